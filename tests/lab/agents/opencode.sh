@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Runs OpenCode against mock/chat.py. See common.sh for the usage.
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/common.sh"
+
+# The lab's settings have a file of their own, so the user's config is never touched.
+cat >"$home/lab-opencode.json" <<JSON
+{
+  "model": "lab/mock",
+  "small_model": "lab/mock",
+  "enabled_providers": ["lab"],
+  "share": "disabled",
+  "provider": {
+    "lab": {
+      "npm": "@ai-sdk/openai-compatible",
+      "options": { "baseURL": "http://127.0.0.1:$port/v1", "apiKey": "dummy" },
+      "models": { "mock": { "limit": { "context": 128000, "output": 4096 } } }
+    }
+  }
+}
+JSON
+
+variables+=(
+    "OPENCODE_CONFIG=$home/lab-opencode.json"
+    OPENCODE_DISABLE_AUTOUPDATE=1
+    OPENCODE_DISABLE_MODELS_FETCH=1
+    OPENCODE_DISABLE_LSP_DOWNLOAD=1
+    npm_config_offline=true
+)
+launch opencode "$@"
