@@ -1,0 +1,7 @@
+//! Tests on the real agents, each against a scripted model. `scripts/test` installs what they need.
+#![cfg(target_os = "linux")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod lab;

@@ -1,0 +1,15 @@
+//! What the test binaries share. Each includes this folder with `#[path]` and uses a part of it.
+#![allow(dead_code, unused_imports)]
+
+pub mod agent;
+pub mod lab;
+mod processes;
+pub mod sandbox;
+pub mod tmux;
+pub mod ui;
+
+pub use agent::Agent;
+pub use lab::Lab;
+pub use sandbox::{Output, Sandbox, wait_for};
+pub use tmux::{Pane, Tmux};
+pub use ui::Ui;

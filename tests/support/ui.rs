@@ -1,0 +1,150 @@
+//! An agent's UI in a tmux pane, used as a person would.
+
+use std::ops::Deref;
+use std::time::{Duration, Instant};
+
+use super::agent::Agent;
+use super::tmux::{Pane, SHELL_PROMPT};
+
+/// An agent may drop keys that come while it starts or redraws. They are sent again after this long.
+const RESEND_AFTER: Duration = Duration::from_secs(3);
+/// Agents take keys that follow each other faster than this for a paste or an escape sequence.
+const KEY_GAP: Duration = Duration::from_millis(200);
+
+pub struct Ui {
+    pub agent: Agent,
+    pub pane: Pane,
+}
+
+impl Ui {
+    pub fn new(agent: Agent, pane: Pane) -> Self {
+        Self { agent, pane }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        let screen = self.screen();
+        self.agent.facts().busy.iter().any(|text| screen.contains(text))
+    }
+
+    /// Waits until it shows its prompt and no sign of work. A turn that has yet to begin looks the same,
+    /// so first wait for something that the turn does.
+    #[track_caller]
+    pub fn wait_until_ready(&self) {
+        self.wait_for("the agent's prompt", || {
+            let screen = self.screen();
+            // The second is Hermes's other UI, `--tui`.
+            (screen.contains(self.agent.facts().ready) || screen.contains("─ ready │")) && !self.is_busy()
+        });
+    }
+
+    /// Types a prompt or a slash command into an empty input box, and sends it.
+    #[track_caller]
+    pub fn submit(&self, text: &str) {
+        // Wrapping adds blanks and borders, so only letters and digits are compared.
+        let letters = |text: &str| text.chars().filter(char::is_ascii_alphanumeric).collect::<String>();
+        let shown = || letters(&self.screen()).matches(&letters(text)).count();
+        let (before, blank) = (shown(), self.cursor());
+        let typed = || shown() > before || (shown() > 0 && self.cursor() != blank);
+        self.insist("the typed text", typed, |again| {
+            if again {
+                self.press(&["C-u"]);
+            }
+            self.type_text(text);
+        });
+        self.press(&["Enter"]);
+    }
+
+    /// Sends `SAY word` and waits for the end of that turn.
+    #[track_caller]
+    pub fn say(&self, word: &str) {
+        self.submit(&format!("SAY {word}\\nend-of-{word}"));
+        self.wait_for("the reply", || {
+            self.screen()
+                .lines()
+                .any(|line| line.contains(&format!("end-of-{word}")) && !line.contains("SAY"))
+        });
+        self.wait_until_ready();
+    }
+
+    fn cursor(&self) -> String {
+        self.format("#{cursor_x}")
+    }
+
+    /// Does `act` until `done`. It is told whether this is a repeat.
+    #[track_caller]
+    fn insist(&self, what: &str, done: impl Fn() -> bool, act: impl Fn(bool)) {
+        act(false);
+        let mut last = Instant::now();
+        self.wait_for(what, || {
+            let done = done();
+            if !done && last.elapsed() > RESEND_AFTER {
+                act(true);
+                last = Instant::now();
+            }
+            done
+        });
+    }
+
+    /// Presses keys at a person's pace.
+    pub fn press(&self, keys: &[&str]) {
+        for key in keys {
+            std::thread::sleep(KEY_GAP);
+            self.keys(&[key]);
+        }
+    }
+
+    /// Waits for a dialog that shows `text`, and closes it with `keys`.
+    #[track_caller]
+    pub fn answer(&self, text: &str, keys: &[&str]) {
+        self.wait_for_text(text);
+        self.insist("the dialog to close", || !self.screen().contains(text), |_| self.press(keys));
+    }
+
+    #[track_caller]
+    pub fn wait_for_permission_dialog(&self) {
+        self.wait_for_text(self.agent.permission().dialog);
+    }
+
+    #[track_caller]
+    pub fn approve(&self) {
+        self.answer(self.agent.permission().dialog, self.agent.permission().approve);
+    }
+
+    #[track_caller]
+    pub fn deny(&self) {
+        self.answer(self.agent.permission().dialog, self.agent.permission().deny);
+    }
+
+    pub fn interrupt(&self) {
+        self.press(self.agent.facts().interrupt);
+    }
+
+    #[track_caller]
+    pub fn clear(&self) {
+        self.submit(self.agent.facts().clear);
+        if let Some(dialog) = self.agent.facts().clear_dialog {
+            self.answer(dialog, &["Enter"]);
+        }
+    }
+
+    #[track_caller]
+    pub fn compact(&self) {
+        self.submit(self.agent.facts().compact);
+    }
+
+    /// Leaves the agent and waits for the shell.
+    #[track_caller]
+    pub fn quit(&self) {
+        self.submit(self.agent.facts().quit);
+        self.wait_for("the shell", || self.format("#{pane_current_command}") == "bash");
+        self.wait_for_text(SHELL_PROMPT);
+    }
+}
+
+impl Deref for Ui {
+    type Target = Pane;
+
+    fn deref(&self) -> &Pane {
+        &self.pane
+    }
+}
