@@ -1,1 +1,16 @@
 //! The inside of the `tenter` command. No public API: the command line and the files are.
+
+pub mod agents;
+pub mod cli;
+pub mod config;
+pub mod config_edit;
+pub mod dispatch;
+pub mod event;
+pub mod files;
+pub mod hooks;
+pub mod problem;
+pub mod sensors;
+pub mod session;
+pub mod store;
+pub mod text;
+pub mod trust;

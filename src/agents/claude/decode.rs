@@ -1,0 +1,108 @@
+use std::sync::Arc;
+
+use crate::agents::message::Object;
+use crate::agents::tools::{Kinds, kind_of};
+use crate::agents::{Decoded, Incoming, Memory, Origin, hook_json};
+use crate::event::{Report, Takes, Tool, ToolKind};
+
+const KINDS: &Kinds = &[
+    (ToolKind::Shell, &["Bash", "PowerShell", "Monitor"]),
+    (ToolKind::Edit, &["Write", "Edit", "MultiEdit", "NotebookEdit"]),
+    (ToolKind::Read, &["Read", "NotebookRead"]),
+    (ToolKind::Search, &["Grep", "Glob", "LS"]),
+    (ToolKind::Web, &["WebFetch", "WebSearch"]),
+    (ToolKind::Agent, &["Agent", "Task"]),
+    (ToolKind::Ask, &["AskUserQuestion"]),
+];
+
+/// Other agents run the hooks in Claude's settings too. These fields give them away.
+const FOREIGN: [&str; 5] = ["cursor_version", "conversation_id", "hookEventName", "sessionId", "toolName"];
+
+pub fn origin(message: &Object) -> Option<Origin> {
+    hook_json::origin(message).filter(|_| !FOREIGN.iter().any(|field| message.has(field)))
+}
+
+pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
+    let message = incoming.message;
+    let tool = || Arc::new(tool(incoming));
+    match hook_json::event_name(message).as_str() {
+        // Of the three hooks around a compaction, only this one can give the model context.
+        "SessionStart" if message.text("source") == "compact" => {
+            let trigger = memory.remove("trigger").unwrap_or_else(|| "auto".to_owned());
+            Decoded::new(Takes::CONTEXT, [Report::Compacted { trigger }])
+        }
+        "PreCompact" => {
+            memory.insert("trigger".to_owned(), message.text("trigger"));
+            Decoded::NOTHING
+        }
+        "SessionStart" => Decoded::new(Takes::CONTEXT, hook_json::started(message.text("source"))),
+        "SessionEnd" => Decoded::new(Takes::NOTHING, [Report::Ended { reason: message.text("reason") }]),
+        "UserPromptSubmit" => match message.text("prompt") {
+            text if text.starts_with("<task-notification>") => {
+                Decoded::new(Takes::CONTEXT, [Report::Working])
+            }
+            text => Decoded::new(Takes::BLOCK_AND_CONTEXT, [Report::Prompt { text }]),
+        },
+        "PreToolUse" => {
+            // "Allow" would skip a question, with no answer to it.
+            let tool = tool();
+            Decoded::new(
+                Takes { allow: tool.kind != ToolKind::Ask, ..Takes::EVERYTHING },
+                [Report::ToolCall(tool)],
+            )
+        }
+        "PermissionRequest" => match tool() {
+            question if question.kind == ToolKind::Ask => Decoded::NOTHING,
+            tool => Decoded::new(Takes { allow: true, ..Takes::BLOCK }, [Report::Permission(tool)]),
+        },
+        "PostToolUse" => Decoded::new(
+            Takes::BLOCK_AND_CONTEXT,
+            [Report::ToolDone { tool: tool(), ok: true, output: output(message).into() }],
+        ),
+        "PostToolUseFailure" => Decoded::new(
+            Takes::BLOCK_AND_CONTEXT,
+            [Report::ToolDone { tool: tool(), ok: false, output: message.text("error").into() }],
+        ),
+        "Elicitation" => Decoded::new(Takes::NOTHING, [Report::Question { detail: message.text("message") }]),
+        "ElicitationResult" => Decoded::new(Takes::NOTHING, [Report::DialogClosed]),
+        "SubagentStart" => Decoded::new(Takes::NOTHING, [Report::SubagentStarted]),
+        // A compaction runs as a subagent with no type.
+        "SubagentStop" if message.string("agent_type").is_some() => Decoded::new(
+            Takes::BLOCK,
+            [Report::SubagentStopped { message: message.text("last_assistant_message") }],
+        ),
+        "Stop" => {
+            let [reply, stop] = hook_json::stopped(message);
+            // A shell in the background, such as a dev server, may never end.
+            let waits = message.objects("background_tasks").any(|task| task.text("type") == "subagent");
+            // Context at this point would restart the turn.
+            Decoded::new(Takes::BLOCK, [reply, if waits { Report::Waiting } else { stop }])
+        }
+        "StopFailure" => {
+            let error = message.string("last_assistant_message").unwrap_or_else(|| message.text("error"));
+            Decoded::new(Takes::NOTHING, [Report::ApiFailed { error, fatal: true }])
+        }
+        "Interrupt" => Decoded::new(Takes::NOTHING, [Report::Interrupted]),
+        _ => Decoded::NOTHING,
+    }
+}
+
+fn tool(incoming: &Incoming) -> Tool {
+    let message = incoming.message;
+    let name = message.text("tool_name");
+    let kind = kind_of(&name, KINDS);
+    incoming.tool(message.string("tool_use_id"), name, kind, message.raw("tool_input"))
+}
+
+fn output(message: &Object) -> String {
+    let response = message.object("tool_response");
+    if !response.has("stdout") {
+        return message.prose("tool_response");
+    }
+    let mut output = response.text("stdout");
+    if let Some(errors) = response.string("stderr") {
+        output.push_str(if output.is_empty() { "" } else { "\n" });
+        output.push_str(&errors);
+    }
+    output
+}

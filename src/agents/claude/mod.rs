@@ -1,0 +1,38 @@
+//! Claude Code: command hooks in `settings.json`.
+
+mod decode;
+mod setup;
+
+use super::{Abilities, Agent, Version, hook_json};
+
+pub static AGENT: Agent = Agent {
+    name: "claude",
+    title: "Claude Code",
+    tested: Version(2, 1, 358),
+    abilities: Abilities {
+        blocks: &[
+            "session_start",
+            "user_message",
+            "agent_run_start",
+            "tool_use",
+            "mcp_call",
+            "permission_request",
+            "tool_result",
+            "subagent_complete",
+            "agent_complete",
+        ],
+        derived: &[],
+        absent: &[],
+        answers: &Abilities::ANSWERS,
+        hurried: &[],
+    },
+    origin: decode::origin,
+    decode: decode::decode,
+    answer: |message, answer| hook_json::claude_style(message, answer).finish(),
+    entries: setup::entries,
+    launch: setup::launch,
+    obstacles: setup::obstacles,
+    is_server: |_| false,
+    rules: include_str!("rules.toml"),
+    resume: &["--resume"],
+};

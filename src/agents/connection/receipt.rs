@@ -1,0 +1,72 @@
+//! What `connect` must remember about a file for `disconnect` to leave no trace.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Site;
+use crate::config::Env;
+use crate::config_edit::Leftovers;
+use crate::{files, text};
+
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Receipt {
+    v: u32,
+    pub agent: String,
+    pub file: PathBuf,
+    pub project: Option<PathBuf>,
+    pub made_file: bool,
+    /// Innermost first.
+    pub made_folders: Vec<PathBuf>,
+    pub leftovers: Leftovers,
+}
+
+fn folder(env: &Env) -> Result<PathBuf> {
+    Ok(env.state_dir()?.join("connections"))
+}
+
+fn path(env: &Env, agent: &str, file: &Path) -> Result<PathBuf> {
+    Ok(folder(env)?.join(format!("{agent}-{}.json", text::digest(file.as_os_str().as_encoded_bytes(), 16))))
+}
+
+fn read(path: &Path) -> Option<Receipt> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+}
+
+impl Receipt {
+    pub fn new(site: &Site, file: &Path) -> Self {
+        Self {
+            v: 1,
+            agent: site.agent.name.to_owned(),
+            file: file.to_owned(),
+            project: site.project.map(Path::to_owned),
+            ..Self::default()
+        }
+    }
+
+    pub fn load(site: &Site, file: &Path) -> Option<Self> {
+        read(&path(site.env, site.agent.name, file).ok()?)
+    }
+
+    pub fn all(env: &Env) -> Vec<Self> {
+        folder(env)
+            .iter()
+            .flat_map(|folder| files::newest_first(folder))
+            .filter_map(|(_, path)| read(&path))
+            .collect()
+    }
+
+    pub fn save(&self, env: &Env) -> Result<()> {
+        let path = path(env, &self.agent, &self.file)?;
+        files::private_dir(&folder(env)?)
+            .and_then(|()| files::write_atomic(&path, &serde_json::to_vec(self)?))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub fn discard(&self, env: &Env) -> Result<()> {
+        files::if_present(std::fs::remove_file(path(env, &self.agent, &self.file)?))?;
+        Ok(())
+    }
+}

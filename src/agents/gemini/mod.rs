@@ -1,0 +1,38 @@
+//! Gemini CLI: command hooks in `settings.json`.
+
+mod decode;
+mod setup;
+
+use super::{Abilities, Agent, Version, hook_json};
+
+pub static AGENT: Agent = Agent {
+    name: "gemini",
+    title: "Gemini CLI",
+    tested: Version(0, 72, 0),
+    abilities: Abilities {
+        blocks: &[
+            "session_start",
+            "user_message",
+            "agent_run_start",
+            "tool_use",
+            "mcp_call",
+            "tool_result",
+            "subagent_complete",
+            "agent_complete",
+        ],
+        derived: &["agent_cancelled"],
+        absent: &[],
+        answers: &["block", "context", "ask", "rewrite"],
+        hurried: &[],
+    },
+    origin: hook_json::origin,
+    decode: decode::decode,
+    answer: decode::answer,
+    entries: setup::entries,
+    // The only settings file that a variable can add must belong to root.
+    launch: |_, _| Ok(None),
+    obstacles: setup::obstacles,
+    is_server: |_| false,
+    rules: include_str!("rules.toml"),
+    resume: &["--resume"],
+};

@@ -1,0 +1,128 @@
+//! The agents, one folder each. Decoding and answering are pure; an agent's I/O is in its `setup.rs`.
+
+mod abilities;
+pub mod connection;
+pub mod edits;
+mod hook_json;
+pub mod message;
+pub mod patch;
+mod tools;
+
+mod claude;
+mod codex;
+mod gemini;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+
+pub use abilities::{Abilities, Support};
+pub use connection::{Entry, Site, Version};
+use message::Object;
+
+use crate::config::Env;
+use crate::event::{Answer, Report, Takes};
+use crate::problem::Problem;
+use crate::text;
+
+pub static ALL: &[&Agent] = &[&claude::AGENT, &codex::AGENT, &gemini::AGENT];
+
+pub struct Agent {
+    /// Its name in Tenter, which is also its program's.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The version that the tests run.
+    pub tested: Version,
+    pub abilities: Abilities,
+
+    /// Whose message this is. `None` for one that is not this agent's.
+    pub origin: fn(&Object) -> Option<Origin>,
+    pub decode: fn(&Incoming, &mut Memory) -> Decoded,
+    /// The agent's JSON for an answer that is not empty.
+    pub answer: fn(&Object, &Answer) -> serde_json::Value,
+
+    /// The files that connect it.
+    pub entries: fn(&Site) -> Result<Vec<Entry>>,
+    /// How to attach the hooks to one launch with these arguments, if there is a way.
+    pub launch: fn(&Site, &[OsString]) -> Result<Option<Launch>>,
+    /// Why its hooks would not run in this folder, though it is connected.
+    pub obstacles: fn(&Site, &Path) -> Vec<Problem>,
+
+    /// Whether a process with these arguments serves several terminals.
+    pub is_server: fn(&[String]) -> bool,
+    /// Its `rules.toml`: how its title and screen look in each state.
+    pub rules: &'static str,
+    /// The arguments that resume a session, before its id.
+    pub resume: &'static [&'static str],
+}
+
+#[derive(Debug, Default, Clone)]
+pub struct Origin {
+    /// The root session, also for a subagent's message.
+    pub session: Option<String>,
+    pub subagent: Option<String>,
+    pub cwd: Option<String>,
+    pub model: Option<String>,
+}
+
+/// One message from an agent.
+#[derive(Debug, Clone, Copy)]
+pub struct Incoming<'a> {
+    pub message: &'a Object<'a>,
+    /// Relative paths start here.
+    pub cwd: &'a Path,
+    pub home: Option<&'a Path>,
+    /// The entry's `--via`, for agents that call every entry that they find.
+    pub via: &'a str,
+}
+
+/// What an adapter remembers from one message of a session to the next.
+pub type Memory = BTreeMap<String, String>;
+
+#[derive(Debug, Clone)]
+pub struct Decoded {
+    pub reports: Vec<Report>,
+    pub takes: Takes,
+    /// The subagent, where only the memory can tell.
+    pub subagent: Option<String>,
+}
+
+impl Decoded {
+    pub const NOTHING: Self = Self { reports: Vec::new(), takes: Takes::NOTHING, subagent: None };
+
+    pub fn new(takes: Takes, reports: impl IntoIterator<Item = Report>) -> Self {
+        Self { reports: reports.into_iter().collect(), takes, subagent: None }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Launch {
+    /// All arguments, the user's included.
+    pub args: Vec<OsString>,
+    pub variables: Vec<(&'static str, OsString)>,
+    /// What the user must still do.
+    pub note: Option<String>,
+}
+
+pub fn names() -> Vec<&'static str> {
+    ALL.iter().map(|agent| agent.name).collect()
+}
+
+pub fn find(name: &str) -> Result<&'static Agent, Problem> {
+    ALL.iter().copied().find(|agent| agent.name == name).ok_or_else(|| {
+        let guess =
+            text::closest(name, names()).map(|meant| format!("did you mean `{meant}`? ")).unwrap_or_default();
+        Problem::usage(
+            format!("unknown agent {name:?}"),
+            format!("{guess}the agents are {}", names().join(", ")),
+        )
+    })
+}
+
+impl Agent {
+    pub fn is_installed(&self, env: &Env) -> bool {
+        env.which(self.name).is_some()
+    }
+}

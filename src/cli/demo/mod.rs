@@ -1,0 +1,119 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, paint};
+use crate::config::Env;
+
+/// What Claude Code sent its hooks in one session, with this in place of the project's path.
+const RECORDING: &str = include_str!("session.jsonl");
+const RECORDED_PROJECT: &str = "/home/user/project";
+const SCRIPTS: [(&str, &str, &str); 2] = [
+    ("tool_use/shell", "sync-no-force-push.sh", include_str!("sync-no-force-push.sh")),
+    ("agent_complete", "announce.sh", include_str!("announce.sh")),
+];
+
+/// Watch hooks allow and block calls, in a scratch project with no agent and nothing of yours touched
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tenter demo")]
+pub struct Args {}
+
+struct Stage {
+    binary: PathBuf,
+    home: PathBuf,
+    project: PathBuf,
+}
+
+pub fn run(env: &Env) -> Result<()> {
+    let scratch =
+        tempfile::Builder::new().prefix("tenter-demo-").tempdir().context("cannot make a scratch folder")?;
+    let home = scratch.path().canonicalize()?;
+    let stage = Stage { binary: env.binary()?, project: home.join("project"), home };
+    std::fs::create_dir_all(stage.project.join(".git"))?;
+
+    say!("{}", paint(BOLD, "1. A scratch project gets two scripts"));
+    for (event, name, source) in SCRIPTS {
+        std::fs::write(stage.home.join(name), source)?;
+        stage.tenter(&["install", event, &stage.home.join(name).to_string_lossy()], "")?;
+        say!("\n   .tenter/hooks/{event}/{name}");
+        out::indented("     ", DIM, source);
+    }
+
+    say!("\n{}", paint(BOLD, "2. A recording of a Claude Code session goes through `tenter hook`"));
+    say!("   {}\n", paint(DIM, "No agent is running. The scripts and the answers are real."));
+    for line in RECORDING.lines() {
+        let message = line.replace(RECORDED_PROJECT, &escaped(&stage.project));
+        let answer = stage.tenter(&["hook", "claude"], &message)?;
+        narrate(&serde_json::from_str(&message)?, &serde_json::from_str(&answer).unwrap_or_default());
+    }
+
+    say!("\n{}\n", paint(BOLD, "3. `tenter logs` shows every run"));
+    out::indented("   ", PLAIN, &stage.finished_log()?);
+    say!("\nThe scratch project is removed. For your own: `tenter connect`, then `tenter init`.");
+    Ok(())
+}
+
+fn escaped(path: &Path) -> String {
+    Value::from(path.to_string_lossy()).to_string().trim_matches('"').to_owned()
+}
+
+fn narrate(message: &Value, answer: &Value) {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    match text(&message["hook_event_name"]).as_str() {
+        "PreToolUse" => {
+            let command = text(&message["tool_input"]["command"]);
+            match answer["hookSpecificOutput"]["permissionDecisionReason"].as_str() {
+                Some(reason) => say!(
+                    "   {}  $ {command}\n            the model reads: {reason}",
+                    paint(BAD.bold(), "blocked")
+                ),
+                None => say!("   {}  $ {command}", paint(GOOD.bold(), "allowed")),
+            }
+        }
+        "Stop" => say!("   {}", paint(DIM, "the turn ends")),
+        _ => {}
+    }
+}
+
+impl Stage {
+    fn tenter(&self, args: &[&str], input: &str) -> Result<String> {
+        let mut command = Command::new(&self.binary);
+        command
+            .args(args)
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("PATH", "/usr/bin:/bin")
+            .env("TENTER_DAEMON", "0");
+        let mut child =
+            command.current_dir(&self.project).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        child.stdin.take().context("no stdin")?.write_all(input.as_bytes())?;
+        let output = child.wait_with_output()?;
+        ensure!(output.status.success(), "`tenter {}` failed in the scratch project", args[0]);
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    /// The log, once the async script has ended for each turn.
+    fn finished_log(&self) -> Result<String> {
+        let (turns, start) = (RECORDING.matches(r#""hook_event_name":"Stop""#).count(), Instant::now());
+        loop {
+            let log = self.tenter(&["logs"], "")?;
+            if log.lines().filter(|line| line.contains(" async ") && line.contains(" end: ")).count() >= turns
+            {
+                return Ok(log
+                    .lines()
+                    .filter(|line| !line.contains(" start: "))
+                    .collect::<Vec<_>>()
+                    .join("\n"));
+            }
+            ensure!(
+                start.elapsed() < Duration::from_secs(30),
+                "the async script did not finish; the log:\n{log}"
+            );
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use super::connect::{local_project, named, print_diffs, print_files};
+use super::out::{self, BOLD, PLAIN, paint};
+use crate::agents::connection::{Change, Receipt};
+use crate::agents::{self, Site};
+use crate::config::Env;
+use crate::files;
+use crate::problem::Problem;
+
+/// Take Tenter out of your agents' config
+///
+/// A file that was not edited since `connect` is then byte for byte what it was.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tenter disconnect --purge")]
+pub struct Args {
+    /// [default: every agent]
+    #[arg(value_name = "AGENT")]
+    agents: Vec<String>,
+    /// From this project's own files instead
+    #[arg(long)]
+    local: bool,
+    /// From all agents and projects, and remove Tenter's state too: approvals, records and logs
+    #[arg(long, conflicts_with_all = ["agents", "local"])]
+    purge: bool,
+    /// Show the changes and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
+    let chosen = if args.agents.is_empty() { agents::ALL.to_vec() } else { named(&args.agents)? };
+    let mut projects = vec![local_project(env, args.local)?];
+    if args.purge {
+        projects.extend(
+            Receipt::all(env)
+                .into_iter()
+                .map(|receipt| receipt.project)
+                .filter(|project| project.as_deref().is_some_and(Path::exists)),
+        );
+        projects.sort();
+        projects.dedup();
+    }
+    let binary = env.binary()?;
+    let (mut all_fine, mut applied) = (true, Vec::new());
+    for (project, agent) in
+        projects.iter().flat_map(|project| chosen.iter().rev().map(move |agent| (project, agent)))
+    {
+        let site = Site::new(env, agent, &binary, project.as_deref());
+        match disconnect(&site, args) {
+            Ok(changes) => applied.extend(changes),
+            Err(error) => {
+                out::error(&Problem::of(&error.context(format!("{} was not disconnected", agent.title)), ""));
+                all_fine = false;
+            }
+        }
+    }
+    if all_fine && args.agents.is_empty() && applied.iter().all(Change::is_idle) {
+        say!("No agent was connected{}.", if args.local { " in this project" } else { "" });
+    }
+    if !args.dry_run {
+        // Twice, since one file's folders may hold another's.
+        applied.iter().chain(&applied).for_each(Change::tidy);
+    }
+    if args.purge && all_fine {
+        purge(env, args.dry_run)?;
+    } else if args.purge {
+        out::warning("the state was kept, since it is needed to restore those files");
+    }
+    Ok(super::exit_code(all_fine))
+}
+
+fn disconnect(site: &Site, args: &Args) -> Result<Vec<Change>> {
+    let changes = site.plan_disconnect()?;
+    let is_idle = changes.iter().all(Change::is_idle);
+    if !args.dry_run {
+        changes.iter().try_for_each(|change| change.apply(site.env))?;
+    }
+    if is_idle && args.agents.is_empty() {
+        return Ok(changes);
+    }
+    if args.dry_run {
+        print_diffs(site, &changes);
+    } else {
+        say!(
+            "{}: {}",
+            paint(BOLD, site.agent.title),
+            if is_idle { "was not connected" } else { "disconnected" }
+        );
+        print_files(site.env, &changes);
+    }
+    Ok(changes)
+}
+
+fn purge(env: &Env, dry_run: bool) -> Result<()> {
+    let state = env.state_dir()?;
+    // Connected under another value of a variable such as CLAUDE_CONFIG_DIR.
+    let unreached: Vec<PathBuf> = Receipt::all(env)
+        .into_iter()
+        .map(|receipt| receipt.file)
+        .filter(|file| !dry_run && file.exists())
+        .collect();
+    if !dry_run {
+        files::if_present(std::fs::remove_dir_all(state))
+            .with_context(|| format!("cannot remove {}", state.display()))?;
+    }
+    say!("{} {}", if dry_run { "Would remove" } else { "Removed" }, paint(PLAIN, env.pretty(state)));
+    let config = env.config_dir().ok().filter(|folder| folder.exists());
+    let mut left = vec![
+        (env.pretty(&env.binary()?), "this program"),
+        (".tenter/".to_owned(), "each project's scripts and logs"),
+    ];
+    left.extend(config.map(|folder| (env.pretty(folder), "your own scripts and settings")));
+    left.extend(unreached.iter().map(|file| {
+        (env.pretty(file), "has Tenter's entry; disconnect with the variables that you connected with")
+    }));
+    say!("Left in place:");
+    out::table(
+        "  ",
+        &left
+            .into_iter()
+            .map(|(path, what)| vec![(PLAIN, path), (out::DIM, what.to_owned())])
+            .collect::<Vec<_>>(),
+    );
+    Ok(())
+}

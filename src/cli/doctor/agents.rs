@@ -1,0 +1,107 @@
+//! For each agent: installed, which version, connected, and really active?
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::Check;
+use crate::agents::{self, Agent, Site};
+use crate::config::{Env, Repository};
+use crate::problem::Problem;
+
+pub fn check(env: &Env) -> Result<Vec<Check>> {
+    let (binary, cwd) = (env.binary()?, env.cwd().unwrap_or_else(|_| "/".into()));
+    // Some agents take seconds to tell their version.
+    let mut checks: Vec<Check> = std::thread::scope(|scope| {
+        let threads: Vec<_> =
+            agents::ALL.iter().map(|agent| scope.spawn(|| check_agent(env, agent, &binary, &cwd))).collect();
+        threads.into_iter().filter_map(|thread| thread.join().ok()).collect()
+    });
+    // Leaving one agent out is a choice. With none connected, no hook runs anywhere.
+    if checks.iter().all(|check| check.facts["connected"] == false) {
+        for check in &mut checks {
+            check
+                .problems
+                .extend(check.notes.extract_if(.., |note| note.mend.starts_with("run `tenter connect")));
+        }
+    }
+    Ok(checks)
+}
+
+fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path) -> Check {
+    let mut check = Check::new(agent.title, "");
+    let root = Repository::root_of(cwd);
+    let sites = [None, Some(root.as_path())].map(|project| Site::new(env, agent, binary, project));
+    let (installed, version) = (agent.is_installed(env), sites[0].version());
+    let (mut connected, mut active) = (false, false);
+    for site in &sites {
+        match examine(site, cwd) {
+            Ok(Some((obstacles, note))) => {
+                (connected, active) = (true, active || obstacles.is_empty());
+                check.problems.extend(obstacles);
+                check.notes.extend(note);
+            }
+            Err(error) if installed => check.problems.push(Problem::of(&error, "mend that file")),
+            Ok(None) | Err(_) => {}
+        }
+    }
+    check.problems.dedup();
+    if installed && !connected {
+        check
+            .notes
+            .push(Problem::new("no hook runs under it", format!("run `tenter connect {}`", agent.name)));
+    }
+    if version.is_some_and(|version| version < agent.tested) {
+        check.notes.push(Problem::new(
+            "it is older than the version tested, and may lack events",
+            "update it, then run `tenter connect` again",
+        ));
+    }
+    let found = match version {
+        Some(version) if version == agent.tested => format!("{version} (as tested)"),
+        Some(version) => format!("{version} (tested: {})", agent.tested),
+        None if installed => format!("unknown version (tested: {})", agent.tested),
+        None => "not installed".to_owned(),
+    };
+    let state = match (connected, active) {
+        (true, true) => ", connected and active",
+        (true, false) => ", connected but not active",
+        _ if installed => ", not connected",
+        _ => "",
+    };
+    check.summary = found + state;
+    let facts = [
+        ("agent", json!(agent.name)),
+        ("installed", json!(installed)),
+        ("version", json!(version.map(|version| version.to_string()))),
+        ("tested", json!(agent.tested.to_string())),
+        ("connected", json!(connected)),
+        ("active", json!(active)),
+    ];
+    check.facts.extend(facts.map(|(name, fact)| (name.to_owned(), fact)));
+    check
+}
+
+/// If the site is connected: what keeps its hooks from running, and a note.
+fn examine(site: &Site, cwd: &Path) -> Result<Option<(Vec<Problem>, Option<Problem>)>> {
+    let Some(connection) = site.connection()? else { return Ok(None) };
+    let reconnect = format!(
+        "run `tenter connect {}{}`",
+        if site.project.is_some() { "--local " } else { "" },
+        site.agent.name
+    );
+    let called = site.env.pretty(&connection.binary);
+    if site.env.which(&connection.binary).is_none() {
+        return Ok(Some((
+            vec![Problem::new(format!("its entry calls {called}, which has moved or is gone"), reconnect)],
+            None,
+        )));
+    }
+    let note = if connection.binary.canonicalize().ok() == site.binary.canonicalize().ok() {
+        (!connection.current).then(|| Problem::new("its entry is incomplete or was edited", reconnect))
+    } else {
+        Some(Problem::new(format!("its entry calls another tenter, {called}"), reconnect))
+    };
+    Ok(Some(((site.agent.obstacles)(site, cwd), note)))
+}

@@ -1,0 +1,77 @@
+//! Tenter's own switch, settings and state.
+
+use std::io::Write;
+use std::os::unix::fs::MetadataExt;
+
+use super::Check;
+use crate::config::{Env, Settings};
+use crate::files;
+use crate::problem::Problem;
+use crate::store::{Shelf, journal};
+
+pub fn check(env: &Env) -> Vec<Check> {
+    let mut switch = Check::new("switch", if env.is_off() { "off" } else { "on" });
+    switch
+        .problems
+        .extend(env.is_off().then(|| Problem::new("Tenter is off, so no script runs", "run `tenter on`")));
+    let file = env.config_dir().ok().map(|folder| folder.join("config.toml")).filter(|file| file.exists());
+    let mut settings =
+        Check::new("settings", file.map_or_else(|| "defaults".to_owned(), |file| env.pretty(&file)));
+    settings.problems.extend(Settings::load(env).err());
+    let state = match Shelf::open(env) {
+        Ok(shelf) => state(env, &shelf),
+        Err(problem) => Check { problems: vec![problem], ..Check::new("state", "none") },
+    };
+    vec![switch, settings, state]
+}
+
+fn state(env: &Env, shelf: &Shelf) -> Check {
+    let (root, name) = (shelf.root(), env.pretty(shelf.root()));
+    let mut check = Check::new("state", &name);
+    if let Some(home) = env.home().ok().filter(|home| root.starts_with(home) && !home.exists()) {
+        check
+            .problems
+            .push(Problem::new(format!("HOME ({}) does not exist", home.display()), "create or mount it"));
+        return check;
+    }
+    let probe =
+        files::private_dir(root).and_then(|()| tempfile::tempfile_in(root)?.write_all(&[0; 16 << 10]));
+    if let Err(error) = probe {
+        let mend = match error.kind() {
+            std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded => {
+                "the disk is full; free some space"
+            }
+            _ => "make it writable, or point XDG_STATE_HOME at a folder that is",
+        };
+        check.problems.push(Problem::new(
+            format!("cannot write to {name}: {error}; gates still run, but no status is kept"),
+            mend,
+        ));
+    }
+    if root.metadata().is_ok_and(|metadata| metadata.mode() & 0o077 != 0) {
+        check
+            .problems
+            .push(Problem::new("other users can open the state folder", format!("run `chmod 700 {name}`")));
+    }
+    // Reading is what finds damage and sets it aside.
+    let (_, lines) = (shelf.current(), journal::read(shelf));
+    if let Some(first) = shelf.damaged().first() {
+        let folder = env.pretty(first.parent().unwrap_or(first));
+        let cause = format!(
+            "{} set aside as damaged, such as {}",
+            crate::cli::out::count(shelf.damaged().len(), "file"),
+            env.pretty(first)
+        );
+        check.problems.push(Problem::new(
+            cause,
+            format!("the other sessions are whole; remove {folder} to clear this"),
+        ));
+    }
+    if let Some(line) = lines.iter().rfind(|line| line.fault.is_some()) {
+        check.notes.push(Problem::new(
+            format!("at {}: {}", line.time, line.fault.as_deref().unwrap_or_default()),
+            format!("see `tenter why {}`", line.id),
+        ));
+    }
+    check
+}

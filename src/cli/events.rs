@@ -1,0 +1,77 @@
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::out::{self, BOLD, DIM, GOOD, PLAIN};
+use crate::agents::{self, Abilities, Agent, Support};
+use crate::event::{CATALOG, EventInfo};
+
+/// List the events, or what one agent can do with each
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tenter events --agent codex")]
+pub struct Args {
+    /// Show whether this agent blocks, observes, derives or lacks each event
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let agent = args.agent.as_deref().map(agents::find).transpose()?;
+    match agent {
+        Some(agent) if args.json => out::json(&json!({
+            "agent": agent.name,
+            "tested": agent.tested.to_string(),
+            "answers": agent.abilities.answers,
+            "events": CATALOG.iter().map(|event| with_support(event, agent)).collect::<Vec<_>>(),
+        })),
+        None if args.json => out::json(&CATALOG),
+        Some(agent) => print_abilities(agent),
+        None => {
+            let row = |event: &EventInfo| {
+                vec![
+                    (BOLD, event.name.to_owned()),
+                    (PLAIN, event.when.to_owned()),
+                    (PLAIN, event.gate.unwrap_or_default().to_owned()),
+                ]
+            };
+            let rows = std::iter::once(out::heading(&["EVENT", "WHEN", "A FAILED GATE"]))
+                .chain(CATALOG.iter().map(row));
+            out::table("", &rows.collect::<Vec<_>>());
+        }
+    }
+    Ok(())
+}
+
+fn with_support(event: &EventInfo, agent: &Agent) -> Value {
+    let mut value = json!(event);
+    value["support"] = json!(agent.abilities.support(event.name));
+    value["why"] = json!(agent.abilities.why_absent(event.name));
+    value
+}
+
+fn print_abilities(agent: &Agent) {
+    let abilities = &agent.abilities;
+    let row = |event: &EventInfo| {
+        let support = abilities.support(event.name);
+        let style = match support {
+            Support::Blocks => GOOD,
+            Support::Absent => DIM,
+            _ => PLAIN,
+        };
+        vec![
+            (BOLD, event.name.to_owned()),
+            (style, support.word().to_owned()),
+            (DIM, abilities.why_absent(event.name).unwrap_or_default().to_owned()),
+        ]
+    };
+    say!("{} {}", agent.title, agent.tested);
+    out::table("  ", &CATALOG.iter().map(row).collect::<Vec<_>>());
+    let (taken, lacking): (Vec<&str>, Vec<&str>) =
+        Abilities::ANSWERS.iter().partition(|answer| abilities.answers.contains(answer));
+    say!("\nAnswers it takes: {}", taken.join(", "));
+    if !lacking.is_empty() {
+        say!("Answers it lacks: {}", lacking.join(", "));
+    }
+}

@@ -1,0 +1,56 @@
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use serde_json::value::RawValue;
+
+use super::out;
+use crate::agents::message::{Object, string_of};
+use crate::config::Env;
+use crate::hooks::PAYLOAD_VARIABLE;
+use crate::problem::Problem;
+
+/// Inside a script: print a field of the payload
+///
+/// A string is printed bare, a list of plain values one a line, and anything else as JSON. If the
+/// field is missing or null, nothing is printed and the exit code is 1.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  url=$(tenter get tool.input.url)")]
+pub struct Args {
+    /// Names and list positions joined by dots, such as `tool.paths.0` [default: the whole payload]
+    field: Option<String>,
+}
+
+pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
+    let outside = || {
+        Problem::usage(
+            "`tenter get` works only inside a hook script",
+            "try the script with `tenter test EVENT`",
+        )
+    };
+    let path = env.var_os(PAYLOAD_VARIABLE).ok_or_else(outside)?;
+    let text = std::fs::read_to_string(path)
+        .context("the payload is gone, as the script that it was for has ended")?;
+    let root: &RawValue = serde_json::from_str(&text)?;
+    let steps =
+        args.field.iter().flat_map(|field| field.split(['.', '[', ']'])).filter(|step| !step.is_empty());
+    let Some(value) = steps.into_iter().try_fold(root, step) else { return Ok(ExitCode::FAILURE) };
+    let is_plain = |item: &&RawValue| !item.get().starts_with(['[', '{']);
+    let lines = items(value).filter(|items| items.iter().all(is_plain)).unwrap_or_else(|| vec![value]);
+    let printed: String = lines
+        .into_iter()
+        .map(|item| string_of(item).unwrap_or_else(|| item.get().to_owned()) + "\n")
+        .collect();
+    out::raw(printed.as_bytes());
+    Ok(ExitCode::SUCCESS)
+}
+
+fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
+    value.get().starts_with('[').then(|| serde_json::from_str(value.get()).ok())?
+}
+
+fn step<'a>(value: &'a RawValue, name: &str) -> Option<&'a RawValue> {
+    match items(value) {
+        Some(items) => items.get(name.parse::<usize>().ok()?).copied().filter(|item| item.get() != "null"),
+        None => Object::of(value).raw(name),
+    }
+}

@@ -1,0 +1,88 @@
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::agents::{self, message::MAX_BYTES};
+use crate::config::Env;
+use crate::dispatch::message::{Message, respond};
+
+/// Take one message from an agent and answer it. `connect` makes agents call this
+///
+/// The message comes on stdin and the answer goes to stdout, both in the agent's own JSON. The exit
+/// code is always 0.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tenter hook claude < message.json")]
+pub struct Args {
+    agent: String,
+    /// Which of several entries this is, for an agent that calls them all
+    #[arg(long, value_name = "ENTRY")]
+    via: Option<String>,
+    /// The message, for an agent's notification program, which gets no stdin
+    #[arg(long, value_name = "JSON")]
+    message: Option<String>,
+}
+
+fn complain(text: &str) {
+    let _ = writeln!(io::stderr(), "tenter: {}", crate::text::printable(text));
+}
+
+/// Returns false if the words ask for help, which is left to clap.
+pub fn serve(env: &Env, words: impl Iterator<Item = OsString>) -> bool {
+    let mut args = Args { agent: String::new(), via: None, message: None };
+    let mut words = words.map(|word| word.to_string_lossy().into_owned());
+    while let Some(word) = words.next() {
+        match word.as_str() {
+            "-h" | "--help" => return false,
+            "--via" => args.via = words.next(),
+            "--message" => args.message = words.next(),
+            // Anything more may be from a newer Tenter's entry.
+            _ if !args.agent.is_empty() => {}
+            _ => args.agent = word,
+        }
+    }
+    match agents::find(&args.agent) {
+        Ok(agent) => answer(env, agent, args),
+        Err(problem) => complain(&problem.sentence()),
+    }
+    true
+}
+
+fn answer(env: &Env, agent: &agents::Agent, args: Args) {
+    let is_notification = args.message.is_some();
+    let (text, damage) = args.message.map_or_else(read_stdin, |text| (text, None));
+    let via = args.via.as_deref().unwrap_or("user");
+    let message = Message {
+        text: text.trim_start_matches('\u{feff}'),
+        via,
+        is_notification,
+        damage: damage.as_deref(),
+    };
+    let attempt = |message| catch_unwind(AssertUnwindSafe(|| respond(env, agent, message))).ok();
+    // After a panic, a second pass runs no script and blocks if there was a gate to ask.
+    let crashed =
+        Message { damage: Some("Tenter crashed on the agent's message; please report this"), ..message };
+    let Some(response) = attempt(message).or_else(|| attempt(crashed)) else { return };
+    if let Some(answer) = response.answer {
+        let _ = io::stdout().write_all((answer + "\n").as_bytes());
+    }
+    response.complaints.iter().for_each(|text| complain(text));
+}
+
+fn read_stdin() -> (String, Option<String>) {
+    let mut bytes = Vec::with_capacity(16 << 10);
+    let stdin = io::stdin();
+    let read = if stdin.is_terminal() {
+        Ok(0)
+    } else {
+        stdin.lock().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)
+    };
+    let too_long = (bytes.len() > MAX_BYTES)
+        .then(|| format!("the agent's message is over the limit of {} MiB", MAX_BYTES >> 20));
+    if too_long.is_some() {
+        // Its start is enough to tell which event it is.
+        bytes.truncate(1 << 20);
+    }
+    let text = String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+    (text, too_long.or(read.err().map(|error| format!("the agent's message cannot be read: {error}"))))
+}

@@ -1,0 +1,64 @@
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::out::{self, BOLD, WARN, paint};
+use super::project;
+use crate::config::Env;
+use crate::hooks::is_off_name;
+use crate::problem::Problem;
+use crate::{event, files};
+
+/// Copy a script into an event's folder
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tenter install tool_use/shell guard.sh --sync")]
+pub struct Args {
+    /// The event, or a sub-folder of it such as `tool_use/shell`
+    event: String,
+    file: PathBuf,
+    /// Make it a gate, by putting `sync-` before its name
+    #[arg(long)]
+    sync: bool,
+    /// Into your own tree instead of the project's
+    #[arg(long)]
+    user: bool,
+    /// Replace a script of the same name
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(env: &Env, args: &Args) -> Result<()> {
+    let folder = args.event.trim_end_matches('/');
+    for (depth, name) in folder.split('/').enumerate() {
+        if depth > 0 || name != "all" {
+            event::check_name(name)?;
+        }
+    }
+    let content = files::read_regular(&args.file, u64::MAX).map_err(|error| {
+        Problem::new(format!("cannot read {}: {error}", args.file.display()), "name a script file")
+    })?;
+    let given = args.file.file_name().unwrap_or_default();
+    let mut name = OsString::from(if args.sync && !given.as_encoded_bytes().starts_with(b"sync-") {
+        "sync-"
+    } else {
+        ""
+    });
+    name.push(given);
+
+    let tree = project::destination(env, args.user)?;
+    let path = project::add_script(&tree, &Path::new(folder).join(&name), &content, args.force)?;
+    let kind = if name.as_encoded_bytes().starts_with(b"sync-") { "a gate" } else { "async" };
+    say!("Installed {} ({kind}).", paint(BOLD, project::shown(env, &path)));
+    for (tree, items) in super::list::survey(env)?.iter().filter(|(other, _)| other.dir == tree.dir) {
+        let own = items.iter().find(|item| item.script.path == path);
+        let no_hook = (own.is_none() || is_off_name(&name))
+            .then(|| Problem::new("a file of this name is no hook, so it never runs", "rename it"));
+        let problems = own.into_iter().flat_map(|item| item.problems.clone());
+        problems
+            .chain(no_hook)
+            .chain(tree.obstacle(env))
+            .for_each(|problem| out::finding("", WARN, &problem));
+    }
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! The command line. Each command is a file that parses, calls and prints.
+
+#[macro_use]
+mod out;
+
+mod completions;
+mod connect;
+mod demo;
+mod disconnect;
+mod doctor;
+mod emit;
+mod events;
+mod get;
+mod hook;
+mod init;
+mod install;
+mod list;
+mod logs;
+mod project;
+mod reply;
+mod run;
+mod switch;
+mod test;
+mod toggle;
+mod trust;
+mod untrust;
+mod why;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::config::Env;
+use crate::hooks::supervisor;
+use crate::problem::Problem;
+
+/// One hooks folder for every coding agent, and a board of which agent needs you.
+#[derive(Parser)]
+#[command(name = "tenter", version, max_term_width = 100, arg_required_else_help = true)]
+#[command(
+    after_help = "First steps:\n  tenter demo       see it work, with nothing of yours touched\n  tenter connect    add Tenter to your agents\n  tenter init       make this project's hooks folder"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Events(events::Args),
+    List(list::Args),
+    Install(install::Args),
+    Test(test::Args),
+    Emit(emit::Args),
+    /// Switch a script on again
+    #[command(after_help = "Example:\n  tenter enable tool_use sync-guard.sh")]
+    Enable(toggle::Args),
+    /// Switch a script off, by putting `_` before its name
+    #[command(after_help = "Example:\n  tenter disable tool_use sync-guard.sh")]
+    Disable(toggle::Args),
+    Logs(logs::Args),
+    Why(why::Args),
+    Trust(trust::Args),
+    Untrust(untrust::Args),
+    Get(get::Args),
+    Reply(reply::Args),
+    Connect(connect::Args),
+    Disconnect(disconnect::Args),
+    Run(run::Args),
+    Doctor(doctor::Args),
+    /// Let scripts run again
+    #[command(after_help = "Example:\n  tenter on")]
+    On,
+    /// Stop all scripts from running, also under agents that are running now
+    #[command(after_help = "Example:\n  tenter off")]
+    Off,
+    Hook(hook::Args),
+    Demo(demo::Args),
+    Completions(completions::Args),
+}
+
+/// The definition that help, completions, man pages and the command reference all come from.
+pub fn definition() -> clap::Command {
+    Cli::command()
+}
+
+pub fn main() -> ExitCode {
+    let env = Env::read();
+    let mut words = std::env::args_os().skip(1);
+    // Before clap: it costs more than the whole hook, and agents take its exit code 2 for a block.
+    match words.next() {
+        Some(word) if word == "hook" && hook::serve(&env, words) => return ExitCode::SUCCESS,
+        Some(word) if word == supervisor::COMMAND => {
+            return ExitCode::from(u8::from(supervisor::supervise(&env, std::io::stdin()).is_err()));
+        }
+        _ => {}
+    }
+    execute(&env, Cli::parse().command).unwrap_or_else(|error| {
+        let problem = Problem::of(&error, "");
+        out::error(&problem);
+        ExitCode::from(if problem.usage { 2 } else { 1 })
+    })
+}
+
+fn execute(env: &Env, command: Command) -> Result<ExitCode> {
+    let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
+    match command {
+        Command::Init(args) => done(init::run(env, &args)),
+        Command::Events(args) => done(events::run(&args)),
+        Command::List(args) => done(list::run(env, &args)),
+        Command::Install(args) => done(install::run(env, &args)),
+        Command::Test(args) => test::run(env, &args),
+        Command::Emit(args) => emit::run(env, &args),
+        Command::Enable(args) => done(toggle::run(env, &args, true)),
+        Command::Disable(args) => done(toggle::run(env, &args, false)),
+        Command::Logs(args) => done(logs::run(env, &args)),
+        Command::Why(args) => done(why::run(env, &args)),
+        Command::Trust(args) => trust::run(env, &args),
+        Command::Untrust(_) => done(untrust::run(env)),
+        Command::Get(args) => get::run(env, &args),
+        Command::Reply(args) => done(reply::run(env, args)),
+        Command::Connect(args) => connect::run(env, &args),
+        Command::Disconnect(args) => disconnect::run(env, &args),
+        Command::Run(args) => run::run(env, &args),
+        Command::Doctor(args) => doctor::run(env, &args),
+        Command::On => done(switch::run(env, true)),
+        Command::Off => done(switch::run(env, false)),
+        Command::Hook(_) => Ok(ExitCode::SUCCESS),
+        Command::Demo(_) => done(demo::run(env)),
+        Command::Completions(args) => done(completions::run(&args)),
+    }
+}
+
+fn exit_code(fine: bool) -> ExitCode {
+    if fine { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,135 @@
+//! All printing. Colour shows on a terminal only, and a closed pipe is success.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
+
+use crate::problem::Problem;
+use crate::text;
+
+macro_rules! say {
+    () => { say!("") };
+    ($($words:tt)*) => { $crate::cli::out::line(format_args!($($words)*)) };
+}
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+fn checked(result: io::Result<()>) {
+    match result {
+        Ok(()) => {}
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        Err(error) => {
+            self::error(&Problem::new(format!("cannot write the output: {error}"), ""));
+            std::process::exit(1);
+        }
+    }
+}
+
+pub fn line(words: fmt::Arguments) {
+    checked(anstream::stdout().write_all(format!("{words}\n").as_bytes()));
+}
+
+/// Data for another program, byte for byte.
+pub fn raw(bytes: &[u8]) {
+    let mut stdout = io::stdout().lock();
+    checked(stdout.write_all(bytes).and_then(|()| stdout.flush()));
+}
+
+pub fn json(value: &impl serde::Serialize) {
+    raw(format!("{}\n", serde_json::to_string_pretty(value).unwrap_or_default()).as_bytes());
+}
+
+/// Styled text. Whoever wrote the text, it cannot steer the terminal.
+pub fn paint(style: Style, words: impl Display) -> String {
+    format!("{style}{}{style:#}", text::printable(&words.to_string()))
+}
+
+pub fn aside(words: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{words}");
+}
+
+pub fn error(problem: &Problem) {
+    aside(format_args!("{} {}", paint(BAD.bold(), "error:"), paint(PLAIN, &problem.cause)));
+    if !problem.mend.is_empty() {
+        aside(format_args!("{} {}", paint(BOLD, " mend:"), paint(PLAIN, &problem.mend)));
+    }
+}
+
+pub fn warning(words: impl Display) {
+    aside(format_args!("{} {}", paint(WARN.bold(), "warning:"), paint(PLAIN, words)));
+}
+
+/// A problem inside a listing.
+pub fn finding(indent: &str, style: Style, problem: &Problem) {
+    say!("{indent}{} {}", paint(style, "!"), paint(style, &problem.cause));
+    if !problem.mend.is_empty() {
+        say!("{indent}  {} {}", paint(DIM, "mend:"), paint(PLAIN, &problem.mend));
+    }
+}
+
+pub fn indented(indent: &str, style: Style, words: &str) {
+    for text in words.lines() {
+        say!("{indent}{}", paint(style, text));
+    }
+}
+
+pub fn diff(diff: &str) {
+    for text in diff.lines() {
+        let style = match text.as_bytes().first() {
+            Some(b'+') => GOOD,
+            Some(b'-') => BAD,
+            Some(b'@') => DIM,
+            Some(b'=') => BOLD,
+            _ => PLAIN,
+        };
+        say!("{}", paint(style, text));
+    }
+}
+
+pub type Cell = (Style, String);
+
+/// Lines with aligned columns.
+pub fn columns(rows: &[Vec<Cell>]) -> Vec<String> {
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|(_, text)| text::printable(text).width())
+            .max()
+            .unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let render = |row: &Vec<Cell>| {
+        let used = row.iter().rposition(|(_, text)| !text.is_empty()).map_or(0, |last| last + 1);
+        let cells = row[..used].iter().zip(&widths).enumerate().filter(|(_, (_, width))| **width > 0).map(
+            |(column, ((style, text), width))| {
+                let gap = if column + 1 == used { 0 } else { width - text::printable(text).width() + 2 };
+                paint(*style, text) + &" ".repeat(gap)
+            },
+        );
+        cells.collect()
+    };
+    rows.iter().map(render).collect()
+}
+
+pub fn table(indent: &str, rows: &[Vec<Cell>]) {
+    let lines: Vec<String> = columns(rows).into_iter().map(|line| format!("{indent}{line}")).collect();
+    if !lines.is_empty() {
+        say!("{}", lines.join("\n"));
+    }
+}
+
+pub fn heading(names: &[&str]) -> Vec<Cell> {
+    names.iter().map(|name| (DIM, (*name).to_owned())).collect()
+}
+
+/// "1 script", "2 scripts".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,48 @@
+use std::fs::OpenOptions;
+use std::io::{Read, Write};
+
+use anyhow::{Context, Result};
+
+use crate::config::Env;
+use crate::hooks::reply::{self, Reply};
+use crate::problem::Problem;
+
+/// Inside a gate: say more than the exit code does
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git status --short | tenter reply --context -")]
+#[group(required = true, multiple = true)]
+pub struct Args {
+    /// Text for the model, at the next chance that the agent gives; `-` reads it from stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    context: Option<String>,
+    /// Make the user confirm the call; a block where the agent cannot ask
+    #[arg(long, value_name = "REASON", allow_hyphen_values = true)]
+    ask: Option<String>,
+    /// Skip the agent's approval dialog, unless another gate asks or blocks
+    #[arg(long)]
+    allow: bool,
+    /// Run this shell command instead; all gates then judge it too
+    #[arg(long, value_name = "CMD", allow_hyphen_values = true)]
+    command: Option<String>,
+}
+
+pub fn run(env: &Env, Args { mut context, ask, allow, command }: Args) -> Result<()> {
+    let outside = || {
+        Problem::usage(
+            "`tenter reply` works only inside a gate, since nobody waits for other scripts",
+            "start the script's name with `sync-`",
+        )
+    };
+    let path = env.var_os(reply::VARIABLE).ok_or_else(outside)?;
+    if context.as_deref() == Some("-") {
+        let mut bytes = Vec::new();
+        std::io::stdin().take(reply::MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        context = Some(String::from_utf8_lossy(&bytes).trim_end().to_owned());
+    }
+    let line = serde_json::to_string(&Reply { context, ask, allow, command })? + "\n";
+    OpenOptions::new()
+        .append(true)
+        .open(path)
+        .and_then(|mut file| file.write_all(line.as_bytes()))
+        .context("cannot reply, as the gate has ended")
+}

@@ -1,0 +1,70 @@
+//! Finds a folder's git repository by reading files. Running git would obey the project's own config.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::files;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repository {
+    /// The top of this working tree.
+    pub root: PathBuf,
+    /// The same for every real worktree of one repository: the top of the main one.
+    pub identity: PathBuf,
+    /// The folder that all worktrees share, where it is known to be this repository's.
+    pub common_dir: Option<PathBuf>,
+}
+
+impl Repository {
+    /// `folder` must be a real path, without links.
+    pub fn containing(folder: &Path) -> Option<Self> {
+        folder.ancestors().find_map(|root| {
+            let kind = fs::symlink_metadata(root.join(".git")).ok()?.file_type();
+            let own = |common_dir| Self { root: root.to_owned(), identity: root.to_owned(), common_dir };
+            if kind.is_dir() {
+                return Some(own(Some(root.join(".git"))));
+            }
+            let Some(common) = kind.is_file().then(|| worktree_owner(root)).flatten() else {
+                return Some(own(None));
+            };
+            let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
+            Some(Self { root: root.to_owned(), identity: main.to_owned(), common_dir: Some(common.clone()) })
+        })
+    }
+
+    /// The top of `folder`'s repository, else the folder itself.
+    pub fn root_of(folder: &Path) -> PathBuf {
+        Self::containing(folder).map_or_else(|| folder.to_owned(), |repository| repository.root)
+    }
+
+    /// The branch, or the start of the commit's id on a detached head.
+    pub fn branch(&self) -> Option<String> {
+        let git_dir = git_dir(&self.root).unwrap_or_else(|| self.root.join(".git"));
+        let head = first_line(&git_dir.join("HEAD"))?;
+        Some(
+            head.strip_prefix("ref: refs/heads/")
+                .map_or_else(|| head.chars().take(8).collect(), str::to_owned),
+        )
+    }
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    let bytes = files::read_regular(path, 8192).ok()?;
+    String::from_utf8_lossy(&bytes).lines().next().map(str::to_owned)
+}
+
+fn git_dir(root: &Path) -> Option<PathBuf> {
+    root.join(first_line(&root.join(".git"))?.strip_prefix("gitdir: ")?).canonicalize().ok()
+}
+
+/// Anyone can write a `.git` file that points at a repository. It is a worktree only if that
+/// repository points back.
+fn worktree_owner(root: &Path) -> Option<PathBuf> {
+    let git_dir = git_dir(root)?;
+    let worktrees = git_dir.parent().filter(|parent| parent.ends_with("worktrees"))?;
+    let back = git_dir.join(first_line(&git_dir.join("gitdir"))?).canonicalize().ok()?;
+    // A folder that a project ships inside itself vouches for nothing.
+    let common =
+        worktrees.parent().filter(|common| !common.starts_with(root) && common.join("HEAD").is_file())?;
+    (back == root.join(".git")).then(|| common.to_owned())
+}

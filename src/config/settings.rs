@@ -1,0 +1,109 @@
+//! `config.toml`. A mistake in it is named, and never switches a gate off.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
+
+use super::Env;
+use crate::event::State;
+use crate::files;
+use crate::problem::Problem;
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Whether hooks and `notify` speak about status.
+    pub reports: bool,
+    pub alerts: AlertSettings,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AlertSettings {
+    pub reasons: Vec<State>,
+    /// How long a stop must last before the user is told.
+    #[serde(deserialize_with = "duration")]
+    pub delay: Duration,
+    /// A turn that finishes sooner raises no alert.
+    #[serde(deserialize_with = "duration")]
+    pub shortest_turn: Duration,
+    pub channel: Channel,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Channel {
+    /// The desktop, else the terminal or tmux.
+    #[default]
+    Auto,
+    Terminal,
+    None,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { reports: true, alerts: AlertSettings::default() }
+    }
+}
+
+impl Default for AlertSettings {
+    fn default() -> Self {
+        Self {
+            reasons: State::ALL.into_iter().filter(|state| state.is_news()).collect(),
+            delay: Duration::from_secs(1),
+            shortest_turn: Duration::ZERO,
+            channel: Channel::Auto,
+        }
+    }
+}
+
+impl Settings {
+    pub fn load(env: &Env) -> Result<Self, Problem> {
+        let Ok(folder) = env.config_dir() else { return Ok(Self::default()) };
+        let path = folder.join("config.toml");
+        match files::if_present(files::read_regular(&path, 1 << 20)) {
+            Ok(None) => Ok(Self::default()),
+            Ok(Some(bytes)) => parse_toml(&path, &bytes),
+            Err(error) => Err(Problem::new(
+                format!("cannot read {}: {error}", path.display()),
+                "make it a readable file",
+            )),
+        }
+    }
+}
+
+/// Reads one of Tenter's own TOML files. An error names the file and the line.
+pub fn parse_toml<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, Problem> {
+    let mistake = |at: usize, cause: &str| {
+        let line = bytes[..at.min(bytes.len())].split(|byte| *byte == b'\n').count();
+        Problem::new(
+            format!("{}:{line}: {}", path.display(), cause.trim()),
+            "mend that line; until then the file is ignored",
+        )
+    };
+    let text =
+        str::from_utf8(bytes).map_err(|error| mistake(error.valid_up_to(), "the text is not UTF-8"))?;
+    toml_edit::de::from_str(text)
+        .map_err(|error| mistake(error.span().map_or(0, |span| span.start), error.message()))
+}
+
+/// Reads `90`, `1.5s`, `250ms`, `10m` or `1h 30m`. A bare number is seconds.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let parsed = match text.trim().parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => {
+            text.trim().parse::<jiff::SignedDuration>().ok().and_then(|duration| duration.try_into().ok())
+        }
+    };
+    parsed.ok_or_else(|| format!("{text:?} is not a length of time; write it like 30s, 5m or 2h"))
+}
+
+fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(text) => parse_duration(&text),
+        other => parse_duration(&other.to_string()),
+    }
+    .map_err(D::Error::custom)
+}

@@ -1,0 +1,177 @@
+//! The vocabulary: what agents report, what scripts see, and what they answer. No I/O.
+
+mod catalog;
+mod report;
+mod status;
+mod time;
+mod tool;
+mod verdict;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+pub use catalog::{CATALOG, EventInfo, check_name, info};
+pub use report::{Report, Takes};
+pub use status::{Evidence, Look, Source, State, Status};
+pub use time::Time;
+pub use tool::{Tool, ToolKind};
+pub use verdict::{Answer, Decision, Failure, Verdict};
+
+/// An event as scripts see it. It serialises to the payload's event-specific fields.
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub enum Event {
+    SessionStart {
+        source: String,
+    },
+    SessionEnd {
+        reason: String,
+    },
+    SessionClear {},
+    UserMessage {
+        prompt: String,
+    },
+    AgentRunStart {},
+    ToolUse {
+        tool: Arc<Tool>,
+    },
+    McpCall {
+        tool: Arc<Tool>,
+    },
+    PermissionRequest {
+        tool: Arc<Tool>,
+    },
+    ToolResult {
+        tool: Arc<Tool>,
+        ok: bool,
+        output: Arc<str>,
+    },
+    ApiResponse {
+        message: String,
+    },
+    ApiError {
+        error: String,
+    },
+    SubagentComplete {
+        message: String,
+    },
+    AgentComplete {
+        message: String,
+        paths: Vec<String>,
+        attempt: u32,
+    },
+    AgentCancelled {},
+    AgentIdle {
+        reason: Option<&'static str>,
+    },
+    Compact {
+        trigger: String,
+    },
+    HookFailed {
+        failed_event: String,
+        hook: String,
+        exit_code: Option<i32>,
+        reason: String,
+        tool: Option<Arc<Tool>>,
+    },
+    StatusChange {
+        from: Option<Status>,
+        status: Status,
+        reason: Option<&'static str>,
+        detail: String,
+    },
+    Alert(Alert),
+    /// An event of the user's own, or one emitted with data of the user's own.
+    Named {
+        #[serde(skip)]
+        name: String,
+    },
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Alert {
+    pub title: String,
+    pub body: String,
+    pub status: Status,
+    pub reason: Option<&'static str>,
+    pub host: String,
+    pub branch: Option<String>,
+    pub pane: Option<String>,
+}
+
+impl Event {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::SessionStart { .. } => "session_start",
+            Self::SessionEnd { .. } => "session_end",
+            Self::SessionClear {} => "session_clear",
+            Self::UserMessage { .. } => "user_message",
+            Self::AgentRunStart {} => "agent_run_start",
+            Self::ToolUse { .. } => "tool_use",
+            Self::McpCall { .. } => "mcp_call",
+            Self::PermissionRequest { .. } => "permission_request",
+            Self::ToolResult { .. } => "tool_result",
+            Self::ApiResponse { .. } => "api_response",
+            Self::ApiError { .. } => "api_error",
+            Self::SubagentComplete { .. } => "subagent_complete",
+            Self::AgentComplete { .. } => "agent_complete",
+            Self::AgentCancelled {} => "agent_cancelled",
+            Self::AgentIdle { .. } => "agent_idle",
+            Self::Compact { .. } => "compact",
+            Self::HookFailed { .. } => "hook_failed",
+            Self::StatusChange { .. } => "status_change",
+            Self::Alert(_) => "alert",
+            Self::Named { name } => name,
+        }
+    }
+
+    pub fn tool(&self) -> Option<&Arc<Tool>> {
+        match self {
+            Self::ToolUse { tool }
+            | Self::McpCall { tool }
+            | Self::PermissionRequest { tool }
+            | Self::ToolResult { tool, .. } => Some(tool),
+            Self::HookFailed { tool, .. } => tool.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn status(&self) -> Option<Status> {
+        match self {
+            Self::StatusChange { status, .. } | Self::Alert(Alert { status, .. }) => Some(*status),
+            _ => None,
+        }
+    }
+
+    /// A step on a prompt's way to the model.
+    pub fn admits_prompt(&self) -> bool {
+        matches!(self, Self::SessionStart { .. } | Self::UserMessage { .. } | Self::AgentRunStart {})
+    }
+
+    /// A step on a tool call's way to being run.
+    pub fn admits_tool(&self) -> bool {
+        matches!(self, Self::ToolUse { .. } | Self::McpCall { .. } | Self::PermissionRequest { .. })
+    }
+
+    /// Whether a failed gate changes what the agent does next, given an agent that listens.
+    pub fn steers_agent(&self) -> bool {
+        self.admits_prompt()
+            || self.admits_tool()
+            || matches!(
+                self,
+                Self::ToolResult { .. } | Self::SubagentComplete { .. } | Self::AgentComplete { .. }
+            )
+    }
+
+    /// The event that announces `failure` of one of this event's gates.
+    pub fn failed(&self, failure: &Failure) -> Option<Self> {
+        (self.name() != "hook_failed").then(|| Self::HookFailed {
+            failed_event: self.name().to_owned(),
+            hook: failure.hook.clone(),
+            exit_code: failure.exit_code,
+            reason: failure.reason.clone(),
+            tool: self.tool().cloned(),
+        })
+    }
+}

@@ -1,0 +1,94 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Tool;
+
+/// One fact that an agent reported. The session decides which events follow from it.
+#[derive(Debug, Clone)]
+pub enum Report {
+    Started {
+        source: String,
+    },
+    /// The conversation was wiped. Comes before the new session's `Started`.
+    Cleared,
+    Ended {
+        reason: String,
+    },
+    /// The user sent a prompt.
+    Prompt {
+        text: String,
+    },
+    /// The agent is at work, with no prompt from the user to show for it.
+    Working,
+    ToolCall(Arc<Tool>),
+    Permission(Arc<Tool>),
+    /// A dialog opened that is not a call of a question tool.
+    Question {
+        detail: String,
+    },
+    DialogClosed,
+    ToolDone {
+        tool: Arc<Tool>,
+        ok: bool,
+        output: Arc<str>,
+    },
+    Reply {
+        message: String,
+    },
+    /// `fatal` is false while the agent still retries.
+    ApiFailed {
+        error: String,
+        fatal: bool,
+    },
+    SubagentStarted,
+    SubagentStopped {
+        message: String,
+    },
+    /// The agent wants to end its turn. `again` is set if a hook sent it back before.
+    Stop {
+        message: String,
+        again: bool,
+    },
+    /// The agent paused until its background subagents report.
+    Waiting,
+    Interrupted,
+    Compacted {
+        trigger: String,
+    },
+}
+
+/// What an agent accepts in answer to one message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is an independent ability")]
+pub struct Takes {
+    pub block: bool,
+    pub ask: bool,
+    pub allow: bool,
+    pub rewrite: bool,
+    /// Text for the model.
+    pub context: bool,
+    /// Text for the user.
+    pub notice: bool,
+    /// How long the agent waits before it lets the action through.
+    pub patience: Duration,
+}
+
+impl Takes {
+    /// The time limit that entries declare wherever the agent allows it.
+    pub const PATIENCE: Duration = Duration::from_hours(1);
+
+    pub const NOTHING: Self = Self {
+        block: false,
+        ask: false,
+        allow: false,
+        rewrite: false,
+        context: false,
+        notice: false,
+        patience: Self::PATIENCE,
+    };
+    pub const NOTICE: Self = Self { notice: true, ..Self::NOTHING };
+    pub const CONTEXT: Self = Self { context: true, ..Self::NOTICE };
+    pub const BLOCK: Self = Self { block: true, ..Self::NOTICE };
+    pub const BLOCK_AND_CONTEXT: Self = Self { context: true, ..Self::BLOCK };
+    pub const EVERYTHING: Self = Self { ask: true, allow: true, rewrite: true, ..Self::BLOCK_AND_CONTEXT };
+}

@@ -1,0 +1,165 @@
+use serde::{Deserialize, Serialize};
+
+use super::Time;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Running,
+    NeedsInput,
+    Error,
+    Done,
+}
+
+impl Status {
+    pub const ALL: [Self; 4] = [Self::Running, Self::NeedsInput, Self::Error, Self::Done];
+    pub const NAMES: [&str; 4] = ["running", "needs-input", "error", "done"];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
+    pub fn parse(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|status| status.name() == name)
+    }
+}
+
+/// A status with its reason. Ordered by urgency, the most urgent first.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Permission,
+    Question,
+    Api,
+    Lost,
+    GaveUp,
+    Finished,
+    Interrupted,
+    #[default]
+    Ready,
+    Checking,
+    Working,
+    Background,
+    Ended,
+}
+
+impl State {
+    pub const ALL: [Self; 12] = [
+        Self::Permission,
+        Self::Question,
+        Self::Api,
+        Self::Lost,
+        Self::GaveUp,
+        Self::Finished,
+        Self::Interrupted,
+        Self::Ready,
+        Self::Checking,
+        Self::Working,
+        Self::Background,
+        Self::Ended,
+    ];
+
+    pub fn status(self) -> Status {
+        match self {
+            Self::Working | Self::Checking | Self::Background => Status::Running,
+            Self::Api | Self::Lost => Status::Error,
+            Self::Ended => Status::Done,
+            _ => Status::NeedsInput,
+        }
+    }
+
+    pub fn reason(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Permission => "permission",
+            Self::Question => "question",
+            Self::Api => "api",
+            Self::Lost => "lost",
+            Self::GaveUp => "gave-up",
+            Self::Finished => "finished",
+            Self::Interrupted => "interrupted",
+            Self::Ready => "ready",
+            Self::Checking => "checking",
+            Self::Working => "working",
+            Self::Background => "background",
+            Self::Ended => return None,
+        })
+    }
+
+    pub fn from_reason(reason: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|state| state.reason() == Some(reason))
+    }
+
+    pub fn is_dialog(self) -> bool {
+        matches!(self, Self::Permission | Self::Question)
+    }
+
+    pub fn is_running(self) -> bool {
+        self.status() == Status::Running
+    }
+
+    /// The agent has fully stopped and would take a prompt.
+    pub fn is_idle(self) -> bool {
+        matches!(self, Self::Finished | Self::GaveUp | Self::Interrupted | Self::Ready | Self::Api)
+    }
+
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Ended | Self::Lost)
+    }
+
+    /// A stop that the user did not cause, and so may not know of.
+    pub fn is_news(self) -> bool {
+        self <= Self::Finished
+    }
+}
+
+/// Where a status came from. Ordered by strength, the strongest first.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    Hook,
+    Notify,
+    /// An OSC 7501 report in the agent's output.
+    Osc,
+    /// A status file that the agent keeps.
+    File,
+    Title,
+    Screen,
+    #[default]
+    Process,
+}
+
+impl Source {
+    pub fn name(self) -> &'static str {
+        ["hook", "notify", "osc", "file", "title", "screen", "process"][self as usize]
+    }
+}
+
+/// How an agent looks from outside.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Look {
+    Working,
+    /// At its prompt, for no reason that shows.
+    Idle,
+    Finished,
+    Interrupted,
+    Error,
+    Permission,
+    Question,
+}
+
+impl Look {
+    pub fn is_dialog(self) -> bool {
+        matches!(self, Self::Permission | Self::Question)
+    }
+}
+
+/// A positive match by one sensor.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub look: Look,
+    pub source: Source,
+    pub detail: String,
+    /// Since when the agent has looked like this without a break.
+    pub since: Time,
+}

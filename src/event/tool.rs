@@ -1,0 +1,103 @@
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::text::{fingerprint, one_line};
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ToolKind {
+    Shell,
+    Edit,
+    Read,
+    Search,
+    Web,
+    Mcp,
+    Agent,
+    Ask,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+impl ToolKind {
+    pub const NAMES: [&str; 9] = ["shell", "edit", "read", "search", "web", "mcp", "agent", "ask", "other"];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+/// One tool call, the same under every agent.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tool {
+    pub id: Option<String>,
+    pub name: String,
+    pub kind: ToolKind,
+    /// Set for shell tools alone.
+    pub command: Option<String>,
+    /// Absolute and normalised.
+    pub paths: Vec<String>,
+    /// The agent's own arguments.
+    pub input: Option<Box<RawValue>>,
+}
+
+impl Tool {
+    /// Tells one call from another across an agent's messages, some of which carry no id.
+    pub fn key(&self) -> u64 {
+        match &self.command {
+            Some(command) => fingerprint(command),
+            None if !self.paths.is_empty() => fingerprint(&(self.kind, &self.paths)),
+            None => fingerprint(&(&self.name, self.input.as_deref().map(RawValue::get))),
+        }
+    }
+
+    /// The same call with another shell command.
+    pub fn with_command(&self, command: &str) -> Self {
+        let mut input: Map<String, Value> = self.parse_input().unwrap_or_default();
+        input.insert("command".to_owned(), command.into());
+        let input = serde_json::value::to_raw_value(&input).ok();
+        Self {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            command: Some(command.to_owned()),
+            input,
+            kind: self.kind,
+            ..Self::default()
+        }
+    }
+
+    /// What the call does, in a few words for a person.
+    pub fn summary(&self) -> String {
+        const LIMIT: usize = 160;
+        if let Some(command) = &self.command {
+            return one_line(command, LIMIT);
+        }
+        let text = match (self.kind, self.paths.first()) {
+            (ToolKind::Ask, _) => self.parse_input::<Asked>().and_then(Asked::first),
+            (_, Some(path)) => {
+                Some(format!("{} {}", self.kind.name(), path.rsplit('/').next().unwrap_or(path)))
+            }
+            _ => None,
+        };
+        one_line(text.as_deref().unwrap_or(&self.name), LIMIT)
+    }
+
+    fn parse_input<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
+        serde_json::from_str(self.input.as_ref()?.get()).ok()
+    }
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    question: Option<String>,
+    #[serde(default)]
+    questions: Vec<Asked>,
+}
+
+impl Asked {
+    fn first(self) -> Option<String> {
+        self.question.or_else(|| self.questions.into_iter().next()?.question)
+    }
+}

@@ -1,0 +1,130 @@
+//! File operations that survive a crash and a crowd.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use rustix::fs::OFlags;
+
+/// A holder that was stopped with Ctrl-Z must not stall everyone else for good.
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// Turns "no such file" into `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if is_missing(&error) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Creates a folder and its parents for the owner alone.
+pub fn private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Opens a file of the state folder, creating it and the folders above it as needed.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    match options.create(true).mode(0o600).open(path) {
+        Err(error) if is_missing(&error) => {
+            private_dir(path.parent().unwrap_or(path))?;
+            options.open(path)
+        }
+        other => other,
+    }
+}
+
+/// Reads up to `limit` bytes of a regular file. A pipe or a device would hang the reader.
+pub fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file =
+        OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    let length = metadata.len().min(limit);
+    let mut bytes = Vec::with_capacity(usize::try_from(length).unwrap_or(0));
+    file.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Takes the lock at `path`, which is held until the file is dropped or its process dies.
+pub fn lock(path: &Path) -> io::Result<File> {
+    let file = open_private(path, OpenOptions::new().write(true))?;
+    wait_for_lock(|| file.try_lock())?;
+    Ok(file)
+}
+
+pub fn wait_for_lock(attempt: impl Fn() -> Result<(), TryLockError>) -> io::Result<()> {
+    let (start, mut pause) = (Instant::now(), Duration::from_micros(100));
+    loop {
+        match attempt() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_PATIENCE => {
+                return Err(io::Error::new(io::ErrorKind::TimedOut, "another process keeps it locked"));
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(pause),
+        }
+        pause = (pause * 2).min(Duration::from_millis(8));
+    }
+}
+
+/// The file that `path` names once its links are followed, whether or not that file exists.
+pub fn link_target(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..40 {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path = path.parent().unwrap_or(Path::new("/")).join(target);
+    }
+    path
+}
+
+/// Replaces a file's content in one step. Its mode, its owner and links to it stay.
+pub fn write_atomic(path: &Path, content: &[u8]) -> io::Result<()> {
+    let path = link_target(path);
+    let mut new = tempfile::Builder::new().prefix(".tenter-").tempfile_in(path.parent().unwrap_or(&path))?;
+    new.write_all(content)?;
+    if let Some(old) = if_present(fs::metadata(&path))? {
+        // Only root may give a file away, and only root needs to.
+        let _ = std::os::unix::fs::fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
+        new.as_file().set_permissions(old.permissions())?;
+    }
+    new.as_file().sync_all()?;
+    new.persist(&path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Resolves `.` and `..` without asking the file system.
+pub fn normalise(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(clean.pop()),
+            Component::CurDir => {}
+            other => clean.push(other),
+        }
+    }
+    clean
+}
+
+/// The real path, as far as it exists, followed by the part that does not.
+pub fn resolve(path: &Path) -> PathBuf {
+    let real =
+        path.ancestors().find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
+    real.map_or_else(|| path.to_owned(), |(known, rest)| normalise(&known.join(rest)))
+}
+
+/// The entries of a folder, newest first, without those whose name starts with a dot.
+pub fn newest_first(folder: &Path) -> Vec<(SystemTime, PathBuf)> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut dated: Vec<_> =
+        visible.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    dated.sort_by(|a, b| b.cmp(a));
+    dated
+}

@@ -1,0 +1,101 @@
+//! The arguments and variables with which an event's scripts are called.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+use super::shorten::{self, MAX_ARGUMENT};
+use super::{CHAIN_VARIABLE, Occasion, Script};
+use crate::config::{Env, Repository};
+use crate::{files, text};
+
+/// Names the file that holds the whole payload, for `tenter get`.
+pub const PAYLOAD_VARIABLE: &str = "TENTER_PAYLOAD";
+/// Those that only some events set, and that a nested hook must not inherit.
+const OCCASIONAL: [&str; 5] =
+    ["TENTER_TOOL", "TENTER_COMMAND", "TENTER_PATHS", "TENTER_VERDICT", super::reply::VARIABLE];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub event: String,
+    pub session: Option<String>,
+    time: String,
+    argument: String,
+    variables: Vec<(String, String)>,
+    /// Why a gate must not judge this call.
+    pub unfit: Option<String>,
+}
+
+pub fn project_of(occasion: &Occasion) -> PathBuf {
+    Repository::root_of(&files::resolve(occasion.cwd))
+}
+
+impl Call {
+    pub fn new(env: &Env, occasion: &Occasion, project: &Path) -> Self {
+        let (argument, whole) = shorten::argument(occasion, project);
+        let session = occasion.session.unwrap_or("none");
+        let mut unfit =
+            (!whole).then_some("the command or its paths are over 128 KiB, more than a script can be given");
+        let mut variables = Vec::new();
+        let mut set = |name: &str, value: &str| {
+            if value.contains('\0') {
+                unfit = Some("the call holds a NUL byte, which a script cannot be given");
+            }
+            variables
+                .push((name.to_owned(), value[..value.floor_char_boundary(MAX_ARGUMENT)].replace('\0', "")));
+        };
+        for prefix in ["TENTER", "SX"] {
+            set(&format!("{prefix}_EVENT"), occasion.event.name());
+            set(&format!("{prefix}_SESSION_ID"), session);
+            set(&format!("{prefix}_CWD"), &occasion.start.to_string_lossy());
+        }
+        set("TENTER_AGENT", occasion.agent.unwrap_or_default());
+        set("TENTER_STATE_DIR", &state_dir(env, session).to_string_lossy());
+        if let Some(verdict) = occasion.verdict {
+            set("TENTER_VERDICT", verdict.word());
+        }
+        if let Some(tool) = occasion.tool() {
+            set("TENTER_TOOL", tool.kind.name());
+            set("TENTER_COMMAND", tool.command.as_deref().unwrap_or_default());
+            set("TENTER_PATHS", &tool.paths.join("\n"));
+        }
+        Self {
+            event: occasion.event.name().to_owned(),
+            session: occasion.session.map(|session| session.replace('\0', "")),
+            time: occasion.time.to_string(),
+            argument,
+            variables,
+            unfit: unfit.map(str::to_owned),
+        }
+    }
+
+    pub fn prepare(&self, env: &Env, script: &Script, payload: &Path, command: &mut Command) {
+        command.args([&self.event, self.session.as_deref().unwrap_or("none"), &self.time, &self.argument]);
+        for name in OCCASIONAL {
+            command.env_remove(name);
+        }
+        command.envs(self.variables.iter().map(|(name, value)| (name, value)));
+        command.env("TENTER_HOOKS_DIR", &script.tree).env("SX_HOOKS_DIR", &script.tree);
+        command.env(PAYLOAD_VARIABLE, payload).env("PATH", env.path_with_self());
+        command.env(
+            CHAIN_VARIABLE,
+            format!("{}{}:", env.var(CHAIN_VARIABLE).unwrap_or_default(), script.identity()),
+        );
+        if script.pinned {
+            // A `__pycache__` beside a helper would be a change to the tree.
+            command.env("PYTHONDONTWRITEBYTECODE", "1");
+        }
+        // A user's gate still judges a session whose folder was deleted.
+        let workdir = script.workdir.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("/"));
+        command.current_dir(workdir).env("PWD", workdir);
+    }
+}
+
+/// Made if it can be: a script that needs it finds out for itself.
+fn state_dir(env: &Env, session: &str) -> PathBuf {
+    let Ok(state) = env.state_dir() else { return PathBuf::new() };
+    let folder = state.join("sessions").join(text::safe_name(session).as_ref()).join("scratch");
+    let _ = files::private_dir(&folder);
+    folder
+}

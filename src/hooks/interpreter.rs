@@ -1,0 +1,139 @@
+//! Turns a script file into a command line.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::Script;
+use super::options::Options;
+use super::scratch::Scratch;
+use crate::config::Env;
+use crate::problem::Problem;
+use crate::{files, text};
+
+/// Enough to see the shebang, the options and the kind of line ends.
+const HEAD_BYTES: u64 = 64 << 10;
+const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "mksh", "ash"];
+/// These read CRLF and a UTF-8 BOM by themselves.
+const TOLERANT: [&str; 6] = ["python", "pwsh", "node", "bun", "deno", "ruby"];
+
+/// A script that is ready to start.
+#[derive(Debug)]
+pub struct Program {
+    pub options: Options,
+    /// Empty for a file that is executed directly.
+    pub interpreter: Vec<OsString>,
+    path: PathBuf,
+    needs_cleaning: bool,
+}
+
+impl Program {
+    /// Fails with the reason why the script cannot start.
+    pub fn inspect(env: &Env, script: &Script) -> Result<Self, Problem> {
+        let path = &script.path;
+        let head = files::read_regular(path, HEAD_BYTES).map_err(|error| {
+            Problem::new(format!("it cannot be read: {error}"), "make it a readable file, or remove it")
+        })?;
+        let source = decode(&head);
+        let by_extension: &[&str] = match script.extension().as_str() {
+            "sh" => &["/bin/sh"],
+            "py" => &["python3"],
+            "ps1" => &["pwsh", "-NoProfile", "-File"],
+            "js" | "mjs" => &["node"],
+            _ => &[],
+        };
+        if by_extension.is_empty() && path.metadata().is_ok_and(|meta| meta.permissions().mode() & 0o111 == 0)
+        {
+            let mend =
+                format!("run `chmod +x {}`", text::shell_word(&text::one_line(&path.to_string_lossy(), 400)));
+            return Err(Problem::new("it has no run bit", mend));
+        }
+        let words = shebang(&source).unwrap_or_else(|| by_extension.to_vec());
+        let mut interpreter: Vec<OsString> = words.iter().map(OsString::from).collect();
+        if let Some(name) = interpreter.first_mut() {
+            let named = Path::new(name);
+            let found = env.which(if named.components().count() > 1 {
+                script.workdir.join(named)
+            } else {
+                named.to_owned()
+            });
+            let missing = || format!("its interpreter {} is not installed", text::one_line(words[0], 200));
+            *name =
+                found.ok_or_else(|| Problem::new(missing(), "install it, or change the first line"))?.into();
+        }
+        let uses = |family: &str| {
+            words.iter().any(|word| word.rsplit('/').next().is_some_and(|name| name.starts_with(family)))
+        };
+        let needs_cleaning = match head.as_slice() {
+            _ if words.is_empty() || uses("pwsh") => false,
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => true,
+            // Node takes a BOM or a shebang, but not one behind the other.
+            [0xef, 0xbb, 0xbf, b'#', b'!', ..] if !uses("python") => true,
+            _ => {
+                !TOLERANT.into_iter().any(uses)
+                    && (head.starts_with(b"\xef\xbb\xbf") || source.contains("\r\n"))
+            }
+        };
+        Ok(Self { options: Options::parse(&source), interpreter, path: path.clone(), needs_cleaning })
+    }
+
+    /// The command, and the cleaned copy that must live as long as it runs.
+    pub(super) fn command(&self) -> io::Result<(Command, Option<Scratch>)> {
+        let Some((program, arguments)) = self.interpreter.split_first() else {
+            return Ok((Command::new(&self.path), None));
+        };
+        let mut command = Command::new(program);
+        command.args(arguments);
+        if !self.needs_cleaning {
+            command.arg(&self.path);
+            return Ok((command, None));
+        }
+        let is_shell =
+            self.interpreter.iter().any(|word| SHELLS.iter().any(|shell| Path::new(word).ends_with(shell)));
+        let mut copy = if is_shell { Scratch::new()? } else { Scratch::named_like(&self.path)? };
+        copy.write_all(decode(&std::fs::read(&self.path)?).replace("\r\n", "\n").as_bytes())?;
+        if is_shell {
+            // Sourcing keeps `$0`, by which scripts find their helpers.
+            command
+                .arg("-c")
+                .arg(format!(". {}", text::shell_word(&copy.path().to_string_lossy())))
+                .arg(&self.path);
+        } else {
+            command.arg(copy.path());
+        }
+        Ok((command, Some(copy)))
+    }
+}
+
+/// The text of a script, without its byte order mark.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    }
+}
+
+fn shebang(source: &str) -> Option<Vec<&str>> {
+    let line = source.lines().next()?.strip_prefix("#!")?.trim();
+    let (program, rest) =
+        line.split_once([' ', '\t']).map_or((line, ""), |(first, rest)| (first, rest.trim()));
+    let is_env = program.ends_with("/env");
+    let plain = rest.strip_prefix("-S").filter(|_| is_env).unwrap_or(rest).trim();
+    let words: Vec<&str> = plain.split_whitespace().collect();
+    Some(match words.first() {
+        _ if program.is_empty() => return None,
+        None => vec![program],
+        // Doing `env`'s search here saves a process, and lets a missing interpreter be named.
+        Some(first) if is_env && !first.starts_with('-') && !plain.contains(['=', '"', '\'', '$', '\\']) => {
+            words
+        }
+        Some(_) if is_env => vec![program, rest],
+        Some(_) => std::iter::once(program).chain(words).collect(),
+    })
+}

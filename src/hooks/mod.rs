@@ -1,0 +1,210 @@
+//! Finds, runs and logs scripts. Knows no agent.
+
+mod call;
+mod gates;
+mod interpreter;
+pub mod inventory;
+mod lifeline;
+pub mod log;
+pub mod options;
+mod output;
+mod payload;
+mod process;
+pub mod reply;
+mod run;
+mod scratch;
+mod script;
+mod shorten;
+pub mod supervisor;
+mod tree;
+
+use std::path::Path;
+use std::time::Instant;
+
+pub use call::PAYLOAD_VARIABLE;
+pub use payload::{Given, Occasion};
+pub use run::Run;
+pub use script::{Mode, Script, is_off_name};
+pub use tree::{Access, Layout, Tree};
+
+use crate::config::Env;
+use crate::event::{Event, Failure, Takes, Verdict};
+use crate::text;
+use script::Narrowing;
+use supervisor::Batch;
+
+/// Lists the scripts that the running process descends from.
+const CHAIN_VARIABLE: &str = "TENTER_CHAIN";
+
+/// Whether this process was started, however indirectly, by a hook script.
+pub fn is_inside_a_hook(env: &Env) -> bool {
+    env.var_os(CHAIN_VARIABLE).is_some()
+}
+
+/// The scripts that one event has, in order.
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub gates: Vec<Script>,
+    pub followers: Vec<Script>,
+    /// Those in `all/`.
+    pub watchers: Vec<Script>,
+    pub skipped: Vec<Run>,
+    /// What the user should know about the trees, once.
+    pub notices: Vec<String>,
+    /// The trees that have scripts for the event and await trust.
+    pub untrusted: Vec<Tree>,
+    /// Why gates that may exist cannot be asked.
+    pub fault: Option<Failure>,
+}
+
+impl Plan {
+    pub fn has_gates(&self) -> bool {
+        !self.gates.is_empty() || self.fault.is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.gates.is_empty() && self.followers.is_empty() && self.watchers.is_empty()
+    }
+
+    fn cannot_ask(&mut self, hook: &str, cause: &str) {
+        let reason = format!("Tenter could not ask {hook}: {cause}");
+        self.fault.get_or_insert(Failure { hook: hook.to_owned(), exit_code: None, reason });
+    }
+}
+
+/// Runs the scripts for the events of one message.
+pub struct Engine<'a> {
+    env: &'a Env,
+    trees: Vec<Tree>,
+    /// The agent's message is damaged, so no script may see it.
+    damage: Option<&'a str>,
+    batch: Batch,
+}
+
+impl<'a> Engine<'a> {
+    /// With the trees of the event's folder and of the folder where its session started.
+    pub fn new(env: &'a Env, cwd: &Path, start: &Path) -> Self {
+        Self::with_trees(env, if env.is_off() { Vec::new() } else { Tree::find(env, cwd, start) })
+    }
+
+    pub fn with_trees(env: &'a Env, trees: Vec<Tree>) -> Self {
+        Self { env, trees, damage: None, batch: Batch::default() }
+    }
+
+    pub fn for_damaged_message(self, damage: Option<&'a str>) -> Self {
+        Self { damage, ..self }
+    }
+
+    pub fn plan(&self, occasion: &Occasion) -> Plan {
+        let mut plan = Plan::default();
+        for tree in &self.trees {
+            self.add_tree(&mut plan, tree, occasion);
+        }
+        if let Some(chain) = self.env.var(CHAIN_VARIABLE) {
+            for scripts in [&mut plan.gates, &mut plan.followers, &mut plan.watchers] {
+                let ancestors = scripts.extract_if(.., |script| chain.contains(&script.identity()));
+                plan.skipped.extend(
+                    ancestors.map(|script| Run::skipped(&script, "it started this agent or event itself")),
+                );
+            }
+        }
+        if let Some(damage) = self.damage {
+            if let Some(name) = plan.gates.first().map(Script::name) {
+                plan.cannot_ask(&name, damage);
+            }
+            let unusable = plan.followers.drain(..).chain(plan.watchers.drain(..));
+            plan.skipped.extend(unusable.map(|script| Run::skipped(&script, damage)));
+        }
+        plan
+    }
+
+    fn add_tree(&self, plan: &mut Plan, tree: &Tree, occasion: &Occasion) {
+        let event = occasion.event.name();
+        // Checking a pinned tree reads all of it, so that is left to events that need it.
+        let tells_user = matches!(occasion.event, Event::SessionStart { .. } | Event::UserMessage { .. });
+        let concerned = tree.may_serve(event);
+        if !concerned && !tells_user {
+            return;
+        }
+        let access = tree.access();
+        let narrowing = Narrowing::of(occasion, self.damage.is_some());
+        let found = script::find(tree, event, &narrowing);
+        plan.notices.extend(tree.notice(self.env));
+        match (access, found) {
+            (Access::Untrusted, found) => {
+                let mut scripts = found.unwrap_or_default();
+                scripts.extend(script::find(tree, "all", &narrowing).unwrap_or_default());
+                plan.untrusted.extend((!scripts.is_empty()).then(|| tree.clone()));
+                plan.skipped.extend(
+                    scripts.iter().map(|script| Run::skipped(script, "the tree awaits `tenter trust`")),
+                );
+            }
+            (Access::Unknown(problem), Ok(scripts)) => {
+                if let Some(gate) = scripts.iter().find(|script| script.mode == Mode::Sync) {
+                    plan.cannot_ask(&gate.name(), &problem.sentence());
+                }
+                plan.skipped.extend(scripts.iter().map(|script| Run::skipped(script, &problem.cause)));
+            }
+            (_, Err(error)) => {
+                let folder = text::one_line(&self.env.pretty(&tree.running_dir().join(event)), 300);
+                plan.cannot_ask(&format!("the gates in {folder}"), &error.to_string());
+            }
+            (_, Ok(scripts)) => {
+                for script in
+                    scripts.into_iter().chain(script::find(tree, "all", &narrowing).unwrap_or_default())
+                {
+                    match script.mode {
+                        _ if script.is_windows_only() => {
+                            plan.skipped.push(Run::skipped(&script, "Windows only"));
+                        }
+                        Mode::Sync => plan.gates.push(script),
+                        Mode::Async => plan.followers.push(script),
+                        Mode::All => plan.watchers.push(script),
+                    }
+                }
+            }
+        }
+    }
+
+    /// Runs the gates one after another, until one fails or `deadline` passes.
+    pub fn judge(
+        &self,
+        plan: &Plan,
+        occasion: &Occasion,
+        takes: Takes,
+        deadline: Instant,
+    ) -> (Verdict, Vec<Run>) {
+        match &plan.fault {
+            Some(failure) => (Verdict { failure: Some(failure.clone()), ..Verdict::default() }, Vec::new()),
+            None if plan.gates.is_empty() => Default::default(),
+            None => gates::judge(self.env, &plan.gates, occasion, takes, deadline),
+        }
+    }
+
+    /// Queues the async scripts that `verdict` leaves to run. [`Self::launch`] starts them.
+    pub fn follow(&mut self, plan: &Plan, occasion: &Occasion, verdict: &Verdict) -> Vec<Run> {
+        let rewritten =
+            verdict.rewritten.as_ref().map(|tool| payload::with_tool(occasion.event, tool.clone()));
+        let occasion = Occasion { event: rewritten.as_ref().unwrap_or(occasion.event), ..*occasion };
+        let mut runs = match verdict.failure {
+            Some(_) => plan.followers.iter().map(|script| Run::skipped(script, "a gate failed")).collect(),
+            None => self.batch.add(self.env, &plan.followers, &occasion),
+        };
+        runs.extend(self.batch.add(
+            self.env,
+            &plan.watchers,
+            &Occasion { verdict: Some(verdict), ..occasion },
+        ));
+        runs
+    }
+
+    /// Starts the queued scripts, detached. Nobody waits for them.
+    pub fn launch(self) -> std::io::Result<()> {
+        self.batch.detach()
+    }
+
+    /// Runs the queued scripts here, and waits for them.
+    pub fn rehearse(self) -> std::io::Result<Vec<Run>> {
+        self.batch.run_here(self.env)
+    }
+}

@@ -1,0 +1,169 @@
+//! Which files of a tree are an event's scripts.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Access, Layout, Occasion, Tree};
+use crate::{files, text, trust};
+
+/// An agent, a tool kind and a status can each narrow once.
+const MAX_NARROWING: usize = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Sync,
+    Async,
+    /// An async script in `all/`.
+    All,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Script {
+    #[serde(with = "any_path")]
+    pub path: PathBuf,
+    pub mode: Mode,
+    pub layout: Layout,
+    /// The `hooks` folder that it runs from.
+    #[serde(with = "any_path")]
+    pub tree: PathBuf,
+    #[serde(with = "any_path")]
+    pub workdir: PathBuf,
+    pub pinned: bool,
+}
+
+impl Script {
+    pub(super) fn new(tree: &Tree, root: &Path, event: &str, path: PathBuf) -> Self {
+        let is_gate = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"sync-"));
+        let mode = match event {
+            "all" => Mode::All,
+            _ if is_gate => Mode::Sync,
+            _ => Mode::Async,
+        };
+        let pinned = matches!(tree.access(), Access::Pinned | Access::Changed(_));
+        Self { path, mode, layout: tree.layout, tree: root.to_owned(), workdir: tree.workdir.clone(), pinned }
+    }
+
+    pub fn name(&self) -> String {
+        text::one_line(&self.path.file_name().unwrap_or_default().to_string_lossy(), 255)
+    }
+
+    /// Its path inside the tree, such as `tool_use/shell/sync-guard.sh`.
+    pub fn label(&self) -> String {
+        text::one_line(&self.path.strip_prefix(&self.tree).unwrap_or(&self.path).to_string_lossy(), 400)
+    }
+
+    /// Whether a user who types `name` may mean this script: by the end of its path, with or
+    /// without its extension and the `_` that switches it off.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let on = |path: &Path| {
+            path.iter()
+                .map(|part| part.to_string_lossy().trim_start_matches('_').to_owned())
+                .collect::<PathBuf>()
+        };
+        let (own, asked) = (on(&self.path), on(Path::new(name.trim_start_matches("./"))));
+        !name.is_empty() && (own.ends_with(&asked) || own.with_extension("").ends_with(&asked))
+    }
+
+    pub(super) fn identity(&self) -> String {
+        text::digest(self.path.as_os_str().as_encoded_bytes(), 12)
+    }
+
+    pub(super) fn extension(&self) -> String {
+        self.path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+    }
+
+    pub fn is_windows_only(&self) -> bool {
+        matches!(self.extension().as_str(), "bat" | "cmd")
+    }
+}
+
+/// Sorts by file name, bytewise, whatever the sub-folder.
+pub(super) fn sort(scripts: &mut [Script]) {
+    scripts.sort_by(|a, b| (a.path.file_name(), &a.path).cmp(&(b.path.file_name(), &b.path)));
+}
+
+pub fn is_off_name(name: &OsStr) -> bool {
+    matches!(name.as_encoded_bytes().first(), Some(b'_' | b'.'))
+}
+
+pub(super) fn is_no_hook(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
+    trust::is_leftover(&name) || Path::new(&name).extension() == Some(OsStr::new("md"))
+}
+
+/// The sub-folders that apply to an event.
+pub(super) struct Narrowing<'a> {
+    names: [Option<&'a str>; MAX_NARROWING],
+    /// The tool is not known, so any kind's gates may be the right ones.
+    any_kind: bool,
+}
+
+impl<'a> Narrowing<'a> {
+    pub fn of(occasion: &Occasion<'a>, damaged: bool) -> Self {
+        let tool = occasion.tool();
+        let any_kind = damaged && tool.is_some_and(|tool| tool.name.is_empty());
+        Self { names: [occasion.agent, tool.map(|tool| tool.kind.name()), occasion.status()], any_kind }
+    }
+
+    fn admits(&self, folder: &OsStr) -> bool {
+        self.names.iter().flatten().any(|name| folder == *name)
+            || (self.any_kind && crate::event::ToolKind::NAMES.iter().any(|kind| folder == *kind))
+    }
+}
+
+/// The scripts that are on for `event`, in running order.
+pub(super) fn find(tree: &Tree, event: &str, narrowing: &Narrowing) -> io::Result<Vec<Script>> {
+    let root = tree.running_dir();
+    let mut scripts = Vec::new();
+    let mut folders = vec![(root.join(event), 0)];
+    while let Some((folder, depth)) = folders.pop() {
+        for entry in files::if_present(fs::read_dir(folder))?.into_iter().flatten() {
+            let entry = entry?;
+            let (name, kind) = (entry.file_name(), entry.file_type()?);
+            if is_off_name(&name) || is_no_hook(&name) {
+                continue;
+            }
+            if !(kind.is_dir() || (kind.is_symlink() && entry.path().is_dir())) {
+                scripts.push(Script::new(tree, root, event, entry.path()));
+            } else if depth < MAX_NARROWING && narrowing.admits(&name) {
+                folders.push((entry.path(), depth + 1));
+            }
+        }
+    }
+    sort(&mut scripts);
+    Ok(scripts)
+}
+
+/// A path need not be UTF-8, which a JSON string must be.
+mod any_path {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Either {
+        Text(PathBuf),
+        Bytes(OsString),
+    }
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => serializer.serialize_str(text),
+            None => path.as_os_str().serialize(serializer),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        Ok(match Either::deserialize(deserializer)? {
+            Either::Text(path) => path,
+            Either::Bytes(bytes) => bytes.into(),
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! Async scripts. The agent waits for one process to start, which then runs them all.
+//!
+//! A batch is a file of orders. Each is a line of JSON, then a payload, then a NUL byte.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::call::{self, Call};
+use super::log::Log;
+use super::run::{self, Run};
+use super::scratch::Scratch;
+use super::{Occasion, Script};
+use crate::config::{Env, SELF_NAME};
+
+/// The hidden command that runs a batch from stdin.
+pub const COMMAND: &str = "supervise";
+
+#[derive(Serialize, Deserialize)]
+struct Order {
+    call: Call,
+    scripts: Vec<Script>,
+}
+
+#[derive(Default)]
+pub(super) struct Batch(Option<Scratch>);
+
+impl Batch {
+    pub fn add(&mut self, env: &Env, scripts: &[Script], occasion: &Occasion) -> Vec<Run> {
+        if scripts.is_empty() {
+            return Vec::new();
+        }
+        let result = self
+            .write(env, scripts, occasion)
+            .map_or_else(|error| format!("cannot start: {error}"), |()| "started".to_owned());
+        scripts.iter().map(|script| Run::noted(script, result.clone())).collect()
+    }
+
+    fn write(&mut self, env: &Env, scripts: &[Script], occasion: &Occasion) -> io::Result<()> {
+        let file = match &mut self.0 {
+            Some(file) => file,
+            empty => empty.insert(Scratch::new()?),
+        };
+        let project = call::project_of(occasion);
+        let mut out = BufWriter::new(file);
+        serde_json::to_writer(
+            &mut out,
+            &Order { call: Call::new(env, occasion, &project), scripts: scripts.to_vec() },
+        )?;
+        out.write_all(b"\n")?;
+        occasion.write(&project, true, &mut out)?;
+        out.write_all(b"\0")?;
+        out.flush()
+    }
+
+    pub fn detach(self) -> io::Result<()> {
+        let Some(orders) = self.0 else { return Ok(()) };
+        let mut command = own_command()?;
+        spawn_detached(command.arg(COMMAND).stdin(orders.open()?))
+    }
+
+    pub fn run_here(self, env: &Env) -> io::Result<Vec<Run>> {
+        self.0.map_or_else(|| Ok(Vec::new()), |orders| supervise(env, orders.open()?))
+    }
+}
+
+/// This very program, even if an upgrade has replaced its file.
+pub fn own_command() -> io::Result<Command> {
+    let path = std::env::current_exe()?;
+    let mut command = Command::new(if path.exists() { path } else { "/proc/self/exe".into() });
+    command.arg0(std::env::args_os().next().unwrap_or_else(|| SELF_NAME.into()));
+    Ok(command)
+}
+
+/// Starts a process that holds neither the agent's pipes nor its terminal, and outlives both.
+pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
+    command.stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
+    // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
+    unsafe { command.pre_exec(|| rustix::process::setsid().map(drop).map_err(Into::into)) };
+    command.spawn().map(reap_later)
+}
+
+/// A process that lives long, like the daemon, must not collect zombies.
+pub(super) fn reap_later(child: Child) {
+    static UNREAPED: Mutex<Vec<Child>> = Mutex::new(Vec::new());
+    if let Ok(mut children) = UNREAPED.lock() {
+        children.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+        children.push(child);
+    }
+}
+
+/// Runs all scripts of a batch together, and waits for them.
+pub fn supervise(env: &Env, batch: impl Read) -> io::Result<Vec<Run>> {
+    let mut batch = BufReader::new(batch);
+    let mut orders = Vec::new();
+    let mut line = String::new();
+    while batch.read_line(&mut line)? > 0 {
+        let order: Order = serde_json::from_str(&std::mem::take(&mut line))?;
+        let mut bytes = Vec::new();
+        batch.read_until(0, &mut bytes)?;
+        let mut payload = Scratch::new()?;
+        payload.write_all(bytes.strip_suffix(b"\0").ok_or(io::ErrorKind::UnexpectedEof)?)?;
+        orders.push((order, payload));
+    }
+    Ok(std::thread::scope(|scope| {
+        let jobs = orders.iter().flat_map(|(order, payload)| {
+            order.scripts.iter().map(move |script| (script, &order.call, payload))
+        });
+        let threads: Vec<_> = jobs
+            .map(|(script, call, payload)| {
+                scope.spawn(move || {
+                    run::run(
+                        env,
+                        script,
+                        call,
+                        payload,
+                        &Log::open(env, script, call.session.as_deref()),
+                        None,
+                    )
+                })
+            })
+            .collect();
+        threads.into_iter().filter_map(|thread| thread.join().ok()).collect()
+    }))
+}

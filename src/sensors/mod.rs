@@ -1,0 +1,3 @@
+//! Looks at agents from outside.
+
+pub mod process;

@@ -1,0 +1,258 @@
+//! Which events a report fires, and what a verdict does: turns, retries and the held session.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Moment;
+use super::mailbox::push_bounded;
+use crate::event::{Decision, Event, Failure, Report, Tool, ToolKind, Verdict};
+
+/// How often an end-of-turn gate is asked in one turn.
+pub const MAX_TRIES: u32 = 5;
+const MAX_PATHS: usize = 500;
+const MAX_CALLS: usize = 32;
+/// Enough of a reason to know it again.
+const ECHO_CHARS: usize = 120;
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Flow {
+    life: Life,
+    turn: Turn,
+    /// Calls for which a gate said more than "no objection".
+    calls: Vec<Call>,
+    subagent_tries: BTreeMap<String, u32>,
+    /// This state cannot be saved, so it cannot count tries.
+    #[serde(skip)]
+    pub forgetful: bool,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Life {
+    #[default]
+    Unseen,
+    /// The `session_start` gates have not passed yet.
+    Held {
+        source: String,
+    },
+    Open,
+    Over,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Turn {
+    tries: u32,
+    edited: Vec<String>,
+    cancelled: bool,
+    /// The start of the reason with which the agent was just sent back.
+    sent_back: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Call {
+    id: Option<String>,
+    key: u64,
+    /// A gate asked for the user's word; otherwise one allowed the call.
+    asked: bool,
+}
+
+impl Call {
+    fn is(&self, tool: &Tool) -> bool {
+        (self.id.is_some() && self.id == tool.id) || self.key == tool.key()
+    }
+}
+
+/// What a verdict comes to.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Outcome {
+    Decided(Decision),
+    /// A gate failed where the agent cannot be stopped. The user gets this notice.
+    Unheeded(String),
+    /// An end-of-turn gate failed for the last time. The user gets this notice.
+    GaveUp(String),
+}
+
+impl Flow {
+    /// Whether a hook of this session has been heard, and the session has not ended since.
+    pub fn is_live(&self) -> bool {
+        matches!(self.life, Life::Held { .. } | Life::Open)
+    }
+
+    /// Whether `report` is only a gate's reason that returns as a prompt.
+    pub(super) fn is_echo(&mut self, report: &Report) -> bool {
+        let Report::Prompt { text } = report else { return false };
+        self.turn.sent_back.take().is_some_and(|reason| text.contains(&reason))
+    }
+
+    pub fn events(&mut self, report: &Report, subagent: Option<&str>) -> Vec<Event> {
+        match report {
+            Report::Started { source } => vec![self.start(source)],
+            Report::Cleared => vec![Event::SessionClear {}],
+            Report::Ended { reason } => match std::mem::replace(&mut self.life, Life::Over) {
+                Life::Over => Vec::new(),
+                _ => vec![Event::SessionEnd { reason: reason.clone() }],
+            },
+            Report::Prompt { text } => self.prompt(text),
+            Report::Working => {
+                self.turn.cancelled = false;
+                Vec::new()
+            }
+            Report::ToolCall(tool) => self.tool_call(tool, subagent),
+            Report::Permission(tool) => vec![Event::PermissionRequest { tool: tool.clone() }],
+            Report::ToolDone { tool, ok, output } => {
+                self.tool_done(tool, *ok);
+                vec![Event::ToolResult { tool: tool.clone(), ok: *ok, output: output.clone() }]
+            }
+            Report::Reply { message } => vec![Event::ApiResponse { message: message.clone() }],
+            Report::ApiFailed { error, fatal } => {
+                if *fatal && subagent.is_none() {
+                    self.turn = Turn::default();
+                }
+                vec![Event::ApiError { error: error.clone() }]
+            }
+            Report::SubagentStopped { message } => vec![Event::SubagentComplete { message: message.clone() }],
+            Report::Stop { message, again } => vec![self.stop(message, *again)],
+            Report::Interrupted if subagent.is_some() || self.turn.cancelled => Vec::new(),
+            Report::Interrupted => {
+                self.turn = Turn { cancelled: true, ..Turn::default() };
+                vec![Event::AgentCancelled {}]
+            }
+            Report::Compacted { trigger } => vec![Event::Compact { trigger: trigger.clone() }],
+            Report::Question { .. } | Report::DialogClosed | Report::SubagentStarted | Report::Waiting => {
+                Vec::new()
+            }
+        }
+    }
+
+    /// The session is held before its gates run, so that a crash in between passes nothing.
+    fn start(&mut self, source: &str) -> Event {
+        *self = Self {
+            life: Life::Held { source: source.to_owned() },
+            forgetful: self.forgetful,
+            ..Self::default()
+        };
+        Event::SessionStart { source: source.to_owned() }
+    }
+
+    fn prompt(&mut self, text: &str) -> Vec<Event> {
+        let start = match self.life.clone() {
+            Life::Open => None,
+            Life::Held { source } => Some(self.start(&source)),
+            // Some agents announce only new sessions.
+            Life::Unseen | Life::Over => Some(self.start("resume")),
+        };
+        self.turn.tries = 0;
+        self.turn.cancelled = false;
+        start
+            .into_iter()
+            .chain([Event::UserMessage { prompt: text.to_owned() }, Event::AgentRunStart {}])
+            .collect()
+    }
+
+    fn tool_call(&mut self, tool: &Arc<Tool>, subagent: Option<&str>) -> Vec<Event> {
+        self.calls.retain(|call| !call.is(tool));
+        self.turn.cancelled &= subagent.is_some();
+        let mcp = (tool.kind == ToolKind::Mcp).then(|| Event::McpCall { tool: tool.clone() });
+        std::iter::once(Event::ToolUse { tool: tool.clone() }).chain(mcp).collect()
+    }
+
+    fn tool_done(&mut self, tool: &Tool, ok: bool) {
+        self.calls.retain(|call| !call.is(tool));
+        if ok && tool.kind == ToolKind::Edit {
+            for path in &tool.paths {
+                push_bounded(&mut self.turn.edited, path.clone(), MAX_PATHS);
+            }
+        }
+    }
+
+    fn stop(&mut self, message: &str, again: bool) -> Event {
+        self.turn.cancelled = false;
+        self.turn.tries = if again && self.forgetful { MAX_TRIES } else { self.turn.tries + 1 };
+        Event::AgentComplete {
+            message: message.to_owned(),
+            paths: self.turn.edited.clone(),
+            attempt: self.turn.tries,
+        }
+    }
+
+    pub(super) fn judge(&mut self, event: &Event, verdict: &Verdict, moment: &Moment) -> Outcome {
+        if let Some(failure) = &verdict.failure {
+            return self.refuse(event, failure, moment);
+        }
+        match event {
+            Event::SessionStart { .. } if self.is_live() => self.life = Life::Open,
+            Event::AgentComplete { .. } => self.turn = Turn::default(),
+            Event::SubagentComplete { .. } => {
+                self.subagent_tries.remove(moment.subagent.unwrap_or_default());
+            }
+            Event::ToolUse { tool } | Event::McpCall { tool } => {
+                return Outcome::Decided(self.admit(
+                    verdict.rewritten.as_ref().unwrap_or(tool),
+                    verdict,
+                    moment,
+                ));
+            }
+            Event::PermissionRequest { tool } => {
+                return Outcome::Decided(self.approve(tool, verdict, moment));
+            }
+            _ => {}
+        }
+        Outcome::Decided(Decision::Pass)
+    }
+
+    fn admit(&mut self, tool: &Tool, verdict: &Verdict, moment: &Moment) -> Decision {
+        if verdict.ask.is_some() || verdict.allow {
+            let asked_before =
+                self.calls.extract_if(.., |call| call.is(tool)).filter(|call| call.asked).count() > 0;
+            let call =
+                Call { id: tool.id.clone(), key: tool.key(), asked: asked_before || verdict.ask.is_some() };
+            push_bounded(&mut self.calls, call, MAX_CALLS);
+        }
+        match &verdict.ask {
+            Some(reason) => Decision::Ask(reason.clone()),
+            None if verdict.allow && moment.takes.allow => Decision::Allow,
+            None => Decision::Pass,
+        }
+    }
+
+    /// The dialog is skipped only if some gate allowed this call and none asked about it.
+    fn approve(&self, tool: &Tool, verdict: &Verdict, moment: &Moment) -> Decision {
+        let earlier = self.calls.iter().find(|call| call.is(tool));
+        let asked = verdict.ask.is_some() || earlier.is_some_and(|call| call.asked);
+        let allowed = verdict.allow || earlier.is_some();
+        if allowed && !asked && moment.takes.allow { Decision::Allow } else { Decision::Pass }
+    }
+
+    fn refuse(&mut self, event: &Event, failure: &Failure, moment: &Moment) -> Outcome {
+        let reason = &failure.reason;
+        let heeded = moment.takes.block && event.steers_agent();
+        let gave_up = || Outcome::GaveUp(format!("Tenter gave up after {MAX_TRIES} tries. {reason}"));
+        match event {
+            Event::AgentComplete { attempt, .. } if heeded && *attempt < MAX_TRIES => {
+                self.turn.sent_back = Some(reason.chars().take(ECHO_CHARS).collect());
+            }
+            Event::AgentComplete { .. } => {
+                self.turn = Turn::default();
+                return if heeded { gave_up() } else { Outcome::GaveUp(reason.clone()) };
+            }
+            Event::SubagentComplete { .. } if heeded => {
+                let id = moment.subagent.unwrap_or_default();
+                let tries = self.subagent_tries.remove(id).unwrap_or(0) + 1;
+                if tries >= MAX_TRIES || self.forgetful {
+                    return gave_up();
+                }
+                self.subagent_tries.insert(id.to_owned(), tries);
+            }
+            Event::SessionStart { .. } if !heeded => {
+                return Outcome::Unheeded(format!("Prompts are refused until this passes. {reason}"));
+            }
+            _ if !heeded => return Outcome::Unheeded(reason.clone()),
+            _ => {}
+        }
+        Outcome::Decided(Decision::Block(reason.clone()))
+    }
+}

@@ -1,0 +1,160 @@
+//! What happened, a line of JSON at a time: for `why`, and as the feed of changes.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Row, Shelf};
+use crate::event::Time;
+use crate::files;
+use crate::hooks::Run;
+
+/// A larger journal replaces the one before it.
+pub const MAX_BYTES: u64 = 2 << 20;
+/// The id under which events without a session are kept.
+pub const NO_SESSION: &str = "none";
+
+/// A line with nothing but an id says that the record changed in a way that does not show.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct Line {
+    pub v: u32,
+    pub time: Time,
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub event: Option<Trace>,
+    /// What the agent was told, in its own format.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub told: Option<String>,
+    /// What went wrong in Tenter itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row: Option<Row>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub gone: bool,
+    /// The record that took this one's place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub successor: Option<String>,
+}
+
+/// One event, and what became of each of its scripts.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trace {
+    pub name: String,
+    pub about: Option<String>,
+    pub verdict: String,
+    pub reason: Option<String>,
+    pub scripts: Vec<Run>,
+}
+
+impl Line {
+    pub fn about(id: &str) -> Self {
+        Self { v: 1, time: Time::now(), id: id.to_owned(), ..Self::default() }
+    }
+}
+
+pub fn folder(shelf: &Shelf) -> PathBuf {
+    shelf.root().join("journal")
+}
+
+fn paths(shelf: &Shelf) -> [PathBuf; 2] {
+    ["before.jsonl", "now.jsonl"].map(|name| folder(shelf).join(name))
+}
+
+/// One write, so that lines of different processes never mix.
+pub fn append(shelf: &Shelf, lines: &[Line]) -> io::Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let mut bytes = Vec::with_capacity(1024);
+    for line in lines {
+        serde_json::to_writer(&mut bytes, line)?;
+        bytes.push(b'\n');
+    }
+    let [before, now] = paths(shelf);
+    let mut file = files::open_private(&now, OpenOptions::new().append(true))?;
+    file.write_all(&bytes)?;
+    // Under the lock, a second look shows whether another process has just rotated it.
+    if file.stream_position()? > MAX_BYTES
+        && file.try_lock().is_ok()
+        && fs::metadata(&now)?.ino() == file.metadata()?.ino()
+    {
+        fs::rename(now, before)?;
+    }
+    Ok(())
+}
+
+/// A write that a full disk cut short has the next line joined on, and that one is still good.
+fn parse(line: &str) -> Result<Line, Option<Box<Line>>> {
+    serde_json::from_str(line).map_err(|_| serde_json::from_str(&line[line.rfind("{\"v\":")?..]).ok())
+}
+
+/// All lines, oldest first. Damaged ones are set aside, as a copy: others may be appending.
+pub fn read(shelf: &Shelf) -> Vec<Line> {
+    let (mut lines, mut damaged) = (Vec::new(), String::new());
+    for path in paths(shelf) {
+        let bytes = fs::read(path).unwrap_or_default();
+        for text in String::from_utf8_lossy(&bytes).split_inclusive('\n').filter(|text| text.ends_with('\n'))
+        {
+            lines.extend(parse(text).map_or_else(
+                |salvaged| {
+                    damaged.push_str(text);
+                    salvaged.map(|line| *line)
+                },
+                Some,
+            ));
+        }
+    }
+    if !damaged.is_empty() {
+        // The mark keeps the same lines from being reported again once the user has removed the copy.
+        let (mark, digest) = (folder(shelf).join("reported"), crate::text::digest(damaged.as_bytes(), 16));
+        if fs::read_to_string(&mark).ok() != Some(digest.clone()) {
+            let copy = shelf
+                .damaged_path("journal.jsonl".as_ref())
+                .and_then(|path| files::write_atomic(&path, damaged.as_bytes()));
+            let _ = copy.and_then(|()| files::write_atomic(&mark, digest.as_bytes()));
+        }
+    }
+    lines
+}
+
+/// Reads the lines that are appended from now on, across rotations.
+pub struct Tail {
+    path: PathBuf,
+    file: Option<File>,
+    partial: Vec<u8>,
+}
+
+impl Tail {
+    pub fn from_now(shelf: &Shelf) -> Self {
+        let [_, path] = paths(shelf);
+        let file = File::open(&path).ok().filter(|mut file| file.seek(SeekFrom::End(0)).is_ok());
+        Self { path, file, partial: Vec::new() }
+    }
+
+    pub fn read(&mut self) -> Vec<Line> {
+        let inode = |metadata: io::Result<fs::Metadata>| metadata.ok().map(|metadata| metadata.ino());
+        let latest = inode(fs::metadata(&self.path));
+        self.drain();
+        if latest.is_some() && latest != self.file.as_ref().and_then(|file| inode(file.metadata())) {
+            self.file = File::open(&self.path).ok();
+            self.drain();
+        }
+        let whole = self.partial.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        let text: Vec<u8> = self.partial.drain(..whole).collect();
+        String::from_utf8_lossy(&text)
+            .lines()
+            .filter_map(|line| parse(line).map_or_else(|salvaged| salvaged.map(|line| *line), Some))
+            .collect()
+    }
+
+    fn drain(&mut self) {
+        if let Some(file) = &mut self.file {
+            let _ = file.read_to_end(&mut self.partial);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Session records and the journal: the files that every status comes from.
+
+pub mod journal;
+mod record;
+mod shelf;
+mod slot;
+
+pub use record::{Pane, Record, Row};
+pub use shelf::{Shelf, select};
+pub use slot::Slot;

@@ -1,0 +1,160 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::{Source, State, Status, Time};
+use crate::sensors::process::ProcessId;
+use crate::session::Session;
+use crate::text;
+
+/// All that is known of one agent's session.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub v: u32,
+    pub id: String,
+    pub agent: Option<String>,
+    /// The agent's own id. Absent while the session is known only from its pane.
+    pub session: Option<String>,
+    pub host: String,
+    /// The folder where it started.
+    pub cwd: String,
+    pub model: Option<String>,
+    pub process: Option<ProcessId>,
+    /// The process that called the last hook, so that the agent's is looked up only once.
+    #[serde(default)]
+    pub caller: u32,
+    /// Its process serves several terminals, so its variables and ancestry say nothing of a pane.
+    #[serde(default)]
+    pub served: bool,
+    /// A hook script started it.
+    #[serde(default)]
+    pub nested: bool,
+    /// One of its own hooks has arrived.
+    #[serde(default)]
+    pub guarded: bool,
+    pub pane: Option<Pane>,
+    /// The tmux server named in its hooks' environment: a place to look, and no proof.
+    pub tmux_hint: Option<PathBuf>,
+    #[serde(default)]
+    pub memory: BTreeMap<String, String>,
+    pub state: Session,
+}
+
+/// The terminal that a session is verified to be in.
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pane {
+    /// tmux's id, or the name given to `notify` or by `run`.
+    pub name: String,
+    /// The socket of its tmux server.
+    pub tmux: Option<PathBuf>,
+    /// The agent's topmost process in it.
+    pub lead: Option<ProcessId>,
+    /// The `tenter run` that relays it.
+    pub relay: Option<ProcessId>,
+}
+
+impl Pane {
+    pub fn is(&self, other: &Self) -> bool {
+        self.name == other.name && self.tmux == other.tmux
+    }
+}
+
+impl Record {
+    pub const VERSION: u32 = 1;
+
+    /// A short id that is the same wherever it is worked out.
+    pub fn id_of(kind: &str, key: &str) -> String {
+        text::digest(format!("{kind}\0{key}").as_bytes(), 10)
+    }
+
+    pub fn new(id: &str, host: String) -> Self {
+        Self { v: Self::VERSION, id: id.to_owned(), host, ..Self::default() }
+    }
+
+    pub fn status(&self) -> State {
+        self.state.standing.state
+    }
+
+    /// Whether anything has said how the session stands. With `reports = false`, hooks do not.
+    pub fn has_status(&self) -> bool {
+        self.state.standing.since != Time::default()
+    }
+
+    /// The most urgent first, and of equally urgent ones the longest waiting.
+    pub fn urgency(&self) -> impl Ord + use<> {
+        urgency(self.status(), !self.state.standing.unseen, self.state.standing.since, self.id.clone())
+    }
+
+    pub fn row(&self) -> Row {
+        let standing = &self.state.standing;
+        Row {
+            id: self.id.clone(),
+            agent: self.agent.clone(),
+            session: self.session.clone(),
+            host: self.host.clone(),
+            pane: self.pane.as_ref().map(|pane| pane.name.clone()),
+            pid: self.process.map(|process| process.pid),
+            cwd: self.cwd.clone(),
+            status: standing.state.status(),
+            reason: standing.state.reason().map(str::to_owned),
+            detail: standing.detail.clone(),
+            since: standing.since.to_string(),
+            seen: !standing.unseen,
+            guarded: self.guarded,
+            source: standing.source,
+        }
+    }
+}
+
+fn urgency(state: State, seen: bool, since: Time, id: String) -> (u8, bool, Time, String) {
+    let class = match state {
+        State::Permission | State::Question => 0,
+        State::Api | State::Lost | State::GaveUp => 1,
+        State::Finished => 2,
+        State::Interrupted | State::Ready => 3,
+        State::Checking | State::Working | State::Background => 4,
+        State::Ended => 5,
+    };
+    // A dialog waits whether or not it was seen.
+    (class, seen && class > 0, since, id)
+}
+
+/// A session as `status --json` and `watch --json` print it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    pub id: String,
+    pub agent: Option<String>,
+    pub session: Option<String>,
+    pub host: String,
+    pub pane: Option<String>,
+    pub pid: Option<u32>,
+    pub cwd: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub detail: String,
+    pub since: String,
+    pub seen: bool,
+    pub guarded: bool,
+    pub source: Source,
+}
+
+impl Row {
+    pub fn state(&self) -> State {
+        self.reason.as_deref().and_then(State::from_reason).unwrap_or(match self.status {
+            Status::Running => State::Working,
+            Status::NeedsInput => State::Ready,
+            Status::Error => State::Api,
+            Status::Done => State::Ended,
+        })
+    }
+
+    pub fn began(&self) -> Time {
+        Time::parse(&self.since).unwrap_or_default()
+    }
+
+    pub fn urgency(&self) -> impl Ord + use<> {
+        urgency(self.state(), self.seen, self.began(), self.id.clone())
+    }
+}

@@ -1,0 +1,182 @@
+//! The state folder's records, as a whole.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Record, Slot, slot};
+use crate::config::Env;
+use crate::event::Time;
+use crate::files;
+use crate::problem::Problem;
+
+/// How many sessions are remembered, in each of the folders that hold them.
+const MAX_SESSIONS: usize = 1000;
+const MAX_DAMAGED: usize = 20;
+/// Tidying reads every folder, so it is done this often at most.
+const TIDY_EVERY: Duration = Duration::from_hours(1);
+
+#[derive(Debug, Clone)]
+pub struct Shelf {
+    root: PathBuf,
+}
+
+impl Shelf {
+    pub fn open(env: &Env) -> Result<Self, Problem> {
+        Ok(Self { root: env.state_dir()?.to_owned() })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub(super) fn record_path(&self, id: &str) -> PathBuf {
+        self.root.join(format!("records/{id}.json"))
+    }
+
+    pub fn slot(&self, id: &str) -> io::Result<Slot<'_>> {
+        Slot::lock(self, id)
+    }
+
+    /// Changes a record under its lock. `None` if there is no such record.
+    pub fn update<T>(&self, id: &str, change: impl FnOnce(&mut Record) -> T) -> io::Result<Option<T>> {
+        if !self.record_path(id).exists() {
+            return Ok(None);
+        }
+        let mut slot = self.slot(id)?;
+        let Some(mut record) = slot.load()? else { return Ok(None) };
+        let result = change(&mut record);
+        slot.save(&record, Vec::new())?;
+        Ok(Some(result))
+    }
+
+    /// Reads without the lock, and takes it only if a writer got in the way or the file is damaged.
+    pub fn get(&self, id: &str) -> Option<Record> {
+        let bytes = fs::read(self.record_path(id)).ok()?;
+        slot::parse(&bytes).or_else(|| self.slot(id).ok()?.load().ok()?)
+    }
+
+    fn ids(&self, folder: &str) -> impl Iterator<Item = String> + use<> {
+        let names = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+        names.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned()))
+    }
+
+    /// The sessions that run, or ended a short while ago.
+    pub fn current(&self) -> Vec<Record> {
+        self.ids("records").filter_map(|id| self.get(&id)).collect()
+    }
+
+    /// The sessions that ended longer ago.
+    pub fn past(&self) -> Vec<Record> {
+        let read = |id| slot::parse(&fs::read(self.root.join(format!("past/{id}.json"))).ok()?);
+        self.ids("past").filter_map(read).collect()
+    }
+
+    /// Moves a record to the past, if `is_due` still holds under its lock.
+    pub fn archive(&self, id: &str, is_due: impl Fn(&Record) -> bool) -> io::Result<()> {
+        let mut slot = self.slot(id)?;
+        let Some(record) = slot.load()?.filter(is_due) else { return Ok(()) };
+        files::private_dir(&self.root.join("past"))?;
+        let archive = record.session.map(|_| self.root.join(format!("past/{id}.json")));
+        slot.remove(archive.as_deref(), None)
+    }
+
+    /// Removes a record that stood in for the session `successor`.
+    pub fn replace(&self, id: &str, successor: &str) -> io::Result<()> {
+        self.slot(id)?.remove(None, Some(successor))
+    }
+
+    /// The files that were set aside as damaged, newest first.
+    pub fn damaged(&self) -> Vec<PathBuf> {
+        files::newest_first(&self.root.join("damaged")).into_iter().map(|(_, path)| path).collect()
+    }
+
+    pub(super) fn damaged_path(&self, name: &OsStr) -> io::Result<PathBuf> {
+        files::private_dir(&self.root.join("damaged"))?;
+        self.damaged().into_iter().skip(MAX_DAMAGED).try_for_each(fs::remove_file)?;
+        Ok(self.root.join("damaged").join(name))
+    }
+
+    pub(super) fn set_aside(&self, file: &Path) -> io::Result<()> {
+        fs::rename(file, self.damaged_path(file.file_name().unwrap_or_default())?)
+    }
+
+    /// Keeps the state folder bounded. Called for each new session, and acts now and then.
+    pub(super) fn prune(&self) {
+        const NEW_SESSIONS_BETWEEN: u64 = 50;
+        let stamp = self.root.join("tidied");
+        let Ok(mut counter) = files::open_private(&stamp, fs::OpenOptions::new().append(true)) else {
+            return;
+        };
+        let _ = io::Write::write_all(&mut counter, b".");
+        let Ok(metadata) = counter.metadata() else { return };
+        let is_old = metadata.created().is_ok_and(|made| made.elapsed().is_ok_and(|age| age > TIDY_EVERY));
+        if metadata.len() < NEW_SESSIONS_BETWEEN && !is_old {
+            return;
+        }
+        let _ = fs::remove_file(stamp);
+        for folder in ["records", "past"] {
+            let all = files::newest_first(&self.root.join(folder));
+            let records = all.iter().filter(|(_, path)| path.extension() == Some(OsStr::new("json")));
+            for (_, path) in records.skip(MAX_SESSIONS) {
+                for ending in ["json", "spare", "lock"] {
+                    let _ = fs::remove_file(path.with_extension(ending));
+                }
+            }
+            // The lock of a session that never got a record.
+            let is_orphan = |(changed, path): &&(std::time::SystemTime, PathBuf)| {
+                changed.elapsed().is_ok_and(|age| age > TIDY_EVERY) && !path.with_extension("json").exists()
+            };
+            all.iter().filter(is_orphan).for_each(|(_, path)| drop(fs::remove_file(path)));
+        }
+        for (_, folder) in files::newest_first(&self.root.join("sessions")).into_iter().skip(MAX_SESSIONS) {
+            let _ = fs::remove_dir_all(folder);
+        }
+    }
+
+    /// Finds a session, also a past one, by what a user may call it.
+    pub fn find(&self, name: &str) -> Result<Record, Problem> {
+        let current = self.current();
+        if let Some(record) = select(&current, name)? {
+            return Ok(record.clone());
+        }
+        let missing = || {
+            Problem::new(
+                format!("no session is called {name:?}"),
+                "`tenter status` lists them; give an id, its start, or a pane",
+            )
+        };
+        select(&self.past(), name)?.cloned().ok_or_else(missing)
+    }
+}
+
+/// The record that `name` means: its id, the agent's id, a pane, or the unique start of either id.
+pub fn select<'a>(records: &'a [Record], name: &str) -> Result<Option<&'a Record>, Problem> {
+    let ids = |record: &'a Record| std::iter::once(record.id.as_str()).chain(record.session.as_deref());
+    let matching =
+        |test: &dyn Fn(&'a Record) -> bool| records.iter().filter(|record| test(record)).collect::<Vec<_>>();
+    let mut found = matching(&|record| ids(record).any(|id| id == name));
+    if found.is_empty() {
+        found = matching(&|record| record.pane.as_ref().is_some_and(|pane| pane.name == name));
+        // A pane has had many sessions: the one in it now, else the last.
+        found.sort_by_key(|record| std::cmp::Reverse::<Time>(record.state.standing.since));
+        if found.iter().all(|record| record.status().is_over()) {
+            found.truncate(1);
+        } else {
+            found.retain(|record| !record.status().is_over());
+        }
+    }
+    if found.is_empty() && !name.is_empty() {
+        found = matching(&|record| ids(record).any(|id| id.starts_with(name)));
+    }
+    if found.len() > 1 {
+        let some: Vec<&str> = found.iter().take(6).map(|record| record.id.as_str()).collect();
+        return Err(Problem::new(
+            format!("{name:?} fits {} sessions", found.len()),
+            format!("name one by its id: {}", some.join(", ")),
+        ));
+    }
+    Ok(found.pop())
+}

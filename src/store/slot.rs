@@ -1,0 +1,91 @@
+//! One record, under its lock.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+
+use super::journal::{self, Line};
+use super::{Record, Row, Shelf};
+use crate::files;
+
+/// A record is written to its spare file, and the two then swap names. That is atomic, spares the
+/// flush that ext4 adds to a plain rename, and leaves the version before to recover from.
+pub struct Slot<'a> {
+    shelf: &'a Shelf,
+    id: String,
+    path: PathBuf,
+    _lock: File,
+    loaded: Option<Vec<u8>>,
+    shown: Option<Row>,
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Option<Record> {
+    serde_json::from_slice(bytes).ok()
+}
+
+impl<'a> Slot<'a> {
+    pub(super) fn lock(shelf: &'a Shelf, id: &str) -> io::Result<Self> {
+        let path = shelf.record_path(id);
+        let lock = files::lock(&path.with_extension("lock"))?;
+        Ok(Self { shelf, id: id.to_owned(), path, _lock: lock, loaded: None, shown: None })
+    }
+
+    pub fn load(&mut self) -> io::Result<Option<Record>> {
+        self.loaded = files::if_present(fs::read(&self.path))?;
+        let Some(bytes) = &self.loaded else { return Ok(None) };
+        let Some(record) = parse(bytes) else { return self.recover() };
+        self.shown = Some(record.row());
+        Ok(Some(record))
+    }
+
+    fn recover(&mut self) -> io::Result<Option<Record>> {
+        self.shelf.set_aside(&self.path)?;
+        self.loaded = None;
+        let earlier = fs::read(self.path.with_extension("spare")).ok().and_then(|bytes| parse(&bytes));
+        if let Some(record) = &earlier {
+            self.save(record, Vec::new())?;
+        }
+        Ok(earlier)
+    }
+
+    /// Writes the record if it has changed, then `lines` and the change to the journal.
+    pub fn save(&mut self, record: &Record, mut lines: Vec<Line>) -> io::Result<()> {
+        let bytes = serde_json::to_vec(record)?;
+        if self.loaded.as_ref() != Some(&bytes) {
+            self.write(&bytes)?;
+            if self.loaded.replace(bytes).is_none() {
+                self.shelf.prune();
+            }
+            let row = Some(record.row()).filter(|_| record.has_status());
+            if row != self.shown || lines.is_empty() {
+                let changed = row.clone().filter(|_| row != self.shown);
+                lines.push(Line { row: changed, ..Line::about(&self.id) });
+                self.shown = row;
+            }
+        }
+        journal::append(self.shelf, &lines)
+    }
+
+    fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        let spare = self.path.with_extension("spare");
+        let mut file = files::open_private(&spare, OpenOptions::new().write(true))?;
+        file.write_all(bytes)?;
+        file.set_len(bytes.len() as u64)?;
+        renameat_with(CWD, &spare, CWD, &self.path, RenameFlags::EXCHANGE)
+            .or_else(|_| fs::rename(&spare, &self.path))
+    }
+
+    /// Takes the record off the shelf: to `archive` if given, else for good.
+    pub(super) fn remove(self, archive: Option<&Path>, successor: Option<&str>) -> io::Result<()> {
+        files::if_present(
+            archive.map_or_else(|| fs::remove_file(&self.path), |archive| fs::rename(&self.path, archive)),
+        )?;
+        for ending in ["spare", "lock"] {
+            files::if_present(fs::remove_file(self.path.with_extension(ending)))?;
+        }
+        let gone = Line { gone: true, successor: successor.map(str::to_owned), ..Line::about(&self.id) };
+        journal::append(self.shelf, &[gone])
+    }
+}

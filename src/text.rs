@@ -1,0 +1,118 @@
+//! Keeps other people's text short, harmless and fit for a name.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use sha2::{Digest, Sha256};
+
+/// At most `limit` characters, keeping both ends: a cause is usually first and a summary last.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    const GAP: &str = "\n[… cut …]\n";
+    if text.char_indices().nth(limit).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let half = limit.saturating_sub(GAP.chars().count()) / 2;
+    let head = text.char_indices().nth(half).map_or(0, |(at, _)| at);
+    let tail = text.char_indices().rev().take(half).last().map_or(text.len(), |(at, _)| at);
+    Cow::Owned(format!("{}{GAP}{}", &text[..head], &text[tail..]))
+}
+
+fn steers_a_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Replaces what a terminal would obey with a visible stand-in. Newlines and tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let unsafe_char = |c: char| steers_a_terminal(c) && c != '\n' && c != '\t';
+    if !text.contains(unsafe_char) {
+        return Cow::Borrowed(text);
+    }
+    let picture = |c: char| char::from_u32(0x2400 + u32::from(c)).filter(|_| c < ' ').unwrap_or('\u{fffd}');
+    text.chars().map(|c| if unsafe_char(c) { picture(c) } else { c }).collect()
+}
+
+/// One printable line of at most `limit` characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let words = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
+    let mut line: Vec<char> = words.skip(1).take(limit + 1).collect();
+    if line.len() > limit {
+        line.truncate(limit.saturating_sub(1));
+        line.push('…');
+    }
+    printable(&line.into_iter().collect::<String>()).into_owned()
+}
+
+/// One word of a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "/._-+:@,=".contains(c);
+    if !text.is_empty() && text.chars().all(plain) {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut out, byte| {
+        let _ = write!(out, "{byte:02x}");
+        out
+    })
+}
+
+/// The first `digits` hex digits of a SHA-256: for names that are stored.
+pub fn digest(bytes: &[u8], digits: usize) -> String {
+    hex(&Sha256::digest(bytes)[..digits / 2])
+}
+
+/// A quick hash, for telling things apart within one session.
+pub fn fingerprint(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// `name` itself where it is safe as one path component, else a safe name that no other shares.
+pub fn safe_name(name: &str) -> Cow<'_, str> {
+    let safe = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+    if name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.len() <= 128 && name.chars().all(safe) {
+        return Cow::Borrowed(name);
+    }
+    let readable: String = name.chars().filter(char::is_ascii_alphanumeric).take(40).collect();
+    Cow::Owned(format!("_{readable}-{}", digest(name.as_bytes(), 12)))
+}
+
+/// The known word that `word` is probably a misspelling of.
+pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let scored = known.into_iter().map(|name| (strsim::damerau_levenshtein(&word, name), name));
+    scored.filter(|(distance, name)| *distance <= (name.len() / 4).clamp(1, 3)).min().map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clip_keeps_both_ends_within_the_limit() {
+        let long = format!("start{}end", "é".repeat(500));
+        let clipped = clip(&long, 100);
+        assert!(clipped.starts_with("start") && clipped.ends_with("end"));
+        assert!(clipped.chars().count() <= 100);
+        assert_eq!(clip("short", 5), "short");
+    }
+
+    #[test]
+    fn one_line_shows_escapes_as_text() {
+        assert_eq!(one_line("a\n  b\x1b[31m\u{9b}", 20), "a b␛[31m\u{fffd}");
+        assert_eq!(one_line("abcdef", 4), "abc…");
+    }
+
+    #[test]
+    fn unsafe_names_stay_apart_and_inside() {
+        assert_eq!(safe_name("ses_1.2-x"), "ses_1.2-x");
+        for name in ["../x", "..", "", "/x", "a\0b", "-rf"] {
+            assert!(safe_name(name).starts_with('_') && !safe_name(name).contains(['/', '.', '\0']));
+        }
+        assert_ne!(safe_name("../x"), safe_name("./x"));
+    }
+}

@@ -1,0 +1,6 @@
+//! The quick tier: the real binary, with recorded messages in place of agents.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod demo;
