@@ -4,6 +4,7 @@
 pub mod json;
 pub mod line;
 pub mod toml;
+pub mod yaml;
 
 use std::collections::BTreeMap;
 use std::fmt;
