@@ -6,11 +6,16 @@ pub mod edits;
 mod hook_json;
 pub mod message;
 pub mod patch;
+mod plugin;
 mod tools;
 
 mod claude;
 mod codex;
 mod gemini;
+mod hermes;
+mod omp;
+mod opencode;
+mod pi;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -27,7 +32,15 @@ use crate::event::{Answer, Report, Takes};
 use crate::problem::Problem;
 use crate::text;
 
-pub static ALL: &[&Agent] = &[&claude::AGENT, &codex::AGENT, &gemini::AGENT];
+pub static ALL: &[&Agent] = &[
+    &claude::AGENT,
+    &codex::AGENT,
+    &gemini::AGENT,
+    &opencode::AGENT,
+    &pi::AGENT,
+    &omp::AGENT,
+    &hermes::AGENT,
+];
 
 pub struct Agent {
     /// Its name in Tenter, which is also its program's.

@@ -3,4 +3,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod abilities_table;
 mod demo;
+mod plugins;

@@ -1,0 +1,57 @@
+use crate::agents::message::Object;
+use crate::agents::plugin::{self, api_failed, news};
+use crate::agents::tools::{Kinds, kind_of};
+use crate::agents::{Decoded, Incoming, Memory};
+use crate::event::{Report, Takes, ToolKind};
+
+const KINDS: &Kinds = &[
+    (ToolKind::Shell, &["terminal"]),
+    (ToolKind::Edit, &["write_file", "patch"]),
+    (ToolKind::Read, &["read_file"]),
+    (ToolKind::Search, &["search_files"]),
+    (ToolKind::Web, &["web_search", "web_extract", "browser_navigate"]),
+    (ToolKind::Agent, &["delegate_task"]),
+    (ToolKind::Ask, &["clarify"]),
+];
+/// How the prompts begin with which Hermes tells itself that background work has ended.
+const OWN_PROMPTS: [&str; 2] = ["[ASYNC DELEGATION", "[IMPORTANT: Background process "];
+
+pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
+    let message = incoming.message;
+    let tool = || plugin::tool(incoming, |name| kind_of(name, KINDS));
+    match message.text("event").as_str() {
+        "turn_start" => turn_start(message, Takes::BLOCK_AND_CONTEXT),
+        "turn_end" => turn_end(message, Takes::BLOCK),
+        // The plugin falls back on these two where it cannot wrap a turn.
+        "pre_llm_call" => turn_start(message, Takes::CONTEXT),
+        "on_session_end" => turn_end(message, Takes::NOTICE),
+        "pre_tool_call" => plugin::tool_call(message, tool()),
+        "post_tool_call" => plugin::tool_done(message, Takes::BLOCK_AND_CONTEXT, tool()),
+        "approval_request" => plugin::permission(tool()),
+        "approval_response" => Decoded::new(Takes::NOTHING, [Report::DialogClosed]),
+        "post_api_request" => news([Report::Reply { message: message.text("text") }]),
+        // The last failure is reported with the end of the turn.
+        "api_request_error" if message.flag("continues") => news([api_failed(message, false)]),
+        "compress" => news([Report::Compacted { trigger: message.text("reason") }]),
+        "on_session_reset" => news(plugin::started(message, true)),
+        "on_session_finalize" => {
+            let reason = if message.text("reason") == "session_boundary" { "clear" } else { "exit" };
+            Decoded::new(Takes::NOTHING, [Report::Ended { reason: reason.to_owned() }])
+        }
+        _ => Decoded::NOTHING,
+    }
+}
+
+fn turn_start(message: &Object, takes: Takes) -> Decoded {
+    let typed =
+        Some(message.text("text")).filter(|text| !OWN_PROMPTS.iter().any(|start| text.starts_with(start)));
+    plugin::prompt(message, takes, typed)
+}
+
+fn turn_end(message: &Object, takes: Takes) -> Decoded {
+    match message.text("finish").as_str() {
+        "aborted" => news([Report::Interrupted]),
+        "error" => news([api_failed(message, true)]),
+        _ => plugin::finished(message, takes),
+    }
+}

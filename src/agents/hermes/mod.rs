@@ -1,0 +1,39 @@
+//! Hermes: a plugin, `plugin.py`. Its shell hooks would not do, as they are silent in `hermes --tui`.
+
+mod decode;
+mod setup;
+
+use super::{Abilities, Agent, Version, plugin};
+
+pub static AGENT: Agent = Agent {
+    name: "hermes",
+    title: "Hermes",
+    tested: Version(0, 19, 0),
+    abilities: Abilities {
+        blocks: &[
+            "session_start",
+            "user_message",
+            "agent_run_start",
+            "tool_use",
+            "mcp_call",
+            "permission_request",
+            "tool_result",
+            "subagent_complete",
+            "agent_complete",
+        ],
+        derived: &[],
+        absent: &[],
+        answers: &Abilities::ANSWERS,
+        hurried: &[],
+    },
+    origin: plugin::origin,
+    decode: decode::decode,
+    answer: plugin::answer,
+    entries: setup::entries,
+    // Hermes loads a plugin only if its config names it, and has no flag that adds to the config.
+    launch: |_, _| Ok(None),
+    obstacles: setup::obstacles,
+    is_server: |args| args.iter().any(|word| word == "gateway" || word == "dashboard"),
+    resume: &["--resume"],
+    rules: include_str!("rules.toml"),
+};

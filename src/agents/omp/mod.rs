@@ -1,0 +1,41 @@
+//! Oh-My-Pi: an extension, `plugin.js`.
+
+mod decode;
+mod setup;
+
+use super::{Abilities, Agent, Version, plugin};
+
+/// Oh-My-Pi exits this long after it has announced the end of a session.
+const SHUTDOWN_SECONDS: u64 = 2;
+
+pub static AGENT: Agent = Agent {
+    name: "omp",
+    title: "Oh-My-Pi",
+    tested: Version(18, 2, 3),
+    abilities: Abilities {
+        blocks: &[
+            "session_start",
+            "user_message",
+            "agent_run_start",
+            "tool_use",
+            "mcp_call",
+            "permission_request",
+            "tool_result",
+            "subagent_complete",
+            "agent_complete",
+        ],
+        derived: &[],
+        absent: &[],
+        answers: &Abilities::ANSWERS,
+        hurried: &[("session_end", SHUTDOWN_SECONDS)],
+    },
+    origin: plugin::origin,
+    decode: decode::decode,
+    answer: plugin::answer,
+    entries: setup::entries,
+    launch: setup::launch,
+    obstacles: |_, _| Vec::new(),
+    is_server: |_| false,
+    resume: &["--resume"],
+    rules: include_str!("rules.toml"),
+};

@@ -1,0 +1,36 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+
+use crate::agents::edits::OwnFile;
+use crate::agents::{Entry, Launch, Site, plugin};
+use crate::config::Env;
+
+fn extension() -> OwnFile {
+    static SOURCE: LazyLock<String> =
+        LazyLock::new(|| plugin::bundle(&[plugin::CARRIER, plugin::EXTENSION], include_str!("plugin.js")));
+    OwnFile { template: &SOURCE }
+}
+
+/// A named profile wins over `PI_CODING_AGENT_DIR`.
+fn config_dir(env: &Env) -> Result<PathBuf> {
+    let root = env.var("PI_CONFIG_DIR").unwrap_or_else(|| ".omp".to_owned());
+    let root = root.trim_start_matches('/');
+    match env.var("OMP_PROFILE").or_else(|| env.var("PI_PROFILE")).filter(|profile| profile != "default") {
+        Some(profile) => Ok(env.home()?.join(root).join("profiles").join(profile).join("agent")),
+        None => env.folder("PI_CODING_AGENT_DIR", &format!("{root}/agent")),
+    }
+}
+
+pub fn entries(site: &Site) -> Result<Vec<Entry>> {
+    let folder = site.project.map_or_else(|| config_dir(site.env), |project| Ok(project.join(".omp")))?;
+    // Pi may share this folder, so the name tells the two apart.
+    Ok(vec![Entry::new(folder.join("extensions/tenter-omp.js"), extension())])
+}
+
+/// Oh-My-Pi finds a command such as `omp update` behind the flag too.
+pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
+    plugin::launch_with_extension(site, &extension(), args, &[])
+}

@@ -1,0 +1,46 @@
+//! OpenCode: a plugin, `plugin.js`.
+
+mod decode;
+mod setup;
+
+use super::{Abilities, Agent, Version, plugin};
+
+/// OpenCode's UI waits this long for a plugin when it exits.
+const SHUTDOWN_SECONDS: u64 = 5;
+
+pub static AGENT: Agent = Agent {
+    name: "opencode",
+    title: "OpenCode",
+    tested: Version(1, 19, 5),
+    abilities: Abilities {
+        blocks: &[
+            "session_start",
+            "user_message",
+            "agent_run_start",
+            "tool_use",
+            "mcp_call",
+            "permission_request",
+            "tool_result",
+            "subagent_complete",
+            "agent_complete",
+        ],
+        derived: &[],
+        absent: &[],
+        answers: &["block", "context", "allow", "rewrite"],
+        hurried: &[("session_end", SHUTDOWN_SECONDS)],
+    },
+    origin: plugin::origin,
+    decode: decode::decode,
+    answer: plugin::answer,
+    entries: setup::entries,
+    launch: setup::launch,
+    obstacles: setup::obstacles,
+    is_server: |args| {
+        args.iter()
+            .skip(1)
+            .find(|word| !word.starts_with('-'))
+            .is_some_and(|word| word == "serve" || word == "web")
+    },
+    resume: &["--session"],
+    rules: include_str!("rules.toml"),
+};

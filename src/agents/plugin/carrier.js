@@ -1,0 +1,164 @@
+// Carries a plugin's messages to `tenter hook` and its answers back. Nothing here throws.
+
+import { spawn, spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+
+const BINARY = "@TENTER@";
+const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
+
+/**
+ * @typedef {{event: string, session: string, subagent?: string, [field: string]: unknown}} Message
+ * @typedef {object} Answer
+ * @property {string} [block] Why the action is refused.
+ * @property {string} [ask] Why the user has to confirm it.
+ * @property {boolean} [allow] The approval dialog is to be skipped.
+ * @property {string} [command] The shell command to run instead.
+ * @property {string} [context] For the model.
+ * @property {string} [notice] For the user.
+ */
+
+/** @type {Answer} */
+const INTERRUPTED = { block: "Interrupted before the gates had answered." };
+
+/**
+ * What the copies of this plugin in one process share. There are several if the agent is
+ * connected for the user, for the project and by `tenter run`.
+ * @type {{binaries: Set<string>, owners: Map<unknown, string>, roots: Map<string, string>}}
+ */
+export const shared = (/** @type {any} */ (globalThis)[Symbol.for("tenter.plugin.1")] ??= {
+  binaries: new Set(),
+  owners: new Map(),
+  roots: new Map(),
+});
+
+/**
+ * Whether this copy is the one to act for `host`: the first that asks.
+ * @param {unknown} host
+ */
+export function claim(host) {
+  const [copy = ""] = import.meta.url.split("?");
+  shared.binaries.add(BINARY);
+  if (!shared.owners.has(host)) shared.owners.set(host, copy);
+  return shared.owners.get(host) === copy;
+}
+
+/**
+ * Wraps a handler so that a fault in it costs one event and nothing more.
+ * @template {unknown[]} Arguments
+ * @template Result
+ * @param {(...args: Arguments) => Result} handler
+ * @returns {(...args: Arguments) => Promise<Result | undefined>}
+ */
+export function guarded(handler) {
+  return async (...args) => {
+    try {
+      return await handler(...args);
+    } catch {
+      return undefined;
+    }
+  };
+}
+
+/**
+ * The text in a message's content, which is a string or a list of parts.
+ * @param {string | {type: string, text?: string}[] | undefined} content
+ */
+export function textOf(content) {
+  if (typeof content === "string") return content;
+  return (content ?? []).flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+/** @param {Message} message */
+function encode(message) {
+  // Half a surrogate pair, as in output that was cut, is not valid in JSON that others read.
+  return JSON.stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+}
+
+/**
+ * @param {string} text
+ * @returns {Answer}
+ */
+function decode(text) {
+  try {
+    return JSON.parse(text) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+function binary() {
+  return [...shared.binaries].find((path) => existsSync(path)) ?? BINARY;
+}
+
+/** One conversation's line to Tenter. Its messages arrive in the order in which they were sent. */
+export class Carrier {
+  /** @type {Promise<unknown>} Settles when everything sent so far is answered. */
+  drained = Promise.resolve();
+  #gates = new AbortController();
+
+  /** @param {string} agent */
+  constructor(agent) {
+    this.args = ["hook", agent];
+  }
+
+  /**
+   * Reports something that has happened.
+   * @param {Message} message
+   * @param {AbortSignal} [signal]
+   * @returns {Promise<Answer>}
+   */
+  send(message, signal) {
+    const answer = this.drained.then(() => this.#run(message, signal)).catch(() => ({}));
+    this.drained = answer;
+    return answer;
+  }
+
+  /**
+   * Asks about something that is about to happen. `interrupt` ends the wait, with a block.
+   * @param {Message} message
+   */
+  ask(message) {
+    return this.send(message, this.#gates.signal);
+  }
+
+  interrupt() {
+    this.#gates.abort();
+    this.#gates = new AbortController();
+  }
+
+  /**
+   * Holds up the whole thread until the answer is there.
+   * @param {Message} message
+   * @returns {Answer}
+   */
+  sendAndHold(message) {
+    try {
+      const { stdout } = spawnSync(binary(), this.args, {
+        input: encode(message),
+        stdio: ["pipe", "pipe", "ignore"],
+        maxBuffer: MAX_ANSWER_BYTES,
+      });
+      return decode(String(stdout));
+    } catch {
+      return {};
+    }
+  }
+
+  /**
+   * @param {Message} message
+   * @param {AbortSignal} [signal]
+   * @returns {Promise<Answer>}
+   */
+  #run(message, signal) {
+    return new Promise((resolve) => {
+      if (signal?.aborted) return resolve(INTERRUPTED);
+      const input = encode(message);
+      const child = spawn(binary(), this.args, { stdio: ["pipe", "pipe", "ignore"], signal });
+      let output = "";
+      const finish = () => resolve(signal?.aborted ? INTERRUPTED : decode(output));
+      child.on("error", finish).on("close", finish);
+      child.stdout.setEncoding("utf8").on("data", (text) => (output += text));
+      child.stdin.on("error", () => {}).end(input);
+    });
+  }
+}

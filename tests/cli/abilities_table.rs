@@ -1,0 +1,62 @@
+//! The table in `docs/agents.md` is what the adapters declare. `UPDATE_DOCS=1` rewrites it.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::sandbox::repository;
+use crate::support::{Agent, Sandbox};
+
+const MARKS: [&str; 2] = ["<!-- abilities -->\n", "<!-- /abilities -->"];
+
+fn word(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+fn table(agents: &[Value]) -> String {
+    let row = |name: &str, cell: &dyn Fn(&Value) -> String| {
+        format!("| {name} | {} |\n", agents.iter().map(cell).collect::<Vec<_>>().join(" | "))
+    };
+    let mut text = row("", &|agent| format!("`{}`", word(&agent["agent"])));
+    text += &row("---", &|_| "---".to_owned());
+    text += &row("tested version", &|agent| word(&agent["tested"]).to_owned());
+    for (index, event) in agents[0]["events"].as_array().unwrap().iter().enumerate() {
+        text += &row(&format!("`{}`", word(&event["name"])), &|agent| {
+            word(&agent["events"][index]["support"]).to_owned()
+        });
+    }
+    for answer in ["block", "context", "ask", "allow", "rewrite"] {
+        let takes = |agent: &Value| agent["answers"].as_array().unwrap().contains(&answer.into());
+        text +=
+            &row(&format!("answer: {answer}"), &|agent| if takes(agent) { "yes" } else { "no" }.to_owned());
+    }
+    let absences = agents.iter().flat_map(|agent| {
+        let absent = agent["events"].as_array().unwrap().iter().filter(|event| event["support"] == "absent");
+        absent.map(|event| {
+            format!(
+                "- `{}` is absent under `{}`: {}.\n",
+                word(&event["name"]),
+                word(&agent["agent"]),
+                word(&event["why"])
+            )
+        })
+    });
+    text + "\n" + &absences.collect::<String>()
+}
+
+#[test]
+#[expect(clippy::disallowed_methods, reason = "a switch for whoever runs the test")]
+fn the_docs_show_what_the_adapters_declare() {
+    let sandbox = Sandbox::new();
+    let agents =
+        Agent::ALL.map(|agent| sandbox.tenter(&["events", "--agent", agent.name(), "--json"]).ok().json());
+    let path = repository("docs/agents.md");
+    let page = fs::read_to_string(&path).unwrap();
+    let (start, end) = (page.find(MARKS[0]).unwrap() + MARKS[0].len(), page.find(MARKS[1]).unwrap());
+    let expected = table(&agents);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(path, [&page[..start], &expected, &page[end..]].concat()).unwrap();
+    } else {
+        assert_eq!(&page[start..end], expected, "run this test with UPDATE_DOCS=1");
+    }
+}
