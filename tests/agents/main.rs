@@ -4,4 +4,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod lab;
+mod abilities;
+mod connecting;
+mod prompts;
+mod scripts;
+mod subagents;
+mod tools;
+mod trace;
+mod turns;

@@ -89,6 +89,13 @@ impl Lab {
         self.tmux.get_or_init(|| Tmux::start(&self.sandbox))
     }
 
+    /// What every pane shows, for the message of a failed test.
+    pub fn screens(&self) -> String {
+        let Some(tmux) = self.tmux.get() else { return String::new() };
+        let panes = tmux.run(&["list-panes", "-a", "-F", "#{pane_id}"]);
+        panes.lines().map(|pane| tmux.run(&["capture-pane", "-p", "-t", pane]) + "\n").collect()
+    }
+
     pub fn launch(&self) -> Launch<'_> {
         self.launch_of(self.agent)
     }

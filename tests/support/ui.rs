@@ -40,14 +40,12 @@ impl Ui {
     /// Types a prompt or a slash command into an empty input box, and sends it.
     #[track_caller]
     pub fn submit(&self, text: &str) {
-        // Wrapping adds blanks and borders, so only letters and digits are compared.
-        let letters = |text: &str| text.chars().filter(char::is_ascii_alphanumeric).collect::<String>();
         let shown = || letters(&self.screen()).matches(&letters(text)).count();
         let (before, blank) = (shown(), self.cursor());
         let typed = || shown() > before || (shown() > 0 && self.cursor() != blank);
         self.insist("the typed text", typed, |again| {
             if again {
-                self.press(&["C-u"]);
+                self.discard_draft();
             }
             self.type_text(text);
         });
@@ -64,6 +62,23 @@ impl Ui {
                 .any(|line| line.contains(&format!("end-of-{word}")) && !line.contains("SAY"))
         });
         self.wait_until_ready();
+    }
+
+    /// Empties the input box, to which some agents return a prompt that did not go through.
+    pub fn discard_draft(&self) {
+        self.press(&["C-u"]);
+    }
+
+    /// Waits for a text that the UI may have wrapped.
+    #[track_caller]
+    pub fn wait_for_words(&self, text: &str) {
+        self.wait_for(&format!("{text:?}"), || letters(&self.screen()).contains(&letters(text)));
+    }
+
+    /// Waits until the reply to `SLOW` is coming in.
+    #[track_caller]
+    pub fn wait_for_streaming(&self) {
+        self.wait_for_text("tick3");
     }
 
     fn cursor(&self) -> String {
@@ -123,7 +138,14 @@ impl Ui {
     pub fn clear(&self) {
         self.submit(self.agent.facts().clear);
         if let Some(dialog) = self.agent.facts().clear_dialog {
-            self.answer(dialog, &["Enter"]);
+            // Hermes's other UI has its own dialog.
+            let other = "Start a new session?";
+            self.wait_for("a dialog", || [dialog, other].iter().any(|text| self.screen().contains(text)));
+            if self.screen().contains(other) {
+                self.answer(other, &["y"])
+            } else {
+                self.answer(dialog, &["Enter"])
+            }
         }
     }
 
@@ -139,6 +161,11 @@ impl Ui {
         self.wait_for("the shell", || self.format("#{pane_current_command}") == "bash");
         self.wait_for_text(SHELL_PROMPT);
     }
+}
+
+/// Wrapping adds blanks and borders, so texts are compared by their letters and digits.
+fn letters(text: &str) -> String {
+    text.chars().filter(char::is_ascii_alphanumeric).collect()
 }
 
 impl Deref for Ui {

@@ -32,7 +32,8 @@ def text_of(message: Json) -> str:
 def ticks(seconds: float) -> Iterator[str]:
     """Words to stream for that long. Numbered, as agents stop a model that repeats itself."""
     for number in range(round(seconds / TICK_SECONDS)):
-        yield f"tick{number} "
+        # Some agents show a reply only paragraph by paragraph.
+        yield f"tick{number}" + ("\n\n" if number % 8 == 3 else " ")
         time.sleep(TICK_SECONDS)
 
 

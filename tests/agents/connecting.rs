@@ -1,0 +1,201 @@
+//! The ways to attach Tenter to an agent, and what happens when it goes.
+
+use std::fs;
+
+use crate::on_agents;
+use crate::support::sandbox::Output;
+use crate::support::{Agent, Lab};
+use crate::trace::{LIFECYCLE, Traced, refuse};
+
+/// Runs a turn with a call that a gate denies, and checks that all fired once.
+#[track_caller]
+fn assert_gated_once(lab: &Traced, turn: impl FnOnce(&str) -> Output) {
+    lab.reset();
+    let _gate = lab.gate("tool_use", &refuse("not-here"));
+    let output = turn("RUN touch made").ok();
+    assert!(!lab.exists("made"), "{output}");
+    for event in LIFECYCLE.into_iter().chain(["tool_use"]) {
+        lab.only(event);
+    }
+}
+
+/// What an agent needs to load a project's own files without a UI.
+fn launch_with_project_files(lab: &Lab) -> crate::support::lab::Launch<'_> {
+    match lab.agent {
+        Agent::Pi => lab.launch().args(&["--approve"]),
+        Agent::Hermes => lab.launch().env("HERMES_ENABLE_PROJECT_PLUGINS", "1"),
+        _ => lab.launch(),
+    }
+}
+
+fn untracked(lab: &Lab) -> String {
+    lab.command("git").args(["status", "--porcelain", "--", ":!.tenter"]).run().ok().stdout
+}
+
+on_agents!(run_attaches_the_hooks_to_one_launch: claude, codex, opencode, pi, omp);
+fn run_attaches_the_hooks_to_one_launch(agent: Agent) {
+    let lab = Traced::of(Lab::new(agent));
+
+    assert_gated_once(&lab, |prompt| lab.launch().through_run().headless(prompt));
+    assert_eq!(untracked(&lab), "");
+
+    lab.reset();
+    lab.headless("RUN touch made").ok();
+    assert!(lab.exists("made") && lab.events("tool_use").is_empty());
+}
+
+on_agents!(run_says_how_to_connect_where_it_has_no_way: gemini, hermes);
+fn run_says_how_to_connect_where_it_has_no_way(agent: Agent) {
+    let lab = Lab::new(agent);
+    let output = lab.launch().through_run().headless("SAY hello");
+    assert!(output.stderr.contains(&format!("tenter connect {agent}")), "{output}");
+}
+
+on_agents!(every_further_connection_doubles_nothing);
+fn every_further_connection_doubles_nothing(agent: Agent) {
+    let lab = Traced::of(Lab::new(agent));
+    lab.tenter(&["connect", "--local", agent.name()]).ok();
+    assert_eq!(untracked(&lab), "");
+    assert_gated_once(&lab, |prompt| launch_with_project_files(&lab).headless(prompt));
+
+    lab.tenter(&["connect", agent.name()]).ok();
+    assert_gated_once(&lab, |prompt| launch_with_project_files(&lab).through_run().headless(prompt));
+}
+
+on_agents!(connect_follows_a_moved_config_and_disconnect_ends_it);
+fn connect_follows_a_moved_config_and_disconnect_ends_it(agent: Agent) {
+    let mut lab = Lab::new(agent);
+    let variable = match agent {
+        Agent::Claude => "CLAUDE_CONFIG_DIR",
+        Agent::Codex => "CODEX_HOME",
+        Agent::Gemini => "GEMINI_CLI_HOME",
+        Agent::OpenCode => "OPENCODE_CONFIG_DIR",
+        Agent::Pi | Agent::Omp => "PI_CODING_AGENT_DIR",
+        Agent::Hermes => "HERMES_HOME",
+    };
+    let moved = lab.root.join("moved é");
+    fs::create_dir(&moved).unwrap();
+    lab.set_env(variable, &moved);
+    let lab = Traced::of(lab);
+    lab.tenter(&["connect", agent.name()]).ok();
+    // These two share the variable, so each finds the other's extension too.
+    if matches!(agent, Agent::Pi | Agent::Omp) {
+        lab.tenter(&["connect", "pi", "omp"]).ok();
+    }
+    assert_gated_once(&lab, |prompt| lab.headless(prompt));
+    assert!(lab.all().iter().all(|payload| payload["agent"] == agent.name()));
+
+    lab.tenter(&["disconnect", agent.name()]).ok();
+    lab.reset();
+    lab.headless("RUN touch made").ok();
+    assert!(lab.exists("made") && lab.events("tool_use").is_empty());
+}
+
+on_agents!(the_agent_survives_an_upgrade_and_a_deleted_binary);
+fn the_agent_survives_an_upgrade_and_a_deleted_binary(agent: Agent) {
+    let lab = Traced::of(Lab::new(agent));
+    // As a package manager lays it out: a link to the current version, here in an awkward folder.
+    let (old, link) = (lab.root.join("tenter-1"), lab.root.join("it's $HOME/tenter"));
+    fs::copy(env!("CARGO_BIN_EXE_tenter"), &old).unwrap();
+    fs::create_dir(link.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(&old, &link).unwrap();
+    lab.command(&link).args(["connect", agent.name()]).run().ok();
+
+    fs::remove_file(old).and_then(|()| fs::remove_file(&link)).unwrap();
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_tenter"), &link).unwrap();
+    assert_gated_once(&lab, |prompt| lab.headless(prompt));
+
+    fs::remove_file(link).unwrap();
+    let output = lab.headless("RUN touch made THEN SAY carried-on").ok();
+    assert!(lab.exists("made") && output.stdout.contains("carried-on"), "{output}");
+}
+
+#[test]
+fn codex_hooks_count_as_active_only_once_reviewed() {
+    let lab = Traced::of(Lab::new(Agent::Codex));
+    let connected = lab.tenter(&["connect", "codex"]).ok();
+    assert!(connected.says("not active") && connected.says("review"), "{connected}");
+
+    // Only `notify` speaks so far.
+    lab.launch().unreviewed().headless("RUN touch unguarded").ok();
+    lab.wait("agent_complete", |_| true);
+    assert!(lab.exists("unguarded") && lab.events("tool_use").is_empty());
+    let doctor = lab.tenter(&["doctor"]).exits(1);
+    assert!(doctor.says("not active") && doctor.says("review"), "{doctor}");
+
+    let ui = lab.launch().unreviewed().start();
+    ui.answer("Hooks need review", &["Down", "Enter"]);
+    ui.wait_until_ready();
+    ui.quit();
+
+    assert!(!lab.tenter(&["doctor"]).says("not active"));
+    // Connecting again must not cost the approval.
+    lab.tenter(&["connect", "codex"]).ok();
+    assert_gated_once(&lab, |prompt| lab.launch().unreviewed().headless(prompt));
+}
+
+#[test]
+fn gemini_hooks_count_as_active_only_in_a_trusted_folder() {
+    let lab = Traced::of(Lab::new(Agent::Gemini));
+    let connected = lab.tenter(&["connect", "gemini"]).ok();
+    assert!(connected.says("not active") && connected.says("trust"), "{connected}");
+
+    let ui = lab.launch().asking().untrusted().start();
+    ui.answer("Trust folder", &["Down", "Down", "Enter"]);
+    ui.wait_until_ready();
+    ui.say("unguarded");
+    ui.quit();
+    assert!(lab.events("user_message").is_empty());
+    assert!(lab.tenter(&["doctor"]).exits(1).says("not active"));
+
+    fs::remove_file(lab.home.join(".gemini/trustedFolders.json")).unwrap();
+    assert_gated_once(&lab, |prompt| lab.headless(prompt));
+    assert!(!lab.tenter(&["doctor"]).says("not active"));
+}
+
+#[test]
+fn claude_hooks_that_are_switched_off_count_as_not_active() {
+    let lab = Traced::connected(Agent::Claude);
+    lab.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+
+    lab.headless("SAY hello").ok();
+
+    assert!(lab.events("user_message").is_empty());
+    assert!(lab.tenter(&["doctor"]).exits(1).says("disableAllHooks"));
+}
+
+#[test]
+fn claude_still_makes_worktrees_and_meets_the_gates_there() {
+    let lab = Traced::connected(Agent::Claude);
+    let _gate =
+        lab.gate("tool_use", &format!("echo \"$TENTER_CWD\" >\"$HOME/folder\"; {}", refuse("not-here")));
+    lab.command("sh").args(["-c", "git add -A && git commit -qm hooks"]).run().ok();
+
+    lab.launch().args(&["--worktree", "side"]).headless("RUN touch made").ok();
+
+    assert!(lab.read(lab.home.join("folder")).trim().ends_with("/side") && lab.model_saw("not-here"));
+}
+
+#[test]
+fn an_opencode_server_gates_its_clients() {
+    let lab = Traced::connected(Agent::OpenCode);
+    let _gate = lab.gate("tool_use", &refuse("not-here"));
+    let server = lab.launch().command(&["serve", "--port", "4096"]).spawn();
+    crate::support::wait_for("the server", || server.stdout().contains("listening"));
+
+    for _ in 0..2 {
+        lab.reset();
+        lab.launch().args(&["--attach", "http://127.0.0.1:4096"]).headless("RUN touch made").ok();
+        lab.wait("agent_complete", |_| true);
+        assert_eq!(lab.only("session_start")["source"], "startup");
+    }
+    assert!(!lab.exists("made") && lab.model_saw("not-here"));
+}
+
+on_agents!(the_tested_version_is_the_installed_one);
+fn the_tested_version_is_the_installed_one(agent: Agent) {
+    let lab = Lab::connected(agent);
+    let report = lab.tenter(&["doctor", "--json"]).json();
+    let row = report["agents"].as_array().unwrap().iter().find(|row| row["agent"] == agent.name()).unwrap();
+    assert!(row["version"].is_string() && row["version"] == row["tested"], "{row}");
+}

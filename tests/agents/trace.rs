@@ -1,0 +1,132 @@
+//! A lab whose project has a trusted hooks folder, with a script in `all/` that records every event.
+
+use std::fs;
+use std::ops::Deref;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::sandbox::poll;
+use crate::support::{Agent, Lab, wait_for};
+
+/// What a plain turn fires, from launch to exit.
+pub const LIFECYCLE: [&str; 5] =
+    ["session_start", "user_message", "agent_run_start", "agent_complete", "session_end"];
+
+pub struct Traced(Lab);
+
+impl Traced {
+    pub fn connected(agent: Agent) -> Self {
+        let lab = Lab::new(agent);
+        lab.add_mcp_server();
+        lab.tenter(&["connect", agent.name()]).ok();
+        Self::of(lab)
+    }
+
+    pub fn of(lab: Lab) -> Self {
+        lab.tenter(&["init"]).ok();
+        lab.project_hook(
+            "all/record.sh",
+            r#"f=$HOME/../events/$(date +%s%N)-$$; cat >"$f.part" && mv "$f.part" "$f.json""#,
+        );
+        fs::create_dir(lab.root.join("events")).unwrap();
+        Self(lab)
+    }
+
+    /// Adds a gate such as `tool_use/shell`, until the result is dropped.
+    pub fn gate(&self, folder: &str, body: &str) -> Gate {
+        Gate(self.project_hook(&format!("{folder}/sync-gate.sh"), body))
+    }
+
+    /// The payloads recorded so far, oldest first.
+    pub fn all(&self) -> Vec<Value> {
+        let mut files: Vec<_> =
+            fs::read_dir(self.root.join("events")).unwrap().map(|entry| entry.unwrap().path()).collect();
+        files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+        files.sort();
+        files.iter().map(|file| serde_json::from_str(&self.read(file)).unwrap()).collect()
+    }
+
+    pub fn seen(&self, event: &str) -> Vec<Value> {
+        self.all().into_iter().filter(|payload| payload["event"] == event).collect()
+    }
+
+    /// Every payload of `event`, once no script is on its way any more.
+    pub fn events(&self, event: &str) -> Vec<Value> {
+        self.settle();
+        self.seen(event)
+    }
+
+    /// The one payload of `event`.
+    #[track_caller]
+    pub fn only(&self, event: &str) -> Value {
+        let mut events = self.events(event);
+        assert_eq!(events.len(), 1, "{event} should fire once in {}", self.summary());
+        events.remove(0)
+    }
+
+    /// Waits for a payload of `event` that meets `condition`.
+    #[track_caller]
+    pub fn wait(&self, event: &str, condition: impl Fn(&Value) -> bool) -> Value {
+        let found = poll(|| self.seen(event).into_iter().find(&condition));
+        found.unwrap_or_else(|| panic!("no such {event} came in {}\n{}", self.summary(), self.screens()))
+    }
+
+    /// Forgets what has been recorded.
+    pub fn reset(&self) {
+        self.settle();
+        for entry in fs::read_dir(self.root.join("events")).unwrap() {
+            fs::remove_file(entry.unwrap().path()).unwrap();
+        }
+    }
+
+    /// Waits until Tenter runs nothing but `tenter run`.
+    pub fn settle(&self) {
+        let binary = Path::new(env!("CARGO_BIN_EXE_tenter")).canonicalize().unwrap();
+        let is_at_work = |pid: &u32| {
+            fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|program| program == binary)
+                && self.read(format!("/proc/{pid}/cmdline")).split('\0').nth(1) != Some("run")
+        };
+        // A process can hand over to another between the listing and the look, so it takes two in a row.
+        wait_for("the scripts to end", || (0..2).all(|_| !self.processes().iter().any(is_at_work)));
+    }
+
+    pub fn summary(&self) -> String {
+        let word = |payload: &Value, key: &str| payload[key].as_str().unwrap_or_default().to_owned();
+        let line = |payload: Value| {
+            let detail =
+                ["prompt", "message", "source", "reason", "error"].map(|key| word(&payload, key)).concat();
+            let (event, verdict) = (word(&payload, "event"), word(&payload, "verdict"));
+            let tool = word(&payload["tool"], "name") + " " + &word(&payload["tool"], "command");
+            format!("\n  {event} [{verdict}] {} {tool} {detail:.100}", word(&payload, "subagent"))
+        };
+        self.all().into_iter().map(line).collect()
+    }
+}
+
+impl Deref for Traced {
+    type Target = Lab;
+
+    fn deref(&self) -> &Lab {
+        &self.0
+    }
+}
+
+#[must_use]
+pub struct Gate(std::path::PathBuf);
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+/// The body of a gate that fails with `reason`.
+pub fn refuse(reason: &str) -> String {
+    format!("echo '{reason}' >&2; exit 1")
+}
+
+/// The body of a gate that fails until `file` exists. Its reason makes the model create that file.
+pub fn demand(file: &str) -> String {
+    format!("test -e {file} || {{ printf 'lacks-{file}\\nRUN touch {file}\\n.' >&2; exit 1; }}")
+}

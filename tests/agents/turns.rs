@@ -1,0 +1,92 @@
+//! The end of a turn, and how often each event fires.
+
+use serde_json::json;
+
+use crate::on_agents;
+use crate::support::Agent;
+use crate::trace::{LIFECYCLE, Traced, demand, refuse};
+
+on_agents!(text_beside_a_tool_call_ends_no_turn);
+fn text_beside_a_tool_call_ends_no_turn(agent: Agent) {
+    let lab = Traced::connected(agent);
+    let _gate = lab.gate("agent_complete", "echo *.made >>at-the-end");
+
+    lab.headless("NARRATE RUN touch 1.made THEN NARRATE RUN touch 2.made THEN SAY all-done").ok();
+
+    assert_eq!(lab.lines("at-the-end"), ["1.made 2.made"]);
+    assert!(lab.only("agent_complete")["message"].as_str().unwrap().contains("all-done"));
+    let session = lab.only("session_start")["session"].clone();
+    for event in LIFECYCLE {
+        let payload = lab.only(event);
+        assert_eq!((&payload["agent"], &payload["session"]), (&json!(agent.name()), &session));
+    }
+}
+
+on_agents!(a_failed_gate_sends_the_agent_back);
+fn a_failed_gate_sends_the_agent_back(agent: Agent) {
+    let lab = Traced::connected(agent);
+    let _gate = lab.gate("agent_complete", &demand("tests"));
+    lab.project_hook("agent_complete/after.sh", "echo \"$(tenter get attempt) $(ls tests)\" >>finished");
+
+    lab.headless("SAY ready").ok();
+
+    lab.settle();
+    assert_eq!(lab.lines("finished"), ["2 tests"], "{}", lab.summary());
+    assert_eq!(lab.only("user_message")["prompt"], "SAY ready");
+    lab.only("agent_run_start");
+}
+
+on_agents!(a_gate_that_always_fails_gets_five_tries);
+fn a_gate_that_always_fails_gets_five_tries(agent: Agent) {
+    let lab = Traced::connected(agent);
+    let _gate =
+        lab.gate("agent_complete", &format!("echo $(tenter get attempt) >>tries; {}", refuse("never-good")));
+    lab.project_hook("agent_complete/after.sh", "touch finished");
+
+    let output = lab.headless("SAY ready").ok();
+
+    lab.settle();
+    assert_eq!(lab.lines("tries"), ["1", "2", "3", "4", "5"]);
+    assert!(!lab.exists("finished"));
+    lab.only("user_message");
+    // Without their UI, these two print no notice from a hook.
+    assert!(matches!(agent, Agent::Claude | Agent::Codex) || output.says("gave up"), "{output}");
+}
+
+on_agents!(a_resumed_session_starts_once_under_its_old_id);
+fn a_resumed_session_starts_once_under_its_old_id(agent: Agent) {
+    let lab = Traced::connected(agent);
+    lab.headless("SAY first").ok();
+    let start = lab.only("session_start");
+    assert_eq!(start["source"], "startup");
+    lab.reset();
+
+    let id = start["session"].as_str().unwrap();
+    let flag = match agent {
+        Agent::Codex => "resume",
+        Agent::OpenCode | Agent::Pi => "--session",
+        _ => "--resume",
+    };
+    lab.launch().args(&[flag, id]).headless("SAY second").ok();
+
+    let again = lab.only("session_start");
+    assert_eq!((&again["session"], &again["source"]), (&json!(id), &json!("resume")));
+    lab.only("agent_complete");
+}
+
+#[test]
+fn hermes_one_shot_mode_is_gated_too() {
+    let lab = Traced::connected(Agent::Hermes);
+    let _gates = [
+        lab.gate("user_message", &format!("case $4 in *hunter2*) {};; esac", refuse("holds-a-key"))),
+        lab.gate("tool_use", "case $TENTER_COMMAND in *doubtful) tenter reply --ask are-you-sure;; esac"),
+        lab.gate("agent_complete", &demand("tests")),
+    ];
+
+    let refused = lab.launch().command(&["-z", "SAY hunter2"]).run();
+    let output = lab.launch().command(&["-z", "RUN touch doubtful"]).run().ok();
+
+    assert!(refused.says("holds-a-key") && !lab.model_saw("hunter2"), "{refused}");
+    assert!(output.says("are-you-sure") && !lab.exists("doubtful"), "{output}");
+    assert!(lab.exists("tests"));
+}
