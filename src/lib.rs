@@ -11,6 +11,7 @@ pub mod hooks;
 pub mod problem;
 pub mod sensors;
 pub mod session;
+pub mod shell;
 pub mod store;
 pub mod text;
 pub mod trust;

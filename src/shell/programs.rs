@@ -1,0 +1,244 @@
+//! The programs that run other programs, and where in their arguments those are.
+
+use super::word::{Word, unescape};
+
+/// What a command runs besides itself.
+pub enum Runs<'a> {
+    Command {
+        argv: &'a [Word],
+        folder: Option<Word>,
+    },
+    /// Words that are joined and read as code.
+    Code(Language, Vec<Word>),
+    /// Code in the file that a word names, which may be `<(…)`.
+    File(&'a Word),
+    Stdin(Language),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Shell,
+    Other,
+}
+
+struct Wrapper {
+    names: &'static [&'static str],
+    /// The short options that take a value, and the long ones.
+    short: &'static str,
+    long: &'static [&'static str],
+    /// How many operands stand before the command.
+    operands: usize,
+}
+
+const fn wrapper(
+    names: &'static [&'static str],
+    short: &'static str,
+    long: &'static [&'static str],
+    operands: usize,
+) -> Wrapper {
+    Wrapper { names, short, long, operands }
+}
+
+const WRAPPERS: &[Wrapper] = &[
+    wrapper(&["sudo", "doas"], "CDghpRrTtUu", &["user", "group", "host", "prompt", "chdir", "role"], 0),
+    wrapper(&["env"], "aCPSu", &["argv0", "chdir", "split-string", "unset"], 0),
+    wrapper(&["timeout", "gtimeout"], "ks", &["kill-after", "signal"], 1),
+    wrapper(&["xargs"], "adEIJLnPs", &["arg-file", "delimiter", "max-args", "max-chars", "max-procs"], 0),
+    wrapper(&["nice"], "n", &["adjustment"], 0),
+    wrapper(&["ionice"], "cn", &["class", "classdata"], 0),
+    wrapper(&["stdbuf"], "eio", &["error", "input", "output"], 0),
+    wrapper(&["time"], "fo", &["format", "output"], 0),
+    wrapper(&["exec"], "a", &[], 0),
+    wrapper(&["flock"], "Ew", &["conflict-exit-code", "timeout", "wait"], 1),
+    wrapper(&["watch"], "n", &["interval"], 0),
+    wrapper(&["caffeinate"], "tw", &[], 0),
+    wrapper(&["taskset"], "", &[], 1),
+    wrapper(&["command", "builtin", "nohup", "setsid", "busybox", "unbuffer", "noglob"], "", &[], 0),
+];
+
+/// The program's name without its folder.
+pub fn name(argv: &[Word]) -> &str {
+    argv.first().and_then(|word| word.text.rsplit('/').next()).unwrap_or_default()
+}
+
+pub fn runs(argv: &[Word]) -> Vec<Runs<'_>> {
+    let arguments = argv.get(1..).unwrap_or_default();
+    let found = match name(argv) {
+        "find" => return find_actions(arguments),
+        "sh" | "bash" | "dash" | "zsh" | "ksh" | "ash" | "mksh" => shell(arguments),
+        "eval" => Some(Runs::Code(Language::Shell, arguments.to_vec())),
+        "trap" if arguments.len() > 1 => operands(arguments).next().map(shell_code),
+        "source" | "." => arguments.first().map(|file| script_file(file, Language::Shell)),
+        "su" | "runuser" => command_option(arguments).or(Some(Runs::Stdin(Language::Shell))),
+        "perl" | "ruby" | "node" | "php" | "fish" | "pwsh" => Some(interpreter(arguments)),
+        python if python.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python" => {
+            Some(interpreter(arguments))
+        }
+        other => {
+            let wrapper = WRAPPERS.iter().find(|wrapper| wrapper.names.contains(&other));
+            wrapper.and_then(|wrapper| wrapped(other, wrapper, arguments))
+        }
+    };
+    found.into_iter().collect()
+}
+
+/// What `echo` or `printf` prints, near enough to read it as a script.
+pub fn printed(argv: &[Word]) -> Option<String> {
+    let mut words =
+        argv.iter().skip(1).map(|word| word.text.as_str()).skip_while(|text| text.starts_with('-'));
+    match name(argv) {
+        "echo" => Some(unescape(&words.collect::<Vec<_>>().join(" "))),
+        "printf" => {
+            let format = unescape(words.next()?).replace("%b", "%s");
+            let mut values = words.peekable();
+            let mut text = String::new();
+            loop {
+                for (index, fixed) in format.split("%s").enumerate() {
+                    text.extend(values.next_if(|_| index > 0));
+                    text.push_str(fixed);
+                }
+                if values.peek().is_none()
+                    || !format.contains("%s")
+                    || text.len() > super::limits::MAX_WORD_BYTES
+                {
+                    return Some(text);
+                }
+            }
+        }
+        _ => None,
+    }
+}
+
+pub fn operands(arguments: &[Word]) -> impl Iterator<Item = &Word> {
+    arguments.iter().filter(|word| !word.text.starts_with('-'))
+}
+
+fn shell_code<'a>(code: &Word) -> Runs<'a> {
+    Runs::Code(Language::Shell, vec![code.clone()])
+}
+
+fn script_file(file: &Word, language: Language) -> Runs<'_> {
+    match file.text.as_str() {
+        "-" | "/dev/stdin" | "/dev/fd/0" => Runs::Stdin(language),
+        _ => Runs::File(file),
+    }
+}
+
+fn shell(mut arguments: &[Word]) -> Option<Runs<'_>> {
+    let mut flags = String::new();
+    while let [option, rest @ ..] = arguments
+        && option.text.starts_with(['-', '+'])
+    {
+        let option = option.text.as_str();
+        let is_long = option.starts_with("--");
+        if !is_long {
+            flags.push_str(option);
+        }
+        let takes_value =
+            if is_long { matches!(option, "--rcfile" | "--init-file") } else { option.ends_with(['o', 'O']) };
+        arguments = rest.get(usize::from(takes_value)..)?;
+    }
+    match arguments.first() {
+        code if flags.contains('c') => code.map(shell_code),
+        Some(file) if !flags.contains('s') => Some(script_file(file, Language::Shell)),
+        _ => Some(Runs::Stdin(Language::Shell)),
+    }
+}
+
+fn interpreter(arguments: &[Word]) -> Runs<'_> {
+    let first = arguments.iter().position(|word| word.text == "-" || !word.text.starts_with('-'));
+    match first {
+        Some(at) if at > 0 && matches!(arguments[at - 1].text.as_str(), "-c" | "-e") => {
+            Runs::Code(Language::Other, vec![arguments[at].clone()])
+        }
+        Some(at) => script_file(&arguments[at], Language::Other),
+        None if arguments.iter().any(|word| word.text.starts_with("-m")) => {
+            Runs::Code(Language::Other, Vec::new())
+        }
+        None => Runs::Stdin(Language::Other),
+    }
+}
+
+/// The script after `-c`, as `su` and `flock` take it.
+fn command_option<'a>(arguments: &[Word]) -> Option<Runs<'a>> {
+    let at = arguments.iter().position(|word| matches!(word.text.as_str(), "-c" | "-lc" | "--command"))?;
+    arguments.get(at + 1).map(shell_code)
+}
+
+fn find_actions(arguments: &[Word]) -> Vec<Runs<'_>> {
+    arguments
+        .split(|word| matches!(word.text.as_str(), ";" | "+"))
+        .filter_map(|part| {
+            let is_action =
+                |word: &Word| matches!(word.text.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir");
+            let at = part.iter().position(is_action)?;
+            Some(Runs::Command { argv: &part[at + 1..], folder: None })
+        })
+        .collect()
+}
+
+fn wrapped<'a>(program: &str, wrapper: &Wrapper, arguments: &'a [Word]) -> Option<Runs<'a>> {
+    let (options, rest) = split_options(wrapper, arguments)?;
+    let option = |names: &[&str]| options.iter().find(|(name, _)| names.contains(&name.as_str()));
+    let value = |names: &[&str]| option(names).and_then(|(_, value)| value.clone());
+    let mut argv = rest.get(wrapper.operands..)?;
+    while let [assignment, rest @ ..] = argv
+        && matches!(program, "env" | "sudo")
+        && assignment.text.contains('=')
+    {
+        argv = rest;
+    }
+    let folder = match program {
+        "env" => value(&["C", "chdir"]),
+        "sudo" => value(&["D", "chdir"]),
+        _ => None,
+    };
+    match (program, value(&["S", "split-string"])) {
+        ("command", _) if option(&["v", "V"]).is_some() => None,
+        ("env", Some(start)) => Some(Runs::Code(Language::Shell, [&[start], argv].concat())),
+        ("watch", _) if option(&["x", "exec"]).is_none() => Some(Runs::Code(Language::Shell, argv.to_vec())),
+        ("flock", _) if argv.first()?.text.starts_with('-') => command_option(argv),
+        ("sudo", _) if argv.is_empty() && option(&["s", "i", "shell", "login"]).is_some() => {
+            Some(Runs::Stdin(Language::Shell))
+        }
+        _ => Some(Runs::Command { argv, folder }),
+    }
+}
+
+type Options = Vec<(String, Option<Word>)>;
+
+/// Reads a wrapper's options as `getopt` would, up to the first operand.
+fn split_options<'a>(wrapper: &Wrapper, mut arguments: &'a [Word]) -> Option<(Options, &'a [Word])> {
+    let mut options = Options::new();
+    while let [word, rest @ ..] = arguments
+        && let Some(text) = word.text.strip_prefix('-')
+    {
+        arguments = rest;
+        let (name, attached) = match text.strip_prefix('-') {
+            Some("") => break,
+            Some(long) => match long.split_once('=') {
+                Some(pair) => pair,
+                None if wrapper.long.contains(&long) => (long, ""),
+                None => {
+                    options.push((long.to_owned(), None));
+                    continue;
+                }
+            },
+            None => {
+                let flags = text.find(|c| wrapper.short.contains(c)).unwrap_or(text.len());
+                options.extend(text[..flags].chars().map(|flag| (flag.to_string(), None)));
+                let Some(pair) = text[flags..].split_at_checked(1) else { continue };
+                pair
+            }
+        };
+        let value = if attached.is_empty() && !text.ends_with('=') {
+            let (value, rest) = arguments.split_first()?;
+            arguments = rest;
+            value.clone()
+        } else {
+            Word { text: attached.to_owned(), ..word.clone() }
+        };
+        options.push((name.to_owned(), Some(value)));
+    }
+    Some((options, arguments))
+}

@@ -1,0 +1,420 @@
+//! Walks a parsed line in the order in which a shell would run it.
+
+use std::mem;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use brush_parser::ast::{
+    self, CommandPrefixOrSuffixItem as Item, CompoundCommand, ExtendedTestExpr, IoFileRedirectKind,
+    IoFileRedirectTarget, IoRedirect,
+};
+
+use super::programs::{self, Language, Runs};
+use super::word::Word;
+use super::{Line, Mention, limits, parse, resolve};
+
+/// What a command reads from a pipe, a heredoc or a substitution.
+#[derive(Default, Clone)]
+struct Input {
+    text: Option<String>,
+    /// The commands that make it, by their place in the line.
+    from: Range<usize>,
+}
+
+#[derive(Clone)]
+struct Folder {
+    /// The last one that could be told.
+    path: PathBuf,
+    certain: bool,
+}
+
+/// Each step gives `None` where the line does not parse or passes a limit.
+pub struct Walker {
+    pub(super) line: Line,
+    folder: Folder,
+    home: Option<PathBuf>,
+    stdin: Input,
+    /// What the last command printed, where that can be told.
+    stdout: Option<String>,
+    depth: usize,
+    word_bytes: usize,
+    openers: usize,
+}
+
+impl Walker {
+    pub fn new(cwd: PathBuf, home: Option<PathBuf>) -> Self {
+        Self {
+            line: Line::default(),
+            folder: Folder { path: cwd, certain: true },
+            home,
+            stdin: Input::default(),
+            stdout: None,
+            depth: 0,
+            word_bytes: 0,
+            openers: 0,
+        }
+    }
+
+    pub fn finish(mut self, text: &str) -> Option<Line> {
+        self.openers = limits::openers(text);
+        self.script(text)?;
+        Some(self.line)
+    }
+
+    pub(super) fn script(&mut self, text: &str) -> Option<()> {
+        self.spend(text.len())?;
+        limits::fits_within(text, self.openers).then_some(())?;
+        let program = parse::program(text)?;
+        self.nested(|walker| program.complete_commands.iter().try_for_each(|list| walker.list(list)))
+    }
+
+    pub(super) fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        (self.depth < limits::MAX_NESTING).then_some(())?;
+        self.depth += 1;
+        let result = walk(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// A `cd` inside has no effect outside.
+    pub(super) fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+        let folder = self.folder.clone();
+        walk(self)?;
+        self.folder = folder;
+        Some(())
+    }
+
+    pub(super) fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.word_bytes += bytes;
+        (self.word_bytes <= limits::MAX_WORD_BYTES).then_some(())
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<String> {
+        let path = match name {
+            "HOME" => self.home.as_deref(),
+            "PWD" => self.cwd(),
+            _ => None,
+        };
+        path?.to_str().map(str::to_owned)
+    }
+
+    fn cwd(&self) -> Option<&Path> {
+        self.folder.certain.then_some(&self.folder.path)
+    }
+
+    fn list(&mut self, list: &ast::CompoundList) -> Option<()> {
+        for ast::CompoundListItem(pipelines, separator) in &list.0 {
+            let walk = |walker: &mut Self| pipelines.iter().try_for_each(|(_, each)| walker.pipeline(each));
+            match separator {
+                ast::SeparatorOperator::Async => self.subshell(walk)?,
+                ast::SeparatorOperator::Sequence => walk(self)?,
+            }
+        }
+        Some(())
+    }
+
+    fn pipeline(&mut self, pipeline: &ast::Pipeline) -> Option<()> {
+        if let [command] = pipeline.seq.as_slice() {
+            return self.command(command);
+        }
+        let outer = self.stdin.clone();
+        let first = self.line.commands.len();
+        for command in &pipeline.seq {
+            self.subshell(|walker| walker.command(command))?;
+            self.stdin = Input { text: self.stdout.clone(), from: first..self.line.commands.len() };
+        }
+        self.stdin = outer;
+        Some(())
+    }
+
+    fn command(&mut self, command: &ast::Command) -> Option<()> {
+        let outer = self.stdin.clone();
+        self.spend(outer.text.as_ref().map_or(0, String::len))?;
+        self.stdout = None;
+        match command {
+            ast::Command::Simple(simple) => self.simple(simple)?,
+            ast::Command::Compound(compound, redirects) => {
+                self.redirects(redirects.as_ref())?;
+                self.compound(compound)?;
+            }
+            ast::Command::Function(function) => {
+                self.line.dynamic = true;
+                self.redirects(function.body.1.as_ref())?;
+                self.subshell(|walker| walker.compound(&function.body.0))?;
+            }
+            ast::Command::ExtendedTest(test, redirects) => {
+                // Its operands are evaluated as arithmetic, which can run what they hold.
+                self.line.dynamic = true;
+                self.redirects(redirects.as_ref())?;
+                self.test(&test.expr)?;
+            }
+        }
+        self.stdin = outer;
+        Some(())
+    }
+
+    fn compound(&mut self, compound: &CompoundCommand) -> Option<()> {
+        self.line.dynamic |= !matches!(
+            compound,
+            CompoundCommand::BraceGroup(_) | CompoundCommand::Subshell(_) | CompoundCommand::IfClause(_)
+        );
+        match compound {
+            CompoundCommand::BraceGroup(group) => self.list(&group.list),
+            CompoundCommand::Subshell(subshell) => self.subshell(|walker| walker.list(&subshell.list)),
+            CompoundCommand::Coprocess(coprocess) => self.subshell(|walker| walker.command(&coprocess.body)),
+            CompoundCommand::Arithmetic(sum) => self.expanding_text(&sum.expr.value).map(drop),
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+                self.list(&clause.0)?;
+                self.list(&clause.1.list)
+            }
+            CompoundCommand::ArithmeticForClause(clause) => {
+                for sum in [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten() {
+                    self.expanding_text(&sum.value)?;
+                }
+                self.list(&clause.body.list)
+            }
+            CompoundCommand::ForClause(clause) => {
+                for value in clause.values.iter().flatten() {
+                    self.argument(&value.value)?.iter().for_each(|word| self.mention(word));
+                }
+                self.list(&clause.body.list)
+            }
+            CompoundCommand::CaseClause(clause) => {
+                self.word(&clause.value.value)?;
+                clause.cases.iter().try_for_each(|case| {
+                    case.patterns.iter().try_for_each(|pattern| self.word(&pattern.value).map(drop))?;
+                    case.cmd.iter().try_for_each(|list| self.list(list))
+                })
+            }
+            CompoundCommand::IfClause(clause) => {
+                let elses = clause.elses.iter().flatten().flat_map(|e| e.condition.iter().chain([&e.body]));
+                [&clause.condition, &clause.then]
+                    .into_iter()
+                    .chain(elses)
+                    .try_for_each(|list| self.list(list))
+            }
+        }
+    }
+
+    fn test(&mut self, test: &ExtendedTestExpr) -> Option<()> {
+        match test {
+            ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => {
+                self.test(left)?;
+                self.test(right)
+            }
+            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => self.test(inner),
+            ExtendedTestExpr::UnaryTest(_, word) => self.word(&word.value).map(drop),
+            ExtendedTestExpr::BinaryTest(_, left, right) => {
+                self.word(&left.value)?;
+                self.word(&right.value).map(drop)
+            }
+        }
+    }
+
+    fn simple(&mut self, simple: &ast::SimpleCommand) -> Option<()> {
+        let mut argv = Vec::new();
+        for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
+            if let Item::AssignmentWord(_, assignment) = item {
+                self.line.dynamic = true;
+                self.word(&assignment.value)?;
+                self.note_assignment(&assignment.value);
+            } else {
+                argv.extend(self.item(item)?);
+            }
+        }
+        if let Some(name) = &simple.word_or_name {
+            argv.extend(self.argument(&name.value)?);
+        }
+        for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
+            argv.extend(self.item(item)?);
+        }
+        self.run(&argv)
+    }
+
+    fn note_assignment(&mut self, assignment: &str) {
+        if assignment.starts_with("HOME=") {
+            self.home = None;
+        }
+    }
+
+    fn item(&mut self, item: &Item) -> Option<Vec<Word>> {
+        match item {
+            Item::IoRedirect(redirect) => self.redirect(redirect).map(|()| Vec::new()),
+            Item::Word(word) => self.argument(&word.value),
+            Item::AssignmentWord(_, word) => {
+                self.note_assignment(&word.value);
+                self.argument(&word.value)
+            }
+            Item::ProcessSubstitution(kind, subshell) => {
+                let substitutions = self.process_substitution(subshell)?;
+                Some(vec![Word {
+                    text: format!("{kind}{subshell}"),
+                    unknown: true,
+                    glob: false,
+                    substitutions,
+                }])
+            }
+        }
+    }
+
+    fn process_substitution(&mut self, subshell: &ast::SubshellCommand) -> Option<Range<usize>> {
+        self.line.dynamic = true;
+        let first = self.line.commands.len();
+        self.subshell(|walker| walker.nested(|walker| walker.list(&subshell.list)))?;
+        Some(first..self.line.commands.len())
+    }
+
+    fn redirects(&mut self, redirects: Option<&ast::RedirectList>) -> Option<()> {
+        redirects.iter().flat_map(|list| &list.0).try_for_each(|redirect| self.redirect(redirect))
+    }
+
+    fn redirect(&mut self, redirect: &IoRedirect) -> Option<()> {
+        let data = match redirect {
+            IoRedirect::HereDocument(_, here) if here.requires_expansion => {
+                parse::ends_as_in_bash(here).then_some(())?;
+                self.expanding_text(&here.doc.value)?
+            }
+            IoRedirect::HereDocument(_, here) => Word::literal(&here.doc.value),
+            IoRedirect::HereString(_, word) => self.word(&word.value)?,
+            IoRedirect::OutputAndError(target, _) => return self.redirect_file(target, true),
+            IoRedirect::File(_, kind, target) => {
+                let writes = !matches!(kind, IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput);
+                return match target {
+                    IoFileRedirectTarget::Fd(_) => Some(()),
+                    IoFileRedirectTarget::Duplicate(word) if is_descriptor(&word.value) => Some(()),
+                    IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word) => {
+                        self.redirect_file(word, writes)
+                    }
+                    IoFileRedirectTarget::ProcessSubstitution(_, subshell) => {
+                        let from = self.process_substitution(subshell)?;
+                        if !writes {
+                            self.stdin = Input { text: self.stdout.take(), from };
+                        }
+                        Some(())
+                    }
+                };
+            }
+        };
+        self.stdin = Input { text: Some(data.text), from: data.substitutions };
+        Some(())
+    }
+
+    fn redirect_file(&mut self, target: &ast::Word, writes: bool) -> Option<()> {
+        let word = self.word(&target.value)?;
+        let told = !word.unknown && (self.folder.certain || word.text.starts_with('/'));
+        let path = resolve(&self.folder.path, &word.text);
+        if writes {
+            self.line.writes.push(if told { path.to_string_lossy().into_owned() } else { word.text.clone() });
+        }
+        if told && !word.glob {
+            self.line.mentions.push(Mention::Redirect(path));
+        } else {
+            self.mention(&word);
+        }
+        Some(())
+    }
+
+    /// After a `cd` that cannot be told, the last known folder is the best guess, and a safe one:
+    /// an argument counts only if the file exists.
+    fn mention(&mut self, word: &Word) {
+        if word.unknown || word.text.contains('\n') {
+            return;
+        }
+        // As in `if=FILE`, `--config=FILE` and curl's `@FILE`.
+        let value = word.text.split_once('=').map(|(_, value)| value);
+        let upload = value.unwrap_or(&word.text).strip_prefix('@');
+        for text in [Some(word.text.as_str()), value, upload].into_iter().flatten().filter(|t| !t.is_empty())
+        {
+            let path = resolve(&self.folder.path, text);
+            self.line.mentions.push(if word.glob { Mention::Glob(path) } else { Mention::Argument(path) });
+        }
+    }
+
+    fn run(&mut self, argv: &[Word]) -> Option<()> {
+        let Some((program, arguments)) = argv.split_first() else { return Some(()) };
+        self.spend(argv.iter().map(|word| word.text.len() + 1).sum())?;
+        self.line.commands.push(argv.iter().map(|word| word.text.clone()).collect());
+        self.line.cwds.push(self.cwd().map(Path::to_owned));
+        // A substitution in the program's place is run as a command.
+        self.note_code_from(program.substitutions.clone());
+
+        let name = programs::name(argv);
+        self.stdout = match name {
+            "tee" => self.stdin.text.clone(),
+            "cat" if programs::operands(arguments).next().is_none() => self.stdin.text.clone(),
+            _ => programs::printed(argv),
+        };
+        if program.text.contains('/') {
+            self.mention(program);
+        }
+        let inner = programs::runs(argv);
+        let only_wraps = name != "find" && matches!(inner.as_slice(), [Runs::Command { .. }]);
+        if !only_wraps && !matches!(name, "echo" | "printf") {
+            for word in arguments {
+                self.mention(word);
+            }
+        }
+        match name {
+            "cd" if arguments.is_empty() => {
+                self.enter(self.variable("HOME").as_deref().map(Word::literal).as_ref());
+            }
+            "cd" | "pushd" => self.enter(programs::operands(arguments).next()),
+            "popd" => self.enter(None),
+            _ => {}
+        }
+        let in_this_shell = matches!(name, "eval" | "command" | "builtin");
+        inner.into_iter().try_for_each(|runs| {
+            if in_this_shell { self.follow(runs) } else { self.subshell(|walker| walker.follow(runs)) }
+        })
+    }
+
+    fn enter(&mut self, folder: Option<&Word>) {
+        match folder.filter(|word| !word.unknown && !word.glob) {
+            Some(word) => {
+                self.folder.path = resolve(&self.folder.path, &word.text);
+                self.folder.certain |= word.text.starts_with('/');
+            }
+            None => self.folder.certain = false,
+        }
+    }
+
+    fn follow(&mut self, runs: Runs) -> Option<()> {
+        let (language, code) = match runs {
+            Runs::Command { argv, folder } => {
+                if folder.is_some() {
+                    self.enter(folder.as_ref());
+                }
+                return self.nested(|walker| walker.run(argv));
+            }
+            Runs::File(file) => {
+                self.note_code_from(file.substitutions.clone());
+                return Some(());
+            }
+            Runs::Code(language, words) => {
+                for word in &words {
+                    self.note_code_from(word.substitutions.clone());
+                }
+                (language, Some(words.into_iter().map(|word| word.text).collect::<Vec<_>>().join(" ")))
+            }
+            Runs::Stdin(language) => {
+                let input = mem::take(&mut self.stdin);
+                self.note_code_from(input.from);
+                (language, input.text)
+            }
+        };
+        code.filter(|_| language == Language::Shell).map_or(Some(()), |code| self.script(&code))
+    }
+
+    fn note_code_from(&mut self, commands: Range<usize>) {
+        for argv in &self.line.commands[commands] {
+            if !self.line.code_from.contains(argv) {
+                self.line.code_from.push(argv.clone());
+            }
+        }
+    }
+}
+
+/// The `1` of `2>&1` or the `-` of `>&-`. Anything else after `>&` names a file.
+fn is_descriptor(word: &str) -> bool {
+    word.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit())
+}

@@ -1,0 +1,176 @@
+//! Turns a word as written into the text that a program would get.
+
+use std::ops::Range;
+
+use brush_parser::ParserOptions;
+use brush_parser::word::{
+    self, BraceExpressionMember, BraceExpressionOrText, Parameter, ParameterExpr, TildeExpr, WordPiece,
+    WordPieceWithSource,
+};
+
+use super::parse;
+use super::walk::Walker;
+
+const MAX_BRACE_WORDS: usize = 256;
+
+#[derive(Debug, Default, Clone)]
+pub struct Word {
+    pub text: String,
+    /// Part of `text` is an expansion left as written.
+    pub unknown: bool,
+    pub glob: bool,
+    /// The commands, by their place in the line, that run inside this word.
+    pub substitutions: Range<usize>,
+}
+
+impl Word {
+    pub fn literal(text: &str) -> Self {
+        Self { text: text.to_owned(), ..Self::default() }
+    }
+}
+
+impl Walker {
+    /// The words that one argument becomes: several where it has braces, as in `a.{c,h}`.
+    pub(super) fn argument(&mut self, source: &str) -> Option<Vec<Word>> {
+        let may_have_braces = source.contains('{') && (source.contains(',') || source.contains(".."));
+        if may_have_braces
+            && !source.contains("$(")
+            && let Ok(Some(parts)) = word::parse_brace_expansions(source, &ParserOptions::default())
+            && parts.iter().any(|part| matches!(part, BraceExpressionOrText::Expr(_)))
+        {
+            self.line.dynamic = true;
+            if let Some(sources) = expand_braces(&parts) {
+                return sources.iter().map(|source| self.word(source)).collect();
+            }
+        }
+        Some(vec![self.word(source)?])
+    }
+
+    pub(super) fn word(&mut self, source: &str) -> Option<Word> {
+        self.spend(source.len())?;
+        let pieces = parse::word(source)?;
+        self.join(source, &pieces, false)
+    }
+
+    /// Text in which quotes mean nothing but expansions happen: a heredoc, or arithmetic.
+    pub(super) fn expanding_text(&mut self, source: &str) -> Option<Word> {
+        self.spend(source.len())?;
+        let pieces = word::parse_heredoc(source, &ParserOptions::default()).ok()?;
+        self.join(source, &pieces, true)
+    }
+
+    fn join(&mut self, source: &str, pieces: &[WordPieceWithSource], quoted: bool) -> Option<Word> {
+        let first = self.line.commands.len();
+        let mut word = Word::default();
+        for piece in pieces {
+            self.piece(source, piece, quoted, &mut word)?;
+        }
+        word.substitutions = first..self.line.commands.len();
+        self.line.dynamic |= word.unknown || word.glob;
+        Some(word)
+    }
+
+    fn piece(&mut self, source: &str, at: &WordPieceWithSource, quoted: bool, word: &mut Word) -> Option<()> {
+        let written = source.get(at.start_index..at.end_index)?;
+        let value = match &at.piece {
+            WordPiece::Text(text) => {
+                // The parser takes a substitution that it cannot close for plain text.
+                if text.contains("$(") || text.contains('`') {
+                    return None;
+                }
+                word.glob |= !quoted && text != "[" && text.contains(['*', '?', '[', '(']);
+                // A bare separator means that the tokenizer misjudged where a quote ends.
+                if !quoted && !word.glob && text.contains([' ', '\t', '\n', ';', '&', '|', '<', '>']) {
+                    return None;
+                }
+                Some(text.clone())
+            }
+            WordPiece::SingleQuotedText(text) => Some(text.clone()),
+            WordPiece::AnsiCQuotedText(text) => {
+                // Shells differ in the escapes that they know.
+                self.line.dynamic = true;
+                Some(unescape(text))
+            }
+            WordPiece::EscapeSequence(text) => Some(text.get(1..)?.replace('\n', "")),
+            WordPiece::DoubleQuotedSequence(pieces) | WordPiece::GettextDoubleQuotedSequence(pieces) => {
+                return pieces.iter().try_for_each(|piece| self.piece(source, piece, true, word));
+            }
+            WordPiece::TildeExpansion(TildeExpr::Home) => self.variable("HOME"),
+            WordPiece::TildeExpansion(_) => None,
+            WordPiece::ParameterExpansion(ParameterExpr::Parameter {
+                parameter: Parameter::Named(name),
+                indirect: false,
+            }) => {
+                self.line.dynamic = true;
+                self.variable(name)
+            }
+            WordPiece::ParameterExpansion(_) | WordPiece::ArithmeticExpression(_) => {
+                // A default, index or operand may hold a substitution: `${a:-$(b)}`.
+                let inside = written.get(2..).unwrap_or_default();
+                self.nested(|walker| walker.expanding_text(inside))?;
+                None
+            }
+            WordPiece::CommandSubstitution(_) => {
+                let script = written.strip_prefix("$(")?.strip_suffix(')')?;
+                self.subshell(|walker| walker.script(script))?;
+                None
+            }
+            WordPiece::BackquotedCommandSubstitution(script) => {
+                self.subshell(|walker| walker.script(script))?;
+                None
+            }
+        };
+        word.unknown |= value.is_none();
+        word.text.push_str(value.as_deref().unwrap_or(written));
+        Some(())
+    }
+}
+
+/// `None` for a sequence such as `{1..9}` and for too many words: the argument then stays as written.
+fn expand_braces(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
+    let mut words = vec![String::new()];
+    for part in parts {
+        let mut endings = Vec::new();
+        match part {
+            BraceExpressionOrText::Text(text) => endings.push(text.clone()),
+            BraceExpressionOrText::Expr(members) => {
+                for member in members {
+                    let BraceExpressionMember::Child(parts) = member else { return None };
+                    endings.extend(expand_braces(parts)?);
+                }
+            }
+        }
+        if words.len() * endings.len() > MAX_BRACE_WORDS {
+            return None;
+        }
+        words = words.iter().flat_map(|word| endings.iter().map(move |end| format!("{word}{end}"))).collect();
+    }
+    Some(words)
+}
+
+/// Resolves the backslash escapes of `$'…'`, `printf` and `echo`.
+pub fn unescape(text: &str) -> String {
+    let mut plain = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('\\') {
+        plain.push_str(before);
+        let (character, length) = match after.chars().next() {
+            Some('n') => (Some('\n'), 1),
+            Some('t') => (Some('\t'), 1),
+            Some(quote @ ('\\' | '\'' | '"')) => (Some(quote), 1),
+            Some('0'..='7') => code_point(after, 0, 3, 8),
+            Some('x') => code_point(after, 1, 2, 16),
+            Some('u') => code_point(after, 1, 4, 16),
+            _ => (None, 0),
+        };
+        plain.push(character.unwrap_or('\\'));
+        rest = if character.is_some() { &after[length..] } else { after };
+    }
+    plain + rest
+}
+
+/// The character that up to `most` digits after `skip` bytes spell, and where they end.
+fn code_point(text: &str, skip: usize, most: usize, radix: u32) -> (Option<char>, usize) {
+    let end = skip + text[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
+    (u32::from_str_radix(&text[skip..end], radix).ok().and_then(char::from_u32), end)
+}
