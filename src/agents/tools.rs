@@ -51,7 +51,7 @@ impl Incoming<'_> {
         let mut known = HashSet::new();
         let paths =
             paths.iter().map(|path| self.absolute(path)).filter(|path| known.insert(path.clone())).collect();
-        Tool { id, name, kind, command, paths, input: input.map(ToOwned::to_owned) }
+        Tool { id, name, kind, command, paths, input: input.map(ToOwned::to_owned), ..Tool::default() }
     }
 
     pub fn absolute(&self, path: &str) -> String {

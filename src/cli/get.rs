@@ -8,16 +8,21 @@ use crate::agents::message::{Object, string_of};
 use crate::config::Env;
 use crate::hooks::PAYLOAD_VARIABLE;
 use crate::problem::Problem;
+use crate::text;
 
 /// Inside a script: print a field of the payload
 ///
-/// A string is printed bare, a list of plain values one a line, and anything else as JSON. If the
+/// A string is printed bare, a list of plain values one a line, and anything else as JSON. A list of
+/// commands is printed one a line, quoted so that `eval "set -- $line"` gives back its words. If the
 /// field is missing or null, nothing is printed and the exit code is 1.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  url=$(tenter get tool.input.url)")]
 pub struct Args {
     /// Names and list positions joined by dots, such as `tool.paths.0` [default: the whole payload]
     field: Option<String>,
+    /// Print it as JSON, whatever it is
+    #[arg(long)]
+    json: bool,
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
@@ -35,13 +40,21 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         args.field.iter().flat_map(|field| field.split(['.', '[', ']'])).filter(|step| !step.is_empty());
     let Some(value) = steps.into_iter().try_fold(root, step) else { return Ok(ExitCode::FAILURE) };
     let is_plain = |item: &&RawValue| !item.get().starts_with(['[', '{']);
-    let lines = items(value).filter(|items| items.iter().all(is_plain)).unwrap_or_else(|| vec![value]);
-    let printed: String = lines
-        .into_iter()
-        .map(|item| string_of(item).unwrap_or_else(|| item.get().to_owned()) + "\n")
-        .collect();
+    let plain = |item: &RawValue| string_of(item).unwrap_or_else(|| item.get().to_owned());
+    let lines = match (items(value), serde_json::from_str::<Vec<Vec<String>>>(value.get())) {
+        _ if args.json => vec![value.get().to_owned()],
+        (_, Ok(commands)) => commands.iter().map(|argv| quoted(argv)).collect(),
+        (Some(items), _) if items.iter().all(is_plain) => items.into_iter().map(plain).collect(),
+        _ => vec![plain(value)],
+    };
+    let printed: String = lines.into_iter().map(|line| line + "\n").collect();
     out::raw(printed.as_bytes());
     Ok(ExitCode::SUCCESS)
+}
+
+/// POSIX sh has no way to quote a line end within one line, so it shows as `\n`.
+fn quoted(argv: &[String]) -> String {
+    argv.iter().map(|word| text::shell_word(&word.replace('\n', r"\n"))).collect::<Vec<_>>().join(" ")
 }
 
 fn items(value: &RawValue) -> Option<Vec<&RawValue>> {

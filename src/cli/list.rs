@@ -1,3 +1,6 @@
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -20,17 +23,46 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Exit with 1 if there is any problem
+    #[arg(long)]
+    check: bool,
+}
+
+/// Those connected for this folder.
+pub fn connected_agents(env: &Env) -> Result<Vec<&'static Agent>> {
+    connected_agents_at(env, Some(&Repository::root_of(&env.cwd()?)))
+}
+
+/// Those connected for the user, or for `project` alone.
+pub fn connected_agents_at(env: &Env, project: Option<&Path>) -> Result<Vec<&'static Agent>> {
+    let binary = env.binary()?;
+    let is_connected = |agent: &&'static Agent| {
+        [None, project]
+            .into_iter()
+            .any(|project| matches!(Site::new(env, agent, &binary, project).connected_to(), Ok(Some(_))))
+    };
+    Ok(agents::ALL.iter().copied().filter(is_connected).collect())
+}
+
+/// What would keep these scripts, which were just added, from working.
+pub fn print_problems_of(env: &Env, scripts: &[PathBuf]) -> Result<()> {
+    for (tree, items) in survey(env)? {
+        let added: Vec<&Item> = items.iter().filter(|item| scripts.contains(&item.script.path)).collect();
+        for item in &added {
+            for Problem { cause, mend, .. } in &item.problems {
+                out::finding("", WARN, &Problem::new(format!("{}: {cause}", item.script.label()), mend));
+            }
+        }
+        if let Some(problem) = tree.obstacle(env).filter(|_| !added.is_empty()) {
+            out::finding("", WARN, &problem);
+        }
+    }
+    Ok(())
 }
 
 /// Each tree with its scripts, whose problems include what a connected agent cannot honour.
 pub fn survey(env: &Env) -> Result<Vec<(Tree, Vec<Item>)>> {
-    let (binary, root) = (env.binary()?, Repository::root_of(&env.cwd()?));
-    let is_connected = |agent: &&'static Agent| {
-        [None, Some(root.as_path())]
-            .into_iter()
-            .any(|project| matches!(Site::new(env, agent, &binary, project).connected_to(), Ok(Some(_))))
-    };
-    let connected: Vec<&Agent> = agents::ALL.iter().copied().filter(is_connected).collect();
+    let connected = connected_agents(env)?;
     let examine = |tree: Tree| {
         let mut items = inventory::take(env, &tree, &agents::names());
         for item in items.iter_mut().filter(|item| item.enabled) {
@@ -58,6 +90,7 @@ fn not_honoured(item: &Item, agent: &Agent) -> Option<Problem> {
             format!("{title} has no {}, so this gate never runs there", info.name),
             elsewhere(),
         )),
+        _ if item.options.on_trial => None,
         Support::Observes if info.gate.is_some() => Some(Problem::new(
             format!("{title} cannot be stopped at {}, so there this gate only warns", info.name),
             elsewhere(),
@@ -75,7 +108,7 @@ fn not_honoured(item: &Item, agent: &Agent) -> Option<Problem> {
     }
 }
 
-pub fn run(env: &Env, args: &Args) -> Result<()> {
+pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let mut trees = survey(env)?;
     if let Some(event) = &args.event {
         if event != "all" {
@@ -88,6 +121,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
             out::warning(format!("no agent fires `{event}`; did you mean `{meant}`?"));
         }
     }
+    let is_sound = |(tree, items): &(Tree, Vec<Item>)| {
+        tree.obstacle(env).is_none() && items.iter().all(|item| item.problems.is_empty())
+    };
+    let code = super::exit_code(!args.check || trees.iter().all(is_sound));
     if args.json {
         out::json(
             &trees
@@ -95,7 +132,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
                 .flat_map(|(tree, items)| items.iter().map(move |item| as_json(env, tree, item)))
                 .collect::<Vec<_>>(),
         );
-        return Ok(());
+        return Ok(code);
     }
     if env.is_off() {
         out::finding("", WARN, &Problem::new("Tenter is off, so no script runs", "run `tenter on`"));
@@ -113,7 +150,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         tree.obstacle(env).iter().for_each(|problem| out::finding("  ", WARN, problem));
         print_items(items);
     }
-    Ok(())
+    Ok(code)
 }
 
 fn print_items(items: &[Item]) {
@@ -127,8 +164,11 @@ fn print_items(items: &[Item]) {
             Mode::Sync => (GOOD, "gate"),
             Mode::Async | Mode::All => (PLAIN, "async"),
         };
-        let note =
-            if item.script.is_windows_only() { "Windows-only".to_owned() } else { item.options.summary() };
+        let note = if item.script.is_windows_only() {
+            "Windows-only".to_owned()
+        } else {
+            item.options.written.join(" ")
+        };
         vec![
             (style, kind.to_owned()),
             (if item.enabled { PLAIN } else { DIM }, item.script.label()),
@@ -152,6 +192,7 @@ fn as_json(env: &Env, tree: &Tree, item: &Item) -> Value {
         "enabled": item.enabled && !item.script.is_windows_only(),
         "only": item.narrowed,
         "timeout": item.timeout().as_secs_f64(),
+        "options": item.options.written,
         "problems": tree.obstacle(env).iter().chain(&item.problems).collect::<Vec<_>>(),
     })
 }

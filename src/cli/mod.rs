@@ -109,7 +109,7 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
     match command {
         Command::Init(args) => done(init::run(env, &args)),
         Command::Events(args) => done(events::run(&args)),
-        Command::List(args) => done(list::run(env, &args)),
+        Command::List(args) => list::run(env, &args),
         Command::Install(args) => done(install::run(env, &args)),
         Command::Test(args) => test::run(env, &args),
         Command::Emit(args) => emit::run(env, &args),

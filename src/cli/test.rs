@@ -122,7 +122,15 @@ fn sample_tool(args: &Args, paths: Vec<String>) -> Arc<Tool> {
     };
     let (command, input) =
         ((kind == ToolKind::Shell).then(|| command.to_owned()), serde_json::value::to_raw_value(&input).ok());
-    Arc::new(Tool { id: Some("call_1".to_owned()), name: name.to_owned(), kind, command, paths, input })
+    Arc::new(Tool {
+        id: Some("call_1".to_owned()),
+        name: name.to_owned(),
+        kind,
+        command,
+        paths,
+        input,
+        ..Tool::default()
+    })
 }
 
 fn sample(env: &Env, args: &Args, cwd: &Path) -> Result<Event, Problem> {

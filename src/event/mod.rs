@@ -15,7 +15,7 @@ pub use catalog::{CATALOG, EventInfo, check_name, info};
 pub use report::{Report, Takes};
 pub use status::{Evidence, Look, Source, State, Status};
 pub use time::Time;
-pub use tool::{Tool, ToolKind};
+pub use tool::{ShellFacts, Tool, ToolKind};
 pub use verdict::{Answer, Decision, Failure, Verdict};
 
 /// An event as scripts see it. It serialises to the payload's event-specific fields.

@@ -37,10 +37,24 @@ pub struct Tool {
     pub kind: ToolKind,
     /// Set for shell tools alone.
     pub command: Option<String>,
+    /// The simple commands in `command`. This and `shell` are filled in only for scripts.
+    #[serde(skip_deserializing)]
+    pub commands: Option<Vec<Vec<String>>>,
+    #[serde(skip_deserializing)]
+    pub shell: Option<ShellFacts>,
     /// Absolute and normalised.
     pub paths: Vec<String>,
     /// The agent's own arguments.
     pub input: Option<Box<RawValue>>,
+}
+
+/// What a shell line says beyond its commands; see [`crate::shell::Line`].
+#[derive(Debug, Clone, Serialize)]
+pub struct ShellFacts {
+    pub cwds: Vec<Option<String>>,
+    pub writes: Vec<String>,
+    pub code_from: Vec<Vec<String>>,
+    pub dynamic: bool,
 }
 
 impl Tool {

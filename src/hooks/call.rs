@@ -5,8 +5,9 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
+use super::run::Job;
 use super::shorten::{self, MAX_ARGUMENT};
-use super::{CHAIN_VARIABLE, Occasion, Script};
+use super::{CHAIN_VARIABLE, Layout, Occasion};
 use crate::config::{Env, Repository};
 use crate::{files, text};
 
@@ -21,6 +22,8 @@ pub struct Call {
     pub event: String,
     pub session: Option<String>,
     time: String,
+    /// The folder where the session started.
+    start: String,
     argument: String,
     variables: Vec<(String, String)>,
     /// Why a gate must not judge this call.
@@ -64,14 +67,25 @@ impl Call {
             event: occasion.event.name().to_owned(),
             session: occasion.session.map(|session| session.replace('\0', "")),
             time: occasion.time.to_string(),
+            start: occasion.start.to_string_lossy().into_owned(),
             argument,
             variables,
             unfit: unfit.map(str::to_owned),
         }
     }
 
-    pub fn prepare(&self, env: &Env, script: &Script, payload: &Path, command: &mut Command) {
-        command.args([&self.event, self.session.as_deref().unwrap_or("none"), &self.time, &self.argument]);
+    pub(super) fn prepare(&self, env: &Env, job: &Job, payload: &Path, command: &mut Command) {
+        let script = job.script;
+        match (job.claude_input, script.layout) {
+            (None, _) => command.args([
+                &self.event,
+                self.session.as_deref().unwrap_or("none"),
+                &self.time,
+                &self.argument,
+            ]),
+            (Some(_), Layout::User) => command.env("CLAUDE_PROJECT_DIR", &self.start),
+            (Some(_), _) => command.env("CLAUDE_PROJECT_DIR", &script.workdir),
+        };
         for name in OCCASIONAL {
             command.env_remove(name);
         }

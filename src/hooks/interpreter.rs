@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Script;
-use super::options::Options;
 use super::scratch::Scratch;
 use crate::config::Env;
 use crate::problem::Problem;
@@ -22,7 +21,6 @@ const TOLERANT: [&str; 6] = ["python", "pwsh", "node", "bun", "deno", "ruby"];
 /// A script that is ready to start.
 #[derive(Debug)]
 pub struct Program {
-    pub options: Options,
     /// Empty for a file that is executed directly.
     pub interpreter: Vec<OsString>,
     path: PathBuf,
@@ -76,7 +74,7 @@ impl Program {
                     && (head.starts_with(b"\xef\xbb\xbf") || source.contains("\r\n"))
             }
         };
-        Ok(Self { options: Options::parse(&source), interpreter, path: path.clone(), needs_cleaning })
+        Ok(Self { interpreter, path: path.clone(), needs_cleaning })
     }
 
     /// The command, and the cleaned copy that must live as long as it runs.
@@ -105,6 +103,11 @@ impl Program {
         }
         Ok((command, Some(copy)))
     }
+}
+
+/// The start of a script, where its options are.
+pub(super) fn head_text(script: &Script) -> io::Result<String> {
+    files::read_regular(&script.path, HEAD_BYTES).map(|head| decode(&head))
 }
 
 /// The text of a script, without its byte order mark.

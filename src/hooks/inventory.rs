@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::interpreter::Program;
 use super::options::Options;
-use super::run::{ASYNC_TIMEOUT, GATE_TIMEOUT};
 use super::script::{self, is_no_hook, is_off_name};
 use super::{Mode, Script, Tree};
 use crate::config::Env;
@@ -46,11 +45,7 @@ pub struct Item {
 
 impl Item {
     pub fn timeout(&self) -> Duration {
-        self.options.timeout.unwrap_or(if self.script.mode == Mode::Sync {
-            GATE_TIMEOUT
-        } else {
-            ASYNC_TIMEOUT
-        })
+        self.options.time_limit(self.script.mode)
     }
 }
 
@@ -129,14 +124,11 @@ fn examine(env: &Env, mut script: Script, agents: &[&str]) -> Option<Item> {
     if script.mode == Mode::Async && script.name().starts_with("_sync-") {
         script.mode = Mode::Sync;
     }
-    let (options, mut problems) = match Program::inspect(env, &script) {
-        Ok(program) => (program.options.clone(), program.options.mistakes),
-        Err(_) if script.is_windows_only() => (Options::default(), Vec::new()),
-        Err(problem) => (
-            Options::default(),
-            vec![Problem::new(format!("it cannot start: {}", problem.cause), problem.mend)],
-        ),
-    };
+    let options = Options::of(&script);
+    let mut problems = options.problems(&event, script.mode);
+    if let Some(problem) = Program::inspect(env, &script).err().filter(|_| !script.is_windows_only()) {
+        problems.push(Problem::new(format!("it cannot start: {}", problem.cause), problem.mend));
+    }
     problems.extend(
         misplaced(&event).or_else(|| narrowed.iter().find_map(|name| misnarrowed(&event, name, agents))),
     );

@@ -1,19 +1,24 @@
 //! Finds, runs and logs scripts. Knows no agent.
 
 mod call;
+pub mod claude;
+mod fit;
 mod gates;
 mod interpreter;
 pub mod inventory;
 mod lifeline;
+mod lock;
 pub mod log;
 pub mod options;
 mod output;
+mod pattern;
 mod payload;
 mod process;
 pub mod reply;
 mod run;
 mod scratch;
 mod script;
+mod shell_tool;
 mod shorten;
 pub mod supervisor;
 mod tree;
@@ -30,6 +35,7 @@ pub use tree::{Access, Layout, Tree};
 use crate::config::Env;
 use crate::event::{Event, Failure, Takes, Verdict};
 use crate::text;
+use options::Options;
 use script::Narrowing;
 use supervisor::Batch;
 
@@ -55,6 +61,8 @@ pub struct Plan {
     pub untrusted: Vec<Tree>,
     /// Why gates that may exist cannot be asked.
     pub fault: Option<Failure>,
+    /// The event with its shell line parsed, which is worth it only if there are scripts.
+    described: Option<Event>,
 }
 
 impl Plan {
@@ -109,11 +117,17 @@ impl<'a> Engine<'a> {
             }
         }
         if let Some(damage) = self.damage {
-            if let Some(name) = plan.gates.first().map(Script::name) {
+            if let Some(name) = plan.gates.iter().find(|gate| !Options::of(gate).on_trial).map(Script::name) {
                 plan.cannot_ask(&name, damage);
+            } else {
+                plan.followers.append(&mut plan.gates);
             }
             let unusable = plan.followers.drain(..).chain(plan.watchers.drain(..));
             plan.skipped.extend(unusable.map(|script| Run::skipped(&script, damage)));
+        }
+        if let Some(tool) = occasion.event.tool().filter(|_| !plan.is_empty()) {
+            let tool = shell_tool::describe(self.env, tool, occasion.cwd);
+            plan.described = tool.map(|tool| payload::with_tool(occasion.event, tool.into()));
         }
         plan
     }
@@ -174,6 +188,7 @@ impl<'a> Engine<'a> {
         takes: Takes,
         deadline: Instant,
     ) -> (Verdict, Vec<Run>) {
+        let occasion = &Occasion { event: plan.described.as_ref().unwrap_or(occasion.event), ..*occasion };
         match &plan.fault {
             Some(failure) => (Verdict { failure: Some(failure.clone()), ..Verdict::default() }, Vec::new()),
             None if plan.gates.is_empty() => Default::default(),
@@ -185,7 +200,8 @@ impl<'a> Engine<'a> {
     pub fn follow(&mut self, plan: &Plan, occasion: &Occasion, verdict: &Verdict) -> Vec<Run> {
         let rewritten =
             verdict.rewritten.as_ref().map(|tool| payload::with_tool(occasion.event, tool.clone()));
-        let occasion = Occasion { event: rewritten.as_ref().unwrap_or(occasion.event), ..*occasion };
+        let event = rewritten.as_ref().or(plan.described.as_ref()).unwrap_or(occasion.event);
+        let occasion = Occasion { event, ..*occasion };
         let mut runs = match verdict.failure {
             Some(_) => plan.followers.iter().map(|script| Run::skipped(script, "a gate failed")).collect(),
             None => self.batch.add(self.env, &plan.followers, &occasion),

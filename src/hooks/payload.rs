@@ -169,10 +169,16 @@ impl<W: Write> Write for OneLine<W> {
     }
 }
 
-/// The same event about a rewritten call.
-pub(super) fn with_tool(event: &Event, tool: Arc<Tool>) -> Event {
-    match event {
-        Event::ToolUse { .. } => Event::ToolUse { tool },
-        other => other.clone(),
+/// The same event about another form of its call.
+pub(super) fn with_tool(event: &Event, new: Arc<Tool>) -> Event {
+    let mut event = event.clone();
+    if let Event::ToolUse { tool }
+    | Event::McpCall { tool }
+    | Event::PermissionRequest { tool }
+    | Event::ToolResult { tool, .. }
+    | Event::HookFailed { tool: Some(tool), .. } = &mut event
+    {
+        *tool = new;
     }
+    event
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::scratch::Scratch;
+
 pub const VARIABLE: &str = "TENTER_REPLY";
 pub const MAX_BYTES: u64 = 1 << 20;
 
@@ -16,6 +18,28 @@ pub struct Reply {
     pub allow: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+}
+
+/// What a gate left in its reply file.
+pub(super) fn read(file: &Scratch) -> Result<Vec<Reply>, String> {
+    let unreadable = |error: std::io::Error| format!("its reply cannot be read: {error}");
+    match file.len().map_err(unreadable)? {
+        0 => Ok(Vec::new()),
+        length if length > MAX_BYTES => Err("its reply is over the limit of 1 MiB".to_owned()),
+        _ => parse(&std::fs::read(file.path()).map_err(unreadable)?),
+    }
+}
+
+/// The name of each kind of reply among them.
+pub(super) fn kinds(replies: &[Reply]) -> impl Iterator<Item = &'static str> {
+    let any = |is: fn(&Reply) -> bool| replies.iter().any(is);
+    let kinds = [
+        ("context", any(|reply| reply.context.is_some())),
+        ("ask", any(|reply| reply.ask.is_some())),
+        ("allow", any(|reply| reply.allow)),
+        ("command", any(|reply| reply.command.is_some())),
+    ];
+    kinds.into_iter().filter_map(|(name, said)| said.then_some(name))
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Vec<Reply>, String> {

@@ -1,7 +1,8 @@
 //! One run of one script.
 
+use std::io::{self, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,16 +10,15 @@ use super::call::Call;
 use super::interpreter::Program;
 use super::lifeline::Lifeline;
 use super::log::Log;
+use super::options::Options;
 use super::output::Output;
 use super::process::{End, Process};
 use super::scratch::Scratch;
-use super::{Mode, Script, reply};
+use super::{Mode, Script, lock, reply};
 use crate::config::Env;
 use crate::event::Failure;
 use crate::text;
 
-pub const GATE_TIMEOUT: Duration = Duration::from_secs(30);
-pub const ASYNC_TIMEOUT: Duration = Duration::from_mins(10);
 pub const MAX_REASON_CHARS: usize = 8000;
 
 /// What became of a script, for `why` and `test`.
@@ -89,27 +89,50 @@ pub(super) struct Leash<'a> {
     pub lifeline: &'a mut Lifeline,
 }
 
+/// A script, and how it is to run.
+pub(super) struct Job<'a> {
+    pub script: &'a Script,
+    pub options: &'a Options,
+    /// The stdin of a script in Claude's format.
+    pub claude_input: Option<&'a str>,
+}
+
+impl Job<'_> {
+    fn own_stdin(&self) -> io::Result<Option<Scratch>> {
+        let Some(input) = self.claude_input else { return Ok(None) };
+        let mut file = Scratch::new()?;
+        file.write_all(format!("{input}\n").as_bytes())?;
+        Ok(Some(file))
+    }
+}
+
 pub(super) fn run(
     env: &Env,
-    script: &Script,
+    job: &Job,
     call: &Call,
     payload: &Scratch,
     log: &Log,
     leash: Option<Leash>,
 ) -> Run {
-    let start = Instant::now();
+    let (script, start) = (job.script, Instant::now());
     let mode = if script.mode == Mode::Sync { "sync" } else { "async" };
     let mut who = format!("{} {mode} {}", call.event, script.name());
     let mut output = Output::default();
     let attempt = || -> Result<End, String> {
         let program = Program::inspect(env, script).map_err(|problem| problem.sentence())?;
         let (mut command, _cleaned_copy) = program.command().map_err(|error| error.to_string())?;
-        call.prepare(env, script, payload.path(), &mut command);
-        command.stdin(payload.open().map_err(|error| error.to_string())?);
-        let mut limit =
-            program.options.timeout.unwrap_or(if leash.is_some() { GATE_TIMEOUT } else { ASYNC_TIMEOUT });
+        call.prepare(env, job, payload.path(), &mut command);
+        let own_stdin = job.own_stdin().map_err(|error| error.to_string())?;
+        command.stdin(own_stdin.as_ref().unwrap_or(payload).open().map_err(|error| error.to_string())?);
+        let time_left = || {
+            let limit = job.options.time_limit(script.mode);
+            leash
+                .as_ref()
+                .map_or(limit, |leash| limit.min(leash.deadline.saturating_duration_since(Instant::now())))
+        };
+        let _turn = job.options.lock.as_ref().map(|name| lock::take(env, name, time_left())).transpose()?;
+        let limit = time_left();
         if let Some(leash) = &leash {
-            limit = limit.min(leash.deadline.saturating_duration_since(start));
             command.env(reply::VARIABLE, leash.reply);
         }
         let process = Process::start(&mut command).map_err(|error| explain(&error))?;
@@ -140,7 +163,7 @@ pub(super) fn run(
     Run { exit_code, ms: Some(ms), stdout, stderr, ..Run::noted(script, result) }
 }
 
-fn explain(error: &std::io::Error) -> String {
+fn explain(error: &io::Error) -> String {
     if error.raw_os_error() == Some(libc::ENOEXEC) {
         return "it is not a program; give it a first line such as `#!/bin/sh`".to_owned();
     }

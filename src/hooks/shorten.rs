@@ -40,6 +40,9 @@ pub fn argument(occasion: &Occasion, project: &Path) -> (String, bool) {
             if let Some(tool) = tool.filter(|_| keep_tool && value["tool"].is_object()) {
                 value["tool"]["command"] = json!(tool.command);
                 value["tool"]["paths"] = json!(tool.paths);
+                // Their words may have been cut.
+                value["tool"]["commands"] = Value::Null;
+                value["tool"]["shell"] = Value::Null;
             }
             let text = value.to_string();
             if text.len() <= MAX_ARGUMENT {

@@ -4,6 +4,7 @@
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 
@@ -11,9 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{self, Call};
 use super::log::Log;
-use super::run::{self, Run};
+use super::options::Options;
+use super::run::{self, Job, Run};
 use super::scratch::Scratch;
-use super::{Occasion, Script};
+use super::{Occasion, Script, fit};
 use crate::config::{Env, SELF_NAME};
 
 /// The hidden command that runs a batch from stdin.
@@ -22,7 +24,8 @@ pub const COMMAND: &str = "supervise";
 #[derive(Serialize, Deserialize)]
 struct Order {
     call: Call,
-    scripts: Vec<Script>,
+    /// Each with its stdin, where that is not the payload.
+    scripts: Vec<(Script, Option<String>)>,
 }
 
 #[derive(Default)]
@@ -30,28 +33,37 @@ pub(super) struct Batch(Option<Scratch>);
 
 impl Batch {
     pub fn add(&mut self, env: &Env, scripts: &[Script], occasion: &Occasion) -> Vec<Run> {
-        if scripts.is_empty() {
-            return Vec::new();
+        let (mut runs, mut due) = (Vec::new(), Vec::new());
+        for script in scripts {
+            match fit::fit(env, script, &Options::of(script), occasion) {
+                Ok(fit) => due.extend(
+                    fit.inputs
+                        .into_iter()
+                        .map(|input| (script.clone(), input.map(|input| input.message.to_string()))),
+                ),
+                Err(why) => runs.push(Run::skipped(script, why)),
+            }
         }
+        if due.is_empty() {
+            return runs;
+        }
+        let project = call::project_of(occasion);
+        let order = Order { call: Call::new(env, occasion, &project), scripts: due };
         let result = self
-            .write(env, scripts, occasion)
+            .write(&order, occasion, &project)
             .map_or_else(|error| format!("cannot start: {error}"), |()| "started".to_owned());
-        scripts.iter().map(|script| Run::noted(script, result.clone())).collect()
+        order.scripts.iter().map(|(script, _)| Run::noted(script, result.clone())).chain(runs).collect()
     }
 
-    fn write(&mut self, env: &Env, scripts: &[Script], occasion: &Occasion) -> io::Result<()> {
+    fn write(&mut self, order: &Order, occasion: &Occasion, project: &Path) -> io::Result<()> {
         let file = match &mut self.0 {
             Some(file) => file,
             empty => empty.insert(Scratch::new()?),
         };
-        let project = call::project_of(occasion);
         let mut out = BufWriter::new(file);
-        serde_json::to_writer(
-            &mut out,
-            &Order { call: Call::new(env, occasion, &project), scripts: scripts.to_vec() },
-        )?;
+        serde_json::to_writer(&mut out, order)?;
         out.write_all(b"\n")?;
-        occasion.write(&project, true, &mut out)?;
+        occasion.write(project, true, &mut out)?;
         out.write_all(b"\0")?;
         out.flush()
     }
@@ -110,16 +122,10 @@ pub fn supervise(env: &Env, batch: impl Read) -> io::Result<Vec<Run>> {
             order.scripts.iter().map(move |script| (script, &order.call, payload))
         });
         let threads: Vec<_> = jobs
-            .map(|(script, call, payload)| {
+            .map(|((script, input), call, payload)| {
                 scope.spawn(move || {
-                    run::run(
-                        env,
-                        script,
-                        call,
-                        payload,
-                        &Log::open(env, script, call.session.as_deref()),
-                        None,
-                    )
+                    let job = Job { script, options: &Options::of(script), claude_input: input.as_deref() };
+                    run::run(env, &job, call, payload, &Log::open(env, script, call.session.as_deref()), None)
                 })
             })
             .collect();

@@ -4,5 +4,9 @@
 mod support;
 
 mod abilities_table;
+mod calls;
+mod claude_format;
 mod demo;
+mod options;
 mod plugins;
+mod shell_commands;

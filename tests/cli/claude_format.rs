@@ -1,0 +1,134 @@
+//! `format=claude`: scripts written for Claude Code, under other agents.
+
+use serde_json::{Value, json};
+
+use crate::calls::Answer;
+use crate::support::{Sandbox, wait_for};
+
+const KEEP: &str = "cat >>\"$CLAUDE_PROJECT_DIR/seen\"";
+
+fn seen(sandbox: &Sandbox) -> Vec<Value> {
+    sandbox.lines("seen").iter().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn codex_patches(sandbox: &Sandbox) -> Answer {
+    let mut message = sandbox.payload("codex", "PreToolUse-apply_patch");
+    let patch = "*** Begin Patch\n*** Add File: a.txt\n+hi\n*** Update File: .env\n@@\n-A=1\n+A=2\n\
+                 *** Delete File: b.txt\n*** End Patch";
+    message["tool_input"]["command"] = patch.into();
+    sandbox.answer_to("codex", &message)
+}
+
+#[test]
+fn a_patch_is_one_call_for_each_file_and_any_of_them_can_block_it() {
+    let sandbox = Sandbox::new();
+    sandbox.user_hook("tool_use/sync-1-keep.sh", &format!("# tenter: format=claude\n[ $# = 0 ] && {KEEP}"));
+    sandbox
+        .user_hook("tool_use/sync-2-env.sh", "# tenter: format=claude match=.env\necho not that >&2; exit 2");
+    codex_patches(&sandbox).assert_blocks("sync-2-env.sh: not that");
+
+    let seen = seen(&sandbox);
+    let calls: Vec<_> =
+        seen.iter().map(|input| json!([input["tool_name"], input["tool_input"]["file_path"]])).collect();
+    let expected = [("Write", "a.txt"), ("Edit", ".env"), ("Edit", "b.txt")];
+    assert_eq!(calls, expected.map(|(tool, path)| json!([tool, sandbox.path(path)])));
+    assert_eq!(seen[1]["tool_input"]["new_string"], "A=2\n");
+    assert_eq!(seen[1]["hook_event_name"], "PreToolUse");
+}
+
+#[test]
+fn a_patch_is_approved_only_if_each_of_its_files_is() {
+    let sandbox = Sandbox::new();
+    let approve = r#"echo '{"decision":"approve"}'"#;
+    let gate = sandbox
+        .user_hook("tool_use/sync-allow.sh", &format!("# tenter: format=claude matcher=Write\n{approve}"));
+    sandbox.user_hook("all/verdict.sh", "echo $TENTER_VERDICT >>verdicts");
+    codex_patches(&sandbox);
+    wait_for("the first verdict", || sandbox.lines("verdicts").len() == 1);
+    sandbox.script(gate, &format!("# tenter: format=claude\n{approve}"));
+    codex_patches(&sandbox);
+    wait_for("the second verdict", || sandbox.lines("verdicts").len() == 2);
+    assert_eq!(sandbox.lines("verdicts"), ["pass", "allow"]);
+}
+
+#[test]
+fn under_claude_the_input_is_its_own_message() {
+    let sandbox = Sandbox::new();
+    for folder in ["tool_use", "tool_result", "user_message", "agent_complete", "session_start"] {
+        sandbox.user_hook(&format!("{folder}/sync-keep.sh"), &format!("# tenter: format=claude\n{KEEP}"));
+    }
+    let sent = ["SessionStart-startup", "UserPromptSubmit", "PreToolUse-Bash", "PostToolUse-Bash", "Stop"];
+    let mut sent = sent.map(|name| sandbox.payload("claude", name));
+    for message in &mut sent {
+        sandbox.answer_to("claude", message).assert_silent();
+        message.as_object_mut().unwrap().entry("permission_mode").or_insert("default".into());
+    }
+    assert_eq!(seen(&sandbox), sent);
+}
+
+#[test]
+fn matchers_are_held_against_claudes_names() {
+    let sandbox = Sandbox::new();
+    sandbox.user_hook(
+        "tool_use/keep.sh",
+        &format!("# tenter: format=claude matcher=Bash matcher=^mcp__lab__\n{KEEP}"),
+    );
+    for name in ["BeforeTool-write_file", "BeforeTool", "BeforeTool-mcp"] {
+        sandbox.answer_to("gemini", &sandbox.payload("gemini", name)).assert_silent();
+        wait_for("the script to end", || sandbox.processes().is_empty());
+    }
+    let names: Vec<_> = seen(&sandbox).iter().map(|input| input["tool_name"].clone()).collect();
+    assert_eq!(names, ["Bash", "mcp__lab__ping"]);
+}
+
+#[test]
+fn a_failed_call_reaches_only_the_script_that_asks_for_it() {
+    let sandbox = Sandbox::new();
+    sandbox.user_hook("tool_result/sync-ok.sh", "# tenter: format=claude\necho ok >>runs");
+    sandbox.user_hook(
+        "tool_result/sync-failed.sh",
+        "# tenter: format=claude:PostToolUseFailure\necho failed >>runs",
+    );
+    for name in ["PostToolUseFailure-Bash", "PostToolUse-Bash"] {
+        sandbox.answer_to("claude", &sandbox.payload("claude", name));
+    }
+    assert_eq!(sandbox.lines("runs"), ["failed", "ok"]);
+}
+
+#[test]
+fn a_script_that_breaks_or_times_out_only_warns() {
+    let sandbox = Sandbox::new();
+    sandbox.user_hook("tool_use/sync-breaks.sh", "# tenter: format=claude\necho oops >&2; exit 1");
+    sandbox.user_hook("tool_use/sync-slow.sh", "# tenter: format=claude timeout=1\nsleep 600");
+    let answer = sandbox.before_command("ls");
+    assert_eq!(answer.decision(), "pass");
+    assert!(answer.notice().contains("oops") && answer.notice().contains("timed out"), "{}", answer.0);
+
+    sandbox.user_hook("session_start/sync-no.sh", "# tenter: format=claude\nexit 2");
+    sandbox.claude_sends("SessionStart", json!({"source": "startup"}));
+    assert_eq!(sandbox.at_prompt().decision(), "pass");
+}
+
+#[test]
+fn updated_input_is_a_rewrite_that_every_gate_judges() {
+    let sandbox = Sandbox::new();
+    let update =
+        r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","updatedInput":{"command":"ls -a"}}}"#;
+    sandbox.user_hook("tool_use/sync-2-update.sh", &format!("# tenter: format=claude\necho '{update}'"));
+    assert_eq!(sandbox.before_command("ls").0["hookSpecificOutput"]["updatedInput"]["command"], "ls -a");
+    sandbox.user_hook("tool_use/sync-1-no.sh", "# tenter: format=claude\ngrep -q 'ls -a' && exit 2; exit 0");
+    sandbox.before_command("ls").assert_blocks("sync-1-no.sh");
+}
+
+#[test]
+fn test_rehearses_such_a_script_with_a_sample_or_with_claudes_own_json() {
+    let sandbox = Sandbox::new();
+    let gate =
+        "# tenter: format=claude matcher=Bash\njq -e '.tool_input.command != \"no\"' >/dev/null || exit 2";
+    sandbox.user_hook("tool_use/sync-no.sh", gate);
+    sandbox.tenter(&["test", "tool_use", "--command", "yes"]).ok();
+    sandbox.tenter(&["test", "tool_use", "--command", "no"]).exits(1);
+    sandbox.tenter(&["test", "tool_use", "--command", "no", "--agent", "gemini"]).exits(1);
+    let data = r#"{"tool_name":"Bash","tool_input":{"command":"no"}}"#;
+    sandbox.tenter(&["test", "tool_use", "--data", data]).exits(1);
+}
