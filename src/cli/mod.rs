@@ -12,11 +12,13 @@ mod emit;
 mod events;
 mod get;
 mod hook;
+mod import;
 mod init;
 mod install;
 mod list;
 mod logs;
 mod project;
+mod recipe;
 mod reply;
 mod run;
 mod switch;
@@ -64,6 +66,8 @@ enum Command {
     Why(why::Args),
     Trust(trust::Args),
     Untrust(untrust::Args),
+    Recipe(recipe::Args),
+    Import(import::Args),
     Get(get::Args),
     Reply(reply::Args),
     Connect(connect::Args),
@@ -119,6 +123,8 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         Command::Why(args) => done(why::run(env, &args)),
         Command::Trust(args) => trust::run(env, &args),
         Command::Untrust(_) => done(untrust::run(env)),
+        Command::Recipe(args) => done(recipe::run(env, args)),
+        Command::Import(args) => done(import::run(env, &args)),
         Command::Get(args) => get::run(env, &args),
         Command::Reply(args) => done(reply::run(env, args)),
         Command::Connect(args) => connect::run(env, &args),

@@ -78,8 +78,8 @@ pub fn approved_version(tree: &Tree) -> Result<Option<Snapshot>> {
     })
 }
 
-/// Writes an executable script to `inside` the tree, and approves just that. Returns its path.
-pub fn add_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool) -> Result<PathBuf> {
+/// Fails where [`add_script`] would refuse. Returns the script's path.
+pub fn check_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool) -> Result<PathBuf> {
     let path = tree.dir.join(inside);
     check_inside(tree, &path)?;
     if !overwrite && files::if_present(fs::read(&path))?.is_some_and(|old| old != content) {
@@ -89,6 +89,12 @@ pub fn add_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool) -
         )
         .into());
     }
+    Ok(path)
+}
+
+/// Writes an executable script to `inside` the tree, and approves just that. Returns its path.
+pub fn add_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool) -> Result<PathBuf> {
+    let path = check_script(tree, inside, content, overwrite)?;
     let approved = if tree.exists() || tree.last_copy().is_some() { approved_version(tree)? } else { None };
     create(tree)?;
     fs::create_dir_all(path.parent().unwrap_or(&tree.dir))

@@ -299,3 +299,24 @@ pub fn remove(
     parse(&edited, dialect)?;
     Ok(format!("{bom}{edited}"))
 }
+
+/// Removes item `inner` of the array that item `index` of the array at `path` has under `key`.
+pub fn remove_within(
+    text: &str,
+    dialect: Dialect,
+    path: &[&str],
+    index: usize,
+    key: &str,
+    inner: usize,
+) -> Result<String, Flaw> {
+    let (bom, body) = split_bom(text);
+    let parsed = parse(body, dialect)?;
+    let nodes = parsed.walk(path)?;
+    let item = nodes.get(path.len()).and_then(|array| array.as_array()?.elements.get(index)?.as_object());
+    Ok(match item.and_then(|item| member(item, key)) {
+        Some((_, array)) if inner < children(array).len() => {
+            format!("{bom}{}", parsed.remove_child(array, inner))
+        }
+        _ => text.to_owned(),
+    })
+}

@@ -7,6 +7,8 @@ mod abilities_table;
 mod calls;
 mod claude_format;
 mod demo;
+mod import;
 mod options;
 mod plugins;
+mod recipes;
 mod shell_commands;

@@ -128,6 +128,11 @@ impl Sandbox {
         symlink(target, self.bin.join(name)).unwrap();
     }
 
+    /// The toolchain's own program, since rustup's stand-in needs the tester's home.
+    pub fn link_rustfmt(&self) {
+        self.link("rustfmt", Path::new(env!("CARGO")).with_file_name("rustfmt"));
+    }
+
     /// A path in the project; an absolute one stays as it is. The helpers below take the same.
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.project.join(path)
@@ -169,6 +174,11 @@ impl Sandbox {
     /// Writes a script into the user's tree, which needs no trust.
     pub fn user_hook(&self, name: &str, body: &str) -> PathBuf {
         self.script(self.home.join(".config/tenter/hooks").join(name), body)
+    }
+
+    pub fn commit_all(&self, message: &str) {
+        self.command("git").args(["add", "."]).run().ok();
+        self.command("git").args(["commit", "-qm", message]).run().ok();
     }
 
     /// A recorded message such as `("claude", "PreToolUse-Bash")`, as if sent from this sandbox.

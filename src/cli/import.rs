@@ -1,0 +1,132 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::out::{BOLD, DIM, PLAIN, WARN, paint};
+use super::{connect, list, project};
+use crate::agents::{self, Site};
+use crate::config::{Env, Repository};
+use crate::config_edit::{Leftovers, line};
+use crate::files;
+use crate::hooks::Tree;
+use crate::import::{self, PERSONAL_ENDING, Settings, Stub};
+use crate::problem::Problem;
+
+/// Move Claude Code's hooks into the tree, so that they run under every agent
+///
+/// Each command hook becomes a small stub, and your scripts stay where they are. So that nothing
+/// fires twice, those hooks leave Claude's settings, and Claude Code is connected if it is not yet.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tenter import claude --dry-run")]
+pub struct Args {
+    /// Whose hooks
+    #[arg(value_parser = ["claude"])]
+    agent: String,
+    /// Your own settings into your own tree, instead of the project's
+    #[arg(long)]
+    user: bool,
+    /// Show what would move and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(env: &Env, args: &Args) -> Result<()> {
+    let (binary, cwd) = (env.binary()?, env.cwd()?);
+    let root = Repository::root_of(&cwd);
+    let site =
+        Site::new(env, agents::find(&args.agent)?, &binary, Some(root.as_path()).filter(|_| !args.user));
+    let holder = import::project_folder(&cwd, &root);
+    // Anew each time, since adding a script changes what is approved.
+    let tree = || if args.user { Tree::user(env, &cwd) } else { Ok(project::tree_in(env, holder)) };
+
+    let sources = import::read(&site, holder)?;
+    let tree_dir = tree()?.dir;
+    let stubs = import::stubs(&sources, &tree_dir);
+    if stubs.is_empty() {
+        let whose = if args.user { "your settings." } else { "this project. For your own, add --user." };
+        say!("There are no hooks to import from {whose}");
+        print_leftovers(env, &sources);
+        return Ok(());
+    }
+    let paths =
+        stubs.iter().map(|stub| project::check_script(&tree()?, &stub.path, stub.script.as_bytes(), false));
+    let paths: Vec<PathBuf> = paths.collect::<Result<_>>()?;
+    let is_connected =
+        list::connected_agents_at(env, site.project)?.iter().any(|agent| agent.name == args.agent);
+    let connection = if is_connected { Vec::new() } else { site.plan_connect()? };
+    let changed = || sources.iter().filter(|source| source.hooks().next().is_some());
+
+    if args.dry_run {
+        print_stubs(env, "Would import into", &tree_dir, &stubs);
+        for source in changed() {
+            say!("Would take them out of {}.", paint(PLAIN, project::shown(env, &source.path)));
+        }
+        if !is_connected {
+            say!("Would connect Claude Code, to run them through Tenter.");
+        }
+    } else {
+        // In this order, so that a failure leaves no hook switched off.
+        for stub in &stubs {
+            project::add_script(&tree()?, &stub.path, stub.script.as_bytes(), false)?;
+        }
+        keep_out_of_git(&tree()?, &stubs)?;
+        print_stubs(env, "Imported into", &tree_dir, &stubs);
+        connection.iter().try_for_each(|change| change.apply(env))?;
+        if !is_connected {
+            say!("Connected Claude Code, to run them through Tenter.");
+            connect::print_files(env, &connection);
+        }
+        for source in changed() {
+            let copy = source.strip(env)?;
+            say!("Took them out of {}.", paint(PLAIN, project::shown(env, &source.path)));
+            say!("  {}", paint(DIM, format!("As it was: {}", env.pretty(&copy))));
+        }
+        list::print_problems_of(env, &paths)?;
+    }
+    print_leftovers(env, &sources);
+    if !args.user && changed().any(|source| !source.is_personal()) {
+        say!("Commit the settings and the tree together. Whoever pulls them needs Tenter for these hooks.");
+    }
+    Ok(())
+}
+
+/// Personal hooks were in a file that git ignores.
+fn keep_out_of_git(tree: &Tree, stubs: &[Stub]) -> Result<()> {
+    if !stubs.iter().any(|stub| stub.path.to_string_lossy().ends_with(PERSONAL_ENDING)) {
+        return Ok(());
+    }
+    let path = tree.dir.with_file_name(".gitignore");
+    if path.is_symlink() {
+        return Err(Problem::new(format!("{} is a link", path.display()), "put the file itself there").into());
+    }
+    let old = files::if_present(fs::read_to_string(&path))?.unwrap_or_default();
+    let new = line::add(&old, &format!("*{PERSONAL_ENDING}"), &mut Leftovers::new());
+    fs::write(&path, new).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn print_stubs(env: &Env, lead: &str, tree: &Path, stubs: &[Stub]) {
+    say!("{lead} {}:", paint(BOLD, project::shown(env, tree)));
+    for stub in stubs {
+        say!("  {}", paint(PLAIN, stub.path.display()));
+        super::out::indented("    ", DIM, &stub.command);
+    }
+}
+
+fn print_leftovers(env: &Env, sources: &[Settings]) {
+    for source in sources {
+        let left: Vec<_> =
+            source.entries.iter().filter_map(|entry| Some((entry, entry.hook.as_ref().err()?))).collect();
+        if !left.is_empty() {
+            say!("Not carried over, and still in {}:", paint(BOLD, project::shown(env, &source.path)));
+        }
+        for (entry, why) in left {
+            say!(
+                "  {}: {}\n    {}",
+                paint(PLAIN, &entry.event),
+                paint(DIM, &entry.summary),
+                paint(WARN, why)
+            );
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! One of Claude Code's settings files: its hooks, and taking them out.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::PERSONAL;
+use super::entry::{self, Entry, Hook};
+use crate::agents::Site;
+use crate::config::Env;
+use crate::config_edit::json::{self, Dialect};
+use crate::config_edit::{Flaw, Leftovers};
+use crate::problem::Problem;
+use crate::{files, text};
+
+const MAX_BYTES: u64 = 16 << 20;
+
+pub struct Settings {
+    pub path: PathBuf,
+    pub entries: Vec<Entry>,
+    /// Its `disableAllHooks`.
+    pub(super) disabled: Option<bool>,
+    text: String,
+}
+
+impl Settings {
+    /// `None` if there is no such file. Tenter's own entry is passed over.
+    pub(super) fn read(site: &Site, path: &Path) -> Result<Option<Self>, Problem> {
+        let Some(text) = read_text(site.env, path)? else { return Ok(None) };
+        let flawed = |flaw| flawed(site.env, path, &flaw);
+        let content = json::read(&text, Dialect::Strict).map_err(flawed)?;
+        let is_tenters =
+            |hook: &Value| hook["command"].as_str().and_then(|line| site.binary_in(line)).is_some();
+        let entries = match &content["hooks"] {
+            Value::Null => Vec::new(),
+            Value::Object(hooks) => entry::all(hooks, is_tenters),
+            _ => return Err(flawed(flaw_at_key(&text, "hooks", "`hooks` is not an object"))),
+        };
+        let settings =
+            Self { path: path.to_owned(), entries, disabled: content["disableAllHooks"].as_bool(), text };
+        settings.without_carried(&settings.text).map_err(flawed)?;
+        Ok(Some(settings))
+    }
+
+    pub fn is_personal(&self) -> bool {
+        self.path.ends_with(PERSONAL)
+    }
+
+    /// Those that are carried over.
+    pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
+        self.entries.iter().filter_map(|entry| entry.hook.as_ref().ok())
+    }
+
+    /// Takes those out of the file. Returns where a copy of it is kept: not in the project, as
+    /// settings may hold secrets.
+    pub fn strip(&self, env: &Env) -> Result<PathBuf> {
+        let folder = env.state_dir()?.join("imported");
+        let copy = folder.join(format!("{}.json", text::digest(self.text.as_bytes(), 12)));
+        files::private_dir(&folder)
+            .and_then(|()| files::write_atomic(&copy, self.text.as_bytes()))
+            .with_context(|| format!("cannot write {}", copy.display()))?;
+        // Connecting may have appended to the file, which moves no hook.
+        let now = read_text(env, &self.path)?.unwrap_or_default();
+        let stripped = self.without_carried(&now).map_err(|flaw| flawed(env, &self.path, &flaw))?;
+        files::write_atomic(&self.path, stripped.as_bytes()).map_err(|error| {
+            let cause =
+                format!("cannot write {}, so its hooks now fire twice: {error}", env.pretty(&self.path));
+            Problem::new(cause, "make it writable, and import again")
+        })?;
+        Ok(copy)
+    }
+
+    /// Every other byte stays.
+    fn without_carried(&self, text: &str) -> Result<String, Flaw> {
+        let carried = || self.entries.iter().filter(|entry| entry.hook.is_ok());
+        let before = json::read(text, Dialect::Strict)?;
+        let (mut edited, mut content) = (text.to_owned(), before.clone());
+        // From the last, so that the places of the others hold.
+        for Entry { event, place: (group, hook), .. } in carried().rev() {
+            let path = ["hooks", event];
+            edited = match content["hooks"][event][group]["hooks"].as_array().map(Vec::len) {
+                Some(1) => json::remove(&edited, Dialect::Strict, &path, *group, &Leftovers::new())?,
+                _ => json::remove_within(&edited, Dialect::Strict, &path, *group, "hooks", *hook)?,
+            };
+            content = json::read(&edited, Dialect::Strict)?;
+        }
+        // Of two equal keys the last one counts, so removing it would bring the first to life.
+        for (event, groups) in content["hooks"].as_object().into_iter().flatten() {
+            if count(groups) + carried().filter(|entry| entry.event == *event).count()
+                != count(&before["hooks"][event])
+            {
+                let cause = format!("`{event}` or `hooks` is there twice, and only the last counts");
+                return Err(flaw_at_key(text, event, &cause));
+            }
+        }
+        Ok(edited)
+    }
+}
+
+fn read_text(env: &Env, path: &Path) -> Result<Option<String>, Problem> {
+    let shown = env.pretty(path);
+    let bytes = files::if_present(files::read_regular(path, MAX_BYTES))
+        .map_err(|error| Problem::new(format!("cannot read {shown}: {error}"), "make it a readable file"))?;
+    let text = bytes.map(String::from_utf8).transpose();
+    text.map_err(|_| Problem::new(format!("{shown} is not UTF-8"), "save it as UTF-8 and import again"))
+}
+
+fn flawed(env: &Env, path: &Path, flaw: &Flaw) -> Problem {
+    let cause = format!("{}:{}: {}", env.pretty(path), flaw.line, flaw.cause);
+    Problem::new(cause, "mend that line and import again; the file was left as it is")
+}
+
+fn flaw_at_key(text: &str, key: &str, cause: &str) -> Flaw {
+    Flaw::at(text, text.find(&format!("\"{key}\"")).unwrap_or(0), cause)
+}
+
+fn count(groups: &Value) -> usize {
+    groups.as_array().into_iter().flatten().filter_map(|group| group["hooks"].as_array()).map(Vec::len).sum()
+}

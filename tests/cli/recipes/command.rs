@@ -1,0 +1,53 @@
+//! `tenter recipe` itself.
+
+use super::with_recipe;
+use crate::support::sandbox::repository;
+use crate::support::{Agent, Sandbox};
+
+const GUARD: &str = ".tenter/hooks/tool_use/shell/sync-guard-commands.sh";
+
+#[test]
+fn every_script_in_the_folder_is_listed_shown_and_installs_without_a_problem() {
+    let sandbox = Sandbox::new();
+    let listed = sandbox.tenter(&["recipe", "list", "--json"]).ok().json();
+    let listed = listed.as_array().unwrap();
+    assert_eq!(listed.len(), std::fs::read_dir(repository("recipes")).unwrap().count());
+    for recipe in listed {
+        let name = recipe["name"].as_str().unwrap();
+        let source = sandbox.read(repository(&format!("recipes/{name}.sh")));
+        assert_eq!(sandbox.tenter(&["recipe", "show", name]).ok().stdout, source);
+        assert!(sandbox.read(repository("docs/cookbook.md")).contains(&format!("`{name}`")));
+        sandbox.tenter(&["recipe", "add", name]).ok();
+    }
+    sandbox.tenter(&[&["connect"][..], &Agent::ALL.map(Agent::name)].concat()).ok();
+    sandbox.tenter(&["list", "--check"]).ok();
+}
+
+#[test]
+fn adding_again_keeps_the_users_edits() {
+    let sandbox = with_recipe("guard-commands");
+    sandbox.tenter(&["recipe", "add", "guard-commands"]).ok();
+    sandbox.write(GUARD, "# mine\n");
+    assert!(sandbox.tenter(&["recipe", "add", "audit", "guard-commands"]).exits(1).says("--force"));
+    assert_eq!(sandbox.read(GUARD), "# mine\n");
+    assert!(!sandbox.exists(".tenter/hooks/all/audit.sh"));
+
+    sandbox.tenter(&["recipe", "add", "guard-commands", "--force"]).ok();
+    sandbox.before_command("git push -f").assert_blocks("force push");
+}
+
+#[test]
+fn a_wrong_name_gets_the_right_one() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.tenter(&["recipe", "add", "secrets"]).exits(2).says("did you mean `protect-secrets`?"));
+    assert!(!sandbox.exists(".tenter"));
+}
+
+#[test]
+fn adding_to_a_cloned_tree_approves_nothing_else_in_it() {
+    let sandbox = Sandbox::new();
+    sandbox.project_hook("tool_use/sync-a-stranger.sh", "touch ran");
+    sandbox.tenter(&["recipe", "add", "guard-commands"]).ok();
+    sandbox.before_command("ls");
+    assert!(!sandbox.exists("ran"));
+}

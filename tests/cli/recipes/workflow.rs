@@ -1,0 +1,183 @@
+//! The recipes that act around a turn.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use super::with_recipe;
+use crate::support::sandbox::poll;
+use crate::support::{Sandbox, wait_for};
+
+#[test]
+fn format_rewrites_an_edited_file_and_says_so() {
+    let sandbox = with_recipe("format");
+    sandbox.link_rustfmt();
+    let answer = sandbox.after_writing("my src/a.rs", "fn  main( ){}");
+    assert_eq!(sandbox.read("my src/a.rs"), "fn main() {}\n");
+    assert!(answer.context().contains("a.rs was reformatted"), "{}", answer.0);
+
+    for (path, content) in
+        [("b.rs", "fn b() {}\n"), ("half.rs", "fn  ("), ("a.txt", "a  b"), ("../out.rs", "fn  a(){}")]
+    {
+        sandbox.after_writing(path, content).assert_silent();
+        assert_eq!(sandbox.read(path), content);
+    }
+}
+
+#[test]
+fn lint_gives_the_model_its_findings() {
+    let sandbox = with_recipe("lint");
+    sandbox.after_writing("bad.sh", "#!/bin/sh\nrm $1\n").assert_blocks("SC2086");
+    sandbox.after_writing("good.sh", "#!/bin/sh\nrm \"$1\"\n").assert_silent();
+    sandbox.after_writing("notes.txt", "rm $1\n").assert_silent();
+}
+
+#[test]
+fn tests_send_the_agent_back_only_after_a_change_that_breaks_them() {
+    let sandbox = with_recipe("tests");
+    sandbox.write(
+        "Makefile",
+        "test:\n\t@echo run >>../runs; grep -q good code || { echo expected good; false; }\n",
+    );
+    sandbox.write("code", "broken before the agent came");
+    sandbox.commit_all("Start");
+
+    sandbox.at_prompt().assert_silent();
+    sandbox.at_stop().assert_silent();
+    assert!(!sandbox.exists("../runs"), "a turn that changed nothing ran the tests");
+
+    sandbox.at_prompt().assert_silent();
+    sandbox.write("code", "changed by a shell command");
+    sandbox.at_stop().assert_blocks("expected good");
+    sandbox.after_writing("code", "good");
+    sandbox.at_stop().assert_silent();
+    assert_eq!(sandbox.lines("../runs").len(), 2);
+}
+
+#[test]
+fn git_context_comes_at_the_start_and_after_a_compaction_in_a_repository() {
+    let sandbox = Sandbox::new();
+    sandbox.tenter(&["recipe", "add", "git-context", "--user"]).ok();
+    sandbox.write("a", "");
+    sandbox.commit_all("Lay the first stone");
+    sandbox.write("draft.txt", "");
+    for source in ["startup", "compact"] {
+        let answer = sandbox.claude_sends("SessionStart", json!({"source": source}));
+        for fact in ["## main", "?? draft.txt", "Lay the first stone"] {
+            assert!(answer.context().contains(fact), "{source}: {}", answer.0);
+        }
+    }
+    let elsewhere = json!({"source": "startup", "session_id": "s2", "cwd": sandbox.home});
+    sandbox.claude_sends("SessionStart", elsewhere).assert_silent();
+}
+
+#[test]
+fn audit_records_calls_with_their_verdicts_but_not_the_noise() {
+    let sandbox = with_recipe("audit");
+    sandbox.user_hook("tool_use/sync-no.sh", r#"[ "$TENTER_COMMAND" != no ]"#);
+    sandbox.at_prompt();
+    sandbox.before_command("yes");
+    sandbox.before_command("no");
+    wait_for("the scripts to end", || sandbox.processes().is_empty());
+
+    let days = std::fs::read_dir(sandbox.home.join(".local/state/tenter-audit")).unwrap();
+    let lines: Vec<_> = days.flat_map(|day| sandbox.lines(day.unwrap().path())).collect();
+    let records: Vec<Value> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let verdict = |command: &str| {
+        let is_it = |record: &&Value| record["event"] == "tool_use" && record["tool"]["command"] == command;
+        records.iter().find(is_it).map(|record| record["verdict"].clone())
+    };
+    assert_eq!((verdict("yes"), verdict("no")), (Some(json!("pass")), Some(json!("block"))));
+    assert!(records.iter().any(|record| record["event"] == "user_message"));
+    assert!(records.iter().all(|record| record["event"] != "agent_run_start"));
+}
+
+/// The body of the next request.
+fn receive(server: &TcpListener) -> String {
+    let (stream, _) = poll(|| server.accept().ok()).expect("a request");
+    stream.set_nonblocking(false).unwrap();
+    let mut reader = BufReader::new(&stream);
+    let headers: Vec<_> =
+        reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+    let length = headers.iter().find_map(|line| line.strip_prefix("Content-Length: ")).unwrap();
+    let mut body = String::new();
+    reader.take(length.parse().unwrap()).read_to_string(&mut body).unwrap();
+    (&stream).write_all(b"HTTP/1.1 204 No Content\r\n\r\n").unwrap();
+    body
+}
+
+#[test]
+fn webhook_posts_alerts_and_nothing_else() {
+    let sandbox = with_recipe("webhook");
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let send_to = |path: &str| {
+        let url = format!("http://{}/{path}\r\n", server.local_addr().unwrap());
+        sandbox.write(sandbox.home.join(".config/tenter/webhook-url"), url);
+    };
+    let alert = json!({"title": "app: claude", "body": "@Run \"$(x)\"?"}).to_string();
+    assert!(sandbox.tenter(&["test", "alert"]).says("Nothing was sent: put the address in"));
+
+    send_to("hook");
+    sandbox.before_command("ls").assert_silent();
+    sandbox.tenter(&["emit", "alert", "--data", &alert]).ok();
+    assert_eq!(receive(&server), alert);
+
+    send_to("ntfy/topic");
+    sandbox.tenter(&["emit", "alert", "--data", &alert]).ok();
+    assert_eq!(receive(&server), "app: claude\n@Run \"$(x)\"?");
+}
+
+#[test]
+fn review_sends_the_agent_back_with_the_findings_twice_at_most() {
+    let sandbox = with_recipe("review");
+    let reviewer = r"echo asked >>../reviews
+        case $* in
+          *'+off by one'*) printf 'The loop is off by one.\nVERDICT: FAIL\n' ;;
+          *+fine*) echo 'VERDICT: PASS' ;;
+          *) exit 1 ;;
+        esac";
+    sandbox.script(sandbox.bin.join("claude"), reviewer);
+    sandbox.write("code", "first\n");
+    sandbox.commit_all("Start");
+
+    sandbox.at_stop().assert_silent();
+    assert!(!sandbox.exists("../reviews"), "a turn without edits was reviewed");
+
+    sandbox.after_writing("code", "off by one\n");
+    sandbox.at_stop().assert_blocks("The loop is off by one.");
+    sandbox.at_stop().assert_blocks("The loop is off by one.");
+    sandbox.at_stop().assert_silent();
+
+    for content in ["fine\n", "the reviewer is down\n"] {
+        sandbox.after_writing("new-file", content);
+        sandbox.at_stop().assert_silent();
+    }
+    assert_eq!(sandbox.lines("../reviews").len(), 4);
+}
+
+#[test]
+fn collisions_warns_when_another_live_session_edited_the_file() {
+    let sandbox = with_recipe("collisions");
+    let edit = |session: &str, path: &str| {
+        let input = json!({"file_path": sandbox.path(path)});
+        sandbox.claude_sends(
+            "PreToolUse",
+            json!({"session_id": session, "tool_name": "Edit", "tool_input": input}),
+        )
+    };
+    edit("one", "a b.txt").assert_silent();
+    edit("one", "a b.txt").assert_silent();
+    edit("one", "c.txt").assert_silent();
+    edit("two", "other.txt").assert_silent();
+
+    let answer = edit("two", "a b.txt");
+    assert_eq!(answer.decision(), "pass");
+    for told in [answer.context(), answer.notice()] {
+        assert!(told.contains("a b.txt was also edited by claude session one"), "{}", answer.0);
+    }
+
+    sandbox.claude_sends("SessionEnd", json!({"session_id": "one", "reason": "other"}));
+    edit("two", "c.txt").assert_silent();
+}
