@@ -1,14 +1,17 @@
 //! The inside of the `tenter` command. No public API: the command line and the files are.
 
 pub mod agents;
+pub mod alerts;
 pub mod cli;
 pub mod config;
 pub mod config_edit;
+pub mod daemon;
 pub mod dispatch;
 pub mod event;
 pub mod files;
 pub mod hooks;
 pub mod import;
+pub mod lookout;
 pub mod problem;
 pub mod recipes;
 pub mod sensors;

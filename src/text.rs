@@ -43,6 +43,20 @@ pub fn one_line(text: &str, limit: usize) -> String {
     printable(&line.into_iter().collect::<String>()).into_owned()
 }
 
+/// At most `columns` wide on a terminal.
+pub fn fit(line: &str, columns: usize) -> String {
+    use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+    if line.width() <= columns {
+        return line.to_owned();
+    }
+    let mut used = 0;
+    let fitting = line.chars().take_while(|c| {
+        used += c.width().unwrap_or(0);
+        used < columns
+    });
+    fitting.chain((columns > 0).then_some('…')).collect()
+}
+
 /// One word of a POSIX shell.
 pub fn shell_word(text: &str) -> String {
     let plain = |c: char| c.is_ascii_alphanumeric() || "/._-+:@,=".contains(c);

@@ -7,6 +7,7 @@ mod hook_json;
 pub mod message;
 pub mod patch;
 mod plugin;
+pub mod rules;
 mod tools;
 
 mod claude;

@@ -104,6 +104,7 @@ fn purge(env: &Env, dry_run: bool) -> Result<()> {
         .filter(|file| !dry_run && file.exists())
         .collect();
     if !dry_run {
+        super::daemon::stop(env)?;
         files::if_present(std::fs::remove_dir_all(state))
             .with_context(|| format!("cannot remove {}", state.display()))?;
     }

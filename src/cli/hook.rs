@@ -66,6 +66,9 @@ fn answer(env: &Env, agent: &agents::Agent, args: Args) {
         let _ = io::stdout().write_all((answer + "\n").as_bytes());
     }
     response.complaints.iter().for_each(|text| complain(text));
+    if response.wants_daemon {
+        crate::daemon::ensure(env);
+    }
 }
 
 fn read_stdin() -> (String, Option<String>) {

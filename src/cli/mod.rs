@@ -5,6 +5,7 @@ mod out;
 
 mod completions;
 mod connect;
+mod daemon;
 mod demo;
 mod disconnect;
 mod doctor;
@@ -17,25 +18,32 @@ mod init;
 mod install;
 mod list;
 mod logs;
+mod notify;
 mod project;
 mod recipe;
 mod reply;
+mod resume;
 mod run;
+mod session_ref;
+mod status;
 mod switch;
 mod test;
 mod toggle;
 mod trust;
 mod untrust;
+mod wait;
+mod watch;
 mod why;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::config::Env;
 use crate::hooks::supervisor;
 use crate::problem::Problem;
+use crate::sensors::relay::monitor;
 
 /// One hooks folder for every coding agent, and a board of which agent needs you.
 #[derive(Parser)]
@@ -70,9 +78,11 @@ enum Command {
     Import(import::Args),
     Get(get::Args),
     Reply(reply::Args),
+    Notify(notify::Args),
     Connect(connect::Args),
     Disconnect(disconnect::Args),
     Run(run::Args),
+    Resume(resume::Args),
     Doctor(doctor::Args),
     /// Let scripts run again
     #[command(after_help = "Example:\n  tenter on")]
@@ -81,6 +91,11 @@ enum Command {
     #[command(after_help = "Example:\n  tenter off")]
     Off,
     Hook(hook::Args),
+    SessionRef(session_ref::Args),
+    Status(status::Args),
+    Watch(watch::Args),
+    Wait(wait::Args),
+    Daemon(daemon::Args),
     Demo(demo::Args),
     Completions(completions::Args),
 }
@@ -95,13 +110,20 @@ pub fn main() -> ExitCode {
     let mut words = std::env::args_os().skip(1);
     // Before clap: it costs more than the whole hook, and agents take its exit code 2 for a block.
     match words.next() {
-        Some(word) if word == "hook" && hook::serve(&env, words) => return ExitCode::SUCCESS,
+        Some(word) if word == "hook" && hook::serve(&env, &mut words) => return ExitCode::SUCCESS,
         Some(word) if word == supervisor::COMMAND => {
             return ExitCode::from(u8::from(supervisor::supervise(&env, std::io::stdin()).is_err()));
         }
+        Some(word) if word == monitor::COMMAND => {
+            return conclude(monitor::run(words).context("cannot start the agent"));
+        }
         _ => {}
     }
-    execute(&env, Cli::parse().command).unwrap_or_else(|error| {
+    conclude(execute(&env, Cli::parse().command))
+}
+
+fn conclude(result: Result<ExitCode>) -> ExitCode {
+    result.unwrap_or_else(|error| {
         let problem = Problem::of(&error, "");
         out::error(&problem);
         ExitCode::from(if problem.usage { 2 } else { 1 })
@@ -134,6 +156,13 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         Command::On => done(switch::run(env, true)),
         Command::Off => done(switch::run(env, false)),
         Command::Hook(_) => Ok(ExitCode::SUCCESS),
+        Command::Notify(args) => done(notify::run(env, args)),
+        Command::SessionRef(args) => done(session_ref::run(env, args)),
+        Command::Resume(args) => done(resume::run(env, &args)),
+        Command::Status(args) => done(status::run(env, &args)),
+        Command::Watch(args) => done(watch::run(env, &args)),
+        Command::Wait(args) => wait::run(env, &args),
+        Command::Daemon(args) => daemon::run(env, &args),
         Command::Demo(_) => done(demo::run(env)),
         Command::Completions(args) => done(completions::run(&args)),
     }

@@ -42,6 +42,15 @@ pub fn raw(bytes: &[u8]) {
     checked(stdout.write_all(bytes).and_then(|()| stdout.flush()));
 }
 
+/// Whether stdout is a pipe that nobody reads any more. For commands that may not write for hours.
+pub fn reader_has_left() -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let stdout = rustix::stdio::stdout();
+    let mut fds = [PollFd::new(&stdout, PollFlags::empty())];
+    poll(&mut fds, Some(&Timespec::default())).is_ok()
+        && fds[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+}
+
 pub fn json(value: &impl serde::Serialize) {
     raw(format!("{}\n", serde_json::to_string_pretty(value).unwrap_or_default()).as_bytes());
 }

@@ -1,15 +1,23 @@
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
+use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 
 use super::out;
-use crate::agents::{self, Launch, Site};
+use crate::agents::{self, Agent, Launch, Site};
 use crate::config::Env;
+use crate::daemon;
+use crate::hooks::supervisor;
+use crate::lookout::relayed::{self, Relayed};
 use crate::problem::Problem;
+use crate::sensors::relay::{self, Relay, monitor};
 
 /// Start an agent with the hooks attached for this launch alone
+///
+/// It also reads the agent's terminal, untouched, so the status is right without tmux.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter run claude --model sonnet")]
 pub struct Args {
@@ -21,17 +29,39 @@ pub struct Args {
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let (name, words) = args.words.split_first().context("no agent was named")?;
     let agent = agents::find(&name.to_string_lossy())?;
-    let program = env.which(agent.name).ok_or_else(|| {
-        Problem::new(format!("`{}` is not on PATH", agent.name), format!("install {}", agent.title))
-    })?;
-    let binary = env.binary()?;
+    let (program, binary) = (program(env, agent)?, env.binary()?);
     let launch = attach(&Site::new(env, agent, &binary, None), words)?;
     launch.note.iter().for_each(out::warning);
-    let mut command = Command::new(&program);
-    command.arg0(agent.name).args(launch.args).envs(launch.variables);
-    command
-        .env("TENTER_PANE_ID", env.var("TMUX_PANE").unwrap_or_else(|| format!("run-{}", std::process::id())));
-    Err(command.exec()).with_context(|| format!("cannot start {}", program.display()))
+    let pane = relayed::own_pane(env);
+    let prepare = |command: &mut Command| {
+        command.args(&launch.args).envs(launch.variables.clone()).env("TENTER_PANE_ID", &pane.name);
+    };
+    // With no terminal to read, the agent simply takes this process's place.
+    if !relay::can_relay() {
+        let mut command = Command::new(&program);
+        prepare(command.arg0(agent.name));
+        return Err(command.exec()).with_context(|| format!("cannot start {}", program.display()));
+    }
+    let mut command = supervisor::own_command()?;
+    prepare(command.arg(monitor::COMMAND).arg(&program).arg(agent.name));
+    let relay = Relay::start(command).context("cannot open a terminal for the agent")?;
+    let watch = Relayed { env, agent: agent.name, pane, monitor: relay.monitor(), glass: relay.glass() };
+    let (stir, stirred) = mpsc::sync_channel(1);
+    let status = std::thread::scope(|scope| {
+        let lookout = scope.spawn(move || watch.watch(&stirred, || _ = daemon::ensure(env)));
+        let status = relay.run(&stir);
+        drop(stir);
+        // A fault in the lookout must not change how the agent's end looks.
+        let _ = lookout.join();
+        status
+    });
+    Ok(monitor::end_like(status?))
+}
+
+pub fn program(env: &Env, agent: &Agent) -> Result<PathBuf, Problem> {
+    env.which(agent.name).ok_or_else(|| {
+        Problem::new(format!("`{}` is not on PATH", agent.name), format!("install {}", agent.title))
+    })
 }
 
 fn attach(site: &Site, words: &[OsString]) -> Result<Launch> {

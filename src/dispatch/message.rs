@@ -7,7 +7,7 @@ use super::passage::Held;
 use crate::agents::message::{MAX_DEPTH, Object, is_too_deep};
 use crate::agents::{Agent, Incoming, Origin, Support};
 use crate::config::{Env, Settings};
-use crate::event::{Answer, Report, Source, Time};
+use crate::event::{Answer, Report, Time};
 use crate::hooks::{self, Engine};
 use crate::sensors::process::Process;
 use crate::session::Moment;
@@ -54,7 +54,7 @@ pub fn respond(env: &Env, agent: &Agent, message: Message) -> Response {
     }
     let starts = decoded.reports.iter().any(|report| matches!(report, Report::Started { .. }));
     introduce(env, agent, &mut held.record, &origin, &cwd, starts);
-    held.record.guarded |= !message.is_notification;
+    held.record.hear(&decoded.reports, !message.is_notification);
     if let Some(damage) = &damage {
         held.note(|line| line.fault = Some(damage.clone()));
     }
@@ -88,7 +88,7 @@ pub fn respond(env: &Env, agent: &Agent, message: Message) -> Response {
 
     let Passage { held, answer, .. } = &mut passage;
     if message.is_notification && reports && !decoded.reports.is_empty() {
-        held.record.state.standing.source = Source::Notify;
+        held.record.state.standing.credit_notification();
     }
     if let Some(trouble) = held.trouble.as_ref().filter(|_| starts) {
         held.record.state.mailbox.post_notice(&format!("Tenter {trouble}; run `tenter doctor`."));

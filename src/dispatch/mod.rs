@@ -3,6 +3,7 @@
 
 pub mod manual;
 pub mod message;
+pub mod notify;
 mod passage;
 
 use std::time::{Duration, Instant};

@@ -162,4 +162,6 @@ pub struct Evidence {
     pub detail: String,
     /// Since when the agent has looked like this without a break.
     pub since: Time,
+    /// When what the sensor reads last changed in any way.
+    pub drawn: Time,
 }

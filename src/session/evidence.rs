@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::Owed;
 use super::standing::{Dialog, Layer, Standing};
-use crate::event::{Evidence, Look, Report, Source, State, Time};
+use crate::event::{Evidence, Look, Source, State, Time};
 
 /// How long a title or a screen must look the same before it counts.
 const HOLD: Duration = Duration::from_millis(200);
@@ -11,6 +12,8 @@ const HOLD: Duration = Duration::from_millis(200);
 const LAG: Duration = Duration::from_millis(700);
 /// An agent that only looks idle may be about to report why, so that takes longer to believe.
 const SILENCE: Duration = Duration::from_millis(1500);
+/// A terminal that has not changed since the turn began may just be slow.
+const FROZEN: Duration = Duration::from_secs(10);
 /// A subagent that fails may never report its end.
 const SUBAGENT_SILENCE: Duration = Duration::from_mins(10);
 
@@ -19,11 +22,13 @@ pub fn weigh(mut sightings: Vec<Evidence>) -> Option<Evidence> {
     sightings.sort_by_key(|evidence| evidence.source);
     sightings.into_iter().reduce(|strong, weak| {
         let refines = match (strong.look, weak.look) {
-            (Look::Idle, Look::Interrupted | Look::Error) => true,
+            (Look::Idle, Look::Finished | Look::Interrupted | Look::Error) => true,
             // Titles and reports pass over the dialogs that open between turns.
             (Look::Idle | Look::Finished | Look::Error, look) if look.is_dialog() => true,
-            // A title says that the agent waits, but not for what.
-            (look, other) if look.is_dialog() && other.is_dialog() => strong.source == Source::Title,
+            // The others say that the agent waits, but not always for what.
+            (look, other) if look.is_dialog() && other.is_dialog() => {
+                look != other && weak.source == Source::Screen
+            }
             _ => false,
         };
         if refines {
@@ -36,116 +41,134 @@ pub fn weigh(mut sightings: Vec<Evidence>) -> Option<Evidence> {
     })
 }
 
+/// The state that a look means by itself.
+fn state_of(look: Look) -> State {
+    match look {
+        Look::Working => State::Working,
+        Look::Idle => State::Ready,
+        Look::Finished => State::Finished,
+        Look::Interrupted => State::Interrupted,
+        Look::Error => State::Api,
+        Look::Permission => State::Permission,
+        Look::Question => State::Question,
+    }
+}
+
 impl Standing {
-    /// Takes evidence. Returns the report that the agent left out, if this shows one.
-    pub fn observe(&mut self, evidence: &Evidence, now: Time) -> Option<Report> {
+    /// How much longer `evidence` must hold to change something; `None` if it never would.
+    pub fn wait_for(&self, evidence: &Evidence, now: Time) -> Option<Duration> {
+        let is_word = evidence.source < Source::Title;
+        let grace = match self.grace(evidence)? {
+            // The agent's own word needs no grace once it is newer than its last hook.
+            LAG if is_word && evidence.since > self.heard => Duration::ZERO,
+            grace => grace,
+        };
+        let hold = match evidence.look {
+            Look::Idle | Look::Finished if self.hooked && self.turn.state.is_running() => SILENCE,
+            // The screen, a moment later, may say why the agent is idle.
+            Look::Idle => HOLD,
+            _ if is_word => Duration::ZERO,
+            look if look.is_dialog() && self.dialogs.iter().any(|open| open.layer.source == Source::Hook) => {
+                Duration::ZERO
+            }
+            _ => HOLD,
+        };
+        Some(hold.saturating_sub(now.since(evidence.since)).max(grace.saturating_sub(now.since(self.heard))))
+    }
+
+    /// How long after the agent's last word `evidence` may overrule it; `None` if they agree.
+    fn grace(&self, evidence: &Evidence) -> Option<Duration> {
+        let (look, dialog, turn) = (evidence.look, self.dialogs.first(), self.turn.state);
+        match dialog {
+            _ if turn.is_over() => None,
+            Some(open) if look.is_dialog() && open.layer.source == Source::Hook => {
+                (!open.sighted).then_some(Duration::ZERO)
+            }
+            Some(open) if look.is_dialog() => (open.layer.state != state_of(look)).then_some(LAG),
+            // A dialog that was never seen may be about to be drawn.
+            Some(open) if look == Look::Working => Some(if open.sighted { Duration::ZERO } else { SILENCE }),
+            Some(_) if matches!(look, Look::Idle | Look::Finished) => Some(SILENCE),
+            Some(_) => Some(LAG),
+            None if look.is_dialog() => Some(LAG),
+            None if !self.checks.is_empty() => None,
+            None if look == Look::Working => (!turn.is_running()).then_some(SILENCE),
+            None if turn.is_running() => Some(match look {
+                Look::Idle | Look::Finished if turn == State::Background => SUBAGENT_SILENCE,
+                _ if self.hooked && evidence.drawn < self.turn_began => FROZEN,
+                Look::Idle | Look::Finished => SILENCE,
+                _ => LAG,
+            }),
+            None => (self.is_unknown() || self.missed_a_turn(evidence)).then_some(LAG),
+        }
+    }
+
+    /// Takes evidence. Returns the event that the agent left out, if this shows one.
+    pub(super) fn observe(&mut self, evidence: &Evidence, now: Time) -> Option<Owed> {
         if self.wait_for(evidence, now) != Some(Duration::ZERO) {
             return None;
         }
-        let seen = |state| Layer::new(state, &evidence.detail, evidence.source);
-        let mut missed = None;
+        let seen = Layer::new(state_of(evidence.look), &evidence.detail, evidence.source);
         self.evidence = Some(evidence.clone());
         match evidence.look {
             Look::Permission | Look::Question => match self.dialogs.first_mut() {
                 Some(dialog) if dialog.layer.source == Source::Hook => dialog.sighted = true,
-                _ => {
-                    self.dialogs = vec![Dialog {
-                        layer: seen(dialog_state(evidence.look)),
-                        sighted: true,
-                        ..Dialog::default()
-                    }];
-                }
+                _ => self.dialogs = vec![Dialog { layer: seen, sighted: true, ..Dialog::default() }],
             },
-            Look::Working if self.turn.state.is_running() => self.dialogs.clear(),
             Look::Working => {
-                let before = self.hooks_speak().then(|| self.turn.clone());
                 self.dialogs.clear();
-                self.work(seen(State::Working), now);
-                self.before_unannounced = before;
+                if !self.turn.state.is_running() {
+                    let before = self.hooked.then(|| self.turn.clone());
+                    self.work(seen, now);
+                    self.before_unannounced = before;
+                }
             }
-            _ if self.turn.state == State::Background && !self.dialogs.is_empty() => self.dialogs.clear(),
-            // A dialog between turns has closed, or the agent is seen for the first time.
-            Look::Idle | Look::Finished if !self.turn.state.is_running() => return self.rest(evidence, now),
-            Look::Idle | Look::Finished if self.before_unannounced.is_some() => {
-                return self.rest(evidence, now);
-            }
-            Look::Error | Look::Interrupted if !self.turn.state.is_running() && !self.is_unknown() => {
-                return self.rest(evidence, now);
-            }
-            Look::Error => {
-                missed = Some(Report::ApiFailed { error: evidence.detail.clone(), fatal: true });
-                self.stop(seen(State::Api), true);
-            }
-            Look::Interrupted => {
-                missed = Some(Report::Interrupted);
-                self.stop(seen(State::Interrupted), true);
-            }
-            Look::Idle | Look::Finished => {
-                let layer =
-                    self.after_subagents.take().unwrap_or_else(|| seen(self.silent_end(evidence.look)));
-                self.stop(layer, true);
-            }
+            _ => return self.observe_stop(evidence, seen, now),
         }
         self.show(now);
-        missed
+        None
     }
 
-    /// How much longer `evidence` must hold to change something; `None` if it never would.
-    pub fn wait_for(&self, evidence: &Evidence, now: Time) -> Option<Duration> {
-        let dialog = self.dialogs.first();
-        let after_word = match evidence.look {
-            _ if self.turn.state.is_over() => return None,
-            look if look.is_dialog() => match dialog {
-                Some(open) if open.layer.source == Source::Hook && open.sighted => return None,
-                Some(open) if open.layer.source == Source::Hook => return Some(Duration::ZERO),
-                Some(open) if open.layer.state == dialog_state(look) => return None,
-                _ => LAG,
-            },
-            _ if !self.checks.is_empty() && dialog.is_none() => return None,
-            Look::Working => match dialog {
-                Some(open) if open.sighted => Duration::ZERO,
-                None if self.turn.state.is_running() => return None,
-                _ => SILENCE,
-            },
-            Look::Idle | Look::Finished if self.turn.state == State::Background && dialog.is_none() => {
-                SUBAGENT_SILENCE
+    fn observe_stop(&mut self, evidence: &Evidence, seen: Layer, now: Time) -> Option<Owed> {
+        let is_plain = matches!(evidence.look, Look::Idle | Look::Finished);
+        let (layer, is_news) = match self.turn.state {
+            // A subagent's dialog has closed, and the subagent goes on.
+            State::Background if is_plain && !self.dialogs.is_empty() => (self.turn.clone(), false),
+            State::Background if is_plain => {
+                (self.after_subagents.take().unwrap_or(Layer { state: State::Finished, ..seen }), true)
             }
-            _ if !self.turn.state.is_running() && dialog.is_none() && !self.is_unknown() => return None,
-            Look::Idle | Look::Finished => SILENCE,
-            _ => LAG,
+            // Work that no hook announced, such as a compaction, was no turn.
+            _ if is_plain && self.before_unannounced.is_some() => (self.before_unannounced.take()?, false),
+            // Hooks would have reported a proper end, and an approval would have shown work.
+            State::Working if evidence.look == Look::Idle => {
+                let cut_short = self.hooked || !self.dialogs.is_empty();
+                (Layer { state: if cut_short { State::Interrupted } else { State::Finished }, ..seen }, true)
+            }
+            State::Working => (seen, true),
+            // However it came to stop, that was before anyone looked.
+            _ if self.is_unknown() => (seen, false),
+            _ if self.missed_a_turn(evidence) => (seen, true),
+            // A dialog between turns has closed.
+            _ => (self.turn.clone(), false),
         };
-        let is_word = evidence.source < Source::Title;
-        let hold = match evidence.look {
-            Look::Idle | Look::Finished if self.hooks_speak() && self.turn.state.is_running() => SILENCE,
-            // The screen, a moment later, may say why the agent is idle.
-            Look::Idle => HOLD,
-            _ if is_word => Duration::ZERO,
-            _ => HOLD,
-        };
-        // The agent's own word needs no grace once it is newer than its last hook.
-        let fresh_word = is_word && evidence.since > self.heard && evidence.look != Look::Working;
-        let after_word = if fresh_word && after_word == LAG { Duration::ZERO } else { after_word };
-        Some(
-            hold.saturating_sub(now.since(evidence.since))
-                .max(after_word.saturating_sub(now.since(self.heard))),
-        )
+        if layer.state == State::Background {
+            self.dialogs.clear();
+        } else {
+            self.stop(layer, true);
+        }
+        self.show(now);
+        self.unseen &= is_news;
+        match evidence.look {
+            Look::Error if is_news => Some(Owed::ApiError(evidence.detail.clone())),
+            Look::Interrupted if is_news => Some(Owed::AgentCancelled),
+            _ => None,
+        }
     }
 
-    /// The agent's process is gone.
-    pub fn vanish(&mut self, now: Time) {
+    pub(super) fn end(&mut self, state: State, detail: &str, now: Time) {
         if !self.turn.state.is_over() {
-            let mid_turn = self.turn.state.is_running();
-            let (state, detail) =
-                if mid_turn { (State::Lost, "The process died mid-turn") } else { (State::Ended, "") };
             self.stop(Layer::new(state, detail, Source::Process), true);
             self.show(now);
         }
-    }
-
-    /// Another session has taken this one's place in its process.
-    pub fn supersede(&mut self, now: Time) {
-        self.stop(Layer::new(State::Ended, "", Source::Process), true);
-        self.show(now);
     }
 
     /// The process that ran a gate died without a verdict.
@@ -154,46 +177,16 @@ impl Standing {
         self.show(now);
     }
 
-    /// Gives a session that was only just found its first status.
-    pub fn appear(&mut self, now: Time) {
-        self.show(now);
-    }
-
-    fn hooks_speak(&self) -> bool {
-        self.heard != Time::default()
-    }
-
     /// Nothing is known but that the process exists.
     fn is_unknown(&self) -> bool {
         self.turn.source == Source::Process
     }
 
-    /// Why a turn is over when only the prompt shows.
-    fn silent_end(&self, look: Look) -> State {
-        // Hooks would have reported a proper end, and an approval would have shown work.
-        let cut_short = self.hooks_speak() || !self.dialogs.is_empty();
-        if look == Look::Idle && cut_short && self.turn.state != State::Background {
-            State::Interrupted
-        } else {
-            State::Finished
-        }
+    /// Without hooks, a turn can be too short to be seen at work. Its outcome still shows.
+    fn missed_a_turn(&self, evidence: &Evidence) -> bool {
+        let is_other_outcome = evidence.look != Look::Idle && state_of(evidence.look) != self.turn.state;
+        !self.hooked
+            && is_other_outcome
+            && (self.turn.source != Source::Notify || evidence.since > self.heard.plus(SILENCE))
     }
-
-    /// Goes back to the state between turns, which is no news.
-    fn rest(&mut self, evidence: &Evidence, now: Time) -> Option<Report> {
-        let mut layer = self.before_unannounced.take().unwrap_or_else(|| self.turn.clone());
-        if layer.source == Source::Process {
-            layer.source = evidence.source;
-        }
-        let announced = self.changes.len();
-        self.stop(layer, true);
-        self.show(now);
-        self.unseen = false;
-        self.changes.iter_mut().skip(announced).for_each(|change| change.news = false);
-        None
-    }
-}
-
-fn dialog_state(look: Look) -> State {
-    if look == Look::Permission { State::Permission } else { State::Question }
 }

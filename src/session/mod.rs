@@ -1,5 +1,6 @@
 //! One session's state machine. Pure: inputs and the time go in, events and an answer come out.
 
+mod derive;
 mod evidence;
 mod flow;
 mod mailbox;
@@ -9,6 +10,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use derive::Owed;
 pub use evidence::weigh;
 pub use flow::{Flow, MAX_TRIES, Outcome};
 pub use mailbox::Mailbox;
@@ -32,6 +34,8 @@ pub struct Session {
     pub flow: Flow,
     pub standing: Standing,
     pub mailbox: Mailbox,
+    /// Events that the agent left out, for the daemon to fire.
+    pub owed: Vec<(Owed, Time)>,
 }
 
 impl Session {

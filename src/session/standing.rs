@@ -24,8 +24,10 @@ pub struct Standing {
     /// When the agent last spoke for itself.
     pub heard: Time,
     pub turn_began: Time,
-    /// The latest prompt, which also helps to find the session on a screen.
-    pub prompt: String,
+    /// Hooks report this session's turns.
+    pub(super) hooked: bool,
+    /// What the turn is about: the prompt, or why the agent was sent back.
+    pub(super) prompt: String,
     /// What the sensors last made of the agent.
     pub evidence: Option<Evidence>,
     /// Changes that the daemon has yet to announce.
@@ -85,8 +87,6 @@ pub struct Change {
     pub state: State,
     pub detail: String,
     pub at: Time,
-    /// A new stop that needs the user.
-    pub news: bool,
 }
 
 impl Standing {
@@ -94,6 +94,7 @@ impl Standing {
         let subagent = moment.subagent;
         let hook = |state, detail: &str| Layer::new(state, detail, Source::Hook);
         self.heard = moment.now;
+        self.hooked = true;
         match report {
             Report::Started { .. } => self.stop(hook(State::Ready, ""), true),
             Report::Prompt { text } => {
@@ -215,6 +216,18 @@ impl Standing {
         self.show(now);
     }
 
+    /// Gives a session that nothing has described yet its first status.
+    pub fn appear(&mut self, now: Time) {
+        self.show(now);
+    }
+
+    /// What was just heard came from the agent's `notify` program, which tells only of a turn's end.
+    pub fn credit_notification(&mut self) {
+        self.hooked = false;
+        self.source = Source::Notify;
+        self.turn.source = Source::Notify;
+    }
+
     /// The processes that are running this session's gates.
     pub fn runners(&self) -> impl Iterator<Item = u32> {
         self.checks.iter().map(|check| check.runner)
@@ -299,8 +312,7 @@ impl Standing {
                 self.unseen = state.is_news();
             }
             let from = (!first).then(|| self.state.status());
-            let change =
-                Change { from, state, detail: detail.clone(), at: now, news: state.is_news() && !renamed };
+            let change = Change { from, state, detail: detail.clone(), at: now };
             push_bounded(&mut self.changes, change, MAX_CHANGES);
         }
         (self.state, self.detail, self.source) = (state, detail, source);

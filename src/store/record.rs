@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Source, State, Status, Time};
+use crate::event::{Report, Source, State, Status, Time};
 use crate::sensors::process::ProcessId;
 use crate::session::Session;
 use crate::text;
@@ -33,6 +33,13 @@ pub struct Record {
     /// One of its own hooks has arrived.
     #[serde(default)]
     pub guarded: bool,
+    /// When the agent last sent a message about it.
+    #[serde(default)]
+    pub touched: Time,
+    /// A served session's last prompt and its time, by which its terminal can be found.
+    pub prompt: Option<(String, Time)>,
+    /// The start of the last stop that was considered for an alert.
+    pub alerted: Option<Time>,
     pub pane: Option<Pane>,
     /// The tmux server named in its hooks' environment: a place to look, and no proof.
     pub tmux_hint: Option<PathBuf>,
@@ -73,6 +80,23 @@ impl Record {
         Self { v: Self::VERSION, id: id.to_owned(), host, ..Self::default() }
     }
 
+    /// Notes a message from the agent.
+    pub fn hear(&mut self, reports: &[Report], is_hook: bool) {
+        const ONE_SCREEN_LINE: usize = 50;
+        self.guarded |= is_hook;
+        self.touched = Time::now();
+        for report in reports.iter().filter(|_| self.served) {
+            if let Report::Prompt { text } = report {
+                let line = text::one_line(text.trim().lines().next().unwrap_or_default(), ONE_SCREEN_LINE);
+                self.prompt = Some((line.trim_end_matches('…').to_owned(), self.touched));
+            }
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        !self.status().is_over()
+    }
+
     pub fn status(&self) -> State {
         self.state.standing.state
     }
@@ -80,11 +104,6 @@ impl Record {
     /// Whether anything has said how the session stands. With `reports = false`, hooks do not.
     pub fn has_status(&self) -> bool {
         self.state.standing.since != Time::default()
-    }
-
-    /// The most urgent first, and of equally urgent ones the longest waiting.
-    pub fn urgency(&self) -> impl Ord + use<> {
-        urgency(self.status(), !self.state.standing.unseen, self.state.standing.since, self.id.clone())
     }
 
     pub fn row(&self) -> Row {
@@ -106,19 +125,6 @@ impl Record {
             source: standing.source,
         }
     }
-}
-
-fn urgency(state: State, seen: bool, since: Time, id: String) -> (u8, bool, Time, String) {
-    let class = match state {
-        State::Permission | State::Question => 0,
-        State::Api | State::Lost | State::GaveUp => 1,
-        State::Finished => 2,
-        State::Interrupted | State::Ready => 3,
-        State::Checking | State::Working | State::Background => 4,
-        State::Ended => 5,
-    };
-    // A dialog waits whether or not it was seen.
-    (class, seen && class > 0, since, id)
 }
 
 /// A session as `status --json` and `watch --json` print it.
@@ -154,7 +160,17 @@ impl Row {
         Time::parse(&self.since).unwrap_or_default()
     }
 
+    /// The most urgent first, and of equally urgent ones the longest waiting.
     pub fn urgency(&self) -> impl Ord + use<> {
-        urgency(self.state(), self.seen, self.began(), self.id.clone())
+        let class: u8 = match self.state() {
+            State::Permission | State::Question => 0,
+            State::Api | State::Lost | State::GaveUp => 1,
+            State::Finished => 2,
+            State::Interrupted | State::Ready => 3,
+            State::Checking | State::Working | State::Background => 4,
+            State::Ended => 5,
+        };
+        // A dialog waits whether or not it was seen.
+        (class, self.seen && class > 0, self.began(), self.id.clone())
     }
 }

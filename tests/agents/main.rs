@@ -8,6 +8,7 @@ mod abilities;
 mod connecting;
 mod prompts;
 mod scripts;
+mod status;
 mod subagents;
 mod tools;
 mod trace;

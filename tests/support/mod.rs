@@ -5,6 +5,7 @@ pub mod agent;
 pub mod lab;
 mod processes;
 pub mod sandbox;
+pub mod status;
 pub mod tmux;
 pub mod ui;
 

@@ -1,5 +1,6 @@
 mod agents;
 mod own;
+mod status;
 
 use std::process::ExitCode;
 
@@ -40,12 +41,19 @@ impl Check {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
-    let sections = [("Agents", agents::check(env)?), ("Hooks", trees(env)), ("Tenter", own::check(env))];
+    let sections = [
+        ("Agents", agents::check(env)?),
+        ("Hooks", trees(env)),
+        ("Status", status::check(env)),
+        ("Tenter", own::check(env)),
+    ];
     let problems: usize =
         sections.iter().flat_map(|(_, checks)| checks).map(|check| check.problems.len()).sum();
     if args.json {
-        let [(_, agents), (_, hooks), (_, own)] = &sections;
-        out::json(&serde_json::json!({"ok": problems == 0, "agents": agents, "hooks": hooks, "tenter": own}));
+        let [(_, agents), (_, hooks), (_, status), (_, own)] = &sections;
+        out::json(
+            &serde_json::json!({"ok": problems == 0, "agents": agents, "hooks": hooks, "status": status, "tenter": own}),
+        );
         return Ok(super::exit_code(problems == 0));
     }
     for (title, checks) in &sections {

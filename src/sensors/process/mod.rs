@@ -61,6 +61,17 @@ impl Process {
         system::children(self.id.pid).into_iter().filter_map(Self::of)
     }
 
+    /// The device file of its terminal.
+    pub fn terminal_path(&self) -> Option<PathBuf> {
+        use std::os::unix::fs::{FileTypeExt, MetadataExt};
+        let mut devices = ["/dev/pts", "/dev"].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let is_ours =
+            |meta: std::fs::Metadata| meta.file_type().is_char_device() && meta.rdev() == self.terminal;
+        (self.terminal != 0)
+            .then(|| devices.find(|device| device.metadata().is_ok_and(is_ours)))?
+            .map(|device| device.path())
+    }
+
     /// This process, its parent, and so on.
     pub fn lineage(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |process| {

@@ -1,0 +1,233 @@
+//! How agents look in their terminals, as data: each agent's `rules.toml`, and the user's additions.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use regex_lite::{Regex, RegexBuilder};
+use serde::Deserialize;
+
+use crate::config::{Env, parse_toml};
+use crate::event::Look;
+use crate::files;
+use crate::problem::Problem;
+
+/// What decides is at the bottom of a screen, and matching costs by the line.
+const SCREEN_LINES: usize = 40;
+/// A longer run of one character, such as a rule across the screen, is cut to this.
+const LONGEST_RUN: usize = 48;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Source {
+    /// The names of its processes, if not just the agent's name.
+    programs: Vec<String>,
+    /// Drops the built-in rules, which otherwise follow the user's.
+    replace: bool,
+    parts: BTreeMap<String, String>,
+    file: Option<StatusFile>,
+    title: Vec<Rule>,
+    screen: Vec<Rule>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StatusFile {
+    folder: Folder,
+    name: String,
+    rules: Vec<Rule>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Folder {
+    variable: String,
+    /// Under the home folder.
+    default: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rule {
+    look: Look,
+    matches: String,
+    unless: Option<String>,
+    /// Compiled on first use, since most agents are not running.
+    #[serde(skip)]
+    compiled: OnceCell<Result<(Regex, Option<Regex>), String>>,
+}
+
+impl Rule {
+    fn compiled(&self) -> &Result<(Regex, Option<Regex>), String> {
+        let compile = |pattern: &str| {
+            RegexBuilder::new(pattern)
+                .multi_line(true)
+                .build()
+                .map_err(|error| format!("{error} in `{pattern}`"))
+        };
+        self.compiled
+            .get_or_init(|| Ok((compile(&self.matches)?, self.unless.as_deref().map(compile).transpose()?)))
+    }
+
+    fn apply(&self, text: &str) -> Option<Sighting> {
+        let (matches, unless) = self.compiled().as_ref().ok()?;
+        if !matches.is_match(text) || unless.as_ref().is_some_and(|unless| unless.is_match(text)) {
+            return None;
+        }
+        let detail = (matches.captures_len() > 1)
+            .then(|| Some(matches.captures(text)?.name("detail")?.as_str().trim().to_owned()));
+        Some((self.look, detail.flatten().unwrap_or_default()))
+    }
+}
+
+impl Source {
+    fn parse(path: &Path, bytes: &[u8], inherited: &BTreeMap<String, String>) -> Result<Self, Problem> {
+        let mut source: Self = parse_toml(path, bytes)?;
+        let mut parts = inherited.clone();
+        parts.extend(source.parts.clone());
+        for rule in source.rules() {
+            for pattern in std::iter::once(&mut rule.matches).chain(&mut rule.unless) {
+                // Twice, as a part may use another.
+                for (name, part) in parts.iter().chain(&parts) {
+                    *pattern = pattern.replace(&format!("{{{name}}}"), &format!("(?:{part})"));
+                }
+            }
+        }
+        Ok(source)
+    }
+
+    fn rules(&mut self) -> impl Iterator<Item = &mut Rule> {
+        self.title
+            .iter_mut()
+            .chain(&mut self.screen)
+            .chain(self.file.iter_mut().flat_map(|file| &mut file.rules))
+    }
+}
+
+/// A look, and the words that go with it.
+pub type Sighting = (Look, String);
+
+#[derive(Debug)]
+pub struct Rules {
+    pub agent: String,
+    source: Source,
+}
+
+fn first_match(rules: &[Rule], text: &str) -> Option<Sighting> {
+    rules.iter().find_map(|rule| rule.apply(text))
+}
+
+impl Rules {
+    pub fn read_title(&self, title: &str) -> Option<Sighting> {
+        first_match(&self.source.title, title.trim_end())
+    }
+
+    pub fn read_screen(&self, screen: &str) -> Option<Sighting> {
+        first_match(&self.source.screen, &tidy(screen))
+    }
+
+    /// Where the agent's process `pid` keeps its status, if it does.
+    pub fn status_file(&self, env: &Env, pid: u32) -> Option<PathBuf> {
+        let StatusFile { folder, name, .. } = self.source.file.as_ref()?;
+        Some(
+            env.folder(&folder.variable, &folder.default).ok()?.join(name.replace("{pid}", &pid.to_string())),
+        )
+    }
+
+    pub fn read_file(&self, text: &str) -> Option<Sighting> {
+        first_match(&self.source.file.as_ref()?.rules, text)
+    }
+}
+
+/// The text that screen rules see: the last lines that are not blank, without trailing spaces.
+pub fn tidy(screen: &str) -> String {
+    let mut lines: Vec<&str> =
+        screen.lines().rev().map(str::trim_end).filter(|line| !line.is_empty()).take(SCREEN_LINES).collect();
+    lines.reverse();
+    let (mut text, mut last, mut run) = (String::from("\n"), '\n', 0);
+    for c in lines.join("\n").chars().map(|c| if c == '\u{a0}' { ' ' } else { c }) {
+        run = if c == last { run + 1 } else { 1 };
+        last = c;
+        if run <= LONGEST_RUN {
+            text.push(c);
+        }
+    }
+    text
+}
+
+#[derive(Debug)]
+pub struct RuleBook {
+    rules: Vec<Rules>,
+    /// The user's files that are ignored, and why.
+    pub problems: Vec<Problem>,
+}
+
+impl RuleBook {
+    pub fn folder(env: &Env) -> Option<PathBuf> {
+        Some(env.config_dir().ok()?.join("agents"))
+    }
+
+    pub fn built_in() -> Self {
+        let mut book = Self { rules: Vec::new(), problems: Vec::new() };
+        for agent in super::ALL {
+            match Source::parse(Path::new(agent.name), agent.rules.as_bytes(), &BTreeMap::new()) {
+                Ok(source) => book.rules.push(Rules { agent: agent.name.to_owned(), source }),
+                Err(problem) => book.problems.push(problem),
+            }
+        }
+        book
+    }
+
+    pub fn load(env: &Env) -> Self {
+        let mut book = Self::built_in();
+        for (_, path) in Self::folder(env).iter().flat_map(|folder| files::newest_first(folder)) {
+            if path.extension().is_some_and(|extension| extension == "toml")
+                && let Err(problem) = book.add(&path)
+            {
+                book.problems.push(problem);
+            }
+        }
+        book
+    }
+
+    fn add(&mut self, path: &Path) -> Result<(), Problem> {
+        let ignored = |cause: &dyn std::fmt::Display| {
+            Problem::new(format!("{}: {cause}", path.display()), "mend it; until then the file is ignored")
+        };
+        let agent = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let parts = self.of(&agent).map(|known| known.source.parts.clone()).unwrap_or_default();
+        let mut own = Source::parse(
+            path,
+            &files::read_regular(path, 1 << 20).map_err(|error| ignored(&error))?,
+            &parts,
+        )?;
+        if let Some(error) = own.rules().find_map(|rule| rule.compiled().clone().err()) {
+            return Err(ignored(&error));
+        }
+        if let Some(Rules { source: built_in, .. }) =
+            self.rules.extract_if(.., |known| known.agent == agent).next().filter(|_| !own.replace)
+        {
+            own.title.extend(built_in.title);
+            own.screen.extend(built_in.screen);
+            own.file = own.file.or(built_in.file);
+        }
+        self.rules.push(Rules { agent, source: own });
+        Ok(())
+    }
+
+    pub fn of(&self, agent: &str) -> Option<&Rules> {
+        self.rules.iter().find(|rules| rules.agent == agent)
+    }
+
+    /// The agent whose program goes by one of these names.
+    pub fn recognise(&self, names: &[String]) -> Option<&Rules> {
+        self.rules.iter().find(|rules| {
+            names.iter().any(|name| *name == rules.agent || rules.source.programs.contains(name))
+        })
+    }
+
+    /// The variables that say where status files are.
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().filter_map(|rules| Some(rules.source.file.as_ref()?.folder.variable.as_str()))
+    }
+}

@@ -1,0 +1,103 @@
+use std::io::Read;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+
+use super::out;
+use crate::agents::message::{MAX_BYTES, Object};
+use crate::alerts::{self, Fallback, Message};
+use crate::config::{Channel, Env, Settings};
+use crate::dispatch::notify;
+use crate::event::Status;
+use crate::problem::Problem;
+use crate::sensors::tmux::Tmux;
+
+/// Report a pane's status from any script, or post a notification
+///
+/// Outside a pane, a status report does nothing and exits 0.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  tenter notify --status needs-input\n  tenter notify --title 'Deployed' --body 'v2 is live'"
+)]
+pub struct Args {
+    /// The pane [default: `$TENTER_PANE_ID`, `$SIRIO_PANE_ID`, then the tmux pane]
+    #[arg(long, value_name = "PANE", allow_hyphen_values = true)]
+    session: Option<String>,
+    /// The status to report
+    #[arg(long, value_parser = PossibleValuesParser::new(Status::NAMES), required_unless_present = "title")]
+    status: Option<String>,
+    /// Bind the pane to this session of an agent
+    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    agent_session: Option<String>,
+    /// Take that session from `session_id` in the JSON on stdin
+    #[arg(long)]
+    stdin_json: bool,
+    /// Post a desktop notification with this title
+    #[arg(long, allow_hyphen_values = true, conflicts_with_all = ["session", "status", "agent_session", "stdin_json"])]
+    title: Option<String>,
+    /// The notification's second line
+    #[arg(long, allow_hyphen_values = true, requires = "title", conflicts_with = "status")]
+    subtitle: Option<String>,
+    /// The notification's text
+    #[arg(long, allow_hyphen_values = true, requires = "title", conflicts_with = "status")]
+    body: Option<String>,
+}
+
+pub fn run(env: &Env, args: Args) -> Result<()> {
+    if let Some(title) = args.title {
+        return post(
+            env,
+            &Message {
+                title,
+                subtitle: args.subtitle.unwrap_or_default(),
+                body: args.body.unwrap_or_default(),
+            },
+        );
+    }
+    let Some(pane) = notify::pane(env, args.session) else { return Ok(()) };
+    let session = args.agent_session.or_else(|| args.stdin_json.then(session_on_stdin)?);
+    let status = args
+        .status
+        .as_deref()
+        .and_then(Status::parse)
+        .filter(|_| Settings::load(env).map_or(true, |settings| settings.reports));
+    if notify::report(env, pane, session.filter(|id| !id.is_empty()), status)? {
+        crate::daemon::ensure(env);
+    }
+    Ok(())
+}
+
+/// The status still counts if this fails: it is the point of the call.
+fn session_on_stdin() -> Option<String> {
+    let mut bytes = Vec::new();
+    let _ = std::io::stdin().take(MAX_BYTES as u64).read_to_end(&mut bytes);
+    let session = Object::salvage(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
+        .0
+        .string("session_id");
+    if session.is_none() {
+        out::warning("stdin holds no JSON object with a `session_id`, so the pane is bound to no session");
+    }
+    session
+}
+
+fn post(env: &Env, message: &Message) -> Result<()> {
+    let tmux: Vec<Tmux> = env
+        .which("tmux")
+        .zip(env.tmux_socket())
+        .map(|(program, socket)| Tmux::new(&program, &socket))
+        .into_iter()
+        .collect();
+    let terminals = if tmux.is_empty() { vec!["/dev/tty".into()] } else { Vec::new() };
+    let channel = Settings::load(env)
+        .map(|settings| settings.alerts.channel)
+        .ok()
+        .filter(|channel| *channel != Channel::None);
+    if alerts::deliver(env, channel.unwrap_or_default(), message, &Fallback { tmux, terminals }) {
+        return Ok(());
+    }
+    Err(Problem::new(
+        "there is no desktop, tmux client or terminal to show it",
+        "`tenter doctor` names the channels",
+    )
+    .into())
+}

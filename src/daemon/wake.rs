@@ -1,0 +1,33 @@
+//! What makes a watcher look before its time.
+
+use std::path::PathBuf;
+use std::sync::mpsc::Sender;
+
+use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+
+use crate::files;
+use crate::store::{Shelf, journal};
+
+pub enum Wake {
+    Journal,
+    Stop,
+    /// Someone wants statuses. `looked` is dropped once that tmux server has been looked at.
+    Wanted {
+        tmux: Option<PathBuf>,
+        looked: Option<Sender<()>>,
+    },
+}
+
+/// Without a watcher, as when the system has none to spare, changes show at the usual pace.
+pub fn on_journal(shelf: &Shelf, waker: Sender<Wake>) -> Option<RecommendedWatcher> {
+    let folder = journal::folder(shelf);
+    files::private_dir(&folder).ok()?;
+    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        if !event.is_ok_and(|event| matches!(event.kind, EventKind::Access(_))) {
+            let _ = waker.send(Wake::Journal);
+        }
+    })
+    .ok()?;
+    watcher.watch(&folder, RecursiveMode::Recursive).ok()?;
+    Some(watcher)
+}

@@ -1,0 +1,3 @@
+//! Statuses on the real agents.
+
+mod walk;

@@ -1,0 +1,116 @@
+//! The rules, against every recorded screen and title.
+
+use std::fs;
+
+use tenter::agents::rules::RuleBook;
+use tenter::event::Look;
+
+use crate::support::Agent;
+use crate::support::sandbox::repository;
+
+/// What a recording may be read as, by its name. The first is the most exact.
+fn expected(agent: &str, name: &str) -> &'static [Option<Look>] {
+    use Look::{Error, Finished, Idle, Interrupted, Permission, Question, Working};
+    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    match (agent, name) {
+        _ if has(&["exited", "quit-while"]) => &[None],
+        ("claude", "error-retrying") => &[Some(Working)],
+        // These leave no mark on the screen.
+        ("omp", "after-interrupt") | ("opencode", "after-deny") => &[Some(Idle)],
+        // Pi's dialogs come from extensions, and do not say what they are for.
+        ("pi", _) if has(&["permission"]) => &[Some(Question)],
+        _ if has(&["trust", "hooks-review", "new-dialog", "new-session", "consent", "menu", "question"]) => {
+            &[Some(Question)]
+        }
+        _ if has(&["interrupt", "denied"]) => &[Some(Interrupted)],
+        _ if has(&["permission", "approval"]) => &[Some(Permission)],
+        _ if has(&["running"]) => &[Some(Working)],
+        _ if has(&["error"]) => &[Some(Error)],
+        ("claude" | "codex" | "gemini" | "opencode" | "hermes", "idle") => &[Some(Finished)],
+        _ if has(&["fresh"]) => &[Some(Idle)],
+        _ => &[Some(Idle), Some(Finished)],
+    }
+}
+
+fn screens(agent: &str) -> Vec<(String, String)> {
+    let files = fs::read_dir(repository(&format!("tests/recordings/{agent}/screens")))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    files
+        .map(|path| {
+            (path.file_stem().unwrap().to_str().unwrap().to_owned(), fs::read_to_string(path).unwrap())
+        })
+        .collect()
+}
+
+#[test]
+fn every_recorded_screen_is_read_rightly() {
+    let book = RuleBook::built_in();
+    assert_eq!(book.problems, []);
+    let mut wrong = Vec::new();
+    for agent in Agent::ALL.map(Agent::name) {
+        for (name, screen) in screens(agent) {
+            let look = book.of(agent).unwrap().read_screen(&screen).map(|(look, _)| look);
+            if !expected(agent, &name).contains(&look) {
+                wrong.push(format!("{agent}/{name}: {look:?}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn no_recorded_title_contradicts_its_screen() {
+    let (book, mut matched) = (RuleBook::built_in(), 0);
+    for agent in Agent::ALL.map(Agent::name) {
+        let titles = fs::read_to_string(repository(&format!("tests/recordings/{agent}/titles.tsv"))).unwrap();
+        for (name, title) in titles.lines().filter_map(|line| line.split_once('\t')) {
+            let Some((look, _)) = book.of(agent).unwrap().read_title(title) else { continue };
+            let shown = expected(agent, name)[0].unwrap();
+            let is_stop = |look| !matches!(look, Look::Working | Look::Permission | Look::Question);
+            let agrees = look == shown
+                || (look.is_dialog() && shown.is_dialog())
+                || (look == Look::Idle && is_stop(shown));
+            assert!(agrees || name == "folder-trust-dialog", "{agent}/{name}: {look:?}");
+            matched += 1;
+        }
+    }
+    assert!(matched > 35, "only {matched} titles matched");
+}
+
+#[test]
+fn a_dialog_above_the_input_is_conversation() {
+    let book = RuleBook::built_in();
+    for agent in Agent::ALL.map(Agent::name) {
+        let (all, rules) = (screens(agent), book.of(agent).unwrap());
+        let idle = &all.iter().find(|(name, _)| name == "idle").unwrap().1;
+        let lines: Vec<&str> = idle.lines().filter(|line| !line.trim().is_empty()).collect();
+        // Just the input box and what belongs to it.
+        let height = (1..=lines.len())
+            .find(|height| rules.read_screen(&lines[lines.len() - height..].join("\n")).is_some())
+            .unwrap();
+        for (name, dialog) in
+            all.iter().filter(|(name, _)| expected(agent, name)[0].is_some_and(Look::is_dialog))
+        {
+            let quoted = format!("{dialog}\n{}", lines[lines.len() - height..].join("\n"));
+            assert_eq!(rules.read_screen(&quoted).map(|(look, _)| look), Some(Look::Idle), "{agent}/{name}");
+        }
+    }
+}
+
+#[test]
+fn a_dialog_s_question_is_its_detail() {
+    let book = RuleBook::built_in();
+    for (agent, name, detail) in [
+        ("claude", "question", "Which colour?"),
+        ("claude", "trust", "Trust this folder?"),
+        ("codex", "question", "Which colour?"),
+        ("gemini", "question", "Which colour?"),
+        ("opencode", "question", "Which one?"),
+        ("opencode", "error", "scripted failure 400"),
+        ("hermes", "question", "Which one?"),
+    ] {
+        let screen = screens(agent).into_iter().find(|(own, _)| own == name).unwrap().1;
+        assert_eq!(book.of(agent).unwrap().read_screen(&screen).unwrap().1, detail, "{agent}/{name}");
+    }
+}
