@@ -83,6 +83,8 @@ fn keep_only(plan: &mut Plan, name: &str, event: &str) -> Result<(), Problem> {
         let mend = format!(
             "see `tenter list --event {event}`; for a script in a sub-folder, add --command, --path or --agent"
         );
+        // A script that is new in a pinned tree is not among those that run.
+        let mend = plan.notices.first().cloned().unwrap_or(mend);
         return Err(Problem::new(format!("no script called {name:?} runs for this {event}"), mend));
     }
     Ok(())
