@@ -166,7 +166,7 @@ fn sample(env: &Env, args: &Args, cwd: &Path) -> Result<Event, Problem> {
         "tool_result" => Event::ToolResult { tool, ok: true, output: "ok\n".into() },
         "api_response" => Event::ApiResponse { message: message() },
         "api_error" => Event::ApiError { error: "API Error: 529 overloaded".to_owned() },
-        "subagent_complete" => Event::SubagentComplete { message: message() },
+        "subagent_complete" => Event::SubagentComplete { message: message(), attempt: 1 },
         "agent_complete" => Event::AgentComplete { message: message(), paths, attempt: 1 },
         "agent_idle" => Event::AgentIdle { reason: Some("finished") },
         "compact" => Event::Compact { trigger: "auto".to_owned() },

@@ -35,7 +35,7 @@ pub const CATALOG: &[EventInfo] = &[
     event("tool_result", "after a tool", &["tool", "ok", "output"], "tells the model why"),
     event("api_response", "a model reply arrived", &["message"], ""),
     event("api_error", "a model call failed", &["error"], ""),
-    event("subagent_complete", "a subagent finished", &["message"], "sends it back to work"),
+    event("subagent_complete", "a subagent finished", &["message", "attempt"], "sends it back to work"),
     event("agent_complete", "the agent finished its turn", &["message", "paths", "attempt"], "sends it back to work"),
     event("agent_cancelled", "the user interrupted", &[], ""),
     event("agent_idle", "the agent waits for a prompt", &["reason"], ""),

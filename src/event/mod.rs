@@ -55,6 +55,7 @@ pub enum Event {
     },
     SubagentComplete {
         message: String,
+        attempt: u32,
     },
     AgentComplete {
         message: String,

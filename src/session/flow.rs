@@ -114,7 +114,11 @@ impl Flow {
                 }
                 vec![Event::ApiError { error: error.clone() }]
             }
-            Report::SubagentStopped { message } => vec![Event::SubagentComplete { message: message.clone() }],
+            Report::SubagentStopped { message } => {
+                let attempt =
+                    self.subagent_tries.get(subagent.unwrap_or_default()).map_or(1, |tries| tries + 1);
+                vec![Event::SubagentComplete { message: message.clone(), attempt }]
+            }
             Report::Stop { message, again } => vec![self.stop(message, *again)],
             Report::Interrupted if subagent.is_some() || self.turn.cancelled => Vec::new(),
             Report::Interrupted => {

@@ -132,3 +132,14 @@ fn test_rehearses_such_a_script_with_a_sample_or_with_claudes_own_json() {
     let data = r#"{"tool_name":"Bash","tool_input":{"command":"no"}}"#;
     sandbox.tenter(&["test", "tool_use", "--data", data]).exits(1);
 }
+
+#[test]
+fn a_subagents_stop_hook_learns_that_it_sent_it_back_where_the_agent_does_not_say() {
+    let sandbox = Sandbox::new();
+    let gate = "# tenter: format=claude\njq -e .stop_hook_active >/dev/null || exit 2";
+    sandbox.user_hook("subagent_complete/sync-once.sh", gate);
+    let mut stop = sandbox.payload("codex", "SubagentStop");
+    stop.as_object_mut().unwrap().remove("stop_hook_active");
+    sandbox.answer_to("codex", &stop).assert_blocks("sync-once.sh");
+    sandbox.answer_to("codex", &stop).assert_silent();
+}

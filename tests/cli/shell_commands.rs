@@ -74,3 +74,19 @@ fn a_shortened_argument_holds_no_cut_command() {
     assert_eq!((&argument["truncated"], &argument["tool"]["commands"]), (&json!(true), &json!(null)));
     assert_eq!(sandbox.read("length").trim(), "70001");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_line_is_parsed_only_if_a_script_will_see_it() {
+    let sandbox = Sandbox::new();
+    let looks_for_the_file = || {
+        let message = json!({"hook_event_name": "PreToolUse", "session_id": "s1", "cwd": sandbox.project,
+            "tool_name": "Bash", "tool_input": {"command": "cat needle"}});
+        let strace = sandbox.command("strace").args(["-e", "trace=%file", "tenter", "hook", "claude"]);
+        strace.stdin(message.to_string()).run().ok().says("/needle")
+    };
+    sandbox.user_hook("tool_use/edit/sync-other.sh", "");
+    assert!(!looks_for_the_file());
+    sandbox.user_hook("tool_use/shell/sync-this.sh", "");
+    assert!(looks_for_the_file());
+}

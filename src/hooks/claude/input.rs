@@ -56,7 +56,7 @@ impl Scene<'_> {
     pub fn inputs(&self, event: &Event, wanted: ClaudeEvent) -> Vec<Input> {
         let input = |fields: Value| Input { event: wanted, message: self.message(wanted, fields) };
         let Some(tool) = event.tool() else {
-            return self.fields(event, wanted).map(input).into_iter().collect();
+            return Self::fields(event, wanted).map(input).into_iter().collect();
         };
         let result = match event {
             Event::ToolResult { ok, .. } if *ok != (wanted == ClaudeEvent::PostToolUse) => return Vec::new(),
@@ -68,7 +68,7 @@ impl Scene<'_> {
         calls.into_iter().map(|call| input(tool_fields(tool, call, result))).collect()
     }
 
-    fn fields(&self, event: &Event, wanted: ClaudeEvent) -> Option<Value> {
+    fn fields(event: &Event, wanted: ClaudeEvent) -> Option<Value> {
         Some(match event {
             Event::SessionStart { source } => json!({"source": source}),
             Event::Compact { .. } if wanted == ClaudeEvent::SessionStart => json!({"source": "compact"}),
@@ -81,8 +81,8 @@ impl Scene<'_> {
             Event::AgentComplete { message, attempt, .. } => {
                 json!({"stop_hook_active": *attempt > 1, "last_assistant_message": message})
             }
-            Event::SubagentComplete { message } => json!({
-                "stop_hook_active": self.native["stop_hook_active"] == true,
+            Event::SubagentComplete { message, attempt } => json!({
+                "stop_hook_active": *attempt > 1,
                 "agent_type": "general-purpose",
                 "last_assistant_message": message,
             }),
