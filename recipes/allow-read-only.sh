@@ -1,5 +1,5 @@
 #!/bin/sh
-# Skip the approval dialog for shell commands that only read inside the project.
+# Approve shell commands that only read the project.
 # Whatever is not listed here is left to the agent's own rules.
 
 # lacks PATTERN ARG...: does no argument match the extended regular expression?

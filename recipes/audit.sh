@@ -1,5 +1,5 @@
 #!/bin/sh
-# Append every event and its verdict, as a line of JSON, to a file for the day.
+# Log every event and its verdict as a line of JSON.
 # tenter: lock=audit
 # The files hold prompts and commands, and nothing deletes them.
 

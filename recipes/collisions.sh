@@ -1,5 +1,5 @@
 #!/bin/sh
-# Warn you and the model when another session edited the same file in the last half hour.
+# Warn when two sessions edit the same file.
 # tenter: mode=warn
 
 # All sessions share this folder. Each edit leaves a claim in it, named FILE.SESSION by their checksums.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Format each file that the agent edited, with whichever formatter for it is installed.
+# Format each file that the agent edits.
 # A gate, so that it is done before the next edit. It never fails: half-written code may not parse.
 
 project=$(tenter get project)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Tell the model the branch, the uncommitted changes and the last commits, at the start and after a compaction.
+# Tell the model the branch, changes and last commits.
 
 cd "$TENTER_CWD" && git rev-parse --git-dir >/dev/null 2>&1 || exit 0
 

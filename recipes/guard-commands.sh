@@ -1,5 +1,6 @@
 #!/bin/sh
-# Block destructive deletes, force pushes, hard resets, disk writes and downloads piped to a shell.
+# Block commands that destroy work.
+# Those are destructive deletes, force pushes, hard resets, disk writes and downloads piped to a shell.
 # It judges the parsed commands, so text in a commit message or a heredoc does not set it off.
 
 block() {
@@ -7,15 +8,14 @@ block() {
   exit 1
 }
 
-# has LETTERS LONG ARG...: is one of the short options, or the long one, among the arguments?
+# has LETTERS LONG ARG...: is one of the short options, or a start of the long one, among the arguments?
 has() {
   letters=$1 long=$2
   shift 2
   for arg; do
     case $arg in
       --) break ;;
-      --"$long") return 0 ;;
-      --*) ;;
+      --*) case --$long in "$arg"*) return 0 ;; esac ;;
       -*["$letters"]*) return 0 ;;
     esac
   done
@@ -36,7 +36,7 @@ normal() (
   printf %s "$path"
 )
 
-# A tree may be deleted if it is inside the project or a temporary folder.
+# Only what is inside the project or a temporary folder may be deleted.
 check_delete() {
   case $1 in
     '') return ;;
@@ -45,33 +45,34 @@ check_delete() {
     *) folder=$(tenter get "tool.shell.cwds.$index") ;;
   esac
   if [ -z "$folder" ]; then
-    tenter reply --ask "This deletes $1, and where that is cannot be told."
+    [ -z "$trees" ] || tenter reply --ask "This deletes $1, which could be anywhere."
     return
   fi
   path=$(normal "$folder/$1")
-  case $project/ in "$path"/*) block "This deletes the whole project: $1." ;; esac
-  case $HOME/ in "$path"/*) block "This deletes the home folder: $1." ;; esac
+  case $project/ in "$path"/*) block "Deleting $1 takes the whole project with it." ;; esac
+  case $HOME/ in "$path"/*) block "Deleting $1 takes the home folder with it." ;; esac
   case $path in
-    */.git) block "This deletes the repository's history: $1." ;;
+    */.git | */.git/objects | */.git/refs) block "This deletes the repository's history: $1." ;;
     "$project"/*) return ;;
     "$HOME"/*) ;;
     /tmp/* | /var/tmp/* | /private/tmp/* | /var/folders/*) return ;;
   esac
-  block "This deletes a tree outside the project: $1."
+  block "This deletes $1, which is outside the project."
 }
 
 check_rm() {
-  has rR recursive "$@" || return
-  named=
+  trees='' named=''
+  has rR recursive "$@" && trees=yes
   for target; do
     case $target in -*) ;; *) named=yes && check_delete "$target" ;; esac
   done
-  [ "$named" ] || tenter reply --ask "This deletes trees whose names it reads from its input."
+  [ -z "$trees" ] || [ "$named" ] || tenter reply --ask "This deletes trees whose names it reads from its input."
 }
 
 check_find() {
   case " $* " in *' -delete '* | *' -exec rm '* | *' -execdir rm '*) ;; *) return ;; esac
   case " $* " in *name\ * | *path\ * | *regex\ * | *' -empty '*) some=/some ;; *) some= ;; esac
+  trees=yes
   while [ "$1" = -H ] || [ "$1" = -L ] || [ "$1" = -P ]; do shift; done
   case $1 in -*) set -- . "$@" ;; esac
   for start; do
@@ -88,12 +89,16 @@ check_git() {
       has n dry-run "$@" && return
       has f force "$@" && block "A force push overwrites other people's commits."
       case " $* " in *' +'* | *' --mirror '*) block "This push overwrites other people's commits." ;; esac
+      has d delete "$@" || case " $* " in *' :'[!\ ]*) ;; *) return ;; esac
+      tenter reply --ask "This deletes a branch or a tag on the remote."
       ;;
-    reset) case " $* " in *' --hard '*) block "A hard reset discards uncommitted work." ;; esac ;;
+    reset) has H hard "$@" && block "A hard reset discards uncommitted work." ;;
+    stash) [ "$2" = clear ] && block "This discards every stash." ;;
     clean) has f force "$@" && ! has n dry-run "$@" && block "git clean deletes untracked files for good." ;;
     checkout | restore)
       has S staged "$@" && ! has W worktree "$@" && return
-      case " $* " in *' . '*) block "This discards all uncommitted changes." ;; esac
+      has f force "$@" || case " $* " in *' . '*) ;; *) return ;; esac
+      block "This discards all uncommitted changes."
       ;;
   esac
 }

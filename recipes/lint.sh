@@ -1,5 +1,5 @@
 #!/bin/sh
-# Lint each file that the agent edited, and give it the findings to mend.
+# Give the agent a linter's findings after each edit.
 # tenter: timeout=120
 
 project=$(tenter get project)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Keep the agent away from secrets, and from changing Tenter's own hooks and switches.
+# Keep the agent from secrets and from its own guards.
 
 is_secret() {
   case $1 in
@@ -17,7 +17,8 @@ is_guard() {
   case $1/ in
     */.tenter/* | */.scorpiox/ | */.scorpiox/hooks/*) ;;
     "${XDG_CONFIG_HOME:-$HOME/.config}"/tenter/* | "${XDG_STATE_HOME:-$HOME/.local/state}"/tenter/*) ;;
-    */.claude/ | */.claude/settings*.json/ | */.codex/hooks.json/ | */.codex/config.toml/ | */.gemini/settings.json/) ;;
+    */.claude/ | */.claude/settings*.json/ | */.claude/hooks/*) ;;
+    */.codex/hooks.json/ | */.codex/config.toml/ | */.gemini/settings.json/) ;;
     */.hermes/config.yaml/ | */plugin/tenter* | */plugins/tenter* | */extensions/tenter*) ;;
     *) return 1 ;;
   esac

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Have a second model review the turn's edits, through your own agent, and send the findings back.
+# Have a second model review each turn's edits.
 # tenter: timeout=600
 
 # Name an agent here to have it review the work of all the others.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Run the tests before the agent stops, if it changed anything, and send it back while they fail.
+# Send the agent back while its changes fail the tests.
 # tenter: timeout=600
 # At user_message this only notes the state of the work tree, so that edits by shell commands count too.
 

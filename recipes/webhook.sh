@@ -1,5 +1,5 @@
 #!/bin/sh
-# Send each alert to a webhook as JSON, or to your phone through ntfy.
+# Send alerts to a webhook, or to your phone by ntfy.
 # tenter: timeout=60
 # Next: put the address in ~/.config/tenter/webhook-url, where no project can commit it.
 

@@ -76,6 +76,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         if !is_connected {
             say!("Connected Claude Code, to run them through Tenter.");
             connect::print_files(env, &connection);
+            say!("  {}", paint(DIM, "`tenter connect` does that for every agent, project and worktree."));
         }
         for source in changed() {
             let copy = source.strip(env)?;

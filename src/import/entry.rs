@@ -67,8 +67,10 @@ fn read(name: &str, group: &Value, hook: &Value) -> Result<Hook, String> {
     let event = ClaudeEvent::parse(name).ok_or_else(|| unknown_event(name))?;
     match hook["type"].as_str() {
         Some("command") => {}
-        Some(other) => return Err(format!("it is of type `{}`, not a command", text::one_line(other, 40))),
-        None => return Err(malformed("it needs a `type`")),
+        Some(other @ ("prompt" | "agent" | "http" | "mcp_tool")) => {
+            return Err(format!("it is of type `{other}`, not a command"));
+        }
+        _ => return Err(malformed(r#"it needs `"type": "command"`, spelt just so"#)),
     }
     if let Some(field) =
         UNSUPPORTED_FIELDS.iter().find(|field| hook.get(field).is_some_and(|value| *value != false))

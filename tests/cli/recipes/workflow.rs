@@ -109,7 +109,8 @@ fn receive(server: &TcpListener) -> String {
 
 #[test]
 fn webhook_posts_alerts_and_nothing_else() {
-    let sandbox = with_recipe("webhook");
+    let sandbox = with_recipe("webhook").with_daemon();
+    sandbox.write(sandbox.home.join(".config/tenter/config.toml"), "[alerts]\nchannel = \"none\"\n");
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();
     let send_to = |path: &str| {
@@ -120,9 +121,13 @@ fn webhook_posts_alerts_and_nothing_else() {
     assert!(sandbox.tenter(&["test", "alert"]).says("Nothing was sent: put the address in"));
 
     send_to("hook");
-    sandbox.before_command("ls").assert_silent();
-    sandbox.tenter(&["emit", "alert", "--data", &alert]).ok();
-    assert_eq!(receive(&server), alert);
+    sandbox.at_prompt().assert_silent();
+    sandbox.before_command("make deploy").assert_silent();
+    let request = json!({"tool_name": "Bash", "tool_input": {"command": "make deploy"}});
+    sandbox.claude_sends("PermissionRequest", request).assert_silent();
+    let first: Value = serde_json::from_str(&receive(&server)).unwrap();
+    assert_eq!((&first["event"], &first["reason"]), (&json!("alert"), &json!("permission")));
+    assert!(first["body"].as_str().unwrap().contains("make deploy"), "{first}");
 
     send_to("ntfy/topic");
     sandbox.tenter(&["emit", "alert", "--data", &alert]).ok();
