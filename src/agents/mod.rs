@@ -90,6 +90,9 @@ pub struct Incoming<'a> {
     pub home: Option<&'a Path>,
     /// The entry's `--via`, for agents that call every entry that they find.
     pub via: &'a str,
+    /// The sender's arguments, if it reads keys from a terminal. For agents that do not say whether
+    /// they have a UI.
+    pub keyboard_reader: fn() -> Option<Vec<String>>,
 }
 
 /// What an adapter remembers from one message of a session to the next.

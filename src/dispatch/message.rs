@@ -1,6 +1,9 @@
 //! From an agent's message to its answer: all that `tenter hook` does.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
+
+use rustix::termios::{LocalModes, tcgetattr};
 
 use super::Passage;
 use super::passage::Held;
@@ -47,7 +50,8 @@ pub fn respond(env: &Env, agent: &Agent, message: Message) -> Response {
     let id = Record::id_of(agent.name, origin.session.as_deref().unwrap_or_default());
     let mut held = Held::take(shelf.as_ref(), Record::new(&id, String::new()));
 
-    let incoming = Incoming { message: &object, cwd: &cwd, home: env.home().ok(), via: message.via };
+    let incoming =
+        Incoming { message: &object, cwd: &cwd, home: env.home().ok(), via: message.via, keyboard_reader };
     let decoded = (agent.decode)(&incoming, &mut held.record.memory);
     if decoded.reports.is_empty() && held.is_new {
         return response;
@@ -103,6 +107,13 @@ pub fn respond(env: &Env, agent: &Agent, message: Message) -> Response {
     let record = passage.finish();
     response.wants_daemon = is_stored && (!record.state.standing.changes.is_empty() || !reports);
     response
+}
+
+/// A program that reads single keys has taken its terminal out of line mode.
+fn keyboard_reader() -> Option<Vec<String>> {
+    let modes = tcgetattr(File::open("/dev/tty").ok()?).ok()?.local_modes;
+    let caller = Process::of(std::os::unix::process::parent_id())?;
+    (!modes.contains(LocalModes::ICANON)).then(|| caller.args())
 }
 
 fn examine(text: &str, flaw: Option<String>) -> Option<String> {

@@ -125,7 +125,20 @@ fn tool_call(incoming: &Incoming, memory: &mut Memory) -> Decoded {
         }
         _ => {}
     }
-    Decoded::new(Takes { ask: true, rewrite: true, ..Takes::BLOCK }, [Report::ToolCall(Arc::new(tool))])
+    Decoded::new(
+        Takes { ask: has_ui(incoming), rewrite: true, ..Takes::BLOCK },
+        [Report::ToolCall(Arc::new(tool))],
+    )
+}
+
+/// Without a UI, Gemini waits for ever for the answer to an "ask". With `-p` it reads keys too, for Ctrl-C.
+fn has_ui(incoming: &Incoming) -> bool {
+    let is_prompt_flag = |word: &String| {
+        let short = word.strip_prefix('-').filter(|letters| letters.chars().all(|c| c.is_ascii_alphabetic()));
+        matches!(word.split('=').next(), Some("-p" | "--prompt"))
+            || short.is_some_and(|letters| letters.contains('p'))
+    };
+    (incoming.keyboard_reader)().is_some_and(|args| !args.iter().any(is_prompt_flag))
 }
 
 fn tool(incoming: &Incoming) -> Tool {
