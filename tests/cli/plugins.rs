@@ -73,7 +73,7 @@ fn profiles_and_base_folders_move_the_plugin() {
     let connect = sandbox.tenter_with(&["connect", "omp", "hermes", "opencode"]);
     connect.env("OMP_PROFILE", "work").env("XDG_CONFIG_HOME", sandbox.home.join("xdg")).run().ok();
     for file in [
-        ".omp/profiles/work/agent/extensions/tenter-omp.js",
+        ".omp/profiles/work/agent/hooks/pre/tenter.js",
         ".hermes/profiles/work/plugins/tenter/__init__.py",
         "xdg/opencode/plugin/tenter.js",
     ] {

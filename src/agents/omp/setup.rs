@@ -26,8 +26,11 @@ fn config_dir(env: &Env) -> Result<PathBuf> {
 
 pub fn entries(site: &Site) -> Result<Vec<Entry>> {
     let folder = site.project.map_or_else(|| config_dir(site.env), |project| Ok(project.join(".omp")))?;
-    // Pi may share this folder, so the name tells the two apart.
-    Ok(vec![Entry::new(folder.join("extensions/tenter-omp.js"), extension())])
+    // In `extensions/`, Oh-My-Pi skips what git ignores. But Pi, which may share the folder that
+    // the variable names, stops at every start to complain of a `hooks/`.
+    let may_be_shared = site.env.var_os("PI_CODING_AGENT_DIR").is_some_and(|shared| folder == shared);
+    let file = if may_be_shared { "extensions/tenter-omp.js" } else { "hooks/pre/tenter.js" };
+    Ok(vec![Entry::new(folder.join(file), extension())])
 }
 
 /// Oh-My-Pi finds a command such as `omp update` behind the flag too.
