@@ -125,8 +125,7 @@ impl Bench {
     fn refused(&self, prompt: &str, reason: &str) {
         self.ui.submit(prompt);
         self.ui.wait_for_words(reason);
-        self.ui.wait_until_ready();
-        self.ui.discard_draft();
+        self.ui.return_to_prompt();
     }
 
     /// Keeps a proof of the weaker word from passing for the stronger one.
@@ -275,7 +274,7 @@ fn context_follows_a_compaction(bench: &Bench) {
 
 fn a_subagent_is_sent_back(bench: &Bench) {
     let Bench { lab, .. } = bench;
-    let _gate = lab.gate("subagent_complete", &demand("report"));
+    let _gate = lab.gate("subagent_complete", &format!("mkdir tried || exit 0; {}", refuse("look-again")));
     bench.turn("SUBAGENT SLOW 2");
     let ends = lab.events("subagent_complete");
     assert_eq!(
@@ -284,8 +283,11 @@ fn a_subagent_is_sent_back(bench: &Bench) {
         "{}",
         lab.summary()
     );
-    let call = lab.wait("tool_use", |call| call["tool"]["command"] == "touch report");
-    assert!(lab.exists("report") && call["subagent"].is_string() && call["subagent"] == ends[0]["subagent"]);
+    assert!(
+        lab.model_saw("look-again")
+            && ends[0]["subagent"].is_string()
+            && ends[0]["subagent"] == ends[1]["subagent"]
+    );
 }
 
 fn an_interrupt_is_reported(bench: &Bench) {
@@ -294,8 +296,7 @@ fn an_interrupt_is_reported(bench: &Bench) {
     bench.ui.wait_for_streaming();
     bench.ui.interrupt();
     bench.lab.wait("agent_cancelled", |_| true);
-    bench.ui.wait_until_ready();
-    bench.ui.discard_draft();
+    bench.ui.return_to_prompt();
     bench.lab.only("agent_cancelled");
     assert!(bench.lab.events("agent_complete").is_empty() && bench.lab.events("api_error").is_empty());
 }

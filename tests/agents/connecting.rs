@@ -2,9 +2,11 @@
 
 use std::fs;
 
+use serde_json::{Value, json};
+
 use crate::on_agents;
-use crate::support::sandbox::Output;
-use crate::support::{Agent, Lab};
+use crate::support::lab::Launch;
+use crate::support::{Agent, Lab, Output, wait_for};
 use crate::trace::{LIFECYCLE, Traced, refuse};
 
 /// Runs a turn with a call that a gate denies, and checks that all fired once.
@@ -20,12 +22,16 @@ fn assert_gated_once(lab: &Traced, turn: impl FnOnce(&str) -> Output) {
 }
 
 /// What an agent needs to load a project's own files without a UI.
-fn launch_with_project_files(lab: &Lab) -> crate::support::lab::Launch<'_> {
+fn launch_with_project_files(lab: &Lab) -> Launch<'_> {
     match lab.agent {
         Agent::Pi => lab.launch().args(&["--approve"]),
         Agent::Hermes => lab.launch().env("HERMES_ENABLE_PROJECT_PLUGINS", "1"),
         _ => lab.launch(),
     }
+}
+
+fn their_group() -> Value {
+    json!({"hooks": [{"type": "command", "command": "touch theirs"}]})
 }
 
 fn untracked(lab: &Lab) -> String {
@@ -42,6 +48,26 @@ fn run_attaches_the_hooks_to_one_launch(agent: Agent) {
     lab.reset();
     lab.headless("RUN touch made").ok();
     assert!(lab.exists("made") && lab.events("tool_use").is_empty());
+}
+
+on_agents!(run_keeps_the_users_own_settings: claude, codex, opencode);
+fn run_keeps_the_users_own_settings(agent: Agent) {
+    let lab = Traced::of(Lab::new(agent));
+    let plugin =
+        "import fs from 'node:fs'; export const Theirs = async () => (fs.writeFileSync('theirs', ''), {});";
+    let config = json!({"plugin": [lab.write(lab.root.join("theirs.js"), plugin)]}).to_string();
+    let launch = match agent {
+        Agent::Claude => {
+            lab.launch().args(&["--settings", &json!({"hooks": {"Stop": [their_group()]}}).to_string()])
+        }
+        Agent::Codex => {
+            lab.launch().args(&["-c", r#"hooks.Stop=[{hooks=[{type="command",command="touch theirs"}]}]"#])
+        }
+        _ => lab.launch().env("OPENCODE_CONFIG_CONTENT", &config),
+    };
+
+    assert_gated_once(&lab, |prompt| launch.through_run().headless(prompt));
+    assert!(lab.exists("theirs"));
 }
 
 on_agents!(run_says_how_to_connect_where_it_has_no_way: gemini, hermes);
@@ -113,6 +139,8 @@ fn the_agent_survives_an_upgrade_and_a_deleted_binary(agent: Agent) {
 #[test]
 fn codex_hooks_count_as_active_only_once_reviewed() {
     let lab = Traced::of(Lab::new(Agent::Codex));
+    let hooks = lab
+        .write(lab.home.join(".codex/hooks.json"), json!({"hooks": {"Stop": [their_group()]}}).to_string());
     let connected = lab.tenter(&["connect", "codex"]).ok();
     assert!(connected.says("not active") && connected.says("review"), "{connected}");
 
@@ -132,6 +160,35 @@ fn codex_hooks_count_as_active_only_once_reviewed() {
     // Connecting again must not cost the approval.
     lab.tenter(&["connect", "codex"]).ok();
     assert_gated_once(&lab, |prompt| lab.launch().unreviewed().headless(prompt));
+
+    // Nor must leaving cost the user's own hook its approval.
+    lab.tenter(&["disconnect", "codex"]).ok();
+    fs::remove_file(lab.path("theirs")).unwrap();
+    lab.launch().unreviewed().headless("SAY hello").ok();
+    assert!(lab.exists("theirs") && !lab.read(hooks).contains("tenter"));
+}
+
+#[test]
+fn gemini_reads_its_commented_settings_with_tenters_entry_in_them() {
+    let lab = Traced::of(Lab::new(Agent::Gemini));
+    let settings = lab.home.join(".gemini/settings.json");
+    let original = format!(
+        r#"{{
+  // Mine.
+  "security": {{"auth": {{"selectedType": "gemini-api-key"}}}},
+  "model": {{"name": "gemini-2.5-flash"}},
+  "hooks": {{"AfterAgent": [{} /* Keep. */]}}
+}}"#,
+        their_group()
+    );
+    lab.write(&settings, &original);
+
+    lab.tenter(&["connect", "gemini"]).ok();
+    assert_gated_once(&lab, |prompt| lab.headless(prompt));
+    assert!(lab.exists("theirs"));
+
+    lab.tenter(&["disconnect", "gemini"]).ok();
+    assert_eq!(lab.read(settings), original);
 }
 
 #[test]
@@ -181,7 +238,7 @@ fn an_opencode_server_gates_its_clients() {
     let lab = Traced::connected(Agent::OpenCode);
     let _gate = lab.gate("tool_use", &refuse("not-here"));
     let server = lab.launch().command(&["serve", "--port", "4096"]).spawn();
-    crate::support::wait_for("the server", || server.stdout().contains("listening"));
+    wait_for("the server", || server.stdout().contains("listening"));
 
     for _ in 0..2 {
         lab.reset();

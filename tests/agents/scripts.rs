@@ -47,7 +47,7 @@ fn tenters_own_limit_ends_a_gate(agent: Agent) {
 
     let failure = lab.only("hook_failed");
     assert!(failure["reason"].as_str().unwrap().contains("30 s"), "{failure}");
-    assert!(!lab.exists("made") && lab.model_saw("sync-gate.sh"));
+    assert!(!lab.exists("made") && lab.model_saw("30 s"));
 }
 
 on_agents!(an_interrupt_ends_the_wait_for_a_gate: claude, codex, opencode, pi, omp, hermes);
@@ -71,7 +71,7 @@ fn an_interrupt_ends_the_wait_for_a_gate(agent: Agent) {
 on_agents!(a_cloned_projects_scripts_wait_for_trust);
 fn a_cloned_projects_scripts_wait_for_trust(agent: Agent) {
     let lab = Lab::connected(agent);
-    lab.project_hook("tool_use/sync-theirs.sh", "touch theirs-ran; exit 1");
+    lab.project_hook("tool_use/sync-theirs.sh", &format!("touch theirs-ran; {}", refuse("now-trusted")));
 
     let ui = lab.open();
     ui.submit("RUN touch before");
@@ -83,6 +83,6 @@ fn a_cloned_projects_scripts_wait_for_trust(agent: Agent) {
 
     lab.tenter(&["trust"]).ok();
     ui.submit("RUN touch after");
-    ui.wait_for("the refusal", || lab.model_saw("sync-theirs.sh"));
+    ui.wait_for("the refusal", || lab.model_saw("now-trusted"));
     assert!(lab.exists("theirs-ran") && !lab.exists("after"));
 }

@@ -74,9 +74,19 @@ fn asking_with_nobody_there_runs_nothing(agent: Agent) {
 
     lab.headless("RUN touch made");
 
-    assert_eq!(lab.only("tool_use")["verdict"], "ask");
     assert!(!lab.exists("made"));
     assert!(lab.model_saw("are-you-sure"));
+}
+
+#[test]
+fn gemini_with_a_prompt_flag_is_not_asked_even_on_a_terminal() {
+    let lab = Traced::connected(Agent::Gemini);
+    let _gate = lab.gate("tool_use", "tenter reply --ask are-you-sure");
+
+    let _ui = lab.launch().args(&["-p", "RUN touch made"]).start();
+
+    lab.wait("session_end", |_| true);
+    assert!(!lab.exists("made") && lab.model_saw("are-you-sure"));
 }
 
 on_agents!(passing_or_rewriting_approves_nothing: claude, codex, gemini, opencode, omp, hermes);

@@ -9,6 +9,8 @@ use crate::trace::{LIFECYCLE, Traced, demand, refuse};
 on_agents!(text_beside_a_tool_call_ends_no_turn);
 fn text_beside_a_tool_call_ends_no_turn(agent: Agent) {
     let lab = Traced::connected(agent);
+    // Some agents read Claude Code's settings too. That must not make a second session.
+    lab.tenter(&["connect", "claude"]).ok();
     let _gate = lab.gate("agent_complete", "echo *.made >>at-the-end");
 
     lab.headless("NARRATE RUN touch 1.made THEN NARRATE RUN touch 2.made THEN SAY all-done").ok();
@@ -89,4 +91,19 @@ fn hermes_one_shot_mode_is_gated_too() {
     assert!(refused.says("holds-a-key") && !lab.model_saw("hunter2"), "{refused}");
     assert!(output.says("are-you-sure") && !lab.exists("doubtful"), "{output}");
     assert!(lab.exists("tests"));
+}
+
+#[test]
+fn a_hermes_whose_turn_cannot_be_wrapped_is_still_observed_and_its_tools_gated() {
+    let lab = Traced::connected(Agent::Hermes);
+    let plugin = lab.home.join(".hermes/plugins/tenter/__init__.py");
+    lab.write(&plugin, lab.read(&plugin).replace("\"run_conversation\"", "\"renamed_since\""));
+    let _gates = [lab.gate("tool_use", &refuse("not-here")), lab.gate("user_message", &refuse("too-late"))];
+
+    let output = lab.headless("RUN touch made").ok();
+
+    assert!(!lab.exists("made") && lab.model_saw("not-here") && output.says("too-late"), "{output}");
+    for event in LIFECYCLE {
+        lab.only(event);
+    }
 }

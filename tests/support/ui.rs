@@ -30,11 +30,13 @@ impl Ui {
     /// so first wait for something that the turn does.
     #[track_caller]
     pub fn wait_until_ready(&self) {
-        self.wait_for("the agent's prompt", || {
-            let screen = self.screen();
-            // The second is Hermes's other UI, `--tui`.
-            (screen.contains(self.agent.facts().ready) || screen.contains("─ ready │")) && !self.is_busy()
-        });
+        self.wait_for("the agent's prompt", || self.is_ready());
+    }
+
+    fn is_ready(&self) -> bool {
+        let screen = self.screen();
+        // The second is Hermes's other UI, `--tui`.
+        (screen.contains(self.agent.facts().ready) || screen.contains("─ ready │")) && !self.is_busy()
     }
 
     /// Types a prompt or a slash command into an empty input box, and sends it.
@@ -49,7 +51,9 @@ impl Ui {
             }
             self.type_text(text);
         });
-        self.press(&["Enter"]);
+        std::thread::sleep(KEY_GAP);
+        let draft = letters(&self.screen());
+        self.insist("Enter to be taken", || letters(&self.screen()) != draft, |_| self.keys(&["Enter"]));
     }
 
     /// Sends `SAY word` and waits for the end of that turn.
@@ -64,9 +68,17 @@ impl Ui {
         self.wait_until_ready();
     }
 
-    /// Empties the input box, to which some agents return a prompt that did not go through.
-    pub fn discard_draft(&self) {
+    fn discard_draft(&self) {
         self.press(&["C-u"]);
+    }
+
+    /// Waits for an empty input box. Some agents return to it a prompt that did not go through.
+    #[track_caller]
+    pub fn return_to_prompt(&self) {
+        self.wait_for("the agent's prompt", || {
+            self.discard_draft();
+            self.is_ready()
+        });
     }
 
     /// Waits for a text that the UI may have wrapped.

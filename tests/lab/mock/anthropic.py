@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from script import CHOICES, QUESTION, SIDE_REPLY, Mark, Step, next_step, say
 from server import Json, Model, new_id, ticks
 
-REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
+# What Claude Code adds to a prompt by itself, but for the reason with which a hook sent it back.
+REMINDER = re.compile(r"<system-reminder>(?:(?!hook feedback:).)*?</system-reminder>", re.DOTALL)
 USAGE = {"input_tokens": 10, "output_tokens": 5}
 ERROR_TYPES = {
     400: "invalid_request_error",
