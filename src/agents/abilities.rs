@@ -32,6 +32,18 @@ pub struct Abilities {
 
 impl Abilities {
     pub const ANSWERS: [&str; 5] = ["block", "context", "ask", "allow", "rewrite"];
+    /// Every event at which a gate can steer an agent.
+    pub const STEERING: [&str; 9] = [
+        "session_start",
+        "user_message",
+        "agent_run_start",
+        "tool_use",
+        "mcp_call",
+        "permission_request",
+        "tool_result",
+        "subagent_complete",
+        "agent_complete",
+    ];
     /// The daemon fires these under every agent.
     const ALWAYS_DERIVED: [&str; 3] = ["agent_idle", "status_change", "alert"];
 

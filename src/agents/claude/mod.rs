@@ -10,17 +10,7 @@ pub static AGENT: Agent = Agent {
     title: "Claude Code",
     tested: Version(2, 1, 358),
     abilities: Abilities {
-        blocks: &[
-            "session_start",
-            "user_message",
-            "agent_run_start",
-            "tool_use",
-            "mcp_call",
-            "permission_request",
-            "tool_result",
-            "subagent_complete",
-            "agent_complete",
-        ],
+        blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
         answers: &Abilities::ANSWERS,

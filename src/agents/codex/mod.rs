@@ -14,17 +14,7 @@ pub static AGENT: Agent = Agent {
     title: "Codex",
     tested: Version(0, 177, 3),
     abilities: Abilities {
-        blocks: &[
-            "session_start",
-            "user_message",
-            "agent_run_start",
-            "tool_use",
-            "mcp_call",
-            "permission_request",
-            "tool_result",
-            "subagent_complete",
-            "agent_complete",
-        ],
+        blocks: &Abilities::STEERING,
         derived: &["api_error"],
         absent: &[],
         answers: &["block", "context", "allow", "rewrite"],

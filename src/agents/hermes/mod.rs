@@ -10,17 +10,7 @@ pub static AGENT: Agent = Agent {
     title: "Hermes",
     tested: Version(0, 19, 0),
     abilities: Abilities {
-        blocks: &[
-            "session_start",
-            "user_message",
-            "agent_run_start",
-            "tool_use",
-            "mcp_call",
-            "permission_request",
-            "tool_result",
-            "subagent_complete",
-            "agent_complete",
-        ],
+        blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
         answers: &Abilities::ANSWERS,

@@ -13,17 +13,7 @@ pub static AGENT: Agent = Agent {
     title: "Oh-My-Pi",
     tested: Version(18, 2, 3),
     abilities: Abilities {
-        blocks: &[
-            "session_start",
-            "user_message",
-            "agent_run_start",
-            "tool_use",
-            "mcp_call",
-            "permission_request",
-            "tool_result",
-            "subagent_complete",
-            "agent_complete",
-        ],
+        blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
         answers: &Abilities::ANSWERS,
