@@ -2,7 +2,7 @@
 
 use crate::on_agents;
 use crate::support::Agent;
-use crate::trace::{Traced, refuse};
+use crate::trace::{Traced, refuse, refuse_if_it_holds};
 
 on_agents!(a_refused_prompt_never_reaches_the_model);
 fn a_refused_prompt_never_reaches_the_model(agent: Agent) {
@@ -16,6 +16,23 @@ fn a_refused_prompt_never_reaches_the_model(agent: Agent) {
     assert!(lab.events("agent_run_start").is_empty() && lab.events("agent_complete").is_empty());
     // `codex exec` says that a hook blocked, but not why.
     assert!(output.says(if agent == Agent::Codex { "Blocked" } else { "holds-a-key" }), "{output}");
+}
+
+on_agents!(a_prompt_typed_during_a_turn_is_judged_too);
+fn a_prompt_typed_during_a_turn_is_judged_too(agent: Agent) {
+    let lab = Traced::connected(agent);
+    let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
+    let ui = lab.open();
+    ui.submit("RUN touch started; timeout 60 sh -c 'until test -e go; do sleep 0.2; done'");
+    ui.wait_for("the command", || lab.exists("started"));
+
+    ui.submit("SAY hunter2");
+    lab.write("go", "");
+
+    lab.wait("user_message", |prompt| prompt["verdict"] == "block");
+    ui.return_to_prompt();
+    ui.say("later");
+    assert!(!lab.model_saw("hunter2"));
 }
 
 on_agents!(context_reaches_the_model);

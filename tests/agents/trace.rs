@@ -126,6 +126,11 @@ pub fn refuse(reason: &str) -> String {
     format!("echo '{reason}' >&2; exit 1")
 }
 
+/// The body of a gate that fails with `holds-a-key` if the payload holds `word`.
+pub fn refuse_if_it_holds(word: &str) -> String {
+    format!("case $4 in *{word}*) {};; esac", refuse("holds-a-key"))
+}
+
 /// The body of a gate that fails until `file` exists. Its reason makes the model create that file.
 pub fn demand(file: &str) -> String {
     format!("test -e {file} || {{ printf 'lacks-{file}\\nRUN touch {file}\\n.' >&2; exit 1; }}")

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::on_agents;
 use crate::support::Agent;
-use crate::trace::{LIFECYCLE, Traced, demand, refuse};
+use crate::trace::{LIFECYCLE, Traced, demand, refuse, refuse_if_it_holds};
 
 on_agents!(text_beside_a_tool_call_ends_no_turn);
 fn text_beside_a_tool_call_ends_no_turn(agent: Agent) {
@@ -61,7 +61,6 @@ fn a_resumed_session_starts_once_under_its_old_id(agent: Agent) {
     lab.headless("SAY first").ok();
     let start = lab.only("session_start");
     assert_eq!(start["source"], "startup");
-    lab.reset();
 
     let id = start["session"].as_str().unwrap();
     let flag = match agent {
@@ -69,10 +68,25 @@ fn a_resumed_session_starts_once_under_its_old_id(agent: Agent) {
         Agent::OpenCode | Agent::Pi => "--session",
         _ => "--resume",
     };
+    let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
+    lab.launch().args(&[flag, id]).headless("SAY hunter2");
+    assert_eq!(lab.only("hook_failed")["session"], id);
+    lab.reset();
     lab.launch().args(&[flag, id]).headless("SAY second").ok();
+    assert!(!lab.model_saw("hunter2"), "the refused prompt was stored");
 
     let again = lab.only("session_start");
     assert_eq!((&again["session"], &again["source"]), (&json!(id), &json!("resume")));
+    lab.only("agent_complete");
+}
+
+on_agents!(a_failure_that_is_retried_ends_no_turn: opencode, pi, hermes);
+fn a_failure_that_is_retried_ends_no_turn(agent: Agent) {
+    let lab = Traced::connected(agent);
+
+    lab.headless("STUMBLE 500").ok();
+
+    assert_ne!(lab.only("api_error")["error"], "");
     lab.only("agent_complete");
 }
 
@@ -80,7 +94,7 @@ fn a_resumed_session_starts_once_under_its_old_id(agent: Agent) {
 fn hermes_one_shot_mode_is_gated_too() {
     let lab = Traced::connected(Agent::Hermes);
     let _gates = [
-        lab.gate("user_message", &format!("case $4 in *hunter2*) {};; esac", refuse("holds-a-key"))),
+        lab.gate("user_message", &refuse_if_it_holds("hunter2")),
         lab.gate("tool_use", "case $TENTER_COMMAND in *doubtful) tenter reply --ask are-you-sure;; esac"),
         lab.gate("agent_complete", &demand("tests")),
     ];

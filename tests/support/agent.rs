@@ -85,7 +85,8 @@ const CODEX: Facts = Facts {
     headless: &["exec"],
     unattended: &["-s", "workspace-write"],
     ready: "lab default",
-    busy: &["esc to interrupt"],
+    // A refused prompt that was typed during a turn leaves "press esc to interrupt and send" on the screen.
+    busy: &["esc to interrupt)"],
     permission: Some(Permission {
         prompt: "ESCALATE",
         dialog: "Would you like to run the following command?",

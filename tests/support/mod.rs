@@ -1,5 +1,5 @@
 //! What the test binaries share. Each includes this folder with `#[path]` and uses a part of it.
-#![allow(dead_code, unused_imports)]
+#![allow(dead_code, unused_imports, clippy::disallowed_methods)]
 
 pub mod agent;
 pub mod lab;

@@ -154,9 +154,9 @@ impl Ui {
             let other = "Start a new session?";
             self.wait_for("a dialog", || [dialog, other].iter().any(|text| self.screen().contains(text)));
             if self.screen().contains(other) {
-                self.answer(other, &["y"])
+                self.answer(other, &["y"]);
             } else {
-                self.answer(dialog, &["Enter"])
+                self.answer(dialog, &["Enter"]);
             }
         }
     }

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-WORDS = "SAY|SLOW|FAIL|RUN|ESCALATE|WRITE|ASK|SUBAGENT|MCP|TOOL|NARRATE|REPEAT"
+WORDS = "SAY|SLOW|FAIL|STUMBLE|RUN|ESCALATE|WRITE|ASK|SUBAGENT|MCP|TOOL|NARRATE|REPEAT"
 SCRIPT_LINE = re.compile(rf'^("?)((?:{WORDS})\b.*)', re.MULTILINE)
 NARRATION = "Let me do that."
 SIDE_REPLY = "Lab session"
 QUESTION = "Which colour?"
+STUMBLES = itertools.count(1)
 CHOICES = ("Red", "Blue")
 
 
@@ -58,6 +60,8 @@ def parse_step(source: str) -> list[Step]:
         return [say(rest.replace("\\n", "\n") or "ok")]
     if word == "SLOW":
         return [Step(word, rest, "finished")]
+    if word == "STUMBLE":
+        return [Step("FAIL", rest) if next(STUMBLES) % 2 else say("recovered")]
     if word == "NARRATE":
         return [replace(step, text=NARRATION) for step in parse_step(rest)]
     if word == "REPEAT":
