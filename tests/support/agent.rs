@@ -86,7 +86,7 @@ const CODEX: Facts = Facts {
     unattended: &["-s", "workspace-write"],
     ready: "lab default",
     // A refused prompt that was typed during a turn leaves "press esc to interrupt and send" on the screen.
-    busy: &["esc to interrupt)"],
+    busy: &["• esc to interrupt", "· esc to interrupt"],
     permission: Some(Permission {
         prompt: "ESCALATE",
         dialog: "Would you like to run the following command?",
