@@ -56,11 +56,7 @@ pub fn run(env: &Env, args: Args) -> Result<()> {
     }
     let Some(pane) = notify::pane(env, args.session) else { return Ok(()) };
     let session = args.agent_session.or_else(|| args.stdin_json.then(session_on_stdin)?);
-    let status = args
-        .status
-        .as_deref()
-        .and_then(Status::parse)
-        .filter(|_| Settings::load(env).map_or(true, |settings| settings.reports));
+    let status = args.status.as_deref().and_then(Status::parse);
     if notify::report(env, pane, session.filter(|id| !id.is_empty()), status)? {
         crate::daemon::ensure(env);
     }

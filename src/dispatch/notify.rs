@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use crate::config::Env;
+use crate::config::{Env, Settings};
 use crate::event::{Status, Time};
 use crate::store::{Cache, Pane, Record, Shelf};
 use crate::text;
@@ -50,6 +50,7 @@ pub fn report(env: &Env, pane: Pane, session: Option<String>, status: Option<Sta
             (Record { cwd, ..Record::new(&Record::id_of("pane", &key), host) }, true)
         }
     };
+    let reports = Settings::load(env).map_or(true, |settings| settings.reports);
     let (id, now) = (record.id.clone(), Time::now());
     let change = |record: &mut Record| {
         if is_placed && record.pane.as_ref().is_none_or(|own| own.name != pane.name) {
@@ -60,6 +61,7 @@ pub fn report(env: &Env, pane: Pane, session: Option<String>, status: Option<Sta
         }
         record.session = session.or(record.session.take());
         match status {
+            _ if !reports => {}
             Some(status) => record.state.standing.notify(status, now),
             None => record.state.standing.appear(now),
         }

@@ -25,6 +25,8 @@ pub fn weigh(mut sightings: Vec<Evidence>) -> Option<Evidence> {
             (Look::Idle, Look::Finished | Look::Interrupted | Look::Error) => true,
             // Titles and reports pass over the dialogs that open between turns.
             (Look::Idle | Look::Finished | Look::Error, look) if look.is_dialog() => true,
+            // A title may go on asking while the approved command runs.
+            (look, Look::Working) if look.is_dialog() => strong.source == Source::Title,
             // The others say that the agent waits, but not always for what.
             (look, other) if look.is_dialog() && other.is_dialog() => {
                 look != other && weak.source == Source::Screen

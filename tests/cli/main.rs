@@ -11,5 +11,5 @@ mod import;
 mod options;
 mod plugins;
 mod recipes;
-mod screens;
 mod shell_commands;
+mod status;

@@ -1,3 +1,4 @@
 //! Statuses on the real agents.
 
+mod cases;
 mod walk;

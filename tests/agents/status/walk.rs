@@ -41,6 +41,9 @@ fn walk(agent: Agent, way: Way) {
     }
     let walk = Walk::start(&lab, way, 0);
     walk.turn();
+    if way == Way::Relay {
+        walk.suspend();
+    }
     if agent.facts().permission.is_some() {
         walk.approval();
         walk.denial();
@@ -98,6 +101,12 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Without the daemon, `status` looks for itself and waits for any doubt to settle.
+    fn settled(&self) -> String {
+        self.lab.tenter(&["daemon", "stop"]).ok();
+        self.statuses.words().remove(0)
+    }
+
     /// Checks that `steps` fire `event` once, and that the table tells rightly who fires it.
     fn fires_once(&self, event: &str, steps: impl FnOnce()) -> Value {
         let before = self.lab.fired(event).len();
@@ -127,6 +136,16 @@ impl<'a> Walk<'a> {
         self.ui.wait_until_ready();
     }
 
+    fn suspend(&self) {
+        let job = || self.ui.format("#{pane_current_command}");
+        self.ui.press(&["C-z"]);
+        self.ui.wait_for("the shell", || job() == "bash");
+        self.ui.enter("clear; fg");
+        self.ui.wait_for("the agent", || job() == "tenter" && !self.ui.screen().contains("Stopped"));
+        self.ui.wait_until_ready();
+        self.expect("resumed after Ctrl-Z", "finished");
+    }
+
     fn ask_approval(&self, command: &str) {
         self.ui.submit(&self.lab.agent.prompt_needing_approval(command));
         self.ui.wait_for_permission_dialog();
@@ -138,6 +157,7 @@ impl<'a> Walk<'a> {
         self.ask_approval("./hold");
         self.ui.approve();
         self.expect("approved and still running", "working");
+        assert_eq!(self.settled(), "working", "{}", self.ui.screen());
         self.lab.write("go", "");
         self.expect("finished after the approval", "finished");
         self.ui.wait_until_ready();
@@ -202,10 +222,7 @@ impl<'a> Walk<'a> {
             self.ui.screen().lines().any(|line| line.contains("quoting") && !line.contains("SAY"))
         });
         self.ui.wait_until_ready();
-        // Without the daemon, `status` looks for itself and waits for any doubt to settle.
-        self.lab.tenter(&["daemon", "stop"]).ok();
-        let words = self.statuses.words();
-        assert!(!matches!(words[0].as_str(), "permission" | "question"), "{}", self.ui.screen());
+        assert!(!matches!(self.settled().as_str(), "permission" | "question"), "{}", self.ui.screen());
         // Pi's screen shows no outcome, and this turn is too short to be seen at work.
         if !(self.lab.agent == Agent::Pi && self.way == Way::ScreenOnly) {
             self.expect("text that imitates a dialog", "finished");
@@ -247,7 +264,9 @@ impl<'a> Walk<'a> {
 
     fn exit(&self) {
         self.fires_once("session_end", || {
-            self.ui.say("bye");
+            self.ui.submit("SLOW 2");
+            self.expect("finished before the exit", "finished");
+            self.ui.wait_until_ready();
             self.ui.quit();
             self.expect("exited", "done");
         });

@@ -15,14 +15,14 @@ fn expected(agent: &str, name: &str) -> &'static [Option<Look>] {
     match (agent, name) {
         _ if has(&["exited", "quit-while"]) => &[None],
         ("claude", "error-retrying") => &[Some(Working)],
-        // These leave no mark on the screen.
-        ("omp", "after-interrupt") | ("opencode", "after-deny") => &[Some(Idle)],
+        // It leaves no mark on the screen.
+        ("omp", "after-interrupt") => &[Some(Idle)],
         // Pi's dialogs come from extensions, and do not say what they are for.
         ("pi", _) if has(&["permission"]) => &[Some(Question)],
         _ if has(&["trust", "hooks-review", "new-dialog", "new-session", "consent", "menu", "question"]) => {
             &[Some(Question)]
         }
-        _ if has(&["interrupt", "denied"]) => &[Some(Interrupted)],
+        _ if has(&["interrupt", "denied", "deny"]) => &[Some(Interrupted)],
         _ if has(&["permission", "approval"]) => &[Some(Permission)],
         _ if has(&["running"]) => &[Some(Working)],
         _ if has(&["error"]) => &[Some(Error)],

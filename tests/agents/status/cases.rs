@@ -1,0 +1,149 @@
+//! Situations in which a status is easily wrong.
+
+use serde_json::Value;
+
+use crate::on_agents;
+use crate::support::status::word;
+use crate::support::{Agent, Lab, wait_for};
+
+fn watched(agent: Agent) -> Lab {
+    let lab = Lab::connected(agent).with_daemon();
+    lab.write(lab.home.join(".config/tenter/config.toml"), "[alerts]\ndelay = 0\n");
+    lab.record_event("alert");
+    lab.record_event("status_change");
+    lab
+}
+
+fn reasons(lab: &Lab, event: &str) -> Vec<String> {
+    lab.fired(event).iter().map(|payload| word(payload).to_owned()).collect()
+}
+
+#[test]
+fn esc_in_an_agent_that_reports_nothing_raises_no_alert() {
+    let lab = watched(Agent::Gemini);
+    let ui = lab.open();
+    ui.submit("SLOW 100");
+    ui.wait_for_text("tick");
+    ui.interrupt();
+    lab.statuses().wait_for(&["interrupted"]);
+    ui.say("after");
+    lab.wait_until_fired("alert", 1);
+    assert_eq!(reasons(&lab, "alert"), ["finished"]);
+}
+
+fn a_turn_that_ends_with_subagents_at_work_is_background_and_no_alert_yet(agent: Agent) {
+    let lab = watched(agent);
+    lab.script("hold", "until [ -e go ]; do sleep 0.1; done");
+    let ui = lab.open();
+    ui.submit("SUBAGENT RUN ./hold");
+    lab.statuses().wait_for(&["background"]);
+    // Without the daemon, `status` looks for itself and waits for any doubt to settle.
+    lab.tenter(&["daemon", "stop"]).ok();
+    assert_eq!((lab.statuses().words(), reasons(&lab, "alert")), (vec!["background".to_owned()], vec![]));
+    lab.write("go", "");
+    lab.statuses().wait_for(&["finished"]);
+    wait_for("the alert", || reasons(&lab, "alert") == ["finished"]);
+}
+on_agents!(a_turn_that_ends_with_subagents_at_work_is_background_and_no_alert_yet: claude, omp, hermes);
+
+#[test]
+fn an_attempt_that_pi_retries_with_success_is_one_finished_and_no_error() {
+    let lab = watched(Agent::Pi);
+    lab.record_event("api_error");
+    let ui = lab.open();
+    ui.submit("FLAKY recovered");
+    lab.wait_until_fired("api_error", 1);
+    lab.wait_until_fired("alert", 1);
+    lab.wait_until_fired("status_change", 3);
+    let mut changes = reasons(&lab, "status_change");
+    changes.sort();
+    assert_eq!(changes, ["finished", "ready", "working"]);
+}
+
+#[test]
+fn a_nested_agent_that_stops_leaves_its_parent_running() {
+    let lab = watched(Agent::Claude);
+    lab.script("nest", "claude -p 'SAY inner' < /dev/null > inner; until [ -e go ]; do sleep 0.1; done");
+    let ui = lab.open();
+    ui.submit("RUN ./nest");
+    let rows = lab.statuses().wait_for(&["working", "done"]);
+    assert!(rows[0]["pane"] == ui.id && rows[1]["pane"].is_null(), "{rows:#?}");
+    lab.write("go", "");
+    lab.statuses().wait_for(&["finished", "done"]);
+    assert_eq!(lab.read("inner").trim(), "inner");
+}
+
+fn a_trust_dialog_before_any_hook_needs_the_user(agent: Agent) {
+    let lab = Lab::connected(agent);
+    let ui = lab.launch().asking().untrusted().start();
+    let row = lab.statuses_in(lab.tmux()).wait_for(&["question"]).remove(0);
+    assert!(row["pane"] == ui.id && row["guarded"] == false, "{row}");
+    assert!(ui.screen().to_lowercase().contains("trust"));
+}
+on_agents!(a_trust_dialog_before_any_hook_needs_the_user: claude, codex, gemini);
+
+#[test]
+fn two_codex_sessions_under_its_shared_daemon_get_two_records_and_their_own_panes() {
+    let lab = Lab::connected(Agent::Codex).with_daemon();
+    let starter = lab.tmux().new_window();
+    let start = lab.launch().asking().unreviewed().words(&["app-server", "daemon", "start"]);
+    lab.write(lab.root.join("start-server"), shlex::try_join(start.iter().map(String::as_str)).unwrap());
+    starter.enter(&format!("sh {}/start-server; echo server-$?", lab.root.display()));
+    starter.wait_for_text("server-0");
+    let first = lab.launch().asking().unreviewed().start();
+    first.answer("Hooks need review", &["Down", "Enter"]);
+    first.wait_until_ready();
+    let second = lab.launch().asking().unreviewed().open();
+    let statuses = lab.statuses_in(lab.tmux());
+    statuses.wait_for(&["ready", "ready"]);
+
+    first.submit("SLOW 100");
+    second.submit("ESCALATE touch x");
+    let placed = |rows: &[Value]| {
+        let is = |row: &Value, reason, pane: &str| {
+            word(row) == reason && row["pane"] == pane && row["guarded"] == true
+        };
+        matches!(rows, [asking, working] if is(asking, "permission", &second.id) && is(working, "working", &first.id))
+    };
+    let rows = statuses.try_wait(placed).unwrap();
+    assert!(
+        rows[0]["pid"] == rows[1]["pid"]
+            && rows[0]["session"] != rows[1]["session"]
+            && rows[0]["cwd"] == rows[1]["cwd"],
+        "{rows:#?}"
+    );
+    second.approve();
+    assert_eq!(statuses.wait_for(&["finished", "working"])[0]["pane"], second.id);
+}
+
+#[test]
+fn hermes_s_silent_exit_still_ends_its_session_once() {
+    let lab = watched(Agent::Hermes);
+    lab.record_event("session_end");
+    lab.launch().command(&["-z", "SAY hello"]).run().ok();
+    lab.statuses().wait_for(&["done"]);
+    lab.wait_until_fired("session_end", 1);
+}
+
+fn resume_brings_back_the_conversation(agent: Agent) {
+    let lab = Lab::connected(agent);
+    lab.headless("SAY remember-this").ok();
+    let row = lab.statuses().wait_for(&["done"]).remove(0);
+    let resume = lab.script(
+        lab.root.join("resume"),
+        &format!("cd /; exec tenter resume {}", row["id"].as_str().unwrap()),
+    );
+    let ui = lab.launch().env("LAB_WRAP", resume.to_str().unwrap()).start();
+    if agent == Agent::Codex {
+        ui.answer("Hooks need review", &["Down", "Enter"]);
+    }
+    ui.wait_until_ready();
+    ui.say("again");
+    let carries_both = |request: &Value| {
+        ["remember-this", "end-of-again"].iter().all(|text| request.to_string().contains(text))
+    };
+    assert!(lab.requests().iter().any(carries_both));
+    let resumed = lab.statuses().wait_for(&["finished"]).remove(0);
+    assert!(resumed["id"] == row["id"] && resumed["pane"] == ui.id, "{resumed}");
+}
+on_agents!(resume_brings_back_the_conversation);

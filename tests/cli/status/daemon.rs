@@ -1,0 +1,146 @@
+//! The daemon's life, and the events that it fires.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use rustix::process::Signal;
+
+use super::{Puppet, TURN, WORKING, send};
+use crate::support::{Sandbox, Tmux, wait_for};
+
+fn pid(sandbox: &Sandbox) -> Option<u32> {
+    sandbox.tenter(&["daemon", "status", "--json"]).json()["pid"].as_u64().map(|pid| pid.try_into().unwrap())
+}
+
+fn daemons(sandbox: &Sandbox) -> Vec<u32> {
+    let is_daemon = |pid: &u32| {
+        fs::read_to_string(format!("/proc/{pid}/cmdline")).is_ok_and(|line| line.contains("daemon\0run"))
+    };
+    sandbox.processes().into_iter().filter(is_daemon).collect()
+}
+
+#[test]
+fn it_starts_with_the_first_session_once_and_leaves_after_the_last() {
+    let sandbox = Sandbox::new().with_daemon();
+    assert!(sandbox.tenter(&["daemon", "status"]).exits(1).says("not running"));
+    let hooks: Vec<_> = (0..8)
+        .map(|session| {
+            let mut message = sandbox.payload("claude", "SessionStart-startup");
+            message["session_id"] = session.to_string().into();
+            sandbox.tenter_with(&["hook", "claude"]).stdin(message.to_string()).spawn()
+        })
+        .collect();
+    hooks.into_iter().for_each(|hook| drop(hook.wait().ok()));
+    wait_for("one daemon", || pid(&sandbox).is_some_and(|pid| daemons(&sandbox) == [pid]));
+    wait_for("the daemon to leave", || daemons(&sandbox).is_empty());
+}
+
+#[test]
+fn tenter_daemon_0_keeps_it_from_starting_by_itself_but_not_by_hand() {
+    let sandbox = Sandbox::new();
+    sandbox.record_event("agent_idle");
+    send(&sandbox, "s", &TURN);
+    sandbox.statuses().wait_for(&["finished"]);
+    assert_eq!(daemons(&sandbox), [0; 0]);
+    let started = sandbox.tenter(&["daemon", "start"]).ok().stdout;
+    assert_eq!(sandbox.tenter(&["daemon", "start"]).ok().stdout, started);
+    assert!(sandbox.tenter(&["daemon", "run"]).exits(1).says("already runs"));
+    sandbox.wait_until_fired("agent_idle", 1);
+    assert!(sandbox.tenter(&["daemon", "stop"]).ok().says("has stopped"));
+    assert_eq!(pid(&sandbox), None);
+}
+
+#[test]
+fn after_kill_9_the_next_one_takes_over_its_socket_and_fires_nothing_twice() {
+    let mut sandbox = Sandbox::new().with_daemon();
+    sandbox.set_env("XDG_STATE_HOME", sandbox.home.join("a-long-path-".repeat(15)));
+    for event in ["status_change", "session_end"] {
+        sandbox.record_event(event);
+    }
+    let puppet = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
+    puppet.send(&WORKING);
+    sandbox.wait_until_fired("status_change", 2);
+    let (first, agent) = (pid(&sandbox).unwrap(), sandbox.statuses().rows()[0]["pid"].as_u64().unwrap());
+    sandbox.signal(first, Signal::KILL);
+    wait_for("the daemon to die", || daemons(&sandbox).is_empty());
+    sandbox.signal(agent.try_into().unwrap(), Signal::KILL);
+
+    sandbox.statuses().wait_for(&["lost"]);
+    let ended = sandbox.wait_until_fired("session_end", 1).remove(0);
+    assert!(
+        ended["derived"] == true && ended["reason"] == "lost" && ended["session"] == puppet.session,
+        "{ended}"
+    );
+    let changes = sandbox.wait_until_fired("status_change", 3);
+    assert!(
+        changes.iter().any(|change| change["from"] == "running" && change["status"] == "error"),
+        "{changes:?}"
+    );
+    assert!(pid(&sandbox).is_some_and(|second| second != first));
+}
+
+#[test]
+fn it_becomes_the_new_binary_after_an_upgrade() {
+    let sandbox = Sandbox::new().with_daemon();
+    let (link, old) = (sandbox.bin.join("tenter"), sandbox.root.join("tenter-1"));
+    let built = fs::read_link(&link).unwrap();
+    sandbox.command("cp").arg(&built).arg(&old).run().ok();
+    sandbox.command("ln").arg("-sfn").arg(&old).arg(&link).run().ok();
+    let puppet = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
+    puppet.send(&WORKING);
+    let runs = |binary: &std::path::Path| {
+        pid(&sandbox)
+            .is_some_and(|pid| fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|exe| exe == *binary))
+    };
+    wait_for("the old daemon", || runs(&old));
+    sandbox.command("ln").arg("-sfn").arg(&built).arg(&link).run().ok();
+    fs::remove_file(&old).unwrap();
+    wait_for("the new daemon", || runs(&built));
+    sandbox.statuses().wait_for(&["working"]);
+}
+
+#[test]
+fn derived_events_get_no_secret_of_the_agent_s_and_narrow_by_status() {
+    let mut sandbox = Sandbox::new().with_daemon();
+    for (name, value) in
+        [("ANTHROPIC_API_KEY", "dummy-secret"), ("DISPLAY", ":77"), ("TENTER_WEBHOOK", "mine")]
+    {
+        sandbox.set_env(name, value);
+    }
+    sandbox.user_hook(
+        "status_change/error/env.sh",
+        "env > \"$HOME/env.new\"; echo \"$4\" >> \"$HOME/env.new\"; mv \"$HOME/env.new\" \"$HOME/env\"",
+    );
+    send(&sandbox, "s", &["SessionStart-startup", "UserPromptSubmit", "StopFailure-rate_limit"]);
+    wait_for("the script", || sandbox.home.join("env").exists());
+    let seen = sandbox.read(sandbox.home.join("env"));
+    for text in [
+        "DISPLAY=:77",
+        "TENTER_WEBHOOK=mine",
+        "TENTER_AGENT=claude",
+        r#""derived":true,"from":"running","status":"error","reason":"api""#,
+    ] {
+        assert!(seen.contains(text), "{text} is not in:\n{seen}");
+    }
+    assert!(!seen.contains("dummy-secret"));
+}
+
+#[test]
+fn its_socket_is_the_owner_s_and_refuses_a_message_over_the_limit() {
+    let sandbox = Sandbox::new();
+    sandbox.tenter(&["daemon", "start"]).ok();
+    let folder = sandbox.home.join(".local/state/tenter/daemon");
+    let socket = fs::read_dir(&folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .find(|path| path.extension().unwrap() == "sock")
+        .unwrap();
+    assert_eq!(
+        [&folder, &socket].map(|path| path.metadata().unwrap().permissions().mode() & 0o777),
+        [0o700, 0o600]
+    );
+    let mut stream = std::os::unix::net::UnixStream::connect(&socket).unwrap();
+    std::io::Write::write_all(&mut stream, &vec![b' '; (1 << 20) + 1]).unwrap();
+    assert!(std::io::read_to_string(stream).unwrap().contains("over the limit of 1 MiB"));
+    sandbox.tenter(&["daemon", "status"]).ok();
+}
