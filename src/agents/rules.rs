@@ -215,6 +215,10 @@ impl RuleBook {
         Ok(())
     }
 
+    pub fn all(&self) -> &[Rules] {
+        &self.rules
+    }
+
     pub fn of(&self, agent: &str) -> Option<&Rules> {
         self.rules.iter().find(|rules| rules.agent == agent)
     }

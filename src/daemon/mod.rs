@@ -59,13 +59,15 @@ pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
     let _watcher = wake::on_journal(&shelf, waker.clone());
     let listener = socket::listen(&home.socket)
         .with_context(|| format!("cannot listen on {}", home.socket.display()))?;
-    control::serve(listener, shelf.clone(), waker);
+    control::serve(listener, shelf.clone(), waker.clone());
     let binary = env.binary()?;
     let mut daemon = Daemon {
         env,
         cache: Cache::new(shelf),
         lookout: Lookout::new(env),
         alerting: Alerting::default(),
+        waker,
+        status_folders: HashMap::new(),
         stamps: Stamps { binary: stamp(&binary), config: config_stamps(env), lock: lock.metadata()?.ino() },
         binary,
         home,
@@ -109,6 +111,8 @@ struct Daemon<'a> {
     cache: Cache,
     lookout: Lookout<'a>,
     alerting: Alerting,
+    waker: mpsc::Sender<Wake>,
+    status_folders: HashMap<PathBuf, Option<notify::RecommendedWatcher>>,
     binary: PathBuf,
     stamps: Stamps,
     leave_at: Instant,
@@ -126,6 +130,7 @@ impl<'a> Daemon<'a> {
             for wake in first.into_iter().chain(alarms.try_iter()) {
                 match wake {
                     Wake::Journal => {}
+                    Wake::StatusFile => next_sweep = next_sweep.min(swept + SHORTEST_SWEEP_PAUSE / 2),
                     Wake::Stop => return End::Stopped,
                     Wake::Wanted { tmux, looked } => {
                         if let Some(socket) = tmux {
@@ -200,6 +205,10 @@ impl<'a> Daemon<'a> {
             |(_, written): (u64, SystemTime)| written.elapsed().map_or(true, |age| age >= HOUSEKEEPING);
         if binary != self.stamps.binary && binary.is_some_and(is_settled) {
             return Some(End::Upgraded(self.binary.clone()));
+        }
+        for folder in self.lookout.status_folders().into_iter().filter(|folder| folder.is_dir()) {
+            let watch = |folder: &PathBuf| wake::on_change(folder, self.waker.clone(), || Wake::StatusFile);
+            self.status_folders.entry(folder).or_insert_with_key(watch);
         }
         let config = config_stamps(self.env);
         if config != self.stamps.config {

@@ -1,6 +1,6 @@
 //! What makes a watcher look before its time.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
@@ -10,6 +10,8 @@ use crate::store::{Shelf, journal};
 
 pub enum Wake {
     Journal,
+    /// An agent has written its status file.
+    StatusFile,
     Stop,
     /// Someone wants statuses. `looked` is dropped once that tmux server has been looked at.
     Wanted {
@@ -22,12 +24,16 @@ pub enum Wake {
 pub fn on_journal(shelf: &Shelf, waker: Sender<Wake>) -> Option<RecommendedWatcher> {
     let folder = journal::folder(shelf);
     files::private_dir(&folder).ok()?;
+    on_change(&folder, waker, || Wake::Journal)
+}
+
+pub fn on_change(folder: &Path, waker: Sender<Wake>, wake: fn() -> Wake) -> Option<RecommendedWatcher> {
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         if !event.is_ok_and(|event| matches!(event.kind, EventKind::Access(_))) {
-            let _ = waker.send(Wake::Journal);
+            let _ = waker.send(wake());
         }
     })
     .ok()?;
-    watcher.watch(&folder, RecursiveMode::Recursive).ok()?;
+    watcher.watch(folder, RecursiveMode::Recursive).ok()?;
     Some(watcher)
 }

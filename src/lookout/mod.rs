@@ -79,6 +79,15 @@ impl<'a> Lookout<'a> {
         self.servers.add(socket);
     }
 
+    /// Where agents keep their status files.
+    pub fn status_folders(&self) -> Vec<std::path::PathBuf> {
+        self.rules
+            .all()
+            .iter()
+            .filter_map(|rules| Some(rules.status_file(self.env, 0)?.parent()?.to_owned()))
+            .collect()
+    }
+
     pub fn tmux_servers(&self) -> Vec<crate::sensors::tmux::Tmux> {
         self.servers.all()
     }

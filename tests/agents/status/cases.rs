@@ -51,7 +51,7 @@ fn an_attempt_that_pi_retries_with_success_is_one_finished_and_no_error() {
     let lab = watched(Agent::Pi);
     lab.record_event("api_error");
     let ui = lab.open();
-    ui.submit("FLAKY recovered");
+    ui.submit("STUMBLE 500");
     lab.wait_until_fired("api_error", 1);
     lab.wait_until_fired("alert", 1);
     lab.wait_until_fired("status_change", 3);
@@ -126,7 +126,10 @@ fn hermes_s_silent_exit_still_ends_its_session_once() {
 }
 
 fn resume_brings_back_the_conversation(agent: Agent) {
-    let lab = Lab::connected(agent);
+    let lab = Lab::new(agent);
+    // The resume command has none of the lab's flags.
+    lab.write(lab.home.join(".claude/settings.json"), r#"{"permissions": {"defaultMode": "default"}}"#);
+    lab.tenter(&["connect", agent.name()]).ok();
     lab.headless("SAY remember-this").ok();
     let row = lab.statuses().wait_for(&["done"]).remove(0);
     let resume = lab.script(
@@ -142,7 +145,7 @@ fn resume_brings_back_the_conversation(agent: Agent) {
     let carries_both = |request: &Value| {
         ["remember-this", "end-of-again"].iter().all(|text| request.to_string().contains(text))
     };
-    assert!(lab.requests().iter().any(carries_both));
+    assert!(lab.requests().iter().any(carries_both), "{}", ui.history());
     let resumed = lab.statuses().wait_for(&["finished"]).remove(0);
     assert!(resumed["id"] == row["id"] && resumed["pane"] == ui.id, "{resumed}");
 }

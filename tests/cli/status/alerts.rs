@@ -186,7 +186,7 @@ fn the_desktop_shows_text_as_text_a_burst_as_one_and_nothing_that_a_gate_silence
             crate::support::sandbox::poll(|| dunst.stdout().contains(text).then_some(())).is_some(),
             "{text} is not in:\n{}",
             dunst.stdout()
-        )
+        );
     };
     sandbox.tenter(&["notify", "--title", "-t", "--subtitle", "second", "--body", "third"]).ok();
     shows("summary: '-t'\n\tbody: 'second\nthird'");

@@ -30,7 +30,9 @@ fn it_starts_with_the_first_session_once_and_leaves_after_the_last() {
             sandbox.tenter_with(&["hook", "claude"]).stdin(message.to_string()).spawn()
         })
         .collect();
-    hooks.into_iter().for_each(|hook| drop(hook.wait().ok()));
+    for hook in hooks {
+        hook.wait().ok();
+    }
     wait_for("one daemon", || pid(&sandbox).is_some_and(|pid| daemons(&sandbox) == [pid]));
     wait_for("the daemon to leave", || daemons(&sandbox).is_empty());
 }

@@ -55,7 +55,7 @@ fn claude_s_session_file_speaks_where_no_screen_can_be_read() {
     let sandbox = Sandbox::new();
     let puppet = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
     let write = |state: &str| {
-        puppet.act(&format!("mkdir -p ~/.claude/sessions; echo '{{{state}}}' > ~/.claude/sessions/$$.json"))
+        puppet.act(&format!("mkdir -p ~/.claude/sessions; echo '{{{state}}}' > ~/.claude/sessions/$$.json"));
     };
     puppet.act("unset TMUX");
     puppet.send(&ASKING);
