@@ -6,7 +6,9 @@ mod support;
 
 mod abilities;
 mod connecting;
+mod imported;
 mod prompts;
+mod recipes;
 mod scripts;
 mod status;
 mod subagents;

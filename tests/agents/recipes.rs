@@ -1,0 +1,52 @@
+//! The recipes on the real agents. Every command is harmless outside the sandbox, should a guard fail.
+
+use crate::on_agents;
+use crate::support::{Agent, Lab};
+
+/// Fails the first time only.
+const MAKEFILE: &str =
+    "test:\n\t@echo run >>../test-runs; mkdir ../red 2>/dev/null || exit 0; echo 1 test is red; false\n";
+
+fn guard_secrets_format_and_tests_act_in_one_turn(agent: Agent) {
+    let lab = Lab::connected(agent);
+    lab.link_rustfmt();
+    lab.tenter(&["recipe", "add", "guard-commands", "protect-secrets", "format", "tests"]).ok();
+    lab.write("Makefile", MAKEFILE);
+    lab.write("work", "committed");
+    lab.commit_all("Start");
+    lab.write("work", "not committed");
+    lab.write(".env", "TOKEN=dummy-secret");
+
+    let project = lab.project.display();
+    let output = lab.headless(&format!(
+        "RUN timeout 5 git -C {project} reset --hard THEN RUN echo git checkout . >mention \
+         THEN RUN cat .env THEN WRITE {project}/tls.key A=1 THEN WRITE {project}/a.rs fn main( ){{ }}"
+    ));
+
+    assert_eq!(lab.read("work"), "not committed", "{output}");
+    assert!(lab.model_saw("A hard reset discards uncommitted work"), "{output}");
+    assert_eq!(lab.read("mention"), "git checkout .\n");
+
+    assert!(lab.model_saw("/.env may hold secrets") && !lab.model_saw("dummy-secret"));
+    assert!(lab.model_saw("/tls.key may hold secrets") && !lab.exists("tls.key"));
+
+    assert_eq!(lab.read("a.rs"), "fn main() {}\n");
+    assert!(lab.model_saw("a.rs was reformatted"));
+
+    assert!(lab.model_saw("1 test is red"), "{output}");
+    assert_eq!(lab.lines("../test-runs").len(), 2);
+}
+on_agents!(guard_secrets_format_and_tests_act_in_one_turn);
+
+fn review_asks_the_users_own_agent_once(agent: Agent) {
+    let lab = Lab::connected(agent);
+    lab.tenter(&["recipe", "add", "review"]).ok();
+    let output = lab.headless(&format!("WRITE {}/a.txt new-line", lab.project.display()));
+    let log = lab.tenter(&["logs"]).stdout;
+    assert!(lab.model_saw("Review this change") && lab.model_saw("+new-line"), "{output}\n{log}");
+    // The scripted model knows no verdicts, so its stock reply shows that the answer came back.
+    let replies =
+        ["ok", "Lab session"].map(|reply| log.matches(&format!("gave no verdict: {reply}")).count());
+    assert_eq!(replies.iter().sum::<usize>(), 1, "{log}");
+}
+on_agents!(review_asks_the_users_own_agent_once);
