@@ -77,13 +77,12 @@ fn a_gate_waits_for_a_lock_no_longer_than_its_limit_and_a_dead_holder_frees_it()
 fn a_gate_on_trial_is_shown_and_logged_and_changes_nothing() {
     let sandbox = Sandbox::new();
     let on_trial = |name: &str, body: &str| {
-        sandbox
-            .user_hook(&format!("tool_use/sync-{name}"), &format!("{body}\n# tenter: mode=warn timeout=2"));
+        sandbox.user_hook(&format!("tool_use/sync-{name}"), &format!("{body}\n# tenter: mode=warn"));
     };
     on_trial("1-fails.sh", "echo too risky >&2; exit 1");
     on_trial("2-replies.sh", "tenter reply --allow --command other; tenter reply --ask sure");
     on_trial("3-broken.sh", "#!/no/such/shell");
-    on_trial("4-slow.sh", "sleep 600");
+    on_trial("4-slow.sh", "# tenter: timeout=1\nsleep 600");
     sandbox.user_hook("tool_use/sync-5-real.sh", "touch later-gate");
     sandbox.user_hook("hook_failed/sync-note.sh", "touch failed");
 
