@@ -1,6 +1,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 
@@ -16,6 +17,7 @@ pub struct Env {
     config_home: Option<PathBuf>,
     config: Option<PathBuf>,
     state: Option<PathBuf>,
+    home_is_missing: OnceLock<bool>,
 }
 
 #[expect(clippy::disallowed_methods, reason = "the one place that reads the environment")]
@@ -34,7 +36,13 @@ impl Env {
         let base = |name, default| folder(name).or_else(|| home.as_ref().map(|home| home.join(default)));
         let config_home = base("XDG_CONFIG_HOME", ".config");
         let state = base("XDG_STATE_HOME", ".local/state").map(|base| base.join(SELF_NAME));
-        Self { config: config_home.as_ref().map(|base| base.join(SELF_NAME)), config_home, state, home }
+        Self {
+            config: config_home.as_ref().map(|base| base.join(SELF_NAME)),
+            config_home,
+            state,
+            home,
+            home_is_missing: OnceLock::new(),
+        }
     }
 
     pub fn var_os(&self, name: &str) -> Option<OsString> {
@@ -58,8 +66,16 @@ impl Env {
         self.config.as_deref().ok_or_else(homeless)
     }
 
+    /// A home that is not mounted must not be made anew: its empty state would pass for one in
+    /// which no project is trusted, and every gate would be skipped.
     pub fn state_dir(&self) -> Result<&Path, Problem> {
-        self.state.as_deref().ok_or_else(homeless)
+        let state = self.state.as_deref().ok_or_else(homeless)?;
+        match &self.home {
+            Some(home) if *self.home_is_missing.get_or_init(|| state.starts_with(home) && !home.exists()) => {
+                Err(Problem::new(format!("HOME ({}) does not exist", home.display()), "create or mount it"))
+            }
+            _ => Ok(state),
+        }
     }
 
     /// The folder that `variable` names, else `default` under the home folder.

@@ -132,19 +132,7 @@ impl Tree {
             [Layout::Tenter, Layout::Scorpiox].map(|layout| Self::project(env, holder, layout, repository))
         });
         // Deleting a pinned tree is a change like any other: it switches nothing off.
-        let mut trees: Vec<Self> =
-            candidates.filter(|tree| tree.last_copy().is_some() || tree.exists()).collect();
-        for tree in trees.iter_mut().filter(|tree| tree.approval == Ok(None)) {
-            if let Some(home) = env
-                .home()
-                .ok()
-                .filter(|home| env.state_dir().is_ok_and(|state| state.starts_with(home)) && !home.exists())
-            {
-                let cause = format!("HOME ({}) does not exist, so approvals cannot be read", home.display());
-                tree.approval = Err(Problem::new(cause, "create or mount it"));
-            }
-        }
-        trees
+        candidates.filter(|tree| tree.last_copy().is_some() || tree.exists()).collect()
     }
 
     /// A folder that cannot be looked into counts, as it may hold gates.

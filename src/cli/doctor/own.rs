@@ -2,9 +2,11 @@
 
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
 
 use super::Check;
 use crate::config::{Env, Settings};
+use crate::event::Time;
 use crate::files;
 use crate::problem::Problem;
 use crate::store::{Shelf, journal};
@@ -28,12 +30,6 @@ pub fn check(env: &Env) -> Vec<Check> {
 fn state(env: &Env, shelf: &Shelf) -> Check {
     let (root, name) = (shelf.root(), env.pretty(shelf.root()));
     let mut check = Check::new("state", &name);
-    if let Some(home) = env.home().ok().filter(|home| root.starts_with(home) && !home.exists()) {
-        check
-            .problems
-            .push(Problem::new(format!("HOME ({}) does not exist", home.display()), "create or mount it"));
-        return check;
-    }
     let probe =
         files::private_dir(root).and_then(|()| tempfile::tempfile_in(root)?.write_all(&[0; 16 << 10]));
     if let Err(error) = probe {
@@ -65,6 +61,13 @@ fn state(env: &Env, shelf: &Shelf) -> Check {
         check.problems.push(Problem::new(
             cause,
             format!("the other sessions are whole; remove {folder} to clear this"),
+        ));
+    }
+    let soon = Time::now().plus(Duration::from_mins(5));
+    if let Some(time) = lines.iter().map(|line| line.time).max().filter(|time| *time > soon) {
+        check.notes.push(Problem::new(
+            format!("the clock was set back: an event is dated {time}"),
+            "check the clock; gates do not depend on it, but the times shown do",
         ));
     }
     if let Some(line) = lines.iter().rfind(|line| line.fault.is_some()) {
