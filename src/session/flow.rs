@@ -50,6 +50,9 @@ struct Turn {
     cancelled: bool,
     /// The start of the reason with which the agent was just sent back.
     sent_back: Option<String>,
+    /// The agent says that a hook has sent it back before.
+    #[serde(skip)]
+    again: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -175,6 +178,7 @@ impl Flow {
 
     fn stop(&mut self, message: &str, again: bool) -> Event {
         self.turn.cancelled = false;
+        self.turn.again = again;
         self.turn.tries = if again && self.forgetful { MAX_TRIES } else { self.turn.tries + 1 };
         Event::AgentComplete {
             message: message.to_owned(),
@@ -235,8 +239,10 @@ impl Flow {
         let reason = &failure.reason;
         let heeded = moment.takes.block && event.steers_agent();
         let gave_up = || Outcome::GaveUp(format!("Tenter gave up after {MAX_TRIES} tries. {reason}"));
+        // A full disk shows only when the count of tries is saved, which is after it was made.
+        let uncounted = self.forgetful && self.turn.again;
         match event {
-            Event::AgentComplete { attempt, .. } if heeded && *attempt < MAX_TRIES => {
+            Event::AgentComplete { attempt, .. } if heeded && *attempt < MAX_TRIES && !uncounted => {
                 self.turn.sent_back = Some(reason.chars().take(ECHO_CHARS).collect());
             }
             Event::AgentComplete { .. } => {
