@@ -18,7 +18,7 @@ impl Support {
 }
 
 /// What Tenter can do under one agent. An event in none of the lists is observed.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 pub struct Abilities {
     pub blocks: &'static [&'static str],
     pub derived: &'static [&'static str],

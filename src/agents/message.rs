@@ -39,6 +39,13 @@ impl<'a> Object<'a> {
         self.text
     }
 
+    /// The same object with only its short, plain fields.
+    pub fn outline(&self) -> String {
+        let is_plain = |raw: &RawValue| raw.get().len() <= 4096 && !raw.get().starts_with(['{', '[']);
+        let plain = self.fields.iter().filter(|(_, raw)| is_plain(raw)).map(|(key, raw)| (key, raw));
+        serde_json::to_string(&plain.collect::<std::collections::BTreeMap<_, _>>()).unwrap_or_default()
+    }
+
     pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
         self.fields
             .iter()

@@ -1,6 +1,5 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::agents::{self, message::MAX_BYTES};
 use crate::config::Env;
@@ -57,11 +56,7 @@ fn answer(env: &Env, agent: &agents::Agent, args: Args) {
         is_notification,
         damage: damage.as_deref(),
     };
-    let attempt = |message| catch_unwind(AssertUnwindSafe(|| respond(env, agent, message))).ok();
-    // After a panic, a second pass runs no script and blocks if there was a gate to ask.
-    let crashed =
-        Message { damage: Some("Tenter crashed on the agent's message; please report this"), ..message };
-    let Some(response) = attempt(message).or_else(|| attempt(crashed)) else { return };
+    let response = respond(env, agent, message);
     if let Some(answer) = response.answer {
         let _ = io::stdout().write_all((answer + "\n").as_bytes());
     }
@@ -84,6 +79,8 @@ fn read_stdin() -> (String, Option<String>) {
     if too_long.is_some() {
         // Its start is enough to tell which event it is.
         bytes.truncate(1 << 20);
+        // An agent that meets a broken pipe takes the hook for failed, and ignores its block.
+        let _ = io::copy(&mut stdin.lock().take(1 << 30), &mut io::sink());
     }
     let text = String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());

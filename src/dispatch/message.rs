@@ -1,6 +1,7 @@
 //! From an agent's message to its answer: all that `tenter hook` does.
 
 use std::fs::File;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use rustix::termios::{LocalModes, tcgetattr};
@@ -41,6 +42,19 @@ pub struct Response {
 }
 
 pub fn respond(env: &Env, agent: &Agent, message: Message) -> Response {
+    let after_a_panic = || {
+        // The outline still tells the event, and lacks the input that probably caused the panic.
+        // As a damaged message it runs no script, and is blocked if there was a gate to ask.
+        let text = &Object::salvage(message.text).0.outline();
+        let damage = Some("Tenter crashed on the agent's message; please report this");
+        attempt(env, agent, Message { text, damage, ..message })
+    };
+    catch_unwind(AssertUnwindSafe(|| attempt(env, agent, message)))
+        .or_else(|_| catch_unwind(AssertUnwindSafe(after_a_panic)))
+        .unwrap_or_default()
+}
+
+fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
     let (object, flaw) = Object::salvage(message.text);
     let damage = message.damage.map(str::to_owned).or_else(|| examine(message.text, flaw));
     let mut response = Response { complaints: damage.iter().cloned().collect(), ..Response::default() };
