@@ -132,6 +132,15 @@ fn conclude(result: Result<ExitCode>) -> ExitCode {
 
 fn execute(env: &Env, command: Command) -> Result<ExitCode> {
     let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
+    let has_verdict = matches!(command, Command::Test(_) | Command::Emit(_) | Command::Doctor(_));
+    if has_verdict
+        || matches!(
+            command,
+            Command::Trust(_) | Command::Untrust(_) | Command::Connect(_) | Command::Disconnect(_)
+        )
+    {
+        out::finish_even_if_unread();
+    }
     match command {
         Command::Init(args) => done(init::run(env, &args)),
         Command::Events(args) => done(events::run(&args)),

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
@@ -21,10 +22,21 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const WARN: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 
+static MUST_FINISH: AtomicBool = AtomicBool::new(false);
+
+/// For a command whose work or exit code matters even if nobody reads on, as after `| head`.
+pub fn finish_even_if_unread() {
+    MUST_FINISH.store(true, Ordering::Relaxed);
+}
+
 fn checked(result: io::Result<()>) {
     match result {
         Ok(()) => {}
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            if !MUST_FINISH.load(Ordering::Relaxed) {
+                std::process::exit(0);
+            }
+        }
         Err(error) => {
             self::error(&Problem::new(format!("cannot write the output: {error}"), ""));
             std::process::exit(1);
