@@ -34,7 +34,7 @@ impl Program {
         let head = files::read_regular(path, HEAD_BYTES).map_err(|error| {
             Problem::new(format!("it cannot be read: {error}"), "make it a readable file, or remove it")
         })?;
-        let source = decode(&head);
+        let source = text::decode(&head);
         let by_extension: &[&str] = match script.extension().as_str() {
             "sh" => &["/bin/sh"],
             "py" => &["python3"],
@@ -91,7 +91,7 @@ impl Program {
         let is_shell =
             self.interpreter.iter().any(|word| SHELLS.iter().any(|shell| Path::new(word).ends_with(shell)));
         let mut copy = if is_shell { Scratch::new()? } else { Scratch::named_like(&self.path)? };
-        copy.write_all(decode(&std::fs::read(&self.path)?).replace("\r\n", "\n").as_bytes())?;
+        copy.write_all(text::decode(&std::fs::read(&self.path)?).replace("\r\n", "\n").as_bytes())?;
         if is_shell {
             // Sourcing keeps `$0`, by which scripts find their helpers.
             command
@@ -107,19 +107,7 @@ impl Program {
 
 /// The start of a script, where its options are.
 pub(super) fn head_text(script: &Script) -> io::Result<String> {
-    files::read_regular(&script.path, HEAD_BYTES).map(|head| decode(&head))
-}
-
-/// The text of a script, without its byte order mark.
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    }
+    files::read_regular(&script.path, HEAD_BYTES).map(|head| text::decode(&head))
 }
 
 fn shebang(source: &str) -> Option<Vec<&str>> {

@@ -46,7 +46,10 @@ impl Snapshot {
                 let entry = entry?;
                 let path = folder.join(entry.file_name());
                 entries_left = entries_left.checked_sub(1).ok_or_else(too_big)?;
-                if path == Path::new("logs") || is_leftover(&entry.file_name().to_string_lossy()) {
+                // A folder such as `audit.log` may be an event's.
+                if path == Path::new("logs")
+                    || (is_leftover(&entry.file_name().to_string_lossy()) && !entry.path().is_dir())
+                {
                     continue;
                 }
                 let named = |error: io::Error| io::Error::other(format!("{}: {error}", path.display()));
@@ -118,16 +121,16 @@ impl Snapshot {
             };
             let _ = writeln!(diff, "=== {} ({change})", text::one_line(&path.to_string_lossy(), 300));
             let [before, after] = [before, after].map(|side| side.map_or(&[][..], |content| &content.bytes));
-            if after.starts_with(b"\x7fELF") || after.iter().take(64).filter(|byte| **byte == 0).count() > 8 {
-                let _ = writeln!(diff, "a binary file of {} bytes", after.len());
+            // A shell would run text among any bytes, so only a real program is left unshown.
+            let is_program = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"]
+                .iter()
+                .any(|mark| after.starts_with(*mark));
+            if is_program && path.extension().is_none() {
+                let _ = writeln!(diff, "a program of {} bytes", after.len());
                 continue;
             }
-            let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
-            let _ = write!(
-                diff,
-                "{}",
-                similar::TextDiff::from_lines(before.as_ref(), after.as_ref()).unified_diff()
-            );
+            let (before, after) = (text::decode(before), text::decode(after));
+            let _ = write!(diff, "{}", similar::TextDiff::from_lines(&before, &after).unified_diff());
         }
         diff
     }
