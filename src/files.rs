@@ -1,5 +1,6 @@
 //! File operations that survive a crash and a crowd.
 
+use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -55,9 +56,17 @@ pub fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 /// Takes the lock at `path`, which is held until the file is dropped or its process dies.
 pub fn lock(path: &Path) -> io::Result<File> {
-    let file = open_private(path, OpenOptions::new().write(true))?;
-    wait_for_lock(|| file.try_lock())?;
-    Ok(file)
+    loop {
+        let file = open_private(
+            path,
+            OpenOptions::new().write(true).custom_flags(OFlags::NOFOLLOW.bits().cast_signed()),
+        )?;
+        wait_for_lock(|| file.try_lock())?;
+        // The holder before may have moved or removed the file, which then locks nothing.
+        if if_present(fs::symlink_metadata(path))?.map(|named| named.ino()) == Some(file.metadata()?.ino()) {
+            return Ok(file);
+        }
+    }
 }
 
 pub fn wait_for_lock(attempt: impl Fn() -> Result<(), TryLockError>) -> io::Result<()> {
@@ -88,15 +97,24 @@ pub fn link_target(path: &Path) -> PathBuf {
 /// Replaces a file's content in one step. Its mode, its owner and links to it stay.
 pub fn write_atomic(path: &Path, content: &[u8]) -> io::Result<()> {
     let path = link_target(path);
-    let mut new = tempfile::Builder::new().prefix(".tenter-").tempfile_in(path.parent().unwrap_or(&path))?;
-    new.write_all(content)?;
-    if let Some(old) = if_present(fs::metadata(&path))? {
-        // Only root may give a file away, and only root needs to.
-        let _ = std::os::unix::fs::fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.as_file().sync_all()?;
-    new.persist(&path).map(drop).map_err(|failed| failed.error)
+    // One name for the draft, so that the next write takes over what a crash has left.
+    let mut name = OsString::from(".tenter-");
+    name.push(path.file_name().unwrap_or_default());
+    name.push(".new");
+    let draft_path = path.with_file_name(name);
+    let mut draft = lock(&draft_path)?;
+    let mut write = || {
+        draft.set_len(0)?;
+        draft.write_all(content)?;
+        if let Some(old) = if_present(fs::metadata(&path))? {
+            // Only root may give a file away, and only root needs to.
+            let _ = std::os::unix::fs::fchown(&draft, Some(old.uid()), Some(old.gid()));
+            draft.set_permissions(old.permissions())?;
+        }
+        draft.sync_all()?;
+        fs::rename(&draft_path, &path)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(&draft_path)))
 }
 
 /// Resolves `.` and `..` without asking the file system.

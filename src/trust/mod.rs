@@ -3,6 +3,7 @@
 mod snapshot;
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -86,7 +87,10 @@ impl Trust {
         let version = snapshot.version();
         let copy = self.copy(&version);
         if Snapshot::read(&copy).ok().is_none_or(|stored| stored.version() != version) {
-            let fresh = tempfile::Builder::new().prefix("new-").tempdir_in(&self.folder)?;
+            let fresh = tempfile::Builder::new()
+                .prefix("new-")
+                .permissions(fs::Permissions::from_mode(0o700))
+                .tempdir_in(&self.folder)?;
             snapshot
                 .write(fresh.path())
                 .with_context(|| format!("cannot store a copy in {}", self.folder.display()))?;
