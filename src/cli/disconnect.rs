@@ -38,7 +38,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         projects.extend(
             Receipt::all(env)
                 .into_iter()
-                .map(|receipt| receipt.project)
+                .flat_map(|receipt| receipt.sites)
                 .filter(|project| project.as_deref().is_some_and(Path::exists)),
         );
         projects.sort();

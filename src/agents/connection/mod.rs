@@ -187,9 +187,12 @@ impl Site<'_> {
                         && !entry.optional
                         && entry.edit.binary(before.as_deref().unwrap_or_default(), self) == Ok(None)
                 };
-                let receipt = Receipt::load(self, &entry.path)
-                    .filter(|_| !is_stale())
+                let site = self.project.map(Path::to_owned);
+                let mut receipt = Receipt::load(self, &entry.path)
+                    .filter(|receipt| receipt.sites.iter().any(|other| *other != site) || !is_stale())
                     .unwrap_or_else(|| Receipt::new(self, &entry.path));
+                receipt.sites.remove(&site);
+                receipt.sites.extend(connects.then_some(site));
                 changes.push(Change {
                     path: entry.path.clone(),
                     after: before.clone(),
@@ -234,6 +237,14 @@ impl Change {
         let target = files::link_target(&self.path);
         match &self.after {
             _ if self.is_idle() => {}
+            // A rename would go through, against its owner's will.
+            _ if target.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) => {
+                return Err(Problem::new(
+                    format!("{} is read-only", self.path.display()),
+                    "make it writable",
+                )
+                .into());
+            }
             Some(text) => {
                 if self.connects {
                     self.receipt.save(env)?;
@@ -243,10 +254,11 @@ impl Change {
             }
             None => fs::remove_file(&target).with_context(failed)?,
         }
-        if !self.connects {
-            self.receipt.discard(env)?;
+        match (self.connects, self.receipt.sites.is_empty()) {
+            (true, _) => Ok(()),
+            (false, true) => self.receipt.discard(env),
+            (false, false) => self.receipt.save(env),
         }
-        Ok(())
     }
 
     /// After all of a disconnect's changes: removes the folders made for this file, if they are empty.

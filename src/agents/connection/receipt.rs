@@ -1,5 +1,6 @@
 //! What `connect` must remember about a file for `disconnect` to leave no trace.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -16,7 +17,8 @@ pub struct Receipt {
     v: u32,
     pub agent: String,
     pub file: PathBuf,
-    pub project: Option<PathBuf>,
+    /// The projects, and `None` for the user, that have an entry in the file.
+    pub sites: BTreeSet<Option<PathBuf>>,
     pub made_file: bool,
     /// Innermost first.
     pub made_folders: Vec<PathBuf>,
@@ -37,13 +39,7 @@ fn read(path: &Path) -> Option<Receipt> {
 
 impl Receipt {
     pub fn new(site: &Site, file: &Path) -> Self {
-        Self {
-            v: 1,
-            agent: site.agent.name.to_owned(),
-            file: file.to_owned(),
-            project: site.project.map(Path::to_owned),
-            ..Self::default()
-        }
+        Self { v: 1, agent: site.agent.name.to_owned(), file: file.to_owned(), ..Self::default() }
     }
 
     pub fn load(site: &Site, file: &Path) -> Option<Self> {
