@@ -15,9 +15,9 @@ use super::{Flaw, Leftovers, newline, splice};
 
 type Splice = (Range<usize>, String);
 
-/// In the leftovers: the text that was put in, and the text that it replaced.
-const PUT: &str = "yaml put";
-const REPLACED: &str = "yaml replaced";
+/// In the leftovers, before a word: the text that was put in, and the text that it replaced.
+const PUT: &str = "yaml put ";
+const REPLACED: &str = "yaml replaced ";
 
 pub fn contains(text: &str, path: &[&str], word: &str) -> Result<bool, Flaw> {
     Ok(count(&parse(text)?, path, word) > 0)
@@ -52,7 +52,10 @@ pub fn add(text: &str, path: &[&str], word: &str, leftovers: &mut Leftovers) -> 
         .ok_or_else(|| {
             stuck(if missing.is_empty() { "this is not a list" } else { "this is not a mapping" })
         })?;
-    leftovers.extend([(PUT.to_owned(), put.clone()), (REPLACED.to_owned(), text[range.clone()].to_owned())]);
+    leftovers.extend([
+        (format!("{PUT}{word}"), put.clone()),
+        (format!("{REPLACED}{word}"), text[range.clone()].to_owned()),
+    ]);
     Ok(splice(text, range, &put))
 }
 
@@ -63,9 +66,13 @@ pub fn remove(text: &str, path: &[&str], word: &str, leftovers: &Leftovers) -> R
         let root = parse(&text)?;
         let Some(item) = items(&root, path).iter().rfind(|item| item.is(word)) else { return Ok(text) };
         let mut candidates = Vec::new();
-        if let (Some(put), Some(replaced)) = (leftovers.get(PUT), leftovers.get(REPLACED)) {
-            candidates.extend(text.rmatch_indices(put).map(|(at, _)| (at..at + put.len(), replaced.clone())));
+        // The last word to go takes with it the keys that were made for the first.
+        for (added, put) in leftovers.iter().filter_map(|(key, put)| Some((key.strip_prefix(PUT)?, put))) {
+            let (put, replaced) = (put.replace(added, word), leftovers.get(&format!("{REPLACED}{added}")));
+            let places = text.rmatch_indices(&put).map(|(at, _)| at..at + put.len());
+            candidates.extend(places.map(|range| (range, replaced.cloned().unwrap_or_default())));
         }
+        candidates.sort_by_key(|(range, _)| std::cmp::Reverse(range.len()));
         candidates.extend(removals(&text, item).map(|range| (range, String::new())));
         let left = count(&root, path, word) - 1;
         let Some((range, put)) =
