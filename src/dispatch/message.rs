@@ -108,6 +108,11 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
     if message.is_notification && reports && !decoded.reports.is_empty() {
         held.record.state.standing.credit_notification();
     }
+    if starts {
+        // Only a write shows a full disk.
+        held.release();
+        held.lock();
+    }
     if let Some(trouble) = held.trouble.as_ref().filter(|_| starts) {
         held.record.state.mailbox.post_notice(&format!("Tenter {trouble}; run `tenter doctor`."));
     }

@@ -32,7 +32,7 @@ impl<'a> Held<'a> {
         held
     }
 
-    fn lock(&mut self) {
+    pub(super) fn lock(&mut self) {
         if let Some(shelf) = self.shelf.filter(|_| self.trouble.is_none()) {
             match shelf.slot(&self.record.id).and_then(|mut slot| Ok((slot.load()?, slot))) {
                 Ok((Some(record), slot)) => {
