@@ -7,6 +7,7 @@ use crate::cli::out::count;
 use crate::config::{Channel, Env, Settings};
 use crate::daemon::Home;
 use crate::daemon::control::{self, Request};
+use crate::event::State;
 use crate::problem::Problem;
 use crate::store::Row;
 use crate::{alerts, daemon};
@@ -85,6 +86,15 @@ fn check_sessions(env: &Env) -> Check {
     check
         .notes
         .extend(local.into_iter().filter(|row| !row.guarded).filter_map(|row| why_unguarded(env, row)));
+    if let Some(row) = rows.iter().find(|row| row.state() == State::Lost) {
+        check.notes.push(Problem::new(
+            format!(
+                "session {} was lost mid-turn: its process is gone, as after a crash or a reboot",
+                row.id
+            ),
+            "resume it in its agent",
+        ));
+    }
     if let Some(row) = remote.first() {
         let cause = format!(
             "this state folder is shared with the host {}, whose {} cannot be checked from here",
