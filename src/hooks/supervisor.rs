@@ -3,6 +3,7 @@
 //! A batch is a file of orders. Each is a line of JSON, then a payload, then a NUL byte.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -71,7 +72,10 @@ impl Batch {
     pub fn detach(self) -> io::Result<()> {
         let Some(orders) = self.0 else { return Ok(()) };
         let mut command = own_command()?;
-        spawn_detached(command.arg(COMMAND).stdin(orders.open()?))
+        // `setsid` here would need a `fork`, for which the agent would wait. A group of its own keeps
+        // the agent's signals from the supervisor, which then gives up the terminal by itself.
+        command.arg(COMMAND).stdin(orders.open()?).stdout(Stdio::null()).stderr(Stdio::null());
+        command.current_dir("/").process_group(0).spawn().map(reap_later)
     }
 
     pub fn run_here(self, env: &Env) -> io::Result<Vec<Run>> {
@@ -104,8 +108,17 @@ pub(super) fn reap_later(child: Child) {
     }
 }
 
+/// The detached process. Its scripts can neither read the agent's terminal nor draw on it.
+pub fn serve(env: &Env) -> io::Result<()> {
+    if let Ok(terminal) = std::fs::File::open("/dev/tty") {
+        // SAFETY: the descriptor is open, and this request takes no argument.
+        unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCNOTTY as _) };
+    }
+    supervise(env, io::stdin()).map(drop)
+}
+
 /// Runs all scripts of a batch together, and waits for them.
-pub fn supervise(env: &Env, batch: impl Read) -> io::Result<Vec<Run>> {
+fn supervise(env: &Env, batch: impl Read) -> io::Result<Vec<Run>> {
     let mut batch = BufReader::new(batch);
     let mut orders = Vec::new();
     let mut line = String::new();

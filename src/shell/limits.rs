@@ -32,6 +32,10 @@ pub fn bounded<T: Send + 'static>(
     if openers > MAX_OPENERS {
         return None;
     }
+    // A thread costs more than parsing an everyday line, which cannot nest far enough to need one.
+    if line.len() <= 1024 && openers <= 6 && !line.contains(['(', '{', '[', '`', '\\']) {
+        return std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse)).ok().flatten();
+    }
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new()
         .stack_size(BASE_STACK + openers * STACK_PER_OPENER)
