@@ -119,7 +119,7 @@ impl Sandbox {
         &self.variables
     }
 
-    pub(super) fn start_commands_through(&mut self, prefix: Vec<String>) {
+    pub fn start_commands_through(&mut self, prefix: Vec<String>) {
         self.prefix = prefix;
     }
 

@@ -1,0 +1,5 @@
+//! `connect` and `disconnect`, which edit other programs' files.
+
+mod files;
+mod lossless;
+mod places;

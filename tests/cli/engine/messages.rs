@@ -1,0 +1,174 @@
+//! Messages that are recorded, unknown, foreign or damaged.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::inside;
+use crate::scene::{assert_has, note, refuse};
+use crate::support::sandbox::repository;
+use crate::support::{Agent, Sandbox};
+
+fn recordings(agent: Agent) -> Vec<String> {
+    let files = fs::read_dir(repository(&format!("tests/recordings/{agent}/payloads"))).unwrap();
+    let mut names: Vec<String> =
+        files.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn no_recorded_message_of_any_agent_does_harm() {
+    for agent in Agent::ALL {
+        let (sandbox, names) = (Sandbox::new(), recordings(agent));
+        assert!(names.len() > 30);
+        for name in names {
+            let output = sandbox.hook(agent.name(), &sandbox.payload(agent.name(), &name)).ok();
+            assert!(output.stdout.is_empty() && output.stderr.is_empty(), "{agent} {name}: {output}");
+        }
+        assert!(!sandbox.state("damaged").exists());
+    }
+}
+
+#[test]
+fn every_recorded_tool_call_meets_a_gate() {
+    for (agent, prefix) in
+        [(Agent::Claude, "PreToolUse"), (Agent::Codex, "PreToolUse"), (Agent::Gemini, "BeforeTool")]
+    {
+        let sandbox = Sandbox::new();
+        for event in ["tool_use", "subagent_complete"] {
+            sandbox.user_hook(&format!("{event}/sync-a.sh"), &refuse("no"));
+        }
+        let calls: Vec<String> =
+            recordings(agent).into_iter().filter(|name| name.split('-').next() == Some(prefix)).collect();
+        assert!(calls.len() > 5);
+        for name in calls {
+            sandbox.answer_to(agent.name(), &sandbox.payload(agent.name(), &name)).assert_blocks("no");
+        }
+    }
+}
+
+#[test]
+fn unknown_events_and_fields_and_fields_of_another_type_are_passed_over() {
+    for (agent, name) in [("claude", "PreToolUse-Bash"), ("codex", "PreToolUse"), ("gemini", "BeforeTool")] {
+        let sandbox = Sandbox::new();
+        sandbox.user_hook("tool_use/shell/sync-a.sh", &refuse("no"));
+        let mut message = sandbox.payload(agent, name);
+        message["from_the_future"] = json!({"a": [null]});
+        for field in ["model", "tool_use_id", "session_id", "cwd", "tool_input"] {
+            message[field] = json!([1.5]);
+            sandbox.answer_to(agent, &message).assert_blocks("no");
+        }
+        message["hook_event_name"] = "FromTheFuture".into();
+        sandbox.answer_to(agent, &message).assert_silent();
+    }
+}
+
+#[test]
+fn another_agent_that_runs_claudes_hooks_makes_no_session() {
+    let sandbox = Sandbox::new();
+    sandbox.user_hook("tool_use/sync-a.sh", &refuse("no"));
+    for foreign in [
+        json!({"hook_event_name": "PreToolUse", "conversation_id": "c", "cursor_version": "1", "tool_name": "Bash"}),
+        json!({"hookEventName": "PreToolUse", "sessionId": "s", "toolName": "Bash"}),
+    ] {
+        sandbox.answer_to("claude", &foreign).assert_silent();
+    }
+    assert!(!sandbox.state("").exists());
+}
+
+#[test]
+fn a_message_that_names_no_event_gets_a_complaint_and_exit_0() {
+    let sandbox = Sandbox::new();
+    for agent in Agent::ALL {
+        for (bytes, complaint) in [
+            (&b""[..], "is empty"),
+            (b"[1]", "not a JSON object"),
+            (b"\xff\0", "not a JSON object"),
+            (b"{\"a\":", "not valid JSON"),
+        ] {
+            let output =
+                sandbox.tenter_with(&["hook", agent.name()]).stdin(bytes).run().ok().saying(&[complaint]);
+            assert_eq!(output.stdout, "");
+        }
+    }
+    sandbox.tenter(&["hook", "cladue"]).ok().saying(&["did you mean `claude`"]);
+    sandbox.tenter(&["hook"]).ok().saying(&["unknown agent"]);
+}
+
+#[test]
+fn a_damaged_message_blocks_only_where_a_gate_could_not_be_asked() {
+    let sandbox = Sandbox::new();
+    let whole = sandbox.call_text("HERE");
+    let damaged = [
+        (whole[..whole.find("HERE").unwrap()].to_owned(), "not valid JSON"),
+        (whole[..whole.find("tool_name").unwrap()].to_owned(), "not valid JSON"),
+        (
+            whole.replace("\"HERE\"", &("[".repeat(100_000) + &"]".repeat(100_000))),
+            "deeper than the limit of 128",
+        ),
+    ];
+    sandbox.user_hook("tool_use/a.sh", "exit 0");
+    for (message, _) in &damaged {
+        sandbox.answer_to_bytes(message.clone()).assert_silent();
+    }
+    assert!(sandbox.results().iter().all(|result| result.contains("skipped")));
+    sandbox.user_hook("tool_use/shell/sync-a.sh", &note("asked"));
+    for (message, cause) in damaged {
+        sandbox.answer_to_bytes(message).assert_blocks(cause);
+    }
+    assert!(sandbox.notes().is_empty());
+}
+
+#[test]
+fn bad_text_inside_a_message_is_still_judged() {
+    let sandbox = Sandbox::new();
+    sandbox.user_hook("tool_use/sync-a.sh", "echo \"$TENTER_COMMAND\"; exit 1");
+    let whole = sandbox.call_text("rm HERE");
+    let (before, after) = whole.split_once("HERE").unwrap();
+    for odd in [&b"\xff"[..], br"\ud83d"] {
+        sandbox
+            .answer_to_bytes([b"\xef\xbb\xbf", before.as_bytes(), odd, after.as_bytes()].concat())
+            .assert_blocks("rm \u{fffd}");
+    }
+}
+
+#[test]
+fn a_session_id_never_leads_outside_its_tree() {
+    let sandbox = Sandbox::with_live_tree();
+    sandbox.project_hook("tool_use/sync-a.sh", "touch \"$TENTER_STATE_DIR/mark\"; exit 1");
+    let outside = sandbox.root.join("outside").display().to_string();
+    let ids = ["../x", "../../../../x", "..", ".", &outside, "-rf", "a\nb", &"long".repeat(500)];
+    for id in ids {
+        let call = json!({"session_id": id, "tool_name": "Bash", "tool_input": {"command": "ls"}});
+        sandbox.claude_sends("PreToolUse", call).assert_blocks("exit code 1");
+        sandbox.tenter(&["emit", "tool_use", "--session", id]).exits(1);
+    }
+    for (file, folder) in
+        [("hooks.log", sandbox.path(".tenter/sessions")), ("mark", sandbox.state("sessions"))]
+    {
+        let found = sandbox.shell(&format!("find {} -name {file}", sandbox.root.display()));
+        assert_eq!(found.lines().count(), ids.len(), "{found}");
+        assert!(found.lines().all(|path| path.starts_with(&format!("{}/_", folder.display()))), "{found}");
+    }
+}
+
+#[test]
+fn a_crash_blocks_only_where_a_gate_could_not_be_asked() {
+    use tenter::agents;
+
+    inside::a_sandbox(|env| {
+        let broken = agents::Agent {
+            decode: |incoming, memory| {
+                assert!(!incoming.message.source().contains("boom"), "a fault in the adapter");
+                (agents::find("claude").unwrap().decode)(incoming, memory)
+            },
+            ..*agents::find("claude").unwrap()
+        };
+        let call = json!({"session_id": "s1", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "boom"}});
+        assert_eq!(inside::hook(env, &broken, &call), None);
+
+        inside::write(".tenter/hooks/tool_use/shell/sync-a.sh", "exit 0");
+        assert_has(&inside::hook(env, &broken, &call).unwrap(), &["\"deny\"", "Tenter crashed"]);
+    });
+}

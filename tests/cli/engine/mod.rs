@@ -1,0 +1,11 @@
+//! The hook engine, through `tenter hook`.
+
+mod interpreters;
+mod logs;
+mod messages;
+mod payload;
+mod replies;
+mod running;
+mod trees;
+mod trust;
+mod turns;

@@ -1,0 +1,37 @@
+//! For the few tests that call the library, and so must themselves run inside a sandbox.
+
+use std::path::Path;
+
+use serde_json::Value;
+use tenter::agents::Agent;
+use tenter::config::Env;
+use tenter::dispatch::message::{Message, respond};
+
+use crate::support::Sandbox;
+
+const MARK: &str = "INSIDE_THE_SANDBOX";
+
+/// Starts the running test again in a sandbox with a live tree, and there runs `body`.
+pub fn a_sandbox(body: impl FnOnce(&Env)) {
+    let env = Env::read();
+    if env.var(MARK).is_some() {
+        return body(&env);
+    }
+    let (sandbox, thread) = (Sandbox::with_live_tree(), std::thread::current());
+    let again = sandbox.command(std::env::current_exe().unwrap()).args(["--exact", thread.name().unwrap()]);
+    // It may take longer than the usual patience allows.
+    let output = again.env(MARK, "1").into_command().output().unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(said.contains("ok. 1 passed"), "{said}");
+}
+
+/// What `tenter hook` would answer.
+pub fn hook(env: &Env, agent: &Agent, message: &Value) -> Option<String> {
+    let text = message.to_string();
+    respond(env, agent, Message { text: &text, via: "user", is_notification: false, damage: None }).answer
+}
+
+pub fn write(path: &str, content: &str) {
+    std::fs::create_dir_all(Path::new(path).parent().unwrap()).unwrap();
+    std::fs::write(path, content).unwrap();
+}

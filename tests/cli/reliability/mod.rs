@@ -1,0 +1,8 @@
+//! Crowds, crashes, broken machines and hostile projects.
+#![cfg(target_os = "linux")]
+
+mod bounds;
+mod crashes;
+mod crowd;
+mod machine;
+mod strangers;
