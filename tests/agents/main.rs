@@ -7,6 +7,7 @@ mod support;
 mod abilities;
 mod connecting;
 mod imported;
+mod installing;
 mod prompts;
 mod recipes;
 mod scripts;

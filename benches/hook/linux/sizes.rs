@@ -1,0 +1,62 @@
+//! How time and memory grow with the payload.
+
+use serde_json::json;
+
+use super::race::{Race, verdict};
+use super::stage::{Project, home_for, shell, start_daemon};
+
+const ROUNDS: usize = 20;
+const MB: f64 = 1e6;
+/// Name, event folder, recording, and where the bulk goes.
+const SHAPES: [(&str, &str, &str, &str); 2] = [
+    ("a file to write", "tool_use", "PreToolUse-Write", "/tool_input/content"),
+    ("a command's output", "tool_result", "PostToolUse-Bash", "/tool_response/stdout"),
+];
+
+pub fn report() {
+    let sandbox = home_for("STATIC");
+    start_daemon(&sandbox);
+    println!(
+        "\nLarge payloads, with one gate:\n\n| payload | 1 MB | 10 MB | time grows | memory grows | peak under 4 times plus 10 MB |\n|---|---|---|---|---|---|"
+    );
+    for (name, event, recording, field) in SHAPES {
+        let project = Project::new(&sandbox, event);
+        let messages = [1, 10].map(|megabytes| {
+            let mut message = sandbox.payload("claude", recording);
+            message["cwd"] = json!(sandbox.path(event));
+            // Forty bytes in JSON.
+            *message.pointer_mut(field).unwrap() =
+                json!("   let name = \"a line of some code\";\n".repeat(megabytes * 25_000));
+            message.to_string()
+        });
+        let gate = format!("{event}/.tenter/hooks/{event}/sync-a");
+        sandbox.script(&gate, "stat -L -c %s \"$TENTER_PAYLOAD\" >size");
+        // The file that scripts read the payload from is in memory too, though in no process's.
+        let [small, large] = messages.each_ref().map(|message| {
+            sandbox.write("message", message);
+            let printed = shell(
+                &sandbox,
+                event,
+                "cat ../message | /usr/bin/time -f %M -o peak tenter hook claude; cat peak size",
+            );
+            let numbers: Vec<f64> = printed.lines().map(|line| line.parse().unwrap()).collect();
+            (numbers[0] * 1024.0 + numbers[1]) / MB
+        });
+
+        sandbox.script(&gate, super::stage::NO_OP);
+        let mut race = Race::default();
+        for (size, message) in ["small", "large"].into_iter().zip(messages) {
+            race.enter(size, project.hook(), [message.clone(), message]);
+        }
+        let ms = race.run(ROUNDS);
+        let growth = |ratio: f64| format!("{ratio:.1} times, {}", verdict(ratio <= 10.0));
+        println!(
+            "| {name} | {:.0} ms, {small:.0} MB | {:.0} ms, {large:.0} MB | {} | {} | {} |",
+            ms["small"],
+            ms["large"],
+            growth(ms["large"] / ms["small"]),
+            growth(large / small),
+            verdict(small < 14.0 && large < 50.0)
+        );
+    }
+}

@@ -1,0 +1,95 @@
+//! Scratch homes and projects for the commands under test.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+pub const NO_OP: &str = "#!/bin/sh\nexit 0";
+
+/// A program that `scripts/bench` has built or installed.
+pub fn program(name: &str) -> PathBuf {
+    std::env::var_os(format!("BENCH_{name}")).expect("run this through scripts/bench").into()
+}
+
+pub fn use_binary(sandbox: &Sandbox, build: &str) {
+    std::fs::remove_file(sandbox.bin.join("tenter")).unwrap();
+    sandbox.link("tenter", program(build));
+}
+
+pub fn home_for(build: &str) -> Sandbox {
+    let sandbox = Sandbox::new().with_daemon();
+    use_binary(&sandbox, build);
+    sandbox
+}
+
+/// Stays up for the whole run, as it would beside a live agent.
+pub fn start_daemon(sandbox: &Sandbox) {
+    shell(sandbox, "", "tenter daemon run --linger 3600 >/dev/null 2>&1 &");
+    crate::support::wait_for("the daemon", || sandbox.tenter(&["daemon", "status"]).code == 0);
+}
+
+pub fn shell(sandbox: &Sandbox, folder: &str, code: &str) -> String {
+    sandbox.command("sh").args(["-ec", code]).cwd(folder).run().ok().stdout
+}
+
+/// A repository of its own, with a session of its own.
+pub struct Project<'a> {
+    pub sandbox: &'a Sandbox,
+    pub name: String,
+}
+
+impl<'a> Project<'a> {
+    pub fn new(sandbox: &'a Sandbox, name: &str) -> Self {
+        let name = name.replace(' ', "-");
+        shell(
+            sandbox,
+            "",
+            &format!("git init -q {name}; cd {name}; git commit -q --allow-empty -m start; tenter init"),
+        );
+        Self { sandbox, name }
+    }
+
+    /// Writes `count` scripts that do nothing, named `prefix` and a number, and gives their paths.
+    pub fn scripts(&self, prefix: &str, count: usize) -> Vec<String> {
+        let paths: Vec<String> = (0..count).map(|number| format!("{prefix}{number}")).collect();
+        for path in &paths {
+            self.sandbox.script(format!("{}/{path}", self.name), NO_OP);
+        }
+        paths
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
+        self.sandbox.command(program).args(args).cwd(&self.name).into_command()
+    }
+
+    pub fn hook(&self) -> Command {
+        self.command(self.sandbox.bin.join("tenter"), &["hook", "claude"])
+    }
+
+    /// A recorded message, twice, with another command each.
+    pub fn messages(&self, agent: &str, recording: &str) -> [String; 2] {
+        ["git status --short", "cargo test 2>&1 | tail -n 20"].map(|command| {
+            let mut message = self.sandbox.payload(agent, recording);
+            message["session_id"] = json!(self.name);
+            message["cwd"] = json!(self.sandbox.path(&self.name));
+            message["tool_input"]["command"] = json!(command);
+            message.to_string()
+        })
+    }
+
+    pub fn calls(&self) -> [String; 2] {
+        self.messages("claude", "PreToolUse-Bash")
+    }
+
+    /// How many of its scripts have run and passed, by its log.
+    pub fn runs(&self) -> usize {
+        self.sandbox
+            .read(format!("{0}/.tenter/sessions/{0}/hooks.log", self.name))
+            .matches("end: exit 0")
+            .count()
+    }
+}

@@ -1,0 +1,29 @@
+//! What `tenter hook` costs. `scripts/bench` builds the binaries and runs this.
+#![expect(clippy::disallowed_methods, clippy::print_stdout, reason = "a program of its own")]
+
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+#[cfg(target_os = "linux")]
+mod linux {
+    pub mod agents;
+    pub mod calls;
+    pub mod race;
+    pub mod sizes;
+    pub mod stage;
+}
+
+#[cfg(target_os = "linux")]
+fn main() {
+    linux::calls::report();
+    linux::sizes::report();
+    linux::agents::report_plugins();
+    if std::env::args().any(|word| word == "--agents") {
+        linux::agents::report_turns();
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn main() {
+    println!("The benchmark runs on Linux only.");
+}

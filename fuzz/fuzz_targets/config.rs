@@ -1,0 +1,26 @@
+//! An entry that goes into a config comes out again, byte for byte.
+#![no_main]
+
+use tenter::config_edit::json::{self, Dialect};
+use tenter::config_edit::{Leftovers, toml, yaml};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let (path, mut leftovers) = (["hooks", "Stop"], Leftovers::new());
+    if let Ok(edited) = json::append(text, Dialect::WithComments, &path, &"ours".into(), &mut leftovers) {
+        let content = json::read(&edited, Dialect::WithComments).unwrap();
+        let last = content["hooks"]["Stop"].as_array().unwrap().len() - 1;
+        assert_eq!(json::remove(&edited, Dialect::WithComments, &path, last, &leftovers).unwrap(), text);
+    }
+    if toml::list(text, "notify") == Ok(None) {
+        assert_eq!(
+            toml::remove(&toml::set_list(text, "notify", &["ours"]).unwrap(), "notify").unwrap(),
+            text
+        );
+    }
+    let (path, mut leftovers) = (["plugins", "enabled"], Leftovers::new());
+    if yaml::contains(text, &path, "ours") == Ok(false)
+        && let Ok(edited) = yaml::add(text, &path, "ours", &mut leftovers)
+    {
+        assert_eq!(yaml::remove(&edited, &path, "ours", &leftovers).unwrap(), text);
+    }
+});
