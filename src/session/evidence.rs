@@ -140,10 +140,12 @@ impl Standing {
             }
             // Work that no hook announced, such as a compaction, was no turn.
             _ if is_plain && self.before_unannounced.is_some() => (self.before_unannounced.take()?, false),
-            // Hooks would have reported a proper end, and an approval would have shown work.
             State::Working if evidence.look == Look::Idle => {
-                let cut_short = self.hooked || !self.dialogs.is_empty();
-                (Layer { state: if cut_short { State::Interrupted } else { State::Finished }, ..seen }, true)
+                // Hooks would have reported a proper end.
+                (
+                    Layer { state: if self.hooked { State::Interrupted } else { State::Finished }, ..seen },
+                    true,
+                )
             }
             State::Working => (seen, true),
             // However it came to stop, that was before anyone looked.

@@ -126,10 +126,7 @@ fn hermes_s_silent_exit_still_ends_its_session_once() {
 }
 
 fn resume_brings_back_the_conversation(agent: Agent) {
-    let lab = Lab::new(agent);
-    // The resume command has none of the lab's flags.
-    lab.write(lab.home.join(".claude/settings.json"), r#"{"permissions": {"defaultMode": "default"}}"#);
-    lab.tenter(&["connect", agent.name()]).ok();
+    let lab = Lab::connected(agent);
     lab.headless("SAY remember-this").ok();
     let row = lab.statuses().wait_for(&["done"]).remove(0);
     let resume = lab.script(
@@ -140,12 +137,15 @@ fn resume_brings_back_the_conversation(agent: Agent) {
     if agent == Agent::Codex {
         ui.answer("Hooks need review", &["Down", "Enter"]);
     }
-    ui.wait_until_ready();
-    ui.say("again");
+    ui.wait_for_text("remember-this");
+    // Without the lab's flags Claude has another footer, so the status tells when it is ready.
+    let is_idle = |row: &Value| row["pane"] == ui.id && matches!(word(row), "ready" | "finished");
+    lab.statuses_in(lab.tmux()).try_wait(|rows| rows.iter().any(is_idle)).unwrap();
+    ui.submit("SAY once-more");
     let carries_both = |request: &Value| {
-        ["remember-this", "end-of-again"].iter().all(|text| request.to_string().contains(text))
+        ["remember-this", "once-more"].iter().all(|text| request.to_string().contains(text))
     };
-    assert!(lab.requests().iter().any(carries_both), "{}", ui.history());
+    ui.wait_for("a request with both prompts", || lab.requests().iter().any(carries_both));
     let resumed = lab.statuses().wait_for(&["finished"]).remove(0);
     assert!(resumed["id"] == row["id"] && resumed["pane"] == ui.id, "{resumed}");
 }
