@@ -81,8 +81,12 @@ impl Standing {
     /// How long after the agent's last word `evidence` may overrule it; `None` if they agree.
     fn grace(&self, evidence: &Evidence) -> Option<Duration> {
         let (look, dialog, turn) = (evidence.look, self.dialogs.first(), self.turn.state);
+        // An input box with nothing else known on the screen may be a new look of work, or of a dialog.
+        let is_bare = look == Look::Idle && evidence.source == Source::Screen;
+        let hooks_stand =
+            dialog.map_or(turn == State::Working && self.turn.source == Source::Hook, |open| !open.sighted);
         match dialog {
-            _ if turn.is_over() => None,
+            _ if turn.is_over() || (is_bare && hooks_stand) => None,
             Some(open) if look.is_dialog() && open.layer.source == Source::Hook => {
                 (!open.sighted).then_some(Duration::ZERO)
             }

@@ -71,6 +71,15 @@ fn a_screen_that_lags_behind_a_hook_does_not_undo_it() {
 }
 
 #[test]
+fn a_bare_input_box_overrules_no_hook_but_an_idle_title_does() {
+    let mut story = Story::hooked();
+    assert_eq!(story.show(Look::Idle, 60_000), State::Working);
+    story.hook(&Report::Permission(Tool::default().into()));
+    assert_eq!(story.show(Look::Idle, 60_000), State::Permission);
+    assert_eq!(story.observe(&seen(Look::Idle, Source::Title, story.now), 2000), State::Interrupted);
+}
+
+#[test]
 fn an_approval_shows_as_soon_as_a_dialog_that_was_seen_is_gone() {
     let mut story = Story::hooked();
     story.hook(&Report::Permission(Tool::default().into()));

@@ -117,6 +117,20 @@ fn two_codex_sessions_under_its_shared_daemon_get_two_records_and_their_own_pane
 }
 
 #[test]
+fn hermes_s_other_ui_is_read_too() {
+    let lab = Lab::connected(Agent::Hermes).with_daemon();
+    lab.script("hold", "until [ -e go ]; do sleep 0.1; done");
+    let (ui, statuses) = (lab.launch().asking().args(&["--tui"]).open(), lab.statuses_in(lab.tmux()));
+    assert_eq!(statuses.wait_for(&["ready"])[0]["pane"], ui.id);
+    ui.submit(&Agent::Hermes.prompt_needing_approval("./hold"));
+    statuses.wait_for(&["permission"]);
+    ui.approve();
+    statuses.wait_for(&["working"]);
+    lab.write("go", "");
+    assert_eq!(statuses.wait_for(&["finished"])[0]["pane"], ui.id);
+}
+
+#[test]
 fn hermes_s_silent_exit_still_ends_its_session_once() {
     let lab = watched(Agent::Hermes);
     lab.record_event("session_end");

@@ -26,7 +26,7 @@ fn an_agent_without_hooks_is_found_by_its_screen_and_keeps_one_record_when_they_
 fn an_unknown_screen_leaves_the_hooks_status_standing() {
     let sandbox = Sandbox::new();
     let puppet = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
-    puppet.act("printf 'A new look\\n[ yes ]  [ no ]\\n'");
+    puppet.act("printf 'A new look\\n──────────\\n❯\\n──────────\\n  busy, press x to stop'");
     for (names, reason) in [(&WORKING[..], "working"), (&ASKING[2..], "permission"), (&["Stop"], "finished")]
     {
         puppet.send(names);
