@@ -2,6 +2,8 @@
 
 pub mod agents;
 pub mod alerts;
+pub mod board;
+pub mod callbacks;
 pub mod cli;
 pub mod config;
 pub mod config_edit;
@@ -12,11 +14,13 @@ pub mod files;
 pub mod hooks;
 pub mod import;
 pub mod lookout;
+pub mod overview;
 pub mod problem;
 pub mod recipes;
 pub mod sensors;
 pub mod session;
 pub mod shell;
+pub mod steer;
 pub mod store;
 pub mod text;
 pub mod trust;

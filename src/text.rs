@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
@@ -67,6 +68,16 @@ pub fn fit(line: &str, columns: usize) -> String {
         used < columns
     });
     fitting.chain((columns > 0).then_some('…')).collect()
+}
+
+/// Such as `4s`, `12m` or `3h05`.
+pub fn short_duration(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m", seconds / 60),
+        seconds @ ..86_400 => format!("{}h{:02}", seconds / 3600, seconds / 60 % 60),
+        seconds => format!("{}d", seconds / 86_400),
+    }
 }
 
 /// One word of a POSIX shell.

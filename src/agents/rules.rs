@@ -28,6 +28,8 @@ struct Source {
     file: Option<StatusFile>,
     title: Vec<Rule>,
     screen: Vec<Rule>,
+    /// Screens on which the input box is empty, so that a prompt may be typed.
+    empty_input: Vec<Rule>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -49,7 +51,8 @@ struct Folder {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Rule {
-    look: Look,
+    /// Absent in the rules for an empty input box.
+    look: Option<Look>,
     matches: String,
     unless: Option<String>,
     /// Compiled on first use, since most agents are not running.
@@ -76,7 +79,7 @@ impl Rule {
         }
         let detail = (matches.captures_len() > 1)
             .then(|| Some(matches.captures(text)?.name("detail")?.as_str().trim().to_owned()));
-        Some((self.look, detail.flatten().unwrap_or_default()))
+        Some((self.look.unwrap_or(Look::Idle), detail.flatten().unwrap_or_default()))
     }
 }
 
@@ -100,6 +103,7 @@ impl Source {
         self.title
             .iter_mut()
             .chain(&mut self.screen)
+            .chain(&mut self.empty_input)
             .chain(self.file.iter_mut().flat_map(|file| &mut file.rules))
     }
 }
@@ -124,6 +128,12 @@ impl Rules {
 
     pub fn read_screen(&self, screen: &str) -> Option<Sighting> {
         first_match(&self.source.screen, &tidy(screen))
+    }
+
+    /// `None` if there is no rule that could tell.
+    pub fn has_empty_input(&self, screen: &str) -> Option<bool> {
+        let rules = &self.source.empty_input;
+        (!rules.is_empty()).then(|| first_match(rules, &tidy(screen)).is_some())
     }
 
     /// Where the agent's process `pid` keeps its status, if it does.
@@ -201,6 +211,12 @@ impl RuleBook {
             &files::read_regular(path, 1 << 20).map_err(|error| ignored(&error))?,
             &parts,
         )?;
+        let file_rules = own.file.iter().flat_map(|file| &file.rules);
+        if let Some(rule) =
+            own.title.iter().chain(&own.screen).chain(file_rules).find(|rule| rule.look.is_none())
+        {
+            return Err(ignored(&format_args!("the rule for `{}` has no `look`", rule.matches)));
+        }
         if let Some(error) = own.rules().find_map(|rule| rule.compiled().clone().err()) {
             return Err(ignored(&error));
         }
@@ -209,6 +225,7 @@ impl RuleBook {
         {
             own.title.extend(built_in.title);
             own.screen.extend(built_in.screen);
+            own.empty_input.extend(built_in.empty_input);
             own.file = own.file.or(built_in.file);
         }
         self.rules.push(Rules { agent, source: own });

@@ -3,6 +3,8 @@
 #[macro_use]
 mod out;
 
+mod board;
+mod callback;
 mod completions;
 mod connect;
 mod daemon;
@@ -13,9 +15,11 @@ mod emit;
 mod events;
 mod get;
 mod hook;
+mod hosts;
 mod import;
 mod init;
 mod install;
+mod jump;
 mod list;
 mod logs;
 mod notify;
@@ -24,6 +28,7 @@ mod recipe;
 mod reply;
 mod resume;
 mod run;
+mod send;
 mod session_ref;
 mod status;
 mod switch;
@@ -93,8 +98,12 @@ enum Command {
     Hook(hook::Args),
     SessionRef(session_ref::Args),
     Status(status::Args),
+    Board(board::Args),
     Watch(watch::Args),
     Wait(wait::Args),
+    Jump(jump::Args),
+    Send(send::Args),
+    Callback(callback::Args),
     Daemon(daemon::Args),
     Demo(demo::Args),
     Completions(completions::Args),
@@ -168,7 +177,11 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         Command::Notify(args) => done(notify::run(env, args)),
         Command::SessionRef(args) => done(session_ref::run(env, args)),
         Command::Resume(args) => done(resume::run(env, &args)),
-        Command::Status(args) => done(status::run(env, &args)),
+        Command::Status(args) => status::run(env, &args),
+        Command::Board(args) => done(board::run(env, &args)),
+        Command::Jump(args) => done(jump::run(env, &args)),
+        Command::Send(args) => send::run(env, &args),
+        Command::Callback(args) => done(callback::run(env, args)),
         Command::Watch(args) => done(watch::run(env, &args)),
         Command::Wait(args) => wait::run(env, &args),
         Command::Daemon(args) => daemon::run(env, &args),

@@ -46,6 +46,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     prepare(command.arg(monitor::COMMAND).arg(&program).arg(agent.name));
     let relay = Relay::start(command).context("cannot open a terminal for the agent")?;
     let watch = Relayed { env, agent: agent.name, pane, monitor: relay.monitor(), glass: relay.glass() };
+    // Without it the agent still runs, and `send` says that it cannot be reached.
+    let door = crate::steer::Door::open(env, &relay);
     let (stir, stirred) = mpsc::sync_channel(1);
     let status = std::thread::scope(|scope| {
         let lookout = scope.spawn(move || watch.watch(&stirred, || _ = daemon::ensure(env)));
@@ -55,6 +57,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         let _ = lookout.join();
         status
     });
+    drop(door);
     Ok(monitor::end_like(status?))
 }
 

@@ -1,27 +1,62 @@
 use std::path::Path;
-use std::time::Duration;
+use std::process::ExitCode;
 
 use anstyle::Style;
 use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 
+use super::hosts;
 use super::out::{self, BAD, Cell, DIM, GOOD, PLAIN, WARN, paint};
 use crate::config::{Env, Settings};
 use crate::event::{State, Status, Time};
+use crate::overview::{self, Health, Hosts, is_unguarded};
+use crate::sensors::tmux;
 use crate::store::{Row, Shelf};
+use crate::text::short_duration;
 use crate::{daemon, text};
 
 /// Show every session, the one that needs you most first
+///
+/// A host that cannot be reached is named, its sessions are left out, and the exit code is 1.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter status --json | jq '.[0].pane'")]
 pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// How to print them
+    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    format: Format,
+    #[command(flatten)]
+    hosts: hosts::Args,
 }
 
-pub fn run(env: &Env, args: &Args) -> Result<()> {
-    let rows = daemon::rows(env)?;
+#[derive(Default, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Table,
+    /// One line for tmux's status line; it asks only the hosts named with --host
+    Tmux,
+}
+
+pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
+    // tmux runs this at every redraw, which is too often to log in to other machines unasked.
+    let names = if args.format == Format::Tmux { args.hosts.named.clone() } else { args.hosts.names(env) };
+    let (mut hosts, mut rows) = (Hosts::follow(&names)?, daemon::rows(env)?);
+    if !hosts.is_empty() {
+        hosts.settle();
+        rows.extend(hosts.sessions().filter(|entry| !entry.stale).map(|entry| entry.row.clone()));
+        rows.sort_by_cached_key(Row::urgency);
+    }
+    let down = hosts.health().filter_map(|(name, health)| match health {
+        Health::Down(cause) => Some((name.as_str(), cause.as_str())),
+        _ => None,
+    });
+    let down: Vec<(&str, &str)> = down.collect();
+    if args.format == Format::Tmux {
+        out::raw(format!("{}\n", status_line(env, &rows, &down)).as_bytes());
+        return Ok(ExitCode::SUCCESS);
+    }
     if args.json {
         out::json(&rows);
     } else if rows.is_empty() {
@@ -42,17 +77,35 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
             env.pretty(file)
         ));
     }
-    Ok(())
+    for (host, cause) in &down {
+        out::error(&hosts::unreachable(host, cause));
+    }
+    Ok(super::exit_code(down.is_empty()))
 }
 
-/// Such as `4s`, `12m` or `3h05`.
-pub fn short_duration(duration: Duration) -> String {
-    match duration.as_secs() {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3600 => format!("{}m", seconds / 60),
-        seconds @ ..86_400 => format!("{}h{:02}", seconds / 3600, seconds / 60 % 60),
-        seconds => format!("{}d", seconds / 86_400),
+/// Such as `!1 ✓2 ▸3 shop`: how many ask, failed, finished unseen and work, and who is first in line.
+fn status_line(env: &Env, rows: &[Row], down: &[(&str, &str)]) -> String {
+    let mut parts = Vec::new();
+    for (state, style) in [
+        (State::Permission, "fg=black,bg=yellow"),
+        (State::Question, "fg=black,bg=yellow"),
+        (State::Api, "fg=white,bg=red"),
+        (State::Finished, "bold"),
+        (State::Working, "default"),
+    ] {
+        let mark = overview::mark(state);
+        let counts = |row: &&Row| {
+            overview::mark(row.state()) == mark
+                && (overview::needs_user(row) || row.status == Status::Running)
+        };
+        let count = rows.iter().filter(counts).count();
+        parts.extend((count > 0).then(|| format!("#[{style}]{mark}{count}#[default]")));
     }
+    let first = rows.iter().find(|row| overview::needs_user(row));
+    parts.extend(first.map(|row| tmux::literal_value(&folder_name(env, row))));
+    parts.extend(down.iter().map(|(host, _)| tmux::literal_value(&format!("{host} stale"))));
+    parts.extend(env.is_off().then(|| "hooks off".to_owned()));
+    parts.join(" ")
 }
 
 pub fn style_of(row: &Row) -> Style {
@@ -79,7 +132,6 @@ pub fn folder_name(env: &Env, row: &Row) -> String {
 
 fn print_table(env: &Env, rows: &[Row]) {
     let (now, host) = (Time::now(), env.host());
-    let is_unguarded = |row: &Row| !row.guarded && row.agent.is_some() && row.status != Status::Done;
     let cells = |row: &Row| -> Vec<Cell> {
         let place = [(row.host != host).then_some(row.host.as_str()), row.pane.as_deref()]
             .into_iter()

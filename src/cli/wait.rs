@@ -12,7 +12,7 @@ use crate::event::{State, Status};
 use crate::problem::Problem;
 use crate::store::Row;
 
-const TIMED_OUT: u8 = 124;
+pub const TIMED_OUT: u8 = 124;
 
 /// Wait until a session has a status
 ///

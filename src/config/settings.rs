@@ -17,6 +17,8 @@ pub struct Settings {
     /// Whether hooks and `notify` speak about status.
     pub reports: bool,
     pub alerts: AlertSettings,
+    /// Other machines whose sessions are shown, by their names for `ssh`.
+    pub hosts: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -44,7 +46,7 @@ pub enum Channel {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { reports: true, alerts: AlertSettings::default() }
+        Self { reports: true, alerts: AlertSettings::default(), hosts: Vec::new() }
     }
 }
 

@@ -30,7 +30,7 @@ fn is_wanted(record: &Record, settings: &AlertSettings) -> bool {
     let is_brief = standing.state == State::Finished
         && standing.since.since(standing.turn_began) < settings.shortest_turn;
     let is_stale = Time::now().since(standing.since) > settings.delay.saturating_add(STALE);
-    settings.reasons.contains(&standing.state) && !is_brief && !is_stale && !record.nested
+    settings.reasons.contains(&standing.state) && !is_brief && !is_stale && !record.nested && !record.muted
 }
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 
 mod alerting;
 mod announce;
+mod badges;
 pub mod control;
 mod feed;
 mod launch;
@@ -122,6 +123,7 @@ impl<'a> Daemon<'a> {
     fn watch<'s>(&mut self, scope: &'s Scope<'s, 'a>, alarms: &mpsc::Receiver<Wake>) -> End {
         // By record: scripts may take long, and must hold up neither the watch nor another session.
         let mut announcing: HashMap<String, ScopedJoinHandle<()>> = HashMap::new();
+        let (mut timers, mut badges) = (crate::callbacks::Timers::default(), badges::Badges::default());
         let start = Instant::now();
         let (mut next_sweep, mut swept, mut kept_house, mut reloaded) = (start, start, start, start);
         loop {
@@ -151,6 +153,8 @@ impl<'a> Daemon<'a> {
             if Instant::now() >= next_sweep {
                 let due = self.lookout.sweep(&mut self.cache);
                 swept = Instant::now();
+                timers.tick(self.env, scope, &mut self.cache);
+                badges.show(&self.cache, &self.lookout);
                 let alert_due = self.alerting.tick(self.env, scope, &mut self.cache, &self.lookout);
                 next_sweep = swept
                     + due

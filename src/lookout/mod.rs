@@ -92,6 +92,11 @@ impl<'a> Lookout<'a> {
         self.servers.all()
     }
 
+    /// The id of the tmux window that `pane` was in at the last look.
+    pub fn window_of(&self, pane: &Pane) -> Option<&str> {
+        self.servers.window_of(pane)
+    }
+
     /// Whether `record` is of a session on this machine that has something to look at.
     pub fn watches(&self, record: &Record) -> bool {
         let in_tmux = record.pane.as_ref().is_some_and(|pane| pane.tmux.is_some());

@@ -82,6 +82,10 @@ impl Servers {
         }
     }
 
+    pub fn window_of(&self, pane: &Pane) -> Option<&str> {
+        Some(&self.known.get(pane.tmux.as_ref()?)?.panes.get(&pane.name)?.info.window_id)
+    }
+
     pub fn survey(&mut self, rules: &RuleBook, cache: &Cache, host: &str) -> Vec<Terminal> {
         let Some(program) = self.program.clone() else { return Vec::new() };
         let searching = self.searched.is_none_or(|last| last.elapsed() >= SEARCH_PACE);

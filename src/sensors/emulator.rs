@@ -110,6 +110,11 @@ impl Emulator {
         self.parser.callbacks().report.as_ref()
     }
 
+    /// The screen with its styles, cursor and modes.
+    pub fn cells(&self) -> &vt100::Screen {
+        self.parser.screen()
+    }
+
     pub fn screen(&self) -> String {
         self.parser.screen().rows(0, self.size[1].get()).collect::<Vec<_>>().join("\n")
     }

@@ -14,12 +14,13 @@ use crate::text;
 const PATIENCE: Duration = Duration::from_secs(3);
 /// tmux refuses a command line over 16 KiB.
 const CAPTURES_PER_CALL: usize = 100;
-const PANE_FORMAT: &str = "#{pane_id} #{pane_pid} #{window_activity} \
+const PANE_FORMAT: &str = "#{pane_id} #{window_id} #{pane_pid} #{window_activity} \
     #{session_attached} #{window_active} #{pane_active} #{window_zoomed_flag} #{pane_title}";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PaneInfo {
     pub id: String,
+    pub window_id: String,
     /// Its first process, usually a shell.
     pub pid: u32,
     /// The last output in its window, to the second.
@@ -53,7 +54,12 @@ pub fn sockets_below(base: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// Text that tmux shows as it is, wherever it expands formats, styles and times.
 pub fn literal(words: &str) -> String {
-    let line = text::one_line(words, 400).replace("#[", "# [").replace('#', "##").replace('%', "%%");
+    literal_value(words).replace('%', "%%")
+}
+
+/// The same for an option's value or a command's output, in which tmux expands no times.
+pub fn literal_value(words: &str) -> String {
+    let line = text::one_line(words, 400).replace("#[", "# [").replace('#', "##");
     // A final semicolon would end the command.
     if line.ends_with(';') { line + " " } else { line }
 }
@@ -153,13 +159,14 @@ impl Tmux {
 }
 
 fn parse_pane(line: &str) -> Option<PaneInfo> {
-    let [id, pid, activity, attached, window, active, zoomed, title] =
-        line.splitn(8, ' ').collect::<Vec<_>>()[..]
+    let [id, window_id, pid, activity, attached, window, active, zoomed, title] =
+        line.splitn(9, ' ').collect::<Vec<_>>()[..]
     else {
         return None;
     };
     Some(PaneInfo {
         id: id.starts_with('%').then(|| id.to_owned())?,
+        window_id: window_id.to_owned(),
         pid: pid.parse().ok()?,
         activity: Time(activity.parse::<i64>().ok()?.checked_mul(1000)?),
         visible: attached != "0" && window == "1" && (active == "1" || zoomed != "1"),

@@ -1,12 +1,14 @@
 //! Session records and the journal: the files that every status comes from.
 
 mod cache;
+mod callback;
 pub mod journal;
 mod record;
 mod shelf;
 mod slot;
 
 pub use cache::Cache;
+pub use callback::Callback;
 pub use record::{Pane, Record, Row};
 pub use shelf::{Shelf, select};
 pub use slot::Slot;

@@ -10,6 +10,7 @@ use crate::text;
 
 /// All that is known of one agent's session.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Record {
     pub v: u32,
     pub id: String,
@@ -45,6 +46,11 @@ pub struct Record {
     pub tmux_hint: Option<PathBuf>,
     #[serde(default)]
     pub memory: BTreeMap<String, String>,
+    /// The user wants no alerts for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub muted: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub callbacks: Vec<super::Callback>,
     pub state: Session,
 }
 

@@ -85,7 +85,16 @@ impl Shelf {
 
     /// Removes a record that stood in for the session `successor`.
     pub fn replace(&self, id: &str, successor: &str) -> io::Result<()> {
-        self.slot(id)?.remove(None, Some(successor))
+        let mut slot = self.slot(id)?;
+        let earlier = slot.load()?;
+        slot.remove(None, Some(successor))?;
+        if let Some(earlier) = earlier.filter(|earlier| earlier.muted || !earlier.callbacks.is_empty()) {
+            self.update(successor, |record| {
+                record.muted |= earlier.muted;
+                record.callbacks.extend(earlier.callbacks);
+            })?;
+        }
+        Ok(())
     }
 
     /// The files that were set aside as damaged, newest first.

@@ -12,6 +12,7 @@ mod prompts;
 mod recipes;
 mod scripts;
 mod status;
+mod steering;
 mod subagents;
 mod tools;
 mod trace;

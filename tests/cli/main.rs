@@ -19,3 +19,4 @@ mod reliability;
 mod scene;
 mod shell_commands;
 mod status;
+mod steering;

@@ -155,7 +155,7 @@ impl Lab {
 }
 
 /// Makes every later command of the sandbox start in a network namespace with only a loopback.
-fn enter_own_network(sandbox: &mut Sandbox) -> Running {
+pub fn enter_own_network(sandbox: &mut Sandbox) -> Running {
     let is_root = rustix::process::geteuid().is_root();
     let hold = "ip link set lo up && echo up && exec sleep 86400; echo failed";
     let unshare = sandbox.command("unshare").arg(if is_root { "-n" } else { "-rn" });

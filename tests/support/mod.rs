@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, clippy::disallowed_methods)]
 
 pub mod agent;
+pub mod board;
 pub mod lab;
 mod processes;
 pub mod sandbox;

@@ -102,6 +102,11 @@ impl Relay {
         self.glass.clone()
     }
 
+    /// What is written to this reaches the agent as if typed.
+    pub fn keyboard(&self) -> io::Result<OwnedFd> {
+        self.master.try_clone()
+    }
+
     /// The process whose child is the agent.
     pub fn monitor(&self) -> u32 {
         self.monitor.as_raw_nonzero().get().cast_unsigned()

@@ -1,0 +1,246 @@
+//! Divides the screen, and draws all but the sessions' own lines.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
+use unicode_width::UnicodeWidthStr;
+
+use super::keys::HELP;
+use super::list::{self, clean, colour_of, fitted};
+use super::model::{Mode, Model, PreviewKind, Session};
+use crate::event::{State, Time};
+use crate::overview::{self, Health};
+use crate::text;
+
+/// From this width the preview stands beside the list, and under this one there is none.
+const SIDE_BY_SIDE: u16 = 180;
+const PREVIEW_WIDTH: u16 = 50;
+const PREVIEW_HEIGHT: u16 = 7;
+const ANY_WIDTH: usize = 300;
+
+pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
+    let width = frame.area().width;
+    let (header, footer) = (header(model, width.into()), footer(model, width.into()));
+    let heights =
+        [Constraint::Length(height_of(&header)), Constraint::Fill(1), Constraint::Length(height_of(&footer))];
+    let [top, body, bottom] = Layout::vertical(heights).areas(frame.area());
+    frame.render_widget(Paragraph::new(header), top);
+    frame.render_widget(Paragraph::new(footer), bottom);
+    model.shows_preview = false;
+    if model.mode == Mode::Help {
+        frame.render_widget(Paragraph::new(help()), body);
+    } else if model.selected().is_none() {
+        frame.render_widget(
+            Paragraph::new(nothing(model)).wrap(Wrap { trim: false }),
+            body.inner(Margin::new(1, 0)),
+        );
+    } else {
+        sessions(frame, model, body, now);
+    }
+}
+
+fn height_of(lines: &[Line]) -> u16 {
+    u16::try_from(lines.len()).unwrap_or(u16::MAX)
+}
+
+fn sessions(frame: &mut Frame, model: &mut Model, body: Rect, now: Time) {
+    let is_wanted = model.preview_kind != PreviewKind::Off && body.width >= PREVIEW_WIDTH;
+    let is_beside = is_wanted && body.width >= SIDE_BY_SIDE;
+    let mut area = Rect { width: if is_beside { body.width / 2 } else { body.width }, ..body };
+    let (listed, selected) = model.listed();
+    let list::List { heading, mut items } = list::lay_out(&listed, selected, area.width.into(), now);
+    // Cards are easier to tell apart with a gap, where that hides none.
+    let spaced: usize = items.iter().map(|card| card.len() + 1).sum();
+    if heading.is_none() && spaced <= usize::from(if is_wanted { body.height / 5 * 3 } else { body.height }) {
+        items.iter_mut().rev().skip(1).for_each(|card| card.push(Line::default()));
+    }
+    let start: usize = items[..selected].iter().map(Vec::len).sum();
+    let (end, lines) = (start + items[selected].len(), items.into_iter().flatten().collect::<Vec<_>>());
+    let mut preview_area =
+        is_beside.then_some(Rect { x: area.right(), width: body.width - area.width, ..body });
+    // The list comes first: the preview gets what it leaves, and no less than two fifths.
+    let needed = height_of(&lines).saturating_add(u16::from(heading.is_some()) + 1);
+    let spare = body.height.saturating_sub(needed).max(body.height / 5 * 2);
+    if is_wanted && !is_beside && spare >= PREVIEW_HEIGHT {
+        area.height -= spare;
+        preview_area = Some(Rect { y: area.bottom(), height: spare, ..body });
+    }
+    if let Some(area) = preview_area {
+        preview(frame, model, listed[selected], area, now);
+    }
+    let room = usize::from(area.height).saturating_sub(usize::from(heading.is_some()));
+    model.shows_preview = preview_area.is_some();
+    model.scroll =
+        model.scroll.min(lines.len().saturating_sub(room)).max(end.saturating_sub(room)).min(start);
+    let shown = heading.into_iter().chain(lines.into_iter().skip(model.scroll).take(room));
+    frame.render_widget(Paragraph::new(shown.collect::<Vec<_>>()), area);
+}
+
+fn preview(frame: &mut Frame, model: &Model, session: &Session, area: Rect, now: Time) {
+    let row = &session.row;
+    let fetched = model.preview.as_ref().filter(|preview| preview.id == row.id && !session.is_remote);
+    let kind = match fetched.map(|preview| preview.kind) {
+        Some(PreviewKind::Screen) => " screen ",
+        Some(_) => " last events ",
+        None => "",
+    };
+    let names = [Some(session.project()), row.agent.clone(), row.pane.clone()];
+    let title = names.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+    let title = format!(" {} ", clean(&title, usize::from(area.width).saturating_sub(kind.len() + 6)));
+    let block = Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(Style::new().dim())
+        .padding(Padding::horizontal(1))
+        .title(title.not_dim())
+        .title(Line::from(kind).right_aligned())
+        .title_bottom(Line::from(format!(" {} ", clean(&row.id, 12))).right_aligned());
+    let inner = block.inner(area);
+    let mut lines = notes(session, inner.width.into(), now);
+    let room = usize::from(inner.height).saturating_sub(lines.len());
+    let content = fetched.map(|preview| &preview.lines[..]).unwrap_or_default();
+    lines.extend_from_slice(&content[content.len().saturating_sub(room)..]);
+    frame.render_widget(Paragraph::new(lines).block(block), area);
+}
+
+/// What the flags in the list stand for, and all that is known of a session on another machine.
+fn notes(session: &Session, width: usize, now: Time) -> Vec<Line<'static>> {
+    let (row, mut lines) = (&session.row, Vec::new());
+    let mut note = |words: &str, style: Style| lines.push(Line::styled(clean(words, width), style));
+    if overview::is_unguarded(row) {
+        note("Hooks are not active: none has arrived yet. `tenter doctor` says why.", Style::new().magenta());
+    }
+    for timer in session.details.callbacks.iter().take(3) {
+        note(&format!("↻ {}: {}", timer.when(now), timer.message), Style::new().blue());
+    }
+    if session.is_remote {
+        note(&format!("{}:{}", row.host, row.cwd), Style::new().dim());
+        lines.extend(wrapped(&row.detail, width, Style::new()));
+    }
+    lines
+}
+
+/// At most four lines, each with a space before it.
+fn wrapped(words: &str, width: usize, style: Style) -> Vec<Line<'static>> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text::one_line(words, ANY_WIDTH).split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.width() + word.width() < width => line.extend([" ", word]),
+            _ => lines.push(format!(" {word}")),
+        }
+    }
+    lines.into_iter().take(4).map(|line| Line::styled(text::fit(&line, width), style)).collect()
+}
+
+fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
+    let current =
+        || model.snapshot.sessions.iter().filter(|session| !session.is_stale).map(|session| &session.row);
+    let waiting = current().filter(|row| overview::needs_user(row)).count();
+    let working = current().filter(|row| row.state().is_running()).count();
+    let idle = current().filter(|row| row.state().is_idle() && !overview::needs_user(row)).count();
+    let mut spans = vec![" Tenter".bold()];
+    for (count, words, style) in [
+        (waiting, if waiting == 1 { "needs you" } else { "need you" }, colour_of(State::Permission).bold()),
+        (working, "working", colour_of(State::Working)),
+        (idle, "idle", Style::new().dim()),
+    ] {
+        let span = Span::styled(format!("  {count} {words}"), style);
+        if count > 0 && spans.iter().chain([&span]).map(Span::width).sum::<usize>() <= width {
+            spans.push(span);
+        }
+    }
+    let mut lines = vec![Line::from(spans)];
+    for (host, health) in &model.snapshot.hosts {
+        lines.extend(match health {
+            Health::Up => continue,
+            Health::Connecting => wrapped(&format!("{host}: connecting…"), width, Style::new().dim()),
+            Health::Down(cause) => {
+                wrapped(&format!("{host} is stale, retrying: {cause}"), width, Style::new().red())
+            }
+        });
+    }
+    lines.extend(model.snapshot.warnings.iter().flat_map(|words| wrapped(words, width, Style::new().red())));
+    lines.push(Line::default());
+    lines
+}
+
+fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
+    let hints = |all: &[(&'static str, &'static str)]| {
+        // The last hint always shows, and of the others as many as fit.
+        let mut kept = all.to_vec();
+        while kept.len() > 1
+            && kept.iter().map(|(key, words)| key.width() + words.len() + 3).sum::<usize>() > width
+        {
+            kept.remove(kept.len() - 2);
+        }
+        kept.into_iter()
+            .flat_map(|(key, words)| [format!(" {key} ").bold(), format!("{words} ").dim()])
+            .collect()
+    };
+    match (&model.mode, model.notice()) {
+        (Mode::Filter, _) => vec![input("/", &model.filter, width)],
+        (Mode::Message(session, text), notice) => {
+            let failure = notice.and_then(|notice| notice.as_ref().err());
+            let mut lines =
+                failure.map(|words| wrapped(words, width, Style::new().red())).unwrap_or_default();
+            let addressee = format!("To {} in {}", session.agent(), session.project());
+            lines.extend(wrapped(&addressee, width, Style::new().bold()));
+            lines.extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
+            lines
+        }
+        (Mode::Help, _) => vec![hints(&[("any key", "back")])],
+        (_, Some(Ok(words))) => wrapped(words, width, Style::new().green()),
+        (_, Some(Err(words))) => wrapped(words, width, Style::new().red()),
+        _ if !model.filter.is_empty() => {
+            let (shown, all) = (model.listed().0.len(), model.snapshot.sessions.len());
+            let filter = format!(" /{}", clean(&model.filter, width / 2)).bold();
+            vec![fitted(vec![filter, format!("  {shown} of {all}, esc clears").dim()], width).into()]
+        }
+        _ if model.snapshot.sessions.is_empty() => vec![hints(&[("q", "quit"), ("?", "keys")])],
+        _ => vec![hints(&[
+            ("enter", "jump"),
+            ("s", "send"),
+            ("/", "filter"),
+            ("m", "mute"),
+            ("p", "preview"),
+            ("q", "quit"),
+            ("?", "keys"),
+        ])],
+    }
+}
+
+/// A line that is being typed: its end, if it is too long, and a cursor.
+fn input(label: &'static str, typed: &str, width: usize) -> Line<'static> {
+    let backwards: String = text::printable(typed).replace(['\n', '\t'], "↵").chars().rev().collect();
+    let end: String = text::fit(&backwards, width.saturating_sub(label.width() + 2)).chars().rev().collect();
+    Line::from(vec![" ".into(), label.blue().bold(), end.into(), " ".reversed()])
+}
+
+fn help() -> Vec<Line<'static>> {
+    const SIGNS: [(&str, &str); 5] = [
+        ("●", "not seen yet"),
+        ("unguarded", "no hook arrived"),
+        ("silent", "10 min, no word"),
+        ("↻", "callback to come"),
+        ("stale", "host out of reach"),
+    ];
+    let line =
+        |(key, words): (&str, &'static str)| Line::from(vec![format!(" {key:<9} ").bold(), words.into()]);
+    HELP.map(line).into_iter().chain([Line::default()]).chain(SIGNS.map(line)).collect()
+}
+
+fn nothing(model: &Model) -> Vec<Line<'static>> {
+    if !model.snapshot.sessions.is_empty() {
+        return vec!["No session fits the filter.".into()];
+    }
+    vec![
+        "No sessions yet.".bold().into(),
+        Line::default(),
+        "Connect your agents once, then start one as usual:".into(),
+        "  tenter connect".cyan().into(),
+        Line::default(),
+        "Or try a single launch:".into(),
+        "  tenter run claude".cyan().into(),
+    ]
+}

@@ -1,0 +1,174 @@
+//! The sessions as lines of text: a table where there is room, else a card for each.
+//! Only the terminal's own colours are used, and none of them says anything that the text does not.
+
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
+
+use super::model::Session;
+use crate::event::{State, Time};
+use crate::overview;
+use crate::text::{fit, one_line, short_duration};
+
+/// Under this many columns, a table would leave no room for what an agent asks.
+pub const TABLE_WIDTH: usize = 78;
+/// The selection bar, the dot of an unseen stop and the state's mark.
+const GUTTER: usize = 5;
+const STATUS_WIDTH: usize = " interrupted ".len();
+const AGE_WIDTH: usize = 5;
+const LONGEST_TEXT: usize = 300;
+
+/// Someone else's text, harmless and at most `width` wide.
+pub fn clean(words: &str, width: usize) -> String {
+    fit(&one_line(words, LONGEST_TEXT), width)
+}
+
+/// The spans, cut or padded to just `width`.
+pub fn fitted(spans: Vec<Span<'static>>, width: usize) -> Vec<Span<'static>> {
+    let mut left = width;
+    let mut cut: Vec<Span> = Vec::new();
+    for span in spans {
+        let shown = fit(&span.content, left);
+        let is_cut = shown != span.content;
+        left = left.saturating_sub(shown.width());
+        cut.push(span.content(shown));
+        if is_cut {
+            break;
+        }
+    }
+    cut.push(" ".repeat(left).into());
+    cut
+}
+
+pub fn colour_of(state: State) -> Style {
+    match state {
+        State::Permission | State::Question => Style::new().yellow(),
+        State::Api | State::Lost | State::GaveUp => Style::new().red(),
+        State::Finished => Style::new().green(),
+        State::Checking | State::Working | State::Background => Style::new().cyan(),
+        State::Interrupted | State::Ready => Style::new(),
+        State::Ended => Style::new().dim(),
+    }
+}
+
+struct Item<'a> {
+    session: &'a Session,
+    is_selected: bool,
+    now: Time,
+}
+
+impl Item<'_> {
+    fn is_unseen(&self) -> bool {
+        !self.session.row.seen && !self.session.is_stale
+    }
+
+    fn colour(&self) -> Style {
+        if self.session.is_stale { Style::new().dim() } else { colour_of(self.session.row.state()) }
+    }
+
+    fn text_style(&self) -> Style {
+        match self.session.row.state() {
+            state if self.session.is_stale || state == State::Ended => Style::new().dim(),
+            _ if self.is_unseen() => Style::new().bold(),
+            _ => Style::new(),
+        }
+    }
+
+    fn bar(&self) -> Span<'static> {
+        if self.is_selected { "▌".blue() } else { " ".into() }
+    }
+
+    fn gutter(&self) -> Vec<Span<'static>> {
+        let mark = if self.session.is_stale { "·" } else { overview::mark(self.session.row.state()) };
+        let dot = if self.is_unseen() { "●" } else { " " };
+        vec![self.bar(), Span::styled(format!("{dot} {mark} "), self.colour().bold())]
+    }
+
+    fn place(&self) -> Vec<Span<'static>> {
+        let style = if self.is_selected { self.text_style().underlined() } else { self.text_style() };
+        let branch = self.session.details.branch.as_deref();
+        std::iter::once(Span::styled(clean(&self.session.project(), LONGEST_TEXT), style))
+            .chain(branch.map(|branch| format!(" {}", clean(branch, LONGEST_TEXT)).dim()))
+            .collect()
+    }
+
+    fn status(&self) -> Span<'static> {
+        let style = if self.is_unseen() { self.colour().bold().reversed() } else { self.colour() };
+        Span::styled(format!(" {} ", clean(self.session.status(), STATUS_WIDTH - 2)), style)
+    }
+
+    fn age(&self) -> Span<'static> {
+        let age = short_duration(self.now.since(self.session.row.began()));
+        format!("{:>AGE_WIDTH$}", if self.session.is_stale { "" } else { &age }).into()
+    }
+
+    /// What is unusual about the session.
+    fn flags(&self) -> Vec<Span<'static>> {
+        let Session { row, details, is_stale, .. } = self.session;
+        let silent = details.silent_since.as_deref().and_then(Time::parse);
+        let next = details.callbacks.iter().min_by_key(|timer| (timer.paused, &timer.due));
+        let flags = [
+            silent.map(|since| format!("[silent {}] ", short_duration(self.now.since(since))).red().bold()),
+            overview::is_unguarded(row).then(|| "[unguarded] ".magenta().bold()),
+            next.map(|timer| format!("[↻ {}] ", timer.when(self.now)).blue()),
+            details.muted.then(|| "[muted] ".dim()),
+        ];
+        flags.into_iter().flatten().filter(|_| !is_stale).collect()
+    }
+
+    fn detail(&self) -> Span<'static> {
+        let row = &self.session.row;
+        let words = if self.session.is_stale {
+            format!("was {}", row.reason.as_deref().unwrap_or(row.status.name()))
+        } else {
+            row.detail.clone()
+        };
+        Span::styled(clean(&words, LONGEST_TEXT), self.text_style())
+    }
+
+    fn card(&self, width: usize) -> Vec<Line<'static>> {
+        let room = width.saturating_sub(GUTTER + 1);
+        let below = |spans| [vec![self.bar(), " ".repeat(GUTTER - 1).into()], fitted(spans, room)].concat();
+        let head = [self.gutter(), fitted(self.place(), room.saturating_sub(AGE_WIDTH)), vec![self.age()]];
+        let status = below(vec![format!("{} ", clean(self.session.agent(), 10)).into(), self.status()]);
+        let extras = [self.flags(), vec![self.detail()]].into_iter().filter(|spans| width_of(spans) > 0);
+        [head.concat(), status].into_iter().chain(extras.map(below)).map(Line::from).collect()
+    }
+}
+
+fn width_of(spans: &[Span]) -> usize {
+    spans.iter().map(Span::width).sum()
+}
+
+pub struct List {
+    /// The names of the columns, if it is a table.
+    pub heading: Option<Line<'static>>,
+    /// The lines of each session.
+    pub items: Vec<Vec<Line<'static>>>,
+}
+
+pub fn lay_out(sessions: &[&Session], selected: usize, width: usize, now: Time) -> List {
+    let items: Vec<Item> = (sessions.iter().enumerate())
+        .map(|(place, session)| Item { session, is_selected: place == selected, now })
+        .collect();
+    if width < TABLE_WIDTH {
+        return List { heading: None, items: items.iter().map(|item| item.card(width)).collect() };
+    }
+    let widest = |measure: &dyn Fn(&Item) -> usize| items.iter().map(measure).max().unwrap_or(0);
+    let place = widest(&|item| width_of(&item.place())).clamp("PROJECT".len(), width / 4);
+    let agent = widest(&|item| item.session.agent().width()).clamp("AGENT".len(), 10);
+    let widths = [GUTTER, place, 2, agent, 1, STATUS_WIDTH, AGE_WIDTH, 2];
+    let rest = width.saturating_sub(widths.iter().sum::<usize>() + 1);
+    let line = |[gutter, place, agent, status, age, doing]: [Vec<Span<'static>>; 6]| {
+        let cells = [gutter, place, vec![], agent, vec![], status, age, vec![], doing];
+        let sized = cells.into_iter().zip(widths.into_iter().chain([rest]));
+        sized.flat_map(|(spans, width)| fitted(spans, width)).collect::<Line>()
+    };
+    let row = |item: &Item| {
+        let agent = vec![clean(item.session.agent(), agent).into()];
+        let doing = [item.flags(), vec![item.detail()]].concat();
+        vec![line([item.gutter(), item.place(), agent, vec![item.status()], vec![item.age()], doing])]
+    };
+    let names = ["", "PROJECT", "AGENT", " STATUS", "  FOR", "DOING"];
+    List { heading: Some(line(names.map(|name| vec![name.dim()]))), items: items.iter().map(row).collect() }
+}

@@ -1,0 +1,169 @@
+//! What the board knows, and where the user is in it.
+
+use std::time::{Duration, Instant};
+
+use ratatui::text::Line;
+
+use crate::overview::{Details, Health};
+use crate::store::Row;
+
+const NOTICE_STAYS: Duration = Duration::from_secs(6);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Session {
+    pub row: Row,
+    pub details: Details,
+    /// It is reached over ssh, at `row.host`.
+    pub is_remote: bool,
+    pub is_stale: bool,
+}
+
+impl Session {
+    /// With its host, if that is another machine.
+    pub fn project(&self) -> String {
+        let host = if self.is_remote { format!("{}:", self.row.host) } else { String::new() };
+        host + &self.details.project
+    }
+
+    pub fn agent(&self) -> &str {
+        self.row.agent.as_deref().or(self.row.pane.as_deref()).unwrap_or("-")
+    }
+
+    pub fn status(&self) -> &str {
+        match self.row.reason.as_deref() {
+            _ if self.is_stale => "stale",
+            Some("api") => "api error",
+            reason => reason.unwrap_or(self.row.status.name()),
+        }
+    }
+
+    fn key(&self) -> (String, String) {
+        (self.row.host.clone(), self.row.id.clone())
+    }
+
+    fn matches(&self, filter: &str) -> bool {
+        let Row { id, pane, detail, status, .. } = &self.row;
+        let (branch, pane) = (self.details.branch.as_deref(), pane.as_deref());
+        let facts = [&self.project(), self.agent(), self.status(), status.name(), detail];
+        let text = facts.into_iter().chain(branch).chain(pane).collect::<Vec<_>>().join(" ").to_lowercase();
+        filter
+            .to_lowercase()
+            .split_whitespace()
+            .all(|word| text.contains(word) || (word.len() > 3 && id.starts_with(word)))
+    }
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub struct Snapshot {
+    /// The most urgent first.
+    pub sessions: Vec<Session>,
+    pub hosts: Vec<(String, Health)>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub enum PreviewKind {
+    #[default]
+    Screen,
+    Events,
+    Off,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Preview {
+    pub id: String,
+    pub kind: PreviewKind,
+    pub lines: Vec<Line<'static>>,
+}
+
+pub enum Update {
+    Snapshot(Snapshot),
+    Preview(Preview),
+    Notice(Result<String, String>),
+    /// A message comes back to be sent again or dropped, with the cause.
+    Unsent(Box<Session>, String, String),
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    List,
+    Help,
+    Filter,
+    /// The session is fixed, however the list moves meanwhile.
+    Message(Box<Session>, String),
+}
+
+#[derive(Debug, Default)]
+pub struct Model {
+    pub snapshot: Snapshot,
+    pub mode: Mode,
+    pub filter: String,
+    pub preview_kind: PreviewKind,
+    pub preview: Option<Preview>,
+    pub is_popup: bool,
+    /// Set by drawing: the first line of the list in view, and whether a preview has room.
+    pub scroll: usize,
+    pub shows_preview: bool,
+    /// Until the user moves, the selection stays on the most urgent session.
+    chosen: Option<(String, String)>,
+    notice: Option<(Result<String, String>, Instant)>,
+}
+
+impl Model {
+    pub fn new(snapshot: Snapshot, is_popup: bool) -> Self {
+        Self { snapshot, is_popup, ..Self::default() }
+    }
+
+    pub fn update(&mut self, update: Update) {
+        match update {
+            Update::Snapshot(snapshot) => self.snapshot = snapshot,
+            Update::Preview(preview) => self.preview = Some(preview),
+            Update::Unsent(session, text, cause) => {
+                if self.mode == Mode::List {
+                    self.mode = Mode::Message(session, text);
+                }
+                self.update(Update::Notice(Err(format!("Not sent: {cause}"))));
+            }
+            Update::Notice(notice) => self.notice = Some((notice, Instant::now())),
+        }
+    }
+
+    pub fn notice(&self) -> Option<&Result<String, String>> {
+        self.notice.as_ref().filter(|(_, posted)| posted.elapsed() < NOTICE_STAYS).map(|(notice, _)| notice)
+    }
+
+    pub fn dismiss_notice(&mut self) {
+        self.notice = None;
+    }
+
+    /// The sessions that pass the filter, and the place of the selected one among them.
+    pub fn listed(&self) -> (Vec<&Session>, usize) {
+        let passes = |session: &&Session| self.filter.is_empty() || session.matches(&self.filter);
+        let listed: Vec<&Session> = self.snapshot.sessions.iter().filter(passes).collect();
+        let place =
+            self.chosen.as_ref().and_then(|key| listed.iter().position(|session| session.key() == *key));
+        (listed, place.unwrap_or(0))
+    }
+
+    pub fn selected(&self) -> Option<&Session> {
+        let (listed, place) = self.listed();
+        listed.get(place).copied()
+    }
+
+    /// Moves the selection, which from then on stays with that session.
+    pub fn step(&mut self, by: isize) {
+        let (listed, place) = self.listed();
+        let place = place.saturating_add_signed(by).min(listed.len().saturating_sub(1));
+        self.chosen = listed.get(place).map(|session| session.key());
+    }
+
+    pub fn follow_the_top(&mut self) {
+        self.chosen = None;
+    }
+
+    pub fn wanted_preview(&self) -> Option<(String, PreviewKind)> {
+        let session = self.selected().filter(|session| self.shows_preview && !session.is_remote)?;
+        Some((session.row.id.clone(), self.preview_kind))
+    }
+}

@@ -1,0 +1,37 @@
+use std::io::IsTerminal;
+
+use anyhow::Result;
+
+use super::{hosts, out};
+use crate::board;
+use crate::config::Env;
+use crate::overview::Hosts;
+use crate::problem::Problem;
+
+/// Keep all sessions in view, and act on them
+///
+/// The most urgent comes first. Enter goes to its pane, and `?` shows the other keys.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tenter board\n  tenter board --tmux-conf >> ~/.tmux.conf")]
+pub struct Args {
+    /// Leave after a jump or on Esc, as in a tmux popup
+    #[arg(long)]
+    popup: bool,
+    /// Print lines for .tmux.conf: a key for the board, a key to jump, and the status line
+    #[arg(long, exclusive = true)]
+    tmux_conf: bool,
+    #[command(flatten)]
+    hosts: hosts::Args,
+}
+
+pub fn run(env: &Env, args: &Args) -> Result<()> {
+    if args.tmux_conf {
+        out::raw(include_bytes!("tmux.conf"));
+        return Ok(());
+    }
+    if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
+        let mend = "in a script or a pipe, use `tenter status` or `tenter watch --json`";
+        return Err(Problem::new("the board needs a terminal", mend).into());
+    }
+    board::run(env, Hosts::follow(&args.hosts.names(env))?, args.popup)
+}

@@ -1,0 +1,201 @@
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::out::{self, DIM, PLAIN};
+use crate::config::{Env, parse_duration};
+use crate::daemon::{self, Feed};
+use crate::event::Time;
+use crate::overview::Timer;
+use crate::problem::Problem;
+use crate::store::{Callback, Record, Shelf};
+use crate::{callbacks, text};
+
+/// How long a session that has just started may take to be matched with its pane.
+const PANE_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Wake an agent later with a prompt, once or again and again
+///
+/// Run by an agent's shell tool, it acts on that agent's session. A callback fires only while the
+/// agent is idle, and ends with the session, which must be in tmux or under `tenter run`.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tenter callback set --after 30s --times 10 'Check the deploy'")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// An id, its start, or a pane [default: the agent that runs this command]
+    #[arg(long, global = true)]
+    session: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Schedule a prompt
+    #[command(after_help = "Example:\n  tenter callback set --after 5m --forever 'Any news on the build?'")]
+    Set {
+        /// The delay before each firing, such as 30s, 5m or 2h
+        #[arg(long, value_name = "TIME", value_parser = delay)]
+        after: Duration,
+        /// How often it fires
+        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+        times: u32,
+        /// Fire until it is cancelled or the session ends
+        #[arg(long, conflicts_with = "times")]
+        forever: bool,
+        /// The prompt, or `-` to read it from stdin
+        message: String,
+    },
+    /// Show a session's callbacks; outside an agent, those of all sessions
+    #[command(after_help = "Example:\n  tenter callback list --json")]
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// End a callback
+    #[command(after_help = "Example:\n  tenter callback cancel 4f2a9c")]
+    Cancel(Which),
+    /// Stop a callback's clock
+    #[command(after_help = "Example:\n  tenter callback pause --session %3")]
+    Pause(Which),
+    /// Let a paused callback go on
+    #[command(after_help = "Example:\n  tenter callback resume 4f2a9c")]
+    Resume(Which),
+}
+
+#[derive(clap::Args)]
+struct Which {
+    /// Its id, as `list` shows it [default: all of the session]
+    id: Option<String>,
+}
+
+fn delay(text: &str) -> Result<Duration, String> {
+    let allowed = Duration::from_secs(1)..=Duration::from_hours(365 * 24);
+    Some(parse_duration(text)?)
+        .filter(|delay| allowed.contains(delay))
+        .ok_or_else(|| "the delay must be between a second and a year".to_owned())
+}
+
+pub fn run(env: &Env, args: Args) -> Result<()> {
+    let session = args.session.as_deref();
+    match args.action {
+        Action::Set { after, times, forever, message } => {
+            set(env, session, &message, after, (!forever).then_some(times))
+        }
+        Action::List { json } => list(env, session, json),
+        Action::Cancel(which) => change(env, session, &which, "Cancelled", |_| false),
+        Action::Pause(which) => change(env, session, &which, "Paused", |callback| {
+            callback.pause(Time::now());
+            true
+        }),
+        Action::Resume(which) => change(env, session, &which, "Resumed", |callback| {
+            callback.resume(Time::now());
+            true
+        }),
+    }
+}
+
+/// The session that is named, else the caller's, as it stands now and with its pane if it has one.
+pub fn target(env: &Env, session: Option<&str>) -> Result<Record, Problem> {
+    let shelf = Shelf::open(env)?;
+    callbacks::check_access(&shelf)?;
+    let name = match session {
+        Some(name) => name.to_owned(),
+        None => callbacks::own_session(env, &shelf.current())?.id.clone(),
+    };
+    let (mut feed, start) = (Feed::new(env)?, Instant::now());
+    loop {
+        let record = shelf.find(&name)?;
+        let is_placed = record.pane.as_ref().is_some_and(|pane| pane.lead.is_some());
+        if is_placed || !record.is_live() || record.process.is_none() || start.elapsed() > PANE_PATIENCE {
+            return Ok(record);
+        }
+        feed.next(PANE_PATIENCE / 10);
+    }
+}
+
+fn set(env: &Env, session: Option<&str>, message: &str, after: Duration, times: Option<u32>) -> Result<()> {
+    let prompt = super::send::read_prompt(message)?;
+    // Otherwise an agent could run by callback what its permissions and gates refuse.
+    if prompt.is_command() {
+        let cause = "the message starts with /, ! or $, so the agent would run it as a command";
+        return Err(Problem::usage(cause, "start it with a word").into());
+    }
+    let record = target(env, session)?;
+    let Callback { id, .. } = callbacks::set(env, &record, &prompt, after, times)?;
+    let after = text::short_duration(after);
+    let schedule = match times {
+        Some(1) => format!("once, in {after}"),
+        Some(times) => format!("{times} times, every {after}"),
+        None => format!("every {after}"),
+    };
+    say!("Callback {id} wakes session {} {schedule}, while it is idle.", record.id);
+    say!("`tenter callback cancel {id}` ends it.");
+    Ok(())
+}
+
+fn list(env: &Env, session: Option<&str>, json: bool) -> Result<()> {
+    let shelf = Shelf::open(env)?;
+    let all = shelf.current();
+    let records = match session {
+        Some(name) => vec![shelf.find(name)?],
+        None => callbacks::own_session(env, &all).map_or_else(|_| all.clone(), |own| vec![own.clone()]),
+    };
+    let mut timers: Vec<Timer> = records.iter().flat_map(Timer::all_of).collect();
+    timers.sort_by_cached_key(|timer| (timer.paused, timer.due.clone(), timer.id.clone()));
+    if json {
+        out::json(&timers);
+    } else if timers.is_empty() {
+        say!("No callbacks. Set one with `tenter callback set --after 30s MESSAGE`.");
+    } else {
+        let cells = |timer: &Timer| {
+            let limit = timer.times.map_or_else(|| "∞".to_owned(), |times| times.to_string());
+            vec![
+                (PLAIN, timer.id.clone()),
+                (DIM, timer.session.clone()),
+                (PLAIN, timer.when(Time::now())),
+                (PLAIN, text::short_duration(Duration::from_millis(timer.after_ms))),
+                (PLAIN, format!("{} of {limit}", timer.fired)),
+                (PLAIN, text::one_line(&timer.message, 60)),
+            ]
+        };
+        let heading = out::heading(&["ID", "SESSION", "NEXT", "DELAY", "FIRED", "MESSAGE"]);
+        out::table("", &std::iter::once(heading).chain(timers.iter().map(cells)).collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+/// `act` returns whether the callback stays.
+fn change(
+    env: &Env,
+    session: Option<&str>,
+    which: &Which,
+    done: &str,
+    act: impl Fn(&mut Callback) -> bool,
+) -> Result<()> {
+    let shelf = Shelf::open(env)?;
+    callbacks::check_access(&shelf)?;
+    let records = match (session, &which.id) {
+        (Some(name), _) => vec![shelf.find(name)?],
+        (None, Some(_)) => shelf.current(),
+        (None, None) => vec![callbacks::own_session(env, &shelf.current())?.clone()],
+    };
+    let is_meant = |callback: &Callback| which.id.as_ref().is_none_or(|id| *id == callback.id);
+    let mut count = 0;
+    for record in records.iter().filter(|record| callbacks::pending(record).iter().any(is_meant)) {
+        callbacks::change(&shelf, &record.id, |callbacks| {
+            count += callbacks.iter().filter(|callback| is_meant(callback)).count();
+            callbacks.retain_mut(|callback| !is_meant(callback) || act(callback));
+        })?;
+        daemon::ensure(env);
+    }
+    if let Some(id) = which.id.as_ref().filter(|_| count == 0) {
+        return Err(Problem::new(
+            format!("there is no callback {id:?}"),
+            "`tenter callback list` shows them",
+        )
+        .into());
+    }
+    say!("{done} {}.", out::count(count, "callback"));
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! Follows `tenter watch --json` on another machine, over OpenSSH.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::Entry;
+use crate::daemon::socket::MAX_MESSAGE;
+use crate::text;
+
+const WATCH: [&str; 6] = ["watch", "--json", "--local", "--details", "--heartbeat", "2"];
+/// A link that misses this many seconds of heartbeats is dead, though its connection may be open.
+const SILENCE: Duration = Duration::from_secs(7);
+const FIRST_ANSWER: Duration = Duration::from_secs(20);
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const SLOWEST_RETRY: Duration = Duration::from_secs(30);
+const NOT_FOUND: i32 = 127;
+
+/// The line that `watch --heartbeat` adds. The first one follows the list of all sessions.
+#[derive(Serialize, Deserialize)]
+pub struct Heartbeat {
+    pub heartbeat: String,
+}
+
+pub(super) enum Signal {
+    /// All sessions of a host that has just answered.
+    Up(Vec<Entry>),
+    Change(Box<Entry>),
+    Down(String),
+}
+
+/// `tenter ARGS` on `host`. Without a terminal, `ssh` asks for no password.
+pub fn command(host: &str, args: &[&str], with_terminal: bool) -> Command {
+    // A login without a terminal often lacks the folders that users install into.
+    const START: &str = r#"PATH="$PATH:$HOME/.local/bin:$HOME/.cargo/bin" exec tenter "$@""#;
+    let words: Vec<String> =
+        ["sh", "-c", START, "sh"].iter().chain(args).map(|word| text::shell_word(word)).collect();
+    let mut ssh = Command::new("ssh");
+    ssh.args(if with_terminal { &["-t"][..] } else { &["-T", "-oBatchMode=yes"] });
+    ssh.args(["-oConnectTimeout=10", "-oServerAliveInterval=15", "--", host, &words.join(" ")]);
+    ssh
+}
+
+/// Connects again and again, until `tell` returns false.
+pub(super) fn follow(host: &str, tell: &impl Fn(Signal) -> bool) {
+    let mut pause = FIRST_RETRY;
+    loop {
+        let start = Instant::now();
+        let mut ssh = command(host, &WATCH, false);
+        let cause = match ssh.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+            Ok(ssh) => listen(ssh, tell),
+            Err(error) => format!("cannot start ssh: {error}"),
+        };
+        if !tell(Signal::Down(text::one_line(&cause, 200))) {
+            return;
+        }
+        if start.elapsed() > SLOWEST_RETRY {
+            pause = FIRST_RETRY;
+        }
+        std::thread::sleep(pause);
+        pause = (pause * 2).min(SLOWEST_RETRY);
+    }
+}
+
+/// Returns why the link ended.
+fn listen(mut ssh: Child, tell: &impl Fn(Signal) -> bool) -> String {
+    let (lines, complaints) = (lines_of(ssh.stdout.take()), lines_of(ssh.stderr.take()));
+    let (mut list, mut deadline) = (Some(Vec::new()), Instant::now() + FIRST_ANSWER);
+    let has_closed = loop {
+        let line = match lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(line) => line,
+            Err(error) => break error == RecvTimeoutError::Disconnected,
+        };
+        // Anything else is a greeting from the host's shell, or from a newer Tenter.
+        let signal = match (serde_json::from_str::<Entry>(&line), &mut list) {
+            (Ok(entry), Some(list)) => {
+                list.push(entry);
+                None
+            }
+            (Ok(entry), None) => Some(Signal::Change(Box::new(entry))),
+            (Err(_), _) if serde_json::from_str::<Heartbeat>(&line).is_ok() => {
+                deadline = Instant::now() + SILENCE;
+                list.take().map(Signal::Up)
+            }
+            (Err(_), _) => None,
+        };
+        if signal.is_some_and(|signal| !tell(signal)) {
+            break false;
+        }
+    };
+    let said = std::iter::from_fn(|| complaints.recv_timeout(FIRST_RETRY).ok().filter(|_| has_closed));
+    let said: Vec<String> = said.take(100).filter(|line| !line.trim().is_empty()).collect();
+    let _ = ssh.kill();
+    let code = ssh.wait().ok().and_then(|status| status.code());
+    match said.iter().find(|line| line.starts_with("error:")).or(said.last()) {
+        _ if !has_closed => "it does not answer".to_owned(),
+        _ if code == Some(NOT_FOUND) => "tenter is not on the PATH of an ssh command there".to_owned(),
+        Some(complaint) => complaint.clone(),
+        None => "the connection was closed".to_owned(),
+    }
+}
+
+fn lines_of(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {
+    let (sender, lines) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut reader = BufReader::new(pipe?);
+        loop {
+            let mut line = Vec::new();
+            reader
+                .by_ref()
+                .take(MAX_MESSAGE as u64)
+                .read_until(b'\n', &mut line)
+                .ok()
+                .filter(|read| *read > 0)?;
+            if sender.send(String::from_utf8_lossy(&line).into_owned()).is_err() {
+                return Some(());
+            }
+        }
+    });
+    lines
+}

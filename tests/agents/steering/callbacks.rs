@@ -1,0 +1,87 @@
+//! Agents that wake themselves.
+
+use crate::on_agents;
+use crate::support::{Agent, Lab};
+
+/// By Tenter's full path, since Codex's login shell forgets the lab's `PATH`.
+fn write_reminder(lab: &Lab, options: &str) {
+    let tenter = lab.bin.join("tenter");
+    lab.script(
+        "remind",
+        &format!(
+            "{} callback set --after 1s {options} 'SAY woken' > saying 2>&1; mv saying said",
+            tenter.display()
+        ),
+    );
+}
+
+fn an_agent_is_woken_twice(agent: Agent) {
+    let lab = Lab::connected(agent).with_daemon();
+    lab.record_event("user_message");
+    write_reminder(&lab, "--times 2");
+    let launch = lab.launch();
+    let ui = if agent == Agent::Codex { launch.asking() } else { launch }.open();
+    lab.statuses_in(lab.tmux()).wait_for(&["ready"]);
+    if agent == Agent::Codex {
+        ui.submit("ESCALATE ./remind");
+        ui.approve();
+    } else {
+        ui.submit("RUN ./remind");
+    }
+    ui.wait_for("the answer", || !lab.read("said").is_empty());
+    assert!(lab.read("said").contains("2 times"), "{}", lab.read("said"));
+    let prompts = lab.wait_until_fired("user_message", 3);
+    assert_eq!([&prompts[1]["prompt"], &prompts[2]["prompt"]], ["SAY woken"; 2]);
+    assert!(lab.callbacks().is_empty());
+}
+on_agents!(an_agent_is_woken_twice: claude, codex, opencode, pi);
+
+#[test]
+fn a_callback_stays_out_of_claude_s_permission_dialog() {
+    let lab = Lab::connected(Agent::Claude).with_daemon();
+    let ui = lab.launch().asking().open();
+    ui.submit("RUN touch approved");
+    ui.wait_for_permission_dialog();
+    lab.statuses_in(lab.tmux()).wait_for(&["permission"]);
+    // Typed into the dialog, the digit or the Enter would approve.
+    lab.tenter(&["callback", "set", "--session", &ui.id, "--after", "1s", "1 wake-up"]).ok();
+    ui.wait_for("it to fall due", || lab.tenter(&["callback", "list"]).says("when idle"));
+    lab.tenter(&["wait", &ui.id, "--for", "running,finished", "--timeout", "3"]).exits(124);
+    assert_eq!(lab.callbacks()[0]["fired"], 0);
+    ui.deny();
+    ui.wait_for("the callback", || lab.model_saw("1 wake-up"));
+    assert!(!lab.exists("approved"));
+}
+
+#[test]
+fn in_codex_s_sandbox_the_error_says_so() {
+    let lab = Lab::connected(Agent::Codex).with_daemon();
+    let ui = lab.open();
+    write_reminder(&lab, "");
+    ui.submit("RUN ./remind");
+    ui.wait_for("the answer", || lab.exists("said"));
+    assert!(lab.read("said").contains("outside the sandbox"), "{}", lab.read("said"));
+    assert!(lab.callbacks().is_empty());
+}
+
+#[test]
+fn under_codex_s_shared_server_it_finds_the_session_that_called() {
+    let lab = Lab::connected(Agent::Codex).with_daemon();
+    let launch = || lab.launch().asking().unreviewed();
+    launch().command(&["app-server", "daemon", "start"]).run().ok();
+    let other = launch().start();
+    other.answer("Hooks need review", &["Down", "Enter"]);
+    other.wait_until_ready();
+    let caller = launch().open();
+    lab.statuses_in(lab.tmux()).wait_for(&["ready", "ready"]);
+    other.say("hello");
+    write_reminder(&lab, "");
+    caller.submit("ESCALATE ./remind");
+    caller.approve();
+    caller.wait_for("the answer", || !lab.read("said").is_empty());
+    assert!(lab.read("said").contains("once"), "{}", lab.read("said"));
+    caller.wait_for_text("• woken");
+    let rows = lab.statuses().rows();
+    assert!(rows.len() == 2 && rows[0]["pid"] == rows[1]["pid"], "{rows:#?}");
+    assert!(!other.screen().contains("woken"));
+}

@@ -1,0 +1,5 @@
+//! The board, `jump`, `send` and callbacks on the real agents.
+
+mod board;
+mod callbacks;
+mod send;

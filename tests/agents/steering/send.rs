@@ -1,0 +1,97 @@
+//! `send` types into an idle agent's empty input box, and nowhere else.
+
+use crate::on_agents;
+use crate::support::{Agent, Lab, Ui};
+
+fn send(lab: &Lab, ui: &Ui, session: &str, text: &str) {
+    let sent = lab.tenter(&["send", session, text, "--timeout", "60"]);
+    assert_eq!(sent.code, 0, "{sent}\n{}", ui.tmux.run(&["capture-pane", "-pe", "-t", &ui.id]));
+}
+
+/// Whether one message to the model holds `text`, newlines and all.
+fn model_got(lab: &Lab, text: &str) -> bool {
+    let quoted = serde_json::to_string(text).unwrap();
+    lab.requests().iter().any(|request| request.to_string().contains(&quoted[1..quoted.len() - 1]))
+}
+
+fn exercise(lab: &Lab, ui: &Ui, session: &str) {
+    // The fresh box, which most agents fill with a placeholder.
+    let odd = "SAY one\nsecond line: #(touch pwned) \"it's\" $(touch pwned) 漢字 \x1b[201~\x03 end;";
+    send(lab, ui, session, odd);
+    ui.wait_for("the whole prompt", || model_got(lab, &odd.replace('\x1b', "␛").replace('\x03', "␃")));
+
+    ui.wait_until_ready();
+    ui.type_text("half a thought");
+    ui.wait_for_text("half a thought");
+    lab.send_is_refused(session, "input box is not empty");
+    // With the cursor at its start, a draft stands where a placeholder would.
+    ui.press(&["C-a"]);
+    lab.send_is_refused(session, "input box is not empty");
+    ui.press(&["C-e", "C-u"]);
+
+    lab.script("hold", "touch held; until [ -e go ]; do sleep 0.1; done");
+    let asks = lab.agent.facts().permission.is_some();
+    send(
+        lab,
+        ui,
+        session,
+        &if asks { lab.agent.prompt_needing_approval("./hold") } else { "RUN ./hold".into() },
+    );
+    if asks {
+        ui.wait_for_permission_dialog();
+        lab.send_is_refused(session, "a dialog is open");
+        ui.approve();
+    }
+    ui.wait_for("the command", || lab.exists("held"));
+    lab.send_is_refused(session, "the agent is working");
+    // Agents fold a long paste, and offer completions for a path.
+    let long = format!("SAY long\n{}after-the-turn @hol", "a line of the long prompt\n".repeat(400));
+    let waiting = lab.tenter_with(&["send", session, &long]).spawn();
+    lab.write("go", "");
+    let sent = waiting.wait();
+    assert_eq!(sent.code, 0, "{sent}\n{}", ui.screen());
+    ui.wait_for("the prompt that waited", || lab.model_saw("after-the-turn"));
+    assert!(!lab.model_saw("intruder") && !lab.model_saw("half a thought") && !lab.exists("pwned"));
+}
+
+fn through_tmux(agent: Agent) {
+    let lab = Lab::connected(agent).with_daemon();
+    let ui = lab.launch().asking().open();
+    lab.statuses_in(lab.tmux()).wait_for(&["ready"]);
+    exercise(&lab, &ui, &ui.id);
+}
+on_agents!(through_tmux);
+
+fn through_the_relay(agent: Agent) {
+    let lab = Lab::new(agent).with_daemon();
+    let pane = lab.tmux().new_window();
+    pane.enter("unset TMUX TMUX_PANE");
+    let ui = lab.launch().asking().through_run().start_in(pane);
+    let rows = lab.statuses().try_wait(|rows| rows.iter().any(|row| row["pane"].is_string())).unwrap();
+    exercise(&lab, &ui, rows[0]["pane"].as_str().unwrap());
+}
+on_agents!(through_the_relay: claude, codex);
+
+#[test]
+fn into_the_other_interface_of_hermes() {
+    let lab = Lab::connected(Agent::Hermes).with_daemon();
+    let ui = lab.launch().args(&["--tui"]).open();
+    lab.statuses_in(lab.tmux()).wait_for(&["ready"]);
+    send(&lab, &ui, &ui.id, "SAY one\nsecond line");
+    ui.wait_for("the whole prompt", || model_got(&lab, "SAY one\nsecond line"));
+    ui.wait_until_ready();
+    ui.type_text("half a thought");
+    ui.wait_for_text("half a thought");
+    lab.send_is_refused(&ui.id, "input box is not empty");
+}
+
+#[test]
+fn claude_s_suggestion_is_no_draft() {
+    let lab = Lab::connected(Agent::Claude).with_daemon();
+    let ui = lab.launch().env("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "true").open();
+    ui.say("one");
+    ui.say("two");
+    ui.wait_for("a suggestion", || ui.screen().replace('\u{a0}', " ").contains("─\n❯ ok\n─"));
+    send(&lab, &ui, &ui.id, "SAY three");
+    ui.wait_for("the prompt", || lab.model_saw("SAY three"));
+}

@@ -1,0 +1,146 @@
+//! `--host`, against a real `sshd` in a network of its own. The other machine is a second sandbox.
+
+use std::fs;
+
+use rustix::process::{Signal, getgid, getuid};
+use serde_json::Value;
+
+use super::toy::Toy;
+use crate::support::sandbox::Running;
+use crate::support::{Sandbox, Tmux, lab, wait_for};
+
+struct Network {
+    here: Sandbox,
+    there: Toy,
+    _namespace: Running,
+}
+
+impl Network {
+    fn new() -> Self {
+        let (mut here, there) = (Sandbox::new(), Toy::start());
+        let namespace = lab::enter_own_network(&mut here);
+        let root = here.root.display();
+        for key in ["host-key", "user-key"] {
+            here.command("ssh-keygen")
+                .args(["-q", "-t", "ed25519", "-N", "", "-f"])
+                .arg(here.root.join(key))
+                .run()
+                .ok();
+        }
+        let variables =
+            there.sandbox.variables().iter().map(|(name, value)| format!("{name}={}", value.display()));
+        let server = format!(
+            "ListenAddress 127.0.0.1:2222\nHostKey {root}/host-key\nAuthorizedKeysFile {root}/user-key.pub\n\
+             StrictModes no\nUsePAM no\nPermitUserRC no\nPidFile none\nSetEnv {}\n",
+            variables.collect::<Vec<_>>().join(" ")
+        );
+        let user = here.command("id").args(["-un", &getuid().as_raw().to_string()]).run().ok().stdout;
+        let client = format!(
+            "Host *\nHostName 127.0.0.1\nPort 2222\nUser {user}IdentityFile {root}/user-key\nIdentitiesOnly yes\n\
+             UserKnownHostsFile {root}/known\nGlobalKnownHostsFile none\nStrictHostKeyChecking accept-new\n"
+        );
+        here.write(here.root.join("sshd_config"), server);
+        here.write(here.root.join("ssh_config"), client);
+        // ssh finds its config through the password file, not through HOME.
+        here.script(here.bin.join("ssh"), &format!("exec /usr/bin/ssh -F {root}/ssh_config \"$@\""));
+        Self { here, there, _namespace: namespace }
+    }
+
+    fn start_sshd(&self) -> Running {
+        let sshd = format!("/usr/sbin/sshd -D -e -f {}/sshd_config 2>&1", self.here.root.display());
+        // As root it insists on an empty /run/sshd. Others must be themselves again, not the namespace's root.
+        let line = if getuid().is_root() {
+            format!("exec unshare -m sh -c 'mount -t tmpfs none /run && mkdir /run/sshd && exec {sshd}'")
+        } else {
+            format!("exec unshare --map-user={} --map-group={} {sshd}", getuid().as_raw(), getgid().as_raw())
+        };
+        let mut running = self.here.command("sh").args(["-c", &line]).spawn();
+        wait_for("sshd", || {
+            running.stdout().contains("listening") || running.child.try_wait().unwrap().is_some()
+        });
+        assert!(
+            running.stdout().contains("listening"),
+            "this test needs OpenSSH's server:\n{}",
+            running.wait()
+        );
+        running
+    }
+}
+
+/// The server and the processes that serve its connections.
+fn signal_sshd(pid: u32, signal: Signal) {
+    let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+    if fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|name| name.starts_with("sshd")) {
+        children.split_whitespace().for_each(|child| signal_sshd(child.parse().unwrap(), signal));
+        let _ =
+            rustix::process::kill_process(rustix::process::Pid::from_raw(pid.cast_signed()).unwrap(), signal);
+    }
+}
+
+#[track_caller]
+fn last_line_is(watch: &Running, reason: &str, stale: bool) {
+    let fits = |line: &str| {
+        let line: Value = serde_json::from_str(line).unwrap_or_default();
+        line["host"] == "box" && line["reason"] == reason && line["stale"].as_bool().unwrap_or(false) == stale
+    };
+    wait_for(&format!("{reason}, stale: {stale}"), || watch.stdout().lines().last().is_some_and(fits));
+}
+
+#[test]
+fn a_host_is_followed_goes_stale_when_its_sshd_stops_and_comes_back() {
+    let network = Network::new();
+    let (Network { here, there, .. }, sshd) = (&network, network.start_sshd());
+    here.tenter(&["notify", "--session", "own", "--status", "running"]).ok();
+    let rows = here.tenter(&["status", "--json", "--host", "box"]).ok().json();
+    let mut far = there.sandbox.statuses().rows().remove(0);
+    far["host"] = "box".into();
+    assert_eq!((&rows[0], &rows[1]["pane"]), (&far, &"own".into()));
+
+    here.write(here.home.join(".config/tenter/config.toml"), "hosts = ['box']\n");
+    let tmux = Tmux::start(here);
+    let (terminal, board) = (tmux.attach(here), tmux.board("tenter board", 110, 20));
+    board.wait_for_line(&["box:project main", "toy", "ready"]);
+    board.type_text("shello from afar\r");
+    there.hears(&["hello from afar"]);
+    board.wait_for_line(&["●", "box:project", "finished"]);
+    terminal.wait_for_text("project on box: toy finished");
+
+    let watch = here.tenter_with(&["watch", "--json"]).spawn();
+    last_line_is(&watch, "finished", false);
+    there.pane.enter("hold");
+    last_line_is(&watch, "working", false);
+    signal_sshd(sshd.child.id(), Signal::KILL);
+    sshd.wait();
+    last_line_is(&watch, "working", true);
+    board.wait_for_line(&["box:project", "stale", "was working"]);
+    board.wait_for_text("box is stale, retrying");
+    assert!(board.screen().contains("1 working"), "{}", board.screen());
+    let status = here.tenter(&["status", "--json"]).exits(1);
+    assert!(status.says("box is out of reach") && status.json().as_array().unwrap().len() == 1, "{status}");
+    here.tenter(&["status", "--local"]).ok();
+
+    there.release();
+    there.is("finished");
+    let _sshd = network.start_sshd();
+    last_line_is(&watch, "finished", false);
+    board.wait_until_gone("stale");
+    board.keys(&["Enter"]);
+    board.wait_for("the jump over ssh", || there.tmux.pane_in_view() == there.pane.id);
+}
+
+#[test]
+fn a_link_that_falls_silent_goes_stale() {
+    let network = Network::new();
+    let sshd = network.start_sshd();
+    let watch = network.here.tenter_with(&["watch", "--json", "--host", "box"]).spawn();
+    last_line_is(&watch, "ready", false);
+    signal_sshd(sshd.child.id(), Signal::STOP);
+    last_line_is(&watch, "ready", true);
+    signal_sshd(sshd.child.id(), Signal::CONT);
+    last_line_is(&watch, "ready", false);
+}
+
+#[test]
+fn a_name_that_ssh_would_take_for_an_option_is_refused() {
+    assert!(Sandbox::new().tenter(&["status", "--host=-V"]).exits(2).says("not the name of a host"));
+}
