@@ -14,6 +14,7 @@ mod import;
 mod inside;
 mod options;
 mod plugins;
+mod readme;
 mod recipes;
 mod reliability;
 mod scene;

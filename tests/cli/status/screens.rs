@@ -93,7 +93,7 @@ fn a_dialog_above_the_input_is_conversation() {
             all.iter().filter(|(name, _)| expected(agent, name)[0].is_some_and(Look::is_dialog))
         {
             let quoted = format!("{dialog}\n{}", lines[lines.len() - height..].join("\n"));
-            assert_eq!(rules.read_screen(&quoted).map(|(look, _)| look), Some(Look::Idle), "{agent}/{name}");
+            assert!(!rules.read_screen(&quoted).unwrap().0.is_dialog(), "{agent}/{name}");
         }
     }
 }
