@@ -154,6 +154,9 @@ impl Standing {
             State::Working => (seen, true),
             // However it came to stop, that was before anyone looked.
             _ if self.is_unknown() => (seen, false),
+            _ if self.missed_a_turn(evidence) && evidence.look == Look::Idle => {
+                (Layer { state: State::Finished, ..seen }, false)
+            }
             _ if self.missed_a_turn(evidence) => (seen, true),
             // A dialog between turns has closed.
             _ => (self.turn.clone(), false),
@@ -192,7 +195,14 @@ impl Standing {
 
     /// Without hooks, a turn can be too short to be seen at work. Its outcome still shows.
     fn missed_a_turn(&self, evidence: &Evidence) -> bool {
-        let is_other_outcome = evidence.look != Look::Idle && state_of(evidence.look) != self.turn.state;
+        let is_other_outcome = match evidence.look {
+            // The mark of the last outcome has left the screen.
+            Look::Idle => {
+                self.turn.source == Source::Screen
+                    && matches!(self.turn.state, State::Api | State::Interrupted)
+            }
+            look => state_of(look) != self.turn.state,
+        };
         !self.hooked
             && is_other_outcome
             && (self.turn.source != Source::Notify || evidence.since > self.heard.plus(SILENCE))

@@ -123,6 +123,7 @@ fn without_hooks_a_stop_is_news_unless_it_was_there_at_first_sight() {
     story.show(Look::Working, 300);
     assert_eq!((story.show(Look::Idle, 300), story.session.standing.unseen), (State::Finished, true));
     assert_eq!(story.show(Look::Error, 300), State::Api);
+    assert_eq!(story.show(Look::Idle, 300), State::Finished);
 }
 
 #[test]

@@ -223,10 +223,7 @@ impl<'a> Walk<'a> {
         });
         self.ui.wait_until_ready();
         assert!(!matches!(self.settled().as_str(), "permission" | "question"), "{}", self.ui.screen());
-        // Pi's screen shows no outcome, and this turn is too short to be seen at work.
-        if !(self.lab.agent == Agent::Pi && self.way == Way::ScreenOnly) {
-            self.expect("text that imitates a dialog", "finished");
-        }
+        self.expect("text that imitates a dialog", "finished");
         assert_eq!(dialogs(), before);
     }
 
