@@ -52,8 +52,15 @@ impl Ui {
             self.type_text(text);
         });
         std::thread::sleep(KEY_GAP);
-        let draft = letters(&self.screen());
-        self.insist("Enter to be taken", || letters(&self.screen()) != draft, |_| self.keys(&["Enter"]));
+        // What stands above the input box may change while Enter is lost, so it does not count.
+        let draft = || {
+            let screen = letters(&self.screen());
+            let below = screen.rsplit_once(&letters(text)).map(|(_, below)| below.to_owned());
+            (screen.matches(&letters(text)).count(), below)
+        };
+        let unsent = draft();
+        let is_taken = || unsent.1.is_none() || draft() != unsent;
+        self.insist("Enter to be taken", is_taken, |_| self.keys(&["Enter"]));
     }
 
     /// Sends `SAY word` and waits for the end of that turn.
