@@ -15,7 +15,8 @@ mod linux {
 
 #[cfg(target_os = "linux")]
 fn main() {
-    linux::calls::report();
+    let rounds = std::env::var("BENCH_ROUNDS").map_or(300, |rounds| rounds.parse().expect("a number"));
+    linux::calls::report(rounds);
     linux::sizes::report();
     linux::agents::report_plugins();
     if std::env::args().any(|word| word == "--agents") {

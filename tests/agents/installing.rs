@@ -6,17 +6,15 @@ use std::process::Command;
 use crate::support::sandbox::repository;
 use crate::support::{Agent, Lab};
 
-/// Builds with the tester's own Cargo. All three ways share their dependencies, in the dev profile.
+/// Builds with the tester's own Cargo, in the dev profile. It shares the dependencies that were
+/// built for the tests, but puts its binaries elsewhere.
 #[track_caller]
 fn build(scratch: &Path, code: &str) {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("installing");
+    let tmp = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let mut shell = Command::new("bash");
-    shell
-        .args(["-ec", code])
-        .current_dir(repository(""))
-        .env("CARGO_TARGET_DIR", target)
-        .env("SCRATCH", scratch);
-    let output = shell.env("CARGO_INCREMENTAL", "0").output().unwrap();
+    shell.args(["-ec", code]).current_dir(repository("")).env("SCRATCH", scratch);
+    shell.env("CARGO_BUILD_BUILD_DIR", tmp.parent().unwrap()).env("CARGO_TARGET_DIR", tmp.join("installing"));
+    let output = shell.output().unwrap();
     assert!(output.status.success(), "{code}\n{}", String::from_utf8_lossy(&output.stderr));
 }
 

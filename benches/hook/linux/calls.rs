@@ -9,7 +9,6 @@ use super::race::{Race, verdict};
 use super::stage::{Project, home_for, program, shell, start_daemon};
 use crate::support::Sandbox;
 
-const ROUNDS: usize = 300;
 /// Name, file name prefix, and number of scripts.
 const CASES: [(&str, &str, usize); 5] = [
     ("no script", "", 0),
@@ -25,7 +24,7 @@ const ENTRIES: [(&str, &str, &str, &str, &str); 3] = [
     ("gemini", ".gemini/settings.json", "/bin/bash", "BeforeTool", "BeforeTool"),
 ];
 
-pub fn report() {
+pub fn report(rounds: usize) {
     let (fresh, aged, installed) = (home_for("STATIC"), home_for("STATIC"), home_for("INSTALLED"));
     age(&aged);
     let (mut race, mut projects) = (Race::default(), Vec::new());
@@ -47,17 +46,17 @@ pub fn report() {
     enter_entries(&mut race, &fresh);
     [&fresh, &aged, &installed].into_iter().for_each(start_daemon);
 
-    let ms = race.run(ROUNDS);
+    let ms = race.run(rounds);
 
     for (project, count) in projects {
-        assert!(project.runs() >= count * ROUNDS, "the scripts of {} did not run", project.name);
+        assert!(project.runs() >= count * rounds, "the scripts of {} did not run", project.name);
         assert_eq!(
             project.sandbox.tenter(&["why", &project.name, "--json"]).ok().json()["session"]["status"],
             "running"
         );
         project.sandbox.tenter(&["daemon", "status"]).ok();
     }
-    print_targets(&ms);
+    print_targets(&ms, rounds);
     print_all(&ms);
 }
 
@@ -118,9 +117,9 @@ fn enter_entries(race: &mut Race, sandbox: &Sandbox) {
     }
 }
 
-fn print_targets(ms: &BTreeMap<String, f64>) {
+fn print_targets(ms: &BTreeMap<String, f64>, rounds: usize) {
     println!(
-        "`/bin/true` took {:.2} ms; {ROUNDS} rounds.\n\n| case | against | target | measured | |\n|---|---|---|---|---|",
+        "`/bin/true` took {:.2} ms; {rounds} rounds.\n\n| case | against | target | measured | |\n|---|---|---|---|---|",
         ms["true"]
     );
     for (case, base, label, limit) in [

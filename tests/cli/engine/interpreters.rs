@@ -60,6 +60,11 @@ fn crlf_and_a_byte_order_mark_make_no_difference() {
 }
 
 #[test]
+fn bare_carriage_returns_do_not_turn_a_gate_into_a_comment() {
+    assert_says(&Sandbox::with_live_tree(), "sync-a.sh", b"#!/bin/sh\r# mine\recho no\rexit 1\r", "no");
+}
+
+#[test]
 fn a_script_with_crlf_still_finds_the_helpers_beside_it() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.write(".tenter/hooks/_lib/words.sh", "word=found\n");

@@ -84,8 +84,8 @@ fn a_killed_hook_passes_no_gate() {
         let event = ["SessionStart", "UserPromptSubmit"][round % 2];
         let message = json!({"session_id": session, "cwd": sandbox.project, "hook_event_name": event, "source": "startup"});
         let stdin = File::open(sandbox.write("../message", message.to_string())).unwrap();
-        let (answer, killed) = killer.run(sandbox.tenter_with(&["hook", "claude"]), stdin);
-        assert!(answer.contains("held") || (killed && answer.is_empty()), "{answer}");
+        let (answer, was_hit) = killer.run(sandbox.tenter_with(&["hook", "claude"]), stdin);
+        assert!(answer.contains("held") || (was_hit && answer.is_empty()), "{answer}");
         sandbox.claude_sends("UserPromptSubmit", json!({"session_id": session})).assert_blocks("held");
         if killer.kills == KILLS {
             break;
@@ -156,13 +156,13 @@ fn a_killed_trust_leaves_the_old_approval_or_the_new() {
     sandbox.tenter(&["trust"]).ok();
     for version in 1.. {
         write(version);
-        let (_, killed) = killer.run(sandbox.tenter_with(&["trust"]), Stdio::null());
+        let (_, was_hit) = killer.run(sandbox.tenter_with(&["trust"]), Stdio::null());
         // With the tree changed once more, only a stored copy can run.
         write(usize::MAX);
         let running: usize =
             sandbox.before_command("ls").reason().strip_prefix("sync-a.sh: ").unwrap().parse().unwrap();
         assert!(
-            running == version || (killed && running == approved),
+            running == version || (was_hit && running == approved),
             "{running} after {approved} and {version}"
         );
         approved = running;
