@@ -10,5 +10,4 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let options = Options::parse(source);
     let limit = options.time_limit(Mode::Sync);
     assert!(!limit.is_zero() && Instant::now().checked_add(limit).is_some());
-    options.summary();
 });

@@ -70,7 +70,13 @@ fn age(sandbox: &Sandbox) {
     };
     let (start, prompt, end) = (send("SessionStart"), send("UserPromptSubmit"), send("SessionEnd"));
     let rotated = "~/.local/state/tenter/journal/before.jsonl";
-    shell(sandbox, "", &format!("for n in $(seq 1000); do {start}; {prompt}; {end}; done"));
+    for batch in 0..10 {
+        shell(
+            sandbox,
+            "",
+            &format!("for n in $(seq {batch}00 {batch}99); do {start}; {prompt}; {end}; done"),
+        );
+    }
     shell(
         sandbox,
         "",
