@@ -106,7 +106,9 @@ class Stage:
         for project, branch, _, _, event, fields in SESSIONS:
             self.add_session(project, branch, event, fields)
         recorded = (REPOSITORY / "tests/recordings/claude/screens/permission.txt").read_text()
-        (self.home / "screen").write_text(re.sub(r"touch \S+", "cargo publish", recorded.replace("/project", "/shop")).rstrip())
+        (self.home / "screen").write_text(
+            re.sub(r"touch \S+", "cargo publish", recorded.replace("/project", "/shop")).rstrip()
+        )
         start = ["new-session", "-dP", "-F", "#{pane_id}"]
         self.adjust_records(self.tmux(*start, "-x", "100", "-y", "30", "cat screen; sleep 60").strip())
         board = self.tmux(*start, "-x", columns, "-y", rows, self.binary, "board").strip()

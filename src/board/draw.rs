@@ -97,7 +97,8 @@ fn preview(frame: &mut Frame, model: &Model, session: &Session, area: Rect, now:
         .title(Line::from(kind).right_aligned())
         .title_bottom(Line::from(format!(" {} ", clean(&row.id, 12))).right_aligned());
     let inner = block.inner(area);
-    let mut lines = notes(session, inner.width.into(), now);
+    let why_unguarded = fetched.and_then(|preview| preview.why_unguarded.as_deref());
+    let mut lines = notes(session, why_unguarded, inner.width.into(), now);
     let room = usize::from(inner.height).saturating_sub(lines.len());
     let content = fetched.map(|preview| &preview.lines[..]).unwrap_or_default();
     lines.extend_from_slice(&content[content.len().saturating_sub(room)..]);
@@ -105,12 +106,13 @@ fn preview(frame: &mut Frame, model: &Model, session: &Session, area: Rect, now:
 }
 
 /// What the flags in the list stand for, and all that is known of a session on another machine.
-fn notes(session: &Session, width: usize, now: Time) -> Vec<Line<'static>> {
+fn notes(session: &Session, why_unguarded: Option<&str>, width: usize, now: Time) -> Vec<Line<'static>> {
     let (row, mut lines) = (&session.row, Vec::new());
-    let mut note = |words: &str, style: Style| lines.push(Line::styled(clean(words, width), style));
     if overview::is_unguarded(row) {
-        note("Hooks are not active: none has arrived yet. `tenter doctor` says why.", Style::new().magenta());
+        let why = why_unguarded.unwrap_or("none has arrived; `tenter doctor` says why");
+        lines.extend(wrapped(&format!("Hooks are not active: {why}"), width, Style::new().magenta()));
     }
+    let mut note = |words: &str, style| lines.push(Line::styled(format!(" {}", clean(words, width)), style));
     for timer in session.details.callbacks.iter().take(3) {
         note(&format!("↻ {}: {}", timer.when(now), timer.message), Style::new().blue());
     }

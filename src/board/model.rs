@@ -74,6 +74,7 @@ pub struct Preview {
     pub id: String,
     pub kind: PreviewKind,
     pub lines: Vec<Line<'static>>,
+    pub why_unguarded: Option<String>,
 }
 
 pub enum Update {

@@ -11,7 +11,7 @@ use crate::config::Env;
 use crate::event::Time;
 use crate::steer::{Port, View};
 use crate::store::{Shelf, journal};
-use crate::text;
+use crate::{overview, text};
 
 const PACE: Duration = Duration::from_millis(700);
 const MAX_EVENTS: usize = 100;
@@ -28,16 +28,18 @@ pub fn serve(env: Env, shelf: Shelf, updates: Sender<Update>) -> Sender<Option<(
                 Err(RecvTimeoutError::Disconnected) => return,
             }
             let Some((id, kind)) = wanted.clone() else { continue };
+            let Some(record) = shelf.get(&id) else { continue };
             // The pane of a session that is over shows something else by now.
-            let record = shelf.get(&id).filter(|record| record.is_live() && kind == PreviewKind::Screen);
-            let preview =
-                if let Some(view) = record.and_then(|record| Port::of(&env, &record).ok()?.look().ok()) {
-                    Preview { id, kind, lines: screen_lines(&view) }
+            let has_screen = record.is_live() && kind == PreviewKind::Screen;
+            let (kind, lines) =
+                if let Some(view) = has_screen.then(|| Port::of(&env, &record).ok()?.look().ok()).flatten() {
+                    (kind, screen_lines(&view))
                 } else {
                     history.take_if(|known: &mut History| known.id != id);
-                    let lines = history.get_or_insert_with(|| History::read(&shelf, &id)).events();
-                    Preview { id, kind: PreviewKind::Events, lines }
+                    (PreviewKind::Events, history.get_or_insert_with(|| History::read(&shelf, &id)).events())
                 };
+            let why = (!record.guarded).then(|| overview::why_unguarded(&env, &record.row())).flatten();
+            let preview = Preview { id, kind, lines, why_unguarded: why.map(|why| why.sentence()) };
             if last.as_ref() != Some(&preview) {
                 last = Some(preview.clone());
                 let _ = updates.send(Update::Preview(preview));

@@ -13,9 +13,11 @@ use serde::{Deserialize, Serialize};
 pub use alerting::{RemoteAlerts, mute_remote, remote_mutes};
 pub use hosts::{Health, Hosts, News};
 
+use crate::agents::{self, Site};
 use crate::callbacks;
 use crate::config::{Env, Repository};
 use crate::event::{State, Status, Time};
+use crate::problem::Problem;
 use crate::store::{Record, Row};
 
 /// A turn without a word from its agent for this long may be stuck.
@@ -126,6 +128,26 @@ pub fn needs_user(row: &Row) -> bool {
 
 pub fn is_unguarded(row: &Row) -> bool {
     !row.guarded && row.agent.is_some() && row.status != Status::Done
+}
+
+/// What keeps the hooks of a session on this machine from running.
+pub fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
+    let agent = agents::find(row.agent.as_deref()?).ok()?;
+    let (binary, cwd) = (env.binary().ok()?, Path::new(&row.cwd));
+    let root = Repository::root_of(cwd);
+    let sites = [None, Some(root.as_path())].map(|project| Site::new(env, agent, &binary, project));
+    Some(match sites.iter().find(|site| matches!(site.connected_to(), Ok(Some(_)))) {
+        None => Problem::new(
+            format!("{} is not connected", agent.title),
+            format!("run `tenter connect {}`, then restart it", agent.name),
+        ),
+        Some(site) => (agent.obstacles)(site, cwd).into_iter().next().unwrap_or_else(|| {
+            Problem::new(
+                "none of its hooks has arrived",
+                "some agents call the first one with the first prompt; if it has had one, restart it",
+            )
+        }),
+    })
 }
 
 /// Works out [`Details`], and remembers each folder's project and branch for a moment.

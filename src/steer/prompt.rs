@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Port;
 use crate::agents::rules::{RuleBook, Rules};
 use crate::config::Env;
-use crate::event::{Look, Time};
+use crate::event::{Look, State, Time};
 use crate::problem::Problem;
 use crate::sensors::process::{Process, ProcessId};
 use crate::store::{Record, Shelf};
@@ -19,8 +19,8 @@ const SETTLE: Duration = Duration::from_millis(400);
 /// Agents take an Enter that comes right after a paste for a part of it.
 const ENTER_GAP: Duration = Duration::from_millis(250);
 const ECHO_PATIENCE: Duration = Duration::from_secs(15);
-const ENTER_PATIENCE: Duration = Duration::from_secs(4);
-const ENTER_TRIES: usize = 3;
+const ENTER_PATIENCE: Duration = Duration::from_secs(3);
+const ENTER_TRIES: usize = 4;
 const GLANCE: Duration = Duration::from_millis(50);
 
 /// Text that is fit to be typed: no byte in it can act as a key.
@@ -165,17 +165,20 @@ impl<'a> Typist<'a> {
                 format!("`tenter jump {}`, and send or clear it", self.id),
             )
         };
-        let status = || self.shelf.get(&self.id).map(|record| (record.status(), record.state.standing.since));
-        let has_moved_on = || status().is_none_or(|(_, since)| since != turn.since);
+        let has_moved_on = || Ok(self.has_moved_on(&turn));
         self.port.paste(&prompt.keys()).map_err(|error| self.unreachable(&error))?;
         if !wait(ECHO_PATIENCE, || Ok(self.obstacle_on_screen()?.is_some()))? {
             return Err(unsent("the agent has not shown it"));
         }
         std::thread::sleep(ENTER_GAP);
-        for _ in 0..ENTER_TRIES {
-            let typed = self.obstacle_on_screen()?;
-            match typed {
-                _ if status().is_some_and(|(state, _)| state.is_dialog()) => {
+        // Enter may only add a line, pick a completion, or close Oh-My-Pi's menu for a long paste.
+        for tried in 0..ENTER_TRIES {
+            match self.obstacle_on_screen()? {
+                // A command has opened a screen of its own.
+                Some(Obstacle::UnknownScreen) if tried > 0 && prompt.is_command() => return Ok(()),
+                Some(Obstacle::UnknownScreen) if tried > 0 => break,
+                None | Some(Obstacle::Busy) if tried > 0 => return Ok(()),
+                _ if self.shelf.get(&self.id).is_some_and(|record| record.status().is_dialog()) => {
                     return Err(unsent("a dialog has opened"));
                 }
                 // A long prompt, or the completions of a command, can hide the box from the rules.
@@ -185,16 +188,24 @@ impl<'a> Typist<'a> {
             }
             self.port.press_enter().map_err(|error| self.unreachable(&error))?;
             // An agent that was told to quit is gone by now, and has taken the prompt too.
-            let is_taken = || Ok(has_moved_on() || self.obstacle_on_screen().ok() != Some(typed));
-            if wait(ENTER_PATIENCE, is_taken)? {
+            let may_hold_it =
+                || matches!(self.obstacle_on_screen(), Ok(Some(Obstacle::Draft | Obstacle::UnknownScreen)));
+            if wait(ENTER_PATIENCE, || Ok(self.has_moved_on(&turn) || !may_hold_it()))? {
                 // The next prompt must not find the status of before this one.
-                return wait(ENTER_PATIENCE / 2, || Ok(has_moved_on())).map(drop);
-            }
-            if typed != Some(Obstacle::Draft) {
-                break;
+                return wait(ENTER_PATIENCE / 2, has_moved_on).map(drop);
             }
         }
         Err(unsent("the agent does not take Enter"))
+    }
+
+    /// Whether the stop that `turn` found is over.
+    fn has_moved_on(&self, turn: &Turn) -> bool {
+        if let Some(record) = self.shelf.get(&self.id) {
+            return record.state.standing.since != turn.since;
+        }
+        // The session was known only by its pane. Its first hook may just say that it has started.
+        let is_here = |record: &Record| record.pane.as_ref().is_some_and(|pane| pane.lead == Some(self.lead));
+        self.shelf.current().iter().any(|record| is_here(record) && record.status() != State::Ready)
     }
 
     fn unreachable(&self, error: &std::io::Error) -> Problem {

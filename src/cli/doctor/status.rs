@@ -1,8 +1,8 @@
 //! Whether statuses can be seen and alerts delivered.
 
 use super::Check;
+use crate::agents::Version;
 use crate::agents::rules::RuleBook;
-use crate::agents::{self, Site, Version};
 use crate::cli::out::count;
 use crate::config::{Channel, Env, Settings};
 use crate::daemon::Home;
@@ -110,22 +110,7 @@ fn check_sessions(env: &Env) -> Check {
 }
 
 fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
-    let agent = agents::find(row.agent.as_deref()?).ok()?;
-    let (binary, cwd) = (env.binary().ok()?, std::path::Path::new(&row.cwd));
-    let root = crate::config::Repository::root_of(cwd);
-    let sites = [None, Some(root.as_path())].map(|project| Site::new(env, agent, &binary, project));
-    let why = match sites.iter().find(|site| matches!(site.connected_to(), Ok(Some(_)))) {
-        None => Problem::new(
-            format!("{} is not connected", agent.title),
-            format!("run `tenter connect {}`, then restart it", agent.name),
-        ),
-        Some(site) => (agent.obstacles)(site, cwd).into_iter().next().unwrap_or_else(|| {
-            Problem::new(
-                "none of its hooks has arrived",
-                "some agents call the first one with the first prompt; if it has had one, restart it",
-            )
-        }),
-    };
+    let (agent, why) = (row.agent.as_deref()?, crate::overview::why_unguarded(env, row)?);
     let place = row.pane.as_ref().map(|pane| format!(" in {pane}")).unwrap_or_default();
-    Some(Problem::new(format!("{} {}{place} is unguarded: {}", agent.name, row.id, why.cause), why.mend))
+    Some(Problem::new(format!("{agent} {}{place} is unguarded: {}", row.id, why.cause), why.mend))
 }

@@ -52,6 +52,11 @@ fn exercise(lab: &Lab, ui: &Ui, session: &str) {
     assert_eq!(sent.code, 0, "{sent}\n{}", ui.screen());
     ui.wait_for("the prompt that waited", || lab.model_saw("after-the-turn"));
     assert!(!lab.model_saw("intruder") && !lab.model_saw("half a thought") && !lab.exists("pwned"));
+
+    send(lab, ui, session, lab.agent.facts().quit);
+    ui.wait_for("the shell", || ui.format("#{pane_current_command}") == "bash");
+    lab.tenter(&["send", session, "touch pwned"]).exits(1);
+    assert!(!ui.screen().contains("lab$ touch"));
 }
 
 fn through_tmux(agent: Agent) {

@@ -81,6 +81,10 @@ fn it_scrolls_filters_marks_and_survives_any_size() {
         board.keys(&["k", "j"]);
     }
     board.wait_for_line(&["PROJECT", "╭ billing · codex"]);
+    board.type_text("/scratch");
+    board.wait_for_text("Hooks are not active: Codex");
+    board.wait_for_text("is not connected");
+    board.keys(&["C-c"]);
     board.type_text("/OPENCODE fast\r");
     board.wait_for_text("1 of 8");
     board.wait_for_line(&["▌● ✓ search"]);

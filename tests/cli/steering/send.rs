@@ -63,3 +63,10 @@ fn a_session_that_cannot_be_typed_into_says_why() {
     }
     assert!(sandbox.tenter(&["send", "build", " "]).exits(2).says("empty"));
 }
+
+#[test]
+fn enter_is_pressed_again_while_the_text_stays_in_the_box() {
+    let toy = Toy::start();
+    toy.sandbox.tenter(&["send", &toy.pane.id, "stubborn"]).ok();
+    toy.hears(&["stubborn"]);
+}

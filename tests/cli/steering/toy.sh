@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The least that passes for an agent: a prompt line, a turn, a dialog and a shell tool.
 while printf '\ntoy> ' && IFS= read -r prompt; do
+    if [[ $prompt == stubborn ]]; then printf 'toy> %s' "$prompt" && read -r; fi
     printf '%s\n' "$prompt" >>"$HOME/heard"
     echo working
     tenter notify --status running
