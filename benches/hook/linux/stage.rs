@@ -26,9 +26,11 @@ pub fn home_for(build: &str) -> Sandbox {
     sandbox
 }
 
-/// Stays up for the whole run, as it would beside a live agent.
+/// A stand-in for an agent that waits at its prompt keeps the daemon up for the whole run.
 pub fn start_daemon(sandbox: &Sandbox) {
-    shell(sandbox, "", "tenter daemon run --linger 3600 >/dev/null 2>&1 &");
+    let start = json!({"session_id": "waiting", "hook_event_name": "SessionStart", "source": "startup"});
+    sandbox.script("../claude", &format!("echo '{start}' | tenter hook claude; sleep 86400; :"));
+    shell(sandbox, "", "../claude >/dev/null 2>&1 &");
     crate::support::wait_for("the daemon", || sandbox.tenter(&["daemon", "status"]).code == 0);
 }
 
