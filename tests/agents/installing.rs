@@ -14,6 +14,7 @@ fn build(scratch: &Path, code: &str) {
     let mut shell = Command::new("bash");
     shell.args(["-ec", code]).current_dir(repository("")).env("SCRATCH", scratch);
     shell.env("CARGO_BUILD_BUILD_DIR", tmp.parent().unwrap()).env("CARGO_TARGET_DIR", tmp.join("installing"));
+    shell.env("CARGO_PKG_VERSION", env!("CARGO_PKG_VERSION"));
     let output = shell.output().unwrap();
     assert!(output.status.success(), "{code}\n{}", String::from_utf8_lossy(&output.stderr));
 }
