@@ -81,7 +81,7 @@ fn report(
 ) {
     let time = |round: usize| {
         // Another moment in the daemon's cycle each time.
-        std::thread::sleep(Duration::from_millis(300 + 137 * round as u64 % 500));
+        std::thread::sleep(Duration::from_millis(300 + 137 * round as u64 % 650));
         let start = Instant::now();
         let (field, value, reason) = change(round);
         let mut rows = lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());

@@ -18,8 +18,9 @@ use crate::store::{Cache, Pane, Record};
 use panes::Servers;
 use reading::Reading;
 
-/// How often to look while nothing is about to change.
-pub const PACE: Duration = Duration::from_millis(500);
+/// How often to look while nothing is about to change. With the time that a look must hold, it
+/// stays under a second.
+pub const PACE: Duration = Duration::from_millis(650);
 /// How long ended sessions are shown.
 const DONE_STAYS: Duration = Duration::from_mins(10);
 const LOST_STAYS: Duration = Duration::from_hours(1);
