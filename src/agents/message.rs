@@ -10,6 +10,7 @@ pub const MAX_BYTES: usize = 64 << 20;
 pub const MAX_DEPTH: usize = 128;
 /// An object with more fields is no message, and would cost many times its size in memory.
 const MAX_FIELDS: usize = 10_000;
+const PIECE_BYTES: usize = 32 << 10;
 
 #[derive(Debug, Default, Clone)]
 pub struct Object<'a> {
@@ -101,11 +102,29 @@ fn items_of(raw: &RawValue) -> Vec<&RawValue> {
 }
 
 pub fn string_of(raw: &RawValue) -> Option<String> {
-    raw.get()
-        .starts_with('"')
-        .then(|| serde_json::from_str::<Lossy>(raw.get()).ok())
-        .flatten()
-        .map(|text| text.0)
+    decode_in_pieces(raw.get().strip_prefix('"')?.strip_suffix('"')?, PIECE_BYTES)
+}
+
+/// The parser decodes a string into a buffer of its own, which would hold a long one a second time.
+fn decode_in_pieces(mut escaped: &str, piece_bytes: usize) -> Option<String> {
+    let mut text = String::with_capacity(escaped.len());
+    while !escaped.is_empty() {
+        let (piece, rest) = escaped.split_at(end_of_piece(escaped, piece_bytes));
+        text.push_str(&serde_json::from_str::<Lossy>(&format!("\"{piece}\"")).ok()?.0);
+        escaped = rest;
+    }
+    Some(text)
+}
+
+/// The first place from `least` on that is inside no character, escape or surrogate pair.
+fn end_of_piece(escaped: &str, least: usize) -> usize {
+    let bytes = escaped.as_bytes();
+    let is_clear = |at: &usize| match &bytes[*at..] {
+        [b'\\', b'u', b'd' | b'D', b'c'..=b'f' | b'C'..=b'F', ..] => false,
+        [b'\\', ..] => bytes[at - 1] != b'\\',
+        _ => escaped.is_char_boundary(*at) && !bytes[at.saturating_sub(5)..*at].contains(&b'\\'),
+    };
+    (least..bytes.len()).find(is_clear).unwrap_or(bytes.len())
 }
 
 fn prose_of(raw: &RawValue) -> String {
@@ -176,5 +195,31 @@ impl<'de> Deserialize<'de> for Lossy {
             }
         }
         deserializer.deserialize_bytes(Bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const PARTS: &[&str] = &[
+        "a", "u", "d", "é", "😀", r"\\", r"\n", r#"\""#, r"\u00e9", r"\ud83d\ude00", r"\uD83D", r"\ude00", "plain text",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn pieces_of_any_size_decode_like_the_whole(
+            parts in prop::collection::vec(prop::sample::select(PARTS), 0..30),
+            piece_bytes in 1..20_usize,
+        ) {
+            let escaped = parts.concat();
+            let whole: Lossy = serde_json::from_str(&format!("\"{escaped}\"")).unwrap();
+            prop_assert_eq!(decode_in_pieces(&escaped, piece_bytes), Some(whole.0));
+        }
     }
 }

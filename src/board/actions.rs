@@ -77,7 +77,7 @@ impl Actions<'_> {
         if session.is_remote {
             overview::mute_remote(self.env, id, muted)
         } else {
-            self.shelf.update(id, |record| record.muted = muted).map(drop)
+            self.shelf.update_or_successor(id, |record| record.muted = muted).map(drop)
         }
         .context("cannot keep the mute")?;
         self.tell(format!("Alerts are {} for {}.", if muted { "off" } else { "on" }, session.project()));

@@ -58,9 +58,13 @@ pub fn set(
 }
 
 /// Changes a session's callbacks under its lock.
-pub fn change<T>(shelf: &Shelf, id: &str, act: impl FnOnce(&mut Vec<Callback>) -> T) -> Result<T, Problem> {
+pub fn change<T>(
+    shelf: &Shelf,
+    id: &str,
+    mut act: impl FnMut(&mut Vec<Callback>) -> T,
+) -> Result<T, Problem> {
     shelf
-        .update(id, |record| act(&mut record.callbacks))
+        .update_or_successor(id, |record| act(&mut record.callbacks))
         .map_err(|error| unwritable(shelf, &error))?
         .ok_or_else(|| Problem::new(format!("session {id} has ended"), "`tenter status` lists the sessions"))
 }

@@ -70,8 +70,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         if start.elapsed() > NOTICEABLE && told.replace(obstacle) != Some(obstacle) {
             out::aside(paint(DIM, format!("Waiting: {obstacle}.")));
         }
-        let successor =
-            feed.next(GLANCE).into_iter().find_map(|line| line.successor.filter(|_| line.id == record.id));
-        record = shelf.find(successor.as_ref().unwrap_or(&record.id))?;
+        feed.next(GLANCE);
+        record = shelf.find(&record.id)?;
     }
 }

@@ -163,7 +163,7 @@ fn sample(env: &Env, args: &Args, cwd: &Path) -> Result<Event, Problem> {
         "tool_use" => Event::ToolUse { tool },
         "mcp_call" => Event::McpCall { tool },
         "permission_request" => Event::PermissionRequest { tool },
-        "tool_result" => Event::ToolResult { tool, ok: true, output: "ok\n".into() },
+        "tool_result" => Event::ToolResult { tool, ok: true, output: "ok\n".to_owned().into() },
         "api_response" => Event::ApiResponse { message: message() },
         "api_error" => Event::ApiError { error: "API Error: 529 overloaded".to_owned() },
         "subagent_complete" => Event::SubagentComplete { message: message(), attempt: 1 },

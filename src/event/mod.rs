@@ -45,7 +45,7 @@ pub enum Event {
     ToolResult {
         tool: Arc<Tool>,
         ok: bool,
-        output: Arc<str>,
+        output: Arc<String>,
     },
     ApiResponse {
         message: String,

@@ -30,7 +30,8 @@ pub enum Report {
     ToolDone {
         tool: Arc<Tool>,
         ok: bool,
-        output: Arc<str>,
+        /// Can be many megabytes, which an `Arc<str>` would copy.
+        output: Arc<String>,
     },
     Reply {
         message: String,

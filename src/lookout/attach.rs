@@ -37,11 +37,6 @@ fn is_in(record: &Record, terminal: &Terminal) -> bool {
         .is_some_and(|pane| pane.is(&terminal.pane) && pane.lead.is_none_or(|lead| lead == terminal.lead.id))
 }
 
-/// It stands for a pane until the session in that pane is known.
-fn is_stand_in(record: &Record) -> bool {
-    record.touched == Time::default()
-}
-
 /// Whether the terminal shows this session of a shared server: by its id, else by its last prompt.
 fn shows(terminal: &Terminal, record: &Record) -> bool {
     const ID_IN_TITLE: usize = 24;
@@ -103,7 +98,7 @@ impl Lookout<'_> {
                 continue;
             };
             let is_above = |other: &Record| {
-                !is_stand_in(other)
+                !other.is_stand_in()
                     && other
                         .process
                         .and_then(|process| depth_below(terminal, process))
@@ -125,7 +120,7 @@ impl Lookout<'_> {
         let fits = |terminal: &Terminal, record: &Record| {
             let prompted = record.prompt.as_ref().map_or(record.touched, |(_, at)| *at);
             let is_taken = |other: &Record| {
-                is_in(other, terminal) && !is_stand_in(other) && (!other.served || shows(terminal, other))
+                is_in(other, terminal) && !other.is_stand_in() && (!other.served || shows(terminal, other))
             };
             terminal.drawn.plus(ECHO_WINDOW) >= prompted
                 && !(alone && Time::now().since(prompted) > ECHO_WINDOW)
@@ -148,11 +143,11 @@ impl Lookout<'_> {
 
     /// A pane that `notify` bound to a session before any of that session's hooks came.
     fn merge_bound(&self, cache: &mut Cache) {
-        let bound = self.local(cache).filter(|record| is_stand_in(record) && record.session.is_some());
+        let bound = self.local(cache).filter(|record| record.is_stand_in() && record.session.is_some());
         let pairs = bound.filter_map(|pane| {
             Some((
                 pane.clone(),
-                self.local(cache).find(|real| !is_stand_in(real) && real.session == pane.session)?.id.clone(),
+                self.local(cache).find(|real| !real.is_stand_in() && real.session == pane.session)?.id.clone(),
             ))
         });
         for (stand_in, id) in pairs.collect::<Vec<_>>() {
@@ -179,7 +174,7 @@ impl Lookout<'_> {
             .find(|record| (record.is_live() && is_unplaced(record)) || has_just_ended(record))
             .map(|record| record.id.clone());
         let (current, others) = match (inside.pop(), counted) {
-            (Some(current), Some(real)) if is_stand_in(&current) => {
+            (Some(current), Some(real)) if current.is_stand_in() => {
                 cache.replace(&current.id, &real);
                 return None;
             }
@@ -188,7 +183,7 @@ impl Lookout<'_> {
             (None, None) => return Some(self.stand_in(terminal)),
         };
         for other in others {
-            if is_stand_in(&other) {
+            if other.is_stand_in() {
                 if !current.has_status() {
                     cache.update(&current.id, |record| {
                         (record.state.standing, record.alerted) =

@@ -93,7 +93,8 @@ pub struct Typist<'a> {
 /// The right to type into a terminal that was ready a moment ago.
 pub struct Turn {
     _lock: File,
-    /// When the stop that it is to end began.
+    /// The record that showed the stop that it is to end, and when that stop began.
+    id: String,
     since: Time,
 }
 
@@ -126,14 +127,15 @@ impl<'a> Typist<'a> {
         if lock.try_lock().is_err() {
             return Ok(Err(Obstacle::OtherPrompt));
         }
-        let standing = self.shelf.get(&self.id).unwrap_or_default().state.standing;
+        let Record { id, state, .. } = self.shelf.follow(&self.id).ok_or_else(|| ended(&self.id))?;
+        let standing = state.standing;
         let obstacle = match standing.state {
             state if state.is_over() => return Err(ended(&self.id)),
             state if state.is_dialog() => Some(Obstacle::Dialog),
             state if !state.is_idle() || Time::now().since(standing.since) < SETTLE => Some(Obstacle::Busy),
             _ => self.obstacle_on_screen()?,
         };
-        Ok(obstacle.map_or(Ok(Turn { _lock: lock, since: standing.since }), Err))
+        Ok(obstacle.map_or(Ok(Turn { _lock: lock, id, since: standing.since }), Err))
     }
 
     fn obstacle_on_screen(&self) -> Result<Option<Obstacle>, Problem> {
@@ -178,7 +180,7 @@ impl<'a> Typist<'a> {
                 Some(Obstacle::UnknownScreen) if tried > 0 && prompt.is_command() => return Ok(()),
                 Some(Obstacle::UnknownScreen) if tried > 0 => break,
                 None | Some(Obstacle::Busy) if tried > 0 => return Ok(()),
-                _ if self.shelf.get(&self.id).is_some_and(|record| record.status().is_dialog()) => {
+                _ if self.shelf.follow(&self.id).is_some_and(|record| record.status().is_dialog()) => {
                     return Err(unsent("a dialog has opened"));
                 }
                 // A long prompt, or the completions of a command, can hide the box from the rules.
@@ -200,12 +202,14 @@ impl<'a> Typist<'a> {
 
     /// Whether the stop that `turn` found is over.
     fn has_moved_on(&self, turn: &Turn) -> bool {
-        if let Some(record) = self.shelf.get(&self.id) {
-            return record.state.standing.since != turn.since;
-        }
-        // The session was known only by its pane. Its first hook may just say that it has started.
-        let is_here = |record: &Record| record.pane.as_ref().is_some_and(|pane| pane.lead == Some(self.lead));
-        self.shelf.current().iter().any(|record| is_here(record) && record.status() != State::Ready)
+        self.shelf.follow(&turn.id).is_some_and(|record| {
+            if record.id == turn.id {
+                record.state.standing.since != turn.since
+            } else {
+                // The session was known only by its pane. Its first hook may just say that it has started.
+                record.status() != State::Ready
+            }
+        })
     }
 
     fn unreachable(&self, error: &std::io::Error) -> Problem {

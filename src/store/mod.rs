@@ -4,11 +4,13 @@ mod cache;
 mod callback;
 pub mod journal;
 mod record;
+mod select;
 mod shelf;
 mod slot;
 
 pub use cache::Cache;
 pub use callback::Callback;
 pub use record::{Pane, Record, Row};
-pub use shelf::{Shelf, select};
+use select::select;
+pub use shelf::Shelf;
 pub use slot::Slot;

@@ -14,6 +14,9 @@ use crate::text;
 pub struct Record {
     pub v: u32,
     pub id: String,
+    /// The ids of the records that stood in for it. A caller may still hold one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_ids: Vec<String>,
     pub agent: Option<String>,
     /// The agent's own id. Absent while the session is known only from its pane.
     pub session: Option<String>,
@@ -97,6 +100,23 @@ impl Record {
                 self.prompt = Some((line.trim_end_matches('…').to_owned(), self.touched));
             }
         }
+    }
+
+    /// It stands for a pane until the session in that pane is known.
+    pub fn is_stand_in(&self) -> bool {
+        self.touched == Time::default()
+    }
+
+    /// Takes over what the user has given to the record that stood in for this one.
+    pub(super) fn succeed(&mut self, earlier: Self) {
+        const MAX_FORMER_IDS: usize = 4;
+        self.former_ids.retain(|id| *id != earlier.id);
+        self.former_ids.insert(0, earlier.id);
+        self.former_ids.truncate(MAX_FORMER_IDS);
+        self.muted |= earlier.muted;
+        // A handover that was cut short is made again.
+        self.callbacks.retain(|own| earlier.callbacks.iter().all(|callback| callback.id != own.id));
+        self.callbacks.extend(earlier.callbacks);
     }
 
     pub fn is_live(&self) -> bool {

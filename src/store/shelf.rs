@@ -6,9 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Record, Slot, slot};
+use super::{Record, Slot, select, slot};
 use crate::config::Env;
-use crate::event::Time;
 use crate::files;
 use crate::problem::Problem;
 
@@ -52,6 +51,18 @@ impl Shelf {
         Ok(Some(result))
     }
 
+    /// Like [`Self::update`], for what the user asks of a session whose record may just have been replaced.
+    pub fn update_or_successor<T>(
+        &self,
+        id: &str,
+        mut change: impl FnMut(&mut Record) -> T,
+    ) -> io::Result<Option<T>> {
+        match self.update(id, &mut change)? {
+            None => self.follow(id).map_or(Ok(None), |successor| self.update(&successor.id, change)),
+            done => Ok(done),
+        }
+    }
+
     /// Reads without the lock, and takes it only if a writer got in the way or the file is damaged.
     pub fn get(&self, id: &str) -> Option<Record> {
         let bytes = fs::read(self.record_path(id)).ok()?;
@@ -86,15 +97,17 @@ impl Shelf {
     /// Removes a record that stood in for the session `successor`.
     pub fn replace(&self, id: &str, successor: &str) -> io::Result<()> {
         let mut slot = self.slot(id)?;
-        let earlier = slot.load()?;
-        slot.remove(None, Some(successor))?;
-        if let Some(earlier) = earlier.filter(|earlier| earlier.muted || !earlier.callbacks.is_empty()) {
-            self.update(successor, |record| {
-                record.muted |= earlier.muted;
-                record.callbacks.extend(earlier.callbacks);
-            })?;
+        // In this order, so that the old id always leads to one of the two.
+        if let Some(earlier) = slot.load()? {
+            self.update(successor, |record| record.succeed(earlier))?;
         }
-        Ok(())
+        slot.remove(None, Some(successor))
+    }
+
+    /// The record with this id, or the one that has taken its place.
+    pub fn follow(&self, id: &str) -> Option<Record> {
+        let is_successor = |record: &Record| record.former_ids.iter().any(|former| former == id);
+        self.get(id).or_else(|| self.current().into_iter().find(is_successor))
     }
 
     /// The files that were set aside as damaged, newest first.
@@ -147,45 +160,15 @@ impl Shelf {
 
     /// Finds a session, also a past one, by what a user may call it.
     pub fn find(&self, name: &str) -> Result<Record, Problem> {
-        let current = self.current();
-        if let Some(record) = select(&current, name)? {
-            return Ok(record.clone());
+        // A record that is replaced during a listing can be missing from it, but not from the next.
+        for list in [Self::current, Self::current, Self::past] {
+            if let Some(record) = select(&list(self), name)? {
+                return Ok(record.clone());
+            }
         }
-        let missing = || {
-            Problem::new(
-                format!("no session is called {name:?}"),
-                "`tenter status` lists them; give an id, its start, or a pane",
-            )
-        };
-        select(&self.past(), name)?.cloned().ok_or_else(missing)
+        Err(Problem::new(
+            format!("no session is called {name:?}"),
+            "`tenter status` lists them; give an id, its start, or a pane",
+        ))
     }
-}
-
-/// The record that `name` means: its id, the agent's id, a pane, or the unique start of either id.
-pub fn select<'a>(records: &'a [Record], name: &str) -> Result<Option<&'a Record>, Problem> {
-    let ids = |record: &'a Record| std::iter::once(record.id.as_str()).chain(record.session.as_deref());
-    let matching =
-        |test: &dyn Fn(&'a Record) -> bool| records.iter().filter(|record| test(record)).collect::<Vec<_>>();
-    let mut found = matching(&|record| ids(record).any(|id| id == name));
-    if found.is_empty() {
-        found = matching(&|record| record.pane.as_ref().is_some_and(|pane| pane.name == name));
-        // A pane has had many sessions: the one in it now, else the last.
-        found.sort_by_key(|record| std::cmp::Reverse::<Time>(record.state.standing.since));
-        if found.iter().all(|record| record.status().is_over()) {
-            found.truncate(1);
-        } else {
-            found.retain(|record| !record.status().is_over());
-        }
-    }
-    if found.is_empty() && !name.is_empty() {
-        found = matching(&|record| ids(record).any(|id| id.starts_with(name)));
-    }
-    if found.len() > 1 {
-        let some: Vec<&str> = found.iter().take(6).map(|record| record.id.as_str()).collect();
-        return Err(Problem::new(
-            format!("{name:?} fits {} sessions", found.len()),
-            format!("name one by its id: {}", some.join(", ")),
-        ));
-    }
-    Ok(found.pop())
 }

@@ -60,7 +60,7 @@ impl Scene<'_> {
         };
         let result = match event {
             Event::ToolResult { ok, .. } if *ok != (wanted == ClaudeEvent::PostToolUse) => return Vec::new(),
-            Event::ToolResult { ok, output, .. } => Some((*ok, &**output)),
+            Event::ToolResult { ok, output, .. } => Some((*ok, output.as_str())),
             _ => None,
         };
         let calls =

@@ -105,6 +105,19 @@ fn a_bound_pane_and_its_session_s_hooks_make_one_record_in_either_order() {
 }
 
 #[test]
+fn the_id_of_a_pane_still_names_the_session_that_took_its_place() {
+    let sandbox = Sandbox::new();
+    sandbox.tenter(&["notify", "--session", "p", "--status", "running", "--agent-session", "a"]).ok();
+    let id = || sandbox.statuses().wait_for(&["working"])[0]["id"].as_str().unwrap().to_owned();
+    let former = id();
+    send(&sandbox, "a", &WORKING);
+    let current = id();
+    assert_ne!(former, current);
+    assert_eq!(sandbox.tenter(&["why", &former, "--json"]).ok().json()["session"]["id"], current);
+    assert!(sandbox.tenter(&["wait", &former, "--for", "running"]).ok().says(&current));
+}
+
+#[test]
 fn a_record_of_a_tmux_pane_ends_with_the_pane() {
     let sandbox = Sandbox::new();
     let tmux = Tmux::start(&sandbox);

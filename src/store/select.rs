@@ -1,0 +1,77 @@
+//! What a user may call a session.
+
+use std::cmp::Reverse;
+
+use super::Record;
+use crate::problem::Problem;
+
+/// The record that `name` means: its id, the agent's id, a pane, or the unique start of an id.
+pub fn select<'a>(records: &'a [Record], name: &str) -> Result<Option<&'a Record>, Problem> {
+    let is_replaced = |record: &Record| records.iter().any(|other| other.former_ids.contains(&record.id));
+    let with_id = |fits: &dyn Fn(&str) -> bool| {
+        let has_it = |record: &&Record| {
+            let mut ids = std::iter::once(&record.id).chain(&record.session).chain(&record.former_ids);
+            ids.any(|id| fits(id)) && !is_replaced(record)
+        };
+        records.iter().filter(has_it).collect::<Vec<_>>()
+    };
+    let mut found = with_id(&|id| id == name);
+    if found.is_empty() {
+        found = in_pane(records, name);
+    }
+    if found.is_empty() && !name.is_empty() {
+        found = with_id(&|id| id.starts_with(name));
+    }
+    if found.len() > 1 {
+        let some: Vec<&str> = found.iter().take(6).map(|record| record.id.as_str()).collect();
+        return Err(Problem::new(
+            format!("{name:?} fits {} sessions", found.len()),
+            format!("name one by its id: {}", some.join(", ")),
+        ));
+    }
+    Ok(found.pop())
+}
+
+/// The session that is in a pane now, else the last. Each tmux server may have a pane of that name.
+fn in_pane<'a>(records: &'a [Record], name: &str) -> Vec<&'a Record> {
+    let all = || records.iter().filter(|record| record.pane.as_ref().is_some_and(|pane| pane.name == name));
+    let place = |record: &'a Record| (&record.host, record.pane.as_ref().map(|pane| &pane.tmux));
+    let mut live: Vec<&Record> = all().filter(|record| record.is_live()).collect();
+    // For a moment a pane holds both a new session and the one whose place it takes.
+    live.sort_by_key(|record| (place(record), Reverse(record.touched)));
+    live.dedup_by_key(|record| place(record));
+    if live.is_empty() {
+        live.extend(all().max_by_key(|record| record.state.standing.since));
+    }
+    live
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::event::Time;
+    use crate::store::Pane;
+
+    fn in_pane_one(id: &str, server: &str, touched: i64) -> Record {
+        let pane = Pane { name: "%1".to_owned(), tmux: Some(server.into()), ..Pane::default() };
+        Record { pane: Some(pane), touched: Time(touched), ..Record::new(id, "host".to_owned()) }
+    }
+
+    #[test]
+    fn every_name_means_the_successor_at_each_step_of_a_handover() {
+        let mut records = vec![in_pane_one("standin", "a", 0), in_pane_one("real", "a", 1)];
+        let id = |records: &[Record], name| select(records, name).unwrap().unwrap().id.clone();
+        assert_eq!(id(&records, "%1"), "real");
+        let earlier = records[0].clone();
+        records[1].succeed(earlier);
+        for left in [&records[..], &records[1..]] {
+            assert_eq!(["%1", "standin", "stand"].map(|name| id(left, name)), ["real"; 3]);
+        }
+    }
+
+    #[test]
+    fn a_pane_of_two_servers_is_not_guessed() {
+        let records = [in_pane_one("one", "a", 1), in_pane_one("two", "b", 2)];
+        assert_eq!(select(&records, "%1").unwrap_err().cause, "\"%1\" fits 2 sessions");
+    }
+}
