@@ -12,6 +12,8 @@ const ARGS = process.argv.slice(2);
 const ONE_SHOT = isMainThread && ARGS.includes("run") && !ARGS.some((arg) => /^(-i|--interactive)$/.test(arg));
 /** The UI answers a refused prompt with a toast that gives no reason. A later toast replaces it. */
 const TOAST_DELAY_MS = 400;
+const TOAST_GAP_MS = 200;
+const TOAST_MS = 10_000;
 
 /** What is known of one session, a subagent's included. */
 class Session {
@@ -91,12 +93,22 @@ function attach({ client, directory }) {
     return { event, session: session.root.id, subagent, cwd: directory, model, attended: !ONE_SHOT, ...fields };
   }
 
+  /**
+   * A toast that opens while a session is first drawn lies beneath its messages, and so does each that
+   * replaces it. One that lasts a moment closes it.
+   * @param {string} message
+   */
+  async function toast(message) {
+    await client.tui.showToast({ body: { message, variant: "warning", duration: 1 } });
+    await new Promise((resolve) => setTimeout(resolve, TOAST_GAP_MS));
+    await client.tui.showToast({ body: { message, variant: "warning", duration: TOAST_MS } });
+  }
+
   /** @type {(answer: Answer, delay?: number) => Answer} */
   function show(answer, delay = 0) {
     const message = [answer.notice, answer.block].filter(Boolean).join("\n");
-    const toast = () => client.tui.showToast({ body: { message, variant: "warning", duration: 10_000 } });
     if (message && ONE_SHOT) process.stderr.write(`${message}\n`);
-    else if (message) setTimeout(guarded(toast), delay);
+    else if (message) setTimeout(guarded(toast), delay, message);
     return answer;
   }
 
