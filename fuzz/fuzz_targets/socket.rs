@@ -2,7 +2,7 @@
 #![no_main]
 
 use tenter::daemon::control::{Reply, Request};
-use tenter::daemon::socket::read_message;
+use tenter::socket::read_message;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = read_message::<Result<Reply, String>>(bytes);

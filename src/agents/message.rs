@@ -206,7 +206,19 @@ mod tests {
     use super::*;
 
     const PARTS: &[&str] = &[
-        "a", "u", "d", "é", "😀", r"\\", r"\n", r#"\""#, r"\u00e9", r"\ud83d\ude00", r"\uD83D", r"\ude00", "plain text",
+        "a",
+        "u",
+        "d",
+        "é",
+        "😀",
+        r"\\",
+        r"\n",
+        r#"\""#,
+        r"\u00e9",
+        r"\ud83d\ude00",
+        r"\uD83D",
+        r"\ude00",
+        "plain text",
     ];
 
     proptest! {

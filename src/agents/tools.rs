@@ -12,6 +12,7 @@ use crate::{files, text};
 
 const PATH_FIELDS: [&str; 7] =
     ["file_path", "filePath", "path", "notebook_path", "dir_path", "absolute_path", "paths"];
+const WORKDIR_FIELDS: [&str; 3] = ["workdir", "cwd", "dir_path"];
 const PATCH_FIELDS: [&str; 4] = ["command", "patch", "patchText", "input"];
 
 /// An agent's tools by kind.
@@ -37,6 +38,9 @@ impl Incoming<'_> {
         };
         let command =
             (kind == ToolKind::Shell).then(|| fields.string("command").or_else(argv).unwrap_or_default());
+        let workdir =
+            command.as_ref().and_then(|_| WORKDIR_FIELDS.iter().find_map(|field| fields.string(field)));
+        let workdir = workdir.map(|folder| self.absolute(&folder));
         let mut paths = Vec::new();
         if matches!(kind, ToolKind::Edit | ToolKind::Read | ToolKind::Search) {
             let values =
@@ -51,7 +55,16 @@ impl Incoming<'_> {
         let mut known = HashSet::new();
         let paths =
             paths.iter().map(|path| self.absolute(path)).filter(|path| known.insert(path.clone())).collect();
-        Tool { id, name, kind, command, paths, input: input.map(ToOwned::to_owned), ..Tool::default() }
+        Tool {
+            id,
+            name,
+            kind,
+            command,
+            workdir,
+            paths,
+            input: input.map(ToOwned::to_owned),
+            ..Tool::default()
+        }
     }
 
     pub fn absolute(&self, path: &str) -> String {

@@ -79,7 +79,7 @@ impl Item<'_> {
     }
 
     fn gutter(&self) -> Vec<Span<'static>> {
-        let mark = if self.session.is_stale { "·" } else { overview::mark(self.session.row.state()) };
+        let mark = if self.session.is_stale { "·" } else { self.session.row.state().mark() };
         let dot = if self.is_unseen() { "●" } else { " " };
         vec![self.bar(), Span::styled(format!("{dot} {mark} "), self.colour().bold())]
     }

@@ -1,12 +1,10 @@
 //! Prompts that are typed later. They are kept in the session's record, and the daemon fires them.
 
 mod caller;
-mod timers;
 
 use std::time::Duration;
 
 pub use caller::own_session;
-pub use timers::Timers;
 
 use crate::agents::rules::RuleBook;
 use crate::config::Env;

@@ -125,8 +125,12 @@ pub fn stop(env: &Env) -> Result<bool> {
 }
 
 fn serve(env: &Env, home: &Home, linger: Duration, detached: bool) -> Result<()> {
-    if detached && !home.is_taken() {
-        rustix::stdio::dup2_stderr(daemon::open_log(home)?)?;
+    if detached {
+        // SAFETY: only the command line has been read so far.
+        unsafe { crate::spawn::close_inherited_files() };
+        if !home.is_taken() {
+            rustix::stdio::dup2_stderr(daemon::open_log(home)?)?;
+        }
     }
     match daemon::run(env, linger.min(Duration::from_hours(24 * 365)))? {
         End::Second if !detached => Err(Problem::new(

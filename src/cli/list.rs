@@ -9,8 +9,9 @@ use super::project;
 use crate::agents::{self, Agent, Site, Support};
 use crate::config::{Env, Repository};
 use crate::event;
+use crate::event::Mode;
+use crate::hooks::Tree;
 use crate::hooks::inventory::{self, Item};
-use crate::hooks::{Mode, Tree};
 use crate::problem::Problem;
 
 /// List the scripts that apply here, in running order, with anything that keeps one from working

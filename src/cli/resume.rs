@@ -50,7 +50,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     if record.is_live()
         && !record.served
         && record.host == env.host()
-        && record.process.is_some_and(crate::sensors::process::ProcessId::is_alive)
+        && record.process.is_some_and(crate::event::ProcessId::is_alive)
     {
         let place = record.pane.map(|pane| format!(" in pane {}", pane.name)).unwrap_or_default();
         return Err(Problem::new(

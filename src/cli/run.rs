@@ -9,11 +9,10 @@ use anyhow::{Context, Result};
 use super::out;
 use crate::agents::{self, Agent, Launch, Site};
 use crate::config::Env;
-use crate::daemon;
-use crate::hooks::supervisor;
 use crate::lookout::relayed::{self, Relayed};
 use crate::problem::Problem;
 use crate::sensors::relay::{self, Relay, monitor};
+use crate::{daemon, spawn};
 
 /// Start an agent with the hooks attached for this launch alone
 ///
@@ -42,7 +41,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         prepare(command.arg0(agent.name));
         return Err(command.exec()).with_context(|| format!("cannot start {}", program.display()));
     }
-    let mut command = supervisor::own_command()?;
+    let mut command = spawn::own_command()?;
     prepare(command.arg(monitor::COMMAND).arg(&program).arg(agent.name));
     let relay = Relay::start(command).context("cannot open a terminal for the agent")?;
     let watch = Relayed { env, agent: agent.name, pane, monitor: relay.monitor(), glass: relay.glass() };

@@ -93,10 +93,9 @@ fn status_line(env: &Env, rows: &[Row], down: &[(&str, &str)]) -> String {
         (State::Finished, "bold"),
         (State::Working, "default"),
     ] {
-        let mark = overview::mark(state);
+        let mark = state.mark();
         let counts = |row: &&Row| {
-            overview::mark(row.state()) == mark
-                && (overview::needs_user(row) || row.status == Status::Running)
+            row.state().mark() == mark && (overview::needs_user(row) || row.status == Status::Running)
         };
         let count = rows.iter().filter(counts).count();
         parts.extend((count > 0).then(|| format!("#[{style}]{mark}{count}#[default]")));

@@ -9,9 +9,9 @@ use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
 use crate::agents::{self, Agent};
 use crate::config::Env;
 use crate::dispatch::manual::{self, Outcome};
-use crate::event::{self, Alert, Event, Status, Takes, Tool, ToolKind};
+use crate::event::{self, Alert, Event, Mode, Run, Status, Takes, Tool, ToolKind};
 use crate::files;
-use crate::hooks::{Mode, Occasion, Run};
+use crate::hooks::Occasion;
 use crate::problem::Problem;
 
 /// Rehearse an event with a sample payload, and show what each script does

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use crate::event::State;
 use crate::lookout::Lookout;
-use crate::overview;
 use crate::sensors::tmux::{Tmux, literal_value};
 use crate::store::{Cache, Record};
 
@@ -74,7 +73,7 @@ fn values(record: &Record) -> [String; NAMES.len()] {
     [
         state.status().name(),
         state.reason().unwrap_or_default(),
-        overview::mark(state),
+        state.mark(),
         if standing.unseen { "1" } else { "" },
         record.agent.as_deref().unwrap_or_default(),
         if state.is_running() { "" } else { &standing.detail },

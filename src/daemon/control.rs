@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::Home;
 use super::wake::Wake;
-use super::{Home, socket};
 use crate::config::Env;
 use crate::event::Time;
+use crate::socket;
 use crate::store::{Cache, Row, Shelf};
 
 /// How long a caller waits for the first look at its tmux server.

@@ -9,9 +9,8 @@ use std::time::Duration;
 
 use crate::agents::rules::RuleBook;
 use crate::config::Env;
-use crate::hooks::supervisor;
 use crate::problem::Problem;
-use crate::{files, text};
+use crate::{files, spawn, text};
 
 /// All that the daemon, and the scripts of derived events, get of the starter's environment.
 const KEPT: [&str; 14] = [
@@ -103,12 +102,10 @@ pub fn start(env: &Env, linger: Duration) -> io::Result<()> {
             || name.starts_with("XDG_")
             || name.strip_prefix("TENTER_").is_some_and(|own| !PER_CALL.contains(&own))
     };
-    let mut command = supervisor::own_command()?;
+    let mut command = spawn::own_command()?;
     if let Ok(stable) = env.binary() {
         std::os::unix::process::CommandExt::arg0(&mut command, stable);
     }
     command.args(["daemon", "run", "--detached", "--linger", &linger.as_secs().to_string()]);
-    supervisor::spawn_detached(
-        command.env_clear().envs(std::env::vars_os().filter(is_kept)).stdin(Stdio::null()),
-    )
+    spawn::detached(command.env_clear().envs(std::env::vars_os().filter(is_kept)).stdin(Stdio::null()))
 }

@@ -7,7 +7,7 @@ mod badges;
 pub mod control;
 mod feed;
 mod launch;
-pub mod socket;
+mod timers;
 mod wake;
 
 use std::collections::HashMap;
@@ -25,9 +25,9 @@ pub use launch::{Home, ensure, start};
 
 use crate::agents::rules::RuleBook;
 use crate::config::Env;
-use crate::files;
 use crate::lookout::{Lookout, PACE};
 use crate::store::{Cache, Shelf};
+use crate::{files, socket};
 use alerting::Alerting;
 use wake::Wake;
 
@@ -123,7 +123,7 @@ impl<'a> Daemon<'a> {
     fn watch<'s>(&mut self, scope: &'s Scope<'s, 'a>, alarms: &mpsc::Receiver<Wake>) -> End {
         // By record: scripts may take long, and must hold up neither the watch nor another session.
         let mut announcing: HashMap<String, ScopedJoinHandle<()>> = HashMap::new();
-        let (mut timers, mut badges) = (crate::callbacks::Timers::default(), badges::Badges::default());
+        let (mut timers, mut badges) = (timers::Timers::default(), badges::Badges::default());
         let start = Instant::now();
         let (mut next_sweep, mut swept, mut kept_house, mut reloaded) = (start, start, start, start);
         loop {

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 
 use crate::config::Env;
-use crate::event::{Takes, Verdict};
-use crate::hooks::{Engine, Mode, Occasion, Plan, Run, Script, Tree};
+use crate::event::{Mode, Run, Takes, Verdict};
+use crate::hooks::{Engine, Occasion, Plan, Script, Tree};
 use crate::problem::Problem;
 use crate::store::Shelf;
 use crate::store::journal::{self, Line, NO_SESSION};

@@ -1,19 +1,16 @@
 //! From an agent's message to its answer: all that `tenter hook` does.
 
-use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use rustix::termios::{LocalModes, tcgetattr};
-
 use super::Passage;
-use super::passage::Held;
+use super::held::Held;
 use crate::agents::message::{MAX_DEPTH, Object, is_too_deep};
 use crate::agents::{Agent, Incoming, Origin, Support};
 use crate::config::{Env, Settings};
 use crate::event::{Answer, Report, Time};
 use crate::hooks::{self, Engine};
-use crate::sensors::process::Process;
+use crate::sensors::process::{Process, keyboard_reader};
 use crate::session::Moment;
 use crate::store::{Record, Shelf};
 use crate::{files, text};
@@ -126,13 +123,6 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
     let record = passage.finish();
     response.wants_daemon = is_stored && (!record.state.standing.changes.is_empty() || !reports);
     response
-}
-
-/// A program that reads single keys has taken its terminal out of line mode.
-fn keyboard_reader() -> Option<Vec<String>> {
-    let modes = tcgetattr(File::open("/dev/tty").ok()?).ok()?.local_modes;
-    let caller = Process::of(std::os::unix::process::parent_id())?;
-    (!modes.contains(LocalModes::ICANON)).then(|| caller.args())
 }
 
 fn examine(text: &str, flaw: Option<String>) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Carries out what the state machine decides: lock, step, save, unlock, run the scripts, and step
 //! again with the verdict. No lock is held while a script runs.
 
+mod held;
 pub mod manual;
 pub mod message;
 pub mod notify;
@@ -10,8 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use passage::Passage;
 
-use crate::event::{Event, Takes, Verdict};
-use crate::hooks::Run;
+use crate::event::{Event, Run, Takes, Verdict};
 use crate::store::journal::Trace;
 use crate::text;
 

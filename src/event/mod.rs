@@ -1,7 +1,9 @@
 //! The vocabulary: what agents report, what scripts see, and what they answer. No I/O.
 
 mod catalog;
+mod process_id;
 mod report;
+mod run;
 mod status;
 mod time;
 mod tool;
@@ -12,7 +14,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use catalog::{CATALOG, EventInfo, check_name, info};
+pub use process_id::ProcessId;
 pub use report::{Report, Takes};
+pub use run::{Mode, Run};
 pub use status::{Evidence, Look, Source, State, Status};
 pub use time::Time;
 pub use tool::{ShellFacts, Tool, ToolKind};

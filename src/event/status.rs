@@ -85,6 +85,19 @@ impl State {
         })
     }
 
+    /// One character, which tells it from the others without colour.
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::Permission => "!",
+            Self::Question => "?",
+            Self::Api | Self::Lost | Self::GaveUp => "✗",
+            Self::Finished => "✓",
+            Self::Interrupted | Self::Ready => "○",
+            Self::Checking | Self::Working | Self::Background => "▸",
+            Self::Ended => "·",
+        }
+    }
+
     pub fn from_reason(reason: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|state| state.reason() == Some(reason))
     }

@@ -37,6 +37,9 @@ pub struct Tool {
     pub kind: ToolKind,
     /// Set for shell tools alone.
     pub command: Option<String>,
+    /// The folder that a shell tool is told to run in, if it is told one. Absolute and normalised.
+    #[serde(skip)]
+    pub workdir: Option<String>,
     /// The simple commands in `command`. This and `shell` are filled in only for scripts.
     #[serde(skip_deserializing)]
     pub commands: Option<Vec<Vec<String>>>,
@@ -48,7 +51,7 @@ pub struct Tool {
     pub input: Option<Box<RawValue>>,
 }
 
-/// What a shell line says beyond its commands; see [`crate::shell::Line`].
+/// What a shell line says beyond its commands. The fields are those of `shell::Line`.
 #[derive(Debug, Clone, Serialize)]
 pub struct ShellFacts {
     pub cwds: Vec<Option<String>>,
@@ -76,6 +79,7 @@ impl Tool {
             id: self.id.clone(),
             name: self.name.clone(),
             command: Some(command.to_owned()),
+            workdir: self.workdir.clone(),
             input,
             kind: self.kind,
             ..Self::default()

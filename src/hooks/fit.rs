@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::claude::{ClaudeEvent, Input, Scene};
 use super::options::{Format, Options};
 use super::{Occasion, Script};
+use crate::claude_format::{ClaudeEvent, Input, Scene};
 use crate::config::Env;
 use crate::event::Event;
 use crate::files;
@@ -74,7 +74,7 @@ fn claude_inputs(named: Option<ClaudeEvent>, occasion: &Occasion) -> Vec<Input> 
         cwd: occasion.cwd,
         subagent: occasion.subagent,
         native: occasion.native.map(parse).unwrap_or_default(),
-        under_claude: occasion.agent == Some("claude"),
+        agent: occasion.agent,
     };
     match occasion.given {
         Some(given) => vec![Input { event: wanted, message: parse(&given.text) }],

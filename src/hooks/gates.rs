@@ -5,16 +5,16 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::call::{self, Call};
-use super::claude::{Input, Ran};
 use super::lifeline::Lifeline;
 use super::log::Log;
 use super::options::Options;
 use super::reply::{self, Reply};
-use super::run::{self, Job, Leash, MAX_REASON_CHARS, Run};
+use super::run::{self, Job, Leash, MAX_REASON_CHARS};
 use super::scratch::Scratch;
 use super::{Occasion, Script, fit, payload, shell_tool};
+use crate::claude_format::{Input, Ran};
 use crate::config::Env;
-use crate::event::{Decision, Failure, Takes, Verdict};
+use crate::event::{Decision, Failure, Run, Takes, Verdict};
 use crate::text;
 
 pub fn judge(

@@ -7,9 +7,9 @@ use std::time::Duration;
 use super::interpreter::Program;
 use super::options::Options;
 use super::script::{self, is_no_hook, is_off_name};
-use super::{Mode, Script, Tree};
+use super::{Script, Tree};
 use crate::config::Env;
-use crate::event::{self, CATALOG, Status, ToolKind};
+use crate::event::{self, CATALOG, Mode, Status, ToolKind};
 use crate::problem::Problem;
 use crate::text;
 

@@ -1,7 +1,6 @@
 //! Finds, runs and logs scripts. Knows no agent.
 
 mod call;
-pub mod claude;
 mod fit;
 mod gates;
 mod interpreter;
@@ -28,12 +27,11 @@ use std::time::Instant;
 
 pub use call::PAYLOAD_VARIABLE;
 pub use payload::{Given, Occasion};
-pub use run::Run;
-pub use script::{Mode, Script, is_off_name};
+pub use script::{Script, is_off_name};
 pub use tree::{Access, Layout, Tree};
 
 use crate::config::Env;
-use crate::event::{Event, Failure, Takes, Verdict};
+use crate::event::{Event, Failure, Mode, Run, Takes, Verdict};
 use crate::text;
 use options::Options;
 use script::Narrowing;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::claude::{ClaudeEvent, Matcher};
 use super::pattern::Pattern;
-use super::{Mode, Script, interpreter};
+use super::{Script, interpreter};
+use crate::claude_format::{ClaudeEvent, Matcher};
 use crate::config::parse_duration;
+use crate::event::Mode;
 use crate::problem::Problem;
 use crate::{event, text};
 

@@ -134,6 +134,6 @@ fn discard_the_rest(pipe: OwnedFd) {
     let mut reader = Command::new("cat");
     reader.stdin(pipe).stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/").process_group(0);
     if let Ok(child) = reader.spawn() {
-        super::supervisor::reap_later(child);
+        crate::spawn::reap_later(child);
     }
 }

@@ -4,8 +4,6 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
-
 use super::call::Call;
 use super::interpreter::Program;
 use super::lifeline::Lifeline;
@@ -14,31 +12,12 @@ use super::options::Options;
 use super::output::Output;
 use super::process::{End, Process};
 use super::scratch::Scratch;
-use super::{Mode, Script, lock, reply};
+use super::{Script, lock, reply};
 use crate::config::Env;
-use crate::event::Failure;
+use crate::event::{Failure, Mode, Run};
 use crate::text;
 
 pub const MAX_REASON_CHARS: usize = 8000;
-
-/// What became of a script, for `why` and `test`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Run {
-    /// Its path inside its tree.
-    pub script: String,
-    pub tree: String,
-    pub mode: Mode,
-    /// Such as `exit 0`, `started` or `skipped: a gate failed`.
-    pub result: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub exit_code: Option<i32>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ms: Option<u64>,
-    #[serde(skip)]
-    pub stdout: String,
-    #[serde(skip)]
-    pub stderr: String,
-}
 
 impl Run {
     pub(super) fn noted(script: &Script, result: String) -> Self {

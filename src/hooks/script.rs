@@ -8,19 +8,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Access, Layout, Occasion, Tree};
+use crate::event::Mode;
 use crate::{files, text, trust};
 
 /// An agent, a tool kind and a status can each narrow once.
 const MAX_NARROWING: usize = 3;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    Sync,
-    Async,
-    /// An async script in `all/`.
-    All,
-}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Script {

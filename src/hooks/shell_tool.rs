@@ -3,32 +3,18 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use crate::config::Env;
 use crate::event::{ShellFacts, Tool};
-use crate::files;
 use crate::shell::{self, Mention};
 
 /// So that the paths fit into `$4` beside the command. What a glob matches beyond this is left out.
 const MAX_PATH_BYTES: usize = 48 << 10;
 const MAX_LOOKUPS: usize = 4096;
 
-/// The folder that a tool is told to run in, by each agent's name for it.
-#[derive(Deserialize)]
-struct Placement {
-    #[serde(alias = "cwd", alias = "dir_path")]
-    workdir: Option<String>,
-}
-
 /// `None` for a call that is no shell call, or whose line does not parse.
 pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Option<Tool> {
     let command = tool.command.as_ref()?;
-    let placement = tool.input.as_ref().and_then(|input| serde_json::from_str::<Placement>(input.get()).ok());
-    let workdir = placement.and_then(|placement| placement.workdir).unwrap_or_default();
-    let home = env.home().ok();
-    let in_home = home.and_then(|home| Some(home.join(Path::new(&workdir).strip_prefix("~").ok()?)));
-    let line = shell::read(command, &files::normalise(&in_home.unwrap_or_else(|| cwd.join(&workdir))), home)?;
+    let line = shell::read(command, tool.workdir.as_ref().map_or(cwd, Path::new), env.home().ok())?;
     let text = |path: PathBuf| path.to_string_lossy().into_owned();
     let facts = ShellFacts {
         cwds: line.cwds.into_iter().map(|cwd| cwd.map(text)).collect(),

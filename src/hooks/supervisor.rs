@@ -6,18 +6,19 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
+use std::process::Stdio;
 
 use serde::{Deserialize, Serialize};
 
 use super::call::{self, Call};
 use super::log::Log;
 use super::options::Options;
-use super::run::{self, Job, Run};
+use super::run::{self, Job};
 use super::scratch::Scratch;
 use super::{Occasion, Script, fit};
-use crate::config::{Env, SELF_NAME};
+use crate::config::Env;
+use crate::event::Run;
+use crate::spawn;
 
 /// The hidden command that runs a batch from stdin.
 pub const COMMAND: &str = "supervise";
@@ -71,11 +72,11 @@ impl Batch {
 
     pub fn detach(self) -> io::Result<()> {
         let Some(orders) = self.0 else { return Ok(()) };
-        let mut command = own_command()?;
+        let mut command = spawn::own_command()?;
         // `setsid` here would need a `fork`, for which the agent would wait. A group of its own keeps
         // the agent's signals from the supervisor, which then gives up the terminal by itself.
         command.arg(COMMAND).stdin(orders.open()?).stdout(Stdio::null()).stderr(Stdio::null());
-        command.current_dir("/").process_group(0).spawn().map(reap_later)
+        command.current_dir("/").process_group(0).spawn().map(spawn::reap_later)
     }
 
     pub fn run_here(self, env: &Env) -> io::Result<Vec<Run>> {
@@ -83,33 +84,10 @@ impl Batch {
     }
 }
 
-/// This very program, even if an upgrade has replaced its file.
-pub fn own_command() -> io::Result<Command> {
-    let path = std::env::current_exe()?;
-    let mut command = Command::new(if path.exists() { path } else { "/proc/self/exe".into() });
-    command.arg0(std::env::args_os().next().unwrap_or_else(|| SELF_NAME.into()));
-    Ok(command)
-}
-
-/// Starts a process that holds neither the agent's pipes nor its terminal, and outlives both.
-pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
-    command.stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
-    // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
-    unsafe { command.pre_exec(|| rustix::process::setsid().map(drop).map_err(Into::into)) };
-    command.spawn().map(reap_later)
-}
-
-/// A process that lives long, like the daemon, must not collect zombies.
-pub(super) fn reap_later(child: Child) {
-    static UNREAPED: Mutex<Vec<Child>> = Mutex::new(Vec::new());
-    if let Ok(mut children) = UNREAPED.lock() {
-        children.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
-        children.push(child);
-    }
-}
-
 /// The detached process. Its scripts can neither read the agent's terminal nor draw on it.
 pub fn serve(env: &Env) -> io::Result<()> {
+    // SAFETY: `main` comes straight here.
+    unsafe { spawn::close_inherited_files() };
     if let Ok(terminal) = std::fs::File::open("/dev/tty") {
         // SAFETY: the descriptor is open, and this request takes no argument.
         unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCNOTTY as _) };

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::hooks::claude::{ClaudeEvent, Matcher};
+use crate::claude_format::{ClaudeEvent, Matcher};
 use crate::text;
 
 /// Fields that change when or how a hook runs, in ways that Tenter does not follow.

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::entry::Hook;
-use crate::hooks::claude::{ClaudeEvent, Matcher};
+use crate::claude_format::{ClaudeEvent, Matcher};
 
 impl Hook {
     pub fn is_same_as(&self, other: &Self) -> bool {

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::{Lookout, Terminal};
-use crate::event::Time;
-use crate::sensors::process::{Process, ProcessId};
+use crate::event::{ProcessId, Time};
+use crate::sensors::process::Process;
 use crate::store::{Cache, Record};
 
 /// An agent that has ended its session is about to exit, or to start the next one.
@@ -147,7 +147,10 @@ impl Lookout<'_> {
         let pairs = bound.filter_map(|pane| {
             Some((
                 pane.clone(),
-                self.local(cache).find(|real| !real.is_stand_in() && real.session == pane.session)?.id.clone(),
+                self.local(cache)
+                    .find(|real| !real.is_stand_in() && real.session == pane.session)?
+                    .id
+                    .clone(),
             ))
         });
         for (stand_in, id) in pairs.collect::<Vec<_>>() {

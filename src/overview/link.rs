@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
-use crate::daemon::socket::MAX_MESSAGE;
+use crate::socket::MAX_MESSAGE;
 use crate::text;
 
 const WATCH: [&str; 6] = ["watch", "--json", "--local", "--details", "--heartbeat", "2"];

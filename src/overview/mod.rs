@@ -25,19 +25,6 @@ const SILENCE: Duration = Duration::from_mins(10);
 /// How soon a change of branch shows.
 const BRANCH_AGE: Duration = Duration::from_secs(3);
 
-/// One character for a state, which tells it from the others without colour.
-pub fn mark(state: State) -> &'static str {
-    match state {
-        State::Permission => "!",
-        State::Question => "?",
-        State::Api | State::Lost | State::GaveUp => "✗",
-        State::Finished => "✓",
-        State::Interrupted | State::Ready => "○",
-        State::Checking | State::Working | State::Background => "▸",
-        State::Ended => "·",
-    }
-}
-
 /// A line of `watch --json`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {

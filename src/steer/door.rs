@@ -10,11 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::View;
 use crate::config::Env;
-use crate::daemon::socket;
 use crate::problem::Problem;
 use crate::sensors::process::Process;
 use crate::sensors::relay::{Relay, SharedGlass};
-use crate::{files, text};
+use crate::{files, socket, text};
 
 const PATIENCE: Timespec = Timespec { tv_sec: 4, tv_nsec: 0 };
 

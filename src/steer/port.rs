@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use super::View;
 use super::door::{self, Knock};
 use crate::config::Env;
-use crate::daemon::socket;
 use crate::problem::Problem;
 use crate::sensors::tmux::Tmux;
+use crate::socket;
 use crate::store::Record;
 
 /// tmux refuses a command line over 16 KiB.

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use super::Port;
 use crate::agents::rules::{RuleBook, Rules};
 use crate::config::Env;
-use crate::event::{Look, State, Time};
+use crate::event::{Look, ProcessId, State, Time};
 use crate::problem::Problem;
-use crate::sensors::process::{Process, ProcessId};
+use crate::sensors::process::Process;
 use crate::store::{Record, Shelf};
 use crate::{files, text};
 

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::Time;
-use crate::sensors::process::ProcessId;
+use crate::event::{ProcessId, Time};
 use crate::session::Standing;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

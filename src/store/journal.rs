@@ -8,9 +8,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Row, Shelf};
-use crate::event::Time;
+use crate::event::{Run, Time};
 use crate::files;
-use crate::hooks::Run;
 
 /// A larger journal replaces the one before it.
 pub const MAX_BYTES: u64 = 2 << 20;

@@ -3,8 +3,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Report, Source, State, Status, Time};
-use crate::sensors::process::ProcessId;
+use crate::event::{ProcessId, Report, Source, State, Status, Time};
 use crate::session::Session;
 use crate::text;
 

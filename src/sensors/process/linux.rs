@@ -3,7 +3,8 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use super::{Process, ProcessId};
+use super::Process;
+use crate::event::ProcessId;
 
 /// One `read`, where `fs::read` makes four calls.
 fn short_file(path: &str) -> Option<String> {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use libc::{c_char, c_int};
 
-use super::{Process, ProcessId};
+use super::Process;
+use crate::event::ProcessId;
 
 /// `T` must be the plain C struct that belongs to `flavor`.
 fn info<T>(pid: u32, flavor: c_int) -> Option<T> {

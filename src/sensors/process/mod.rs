@@ -11,18 +11,12 @@ use std::path::{Path, PathBuf};
 use linux as system;
 #[cfg(target_os = "macos")]
 use macos as system;
-use serde::{Deserialize, Serialize};
+use rustix::termios::{LocalModes, tcgetattr};
+
+use crate::event::ProcessId;
 
 /// Programs that run an agent named in their arguments.
 const RUNTIMES: [&str; 6] = ["node", "bun", "deno", "python", "sh", "bash"];
-
-/// One process for all time: a reused pid or a reboot does not make another pass for it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct ProcessId {
-    pub pid: u32,
-    pub started: u64,
-    pub boot: u32,
-}
 
 impl ProcessId {
     pub fn is_alive(self) -> bool {
@@ -99,4 +93,12 @@ impl Process {
         let script = options_end.filter(|_| called.as_ref().is_some_and(is_runtime)).map(stem);
         std::iter::once(self.name.clone()).chain(called).chain(script).collect()
     }
+}
+
+/// The arguments of this process's parent, if that reads single keys: it has then taken its terminal
+/// out of line mode.
+pub fn keyboard_reader() -> Option<Vec<String>> {
+    let modes = tcgetattr(std::fs::File::open("/dev/tty").ok()?).ok()?.local_modes;
+    let parent = Process::of(std::os::unix::process::parent_id())?;
+    (!modes.contains(LocalModes::ICANON)).then(|| parent.args())
 }

@@ -15,7 +15,7 @@ pub struct Scene<'a> {
     pub subagent: Option<&'a str>,
     /// The agent's own message.
     pub native: Value,
-    pub under_claude: bool,
+    pub agent: Option<&'a str>,
 }
 
 /// The stdin of one run.
@@ -52,6 +52,10 @@ impl Input {
 }
 
 impl Scene<'_> {
+    fn is_under_claude(&self) -> bool {
+        self.agent == Some("claude")
+    }
+
     /// One input for each time that Claude Code would have run a hook of `wanted`.
     pub fn inputs(&self, event: &Event, wanted: ClaudeEvent) -> Vec<Input> {
         let input = |fields: Value| Input { event: wanted, message: self.message(wanted, fields) };
@@ -63,8 +67,11 @@ impl Scene<'_> {
             Event::ToolResult { ok, output, .. } => Some((*ok, output.as_str())),
             _ => None,
         };
-        let calls =
-            if self.under_claude { vec![tools::as_given(tool)] } else { tools::translate(tool, self.cwd) };
+        let calls = if self.is_under_claude() {
+            vec![tools::as_given(tool)]
+        } else {
+            tools::translate(tool, self.cwd)
+        };
         calls.into_iter().map(|call| input(tool_fields(tool, call, result))).collect()
     }
 
@@ -105,7 +112,7 @@ impl Scene<'_> {
         }
         let tool_input = fields.get("tool_input").cloned();
         merge(&mut message, fields);
-        if self.under_claude {
+        if self.is_under_claude() {
             merge(&mut message, self.native.clone());
         }
         // Claude's own message does not show a rewrite.

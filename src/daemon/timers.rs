@@ -1,4 +1,4 @@
-//! The daemon's part: fires what is due, one callback at a time for each session.
+//! Fires the callbacks that are due, one at a time for each session.
 
 use std::collections::HashMap;
 use std::thread::{Scope, ScopedJoinHandle};
