@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use tenter::hooks::Mode;
+use tenter::event::Mode;
 use tenter::hooks::options::Options;
 
 libfuzzer_sys::fuzz_target!(|source: &str| {

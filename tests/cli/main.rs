@@ -12,6 +12,7 @@ mod demo;
 mod engine;
 mod import;
 mod inside;
+mod layout;
 mod options;
 mod plugins;
 mod readme;

@@ -100,3 +100,13 @@ fn claude_s_suggestion_is_no_draft() {
     send(&lab, &ui, &ui.id, "SAY three");
     ui.wait_for("the prompt", || lab.model_saw("SAY three"));
 }
+
+#[test]
+fn claude_s_hint_after_a_failed_model_call_is_no_draft() {
+    let lab = Lab::connected(Agent::Claude).with_daemon();
+    let ui = lab.launch().env("CLAUDE_CODE_MAX_RETRIES", "1").open();
+    ui.submit("FAIL 500");
+    ui.wait_for_text("Send a message to try again");
+    send(&lab, &ui, &ui.id, "SAY again");
+    ui.wait_for("the prompt", || lab.model_saw("SAY again"));
+}

@@ -38,6 +38,18 @@ fn it_starts_with_the_first_session_once_and_leaves_after_the_last() {
 }
 
 #[test]
+fn neither_it_nor_an_async_script_keeps_a_lock_that_its_starter_held() {
+    let sandbox = Sandbox::new().with_daemon();
+    sandbox.user_hook("session_start/stay.sh", "touch started; sleep 600");
+    sandbox.write("message", sandbox.payload("claude", "SessionStart-startup").to_string());
+    let locked = "exec 9>lock; flock 9; tenter daemon start; tenter hook claude <message";
+    sandbox.command("sh").args(["-ec", locked]).run().ok();
+    wait_for("the script", || sandbox.exists("started"));
+    fs::File::open(sandbox.path("lock")).unwrap().try_lock().unwrap();
+    assert!(pid(&sandbox).is_some());
+}
+
+#[test]
 fn tenter_daemon_0_keeps_it_from_starting_by_itself_but_not_by_hand() {
     let sandbox = Sandbox::new();
     sandbox.record_event("agent_idle");

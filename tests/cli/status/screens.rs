@@ -121,7 +121,10 @@ fn the_input_box_is_empty_on_every_idle_screen_and_under_no_dialog_or_draft() {
     for agent in Agent::ALL.map(Agent::name) {
         for (name, screen) in screens(agent) {
             let is_empty = match expected(agent, &name)[0] {
-                _ if name.contains("draft") => false,
+                // Claude Code puts a refused prompt back into the box.
+                _ if name.contains("draft") || (agent, &*name) == ("claude", "blocked-prompt") => false,
+                // Its hint is known by being faint, which a recording does not keep.
+                _ if (agent, &*name) == ("claude", "error-retries-exhausted") => continue,
                 Some(Look::Working) | None => continue,
                 Some(look) => !look.is_dialog(),
             };
