@@ -128,7 +128,13 @@ pub fn main() -> ExitCode {
         }
         _ => {}
     }
-    conclude(execute(&env, Cli::parse().command))
+    run_command(&env)
+}
+
+/// Out of line, so that a hook loads none of it.
+#[inline(never)]
+fn run_command(env: &Env) -> ExitCode {
+    conclude(execute(env, Cli::parse().command))
 }
 
 fn conclude(result: Result<ExitCode>) -> ExitCode {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use crate::config::Env;
 use crate::event::{Mode, Run, Takes, Verdict};
-use crate::hooks::{Engine, Occasion, Plan, Script, Tree};
+use crate::hooks::{Engine, Occasion, Plan, Script};
 use crate::problem::Problem;
 use crate::store::Shelf;
 use crate::store::journal::{self, Line, NO_SESSION};
@@ -35,7 +35,7 @@ pub fn emit(env: &Env, occasion: &Occasion) -> Result<Outcome> {
 
 /// Runs the scripts, or the `only` one, and waits for all. It works while Tenter is off, too.
 pub fn rehearse(env: &Env, occasion: &Occasion, takes: Takes, only: Option<&str>) -> Result<Outcome> {
-    let mut engine = Engine::with_trees(env, Tree::find(env, occasion.cwd, occasion.start));
+    let mut engine = Engine::even_if_off(env, occasion.cwd, occasion.start);
     let mut outcome = fire(env, &mut engine, occasion, takes, only)?;
     let mut finished = engine.rehearse().context("cannot start the async scripts")?.into_iter();
     for run in outcome.runs.iter_mut().filter(|run| run.mode != Mode::Sync && run.result == "started") {

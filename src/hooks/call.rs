@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::run::Job;
 use super::shorten::{self, MAX_ARGUMENT};
 use super::{CHAIN_VARIABLE, Layout, Occasion};
-use crate::config::{Env, Repository};
+use crate::config::Env;
 use crate::{files, text};
 
 /// Names the file that holds the whole payload, for `tenter get`.
@@ -28,10 +28,6 @@ pub struct Call {
     variables: Vec<(String, String)>,
     /// Why a gate must not judge this call.
     pub unfit: Option<String>,
-}
-
-pub fn project_of(occasion: &Occasion) -> PathBuf {
-    Repository::root_of(&files::resolve(occasion.cwd))
 }
 
 impl Call {

@@ -1,10 +1,11 @@
 //! Runs an event's gates and adds up what they say.
 
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::call::{self, Call};
+use super::call::Call;
 use super::lifeline::Lifeline;
 use super::log::Log;
 use super::options::Options;
@@ -19,13 +20,22 @@ use crate::text;
 
 pub fn judge(
     env: &Env,
+    project: &Path,
     gates: &[Script],
     occasion: &Occasion,
     takes: Takes,
     deadline: Instant,
 ) -> (Verdict, Vec<Run>) {
-    let mut panel =
-        Panel { env, gates, takes, deadline, verdict: Verdict::default(), rewrite: None, runs: Vec::new() };
+    let mut panel = Panel {
+        env,
+        project,
+        gates,
+        takes,
+        deadline,
+        verdict: Verdict::default(),
+        rewrite: None,
+        runs: Vec::new(),
+    };
     let outcome = panel.round(occasion).and_then(|()| {
         let (Some(command), Some(tool)) = (panel.rewrite.clone(), occasion.tool()) else { return Ok(()) };
         let tool = tool.with_command(&command);
@@ -42,6 +52,7 @@ pub fn judge(
 
 struct Panel<'a> {
     env: &'a Env,
+    project: &'a Path,
     gates: &'a [Script],
     takes: Takes,
     deadline: Instant,
@@ -68,12 +79,11 @@ struct Said {
 }
 
 impl Stage {
-    fn new(env: &Env, gate: &Script, occasion: &Occasion) -> io::Result<Self> {
-        let project = call::project_of(occasion);
-        let call = Call::new(env, occasion, &project);
+    fn new(env: &Env, project: &Path, gate: &Script, occasion: &Occasion) -> io::Result<Self> {
+        let call = Call::new(env, occasion, project);
         let mut payload = Scratch::new()?;
         let mut out = BufWriter::new(&mut payload);
-        occasion.write(&project, true, &mut out)?;
+        occasion.write(project, true, &mut out)?;
         out.flush()?;
         drop(out);
         let log = Log::open(env, gate, call.session.as_deref());
@@ -133,7 +143,7 @@ impl Panel<'_> {
     ) -> io::Result<Said> {
         let Stage { call, payload, lifeline, log } = match stage {
             Some(stage) => stage,
-            None => stage.insert(Stage::new(self.env, gate, occasion)?),
+            None => stage.insert(Stage::new(self.env, self.project, gate, occasion)?),
         };
         // A script in Claude's format has the whole call on stdin, and reads nothing else.
         if let Some(cause) = call.unfit.as_deref().filter(|_| input.is_none()) {

@@ -10,10 +10,8 @@ use super::Script;
 use super::scratch::Scratch;
 use crate::config::Env;
 use crate::problem::Problem;
-use crate::{files, text};
+use crate::text;
 
-/// Enough to see the shebang, the options and the kind of line ends.
-const HEAD_BYTES: u64 = 64 << 10;
 const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "mksh", "ash"];
 /// These read CRLF and a UTF-8 BOM by themselves.
 const TOLERANT: [&str; 6] = ["python", "pwsh", "node", "bun", "deno", "ruby"];
@@ -31,10 +29,10 @@ impl Program {
     /// Fails with the reason why the script cannot start.
     pub fn inspect(env: &Env, script: &Script) -> Result<Self, Problem> {
         let path = &script.path;
-        let head = files::read_regular(path, HEAD_BYTES).map_err(|error| {
+        let head = script.head().map_err(|error| {
             Problem::new(format!("it cannot be read: {error}"), "make it a readable file, or remove it")
         })?;
-        let source = text::decode(&head);
+        let source = text::decode(head);
         let by_extension: &[&str] = match script.extension().as_str() {
             "sh" => &["/bin/sh"],
             "py" => &["python3"],
@@ -64,7 +62,7 @@ impl Program {
         let uses = |family: &str| {
             words.iter().any(|word| word.rsplit('/').next().is_some_and(|name| name.starts_with(family)))
         };
-        let needs_cleaning = match head.as_slice() {
+        let needs_cleaning = match head {
             _ if words.is_empty() || uses("pwsh") => false,
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => true,
             // Node takes a BOM or a shebang, but not one behind the other.
@@ -103,11 +101,6 @@ impl Program {
         }
         Ok((command, Some(copy)))
     }
-}
-
-/// The start of a script, where its options are.
-pub(super) fn head_text(script: &Script) -> io::Result<String> {
-    files::read_regular(&script.path, HEAD_BYTES).map(|head| text::decode(&head))
 }
 
 fn shebang(source: &str) -> Option<Vec<&str>> {

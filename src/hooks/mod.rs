@@ -22,7 +22,7 @@ mod shorten;
 pub mod supervisor;
 mod tree;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub use call::PAYLOAD_VARIABLE;
@@ -82,6 +82,7 @@ impl Plan {
 pub struct Engine<'a> {
     env: &'a Env,
     trees: Vec<Tree>,
+    project: PathBuf,
     /// The agent's message is damaged, so no script may see it.
     damage: Option<&'a str>,
     batch: Batch,
@@ -90,11 +91,16 @@ pub struct Engine<'a> {
 impl<'a> Engine<'a> {
     /// With the trees of the event's folder and of the folder where its session started.
     pub fn new(env: &'a Env, cwd: &Path, start: &Path) -> Self {
-        Self::with_trees(env, if env.is_off() { Vec::new() } else { Tree::find(env, cwd, start) })
+        let mut engine = Self::even_if_off(env, cwd, start);
+        if env.is_off() {
+            engine.trees.clear();
+        }
+        engine
     }
 
-    pub fn with_trees(env: &'a Env, trees: Vec<Tree>) -> Self {
-        Self { env, trees, damage: None, batch: Batch::default() }
+    pub fn even_if_off(env: &'a Env, cwd: &Path, start: &Path) -> Self {
+        let (trees, project) = Tree::find_with_project(env, cwd, start);
+        Self { env, trees, project, damage: None, batch: Batch::default() }
     }
 
     pub fn for_damaged_message(self, damage: Option<&'a str>) -> Self {
@@ -190,7 +196,7 @@ impl<'a> Engine<'a> {
         match &plan.fault {
             Some(failure) => (Verdict { failure: Some(failure.clone()), ..Verdict::default() }, Vec::new()),
             None if plan.gates.is_empty() => Default::default(),
-            None => gates::judge(self.env, &plan.gates, occasion, takes, deadline),
+            None => gates::judge(self.env, &self.project, &plan.gates, occasion, takes, deadline),
         }
     }
 
@@ -202,10 +208,11 @@ impl<'a> Engine<'a> {
         let occasion = Occasion { event, ..*occasion };
         let mut runs = match verdict.failure {
             Some(_) => plan.followers.iter().map(|script| Run::skipped(script, "a gate failed")).collect(),
-            None => self.batch.add(self.env, &plan.followers, &occasion),
+            None => self.batch.add(self.env, &self.project, &plan.followers, &occasion),
         };
         runs.extend(self.batch.add(
             self.env,
+            &self.project,
             &plan.watchers,
             &Occasion { verdict: Some(verdict), ..occasion },
         ));

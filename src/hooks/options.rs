@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use super::Script;
 use super::pattern::Pattern;
-use super::{Script, interpreter};
 use crate::claude_format::{ClaudeEvent, Matcher};
 use crate::config::parse_duration;
 use crate::event::Mode;
@@ -43,7 +43,7 @@ pub struct Options {
 impl Options {
     /// A script that cannot be read has none, and fails when it is started.
     pub fn of(script: &Script) -> Self {
-        interpreter::head_text(script).map(|source| Self::parse(&source)).unwrap_or_default()
+        script.head().map(|head| Self::parse(&text::decode(head))).unwrap_or_default()
     }
 
     pub fn parse(source: &str) -> Self {

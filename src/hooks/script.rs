@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,8 @@ use crate::{files, text, trust};
 
 /// An agent, a tool kind and a status can each narrow once.
 const MAX_NARROWING: usize = 3;
+/// Enough to see the shebang, the options and the kind of line ends.
+const HEAD_BYTES: u64 = 64 << 10;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Script {
@@ -26,6 +29,8 @@ pub struct Script {
     #[serde(with = "any_path")]
     pub workdir: PathBuf,
     pub pinned: bool,
+    #[serde(skip)]
+    head: OnceLock<Result<Vec<u8>, String>>,
 }
 
 impl Script {
@@ -37,7 +42,14 @@ impl Script {
             _ => Mode::Async,
         };
         let pinned = matches!(tree.access(), Access::Pinned | Access::Changed(_));
-        Self { path, mode, layout: tree.layout, tree: root.to_owned(), workdir: tree.workdir.clone(), pinned }
+        let (layout, workdir) = (tree.layout, tree.workdir.clone());
+        Self { path, mode, layout, tree: root.to_owned(), workdir, pinned, head: OnceLock::new() }
+    }
+
+    /// The start of the file, or why it cannot be read.
+    pub(super) fn head(&self) -> Result<&[u8], &String> {
+        let read = || files::read_regular(&self.path, HEAD_BYTES).map_err(|error| error.to_string());
+        self.head.get_or_init(read).as_deref()
     }
 
     pub fn name(&self) -> String {

@@ -10,7 +10,7 @@ use std::process::Stdio;
 
 use serde::{Deserialize, Serialize};
 
-use super::call::{self, Call};
+use super::call::Call;
 use super::log::Log;
 use super::options::Options;
 use super::run::{self, Job};
@@ -34,7 +34,7 @@ struct Order {
 pub(super) struct Batch(Option<Scratch>);
 
 impl Batch {
-    pub fn add(&mut self, env: &Env, scripts: &[Script], occasion: &Occasion) -> Vec<Run> {
+    pub fn add(&mut self, env: &Env, project: &Path, scripts: &[Script], occasion: &Occasion) -> Vec<Run> {
         let (mut runs, mut due) = (Vec::new(), Vec::new());
         for script in scripts {
             match fit::fit(env, script, &Options::of(script), occasion) {
@@ -49,10 +49,9 @@ impl Batch {
         if due.is_empty() {
             return runs;
         }
-        let project = call::project_of(occasion);
-        let order = Order { call: Call::new(env, occasion, &project), scripts: due };
+        let order = Order { call: Call::new(env, occasion, project), scripts: due };
         let result = self
-            .write(&order, occasion, &project)
+            .write(&order, occasion, project)
             .map_or_else(|error| format!("cannot start: {error}"), |()| "started".to_owned());
         order.scripts.iter().map(|(script, _)| Run::noted(script, result.clone())).chain(runs).collect()
     }

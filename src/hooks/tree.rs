@@ -106,6 +106,11 @@ impl Tree {
 
     /// In running order: the user's, then the projects' from the outermost.
     pub fn find(env: &Env, cwd: &Path, start: &Path) -> Vec<Self> {
+        Self::find_with_project(env, cwd, start).0
+    }
+
+    /// Also gives the root of `cwd`'s repository, else `cwd`.
+    pub(super) fn find_with_project(env: &Env, cwd: &Path, start: &Path) -> (Vec<Self>, PathBuf) {
         let real_cwd = files::resolve(cwd);
         let repository = Repository::containing(&real_cwd);
         let mut trees = Self::above(env, &real_cwd, repository.as_ref());
@@ -121,8 +126,8 @@ impl Tree {
             }
         }
         trees.sort_by_key(|tree| tree.identity.components().count());
-        let user = Self::user(env, repository.as_ref().map_or(&real_cwd, |repository| &repository.root));
-        user.into_iter().filter(Self::exists).chain(trees).collect()
+        let project = repository.map_or(real_cwd, |repository| repository.root);
+        (Self::user(env, &project).into_iter().filter(Self::exists).chain(trees).collect(), project)
     }
 
     fn above(env: &Env, folder: &Path, repository: Option<&Repository>) -> Vec<Self> {

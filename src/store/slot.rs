@@ -72,7 +72,10 @@ impl<'a> Slot<'a> {
         let spare = self.path.with_extension("spare");
         let mut file = files::open_private(&spare, OpenOptions::new().write(true))?;
         file.write_all(bytes)?;
-        file.set_len(bytes.len() as u64)?;
+        // Looking costs less than cutting, which the file system would write to its journal.
+        if file.metadata()?.len() > bytes.len() as u64 {
+            file.set_len(bytes.len() as u64)?;
+        }
         renameat_with(CWD, &spare, CWD, &self.path, RenameFlags::EXCHANGE)
             .or_else(|_| fs::rename(&spare, &self.path))
     }
