@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 use serde_json::Value;
-use support::sandbox::repository;
+use support::sandbox::{PATIENCE, poll, repository};
 use support::status::word;
 use support::{Pane, Sandbox, Tmux};
 
@@ -60,16 +60,22 @@ fn main() {
     });
     let tty = stage.panes[1].format("#{pane_tty}");
     report(&mut lines, "shown only on the screen", "1 s", |round| {
-        write_to(&tty, &screen(turn(round, ["running", "permission"])));
+        write_to(&tty, &screen("claude", turn(round, ["running", "permission"])));
         ("pane", stage.panes[1].id.clone(), turn(round, ["working", "permission"]))
     });
     report(&mut lines, "the process dies", "1 s", |round| {
-        let pid = rustix::process::Pid::from_raw(pid_in(2 + round).try_into().unwrap()).unwrap();
-        rustix::process::kill_process(pid, Signal::KILL).unwrap();
+        kill(pid_in(2 + round));
         ("pane", stage.panes[2 + round].id.clone(), "done")
     });
     watch.kill().unwrap();
     watch.wait().unwrap();
+
+    println!(
+        "\n| a derived event's script runs | target | median | slowest of {ROUNDS} |\n|---|---|---|---|"
+    );
+    stage.report_derived("api_error", "codex", "UserPromptSubmit", Some("error"));
+    stage.report_derived("agent_cancelled", "gemini", "BeforeAgent", Some("interrupted"));
+    stage.report_derived("session_end", "codex", "UserPromptSubmit", None);
 }
 
 /// `change` makes a change, and says by which field and reason its line is known.
@@ -80,14 +86,22 @@ fn report(
     change: impl Fn(usize) -> (&'static str, String, &'static str),
 ) {
     let time = |round: usize| {
-        // Another moment in the daemon's cycle each time.
-        std::thread::sleep(Duration::from_millis(300 + 137 * round as u64 % 650));
+        wait_for_another_phase(round);
         let start = Instant::now();
         let (field, value, reason) = change(round);
         let mut rows = lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
         assert!(rows.any(|row| row[field] == value && word(&row) == reason));
         start.elapsed()
     };
+    print_times(name, target, time);
+}
+
+/// Another moment in the daemon's cycle each time.
+fn wait_for_another_phase(round: usize) {
+    std::thread::sleep(Duration::from_millis(300 + 137 * round as u64 % 650));
+}
+
+fn print_times(name: &str, target: &str, time: impl FnMut(usize) -> Duration) {
     let mut times: Vec<Duration> = (0..ROUNDS).map(time).collect();
     times.sort();
     println!(
@@ -97,10 +111,15 @@ fn report(
     );
 }
 
-fn screen(name: &str) -> String {
+fn screen(agent: &str, name: &str) -> String {
     let recorded =
-        fs::read_to_string(repository(&format!("tests/recordings/claude/screens/{name}.txt"))).unwrap();
+        fs::read_to_string(repository(&format!("tests/recordings/{agent}/screens/{name}.txt"))).unwrap();
     format!("\x1b[H\x1b[2J{}", recorded.trim_end())
+}
+
+fn kill(pid: u64) {
+    let pid = rustix::process::Pid::from_raw(pid.try_into().unwrap()).unwrap();
+    rustix::process::kill_process(pid, Signal::KILL).unwrap();
 }
 
 fn write_to(tty: &str, text: &str) {
@@ -125,7 +144,7 @@ impl Stage {
         fs::create_dir_all(sandbox.home.join(".claude/sessions")).unwrap();
         sandbox.script(
             sandbox.bin.join("claude"),
-            &format!("cat {}; read -r _", sandbox.write("idle", screen("idle")).display()),
+            &format!("cat {}; read -r _", sandbox.write("idle", screen("claude", "idle")).display()),
         );
         let tmux = Tmux::start(&sandbox);
         let panes: Vec<Pane> =
@@ -133,6 +152,38 @@ impl Stage {
         sandbox.statuses_in(&tmux).tenter(&["daemon", "start"]).run().ok();
         sandbox.statuses().wait_for(&["finished"; PANES]);
         Self { sandbox, tmux, panes }
+    }
+
+    /// A stand-in for `agent` reports a prompt, and then shows the screen `ending` or dies.
+    fn report_derived(&self, event: &str, agent: &str, prompt: &str, ending: Option<&str>) {
+        let sandbox = &self.sandbox;
+        sandbox.user_hook(&format!("{event}/mark.sh"), "touch \"$HOME/$1-$2\"");
+        sandbox.write("running", screen(agent, "running"));
+        sandbox
+            .script(sandbox.bin.join(agent), &format!("cat running; tenter hook {agent} <prompt; read -r _"));
+        print_times(&format!("`{event}`"), "2 s", |round| {
+            let (session, mut message) = (format!("{event}-{round}"), sandbox.payload(agent, prompt));
+            message["session_id"] = session.clone().into();
+            sandbox.write("prompt", message.to_string());
+            let pane = self.tmux.new_window();
+            let tty = pane.format("#{pane_tty}");
+            pane.enter(agent);
+            let is_ours = |row: &&Value| row["session"] == session && row["pane"] == pane.id;
+            let pid = poll(|| sandbox.statuses().rows().iter().find(is_ours)?["pid"].as_u64()).unwrap();
+            wait_for_another_phase(round);
+            let start = Instant::now();
+            match ending {
+                Some(name) => write_to(&tty, &screen(agent, name)),
+                None => kill(pid),
+            }
+            while !sandbox.home.join(format!("{event}-{session}")).exists() {
+                assert!(start.elapsed() < PATIENCE, "{event} did not fire");
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            let took = start.elapsed();
+            self.tmux.run(&["kill-pane", "-t", &pane.id]);
+            took
+        });
     }
 
     fn daemon(&self) -> String {

@@ -2,13 +2,13 @@
 
 mod caller;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use caller::own_session;
 
 use crate::agents::rules::RuleBook;
 use crate::config::Env;
-use crate::daemon::{self, Home};
+use crate::daemon::{self, Feed, Home};
 use crate::event::Time;
 use crate::problem::Problem;
 use crate::steer::{Prompt, Typist};
@@ -17,6 +17,27 @@ use crate::text;
 
 /// Every hook reads the whole record.
 const MAX_PER_SESSION: usize = 20;
+/// How long a session that has just started may take to be matched with its pane.
+const PANE_PATIENCE: Duration = Duration::from_secs(2);
+
+/// The session that is named, else the caller's, as it stands now and with its pane if it has one.
+pub fn target(env: &Env, session: Option<&str>) -> Result<Record, Problem> {
+    let shelf = Shelf::open(env)?;
+    check_access(&shelf)?;
+    let name = match session {
+        Some(name) => name.to_owned(),
+        None => own_session(env, &shelf.current())?.id.clone(),
+    };
+    let (mut feed, start) = (Feed::new(env)?, Instant::now());
+    loop {
+        let record = shelf.find(&name)?;
+        let is_placed = record.pane.as_ref().is_some_and(|pane| pane.lead.is_some());
+        if is_placed || !record.is_live() || record.process.is_none() || start.elapsed() > PANE_PATIENCE {
+            return Ok(record);
+        }
+        feed.next(PANE_PATIENCE / 10);
+    }
+}
 
 /// Adds a callback that fires `times` times, or for ever.
 pub fn set(

@@ -1,18 +1,15 @@
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::out::{self, DIM, PLAIN};
 use crate::config::{Env, parse_duration};
-use crate::daemon::{self, Feed};
+use crate::daemon;
 use crate::event::Time;
 use crate::overview::Timer;
 use crate::problem::Problem;
-use crate::store::{Callback, Record, Shelf};
+use crate::store::{Callback, Shelf};
 use crate::{callbacks, text};
-
-/// How long a session that has just started may take to be matched with its pane.
-const PANE_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Wake an agent later with a prompt, once or again and again
 ///
@@ -95,25 +92,6 @@ pub fn run(env: &Env, args: Args) -> Result<()> {
     }
 }
 
-/// The session that is named, else the caller's, as it stands now and with its pane if it has one.
-pub fn target(env: &Env, session: Option<&str>) -> Result<Record, Problem> {
-    let shelf = Shelf::open(env)?;
-    callbacks::check_access(&shelf)?;
-    let name = match session {
-        Some(name) => name.to_owned(),
-        None => callbacks::own_session(env, &shelf.current())?.id.clone(),
-    };
-    let (mut feed, start) = (Feed::new(env)?, Instant::now());
-    loop {
-        let record = shelf.find(&name)?;
-        let is_placed = record.pane.as_ref().is_some_and(|pane| pane.lead.is_some());
-        if is_placed || !record.is_live() || record.process.is_none() || start.elapsed() > PANE_PATIENCE {
-            return Ok(record);
-        }
-        feed.next(PANE_PATIENCE / 10);
-    }
-}
-
 fn set(env: &Env, session: Option<&str>, message: &str, after: Duration, times: Option<u32>) -> Result<()> {
     let prompt = super::send::read_prompt(message)?;
     // Otherwise an agent could run by callback what its permissions and gates refuse.
@@ -121,7 +99,7 @@ fn set(env: &Env, session: Option<&str>, message: &str, after: Duration, times: 
         let cause = "the message starts with /, ! or $, so the agent would run it as a command";
         return Err(Problem::usage(cause, "start it with a word").into());
     }
-    let record = target(env, session)?;
+    let record = callbacks::target(env, session)?;
     let Callback { id, .. } = callbacks::set(env, &record, &prompt, after, times)?;
     let after = text::short_duration(after);
     let schedule = match times {

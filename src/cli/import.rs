@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::out::{BOLD, DIM, PLAIN, WARN, paint};
-use super::{connect, list, project};
+use super::{connect, project, survey};
 use crate::agents::{self, Site};
 use crate::config::{Env, Repository};
 use crate::config_edit::{Leftovers, line};
@@ -53,7 +53,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         stubs.iter().map(|stub| project::check_script(&tree()?, &stub.path, stub.script.as_bytes(), false));
     let paths: Vec<PathBuf> = paths.collect::<Result<_>>()?;
     let is_connected =
-        list::connected_agents_at(env, site.project)?.iter().any(|agent| agent.name == args.agent);
+        survey::connected_agents_at(env, site.project)?.iter().any(|agent| agent.name == args.agent);
     let connection = if is_connected { Vec::new() } else { site.plan_connect()? };
     let changed = || sources.iter().filter(|source| source.hooks().next().is_some());
 
@@ -83,7 +83,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
             say!("Took them out of {}.", paint(PLAIN, project::shown(env, &source.path)));
             say!("  {}", paint(DIM, format!("As it was: {}", env.pretty(&copy))));
         }
-        list::print_problems_of(env, &paths)?;
+        survey::print_problems_of(env, &paths)?;
     }
     print_leftovers(env, &sources);
     if !args.user && changed().any(|source| !source.is_personal()) {

@@ -31,6 +31,7 @@ mod run;
 mod send;
 mod session_ref;
 mod status;
+mod survey;
 mod switch;
 mod test;
 mod toggle;

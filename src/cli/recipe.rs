@@ -88,11 +88,11 @@ fn add(env: &Env, names: &[String], user: bool, force: bool) -> Result<()> {
         say!("Added {}", paint(BOLD, project::shown(env, &path)));
         added.push(path);
     }
-    super::list::print_problems_of(env, &added)?;
+    super::survey::print_problems_of(env, &added)?;
     for step in chosen.iter().filter_map(|recipe| recipe.next_step()) {
         say!("{}", paint(PLAIN, step));
     }
-    if super::list::connected_agents(env)?.is_empty() {
+    if super::survey::connected_agents(env)?.is_empty() {
         say!("No agent is connected yet: run `tenter connect`.");
     }
     Ok(())

@@ -48,7 +48,7 @@ pub fn read_prompt(text: &str) -> Result<Prompt> {
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let (prompt, start) = (read_prompt(&args.text)?, Instant::now());
-    let mut record = super::callback::target(env, Some(&args.session))?;
+    let mut record = callbacks::target(env, Some(&args.session))?;
     if args.queue {
         let callback = callbacks::set(env, &record, &prompt, Duration::ZERO, Some(1))?;
         say!("Queued; `tenter callback cancel {}` takes it back.", callback.id);

@@ -151,8 +151,9 @@ fn introduce(env: &Env, agent: &Agent, record: &mut Record, origin: &Origin, cwd
     if origin.model.is_some() && origin.subagent.is_none() {
         record.model = origin.model.as_deref().map(|model| text::one_line(model, 200));
     }
-    let caller = std::os::unix::process::parent_id();
-    if caller == record.caller && !starts {
+    // A laptop's name can change with its network.
+    let (caller, host) = (std::os::unix::process::parent_id(), env.host());
+    if caller == record.caller && host == record.host && !starts {
         return;
     }
     let mut lineage = Process::of(caller).into_iter().flat_map(Process::lineage).take(CALLER_DEPTH);
@@ -175,7 +176,7 @@ fn introduce(env: &Env, agent: &Agent, record: &mut Record, origin: &Origin, cwd
     record.caller = caller;
     record.agent = Some(agent.name.to_owned());
     record.session.clone_from(&origin.session);
-    record.host = env.host();
+    record.host = host;
     record.nested = hooks::is_inside_a_hook(env);
     record.tmux_hint = env.tmux_socket();
 }

@@ -83,7 +83,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
 }
 
 fn trees(env: &Env) -> Vec<Check> {
-    let trees = match super::list::survey(env) {
+    let trees = match super::survey::trees(env) {
         Ok(trees) if trees.is_empty() => {
             return vec![Check::new("none here", "`tenter init` makes a folder for them")];
         }

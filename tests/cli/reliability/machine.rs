@@ -144,6 +144,18 @@ fn a_home_shared_by_two_hosts() {
 }
 
 #[test]
+fn a_host_that_is_renamed_mid_session() {
+    let mut sandbox = guarded();
+    let _before = isolate(&mut sandbox, "hostname on-the-train");
+    sandbox.at_prompt();
+    assert_eq!(sandbox.statuses().rows()[0]["host"], "on-the-train");
+
+    sandbox.start_commands_through(Vec::new());
+    sandbox.at_stop();
+    assert_ne!(sandbox.statuses().rows()[0]["host"], "on-the-train");
+}
+
+#[test]
 fn a_reused_pid_or_a_reboot() {
     for field in ["started", "boot"] {
         let sandbox = guarded();
