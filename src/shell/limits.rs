@@ -1,8 +1,8 @@
 //! Keeps a huge or deeply nested line from overflowing the stack or holding up the agent.
 
-use std::sync::mpsc;
-use std::thread;
+use std::sync::{Once, mpsc};
 use std::time::Duration;
+use std::{panic, thread};
 
 const MAX_BYTES: usize = 256 * 1024;
 const MAX_BRACKET_DEPTH: usize = 64;
@@ -32,9 +32,10 @@ pub fn bounded<T: Send + 'static>(
     if openers > MAX_OPENERS {
         return None;
     }
+    hush_the_parser();
     // A thread costs more than parsing an everyday line, which cannot nest far enough to need one.
     if line.len() <= 1024 && openers <= 6 && !line.contains(['(', '{', '[', '`', '\\']) {
-        return std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse)).ok().flatten();
+        return panic::catch_unwind(panic::AssertUnwindSafe(parse)).ok().flatten();
     }
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new()
@@ -42,6 +43,20 @@ pub fn bounded<T: Send + 'static>(
         .spawn(move || drop(sender.send(parse())))
         .ok()?;
     receiver.recv_timeout(MAX_TIME).ok().flatten()
+}
+
+/// The parser panics at numbers that are too large, as in `99999999999>a`. That is only a line that
+/// does not parse, and some agents would show the complaint to the user.
+fn hush_the_parser() {
+    static HUSHED: Once = Once::new();
+    HUSHED.call_once(|| {
+        let complain = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !info.location().is_some_and(|place| place.file().contains("brush-parser")) {
+                complain(info);
+            }
+        }));
+    });
 }
 
 /// Whether a script found inside a line fits the stack that was made for the line. Removing quotes

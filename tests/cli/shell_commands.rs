@@ -38,6 +38,16 @@ fn a_line_that_does_not_parse_has_null_and_still_meets_the_gates() {
 }
 
 #[test]
+fn a_panic_of_the_parser_puts_nothing_on_the_agents_screen() {
+    let sandbox = Sandbox::new();
+    let command = "echo 99999999999>out";
+    assert_eq!(tool_seen(&sandbox, command)["commands"], json!(null));
+    let mut message = sandbox.payload("claude", "PreToolUse-Bash");
+    message["tool_input"]["command"] = command.into();
+    assert_eq!(sandbox.hook("claude", &message).ok().stderr, "");
+}
+
+#[test]
 fn sh_gets_each_word_back_without_running_any() {
     let sandbox = Sandbox::new();
     let reader = r#"tenter get tool.commands | while read -r command; do

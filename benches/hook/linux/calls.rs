@@ -6,7 +6,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::race::{Race, verdict};
-use super::stage::{Project, home_for, program, shell, start_daemon};
+use super::stage::{Project, home_after_a_reboot, home_for, program, shell, start_daemon};
 use crate::support::Sandbox;
 
 /// Name, file name prefix, and number of scripts.
@@ -26,11 +26,16 @@ const ENTRIES: [(&str, &str, &str, &str, &str); 3] = [
 
 pub fn report(rounds: usize) {
     let (fresh, aged, installed) = (home_for("STATIC"), home_for("STATIC"), home_for("INSTALLED"));
+    let reread = home_after_a_reboot();
     age(&aged);
     let (mut race, mut projects) = (Race::default(), Vec::new());
-    for (column, sandbox) in
-        [("static", &fresh), ("aged", &aged), ("installed", &installed), ("pinned", &fresh)]
-    {
+    for (column, sandbox) in [
+        ("static", &fresh),
+        ("aged", &aged),
+        ("installed", &installed),
+        ("pinned", &fresh),
+        ("reread", &reread),
+    ] {
         for (case, prefix, count) in CASES {
             let name = format!("{column} {case}");
             let project = Project::new(sandbox, &name);
@@ -44,7 +49,7 @@ pub fn report(rounds: usize) {
     }
     enter_rivals(&mut race, &fresh);
     enter_entries(&mut race, &fresh);
-    [&fresh, &aged, &installed].into_iter().for_each(start_daemon);
+    [&fresh, &aged, &installed, &reread].into_iter().for_each(start_daemon);
 
     let ms = race.run(rounds);
 
@@ -157,6 +162,7 @@ fn print_all(ms: &BTreeMap<String, f64>) {
         ("static", "Tenter, static"),
         ("aged", "the same, 1,000 past sessions"),
         ("pinned", "the same, a pinned tree"),
+        ("reread", "the same, the binary read back from disk"),
         ("installed", "Tenter, `cargo install`"),
     ] {
         println!("| {label} | {} |", CASES.map(|(case, ..)| ratio(&format!("{column} {case}"))).join(" | "));

@@ -26,6 +26,19 @@ pub fn home_for(build: &str) -> Sandbox {
     sandbox
 }
 
+/// With a copy of the static build that has left the page cache, as after a reboot. Linux reads it back
+/// in smaller pieces than it was written in, which cost more to map at every start.
+pub fn home_after_a_reboot() -> Sandbox {
+    let sandbox = Sandbox::new().with_daemon();
+    let binary = sandbox.bin.join("tenter");
+    std::fs::remove_file(&binary).unwrap();
+    std::fs::copy(program("STATIC"), &binary).unwrap();
+    let file = std::fs::File::open(binary).unwrap();
+    file.sync_all().unwrap();
+    rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+    sandbox
+}
+
 /// A stand-in for an agent that waits at its prompt keeps the daemon up for the whole run.
 pub fn start_daemon(sandbox: &Sandbox) {
     let start = json!({"session_id": "waiting", "hook_event_name": "SessionStart", "source": "startup"});
