@@ -56,7 +56,7 @@ fn main() {
         times.sort_by(f64::total_cmp);
         times[times.len() / 2]
     });
-    println!("| {SESSIONS} sessions | median of {ROUNDS} | times `/bin/true` | goal |\n|---|---|---|---|");
+    println!("\n| {SESSIONS} sessions | median of {ROUNDS} | times `/bin/true` | goal |\n|---|---|---|---|");
     for ((name, _), median) in runners.iter().zip(medians) {
         let verdict = |holds| if holds { "met" } else { "**missed**" };
         let goal = match *name {

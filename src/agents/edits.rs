@@ -32,7 +32,18 @@ pub fn read_json(path: &Path, dialect: Dialect) -> Value {
 
 pub struct Hook {
     pub event: &'static str,
+    /// Narrows the event, to spare calls that would report nothing.
+    pub matcher: Option<&'static str>,
     pub handler: Value,
+}
+
+impl Hook {
+    pub fn group(&self) -> Value {
+        match self.matcher {
+            Some(matcher) => json!({"matcher": matcher, "hooks": [self.handler]}),
+            None => json!({"hooks": [self.handler]}),
+        }
+    }
 }
 
 /// A group per event in `{"hooks": {"Event": [{"hooks": [handler]}]}}`.
@@ -82,8 +93,8 @@ impl Edit for CommandHooks {
     fn add(&self, text: &str, site: &Site, leftovers: &mut Leftovers) -> Result<String, Flaw> {
         let (found, hooks) = (self.find(text, site)?, (self.hooks)(site));
         let mut text = text.to_owned();
-        for Hook { event, handler } in &hooks {
-            let (path, group) = (["hooks", event], json!({"hooks": [handler]}));
+        for hook @ Hook { event, handler, .. } in &hooks {
+            let (path, group) = (["hooks", event], hook.group());
             text = match found.iter().find(|old| old.event == *event) {
                 Some(old) if old.handler == *handler => continue,
                 Some(old) => json::replace(&text, self.dialect, &path, old.index, &group)?,

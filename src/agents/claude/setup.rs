@@ -47,7 +47,7 @@ fn hooks(site: &Site) -> Vec<Hook> {
     EVENTS
         .iter()
         .filter(|(_, since)| version >= *since)
-        .map(|(event, _)| Hook { event, handler: handler.clone() })
+        .map(|(event, _)| Hook { event, matcher: None, handler: handler.clone() })
         .collect()
 }
 
@@ -78,12 +78,12 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
             .with_context(|| format!("cannot read --settings {}", path.display()))?,
         None => String::new(),
     };
-    for Hook { event, handler } in hooks(site) {
+    for hook in hooks(site) {
         text = json::append(
             &text,
             Dialect::Strict,
-            &["hooks", event],
-            &json!({"hooks": [handler]}),
+            &["hooks", hook.event],
+            &hook.group(),
             &mut Leftovers::new(),
         )
         .map_err(|flaw| Problem::new(format!("--settings does not parse: {flaw}"), "mend that line"))?;

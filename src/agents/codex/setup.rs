@@ -44,6 +44,7 @@ fn hooks(site: &Site) -> Vec<Hook> {
     EVENTS
         .map(|event| Hook {
             event,
+            matcher: None,
             handler: json!({"type": "command", "command": command, "timeout": timeout(event)}),
         })
         .into()

@@ -32,7 +32,9 @@ fn hooks(site: &Site) -> Vec<Hook> {
     // Gemini replaces `$NAME` even inside single quotes; an empty pair of them hides the name.
     let command = site.shell_command(&[]).replace('$', "$''");
     let handler = json!({"type": "command", "name": NAME, "command": command, "timeout": Takes::PATIENCE.as_secs() * 1000});
-    EVENTS.map(|event| Hook { event, handler: handler.clone() }).into()
+    // An automatic `PreCompress` comes before every model call, with nothing compressed.
+    let matcher = |event| (event == "PreCompress").then_some("manual");
+    EVENTS.map(|event| Hook { event, matcher: matcher(event), handler: handler.clone() }).into()
 }
 
 pub fn entries(site: &Site) -> Result<Vec<Entry>> {
