@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use notify::RecommendedWatcher;
 
+use super::Home;
 use super::control::{self, Request};
 use super::wake::{self, Wake};
 use crate::config::Env;
@@ -15,11 +16,21 @@ use crate::store::{Cache, Row, Shelf};
 
 /// Well within the time that an idle daemon stays.
 const REMIND_DAEMON: Duration = Duration::from_secs(2);
+/// How long a daemon may take to answer after taking its lock, or to free it after its last answer.
+const HANDOVER: Duration = Duration::from_secs(2);
 
 /// All sessions now, the most urgent first.
 pub fn rows(env: &Env) -> Result<Vec<Row>, Problem> {
-    if let Ok(reply) = control::ask(env, &Request::Rows { tmux: env.tmux_socket() }) {
-        return Ok(reply.rows);
+    let (home, start) = (Home::of(env)?, Instant::now());
+    loop {
+        if let Ok(reply) = control::ask(env, &Request::Rows { tmux: env.tmux_socket() }) {
+            return Ok(reply.rows);
+        }
+        // A daemon that starts or dies has its lock and no socket, and would keep the next from starting.
+        if start.elapsed() > HANDOVER || !home.is_taken() {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(10));
     }
     let (mut cache, mut lookout) = (Cache::new(Shelf::open(env)?), Lookout::new(env));
     lookout.settle(&mut cache);

@@ -94,6 +94,21 @@ fn after_kill_9_the_next_one_takes_over_its_socket_and_fires_nothing_twice() {
 }
 
 #[test]
+fn status_starts_the_next_one_once_a_dying_one_has_let_go_of_its_lock() {
+    let mut sandbox = Sandbox::new();
+    sandbox.tenter(&["daemon", "start"]).ok();
+    sandbox.tenter(&["daemon", "stop"]).ok();
+    let puppet_tmux = Tmux::start(&sandbox);
+    Puppet::start(&sandbox, &puppet_tmux, "claude").send(&WORKING);
+    sandbox.unset_env("TENTER_DAEMON");
+    // The lock is held as the command starts, with nothing behind the socket.
+    let dying = r#"exec 9<"$(echo ~/.local/state/tenter/daemon/*.lock)"; flock 9
+        tenter status 9<&- & sleep 0.5; exec 9<&-; wait $!"#;
+    sandbox.command("sh").args(["-ec", dying]).run().ok();
+    wait_for("the next daemon", || pid(&sandbox).is_some());
+}
+
+#[test]
 fn it_becomes_the_new_binary_after_an_upgrade() {
     let sandbox = Sandbox::new().with_daemon();
     let (link, old) = (sandbox.bin.join("tenter"), sandbox.root.join("tenter-1"));
