@@ -198,8 +198,10 @@ fn gemini_hooks_count_as_active_only_in_a_trusted_folder() {
     assert!(connected.says("not active") && connected.says("trust"), "{connected}");
 
     let ui = lab.launch().asking().untrusted().start();
-    ui.answer("Trust folder", &["Down", "Down", "Enter"]);
+    // By its number: if Gemini dropped an arrow key while it starts, Enter would trust the folder.
+    ui.answer("Trust folder", &["3"]);
     ui.wait_until_ready();
+    assert!(lab.read(lab.home.join(".gemini/trustedFolders.json")).contains("DO_NOT_TRUST"));
     ui.say("unguarded");
     ui.quit();
     assert!(lab.events("user_message").is_empty());
