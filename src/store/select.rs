@@ -7,13 +7,15 @@ use crate::problem::Problem;
 
 /// The record that `name` means: its id, the agent's id, a pane, or the unique start of an id.
 pub fn select<'a>(records: &'a [Record], name: &str) -> Result<Option<&'a Record>, Problem> {
-    let is_replaced = |record: &Record| records.iter().any(|other| other.former_ids.contains(&record.id));
     let with_id = |fits: &dyn Fn(&str) -> bool| {
-        let has_it = |record: &&Record| {
-            let mut ids = std::iter::once(&record.id).chain(&record.session).chain(&record.former_ids);
-            ids.any(|id| fits(id)) && !is_replaced(record)
-        };
-        records.iter().filter(has_it).collect::<Vec<_>>()
+        let has_it = |record: &&Record| std::iter::once(&record.id).chain(&record.session).any(|id| fits(id));
+        let own: Vec<&Record> = records.iter().filter(has_it).collect();
+        if !own.is_empty() {
+            return own;
+        }
+        // A pane's stand-in has the same id each time, so several sessions may have had it.
+        let successors = records.iter().filter(|record| record.former_ids.iter().any(|id| fits(id)));
+        successors.max_by_key(|record| record.touched).into_iter().collect()
     };
     let mut found = with_id(&|id| id == name);
     if found.is_empty() {
@@ -58,15 +60,21 @@ mod tests {
     }
 
     #[test]
-    fn every_name_means_the_successor_at_each_step_of_a_handover() {
+    fn a_stand_ins_id_means_it_while_it_exists_and_then_its_latest_successor() {
         let mut records = vec![in_pane_one("standin", "a", 0), in_pane_one("real", "a", 1)];
         let id = |records: &[Record], name| select(records, name).unwrap().unwrap().id.clone();
         assert_eq!(id(&records, "%1"), "real");
         let earlier = records[0].clone();
         records[1].succeed(earlier);
-        for left in [&records[..], &records[1..]] {
-            assert_eq!(["%1", "standin", "stand"].map(|name| id(left, name)), ["real"; 3]);
-        }
+        assert_eq!(id(&records, "%1"), "real");
+        assert_eq!(["%1", "standin", "stand"].map(|name| id(&records[1..], name)), ["real"; 3]);
+
+        // The pane gets a stand-in again, and then its next session.
+        assert_eq!(id(&records, "standin"), "standin");
+        let mut next = in_pane_one("next", "a", 2);
+        next.succeed(records.remove(0));
+        records.push(next);
+        assert_eq!(id(&records, "standin"), "next");
     }
 
     #[test]

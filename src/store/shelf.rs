@@ -107,7 +107,8 @@ impl Shelf {
     /// The record with this id, or the one that has taken its place.
     pub fn follow(&self, id: &str) -> Option<Record> {
         let is_successor = |record: &Record| record.former_ids.iter().any(|former| former == id);
-        self.get(id).or_else(|| self.current().into_iter().find(is_successor))
+        self.get(id)
+            .or_else(|| self.current().into_iter().filter(is_successor).max_by_key(|record| record.touched))
     }
 
     /// The files that were set aside as damaged, newest first.

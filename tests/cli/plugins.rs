@@ -69,12 +69,12 @@ fn a_broken_config_of_hermes_is_left_alone() {
 #[test]
 fn profiles_and_base_folders_move_the_plugin() {
     let sandbox = Sandbox::new();
-    sandbox.write(sandbox.home.join(".hermes/active_profile"), "work\n");
+    sandbox.write(sandbox.home.join(".hermes/active_profile"), "office\n");
     let connect = sandbox.tenter_with(&["connect", "omp", "hermes", "opencode"]);
-    connect.env("OMP_PROFILE", "work").env("XDG_CONFIG_HOME", sandbox.home.join("xdg")).run().ok();
+    connect.env("OMP_PROFILE", "office").env("XDG_CONFIG_HOME", sandbox.home.join("xdg")).run().ok();
     for file in [
-        ".omp/profiles/work/agent/hooks/pre/tenter.js",
-        ".hermes/profiles/work/plugins/tenter/__init__.py",
+        ".omp/profiles/office/agent/hooks/pre/tenter.js",
+        ".hermes/profiles/office/plugins/tenter/__init__.py",
         "xdg/opencode/plugin/tenter.js",
     ] {
         assert!(sandbox.home.join(file).exists(), "{file}");

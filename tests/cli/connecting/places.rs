@@ -89,10 +89,10 @@ fn purge_names_an_entry_that_it_cannot_reach() {
     let sandbox = Sandbox::new();
     sandbox
         .tenter_with(&["connect", "claude"])
-        .env("CLAUDE_CONFIG_DIR", sandbox.home.join("work"))
+        .env("CLAUDE_CONFIG_DIR", sandbox.home.join("office"))
         .run()
         .ok();
-    sandbox.tenter(&["disconnect", "--purge"]).ok().saying(&["~/work/settings.json", "has Tenter's entry"]);
+    sandbox.tenter(&["disconnect", "--purge"]).ok().saying(&["~/office/settings.json", "has Tenter's entry"]);
 }
 
 #[test]
