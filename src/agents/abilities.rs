@@ -31,7 +31,7 @@ pub struct Abilities {
 }
 
 impl Abilities {
-    pub const ANSWERS: [&str; 5] = ["block", "context", "ask", "allow", "rewrite"];
+    pub const ANSWERS: [&str; 6] = ["block", "context", "ask", "allow", "rewrite", "output"];
     /// Every event at which a gate can steer an agent.
     pub const STEERING: [&str; 9] = [
         "session_start",

@@ -15,6 +15,7 @@ pub fn origin(message: &Object) -> Option<Origin> {
         session: message.string("session_id"),
         subagent: message.string("agent_id"),
         cwd: message.string("cwd"),
+        start: None,
         model: message.string("model"),
     })
 }

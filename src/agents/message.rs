@@ -87,6 +87,21 @@ impl<'a> Object<'a> {
         self.raw(name).map(items_of).unwrap_or_default()
     }
 
+    /// A string, or those of a list. `None` if it is or holds anything else.
+    pub fn strings(&self, name: &str) -> Option<Vec<String>> {
+        let raw = self.raw(name)?;
+        if raw.get().starts_with('[') { items_of(raw) } else { vec![raw] }
+            .into_iter()
+            .map(string_of)
+            .collect()
+    }
+
+    /// The fields that hold more than a number, a flag or nothing.
+    pub fn names_with_text(&self) -> impl Iterator<Item = &str> {
+        let has_text = |raw: &RawValue| raw.get().starts_with(['"', '[', '{']) && raw.get().len() > 2;
+        self.fields.iter().filter(move |(_, raw)| has_text(raw)).map(|(name, _)| name.as_str())
+    }
+
     pub fn objects(&self, name: &str) -> impl DoubleEndedIterator<Item = Self> + use<'a> {
         self.items(name).into_iter().map(Self::of)
     }

@@ -1,6 +1,7 @@
 //! The agents, one folder each. Decoding and answering are pure; an agent's I/O is in its `setup.rs`.
 
 mod abilities;
+pub mod census;
 pub mod connection;
 pub mod edits;
 mod hook_json;
@@ -20,11 +21,12 @@ mod pi;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 pub use abilities::{Abilities, Support};
+use census::Census;
 pub use connection::{Entry, Site, Version};
 use message::Object;
 
@@ -50,9 +52,14 @@ pub struct Agent {
     /// The version that the tests run.
     pub tested: Version,
     pub abilities: Abilities,
+    pub census: Census,
 
     /// Whose message this is. `None` for one that is not this agent's.
     pub origin: fn(&Object) -> Option<Origin>,
+    /// The other agent that a message through this one's entry is clearly from.
+    pub foreign: fn(&Object) -> Option<&'static str>,
+    /// The folder where the session started, if a hook's surroundings tell it. It stands in for a lost record.
+    pub start: fn(&Env) -> Option<PathBuf>,
     pub decode: fn(&Incoming, &mut Memory) -> Decoded,
     /// The agent's JSON for an answer that is not empty.
     pub answer: fn(&Object, &Answer) -> serde_json::Value,
@@ -78,6 +85,8 @@ pub struct Origin {
     pub session: Option<String>,
     pub subagent: Option<String>,
     pub cwd: Option<String>,
+    /// The folder where the session started, if the message tells it.
+    pub start: Option<String>,
     pub model: Option<String>,
 }
 

@@ -5,65 +5,63 @@ use std::path::Path;
 
 use serde_json::value::RawValue;
 
-use super::message::{Object, string_of};
+use super::census::{Census, Field, KnownTool};
+use super::message::Object;
 use super::{Incoming, patch};
-use crate::event::{Tool, ToolKind};
+use crate::event::{Lookup, Tool, ToolKind};
 use crate::{files, text};
 
-const PATH_FIELDS: [&str; 7] =
-    ["file_path", "filePath", "path", "notebook_path", "dir_path", "absolute_path", "paths"];
-const WORKDIR_FIELDS: [&str; 3] = ["workdir", "cwd", "dir_path"];
-const PATCH_FIELDS: [&str; 4] = ["command", "patch", "patchText", "input"];
-
-/// An agent's tools by kind.
-pub type Kinds = [(ToolKind, &'static [&'static str])];
-
-pub fn kind_of(name: &str, kinds: &Kinds) -> ToolKind {
-    let listed = kinds.iter().find(|(_, names)| names.contains(&name)).map(|(kind, _)| *kind);
-    listed.unwrap_or(if name.starts_with("mcp__") { ToolKind::Mcp } else { ToolKind::Other })
-}
-
 impl Incoming<'_> {
-    pub fn tool(&self, id: Option<String>, name: String, kind: ToolKind, input: Option<&RawValue>) -> Tool {
+    /// A call of a tool whose name starts with `mcp__`, or else is looked up in `census`.
+    pub fn tool(&self, census: &Census, id: Option<String>, name: String, input: Option<&RawValue>) -> Tool {
         let fields = input.map(Object::of).unwrap_or_default();
-        let argv = || {
-            Some(
-                fields
-                    .get::<Vec<String>>("command")?
-                    .iter()
-                    .map(|word| text::shell_word(word))
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            )
-        };
-        let command =
-            (kind == ToolKind::Shell).then(|| fields.string("command").or_else(argv).unwrap_or_default());
-        let workdir =
-            command.as_ref().and_then(|_| WORKDIR_FIELDS.iter().find_map(|field| fields.string(field)));
-        let workdir = workdir.map(|folder| self.absolute(&folder));
-        let mut paths = Vec::new();
-        if matches!(kind, ToolKind::Edit | ToolKind::Read | ToolKind::Search) {
-            let values =
-                PATH_FIELDS.iter().flat_map(|field| fields.raw(field).into_iter().chain(fields.items(field)));
-            paths.extend(values.filter_map(string_of).filter(|path| !path.is_empty()));
+        let mut tool = Tool { id, name, input: input.map(ToOwned::to_owned), ..Tool::default() };
+        match census.tool(&tool.name) {
+            Some(known) => self.read_fields(census, known, &fields, &mut tool),
+            None if tool.name.starts_with("mcp__") => tool.kind = ToolKind::Mcp,
+            None if census.ignores_tool(&tool.name) => {}
+            None => tool.meet_unknown(None),
         }
-        if kind == ToolKind::Edit {
-            for text in PATCH_FIELDS.iter().filter_map(|field| fields.string(field)) {
-                paths.extend(patch::paths(&text).map(str::to_owned));
+        (census.refine)(self, &fields, &mut tool);
+        let mut known = HashSet::new();
+        tool.paths.retain(|path| known.insert(path.clone()));
+        tool
+    }
+
+    fn read_fields(&self, census: &Census, known: &KnownTool, fields: &Object, tool: &mut Tool) {
+        tool.kind = known.kind;
+        let absolute = |path: &str| self.absolute(&(census.clean_path)(path));
+        let mut globs = Vec::new();
+        for (name, field) in known.fields.iter().filter(|(name, _)| fields.has(name)) {
+            let Some(mut texts) = fields.strings(name) else {
+                tool.doubt(&format!("its `{name}` is not text"));
+                continue;
+            };
+            if !matches!(field, Field::Command) {
+                texts.retain(|text| !text.is_empty());
+            }
+            match field {
+                Field::Command if fields.items(name).is_empty() => tool.command = texts.pop(),
+                Field::Command => tool.command = Some(text::shell_line(&texts)),
+                Field::Code(language) => tool.set_code(texts.join("\n"), language),
+                Field::Workdir => tool.workdir = texts.first().map(|folder| absolute(folder)),
+                Field::Path => tool.paths.extend(texts.iter().map(|path| absolute(path))),
+                Field::Glob => globs.append(&mut texts),
+                Field::Patch => {
+                    tool.paths.extend(texts.iter().flat_map(|text| patch::paths(text)).map(absolute))
+                }
             }
         }
-        let mut known = HashSet::new();
-        let paths =
-            paths.iter().map(|path| self.absolute(path)).filter(|path| known.insert(path.clone())).collect();
-        Tool {
-            id,
-            name,
-            kind,
-            command,
-            workdir,
-            paths,
-            input: input.map(ToOwned::to_owned),
-            ..Tool::default()
+        if known.kind == ToolKind::Shell {
+            tool.command.get_or_insert_default();
+        }
+        if !globs.is_empty() {
+            let folders = if tool.paths.is_empty() { vec![self.absolute(".")] } else { tool.paths.clone() };
+            tool.lookups
+                .extend(folders.into_iter().map(|folder| Lookup::Below { folder, globs: globs.clone() }));
+        }
+        if let Some(field) = fields.names_with_text().find(|field| known.has_facts() && !known.knows(field)) {
+            tool.meet_unknown(Some(field));
         }
     }
 
@@ -71,4 +69,9 @@ impl Incoming<'_> {
         let in_home = self.home.and_then(|home| Some(home.join(Path::new(path).strip_prefix("~").ok()?)));
         files::normalise(&in_home.unwrap_or_else(|| self.cwd.join(path))).to_string_lossy().into_owned()
     }
+}
+
+/// A call of an MCP tool, under an agent whose names for them do not show it.
+pub fn mcp_tool(id: Option<String>, name: String, input: Option<&RawValue>) -> Tool {
+    Tool { id, name, kind: ToolKind::Mcp, input: input.map(ToOwned::to_owned), ..Tool::default() }
 }

@@ -24,9 +24,12 @@ pub struct Args {
     /// Run this shell command instead; all gates then judge it too
     #[arg(long, value_name = "CMD", allow_hyphen_values = true)]
     command: Option<String>,
+    /// At `tool_result`: give the model this in place of the tool's output; `-` reads it from stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    output: Option<String>,
 }
 
-pub fn run(env: &Env, Args { mut context, ask, allow, command }: Args) -> Result<()> {
+pub fn run(env: &Env, Args { mut context, ask, allow, command, mut output }: Args) -> Result<()> {
     let outside = || {
         Problem::usage(
             "`tenter reply` works only inside a gate, since nobody waits for other scripts",
@@ -34,15 +37,26 @@ pub fn run(env: &Env, Args { mut context, ask, allow, command }: Args) -> Result
         )
     };
     let path = env.var_os(reply::VARIABLE).ok_or_else(outside)?;
-    if context.as_deref() == Some("-") {
-        let mut bytes = Vec::new();
-        std::io::stdin().take(reply::MAX_BYTES + 1).read_to_end(&mut bytes)?;
-        context = Some(String::from_utf8_lossy(&bytes).trim_end().to_owned());
+    match (context.as_deref(), output.as_deref()) {
+        (Some("-"), Some("-")) => {
+            return Err(Problem::usage("only one option can read stdin", "call `tenter reply` twice").into());
+        }
+        (Some("-"), _) => context = Some(read_stdin()?.trim_end().to_owned()),
+        (_, Some("-")) => output = Some(read_stdin()?),
+        _ => {}
     }
-    let line = serde_json::to_string(&Reply { context, ask, allow, command })? + "\n";
+    let line =
+        serde_json::to_string(&Reply { context, ask, allow, command, output, ..Reply::default() })? + "\n";
     OpenOptions::new()
         .append(true)
         .open(path)
         .and_then(|mut file| file.write_all(line.as_bytes()))
         .context("cannot reply, as the gate has ended")
+}
+
+/// All of it: the limits are checked where the reply is read, which blocks and says so.
+fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin().take(2 * reply::MAX_OUTPUT_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

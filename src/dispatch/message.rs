@@ -3,12 +3,14 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+use serde_json::value::RawValue;
+
 use super::Passage;
 use super::held::Held;
 use crate::agents::message::{MAX_DEPTH, Object, is_too_deep};
 use crate::agents::{Agent, Incoming, Origin, Support};
 use crate::config::{Env, Settings};
-use crate::event::{Answer, Report, Time};
+use crate::event::{Answer, Report, Time, Tool};
 use crate::hooks::{self, Engine};
 use crate::sensors::process::{Process, keyboard_reader};
 use crate::session::Moment;
@@ -55,7 +57,9 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
     let (object, flaw) = Object::salvage(message.text);
     let damage = message.damage.map(str::to_owned).or_else(|| examine(message.text, flaw));
     let mut response = Response { complaints: damage.iter().cloned().collect(), ..Response::default() };
-    let Some(origin) = (agent.origin)(&object) else { return response };
+    let Some(origin) = (agent.origin)(&object).filter(|_| (agent.foreign)(&object).is_none()) else {
+        return response;
+    };
     let cwd = folder_of(env, &origin);
     let shelf = Shelf::open(env).ok().filter(|_| origin.session.is_some());
     let id = Record::id_of(agent.name, origin.session.as_deref().unwrap_or_default());
@@ -81,14 +85,19 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
     if let Some(problem) = settings.err() {
         held.record.state.mailbox.post_notice_once(&format!("Tenter: {}.", problem.sentence()));
     }
-    let engine = Engine::new(env, &cwd, Path::new(&held.record.cwd)).for_damaged_message(damage.as_deref());
+    let reread = |tool: &Tool, input: &RawValue| {
+        incoming.tool(&agent.census, tool.id.clone(), tool.name.clone(), Some(input))
+    };
+    let engine = Engine::new(env, &cwd, Path::new(&held.record.cwd));
+    let engine = engine.for_damaged_message(damage.as_deref()).rereading(&reread);
     let deadline = super::deadline(decoded.takes);
     let mut passage = Passage {
         held,
         engine,
         moment,
         native: Some(message.text),
-        cwd,
+        hides_native: false,
+        cwd: cwd.clone(),
         deadline,
         answer: Answer::default(),
     };

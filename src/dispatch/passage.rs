@@ -18,6 +18,7 @@ pub struct Passage<'a> {
     pub(super) moment: Moment<'a>,
     /// The agent's own message. Without one, events are derived.
     pub(super) native: Option<&'a str>,
+    pub(super) hides_native: bool,
     /// The event's own folder.
     pub(super) cwd: PathBuf,
     pub(super) deadline: Instant,
@@ -37,6 +38,7 @@ impl<'a> Passage<'a> {
             engine,
             moment,
             native: None,
+            hides_native: false,
             cwd,
             deadline: super::deadline(moment.takes),
             answer: Answer::default(),
@@ -68,7 +70,7 @@ impl<'a> Passage<'a> {
             subagent: self.moment.subagent,
             model: model.as_deref(),
             start: Path::new(&start),
-            native: self.native,
+            native: self.native.filter(|_| !self.hides_native),
             derived: self.native.is_none(),
             ..Occasion::plain(event, &self.cwd)
         };
@@ -96,6 +98,8 @@ impl<'a> Passage<'a> {
             self.held.note(|line| line.event = Some(super::trace(event, &verdict, runs)));
         }
         if let Some(failed) = verdict.failure.as_ref().and_then(|failure| event.failed(failure)) {
+            // The agent's own message would show an output that was replaced.
+            self.hides_native |= verdict.output.is_some();
             self.fire(&failed);
         }
         verdict

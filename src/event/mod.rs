@@ -19,8 +19,8 @@ pub use report::{Report, Takes};
 pub use run::{Mode, Run};
 pub use status::{Evidence, Look, Source, State, Status};
 pub use time::Time;
-pub use tool::{ShellFacts, Tool, ToolKind};
-pub use verdict::{Answer, Decision, Failure, Verdict};
+pub use tool::{Lookup, ShellFacts, Tool, ToolKind};
+pub use verdict::{Answer, Decision, Failure, Verdict, merge_fields};
 
 /// An event as scripts see it. It serialises to the payload's event-specific fields.
 #[derive(Debug, Clone, Serialize)]

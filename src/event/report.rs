@@ -65,7 +65,12 @@ pub struct Takes {
     pub block: bool,
     pub ask: bool,
     pub allow: bool,
+    /// Another shell command.
     pub rewrite: bool,
+    /// Other arguments, for any tool.
+    pub input: bool,
+    /// Another text in place of a tool's output.
+    pub output: bool,
     /// Text for the model.
     pub context: bool,
     /// Text for the user.
@@ -83,6 +88,8 @@ impl Takes {
         ask: false,
         allow: false,
         rewrite: false,
+        input: false,
+        output: false,
         context: false,
         notice: false,
         patience: Self::PATIENCE,

@@ -47,8 +47,38 @@ pub struct Tool {
     pub shell: Option<ShellFacts>,
     /// Absolute and normalised.
     pub paths: Vec<String>,
+    /// Why the call could not be read in full.
+    pub unsure: Option<String>,
     /// The agent's own arguments.
     pub input: Option<Box<RawValue>>,
+    /// `command` is not for a POSIX shell, so it is not parsed.
+    #[serde(skip)]
+    pub is_foreign_code: bool,
+    /// The tool, or the `tool.field`, that the agent's census lacks.
+    #[serde(skip)]
+    pub unknown: Option<String>,
+    /// More paths, which only the file system can tell. They are looked up only for scripts.
+    #[serde(skip)]
+    pub lookups: Vec<Lookup>,
+    /// Those that did not fit into `paths`.
+    #[serde(skip)]
+    pub cut_paths: Vec<String>,
+    /// There may be paths that are in neither list.
+    #[serde(skip)]
+    pub has_unseen_paths: bool,
+}
+
+/// How an agent finds the files that a call means. Folders and paths are absolute.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Lookup {
+    /// This path, if it exists.
+    Existing(String),
+    /// What a path with `*`, `**`, `[…]` or `{…}` in it matches, hidden files too.
+    Glob(String),
+    /// The files that `rg --hidden --glob …` would search in `folder`.
+    Below { folder: String, globs: Vec<String> },
+    /// If there is no file `unless`: those below `folder` whose path ends in `ending`.
+    Ending { folder: String, ending: String, unless: String },
 }
 
 /// What a shell line says beyond its commands. The fields are those of `shell::Line`.
@@ -70,20 +100,31 @@ impl Tool {
         }
     }
 
+    /// Marks the call as unsure. The first reason stays.
+    pub fn doubt(&mut self, why: &str) {
+        self.unsure.get_or_insert_with(|| one_line(why, 300));
+    }
+
+    /// Marks the tool, or one of its fields, as not known.
+    pub fn meet_unknown(&mut self, field: Option<&str>) {
+        let name = field.map_or_else(|| self.name.clone(), |field| format!("{}.{field}", self.name));
+        let name = one_line(&name, 120);
+        self.doubt(&format!("Tenter does not know the {} `{name}`", field.map_or("tool", |_| "field")));
+        self.unknown = Some(name);
+    }
+
+    /// Makes it a call that runs `code`, which is in a language that Tenter does not parse.
+    pub fn set_code(&mut self, code: String, language: &str) {
+        (self.kind, self.command, self.is_foreign_code) = (ToolKind::Shell, Some(code), true);
+        self.doubt(&format!("it is {language}, and only a POSIX shell's line is parsed"));
+    }
+
     /// The same call with another shell command.
     pub fn with_command(&self, command: &str) -> Self {
         let mut input: Map<String, Value> = self.parse_input().unwrap_or_default();
         input.insert("command".to_owned(), command.into());
         let input = serde_json::value::to_raw_value(&input).ok();
-        Self {
-            id: self.id.clone(),
-            name: self.name.clone(),
-            command: Some(command.to_owned()),
-            workdir: self.workdir.clone(),
-            input,
-            kind: self.kind,
-            ..Self::default()
-        }
+        Self { command: Some(command.to_owned()), input, ..self.clone() }
     }
 
     /// What the call does, in a few words for a person.

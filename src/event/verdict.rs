@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use serde_json::{Map, Value};
+
 use super::Tool;
 
 /// A gate that said no.
@@ -21,6 +23,10 @@ pub struct Verdict {
     pub allow: bool,
     /// The call as a gate rewrote it, and as all gates then passed it.
     pub rewritten: Option<Arc<Tool>>,
+    /// In place of the tool's output.
+    pub output: Option<Arc<String>>,
+    /// Fields of answers in Claude Code's format that only Claude Code itself can act on.
+    pub claude_fields: Map<String, Value>,
     /// For the model.
     pub context: Vec<String>,
     /// For the user.
@@ -55,6 +61,9 @@ pub enum Decision {
 pub struct Answer {
     pub decision: Decision,
     pub rewritten: Option<Arc<Tool>>,
+    /// In place of the tool's output. It holds beside a block, too.
+    pub output: Option<Arc<String>>,
+    pub claude_fields: Map<String, Value>,
     pub context: Option<String>,
     pub notice: Option<String>,
 }
@@ -63,6 +72,8 @@ impl Answer {
     pub fn is_empty(&self) -> bool {
         self.decision == Decision::Pass
             && self.rewritten.is_none()
+            && self.output.is_none()
+            && self.claude_fields.is_empty()
             && self.context.is_none()
             && self.notice.is_none()
     }
@@ -78,5 +89,15 @@ impl Answer {
     pub fn notice_with_reason(&self) -> Option<String> {
         let lines: Vec<&str> = self.notice.as_deref().into_iter().chain(self.block_reason()).collect();
         (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+/// Adds `from` to `into`, object by object. Of two other values the later one stays.
+pub fn merge_fields(into: &mut Map<String, Value>, from: Map<String, Value>) {
+    for (name, value) in from {
+        match (into.get_mut(&name), value) {
+            (Some(Value::Object(old)), Value::Object(new)) => merge_fields(old, new),
+            (_, value) => drop(into.insert(name, value)),
+        }
     }
 }

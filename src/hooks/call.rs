@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::run::Job;
 use super::shorten::{self, MAX_ARGUMENT};
-use super::{CHAIN_VARIABLE, Layout, Occasion};
+use super::{CHAIN_VARIABLE, Occasion, claude_script};
 use crate::config::Env;
 use crate::{files, text};
 
@@ -72,16 +72,16 @@ impl Call {
 
     pub(super) fn prepare(&self, env: &Env, job: &Job, payload: &Path, command: &mut Command) {
         let script = job.script;
-        match (job.claude_input, script.layout) {
-            (None, _) => command.args([
+        if job.claude_input.is_some() {
+            claude_script::prepare(job, &self.start, command);
+        } else {
+            command.args([
                 &self.event,
                 self.session.as_deref().unwrap_or("none"),
                 &self.time,
                 &self.argument,
-            ]),
-            (Some(_), Layout::User) => command.env("CLAUDE_PROJECT_DIR", &self.start),
-            (Some(_), _) => command.env("CLAUDE_PROJECT_DIR", &script.workdir),
-        };
+            ]);
+        }
         for name in OCCASIONAL {
             command.env_remove(name);
         }

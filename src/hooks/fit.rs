@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use super::options::{Format, Options};
-use super::{Occasion, Script};
-use crate::claude_format::{ClaudeEvent, Input, Scene};
+use super::{Occasion, Script, claude_script};
+use crate::claude_format::Input;
 use crate::config::Env;
-use crate::event::Event;
+use crate::event::{Event, ToolKind};
 use crate::files;
 
 /// The runs that a script gets for one event.
@@ -39,6 +37,10 @@ pub fn fit(env: &Env, script: &Script, options: &Options, occasion: &Occasion) -
         (_, tool) => tool.iter().flat_map(|tool| &tool.paths).map(String::as_str).collect(),
     };
     let Format::Claude(named) = options.format else {
+        // Claude Code asks its hooks about a question too. An approval would skip it unanswered.
+        if matches!(occasion.event, Event::PermissionRequest { tool } if tool.kind == ToolKind::Ask) {
+            return Err("a question needs no approval");
+        }
         return if matches(&[name], &paths) {
             Ok(Fit { inputs: vec![None], parts: 1 })
         } else {
@@ -46,7 +48,7 @@ pub fn fit(env: &Env, script: &Script, options: &Options, occasion: &Occasion) -
         };
     };
 
-    let mut inputs = claude_inputs(named, occasion);
+    let mut inputs = claude_script::inputs(named, occasion);
     let parts = inputs.len();
     if parts == 0 {
         return Err("Claude Code would not run it for this");
@@ -63,21 +65,5 @@ pub fn fit(env: &Env, script: &Script, options: &Options, occasion: &Occasion) -
         Err(NO_MATCH)
     } else {
         Ok(Fit { inputs: inputs.into_iter().map(Some).collect(), parts })
-    }
-}
-
-fn claude_inputs(named: Option<ClaudeEvent>, occasion: &Occasion) -> Vec<Input> {
-    let Some(wanted) = ClaudeEvent::in_folder(occasion.event.name(), named) else { return Vec::new() };
-    let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap_or_default();
-    let scene = Scene {
-        session: occasion.session.unwrap_or("none"),
-        cwd: occasion.cwd,
-        subagent: occasion.subagent,
-        native: occasion.native.map(parse).unwrap_or_default(),
-        agent: occasion.agent,
-    };
-    match occasion.given {
-        Some(given) => vec![Input { event: wanted, message: parse(&given.text) }],
-        None => scene.inputs(occasion.event, wanted),
     }
 }

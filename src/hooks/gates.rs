@@ -12,53 +12,60 @@ use super::options::Options;
 use super::reply::{self, Reply};
 use super::run::{self, Job, Leash, MAX_REASON_CHARS};
 use super::scratch::Scratch;
-use super::{Occasion, Script, fit, payload, shell_tool};
-use crate::claude_format::{Input, Ran};
+use super::{Engine, Occasion, Plan, Script, claude_script, facts, fit, payload};
+use crate::claude_format::Input;
 use crate::config::Env;
-use crate::event::{Decision, Failure, Run, Takes, Verdict};
+use crate::event::{Event, Failure, Run, Takes, Tool, Verdict, merge_fields};
 use crate::text;
 
+/// All gates judge the call, and again after each rewrite, until none has another to make.
 pub fn judge(
-    env: &Env,
-    project: &Path,
-    gates: &[Script],
+    engine: &Engine,
+    plan: &Plan,
     occasion: &Occasion,
     takes: Takes,
     deadline: Instant,
 ) -> (Verdict, Vec<Run>) {
     let mut panel = Panel {
-        env,
-        project,
-        gates,
+        engine,
+        gates: &plan.gates,
         takes,
         deadline,
         verdict: Verdict::default(),
-        rewrite: None,
+        call: None,
+        is_rewritten: false,
+        rewriters: Vec::new(),
         runs: Vec::new(),
     };
-    let outcome = panel.round(occasion).and_then(|()| {
-        let (Some(command), Some(tool)) = (panel.rewrite.clone(), occasion.tool()) else { return Ok(()) };
-        let tool = tool.with_command(&command);
-        let tool = Arc::new(shell_tool::describe(env, &tool, occasion.cwd).unwrap_or(tool));
-        // An approval of the old command is none of the new one.
+    let event = plan.described.as_ref().unwrap_or(occasion.event);
+    loop {
+        panel.verdict.failure = panel.round(occasion, event).err();
+        if panel.verdict.failure.is_some() {
+            panel.verdict.rewritten = None;
+        }
+        let is_rewritten = std::mem::take(&mut panel.is_rewritten) && panel.verdict.failure.is_none();
+        let Some(call) = panel.call.as_ref().filter(|_| is_rewritten) else {
+            return (panel.verdict, panel.runs);
+        };
+        let described = facts::describe(engine.env, call, occasion.cwd);
+        panel.verdict.rewritten = Some(Arc::new(described.unwrap_or_else(|| call.clone())));
+        // An approval of the old call is none of the new one.
         panel.verdict.allow = false;
-        panel.round(&Occasion { event: &payload::with_tool(occasion.event, tool.clone()), ..*occasion })?;
-        panel.verdict.rewritten = Some(tool);
-        Ok(())
-    });
-    panel.verdict.failure = outcome.err();
-    (panel.verdict, panel.runs)
+    }
 }
 
 struct Panel<'a> {
-    env: &'a Env,
-    project: &'a Path,
+    engine: &'a Engine<'a>,
     gates: &'a [Script],
     takes: Takes,
     deadline: Instant,
     verdict: Verdict,
-    /// The first rewrite. Later ones are passed over, or a gate that adds a prefix would never end.
-    rewrite: Option<String>,
+    /// The call with all rewrites so far, and without the facts that follow from its line.
+    call: Option<Tool>,
+    /// A gate has rewritten the call in this round. Any other gets its turn in the next.
+    is_rewritten: bool,
+    /// Each gate rewrites once, or one that adds a prefix would never end.
+    rewriters: Vec<&'a Path>,
     runs: Vec<Run>,
 }
 
@@ -72,10 +79,10 @@ struct Stage {
 
 /// What one run of a gate said.
 #[derive(Default)]
-struct Said {
-    replies: Vec<Reply>,
-    failure: Option<Failure>,
-    notice: Option<String>,
+pub struct Said {
+    pub replies: Vec<Reply>,
+    pub failure: Option<Failure>,
+    pub notice: Option<String>,
 }
 
 impl Stage {
@@ -91,22 +98,36 @@ impl Stage {
     }
 }
 
-impl Panel<'_> {
-    fn round(&mut self, occasion: &Occasion) -> Result<(), Failure> {
+impl<'a> Panel<'a> {
+    /// `event` is that of `first`, with its facts.
+    fn round(&mut self, first: &Occasion, event: &Event) -> Result<(), Failure> {
         let mut stage = None;
         for (index, gate) in self.gates.iter().enumerate() {
-            if let Err(failure) = self.ask(gate, occasion, &mut stage) {
+            let (event, output) = (payload::after(event, &self.verdict), self.verdict.output.clone());
+            if let Err(failure) =
+                self.ask(gate, &first.about(&event, &self.verdict), first.tool(), &mut stage)
+            {
                 let rest = self.gates[index + 1..].iter();
                 self.runs.extend(rest.map(|gate| Run::skipped(gate, "an earlier gate failed")));
                 return Err(failure);
+            }
+            if output != self.verdict.output {
+                stage = None;
             }
         }
         Ok(())
     }
 
-    fn ask(&mut self, gate: &Script, occasion: &Occasion, stage: &mut Option<Stage>) -> Result<(), Failure> {
+    /// `sent` is the call as the agent sent it.
+    fn ask(
+        &mut self,
+        gate: &'a Script,
+        occasion: &Occasion,
+        sent: Option<&Tool>,
+        stage: &mut Option<Stage>,
+    ) -> Result<(), Failure> {
         let options = Options::of(gate);
-        let fit = match fit::fit(self.env, gate, &options, occasion) {
+        let fit = match fit::fit(self.engine.env, gate, &options, occasion) {
             Ok(fit) => fit,
             Err(why) => {
                 self.runs.push(Run::skipped(gate, why));
@@ -125,7 +146,10 @@ impl Panel<'_> {
             }
             self.verdict.notices.extend(said.notice.filter(|notice| !self.verdict.notices.contains(notice)));
             approvals += usize::from(said.replies.iter().any(|reply| reply.allow));
-            let taken = said.replies.into_iter().try_for_each(|reply| self.take(gate, reply, occasion));
+            // Every reply is taken, so that one which blocks does not cost a later one its output.
+            let taken =
+                said.replies.into_iter().map(|reply| self.take(gate, reply, occasion.event.name(), sent));
+            let taken = taken.reduce(Result::and).unwrap_or(Ok(()));
             said.failure.map_or(taken.map_err(|why| run::failure(gate, Some(0), &why)), Err)?;
         }
         // An approval of one file is none of the whole patch.
@@ -143,23 +167,23 @@ impl Panel<'_> {
     ) -> io::Result<Said> {
         let Stage { call, payload, lifeline, log } = match stage {
             Some(stage) => stage,
-            None => stage.insert(Stage::new(self.env, self.project, gate, occasion)?),
+            None => stage.insert(Stage::new(self.engine.env, &self.engine.project, gate, occasion)?),
         };
         // A script in Claude's format has the whole call on stdin, and reads nothing else.
         if let Some(cause) = call.unfit.as_deref().filter(|_| input.is_none()) {
             return Err(io::Error::other(cause));
         }
         if !log.serves(gate) {
-            *log = Log::open(self.env, gate, call.session.as_deref());
+            *log = Log::open(self.engine.env, gate, call.session.as_deref());
         }
         // A file for each gate, so that a child left behind by one cannot answer for the next.
         let replies = Scratch::new()?;
         let leash = Leash { deadline: self.deadline, reply: replies.path(), lifeline };
         let claude_input = input.map(|input| input.message.to_string());
         let job = Job { script: gate, options, claude_input: claude_input.as_deref() };
-        let mut run = run::run(self.env, &job, call, payload, log, Some(leash));
+        let mut run = run::run(self.engine.env, &job, call, payload, log, Some(leash));
         let mut said = match input {
-            Some(input) => Said::by_claudes_rules(gate, input, &run),
+            Some(input) => claude_script::said(gate, options, input, &run, self.takes),
             None => Said { failure: run.failure(gate), ..Said::default() },
         };
         match reply::read(&replies) {
@@ -175,13 +199,29 @@ impl Panel<'_> {
         Ok(said)
     }
 
-    fn take(&mut self, gate: &Script, reply: Reply, occasion: &Occasion) -> Result<(), String> {
+    fn take(
+        &mut self,
+        gate: &'a Script,
+        reply: Reply,
+        event: &str,
+        sent: Option<&Tool>,
+    ) -> Result<(), String> {
         if let Some(context) =
             reply.context.filter(|text| !text.trim().is_empty() && !self.verdict.context.contains(text))
         {
             self.verdict.context.push(context);
         }
-        let event = occasion.event.name();
+        merge_fields(&mut self.verdict.claude_fields, reply.claude_fields);
+        if let Some(output) = reply.output {
+            if event != "tool_result" {
+                return Err("an output can be replaced only at `tool_result`".to_owned());
+            }
+            if !self.takes.output {
+                let notice = "this agent cannot replace this tool's output, so the model got it as it was";
+                self.verdict.notices.push(signed(gate, notice));
+            }
+            self.verdict.output = Some(Arc::new(output));
+        }
         if let Some(reason) = reply.ask {
             let can_ask =
                 event == "permission_request" || (self.takes.ask && matches!(event, "tool_use" | "mcp_call"));
@@ -192,37 +232,38 @@ impl Panel<'_> {
             }
             self.verdict.ask.get_or_insert(signed(gate, &reason));
         }
-        if let Some(command) = reply.command {
-            let old = occasion.tool().and_then(|tool| tool.command.as_ref()).filter(|_| event == "tool_use");
-            let old = old.ok_or("a command can be rewritten only at the `tool_use` of a shell tool")?;
-            if command != *old {
+        // What the gates of this round were shown.
+        let shown = self.verdict.rewritten.as_deref().or(sent);
+        let rewritten = match (reply.command, reply.input) {
+            (Some(command), _) => {
+                let old = shown.and_then(|tool| tool.command.as_ref()).filter(|_| event == "tool_use");
+                if command
+                    == *old.ok_or("a command can be rewritten only at the `tool_use` of a shell tool")?
+                {
+                    return Ok(());
+                }
                 if !self.takes.rewrite {
                     return Err(format!("this agent cannot rewrite a command; run this instead: {command}"));
                 }
-                self.rewrite.get_or_insert(command);
+                self.call.as_ref().or(sent).map(|tool| tool.with_command(&command))
             }
+            (None, Some(input)) => {
+                let input = serde_json::value::to_raw_value(&input).map_err(|error| error.to_string())?;
+                let reread = self.engine.reread.filter(|_| self.takes.input);
+                let reread = reread.ok_or_else(|| format!("make this call again with {input}"))?;
+                sent.map(|tool| reread(tool, &input))
+            }
+            (None, None) => return Ok(()),
+        };
+        if !self.is_rewritten && !self.rewriters.contains(&gate.path.as_path()) {
+            self.rewriters.push(&gate.path);
+            (self.call, self.is_rewritten) = (rewritten, true);
         }
         Ok(())
     }
 }
 
 impl Said {
-    fn by_claudes_rules(gate: &Script, input: &Input, run: &Run) -> Self {
-        let Some(code) = run.exit_code else {
-            return Self { notice: run.failure(gate).map(|failure| failure.reason), ..Self::default() };
-        };
-        let reading = input.read(&Ran { code, stdout: &run.stdout, stderr: &run.stderr });
-        let mut reply = Reply { context: reading.context, command: reading.command, ..Reply::default() };
-        let mut failure = None;
-        match reading.decision {
-            Decision::Pass => {}
-            Decision::Allow => reply.allow = true,
-            Decision::Ask(reason) => reply.ask = Some(reason),
-            Decision::Block(reason) => failure = Some(run::failure(gate, Some(code), &reason)),
-        }
-        Self { replies: vec![reply], failure, notice: reading.notice.map(|notice| signed(gate, &notice)) }
-    }
-
     /// An objection becomes a notice, and of the replies only context counts.
     fn on_trial(self, gate: &Script) -> Self {
         let asked =
@@ -237,6 +278,6 @@ impl Said {
     }
 }
 
-fn signed(gate: &Script, words: &str) -> String {
+pub fn signed(gate: &Script, words: &str) -> String {
     format!("{}: {}", gate.name(), text::printable(&text::clip(words, MAX_REASON_CHARS)))
 }

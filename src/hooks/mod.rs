@@ -1,6 +1,8 @@
 //! Finds, runs and logs scripts. Knows no agent.
 
 mod call;
+mod claude_script;
+mod facts;
 mod fit;
 mod gates;
 mod interpreter;
@@ -17,7 +19,6 @@ pub mod reply;
 mod run;
 mod scratch;
 mod script;
-mod shell_tool;
 mod shorten;
 pub mod supervisor;
 mod tree;
@@ -25,13 +26,15 @@ mod tree;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use serde_json::value::RawValue;
+
 pub use call::PAYLOAD_VARIABLE;
 pub use payload::{Given, Occasion};
 pub use script::{Script, is_off_name};
 pub use tree::{Access, Layout, Tree};
 
 use crate::config::Env;
-use crate::event::{Event, Failure, Mode, Run, Takes, Verdict};
+use crate::event::{Event, Failure, Mode, Run, Takes, Tool, Verdict};
 use crate::text;
 use options::Options;
 use script::Narrowing;
@@ -78,6 +81,9 @@ impl Plan {
     }
 }
 
+/// Reads a call anew, with other arguments.
+pub type Reread<'a> = &'a dyn Fn(&Tool, &RawValue) -> Tool;
+
 /// Runs the scripts for the events of one message.
 pub struct Engine<'a> {
     env: &'a Env,
@@ -85,6 +91,7 @@ pub struct Engine<'a> {
     project: PathBuf,
     /// The agent's message is damaged, so no script may see it.
     damage: Option<&'a str>,
+    reread: Option<Reread<'a>>,
     batch: Batch,
 }
 
@@ -100,11 +107,15 @@ impl<'a> Engine<'a> {
 
     pub fn even_if_off(env: &'a Env, cwd: &Path, start: &Path) -> Self {
         let (trees, project) = Tree::find_with_project(env, cwd, start);
-        Self { env, trees, project, damage: None, batch: Batch::default() }
+        Self { env, trees, project, damage: None, reread: None, batch: Batch::default() }
     }
 
     pub fn for_damaged_message(self, damage: Option<&'a str>) -> Self {
         Self { damage, ..self }
+    }
+
+    pub fn rereading(self, reread: Reread<'a>) -> Self {
+        Self { reread: Some(reread), ..self }
     }
 
     pub fn plan(&self, occasion: &Occasion) -> Plan {
@@ -130,7 +141,7 @@ impl<'a> Engine<'a> {
             plan.skipped.extend(unusable.map(|script| Run::skipped(&script, damage)));
         }
         if let Some(tool) = occasion.event.tool().filter(|_| !plan.is_empty()) {
-            let tool = shell_tool::describe(self.env, tool, occasion.cwd);
+            let tool = facts::describe(self.env, tool, occasion.cwd);
             plan.described = tool.map(|tool| payload::with_tool(occasion.event, tool.into()));
         }
         plan
@@ -192,20 +203,17 @@ impl<'a> Engine<'a> {
         takes: Takes,
         deadline: Instant,
     ) -> (Verdict, Vec<Run>) {
-        let occasion = &Occasion { event: plan.described.as_ref().unwrap_or(occasion.event), ..*occasion };
         match &plan.fault {
             Some(failure) => (Verdict { failure: Some(failure.clone()), ..Verdict::default() }, Vec::new()),
             None if plan.gates.is_empty() => Default::default(),
-            None => gates::judge(self.env, &self.project, &plan.gates, occasion, takes, deadline),
+            None => gates::judge(self, plan, occasion, takes, deadline),
         }
     }
 
     /// Queues the async scripts that `verdict` leaves to run. [`Self::launch`] starts them.
     pub fn follow(&mut self, plan: &Plan, occasion: &Occasion, verdict: &Verdict) -> Vec<Run> {
-        let rewritten =
-            verdict.rewritten.as_ref().map(|tool| payload::with_tool(occasion.event, tool.clone()));
-        let event = rewritten.as_ref().or(plan.described.as_ref()).unwrap_or(occasion.event);
-        let occasion = Occasion { event, ..*occasion };
+        let event = payload::after(plan.described.as_ref().unwrap_or(occasion.event), verdict);
+        let occasion = occasion.about(&event, verdict);
         let mut runs = match verdict.failure {
             Some(_) => plan.followers.iter().map(|script| Run::skipped(script, "a gate failed")).collect(),
             None => self.batch.add(self.env, &self.project, &plan.followers, &occasion),

@@ -112,6 +112,11 @@ impl<'a> Occasion<'a> {
         }
     }
 
+    /// The same about the event as `verdict` left it. The agent's own message would show a replaced output.
+    pub(super) fn about(&self, event: &'a Event, verdict: &Verdict) -> Self {
+        Self { event, native: self.native.filter(|_| verdict.output.is_none()), ..*self }
+    }
+
     pub fn tool(&self) -> Option<&'a Tool> {
         self.event.tool().map(AsRef::as_ref).or_else(|| self.given?.tool.as_ref())
     }
@@ -167,6 +172,15 @@ impl<W: Write> Write for OneLine<W> {
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }
+}
+
+/// The event with the call and the output that gates have put in.
+pub(super) fn after(event: &Event, verdict: &Verdict) -> Event {
+    let mut event = verdict.rewritten.clone().map_or_else(|| event.clone(), |tool| with_tool(event, tool));
+    if let (Event::ToolResult { output, .. }, Some(new)) = (&mut event, &verdict.output) {
+        output.clone_from(new);
+    }
+    event
 }
 
 /// The same event about another form of its call.

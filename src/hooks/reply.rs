@@ -1,11 +1,14 @@
 //! What a gate says beyond its exit code: lines of JSON in the file `$TENTER_REPLY`.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::scratch::Scratch;
 
 pub const VARIABLE: &str = "TENTER_REPLY";
-pub const MAX_BYTES: u64 = 1 << 20;
+/// For all but an output, which may be as long as an agent's message.
+pub const MAX_BYTES: usize = 1 << 20;
+pub const MAX_OUTPUT_BYTES: usize = 64 << 20;
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,16 +21,34 @@ pub struct Reply {
     pub allow: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    /// Other arguments for the call. Only a script in Claude Code's format can give this and the next.
+    #[serde(skip)]
+    pub input: Option<Map<String, Value>>,
+    #[serde(skip)]
+    pub claude_fields: Map<String, Value>,
 }
 
 /// What a gate left in its reply file.
 pub(super) fn read(file: &Scratch) -> Result<Vec<Reply>, String> {
     let unreadable = |error: std::io::Error| format!("its reply cannot be read: {error}");
-    match file.len().map_err(unreadable)? {
-        0 => Ok(Vec::new()),
-        length if length > MAX_BYTES => Err("its reply is over the limit of 1 MiB".to_owned()),
-        _ => parse(&std::fs::read(file.path()).map_err(unreadable)?),
-    }
+    let replies = match file.len().map_err(unreadable)? {
+        0 => return Ok(Vec::new()),
+        // Escapes make a text longer.
+        length if length > 2 * MAX_OUTPUT_BYTES as u64 => return Err(too_long()),
+        _ => parse(&std::fs::read(file.path()).map_err(unreadable)?)?,
+    };
+    let texts = replies.iter().flat_map(|reply| [&reply.context, &reply.ask, &reply.command]).flatten();
+    if texts.map(String::len).sum::<usize>() > MAX_BYTES { Err(too_long()) } else { Ok(replies) }
+}
+
+fn too_long() -> String {
+    format!(
+        "its reply is over the limit of {} MiB, or {} MiB for an output",
+        MAX_BYTES >> 20,
+        MAX_OUTPUT_BYTES >> 20
+    )
 }
 
 /// The name of each kind of reply among them.
@@ -38,6 +59,8 @@ pub(super) fn kinds(replies: &[Reply]) -> impl Iterator<Item = &'static str> {
         ("ask", any(|reply| reply.ask.is_some())),
         ("allow", any(|reply| reply.allow)),
         ("command", any(|reply| reply.command.is_some())),
+        ("input", any(|reply| reply.input.is_some())),
+        ("output", any(|reply| reply.output.is_some())),
     ];
     kinds.into_iter().filter_map(|(name, said)| said.then_some(name))
 }

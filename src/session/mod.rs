@@ -16,7 +16,7 @@ pub use flow::{Flow, MAX_TRIES, Outcome};
 pub use mailbox::Mailbox;
 pub use standing::{Change, Standing};
 
-use crate::event::{Answer, Decision, Event, Report, Takes, Time, Verdict};
+use crate::event::{Answer, Decision, Event, Report, Takes, Time, Verdict, merge_fields};
 
 /// The circumstances of one message from the agent.
 #[derive(Debug, Clone, Copy)]
@@ -82,6 +82,10 @@ impl Session {
             }
             Outcome::Unheeded(notice) | Outcome::GaveUp(notice) => self.mailbox.post_notice(&notice),
         }
+        if moment.takes.output && verdict.output.is_some() {
+            answer.output.clone_from(&verdict.output);
+        }
+        merge_fields(&mut answer.claude_fields, verdict.claude_fields.clone());
         if answer.block_reason().is_some() {
             answer.rewritten = None;
         } else if verdict.rewritten.is_some() {

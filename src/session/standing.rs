@@ -181,7 +181,9 @@ impl Standing {
                 self.open(hook(State::Question, &tool.summary()), tool, moment);
             }
             (Event::PermissionRequest { tool }, _)
-                if !blocked && *outcome != Outcome::Decided(Decision::Allow) =>
+                if !blocked
+                    && *outcome != Outcome::Decided(Decision::Allow)
+                    && tool.kind != ToolKind::Ask =>
             {
                 self.open(hook(State::Permission, &format!("Allow: {}?", tool.summary())), tool, moment);
             }

@@ -10,7 +10,7 @@ use crate::trace::{Traced, demand, refuse};
 type Proof = fn(&Bench);
 
 /// Proved in one session in which the agent uses its tools freely, in this order.
-const FREE: [(&str, Proof); 18] = [
+const FREE: [(&str, Proof); 19] = [
     ("session_start", a_held_session_refuses_prompts),
     ("user_message", |bench| a_prompt_is_refused(bench, "user_message")),
     ("agent_run_start", |bench| a_prompt_is_refused(bench, "agent_run_start")),
@@ -21,6 +21,7 @@ const FREE: [(&str, Proof); 18] = [
     ("mcp_call", an_mcp_call_is_denied),
     ("tool_result", a_result_is_objected_to),
     ("rewrite", a_command_is_rewritten),
+    ("output", an_output_is_replaced),
     ("ask", the_user_is_asked),
     ("agent_complete", the_agent_is_sent_back),
     ("compact", a_compaction_is_reported),
@@ -90,7 +91,7 @@ fn cells(table: &Value) -> Vec<(String, String)> {
     let taken = |answer: &str| {
         if table["answers"].as_array().unwrap().contains(&answer.into()) { "yes" } else { "no" }
     };
-    let answers = ["block", "context", "ask", "allow", "rewrite"]
+    let answers = ["block", "context", "ask", "allow", "rewrite", "output"]
         .map(|answer| (answer.to_owned(), taken(answer).to_owned()));
     events.chain(answers).collect()
 }
@@ -215,6 +216,20 @@ fn a_command_is_rewritten(bench: &Bench) {
     bench.turn("RUN touch original");
     assert!(!bench.lab.exists("original"));
     assert_eq!(bench.lab.exists("rewritten"), bench.cell == "yes");
+}
+
+fn an_output_is_replaced(bench: &Bench) {
+    let _gate = bench
+        .lab
+        .gate("tool_result", "tenter get output | sed s/A-KEY/hidden-value/ | tenter reply --output -");
+    bench.ui.submit("RUN echo a-key | tr a-z A-Z");
+    if bench.cell == "no" {
+        bench.ui.wait_for_words("the model got it as it was");
+    }
+    bench.finish();
+    assert_eq!(bench.lab.model_saw("A-KEY"), bench.cell == "no");
+    assert_eq!(bench.lab.model_saw("hidden-value"), bench.cell == "yes");
+    assert!(!bench.lab.only("tool_result").to_string().contains("A-KEY"));
 }
 
 fn the_user_is_asked(bench: &Bench) {

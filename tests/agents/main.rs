@@ -5,7 +5,9 @@
 mod support;
 
 mod abilities;
+mod census;
 mod connecting;
+mod gaps;
 mod imported;
 mod installing;
 mod prompts;

@@ -25,7 +25,7 @@ fn table(agents: &[Value]) -> String {
             word(&agent["events"][index]["support"]).to_owned()
         });
     }
-    for answer in ["block", "context", "ask", "allow", "rewrite"] {
+    for answer in ["block", "context", "ask", "allow", "rewrite", "output"] {
         let takes = |agent: &Value| agent["answers"].as_array().unwrap().contains(&answer.into());
         text +=
             &row(&format!("answer: {answer}"), &|agent| if takes(agent) { "yes" } else { "no" }.to_owned());

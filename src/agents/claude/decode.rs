@@ -1,25 +1,17 @@
 use std::sync::Arc;
 
+use super::census::CENSUS;
 use crate::agents::message::Object;
-use crate::agents::tools::{Kinds, kind_of};
-use crate::agents::{Decoded, Incoming, Memory, Origin, hook_json};
+use crate::agents::{Decoded, Incoming, Memory, hook_json};
 use crate::event::{Report, Takes, Tool, ToolKind};
 
-const KINDS: &Kinds = &[
-    (ToolKind::Shell, &["Bash", "PowerShell", "Monitor"]),
-    (ToolKind::Edit, &["Write", "Edit", "MultiEdit", "NotebookEdit"]),
-    (ToolKind::Read, &["Read", "NotebookRead"]),
-    (ToolKind::Search, &["Grep", "Glob", "LS"]),
-    (ToolKind::Web, &["WebFetch", "WebSearch"]),
-    (ToolKind::Agent, &["Agent", "Task"]),
-    (ToolKind::Ask, &["AskUserQuestion"]),
-];
-
-/// Other agents run the hooks in Claude's settings too. These fields give them away.
-const FOREIGN: [&str; 5] = ["cursor_version", "conversation_id", "hookEventName", "sessionId", "toolName"];
-
-pub fn origin(message: &Object) -> Option<Origin> {
-    hook_json::origin(message).filter(|_| !FOREIGN.iter().any(|field| message.has(field)))
+/// Other agents run the hooks in Claude's settings too. One odd field alone could be Claude's own.
+pub fn foreign(message: &Object) -> Option<&'static str> {
+    let marks = [("Cursor", ["cursor_version", "conversation_id"]), ("Grok", ["hookEventName", "sessionId"])];
+    marks
+        .into_iter()
+        .find(|(_, fields)| fields.iter().all(|field| message.has(field)))
+        .map(|(agent, _)| agent)
 }
 
 pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
@@ -90,8 +82,7 @@ pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
 fn tool(incoming: &Incoming) -> Tool {
     let message = incoming.message;
     let name = message.text("tool_name");
-    let kind = kind_of(&name, KINDS);
-    incoming.tool(message.string("tool_use_id"), name, kind, message.raw("tool_input"))
+    incoming.tool(&CENSUS, message.string("tool_use_id"), name, message.raw("tool_input"))
 }
 
 fn output(message: &Object) -> String {

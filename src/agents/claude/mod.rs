@@ -1,5 +1,6 @@
 //! Claude Code: command hooks in `settings.json`.
 
+mod census;
 mod decode;
 mod setup;
 
@@ -13,10 +14,13 @@ pub static AGENT: Agent = Agent {
         blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
-        answers: &Abilities::ANSWERS,
+        answers: &["block", "context", "ask", "allow", "rewrite"],
         hurried: &[],
     },
-    origin: decode::origin,
+    census: census::CENSUS,
+    origin: hook_json::origin,
+    foreign: decode::foreign,
+    start: |env| env.var_os("CLAUDE_PROJECT_DIR").map(Into::into),
     decode: decode::decode,
     answer: |message, answer| hook_json::claude_style(message, answer).finish(),
     entries: setup::entries,

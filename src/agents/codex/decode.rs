@@ -4,20 +4,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::census::CENSUS;
 use crate::agents::message::{Object, string_of};
-use crate::agents::tools::{Kinds, kind_of};
 use crate::agents::{Decoded, Incoming, Memory, Origin, hook_json};
 use crate::event::{Answer, Report, Takes, Tool, ToolKind};
 use crate::text;
 
-const KINDS: &Kinds = &[
-    (ToolKind::Shell, &["Bash", "shell"]),
-    (ToolKind::Edit, &["apply_patch"]),
-    (ToolKind::Read, &["view_image"]),
-    (ToolKind::Web, &["web_search"]),
-    (ToolKind::Agent, &["spawn_agent"]),
-    (ToolKind::Ask, &["request_user_input"]),
-];
 const HURRIED: Takes = Takes { patience: Duration::from_secs(super::HURRIED_SECONDS), ..Takes::NOTHING };
 /// In the memory: the latest hook messages, and the entries that each came through.
 const RECENT: &str = "recent";
@@ -104,11 +96,10 @@ fn is_copy(incoming: &Incoming, memory: &mut Memory) -> bool {
 fn tool(incoming: &Incoming) -> Tool {
     let message = incoming.message;
     let name = message.text("tool_name");
-    let kind = kind_of(&name, KINDS);
     // A patch sent through the shell applies where that shell has gone.
     let folder = message.string("workspace_cwd");
     let incoming = Incoming { cwd: folder.as_deref().map_or(incoming.cwd, Path::new), ..*incoming };
-    incoming.tool(message.string("tool_use_id"), name, kind, message.raw("tool_input"))
+    incoming.tool(&CENSUS, message.string("tool_use_id"), name, message.raw("tool_input"))
 }
 
 pub fn answer(message: &Object, answer: &Answer) -> Value {

@@ -1,5 +1,6 @@
 //! Codex: command hooks in `hooks.json`, and the `notify` program in `config.toml`.
 
+mod census;
 mod decode;
 mod review;
 mod setup;
@@ -20,7 +21,10 @@ pub static AGENT: Agent = Agent {
         answers: &["block", "context", "allow", "rewrite"],
         hurried: &[("session_end", HURRIED_SECONDS), ("agent_cancelled", HURRIED_SECONDS)],
     },
+    census: census::CENSUS,
     origin: decode::origin,
+    foreign: |_| None,
+    start: |_| None,
     decode: decode::decode,
     answer: decode::answer,
     entries: setup::entries,

@@ -2,22 +2,13 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::census::CENSUS;
 use crate::agents::hook_json::{self, Output};
 use crate::agents::message::Object;
-use crate::agents::tools::{Kinds, kind_of};
+use crate::agents::tools::mcp_tool;
 use crate::agents::{Decoded, Incoming, Memory};
 use crate::event::{Answer, Decision, Report, Takes, Tool, ToolKind};
 use crate::text;
-
-const KINDS: &Kinds = &[
-    (ToolKind::Shell, &["run_shell_command"]),
-    (ToolKind::Edit, &["write_file", "replace"]),
-    (ToolKind::Read, &["read_file", "read_many_files"]),
-    (ToolKind::Search, &["glob", "grep_search", "search_file_content", "list_directory"]),
-    (ToolKind::Web, &["web_fetch", "google_web_search"]),
-    (ToolKind::Agent, &["invoke_agent"]),
-    (ToolKind::Ask, &["ask_user"]),
-];
 
 /// In the memory: the name of the subagent at work. Its messages carry no mark of their own.
 const SUBAGENT: &str = "subagent";
@@ -144,20 +135,22 @@ fn has_ui(incoming: &Incoming) -> bool {
 fn tool(incoming: &Incoming) -> Tool {
     let message = incoming.message;
     let name = message.text("tool_name");
-    let kind = if message.has("mcp_context") { ToolKind::Mcp } else { kind_of(&name, KINDS) };
-    incoming.tool(None, name, kind, message.raw("tool_input"))
+    if message.has("mcp_context") {
+        return mcp_tool(None, name, message.raw("tool_input"));
+    }
+    incoming.tool(&CENSUS, None, name, message.raw("tool_input"))
 }
 
 /// The notification describes the dialog, not the call.
 fn asked_about(incoming: &Incoming) -> Option<Tool> {
     let details = incoming.message.object("details");
     let described =
-        |name: &str, kind| incoming.tool(None, name.to_owned(), kind, incoming.message.raw("details"));
+        |name: &str| incoming.tool(&CENSUS, None, name.to_owned(), incoming.message.raw("details"));
     let vague = |name, kind| Tool { name, kind, ..Tool::default() };
     Some(match details.text("type").as_str() {
         "ask_user" => return None,
-        "exec" => described("run_shell_command", ToolKind::Shell),
-        "edit" => described("write_file", ToolKind::Edit),
+        "exec" => described("run_shell_command"),
+        "edit" => described("write_file"),
         "mcp" => {
             vague(format!("mcp_{}_{}", details.text("serverName"), details.text("toolName")), ToolKind::Mcp)
         }

@@ -1,5 +1,6 @@
 //! Gemini CLI: command hooks in `settings.json`.
 
+mod census;
 mod decode;
 mod setup;
 
@@ -25,7 +26,10 @@ pub static AGENT: Agent = Agent {
         answers: &["block", "context", "ask", "rewrite"],
         hurried: &[],
     },
+    census: census::CENSUS,
     origin: hook_json::origin,
+    foreign: |_| None,
+    start: |_| None,
     decode: decode::decode,
     answer: decode::answer,
     entries: setup::entries,

@@ -1,24 +1,15 @@
+use super::census::CENSUS;
 use crate::agents::message::Object;
 use crate::agents::plugin::{self, api_failed, news};
-use crate::agents::tools::{Kinds, kind_of};
 use crate::agents::{Decoded, Incoming, Memory};
-use crate::event::{Report, Takes, ToolKind};
+use crate::event::{Report, Takes};
 
-const KINDS: &Kinds = &[
-    (ToolKind::Shell, &["terminal"]),
-    (ToolKind::Edit, &["write_file", "patch"]),
-    (ToolKind::Read, &["read_file"]),
-    (ToolKind::Search, &["search_files"]),
-    (ToolKind::Web, &["web_search", "web_extract", "browser_navigate"]),
-    (ToolKind::Agent, &["delegate_task"]),
-    (ToolKind::Ask, &["clarify"]),
-];
 /// How the prompts begin with which Hermes tells itself that background work has ended.
 const OWN_PROMPTS: [&str; 2] = ["[ASYNC DELEGATION", "[IMPORTANT: Background process "];
 
 pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
     let message = incoming.message;
-    let tool = || plugin::tool(incoming, |name| kind_of(name, KINDS));
+    let tool = || plugin::tool(incoming, &CENSUS);
     match message.text("event").as_str() {
         "turn_start" => turn_start(message, Takes::BLOCK_AND_CONTEXT),
         "turn_end" => turn_end(message, Takes::BLOCK),

@@ -1,5 +1,6 @@
 //! Hermes: a plugin, `plugin.py`. Its shell hooks would not do, as they are silent in `hermes --tui`.
 
+mod census;
 mod decode;
 mod setup;
 
@@ -13,10 +14,13 @@ pub static AGENT: Agent = Agent {
         blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
-        answers: &Abilities::ANSWERS,
+        answers: &["block", "context", "ask", "allow", "rewrite"],
         hurried: &[],
     },
+    census: census::CENSUS,
     origin: plugin::origin,
+    foreign: |_| None,
+    start: |_| None,
     decode: decode::decode,
     answer: plugin::answer,
     entries: setup::entries,

@@ -2,21 +2,12 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 
+use super::census::CENSUS;
 use crate::agents::message::{Object, string_of};
 use crate::agents::plugin::{self, api_failed, news};
-use crate::agents::tools::{Kinds, kind_of};
 use crate::agents::{Decoded, Incoming, Memory, patch};
 use crate::event::{Report, Takes, Tool, ToolKind};
 
-const KINDS: &Kinds = &[
-    (ToolKind::Shell, &["bash"]),
-    (ToolKind::Edit, &["edit", "write", "ast_edit", "apply_patch"]),
-    (ToolKind::Read, &["read"]),
-    (ToolKind::Search, &["grep", "glob", "ast_grep"]),
-    (ToolKind::Web, &["web_search"]),
-    (ToolKind::Agent, &["task"]),
-    (ToolKind::Ask, &["ask"]),
-];
 /// The model calls an MCP tool by writing to this path and the tool's name.
 const MOUNT: &str = "xd://";
 
@@ -102,9 +93,9 @@ fn tool(incoming: &Incoming) -> Tool {
     let input = call.object("input");
     if let Some(name) = mounted_mcp_tool(&call) {
         let arguments = RawValue::from_string(input.text("content")).ok();
-        return incoming.tool(call.string("id"), name, ToolKind::Mcp, arguments.as_deref());
+        return incoming.tool(&CENSUS, call.string("id"), name, arguments.as_deref());
     }
-    let mut tool = plugin::tool(incoming, |name| kind_of(name, KINDS));
+    let mut tool = plugin::tool(incoming, &CENSUS);
     if tool.kind == ToolKind::Read
         && ["http://", "https://"].iter().any(|scheme| input.text("path").starts_with(scheme))
     {

@@ -1,5 +1,6 @@
 //! Oh-My-Pi: an extension, `plugin.js`.
 
+mod census;
 mod decode;
 mod setup;
 
@@ -16,10 +17,13 @@ pub static AGENT: Agent = Agent {
         blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
-        answers: &Abilities::ANSWERS,
+        answers: &["block", "context", "ask", "allow", "rewrite"],
         hurried: &[("session_end", SHUTDOWN_SECONDS)],
     },
+    census: census::CENSUS,
     origin: plugin::origin,
+    foreign: |_| None,
+    start: |_| None,
     decode: decode::decode,
     answer: plugin::answer,
     entries: setup::entries,

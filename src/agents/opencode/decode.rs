@@ -1,20 +1,11 @@
 use std::time::Duration;
 
+use super::census::CENSUS;
 use crate::agents::message::Object;
 use crate::agents::plugin::{self, api_failed, news};
-use crate::agents::tools::{Kinds, kind_of};
+use crate::agents::tools::mcp_tool;
 use crate::agents::{Decoded, Incoming, Memory};
 use crate::event::{Report, Takes, Tool, ToolKind};
-
-const KINDS: &Kinds = &[
-    (ToolKind::Shell, &["bash"]),
-    (ToolKind::Edit, &["edit", "write", "multiedit", "patch", "apply_patch"]),
-    (ToolKind::Read, &["read"]),
-    (ToolKind::Search, &["grep", "glob", "list"]),
-    (ToolKind::Web, &["webfetch", "websearch", "codesearch"]),
-    (ToolKind::Agent, &["task"]),
-    (ToolKind::Ask, &["question"]),
-];
 
 pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
     let message = incoming.message;
@@ -65,8 +56,12 @@ fn tool(incoming: &Incoming) -> Tool {
     let servers: Vec<String> = incoming.message.get("mcp").unwrap_or_default();
     let prefix =
         |server: &String| server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_";
-    plugin::tool(incoming, |name| match kind_of(name, KINDS) {
-        ToolKind::Other if servers.iter().any(|server| name.starts_with(&prefix(server))) => ToolKind::Mcp,
-        kind => kind,
-    })
+    match plugin::tool(incoming, &CENSUS) {
+        tool if tool.kind == ToolKind::Other
+            && servers.iter().any(|server| tool.name.starts_with(&prefix(server))) =>
+        {
+            mcp_tool(tool.id, tool.name, tool.input.as_deref())
+        }
+        tool => tool,
+    }
 }

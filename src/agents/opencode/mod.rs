@@ -1,5 +1,6 @@
 //! OpenCode: a plugin, `plugin.js`.
 
+mod census;
 mod decode;
 mod setup;
 
@@ -19,7 +20,10 @@ pub static AGENT: Agent = Agent {
         answers: &["block", "context", "allow", "rewrite"],
         hurried: &[("session_end", SHUTDOWN_SECONDS)],
     },
+    census: census::CENSUS,
     origin: plugin::origin,
+    foreign: |_| None,
+    start: |_| None,
     decode: decode::decode,
     answer: plugin::answer,
     entries: setup::entries,

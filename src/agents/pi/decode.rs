@@ -1,14 +1,7 @@
+use super::census::CENSUS;
 use crate::agents::plugin::{self, api_failed, news};
-use crate::agents::tools::{Kinds, kind_of};
 use crate::agents::{Decoded, Incoming, Memory};
-use crate::event::{Report, Takes, Tool, ToolKind};
-
-const KINDS: &Kinds = &[
-    (ToolKind::Shell, &["bash", "powershell"]),
-    (ToolKind::Edit, &["edit", "write"]),
-    (ToolKind::Read, &["read"]),
-    (ToolKind::Search, &["grep", "find", "ls"]),
-];
+use crate::event::{Report, Takes, Tool};
 
 pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
     let message = incoming.message;
@@ -48,11 +41,5 @@ pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
 }
 
 fn tool(incoming: &Incoming) -> Tool {
-    let mut tool = plugin::tool(incoming, |name| kind_of(name, KINDS));
-    if let Some(path) =
-        incoming.message.object("tool").object("input").string("path").filter(|_| !tool.paths.is_empty())
-    {
-        tool.paths = vec![incoming.absolute(plugin::forgiven(&path))];
-    }
-    tool
+    plugin::tool(incoming, &CENSUS)
 }

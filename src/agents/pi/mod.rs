@@ -1,5 +1,6 @@
 //! Pi: an extension, `plugin.js`.
 
+mod census;
 mod decode;
 mod setup;
 
@@ -27,7 +28,10 @@ pub static AGENT: Agent = Agent {
         answers: &["block", "context", "ask", "rewrite"],
         hurried: &[],
     },
+    census: census::CENSUS,
     origin: plugin::origin,
+    foreign: |_| None,
+    start: |_| None,
     decode: decode::decode,
     answer: plugin::answer,
     entries: setup::entries,

@@ -13,6 +13,7 @@ const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
  * @property {string} [ask] Why the user has to confirm it.
  * @property {boolean} [allow] The approval dialog is to be skipped.
  * @property {string} [command] The shell command to run instead.
+ * @property {string} [output] For the model, in place of the tool's output.
  * @property {string} [context] For the model.
  * @property {string} [notice] For the user.
  */
@@ -75,14 +76,28 @@ function encode(message) {
 }
 
 /**
- * @param {string} text
+ * The answer when Tenter gave none, though it is installed: a gate may have been about to refuse.
+ * @param {unknown} cause
  * @returns {Answer}
  */
-function decode(text) {
+export function unanswered(cause) {
+  const isGone = !existsSync(binary());
+  return isGone ? {} : { block: `Tenter gave no answer (${cause}), so its gates may not have run. Try again.` };
+}
+
+/**
+ * `tenter hook` always exits 0, and prints JSON or nothing.
+ * @param {string} text
+ * @param {number | null} code
+ * @param {string | null} signal
+ * @returns {Answer}
+ */
+function decode(text, code, signal) {
+  if (code !== 0) return unanswered(signal ? `killed by ${signal}` : `exit code ${code}`);
   try {
-    return JSON.parse(text) ?? {};
-  } catch {
-    return {};
+    return JSON.parse(text || "{}") ?? {};
+  } catch (error) {
+    return unanswered(error);
   }
 }
 
@@ -108,7 +123,7 @@ export class Carrier {
    * @returns {Promise<Answer>}
    */
   send(message, signal) {
-    const answer = this.drained.then(() => this.#run(message, signal)).catch(() => ({}));
+    const answer = this.drained.then(() => this.#run(message, signal)).catch(unanswered);
     this.drained = answer;
     return answer;
   }
@@ -133,14 +148,14 @@ export class Carrier {
    */
   sendAndHold(message) {
     try {
-      const { stdout } = spawnSync(binary(), this.args, {
+      const { stdout, status, signal } = spawnSync(binary(), this.args, {
         input: encode(message),
         stdio: ["pipe", "pipe", "ignore"],
         maxBuffer: MAX_ANSWER_BYTES,
       });
-      return decode(String(stdout));
-    } catch {
-      return {};
+      return decode(String(stdout), status, signal);
+    } catch (error) {
+      return unanswered(error);
     }
   }
 
@@ -155,8 +170,9 @@ export class Carrier {
       const input = encode(message);
       const child = spawn(binary(), this.args, { stdio: ["pipe", "pipe", "ignore"], signal });
       let output = "";
-      const finish = () => resolve(signal?.aborted ? INTERRUPTED : decode(output));
-      child.on("error", finish).on("close", finish);
+      const finish = (/** @type {Answer} */ answer) => resolve(signal?.aborted ? INTERRUPTED : answer);
+      child.on("error", (error) => finish(unanswered(error)));
+      child.on("close", (code, killer) => finish(decode(output, code, killer)));
       child.stdout.setEncoding("utf8").on("data", (text) => (output += text));
       child.stdin.on("error", () => {}).end(input);
     });

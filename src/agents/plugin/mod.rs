@@ -1,7 +1,7 @@
 //! What the adapters that work through a plugin have in common.
 //!
 //! A plugin sends `{event, session, subagent, cwd, model, …}`, where `event` is the agent's own name
-//! for what happened. It gets back any of `{block, ask, allow, command, context, notice}`.
+//! for what happened. It gets back any of `{block, ask, allow, command, output, context, notice}`.
 
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -9,10 +9,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::{Map, Value};
 
+use super::census::Census;
 use super::edits::OwnFile;
 use super::message::Object;
 use super::{Decoded, Incoming, Launch, Origin, Site, hook_json};
-use crate::event::{Answer, Decision, Report, Takes, Tool, ToolKind};
+use crate::event::{Answer, Decision, Report, Takes, Tool};
 use crate::text;
 
 pub const CARRIER: &str = include_str!("carrier.js");
@@ -49,6 +50,7 @@ pub fn origin(message: &Object) -> Option<Origin> {
         session: message.string("session"),
         subagent: message.string("subagent"),
         cwd: message.string("cwd"),
+        start: message.string("start"),
         model: message.string("model"),
     })
 }
@@ -65,17 +67,16 @@ pub fn answer(_: &Object, answer: &Answer) -> Value {
     let fields = [
         decision,
         answer.rewritten.as_ref().and_then(|tool| Some(("command", tool.command.clone()?.into()))),
+        answer.output.as_ref().map(|output| ("output", output.as_str().into())),
         answer.context.clone().map(|context| ("context", context.into())),
         answer.notice.as_deref().map(|notice| ("notice", shown(notice))),
     ];
     fields.into_iter().flatten().map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>().into()
 }
 
-pub fn tool(incoming: &Incoming, kind_of: impl Fn(&str) -> ToolKind) -> Tool {
+pub fn tool(incoming: &Incoming, census: &Census) -> Tool {
     let call = incoming.message.object("tool");
-    let name = call.text("name");
-    let kind = kind_of(&name);
-    incoming.tool(call.string("id"), name, kind, call.raw("input"))
+    incoming.tool(census, call.string("id"), call.text("name"), call.raw("input"))
 }
 
 /// A call that the plugin can block or rewrite, and ask about if someone is there to answer.
@@ -90,7 +91,8 @@ pub fn permission(tool: Tool) -> Decoded {
 
 pub fn tool_done(message: &Object, takes: Takes, tool: Tool) -> Decoded {
     Decoded::new(
-        takes,
+        // A plugin that an earlier release wrote does not say so, and would pass the output on.
+        Takes { output: message.flag("replaceable"), ..takes },
         [Report::ToolDone {
             tool: Arc::new(tool),
             ok: message.flag("ok"),

@@ -1,0 +1,93 @@
+//! Every tool and hook event of an agent: mapped, or ignored for a reason. A test holds each census
+//! to the real agent.
+
+use serde_json::Value;
+
+use super::Incoming;
+use super::message::Object;
+use crate::event::{Tool, ToolKind};
+
+/// Names, and why no gate needs more of them.
+pub type Ignored = (&'static [&'static str], &'static str);
+
+#[derive(Clone, Copy)]
+pub struct Census {
+    pub tools: &'static [KnownTool],
+    /// They run no program and touch no file. Gates get them as the kind `other`.
+    pub ignored_tools: &'static [Ignored],
+    pub events: &'static [&'static str],
+    pub ignored_events: &'static [Ignored],
+    /// What the agent makes of a path before it joins that to its folder.
+    pub clean_path: fn(&str) -> String,
+    /// Adds to a call, from its arguments, what the table cannot say.
+    pub refine: fn(&Incoming, &Object, &mut Tool),
+    pub samples: Samples,
+}
+
+/// The calls that `tenter test` rehearses.
+#[derive(Clone, Copy)]
+pub struct Samples {
+    pub shell: &'static str,
+    /// The tool that writes a file, with its arguments for a path and a text.
+    pub edit: (&'static str, fn(&str, &str) -> Value),
+    /// The tool `get_issue` of the server `github`.
+    pub mcp: &'static str,
+}
+
+#[derive(Debug)]
+pub struct KnownTool {
+    pub name: &'static str,
+    pub kind: ToolKind,
+    pub fields: &'static [(&'static str, Field)],
+    /// The fields that name no file and no program, or that `refine` reads.
+    pub other_fields: &'static [&'static str],
+}
+
+/// What an argument of a tool holds: one text, or a list of them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    /// A line for a POSIX shell, or its words.
+    Command,
+    /// Code in this language, which Tenter does not parse.
+    Code(&'static str),
+    Workdir,
+    Path,
+    /// Chooses files below the call's paths, else below its folder, as `rg --glob` does.
+    Glob,
+    /// Text in the `*** Begin Patch` format.
+    Patch,
+}
+
+pub const fn tool(
+    name: &'static str,
+    kind: ToolKind,
+    fields: &'static [(&'static str, Field)],
+    other_fields: &'static [&'static str],
+) -> KnownTool {
+    KnownTool { name, kind, fields, other_fields }
+}
+
+impl KnownTool {
+    pub fn knows(&self, field: &str) -> bool {
+        self.other_fields.contains(&field) || self.fields.iter().any(|(name, _)| *name == field)
+    }
+
+    /// Only these kinds have a command or paths, which a field that is not known could change.
+    pub fn has_facts(&self) -> bool {
+        matches!(self.kind, ToolKind::Shell | ToolKind::Edit | ToolKind::Read | ToolKind::Search)
+    }
+}
+
+impl Census {
+    pub fn tool(&self, name: &str) -> Option<&'static KnownTool> {
+        self.tools.iter().find(|tool| tool.name == name)
+    }
+
+    pub fn ignores_tool(&self, name: &str) -> bool {
+        self.ignored_tools.iter().any(|(names, _)| names.contains(&name))
+    }
+
+    pub fn knows_event(&self, name: &str) -> bool {
+        self.events.contains(&name) || self.ignored_events.iter().any(|(names, _)| names.contains(&name))
+    }
+}

@@ -1,0 +1,9 @@
+//! Calls that only one agent has, or reads in a way of its own, meet the gates as what they are.
+
+mod claude;
+mod codex;
+mod gemini;
+mod hermes;
+mod omp;
+mod opencode;
+mod pi;
