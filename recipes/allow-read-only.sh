@@ -1,19 +1,23 @@
 #!/bin/sh
 # Approve shell commands that only read the project.
 # Whatever is not listed here is left to the agent's own rules.
+# Each test passes only on the answer that it needs, so a program that fails or is missing approves nothing.
 
 # lacks PATTERN ARG...: does no argument match the extended regular expression?
 lacks() {
   pattern=$1
   shift
-  ! printf '%s\n' "$@" | grep -Eq -e "$pattern"
+  printf '%s\n' "$@" | grep -Eq -e "$pattern"
+  [ $? -eq 1 ]
 }
 
 # only PATTERN ARG...: does every argument match it?
 only() {
   pattern=$1
   shift
-  [ $# -eq 0 ] || ! printf '%s\n' "$@" | grep -Evxq -e "$pattern"
+  [ $# -eq 0 ] && return
+  printf '%s\n' "$@" | grep -Evxq -e "$pattern"
+  [ $? -eq 1 ]
 }
 
 git_reads() {
@@ -43,13 +47,20 @@ reads() {
 
 # A variable, substitution or glob could turn into any option, so the words must be fixed.
 [ "$(tenter get tool.shell.dynamic)" = false ] || exit 0
-tenter get tool.input.env >/dev/null && exit 0
-tenter get tool.shell.writes | grep -qvx /dev/null && exit 0
+for field in tool.unsure tool.input.env; do
+  tenter get $field >/dev/null
+  [ $? -eq 1 ] || exit 0
+done
+project=$(tenter get project) && writes=$(tenter get tool.shell.writes) && commands=$(tenter get tool.commands) &&
+  places=$(tenter get tool.paths && tenter get tool.shell.cwds) && home=$(cd -P "$HOME" && pwd) || exit 0
 
-project=$(tenter get project)
-{ tenter get tool.paths && tenter get tool.shell.cwds; } | while IFS= read -r path; do
+# The home folder is no project.
+case $home/ in "${project%/}"/*) exit 0 ;; esac
+printf '%s\n' "$writes" | while IFS= read -r path; do
+  case $path in '' | /dev/null) ;; *) exit 1 ;; esac
+done || exit 0
+printf '%s\n' "$places" | while IFS= read -r path; do
   case $path in "$project" | "$project"/* | /dev/null) ;; *) exit 1 ;; esac
 done || exit 0
-
-tenter get tool.commands | while read -r command; do eval "reads $command" || exit 1; done || exit 0
+printf '%s\n' "$commands" | while read -r command; do eval "reads $command" || exit 1; done || exit 0
 tenter reply --allow

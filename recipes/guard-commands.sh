@@ -127,15 +127,16 @@ check() {
 }
 
 if ! commands=$(tenter get tool.commands); then
-  tenter reply --ask "This line does not parse, so it could not be checked."
+  tenter reply --ask "This could not be checked: $(tenter get tool.unsure)."
   exit
 fi
-project=$(tenter get project)
+project=$(tenter get project) || exit
 # An agent started in the home folder has no project to be free in.
 case $HOME/ in "${project%/}"/*) project=/no-project ;; esac
 
-tenter get tool.shell.code_from | grep -Eq '^([^ ]*/)?(curl|wget|fetch) ' &&
-  block "This runs a download without anyone having read it."
+tenter get tool.shell.code_from | while read -r program _; do
+  case ${program##*/} in curl | wget | fetch) block "This runs a download without anyone having read it." ;; esac
+done || exit
 tenter get tool.shell.writes | while read -r file; do check_disk "$file"; done || exit
 
 index=0

@@ -63,11 +63,16 @@ done <<EOF
 $TENTER_PATHS
 EOF
 
+# A search shows no more than it would without its glob.
+if [ "$TENTER_TOOL" != search ]; then
+  case $(tenter get tool.unsure) in 'its list of paths was cut'*) tenter reply --ask "This names more files than could be checked." ;; esac
+fi
+
 case $TENTER_TOOL in
   read | search) ;;
   shell)
     if ! commands=$(tenter get tool.commands); then
-      tenter reply --ask "This line does not parse, so the files that it touches are unknown."
+      tenter reply --ask "The files that this touches are unknown: $(tenter get tool.unsure)."
       exit
     fi
     tenter get tool.shell.writes | while IFS= read -r path; do protect "$path"; done || exit

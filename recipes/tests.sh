@@ -10,7 +10,7 @@ run_tests() {
   elif [ -f go.mod ]; then go test ./...
   elif grep -s '"test" *:' package.json | grep -qv 'no test specified'; then CI=1 npm test
   elif [ -f pytest.ini ] || grep -qs pytest pyproject.toml; then python3 -m pytest -q
-  else echo "No tests were found. Name their command in $0."
+  else echo "No tests were found. Name their command in ${0##*/}."
   fi
 }
 

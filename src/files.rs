@@ -1,6 +1,6 @@
 //! File operations that survive a crash and a crowd.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -135,6 +135,24 @@ pub fn resolve(path: &Path) -> PathBuf {
     let real =
         path.ancestors().find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
     real.map_or_else(|| path.to_owned(), |(known, rest)| normalise(&known.join(rest)))
+}
+
+/// The path that `path` was before it went through JSON, which holds only UTF-8.
+pub fn respell(path: &Path) -> PathBuf {
+    const STAND_INS: [char; 2] = ['\u{fffd}', '?'];
+    if !path.to_string_lossy().contains(STAND_INS) || path.exists() {
+        return path.to_owned();
+    }
+    let plain = |name: &OsStr| name.to_string_lossy().replace(STAND_INS, "");
+    path.iter().fold(PathBuf::new(), |folder, name| {
+        let names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let alike: Vec<OsString> =
+            names.filter(|real| real.to_str().is_none() && plain(real) == plain(name)).collect();
+        match alike.as_slice() {
+            [real] if !folder.join(name).exists() => folder.join(real),
+            _ => folder.join(name),
+        }
+    })
 }
 
 /// The entries of a folder, newest first, without those whose name starts with a dot.

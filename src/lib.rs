@@ -25,5 +25,6 @@ pub mod socket;
 pub mod spawn;
 pub mod steer;
 pub mod store;
+pub mod stored;
 pub mod text;
 pub mod trust;

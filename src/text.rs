@@ -34,7 +34,7 @@ pub fn decode(bytes: &[u8]) -> String {
 }
 
 fn steers_a_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
 
 /// Replaces what a terminal would obey with a visible stand-in. Newlines and tabs stay.
@@ -45,6 +45,19 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let picture = |c: char| char::from_u32(0x2400 + u32::from(c)).filter(|_| c < ' ').unwrap_or('\u{fffd}');
     text.chars().map(|c| if unsafe_char(c) { picture(c) } else { c }).collect()
+}
+
+/// The same JSON, with what a terminal would obey written as an escape. JSON itself demands that only
+/// below the space.
+pub fn printable_json(json: &str) -> String {
+    json.chars().fold(String::with_capacity(json.len()), |mut safe, c| {
+        if c > ' ' && steers_a_terminal(c) {
+            let _ = write!(safe, "\\u{:04x}", u32::from(c));
+        } else {
+            safe.push(c);
+        }
+        safe
+    })
 }
 
 /// One printable line of at most `limit` characters.

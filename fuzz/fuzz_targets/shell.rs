@@ -4,5 +4,6 @@
 use std::path::Path;
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
-    tenter::shell::read(line, Path::new("/project"), Some(Path::new("/home")));
+    tenter::shell::read(line, Path::new("/project"), Some(Path::new("/home")), Some("/tmp"));
+    tenter::shell::pitfalls(line, true);
 });

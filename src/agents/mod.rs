@@ -151,4 +151,28 @@ impl Agent {
     pub fn is_installed(&self, env: &Env) -> bool {
         env.which(self.name).is_some()
     }
+
+    pub fn newer_than_tested(&self, installed: Version) -> Option<Problem> {
+        (installed > self.tested).then(|| {
+            let cause = format!(
+                "{} {installed} is newer than {}, on which Tenter was proved",
+                self.title, self.tested
+            );
+            Problem::new(
+                cause,
+                "it may have tools or events that no gate sees, so try your gates on it, and update Tenter",
+            )
+        })
+    }
+
+    /// What to tell the user of `names`: tools, or fields as `tool.field`, that this agent called.
+    pub fn unknown_tools(&self, names: &[&str]) -> Option<Problem> {
+        (!names.is_empty()).then(|| {
+            let cause = format!("{} called what Tenter does not know: {}", self.title, names.join(", "));
+            Problem::new(
+                cause,
+                "gates get those calls as `tool.unsure`, perhaps without their command or paths",
+            )
+        })
+    }
 }

@@ -112,6 +112,13 @@ fn notes(session: &Session, why_unguarded: Option<&str>, width: usize, now: Time
         let why = why_unguarded.unwrap_or("none has arrived; `tenter doctor` says why");
         lines.extend(wrapped(&format!("Hooks are not active: {why}"), width, Style::new().magenta()));
     }
+    if overview::has_no_gate(row) {
+        lines.extend(wrapped(
+            "No gate covers this session; `tenter list` in its folder says why.",
+            width,
+            Style::new().magenta(),
+        ));
+    }
     let mut note = |words: &str, style| lines.push(Line::styled(format!(" {}", clean(words, width)), style));
     for timer in session.details.callbacks.iter().take(3) {
         note(&format!("↻ {}: {}", timer.when(now), timer.message), Style::new().blue());

@@ -110,6 +110,7 @@ impl Item<'_> {
         let flags = [
             silent.map(|since| format!("[silent {}] ", short_duration(self.now.since(since))).red().bold()),
             overview::is_unguarded(row).then(|| "[unguarded] ".magenta().bold()),
+            overview::has_no_gate(row).then(|| "[no gates] ".magenta()),
             next.map(|timer| format!("[↻ {}] ", timer.when(self.now)).blue()),
             details.muted.then(|| "[muted] ".dim()),
         ];

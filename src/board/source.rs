@@ -40,11 +40,10 @@ pub fn follow(env: Env, mut hosts: Hosts, updates: Sender<Update>) {
 }
 
 fn gather(env: &Env, cache: &Cache, hosts: &Hosts, describer: &mut Describer) -> Snapshot {
-    let local = cache.records().filter(|record| record.has_status()).map(|record| Session {
-        row: record.row(),
-        details: describer.describe(record),
-        is_remote: false,
-        is_stale: false,
+    let local = cache.records().filter(|record| record.has_status()).map(|record| {
+        let mut row = record.row();
+        describer.count_gates(&mut row);
+        Session { row, details: describer.describe(record), is_remote: false, is_stale: false }
     });
     let mutes = if hosts.is_empty() { Vec::new() } else { overview::remote_mutes(env) };
     let remote = hosts.sessions().map(|entry| {

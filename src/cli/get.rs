@@ -42,7 +42,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let is_plain = |item: &&RawValue| !item.get().starts_with(['[', '{']);
     let plain = |item: &RawValue| string_of(item).unwrap_or_else(|| item.get().to_owned());
     let lines = match (items(value), serde_json::from_str::<Vec<Vec<String>>>(value.get())) {
-        _ if args.json => vec![value.get().to_owned()],
+        _ if args.json => vec![text::printable_json(value.get())],
         (_, Ok(commands)) => commands.iter().map(|argv| quoted(argv)).collect(),
         (Some(items), _) if items.iter().all(is_plain) => items.into_iter().map(plain).collect(),
         _ => vec![plain(value)],

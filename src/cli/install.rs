@@ -5,6 +5,7 @@ use anyhow::Result;
 
 use super::out::{self, BOLD, WARN, paint};
 use super::project;
+use super::survey::{self, Survey};
 use crate::config::Env;
 use crate::hooks::is_off_name;
 use crate::problem::Problem;
@@ -50,7 +51,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     let path = project::add_script(&tree, &Path::new(folder).join(&name), &content, args.force)?;
     let kind = if name.as_encoded_bytes().starts_with(b"sync-") { "a gate" } else { "async" };
     say!("Installed {} ({kind}).", paint(BOLD, project::shown(env, &path)));
-    for (tree, items) in super::survey::trees(env)?.iter().filter(|(other, _)| other.dir == tree.dir) {
+    for Survey { tree, items, .. } in survey::trees(env)?.iter().filter(|other| other.tree.dir == tree.dir) {
         let own = items.iter().find(|item| item.script.path == path);
         let no_hook = (own.is_none() || is_off_name(&name))
             .then(|| Problem::new("a file of this name is no hook, so it never runs", "rename it"));

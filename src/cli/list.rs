@@ -4,10 +4,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::out::{self, BOLD, DIM, GOOD, PLAIN, WARN, paint};
-use super::{project, survey};
+use super::project;
+use super::survey::{self, Survey};
 use crate::config::Env;
 use crate::event::{self, Mode};
-use crate::hooks::Tree;
 use crate::hooks::inventory::{self, Item};
 use crate::problem::Problem;
 
@@ -32,40 +32,40 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         if event != "all" {
             event::check_name(event)?;
         }
-        for (_, items) in &mut trees {
+        for Survey { items, .. } in &mut trees {
             items.retain(|item| item.event == *event || item.event == "all");
         }
         if let Some(meant) = inventory::meant_event(event) {
             out::warning(format!("no agent fires `{event}`; did you mean `{meant}`?"));
         }
     }
-    let is_sound = |(tree, items): &(Tree, Vec<Item>)| {
-        tree.obstacle(env).is_none() && items.iter().all(|item| item.problems.is_empty())
-    };
-    let code = super::exit_code(!args.check || trees.iter().all(is_sound));
+    let is_sound =
+        |tree: &Survey| tree.problems.is_empty() && tree.items.iter().all(|item| item.problems.is_empty());
+    let homeless = survey::homeless(env);
+    let code = super::exit_code(!args.check || (homeless.is_none() && trees.iter().all(is_sound)));
     if args.json {
-        out::json(
-            &trees
-                .iter()
-                .flat_map(|(tree, items)| items.iter().map(move |item| as_json(env, tree, item)))
-                .collect::<Vec<_>>(),
-        );
+        let scripts = trees.iter().flat_map(|tree| tree.items.iter().map(move |item| as_json(tree, item)));
+        out::json(&scripts.collect::<Vec<_>>());
+        // These have no script to be listed with.
+        let unlisted = trees.iter().filter(|tree| tree.items.is_empty()).flat_map(|tree| &tree.problems);
+        unlisted.chain(&homeless).for_each(|problem| out::warning(problem.sentence()));
         return Ok(code);
     }
+    homeless.iter().for_each(|problem| out::finding("", WARN, problem));
     if env.is_off() {
         out::finding("", WARN, &Problem::new("Tenter is off, so no script runs", "run `tenter on`"));
     }
     if trees.is_empty() {
         say!("No hooks here. `tenter init` makes a folder for them.");
     }
-    for (index, (tree, items)) in trees.iter().enumerate() {
+    for (index, Survey { tree, problems, items }) in trees.iter().enumerate() {
         let gap = if index == 0 { "" } else { "\n" };
         say!(
             "{gap}{} {}",
             paint(BOLD, project::shown(env, &tree.dir)),
             paint(DIM, format!("({})", tree.access().word()))
         );
-        tree.obstacle(env).iter().for_each(|problem| out::finding("  ", WARN, problem));
+        problems.iter().for_each(|problem| out::finding("  ", WARN, problem));
         print_items(items);
     }
     Ok(code)
@@ -99,7 +99,7 @@ fn print_items(items: &[Item]) {
     }
 }
 
-fn as_json(env: &Env, tree: &Tree, item: &Item) -> Value {
+fn as_json(Survey { tree, problems, .. }: &Survey, item: &Item) -> Value {
     json!({
         "event": item.event,
         "name": item.script.name(),
@@ -111,6 +111,6 @@ fn as_json(env: &Env, tree: &Tree, item: &Item) -> Value {
         "only": item.narrowed,
         "timeout": item.timeout().as_secs_f64(),
         "options": item.options.written,
-        "problems": tree.obstacle(env).iter().chain(&item.problems).collect::<Vec<_>>(),
+        "problems": problems.iter().chain(&item.problems).collect::<Vec<_>>(),
     })
 }

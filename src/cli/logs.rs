@@ -101,13 +101,13 @@ impl Reader {
 fn print(line: &str, as_json: bool) {
     let Some(entry) = log::Entry::parse(line) else {
         return if as_json {
-            out::raw(format!("{}\n", json!({"text": line})).as_bytes());
+            out::json_line(&json!({"text": line}));
         } else {
             say!("{}", paint(PLAIN, line));
         };
     };
     if as_json {
-        return out::raw(format!("{}\n", json!(entry)).as_bytes());
+        return out::json_line(&entry);
     }
     let style = match entry.kind {
         "start" => DIM,

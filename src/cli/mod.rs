@@ -122,7 +122,7 @@ pub fn main() -> ExitCode {
     match words.next() {
         Some(word) if word == "hook" && hook::serve(&env, &mut words) => return ExitCode::SUCCESS,
         Some(word) if word == supervisor::COMMAND => {
-            return ExitCode::from(u8::from(supervisor::serve(&env).is_err()));
+            return ExitCode::from(u8::from(crate::dispatch::supervise(&env).is_err()));
         }
         Some(word) if word == monitor::COMMAND => {
             return conclude(monitor::run(words).context("cannot start the agent"));

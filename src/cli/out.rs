@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
@@ -44,8 +45,11 @@ fn checked(result: io::Result<()>) {
     }
 }
 
+/// One write, however many styles and lines it has.
 pub fn line(words: fmt::Arguments) {
-    checked(anstream::stdout().write_all(format!("{words}\n").as_bytes()));
+    let mut styled = AutoStream::new(Vec::new(), AutoStream::choice(&io::stdout()));
+    checked(styled.write_all(format!("{words}\n").as_bytes()));
+    raw(&styled.into_inner());
 }
 
 /// Data for another program, byte for byte.
@@ -64,7 +68,11 @@ pub fn reader_has_left() -> bool {
 }
 
 pub fn json(value: &impl serde::Serialize) {
-    raw(format!("{}\n", serde_json::to_string_pretty(value).unwrap_or_default()).as_bytes());
+    raw((text::printable_json(&serde_json::to_string_pretty(value).unwrap_or_default()) + "\n").as_bytes());
+}
+
+pub fn json_line(value: &impl serde::Serialize) {
+    raw((text::printable_json(&serde_json::to_string(value).unwrap_or_default()) + "\n").as_bytes());
 }
 
 /// Styled text. Whoever wrote the text, it cannot steer the terminal.
@@ -95,14 +103,24 @@ pub fn finding(indent: &str, style: Style, problem: &Problem) {
     }
 }
 
+/// Something to know, which needs no mending.
+pub fn note(indent: &str, note: &Problem) {
+    say!("{indent}{} {}", paint(WARN, "note:"), paint(PLAIN, note.sentence()));
+}
+
 pub fn indented(indent: &str, style: Style, words: &str) {
-    for text in words.lines() {
-        say!("{indent}{}", paint(style, text));
+    lines(words.lines().map(|text| format!("{indent}{}", paint(style, text))));
+}
+
+fn lines(lines: impl Iterator<Item = String>) {
+    let lines: Vec<String> = lines.collect();
+    if !lines.is_empty() {
+        say!("{}", lines.join("\n"));
     }
 }
 
 pub fn diff(diff: &str) {
-    for text in diff.lines() {
+    lines(diff.lines().map(|text| {
         let style = match text.as_bytes().first() {
             Some(b'+') => GOOD,
             Some(b'-') => BAD,
@@ -110,8 +128,8 @@ pub fn diff(diff: &str) {
             Some(b'=') => BOLD,
             _ => PLAIN,
         };
-        say!("{}", paint(style, text));
-    }
+        paint(style, text)
+    }));
 }
 
 pub type Cell = (Style, String);
@@ -140,10 +158,7 @@ pub fn columns(rows: &[Vec<Cell>]) -> Vec<String> {
 }
 
 pub fn table(indent: &str, rows: &[Vec<Cell>]) {
-    let lines: Vec<String> = columns(rows).into_iter().map(|line| format!("{indent}{line}")).collect();
-    if !lines.is_empty() {
-        say!("{}", lines.join("\n"));
-    }
+    lines(columns(rows).into_iter().map(|line| format!("{indent}{line}")));
 }
 
 pub fn heading(names: &[&str]) -> Vec<Cell> {

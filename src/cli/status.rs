@@ -9,7 +9,7 @@ use super::hosts;
 use super::out::{self, BAD, Cell, DIM, GOOD, PLAIN, WARN, paint};
 use crate::config::{Env, Settings};
 use crate::event::{State, Status, Time};
-use crate::overview::{self, Health, Hosts, is_unguarded};
+use crate::overview::{self, GateCounts, Health, Hosts, is_unguarded};
 use crate::sensors::tmux;
 use crate::store::{Row, Shelf};
 use crate::text::short_duration;
@@ -43,6 +43,10 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     // tmux runs this at every redraw, which is too often to log in to other machines unasked.
     let names = if args.format == Format::Tmux { args.hosts.named.clone() } else { args.hosts.names(env) };
     let (mut hosts, mut rows) = (Hosts::follow(&names)?, daemon::rows(env)?);
+    if args.json {
+        let mut counts = GateCounts::default();
+        rows.iter_mut().for_each(|row| counts.fill(env, row));
+    }
     if !hosts.is_empty() {
         hosts.settle();
         rows.extend(hosts.sessions().filter(|entry| !entry.stale).map(|entry| entry.row.clone()));
@@ -71,7 +75,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     if let Err(problem) = Settings::load(env) {
         out::warning(problem.sentence());
     }
-    if let Some(file) = Shelf::open(env)?.damaged().first() {
+    let shelf = Shelf::open(env)?;
+    shelf.newer_besides(&rows).iter().for_each(|problem| out::warning(problem.sentence()));
+    if let Some(file) = shelf.damaged().first() {
         out::warning(format!(
             "damaged state was set aside, such as {}; see `tenter doctor`",
             env.pretty(file)

@@ -31,7 +31,7 @@ pub fn connected_agents_at(env: &Env, project: Option<&Path>) -> Result<Vec<&'st
 
 /// What would keep these scripts, which were just added, from working.
 pub fn print_problems_of(env: &Env, scripts: &[PathBuf]) -> Result<()> {
-    for (tree, items) in trees(env)? {
+    for Survey { tree, items, .. } in trees(env)? {
         let added: Vec<&Item> = items.iter().filter(|item| scripts.contains(&item.script.path)).collect();
         for item in &added {
             for Problem { cause, mend, .. } in &item.problems {
@@ -45,19 +45,34 @@ pub fn print_problems_of(env: &Env, scripts: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
+pub struct Survey {
+    pub tree: Tree,
+    /// Those of the tree as a whole.
+    pub problems: Vec<Problem>,
+    pub items: Vec<Item>,
+}
+
 /// Each tree with its scripts, whose problems include what a connected agent cannot honour.
-pub fn trees(env: &Env) -> Result<Vec<(Tree, Vec<Item>)>> {
+pub fn trees(env: &Env) -> Result<Vec<Survey>> {
     let connected = connected_agents(env)?;
     let examine = |tree: Tree| {
         let mut items = inventory::take(env, &tree, &agents::names());
         for item in items.iter_mut().filter(|item| item.enabled) {
+            inventory::check_syntax(env, item);
             let problems: Vec<Problem> =
                 connected.iter().filter_map(|agent| not_honoured(item, agent)).collect();
             item.problems.extend(problems);
         }
-        (tree, items)
+        let problems = tree.obstacle(env).into_iter().chain(inventory::problems(env, &tree)).collect();
+        Survey { tree, problems, items }
     };
     Ok(project::trees(env)?.into_iter().map(examine).collect())
+}
+
+/// Why the user's own tree cannot even be looked for.
+pub fn homeless(env: &Env) -> Option<Problem> {
+    let Problem { cause, mend, .. } = env.config_dir().err()?;
+    Some(Problem::new(format!("your own hooks do not run, since {cause}"), mend))
 }
 
 fn not_honoured(item: &Item, agent: &Agent) -> Option<Problem> {

@@ -6,7 +6,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
-use crate::agents::{self, Agent};
+use crate::agents::census::Samples;
+use crate::agents::{self, Abilities, Agent, Support};
 use crate::config::Env;
 use crate::dispatch::manual::{self, Outcome};
 use crate::event::{self, Alert, Event, Mode, Run, Status, Takes, Tool, ToolKind};
@@ -46,14 +47,21 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let named = args.agent.as_deref().map(agents::find).transpose()?;
     let agent = named.unwrap_or(agents::ALL[0]);
     let cwd = env.cwd()?;
-    let event =
-        if given.is_some() { Event::Named { name: args.event.clone() } } else { sample(env, args, &cwd)? };
+    let event = if given.is_some() {
+        Event::Named { name: args.event.clone() }
+    } else {
+        sample(env, args, agent, &cwd)?
+    };
     let in_data = given.as_ref().and_then(|given| given.agent.as_deref()).filter(|_| named.is_none());
     let occasion = Occasion {
         agent: in_data.or(Some(agent.name)),
         given: given.as_ref(),
         ..Occasion::plain(&event, &cwd)
     };
+    if let Some(why) = agent.abilities.why_absent(&args.event) {
+        say!("No script runs, since {} has no {}: {why}.", agent.title, args.event);
+        return Ok(ExitCode::SUCCESS);
+    }
     let outcome = manual::rehearse(env, &occasion, takes(agent), args.name.as_deref())?;
     outcome.notices.iter().for_each(out::warning);
     if outcome.runs.is_empty() && outcome.verdict.failure.is_none() {
@@ -63,14 +71,23 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     }
     let about = occasion.tool().map(Tool::summary).unwrap_or_default();
     say!("{} {}", paint(BOLD, &args.event), paint(PLAIN, about));
+    outcome.unsure.iter().for_each(|why| say!("  {} {}", paint(DIM, "unsure:"), paint(PLAIN, why)));
     print_runs("  ", &outcome.runs);
-    print_verdict(&outcome);
-    Ok(super::exit_code(outcome.verdict.failure.is_none()))
+    let only_warns = Abilities::STEERING.contains(&args.event.as_str())
+        && agent.abilities.support(&args.event) != Support::Blocks;
+    print_verdict(&outcome, agent, only_warns);
+    Ok(super::exit_code(outcome.verdict.failure.is_none() || only_warns))
 }
 
 fn takes(agent: &Agent) -> Takes {
     let can = |answer| agent.abilities.answers.contains(&answer);
-    Takes { ask: can("ask"), allow: can("allow"), rewrite: can("rewrite"), ..Takes::EVERYTHING }
+    Takes {
+        ask: can("ask"),
+        allow: can("allow"),
+        rewrite: can("rewrite"),
+        output: can("output"),
+        ..Takes::EVERYTHING
+    }
 }
 
 pub fn print_runs(indent: &str, runs: &[Run]) {
@@ -92,7 +109,7 @@ pub fn print_runs(indent: &str, runs: &[Run]) {
     }
 }
 
-fn print_verdict(Outcome { verdict, .. }: &Outcome) {
+fn print_verdict(Outcome { verdict, .. }: &Outcome, agent: &Agent, only_warns: bool) {
     for (label, texts) in [("context:", &verdict.context), ("notice:", &verdict.notices)] {
         for text in texts {
             say!("{} {}", paint(BOLD, label), paint(PLAIN, text));
@@ -101,24 +118,34 @@ fn print_verdict(Outcome { verdict, .. }: &Outcome) {
     if let Some(command) = verdict.rewritten.as_ref().and_then(|tool| tool.command.as_ref()) {
         say!("{} {}", paint(BOLD, "rewritten:"), paint(PLAIN, command));
     }
+    if let Some(output) = &verdict.output {
+        say!("{} {}", paint(BOLD, "output:"), paint(PLAIN, output.trim_end()));
+    }
     match (&verdict.failure, &verdict.ask) {
+        (Some(failure), _) if only_warns => {
+            let lead = format!("only a warning, since {} cannot be stopped here:", agent.title);
+            say!("{} {}", paint(WARN.bold(), lead), paint(PLAIN, &failure.reason));
+        }
         (Some(failure), _) => {
             out::aside(format_args!("{} {}", paint(BAD.bold(), "blocked:"), paint(PLAIN, &failure.reason)));
         }
         (None, Some(reason)) => say!("{} {}", paint(WARN.bold(), "asks the user:"), paint(PLAIN, reason)),
+        (None, None) if verdict.allow && !takes(agent).allow => {
+            say!("{}; a gate cannot approve a call under {}", paint(GOOD.bold(), "passed"), agent.title);
+        }
         (None, None) if verdict.allow => say!("{}", paint(GOOD.bold(), "allowed, with no approval dialog")),
         (None, None) => say!("{}", paint(GOOD.bold(), "passed")),
     }
 }
 
-fn sample_tool(args: &Args, paths: Vec<String>) -> Arc<Tool> {
+/// The call as `agent` would make it.
+fn sample_tool(args: &Args, agent: &Agent, paths: Vec<String>) -> Arc<Tool> {
     let command = args.command.as_deref().unwrap_or("git status");
+    let Samples { shell, edit, mcp } = agent.census.samples;
     let (name, kind, input) = match paths.first() {
-        _ if args.event == "mcp_call" => ("mcp__github__get_issue", ToolKind::Mcp, json!({"number": 1})),
-        Some(path) if args.command.is_none() => {
-            ("Write", ToolKind::Edit, json!({"file_path": path, "content": "Hello.\n"}))
-        }
-        _ => ("Bash", ToolKind::Shell, json!({"command": command})),
+        _ if args.event == "mcp_call" => (mcp, ToolKind::Mcp, json!({"number": 1})),
+        Some(path) if args.command.is_none() => (edit.0, ToolKind::Edit, edit.1(path, "Hello.\n")),
+        _ => (shell, ToolKind::Shell, json!({"command": command})),
     };
     let (command, input) =
         ((kind == ToolKind::Shell).then(|| command.to_owned()), serde_json::value::to_raw_value(&input).ok());
@@ -133,7 +160,7 @@ fn sample_tool(args: &Args, paths: Vec<String>) -> Arc<Tool> {
     })
 }
 
-fn sample(env: &Env, args: &Args, cwd: &Path) -> Result<Event, Problem> {
+fn sample(env: &Env, args: &Args, agent: &Agent, cwd: &Path) -> Result<Event, Problem> {
     let has = |field| event::info(&args.event).is_some_and(|info| info.fields.contains(&field));
     let misfits = [
         ("--command", args.command.is_some() && !has("tool")),
@@ -151,7 +178,7 @@ fn sample(env: &Env, args: &Args, cwd: &Path) -> Result<Event, Problem> {
         .iter()
         .map(|path| files::normalise(&cwd.join(path)).to_string_lossy().into_owned())
         .collect();
-    let tool = sample_tool(args, paths.clone());
+    let tool = sample_tool(args, agent, paths.clone());
     let message = || "Done. The tests pass.".to_owned();
     let (status, reason) = (Status::NeedsInput, Some("permission"));
     Ok(match args.event.as_str() {
@@ -167,7 +194,7 @@ fn sample(env: &Env, args: &Args, cwd: &Path) -> Result<Event, Problem> {
         "api_response" => Event::ApiResponse { message: message() },
         "api_error" => Event::ApiError { error: "API Error: 529 overloaded".to_owned() },
         "subagent_complete" => Event::SubagentComplete { message: message(), attempt: 1 },
-        "agent_complete" => Event::AgentComplete { message: message(), paths, attempt: 1 },
+        "agent_complete" => Event::AgentComplete { message: message(), paths, attempt: 1, unsure: None },
         "agent_idle" => Event::AgentIdle { reason: Some("finished") },
         "compact" => Event::Compact { trigger: "auto".to_owned() },
         "hook_failed" => Event::HookFailed {

@@ -43,6 +43,10 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
 
 fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
     let name = paint(BOLD, project::shown(env, &tree.dir));
+    tree.trust()?.check_version()?;
+    if let Some(problem) = tree.flaw(env) {
+        return Err(problem.into());
+    }
     let snapshot = Snapshot::read(&tree.dir).map_err(|error| {
         Problem::new(format!("cannot read {}: {error}", tree.dir.display()), "mend or remove that file")
     })?;

@@ -3,6 +3,7 @@ use anyhow::Result;
 use super::out::{BOLD, paint};
 use super::project;
 use crate::config::{Env, Repository};
+use crate::trust;
 
 /// Forget every approval of this project's scripts, so that none runs
 #[derive(clap::Args)]
@@ -17,6 +18,7 @@ pub fn run(env: &Env) -> Result<()> {
     let mut forgot = false;
     for tree in trees {
         if tree.trust()?.forget()? {
+            trust::remove_copies(&tree.dir, |_| true);
             say!("{} is no longer trusted.", paint(BOLD, project::shown(env, &tree.dir)));
             forgot = true;
         }

@@ -48,7 +48,8 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     let (mut hosts, mut alerts) = (Hosts::follow(&args.hosts.names(env))?, RemoteAlerts::new(env));
     let (mut feed, mut describer) = (Feed::new(env)?, Describer::new(env));
     let mut printer = Printer { env, args, shown: HashMap::new() };
-    let mut entry = |feed: &Feed, row: crate::store::Row| {
+    let mut entry = |feed: &Feed, mut row: crate::store::Row| {
+        describer.count_gates(&mut row);
         let details =
             feed.cache.get(&row.id).filter(|_| args.details).map(|record| describer.describe(record));
         Entry::new(row, details)
@@ -64,7 +65,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         }
         if args.heartbeat.is_some_and(|every| beat.is_none_or(|last| last.elapsed() >= every)) {
             beat = Some(Instant::now());
-            print_json(&Heartbeat { heartbeat: Time::now().to_string() });
+            out::json_line(&Heartbeat { heartbeat: Time::now().to_string() });
         }
         for line in feed.next(pace) {
             if let Some(row) = line.row {
@@ -87,10 +88,6 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn print_json(line: &impl serde::Serialize) {
-    out::raw(format!("{}\n", serde_json::to_string(line).unwrap_or_default()).as_bytes());
-}
-
 impl Printer<'_> {
     /// Unless it is what was printed last. `host` is empty for this machine.
     fn print(&mut self, host: &str, mut entry: Entry) {
@@ -101,7 +98,7 @@ impl Printer<'_> {
             return;
         }
         if self.args.json {
-            print_json(&entry);
+            out::json_line(&entry);
         } else if !entry.gone {
             self.print_words(host, &entry);
         }

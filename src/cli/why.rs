@@ -4,11 +4,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
+use crate::agents::{self, Site};
 use crate::config::{Env, Repository};
 use crate::event::Time;
+use crate::overview::{self, GateCounts};
 use crate::problem::Problem;
 use crate::store::journal::{self, Line, NO_SESSION};
-use crate::store::{Record, Shelf};
+use crate::store::{Record, Row, Shelf};
 
 /// Explain a session: its last events, each script, what the agent was told, and its status
 #[derive(clap::Args)]
@@ -26,29 +28,59 @@ pub struct Args {
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     let shelf = Shelf::open(env)?;
-    let mut lines = journal::read(&shelf);
+    let (mut lines, newer) = journal::read_and_count_newer(&shelf);
     let record = match args.session.as_deref() {
         Some(NO_SESSION) => None,
         Some(name) => Some(shelf.find(name)?),
         None => latest(env, &shelf, &lines),
     };
     let id = record.as_ref().map_or(NO_SESSION, |record| &record.id);
+    // A message that was passed over belongs to no session, and may be just what the user is looking for.
+    let stray = lines.iter().rfind(|line| line.id == NO_SESSION && line.id != id && line.fault.is_some());
+    let stray = stray.filter(|_| args.session.is_none()).and_then(|line| {
+        Some(Problem::new(
+            format!("at {}: {}", line.time, line.fault.as_ref()?),
+            "`tenter why none` has all such",
+        ))
+    });
     lines.retain(|line| {
         line.id == id && (line.event.is_some() || line.told.is_some() || line.fault.is_some())
     });
-    let first =
-        lines.iter().enumerate().filter(|(_, line)| line.event.is_some()).rev().take(args.events).last();
-    lines.drain(..first.map_or(0, |(index, _)| index));
+    let agent = record.as_ref().and_then(|record| agents::find(record.agent.as_deref()?).ok());
+    let unknown = agent.and_then(|agent| agent.unknown_tools(&journal::unknown_tools(&lines, agent.name)));
+    let notes: Vec<Problem> = [stray, unknown, shelf.newer_besides(&[]), journal::newer_lines(newer)]
+        .into_iter()
+        .flatten()
+        .collect();
+    // It starts the agent, which can take seconds.
+    let version_note = || {
+        let (agent, binary) = (agent?, env.binary().ok()?);
+        agent.newer_than_tested(Site::new(env, agent, &binary, None).version()?)
+    };
+    let starts = lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| line.event.is_some() || (id == NO_SESSION && line.fault.is_some()));
+    let first = starts.rev().take(args.events).last().map_or(0, |(index, _)| index);
+    lines.drain(..first);
+    let row = record.as_ref().map(|record| {
+        let mut row = record.row();
+        GateCounts::default().fill(env, &mut row);
+        row
+    });
     if args.json {
-        out::json(&as_json(record.as_ref(), &lines));
+        let mut all = as_json(record.as_ref(), &lines);
+        (all["session"], all["notes"]) =
+            (json!(row), json!(notes.into_iter().chain(version_note()).collect::<Vec<_>>()));
+        out::json(&all);
         return Ok(());
     }
-    match &record {
-        Some(record) => print_status(env, record),
+    match record.as_ref().zip(row) {
+        Some((record, row)) => print_status(env, record, row),
         None if lines.is_empty() => {
             say!("No event has arrived yet. `tenter doctor` checks that your agents are connected.");
         }
-        None => say!("{}", paint(BOLD, "Events emitted outside a session")),
+        None => say!("{}", paint(BOLD, "Events outside a session")),
     }
     if env.is_off() {
         out::finding("", WARN, &Problem::new("Tenter is off, so no script runs", "run `tenter on`"));
@@ -61,6 +93,8 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     }
     say!();
     lines.iter().for_each(print_line);
+    notes.iter().for_each(|note| out::note("", note));
+    version_note().iter().for_each(|note| out::note("", note));
     Ok(())
 }
 
@@ -68,7 +102,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
 fn latest(env: &Env, shelf: &Shelf, lines: &[Line]) -> Option<Record> {
     let mut records = shelf.current();
     records.extend(shelf.past());
-    let project = env.cwd().map(|cwd| Repository::root_of(&cwd)).unwrap_or_default();
+    let project = env.cwd().map(|cwd| Repository::project_of(env, &cwd)).unwrap_or_default();
     if records.iter().any(|record| Path::new(&record.cwd).starts_with(&project)) {
         records.retain(|record| Path::new(&record.cwd).starts_with(&project));
     }
@@ -89,7 +123,7 @@ fn as_json(record: Option<&Record>, lines: &[Line]) -> Value {
         let time = line.time.to_string();
         match (&line.event, events.last_mut()) {
             (Some(trace), _) => events.push(json!({
-                "time": time, "event": trace.name, "about": trace.about, "verdict": trace.verdict, "reason": trace.reason, "scripts": trace.scripts, "told": null,
+                "time": time, "event": trace.name, "about": trace.about, "verdict": trace.verdict, "reason": trace.reason, "unsure": trace.unsure, "scripts": trace.scripts, "told": null,
             })),
             (None, Some(event)) if line.told.is_some() && event["told"].is_null() => event["told"] = json!(line.told),
             (None, _) => events.push(json!({"time": time, "event": null, "told": line.told, "fault": line.fault})),
@@ -97,11 +131,11 @@ fn as_json(record: Option<&Record>, lines: &[Line]) -> Value {
     }
     let evidence = record.and_then(|record| record.state.standing.evidence.as_ref());
     let evidence = evidence.map(|seen| json!({"source": seen.source, "look": seen.look, "detail": seen.detail, "since": seen.since.to_string()}));
-    json!({"session": record.map(Record::row), "evidence": evidence, "events": events})
+    json!({"session": null, "evidence": evidence, "events": events})
 }
 
-fn print_status(env: &Env, record: &Record) {
-    let (row, standing) = (record.row(), &record.state.standing);
+fn print_status(env: &Env, record: &Record, row: Row) {
+    let (standing, no_gate) = (&record.state.standing, overview::has_no_gate(&row));
     let names = [row.agent.as_deref(), row.session.as_deref(), row.pane.as_deref()]
         .into_iter()
         .flatten()
@@ -137,6 +171,7 @@ fn print_status(env: &Env, record: &Record) {
         .extend(row.pid.map(|pid| {
             ("process", format!("{pid}{}", if record.served { ", a shared server" } else { "" }))
         }));
+    facts.extend(no_gate.then(|| ("gates", "none applies; `tenter list` in its folder says why".to_owned())));
     facts.extend(
         (!row.guarded)
             .then(|| ("unguarded", "none of its hooks has arrived; `tenter doctor` says why".to_owned())),
@@ -159,6 +194,7 @@ fn print_line(line: &Line) {
         };
         let about = trace.about.as_ref().map(|about| format!("  {about}")).unwrap_or_default();
         say!("{} {}{}{verdict}", paint(DIM, line.time), paint(BOLD, &trace.name), paint(PLAIN, about));
+        trace.unsure.iter().for_each(|why| say!("  {} {}", paint(DIM, "unsure:"), paint(PLAIN, why)));
         super::test::print_runs("  ", &trace.scripts);
         trace.reason.iter().for_each(|reason| out::indented("  ", WARN, reason));
     }

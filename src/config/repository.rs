@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::Env;
 use crate::files;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,6 +33,29 @@ impl Repository {
         })
     }
 
+    /// The same, but for one that holds the whole home folder, as a repository of dotfiles does.
+    pub fn of_project(env: &Env, folder: &Path) -> Option<Self> {
+        Self::containing(folder).filter(|repository| repository.is_a_project(env))
+    }
+
+    pub fn is_a_project(&self, env: &Env) -> bool {
+        let Ok(home) = env.home() else { return true };
+        // The home folder's real path costs a system call for each part, so its name is tried first.
+        let may_be_linked = || home.file_name() == self.root.file_name() || home.is_symlink();
+        !(home.starts_with(&self.root) || (may_be_linked() && files::resolve(home).starts_with(&self.root)))
+    }
+
+    /// The top of the project that `folder` is in, else the folder itself.
+    pub fn project_of(env: &Env, folder: &Path) -> PathBuf {
+        Self::of_project(env, folder).map_or_else(|| folder.to_owned(), |repository| repository.root)
+    }
+
+    /// Where this working tree's index is.
+    pub fn git_dir(&self) -> PathBuf {
+        let own = self.root.join(".git");
+        if self.common_dir.as_ref() == Some(&own) { own } else { git_dir(&self.root).unwrap_or(own) }
+    }
+
     /// The top of `folder`'s repository, else the folder itself.
     pub fn root_of(folder: &Path) -> PathBuf {
         Self::containing(folder).map_or_else(|| folder.to_owned(), |repository| repository.root)
@@ -39,8 +63,7 @@ impl Repository {
 
     /// The branch, or the start of the commit's id on a detached head.
     pub fn branch(&self) -> Option<String> {
-        let git_dir = git_dir(&self.root).unwrap_or_else(|| self.root.join(".git"));
-        let head = first_line(&git_dir.join("HEAD"))?;
+        let head = first_line(&self.git_dir().join("HEAD"))?;
         Some(
             head.strip_prefix("ref: refs/heads/")
                 .map_or_else(|| head.chars().take(8).collect(), str::to_owned),

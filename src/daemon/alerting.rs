@@ -91,7 +91,7 @@ fn raise(env: &Env, shelf: &Shelf, mut records: Vec<Record>, channel: Channel, m
     records.sort_by_cached_key(|record| record.row().urgency());
     let mut passed = Vec::new();
     for record in records {
-        let (alert, terminal) = (describe(&record), terminal_outside_tmux(&record));
+        let (alert, terminal) = (describe(env, &record), terminal_outside_tmux(&record));
         let mut passage = Passage::derived(env, shelf, record);
         let silenced = passage.fire(&Event::Alert(alert.clone())).failure.is_some();
         passage.finish();
@@ -105,9 +105,9 @@ fn raise(env: &Env, shelf: &Shelf, mut records: Vec<Record>, channel: Channel, m
     }
 }
 
-fn describe(record: &Record) -> Alert {
+fn describe(env: &Env, record: &Record) -> Alert {
     let (cwd, standing) = (Path::new(&record.cwd), &record.state.standing);
-    let repository = Repository::containing(cwd);
+    let repository = Repository::of_project(env, cwd);
     let project =
         repository.as_ref().map_or(cwd, |repository| &repository.root).file_name().unwrap_or(cwd.as_os_str());
     let pane = record.pane.as_ref().map(|pane| pane.name.clone());

@@ -15,6 +15,7 @@ pub struct Outcome {
     /// The event's scripts, then those of the `hook_failed` that it caused.
     pub runs: Vec<Run>,
     pub notices: Vec<String>,
+    pub unsure: Option<String>,
 }
 
 /// A real event: the async scripts are detached, and the journal gets a line.
@@ -25,7 +26,7 @@ pub fn emit(env: &Env, occasion: &Occasion) -> Result<Outcome> {
     if let Ok(shelf) = Shelf::open(env) {
         let known = occasion.session.and_then(|session| shelf.find(session).ok());
         let id = known.as_ref().map_or(NO_SESSION, |record| &record.id);
-        let event = Some(super::trace(occasion.event, &outcome.verdict, outcome.runs.clone()));
+        let event = Some(super::trace(occasion, None, &outcome.verdict, outcome.runs.clone()));
         // The journal only explains: the event has happened without it.
         let _ = journal::append(&shelf, &[Line { event, ..Line::about(id) }]);
     }
@@ -60,6 +61,7 @@ fn fire(
     }
     let (verdict, mut runs) = engine.judge(&plan, occasion, takes, super::deadline(takes));
     runs.extend(engine.follow(&plan, occasion, &verdict));
+    let unsure = plan.unsure(occasion.event).map(str::to_owned);
     runs.extend(plan.skipped);
     if let Some(mut failed) =
         verdict.failure.as_ref().filter(|_| only.is_none()).and_then(|failure| occasion.event.failed(failure))
@@ -71,7 +73,7 @@ fn fire(
         let followed = fire(env, engine, &Occasion { event: &failed, given: None, ..*occasion }, takes, None);
         runs.extend(followed.map(|outcome| outcome.runs).unwrap_or_default());
     }
-    Ok(Outcome { verdict, runs, notices: plan.notices })
+    Ok(Outcome { verdict, runs, notices: plan.notices, unsure })
 }
 
 fn keep_only(plan: &mut Plan, name: &str, event: &str) -> Result<(), Problem> {

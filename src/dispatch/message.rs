@@ -1,12 +1,12 @@
 //! From an agent's message to its answer: all that `tenter hook` does.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::value::RawValue;
 
-use super::Passage;
 use super::held::Held;
+use super::{Passage, folders};
 use crate::agents::message::{MAX_DEPTH, Object, is_too_deep};
 use crate::agents::{Agent, Incoming, Origin, Support};
 use crate::config::{Env, Settings};
@@ -14,8 +14,9 @@ use crate::event::{Answer, Report, Time, Tool};
 use crate::hooks::{self, Engine};
 use crate::sensors::process::{Process, keyboard_reader};
 use crate::session::Moment;
+use crate::store::journal::NO_SESSION;
 use crate::store::{Record, Shelf};
-use crate::{files, text};
+use crate::text;
 
 /// A shell and a helper process may stand between the agent and its hook.
 const CALLER_DEPTH: usize = 3;
@@ -57,10 +58,25 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
     let (object, flaw) = Object::salvage(message.text);
     let damage = message.damage.map(str::to_owned).or_else(|| examine(message.text, flaw));
     let mut response = Response { complaints: damage.iter().cloned().collect(), ..Response::default() };
-    let Some(origin) = (agent.origin)(&object).filter(|_| (agent.foreign)(&object).is_none()) else {
+    if let Some(other) = (agent.foreign)(&object) {
+        let fault = format!(
+            "a message from {other} came through the entry of {}, and was passed over: no gate ran",
+            agent.title
+        );
+        super::note_fault(env, NO_SESSION, &fault);
+        return response;
+    }
+    let Some(origin) = (agent.origin)(&object) else {
+        if let Some(damage) = damage.filter(|_| !message.text.is_empty()) {
+            super::note_fault(
+                env,
+                NO_SESSION,
+                &format!("{}: {damage}; it names no event, so no gate ran", agent.title),
+            );
+        }
         return response;
     };
-    let cwd = folder_of(env, &origin);
+    let cwd = folders::of_event(env, &origin);
     let shelf = Shelf::open(env).ok().filter(|_| origin.session.is_some());
     let id = Record::id_of(agent.name, origin.session.as_deref().unwrap_or_default());
     let mut held = Held::take(shelf.as_ref(), Record::new(&id, String::new()));
@@ -72,14 +88,24 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
         return response;
     }
     let starts = decoded.reports.iter().any(|report| matches!(report, Report::Started { .. }));
-    introduce(env, agent, &mut held.record, &origin, &cwd, starts);
+    introduce(env, agent, &mut held.record, &origin, starts);
+    let is_clear = decoded.reports.iter().any(|report| matches!(report, Report::Cleared));
+    let mut is_start_a_guess = false;
+    if starts && !is_clear {
+        held.record.cwd = cwd.to_string_lossy().into_owned();
+    } else if held.record.cwd.is_empty() {
+        let start =
+            folders::of_lost_start(env, agent, &origin, shelf.as_ref(), &held.record, &decoded.reports);
+        is_start_a_guess = start.is_none();
+        held.record.cwd = start.unwrap_or_else(|| cwd.to_string_lossy().into_owned());
+    }
     held.record.hear(&decoded.reports, !message.is_notification);
     if let Some(damage) = &damage {
         held.note(|line| line.fault = Some(damage.clone()));
     }
 
     let settings = Settings::load(env);
-    let subagent = origin.subagent.or(decoded.subagent);
+    let subagent = origin.subagent.clone().or(decoded.subagent);
     let reports = settings.as_ref().map_or(true, |settings| settings.reports);
     let moment = Moment { now: Time::now(), subagent: subagent.as_deref(), takes: decoded.takes, reports };
     if let Some(problem) = settings.err() {
@@ -114,13 +140,18 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
     if message.is_notification && reports && !decoded.reports.is_empty() {
         held.record.state.standing.credit_notification();
     }
-    if starts {
+    if starts || is_start_a_guess {
         // Only a write shows a full disk.
         held.release();
         held.lock();
     }
-    if let Some(trouble) = held.trouble.as_ref().filter(|_| starts) {
-        held.record.state.mailbox.post_notice(&format!("Tenter {trouble}; run `tenter doctor`."));
+    if let Some(trouble) = held.trouble.as_ref().filter(|_| starts || is_start_a_guess) {
+        let effect = if starts {
+            ""
+        } else {
+            ", so it cannot tell where this session started, and may miss that project's gates"
+        };
+        held.record.state.mailbox.post_notice(&format!("Tenter {trouble}{effect}; run `tenter doctor`."));
     }
     held.record.state.deliver(&moment, answer);
     response.answer = (!answer.is_empty()).then(|| (agent.answer)(&object, answer).to_string());
@@ -145,18 +176,8 @@ fn examine(text: &str, flaw: Option<String>) -> Option<String> {
     Some(format!("the agent's message {flaw}"))
 }
 
-fn folder_of(env: &Env, origin: &Origin) -> PathBuf {
-    match origin.cwd.as_deref().filter(|cwd| !cwd.contains('\0')).map(Path::new) {
-        Some(cwd) if cwd.is_absolute() => files::normalise(cwd),
-        cwd => files::normalise(&env.cwd().unwrap_or_else(|_| "/".into()).join(cwd.unwrap_or(Path::new("")))),
-    }
-}
-
 /// Fills in who and where the session is. The process is looked up only when the caller is new.
-fn introduce(env: &Env, agent: &Agent, record: &mut Record, origin: &Origin, cwd: &Path, starts: bool) {
-    if starts || record.cwd.is_empty() {
-        record.cwd = cwd.to_string_lossy().into_owned();
-    }
+fn introduce(env: &Env, agent: &Agent, record: &mut Record, origin: &Origin, starts: bool) {
     if origin.model.is_some() && origin.subagent.is_none() {
         record.model = origin.model.as_deref().map(|model| text::one_line(model, 200));
     }

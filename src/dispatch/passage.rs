@@ -12,6 +12,9 @@ use crate::store::journal::Line;
 use crate::store::{Record, Shelf};
 use crate::text;
 
+/// How often an event's gates are asked again because a checkout has changed them meanwhile.
+const MAX_LOOKS: usize = 5;
+
 pub struct Passage<'a> {
     pub(super) held: Held<'a>,
     pub(super) engine: Engine<'a>,
@@ -75,27 +78,36 @@ impl<'a> Passage<'a> {
             ..Occasion::plain(event, &self.cwd)
         };
         let runner = std::process::id();
-        let plan = self.engine.plan(&occasion);
+        let mut plan = self.engine.plan(&occasion);
+        let mut looks_left = if event.steers_agent() { MAX_LOOKS } else { 0 };
+        let (verdict, mut runs) = loop {
+            if let Some(first) = plan.gates.first() {
+                self.held.record.state.check(event, &first.name(), runner, &self.moment);
+                self.held.release();
+            }
+            let (verdict, runs) = self.engine.judge(&plan, &occasion, self.moment.takes, self.deadline);
+            if !plan.gates.is_empty() {
+                self.held.lock();
+                self.moment.now = Time::now();
+            }
+            let has_passed = verdict.failure.is_none() && looks_left > 0;
+            match has_passed.then(|| self.engine.after_a_checkout(&plan, &occasion)).flatten() {
+                Some(settled) => (plan, looks_left) = (settled, looks_left - 1),
+                None => break (verdict, runs),
+            }
+        };
         for notice in &plan.notices {
             self.held.record.state.mailbox.post_notice_once(notice);
-        }
-        if let Some(first) = plan.gates.first() {
-            self.held.record.state.check(event, &first.name(), runner, &self.moment);
-            self.held.release();
-        }
-        let (verdict, mut runs) = self.engine.judge(&plan, &occasion, self.moment.takes, self.deadline);
-        if !plan.gates.is_empty() {
-            self.held.lock();
-            self.moment.now = Time::now();
         }
         // The daemon's own events have no agent to answer, and no stop to turn into a notice.
         if !matches!(event, Event::Alert(_)) {
             self.held.record.state.judge(event, &verdict, runner, &self.moment, &mut self.answer);
         }
         runs.extend(self.engine.follow(&plan, &occasion, &verdict));
-        runs.extend(plan.skipped);
+        runs.append(&mut plan.skipped);
         if !runs.is_empty() || !matches!(event, Event::StatusChange { .. } | Event::AgentIdle { .. }) {
-            self.held.note(|line| line.event = Some(super::trace(event, &verdict, runs)));
+            self.held
+                .note(|line| line.event = Some(super::trace(&occasion, plan.unsure(event), &verdict, runs)));
         }
         if let Some(failed) = verdict.failure.as_ref().and_then(|failure| event.failed(failure)) {
             // The agent's own message would show an output that was replaced.

@@ -65,6 +65,9 @@ pub enum Event {
         message: String,
         paths: Vec<String>,
         attempt: u32,
+        /// Why `paths` may lack some.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        unsure: Option<&'static str>,
     },
     AgentCancelled {},
     AgentIdle {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::run::Job;
 use super::shorten::{self, MAX_ARGUMENT};
-use super::{CHAIN_VARIABLE, Occasion, claude_script};
+use super::{CHAIN_VARIABLE, Occasion, Script, claude_script};
 use crate::config::Env;
 use crate::{files, text};
 
@@ -27,19 +27,23 @@ pub struct Call {
     argument: String,
     variables: Vec<(String, String)>,
     /// Why a gate must not judge this call.
-    pub unfit: Option<String>,
+    unfit: Option<String>,
+    /// The command and the paths are whole in the variables, but not in `$4`.
+    is_argument_cut: bool,
 }
 
 impl Call {
     pub fn new(env: &Env, occasion: &Occasion, project: &Path) -> Self {
         let (argument, whole) = shorten::argument(occasion, project);
         let session = occasion.session.unwrap_or("none");
-        let mut unfit =
-            (!whole).then_some("the command or its paths are over 128 KiB, more than a script can be given");
+        let mut unfit = None;
         let mut variables = Vec::new();
         let mut set = |name: &str, value: &str| {
             if value.contains('\0') {
                 unfit = Some("the call holds a NUL byte, which a script cannot be given");
+            }
+            if value.len() > MAX_ARGUMENT {
+                unfit = Some("the command or its paths are over 128 KiB, more than a script can be given");
             }
             variables
                 .push((name.to_owned(), value[..value.floor_char_boundary(MAX_ARGUMENT)].replace('\0', "")));
@@ -67,7 +71,26 @@ impl Call {
             argument,
             variables,
             unfit: unfit.map(str::to_owned),
+            is_argument_cut: !whole,
         }
+    }
+
+    /// Why `gate` would judge only a part of this call.
+    pub(super) fn unfit_for(&self, gate: &Script) -> Option<&str> {
+        const FOURTH_ARGUMENT: [&str; 6] = ["$4", "${4", "argv", "ARGV", "$args", "param("];
+        let may_read_it = |head: &[u8]| {
+            let source = text::decode(head);
+            head.contains(&0) || FOURTH_ARGUMENT.iter().any(|word| source.contains(word))
+        };
+        self.unfit.as_deref().or_else(|| {
+            (self.is_argument_cut && gate.head().is_ok_and(may_read_it)).then_some(
+                "as JSON the call is over 128 KiB, more than `$4` can hold; let the script use `tenter get` instead",
+            )
+        })
+    }
+
+    pub fn agent(&self) -> Option<&str> {
+        self.variables.iter().find(|(name, _)| name == "TENTER_AGENT").map(|(_, agent)| agent.as_str())
     }
 
     pub(super) fn prepare(&self, env: &Env, job: &Job, payload: &Path, command: &mut Command) {

@@ -1,8 +1,9 @@
 //! Whether a script's options let it see an event, and in what form.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::options::{Format, Options};
+use super::pattern::Pattern;
 use super::{Occasion, Script, claude_script};
 use crate::claude_format::Input;
 use crate::config::Env;
@@ -15,17 +16,18 @@ pub struct Fit {
     pub inputs: Vec<Option<Input>>,
     /// How many runs it takes to see the whole call, such as each file of a patch.
     pub parts: usize,
+    /// Nothing fits its `match`, but something unseen could. Its approval then counts for nothing.
+    pub is_a_guess: bool,
 }
 
 /// Fails with the reason why the script is skipped.
 pub fn fit(env: &Env, script: &Script, options: &Options, occasion: &Occasion) -> Result<Fit, &'static str> {
     const NO_MATCH: &str = "nothing fits its `match`";
+    // As paths are, where it is not UTF-8.
+    let workdir = PathBuf::from(script.workdir.to_string_lossy().as_ref());
     let matches = |names: &[Option<&str>], paths: &[&str]| {
         let fits_path = |path: &Path| {
-            options
-                .patterns
-                .iter()
-                .any(|pattern| pattern.matches_path(path, &script.workdir, env.home().ok()))
+            options.patterns.iter().any(|pattern| pattern.matches_path(path, &workdir, env.home().ok()))
         };
         options.patterns.is_empty()
             || names.iter().flatten().any(|name| options.patterns.iter().any(|each| each.matches_name(name)))
@@ -34,18 +36,22 @@ pub fn fit(env: &Env, script: &Script, options: &Options, occasion: &Occasion) -
     let name = occasion.tool().map(|tool| tool.name.as_str());
     let paths: Vec<&str> = match (occasion.event, occasion.tool()) {
         (Event::AgentComplete { paths, .. }, _) => paths.iter().map(String::as_str).collect(),
-        (_, tool) => tool.iter().flat_map(|tool| &tool.paths).map(String::as_str).collect(),
+        (_, tool) => tool
+            .iter()
+            .flat_map(|tool| tool.paths.iter().chain(&tool.cut_paths))
+            .map(String::as_str)
+            .collect(),
     };
     let Format::Claude(named) = options.format else {
         // Claude Code asks its hooks about a question too. An approval would skip it unanswered.
         if matches!(occasion.event, Event::PermissionRequest { tool } if tool.kind == ToolKind::Ask) {
             return Err("a question needs no approval");
         }
-        return if matches(&[name], &paths) {
-            Ok(Fit { inputs: vec![None], parts: 1 })
-        } else {
-            Err(NO_MATCH)
-        };
+        let is_a_guess = !matches(&[name], &paths);
+        if is_a_guess && !may_hide_a_match(&options.patterns, occasion, &script.workdir) {
+            return Err(NO_MATCH);
+        }
+        return Ok(Fit { inputs: vec![None], parts: 1, is_a_guess });
     };
 
     let mut inputs = claude_script::inputs(named, occasion);
@@ -57,13 +63,30 @@ pub fn fit(env: &Env, script: &Script, options: &Options, occasion: &Occasion) -
     if inputs.is_empty() {
         return Err("nothing fits its `matcher`");
     }
-    inputs.retain(|input| match input.path() {
+    let fits = |input: &Input| match input.path() {
         Some(path) => matches(&[name, input.subject()], &[path]),
         None => matches(&[name, input.subject()], &paths),
-    });
-    if inputs.is_empty() {
-        Err(NO_MATCH)
-    } else {
-        Ok(Fit { inputs: inputs.into_iter().map(Some).collect(), parts })
+    };
+    let is_a_guess = !inputs.iter().any(fits);
+    if is_a_guess && !may_hide_a_match(&options.patterns, occasion, &script.workdir) {
+        return Err(NO_MATCH);
     }
+    inputs.retain(|input| is_a_guess || fits(input));
+    Ok(Fit { inputs: inputs.into_iter().map(Some).collect(), parts, is_a_guess })
+}
+
+fn may_hide_a_match(patterns: &[Pattern], occasion: &Occasion, workdir: &Path) -> bool {
+    let Some(tool) = occasion.tool().filter(|tool| tool.unsure.is_some()) else {
+        return matches!(occasion.event, Event::AgentComplete { unsure: Some(_), .. });
+    };
+    if tool.has_unseen_paths {
+        return true;
+    }
+    let folder = tool.workdir.as_ref().map_or(occasion.cwd, Path::new);
+    let folder = folder.strip_prefix(workdir).unwrap_or(folder).to_string_lossy();
+    let input = tool.input.as_deref().filter(|_| tool.command.is_none() || tool.unknown.is_some());
+    let parts = [Some(folder.as_ref()), tool.command.as_deref(), input.map(|input| input.get())];
+    // Quotes may stand anywhere in a word.
+    let text = parts.into_iter().flatten().collect::<Vec<_>>().join("\n").replace(['"', '\'', '\\'], "");
+    patterns.iter().any(|pattern| pattern.may_hide_in(&text))
 }

@@ -153,7 +153,7 @@ impl<'a> Panel<'a> {
             said.failure.map_or(taken.map_err(|why| run::failure(gate, Some(0), &why)), Err)?;
         }
         // An approval of one file is none of the whole patch.
-        self.verdict.allow |= approvals == fit.parts;
+        self.verdict.allow |= approvals == fit.parts && !fit.is_a_guess;
         Ok(())
     }
 
@@ -170,7 +170,7 @@ impl<'a> Panel<'a> {
             None => stage.insert(Stage::new(self.engine.env, &self.engine.project, gate, occasion)?),
         };
         // A script in Claude's format has the whole call on stdin, and reads nothing else.
-        if let Some(cause) = call.unfit.as_deref().filter(|_| input.is_none()) {
+        if let Some(cause) = call.unfit_for(gate).filter(|_| input.is_none()) {
             return Err(io::Error::other(cause));
         }
         if !log.serves(gate) {
@@ -189,6 +189,9 @@ impl<'a> Panel<'a> {
         match reply::read(&replies) {
             Ok(replies) => said.replies.extend(replies),
             Err(why) => drop(said.failure.get_or_insert(run::failure(gate, run.exit_code, &why))),
+        }
+        if said.failure.is_none() {
+            said.heed_complaints(gate, &run.stderr);
         }
         let blocks_quietly = said.failure.is_some() && run.exit_code == Some(0);
         let notes = reply::kinds(&said.replies).chain(blocks_quietly.then_some("block"));
@@ -264,6 +267,26 @@ impl<'a> Panel<'a> {
 }
 
 impl Said {
+    /// A shell goes on after a command that it cannot run, so such a gate may pass without having judged.
+    fn heed_complaints(&mut self, gate: &Script, stderr: &str) {
+        let is_missing = |line: &&str| line.ends_with(": not found") || line.contains("command not found");
+        let is_misread = |line: &&str| {
+            line.ends_with("unexpected operator")
+                || (is_missing(line)
+                    && ["[[:", " source:", "\u{a0}", "\r"].iter().any(|word| line.contains(word)))
+        };
+        let approves = self.replies.iter().any(|reply| reply.allow);
+        let Some(line) = stderr.lines().find(|line| is_misread(line) || (approves && is_missing(line)))
+        else {
+            return;
+        };
+        self.replies.iter_mut().for_each(|reply| reply.allow = false);
+        let words = format!(
+            "it passed, but could not run in full, so it approves nothing ({line}); see `tenter list`"
+        );
+        self.notice.get_or_insert(signed(gate, &words));
+    }
+
     /// An objection becomes a notice, and of the replies only context counts.
     fn on_trial(self, gate: &Script) -> Self {
         let asked =

@@ -12,7 +12,7 @@ use crate::config::Env;
 use crate::problem::Problem;
 use crate::text;
 
-const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "mksh", "ash"];
+pub(super) const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "mksh", "ash"];
 /// These read CRLF and a UTF-8 BOM by themselves.
 const TOLERANT: [&str; 6] = ["python", "pwsh", "node", "bun", "deno", "ruby"];
 
@@ -103,7 +103,7 @@ impl Program {
     }
 }
 
-fn shebang(source: &str) -> Option<Vec<&str>> {
+pub(super) fn shebang(source: &str) -> Option<Vec<&str>> {
     let line = source.lines().next()?.strip_prefix("#!")?.trim();
     let (program, rest) =
         line.split_once([' ', '\t']).map_or((line, ""), |(first, rest)| (first, rest.trim()));

@@ -1,19 +1,21 @@
 //! Everything in a tree, with what would keep it from running. Nothing is a silent no-op.
 
-use std::fs;
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use super::interpreter::Program;
 use super::options::Options;
-use super::script::{self, is_no_hook, is_off_name};
-use super::{Script, Tree};
+use super::script::{self, MAX_NARROWING, is_no_hook, is_off_name};
+use super::{Script, Tree, syntax};
 use crate::config::Env;
 use crate::event::{self, CATALOG, Mode, Status, ToolKind};
 use crate::problem::Problem;
-use crate::text;
+use crate::{files, text};
 
-const MAX_DEPTH: usize = 5;
+/// An event's folder, its sub-folders and a script.
+const MAX_DEPTH: usize = MAX_NARROWING + 2;
 const MAX_ENTRIES: usize = 10_000;
 
 /// The events that users know under their agents' names.
@@ -62,13 +64,41 @@ pub fn meant_event(name: &str) -> Option<&'static str> {
 }
 
 pub(super) fn has_scripts(dir: &Path) -> bool {
-    files_of(dir).iter().any(|path| !path.iter().any(is_off_name))
+    let Listing { files, problems } = list(dir);
+    !problems.is_empty() || files.iter().any(|path| !path.iter().any(is_off_name))
+}
+
+/// What is wrong in the tree apart from its scripts: folders that cannot be read, and helpers.
+pub fn problems(env: &Env, tree: &Tree) -> Vec<Problem> {
+    let Listing { files, mut problems } = list(&tree.dir);
+    for path in files.iter().filter(|path| is_helper(path)) {
+        let name = text::one_line(&path.to_string_lossy(), 400);
+        let named = |Problem { cause, mend, .. }| Problem::new(format!("{name}: {cause}"), mend);
+        if let Err(error) = files::read_regular(&tree.dir.join(path), 0) {
+            problems
+                .push(named(Problem::new(format!("it cannot be read: {error}"), "make it a readable file")));
+        }
+        problems.extend(syntax::problems(env, &tree.dir.join(path), true).into_iter().map(named));
+    }
+    problems
+}
+
+/// Adds the lines that the script's interpreter would stumble over. It starts that program.
+pub fn check_syntax(env: &Env, item: &mut Item) {
+    item.problems.extend(syntax::problems(env, &item.script.path, false));
+}
+
+/// Packages that are kept beside helpers are not the user's to mend.
+fn is_helper(path: &Path) -> bool {
+    path.iter().rev().take(3).any(|name| name == "_lib")
 }
 
 /// The scripts in the tree's folder, by event and in running order. `agents` may name sub-folders.
 pub fn take(env: &Env, tree: &Tree, agents: &[&str]) -> Vec<Item> {
-    let mut scripts: Vec<Script> = files_of(&tree.dir)
+    let mut scripts: Vec<Script> = list(&tree.dir)
+        .files
         .into_iter()
+        .filter(|path| path.iter().all(|name| name != "_lib"))
         .map(|path| Script::new(tree, &tree.dir, &event_of(&path), tree.dir.join(&path)))
         .collect();
     script::sort(&mut scripts);
@@ -84,30 +114,65 @@ fn event_of(path: &Path) -> String {
     first.to_string_lossy().trim_start_matches('_').to_owned()
 }
 
-/// Paths inside `dir`, without hidden files, leftovers, logs and helpers.
-fn files_of(dir: &Path) -> Vec<PathBuf> {
-    let (mut found, mut folders, mut seen) = (Vec::new(), vec![PathBuf::new()], 0);
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(dir.join(&folder)).into_iter().flatten().flatten().take(MAX_ENTRIES - seen)
-        {
+#[derive(Default)]
+struct Listing {
+    /// Inside the tree, without hidden files, leftovers and logs.
+    files: Vec<PathBuf>,
+    /// Why there may be more.
+    problems: Vec<Problem>,
+}
+
+fn list(dir: &Path) -> Listing {
+    let (mut listing, mut folders, mut seen) = (Listing::default(), VecDeque::from([PathBuf::new()]), 0);
+    while let Some(folder) = folders.pop_front() {
+        let entries = files::if_present(fs::read_dir(dir.join(&folder)))
+            // A folder that can be listed may still be closed to all that is in it.
+            .and_then(|entries| files::if_present(fs::metadata(dir.join(&folder).join("."))).map(|_| entries))
+            .and_then(|entries| {
+                entries.into_iter().flatten().take(MAX_ENTRIES + 1).collect::<io::Result<Vec<_>>>()
+            });
+        let entries = entries.unwrap_or_else(|error| {
+            let path = text::one_line(&dir.join(&folder).components().as_path().to_string_lossy(), 400);
+            let mend = format!("run `chmod u+rwx {}`", text::shell_word(&path));
+            let is_off = folder.iter().any(|name| is_off_name(name) && name != "_lib");
+            listing
+                .problems
+                .extend((!is_off).then(|| Problem::new(format!("{path} cannot be read: {error}"), mend)));
+            Vec::new()
+        });
+        for entry in entries {
             let (name, path) = (entry.file_name(), folder.join(entry.file_name()));
             seen += 1;
+            if seen > MAX_ENTRIES {
+                let cause = format!("it has over {MAX_ENTRIES} files, so not all are listed and checked");
+                listing.problems.push(Problem::new(cause, "move what is no hook out of the tree"));
+                return listing;
+            }
             if name.as_encoded_bytes().starts_with(b".")
                 || is_no_hook(&name)
                 || path == Path::new("logs")
-                || name == "_lib"
                 || name == "__pycache__"
             {
                 continue;
             }
+            let deepest = if path.iter().any(|name| name == "_lib") { 3 } else { MAX_DEPTH };
             if !entry.path().is_dir() {
-                found.push(path);
-            } else if path.iter().count() < MAX_DEPTH {
-                folders.push(path);
+                listing.files.push(path);
+            } else if path.iter().count() < deepest {
+                folders.push_back(path);
+            } else if !path.iter().any(is_off_name) {
+                let cause = format!(
+                    "{} lies too deep, so nothing in it runs",
+                    text::one_line(&path.to_string_lossy(), 400)
+                );
+                listing.problems.push(Problem::new(
+                    cause,
+                    format!("nest at most {MAX_NARROWING} sub-folders, or move it into `_lib/`"),
+                ));
             }
         }
     }
-    found
+    listing
 }
 
 fn examine(env: &Env, mut script: Script, agents: &[&str]) -> Option<Item> {
@@ -132,6 +197,7 @@ fn examine(env: &Env, mut script: Script, agents: &[&str]) -> Option<Item> {
     problems.extend(
         misplaced(&event).or_else(|| narrowed.iter().find_map(|name| misnarrowed(&event, name, agents))),
     );
+    problems.extend(contradictory(&narrowed, agents));
     problems.extend(misnamed(&script));
     if !enabled {
         problems.clear();
@@ -174,6 +240,18 @@ fn misnarrowed(event: &str, folder: &str, agents: &[&str]) -> Option<Problem> {
             Some(meant) => Problem::new(cause, format!("did you mean `{meant}`?")),
             None => Problem::new(cause, format!("use one of: {}", known.join(", "))),
         }
+    })
+}
+
+fn contradictory(narrowed: &[String], agents: &[&str]) -> Option<Problem> {
+    [agents, &ToolKind::NAMES, &Status::NAMES].into_iter().find_map(|names| {
+        let mut named = narrowed.iter().filter(|folder| names.contains(&folder.as_str()));
+        let first = named.next()?;
+        let cause = format!(
+            "no event is both `{first}` and `{}`, so it never runs",
+            named.find(|other| *other != first)?
+        );
+        Some(Problem::new(cause, "put a copy into each, side by side"))
     })
 }
 

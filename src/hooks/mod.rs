@@ -1,6 +1,7 @@
 //! Finds, runs and logs scripts. Knows no agent.
 
 mod call;
+mod checkout;
 mod claude_script;
 mod facts;
 mod fit;
@@ -21,10 +22,11 @@ mod scratch;
 mod script;
 mod shorten;
 pub mod supervisor;
+mod syntax;
 mod tree;
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use serde_json::value::RawValue;
 
@@ -35,7 +37,7 @@ pub use tree::{Access, Layout, Tree};
 
 use crate::config::Env;
 use crate::event::{Event, Failure, Mode, Run, Takes, Tool, Verdict};
-use crate::text;
+use crate::{files, text};
 use options::Options;
 use script::Narrowing;
 use supervisor::Batch;
@@ -64,11 +66,18 @@ pub struct Plan {
     pub fault: Option<Failure>,
     /// The event with its shell line parsed, which is worth it only if there are scripts.
     described: Option<Event>,
+    made: Option<SystemTime>,
+    stamps: checkout::Stamps,
 }
 
 impl Plan {
     pub fn has_gates(&self) -> bool {
         !self.gates.is_empty() || self.fault.is_some()
+    }
+
+    /// Why the call could not be read in full, as far as anything has looked.
+    pub fn unsure<'a>(&'a self, event: &'a Event) -> Option<&'a str> {
+        self.described.as_ref().unwrap_or(event).tool()?.unsure.as_deref()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -81,6 +90,21 @@ impl Plan {
     }
 }
 
+/// How many gates of `events` can run from `tree` under `agent`. One on trial stops nothing.
+pub fn count_gates(tree: &Tree, agent: &str, events: &[&str]) -> usize {
+    if matches!(tree.access(), Access::Untrusted | Access::Unknown(_)) {
+        return 0;
+    }
+    let narrowing = Narrowing::for_agent(agent);
+    let scripts =
+        events.iter().flat_map(|event| script::find(tree, tree.running_dir(), event, &narrowing)).flatten();
+    scripts
+        .filter(|script| {
+            script.mode == Mode::Sync && !script.is_windows_only() && !Options::of(script).on_trial
+        })
+        .count()
+}
+
 /// Reads a call anew, with other arguments.
 pub type Reread<'a> = &'a dyn Fn(&Tool, &RawValue) -> Tool;
 
@@ -91,6 +115,8 @@ pub struct Engine<'a> {
     project: PathBuf,
     /// The agent's message is damaged, so no script may see it.
     damage: Option<&'a str>,
+    /// Why trees may have been missed.
+    notices: Vec<String>,
     reread: Option<Reread<'a>>,
     batch: Batch,
 }
@@ -101,13 +127,24 @@ impl<'a> Engine<'a> {
         let mut engine = Self::even_if_off(env, cwd, start);
         if env.is_off() {
             engine.trees.clear();
+            engine.notices.clear();
         }
         engine
     }
 
     pub fn even_if_off(env: &'a Env, cwd: &Path, start: &Path) -> Self {
         let (trees, project) = Tree::find_with_project(env, cwd, start);
-        Self { env, trees, project, damage: None, reread: None, batch: Batch::default() }
+        let mut notices = Vec::new();
+        if let Err(problem) = env.config_dir() {
+            notices.push(format!("Tenter: your own hooks do not run, since {}.", problem.sentence()));
+        }
+        if cwd.to_string_lossy().contains('\u{fffd}') && !files::respell(cwd).exists() {
+            let folder = text::one_line(&cwd.to_string_lossy(), 300);
+            notices.push(format!(
+                "Tenter: the gates in {folder} do not run, since its path is not UTF-8; rename it."
+            ));
+        }
+        Self { env, trees, project, damage: None, notices, reread: None, batch: Batch::default() }
     }
 
     pub fn for_damaged_message(self, damage: Option<&'a str>) -> Self {
@@ -119,7 +156,8 @@ impl<'a> Engine<'a> {
     }
 
     pub fn plan(&self, occasion: &Occasion) -> Plan {
-        let mut plan = Plan::default();
+        let mut plan =
+            Plan { notices: self.notices.clone(), made: Some(SystemTime::now()), ..Plan::default() };
         for tree in &self.trees {
             self.add_tree(&mut plan, tree, occasion);
         }
@@ -140,6 +178,9 @@ impl<'a> Engine<'a> {
             let unusable = plan.followers.drain(..).chain(plan.watchers.drain(..));
             plan.skipped.extend(unusable.map(|script| Run::skipped(&script, damage)));
         }
+        if self.trees.iter().any(|tree| tree.git_dir.is_some()) {
+            plan.stamps = checkout::stamps(&plan);
+        }
         if let Some(tool) = occasion.event.tool().filter(|_| !plan.is_empty()) {
             let tool = facts::describe(self.env, tool, occasion.cwd);
             plan.described = tool.map(|tool| payload::with_tool(occasion.event, tool.into()));
@@ -153,16 +194,23 @@ impl<'a> Engine<'a> {
         let tells_user = matches!(occasion.event, Event::SessionStart { .. } | Event::UserMessage { .. });
         let concerned = tree.may_serve(event);
         if !concerned && !tells_user {
+            plan.notices.extend(tree.flaw(self.env).and_then(|_| tree.notice(self.env)));
             return;
         }
         let access = tree.access();
         let narrowing = Narrowing::of(occasion, self.damage.is_some());
-        let found = script::find(tree, event, &narrowing);
+        let root = if concerned { tree.steady_dir() } else { tree.running_dir() };
+        let found = script::find(tree, root, event, &narrowing);
+        let shown = |folder| text::one_line(&self.env.pretty(&tree.running_dir().join(folder)), 300);
+        let watchers = script::find(tree, root, "all", &narrowing).unwrap_or_else(|error| {
+            plan.notices.push(format!("Tenter: the scripts in {} do not run: {error}.", shown("all")));
+            Vec::new()
+        });
         plan.notices.extend(tree.notice(self.env));
         match (access, found) {
             (Access::Untrusted, found) => {
                 let mut scripts = found.unwrap_or_default();
-                scripts.extend(script::find(tree, "all", &narrowing).unwrap_or_default());
+                scripts.extend(watchers);
                 plan.untrusted.extend((!scripts.is_empty()).then(|| tree.clone()));
                 plan.skipped.extend(
                     scripts.iter().map(|script| Run::skipped(script, "the tree awaits `tenter trust`")),
@@ -175,13 +223,13 @@ impl<'a> Engine<'a> {
                 plan.skipped.extend(scripts.iter().map(|script| Run::skipped(script, &problem.cause)));
             }
             (_, Err(error)) => {
-                let folder = text::one_line(&self.env.pretty(&tree.running_dir().join(event)), 300);
-                plan.cannot_ask(&format!("the gates in {folder}"), &error.to_string());
+                plan.cannot_ask(
+                    &format!("the gates in {}", shown(event)),
+                    &format!("{error}; `tenter list` names the mend"),
+                );
             }
             (_, Ok(scripts)) => {
-                for script in
-                    scripts.into_iter().chain(script::find(tree, "all", &narrowing).unwrap_or_default())
-                {
+                for script in scripts.into_iter().chain(watchers) {
                     match script.mode {
                         _ if script.is_windows_only() => {
                             plan.skipped.push(Run::skipped(&script, "Windows only"));

@@ -15,6 +15,8 @@ const MAX_GLOBS: usize = 256;
 pub struct Pattern {
     glob: glob::Pattern,
     base: Base,
+    /// Text that every path which matches holds.
+    fixed: String,
 }
 
 /// What a glob is held against.
@@ -55,9 +57,15 @@ impl Pattern {
             None if text.contains('/') => (Base::Workdir, text.trim_start_matches("./")),
             None => (Base::Name, text),
         };
+        let fixed = fixed_part(glob).to_owned();
         let inside = if text.ends_with('/') { "**" } else { "" };
         let glob = glob::Pattern::new(&format!("{glob}{inside}")).map_err(|error| error.msg.to_owned())?;
-        Ok(Self { glob, base })
+        Ok(Self { glob, base, fixed })
+    }
+
+    /// Whether a call with this text could name a match in a way that Tenter cannot follow.
+    pub fn may_hide_in(&self, text: &str) -> bool {
+        text.contains(&self.fixed)
     }
 
     pub fn matches_name(&self, name: &str) -> bool {
@@ -73,6 +81,16 @@ impl Pattern {
         };
         part.is_some_and(|part| self.glob.matches_path_with(part, BY_COMPONENT))
     }
+}
+
+/// The longest plain text in the last part of a glob that has any: folders before it may go unsaid.
+fn fixed_part(glob: &str) -> &str {
+    let longest = |part| {
+        let outside_classes =
+            str::split(part, '[').map(|piece| piece.split_once(']').map_or(piece, |(_, rest)| rest));
+        outside_classes.flat_map(|piece| piece.split(['*', '?'])).max_by_key(|text| text.len())
+    };
+    glob.rsplit('/').filter_map(longest).find(|text| !text.is_empty()).unwrap_or_default()
 }
 
 /// People also write `Edit|Write`, as in Claude Code's matchers.
@@ -110,6 +128,22 @@ mod tests {
                 pattern.matches_path(Path::new(path), Path::new("/p"), Some(Path::new("/home/me")))
             };
             assert_eq!(Pattern::parse_list(list).unwrap().iter().any(matches), expected, "{list} {path}");
+        }
+    }
+
+    #[test]
+    fn the_fixed_part_is_what_a_call_would_have_to_spell() {
+        let table = [
+            (".env", ".env"),
+            ("*.pem", ".pem"),
+            ("src/**/*.rs", ".rs"),
+            ("etc/*", "etc"),
+            ("docs/", "docs"),
+            ("id_[der]*", "id_"),
+            ("**/*", ""),
+        ];
+        for (glob, fixed) in table {
+            assert_eq!(fixed_part(glob), fixed);
         }
     }
 

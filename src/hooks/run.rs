@@ -17,11 +17,12 @@ use crate::config::Env;
 use crate::event::{Failure, Mode, Run};
 use crate::text;
 
+pub const NOT_STARTED: &str = "cannot start";
 pub const MAX_REASON_CHARS: usize = 8000;
 
 impl Run {
     pub(super) fn noted(script: &Script, result: String) -> Self {
-        let tree = script.tree.to_string_lossy().into_owned();
+        let tree = script.source.to_string_lossy().into_owned();
         Self {
             script: script.label(),
             tree,
@@ -133,7 +134,7 @@ pub(super) fn run(
         End::Exited(code) => format!("exit {code}"),
         End::Killed(signal) => format!("killed by signal {signal}"),
         End::TimedOut(limit) => format!("timed out after {} s", (limit.as_secs_f64() * 10.0).round() / 10.0),
-        End::NotStarted(why) => format!("cannot start: {why}"),
+        End::NotStarted(why) => format!("{NOT_STARTED}: {why}"),
     };
     output.finish(|lines| log.write(&who, lines));
     log.write(&who, &[("end", format!("{result} ({ms} ms)").as_bytes())]);

@@ -9,11 +9,11 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::{Access, Layout, Occasion, Tree};
-use crate::event::Mode;
+use crate::event::{Mode, Status, ToolKind};
 use crate::{files, text, trust};
 
 /// An agent, a tool kind and a status can each narrow once.
-const MAX_NARROWING: usize = 3;
+pub(super) const MAX_NARROWING: usize = 3;
 /// Enough to see the shebang, the options and the kind of line ends.
 const HEAD_BYTES: u64 = 64 << 10;
 
@@ -26,6 +26,9 @@ pub struct Script {
     /// The `hooks` folder that it runs from.
     #[serde(with = "any_path")]
     pub tree: PathBuf,
+    /// The `hooks` folder that the user edits. For a pinned tree, `tree` is a copy of it.
+    #[serde(with = "any_path")]
+    pub source: PathBuf,
     #[serde(with = "any_path")]
     pub workdir: PathBuf,
     pub pinned: bool,
@@ -43,7 +46,16 @@ impl Script {
         };
         let pinned = matches!(tree.access(), Access::Pinned | Access::Changed(_));
         let (layout, workdir) = (tree.layout, tree.workdir.clone());
-        Self { path, mode, layout, tree: root.to_owned(), workdir, pinned, head: OnceLock::new() }
+        Self {
+            path,
+            mode,
+            layout,
+            tree: root.to_owned(),
+            source: tree.dir.clone(),
+            workdir,
+            pinned,
+            head: OnceLock::new(),
+        }
     }
 
     /// The start of the file, or why it cannot be read.
@@ -74,7 +86,8 @@ impl Script {
     }
 
     pub(super) fn identity(&self) -> String {
-        text::digest(self.path.as_os_str().as_encoded_bytes(), 12)
+        let path = self.source.join(self.path.strip_prefix(&self.tree).unwrap_or(&self.path));
+        text::digest(path.as_os_str().as_encoded_bytes(), 12)
     }
 
     pub(super) fn extension(&self) -> String {
@@ -114,25 +127,37 @@ impl<'a> Narrowing<'a> {
         Self { names: [occasion.agent, tool.map(|tool| tool.kind.name()), occasion.status()], any_kind }
     }
 
+    /// Whatever could apply under `agent`.
+    pub fn for_agent(agent: &'a str) -> Self {
+        Self { names: [Some(agent), None, None], any_kind: true }
+    }
+
     fn admits(&self, folder: &OsStr) -> bool {
         self.names.iter().flatten().any(|name| folder == *name)
-            || (self.any_kind && crate::event::ToolKind::NAMES.iter().any(|kind| folder == *kind))
+            || (self.any_kind && ToolKind::NAMES.iter().chain(&Status::NAMES).any(|kind| folder == *kind))
     }
 }
 
-/// The scripts that are on for `event`, in running order.
-pub(super) fn find(tree: &Tree, event: &str, narrowing: &Narrowing) -> io::Result<Vec<Script>> {
-    let root = tree.running_dir();
+/// The scripts that are on for `event` in `root`, which is a version of `tree`, in running order.
+pub(super) fn find(tree: &Tree, root: &Path, event: &str, narrowing: &Narrowing) -> io::Result<Vec<Script>> {
     let mut scripts = Vec::new();
     let mut folders = vec![(root.join(event), 0)];
     while let Some((folder, depth)) = folders.pop() {
-        for entry in files::if_present(fs::read_dir(folder))?.into_iter().flatten() {
+        let entries = files::if_present(fs::read_dir(&folder))?;
+        if entries.is_none() && event != "all" && folder.is_symlink() {
+            return Err(io::Error::other("it is a link to no folder"));
+        }
+        for entry in entries.into_iter().flatten() {
             let entry = entry?;
             let (name, kind) = (entry.file_name(), entry.file_type()?);
             if is_off_name(&name) || is_no_hook(&name) {
                 continue;
             }
-            if !(kind.is_dir() || (kind.is_symlink() && entry.path().is_dir())) {
+            // A sub-folder that is a link to nothing fails where it is opened.
+            if !(kind.is_dir()
+                || (kind.is_symlink() && narrowing.admits(&name) && !entry.path().exists())
+                || (kind.is_symlink() && entry.path().is_dir()))
+            {
                 scripts.push(Script::new(tree, root, event, entry.path()));
             } else if depth < MAX_NARROWING && narrowing.admits(&name) {
                 folders.push((entry.path(), depth + 1));

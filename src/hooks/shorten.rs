@@ -44,6 +44,10 @@ pub fn argument(occasion: &Occasion, project: &Path) -> (String, bool) {
                 value["tool"]["commands"] = Value::Null;
                 value["tool"]["shell"] = Value::Null;
             }
+            if !keep_tool && value["tool"].is_object() {
+                value["tool"]["unsure"] = "it was cut to fit into `$4`; stdin has all of it".into();
+                (value["tool"]["commands"], value["tool"]["shell"]) = (Value::Null, Value::Null);
+            }
             let text = value.to_string();
             if text.len() <= MAX_ARGUMENT {
                 return (text, keep_tool);
@@ -66,7 +70,7 @@ fn header(occasion: &Occasion, project: &Path) -> Value {
         "subagent": occasion.subagent,
     });
     if let Some(tool) = occasion.tool() {
-        header["tool"] = json!({"id": tool.id, "name": tool.name, "kind": tool.kind, "input": null});
+        header["tool"] = json!({"id": tool.id, "name": tool.name, "kind": tool.kind, "unsure": tool.unsure, "input": null});
     }
     header
 }

@@ -7,6 +7,8 @@ use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +24,9 @@ use crate::spawn;
 
 /// The hidden command that runs a batch from stdin.
 pub const COMMAND: &str = "supervise";
+
+/// Is told the agent, the session and what went wrong.
+pub type Complain<'a> = &'a (dyn Fn(Option<&str>, Option<&str>, &str) + Sync);
 
 #[derive(Serialize, Deserialize)]
 struct Order {
@@ -79,23 +84,32 @@ impl Batch {
     }
 
     pub fn run_here(self, env: &Env) -> io::Result<Vec<Run>> {
-        self.0.map_or_else(|| Ok(Vec::new()), |orders| supervise(env, orders.open()?))
+        self.0.map_or_else(|| Ok(Vec::new()), |orders| supervise(env, orders.open()?, &|_, _, _| {}))
     }
 }
 
 /// The detached process. Its scripts can neither read the agent's terminal nor draw on it.
-pub fn serve(env: &Env) -> io::Result<()> {
+pub fn serve(env: &Env, complain: Complain) -> io::Result<()> {
     // SAFETY: `main` comes straight here.
     unsafe { spawn::close_inherited_files() };
     if let Ok(terminal) = std::fs::File::open("/dev/tty") {
         // SAFETY: the descriptor is open, and this request takes no argument.
         unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCNOTTY as _) };
     }
-    supervise(env, io::stdin()).map(drop)
+    let runs = supervise(env, io::stdin(), complain);
+    runs.map(drop)
+        .inspect_err(|error| complain(None, None, &format!("cannot start the async scripts: {error}")))
 }
 
-/// Runs all scripts of a batch together, and waits for them.
-fn supervise(env: &Env, batch: impl Read) -> io::Result<Vec<Run>> {
+/// How many scripts can run at once before the process has no file left to open.
+fn room() -> usize {
+    const FILES_PER_SCRIPT: u64 = 12;
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX);
+    usize::try_from(limit.saturating_sub(24) / FILES_PER_SCRIPT).unwrap_or(usize::MAX).max(1)
+}
+
+/// Runs all scripts of a batch together, or as many at a time as there is room for, and waits for them.
+fn supervise(env: &Env, batch: impl Read, complain: Complain) -> io::Result<Vec<Run>> {
     let mut batch = BufReader::new(batch);
     let mut orders = Vec::new();
     let mut line = String::new();
@@ -107,18 +121,34 @@ fn supervise(env: &Env, batch: impl Read) -> io::Result<Vec<Run>> {
         payload.write_all(bytes.strip_suffix(b"\0").ok_or(io::ErrorKind::UnexpectedEof)?)?;
         orders.push((order, payload));
     }
-    Ok(std::thread::scope(|scope| {
-        let jobs = orders.iter().flat_map(|(order, payload)| {
-            order.scripts.iter().map(move |script| (script, &order.call, payload))
-        });
-        let threads: Vec<_> = jobs
-            .map(|((script, input), call, payload)| {
-                scope.spawn(move || {
-                    let job = Job { script, options: &Options::of(script), claude_input: input.as_deref() };
-                    run::run(env, &job, call, payload, &Log::open(env, script, call.session.as_deref()), None)
-                })
-            })
-            .collect();
-        threads.into_iter().filter_map(|thread| thread.join().ok()).collect()
-    }))
+    let jobs = orders
+        .iter()
+        .flat_map(|(order, payload)| order.scripts.iter().map(move |script| (script, &order.call, payload)));
+    let jobs: Vec<_> = jobs.map(|job| (job, OnceLock::new())).collect();
+    let next = AtomicUsize::new(0);
+    let work = || {
+        while let Some((((script, input), call, payload), result)) =
+            jobs.get(next.fetch_add(1, Ordering::Relaxed))
+        {
+            let job = Job { script, options: &Options::of(script), claude_input: input.as_deref() };
+            let run =
+                run::run(env, &job, call, payload, &Log::open(env, script, call.session.as_deref()), None);
+            if run.result.starts_with(run::NOT_STARTED) {
+                complain(
+                    call.agent(),
+                    call.session.as_deref(),
+                    &format!("the async script {} {}", run.script, run.result),
+                );
+            }
+            result.get_or_init(|| run);
+        }
+    };
+    std::thread::scope(|scope| {
+        // With fewer threads than scripts, the others only start later.
+        (1..jobs.len().min(room()))
+            .map_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok())
+            .for_each(drop);
+        work();
+    });
+    Ok(jobs.into_iter().filter_map(|(_, result)| result.into_inner()).collect())
 }

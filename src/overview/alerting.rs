@@ -14,7 +14,7 @@ use crate::config::{AlertSettings, Env, Settings};
 use crate::event::Alert;
 use crate::sensors::tmux::Tmux;
 use crate::store::Row;
-use crate::{files, text};
+use crate::{files, stored, text};
 
 /// After an alert, the next ones gather for this long.
 const QUIET: Duration = Duration::from_secs(2);
@@ -120,12 +120,16 @@ struct Mutes {
 /// The ids of the sessions on other machines that are muted on this one.
 pub fn remote_mutes(env: &Env) -> Vec<String> {
     let bytes = path(env, "muted.json").and_then(std::fs::read).unwrap_or_default();
-    serde_json::from_slice::<Mutes>(&bytes).map(|mutes| mutes.sessions).unwrap_or_default()
+    stored::parse::<Mutes>(&bytes).map(|mutes| mutes.sessions).unwrap_or_default()
 }
 
 pub fn mute_remote(env: &Env, id: &str, muted: bool) -> io::Result<()> {
+    stored::check(&std::fs::read(path(env, "muted.json")?).unwrap_or_default()).map_err(io::Error::other)?;
     let others = remote_mutes(env).into_iter().filter(|other| other != id);
     let sessions = muted.then(|| id.to_owned()).into_iter().chain(others).take(MAX_MUTES).collect();
     files::private_dir(&path(env, "")?)?;
-    files::write_atomic(&path(env, "muted.json")?, &serde_json::to_vec(&Mutes { v: 1, sessions })?)
+    files::write_atomic(
+        &path(env, "muted.json")?,
+        &serde_json::to_vec(&Mutes { v: stored::VERSION, sessions })?,
+    )
 }

@@ -6,9 +6,11 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::Entry;
 use crate::socket::MAX_MESSAGE;
+use crate::store::Record;
 use crate::text;
 
 const WATCH: [&str; 6] = ["watch", "--json", "--local", "--details", "--heartbeat", "2"];
@@ -74,18 +76,18 @@ fn listen(mut ssh: Child, tell: &impl Fn(Signal) -> bool) -> String {
             Ok(line) => line,
             Err(error) => break error == RecvTimeoutError::Disconnected,
         };
-        // Anything else is a greeting from the host's shell, or from a newer Tenter.
-        let signal = match (serde_json::from_str::<Entry>(&line), &mut list) {
-            (Ok(entry), Some(list)) => {
+        // Anything else is a greeting from the host's shell.
+        let signal = match (read_entry(&line), &mut list) {
+            (Some(entry), Some(list)) => {
                 list.push(entry);
                 None
             }
-            (Ok(entry), None) => Some(Signal::Change(Box::new(entry))),
-            (Err(_), _) if serde_json::from_str::<Heartbeat>(&line).is_ok() => {
+            (Some(entry), None) => Some(Signal::Change(Box::new(entry))),
+            (None, _) if serde_json::from_str::<Heartbeat>(&line).is_ok() => {
                 deadline = Instant::now() + SILENCE;
                 list.take().map(Signal::Up)
             }
-            (Err(_), _) => None,
+            (None, _) => None,
         };
         if signal.is_some_and(|signal| !tell(signal)) {
             break false;
@@ -101,6 +103,28 @@ fn listen(mut ssh: Child, tell: &impl Fn(Signal) -> bool) -> String {
         Some(complaint) => complaint.clone(),
         None => "the connection was closed".to_owned(),
     }
+}
+
+/// A session's line. A value that only a newer Tenter knows is named, and the session stays in the list.
+fn read_entry(line: &str) -> Option<Entry> {
+    serde_json::from_str(line).ok().or_else(|| {
+        let given: Map<String, Value> = serde_json::from_str(line).ok()?;
+        let id = given.get("id")?.as_str().filter(|_| given.contains_key("status"))?;
+        let (mut fields, mut strange) = (json!(Record::new(id, String::new()).row()), Vec::new());
+        for (name, value) in &given {
+            let mut tried = fields.clone();
+            tried[name] = value.clone();
+            match Entry::deserialize(&tried) {
+                Ok(_) => fields = tried,
+                Err(_) => strange.push(format!("{name} {}", text::one_line(&value.to_string(), 40))),
+            }
+        }
+        let mut entry = Entry::deserialize(&fields).ok()?;
+        entry.row.detail = format!("{} (from a newer Tenter: {})", entry.row.detail, strange.join(", "))
+            .trim_start()
+            .to_owned();
+        Some(entry)
+    })
 }
 
 fn lines_of(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {

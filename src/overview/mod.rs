@@ -1,6 +1,7 @@
 //! Sessions as people see them, on this machine and on others.
 
 mod alerting;
+mod gates;
 mod hosts;
 pub mod link;
 
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 pub use alerting::{RemoteAlerts, mute_remote, remote_mutes};
+pub use gates::{GateCounts, has_no_gate};
 pub use hosts::{Health, Hosts, News};
 
 use crate::agents::{self, Site};
@@ -22,7 +24,7 @@ use crate::store::{Record, Row};
 
 /// A turn without a word from its agent for this long may be stuck.
 const SILENCE: Duration = Duration::from_mins(10);
-/// How soon a change of branch shows.
+/// How soon a change of branch or of gates shows.
 const BRANCH_AGE: Duration = Duration::from_secs(3);
 
 /// A line of `watch --json`.
@@ -137,25 +139,35 @@ pub fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
     })
 }
 
-/// Works out [`Details`], and remembers each folder's project and branch for a moment.
+/// Works out [`Details`], and remembers each folder's project, branch and gates for a moment.
 pub struct Describer<'a> {
     env: &'a Env,
     places: HashMap<String, (String, Option<String>)>,
+    gates: GateCounts,
     read: Instant,
 }
 
 impl<'a> Describer<'a> {
     pub fn new(env: &'a Env) -> Self {
-        Self { env, places: HashMap::new(), read: Instant::now() }
+        Self { env, places: HashMap::new(), gates: GateCounts::default(), read: Instant::now() }
+    }
+
+    fn forget_what_is_old(&mut self) {
+        if self.read.elapsed() > BRANCH_AGE {
+            *self = Self::new(self.env);
+        }
+    }
+
+    pub fn count_gates(&mut self, row: &mut Row) {
+        self.forget_what_is_old();
+        self.gates.fill(self.env, row);
     }
 
     pub fn describe(&mut self, record: &Record) -> Details {
-        if self.read.elapsed() > BRANCH_AGE {
-            (self.places, self.read) = (HashMap::new(), Instant::now());
-        }
+        self.forget_what_is_old();
         let place = self.places.entry(record.cwd.clone()).or_insert_with(|| {
             let cwd = Path::new(&record.cwd);
-            let repository = Repository::containing(cwd).filter(|_| cwd.is_absolute());
+            let repository = Repository::of_project(self.env, cwd).filter(|_| cwd.is_absolute());
             let root = self.env.pretty(repository.as_ref().map_or(cwd, |repository| &repository.root));
             let project = root.rsplit('/').find(|name| !name.is_empty()).unwrap_or(&root).to_owned();
             (project, repository.and_then(|repository| repository.branch()))

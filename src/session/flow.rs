@@ -6,23 +6,21 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Moment;
+use super::calls::Calls;
 use super::mailbox::push_bounded;
 use crate::event::{Decision, Event, Failure, Report, Tool, ToolKind, Verdict};
 
 /// How often an end-of-turn gate is asked in one turn.
 pub const MAX_TRIES: u32 = 5;
 const MAX_PATHS: usize = 500;
-const MAX_CALLS: usize = 32;
-/// Enough of a reason to know it again.
-const ECHO_CHARS: usize = 120;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Flow {
     life: Life,
     turn: Turn,
-    /// Calls for which a gate said more than "no objection".
-    calls: Vec<Call>,
+    #[serde(flatten)]
+    calls: Calls,
     subagent_tries: BTreeMap<String, u32>,
     /// This state cannot be saved, so it cannot count tries.
     #[serde(skip)]
@@ -47,26 +45,14 @@ enum Life {
 struct Turn {
     tries: u32,
     edited: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    edited_more: bool,
     cancelled: bool,
-    /// The start of the reason with which the agent was just sent back.
+    /// The reason with which the agent was just sent back.
     sent_back: Option<String>,
     /// The agent says that a hook has sent it back before.
     #[serde(skip)]
     again: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Call {
-    id: Option<String>,
-    key: u64,
-    /// A gate asked for the user's word; otherwise one allowed the call.
-    asked: bool,
-}
-
-impl Call {
-    fn is(&self, tool: &Tool) -> bool {
-        (self.id.is_some() && self.id == tool.id) || self.key == tool.key()
-    }
 }
 
 /// What a verdict comes to.
@@ -88,7 +74,7 @@ impl Flow {
     /// Whether `report` is only a gate's reason that returns as a prompt.
     pub(super) fn is_echo(&mut self, report: &Report) -> bool {
         let Report::Prompt { text } = report else { return false };
-        self.turn.sent_back.take().is_some_and(|reason| text.contains(&reason))
+        self.turn.sent_back.take().is_some_and(|reason| text.trim() == reason.trim())
     }
 
     pub fn events(&mut self, report: &Report, subagent: Option<&str>) -> Vec<Event> {
@@ -107,6 +93,7 @@ impl Flow {
             Report::ToolCall(tool) => self.tool_call(tool, subagent),
             Report::Permission(tool) => vec![Event::PermissionRequest { tool: tool.clone() }],
             Report::ToolDone { tool, ok, output } => {
+                self.calls.end(tool, subagent);
                 self.tool_done(tool, *ok);
                 vec![Event::ToolResult { tool: tool.clone(), ok: *ok, output: output.clone() }]
             }
@@ -161,17 +148,18 @@ impl Flow {
     }
 
     fn tool_call(&mut self, tool: &Arc<Tool>, subagent: Option<&str>) -> Vec<Event> {
-        self.calls.retain(|call| !call.is(tool));
+        self.calls.begin(tool, subagent);
         self.turn.cancelled &= subagent.is_some();
         let mcp = (tool.kind == ToolKind::Mcp).then(|| Event::McpCall { tool: tool.clone() });
         std::iter::once(Event::ToolUse { tool: tool.clone() }).chain(mcp).collect()
     }
 
     fn tool_done(&mut self, tool: &Tool, ok: bool) {
-        self.calls.retain(|call| !call.is(tool));
         if ok && tool.kind == ToolKind::Edit {
             for path in &tool.paths {
-                push_bounded(&mut self.turn.edited, path.clone(), MAX_PATHS);
+                let is_full = self.turn.edited.len() == MAX_PATHS;
+                self.turn.edited_more |=
+                    push_bounded(&mut self.turn.edited, path.clone(), MAX_PATHS) && is_full;
             }
         }
     }
@@ -184,6 +172,11 @@ impl Flow {
             message: message.to_owned(),
             paths: self.turn.edited.clone(),
             attempt: self.turn.tries,
+            unsure: match (self.turn.edited_more, self.forgetful) {
+                (true, _) => Some("its list of paths was cut: only the latest 500 are kept"),
+                (_, true) => Some("its list of paths was cut: the session's state could not be kept"),
+                _ => None,
+            },
         }
     }
 
@@ -193,9 +186,13 @@ impl Flow {
         }
         match event {
             Event::SessionStart { .. } if self.is_live() => self.life = Life::Open,
-            Event::AgentComplete { .. } => self.turn = Turn::default(),
+            Event::AgentComplete { .. } => {
+                self.turn = Turn::default();
+                self.calls.end_all_of(None);
+            }
             Event::SubagentComplete { .. } => {
                 self.subagent_tries.remove(moment.subagent.unwrap_or_default());
+                self.calls.end_all_of(moment.subagent.or(Some("")));
             }
             Event::ToolUse { tool } | Event::McpCall { tool } => {
                 return Outcome::Decided(self.admit(
@@ -214,11 +211,7 @@ impl Flow {
 
     fn admit(&mut self, tool: &Tool, verdict: &Verdict, moment: &Moment) -> Decision {
         if verdict.ask.is_some() || verdict.allow {
-            let asked_before =
-                self.calls.extract_if(.., |call| call.is(tool)).filter(|call| call.asked).count() > 0;
-            let call =
-                Call { id: tool.id.clone(), key: tool.key(), asked: asked_before || verdict.ask.is_some() };
-            push_bounded(&mut self.calls, call, MAX_CALLS);
+            self.calls.note(tool, moment.subagent, verdict.ask.is_some());
         }
         match &verdict.ask {
             Some(reason) => Decision::Ask(reason.clone()),
@@ -229,21 +222,22 @@ impl Flow {
 
     /// The dialog is skipped only if some gate allowed this call and none asked about it.
     fn approve(&self, tool: &Tool, verdict: &Verdict, moment: &Moment) -> Decision {
-        let earlier = self.calls.iter().find(|call| call.is(tool));
-        let asked = verdict.ask.is_some() || earlier.is_some_and(|call| call.asked);
-        let allowed = verdict.allow || earlier.is_some();
+        // Where nothing could be stored, an ask may have been lost.
+        let asked = verdict.ask.is_some() || self.forgetful || self.calls.may_be_asked(tool);
+        let allowed = verdict.allow || self.calls.is_allowed(tool, moment.subagent);
         if allowed && !asked && moment.takes.allow { Decision::Allow } else { Decision::Pass }
     }
 
     fn refuse(&mut self, event: &Event, failure: &Failure, moment: &Moment) -> Outcome {
         let reason = &failure.reason;
+        event.tool().into_iter().for_each(|tool| self.calls.forget_plain(tool));
         let heeded = moment.takes.block && event.steers_agent();
         let gave_up = || Outcome::GaveUp(format!("Tenter gave up after {MAX_TRIES} tries. {reason}"));
         // A full disk shows only when the count of tries is saved, which is after it was made.
         let uncounted = self.forgetful && self.turn.again;
         match event {
             Event::AgentComplete { attempt, .. } if heeded && *attempt < MAX_TRIES && !uncounted => {
-                self.turn.sent_back = Some(reason.chars().take(ECHO_CHARS).collect());
+                self.turn.sent_back = Some(reason.clone());
             }
             Event::AgentComplete { .. } => {
                 self.turn = Turn::default();

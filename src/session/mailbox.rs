@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::{clip, fingerprint};
 
-const MAX_WAITING: usize = 16;
+const MAX_WAITING: usize = 100;
+/// Of all the context that waits.
+const MAX_CONTEXT_BYTES: usize = 1 << 20;
 const MAX_CONTEXT_CHARS: usize = 64_000;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,11 +32,22 @@ pub(super) fn push_bounded<T: PartialEq>(list: &mut Vec<T>, item: T, limit: usiz
 impl Mailbox {
     pub fn post_context(&mut self, subagent: Option<&str>, text: &str) {
         let text = clip(text, MAX_CONTEXT_CHARS).into_owned();
-        push_bounded(&mut self.context, (subagent.map(str::to_owned), text), MAX_WAITING);
+        push_bounded(&mut self.context, (subagent.map(str::to_owned), text), usize::MAX);
+        while self.context.len() > MAX_WAITING
+            || self.context.iter().map(|(_, text)| text.len()).sum::<usize>() > MAX_CONTEXT_BYTES
+        {
+            self.context.remove(0);
+            self.post_notice(
+                "Tenter: more context waited for the model than is kept, so the oldest was dropped.",
+            );
+        }
     }
 
     pub fn post_notice(&mut self, text: &str) {
-        push_bounded(&mut self.notices, text.to_owned(), MAX_WAITING);
+        let is_full = self.notices.len() == MAX_WAITING;
+        if push_bounded(&mut self.notices, text.to_owned(), MAX_WAITING) && is_full {
+            "Tenter: earlier notices were dropped; `tenter why` has them.".clone_into(&mut self.notices[0]);
+        }
     }
 
     pub fn post_notice_once(&mut self, text: &str) {

@@ -1,5 +1,6 @@
 //! One session's state machine. Pure: inputs and the time go in, events and an answer come out.
 
+mod calls;
 mod derive;
 mod evidence;
 mod flow;

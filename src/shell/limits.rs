@@ -14,6 +14,8 @@ pub const MAX_NESTING: usize = 16;
 /// The text of all words together. Wrappers and nested scripts repeat theirs.
 pub const MAX_WORD_BYTES: usize = 4 * MAX_BYTES;
 
+pub const MAX_MENTIONS: usize = 100_000;
+
 const BASE_STACK: usize = 2 << 20;
 const STACK_PER_OPENER: usize = if cfg!(debug_assertions) { 48 << 10 } else { 16 << 10 };
 

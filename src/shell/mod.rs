@@ -2,13 +2,17 @@
 
 mod limits;
 mod parse;
+mod pitfalls;
 mod programs;
 #[cfg(test)]
 mod tests;
+mod variables;
 mod walk;
 mod word;
 
 use std::path::{Path, PathBuf};
+
+pub use pitfalls::pitfalls;
 
 /// A program and its arguments, with quotes removed. An expansion that cannot be told stays as written.
 pub type Argv = Vec<String>;
@@ -29,9 +33,11 @@ pub struct Line {
     pub dynamic: bool,
     /// The words that may name files.
     pub mentions: Vec<Mention>,
+    /// Why the line may run or name more than this: something in it is known only at run time.
+    pub unsure: Option<String>,
 }
 
-/// An absolute, normalised path that a line may touch.
+/// An absolute path that a line may touch.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Mention {
     /// The target of a redirect, which is a path whether or not it exists.
@@ -40,13 +46,16 @@ pub enum Mention {
     Argument(PathBuf),
     /// An argument with an unquoted wildcard.
     Glob(PathBuf),
+    /// An argument with its `..` left in, which after a link leads elsewhere than its text says.
+    Climbing(PathBuf),
 }
 
 /// Reads `line` as Bash would, started in `cwd`. `None` if the line, or a script inside it, does not
 /// parse or passes a limit.
-pub fn read(line: &str, cwd: &Path, home: Option<&Path>) -> Option<Line> {
-    let (text, cwd, home) = (line.to_owned(), cwd.to_owned(), home.map(Path::to_owned));
-    limits::bounded(line, move || walk::Walker::new(cwd, home).finish(&text))
+pub fn read(line: &str, cwd: &Path, home: Option<&Path>, tmpdir: Option<&str>) -> Option<Line> {
+    let (text, walker) =
+        (line.to_owned(), walk::Walker::new(cwd.to_owned(), home.map(Path::to_owned), tmpdir));
+    limits::bounded(line, move || walker.finish(&text))
 }
 
 /// Joins and resolves `.` and `..` by the text alone, as `cd` does.

@@ -6,6 +6,10 @@ use brush_parser::word::{self, WordPiece, WordPieceWithSource};
 use brush_parser::{ParserOptions, Token, ast};
 
 pub fn program(text: &str) -> Option<ast::Program> {
+    brush_parser::parse_tokens(&tokens(text)?, &ParserOptions::default()).ok()
+}
+
+pub fn tokens(text: &str) -> Option<Vec<Token>> {
     let options = ParserOptions::default();
     // The tokenizer can loop for ever if the text ends on the line that opens a heredoc.
     let text = format!("{text}\n\n\n");
@@ -15,7 +19,7 @@ pub fn program(text: &str) -> Option<ast::Program> {
         refill_substitutions(&mut tokens, &mut token, &text);
         tokens.push(token);
     }
-    brush_parser::parse_tokens(&tokens, &options).ok()
+    Some(tokens)
 }
 
 /// The parser takes the subshells of `( (a) )` for arithmetic, unless a line end parts them.

@@ -82,6 +82,25 @@ pub fn runs(argv: &[Word]) -> Vec<Runs<'_>> {
     found.into_iter().collect()
 }
 
+/// Whether no argument of the program can make it run a command, or show or change a file.
+pub fn takes_only_text(name: &str) -> bool {
+    const NAMES: [&str; 17] = [
+        "echo", "printf", "true", "false", ":", "test", "[", "sleep", "exit", "return", "export", "local",
+        "unset", "read", "seq", "basename", "dirname",
+    ];
+    NAMES.contains(&name)
+}
+
+/// Why this command, or those after it, may get other words than the line shows.
+pub fn hides_words(argv: &[Word]) -> Option<&'static str> {
+    match name(argv) {
+        "xargs" | "parallel" => Some("takes its arguments from its input"),
+        "find" if !find_actions(argv).is_empty() => Some("runs a command on the files that it finds"),
+        "alias" | "shopt" | "setopt" if argv.len() > 1 => Some("changes how the words after it are read"),
+        _ => None,
+    }
+}
+
 /// What `echo` or `printf` prints, near enough to read it as a script.
 pub fn printed(argv: &[Word]) -> Option<String> {
     let mut words =
@@ -236,7 +255,7 @@ fn split_options<'a>(wrapper: &Wrapper, mut arguments: &'a [Word]) -> Option<(Op
             arguments = rest;
             value.clone()
         } else {
-            Word { text: attached.to_owned(), ..word.clone() }
+            word.ending(attached)
         };
         options.push((name.to_owned(), Some(value)));
     }

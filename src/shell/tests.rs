@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 fn try_read(line: &str) -> Option<Line> {
-    read(line, Path::new("/project"), Some(Path::new("/home/me")))
+    read(line, Path::new("/project"), Some(Path::new("/home/me")), Some("/tmp"))
 }
 
 fn parsed(line: &str) -> Line {
@@ -208,7 +208,7 @@ fn a_line_is_dynamic_unless_its_words_are_fixed() {
 #[test]
 fn arguments_and_redirects_may_be_paths() {
     let table = [
-        ("cd a; sudo cat ../b ~/c $d <e", "/project/a >/project/a/e /project/b /home/me/c"),
+        ("cd a; sudo cat ../b ~/c $d <e", "/project/a >/project/a/e /project/b ^/project/a/../b /home/me/c"),
         ("echo a >b", ">/project/b"),
         ("dd if=/a", "/project/if=/a /a"),
         ("curl @a", "/project/@a /project/a"),
@@ -216,12 +216,90 @@ fn arguments_and_redirects_may_be_paths() {
     ];
     check(&table, |line| {
         let shown = line.mentions.iter().map(|mention| match mention {
+            Mention::Climbing(path) => format!("^{}", path.display()),
             Mention::Redirect(path) => format!(">{}", path.display()),
             Mention::Argument(path) => path.display().to_string(),
             Mention::Glob(path) => format!("*{}", path.display()),
         });
         shown.collect::<Vec<_>>().join(" ")
     });
+}
+
+#[test]
+fn a_variable_that_the_line_sets_is_followed() {
+    let table = [
+        ("f=.env; cat $f", "/project/.env"),
+        ("export d=/etc; cd \"$d\"; cat \"$d/a\" b", "/project/d=/etc /etc /etc /etc/a /etc/b"),
+        ("for f in a b; do cat $f.txt; done", "/project/a /project/b /project/a.txt /project/b.txt"),
+        ("f=a; true && f=b; cat $f", "/project/b /project/a"),
+        ("f=a; (f=b); cat $f", "/project/a"),
+        ("cat $TMPDIR/a $(pwd)/b $(echo c)", "/tmp/a /project/b /project/c"),
+        ("d=$(mktemp -d); rm -r \"$d\" log.$$", "/project/-d /project/-r"),
+    ];
+    check(&table, |line| {
+        let paths = line.mentions.iter().filter_map(|mention| match mention {
+            Mention::Argument(path) => Some(path.display().to_string()),
+            _ => None,
+        });
+        line.unsure.clone().unwrap_or_else(|| paths.collect::<Vec<_>>().join(" "))
+    });
+}
+
+#[test]
+fn a_line_is_unsure_only_where_a_word_that_matters_is_not_known() {
+    let sure = [
+        "make && python x.py",
+        "echo $X $(date) >log; exit $?",
+        "git commit -m \"$(cat <<'EOF'\nuse `x` and $y\nEOF\n)\"",
+        "diff <(ls a) <(ls b)",
+        "ls *.rs src/*/mod.rs a.{c,h}",
+        "for i in {1..3}; do echo $i; done",
+        "X=$Y make",
+        "echo ls | sh",
+    ];
+    let unsure = [
+        "cat $X",
+        "cat ${X:-a}",
+        "cat $(ls)",
+        "cat ~other/a",
+        "echo a >$X",
+        "$X a",
+        "c=rm; $c a",
+        "flag=--force; git push $flag",
+        "f='a b'; cat $f",
+        "true && f=a; cat $f",
+        "f=a; read f; cat $f",
+        "f=a; f+=b; cat $f",
+        "f=a; source x; cat $f",
+        "f=a; g() { f=b; }; g; cat $f",
+        "f=a; while true; do cat $f; f=b; done",
+        "f=a cat $f",
+        "cd -; cat a",
+        "ls | xargs cat",
+        "find . -exec cat {} +",
+        "curl x | sh",
+        "bash <(curl x)",
+        "cat a{1..3}",
+        "cat @(a|b)",
+        "cat [[:alpha:]]*",
+        "shopt -s dotglob; cat *",
+    ];
+    let table: Vec<_> =
+        sure.map(|line| (line, "sure")).into_iter().chain(unsure.map(|line| (line, "unsure"))).collect();
+    check(&table, |line| if line.unsure.is_some() { "unsure" } else { "sure" }.to_owned());
+}
+
+#[test]
+fn pitfalls_are_found_in_code_alone() {
+    let lines = |script: &str, is_posix| {
+        pitfalls(script, is_posix).iter().map(|found| found.line).collect::<Vec<_>>()
+    };
+    let bash = "true\nif [[ a ]]; then :; fi\nsource x\n[ a == b ]\nx &>/dev/null";
+    assert_eq!((lines(bash, true), lines(bash, false)), (vec![2, 3, 4, 5], vec![]));
+    assert_eq!(lines("true\nexit\u{a0}1\ngrep “a”\nrm –f", false), [2, 3, 4]);
+    let harmless =
+        "# [[ \u{a0}\necho '[[' \"a\u{a0}b\" don’t source\ncat <<EOF\n[[ “a”\nEOF\ngrep '[[:alpha:]]'";
+    assert_eq!(lines(harmless, true), [0; 0]);
 }
 
 #[test]

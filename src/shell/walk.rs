@@ -10,8 +10,13 @@ use brush_parser::ast::{
 };
 
 use super::programs::{self, Language, Runs};
+use super::variables::{Kind, MAX_VALUES, Value, Variables};
 use super::word::Word;
 use super::{Line, Mention, limits, parse, resolve};
+
+const PIPED_CODE: &str = "it runs code that another command prints";
+/// No system takes a longer path.
+const MAX_PATH_BYTES: usize = 4096;
 
 /// What a command reads from a pipe, a heredoc or a substitution.
 #[derive(Default, Clone)]
@@ -35,20 +40,26 @@ pub struct Walker {
     home: Option<PathBuf>,
     stdin: Input,
     /// What the last command printed, where that can be told.
-    stdout: Option<String>,
+    pub(super) stdout: Option<String>,
+    pub(super) variables: Variables,
+    /// How many words so far have an expansion left as written.
+    pub(super) unknown_words: usize,
     depth: usize,
     word_bytes: usize,
     openers: usize,
 }
 
 impl Walker {
-    pub fn new(cwd: PathBuf, home: Option<PathBuf>) -> Self {
+    pub fn new(cwd: PathBuf, home: Option<PathBuf>, tmpdir: Option<&str>) -> Self {
+        let tmpdir = tmpdir.map(|folder| ("TMPDIR".to_owned(), Value::one(folder, Kind::Text)));
         Self {
             line: Line::default(),
             folder: Folder { path: cwd, certain: true },
             home,
             stdin: Input::default(),
             stdout: None,
+            variables: Some(tmpdir.into_iter().collect()),
+            unknown_words: 0,
             depth: 0,
             word_bytes: 0,
             openers: 0,
@@ -76,12 +87,20 @@ impl Walker {
         result
     }
 
-    /// A `cd` inside has no effect outside.
+    /// A `cd` or an assignment inside has no effect outside.
     pub(super) fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
-        let folder = self.folder.clone();
+        let outside = (self.folder.clone(), self.variables.clone());
         walk(self)?;
-        self.folder = folder;
+        (self.folder, self.variables) = outside;
         Some(())
+    }
+
+    pub(super) fn doubt(&mut self, why: &str) {
+        self.line.unsure.get_or_insert_with(|| why.to_owned());
+    }
+
+    fn doubt_word(&mut self, word: &Word) {
+        self.doubt(&format!("`{}` is known only at run time", crate::text::one_line(&word.text, 60)));
     }
 
     pub(super) fn spend(&mut self, bytes: usize) -> Option<()> {
@@ -104,7 +123,11 @@ impl Walker {
 
     fn list(&mut self, list: &ast::CompoundList) -> Option<()> {
         for ast::CompoundListItem(pipelines, separator) in &list.0 {
-            let walk = |walker: &mut Self| pipelines.iter().try_for_each(|(_, each)| walker.pipeline(each));
+            let walk = |walker: &mut Self| {
+                walker.pipeline(&pipelines.first)?;
+                walker
+                    .maybe(|walker| pipelines.iter().skip(1).try_for_each(|(_, each)| walker.pipeline(each)))
+            };
             match separator {
                 ast::SeparatorOperator::Async => self.subshell(walk)?,
                 ast::SeparatorOperator::Sequence => walk(self)?,
@@ -138,7 +161,7 @@ impl Walker {
                 self.compound(compound)?;
             }
             ast::Command::Function(function) => {
-                self.line.dynamic = true;
+                (self.line.dynamic, self.variables) = (true, None);
                 self.redirects(function.body.1.as_ref())?;
                 self.subshell(|walker| walker.compound(&function.body.0))?;
             }
@@ -164,26 +187,31 @@ impl Walker {
             CompoundCommand::Coprocess(coprocess) => self.subshell(|walker| walker.command(&coprocess.body)),
             CompoundCommand::Arithmetic(sum) => self.expanding_text(&sum.expr.value).map(drop),
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
-                self.list(&clause.0)?;
-                self.list(&clause.1.list)
+                self.repeatedly(|walker| walker.list(&clause.0).and_then(|()| walker.list(&clause.1.list)))
             }
             CompoundCommand::ArithmeticForClause(clause) => {
                 for sum in [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten() {
                     self.expanding_text(&sum.value)?;
                 }
-                self.list(&clause.body.list)
+                self.repeatedly(|walker| walker.list(&clause.body.list))
             }
             CompoundCommand::ForClause(clause) => {
+                let mut values = clause.values.as_ref().map(|_| Vec::new());
                 for value in clause.values.iter().flatten() {
-                    self.argument(&value.value)?.iter().for_each(|word| self.mention(word));
+                    for word in self.argument(&value.value)? {
+                        self.mention(&word);
+                        values = values.zip(word.values).map(|(before, more)| [before, more].concat());
+                        values.take_if(|values| values.len() > MAX_VALUES);
+                    }
                 }
-                self.list(&clause.body.list)
+                self.set(&clause.variable_name, values);
+                self.repeatedly(|walker| walker.list(&clause.body.list))
             }
             CompoundCommand::CaseClause(clause) => {
                 self.word(&clause.value.value)?;
                 clause.cases.iter().try_for_each(|case| {
                     case.patterns.iter().try_for_each(|pattern| self.word(&pattern.value).map(drop))?;
-                    case.cmd.iter().try_for_each(|list| self.list(list))
+                    case.cmd.iter().try_for_each(|list| self.maybe(|walker| walker.list(list)))
                 })
             }
             CompoundCommand::IfClause(clause) => {
@@ -191,7 +219,7 @@ impl Walker {
                 [&clause.condition, &clause.then]
                     .into_iter()
                     .chain(elses)
-                    .try_for_each(|list| self.list(list))
+                    .try_for_each(|list| self.maybe(|walker| walker.list(list)))
             }
         }
     }
@@ -212,11 +240,16 @@ impl Walker {
     }
 
     fn simple(&mut self, simple: &ast::SimpleCommand) -> Option<()> {
-        let mut argv = Vec::new();
+        let (mut argv, mut for_this_command) = (Vec::new(), Vec::new());
         for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
             if let Item::AssignmentWord(_, assignment) = item {
                 self.line.dynamic = true;
-                self.word(&assignment.value)?;
+                let word = self.word(&assignment.value)?;
+                if simple.word_or_name.is_none() {
+                    self.assign(&word, true);
+                } else {
+                    for_this_command.push(word);
+                }
                 self.note_assignment(&assignment.value);
             } else {
                 argv.extend(self.item(item)?);
@@ -228,6 +261,7 @@ impl Walker {
         for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
             argv.extend(self.item(item)?);
         }
+        for_this_command.iter().for_each(|word| self.assign(word, false));
         self.run(&argv)
     }
 
@@ -251,6 +285,7 @@ impl Walker {
                     text: format!("{kind}{subshell}"),
                     unknown: true,
                     glob: false,
+                    values: Some(Value::one("/dev/fd/0", Kind::Fresh)),
                     substitutions,
                 }])
             }
@@ -306,10 +341,18 @@ impl Walker {
         if writes {
             self.line.writes.push(if told { path.to_string_lossy().into_owned() } else { word.text.clone() });
         }
-        if told && !word.glob {
-            self.line.mentions.push(Mention::Redirect(path));
-        } else {
-            self.mention(&word);
+        match &word.values {
+            Some(values) if self.folder.certain || word.text.starts_with('/') => {
+                let files = values.iter().filter(|value| value.kind == Kind::Text);
+                self.line
+                    .mentions
+                    .extend(files.map(|value| Mention::Redirect(resolve(&self.folder.path, &value.text))));
+                if word.glob || word.unknown || word.text.contains("..") {
+                    self.mention(&word);
+                }
+            }
+            Some(_) => self.mention(&word),
+            None => self.doubt_word(&word),
         }
         Some(())
     }
@@ -317,16 +360,48 @@ impl Walker {
     /// After a `cd` that cannot be told, the last known folder is the best guess, and a safe one:
     /// an argument counts only if the file exists.
     fn mention(&mut self, word: &Word) {
-        if word.unknown || word.text.contains('\n') {
-            return;
+        let may_be_a_file = |value: &&Value| value.kind != Kind::Fresh && value.text.len() <= MAX_PATH_BYTES;
+        for Value { text, kind } in word.values.iter().flatten().filter(may_be_a_file) {
+            if self.line.mentions.len() >= limits::MAX_MENTIONS {
+                return self.doubt("it has too many words that may be files");
+            }
+            // As in `if=FILE`, `--config=FILE` and curl's `@FILE`.
+            let value = text.split_once('=').map(|(_, value)| value);
+            let upload = value.unwrap_or(text).strip_prefix('@');
+            for text in [Some(text.as_str()), value, upload].into_iter().flatten().filter(|t| !t.is_empty()) {
+                let path = resolve(&self.folder.path, text);
+                self.line.mentions.push(if *kind == Kind::Glob {
+                    Mention::Glob(path)
+                } else {
+                    Mention::Argument(path)
+                });
+                if text.split('/').any(|part| part == "..") {
+                    self.line.mentions.push(Mention::Climbing(self.folder.path.join(text)));
+                }
+            }
         }
-        // As in `if=FILE`, `--config=FILE` and curl's `@FILE`.
-        let value = word.text.split_once('=').map(|(_, value)| value);
-        let upload = value.unwrap_or(&word.text).strip_prefix('@');
-        for text in [Some(word.text.as_str()), value, upload].into_iter().flatten().filter(|t| !t.is_empty())
+    }
+
+    /// Notes what keeps `argv` from showing all that the command is run with.
+    fn check_words(&mut self, argv: &[Word]) {
+        let name = programs::name(argv);
+        // A followed word stays as written, so a script would not see the option in it.
+        let is_hidden = |word: &&Word| match &word.values {
+            Some(values) => {
+                word.unknown
+                    && !word.text.starts_with('-')
+                    && values.iter().any(|value| value.text.starts_with('-'))
+            }
+            None => true,
+        };
+        let program = argv.first().filter(|word| word.unknown || word.glob);
+        if let Some(word) =
+            program.or_else(|| argv.iter().find(is_hidden).filter(|_| !programs::takes_only_text(name)))
         {
-            let path = resolve(&self.folder.path, text);
-            self.line.mentions.push(if word.glob { Mention::Glob(path) } else { Mention::Argument(path) });
+            self.doubt_word(word);
+        }
+        if let Some(why) = programs::hides_words(argv) {
+            self.doubt(&format!("`{name}` {why}"));
         }
     }
 
@@ -339,6 +414,8 @@ impl Walker {
         self.note_code_from(program.substitutions.clone());
 
         let name = programs::name(argv);
+        self.check_words(argv);
+        self.note_builtin(name, arguments);
         self.stdout = match name {
             "tee" => self.stdin.text.clone(),
             "cat" if programs::operands(arguments).next().is_none() => self.stdin.text.clone(),
@@ -369,12 +446,15 @@ impl Walker {
     }
 
     fn enter(&mut self, folder: Option<&Word>) {
-        match folder.filter(|word| !word.unknown && !word.glob) {
-            Some(word) => {
-                self.folder.path = resolve(&self.folder.path, &word.text);
-                self.folder.certain |= word.text.starts_with('/');
+        match folder.and_then(|word| word.values.as_deref()) {
+            Some([Value { text, kind: kind @ (Kind::Text | Kind::Fresh) }]) => {
+                self.folder.path = resolve(&self.folder.path, text);
+                self.folder.certain = *kind == Kind::Text && (self.folder.certain || text.starts_with('/'));
             }
-            None => self.folder.certain = false,
+            _ => {
+                self.folder.certain = false;
+                self.doubt("the folder that it changes to is known only at run time");
+            }
         }
     }
 
@@ -387,6 +467,9 @@ impl Walker {
                 return self.nested(|walker| walker.run(argv));
             }
             Runs::File(file) => {
+                if !file.substitutions.is_empty() {
+                    self.doubt(PIPED_CODE);
+                }
                 self.note_code_from(file.substitutions.clone());
                 return Some(());
             }
@@ -398,6 +481,9 @@ impl Walker {
             }
             Runs::Stdin(language) => {
                 let input = mem::take(&mut self.stdin);
+                if input.text.is_none() && !input.from.is_empty() {
+                    self.doubt(PIPED_CODE);
+                }
                 self.note_code_from(input.from);
                 (language, input.text)
             }

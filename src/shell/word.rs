@@ -9,6 +9,7 @@ use brush_parser::word::{
 };
 
 use super::parse;
+use super::variables::{Kind, Value};
 use super::walk::Walker;
 
 const MAX_BRACE_WORDS: usize = 256;
@@ -19,13 +20,22 @@ pub struct Word {
     /// Part of `text` is an expansion left as written.
     pub unknown: bool,
     pub glob: bool,
+    /// All that it can be at run time, where that can be told.
+    pub values: Option<Vec<Value>>,
     /// The commands, by their place in the line, that run inside this word.
     pub substitutions: Range<usize>,
 }
 
 impl Word {
     pub fn literal(text: &str) -> Self {
-        Self { text: text.to_owned(), ..Self::default() }
+        Self { text: text.to_owned(), values: Some(Value::one(text, Kind::Text)), ..Self::default() }
+    }
+
+    /// The end of the word, such as an option's value.
+    pub fn ending(&self, text: &str) -> Self {
+        let values =
+            (!self.unknown).then(|| Value::one(text, if self.glob { Kind::Glob } else { Kind::Text }));
+        Self { text: text.to_owned(), values, ..self.clone() }
     }
 }
 
@@ -42,6 +52,7 @@ impl Walker {
             if let Some(sources) = expand_braces(&parts) {
                 return sources.iter().map(|source| self.word(source)).collect();
             }
+            return Some(vec![Word { values: None, ..self.word(source)? }]);
         }
         Some(vec![self.word(source)?])
     }
@@ -61,17 +72,24 @@ impl Walker {
 
     fn join(&mut self, source: &str, pieces: &[WordPieceWithSource], quoted: bool) -> Option<Word> {
         let first = self.line.commands.len();
-        let mut word = Word::default();
+        let mut word = Word::literal("");
         for piece in pieces {
             self.piece(source, piece, quoted, &mut word)?;
         }
         word.substitutions = first..self.line.commands.len();
         self.line.dynamic |= word.unknown || word.glob;
+        for value in word.values.iter_mut().flatten().filter(|_| word.glob) {
+            value.kind = value.kind.max(Kind::Glob);
+        }
+        // Patterns such as `@(a|b)` and `[[:alpha:]]` are not looked up.
+        word.values.take_if(|_| word.glob && (word.text.contains('(') || word.text.contains("[:")));
+        self.unknown_words += usize::from(word.unknown);
         Some(word)
     }
 
     fn piece(&mut self, source: &str, at: &WordPieceWithSource, quoted: bool, word: &mut Word) -> Option<()> {
         let written = source.get(at.start_index..at.end_index)?;
+        let mut followed = None;
         let value = match &at.piece {
             WordPiece::Text(text) => {
                 // The parser takes a substitution that it cannot close for plain text.
@@ -102,28 +120,60 @@ impl Walker {
                 indirect: false,
             }) => {
                 self.line.dynamic = true;
+                followed = self.values_of(name);
                 self.variable(name)
             }
             WordPiece::ParameterExpansion(_) | WordPiece::ArithmeticExpression(_) => {
                 // A default, index or operand may hold a substitution: `${a:-$(b)}`.
                 let inside = written.get(2..).unwrap_or_default();
                 self.nested(|walker| walker.expanding_text(inside))?;
+                let is_number = written.starts_with("$((") || matches!(written, "$?" | "$$" | "$!" | "$#");
+                followed = is_number.then(|| Value::one("0", Kind::Fresh));
                 None
             }
             WordPiece::CommandSubstitution(_) => {
                 let script = written.strip_prefix("$(")?.strip_suffix(')')?;
-                self.subshell(|walker| walker.script(script))?;
+                followed = self.substitution(script)?;
                 None
             }
             WordPiece::BackquotedCommandSubstitution(script) => {
-                self.subshell(|walker| walker.script(script))?;
+                followed = self.substitution(script)?;
                 None
             }
         };
+        let followed = followed.and_then(|values| if quoted { Some(values) } else { unquoted(values) });
+        let ends = value.as_deref().map(|text| Value::one(text, Kind::Text)).or(followed);
+        word.values = word.values.take().zip(ends).and_then(|(starts, ends)| Value::join(starts, &ends));
         word.unknown |= value.is_none();
         word.text.push_str(value.as_deref().unwrap_or(written));
         Some(())
     }
+
+    /// Walks the script of `$(…)`, and gives what it prints where that can be told.
+    #[expect(clippy::option_option, reason = "the outer one is every step's own")]
+    fn substitution(&mut self, script: &str) -> Option<Option<Vec<Value>>> {
+        let (first, unknown_before) = (self.line.commands.len(), self.unknown_words);
+        self.subshell(|walker| walker.script(script))?;
+        let [command] = &self.line.commands[first..] else { return Some(None) };
+        Some(match command[0].as_str() {
+            "mktemp" => Some(Value::one("/tmp/new", Kind::Fresh)),
+            "pwd" => self.variable("PWD").map(|folder| Value::one(&folder, Kind::Text)),
+            // `printf` is read only roughly.
+            "cat" | "echo" if self.unknown_words == unknown_before => {
+                self.stdout.as_ref().map(|text| Value::one(text.trim_end_matches('\n'), Kind::Text))
+            }
+            _ => None,
+        })
+    }
+}
+
+/// Outside quotes a value is taken for a glob, and split at blanks into words that are not followed.
+fn unquoted(values: Vec<Value>) -> Option<Vec<Value>> {
+    let read = |Value { text, kind }| {
+        let kind = if text.contains(['*', '?', '[']) { kind.max(Kind::Glob) } else { kind };
+        (!text.contains(char::is_whitespace)).then_some(Value { text, kind })
+    };
+    values.into_iter().map(read).collect()
 }
 
 /// `None` for a sequence such as `{1..9}` and for too many words: the argument then stays as written.

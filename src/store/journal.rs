@@ -1,5 +1,6 @@
 //! What happened, a line of JSON at a time: for `why`, and as the feed of changes.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::MetadataExt;
@@ -10,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::{Row, Shelf};
 use crate::event::{Run, Time};
 use crate::files;
+use crate::problem::Problem;
+use crate::stored::{self, Unreadable};
 
 /// A larger journal replaces the one before it.
 pub const MAX_BYTES: u64 = 2 << 20;
@@ -48,11 +51,17 @@ pub struct Trace {
     pub verdict: String,
     pub reason: Option<String>,
     pub scripts: Vec<Run>,
+    /// Why the call could not be read in full.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unsure: Option<String>,
+    /// The agent, and its tool or `tool.field` that Tenter does not know.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unknown: Option<(String, String)>,
 }
 
 impl Line {
     pub fn about(id: &str) -> Self {
-        Self { v: 1, time: Time::now(), id: id.to_owned(), ..Self::default() }
+        Self { v: stored::VERSION, time: Time::now(), id: id.to_owned(), ..Self::default() }
     }
 }
 
@@ -88,24 +97,37 @@ pub fn append(shelf: &Shelf, lines: &[Line]) -> io::Result<()> {
 }
 
 /// A write that a full disk cut short has the next line joined on, and that one is still good.
-fn parse(line: &str) -> Result<Line, Option<Box<Line>>> {
-    serde_json::from_str(line).map_err(|_| serde_json::from_str(&line[line.rfind("{\"v\":")?..]).ok())
+fn salvage(line: &str) -> Option<Line> {
+    stored::parse(line[line.rfind("{\"v\":")?..].as_bytes()).ok()
 }
 
-/// All lines, oldest first. Damaged ones are set aside, as a copy: others may be appending.
+/// What `agent` has called in `lines` that Tenter does not know.
+pub fn unknown_tools<'a>(lines: &'a [Line], agent: &str) -> Vec<&'a str> {
+    let met = lines.iter().filter_map(|line| line.event.as_ref()?.unknown.as_ref());
+    let names: BTreeSet<&str> = met.filter(|(by, _)| by == agent).map(|(_, name)| name.as_str()).collect();
+    names.into_iter().collect()
+}
+
+/// All lines, oldest first.
 pub fn read(shelf: &Shelf) -> Vec<Line> {
-    let (mut lines, mut damaged) = (Vec::new(), String::new());
+    read_and_count_newer(shelf).0
+}
+
+/// Also tells how many lines a newer Tenter wrote. Damaged ones are set aside, as a copy: others may be appending.
+pub fn read_and_count_newer(shelf: &Shelf) -> (Vec<Line>, usize) {
+    let (mut lines, mut newer, mut damaged) = (Vec::new(), 0, String::new());
     for path in paths(shelf) {
         let bytes = fs::read(path).unwrap_or_default();
         for text in String::from_utf8_lossy(&bytes).split_inclusive('\n').filter(|text| text.ends_with('\n'))
         {
-            lines.extend(parse(text).map_or_else(
-                |salvaged| {
+            match stored::parse(text.as_bytes()) {
+                Ok(line) => lines.push(line),
+                Err(Unreadable::Newer(_)) => newer += 1,
+                Err(Unreadable::Damaged(_)) => {
                     damaged.push_str(text);
-                    salvaged.map(|line| *line)
-                },
-                Some,
-            ));
+                    lines.extend(salvage(text));
+                }
+            }
         }
     }
     if !damaged.is_empty() {
@@ -118,7 +140,17 @@ pub fn read(shelf: &Shelf) -> Vec<Line> {
             let _ = copy.and_then(|()| files::write_atomic(&mark, digest.as_bytes()));
         }
     }
-    lines
+    (lines, newer)
+}
+
+/// What to tell the user of `count` lines that a newer Tenter wrote.
+pub fn newer_lines(count: usize) -> Option<Problem> {
+    (count > 0).then(|| {
+        Problem::new(
+            format!("a newer Tenter wrote {count} of the journal's lines, which are not shown"),
+            stored::UPDATE,
+        )
+    })
 }
 
 /// Reads the lines that are appended from now on, across rotations.
@@ -147,7 +179,7 @@ impl Tail {
         let text: Vec<u8> = self.partial.drain(..whole).collect();
         String::from_utf8_lossy(&text)
             .lines()
-            .filter_map(|line| parse(line).map_or_else(|salvaged| salvaged.map(|line| *line), Some))
+            .filter_map(|line| stored::parse(line.as_bytes()).ok().or_else(|| salvage(line)))
             .collect()
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::{ProcessId, Report, Source, State, Status, Time};
 use crate::session::Session;
-use crate::text;
+use crate::{stored, text};
 
 /// All that is known of one agent's session.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -77,15 +77,13 @@ impl Pane {
 }
 
 impl Record {
-    pub const VERSION: u32 = 1;
-
     /// A short id that is the same wherever it is worked out.
     pub fn id_of(kind: &str, key: &str) -> String {
         text::digest(format!("{kind}\0{key}").as_bytes(), 10)
     }
 
     pub fn new(id: &str, host: String) -> Self {
-        Self { v: Self::VERSION, id: id.to_owned(), host, ..Self::default() }
+        Self { v: stored::VERSION, id: id.to_owned(), host, ..Self::default() }
     }
 
     /// Notes a message from the agent.
@@ -147,6 +145,7 @@ impl Record {
             since: standing.since.to_string(),
             seen: !standing.unseen,
             guarded: self.guarded,
+            gates: None,
             source: standing.source,
         }
     }
@@ -168,6 +167,9 @@ pub struct Row {
     pub since: String,
     pub seen: bool,
     pub guarded: bool,
+    /// How many gates apply. It is counted where the row is shown, and null from a host that does not count.
+    #[serde(default)]
+    pub gates: Option<usize>,
     pub source: Source,
 }
 

@@ -6,16 +6,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Record, Slot, select, slot};
+use super::{Record, Row, Slot, select, slot};
 use crate::config::Env;
-use crate::files;
 use crate::problem::Problem;
+use crate::{files, stored};
 
 /// How many sessions are remembered, in each of the folders that hold them.
 const MAX_SESSIONS: usize = 1000;
 const MAX_DAMAGED: usize = 20;
 /// Tidying reads every folder, so it is done this often at most.
 const TIDY_EVERY: Duration = Duration::from_hours(1);
+
+fn is_newer(path: &Path) -> bool {
+    fs::read(path).is_ok_and(|bytes| stored::check(&bytes).is_err())
+}
 
 #[derive(Debug, Clone)]
 pub struct Shelf {
@@ -81,8 +85,24 @@ impl Shelf {
 
     /// The sessions that ended longer ago.
     pub fn past(&self) -> Vec<Record> {
-        let read = |id| slot::parse(&fs::read(self.root.join(format!("past/{id}.json"))).ok()?);
-        self.ids("past").filter_map(read).collect()
+        self.ids("past").filter_map(|id| self.past_record(&id)).collect()
+    }
+
+    pub fn past_record(&self, id: &str) -> Option<Record> {
+        slot::parse(&fs::read(self.root.join(format!("past/{id}.json"))).ok()?)
+    }
+
+    /// The records that a newer Tenter wrote, which this one neither shows nor changes. Those of `rows` need no look.
+    pub fn newer_besides(&self, rows: &[Row]) -> Option<Problem> {
+        let unshown = self.ids("records").filter(|id| rows.iter().all(|row| row.id != *id));
+        let newer: Vec<PathBuf> =
+            unshown.map(|id| self.record_path(&id)).filter(|path| is_newer(path)).collect();
+        let more = if newer.len() > 1 { format!(" and {} more", newer.len() - 1) } else { String::new() };
+        let cause = format!(
+            "a newer Tenter wrote {}{more}; such a session is left alone, and not shown",
+            newer.first()?.display()
+        );
+        Some(Problem::new(cause, stored::UPDATE))
     }
 
     /// Moves a record to the past, if `is_due` still holds under its lock.
@@ -143,7 +163,7 @@ impl Shelf {
         for folder in ["records", "past"] {
             let all = files::newest_first(&self.root.join(folder));
             let records = all.iter().filter(|(_, path)| path.extension() == Some(OsStr::new("json")));
-            for (_, path) in records.skip(MAX_SESSIONS) {
+            for (_, path) in records.skip(MAX_SESSIONS).filter(|(_, path)| !is_newer(path)) {
                 for ending in ["json", "spare", "lock"] {
                     let _ = fs::remove_file(path.with_extension(ending));
                 }

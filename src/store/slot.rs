@@ -9,6 +9,7 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use super::journal::{self, Line};
 use super::{Record, Row, Shelf};
 use crate::files;
+use crate::stored::{self, Unreadable};
 
 /// A record is written to its spare file, and the two then swap names. That is atomic, spares the
 /// flush that ext4 adds to a plain rename, and leaves the version before to recover from.
@@ -22,7 +23,7 @@ pub struct Slot<'a> {
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Option<Record> {
-    serde_json::from_slice(bytes).ok()
+    stored::parse(bytes).ok()
 }
 
 impl<'a> Slot<'a> {
@@ -35,7 +36,13 @@ impl<'a> Slot<'a> {
     pub fn load(&mut self) -> io::Result<Option<Record>> {
         self.loaded = files::if_present(fs::read(&self.path))?;
         let Some(bytes) = &self.loaded else { return Ok(None) };
-        let Some(record) = parse(bytes) else { return self.recover() };
+        let record: Record = match stored::parse(bytes) {
+            Ok(record) => record,
+            Err(Unreadable::Damaged(_)) => return self.recover(),
+            Err(newer) => {
+                return Err(io::Error::other(format!("records/{}.json is left alone: {newer}", self.id)));
+            }
+        };
         self.shown = Some(record.row());
         Ok(Some(record))
     }

@@ -1,6 +1,7 @@
 //! Which version of a project's tree may run. Approvals are kept in the state folder.
 
 mod snapshot;
+mod working_copy;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -10,13 +11,17 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use snapshot::{Snapshot, is_leftover};
+pub use working_copy::{Seen, remove_copies};
 
 use crate::config::Env;
 use crate::problem::Problem;
+use crate::stored::{self, Unreadable};
 use crate::{files, text};
 
 /// Beyond this, the oldest approved versions are forgotten.
 const MAX_VERSIONS: usize = 200;
+/// The version of a tree without files.
+const EMPTY: &str = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "mode", rename_all = "lowercase")]
@@ -67,8 +72,31 @@ impl Trust {
         else {
             return Ok(None);
         };
-        let stored: Stored = serde_json::from_slice(&bytes).map_err(|error| unreadable(error.to_string()))?;
-        Ok(Some(stored.approval))
+        match stored::parse::<Stored>(&bytes) {
+            Ok(stored) => Ok(Some(stored.approval)),
+            Err(newer @ Unreadable::Newer(_)) => Err(self.is_newer(&newer)),
+            Err(damage) => Err(unreadable(damage.to_string())),
+        }
+    }
+
+    fn is_newer(&self, newer: &Unreadable) -> Problem {
+        Problem::new(format!("cannot use the approval {}: {newer}", self.file().display()), stored::UPDATE)
+    }
+
+    /// Fails for an approval that a newer Tenter wrote. A damaged one may be replaced.
+    pub fn check_version(&self) -> Result<(), Problem> {
+        stored::check(&fs::read(self.file()).unwrap_or_default()).map_err(|newer| self.is_newer(&newer))
+    }
+
+    /// The copy of the last approved version.
+    pub fn last_copy(&self, versions: &[String]) -> Option<PathBuf> {
+        // The first release stored no copy of an empty tree, which was then most often approved by mistake.
+        let is_lost = |version: &&String| **version == EMPTY && !self.copy(version).is_dir();
+        versions
+            .iter()
+            .rfind(|version| !is_lost(version))
+            .or(versions.last())
+            .map(|version| self.copy(version))
     }
 
     /// Where the copy of an approved version is kept.
@@ -86,13 +114,13 @@ impl Trust {
         let _lock = self.lock()?;
         let version = snapshot.version();
         let copy = self.copy(&version);
-        if Snapshot::read(&copy).ok().is_none_or(|stored| stored.version() != version) {
+        if !copy.is_dir() || Snapshot::read(&copy).ok().is_none_or(|stored| stored.version() != version) {
             let fresh = tempfile::Builder::new()
                 .prefix("new-")
                 .permissions(fs::Permissions::from_mode(0o700))
                 .tempdir_in(&self.folder)?;
             snapshot
-                .write(fresh.path())
+                .write(fresh.path(), true)
                 .with_context(|| format!("cannot store a copy in {}", self.folder.display()))?;
             files::if_present(fs::remove_dir_all(&copy))?;
             fs::rename(fresh.keep(), &copy)?;
@@ -117,18 +145,21 @@ impl Trust {
 
     /// Returns whether there was anything to forget.
     pub fn forget(&self) -> Result<bool> {
+        self.check_version()?;
         let known = files::if_present(fs::remove_file(self.file()))?.is_some();
         files::if_present(fs::remove_dir_all(&self.folder))?;
         Ok(known)
     }
 
     fn lock(&self) -> Result<fs::File> {
+        self.check_version()?;
         files::lock(&self.folder.join("lock"))
             .with_context(|| format!("cannot write to {}", self.folder.display()))
     }
 
     fn store(&self, approval: Approval) -> Result<()> {
-        let stored = Stored { v: 1, tree: self.identity.to_string_lossy().into_owned(), approval };
+        let stored =
+            Stored { v: stored::VERSION, tree: self.identity.to_string_lossy().into_owned(), approval };
         files::write_atomic(&self.file(), &serde_json::to_vec(&stored)?)
             .with_context(|| format!("cannot write {}", self.file().display()))
     }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
-use std::fs::{self, OpenOptions};
+use std::fs::{self, Metadata, OpenOptions};
 use std::io::{self, Write as _};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
@@ -33,38 +33,59 @@ struct Content {
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Snapshot(BTreeMap<PathBuf, Content>);
 
+/// Shows `visit` each file of a version, by its path in the tree.
+fn walk(tree: &Path, mut visit: impl FnMut(&Path, &Metadata) -> io::Result<()>) -> io::Result<()> {
+    let (mut bytes_left, mut entries_left) = (MAX_BYTES, MAX_ENTRIES);
+    let too_big =
+        || io::Error::other(format!("it holds over {} MiB or {MAX_ENTRIES} files", MAX_BYTES >> 20));
+    let mut folders = vec![PathBuf::new()];
+    while let Some(folder) = folders.pop() {
+        for entry in files::if_present(fs::read_dir(tree.join(&folder)))?.into_iter().flatten() {
+            let entry = entry?;
+            let path = folder.join(entry.file_name());
+            entries_left = entries_left.checked_sub(1).ok_or_else(too_big)?;
+            // A folder such as `audit.log` may be an event's.
+            if path == Path::new("logs")
+                || (is_leftover(&entry.file_name().to_string_lossy()) && !entry.path().is_dir())
+            {
+                continue;
+            }
+            let named = |error: io::Error| io::Error::other(format!("{}: {error}", path.display()));
+            let metadata = fs::metadata(entry.path()).map_err(named)?;
+            if metadata.is_dir() {
+                folders.push(path);
+                continue;
+            }
+            bytes_left = bytes_left.checked_sub(metadata.len()).ok_or_else(too_big)?;
+            visit(&path, &metadata).map_err(named)?;
+        }
+    }
+    Ok(())
+}
+
+/// Differs once any file of the tree was added, removed or touched. No program can set a change time back.
+pub(super) fn stamp(tree: &Path) -> io::Result<u64> {
+    let mut stamp = 0;
+    walk(tree, |path, file| {
+        stamp ^=
+            text::fingerprint(&(path, file.ino(), file.len(), file.mode(), file.ctime(), file.ctime_nsec()));
+        Ok(())
+    })?;
+    Ok(stamp)
+}
+
 impl Snapshot {
     /// A tree that does not exist is empty.
     pub fn read(tree: &Path) -> io::Result<Self> {
         let mut snapshot = Self::default();
-        let (mut bytes_left, mut entries_left) = (MAX_BYTES, MAX_ENTRIES);
-        let too_big =
-            || io::Error::other(format!("it holds over {} MiB or {MAX_ENTRIES} files", MAX_BYTES >> 20));
-        let mut folders = vec![PathBuf::new()];
-        while let Some(folder) = folders.pop() {
-            for entry in files::if_present(fs::read_dir(tree.join(&folder)))?.into_iter().flatten() {
-                let entry = entry?;
-                let path = folder.join(entry.file_name());
-                entries_left = entries_left.checked_sub(1).ok_or_else(too_big)?;
-                // A folder such as `audit.log` may be an event's.
-                if path == Path::new("logs")
-                    || (is_leftover(&entry.file_name().to_string_lossy()) && !entry.path().is_dir())
-                {
-                    continue;
-                }
-                let named = |error: io::Error| io::Error::other(format!("{}: {error}", path.display()));
-                let metadata = fs::metadata(entry.path()).map_err(named)?;
-                if metadata.is_dir() {
-                    folders.push(path);
-                    continue;
-                }
-                bytes_left = bytes_left.checked_sub(metadata.len()).ok_or_else(too_big)?;
-                let bytes = files::read_regular(&entry.path(), MAX_BYTES).map_err(named)?;
-                snapshot
-                    .0
-                    .insert(path, Content { bytes, executable: metadata.permissions().mode() & 0o100 != 0 });
-            }
-        }
+        walk(tree, |path, file| {
+            snapshot.insert(
+                path,
+                files::read_regular(&tree.join(path), MAX_BYTES)?,
+                file.mode() & 0o100 != 0,
+            );
+            Ok(())
+        })?;
         Ok(snapshot)
     }
 
@@ -95,14 +116,18 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn write(&self, folder: &Path) -> io::Result<()> {
+    /// A copy that is not to `last` is checked before each use, so it needs no flush. It is read-only,
+    /// since an edit to it would be lost.
+    pub(super) fn write(&self, folder: &Path, lasts: bool) -> io::Result<()> {
         for (path, content) in &self.0 {
             let path = folder.join(path);
             files::private_dir(path.parent().unwrap_or(folder))?;
-            let mode = if content.executable { 0o700 } else { 0o600 };
+            let mode = if content.executable { 0o500 } else { 0o400 } | if lasts { 0o200 } else { 0 };
             let mut file = OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
             file.write_all(&content.bytes)?;
-            file.sync_all()?;
+            if lasts {
+                file.sync_all()?;
+            }
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod commands;
 mod connecting;
 mod demo;
 mod engine;
+mod gaps;
 mod import;
 mod inside;
 mod layout;

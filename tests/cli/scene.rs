@@ -113,7 +113,7 @@ impl Sandbox {
     /// Claude's answer to any bytes.
     #[track_caller]
     pub fn answer_to_bytes(&self, bytes: impl Into<Vec<u8>>) -> Answer {
-        self.tenter_with(&["hook", "claude"]).stdin(bytes).run().answer()
+        self.answer_of(self.tenter_with(&["hook", "claude"]).stdin(bytes))
     }
 
     /// Every file and folder below `folder`, with each file's checksum.
@@ -136,10 +136,10 @@ impl Sandbox {
 }
 
 impl Output {
-    /// The answer that a `tenter hook` printed.
+    /// The answer that a `tenter hook` printed, without its events.
     #[track_caller]
     pub fn answer(self) -> Answer {
         let output = self.ok();
-        Answer(if output.stdout.is_empty() { json!({}) } else { output.json() })
+        Answer(if output.stdout.is_empty() { json!({}) } else { output.json() }, Vec::new())
     }
 }

@@ -181,6 +181,7 @@ impl Site<'_> {
             let index = changes.iter().position(|change| change.path == entry.path).unwrap_or(changes.len());
             if index == changes.len() {
                 let before = entry.read()?;
+                Receipt::check_version(self, &entry.path)?;
                 // A receipt outlives its entry if the user removes that by hand.
                 let is_stale = || {
                     connects

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Site;
 use crate::config::Env;
 use crate::config_edit::Leftovers;
-use crate::{files, text};
+use crate::problem::Problem;
+use crate::{files, stored, text};
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,16 +35,32 @@ fn path(env: &Env, agent: &str, file: &Path) -> Result<PathBuf> {
 }
 
 fn read(path: &Path) -> Option<Receipt> {
-    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+    stored::parse(&std::fs::read(path).ok()?).ok()
 }
 
 impl Receipt {
     pub fn new(site: &Site, file: &Path) -> Self {
-        Self { v: 1, agent: site.agent.name.to_owned(), file: file.to_owned(), ..Self::default() }
+        Self {
+            v: stored::VERSION,
+            agent: site.agent.name.to_owned(),
+            file: file.to_owned(),
+            ..Self::default()
+        }
     }
 
     pub fn load(site: &Site, file: &Path) -> Option<Self> {
         read(&path(site.env, site.agent.name, file).ok()?)
+    }
+
+    /// A file that a newer Tenter connected is for that one to change.
+    pub fn check_version(site: &Site, file: &Path) -> Result<(), Problem> {
+        let Ok(path) = path(site.env, site.agent.name, file) else { return Ok(()) };
+        stored::check(&std::fs::read(&path).unwrap_or_default()).map_err(|newer| {
+            Problem::new(
+                format!("cannot use {}, the receipt for {}: {newer}", path.display(), file.display()),
+                stored::UPDATE,
+            )
+        })
     }
 
     pub fn all(env: &Env) -> Vec<Self> {

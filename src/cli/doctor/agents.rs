@@ -8,15 +8,24 @@ use serde_json::json;
 use super::Check;
 use crate::agents::{self, Agent, Site};
 use crate::config::{Env, Repository};
+use crate::files;
 use crate::problem::Problem;
+use crate::store::Shelf;
+use crate::store::journal::{self, Line};
 
 pub fn check(env: &Env) -> Result<Vec<Check>> {
     let (binary, cwd) = (env.binary()?, env.cwd().unwrap_or_else(|_| "/".into()));
+    let lines = Shelf::open(env).map(|shelf| journal::read(&shelf)).unwrap_or_default();
     // Some agents take seconds to tell their version.
     let mut checks: Vec<Check> = std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            agents::ALL.iter().map(|agent| scope.spawn(|| check_agent(env, agent, &binary, &cwd))).collect();
-        threads.into_iter().filter_map(|thread| thread.join().ok()).collect()
+        let threads: Vec<_> = agents::ALL
+            .iter()
+            .map(|agent| scope.spawn(|| check_agent(env, agent, &binary, &cwd, &lines)))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     });
     // Leaving one agent out is a choice. With none connected, no hook runs anywhere.
     if checks.iter().all(|check| check.facts["connected"] == false) {
@@ -29,13 +38,17 @@ pub fn check(env: &Env) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path) -> Check {
+fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path, lines: &[Line]) -> Check {
     let mut check = Check::new(agent.title, "");
     let root = Repository::root_of(cwd);
     let sites = [None, Some(root.as_path())].map(|project| Site::new(env, agent, binary, project));
     let (installed, version) = (agent.is_installed(env), sites[0].version());
     let (mut connected, mut active) = (false, false);
-    for site in &sites {
+    // In the home folder, a project's files are the user's own.
+    let first_file = |site: &Site| Some(files::resolve(&(agent.entries)(site).ok()?.first()?.path));
+    let distinct =
+        if first_file(&sites[0]).is_some_and(|file| Some(file) == first_file(&sites[1])) { 1 } else { 2 };
+    for site in &sites[..distinct] {
         match examine(site, cwd) {
             Ok(Some((obstacles, note))) => {
                 (connected, active) = (true, active || obstacles.is_empty());
@@ -58,6 +71,9 @@ fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path) -> C
             "update it, then run `tenter connect` again",
         ));
     }
+    check.notes.extend(version.and_then(|version| agent.newer_than_tested(version)));
+    let unknown = journal::unknown_tools(lines, agent.name);
+    check.notes.extend(agent.unknown_tools(&unknown));
     let found = match version {
         Some(version) if version == agent.tested => format!("{version} (as tested)"),
         Some(version) => format!("{version} (tested: {})", agent.tested),
@@ -78,6 +94,7 @@ fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path) -> C
         ("tested", json!(agent.tested.to_string())),
         ("connected", json!(connected)),
         ("active", json!(active)),
+        ("unknown_tools", json!(unknown)),
     ];
     check.facts.extend(facts.map(|(name, fact)| (name.to_owned(), fact)));
     check

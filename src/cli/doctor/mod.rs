@@ -7,14 +7,15 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::out::{self, BAD, BOLD, GOOD, PLAIN, WARN, paint};
+use super::out::{self, BAD, BOLD, GOOD, PLAIN, paint};
 use super::project;
+use super::survey::{self, Survey};
 use crate::config::Env;
 use crate::problem::Problem;
 
 /// Check that hooks really run: the agents, the scripts and Tenter's own state
 ///
-/// Every finding comes with its mend. The exit code is 1 if there is a problem; notes do not count.
+/// Every problem comes with its mend. The exit code is 1 if there is a problem; notes do not count.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter doctor")]
 pub struct Args {
@@ -67,25 +68,28 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         for (line, check) in out::columns(&checks.iter().map(row).collect::<Vec<_>>()).iter().zip(checks) {
             say!("  {line}");
             check.problems.iter().for_each(|problem| out::finding("    ", BAD, problem));
-            check.notes.iter().for_each(|note| out::finding("    ", WARN, note));
+            check.notes.iter().for_each(|note| out::note("    ", note));
         }
         say!();
     }
-    say!(
-        "{}",
-        if problems == 0 {
-            paint(GOOD, "No problems.")
-        } else {
-            paint(BAD, format!("{}.", out::count(problems, "problem")))
-        }
-    );
+    let notes: usize = sections.iter().flat_map(|(_, checks)| checks).map(|check| check.notes.len()).sum();
+    let verdict = match (problems, notes) {
+        (0, 0) => paint(GOOD, "No problems."),
+        (0, _) => paint(GOOD, format!("No problems, and {}.", out::count(notes, "note"))),
+        _ => paint(BAD, format!("{}.", out::count(problems, "problem"))),
+    };
+    say!("{verdict}");
     Ok(super::exit_code(problems == 0))
 }
 
 fn trees(env: &Env) -> Vec<Check> {
-    let trees = match super::survey::trees(env) {
+    let trees = match survey::trees(env) {
         Ok(trees) if trees.is_empty() => {
-            return vec![Check::new("none here", "`tenter init` makes a folder for them")];
+            let problems = survey::homeless(env).into_iter().collect();
+            return vec![Check {
+                problems,
+                ..Check::new("none here", "`tenter init` makes a folder for them")
+            }];
         }
         Ok(trees) => trees,
         Err(error) => {
@@ -95,13 +99,13 @@ fn trees(env: &Env) -> Vec<Check> {
             }];
         }
     };
-    let check = |(tree, items): (crate::hooks::Tree, Vec<crate::hooks::inventory::Item>)| {
+    let check = |Survey { tree, problems, items }| {
         let on = items.iter().filter(|item| item.enabled).count();
         let mut check = Check::new(
             project::shown(env, &tree.dir),
             format!("{}, {}", tree.access().word(), out::count(on, "script")),
         );
-        check.problems.extend(tree.obstacle(env));
+        check.problems = problems;
         for item in items {
             let named = |problem: &Problem| {
                 Problem::new(format!("{}: {}", item.script.label(), problem.cause), &problem.mend)

@@ -50,7 +50,8 @@ fn state(env: &Env, shelf: &Shelf) -> Check {
             .push(Problem::new("other users can open the state folder", format!("run `chmod 700 {name}`")));
     }
     // Reading is what finds damage and sets it aside.
-    let (_, lines) = (shelf.current(), journal::read(shelf));
+    let (_, (lines, newer)) = (shelf.current(), journal::read_and_count_newer(shelf));
+    check.notes.extend(shelf.newer_besides(&[]).into_iter().chain(journal::newer_lines(newer)));
     if let Some(first) = shelf.damaged().first() {
         let folder = env.pretty(first.parent().unwrap_or(first));
         let cause = format!(

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::config::Env;
 use crate::event::{ShellFacts, Tool, ToolKind};
+use crate::files;
 use crate::shell::{self, Mention};
 use paths::Paths;
 
@@ -36,7 +37,7 @@ pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Option<Tool> {
 fn read_line(env: &Env, tool: &mut Tool, cwd: &Path, paths: &mut Paths) {
     let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
     let command = tool.command.as_deref().unwrap_or_default();
-    let Some(line) = shell::read(command, folder, env.home().ok()) else {
+    let Some(line) = shell::read(command, folder, env.home().ok(), env.var("TMPDIR").as_deref()) else {
         return tool.doubt("the line does not parse, or is too long or too deeply nested to be read");
     };
     let mut distinct = HashSet::new();
@@ -45,10 +46,20 @@ fn read_line(env: &Env, tool: &mut Tool, cwd: &Path, paths: &mut Paths) {
             Mention::Redirect(path) => paths.name(path),
             Mention::Argument(path) => paths.name_if_it_exists(path),
             Mention::Glob(pattern) => paths.expand(pattern),
+            Mention::Climbing(path) => {
+                let by_text = files::resolve(&files::normalise(path));
+                path.canonicalize()
+                    .into_iter()
+                    .filter(|real| *real != by_text)
+                    .for_each(|real| paths.name(&real));
+            }
         }
     }
     if distinct.len() > MAX_ARGUMENTS || !paths.named_ones_fit() {
         return tool.doubt("the line names too many files for a script to be given");
+    }
+    if let Some(why) = &line.unsure {
+        tool.doubt(why);
     }
     let text = |path: PathBuf| path.to_string_lossy().into_owned();
     tool.commands = Some(line.commands);

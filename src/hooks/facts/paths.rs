@@ -159,7 +159,7 @@ impl Paths {
 
     fn count_entry(&mut self) -> bool {
         if self.entries_left == 0 {
-            self.note_gap(format!("its list of paths was cut after a look at {MAX_ENTRIES} files"));
+            self.note_gap(format!("only {MAX_ENTRIES} files are looked at"));
             return false;
         }
         self.entries_left -= 1;
@@ -184,11 +184,12 @@ impl Paths {
         });
         let kept = (self.given + fitting.count()).min(tool.paths.len());
         tool.cut_paths = tool.paths.split_off(kept);
-        if let Some(gap) = &self.gap {
-            tool.doubt(gap);
-            tool.has_unseen_paths = true;
-        } else if !tool.cut_paths.is_empty() {
-            tool.doubt(&format!("its list of paths was cut: {} more did not fit", tool.cut_paths.len()));
+        tool.has_unseen_paths = self.gap.is_some();
+        let cut = (!tool.cut_paths.is_empty()).then(|| format!("{} more did not fit", tool.cut_paths.len()));
+        if let Some(why) = self.gap.or(cut) {
+            // Scripts may look for these first words, so they go before any other reason.
+            tool.unsure = None;
+            tool.doubt(&format!("its list of paths was cut: {why}"));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::inside;
 use crate::scene::{assert_has, note, refuse};
@@ -17,17 +17,32 @@ fn recordings(agent: Agent) -> Vec<String> {
     names
 }
 
+/// A plugin's recordings are of the agent's own events, which only the plugin reads.
 #[test]
-fn no_recorded_message_of_any_agent_does_harm() {
+fn each_recorded_message_fires_its_events_and_does_no_harm() {
+    let mut fired = Vec::new();
     for agent in Agent::ALL {
         let (sandbox, names) = (Sandbox::new(), recordings(agent));
         assert!(names.len() > 30);
         for name in names {
-            let output = sandbox.hook(agent.name(), &sandbox.payload(agent.name(), &name)).ok();
+            let mut message = sandbox.payload(agent.name(), &name);
+            // A session of its own, so that no message changes what the next one means.
+            for field in ["session_id", "thread-id"] {
+                message.get_mut(field).into_iter().for_each(|id| *id = name.as_str().into());
+            }
+            let start = sandbox.read(sandbox.state("journal/now.jsonl")).len() as u64;
+            let output = sandbox.hook(agent.name(), &message).ok();
             assert!(output.stdout.is_empty() && output.stderr.is_empty(), "{agent} {name}: {output}");
+            let describe = |event: &Value| {
+                let doubt = event["unsure"].as_str().map(|why| format!(" ({why})")).unwrap_or_default();
+                event["name"].as_str().unwrap().to_owned() + &doubt
+            };
+            let events: Vec<String> = sandbox.events_since(start).iter().map(describe).collect();
+            fired.extend((!events.is_empty()).then(|| format!("{agent} {name}: {}", events.join(", "))));
         }
         assert!(!sandbox.state("damaged").exists());
     }
+    insta::assert_snapshot!("fired", fired.join("\n"));
 }
 
 #[test]
@@ -60,21 +75,28 @@ fn unknown_events_and_fields_and_fields_of_another_type_are_passed_over() {
             sandbox.answer_to(agent, &message).assert_blocks("no");
         }
         message["hook_event_name"] = "FromTheFuture".into();
-        sandbox.answer_to(agent, &message).assert_silent();
+        sandbox.answer_to(agent, &message).assert_passed_over();
     }
 }
 
 #[test]
-fn another_agent_that_runs_claudes_hooks_makes_no_session() {
+fn only_a_message_that_is_clearly_another_agents_is_passed_over_and_why_says_so() {
     let sandbox = Sandbox::new();
     sandbox.user_hook("tool_use/sync-a.sh", &refuse("no"));
-    for foreign in [
-        json!({"hook_event_name": "PreToolUse", "conversation_id": "c", "cursor_version": "1", "tool_name": "Bash"}),
-        json!({"hookEventName": "PreToolUse", "sessionId": "s", "toolName": "Bash"}),
+    for (foreign, agent) in [
+        (json!({"hook_event_name": "PreToolUse", "conversation_id": "c", "cursor_version": "1"}), "Cursor"),
+        (json!({"hook_event_name": "PreToolUse", "hookEventName": "pre_tool_use", "sessionId": "s"}), "Grok"),
     ] {
-        sandbox.answer_to("claude", &foreign).assert_silent();
+        sandbox.answer_to("claude", &foreign).assert_passed_over();
+        sandbox.tenter(&["why"]).ok().saying(&[&format!("a message from {agent}"), "no gate ran"]);
     }
-    assert!(!sandbox.state("").exists());
+    assert!(!sandbox.state("records").exists());
+
+    for field in ["conversation_id", "cursor_version", "sessionId", "hookEventName", "toolName"] {
+        let call = json!({field: "x", "tool_name": "Bash", "tool_input": {"command": "ls"}});
+        sandbox.claude_sends("PreToolUse", call).assert_blocks("no");
+    }
+    sandbox.tenter(&["why"]).ok().saying(&["blocked", "a message from Grok"]);
 }
 
 #[test]
@@ -92,6 +114,7 @@ fn a_message_that_names_no_event_gets_a_complaint_and_exit_0() {
             assert_eq!(output.stdout, "");
         }
     }
+    sandbox.tenter(&["why"]).ok().saying(&["not valid JSON", "it names no event, so no gate ran"]);
     sandbox.tenter(&["hook", "cladue"]).ok().saying(&["did you mean `claude`"]);
     sandbox.tenter(&["hook"]).ok().saying(&["unknown agent"]);
 }

@@ -134,7 +134,7 @@ fn context_reaches_the_model_after_a_compaction() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("compact/sync-a.sh", "tenter reply --context \"after $(tenter get trigger)\"");
     sandbox.at_start();
-    sandbox.claude_sends("PreCompact", json!({"trigger": "manual"})).assert_silent();
+    sandbox.claude_sends("PreCompact", json!({"trigger": "manual"})).assert_passed_over();
     assert_eq!(sandbox.claude_sends("SessionStart", json!({"source": "compact"})).context(), "after manual");
     assert_eq!(sandbox.event_names(), ["session_start", "compact"]);
 }

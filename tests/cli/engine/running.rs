@@ -175,7 +175,7 @@ fn no_lock_is_held_while_a_gate_runs() {
     assert_eq!(sandbox.event_names(), ["tool_use"]);
 
     sandbox.write(sandbox.home.join("go"), "");
-    slow.wait().answer().assert_silent();
+    assert_eq!(slow.wait().answer().0, serde_json::json!({}));
 }
 
 #[test]

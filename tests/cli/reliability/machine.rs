@@ -10,7 +10,10 @@ fn guarded() -> Sandbox {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook(
         "tool_use/shell/sync-a.sh",
-        &format!("[ $(tenter get tool.command) = ls ] || {{ {}; }}", refuse("no")),
+        &format!(
+            "[ $(tenter get tool.command) = ls ] || {{ {}; }}; tenter reply --context judged",
+            refuse("no")
+        ),
     );
     sandbox
 }
@@ -18,13 +21,15 @@ fn guarded() -> Sandbox {
 #[track_caller]
 fn assert_gated_and_usable(sandbox: &Sandbox) {
     sandbox.before_command("rm").assert_blocks("sync-a.sh: no");
+    // No journal can show here that the gate was asked, so it says so itself.
+    assert_eq!(sandbox.before_command("ls").context(), "judged");
     for answer in [sandbox.at_start(), sandbox.at_prompt(), sandbox.before_command("ls"), sandbox.at_stop()] {
-        assert_eq!(answer.decision(), "pass", "{}", answer.0);
+        assert!(matches!(answer.decision(), "pass" | "unjudged"), "{}", answer.0);
     }
 }
 
 /// Gives every later command mounts and a host name of the sandbox's own, set up by `code`.
-fn isolate(sandbox: &mut Sandbox, code: &str) -> Running {
+pub fn isolate(sandbox: &mut Sandbox, code: &str) -> Running {
     let hold = format!("{code}; echo ready; exec sleep 86400");
     let mut holder = sandbox.command("unshare").args(["-rmu", "sh", "-ec", &hold]).spawn();
     wait_for("the namespace", || !holder.stdout().is_empty() || holder.child.try_wait().unwrap().is_some());
@@ -67,6 +72,22 @@ fn a_full_disk() {
 }
 
 #[test]
+fn on_a_full_disk_a_cd_escapes_no_gate_in_silence() {
+    let mut sandbox = guarded();
+    let _disk = isolate(&mut sandbox, &format!("{SMALL_DISK}; {FILL}"));
+    sandbox.at_start();
+    let elsewhere = json!({"cwd": sandbox.root, "tool_name": "Bash", "tool_input": {"command": "rm"}});
+
+    assert_has(
+        sandbox.claude_sends("PreToolUse", elsewhere.clone()).notice(),
+        &["may miss that project's gates"],
+    );
+
+    sandbox.set_env("CLAUDE_PROJECT_DIR", sandbox.project.clone());
+    sandbox.claude_sends("PreToolUse", elsewhere).assert_blocks("sync-a.sh: no");
+}
+
+#[test]
 fn a_read_only_home() {
     let mut sandbox = guarded();
     sandbox.project_hook("agent_complete/sync-b.sh", &format!("[ $2 = s1 ] || {{ {}; }}", refuse("red")));
@@ -92,7 +113,7 @@ fn a_missing_home_is_not_made_anew_as_that_would_forget_every_approval() {
             sandbox.before_file_tool("Read", "a"),
             sandbox.at_stop(),
         ] {
-            assert_eq!(answer.decision(), "pass");
+            assert_eq!(answer.decision(), "unjudged");
         }
         sandbox.before_command("rm").assert_blocks(cause);
         sandbox.tenter(&["doctor"]).exits(1).saying(&[cause]);

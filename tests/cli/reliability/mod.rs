@@ -4,5 +4,5 @@
 mod bounds;
 mod crashes;
 mod crowd;
-mod machine;
+pub mod machine;
 mod strangers;

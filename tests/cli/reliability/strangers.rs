@@ -16,7 +16,7 @@ fn visit(sandbox: &Sandbox) {
     );
     for command in commands.split(',') {
         let output = sandbox.tenter(&command.split(' ').collect::<Vec<_>>());
-        assert!(output.code < 3 && !output.says("\x1b"), "{command}: {output}");
+        assert!((0..3).contains(&output.code) && !output.says("\x1b"), "{command}: {output}");
         if command.starts_with("emit") {
             sandbox.before_command("ls");
         }

@@ -1,0 +1,117 @@
+//! What gates said of the calls in flight, until the agent asks for their approval.
+//!
+//! That request may carry no id. So an approval is given only to the very call that earned it, and
+//! an ask holds for any call that could be the one.
+
+use serde::{Deserialize, Serialize};
+
+use super::mailbox::push_bounded;
+use crate::event::Tool;
+use crate::text::fingerprint;
+
+/// Forgetting an approval only brings up the agent's dialog.
+const MAX_ALLOWED: usize = 64;
+const MAX_ASKED: usize = 1000;
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Calls {
+    calls: Vec<Call>,
+    /// The ids of the shell calls that no gate had a word on, with what they look like.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    plain: Vec<(String, u64)>,
+    /// More were asked about than are kept, so any call may be one of them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    lost_asks: bool,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Call {
+    id: Option<String>,
+    /// The same for calls that look alike, such as two writes to one file.
+    key: u64,
+    /// Tells those apart: by who makes the call, and with what.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exact: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subagent: Option<String>,
+    /// A gate asked for the user's word; otherwise one allowed the call.
+    asked: bool,
+}
+
+/// A request for a shell call's approval can have more arguments than the call had.
+fn exact(tool: &Tool, subagent: Option<&str>) -> u64 {
+    let what = tool.command.as_deref().or(tool.input.as_deref().map(|input| input.get()));
+    fingerprint(&(subagent, tool.kind, tool.key(), what))
+}
+
+impl Call {
+    /// By id if both have one, else by `likeness`.
+    fn is(&self, tool: &Tool, likeness: bool) -> bool {
+        if self.id.is_some() && tool.id.is_some() { self.id == tool.id } else { likeness }
+    }
+}
+
+impl Calls {
+    /// An earlier approval of the same thing is void, since the two requests may look the same.
+    pub fn begin(&mut self, tool: &Tool, subagent: Option<&str>) {
+        let exact = Some(exact(tool, subagent));
+        self.calls.retain(|call| !call.is(tool, call.exact == exact) && (call.asked || call.exact != exact));
+        // Only a shell call's request can lack something that its gates saw: the folder.
+        if let Some(call) = tool.id.clone().zip(exact).filter(|_| tool.command.is_some()) {
+            push_bounded(&mut self.plain, call, MAX_ALLOWED);
+        }
+    }
+
+    pub fn note(&mut self, tool: &Tool, subagent: Option<&str>, asked: bool) {
+        let exact = Some(exact(tool, subagent));
+        self.forget_plain(tool);
+        if let Some(call) = self.calls.iter_mut().find(|call| call.is(tool, call.exact == exact)) {
+            call.asked |= asked;
+            return;
+        }
+        self.calls.push(Call {
+            id: tool.id.clone(),
+            key: tool.key(),
+            exact,
+            subagent: subagent.map(str::to_owned),
+            asked,
+        });
+        let alike = || self.calls.iter().enumerate().filter(|(_, call)| call.asked == asked);
+        if let Some((oldest, _)) =
+            alike().next().filter(|_| alike().count() > if asked { MAX_ASKED } else { MAX_ALLOWED })
+        {
+            self.calls.remove(oldest);
+            self.lost_asks |= asked;
+        }
+    }
+
+    pub fn forget_plain(&mut self, tool: &Tool) {
+        self.plain.retain(|(id, _)| Some(id) != tool.id.as_ref());
+    }
+
+    pub fn end(&mut self, tool: &Tool, subagent: Option<&str>) {
+        self.forget_plain(tool);
+        let exact = Some(exact(tool, subagent));
+        self.calls.retain(|call| !call.is(tool, call.exact == exact));
+    }
+
+    /// A call that was declined never ends by itself.
+    pub fn end_all_of(&mut self, subagent: Option<&str>) {
+        self.calls.retain(|call| call.subagent.as_deref() != subagent);
+        self.plain.retain(|_| subagent.is_some());
+        self.lost_asks &= !self.calls.is_empty();
+    }
+
+    pub fn may_be_asked(&self, tool: &Tool) -> bool {
+        let key = tool.key();
+        self.lost_asks || self.calls.iter().any(|call| call.asked && call.is(tool, call.key == key))
+    }
+
+    pub fn is_allowed(&self, tool: &Tool, subagent: Option<&str>) -> bool {
+        let exact = Some(exact(tool, subagent));
+        let has_a_twin = self.plain.iter().any(|(_, other)| Some(*other) == exact);
+        self.calls.iter().any(|call| !call.asked && call.is(tool, call.exact == exact && !has_a_twin))
+    }
+}

@@ -1,0 +1,48 @@
+//! The version field `v` of every stored format. What a newer Tenter wrote is left alone.
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+pub const VERSION: u32 = 1;
+/// The mend for data of a newer version.
+pub const UPDATE: &str = "update Tenter, or use only the newer one";
+
+#[derive(Debug)]
+pub enum Unreadable {
+    Newer(u64),
+    Damaged(serde_json::Error),
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Newer(version) => write!(f, "a newer Tenter wrote it, in format {version}"),
+            Self::Damaged(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Unreadable {}
+
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Unreadable> {
+    check(bytes)?;
+    serde_json::from_slice(bytes).map_err(Unreadable::Damaged)
+}
+
+/// Fails only for a newer version.
+pub fn check(bytes: &[u8]) -> Result<(), Unreadable> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        v: u64,
+    }
+    // This Tenter writes the version first, which spares a second pass.
+    if bytes.starts_with(br#"{"v":1,"#) {
+        return Ok(());
+    }
+    match serde_json::from_slice(bytes) {
+        Ok(Versioned { v }) if v > VERSION.into() => Err(Unreadable::Newer(v)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,20 @@
+//! No gate is off in silence: each way for that to happen ends in the gate, or in a word to the user.
+
+mod checkouts;
+mod findings;
+mod output;
+mod trees;
+mod unsure;
+mod verdicts;
+
+use crate::support::Sandbox;
+use crate::support::sandbox::Run;
+
+impl Sandbox {
+    /// `tenter ARGS` without root's right to open everything.
+    fn tenter_as_a_user(&self, args: &[&str]) -> Run {
+        let no_rights = ["--bounding-set=-all", "--inh-caps=-all"];
+        let flags = if rustix::process::geteuid().is_root() { &no_rights[..] } else { &[] };
+        self.command("setpriv").args(flags).arg("tenter").args(args)
+    }
+}
