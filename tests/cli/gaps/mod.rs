@@ -2,6 +2,7 @@
 
 mod checkouts;
 mod findings;
+mod formats;
 mod output;
 mod trees;
 mod unsure;
