@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::tools::{self, Call};
-use super::{ClaudeEvent, Matcher};
+use super::{ClaudeEvent, Matcher, response};
 use crate::event::{Event, Tool};
 
 /// Where an event happened.
@@ -23,6 +23,7 @@ pub struct Scene<'a> {
 pub struct Input {
     pub event: ClaudeEvent,
     pub message: Value,
+    pub is_under_claude: bool,
 }
 
 impl Input {
@@ -41,8 +42,12 @@ impl Input {
 
     pub fn fits(&self, matchers: &[Matcher]) -> bool {
         let Some(subject) = self.subject().filter(|_| !matchers.is_empty()) else { return true };
-        // Older settings know the subagent tool by its former name.
-        let names = if subject == "Agent" { &["Agent", "Task"][..] } else { &[subject] };
+        // Older settings know a tool by its former names.
+        let names = match subject {
+            "Agent" => &["Agent", "Task"][..],
+            "TaskStop" => &["TaskStop", "KillShell", "KillBash"],
+            _ => &[subject],
+        };
         matchers.iter().any(|matcher| names.iter().any(|name| matcher.matches(name)))
     }
 
@@ -52,13 +57,17 @@ impl Input {
 }
 
 impl Scene<'_> {
-    fn is_under_claude(&self) -> bool {
+    pub fn is_under_claude(&self) -> bool {
         self.agent == Some("claude")
     }
 
     /// One input for each time that Claude Code would have run a hook of `wanted`.
     pub fn inputs(&self, event: &Event, wanted: ClaudeEvent) -> Vec<Input> {
-        let input = |fields: Value| Input { event: wanted, message: self.message(wanted, fields) };
+        let input = |fields: Value| Input {
+            event: wanted,
+            message: self.message(wanted, fields),
+            is_under_claude: self.is_under_claude(),
+        };
         let Some(tool) = event.tool() else {
             return Self::fields(event, wanted).map(input).into_iter().collect();
         };
@@ -134,13 +143,12 @@ fn tool_fields(tool: &Tool, call: Call, result: Option<(bool, &str)>) -> Value {
     let mut fields = match (result, call.name.as_str()) {
         (None, _) => Map::new().into(),
         (Some((false, output)), _) => json!({"error": output, "is_interrupt": false}),
-        (Some((_, output)), "Bash") => {
-            json!({"tool_response": {"stdout": output, "stderr": "", "interrupted": false}})
-        }
         (Some(_), "Write" | "Edit") => {
             json!({"tool_response": {"filePath": call.input["file_path"], "success": true}})
         }
-        (Some((_, output)), _) => json!({"tool_response": [{"type": "text", "text": output}]}),
+        (Some((_, output)), name) => {
+            json!({"tool_response": response::with_text(name, &call.input, None, output)})
+        }
     };
     fields["tool_name"] = call.name.into();
     fields["tool_input"] = call.input;

@@ -3,11 +3,14 @@
 mod input;
 mod matcher;
 mod output;
+pub mod response;
+mod schema;
 mod tools;
 
 pub use input::{Input, Scene};
 pub use matcher::Matcher;
 pub use output::{Ran, Reading};
+pub use schema::{SPECIFIC, remove_unknown};
 
 /// The events of Claude Code that Tenter can stand in for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

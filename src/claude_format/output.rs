@@ -1,9 +1,9 @@
 //! What a hook's exit code and output mean by Claude Code's rules.
 
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::{ClaudeEvent, Input};
+use super::schema::{self, SPECIFIC};
+use super::{ClaudeEvent, Input, response};
 use crate::event::Decision;
 
 /// A run that ended by itself.
@@ -17,168 +17,269 @@ pub struct Ran<'a> {
 pub struct Reading {
     pub decision: Decision,
     pub command: Option<String>,
+    /// All arguments of the call, anew. Only under Claude Code.
+    pub input: Option<Map<String, Value>>,
+    /// In place of the tool's output.
+    pub output: Option<String>,
     /// For the model.
     pub context: Option<String>,
     /// For the user.
-    pub notice: Option<String>,
+    pub notices: Vec<String>,
+    /// The rest of the answer, for Claude Code itself.
+    pub fields: Map<String, Value>,
+    /// Why Claude Code would count the run as failed.
+    pub failure: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Output {
-    #[serde(rename = "continue")]
-    go_on: Option<bool>,
-    stop_reason: Option<String>,
-    system_message: Option<String>,
-    decision: Option<OldDecision>,
-    reason: Option<String>,
-    #[serde(rename = "hookSpecificOutput")]
-    specific: Option<Specific>,
+/// One object of an answer. What is taken out has been dealt with.
+#[derive(Default)]
+struct Fields(Map<String, Value>);
+
+impl Fields {
+    fn take(&mut self, name: &str) -> Option<Value> {
+        self.0.shift_remove(name).filter(|value| !value.is_null())
+    }
+
+    fn text(&mut self, name: &str) -> Option<String> {
+        self.take(name)?.as_str().map(str::to_owned)
+    }
+
+    fn object(&mut self, name: &str) -> Option<Self> {
+        if let Value::Object(fields) = self.take(name)? { Some(Self(fields)) } else { None }
+    }
+
+    fn put(&mut self, name: &str, value: impl Into<Value>) {
+        self.0.insert(name.to_owned(), value.into());
+    }
+
+    fn put_object(&mut self, name: &str, inner: Self) {
+        if !inner.0.is_empty() {
+            self.put(name, inner.0);
+        }
+    }
 }
 
-#[derive(Deserialize, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum OldDecision {
-    Approve,
-    Block,
+impl ClaudeEvent {
+    pub fn can_block(self) -> bool {
+        !matches!(
+            self,
+            Self::SessionStart | Self::SessionEnd | Self::PostCompact | Self::StopFailure | Self::Interrupt
+        )
+    }
+
+    /// Whether `"onFailure": "block"` counts.
+    pub fn can_fail_closed(self) -> bool {
+        self.can_block() && !self.is_stop()
+    }
+
+    fn is_stop(self) -> bool {
+        matches!(self, Self::Stop | Self::SubagentStop)
+    }
+
+    /// A permission request has its own form of answer, and ignores exit 2 and `decision`.
+    fn takes_plain_block(self) -> bool {
+        self.can_block() && self != Self::PermissionRequest
+    }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Specific {
-    hook_event_name: String,
-    additional_context: Option<String>,
-    permission_decision: Option<Permission>,
-    permission_decision_reason: Option<String>,
-    updated_input: Option<Map<String, Value>>,
-    decision: Option<DialogAnswer>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct DialogAnswer {
-    behavior: Permission,
-    message: Option<String>,
-    updated_input: Option<Map<String, Value>>,
-}
-
-#[derive(Deserialize, Clone, Copy)]
-#[serde(rename_all = "lowercase")]
-enum Permission {
-    Allow,
-    Ask,
-    Deny,
-    Defer,
+impl Reading {
+    fn blocks(&self) -> bool {
+        matches!(self.decision, Decision::Block(_))
+    }
 }
 
 impl Input {
     pub fn read(&self, ran: &Ran) -> Reading {
-        let notice = |text: String| Reading { notice: Some(text), ..Reading::default() };
-        let json = serde_json::from_str::<Value>(ran.stdout).ok().filter(Value::is_object);
         let stderr = ran.stderr.trim();
         let failed = || if stderr.is_empty() { format!("exit code {}", ran.code) } else { stderr.to_owned() };
-        let mut reading = match json.map(Output::deserialize) {
-            Some(Ok(output)) => self.read_json(output),
-            Some(Err(error)) => notice(format!("its JSON is not what Claude Code takes: {error}")),
-            None if ran.code != 0 => notice(failed()),
-            None => {
-                let is_context =
-                    matches!(self.event, ClaudeEvent::SessionStart | ClaudeEvent::UserPromptSubmit);
-                let text = Some(ran.stdout.trim()).filter(|text| is_context && !text.is_empty());
-                Reading { context: text.map(str::to_owned), ..Reading::default() }
+        let json = serde_json::from_str::<Map<String, Value>>(ran.stdout.trim_start_matches('\u{feff}')).ok();
+        let is_plain = json.is_none();
+        let mut reading = json.map(|answer| self.read_checked(answer)).unwrap_or_default();
+        match ran.code {
+            0 if is_plain
+                && matches!(self.event, ClaudeEvent::SessionStart | ClaudeEvent::UserPromptSubmit) =>
+            {
+                reading.context = Some(ran.stdout.trim().to_owned()).filter(|text| !text.is_empty());
             }
-        };
-        let exit_blocks = self.can_block() && self.event != ClaudeEvent::PermissionRequest;
-        if ran.code == 2 && exit_blocks && !matches!(reading.decision, Decision::Block(_)) {
-            reading = Reading { decision: Decision::Block(failed()), ..Reading::default() };
+            0 => {}
+            _ if reading.blocks() => {}
+            2 if self.event.takes_plain_block() => reading.decision = Decision::Block(failed()),
+            code => {
+                reading.notices.extend(is_plain.then(failed));
+                reading.failure = reading.failure.or((code != 2).then(failed));
+            }
         }
         reading
     }
 
-    fn can_block(&self) -> bool {
-        use ClaudeEvent::{Interrupt, PostCompact, SessionEnd, SessionStart, StopFailure};
-        !matches!(self.event, SessionStart | SessionEnd | PostCompact | StopFailure | Interrupt)
+    /// Of an answer that Claude Code would reject, only a block counts.
+    fn read_checked(&self, mut answer: Map<String, Value>) -> Reading {
+        let name = self.event.name();
+        let meant =
+            answer.get(SPECIFIC).map(|specific| specific["hookEventName"].as_str().map(str::to_owned));
+        let flaw = match &meant {
+            Some(Some(other)) if other != name => Some(format!("it answered for {other}, not for {name}")),
+            _ => schema::wrong_field(name, &answer)
+                .map(|field| format!("its JSON is not what Claude Code takes: `{field}` is wrong")),
+        };
+        if meant.flatten().as_deref() != Some(name) {
+            answer.shift_remove(SPECIFIC);
+        }
+        let reading = self.read_json(Fields(answer));
+        let Some(flaw) = flaw else { return reading };
+        let decision = if reading.blocks() { reading.decision } else { Decision::Pass };
+        Reading { decision, notices: vec![flaw.clone()], failure: Some(flaw), ..Reading::default() }
     }
 
-    fn read_json(&self, output: Output) -> Reading {
-        let name = self.event.name();
-        let specific = match output.specific {
-            Some(specific) if specific.hook_event_name != name => {
-                let notice = format!("it answered for {}, not for {name}", specific.hook_event_name);
-                return Reading { notice: Some(notice), ..Reading::default() };
-            }
-            specific => specific.unwrap_or_default(),
+    fn read_json(&self, mut top: Fields) -> Reading {
+        let mut specific = top.object(SPECIFIC).unwrap_or_default();
+        // Passed on, `async` would make Claude Code stop waiting for every gate.
+        top.take("async");
+        top.take("asyncTimeout");
+        specific.take("hookEventName");
+        let mut reading = Reading {
+            context: specific.text("additionalContext").filter(|text| !text.is_empty()),
+            notices: top.text("systemMessage").into_iter().collect(),
+            ..Reading::default()
         };
-        let (permission, reason, updated) = match (self.event, specific.decision) {
-            (ClaudeEvent::PermissionRequest, Some(answer)) => {
-                (Some(answer.behavior), answer.message, answer.updated_input)
+        self.decide(&mut reading, &mut top, &mut specific);
+        if self.event == ClaudeEvent::PostToolUse {
+            self.update_output(&mut reading, &mut specific);
+        }
+        self.end_or_prolong_turn(&mut reading, &mut top);
+        if self.is_under_claude {
+            top.put_object(SPECIFIC, specific);
+            reading.fields = top.0;
+        } else {
+            // Neither is a loss: no agent shows a script's stdout, or why it approved.
+            top.take("suppressOutput");
+            specific.take("permissionDecisionReason");
+            let dialog = specific.object("decision").unwrap_or_default();
+            report_dropped(&mut reading, [top, specific, dialog].iter().flat_map(|fields| fields.0.keys()));
+        }
+        reading
+    }
+
+    fn decide(&self, reading: &mut Reading, top: &mut Fields, specific: &mut Fields) {
+        let old = top.text("decision");
+        let mut dialog = Fields::default();
+        let (word, reason, updated) = match self.event {
+            ClaudeEvent::PermissionRequest => {
+                dialog = specific.object("decision").unwrap_or_default();
+                (dialog.text("behavior"), dialog.text("message"), dialog.object("updatedInput"))
             }
-            (ClaudeEvent::PreToolUse, _) => {
-                let approved = (output.decision == Some(OldDecision::Approve)).then_some(Permission::Allow);
-                let permission = specific.permission_decision.or(approved);
-                (permission, specific.permission_decision_reason, specific.updated_input)
-            }
+            ClaudeEvent::PreToolUse => (
+                specific
+                    .text("permissionDecision")
+                    .or((old.as_deref() == Some("approve")).then(|| "allow".into())),
+                specific.text("permissionDecisionReason"),
+                specific.object("updatedInput"),
+            ),
             _ => (None, None, None),
         };
-        let reason = reason.or(output.reason).unwrap_or_else(|| "no reason given".to_owned());
-        let blocks = output.decision == Some(OldDecision::Block)
-            && self.can_block()
-            && self.event != ClaudeEvent::PermissionRequest;
-        let decision = match permission {
-            Some(Permission::Deny) => Decision::Block(reason),
-            _ if blocks => Decision::Block(reason),
-            Some(Permission::Ask) => Decision::Ask(reason),
-            Some(Permission::Allow) => Decision::Allow,
-            Some(Permission::Defer) | None => Decision::Pass,
-        };
-        let context = specific.additional_context.filter(|text| !text.is_empty());
-        let mut reading = Reading { decision, command: None, context, notice: output.system_message };
-        if let Some(updated) = updated {
-            self.update_input(&mut reading, updated);
+        if let Some(reason) = reason
+            .as_deref()
+            .filter(|_| self.event == ClaudeEvent::PreToolUse && word.as_deref() == Some("allow"))
+        {
+            specific.put("permissionDecisionReason", reason);
         }
-        self.end_or_prolong_turn(&mut reading, output.go_on == Some(false), output.stop_reason);
-        reading
+        let reason = reason.or(top.text("reason")).unwrap_or_else(|| "no reason given".to_owned());
+        reading.decision = match word.as_deref() {
+            Some("deny") => Decision::Block(reason),
+            _ if old.as_deref() == Some("block") && self.event.takes_plain_block() => Decision::Block(reason),
+            Some("ask") => Decision::Ask(reason),
+            Some("allow") => Decision::Allow,
+            _ => Decision::Pass,
+        };
+        // Tenter itself approves no question, but such a hook may have filled in the answers.
+        let answers = reading.decision == Decision::Allow
+            && self.is_under_claude
+            && self.subject() == Some("AskUserQuestion");
+        match (self.event, word) {
+            (ClaudeEvent::PermissionRequest, _) if answers => dialog.put("behavior", "allow"),
+            (_, Some(word)) if answers || word == "defer" => specific.put("permissionDecision", word),
+            _ => {}
+        }
+        specific.put_object("decision", dialog);
+        if let Some(Fields(updated)) = updated.filter(|_| !reading.blocks()) {
+            self.update_input(reading, updated);
+        }
     }
 
     /// Only a shell command can be rewritten under every agent. Any other call must not run as it
     /// was, so the model is told what to send instead.
     fn update_input(&self, reading: &mut Reading, updated: Map<String, Value>) {
         let given = &self.message["tool_input"];
-        if self.subject() == Some("Bash") {
-            let command = updated.get("command").filter(|command| **command != given["command"]);
-            reading.command = command.and_then(Value::as_str).map(str::to_owned);
+        if self.is_under_claude {
+            reading.input = Some(updated).filter(|updated| given.as_object() != Some(updated));
             return;
         }
-        let changed: Map<_, _> = updated.into_iter().filter(|(name, value)| given[name] != *value).collect();
-        if !changed.is_empty() && !matches!(reading.decision, Decision::Block(_)) {
-            reading.decision =
-                Decision::Block(format!("make this call again with {}", Value::Object(changed)));
+        let mut changed = Fields(updated.into_iter().filter(|(name, value)| given[name] != *value).collect());
+        if self.subject() == Some("Bash") {
+            reading.command = changed.text("command");
+            report_dropped(reading, changed.0.keys());
+        } else if !changed.0.is_empty() {
+            reading.decision = Decision::Block(format!("make this call again with {}", json!(changed.0)));
         }
     }
 
-    fn end_or_prolong_turn(&self, reading: &mut Reading, ends: bool, reason: Option<String>) {
-        let at_stop = matches!(self.event, ClaudeEvent::Stop | ClaudeEvent::SubagentStop);
-        if at_stop && ends {
-            *reading = Reading { notice: reason, ..Reading::default() };
-        } else if at_stop && reading.decision == Decision::Pass {
-            reading.decision = reading.context.take().map_or(Decision::Pass, Decision::Block);
-        } else if ends && self.can_block() && !matches!(reading.decision, Decision::Block(_)) {
-            // Not every agent's turn can be ended from outside. A block is the nearest thing.
-            reading.decision = Decision::Block(reason.unwrap_or_else(|| "stop here".to_owned()));
+    fn update_output(&self, reading: &mut Reading, specific: &mut Fields) {
+        let is_mcp = self.subject().is_some_and(|tool| tool.starts_with("mcp__"));
+        let for_mcp = specific.take("updatedMCPToolOutput").filter(|_| is_mcp);
+        let updated = specific.take("updatedToolOutput").or(for_mcp);
+        if let Some(updated) = updated.filter(|updated| *updated != self.message["tool_response"]) {
+            reading.output = Some(response::text_of(&updated));
+            if self.is_under_claude {
+                specific.put("updatedToolOutput", updated);
+            }
         }
+    }
+
+    fn end_or_prolong_turn(&self, reading: &mut Reading, top: &mut Fields) {
+        let ends = top.take("continue") == Some(false.into()) && self.event.can_block();
+        let reason = top.text("stopReason");
+        if !ends {
+            if self.event.is_stop() && reading.decision == Decision::Pass {
+                reading.decision = reading.context.take().map_or(Decision::Pass, Decision::Block);
+            }
+            return;
+        }
+        if self.event.is_stop() {
+            (reading.decision, reading.context) = (Decision::Pass, None);
+        }
+        // A refused prompt starts no turn, which is all that was asked for.
+        let at_prompt = self.event == ClaudeEvent::UserPromptSubmit;
+        if self.is_under_claude && !at_prompt {
+            top.put("continue", false);
+            top.0.extend(reason.map(|reason| ("stopReason".to_owned(), reason.into())));
+        } else if self.event.is_stop() {
+            reading.notices.extend(reason);
+        } else {
+            if !reading.blocks() {
+                reading.decision = Decision::Block(reason.unwrap_or_else(|| "stop here".to_owned()));
+            }
+            let notice = "only Claude Code ends the turn for `continue`, so it is a block here";
+            reading.notices.extend((!at_prompt).then(|| notice.to_owned()));
+        }
+    }
+}
+
+fn report_dropped<'a>(reading: &mut Reading, names: impl Iterator<Item = &'a String>) {
+    let names: Vec<String> = names.map(|name| format!("`{name}`")).collect();
+    if !names.is_empty() {
+        reading.notices.push(format!("this agent has nothing like {} in its answer", names.join(", ")));
     }
 }
 
 #[cfg(test)]
 mod tests {
     use ClaudeEvent::*;
-    use serde_json::json;
 
     use super::*;
 
     fn read(event: ClaudeEvent, code: i32, stdout: &str) -> Reading {
         let message = json!({"tool_name": "Bash", "tool_input": {"command": "ls"}});
-        Input { event, message }.read(&Ran { code, stdout, stderr: "why\n" })
+        Input { event, message, is_under_claude: false }.read(&Ran { code, stdout, stderr: "why\n" })
     }
 
     fn specific(event: ClaudeEvent, mut fields: Value) -> String {
@@ -196,9 +297,10 @@ mod tests {
             assert_eq!(read(event, 2, "").decision, block("why"));
         }
         for (event, code) in [(PreToolUse, 1), (Stop, 127), (SessionStart, 2), (PermissionRequest, 2)] {
+            let failure = (code != 2).then(|| "why".to_owned());
             assert_eq!(
                 read(event, code, "text"),
-                Reading { notice: Some("why".into()), ..Reading::default() }
+                Reading { notices: vec!["why".into()], failure, ..Reading::default() }
             );
         }
     }
@@ -242,7 +344,7 @@ mod tests {
         for stdout in [r#"{"decision":"deny"}"#.into(), specific(Stop, json!({"permissionDecision": "deny"}))]
         {
             let reading = read(PreToolUse, 0, &stdout);
-            assert!(reading.decision == Decision::Pass && reading.notice.is_some(), "{stdout}");
+            assert!(reading.decision == Decision::Pass && reading.notices.len() == 1, "{stdout}");
         }
     }
 
@@ -255,8 +357,11 @@ mod tests {
 
         let message = json!({"tool_name": "Write", "tool_input": {"file_path": "/a", "content": "x"}});
         let stdout = update(json!({"file_path": "/b", "content": "x"}));
-        let reading =
-            Input { event: PreToolUse, message }.read(&Ran { code: 0, stdout: &stdout, stderr: "" });
+        let reading = Input { event: PreToolUse, message, is_under_claude: false }.read(&Ran {
+            code: 0,
+            stdout: &stdout,
+            stderr: "",
+        });
         assert_eq!(reading.decision, block(r#"make this call again with {"file_path":"/b"}"#));
     }
 }

@@ -23,7 +23,7 @@ pub struct Call {
     pub session: Option<String>,
     time: String,
     /// The folder where the session started.
-    start: String,
+    pub start: String,
     argument: String,
     variables: Vec<(String, String)>,
     /// Why a gate must not judge this call.
@@ -96,7 +96,7 @@ impl Call {
     pub(super) fn prepare(&self, env: &Env, job: &Job, payload: &Path, command: &mut Command) {
         let script = job.script;
         if job.claude_input.is_some() {
-            claude_script::prepare(job, &self.start, command);
+            claude_script::prepare(env, job, self, command);
         } else {
             command.args([
                 &self.event,
@@ -126,7 +126,7 @@ impl Call {
 }
 
 /// Made if it can be: a script that needs it finds out for itself.
-fn state_dir(env: &Env, session: &str) -> PathBuf {
+pub fn state_dir(env: &Env, session: &str) -> PathBuf {
     let Ok(state) = env.state_dir() else { return PathBuf::new() };
     let folder = state.join("sessions").join(text::safe_name(session).as_ref()).join("scratch");
     let _ = files::private_dir(&folder);

@@ -183,7 +183,7 @@ impl<'a> Panel<'a> {
         let job = Job { script: gate, options, claude_input: claude_input.as_deref() };
         let mut run = run::run(self.engine.env, &job, call, payload, log, Some(leash));
         let mut said = match input {
-            Some(input) => claude_script::said(gate, options, input, &run, self.takes),
+            Some(input) => claude_script::said(self.engine.env, &job, call, input, &run, self.takes),
             None => Said { failure: run.failure(gate), ..Said::default() },
         };
         match reply::read(&replies) {

@@ -11,7 +11,7 @@ use crate::problem::Problem;
 use crate::{event, text};
 
 const LINES: usize = 10;
-const KNOWN: [&str; 6] = ["timeout", "match", "lock", "mode", "format", "matcher"];
+const KNOWN: [&str; 7] = ["timeout", "match", "lock", "mode", "format", "matcher", "onFailure"];
 const GATE_TIMEOUT: Duration = Duration::from_secs(30);
 const ASYNC_TIMEOUT: Duration = Duration::from_mins(10);
 /// Longer limits would overflow the clock's arithmetic, and mean "none" anyway.
@@ -32,6 +32,8 @@ pub struct Options {
     pub(super) matchers: Vec<Matcher>,
     pub(super) lock: Option<String>,
     pub(super) format: Format,
+    /// `onFailure=block`.
+    pub(super) fails_closed: bool,
     /// `mode=warn`.
     pub on_trial: bool,
     /// Those that were read, as `name=value`.
@@ -95,6 +97,8 @@ impl Options {
             "lock" => self.lock = Some(value.to_owned()),
             "mode" if value.eq_ignore_ascii_case("warn") => self.on_trial = true,
             "mode" => return Err(wrong("is no mode", "warn")),
+            "onfailure" if value.eq_ignore_ascii_case("block") => self.fails_closed = true,
+            "onfailure" => return Err(wrong("is not known", "block")),
             "format" => self.format = parse_format(value).ok_or_else(|| wrong("is no format", "claude"))?,
             _ => {
                 let mend = match text::closest(name, KNOWN) {

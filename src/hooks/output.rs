@@ -26,6 +26,11 @@ pub struct Output {
 /// A line for the log, with the name of its stream.
 pub type Line<'a> = (&'static str, &'a [u8]);
 
+/// Whether one of [`Output::into_texts`] lacks its middle.
+pub fn is_cut(text: &str) -> bool {
+    text.len() > 2 * HALF && text.contains(" bytes cut …]\n")
+}
+
 impl Output {
     /// Takes a chunk, and returns the lines that are now complete and still within the first half.
     pub fn push(&mut self, index: usize, chunk: &[u8]) -> Vec<Line<'_>> {

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use super::census::CENSUS;
+use super::{output, tasks};
 use crate::agents::message::Object;
 use crate::agents::{Decoded, Incoming, Memory, hook_json};
 use crate::event::{Report, Takes, Tool, ToolKind};
@@ -17,6 +18,7 @@ pub fn foreign(message: &Object) -> Option<&'static str> {
 pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
     let message = incoming.message;
     let tool = || Arc::new(tool(incoming));
+    tasks::remember(message, memory);
     match hook_json::event_name(message).as_str() {
         // Of the three hooks around a compaction, only this one can give the model context.
         "SessionStart" if message.text("source") == "compact" => {
@@ -30,7 +32,7 @@ pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
         "SessionStart" => Decoded::new(Takes::CONTEXT, hook_json::started(message.text("source"))),
         "SessionEnd" => Decoded::new(Takes::NOTHING, [Report::Ended { reason: message.text("reason") }]),
         "UserPromptSubmit" => match message.text("prompt") {
-            text if text.starts_with("<task-notification>") => {
+            text if tasks::is_report(message, &text, memory) => {
                 Decoded::new(Takes::CONTEXT, [Report::Working])
             }
             text => Decoded::new(Takes::BLOCK_AND_CONTEXT, [Report::Prompt { text }]),
@@ -39,18 +41,26 @@ pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
             // "Allow" would skip a question, with no answer to it.
             let tool = tool();
             Decoded::new(
-                Takes { allow: tool.kind != ToolKind::Ask, ..Takes::EVERYTHING },
+                Takes { allow: tool.kind != ToolKind::Ask, input: true, ..Takes::EVERYTHING },
                 [Report::ToolCall(tool)],
             )
         }
-        "PermissionRequest" => match tool() {
-            question if question.kind == ToolKind::Ask => Decoded::NOTHING,
-            tool => Decoded::new(Takes { allow: true, ..Takes::BLOCK }, [Report::Permission(tool)]),
-        },
-        "PostToolUse" => Decoded::new(
-            Takes::BLOCK_AND_CONTEXT,
-            [Report::ToolDone { tool: tool(), ok: true, output: output(message).into() }],
-        ),
+        // A command in the text of a skill or a slash command. Claude can only leave it out.
+        "PreSkillShellCommand" => {
+            Decoded::new(Takes { block: true, ..Takes::NOTHING }, [Report::ToolCall(tool())])
+        }
+        "PermissionRequest" => {
+            let tool = tool();
+            let takes = Takes { allow: tool.kind != ToolKind::Ask, input: true, ..Takes::BLOCK };
+            Decoded::new(takes, [Report::Permission(tool)])
+        }
+        "PostToolUse" => {
+            let text = output::text(message);
+            let takes = Takes { output: text.is_some(), ..Takes::BLOCK_AND_CONTEXT };
+            let output = text.unwrap_or_else(|| message.prose("tool_response")).into();
+            Decoded::new(takes, [Report::ToolDone { tool: tool(), ok: true, output }])
+        }
+        // Claude ignores a replacement of this output.
         "PostToolUseFailure" => Decoded::new(
             Takes::BLOCK_AND_CONTEXT,
             [Report::ToolDone { tool: tool(), ok: false, output: message.text("error").into() }],
@@ -83,17 +93,4 @@ fn tool(incoming: &Incoming) -> Tool {
     let message = incoming.message;
     let name = message.text("tool_name");
     incoming.tool(&CENSUS, message.string("tool_use_id"), name, message.raw("tool_input"))
-}
-
-fn output(message: &Object) -> String {
-    let response = message.object("tool_response");
-    if !response.has("stdout") {
-        return message.prose("tool_response");
-    }
-    let mut output = response.text("stdout");
-    if let Some(errors) = response.string("stderr") {
-        output.push_str(if output.is_empty() { "" } else { "\n" });
-        output.push_str(&errors);
-    }
-    output
 }

@@ -1,8 +1,11 @@
 //! Claude Code: command hooks in `settings.json`.
 
+mod answer;
 mod census;
 mod decode;
+mod output;
 mod setup;
+mod tasks;
 
 use super::{Abilities, Agent, Version, hook_json};
 
@@ -14,7 +17,7 @@ pub static AGENT: Agent = Agent {
         blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
-        answers: &["block", "context", "ask", "allow", "rewrite"],
+        answers: &Abilities::ANSWERS,
         hurried: &[],
     },
     census: census::CENSUS,
@@ -22,7 +25,7 @@ pub static AGENT: Agent = Agent {
     foreign: decode::foreign,
     start: |env| env.var_os("CLAUDE_PROJECT_DIR").map(Into::into),
     decode: decode::decode,
-    answer: |message, answer| hook_json::claude_style(message, answer).finish(),
+    answer: answer::answer,
     entries: setup::entries,
     launch: setup::launch,
     obstacles: setup::obstacles,

@@ -14,11 +14,12 @@ use crate::problem::Problem;
 
 /// Each event with a version taken to have it. An event that Claude does not know opens a dialog
 /// at every start. `WorktreeCreate` must never be here: a hook on it replaces the creation.
-const EVENTS: [(&str, Version); 15] = [
+const EVENTS: [(&str, Version); 16] = [
     ("SessionStart", Version(1, 0, 62)),
     ("SessionEnd", Version(1, 0, 85)),
     ("UserPromptSubmit", Version(1, 0, 54)),
     ("PreToolUse", Version(1, 0, 38)),
+    ("PreSkillShellCommand", Version(2, 1, 358)),
     ("PermissionRequest", Version(2, 0, 45)),
     ("PostToolUse", Version(1, 0, 38)),
     ("PostToolUseFailure", Version(2, 1, 78)),

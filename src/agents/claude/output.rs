@@ -1,0 +1,28 @@
+//! The text that the model gets of a tool's response.
+
+use crate::agents::message::Object;
+
+/// `None` where Claude words the result itself, so that there is no text to replace.
+pub fn text(message: &Object) -> Option<String> {
+    let response = message.object("tool_response");
+    let whole = || message.prose("tool_response");
+    let names = || Some(response.strings("filenames")?.join("\n"));
+    match message.text("tool_name").as_str() {
+        mcp if mcp.starts_with("mcp__") => Some(whole()),
+        "Bash" | "PowerShell" if response.has("stdout") => {
+            let mut output = response.text("stdout");
+            if let Some(errors) = response.string("stderr") {
+                output.push_str(if output.is_empty() { "" } else { "\n" });
+                output.push_str(&errors);
+            }
+            Some(output)
+        }
+        "Read" if response.text("type") == "text" => Some(response.object("file").text("content")),
+        "Read" | "WebSearch" | "ReadMcpResourceTool" => Some(whole()),
+        "Grep" => response.string("content").or_else(names),
+        "Glob" => names(),
+        "WebFetch" | "LSP" | "Skill" => response.has("result").then(|| response.text("result")),
+        "Agent" | "Task" => response.has("content").then(whole),
+        _ => None,
+    }
+}
