@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::out::{BOLD, DIM, PLAIN, WARN, paint};
-use super::{connect, project, survey};
+use super::{connect, project, survey, trust};
 use crate::agents::{self, Site};
 use crate::config::{Env, Repository};
 use crate::config_edit::{Leftovers, line};
 use crate::files;
 use crate::hooks::Tree;
-use crate::import::{self, PERSONAL_ENDING, Settings, Stub};
+use crate::import::{self, PERSONAL_ENDING, Settings, Stub, readers};
 use crate::problem::Problem;
 
 /// Move Claude Code's hooks into the tree, so that they run under every agent
@@ -29,6 +29,9 @@ pub struct Args {
     /// Show what would move and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Do not ask, though Cursor, Grok or Copilot is installed and loses these hooks
+    #[arg(short, long)]
+    yes: bool,
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
@@ -57,6 +60,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     let connection = if is_connected { Vec::new() } else { site.plan_connect()? };
     let changed = || sources.iter().filter(|source| source.hooks().next().is_some());
 
+    let is_personal = |stub: &Stub| stub.path.to_string_lossy().ends_with(PERSONAL_ENDING);
+    let ignore_file = stubs.iter().any(is_personal).then(|| ignore_file(&tree_dir)).transpose()?;
+
+    warn_of_other_readers(env, args)?;
     if args.dry_run {
         print_stubs(env, "Would import into", &tree_dir, &stubs);
         for source in changed() {
@@ -67,10 +74,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         }
     } else {
         // In this order, so that a failure leaves no hook switched off.
+        ignore_file.map(|path| keep_out_of_git(&path)).transpose()?;
         for stub in &stubs {
-            project::add_script(&tree()?, &stub.path, stub.script.as_bytes(), false)?;
+            project::add_script_with_mode(&tree()?, &stub.path, stub.script.as_bytes(), false, stub.mode)?;
         }
-        keep_out_of_git(&tree()?, &stubs)?;
         print_stubs(env, "Imported into", &tree_dir, &stubs);
         connection.iter().try_for_each(|change| change.apply(env))?;
         if !is_connected {
@@ -86,24 +93,43 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         survey::print_problems_of(env, &paths)?;
     }
     print_leftovers(env, &sources);
-    if !args.user && changed().any(|source| !source.is_personal()) {
+    if !args.user && !stubs.iter().all(is_personal) {
         say!("Commit the settings and the tree together. Whoever pulls them needs Tenter for these hooks.");
     }
     Ok(())
 }
 
-/// Personal hooks were in a file that git ignores.
-fn keep_out_of_git(tree: &Tree, stubs: &[Stub]) -> Result<()> {
-    if !stubs.iter().any(|stub| stub.path.to_string_lossy().ends_with(PERSONAL_ENDING)) {
+fn warn_of_other_readers(env: &Env, args: &Args) -> Result<()> {
+    let loss = format!(
+        "{} also run the hooks in Claude Code's settings, but not Tenter's: there the imported hooks stop running.",
+        readers::names().join(", ")
+    );
+    say!("{}", paint(WARN, loss));
+    let installed = readers::installed(env);
+    if installed.is_empty() {
         return Ok(());
     }
-    let path = tree.dir.with_file_name(".gitignore");
-    if path.is_symlink() {
-        return Err(Problem::new(format!("{} is a link", path.display()), "put the file itself there").into());
+    say!("{}", paint(WARN, format!("Installed here: {}.", installed.join(", "))));
+    if args.dry_run || args.yes || trust::confirm("Import all the same?")? {
+        return Ok(());
     }
-    let old = files::if_present(fs::read_to_string(&path))?.unwrap_or_default();
+    Err(Problem::new("nothing was imported", "answer `y`, or add --yes").into())
+}
+
+fn ignore_file(tree: &Path) -> Result<PathBuf, Problem> {
+    let path = tree.with_file_name(".gitignore");
+    if path.is_symlink() {
+        return Err(Problem::new(format!("{} is a link", path.display()), "put the file itself there"));
+    }
+    Ok(path)
+}
+
+fn keep_out_of_git(ignore_file: &Path) -> Result<()> {
+    let old = files::if_present(fs::read_to_string(ignore_file))?.unwrap_or_default();
     let new = line::add(&old, &format!("*{PERSONAL_ENDING}"), &mut Leftovers::new());
-    fs::write(&path, new).with_context(|| format!("cannot write {}", path.display()))
+    fs::create_dir_all(ignore_file.parent().unwrap_or(ignore_file))
+        .and_then(|()| fs::write(ignore_file, new))
+        .with_context(|| format!("cannot write {}", ignore_file.display()))
 }
 
 fn print_stubs(env: &Env, lead: &str, tree: &Path, stubs: &[Stub]) {

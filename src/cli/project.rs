@@ -94,12 +94,22 @@ pub fn check_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool)
 
 /// Writes an executable script to `inside` the tree, and approves just that. Returns its path.
 pub fn add_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool) -> Result<PathBuf> {
+    add_script_with_mode(tree, inside, content, overwrite, 0o755)
+}
+
+pub fn add_script_with_mode(
+    tree: &Tree,
+    inside: &Path,
+    content: &[u8],
+    overwrite: bool,
+    mode: u32,
+) -> Result<PathBuf> {
     let path = check_script(tree, inside, content, overwrite)?;
     let approved = if tree.exists() || tree.last_copy().is_some() { approved_version(tree)? } else { None };
     create(tree)?;
     fs::create_dir_all(path.parent().unwrap_or(&tree.dir))
         .and_then(|()| files::write_atomic(&path, content))
-        .and_then(|()| fs::set_permissions(&path, fs::Permissions::from_mode(0o755)))
+        .and_then(|()| fs::set_permissions(&path, fs::Permissions::from_mode(mode)))
         .with_context(|| format!("cannot write {}", path.display()))?;
     if let Some(mut version) = approved {
         version.insert(inside, content.to_vec(), true);

@@ -75,7 +75,7 @@ fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
     Ok(true)
 }
 
-fn confirm(question: &str) -> Result<bool> {
+pub(super) fn confirm(question: &str) -> Result<bool> {
     if !io::stdin().is_terminal() {
         return Ok(true);
     }

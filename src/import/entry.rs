@@ -5,8 +5,12 @@ use serde_json::Value;
 use crate::claude_format::{ClaudeEvent, Matcher};
 use crate::text;
 
-/// Fields that change when or how a hook runs, in ways that Tenter does not follow.
-const UNSUPPORTED_FIELDS: [&str; 3] = ["if", "once", "asyncRewake"];
+/// Any other field may change when or how a hook runs. `statusMessage` only words the spinner.
+const HOOK_FIELDS: [&str; 8] =
+    ["type", "command", "args", "shell", "timeout", "async", "onFailure", "statusMessage"];
+const GROUP_FIELDS: [&str; 2] = ["matcher", "hooks"];
+/// Switches that change nothing while they are off.
+const SWITCHES: [&str; 2] = ["once", "asyncRewake"];
 const PROJECT_DIR: &str = "${CLAUDE_PROJECT_DIR}";
 
 #[derive(Debug)]
@@ -28,6 +32,8 @@ pub struct Hook {
     pub matchers: Vec<Matcher>,
     pub timeout: Option<f64>,
     pub is_async: bool,
+    /// `"onFailure": "block"`, where that counts.
+    pub fails_closed: bool,
 }
 
 /// Every hook under the settings' `hooks`, but for those that `is_tenters`.
@@ -72,10 +78,20 @@ fn read(name: &str, group: &Value, hook: &Value) -> Result<Hook, String> {
         }
         _ => return Err(malformed(r#"it needs `"type": "command"`, spelt just so"#)),
     }
-    if let Some(field) =
-        UNSUPPORTED_FIELDS.iter().find(|field| hook.get(field).is_some_and(|value| *value != false))
-    {
+    if let Some(field) = unknown_field(hook, &HOOK_FIELDS) {
         return Err(format!("Tenter has nothing like its `{field}`"));
+    }
+    if let Some(field) = unknown_field(group, &GROUP_FIELDS) {
+        return Err(format!("Tenter has nothing like its group's `{field}`"));
+    }
+    if hook.get("async").is_some_and(|flag| !flag.is_boolean()) {
+        return Err(malformed("`async` must be true or false"));
+    }
+    if hook.get("statusMessage").is_some_and(|text| !text.is_string()) {
+        return Err(malformed("`statusMessage` must be a string"));
+    }
+    if hook.get("onFailure").is_some_and(|word| word != "block" && word != "continue") {
+        return Err(malformed("`onFailure` must be `block` or `continue`"));
     }
     if hook.get("shell").is_some_and(|shell| shell != "bash") {
         return Err("it needs another shell than `sh`".to_owned());
@@ -92,13 +108,16 @@ fn read(name: &str, group: &Value, hook: &Value) -> Result<Hook, String> {
         }
         _ => Matcher::Any,
     };
-    Ok(Hook {
-        event,
-        command: command(hook)?,
-        matchers: vec![matcher],
-        timeout,
-        is_async: hook["async"] == true,
-    })
+    let is_async = hook["async"] == true;
+    let fails_closed = hook["onFailure"] == "block" && !is_async && event.can_fail_closed();
+    Ok(Hook { event, command: command(hook)?, matchers: vec![matcher], timeout, is_async, fails_closed })
+}
+
+fn unknown_field(object: &Value, known: &[&str]) -> Option<String> {
+    let is_off = |name: &str, value: &Value| SWITCHES.contains(&name) && *value == false;
+    let mut fields = object.as_object()?.iter();
+    let (name, _) = fields.find(|(name, value)| !known.contains(&name.as_str()) && !is_off(name, value))?;
+    Some(text::one_line(name, 60))
 }
 
 fn unknown_event(name: &str) -> String {

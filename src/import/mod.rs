@@ -1,6 +1,8 @@
 //! Works out how the hooks in Claude Code's settings move into a tree.
 
 mod entry;
+mod exposure;
+pub mod readers;
 mod settings;
 mod stub;
 
@@ -18,7 +20,7 @@ use crate::problem::Problem;
 
 const SHARED: &str = ".claude/settings.json";
 const PERSONAL: &str = ".claude/settings.local.json";
-/// Of the stubs that come from the personal settings.
+/// Of the stubs that are kept out of git, as their settings are.
 pub const PERSONAL_ENDING: &str = ".local.sh";
 
 pub struct Stub {
@@ -26,6 +28,7 @@ pub struct Stub {
     pub path: PathBuf,
     pub script: String,
     pub command: String,
+    pub mode: u32,
 }
 
 /// The nearest folder up to `root` that has settings, else `root`.
@@ -69,13 +72,30 @@ pub fn read(site: &Site, project: &Path) -> Result<Vec<Settings>> {
             }
         }
     }
+    keep_back_rivals(&mut sources);
     Ok(sources)
+}
+
+/// One stub cannot stand for two entries of which only one blocks when it fails.
+fn keep_back_rivals(sources: &mut [Settings]) {
+    let all: Vec<Hook> = sources.iter().flat_map(Settings::hooks).cloned().collect();
+    let has_rival =
+        |hook: &Hook| all.iter().any(|twin| twin.is_same_as(hook) && twin.fails_closed != hook.fails_closed);
+    for entry in sources.iter_mut().flat_map(|source| &mut source.entries) {
+        if entry.hook.as_ref().is_ok_and(has_rival) {
+            entry.hook =
+                Err("it is there with and without `onFailure`; make them alike, and import again".to_owned());
+        }
+    }
 }
 
 /// The stubs for the hooks of `sources`, under names that are free in `tree`.
 pub fn stubs(sources: &[Settings], tree: &Path) -> Vec<Stub> {
     let mut stubs: Vec<Stub> = Vec::new();
-    for (hook, ending) in distinct_hooks(sources) {
+    for (hook, source) in distinct_hooks(sources) {
+        let is_personal = source.ends_with(PERSONAL) || exposure::is_kept_from_git(source, tree);
+        let (ending, mode) =
+            (if is_personal { PERSONAL_ENDING } else { ".sh" }, exposure::mode(source, tree));
         for folder in hook.folders() {
             let script = hook.script(folder);
             let candidate = |number: usize| {
@@ -91,26 +111,25 @@ pub fn stubs(sources: &[Settings], tree: &Path) -> Vec<Stub> {
                     && (there.symlink_metadata().is_err() || is_same())
             };
             let path = (1..usize::MAX).map(candidate).find(is_free).unwrap_or_default();
-            stubs.push(Stub { path, script, command: hook.command.clone() });
+            stubs.push(Stub { path, script, command: hook.command.clone(), mode });
         }
     }
     stubs
 }
 
-/// Each with its stubs' ending. Claude Code runs a command once for an event, however many entries
+/// Each with its settings file. Claude Code runs a command once for an event, however many entries
 /// name it, so such entries become one.
-fn distinct_hooks(sources: &[Settings]) -> Vec<(Hook, &'static str)> {
-    let mut hooks: Vec<(Hook, &str)> = Vec::new();
+fn distinct_hooks(sources: &[Settings]) -> Vec<(Hook, &Path)> {
+    let mut hooks: Vec<(Hook, &Path)> = Vec::new();
     for source in sources {
         for hook in source.hooks() {
             match hooks.iter_mut().find(|(known, _)| known.is_same_as(hook)) {
                 Some((known, _)) => {
                     known.matchers.extend(hook.matchers.iter().cloned());
                     known.is_async &= hook.is_async;
+                    known.timeout = Some(known.time_limit().max(hook.time_limit()));
                 }
-                None => {
-                    hooks.push((hook.clone(), if source.is_personal() { PERSONAL_ENDING } else { ".sh" }));
-                }
+                None => hooks.push((hook.clone(), &source.path)),
             }
         }
     }

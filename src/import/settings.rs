@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::PERSONAL;
 use super::entry::{self, Entry, Hook};
 use crate::agents::Site;
 use crate::config::Env;
@@ -15,6 +14,7 @@ use crate::problem::Problem;
 use crate::{files, text};
 
 const MAX_BYTES: u64 = 16 << 20;
+const MAX_COPIES: usize = 50;
 
 pub struct Settings {
     pub path: PathBuf,
@@ -43,10 +43,6 @@ impl Settings {
         Ok(Some(settings))
     }
 
-    pub fn is_personal(&self) -> bool {
-        self.path.ends_with(PERSONAL)
-    }
-
     /// Those that are carried over.
     pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
         self.entries.iter().filter_map(|entry| entry.hook.as_ref().ok())
@@ -60,6 +56,10 @@ impl Settings {
         files::private_dir(&folder)
             .and_then(|()| files::write_atomic(&copy, self.text.as_bytes()))
             .with_context(|| format!("cannot write {}", copy.display()))?;
+        let others = files::newest_first(&folder).into_iter().filter(|(_, path)| *path != copy);
+        for (_, old) in others.skip(MAX_COPIES - 1) {
+            let _ = std::fs::remove_file(old);
+        }
         // Connecting may have appended to the file, which moves no hook.
         let now = read_text(env, &self.path)?.unwrap_or_default();
         let stripped = self.without_carried(&now).map_err(|flaw| flawed(env, &self.path, &flaw))?;

@@ -44,6 +44,14 @@ impl Hook {
         )
     }
 
+    /// In seconds.
+    pub fn time_limit(&self) -> f64 {
+        self.timeout.unwrap_or(match self.event {
+            ClaudeEvent::UserPromptSubmit | ClaudeEvent::SessionEnd => 30.0,
+            _ => 600.0,
+        })
+    }
+
     pub fn script(&self, folder: &str) -> String {
         let event = self.event.name();
         let mut options = "format=claude".to_owned();
@@ -55,11 +63,10 @@ impl Hook {
                 let _ = write!(options, " matcher={}", matcher.to_word());
             }
         }
-        let claudes_default = match self.event {
-            ClaudeEvent::UserPromptSubmit | ClaudeEvent::SessionEnd => 30.0,
-            _ => 600.0,
-        };
-        let timeout = self.timeout.unwrap_or(claudes_default).ceil();
+        if self.fails_closed {
+            options.push_str(" onFailure=block");
+        }
+        let timeout = self.time_limit().ceil();
         format!(
             "#!/bin/sh\n# tenter: {options} timeout={timeout}\n# Imported from Claude Code's {event} hooks.\n{}\n",
             self.command

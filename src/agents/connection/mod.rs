@@ -210,7 +210,7 @@ impl Site<'_> {
 }
 
 /// Looks for the path in git's index. Running git would obey the project's own config.
-fn is_tracked(project: &Path, file: &Path) -> bool {
+pub fn is_tracked(project: &Path, file: &Path) -> bool {
     let Some(Repository { root, common_dir: Some(git), .. }) = Repository::containing(project) else {
         return false;
     };
