@@ -134,6 +134,7 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
         if agent.abilities.support("permission_request") == Support::Blocks {
             passage.defer_approval(report);
         }
+        passage.judge_approved_rewrite(report);
     }
 
     let Passage { held, answer, .. } = &mut passage;

@@ -130,6 +130,13 @@ impl<'a> Passage<'a> {
         }
     }
 
+    /// A call that was rewritten at its permission request has not met the gates of `tool_use` yet.
+    pub(super) fn judge_approved_rewrite(&mut self, report: &Report) {
+        if let (Report::Permission(_), Some(tool)) = (report, self.answer.rewritten.clone()) {
+            self.report(&Report::ToolCall(tool));
+        }
+    }
+
     /// Saves, and starts the async scripts. Returns the record as saved.
     pub fn finish(mut self) -> Record {
         self.held.release();

@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::call::Call;
 use super::lifeline::Lifeline;
 use super::log::Log;
-use super::options::Options;
+use super::options::{Format, Options};
 use super::reply::{self, Reply};
 use super::run::{self, Job, Leash, MAX_REASON_CHARS};
 use super::scratch::Scratch;
@@ -34,6 +34,7 @@ pub fn judge(
         verdict: Verdict::default(),
         call: None,
         is_rewritten: false,
+        is_rewrite_approved: false,
         rewriters: Vec::new(),
         runs: Vec::new(),
     };
@@ -50,7 +51,7 @@ pub fn judge(
         let described = facts::describe(engine.env, call, occasion.cwd);
         panel.verdict.rewritten = Some(Arc::new(described.unwrap_or_else(|| call.clone())));
         // An approval of the old call is none of the new one.
-        panel.verdict.allow = false;
+        panel.verdict.allow = panel.is_rewrite_approved;
     }
 }
 
@@ -64,6 +65,8 @@ struct Panel<'a> {
     call: Option<Tool>,
     /// A gate has rewritten the call in this round. Any other gets its turn in the next.
     is_rewritten: bool,
+    /// In Claude Code's format, an approval beside new arguments is meant for those.
+    is_rewrite_approved: bool,
     /// Each gate rewrites once, or one that adds a prefix would never end.
     rewriters: Vec<&'a Path>,
     runs: Vec<Run>,
@@ -101,21 +104,30 @@ impl Stage {
 impl<'a> Panel<'a> {
     /// `event` is that of `first`, with its facts.
     fn round(&mut self, first: &Occasion, event: &Event) -> Result<(), Failure> {
-        let mut stage = None;
-        for (index, gate) in self.gates.iter().enumerate() {
-            let (event, output) = (payload::after(event, &self.verdict), self.verdict.output.clone());
-            if let Err(failure) =
-                self.ask(gate, &first.about(&event, &self.verdict), first.tool(), &mut stage)
-            {
-                let rest = self.gates[index + 1..].iter();
-                self.runs.extend(rest.map(|gate| Run::skipped(gate, "an earlier gate failed")));
-                return Err(failure);
+        let (mut stage, mut outcome) = (None, Ok::<(), Failure>(()));
+        for gate in self.gates {
+            // Claude Code runs all hooks on a result, and a later one may hide a part of it.
+            let runs_anyway =
+                || matches!(event, Event::ToolResult { .. }) && Options::of(gate).format != Format::Tenter;
+            if outcome.is_err() && !runs_anyway() {
+                self.runs.push(Run::skipped(gate, "an earlier gate failed"));
+                continue;
             }
+            let (event, output) = (payload::after(event, &self.verdict), self.verdict.output.clone());
+            outcome = match (
+                outcome,
+                self.ask(gate, &first.about(&event, &self.verdict), first.tool(), &mut stage),
+            ) {
+                (Err(earlier), Err(Failure { reason, .. })) => {
+                    Err(Failure { reason: format!("{}\n{reason}", earlier.reason), ..earlier })
+                }
+                (earlier, later) => earlier.and(later),
+            };
             if output != self.verdict.output {
                 stage = None;
             }
         }
-        Ok(())
+        outcome
     }
 
     /// `sent` is the call as the agent sent it.
@@ -235,6 +247,7 @@ impl<'a> Panel<'a> {
             }
             self.verdict.ask.get_or_insert(signed(gate, &reason));
         }
+        let is_approved = reply.allow && reply.input.is_some();
         // What the gates of this round were shown.
         let shown = self.verdict.rewritten.as_deref().or(sent);
         let rewritten = match (reply.command, reply.input) {
@@ -260,7 +273,7 @@ impl<'a> Panel<'a> {
         };
         if !self.is_rewritten && !self.rewriters.contains(&gate.path.as_path()) {
             self.rewriters.push(&gate.path);
-            (self.call, self.is_rewritten) = (rewritten, true);
+            (self.call, self.is_rewritten, self.is_rewrite_approved) = (rewritten, true, is_approved);
         }
         Ok(())
     }
