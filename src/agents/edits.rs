@@ -22,6 +22,11 @@ pub trait Edit {
     fn removal_warning(&self, _text: &str, _site: &Site) -> Option<String> {
         None
     }
+
+    /// The agent's events that `add` would hook into anew.
+    fn missing_events(&self, _text: &str, _site: &Site) -> Vec<&'static str> {
+        Vec::new()
+    }
 }
 
 /// A settings file's content for a check. One that cannot be read says nothing.
@@ -116,6 +121,12 @@ impl Edit for CommandHooks {
 
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {
         Ok(self.find(text, site)?.into_iter().next().map(|found| found.binary))
+    }
+
+    fn missing_events(&self, text: &str, site: &Site) -> Vec<&'static str> {
+        let found = self.find(text, site).unwrap_or_default();
+        let events = (self.hooks)(site).into_iter().map(|hook| hook.event);
+        events.filter(|event| found.iter().all(|old| old.event != *event)).collect()
     }
 
     fn removal_warning(&self, text: &str, site: &Site) -> Option<String> {

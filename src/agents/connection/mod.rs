@@ -72,6 +72,8 @@ pub struct Connection {
     pub binary: PathBuf,
     /// `connect` would change nothing.
     pub current: bool,
+    /// The agent's events that the entries leave out.
+    pub missing: Vec<&'static str>,
 }
 
 impl Site<'_> {
@@ -128,7 +130,11 @@ impl Site<'_> {
             .plan_connect()?
             .iter()
             .all(|change| change.is_idle() || !required.contains(&change.path));
-        Ok(Some(Connection { binary, current }))
+        let mut missing = Vec::new();
+        for entry in (self.agent.entries)(self)?.iter().filter(|entry| !current && !entry.optional) {
+            missing.extend(entry.edit.missing_events(&entry.read()?.unwrap_or_default(), self));
+        }
+        Ok(Some(Connection { binary, current, missing }))
     }
 
     pub fn plan_connect(&self) -> Result<Vec<Change>> {

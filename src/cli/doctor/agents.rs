@@ -116,7 +116,11 @@ fn examine(site: &Site, cwd: &Path) -> Result<Option<(Vec<Problem>, Option<Probl
         )));
     }
     let note = if connection.binary.canonicalize().ok() == site.binary.canonicalize().ok() {
-        (!connection.current).then(|| Problem::new("its entry is incomplete or was edited", reconnect))
+        let cause = match connection.missing.join(", ") {
+            events if events.is_empty() => "its entry is incomplete or was edited".to_owned(),
+            events => format!("its entry is incomplete: it lacks {events}, so no gate runs there"),
+        };
+        (!connection.current).then(|| Problem::new(cause, reconnect))
     } else {
         Some(Problem::new(format!("its entry calls another tenter, {called}"), reconnect))
     };
