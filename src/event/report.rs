@@ -71,6 +71,8 @@ pub struct Takes {
     pub input: bool,
     /// Another text in place of a tool's output.
     pub output: bool,
+    /// A file of variables for its shell commands, as Claude Code has in `CLAUDE_ENV_FILE`.
+    pub env_file: bool,
     /// Text for the model.
     pub context: bool,
     /// Text for the user.
@@ -90,6 +92,7 @@ impl Takes {
         rewrite: false,
         input: false,
         output: false,
+        env_file: false,
         context: false,
         notice: false,
         patience: Self::PATIENCE,

@@ -15,6 +15,7 @@ use super::{Layout, Occasion, output};
 use crate::claude_format::{ClaudeEvent, Input, Ran, Reading, SPECIFIC, Scene};
 use crate::config::Env;
 use crate::event::{Decision, Run, Takes};
+use crate::text;
 
 const ENV_FILE: &str = "CLAUDE_ENV_FILE";
 
@@ -71,9 +72,16 @@ pub fn said(env: &Env, job: &Job, call: &Call, input: &Input, run: &Run, takes: 
     if let Some(file) = stand_in_env_file(env, job.options, call)
         && fs::metadata(&file).is_ok_and(|metadata| metadata.len() > 0)
     {
-        reading.notices.push(format!("what it wrote to `{ENV_FILE}` does not reach this agent's commands"));
-        // Or the next script would be taken for its writer.
-        let _ = fs::remove_file(file);
+        if takes.env_file {
+            let line = format!(". {}\n", text::shell_word(&file.to_string_lossy()));
+            reading.fields.insert("prelude".to_owned(), line.into());
+        } else {
+            reading
+                .notices
+                .push(format!("what it wrote to `{ENV_FILE}` does not reach this agent's commands"));
+            // Or the next script would be taken for its writer.
+            let _ = fs::write(file, "");
+        }
     }
     // Claude Code takes a response in the tool's own shape even where it has no text to replace.
     let is_passed_on = reading.fields.contains_key(SPECIFIC) && input.event == ClaudeEvent::PostToolUse;

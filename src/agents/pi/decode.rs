@@ -6,9 +6,11 @@ use crate::event::{Report, Takes, Tool};
 pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
     let message = incoming.message;
     let (reason, finish) = (message.text("reason"), message.text("finish"));
+    let start =
+        |reports| Decoded::new(Takes { env_file: message.flag("preludes"), ..Takes::NOTICE }, reports);
     match message.text("event").as_str() {
         "session_start" | "session_shutdown" if reason == "reload" => Decoded::NOTHING,
-        "session_start" => news(plugin::started(message, reason == "new")),
+        "session_start" => start(plugin::started(message, reason == "new")),
         "session_shutdown" => Decoded::new(
             Takes::NOTHING,
             [Report::Ended { reason: if reason == "new" { "clear".to_owned() } else { reason } }],
@@ -33,9 +35,9 @@ pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
         "agent_before_settle" if reason == "error" => news([api_failed(message, true)]),
         "agent_before_settle" if reason == "completed" => plugin::finished(message, Takes::BLOCK),
         "agent_settled" if finish == "aborted" => news([Report::Interrupted]),
-        "session_compact" => {
-            news([Report::Compacted { trigger: if reason == "manual" { reason } else { "auto".to_owned() } }])
-        }
+        "session_compact" => start(vec![Report::Compacted {
+            trigger: if reason == "manual" { reason } else { "auto".to_owned() },
+        }]),
         _ => Decoded::NOTHING,
     }
 }

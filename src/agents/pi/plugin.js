@@ -23,8 +23,16 @@ function attach(pi) {
   /** @type {(event: {type: string}, ctx: Context, fields: object) => ReturnType<Carrier["send"]>} */
   const ask = (event, ctx, fields) => carrier.send({ ...head(event.type, ctx), ...fields }, ctx.signal);
 
-  on("session_start", (event, ctx) => report(event, ctx, { reason: event.reason, resumed: hasHistory(ctx) }));
-  on("session_compact", (event, ctx) => report(event, ctx, { reason: event.reason }));
+  /** Sets the variables that a hook in Claude Code's format has exported. No gate is shown it. */
+  let prelude = "";
+  /** @type {(event: {type: string, reason: string}, ctx: Context, fields?: object) => Promise<void>} */
+  const start = async (event, ctx, fields) => {
+    const message = { ...head(event.type, ctx), reason: event.reason, preludes: true, ...fields };
+    prelude = show(ctx, await carrier.send(message)).prelude ?? prelude;
+  };
+
+  on("session_start", (event, ctx) => start(event, ctx, { resumed: hasHistory(ctx) }));
+  on("session_compact", (event, ctx) => start(event, ctx));
   on("session_shutdown", (event, ctx) => {
     // Pi loads the extensions afresh for the next session, perhaps without this copy.
     shared.owners.delete("pi");
@@ -55,9 +63,11 @@ function attach(pi) {
     const reason = answer.block ?? (await confirmCall(ctx, event, answer));
     if (reason) return { block: true, reason };
     if (answer.command !== undefined) event.input.command = answer.command;
+    if (event.toolName === "bash") event.input.command = prelude + event.input.command;
     return undefined;
   });
   on("tool_result", async (event, ctx) => {
+    if (event.toolName === "bash") event.input.command = event.input.command.replace(prelude, "");
     if (ctx.signal?.aborted) return undefined;
     const fields = { ok: !event.isError, tool: toolOf(event), text: textOf(event.content) };
     return annotatedResult(event, show(ctx, await ask(event, ctx, fields), true));

@@ -14,6 +14,7 @@ const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
  * @property {boolean} [allow] The approval dialog is to be skipped.
  * @property {string} [command] The shell command to run instead.
  * @property {string} [output] For the model, in place of the tool's output.
+ * @property {string} [prelude] A line to run before each shell command from now on.
  * @property {string} [context] For the model.
  * @property {string} [notice] For the user.
  */

@@ -68,6 +68,7 @@ pub fn answer(_: &Object, answer: &Answer) -> Value {
         decision,
         answer.rewritten.as_ref().and_then(|tool| Some(("command", tool.command.clone()?.into()))),
         answer.output.as_ref().map(|output| ("output", output.as_str().into())),
+        answer.claude_fields.get("prelude").map(|line| ("prelude", line.clone())),
         answer.context.clone().map(|context| ("context", context.into())),
         answer.notice.as_deref().map(|notice| ("notice", shown(notice))),
     ];
