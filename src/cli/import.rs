@@ -100,9 +100,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
 }
 
 fn warn_of_other_readers(env: &Env, args: &Args) -> Result<()> {
+    let [first @ .., last] = readers::names();
     let loss = format!(
-        "{} also run the hooks in Claude Code's settings, but not Tenter's: there the imported hooks stop running.",
-        readers::names().join(", ")
+        "{} and {last} also run the hooks in Claude Code's settings. Under them, imported hooks no longer run.",
+        first.join(", ")
     );
     say!("{}", paint(WARN, loss));
     let installed = readers::installed(env);
