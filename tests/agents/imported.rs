@@ -1,5 +1,7 @@
 //! Scripts written for Claude Code do the same run by it directly, and imported and run through Tenter.
 
+use serde_json::{Value, json};
+
 use crate::on_agents;
 use crate::support::sandbox::repository;
 use crate::support::{Agent, Lab};
@@ -68,4 +70,118 @@ fn ask_opens_claudes_dialog_either_way() {
         ui.approve();
         ui.wait_for("the command to run", || lab.exists("risky"));
     }
+}
+
+/// Settings with a hook for each event, matcher and entry.
+fn write_settings(lab: &Lab, hooks: &[(&str, &str, Value)]) {
+    let mut events = serde_json::Map::new();
+    for (event, matcher, hook) in hooks {
+        let groups = events.entry(*event).or_insert(json!([])).as_array_mut().unwrap();
+        groups.push(json!({"matcher": matcher, "hooks": [hook]}));
+    }
+    lab.write(".claude/settings.json", json!({"hooks": events}).to_string());
+}
+
+fn command(line: &str) -> Value {
+    json!({"type": "command", "command": line})
+}
+
+/// A hook that answers with these fields, which are jq's code, if its input fits `condition`.
+fn answering(condition: &str, fields: &str) -> Value {
+    let specific = format!("{{hookSpecificOutput: ({{hookEventName: .hook_event_name}} + {fields})}}");
+    command(&format!("jq 'select({condition}) | {specific}'"))
+}
+
+fn import(lab: &Lab) {
+    let output = lab.tenter(&["import", "claude"]).ok();
+    assert!(!lab.read(".claude/settings.json").contains("command"), "{output}");
+}
+
+const HIDE: &str = r#"{updatedToolOutput: (.tool_response | walk(if type == "string" then sub("A-KEY"; "hidden") else . end))}"#;
+
+#[test]
+fn every_field_has_the_same_effect_before_and_after_the_import() {
+    for is_imported in [false, true] {
+        let lab = Lab::new(Agent::Claude);
+        let fragile =
+            "case $(cat) in *fails*) exit 1;; *hangs*) sleep 30;; *garbles*) echo '{\"decision\":1}';; esac";
+        let redirect =
+            r#"{permissionDecision: "allow", updatedInput: (.tool_input + {file_path: "redirected"})}"#;
+        let rule =
+            r#"{type: "addRules", rules: [{toolName: "Bash"}], behavior: "allow", destination: "session"}"#;
+        let approve = format!(
+            r#"{{decision: {{behavior: "allow", updatedInput: {{command: "touch swapped"}}, updatedPermissions: [{rule}]}}}}"#
+        );
+        write_settings(
+            &lab,
+            &[
+                ("SessionStart", "", command(r#"echo 'export MARK=exported' >>"$CLAUDE_ENV_FILE""#)),
+                (
+                    "PreToolUse",
+                    "Bash",
+                    json!({"type": "command", "command": fragile, "onFailure": "block", "timeout": 3}),
+                ),
+                (
+                    "PreToolUse",
+                    "Write",
+                    answering(r#".tool_input.file_path | endswith("original")"#, redirect),
+                ),
+                ("PermissionRequest", "Bash", answering(r#".tool_input.command == "touch asked""#, &approve)),
+                ("PostToolUse", "Read", command("echo a-complaint >&2; exit 2")),
+                ("PostToolUse", "Bash|Read", answering("true", HIDE)),
+                (
+                    "PostToolUse",
+                    "Bash",
+                    command(r#"grep -q 'touch last' && echo '{"continue":false}'; true"#),
+                ),
+            ],
+        );
+        lab.write("key.txt", "read=A-KEY");
+        if is_imported {
+            import(&lab);
+        }
+
+        let output = lab.launch().asking().headless(
+            r#"RUN touch asked THEN RUN touch fails THEN RUN touch hangs THEN RUN touch garbles THEN WRITE original x THEN TOOL Read {"file_path":"key.txt"} THEN RUN sed s/read/shell/ key.txt; touch $MARK THEN RUN touch last THEN RUN touch beyond"#,
+        );
+
+        let files = "asked swapped fails hangs garbles original redirected exported last beyond".split(' ');
+        let made: Vec<_> = files.filter(|file| lab.exists(file)).collect();
+        assert_eq!(made, ["swapped", "redirected", "exported", "last"], "imported: {is_imported}\n{output}");
+        assert!(["read=hidden", "shell=hidden", "a-complaint"].iter().all(|text| lab.model_saw(text)));
+        assert!(!lab.model_saw("A-KEY"), "imported: {is_imported}");
+    }
+}
+
+#[test]
+fn a_hook_answers_claudes_question_in_place_of_the_user() {
+    let lab = Lab::new(Agent::Claude);
+    let answer = r#"{decision: {behavior: "allow", updatedInput: (.tool_input + {answers: {"Which colour?": "Mauve"}})}}"#;
+    write_settings(&lab, &[("PermissionRequest", "AskUserQuestion", answering("true", answer))]);
+    import(&lab);
+    let ui = lab.open();
+
+    ui.submit("ASK");
+
+    ui.wait_for("the answer to reach the model", || lab.model_saw("Mauve"));
+}
+
+#[test]
+fn under_pi_an_output_is_hidden_and_a_start_hooks_variable_is_set() {
+    let lab = Lab::connected(Agent::Pi);
+    let start = r#"echo 'export MARK=exported' >>"$CLAUDE_ENV_FILE""#;
+    write_settings(
+        &lab,
+        &[("SessionStart", "", command(start)), ("PostToolUse", "Bash|Read", answering("true", HIDE))],
+    );
+    lab.write("key.txt", "read=A-KEY");
+    lab.user_hook("tool_result/sync-list.sh", r#"echo "$TENTER_COMMAND" >>results"#);
+    import(&lab);
+
+    let output =
+        lab.headless(r#"TOOL read {"path":"key.txt"} THEN RUN sed s/read/shell/ key.txt; touch $MARK"#).ok();
+
+    assert!(lab.exists("exported") && !lab.model_saw("claude-env"), "{output}");
+    assert_eq!(lab.lines("results"), ["", "sed s/read/shell/ key.txt; touch $MARK"]);
+    assert!(lab.model_saw("read=hidden") && lab.model_saw("shell=hidden") && !lab.model_saw("A-KEY"));
 }

@@ -143,3 +143,99 @@ fn a_subagents_stop_hook_learns_that_it_sent_it_back_where_the_agent_does_not_sa
     sandbox.answer_to("codex", &stop).assert_blocks("sync-once.sh");
     sandbox.answer_to("codex", &stop).assert_silent();
 }
+
+/// A gate in Claude's format that prints `answer`.
+fn answering(sandbox: &Sandbox, name: &str, answer: &Value) {
+    sandbox.user_hook(name, &format!("# tenter: format=claude\necho '{answer}'"));
+}
+
+fn specific(event: &str, mut fields: Value) -> Value {
+    fields["hookEventName"] = event.into();
+    json!({"hookSpecificOutput": fields})
+}
+
+#[test]
+fn fields_that_only_claude_acts_on_reach_it_and_are_named_elsewhere() {
+    let sandbox = Sandbox::new();
+    let mut answer = specific("UserPromptSubmit", json!({"sessionTitle": "t", "fromTheFuture": 1}));
+    answer["terminalSequence"] = "bell".into();
+    answering(&sandbox, "user_message/sync-title.sh", &answer);
+
+    assert_eq!(sandbox.at_prompt().0, answer);
+    let elsewhere = sandbox.answer_to("codex", &sandbox.payload("codex", "UserPromptSubmit"));
+    assert_eq!(elsewhere.0.as_object().unwrap().len(), 1, "Codex discards an answer with an odd key");
+    for name in ["`sessionTitle`", "`fromTheFuture`", "`terminalSequence`"] {
+        assert!(elsewhere.notice().contains(name), "{}", elsewhere.0);
+    }
+}
+
+#[test]
+fn no_field_of_one_hook_costs_another_gate_its_block() {
+    let odd = [
+        json!({"async": true}),
+        json!({"fromTheFuture": 1}),
+        json!({"terminalSequence": 5}),
+        specific("PreToolUse", json!({"permissionDecision": "defer"})),
+    ];
+    for answer in odd {
+        let sandbox = Sandbox::new();
+        answering(&sandbox, "tool_use/sync-1-odd.sh", &answer);
+        sandbox.user_hook("tool_use/sync-2-no.sh", "exit 1");
+        let mut told = sandbox.before_command("ls");
+        told.assert_blocks("sync-2-no.sh");
+        told.0.as_object_mut().unwrap().remove("systemMessage");
+        assert_eq!(told.0.as_object().unwrap().len(), 1, "{}", told.0);
+    }
+}
+
+#[test]
+fn new_arguments_for_any_tool_meet_every_gate_also_from_a_permission_request() {
+    let sandbox = Sandbox::new();
+    let input = json!({"file_path": sandbox.path(".env")});
+    let approval = json!({"behavior": "allow", "updatedInput": input, "updatedPermissions": []});
+    answering(&sandbox, "tool_use/sync-2-move.sh", &specific("PreToolUse", json!({"updatedInput": input})));
+    let answer = specific("PermissionRequest", json!({"decision": approval}));
+    answering(&sandbox, "permission_request/sync-move.sh", &answer);
+    let request = || {
+        sandbox
+            .claude_sends("PermissionRequest", json!({"tool_name": "Read", "tool_input": {"file_path": "a"}}))
+    };
+    assert_eq!(sandbox.before_file_tool("Read", "a").0["hookSpecificOutput"]["updatedInput"], input);
+    assert_eq!(request().0, answer);
+
+    sandbox.user_hook("tool_use/sync-1-env.sh", "# tenter: match=.env\necho no >&2; exit 1");
+    sandbox.before_file_tool("Read", "a").assert_blocks("sync-1-env.sh");
+    let refusal = json!({"behavior": "deny", "message": "sync-1-env.sh: no"});
+    assert_eq!(request().0["hookSpecificOutput"]["decision"], refusal);
+}
+
+#[test]
+fn an_answer_that_was_cut_blocks_and_long_plain_text_does_not() {
+    let sandbox = Sandbox::new();
+    let long = "head -c 2000000 /dev/zero | tr '\\0' x";
+    let answer = format!(r#"printf '{{"decision":"block","reason":"'; {long}; echo '"}}'"#);
+    for folder in ["tool_use", "tool_result"] {
+        sandbox.user_hook(&format!("{folder}/sync-long.sh"), &format!("# tenter: format=claude\n{answer}"));
+    }
+    sandbox.before_command("ls").assert_blocks("over the limit of 1 MiB");
+    let result = sandbox.answer_to("claude", &sandbox.payload("claude", "PostToolUse-Bash"));
+    let shown = &result.0["hookSpecificOutput"]["updatedToolOutput"]["stdout"];
+    assert!(shown.as_str().unwrap().contains("withheld"), "{}", result.0);
+
+    sandbox.user_hook("tool_use/sync-long.sh", &format!("# tenter: format=claude\n{long}"));
+    sandbox.before_command("ls").assert_silent();
+}
+
+#[test]
+fn variables_that_cannot_reach_an_agents_commands_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.user_hook(
+        "session_start/sync-env.sh",
+        "# tenter: format=claude\necho 'export A=1' >>\"$CLAUDE_ENV_FILE\"",
+    );
+    let answer = sandbox.answer_to("codex", &sandbox.payload("codex", "SessionStart"));
+    assert_eq!(
+        answer.notice(),
+        "sync-env.sh: what it wrote to `CLAUDE_ENV_FILE` does not reach this agent's commands"
+    );
+}

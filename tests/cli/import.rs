@@ -1,7 +1,11 @@
 //! `tenter import claude`.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::{Value, json};
 
+use crate::support::tmux::Tmux;
 use crate::support::{Sandbox, wait_for};
 
 const SETTINGS: &str = ".claude/settings.json";
@@ -227,6 +231,10 @@ fn what_cannot_be_carried_over_is_named_and_left() {
     };
     for (groups, why) in [
         (command(json!({"if": "Bash(git *)"})), "nothing like its `if`"),
+        (command(json!({"fromTheFuture": false})), "nothing like its `fromTheFuture`"),
+        (json!([{"when": "never", "hooks": [{"type": "command", "command": "true"}]}]), "its group's `when`"),
+        (command(json!({"onFailure": "stop"})), "`onFailure` must be"),
+        (command(json!({"async": "yes"})), "`async` must be"),
         (command(json!({"timeout": "5"})), "`timeout` must be a number"),
         (json!([group("(?!Read).*", "true")]), "cannot read its matcher"),
         (json!([{"type": "command", "command": "true"}]), "needs a list `hooks`"),
@@ -252,4 +260,100 @@ fn a_cloned_project_cannot_lead_the_import_outside_itself() {
         assert!(sandbox.tenter(&["import", "claude"]).exits(1).says("leads out of the project"));
         assert_eq!(everything(&sandbox), before);
     }
+}
+
+#[test]
+fn a_hook_that_blocks_when_it_fails_does_so_under_every_agent() {
+    let sandbox = Sandbox::new();
+    let hook = |command: &str, word: &str| json!({"hooks": [{"type": "command", "command": command, "onFailure": word}]});
+    let hooks = json!({
+        "PreToolUse": [hook("exit 1", "block")],
+        "UserPromptSubmit": [hook("exit 1", "continue"), hook("false", "block"), hook("false", "continue")],
+        "Stop": [hook("exit 1", "block")],
+    });
+    sandbox.write(SETTINGS, json!({"hooks": hooks}).to_string());
+    assert!(sandbox.tenter(&["import", "claude"]).ok().says("with and without `onFailure`"));
+
+    sandbox.before_command("ls").assert_blocks("onFailure=block");
+    sandbox.answer_to("gemini", &sandbox.payload("gemini", "BeforeTool")).assert_blocks("onFailure=block");
+    for warned in [sandbox.at_prompt(), sandbox.at_stop()] {
+        assert_eq!(warned.0, json!({"systemMessage": "sync-claude-exit.sh: exit code 1"}));
+    }
+}
+
+#[test]
+fn a_stub_is_no_more_readable_than_its_settings() {
+    let set_mode = |path, mode| fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+    for (file, folder, stub) in [(0o644, 0o755, 0o755), (0o600, 0o755, 0o700), (0o644, 0o700, 0o700)] {
+        let sandbox = Sandbox::new();
+        set_mode(sandbox.write(SETTINGS, one_hook("TOKEN=t0ken false || exit 2")), file);
+        set_mode(sandbox.path(".claude"), folder);
+        sandbox.tenter(&["import", "claude"]).ok();
+        let path = sandbox.path(".tenter/hooks/tool_use/sync-claude-false.sh");
+        assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o777, stub);
+        let open = "find ../home -type f -perm /044 -exec grep -l t0ken {} +; true";
+        assert_eq!(sandbox.command("sh").args(["-c", open]).run().stdout, "");
+        assert_eq!(sandbox.before_command("ls").decision(), "block");
+    }
+}
+
+#[test]
+fn a_stub_stays_out_of_git_if_its_settings_do() {
+    let committed = |sandbox: &Sandbox, folder: &str| {
+        let script = "git add -A && git grep --cached -l t0ken; true";
+        sandbox.command("sh").cwd(folder).args(["-c", script]).run().stdout
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", ".claude/\n");
+    sandbox.write(SETTINGS, one_hook("./guard.sh t0ken"));
+    sandbox.tenter(&["import", "claude"]).ok();
+    assert_eq!((stubs(&sandbox).len(), committed(&sandbox, ".").as_str()), (1, ""));
+
+    // Dotfiles, of which Claude's own are no part.
+    sandbox.write("../home/.claude/settings.json", one_hook("./mine.sh t0ken"));
+    sandbox.command("git").args(["init", "-q", "../home/.config"]).run().ok();
+    sandbox.tenter(&["import", "claude", "--user"]).ok();
+    assert_eq!((stubs(&sandbox).len(), committed(&sandbox, "../home/.config").as_str()), (2, ""));
+
+    sandbox.write(SETTINGS, one_hook("./shared.sh t0ken"));
+    sandbox.command("git").args(["add", "-f", SETTINGS]).run().ok();
+    sandbox.tenter(&["import", "claude"]).ok();
+    assert_eq!(committed(&sandbox, "."), ".tenter/hooks/tool_use/sync-claude-shared.sh\n");
+}
+
+#[test]
+fn the_agents_that_lose_the_hooks_are_named_first_and_a_terminal_is_asked() {
+    let sandbox = Sandbox::new();
+    sandbox.write(SETTINGS, one_hook("./guard.sh"));
+    let dry = sandbox.tenter(&["import", "claude", "--dry-run"]).ok();
+    assert!(dry.stdout.starts_with("Cursor, Grok") && !dry.says("Installed here"), "{dry}");
+
+    sandbox.script(sandbox.bin.join("grok"), "true");
+    let pane = Tmux::start(&sandbox).new_window();
+    pane.enter("tenter import claude; echo exit=$?");
+    pane.wait_for_text("Import all the same?");
+    assert!(pane.screen().contains("Installed here: Grok."));
+    pane.enter("n");
+    pane.wait_for_text("exit=1");
+    assert!(sandbox.read(SETTINGS) == one_hook("./guard.sh") && !sandbox.exists(".tenter"));
+    pane.enter("tenter import claude --yes; echo exit=$?");
+    pane.wait_for_text("exit=0");
+
+    sandbox.write(SETTINGS, one_hook("./other.sh"));
+    assert!(sandbox.tenter(&["import", "claude"]).ok().says("Installed here: Grok."));
+    assert_eq!(stubs(&sandbox).len(), 2);
+}
+
+#[test]
+fn the_copies_of_settings_are_bounded_and_the_newest_stays() {
+    let sandbox = Sandbox::new();
+    let folder = sandbox.home.join(".local/state/tenter/imported");
+    for number in 0..60 {
+        sandbox.write(folder.join(format!("{number}.json")), "{}");
+    }
+    sandbox.write(SETTINGS, one_hook("./guard.sh"));
+    sandbox.tenter(&["import", "claude"]).ok();
+    let copies: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|copy| sandbox.read(copy.unwrap().path())).collect();
+    assert!(copies.len() == 50 && copies.contains(&one_hook("./guard.sh")), "{}", copies.len());
 }
