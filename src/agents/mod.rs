@@ -7,6 +7,7 @@ pub mod edits;
 mod hook_json;
 pub mod message;
 pub mod patch;
+mod path_syntax;
 mod plugin;
 pub mod rules;
 mod tools;

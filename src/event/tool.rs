@@ -77,6 +77,8 @@ pub enum Lookup {
     Glob(String),
     /// The files that `rg --hidden --glob …` would search in `folder`.
     Below { folder: String, globs: Vec<String> },
+    /// If `path` is no folder: the folder that holds it, and the files that `globs` choose there.
+    Around { path: String, globs: Vec<String> },
     /// If there is no file `unless`: those below `folder` whose path ends in `ending`.
     Ending { folder: String, ending: String, unless: String },
 }

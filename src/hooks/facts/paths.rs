@@ -60,6 +60,12 @@ impl Paths {
             Lookup::Existing(path) => self.name_if_it_exists(Path::new(path)),
             Lookup::Glob(pattern) => self.glob(Path::new(pattern), true),
             Lookup::Below { folder, globs } => self.below(Path::new(folder), globs),
+            Lookup::Around { path, globs } => {
+                if let Some(folder) = Path::new(path).parent().filter(|_| !Path::new(path).is_dir()) {
+                    self.name(folder);
+                    self.below(folder, globs);
+                }
+            }
             Lookup::Ending { unless, .. } if Path::new(unless).exists() => {}
             Lookup::Ending { folder, ending, .. } => {
                 let mut walk = WalkBuilder::new(folder);

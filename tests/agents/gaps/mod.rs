@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+pub mod files;
 mod gemini;
 mod hermes;
 mod omp;
