@@ -92,6 +92,18 @@ pub fn claude_style(message: &Object, answer: &Answer) -> Output {
     output
 }
 
+/// The answer to a tool's result, for agents whose only way to replace it is to block it. They
+/// present the reason as the tool's error, so its first line keeps the model from trying again.
+pub fn in_place_of_result(message: &Object, answer: &Answer) -> Output {
+    let Some(replacement) = &answer.output else { return beside_result(message, answer) };
+    let lead = "The tool has run. A hook replaced its output with this:";
+    let beside = answer.block_reason().or(answer.context.as_deref());
+    let lines: Vec<&str> = [lead, replacement].into_iter().chain(beside).collect();
+    let mut output = Output::new(message, None, answer.notice_with_reason().as_deref());
+    output.decide("block", &lines.join("\n"));
+    output
+}
+
 /// A block of a tool's result, as context beside that result. A real block would replace it.
 pub fn beside_result(message: &Object, answer: &Answer) -> Output {
     Output::new(

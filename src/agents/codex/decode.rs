@@ -1,4 +1,3 @@
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -53,13 +52,14 @@ pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
             Decoded::new(Takes { allow: true, ..Takes::BLOCK }, [Report::Permission(tool())])
         }
         "PostToolUse" => {
-            let (tool, output) = (tool(), message.prose("tool_response"));
+            let (tool, output) = (tool(), result_text(message));
             // Codex tells of no shell command's exit code.
             let patch_failed = tool.kind == ToolKind::Edit
                 && output.starts_with("Exit code:")
                 && !output.starts_with("Exit code: 0");
             let ok = !patch_failed && !message.object("tool_response").flag("isError");
-            Decoded::new(Takes::BLOCK_AND_CONTEXT, [Report::ToolDone { tool, ok, output: output.into() }])
+            let takes = Takes { output: true, ..Takes::BLOCK_AND_CONTEXT };
+            Decoded::new(takes, [Report::ToolDone { tool, ok, output: output.into() }])
         }
         "PostCompact" => {
             Decoded::new(Takes::NOTICE, [Report::Compacted { trigger: message.text("trigger") }])
@@ -95,16 +95,31 @@ fn is_copy(incoming: &Incoming, memory: &mut Memory) -> bool {
 
 fn tool(incoming: &Incoming) -> Tool {
     let message = incoming.message;
-    let name = message.text("tool_name");
-    // A patch sent through the shell applies where that shell has gone.
-    let folder = message.string("workspace_cwd");
-    let incoming = Incoming { cwd: folder.as_deref().map_or(incoming.cwd, Path::new), ..*incoming };
-    incoming.tool(&CENSUS, message.string("tool_use_id"), name, message.raw("tool_input"))
+    incoming.tool(
+        &CENSUS,
+        message.string("tool_use_id"),
+        message.text("tool_name"),
+        message.raw("tool_input"),
+    )
+}
+
+/// Of an MCP tool's result, the model also gets embedded files and the structured part.
+fn result_text(message: &Object) -> String {
+    let result = message.object("tool_response");
+    let files = result.objects("content").filter_map(|block| block.object("resource").string("text"));
+    let structured = result.raw("structuredContent").map(|raw| raw.get().to_owned());
+    let mut text = message.prose("tool_response");
+    for more in files.chain(structured) {
+        if !text.contains(&more) {
+            text = if text.is_empty() { more } else { format!("{text}\n{more}") };
+        }
+    }
+    text
 }
 
 pub fn answer(message: &Object, answer: &Answer) -> Value {
     if hook_json::event_name(message) == "PostToolUse" {
-        return hook_json::beside_result(message, answer).finish();
+        return hook_json::in_place_of_result(message, answer).finish();
     }
     let mut output = hook_json::claude_style(message, answer);
     if answer.rewritten.is_some() {

@@ -1,9 +1,11 @@
 //! Codex: command hooks in `hooks.json`, and the `notify` program in `config.toml`.
 
+mod calls;
 mod census;
 mod decode;
 mod review;
 mod setup;
+mod transcript;
 
 use super::{Abilities, Agent, Version};
 
@@ -18,13 +20,14 @@ pub static AGENT: Agent = Agent {
         blocks: &Abilities::STEERING,
         derived: &["api_error"],
         absent: &[],
-        answers: &["block", "context", "allow", "rewrite"],
+        answers: &["block", "context", "allow", "rewrite", "output"],
         hurried: &[("session_end", HURRIED_SECONDS), ("agent_cancelled", HURRIED_SECONDS)],
     },
     census: census::CENSUS,
     origin: decode::origin,
     foreign: |_| None,
-    start: |_| None,
+    // A message's `cwd` follows the call's `workdir`. The hook itself starts in the session's folder.
+    start: |env| env.cwd().ok(),
     decode: decode::decode,
     answer: decode::answer,
     entries: setup::entries,

@@ -11,7 +11,7 @@ use crate::config_edit::json::Dialect;
 use crate::config_edit::{Flaw, Leftovers, toml};
 use crate::event::Takes;
 
-const EVENTS: [&str; 11] = [
+pub const EVENTS: [&str; 11] = [
     "SessionStart",
     "SessionEnd",
     "UserPromptSubmit",

@@ -76,12 +76,13 @@ def tool_call(step: Step, tools: dict[str, str | None]) -> tuple[str, Json | str
 
 
 def call_item(name: str, arguments: Json | str, tools: dict[str, str | None]) -> Json:
-    """A call with JSON arguments, or with free text if given a string."""
+    """A call with JSON arguments, or with free text if given a string. `name` may be `NAMESPACE.NAME`."""
+    namespace, _, name = name.rpartition(".")
     if name not in tools and "exec" in tools:  # This model reaches its tools through a script.
         return call_item("exec", f"text(await tools.{name}({json.dumps(arguments)}));", tools)
     item: Json = {"call_id": new_id("call"), "name": name}
-    if tools.get(name):
-        item["namespace"] = tools[name]
+    if namespace or tools.get(name):
+        item["namespace"] = namespace or tools[name]
     if isinstance(arguments, str):
         return {**item, "type": "custom_tool_call", "input": arguments}
     return {**item, "type": "function_call", "arguments": json.dumps(arguments)}

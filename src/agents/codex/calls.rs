@@ -1,0 +1,82 @@
+//! What a call does under Codex, where its arguments do not say it.
+
+use super::transcript;
+use crate::agents::message::Object;
+use crate::agents::{Incoming, patch, path_syntax};
+use crate::event::Tool;
+
+pub fn refine(incoming: &Incoming, fields: &Object, tool: &mut Tool) {
+    match tool.name.as_str() {
+        "Bash" => shell_call(incoming, tool),
+        "read_mcp_resource" => path_syntax::add_resource(fields, tool),
+        _ => {}
+    }
+}
+
+fn shell_call(incoming: &Incoming, tool: &mut Tool) {
+    let line = tool.command.clone().unwrap_or_default();
+    if let Some(language) = transcript::foreign_shell(incoming.message) {
+        return tool.set_code(line, language);
+    }
+    if opens_a_shell(&line) {
+        tool.doubt("it opens a shell, and Codex shows no hook what the model then types into it");
+    }
+    if let Some((before, _)) = line.split_once("*** Begin Patch")
+        && before.contains("apply_patch")
+        && !is_handed_over(&line)
+    {
+        tool.paths.extend(patch::paths(&line).map(|path| incoming.absolute(&path_syntax::literal(path))));
+        if before.split(is_separator).any(|command| matches!(program(command), Some("cd" | "pushd"))) {
+            tool.doubt("it applies a patch after a change of folder");
+        }
+    }
+}
+
+fn is_separator(c: char) -> bool {
+    matches!(c, ';' | '&' | '\n' | '(')
+}
+
+fn program(command: &str) -> Option<&str> {
+    command.split_whitespace().next()
+}
+
+/// Whether the line ends in a shell that is given options at most, and so reads its terminal.
+fn opens_a_shell(line: &str) -> bool {
+    const SHELLS: [&str; 8] = ["sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "su"];
+    let last = line.trim_end().rsplit(is_separator).next().unwrap_or_default();
+    let is_trimming =
+        |word: &&str| word.starts_with('-') || word.contains('=') || matches!(*word, "exec" | "env" | "sudo");
+    let mut words = last.split_whitespace().filter(|word| !is_trimming(word));
+    let is_shell =
+        words.next().and_then(|word| word.rsplit('/').next()).is_some_and(|name| SHELLS.contains(&name));
+    is_shell && words.next().is_none() && !last.ends_with("--version")
+}
+
+/// Codex turns a line that is only `[cd FOLDER &&] apply_patch <<END` into a call of its patch tool,
+/// which meets the gates as an edit. In any other line `apply_patch` is a program on the `PATH`.
+fn is_handed_over(line: &str) -> bool {
+    let Some((start, _)) = line.split_once("*** Begin Patch") else { return false };
+    let Some((command, marker)) = start.split_once("<<") else { return false };
+    let is_one_word =
+        |text: &str| text.split_whitespace().count() == 1 && !text.contains([';', '&', '|', '>']);
+    let words = shlex::split(command).unwrap_or_default();
+    matches!(
+        words.iter().map(String::as_str).collect::<Vec<_>>()[..],
+        ["apply_patch"] | ["cd", _, "&&", "apply_patch"]
+    ) && !command.contains(['$', '`'])
+        && is_one_word(marker)
+        && line.split_once("*** End Patch").is_some_and(|(_, rest)| is_one_word(rest))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_shell_without_a_script_reads_its_terminal() {
+        for line in ["sh", "cd sub && /bin/bash -il\n", "sudo -E zsh", "A=1 exec bash --norc"] {
+            assert!(super::opens_a_shell(line), "{line}");
+        }
+        for line in ["bash x.sh", "sh -c ls", "which bash", "echo ls | sh", "bash --version", ""] {
+            assert!(!super::opens_a_shell(line), "{line}");
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The model chooses the shell for each line, and Codex tells its hooks nothing of that. The call
+//! is whole only in the transcript, where Codex writes it before it runs the hooks.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use crate::agents::message::Object;
+
+/// Room for the other calls of the same reply, and for their results.
+const TAIL_BYTES: u64 = 256 << 10;
+
+/// The language of a shell call's line, if it is for no POSIX shell. A session that keeps no
+/// transcript gives no answer.
+pub fn foreign_shell(message: &Object) -> Option<&'static str> {
+    let path = message.string("transcript_path").filter(|path| Path::new(path).is_file())?;
+    // The transcript escapes the line once more than the message does.
+    let tail = tail(&path, TAIL_BYTES + 2 * message.raw("tool_input")?.get().len() as u64).ok()?;
+    let (id, line) = (message.string("tool_use_id"), message.object("tool_input").text("command"));
+    let mut calls = tail.lines().rev().filter(|entry| entry.contains(r#"_call","#));
+    calls.find_map(|entry| {
+        let call = Object::salvage(entry).0.object("payload");
+        match call.text("name").as_str() {
+            "exec_command" => {
+                let arguments = call.text("arguments");
+                let arguments = Object::salvage(&arguments).0;
+                let is_this =
+                    if id.is_some() { call.string("call_id") == id } else { arguments.text("cmd") == line };
+                is_this.then(|| language(&arguments.text("shell")))
+            }
+            // The calls that a script makes are not written down, so its text has to do.
+            "exec" => Some(chosen_in_script(&call.text("input"))),
+            _ => None,
+        }
+    })?
+}
+
+fn tail(path: &str, bytes: u64) -> io::Result<String> {
+    let (mut file, mut tail) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
+    file.read_to_end(&mut tail)?;
+    Ok(String::from_utf8_lossy(&tail).into_owned())
+}
+
+/// For a name that it does not know, Codex takes `sh`.
+fn language(shell: &str) -> Option<&'static str> {
+    match Path::new(shell).file_stem()?.to_str()? {
+        "pwsh" | "powershell" => Some("PowerShell"),
+        "cmd" => Some("for cmd.exe"),
+        _ => None,
+    }
+}
+
+fn chosen_in_script(script: &str) -> Option<&'static str> {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    script.match_indices("shell").find_map(|(at, key)| {
+        let after = script.split_at(at + key.len()).1;
+        let value = after.trim_start_matches(QUOTES).trim_start().strip_prefix(':')?.trim_start();
+        language(value.strip_prefix(QUOTES)?.split(QUOTES).next()?)
+    })
+}
