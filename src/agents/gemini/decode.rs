@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::census::CENSUS;
+use super::calls;
+use super::census::{CENSUS, DIALOGS};
 use crate::agents::hook_json::{self, Output};
 use crate::agents::message::Object;
 use crate::agents::tools::mcp_tool;
@@ -35,10 +36,7 @@ pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
         "BeforeAgent" => {
             memory.remove(REPLY);
             memory.insert(AWAITING.to_owned(), String::new());
-            Decoded::new(
-                Takes::BLOCK_AND_CONTEXT,
-                [Report::Prompt { text: typed(&message.text("prompt")).to_owned() }],
-            )
+            Decoded::new(Takes::BLOCK_AND_CONTEXT, [Report::Prompt { text: message.text("prompt") }])
         }
         "AfterModel" => reply(message, memory),
         // A failed model call ends the turn like any other, but for the missing reply.
@@ -61,14 +59,7 @@ pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
         "BeforeTool" => tool_call(incoming, memory),
         "AfterTool" => {
             memory.insert(AWAITING.to_owned(), String::new());
-            let response = message.object("tool_response");
-            let (tool, output) = (Arc::new(tool(incoming)), response.prose("llmContent").into());
-            let done = (tool.name != "complete_task").then(|| Report::ToolDone {
-                tool,
-                ok: !response.has("error"),
-                output,
-            });
-            Decoded::new(Takes::BLOCK_AND_CONTEXT, done)
+            tool_done(incoming)
         }
         "Notification" if message.text("notification_type") == "ToolPermission" => {
             Decoded::new(Takes::NOTICE, asked_about(incoming).map(|tool| Report::Permission(Arc::new(tool))))
@@ -82,11 +73,22 @@ pub fn decode(incoming: &Incoming, memory: &mut Memory) -> Decoded {
     Decoded { subagent, ..decoded }
 }
 
-/// The prompt without the context that other hooks put in front of it.
-fn typed(prompt: &str) -> &str {
-    let after_context =
-        prompt.strip_prefix("<hook_context>").and_then(|rest| rest.split_once("</hook_context>\n\n"));
-    after_context.map_or(prompt, |(_, typed)| typed)
+fn tool_done(incoming: &Incoming) -> Decoded {
+    let (mut tool, response) = (tool(incoming), incoming.message.object("tool_response"));
+    if let Some(changed) = response.object("returnDisplay").string("filePath") {
+        calls::settle(&mut tool, changed);
+    }
+    // Of a tool that failed, the model gets the error's message.
+    let (mut output, error) = (response.prose("llmContent"), response.object("error").text("message"));
+    if !output.contains(&error) {
+        output = format!("{output}\n{error}");
+    }
+    let done = (tool.name != "complete_task").then(|| Report::ToolDone {
+        tool: Arc::new(tool),
+        ok: !response.has("error"),
+        output: output.into(),
+    });
+    Decoded::new(Takes { output: true, ..Takes::BLOCK_AND_CONTEXT }, done)
 }
 
 fn reply(message: &Object, memory: &mut Memory) -> Decoded {
@@ -135,7 +137,8 @@ fn has_ui(incoming: &Incoming) -> bool {
 fn tool(incoming: &Incoming) -> Tool {
     let message = incoming.message;
     let name = message.text("tool_name");
-    if message.has("mcp_context") {
+    // Only the servers in the settings come with a context; the browser agent's does not.
+    if message.has("mcp_context") || name.starts_with("mcp_") {
         return mcp_tool(None, name, message.raw("tool_input"));
     }
     incoming.tool(&CENSUS, None, name, message.raw("tool_input"))
@@ -145,7 +148,7 @@ fn tool(incoming: &Incoming) -> Tool {
 fn asked_about(incoming: &Incoming) -> Option<Tool> {
     let details = incoming.message.object("details");
     let described =
-        |name: &str| incoming.tool(&CENSUS, None, name.to_owned(), incoming.message.raw("details"));
+        |name: &str| incoming.tool(&DIALOGS, None, name.to_owned(), incoming.message.raw("details"));
     let vague = |name, kind| Tool { name, kind, ..Tool::default() };
     Some(match details.text("type").as_str() {
         "ask_user" => return None,
@@ -161,7 +164,7 @@ fn asked_about(incoming: &Incoming) -> Option<Tool> {
 pub fn answer(message: &Object, answer: &Answer) -> Value {
     let event = hook_json::event_name(message);
     if event == "AfterTool" {
-        return hook_json::beside_result(message, answer).finish();
+        return hook_json::in_place_of_result(message, answer).finish();
     }
     // Gemini keeps the reason for a denied tool from the user.
     let notice = match &answer.decision {

@@ -1,5 +1,6 @@
 //! Gemini CLI: command hooks in `settings.json`.
 
+mod calls;
 mod census;
 mod decode;
 mod setup;
@@ -23,13 +24,13 @@ pub static AGENT: Agent = Agent {
         ],
         derived: &["agent_cancelled"],
         absent: &[],
-        answers: &["block", "context", "ask", "rewrite"],
+        answers: &["block", "context", "ask", "rewrite", "output"],
         hurried: &[],
     },
     census: census::CENSUS,
     origin: hook_json::origin,
     foreign: |_| None,
-    start: |_| None,
+    start: |env| env.var_os("GEMINI_PROJECT_DIR").map(Into::into),
     decode: decode::decode,
     answer: decode::answer,
     entries: setup::entries,

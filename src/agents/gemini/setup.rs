@@ -11,7 +11,7 @@ use crate::event::Takes;
 use crate::files;
 use crate::problem::Problem;
 
-const EVENTS: [&str; 9] = [
+pub const EVENTS: [&str; 9] = [
     "SessionStart",
     "SessionEnd",
     "BeforeAgent",
