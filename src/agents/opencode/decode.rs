@@ -4,8 +4,13 @@ use super::census::CENSUS;
 use crate::agents::message::Object;
 use crate::agents::plugin::{self, api_failed, news};
 use crate::agents::tools::mcp_tool;
-use crate::agents::{Decoded, Incoming, Memory};
-use crate::event::{Report, Takes, Tool, ToolKind};
+use crate::agents::{Decoded, Incoming, Memory, Origin};
+use crate::event::{Report, Takes, Tool};
+
+/// The plugin's `cwd` is the folder that OpenCode was opened in, which no call moves.
+pub fn origin(message: &Object) -> Option<Origin> {
+    plugin::origin(message).map(|origin| Origin { start: origin.cwd.clone(), ..origin })
+}
 
 pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
     let message = incoming.message;
@@ -57,7 +62,7 @@ fn tool(incoming: &Incoming) -> Tool {
     let prefix =
         |server: &String| server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_";
     match plugin::tool(incoming, &CENSUS) {
-        tool if tool.kind == ToolKind::Other
+        tool if tool.unknown.as_ref() == Some(&tool.name)
             && servers.iter().any(|server| tool.name.starts_with(&prefix(server))) =>
         {
             mcp_tool(tool.id, tool.name, tool.input.as_deref())

@@ -1,7 +1,9 @@
 //! OpenCode: a plugin, `plugin.js`.
 
+mod calls;
 mod census;
 mod decode;
+mod events;
 mod setup;
 
 use super::{Abilities, Agent, Version, plugin};
@@ -17,11 +19,11 @@ pub static AGENT: Agent = Agent {
         blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
-        answers: &["block", "context", "allow", "rewrite"],
+        answers: &["block", "context", "allow", "rewrite", "output"],
         hurried: &[("session_end", SHUTDOWN_SECONDS)],
     },
     census: census::CENSUS,
-    origin: plugin::origin,
+    origin: decode::origin,
     foreign: |_| None,
     start: |_| None,
     decode: decode::decode,

@@ -1,7 +1,7 @@
 // OpenCode's events, on their way to `tenter hook opencode`.
 
 import { isMainThread } from "node:worker_threads";
-import { Carrier, claim, guarded, shared, textOf } from "../plugin/carrier.js";
+import { Carrier, claim, guarded, shared, textOf, unanswered } from "../plugin/carrier.js";
 
 /** @typedef {import("../plugin/carrier.js").Answer} Answer */
 
@@ -14,6 +14,8 @@ const ONE_SHOT = isMainThread && ARGS.includes("run") && !ARGS.some((arg) => /^(
 const TOAST_DELAY_MS = 400;
 const TOAST_GAP_MS = 200;
 const TOAST_MS = 10_000;
+/** Tenter gives up sooner. This ends a turn on which `tenter hook` itself dies each time. */
+const MAX_OBJECTIONS = 8;
 
 /** What is known of one session, a subagent's included. */
 class Session {
@@ -35,6 +37,10 @@ class Session {
   calls = new Map();
   /** @type {Map<string, string>} Reasons for which a one-shot run was sent back, by the reply refused. */
   objections = new Map();
+  /** How often it has been sent back since the last prompt. */
+  sentBack = 0;
+  /** @type {Map<string, Promise<string | undefined>>} What the model gets in place of a failed call's text. */
+  failures = new Map();
   /** @type {string | undefined} A reason on its way back as a prompt. */
   echo;
   /** @type {Promise<unknown>} Settles when the last turn's end has been dealt with. */
@@ -53,23 +59,48 @@ class Session {
 }
 
 /**
- * OpenCode takes an exception as a refusal, so a block is the only one that may get out.
- * @param {(input: any, output: any) => Promise<Answer>} handler
+ * All the text in a tool's result. An MCP tool's is a list of parts, which can hold whole files.
+ * @param {any} result
+ * @returns {string}
  */
-const refusing = (handler) => async (/** @type {any} */ input, /** @type {any} */ output) => {
-  const answer = await guarded(handler)(input, output);
-  if (answer?.block) throw new Error(answer.block);
-};
+function textOfResult(result) {
+  /** @type {any[]} */
+  const parts = result.content ?? [];
+  return result.output ?? parts.flatMap((part) => part.text ?? part.resource?.text ?? []).join("\n");
+}
 
-/** @param {{client: any, directory: string}} host */
-function attach({ client, directory }) {
+/** @type {(result: any, answer: Answer) => void} */
+function amendResult(result, { output, block, context }) {
+  const isMcp = Array.isArray(result.content);
+  if (output !== undefined) {
+    const replaced = isMcp ? { content: [{ type: "text", text: output }] } : { output };
+    Object.assign(result, { attachments: undefined, structuredContent: undefined }, replaced);
+  }
+  for (const text of [block, context].filter(Boolean)) {
+    if (isMcp) result.content.push({ type: "text", text });
+    else result.output += `\n\n${text}`;
+  }
+}
+
+/**
+ * Of a call that was interrupted, the model gets the output so far. Of another, the error.
+ * @param {any} state
+ * @returns {[holder: any, field: string]}
+ */
+function placeOfFailure(state) {
+  const hasOutput = state.metadata?.interrupted && typeof state.metadata.output === "string";
+  return hasOutput ? [state.metadata, "output"] : [state, "error"];
+}
+
+/** @param {{client: any, directory: string, worktree: string}} host */
+function attach({ client, directory, worktree }) {
   if (!claim(client)) return {};
   /** @type {Map<string, Session>} */
   const sessions = new Map();
   /** @type {Session | undefined} The top session that got the last prompt. */
   let current;
-  /** @type {string[]} */
-  let mcpServers = [];
+  /** @type {{worktree: string, mcp?: string[], shell?: string}} What it takes to understand a call. */
+  const setup = { worktree };
 
   /**
    * A session that was not created in this process is looked up, to learn its parent.
@@ -112,6 +143,32 @@ function attach({ client, directory }) {
     return answer;
   }
 
+  /**
+   * Tells the user of a fault in a handler, and keeps it from OpenCode.
+   * @template {unknown[]} Arguments
+   * @param {(...args: Arguments) => unknown} handler
+   */
+  function reported(handler) {
+    return async (/** @type {Arguments} */ ...args) => {
+      try {
+        await handler(...args);
+      } catch (error) {
+        show({ notice: `Tenter's plugin failed (${error}), so a gate may have had no effect. Please report this.` });
+      }
+    };
+  }
+
+  /**
+   * OpenCode takes an exception as a refusal. A fault on the way to the gates is one too.
+   * @param {(input: any, output: any) => Promise<Answer>} handler
+   */
+  function refusing(handler) {
+    return async (/** @type {any} */ input, /** @type {any} */ output) => {
+      const { block } = await handler(input, output).catch((error) => show(unanswered(error), TOAST_DELAY_MS));
+      if (block) throw new Error(block);
+    };
+  }
+
   /** @type {(session: Session, event: string, fields?: object, mode?: "send" | "ask") => Promise<Answer>} */
   async function send(session, event, fields, mode = "send") {
     const message = messageOf(session, event, fields);
@@ -135,7 +192,7 @@ function attach({ client, directory }) {
   function endOneShotTurn(session) {
     session.working = false;
     const { block } = show(session.carrier.sendAndHold(messageOf(session, "turn.end", turnEnd(session))));
-    if (!block) return;
+    if (!block || ++session.sentBack > MAX_OBJECTIONS) return;
     session.working = true;
     session.objections.set(session.reply.id, block);
     session.reply.finish = "unknown";
@@ -152,17 +209,49 @@ function attach({ client, directory }) {
     }
   }
 
+  /**
+   * Holds a request to the model until the calls that failed have been judged.
+   * @param {{parts: any[]}[]} messages
+   */
+  async function amendFailures(messages) {
+    const failed = messages.flatMap(({ parts }) => parts).filter((part) => part.state?.status === "error");
+    const amend = async (/** @type {any} */ part) => {
+      const [holder, field] = placeOfFailure(part.state);
+      const replacement = await sessions.get(part.sessionID)?.failures.get(part.id);
+      if (replacement !== undefined) holder[field] = replacement;
+    };
+    await Promise.all(failed.map(amend));
+  }
+
+  /**
+   * A tool that fails gets no `tool.execute.after`, and its text is stored before a plugin hears of it.
+   * @type {(session: Session, tool: object, part: any) => Promise<string | undefined>}
+   */
+  async function judgeFailure(session, tool, part) {
+    const [holder, field] = placeOfFailure(part.state);
+    const fields = { ...setup, tool, text: holder[field], replaceable: true };
+    const { output } = await send(session, "tool.error", fields);
+    if (output === undefined) return undefined;
+    holder[field] = output;
+    // A resumed session reads the stored text.
+    const url = `/session/${part.sessionID}/message/${part.messageID}/part/${part.id}`;
+    await reported(() => client["_client"].patch({ url, body: part, throwOnError: true }))();
+    return output;
+  }
+
   /** @param {Session} session */
   async function endTurn(session) {
     session.working = false;
-    session.calls.clear();
     session.carrier.interrupt();
-    const { block } = await send(session, "turn.end", turnEnd(session));
-    if (!block) return;
+    const end = turnEnd(session);
+    const { block } = await send(session, "turn.end", end);
+    // Only a turn that ran to its end is sent back, never one that the user stopped.
+    const isFinished = !end.reason && end.finish && end.finish !== "tool-calls";
+    if (!block || !isFinished || ++session.sentBack > MAX_OBJECTIONS) return;
     session.echo = block;
     const { agent, providerID, modelID, variant } = session.reply;
     const body = { agent, variant, model: { providerID, modelID }, parts: [{ type: "text", text: block }] };
-    await client.session.prompt({ path: { id: session.id }, body });
+    await client.session.prompt({ path: { id: session.id }, body, throwOnError: true });
   }
 
   /** @type {(session: Session, info: any) => void} */
@@ -183,22 +272,21 @@ function attach({ client, directory }) {
   /** @type {(session: Session, part: any) => void} */
   function notePart(session, part) {
     if (part.type === "compaction") session.compaction = part.auto ? "auto" : "manual";
+    const tool = session.calls.get(part.callID);
+    if (tool && part.state.status === "error") {
+      session.calls.delete(part.callID);
+      session.failures.set(part.id, judgeFailure(session, tool, structuredClone(part)));
+    }
     if (part.messageID !== session.reply?.id) return;
     if (part.type === "text") session.text = part.text;
-    if (part.type !== "tool" || part.metadata?.providerExecuted) return;
-    session.callsTools = true;
-    const tool = session.calls.get(part.callID);
-    // A tool that fails gets no `tool.execute.after`.
-    if (tool && part.state.status === "error" && session.calls.delete(part.callID)) {
-      void send(session, "tool.error", { mcp: mcpServers, tool, text: part.state.error });
-    }
+    if (part.type === "tool" && !part.metadata?.providerExecuted) session.callsTools = true;
   }
 
   /** @type {(session: Session, request: any) => Promise<void>} */
   async function judgePermission(session, request) {
     const id = request.tool?.callID;
     const tool = session.calls.get(id) ?? { id, name: request.permission, input: request.metadata };
-    const answer = await send(session, "permission.asked", { mcp: mcpServers, tool });
+    const answer = await send(session, "permission.asked", { ...setup, tool });
     if (!answer.block && !answer.allow) return;
     if (answer.block) session.calls.delete(id);
     const body = answer.block ? { reply: "reject", message: answer.block } : { reply: "once" };
@@ -224,7 +312,7 @@ function attach({ client, directory }) {
       case "session.status":
         return status.type === "retry" && send(session, "retry", { error: status.message });
       case "session.idle":
-        return session.working && (session.ending = guarded(endTurn)(session));
+        return session.working && (session.ending = reported(endTurn)(session));
       case "session.compacted":
         return send(session, type, { reason: session.compaction });
       case "permission.asked":
@@ -241,7 +329,8 @@ function attach({ client, directory }) {
   async function onPrompt({ sessionID }, { message, parts }) {
     const session = await find(sessionID);
     const typed = parts.filter((part) => !part.synthetic);
-    const text = textOf(typed);
+    // A command that runs as a subtask has its prompt in a part of that type.
+    const text = textOf(typed.map((part) => (part.type === "subtask" ? { type: "text", text: part.prompt } : part)));
     const model = message.model?.modelID;
     const isTop = session.root === session;
     // `/new` fires nothing. It shows only in that the next prompt goes to a new session.
@@ -261,6 +350,7 @@ function attach({ client, directory }) {
       args: ONE_SHOT ? ARGS : undefined,
       text,
     };
+    if (fields.source === "user") session.sentBack = 0;
     Object.assign(session, { announced: true, echo: undefined });
     const answer = await send(session, "chat.message", fields);
     if (answer.block) return answer;
@@ -276,7 +366,7 @@ function attach({ client, directory }) {
   async function onToolCall({ sessionID, callID, tool: name }, { args }) {
     const session = await find(sessionID);
     const tool = { id: callID, name, input: args };
-    const answer = await send(session, "tool.execute.before", { mcp: mcpServers, tool }, "ask");
+    const answer = await send(session, "tool.execute.before", { ...setup, tool }, "ask");
     if (answer.command !== undefined) args.command = answer.command;
     if (!answer.block) session.calls.set(callID, tool);
     return answer;
@@ -300,20 +390,21 @@ function attach({ client, directory }) {
     if (child.text !== firstText) output.output += `\n\nAfter more work, the subagent added:\n${child.text}`;
   }
 
-  /** @type {(input: any, output: any) => Promise<void>} */
-  async function onToolResult({ sessionID, callID, tool: name }, output) {
+  /** @type {(input: any, result: any) => Promise<void>} */
+  async function onToolResult({ sessionID, callID, tool: name, args }, result) {
+    if (!result) return; // A command's subtask has failed, which its part reports.
     const session = await find(sessionID);
-    const tool = session.calls.get(callID);
-    if (!tool) return; // The turn was interrupted.
     session.calls.delete(callID);
-    if (name === "task") await awaitSubagent(output);
-    const ok = !output.isError && (output.metadata?.exit ?? 0) === 0;
-    const fields = { ok, mcp: mcpServers, tool, text: output.output ?? textOf(output.content) };
-    const answer = await send(session, "tool.execute.after", fields, "ask");
-    for (const text of [answer.block, answer.context].filter(Boolean)) {
-      if (Array.isArray(output.content)) output.content.push({ type: "text", text });
-      else output.output += `\n\n${text}`;
-    }
+    // What an interrupted call has printed comes late, and goes to the model with the next prompt.
+    const isLate = !session.working;
+    if (name === "task" && !isLate) await awaitSubagent(result);
+    // A command that was killed has the exit code null.
+    const ok = !result.isError && [0, undefined].includes(result.metadata?.exit);
+    const tool = { id: callID, name, input: args };
+    const fields = { ...setup, ok, tool, text: textOfResult(result), replaceable: true };
+    const answer = await send(session, "tool.execute.after", fields, isLate ? "send" : "ask");
+    const isUnjudged = answer.block && !isLate && !session.working;
+    amendResult(result, isUnjudged ? { output: answer.block } : answer);
   }
 
   async function dispose() {
@@ -325,16 +416,27 @@ function attach({ client, directory }) {
     await Promise.all(all.map((session) => session.carrier.drained));
   }
 
+  /** @param {any} config */
+  function onConfig(config) {
+    Object.assign(setup, { mcp: Object.keys(config.mcp ?? {}), shell: config.shell || process.env.SHELL });
+  }
+
+  /** @type {(input: unknown, output: {messages: any[]}) => Promise<void>} */
+  async function onRequest(_, { messages }) {
+    await amendFailures(messages);
+    addObjections(messages);
+  }
+
   return {
-    config: guarded((/** @type {any} */ config) => void (mcpServers = Object.keys(config.mcp ?? {}))),
-    event: guarded(onEvent),
+    config: reported(onConfig),
+    event: reported(onEvent),
     "chat.message": refusing(onPrompt),
     "tool.execute.before": refusing(onToolCall),
-    "tool.execute.after": guarded(onToolResult),
-    "experimental.chat.messages.transform": guarded((_, /** @type {any} */ out) => addObjections(out.messages)),
+    "tool.execute.after": reported(onToolResult),
+    "experimental.chat.messages.transform": reported(onRequest),
     dispose: guarded(dispose),
   };
 }
 
 /** @param {Parameters<typeof attach>[0]} host */
-export const Tenter = async (host) => (await guarded(attach)(host)) ?? {};
+export const Tenter = async (host) => attach(host);

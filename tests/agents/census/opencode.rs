@@ -1,1 +1,42 @@
+use std::collections::BTreeSet;
 
+use super::{assert_events_are_known, assert_tools_are_known, offered};
+use crate::gaps::files::serve_files;
+use crate::support::sandbox::lab_folder;
+use crate::support::{Agent, Lab};
+
+#[test]
+fn every_tool_is_mapped_or_ignored() {
+    let lab = Lab::new(Agent::OpenCode);
+    lab.add_mcp_server();
+    serve_files(&lab);
+
+    // The UI offers the most. The subagent is there for its model, which gets the patch tool.
+    let everything =
+        r#"{"agent": {"all": {"mode": "all", "permission": {"*": "allow"}, "model": "lab/gpt-5-mock"}}}"#;
+    let launch = lab.launch().env("OPENCODE_EXPERIMENTAL", "1").env("OPENCODE_CONFIG_CONTENT", everything);
+    let ui = launch.open();
+    ui.submit(r#"TOOL task {"subagent_type":"all","description":"d","prompt":"SAY hello"}"#);
+    crate::support::wait_for("the subagent's request", || offered(&lab).contains_key("apply_patch"));
+
+    let tools = offered(&lab);
+    for name in ["edit", "question", "execute", "lsp", "read_mcp_resource"] {
+        assert!(tools.contains_key(name), "{name} was not offered: {tools:?}");
+    }
+    assert_tools_are_known(Agent::OpenCode, &tools);
+}
+
+#[test]
+fn every_hook_and_event_is_mapped_or_ignored() {
+    let lab = Lab::new(Agent::OpenCode);
+    let grep = lab.command("grep").env("LC_ALL", "C").args(["-aoP", r#"\.trigger\("\K[\w.]+"#]);
+    let hooks = grep.arg(lab_folder().join("bin/opencode")).run().ok().stdout;
+    let mut names: BTreeSet<String> = hooks.lines().map(str::to_owned).collect();
+
+    let api = lab.launch().command(&["generate"]).run().ok().json();
+    for event in api["components"]["schemas"]["Event"]["anyOf"].as_array().unwrap() {
+        let schema = api.pointer(event["$ref"].as_str().unwrap().trim_start_matches('#')).unwrap();
+        names.insert(schema["properties"]["type"]["enum"][0].as_str().unwrap().to_owned());
+    }
+    assert_events_are_known(Agent::OpenCode, &names);
+}

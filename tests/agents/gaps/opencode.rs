@@ -1,1 +1,164 @@
+use std::fs;
 
+use serde_json::json;
+
+use super::files::{assert_hidden, calling, hide_keys, protect, serve_files};
+use crate::support::sandbox::lab_folder;
+use crate::support::{Agent, Lab, wait_for};
+use crate::trace::{Traced, refuse_if_it_holds};
+
+/// OpenCode would download ripgrep. Codex comes with one.
+fn with_ripgrep() -> Traced {
+    let lab = Traced::connected(Agent::OpenCode);
+    let pattern = lab_folder().join("pkg/codex/node_modules/@openai/codex-*/vendor/*/codex-path/rg");
+    let found = glob::glob(pattern.to_str().unwrap()).unwrap().next();
+    lab.link("rg", found.expect("Codex is installed in the lab").unwrap());
+    serve_files(&lab);
+    lab
+}
+
+#[test]
+fn a_call_has_the_paths_that_opencode_touches() {
+    let lab = with_ripgrep();
+    protect(&lab, &format!("*/.env | {}/~/*", lab.project.display()));
+    let secret = lab.write("app/.env", "A-KEY\n");
+    lab.write("app/README.md", "A-KIND-word\n");
+
+    lab.headless(&calling(&[
+        ("grep", json!({"pattern": "A.K", "include": ".env"})),
+        ("grep", json!({"pattern": "A.K", "include": ".env", "path": "app/README.md"})),
+        ("task", json!({"subagent_type": "general", "description": "d", "prompt": "Look at @app/.env."})),
+        ("read_mcp_resource", json!({"server": "lab", "uri": format!("file://{}", secret.display())})),
+        ("write", json!({"filePath": "~/tilde", "content": "x"})),
+        ("grep", json!({"pattern": "A.K", "include": "*.md"})),
+    ]))
+    .ok();
+
+    assert!(!lab.model_saw("A-KEY") && !lab.exists("~/tilde"), "{}", lab.summary());
+    assert_eq!(lab.events("hook_failed").len(), 5, "{}", lab.summary());
+    assert!(lab.model_saw("A-KIND-word"));
+}
+
+#[test]
+fn a_line_for_another_shell_is_unsure() {
+    let lab = Traced::connected(Agent::OpenCode);
+    let shell = lab.script(lab.bin.join("pwsh"), "touch by-powershell");
+    let _gate = lab.gate("tool_use", "if tenter get tool.unsure >&2; then exit 1; fi");
+
+    lab.launch().env("SHELL", shell.to_str().unwrap()).headless("RUN ls").ok();
+
+    assert!(!lab.exists("by-powershell") && lab.model_saw("a line for pwsh"), "{}", lab.summary());
+    assert!(lab.only("tool_use")["tool"]["commands"].is_null());
+}
+
+#[test]
+fn a_replaced_output_is_all_that_the_model_gets() {
+    let lab = with_ripgrep();
+    hide_keys(&lab);
+    for (file, text) in
+        [("a", "SHELL-KEY"), ("b", "BLOCKED-KEY also-fail"), ("c", "READ-KEY"), ("d/d", "FOUND-KEY")]
+    {
+        lab.write(file, text);
+    }
+    let served = lab.write("e", "SERVED-KEY");
+    // To read `f/F` fails, with an error that names this file.
+    lab.write("f/FAILED-KEY", "");
+
+    lab.headless(&calling(&[
+        ("bash", json!({"command": "cat a"})),
+        ("bash", json!({"command": "cat b"})),
+        ("read", json!({"filePath": "c"})),
+        ("grep", json!({"pattern": "FOUND", "path": "d"})),
+        ("lab_echo", json!({"text": format!("file://{}", served.display())})),
+        ("read", json!({"filePath": "f/F"})),
+    ]))
+    .ok();
+    // Another process has only what was stored.
+    lab.launch().args(&["--continue"]).headless("SAY resumed").ok();
+
+    assert_hidden(&lab, &["SHELL", "BLOCKED", "READ", "FOUND", "SERVED", "FAILED"]);
+    assert!(lab.model_saw("the-gate-objects"));
+    let last = lab.requests().pop().unwrap().to_string();
+    assert!(last.contains("SAY resumed") && last.contains("hidden-FAILED"));
+}
+
+#[test]
+fn an_interrupted_commands_output_and_a_subtasks_prompt_meet_the_gates() {
+    let lab = Traced::connected(Agent::OpenCode);
+    hide_keys(&lab);
+    let _gate = lab.gate("user_message", &refuse_if_it_holds("PROMPT-KEY"));
+    lab.write("a", "EARLY-KEY");
+    lab.write(".opencode/command/errand.md", "---\nsubtask: true\n---\nSAY $ARGUMENTS\n");
+    let ui = lab.open();
+
+    ui.submit("RUN cat a; sleep 600");
+    ui.wait_for_text("EARLY-KEY");
+    ui.interrupt();
+    lab.wait("tool_result", |_| true);
+    ui.wait_until_ready();
+    ui.say("next");
+    assert_hidden(&lab, &["EARLY"]);
+
+    ui.submit("/errand PROMPT-KEY");
+    lab.wait("user_message", |prompt| prompt["verdict"] == "block");
+    assert!(!lab.model_saw("PROMPT-KEY"));
+}
+
+/// A lab whose gate kills the `tenter hook` that runs it, and whose copy of Tenter can be removed.
+fn with_a_deadly_gate(event: &str) -> Lab {
+    let lab = Lab::new(Agent::OpenCode);
+    let copy = lab.bin.join("tenter");
+    fs::remove_file(&copy).unwrap();
+    fs::copy(env!("CARGO_BIN_EXE_tenter"), &copy).unwrap();
+    lab.tenter(&["connect", "opencode"]).ok();
+    lab.user_hook(&format!("{event}/sync-kill.sh"), "echo ran >>runs; kill -KILL $PPID");
+    lab
+}
+
+#[test]
+fn a_killed_hook_blocks_and_a_missing_one_passes() {
+    let lab = with_a_deadly_gate("tool_use");
+    let told = || json!(lab.requests().pop()).to_string().contains("killed by SIGKILL");
+
+    let output = lab.headless("RUN touch in-run").ok();
+    assert!(!lab.exists("in-run") && told() && output.says("killed by SIGKILL"), "{output}");
+
+    let ui = lab.open();
+    ui.submit("RUN touch in-ui");
+    wait_for("the model to get the reason", || {
+        lab.lines("runs").len() == 2 && lab.model_saw("touch in-ui") && told()
+    });
+    ui.wait_until_ready();
+    assert!(!lab.exists("in-ui"));
+
+    fs::remove_file(lab.bin.join("tenter")).unwrap();
+    ui.submit("RUN touch unguarded-in-ui");
+    wait_for("the command to run", || lab.exists("unguarded-in-ui"));
+    lab.headless("RUN touch unguarded-in-run").ok();
+    assert!(lab.exists("unguarded-in-run"));
+}
+
+#[test]
+fn a_fault_in_the_plugin_blocks_the_call() {
+    let lab = Lab::connected(Agent::OpenCode);
+    // A plugin in the config runs before Tenter's. This one makes the next fail on the call's arguments.
+    let spoil = r#"export const Spoil = async () => ({ "tool.execute.before": async (_, output) => {
+        Object.defineProperty(output, "args", { get() { throw new Error("spoilt"); } });
+    } });"#;
+    let plugin = lab.write(lab.root.join("spoil.js"), spoil);
+    lab.write(lab.home.join(".config/opencode/opencode.json"), json!({"plugin": [plugin]}).to_string());
+
+    let output = lab.headless("RUN touch made").ok();
+
+    assert!(!lab.exists("made") && lab.model_saw("spoilt") && output.says("spoilt"), "{output}");
+}
+
+#[test]
+fn a_hook_that_dies_at_each_end_of_a_turn_does_not_keep_it_going() {
+    let lab = with_a_deadly_gate("agent_complete");
+
+    let output = lab.headless("SAY hello").ok();
+
+    assert!(output.says("killed by SIGKILL"), "{output}");
+    assert!((2..=9).contains(&lab.lines("runs").len()));
+}

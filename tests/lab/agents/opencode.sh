@@ -4,6 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 # The lab's settings have a file of their own, so the user's config is never touched.
+# A model with `gpt-` in its name is offered other tools.
 cat >"$home/lab-opencode.json" <<JSON
 {
   "model": "lab/mock",
@@ -14,7 +15,10 @@ cat >"$home/lab-opencode.json" <<JSON
     "lab": {
       "npm": "@ai-sdk/openai-compatible",
       "options": { "baseURL": "http://127.0.0.1:$port/v1", "apiKey": "dummy" },
-      "models": { "mock": { "limit": { "context": 128000, "output": 4096 } } }
+      "models": {
+        "mock": { "limit": { "context": 128000, "output": 4096 } },
+        "gpt-5-mock": { "limit": { "context": 128000, "output": 4096 } }
+      }
     }
   }
 }

@@ -1,0 +1,61 @@
+//! What a call does under OpenCode, where its arguments do not say it.
+
+use std::path::Path;
+
+use crate::agents::message::Object;
+use crate::agents::{Incoming, path_syntax};
+use crate::event::{Lookup, Tool};
+
+/// The POSIX shells, and the two in whose place OpenCode takes Bash.
+const PARSED_SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "nu"];
+
+pub fn refine(incoming: &Incoming, fields: &Object, tool: &mut Tool) {
+    match tool.name.as_str() {
+        // Despite its name, it runs the user's shell.
+        "bash" => {
+            let shell = incoming.message.text("shell").to_lowercase();
+            let name = shell.rsplit('/').next().filter(|name| !name.is_empty());
+            if let Some(name) = name.filter(|name| !PARSED_SHELLS.contains(name)) {
+                tool.set_code(tool.command.clone().unwrap_or_default(), &format!("a line for {name}"));
+            }
+        }
+        // Given a file, it searches the whole folder that the file is in.
+        "grep" => {
+            let globs: Vec<String> = fields.string("include").into_iter().collect();
+            tool.lookups.extend(tool.paths.first().cloned().map(|path| Lookup::Around { path, globs }));
+        }
+        // Each `@file` in the prompt is read and given to the subagent, with no call of `read`.
+        "task" => {
+            let root = incoming.message.string("worktree");
+            let incoming = Incoming { cwd: root.as_deref().map_or(incoming.cwd, Path::new), ..*incoming };
+            let prompt = fields.text("prompt");
+            tool.lookups.extend(mentions(&prompt).map(|path| Lookup::Existing(incoming.absolute(path))));
+        }
+        "read_mcp_resource" => path_syntax::add_resource(fields, tool),
+        _ => {}
+    }
+}
+
+/// A mention ends at a blank, a backtick, a comma, or a dot that no name follows.
+fn mentions(prompt: &str) -> impl Iterator<Item = &str> {
+    let starts = prompt.match_indices('@').map(|(at, _)| prompt.split_at(at)).filter(|(before, _)| {
+        !before.ends_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '`'))
+    });
+    let names = starts.filter_map(|(_, rest)| {
+        let word =
+            rest.strip_prefix('@')?.split(|c: char| c.is_whitespace() || matches!(c, '`' | ',')).next()?;
+        // One dot at the very start is free, so `../x` is a name and `a/../x` ends after `a/`.
+        let end = word.get(1..).and_then(|rest| rest.find("..")).map_or(word.len(), |at| at + 1);
+        Some(word.split_at(end).0.trim_end_matches('.'))
+    });
+    names.filter(|name| !name.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_mention_ends_where_opencode_ends_it() {
+        let prompt = "See @.env. Then (@a/b.rs, @../c and @d...e), not me@example.com, `@f` or @.";
+        assert_eq!(super::mentions(prompt).collect::<Vec<_>>(), [".env", "a/b.rs", "../c", "d"]);
+    }
+}
