@@ -4,7 +4,8 @@ use crate::agents::plugin::{self, api_failed, news};
 use crate::agents::{Decoded, Incoming, Memory};
 use crate::event::{Report, Takes};
 
-/// How the prompts begin with which Hermes tells itself that background work has ended.
+/// How the prompts begin with which Hermes tells itself that background work has ended. Anyone can
+/// type these, so they count only under an earlier release's plugin, which does not say `own`.
 const OWN_PROMPTS: [&str; 2] = ["[ASYNC DELEGATION", "[IMPORTANT: Background process "];
 
 pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
@@ -12,6 +13,7 @@ pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
     let tool = || plugin::tool(incoming, &CENSUS);
     match message.text("event").as_str() {
         "turn_start" => turn_start(message, Takes::BLOCK_AND_CONTEXT),
+        "steer" => Decoded::new(Takes::BLOCK, [Report::Prompt { text: message.text("text") }]),
         "turn_end" => turn_end(message, Takes::BLOCK),
         // The plugin falls back on these two where it cannot wrap a turn.
         "pre_llm_call" => turn_start(message, Takes::CONTEXT),
@@ -34,9 +36,10 @@ pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
 }
 
 fn turn_start(message: &Object, takes: Takes) -> Decoded {
-    let typed =
-        Some(message.text("text")).filter(|text| !OWN_PROMPTS.iter().any(|start| text.starts_with(start)));
-    plugin::prompt(message, takes, typed)
+    let text = message.text("text");
+    let is_own =
+        message.get("own").unwrap_or_else(|| OWN_PROMPTS.iter().any(|start| text.starts_with(start)));
+    plugin::prompt(message, takes, (!is_own).then_some(text))
 }
 
 fn turn_end(message: &Object, takes: Takes) -> Decoded {

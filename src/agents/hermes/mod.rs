@@ -1,8 +1,11 @@
 //! Hermes: a plugin, `plugin.py`. Its shell hooks would not do, as they are silent in `hermes --tui`.
 
+mod calls;
 mod census;
 mod decode;
 mod setup;
+
+use std::path::PathBuf;
 
 use super::{Abilities, Agent, Version, plugin};
 
@@ -14,13 +17,14 @@ pub static AGENT: Agent = Agent {
         blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
-        answers: &["block", "context", "ask", "allow", "rewrite"],
+        answers: &Abilities::ANSWERS,
         hurried: &[],
     },
     census: census::CENSUS,
     origin: plugin::origin,
     foreign: |_| None,
-    start: |_| None,
+    // Hermes sets it at launch, and a `cd` in its terminal does not move it.
+    start: |env| env.var_os("TERMINAL_CWD").map(PathBuf::from).filter(|folder| folder.is_absolute()),
     decode: decode::decode,
     answer: plugin::answer,
     entries: setup::entries,

@@ -2,7 +2,8 @@
 """Hermes's events, on their way to `tenter hook hermes`.
 
 Hermes's hooks can stop a tool call and little else. To refuse a prompt, send the agent back or answer
-an approval, four of its functions are wrapped. If one has changed, the others still work.
+an approval, some of its functions are wrapped. If one has changed, the user is told and the others
+still work.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import hashlib
 import inspect
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,11 +22,13 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 BINARY = "@TENTER@"
 POLL_SECONDS = 0.1
 INTERRUPTED = "Interrupted before the gates had answered."
+WITHHELD = "The tool ran, but its output is withheld."
 
 Json = dict[str, Any]
 
@@ -44,6 +48,7 @@ class Call:
     """The tool call that this thread carries out."""
 
     tool: Json
+    task_id: str | None = None
     refusals: list[str] = field(default_factory=list)
 
 
@@ -56,6 +61,12 @@ ended: set[str] = set()
 working_subagents: set[str] = set()
 # By session: adds a lasting line to the transcript in `hermes --tui`, where a warning only flashes by.
 transcripts: dict[str, Callable[[str], Any]] = {}
+# The folder where each session started.
+starts: dict[str, str] = {}
+# The prompts with which Hermes tells itself that background work has ended, each with its cause.
+notifications: dict[str, Json] = {}
+# The parts of Hermes that the plugin could not reach, until the user has been told.
+unreached: list[str] = []
 
 
 def lookup(module: str, name: str, *args: Any, default: Any = None) -> Any:
@@ -89,26 +100,41 @@ def is_interrupted(turn: Turn) -> bool:
     return bool(getattr(turn.agent, "_interrupt_requested", False))
 
 
+def unjudged(reason: str) -> Json:
+    """A block for want of a verdict. A gate may also have been about to hide something in a tool's output."""
+    return {"block": reason, "output": WITHHELD, "unjudged": True}
+
+
+def unanswered(cause: object) -> Json:
+    """The answer when Tenter gave none. Where it is not installed any more, Hermes works on without it."""
+    if not os.path.exists(BINARY):
+        return {}
+    return unjudged(f"Tenter gave no answer ({cause}), so its gates may not have run. Try again.")
+
+
 def send(turn: Turn, event: str, *, gate: bool = False, **fields: Any) -> Json:
-    """Gives Tenter's answer, or none if anything goes wrong. An interrupt ends the wait for a `gate`."""
+    """Gives Tenter's answer, and never raises. An interrupt ends the wait for a `gate`."""
     try:
-        cwd = lookup("agent.runtime_cwd", "resolve_agent_cwd") or os.getcwd()
+        cwd = lookup("agent.runtime_cwd", "resolve_agent_cwd") or starts.get(turn.session) or os.getcwd()
+        folders = {"cwd": cwd, "start": starts.setdefault(turn.session, str(cwd))}
         model = getattr(turn.agent, "model", None)
-        head = {"event": event, "session": turn.session, "subagent": turn.subagent, "cwd": cwd}
+        head = {"event": event, "session": turn.session, "subagent": turn.subagent, **folders}
         text = json.dumps({**head, "model": model, **fields}, ensure_ascii=False, default=str)
-        message: bytes | None = text.encode(errors="replace")
         pipe, command = subprocess.PIPE, [BINARY, "hook", "hermes"]
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as hook:
-            assert hook.stdin and message
+            assert hook.stdin
             with contextlib.suppress(BrokenPipeError):
-                hook.stdin.write(message)
+                hook.stdin.write(text.encode(errors="replace"))
             while not (gate and is_interrupted(turn)):
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    return dict(json.loads(hook.communicate(timeout=POLL_SECONDS)[0] or "{}"))
+                    output, code = hook.communicate(timeout=POLL_SECONDS)[0], hook.returncode
+                    if code != 0:
+                        return unanswered(f"killed by signal {-code}" if code < 0 else f"exit code {code}")
+                    return dict(json.loads(output or "{}"))
             hook.terminate()
-        return {"block": INTERRUPTED}
-    except Exception:
-        return {}
+        return unjudged(INTERRUPTED)
+    except Exception as error:
+        return unanswered(repr(error))
 
 
 def show(turn: Turn, answer: Json, *, reason: bool = True) -> Json:
@@ -124,7 +150,15 @@ def show(turn: Turn, answer: Json, *, reason: bool = True) -> Json:
     return answer
 
 
+def is_multimodal(result: Any) -> bool:
+    return isinstance(result, dict) and result.get("_multimodal") is True
+
+
 def text_of(content: Any) -> str:
+    if is_multimodal(content):
+        # A model that takes no images gets the summary in place of the parts.
+        texts = [text_of(content["content"]).strip(), content.get("text_summary")]
+        return "\n".join(dict.fromkeys(filter(None, texts)))
     if isinstance(content, list):
         return "\n".join(part.get("text", "") for part in content if isinstance(part, dict))
     return content if isinstance(content, str) else json.dumps(content, default=str)
@@ -146,7 +180,13 @@ def report_prompt(turn: Turn, prompt: Any, history: Any, *, gate: bool) -> Json:
     fields = {"first": first, "resumed": bool(history), "cleared": bool(ended) and not history}
     if first:
         ended.clear()
-    answer = send(turn, "turn_start" if gate else "pre_llm_call", gate=gate, **fields, text=text_of(prompt))
+    if unreached:
+        cause = f"Tenter cannot reach {', '.join(unreached)} in this Hermes, so some gates are off."
+        show(turn, {"notice": f"{cause} Update Tenter, and run `tenter connect hermes`."})
+        unreached.clear()
+    text = text_of(prompt)
+    own = notifications.pop(text, None) is not None
+    answer = send(turn, "turn_start" if gate else "pre_llm_call", gate=gate, **fields, own=own, text=text)
     return show(turn, answer, reason=False)
 
 
@@ -180,11 +220,19 @@ def run_turn(original: Callable[..., Json], call: inspect.BoundArguments) -> Jso
     try:
         if turn.subagent == "review":  # A hidden turn. Only its tool calls are reported.
             return original(*call.args, **call.kwargs)
-        answer = report_prompt(
-            turn, given.get("persist_user_message") or given["user_message"], history, gate=True
-        )
+        # The class is not there yet while Hermes loads its plugins.
+        if not hasattr(getattr(agent, "steer", None), "tenter_original"):
+            wrap(type(agent), "steer", {"self", "text"}, steer)
+        prompt = given.get("persist_user_message") or given["user_message"]
+        cause = notifications.get(text_of(prompt))
+        answer = report_prompt(turn, prompt, history, gate=True)
         if "block" in answer:
             return refused(agent, answer["block"], history)
+        if cause and cause.get("type") != "async_delegation":
+            # It quotes what a command has printed in the background.
+            tool = {"name": "terminal", "input": {"command": cause.get("command"), "background": True}}
+            given["user_message"] = judged(turn, tool, prompt, ok=not cause.get("exit_code"))
+            given.pop("persist_user_message", None)
         turn.context = answer.get("context")
         again = False
         while True:
@@ -193,11 +241,13 @@ def run_turn(original: Callable[..., Json], call: inspect.BoundArguments) -> Jso
             except Exception as error:
                 report_end(turn, {"failed": True, "error": repr(error)}, again)
                 raise
-            reason = report_end(turn, result, again).get("block")
+            answer = report_end(turn, result, again)
+            reason = answer.get("block")
             if reason == INTERRUPTED:
                 result = {**result, **refused(agent, reason, result.get("messages"))}
                 report_end(turn, result, again)
-            if reason in (None, INTERRUPTED):
+            # Without a verdict nobody counts the tries, so the agent could be sent back for ever.
+            if reason is None or answer.get("unjudged"):
                 return result
             again = True
             working_subagents.update(filter(None, [turn.subagent]))
@@ -205,6 +255,32 @@ def run_turn(original: Callable[..., Json], call: inspect.BoundArguments) -> Jso
             given.pop("persist_user_message", None)
     finally:
         TURN.reset(token)
+
+
+def steer(original: Callable[..., bool], call: inspect.BoundArguments) -> bool:
+    """Text that the user adds to a running turn."""
+    turn = begin(call.arguments["self"])
+    if "block" in show(turn, send(turn, "steer", text=call.arguments["text"])):
+        return False
+    return original(*call.args, **call.kwargs)
+
+
+def notification(original: Callable[..., str | None], call: inspect.BoundArguments) -> str | None:
+    text = original(*call.args, **call.kwargs)
+    if text:
+        notifications[text] = call.arguments["evt"]
+    return text
+
+
+def inline_shell(original: Callable[..., str], call: inspect.BoundArguments) -> str:
+    """A command in a skill's text. No hook of Hermes's fires for it."""
+    turn, given = turn_of(None), call.arguments
+    args = {"command": given["command"], "workdir": given["cwd"]}
+    tool = {"name": "skill_inline_shell", "input": args}
+    if reason := refusal(turn, tool):
+        return f"[blocked: {reason}]"
+    given["command"] = args["command"]
+    return str(judged(turn, tool, original(*call.args, **call.kwargs), ok=True))
 
 
 def compress(original: Callable[..., Any], call: inspect.BoundArguments) -> Any:
@@ -226,7 +302,8 @@ def approval(approved: Any, denied: Any) -> Callable[..., Any]:
         turn, running = TURN.get(), CALL.get()
         if turn is None or running is None:
             return original(*call.args, **call.kwargs)
-        answer = show(turn, send(turn, "approval_request", gate=True, tool=running.tool))
+        fields = described(running.tool, running.task_id)
+        answer = show(turn, send(turn, "approval_request", gate=True, **fields))
         if "block" in answer:
             running.refusals.append(answer["block"])
             return denied
@@ -240,21 +317,26 @@ def approval(approved: Any, denied: Any) -> Callable[..., Any]:
     return wrapper
 
 
-def wrap(module_name: str, name: str, needs: set[str], wrapper: Callable[..., Any]) -> None:
+def wrap(owner: str | type, name: str, needs: set[str], wrapper: Callable[..., Any]) -> None:
     """Routes calls of a function through `wrapper`, if it still has the parameters that that `needs`."""
-    with contextlib.suppress(Exception):
-        module = import_module(module_name)
-        original = getattr(module, name)
+    try:
+        holder = import_module(owner) if isinstance(owner, str) else owner
+        original = getattr(holder, name)
         original = getattr(original, "tenter_original", original)  # Plugins can be loaded again.
         signature = inspect.signature(original)
+        is_reached = needs <= signature.parameters.keys()
+    except Exception:
+        is_reached = False
+    if not is_reached:
+        unreached.append(f"`{name}`")
+        return
 
-        @functools.wraps(original)
-        def wrapped(*args: Any, **kwargs: Any) -> Any:
-            return wrapper(original, signature.bind(*args, **kwargs))
+    @functools.wraps(original)
+    def wrapped(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(original, signature.bind(*args, **kwargs))
 
-        if needs <= signature.parameters.keys():
-            wrapped.__dict__["tenter_original"] = original
-            setattr(module, name, wrapped)
+    wrapped.__dict__["tenter_original"] = original
+    setattr(holder, name, wrapped)
 
 
 def pre_llm_call(session_id: str, user_message: Any, is_first_turn: bool = True, **_: Any) -> Json | None:
@@ -273,66 +355,121 @@ def on_session_end(session_id: str, turn_id: str = "", interrupted: bool = False
         show(turn, send(turn, "on_session_end", finish="aborted" if interrupted else "stop"))
 
 
-def tool_folder(task_id: str | None) -> Json:
-    """File tools follow the terminal's `cd`."""
-    folder = lookup("tools.file_tools", "_resolve_base_dir", task_id or "default")
-    return {"cwd": folder} if folder else {}
+def tool_folder(name: str, task: str) -> str:
+    """The terminal and the file tools follow a `cd`, but each keeps its own note of it."""
+    if name == "terminal":
+        key = import_module("tools.approval").get_current_session_key("") or task
+        if folder := import_module("tools.terminal_tool").get_session_cwd(key):
+            return str(folder)
+    return str(import_module("tools.file_tools")._resolve_base_dir(task))
 
 
-def pre_tool_call(tool_name: str, args: Json, **info: Any) -> Json | None:
-    turn = turn_of(info.get("session_id"))
-    tool = {"id": info.get("tool_call_id") or None, "name": tool_name, "input": args}
-    fields = {**tool_folder(info.get("task_id")), "attended": can_ask() and turn.subagent is None}
-    answer = show(turn, send(turn, "pre_tool_call", gate=True, **fields, tool=tool))
+def skill_file(args: Json) -> Path:
+    skills, name = import_module("tools.skill_manager_tool"), str(args.get("name") or "")
+    found = skills._find_skill(re.split("[:/]", name)[-1])
+    folder = Path(found["path"] if found else skills._resolve_skill_dir(name, args.get("category")))
+    return folder if args.get("action") == "delete" else folder / (args.get("file_path") or "SKILL.md")
+
+
+def files_of(name: str, args: Json, task: str) -> list[Path]:
+    """The files of a call that only the running Hermes can tell."""
+    if name in ("skill_view", "skill_manage"):
+        return [skill_file(args)]
+    if name == "cronjob" and args.get("script"):
+        scripts = import_module("hermes_constants").get_hermes_home() / "scripts"
+        return [scripts / Path(args["script"]).expanduser()]
+    if name not in ("read_file", "write_file", "patch", "search_files"):
+        return []
+    headers = re.findall(r"(?m)^\*\*\*.*?File:(.+)", str(args.get("patch") or ""))
+    paths = [str(args.get("path") or ""), *(path.strip() for line in headers for path in line.split("->"))]
+    # A profile may have a home folder of its own, and Hermes follows a link before a `..`.
+    unclear = [path for path in paths if path.startswith("~") or ".." in Path(path).parts]
+    return [import_module("tools.file_tools")._resolve_path_for_task(path, task) for path in unclear]
+
+
+def described(tool: Json, task_id: str | None) -> Json:
+    """The fields of a message about a call."""
+    name, task = tool["name"], task_id or "default"
+    try:
+        files = files_of(name, tool["input"], task)
+        return {"cwd": tool_folder(name, task), "tool": {**tool, "files": files}}
+    except Exception as error:
+        return {"tool": {**tool, "unsure": f"Hermes did not tell its folder and files: {error!r}"}}
+
+
+def refusal(turn: Turn, tool: Json, task_id: str | None = None) -> str | None:
+    """Why a call may not run, if it may not. A rewrite goes into its arguments."""
+    name, args = tool["name"], tool["input"]
+    attended = can_ask() and turn.subagent is None
+    answer = show(turn, send(turn, "pre_tool_call", gate=True, attended=attended, **described(tool, task_id)))
     if "block" in answer:
-        return {"action": "block", "message": answer["block"]}
+        return str(answer["block"])
     if "command" in answer:
         args["command"] = answer["command"]
     if "ask" not in answer:
         return None
     # "Allow for this session" then covers this very call, and no other that the gate asks about.
-    key = hashlib.sha256(json.dumps([tool_name, args], default=str).encode()).hexdigest()
-    what = args.get("command") or args.get("path") or tool_name
-    description = f"{what}: {answer['ask']}"
-    token = CALL.set(Call(tool))
+    call = json.dumps([name, args], default=str)
+    key = hashlib.sha256(call.encode()).hexdigest()
+    description = f"{args.get('command') or args.get('path') or call}: {answer['ask']}"
+    token = CALL.set(Call(tool, task_id))
     try:
-        verdict = import_module("tools.approval").request_tool_approval(tool_name, description, rule_key=key)
-    except Exception:
-        verdict = {}
+        verdict = import_module("tools.approval").request_tool_approval(name, description, rule_key=key)
+    except Exception as error:
+        return f"The user could not be asked ({error!r}). {answer['ask']}"
     finally:
         CALL.reset(token)
-    return (
-        None if verdict.get("approved") else {"action": "block", "message": f"Not approved. {answer['ask']}"}
-    )
+    return None if verdict.get("approved") else f"Not approved. {answer['ask']}"
+
+
+def pre_tool_call(tool_name: str, args: Json, **info: Any) -> Json | None:
+    try:
+        tool = {"id": info.get("tool_call_id") or None, "name": tool_name, "input": args}
+        reason = refusal(turn_of(info.get("session_id")), tool, info.get("task_id"))
+    except Exception as error:  # Hermes would log it, and run the call.
+        reason = unanswered(repr(error)).get("block")
+    return {"action": "block", "message": reason} if reason else None
 
 
 def tool_execution(tool_name: str, args: Json, next_call: Callable[[Json], Any], **info: Any) -> Any:
-    call = Call({"id": info.get("tool_call_id") or None, "name": tool_name, "input": args})
-    if (outer := CALL.get()) and outer.tool == call.tool:
+    tool = {"id": info.get("tool_call_id") or None, "name": tool_name, "input": args}
+    if (outer := CALL.get()) and outer.tool == tool:
         return next_call(args)
+    call = Call(tool, info.get("task_id"))
     token = CALL.set(call)
     try:
         result = next_call(args)
     finally:
         CALL.reset(token)
-    turn, notes = turn_of(info.get("session_id")), call.refusals
-    if not notes and not is_interrupted(turn):
-        text = text_of(result)
-        failed, _ = lookup("agent.display", "_detect_tool_failure", tool_name, text, default=(False, ""))
-        fields = {**tool_folder(info.get("task_id")), "ok": not failed, "tool": call.tool, "text": text}
-        answer = show(turn, send(turn, "post_tool_call", gate=True, **fields))
-        notes = [answer[key] for key in ("block", "context") if key in answer]
+    if call.refusals:
+        return annotated(result, "\n\n".join(call.refusals))
+    failed, _ = lookup("agent.display", "_detect_tool_failure", tool_name, result, default=(False, ""))
+    return judged(turn_of(info.get("session_id")), tool, result, ok=not failed, task_id=call.task_id)
+
+
+def judged(turn: Turn, tool: Json, result: Any, *, ok: bool, task_id: str | None = None) -> Any:
+    """A tool's result as the gates leave it."""
+    try:
+        fields = {**described(tool, task_id), "ok": ok, "text": text_of(result), "replaceable": True}
+        # What an interrupted tool has printed reaches the model with the next prompt, so it is judged too.
+        answer = send(turn, "post_tool_call", gate=not is_interrupted(turn), **fields)
+    except Exception as error:  # Hermes would log it, and pass the result on.
+        answer = unanswered(repr(error))
+    show(turn, answer)
+    notes = [answer[key] for key in ("block", "context") if key in answer]
+    result = answer.get("output", result)
     return annotated(result, "\n\n".join(notes)) if notes else result
 
 
 def annotated(result: Any, note: str) -> Any:
     """Keeps a result in JSON readable for Hermes."""
-    if not isinstance(result, str):
-        return result
+    if is_multimodal(result):
+        content = [*result["content"], {"type": "text", "text": note}]
+        return {**result, "content": content, "text_summary": f"{text_of(result)}\n\n{note}"}
     try:
         return json.dumps({**json.loads(result), "hooks": note}, ensure_ascii=False)
     except (ValueError, TypeError):
-        return f"{result}\n\n{note}"
+        return f"{text_of(result)}\n\n{note}"
 
 
 def post_api_request(session_id: str, **info: Any) -> None:
@@ -384,8 +521,10 @@ def register(ctx: Any) -> None:
     hooks = (pre_llm_call, on_session_end, pre_tool_call, post_api_request, api_request_error)
     for hook in (*hooks, subagent_start, subagent_stop, on_session_finalize, on_session_reset):
         ctx.register_hook(hook.__name__, hook)
-    with contextlib.suppress(Exception):
+    try:
         ctx.register_middleware("tool_execution", tool_execution)
+    except Exception:
+        unreached.append("the results of tools")
     wrap(
         "agent.conversation_loop",
         "run_conversation",
@@ -393,6 +532,8 @@ def register(ctx: Any) -> None:
         run_turn,
     )
     wrap("agent.conversation_compression", "compress_context", {"agent", "messages"}, compress)
+    wrap("agent.skill_preprocessing", "run_inline_shell", {"command", "cwd"}, inline_shell)
+    wrap("tools.process_registry", "format_process_notification", {"evt"}, notification)
     wrap("tools.approval", "prompt_dangerous_approval", set(), approval("once", "deny"))
     decided = ({"resolved": True, "choice": choice} for choice in ("once", "deny"))
     wrap("tools.approval", "_await_gateway_decision", set(), approval(*decided))

@@ -1,34 +1,213 @@
 use serde_json::json;
 
-use crate::agents::census::{Census, Field, KnownTool, Samples, tool};
+use super::{edits, paths, programs};
+use crate::agents::Incoming;
+use crate::agents::census::{Census, Field, Ignored, KnownTool, Samples, tool};
+use crate::agents::message::Object;
+use crate::agents::plugin::paths::miss;
+use crate::event::{Tool, ToolKind};
 
-use crate::event::ToolKind;
+const CWD: (&str, Field) = ("cwd", Field::Workdir);
+/// Those of all five formats. Oh-My-Pi adds `paths` for its extensions.
+const EDIT_FIELDS: &[&str] =
+    &["i", "input", "_input", "path", "paths", "edits", "old_string", "new_string", "replace_all"];
 
+/// In the field `i` the model says what a call is for. A `path` is a small language, which `refine` reads.
+#[rustfmt::skip]
 const TOOLS: &[KnownTool] = &[
-    tool("bash", ToolKind::Shell, &[("command", Field::Command), ("cwd", Field::Workdir)], &["description"]),
-    tool("edit", ToolKind::Edit, &[], &["content"]),
-    tool("write", ToolKind::Edit, &[], &["content"]),
-    tool("ast_edit", ToolKind::Edit, &[], &["content"]),
-    tool("apply_patch", ToolKind::Edit, &[], &["content"]),
-    tool("read", ToolKind::Read, &[], &[]),
-    tool("grep", ToolKind::Search, &[], &["pattern"]),
-    tool("glob", ToolKind::Search, &[], &["pattern"]),
-    tool("ast_grep", ToolKind::Search, &[], &["pattern"]),
+    tool(
+        "bash",
+        ToolKind::Shell,
+        &[("command", Field::Command), CWD],
+        &["i", "env", "timeout", "pty", "async"],
+    ),
+    tool("eval", ToolKind::Shell, &[], &["i", "language", "code", "title", "timeout", "reset"]),
+    tool(
+        "hub",
+        ToolKind::Shell,
+        &[CWD],
+        &[
+            "i", "op", "application", "args", "env", "name", "text", "keys", "enter", "signal", "pty",
+            "ready", "restart", "persist", "detached", "to", "message", "replyTo", "await", "from", "ids",
+            "peek", "status", "limit", "lines", "head", "grep", "follow", "cursor", "for", "pattern",
+            "timeout",
+        ],
+    ),
+    tool(
+        "debug",
+        ToolKind::Shell,
+        &[CWD],
+        &[
+            "i", "action", "program", "args", "adapter", "file", "line", "function", "name", "condition",
+            "hit_condition", "expression", "context", "frame_id", "scope_id", "variable_ref", "pid", "port",
+            "host", "levels", "memory_reference", "instruction_reference", "instruction_count",
+            "instruction_offset", "count", "data", "data_id", "access_type", "command", "arguments", "offset",
+            "resolve_symbols", "allow_partial", "start_module", "module_count", "timeout",
+        ],
+    ),
+    tool(
+        "github",
+        ToolKind::Shell,
+        &[],
+        &[
+            "i", "op", "repo", "branch", "path", "pr", "force", "forceWithLease", "title", "body", "base",
+            "head", "draft", "fill", "reviewer", "assignee", "label", "query", "since", "until", "dateField",
+            "limit", "run", "tail",
+        ],
+    ),
+    tool("run_experiment", ToolKind::Shell, &[], &["i", "timeout_seconds"]),
+    tool(
+        "init_experiment",
+        ToolKind::Shell,
+        &[],
+        &[
+            "i", "name", "goal", "primary_metric", "metric_unit", "direction", "secondary_metrics",
+            "scope_paths", "off_limits", "constraints", "max_iterations", "new_segment",
+        ],
+    ),
+    tool(
+        "log_experiment",
+        ToolKind::Shell,
+        &[],
+        &["i", "metric", "status", "description", "metrics", "asi", "commit", "justification", "flag_runs"],
+    ),
+    tool("edit", ToolKind::Edit, &[], EDIT_FIELDS),
+    tool("apply_patch", ToolKind::Edit, &[], EDIT_FIELDS),
+    tool("write", ToolKind::Edit, &[], &["i", "path", "content"]),
+    tool("ast_edit", ToolKind::Edit, &[], &["i", "ops", "paths"]),
+    tool(
+        "tts",
+        ToolKind::Edit,
+        &[("output_path", Field::Path)],
+        &["i", "text", "voice_id", "language", "sample_rate", "bit_rate"],
+    ),
+    // The plugin names the file of a skill.
+    tool("manage_skill", ToolKind::Edit, &[], &["i", "action", "name", "description", "body"]),
+    tool("learn", ToolKind::Edit, &[], &["i", "memory", "context", "skill"]),
+    tool("read", ToolKind::Read, &[], &["i", "path"]),
+    tool(
+        "lsp",
+        ToolKind::Read,
+        &[],
+        &["i", "action", "file", "new_name", "apply", "line", "symbol", "query", "payload", "timeout"],
+    ),
+    tool(
+        "generate_image",
+        ToolKind::Read,
+        &[],
+        &[
+            "i", "input", "subject", "action", "scene", "composition", "lighting", "style", "text", "changes",
+            "aspect_ratio", "image_size", "provider",
+        ],
+    ),
+    tool("grep", ToolKind::Search, &[], &["i", "path", "gitignore", "pattern", "case", "skip"]),
+    tool("ast_grep", ToolKind::Search, &[], &["i", "path", "pat", "lang", "skip"]),
+    tool("glob", ToolKind::Search, &[], &["i", "path", "hidden", "gitignore", "limit"]),
     tool("web_search", ToolKind::Web, &[], &[]),
     tool("task", ToolKind::Agent, &[], &[]),
+    tool("vibe_spawn", ToolKind::Agent, &[], &[]),
+    tool("vibe_send", ToolKind::Agent, &[], &[]),
+    tool("security_scan", ToolKind::Agent, &[], &[]),
     tool("ask", ToolKind::Ask, &[], &[]),
+];
+
+/// They are mounted like tools, but only the write to them is reported.
+pub const DEVICES: &[&str] = &["resolve", "reject", "propose", "report_issue"];
+
+#[rustfmt::skip]
+const IGNORED_TOOLS: &[Ignored] = &[
+    (DEVICES, "they hand in a plan or a report, or settle an `ast_edit` that has met the gates"),
+    (&["yield"], "a subagent's result, which meets the gates of `subagent_complete`"),
+    (&["vibe_wait", "vibe_kill", "vibe_list"], "they look after subagents"),
+    (&["advise", "security_publish"], "an adviser or a scan hands in its findings"),
+    (&["checkpoint", "rewind", "new_context"], "they shorten the conversation, and touch no file"),
+    (
+        &[
+            "todo", "goal", "think", "context_notes", "update_notes", "retain", "recall", "reflect",
+            "memory_edit",
+        ],
+        "notes that Oh-My-Pi keeps for the model",
+    ),
+];
+
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "session_start", "session_switch", "session_branch", "session_shutdown", "session_compact",
+    "auto_compaction_start", "auto_compaction_end", "input", "before_agent_start", "agent_start", "context",
+    "message_end", "auto_retry_start", "tool_call", "tool_approval_requested", "tool_approval_resolved",
+    "tool_result", "session_stop", "agent_end",
+];
+
+#[rustfmt::skip]
+const IGNORED_EVENTS: &[Ignored] = &[
+    (&["user_bash", "user_python"], "the user typed that code"),
+    (
+        &["session_before_switch", "session_before_branch", "session_before_compact", "session.compacting"],
+        "a change is reported once it has happened",
+    ),
+    (&["session_before_tree", "session_tree"], "the session goes on, from another of its messages"),
+    (
+        &["tool_execution_start", "tool_execution_update", "tool_execution_end"],
+        "`tool_call` and `tool_result` tell the same, and can be answered",
+    ),
+    (
+        &[
+            "turn_start", "turn_end", "before_provider_request", "after_provider_response", "message_start",
+            "message_update", "auto_retry_end", "retry_fallback_applied", "retry_fallback_succeeded",
+        ],
+        "steps of a model call, whose outcome `message_end` tells",
+    ),
+    (
+        &["ttsr_triggered", "todo_reminder", "goal_updated"],
+        "Oh-My-Pi reminds the model of its own rules and notes",
+    ),
+    (
+        &["resources_discover", "credential_disabled", "mcp_notification"],
+        "settings and connections, for which Tenter has no event",
+    ),
 ];
 
 pub const CENSUS: Census = Census {
     tools: TOOLS,
-    ignored_tools: &[],
-    events: &[],
-    ignored_events: &[],
-    clean_path: str::to_owned,
-    refine: |_, _, _| {},
+    ignored_tools: IGNORED_TOOLS,
+    events: EVENTS,
+    ignored_events: IGNORED_EVENTS,
+    clean_path: paths::clean,
+    refine,
     samples: Samples {
         shell: "bash",
         edit: ("write", |path, text| json!({"path": path, "content": text})),
         mcp: "mcp__github_get_issue",
     },
 };
+
+fn refine(incoming: &Incoming, input: &Object, tool: &mut Tool) {
+    let mut files = paths::Files { incoming, tool };
+    match files.tool.name.clone().as_str() {
+        "read" => files.read(&input.text("path")),
+        "write" => files.write(&input.text("path")),
+        "grep" | "ast_grep" => files.search(input, "path"),
+        "ast_edit" => files.search(input, "paths"),
+        "glob" => files.list(input),
+        "edit" | "apply_patch" => edits::edit(&mut files, input),
+        "lsp" => edits::language_server(&mut files, input),
+        "generate_image" => input.objects("input").for_each(|image| files.add(&image.text("path"))),
+        "learn" if !input.has("skill") => tool.kind = ToolKind::Other,
+        "security_scan" => {
+            miss(tool, "Oh-My-Pi runs a scan's agents without extensions, so no gate sees their calls");
+        }
+        "bash" => programs::bash(&mut files, input),
+        "hub" => programs::hub(input, tool),
+        "debug" => programs::debugger(incoming, input, tool),
+        "github" => programs::github(input, tool),
+        "eval" => tool.set_code(
+            input.text("code"),
+            if input.text("language") == "js" { "JavaScript" } else { "Python" },
+        ),
+        "run_experiment" => tool.command = Some("bash autoresearch.sh".to_owned()),
+        "init_experiment" | "log_experiment" => {
+            programs::unnamed(tool, "it has git commit or discard changes that it does not name");
+        }
+        _ => {}
+    }
+}

@@ -2,13 +2,13 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 
-use super::census::CENSUS;
-use crate::agents::message::{Object, string_of};
+use super::census::{CENSUS, DEVICES};
+use crate::agents::message::Object;
 use crate::agents::plugin::{self, api_failed, news};
-use crate::agents::{Decoded, Incoming, Memory, patch};
-use crate::event::{Report, Takes, Tool, ToolKind};
+use crate::agents::{Decoded, Incoming, Memory};
+use crate::event::{Report, Takes, Tool};
 
-/// The model calls an MCP tool by writing to this path and the tool's name.
+/// The model calls MCP tools, and rare ones of its own, by writing to this path and the tool's name.
 const MOUNT: &str = "xd://";
 
 pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
@@ -63,8 +63,7 @@ fn tool_event(incoming: &Incoming) -> Decoded {
     let message = incoming.message;
     let (call, is_result) = (message.object("tool"), message.text("event") == "tool_result");
     let input = call.object("input");
-    // The MCP call inside is reported by itself.
-    if mounted_mcp_tool(&call).is_some() {
+    if mounted_tool(&call).is_some_and(|name| is_reported_again(&name)) {
         return Decoded::NOTHING;
     }
     // A subagent hands in its result with this call, so denying it sends the subagent back.
@@ -83,75 +82,23 @@ fn tool_event(incoming: &Incoming) -> Decoded {
     }
 }
 
-fn mounted_mcp_tool(call: &Object) -> Option<String> {
+/// The tool behind a write to the mount.
+fn mounted_tool(call: &Object) -> Option<String> {
     let path = call.object("input").string("path").filter(|_| call.text("name") == "write")?;
-    path.strip_prefix(MOUNT).filter(|name| name.starts_with("mcp__")).map(str::to_owned)
+    path.strip_prefix(MOUNT).map(str::to_owned)
+}
+
+/// Oh-My-Pi reports the call of a mounted tool once more, under its own name. Of a name that
+/// Tenter does not know, it cannot be told whether it is a tool's or a device's.
+fn is_reported_again(name: &str) -> bool {
+    name.starts_with("mcp__")
+        || CENSUS.tool(name).is_some()
+        || (CENSUS.ignores_tool(name) && !DEVICES.contains(&name))
 }
 
 fn tool(incoming: &Incoming) -> Tool {
     let call = incoming.message.object("tool");
-    let input = call.object("input");
-    if let Some(name) = mounted_mcp_tool(&call) {
-        let arguments = RawValue::from_string(input.text("content")).ok();
-        return incoming.tool(&CENSUS, call.string("id"), name, arguments.as_deref());
-    }
-    let mut tool = plugin::tool(incoming, &CENSUS);
-    if tool.kind == ToolKind::Read
-        && ["http://", "https://"].iter().any(|scheme| input.text("path").starts_with(scheme))
-    {
-        tool.kind = ToolKind::Web;
-    }
-    tool.paths.clear();
-    if matches!(tool.kind, ToolKind::Edit | ToolKind::Read | ToolKind::Search) {
-        for path in named_paths(&input, tool.kind).iter().filter_map(|path| file_of(path, tool.kind)) {
-            let path = incoming.absolute(path);
-            if !tool.paths.contains(&path) {
-                tool.paths.push(path);
-            }
-        }
-    }
-    tool
-}
-
-/// The edit tool has several formats, and each has its own way to name a file or move one.
-fn named_paths(input: &Object, kind: ToolKind) -> Vec<String> {
-    let mut paths: Vec<String> = input.string("path").into_iter().collect();
-    paths.extend(input.items("paths").into_iter().filter_map(string_of));
-    paths.extend(input.objects("edits").filter_map(|edit| edit.string("rename")));
-    if kind == ToolKind::Edit {
-        let text = input.text("input");
-        let moves = text.lines().filter_map(|line| line.strip_prefix("MV "));
-        let sections =
-            text.lines().filter_map(|line| line.trim().strip_prefix("<SM:EDIT path=\"")?.split('"').next());
-        paths.extend(
-            patch::paths(&text)
-                .chain(moves)
-                .chain(sections)
-                .map(|path| path.trim().trim_matches(['"', '\'']).to_owned()),
-        );
-    }
-    paths
-}
-
-/// The file that Oh-My-Pi takes a path for. None for a URL.
-fn file_of(path: &str, kind: ToolKind) -> Option<&str> {
-    // A model may copy the header of what it has read: `[path#1A2B]`.
-    let header = path.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    let path = header.map_or(path, |inner| inner.rsplit_once('#').map_or(inner, |(path, _)| path));
-    let path = plugin::forgiven(
-        path.strip_prefix(':').filter(|rest| rest.starts_with(['/', '~', '.'])).unwrap_or(path),
-    );
-    if path.contains("://") {
-        return None;
-    }
-    // A read may select a part: `path:10-20`, `path:raw`.
-    let is_selector =
-        |part: &str| part == "raw" || part.chars().all(|c| c.is_ascii_digit() || "L-+,".contains(c));
-    let mut file = path;
-    while let Some((rest, _)) =
-        file.rsplit_once(':').filter(|(_, part)| kind != ToolKind::Edit && is_selector(part))
-    {
-        file = rest;
-    }
-    Some(file)
+    let Some(name) = mounted_tool(&call) else { return plugin::tool(incoming, &CENSUS) };
+    let arguments = RawValue::from_string(call.object("input").text("content")).ok();
+    incoming.tool(&CENSUS, call.string("id"), name, arguments.as_deref().or(call.raw("input")))
 }

@@ -2,6 +2,9 @@
 
 mod census;
 mod decode;
+mod edits;
+mod paths;
+mod programs;
 mod setup;
 
 use super::{Abilities, Agent, Version, plugin};
@@ -17,7 +20,7 @@ pub static AGENT: Agent = Agent {
         blocks: &Abilities::STEERING,
         derived: &[],
         absent: &[],
-        answers: &["block", "context", "ask", "allow", "rewrite"],
+        answers: &Abilities::ANSWERS,
         hurried: &[("session_end", SHUTDOWN_SECONDS)],
     },
     census: census::CENSUS,

@@ -1,8 +1,8 @@
 // Oh-My-Pi's events, on their way to `tenter hook omp`.
 
-import { Carrier, claim, guarded, shared, textOf } from "../plugin/carrier.js";
-import { annotatedResult, confirmCall, contextMessage, hasHistory, head } from "../plugin/extension.js";
-import { isOhMyPi, replyOf, show, toolOf } from "../plugin/extension.js";
+import { Carrier, claim, guarded, shared, textOf, unanswered } from "../plugin/carrier.js";
+import { confirmCall, contextMessage, hasHistory, head, isOhMyPi, judgedContent } from "../plugin/extension.js";
+import { loadable, refusingOnFault, replyOf, resultOf, show, toolOf } from "../plugin/extension.js";
 
 /**
  * @typedef {import("../plugin/extension.js").Context} Context
@@ -72,6 +72,66 @@ function answerApproval(ctx, tool, answer) {
   return withdraw;
 }
 
+/**
+ * A call, with the files that only the running agent can tell.
+ * @param {Host} pi
+ * @param {any} event
+ */
+function describe(pi, event) {
+  const { toolName: name, input, details } = event;
+  /** @type {unknown[]} */
+  const files = [];
+  const skill = name === "manage_skill" ? input : name === "learn" && input.skill;
+  if (skill) files.push(`${pi.pi.getAgentDir()}/managed-skills/${skill.name}/SKILL.md`);
+  // An edit may have found its file elsewhere than the call said.
+  if (name === "edit" && details) for (const one of details.perFileResults ?? [details]) files.push(one.path);
+  const known = JSON.stringify(input).toLowerCase().includes("skill://") ? pi.pi.getActiveSkills() : [];
+  const skills = Object.fromEntries(known.map((/** @type {any} */ one) => [one.name, one.baseDir]));
+  return { ...toolOf(event), files: files.filter((file) => typeof file === "string"), skills };
+}
+
+/**
+ * A tool's result as the gates leave it.
+ * @param {Answer} answer
+ * @param {any} event
+ */
+function judgedResult(answer, event) {
+  const content = judgedContent(event.content, answer);
+  // Code in `eval` gets the details too, which hold the output once more.
+  const isForCode = answer.output !== undefined && event.toolCallId.startsWith("js-");
+  return content && { content, details: isForCode ? {} : undefined };
+}
+
+/**
+ * The background jobs whose output a message brings, but for subagents: their calls have met the gates.
+ * @param {any} message
+ * @returns {{jobId: string, type: string}[]}
+ */
+function jobsOf(message) {
+  if (message.customType !== "async-result") return [];
+  const jobs = message.details?.jobs ?? [{ type: "bash" }];
+  return jobs.filter((/** @type {any} */ job) => job.type !== "task");
+}
+
+/**
+ * Takes a refused prompt out of the queue, if it was typed during a turn. After an abort Oh-My-Pi
+ * would put it back, and try it again without end.
+ * @param {Host} pi
+ * @param {Context} ctx
+ * @param {string} prompt Several queued ones may be joined in it.
+ */
+function unqueue(pi, ctx, prompt) {
+  const isOurs = (/** @type {any} */ one) => one.session?.sessionId === ctx.sessionManager.getSessionId();
+  const agent = pi.pi.AgentRegistry.global().list().find(isOurs)?.session.agent;
+  /** @type {any[][]} */
+  const queues = agent ? [agent.peekSteeringQueue(), agent.peekFollowUpQueue()] : [];
+  const isRefused = (/** @type {any} */ message) =>
+    `\n\n${prompt}\n\n`.includes(`\n\n${textOf(message.content)}\n\n`);
+  if (!agent?.state.isStreaming || !queues.flat().some(isRefused)) return false;
+  agent.replaceQueues(...queues.map((queue) => queue.filter((message) => !isRefused(message))));
+  return true;
+}
+
 /** @param {Host} pi */
 function attach(pi) {
   if (!isOhMyPi(pi) || !claim("omp")) return;
@@ -88,9 +148,15 @@ function attach(pi) {
   const context = [];
   /** @type {Map<string, {tool: ReturnType<typeof toolOf>, withdraw?: () => void}>} */
   const calls = new Map();
+  /** @type {Map<string, object>} The calls that went on in the background, by their job's id. */
+  const jobs = new Map();
+  /** @type {Map<string, object[] | undefined>} What the gates made of each message with such output. */
+  const delivered = new Map();
 
   /** @type {typeof pi.on} */
   const on = (name, handler) => onPatiently(pi, name, handler);
+  /** @type {import("../plugin/extension.js").OnGate} */
+  const gate = (name, refuse, handler) => on(name, refusingOnFault(handler, refuse));
   /** @type {(event: {type: string}, ctx: Context, fields?: object) => Promise<void>} */
   const report = async (event, ctx, fields) =>
     void show(ctx, await carrier.send({ ...head(event.type, ctx, root), ...fields }));
@@ -131,7 +197,7 @@ function attach(pi) {
   on("session_compact", (event, ctx) => report(event, ctx, { reason: compaction }));
 
   // A slash command may expand into a prompt, which is then judged in `before_agent_start`.
-  on("input", async (event, ctx) => {
+  gate("input", () => ({ handled: true }), async (event, ctx) => {
     if (/^[/!$]/.test(event.text)) return report({ type: "command" }, ctx, { text: event.text });
     const answer = show(ctx, await carrier.send({ ...head(event.type, ctx), text: event.text }));
     if (answer.block) return { handled: true };
@@ -139,10 +205,10 @@ function attach(pi) {
     if (answer.context) context.push(answer.context);
     return undefined;
   });
-  on("before_agent_start", async (event, ctx) => {
+  gate("before_agent_start", (_answer, _event, ctx) => ctx.abort(), async (event, ctx) => {
     if (!root && !known.some((text) => event.prompt.trim() === text)) {
       const answer = show(ctx, await carrier.send({ ...head(event.type, ctx), text: event.prompt }));
-      if (answer.block) return ctx.abort();
+      if (answer.block) return unqueue(pi, ctx, event.prompt) ? undefined : ctx.abort();
       known.push(event.prompt.trim());
       if (answer.context) context.push(answer.context);
     }
@@ -158,8 +224,8 @@ function attach(pi) {
   });
   on("auto_retry_start", (event, ctx) => report(event, ctx, { error: event.errorMessage }));
 
-  on("tool_call", async (event, ctx) => {
-    const tool = toolOf(event);
+  gate("tool_call", (answer) => ({ block: true, reason: answer.block }), async (event, ctx) => {
+    const tool = describe(pi, event);
     const answer = show(ctx, await ask(event, ctx, { tool }), true);
     let reason = answer.block;
     if (answer.ask !== undefined) {
@@ -173,7 +239,8 @@ function attach(pi) {
     calls.set(tool.id, { tool });
     return answer.command === undefined ? undefined : { input: tool.input };
   });
-  on("tool_approval_requested", async (event, ctx) => {
+  // After a fault the dialog opens, and the user decides.
+  gate("tool_approval_requested", () => undefined, async (event, ctx) => {
     const call = calls.get(event.toolCallId) ?? { tool: toolOf(event) };
     const answer = show(ctx, await ask(event, ctx, { tool: call.tool }), true);
     if (answer.block || answer.allow) call.withdraw = answerApproval(ctx, call.tool, answer);
@@ -182,13 +249,43 @@ function attach(pi) {
     calls.get(event.toolCallId)?.withdraw?.();
     return report(event, ctx);
   });
-  on("tool_result", async (event, ctx) => {
+  gate("tool_result", judgedResult, async (event, ctx) => {
     calls.delete(event.toolCallId);
-    const fields = { ok: !event.isError, tool: toolOf(event), text: textOf(event.content) };
-    return annotatedResult(event, show(ctx, await ask(event, ctx, fields)));
+    const tool = describe(pi, event);
+    if (event.details?.async?.jobId) jobs.set(event.details.async.jobId, tool);
+    return judgedResult(show(ctx, await ask(event, ctx, resultOf(event, tool))), event);
   });
 
-  on("session_stop", async (event, ctx) => {
+  /** @type {(message: any, ctx: Context) => Promise<object[] | undefined>} */
+  async function judgeDelivery(message, ctx) {
+    const key = `${message.timestamp} ${jobsOf(message).map((job) => job.jobId)}`;
+    if (delivered.has(key)) return delivered.get(key);
+    const whole = Array.isArray(message.content) ? message.content : [{ type: "text", text: message.content }];
+    let [content, isFinal] = [whole, true];
+    for (const job of jobsOf(message)) {
+      const tool = jobs.get(job.jobId) ?? { name: job.type, input: {} };
+      // oxlint-disable-next-line no-await-in-loop -- Each job's gates get what those before have left.
+      const answer = show(ctx, await ask({ type: "tool_result" }, ctx, resultOf({ content }, tool)));
+      content = judgedContent(content, answer) ?? content;
+      isFinal &&= !answer.unjudged;
+    }
+    if (content === whole) content = undefined;
+    if (isFinal) delivered.set(key, content);
+    return content;
+  }
+  // A background job's output has no `tool_result`. It can be changed only on its way to each model call.
+  on("context", async (event, ctx) => {
+    if (event.messages.flatMap(jobsOf).length === 0) return undefined;
+    const messages = event.messages.map(async (/** @type {any} */ message) => {
+      if (jobsOf(message).length === 0) return message;
+      const withheld = (/** @type {unknown} */ error) => judgedContent([], show(ctx, unanswered(error)));
+      const content = await judgeDelivery(message, ctx).catch(withheld);
+      return content ? { ...message, content } : message;
+    });
+    return { messages: await Promise.all(messages) };
+  });
+
+  gate("session_stop", () => undefined, async (event, ctx) => {
     const reply = replyOf(event.last_assistant_message);
     if (reply.finish === "error") return undefined;
     stopped = true;
@@ -196,7 +293,8 @@ function attach(pi) {
     const message = { ...head(event.type, ctx), again: event.stop_hook_active, ...reply };
     const answer = await carrier.send(message, event.signal);
     if (event.signal?.aborted) return report({ type: "agent_end" }, ctx, { finish: "aborted" });
-    if (!show(ctx, answer).block) return undefined;
+    // Without a verdict nobody counts the tries.
+    if (!show(ctx, answer).block || answer.unjudged) return undefined;
     known.push(String(answer.block).trim());
     return { decision: "block", reason: answer.block };
   });
@@ -211,4 +309,4 @@ function attach(pi) {
   });
 }
 
-export default guarded(attach);
+export default loadable(attach);

@@ -1,7 +1,7 @@
 use super::census::CENSUS;
 use crate::agents::plugin::{self, api_failed, news};
 use crate::agents::{Decoded, Incoming, Memory};
-use crate::event::{Report, Takes, Tool};
+use crate::event::{Report, Takes};
 
 pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
     let message = incoming.message;
@@ -15,7 +15,6 @@ pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
             Takes::NOTHING,
             [Report::Ended { reason: if reason == "new" { "clear".to_owned() } else { reason } }],
         ),
-        "input" if message.text("source") == "extension" => news([Report::Working]),
         // A prompt typed during a turn starts no run to which context could be added.
         "input" => Decoded::new(
             Takes { context: !message.flag("queued"), ..Takes::BLOCK },
@@ -28,8 +27,10 @@ pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
         "message_end" if finish != "error" && finish != "aborted" => {
             news([Report::Reply { message: message.text("text") }])
         }
-        "tool_call" => plugin::tool_call(message, tool(incoming)),
-        "tool_result" => plugin::tool_done(message, Takes::BLOCK_AND_CONTEXT, tool(incoming)),
+        "tool_call" => plugin::tool_call(message, plugin::tool(incoming, &CENSUS)),
+        "tool_result" => {
+            plugin::tool_done(message, Takes::BLOCK_AND_CONTEXT, plugin::tool(incoming, &CENSUS))
+        }
         "ui_prompt_start" => news([Report::Question { detail: message.text("text") }]),
         "ui_prompt_end" => news([Report::DialogClosed]),
         "agent_before_settle" if reason == "error" => news([api_failed(message, true)]),
@@ -40,8 +41,4 @@ pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
         }]),
         _ => Decoded::NOTHING,
     }
-}
-
-fn tool(incoming: &Incoming) -> Tool {
-    plugin::tool(incoming, &CENSUS)
 }

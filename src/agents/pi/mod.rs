@@ -25,7 +25,7 @@ pub static AGENT: Agent = Agent {
             ("permission_request", "Pi never asks for approval"),
             ("subagent_complete", "Pi has no subagents"),
         ],
-        answers: &["block", "context", "ask", "rewrite"],
+        answers: &["block", "context", "ask", "rewrite", "output"],
         hurried: &[],
     },
     census: census::CENSUS,

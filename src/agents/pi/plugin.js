@@ -1,10 +1,25 @@
 // Pi's events, on their way to `tenter hook pi`.
 
-import { Carrier, claim, guarded, shared, textOf } from "../plugin/carrier.js";
-import { annotatedResult, confirmCall, contextMessage, hasHistory, head } from "../plugin/extension.js";
-import { isOhMyPi, replyOf, show, toolOf } from "../plugin/extension.js";
+import { Carrier, claim, guarded, shared } from "../plugin/carrier.js";
+import { confirmCall, contextMessage, hasHistory, head, isOhMyPi, judgedContent } from "../plugin/extension.js";
+import { loadable, refusingOnFault, replyOf, resultOf, show, toolOf } from "../plugin/extension.js";
 
 /** @typedef {import("../plugin/extension.js").Context} Context */
+
+/**
+ * A tool's result as the gates leave it. A `codemode` script gets `structuredContent`, not the text.
+ * @param {import("../plugin/carrier.js").Answer} answer
+ * @param {any} event
+ */
+function judgedResult(answer, event) {
+  const content = judgedContent(event.content, answer);
+  const structured = event.structuredContent;
+  if (answer.output === undefined) return content && { content, structuredContent: structured };
+  const { toolName: name, isError } = event;
+  if (name.startsWith("mcp__")) return { content, structuredContent: { content, isError } };
+  if (!structured || (name !== "bash" && name !== "powershell")) return { content };
+  return { content, structuredContent: { ...structured, output: answer.output } };
+}
 
 /** @param {import("../plugin/extension.js").Host} pi */
 function attach(pi) {
@@ -17,6 +32,8 @@ function attach(pi) {
 
   /** @type {typeof pi.on} */
   const on = (name, handler) => pi.on(name, guarded(handler));
+  /** @type {import("../plugin/extension.js").OnGate} */
+  const gate = (name, refuse, handler) => pi.on(name, refusingOnFault(handler, refuse));
   /** @type {(event: {type: string}, ctx: Context, fields?: object) => Promise<unknown>} */
   const report = async (event, ctx, fields) =>
     show(ctx, await carrier.send({ ...head(event.type, ctx), ...fields }));
@@ -39,7 +56,7 @@ function attach(pi) {
     return report(event, ctx, { reason: event.reason });
   });
 
-  on("input", async (event, ctx) => {
+  gate("input", () => ({ action: "handled" }), async (event, ctx) => {
     const fields = { source: event.source, queued: Boolean(event.streamingBehavior), text: event.text };
     const answer = show(ctx, await ask(event, ctx, fields));
     if (answer.context) context.push(answer.context);
@@ -58,7 +75,7 @@ function attach(pi) {
     await report(event, ctx, reply);
   });
 
-  on("tool_call", async (event, ctx) => {
+  gate("tool_call", (answer) => ({ block: true, reason: answer.block }), async (event, ctx) => {
     const answer = show(ctx, await ask(event, ctx, { tool: toolOf(event) }), true);
     const reason = answer.block ?? (await confirmCall(ctx, event, answer));
     if (reason) return { block: true, reason };
@@ -66,22 +83,25 @@ function attach(pi) {
     if (event.toolName === "bash") event.input.command = prelude + event.input.command;
     return undefined;
   });
-  on("tool_result", async (event, ctx) => {
+  gate("tool_result", judgedResult, async (event, ctx) => {
     if (event.toolName === "bash") event.input.command = event.input.command.replace(prelude, "");
-    if (ctx.signal?.aborted) return undefined;
-    const fields = { ok: !event.isError, tool: toolOf(event), text: textOf(event.content) };
-    return annotatedResult(event, show(ctx, await ask(event, ctx, fields), true));
+    // What an interrupted tool has printed reaches the model with the next prompt, so it is judged too.
+    const signal = ctx.signal?.aborted ? undefined : ctx.signal;
+    const answer = await carrier.send({ ...head(event.type, ctx), ...resultOf(event, toolOf(event)) }, signal);
+    return judgedResult(show(ctx, answer, true), event);
   });
 
   on("ui_prompt_start", (event, ctx) => report(event, ctx, { text: event.title }));
   on("ui_prompt_end", (event, ctx) => report(event, ctx));
 
-  on("agent_before_settle", async (event, ctx) => {
+  gate("agent_before_settle", () => undefined, async (event, ctx) => {
     if (event.continue) return undefined; // Another extension keeps the run going.
     const last = reply;
     reply = undefined;
     const answer = await ask(event, ctx, { ...last, reason: event.outcome });
-    if (!show(ctx, answer, true).block || ctx.signal?.aborted) return undefined;
+    if (ctx.signal?.aborted) return undefined;
+    // Without a verdict nobody counts the tries, so the agent could be sent back for ever.
+    if (!show(ctx, answer, !answer.unjudged).block || answer.unjudged) return undefined;
     const entry = { type: "custom_message", customType: "tenter", content: answer.block, display: true };
     return { entries: [...event.entries, entry], continue: true };
   });
@@ -91,4 +111,4 @@ function attach(pi) {
   });
 }
 
-export default guarded(attach);
+export default loadable(attach);

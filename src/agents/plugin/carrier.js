@@ -17,10 +17,14 @@ const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
  * @property {string} [prelude] A line to run before each shell command from now on.
  * @property {string} [context] For the model.
  * @property {string} [notice] For the user.
+ * @property {boolean} [unjudged] The block is the plugin's own, for want of a verdict.
  */
 
+/** A gate may have been about to hide something in a tool's output. */
+const UNJUDGED = { unjudged: true, output: "The tool ran, but its output is withheld." };
+
 /** @type {Answer} */
-const INTERRUPTED = { block: "Interrupted before the gates had answered." };
+const INTERRUPTED = { block: "Interrupted before the gates had answered.", ...UNJUDGED };
 
 /**
  * What the copies of this plugin in one process share. There are several if the agent is
@@ -82,8 +86,8 @@ function encode(message) {
  * @returns {Answer}
  */
 export function unanswered(cause) {
-  const isGone = !existsSync(binary());
-  return isGone ? {} : { block: `Tenter gave no answer (${cause}), so its gates may not have run. Try again.` };
+  if (!existsSync(binary())) return {};
+  return { block: `Tenter gave no answer (${cause}), so its gates may not have run. Try again.`, ...UNJUDGED };
 }
 
 /**

@@ -1,6 +1,6 @@
 // What the extensions of Pi and of its fork Oh-My-Pi have in common.
 
-import { textOf } from "./carrier.js";
+import { shared, textOf, unanswered } from "./carrier.js";
 
 /**
  * @typedef {object} Context The second argument of every handler.
@@ -14,8 +14,46 @@ import { textOf } from "./carrier.js";
  * @property {() => {running: unknown[]} | null} [getAsyncJobSnapshot]
  *
  * @typedef {(event: any, ctx: Context) => unknown} Handler
- * @typedef {{on(event: string, handler: Handler): void, getActiveTools(): string[]}} Host
+ * @typedef {(answer: import("./carrier.js").Answer, event: any, ctx: Context) => unknown} Refusal
+ * @typedef {(name: string, refuse: Refusal, handler: Handler) => void} OnGate
+ * @typedef {{on(event: string, handler: Handler): void, getActiveTools(): string[], pi?: any}} Host
  */
+
+/** @type {Map<string, string>} The folder where each top session started. */
+const starts = (/** @type {any} */ (shared).starts ??= new Map());
+
+/**
+ * Wraps the function that sets an extension up. If it threw, Pi would not start.
+ * @param {(host: Host) => void} attach
+ * @returns {(host: Host) => void}
+ */
+export function loadable(attach) {
+  return (host) => {
+    try {
+      attach(host);
+    } catch (error) {
+      const cause = `Tenter's plugin failed to load (${error}), so no gate runs`;
+      process.stderr.write(`${cause}. Update Tenter, and run \`tenter connect\`.\n`);
+    }
+  };
+}
+
+/**
+ * Wraps the handler of a gate, so that a fault in it refuses what the gate was to judge.
+ * @param {Handler} handler
+ * @param {Refusal} refuse
+ * @returns {Handler}
+ */
+export function refusingOnFault(handler, refuse) {
+  return async (event, ctx) => {
+    try {
+      return await handler(event, ctx);
+    } catch (error) {
+      const answer = unanswered(error);
+      return answer.block ? refuse(show(ctx, answer), event, ctx) : undefined;
+    }
+  };
+}
 
 /**
  * Both agents load the extensions in `$PI_CODING_AGENT_DIR`, so each may meet the other's.
@@ -35,7 +73,10 @@ export function isOhMyPi(host) {
 export function head(event, ctx, root) {
   const own = ctx.sessionManager.getSessionId();
   const subagent = root ? own : undefined;
-  return { event, session: root ?? own, subagent, cwd: ctx.cwd, model: ctx.model?.id, attended: ctx.hasUI };
+  const session = root ?? own;
+  if (!starts.has(session)) starts.set(session, ctx.cwd);
+  const folders = { cwd: ctx.cwd, start: starts.get(session) };
+  return { event, session, subagent, ...folders, model: ctx.model?.id, attended: ctx.hasUI };
 }
 
 /**
@@ -44,10 +85,15 @@ export function head(event, ctx, root) {
  * @param {import("./carrier.js").Answer} answer
  */
 export function show(ctx, answer, uiShowsReason = false) {
-  const reason = ctx.hasUI && uiShowsReason ? undefined : answer.block;
-  const text = [answer.notice, reason].filter(Boolean).join("\n");
-  if (text && ctx.hasUI) ctx.ui.notify(text, "warning");
-  else if (text) process.stderr.write(`${text}\n`);
+  const text = [answer.notice, answer.block].filter(Boolean).join("\n");
+  try {
+    const forUi = uiShowsReason ? answer.notice : text;
+    if (ctx.hasUI && forUi) ctx.ui.notify(forUi, "warning");
+    if (ctx.hasUI) return answer;
+  } catch {
+    // A UI that fails must not cost the answer.
+  }
+  if (text) process.stderr.write(`${text}\n`);
   return answer;
 }
 
@@ -69,6 +115,11 @@ export function replyOf(message) {
   return { finish: message?.stopReason, error: message?.errorMessage, text: textOf(message?.content) };
 }
 
+/** @param {any} event */
+function wholeCall(event) {
+  return `${event.toolName} ${JSON.stringify(event.input)}`;
+}
+
 /**
  * Asks the user about a call, as a gate wished. Gives the reason to refuse it, if there is one.
  * @param {Context} ctx
@@ -77,20 +128,29 @@ export function replyOf(message) {
  */
 export async function confirmCall(ctx, event, answer) {
   if (answer.ask === undefined) return undefined;
-  const what = answer.command ?? event.input.command ?? event.input.path ?? event.toolName;
+  const what = answer.command ?? event.input.command ?? event.input.path ?? wholeCall(event);
   const confirmed = await ctx.ui.confirm("Allow this call?", `${what}\n\n${answer.ask}`).catch(() => false);
   return confirmed ? undefined : `The user declined. ${answer.ask}`;
 }
 
 /**
- * A tool's result with what the gates had to say about it.
+ * The fields of a message about a tool's result.
  * @param {any} event
+ * @param {object} tool
+ */
+export function resultOf(event, tool) {
+  return { ok: !event.isError, tool, text: textOf(event.content), replaceable: true };
+}
+
+/**
+ * The content of a tool's result as the gates leave it, or nothing if they had nothing to say.
+ * @param {object[]} content
  * @param {import("./carrier.js").Answer} answer
  */
-export function annotatedResult(event, answer) {
+export function judgedContent(content, answer) {
   const notes = [answer.block, answer.context].filter(Boolean).map((text) => ({ type: "text", text }));
-  if (notes.length === 0) return undefined;
-  return { content: [...event.content, ...notes], structuredContent: event.structuredContent };
+  if (answer.output !== undefined) return [{ type: "text", text: answer.output }, ...notes];
+  return notes.length > 0 ? [...content, ...notes] : undefined;
 }
 
 /**

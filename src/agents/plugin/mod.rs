@@ -3,6 +3,8 @@
 //! A plugin sends `{event, session, subagent, cwd, model, …}`, where `event` is the agent's own name
 //! for what happened. It gets back any of `{block, ask, allow, command, output, context, notice}`.
 
+pub mod paths;
+
 use std::ffi::OsString;
 use std::sync::Arc;
 
@@ -75,14 +77,25 @@ pub fn answer(_: &Object, answer: &Answer) -> Value {
     fields.into_iter().flatten().map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>().into()
 }
 
+/// A plugin adds the `files` that only the running agent can tell, or says why it is `unsure` of them.
 pub fn tool(incoming: &Incoming, census: &Census) -> Tool {
     let call = incoming.message.object("tool");
-    incoming.tool(census, call.string("id"), call.text("name"), call.raw("input"))
+    let mut tool = incoming.tool(census, call.string("id"), call.text("name"), call.raw("input"));
+    for file in call.strings("files").unwrap_or_default() {
+        paths::add(&mut tool, incoming.absolute(&file));
+    }
+    if let Some(why) = call.string("unsure") {
+        paths::miss(&mut tool, &why);
+    }
+    tool
 }
 
 /// A call that the plugin can block or rewrite, and ask about if someone is there to answer.
 pub fn tool_call(message: &Object, tool: Tool) -> Decoded {
-    let takes = Takes { ask: message.flag("attended"), rewrite: true, ..Takes::BLOCK };
+    // A rewrite goes into the argument `command`, which does nothing in a tool that runs something else.
+    let rewrite =
+        tool.command.is_none() || tool.command == message.object("tool").object("input").string("command");
+    let takes = Takes { ask: message.flag("attended"), rewrite, ..Takes::BLOCK };
     Decoded::new(takes, [Report::ToolCall(Arc::new(tool))])
 }
 
@@ -141,10 +154,4 @@ pub fn finished(message: &Object, takes: Takes) -> Decoded {
         Report::Stop { message: text, again: message.flag("again") }
     };
     Decoded::new(takes, [report])
-}
-
-/// A path as Pi and Oh-My-Pi read it, who forgive a model its `@file` and `file://`.
-pub fn forgiven(path: &str) -> &str {
-    let path = path.strip_prefix('@').unwrap_or(path);
-    path.strip_prefix("file://").unwrap_or(path)
 }

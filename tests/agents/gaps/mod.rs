@@ -8,3 +8,4 @@ mod hermes;
 mod omp;
 mod opencode;
 mod pi;
+mod plugins;

@@ -1,0 +1,109 @@
+//! The files that Oh-My-Pi's edit tool and its language servers change.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::paths::{Files, unquoted, without_header, without_tag};
+use crate::agents::message::Object;
+use crate::agents::patch;
+use crate::agents::plugin::paths::miss;
+use crate::event::ToolKind;
+
+/// The edit tool has five formats, and each has its own way to name a file or move one. A call does
+/// not say which is in use, so all are read.
+pub fn edit(files: &mut Files, input: &Object) {
+    let text = input.string("input").unwrap_or_else(|| input.text("_input"));
+    let mut named = 0;
+    let mut add = |path: &str, ending: Option<&str>| {
+        let path = without_header(path);
+        named += 1;
+        if !files.take_url(path) {
+            files.add(path);
+            if let Some(ending) = ending {
+                files.add_stand_in(path, ending);
+            }
+        }
+    };
+
+    let headers: Vec<&str> = text.lines().filter_map(header).collect();
+    // Oh-My-Pi copies a header's text into `path`, with all that it later ignores.
+    if let Some(path) =
+        input.string("path").filter(|path| !headers.iter().any(|header| unquoted(header) == path))
+    {
+        let creates = input.objects("edits").any(|edit| edit.text("op") == "create");
+        add(&path, (!creates).then_some(without_header(&path)));
+    }
+    for path in headers.iter().map(|header| unquoted(without_patch_words(header))) {
+        // With a wrong folder, the file's name and the tag find it.
+        add(path, path.rsplit('/').next());
+    }
+    for line in text.lines().map(str::trim) {
+        if let Some(target) = line.strip_prefix("MV").filter(|rest| rest.starts_with(char::is_whitespace)) {
+            add(unquoted(target), None);
+        }
+        let must_exist = line.contains("Update File:") || line.contains("Delete File:");
+        patch::paths(line).map(unquoted).for_each(|path| add(path, must_exist.then_some(path)));
+        if let Some(path) = section(line) {
+            add(path, Some(path));
+        }
+    }
+    input.objects("edits").filter_map(|edit| edit.string("rename")).for_each(|path| add(&path, None));
+
+    if named == 0 {
+        miss(files.tool, "no file's name could be found in the edit");
+    }
+    // A name may really begin with what looks like a patch's words.
+    for header in headers {
+        files.add_if_it_exists(header);
+    }
+}
+
+/// The path in `[path#1A2B]`.
+fn header(line: &str) -> Option<&str> {
+    let inner = line.trim_start_matches('\u{feff}').trim().strip_prefix('[')?.strip_suffix(']')?.trim();
+    Some(without_tag(inner)).filter(|path| *path != inner).map(str::trim)
+}
+
+/// Models mix the formats up, as in `[*** Update File: path#1A2B]`, and Oh-My-Pi forgives that.
+fn without_patch_words(path: &str) -> &str {
+    let path = path.trim_start_matches(['*', ' ']);
+    let is_action = |words: &str| {
+        let words = words.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
+        let rest = ["update", "add", "delete", "move"].iter().find_map(|action| words.strip_prefix(action));
+        matches!(rest, Some("" | "file" | "to"))
+    };
+    path.split_once(':')
+        .filter(|(words, _)| is_action(words))
+        .map_or(path, |(_, rest)| rest.trim_start_matches(['*', ' ']))
+}
+
+/// The path in `<SM:EDIT path="…">`.
+fn section(line: &str) -> Option<&str> {
+    static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)\b(?:path|file)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)"#).expect("a valid pattern")
+    });
+    line.get(.."<SM:EDIT".len()).filter(|start| start.eq_ignore_ascii_case("<SM:EDIT"))?;
+    Some(unquoted(ATTRIBUTE.captures(line)?.get(1)?.as_str()))
+}
+
+pub fn language_server(files: &mut Files, input: &Object) {
+    if input.text("file") != "*" {
+        files.search(input, "file");
+    }
+    let (action, apply) = (input.text("action"), input.get::<bool>("apply"));
+    let changes = match action.as_str() {
+        "diagnostics" | "definition" | "type_definition" | "implementation" | "references" | "hover"
+        | "symbols" | "status" | "capabilities" | "reload" => false,
+        "code_actions" => apply == Some(true),
+        "rename" | "rename_file" => apply != Some(false),
+        _ => true,
+    };
+    if changes {
+        files.tool.kind = ToolKind::Edit;
+        miss(files.tool, "the language server chooses which files to change");
+    }
+    if changes && action == "rename_file" {
+        files.add(&input.text("new_name"));
+    }
+}
