@@ -36,6 +36,13 @@ normal() (
   printf %s "$path"
 )
 
+# $HOME may be a link to the real $home.
+holds_home() {
+  case $HOME/ in "$1"/*) return 0 ;; esac
+  case $home/ in "$1"/*) return 0 ;; esac
+  return 1
+}
+
 # Only what is inside the project or a temporary folder may be deleted.
 check_delete() {
   case $1 in
@@ -50,11 +57,11 @@ check_delete() {
   fi
   path=$(normal "$folder/$1")
   case $project/ in "$path"/*) block "Deleting $1 takes the whole project with it." ;; esac
-  case $HOME/ in "$path"/*) block "Deleting $1 takes the home folder with it." ;; esac
+  if holds_home "$path"; then block "Deleting $1 takes the home folder with it."; fi
   case $path in
     */.git | */.git/objects | */.git/refs) block "This deletes the repository's history: $1." ;;
     "$project"/*) return ;;
-    "$HOME"/*) ;;
+    "$HOME"/* | "$home"/*) ;;
     /tmp/* | /var/tmp/* | /private/tmp/* | /var/folders/*) return ;;
   esac
   block "This deletes $1, which is outside the project."
@@ -131,8 +138,9 @@ if ! commands=$(tenter get tool.commands); then
   exit
 fi
 project=$(tenter get project) || exit
+home=$(cd -P "$HOME" 2>/dev/null && pwd) || home=$HOME
 # An agent started in the home folder has no project to be free in.
-case $HOME/ in "${project%/}"/*) project=/no-project ;; esac
+if holds_home "${project%/}"; then project=/no-project; fi
 
 tenter get tool.shell.code_from | while read -r program _; do
   case ${program##*/} in curl | wget | fetch) block "This runs a download without anyone having read it." ;; esac

@@ -48,7 +48,7 @@ impl Incoming<'_> {
                 Field::Path => tool.paths.extend(texts.iter().map(|path| absolute(path))),
                 Field::Glob => globs.append(&mut texts),
                 Field::Patch => {
-                    tool.paths.extend(texts.iter().flat_map(|text| patch::paths(text)).map(absolute))
+                    tool.paths.extend(texts.iter().flat_map(|text| patch::paths(text)).map(absolute));
                 }
             }
         }

@@ -36,7 +36,7 @@ pub struct Args {
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     let (binary, cwd) = (env.binary()?, env.cwd()?);
-    let root = Repository::root_of(&cwd);
+    let root = Repository::project_of(env, &cwd);
     let site =
         Site::new(env, agents::find(&args.agent)?, &binary, Some(root.as_path()).filter(|_| !args.user));
     let holder = import::project_folder(&cwd, &root);

@@ -51,7 +51,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         unlisted.chain(&homeless).for_each(|problem| out::warning(problem.sentence()));
         return Ok(code);
     }
-    homeless.iter().for_each(|problem| out::finding("", WARN, problem));
+    if let Some(problem) = &homeless {
+        out::finding("", WARN, problem);
+    }
     if env.is_off() {
         out::finding("", WARN, &Problem::new("Tenter is off, so no script runs", "run `tenter on`"));
     }
@@ -65,7 +67,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
             paint(BOLD, project::shown(env, &tree.dir)),
             paint(DIM, format!("({})", tree.access().word()))
         );
-        problems.iter().for_each(|problem| out::finding("  ", WARN, problem));
+        for problem in problems {
+            out::finding("  ", WARN, problem);
+        }
         print_items(items);
     }
     Ok(code)

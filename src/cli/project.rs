@@ -36,7 +36,7 @@ pub fn destination(env: &Env, user: bool) -> Result<Tree> {
     let nearest = project_trees(env)?
         .into_iter()
         .max_by_key(|tree| (tree.workdir.clone(), tree.layout == Layout::Tenter));
-    Ok(nearest.unwrap_or_else(|| tree_in(env, &Repository::root_of(&cwd))))
+    Ok(nearest.unwrap_or_else(|| tree_in(env, &Repository::project_of(env, &cwd))))
 }
 
 /// A project that is not trusted must not lead a write outside itself.

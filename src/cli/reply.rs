@@ -41,8 +41,8 @@ pub fn run(env: &Env, Args { mut context, ask, allow, command, mut output }: Arg
         (Some("-"), Some("-")) => {
             return Err(Problem::usage("only one option can read stdin", "call `tenter reply` twice").into());
         }
-        (Some("-"), _) => context = Some(read_stdin()?.trim_end().to_owned()),
-        (_, Some("-")) => output = Some(read_stdin()?),
+        (Some("-"), _) => context = Some(read_stdin(reply::MAX_BYTES)?.trim_end().to_owned()),
+        (_, Some("-")) => output = Some(read_stdin(reply::MAX_OUTPUT_BYTES)?),
         _ => {}
     }
     let line =
@@ -54,9 +54,9 @@ pub fn run(env: &Env, Args { mut context, ask, allow, command, mut output }: Arg
         .context("cannot reply, as the gate has ended")
 }
 
-/// All of it: the limits are checked where the reply is read, which blocks and says so.
-fn read_stdin() -> Result<String> {
+/// Reads past `limit`, so that the reader of the reply sees that it is too long, blocks and says so.
+fn read_stdin(limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
-    std::io::stdin().take(2 * reply::MAX_OUTPUT_BYTES as u64).read_to_end(&mut bytes)?;
+    std::io::stdin().take(2 * limit as u64).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -45,7 +45,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let (mut hosts, mut rows) = (Hosts::follow(&names)?, daemon::rows(env)?);
     if args.json {
         let mut counts = GateCounts::default();
-        rows.iter_mut().for_each(|row| counts.fill(env, row));
+        for row in &mut rows {
+            counts.fill(env, row);
+        }
     }
     if !hosts.is_empty() {
         hosts.settle();

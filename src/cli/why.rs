@@ -93,8 +93,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     }
     say!();
     lines.iter().for_each(print_line);
-    notes.iter().for_each(|note| out::note("", note));
-    version_note().iter().for_each(|note| out::note("", note));
+    notes.into_iter().chain(version_note()).for_each(|note| out::note("", &note));
     Ok(())
 }
 

@@ -58,24 +58,8 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
     let (object, flaw) = Object::salvage(message.text);
     let damage = message.damage.map(str::to_owned).or_else(|| examine(message.text, flaw));
     let mut response = Response { complaints: damage.iter().cloned().collect(), ..Response::default() };
-    if let Some(other) = (agent.foreign)(&object) {
-        let fault = format!(
-            "a message from {other} came through the entry of {}, and was passed over: no gate ran",
-            agent.title
-        );
-        super::note_fault(env, NO_SESSION, &fault);
-        return response;
-    }
-    let Some(origin) = (agent.origin)(&object) else {
-        if let Some(damage) = damage.filter(|_| !message.text.is_empty()) {
-            super::note_fault(
-                env,
-                NO_SESSION,
-                &format!("{}: {damage}; it names no event, so no gate ran", agent.title),
-            );
-        }
-        return response;
-    };
+    let flaw = damage.as_deref().filter(|_| !message.text.is_empty());
+    let Some(origin) = origin_of(env, agent, &object, flaw) else { return response };
     let cwd = folders::of_event(env, &origin);
     let shelf = Shelf::open(env).ok().filter(|_| origin.session.is_some());
     let id = Record::id_of(agent.name, origin.session.as_deref().unwrap_or_default());
@@ -164,6 +148,20 @@ fn attempt(env: &Env, agent: &Agent, message: Message) -> Response {
     let record = passage.finish();
     response.wants_daemon = is_stored && (!record.state.standing.changes.is_empty() || !reports);
     response
+}
+
+/// A message that is passed over is noted for `why`.
+fn origin_of(env: &Env, agent: &Agent, message: &Object, damage: Option<&str>) -> Option<Origin> {
+    let (title, origin) = (agent.title, (agent.origin)(message));
+    let fault = match (agent.foreign)(message) {
+        Some(other) => format!(
+            "a message from {other} came through the entry of {title}, and was passed over: no gate ran"
+        ),
+        None if origin.is_some() => return origin,
+        None => format!("{title}: {}; it names no event, so no gate ran", damage?),
+    };
+    super::note_fault(env, NO_SESSION, &fault);
+    None
 }
 
 fn examine(text: &str, flaw: Option<String>) -> Option<String> {

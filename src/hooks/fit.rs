@@ -85,7 +85,7 @@ fn may_hide_a_match(patterns: &[Pattern], occasion: &Occasion, workdir: &Path) -
     let folder = tool.workdir.as_ref().map_or(occasion.cwd, Path::new);
     let folder = folder.strip_prefix(workdir).unwrap_or(folder).to_string_lossy();
     let input = tool.input.as_deref().filter(|_| tool.command.is_none() || tool.unknown.is_some());
-    let parts = [Some(folder.as_ref()), tool.command.as_deref(), input.map(|input| input.get())];
+    let parts = [Some(folder.as_ref()), tool.command.as_deref(), input.map(serde_json::value::RawValue::get)];
     // Quotes may stand anywhere in a word.
     let text = parts.into_iter().flatten().collect::<Vec<_>>().join("\n").replace(['"', '\'', '\\'], "");
     patterns.iter().any(|pattern| pattern.may_hide_in(&text))

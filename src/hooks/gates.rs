@@ -106,9 +106,8 @@ impl<'a> Panel<'a> {
     fn round(&mut self, first: &Occasion, event: &Event) -> Result<(), Failure> {
         let (mut stage, mut outcome) = (None, Ok::<(), Failure>(()));
         for gate in self.gates {
-            // Claude Code runs all hooks on a result, and a later one may hide a part of it.
-            let runs_anyway =
-                || matches!(event, Event::ToolResult { .. }) && Options::of(gate).format != Format::Tenter;
+            // A failed gate does not keep the output from the model, so a later one must still get to hide it.
+            let runs_anyway = || matches!(event, Event::ToolResult { .. }) && may_replace_output(gate);
             if outcome.is_err() && !runs_anyway() {
                 self.runs.push(Run::skipped(gate, "an earlier gate failed"));
                 continue;
@@ -316,4 +315,12 @@ impl Said {
 
 pub fn signed(gate: &Script, words: &str) -> String {
     format!("{}: {}", gate.name(), text::printable(&text::clip(words, MAX_REASON_CHARS)))
+}
+
+fn may_replace_output(gate: &Script) -> bool {
+    let says_so = |head: &[u8]| {
+        let source = text::decode(head);
+        head.contains(&0) || ["--output", "\"output\"", "_lib"].iter().any(|word| source.contains(word))
+    };
+    Options::of(gate).format != Format::Tenter || gate.head().is_ok_and(says_so)
 }

@@ -201,7 +201,7 @@ impl Tree {
                             && tree.is_in_its_own_worktree()
                             && own.dir != tree.dir =>
                     {
-                        *own = tree
+                        *own = tree;
                     }
                     Some(_) => {}
                     None => trees.push(tree),

@@ -120,9 +120,8 @@ fn read_entry(line: &str) -> Option<Entry> {
             }
         }
         let mut entry = Entry::deserialize(&fields).ok()?;
-        entry.row.detail = format!("{} (from a newer Tenter: {})", entry.row.detail, strange.join(", "))
-            .trim_start()
-            .to_owned();
+        let gap = if entry.row.detail.is_empty() { "" } else { " " };
+        entry.row.detail = format!("{}{gap}(from a newer Tenter: {})", entry.row.detail, strange.join(", "));
         Some(entry)
     })
 }

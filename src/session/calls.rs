@@ -16,7 +16,8 @@ const MAX_ASKED: usize = 1000;
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Calls {
-    calls: Vec<Call>,
+    #[serde(rename = "calls")]
+    judged: Vec<Call>,
     /// The ids of the shell calls that no gate had a word on, with what they look like.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     plain: Vec<(String, u64)>,
@@ -42,7 +43,7 @@ struct Call {
 
 /// A request for a shell call's approval can have more arguments than the call had.
 fn exact(tool: &Tool, subagent: Option<&str>) -> u64 {
-    let what = tool.command.as_deref().or(tool.input.as_deref().map(|input| input.get()));
+    let what = tool.command.as_deref().or(tool.input.as_deref().map(serde_json::value::RawValue::get));
     fingerprint(&(subagent, tool.kind, tool.key(), what))
 }
 
@@ -57,7 +58,7 @@ impl Calls {
     /// An earlier approval of the same thing is void, since the two requests may look the same.
     pub fn begin(&mut self, tool: &Tool, subagent: Option<&str>) {
         let exact = Some(exact(tool, subagent));
-        self.calls.retain(|call| !call.is(tool, call.exact == exact) && (call.asked || call.exact != exact));
+        self.judged.retain(|call| !call.is(tool, call.exact == exact) && (call.asked || call.exact != exact));
         // Only a shell call's request can lack something that its gates saw: the folder.
         if let Some(call) = tool.id.clone().zip(exact).filter(|_| tool.command.is_some()) {
             push_bounded(&mut self.plain, call, MAX_ALLOWED);
@@ -67,22 +68,22 @@ impl Calls {
     pub fn note(&mut self, tool: &Tool, subagent: Option<&str>, asked: bool) {
         let exact = Some(exact(tool, subagent));
         self.forget_plain(tool);
-        if let Some(call) = self.calls.iter_mut().find(|call| call.is(tool, call.exact == exact)) {
+        if let Some(call) = self.judged.iter_mut().find(|call| call.is(tool, call.exact == exact)) {
             call.asked |= asked;
             return;
         }
-        self.calls.push(Call {
+        self.judged.push(Call {
             id: tool.id.clone(),
             key: tool.key(),
             exact,
             subagent: subagent.map(str::to_owned),
             asked,
         });
-        let alike = || self.calls.iter().enumerate().filter(|(_, call)| call.asked == asked);
+        let alike = || self.judged.iter().enumerate().filter(|(_, call)| call.asked == asked);
         if let Some((oldest, _)) =
             alike().next().filter(|_| alike().count() > if asked { MAX_ASKED } else { MAX_ALLOWED })
         {
-            self.calls.remove(oldest);
+            self.judged.remove(oldest);
             self.lost_asks |= asked;
         }
     }
@@ -94,24 +95,24 @@ impl Calls {
     pub fn end(&mut self, tool: &Tool, subagent: Option<&str>) {
         self.forget_plain(tool);
         let exact = Some(exact(tool, subagent));
-        self.calls.retain(|call| !call.is(tool, call.exact == exact));
+        self.judged.retain(|call| !call.is(tool, call.exact == exact));
     }
 
     /// A call that was declined never ends by itself.
     pub fn end_all_of(&mut self, subagent: Option<&str>) {
-        self.calls.retain(|call| call.subagent.as_deref() != subagent);
+        self.judged.retain(|call| call.subagent.as_deref() != subagent);
         self.plain.retain(|_| subagent.is_some());
-        self.lost_asks &= !self.calls.is_empty();
+        self.lost_asks &= !self.judged.is_empty();
     }
 
     pub fn may_be_asked(&self, tool: &Tool) -> bool {
         let key = tool.key();
-        self.lost_asks || self.calls.iter().any(|call| call.asked && call.is(tool, call.key == key))
+        self.lost_asks || self.judged.iter().any(|call| call.asked && call.is(tool, call.key == key))
     }
 
     pub fn is_allowed(&self, tool: &Tool, subagent: Option<&str>) -> bool {
         let exact = Some(exact(tool, subagent));
         let has_a_twin = self.plain.iter().any(|(_, other)| Some(*other) == exact);
-        self.calls.iter().any(|call| !call.asked && call.is(tool, call.exact == exact && !has_a_twin))
+        self.judged.iter().any(|call| !call.asked && call.is(tool, call.exact == exact && !has_a_twin))
     }
 }

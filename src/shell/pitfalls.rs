@@ -57,7 +57,7 @@ pub fn pitfalls(script: &str, is_posix: bool) -> Vec<Pitfall> {
         match (program, word) {
             (None, "if" | "then" | "elif" | "else" | "while" | "until" | "do" | "!" | "{") => continue,
             (None, "[[" | "source" | "declare" | "mapfile" | "shopt") | (Some("[" | "test"), "==") => {
-                bash_only(word)
+                bash_only(word);
             }
             _ => {}
         }

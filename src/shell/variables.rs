@@ -99,13 +99,17 @@ impl Walker {
         match name {
             "export" | "local" | "declare" | "readonly" | "typeset" => {
                 let is_plain = programs::operands(arguments).count() == arguments.len();
-                arguments.iter().for_each(|word| self.assign(word, is_plain));
+                for word in arguments {
+                    self.assign(word, is_plain);
+                }
             }
             "read" | "unset" | "mapfile" | "readarray" | "getopts" | "printf" => {
-                arguments.iter().for_each(|word| self.set(&word.text, None));
+                for word in arguments {
+                    self.set(&word.text, None);
+                }
             }
             "source" | "." => {
-                self.variables.iter_mut().for_each(|all| all.retain(|name, _| name == "TMPDIR"))
+                self.variables.iter_mut().for_each(|all| all.retain(|name, _| name == "TMPDIR"));
             }
             _ => {}
         }

@@ -98,7 +98,7 @@ pub fn append(shelf: &Shelf, lines: &[Line]) -> io::Result<()> {
 
 /// A write that a full disk cut short has the next line joined on, and that one is still good.
 fn salvage(line: &str) -> Option<Line> {
-    stored::parse(line[line.rfind("{\"v\":")?..].as_bytes()).ok()
+    stored::parse(&line.as_bytes()[line.rfind("{\"v\":")?..]).ok()
 }
 
 /// What `agent` has called in `lines` that Tenter does not know.

@@ -215,12 +215,11 @@ function attach({ client, directory, worktree }) {
    */
   async function amendFailures(messages) {
     const failed = messages.flatMap(({ parts }) => parts).filter((part) => part.state?.status === "error");
-    const amend = async (/** @type {any} */ part) => {
+    for (const part of failed) {
       const [holder, field] = placeOfFailure(part.state);
       const replacement = await sessions.get(part.sessionID)?.failures.get(part.id);
       if (replacement !== undefined) holder[field] = replacement;
-    };
-    await Promise.all(failed.map(amend));
+    }
   }
 
   /**

@@ -115,7 +115,7 @@ fn examine(site: &Site, cwd: &Path) -> Result<Option<(Vec<Problem>, Option<Probl
             None,
         )));
     }
-    let note = if connection.binary.canonicalize().ok() == site.binary.canonicalize().ok() {
+    let mut note = if connection.binary.canonicalize().ok() == site.binary.canonicalize().ok() {
         let cause = match connection.missing.join(", ") {
             events if events.is_empty() => "its entry is incomplete or was edited".to_owned(),
             events => format!("its entry is incomplete: it lacks {events}, so no gate runs there"),
@@ -124,5 +124,8 @@ fn examine(site: &Site, cwd: &Path) -> Result<Option<(Vec<Problem>, Option<Probl
     } else {
         Some(Problem::new(format!("its entry calls another tenter, {called}"), reconnect))
     };
-    Ok(Some(((site.agent.obstacles)(site, cwd), note)))
+    let mut obstacles = (site.agent.obstacles)(site, cwd);
+    let sees_no_call = connection.missing.iter().any(|event| matches!(*event, "PreToolUse" | "BeforeTool"));
+    obstacles.extend(note.take_if(|_| sees_no_call));
+    Ok(Some((obstacles, note)))
 }

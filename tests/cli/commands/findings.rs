@@ -50,7 +50,7 @@ fn a_sound_tree_has_no_findings() {
         "9.0.0 (tested: ",
         "connected and active",
         "not installed",
-        "No problems.",
+        "No problems, and 2 notes.",
     ]);
     assert_eq!(sandbox.tenter(&["doctor", "--json"]).ok().json()["ok"], true);
 }

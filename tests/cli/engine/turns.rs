@@ -100,8 +100,8 @@ fn an_end_of_turn_gate_is_asked_five_times_in_each_turn() {
             sandbox.at_stop().assert_blocks("red");
             // Some agents send the reason back as a prompt, which starts no new turn.
             sandbox
-                .claude_sends("UserPromptSubmit", json!({"prompt": "Hook feedback: sync-a.sh: red"}))
-                .assert_silent();
+                .claude_sends("UserPromptSubmit", json!({"prompt": "sync-a.sh: red"}))
+                .assert_passed_over();
         }
         let last = sandbox.at_stop();
         assert_eq!(last.decision(), "pass");

@@ -173,3 +173,20 @@ fn trust_prints_a_long_difference_in_a_few_writes() {
         sandbox.lines("../trace").len()
     );
 }
+
+#[test]
+fn an_entry_that_sees_no_tool_call_is_a_problem_and_one_that_lacks_less_is_a_note() {
+    for (event, code) in [("PreToolUse", 1), ("PreCompact", 0)] {
+        let sandbox = Sandbox::new();
+        sandbox.script(sandbox.bin.join("claude"), "echo '9.0.0 (Claude Code)'");
+        sandbox.tenter(&["connect", "claude"]).ok();
+        let file = sandbox.home.join(".claude/settings.json");
+        let mut settings: serde_json::Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
+        settings["hooks"].as_object_mut().unwrap().remove(event).unwrap();
+        sandbox.write(&file, settings.to_string());
+        sandbox
+            .tenter(&["doctor"])
+            .exits(code)
+            .saying(&[&format!("it lacks {event}"), "tenter connect claude"]);
+    }
+}

@@ -152,7 +152,7 @@ mod first_release {
     fn assert_holds(actual: &serde_json::Value, expected: &serde_json::Value) {
         match expected {
             serde_json::Value::Object(fields) => {
-                fields.iter().for_each(|(name, value)| assert_holds(&actual[name], value))
+                fields.iter().for_each(|(name, value)| assert_holds(&actual[name], value));
             }
             serde_json::Value::Array(items) => {
                 assert_eq!(actual.as_array().map(Vec::len), Some(items.len()));

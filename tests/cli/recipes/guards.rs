@@ -62,12 +62,15 @@ fn allow_read_only_approves_nothing_that_writes() {
 fn allow_read_only_looks_at_the_folder_and_variables_that_a_tool_adds() {
     let sandbox = with_recipe("allow-read-only");
     for (input, expected) in [
-        (json!({"command": "ls", "workdir": "."}), "allow"),
-        (json!({"command": "ls", "workdir": "/etc"}), "pass"),
+        (json!({"command": "ls", "cwd": "."}), "allow"),
+        (json!({"command": "ls", "cwd": "/etc"}), "pass"),
         (json!({"command": "ls", "env": {"PATH": "."}}), "pass"),
     ] {
-        let answer = sandbox.claude_sends("PreToolUse", json!({"tool_name": "Bash", "tool_input": input}));
-        assert_eq!(answer.decision(), expected, "{input}");
+        let tool = json!({"id": "1", "name": "bash", "input": input});
+        let call = json!({"event": "tool_call", "session": "s1", "cwd": sandbox.project, "tool": tool});
+        let answer = sandbox.answer_to("omp", &call);
+        assert!(answer.was_passed_by("sync-allow-read-only.sh"), "{input}");
+        assert_eq!(answer.1[0]["verdict"], expected, "{input}");
     }
 }
 

@@ -9,6 +9,7 @@ use crate::support::{Pane, Sandbox, Tmux, wait_for};
 /// One session of each kind. Their ages decide the order.
 fn staged() -> Sandbox {
     let sandbox = Sandbox::new();
+    sandbox.user_hook("tool_use/sync-a.sh", "");
     for (folder, branch, agent, state, minutes, detail) in [
         ("billing", "retry-webhooks", "codex", State::Working, 4, "sync-tests.sh failed, try 2 of 5"),
         ("docs", "main", "pi", State::Finished, 40, "The guide is rewritten."),

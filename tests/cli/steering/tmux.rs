@@ -27,7 +27,9 @@ fn options_follow_the_status_and_leave_with_the_daemon() {
 
     let daemon = || sandbox.tenter(&["daemon", "status", "--json"]).json()["pid"].as_u64();
     sandbox.signal(daemon().unwrap().try_into().unwrap(), Signal::KILL);
-    left.wait_for("the daemon's end", || daemon().is_none());
+    // A dying process closes its socket before it gives up its lock.
+    let lock = glob::glob(sandbox.state("daemon/*.lock").to_str().unwrap()).unwrap().next().unwrap().unwrap();
+    left.wait_for("the daemon's end", || std::fs::File::open(&lock).unwrap().try_lock_shared().is_ok());
     tell(&right, "done");
     shows(&right, " |working");
     sandbox.tenter(&["daemon", "stop"]).ok();
