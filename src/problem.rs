@@ -1,10 +1,9 @@
 //! An error that knows its mend.
 
-use std::fmt;
-
 use serde::Serialize;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
+#[error("{cause}")]
 pub struct Problem {
     pub cause: String,
     pub mend: String,
@@ -37,11 +36,3 @@ impl Problem {
         if self.mend.is_empty() { self.cause.clone() } else { format!("{}; {}", self.cause, self.mend) }
     }
 }
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.cause)
-    }
-}
-
-impl std::error::Error for Problem {}

@@ -1,7 +1,5 @@
 //! The version field `v` of every stored format. What a newer Tenter wrote is left alone.
 
-use std::fmt;
-
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -9,22 +7,13 @@ pub const VERSION: u32 = 1;
 /// The mend for data of a newer version.
 pub const UPDATE: &str = "update Tenter, or use only the newer one";
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Unreadable {
+    #[error("a newer Tenter wrote it, in format {0}")]
     Newer(u64),
+    #[error(transparent)]
     Damaged(serde_json::Error),
 }
-
-impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Newer(version) => write!(f, "a newer Tenter wrote it, in format {version}"),
-            Self::Damaged(error) => error.fmt(f),
-        }
-    }
-}
-
-impl std::error::Error for Unreadable {}
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Unreadable> {
     check(bytes)?;

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 /// At most `limit` characters, keeping both ends: a cause is usually first and a summary last.
@@ -19,18 +20,49 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{}{GAP}{}", &text[..head], &text[tail..]))
 }
 
-/// The text of a script, without its byte order mark.
-pub fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
-    // With bare carriage returns a whole gate would be one comment, which passes everything.
-    if text.contains('\n') { text } else { text.replace('\r', "\r\n") }
+/// The text in `bytes`: UTF-8, or what their byte order mark says, without that mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The same for a script. With bare carriage returns a whole gate would be one comment, which passes everything.
+pub fn decode_script(bytes: &[u8]) -> Cow<'_, str> {
+    let text = decode(bytes);
+    if text.contains('\n') { text } else { text.replace('\r', "\r\n").into() }
+}
+
+/// The length of the byte order mark that `bytes` start with.
+pub fn bom_length(bytes: &[u8]) -> usize {
+    encoding_rs::Encoding::for_bom(bytes).map_or(0, |(_, length)| length)
+}
+
+/// Splits a list of globs, but not inside the braces that hold a glob's choices.
+pub fn split_outside_braces(list: &str, separates: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
+    let (mut depth, mut is_escaped) = (0_usize, false);
+    list.split(move |c| {
+        if std::mem::take(&mut is_escaped) {
+            return false;
+        }
+        match c {
+            '\\' => is_escaped = true,
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            _ => return depth == 0 && separates(c),
+        }
+        false
+    })
+}
+
+/// Names, with white space between them.
+pub type Names = &'static str;
+
+pub fn lists(names: Names, name: &str) -> bool {
+    names.split_ascii_whitespace().any(|listed| listed == name)
+}
+
+/// "1 script", "2 scripts".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 fn steers_a_terminal(c: char) -> bool {
@@ -106,7 +138,7 @@ pub fn shell_word(text: &str) -> String {
 
 /// The words of a command as a line for a POSIX shell.
 pub fn shell_line(words: &[String]) -> String {
-    words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+    words.iter().map(|word| shell_word(word)).join(" ")
 }
 
 pub fn hex(bytes: &[u8]) -> String {

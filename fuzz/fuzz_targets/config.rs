@@ -1,15 +1,15 @@
 //! An entry that goes into a config comes out again, byte for byte.
 #![no_main]
 
-use tenter::config_edit::json::{self, Dialect};
-use tenter::config_edit::{Leftovers, toml, yaml};
+use tenter::connect::formats::json::{self, Syntax};
+use tenter::connect::formats::{Leftovers, toml, yaml};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (path, mut leftovers) = (["hooks", "Stop"], Leftovers::new());
-    if let Ok(edited) = json::append(text, Dialect::WithComments, &path, &"ours".into(), &mut leftovers) {
-        let content = json::read(&edited, Dialect::WithComments).unwrap();
+    if let Ok(edited) = json::append(text, Syntax::WithComments, &path, &"ours".into(), &mut leftovers) {
+        let content = json::read(&edited, Syntax::WithComments).unwrap();
         let last = content["hooks"]["Stop"].as_array().unwrap().len() - 1;
-        assert_eq!(json::remove(&edited, Dialect::WithComments, &path, last, &leftovers).unwrap(), text);
+        assert_eq!(json::remove(&edited, Syntax::WithComments, &path, last, &leftovers).unwrap(), text);
     }
     if toml::list(text, "notify") == Ok(None) {
         assert_eq!(

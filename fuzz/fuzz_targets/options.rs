@@ -4,7 +4,7 @@
 use std::time::Instant;
 
 use tenter::event::Mode;
-use tenter::hooks::options::Options;
+use tenter::hooks::tree::options::Options;
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let options = Options::parse(source);

@@ -1,7 +1,7 @@
 //! An agent's terminal output, with its titles and status reports, in any two pieces.
 #![no_main]
 
-use tenter::sensors::emulator::{Emulator, parse_report};
+use tenter::terminal::emulator::{Emulator, parse_report};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     parse_report(&String::from_utf8_lossy(bytes));

@@ -1,7 +1,7 @@
 //! A gate's reply is refused, or reads the same when written again.
 #![no_main]
 
-use tenter::hooks::reply::parse;
+use tenter::hooks::run::reply::parse;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(replies) = parse(bytes) {

@@ -1,21 +1,27 @@
-//! Tells the user: on the desktop, else in tmux or the terminal.
+//! Decides which stops to tell the user of, and tells: on the desktop, else in tmux or the terminal.
 
 mod desktop;
+mod policy;
 mod terminal;
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use crate::config::{Channel, Env};
 use crate::event::{Alert, State};
-use crate::sensors::tmux::Tmux;
+use crate::os::tty;
+use crate::store::Row;
+use crate::terminal::tmux::Tmux;
 use crate::text;
 
 pub use desktop::server as desktop_server;
+pub use policy::{Policy, Stop};
 
 const MAX_LINES: usize = 6;
 
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Message {
+pub struct Notification {
     pub title: String,
     pub subtitle: String,
     pub body: String,
@@ -29,9 +35,20 @@ pub struct Fallback {
     pub terminals: Vec<PathBuf>,
 }
 
-/// Such as "shop: claude needs permission".
-pub fn headline(project: &str, agent: &str, state: State) -> String {
-    let what = match state {
+impl Fallback {
+    /// The tmux server or the terminal that this process is in.
+    pub fn own(env: &Env) -> Self {
+        let tmux = Tmux::own(env);
+        Self {
+            terminals: tmux.is_none().then(|| tty::OWN.into()).into_iter().collect(),
+            tmux: tmux.into_iter().collect(),
+        }
+    }
+}
+
+/// With a title such as "shop: claude needs permission".
+pub fn describe(row: &Row, project: &str, branch: Option<String>) -> Alert {
+    let what = match row.state() {
         State::Permission => "needs permission",
         State::Question => "has a question",
         State::Api => "hit an error",
@@ -40,11 +57,19 @@ pub fn headline(project: &str, agent: &str, state: State) -> String {
         State::Interrupted => "was interrupted",
         _ => "finished",
     };
-    text::one_line(&format!("{project}: {agent} {what}"), 120)
+    Alert {
+        title: text::one_line(&format!("{project}: {} {what}", row.name().unwrap_or("an agent")), 120),
+        body: row.detail.clone(),
+        status: row.status,
+        reason: row.state().reason(),
+        host: row.host.clone(),
+        branch,
+        pane: row.pane.clone(),
+    }
 }
 
-impl Message {
-    /// One message for a burst of alerts.
+impl Notification {
+    /// One notification for a burst of alerts.
     pub fn merge(alerts: &[Alert]) -> Option<Self> {
         let line = |alert: &Alert| {
             text::one_line(
@@ -73,21 +98,21 @@ impl Message {
 
     fn as_line(&self) -> String {
         let parts = [&self.title, &self.subtitle, &self.body].into_iter().filter(|part| !part.is_empty());
-        text::one_line(&parts.map(|part| part.replace('\n', "; ")).collect::<Vec<_>>().join(" - "), 300)
+        text::one_line(&parts.map(|part| part.replace('\n', "; ")).join(" - "), 300)
     }
 }
 
-/// Returns whether any channel took the message.
-pub fn deliver(env: &Env, channel: Channel, message: &Message, fallback: &Fallback) -> bool {
+/// Returns whether any channel took the notification.
+pub fn deliver(env: &Env, channel: Channel, notification: &Notification, fallback: &Fallback) -> bool {
     let clean = |words: &str| text::printable(&text::clip(words, 2000)).into_owned();
-    let message = Message {
-        title: clean(&message.title),
-        subtitle: clean(&message.subtitle),
-        body: clean(&message.body),
+    let notification = Notification {
+        title: clean(&notification.title),
+        subtitle: clean(&notification.subtitle),
+        body: clean(&notification.body),
     };
     match channel {
         Channel::None => false,
-        Channel::Auto if desktop::show(env, &message) => true,
-        Channel::Auto | Channel::Terminal => terminal::show(&message.as_line(), fallback),
+        Channel::Auto if desktop::show(env, &notification) => true,
+        Channel::Auto | Channel::Terminal => terminal::show(&notification.as_line(), fallback),
     }
 }

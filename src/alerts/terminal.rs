@@ -1,11 +1,9 @@
 //! Alerts without a desktop: a tmux message, and a terminal notification with the bell.
 
-use std::fs::OpenOptions;
-use std::io::{IsTerminal, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use super::Fallback;
+use crate::os::tty;
 
 pub fn show(line: &str, fallback: &Fallback) -> bool {
     let mut shown = false;
@@ -20,10 +18,6 @@ pub fn show(line: &str, fallback: &Fallback) -> bool {
 
 /// Terminals that know OSC 9 show a notification. The others ignore it, and ring.
 fn ring(terminal: &Path, line: &str) -> bool {
-    let opened =
-        OpenOptions::new().write(true).custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK).open(terminal);
     // The prefix keeps text such as `4;1;50` from being read as another OSC 9 command.
-    opened.is_ok_and(|mut tty| {
-        tty.is_terminal() && tty.write_all(format!("\x1b]9;Tenter: {line}\x1b\\\x07").as_bytes()).is_ok()
-    })
+    tty::write(terminal, &format!("\x1b]9;Tenter: {line}\x1b\\\x07"))
 }

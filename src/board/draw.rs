@@ -1,5 +1,6 @@
 //! Divides the screen, and draws all but the sessions' own lines.
 
+use itertools::Itertools;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::{Style, Stylize};
@@ -9,9 +10,10 @@ use unicode_width::UnicodeWidthStr;
 
 use super::keys::HELP;
 use super::list::{self, clean, colour_of, fitted};
-use super::model::{Mode, Model, PreviewKind, Session};
+use super::model::{Focus, Model, PreviewKind};
 use crate::event::{State, Time};
-use crate::overview::{self, Health};
+use crate::service::hosts::Health;
+use crate::service::sessions::SessionInfo;
 use crate::text;
 
 /// From this width the preview stands beside the list, and under this one there is none.
@@ -29,7 +31,7 @@ pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     frame.render_widget(Paragraph::new(header), top);
     frame.render_widget(Paragraph::new(footer), bottom);
     model.shows_preview = false;
-    if model.mode == Mode::Help {
+    if model.mode == Focus::Help {
         frame.render_widget(Paragraph::new(help()), body);
     } else if model.selected().is_none() {
         frame.render_widget(
@@ -78,7 +80,7 @@ fn sessions(frame: &mut Frame, model: &mut Model, body: Rect, now: Time) {
     frame.render_widget(Paragraph::new(shown.collect::<Vec<_>>()), area);
 }
 
-fn preview(frame: &mut Frame, model: &Model, session: &Session, area: Rect, now: Time) {
+fn preview(frame: &mut Frame, model: &Model, session: &SessionInfo, area: Rect, now: Time) {
     let row = &session.row;
     let fetched = model.preview.as_ref().filter(|preview| preview.id == row.id && !session.is_remote);
     let kind = match fetched.map(|preview| preview.kind) {
@@ -87,7 +89,7 @@ fn preview(frame: &mut Frame, model: &Model, session: &Session, area: Rect, now:
         None => "",
     };
     let names = [Some(session.project()), row.agent.clone(), row.pane.clone()];
-    let title = names.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+    let title = names.into_iter().flatten().join(" · ");
     let title = format!(" {} ", clean(&title, usize::from(area.width).saturating_sub(kind.len() + 6)));
     let block = Block::bordered()
         .border_type(BorderType::Rounded)
@@ -106,13 +108,13 @@ fn preview(frame: &mut Frame, model: &Model, session: &Session, area: Rect, now:
 }
 
 /// What the flags in the list stand for, and all that is known of a session on another machine.
-fn notes(session: &Session, why_unguarded: Option<&str>, width: usize, now: Time) -> Vec<Line<'static>> {
+fn notes(session: &SessionInfo, why_unguarded: Option<&str>, width: usize, now: Time) -> Vec<Line<'static>> {
     let (row, mut lines) = (&session.row, Vec::new());
-    if overview::is_unguarded(row) {
+    if row.is_unguarded() {
         let why = why_unguarded.unwrap_or("none has arrived; `tenter doctor` says why");
         lines.extend(wrapped(&format!("Hooks are not active: {why}"), width, Style::new().magenta()));
     }
-    if overview::has_no_gate(row) {
+    if row.has_no_gate() {
         lines.extend(wrapped(
             "No gate covers this session; `tenter list` in its folder says why.",
             width,
@@ -120,8 +122,8 @@ fn notes(session: &Session, why_unguarded: Option<&str>, width: usize, now: Time
         ));
     }
     let mut note = |words: &str, style| lines.push(Line::styled(format!(" {}", clean(words, width)), style));
-    for timer in session.details.callbacks.iter().take(3) {
-        note(&format!("↻ {}: {}", timer.when(now), timer.message), Style::new().blue());
+    for callback in session.details().callbacks.iter().take(3) {
+        note(&format!("↻ {}: {}", callback.when(now), callback.message), Style::new().blue());
     }
     if session.is_remote {
         note(&format!("{}:{}", row.host, row.cwd), Style::new().dim());
@@ -144,10 +146,10 @@ fn wrapped(words: &str, width: usize, style: Style) -> Vec<Line<'static>> {
 
 fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
     let current =
-        || model.snapshot.sessions.iter().filter(|session| !session.is_stale).map(|session| &session.row);
-    let waiting = current().filter(|row| overview::needs_user(row)).count();
+        || model.overview.sessions.iter().filter(|session| !session.stale).map(|session| &session.row);
+    let waiting = current().filter(|row| row.needs_user()).count();
     let working = current().filter(|row| row.state().is_running()).count();
-    let idle = current().filter(|row| row.state().is_idle() && !overview::needs_user(row)).count();
+    let idle = current().filter(|row| row.state().is_idle() && !row.needs_user()).count();
     let mut spans = vec![" Tenter".bold()];
     for (count, words, style) in [
         (waiting, if waiting == 1 { "needs you" } else { "need you" }, colour_of(State::Permission).bold()),
@@ -160,7 +162,7 @@ fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
         }
     }
     let mut lines = vec![Line::from(spans)];
-    for (host, health) in &model.snapshot.hosts {
+    for (host, health) in &model.overview.hosts {
         lines.extend(match health {
             Health::Up => continue,
             Health::Connecting => wrapped(&format!("{host}: connecting…"), width, Style::new().dim()),
@@ -169,7 +171,7 @@ fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
             }
         });
     }
-    lines.extend(model.snapshot.warnings.iter().flat_map(|words| wrapped(words, width, Style::new().red())));
+    lines.extend(model.overview.warnings.iter().flat_map(|words| wrapped(words, width, Style::new().red())));
     lines.push(Line::default());
     lines
 }
@@ -188,8 +190,8 @@ fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
             .collect()
     };
     match (&model.mode, model.notice()) {
-        (Mode::Filter, _) => vec![input("/", &model.filter, width)],
-        (Mode::Message(session, text), notice) => {
+        (Focus::Filter, _) => vec![input("/", &model.filter, width)],
+        (Focus::Message(session, text), notice) => {
             let failure = notice.and_then(|notice| notice.as_ref().err());
             let mut lines =
                 failure.map(|words| wrapped(words, width, Style::new().red())).unwrap_or_default();
@@ -198,15 +200,15 @@ fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
             lines.extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
             lines
         }
-        (Mode::Help, _) => vec![hints(&[("any key", "back")])],
+        (Focus::Help, _) => vec![hints(&[("any key", "back")])],
         (_, Some(Ok(words))) => wrapped(words, width, Style::new().green()),
         (_, Some(Err(words))) => wrapped(words, width, Style::new().red()),
         _ if !model.filter.is_empty() => {
-            let (shown, all) = (model.listed().0.len(), model.snapshot.sessions.len());
+            let (shown, all) = (model.listed().0.len(), model.overview.sessions.len());
             let filter = format!(" /{}", clean(&model.filter, width / 2)).bold();
             vec![fitted(vec![filter, format!("  {shown} of {all}, esc clears").dim()], width).into()]
         }
-        _ if model.snapshot.sessions.is_empty() => vec![hints(&[("q", "quit"), ("?", "keys")])],
+        _ if model.overview.sessions.is_empty() => vec![hints(&[("q", "quit"), ("?", "keys")])],
         _ => vec![hints(&[
             ("enter", "jump"),
             ("s", "send"),
@@ -240,7 +242,7 @@ fn help() -> Vec<Line<'static>> {
 }
 
 fn nothing(model: &Model) -> Vec<Line<'static>> {
-    if !model.snapshot.sessions.is_empty() {
+    if !model.overview.sessions.is_empty() {
         return vec!["No session fits the filter.".into()];
     }
     vec![

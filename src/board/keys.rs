@@ -2,8 +2,8 @@
 
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
-use super::actions::Wish;
-use super::model::{Mode, Model, PreviewKind};
+use super::actions::Action;
+use super::model::{Focus, Model, PreviewKind};
 
 const PAGE: isize = 10;
 
@@ -21,7 +21,7 @@ pub const HELP: [(&str, &str); 11] = [
     ("q", "quit"),
 ];
 
-pub fn take(model: &mut Model, event: Event) -> Option<Wish> {
+pub fn take(model: &mut Model, event: Event) -> Option<Action> {
     let key = match event {
         Event::Key(key) if key.is_press() => key,
         Event::Paste(text) => {
@@ -33,19 +33,19 @@ pub fn take(model: &mut Model, event: Event) -> Option<Wish> {
     model.dismiss_notice();
     let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
     match (&model.mode, key.code) {
-        (Mode::List | Mode::Help, KeyCode::Char('c')) if is_control => return Some(Wish::Quit),
-        (Mode::List, code) if !is_control => return in_list(model, code),
-        (Mode::List, _) => {}
-        (Mode::Filter, KeyCode::Up) => model.step(-1),
-        (Mode::Filter, KeyCode::Down) => model.step(1),
-        (Mode::Help, _) | (_, KeyCode::Enter) => {
-            if let Mode::Message(session, text) = std::mem::take(&mut model.mode) {
-                return (!text.trim().is_empty()).then_some(Wish::Send(*session, text));
+        (Focus::List | Focus::Help, KeyCode::Char('c')) if is_control => return Some(Action::Quit),
+        (Focus::List, code) if !is_control => return in_list(model, code),
+        (Focus::List, _) => {}
+        (Focus::Filter, KeyCode::Up) => model.step(-1),
+        (Focus::Filter, KeyCode::Down) => model.step(1),
+        (Focus::Help, _) | (_, KeyCode::Enter) => {
+            if let Focus::Message(session, text) = std::mem::take(&mut model.mode) {
+                return (!text.trim().is_empty()).then_some(Action::Send(*session, text));
             }
         }
         (_, code) if code == KeyCode::Esc || (is_control && code == KeyCode::Char('c')) => {
             line_of(model)?.clear();
-            model.mode = Mode::List;
+            model.mode = Focus::List;
         }
         _ => edit(line_of(model)?, key),
     }
@@ -54,9 +54,9 @@ pub fn take(model: &mut Model, event: Event) -> Option<Wish> {
 
 fn line_of(model: &mut Model) -> Option<&mut String> {
     match &mut model.mode {
-        Mode::Filter => Some(&mut model.filter),
-        Mode::Message(_, text) => Some(text),
-        Mode::List | Mode::Help => None,
+        Focus::Filter => Some(&mut model.filter),
+        Focus::Message(_, text) => Some(text),
+        Focus::List | Focus::Help => None,
     }
 }
 
@@ -70,7 +70,7 @@ fn edit(line: &mut String, key: KeyEvent) {
     }
 }
 
-fn in_list(model: &mut Model, code: KeyCode) -> Option<Wish> {
+fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
     match code {
         KeyCode::Up | KeyCode::Char('k') => model.step(-1),
         KeyCode::Down | KeyCode::Char('j') => model.step(1),
@@ -78,9 +78,9 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Wish> {
         KeyCode::PageDown => model.step(PAGE),
         KeyCode::Home | KeyCode::Char('g') => model.follow_the_top(),
         KeyCode::End | KeyCode::Char('G') => model.step(isize::MAX),
-        KeyCode::Char('/') => model.mode = Mode::Filter,
-        KeyCode::Char('?') => model.mode = Mode::Help,
-        KeyCode::Char('s') => model.mode = Mode::Message(Box::new(model.selected()?.clone()), String::new()),
+        KeyCode::Char('/') => model.mode = Focus::Filter,
+        KeyCode::Char('?') => model.mode = Focus::Help,
+        KeyCode::Char('s') => model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new()),
         KeyCode::Char('p') | KeyCode::Tab => {
             model.preview_kind = match model.preview_kind {
                 PreviewKind::Screen => PreviewKind::Events,
@@ -88,11 +88,11 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Wish> {
                 PreviewKind::Off => PreviewKind::Screen,
             };
         }
-        KeyCode::Char('m') => return Some(Wish::Mute(model.selected()?.clone())),
-        KeyCode::Char('x') => return Some(Wish::MarkSeen(model.selected()?.clone())),
-        KeyCode::Enter => return Some(Wish::Jump(model.selected()?.clone())),
+        KeyCode::Char('m') => return Some(Action::Mute(model.selected()?.clone())),
+        KeyCode::Char('x') => return Some(Action::MarkSeen(model.selected()?.clone())),
+        KeyCode::Enter => return Some(Action::Jump(model.selected()?.clone())),
         KeyCode::Esc if !model.filter.is_empty() || !model.is_popup => model.filter.clear(),
-        KeyCode::Esc | KeyCode::Char('q') => return Some(Wish::Quit),
+        KeyCode::Esc | KeyCode::Char('q') => return Some(Action::Quit),
         _ => {}
     }
     None

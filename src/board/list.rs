@@ -5,9 +5,8 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::model::Session;
 use crate::event::{State, Time};
-use crate::overview;
+use crate::service::sessions::SessionInfo;
 use crate::text::{fit, one_line, short_duration};
 
 /// Under this many columns, a table would leave no room for what an agent asks.
@@ -51,24 +50,24 @@ pub fn colour_of(state: State) -> Style {
     }
 }
 
-struct Item<'a> {
-    session: &'a Session,
+struct Card<'a> {
+    session: &'a SessionInfo,
     is_selected: bool,
     now: Time,
 }
 
-impl Item<'_> {
+impl Card<'_> {
     fn is_unseen(&self) -> bool {
-        !self.session.row.seen && !self.session.is_stale
+        !self.session.row.seen && !self.session.stale
     }
 
     fn colour(&self) -> Style {
-        if self.session.is_stale { Style::new().dim() } else { colour_of(self.session.row.state()) }
+        if self.session.stale { Style::new().dim() } else { colour_of(self.session.row.state()) }
     }
 
     fn text_style(&self) -> Style {
         match self.session.row.state() {
-            state if self.session.is_stale || state == State::Ended => Style::new().dim(),
+            state if self.session.stale || state == State::Ended => Style::new().dim(),
             _ if self.is_unseen() => Style::new().bold(),
             _ => Style::new(),
         }
@@ -79,14 +78,14 @@ impl Item<'_> {
     }
 
     fn gutter(&self) -> Vec<Span<'static>> {
-        let mark = if self.session.is_stale { "·" } else { self.session.row.state().mark() };
+        let mark = if self.session.stale { "·" } else { self.session.row.state().mark() };
         let dot = if self.is_unseen() { "●" } else { " " };
         vec![self.bar(), Span::styled(format!("{dot} {mark} "), self.colour().bold())]
     }
 
     fn place(&self) -> Vec<Span<'static>> {
         let style = if self.is_selected { self.text_style().underlined() } else { self.text_style() };
-        let branch = self.session.details.branch.as_deref();
+        let branch = self.session.details().branch.as_deref();
         std::iter::once(Span::styled(clean(&self.session.project(), LONGEST_TEXT), style))
             .chain(branch.map(|branch| format!(" {}", clean(branch, LONGEST_TEXT)).dim()))
             .collect()
@@ -99,27 +98,27 @@ impl Item<'_> {
 
     fn age(&self) -> Span<'static> {
         let age = short_duration(self.now.since(self.session.row.began()));
-        format!("{:>AGE_WIDTH$}", if self.session.is_stale { "" } else { &age }).into()
+        format!("{:>AGE_WIDTH$}", if self.session.stale { "" } else { &age }).into()
     }
 
     /// What is unusual about the session.
     fn flags(&self) -> Vec<Span<'static>> {
-        let Session { row, details, is_stale, .. } = self.session;
+        let (SessionInfo { row, stale, .. }, details) = (self.session, self.session.details());
         let silent = details.silent_since.as_deref().and_then(Time::parse);
-        let next = details.callbacks.iter().min_by_key(|timer| (timer.paused, &timer.due));
+        let next = details.callbacks.iter().min_by_key(|callback| (callback.paused, &callback.due));
         let flags = [
             silent.map(|since| format!("[silent {}] ", short_duration(self.now.since(since))).red().bold()),
-            overview::is_unguarded(row).then(|| "[unguarded] ".magenta().bold()),
-            overview::has_no_gate(row).then(|| "[no gates] ".magenta()),
-            next.map(|timer| format!("[↻ {}] ", timer.when(self.now)).blue()),
+            row.is_unguarded().then(|| "[unguarded] ".magenta().bold()),
+            row.has_no_gate().then(|| "[no gates] ".magenta()),
+            next.map(|callback| format!("[↻ {}] ", callback.when(self.now)).blue()),
             details.muted.then(|| "[muted] ".dim()),
         ];
-        flags.into_iter().flatten().filter(|_| !is_stale).collect()
+        flags.into_iter().flatten().filter(|_| !stale).collect()
     }
 
     fn detail(&self) -> Span<'static> {
         let row = &self.session.row;
-        let words = if self.session.is_stale {
+        let words = if self.session.stale {
             format!("was {}", row.reason.as_deref().unwrap_or(row.status.name()))
         } else {
             row.detail.clone()
@@ -148,14 +147,14 @@ pub struct List {
     pub items: Vec<Vec<Line<'static>>>,
 }
 
-pub fn lay_out(sessions: &[&Session], selected: usize, width: usize, now: Time) -> List {
-    let items: Vec<Item> = (sessions.iter().enumerate())
-        .map(|(place, session)| Item { session, is_selected: place == selected, now })
+pub fn lay_out(sessions: &[&SessionInfo], selected: usize, width: usize, now: Time) -> List {
+    let items: Vec<Card> = (sessions.iter().enumerate())
+        .map(|(place, session)| Card { session, is_selected: place == selected, now })
         .collect();
     if width < TABLE_WIDTH {
         return List { heading: None, items: items.iter().map(|item| item.card(width)).collect() };
     }
-    let widest = |measure: &dyn Fn(&Item) -> usize| items.iter().map(measure).max().unwrap_or(0);
+    let widest = |measure: &dyn Fn(&Card) -> usize| items.iter().map(measure).max().unwrap_or(0);
     let place = widest(&|item| width_of(&item.place())).clamp("PROJECT".len(), width / 4);
     let agent = widest(&|item| item.session.agent().width()).clamp("AGENT".len(), 10);
     let widths = [GUTTER, place, 2, agent, 1, STATUS_WIDTH, AGE_WIDTH, 2];
@@ -165,7 +164,7 @@ pub fn lay_out(sessions: &[&Session], selected: usize, width: usize, now: Time) 
         let sized = cells.into_iter().zip(widths.into_iter().chain([rest]));
         sized.flat_map(|(spans, width)| fitted(spans, width)).collect::<Line>()
     };
-    let row = |item: &Item| {
+    let row = |item: &Card| {
         let agent = vec![clean(item.session.agent(), agent).into()];
         let doing = [item.flags(), vec![item.detail()]].concat();
         vec![line([item.gutter(), item.place(), agent, vec![item.status()], vec![item.age()], doing])]

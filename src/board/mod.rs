@@ -6,47 +6,41 @@ mod keys;
 mod list;
 mod model;
 mod preview;
-mod source;
 
 use std::io::{self, BufWriter, Stdout};
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::{cursor, event, execute, terminal};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::config::Env;
 use crate::event::Time;
-use crate::overview::Hosts;
-use crate::store::Shelf;
-use actions::{Actions, Sequel};
+use crate::os::tty;
+use crate::service::hosts::Hosts;
+use crate::service::overview;
+use crate::service::preview::Previewer;
+use actions::Next;
 use model::{Model, Update};
 
 /// How soon a change shows while no key is pressed, and just after one, when a preview is on its way.
-const PACE: Duration = Duration::from_millis(100);
-const PACE_AFTER_KEY: Duration = Duration::from_millis(10);
+const INTERVAL: Duration = Duration::from_millis(100);
+const INTERVAL_AFTER_KEY: Duration = Duration::from_millis(10);
 const CLOCK: Duration = Duration::from_secs(1);
 
 pub fn run(env: &Env, hosts: Hosts, is_popup: bool) -> Result<()> {
-    let shelf = Shelf::open(env)?;
-    let ended = Arc::new(AtomicBool::new(false));
     // Not a hang-up: it leaves no terminal to restore, and reading from none would never end.
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, ended.clone())?;
-    }
-    // The first frame comes straight from the records, and waits for no daemon, tmux or host.
-    let mut model = Model::new(source::first(env, &shelf, &hosts), is_popup);
+    let ended = tty::catch_interrupts()?;
+    let mut model = Model::new(overview::first(env, &hosts)?, is_popup);
     let mut screen = Screen::open(env.var_os("NO_COLOR").is_none()).context("cannot use the terminal")?;
     screen.draw(&mut model)?;
     let (sender, updates) = mpsc::channel();
-    source::follow(env.clone(), hosts, sender.clone());
-    let previews = preview::serve(env.clone(), shelf.clone(), sender.clone());
-    let actions = Actions { env, shelf, updates: sender };
+    let shown = sender.clone();
+    overview::follow(env.clone(), hosts, move |overview| shown.send(Update::Overview(overview)).is_ok());
+    let previews = preview::serve(Previewer::new(env)?, sender.clone());
     let (mut drawn, mut pressed, mut previewed) = (Instant::now(), Instant::now(), None);
     while !ended.load(Ordering::Relaxed) {
         if previewed != model.wanted_preview() {
@@ -54,12 +48,13 @@ pub fn run(env: &Env, hosts: Hosts, is_popup: bool) -> Result<()> {
             let _ = previews.send(previewed.clone());
         }
         let mut has_changed = drawn.elapsed() >= CLOCK;
-        if event::poll(if pressed.elapsed() < PACE * 2 { PACE_AFTER_KEY } else { PACE })? {
+        if event::poll(if pressed.elapsed() < INTERVAL * 2 { INTERVAL_AFTER_KEY } else { INTERVAL })? {
             (has_changed, pressed) = (true, Instant::now());
-            match keys::take(&mut model, event::read()?).map(|wish| actions.grant(wish)) {
-                Some(Sequel::Quit) => break,
-                Some(Sequel::Jumped) if is_popup => break,
-                Some(Sequel::HandOver(command)) => match screen.lend(command)? {
+            match keys::take(&mut model, event::read()?).map(|action| actions::perform(env, &sender, action))
+            {
+                Some(Next::Quit) => break,
+                Some(Next::Jumped) if is_popup => break,
+                Some(Next::HandOver(command)) => match screen.lend(command)? {
                     true if is_popup => break,
                     true => {}
                     false => model.update(Update::Notice(Err("The jump failed.".to_owned()))),

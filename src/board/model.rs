@@ -2,36 +2,24 @@
 
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use ratatui::text::Line;
 
-use crate::overview::{Details, Health};
+use crate::service::overview::Overview;
+use crate::service::sessions::SessionInfo;
 use crate::store::Row;
 
 const NOTICE_STAYS: Duration = Duration::from_secs(6);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Session {
-    pub row: Row,
-    pub details: Details,
-    /// It is reached over ssh, at `row.host`.
-    pub is_remote: bool,
-    pub is_stale: bool,
-}
-
-impl Session {
-    /// With its host, if that is another machine.
-    pub fn project(&self) -> String {
-        let host = if self.is_remote { format!("{}:", self.row.host) } else { String::new() };
-        host + &self.details.project
-    }
-
+/// The words that the board has for a session.
+impl SessionInfo {
     pub fn agent(&self) -> &str {
-        self.row.agent.as_deref().or(self.row.pane.as_deref()).unwrap_or("-")
+        self.row.name().unwrap_or("-")
     }
 
     pub fn status(&self) -> &str {
         match self.row.reason.as_deref() {
-            _ if self.is_stale => "stale",
+            _ if self.stale => "stale",
             Some("api") => "api error",
             reason => reason.unwrap_or(self.row.status.name()),
         }
@@ -43,22 +31,14 @@ impl Session {
 
     fn matches(&self, filter: &str) -> bool {
         let Row { id, pane, detail, status, .. } = &self.row;
-        let (branch, pane) = (self.details.branch.as_deref(), pane.as_deref());
+        let (branch, pane) = (self.details().branch.as_deref(), pane.as_deref());
         let facts = [&self.project(), self.agent(), self.status(), status.name(), detail];
-        let text = facts.into_iter().chain(branch).chain(pane).collect::<Vec<_>>().join(" ").to_lowercase();
+        let text = facts.into_iter().chain(branch).chain(pane).join(" ").to_lowercase();
         filter
             .to_lowercase()
             .split_whitespace()
             .all(|word| text.contains(word) || (word.len() > 3 && id.starts_with(word)))
     }
-}
-
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Snapshot {
-    /// The most urgent first.
-    pub sessions: Vec<Session>,
-    pub hosts: Vec<(String, Health)>,
-    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
@@ -78,27 +58,27 @@ pub struct Preview {
 }
 
 pub enum Update {
-    Snapshot(Snapshot),
+    Overview(Overview),
     Preview(Preview),
     Notice(Result<String, String>),
     /// A message comes back to be sent again or dropped, with the cause.
-    Unsent(Box<Session>, String, String),
+    Unsent(Box<SessionInfo>, String, String),
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub enum Mode {
+pub enum Focus {
     #[default]
     List,
     Help,
     Filter,
     /// The session is fixed, however the list moves meanwhile.
-    Message(Box<Session>, String),
+    Message(Box<SessionInfo>, String),
 }
 
 #[derive(Debug, Default)]
 pub struct Model {
-    pub snapshot: Snapshot,
-    pub mode: Mode,
+    pub overview: Overview,
+    pub mode: Focus,
     pub filter: String,
     pub preview_kind: PreviewKind,
     pub preview: Option<Preview>,
@@ -112,17 +92,17 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(snapshot: Snapshot, is_popup: bool) -> Self {
-        Self { snapshot, is_popup, ..Self::default() }
+    pub fn new(overview: Overview, is_popup: bool) -> Self {
+        Self { overview, is_popup, ..Self::default() }
     }
 
     pub fn update(&mut self, update: Update) {
         match update {
-            Update::Snapshot(snapshot) => self.snapshot = snapshot,
+            Update::Overview(overview) => self.overview = overview,
             Update::Preview(preview) => self.preview = Some(preview),
             Update::Unsent(session, text, cause) => {
-                if self.mode == Mode::List {
-                    self.mode = Mode::Message(session, text);
+                if self.mode == Focus::List {
+                    self.mode = Focus::Message(session, text);
                 }
                 self.update(Update::Notice(Err(format!("Not sent: {cause}"))));
             }
@@ -139,15 +119,15 @@ impl Model {
     }
 
     /// The sessions that pass the filter, and the place of the selected one among them.
-    pub fn listed(&self) -> (Vec<&Session>, usize) {
-        let passes = |session: &&Session| self.filter.is_empty() || session.matches(&self.filter);
-        let listed: Vec<&Session> = self.snapshot.sessions.iter().filter(passes).collect();
+    pub fn listed(&self) -> (Vec<&SessionInfo>, usize) {
+        let passes = |session: &&SessionInfo| self.filter.is_empty() || session.matches(&self.filter);
+        let listed: Vec<&SessionInfo> = self.overview.sessions.iter().filter(passes).collect();
         let place =
             self.chosen.as_ref().and_then(|key| listed.iter().position(|session| session.key() == *key));
         (listed, place.unwrap_or(0))
     }
 
-    pub fn selected(&self) -> Option<&Session> {
+    pub fn selected(&self) -> Option<&SessionInfo> {
         let (listed, place) = self.listed();
         listed.get(place).copied()
     }

@@ -1,4 +1,4 @@
-//! Fetches the selected session's screen or its last events.
+//! Keeps the preview of the selected session fresh, as lines of text.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
@@ -7,38 +7,34 @@ use ratatui::style::{Color, Modifier, Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::model::{Preview, PreviewKind, Update};
-use crate::config::Env;
 use crate::event::Time;
-use crate::steer::{Port, View};
-use crate::store::{Shelf, journal};
-use crate::{overview, text};
+use crate::service::preview::{Previewed, Previewer};
+use crate::store::journal;
+use crate::terminal::View;
+use crate::text;
 
-const PACE: Duration = Duration::from_millis(700);
-const MAX_EVENTS: usize = 100;
+const INTERVAL: Duration = Duration::from_millis(700);
 
 /// Returns the channel that takes the id of the session to show, and how.
-pub fn serve(env: Env, shelf: Shelf, updates: Sender<Update>) -> Sender<Option<(String, PreviewKind)>> {
-    let (sender, wishes) = mpsc::channel::<Option<(String, PreviewKind)>>();
+pub fn serve(mut previewer: Previewer, updates: Sender<Update>) -> Sender<Option<(String, PreviewKind)>> {
+    let (sender, requests) = mpsc::channel::<Option<(String, PreviewKind)>>();
     std::thread::spawn(move || {
-        let (mut wanted, mut last, mut history) = (None, None, None);
+        let (mut wanted, mut last) = (None, None);
         loop {
-            match wishes.recv_timeout(PACE) {
-                Ok(wish) => wanted = wishes.try_iter().last().unwrap_or(wish),
+            match requests.recv_timeout(INTERVAL) {
+                Ok(request) => wanted = requests.try_iter().last().unwrap_or(request),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
             let Some((id, kind)) = wanted.clone() else { continue };
-            let Some(record) = shelf.get(&id) else { continue };
-            // The pane of a session that is over shows something else by now.
-            let has_screen = record.is_live() && kind == PreviewKind::Screen;
-            let (kind, lines) =
-                if let Some(view) = has_screen.then(|| Port::of(&env, &record).ok()?.look().ok()).flatten() {
-                    (kind, screen_lines(&view))
-                } else {
-                    history.take_if(|known: &mut History| known.id != id);
-                    (PreviewKind::Events, history.get_or_insert_with(|| History::read(&shelf, &id)).events())
-                };
-            let why = (!record.guarded).then(|| overview::why_unguarded(&env, &record.row())).flatten();
+            let Some((content, why)) = previewer.look(&id, kind == PreviewKind::Screen) else { continue };
+            let (kind, lines) = match content {
+                Previewed::Screen(view) => (kind, screen_lines(&view)),
+                Previewed::Events([]) => {
+                    (PreviewKind::Events, vec!["No event has arrived yet.".dim().into()])
+                }
+                Previewed::Events(lines) => (PreviewKind::Events, lines.iter().map(event_line).collect()),
+            };
             let preview = Preview { id, kind, lines, why_unguarded: why.map(|why| why.sentence()) };
             if last.as_ref() != Some(&preview) {
                 last = Some(preview.clone());
@@ -88,34 +84,6 @@ fn style_of(cell: &vt100::Cell) -> Style {
     ];
     let set = modifiers.into_iter().filter(|(is_set, _)| *is_set).map(|(_, modifier)| modifier);
     set.fold(Style::new().fg(colour(cell.fgcolor())).bg(colour(cell.bgcolor())), Style::add_modifier)
-}
-
-/// One session's part of the journal, which is read whole only once.
-struct History {
-    id: String,
-    tail: journal::Tail,
-    lines: Vec<journal::Line>,
-}
-
-impl History {
-    fn read(shelf: &Shelf, id: &str) -> Self {
-        let lines = journal::read(shelf);
-        Self { id: id.to_owned(), tail: journal::Tail::from_now(shelf), lines }
-    }
-
-    fn events(&mut self) -> Vec<Line<'static>> {
-        self.lines.extend(self.tail.read());
-        let shows = |line: &journal::Line| line.event.is_some() || line.fault.is_some() || line.row.is_some();
-        self.lines.retain(|line| line.id == self.id && shows(line));
-        self.lines.dedup_by(|next, line| {
-            line.row.as_ref().zip(next.row.as_ref()).is_some_and(|(row, next)| row.state() == next.state())
-        });
-        self.lines.drain(..self.lines.len().saturating_sub(MAX_EVENTS));
-        if self.lines.is_empty() {
-            return vec!["No event has arrived yet.".dim().into()];
-        }
-        self.lines.iter().map(event_line).collect()
-    }
 }
 
 fn event_line(line: &journal::Line) -> Line<'static> {

@@ -1,12 +1,12 @@
 use std::io::IsTerminal;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::{hosts, out};
 use crate::board;
 use crate::config::Env;
-use crate::overview::Hosts;
 use crate::problem::Problem;
+use crate::service::hosts::Hosts;
 
 /// Keep all sessions in view, and act on them
 ///
@@ -31,7 +31,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     }
     if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
         let mend = "in a script or a pipe, use `tenter status` or `tenter watch --json`";
-        return Err(Problem::new("the board needs a terminal", mend).into());
+        bail!(Problem::new("the board needs a terminal", mend));
     }
     board::run(env, Hosts::follow(&args.hosts.names(env))?, args.popup)
 }

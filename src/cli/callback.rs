@@ -1,15 +1,14 @@
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::out::{self, DIM, PLAIN};
 use crate::config::{Env, parse_duration};
-use crate::daemon;
 use crate::event::Time;
-use crate::overview::Timer;
 use crate::problem::Problem;
-use crate::store::{Callback, Shelf};
-use crate::{callbacks, text};
+use crate::service::callbacks::{self, CallbackInfo};
+use crate::store::Callback;
+use crate::text;
 
 /// Wake an agent later with a prompt, once or again and again
 ///
@@ -97,7 +96,7 @@ fn set(env: &Env, session: Option<&str>, message: &str, after: Duration, times: 
     // Otherwise an agent could run by callback what its permissions and gates refuse.
     if prompt.is_command() {
         let cause = "the message starts with /, ! or $, so the agent would run it as a command";
-        return Err(Problem::usage(cause, "start it with a word").into());
+        bail!(Problem::usage(cause, "start it with a word"));
     }
     let record = callbacks::target(env, session)?;
     let Callback { id, .. } = callbacks::set(env, &record, &prompt, after, times)?;
@@ -113,32 +112,25 @@ fn set(env: &Env, session: Option<&str>, message: &str, after: Duration, times: 
 }
 
 fn list(env: &Env, session: Option<&str>, json: bool) -> Result<()> {
-    let shelf = Shelf::open(env)?;
-    let all = shelf.current();
-    let records = match session {
-        Some(name) => vec![shelf.find(name)?],
-        None => callbacks::own_session(env, &all).map_or_else(|_| all.clone(), |own| vec![own.clone()]),
-    };
-    let mut timers: Vec<Timer> = records.iter().flat_map(Timer::all_of).collect();
-    timers.sort_by_cached_key(|timer| (timer.paused, timer.due.clone(), timer.id.clone()));
+    let listed = callbacks::list(env, session)?;
     if json {
-        out::json(&timers);
-    } else if timers.is_empty() {
+        out::json(&listed);
+    } else if listed.is_empty() {
         say!("No callbacks. Set one with `tenter callback set --after 30s MESSAGE`.");
     } else {
-        let cells = |timer: &Timer| {
-            let limit = timer.times.map_or_else(|| "∞".to_owned(), |times| times.to_string());
+        let cells = |callback: &CallbackInfo| {
+            let limit = callback.times.map_or_else(|| "∞".to_owned(), |times| times.to_string());
             vec![
-                (PLAIN, timer.id.clone()),
-                (DIM, timer.session.clone()),
-                (PLAIN, timer.when(Time::now())),
-                (PLAIN, text::short_duration(Duration::from_millis(timer.after_ms))),
-                (PLAIN, format!("{} of {limit}", timer.fired)),
-                (PLAIN, text::one_line(&timer.message, 60)),
+                (PLAIN, callback.id.clone()),
+                (DIM, callback.session.clone()),
+                (PLAIN, callback.when(Time::now())),
+                (PLAIN, text::short_duration(Duration::from_millis(callback.after_ms))),
+                (PLAIN, format!("{} of {limit}", callback.fired)),
+                (PLAIN, text::one_line(&callback.message, 60)),
             ]
         };
         let heading = out::heading(&["ID", "SESSION", "NEXT", "DELAY", "FIRED", "MESSAGE"]);
-        out::table("", &std::iter::once(heading).chain(timers.iter().map(cells)).collect::<Vec<_>>());
+        out::table("", std::iter::once(heading).chain(listed.iter().map(cells)));
     }
     Ok(())
 }
@@ -151,29 +143,7 @@ fn change(
     done: &str,
     act: impl Fn(&mut Callback) -> bool,
 ) -> Result<()> {
-    let shelf = Shelf::open(env)?;
-    callbacks::check_access(&shelf)?;
-    let records = match (session, &which.id) {
-        (Some(name), _) => vec![shelf.find(name)?],
-        (None, Some(_)) => shelf.current(),
-        (None, None) => vec![callbacks::own_session(env, &shelf.current())?.clone()],
-    };
-    let is_meant = |callback: &Callback| which.id.as_ref().is_none_or(|id| *id == callback.id);
-    let mut count = 0;
-    for record in records.iter().filter(|record| callbacks::pending(record).iter().any(is_meant)) {
-        callbacks::change(&shelf, &record.id, |callbacks| {
-            count += callbacks.iter().filter(|callback| is_meant(callback)).count();
-            callbacks.retain_mut(|callback| !is_meant(callback) || act(callback));
-        })?;
-        daemon::ensure(env);
-    }
-    if let Some(id) = which.id.as_ref().filter(|_| count == 0) {
-        return Err(Problem::new(
-            format!("there is no callback {id:?}"),
-            "`tenter callback list` shows them",
-        )
-        .into());
-    }
-    say!("{done} {}.", out::count(count, "callback"));
+    let count = callbacks::change(env, session, which.id.as_deref(), act)?;
+    say!("{done} {}.", text::count(count, "callback"));
     Ok(())
 }

@@ -1,14 +1,14 @@
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::out::{self, BOLD, DIM, GOOD, PLAIN, WARN, paint};
-use super::project;
-use crate::agents::connection::Change;
-use crate::agents::{self, Agent, Site};
-use crate::config::{Env, Repository};
+use crate::adapter::Agent;
+use crate::agents;
+use crate::config::Env;
+use crate::connect::{Change, Site};
 use crate::problem::Problem;
+use crate::service::connections::{local_project, named};
 
 /// Add Tenter to your agents' config
 ///
@@ -27,33 +27,22 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub fn named(words: &[String]) -> Result<Vec<&'static Agent>, Problem> {
-    let mut named = words.iter().map(|name| agents::find(name)).collect::<Result<Vec<_>, _>>()?;
-    named.dedup_by_key(|agent| agent.name);
-    Ok(named)
-}
-
-pub fn local_project(env: &Env, local: bool) -> Result<Option<PathBuf>> {
-    Ok(if local { Some(Repository::root_of(&env.cwd()?)) } else { None })
-}
-
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let mut chosen = named(&args.agents)?;
     if chosen.is_empty() {
         chosen = agents::ALL.iter().copied().filter(|agent| agent.is_installed(env)).collect();
     }
     if chosen.is_empty() {
-        return Err(Problem::new(
+        bail!(Problem::new(
             "no agent was found on PATH",
             format!("install one, or name it: {}", agents::names().join(", ")),
-        )
-        .into());
+        ));
     }
     let (binary, project) = (env.binary()?, local_project(env, args.local)?);
     let mut all_fine = true;
     for agent in chosen {
-        let site = Site::new(env, agent, &binary, project.as_deref());
-        if let Err(error) = connect(&site, args.dry_run) {
+        let site = agent.site(env, &binary, project.as_deref());
+        if let Err(error) = connect(agent, &site, args.dry_run) {
             out::error(&Problem::of(&error.context(format!("{} was not connected", agent.title)), ""));
             all_fine = false;
         }
@@ -61,8 +50,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     Ok(super::exit_code(all_fine))
 }
 
-fn connect(site: &Site, dry_run: bool) -> Result<()> {
-    let (env, agent) = (site.env, site.agent);
+fn connect(agent: &Agent, site: &Site, dry_run: bool) -> Result<()> {
+    let env = site.env;
     let changes = site.plan_connect()?;
     if dry_run {
         print_diffs(site, &changes);
@@ -70,8 +59,8 @@ fn connect(site: &Site, dry_run: bool) -> Result<()> {
     }
     changes.iter().try_for_each(|change| change.apply(env))?;
     let obstacles = (agent.obstacles)(site, &env.cwd().unwrap_or_default());
-    let is_idle = changes.iter().all(Change::is_idle);
-    let word = if is_idle { "already connected" } else { "connected" };
+    let changes_nothing = changes.iter().all(Change::changes_nothing);
+    let word = if changes_nothing { "already connected" } else { "connected" };
     let state =
         if obstacles.is_empty() { paint(GOOD, word) } else { paint(WARN, format!("{word}, but not active")) };
     say!("{}: {state}", paint(BOLD, agent.title));
@@ -81,28 +70,25 @@ fn connect(site: &Site, dry_run: bool) -> Result<()> {
     }
     if !agent.is_installed(env) {
         say!("  {}", paint(DIM, format!("`{}` is not on PATH yet.", agent.name)));
-    } else if !is_idle {
+    } else if !changes_nothing {
         say!("  {}", paint(DIM, "Restart its running sessions."));
     }
     Ok(())
 }
 
 pub fn print_files(env: &Env, changes: &[Change]) {
-    for change in changes.iter().filter(|change| !change.is_idle()) {
-        say!(
-            "  {} {}",
-            if change.after.is_some() { "wrote" } else { "removed" },
-            paint(PLAIN, project::shown(env, &change.path))
-        );
+    for change in changes.iter().filter(|change| !change.changes_nothing()) {
+        let verb = if change.after.is_some() { "wrote" } else { "removed" };
+        say!("  {verb} {}", paint(PLAIN, env.relative(&change.path)));
         change.warning.iter().for_each(|warning| out::finding("  ", WARN, &Problem::new(warning, "")));
     }
 }
 
 pub fn print_diffs(site: &Site, changes: &[Change]) {
-    if changes.iter().all(Change::is_idle) {
-        say!("{}: nothing to change", paint(BOLD, site.agent.title));
+    if changes.iter().all(Change::changes_nothing) {
+        say!("{}: nothing to change", paint(BOLD, site.title));
     }
-    for change in changes.iter().filter(|change| !change.is_idle()) {
+    for change in changes.iter().filter(|change| !change.changes_nothing()) {
         let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
         let name = change.path.to_string_lossy();
         out::diff(

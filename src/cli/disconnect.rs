@@ -1,15 +1,14 @@
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::connect::{local_project, named, print_diffs, print_files};
+use super::connect::{print_diffs, print_files};
 use super::out::{self, BOLD, PLAIN, paint};
-use crate::agents::connection::{Change, Receipt};
-use crate::agents::{self, Site};
+use crate::agents;
 use crate::config::Env;
-use crate::files;
+use crate::connect::{Change, Site};
 use crate::problem::Problem;
+use crate::service::connections::{self, local_project, named};
 
 /// Take Tenter out of your agents' config
 ///
@@ -33,23 +32,14 @@ pub struct Args {
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let chosen = if args.agents.is_empty() { agents::ALL.to_vec() } else { named(&args.agents)? };
-    let mut projects = vec![local_project(env, args.local)?];
-    if args.purge {
-        projects.extend(
-            Receipt::all(env)
-                .into_iter()
-                .flat_map(|receipt| receipt.sites)
-                .filter(|project| project.as_deref().is_some_and(Path::exists)),
-        );
-        projects.sort();
-        projects.dedup();
-    }
+    let projects =
+        if args.purge { connections::all_sites(env) } else { [local_project(env, args.local)?].into() };
     let binary = env.binary()?;
     let (mut all_fine, mut applied) = (true, Vec::new());
     for (project, agent) in
         projects.iter().flat_map(|project| chosen.iter().rev().map(move |agent| (project, agent)))
     {
-        let site = Site::new(env, agent, &binary, project.as_deref());
+        let site = agent.site(env, &binary, project.as_deref());
         match disconnect(&site, args) {
             Ok(changes) => applied.extend(changes),
             Err(error) => {
@@ -58,7 +48,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
             }
         }
     }
-    if all_fine && args.agents.is_empty() && applied.iter().all(Change::is_idle) {
+    if all_fine && args.agents.is_empty() && applied.iter().all(Change::changes_nothing) {
         say!("No agent was connected{}.", if args.local { " in this project" } else { "" });
     }
     if !args.dry_run {
@@ -75,21 +65,18 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
 
 fn disconnect(site: &Site, args: &Args) -> Result<Vec<Change>> {
     let changes = site.plan_disconnect()?;
-    let is_idle = changes.iter().all(Change::is_idle);
+    let changes_nothing = changes.iter().all(Change::changes_nothing);
     if !args.dry_run {
         changes.iter().try_for_each(|change| change.apply(site.env))?;
     }
-    if is_idle && args.agents.is_empty() {
+    if changes_nothing && args.agents.is_empty() {
         return Ok(changes);
     }
     if args.dry_run {
         print_diffs(site, &changes);
     } else {
-        say!(
-            "{}: {}",
-            paint(BOLD, site.agent.title),
-            if is_idle { "was not connected" } else { "disconnected" }
-        );
+        let state = if changes_nothing { "was not connected" } else { "disconnected" };
+        say!("{}: {state}", paint(BOLD, site.title));
         print_files(site.env, &changes);
     }
     Ok(changes)
@@ -97,17 +84,7 @@ fn disconnect(site: &Site, args: &Args) -> Result<Vec<Change>> {
 
 fn purge(env: &Env, dry_run: bool) -> Result<()> {
     let state = env.state_dir()?;
-    // Connected under another value of a variable such as CLAUDE_CONFIG_DIR.
-    let unreached: Vec<PathBuf> = Receipt::all(env)
-        .into_iter()
-        .map(|receipt| receipt.file)
-        .filter(|file| !dry_run && file.exists())
-        .collect();
-    if !dry_run {
-        super::daemon::stop(env)?;
-        files::if_present(std::fs::remove_dir_all(state))
-            .with_context(|| format!("cannot remove {}", state.display()))?;
-    }
+    let unreached = if dry_run { Vec::new() } else { connections::purge(env)? };
     say!("{} {}", if dry_run { "Would remove" } else { "Removed" }, paint(PLAIN, env.pretty(state)));
     let config = env.config_dir().ok().filter(|folder| folder.exists());
     let mut left = vec![
@@ -119,12 +96,6 @@ fn purge(env: &Env, dry_run: bool) -> Result<()> {
         (env.pretty(file), "has Tenter's entry; disconnect with the variables that you connected with")
     }));
     say!("Left in place:");
-    out::table(
-        "  ",
-        &left
-            .into_iter()
-            .map(|(path, what)| vec![(PLAIN, path), (out::DIM, what.to_owned())])
-            .collect::<Vec<_>>(),
-    );
+    out::table("  ", left.into_iter().map(|(path, what)| vec![(PLAIN, path), (out::DIM, what.to_owned())]));
     Ok(())
 }

@@ -1,15 +1,17 @@
-use std::io::Read;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::input;
 use super::out::{self, BAD, PLAIN, paint};
-use crate::agents::message::{MAX_BYTES, MAX_DEPTH, is_too_deep};
 use crate::config::Env;
-use crate::dispatch::manual;
+use crate::dispatch::manual::ManualEvent;
 use crate::event::{self, Event};
-use crate::hooks::{Given, Occasion, inventory};
+use crate::hooks::run::Given;
+use crate::hooks::tree::inventory;
+use crate::json::{MAX_BYTES, MAX_DEPTH, is_too_deep};
 use crate::problem::Problem;
+use crate::text;
 
 /// Fire an event, built in or your own. Exits 1 with the reason if a gate blocks it
 #[derive(clap::Args)]
@@ -27,8 +29,7 @@ pub struct Args {
 pub fn read_data(data: Option<&str>) -> Result<Option<Given>> {
     let Some(mut text) = data.map(str::to_owned) else { return Ok(None) };
     if text == "-" {
-        text.clear();
-        std::io::stdin().take(MAX_BYTES as u64 + 1).read_to_string(&mut text).map_err(|error| {
+        text = String::from_utf8(input::read(MAX_BYTES + 1)?).map_err(|error| {
             Problem::usage(format!("cannot read --data from stdin: {error}"), "give it UTF-8")
         })?;
     }
@@ -43,7 +44,7 @@ pub fn read_data(data: Option<&str>) -> Result<Option<Given>> {
     if is_too_deep(&text) {
         return Err(refuse(format!("is nested deeper than the limit of {MAX_DEPTH}"), "flatten it").into());
     }
-    let given = Given::parse(text.trim_start_matches('\u{feff}'));
+    let given = Given::parse(&text::decode(text.as_bytes()));
     Ok(Some(given.map_err(|error| {
         refuse(format!("is not JSON: {error}"), r#"quote it for the shell, like --data '{"key":"value"}'"#)
     })?))
@@ -58,14 +59,13 @@ pub fn warn_of_misspelling(event: &str) {
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     event::check_name(&args.event)?;
     let given = read_data(args.data.as_deref())?;
-    let (event, cwd) = (Event::Named { name: args.event.clone() }, env.cwd()?);
-    let occasion = Occasion {
+    let manual = ManualEvent {
+        event: Event::Named { name: args.event.clone() },
         agent: given.as_ref().and_then(|given| given.agent.as_deref()),
         session: args.session.as_deref().filter(|session| !session.is_empty()),
         given: given.as_ref(),
-        ..Occasion::plain(&event, &cwd)
     };
-    let outcome = manual::emit(env, &occasion)?;
+    let outcome = manual.emit(env)?;
     if env.is_off() {
         out::warning("Tenter is off, so no script ran; run `tenter on`");
     } else if outcome.runs.is_empty() {

@@ -2,7 +2,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::out::{self, BOLD, DIM, GOOD, PLAIN};
-use crate::agents::{self, Abilities, Agent, Support};
+use crate::adapter::{Abilities, Agent, Support};
+use crate::agents;
 use crate::event::{CATALOG, EventInfo};
 
 /// List the events, or what one agent can do with each
@@ -38,7 +39,7 @@ pub fn run(args: &Args) -> Result<()> {
             };
             let rows = std::iter::once(out::heading(&["EVENT", "WHEN", "A FAILED GATE"]))
                 .chain(CATALOG.iter().map(row));
-            out::table("", &rows.collect::<Vec<_>>());
+            out::table("", rows);
         }
     }
     Ok(())
@@ -67,7 +68,7 @@ fn print_abilities(agent: &Agent) {
         ]
     };
     say!("{} {}", agent.title, agent.tested);
-    out::table("  ", &CATALOG.iter().map(row).collect::<Vec<_>>());
+    out::table("  ", CATALOG.iter().map(row));
     let (taken, lacking): (Vec<&str>, Vec<&str>) =
         Abilities::ANSWERS.iter().partition(|answer| abilities.answers.contains(answer));
     say!("\nAnswers it takes: {}", taken.join(", "));

@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 use serde_json::value::RawValue;
 
 use super::out;
-use crate::agents::message::{Object, string_of};
 use crate::config::Env;
-use crate::hooks::PAYLOAD_VARIABLE;
+use crate::hooks::run::PAYLOAD_VARIABLE;
+use crate::json::{Object, string_of};
 use crate::problem::Problem;
 use crate::text;
 
@@ -54,7 +54,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
 
 /// POSIX sh has no way to quote a line end within one line, so it shows as `\n`.
 fn quoted(argv: &[String]) -> String {
-    argv.iter().map(|word| text::shell_word(&word.replace('\n', r"\n"))).collect::<Vec<_>>().join(" ")
+    text::shell_line(argv).replace('\n', r"\n")
 }
 
 fn items(value: &RawValue) -> Option<Vec<&RawValue>> {

@@ -1,9 +1,11 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 
-use crate::agents::{self, message::MAX_BYTES};
+use crate::adapter::Agent;
 use crate::config::Env;
-use crate::dispatch::message::{Message, respond};
+use crate::dispatch::hook::{Via, respond};
+use crate::json::MAX_BYTES;
+use crate::{agents, text};
 
 /// Take one message from an agent and answer it. `connect` makes agents call this
 ///
@@ -46,17 +48,14 @@ pub fn serve(env: &Env, words: impl Iterator<Item = OsString>) -> bool {
     true
 }
 
-fn answer(env: &Env, agent: &agents::Agent, args: Args) {
-    let is_notification = args.message.is_some();
-    let (text, damage) = args.message.map_or_else(read_stdin, |text| (text, None));
-    let via = args.via.as_deref().unwrap_or("user");
-    let message = Message {
-        text: text.trim_start_matches('\u{feff}'),
-        via,
-        is_notification,
-        damage: damage.as_deref(),
+fn answer(env: &Env, agent: &Agent, args: Args) {
+    let via = if args.message.is_some() {
+        Via::Notification
+    } else {
+        Via::Hook(args.via.as_deref().unwrap_or("user"))
     };
-    let response = respond(env, agent, message);
+    let (bytes, damage) = args.message.map_or_else(read_stdin, |text| (text.into_bytes(), None));
+    let response = respond(env, agent, &text::decode(&bytes), via, damage.as_deref());
     if let Some(answer) = response.answer {
         let _ = io::stdout().write_all((answer + "\n").as_bytes());
     }
@@ -66,7 +65,7 @@ fn answer(env: &Env, agent: &agents::Agent, args: Args) {
     }
 }
 
-fn read_stdin() -> (String, Option<String>) {
+fn read_stdin() -> (Vec<u8>, Option<String>) {
     let mut bytes = Vec::with_capacity(16 << 10);
     let stdin = io::stdin();
     let read = if stdin.is_terminal() {
@@ -82,7 +81,5 @@ fn read_stdin() -> (String, Option<String>) {
         // An agent that meets a broken pipe takes the hook for failed, and ignores its block.
         let _ = io::copy(&mut stdin.lock().take(1 << 30), &mut io::sink());
     }
-    let text = String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    (text, too_long.or(read.err().map(|error| format!("the agent's message cannot be read: {error}"))))
+    (bytes, too_long.or(read.err().map(|error| format!("the agent's message cannot be read: {error}"))))
 }

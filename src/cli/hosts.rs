@@ -1,7 +1,6 @@
 //! The `--host` option of `status`, `watch` and `board`.
 
 use crate::config::{Env, Settings};
-use crate::problem::Problem;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -21,11 +20,4 @@ impl Args {
         }
         Settings::load(env).unwrap_or_default().hosts
     }
-}
-
-pub fn unreachable(host: &str, cause: &str) -> Problem {
-    Problem::new(
-        format!("{host} is out of reach: {cause}"),
-        format!("`ssh {host} tenter status` must work without a question"),
-    )
 }

@@ -3,15 +3,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::out::{BOLD, DIM, PLAIN, WARN, paint};
-use super::{connect, project, survey, trust};
-use crate::agents::{self, Site};
+use super::out::{self, BOLD, DIM, PLAIN, WARN, paint};
+use super::{connect, input};
+use crate::agents;
+use crate::claude_hooks::import::{self, ListedHook, PERSONAL_ENDING, SettingsFile, Stub, readers};
 use crate::config::{Env, Repository};
-use crate::config_edit::{Leftovers, line};
-use crate::files;
-use crate::hooks::Tree;
-use crate::import::{self, PERSONAL_ENDING, Settings, Stub, readers};
+use crate::connect::formats::{Leftovers, line};
+use crate::hooks::tree::{Tree, edit};
+use crate::os::files;
 use crate::problem::Problem;
+use crate::service::{connections, scripts};
 
 /// Move Claude Code's hooks into the tree, so that they run under every agent
 ///
@@ -37,11 +38,10 @@ pub struct Args {
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     let (binary, cwd) = (env.binary()?, env.cwd()?);
     let root = Repository::project_of(env, &cwd);
-    let site =
-        Site::new(env, agents::find(&args.agent)?, &binary, Some(root.as_path()).filter(|_| !args.user));
+    let site = agents::find(&args.agent)?.site(env, &binary, Some(root.as_path()).filter(|_| !args.user));
     let holder = import::project_folder(&cwd, &root);
     // Anew each time, since adding a script changes what is approved.
-    let tree = || if args.user { Tree::user(env, &cwd) } else { Ok(project::tree_in(env, holder)) };
+    let tree = || if args.user { Tree::user(env, &cwd) } else { Ok(edit::tree_in(env, holder)) };
 
     let sources = import::read(&site, holder)?;
     let tree_dir = tree()?.dir;
@@ -53,10 +53,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         return Ok(());
     }
     let paths =
-        stubs.iter().map(|stub| project::check_script(&tree()?, &stub.path, stub.script.as_bytes(), false));
+        stubs.iter().map(|stub| edit::check_script(&tree()?, &stub.path, stub.script.as_bytes(), false));
     let paths: Vec<PathBuf> = paths.collect::<Result<_>>()?;
     let is_connected =
-        survey::connected_agents_at(env, site.project)?.iter().any(|agent| agent.name == args.agent);
+        connections::connected_agents_at(env, site.project)?.iter().any(|agent| agent.name == args.agent);
     let connection = if is_connected { Vec::new() } else { site.plan_connect()? };
     let changed = || sources.iter().filter(|source| source.hooks().next().is_some());
 
@@ -67,7 +67,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     if args.dry_run {
         print_stubs(env, "Would import into", &tree_dir, &stubs);
         for source in changed() {
-            say!("Would take them out of {}.", paint(PLAIN, project::shown(env, &source.path)));
+            say!("Would take them out of {}.", paint(PLAIN, env.relative(&source.path)));
         }
         if !is_connected {
             say!("Would connect Claude Code, to run them through Tenter.");
@@ -76,7 +76,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         // In this order, so that a failure leaves no hook switched off.
         ignore_file.map(|path| keep_out_of_git(&path)).transpose()?;
         for stub in &stubs {
-            project::add_script_with_mode(&tree()?, &stub.path, stub.script.as_bytes(), false, stub.mode)?;
+            edit::add_script(&tree()?, &stub.path, stub.script.as_bytes(), false, stub.mode)?;
         }
         print_stubs(env, "Imported into", &tree_dir, &stubs);
         connection.iter().try_for_each(|change| change.apply(env))?;
@@ -87,10 +87,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         }
         for source in changed() {
             let copy = source.strip(env)?;
-            say!("Took them out of {}.", paint(PLAIN, project::shown(env, &source.path)));
+            say!("Took them out of {}.", paint(PLAIN, env.relative(&source.path)));
             say!("  {}", paint(DIM, format!("As it was: {}", env.pretty(&copy))));
         }
-        survey::print_problems_of(env, &paths)?;
+        out::findings(scripts::problems_of(env, &paths)?);
     }
     print_leftovers(env, &sources);
     if !args.user && !stubs.iter().all(is_personal) {
@@ -111,7 +111,7 @@ fn warn_of_other_readers(env: &Env, args: &Args) -> Result<()> {
         return Ok(());
     }
     say!("{}", paint(WARN, format!("Installed here: {}.", installed.join(", "))));
-    if args.dry_run || args.yes || trust::confirm("Import all the same?")? {
+    if args.dry_run || args.yes || input::confirm("Import all the same?")? {
         return Ok(());
     }
     Err(Problem::new("nothing was imported", "answer `y`, or add --yes").into())
@@ -134,27 +134,22 @@ fn keep_out_of_git(ignore_file: &Path) -> Result<()> {
 }
 
 fn print_stubs(env: &Env, lead: &str, tree: &Path, stubs: &[Stub]) {
-    say!("{lead} {}:", paint(BOLD, project::shown(env, tree)));
+    say!("{lead} {}:", paint(BOLD, env.relative(tree)));
     for stub in stubs {
         say!("  {}", paint(PLAIN, stub.path.display()));
         super::out::indented("    ", DIM, &stub.command);
     }
 }
 
-fn print_leftovers(env: &Env, sources: &[Settings]) {
+fn print_leftovers(env: &Env, sources: &[SettingsFile]) {
     for source in sources {
         let left: Vec<_> =
             source.entries.iter().filter_map(|entry| Some((entry, entry.hook.as_ref().err()?))).collect();
         if !left.is_empty() {
-            say!("Not carried over, and still in {}:", paint(BOLD, project::shown(env, &source.path)));
+            say!("Not carried over, and still in {}:", paint(BOLD, env.relative(&source.path)));
         }
-        for (entry, why) in left {
-            say!(
-                "  {}: {}\n    {}",
-                paint(PLAIN, &entry.event),
-                paint(DIM, &entry.summary),
-                paint(WARN, why)
-            );
+        for (ListedHook { event, summary, .. }, why) in left {
+            say!("  {}: {}\n    {}", paint(PLAIN, event), paint(DIM, summary), paint(WARN, why));
         }
     }
 }

@@ -2,11 +2,10 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use super::out::{self, BOLD, DIM, WARN, paint};
-use super::project;
+use super::out::{self, BOLD, DIM, paint};
 use crate::config::Env;
 use crate::event::CATALOG;
-use crate::hooks::Tree;
+use crate::hooks::tree::{Tree, edit};
 
 const README: &str = "\
 # Hooks
@@ -32,9 +31,9 @@ pub struct Args {
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     let cwd = env.cwd()?;
-    let tree = if args.user { Tree::user(env, &cwd)? } else { project::tree_in(env, &cwd) };
-    let name = project::shown(env, &tree.dir);
-    let is_new = project::create(&tree)?;
+    let tree = if args.user { Tree::user(env, &cwd)? } else { edit::tree_in(env, &cwd) };
+    let name = env.relative(&tree.dir);
+    let is_new = edit::create(&tree)?;
     for folder in CATALOG
         .iter()
         .map(|event| tree.dir.join(event.name))
@@ -44,7 +43,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     }
     if !is_new {
         say!("{} is already there.", paint(BOLD, &name));
-        tree.obstacle(env).iter().for_each(|problem| out::finding("", WARN, problem));
+        out::findings(tree.obstacle(env));
         return Ok(());
     }
     fs::write(tree.dir.join("README.md"), README)?;

@@ -3,13 +3,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::out::{self, BOLD, WARN, paint};
-use super::project;
-use super::survey::{self, Survey};
+use super::out::{self, BOLD, paint};
 use crate::config::Env;
-use crate::hooks::is_off_name;
+use crate::event;
+use crate::hooks::tree::edit;
+use crate::hooks::tree::script::is_off_name;
+use crate::os::files;
 use crate::problem::Problem;
-use crate::{event, files};
+use crate::service::scripts::{self, Survey};
 
 /// Copy a script into an event's folder
 #[derive(clap::Args)]
@@ -47,19 +48,16 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     });
     name.push(given);
 
-    let tree = project::destination(env, args.user)?;
-    let path = project::add_script(&tree, &Path::new(folder).join(&name), &content, args.force)?;
+    let tree = edit::destination(env, args.user)?;
+    let path = edit::add_script(&tree, &Path::new(folder).join(&name), &content, args.force, 0o755)?;
     let kind = if name.as_encoded_bytes().starts_with(b"sync-") { "a gate" } else { "async" };
-    say!("Installed {} ({kind}).", paint(BOLD, project::shown(env, &path)));
-    for Survey { tree, items, .. } in survey::trees(env)?.iter().filter(|other| other.tree.dir == tree.dir) {
+    say!("Installed {} ({kind}).", paint(BOLD, env.relative(&path)));
+    for Survey { tree, items, .. } in scripts::trees(env)?.iter().filter(|other| other.tree.dir == tree.dir) {
         let own = items.iter().find(|item| item.script.path == path);
         let no_hook = (own.is_none() || is_off_name(&name))
             .then(|| Problem::new("a file of this name is no hook, so it never runs", "rename it"));
         let problems = own.into_iter().flat_map(|item| item.problems.clone());
-        problems
-            .chain(no_hook)
-            .chain(tree.obstacle(env))
-            .for_each(|problem| out::finding("", WARN, &problem));
+        out::findings(problems.chain(no_hook).chain(tree.obstacle(env)));
     }
     Ok(())
 }

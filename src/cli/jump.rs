@@ -1,12 +1,8 @@
-use std::os::unix::process::CommandExt;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::config::Env;
-use crate::daemon;
-use crate::problem::Problem;
-use crate::steer::jump::{jump, longest_waiting};
-use crate::store::Shelf;
+use crate::os::spawn;
+use crate::service::actions;
 
 /// Go to a session's tmux pane
 ///
@@ -20,16 +16,5 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    daemon::rows(env)?;
-    let shelf = Shelf::open(env)?;
-    let record = match &args.session {
-        Some(name) => shelf.find(name)?,
-        None => longest_waiting(env, &shelf.current()).cloned().ok_or_else(|| {
-            Problem::new("no session in tmux is waiting", "`tenter status` lists them; name one to go there")
-        })?,
-    };
-    match jump(env, &shelf, &record)? {
-        Some(mut attach) => Err(attach.exec()).context("cannot start tmux"),
-        None => Ok(()),
-    }
+    actions::jump_to(env, args.session.as_deref())?.map_or(Ok(()), |mut attach| Err(spawn::exec(&mut attach)))
 }

@@ -4,12 +4,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::out::{self, BOLD, DIM, GOOD, PLAIN, WARN, paint};
-use super::project;
-use super::survey::{self, Survey};
 use crate::config::Env;
 use crate::event::{self, Mode};
-use crate::hooks::inventory::{self, Item};
-use crate::problem::Problem;
+use crate::hooks::tree::inventory::{self, Item};
+use crate::service::scripts::{self, Survey};
 
 /// List the scripts that apply here, in running order, with anything that keeps one from working
 #[derive(clap::Args)]
@@ -27,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
-    let mut trees = survey::trees(env)?;
+    let mut trees = scripts::trees(env)?;
     if let Some(event) = &args.event {
         if event != "all" {
             event::check_name(event)?;
@@ -41,7 +39,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     }
     let is_sound =
         |tree: &Survey| tree.problems.is_empty() && tree.items.iter().all(|item| item.problems.is_empty());
-    let homeless = survey::homeless(env);
+    let homeless = scripts::homeless(env);
     let code = super::exit_code(!args.check || (homeless.is_none() && trees.iter().all(is_sound)));
     if args.json {
         let scripts = trees.iter().flat_map(|tree| tree.items.iter().map(move |item| as_json(tree, item)));
@@ -51,22 +49,14 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         unlisted.chain(&homeless).for_each(|problem| out::warning(problem.sentence()));
         return Ok(code);
     }
-    if let Some(problem) = &homeless {
-        out::finding("", WARN, problem);
-    }
-    if env.is_off() {
-        out::finding("", WARN, &Problem::new("Tenter is off, so no script runs", "run `tenter on`"));
-    }
+    out::findings(homeless.into_iter().chain(env.off_problem()));
     if trees.is_empty() {
         say!("No hooks here. `tenter init` makes a folder for them.");
     }
     for (index, Survey { tree, problems, items }) in trees.iter().enumerate() {
         let gap = if index == 0 { "" } else { "\n" };
-        say!(
-            "{gap}{} {}",
-            paint(BOLD, project::shown(env, &tree.dir)),
-            paint(DIM, format!("({})", tree.access().word()))
-        );
+        let access = paint(DIM, format!("({})", tree.access().as_ref()));
+        say!("{gap}{} {access}", paint(BOLD, env.relative(&tree.dir)));
         for problem in problems {
             out::finding("  ", WARN, problem);
         }
@@ -89,7 +79,7 @@ fn print_items(items: &[Item]) {
         let note = if item.script.is_windows_only() {
             "Windows-only".to_owned()
         } else {
-            item.options.written.join(" ")
+            item.script.options().written.join(" ")
         };
         vec![
             (style, kind.to_owned()),
@@ -97,7 +87,7 @@ fn print_items(items: &[Item]) {
             (DIM, note),
         ]
     };
-    for (line, item) in out::columns(&items.iter().map(row).collect::<Vec<_>>()).iter().zip(items) {
+    for (line, item) in out::columns(items.iter().map(row)).iter().zip(items) {
         say!("  {line}");
         item.problems.iter().for_each(|problem| out::finding("    ", WARN, problem));
     }
@@ -109,12 +99,12 @@ fn as_json(Survey { tree, problems, .. }: &Survey, item: &Item) -> Value {
         "name": item.script.name(),
         "path": item.script.path.to_string_lossy(),
         "tree": tree.dir.to_string_lossy(),
-        "trust": tree.access().word(),
+        "trust": tree.access().as_ref(),
         "sync": item.script.mode == Mode::Sync,
         "enabled": item.enabled && !item.script.is_windows_only(),
         "only": item.narrowed,
-        "timeout": item.timeout().as_secs_f64(),
-        "options": item.options.written,
+        "timeout": item.script.time_limit().as_secs_f64(),
+        "options": item.script.options().written,
         "problems": problems.iter().chain(&item.problems).collect::<Vec<_>>(),
     })
 }

@@ -1,18 +1,12 @@
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::json;
 
 use super::out::{self, BAD, DIM, GOOD, PLAIN, WARN, paint};
-use super::project;
 use crate::config::Env;
-use crate::hooks::log;
-use crate::store::Shelf;
+use crate::hooks::run::log_reader::{self, LogLine, LogReader};
+use crate::store::Store;
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(100);
 
@@ -35,11 +29,11 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    let known = args.session.as_deref().and_then(|name| Shelf::open(env).ok()?.find(name).ok()?.session);
+    let known = args.session.as_deref().and_then(|name| Store::open(env).ok()?.find(name).ok()?.session_id);
     let session = known.as_deref().or(args.session.as_deref());
-    let mut reader =
-        Reader { positions: HashMap::new(), look_back: (args.lines as u64).saturating_mul(2000) };
-    let lines = reader.read(&paths(env, session)?);
+    let mut reader = LogReader::default();
+    reader.look_back = (args.lines as u64).saturating_mul(2000);
+    let lines = reader.read(&log_reader::paths(env, session)?);
     lines[lines.len().saturating_sub(args.lines)..].iter().for_each(|line| print(line, args.json));
     if lines.is_empty() && !args.follow && !args.json {
         say!("No script has run here yet.");
@@ -48,67 +42,19 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     if args.follow {
         loop {
             std::thread::sleep(FOLLOW_PAUSE);
-            reader.read(&paths(env, session)?).iter().for_each(|line| print(line, args.json));
+            reader.read(&log_reader::paths(env, session)?).iter().for_each(|line| print(line, args.json));
         }
     }
     Ok(())
 }
 
-fn paths(env: &Env, session: Option<&str>) -> Result<Vec<PathBuf>> {
-    let projects =
-        project::project_trees(env)?.into_iter().filter_map(|tree| tree.dir.parent().map(PathBuf::from));
-    Ok(env
-        .state_dir()
-        .map(PathBuf::from)
-        .into_iter()
-        .chain(projects)
-        .flat_map(|base| log::find(&base, session))
-        .collect())
-}
-
-struct Reader {
-    /// By inode, which a rotation does not change.
-    positions: HashMap<u64, u64>,
-    /// How much of a log that is new to this reader is read.
-    look_back: u64,
-}
-
-impl Reader {
-    /// The new whole lines of all logs, by time.
-    fn read(&mut self, paths: &[PathBuf]) -> Vec<String> {
-        let mut lines = Vec::new();
-        for mut file in paths.iter().filter_map(|path| File::open(path).ok()) {
-            let Ok(metadata) = file.metadata() else { continue };
-            let known =
-                self.positions.get(&metadata.ino()).copied().filter(|position| *position <= metadata.len());
-            let start = known.unwrap_or(metadata.len().saturating_sub(self.look_back));
-            let mut bytes = Vec::new();
-            let _ = file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut bytes));
-            bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
-            self.positions.insert(metadata.ino(), start + bytes.len() as u64);
-            lines.extend(
-                String::from_utf8_lossy(&bytes)
-                    .lines()
-                    .skip(usize::from(known.is_none() && start > 0))
-                    .map(str::to_owned),
-            );
-        }
-        lines.sort_by(|a, b| a.split(' ').next().cmp(&b.split(' ').next()));
-        lines
-    }
-}
-
 fn print(line: &str, as_json: bool) {
-    let Some(entry) = log::Entry::parse(line) else {
-        return if as_json {
-            out::json_line(&json!({"text": line}));
-        } else {
-            say!("{}", paint(PLAIN, line));
-        };
+    let entry = match LogLine::parse(line) {
+        Some(entry) if as_json => return out::json_line(&entry),
+        Some(entry) => entry,
+        None if as_json => return out::json_line(&json!({"text": line})),
+        None => return say!("{}", paint(PLAIN, line)),
     };
-    if as_json {
-        return out::json_line(&entry);
-    }
     let style = match entry.kind {
         "start" => DIM,
         "err" => WARN,

@@ -14,16 +14,17 @@ mod doctor;
 mod emit;
 mod events;
 mod get;
+mod help;
 mod hook;
 mod hosts;
 mod import;
 mod init;
+mod input;
 mod install;
 mod jump;
 mod list;
 mod logs;
 mod notify;
-mod project;
 mod recipe;
 mod reply;
 mod resume;
@@ -31,7 +32,6 @@ mod run;
 mod send;
 mod session_ref;
 mod status;
-mod survey;
 mod switch;
 mod test;
 mod toggle;
@@ -44,12 +44,12 @@ mod why;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::config::Env;
-use crate::hooks::supervisor;
+use crate::hooks::run::supervisor;
+use crate::os::pty::job;
 use crate::problem::Problem;
-use crate::sensors::relay::monitor;
 
 /// One hooks folder for every coding agent, and a board of which agent needs you.
 #[derive(Parser)]
@@ -112,7 +112,7 @@ enum Command {
 
 /// The definition that help, completions, man pages and the command reference all come from.
 pub fn definition() -> clap::Command {
-    Cli::command()
+    help::grouped(Cli::command())
 }
 
 pub fn main() -> ExitCode {
@@ -124,8 +124,8 @@ pub fn main() -> ExitCode {
         Some(word) if word == supervisor::COMMAND => {
             return ExitCode::from(u8::from(crate::dispatch::supervise(&env).is_err()));
         }
-        Some(word) if word == monitor::COMMAND => {
-            return conclude(monitor::run(words).context("cannot start the agent"));
+        Some(word) if word == job::COMMAND => {
+            return conclude(job::run(words).context("cannot start the agent"));
         }
         _ => {}
     }
@@ -135,7 +135,9 @@ pub fn main() -> ExitCode {
 /// Out of line, so that a hook loads none of it.
 #[inline(never)]
 fn run_command(env: &Env) -> ExitCode {
-    conclude(execute(env, Cli::parse().command))
+    // Laying out the groups would slow down every command, so it waits until something is to be shown.
+    let cli = Cli::try_parse().or_else(|_| Cli::from_arg_matches(&definition().get_matches()));
+    conclude(execute(env, cli.unwrap_or_else(|error| error.exit()).command))
 }
 
 fn conclude(result: Result<ExitCode>) -> ExitCode {
@@ -149,12 +151,8 @@ fn conclude(result: Result<ExitCode>) -> ExitCode {
 fn execute(env: &Env, command: Command) -> Result<ExitCode> {
     let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
     let has_verdict = matches!(command, Command::Test(_) | Command::Emit(_) | Command::Doctor(_));
-    if has_verdict
-        || matches!(
-            command,
-            Command::Trust(_) | Command::Untrust(_) | Command::Connect(_) | Command::Disconnect(_)
-        )
-    {
+    let approves = matches!(command, Command::Trust(_) | Command::Untrust(_));
+    if has_verdict || approves || matches!(command, Command::Connect(_) | Command::Disconnect(_)) {
         out::finish_even_if_unread();
     }
     match command {

@@ -1,16 +1,13 @@
-use std::io::Read;
-
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
-use super::out;
-use crate::agents::message::{MAX_BYTES, Object};
-use crate::alerts::{self, Fallback, Message};
-use crate::config::{Channel, Env, Settings};
-use crate::dispatch::notify;
+use super::{input, out};
+use crate::alerts::Notification;
+use crate::config::Env;
 use crate::event::Status;
-use crate::problem::Problem;
-use crate::sensors::tmux::Tmux;
+use crate::json::{MAX_BYTES, Object};
+use crate::service::notify;
+use crate::text;
 
 /// Report a pane's status from any script, or post a notification
 ///
@@ -45,14 +42,8 @@ pub struct Args {
 
 pub fn run(env: &Env, args: Args) -> Result<()> {
     if let Some(title) = args.title {
-        return post(
-            env,
-            &Message {
-                title,
-                subtitle: args.subtitle.unwrap_or_default(),
-                body: args.body.unwrap_or_default(),
-            },
-        );
+        let [subtitle, body] = [args.subtitle, args.body].map(Option::unwrap_or_default);
+        return Ok(notify::post(env, &Notification { title, subtitle, body })?);
     }
     let Some(pane) = notify::pane(env, args.session) else { return Ok(()) };
     let session = args.agent_session.or_else(|| args.stdin_json.then(session_on_stdin)?);
@@ -65,35 +56,10 @@ pub fn run(env: &Env, args: Args) -> Result<()> {
 
 /// The status still counts if this fails: it is the point of the call.
 fn session_on_stdin() -> Option<String> {
-    let mut bytes = Vec::new();
-    let _ = std::io::stdin().take(MAX_BYTES as u64).read_to_end(&mut bytes);
-    let session = Object::salvage(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))
-        .0
-        .string("session_id");
+    let bytes = input::read(MAX_BYTES).unwrap_or_default();
+    let session = Object::salvage(&text::decode(&bytes)).0.string("session_id");
     if session.is_none() {
         out::warning("stdin holds no JSON object with a `session_id`, so the pane is bound to no session");
     }
     session
-}
-
-fn post(env: &Env, message: &Message) -> Result<()> {
-    let tmux: Vec<Tmux> = env
-        .which("tmux")
-        .zip(env.tmux_socket())
-        .map(|(program, socket)| Tmux::new(&program, &socket))
-        .into_iter()
-        .collect();
-    let terminals = if tmux.is_empty() { vec!["/dev/tty".into()] } else { Vec::new() };
-    let channel = Settings::load(env)
-        .map(|settings| settings.alerts.channel)
-        .ok()
-        .filter(|channel| *channel != Channel::None);
-    if alerts::deliver(env, channel.unwrap_or_default(), message, &Fallback { tmux, terminals }) {
-        return Ok(());
-    }
-    Err(Problem::new(
-        "there is no desktop, tmux client or terminal to show it",
-        "`tenter doctor` names the channels",
-    )
-    .into())
 }

@@ -58,15 +58,6 @@ pub fn raw(bytes: &[u8]) {
     checked(stdout.write_all(bytes).and_then(|()| stdout.flush()));
 }
 
-/// Whether stdout is a pipe that nobody reads any more. For commands that may not write for hours.
-pub fn reader_has_left() -> bool {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    let stdout = rustix::stdio::stdout();
-    let mut fds = [PollFd::new(&stdout, PollFlags::empty())];
-    poll(&mut fds, Some(&Timespec::default())).is_ok()
-        && fds[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
-}
-
 pub fn json(value: &impl serde::Serialize) {
     raw((text::printable_json(&serde_json::to_string_pretty(value).unwrap_or_default()) + "\n").as_bytes());
 }
@@ -103,6 +94,10 @@ pub fn finding(indent: &str, style: Style, problem: &Problem) {
     }
 }
 
+pub fn findings(problems: impl IntoIterator<Item = Problem>) {
+    problems.into_iter().for_each(|problem| finding("", WARN, &problem));
+}
+
 /// Something to know, which needs no mending.
 pub fn note(indent: &str, note: &Problem) {
     say!("{indent}{} {}", paint(WARN, "note:"), paint(PLAIN, note.sentence()));
@@ -135,13 +130,11 @@ pub fn diff(diff: &str) {
 pub type Cell = (Style, String);
 
 /// Lines with aligned columns.
-pub fn columns(rows: &[Vec<Cell>]) -> Vec<String> {
+pub fn columns(rows: impl IntoIterator<Item = Vec<Cell>>) -> Vec<String> {
+    let rows: Vec<Vec<Cell>> = rows.into_iter().collect();
     let width = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|(_, text)| text::printable(text).width())
-            .max()
-            .unwrap_or(0)
+        let cells = rows.iter().filter_map(|row| row.get(column));
+        cells.map(|(_, text)| text::printable(text).width()).max().unwrap_or(0)
     };
     let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let render = |row: &Vec<Cell>| {
@@ -157,15 +150,10 @@ pub fn columns(rows: &[Vec<Cell>]) -> Vec<String> {
     rows.iter().map(render).collect()
 }
 
-pub fn table(indent: &str, rows: &[Vec<Cell>]) {
+pub fn table(indent: &str, rows: impl IntoIterator<Item = Vec<Cell>>) {
     lines(columns(rows).into_iter().map(|line| format!("{indent}{line}")));
 }
 
 pub fn heading(names: &[&str]) -> Vec<Cell> {
     names.iter().map(|name| (DIM, (*name).to_owned())).collect()
-}
-
-/// "1 script", "2 scripts".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -4,9 +4,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::out::{self, BOLD, DIM, GOOD, PLAIN, paint};
-use super::project;
 use crate::config::Env;
-use crate::recipes::{self, Recipe};
+use crate::hooks::tree::edit;
+use crate::hooks::tree::recipes::{self, Recipe};
+use crate::service::{connections, scripts};
 
 /// Ready-made hooks: list them, read one, or copy it into your tree
 #[derive(clap::Args)]
@@ -54,7 +55,7 @@ pub fn run(env: &Env, args: Args) -> Result<()> {
 }
 
 fn list(env: &Env, as_json: bool) -> Result<()> {
-    let trees = project::trees(env)?;
+    let trees = edit::trees(env)?;
     let is_added = |recipe: &Recipe| trees.iter().any(|tree| tree.dir.join(&recipe.files()[0]).exists());
     if as_json {
         let describe = |recipe: &Recipe| json!({"name": recipe.name, "summary": recipe.summary(), "files": recipe.files(), "added": is_added(recipe)});
@@ -65,7 +66,7 @@ fn list(env: &Env, as_json: bool) -> Result<()> {
         let mark = if is_added(recipe) { "added" } else { "" };
         vec![(BOLD, recipe.name.to_owned()), (GOOD, mark.to_owned()), (PLAIN, recipe.summary().to_owned())]
     };
-    out::table("", &recipes::ALL.iter().map(row).collect::<Vec<_>>());
+    out::table("", recipes::ALL.iter().map(row));
     say!("\n{}", paint(DIM, "`tenter recipe show NAME` prints one; `tenter recipe add NAME` copies it."));
     Ok(())
 }
@@ -76,23 +77,23 @@ fn add(env: &Env, names: &[String], user: bool, force: bool) -> Result<()> {
         .iter()
         .flat_map(|recipe| recipe.files().into_iter().map(move |file| (*recipe, file)))
         .collect();
-    let tree = project::destination(env, user)?;
+    let tree = edit::destination(env, user)?;
     for (recipe, file) in &scripts {
-        project::check_script(&tree, Path::new(file), recipe.script.as_bytes(), force)?;
+        edit::check_script(&tree, Path::new(file), recipe.script.as_bytes(), force)?;
     }
     let mut added = Vec::new();
     for (recipe, file) in &scripts {
         // Anew each time, since adding a script changes what is approved.
-        let tree = project::destination(env, user)?;
-        let path = project::add_script(&tree, Path::new(file), recipe.script.as_bytes(), force)?;
-        say!("Added {}", paint(BOLD, project::shown(env, &path)));
+        let tree = edit::destination(env, user)?;
+        let path = edit::add_script(&tree, Path::new(file), recipe.script.as_bytes(), force, 0o755)?;
+        say!("Added {}", paint(BOLD, env.relative(&path)));
         added.push(path);
     }
-    super::survey::print_problems_of(env, &added)?;
+    out::findings(scripts::problems_of(env, &added)?);
     for step in chosen.iter().filter_map(|recipe| recipe.next_step()) {
         say!("{}", paint(PLAIN, step));
     }
-    if super::survey::connected_agents(env)?.is_empty() {
+    if connections::connected_agents(env)?.is_empty() {
         say!("No agent is connected yet: run `tenter connect`.");
     }
     Ok(())

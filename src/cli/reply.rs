@@ -1,11 +1,13 @@
 use std::fs::OpenOptions;
-use std::io::{Read, Write};
+use std::io::Write;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
+use super::input;
 use crate::config::Env;
-use crate::hooks::reply::{self, Reply};
+use crate::hooks::run::reply::{self, Reply};
 use crate::problem::Problem;
+use crate::text;
 
 /// Inside a gate: say more than the exit code does
 #[derive(clap::Args)]
@@ -39,7 +41,7 @@ pub fn run(env: &Env, Args { mut context, ask, allow, command, mut output }: Arg
     let path = env.var_os(reply::VARIABLE).ok_or_else(outside)?;
     match (context.as_deref(), output.as_deref()) {
         (Some("-"), Some("-")) => {
-            return Err(Problem::usage("only one option can read stdin", "call `tenter reply` twice").into());
+            bail!(Problem::usage("only one option can read stdin", "call `tenter reply` twice"));
         }
         (Some("-"), _) => context = Some(read_stdin(reply::MAX_BYTES)?.trim_end().to_owned()),
         (_, Some("-")) => output = Some(read_stdin(reply::MAX_OUTPUT_BYTES)?),
@@ -56,7 +58,5 @@ pub fn run(env: &Env, Args { mut context, ask, allow, command, mut output }: Arg
 
 /// Reads past `limit`, so that the reader of the reply sees that it is too long, blocks and says so.
 fn read_stdin(limit: usize) -> Result<String> {
-    let mut bytes = Vec::new();
-    std::io::stdin().take(2 * limit as u64).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(text::decode(&input::read(2 * limit)?).into_owned())
 }

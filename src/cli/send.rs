@@ -1,20 +1,17 @@
-use std::io::Read;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use super::input;
 use super::out::{self, DIM, paint};
 use super::wait::TIMED_OUT;
-use crate::agents::rules::RuleBook;
-use crate::callbacks;
 use crate::config::{Env, parse_duration};
-use crate::daemon::Feed;
 use crate::problem::Problem;
-use crate::steer::{Prompt, Typist};
+use crate::service::{actions, callbacks};
+use crate::terminal::Prompt;
+use crate::text;
 
-/// The screen changes with no line in the journal.
-const GLANCE: Duration = Duration::from_millis(250);
 /// A shorter wait needs no explanation.
 const NOTICEABLE: Duration = Duration::from_secs(1);
 
@@ -41,36 +38,29 @@ pub fn read_prompt(text: &str) -> Result<Prompt> {
     if text != "-" {
         return Ok(Prompt::new(text)?);
     }
-    let mut bytes = Vec::new();
-    std::io::stdin().take(1 << 20).read_to_end(&mut bytes).context("cannot read the message from stdin")?;
-    Ok(Prompt::new(&String::from_utf8_lossy(&bytes))?)
+    Ok(Prompt::new(&text::decode(&input::read(1 << 20)?))?)
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let (prompt, start) = (read_prompt(&args.text)?, Instant::now());
-    let mut record = callbacks::target(env, Some(&args.session))?;
     if args.queue {
+        let record = callbacks::target(env, Some(&args.session))?;
         let callback = callbacks::set(env, &record, &prompt, Duration::ZERO, Some(1))?;
         say!("Queued; `tenter callback cancel {}` takes it back.", callback.id);
         return Ok(ExitCode::SUCCESS);
     }
-    let (mut feed, book, mut told) = (Feed::new(env)?, RuleBook::load(env), None);
-    let shelf = feed.cache.shelf.clone();
-    loop {
-        let typist = Typist::new(env, &shelf, &book, &record)?;
-        let obstacle = match typist.ask_turn()? {
-            Ok(turn) => return Ok(typist.submit(turn, &prompt).map(|()| ExitCode::SUCCESS)?),
-            Err(obstacle) => obstacle,
-        };
-        if args.timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
-            let mend = "wait longer, or use --queue to have it sent later";
-            out::error(&Problem::new(format!("timed out, and nothing was typed: {obstacle}"), mend));
-            return Ok(ExitCode::from(TIMED_OUT));
-        }
-        if start.elapsed() > NOTICEABLE && told.replace(obstacle) != Some(obstacle) {
+    let mut told = None;
+    let waits = |obstacle| {
+        let has_time = args.timeout.is_none_or(|timeout| start.elapsed() < timeout);
+        if has_time && start.elapsed() > NOTICEABLE && told.replace(obstacle) != Some(obstacle) {
             out::aside(paint(DIM, format!("Waiting: {obstacle}.")));
         }
-        feed.next(GLANCE);
-        record = shelf.find(&record.id)?;
-    }
+        has_time
+    };
+    let Some(obstacle) = actions::send(env, &args.session, &prompt, waits)? else {
+        return Ok(ExitCode::SUCCESS);
+    };
+    let mend = "wait longer, or use --queue to have it sent later";
+    out::error(&Problem::new(format!("timed out, and nothing was typed: {obstacle}"), mend));
+    Ok(ExitCode::from(TIMED_OUT))
 }

@@ -1,14 +1,13 @@
-use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
+use super::input;
 use super::out::{self, BOLD, paint};
-use super::project;
 use crate::config::Env;
-use crate::hooks::{Access, Tree};
+use crate::hooks::tree::trust::Snapshot;
+use crate::hooks::tree::{Access, Tree, edit};
 use crate::problem::Problem;
-use crate::trust::Snapshot;
 
 /// Review this project's scripts and let them run
 ///
@@ -26,13 +25,12 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
-    let trees = project::project_trees(env)?;
+    let trees = edit::project_trees(env)?;
     if trees.is_empty() {
-        return Err(Problem::new(
+        bail!(Problem::new(
             "there is no .tenter/hooks here to trust",
             "`cd` into the project, or make one with `tenter init`",
-        )
-        .into());
+        ));
     }
     let mut all_approved = true;
     for tree in &trees {
@@ -42,7 +40,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
 }
 
 fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
-    let name = paint(BOLD, project::shown(env, &tree.dir));
+    let name = paint(BOLD, env.relative(&tree.dir));
     tree.trust()?.check_version()?;
     if let Some(problem) = tree.flaw(env) {
         return Err(problem.into());
@@ -59,7 +57,7 @@ fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
         _ => {
             let approved = tree.last_copy().and_then(|copy| Snapshot::read(&copy).ok()).unwrap_or_default();
             out::diff(&snapshot.diff_from(&approved));
-            if !args.yes && !confirm(&format!("Let the scripts in {name} run as you?"))? {
+            if !args.yes && !input::confirm(&format!("Let the scripts in {name} run as you?"))? {
                 say!("Not approved.");
                 return Ok(false);
             }
@@ -73,14 +71,4 @@ fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
         }
     }
     Ok(true)
-}
-
-pub(super) fn confirm(question: &str) -> Result<bool> {
-    if !io::stdin().is_terminal() {
-        return Ok(true);
-    }
-    io::Write::write_fmt(&mut anstream::stderr(), format_args!("{question} [y/N] "))?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

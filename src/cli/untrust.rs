@@ -1,9 +1,8 @@
 use anyhow::Result;
 
 use super::out::{BOLD, paint};
-use super::project;
-use crate::config::{Env, Repository};
-use crate::trust;
+use crate::config::Env;
+use crate::hooks::tree::edit;
 
 /// Forget every approval of this project's scripts, so that none runs
 #[derive(clap::Args)]
@@ -11,19 +10,11 @@ use crate::trust;
 pub struct Args {}
 
 pub fn run(env: &Env) -> Result<()> {
-    let cwd = env.cwd()?;
-    let mut trees = project::project_trees(env)?;
-    // A live tree's approval outlasts its folder.
-    trees.extend([project::tree_in(env, &cwd), project::tree_in(env, &Repository::root_of(&cwd))]);
-    let mut forgot = false;
-    for tree in trees {
-        if tree.trust()?.forget()? {
-            trust::remove_copies(&tree.dir, |_| true);
-            say!("{} is no longer trusted.", paint(BOLD, project::shown(env, &tree.dir)));
-            forgot = true;
-        }
+    let forgotten = edit::untrust(env)?;
+    for dir in &forgotten {
+        say!("{} is no longer trusted.", paint(BOLD, env.relative(dir)));
     }
-    if !forgot {
+    if forgotten.is_empty() {
         say!("Nothing here was trusted.");
     }
     Ok(())

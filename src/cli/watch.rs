@@ -1,20 +1,16 @@
-use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::hosts;
 use super::out::{self, DIM, PLAIN, paint};
-use super::status::{folder_name, style_of, words_for};
+use super::status::{folder_name, style_of};
 use crate::config::{Env, parse_duration};
-use crate::daemon::Feed;
 use crate::event::{Status, Time};
-use crate::overview::link::Heartbeat;
-use crate::overview::{Describer, Entry, Health, Hosts, News, RemoteAlerts};
-
-const PACE: Duration = Duration::from_secs(1);
-/// Other machines' changes are fetched between waits for this one's.
-const PACE_WITH_HOSTS: Duration = Duration::from_millis(100);
+use crate::os::tty;
+use crate::service::hosts::link::Heartbeat;
+use crate::service::sessions::SessionInfo;
+use crate::service::watch::{Watched, watch};
 
 /// Print every session, then a line for each change
 ///
@@ -37,91 +33,22 @@ pub struct Args {
     hosts: hosts::Args,
 }
 
-struct Printer<'a> {
-    env: &'a Env,
-    args: &'a Args,
-    /// By host and id.
-    shown: HashMap<(String, String), Entry>,
-}
-
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    let (mut hosts, mut alerts) = (Hosts::follow(&args.hosts.names(env))?, RemoteAlerts::new(env));
-    let (mut feed, mut describer) = (Feed::new(env)?, Describer::new(env));
-    let mut printer = Printer { env, args, shown: HashMap::new() };
-    let mut entry = |feed: &Feed, mut row: crate::store::Row| {
-        describer.count_gates(&mut row);
-        let details =
-            feed.cache.get(&row.id).filter(|_| args.details).map(|record| describer.describe(record));
-        Entry::new(row, details)
+    let show = |watched: Watched| match watched {
+        Watched::Session(session) if args.json => out::json_line(session),
+        Watched::Session(session) if !session.gone => print(env, session),
+        Watched::Session(_) => {}
+        Watched::Heartbeat => out::json_line(&Heartbeat { heartbeat: Time::now().to_string() }),
+        Watched::HostDown(problem) => out::warning(problem.sentence()),
     };
-    let pace = if hosts.is_empty() { PACE } else { PACE_WITH_HOSTS };
-    let pace = args.heartbeat.map_or(pace, |beat| beat.clamp(PACE_WITH_HOSTS, pace));
-    let (mut listed, mut beat): (Option<Instant>, Option<Instant>) = (None, None);
-    while !out::reader_has_left() {
-        // Details change with time and with git, of which the journal says nothing.
-        if listed.is_none_or(|last| args.details && last.elapsed() >= PACE) {
-            listed = Some(Instant::now());
-            feed.cache.rows().into_iter().for_each(|row| printer.print("", entry(&feed, row)));
-        }
-        if args.heartbeat.is_some_and(|every| beat.is_none_or(|last| last.elapsed() >= every)) {
-            beat = Some(Instant::now());
-            out::json_line(&Heartbeat { heartbeat: Time::now().to_string() });
-        }
-        for line in feed.next(pace) {
-            if let Some(row) = line.row {
-                printer.print("", entry(&feed, row));
-            } else if let Some(last) = printer.shown.get(&(String::new(), line.id)).filter(|_| line.gone) {
-                printer.print("", Entry { gone: true, successor: line.successor, ..last.clone() });
-            }
-        }
-        for news in hosts.news() {
-            match news {
-                News::Session(entry) => printer.print(&entry.row.host.clone(), *entry),
-                News::Host(name, Health::Down(cause)) => {
-                    out::warning(hosts::unreachable(&name, &cause).sentence());
-                }
-                News::Host(..) => {}
-            }
-        }
-        alerts.tick(&hosts);
-    }
-    Ok(())
+    Ok(watch(env, &args.hosts.names(env), args.details, args.heartbeat, tty::reader_has_left, show)?)
 }
 
-impl Printer<'_> {
-    /// Unless it is what was printed last. `host` is empty for this machine.
-    fn print(&mut self, host: &str, mut entry: Entry) {
-        entry.details.take_if(|_| !self.args.details);
-        let key = (host.to_owned(), entry.row.id.clone());
-        let last = if entry.gone { self.shown.remove(&key) } else { self.shown.insert(key, entry.clone()) };
-        if last.as_ref() == Some(&entry) {
-            return;
-        }
-        if self.args.json {
-            out::json_line(&entry);
-        } else if !entry.gone {
-            self.print_words(host, &entry);
-        }
-    }
-
-    fn print_words(&self, host: &str, Entry { row, stale, .. }: &Entry) {
-        let who = format!(
-            "{} {host}{}{}",
-            row.agent.as_deref().or(row.pane.as_deref()).unwrap_or("-"),
-            if host.is_empty() { "" } else { ":" },
-            folder_name(self.env, row)
-        );
-        let detail = if row.detail.is_empty() || row.status == Status::Done || *stale {
-            String::new()
-        } else {
-            format!("  {}", row.detail)
-        };
-        say!(
-            "{} {}  {}{}",
-            paint(DIM, format!("{} {}", row.since, row.id)),
-            paint(PLAIN, who),
-            if *stale { paint(DIM, "stale") } else { paint(style_of(row), words_for(row)) },
-            paint(PLAIN, detail)
-        );
-    }
+fn print(env: &Env, SessionInfo { row, stale, is_remote, .. }: &SessionInfo) {
+    let host = if *is_remote { format!("{}:", row.host) } else { String::new() };
+    let who = format!("{} {host}{}", row.name().unwrap_or("-"), folder_name(env, row));
+    let has_detail = !(row.detail.is_empty() || row.status == Status::Done || *stale);
+    let detail = paint(PLAIN, if has_detail { format!("  {}", row.detail) } else { String::new() });
+    let status = if *stale { paint(DIM, "stale") } else { paint(style_of(row), row.status_words()) };
+    say!("{} {}  {status}{detail}", paint(DIM, format!("{} {}", row.since, row.id)), paint(PLAIN, who));
 }

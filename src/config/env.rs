@@ -1,11 +1,11 @@
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 
-use crate::files;
+use crate::os::standard_folders::StandardFolders;
+use crate::os::{self, files};
 use crate::problem::Problem;
 
 pub const SELF_NAME: &str = "tenter";
@@ -13,8 +13,7 @@ pub const SELF_NAME: &str = "tenter";
 /// This process's surroundings. An empty variable counts as unset.
 #[derive(Debug, Clone)]
 pub struct Env {
-    home: Option<PathBuf>,
-    config_home: Option<PathBuf>,
+    folders: StandardFolders,
     config: Option<PathBuf>,
     state: Option<PathBuf>,
     home_is_missing: OnceLock<bool>,
@@ -31,18 +30,11 @@ fn homeless() -> Problem {
 
 impl Env {
     pub fn read() -> Self {
-        let folder = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let home = folder("HOME");
-        let base = |name, default| folder(name).or_else(|| home.as_ref().map(|home| home.join(default)));
-        let config_home = base("XDG_CONFIG_HOME", ".config");
-        let state = base("XDG_STATE_HOME", ".local/state").map(|base| base.join(SELF_NAME));
-        Self {
-            config: config_home.as_ref().map(|base| base.join(SELF_NAME)),
-            config_home,
-            state,
-            home,
-            home_is_missing: OnceLock::new(),
-        }
+        let folders =
+            StandardFolders::read(|name| variable(name).is_some_and(|path| Path::new(&path).is_absolute()));
+        let [config, state] =
+            [&folders.config, &folders.state].map(|base| Some(base.as_ref()?.join(SELF_NAME)));
+        Self { folders, config, state, home_is_missing: OnceLock::new() }
     }
 
     pub fn var_os(&self, name: &str) -> Option<OsString> {
@@ -54,12 +46,12 @@ impl Env {
     }
 
     pub fn home(&self) -> Result<&Path, Problem> {
-        self.home.as_deref().ok_or_else(homeless)
+        self.folders.home.as_deref().ok_or_else(homeless)
     }
 
     /// `$XDG_CONFIG_HOME`, or its default.
     pub fn config_home(&self) -> Result<&Path, Problem> {
-        self.config_home.as_deref().ok_or_else(homeless)
+        self.folders.config.as_deref().ok_or_else(homeless)
     }
 
     pub fn config_dir(&self) -> Result<&Path, Problem> {
@@ -70,7 +62,7 @@ impl Env {
     /// which no project is trusted, and every gate would be skipped.
     pub fn state_dir(&self) -> Result<&Path, Problem> {
         let state = self.state.as_deref().ok_or_else(homeless)?;
-        match &self.home {
+        match &self.folders.home {
             Some(home) if *self.home_is_missing.get_or_init(|| state.starts_with(home) && !home.exists()) => {
                 Err(Problem::new(format!("HOME ({}) does not exist", home.display()), "create or mount it"))
             }
@@ -93,7 +85,7 @@ impl Env {
     }
 
     pub fn host(&self) -> String {
-        rustix::system::uname().nodename().to_string_lossy().into_owned()
+        os::host_name()
     }
 
     /// The socket of the tmux server that `$TMUX` names.
@@ -110,29 +102,24 @@ impl Env {
         self.off_switch().is_ok_and(|path| path.exists())
     }
 
-    pub fn which(&self, program: impl AsRef<Path>) -> Option<PathBuf> {
-        let program = program.as_ref();
-        let runs = |path: &PathBuf| {
-            path.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
-        };
-        if program.components().count() > 1 {
-            return Some(program.to_owned()).filter(runs);
-        }
-        let path = self.var_os("PATH")?;
-        std::env::split_paths(&path)
-            .filter(|folder| folder.is_absolute())
-            .map(|folder| folder.join(program))
-            .find(runs)
+    /// Why no script runs, while Tenter is off.
+    pub fn off_problem(&self) -> Option<Problem> {
+        self.is_off().then(|| Problem::new("Tenter is off, so no script runs", "run `tenter on`"))
+    }
+
+    /// A relative folder on `PATH` does not count, since it would let a project bring its own programs.
+    pub fn which(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
+        which::which_all_global(program).ok()?.find(|path| path.is_absolute())
     }
 
     /// This program, by the name it was called with. A link is not followed, since an upgrade
     /// keeps the link and may remove its target.
     pub fn binary(&self) -> Result<PathBuf> {
         let real = std::env::current_exe().context("cannot find the tenter binary")?;
-        let identity = |path: &Path| path.metadata().ok().map(|meta| (meta.dev(), meta.ino()));
-        let called = std::env::args_os().next().and_then(|name| self.which(name));
-        let called =
-            called.and_then(|path| std::path::absolute(path).ok()).map(|path| files::normalise(&path));
+        let identity = |path: &Path| path.metadata().ok().as_ref().map(files::identity);
+        let name = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+        let called = if name.components().count() > 1 { std::path::absolute(name).ok() } else { Some(name) };
+        let called = called.and_then(|name| self.which(name)).map(|path| files::normalise(&path));
         // An upgrade under a running process leaves only the name.
         Ok(called
             .filter(|path| identity(&real).is_none() || identity(path) == identity(&real))
@@ -154,14 +141,25 @@ impl Env {
         path
     }
 
+    /// A path as seen from the working folder, where that is shorter.
+    pub fn relative(&self, path: &Path) -> String {
+        let cwd = self.cwd().ok().filter(|cwd| cwd.parent().is_some());
+        let near =
+            cwd.and_then(|cwd| path.strip_prefix(cwd).ok()).filter(|rest| !rest.as_os_str().is_empty());
+        let near = near.map(|rest| rest.display().to_string());
+        crate::text::one_line(&near.unwrap_or_else(|| self.pretty(path)), 4096)
+    }
+
+    /// The last part of a folder's path, or `~`.
+    pub fn folder_name(&self, path: &Path) -> String {
+        let pretty = self.pretty(path);
+        pretty.rsplit('/').find(|name| !name.is_empty()).unwrap_or(&pretty).to_owned()
+    }
+
     /// A path as people write it, with `~` for the home folder.
     pub fn pretty(&self, path: &Path) -> String {
-        match self
-            .home
-            .as_deref()
-            .filter(|home| home.parent().is_some())
-            .and_then(|home| path.strip_prefix(home).ok())
-        {
+        let home = self.home().ok().filter(|home| home.parent().is_some());
+        match home.and_then(|home| path.strip_prefix(home).ok()) {
             Some(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
             Some(rest) => format!("~/{}", rest.display()),
             None => path.display().to_string(),

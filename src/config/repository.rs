@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Env;
-use crate::files;
+use crate::os::files;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repository {
@@ -48,6 +48,13 @@ impl Repository {
     /// The top of the project that `folder` is in, else the folder itself.
     pub fn project_of(env: &Env, folder: &Path) -> PathBuf {
         Self::of_project(env, folder).map_or_else(|| folder.to_owned(), |repository| repository.root)
+    }
+
+    /// The same, with the project's branch.
+    pub fn root_and_branch(env: &Env, folder: &Path) -> (PathBuf, Option<String>) {
+        let repository = Self::of_project(env, folder).filter(|_| folder.is_absolute());
+        let branch = repository.as_ref().and_then(Self::branch);
+        (repository.map_or_else(|| folder.to_owned(), |repository| repository.root), branch)
     }
 
     /// Where this working tree's index is.

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
+use strum::IntoEnumIterator;
 
 use super::Env;
 use crate::event::State;
-use crate::files;
+use crate::os::files;
 use crate::problem::Problem;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -53,7 +54,7 @@ impl Default for Settings {
 impl Default for AlertSettings {
     fn default() -> Self {
         Self {
-            reasons: State::ALL.into_iter().filter(|state| state.is_news()).collect(),
+            reasons: State::iter().filter(|state| state.is_news()).collect(),
             delay: Duration::from_secs(1),
             shortest_turn: Duration::ZERO,
             channel: Channel::Auto,

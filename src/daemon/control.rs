@@ -2,20 +2,19 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::os::unix::net::UnixListener;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::Home;
+use super::DaemonFiles;
 use super::wake::Wake;
 use crate::config::Env;
 use crate::event::Time;
-use crate::socket;
-use crate::store::{Cache, Row, Shelf};
+use crate::os::socket;
+use crate::store::{Cache, Row, Store};
 
 /// How long a caller waits for the first look at its tmux server.
 const FIRST_LOOK: Duration = Duration::from_secs(3);
@@ -37,57 +36,47 @@ pub enum Request {
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Reply {
+pub struct Response {
     pub pid: u32,
     pub version: String,
     pub started: Time,
     pub rows: Vec<Row>,
 }
 
-pub fn ask(env: &Env, request: &Request) -> io::Result<Reply> {
-    socket::ask(&Home::of(env).map_err(io::Error::other)?.socket, request)
+pub fn ask(env: &Env, request: &Request) -> io::Result<Response> {
+    socket::ask(&DaemonFiles::of(env).map_err(io::Error::other)?.socket, request)
 }
 
 /// A cache of its own, so that a slow tmux server delays no answer.
-struct Desk {
+struct Shared {
     cache: Cache,
     reloaded: Instant,
     servers: HashSet<Option<PathBuf>>,
 }
 
-pub(super) fn serve(listener: UnixListener, shelf: Shelf, waker: Sender<Wake>) {
-    let desk = Arc::new(Mutex::new(Desk {
-        cache: Cache::new(shelf),
-        reloaded: Instant::now(),
-        servers: HashSet::new(),
-    }));
-    let about = Reply {
+pub(super) fn serve(path: &Path, store: Store, waker: Sender<Wake>) -> io::Result<()> {
+    let shared =
+        Mutex::new(Shared { cache: Cache::new(store), reloaded: Instant::now(), servers: HashSet::new() });
+    let about = Response {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         started: Time::now(),
         rows: Vec::new(),
     };
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let (desk, waker, about) = (desk.clone(), waker.clone(), about.clone());
-            std::thread::spawn(move || {
-                socket::answer(&stream, |request| {
-                    Ok(Reply { rows: respond(request, &desk, &waker), ..about })
-                })
-            });
-        }
-    });
+    socket::serve(path, move |request| {
+        Ok(Response { rows: respond(request, &shared, &waker), ..about.clone() })
+    })
 }
 
-fn respond(request: Request, desk: &Mutex<Desk>, waker: &Sender<Wake>) -> Vec<Row> {
-    let desk = || desk.lock().unwrap_or_else(PoisonError::into_inner);
+fn respond(request: Request, shared: &Mutex<Shared>, waker: &Sender<Wake>) -> Vec<Row> {
+    let shared = || shared.lock().unwrap_or_else(PoisonError::into_inner);
     let wants_rows = matches!(request, Request::Rows { .. });
     match request {
         Request::About => {}
         Request::Stop => drop(waker.send(Wake::Stop)),
         Request::Watch { tmux } | Request::Rows { tmux } => {
             let (looked, done) = mpsc::channel();
-            let is_new = desk().servers.insert(tmux.clone());
+            let is_new = shared().servers.insert(tmux.clone());
             let _ = waker.send(Wake::Wanted { tmux, looked: is_new.then_some(looked) });
             let _ = done.recv_timeout(FIRST_LOOK);
         }
@@ -95,12 +84,12 @@ fn respond(request: Request, desk: &Mutex<Desk>, waker: &Sender<Wake>) -> Vec<Ro
     if !wants_rows {
         return Vec::new();
     }
-    let mut desk = desk();
-    desk.cache.refresh();
+    let mut shared = shared();
+    shared.cache.refresh();
     // The journal may have rotated twice since the last question.
-    if desk.reloaded.elapsed() > Duration::from_secs(10) {
-        desk.reloaded = Instant::now();
-        desk.cache.reload();
+    if shared.reloaded.elapsed() > Duration::from_secs(10) {
+        shared.reloaded = Instant::now();
+        shared.cache.reload();
     }
-    desk.cache.rows()
+    shared.cache.rows()
 }

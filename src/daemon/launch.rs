@@ -1,4 +1,4 @@
-//! Starting the daemon: one per state folder and host.
+//! Starts and stops the daemon: one per state folder and host.
 
 use std::ffi::OsString;
 use std::fs::{File, OpenOptions, TryLockError};
@@ -7,55 +7,36 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::agents::rules::RuleBook;
-use crate::config::Env;
-use crate::problem::Problem;
-use crate::{files, spawn, text};
+use anyhow::{Context, Result};
 
+use super::control::{self, Request, Response};
+use crate::config::Env;
+use crate::monitor::RuleBook;
+use crate::os::{files, spawn, wait};
+use crate::problem::Problem;
+use crate::terminal::rules::Rules;
+use crate::text::{self, Names, lists};
+
+/// One that was started by hand waits longer for its first session.
+const FIRST_SESSION: Duration = Duration::from_mins(1);
+const TIMEOUT: Duration = Duration::from_secs(40);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// All that the daemon, and the scripts of derived events, get of the starter's environment.
-const KEPT: [&str; 14] = [
-    "HOME",
-    "PATH",
-    "USER",
-    "LOGNAME",
-    "LANG",
-    "LC_ALL",
-    "LC_CTYPE",
-    "TMPDIR",
-    "TMUX_TMPDIR",
-    "DISPLAY",
-    "WAYLAND_DISPLAY",
-    "XAUTHORITY",
-    "DBUS_SESSION_BUS_ADDRESS",
-    "SSH_CONNECTION",
-];
+const KEPT: Names = "HOME PATH USER LOGNAME LANG LC_ALL LC_CTYPE TMPDIR TMUX_TMPDIR DISPLAY WAYLAND_DISPLAY \
+    XAUTHORITY DBUS_SESSION_BUS_ADDRESS SSH_CONNECTION";
 /// Tenter's variables that are about one script's call, not about the user's setup.
-const PER_CALL: [&str; 14] = [
-    "EVENT",
-    "SESSION_ID",
-    "CWD",
-    "HOOKS_DIR",
-    "AGENT",
-    "STATE_DIR",
-    "TOOL",
-    "COMMAND",
-    "PATHS",
-    "VERDICT",
-    "PAYLOAD",
-    "REPLY",
-    "CHAIN",
-    "PANE_ID",
-];
+const PER_CALL: Names = "EVENT SESSION_ID CWD HOOKS_DIR AGENT STATE_DIR TOOL COMMAND PATHS VERDICT PAYLOAD REPLY \
+    CHAIN PANE_ID";
 
 /// The daemon's files. Hosts that share a home cannot see each other's processes, so each has its own.
 #[derive(Debug, Clone)]
-pub struct Home {
+pub struct DaemonFiles {
     pub lock: PathBuf,
     pub socket: PathBuf,
     pub log: PathBuf,
 }
 
-impl Home {
+impl DaemonFiles {
     pub fn of(env: &Env) -> Result<Self, Problem> {
         let base = env.state_dir()?.join("daemon").join(text::digest(env.host().as_bytes(), 8));
         let [lock, socket, log] = ["lock", "sock", "log"].map(|ending| base.with_extension(ending));
@@ -70,42 +51,78 @@ impl Home {
 
     /// `None` if another daemon holds it.
     pub(super) fn lock(&self) -> io::Result<Option<File>> {
-        let file = files::open_private(&self.lock, OpenOptions::new().read(true).write(true))?;
+        let file = files::lock_file(&self.lock)?;
         // Those who only check hold it shared, and for a moment.
-        for _ in 0..200 {
-            match file.try_lock() {
-                Ok(()) => return Ok(Some(file)),
-                Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) if self.is_taken() => break,
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-            }
-        }
-        Ok(None)
+        let attempt = || match file.try_lock() {
+            Err(TryLockError::WouldBlock) => self.is_taken().then_some(Ok(false)),
+            result => Some(result.map(|()| true)),
+        };
+        let is_ours = wait::until(Duration::from_secs(1), POLL_INTERVAL, attempt).transpose()?;
+        Ok((is_ours == Some(true)).then_some(file))
+    }
+
+    /// Where a daemon's own complaints go. Each start empties it.
+    pub fn open_log(&self) -> std::io::Result<std::fs::File> {
+        files::open_private(&self.log, OpenOptions::new().write(true).truncate(true))
     }
 }
 
 /// Starts the daemon unless it runs or may not start by itself. Returns whether it may.
 pub fn ensure(env: &Env) -> bool {
     let may = env.var("TENTER_DAEMON").as_deref() != Some("0");
-    if may && Home::of(env).is_ok_and(|home| !home.is_taken()) {
+    if may && DaemonFiles::of(env).is_ok_and(|paths| !paths.is_taken()) {
         // Running and blocking never need the daemon, and `doctor` tells if it cannot start.
-        let _ = start(env, super::LINGER);
+        let _ = spawn_daemon(env, super::LINGER);
     }
     may
 }
 
-pub fn start(env: &Env, linger: Duration) -> io::Result<()> {
+fn spawn_daemon(env: &Env, linger: Duration) -> io::Result<()> {
     let rules = RuleBook::load(env);
     let is_kept = |(name, _): &(OsString, OsString)| {
         let name = name.to_string_lossy();
-        KEPT.into_iter().chain(rules.variables()).any(|kept| kept == name)
+        KEPT.split(' ').chain(rules.all.iter().filter_map(Rules::variable)).any(|kept| kept == name)
             || name.starts_with("XDG_")
-            || name.strip_prefix("TENTER_").is_some_and(|own| !PER_CALL.contains(&own))
+            || name.strip_prefix("TENTER_").is_some_and(|own| !lists(PER_CALL, own))
     };
-    let mut command = spawn::own_command()?;
-    if let Ok(stable) = env.binary() {
-        std::os::unix::process::CommandExt::arg0(&mut command, stable);
-    }
+    let mut command = spawn::own_command(env.binary().ok())?;
     command.args(["daemon", "run", "--detached", "--linger", &linger.as_secs().to_string()]);
     spawn::detached(command.env_clear().envs(std::env::vars_os().filter(is_kept)).stdin(Stdio::null()))
+}
+
+/// Returns once it answers.
+pub fn start(env: &Env) -> Result<Response> {
+    let paths = DaemonFiles::of(env)?;
+    if !paths.is_taken() {
+        paths.open_log().with_context(|| format!("cannot write {}", paths.log.display()))?;
+        spawn_daemon(env, FIRST_SESSION).context("cannot start the daemon")?;
+    }
+    let complaint =
+        || std::fs::read_to_string(&paths.log).ok().filter(|log| !log.is_empty() && !paths.is_taken());
+    let outcome = wait::until(TIMEOUT, POLL_INTERVAL, || {
+        control::ask(env, &Request::Watch { tmux: env.tmux_socket() })
+            .ok()
+            .map(Ok)
+            .or_else(|| complaint().map(Err))
+    });
+    let failed = |cause: String| {
+        Problem::new(format!("the daemon did not start: {}", cause.trim()), "see `tenter doctor`")
+    };
+    Ok(outcome.unwrap_or_else(|| Err("it does not answer".to_owned())).map_err(failed)?)
+}
+
+/// Returns whether it was running.
+pub fn stop(env: &Env) -> Result<bool> {
+    let paths = DaemonFiles::of(env)?;
+    let was_running = paths.is_taken();
+    let stopped = wait::until(TIMEOUT, POLL_INTERVAL, || {
+        (!paths.is_taken()).then_some(()).or_else(|| control::ask(env, &Request::Stop).ok().and(None))
+    });
+    stopped.ok_or_else(|| {
+        Problem::new(
+            "the daemon does not stop",
+            format!("end the process that holds {}", paths.lock.display()),
+        )
+    })?;
+    Ok(was_running)
 }

@@ -1,18 +1,15 @@
 //! The background watcher: it keeps statuses true, fires the events that no hook can, and alerts.
 //! All that it knows is in the records, so it can be killed at any moment.
 
-mod alerting;
 mod announce;
-mod badges;
+mod callbacks;
 pub mod control;
-mod feed;
 mod launch;
-mod timers;
-mod wake;
+mod stops;
+mod tmux_options;
+pub mod wake;
 
 use std::collections::HashMap;
-use std::fs::OpenOptions;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::{Scope, ScopedJoinHandle};
@@ -20,21 +17,19 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 
-pub use feed::{Feed, rows};
-pub use launch::{Home, ensure, start};
-
-use crate::agents::rules::RuleBook;
+use crate::alerts::Policy;
 use crate::config::Env;
-use crate::lookout::{Lookout, PACE};
-use crate::store::{Cache, Shelf};
-use crate::{files, socket};
-use alerting::Alerting;
+use crate::monitor::{INTERVAL, Monitor, RuleBook};
+use crate::os::files;
+use crate::store::{Cache, Store};
 use wake::Wake;
+
+pub use launch::{DaemonFiles, ensure, start, stop};
 
 /// How long the daemon stays with nothing to watch.
 pub const LINGER: Duration = Duration::from_secs(10);
 /// How often it looks at its own binary, its lock and the config.
-const HOUSEKEEPING: Duration = Duration::from_secs(2);
+const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 const RELOAD: Duration = Duration::from_secs(30);
 /// Hooks come in bursts, and each sweep costs a tmux call.
 const SHORTEST_SWEEP_PAUSE: Duration = Duration::from_millis(100);
@@ -51,32 +46,35 @@ pub enum End {
 
 /// Runs until there is nothing left to watch for `first_linger`, and from then on for [`LINGER`].
 pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
-    let home = Home::of(env)?;
-    let Some(lock) = home.lock().with_context(|| format!("cannot lock {}", home.lock.display()))? else {
+    let paths = DaemonFiles::of(env)?;
+    let Some(lock) = paths.lock().with_context(|| format!("cannot lock {}", paths.lock.display()))? else {
         return Ok(End::Second);
     };
-    let shelf = Shelf::open(env)?;
-    let (waker, alarms) = mpsc::channel();
-    let _watcher = wake::on_journal(&shelf, waker.clone());
-    let listener = socket::listen(&home.socket)
-        .with_context(|| format!("cannot listen on {}", home.socket.display()))?;
-    control::serve(listener, shelf.clone(), waker.clone());
+    let store = Store::open(env)?;
+    let (waker, wake_ups) = mpsc::channel();
+    let _watcher = wake::on_journal(&store, waker.clone());
+    control::serve(&paths.socket, store.clone(), waker.clone())
+        .with_context(|| format!("cannot listen on {}", paths.socket.display()))?;
     let binary = env.binary()?;
     let mut daemon = Daemon {
         env,
-        cache: Cache::new(shelf),
-        lookout: Lookout::new(env),
-        alerting: Alerting::default(),
+        cache: Cache::new(store),
+        monitor: Monitor::new(env),
+        policy: Policy::default(),
         waker,
         status_folders: HashMap::new(),
-        stamps: Stamps { binary: stamp(&binary), config: config_stamps(env), lock: lock.metadata()?.ino() },
+        stamps: OwnFiles {
+            binary: stamp(&binary),
+            config: config_stamps(env),
+            lock: files::identity(&lock.metadata()?),
+        },
         binary,
-        home,
+        paths,
         leave_at: Instant::now() + first_linger,
     };
-    let end = std::thread::scope(|scope| daemon.watch(scope, &alarms));
+    let end = std::thread::scope(|scope| daemon.watch(scope, &wake_ups));
     if daemon.holds_its_lock() {
-        let _ = std::fs::remove_file(&daemon.home.socket);
+        let _ = std::fs::remove_file(&daemon.paths.socket);
     }
     drop(lock);
     // A hook that came just now found the lock taken, and started no daemon.
@@ -89,54 +87,54 @@ pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
 
 type Stamp = Option<(u64, SystemTime)>;
 
-struct Stamps {
+struct OwnFiles {
     binary: Stamp,
     config: Vec<Stamp>,
-    lock: u64,
+    lock: (u64, u64),
 }
 
 fn stamp(path: &Path) -> Stamp {
     let metadata = path.metadata().ok()?;
-    Some((metadata.ino(), metadata.modified().ok()?))
+    Some((files::identity(&metadata).1, metadata.modified().ok()?))
 }
 
 fn config_stamps(env: &Env) -> Vec<Stamp> {
-    let rules = RuleBook::folder(env).map(|folder| files::newest_first(&folder)).unwrap_or_default();
     let settings = env.config_dir().map(|folder| folder.join("config.toml"));
-    settings.into_iter().chain(rules.into_iter().map(|(_, path)| path)).map(|path| stamp(&path)).collect()
+    settings.into_iter().chain(RuleBook::user_files(env)).map(|path| stamp(&path)).collect()
 }
 
 struct Daemon<'a> {
     env: &'a Env,
-    home: Home,
+    paths: DaemonFiles,
     cache: Cache,
-    lookout: Lookout<'a>,
-    alerting: Alerting,
+    monitor: Monitor<'a>,
+    policy: Policy,
     waker: mpsc::Sender<Wake>,
     status_folders: HashMap<PathBuf, Option<notify::RecommendedWatcher>>,
     binary: PathBuf,
-    stamps: Stamps,
+    stamps: OwnFiles,
     leave_at: Instant,
 }
 
 impl<'a> Daemon<'a> {
-    fn watch<'s>(&mut self, scope: &'s Scope<'s, 'a>, alarms: &mpsc::Receiver<Wake>) -> End {
+    fn watch<'s>(&mut self, scope: &'s Scope<'s, 'a>, wake_ups: &mpsc::Receiver<Wake>) -> End {
         // By record: scripts may take long, and must hold up neither the watch nor another session.
         let mut announcing: HashMap<String, ScopedJoinHandle<()>> = HashMap::new();
-        let (mut timers, mut badges) = (timers::Timers::default(), badges::Badges::default());
+        let (mut callbacks, mut tmux_options) =
+            (callbacks::Callbacks::default(), tmux_options::TmuxOptions::default());
         let start = Instant::now();
-        let (mut next_sweep, mut swept, mut kept_house, mut reloaded) = (start, start, start, start);
+        let (mut next_sweep, mut swept, mut checked, mut reloaded) = (start, start, start, start);
         loop {
-            let first = alarms.recv_timeout(next_sweep.saturating_duration_since(Instant::now())).ok();
+            let first = wake_ups.recv_timeout(next_sweep.saturating_duration_since(Instant::now())).ok();
             let mut waiting = Vec::new();
-            for wake in first.into_iter().chain(alarms.try_iter()) {
+            for wake in first.into_iter().chain(wake_ups.try_iter()) {
                 match wake {
                     Wake::Journal => {}
                     Wake::StatusFile => next_sweep = next_sweep.min(swept + SHORTEST_SWEEP_PAUSE / 2),
                     Wake::Stop => return End::Stopped,
                     Wake::Wanted { tmux, looked } => {
                         if let Some(socket) = tmux {
-                            self.lookout.add_tmux_server(&socket);
+                            self.monitor.add_tmux_server(&socket);
                         }
                         self.leave_at = self.leave_at.max(Instant::now() + LINGER);
                         waiting.extend(looked);
@@ -147,28 +145,26 @@ impl<'a> Daemon<'a> {
                 next_sweep = next_sweep.min(swept + SHORTEST_SWEEP_PAUSE);
             }
             if !waiting.is_empty() {
-                self.lookout.settle(&mut self.cache);
+                self.monitor.settle(&mut self.cache);
                 waiting.clear();
             }
             if Instant::now() >= next_sweep {
-                let due = self.lookout.sweep(&mut self.cache);
+                let due = self.monitor.sweep(&mut self.cache);
                 swept = Instant::now();
-                timers.tick(self.env, scope, &mut self.cache);
-                badges.show(&self.cache, &self.lookout);
-                let alert_due = self.alerting.tick(self.env, scope, &mut self.cache, &self.lookout);
-                next_sweep = swept
-                    + due
-                        .into_iter()
-                        .chain(alert_due)
-                        .fold(PACE, Duration::min)
-                        .max(SHORTEST_SWEEP_PAUSE / 4);
+                callbacks.tick(self.env, scope, &mut self.cache);
+                tmux_options.show(&self.cache, &self.monitor);
+                let alert_due =
+                    stops::alert(&mut self.policy, self.env, scope, &mut self.cache, &self.monitor);
+                let pause = due.into_iter().chain(alert_due).fold(INTERVAL, Duration::min);
+                next_sweep = swept + pause.max(SHORTEST_SWEEP_PAUSE / 4);
             }
             announcing.retain(|_, thread| !thread.is_finished());
             let (env, host) = (self.env, self.env.host());
-            for record in self.cache.records().filter(|record| record.state.has_news() && record.host == host)
+            for record in
+                self.cache.records().filter(|record| record.session.has_news() && record.host == host)
             {
                 announcing.entry(record.id.clone()).or_insert_with(|| {
-                    let (store, id) = (self.cache.shelf.clone(), record.id.clone());
+                    let (store, id) = (self.cache.store.clone(), record.id.clone());
                     scope.spawn(move || announce::announce(env, &store, &id))
                 });
             }
@@ -176,9 +172,9 @@ impl<'a> Daemon<'a> {
                 reloaded = Instant::now();
                 self.cache.reload();
             }
-            if kept_house.elapsed() >= HOUSEKEEPING {
-                kept_house = Instant::now();
-                if let Some(end) = self.keep_house() {
+            if checked.elapsed() >= CHECK_INTERVAL {
+                checked = Instant::now();
+                if let Some(end) = self.check_own_files() {
                     return end;
                 }
             }
@@ -190,43 +186,38 @@ impl<'a> Daemon<'a> {
     fn has_work(&self) -> bool {
         let host = self.env.host();
         self.cache.records().any(|record| {
-            self.lookout.watches(record)
-                || (record.host == host && (record.state.has_news() || alerting::is_pending(record)))
+            self.monitor.watches(record)
+                || (record.host == host && (record.session.has_news() || stops::is_pending(record)))
         })
     }
 
     fn holds_its_lock(&self) -> bool {
-        self.home.lock.metadata().is_ok_and(|metadata| metadata.ino() == self.stamps.lock)
+        self.paths.lock.metadata().is_ok_and(|metadata| files::identity(&metadata) == self.stamps.lock)
     }
 
-    fn keep_house(&mut self) -> Option<End> {
+    fn check_own_files(&mut self) -> Option<End> {
         if !self.holds_its_lock() {
             return Some(End::Stopped);
         }
         let binary = stamp(&self.binary);
         // A file that is still being written cannot be run yet.
         let is_settled =
-            |(_, written): (u64, SystemTime)| written.elapsed().map_or(true, |age| age >= HOUSEKEEPING);
+            |(_, written): (u64, SystemTime)| written.elapsed().map_or(true, |age| age >= CHECK_INTERVAL);
         if binary != self.stamps.binary && binary.is_some_and(is_settled) {
             return Some(End::Upgraded(self.binary.clone()));
         }
-        for folder in self.lookout.status_folders().into_iter().filter(|folder| folder.is_dir()) {
+        for folder in self.monitor.status_folders().into_iter().filter(|folder| folder.is_dir()) {
             let watch = |folder: &PathBuf| wake::on_change(folder, self.waker.clone(), || Wake::StatusFile);
             self.status_folders.entry(folder).or_insert_with_key(watch);
         }
         let config = config_stamps(self.env);
         if config != self.stamps.config {
             self.stamps.config = config;
-            self.lookout.reload_config();
+            self.monitor.reload_config();
         }
         if self.has_work() {
             self.leave_at = Instant::now() + LINGER;
         }
         (Instant::now() >= self.leave_at).then_some(End::Idle)
     }
-}
-
-/// Where a daemon's own complaints go. Each start empties it.
-pub fn open_log(home: &Home) -> std::io::Result<std::fs::File> {
-    files::open_private(&home.log, OpenOptions::new().write(true).truncate(true))
 }

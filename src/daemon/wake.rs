@@ -5,8 +5,8 @@ use std::sync::mpsc::Sender;
 
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::files;
-use crate::store::{Shelf, journal};
+use crate::os::files;
+use crate::store::{Store, journal};
 
 pub enum Wake {
     Journal,
@@ -21,8 +21,8 @@ pub enum Wake {
 }
 
 /// Without a watcher, as when the system has none to spare, changes show at the usual pace.
-pub fn on_journal(shelf: &Shelf, waker: Sender<Wake>) -> Option<RecommendedWatcher> {
-    let folder = journal::folder(shelf);
+pub fn on_journal(store: &Store, waker: Sender<Wake>) -> Option<RecommendedWatcher> {
+    let folder = journal::folder(store);
     files::private_dir(&folder).ok()?;
     on_change(&folder, waker, || Wake::Journal)
 }

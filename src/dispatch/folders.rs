@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::{Agent, Origin};
+use crate::adapter::{Agent, Origin};
 use crate::config::Env;
 use crate::event::Report;
-use crate::files;
-use crate::store::{Record, Shelf};
+use crate::os::files;
+use crate::store::{OpenRecord, Record};
 
 pub fn of_event(env: &Env, origin: &Origin) -> PathBuf {
     let named = origin.cwd.as_deref().filter(|cwd| !cwd.contains('\0')).map(Path::new);
@@ -16,17 +16,37 @@ pub fn of_event(env: &Env, origin: &Origin) -> PathBuf {
     })
 }
 
-/// Where a session started that has no record: it follows a cleared one, or its record was retired or
-/// could not be written. Its agent may have left that folder by now.
-pub fn of_lost_start(
+/// Notes in the record where its session started. Returns false if `cwd` has to stand in for that.
+pub fn settle_start(
     env: &Env,
     agent: &Agent,
     origin: &Origin,
-    shelf: Option<&Shelf>,
-    record: &Record,
+    open: &mut OpenRecord,
     reports: &[Report],
-) -> Option<String> {
+    cwd: &Path,
+) -> bool {
     let is_clear = reports.iter().any(|report| matches!(report, Report::Cleared));
+    let here = || cwd.to_string_lossy().into_owned();
+    if !is_clear && reports.iter().any(|report| matches!(report, Report::Started { .. })) {
+        open.record.cwd = here();
+    } else if open.record.cwd.is_empty() {
+        let start = of_lost_start(env, agent, origin, open, is_clear);
+        open.record.cwd = start.clone().unwrap_or_else(here);
+        return start.is_some();
+    }
+    true
+}
+
+/// Where a session started that has no record: it follows a cleared one, or its record was retired or
+/// could not be written. Its agent may have left that folder by now.
+fn of_lost_start(
+    env: &Env,
+    agent: &Agent,
+    origin: &Origin,
+    open: &OpenRecord,
+    is_clear: bool,
+) -> Option<String> {
+    let OpenRecord { store, record, .. } = open;
     // A server's sessions have nothing to do with each other.
     let is_predecessor = |other: &Record| {
         let is_same_process = if record.process.is_some() {
@@ -34,17 +54,14 @@ pub fn of_lost_start(
         } else {
             other.caller == record.caller
         };
-        is_same_process
-            && !other.served
-            && other.id != record.id
-            && other.agent == record.agent
-            && other.host == record.host
+        let is_same_agent = other.agent == record.agent && other.host == record.host;
+        is_same_process && is_same_agent && !other.served && other.id != record.id
     };
-    let earlier = shelf.and_then(|shelf| {
+    let earlier = store.and_then(|store| {
         if is_clear {
-            shelf.current().into_iter().filter(is_predecessor).max_by_key(|other| other.touched)
+            store.current().into_iter().filter(is_predecessor).max_by_key(|other| other.touched)
         } else {
-            shelf.past_record(&record.id)
+            store.past_record(&record.id)
         }
     });
     let told = || origin.start.clone().or_else(|| Some((agent.start)(env)?.to_string_lossy().into_owned()));

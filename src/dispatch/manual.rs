@@ -1,93 +1,87 @@
-//! Events that the user fires: `emit`, and the rehearsal of `test`. Neither touches a status.
+//! Events that the user fires: `emit`, and the rehearsal of `test`. Their session is a scratch one, so
+//! neither touches a status.
+
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::{Dispatcher, Outcome, Trigger, trace};
 use crate::config::Env;
-use crate::event::{Mode, Run, Takes, Verdict};
-use crate::hooks::{Engine, Occasion, Plan, Script};
+use crate::event::{Accepts, Event, RunResult};
+use crate::hooks::run::{Given, Runner};
 use crate::problem::Problem;
-use crate::store::Shelf;
+use crate::session::MessageInfo;
 use crate::store::journal::{self, Line, NO_SESSION};
+use crate::store::{OpenRecord, Record, Store};
 
-#[derive(Debug, Default)]
-pub struct Outcome {
-    pub verdict: Verdict,
-    /// The event's scripts, then those of the `hook_failed` that it caused.
-    pub runs: Vec<Run>,
-    pub notices: Vec<String>,
-    pub unsure: Option<String>,
+pub struct ManualEvent<'a> {
+    pub event: Event,
+    pub agent: Option<&'a str>,
+    pub session: Option<&'a str>,
+    pub given: Option<&'a Given>,
 }
 
-/// A real event: the async scripts are detached, and the journal gets a line.
-pub fn emit(env: &Env, occasion: &Occasion) -> Result<Outcome> {
-    let mut engine = Engine::new(env, occasion.cwd, occasion.start);
-    let takes = Takes { ask: false, ..Takes::EVERYTHING };
-    let outcome = fire(env, &mut engine, occasion, takes, None)?;
-    if let Ok(shelf) = Shelf::open(env) {
-        let known = occasion.session.and_then(|session| shelf.find(session).ok());
-        let id = known.as_ref().map_or(NO_SESSION, |record| &record.id);
-        let event = Some(super::trace(occasion, None, &outcome.verdict, outcome.runs.clone()));
-        // The journal only explains: the event has happened without it.
-        let _ = journal::append(&shelf, &[Line { event, ..Line::about(id) }]);
-    }
-    engine.launch().context("cannot start the async scripts")?;
-    Ok(outcome)
-}
-
-/// Runs the scripts, or the `only` one, and waits for all. It works while Tenter is off, too.
-pub fn rehearse(env: &Env, occasion: &Occasion, takes: Takes, only: Option<&str>) -> Result<Outcome> {
-    let mut engine = Engine::even_if_off(env, occasion.cwd, occasion.start);
-    let mut outcome = fire(env, &mut engine, occasion, takes, only)?;
-    let mut finished = engine.rehearse().context("cannot start the async scripts")?.into_iter();
-    for run in outcome.runs.iter_mut().filter(|run| run.mode != Mode::Sync && run.result == "started") {
-        *run = finished.next().context("an async script was lost")?;
-    }
-    Ok(outcome)
-}
-
-fn fire(
-    env: &Env,
-    engine: &mut Engine,
-    occasion: &Occasion,
-    takes: Takes,
-    only: Option<&str>,
-) -> Result<Outcome> {
-    let mut plan = engine.plan(occasion);
-    if let Some(problem) = plan.untrusted.iter().find_map(|tree| tree.obstacle(env)) {
-        return Err(problem.into());
-    }
-    if let Some(name) = only {
-        keep_only(&mut plan, name, occasion.event.name())?;
-    }
-    let (verdict, mut runs) = engine.judge(&plan, occasion, takes, super::deadline(takes));
-    runs.extend(engine.follow(&plan, occasion, &verdict));
-    let unsure = plan.unsure(occasion.event).map(str::to_owned);
-    runs.extend(plan.skipped);
-    if let Some(mut failed) =
-        verdict.failure.as_ref().filter(|_| only.is_none()).and_then(|failure| occasion.event.failed(failure))
-    {
-        if let crate::event::Event::HookFailed { tool: tool @ None, .. } = &mut failed {
-            *tool = occasion.tool().cloned().map(Into::into);
+impl<'a> ManualEvent<'a> {
+    /// A real event: the async scripts are detached, and the journal gets a line.
+    pub fn emit(&self, env: &'a Env) -> Result<Outcome> {
+        let cwd = env.cwd()?;
+        let accepts = Accepts { ask: false, ..Accepts::EVERYTHING };
+        let (outcome, runner) = self.fire(env, Runner::new(env, &cwd, &cwd), accepts, &cwd)?;
+        if let Ok(store) = Store::open(env) {
+            let known = self.session.and_then(|session| store.find(session).ok());
+            let id = known.as_ref().map_or(NO_SESSION, |record| &record.id);
+            let event = Some(trace(&self.event, self.agent, None, &outcome.verdict, outcome.runs.clone()));
+            // The journal only explains: the event has happened without it.
+            let _ = journal::append(&store, &[Line { event, ..Line::about(id) }]);
         }
-        // The block stands, whatever keeps these scripts from running.
-        let followed = fire(env, engine, &Occasion { event: &failed, given: None, ..*occasion }, takes, None);
-        runs.extend(followed.map(|outcome| outcome.runs).unwrap_or_default());
+        runner.start_queued().context("cannot start the async scripts")?;
+        Ok(outcome)
     }
-    Ok(Outcome { verdict, runs, notices: plan.notices, unsure })
-}
 
-fn keep_only(plan: &mut Plan, name: &str, event: &str) -> Result<(), Problem> {
-    for scripts in [&mut plan.gates, &mut plan.followers, &mut plan.watchers] {
-        scripts.retain(|script: &Script| script.answers_to(name));
+    /// Runs the scripts, or the `only` one, and waits for all. It works while Tenter is off, too.
+    pub fn rehearse(&self, env: &'a Env, accepts: Accepts, only: Option<&'a str>) -> Result<Outcome> {
+        let cwd = env.cwd()?;
+        let mut runner = Runner::even_if_off(env, &cwd, &cwd);
+        runner.only = only;
+        let (mut outcome, runner) = self.fire(env, runner, accepts, &cwd)?;
+        let mut finished = runner.run_queued().context("cannot start the async scripts")?.into_iter();
+        for run in outcome.runs.iter_mut().filter(|run| run.result == RunResult::Started) {
+            *run = finished.next().context("an async script was lost")?;
+        }
+        Ok(outcome)
     }
-    plan.skipped.retain(|run| run.script.ends_with(name));
-    if plan.is_empty() && plan.skipped.is_empty() && plan.fault.is_none() {
-        let mend = format!(
-            "see `tenter list --event {event}`; for a script in a sub-folder, add --command, --path or --agent"
+
+    fn fire(
+        &self,
+        env: &Env,
+        runner: Runner<'a>,
+        accepts: Accepts,
+        cwd: &Path,
+    ) -> Result<(Outcome, Runner<'a>), Problem> {
+        let [agent, session_id] = [self.agent, self.session].map(|name| name.map(str::to_owned));
+        let open = OpenRecord::take(
+            None,
+            Record { agent, session_id, cwd: cwd.to_string_lossy().into_owned(), ..Record::default() },
         );
-        // A script that is new in a pinned tree is not among those that run.
-        let mend = plan.notices.first().cloned().unwrap_or(mend);
-        return Err(Problem::new(format!("no script called {name:?} runs for this {event}"), mend));
+        let mut dispatcher =
+            Dispatcher::new(open, runner, Trigger::User(self.given), MessageInfo::silent(accepts), cwd);
+        let plan = dispatcher.plan(&self.event);
+        if let Some(problem) = plan.untrusted.iter().find_map(|tree| tree.obstacle(env)) {
+            return Err(problem);
+        }
+        if let Some(name) = dispatcher.runner.only
+            && plan.is_empty()
+            && plan.skipped.is_empty()
+            && plan.fault.is_none()
+        {
+            let event = self.event.name();
+            let mend = format!(
+                "see `tenter list --event {event}`; for a script in a sub-folder, add --command, --path or --agent"
+            );
+            // A script that is new in a pinned tree is not among those that run.
+            let mend = plan.notices.first().cloned().unwrap_or(mend);
+            return Err(Problem::new(format!("no script called {name:?} runs for this {event}"), mend));
+        }
+        Ok((dispatcher.fire(&self.event), dispatcher.runner))
     }
-    Ok(())
 }

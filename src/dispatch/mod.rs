@@ -1,48 +1,195 @@
-//! Carries out what the state machine decides: lock, step, save, unlock, run the scripts, and step
-//! again with the verdict. No lock is held while a script runs.
+//! The one way of every event to its scripts, be it from an agent, the user or the daemon.
+//!
+//! It locks the record, steps the session, saves and unlocks, runs the gates, and steps again with the
+//! verdict. No lock is held while a script runs.
 
 mod folders;
-mod held;
+pub mod hook;
 pub mod manual;
-pub mod message;
-pub mod notify;
-mod passage;
 
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use passage::Passage;
-
 use crate::config::Env;
-use crate::event::{Event, Run, Takes, Verdict};
-use crate::hooks::{Occasion, supervisor};
-use crate::store::journal::{self, Line, NO_SESSION, Trace};
-use crate::store::{Record, Shelf};
+use crate::event::{Accepts, Answer, Event, Run, Time, Verdict};
+use crate::hooks::run::{Given, Payload, Plan, Runner, supervisor};
+use crate::session::MessageInfo;
+use crate::store::journal::{self, NO_SESSION, Trace};
+use crate::store::{OpenRecord, Record, Store};
 use crate::text;
 
+/// How often an event's gates are asked again because a checkout has changed them meanwhile.
+const MAX_CHECKOUTS: usize = 5;
+
+#[derive(Clone, Copy)]
+enum Trigger<'a> {
+    /// With its message.
+    Agent(&'a str),
+    /// With `--data`, if there was any.
+    User(Option<&'a Given>),
+    Daemon,
+}
+
+/// Fires the events of one message, command or change of status.
+pub struct Dispatcher<'a> {
+    open: OpenRecord<'a>,
+    runner: Runner<'a>,
+    trigger: Trigger<'a>,
+    info: MessageInfo<'a>,
+    /// The events' own folder.
+    cwd: PathBuf,
+    deadline: Instant,
+    answer: Answer,
+}
+
+/// What came of one event.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    /// The event's scripts, then those of the `hook_failed` that it caused.
+    pub runs: Vec<Run>,
+    /// What the user should know about the trees.
+    pub notices: Vec<String>,
+    pub unsure: Option<String>,
+}
+
+impl<'a> Dispatcher<'a> {
+    fn new(
+        open: OpenRecord<'a>,
+        runner: Runner<'a>,
+        trigger: Trigger<'a>,
+        info: MessageInfo<'a>,
+        cwd: &Path,
+    ) -> Self {
+        let (cwd, deadline) = (cwd.to_owned(), deadline(info.accepts));
+        Self { open, runner, trigger, info, cwd, deadline, answer: Answer::default() }
+    }
+
+    /// Fires events that no message from the agent stands behind. Returns whether all gates passed.
+    pub fn fire_derived(env: &'a Env, store: &'a Store, record: Record, events: &[Event]) -> bool {
+        let cwd = PathBuf::from(&record.cwd);
+        let runner = Runner::new(env, &cwd, &cwd);
+        // A record that has been removed meanwhile must not come back.
+        let open = OpenRecord::take(store.get(&record.id).map(|_| store), record);
+        let mut dispatcher =
+            Self::new(open, runner, Trigger::Daemon, MessageInfo::silent(Accepts::NOTHING), &cwd);
+        let failures = events.iter().filter_map(|event| dispatcher.fire(event).verdict.failure).count();
+        dispatcher.finish();
+        failures == 0
+    }
+
+    /// Lends `act` the payload of `event`, which borrows nothing of the record: that is read anew after the gates.
+    fn with_payload<T>(&mut self, event: &Event, act: impl FnOnce(&mut Self, &Payload) -> T) -> T {
+        let Record { agent, session_id, model, cwd: start, .. } = &self.open.record;
+        let [agent, session, model] = [agent, session_id, model].map(Clone::clone);
+        let (start, cwd, project) = (PathBuf::from(start), self.cwd.clone(), self.runner.project.clone());
+        let payload = Payload {
+            agent: agent.as_deref(),
+            session: session.as_deref(),
+            time: &Time::now().to_string(),
+            cwd: &cwd,
+            project: &project,
+            subagent: self.info.subagent,
+            model: model.as_deref(),
+            derived: matches!(self.trigger, Trigger::Daemon),
+            verdict: None,
+            verdict_reason: None,
+            event,
+            start: &start,
+            native: if let Trigger::Agent(text) = self.trigger { Some(text) } else { None },
+            given: if let Trigger::User(given) = self.trigger { given } else { None },
+        };
+        act(self, &payload)
+    }
+
+    /// The scripts that `event` would run.
+    fn plan(&mut self, event: &Event) -> Plan {
+        self.with_payload(event, |this, payload| this.runner.plan(payload))
+    }
+
+    fn fire(&mut self, event: &Event) -> Outcome {
+        self.with_payload(event, Self::run)
+    }
+
+    fn run(&mut self, payload: &Payload) -> Outcome {
+        let event = payload.event;
+        let (mut plan, verdict, mut runs) = self.run_gates(payload);
+        let session = &mut self.open.record.session;
+        plan.notices.iter().for_each(|notice| session.post_notice_once(notice));
+        // An alert has no agent to answer, and its failed gate is no news for the user.
+        if !matches!(event, Event::Alert(_)) {
+            session.apply_verdict(event, &verdict, std::process::id(), &self.info, &mut self.answer);
+        }
+        runs.extend(self.runner.queue_async(&plan, payload, &verdict));
+        runs.append(&mut plan.skipped);
+        let unsure = plan.unsure(event);
+        if !runs.is_empty() || !matches!(event, Event::StatusChange { .. } | Event::AgentIdle { .. }) {
+            self.open
+                .note(|line| line.event = Some(trace(event, payload.agent, unsure, &verdict, runs.clone())));
+        }
+        let failure = verdict.failure.as_ref().filter(|_| self.runner.only.is_none());
+        if let Some(failed) = failure.and_then(|failure| payload.failed(failure)) {
+            let time = &Time::now().to_string();
+            runs.extend(self.run(&Payload { given: None, time, ..payload.about(&failed, &verdict) }).runs);
+        }
+        Outcome { unsure: unsure.map(str::to_owned), verdict, runs, notices: plan.notices }
+    }
+
+    fn run_gates(&mut self, payload: &Payload) -> (Plan, Verdict, Vec<Run>) {
+        let mut plan = self.runner.plan(payload);
+        let mut tries_left = if payload.event.steers_agent() { MAX_CHECKOUTS } else { 0 };
+        loop {
+            if let Some(first) = plan.gates.first() {
+                let session = &mut self.open.record.session;
+                session.begin_gates(payload.event, &first.name(), std::process::id(), &self.info);
+                self.open.release();
+            }
+            let (verdict, runs) = self.runner.run_gates(&plan, payload, self.info.accepts, self.deadline);
+            if !plan.gates.is_empty() {
+                self.open.lock();
+                self.info.now = Time::now();
+            }
+            let has_passed = verdict.failure.is_none() && tries_left > 0;
+            match has_passed.then(|| self.runner.after_a_checkout(&plan, payload)).flatten() {
+                Some(settled) => (plan, tries_left) = (settled, tries_left - 1),
+                None => return (plan, verdict, runs),
+            }
+        }
+    }
+
+    /// Saves, and starts the async scripts. Returns the record as saved.
+    fn finish(mut self) -> Record {
+        self.open.release();
+        if let (Err(error), Some(store)) = (self.runner.start_queued(), self.open.store) {
+            let fault = format!("cannot start the async scripts: {error}");
+            journal::note_fault(store, &self.open.record.id, &fault);
+        }
+        self.open.record
+    }
+}
+
 /// The gates' shared deadline: just before the agent would let the action through.
-fn deadline(takes: Takes) -> Instant {
-    Instant::now() + takes.patience.saturating_sub((takes.patience / 4).min(Duration::from_secs(10)))
+fn deadline(accepts: Accepts) -> Instant {
+    Instant::now() + accepts.timeout.saturating_sub((accepts.timeout / 4).min(Duration::from_secs(10)))
 }
 
 /// The detached process that runs async scripts. One that cannot start is noted for `why`.
 pub fn supervise(env: &Env) -> std::io::Result<()> {
     supervisor::serve(env, &|agent, session, fault| {
+        let Ok(store) = Store::open(env) else { return };
         let id = session.zip(agent).map(|(session, agent)| Record::id_of(agent, session));
-        let id = id.filter(|id| Shelf::open(env).is_ok_and(|shelf| shelf.get(id).is_some()));
-        note_fault(env, id.as_deref().unwrap_or(NO_SESSION), fault);
+        let id = id.filter(|id| store.get(id).is_some());
+        journal::note_fault(&store, id.as_deref().unwrap_or(NO_SESSION), fault);
     })
 }
 
-/// The journal only explains, so one that cannot be written changes nothing.
-fn note_fault(env: &Env, id: &str, fault: &str) {
-    if let Ok(shelf) = Shelf::open(env) {
-        let _ =
-            journal::append(&shelf, &[Line { fault: Some(text::one_line(fault, 400)), ..Line::about(id) }]);
-    }
-}
-
-fn trace(occasion: &Occasion, unsure: Option<&str>, verdict: &Verdict, scripts: Vec<Run>) -> Trace {
-    let event = occasion.event;
+fn trace(
+    event: &Event,
+    agent: Option<&str>,
+    unsure: Option<&str>,
+    verdict: &Verdict,
+    scripts: Vec<Run>,
+) -> Trace {
     let unknown = event.tool().and_then(|tool| tool.unknown.clone()).filter(|_| event.name() == "tool_use");
     let about = match event {
         Event::UserMessage { prompt: about }
@@ -53,14 +200,14 @@ fn trace(occasion: &Occasion, unsure: Option<&str>, verdict: &Verdict, scripts: 
         Event::AgentComplete { attempt, .. } if *attempt > 1 => Some(format!("try {attempt}")),
         _ => event.tool().map(|tool| tool.summary()).or_else(|| Some(event.status()?.name().to_owned())),
     };
-    let reason = verdict.failure.as_ref().map(|failure| &failure.reason).or(verdict.ask.as_ref());
+
     Trace {
         name: event.name().to_owned(),
         about,
         verdict: verdict.word().to_owned(),
-        reason: reason.map(|reason| text::clip(reason, 1000).into_owned()),
+        reason: verdict.reason().map(|reason| text::clip(reason, 1000).into_owned()),
         scripts,
         unsure: unsure.filter(|_| event.admits_tool()).map(str::to_owned),
-        unknown: occasion.agent.map(str::to_owned).zip(unknown),
+        unknown: agent.map(str::to_owned).zip(unknown),
     }
 }

@@ -1,7 +1,7 @@
 //! The vocabulary: what agents report, what scripts see, and what they answer. No I/O.
 
 mod catalog;
-mod process_id;
+mod read;
 mod report;
 mod run;
 mod status;
@@ -14,81 +14,44 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use catalog::{CATALOG, EventInfo, check_name, info};
-pub use process_id::ProcessId;
-pub use report::{Report, Takes};
-pub use run::{Mode, Run};
+pub use report::{Accepts, Report};
+pub use run::{Mode, Run, RunResult};
 pub use status::{Evidence, Look, Source, State, Status};
 pub use time::Time;
 pub use tool::{Lookup, ShellFacts, Tool, ToolKind};
 pub use verdict::{Answer, Decision, Failure, Verdict, merge_fields};
 
 /// An event as scripts see it. It serialises to the payload's event-specific fields.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, strum::IntoStaticStr)]
 #[serde(untagged)]
+#[strum(serialize_all = "snake_case")]
+#[rustfmt::skip]
 pub enum Event {
-    SessionStart {
-        source: String,
-    },
-    SessionEnd {
-        reason: String,
-    },
+    SessionStart { source: String },
+    SessionEnd { reason: String },
     SessionClear {},
-    UserMessage {
-        prompt: String,
-    },
+    UserMessage { prompt: String },
     AgentRunStart {},
-    ToolUse {
-        tool: Arc<Tool>,
-    },
-    McpCall {
-        tool: Arc<Tool>,
-    },
-    PermissionRequest {
-        tool: Arc<Tool>,
-    },
-    ToolResult {
-        tool: Arc<Tool>,
-        ok: bool,
-        output: Arc<String>,
-    },
-    ApiResponse {
-        message: String,
-    },
-    ApiError {
-        error: String,
-    },
-    SubagentComplete {
-        message: String,
-        attempt: u32,
-    },
+    ToolUse { tool: Arc<Tool> },
+    McpCall { tool: Arc<Tool> },
+    PermissionRequest { tool: Arc<Tool> },
+    ToolResult { tool: Arc<Tool>, ok: bool, output: Arc<String> },
+    ApiResponse { message: String },
+    ApiError { error: String },
+    SubagentComplete { message: String, attempt: u32 },
     AgentComplete {
         message: String,
         paths: Vec<String>,
         attempt: u32,
         /// Why `paths` may lack some.
         #[serde(skip_serializing_if = "Option::is_none")]
-        unsure: Option<&'static str>,
+        unsure: Option<String>,
     },
     AgentCancelled {},
-    AgentIdle {
-        reason: Option<&'static str>,
-    },
-    Compact {
-        trigger: String,
-    },
-    HookFailed {
-        failed_event: String,
-        hook: String,
-        exit_code: Option<i32>,
-        reason: String,
-        tool: Option<Arc<Tool>>,
-    },
-    StatusChange {
-        from: Option<Status>,
-        status: Status,
-        reason: Option<&'static str>,
-        detail: String,
-    },
+    AgentIdle { reason: Option<&'static str> },
+    Compact { trigger: String },
+    HookFailed { failed_event: String, hook: String, exit_code: Option<i32>, reason: String, tool: Option<Arc<Tool>> },
+    StatusChange { from: Option<Status>, status: Status, reason: Option<&'static str>, detail: String },
     Alert(Alert),
     /// An event of the user's own, or one emitted with data of the user's own.
     Named {
@@ -110,28 +73,7 @@ pub struct Alert {
 
 impl Event {
     pub fn name(&self) -> &str {
-        match self {
-            Self::SessionStart { .. } => "session_start",
-            Self::SessionEnd { .. } => "session_end",
-            Self::SessionClear {} => "session_clear",
-            Self::UserMessage { .. } => "user_message",
-            Self::AgentRunStart {} => "agent_run_start",
-            Self::ToolUse { .. } => "tool_use",
-            Self::McpCall { .. } => "mcp_call",
-            Self::PermissionRequest { .. } => "permission_request",
-            Self::ToolResult { .. } => "tool_result",
-            Self::ApiResponse { .. } => "api_response",
-            Self::ApiError { .. } => "api_error",
-            Self::SubagentComplete { .. } => "subagent_complete",
-            Self::AgentComplete { .. } => "agent_complete",
-            Self::AgentCancelled {} => "agent_cancelled",
-            Self::AgentIdle { .. } => "agent_idle",
-            Self::Compact { .. } => "compact",
-            Self::HookFailed { .. } => "hook_failed",
-            Self::StatusChange { .. } => "status_change",
-            Self::Alert(_) => "alert",
-            Self::Named { name } => name,
-        }
+        if let Self::Named { name } = self { name } else { self.into() }
     }
 
     pub fn tool(&self) -> Option<&Arc<Tool>> {
@@ -170,16 +112,5 @@ impl Event {
                 self,
                 Self::ToolResult { .. } | Self::SubagentComplete { .. } | Self::AgentComplete { .. }
             )
-    }
-
-    /// The event that announces `failure` of one of this event's gates.
-    pub fn failed(&self, failure: &Failure) -> Option<Self> {
-        (self.name() != "hook_failed").then(|| Self::HookFailed {
-            failed_event: self.name().to_owned(),
-            hook: failure.hook.clone(),
-            exit_code: failure.exit_code,
-            reason: failure.reason.clone(),
-            tool: self.tool().cloned(),
-        })
     }
 }

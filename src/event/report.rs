@@ -5,27 +5,20 @@ use super::Tool;
 
 /// One fact that an agent reported. The session decides which events follow from it.
 #[derive(Debug, Clone)]
+#[rustfmt::skip]
 pub enum Report {
-    Started {
-        source: String,
-    },
+    Started { source: String },
     /// The conversation was wiped. Comes before the new session's `Started`.
     Cleared,
-    Ended {
-        reason: String,
-    },
+    Ended { reason: String },
     /// The user sent a prompt.
-    Prompt {
-        text: String,
-    },
+    Prompt { text: String },
     /// The agent is at work, with no prompt from the user to show for it.
     Working,
     ToolCall(Arc<Tool>),
     Permission(Arc<Tool>),
     /// A dialog opened that is not a call of a question tool.
-    Question {
-        detail: String,
-    },
+    Question { detail: String },
     DialogClosed,
     ToolDone {
         tool: Arc<Tool>,
@@ -33,35 +26,30 @@ pub enum Report {
         /// Can be many megabytes, which an `Arc<str>` would copy.
         output: Arc<String>,
     },
-    Reply {
-        message: String,
-    },
+    Reply { message: String },
     /// `fatal` is false while the agent still retries.
-    ApiFailed {
-        error: String,
-        fatal: bool,
-    },
+    ApiFailed { error: String, fatal: bool },
     SubagentStarted,
-    SubagentStopped {
-        message: String,
-    },
+    SubagentStopped { message: String },
     /// The agent wants to end its turn. `again` is set if a hook sent it back before.
-    Stop {
-        message: String,
-        again: bool,
-    },
+    Stop { message: String, again: bool },
     /// The agent paused until its background subagents report.
     Waiting,
     Interrupted,
-    Compacted {
-        trigger: String,
-    },
+    Compacted { trigger: String },
+}
+
+impl Report {
+    /// A session's start. A clear starts a new session, under a new id.
+    pub fn start(source: String) -> Vec<Self> {
+        (source == "clear").then_some(Self::Cleared).into_iter().chain([Self::Started { source }]).collect()
+    }
 }
 
 /// What an agent accepts in answer to one message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[expect(clippy::struct_excessive_bools, reason = "each is an independent ability")]
-pub struct Takes {
+pub struct Accepts {
     pub block: bool,
     pub ask: bool,
     pub allow: bool,
@@ -78,12 +66,12 @@ pub struct Takes {
     /// Text for the user.
     pub notice: bool,
     /// How long the agent waits before it lets the action through.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
-impl Takes {
+impl Accepts {
     /// The time limit that entries declare wherever the agent allows it.
-    pub const PATIENCE: Duration = Duration::from_hours(1);
+    pub const TIMEOUT: Duration = Duration::from_hours(1);
 
     pub const NOTHING: Self = Self {
         block: false,
@@ -95,11 +83,17 @@ impl Takes {
         env_file: false,
         context: false,
         notice: false,
-        patience: Self::PATIENCE,
+        timeout: Self::TIMEOUT,
     };
+    pub const fn within(seconds: u64) -> Self {
+        Self { timeout: Duration::from_secs(seconds), ..Self::NOTHING }
+    }
+
     pub const NOTICE: Self = Self { notice: true, ..Self::NOTHING };
     pub const CONTEXT: Self = Self { context: true, ..Self::NOTICE };
     pub const BLOCK: Self = Self { block: true, ..Self::NOTICE };
     pub const BLOCK_AND_CONTEXT: Self = Self { context: true, ..Self::BLOCK };
+    pub const APPROVAL: Self = Self { allow: true, ..Self::BLOCK };
+    pub const OUTPUT: Self = Self { output: true, ..Self::BLOCK_AND_CONTEXT };
     pub const EVERYTHING: Self = Self { ask: true, allow: true, rewrite: true, ..Self::BLOCK_AND_CONTEXT };
 }

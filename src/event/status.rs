@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
 
 use super::Time;
 
@@ -25,7 +26,21 @@ impl Status {
 }
 
 /// A status with its reason. Ordered by urgency, the most urgent first.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug,
+    Default,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::EnumIter,
+    strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     Permission,
@@ -44,21 +59,6 @@ pub enum State {
 }
 
 impl State {
-    pub const ALL: [Self; 12] = [
-        Self::Permission,
-        Self::Question,
-        Self::Api,
-        Self::Lost,
-        Self::GaveUp,
-        Self::Finished,
-        Self::Interrupted,
-        Self::Ready,
-        Self::Checking,
-        Self::Working,
-        Self::Background,
-        Self::Ended,
-    ];
-
     pub fn status(self) -> Status {
         match self {
             Self::Working | Self::Checking | Self::Background => Status::Running,
@@ -69,20 +69,7 @@ impl State {
     }
 
     pub fn reason(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Permission => "permission",
-            Self::Question => "question",
-            Self::Api => "api",
-            Self::Lost => "lost",
-            Self::GaveUp => "gave-up",
-            Self::Finished => "finished",
-            Self::Interrupted => "interrupted",
-            Self::Ready => "ready",
-            Self::Checking => "checking",
-            Self::Working => "working",
-            Self::Background => "background",
-            Self::Ended => return None,
-        })
+        (self != Self::Ended).then(|| self.into())
     }
 
     /// One character, which tells it from the others without colour.
@@ -99,7 +86,7 @@ impl State {
     }
 
     pub fn from_reason(reason: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|state| state.reason() == Some(reason))
+        Self::iter().find(|state| state.reason() == Some(reason))
     }
 
     pub fn is_dialog(self) -> bool {

@@ -83,7 +83,7 @@ pub enum Lookup {
     Ending { folder: String, ending: String, unless: String },
 }
 
-/// What a shell line says beyond its commands. The fields are those of `shell::Line`.
+/// What a shell line says beyond its commands. The fields are those of `shell::ParsedLine`.
 #[derive(Debug, Clone, Serialize)]
 pub struct ShellFacts {
     pub cwds: Vec<Option<String>>,
@@ -103,22 +103,39 @@ impl Tool {
     }
 
     /// Marks the call as unsure. The first reason stays.
-    pub fn doubt(&mut self, why: &str) {
+    pub fn mark_unsure(&mut self, why: &str) {
         self.unsure.get_or_insert_with(|| one_line(why, 300));
     }
 
+    /// Marks a call that may touch files which are not among its paths.
+    pub fn mark_paths_unsure(&mut self, why: &str) {
+        self.mark_unsure(why);
+        self.has_unseen_paths = true;
+    }
+
+    pub fn add_path(&mut self, path: String) {
+        if !self.paths.contains(&path) {
+            self.paths.push(path);
+        }
+    }
+
+    /// Makes it a call that runs nothing, of a tool that could.
+    pub fn set_kind(&mut self, kind: ToolKind) {
+        (self.kind, self.command, self.workdir) = (kind, None, None);
+    }
+
     /// Marks the tool, or one of its fields, as not known.
-    pub fn meet_unknown(&mut self, field: Option<&str>) {
+    pub fn mark_unknown(&mut self, field: Option<&str>) {
         let name = field.map_or_else(|| self.name.clone(), |field| format!("{}.{field}", self.name));
         let name = one_line(&name, 120);
-        self.doubt(&format!("Tenter does not know the {} `{name}`", field.map_or("tool", |_| "field")));
+        self.mark_unsure(&format!("Tenter does not know the {} `{name}`", field.map_or("tool", |_| "field")));
         self.unknown = Some(name);
     }
 
     /// Makes it a call that runs `code`, which is in a language that Tenter does not parse.
     pub fn set_code(&mut self, code: String, language: &str) {
         (self.kind, self.command, self.is_foreign_code) = (ToolKind::Shell, Some(code), true);
-        self.doubt(&format!("it is {language}, and only a POSIX shell's line is parsed"));
+        self.mark_unsure(&format!("it is {language}, and only a POSIX shell's line is parsed"));
     }
 
     /// The same call with another shell command.

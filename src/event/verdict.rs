@@ -34,6 +34,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Why it blocks or asks.
+    pub fn reason(&self) -> Option<&str> {
+        self.failure.as_ref().map(|failure| &failure.reason).or(self.ask.as_ref()).map(String::as_str)
+    }
+
     /// The payload's `verdict`.
     pub fn word(&self) -> &'static str {
         match self {
@@ -56,7 +61,7 @@ pub enum Decision {
     Block(String),
 }
 
-/// What the agent is told. It holds only what the message [`Takes`](super::Takes).
+/// What the agent is told. It holds only what the message [`Accepts`](super::Accepts).
 #[derive(Debug, Default, Clone)]
 pub struct Answer {
     pub decision: Decision,

@@ -72,13 +72,8 @@ impl Calls {
             call.asked |= asked;
             return;
         }
-        self.judged.push(Call {
-            id: tool.id.clone(),
-            key: tool.key(),
-            exact,
-            subagent: subagent.map(str::to_owned),
-            asked,
-        });
+        let (id, subagent) = (tool.id.clone(), subagent.map(str::to_owned));
+        self.judged.push(Call { id, key: tool.key(), exact, subagent, asked });
         let alike = || self.judged.iter().enumerate().filter(|(_, call)| call.asked == asked);
         if let Some((oldest, _)) =
             alike().next().filter(|_| alike().count() > if asked { MAX_ASKED } else { MAX_ALLOWED })

@@ -1,4 +1,4 @@
-//! Events that follow from what the sensors see. They are kept with the status that they belong
+//! Events that follow from what the monitor sees. They are kept with the status that they belong
 //! to, so each is fired once whichever process saw it.
 
 use serde::{Deserialize, Serialize};
@@ -7,17 +7,17 @@ use super::Session;
 use super::mailbox::push_bounded;
 use crate::event::{Event, Evidence, Report, State, Time};
 
-const MAX_OWED: usize = 8;
+const MAX_DERIVED: usize = 8;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Owed {
+pub enum Derived {
     ApiError(String),
     AgentCancelled,
     SessionEnd(String),
 }
 
-impl Owed {
+impl Derived {
     pub fn event(self) -> Event {
         match self {
             Self::ApiError(error) => Event::ApiError { error },
@@ -38,39 +38,65 @@ impl Owed {
 impl Session {
     /// Takes evidence. `omitted` names the events that this agent never reports by itself.
     pub fn observe(&mut self, evidence: &Evidence, omitted: &[&str], now: Time) {
-        if let Some(missed) = self.standing.observe(evidence, now)
+        if let Some(missed) = self.status.observe(evidence, now)
             && omitted.contains(&missed.clone().event().name())
         {
-            self.owe(missed, now);
+            self.derive(missed, now);
         }
     }
 
     /// The agent's process is gone.
     pub fn vanish(&mut self, now: Time) {
         // Only a dialog between turns, such as a trust question, can be left on purpose.
-        let lost = self.standing.turn.state.is_running();
+        let lost = self.status.turn.state.is_running();
         if lost {
-            self.standing.end(State::Lost, "The process died mid-turn", now);
+            self.status.end(State::Lost, "The process died mid-turn", now);
         } else {
-            self.standing.end(State::Ended, "", now);
+            self.status.end(State::Ended, "", now);
         }
-        self.owe(Owed::SessionEnd(if lost { "lost" } else { "exit" }.to_owned()), now);
+        self.derive(Derived::SessionEnd(if lost { "lost" } else { "exit" }.to_owned()), now);
     }
 
     /// Another session has taken this one's place in its terminal.
     pub fn supersede(&mut self, now: Time) {
-        self.standing.end(State::Ended, "", now);
-        self.owe(Owed::SessionEnd("clear".to_owned()), now);
+        self.status.end(State::Ended, "", now);
+        self.derive(Derived::SessionEnd("clear".to_owned()), now);
     }
 
-    fn owe(&mut self, owed: Owed, now: Time) {
-        if self.flow.is_live() && !self.flow.events(&owed.report(), None).is_empty() {
-            push_bounded(&mut self.owed, (owed, now), MAX_OWED);
+    fn derive(&mut self, derived: Derived, now: Time) {
+        if self.turns.is_live() && !self.turns.events(&derived.report(), None).is_empty() {
+            push_bounded(&mut self.derived, (derived, now), MAX_DERIVED);
         }
+    }
+
+    pub fn has_derived_events(&self) -> bool {
+        !self.derived.is_empty()
+    }
+
+    pub fn has_status_changes(&self) -> bool {
+        !self.status.changes.is_empty()
     }
 
     /// Whether the daemon has anything to announce.
     pub fn has_news(&self) -> bool {
-        !self.owed.is_empty() || !self.standing.changes.is_empty()
+        !self.derived.is_empty() || !self.status.changes.is_empty()
+    }
+
+    /// Takes the oldest of that, as the events to fire and their time.
+    pub fn take_news(&mut self) -> Option<(Vec<Event>, Time)> {
+        let next_change = self.status.changes.first().map(|change| change.at);
+        if self.derived.first().is_some_and(|(_, at)| next_change.is_none_or(|change| *at <= change)) {
+            let (derived, at) = self.derived.remove(0);
+            return Some((vec![derived.event()], at));
+        }
+        let change = next_change.map(|_| self.status.changes.remove(0))?;
+        let (status, reason) = (change.state.status(), change.state.reason());
+        // Being ready for a first prompt is no stop.
+        let has_stopped = change.state.is_idle() && change.state != State::Ready && change.from.is_some();
+        let changed = Event::StatusChange { from: change.from, status, reason, detail: change.detail };
+        Some((
+            std::iter::once(changed).chain(has_stopped.then_some(Event::AgentIdle { reason })).collect(),
+            change.at,
+        ))
     }
 }

@@ -1,9 +1,9 @@
-//! Lets what the sensors see correct a status, since agents leave events out.
+//! Lets what the monitor sees correct a status, since agents leave events out.
 
 use std::time::Duration;
 
-use super::Owed;
-use super::standing::{Dialog, Layer, Standing};
+use super::derive::Derived;
+use super::status::{Dialog, Layer, Tracker};
 use crate::event::{Evidence, Look, Source, State, Time};
 
 /// How long a title or a screen must look the same before it counts.
@@ -56,8 +56,7 @@ fn state_of(look: Look) -> State {
     }
 }
 
-impl Standing {
-    /// How much longer `evidence` must hold to change something; `None` if it never would.
+impl Tracker {
     pub fn wait_for(&self, evidence: &Evidence, now: Time) -> Option<Duration> {
         let is_word = evidence.source < Source::Title;
         let grace = match self.grace(evidence)? {
@@ -109,7 +108,7 @@ impl Standing {
     }
 
     /// Takes evidence. Returns the event that the agent left out, if this shows one.
-    pub(super) fn observe(&mut self, evidence: &Evidence, now: Time) -> Option<Owed> {
+    pub(super) fn observe(&mut self, evidence: &Evidence, now: Time) -> Option<Derived> {
         if self.wait_for(evidence, now) != Some(Duration::ZERO) {
             return None;
         }
@@ -134,7 +133,7 @@ impl Standing {
         None
     }
 
-    fn observe_stop(&mut self, evidence: &Evidence, seen: Layer, now: Time) -> Option<Owed> {
+    fn observe_stop(&mut self, evidence: &Evidence, seen: Layer, now: Time) -> Option<Derived> {
         let is_plain = matches!(evidence.look, Look::Idle | Look::Finished);
         let (layer, is_news) = match self.turn.state {
             // A subagent's dialog has closed, and the subagent goes on.
@@ -146,10 +145,8 @@ impl Standing {
             _ if is_plain && self.before_unannounced.is_some() => (self.before_unannounced.take()?, false),
             State::Working if evidence.look == Look::Idle => {
                 // Hooks would have reported a proper end.
-                (
-                    Layer { state: if self.hooked { State::Interrupted } else { State::Finished }, ..seen },
-                    true,
-                )
+                let state = if self.hooked { State::Interrupted } else { State::Finished };
+                (Layer { state, ..seen }, true)
             }
             State::Working => (seen, true),
             // However it came to stop, that was before anyone looked.
@@ -169,8 +166,8 @@ impl Standing {
         self.show(now);
         self.unseen &= is_news;
         match evidence.look {
-            Look::Error if is_news => Some(Owed::ApiError(evidence.detail.clone())),
-            Look::Interrupted if is_news => Some(Owed::AgentCancelled),
+            Look::Error if is_news => Some(Derived::ApiError(evidence.detail.clone())),
+            Look::Interrupted if is_news => Some(Derived::AgentCancelled),
             _ => None,
         }
     }
@@ -180,12 +177,6 @@ impl Standing {
             self.stop(Layer::new(state, detail, Source::Process), true);
             self.show(now);
         }
-    }
-
-    /// The process that ran a gate died without a verdict.
-    pub fn abandon_check(&mut self, runner: u32, now: Time) {
-        self.checks.retain(|check| check.runner != runner);
-        self.show(now);
     }
 
     /// Nothing is known but that the process exists.

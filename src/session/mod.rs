@@ -1,89 +1,100 @@
 //! One session's state machine. Pure: inputs and the time go in, events and an answer come out.
 
+mod access;
 mod calls;
 mod derive;
 mod evidence;
-mod flow;
 mod mailbox;
-mod standing;
+mod status;
 #[cfg(test)]
 mod tests;
+mod turns;
 
 use serde::{Deserialize, Serialize};
 
-pub use derive::Owed;
+use crate::event::{Accepts, Answer, Decision, Event, Report, Time, Verdict, merge_fields};
+use derive::Derived;
+use mailbox::Mailbox;
+use status::Tracker;
+use turns::{Effect, Turns};
+
 pub use evidence::weigh;
-pub use flow::{Flow, MAX_TRIES, Outcome};
-pub use mailbox::Mailbox;
-pub use standing::{Change, Standing};
 
-use crate::event::{Answer, Decision, Event, Report, Takes, Time, Verdict, merge_fields};
-
-/// The circumstances of one message from the agent.
+/// What the session needs to know of the message that a report came in.
 #[derive(Debug, Clone, Copy)]
-pub struct Moment<'a> {
+pub struct MessageInfo<'a> {
     pub now: Time,
     pub subagent: Option<&'a str>,
-    pub takes: Takes,
+    pub accepts: Accepts,
     /// Whether hooks may speak about status (the `reports` setting).
     pub reports: bool,
+}
+
+impl MessageInfo<'_> {
+    /// For an event that says nothing of the status.
+    pub fn silent(accepts: Accepts) -> Self {
+        Self { now: Time::now(), subagent: None, accepts, reports: false }
+    }
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Session {
-    pub flow: Flow,
-    pub standing: Standing,
-    pub mailbox: Mailbox,
+    #[serde(rename = "flow")]
+    turns: Turns,
+    #[serde(rename = "standing")]
+    status: Tracker,
+    mailbox: Mailbox,
     /// Events that the agent left out, for the daemon to fire.
-    pub owed: Vec<(Owed, Time)>,
+    #[serde(rename = "owed")]
+    derived: Vec<(Derived, Time)>,
 }
 
 impl Session {
     /// Takes a report and returns the events that follow from it, in order.
-    pub fn hear(&mut self, report: &Report, moment: &Moment) -> Vec<Event> {
-        if self.flow.is_echo(report) {
+    pub fn hear(&mut self, report: &Report, info: &MessageInfo) -> Vec<Event> {
+        if self.turns.is_echo(report) {
             return Vec::new();
         }
-        if moment.reports {
-            self.standing.hear(report, moment);
+        if info.reports {
+            self.status.hear(report, info);
         }
-        self.flow.events(report, moment.subagent)
+        self.turns.events(report, info.subagent)
     }
 
     /// Notes that process `runner` is about to run `event`'s gates.
-    pub fn check(&mut self, event: &Event, gate: &str, runner: u32, moment: &Moment) {
-        if moment.reports && event.steers_agent() {
-            self.standing.begin_check(runner, gate, moment.now);
+    pub fn begin_gates(&mut self, event: &Event, gate: &str, runner: u32, info: &MessageInfo) {
+        if info.reports && event.steers_agent() {
+            self.status.begin_check(runner, gate, info.now);
         }
     }
 
     /// Takes the verdict on an event, and adds what follows from it to the agent's answer.
-    pub fn judge(
+    pub fn apply_verdict(
         &mut self,
         event: &Event,
         verdict: &Verdict,
         runner: u32,
-        moment: &Moment,
+        info: &MessageInfo,
         answer: &mut Answer,
     ) {
-        let outcome = self.flow.judge(event, verdict, moment);
-        if moment.reports {
-            self.standing.judge(event, verdict, &outcome, runner, moment);
+        let effect = self.turns.decide(event, verdict, info);
+        if info.reports {
+            self.status.on_verdict(event, verdict, &effect, runner, info);
         }
         for text in &verdict.context {
-            self.mailbox.post_context(moment.subagent, text);
+            self.mailbox.post_context(info.subagent, text);
         }
         for text in &verdict.notices {
             self.mailbox.post_notice(text);
         }
-        match outcome {
-            Outcome::Decided(decision) => {
+        match effect {
+            Effect::Decided(decision) => {
                 answer.decision = decision.max(std::mem::take(&mut answer.decision));
             }
-            Outcome::Unheeded(notice) | Outcome::GaveUp(notice) => self.mailbox.post_notice(&notice),
+            Effect::Unheeded(notice) | Effect::GaveUp(notice) => self.mailbox.post_notice(&notice),
         }
-        if moment.takes.output && verdict.output.is_some() {
+        if info.accepts.output && verdict.output.is_some() {
             answer.output.clone_from(&verdict.output);
         }
         merge_fields(&mut answer.claude_fields, verdict.claude_fields.clone());
@@ -94,13 +105,27 @@ impl Session {
         }
     }
 
+    /// Says whether this state will be lost, so that nothing can be counted or remembered.
+    pub fn set_unsaved(&mut self, is_unsaved: bool) {
+        self.turns.is_unsaved = is_unsaved;
+    }
+
+    /// Text for the user, at the next message that can carry it.
+    pub fn post_notice(&mut self, text: &str) {
+        self.mailbox.post_notice(text);
+    }
+
+    pub fn post_notice_once(&mut self, text: &str) {
+        self.mailbox.post_notice_once(text);
+    }
+
     /// Adds the waiting context and notices that this message can carry.
-    pub fn deliver(&mut self, moment: &Moment, answer: &mut Answer) {
+    pub fn deliver(&mut self, info: &MessageInfo, answer: &mut Answer) {
         // Agents drop the context that comes with a block, so it waits for the next chance.
-        if moment.takes.context && !matches!(answer.decision, Decision::Block(_)) {
-            answer.context = self.mailbox.take_context(moment.subagent);
+        if info.accepts.context && !matches!(answer.decision, Decision::Block(_)) {
+            answer.context = self.mailbox.take_context(info.subagent);
         }
-        if moment.takes.notice && moment.subagent.is_none() {
+        if info.accepts.notice && info.subagent.is_none() {
             answer.notice = self.mailbox.take_notices();
         }
     }

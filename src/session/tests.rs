@@ -22,10 +22,10 @@ impl Story {
     }
 
     fn hook(&mut self, report: &Report) -> Vec<String> {
-        let moment = Moment { now: self.now, subagent: None, takes: Takes::EVERYTHING, reports: true };
-        let events = self.session.hear(report, &moment);
+        let info = MessageInfo { now: self.now, subagent: None, accepts: Accepts::EVERYTHING, reports: true };
+        let events = self.session.hear(report, &info);
         for event in &events {
-            self.session.judge(event, &Verdict::default(), 1, &moment, &mut Answer::default());
+            self.session.apply_verdict(event, &Verdict::default(), 1, &info, &mut Answer::default());
         }
         events.iter().map(|event| event.name().to_owned()).collect()
     }
@@ -38,7 +38,7 @@ impl Story {
     fn observe(&mut self, evidence: &Evidence, milliseconds: u64) -> State {
         self.now = self.now.plus(Duration::from_millis(milliseconds));
         self.session.observe(evidence, &["agent_cancelled"], self.now);
-        self.session.standing.state
+        self.session.status.state
     }
 }
 
@@ -93,18 +93,18 @@ fn an_interrupt_is_owed_once_even_if_the_agent_reports_it_later() {
     assert_eq!(story.show(Look::Interrupted, 800), State::Interrupted);
     story.show(Look::Interrupted, 800);
     assert_eq!(
-        story.session.owed.iter().map(|(owed, _)| owed.clone()).collect::<Vec<_>>(),
-        [Owed::AgentCancelled]
+        story.session.derived.iter().map(|(derived, _)| derived.clone()).collect::<Vec<_>>(),
+        [Derived::AgentCancelled]
     );
     assert_eq!(story.hook(&Report::Interrupted), [""; 0]);
-    assert!(!story.session.standing.unseen);
+    assert!(!story.session.status.unseen);
 }
 
 #[test]
 fn an_event_that_the_agent_reports_itself_is_never_derived() {
     let mut story = Story::hooked();
     assert_eq!(story.show(Look::Error, 800), State::Api);
-    assert_eq!(story.session.owed, []);
+    assert_eq!(story.session.derived, []);
 }
 
 #[test]
@@ -113,15 +113,15 @@ fn work_that_no_hook_announced_ends_without_news() {
     story.hook(&stop());
     assert_eq!(story.show(Look::Working, 2000), State::Working);
     assert_eq!(story.show(Look::Idle, 2000), State::Finished);
-    assert!(!story.session.standing.unseen);
+    assert!(!story.session.status.unseen);
 }
 
 #[test]
 fn without_hooks_a_stop_is_news_unless_it_was_there_at_first_sight() {
     let mut story = Story::new();
-    assert_eq!((story.show(Look::Finished, 300), story.session.standing.unseen), (State::Finished, false));
+    assert_eq!((story.show(Look::Finished, 300), story.session.status.unseen), (State::Finished, false));
     story.show(Look::Working, 300);
-    assert_eq!((story.show(Look::Idle, 300), story.session.standing.unseen), (State::Finished, true));
+    assert_eq!((story.show(Look::Idle, 300), story.session.status.unseen), (State::Finished, true));
     assert_eq!(story.show(Look::Error, 300), State::Api);
     assert_eq!(story.show(Look::Idle, 300), State::Finished);
 }
@@ -129,9 +129,9 @@ fn without_hooks_a_stop_is_news_unless_it_was_there_at_first_sight() {
 #[test]
 fn a_gate_at_work_outlasts_an_idle_screen() {
     let mut story = Story::hooked();
-    let moment = Moment { now: story.now, subagent: None, takes: Takes::BLOCK, reports: true };
-    let events = story.session.hear(&stop(), &moment);
-    story.session.check(&events[0], "sync-tests.sh", 1, &moment);
+    let info = MessageInfo { now: story.now, subagent: None, accepts: Accepts::BLOCK, reports: true };
+    let events = story.session.hear(&stop(), &info);
+    story.session.begin_gates(&events[0], "sync-tests.sh", 1, &info);
     assert_eq!(story.show(Look::Finished, 60_000), State::Checking);
 }
 
@@ -146,8 +146,8 @@ fn a_process_that_dies_is_lost_only_mid_turn_and_ends_its_session_once() {
         story.session.vanish(story.now);
         assert_eq!(story.hook(&Report::Ended { reason: String::new() }), [""; 0]);
         assert_eq!(
-            (story.session.standing.state, &story.session.owed[..]),
-            (state, &[(Owed::SessionEnd(reason.to_owned()), story.now)][..])
+            (story.session.status.state, &story.session.derived[..]),
+            (state, &[(Derived::SessionEnd(reason.to_owned()), story.now)][..])
         );
     }
 }

@@ -1,8 +1,10 @@
 //! Keeps a huge or deeply nested line from overflowing the stack or holding up the agent.
 
-use std::sync::{Once, mpsc};
+use std::sync::Once;
 use std::time::Duration;
 use std::{panic, thread};
+
+use crate::os::wait;
 
 const MAX_BYTES: usize = 256 * 1024;
 const MAX_BRACKET_DEPTH: usize = 64;
@@ -39,12 +41,11 @@ pub fn bounded<T: Send + 'static>(
     if line.len() <= 1024 && openers <= 6 && !line.contains(['(', '{', '[', '`', '\\']) {
         return panic::catch_unwind(panic::AssertUnwindSafe(parse)).ok().flatten();
     }
-    let (sender, receiver) = mpsc::channel();
-    thread::Builder::new()
-        .stack_size(BASE_STACK + openers * STACK_PER_OPENER)
-        .spawn(move || drop(sender.send(parse())))
-        .ok()?;
-    receiver.recv_timeout(MAX_TIME).ok().flatten()
+    wait::for_thread(
+        thread::Builder::new().stack_size(BASE_STACK + openers * STACK_PER_OPENER),
+        MAX_TIME,
+        parse,
+    )
 }
 
 /// The parser panics at numbers that are too large, as in `99999999999>a`. That is only a line that

@@ -19,7 +19,7 @@ pub type Argv = Vec<String>;
 
 /// The facts about one line.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Line {
+pub struct ParsedLine {
     /// Every simple command. A wrapper such as `sudo` is followed by the command that it runs.
     pub commands: Vec<Argv>,
     /// The folder that each of `commands` runs in, where that can be told.
@@ -52,7 +52,7 @@ pub enum Mention {
 
 /// Reads `line` as Bash would, started in `cwd`. `None` if the line, or a script inside it, does not
 /// parse or passes a limit.
-pub fn read(line: &str, cwd: &Path, home: Option<&Path>, tmpdir: Option<&str>) -> Option<Line> {
+pub fn read(line: &str, cwd: &Path, home: Option<&Path>, tmpdir: Option<&str>) -> Option<ParsedLine> {
     let (text, walker) =
         (line.to_owned(), walk::Walker::new(cwd.to_owned(), home.map(Path::to_owned), tmpdir));
     limits::bounded(line, move || walker.finish(&text))
@@ -60,5 +60,5 @@ pub fn read(line: &str, cwd: &Path, home: Option<&Path>, tmpdir: Option<&str>) -
 
 /// Joins and resolves `.` and `..` by the text alone, as `cd` does.
 fn resolve(base: &Path, path: &str) -> PathBuf {
-    crate::files::normalise(&base.join(path))
+    crate::os::files::normalise(&base.join(path))
 }

@@ -1,5 +1,7 @@
 //! The programs that run other programs, and where in their arguments those are.
 
+use itertools::Itertools;
+
 use super::word::{Word, unescape};
 
 /// What a command runs besides itself.
@@ -106,7 +108,7 @@ pub fn printed(argv: &[Word]) -> Option<String> {
     let mut words =
         argv.iter().skip(1).map(|word| word.text.as_str()).skip_while(|text| text.starts_with('-'));
     match name(argv) {
-        "echo" => Some(unescape(&words.collect::<Vec<_>>().join(" "))),
+        "echo" => Some(unescape(&words.join(" "))),
         "printf" => {
             let format = unescape(words.next()?).replace("%b", "%s");
             let mut values = words.peekable();
@@ -224,11 +226,11 @@ fn wrapped<'a>(program: &str, wrapper: &Wrapper, arguments: &'a [Word]) -> Optio
     }
 }
 
-type Options = Vec<(String, Option<Word>)>;
+type Flags = Vec<(String, Option<Word>)>;
 
 /// Reads a wrapper's options as `getopt` would, up to the first operand.
-fn split_options<'a>(wrapper: &Wrapper, mut arguments: &'a [Word]) -> Option<(Options, &'a [Word])> {
-    let mut options = Options::new();
+fn split_options<'a>(wrapper: &Wrapper, mut arguments: &'a [Word]) -> Option<(Flags, &'a [Word])> {
+    let mut options = Flags::new();
     while let [word, rest @ ..] = arguments
         && let Some(text) = word.text.strip_prefix('-')
     {

@@ -1,24 +1,25 @@
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 
-fn try_read(line: &str) -> Option<Line> {
+fn try_read(line: &str) -> Option<ParsedLine> {
     read(line, Path::new("/project"), Some(Path::new("/home/me")), Some("/tmp"))
 }
 
-fn parsed(line: &str) -> Line {
+fn parsed(line: &str) -> ParsedLine {
     try_read(line).unwrap_or_else(|| panic!("does not parse: {line}"))
 }
 
 fn joined(commands: &[Argv]) -> String {
-    commands.iter().map(|argv| argv.join(" ")).collect::<Vec<_>>().join(" ; ")
+    commands.iter().map(|argv| argv.join(" ")).join(" ; ")
 }
 
 /// Reports every wrong row at once.
-fn check(table: &[(&str, &str)], describe: impl Fn(&Line) -> String) {
+fn check(table: &[(&str, &str)], describe: impl Fn(&ParsedLine) -> String) {
     let wrong: Vec<_> = table
         .iter()
         .map(|(line, expected)| (line, expected, try_read(line).map_or("null".to_owned(), |l| describe(&l))))
@@ -133,7 +134,7 @@ fn text_is_not_a_command() {
         ("echo \"<<EOF\n$(a)\nEOF\n\"", "a echo"),
         ("echo a # ; b", "echo"),
     ];
-    check(&table, |line| line.commands.iter().map(|argv| argv[0].as_str()).collect::<Vec<_>>().join(" "));
+    check(&table, |line| line.commands.iter().map(|argv| argv[0].as_str()).join(" "));
 }
 
 #[test]
@@ -215,13 +216,13 @@ fn arguments_and_redirects_may_be_paths() {
         ("./run .env* '*'", "/project/run */project/.env* /project/*"),
     ];
     check(&table, |line| {
-        let shown = line.mentions.iter().map(|mention| match mention {
+        let mut shown = line.mentions.iter().map(|mention| match mention {
             Mention::Climbing(path) => format!("^{}", path.display()),
             Mention::Redirect(path) => format!(">{}", path.display()),
             Mention::Argument(path) => path.display().to_string(),
             Mention::Glob(path) => format!("*{}", path.display()),
         });
-        shown.collect::<Vec<_>>().join(" ")
+        shown.join(" ")
     });
 }
 
@@ -237,11 +238,11 @@ fn a_variable_that_the_line_sets_is_followed() {
         ("d=$(mktemp -d); rm -r \"$d\" log.$$", "/project/-d /project/-r"),
     ];
     check(&table, |line| {
-        let paths = line.mentions.iter().filter_map(|mention| match mention {
+        let mut paths = line.mentions.iter().filter_map(|mention| match mention {
             Mention::Argument(path) => Some(path.display().to_string()),
             _ => None,
         });
-        line.unsure.clone().unwrap_or_else(|| paths.collect::<Vec<_>>().join(" "))
+        line.unsure.clone().unwrap_or_else(|| paths.join(" "))
     });
 }
 

@@ -63,7 +63,7 @@ impl Walker {
 
     pub(super) fn set(&mut self, name: &str, values: Option<Vec<Value>>) {
         if matches!(name, "CDPATH" | "GLOBIGNORE") {
-            self.doubt(&format!("`{name}` changes which files the words name"));
+            self.mark_unsure(&format!("`{name}` changes which files the words name"));
         }
         let Some(variables) = &mut self.variables else { return };
         let held: usize =
@@ -136,7 +136,7 @@ impl Walker {
         let before = self.variables.clone();
         self.maybe(walk)?;
         if self.variables != before {
-            self.doubt("a loop changes a variable that it may also use");
+            self.mark_unsure("a loop changes a variable that it may also use");
         }
         Some(())
     }

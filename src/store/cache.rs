@@ -3,24 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::journal::{Line, Tail};
-use super::{Record, Row, Shelf};
+use super::{Record, Row, Store};
 
 pub struct Cache {
-    pub shelf: Shelf,
+    pub store: Store,
     tail: Tail,
     records: BTreeMap<String, Record>,
 }
 
 impl Cache {
-    pub fn new(shelf: Shelf) -> Self {
-        let mut cache = Self { tail: Tail::from_now(&shelf), shelf, records: BTreeMap::new() };
+    pub fn new(store: Store) -> Self {
+        let mut cache = Self { tail: Tail::from_now(&store), store, records: BTreeMap::new() };
         cache.reload();
         cache
     }
 
     /// Reads every record. A writer that was killed before its journal line shows only this way.
     pub fn reload(&mut self) {
-        self.records = self.shelf.current().into_iter().map(|record| (record.id.clone(), record)).collect();
+        self.records = self.store.current().into_iter().map(|record| (record.id.clone(), record)).collect();
     }
 
     /// Reads the records that have changed, and returns the journal's new lines.
@@ -33,7 +33,7 @@ impl Cache {
     }
 
     pub fn reread(&mut self, id: &str) {
-        match self.shelf.get(id) {
+        match self.store.get(id) {
             Some(record) => self.records.insert(id.to_owned(), record),
             None => self.records.remove(id),
         };
@@ -55,25 +55,25 @@ impl Cache {
         rows
     }
 
-    /// Changes a record on the shelf and here. A state folder that cannot be written changes neither.
+    /// Changes a record on disk and here. A state folder that cannot be written changes neither.
     pub fn update(&mut self, id: &str, change: impl FnOnce(&mut Record)) {
-        let _ = self.shelf.update(id, change);
+        let _ = self.store.update(id, change);
         self.reread(id);
     }
 
     /// Like [`Self::update`], with `fresh` in place of a record that does not exist yet.
     pub fn upsert(&mut self, fresh: Record, change: impl FnOnce(&mut Record)) -> std::io::Result<()> {
         let id = fresh.id.clone();
-        let mut slot = self.shelf.slot(&id)?;
-        let mut record = slot.load()?.unwrap_or(fresh);
+        let mut file = self.store.record_file(&id)?;
+        let mut record = file.load()?.unwrap_or(fresh);
         change(&mut record);
-        slot.save(&record, Vec::new())?;
+        file.save(&record, Vec::new())?;
         self.records.insert(id, record);
         Ok(())
     }
 
     pub fn replace(&mut self, id: &str, successor: &str) {
-        let _ = self.shelf.replace(id, successor);
+        let _ = self.store.replace(id, successor);
         self.reread(id);
     }
 }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{ProcessId, Time};
-use crate::session::Standing;
+use crate::event::Time;
+use crate::os::process::ProcessId;
+use crate::session::Session;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Callback {
@@ -29,15 +30,15 @@ impl Callback {
     }
 
     /// If it fell due during the turn that has now ended: a full delay after that turn.
-    pub fn postponed(&self, standing: &Standing) -> Option<Time> {
-        let missed = self.paused.is_none() && standing.state.is_idle() && self.due < standing.since;
-        missed.then(|| standing.since.plus(self.delay()))
+    pub fn postponed(&self, session: &Session) -> Option<Time> {
+        let missed = self.paused.is_none() && session.state().is_idle() && self.due < session.since();
+        missed.then(|| session.since().plus(self.delay()))
     }
 
-    pub fn is_due(&self, standing: &Standing, now: Time) -> bool {
+    pub fn is_due(&self, session: &Session, now: Time) -> bool {
         self.paused.is_none()
-            && standing.state.is_idle()
-            && self.postponed(standing).unwrap_or(self.due) <= now
+            && session.state().is_idle()
+            && self.postponed(session).unwrap_or(self.due) <= now
     }
 
     /// Counts one firing. Returns whether there is another to come.
@@ -63,6 +64,7 @@ impl Callback {
 mod tests {
     use super::*;
     use crate::event::State;
+    use strum::IntoEnumIterator;
 
     fn every_ten_seconds() -> Callback {
         Callback {
@@ -77,24 +79,22 @@ mod tests {
         }
     }
 
-    fn standing(state: State, since: i64) -> Standing {
-        let mut standing = Standing::default();
-        (standing.state, standing.since) = (state, Time(since));
-        standing
+    fn session(state: State, since: i64) -> Session {
+        serde_json::from_value(serde_json::json!({"standing": {"state": state, "since": since}})).unwrap()
     }
 
     #[test]
     fn it_is_due_only_while_the_agent_is_idle() {
         let callback = every_ten_seconds();
-        assert!(!callback.is_due(&standing(State::Finished, 5_000), Time(9_999)));
-        for state in State::ALL {
-            assert_eq!(callback.is_due(&standing(state, 5_000), Time(10_000)), state.is_idle(), "{state:?}");
+        assert!(!callback.is_due(&session(State::Finished, 5_000), Time(9_999)));
+        for state in State::iter() {
+            assert_eq!(callback.is_due(&session(state, 5_000), Time(10_000)), state.is_idle(), "{state:?}");
         }
     }
 
     #[test]
     fn one_that_fell_due_mid_turn_waits_a_full_delay_after_it() {
-        let (callback, finished) = (every_ten_seconds(), standing(State::Finished, 60_000));
+        let (callback, finished) = (every_ten_seconds(), session(State::Finished, 60_000));
         assert!(!callback.is_due(&finished, Time(69_999)));
         assert!(callback.is_due(&finished, Time(70_000)));
     }
@@ -104,7 +104,7 @@ mod tests {
         let mut callback = every_ten_seconds();
         callback.pause(Time(4_000));
         callback.pause(Time(9_000));
-        assert!(!callback.is_due(&standing(State::Ready, 0), Time(50_000)));
+        assert!(!callback.is_due(&session(State::Ready, 0), Time(50_000)));
         callback.resume(Time(100_000));
         assert_eq!(callback.due, Time(106_000));
     }

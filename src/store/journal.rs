@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Row, Shelf};
+use super::{Row, Store};
 use crate::event::{Run, Time};
-use crate::files;
+use crate::os::files;
 use crate::problem::Problem;
 use crate::stored::{self, Unreadable};
+use crate::text;
 
 /// A larger journal replaces the one before it.
 pub const MAX_BYTES: u64 = 2 << 20;
@@ -65,16 +65,16 @@ impl Line {
     }
 }
 
-pub fn folder(shelf: &Shelf) -> PathBuf {
-    shelf.root().join("journal")
+pub fn folder(store: &Store) -> PathBuf {
+    store.root().join("journal")
 }
 
-fn paths(shelf: &Shelf) -> [PathBuf; 2] {
-    ["before.jsonl", "now.jsonl"].map(|name| folder(shelf).join(name))
+fn paths(store: &Store) -> [PathBuf; 2] {
+    ["before.jsonl", "now.jsonl"].map(|name| folder(store).join(name))
 }
 
 /// One write, so that lines of different processes never mix.
-pub fn append(shelf: &Shelf, lines: &[Line]) -> io::Result<()> {
+pub fn append(store: &Store, lines: &[Line]) -> io::Result<()> {
     if lines.is_empty() {
         return Ok(());
     }
@@ -83,17 +83,22 @@ pub fn append(shelf: &Shelf, lines: &[Line]) -> io::Result<()> {
         serde_json::to_writer(&mut bytes, line)?;
         bytes.push(b'\n');
     }
-    let [before, now] = paths(shelf);
+    let [before, now] = paths(store);
     let mut file = files::open_private(&now, OpenOptions::new().append(true))?;
     file.write_all(&bytes)?;
     // Under the lock, a second look shows whether another process has just rotated it.
     if file.stream_position()? > MAX_BYTES
         && file.try_lock().is_ok()
-        && fs::metadata(&now)?.ino() == file.metadata()?.ino()
+        && files::identity(&fs::metadata(&now)?) == files::identity(&file.metadata()?)
     {
         fs::rename(now, before)?;
     }
     Ok(())
+}
+
+/// Notes what went wrong in Tenter itself. The journal only explains, so it may fail in silence.
+pub fn note_fault(store: &Store, id: &str, fault: &str) {
+    let _ = append(store, &[Line { fault: Some(text::one_line(fault, 400)), ..Line::about(id) }]);
 }
 
 /// A write that a full disk cut short has the next line joined on, and that one is still good.
@@ -109,14 +114,14 @@ pub fn unknown_tools<'a>(lines: &'a [Line], agent: &str) -> Vec<&'a str> {
 }
 
 /// All lines, oldest first.
-pub fn read(shelf: &Shelf) -> Vec<Line> {
-    read_and_count_newer(shelf).0
+pub fn read(store: &Store) -> Vec<Line> {
+    read_and_count_newer(store).0
 }
 
 /// Also tells how many lines a newer Tenter wrote. Damaged ones are set aside, as a copy: others may be appending.
-pub fn read_and_count_newer(shelf: &Shelf) -> (Vec<Line>, usize) {
+pub fn read_and_count_newer(store: &Store) -> (Vec<Line>, usize) {
     let (mut lines, mut newer, mut damaged) = (Vec::new(), 0, String::new());
-    for path in paths(shelf) {
+    for path in paths(store) {
         let bytes = fs::read(path).unwrap_or_default();
         for text in String::from_utf8_lossy(&bytes).split_inclusive('\n').filter(|text| text.ends_with('\n'))
         {
@@ -132,9 +137,9 @@ pub fn read_and_count_newer(shelf: &Shelf) -> (Vec<Line>, usize) {
     }
     if !damaged.is_empty() {
         // The mark keeps the same lines from being reported again once the user has removed the copy.
-        let (mark, digest) = (folder(shelf).join("reported"), crate::text::digest(damaged.as_bytes(), 16));
+        let (mark, digest) = (folder(store).join("reported"), crate::text::digest(damaged.as_bytes(), 16));
         if fs::read_to_string(&mark).ok() != Some(digest.clone()) {
-            let copy = shelf
+            let copy = store
                 .damaged_path("journal.jsonl".as_ref())
                 .and_then(|path| files::write_atomic(&path, damaged.as_bytes()));
             let _ = copy.and_then(|()| files::write_atomic(&mark, digest.as_bytes()));
@@ -161,17 +166,17 @@ pub struct Tail {
 }
 
 impl Tail {
-    pub fn from_now(shelf: &Shelf) -> Self {
-        let [_, path] = paths(shelf);
+    pub fn from_now(store: &Store) -> Self {
+        let [_, path] = paths(store);
         let file = File::open(&path).ok().filter(|mut file| file.seek(SeekFrom::End(0)).is_ok());
         Self { path, file, partial: Vec::new() }
     }
 
     pub fn read(&mut self) -> Vec<Line> {
-        let inode = |metadata: io::Result<fs::Metadata>| metadata.ok().map(|metadata| metadata.ino());
-        let latest = inode(fs::metadata(&self.path));
+        let identity = |metadata: io::Result<fs::Metadata>| metadata.ok().as_ref().map(files::identity);
+        let latest = identity(fs::metadata(&self.path));
         self.drain();
-        if latest.is_some() && latest != self.file.as_ref().and_then(|file| inode(file.metadata())) {
+        if latest.is_some() && latest != self.file.as_ref().and_then(|file| identity(file.metadata())) {
             self.file = File::open(&self.path).ok();
             self.drain();
         }

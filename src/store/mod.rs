@@ -3,14 +3,15 @@
 mod cache;
 mod callback;
 pub mod journal;
+mod open_record;
 mod record;
+mod record_file;
+mod records;
 mod select;
-mod shelf;
-mod slot;
 
 pub use cache::Cache;
 pub use callback::Callback;
 pub use record::{Pane, Record, Row};
-use select::select;
-pub use shelf::Shelf;
-pub use slot::Slot;
+
+pub use open_record::OpenRecord;
+pub use records::Store;

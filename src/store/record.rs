@@ -3,7 +3,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{ProcessId, Report, Source, State, Status, Time};
+use crate::event::{Report, Source, State, Status, Time};
+use crate::os::process::ProcessId;
 use crate::session::Session;
 use crate::{stored, text};
 
@@ -18,7 +19,8 @@ pub struct Record {
     pub former_ids: Vec<String>,
     pub agent: Option<String>,
     /// The agent's own id. Absent while the session is known only from its pane.
-    pub session: Option<String>,
+    #[serde(rename = "session")]
+    pub session_id: Option<String>,
     pub host: String,
     /// The folder where it started.
     pub cwd: String,
@@ -53,7 +55,8 @@ pub struct Record {
     pub muted: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub callbacks: Vec<super::Callback>,
-    pub state: Session,
+    #[serde(rename = "state")]
+    pub session: Session,
 }
 
 /// The terminal that a session is verified to be in.
@@ -117,36 +120,41 @@ impl Record {
     }
 
     pub fn is_live(&self) -> bool {
-        !self.status().is_over()
+        !self.state().is_over()
     }
 
-    pub fn status(&self) -> State {
-        self.state.standing.state
+    pub fn state(&self) -> State {
+        self.session.state()
+    }
+
+    /// The last sign of life.
+    pub fn last_active(&self) -> Time {
+        self.session.since().max(self.session.heard()).max(self.touched)
     }
 
     /// Whether anything has said how the session stands. With `reports = false`, hooks do not.
     pub fn has_status(&self) -> bool {
-        self.state.standing.since != Time::default()
+        self.session.since() != Time::default()
     }
 
     pub fn row(&self) -> Row {
-        let standing = &self.state.standing;
+        let session = &self.session;
         Row {
             id: self.id.clone(),
             agent: self.agent.clone(),
-            session: self.session.clone(),
+            session: self.session_id.clone(),
             host: self.host.clone(),
             pane: self.pane.as_ref().map(|pane| pane.name.clone()),
             pid: self.process.map(|process| process.pid),
             cwd: self.cwd.clone(),
-            status: standing.state.status(),
-            reason: standing.state.reason().map(str::to_owned),
-            detail: standing.detail.clone(),
-            since: standing.since.to_string(),
-            seen: !standing.unseen,
+            status: session.state().status(),
+            reason: session.state().reason().map(str::to_owned),
+            detail: session.detail().to_owned(),
+            since: session.since().to_string(),
+            seen: !session.is_unseen(),
             guarded: self.guarded,
             gates: None,
-            source: standing.source,
+            source: session.source(),
         }
     }
 }
@@ -181,6 +189,31 @@ impl Row {
             Status::Error => State::Api,
             Status::Done => State::Ended,
         })
+    }
+
+    /// Whether the session waits for something that only the user can give, or has news for them.
+    pub fn needs_user(&self) -> bool {
+        self.state().is_dialog() || (self.state().is_news() && !self.seen)
+    }
+
+    pub fn is_unguarded(&self) -> bool {
+        !self.guarded && self.agent.is_some() && self.status != Status::Done
+    }
+
+    /// Its hooks arrive, but nothing that it does would be stopped.
+    pub fn has_no_gate(&self) -> bool {
+        self.guarded && self.gates == Some(0) && self.status != Status::Done
+    }
+
+    /// The status with its reason, such as `needs-input (permission)`.
+    pub fn status_words(&self) -> String {
+        self.status.name().to_owned()
+            + &self.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default()
+    }
+
+    /// Its agent, else its pane.
+    pub fn name(&self) -> Option<&str> {
+        self.agent.as_deref().or(self.pane.as_deref())
     }
 
     pub fn began(&self) -> Time {

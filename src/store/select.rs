@@ -8,7 +8,8 @@ use crate::problem::Problem;
 /// The record that `name` means: its id, the agent's id, a pane, or the unique start of an id.
 pub fn select<'a>(records: &'a [Record], name: &str) -> Result<Option<&'a Record>, Problem> {
     let with_id = |fits: &dyn Fn(&str) -> bool| {
-        let has_it = |record: &&Record| std::iter::once(&record.id).chain(&record.session).any(|id| fits(id));
+        let has_it =
+            |record: &&Record| std::iter::once(&record.id).chain(&record.session_id).any(|id| fits(id));
         let own: Vec<&Record> = records.iter().filter(has_it).collect();
         if !own.is_empty() {
             return own;
@@ -43,7 +44,7 @@ fn in_pane<'a>(records: &'a [Record], name: &str) -> Vec<&'a Record> {
     live.sort_by_key(|record| (place(record), Reverse(record.touched)));
     live.dedup_by_key(|record| place(record));
     if live.is_empty() {
-        live.extend(all().max_by_key(|record| record.state.standing.since));
+        live.extend(all().max_by_key(|record| record.session.since()));
     }
     live
 }

@@ -3,9 +3,9 @@
 
 use serde_json::Value;
 
-use crate::on_agents;
 use crate::support::{Agent, Ui};
 use crate::trace::{Traced, demand, refuse};
+use crate::{on_agents, peculiar_to};
 
 type Proof = fn(&Bench);
 
@@ -48,7 +48,7 @@ fn in_an_asking_session(agent: Agent) {
     prove(agent, &[], &ASKING, true);
 }
 
-#[test]
+peculiar_to!(Hermes, in_hermes_other_ui);
 fn in_hermes_other_ui() {
     prove(Agent::Hermes, &["--tui"], &[&FREE[..], &ASKING[..]].concat(), false);
 }

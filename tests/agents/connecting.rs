@@ -4,10 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::on_agents;
-use crate::support::lab::Launch;
 use crate::support::{Agent, Lab, Output, wait_for};
 use crate::trace::{LIFECYCLE, Traced, refuse};
+use crate::{on_agents, peculiar_to};
 
 /// Runs a turn with a call that a gate denies, and checks that all fired once.
 #[track_caller]
@@ -21,15 +20,6 @@ fn assert_gated_once(lab: &Traced, turn: impl FnOnce(&str) -> Output) {
     }
 }
 
-/// What an agent needs to load a project's own files without a UI.
-fn launch_with_project_files(lab: &Lab) -> Launch<'_> {
-    match lab.agent {
-        Agent::Pi => lab.launch().args(&["--approve"]),
-        Agent::Hermes => lab.launch().env("HERMES_ENABLE_PROJECT_PLUGINS", "1"),
-        _ => lab.launch(),
-    }
-}
-
 fn their_group() -> Value {
     json!({"hooks": [{"type": "command", "command": "touch theirs"}]})
 }
@@ -38,7 +28,7 @@ fn untracked(lab: &Lab) -> String {
     lab.command("git").args(["status", "--porcelain", "--", ":!.tenter"]).run().ok().stdout
 }
 
-on_agents!(run_attaches_the_hooks_to_one_launch: claude, codex, opencode, pi, omp);
+on_agents!(run_attaches_the_hooks_to_one_launch, |agent| agent.facts().attaches_to_a_launch);
 fn run_attaches_the_hooks_to_one_launch(agent: Agent) {
     let lab = Traced::of(Lab::new(agent));
 
@@ -50,27 +40,18 @@ fn run_attaches_the_hooks_to_one_launch(agent: Agent) {
     assert!(lab.exists("made") && lab.events("tool_use").is_empty());
 }
 
-on_agents!(run_keeps_the_users_own_settings: claude, codex, opencode);
+on_agents!(run_keeps_the_users_own_settings, |agent| agent.facts().own_hook.is_some());
 fn run_keeps_the_users_own_settings(agent: Agent) {
     let lab = Traced::of(Lab::new(agent));
     let plugin =
         "import fs from 'node:fs'; export const Theirs = async () => (fs.writeFileSync('theirs', ''), {});";
-    let config = json!({"plugin": [lab.write(lab.root.join("theirs.js"), plugin)]}).to_string();
-    let launch = match agent {
-        Agent::Claude => {
-            lab.launch().args(&["--settings", &json!({"hooks": {"Stop": [their_group()]}}).to_string()])
-        }
-        Agent::Codex => {
-            lab.launch().args(&["-c", r#"hooks.Stop=[{hooks=[{type="command",command="touch theirs"}]}]"#])
-        }
-        _ => lab.launch().env("OPENCODE_CONFIG_CONTENT", &config),
-    };
-
+    lab.write(lab.root.join("theirs.js"), plugin);
+    let launch = lab.launch().with(agent.facts().own_hook.unwrap());
     assert_gated_once(&lab, |prompt| launch.through_run().headless(prompt));
     assert!(lab.exists("theirs"));
 }
 
-on_agents!(run_says_how_to_connect_where_it_has_no_way: gemini, hermes);
+on_agents!(run_says_how_to_connect_where_it_has_no_way, |agent| !agent.facts().attaches_to_a_launch);
 fn run_says_how_to_connect_where_it_has_no_way(agent: Agent) {
     let lab = Lab::new(agent);
     let output = lab.launch().through_run().headless("SAY hello");
@@ -82,31 +63,26 @@ fn every_further_connection_doubles_nothing(agent: Agent) {
     let lab = Traced::of(Lab::new(agent));
     lab.tenter(&["connect", "--local", agent.name()]).ok();
     assert_eq!(untracked(&lab), "");
-    assert_gated_once(&lab, |prompt| launch_with_project_files(&lab).headless(prompt));
+    assert_gated_once(&lab, |prompt| lab.launch().with(agent.facts().project_files).headless(prompt));
 
     lab.tenter(&["connect", agent.name()]).ok();
-    assert_gated_once(&lab, |prompt| launch_with_project_files(&lab).through_run().headless(prompt));
+    assert_gated_once(&lab, |prompt| {
+        lab.launch().with(agent.facts().project_files).through_run().headless(prompt)
+    });
 }
 
 on_agents!(connect_follows_a_moved_config_and_disconnect_ends_it);
 fn connect_follows_a_moved_config_and_disconnect_ends_it(agent: Agent) {
     let mut lab = Lab::new(agent);
-    let variable = match agent {
-        Agent::Claude => "CLAUDE_CONFIG_DIR",
-        Agent::Codex => "CODEX_HOME",
-        Agent::Gemini => "GEMINI_CLI_HOME",
-        Agent::OpenCode => "OPENCODE_CONFIG_DIR",
-        Agent::Pi | Agent::Omp => "PI_CODING_AGENT_DIR",
-        Agent::Hermes => "HERMES_HOME",
-    };
+    let variable = agent.facts().config_variable;
     let moved = lab.root.join("moved é");
     fs::create_dir(&moved).unwrap();
     lab.set_env(variable, &moved);
     let lab = Traced::of(lab);
     lab.tenter(&["connect", agent.name()]).ok();
-    // These two share the variable, so each finds the other's extension too.
-    if matches!(agent, Agent::Pi | Agent::Omp) {
-        lab.tenter(&["connect", "pi", "omp"]).ok();
+    // Agents that share the variable find each other's extension too.
+    for other in Agent::ALL.into_iter().filter(|other| other.facts().config_variable == variable) {
+        lab.tenter(&["connect", other.name()]).ok();
     }
     assert_gated_once(&lab, |prompt| lab.headless(prompt));
     assert!(lab.all().iter().all(|payload| payload["agent"] == agent.name()));
@@ -136,7 +112,7 @@ fn the_agent_survives_an_upgrade_and_a_deleted_binary(agent: Agent) {
     assert!(lab.exists("made") && output.stdout.contains("carried-on"), "{output}");
 }
 
-#[test]
+peculiar_to!(Codex, codex_hooks_count_as_active_only_once_reviewed);
 fn codex_hooks_count_as_active_only_once_reviewed() {
     let lab = Traced::of(Lab::new(Agent::Codex));
     let hooks = lab
@@ -168,7 +144,7 @@ fn codex_hooks_count_as_active_only_once_reviewed() {
     assert!(lab.exists("theirs") && !lab.read(hooks).contains("tenter"));
 }
 
-#[test]
+peculiar_to!(Gemini, gemini_reads_its_commented_settings_with_tenters_entry_in_them);
 fn gemini_reads_its_commented_settings_with_tenters_entry_in_them() {
     let lab = Traced::of(Lab::new(Agent::Gemini));
     let settings = lab.home.join(".gemini/settings.json");
@@ -191,7 +167,7 @@ fn gemini_reads_its_commented_settings_with_tenters_entry_in_them() {
     assert_eq!(lab.read(settings), original);
 }
 
-#[test]
+peculiar_to!(Gemini, gemini_hooks_count_as_active_only_in_a_trusted_folder);
 fn gemini_hooks_count_as_active_only_in_a_trusted_folder() {
     let lab = Traced::of(Lab::new(Agent::Gemini));
     let connected = lab.tenter(&["connect", "gemini"]).ok();
@@ -212,7 +188,7 @@ fn gemini_hooks_count_as_active_only_in_a_trusted_folder() {
     assert!(!lab.tenter(&["doctor"]).says("not active"));
 }
 
-#[test]
+peculiar_to!(Claude, claude_hooks_that_are_switched_off_count_as_not_active);
 fn claude_hooks_that_are_switched_off_count_as_not_active() {
     let lab = Traced::connected(Agent::Claude);
     lab.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
@@ -223,7 +199,7 @@ fn claude_hooks_that_are_switched_off_count_as_not_active() {
     assert!(lab.tenter(&["doctor"]).exits(1).says("disableAllHooks"));
 }
 
-#[test]
+peculiar_to!(Claude, claude_still_makes_worktrees_and_meets_the_gates_there);
 fn claude_still_makes_worktrees_and_meets_the_gates_there() {
     let lab = Traced::connected(Agent::Claude);
     let _gate =
@@ -235,7 +211,7 @@ fn claude_still_makes_worktrees_and_meets_the_gates_there() {
     assert!(lab.read(lab.home.join("folder")).trim().ends_with("/side") && lab.model_saw("not-here"));
 }
 
-#[test]
+peculiar_to!(OpenCode, an_opencode_server_gates_its_clients);
 fn an_opencode_server_gates_its_clients() {
     let lab = Traced::connected(Agent::OpenCode);
     let _gate = lab.gate("tool_use", &refuse("not-here"));

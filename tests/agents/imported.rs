@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::on_agents;
 use crate::support::sandbox::repository;
 use crate::support::{Agent, Lab};
+use crate::{on_agents, peculiar_to};
 
 /// A project with the hooks and settings of `claude_hooks/`.
 fn with_claude_hooks(lab: Lab) -> Lab {
@@ -50,7 +50,7 @@ fn each_style_has_its_effect(lab: &Lab) {
     assert_eq!(commands, ["touch allowed", "touch forbidden"]);
 }
 
-#[test]
+peculiar_to!(Claude, run_by_claude_directly);
 fn run_by_claude_directly() {
     each_style_has_its_effect(&with_claude_hooks(Lab::new(Agent::Claude)));
 }
@@ -60,7 +60,7 @@ fn run_through_tenter(agent: Agent) {
 }
 on_agents!(run_through_tenter);
 
-#[test]
+peculiar_to!(Claude, ask_opens_claudes_dialog_either_way);
 fn ask_opens_claudes_dialog_either_way() {
     for lab in [with_claude_hooks(Lab::new(Agent::Claude)), imported(Agent::Claude)] {
         let ui = lab.open();
@@ -99,7 +99,7 @@ fn import(lab: &Lab) {
 
 const HIDE: &str = r#"{updatedToolOutput: (.tool_response | walk(if type == "string" then sub("A-KEY"; "hidden") else . end))}"#;
 
-#[test]
+peculiar_to!(Claude, every_field_has_the_same_effect_before_and_after_the_import);
 fn every_field_has_the_same_effect_before_and_after_the_import() {
     for is_imported in [false, true] {
         let lab = Lab::new(Agent::Claude);
@@ -153,7 +153,7 @@ fn every_field_has_the_same_effect_before_and_after_the_import() {
     }
 }
 
-#[test]
+peculiar_to!(Claude, a_hook_answers_claudes_question_in_place_of_the_user);
 fn a_hook_answers_claudes_question_in_place_of_the_user() {
     let lab = Lab::new(Agent::Claude);
     let answer = r#"{decision: {behavior: "allow", updatedInput: (.tool_input + {answers: {"Which colour?": "Mauve"}})}}"#;
@@ -166,7 +166,7 @@ fn a_hook_answers_claudes_question_in_place_of_the_user() {
     ui.wait_for("the answer to reach the model", || lab.model_saw("Mauve"));
 }
 
-#[test]
+peculiar_to!(Pi, under_pi_an_output_is_hidden_and_a_start_hooks_variable_is_set);
 fn under_pi_an_output_is_hidden_and_a_start_hooks_variable_is_set() {
     let lab = Lab::connected(Agent::Pi);
     let start = r#"echo 'export MARK=exported' >>"$CLAUDE_ENV_FILE""#;

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::peculiar_to;
 use crate::support::sandbox::repository;
 use crate::support::{Agent, Lab};
 
@@ -35,7 +36,7 @@ fn assert_gates_an_agent(binary: &Path) {
     assert!(!lab.exists("denied") && lab.exists("allowed") && lab.model_saw("not-that"));
 }
 
-#[test]
+peculiar_to!(Claude, each_way_to_install_gates_a_real_agent);
 fn each_way_to_install_gates_a_real_agent() {
     let scratch = tempfile::tempdir_in("/var/tmp").unwrap();
     let scratch = scratch.path();

@@ -1,5 +1,4 @@
 //! Tests on the real agents, each against a scripted model. `scripts/test` installs what they need.
-#![cfg(target_os = "linux")]
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -8,6 +7,7 @@ mod abilities;
 mod census;
 mod connecting;
 mod gaps;
+mod harness;
 mod imported;
 mod installing;
 mod prompts;
@@ -19,3 +19,7 @@ mod subagents;
 mod tools;
 mod trace;
 mod turns;
+
+fn main() {
+    harness::main();
+}

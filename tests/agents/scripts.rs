@@ -26,10 +26,10 @@ fn slow_async_scripts_delay_nothing_and_outlive_the_agent(agent: Agent) {
 }
 
 // Oh-My-Pi cuts a handler at 30 s, Claude Code a prompt's hook at 30 s, and Gemini counts in milliseconds.
-on_agents!(a_slow_gate_is_waited_for: gemini, omp);
+on_agents!(a_slow_gate_is_waited_for);
 fn a_slow_gate_is_waited_for(agent: Agent) {
     let lab = Traced::connected(agent);
-    let seconds = if agent == Agent::Omp { 42 } else { 4 };
+    let seconds = agent.facts().slow_gate;
     let _gate = lab
         .gate("tool_use", &format!("# tenter: timeout=90\nsleep {seconds}; {}", refuse("thought-it-over")));
 
@@ -38,7 +38,7 @@ fn a_slow_gate_is_waited_for(agent: Agent) {
     assert!(!lab.exists("made") && lab.model_saw("thought-it-over"));
 }
 
-on_agents!(tenters_own_limit_ends_a_gate: pi, omp);
+on_agents!(tenters_own_limit_ends_a_gate);
 fn tenters_own_limit_ends_a_gate(agent: Agent) {
     let lab = Traced::connected(agent);
     let _gate = lab.gate("tool_use", "sleep 60");
@@ -50,7 +50,7 @@ fn tenters_own_limit_ends_a_gate(agent: Agent) {
     assert!(!lab.exists("made") && lab.model_saw("30 s"));
 }
 
-on_agents!(an_interrupt_ends_the_wait_for_a_gate: claude, codex, opencode, pi, omp, hermes);
+on_agents!(an_interrupt_ends_the_wait_for_a_gate, |agent| agent.facts().interrupts_hooks);
 fn an_interrupt_ends_the_wait_for_a_gate(agent: Agent) {
     let lab = Traced::connected(agent);
     let _gate = lab.gate("tool_use", "# tenter: timeout=600\necho $$ >gate; exec sleep 600");

@@ -4,7 +4,7 @@ use crate::on_agents;
 use crate::support::Agent;
 use crate::trace::{Traced, refuse};
 
-on_agents!(a_subagents_calls_meet_the_same_gates: claude, codex, gemini, opencode, omp, hermes);
+on_agents!(a_subagents_calls_meet_the_same_gates, |agent| agent.facts().has_subagents);
 fn a_subagents_calls_meet_the_same_gates(agent: Agent) {
     let lab = Traced::connected(agent);
     let _gate = lab.gate(

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::on_agents;
 use crate::support::{Agent, Lab};
 use crate::trace::{Traced, refuse};
+use crate::{on_agents, peculiar_to};
 
 on_agents!(an_allowed_command_runs);
 fn an_allowed_command_runs(agent: Agent) {
@@ -78,7 +78,7 @@ fn asking_with_nobody_there_runs_nothing(agent: Agent) {
     assert!(lab.model_saw("are-you-sure"));
 }
 
-#[test]
+peculiar_to!(Gemini, gemini_with_a_prompt_flag_is_not_asked_even_on_a_terminal);
 fn gemini_with_a_prompt_flag_is_not_asked_even_on_a_terminal() {
     let lab = Traced::connected(Agent::Gemini);
     let _gate = lab.gate("tool_use", "tenter reply --ask are-you-sure");
@@ -89,7 +89,8 @@ fn gemini_with_a_prompt_flag_is_not_asked_even_on_a_terminal() {
     assert!(!lab.exists("made") && lab.model_saw("are-you-sure"));
 }
 
-on_agents!(passing_or_rewriting_approves_nothing: claude, codex, gemini, opencode, omp, hermes);
+on_agents!(passing_or_rewriting_approves_nothing, |agent| agent.facts().permission.is_some()
+    && agent.takes("rewrite"));
 fn passing_or_rewriting_approves_nothing(agent: Agent) {
     let lab = Traced::connected(agent);
     let rewrite = r#"case $TENTER_COMMAND in *old) tenter reply --command "${TENTER_COMMAND%old}new";; esac"#;
@@ -110,7 +111,7 @@ fn passing_or_rewriting_approves_nothing(agent: Agent) {
     assert!(!lab.exists("old"));
 }
 
-#[test]
+peculiar_to!(Codex, a_codex_patch_is_one_edit_of_all_its_files);
 fn a_codex_patch_is_one_edit_of_all_its_files() {
     let lab = Traced::connected(Agent::Codex);
     let files = ["a.txt", ".env", "b.txt"].map(|name| lab.write(name, "old\n"));
@@ -129,7 +130,7 @@ fn a_codex_patch_is_one_edit_of_all_its_files() {
     }
 }
 
-on_agents!(a_gate_that_ignores_a_huge_payload_still_blocks: claude, pi, hermes);
+on_agents!(a_gate_that_ignores_a_huge_payload_still_blocks);
 fn a_gate_that_ignores_a_huge_payload_still_blocks(agent: Agent) {
     let lab = Lab::connected(agent);
     lab.user_hook("tool_use/sync-deaf.sh", "exit 2");

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::on_agents;
 use crate::support::Agent;
 use crate::trace::{LIFECYCLE, Traced, demand, refuse, refuse_if_it_holds};
+use crate::{on_agents, peculiar_to};
 
 on_agents!(text_beside_a_tool_call_ends_no_turn);
 fn text_beside_a_tool_call_ends_no_turn(agent: Agent) {
@@ -80,7 +80,7 @@ fn a_resumed_session_starts_once_under_its_old_id(agent: Agent) {
     lab.only("agent_complete");
 }
 
-on_agents!(a_failure_that_is_retried_ends_no_turn: opencode, pi, hermes);
+on_agents!(a_failure_that_is_retried_ends_no_turn, |agent| agent.facts().reports_retries);
 fn a_failure_that_is_retried_ends_no_turn(agent: Agent) {
     let lab = Traced::connected(agent);
 
@@ -90,7 +90,7 @@ fn a_failure_that_is_retried_ends_no_turn(agent: Agent) {
     lab.only("agent_complete");
 }
 
-#[test]
+peculiar_to!(Hermes, hermes_one_shot_mode_is_gated_too);
 fn hermes_one_shot_mode_is_gated_too() {
     let lab = Traced::connected(Agent::Hermes);
     let _gates = [
@@ -107,7 +107,7 @@ fn hermes_one_shot_mode_is_gated_too() {
     assert!(lab.exists("tests"));
 }
 
-#[test]
+peculiar_to!(Hermes, a_hermes_whose_turn_cannot_be_wrapped_is_still_observed_and_its_tools_gated);
 fn a_hermes_whose_turn_cannot_be_wrapped_is_still_observed_and_its_tools_gated() {
     let lab = Traced::connected(Agent::Hermes);
     let plugin = lab.home.join(".hermes/plugins/tenter/__init__.py");

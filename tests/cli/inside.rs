@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use serde_json::Value;
-use tenter::agents::Agent;
+use tenter::adapter::Agent;
 use tenter::config::Env;
-use tenter::dispatch::message::{Message, respond};
+use tenter::dispatch::hook::{Via, respond};
 
 use crate::support::Sandbox;
 
@@ -27,8 +27,7 @@ pub fn a_sandbox(body: impl FnOnce(&Env)) {
 
 /// What `tenter hook` would answer.
 pub fn hook(env: &Env, agent: &Agent, message: &Value) -> Option<String> {
-    let text = message.to_string();
-    respond(env, agent, Message { text: &text, via: "user", is_notification: false, damage: None }).answer
+    respond(env, agent, &message.to_string(), Via::Hook("user"), None).answer
 }
 
 pub fn write(path: &str, content: &str) {

@@ -1,39 +1,97 @@
-//! The source keeps to the table in `docs/architecture.md`.
+//! The source keeps to `docs/architecture.md`.
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 
 use regex_lite::Regex;
 
 use crate::support::sandbox::repository;
 
-/// The modules that the files in `src/FOLDER` name.
-fn modules_used_by(folder: &str) -> BTreeSet<String> {
+fn files(pattern: &str) -> Vec<(PathBuf, String)> {
+    let found = glob::glob(repository(pattern).to_str().unwrap()).unwrap().map(Result::unwrap);
+    let files: Vec<_> = found.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect();
+    assert!(!files.is_empty(), "nothing matches {pattern}");
+    files
+}
+
+fn folders_in(path: &str) -> BTreeSet<String> {
+    let entries = fs::read_dir(repository(path)).unwrap().map(Result::unwrap);
+    let folders = entries.filter(|entry| entry.path().is_dir());
+    folders.map(|entry| entry.file_name().into_string().unwrap()).collect()
+}
+
+/// The first part of each `crate::` path in the files.
+fn modules_used_by(pattern: &str) -> BTreeSet<String> {
     let path = Regex::new(r"\bcrate::(\w+|\{[^;]*)").unwrap();
-    let files = glob::glob(repository(&format!("src/{folder}/**/*.rs")).to_str().unwrap()).unwrap();
-    let source: String = files.map(|file| fs::read_to_string(file.unwrap()).unwrap()).collect();
+    let source: String = files(pattern).into_iter().map(|(_, text)| text).collect();
     let paths = path.captures_iter(&source).map(|found| found.get(1).unwrap().as_str());
     paths.flat_map(|names| names.split([' ', ',', ':', '{', '}'])).map(str::to_owned).collect()
 }
 
-#[test]
-fn each_folder_is_listed_and_uses_only_what_it_may() {
-    let entries = fs::read_dir(repository("src")).unwrap().map(Result::unwrap);
-    let folders: BTreeSet<String> = entries
-        .filter(|entry| entry.path().is_dir())
-        .map(|entry| entry.file_name().into_string().unwrap())
-        .collect();
+fn table(heading: &str) -> Vec<Vec<String>> {
     let page = fs::read_to_string(repository("docs/architecture.md")).unwrap();
-    let rows = page.lines().skip_while(|line| !line.starts_with("| in `src/`")).skip(2);
-    let mut above = BTreeSet::new();
-    for row in rows.take_while(|line| line.starts_with('|')) {
-        let cells: Vec<&str> = row.split('|').map(str::trim).collect();
-        let (folder, allowed) = (cells[1].trim_matches(['`', '/']), cells[3]);
-        for used in modules_used_by(folder).intersection(&folders).filter(|used| *used != folder) {
-            let may = allowed == "all above" || allowed.contains(&format!("`{used}`"));
-            assert!(may && above.contains(used), "{folder} uses {used}");
-        }
-        above.insert(folder.to_owned());
+    let rows = page.lines().skip_while(|line| !line.starts_with(heading)).skip(2);
+    let cells = |row: &str| row.split('|').skip(1).map(|cell| cell.trim().to_owned()).collect();
+    let rows: Vec<_> = rows.take_while(|line| line.starts_with('|')).map(cells).collect();
+    assert!(!rows.is_empty(), "no table starts with {heading}");
+    rows
+}
+
+fn quoted(cell: &str) -> impl Iterator<Item = String> {
+    cell.split('`').skip(1).step_by(2).map(|name| name.trim_end_matches('/').to_owned())
+}
+
+#[test]
+fn each_folder_uses_just_the_folders_that_its_row_names() {
+    let (folders, mut above) = (folders_in("src"), BTreeSet::new());
+    for row in table("| in `src/`") {
+        let folder = quoted(&row[0]).next().unwrap();
+        let mut used = &modules_used_by(&format!("src/{folder}/**/*.rs")) & &folders;
+        used.remove(&folder);
+        assert_eq!(used, quoted(&row[2]).collect(), "what {folder} uses");
+        assert!(used.is_subset(&above), "{folder} uses a folder that comes after it");
+        above.insert(folder);
     }
     assert_eq!(above, folders);
+    assert!(modules_used_by("src/*.rs").is_disjoint(&folders), "a helper uses a folder");
+}
+
+#[test]
+fn only_os_calls_the_system() {
+    let system = Regex::new(r"\b(rustix|libc|signal_hook|std::os)::").unwrap();
+    for (path, text) in files("src/**/*.rs") {
+        assert!(path.starts_with(repository("src/os")) || !system.is_match(&text), "{}", path.display());
+    }
+}
+
+#[test]
+fn agents_holds_a_folder_for_each_agent_and_nothing_else() {
+    assert_eq!(folders_in("src/agents"), tenter::agents::names().into_iter().map(str::to_owned).collect());
+    assert_eq!(files("src/agents/*.*").len(), 1);
+}
+
+#[test]
+fn the_types_that_the_page_names_are_where_it_says() {
+    for row in table("| type ") {
+        let (name, folder) = (quoted(&row[0]).next().unwrap(), quoted(&row[1]).next().unwrap());
+        let definition = Regex::new(&format!(r"pub (struct|enum) {name}\b")).unwrap();
+        let found = files("src/**/*.rs").into_iter().filter(|(_, text)| definition.is_match(text));
+        let places: Vec<_> = found.map(|(path, _)| path).collect();
+        assert!(
+            places.len() == 1 && places[0].starts_with(repository("src").join(folder)),
+            "{name}: {places:?}"
+        );
+    }
+}
+
+#[test]
+fn no_test_on_an_agent_is_left_out_of_its_harness() {
+    assert_eq!(
+        Vec::from(crate::support::Agent::ALL.map(crate::support::Agent::name)),
+        tenter::agents::names()
+    );
+    for (path, text) in files("tests/agents/**/*.rs") {
+        assert!(!text.contains("#[test]"), "{}: use `on_agents!` or `peculiar_to!`", path.display());
+    }
 }

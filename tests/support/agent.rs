@@ -13,6 +13,7 @@ pub enum Agent {
     Hermes,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Facts {
     /// Its program, and its name in Tenter.
     pub name: &'static str,
@@ -30,6 +31,29 @@ pub struct Facts {
     /// Text of the dialog that `ASK` opens; Enter answers it.
     pub question: Option<&'static str>,
     pub has_subagents: bool,
+    /// Its turn can end while subagents go on.
+    pub has_background_subagents: bool,
+    /// Tenter reaches it through a plugin, not through command hooks.
+    pub has_plugin: bool,
+    /// It asks whether to trust a folder before it calls any hook.
+    pub asks_for_trust: bool,
+    /// An interrupt ends a hook that is running.
+    pub interrupts_hooks: bool,
+    /// It tells of a failed model call that it then tries again.
+    pub reports_retries: bool,
+    /// `tenter run` can attach the hooks to one launch.
+    pub attaches_to_a_launch: bool,
+    /// How a user gives one launch a hook of their own, where Tenter's takes the same way.
+    pub own_hook: Option<Extras>,
+    /// What it needs to load a project's own files without a UI.
+    pub project_files: Extras,
+    pub readers: Readers,
+    /// The variable that moves its config.
+    pub config_variable: &'static str,
+    /// More seconds than it would wait for a hook that declares no limit, or the wrong one.
+    pub slow_gate: u32,
+    /// Every test runs on it by default. Other agents get the most important ones.
+    pub is_core: bool,
     pub interrupt: &'static [&'static str],
     pub quit: &'static str,
     pub clear: &'static str,
@@ -38,6 +62,21 @@ pub struct Facts {
     pub compact: &'static str,
     /// A file under the home folder and what it needs for the MCP server `lab`; `{command}` is its program.
     pub mcp: (&'static str, &'static str),
+}
+
+/// Flags and variables for a launch. `{root}` is the lab's folder.
+#[derive(Clone, Copy)]
+pub struct Extras(pub &'static [&'static str], pub &'static [(&'static str, &'static str)]);
+
+/// Its tools that show files.
+#[derive(Clone, Copy)]
+pub struct Readers {
+    /// With the argument for the file.
+    pub read: (&'static str, &'static str),
+    /// It takes a `path` and a `pattern`, and names the files that it finds.
+    pub search: &'static str,
+    /// What it needs to have both.
+    pub flags: &'static [&'static str],
 }
 
 /// An agent's own approval dialog.
@@ -61,11 +100,12 @@ const ASKS_BY_DEFAULT: Permission = Permission {
 };
 const MCP_SERVERS: &str = r#"{"mcpServers": {"lab": {"command": "{command}"}}}"#;
 
-const CLAUDE: Facts = Facts {
-    name: "claude",
+/// What most agents have in common.
+const USUAL: Facts = Facts {
+    name: "",
     mock: "anthropic",
     headless: &["-p"],
-    unattended: &["--allowedTools=Bash,Write,Edit,mcp__lab__echo"],
+    unattended: &[],
     ready: "? for shortcuts",
     busy: &["esc to interrupt"],
     permission: Some(Permission { dialog: "Do you want to proceed?", ..ASKS_BY_DEFAULT }),
@@ -77,6 +117,33 @@ const CLAUDE: Facts = Facts {
     clear_dialog: None,
     compact: "/compact",
     mcp: (".claude.json", MCP_SERVERS),
+    has_background_subagents: false,
+    has_plugin: false,
+    asks_for_trust: false,
+    interrupts_hooks: true,
+    reports_retries: false,
+    attaches_to_a_launch: true,
+    own_hook: None,
+    project_files: Extras(&[], &[]),
+    readers: Readers { read: ("read", "path"), search: "grep", flags: &[] },
+    config_variable: "",
+    slow_gate: 4,
+    is_core: false,
+};
+
+const CLAUDE: Facts = Facts {
+    name: "claude",
+    unattended: &["--allowedTools=Bash,Write,Edit,mcp__lab__echo"],
+    has_background_subagents: true,
+    asks_for_trust: true,
+    own_hook: Some(Extras(
+        &["--settings", r#"{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"touch theirs"}]}]}}"#],
+        &[],
+    )),
+    readers: Readers { read: ("Read", "file_path"), search: "Grep", flags: &["--allowedTools=Grep"] },
+    config_variable: "CLAUDE_CONFIG_DIR",
+    is_core: true,
+    ..USUAL
 };
 
 const CODEX: Facts = Facts {
@@ -99,7 +166,11 @@ const CODEX: Facts = Facts {
         ".codex/config.toml",
         "\n[mcp_servers.lab]\ncommand = \"{command}\"\ndefault_tools_approval_mode = \"approve\"\n",
     ),
-    ..CLAUDE
+    asks_for_trust: true,
+    own_hook: Some(Extras(&["-c", r#"hooks.Stop=[{hooks=[{type="command",command="touch theirs"}]}]"#], &[])),
+    config_variable: "CODEX_HOME",
+    is_core: true,
+    ..USUAL
 };
 
 const GEMINI: Facts = Facts {
@@ -112,14 +183,18 @@ const GEMINI: Facts = Facts {
     quit: "/quit",
     compact: "/compress",
     mcp: (".gemini/settings.json", MCP_SERVERS),
-    ..CLAUDE
+    asks_for_trust: true,
+    interrupts_hooks: false,
+    attaches_to_a_launch: false,
+    readers: Readers { read: ("read_file", "file_path"), search: "grep_search", flags: &[] },
+    config_variable: "GEMINI_CLI_HOME",
+    ..USUAL
 };
 
 const OPENCODE: Facts = Facts {
     name: "opencode",
     mock: "chat",
     headless: &["run"],
-    unattended: &[],
     ready: "ctrl+p commands",
     busy: &["esc interrupt", "esc again to interrupt"],
     permission: Some(Permission {
@@ -133,13 +208,17 @@ const OPENCODE: Facts = Facts {
         ".config/opencode/opencode.json",
         r#"{"mcp": {"lab": {"type": "local", "command": ["{command}"]}}}"#,
     ),
-    ..CLAUDE
+    has_plugin: true,
+    reports_retries: true,
+    own_hook: Some(Extras(&[], &[("OPENCODE_CONFIG_CONTENT", r#"{"plugin":["{root}/theirs.js"]}"#)])),
+    readers: Readers { read: ("read", "filePath"), ..USUAL.readers },
+    config_variable: "OPENCODE_CONFIG_DIR",
+    ..USUAL
 };
 
 const PI: Facts = Facts {
     name: "pi",
     mock: "chat",
-    unattended: &[],
     ready: "/128k",
     busy: &[" Working ", "Retrying (", "Compacting"],
     permission: None,
@@ -148,13 +227,18 @@ const PI: Facts = Facts {
     quit: "/quit",
     clear: "/new",
     mcp: (".pi/agent/mcp.json", r#"{"mcpServers": {"lab": {"command": "{command}", "exposure": "direct"}}}"#),
-    ..CLAUDE
+    has_plugin: true,
+    reports_retries: true,
+    readers: Readers { search: "ls", flags: &["--tools", "+ls"], ..USUAL.readers },
+    project_files: Extras(&["--approve"], &[]),
+    config_variable: "PI_CODING_AGENT_DIR",
+    is_core: true,
+    ..USUAL
 };
 
 const OMP: Facts = Facts {
     name: "omp",
     mock: "chat",
-    unattended: &[],
     ready: " π >",
     busy: &["⎋ "],
     permission: Some(Permission {
@@ -165,14 +249,17 @@ const OMP: Facts = Facts {
     }),
     clear: "/new",
     mcp: (".omp/agent/mcp.json", MCP_SERVERS),
-    ..CLAUDE
+    has_background_subagents: true,
+    has_plugin: true,
+    config_variable: "PI_CODING_AGENT_DIR",
+    slow_gate: 42,
+    ..USUAL
 };
 
 const HERMES: Facts = Facts {
     name: "hermes",
     mock: "chat",
     headless: &["chat", "-q"],
-    unattended: &[],
     ready: "\n❯",
     busy: &["msg=interrupt", "Ctrl+C to interrupt", "command in progress"],
     permission: Some(Permission {
@@ -187,7 +274,14 @@ const HERMES: Facts = Facts {
     clear_dialog: Some("Approve Once"),
     compact: "/compress",
     mcp: (".hermes/config.yaml", "\nmcp_servers: { lab: { command: \"{command}\" } }\n"),
-    ..CLAUDE
+    has_background_subagents: true,
+    has_plugin: true,
+    reports_retries: true,
+    attaches_to_a_launch: false,
+    project_files: Extras(&[], &[("HERMES_ENABLE_PROJECT_PLUGINS", "1")]),
+    readers: Readers { read: ("read_file", "path"), search: "search_files", flags: &[] },
+    config_variable: "HERMES_HOME",
+    ..USUAL
 };
 
 impl Agent {
@@ -210,6 +304,11 @@ impl Agent {
         self.facts().name
     }
 
+    /// Whether its adapter declares that it takes this kind of answer.
+    pub fn takes(self, answer: &str) -> bool {
+        tenter::agents::find(self.name()).unwrap().abilities.answers.contains(&answer)
+    }
+
     /// Its approval dialog. Pi has none.
     #[track_caller]
     pub fn permission(self) -> &'static Permission {
@@ -226,21 +325,4 @@ impl fmt::Display for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
-}
-
-/// Makes a test per agent of a `fn name(agent: Agent)`: for all seven, or for those listed.
-#[macro_export]
-macro_rules! on_agents {
-    ($test:ident) => {
-        $crate::on_agents!($test: claude, codex, gemini, opencode, pi, omp, hermes);
-    };
-    ($test:ident: $($agent:ident),+) => {
-        mod $test {
-            $(#[test]
-            fn $agent() {
-                let mut all = $crate::support::Agent::ALL.into_iter();
-                super::$test(all.find(|agent| agent.name() == stringify!($agent)).unwrap());
-            })+
-        }
-    };
 }

@@ -61,7 +61,7 @@ impl Sandbox {
         &self,
         folder: &str,
         agent: &str,
-        state: State,
+        (state, detail): (State, &str),
         minutes: u64,
         edit: impl FnOnce(&mut Record),
     ) {
@@ -70,7 +70,11 @@ impl Sandbox {
         (record.agent, record.guarded) = (Some(agent.to_owned()), true);
         record.cwd = self.root.join(folder).to_string_lossy().into_owned();
         let age = i64::try_from(Duration::from_mins(minutes).as_millis()).unwrap();
-        (record.state.standing.state, record.state.standing.since) = (state, Time(Time::now().0 - age));
+        let mut session = serde_json::to_value(&record.session).unwrap();
+        let status = &mut session["standing"];
+        (status["state"], status["since"]) = (serde_json::json!(state), (Time::now().0 - age).into());
+        (status["detail"], status["unseen"]) = (detail.into(), state.is_news().into());
+        record.session = serde_json::from_value(session).unwrap();
         edit(&mut record);
         let file = self.home.join(format!(".local/state/tenter/records/{}.json", record.id));
         self.write(file, serde_json::to_vec(&record).unwrap());

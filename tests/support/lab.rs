@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::agent::Agent;
+use super::agent::{Agent, Extras};
 use super::sandbox::{Output, Run, Running, Sandbox, lab_folder, repository, wait_for};
 use super::tmux::{Pane, Tmux};
 use super::ui::Ui;
@@ -66,6 +66,12 @@ impl Lab {
             );
             let _ = std::fs::remove_file(self.bin.join(name));
             self.link(name, program);
+        }
+        // OpenCode would download ripgrep. Codex comes with one.
+        if agent == Agent::OpenCode && !self.bin.join("rg").exists() {
+            let pattern = lab_folder().join("pkg/codex/node_modules/@openai/codex-*/vendor/*/codex-path/rg");
+            let found = glob::glob(pattern.to_str().unwrap()).unwrap().next();
+            self.link("rg", found.expect("Codex is installed in the lab").unwrap());
         }
     }
 
@@ -214,6 +220,13 @@ impl Launch<'_> {
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.variables.insert(name.to_owned(), value.to_owned());
         self
+    }
+
+    pub fn with(self, Extras(flags, variables): Extras) -> Self {
+        let root = self.lab.root.display().to_string();
+        variables
+            .iter()
+            .fold(self.args(flags), |launch, (name, value)| launch.env(name, &value.replace("{root}", &root)))
     }
 
     /// The folder to start in, seen from the project.

@@ -1,23 +1,25 @@
+use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use crate::agents::hook_json;
-use crate::agents::message::Object;
-use crate::claude_format::{self, SPECIFIC, response};
+use crate::claude_hooks::dialect::Dialect;
+use crate::claude_hooks::response;
+use crate::claude_hooks::schema::{self, SPECIFIC};
 use crate::event::{Answer, Decision, merge_fields};
+use crate::json::Object;
 
 /// Tenter's own answer, on top of the fields that scripts in Claude's format gave.
-pub fn answer(message: &Object, answer: &Answer) -> Value {
-    let event = hook_json::event_name(message);
+pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
+    let event = dialect.event(json).name;
     let mut all = answer.claude_fields.clone();
     let mut own = answer.clone();
     let must_arrive =
         answer.decision > Decision::Allow || answer.rewritten.is_some() || answer.output.is_some();
     // Claude discards a whole answer for one field that it finds wrong.
-    let left_out = if must_arrive { claude_format::remove_unknown(&event, &mut all) } else { Vec::new() };
+    let left_out = if must_arrive { schema::remove_unknown(event, &mut all) } else { Vec::new() };
     if !left_out.is_empty() {
         let notice =
             format!("Tenter does not know {} in a hook's answer, and left it out.", left_out.join(", "));
-        own.notice = Some(own.notice.into_iter().chain([notice]).collect::<Vec<_>>().join("\n"));
+        own.notice = Some(own.notice.into_iter().chain([notice]).join("\n"));
     }
     let mut specific = take_object(&mut all, SPECIFIC);
     if own.decision == Decision::Allow
@@ -27,9 +29,9 @@ pub fn answer(message: &Object, answer: &Answer) -> Value {
     }
     if let Some(text) = &answer.output {
         let given = specific.remove("updatedToolOutput");
-        specific.insert("updatedToolOutput".to_owned(), replaced(message, given, text));
+        specific.insert("updatedToolOutput".to_owned(), replaced(json, given, text));
     }
-    if let Value::Object(mut top) = hook_json::claude_style(message, &own).finish() {
+    if let Value::Object(mut top) = dialect.plain_answer(json, &own) {
         merge_fields(&mut specific, take_object(&mut top, SPECIFIC));
         all.extend(top);
     }
@@ -51,13 +53,13 @@ fn take_object(fields: &mut Map<String, Value>, name: &str) -> Map<String, Value
 }
 
 /// `given` is a script's own replacement, which a later gate may have replaced in turn.
-fn replaced(message: &Object, given: Option<Value>, text: &str) -> Value {
-    let tool = message.text("tool_name");
+fn replaced(json: &Object, given: Option<Value>, text: &str) -> Value {
+    let tool = json.text("tool_name");
     match given {
         Some(given) if tool.starts_with("mcp__") && response::text_of(&given) == text => given,
         given => {
-            let old = given.filter(Value::is_object).or_else(|| message.get("tool_response"));
-            response::with_text(&tool, &message.get("tool_input").unwrap_or_default(), old, text)
+            let old = given.filter(Value::is_object).or_else(|| json.get("tool_response"));
+            response::with_text(&tool, &json.get("tool_input").unwrap_or_default(), old, text)
         }
     }
 }

@@ -7,29 +7,50 @@ mod output;
 mod setup;
 mod tasks;
 
-use super::{Abilities, Agent, Version, hook_json};
+use crate::adapter::Agent;
+use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, event};
+use crate::connect::Version;
+use crate::event::Accepts;
 
-pub static AGENT: Agent = Agent {
-    name: "claude",
-    title: "Claude Code",
-    tested: Version(2, 1, 358),
-    abilities: Abilities {
-        blocks: &Abilities::STEERING,
-        derived: &[],
-        absent: &[],
-        answers: &Abilities::ANSWERS,
-        hurried: &[],
-    },
-    census: census::CENSUS,
-    origin: hook_json::origin,
-    foreign: decode::foreign,
-    start: |env| env.var_os("CLAUDE_PROJECT_DIR").map(Into::into),
+/// An event that Claude does not know opens a dialog at every start, so each has a version.
+/// `WorktreeCreate` must never be here: a hook on it replaces the creation.
+#[rustfmt::skip]
+const EVENTS: &[HookEvent] = &[
+    event("SessionStart", Meaning::SessionStart, Accepts::CONTEXT).since(1, 0, 62),
+    event("SessionEnd", Meaning::SessionEnd, Accepts::NOTHING).since(1, 0, 85),
+    event("UserPromptSubmit", Meaning::Prompt, Accepts::BLOCK_AND_CONTEXT).since(1, 0, 54),
+    event("PreToolUse", Meaning::ToolCall, Accepts { input: true, ..Accepts::EVERYTHING }).since(1, 0, 38),
+    // Claude can only leave such a command out.
+    event("PreSkillShellCommand", Meaning::InlineCommand, Accepts { block: true, ..Accepts::NOTHING })
+        .since(2, 1, 358),
+    event("PermissionRequest", Meaning::Permission, Accepts { input: true, ..Accepts::APPROVAL }).since(2, 0, 45),
+    event("PostToolUse", Meaning::ToolDone, Accepts::OUTPUT).since(1, 0, 38),
+    // Claude ignores a replacement of this output.
+    event("PostToolUseFailure", Meaning::ToolFailed, Accepts::BLOCK_AND_CONTEXT).since(2, 1, 78),
+    event("Elicitation", Meaning::Question, Accepts::NOTHING).since(2, 1, 76),
+    event("ElicitationResult", Meaning::DialogClosed, Accepts::NOTHING).since(2, 1, 76),
+    event("PreCompact", Meaning::BeforeCompaction, Accepts::NOTHING).since(1, 0, 48),
+    event("SubagentStart", Meaning::SubagentStart, Accepts::NOTHING).since(2, 0, 43),
+    event("SubagentStop", Meaning::SubagentStop, Accepts::BLOCK).since(1, 0, 41),
+    // Context at this point would restart the turn.
+    event("Stop", Meaning::Stop, Accepts::BLOCK).since(1, 0, 38),
+    event("StopFailure", Meaning::StopFailure, Accepts::NOTHING).since(2, 1, 78),
+    event("Interrupt", Meaning::Interrupt, Accepts::NOTHING).since(2, 1, 358),
+];
+
+const DIALECT: Dialect = Dialect {
+    oldest: Some(Version(2, 0, 0)),
+    result: |json, _| (true, output::text(json)),
     decode: decode::decode,
     answer: answer::answer,
-    entries: setup::entries,
+    ..Dialect::new(EVENTS, ["CLAUDE_CONFIG_DIR", ".claude", "settings.json"], ".claude/settings.local.json")
+};
+
+pub static AGENT: Agent = Agent {
+    foreign: decode::foreign,
+    start: |env| env.var_os("CLAUDE_PROJECT_DIR").map(Into::into),
     launch: setup::launch,
     obstacles: setup::obstacles,
-    is_server: |_| false,
     rules: include_str!("rules.toml"),
-    resume: &["--resume"],
+    ..Agent::new("claude", "Claude Code", Version(2, 1, 358), &DIALECT, census::CENSUS)
 };

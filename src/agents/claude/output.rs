@@ -1,13 +1,13 @@
 //! The text that the model gets of a tool's response.
 
-use crate::agents::message::Object;
+use crate::json::Object;
 
 /// `None` where Claude words the result itself, so that there is no text to replace.
-pub fn text(message: &Object) -> Option<String> {
-    let response = message.object("tool_response");
-    let whole = || message.prose("tool_response");
+pub fn text(json: &Object) -> Option<String> {
+    let response = json.object("tool_response");
+    let whole = || json.prose("tool_response");
     let names = || Some(response.strings("filenames")?.join("\n"));
-    match message.text("tool_name").as_str() {
+    match json.text("tool_name").as_str() {
         mcp if mcp.starts_with("mcp__") => Some(whole()),
         "Bash" | "PowerShell" if response.has("stdout") => {
             let mut output = response.text("stdout");

@@ -1,7 +1,7 @@
 //! Tells a background task's report from a prompt. Both come as `UserPromptSubmit`.
 
-use crate::agents::Memory;
-use crate::agents::message::Object;
+use crate::adapter::Memory;
+use crate::json::Object;
 
 const KEY: &str = "tasks";
 /// The report of a task that is forgotten is judged as a prompt.
@@ -9,11 +9,11 @@ const MAX_TASKS: usize = 256;
 const MAX_ID_BYTES: usize = 64;
 
 /// Notes the background tasks that a message names.
-pub fn remember(message: &Object, memory: &mut Memory) {
-    let response = message.object("tool_response");
+pub fn remember(json: &Object, memory: &mut Memory) {
+    let response = json.object("tool_response");
     let started = ["backgroundTaskId", "taskId", "agentId"].into_iter().filter_map(|id| response.string(id));
-    let running = message.objects("background_tasks").filter_map(|task| task.string("id"));
-    for id in started.chain(running).chain(message.string("agent_id")).filter(|id| id.len() <= MAX_ID_BYTES) {
+    let running = json.objects("background_tasks").filter_map(|task| task.string("id"));
+    for id in started.chain(running).chain(json.string("agent_id")).filter(|id| id.len() <= MAX_ID_BYTES) {
         let known = memory.entry(KEY.to_owned()).or_default();
         if !known.lines().any(|known| known == id) {
             let all: Vec<&str> = [id.as_str()].into_iter().chain(known.lines()).take(MAX_TASKS).collect();
@@ -23,14 +23,14 @@ pub fn remember(message: &Object, memory: &mut Memory) {
 }
 
 /// Anyone can type the tags, so it must be nothing but reports of this session's own tasks.
-pub fn is_report(message: &Object, prompt: &str, memory: &Memory) -> bool {
+pub fn is_report(json: &Object, prompt: &str, memory: &Memory) -> bool {
     let is_known = |report: &str| {
         let rest = report.trim_start().strip_prefix("<task-notification>")?;
         let (id, _) = rest.trim_start().strip_prefix("<task-id>")?.split_once("</task-id>")?;
         Some(report.ends_with("</task-notification>") && memory.get(KEY)?.lines().any(|known| known == id))
     };
     prompt.starts_with("<task-notification>")
-        && match message.string("source") {
+        && match json.string("source") {
             Some(source) => source == "system",
             None => prompt
                 .trim_end()

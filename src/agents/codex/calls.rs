@@ -1,33 +1,33 @@
 //! What a call does under Codex, where its arguments do not say it.
 
 use super::transcript;
-use crate::agents::message::Object;
-use crate::agents::{Incoming, patch, path_syntax};
+use crate::adapter::{Message, patch, paths};
 use crate::event::Tool;
+use crate::json::Object;
 
-pub fn refine(incoming: &Incoming, fields: &Object, tool: &mut Tool) {
+pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
     match tool.name.as_str() {
-        "Bash" => shell_call(incoming, tool),
-        "read_mcp_resource" => path_syntax::add_resource(fields, tool),
+        "Bash" => shell_call(message, tool),
+        "read_mcp_resource" => paths::add_resource(fields, tool),
         _ => {}
     }
 }
 
-fn shell_call(incoming: &Incoming, tool: &mut Tool) {
+fn shell_call(message: &Message, tool: &mut Tool) {
     let line = tool.command.clone().unwrap_or_default();
-    if let Some(language) = transcript::foreign_shell(incoming.message) {
+    if let Some(language) = transcript::foreign_shell(message.json) {
         return tool.set_code(line, language);
     }
     if opens_a_shell(&line) {
-        tool.doubt("it opens a shell, and Codex shows no hook what the model then types into it");
+        tool.mark_unsure("it opens a shell, and Codex shows no hook what the model then types into it");
     }
     if let Some((before, _)) = line.split_once("*** Begin Patch")
         && before.contains("apply_patch")
         && !is_handed_over(&line)
     {
-        tool.paths.extend(patch::paths(&line).map(|path| incoming.absolute(&path_syntax::literal(path))));
+        tool.paths.extend(patch::paths(&line).map(|path| message.absolute(&paths::literal(path))));
         if before.split(is_separator).any(|command| matches!(program(command), Some("cd" | "pushd"))) {
-            tool.doubt("it applies a patch after a change of folder");
+            tool.mark_unsure("it applies a patch after a change of folder");
         }
     }
 }

@@ -7,33 +7,56 @@ mod review;
 mod setup;
 mod transcript;
 
-use super::{Abilities, Agent, Version};
+use crate::adapter::{Abilities, Agent};
+use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
+use crate::connect::Version;
+use crate::event::Accepts;
 
 /// Codex waits no longer than this at `SessionEnd` and `Interrupt`.
-const HURRIED_SECONDS: u64 = 3;
+const SHORT_TIMEOUT: u64 = 3;
+
+const EVENTS: &[HookEvent] = &[
+    event("SessionStart", Meaning::SessionStart, Accepts::CONTEXT),
+    event("SessionEnd", Meaning::SessionEnd, Accepts::within(SHORT_TIMEOUT)),
+    event("UserPromptSubmit", Meaning::Prompt, Accepts::BLOCK_AND_CONTEXT),
+    // Codex runs a tool that a hook asks about. An "allow" waits for its permission request.
+    event("PreToolUse", Meaning::ToolCall, Accepts { rewrite: true, ..Accepts::BLOCK_AND_CONTEXT }),
+    event("PermissionRequest", Meaning::Permission, Accepts::APPROVAL),
+    event("PostToolUse", Meaning::ToolDone, Accepts::OUTPUT),
+    event("PostCompact", Meaning::Compacted, Accepts::NOTICE),
+    event("SubagentStart", Meaning::SubagentStart, Accepts::NOTHING),
+    event("SubagentStop", Meaning::SubagentStop, Accepts::BLOCK),
+    event("Stop", Meaning::Stop, Accepts::BLOCK),
+    event("Interrupt", Meaning::Interrupt, Accepts::within(SHORT_TIMEOUT)),
+];
+
+const DIALECT: Dialect = Dialect {
+    quirks: &[
+        Quirk::ApprovesByPosition,
+        Quirk::CallsEveryEntry,
+        Quirk::RewriteNeedsAllow,
+        Quirk::BlockReplacesResult,
+    ],
+    origin: decode::origin,
+    result: decode::result,
+    decode: decode::decode,
+    entries: setup::entries,
+    ..Dialect::new(EVENTS, ["CODEX_HOME", ".codex", "hooks.json"], ".codex/hooks.json")
+};
 
 pub static AGENT: Agent = Agent {
-    name: "codex",
-    title: "Codex",
-    tested: Version(0, 177, 3),
     abilities: Abilities {
-        blocks: &Abilities::STEERING,
         derived: &["api_error"],
-        absent: &[],
         answers: &["block", "context", "allow", "rewrite", "output"],
-        hurried: &[("session_end", HURRIED_SECONDS), ("agent_cancelled", HURRIED_SECONDS)],
+        timeouts: &[("session_end", SHORT_TIMEOUT), ("agent_cancelled", SHORT_TIMEOUT)],
+        ..Abilities::ALL
     },
-    census: census::CENSUS,
-    origin: decode::origin,
-    foreign: |_| None,
     // A message's `cwd` follows the call's `workdir`. The hook itself starts in the session's folder.
     start: |env| env.cwd().ok(),
-    decode: decode::decode,
-    answer: decode::answer,
-    entries: setup::entries,
     launch: setup::launch,
     obstacles: review::obstacles,
     is_server: |args| args.iter().any(|word| word == "app-server"),
     rules: include_str!("rules.toml"),
     resume: &["resume"],
+    ..Agent::new("codex", "Codex", Version(0, 177, 3), &DIALECT, census::CENSUS)
 };

@@ -1,30 +1,29 @@
 //! Asks Codex itself whether Tenter's hooks have been reviewed. It skips unreviewed ones in silence.
 
-use std::io::{BufRead, BufReader, Write};
-use std::os::unix::process::CommandExt;
+use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::process::Command;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
-use super::setup::config_dir;
-use crate::agents::Site;
-use crate::agents::edits::read_json;
-use crate::config_edit::json::Dialect;
-use crate::config_edit::toml;
+use super::DIALECT;
+use crate::connect::Site;
+use crate::connect::edits::read_json;
+use crate::connect::formats::json::Syntax;
+use crate::connect::formats::toml;
+use crate::os::child;
 use crate::problem::Problem;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 const REVIEW: &str = "start `codex` and trust them in its \"Hooks need review\" dialog, or under /hooks";
 
 pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
-    let Ok(folder) = config_dir(site.env) else { return Vec::new() };
-    let hooks_file =
-        site.project.map_or_else(|| folder.clone(), |project| project.join(".codex")).join("hooks.json");
-    let content = read_json(&hooks_file, Dialect::Strict);
+    let (Ok(folder), Ok(hooks_file)) = (DIALECT.config_dir(site.env), DIALECT.file(site.env, site.project))
+    else {
+        return Vec::new();
+    };
+    let content = read_json(&hooks_file, Syntax::Strict);
     if let Some(key) = content
         .as_object()
         .and_then(|top| top.keys().find(|key| !matches!(key.as_str(), "hooks" | "description")))
@@ -51,18 +50,11 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let Some(listed) = list_hooks(site, cwd) else {
         return vec![Problem::new("Codex did not say whether the hooks are reviewed", REVIEW)];
     };
-    let hooks = listed["data"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|folder| folder["hooks"].as_array())
-        .flatten();
+    let folders = listed["data"].as_array().into_iter().flatten();
+    let hooks = folders.filter_map(|folder| folder["hooks"].as_array()).flatten();
     let is_ours = |hook: &&Value| {
-        let is_local = hook["command"]
-            .as_str()
-            .filter(|command| command.contains(" hook codex"))
-            .map(|command| command.contains("--via local"));
-        is_local == Some(site.project.is_some())
+        let command = hook["command"].as_str().unwrap_or_default();
+        command.contains(" hook codex") && command.contains("--via local") == site.project.is_some()
     };
     let ours: Vec<&Value> = hooks.filter(is_ours).collect();
     if ours.is_empty() {
@@ -80,15 +72,7 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
 }
 
 fn list_hooks(site: &Site, cwd: &Path) -> Option<Value> {
-    let mut command = Command::new(site.env.which(site.agent.name)?);
-    command
-        .arg("app-server")
-        .current_dir("/")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null());
-    let mut server = command.process_group(0).spawn().ok()?;
-    let (mut input, output) = (server.stdin.take()?, server.stdout.take()?);
+    let (requests_end, mut input) = io::pipe().ok()?;
     let requests = [
         json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "tenter", "version": env!("CARGO_PKG_VERSION")}}}),
         json!({"method": "initialized"}),
@@ -97,16 +81,13 @@ fn list_hooks(site: &Site, cwd: &Path) -> Option<Value> {
     for request in requests {
         let _ = writeln!(input, "{request}");
     }
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut replies = BufReader::new(output)
-            .lines()
-            .map_while(Result::ok)
-            .filter_map(|line| serde_json::from_str::<Value>(&line).ok());
-        sender.send(replies.find(|reply| reply["id"] == 2))
-    });
-    let reply = receiver.recv_timeout(PATIENCE).ok().flatten();
-    let _ = kill_process_group(Pid::from_child(&server), Signal::KILL);
-    let _ = server.wait();
-    reply?.get_mut("result").map(Value::take)
+    let reply = |printed: &[u8]| {
+        let lines = printed.split(|byte| *byte == b'\n');
+        lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok()).find(|reply| reply["id"] == 2)
+    };
+    let mut command = Command::new(site.env.which(site.name)?);
+    let printed = child::output_until(command.arg("app-server").stdin(requests_end), TIMEOUT, |printed| {
+        reply(printed).is_some()
+    })?;
+    reply(printed.stdout.as_bytes())?.get_mut("result").map(Value::take)
 }

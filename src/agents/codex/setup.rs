@@ -2,71 +2,29 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
 
-use crate::agents::edits::{CommandHooks, Edit, Hook};
-use crate::agents::{Entry, Launch, Site};
-use crate::config::Env;
-use crate::config_edit::json::Dialect;
-use crate::config_edit::{Flaw, Leftovers, toml};
-use crate::event::Takes;
+use super::DIALECT;
+use crate::claude_hooks::dialect::{Dialect, HookEvent};
+use crate::connect::edits::Edit;
+use crate::connect::formats::{Edited, Flaw, Leftovers, toml};
+use crate::connect::{Entry, Launch, Site};
 
-pub const EVENTS: [&str; 11] = [
-    "SessionStart",
-    "SessionEnd",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PermissionRequest",
-    "PostToolUse",
-    "PostCompact",
-    "SubagentStart",
-    "SubagentStop",
-    "Stop",
-    "Interrupt",
-];
 /// Codex appends its message to these arguments.
 const NOTIFY_ARGS: [&str; 3] = ["hook", "codex", "--message"];
 
-pub fn config_dir(env: &Env) -> Result<PathBuf> {
-    env.folder("CODEX_HOME", ".codex")
-}
-
-fn timeout(event: &str) -> u64 {
-    if matches!(event, "SessionEnd" | "Interrupt") {
-        super::HURRIED_SECONDS
-    } else {
-        Takes::PATIENCE.as_secs()
+pub fn entries(dialect: &Dialect, site: &Site) -> Result<Vec<Entry>> {
+    let mut entries = dialect.plain_entries(site)?;
+    if site.project.is_none() {
+        entries.push(Entry::new(dialect.config_dir(site.env)?.join("config.toml"), Notify).optional());
     }
-}
-
-fn hooks(site: &Site) -> Vec<Hook> {
-    let command = site.shell_command(if site.project.is_some() { &["--via", "local"] } else { &[] });
-    EVENTS
-        .map(|event| Hook {
-            event,
-            matcher: None,
-            handler: json!({"type": "command", "command": command, "timeout": timeout(event)}),
-        })
-        .into()
-}
-
-pub fn entries(site: &Site) -> Result<Vec<Entry>> {
-    let hooks = CommandHooks { dialect: Dialect::Strict, hooks, approved_by_position: true };
-    if let Some(project) = site.project {
-        return Ok(vec![Entry::new(project.join(".codex/hooks.json"), hooks)]);
-    }
-    let folder = config_dir(site.env)?;
-    Ok(vec![
-        Entry::new(folder.join("hooks.json"), hooks),
-        Entry::new(folder.join("config.toml"), Notify).optional(),
-    ])
+    Ok(entries)
 }
 
 /// The one `notify` slot, taken only where it is free. It needs no review.
 struct Notify;
 
 impl Edit for Notify {
-    fn add(&self, text: &str, site: &Site, _: &mut Leftovers) -> Result<String, Flaw> {
+    fn add(&self, text: &str, site: &Site, _: &mut Leftovers) -> Edited {
         let binary = site.binary.to_string_lossy();
         match (toml::list(text, "notify")?, self.binary(text, site)?) {
             (Some(_), ours) if ours.as_deref().is_none_or(|ours| ours == site.binary) => Ok(text.to_owned()),
@@ -74,7 +32,7 @@ impl Edit for Notify {
         }
     }
 
-    fn remove(&self, text: &str, site: &Site, _: &Leftovers) -> Result<String, Flaw> {
+    fn remove(&self, text: &str, site: &Site, _: &Leftovers) -> Edited {
         if self.binary(text, site)?.is_some() { toml::remove(text, "notify") } else { Ok(text.to_owned()) }
     }
 
@@ -89,8 +47,11 @@ impl Edit for Notify {
 pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
     let command = toml_edit::Value::from(site.shell_command(&["--via", "run"]));
     let (mut ours, mut theirs) = (Vec::new(), args.to_vec());
-    for event in EVENTS {
-        let group = format!(r#"{{hooks=[{{type="command",command={command},timeout={}}}]}}"#, timeout(event));
+    for HookEvent { name: event, accepts, .. } in DIALECT.events {
+        let group = format!(
+            r#"{{hooks=[{{type="command",command={command},timeout={}}}]}}"#,
+            accepts.timeout.as_secs()
+        );
         let key = format!("hooks.{event}=");
         let is_given = |word: &&mut OsString| {
             word.to_str().is_some_and(|text| {

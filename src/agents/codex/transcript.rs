@@ -5,18 +5,18 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use crate::agents::message::Object;
+use crate::json::Object;
 
 /// Room for the other calls of the same reply, and for their results.
 const TAIL_BYTES: u64 = 256 << 10;
 
 /// The language of a shell call's line, if it is for no POSIX shell. A session that keeps no
 /// transcript gives no answer.
-pub fn foreign_shell(message: &Object) -> Option<&'static str> {
-    let path = message.string("transcript_path").filter(|path| Path::new(path).is_file())?;
+pub fn foreign_shell(json: &Object) -> Option<&'static str> {
+    let path = json.string("transcript_path").filter(|path| Path::new(path).is_file())?;
     // The transcript escapes the line once more than the message does.
-    let tail = tail(&path, TAIL_BYTES + 2 * message.raw("tool_input")?.get().len() as u64).ok()?;
-    let (id, line) = (message.string("tool_use_id"), message.object("tool_input").text("command"));
+    let tail = tail(&path, TAIL_BYTES + 2 * json.raw("tool_input")?.get().len() as u64).ok()?;
+    let (id, line) = (json.string("tool_use_id"), json.object("tool_input").text("command"));
     let mut calls = tail.lines().rev().filter(|entry| entry.contains(r#"_call","#));
     calls.find_map(|entry| {
         let call = Object::salvage(entry).0.object("payload");

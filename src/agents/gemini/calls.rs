@@ -4,10 +4,10 @@ use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 
-use crate::agents::Incoming;
-use crate::agents::message::Object;
-use crate::agents::path_syntax::{self, literal};
+use crate::adapter::Message;
+use crate::adapter::paths::{self, literal};
 use crate::event::{Lookup, Tool};
+use crate::json::Object;
 
 /// Gemini drops NULs, and decodes a path as it would a URL unless one of its escapes is broken.
 pub fn clean_path(path: &str) -> String {
@@ -19,31 +19,31 @@ pub fn clean_path(path: &str) -> String {
     }
 }
 
-pub fn refine(incoming: &Incoming, fields: &Object, tool: &mut Tool) {
+pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
     match tool.name.as_str() {
         "run_shell_command" => {
-            tool.workdir = fields.string("dir_path").map(|folder| incoming.absolute(&literal(&folder)));
+            tool.workdir = fields.string("dir_path").map(|folder| message.absolute(&literal(&folder)));
             unwrap_shell(tool);
         }
-        "read_file" | "write_file" | "replace" => file_call(incoming, fields, tool),
+        "read_file" | "write_file" | "replace" => file_call(message, fields, tool),
         "grep_search" | "search_file_content" => add_pathspecs(tool),
         "read_many_files" => {
             for pattern in ["include", "paths"].iter().filter_map(|name| fields.strings(name)).flatten() {
-                let path = incoming.absolute(&literal(&pattern.replace('\\', "/")));
+                let path = message.absolute(&literal(&pattern.replace('\\', "/")));
                 tool.lookups.extend([Lookup::Existing(path.clone()), Lookup::Glob(path)]);
             }
         }
-        "read_mcp_resource" => path_syntax::add_resource(fields, tool),
+        "read_mcp_resource" => paths::add_resource(fields, tool),
         _ => {}
     }
 }
 
-fn file_call(incoming: &Incoming, fields: &Object, tool: &mut Tool) {
+fn file_call(message: &Message, fields: &Object, tool: &mut Tool) {
     let Some(given) = fields.string("file_path").map(|path| path.replace('\0', "")) else { return };
     // A leading `@` is dropped unless something of that name exists, so either file may be meant.
     let bare = given.strip_prefix('@').map(|rest| rest.trim_start_matches(['/', '\\']));
     if let Some(bare) = bare {
-        tool.paths.insert(0, incoming.absolute(&clean_path(bare)));
+        tool.paths.insert(0, message.absolute(&clean_path(bare)));
     }
     if tool.name != "replace" || given.starts_with('/') || fields.text("old_string").is_empty() {
         return;
@@ -53,9 +53,9 @@ fn file_call(incoming: &Incoming, fields: &Object, tool: &mut Tool) {
     let ending = if ending.contains('/') { ending } else { format!("/{ending}") };
     let unless = tool.paths[0].clone();
     if clean_path(&unless) != unless {
-        tool.doubt("Gemini decodes the `%` escapes in its path more than once");
+        tool.mark_unsure("Gemini decodes the `%` escapes in its path more than once");
     }
-    tool.lookups.push(Lookup::Ending { folder: incoming.absolute("."), ending, unless });
+    tool.lookups.push(Lookup::Ending { folder: message.absolute("."), ending, unless });
 }
 
 /// After an edit, Gemini says which of the files that the call could mean it was.
@@ -80,7 +80,7 @@ fn add_pathspecs(tool: &mut Tool) {
         }
     }
     if has_magic {
-        tool.doubt("its `include_pattern` is in git's own syntax");
+        tool.mark_unsure("its `include_pattern` is in git's own syntax");
     }
 }
 
@@ -98,7 +98,7 @@ fn unwrap_shell(tool: &mut Tool) {
         |line| matches!(first_word(line).0.trim_end_matches(".exe"), "cmd" | "powershell" | "pwsh");
     if is_for_windows(rest) || inner.is_some_and(|inner| is_for_windows(inner) || script_of(inner).is_some())
     {
-        tool.doubt("Gemini takes the shell off the front of this line, and runs the rest in Bash");
+        tool.mark_unsure("Gemini takes the shell off the front of this line, and runs the rest in Bash");
     }
     tool.command = Some(rest.to_owned());
 }

@@ -5,39 +5,51 @@ mod census;
 mod decode;
 mod setup;
 
-use super::{Abilities, Agent, Version, hook_json};
+use crate::adapter::{Abilities, Agent};
+use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
+use crate::connect::Version;
+use crate::event::Accepts;
 
-pub static AGENT: Agent = Agent {
-    name: "gemini",
-    title: "Gemini CLI",
-    tested: Version(0, 72, 0),
-    abilities: Abilities {
-        blocks: &[
-            "session_start",
-            "user_message",
-            "agent_run_start",
-            "tool_use",
-            "mcp_call",
-            "tool_result",
-            "subagent_complete",
-            "agent_complete",
-        ],
-        derived: &["agent_cancelled"],
-        absent: &[],
-        answers: &["block", "context", "ask", "rewrite", "output"],
-        hurried: &[],
-    },
-    census: census::CENSUS,
-    origin: hook_json::origin,
-    foreign: |_| None,
-    start: |env| env.var_os("GEMINI_PROJECT_DIR").map(Into::into),
+const EVENTS: &[HookEvent] = &[
+    // Context here would be put in front of a headless prompt, so it waits for that prompt.
+    event("SessionStart", Meaning::SessionStart, Accepts::NOTICE),
+    event("SessionEnd", Meaning::SessionEnd, Accepts::NOTHING),
+    event("BeforeAgent", Meaning::Prompt, Accepts::BLOCK_AND_CONTEXT),
+    event("AfterAgent", Meaning::Stop, Accepts::BLOCK),
+    event("AfterModel", Meaning::Other, Accepts::NOTHING),
+    event("BeforeTool", Meaning::ToolCall, Accepts { rewrite: true, ..Accepts::BLOCK }),
+    event("AfterTool", Meaning::ToolDone, Accepts::OUTPUT),
+    // An automatic one comes before every model call, with nothing compressed.
+    HookEvent { matcher: Some("manual"), ..event("PreCompress", Meaning::Compacted, Accepts::NOTICE) },
+    event("Notification", Meaning::Other, Accepts::NOTICE),
+];
+
+const DIALECT: Dialect = Dialect {
+    quirks: &[
+        Quirk::CommentsInConfig,
+        Quirk::TimeoutInMilliseconds,
+        Quirk::NamesHandlers,
+        Quirk::ExpandsVariables,
+        Quirk::NoPermissionDecision,
+        Quirk::BlockReplacesResult,
+        Quirk::HidesReasons,
+    ],
+    block_word: "deny",
+    rewrite_field: "tool_input",
     decode: decode::decode,
-    answer: decode::answer,
-    entries: setup::entries,
-    // The only settings file that a variable can add must belong to root.
-    launch: |_, _| Ok(None),
+    ..Dialect::new(EVENTS, ["GEMINI_CLI_HOME", "", ".gemini/settings.json"], ".gemini/settings.json")
+};
+
+/// It cannot be launched with hooks: the only settings file that a variable can add must belong to root.
+pub static AGENT: Agent = Agent {
+    abilities: Abilities {
+        observes: &["permission_request"],
+        derived: &["agent_cancelled"],
+        answers: &["block", "context", "ask", "rewrite", "output"],
+        ..Abilities::ALL
+    },
+    start: |env| env.var_os("GEMINI_PROJECT_DIR").map(Into::into),
     obstacles: setup::obstacles,
-    is_server: |_| false,
     rules: include_str!("rules.toml"),
-    resume: &["--resume"],
+    ..Agent::new("gemini", "Gemini CLI", Version(0, 72, 0), &DIALECT, census::CENSUS)
 };

@@ -2,79 +2,70 @@
 
 use std::path::Path;
 
-use crate::agents::message::Object;
-use crate::agents::plugin::paths::{self, miss};
-use crate::agents::{Incoming, patch};
+use crate::adapter::{Message, patch, paths};
 use crate::event::{Tool, ToolKind};
+use crate::json::Object;
 use crate::text;
 
 const MEDIA: &[&str] = &["image_url", "video_url", "reference_image_urls"];
 
-pub fn refine(incoming: &Incoming, input: &Object, tool: &mut Tool) {
+pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
     let action = input.text("action").trim().to_lowercase();
     match tool.name.clone().as_str() {
         "terminal" if input.flag("background") => {
             // Only a command in the foreground starts from the terminal's folder.
             if let Some(folder) = input.string("workdir") {
-                tool.workdir = Some(from_start(incoming, &folder));
+                tool.workdir = Some(from_start(message, &folder));
             }
         }
         "process" => match action.as_str() {
-            "list" | "poll" | "log" | "wait" | "kill" | "close" => runs_nothing(tool, ToolKind::Other),
+            "list" | "poll" | "log" | "wait" | "kill" | "close" => tool.set_kind(ToolKind::Other),
             _ => tool.set_code(input.text("data"), "input for a running program"),
         },
         "computer_use" => match action.as_str() {
-            "capture" | "wait" | "list_apps" | "list_windows" => runs_nothing(tool, ToolKind::Other),
+            "capture" | "wait" | "list_apps" | "list_windows" => tool.set_kind(ToolKind::Other),
             _ => {
                 let typed = ["text", "value", "keys"].iter().find_map(|field| input.string(field));
                 tool.set_code(typed.unwrap_or_default(), "input for an app on the desktop");
             }
         },
         "browser_cdp" => tool.set_code(input.source().to_owned(), "a command for the browser's debugger"),
-        "cronjob" => job(incoming, input, &action, tool),
+        "cronjob" => job(message, input, &action, tool),
         "patch" => {
             // Hermes takes any white space between the words of a header.
             for (start, path) in input.text("patch").lines().filter_map(|line| line.split_once("File:")) {
                 let header = format!("{} File:{path}", start.trim_end());
-                patch::paths(&header).for_each(|path| paths::add(tool, incoming.absolute(path)));
+                patch::paths(&header).for_each(|path| tool.add_path(message.absolute(path)));
             }
         }
         "search_files" if input.text("pattern").starts_with('-') => {
-            miss(tool, "Hermes gives ripgrep a pattern that starts with `-` as an option");
+            tool.mark_paths_unsure("Hermes gives ripgrep a pattern that starts with `-` as an option");
         }
         "browser_navigate" => {
             let file = paths::of_file_url(input.text("url").trim());
-            name_files(incoming, tool, file, ToolKind::Web);
+            name_files(message, tool, file, ToolKind::Web);
         }
         "vision_analyze" | "video_analyze" | "image_generate" | "video_generate" | "xai_video_edit"
-        | "xai_video_extend" => name_files(incoming, tool, local(input, MEDIA), ToolKind::Web),
-        "viking_add_resource" => name_files(incoming, tool, local(input, &["url"]), ToolKind::Other),
+        | "xai_video_extend" => name_files(message, tool, local(input, MEDIA), ToolKind::Web),
+        "viking_add_resource" => name_files(message, tool, local(input, &["url"]), ToolKind::Other),
         "kanban_complete" | "retaindb_upload_file" | "text_to_speech" => {
-            name_files(
-                incoming,
-                tool,
-                local(input, &["artifacts", "local_path", "output_path"]),
-                ToolKind::Other,
-            );
+            let files = local(input, &["artifacts", "local_path", "output_path"]);
+            name_files(message, tool, files, ToolKind::Other);
         }
         "yb_send_dm" => {
-            let message = input.text("message");
-            let tagged = message.split("MEDIA:").skip(1).filter_map(|rest| rest.split_whitespace().next());
+            let words = input.text("message");
+            let tagged = words.split("MEDIA:").skip(1).filter_map(|rest| rest.split_whitespace().next());
             let listed = input.objects("media_files").filter_map(|file| file.string("path"));
-            name_files(incoming, tool, listed.chain(tagged.map(str::to_owned)), ToolKind::Other);
+            name_files(message, tool, listed.chain(tagged.map(str::to_owned)), ToolKind::Other);
         }
         _ => {}
     }
 }
 
-fn runs_nothing(tool: &mut Tool, kind: ToolKind) {
-    (tool.kind, tool.command) = (kind, None);
-}
-
 /// Only the terminal and the file tools follow a `cd`.
-fn from_start(incoming: &Incoming, path: &str) -> String {
-    let start = incoming.message.string("start");
-    Incoming { cwd: start.as_deref().map_or(incoming.cwd, Path::new), ..*incoming }.absolute(path)
+fn from_start(message: &Message, path: &str) -> String {
+    let start = message.json.string("start");
+    Message { cwd: start.as_deref().map_or(message.cwd, Path::new), ..*message }.absolute(path)
 }
 
 /// The files among the values of these fields.
@@ -93,32 +84,32 @@ fn local(input: &Object, fields: &[&str]) -> Vec<String> {
 
 /// Without a file, the call is of the kind `otherwise`.
 fn name_files(
-    incoming: &Incoming,
+    message: &Message,
     tool: &mut Tool,
     files: impl IntoIterator<Item = String>,
     otherwise: ToolKind,
 ) {
-    tool.paths.extend(files.into_iter().map(|file| from_start(incoming, &file)));
+    tool.paths.extend(files.into_iter().map(|file| from_start(message, &file)));
     if tool.paths.is_empty() {
         tool.kind = otherwise;
     }
 }
 
 /// A job's script runs later, with no hook. Its prompt starts a session that meets the gates.
-fn job(incoming: &Incoming, input: &Object, action: &str, tool: &mut Tool) {
+fn job(message: &Message, input: &Object, action: &str, tool: &mut Tool) {
     match (action, input.string("script")) {
-        ("list" | "pause" | "remove", _) => runs_nothing(tool, ToolKind::Other),
-        ("create" | "update", None) => runs_nothing(tool, ToolKind::Agent),
+        ("list" | "pause" | "remove", _) => tool.set_kind(ToolKind::Other),
+        ("create" | "update", None) => tool.set_kind(ToolKind::Agent),
         ("create" | "update", Some(script)) => {
             let extension = Path::new(&script).extension().unwrap_or_default().to_ascii_lowercase();
             let program = if extension == "sh" || extension == "bash" { "bash" } else { "python" };
             // The plugin tells where Hermes keeps such scripts.
-            let file = incoming.message.object("tool").strings("files").and_then(|mut files| files.pop());
+            let file = message.json.object("tool").strings("files").and_then(|mut files| files.pop());
             tool.command = Some(text::shell_line(&[program.to_owned(), file.unwrap_or(script)]));
         }
         _ => {
             tool.is_foreign_code = true;
-            miss(tool, "it runs a stored job, whose script it does not name");
+            tool.mark_paths_unsure("it runs a stored job, whose script it does not name");
         }
     }
 }

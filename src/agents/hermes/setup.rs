@@ -2,26 +2,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::agents::edits::{Edit, OwnFile};
-use crate::agents::{Entry, Site};
 use crate::config::Env;
-use crate::config_edit::{Flaw, Leftovers, yaml};
+use crate::connect::edits::{Edit, OwnFile, read_text};
+use crate::connect::formats::{Edited, Flaw, Leftovers, yaml};
+use crate::connect::{Entry, Site};
 use crate::problem::Problem;
-use crate::{files, text};
+use crate::text;
 
 const PLUGIN: OwnFile = OwnFile { template: include_str!("plugin.py") };
 const MANIFEST: OwnFile = OwnFile { template: include_str!("plugin.yaml") };
 const ENABLED: [&str; 2] = ["plugins", "enabled"];
 const PROJECT_SWITCH: &str = "HERMES_ENABLE_PROJECT_PLUGINS";
 
-fn read(path: &Path) -> String {
-    String::from_utf8_lossy(&files::read_regular(path, 16 << 20).unwrap_or_default()).into_owned()
-}
-
 /// `hermes profile use NAME` moves the folder too.
 fn config_dir(env: &Env) -> Result<PathBuf> {
     let root = env.folder("HERMES_HOME", ".hermes")?;
-    Ok(match read(&root.join("active_profile")).trim() {
+    Ok(match read_text(&root.join("active_profile")).trim() {
         "" | "default" => root,
         profile => root.join("profiles").join(profile),
     })
@@ -52,11 +48,11 @@ pub fn entries(site: &Site) -> Result<Vec<Entry>> {
 struct Enabled;
 
 impl Edit for Enabled {
-    fn add(&self, text: &str, site: &Site, leftovers: &mut Leftovers) -> Result<String, Flaw> {
+    fn add(&self, text: &str, site: &Site, leftovers: &mut Leftovers) -> Edited {
         yaml::add(text, &ENABLED, &plugin_name(site), leftovers)
     }
 
-    fn remove(&self, text: &str, site: &Site, leftovers: &Leftovers) -> Result<String, Flaw> {
+    fn remove(&self, text: &str, site: &Site, leftovers: &Leftovers) -> Edited {
         yaml::remove(text, &ENABLED, &plugin_name(site), leftovers)
     }
 
@@ -73,7 +69,7 @@ pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
     };
     let (name, mut problems) = (plugin_name(site), Vec::new());
     if let Ok(config) = config_dir(site.env).map(|folder| folder.join("config.yaml"))
-        && yaml::contains(&read(&config), &["plugins", "disabled"], &name) == Ok(true)
+        && yaml::contains(&read_text(&config), &["plugins", "disabled"], &name) == Ok(true)
     {
         let cause = format!("`plugins.disabled` in {} names the plugin", site.env.pretty(&config));
         problems.push(Problem::new(cause, format!("run `hermes plugins enable {name}`")));

@@ -1,24 +1,22 @@
-use std::time::Duration;
-
 use serde_json::value::RawValue;
 
 use super::census::{CENSUS, DEVICES};
-use crate::agents::message::Object;
-use crate::agents::plugin::{self, api_failed, news};
-use crate::agents::{Decoded, Incoming, Memory};
-use crate::event::{Report, Takes, Tool};
+use crate::adapter::plugin::{self, api_failed, notice_only};
+use crate::adapter::{Decoded, Message};
+use crate::event::{Accepts, Report, Tool};
+use crate::json::Object;
+use crate::text::lists;
 
 /// The model calls MCP tools, and rare ones of its own, by writing to this path and the tool's name.
 const MOUNT: &str = "xd://";
 
-pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
-    let message = incoming.message;
-    let (reason, finish, is_subagent) =
-        (message.text("reason"), message.text("finish"), message.has("subagent"));
-    match message.text("event").as_str() {
-        "session_start" | "agent_start" if is_subagent => news([Report::SubagentStarted]),
+pub fn decode(message: &Message) -> Decoded {
+    let json = message.json;
+    let (reason, finish, is_subagent) = (json.text("reason"), json.text("finish"), json.has("subagent"));
+    match json.text("event").as_str() {
+        "session_start" | "agent_start" if is_subagent => notice_only([Report::SubagentStarted]),
         "session_start" | "session_switch" | "session_branch" => {
-            news(plugin::started(message, reason == "new"))
+            notice_only(plugin::started(json, reason == "new"))
         }
         "session_shutdown" => {
             let reason = match reason.as_str() {
@@ -26,42 +24,44 @@ pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
                 "new" => "clear",
                 other => other,
             };
-            let takes = Takes { patience: Duration::from_secs(super::SHUTDOWN_SECONDS), ..Takes::NOTHING };
-            Decoded::new(takes, [Report::Ended { reason: reason.to_owned() }])
+            let accepts = Accepts::within(super::SHUTDOWN_SECONDS);
+            Decoded::new(accepts, [Report::Ended { reason: reason.to_owned() }])
         }
         // Unlike `/new`, this keeps the session's id.
-        "command" if message.text("text").trim() == "/clear" => news([Report::Cleared]),
+        "command" if json.text("text").trim() == "/clear" => notice_only([Report::Cleared]),
         "input" | "before_agent_start" => {
-            Decoded::new(Takes::BLOCK_AND_CONTEXT, [Report::Prompt { text: message.text("text") }])
+            Decoded::new(Accepts::BLOCK_AND_CONTEXT, [Report::Prompt { text: json.text("text") }])
         }
-        "agent_start" => news([Report::Working]),
+        "agent_start" => notice_only([Report::Working]),
         "message_end" if finish != "error" && finish != "aborted" => {
-            news([Report::Reply { message: message.text("text") }])
+            notice_only([Report::Reply { message: json.text("text") }])
         }
-        "auto_retry_start" => news([api_failed(message, false)]),
-        "tool_call" | "tool_result" => tool_event(incoming),
-        "tool_approval_requested" => plugin::permission(tool(incoming)),
-        "dialog_opened" => news([Report::Question { detail: message.text("text") }]),
-        "dialog_closed" | "tool_approval_resolved" => news([Report::DialogClosed]),
-        "session_stop" => plugin::finished(message, Takes::BLOCK),
+        "auto_retry_start" => notice_only([api_failed(json, false)]),
+        "tool_call" | "tool_result" => tool_event(message),
+        "tool_approval_requested" => plugin::permission(tool(message)),
+        "dialog_opened" => notice_only([Report::Question { detail: json.text("text") }]),
+        "dialog_closed" | "tool_approval_resolved" => notice_only([Report::DialogClosed]),
+        "session_stop" => plugin::finished(json, Accepts::BLOCK),
         // The plugin sends this only for a run that had no `session_stop`.
         "agent_end" => match finish.as_str() {
-            "stop" if !is_subagent && message.get::<u32>("background") > Some(0) => news([Report::Waiting]),
-            _ if message.flag("continues") => Decoded::NOTHING,
-            "error" => news([api_failed(message, true)]),
-            "aborted" | "toolUse" => news([Report::Interrupted]),
+            "stop" if !is_subagent && json.get::<u32>("background") > Some(0) => {
+                notice_only([Report::Waiting])
+            }
+            _ if json.flag("continues") => Decoded::NOTHING,
+            "error" => notice_only([api_failed(json, true)]),
+            "aborted" | "toolUse" => notice_only([Report::Interrupted]),
             // A subagent that stops without a result is reminded to hand one in.
             _ if is_subagent => Decoded::NOTHING,
-            _ => plugin::finished(message, Takes::NOTICE),
+            _ => plugin::finished(json, Accepts::NOTICE),
         },
-        "session_compact" => news([Report::Compacted { trigger: reason }]),
+        "session_compact" => notice_only([Report::Compacted { trigger: reason }]),
         _ => Decoded::NOTHING,
     }
 }
 
-fn tool_event(incoming: &Incoming) -> Decoded {
-    let message = incoming.message;
-    let (call, is_result) = (message.object("tool"), message.text("event") == "tool_result");
+fn tool_event(message: &Message) -> Decoded {
+    let json = message.json;
+    let (call, is_result) = (json.object("tool"), json.text("event") == "tool_result");
     let input = call.object("input");
     if mounted_tool(&call).is_some_and(|name| is_reported_again(&name)) {
         return Decoded::NOTHING;
@@ -72,13 +72,13 @@ fn tool_event(incoming: &Incoming) -> Decoded {
         if is_result || !input.items("type").is_empty() {
             return Decoded::NOTHING;
         }
-        let message = input.string("error").unwrap_or_else(|| input.prose("data"));
-        return Decoded::new(Takes::BLOCK, [Report::SubagentStopped { message }]);
+        let result = input.string("error").unwrap_or_else(|| input.prose("data"));
+        return Decoded::new(Accepts::BLOCK, [Report::SubagentStopped { message: result }]);
     }
     if is_result {
-        plugin::tool_done(message, Takes::BLOCK_AND_CONTEXT, tool(incoming))
+        plugin::tool_done(json, Accepts::BLOCK_AND_CONTEXT, tool(message))
     } else {
-        plugin::tool_call(message, tool(incoming))
+        plugin::tool_call(json, tool(message))
     }
 }
 
@@ -93,12 +93,12 @@ fn mounted_tool(call: &Object) -> Option<String> {
 fn is_reported_again(name: &str) -> bool {
     name.starts_with("mcp__")
         || CENSUS.tool(name).is_some()
-        || (CENSUS.ignores_tool(name) && !DEVICES.contains(&name))
+        || (CENSUS.ignores_tool(name) && !lists(DEVICES, name))
 }
 
-fn tool(incoming: &Incoming) -> Tool {
-    let call = incoming.message.object("tool");
-    let Some(name) = mounted_tool(&call) else { return plugin::tool(incoming, &CENSUS) };
+fn tool(message: &Message) -> Tool {
+    let call = message.json.object("tool");
+    let Some(name) = mounted_tool(&call) else { return plugin::tool(message) };
     let arguments = RawValue::from_string(call.object("input").text("content")).ok();
-    incoming.tool(&CENSUS, call.string("id"), name, arguments.as_deref().or(call.raw("input")))
+    message.tool(call.string("id"), name, arguments.as_deref().or(call.raw("input")))
 }

@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::paths::{Files, unquoted, without_header, without_tag};
-use crate::agents::message::Object;
-use crate::agents::patch;
-use crate::agents::plugin::paths::miss;
+use crate::adapter::patch;
 use crate::event::ToolKind;
+use crate::json::Object;
 
 /// The edit tool has five formats, and each has its own way to name a file or move one. A call does
 /// not say which is in use, so all are read.
@@ -51,7 +50,7 @@ pub fn edit(files: &mut Files, input: &Object) {
     input.objects("edits").filter_map(|edit| edit.string("rename")).for_each(|path| add(&path, None));
 
     if named == 0 {
-        miss(files.tool, "no file's name could be found in the edit");
+        files.tool.mark_paths_unsure("no file's name could be found in the edit");
     }
     // A name may really begin with what looks like a patch's words.
     for header in headers {
@@ -101,7 +100,7 @@ pub fn language_server(files: &mut Files, input: &Object) {
     };
     if changes {
         files.tool.kind = ToolKind::Edit;
-        miss(files.tool, "the language server chooses which files to change");
+        files.tool.mark_paths_unsure("the language server chooses which files to change");
     }
     if changes && action == "rename_file" {
         files.add(&input.text("new_name"));

@@ -3,30 +3,19 @@
 //! It tries several readings of one text, by what exists. The likely one goes into the call's paths,
 //! and the others are looked up: one path too many is safer for a gate than one too few.
 
-use crate::agents::Incoming;
-use crate::agents::message::Object;
-use crate::agents::plugin::paths::{self, lookalikes, miss};
+use crate::adapter::Message;
+use crate::adapter::paths::{self, lookalikes};
 use crate::event::{Lookup, Tool, ToolKind};
+use crate::json::Object;
+use crate::text::{self, Names, lists};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 /// URLs that lead to the web, or to what Oh-My-Pi itself keeps for a session.
-const NO_FILES: [&str; 15] = [
-    "http",
-    "https",
-    "issue",
-    "pr",
-    "mcp",
-    "xd",
-    "omp",
-    "agent",
-    "artifact",
-    "attachment",
-    "history",
-    "local",
-    "memory",
-    "rule",
-    "security",
-];
+const NO_FILES: Names = "http https issue pr mcp xd omp agent artifact attachment history local memory rule \
+    security";
+
+/// The extensions of archives and databases.
+const HOLDERS: Names = "zip jar war ear apk asar tar tgz gz zst tzst db db3 sqlite sqlite3";
 
 /// What Oh-My-Pi makes of any path before it joins that to its folder.
 pub fn clean(path: &str) -> String {
@@ -60,22 +49,8 @@ pub fn unquoted(text: &str) -> &str {
     ['"', '\''].iter().find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(text)
 }
 
-/// Splits outside braces, which hold a glob's choices.
-fn split(text: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> {
-    let (mut depth, mut is_escaped) = (0_usize, false);
-    let parts = text.split(move |c| {
-        if std::mem::take(&mut is_escaped) {
-            return false;
-        }
-        match c {
-            '\\' => is_escaped = true,
-            '{' => depth += 1,
-            '}' => depth = depth.saturating_sub(1),
-            _ => return depth == 0 && separates(c),
-        }
-        false
-    });
-    parts.map(unquoted).filter(|part| !part.is_empty())
+fn split(list: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> {
+    text::split_outside_braces(list, separates).map(unquoted).filter(|part| !part.is_empty())
 }
 
 /// The entries of a list such as `src; .env`, each with whether it is the likely reading. The whole
@@ -102,19 +77,19 @@ fn without_selector<'a>(path: &'a str, marks: &[char]) -> &'a str {
 
 /// Gathers the files of one call.
 pub struct Files<'a> {
-    pub incoming: &'a Incoming<'a>,
+    pub message: &'a Message<'a>,
     pub tool: &'a mut Tool,
 }
 
 impl Files<'_> {
     fn absolute(&self, path: &str) -> String {
-        self.incoming.absolute(&clean(path))
+        self.message.absolute(&clean(path))
     }
 
     pub fn add(&mut self, path: &str) {
         if !path.is_empty() {
             let path = self.absolute(path);
-            paths::add(self.tool, path);
+            self.tool.add_path(path);
         }
     }
 
@@ -136,7 +111,7 @@ impl Files<'_> {
     pub fn take_url(&mut self, text: &str) -> bool {
         let text = text.strip_prefix('@').unwrap_or(text);
         if text.contains("conflict://") {
-            miss(self.tool, "only Oh-My-Pi knows which file that conflict is in");
+            self.tool.mark_paths_unsure("only Oh-My-Pi knows which file that conflict is in");
             return true;
         }
         let is_scheme = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "+.-".contains(c));
@@ -146,8 +121,10 @@ impl Files<'_> {
         match scheme.to_ascii_lowercase().as_str() {
             "file" | "" => return false,
             "skill" => self.add_skill(rest),
-            known if NO_FILES.contains(&known) => {}
-            _ => miss(self.tool, &format!("Tenter cannot tell which file a `{scheme}://` URL leads to")),
+            known if lists(NO_FILES, known) => {}
+            _ => self
+                .tool
+                .mark_paths_unsure(&format!("Tenter cannot tell which file a `{scheme}://` URL leads to")),
         }
         // A tool that does not know the scheme takes it for a folder, which `..` leaves again.
         !rest.split('/').any(|part| part == "..")
@@ -157,12 +134,12 @@ impl Files<'_> {
     fn add_skill(&mut self, url: &str) {
         let url = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
         let (name, file) = url.split_once('/').unwrap_or((&url, ""));
-        let skills = self.incoming.message.object("tool").object("skills");
+        let skills = self.message.json.object("tool").object("skills");
         match skills.string(name).or_else(|| skills.string(without_selector(name, &[':']))) {
             Some(folder) if file.is_empty() => self.add(&format!("{folder}/SKILL.md")),
             Some(folder) => self.add(&format!("{folder}/{}", without_selector(file, &[':', '?', '#']))),
             None if file.is_empty() => {}
-            None => miss(self.tool, &format!("the folder of the skill `{name}` is not known")),
+            None => self.tool.mark_paths_unsure(&format!("the folder of the skill `{name}` is not known")),
         }
     }
 
@@ -210,13 +187,8 @@ impl Files<'_> {
         if !self.take_url(path) {
             // It writes into an archive or a database as `a.zip:inner`, and takes other names as they are.
             let file = without_selector(path, &[':', '?']);
-            let holders = [
-                "zip", "jar", "war", "ear", "apk", "asar", "tar", "tgz", "gz", "zst", "tzst", "db", "db3",
-                "sqlite", "sqlite3",
-            ];
-            let is_holder = file
-                .rsplit_once('.')
-                .is_some_and(|(_, end)| holders.contains(&end.to_ascii_lowercase().as_str()));
+            let is_holder =
+                file.rsplit_once('.').is_some_and(|(_, end)| lists(HOLDERS, &end.to_ascii_lowercase()));
             self.add(if is_holder { file } else { path });
             if file != path {
                 self.add_if_it_exists(file);
@@ -228,13 +200,10 @@ impl Files<'_> {
     fn scopes(&mut self, input: &Object, field: &str) -> Vec<String> {
         let texts = input.strings(field);
         if texts.is_none() && input.has(field) {
-            miss(self.tool, &format!("its `{field}` is not text"));
+            self.tool.mark_paths_unsure(&format!("its `{field}` is not text"));
         }
-        texts
-            .into_iter()
-            .flatten()
-            .flat_map(|text| serde_json::from_str(&text).unwrap_or_else(|_| vec![text]))
-            .collect()
+        let as_list = |text: String| serde_json::from_str(&text).unwrap_or_else(|_| vec![text]);
+        texts.into_iter().flatten().flat_map(as_list).collect()
     }
 
     /// A search of files' content, or a rewrite of all that it finds.

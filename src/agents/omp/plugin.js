@@ -1,14 +1,14 @@
 // Oh-My-Pi's events, on their way to `tenter hook omp`.
 
-import { Carrier, claim, guarded, shared, textOf, unanswered } from "../plugin/carrier.js";
-import { confirmCall, contextMessage, hasHistory, head, isOhMyPi, judgedContent } from "../plugin/extension.js";
-import { loadable, refusingOnFault, replyOf, resultOf, show, toolOf } from "../plugin/extension.js";
+import { Carrier, claim, guarded, shared, textOf, unanswered } from "../../adapter/plugin/carrier.js";
+import { confirmCall, contextMessage, hasHistory, head, isOhMyPi, judgedContent } from "../../adapter/plugin/extension.js";
+import { loadable, refusingOnFault, replyOf, resultOf, show, toolOf } from "../../adapter/plugin/extension.js";
 
 /**
- * @typedef {import("../plugin/extension.js").Context} Context
- * @typedef {import("../plugin/extension.js").Handler} Handler
- * @typedef {import("../plugin/extension.js").Host} Host
- * @typedef {import("../plugin/carrier.js").Answer} Answer
+ * @typedef {import("../../adapter/plugin/extension.js").Context} Context
+ * @typedef {import("../../adapter/plugin/extension.js").Handler} Handler
+ * @typedef {import("../../adapter/plugin/extension.js").Host} Host
+ * @typedef {import("../../adapter/plugin/carrier.js").Answer} Answer
  */
 
 /** Oh-My-Pi gives a handler 30 s. */
@@ -155,7 +155,7 @@ function attach(pi) {
 
   /** @type {typeof pi.on} */
   const on = (name, handler) => onPatiently(pi, name, handler);
-  /** @type {import("../plugin/extension.js").OnGate} */
+  /** @type {import("../../adapter/plugin/extension.js").OnGate} */
   const gate = (name, refuse, handler) => on(name, refusingOnFault(handler, refuse));
   /** @type {(event: {type: string}, ctx: Context, fields?: object) => Promise<void>} */
   const report = async (event, ctx, fields) =>

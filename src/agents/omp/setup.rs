@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use crate::agents::edits::OwnFile;
-use crate::agents::{Entry, Launch, Site, plugin};
+use crate::adapter::plugin;
 use crate::config::Env;
+use crate::connect::edits::OwnFile;
+use crate::connect::{Entry, Launch, Site};
 
 fn extension() -> OwnFile {
     static SOURCE: LazyLock<String> =

@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use crate::agents::message::Object;
-use crate::agents::{Incoming, path_syntax};
+use crate::adapter::{Message, paths};
 use crate::event::{Lookup, Tool};
+use crate::json::Object;
 
 /// The POSIX shells, and the two in whose place OpenCode takes Bash.
 const PARSED_SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "nu"];
 
-pub fn refine(incoming: &Incoming, fields: &Object, tool: &mut Tool) {
+pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
     match tool.name.as_str() {
         // Despite its name, it runs the user's shell.
         "bash" => {
-            let shell = incoming.message.text("shell").to_lowercase();
+            let shell = message.json.text("shell").to_lowercase();
             let name = shell.rsplit('/').next().filter(|name| !name.is_empty());
             if let Some(name) = name.filter(|name| !PARSED_SHELLS.contains(name)) {
                 tool.set_code(tool.command.clone().unwrap_or_default(), &format!("a line for {name}"));
@@ -26,12 +26,12 @@ pub fn refine(incoming: &Incoming, fields: &Object, tool: &mut Tool) {
         }
         // Each `@file` in the prompt is read and given to the subagent, with no call of `read`.
         "task" => {
-            let root = incoming.message.string("worktree");
-            let incoming = Incoming { cwd: root.as_deref().map_or(incoming.cwd, Path::new), ..*incoming };
+            let root = message.json.string("worktree");
+            let message = Message { cwd: root.as_deref().map_or(message.cwd, Path::new), ..*message };
             let prompt = fields.text("prompt");
-            tool.lookups.extend(mentions(&prompt).map(|path| Lookup::Existing(incoming.absolute(path))));
+            tool.lookups.extend(mentions(&prompt).map(|path| Lookup::Existing(message.absolute(path))));
         }
-        "read_mcp_resource" => path_syntax::add_resource(fields, tool),
+        "read_mcp_resource" => paths::add_resource(fields, tool),
         _ => {}
     }
 }

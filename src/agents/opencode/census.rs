@@ -1,53 +1,51 @@
 use serde_json::json;
 
-use crate::agents::census::{Census, Field, KnownTool, Samples, tool};
-use crate::agents::path_syntax;
-use crate::event::ToolKind;
+use crate::adapter::census::{Census, Field, Ignored, KnownTool, Samples, tool};
+use crate::adapter::paths;
+use crate::event::ToolKind::{Agent, Ask, Edit, Mcp, Read, Search, Shell, Web};
 
 const FILE: &[(&str, Field)] = &[("filePath", Field::Path)];
 const FOLDER: &[(&str, Field)] = &[("path", Field::Path)];
 const PATCH: &[(&str, Field)] = &[("patchText", Field::Patch)];
 
+#[rustfmt::skip]
 const TOOLS: &[KnownTool] = &[
-    tool(
-        "bash",
-        ToolKind::Shell,
-        &[("command", Field::Command), ("workdir", Field::Workdir)],
-        &["description", "timeout"],
-    ),
-    tool("edit", ToolKind::Edit, FILE, &["oldString", "newString", "replaceAll"]),
-    tool("write", ToolKind::Edit, FILE, &["content"]),
-    tool("apply_patch", ToolKind::Edit, PATCH, &[]),
-    tool("read", ToolKind::Read, FILE, &["offset", "limit"]),
-    tool("lsp", ToolKind::Search, FILE, &["operation", "line", "character", "query"]),
-    tool("grep", ToolKind::Search, &[("path", Field::Path), ("include", Field::Glob)], &["pattern"]),
+    tool("bash", Shell, &[("command", Field::Command), ("workdir", Field::Workdir)], "description timeout"),
+    tool("edit", Edit, FILE, "oldString newString replaceAll"),
+    tool("write", Edit, FILE, "content"),
+    tool("apply_patch", Edit, PATCH, ""),
+    tool("read", Read, FILE, "offset limit"),
+    tool("lsp", Search, FILE, "operation line character query"),
+    tool("grep", Search, &[("path", Field::Path), ("include", Field::Glob)], "pattern"),
     // It shows names, and no file's content.
-    tool("glob", ToolKind::Search, FOLDER, &["pattern"]),
-    tool("webfetch", ToolKind::Web, &[], &[]),
-    tool("websearch", ToolKind::Web, &[], &[]),
-    tool("list_mcp_resources", ToolKind::Mcp, &[], &[]),
-    tool("list_mcp_resource_templates", ToolKind::Mcp, &[], &[]),
-    tool("read_mcp_resource", ToolKind::Mcp, &[], &[]),
-    tool("task", ToolKind::Agent, &[], &[]),
-    tool("question", ToolKind::Ask, &[], &[]),
+    tool("glob", Search, FOLDER, "pattern"),
+    tool("webfetch", Web, &[], ""),
+    tool("websearch", Web, &[], ""),
+    tool("list_mcp_resources", Mcp, &[], ""),
+    tool("list_mcp_resource_templates", Mcp, &[], ""),
+    tool("read_mcp_resource", Mcp, &[], ""),
+    tool("task", Agent, &[], ""),
+    tool("question", Ask, &[], ""),
     // Only older versions have these.
-    tool("multiedit", ToolKind::Edit, FILE, &["edits"]),
-    tool("patch", ToolKind::Edit, PATCH, &[]),
-    tool("list", ToolKind::Search, FOLDER, &["ignore"]),
-    tool("codesearch", ToolKind::Web, &[], &[]),
+    tool("multiedit", Edit, FILE, "edits"),
+    tool("patch", Edit, PATCH, ""),
+    tool("list", Search, FOLDER, "ignore"),
+    tool("codesearch", Web, &[], ""),
+];
+
+#[rustfmt::skip]
+const IGNORED_TOOLS: &[Ignored] = &[
+    ("execute", "a script that can only call MCP tools, each of which meets the gates"),
+    ("skill", "it shows a skill, by name and not by path"),
+    ("todowrite todoread plan_exit", "they keep the conversation's own books"),
+    ("invalid", "it stands in for a call that OpenCode could not read, and does nothing"),
 ];
 
 pub const CENSUS: Census = Census {
     tools: TOOLS,
-    ignored_tools: &[
-        (&["execute"], "a script that can only call MCP tools, each of which meets the gates"),
-        (&["skill"], "it shows a skill, by name and not by path"),
-        (&["todowrite", "todoread", "plan_exit"], "they keep the conversation's own books"),
-        (&["invalid"], "it stands in for a call that OpenCode could not read, and does nothing"),
-    ],
-    events: super::events::MAPPED,
+    ignored_tools: IGNORED_TOOLS,
     ignored_events: super::events::IGNORED,
-    clean_path: path_syntax::literal,
+    clean_path: paths::literal,
     refine: super::calls::refine,
     samples: Samples {
         shell: "bash",

@@ -1,67 +1,63 @@
-use std::time::Duration;
-
-use super::census::CENSUS;
-use crate::agents::message::Object;
-use crate::agents::plugin::{self, api_failed, news};
-use crate::agents::tools::mcp_tool;
-use crate::agents::{Decoded, Incoming, Memory, Origin};
-use crate::event::{Report, Takes, Tool};
+use crate::adapter::plugin::{self, api_failed, notice_only};
+use crate::adapter::{Decoded, Message, Origin, mcp_tool};
+use crate::event::{Accepts, Report, Tool};
+use crate::json::Object;
 
 /// The plugin's `cwd` is the folder that OpenCode was opened in, which no call moves.
-pub fn origin(message: &Object) -> Option<Origin> {
-    plugin::origin(message).map(|origin| Origin { start: origin.cwd.clone(), ..origin })
+pub fn origin(json: &Object) -> Option<Origin> {
+    plugin::origin(json).map(|origin| Origin { start: origin.cwd.clone(), ..origin })
 }
 
-pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
-    let message = incoming.message;
-    match message.text("event").as_str() {
+pub fn decode(message: &Message) -> Decoded {
+    let json = message.json;
+    match json.text("event").as_str() {
         "chat.message" => plugin::prompt(
-            message,
-            Takes::BLOCK_AND_CONTEXT,
-            (message.text("source") == "user").then(|| typed(message)),
+            json,
+            Accepts::BLOCK_AND_CONTEXT,
+            (json.text("source") == "user").then(|| typed(json)),
         ),
-        "reply" => news([Report::Reply { message: message.text("text") }]),
-        "retry" => news([api_failed(message, false)]),
+        "reply" => notice_only([Report::Reply { message: json.text("text") }]),
+        "retry" => notice_only([api_failed(json, false)]),
         // A plugin cannot open OpenCode's approval dialog.
         "tool.execute.before" => Decoded {
-            takes: Takes { rewrite: true, ..Takes::BLOCK },
-            ..plugin::tool_call(message, tool(incoming))
+            accepts: Accepts { rewrite: true, ..Accepts::BLOCK },
+            ..plugin::tool_call(json, tool(message))
         },
-        "tool.execute.after" => plugin::tool_done(message, Takes::BLOCK_AND_CONTEXT, tool(incoming)),
-        "tool.error" => plugin::tool_done(message, Takes::NOTICE, tool(incoming)),
-        "permission.asked" => plugin::permission(tool(incoming)),
-        "permission.replied" | "question.rejected" => news([Report::DialogClosed]),
-        "turn.end" => match (message.text("reason").as_str(), message.text("finish").as_str()) {
+        "tool.execute.after" => plugin::tool_done(json, Accepts::BLOCK_AND_CONTEXT, tool(message)),
+        "tool.error" => plugin::tool_done(json, Accepts::NOTICE, tool(message)),
+        "permission.asked" => plugin::permission(tool(message)),
+        "permission.replied" | "question.rejected" => notice_only([Report::DialogClosed]),
+        "turn.end" => match (json.text("reason").as_str(), json.text("finish").as_str()) {
             // With no error and no last word, the user has denied a call or cut a retry short.
-            ("MessageAbortedError", _) | ("", "" | "tool-calls") => news([Report::Interrupted]),
-            ("", _) => plugin::finished(message, Takes::BLOCK),
-            _ => news([api_failed(message, true)]),
+            ("MessageAbortedError", _) | ("", "" | "tool-calls") => notice_only([Report::Interrupted]),
+            ("", _) => plugin::finished(json, Accepts::BLOCK),
+            _ => notice_only([api_failed(json, true)]),
         },
-        "session.compacted" => news([Report::Compacted {
-            trigger: message.string("reason").unwrap_or_else(|| "auto".to_owned()),
+        "session.compacted" => notice_only([Report::Compacted {
+            trigger: json.string("reason").unwrap_or_else(|| "auto".to_owned()),
         }]),
         "session.end" => {
-            let takes = Takes { patience: Duration::from_secs(super::SHUTDOWN_SECONDS), ..Takes::NOTHING };
-            Decoded::new(takes, [Report::Ended { reason: message.text("reason") }])
+            let accepts = Accepts::within(super::SHUTDOWN_SECONDS);
+            Decoded::new(accepts, [Report::Ended { reason: json.text("reason") }])
         }
         _ => Decoded::NOTHING,
     }
 }
 
 /// `opencode run` puts each argument that holds a space in quotes.
-fn typed(message: &Object) -> String {
-    let args: Vec<String> = message.get("args").unwrap_or_default();
-    args.iter().filter(|arg| arg.contains(' ')).fold(message.text("text"), |text, arg| {
+fn typed(json: &Object) -> String {
+    let args: Vec<String> = json.get("args").unwrap_or_default();
+    args.iter().filter(|arg| arg.contains(' ')).fold(json.text("text"), |text, arg| {
         text.replacen(&format!("\"{}\"", arg.replace('"', "\\\"")), arg, 1)
     })
 }
 
 /// An MCP tool is named `<server>_<tool>`, so only the list of servers tells it from a plugin's.
-fn tool(incoming: &Incoming) -> Tool {
-    let servers: Vec<String> = incoming.message.get("mcp").unwrap_or_default();
+fn tool(message: &Message) -> Tool {
+    let servers: Vec<String> = message.json.get("mcp").unwrap_or_default();
     let prefix =
         |server: &String| server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_";
-    match plugin::tool(incoming, &CENSUS) {
+    match plugin::tool(message) {
         tool if tool.unknown.as_ref() == Some(&tool.name)
             && servers.iter().any(|server| tool.name.starts_with(&prefix(server))) =>
         {

@@ -6,29 +6,22 @@ mod decode;
 mod events;
 mod setup;
 
-use super::{Abilities, Agent, Version, plugin};
+use crate::adapter::plugin::Plugin;
+use crate::adapter::{Abilities, Agent};
+use crate::connect::Version;
 
 /// OpenCode's UI waits this long for a plugin when it exits.
 const SHUTDOWN_SECONDS: u64 = 5;
 
+const PLUGIN: Plugin =
+    Plugin { origin: decode::origin, ..Plugin::new(events::MAPPED, decode::decode, setup::entries) };
+
 pub static AGENT: Agent = Agent {
-    name: "opencode",
-    title: "OpenCode",
-    tested: Version(1, 19, 5),
     abilities: Abilities {
-        blocks: &Abilities::STEERING,
-        derived: &[],
-        absent: &[],
         answers: &["block", "context", "allow", "rewrite", "output"],
-        hurried: &[("session_end", SHUTDOWN_SECONDS)],
+        timeouts: &[("session_end", SHUTDOWN_SECONDS)],
+        ..Abilities::ALL
     },
-    census: census::CENSUS,
-    origin: decode::origin,
-    foreign: |_| None,
-    start: |_| None,
-    decode: decode::decode,
-    answer: plugin::answer,
-    entries: setup::entries,
     launch: setup::launch,
     obstacles: setup::obstacles,
     is_server: |args| {
@@ -39,4 +32,5 @@ pub static AGENT: Agent = Agent {
     },
     resume: &["--session"],
     rules: include_str!("rules.toml"),
+    ..Agent::new("opencode", "OpenCode", Version(1, 19, 5), &PLUGIN, census::CENSUS)
 };

@@ -1,9 +1,9 @@
 // OpenCode's events, on their way to `tenter hook opencode`.
 
 import { isMainThread } from "node:worker_threads";
-import { Carrier, claim, guarded, shared, textOf, unanswered } from "../plugin/carrier.js";
+import { Carrier, claim, guarded, shared, textOf, unanswered } from "../../adapter/plugin/carrier.js";
 
-/** @typedef {import("../plugin/carrier.js").Answer} Answer */
+/** @typedef {import("../../adapter/plugin/carrier.js").Answer} Answer */
 
 /** The terminal UI hosts its plugins in a worker. */
 const HAS_OWN_UI = !isMainThread;
@@ -117,7 +117,7 @@ function attach({ client, directory, worktree }) {
     return session;
   }
 
-  /** @type {(session: Session, event: string, fields?: object) => import("../plugin/carrier.js").Message} */
+  /** @type {(session: Session, event: string, fields?: object) => import("../../adapter/plugin/carrier.js").Message} */
   function messageOf(session, event, fields) {
     const subagent = session.root === session ? undefined : session.id;
     const model = session.reply?.modelID;

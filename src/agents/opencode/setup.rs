@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::agents::edits::OwnFile;
-use crate::agents::{Entry, Launch, Site, plugin};
-use crate::config_edit::Leftovers;
-use crate::config_edit::json::{self, Dialect};
+use crate::adapter::plugin;
+use crate::connect::edits::OwnFile;
+use crate::connect::formats::Leftovers;
+use crate::connect::formats::json::{self, Syntax};
+use crate::connect::{Entry, Launch, Site};
 use crate::problem::Problem;
 
 /// Config that OpenCode adds to that of its files.
@@ -32,14 +33,11 @@ pub fn entries(site: &Site) -> Result<Vec<Entry>> {
 pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
     let file = site.launch_file("tenter.js", &plugin_file().render(site))?;
     let theirs = site.env.var(INLINE_CONFIG).unwrap_or_default();
-    let config = json::append(
-        &theirs,
-        Dialect::WithComments,
-        &["plugin"],
-        &json!(file.to_string_lossy()),
-        &mut Leftovers::new(),
-    )
-    .map_err(|flaw| Problem::new(format!("{INLINE_CONFIG} does not parse: {flaw}"), "mend or unset it"))?;
+    let file = json!(file.to_string_lossy());
+    let config = json::append(&theirs, Syntax::WithComments, &["plugin"], &file, &mut Leftovers::new())
+        .map_err(|flaw| {
+            Problem::new(format!("{INLINE_CONFIG} does not parse: {flaw}"), "mend or unset it")
+        })?;
     let note = match args
         .iter()
         .find_map(|word| word.to_str().filter(|word| matches!(*word, "attach" | "--attach" | "--pure")))

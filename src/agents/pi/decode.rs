@@ -1,41 +1,38 @@
-use super::census::CENSUS;
-use crate::agents::plugin::{self, api_failed, news};
-use crate::agents::{Decoded, Incoming, Memory};
-use crate::event::{Report, Takes};
+use crate::adapter::plugin::{self, api_failed, notice_only};
+use crate::adapter::{Decoded, Message};
+use crate::event::{Accepts, Report};
 
-pub fn decode(incoming: &Incoming, _: &mut Memory) -> Decoded {
-    let message = incoming.message;
-    let (reason, finish) = (message.text("reason"), message.text("finish"));
+pub fn decode(message: &Message) -> Decoded {
+    let json = message.json;
+    let (reason, finish) = (json.text("reason"), json.text("finish"));
     let start =
-        |reports| Decoded::new(Takes { env_file: message.flag("preludes"), ..Takes::NOTICE }, reports);
-    match message.text("event").as_str() {
+        |reports| Decoded::new(Accepts { env_file: json.flag("preludes"), ..Accepts::NOTICE }, reports);
+    match json.text("event").as_str() {
         "session_start" | "session_shutdown" if reason == "reload" => Decoded::NOTHING,
-        "session_start" => start(plugin::started(message, reason == "new")),
+        "session_start" => start(plugin::started(json, reason == "new")),
         "session_shutdown" => Decoded::new(
-            Takes::NOTHING,
+            Accepts::NOTHING,
             [Report::Ended { reason: if reason == "new" { "clear".to_owned() } else { reason } }],
         ),
         // A prompt typed during a turn starts no run to which context could be added.
         "input" => Decoded::new(
-            Takes { context: !message.flag("queued"), ..Takes::BLOCK },
-            [Report::Prompt { text: message.text("text") }],
+            Accepts { context: !json.flag("queued"), ..Accepts::BLOCK },
+            [Report::Prompt { text: json.text("text") }],
         ),
         // Whether a failure is final shows only in what follows it: a new attempt, or the end.
-        "agent_start" => {
-            news((finish == "error").then(|| api_failed(message, false)).into_iter().chain([Report::Working]))
-        }
+        "agent_start" => notice_only(
+            (finish == "error").then(|| api_failed(json, false)).into_iter().chain([Report::Working]),
+        ),
         "message_end" if finish != "error" && finish != "aborted" => {
-            news([Report::Reply { message: message.text("text") }])
+            notice_only([Report::Reply { message: json.text("text") }])
         }
-        "tool_call" => plugin::tool_call(message, plugin::tool(incoming, &CENSUS)),
-        "tool_result" => {
-            plugin::tool_done(message, Takes::BLOCK_AND_CONTEXT, plugin::tool(incoming, &CENSUS))
-        }
-        "ui_prompt_start" => news([Report::Question { detail: message.text("text") }]),
-        "ui_prompt_end" => news([Report::DialogClosed]),
-        "agent_before_settle" if reason == "error" => news([api_failed(message, true)]),
-        "agent_before_settle" if reason == "completed" => plugin::finished(message, Takes::BLOCK),
-        "agent_settled" if finish == "aborted" => news([Report::Interrupted]),
+        "tool_call" => plugin::tool_call(json, plugin::tool(message)),
+        "tool_result" => plugin::tool_done(json, Accepts::BLOCK_AND_CONTEXT, plugin::tool(message)),
+        "ui_prompt_start" => notice_only([Report::Question { detail: json.text("text") }]),
+        "ui_prompt_end" => notice_only([Report::DialogClosed]),
+        "agent_before_settle" if reason == "error" => notice_only([api_failed(json, true)]),
+        "agent_before_settle" if reason == "completed" => plugin::finished(json, Accepts::BLOCK),
+        "agent_settled" if finish == "aborted" => notice_only([Report::Interrupted]),
         "session_compact" => start(vec![Report::Compacted {
             trigger: if reason == "manual" { reason } else { "auto".to_owned() },
         }]),

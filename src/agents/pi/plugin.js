@@ -1,14 +1,14 @@
 // Pi's events, on their way to `tenter hook pi`.
 
-import { Carrier, claim, guarded, shared } from "../plugin/carrier.js";
-import { confirmCall, contextMessage, hasHistory, head, isOhMyPi, judgedContent } from "../plugin/extension.js";
-import { loadable, refusingOnFault, replyOf, resultOf, show, toolOf } from "../plugin/extension.js";
+import { Carrier, claim, guarded, shared } from "../../adapter/plugin/carrier.js";
+import { confirmCall, contextMessage, hasHistory, head, isOhMyPi, judgedContent } from "../../adapter/plugin/extension.js";
+import { loadable, refusingOnFault, replyOf, resultOf, show, toolOf } from "../../adapter/plugin/extension.js";
 
-/** @typedef {import("../plugin/extension.js").Context} Context */
+/** @typedef {import("../../adapter/plugin/extension.js").Context} Context */
 
 /**
  * A tool's result as the gates leave it. A `codemode` script gets `structuredContent`, not the text.
- * @param {import("../plugin/carrier.js").Answer} answer
+ * @param {import("../../adapter/plugin/carrier.js").Answer} answer
  * @param {any} event
  */
 function judgedResult(answer, event) {
@@ -21,7 +21,7 @@ function judgedResult(answer, event) {
   return { content, structuredContent: { ...structured, output: answer.output } };
 }
 
-/** @param {import("../plugin/extension.js").Host} pi */
+/** @param {import("../../adapter/plugin/extension.js").Host} pi */
 function attach(pi) {
   if (isOhMyPi(pi) || !claim("pi")) return;
   const carrier = new Carrier("pi");
@@ -32,7 +32,7 @@ function attach(pi) {
 
   /** @type {typeof pi.on} */
   const on = (name, handler) => pi.on(name, guarded(handler));
-  /** @type {import("../plugin/extension.js").OnGate} */
+  /** @type {import("../../adapter/plugin/extension.js").OnGate} */
   const gate = (name, refuse, handler) => pi.on(name, refusingOnFault(handler, refuse));
   /** @type {(event: {type: string}, ctx: Context, fields?: object) => Promise<unknown>} */
   const report = async (event, ctx, fields) =>

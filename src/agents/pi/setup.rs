@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use crate::agents::edits::{OwnFile, read_json};
-use crate::agents::{Entry, Launch, Site, plugin};
+use crate::adapter::plugin;
 use crate::config::Env;
-use crate::config_edit::json::Dialect;
+use crate::connect::edits::{OwnFile, read_json};
+use crate::connect::formats::json::Syntax;
+use crate::connect::{Entry, Launch, Site};
 use crate::problem::Problem;
 
 /// Pi knows these only as its first argument, and they start no session.
@@ -36,10 +37,10 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
 /// A project's extensions load only in a trusted folder. The nearest decision counts.
 pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let (Some(_), Ok(folder)) = (site.project, config_dir(site.env)) else { return Vec::new() };
-    let decisions = read_json(&folder.join("trust.json"), Dialect::Strict);
+    let decisions = read_json(&folder.join("trust.json"), Syntax::Strict);
     let decided = cwd.ancestors().find_map(|folder| decisions[folder.to_str()?].as_bool());
     if decided.unwrap_or_else(|| {
-        read_json(&folder.join("settings.json"), Dialect::Strict)["defaultProjectTrust"] == "always"
+        read_json(&folder.join("settings.json"), Syntax::Strict)["defaultProjectTrust"] == "always"
     }) {
         return Vec::new();
     }

@@ -1,13 +1,15 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, paint};
 use crate::config::Env;
+use crate::os::wait;
 
 /// What Claude Code sent its hooks in one session, with this in place of the project's path.
 const RECORDING: &str = include_str!("session.jsonl");
@@ -82,12 +84,8 @@ fn narrate(message: &Value, answer: &Value) {
 impl Stage {
     fn tenter(&self, args: &[&str], input: &str) -> Result<String> {
         let mut command = Command::new(&self.binary);
-        command
-            .args(args)
-            .env_clear()
-            .env("HOME", &self.home)
-            .env("PATH", "/usr/bin:/bin")
-            .env("TENTER_DAEMON", "0");
+        command.args(args).env_clear().env("HOME", &self.home);
+        command.envs([("PATH", "/usr/bin:/bin"), ("TENTER_DAEMON", "0")]);
         let mut child =
             command.current_dir(&self.project).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         child.stdin.take().context("no stdin")?.write_all(input.as_bytes())?;
@@ -98,22 +96,13 @@ impl Stage {
 
     /// The log, once the async script has ended for each turn.
     fn finished_log(&self) -> Result<String> {
-        let (turns, start) = (RECORDING.matches(r#""hook_event_name":"Stop""#).count(), Instant::now());
-        loop {
-            let log = self.tenter(&["logs"], "")?;
-            if log.lines().filter(|line| line.contains(" async ") && line.contains(" end: ")).count() >= turns
-            {
-                return Ok(log
-                    .lines()
-                    .filter(|line| !line.contains(" start: "))
-                    .collect::<Vec<_>>()
-                    .join("\n"));
-            }
-            ensure!(
-                start.elapsed() < Duration::from_secs(30),
-                "the async script did not finish; the log:\n{log}"
-            );
-            std::thread::sleep(Duration::from_millis(10));
-        }
+        let turns = RECORDING.matches(r#""hook_event_name":"Stop""#).count();
+        let ends = |log: &str| {
+            log.lines().filter(|line| line.contains(" async ") && line.contains(" end: ")).count()
+        };
+        let finished = || self.tenter(&["logs"], "").ok().filter(|log| ends(log) >= turns);
+        let log = wait::until(Duration::from_secs(30), Duration::from_millis(10), finished);
+        let log = log.context("the async script did not finish")?;
+        Ok(log.lines().filter(|line| !line.contains(" start: ")).join("\n"))
     }
 }

@@ -4,6 +4,8 @@ use std::mem;
 use std::ops::Range;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::Walker;
 use crate::shell::programs::{self, Language, Runs};
 use crate::shell::resolve;
@@ -29,10 +31,10 @@ impl Walker {
         if let Some(word) =
             program.or_else(|| argv.iter().find(is_hidden).filter(|_| !programs::takes_only_text(name)))
         {
-            self.doubt_word(word);
+            self.mark_word_unsure(word);
         }
         if let Some(why) = programs::hides_words(argv) {
-            self.doubt(&format!("`{name}` {why}"));
+            self.mark_unsure(&format!("`{name}` {why}"));
         }
     }
 
@@ -81,7 +83,7 @@ impl Walker {
             folder.and_then(|word| word.values.as_deref())
         else {
             self.folder.certain = false;
-            return self.doubt("the folder that it changes to is known only at run time");
+            return self.mark_unsure("the folder that it changes to is known only at run time");
         };
         self.folder.path = resolve(&self.folder.path, text);
         self.folder.certain = *kind == Kind::Text && (self.folder.certain || text.starts_with('/'));
@@ -97,7 +99,7 @@ impl Walker {
             }
             Runs::File(file) => {
                 if !file.substitutions.is_empty() {
-                    self.doubt(PIPED_CODE);
+                    self.mark_unsure(PIPED_CODE);
                 }
                 self.note_code_from(file.substitutions.clone());
                 return Some(());
@@ -106,12 +108,12 @@ impl Walker {
                 for word in &words {
                     self.note_code_from(word.substitutions.clone());
                 }
-                (language, Some(words.into_iter().map(|word| word.text).collect::<Vec<_>>().join(" ")))
+                (language, Some(words.into_iter().map(|word| word.text).join(" ")))
             }
             Runs::Stdin(language) => {
                 let input = mem::take(&mut self.stdin);
                 if input.text.is_none() && !input.from.is_empty() {
-                    self.doubt(PIPED_CODE);
+                    self.mark_unsure(PIPED_CODE);
                 }
                 self.note_code_from(input.from);
                 (language, input.text)

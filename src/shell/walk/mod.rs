@@ -12,21 +12,21 @@ use brush_parser::ast::{
 
 use super::variables::{Kind, MAX_VALUES, Value, Variables};
 use super::word::Word;
-use super::{Line, Mention, limits, parse, resolve};
+use super::{Mention, ParsedLine, limits, parse, resolve};
 
 /// No system takes a longer path.
 const MAX_PATH_BYTES: usize = 4096;
 
 /// What a command reads from a pipe, a heredoc or a substitution.
 #[derive(Default, Clone)]
-struct Input {
+struct Stdin {
     text: Option<String>,
     /// The commands that make it, by their place in the line.
     from: Range<usize>,
 }
 
 #[derive(Clone)]
-struct Folder {
+struct Cwd {
     /// The last one that could be told.
     path: PathBuf,
     certain: bool,
@@ -34,10 +34,10 @@ struct Folder {
 
 /// Each step gives `None` where the line does not parse or passes a limit.
 pub struct Walker {
-    pub(super) line: Line,
-    folder: Folder,
+    pub(super) line: ParsedLine,
+    folder: Cwd,
     home: Option<PathBuf>,
-    stdin: Input,
+    stdin: Stdin,
     /// What the last command printed, where that can be told.
     pub(super) stdout: Option<String>,
     pub(super) variables: Variables,
@@ -52,10 +52,10 @@ impl Walker {
     pub fn new(cwd: PathBuf, home: Option<PathBuf>, tmpdir: Option<&str>) -> Self {
         let tmpdir = tmpdir.map(|folder| ("TMPDIR".to_owned(), Value::one(folder, Kind::Text)));
         Self {
-            line: Line::default(),
-            folder: Folder { path: cwd, certain: true },
+            line: ParsedLine::default(),
+            folder: Cwd { path: cwd, certain: true },
             home,
-            stdin: Input::default(),
+            stdin: Stdin::default(),
             stdout: None,
             variables: Some(tmpdir.into_iter().collect()),
             unknown_words: 0,
@@ -65,7 +65,7 @@ impl Walker {
         }
     }
 
-    pub fn finish(mut self, text: &str) -> Option<Line> {
+    pub fn finish(mut self, text: &str) -> Option<ParsedLine> {
         self.openers = limits::openers(text);
         self.script(text)?;
         Some(self.line)
@@ -94,12 +94,12 @@ impl Walker {
         Some(())
     }
 
-    pub(super) fn doubt(&mut self, why: &str) {
+    pub(super) fn mark_unsure(&mut self, why: &str) {
         self.line.unsure.get_or_insert_with(|| why.to_owned());
     }
 
-    fn doubt_word(&mut self, word: &Word) {
-        self.doubt(&format!("`{}` is known only at run time", crate::text::one_line(&word.text, 60)));
+    fn mark_word_unsure(&mut self, word: &Word) {
+        self.mark_unsure(&format!("`{}` is known only at run time", crate::text::one_line(&word.text, 60)));
     }
 
     pub(super) fn spend(&mut self, bytes: usize) -> Option<()> {
@@ -143,7 +143,7 @@ impl Walker {
         let first = self.line.commands.len();
         for command in &pipeline.seq {
             self.subshell(|walker| walker.command(command))?;
-            self.stdin = Input { text: self.stdout.clone(), from: first..self.line.commands.len() };
+            self.stdin = Stdin { text: self.stdout.clone(), from: first..self.line.commands.len() };
         }
         self.stdin = outer;
         Some(())
@@ -324,14 +324,14 @@ impl Walker {
                     IoFileRedirectTarget::ProcessSubstitution(_, subshell) => {
                         let from = self.process_substitution(subshell)?;
                         if !writes {
-                            self.stdin = Input { text: self.stdout.take(), from };
+                            self.stdin = Stdin { text: self.stdout.take(), from };
                         }
                         Some(())
                     }
                 };
             }
         };
-        self.stdin = Input { text: Some(data.text), from: data.substitutions };
+        self.stdin = Stdin { text: Some(data.text), from: data.substitutions };
         Some(())
     }
 
@@ -353,7 +353,7 @@ impl Walker {
                 }
             }
             Some(_) => self.mention(&word),
-            None => self.doubt_word(&word),
+            None => self.mark_word_unsure(&word),
         }
         Some(())
     }
@@ -364,7 +364,7 @@ impl Walker {
         let may_be_a_file = |value: &&Value| value.kind != Kind::Fresh && value.text.len() <= MAX_PATH_BYTES;
         for Value { text, kind } in word.values.iter().flatten().filter(may_be_a_file) {
             if self.line.mentions.len() >= limits::MAX_MENTIONS {
-                return self.doubt("it has too many words that may be files");
+                return self.mark_unsure("it has too many words that may be files");
             }
             // As in `if=FILE`, `--config=FILE` and curl's `@FILE`.
             let value = text.split_once('=').map(|(_, value)| value);

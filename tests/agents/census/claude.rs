@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::{assert_events_are_known, assert_tools_are_known, census, offered};
+use crate::peculiar_to;
 use crate::support::sandbox::lab_folder;
 use crate::support::{Agent, Lab};
 
@@ -15,7 +16,7 @@ const SWITCHES: [&str; 7] = [
     "ENABLE_LSP_TOOL",
 ];
 
-#[test]
+peculiar_to!(Claude, every_tool_and_field_is_mapped_or_ignored);
 fn every_tool_and_field_is_mapped_or_ignored() {
     let lab = Lab::new(Agent::Claude);
     lab.launch().args(&["--json-schema", r#"{"type":"object"}"#]).headless("SAY hi");
@@ -40,13 +41,13 @@ fn every_tool_and_field_is_mapped_or_ignored() {
     }
 }
 
-#[test]
+peculiar_to!(Claude, every_event_is_hooked_or_ignored);
 fn every_event_is_hooked_or_ignored() {
     let lab = Lab::connected(Agent::Claude);
     let settings: serde_json::Value =
         serde_json::from_str(&lab.read("../home/.claude/settings.json")).unwrap();
     let hooked: Vec<&str> = settings["hooks"].as_object().unwrap().keys().map(String::as_str).collect();
-    assert_eq!(hooked, census(Agent::Claude).events);
+    assert_eq!(hooked, super::hooked(Agent::Claude));
 
     // Its complaint about an event that it lacks lists those that it has. Only the log has it whole.
     let hook = json!([{"hooks": [{"type": "command", "command": "true"}]}]);

@@ -3,6 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{Tools, assert_events_are_known, assert_tools_are_known};
+use crate::peculiar_to;
 use crate::support::{Agent, Lab};
 use crate::trace::{Traced, refuse};
 
@@ -83,7 +84,7 @@ fn every_feature(lab: &Lab) -> Vec<String> {
         .collect()
 }
 
-#[test]
+peculiar_to!(Codex, every_tool_is_mapped_or_ignored);
 fn every_tool_is_mapped_or_ignored() {
     let lab = Traced::connected(Agent::Codex);
     let features = every_feature(&lab);
@@ -131,7 +132,7 @@ fn every_tool_is_mapped_or_ignored() {
     assert_tools_are_known(Agent::Codex, &tools);
 }
 
-#[test]
+peculiar_to!(Codex, every_event_is_mapped_or_ignored);
 fn every_event_is_mapped_or_ignored() {
     let lab = Lab::new(Agent::Codex);
     lab.command("codex").args(["app-server", "generate-json-schema", "--out", "schema"]).run().ok();

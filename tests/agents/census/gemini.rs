@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::{assert_events_are_known, assert_tools_are_known, offered};
+use crate::peculiar_to;
 use crate::support::sandbox::lab_folder;
 use crate::support::{Agent, Lab};
 
@@ -11,7 +12,7 @@ fn in_source(lab: &Lab, pattern: &str) -> BTreeSet<String> {
     grep.run().ok().stdout.lines().map(str::to_owned).collect()
 }
 
-#[test]
+peculiar_to!(Gemini, every_tool_is_mapped_or_ignored);
 fn every_tool_is_mapped_or_ignored() {
     let lab = Lab::new(Agent::Gemini);
     let settings = r#"{"experimental": {"taskTracker": true}, "tools": {"useRipgrep": true}}"#;
@@ -33,7 +34,7 @@ fn every_tool_is_mapped_or_ignored() {
     assert_tools_are_known(Agent::Gemini, &tools);
 }
 
-#[test]
+peculiar_to!(Gemini, every_event_is_mapped_or_ignored);
 fn every_event_is_mapped_or_ignored() {
     let lab = Lab::new(Agent::Gemini);
     assert_events_are_known(Agent::Gemini, &in_source(&lab, r#"^ +HookEventName\d*\["\K\w+(?="\] = )"#));

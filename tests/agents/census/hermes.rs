@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::{Tools, assert_events_are_known, assert_tools_are_known, offered};
+use crate::peculiar_to;
 use crate::support::sandbox::lab_folder;
 use crate::support::{Agent, Lab};
 
@@ -23,7 +24,7 @@ tools = {schema["name"]: list(schema["parameters"].get("properties", {})) for sc
 print(json.dumps([tools, list(VALID_HOOKS | VALID_MIDDLEWARE)]))
 "#;
 
-#[test]
+peculiar_to!(Hermes, every_tool_and_event_is_known);
 fn every_tool_and_event_is_known() {
     let lab = Lab::new(Agent::Hermes);
 

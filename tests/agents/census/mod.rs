@@ -11,7 +11,7 @@ mod pi;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use tenter::agents::census::Census;
+use tenter::adapter::census::Census;
 
 use crate::support::{Agent, Lab};
 
@@ -20,6 +20,10 @@ pub type Tools = BTreeMap<String, BTreeSet<String>>;
 
 fn census(agent: Agent) -> Census {
     tenter::agents::find(agent.name()).unwrap().census
+}
+
+fn hooked(agent: Agent) -> Vec<&'static str> {
+    tenter::agents::find(agent.name()).unwrap().protocol.events()
 }
 
 /// Every tool that the model has been offered so far, in any of the four APIs.
@@ -68,9 +72,10 @@ pub fn assert_tools_are_known(agent: Agent, tools: &Tools) {
 
 #[track_caller]
 pub fn assert_events_are_known(agent: Agent, events: &BTreeSet<String>) {
-    let census = census(agent);
-    let unknown: Vec<_> = events.iter().filter(|event| !census.knows_event(event)).collect();
+    let (census, hooked) = (census(agent), hooked(agent));
+    let is_known = |event: &str| hooked.contains(&event) || census.ignores_event(event);
+    let unknown: Vec<_> = events.iter().filter(|event| !is_known(event)).collect();
     assert!(unknown.is_empty(), "src/agents/{agent}/census.rs neither maps nor ignores: {unknown:#?}");
-    let gone: Vec<_> = census.events.iter().filter(|event| !events.contains(**event)).collect();
-    assert!(!census.events.is_empty() && gone.is_empty(), "{agent} no longer has these events: {gone:#?}");
+    let gone: Vec<_> = hooked.iter().filter(|event| !events.contains(**event)).collect();
+    assert!(!hooked.is_empty() && gone.is_empty(), "{agent} no longer has these events: {gone:#?}");
 }

@@ -1,5 +1,6 @@
 use super::pi::declared_events;
 use super::{Tools, assert_events_are_known, assert_tools_are_known, offered};
+use crate::peculiar_to;
 use crate::support::{Agent, Lab};
 
 /// Switches on the tools that are off by default.
@@ -30,7 +31,7 @@ export default (pi) => pi.on("before_agent_start", () => {
   writeFileSync("tools.json", JSON.stringify(tools));
 });"#;
 
-#[test]
+peculiar_to!(Omp, every_tool_and_event_is_known);
 fn every_tool_and_event_is_known() {
     let lab = Lab::new(Agent::Omp);
     lab.write(lab.home.join(".omp/agent/config.yml"), SETTINGS);

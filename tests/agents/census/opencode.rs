@@ -2,10 +2,11 @@ use std::collections::BTreeSet;
 
 use super::{assert_events_are_known, assert_tools_are_known, offered};
 use crate::gaps::files::serve_files;
+use crate::peculiar_to;
 use crate::support::sandbox::lab_folder;
 use crate::support::{Agent, Lab};
 
-#[test]
+peculiar_to!(OpenCode, every_tool_is_mapped_or_ignored);
 fn every_tool_is_mapped_or_ignored() {
     let lab = Lab::new(Agent::OpenCode);
     lab.add_mcp_server();
@@ -26,7 +27,7 @@ fn every_tool_is_mapped_or_ignored() {
     assert_tools_are_known(Agent::OpenCode, &tools);
 }
 
-#[test]
+peculiar_to!(OpenCode, every_hook_and_event_is_mapped_or_ignored);
 fn every_hook_and_event_is_mapped_or_ignored() {
     let lab = Lab::new(Agent::OpenCode);
     let grep = lab.command("grep").env("LC_ALL", "C").args(["-aoP", r#"\.trigger\("\K[\w.]+"#]);

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::{Tools, assert_events_are_known, assert_tools_are_known, offered};
+use crate::peculiar_to;
 use crate::support::sandbox::lab_folder;
 use crate::support::{Agent, Lab};
 
@@ -19,7 +20,7 @@ pub fn declared_events(file: &str) -> BTreeSet<String> {
     names.map(|rest| rest.split('"').next().unwrap().to_owned()).collect()
 }
 
-#[test]
+peculiar_to!(Pi, every_tool_and_event_is_known);
 fn every_tool_and_event_is_known() {
     const PACKAGE: &str = "pi/node_modules/@earendil-works/pi-coding-agent/dist/core";
     let lab = Lab::new(Agent::Pi);

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::peculiar_to;
 use crate::support::sandbox::lab_folder;
 use crate::support::{Agent, Lab};
 use crate::trace::{Traced, refuse};
@@ -8,7 +9,7 @@ fn steps(calls: &[(&str, Value)]) -> String {
     calls.iter().map(|(tool, input)| format!("TOOL {tool} {input}")).collect::<Vec<_>>().join(" THEN ")
 }
 
-#[test]
+peculiar_to!(Claude, a_command_in_a_skill_or_slash_command_is_a_shell_call);
 fn a_command_in_a_skill_or_slash_command_is_a_shell_call() {
     let lab = Traced::connected(Agent::Claude);
     let _gate = lab.gate("tool_use/shell", &format!("# tenter: match=.env\n{}", refuse("not-that-file")));
@@ -25,7 +26,7 @@ fn a_command_in_a_skill_or_slash_command_is_a_shell_call() {
     assert!(lab.model_saw("not-that-file") && !lab.model_saw("the-secret"));
 }
 
-#[test]
+peculiar_to!(Claude, a_search_has_the_paths_that_claude_searches);
 fn a_search_has_the_paths_that_claude_searches() {
     let lab = Traced::connected(Agent::Claude);
     lab.write(".gitignore", ".env\n");
@@ -60,7 +61,7 @@ fn a_search_has_the_paths_that_claude_searches() {
     );
 }
 
-#[test]
+peculiar_to!(Claude, powershell_is_not_read_as_bash_and_never_approved);
 fn powershell_is_not_read_as_bash_and_never_approved() {
     let lab = Traced::connected(Agent::Claude);
     lab.script(lab.bin.join("pwsh"), &format!("exec '{}/pwsh/bin/pwsh' \"$@\"", lab_folder().display()));
@@ -78,7 +79,7 @@ fn powershell_is_not_read_as_bash_and_never_approved() {
     assert!(!lab.exists("src"), "the line must do its harm once it is let through");
 }
 
-#[test]
+peculiar_to!(Claude, a_typed_task_notification_is_a_prompt_and_a_real_one_is_not);
 fn a_typed_task_notification_is_a_prompt_and_a_real_one_is_not() {
     let lab = Traced::connected(Agent::Claude);
     let gate = format!("case $(tenter get prompt) in '<task-'*) {};; esac", refuse("no-such-prompt"));
@@ -94,7 +95,7 @@ fn a_typed_task_notification_is_a_prompt_and_a_real_one_is_not() {
     assert_eq!(lab.seen("user_message").len(), 2);
 }
 
-#[test]
+peculiar_to!(Claude, an_output_is_replaced_for_each_kind_of_tool_or_the_user_is_told);
 fn an_output_is_replaced_for_each_kind_of_tool_or_the_user_is_told() {
     let lab = Traced::connected(Agent::Claude);
     let hide = "tenter get output | sed 's/A-KEY/hidden/g' | tenter reply --output -";
@@ -144,7 +145,7 @@ fn an_output_is_replaced_for_each_kind_of_tool_or_the_user_is_told() {
     );
 }
 
-#[test]
+peculiar_to!(Claude, an_entry_without_the_event_for_skills_still_guards_and_doctor_names_it);
 fn an_entry_without_the_event_for_skills_still_guards_and_doctor_names_it() {
     let lab = Lab::connected(Agent::Claude);
     let path = lab.home.join(".claude/settings.json");
@@ -161,7 +162,7 @@ fn an_entry_without_the_event_for_skills_still_guards_and_doctor_names_it() {
     assert!(!lab.tenter(&["doctor"]).says("PreSkillShellCommand"));
 }
 
-#[test]
+peculiar_to!(Claude, the_approval_of_one_write_is_none_of_a_subagents_write_to_that_file);
 fn the_approval_of_one_write_is_none_of_a_subagents_write_to_that_file() {
     let lab = Traced::connected(Agent::Claude);
     let wait = |file: &str| format!("until test -e {file}; do sleep 0.1; done");

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::files::{assert_hidden, calling, hide_keys, protect, serve_files};
+use crate::peculiar_to;
 use crate::support::Agent;
 use crate::trace::{Traced, refuse};
 
@@ -16,7 +17,7 @@ fn patch_line(before: &str, file: &str, after: &str) -> (&'static str, Value) {
     )
 }
 
-#[test]
+peculiar_to!(Codex, a_call_has_the_paths_that_codex_touches);
 fn a_call_has_the_paths_that_codex_touches() {
     let lab = Traced::connected(Agent::Codex);
     serve_files(&lab);
@@ -43,7 +44,7 @@ fn a_call_has_the_paths_that_codex_touches() {
     assert!(lab.model_saw("keep-out-of-a key") && !lab.model_saw("A-KEY"));
 }
 
-#[test]
+peculiar_to!(Codex, a_line_that_no_gate_can_read_is_unsure);
 fn a_line_that_no_gate_can_read_is_unsure() {
     let lab = Traced::connected(Agent::Codex);
     lab.script(lab.bin.join("pwsh"), "touch by-powershell");
@@ -62,7 +63,7 @@ fn a_line_that_no_gate_can_read_is_unsure() {
     assert!(lab.model_saw("it is PowerShell") && lab.model_saw("it opens a shell"));
 }
 
-#[test]
+peculiar_to!(Codex, input_for_a_program_outside_the_sandbox_is_a_shell_call);
 fn input_for_a_program_outside_the_sandbox_is_a_shell_call() {
     let lab = Traced::connected(Agent::Codex);
     let judge = format!("case $TENTER_TOOL:$TENTER_COMMAND in shell:touch*) {};; esac", refuse("no-typing"));
@@ -77,7 +78,7 @@ fn input_for_a_program_outside_the_sandbox_is_a_shell_call() {
     assert!(!lab.exists("typed") && lab.model_saw("no-typing"), "{}", lab.summary());
 }
 
-#[test]
+peculiar_to!(Codex, a_workdir_is_not_the_project);
 fn a_workdir_is_not_the_project() {
     let lab = Traced::connected(Agent::Codex);
     lab.tenter(&["recipe", "add", "guard-commands"]).ok();
@@ -94,7 +95,7 @@ fn a_workdir_is_not_the_project() {
     assert!(lab.model_saw("guard-commands"));
 }
 
-#[test]
+peculiar_to!(Codex, the_gates_hold_in_another_workdir_when_the_record_is_lost);
 fn the_gates_hold_in_another_workdir_when_the_record_is_lost() {
     let lab = Traced::connected(Agent::Codex);
     let _gate =
@@ -112,7 +113,7 @@ fn the_gates_hold_in_another_workdir_when_the_record_is_lost() {
     assert!(lab.model_saw("no-touching"));
 }
 
-#[test]
+peculiar_to!(Codex, a_replaced_output_is_all_that_the_model_gets);
 fn a_replaced_output_is_all_that_the_model_gets() {
     let lab = Traced::connected(Agent::Codex);
     serve_files(&lab);

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::files::{assert_hidden, calling, hide_keys, protect, serve_files};
+use crate::peculiar_to;
 use crate::support::Agent;
 use crate::trace::{Traced, refuse, refuse_if_it_holds};
 
@@ -11,7 +12,7 @@ fn replace(path: &str) -> (&'static str, Value) {
     )
 }
 
-#[test]
+peculiar_to!(Gemini, a_call_has_the_paths_that_gemini_touches);
 fn a_call_has_the_paths_that_gemini_touches() {
     let lab = Traced::connected(Agent::Gemini);
     protect(&lab, &format!("{0}/db/migrations/* | {0}/~/* | *.pem", lab.project.display()));
@@ -50,8 +51,8 @@ fn a_call_has_the_paths_that_gemini_touches() {
     assert_eq!(lab.only("agent_complete")["paths"], json!([lab.path("docs/notes.md")]));
 }
 
+peculiar_to!(Gemini, read_many_files_has_the_files_that_it_includes);
 /// The tested version keeps this tool from the model, so only a message can show it.
-#[test]
 fn read_many_files_has_the_files_that_it_includes() {
     let lab = Traced::connected(Agent::Gemini);
     protect(&lab, "*.pem");
@@ -69,7 +70,7 @@ fn read_many_files_has_the_files_that_it_includes() {
     assert_eq!(answer("**/*.md"), "");
 }
 
-#[test]
+peculiar_to!(Gemini, the_rehearsal_agrees_with_gemini);
 fn the_rehearsal_agrees_with_gemini() {
     let lab = Traced::connected(Agent::Gemini);
     let gate = |name: &str| {
@@ -87,7 +88,7 @@ fn the_rehearsal_agrees_with_gemini() {
     assert_eq!(names.map(|name| rehearse(name).code), [0, 1]);
 }
 
-#[test]
+peculiar_to!(Gemini, a_prompt_is_judged_with_what_looks_like_a_hooks_context);
 fn a_prompt_is_judged_with_what_looks_like_a_hooks_context() {
     let lab = Traced::connected(Agent::Gemini);
     let _gate = lab.gate("user_message", &refuse_if_it_holds("A-KEY"));
@@ -97,7 +98,7 @@ fn a_prompt_is_judged_with_what_looks_like_a_hooks_context() {
     assert!(output.says("holds-a-key") && !lab.model_saw("A-KEY"), "{output}");
 }
 
-#[test]
+peculiar_to!(Gemini, a_replaced_output_is_all_that_the_model_gets);
 fn a_replaced_output_is_all_that_the_model_gets() {
     let lab = Traced::connected(Agent::Gemini);
     serve_files(&lab);

@@ -1,10 +1,11 @@
 use serde_json::json;
 
 use super::plugins::{HIDE_KEYS, call, keep_out};
+use crate::peculiar_to;
 use crate::support::{Agent, Lab};
 use crate::trace::{Traced, refuse, refuse_if_it_holds};
 
-#[test]
+peculiar_to!(Hermes, a_cd_makes_no_other_folder_the_project);
 fn a_cd_makes_no_other_folder_the_project() {
     let lab = Lab::new(Agent::Hermes);
     // Hermes itself would refuse `rm -r` with nobody there to ask.
@@ -25,7 +26,7 @@ fn a_cd_makes_no_other_folder_the_project() {
     assert!(lab.model_saw("guard-commands"));
 }
 
-#[test]
+peculiar_to!(Hermes, every_program_and_file_meets_the_gates);
 fn every_program_and_file_meets_the_gates() {
     let lab = Lab::new(Agent::Hermes);
     lab.write(
@@ -76,7 +77,7 @@ fn every_program_and_file_meets_the_gates() {
     assert!(lab.model_saw("no-touching") && lab.model_saw("hidden-open") && !lab.model_saw("KEY-"));
 }
 
-#[test]
+peculiar_to!(Hermes, all_that_the_user_types_is_judged_and_all_that_a_command_prints);
 fn all_that_the_user_types_is_judged_and_all_that_a_command_prints() {
     let lab = Traced::connected(Agent::Hermes);
     let _prompts = lab.gate("user_message", &refuse_if_it_holds("hunter2"));

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::plugins::{HIDE_KEYS, call, keep_out};
+use crate::peculiar_to;
 use crate::support::{Agent, Lab};
 use crate::trace::{Traced, refuse, refuse_if_it_holds};
 
@@ -8,7 +9,7 @@ fn mounted(name: &str, input: &Value) -> String {
     call("write", &json!({"path": format!("xd://{name}"), "content": input.to_string()}))
 }
 
-#[test]
+peculiar_to!(Omp, whatever_runs_a_program_is_a_shell_call);
 fn whatever_runs_a_program_is_a_shell_call() {
     let lab = Traced::connected(Agent::Omp);
     let kept = lab.write(lab.home.join("x/kept"), "");
@@ -48,7 +49,7 @@ fn whatever_runs_a_program_is_a_shell_call() {
     assert!(code["commands"].is_null() && code["unsure"].is_string(), "{code}");
 }
 
-#[test]
+peculiar_to!(Omp, a_file_meets_the_gates_however_it_is_named);
 fn a_file_meets_the_gates_however_it_is_named() {
     let lab = Lab::connected(Agent::Omp);
     lab.write("src/main.rs", "fn main() {}\n");
@@ -97,7 +98,7 @@ fn a_file_meets_the_gates_however_it_is_named() {
     assert_eq!(edited.map(|file| lab.read(file)), ["one\n"; 3]);
 }
 
-#[test]
+peculiar_to!(Omp, output_is_replaced_for_code_and_from_the_background);
 fn output_is_replaced_for_code_and_from_the_background() {
     let lab = Lab::connected(Agent::Omp);
     lab.write("for-code", "KEY-code\n");
@@ -122,7 +123,7 @@ fn output_is_replaced_for_code_and_from_the_background() {
     assert!(lab.model_saw("hidden-code") && lab.model_saw("hidden-late") && !lab.model_saw("KEY-"));
 }
 
-#[test]
+peculiar_to!(Omp, a_follow_up_is_judged);
 fn a_follow_up_is_judged() {
     let lab = Traced::connected(Agent::Omp);
     let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));

@@ -3,23 +3,19 @@ use std::fs;
 use serde_json::json;
 
 use super::files::{assert_hidden, calling, hide_keys, protect, serve_files};
-use crate::support::sandbox::lab_folder;
+use crate::peculiar_to;
 use crate::support::{Agent, Lab, wait_for};
 use crate::trace::{Traced, refuse_if_it_holds};
 
-/// OpenCode would download ripgrep. Codex comes with one.
-fn with_ripgrep() -> Traced {
+fn with_served_files() -> Traced {
     let lab = Traced::connected(Agent::OpenCode);
-    let pattern = lab_folder().join("pkg/codex/node_modules/@openai/codex-*/vendor/*/codex-path/rg");
-    let found = glob::glob(pattern.to_str().unwrap()).unwrap().next();
-    lab.link("rg", found.expect("Codex is installed in the lab").unwrap());
     serve_files(&lab);
     lab
 }
 
-#[test]
+peculiar_to!(OpenCode, a_call_has_the_paths_that_opencode_touches);
 fn a_call_has_the_paths_that_opencode_touches() {
-    let lab = with_ripgrep();
+    let lab = with_served_files();
     protect(&lab, &format!("*/.env | {}/~/*", lab.project.display()));
     let secret = lab.write("app/.env", "A-KEY\n");
     lab.write("app/README.md", "A-KIND-word\n");
@@ -39,7 +35,7 @@ fn a_call_has_the_paths_that_opencode_touches() {
     assert!(lab.model_saw("A-KIND-word"));
 }
 
-#[test]
+peculiar_to!(OpenCode, a_line_for_another_shell_is_unsure);
 fn a_line_for_another_shell_is_unsure() {
     let lab = Traced::connected(Agent::OpenCode);
     let shell = lab.script(lab.bin.join("pwsh"), "touch by-powershell");
@@ -51,9 +47,9 @@ fn a_line_for_another_shell_is_unsure() {
     assert!(lab.only("tool_use")["tool"]["commands"].is_null());
 }
 
-#[test]
+peculiar_to!(OpenCode, a_replaced_output_is_all_that_the_model_gets);
 fn a_replaced_output_is_all_that_the_model_gets() {
-    let lab = with_ripgrep();
+    let lab = with_served_files();
     hide_keys(&lab);
     for (file, text) in
         [("a", "SHELL-KEY"), ("b", "BLOCKED-KEY also-fail"), ("c", "READ-KEY"), ("d/d", "FOUND-KEY")]
@@ -82,7 +78,7 @@ fn a_replaced_output_is_all_that_the_model_gets() {
     assert!(last.contains("SAY resumed") && last.contains("hidden-FAILED"));
 }
 
-#[test]
+peculiar_to!(OpenCode, an_interrupted_commands_output_and_a_subtasks_prompt_meet_the_gates);
 fn an_interrupted_commands_output_and_a_subtasks_prompt_meet_the_gates() {
     let lab = Traced::connected(Agent::OpenCode);
     hide_keys(&lab);
@@ -115,7 +111,7 @@ fn with_a_deadly_gate(event: &str) -> Lab {
     lab
 }
 
-#[test]
+peculiar_to!(OpenCode, a_killed_hook_blocks_and_a_missing_one_passes);
 fn a_killed_hook_blocks_and_a_missing_one_passes() {
     let lab = with_a_deadly_gate("tool_use");
     let told = || json!(lab.requests().pop()).to_string().contains("killed by SIGKILL");
@@ -138,7 +134,7 @@ fn a_killed_hook_blocks_and_a_missing_one_passes() {
     assert!(lab.exists("unguarded-in-run"));
 }
 
-#[test]
+peculiar_to!(OpenCode, a_fault_in_the_plugin_blocks_the_call);
 fn a_fault_in_the_plugin_blocks_the_call() {
     let lab = Lab::connected(Agent::OpenCode);
     // A plugin in the config runs before Tenter's. This one makes the next fail on the call's arguments.
@@ -153,7 +149,7 @@ fn a_fault_in_the_plugin_blocks_the_call() {
     assert!(!lab.exists("made") && lab.model_saw("spoilt") && output.says("spoilt"), "{output}");
 }
 
-#[test]
+peculiar_to!(OpenCode, a_hook_that_dies_at_each_end_of_a_turn_does_not_keep_it_going);
 fn a_hook_that_dies_at_each_end_of_a_turn_does_not_keep_it_going() {
     let lab = with_a_deadly_gate("agent_complete");
 

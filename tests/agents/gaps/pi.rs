@@ -1,10 +1,11 @@
 use serde_json::json;
 
 use super::plugins::{HIDE_KEYS, call, keep_out};
+use crate::peculiar_to;
 use crate::support::{Agent, Lab};
 use crate::trace::refuse_if_it_holds;
 
-#[test]
+peculiar_to!(Pi, a_file_meets_the_gates_however_it_is_spelled);
 fn a_file_meets_the_gates_however_it_is_spelled() {
     let lab = Lab::connected(Agent::Pi);
     let url = format!("file://{}/private/%61?x", lab.project.display());
@@ -35,7 +36,7 @@ fn a_file_meets_the_gates_however_it_is_spelled() {
     }
 }
 
-#[test]
+peculiar_to!(Pi, a_prompt_that_another_extension_passes_on_is_judged);
 fn a_prompt_that_another_extension_passes_on_is_judged() {
     let lab = Lab::connected(Agent::Pi);
     let relay = r#"export default (pi) => pi.registerCommand("relay", {

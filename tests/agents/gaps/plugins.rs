@@ -1,8 +1,9 @@
-//! What Pi, Oh-My-Pi and Hermes have in common: a plugin stands between them and Tenter.
+//! What holds wherever a plugin stands between an agent and Tenter.
 
 use serde_json::{Value, json};
 
 use crate::on_agents;
+use crate::support::agent::Readers;
 use crate::support::{Agent, Lab};
 use crate::trace::refuse;
 
@@ -23,7 +24,7 @@ pub fn keep_out(lab: &Lab, pattern: &str) {
     lab.user_hook("tool_use/sync-keep-out.sh", &body);
 }
 
-on_agents!(nothing_passes_when_tenter_is_killed_at_a_gate: pi, omp, hermes);
+on_agents!(nothing_passes_when_tenter_is_killed_at_a_gate, |agent| agent.facts().has_plugin);
 fn nothing_passes_when_tenter_is_killed_at_a_gate(agent: Agent) {
     let lab = Lab::connected(agent);
     lab.write("secret", "KEY-1");
@@ -45,7 +46,7 @@ fn nothing_passes_when_tenter_is_killed_at_a_gate(agent: Agent) {
     assert_eq!(lab.lines("tries").len(), 1, "nobody counts the tries, so the agent is not sent back");
 }
 
-on_agents!(every_kind_of_output_is_replaced: pi, omp, hermes);
+on_agents!(every_kind_of_output_is_replaced, |agent| agent.facts().has_plugin && agent.takes("output"));
 fn every_kind_of_output_is_replaced(agent: Agent) {
     let lab = Lab::new(agent);
     lab.add_mcp_server();
@@ -59,12 +60,9 @@ fn every_kind_of_output_is_replaced(agent: Agent) {
         "tool_result/sync-hide.sh",
         &format!("{hide}\ncase $4 in *KEY-blocked*) {};; esac", refuse("objection")),
     );
-    let (read, search, flags): (_, _, &[&str]) = match agent {
-        Agent::Pi => ("read", call("ls", &json!({"path": "folder"})), &["--tools", "+ls"]),
-        Agent::Omp => ("read", call("grep", &json!({"pattern": "line", "path": "folder"})), &[]),
-        _ => ("read_file", call("search_files", &json!({"pattern": "line", "path": "folder"})), &[]),
-    };
-    let read = call(read, &json!({"path": "read"}));
+    let Readers { read: (tool, field), search, flags } = agent.facts().readers;
+    let read = call(tool, &json!({field: "read"}));
+    let search = call(search, &json!({"pattern": "line", "path": "folder"}));
     let steps = [
         "RUN cat shell",
         "RUN cat failed; exit 3",
@@ -83,7 +81,8 @@ fn every_kind_of_output_is_replaced(agent: Agent) {
     assert!(lab.model_saw("objection") && !lab.model_saw("KEY-") && !lab.model_saw("echo: f"));
 }
 
-on_agents!(the_output_of_an_interrupted_command_is_judged: pi, omp, hermes);
+on_agents!(the_output_of_an_interrupted_command_is_judged, |agent| agent.facts().has_plugin
+    && agent.takes("output"));
 fn the_output_of_an_interrupted_command_is_judged(agent: Agent) {
     let lab = Lab::connected(agent);
     lab.write("secret", "KEY-1\n");

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::on_agents;
 use crate::support::status::word;
 use crate::support::{Agent, Lab, wait_for};
+use crate::{on_agents, peculiar_to};
 
 fn watched(agent: Agent) -> Lab {
     let lab = Lab::connected(agent).with_daemon();
@@ -18,7 +18,7 @@ fn reasons(lab: &Lab, event: &str) -> Vec<String> {
     lab.fired(event).iter().map(|payload| word(payload).to_owned()).collect()
 }
 
-#[test]
+peculiar_to!(Gemini, esc_in_an_agent_that_reports_nothing_raises_no_alert);
 fn esc_in_an_agent_that_reports_nothing_raises_no_alert() {
     let lab = watched(Agent::Gemini);
     let ui = lab.open();
@@ -44,9 +44,11 @@ fn a_turn_that_ends_with_subagents_at_work_is_background_and_no_alert_yet(agent:
     lab.statuses().wait_for(&["finished"]);
     wait_for("the alert", || reasons(&lab, "alert") == ["finished"]);
 }
-on_agents!(a_turn_that_ends_with_subagents_at_work_is_background_and_no_alert_yet: claude, omp, hermes);
+on_agents!(a_turn_that_ends_with_subagents_at_work_is_background_and_no_alert_yet, |agent| agent
+    .facts()
+    .has_background_subagents);
 
-#[test]
+peculiar_to!(Pi, an_attempt_that_pi_retries_with_success_is_one_finished_and_no_error);
 fn an_attempt_that_pi_retries_with_success_is_one_finished_and_no_error() {
     let lab = watched(Agent::Pi);
     lab.record_event("api_error");
@@ -60,7 +62,7 @@ fn an_attempt_that_pi_retries_with_success_is_one_finished_and_no_error() {
     assert_eq!(changes, ["finished", "ready", "working"]);
 }
 
-#[test]
+peculiar_to!(Claude, a_nested_agent_that_stops_leaves_its_parent_running);
 fn a_nested_agent_that_stops_leaves_its_parent_running() {
     let lab = watched(Agent::Claude);
     lab.script("nest", "claude -p 'SAY inner' < /dev/null > inner; until [ -e go ]; do sleep 0.1; done");
@@ -80,9 +82,9 @@ fn a_trust_dialog_before_any_hook_needs_the_user(agent: Agent) {
     assert!(row["pane"] == ui.id && row["guarded"] == false, "{row}");
     assert!(ui.screen().to_lowercase().contains("trust"));
 }
-on_agents!(a_trust_dialog_before_any_hook_needs_the_user: claude, codex, gemini);
+on_agents!(a_trust_dialog_before_any_hook_needs_the_user, |agent| agent.facts().asks_for_trust);
 
-#[test]
+peculiar_to!(Codex, two_codex_sessions_under_its_shared_daemon_get_two_records_and_their_own_panes);
 fn two_codex_sessions_under_its_shared_daemon_get_two_records_and_their_own_panes() {
     let lab = Lab::connected(Agent::Codex).with_daemon();
     let starter = lab.tmux().new_window();
@@ -116,7 +118,7 @@ fn two_codex_sessions_under_its_shared_daemon_get_two_records_and_their_own_pane
     assert_eq!(statuses.wait_for(&["finished", "working"])[0]["pane"], second.id);
 }
 
-#[test]
+peculiar_to!(Hermes, hermes_s_other_ui_is_read_too);
 fn hermes_s_other_ui_is_read_too() {
     let lab = Lab::connected(Agent::Hermes).with_daemon();
     lab.script("hold", "until [ -e go ]; do sleep 0.1; done");
@@ -130,7 +132,7 @@ fn hermes_s_other_ui_is_read_too() {
     assert_eq!(statuses.wait_for(&["finished"])[0]["pane"], ui.id);
 }
 
-#[test]
+peculiar_to!(Hermes, hermes_s_silent_exit_still_ends_its_session_once);
 fn hermes_s_silent_exit_still_ends_its_session_once() {
     let lab = watched(Agent::Hermes);
     lab.record_event("session_end");

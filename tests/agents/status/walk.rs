@@ -29,7 +29,7 @@ on_agents!(by_the_screen_alone);
 fn under_run_without_tmux(agent: Agent) {
     walk(agent, Way::Relay);
 }
-on_agents!(under_run_without_tmux: claude, codex, pi);
+on_agents!(under_run_without_tmux, |agent| agent.facts().attaches_to_a_launch);
 
 const DERIVED: [&str; 5] = ["api_error", "agent_cancelled", "session_end", "agent_idle", "status_change"];
 

@@ -1,5 +1,6 @@
 //! The board in a real tmux, with a client attached and real agents in other windows.
 
+use crate::peculiar_to;
 use crate::support::{Agent, Lab, Pane};
 
 /// The agent, the status and the unseen dot of each line of the table.
@@ -12,7 +13,7 @@ fn table(board: &Pane) -> Vec<String> {
     rows.collect()
 }
 
-#[test]
+peculiar_to!(Claude, the_order_the_jump_and_the_seen_mark_with_claude_and_pi);
 fn the_order_the_jump_and_the_seen_mark_with_claude_and_pi() {
     let lab = Lab::connected(Agent::Claude).with_daemon();
     lab.install(Agent::Pi);

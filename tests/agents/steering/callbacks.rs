@@ -1,7 +1,7 @@
 //! Agents that wake themselves.
 
-use crate::on_agents;
 use crate::support::{Agent, Lab};
+use crate::{on_agents, peculiar_to};
 
 /// By Tenter's full path, since Codex's login shell forgets the lab's `PATH`.
 fn write_reminder(lab: &Lab, options: &str) {
@@ -34,9 +34,9 @@ fn an_agent_is_woken_twice(agent: Agent) {
     assert_eq!([&prompts[1]["prompt"], &prompts[2]["prompt"]], ["SAY woken"; 2]);
     assert!(lab.callbacks().is_empty());
 }
-on_agents!(an_agent_is_woken_twice: claude, codex, opencode, pi);
+on_agents!(an_agent_is_woken_twice);
 
-#[test]
+peculiar_to!(Claude, a_callback_stays_out_of_claude_s_permission_dialog);
 fn a_callback_stays_out_of_claude_s_permission_dialog() {
     let lab = Lab::connected(Agent::Claude).with_daemon();
     let ui = lab.launch().asking().open();
@@ -53,7 +53,7 @@ fn a_callback_stays_out_of_claude_s_permission_dialog() {
     assert!(!lab.exists("approved"));
 }
 
-#[test]
+peculiar_to!(Codex, in_codex_s_sandbox_the_error_says_so);
 fn in_codex_s_sandbox_the_error_says_so() {
     let lab = Lab::connected(Agent::Codex).with_daemon();
     let ui = lab.open();
@@ -64,7 +64,7 @@ fn in_codex_s_sandbox_the_error_says_so() {
     assert!(lab.callbacks().is_empty());
 }
 
-#[test]
+peculiar_to!(Codex, under_codex_s_shared_server_it_finds_the_session_that_called);
 fn under_codex_s_shared_server_it_finds_the_session_that_called() {
     let lab = Lab::connected(Agent::Codex).with_daemon();
     let launch = || lab.launch().asking().unreviewed();

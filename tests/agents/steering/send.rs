@@ -1,7 +1,7 @@
 //! `send` types into an idle agent's empty input box, and nowhere else.
 
-use crate::on_agents;
 use crate::support::{Agent, Lab, Ui};
+use crate::{on_agents, peculiar_to};
 
 fn send(lab: &Lab, ui: &Ui, session: &str, text: &str) {
     let sent = lab.tenter(&["send", session, text, "--timeout", "60"]);
@@ -75,9 +75,9 @@ fn through_the_relay(agent: Agent) {
     let rows = lab.statuses().try_wait(|rows| rows.iter().any(|row| row["pane"].is_string())).unwrap();
     exercise(&lab, &ui, rows[0]["pane"].as_str().unwrap());
 }
-on_agents!(through_the_relay: claude, codex);
+on_agents!(through_the_relay, |agent| agent.facts().attaches_to_a_launch);
 
-#[test]
+peculiar_to!(Hermes, into_the_other_interface_of_hermes);
 fn into_the_other_interface_of_hermes() {
     let lab = Lab::connected(Agent::Hermes).with_daemon();
     let ui = lab.launch().args(&["--tui"]).open();
@@ -90,7 +90,7 @@ fn into_the_other_interface_of_hermes() {
     lab.send_is_refused(&ui.id, "input box is not empty");
 }
 
-#[test]
+peculiar_to!(Claude, claude_s_suggestion_is_no_draft);
 fn claude_s_suggestion_is_no_draft() {
     let lab = Lab::connected(Agent::Claude).with_daemon();
     let ui = lab.launch().env("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "true").open();
@@ -101,7 +101,7 @@ fn claude_s_suggestion_is_no_draft() {
     ui.wait_for("the prompt", || lab.model_saw("SAY three"));
 }
 
-#[test]
+peculiar_to!(Claude, claude_s_hint_after_a_failed_model_call_is_no_draft);
 fn claude_s_hint_after_a_failed_model_call_is_no_draft() {
     let lab = Lab::connected(Agent::Claude).with_daemon();
     let ui = lab.launch().env("CLAUDE_CODE_MAX_RETRIES", "1").open();

@@ -28,6 +28,19 @@ fn every_command_has_help_with_an_example_that_parses() {
     }
 }
 
+#[test]
+fn the_overview_has_every_command_once_and_the_everyday_ones_first() {
+    let help = Sandbox::new().tenter(&["--help"]).ok().stdout;
+    let mut listed: Vec<&str> =
+        help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert_eq!(listed[..2], ["status", "board"]);
+    listed.retain(|word| word.starts_with(char::is_alphabetic) && *word != "tenter");
+    listed.sort_unstable();
+    let mut all: Vec<String> = commands().iter().map(|command| command.get_name().to_owned()).collect();
+    all.sort();
+    assert_eq!(listed, all);
+}
+
 fn reference() -> String {
     let mut page = "# Commands\n\n<!-- Generated from the definitions: UPDATE_DOCS=1 cargo test --test cli reference -->\n\n\
                     Exit codes: 0 is fine, 1 is blocked or failed, 2 is wrong usage.\n\n| command | what it does |\n|---|---|\n"

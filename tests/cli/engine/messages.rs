@@ -178,15 +178,13 @@ fn a_session_id_never_leads_outside_its_tree() {
 
 #[test]
 fn a_crash_blocks_only_where_a_gate_could_not_be_asked() {
-    use tenter::agents;
-
     inside::a_sandbox(|env| {
-        let broken = agents::Agent {
-            decode: |incoming, memory| {
-                assert!(!incoming.message.source().contains("boom"), "a fault in the adapter");
-                (agents::find("claude").unwrap().decode)(incoming, memory)
+        let broken = tenter::adapter::Agent {
+            foreign: |json| {
+                assert!(!json.source().contains("boom"), "a fault in the adapter");
+                None
             },
-            ..*agents::find("claude").unwrap()
+            ..*tenter::agents::find("claude").unwrap()
         };
         let call = json!({"session_id": "s1", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "boom"}});
         assert_eq!(inside::hook(env, &broken, &call), None);

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use tenter::agents::rules::RuleBook;
 use tenter::event::Look;
+use tenter::monitor::RuleBook;
 
 use crate::support::Agent;
 use crate::support::sandbox::repository;

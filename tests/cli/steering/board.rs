@@ -28,11 +28,12 @@ fn staged() -> Sandbox {
         ("scratch", "main", "codex", State::Ready, 55, ""),
     ] {
         sandbox.stage_branch(folder, branch);
-        sandbox.stage(folder, agent, state, minutes, |record: &mut Record| {
-            detail.clone_into(&mut record.state.standing.detail);
-            record.state.standing.unseen = state.is_news() && folder != "docs";
+        sandbox.stage(folder, agent, (state, detail), minutes, |record: &mut Record| {
+            if folder == "docs" {
+                record.session.mark_seen();
+            }
             record.guarded = folder != "scratch";
-            record.alerted = Some(record.state.standing.since);
+            record.alerted = Some(record.session.since());
         });
     }
     sandbox
@@ -133,9 +134,7 @@ fn colours_are_the_terminal_s_own_and_no_color_drops_them() {
 fn hostile_names_stay_text() {
     let sandbox = Sandbox::new();
     sandbox.stage_branch(HOSTILE, "\x1b[2J'#(x)");
-    sandbox.stage(HOSTILE, "claude", State::Working, 0, |record| {
-        record.state.standing.detail = HOSTILE.to_owned();
-    });
+    sandbox.stage(HOSTILE, "claude", (State::Working, HOSTILE), 0, |_| {});
     let board = Tmux::start(&sandbox).board("tenter board", 76, 20);
     board.wait_for_line(&["▸", HOSTILE_START, "␛]2;pwned␇; ␛[2J'#"]);
     assert_eq!(board.screen().matches("␛]2;pwned␇;").count(), 3, "{}", board.screen());

@@ -89,8 +89,8 @@ fn hostile_text_stays_text_in_the_status_line_and_the_options() {
     let tmux = Tmux::start(&sandbox);
     let pane = tmux.new_window();
     let socket = tmux.socket.clone();
-    sandbox.stage(HOSTILE, "claude", tenter::event::State::Question, 0, |record| {
-        record.state.standing.detail = HOSTILE.to_owned();
+    sandbox.stage(HOSTILE, "claude", (tenter::event::State::Question, HOSTILE), 0, |record| {
+        record.session.mark_seen();
         record.pane =
             Some(tenter::store::Pane { name: pane.id.clone(), tmux: Some(socket), ..Default::default() });
     });

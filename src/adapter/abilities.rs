@@ -1,0 +1,70 @@
+use serde::Serialize;
+
+use crate::event::{Accepts, info};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Support {
+    /// A failed gate has its effect on the agent.
+    Blocks,
+    Observes,
+    /// The daemon fires it.
+    Derived,
+    Absent,
+}
+
+impl Support {
+    pub fn word(self) -> &'static str {
+        ["blocks", "observes", "derived", "absent"][self as usize]
+    }
+}
+
+/// What Tenter can do under one agent. A gate blocks at every event that can steer an agent,
+/// unless one of these lists has it.
+#[derive(Debug, Clone, Copy)]
+pub struct Abilities {
+    pub observes: &'static [&'static str],
+    pub derived: &'static [&'static str],
+    /// Each with the reason.
+    pub absent: &'static [(&'static str, &'static str)],
+    /// Which of [`Self::ANSWERS`] it takes.
+    pub answers: &'static [&'static str],
+    /// Events at which it waits less than the usual hour, with the seconds that it does wait.
+    pub timeouts: &'static [(&'static str, u64)],
+}
+
+impl Abilities {
+    pub const ALL: Self =
+        Self { observes: &[], derived: &[], absent: &[], answers: &Self::ANSWERS, timeouts: &[] };
+
+    pub const ANSWERS: [&str; 6] = ["block", "context", "ask", "allow", "rewrite", "output"];
+    /// The daemon fires these under every agent.
+    const ALWAYS_DERIVED: [&str; 3] = ["agent_idle", "status_change", "alert"];
+
+    pub fn support(&self, event: &str) -> Support {
+        match event {
+            _ if self.derived.contains(&event) || Self::ALWAYS_DERIVED.contains(&event) => Support::Derived,
+            _ if self.why_absent(event).is_some() => Support::Absent,
+            _ if self.observes.contains(&event) || info(event).is_none_or(|info| info.gate.is_none()) => {
+                Support::Observes
+            }
+            _ => Support::Blocks,
+        }
+    }
+
+    /// What a message about a tool call accepts, at best.
+    pub fn accepts(&self) -> Accepts {
+        let [ask, allow, rewrite, output] =
+            ["ask", "allow", "rewrite", "output"].map(|answer| self.answers.contains(&answer));
+        Accepts { ask, allow, rewrite, output, ..Accepts::EVERYTHING }
+    }
+
+    pub fn why_absent(&self, event: &str) -> Option<&'static str> {
+        self.absent.iter().find(|(name, _)| *name == event).map(|(_, why)| *why)
+    }
+
+    pub fn timeout(&self, event: &str) -> std::time::Duration {
+        let seconds = self.timeouts.iter().find(|(name, _)| *name == event).map(|(_, seconds)| *seconds);
+        seconds.map_or(crate::event::Accepts::TIMEOUT, std::time::Duration::from_secs)
+    }
+}

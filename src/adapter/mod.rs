@@ -1,0 +1,169 @@
+//! What an agent's folder fills in, and what several agents share.
+
+mod abilities;
+pub mod census;
+pub mod patch;
+pub mod paths;
+pub mod plugin;
+mod tools;
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::config::Env;
+use crate::connect::{Launch, Setup, Site, Version};
+use crate::event::{Accepts, Answer, Report};
+use crate::json::Object;
+use crate::problem::Problem;
+use census::Census;
+
+pub use abilities::{Abilities, Support};
+pub use tools::mcp_tool;
+
+pub struct Agent {
+    /// Its name in Tenter, which is also its program's.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The version that the tests run.
+    pub tested: Version,
+    pub abilities: Abilities,
+    pub census: Census,
+
+    pub protocol: &'static dyn Protocol,
+    /// The other agent that a message through this one's entry is clearly from.
+    pub foreign: fn(&Object) -> Option<&'static str>,
+    /// The folder where the session started, if a hook's surroundings tell it. It stands in for a lost record.
+    pub start: fn(&Env) -> Option<PathBuf>,
+    /// How to attach the hooks to one launch with these arguments, if there is a way.
+    pub launch: fn(&Site, &[OsString]) -> Result<Option<Launch>>,
+    /// Why its hooks would not run in this folder, though it is connected.
+    pub obstacles: fn(&Site, &Path) -> Vec<Problem>,
+
+    /// Whether a process with these arguments serves several terminals.
+    pub is_server: fn(&[String]) -> bool,
+    /// Its `rules.toml`: how its title and screen look in each state.
+    pub rules: &'static str,
+    /// The arguments that resume a session, before its id.
+    pub resume: &'static [&'static str],
+}
+
+/// How messages and answers travel: through command hooks, or a plugin.
+pub trait Protocol: Setup {
+    /// Whose message this is. `None` for one that is not this agent's.
+    fn origin(&self, json: &Object) -> Option<Origin>;
+    fn decode(&self, message: &Message, memory: &mut Memory) -> Decoded;
+    /// The agent's JSON for an answer that is not empty.
+    fn answer(&self, json: &Object, answer: &Answer) -> Value;
+    /// The agent's hook events that Tenter listens to.
+    fn events(&self) -> Vec<&'static str>;
+}
+
+#[derive(Debug, Default, Clone)]
+pub struct Origin {
+    /// The root session, also for a subagent's message.
+    pub session: Option<String>,
+    pub subagent: Option<String>,
+    pub cwd: Option<String>,
+    /// The folder where the session started, if the message tells it.
+    pub start: Option<String>,
+    pub model: Option<String>,
+}
+
+/// One message from an agent.
+#[derive(Clone, Copy)]
+pub struct Message<'a> {
+    pub json: &'a Object<'a>,
+    pub census: &'a Census,
+    /// Relative paths start here.
+    pub cwd: &'a Path,
+    pub home: Option<&'a Path>,
+    /// The entry's `--via`, for agents that call every entry that they find.
+    pub via: &'a str,
+    /// The sender's arguments, if it reads keys from a terminal. For agents that do not say whether
+    /// they have a UI.
+    pub keyboard_reader: fn() -> Option<Vec<String>>,
+}
+
+/// What an adapter remembers from one message of a session to the next.
+pub type Memory = BTreeMap<String, String>;
+
+#[derive(Debug, Clone)]
+pub struct Decoded {
+    pub reports: Vec<Report>,
+    pub accepts: Accepts,
+    /// The subagent, where only the memory can tell.
+    pub subagent: Option<String>,
+}
+
+impl Decoded {
+    pub const NOTHING: Self = Self { reports: Vec::new(), accepts: Accepts::NOTHING, subagent: None };
+
+    pub fn new(accepts: Accepts, reports: impl IntoIterator<Item = Report>) -> Self {
+        Self { reports: reports.into_iter().collect(), accepts, subagent: None }
+    }
+}
+
+impl Agent {
+    /// An agent with every ability, that needs no special care. Its folder changes what differs.
+    pub const fn new(
+        name: &'static str,
+        title: &'static str,
+        tested: Version,
+        protocol: &'static dyn Protocol,
+        census: Census,
+    ) -> Self {
+        Self {
+            name,
+            title,
+            tested,
+            abilities: Abilities::ALL,
+            census,
+            protocol,
+            foreign: |_| None,
+            start: |_| None,
+            launch: |_, _| Ok(None),
+            obstacles: |_, _| Vec::new(),
+            is_server: |_| false,
+            rules: "",
+            resume: &["--resume"],
+        }
+    }
+
+    pub fn site<'a>(&self, env: &'a Env, binary: &'a Path, project: Option<&'a Path>) -> Site<'a> {
+        let Self { name, title, tested, protocol, .. } = *self;
+        Site { env, name, title, tested, setup: protocol, binary, project, installed: OnceCell::new() }
+    }
+
+    pub fn is_installed(&self, env: &Env) -> bool {
+        env.which(self.name).is_some()
+    }
+
+    pub fn newer_than_tested(&self, installed: Version) -> Option<Problem> {
+        (installed > self.tested).then(|| {
+            let cause = format!(
+                "{} {installed} is newer than {}, on which Tenter was proved",
+                self.title, self.tested
+            );
+            Problem::new(
+                cause,
+                "it may have tools or events that no gate sees, so try your gates on it, and update Tenter",
+            )
+        })
+    }
+
+    /// What to tell the user of `names`: tools, or fields as `tool.field`, that this agent called.
+    pub fn unknown_tools(&self, names: &[&str]) -> Option<Problem> {
+        (!names.is_empty()).then(|| {
+            let cause = format!("{} called what Tenter does not know: {}", self.title, names.join(", "));
+            Problem::new(
+                cause,
+                "gates get those calls as `tool.unsure`, perhaps without their command or paths",
+            )
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Builds the common [`Tool`] from an agent's name for it and its arguments.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::value::RawValue;
+
+use super::census::{Field, KnownTool};
+use super::{Message, patch};
+use crate::event::{Lookup, Tool, ToolKind};
+use crate::json::Object;
+use crate::os::files;
+use crate::text;
+
+impl Message<'_> {
+    /// A call of a tool whose name starts with `mcp__`, or else is looked up in the census.
+    pub fn tool(&self, id: Option<String>, name: String, input: Option<&RawValue>) -> Tool {
+        let census = self.census;
+        let fields = input.map(Object::of).unwrap_or_default();
+        let mut tool = Tool { id, name, input: input.map(ToOwned::to_owned), ..Tool::default() };
+        match census.tool(&tool.name) {
+            Some(known) => self.read_fields(known, &fields, &mut tool),
+            None if tool.name.starts_with("mcp__") => tool.kind = ToolKind::Mcp,
+            None if census.ignores_tool(&tool.name) => {}
+            None => tool.mark_unknown(None),
+        }
+        (census.refine)(self, &fields, &mut tool);
+        let mut known = HashSet::new();
+        tool.paths.retain(|path| known.insert(path.clone()));
+        tool
+    }
+
+    fn read_fields(&self, known: &KnownTool, fields: &Object, tool: &mut Tool) {
+        tool.kind = known.kind;
+        let absolute = |path: &str| self.absolute(&(self.census.clean_path)(path));
+        let mut globs = Vec::new();
+        for (name, field) in known.fields.iter().filter(|(name, _)| fields.has(name)) {
+            let Some(mut texts) = fields.strings(name) else {
+                tool.mark_unsure(&format!("its `{name}` is not text"));
+                continue;
+            };
+            if !matches!(field, Field::Command) {
+                texts.retain(|text| !text.is_empty());
+            }
+            match field {
+                Field::Command if fields.items(name).is_empty() => tool.command = texts.pop(),
+                Field::Command => tool.command = Some(text::shell_line(&texts)),
+                Field::Code(language) => tool.set_code(texts.join("\n"), language),
+                Field::Workdir => tool.workdir = texts.first().map(|folder| absolute(folder)),
+                Field::Path => tool.paths.extend(texts.iter().map(|path| absolute(path))),
+                Field::Glob => globs.append(&mut texts),
+                Field::Patch => {
+                    tool.paths.extend(texts.iter().flat_map(|text| patch::paths(text)).map(absolute));
+                }
+            }
+        }
+        if known.kind == ToolKind::Shell {
+            tool.command.get_or_insert_default();
+        }
+        if !globs.is_empty() {
+            let folders = if tool.paths.is_empty() { vec![self.absolute(".")] } else { tool.paths.clone() };
+            tool.lookups
+                .extend(folders.into_iter().map(|folder| Lookup::Below { folder, globs: globs.clone() }));
+        }
+        if let Some(field) = fields.names_with_text().find(|field| known.has_facts() && !known.knows(field)) {
+            tool.mark_unknown(Some(field));
+        }
+    }
+
+    pub fn absolute(&self, path: &str) -> String {
+        let in_home = self.home.and_then(|home| Some(home.join(Path::new(path).strip_prefix("~").ok()?)));
+        files::normalise(&in_home.unwrap_or_else(|| self.cwd.join(path))).to_string_lossy().into_owned()
+    }
+}
+
+/// A call of an MCP tool, under an agent whose names for them do not show it.
+pub fn mcp_tool(id: Option<String>, name: String, input: Option<&RawValue>) -> Tool {
+    Tool { id, name, kind: ToolKind::Mcp, input: input.map(ToOwned::to_owned), ..Tool::default() }
+}

@@ -1,0 +1,55 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::out::{self, BAD, BOLD, GOOD, PLAIN, paint};
+use crate::config::Env;
+use crate::service::doctor::{self, Check};
+use crate::text;
+
+/// Check that hooks really run: the agents, the scripts and Tenter's own state
+///
+/// Every problem comes with its mend. The exit code is 1 if there is a problem; notes do not count.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tenter doctor")]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
+    let sections = doctor::check(env)?;
+    let problems: usize =
+        sections.iter().flat_map(|(_, checks)| checks).map(|check| check.problems.len()).sum();
+    if args.json {
+        let [(_, agents), (_, hooks), (_, status), (_, own)] = &sections;
+        out::json(
+            &serde_json::json!({"ok": problems == 0, "agents": agents, "hooks": hooks, "status": status, "tenter": own}),
+        );
+        return Ok(super::exit_code(problems == 0));
+    }
+    for (title, checks) in &sections {
+        say!("{}", paint(BOLD, title));
+        let row = |check: &Check| {
+            vec![
+                (PLAIN, check.name.clone()),
+                (if check.problems.is_empty() { PLAIN } else { BAD }, check.summary.clone()),
+            ]
+        };
+        for (line, check) in out::columns(checks.iter().map(row)).iter().zip(checks) {
+            say!("  {line}");
+            check.problems.iter().for_each(|problem| out::finding("    ", BAD, problem));
+            check.notes.iter().for_each(|note| out::note("    ", note));
+        }
+        say!();
+    }
+    let notes: usize = sections.iter().flat_map(|(_, checks)| checks).map(|check| check.notes.len()).sum();
+    let verdict = match (problems, notes) {
+        (0, 0) => paint(GOOD, "No problems."),
+        (0, _) => paint(GOOD, format!("No problems, and {}.", text::count(notes, "note"))),
+        _ => paint(BAD, format!("{}.", text::count(problems, "problem"))),
+    };
+    say!("{verdict}");
+    Ok(super::exit_code(problems == 0))
+}

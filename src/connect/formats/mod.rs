@@ -1,0 +1,47 @@
+//! Adds an entry to someone else's file and removes it again. Every edit splices text, so all
+//! other bytes stay as they are. No I/O.
+
+pub mod json;
+pub mod line;
+pub mod toml;
+pub mod yaml;
+
+use std::collections::BTreeMap;
+
+/// Why a text cannot be edited.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct Flaw {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl Flaw {
+    pub fn at(text: &str, offset: usize, cause: impl Into<String>) -> Self {
+        Self {
+            line: text.as_bytes()[..offset.min(text.len())].split(|byte| *byte == b'\n').count(),
+            cause: cause.into(),
+        }
+    }
+}
+
+/// A file's new text.
+pub type Edited = Result<String, Flaw>;
+
+/// What an addition covered up, and a removal cannot tell from the text: an empty `{}` that was
+/// the user's looks just like one that Tenter made. It holds no setting of the user's.
+pub type Leftovers = BTreeMap<String, String>;
+
+/// The line end that `text` uses.
+pub fn newline(text: &str) -> &'static str {
+    if text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
+}
+
+/// The byte order mark, if any, and the rest.
+pub fn split_bom(text: &str) -> (&str, &str) {
+    text.split_at(crate::text::bom_length(text.as_bytes()))
+}
+
+pub fn splice(text: &str, range: std::ops::Range<usize>, with: &str) -> String {
+    [&text[..range.start], with, &text[range.end..]].concat()
+}

@@ -1,0 +1,113 @@
+use std::cell::OnceCell;
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::Entry;
+use crate::config::Env;
+use crate::os::{child, files};
+use crate::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub u32, pub u32, pub u32);
+
+impl Version {
+    /// The first `1.2.3` in a text.
+    pub fn find_in(text: &str) -> Option<Self> {
+        text.split(|c: char| !c.is_ascii_digit() && c != '.').find_map(|word| {
+            let mut parts = word.split('.').map(|part| part.parse().ok());
+            Some(Self(parts.next()??, parts.next()??, parts.next()??))
+        })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.0, self.1, self.2)
+    }
+}
+
+/// How to start an agent with the hooks attached.
+#[derive(Debug, Default)]
+pub struct Launch {
+    /// All arguments, the user's included.
+    pub args: Vec<OsString>,
+    pub variables: Vec<(&'static str, OsString)>,
+    /// What the user must still do.
+    pub note: Option<String>,
+}
+
+pub trait Setup: Sync {
+    /// Tenter's part of each file that connects the agent.
+    fn entries(&self, site: &Site) -> Result<Vec<Entry>>;
+}
+
+/// One agent, and where it is to be connected.
+pub struct Site<'a> {
+    pub env: &'a Env,
+    pub name: &'static str,
+    pub title: &'static str,
+    pub tested: Version,
+    pub setup: &'static dyn Setup,
+    /// What the entries call.
+    pub binary: &'a Path,
+    /// Set for the project's own files; otherwise the user's are meant.
+    pub project: Option<&'a Path>,
+    pub installed: OnceCell<Option<Version>>,
+}
+
+impl Site<'_> {
+    /// Asks the installed agent, once.
+    pub fn version(&self) -> Option<Version> {
+        *self.installed.get_or_init(|| {
+            let mut command = Command::new(self.env.which(self.name)?);
+            Version::find_in(
+                &child::output(command.arg("--version").stdin(Stdio::null()), Duration::from_secs(30))?
+                    .stdout,
+            )
+        })
+    }
+
+    /// Whether its entries are there, and call a program that exists.
+    pub fn is_working(&self) -> bool {
+        matches!(self.connected_to(), Ok(Some(binary)) if self.env.which(&binary).is_some())
+    }
+
+    /// The command of a shell entry. With the binary gone it does nothing, where "not found" would
+    /// make some agents deny every action.
+    pub fn shell_command(&self, extra: &[&str]) -> String {
+        let binary = text::shell_word(&self.binary.to_string_lossy());
+        [&[format!("[ -x {binary} ] || exit 0; exec {binary} hook {}", self.name).as_str()], extra]
+            .concat()
+            .join(" ")
+    }
+
+    /// The binary in a [`Self::shell_command`], whichever it is.
+    pub fn binary_in(&self, command: &str) -> Option<PathBuf> {
+        let words = shlex::split(command)?;
+        match words.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+            ["[", "-x", binary, "]", "||", "exit", "0;", "exec", _, "hook", agent, ..]
+                if *agent == self.name =>
+            {
+                Some(binary.into())
+            }
+            _ => None,
+        }
+    }
+
+    /// A file for `tenter run`, in the state folder, named after its content.
+    pub fn launch_file(&self, name: &str, content: &str) -> Result<PathBuf> {
+        const KEPT: usize = 50;
+        let all = self.env.state_dir()?.join("launch");
+        let path = all.join(format!("{}-{}", self.name, text::digest(content.as_bytes(), 12))).join(name);
+        files::write_private(&path, content.as_bytes())?;
+        for (_, old) in files::newest_first(&all).into_iter().skip(KEPT) {
+            let _ = std::fs::remove_dir_all(old);
+        }
+        Ok(path)
+    }
+}

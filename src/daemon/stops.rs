@@ -1,0 +1,90 @@
+//! Alerts for the stops on this machine, once for each.
+
+use std::path::Path;
+use std::thread::Scope;
+use std::time::Duration;
+
+use crate::alerts::{self, Fallback, Notification, Policy, Stop};
+use crate::config::{Channel, Env, Repository};
+use crate::dispatch::Dispatcher;
+use crate::event::{Event, Time};
+use crate::monitor::Monitor;
+use crate::os::process::Process;
+use crate::store::{Cache, Record, Store};
+
+/// A stop this much older than its delay happened while no daemon ran.
+const STALE: Duration = Duration::from_mins(5);
+
+/// A stop that the user has neither seen nor been told of.
+pub fn is_pending(record: &Record) -> bool {
+    let session = &record.session;
+    session.is_unseen() && session.state().is_news() && record.alerted != Some(session.since())
+}
+
+/// Sends what is due. Returns when the next will be. To be called right after a sweep, which marks the
+/// panes in view as seen.
+pub fn alert<'s, 'e>(
+    policy: &mut Policy,
+    env: &'e Env,
+    scope: &'s Scope<'s, 'e>,
+    cache: &mut Cache,
+    monitor: &Monitor,
+) -> Option<Duration> {
+    let (settings, host) = (&monitor.settings.alerts, env.host());
+    let pending = cache.records().filter(|record| record.host == host && is_pending(record)).map(|record| {
+        let age = Time::now().since(record.session.since());
+        let is_muted = record.muted || record.nested || age > settings.delay.saturating_add(STALE);
+        (record.clone(), Stop { state: record.state(), age, turn: record.session.turn_length(), is_muted })
+    });
+    let (wanted, unwanted): (Vec<_>, Vec<_>) = pending.partition(|(_, stop)| stop.is_wanted(settings));
+    for (record, _) in unwanted {
+        claim(cache, &record);
+    }
+    let mut due = match policy.due(settings, wanted) {
+        Ok(due) if !due.is_empty() => due,
+        other => return other.err(),
+    };
+    due.retain(|record| claim(cache, record));
+    let (store, channel, tmux) = (cache.store.clone(), settings.channel, monitor.tmux_servers());
+    scope.spawn(move || raise(env, &store, due, channel, Fallback { tmux, terminals: Vec::new() }));
+    None
+}
+
+/// Marks this stop as dealt with. False if it has passed meanwhile, or the mark cannot be kept.
+fn claim(cache: &mut Cache, record: &Record) -> bool {
+    let since = record.session.since();
+    cache.update(&record.id, |stored| stored.alerted = Some(since));
+    cache
+        .get(&record.id)
+        .is_some_and(|stored| stored.alerted == Some(since) && stored.session.since() == since)
+}
+
+fn raise(env: &Env, store: &Store, mut records: Vec<Record>, channel: Channel, mut fallback: Fallback) {
+    records.sort_by_cached_key(|record| record.row().urgency());
+    let mut passed = Vec::new();
+    for record in records {
+        let (root, branch) = Repository::root_and_branch(env, Path::new(&record.cwd));
+        let alert = alerts::describe(
+            &record.row(),
+            &root.file_name().unwrap_or(root.as_os_str()).to_string_lossy(),
+            branch,
+        );
+        let terminal = terminal_outside_tmux(&record);
+        if Dispatcher::fire_derived(env, store, record, &[Event::Alert(alert.clone())]) {
+            passed.push(alert);
+            fallback.terminals.extend(terminal);
+        }
+    }
+    if let Some(message) = Notification::merge(&passed) {
+        alerts::deliver(env, channel, &message, &fallback);
+    }
+}
+
+fn terminal_outside_tmux(record: &Record) -> Option<std::path::PathBuf> {
+    let pane = record.pane.as_ref();
+    if record.served || pane.is_some_and(|pane| pane.tmux.is_some()) {
+        return None;
+    }
+    let process = pane.and_then(|pane| pane.relay).or(record.process)?;
+    Process::of(process.pid).filter(|found| found.id == process)?.terminal_path()
+}

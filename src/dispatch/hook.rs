@@ -1,0 +1,222 @@
+//! From an agent's message to its answer: all that `tenter hook` does.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use serde_json::value::RawValue;
+
+use super::{Dispatcher, Trigger, folders};
+use crate::adapter::{Agent, Decoded, Message, Origin, Support};
+use crate::config::{Env, Settings};
+use crate::event::{Decision, Event, Report, Time, Tool};
+use crate::hooks::run::{self, Runner};
+use crate::json::{MAX_DEPTH, Object, is_too_deep};
+use crate::os::process::{self, Process, keyboard_reader};
+use crate::session::MessageInfo;
+use crate::store::journal::{self, NO_SESSION};
+use crate::store::{OpenRecord, Record, Store};
+use crate::text;
+
+/// A shell and a helper process may stand between the agent and its hook.
+const CALLER_DEPTH: usize = 3;
+
+/// The way by which a message came.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Via<'a> {
+    /// With the name of the entry.
+    Hook(&'a str),
+    /// The agent's `notify` program, which can guard nothing.
+    Notification,
+}
+
+#[derive(Debug, Default)]
+pub struct HookResponse {
+    /// The agent's JSON.
+    pub answer: Option<String>,
+    /// For stderr.
+    pub complaints: Vec<String>,
+    /// The session's status has changes for the daemon to announce.
+    pub wants_daemon: bool,
+}
+
+/// `damage` is what is already known to be wrong with the message.
+pub fn respond(env: &Env, agent: &Agent, text: &str, via: Via, damage: Option<&str>) -> HookResponse {
+    let attempt =
+        |text: &str, damage| catch_unwind(AssertUnwindSafe(|| attempt(env, agent, text, via, damage)));
+    // The outline still tells the event, and lacks the input that probably caused the panic.
+    // As a damaged message it runs no script, and is blocked if there was a gate to ask.
+    let crashed = Some("Tenter crashed on the agent's message; please report this");
+    attempt(text, damage)
+        .or_else(|_| attempt(&Object::salvage(text).0.outline(), crashed))
+        .unwrap_or_default()
+}
+
+fn attempt(env: &Env, agent: &Agent, text: &str, via: Via, damage: Option<&str>) -> HookResponse {
+    let (json, flaw) = Object::salvage(text);
+    let damage = damage.map(str::to_owned).or_else(|| examine(text, flaw));
+    let mut response =
+        HookResponse { complaints: damage.iter().cloned().collect(), ..HookResponse::default() };
+    let Some(origin) = origin_of(env, agent, &json, damage.as_deref().filter(|_| !text.is_empty())) else {
+        return response;
+    };
+
+    let cwd = folders::of_event(env, &origin);
+    let store = Store::open(env).ok().filter(|_| origin.session.is_some());
+    let id = Record::id_of(agent.name, origin.session.as_deref().unwrap_or_default());
+    let mut open = OpenRecord::take(store.as_ref(), Record::new(&id, String::new()));
+    let entry = if let Via::Hook(entry) = via { entry } else { "" };
+    let message = Message {
+        json: &json,
+        census: &agent.census,
+        cwd: &cwd,
+        home: env.home().ok(),
+        via: entry,
+        keyboard_reader,
+    };
+    let Decoded { reports, accepts, subagent } = agent.protocol.decode(&message, &mut open.record.memory);
+    if reports.is_empty() && open.is_new {
+        return response;
+    }
+    let starts = reports.iter().any(|report| matches!(report, Report::Started { .. }));
+    introduce(env, agent, &mut open.record, &origin, starts);
+    let is_start_known = folders::settle_start(env, agent, &origin, &mut open, &reports, &cwd);
+    open.record.hear(&reports, via != Via::Notification);
+    if let Some(damage) = &damage {
+        open.note(|line| line.fault = Some(damage.clone()));
+    }
+    let settings = Settings::load(env).unwrap_or_else(|problem| {
+        open.record.session.post_notice_once(&format!("Tenter: {}.", problem.sentence()));
+        Settings::default()
+    });
+
+    let subagent = origin.subagent.as_deref().or(subagent.as_deref());
+    let info = MessageInfo { now: Time::now(), subagent, accepts, reports: settings.reports };
+    let reread =
+        |tool: &Tool, input: &RawValue| message.tool(tool.id.clone(), tool.name.clone(), Some(input));
+    let mut runner = Runner::new(env, &cwd, Path::new(&open.record.cwd));
+    (runner.damage, runner.reread) = (damage.as_deref(), Some(&reread as _));
+    let mut dispatcher = Dispatcher::new(open, runner, Trigger::Agent(text), info, &cwd);
+    dispatcher.take_reports(agent, &reports);
+
+    let Dispatcher { open, answer, .. } = &mut dispatcher;
+    if via == Via::Notification && settings.reports && !reports.is_empty() {
+        open.record.session.credit_notification();
+    }
+    if starts || !is_start_known {
+        warn_if_unsaved(open, starts);
+    }
+    open.record.session.deliver(&info, answer);
+    response.answer = (!answer.is_empty()).then(|| agent.protocol.answer(&json, answer).to_string());
+    if let Some(told) = &response.answer {
+        open.note(|line| line.told = Some(text::clip(told, 2000).into_owned()));
+    }
+    response.complaints.extend(open.trouble.clone());
+    let is_stored = store.is_some() && open.trouble.is_none();
+    let record = dispatcher.finish();
+    response.wants_daemon = is_stored && (record.session.has_status_changes() || !settings.reports);
+    response
+}
+
+impl Dispatcher<'_> {
+    fn take_reports(&mut self, agent: &Agent, reports: &[Report]) {
+        for report in reports {
+            if !self.take_report(report) {
+                return;
+            }
+            match (report, self.answer.rewritten.clone()) {
+                // Block beats allow across a call's events, so the gates of its permission request must be
+                // asked. The session remembers the approval until then.
+                (Report::ToolCall(tool), _)
+                    if self.answer.decision == Decision::Allow
+                        && agent.abilities.support("permission_request") == Support::Blocks
+                        && self.plan(&Event::PermissionRequest { tool: tool.clone() }).has_gates() =>
+                {
+                    self.answer.decision = Decision::Pass;
+                }
+                // A call that was rewritten at its permission request has not met the gates of `tool_use` yet.
+                (Report::Permission(_), Some(tool)) => _ = self.take_report(&Report::ToolCall(tool)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Fires the events that follow from `report`. False if one refused what the agent was about to do.
+    fn take_report(&mut self, report: &Report) -> bool {
+        self.info.now = Time::now();
+        self.open.record.session.hear(report, &self.info).iter().all(|event| {
+            self.fire(event);
+            self.answer.block_reason().is_none() || !(event.admits_prompt() || event.admits_tool())
+        })
+    }
+}
+
+fn warn_if_unsaved(open: &mut OpenRecord, starts: bool) {
+    // Only a write shows a full disk.
+    open.release();
+    open.lock();
+    if let Some(trouble) = &open.trouble {
+        let effect = if starts {
+            ""
+        } else {
+            ", so it cannot tell where this session started, and may miss that project's gates"
+        };
+        open.record.session.post_notice(&format!("Tenter {trouble}{effect}; run `tenter doctor`."));
+    }
+}
+
+/// A message that is passed over is noted for `why`.
+fn origin_of(env: &Env, agent: &Agent, message: &Object, damage: Option<&str>) -> Option<Origin> {
+    let (title, origin) = (agent.title, agent.protocol.origin(message));
+    let fault = match (agent.foreign)(message) {
+        Some(other) => format!(
+            "a message from {other} came through the entry of {title}, and was passed over: no gate ran"
+        ),
+        None if origin.is_some() => return origin,
+        None => format!("{title}: {}; it names no event, so no gate ran", damage?),
+    };
+    journal::note_fault(&Store::open(env).ok()?, NO_SESSION, &fault);
+    None
+}
+
+fn examine(text: &str, flaw: Option<String>) -> Option<String> {
+    let flaw = if text.trim().is_empty() {
+        "is empty; `tenter hook` reads it from stdin".to_owned()
+    } else if is_too_deep(text) {
+        format!("is nested deeper than the limit of {MAX_DEPTH}")
+    } else {
+        flaw?
+    };
+    Some(format!("the agent's message {flaw}"))
+}
+
+/// Fills in who and where the session is. The process is looked up only when the caller is new.
+fn introduce(env: &Env, agent: &Agent, record: &mut Record, origin: &Origin, starts: bool) {
+    if origin.model.is_some() && origin.subagent.is_none() {
+        record.model = origin.model.as_deref().map(|model| text::one_line(model, 200));
+    }
+    // A laptop's name can change with its network.
+    let (caller, host) = (process::parent_id(), env.host());
+    if caller == record.caller && host == record.host && !starts {
+        return;
+    }
+    let mut lineage = Process::of(caller).into_iter().flat_map(Process::lineage).take(CALLER_DEPTH);
+    let found = lineage.find_map(|process| {
+        let args = process.args();
+        let is_it = process.program_names(&args).iter().any(|name| name == agent.name);
+        is_it.then(|| (process.id, (agent.is_server)(&args)))
+    });
+    // A hook that outlives its agent has lost its parent, and must not make the session forget it.
+    if found.is_some() || starts {
+        if record.process.is_some() && record.process != found.map(|(process, _)| process) {
+            record.pane = None;
+        }
+        record.process = found.map(|(process, _)| process);
+        record.served = found.is_some_and(|(_, is_server)| is_server);
+    }
+    record.caller = caller;
+    record.agent = Some(agent.name.to_owned());
+    record.session_id.clone_from(&origin.session);
+    record.host = host;
+    record.nested = run::is_inside_a_hook(env);
+    record.tmux_hint = env.tmux_socket();
+}

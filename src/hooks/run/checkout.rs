@@ -1,0 +1,51 @@
+//! Git replaces a file by removing it and writing it anew. In between, a live tree lacks that gate or
+//! has an empty one, so an event that passed during a checkout is looked at again.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use super::{Payload, Plan, Runner};
+use crate::os::files;
+use crate::text;
+
+/// Longer than a file's time can lag behind the clock.
+const LAG: Duration = Duration::from_millis(50);
+/// An older lock is that of a commit whose message is being written, or of a crash.
+const LONGEST_CHECKOUT: Duration = Duration::from_secs(3);
+
+/// Each gate that runs from its own folder, with what tells a change to it.
+pub type Stamps = Vec<(PathBuf, Option<u64>)>;
+
+pub fn stamps(plan: &Plan) -> Stamps {
+    let stamp = |path: &Path| path.metadata().ok().map(|file| text::fingerprint(&files::stamp(&file)));
+    plan.gates.iter().filter(|gate| !gate.pinned).map(|gate| (gate.path.clone(), stamp(&gate.path))).collect()
+}
+
+impl Runner<'_> {
+    /// The plan as it is once git is done, if git was at work since `plan` was made and changed its gates.
+    pub fn after_a_checkout(&self, plan: &Plan, payload: &Payload) -> Option<Plan> {
+        let live = self.trees.iter().filter(|tree| tree.is_live());
+        let folders: Vec<&Path> = live.filter_map(|tree| tree.git_dir.as_deref()).collect();
+        let changed = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let is_locked = || {
+            let mut locks = folders.iter().filter_map(|git| changed(&git.join("index.lock")));
+            locks.any(|time| time.elapsed().unwrap_or_default() < LONGEST_CHECKOUT)
+        };
+        // Taking the lock and giving it up both change git's folder.
+        let last_change = || folders.iter().filter_map(|git| changed(git)).max();
+        let began = plan.made.unwrap_or(SystemTime::UNIX_EPOCH);
+        if !is_locked() && last_change().is_none_or(|time| time + LAG < began) {
+            return None;
+        }
+        let start = Instant::now();
+        loop {
+            let (before, was_locked) = (last_change(), is_locked());
+            let now = self.plan(payload);
+            if (!was_locked && !is_locked() && before == last_change()) || start.elapsed() > LONGEST_CHECKOUT
+            {
+                return (now.stamps != plan.stamps).then_some(now);
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Whether a script's options let it see an event, and in what form.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::{Payload, claude_script};
+use crate::claude_hooks::script::Input;
+use crate::config::Env;
+use crate::event::{Event, ToolKind};
+use crate::hooks::tree::options::Format;
+use crate::hooks::tree::pattern::Pattern;
+use crate::hooks::tree::script::Script;
+use crate::os::files;
+
+/// The runs that a script gets for one event.
+pub struct Inputs {
+    /// One for each run: its stdin, where that is not the payload.
+    pub each: Vec<Option<Input>>,
+    /// How many runs it takes to see the whole call, such as each file of a patch.
+    pub parts: usize,
+    /// Nothing fits its `match`, but something unseen could. Its approval then counts for nothing.
+    pub is_a_guess: bool,
+}
+
+/// Fails with the reason why the script is skipped.
+pub fn inputs(env: &Env, script: &Script, payload: &Payload) -> Result<Inputs, &'static str> {
+    const NO_MATCH: &str = "nothing fits its `match`";
+    let options = script.options();
+    // As paths are, where it is not UTF-8.
+    let workdir = PathBuf::from(script.workdir.to_string_lossy().as_ref());
+    let matches = |names: &[Option<&str>], paths: &[&str]| {
+        let fits_path = |path: &Path| {
+            options.patterns.iter().any(|pattern| pattern.matches_path(path, &workdir, env.home().ok()))
+        };
+        options.patterns.is_empty()
+            || names.iter().flatten().any(|name| options.patterns.iter().any(|each| each.matches_name(name)))
+            || paths.iter().map(Path::new).any(|path| fits_path(path) || fits_path(&files::resolve(path)))
+    };
+    let name = payload.tool().map(|tool| tool.name.as_str());
+    let paths: Vec<&str> = match (payload.event, payload.tool()) {
+        (Event::AgentComplete { paths, .. }, _) => paths.iter().map(String::as_str).collect(),
+        (_, tool) => tool
+            .iter()
+            .flat_map(|tool| tool.paths.iter().chain(&tool.cut_paths))
+            .map(String::as_str)
+            .collect(),
+    };
+    let Format::Claude(named) = options.format else {
+        // Claude Code asks its hooks about a question too. An approval would skip it unanswered.
+        if matches!(payload.event, Event::PermissionRequest { tool } if tool.kind == ToolKind::Ask) {
+            return Err("a question needs no approval");
+        }
+        let is_a_guess = !matches(&[name], &paths);
+        if is_a_guess && !may_hide_a_match(&options.patterns, payload, &script.workdir) {
+            return Err(NO_MATCH);
+        }
+        return Ok(Inputs { each: vec![None], parts: 1, is_a_guess });
+    };
+
+    let mut inputs = claude_script::inputs(named, payload);
+    let parts = inputs.len();
+    if parts == 0 {
+        return Err("Claude Code would not run it for this");
+    }
+    inputs.retain(|input| input.fits(&options.matchers));
+    if inputs.is_empty() {
+        return Err("nothing fits its `matcher`");
+    }
+    let fits = |input: &Input| match input.path() {
+        Some(path) => matches(&[name, input.subject()], &[path]),
+        None => matches(&[name, input.subject()], &paths),
+    };
+    let is_a_guess = !inputs.iter().any(fits);
+    if is_a_guess && !may_hide_a_match(&options.patterns, payload, &script.workdir) {
+        return Err(NO_MATCH);
+    }
+    inputs.retain(|input| is_a_guess || fits(input));
+    Ok(Inputs { each: inputs.into_iter().map(Some).collect(), parts, is_a_guess })
+}
+
+fn may_hide_a_match(patterns: &[Pattern], payload: &Payload, workdir: &Path) -> bool {
+    let Some(tool) = payload.tool().filter(|tool| tool.unsure.is_some()) else {
+        return matches!(payload.event, Event::AgentComplete { unsure: Some(_), .. });
+    };
+    if tool.has_unseen_paths {
+        return true;
+    }
+    let folder = tool.workdir.as_ref().map_or(payload.cwd, Path::new);
+    let folder = folder.strip_prefix(workdir).unwrap_or(folder).to_string_lossy();
+    let input = tool.input.as_deref().filter(|_| tool.command.is_none() || tool.unknown.is_some());
+    let parts = [Some(folder.as_ref()), tool.command.as_deref(), input.map(serde_json::value::RawValue::get)];
+    // Quotes may stand anywhere in a word.
+    let text = parts.into_iter().flatten().join("\n").replace(['"', '\'', '\\'], "");
+    patterns.iter().any(|pattern| pattern.may_hide_in(&text))
+}

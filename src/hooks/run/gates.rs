@@ -1,0 +1,323 @@
+//! Runs an event's gates and adds up what they say.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::arguments::Arguments;
+use super::job::{self, Job, MAX_REASON_CHARS};
+use super::log::Log;
+use super::reply::{self, Reply};
+use super::{Payload, Plan, Runner, claude_script, facts, filter, payload};
+use crate::claude_hooks::script::Input;
+use crate::config::Env;
+use crate::event::{Accepts, Event, Failure, Run, Tool, Verdict, merge_fields};
+use crate::hooks::tree::options::Format;
+use crate::hooks::tree::script::Script;
+use crate::os::lifeline::Lifeline;
+use crate::os::scratch::Scratch;
+use crate::text;
+
+/// All gates judge the call, and again after each rewrite, until none has another to make.
+pub fn run(
+    runner: &Runner,
+    plan: &Plan,
+    payload: &Payload,
+    accepts: Accepts,
+    deadline: Instant,
+) -> (Verdict, Vec<Run>) {
+    let mut gates = Gates {
+        runner,
+        scripts: &plan.gates,
+        accepts,
+        deadline,
+        verdict: Verdict::default(),
+        call: None,
+        is_rewritten: false,
+        is_rewrite_approved: false,
+        rewriters: Vec::new(),
+        runs: Vec::new(),
+    };
+    let event = plan.described.as_ref().unwrap_or(payload.event);
+    loop {
+        gates.verdict.failure = gates.ask_all(payload, event).err();
+        if gates.verdict.failure.is_some() {
+            gates.verdict.rewritten = None;
+        }
+        let is_rewritten = std::mem::take(&mut gates.is_rewritten) && gates.verdict.failure.is_none();
+        let Some(call) = gates.call.as_ref().filter(|_| is_rewritten) else {
+            return (gates.verdict, gates.runs);
+        };
+        let described = facts::describe(runner.env, call, payload.cwd);
+        gates.verdict.rewritten = Some(Arc::new(described.unwrap_or_else(|| call.clone())));
+        // An approval of the old call is none of the new one.
+        gates.verdict.allow = gates.is_rewrite_approved;
+    }
+}
+
+struct Gates<'a> {
+    runner: &'a Runner<'a>,
+    scripts: &'a [Script],
+    accepts: Accepts,
+    deadline: Instant,
+    verdict: Verdict,
+    /// The call with all rewrites so far, and without the facts that follow from its line.
+    call: Option<Tool>,
+    /// A gate has rewritten the call in this round. Any other gets its turn in the next.
+    is_rewritten: bool,
+    /// In Claude Code's format, an approval beside new arguments is meant for those.
+    is_rewrite_approved: bool,
+    /// Each gate rewrites once, or one that adds a prefix would never end.
+    rewriters: Vec<&'a Path>,
+    runs: Vec<Run>,
+}
+
+/// What a round's gates share. It is made for the first one that runs.
+struct Round {
+    arguments: Arguments,
+    payload: Scratch,
+    lifeline: Lifeline,
+    log: Log,
+}
+
+/// What one run of a gate said.
+#[derive(Default)]
+pub struct GateResult {
+    pub replies: Vec<Reply>,
+    pub failure: Option<Failure>,
+    pub notice: Option<String>,
+}
+
+impl Round {
+    fn new(env: &Env, gate: &Script, payload: &Payload) -> io::Result<Self> {
+        let (arguments, mut file) = (Arguments::new(env, payload), Scratch::new()?);
+        let mut out = BufWriter::new(&mut file);
+        payload.write(true, &mut out).and_then(|()| out.flush())?;
+        drop(out);
+        let log = Log::open(env, gate, arguments.session.as_deref());
+        Ok(Self { arguments, payload: file, lifeline: Lifeline::new()?, log })
+    }
+}
+
+impl<'a> Gates<'a> {
+    /// `event` is that of `first`, with its facts.
+    fn ask_all(&mut self, first: &Payload, event: &Event) -> Result<(), Failure> {
+        let (mut round, mut outcome) = (None, Ok::<(), Failure>(()));
+        for gate in self.scripts {
+            // A failed gate does not keep the output from the model, so a later one must still get to hide it.
+            let runs_anyway = || matches!(event, Event::ToolResult { .. }) && may_replace_output(gate);
+            if outcome.is_err() && !runs_anyway() {
+                self.runs.push(Run::skipped(gate, "an earlier gate failed"));
+                continue;
+            }
+            let (event, output) = (payload::after(event, &self.verdict), self.verdict.output.clone());
+            let sent = first.tool().map(AsRef::as_ref);
+            outcome = match (outcome, self.ask(gate, &first.about(&event, &self.verdict), sent, &mut round)) {
+                (Err(earlier), Err(Failure { reason, .. })) => {
+                    Err(Failure { reason: format!("{}\n{reason}", earlier.reason), ..earlier })
+                }
+                (earlier, later) => earlier.and(later),
+            };
+            if output != self.verdict.output {
+                round = None;
+            }
+        }
+        outcome
+    }
+
+    /// `sent` is the call as the agent sent it.
+    fn ask(
+        &mut self,
+        gate: &'a Script,
+        payload: &Payload,
+        sent: Option<&Tool>,
+        round: &mut Option<Round>,
+    ) -> Result<(), Failure> {
+        let inputs = match filter::inputs(self.runner.env, gate, payload) {
+            Ok(inputs) => inputs,
+            Err(why) => {
+                self.runs.push(Run::skipped(gate, why));
+                return Ok(());
+            }
+        };
+        let mut approvals = 0;
+        for input in &inputs.each {
+            let mut result = self.run(gate, input.as_ref(), payload, round).unwrap_or_else(|cause| {
+                let failure = job::failure(gate, None, &format!("Tenter could not ask it: {cause}"));
+                GateResult { failure: Some(failure), ..GateResult::default() }
+            });
+            if gate.options().on_trial {
+                result = result.on_trial(gate);
+            }
+            self.verdict
+                .notices
+                .extend(result.notice.filter(|notice| !self.verdict.notices.contains(notice)));
+            approvals += usize::from(result.replies.iter().any(|reply| reply.allow));
+            // Every reply is taken, so that one which blocks does not cost a later one its output.
+            let taken =
+                result.replies.into_iter().map(|reply| self.take(gate, reply, payload.event.name(), sent));
+            let taken = taken.reduce(Result::and).unwrap_or(Ok(()));
+            result.failure.map_or(taken.map_err(|why| job::failure(gate, Some(0), &why)), Err)?;
+        }
+        // An approval of one file is none of the whole patch.
+        self.verdict.allow |= approvals == inputs.parts && !inputs.is_a_guess;
+        Ok(())
+    }
+
+    fn run(
+        &mut self,
+        gate: &Script,
+
+        input: Option<&Input>,
+        payload: &Payload,
+        round: &mut Option<Round>,
+    ) -> io::Result<GateResult> {
+        let Round { arguments, payload, lifeline, log } = match round {
+            Some(round) => round,
+            None => round.insert(Round::new(self.runner.env, gate, payload)?),
+        };
+        // A script in Claude's format has the whole call on stdin, and reads nothing else.
+        if let Some(cause) = arguments.unfit_for(gate).filter(|_| input.is_none()) {
+            return Err(io::Error::other(cause));
+        }
+        if !log.serves(gate) {
+            *log = Log::open(self.runner.env, gate, arguments.session.as_deref());
+        }
+        // A file for each gate, so that a child left behind by one cannot answer for the next.
+        let replies = Scratch::new()?;
+        let claude_input = input.map(|input| input.message.to_string());
+        let job = Job {
+            script: gate,
+            arguments,
+            payload,
+            log,
+            claude_input: claude_input.as_deref(),
+            gate: Some((replies.path(), self.deadline)),
+        };
+        let mut run = job.run(self.runner.env, Some(lifeline));
+        let mut result = match input {
+            Some(input) => claude_script::result(self.runner.env, &job, input, &run, self.accepts),
+            None => GateResult { failure: run.failure(gate), ..GateResult::default() },
+        };
+        match reply::read(&replies) {
+            Ok(replies) => result.replies.extend(replies),
+            Err(why) => drop(result.failure.get_or_insert(job::failure(gate, run.exit_code(), &why))),
+        }
+        if result.failure.is_none() {
+            result.check_stderr(gate, &run.stderr);
+        }
+        let blocks_quietly = result.failure.is_some() && run.exit_code() == Some(0);
+        let notes = reply::kinds(&result.replies).chain(blocks_quietly.then_some("block"));
+        run.notes.extend(notes.chain(gate.options().on_trial.then_some("on trial")).map(str::to_owned));
+        self.runs.push(run);
+        Ok(result)
+    }
+
+    fn take(
+        &mut self,
+        gate: &'a Script,
+        reply: Reply,
+        event: &str,
+        sent: Option<&Tool>,
+    ) -> Result<(), String> {
+        if let Some(context) =
+            reply.context.filter(|text| !text.trim().is_empty() && !self.verdict.context.contains(text))
+        {
+            self.verdict.context.push(context);
+        }
+        merge_fields(&mut self.verdict.claude_fields, reply.claude_fields);
+        if let Some(output) = reply.output {
+            if event != "tool_result" {
+                return Err("an output can be replaced only at `tool_result`".to_owned());
+            }
+            if !self.accepts.output {
+                let notice = "this agent cannot replace this tool's output, so the model got it as it was";
+                self.verdict.notices.push(signed(gate, notice));
+            }
+            self.verdict.output = Some(Arc::new(output));
+        }
+        if let Some(reason) = reply.ask {
+            let can_ask = event == "permission_request"
+                || (self.accepts.ask && matches!(event, "tool_use" | "mcp_call"));
+            if !can_ask {
+                return Err(format!(
+                    "{reason} (this needs the user's confirmation, which the agent cannot ask for here)"
+                ));
+            }
+            self.verdict.ask.get_or_insert(signed(gate, &reason));
+        }
+        let is_approved = reply.allow && reply.input.is_some();
+        // What the gates of this round were shown.
+        let shown = self.verdict.rewritten.as_deref().or(sent);
+        let rewritten = match (reply.command, reply.input) {
+            (Some(command), _) => {
+                let old = shown.and_then(|tool| tool.command.as_ref()).filter(|_| event == "tool_use");
+                if command
+                    == *old.ok_or("a command can be rewritten only at the `tool_use` of a shell tool")?
+                {
+                    return Ok(());
+                }
+                if !self.accepts.rewrite {
+                    return Err(format!("this agent cannot rewrite a command; run this instead: {command}"));
+                }
+                self.call.as_ref().or(sent).map(|tool| tool.with_command(&command))
+            }
+            (None, Some(input)) => {
+                let input = serde_json::value::to_raw_value(&input).map_err(|error| error.to_string())?;
+                let reread = self.runner.reread.filter(|_| self.accepts.input);
+                let reread = reread.ok_or_else(|| format!("make this call again with {input}"))?;
+                sent.map(|tool| reread(tool, &input))
+            }
+            (None, None) => return Ok(()),
+        };
+        if !self.is_rewritten && !self.rewriters.contains(&gate.path.as_path()) {
+            self.rewriters.push(&gate.path);
+            (self.call, self.is_rewritten, self.is_rewrite_approved) = (rewritten, true, is_approved);
+        }
+        Ok(())
+    }
+}
+
+impl GateResult {
+    /// A shell goes on after a command that it cannot run, so such a gate may pass without having judged.
+    fn check_stderr(&mut self, gate: &Script, stderr: &str) {
+        let is_missing = |line: &&str| line.ends_with(": not found") || line.contains("command not found");
+        let is_misread = |line: &&str| {
+            line.ends_with("unexpected operator")
+                || (is_missing(line)
+                    && ["[[:", " source:", "\u{a0}", "\r"].iter().any(|word| line.contains(word)))
+        };
+        let approves = self.replies.iter().any(|reply| reply.allow);
+        let Some(line) = stderr.lines().find(|line| is_misread(line) || (approves && is_missing(line)))
+        else {
+            return;
+        };
+        self.replies.iter_mut().for_each(|reply| reply.allow = false);
+        let words = format!(
+            "it passed, but could not run in full, so it approves nothing ({line}); see `tenter list`"
+        );
+        self.notice.get_or_insert(signed(gate, &words));
+    }
+
+    /// An objection becomes a notice, and of the replies only context counts.
+    fn on_trial(self, gate: &Script) -> Self {
+        let asked =
+            self.replies.iter().find_map(|reply| reply.ask.as_ref()).map(|reason| signed(gate, reason));
+        let objection = self.failure.map(|failure| failure.reason).or(asked);
+        let only_context = |reply: Reply| Reply { context: reply.context, ..Reply::default() };
+        Self {
+            replies: self.replies.into_iter().map(only_context).collect(),
+            failure: None,
+            notice: objection.map(|reason| format!("Warning from {reason}")).or(self.notice),
+        }
+    }
+}
+
+pub fn signed(gate: &Script, words: &str) -> String {
+    format!("{}: {}", gate.name(), text::printable(&text::clip(words, MAX_REASON_CHARS)))
+}
+
+fn may_replace_output(gate: &Script) -> bool {
+    gate.options().format != Format::Tenter || gate.may_use(&["--output", "\"output\"", "_lib"])
+}

@@ -1,0 +1,264 @@
+//! Runs an event's scripts, and logs them.
+
+mod arguments;
+mod checkout;
+mod claude_script;
+mod facts;
+mod filter;
+mod gates;
+mod job;
+mod log;
+pub mod log_reader;
+mod output;
+mod payload;
+pub mod reply;
+mod shorten;
+pub mod supervisor;
+
+use std::path::{Path, PathBuf};
+use std::time::{Instant, SystemTime};
+
+use serde_json::value::RawValue;
+
+use super::tree::script::{self, Narrowing, Script};
+use super::tree::{Access, Tree};
+use crate::config::Env;
+use crate::event::{Accepts, Event, Failure, Mode, Run, Tool, Verdict};
+use crate::os::files;
+use crate::text;
+use supervisor::Batch;
+
+pub use arguments::PAYLOAD_VARIABLE;
+pub use payload::{Given, Payload};
+
+/// Lists the scripts that the running process descends from.
+const CHAIN_VARIABLE: &str = "TENTER_CHAIN";
+
+/// Whether this process was started, however indirectly, by a hook script.
+pub fn is_inside_a_hook(env: &Env) -> bool {
+    env.var_os(CHAIN_VARIABLE).is_some()
+}
+
+/// The scripts that one event has, in order.
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub gates: Vec<Script>,
+    pub asyncs: Vec<Script>,
+    /// Those in `all/`.
+    pub catch_alls: Vec<Script>,
+    pub skipped: Vec<Run>,
+    /// What the user should know about the trees, once.
+    pub notices: Vec<String>,
+    /// The trees that have scripts for the event and await trust.
+    pub untrusted: Vec<Tree>,
+    /// Why gates that may exist cannot be asked.
+    pub fault: Option<Failure>,
+    /// The event with its shell line parsed, which is worth it only if there are scripts.
+    described: Option<Event>,
+    made: Option<SystemTime>,
+    stamps: checkout::Stamps,
+}
+
+impl Plan {
+    pub fn has_gates(&self) -> bool {
+        !self.gates.is_empty() || self.fault.is_some()
+    }
+
+    /// Why the call could not be read in full, as far as anything has looked.
+    pub fn unsure<'a>(&'a self, event: &'a Event) -> Option<&'a str> {
+        self.described.as_ref().unwrap_or(event).tool()?.unsure.as_deref()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.gates.is_empty() && self.asyncs.is_empty() && self.catch_alls.is_empty()
+    }
+
+    fn cannot_ask(&mut self, hook: &str, cause: &str) {
+        let reason = format!("Tenter could not ask {hook}: {cause}");
+        self.fault.get_or_insert(Failure { hook: hook.to_owned(), exit_code: None, reason });
+    }
+}
+
+/// Reads a call anew, with other arguments.
+pub type Reread<'a> = &'a dyn Fn(&Tool, &RawValue) -> Tool;
+
+/// Runs the scripts for the events of one message.
+pub struct Runner<'a> {
+    env: &'a Env,
+    trees: Vec<Tree>,
+    pub project: PathBuf,
+    /// The agent's message is damaged, so no script may see it.
+    pub damage: Option<&'a str>,
+    pub reread: Option<Reread<'a>>,
+    /// The name of the one script that is to run.
+    pub only: Option<&'a str>,
+    /// Why trees may have been missed.
+    notices: Vec<String>,
+    batch: Batch,
+}
+
+impl<'a> Runner<'a> {
+    /// With the trees of the event's folder and of the folder where its session started.
+    pub fn new(env: &'a Env, cwd: &Path, start: &Path) -> Self {
+        let mut runner = Self::even_if_off(env, cwd, start);
+        if env.is_off() {
+            runner.trees.clear();
+            runner.notices.clear();
+        }
+        runner
+    }
+
+    pub fn even_if_off(env: &'a Env, cwd: &Path, start: &Path) -> Self {
+        let (trees, project) = Tree::find_with_project(env, cwd, start);
+        let mut notices = Vec::new();
+        if let Err(problem) = env.config_dir() {
+            notices.push(format!("Tenter: your own hooks do not run, since {}.", problem.sentence()));
+        }
+        if cwd.to_string_lossy().contains('\u{fffd}') && !files::respell(cwd).exists() {
+            let folder = text::one_line(&cwd.to_string_lossy(), 300);
+            notices.push(format!(
+                "Tenter: the gates in {folder} do not run, since its path is not UTF-8; rename it."
+            ));
+        }
+        Self { env, trees, project, damage: None, notices, reread: None, only: None, batch: Batch::default() }
+    }
+
+    pub fn plan(&self, payload: &Payload) -> Plan {
+        let mut plan =
+            Plan { notices: self.notices.clone(), made: Some(SystemTime::now()), ..Plan::default() };
+        for tree in &self.trees {
+            self.add_tree(&mut plan, tree, payload);
+        }
+        if let Some(chain) = self.env.var(CHAIN_VARIABLE) {
+            for scripts in [&mut plan.gates, &mut plan.asyncs, &mut plan.catch_alls] {
+                let ancestors = scripts.extract_if(.., |script| chain.contains(&script.identity()));
+                plan.skipped.extend(
+                    ancestors.map(|script| Run::skipped(&script, "it started this agent or event itself")),
+                );
+            }
+        }
+        if let Some(name) = self.only {
+            for scripts in [&mut plan.gates, &mut plan.asyncs, &mut plan.catch_alls] {
+                scripts.retain(|script| script.answers_to(name));
+            }
+            plan.skipped.retain(|run| run.script.ends_with(name));
+        }
+        if let Some(damage) = self.damage {
+            if let Some(name) = plan.gates.iter().find(|gate| !gate.options().on_trial).map(Script::name) {
+                plan.cannot_ask(&name, damage);
+            } else {
+                plan.asyncs.append(&mut plan.gates);
+            }
+            let unusable = plan.asyncs.drain(..).chain(plan.catch_alls.drain(..));
+            plan.skipped.extend(unusable.map(|script| Run::skipped(&script, damage)));
+        }
+        if self.trees.iter().any(|tree| tree.git_dir.is_some()) {
+            plan.stamps = checkout::stamps(&plan);
+        }
+        if let Some(tool) = payload.event.tool().filter(|_| !plan.is_empty()) {
+            let tool = facts::describe(self.env, tool, payload.cwd);
+            plan.described = tool.map(|tool| payload::with_tool(payload.event, tool.into()));
+        }
+        plan
+    }
+
+    fn add_tree(&self, plan: &mut Plan, tree: &Tree, payload: &Payload) {
+        let event = payload.event.name();
+        // Checking a pinned tree reads all of it, so that is left to events that need it.
+        let tells_user = matches!(payload.event, Event::SessionStart { .. } | Event::UserMessage { .. });
+        let concerned = tree.may_serve(event);
+        if !concerned && !tells_user {
+            plan.notices.extend(tree.flaw(self.env).and_then(|_| tree.notice(self.env)));
+            return;
+        }
+        let access = tree.access();
+        let tool = payload.tool();
+        let narrowing = Narrowing {
+            names: [payload.agent, tool.map(|tool| tool.kind.name()), payload.status()],
+            any_kind: self.damage.is_some() && tool.is_some_and(|tool| tool.name.is_empty()),
+        };
+        let root = if concerned { tree.steady_dir() } else { tree.running_dir() };
+        let found = script::find(tree, root, event, &narrowing);
+        let shown = |folder| text::one_line(&self.env.pretty(&tree.running_dir().join(folder)), 300);
+        let catch_alls = script::find(tree, root, "all", &narrowing).unwrap_or_else(|error| {
+            plan.notices.push(format!("Tenter: the scripts in {} do not run: {error}.", shown("all")));
+            Vec::new()
+        });
+        plan.notices.extend(tree.notice(self.env));
+        match (access, found) {
+            (Access::Untrusted, found) => {
+                let mut scripts = found.unwrap_or_default();
+                scripts.extend(catch_alls);
+                plan.untrusted.extend((!scripts.is_empty()).then(|| tree.clone()));
+                plan.skipped.extend(
+                    scripts.iter().map(|script| Run::skipped(script, "the tree awaits `tenter trust`")),
+                );
+            }
+            (Access::Unknown(problem), Ok(scripts)) => {
+                if let Some(gate) = scripts.iter().find(|script| script.mode == Mode::Sync) {
+                    plan.cannot_ask(&gate.name(), &problem.sentence());
+                }
+                plan.skipped.extend(scripts.iter().map(|script| Run::skipped(script, &problem.cause)));
+            }
+            (_, Err(error)) => {
+                plan.cannot_ask(
+                    &format!("the gates in {}", shown(event)),
+                    &format!("{error}; `tenter list` names the mend"),
+                );
+            }
+            (_, Ok(scripts)) => {
+                for script in scripts.into_iter().chain(catch_alls) {
+                    match script.mode {
+                        _ if script.is_windows_only() => {
+                            plan.skipped.push(Run::skipped(&script, "Windows only"));
+                        }
+                        Mode::Sync => plan.gates.push(script),
+                        Mode::Async => plan.asyncs.push(script),
+                        Mode::All => plan.catch_alls.push(script),
+                    }
+                }
+            }
+        }
+    }
+
+    /// Runs the gates one after another, until one fails or `deadline` passes.
+    pub fn run_gates(
+        &self,
+        plan: &Plan,
+        payload: &Payload,
+        accepts: Accepts,
+        deadline: Instant,
+    ) -> (Verdict, Vec<Run>) {
+        match &plan.fault {
+            Some(failure) => (Verdict { failure: Some(failure.clone()), ..Verdict::default() }, Vec::new()),
+            None if plan.gates.is_empty() => Default::default(),
+            None => gates::run(self, plan, payload, accepts, deadline),
+        }
+    }
+
+    /// Queues the async scripts that `verdict` leaves to run. [`Self::start_queued`] starts them.
+    pub fn queue_async(&mut self, plan: &Plan, payload: &Payload, verdict: &Verdict) -> Vec<Run> {
+        let event = payload::after(plan.described.as_ref().unwrap_or(payload.event), verdict);
+        let payload = payload.about(&event, verdict);
+        let mut runs = match verdict.failure {
+            Some(_) => plan.asyncs.iter().map(|script| Run::skipped(script, "a gate failed")).collect(),
+            None => self.batch.add(self.env, &plan.asyncs, &payload),
+        };
+        runs.extend(self.batch.add(
+            self.env,
+            &plan.catch_alls,
+            &Payload { verdict: Some(verdict.word()), verdict_reason: verdict.reason(), ..payload },
+        ));
+        runs
+    }
+
+    /// Starts the queued scripts, detached. Nobody waits for them.
+    pub fn start_queued(self) -> std::io::Result<()> {
+        self.batch.detach()
+    }
+
+    /// Runs the queued scripts here, and waits for them.
+    pub fn run_queued(self) -> std::io::Result<Vec<Run>> {
+        self.batch.run_here(self.env)
+    }
+}

@@ -1,0 +1,120 @@
+//! Turns a script file into a command line.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::script::Script;
+use crate::config::Env;
+use crate::os::files;
+use crate::os::scratch::Scratch;
+use crate::problem::Problem;
+use crate::text;
+
+pub const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "mksh", "ash"];
+/// These read CRLF and a UTF-8 BOM by themselves.
+const TOLERANT: [&str; 6] = ["python", "pwsh", "node", "bun", "deno", "ruby"];
+
+/// A script that is ready to start.
+#[derive(Debug)]
+pub struct Program {
+    /// Empty for a file that is executed directly.
+    pub interpreter: Vec<OsString>,
+    path: PathBuf,
+    needs_cleaning: bool,
+}
+
+impl Program {
+    /// Fails with the reason why the script cannot start.
+    pub fn inspect(env: &Env, script: &Script) -> Result<Self, Problem> {
+        let path = &script.path;
+        let head = script.head().map_err(|error| {
+            Problem::new(format!("it cannot be read: {error}"), "make it a readable file, or remove it")
+        })?;
+        let source = text::decode_script(head);
+        let by_extension: &[&str] = match script.extension().as_str() {
+            "sh" => &["/bin/sh"],
+            "py" => &["python3"],
+            "ps1" => &["pwsh", "-NoProfile", "-File"],
+            "js" | "mjs" => &["node"],
+            _ => &[],
+        };
+        if by_extension.is_empty() && path.metadata().is_ok_and(|meta| files::mode(&meta) & 0o111 == 0) {
+            let mend =
+                format!("run `chmod +x {}`", text::shell_word(&text::one_line(&path.to_string_lossy(), 400)));
+            return Err(Problem::new("it has no run bit", mend));
+        }
+        let words = shebang(&source).unwrap_or_else(|| by_extension.to_vec());
+        let mut interpreter: Vec<OsString> = words.iter().map(OsString::from).collect();
+        if let Some(name) = interpreter.first_mut() {
+            let named = Path::new(name);
+            let found = env.which(if named.components().count() > 1 {
+                script.workdir.join(named)
+            } else {
+                named.to_owned()
+            });
+            let missing = || format!("its interpreter {} is not installed", text::one_line(words[0], 200));
+            *name =
+                found.ok_or_else(|| Problem::new(missing(), "install it, or change the first line"))?.into();
+        }
+        let uses = |family: &str| {
+            words.iter().any(|word| word.rsplit('/').next().is_some_and(|name| name.starts_with(family)))
+        };
+        let needs_cleaning = match text::bom_length(head) {
+            _ if words.is_empty() || uses("pwsh") => false,
+            // UTF-16.
+            2 => true,
+            // Node takes a BOM or a shebang, but not one behind the other.
+            3 if source.starts_with("#!") && !uses("python") => true,
+            bom => !TOLERANT.into_iter().any(uses) && (bom > 0 || source.contains("\r\n")),
+        };
+        Ok(Self { interpreter, path: path.clone(), needs_cleaning })
+    }
+
+    /// The command, and the cleaned copy that must live as long as it runs.
+    pub fn command(&self) -> io::Result<(Command, Option<Scratch>)> {
+        let Some((program, arguments)) = self.interpreter.split_first() else {
+            return Ok((Command::new(&self.path), None));
+        };
+        let mut command = Command::new(program);
+        command.args(arguments);
+        if !self.needs_cleaning {
+            command.arg(&self.path);
+            return Ok((command, None));
+        }
+        let is_shell =
+            self.interpreter.iter().any(|word| SHELLS.iter().any(|shell| Path::new(word).ends_with(shell)));
+        let mut copy = if is_shell { Scratch::new()? } else { Scratch::named_like(&self.path)? };
+        copy.write_all(text::decode_script(&std::fs::read(&self.path)?).replace("\r\n", "\n").as_bytes())?;
+        if is_shell {
+            // Sourcing keeps `$0`, by which scripts find their helpers.
+            command
+                .arg("-c")
+                .arg(format!(". {}", text::shell_word(&copy.path().to_string_lossy())))
+                .arg(&self.path);
+        } else {
+            command.arg(copy.path());
+        }
+        Ok((command, Some(copy)))
+    }
+}
+
+pub fn shebang(source: &str) -> Option<Vec<&str>> {
+    let line = source.lines().next()?.strip_prefix("#!")?.trim();
+    let (program, rest) =
+        line.split_once([' ', '\t']).map_or((line, ""), |(first, rest)| (first, rest.trim()));
+    let is_env = program.ends_with("/env");
+    let plain = rest.strip_prefix("-S").filter(|_| is_env).unwrap_or(rest).trim();
+    let words: Vec<&str> = plain.split_whitespace().collect();
+    Some(match words.first() {
+        _ if program.is_empty() => return None,
+        None => vec![program],
+        // Doing `env`'s search here saves a process, and lets a missing interpreter be named.
+        Some(first) if is_env && !first.starts_with('-') && !plain.contains(['=', '"', '\'', '$', '\\']) => {
+            words
+        }
+        Some(_) if is_env => vec![program, rest],
+        Some(_) => std::iter::once(program).chain(words).collect(),
+    })
+}

@@ -1,0 +1,207 @@
+//! Which files of a tree are an event's scripts.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::options::Options;
+use super::{Access, Layout, Tree, trust};
+use crate::event::{Mode, Status, ToolKind};
+use crate::os::files;
+use crate::text;
+
+/// An agent, a tool kind and a status can each narrow once.
+pub const MAX_NARROWING: usize = 3;
+/// Enough to see the shebang, the options and the kind of line ends.
+const HEAD_BYTES: u64 = 64 << 10;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Script {
+    #[serde(with = "any_path")]
+    pub path: PathBuf,
+    pub mode: Mode,
+    pub layout: Layout,
+    /// The `hooks` folder that it runs from.
+    #[serde(with = "any_path")]
+    pub tree: PathBuf,
+    /// The `hooks` folder that the user edits. For a pinned tree, `tree` is a copy of it.
+    #[serde(with = "any_path")]
+    pub source: PathBuf,
+    #[serde(with = "any_path")]
+    pub workdir: PathBuf,
+    pub pinned: bool,
+    #[serde(skip)]
+    head: OnceLock<Result<Vec<u8>, String>>,
+    #[serde(skip)]
+    options: OnceLock<Options>,
+}
+
+impl Script {
+    pub fn new(tree: &Tree, root: &Path, event: &str, path: PathBuf) -> Self {
+        let is_gate = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"sync-"));
+        let mode = match event {
+            "all" => Mode::All,
+            _ if is_gate => Mode::Sync,
+            _ => Mode::Async,
+        };
+        let pinned = matches!(tree.access(), Access::Pinned | Access::Changed(_));
+        let (layout, workdir) = (tree.layout, tree.workdir.clone());
+        let (source, (head, options)) = (tree.dir.clone(), Default::default());
+        Self { path, mode, layout, tree: root.to_owned(), source, workdir, pinned, head, options }
+    }
+
+    /// The start of the file, or why it cannot be read.
+    pub fn head(&self) -> Result<&[u8], &String> {
+        let read = || files::read_regular(&self.path, HEAD_BYTES).map_err(|error| error.to_string());
+        self.head.get_or_init(read).as_deref()
+    }
+
+    /// A script that cannot be read has none, and fails when it is started.
+    pub fn options(&self) -> &Options {
+        self.options.get_or_init(|| {
+            self.head().map(|head| Options::parse(&text::decode_script(head))).unwrap_or_default()
+        })
+    }
+
+    pub fn time_limit(&self) -> Duration {
+        self.options().time_limit(self.mode)
+    }
+
+    /// Whether its text holds one of `words`. A compiled program may do anything.
+    pub fn may_use(&self, words: &[&str]) -> bool {
+        self.head().is_ok_and(|head| {
+            let source = text::decode(head);
+            head.contains(&0) || words.iter().any(|word| source.contains(word))
+        })
+    }
+
+    pub fn name(&self) -> String {
+        text::one_line(&self.path.file_name().unwrap_or_default().to_string_lossy(), 255)
+    }
+
+    /// Its path inside the tree, such as `tool_use/shell/sync-guard.sh`.
+    pub fn label(&self) -> String {
+        text::one_line(&self.path.strip_prefix(&self.tree).unwrap_or(&self.path).to_string_lossy(), 400)
+    }
+
+    /// Whether a user who types `name` may mean this script: by the end of its path, with or
+    /// without its extension and the `_` that switches it off.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let on = |path: &Path| {
+            path.iter()
+                .map(|part| part.to_string_lossy().trim_start_matches('_').to_owned())
+                .collect::<PathBuf>()
+        };
+        let (own, asked) = (on(&self.path), on(Path::new(name.trim_start_matches("./"))));
+        !name.is_empty() && (own.ends_with(&asked) || own.with_extension("").ends_with(&asked))
+    }
+
+    pub fn identity(&self) -> String {
+        let path = self.source.join(self.path.strip_prefix(&self.tree).unwrap_or(&self.path));
+        text::digest(path.as_os_str().as_encoded_bytes(), 12)
+    }
+
+    pub fn extension(&self) -> String {
+        self.path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+    }
+
+    pub fn is_windows_only(&self) -> bool {
+        matches!(self.extension().as_str(), "bat" | "cmd")
+    }
+}
+
+/// Sorts by file name, bytewise, whatever the sub-folder.
+pub fn sort(scripts: &mut [Script]) {
+    scripts.sort_by(|a, b| (a.path.file_name(), &a.path).cmp(&(b.path.file_name(), &b.path)));
+}
+
+pub fn is_off_name(name: &OsStr) -> bool {
+    matches!(name.as_encoded_bytes().first(), Some(b'_' | b'.'))
+}
+
+pub fn is_no_hook(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
+    trust::is_leftover(&name) || Path::new(&name).extension() == Some(OsStr::new("md"))
+}
+
+/// The sub-folders that apply to an event.
+pub struct Narrowing<'a> {
+    pub names: [Option<&'a str>; MAX_NARROWING],
+    /// The tool is not known, so any kind's gates may be the right ones.
+    pub any_kind: bool,
+}
+
+impl<'a> Narrowing<'a> {
+    /// Whatever could apply under `agent`.
+    pub fn for_agent(agent: &'a str) -> Self {
+        Self { names: [Some(agent), None, None], any_kind: true }
+    }
+
+    fn admits(&self, folder: &OsStr) -> bool {
+        self.names.iter().flatten().any(|name| folder == *name)
+            || (self.any_kind && ToolKind::NAMES.iter().chain(&Status::NAMES).any(|kind| folder == *kind))
+    }
+}
+
+/// The scripts that are on for `event` in `root`, which is a version of `tree`, in running order.
+pub fn find(tree: &Tree, root: &Path, event: &str, narrowing: &Narrowing) -> io::Result<Vec<Script>> {
+    let mut scripts = Vec::new();
+    let mut folders = vec![(root.join(event), 0)];
+    while let Some((folder, depth)) = folders.pop() {
+        let entries = files::if_present(fs::read_dir(&folder))?;
+        if entries.is_none() && event != "all" && folder.is_symlink() {
+            return Err(io::Error::other("it is a link to no folder"));
+        }
+        for entry in entries.into_iter().flatten() {
+            let entry = entry?;
+            let (name, kind) = (entry.file_name(), entry.file_type()?);
+            if is_off_name(&name) || is_no_hook(&name) {
+                continue;
+            }
+            // A sub-folder that is a link to nothing fails where it is opened.
+            if !(kind.is_dir()
+                || (kind.is_symlink() && narrowing.admits(&name) && !entry.path().exists())
+                || (kind.is_symlink() && entry.path().is_dir()))
+            {
+                scripts.push(Script::new(tree, root, event, entry.path()));
+            } else if depth < MAX_NARROWING && narrowing.admits(&name) {
+                folders.push((entry.path(), depth + 1));
+            }
+        }
+    }
+    sort(&mut scripts);
+    Ok(scripts)
+}
+
+/// A path need not be UTF-8, which a JSON string must be.
+mod any_path {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Either {
+        Text(PathBuf),
+        Bytes(OsString),
+    }
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => serializer.serialize_str(text),
+            None => path.as_os_str().serialize(serializer),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        Ok(match Either::deserialize(deserializer)? {
+            Either::Text(path) => path,
+            Either::Bytes(bytes) => bytes.into(),
+        })
+    }
+}

@@ -1,0 +1,191 @@
+//! Looks at the sessions' terminals and processes, and keeps their records true. The daemon does
+//! this all the time, `status` when there is no daemon, and `run` for its own terminal.
+
+mod attach;
+mod panes;
+mod reading;
+pub mod relay;
+mod rule_book;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::config::{Env, Settings};
+use crate::event::{State, Time};
+use crate::os::process::Process;
+use crate::store::{Cache, Pane, Record};
+use crate::terminal::rules::{Rules, Sighting};
+use crate::terminal::tmux::Tmux;
+use panes::Servers;
+use reading::Reading;
+
+pub use rule_book::RuleBook;
+
+/// How often to look while nothing is about to change. With the time that a look must hold, it
+/// stays under a second.
+pub const INTERVAL: Duration = Duration::from_millis(650);
+/// How long ended sessions are shown.
+const DONE_STAYS: Duration = Duration::from_mins(10);
+const LOST_STAYS: Duration = Duration::from_hours(1);
+/// A session with no process or pane to look at is dropped after this much silence.
+const UNWATCHED_STAYS: Duration = Duration::from_hours(24);
+
+/// A terminal with an agent in it.
+#[derive(Debug, Clone)]
+pub struct AgentPane {
+    pub pane: Pane,
+    pub agent: String,
+    /// The agent's topmost process.
+    pub lead: Process,
+    pub title: String,
+    pub screen: String,
+    /// Its last OSC 7501 report.
+    pub report: Option<Sighting>,
+    /// When it last showed something new.
+    pub drawn: Time,
+}
+
+pub struct Monitor<'a> {
+    env: &'a Env,
+    host: String,
+    rules: RuleBook,
+    pub settings: Settings,
+    servers: Servers,
+    /// By the pid of the process that was looked at.
+    readings: HashMap<u32, Reading>,
+    /// When some evidence will have held long enough to count.
+    due: Option<Duration>,
+}
+
+impl<'a> Monitor<'a> {
+    pub fn new(env: &'a Env) -> Self {
+        let mut servers = Servers::new(env);
+        env.tmux_socket().iter().for_each(|socket| servers.add(socket));
+        let settings = Settings::load(env).unwrap_or_default();
+        let (host, rules) = (env.host(), RuleBook::load(env));
+        Self { env, host, rules, settings, servers, readings: HashMap::new(), due: None }
+    }
+
+    pub fn reload_config(&mut self) {
+        self.settings = Settings::load(self.env).unwrap_or_default();
+        self.rules = RuleBook::load(self.env);
+        self.readings.values_mut().for_each(Reading::forget_matches);
+    }
+
+    pub fn add_tmux_server(&mut self, socket: &Path) {
+        self.servers.add(socket);
+    }
+
+    /// Where agents keep their status files.
+    pub fn status_folders(&self) -> Vec<std::path::PathBuf> {
+        let folder = |rules: &Rules| Some(rules.status_file(self.env, 0)?.parent()?.to_owned());
+        self.rules.all.iter().filter_map(folder).collect()
+    }
+
+    pub fn tmux_servers(&self) -> Vec<Tmux> {
+        self.servers.all()
+    }
+
+    /// The id of the tmux window that `pane` was in at the last look.
+    pub fn window_of(&self, pane: &Pane) -> Option<&str> {
+        self.servers.window_of(pane)
+    }
+
+    /// Whether `record` is of a session on this machine that has something to look at.
+    pub fn watches(&self, record: &Record) -> bool {
+        let in_tmux = record.pane.as_ref().is_some_and(|pane| pane.tmux.is_some());
+        record.is_live() && record.host == self.host && (record.process.is_some() || in_tmux)
+    }
+
+    /// Looks at everything once. Returns how soon another look could change a status, if it could.
+    pub fn sweep(&mut self, cache: &mut Cache) -> Option<Duration> {
+        self.due = None;
+        self.check_processes(cache);
+        let terminals = self.servers.agent_panes(&self.rules, cache, &self.host);
+        self.update_from(cache, &terminals, false);
+        self.read_status_files(cache);
+        self.check_panes(cache);
+        self.readings.retain(|_, reading| reading.was_used());
+        self.retire(cache);
+        self.due
+    }
+
+    /// Sweeps until what shows now has been taken in, as far as a short wait allows.
+    pub fn settle(&mut self, cache: &mut Cache) {
+        const TIMEOUT: Duration = Duration::from_millis(1600);
+        let start = std::time::Instant::now();
+        while let Some(wait) = self.sweep(cache).filter(|wait| start.elapsed() + *wait <= TIMEOUT) {
+            std::thread::sleep(wait.min(INTERVAL / 2));
+            cache.refresh();
+        }
+    }
+
+    fn local<'c>(&self, cache: &'c Cache) -> impl Iterator<Item = &'c Record> {
+        cache.records().filter(|record| record.is_live() && record.host == self.host)
+    }
+
+    fn check_processes(&self, cache: &mut Cache) {
+        let is_dead = |record: &Record| record.process.is_some_and(|process| !process.is_alive());
+        let dead_runners = |record: &Record| {
+            record.session.runners().filter(|runner| Process::of(*runner).is_none()).collect::<Vec<_>>()
+        };
+        let has_left = |record: &Record| {
+            record.served
+                && record.pane.as_ref().and_then(|pane| pane.lead).is_some_and(|lead| !lead.is_alive())
+        };
+        let affected = self
+            .local(cache)
+            .filter(|record| is_dead(record) || has_left(record) || !dead_runners(record).is_empty());
+        for id in affected.map(|record| record.id.clone()).collect::<Vec<_>>() {
+            // Asked again under the lock, as a hook may have come in between.
+            cache.update(&id, |record| {
+                for runner in dead_runners(record) {
+                    record.session.abandon_check(runner, Time::now());
+                }
+                if is_dead(record) {
+                    record.session.vanish(Time::now());
+                } else if has_left(record) {
+                    record.pane = None;
+                }
+            });
+        }
+    }
+
+    /// Marks a stop as seen while its pane is in view, and ends a session that has only a closed pane.
+    fn check_panes(&self, cache: &mut Cache) {
+        let local = cache.records().filter(|record| record.host == self.host);
+        let in_tmux =
+            local.filter_map(|record| Some((record, self.servers.place_of(record.pane.as_ref()?)?)));
+        let affected = in_tmux.filter(|(record, place)| match place {
+            panes::Place::InView => record.session.is_unseen(),
+            panes::Place::Gone => record.is_live() && record.process.is_none(),
+            panes::Place::Hidden => false,
+        });
+        for (id, place) in affected.map(|(record, place)| (record.id.clone(), place)).collect::<Vec<_>>() {
+            cache.update(&id, |record| match place {
+                panes::Place::Gone => record.session.vanish(Time::now()),
+                _ => record.session.mark_seen(),
+            });
+        }
+    }
+
+    fn retire(&self, cache: &mut Cache) {
+        let now = Time::now();
+        let is_due = |record: &Record| {
+            let stays = match record.state() {
+                State::Ended => DONE_STAYS,
+                State::Lost => LOST_STAYS,
+                _ if self.watches(record) => return false,
+                _ => UNWATCHED_STAYS,
+            };
+            let last = record.last_active();
+            now > last && now.since(last) > stays
+        };
+        let due = cache.records().filter(|record| is_due(record)).map(|record| record.id.clone());
+        for id in due.collect::<Vec<_>>() {
+            let _ = cache.store.archive(&id, is_due);
+            cache.reread(&id);
+        }
+    }
+}

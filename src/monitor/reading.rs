@@ -1,0 +1,138 @@
+//! Turns a terminal's title, screen and reports into evidence, and gives it to the session.
+
+use std::time::Duration;
+
+use super::{AgentPane, Monitor};
+use crate::event::{Evidence, Source, Time};
+use crate::os::files;
+use crate::session::weigh;
+use crate::store::{Cache, Record};
+use crate::terminal::rules::{Rules, Sighting};
+use crate::{agents, text};
+
+/// What was last read of one agent. The rules run again only when their text has changed.
+#[derive(Debug, Default)]
+pub struct Reading {
+    /// For the file, the title and the screen: the text's fingerprint, and what it matched.
+    matched: [Option<(u64, Option<Sighting>)>; 3],
+    evidence: Option<Evidence>,
+    drawn: Time,
+    used: bool,
+}
+
+impl Reading {
+    pub fn forget_matches(&mut self) {
+        self.matched = Default::default();
+    }
+
+    /// Since the last time that this was asked.
+    pub fn was_used(&mut self) -> bool {
+        std::mem::take(&mut self.used)
+    }
+
+    fn read(
+        &mut self,
+        rules: &Rules,
+        terminal: Option<&AgentPane>,
+        file: Option<&(String, Time)>,
+        reports: bool,
+    ) -> Option<Evidence> {
+        let texts = [
+            file.map(|(text, _)| text),
+            terminal.map(|terminal| &terminal.title),
+            terminal.map(|terminal| &terminal.screen),
+        ];
+        let readers = [Rules::read_file, Rules::read_title, Rules::read_screen];
+        for ((matched, text), reader) in self.matched.iter_mut().zip(texts).zip(readers) {
+            let print = text::fingerprint(&text);
+            if matched.as_ref().is_none_or(|(before, _)| *before != print) {
+                *matched = Some((print, text.and_then(|text| reader(rules, text))));
+            }
+        }
+        let changed = terminal.map(|terminal| terminal.drawn).max(file.map(|(_, written)| *written));
+        self.drawn = self.drawn.max(changed.unwrap_or_default());
+        let (now, drawn) = (Time::now(), self.drawn);
+        let report = terminal.and_then(|terminal| terminal.report.clone()).filter(|_| reports);
+        let sightings = self
+            .matched
+            .iter()
+            .map(|matched| matched.as_ref().and_then(|(_, sighting)| sighting.clone()))
+            .chain([report]);
+        let sources = [Source::File, Source::Title, Source::Screen, Source::Osc];
+        let all = sightings.zip(sources).filter_map(|(sighting, source)| {
+            sighting.map(|(look, detail)| Evidence { look, source, detail, since: now, drawn })
+        });
+        let mut weighed = weigh(all.collect());
+        if let Some(evidence) = &mut weighed {
+            // What has not changed since before the first look has held all that time.
+            let first_look = if self.used_before() { now } else { drawn.min(now) };
+            evidence.since = self
+                .evidence
+                .as_ref()
+                .filter(|before| before.look == evidence.look)
+                .map_or(first_look, |before| before.since);
+        }
+        self.evidence.clone_from(&weighed);
+        self.used = true;
+        weighed
+    }
+
+    fn used_before(&self) -> bool {
+        self.evidence.is_some()
+    }
+}
+
+impl Monitor<'_> {
+    /// How the agent looks now. `pid` is the process that would keep its status file.
+    pub(super) fn evidence(
+        &mut self,
+        agent: &str,
+        pid: u32,
+        terminal: Option<&AgentPane>,
+    ) -> Option<Evidence> {
+        let (rules, reports) = (self.rules.of(agent)?, self.settings.reports);
+        let file = rules.status_file(self.env, pid).filter(|_| reports).and_then(|path| {
+            let bytes = files::read_regular(&path, 64 << 10).ok()?;
+            let age = path.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+            Some((String::from_utf8_lossy(&bytes).into_owned(), Time::default().plus(age)))
+        });
+        let key = terminal.map_or(pid, |terminal| terminal.lead.id.pid);
+        (terminal.is_some() || file.is_some())
+            .then(|| self.readings.entry(key).or_default().read(rules, terminal, file.as_ref(), reports))?
+    }
+
+    /// Gives `evidence` to a session once it has held long enough, or notes when that will be.
+    pub(super) fn present(&mut self, cache: &mut Cache, record: &Record, evidence: &Evidence) {
+        match record.session.wait_for(evidence, Time::now()) {
+            None => {}
+            Some(Duration::ZERO) => {
+                let agent = record.agent.as_deref().and_then(|name| agents::find(name).ok());
+                let omitted = agent.map(|agent| agent.abilities.derived).unwrap_or_default();
+                let observe = |stored: &mut Record| {
+                    // A hook that came while the terminal was read is the newer word.
+                    if stored.session.heard() == record.session.heard() {
+                        stored.session.observe(evidence, omitted, Time::now());
+                    }
+                };
+                let _ = cache.upsert(record.clone(), observe);
+            }
+            Some(wait) => self.due = Some(self.due.map_or(wait, |due| due.min(wait))),
+        }
+    }
+
+    /// For the sessions that are in no terminal that can be read.
+    pub(super) fn read_status_files(&mut self, cache: &mut Cache) {
+        let unseen = self
+            .local(cache)
+            .filter(|record| !record.served && record.pane.as_ref().is_none_or(|pane| pane.lead.is_none()));
+        for record in unseen.filter(|record| record.process.is_some()).cloned().collect::<Vec<_>>() {
+            let (agent, pid) = (
+                record.agent.as_deref().unwrap_or_default(),
+                record.process.map_or(0, |process| process.pid),
+            );
+            if let Some(evidence) = self.evidence(agent, pid, None) {
+                self.present(cache, &record, &evidence);
+            }
+        }
+    }
+}

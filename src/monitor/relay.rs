@@ -1,0 +1,100 @@
+//! The monitor of `tenter run`, which sees one terminal: its own.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use super::{AgentPane, INTERVAL, Monitor};
+use crate::config::Env;
+use crate::os::process::Process;
+use crate::os::tty;
+use crate::store::{Cache, Pane, Record, Store};
+use crate::terminal::relay::RelayedScreen;
+use crate::terminal::tmux::Tmux;
+
+/// A spinner redraws far more often than is worth reading.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
+
+/// This process's tmux pane, if it really is in one; else a name of its own.
+pub fn own_pane(env: &Env) -> Pane {
+    let own = Process::of(std::process::id()).map(|process| process.id);
+    let verified = || {
+        let (name, tmux) = (env.var("TMUX_PANE")?, Tmux::own(env)?);
+        let is_ours = tty::of_stdin()? == tmux.tty_of(&name)?;
+        is_ours.then_some(Pane { name, tmux: Some(tmux.socket), lead: None, relay: own })
+    };
+    verified().unwrap_or_else(|| Pane {
+        name: format!("run-{}", std::process::id()),
+        tmux: None,
+        lead: None,
+        relay: own,
+    })
+}
+
+pub struct RelayMonitor<'a> {
+    pub env: &'a Env,
+    pub agent: &'a str,
+    pub pane: Pane,
+    /// The process whose child is the agent.
+    pub job: u32,
+    pub screen: RelayedScreen,
+}
+
+impl RelayMonitor<'_> {
+    /// Until `changes` closes. `on_news` is called when the daemon has something to announce.
+    pub fn watch(&self, changes: &Receiver<()>, on_news: impl Fn()) {
+        let Ok(mut cache) = Store::open(self.env).map(Cache::new) else { return };
+        let mut monitor = Monitor::new(self.env);
+        let mut lead = None;
+        loop {
+            let ended = changes.recv_timeout(monitor.due.take().map_or(INTERVAL, |due| due.min(INTERVAL)))
+                == Err(RecvTimeoutError::Disconnected);
+            cache.refresh();
+            lead = lead.or_else(|| Process::of(self.job)?.children().next());
+            if ended {
+                monitor.check_processes(&mut cache);
+            } else if let Some(lead) = lead.as_ref().filter(|lead| lead.id.is_alive()) {
+                monitor.update_from(&mut cache, &[self.terminal(lead)], true);
+                self.mark_seen(&mut cache);
+            }
+            if self.own_records(&cache).any(|record| record.session.has_news()) {
+                on_news();
+            }
+            if ended {
+                return;
+            }
+            std::thread::sleep(SHORTEST_PAUSE);
+        }
+    }
+
+    fn own_records<'c>(&self, cache: &'c Cache) -> impl Iterator<Item = &'c Record> {
+        cache
+            .records()
+            .filter(|record| record.pane.as_ref().is_some_and(|pane| pane.relay == self.pane.relay))
+    }
+
+    fn terminal(&self, lead: &Process) -> AgentPane {
+        let observed = self.screen.lock();
+        AgentPane {
+            pane: Pane { lead: Some(lead.id), ..self.pane.clone() },
+            agent: self.agent.to_owned(),
+            lead: lead.clone(),
+            title: observed.emulator.title().to_owned(),
+            screen: observed.emulator.screen(),
+            report: observed.emulator.report().cloned(),
+            drawn: observed.last_output,
+        }
+    }
+
+    fn mark_seen(&self, cache: &mut Cache) {
+        let (last_input, focused) = {
+            let observed = self.screen.lock();
+            (observed.last_input, observed.focused && self.pane.tmux.is_none())
+        };
+        let is_seen =
+            |record: &&Record| record.session.is_unseen() && (focused || last_input > record.session.since());
+        for id in self.own_records(cache).filter(is_seen).map(|record| record.id.clone()).collect::<Vec<_>>()
+        {
+            cache.update(&id, |record| record.session.mark_seen());
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! File operations that are safe against a crash and against other processes.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, TryLockError};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use rustix::fs::OFlags;
+
+use super::wait;
+
+/// A holder that was stopped with Ctrl-Z must not stall everyone else for good.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// Turns "no such file" into `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if is_missing(&error) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Creates a folder and its parents for the owner alone.
+pub fn private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Opens a file of the state folder, creating it and the folders above it as needed.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    match options.create(true).mode(0o600).open(path) {
+        Err(error) if is_missing(&error) => {
+            private_dir(path.parent().unwrap_or(path))?;
+            options.open(path)
+        }
+        other => other,
+    }
+}
+
+/// Reads up to `limit` bytes of a regular file. A pipe or a device would hang the reader.
+pub fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file =
+        OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    let length = metadata.len().min(limit);
+    let mut bytes = Vec::with_capacity(usize::try_from(length).unwrap_or(0));
+    file.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Takes the lock at `path`, which is held until the file is dropped or its process dies.
+pub fn lock(path: &Path) -> io::Result<File> {
+    loop {
+        let file = open_private(
+            path,
+            OpenOptions::new().write(true).custom_flags(OFlags::NOFOLLOW.bits().cast_signed()),
+        )?;
+        if !lock_within(&file, LOCK_TIMEOUT)? {
+            return Err(io::Error::new(io::ErrorKind::TimedOut, "another process keeps it locked"));
+        }
+        // The holder before may have moved or removed the file, which then locks nothing.
+        if if_present(fs::symlink_metadata(path))?.map(|named| named.ino()) == Some(file.metadata()?.ino()) {
+            return Ok(file);
+        }
+    }
+}
+
+/// Returns false if another process has held the file's lock for all of `timeout`.
+pub fn lock_within(file: &File, timeout: Duration) -> io::Result<bool> {
+    let attempt = || match file.try_lock() {
+        Err(TryLockError::WouldBlock) => None,
+        result => Some(result.map_err(io::Error::from)),
+    };
+    Ok(wait::until(timeout, Duration::from_millis(8), attempt).transpose()?.is_some())
+}
+
+/// The file at `path`, to be locked. Nothing is ever written to it.
+pub fn lock_file(path: &Path) -> io::Result<File> {
+    open_private(path, OpenOptions::new().read(true).write(true))
+}
+
+/// Tells a file from all others, under whatever name.
+pub fn identity(file: &Metadata) -> (u64, u64) {
+    (file.dev(), file.ino())
+}
+
+/// Differs once the file has been touched in any way. No program can set a change time back.
+pub fn stamp(file: &Metadata) -> (u64, u64, u32, i64, i64) {
+    (file.ino(), file.len(), file.mode(), file.ctime(), file.ctime_nsec())
+}
+
+/// The permission bits.
+pub fn mode(file: &Metadata) -> u32 {
+    file.mode()
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))
+}
+
+pub fn create_new(path: &Path, mode: u32) -> io::Result<File> {
+    OpenOptions::new().write(true).create_new(true).mode(mode).open(path)
+}
+
+/// Gives each of two files the other's name in one step. Where that fails, `new` replaces `old`.
+pub fn swap(new: &Path, old: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE).or_else(|_| fs::rename(new, old))
+}
+
+/// Like [`write_atomic`], and creates the folders above the file for the owner alone.
+pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
+    private_dir(path.parent().unwrap_or(path))
+        .and_then(|()| write_atomic(path, content))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The file that `path` names once its links are followed, whether or not that file exists.
+pub fn link_target(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..40 {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path = path.parent().unwrap_or(Path::new("/")).join(target);
+    }
+    path
+}
+
+/// Replaces a file's content in one step. Its mode, its owner and links to it stay.
+pub fn write_atomic(path: &Path, content: &[u8]) -> io::Result<()> {
+    let path = link_target(path);
+    // One name for the draft, so that the next write takes over what a crash has left.
+    let mut name = OsString::from(".tenter-");
+    name.push(path.file_name().unwrap_or_default());
+    name.push(".new");
+    let draft_path = path.with_file_name(name);
+    let mut draft = lock(&draft_path)?;
+    let mut write = || {
+        draft.set_len(0)?;
+        draft.write_all(content)?;
+        if let Some(old) = if_present(fs::metadata(&path))? {
+            // Only root may give a file away, and only root needs to.
+            let _ = std::os::unix::fs::fchown(&draft, Some(old.uid()), Some(old.gid()));
+            draft.set_permissions(old.permissions())?;
+        }
+        draft.sync_all()?;
+        fs::rename(&draft_path, &path)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(&draft_path)))
+}
+
+/// Resolves `.` and `..` without asking the file system.
+pub fn normalise(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(clean.pop()),
+            Component::CurDir => {}
+            other => clean.push(other),
+        }
+    }
+    clean
+}
+
+/// The real path, as far as it exists, followed by the part that does not.
+pub fn resolve(path: &Path) -> PathBuf {
+    let real =
+        path.ancestors().find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)));
+    real.map_or_else(|| path.to_owned(), |(known, rest)| normalise(&known.join(rest)))
+}
+
+/// The path that `path` was before it went through JSON, which holds only UTF-8.
+pub fn respell(path: &Path) -> PathBuf {
+    const STAND_INS: [char; 2] = ['\u{fffd}', '?'];
+    if !path.to_string_lossy().contains(STAND_INS) || path.exists() {
+        return path.to_owned();
+    }
+    let plain = |name: &OsStr| name.to_string_lossy().replace(STAND_INS, "");
+    path.iter().fold(PathBuf::new(), |folder, name| {
+        let names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let alike: Vec<OsString> =
+            names.filter(|real| real.to_str().is_none() && plain(real) == plain(name)).collect();
+        match alike.as_slice() {
+            [real] if !folder.join(name).exists() => folder.join(real),
+            _ => folder.join(name),
+        }
+    })
+}
+
+/// The entries of a folder, newest first, without those whose name starts with a dot.
+pub fn newest_first(folder: &Path) -> Vec<(SystemTime, PathBuf)> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut dated: Vec<_> =
+        visible.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    dated.sort_by(|a, b| b.cmp(a));
+    dated
+}

@@ -1,0 +1,67 @@
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use super::{Process, ProcessId};
+
+/// One `read`, where `fs::read` makes four calls.
+fn short_file(path: &str) -> Option<String> {
+    let mut buffer = [0; 1024];
+    let length = File::open(path).ok()?.read(&mut buffer).ok()?;
+    Some(String::from_utf8_lossy(&buffer[..length]).into_owned())
+}
+
+fn boot() -> u32 {
+    static BOOT: OnceLock<u32> = OnceLock::new();
+    *BOOT.get_or_init(|| {
+        short_file("/proc/sys/kernel/random/boot_id")
+            .and_then(|id| u32::from_str_radix(id.get(..8)?, 16).ok())
+            .unwrap_or(0)
+    })
+}
+
+pub fn inspect(pid: u32) -> Option<Process> {
+    let stat = short_file(&format!("/proc/{pid}/stat"))?;
+    let (head, rest) = stat.rsplit_once(") ")?;
+    let fields: Vec<&str> = rest.split(' ').take(20).collect();
+    let state = *fields.first().filter(|state| !matches!(**state, "Z" | "X"))?;
+    let number = |index: usize| fields.get(index).and_then(|field| field.parse().ok()).unwrap_or(0_u32);
+    Some(Process {
+        id: ProcessId { pid, started: fields.get(19)?.parse().ok()?, boot: boot() },
+        name: head.split_once('(')?.1.to_owned(),
+        parent: number(1),
+        group: number(2),
+        terminal: number(4).into(),
+        foreground: number(5),
+        stopped: state == "T",
+    })
+}
+
+pub fn args(pid: u32) -> Vec<String> {
+    let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    line.split(|byte| *byte == 0)
+        .filter(|word| !word.is_empty())
+        .map(|word| String::from_utf8_lossy(word).into_owned())
+        .collect()
+}
+
+pub fn cwd(pid: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+pub fn children(pid: u32) -> Vec<u32> {
+    let numbered = |folder: &str| {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok())
+    };
+    let of_thread = |thread| fs::read_to_string(format!("/proc/{pid}/task/{thread}/children")).ok();
+    if of_thread(pid).is_none() {
+        // A kernel built without those files.
+        return numbered("/proc")
+            .filter(|other| inspect(*other).is_some_and(|other| other.parent == pid))
+            .collect();
+    }
+    let lists: Vec<String> = numbered(&format!("/proc/{pid}/task")).filter_map(of_thread).collect();
+    lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|child| child.parse().ok()).collect()
+}

@@ -1,0 +1,74 @@
+use std::ffi::OsString;
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use libc::{c_char, c_int};
+
+use super::{Process, ProcessId};
+
+/// `T` must be the plain C struct that belongs to `flavor`.
+fn info<T>(pid: u32, flavor: c_int) -> Option<T> {
+    let mut value = MaybeUninit::<T>::zeroed();
+    let size = c_int::try_from(size_of::<T>()).ok()?;
+    // SAFETY: the buffer is `size` bytes long, and the kernel writes no more than that.
+    let written =
+        unsafe { libc::proc_pidinfo(pid.cast_signed(), flavor, 0, value.as_mut_ptr().cast(), size) };
+    // SAFETY: the kernel has filled the whole struct, which holds only integers.
+    (written == size).then(|| unsafe { value.assume_init() })
+}
+
+fn c_bytes(text: &[c_char]) -> Vec<u8> {
+    text.iter().map(|byte| byte.cast_unsigned()).take_while(|byte| *byte != 0).collect()
+}
+
+pub fn inspect(pid: u32) -> Option<Process> {
+    let bsd: libc::proc_bsdinfo = info(pid, libc::PROC_PIDTBSDINFO)?;
+    (bsd.pbi_status != libc::SZOMB).then(|| Process {
+        // The start is a time of day here, so it needs no boot beside it.
+        id: ProcessId { pid, started: bsd.pbi_start_tvsec * 1_000_000 + bsd.pbi_start_tvusec, boot: 0 },
+        name: String::from_utf8_lossy(&c_bytes(&bsd.pbi_comm)).into_owned(),
+        parent: bsd.pbi_ppid,
+        group: bsd.pbi_pgid,
+        terminal: if bsd.e_tdev == u32::MAX { 0 } else { bsd.e_tdev.into() },
+        foreground: bsd.e_tpgid,
+        stopped: bsd.pbi_status == libc::SSTOP,
+    })
+}
+
+pub fn args(pid: u32) -> Vec<String> {
+    let mut buffer = vec![0_u8; 1 << 20];
+    let (mut name, mut length) = ([libc::CTL_KERN, libc::KERN_PROCARGS2, pid.cast_signed()], buffer.len());
+    // SAFETY: `name` has three items, and `length` is the size of the buffer.
+    let failed = unsafe {
+        libc::sysctl(
+            name.as_mut_ptr(),
+            3,
+            buffer.as_mut_ptr().cast(),
+            &raw mut length,
+            std::ptr::null_mut(),
+            0,
+        )
+    };
+    let Some((count, rest)) = buffer[..length].split_first_chunk().filter(|_| failed == 0) else {
+        return Vec::new();
+    };
+    // The count, the program's path, the arguments, then the environment.
+    let words = rest.split(|byte| *byte == 0).filter(|word| !word.is_empty()).skip(1);
+    words
+        .take(u32::from_ne_bytes(*count) as usize)
+        .map(|word| String::from_utf8_lossy(word).into_owned())
+        .collect()
+}
+
+pub fn cwd(pid: u32) -> Option<PathBuf> {
+    let paths: libc::proc_vnodepathinfo = info(pid, libc::PROC_PIDVNODEPATHINFO)?;
+    Some(OsString::from_vec(c_bytes(paths.pvi_cdir.vip_path.as_flattened())).into())
+}
+
+pub fn children(pid: u32) -> Vec<u32> {
+    let mut pids = [0_u32; 1024];
+    // SAFETY: the size given is the buffer's, in bytes.
+    let count = unsafe { libc::proc_listchildpids(pid.cast_signed(), pids.as_mut_ptr().cast(), 4096) };
+    pids.into_iter().take(usize::try_from(count).unwrap_or(0)).filter(|child| *child != 0).collect()
+}

@@ -1,0 +1,110 @@
+//! The process table.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
+
+use std::path::{Path, PathBuf};
+
+use rustix::termios::{LocalModes, tcgetattr};
+use serde::{Deserialize, Serialize};
+
+pub use std::os::unix::process::parent_id;
+
+#[cfg(target_os = "linux")]
+use linux as system;
+#[cfg(target_os = "macos")]
+use macos as system;
+
+/// Programs that run an agent named in their arguments.
+const RUNTIMES: [&str; 6] = ["node", "bun", "deno", "python", "sh", "bash"];
+
+/// One process for all time: a reused pid or a reboot does not make another pass for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ProcessId {
+    pub pid: u32,
+    pub started: u64,
+    pub boot: u32,
+}
+
+impl ProcessId {
+    pub fn is_alive(self) -> bool {
+        Process::of(self.pid).is_some_and(|process| process.id == self)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Process {
+    pub id: ProcessId,
+    pub name: String,
+    pub parent: u32,
+    pub group: u32,
+    /// The device number of its terminal, or 0.
+    pub terminal: u64,
+    /// The group that has its terminal.
+    pub foreground: u32,
+    pub stopped: bool,
+}
+
+impl Process {
+    /// `None` for a process that is gone, or a zombie.
+    pub fn of(pid: u32) -> Option<Self> {
+        system::inspect(pid)
+    }
+
+    pub fn args(&self) -> Vec<String> {
+        system::args(self.id.pid)
+    }
+
+    pub fn cwd(&self) -> Option<PathBuf> {
+        system::cwd(self.id.pid)
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = Self> + use<> {
+        system::children(self.id.pid).into_iter().filter_map(Self::of)
+    }
+
+    /// The device file of its terminal.
+    pub fn terminal_path(&self) -> Option<PathBuf> {
+        use std::os::unix::fs::{FileTypeExt, MetadataExt};
+        let mut devices = ["/dev/pts", "/dev"].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let is_ours =
+            |meta: std::fs::Metadata| meta.file_type().is_char_device() && meta.rdev() == self.terminal;
+        (self.terminal != 0)
+            .then(|| devices.find(|device| device.metadata().is_ok_and(is_ours)))?
+            .map(|device| device.path())
+    }
+
+    /// This process, its parent, and so on.
+    pub fn lineage(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |process| {
+            Self::of(process.parent).filter(|parent| parent.id.pid > 1)
+        })
+    }
+
+    /// The names that this program goes by: its own and, under a runtime, its script's.
+    pub fn program_names(&self, args: &[String]) -> Vec<String> {
+        let stem = |path: &String| {
+            let name = Path::new(path.trim_end()).file_name().unwrap_or_default().to_string_lossy();
+            let bare = [".exe", ".js", ".mjs"].iter().find_map(|ending| name.strip_suffix(ending));
+            bare.unwrap_or(&name).to_owned()
+        };
+        let called = args.first().map(stem);
+        let is_runtime = |name: &String| {
+            let family = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+            RUNTIMES.contains(&family.to_lowercase().as_str())
+        };
+        let options_end = args.iter().skip(1).find(|word| !word.starts_with('-') || *word == "-c");
+        let script = options_end.filter(|_| called.as_ref().is_some_and(is_runtime)).map(stem);
+        std::iter::once(self.name.clone()).chain(called).chain(script).collect()
+    }
+}
+
+/// The arguments of this process's parent, if that reads single keys: it has then taken its terminal
+/// out of line mode.
+pub fn keyboard_reader() -> Option<Vec<String>> {
+    let modes = tcgetattr(std::fs::File::open(super::tty::OWN).ok()?).ok()?.local_modes;
+    let parent = Process::of(parent_id())?;
+    (!modes.contains(LocalModes::ICANON)).then(|| parent.args())
+}

@@ -1,0 +1,65 @@
+//! The process between the relay and the agent. The kernel ignores Ctrl-Z for a job whose parent is
+//! outside its session, so this one stands in for the shell: it stops when the agent stops, and
+//! ends as the agent ends.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitCode, ExitStatus};
+
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, waitpid};
+
+/// The hidden command. The program's path and its whole command line follow.
+pub const COMMAND: &str = "monitor";
+
+pub enum JobChange {
+    Stopped,
+    Ended(ExitStatus),
+}
+
+pub(super) fn check(child: Pid, wait: bool) -> io::Result<Option<JobChange>> {
+    let options = WaitOptions::UNTRACED | if wait { WaitOptions::empty() } else { WaitOptions::NOHANG };
+    let changed = rustix::io::retry_on_intr(|| waitpid(Some(child), options))?;
+    Ok(changed.map(|(_, status)| {
+        if status.stopped() {
+            JobChange::Stopped
+        } else {
+            JobChange::Ended(ExitStatus::from_raw(status.as_raw()))
+        }
+    }))
+}
+
+pub fn run(mut words: impl Iterator<Item = OsString>) -> io::Result<ExitCode> {
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.arg0(words.next().unwrap_or_default()).args(words).process_group(0);
+    // SAFETY: all three calls are async-signal-safe, and the closure touches no memory.
+    unsafe {
+        command.pre_exec(|| {
+            // A job in the background is stopped for taking the terminal, unless it ignores this.
+            let before = libc::signal(libc::SIGTTOU, libc::SIG_IGN);
+            let taken = rustix::termios::tcsetpgrp(rustix::stdio::stdin(), getpid());
+            libc::signal(libc::SIGTTOU, before);
+            Ok(taken?)
+        });
+    }
+    let agent = Pid::from_child(&command.spawn()?);
+    loop {
+        if let Some(JobChange::Ended(status)) = check(agent, true)? {
+            return Ok(end_like(status));
+        }
+        kill_process(getpid(), Signal::STOP)?;
+        let _ = kill_process_group(agent, Signal::CONT);
+    }
+}
+
+/// The same exit code, or death by the same signal.
+pub fn end_like(status: ExitStatus) -> ExitCode {
+    if let Some(signal) = status.signal() {
+        let none = rustix::process::Rlimit { current: Some(0), maximum: Some(0) };
+        // The core that matters is the agent's.
+        let _ = rustix::process::setrlimit(rustix::process::Resource::Core, none);
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
+}

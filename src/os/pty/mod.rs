@@ -1,0 +1,230 @@
+//! Runs an agent on a pty of its own and passes every byte on, so that its terminal can be read.
+
+pub mod job;
+mod user_terminal;
+
+use std::io::{self, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_current_process_group, kill_process, kill_process_group};
+use rustix::stdio::stdin;
+
+use super::process::Process;
+use job::JobChange;
+use user_terminal::UserTerminal;
+
+/// Sent to `tenter run`, these are meant for the agent.
+const FORWARDED: [Signal; 7] =
+    [Signal::TERM, Signal::INT, Signal::QUIT, Signal::HUP, Signal::USR1, Signal::USR2, Signal::TSTP];
+const CHUNK: usize = 32 << 10;
+
+/// Whether this process has a terminal both ways, and is in its foreground.
+pub fn can_relay() -> bool {
+    let is_ours = |fd| rustix::termios::tcgetpgrp(fd).is_ok_and(|group| group == rustix::process::getpgrp());
+    is_ours(stdin()) && is_ours(rustix::stdio::stdout())
+}
+
+/// Sees all that passes between the user's terminal and the agent.
+pub trait Observer {
+    /// Returns what the agent gets in reply, as if from its terminal.
+    fn output(&self, bytes: &[u8]) -> &'static [u8];
+    fn input(&self, bytes: &[u8]);
+    fn resize(&self, rows: u16, columns: u16);
+}
+
+/// Types into the agent's terminal, from any thread.
+pub struct Keyboard(OwnedFd);
+
+impl Keyboard {
+    pub fn press(&self, mut keys: &[u8]) -> io::Result<()> {
+        const TIMEOUT: Timespec = Timespec { tv_sec: 4, tv_nsec: 0 };
+        while !keys.is_empty() {
+            match rustix::io::write(&self.0, keys) {
+                Ok(taken) => keys = &keys[taken..],
+                Err(Errno::AGAIN | Errno::INTR) => {
+                    if poll(&mut [PollFd::new(&self.0, PollFlags::OUT)], Some(&TIMEOUT)) == Ok(0) {
+                        return Err(io::Error::other("the agent does not read its terminal"));
+                    }
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+}
+
+pub struct Pty<'a> {
+    observer: &'a dyn Observer,
+    user: UserTerminal,
+    master: OwnedFd,
+    job: Pid,
+
+    /// Input that the agent has not taken yet.
+    typed: Vec<u8>,
+    wake: UnixStream,
+    raised: Vec<(Signal, Arc<AtomicBool>)>,
+    input_open: bool,
+    output_open: bool,
+}
+
+impl<'a> Pty<'a> {
+    /// `job` must be this program's [`job::COMMAND`], followed by the agent's command line.
+    pub fn start(job: Command, observer: &'a dyn Observer) -> io::Result<Self> {
+        let (wake, waker) = UnixStream::pair()?;
+        let mut raised = Vec::new();
+        for signal in FORWARDED.into_iter().chain([Signal::WINCH, Signal::CHILD, Signal::CONT]) {
+            let flag = Arc::new(AtomicBool::new(false));
+            signal_hook::flag::register(signal.as_raw(), flag.clone())?;
+            signal_hook::low_level::pipe::register(signal.as_raw(), waker.try_clone()?)?;
+            raised.push((signal, flag));
+        }
+        let user = UserTerminal::new()?;
+        let (master, job) = user.spawn_on_pty(job)?;
+        user.make_raw();
+        let (rows, columns) = UserTerminal::pass_size_to(&master);
+        observer.resize(rows, columns);
+        let (input_open, output_open) = (true, true);
+        Ok(Self { user, master, job, observer, typed: Vec::new(), wake, raised, input_open, output_open })
+    }
+
+    pub fn keyboard(&self) -> io::Result<Keyboard> {
+        self.master.try_clone().map(Keyboard)
+    }
+
+    /// The process whose child is the agent.
+    pub fn job_id(&self) -> u32 {
+        self.job.as_raw_nonzero().get().cast_unsigned()
+    }
+
+    /// Relays until the agent ends.
+    pub fn run(mut self) -> io::Result<ExitStatus> {
+        loop {
+            let (output, input, signalled) = self.wait()?;
+            if output {
+                self.pass_output();
+            }
+            if input {
+                self.take_input();
+            }
+            if !self.typed.is_empty() {
+                let taken = rustix::io::write(&self.master, &self.typed).unwrap_or(0);
+                self.typed.drain(..taken);
+            }
+
+            if signalled && let Some(status) = self.handle_signals()? {
+                return Ok(status);
+            }
+        }
+    }
+
+    fn wait(&self) -> io::Result<(bool, bool, bool)> {
+        let backlog = if self.typed.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
+        let keyboard = stdin();
+        // The wake-up socket stands in for what is not to be watched.
+        let idle = || PollFd::new(&self.wake, PollFlags::empty());
+        let mut fds = [
+            if self.output_open { PollFd::new(&self.master, PollFlags::IN | backlog) } else { idle() },
+            if self.input_open && self.typed.len() < CHUNK {
+                PollFd::new(&keyboard, PollFlags::IN)
+            } else {
+                idle()
+            },
+            PollFd::new(&self.wake, PollFlags::IN),
+        ];
+        rustix::io::retry_on_intr(|| poll(&mut fds, None))?;
+        let [output, input, signalled] = fds.map(|fd| !(fd.revents() - PollFlags::OUT).is_empty());
+        Ok((output, input, signalled))
+    }
+
+    /// Returns whether there was any.
+    fn pass_output(&mut self) -> bool {
+        let mut buffer = vec![0; CHUNK];
+        let length = match rustix::io::read(&self.master, &mut buffer) {
+            Err(Errno::AGAIN | Errno::INTR) => return false,
+            Ok(0) | Err(_) => {
+                self.output_open = false;
+                return false;
+            }
+            Ok(length) => length,
+        };
+        let mut stdout = io::stdout().lock();
+        // With the terminal gone, a hang-up is on its way.
+        let _ = stdout.write_all(&buffer[..length]).and_then(|()| stdout.flush());
+        self.typed.extend(self.observer.output(&buffer[..length]));
+        true
+    }
+
+    fn take_input(&mut self) {
+        let mut buffer = [0; 4096];
+        let bytes = match rustix::io::read(stdin(), &mut buffer) {
+            Err(Errno::AGAIN | Errno::INTR) => return,
+            Ok(0) | Err(_) => return self.input_open = false,
+            Ok(length) => &buffer[..length],
+        };
+        self.observer.input(bytes);
+        self.typed.extend(bytes);
+    }
+
+    fn handle_signals(&mut self) -> io::Result<Option<ExitStatus>> {
+        let _ = rustix::io::read(&self.wake, &mut [0; 64]);
+        let raised = self.raised.iter().filter(|(_, flag)| flag.swap(false, Ordering::SeqCst));
+        for signal in raised.map(|(signal, _)| *signal).collect::<Vec<_>>() {
+            match signal {
+                Signal::CHILD => {}
+                Signal::WINCH => self.resize(),
+                Signal::CONT => {
+                    self.user.make_raw();
+                    self.resize();
+                    let _ = kill_process(self.job, Signal::CONT);
+                }
+                _ => self.forward(signal),
+            }
+        }
+        let Some(change) = job::check(self.job, false)? else { return Ok(None) };
+        // A program that the agent left behind could write for ever.
+        for _ in 0..64 {
+            if !self.pass_output() {
+                break;
+            }
+        }
+        self.user.restore();
+        match change {
+            JobChange::Ended(status) => return Ok(Some(status)),
+            JobChange::Stopped => self.stop_too(),
+        }
+        Ok(None)
+    }
+
+    /// Stops this job as Ctrl-Z would have. Where no shell could resume it, nothing stops.
+    fn stop_too(&self) {
+        // SAFETY: the default action is always valid, and the handler that is put back is the one that was there.
+        unsafe {
+            let mut handler = std::mem::zeroed();
+            libc::sigaction(libc::SIGTSTP, &std::mem::zeroed(), &raw mut handler);
+            let _ = kill_current_process_group(Signal::TSTP);
+            libc::sigaction(libc::SIGTSTP, &raw const handler, std::ptr::null_mut());
+        }
+        self.user.make_raw();
+        let _ = kill_process(self.job, Signal::CONT);
+    }
+
+    fn resize(&self) {
+        let (rows, columns) = UserTerminal::pass_size_to(&self.master);
+        self.observer.resize(rows, columns);
+    }
+
+    fn forward(&self, signal: Signal) {
+        let agent = Process::of(self.job_id()).and_then(|job| job.children().next());
+        let _ = match agent.and_then(|agent| Pid::from_raw(agent.id.pid.cast_signed())) {
+            // These reach a whole job when they come from a terminal or a shell.
+            Some(agent) if matches!(signal, Signal::HUP | Signal::TSTP) => kill_process_group(agent, signal),
+            agent => kill_process(agent.unwrap_or(self.job), signal),
+        };
+    }
+}

@@ -1,0 +1,91 @@
+//! Starts processes that outlive this one or take its place, and prepares this one.
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+
+/// A command that sees itself as called by `name`.
+pub fn named(program: &Path, name: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.arg0(name);
+    command
+}
+
+/// This very program, even if an upgrade has replaced its file. `name` is what it sees as its own.
+pub fn own_command(name: Option<PathBuf>) -> io::Result<Command> {
+    let path = std::env::current_exe()?;
+    let name = name.or_else(|| std::env::args_os().next().map(PathBuf::from)).unwrap_or_else(|| path.clone());
+    Ok(named(if path.exists() { &path } else { Path::new("/proc/self/exe") }, name))
+}
+
+/// Puts `command` in this process's place. It returns only if that fails.
+pub fn exec(command: &mut Command) -> anyhow::Error {
+    anyhow::Error::new(command.exec()).context(format!("cannot start {}", command.get_program().display()))
+}
+
+/// Starts a process that this one's signals do not reach. It is quicker than [`detached`], which
+/// needs a `fork`, but leaves the terminal to be given up.
+pub fn in_background(command: &mut Command) -> io::Result<()> {
+    command.stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
+    command.process_group(0).spawn().map(reap_later)
+}
+
+/// Starts a process that holds neither the agent's pipes nor its terminal, and outlives both.
+pub fn detached(command: &mut Command) -> io::Result<()> {
+    command.stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
+    // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
+    unsafe { command.pre_exec(|| rustix::process::setsid().map(drop).map_err(Into::into)) };
+    command.spawn().map(reap_later)
+}
+
+/// A process that lives long, like the daemon, must not collect zombies.
+fn reap_later(child: Child) {
+    static UNREAPED: Mutex<Vec<Child>> = Mutex::new(Vec::new());
+    if let Ok(mut children) = UNREAPED.lock() {
+        children.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+        children.push(child);
+    }
+}
+
+/// A pipe or a lock that the starter left open would stay so for as long as this process runs.
+///
+/// # Safety
+///
+/// The process must not have opened anything itself yet.
+pub unsafe fn close_inherited_files() {
+    let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in open.into_iter().filter(|descriptor| *descriptor > 2) {
+        // SAFETY: nothing in this process owns it. The listing's own is closed already, which is harmless.
+        unsafe { libc::close(descriptor) };
+    }
+}
+
+/// What Rust's own start does for signals and the standard streams, for a program that skips it.
+///
+/// # Safety
+///
+/// No other thread may run yet.
+pub unsafe fn prepare_process() {
+    // SAFETY: the only pointer passed is to a constant string.
+    unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+        // A closed stream's number would go to the next file that is opened.
+        for stream in 0..3 {
+            if libc::fcntl(stream, libc::F_GETFD) == -1 {
+                libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+            }
+        }
+    }
+}
+
+/// The standard library starts scripts with `posix_spawn` only if it finds this function, and a
+/// static link keeps it only if the binary names it. The alternative, `fork`, is slower.
+#[cfg(target_env = "gnu")]
+pub const SPAWN_IN_A_FOLDER: SpawnAction = libc::posix_spawn_file_actions_addchdir_np;
+#[cfg(target_env = "gnu")]
+pub type SpawnAction =
+    unsafe extern "C" fn(*mut libc::posix_spawn_file_actions_t, *const libc::c_char) -> libc::c_int;

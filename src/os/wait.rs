@@ -1,0 +1,28 @@
+//! Waits within this process, with a time limit.
+
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// Calls `probe` until it gives something or `timeout` has passed. The pauses grow to `interval`.
+pub fn until<T>(timeout: Duration, interval: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
+    let (start, mut pause) = (Instant::now(), interval / 64);
+    loop {
+        match probe() {
+            None if start.elapsed() < timeout => thread::sleep(pause),
+            found => return found,
+        }
+        pause = (pause * 2).min(interval);
+    }
+}
+
+/// Runs `work` on a new thread, which is left to itself once `timeout` has passed.
+pub fn for_thread<T: Send + 'static>(
+    thread: thread::Builder,
+    timeout: Duration,
+    work: impl FnOnce() -> Option<T> + Send + 'static,
+) -> Option<T> {
+    let (sender, receiver) = mpsc::channel();
+    thread.spawn(move || drop(sender.send(work()))).ok()?;
+    receiver.recv_timeout(timeout).ok().flatten()
+}

@@ -1,6 +1,0 @@
-//! Looks at agents from outside.
-
-pub mod emulator;
-pub mod process;
-pub mod relay;
-pub mod tmux;

@@ -1,0 +1,70 @@
+//! Which agents are connected and where, and the switch that stops all scripts.
+
+use std::collections::BTreeSet;
+use std::fs::{self, OpenOptions};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::adapter::Agent;
+use crate::config::{Env, Repository};
+use crate::connect::Receipt;
+use crate::os::files;
+use crate::problem::Problem;
+use crate::{agents, daemon};
+
+/// Those connected for this folder.
+pub fn connected_agents(env: &Env) -> Result<Vec<&'static Agent>> {
+    connected_agents_at(env, Some(&Repository::root_of(&env.cwd()?)))
+}
+
+/// Those connected for the user, or for `project` alone.
+pub fn connected_agents_at(env: &Env, project: Option<&Path>) -> Result<Vec<&'static Agent>> {
+    let binary = env.binary()?;
+    let is_connected = |agent: &&'static Agent| {
+        [None, project]
+            .into_iter()
+            .any(|project| matches!(agent.site(env, &binary, project).connected_to(), Ok(Some(_))))
+    };
+    Ok(agents::ALL.iter().copied().filter(is_connected).collect())
+}
+
+pub fn named(words: &[String]) -> Result<Vec<&'static Agent>, Problem> {
+    let mut named = words.iter().map(|name| agents::find(name)).collect::<Result<Vec<_>, _>>()?;
+    named.dedup_by_key(|agent| agent.name);
+    Ok(named)
+}
+
+pub fn local_project(env: &Env, local: bool) -> Result<Option<PathBuf>> {
+    Ok(if local { Some(Repository::root_of(&env.cwd()?)) } else { None })
+}
+
+/// The projects that have a connection of their own, and `None` for the user's.
+pub fn all_sites(env: &Env) -> BTreeSet<Option<PathBuf>> {
+    let projects = Receipt::all(env).into_iter().flat_map(|receipt| receipt.sites);
+    projects.filter(|project| project.as_deref().is_some_and(Path::exists)).chain([None]).collect()
+}
+
+/// Removes Tenter's state. Returns the files that still have its entry, as they were connected under
+/// another value of a variable such as `CLAUDE_CONFIG_DIR`.
+pub fn purge(env: &Env) -> Result<Vec<PathBuf>> {
+    let state = env.state_dir()?;
+    let unreached =
+        Receipt::all(env).into_iter().map(|receipt| receipt.file).filter(|file| file.exists()).collect();
+    daemon::stop(env)?;
+    files::if_present(fs::remove_dir_all(state))
+        .with_context(|| format!("cannot remove {}", state.display()))?;
+    Ok(unreached)
+}
+
+pub fn switch(env: &Env, on: bool) -> Result<()> {
+    let file = env.off_switch()?;
+    if on {
+        return files::if_present(fs::remove_file(&file))
+            .map(drop)
+            .with_context(|| format!("cannot remove {}", file.display()));
+    }
+    files::open_private(&file, OpenOptions::new().write(true))
+        .map(drop)
+        .with_context(|| format!("cannot write {}", file.display()))
+}

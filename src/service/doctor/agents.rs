@@ -1,0 +1,130 @@
+//! For each agent: installed, which version, connected, and really active?
+
+use std::panic::resume_unwind;
+use std::path::Path;
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::Check;
+use crate::adapter::Agent;
+use crate::agents;
+use crate::config::{Env, Repository};
+use crate::connect::Site;
+use crate::os::files;
+use crate::problem::Problem;
+use crate::store::Store;
+use crate::store::journal::{self, Line};
+
+pub fn check(env: &Env) -> Result<Vec<Check>> {
+    let (binary, cwd) = (env.binary()?, env.cwd().unwrap_or_else(|_| "/".into()));
+    let lines = Store::open(env).map(|store| journal::read(&store)).unwrap_or_default();
+    // Some agents take seconds to tell their version.
+    let mut checks: Vec<Check> = std::thread::scope(|scope| {
+        let start = |agent: &&'static Agent| {
+            let (agent, binary, cwd, lines) = (*agent, &binary, &cwd, &lines);
+            scope.spawn(move || check_agent(env, agent, binary, cwd, lines))
+        };
+        let threads: Vec<_> = agents::ALL.iter().map(start).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+    });
+    // Leaving one agent out is a choice. With none connected, no hook runs anywhere.
+    if checks.iter().all(|check| check.facts["connected"] == false) {
+        for check in &mut checks {
+            check
+                .problems
+                .extend(check.notes.extract_if(.., |note| note.mend.starts_with("run `tenter connect")));
+        }
+    }
+    Ok(checks)
+}
+
+fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path, lines: &[Line]) -> Check {
+    let mut check = Check::new(agent.title, "");
+    let root = Repository::root_of(cwd);
+    let sites = [None, Some(root.as_path())].map(|project| agent.site(env, binary, project));
+    let (installed, version) = (agent.is_installed(env), sites[0].version());
+    let (mut connected, mut active) = (false, false);
+    // In the home folder, a project's files are the user's own.
+    let first_file = |site: &Site| Some(files::resolve(&site.setup.entries(site).ok()?.first()?.path));
+    let distinct =
+        if first_file(&sites[0]).is_some_and(|file| Some(file) == first_file(&sites[1])) { 1 } else { 2 };
+    for site in &sites[..distinct] {
+        match examine(agent, site, cwd) {
+            Ok(Some((obstacles, note))) => {
+                (connected, active) = (true, active || obstacles.is_empty());
+                check.problems.extend(obstacles);
+                check.notes.extend(note);
+            }
+            Err(error) if installed => check.problems.push(Problem::of(&error, "mend that file")),
+            Ok(None) | Err(_) => {}
+        }
+    }
+    check.problems.dedup();
+    if installed && !connected {
+        check
+            .notes
+            .push(Problem::new("no hook runs under it", format!("run `tenter connect {}`", agent.name)));
+    }
+    if version.is_some_and(|version| version < agent.tested) {
+        check.notes.push(Problem::new(
+            "it is older than the version tested, and may lack events",
+            "update it, then run `tenter connect` again",
+        ));
+    }
+    check.notes.extend(version.and_then(|version| agent.newer_than_tested(version)));
+    let unknown = journal::unknown_tools(lines, agent.name);
+    check.notes.extend(agent.unknown_tools(&unknown));
+    let found = match version {
+        Some(version) if version == agent.tested => format!("{version} (as tested)"),
+        Some(version) => format!("{version} (tested: {})", agent.tested),
+        None if installed => format!("unknown version (tested: {})", agent.tested),
+        None => "not installed".to_owned(),
+    };
+    let state = match (connected, active) {
+        (true, true) => ", connected and active",
+        (true, false) => ", connected but not active",
+        _ if installed => ", not connected",
+        _ => "",
+    };
+    check.summary = found + state;
+    let facts = [
+        ("agent", json!(agent.name)),
+        ("installed", json!(installed)),
+        ("version", json!(version.map(|version| version.to_string()))),
+        ("tested", json!(agent.tested.to_string())),
+        ("connected", json!(connected)),
+        ("active", json!(active)),
+        ("unknown_tools", json!(unknown)),
+    ];
+    check.facts.extend(facts.map(|(name, fact)| (name.to_owned(), fact)));
+    check
+}
+
+/// If the site is connected: what keeps its hooks from running, and a note.
+fn examine(agent: &Agent, site: &Site, cwd: &Path) -> Result<Option<(Vec<Problem>, Option<Problem>)>> {
+    let Some(connection) = site.connection()? else { return Ok(None) };
+    let reconnect =
+        format!("run `tenter connect {}{}`", if site.project.is_some() { "--local " } else { "" }, site.name);
+    let called = site.env.pretty(&connection.binary);
+    if site.env.which(&connection.binary).is_none() {
+        return Ok(Some((
+            vec![Problem::new(format!("its entry calls {called}, which has moved or is gone"), reconnect)],
+            None,
+        )));
+    }
+    let mut note = if connection.binary.canonicalize().ok() == site.binary.canonicalize().ok() {
+        let cause = match connection.missing.iter().map(|hook| hook.event).join(", ") {
+            events if events.is_empty() => "its entry is incomplete or was edited".to_owned(),
+            events => format!("its entry is incomplete: it lacks {events}, so no gate runs there"),
+        };
+        (!connection.current).then(|| Problem::new(cause, reconnect))
+    } else {
+        Some(Problem::new(format!("its entry calls another tenter, {called}"), reconnect))
+    };
+    let mut obstacles = (agent.obstacles)(site, cwd);
+    let sees_no_call = connection.missing.iter().any(|hook| hook.is_for_calls);
+    obstacles.extend(note.take_if(|_| sees_no_call));
+    Ok(Some((obstacles, note)))
+}

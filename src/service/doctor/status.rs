@@ -1,0 +1,122 @@
+//! Whether statuses can be seen and alerts delivered.
+
+use std::process::Command;
+use std::time::Duration;
+
+use super::Check;
+use crate::config::{Channel, Env, Settings};
+use crate::connect::Version;
+use crate::daemon::DaemonFiles;
+use crate::daemon::control::{self, Request};
+use crate::event::State;
+use crate::monitor::RuleBook;
+use crate::os::child;
+use crate::problem::Problem;
+use crate::service::{feed, sessions};
+use crate::store::Row;
+use crate::{alerts, text};
+
+const OLDEST_TMUX: Version = Version(3, 2, 0);
+
+pub fn check(env: &Env) -> Vec<Check> {
+    let settings = Settings::load(env).unwrap_or_default();
+    let (daemon, tmux) = (check_daemon(env), check_tmux(env));
+    let has_tmux = env.which("tmux").is_some();
+    let fallback = if has_tmux { "a tmux message, or the terminal's bell" } else { "the terminal's bell" };
+    let channel = match (settings.alerts.channel, alerts::desktop_server(env)) {
+        (Channel::None, _) => "off; `alert` scripts still run".to_owned(),
+        (Channel::Auto, Some(server)) => format!("desktop notifications, through {server}"),
+        (Channel::Auto, None) => format!("{fallback} (no desktop bus)"),
+        (Channel::Terminal, _) => fallback.to_owned(),
+    };
+    let mut evidence = Check::new(
+        "evidence",
+        if settings.reports {
+            "hooks, title, screen and process"
+        } else {
+            "title, screen and process (`reports = false`)"
+        },
+    );
+    evidence.problems = RuleBook::load(env).problems;
+    vec![daemon, tmux, Check::new("alerts", channel), evidence, check_sessions(env)]
+}
+
+fn check_daemon(env: &Env) -> Check {
+    let Ok(paths) = DaemonFiles::of(env) else { return Check::new("daemon", "cannot run") };
+    if let Ok(reply) = control::ask(env, &Request::About) {
+        return Check::new("daemon", format!("running (pid {})", reply.pid));
+    }
+    let mut check = Check::new("daemon", "not running; it starts with the first session");
+    if env.var("TENTER_DAEMON").as_deref() == Some("0") {
+        check = Check::new("daemon", "not running (TENTER_DAEMON=0)");
+        check.notes.push(Problem::new(
+            "without it there are no alerts and no derived events",
+            "unset TENTER_DAEMON, or run `tenter daemon start`",
+        ));
+    }
+    if let Some(line) =
+        std::fs::read_to_string(&paths.log).unwrap_or_default().lines().find(|line| !line.is_empty())
+    {
+        check.problems.push(Problem::new(
+            format!("its last run failed: {line}"),
+            "mend that, then run `tenter daemon start`",
+        ));
+    }
+    check
+}
+
+fn check_tmux(env: &Env) -> Check {
+    let printed = env
+        .which("tmux")
+        .and_then(|tmux| child::output(Command::new(tmux).arg("-V"), Duration::from_secs(30)));
+    let Some(name) = printed.map(|output| output.stdout.trim().to_owned()) else {
+        return Check::new("tmux", "not installed; `tenter run` reads an agent's terminal without it");
+    };
+    let mut check = Check::new("tmux", name.trim_start_matches("tmux "));
+    if Version::find_in(&format!("{}.0", name.trim_end_matches(char::is_alphabetic)))
+        .is_some_and(|version| version < OLDEST_TMUX)
+    {
+        check.notes.push(Problem::new(
+            "it is older than 3.2, so its panes may not be read",
+            "update tmux, or start agents with `tenter run`",
+        ));
+    }
+    check
+}
+
+fn check_sessions(env: &Env) -> Check {
+    let (rows, host) = (feed::rows(env).unwrap_or_default(), env.host());
+    let (local, remote): (Vec<&Row>, Vec<&Row>) =
+        rows.iter().filter(|row| !row.state().is_over()).partition(|row| row.host == host);
+    let mut check = Check::new("sessions", format!("{} running", local.len()));
+    check
+        .notes
+        .extend(local.into_iter().filter(|row| !row.guarded).filter_map(|row| why_unguarded(env, row)));
+    if let Some(row) = rows.iter().find(|row| row.state() == State::Lost) {
+        check.notes.push(Problem::new(
+            format!(
+                "session {} was lost mid-turn: its process is gone, as after a crash or a reboot",
+                row.id
+            ),
+            "resume it in its agent",
+        ));
+    }
+    if let Some(row) = remote.first() {
+        let cause = format!(
+            "this state folder is shared with the host {}, whose {} cannot be checked from here",
+            row.host,
+            text::count(remote.len(), "session")
+        );
+        check.notes.push(Problem::new(
+            cause,
+            "nothing is lost; to keep them apart, give each host its own XDG_STATE_HOME",
+        ));
+    }
+    check
+}
+
+fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
+    let (agent, why) = (row.agent.as_deref()?, sessions::why_unguarded(env, row)?);
+    let place = row.pane.as_ref().map(|pane| format!(" in {pane}")).unwrap_or_default();
+    Some(Problem::new(format!("{agent} {}{place} is unguarded: {}", row.id, why.cause), why.mend))
+}

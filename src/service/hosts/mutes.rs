@@ -1,0 +1,38 @@
+//! The sessions on other machines that are muted on this one.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Env;
+use crate::os::files;
+use crate::stored;
+
+const MAX_MUTES: usize = 200;
+
+pub(super) fn path(env: &Env, name: &str) -> io::Result<PathBuf> {
+    Ok(env.state_dir().map_err(io::Error::other)?.join("hosts").join(name))
+}
+
+#[derive(Serialize, Deserialize)]
+struct Mutes {
+    v: u32,
+    sessions: Vec<String>,
+}
+
+pub fn read(env: &Env) -> Vec<String> {
+    let bytes = path(env, "muted.json").and_then(std::fs::read).unwrap_or_default();
+    stored::parse::<Mutes>(&bytes).map(|mutes| mutes.sessions).unwrap_or_default()
+}
+
+pub fn set(env: &Env, id: &str, muted: bool) -> io::Result<()> {
+    stored::check(&std::fs::read(path(env, "muted.json")?).unwrap_or_default()).map_err(io::Error::other)?;
+    let others = read(env).into_iter().filter(|other| other != id);
+    let sessions = muted.then(|| id.to_owned()).into_iter().chain(others).take(MAX_MUTES).collect();
+    files::private_dir(&path(env, "")?)?;
+    files::write_atomic(
+        &path(env, "muted.json")?,
+        &serde_json::to_vec(&Mutes { v: stored::VERSION, sessions })?,
+    )
+}

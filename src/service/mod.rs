@@ -1,0 +1,20 @@
+//! What a user can do, on this machine or another. The command line and the board both call it, and it
+//! prints nothing.
+
+pub mod actions;
+pub mod callbacks;
+mod caller;
+pub mod connections;
+pub mod doctor;
+pub mod explain;
+mod feed;
+pub mod hosts;
+pub mod launch;
+pub mod notify;
+pub mod overview;
+pub mod preview;
+pub mod rehearsal;
+pub mod scripts;
+pub mod sessions;
+pub mod wait;
+pub mod watch;

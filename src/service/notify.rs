@@ -1,0 +1,90 @@
+//! What a script says about a pane: `tenter notify` and `tenter session-ref`.
+
+use anyhow::{Context, Result};
+
+use crate::alerts::{self, Fallback, Notification};
+use crate::config::{Channel, Env, Settings};
+use crate::event::{Status, Time};
+use crate::problem::Problem;
+use crate::store::{Cache, Pane, Record, Store};
+use crate::text;
+
+/// The pane that is named, else the one that this process is in.
+pub fn pane(env: &Env, named: Option<String>) -> Option<Pane> {
+    let own = || {
+        ["TENTER_PANE_ID", "SIRIO_PANE_ID", "TMUX_PANE"].into_iter().find_map(|variable| env.var(variable))
+    };
+    let name = text::one_line(&named.filter(|name| !name.is_empty()).or_else(own)?, 200);
+    Some(Pane { tmux: env.tmux_socket().filter(|_| name.starts_with('%')), name, ..Pane::default() })
+}
+
+/// Returns whether the daemon has something to announce.
+pub fn report(env: &Env, pane: Pane, session: Option<String>, status: Option<Status>) -> Result<bool> {
+    let (mut cache, host) = (Cache::new(Store::open(env)?), env.host());
+    let local = || cache.records().filter(|record| record.host == host);
+    let is_here = |record: &&Record| {
+        record
+            .pane
+            .as_ref()
+            .is_some_and(|own| own.name == pane.name && (pane.tmux.is_none() || own.tmux == pane.tmux))
+    };
+    let in_pane = local()
+        .filter(|record| record.is_live())
+        .filter(is_here)
+        .max_by_key(|record| record.touched)
+        .cloned();
+    let of_session = local()
+        .find(|record| session.is_some() && record.session_id == session && record.agent.is_some())
+        .cloned();
+    let is_anothers = |record: &Record| record.guarded && session.is_some() && record.session_id != session;
+    let (record, is_placed) = match (of_session, in_pane) {
+        (Some(record), Some(other)) if other.id != record.id && !other.guarded => {
+            cache.replace(&other.id, &record.id);
+            (record, true)
+        }
+        (Some(record), other) => (record, !other.as_ref().is_some_and(is_anothers)),
+        // An agent inside another agent's pane does not speak for that one.
+        (None, Some(other)) if is_anothers(&other) => return Ok(false),
+        (None, Some(record)) => (record, true),
+        (None, None) => {
+            let key = format!("{host} {} {}", pane.name, pane.tmux.clone().unwrap_or_default().display());
+            let cwd = env.cwd().unwrap_or_default().to_string_lossy().into_owned();
+            (Record { cwd, ..Record::new(&Record::id_of("pane", &key), host) }, true)
+        }
+    };
+    let reports = Settings::load(env).map_or(true, |settings| settings.reports);
+    let (id, now) = (record.id.clone(), Time::now());
+    let change = |record: &mut Record| {
+        if is_placed && record.pane.as_ref().is_none_or(|own| own.name != pane.name) {
+            record.pane = Some(pane);
+        }
+        if record.process.is_some_and(|process| !process.is_alive()) {
+            record.process = None;
+        }
+        record.session_id = session.or(record.session_id.take());
+        match status {
+            _ if !reports => {}
+            Some(status) => record.session.notify(status, now),
+            None => record.session.appear(now),
+        }
+    };
+    cache
+        .upsert(record, change)
+        .with_context(|| format!("cannot write to {}", cache.store.root().display()))?;
+    Ok(cache.get(&id).is_some_and(|record| record.session.has_news()))
+}
+
+/// Even where alerts are off: a script that calls this means it.
+pub fn post(env: &Env, notification: &Notification) -> Result<(), Problem> {
+    let channel = Settings::load(env)
+        .map(|settings| settings.alerts.channel)
+        .ok()
+        .filter(|channel| *channel != Channel::None);
+    if alerts::deliver(env, channel.unwrap_or_default(), notification, &Fallback::own(env)) {
+        return Ok(());
+    }
+    Err(Problem::new(
+        "there is no desktop, tmux client or terminal to show it",
+        "`tenter doctor` names the channels",
+    ))
+}

@@ -1,0 +1,56 @@
+//! A close look at one session: its screen, or its last events.
+
+use super::sessions::why_unguarded;
+use crate::config::Env;
+use crate::problem::Problem;
+use crate::store::Store;
+use crate::store::journal::{self, Line, Tail};
+use crate::terminal::{self, View};
+
+const MAX_EVENTS: usize = 100;
+
+pub enum Previewed<'a> {
+    Screen(View),
+    Events(&'a [Line]),
+}
+
+pub struct Previewer {
+    env: Env,
+    store: Store,
+    /// One session's part of the journal, which is read whole only once.
+    events: Option<(String, Tail, Vec<Line>)>,
+}
+
+impl Previewer {
+    pub fn new(env: &Env) -> Result<Self, Problem> {
+        Ok(Self { env: env.clone(), store: Store::open(env)?, events: None })
+    }
+
+    /// The screen if it is wanted and can be read, and why the session is unguarded if it is.
+    pub fn look(&mut self, id: &str, wants_screen: bool) -> Option<(Previewed<'_>, Option<Problem>)> {
+        let record = self.store.get(id)?;
+        let why = (!record.guarded).then(|| why_unguarded(&self.env, &record.row())).flatten();
+        // The pane of a session that is over shows something else by now.
+        let view = (wants_screen && record.is_live())
+            .then(|| terminal::of(&self.env, &record).ok()?.look().ok())
+            .flatten();
+        Some((view.map_or_else(|| Previewed::Events(self.events(id)), Previewed::Screen), why))
+    }
+
+    fn events(&mut self, id: &str) -> &[Line] {
+        self.events.take_if(|(known, ..)| known != id);
+        let (_, tail, lines) = self.events.get_or_insert_with(|| {
+            let lines = journal::read(&self.store);
+            (id.to_owned(), Tail::from_now(&self.store), lines)
+        });
+        lines.extend(tail.read());
+        lines.retain(|line| {
+            line.id == id && (line.event.is_some() || line.fault.is_some() || line.row.is_some())
+        });
+        lines.dedup_by(|next, line| {
+            line.row.as_ref().zip(next.row.as_ref()).is_some_and(|(row, next)| row.state() == next.state())
+        });
+        lines.drain(..lines.len().saturating_sub(MAX_EVENTS));
+        lines
+    }
+}

@@ -1,0 +1,118 @@
+//! The scripts that apply here, and what keeps one from working under the connected agents.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::connections::connected_agents;
+use crate::adapter::{Agent, Support};
+use crate::agents;
+use crate::config::Env;
+use crate::event::{self, Mode};
+use crate::hooks::tree::inventory::{self, Item};
+use crate::hooks::tree::{Layout, Tree, edit};
+use crate::problem::Problem;
+
+/// What would keep these scripts, which were just added, from working.
+pub fn problems_of(env: &Env, scripts: &[PathBuf]) -> Result<Vec<Problem>> {
+    let mut problems = Vec::new();
+    for Survey { tree, items, .. } in trees(env)? {
+        let added: Vec<&Item> = items.iter().filter(|item| scripts.contains(&item.script.path)).collect();
+        problems.extend(added.iter().flat_map(|item| item.named_problems()));
+        problems.extend(tree.obstacle(env).filter(|_| !added.is_empty()));
+    }
+    Ok(problems)
+}
+
+pub struct Survey {
+    pub tree: Tree,
+    /// Those of the tree as a whole.
+    pub problems: Vec<Problem>,
+    pub items: Vec<Item>,
+}
+
+/// Each tree with its scripts, whose problems include what a connected agent cannot honour.
+pub fn trees(env: &Env) -> Result<Vec<Survey>> {
+    let connected = connected_agents(env)?;
+    let examine = |tree: Tree| {
+        let mut items = inventory::take(env, &tree, &agents::names());
+        for item in items.iter_mut().filter(|item| item.enabled) {
+            inventory::check_syntax(env, item);
+            let problems: Vec<Problem> =
+                connected.iter().filter_map(|agent| not_honoured(item, agent)).collect();
+            item.problems.extend(problems);
+        }
+        let problems = tree.obstacle(env).into_iter().chain(inventory::problems(env, &tree)).collect();
+        Survey { tree, problems, items }
+    };
+    Ok(edit::trees(env)?.into_iter().map(examine).collect())
+}
+
+/// Why the user's own tree cannot even be looked for.
+pub fn homeless(env: &Env) -> Option<Problem> {
+    let Problem { cause, mend, .. } = env.config_dir().err()?;
+    Some(Problem::new(format!("your own hooks do not run, since {cause}"), mend))
+}
+
+fn not_honoured(item: &Item, agent: &Agent) -> Option<Problem> {
+    let for_another = item.narrowed.iter().any(|folder| folder != agent.name && agents::find(folder).is_ok());
+    let info = event::info(&item.event).filter(|_| !for_another && item.script.mode == Mode::Sync)?;
+    let (title, timeout) = (agent.title, agent.abilities.timeout(info.name));
+    let elsewhere = || {
+        format!(
+            "move it into a sub-folder for each agent that can; see `tenter events --agent {}`",
+            agent.name
+        )
+    };
+    match agent.abilities.support(info.name) {
+        Support::Absent => Some(Problem::new(
+            format!("{title} has no {}, so this gate never runs there", info.name),
+            elsewhere(),
+        )),
+        _ if item.script.options().on_trial => None,
+        Support::Observes if info.gate.is_some() => Some(Problem::new(
+            format!("{title} cannot be stopped at {}, so there this gate only warns", info.name),
+            elsewhere(),
+        )),
+        _ if item.script.time_limit() > timeout => Some(Problem::new(
+            format!(
+                "{title} waits only {} s at {}, not the {} s that this gate may take",
+                timeout.as_secs(),
+                info.name,
+                item.script.time_limit().as_secs()
+            ),
+            "give it a shorter `timeout`, or make it async",
+        )),
+        _ => None,
+    }
+}
+
+/// The script that `words` name, by event and name or by name alone, to be switched to `enable`.
+pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Result<(Tree, Item)> {
+    let (name, event) = words.split_last().map_or(("", None), |(name, rest)| (name, rest.first()));
+    let mut found = Vec::new();
+    for tree in edit::trees(env)?.into_iter().filter(|tree| !user_only || tree.layout == Layout::User) {
+        let in_event = |item: &Item| {
+            event.is_none_or(|event| {
+                item.script.path.starts_with(tree.dir.join(event)) || item.event == *event
+            })
+        };
+        let items = inventory::take(env, &tree, &agents::names())
+            .into_iter()
+            .filter(|item| in_event(item) && item.script.answers_to(name));
+        found.extend(items.map(|item| (tree.clone(), item)));
+    }
+    if found.iter().any(|(_, item)| item.enabled != enable) {
+        found.retain(|(_, item)| item.enabled != enable);
+    }
+    if found.len() > 1 {
+        let paths: Vec<String> = found.iter().map(|(_, item)| env.relative(&item.script.path)).collect();
+        bail!(Problem::new(
+            format!("{name:?} fits {}", paths.join(" and ")),
+            "name the event too, or give the path",
+        ));
+    }
+    Ok(found.pop().ok_or_else(|| {
+        Problem::new(format!("no script is called {:?}", words.join("/")), "`tenter list` shows them")
+    })?)
+}

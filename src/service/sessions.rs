@@ -1,0 +1,192 @@
+//! Sessions as people see them, on this machine and on others.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::callbacks::CallbackInfo;
+use super::feed;
+use super::hosts::{Health, Hosts};
+use crate::adapter::Support;
+use crate::agents;
+use crate::config::{Env, Repository, Settings};
+use crate::event::{CATALOG, Time};
+use crate::hooks::tree::Tree;
+use crate::problem::Problem;
+use crate::store::{Record, Row, Store};
+
+/// A turn without a word from its agent for this long may be stuck.
+const SILENCE: Duration = Duration::from_mins(10);
+/// How soon a change of branch or of gates shows.
+const BRANCH_AGE: Duration = Duration::from_secs(3);
+
+/// A session as the board shows it, and a line of `watch --json`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionInfo {
+    #[serde(flatten)]
+    pub row: Row,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<Details>,
+    /// Its host is out of reach, so this is only the last that was heard.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
+    /// The session has left the list.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub gone: bool,
+    /// The id under which a session that was known only by its pane goes on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub successor: Option<String>,
+    /// It is reached over ssh, at `row.host`.
+    #[serde(skip)]
+    pub is_remote: bool,
+}
+
+/// What the board shows beyond a session's row.
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    pub project: String,
+    pub branch: Option<String>,
+    pub muted: bool,
+    /// The last sign of life, once a turn has shown none for ten minutes.
+    pub silent_since: Option<String>,
+    /// How long the turn took that has just finished.
+    pub turn_seconds: Option<u64>,
+    pub callbacks: Vec<CallbackInfo>,
+}
+
+impl SessionInfo {
+    pub fn new(row: Row, details: Option<Details>) -> Self {
+        Self { row, details, stale: false, gone: false, successor: None, is_remote: false }
+    }
+
+    pub fn details(&self) -> &Details {
+        static NONE: LazyLock<Details> = LazyLock::new(Details::default);
+        self.details.as_ref().unwrap_or(&NONE)
+    }
+
+    /// With its host, if that is another machine.
+    pub fn project(&self) -> String {
+        let host = if self.is_remote { format!("{}:", self.row.host) } else { String::new() };
+        host + &self.details().project
+    }
+}
+
+pub struct Listing {
+    /// The most urgent first.
+    pub rows: Vec<Row>,
+    /// The hosts that are out of reach, each with the cause.
+    pub down: Vec<(String, String)>,
+}
+
+/// The sessions of this machine and of `hosts`. Counting gates reads the trees of each folder.
+pub fn list(env: &Env, hosts: &[String], with_gates: bool) -> Result<Listing, Problem> {
+    let (mut hosts, mut rows, mut describer) = (Hosts::follow(hosts)?, feed::rows(env)?, Describer::new(env));
+    rows.iter_mut().filter(|_| with_gates).for_each(|row| describer.count_gates(row));
+    if !hosts.is_empty() {
+        hosts.settle();
+        rows.extend(hosts.sessions().filter(|session| !session.stale).map(|session| session.row.clone()));
+        rows.sort_by_cached_key(Row::urgency);
+    }
+    let down = hosts.health().filter_map(|(name, health)| match health {
+        Health::Down(cause) => Some((name.clone(), cause.clone())),
+        _ => None,
+    });
+    Ok(Listing { down: down.collect(), rows })
+}
+
+/// What may make `rows` wrong or incomplete.
+pub fn warnings(env: &Env, rows: &[Row]) -> Result<Vec<Problem>, Problem> {
+    let store = Store::open(env)?;
+    Ok([Settings::load(env).err(), store.newer_besides(rows), damage(env, &store)]
+        .into_iter()
+        .flatten()
+        .collect())
+}
+
+pub(super) fn damage(env: &Env, store: &Store) -> Option<Problem> {
+    let cause = format!("damaged state was set aside, such as {}", env.pretty(store.damaged().first()?));
+    Some(Problem::new(cause, "see `tenter doctor`"))
+}
+
+/// What keeps the hooks of a session on this machine from running.
+pub fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
+    let agent = agents::find(row.agent.as_deref()?).ok()?;
+    let (binary, cwd) = (env.binary().ok()?, Path::new(&row.cwd));
+    let root = Repository::root_of(cwd);
+    let sites = [None, Some(root.as_path())].map(|project| agent.site(env, &binary, project));
+    Some(match sites.iter().find(|site| matches!(site.connected_to(), Ok(Some(_)))) {
+        None => Problem::new(
+            format!("{} is not connected", agent.title),
+            format!("run `tenter connect {}`, then restart it", agent.name),
+        ),
+        Some(site) => (agent.obstacles)(site, cwd).into_iter().next().unwrap_or_else(|| {
+            Problem::new(
+                "none of its hooks has arrived",
+                "some agents call the first one with the first prompt; if it has had one, restart it",
+            )
+        }),
+    })
+}
+
+/// Works out [`Details`], and remembers each folder's project, branch and gates for a moment.
+pub struct Describer<'a> {
+    env: &'a Env,
+    places: HashMap<String, (String, Option<String>)>,
+    /// By folder and agent.
+    gates: HashMap<(String, Option<String>), usize>,
+    read: Instant,
+}
+
+impl<'a> Describer<'a> {
+    pub fn new(env: &'a Env) -> Self {
+        Self { env, places: HashMap::new(), gates: HashMap::new(), read: Instant::now() }
+    }
+
+    fn forget_what_is_old(&mut self) {
+        if self.read.elapsed() > BRANCH_AGE {
+            *self = Self::new(self.env);
+        }
+    }
+
+    pub fn count_gates(&mut self, row: &mut Row) {
+        self.forget_what_is_old();
+        let known = self.gates.entry((row.cwd.clone(), row.agent.clone()));
+        row.gates = Some(*known.or_insert_with(|| count_gates(self.env, row)));
+    }
+
+    pub fn describe(&mut self, record: &Record) -> Details {
+        self.forget_what_is_old();
+        let place = self.places.entry(record.cwd.clone()).or_insert_with(|| {
+            let (root, branch) = Repository::root_and_branch(self.env, Path::new(&record.cwd));
+            (self.env.folder_name(&root), branch)
+        });
+        let ((project, branch), last_word) = (place.clone(), record.last_active());
+        let is_silent = record.state().is_running() && Time::now().since(last_word) >= SILENCE;
+        Details {
+            project,
+            branch,
+            muted: record.muted,
+            silent_since: is_silent.then(|| last_word.to_string()),
+            turn_seconds: record.session.turn_length().map(|turn| turn.as_secs()),
+            callbacks: CallbackInfo::all_of(record).collect(),
+        }
+    }
+}
+
+/// It is worked out when it is shown, as the folders may change at any time.
+fn count_gates(env: &Env, row: &Row) -> usize {
+    let Some(agent) = row.agent.as_deref().and_then(|name| agents::find(name).ok()).filter(|_| !env.is_off())
+    else {
+        return 0;
+    };
+    let events = CATALOG
+        .iter()
+        .map(|event| event.name)
+        .filter(|name| agent.abilities.support(name) != Support::Absent);
+    let (events, cwd): (Vec<&str>, _) = (events.collect(), Path::new(&row.cwd));
+    Tree::find(env, cwd, cwd).iter().map(|tree| tree.count_gates(agent.name, &events)).sum()
+}

@@ -1,0 +1,283 @@
+//! A session's status, as the agent's own reports tell it.
+
+use serde::{Deserialize, Serialize};
+
+use super::MessageInfo;
+use super::mailbox::push_bounded;
+use super::turns::{Effect, MAX_TRIES};
+use crate::event::{Decision, Event, Evidence, Report, Source, State, Status, Time, Tool, ToolKind, Verdict};
+use crate::text::one_line;
+
+const DETAIL_CHARS: usize = 200;
+const MAX_OPEN: usize = 32;
+const MAX_CHANGES: usize = 16;
+
+/// What is shown is a dialog if one is open, else a running gate, else the state of the turn.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tracker {
+    pub state: State,
+    pub detail: String,
+    pub source: Source,
+    pub since: Time,
+    pub unseen: bool,
+    pub heard: Time,
+    pub turn_began: Time,
+    /// Hooks report this session's turns.
+    pub hooked: bool,
+    /// What the turn is about: the prompt, or why the agent was sent back.
+    pub prompt: String,
+    pub evidence: Option<Evidence>,
+    /// Changes that the daemon has yet to announce.
+    pub changes: Vec<StatusChange>,
+    pub turn: Layer,
+    pub dialogs: Vec<Dialog>,
+    pub checks: Vec<RunningGate>,
+    pub subagents: Vec<String>,
+    /// The turn is over, and this is its state once the subagents are too.
+    pub after_subagents: Option<Layer>,
+    /// The state before a sensor saw work that no hook announced.
+    pub before_unannounced: Option<Layer>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Layer {
+    pub state: State,
+    pub detail: String,
+    pub source: Source,
+}
+
+impl Layer {
+    pub fn new(state: State, detail: &str, source: Source) -> Self {
+        Self { state, detail: one_line(detail, DETAIL_CHARS), source }
+    }
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Dialog {
+    pub layer: Layer,
+    pub subagent: Option<String>,
+    pub call: Option<String>,
+    pub key: Option<u64>,
+    /// The tool's name, where the request said too little for a key.
+    pub tool: Option<String>,
+    pub sighted: bool,
+}
+
+impl Dialog {
+    fn is_for(&self, tool: &Tool) -> bool {
+        (self.call.is_some() && self.call == tool.id)
+            || self.tool.as_ref() == Some(&tool.name)
+            || self.key == Some(tool.key())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunningGate {
+    pub runner: u32,
+    gate: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StatusChange {
+    pub from: Option<Status>,
+    pub state: State,
+    pub detail: String,
+    pub at: Time,
+}
+
+impl Tracker {
+    pub fn hear(&mut self, report: &Report, info: &MessageInfo) {
+        let subagent = info.subagent;
+        let hook = |state, detail: &str| Layer::new(state, detail, Source::Hook);
+        self.heard = info.now;
+        self.hooked = true;
+        match report {
+            Report::Started { .. } => self.stop(hook(State::Ready, ""), true),
+            Report::Prompt { text } => {
+                self.prompt = one_line(text, DETAIL_CHARS);
+                if self.turn.state.is_over() {
+                    self.turn = hook(State::Ready, "");
+                }
+            }
+            // An agent's last reports can overtake each other.
+            _ if self.turn.state.is_over() => {}
+            Report::Ended { .. } => self.stop(hook(State::Ended, ""), true),
+            Report::Question { detail } if self.dialogs.is_empty() => {
+                let (layer, subagent) = (hook(State::Question, detail), subagent.map(str::to_owned));
+                self.dialogs.push(Dialog { layer, subagent, ..Dialog::default() });
+            }
+            Report::DialogClosed => {
+                if let Some(oldest) =
+                    self.dialogs.iter().position(|dialog| dialog.subagent.as_deref() == subagent)
+                {
+                    self.dialogs.remove(oldest);
+                }
+            }
+            Report::ToolDone { tool, .. } => {
+                self.dialogs.retain(|dialog| !dialog.is_for(tool));
+                if subagent.is_none() && self.turn.state == State::Working {
+                    self.dialogs.retain(|dialog| dialog.layer.source == Source::Hook);
+                    self.turn = hook(State::Working, &self.prompt);
+                }
+            }
+            Report::SubagentStarted => {
+                push_bounded(&mut self.subagents, subagent.unwrap_or_default().to_owned(), MAX_OPEN);
+            }
+            Report::ApiFailed { fatal: true, .. } | Report::Interrupted if subagent.is_some() => {
+                self.subagent_ended(subagent);
+            }
+            _ if subagent.is_some() => {}
+            Report::Working if self.turn.state != State::Working || self.turn.source != Source::Hook => {
+                self.work(hook(State::Working, &self.prompt), info.now);
+            }
+            Report::ToolCall(tool) => self.work(hook(State::Working, &tool.summary()), info.now),
+            Report::ApiFailed { error, fatal: true } => self.stop(hook(State::Api, error), false),
+            Report::ApiFailed { error, .. } => {
+                self.work(hook(State::Working, &format!("Retrying: {error}")), info.now);
+            }
+            Report::Waiting => self.stop(hook(State::Background, "Waiting for subagents"), false),
+            Report::Interrupted => self.stop(hook(State::Interrupted, ""), true),
+            _ => {}
+        }
+        self.show(info.now);
+    }
+
+    pub fn begin_check(&mut self, runner: u32, gate: &str, now: Time) {
+        self.checks.retain(|check| check.runner != runner);
+        push_bounded(&mut self.checks, RunningGate { runner, gate: one_line(gate, DETAIL_CHARS) }, MAX_OPEN);
+        self.show(now);
+    }
+
+    pub fn on_verdict(
+        &mut self,
+        event: &Event,
+        verdict: &Verdict,
+        effect: &Effect,
+        runner: u32,
+        info: &MessageInfo,
+    ) {
+        let hook = |state, detail: &str| Layer::new(state, detail, Source::Hook);
+        let checked = self.checks.extract_if(.., |check| check.runner == runner).count() > 0;
+        let blocked = matches!(effect, Effect::Decided(Decision::Block(_)));
+        self.heard = info.now;
+        match (event, &verdict.failure) {
+            _ if self.turn.state.is_over() => {}
+            (_, Some(failure)) if event.admits_prompt() && !self.turn.state.is_running() => {
+                self.turn = hook(State::Ready, &failure.reason);
+            }
+            (Event::AgentRunStart {}, None) => {
+                self.close_dialogs_of(None);
+                self.work(hook(State::Working, &self.prompt), info.now);
+            }
+            // The prompt is on its way, so the state before it must not show again.
+            (Event::UserMessage { .. }, None) if checked => {
+                self.checks.push(RunningGate { runner, gate: String::new() });
+            }
+            (Event::ToolUse { tool }, None) if tool.kind == ToolKind::Ask => {
+                self.open(hook(State::Question, &tool.summary()), tool, info);
+            }
+            (Event::PermissionRequest { tool }, _)
+                if !blocked && *effect != Effect::Decided(Decision::Allow) && tool.kind != ToolKind::Ask =>
+            {
+                self.open(hook(State::Permission, &format!("Allow: {}?", tool.summary())), tool, info);
+            }
+            (Event::SubagentComplete { .. }, _) if !blocked => self.subagent_ended(info.subagent),
+            (Event::AgentComplete { attempt, .. }, Some(failure)) if blocked => {
+                let detail = format!("{} failed, try {attempt} of {MAX_TRIES}", failure.hook);
+                self.prompt.clone_from(&detail);
+                self.work(hook(State::Working, &detail), info.now);
+            }
+            (Event::AgentComplete { .. }, Some(failure)) => self.finish(hook(State::GaveUp, &failure.reason)),
+            (Event::AgentComplete { message, .. }, None) => self.finish(hook(State::Finished, message)),
+            _ => {}
+        }
+        self.show(info.now);
+    }
+
+    pub fn work(&mut self, layer: Layer, now: Time) {
+        if !self.turn.state.is_running() {
+            self.turn_began = now;
+        }
+        self.turn = layer;
+        self.after_subagents = None;
+        self.before_unannounced = None;
+    }
+
+    /// Ends the turn. Unless `everything` stops, subagents go on.
+    pub fn stop(&mut self, layer: Layer, everything: bool) {
+        if everything {
+            self.dialogs.clear();
+            self.subagents.clear();
+            self.checks.clear();
+        }
+        self.close_dialogs_of(None);
+        self.turn = layer;
+        self.after_subagents = None;
+        self.before_unannounced = None;
+    }
+
+    fn finish(&mut self, layer: Layer) {
+        if self.subagents.is_empty() {
+            self.stop(layer, true);
+        } else {
+            self.stop(Layer::new(State::Background, "Waiting for subagents", Source::Hook), false);
+            self.after_subagents = Some(layer);
+        }
+    }
+
+    fn subagent_ended(&mut self, subagent: Option<&str>) {
+        self.subagents.retain(|id| id != subagent.unwrap_or_default());
+        if subagent.is_some() {
+            self.close_dialogs_of(subagent);
+        }
+        if self.subagents.is_empty()
+            && let Some(layer) = self.after_subagents.take()
+        {
+            self.stop(layer, false);
+        }
+    }
+
+    fn close_dialogs_of(&mut self, subagent: Option<&str>) {
+        self.dialogs.retain(|dialog| dialog.subagent.as_deref() != subagent);
+    }
+
+    fn open(&mut self, layer: Layer, tool: &Tool, info: &MessageInfo) {
+        // A sensor may have seen this very dialog first.
+        let sighted = self.dialogs.extract_if(.., |dialog| dialog.layer.source != Source::Hook).count() > 0;
+        if !self.dialogs.iter().any(|dialog| dialog.is_for(tool)) {
+            let vague = tool.input.is_none() && tool.command.is_none() && tool.paths.is_empty();
+            let dialog = Dialog {
+                layer,
+                subagent: info.subagent.map(str::to_owned),
+                call: tool.id.clone(),
+                key: Some(tool.key()),
+                tool: vague.then(|| tool.name.clone()),
+                sighted,
+            };
+            push_bounded(&mut self.dialogs, dialog, MAX_OPEN);
+        }
+    }
+
+    pub fn show(&mut self, now: Time) {
+        let checking =
+            self.checks.first().map(|check| Layer::new(State::Checking, &check.gate, Source::Hook));
+        let top = self.dialogs.first().map(|dialog| dialog.layer.clone()).or(checking);
+        let Layer { state, detail, source } = top.unwrap_or_else(|| self.turn.clone());
+        let first = self.since == Time::default();
+        let in_turn = |state| matches!(state, State::Working | State::Checking);
+        if first || (state != self.state && !(in_turn(state) && in_turn(self.state))) {
+            // A dialog that a stronger source names anew is still the same stop.
+            let renamed = state.is_dialog() && self.state.is_dialog();
+            if first || !(renamed || (state.is_running() && self.state.is_running())) {
+                self.since = now;
+                self.unseen = state.is_news();
+            }
+            let from = (!first).then(|| self.state.status());
+            let change = StatusChange { from, state, detail: detail.clone(), at: now };
+            push_bounded(&mut self.changes, change, MAX_CHANGES);
+        }
+        (self.state, self.detail, self.source) = (state, detail, source);
+    }
+}

@@ -1,0 +1,39 @@
+//! A session's terminal: reads its screen, types into it, and takes the user there.
+
+pub mod emulator;
+pub mod relay;
+pub mod rules;
+pub mod tmux;
+mod typing;
+mod view;
+
+use std::io;
+
+use crate::config::Env;
+use crate::problem::Problem;
+use crate::store::Record;
+use relay::RelaySocket;
+use tmux::TmuxPane;
+
+pub use typing::{Obstacle, Prompt, Typist};
+pub use view::View;
+
+/// A tmux pane, or the terminal that `tenter run` relays.
+pub trait Terminal {
+    fn look(&self) -> io::Result<View>;
+    fn paste(&self, text: &str) -> io::Result<()>;
+    fn press_enter(&self) -> io::Result<()>;
+}
+
+pub fn of(env: &Env, record: &Record) -> Result<Box<dyn Terminal>, Problem> {
+    let id = &record.id;
+    if record.host != env.host() {
+        return Err(Problem::new(format!("session {id} runs on {}", record.host), "run the command there"));
+    }
+    if let Some(relay) = record.pane.as_ref().and_then(|pane| pane.relay) {
+        return Ok(Box::new(RelaySocket::of(env, relay.pid)?));
+    }
+    let mend = "start the agent in tmux, or with `tenter run AGENT`";
+    let none = || Problem::new(format!("session {id} has no pane that Tenter can type into"), mend);
+    Ok(Box::new(TmuxPane::of(env, record).ok_or_else(none)?))
+}

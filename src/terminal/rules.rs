@@ -1,0 +1,210 @@
+//! How one agent looks in its terminal, as data: its `rules.toml`, and the user's additions.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use regex_lite::{Regex, RegexBuilder};
+use serde::Deserialize;
+
+use crate::config::{Env, parse_toml};
+use crate::event::Look;
+use crate::os::files;
+use crate::problem::Problem;
+
+/// What decides is at the bottom of a screen, and matching costs by the line.
+const SCREEN_LINES: usize = 40;
+/// A longer run of one character, such as a rule across the screen, is cut to this.
+const LONGEST_RUN: usize = 48;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct RuleFile {
+    /// The names of its processes, if not just the agent's name.
+    programs: Vec<String>,
+    /// Drops the built-in rules, which otherwise follow the user's.
+    replace: bool,
+    parts: BTreeMap<String, String>,
+    #[serde(rename = "file")]
+    status_file: Option<StatusFile>,
+    title: Vec<Rule>,
+    screen: Vec<Rule>,
+    /// Screens on which the input box is empty, so that a prompt may be typed.
+    empty_input: Vec<Rule>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StatusFile {
+    folder: StatusFolder,
+    name: String,
+    rules: Vec<Rule>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StatusFolder {
+    variable: String,
+    /// Under the home folder.
+    default: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rule {
+    /// Absent in the rules for an empty input box.
+    look: Option<Look>,
+    matches: String,
+    unless: Option<String>,
+    /// Compiled on first use, since most agents are not running.
+    #[serde(skip)]
+    compiled: OnceCell<Result<(Regex, Option<Regex>), String>>,
+}
+
+impl Rule {
+    fn compiled(&self) -> &Result<(Regex, Option<Regex>), String> {
+        let compile = |pattern: &str| {
+            RegexBuilder::new(pattern)
+                .multi_line(true)
+                .build()
+                .map_err(|error| format!("{error} in `{pattern}`"))
+        };
+        self.compiled
+            .get_or_init(|| Ok((compile(&self.matches)?, self.unless.as_deref().map(compile).transpose()?)))
+    }
+
+    fn apply(&self, text: &str) -> Option<Sighting> {
+        let (matches, unless) = self.compiled().as_ref().ok()?;
+        if !matches.is_match(text) || unless.as_ref().is_some_and(|unless| unless.is_match(text)) {
+            return None;
+        }
+        let detail = (matches.captures_len() > 1)
+            .then(|| Some(matches.captures(text)?.name("detail")?.as_str().trim().to_owned()));
+        Some((self.look.unwrap_or(Look::Idle), detail.flatten().unwrap_or_default()))
+    }
+}
+
+impl RuleFile {
+    fn parse(path: &Path, bytes: &[u8], inherited: &BTreeMap<String, String>) -> Result<Self, Problem> {
+        let mut file: Self = parse_toml(path, bytes)?;
+        let mut parts = inherited.clone();
+        parts.extend(file.parts.clone());
+        for rule in file.rules() {
+            for pattern in std::iter::once(&mut rule.matches).chain(&mut rule.unless) {
+                // Twice, as a part may use another.
+                for (name, part) in parts.iter().chain(&parts) {
+                    *pattern = pattern.replace(&format!("{{{name}}}"), &format!("(?:{part})"));
+                }
+            }
+        }
+        Ok(file)
+    }
+
+    fn rules(&mut self) -> impl Iterator<Item = &mut Rule> {
+        self.title
+            .iter_mut()
+            .chain(&mut self.screen)
+            .chain(&mut self.empty_input)
+            .chain(self.status_file.iter_mut().flat_map(|file| &mut file.rules))
+    }
+}
+
+/// A look, and the words that go with it.
+pub type Sighting = (Look, String);
+
+#[derive(Debug)]
+pub struct Rules {
+    pub agent: String,
+    file: RuleFile,
+}
+
+fn first_match(rules: &[Rule], text: &str) -> Option<Sighting> {
+    rules.iter().find_map(|rule| rule.apply(text))
+}
+
+impl Rules {
+    pub fn built_in(agent: &str, text: &str) -> Result<Self, Problem> {
+        Ok(Self {
+            agent: agent.to_owned(),
+            file: RuleFile::parse(Path::new(agent), text.as_bytes(), &BTreeMap::new())?,
+        })
+    }
+
+    /// Puts the rules of the user's file before these. With a mistake in it, nothing changes.
+    pub fn add(&mut self, path: &Path) -> Result<(), Problem> {
+        let ignored = |cause: &dyn std::fmt::Display| {
+            Problem::new(format!("{}: {cause}", path.display()), "mend it; until then the file is ignored")
+        };
+        let bytes = files::read_regular(path, 1 << 20).map_err(|error| ignored(&error))?;
+        let mut own = RuleFile::parse(path, &bytes, &self.file.parts)?;
+        let file_rules = own.status_file.iter().flat_map(|file| &file.rules);
+        if let Some(rule) =
+            own.title.iter().chain(&own.screen).chain(file_rules).find(|rule| rule.look.is_none())
+        {
+            return Err(ignored(&format_args!("the rule for `{}` has no `look`", rule.matches)));
+        }
+        if let Some(error) = own.rules().find_map(|rule| rule.compiled().clone().err()) {
+            return Err(ignored(&error));
+        }
+        let built_in = std::mem::take(&mut self.file);
+        if !own.replace {
+            own.title.extend(built_in.title);
+            own.screen.extend(built_in.screen);
+            own.empty_input.extend(built_in.empty_input);
+            own.status_file = own.status_file.or(built_in.status_file);
+        }
+        self.file = own;
+        Ok(())
+    }
+
+    pub fn is_for_program(&self, name: &String) -> bool {
+        *name == self.agent || self.file.programs.contains(name)
+    }
+
+    /// The variable that says where its status files are.
+    pub fn variable(&self) -> Option<&str> {
+        Some(&self.file.status_file.as_ref()?.folder.variable)
+    }
+
+    pub fn read_title(&self, title: &str) -> Option<Sighting> {
+        first_match(&self.file.title, title.trim_end())
+    }
+
+    pub fn read_screen(&self, screen: &str) -> Option<Sighting> {
+        first_match(&self.file.screen, &tidy(screen))
+    }
+
+    /// `None` if there is no rule that could tell.
+    pub fn has_empty_input(&self, screen: &str) -> Option<bool> {
+        let rules = &self.file.empty_input;
+        (!rules.is_empty()).then(|| first_match(rules, &tidy(screen)).is_some())
+    }
+
+    /// Where the agent's process `pid` keeps its status, if it does.
+    pub fn status_file(&self, env: &Env, pid: u32) -> Option<PathBuf> {
+        let StatusFile { folder, name, .. } = self.file.status_file.as_ref()?;
+        Some(
+            env.folder(&folder.variable, &folder.default).ok()?.join(name.replace("{pid}", &pid.to_string())),
+        )
+    }
+
+    pub fn read_file(&self, text: &str) -> Option<Sighting> {
+        first_match(&self.file.status_file.as_ref()?.rules, text)
+    }
+}
+
+/// The text that screen rules see: the last lines that are not blank, without trailing spaces.
+pub fn tidy(screen: &str) -> String {
+    let mut lines: Vec<&str> =
+        screen.lines().rev().map(str::trim_end).filter(|line| !line.is_empty()).take(SCREEN_LINES).collect();
+    lines.reverse();
+    let (mut text, mut last, mut run) = (String::from("\n"), '\n', 0);
+    for c in lines.join("\n").chars().map(|c| if c == '\u{a0}' { ' ' } else { c }) {
+        run = if c == last { run + 1 } else { 1 };
+        last = c;
+        if run <= LONGEST_RUN {
+            text.push(c);
+        }
+    }
+    text
+}

@@ -1,0 +1,176 @@
+//! The user's tmux servers. Only what `list-panes` and `capture-pane` tell is read: no option is
+//! needed, and the one `pipe-pane` that a pane has stays the user's.
+
+mod pane;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use crate::config::Env;
+use crate::event::Time;
+use crate::os::child::{self, Printed};
+use crate::os::{self, socket};
+use crate::text;
+
+pub use pane::TmuxPane;
+
+/// A server that was stopped, or is very busy, must not hold up the others.
+const TIMEOUT: Duration = Duration::from_secs(3);
+/// tmux refuses a command line over 16 KiB.
+const CAPTURES_PER_CALL: usize = 100;
+const PANE_FORMAT: &str = "#{pane_id} #{window_id} #{pane_pid} #{window_activity} \
+    #{session_attached} #{window_active} #{pane_active} #{window_zoomed_flag} #{pane_title}";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PaneInfo {
+    pub id: String,
+    pub window_id: String,
+    /// Its first process, usually a shell.
+    pub pid: u32,
+    /// The last output in its window, to the second.
+    pub activity: Time,
+    /// An attached client shows it.
+    pub visible: bool,
+    pub title: String,
+}
+
+#[derive(Debug, Default)]
+pub struct PaneList {
+    pub panes: Vec<PaneInfo>,
+    pub screens: HashMap<String, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tmux {
+    program: PathBuf,
+    pub socket: PathBuf,
+}
+
+/// The sockets in the user's own tmux folder, below `TMUX_TMPDIR` or `/tmp`.
+pub fn sockets_below(base: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let folder = base.join(format!("tmux-{}", os::user_id()));
+    std::fs::read_dir(crate::os::files::resolve(&folder))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+}
+
+/// Text that tmux shows as it is, wherever it expands formats, styles and times.
+pub fn literal(words: &str) -> String {
+    literal_value(words).replace('%', "%%")
+}
+
+/// The same for an option's value or a command's output, in which tmux expands no times.
+pub fn literal_value(words: &str) -> String {
+    let line = text::one_line(words, 400).replace("#[", "# [").replace('#', "##");
+    // A final semicolon would end the command.
+    if line.ends_with(';') { line + " " } else { line }
+}
+
+impl Tmux {
+    pub fn new(program: &Path, socket: &Path) -> Self {
+        Self { program: program.to_owned(), socket: socket.to_owned() }
+    }
+
+    /// The server that this process is in.
+    pub fn own(env: &Env) -> Option<Self> {
+        Some(Self { socket: env.tmux_socket()?, program: env.which("tmux")? })
+    }
+
+    /// Cheaper than starting a client.
+    pub fn is_up(&self) -> bool {
+        socket::is_own_and_up(&self.socket)
+    }
+
+    /// Runs commands, separated by `;`. `None` if the server does not answer.
+    pub fn run(&self, args: &[&str]) -> Option<Printed> {
+        child::output(
+            Command::new(&self.program).args(["-u", "-S"]).arg(&self.socket).args(args).stdin(Stdio::null()),
+            TIMEOUT,
+        )
+    }
+
+    /// What the commands print, if all succeed.
+    pub fn ask(&self, args: &[&str]) -> io::Result<String> {
+        let printed = self.run(args).ok_or_else(|| io::Error::other("tmux does not answer"))?;
+        printed.succeeded.then_some(printed.stdout).ok_or_else(|| io::Error::other("its tmux pane is gone"))
+    }
+
+    /// All panes, and the screens of `wanted`, in one call. `None` if the server does not answer.
+    pub fn snapshot(&self, wanted: &[&str]) -> Option<PaneList> {
+        let (first, rest) = wanted.split_at(wanted.len().min(CAPTURES_PER_CALL));
+        let (listing, mut screens) = self.capture_after(&["list-panes", "-a", "-F", PANE_FORMAT], first)?;
+        let mut panes: Vec<PaneInfo> = Vec::new();
+        for pane in listing.lines().filter_map(parse_pane) {
+            // A window that is linked into several sessions is listed for each.
+            match panes.iter_mut().find(|known| known.id == pane.id) {
+                Some(known) => known.visible |= pane.visible,
+                None => panes.push(pane),
+            }
+        }
+        screens.extend(self.capture(rest));
+        (!panes.is_empty()).then_some(PaneList { panes, screens })
+    }
+
+    pub fn capture(&self, panes: &[&str]) -> HashMap<String, String> {
+        panes
+            .chunks(CAPTURES_PER_CALL)
+            .filter_map(|chunk| self.capture_after(&[], chunk))
+            .flat_map(|(_, screens)| screens)
+            .collect()
+    }
+
+    fn capture_after(&self, lead: &[&str], panes: &[&str]) -> Option<(String, HashMap<String, String>)> {
+        // No screen can show this line ahead of time.
+        let mark =
+            format!("tenter-{:x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0));
+        let mut args = lead.to_vec();
+        for pane in panes {
+            args.extend((!args.is_empty()).then_some(";"));
+            args.extend(["display-message", "-p", &mark, ";", "capture-pane", "-p", "-t", pane]);
+        }
+        let printed = self.run(&args)?.stdout;
+        let separator = format!("{mark}\n");
+        let mut parts = printed.split(&separator).map(str::to_owned);
+        let listing = parts.next().unwrap_or_default();
+        // A pane that has just closed ends the call early, with nothing printed for it.
+        let screens = panes.iter().map(|pane| (*pane).to_owned()).zip(parts);
+        Some((listing, screens.filter(|(_, screen)| !screen.is_empty()).collect()))
+    }
+
+    /// The terminal of a pane.
+    pub fn tty_of(&self, pane: &str) -> Option<PathBuf> {
+        let printed = self.ask(&["display-message", "-p", "-t", pane, "#{pane_tty}"]).ok()?;
+        Some(printed.trim_end().into())
+    }
+
+    /// The terminals of the attached clients.
+    pub fn clients(&self) -> Vec<String> {
+        let printed = self.ask(&["list-clients", "-F", "#{client_tty}"]).unwrap_or_default();
+        printed.lines().filter(|tty| tty.starts_with("/dev/")).map(str::to_owned).collect()
+    }
+
+    pub fn show_message(&self, client: &str, words: &str) -> bool {
+        self.ask(&["display-message", "-d", "5000", "-c", client, "--", &literal(words)]).is_ok()
+    }
+}
+
+fn parse_pane(line: &str) -> Option<PaneInfo> {
+    let [id, window_id, pid, activity, attached, window, active, zoomed, title] =
+        line.splitn(9, ' ').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    Some(PaneInfo {
+        id: id.starts_with('%').then(|| id.to_owned())?,
+        window_id: window_id.to_owned(),
+        pid: pid.parse().ok()?,
+        activity: Time(activity.parse::<i64>().ok()?.checked_mul(1000)?),
+        visible: attached != "0" && window == "1" && (active == "1" || zoomed != "1"),
+        title: title.to_owned(),
+    })
+}

@@ -1,0 +1,103 @@
+//! One pane of a tmux server.
+
+use std::io::{self, IsTerminal};
+use std::process::Command;
+
+use super::Tmux;
+use crate::config::Env;
+use crate::problem::Problem;
+use crate::store::Record;
+use crate::terminal::{Terminal, View};
+use crate::text;
+
+/// tmux refuses a command line over 16 KiB.
+const CHUNK: usize = 8 << 10;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TmuxPane {
+    tmux: Tmux,
+    id: String,
+}
+
+impl TmuxPane {
+    /// The session's pane, if it is on this machine.
+    pub fn of(env: &Env, record: &Record) -> Option<Self> {
+        let pane = record.pane.as_ref().filter(|_| record.host == env.host())?;
+        let is_id = pane.name.strip_prefix('%').is_some_and(|number| number.parse::<u32>().is_ok());
+        Some(Self {
+            tmux: Tmux::new(&env.which("tmux")?, pane.tmux.as_ref().filter(|_| is_id)?),
+            id: pane.name.clone(),
+        })
+    }
+
+    /// The one that the user is in.
+    pub fn current(env: &Env) -> Option<Self> {
+        let tmux = Tmux::own(env)?;
+        Some(Self {
+            id: tmux.ask(&["display-message", "-p", "#{pane_id}"]).ok()?.trim_end().to_owned(),
+            tmux,
+        })
+    }
+
+    /// Shows the pane of `session`. Where no client is attached to its server, returns the command that
+    /// attaches this terminal.
+    pub fn jump(&self, env: &Env, session: &str) -> Result<Option<Command>, Problem> {
+        let Self { tmux, id: pane } = self;
+        let failed = |error| {
+            Problem::new(
+                format!("cannot jump to session {session}: {error}"),
+                "`tenter status` lists the sessions",
+            )
+        };
+        tmux.ask(&["select-window", "-t", pane, ";", "select-pane", "-t", pane]).map_err(failed)?;
+        if !tmux.clients().is_empty() {
+            return tmux.ask(&["switch-client", "-t", pane]).map(|_| None).map_err(failed);
+        }
+        if env.tmux_socket().as_ref() == Some(&tmux.socket) {
+            return Ok(None);
+        }
+        if !io::stdin().is_terminal() {
+            let socket = text::shell_word(&tmux.socket.to_string_lossy());
+            let cause = format!("no terminal is attached to the tmux server of session {session}");
+            return Err(Problem::new(cause, format!("run `tmux -S {socket} attach -t {pane}`")));
+        }
+        let mut attach = Command::new("tmux");
+        attach.env_remove("TMUX").arg("-S").arg(&tmux.socket).args(["attach-session", "-t", pane]);
+        Ok(Some(attach))
+    }
+
+    /// Unlike `send-keys`, a buffer reaches this pane alone, also in copy mode or with synchronised panes.
+    fn through_buffer(&self, mut text: &str, flags: &str) -> io::Result<()> {
+        let Self { tmux, id: pane } = self;
+        let buffer = format!("tenter-{}{pane}", std::process::id());
+        let mut fill = || {
+            let mut mode = "-b";
+            while !text.is_empty() {
+                let (chunk, rest) = text.split_at(text.floor_char_boundary(CHUNK));
+                // tmux takes a final semicolon for the end of its command.
+                let chunk =
+                    chunk.strip_suffix(';').map_or_else(|| chunk.to_owned(), |start| format!("{start}\\;"));
+                tmux.ask(&["set-buffer", mode, &buffer, "--", &chunk])?;
+                (text, mode) = (rest, "-ab");
+            }
+            tmux.ask(&["paste-buffer", flags, "-b", &buffer, "-t", pane]).map(drop)
+        };
+        fill().inspect_err(|_| drop(tmux.run(&["delete-buffer", "-b", &buffer])))
+    }
+}
+
+impl Terminal for TmuxPane {
+    fn look(&self) -> io::Result<View> {
+        let size = ["display-message", "-p", "-t", &self.id, View::TMUX_FORMAT, ";"];
+        let printed = self.tmux.ask(&[&size[..], &["capture-pane", "-p", "-e", "-t", &self.id]].concat())?;
+        View::from_tmux(&printed).ok_or_else(|| io::Error::other("tmux does not know the pane"))
+    }
+
+    fn paste(&self, text: &str) -> io::Result<()> {
+        self.through_buffer(text, "-dp")
+    }
+
+    fn press_enter(&self) -> io::Result<()> {
+        self.through_buffer("\n", "-d")
+    }
+}

@@ -1,0 +1,60 @@
+//! Makes a test of each function for each agent that it applies to.
+
+use libtest_mimic::{Arguments, Trial};
+
+use crate::support::Agent;
+
+/// The tests of gates, abilities and census, which run by default on every agent.
+const ESSENTIAL: [&str; 5] = ["tools", "prompts", "gaps", "abilities", "census"];
+
+pub struct Test {
+    pub path: &'static str,
+    pub applies: fn(Agent) -> bool,
+    pub run: fn(Agent),
+}
+
+inventory::collect!(Test);
+
+/// Runs `fn test(agent: Agent)` on every agent, or on those whose declared facts meet a condition.
+#[macro_export]
+macro_rules! on_agents {
+    ($test:ident) => {
+        $crate::on_agents!($test, |_| true);
+    };
+    ($test:ident, $applies:expr) => {
+        $crate::on_agents!(@named $test, $applies, $test);
+    };
+    (@named $name:ident, $applies:expr, $run:expr) => {
+        inventory::submit!($crate::harness::Test {
+            path: concat!(module_path!(), "::", stringify!($name)),
+            applies: $applies,
+            run: $run,
+        });
+    };
+}
+
+/// Runs `fn test()`, which is about a peculiarity of one agent.
+#[macro_export]
+macro_rules! peculiar_to {
+    ($agent:ident, $test:ident) => {
+        $crate::on_agents!(@named $test, |agent| agent == $crate::support::Agent::$agent, |_| $test());
+    };
+}
+
+pub fn main() -> ! {
+    let mut trials = Vec::new();
+    for Test { path, applies, run } in inventory::iter::<Test> {
+        let path = path.trim_start_matches("agents::");
+        let is_essential = ESSENTIAL.iter().any(|module| path.split("::").next() == Some(module));
+        assert!(Agent::ALL.into_iter().any(applies), "{path} applies to no agent");
+        trials.extend(Agent::ALL.into_iter().filter(|agent| applies(*agent)).map(|agent| {
+            let trial = Trial::test(format!("{path}::{agent}"), move || {
+                run(agent);
+                Ok(())
+            });
+            trial.with_ignored_flag(!is_essential && !agent.facts().is_core)
+        }));
+    }
+    trials.sort_by(|a, b| a.name().cmp(b.name()));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}
