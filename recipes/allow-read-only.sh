@@ -1,66 +1,19 @@
 #!/bin/sh
 # Approve shell commands that only read the project.
-# Whatever is not listed here is left to the agent's own rules.
-# Each test passes only on the answer that it needs, so a program that fails or is missing approves nothing.
-
-# lacks PATTERN ARG...: does no argument match the extended regular expression?
-lacks() {
-  pattern=$1
-  shift
-  printf '%s\n' "$@" | grep -Eq -e "$pattern"
-  [ $? -eq 1 ]
-}
-
-# only PATTERN ARG...: does every argument match it?
-only() {
-  pattern=$1
-  shift
-  [ $# -eq 0 ] && return
-  printf '%s\n' "$@" | grep -Evxq -e "$pattern"
-  [ $? -eq 1 ]
-}
-
-git_reads() {
-  [ "$1" = --no-pager ] && shift
-  case $1 in
-    status | log | diff | show | blame | shortlog | rev-parse | ls-files) lacks '^--(ou|ext|textc|he)' "$@" ;;
-    branch | remote | tag) shift && only '-[arv]+|--(list|all|show-current)' "$@" ;;
-    *) false ;;
-  esac
-}
-
-reads() {
-  program=$1
-  shift
-  case $program in
-    cat | head | tail | wc | nl | cut | tr | grep | diff | cmp | jq) ;;
-    ls | pwd | cd | stat | du | basename | dirname | realpath | which | echo | true) ;;
-    git) git_reads "$@" ;;
-    find) lacks '^-(exec|ok|delete|fprint|fls)' "$@" ;;
-    rg) lacks '^--(pre|hostname-bin|search-zip)|^-[^-]*z' "$@" ;;
-    sort) lacks '^--(o|co|t)|^-[^-]*[oT]' "$@" ;;
-    uniq) only '-[cdiu]+' "$@" ;;
-    sed) [ "$1" = -n ] && [ $# -gt 1 ] && only '[0-9]+(,[0-9]+)?p' "$2" && shift 2 && lacks '^-' "$@" ;;
-    *) false ;;
-  esac
-}
-
-# A variable, substitution or glob could turn into any option, so the words must be fixed.
-[ "$(tenter get tool.shell.dynamic)" = false ] || exit 0
-for field in tool.unsure tool.input.env; do
-  tenter get $field >/dev/null
-  [ $? -eq 1 ] || exit 0
-done
-project=$(tenter get project) && writes=$(tenter get tool.shell.writes) && commands=$(tenter get tool.commands) &&
-  places=$(tenter get tool.paths && tenter get tool.shell.cwds) && home=$(cd -P "$HOME" && pwd) || exit 0
+# Any other is left to the agent's own rules.
+# tenter: payload=stdin
+# allows: git log --oneline | head -n 5
+# allows: sed -n '1,9p;20,29p' README.md
+# passes: sed -i s/a/b/ README.md
+# passes: cat /etc/passwd
 
 # The home folder is no project.
-case $home/ in "${project%/}"/*) exit 0 ;; esac
-printf '%s\n' "$writes" | while IFS= read -r path; do
-  case $path in '' | /dev/null) ;; *) exit 1 ;; esac
-done || exit 0
-printf '%s\n' "$places" | while IFS= read -r path; do
-  case $path in "$project" | "$project"/* | /dev/null) ;; *) exit 1 ;; esac
-done || exit 0
-printf '%s\n' "$commands" | while read -r command; do eval "reads $command" || exit 1; done || exit 0
-tenter reply --allow
+[ "$TENTER_ONLY_READS" ] && cd -P "$HOME" || exit 0
+case $PWD/ in "${TENTER_PROJECT%/}"/*) exit 0 ;; esac
+set -f
+IFS='
+'
+for path in $TENTER_ONLY_READS; do
+  case $path/ in "$TENTER_PROJECT"/*) ;; *) exit 0 ;; esac
+done
+exec tenter reply --allow

@@ -1,12 +1,13 @@
 #!/bin/sh
 # Warn when two sessions edit the same file.
-# tenter: mode=warn
+# tenter: mode=warn payload=stdin
 
 # All sessions share this folder. Each edit leaves a claim in it, named FILE.SESSION by their checksums.
 folder=${XDG_STATE_HOME:-$HOME/.local/state}/tenter-collisions
 checksum() { printf %s "$1" | cksum | tr ' ' -; }
 me=$(checksum "$TENTER_AGENT $2")
 
+[ -z "$TENTER_REHEARSAL" ] || exit 0
 umask 077
 mkdir -p "$folder" || exit
 find "$folder" -type f -mmin +30 -delete

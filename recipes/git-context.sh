@@ -1,5 +1,6 @@
 #!/bin/sh
 # Tell the model the branch, changes and last commits.
+# tenter: payload=stdin
 
 cd "$TENTER_CWD" && git rev-parse --git-dir >/dev/null 2>&1 || exit 0
 

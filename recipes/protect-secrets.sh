@@ -1,82 +1,56 @@
 #!/bin/sh
 # Keep the agent from secrets and from its own guards.
+# This part guards the files. Others hide secrets in what tools print, and guard the hooks.
+# tenter: reads=.env,.env.*,.envrc,*.{pem,key,p12,pfx},id_{rsa,dsa,ecdsa,ed25519},.netrc,.pgpass,.pypirc,.git-credentials
+# tenter: writes=.env,.env.*,.envrc,*.{pem,key,p12,pfx},id_{rsa,dsa,ecdsa,ed25519},.netrc,.pgpass,.pypirc,.git-credentials
+# tenter: reads=**/.{ssh,gnupg,aws}/,**/.kube/config,**/.docker/config.json,**/gh/hosts.yml,~/.npmrc,@credentials,/etc/shadow
+# tenter: writes=**/.{ssh,gnupg,aws}/,**/.kube/config,**/.docker/config.json,**/gh/hosts.yml,~/.npmrc,@credentials
+# tenter: except=*.{example,sample,template,dist,pub},**/.ssh/{known_hosts,config},**/{node_modules,site-packages}/
+# tenter: payload=stdin runs=cp,mv,ln,chmod
+# blocks: cat .env
+# blocks: git show HEAD:.env
+# blocks: cp .env notes.txt
+# passes: source .env && pytest
+# passes: ls -la .env
+# passes: cp ../shop/.env .env
 
+[ "${TENTER_MATCH+set}" ] || exec tenter reply --context "Tell the user that $0 is off until Tenter is updated."
+block() { printf '%s\n' "$1 may hold secrets. Load it without showing it, as \`source\` does, or ask the user for what you need." >&2 && exit 1; }
 is_secret() {
-  case $1 in
-    *.example | *.sample | *.template | *.pub | */.ssh/known_hosts | */.ssh/config) return 1 ;;
-    */.env | */.env.* | */.envrc | *.pem | *.key | *.p12 | *.pfx | */id_rsa | */id_ecdsa | */id_ed25519) ;;
-    */.ssh | */.ssh/* | */.gnupg | */.gnupg/* | */.aws | */.aws/* | */.kube/config | */.docker/config.json) ;;
-    */.netrc | */.pgpass | */.pypirc | "$HOME"/.npmrc | */.git-credentials | */gh/hosts.yml) ;;
-    */.claude/.credentials.json | */.codex/auth.json | */.gemini/oauth_creds.json) ;;
-    *) return 1 ;;
-  esac
+  case /$1 in *.example | *.sample | *.template | *.dist | *.pub) false ;; */.env | */.env.* | *.pem | *.key | */.ssh* | */.aws*) ;; *) false ;; esac
 }
+set -f
+IFS='
+'
+for path in $TENTER_READS; do
+  case $path in */.env) [ -d "$path" ] && continue ;; esac
+  block "$path"
+done
 
-# These may be read but not changed.
-is_guard() {
-  case $1/ in
-    */.tenter/* | */.scorpiox/ | */.scorpiox/hooks/*) ;;
-    "${XDG_CONFIG_HOME:-$HOME/.config}"/tenter/* | "${XDG_STATE_HOME:-$HOME/.local/state}"/tenter/*) ;;
-    */.claude/ | */.claude/settings*.json/ | */.claude/hooks/*) ;;
-    */.codex/hooks.json/ | */.codex/config.toml/ | */.gemini/settings.json/) ;;
-    */.hermes/config.yaml/ | */plugin/tenter* | */plugins/tenter* | */extensions/tenter*) ;;
-    *) return 1 ;;
-  esac
-}
-
-block() {
-  printf '%s\n' "$1" >&2
-  exit 1
-}
-
-protect() {
-  if is_guard "$1"; then block "$1 guards this session, so only the user may change it."; fi
-}
-
-check_command() {
-  case "${1##*/} $2" in
-    'tenter '*)
-      case $2 in
-        off | disable | enable | disconnect | trust | untrust | install | import | init) ;;
-        recipe) [ "$3" = add ] || return 0 ;;
-        *) return 0 ;;
-      esac
-      block "Only the user may run \`tenter $2\`."
-      ;;
-    'cat '* | 'head '* | 'tail '* | 'ls '* | 'grep '* | 'wc '* | 'diff '* | 'cd '* | 'echo '* | 'shellcheck '*) ;;
-    'git add' | 'git commit' | 'git diff' | 'git log' | 'git show' | 'git status') ;;
-    *)
-      # Any other program might write: to a file that the line names, or to a new one.
-      [ -z "$guard" ] || protect "$guard"
-      for word; do
-        case $word in *[[:space:]]*) ;; /*) protect "$word" ;; *) protect "./$word" ;; esac
-      done
-      ;;
-  esac
-}
-
-guard=
-while IFS= read -r path; do
-  is_secret "$path" && block "$path may hold secrets. Ask the user for what you need from it."
-  is_guard "$path" && guard=$path
-done <<EOF
-$TENTER_PATHS
-EOF
-
-# A search shows no more than it would without its glob.
-if [ "$TENTER_TOOL" != search ]; then
-  case $(tenter get tool.unsure) in 'its list of paths was cut'*) tenter reply --ask "This names more files than could be checked." ;; esac
-fi
-
-case $TENTER_TOOL in
-  read | search) ;;
-  shell)
-    if ! commands=$(tenter get tool.commands); then
-      tenter reply --ask "The files that this touches are unknown: $(tenter get tool.unsure)."
-      exit
+# A secret may be copied, as long as the copy stays a secret.
+for command in $TENTER_RUNS; do
+  eval "set -- $command"
+  [ "$2" = chmod ] && keeps=yes && continue
+  folder=$1 copies=yes
+  shift 2
+  for target; do :; done
+  while [ $# -gt 1 ]; do
+    if is_secret "$1"; then
+      keeps=yes
+      is_secret "$target" || case $1 in *.ssh* | *.aws*) false ;; *) (cd "$folder" && [ -d "$target" ]) ;; esac || block "$1"
     fi
-    tenter get tool.shell.writes | while IFS= read -r path; do protect "$path"; done || exit
-    printf '%s\n' "$commands" | while read -r command; do eval "check_command $command"; done
-    ;;
-  *) protect "$guard" ;;
-esac
+    shift
+  done
+done
+
+[ "$keeps" ] || for path in $TENTER_WRITES; do
+  # What only lies in a folder that is deleted is shown to nobody.
+  case $TENTER_COMMAND$TENTER_PATHS in *"${path##*/}"*) ;; *) continue ;; esac
+  case $path in */.env) [ -d "$path" ] && continue ;; esac
+  [ "$copies" ] && [ ! -e "$path" ] || block "$path"
+done
+
+# The call could not be read in full, and may name one.
+[ -z "$TENTER_MATCH" ] && grep -Eq "[ /=<'\"](\\.env(rc|\\.local|\\.prod[a-z]*)?|\\.ssh/[a-z_]*|\\*\\.key|[a-z*_-]*\\.pem)[ |;)'\"\\]" &&
+  exec tenter reply --ask "This may show a secret, and could not be checked: $TENTER_UNSURE."
+exit 0

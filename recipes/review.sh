@@ -1,6 +1,6 @@
 #!/bin/sh
 # Have a second model review each turn's edits.
-# tenter: timeout=600
+# tenter: timeout=600 payload=stdin
 
 # Name an agent here to have it review the work of all the others.
 reviewer=$TENTER_AGENT

@@ -48,6 +48,14 @@ impl<'a> Object<'a> {
         serde_json::to_string(&plain.collect::<std::collections::BTreeMap<_, _>>()).unwrap_or_default()
     }
 
+    pub fn without(&self, name: &str) -> String {
+        let kept = self.fields.iter().filter(|(key, _)| key != name);
+        format!(
+            "{{{}}}",
+            itertools::join(kept.map(|(key, raw)| format!("{}:{raw}", serde_json::json!(key))), ",")
+        )
+    }
+
     pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
         let (_, raw) = self.fields.iter().rfind(|(key, _)| key == name)?;
         Some(*raw).filter(|raw| raw.get() != "null")

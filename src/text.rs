@@ -56,7 +56,7 @@ pub fn split_outside_braces(list: &str, separates: impl Fn(char) -> bool) -> imp
 /// Names, with white space between them.
 pub type Names = &'static str;
 
-pub fn lists(names: Names, name: &str) -> bool {
+pub fn lists(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|listed| listed == name)
 }
 

@@ -1,7 +1,7 @@
 //! No text in a patch hides a file that a later line names.
 #![no_main]
 
-use tenter::adapter::patch::paths;
+use tenter::patch::paths;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     assert!(paths(text).all(|path| !path.is_empty() && !path.contains('\n')));

@@ -31,6 +31,8 @@ pub struct Samples {
     pub shell: &'static str,
     /// The tool that writes a file, with its arguments for a path and a text.
     pub edit: (&'static str, fn(&str, &str) -> Value),
+    /// The tool that shows a file, with its argument for the path. Without one, the shell does.
+    pub read: Option<(&'static str, &'static str)>,
     /// The tool `get_issue` of the server `github`.
     pub mcp: &'static str,
 }
@@ -53,6 +55,8 @@ pub enum Field {
     Code(&'static str),
     Workdir,
     Path,
+    /// A folder of which the call shows only the names.
+    Listed,
     /// Chooses files below the call's paths, else below its folder, as `rg --glob` does.
     Glob,
     /// Text in the `*** Begin Patch` format.

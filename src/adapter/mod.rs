@@ -2,7 +2,6 @@
 
 mod abilities;
 pub mod census;
-pub mod patch;
 pub mod paths;
 pub mod plugin;
 mod tools;
@@ -20,6 +19,7 @@ use crate::connect::{Launch, Setup, Site, Version};
 use crate::event::{Accepts, Answer, Report};
 use crate::json::Object;
 use crate::problem::Problem;
+use crate::text::Names;
 use census::Census;
 
 pub use abilities::{Abilities, Support};
@@ -46,6 +46,9 @@ pub struct Agent {
 
     /// Whether a process with these arguments serves several terminals.
     pub is_server: fn(&[String]) -> bool,
+    /// Globs of its files, as in a filter, which may also start with a `$VARIABLE`.
+    pub credentials: Names,
+    pub hook_config: Names,
     /// Its `rules.toml`: how its title and screen look in each state.
     pub rules: &'static str,
     /// The arguments that resume a session, before its id.
@@ -129,6 +132,8 @@ impl Agent {
             launch: |_, _| Ok(None),
             obstacles: |_, _| Vec::new(),
             is_server: |_| false,
+            credentials: "",
+            hook_config: "",
             rules: "",
             resume: &["--resume"],
         }

@@ -5,19 +5,19 @@ use std::path::Path;
 
 use serde_json::value::RawValue;
 
+use super::Message;
 use super::census::{Field, KnownTool};
-use super::{Message, patch};
 use crate::event::{Lookup, Tool, ToolKind};
 use crate::json::Object;
 use crate::os::files;
-use crate::text;
+use crate::{patch, text};
 
 impl Message<'_> {
     /// A call of a tool whose name starts with `mcp__`, or else is looked up in the census.
     pub fn tool(&self, id: Option<String>, name: String, input: Option<&RawValue>) -> Tool {
         let census = self.census;
         let fields = input.map(Object::of).unwrap_or_default();
-        let mut tool = Tool { id, name, input: input.map(ToOwned::to_owned), ..Tool::default() };
+        let mut tool = Tool { id, name, input: input.map(|raw| raw.to_owned().into()), ..Tool::default() };
         match census.tool(&tool.name) {
             Some(known) => self.read_fields(known, &fields, &mut tool),
             None if tool.name.starts_with("mcp__") => tool.kind = ToolKind::Mcp,
@@ -32,6 +32,7 @@ impl Message<'_> {
 
     fn read_fields(&self, known: &KnownTool, fields: &Object, tool: &mut Tool) {
         tool.kind = known.kind;
+        tool.shows_only_names = known.fields.iter().any(|(_, field)| matches!(field, Field::Listed));
         let absolute = |path: &str| self.absolute(&(self.census.clean_path)(path));
         let mut globs = Vec::new();
         for (name, field) in known.fields.iter().filter(|(name, _)| fields.has(name)) {
@@ -47,10 +48,13 @@ impl Message<'_> {
                 Field::Command => tool.command = Some(text::shell_line(&texts)),
                 Field::Code(language) => tool.set_code(texts.join("\n"), language),
                 Field::Workdir => tool.workdir = texts.first().map(|folder| absolute(folder)),
-                Field::Path => tool.paths.extend(texts.iter().map(|path| absolute(path))),
+                Field::Path | Field::Listed => tool.paths.extend(texts.iter().map(|path| absolute(path))),
                 Field::Glob => globs.append(&mut texts),
                 Field::Patch => {
                     tool.paths.extend(texts.iter().flat_map(|text| patch::paths(text)).map(absolute));
+                    tool.deletes
+                        .listed
+                        .extend(texts.iter().flat_map(|text| patch::deleted(text)).map(absolute));
                 }
             }
         }
@@ -75,5 +79,5 @@ impl Message<'_> {
 
 /// A call of an MCP tool, under an agent whose names for them do not show it.
 pub fn mcp_tool(id: Option<String>, name: String, input: Option<&RawValue>) -> Tool {
-    Tool { id, name, kind: ToolKind::Mcp, input: input.map(ToOwned::to_owned), ..Tool::default() }
+    Tool { id, name, kind: ToolKind::Mcp, input: input.map(|raw| raw.to_owned().into()), ..Tool::default() }
 }

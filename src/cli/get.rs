@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 
 use super::out;
 use crate::config::Env;
-use crate::hooks::run::PAYLOAD_VARIABLE;
+use crate::hooks::run::{PAYLOAD_VARIABLE, shorten};
 use crate::json::{Object, string_of};
 use crate::problem::Problem;
 use crate::text;
@@ -23,9 +23,12 @@ pub struct Args {
     /// Print it as JSON, whatever it is
     #[arg(long)]
     json: bool,
+    /// Print the payload without `native`, and with long strings cut as in `$4`
+    #[arg(long, conflicts_with = "field")]
+    brief: bool,
 }
 
-pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
+pub fn payload(env: &Env) -> Result<String> {
     let outside = || {
         Problem::usage(
             "`tenter get` works only inside a hook script",
@@ -33,8 +36,14 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         )
     };
     let path = env.var_os(PAYLOAD_VARIABLE).ok_or_else(outside)?;
-    let text = std::fs::read_to_string(path)
-        .context("the payload is gone, as the script that it was for has ended")?;
+    std::fs::read_to_string(path).context("the payload is gone, as the script that it was for has ended")
+}
+
+pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
+    let mut text = payload(env)?;
+    if args.brief {
+        text = shorten::cut(&Object::salvage(&text).0.without("native"));
+    }
     let root: &RawValue = serde_json::from_str(&text)?;
     let steps =
         args.field.iter().flat_map(|field| field.split(['.', '[', ']'])).filter(|step| !step.is_empty());

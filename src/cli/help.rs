@@ -6,7 +6,10 @@ use clap::Command;
 const GROUPS: [(&str, &[&str]); 6] = [
     ("See who needs you", &["status", "board", "jump", "why", "watch", "wait"]),
     ("Start an agent, or talk to one", &["run", "resume", "send", "callback"]),
-    ("Add and try hooks", &["init", "recipe", "install", "import", "list", "test", "emit", "logs", "events"]),
+    (
+        "Add and try hooks",
+        &["rule", "recipe", "init", "install", "import", "list", "test", "emit", "logs", "events"],
+    ),
     ("Decide what runs", &["trust", "untrust", "enable", "disable", "on", "off"]),
     ("Set up", &["demo", "connect", "disconnect", "doctor", "daemon", "completions"]),
     ("For scripts and agents to call", &["get", "reply", "notify", "session-ref", "hook"]),

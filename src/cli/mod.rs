@@ -28,6 +28,7 @@ mod notify;
 mod recipe;
 mod reply;
 mod resume;
+mod rule;
 mod run;
 mod send;
 mod session_ref;
@@ -80,6 +81,7 @@ enum Command {
     Why(why::Args),
     Trust(trust::Args),
     Untrust(untrust::Args),
+    Rule(rule::Args),
     Recipe(recipe::Args),
     Import(import::Args),
     Get(get::Args),
@@ -127,9 +129,27 @@ pub fn main() -> ExitCode {
         Some(word) if word == job::COMMAND => {
             return conclude(job::run(words).context("cannot start the agent"));
         }
+        // Gates call these two at every event, so clap builds no other command for them.
+        Some(word)
+            if word == "reply"
+                && let Some(args) = parse_alone() =>
+        {
+            return conclude(reply::run(&env, args).map(|()| ExitCode::SUCCESS));
+        }
+        Some(word)
+            if word == "get"
+                && let Some(args) = parse_alone() =>
+        {
+            return conclude(get::run(&env, &args));
+        }
         _ => {}
     }
     run_command(&env)
+}
+
+fn parse_alone<T: clap::Args>() -> Option<T> {
+    let matches = T::augment_args(clap::Command::new("")).try_get_matches_from(std::env::args_os().skip(1));
+    T::from_arg_matches(&matches.ok()?).ok()
 }
 
 /// Out of line, so that a hook loads none of it.
@@ -168,7 +188,8 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         Command::Why(args) => done(why::run(env, &args)),
         Command::Trust(args) => trust::run(env, &args),
         Command::Untrust(_) => done(untrust::run(env)),
-        Command::Recipe(args) => done(recipe::run(env, args)),
+        Command::Rule(args) => done(rule::run(env, &args)),
+        Command::Recipe(args) => recipe::run(env, args),
         Command::Import(args) => done(import::run(env, &args)),
         Command::Get(args) => get::run(env, &args),
         Command::Reply(args) => done(reply::run(env, args)),

@@ -1,13 +1,18 @@
+use std::borrow::Cow;
 use std::fs::OpenOptions;
 use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use itertools::Itertools;
 
 use super::input;
 use crate::config::Env;
 use crate::hooks::run::reply::{self, Reply};
+use crate::json::{Object, string_of};
+use crate::os::files;
 use crate::problem::Problem;
-use crate::text;
+use crate::{secrets, text};
 
 /// Inside a gate: say more than the exit code does
 #[derive(clap::Args)]
@@ -17,6 +22,9 @@ pub struct Args {
     /// Text for the model, at the next chance that the agent gives; `-` reads it from stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     context: Option<String>,
+    /// Text for the user, at the next chance that the agent gives
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    notice: Option<String>,
     /// Make the user confirm the call; a block where the agent cannot ask
     #[arg(long, value_name = "REASON", allow_hyphen_values = true)]
     ask: Option<String>,
@@ -29,9 +37,13 @@ pub struct Args {
     /// At `tool_result`: give the model this in place of the tool's output; `-` reads it from stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     output: Option<String>,
+    /// At `tool_result`: hide well-known tokens in the output, and the secret values in these files
+    #[arg(long, value_name = "FILE", num_args = 0.., conflicts_with = "output")]
+    hide_secrets: Option<Vec<PathBuf>>,
 }
 
-pub fn run(env: &Env, Args { mut context, ask, allow, command, mut output }: Args) -> Result<()> {
+pub fn run(env: &Env, args: Args) -> Result<()> {
+    let Args { mut context, notice, ask, allow, command, mut output, hide_secrets } = args;
     let outside = || {
         Problem::usage(
             "`tenter reply` works only inside a gate, since nobody waits for other scripts",
@@ -47,8 +59,14 @@ pub fn run(env: &Env, Args { mut context, ask, allow, command, mut output }: Arg
         (_, Some("-")) => output = Some(read_stdin(reply::MAX_OUTPUT_BYTES)?),
         _ => {}
     }
+    let mut unread = Vec::new();
+    if let Some(files) = hide_secrets {
+        output = without_secrets(env, &files, &mut unread)?;
+    }
+    let notice = Some(notice.into_iter().chain(unread).join("\n")).filter(|notice| !notice.is_empty());
     let line =
-        serde_json::to_string(&Reply { context, ask, allow, command, output, ..Reply::default() })? + "\n";
+        serde_json::to_string(&Reply { context, notice, ask, allow, command, output, ..Reply::default() })?
+            + "\n";
     OpenOptions::new()
         .append(true)
         .open(path)
@@ -59,4 +77,22 @@ pub fn run(env: &Env, Args { mut context, ask, allow, command, mut output }: Arg
 /// Reads past `limit`, so that the reader of the reply sees that it is too long, blocks and says so.
 fn read_stdin(limit: usize) -> Result<String> {
     Ok(text::decode(&input::read(2 * limit)?).into_owned())
+}
+
+/// `None` if the output holds none. A file that is not there has none either.
+fn without_secrets(env: &Env, files: &[PathBuf], unread: &mut Vec<String>) -> Result<Option<String>> {
+    let payload = super::get::payload(env)?;
+    let output = Object::salvage(&payload).0.raw("output").and_then(string_of);
+    let output = output.ok_or_else(|| {
+        Problem::usage("this event has no output to hide secrets in", "put the script into `tool_result`")
+    })?;
+    let mut known = Vec::new();
+    for file in files {
+        match files::if_present(files::read_regular(file, 16 << 20)) {
+            Ok(bytes) => known.extend(secrets::values_in(&text::decode(&bytes.unwrap_or_default()))),
+            Err(_) if file.is_dir() => {}
+            Err(error) => unread.push(format!("the values in {} are not hidden: {error}", file.display())),
+        }
+    }
+    Ok(if let Cow::Owned(hidden) = secrets::hide(&output, &known) { Some(hidden) } else { None })
 }

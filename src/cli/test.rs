@@ -1,29 +1,36 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use itertools::Itertools;
+use serde_json::{Value, json};
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
 use crate::adapter::Agent;
-use crate::agents;
 use crate::config::Env;
 use crate::dispatch::Outcome;
-use crate::dispatch::manual::ManualEvent;
-use crate::event::{self, Event, Mode, Run, RunResult};
+use crate::dispatch::manual::{ManualEvent, Scope};
+use crate::event::{self, Event, Files, Mode, Run, RunResult, Tool};
 use crate::os::child::Exit;
+use crate::problem::Problem;
+use crate::service::examples::{self, Example};
 use crate::service::rehearsal::Sample;
+use crate::{agents, text};
 
-/// Rehearse an event with a sample payload, and show what each script does
+/// Rehearse an event with a sample payload, or run the examples in your scripts
 ///
-/// It waits for async scripts too, touches no status, and exits 1 if a gate blocks.
+/// It shows what each script does, waits for async scripts too, and touches no status. It exits 1 if a
+/// gate blocks, or with --expect if the verdict is another. Without an event it runs each `# blocks:`,
+/// `# asks:`, `# allows:` and `# passes:` line against its own script, and exits 1 if one is wrong.
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("sample").multiple(true).requires("event").args(["data", "command", "path", "read", "output", "prompt", "agent", "expect"])))]
 #[command(after_help = "Example:\n  tenter test tool_use --command 'git push --force'")]
 pub struct Args {
-    event: String,
+    event: Option<String>,
     /// Run only this script
     name: Option<String>,
     /// A payload in place of the sample; `-` reads it from stdin
-    #[arg(long, value_name = "JSON", allow_hyphen_values = true, conflicts_with_all = ["command", "path", "prompt"])]
+    #[arg(long, value_name = "JSON", allow_hyphen_values = true, conflicts_with_all = ["command", "path", "read", "prompt", "output"])]
     data: Option<String>,
     /// Make the sample a shell call of this command
     #[arg(long, allow_hyphen_values = true)]
@@ -31,49 +38,122 @@ pub struct Args {
     /// Make the sample an edit of this file; may be repeated
     #[arg(long)]
     path: Vec<PathBuf>,
+    /// Make the sample a read of this file
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["command", "path"])]
+    read: Option<PathBuf>,
+    /// What the sample's tool printed
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    output: Option<String>,
     /// The sample's prompt
     #[arg(long, allow_hyphen_values = true)]
     prompt: Option<String>,
     /// Rehearse as this agent, with the answers that it can take [default: claude]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    /// Exit 0 for this verdict, and 1 for any other
+    #[arg(long, value_name = "VERDICT", value_parser = ["block", "ask", "allow", "pass"])]
+    expect: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
-    event::check_name(&args.event)?;
+    let Some(name) = args.event.as_deref() else { return run_examples(env, args.json) };
+    event::check_name(name)?;
     let given = super::emit::read_data(args.data.as_deref())?;
     let named = args.agent.as_deref().map(agents::find).transpose()?;
-    let agent = named.unwrap_or(agents::ALL[0]);
-    let sample = Sample {
-        event: &args.event,
-        command: args.command.as_deref(),
-        paths: &args.path,
-        prompt: args.prompt.as_deref(),
+    let (agent, cwd) = (named.unwrap_or(agents::ALL[0]), env.cwd()?);
+    let [command, prompt, output] = [&args.command, &args.prompt, &args.output].map(Option::as_deref);
+    let sample =
+        Sample { event: name, command, paths: &args.path, read: args.read.as_deref(), prompt, output };
+    let event = if given.is_some() {
+        Event::Named { name: name.to_owned() }
+    } else {
+        sample.event(env, agent, &cwd)?
     };
-    let event =
-        if given.is_some() { Event::Named { name: args.event.clone() } } else { sample.event(env, agent)? };
     let in_data = given.as_ref().and_then(|given| given.agent.as_deref()).filter(|_| named.is_none());
     let manual =
         ManualEvent { event, agent: in_data.or(Some(agent.name)), session: None, given: given.as_ref() };
-    if let Some(why) = agent.abilities.why_absent(&args.event) {
-        say!("No script runs, since {} has no {}: {why}.", agent.title, args.event);
-        return Ok(ExitCode::SUCCESS);
-    }
-    let outcome = manual.rehearse(env, agent.abilities.accepts(), args.name.as_deref())?;
+    let absent = agent.abilities.why_absent(name);
+    let rehearse =
+        || manual.rehearse(env, agent.abilities.accepts(), &cwd, Scope::Named(args.name.as_deref()));
+    let mut outcome = if absent.is_some() { Outcome::default() } else { rehearse()? };
+    outcome.tool = outcome.tool.or_else(|| given.as_ref()?.tool.clone());
     outcome.notices.iter().for_each(out::warning);
-    if outcome.runs.is_empty() && outcome.verdict.failure.is_none() {
-        super::emit::warn_of_misspelling(&args.event);
-        say!("No script runs for this {}. `tenter list` shows what there is.", args.event);
-        return Ok(ExitCode::SUCCESS);
+    let only_warns = agent.abilities.observes.contains(&name);
+    if args.json {
+        out::json(&as_json(name, agent, &outcome));
+    } else if let Some(why) = absent {
+        say!("No script runs, since {} has no {name}: {why}.", agent.title);
+    } else if outcome.runs.is_empty() && outcome.verdict.failure.is_none() {
+        super::emit::warn_of_misspelling(name);
+        say!("No script runs for this {name}. `tenter list` shows what there is.");
+    } else {
+        print_call(env, name, outcome.tool.as_deref());
+        print_runs("  ", &outcome.runs);
+        print_verdict(&outcome, agent, only_warns);
     }
-    let tool = manual.event.tool().or_else(|| given.as_ref()?.tool.as_ref());
-    let about = tool.map(|tool| tool.summary()).unwrap_or_default();
-    say!("{} {}", paint(BOLD, &args.event), paint(PLAIN, about));
-    outcome.unsure.iter().for_each(|why| say!("  {} {}", paint(DIM, "unsure:"), paint(PLAIN, why)));
-    print_runs("  ", &outcome.runs);
-    let only_warns = agent.abilities.observes.contains(&args.event.as_str());
-    print_verdict(&outcome, agent, only_warns);
-    Ok(super::exit_code(outcome.verdict.failure.is_none() || only_warns))
+    let verdict = outcome.verdict.word();
+    let Some(expected) = &args.expect else { return Ok(super::exit_code(verdict != "block" || only_warns)) };
+    if verdict != expected {
+        out::error(&Problem::new(format!("the verdict is {verdict}, not {expected}"), ""));
+    }
+    Ok(super::exit_code(verdict == expected))
+}
+
+fn run_examples(env: &Env, as_json: bool) -> Result<ExitCode> {
+    let examples = examples::run(env)?;
+    let wrong: Vec<&Example> =
+        examples.iter().filter(|example| example.verdict != example.expected).collect();
+    if as_json {
+        out::json(&examples);
+        return Ok(super::exit_code(wrong.is_empty()));
+    }
+    for Example { script, line, text, expected, verdict, reason } in &wrong {
+        say!("{}:{line}: {}", paint(BOLD, env.relative(script)), paint(PLAIN, text));
+        say!("  {}", paint(BAD, format!("expected {expected}, got {verdict}")));
+        reason.iter().for_each(|reason| out::indented("  ", DIM, reason));
+    }
+    match (examples.len(), wrong.len()) {
+        (0, _) => {
+            say!("No script here has examples. Add a line such as `# blocks: git push --force` to a gate.")
+        }
+        (all, 0) => say!("{}", paint(GOOD, format!("{}, all right.", text::count(all, "example")))),
+        (all, wrong) => say!("{}", paint(BAD, format!("{}, {wrong} wrong.", text::count(all, "example")))),
+    }
+    Ok(super::exit_code(wrong.is_empty()))
+}
+
+fn as_json(event: &str, agent: &Agent, Outcome { verdict, runs, tool, .. }: &Outcome) -> Value {
+    let script = |run: &Run| {
+        let mut script = json!(run);
+        (script["stdout"], script["stderr"]) = (json!(run.stdout), json!(run.stderr));
+        script
+    };
+    let command = verdict.rewritten.as_ref().and_then(|tool| tool.command.as_ref());
+    json!({
+        "event": event, "agent": agent.name, "tool": tool, "verdict": verdict.word(), "reason": verdict.reason(),
+        "context": verdict.context, "notices": verdict.notices, "command": command, "output": verdict.output,
+        "scripts": runs.iter().map(script).collect::<Vec<_>>(),
+    })
+}
+
+fn print_call(env: &Env, event: &str, tool: Option<&Tool>) {
+    say!("{} {}", paint(BOLD, event), paint(PLAIN, tool.map(Tool::summary).unwrap_or_default()));
+    let Some(Tool { reads, writes, deletes, unsure, .. }) = tool else { return };
+    let names = |files: &Files| {
+        text::one_line(&files.all().take(20).map(|path| env.relative(Path::new(path))).join(" "), 200)
+    };
+    let facts = [
+        ("reads:", names(reads)),
+        ("writes:", names(writes)),
+        ("deletes:", names(deletes)),
+        ("unsure:", unsure.clone().unwrap_or_default()),
+    ];
+    for (label, fact) in facts.iter().filter(|(_, fact)| !fact.is_empty()) {
+        say!("  {} {}", paint(DIM, label), paint(PLAIN, fact));
+    }
 }
 
 pub fn print_runs(indent: &str, runs: &[Run]) {

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 
 use super::control::{self, Request, Response};
 use crate::config::Env;
+use crate::hooks::run::OCCASIONAL;
 use crate::monitor::RuleBook;
 use crate::os::{files, spawn, wait};
 use crate::problem::Problem;
@@ -24,9 +25,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// All that the daemon, and the scripts of derived events, get of the starter's environment.
 const KEPT: Names = "HOME PATH USER LOGNAME LANG LC_ALL LC_CTYPE TMPDIR TMUX_TMPDIR DISPLAY WAYLAND_DISPLAY \
     XAUTHORITY DBUS_SESSION_BUS_ADDRESS SSH_CONNECTION";
-/// Tenter's variables that are about one script's call, not about the user's setup.
-const PER_CALL: Names = "EVENT SESSION_ID CWD HOOKS_DIR AGENT STATE_DIR TOOL COMMAND PATHS VERDICT PAYLOAD REPLY \
-    CHAIN PANE_ID";
+/// With [`OCCASIONAL`], Tenter's variables that are about one script's call, not about the user's setup.
+const PER_CALL: Names =
+    "EVENT SESSION_ID CWD HOOKS_DIR AGENT STATE_DIR PROJECT REHEARSAL PAYLOAD CHAIN PANE_ID";
 
 /// The daemon's files. Hosts that share a home cannot see each other's processes, so each has its own.
 #[derive(Debug, Clone)]
@@ -83,7 +84,9 @@ fn spawn_daemon(env: &Env, linger: Duration) -> io::Result<()> {
         let name = name.to_string_lossy();
         KEPT.split(' ').chain(rules.all.iter().filter_map(Rules::variable)).any(|kept| kept == name)
             || name.starts_with("XDG_")
-            || name.strip_prefix("TENTER_").is_some_and(|own| !lists(PER_CALL, own))
+            || name
+                .strip_prefix("TENTER_")
+                .is_some_and(|own| !lists(PER_CALL, own) && !lists(OCCASIONAL, &name))
     };
     let mut command = spawn::own_command(env.binary().ok())?;
     command.args(["daemon", "run", "--detached", "--linger", &linger.as_secs().to_string()]);

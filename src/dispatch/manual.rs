@@ -21,12 +21,22 @@ pub struct ManualEvent<'a> {
     pub given: Option<&'a Given>,
 }
 
+/// Which scripts a rehearsal runs.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// All, or those of this name.
+    Named(Option<&'a str>),
+    /// The one at this path, which counts even if it is on trial.
+    Example(&'a str),
+}
+
 impl<'a> ManualEvent<'a> {
     /// A real event: the async scripts are detached, and the journal gets a line.
     pub fn emit(&self, env: &'a Env) -> Result<Outcome> {
         let cwd = env.cwd()?;
         let accepts = Accepts { ask: false, ..Accepts::EVERYTHING };
-        let (outcome, runner) = self.fire(env, Runner::new(env, &cwd, &cwd), accepts, &cwd)?;
+        let (outcome, runner) =
+            self.fire(env, (Runner::new(env, &cwd, &cwd), Trigger::User(self.given)), accepts, &cwd)?;
         if let Ok(store) = Store::open(env) {
             let known = self.session.and_then(|session| store.find(session).ok());
             let id = known.as_ref().map_or(NO_SESSION, |record| &record.id);
@@ -38,12 +48,14 @@ impl<'a> ManualEvent<'a> {
         Ok(outcome)
     }
 
-    /// Runs the scripts, or the `only` one, and waits for all. It works while Tenter is off, too.
-    pub fn rehearse(&self, env: &'a Env, accepts: Accepts, only: Option<&'a str>) -> Result<Outcome> {
-        let cwd = env.cwd()?;
-        let mut runner = Runner::even_if_off(env, &cwd, &cwd);
-        runner.only = only;
-        let (mut outcome, runner) = self.fire(env, runner, accepts, &cwd)?;
+    /// Runs the scripts, and waits for all. It works while Tenter is off, too.
+    pub fn rehearse(&self, env: &'a Env, accepts: Accepts, cwd: &Path, scope: Scope<'a>) -> Result<Outcome> {
+        let mut runner = Runner::even_if_off(env, cwd, cwd);
+        (runner.only, runner.ends_trials) = match scope {
+            Scope::Named(name) => (name, false),
+            Scope::Example(script) => (Some(script), true),
+        };
+        let (mut outcome, runner) = self.fire(env, (runner, Trigger::Rehearsal(self.given)), accepts, cwd)?;
         let mut finished = runner.run_queued().context("cannot start the async scripts")?.into_iter();
         for run in outcome.runs.iter_mut().filter(|run| run.result == RunResult::Started) {
             *run = finished.next().context("an async script was lost")?;
@@ -54,7 +66,7 @@ impl<'a> ManualEvent<'a> {
     fn fire(
         &self,
         env: &Env,
-        runner: Runner<'a>,
+        (runner, trigger): (Runner<'a>, Trigger<'a>),
         accepts: Accepts,
         cwd: &Path,
     ) -> Result<(Outcome, Runner<'a>), Problem> {
@@ -63,8 +75,7 @@ impl<'a> ManualEvent<'a> {
             None,
             Record { agent, session_id, cwd: cwd.to_string_lossy().into_owned(), ..Record::default() },
         );
-        let mut dispatcher =
-            Dispatcher::new(open, runner, Trigger::User(self.given), MessageInfo::silent(accepts), cwd);
+        let mut dispatcher = Dispatcher::new(open, runner, trigger, MessageInfo::silent(accepts), cwd);
         let plan = dispatcher.plan(&self.event);
         if let Some(problem) = plan.untrusted.iter().find_map(|tree| tree.obstacle(env)) {
             return Err(problem);

@@ -8,10 +8,11 @@ pub mod hook;
 pub mod manual;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::config::Env;
-use crate::event::{Accepts, Answer, Event, Run, Time, Verdict};
+use crate::event::{Accepts, Answer, Event, Run, Time, Tool, Verdict};
 use crate::hooks::run::{Given, Payload, Plan, Runner, supervisor};
 use crate::session::MessageInfo;
 use crate::store::journal::{self, NO_SESSION, Trace};
@@ -27,6 +28,7 @@ enum Trigger<'a> {
     Agent(&'a str),
     /// With `--data`, if there was any.
     User(Option<&'a Given>),
+    Rehearsal(Option<&'a Given>),
     Daemon,
 }
 
@@ -43,14 +45,15 @@ pub struct Dispatcher<'a> {
 }
 
 /// What came of one event.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Outcome {
     pub verdict: Verdict,
     /// The event's scripts, then those of the `hook_failed` that it caused.
     pub runs: Vec<Run>,
     /// What the user should know about the trees.
     pub notices: Vec<String>,
-    pub unsure: Option<String>,
+    /// The call, with its facts.
+    pub tool: Option<Arc<Tool>>,
 }
 
 impl<'a> Dispatcher<'a> {
@@ -97,7 +100,12 @@ impl<'a> Dispatcher<'a> {
             event,
             start: &start,
             native: if let Trigger::Agent(text) = self.trigger { Some(text) } else { None },
-            given: if let Trigger::User(given) = self.trigger { given } else { None },
+            is_rehearsal: matches!(self.trigger, Trigger::Rehearsal(_)),
+            given: if let Trigger::User(given) | Trigger::Rehearsal(given) = self.trigger {
+                given
+            } else {
+                None
+            },
         };
         act(self, &payload)
     }
@@ -122,7 +130,8 @@ impl<'a> Dispatcher<'a> {
         }
         runs.extend(self.runner.queue_async(&plan, payload, &verdict));
         runs.append(&mut plan.skipped);
-        let unsure = plan.unsure(event);
+        let tool = plan.tool(event).cloned();
+        let unsure = tool.as_ref().and_then(|tool| tool.unsure.as_deref());
         if !runs.is_empty() || !matches!(event, Event::StatusChange { .. } | Event::AgentIdle { .. }) {
             self.open
                 .note(|line| line.event = Some(trace(event, payload.agent, unsure, &verdict, runs.clone())));
@@ -132,7 +141,7 @@ impl<'a> Dispatcher<'a> {
             let time = &Time::now().to_string();
             runs.extend(self.run(&Payload { given: None, time, ..payload.about(&failed, &verdict) }).runs);
         }
-        Outcome { unsure: unsure.map(str::to_owned), verdict, runs, notices: plan.notices }
+        Outcome { tool, verdict, runs, notices: plan.notices }
     }
 
     fn run_gates(&mut self, payload: &Payload) -> (Plan, Verdict, Vec<Run>) {

@@ -18,7 +18,7 @@ pub use report::{Accepts, Report};
 pub use run::{Mode, Run, RunResult};
 pub use status::{Evidence, Look, Source, State, Status};
 pub use time::Time;
-pub use tool::{Lookup, ShellFacts, Tool, ToolKind};
+pub use tool::{Facts, Files, Lookup, ShellFacts, Tool, ToolKind};
 pub use verdict::{Answer, Decision, Failure, Verdict, merge_fields};
 
 /// An event as scripts see it. It serialises to the payload's event-specific fields.

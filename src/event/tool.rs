@@ -1,7 +1,10 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use crate::shell::ParsedLine;
 use crate::text::{fingerprint, one_line};
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -47,10 +50,15 @@ pub struct Tool {
     pub shell: Option<ShellFacts>,
     /// Absolute and normalised.
     pub paths: Vec<String>,
+    /// The files whose content it would show, that it would change, and those of them that would go.
+    /// They are complete only for scripts.
+    pub reads: Files,
+    pub writes: Files,
+    pub deletes: Files,
     /// Why the call could not be read in full.
     pub unsure: Option<String>,
     /// The agent's own arguments.
-    pub input: Option<Box<RawValue>>,
+    pub input: Option<Arc<RawValue>>,
     /// `command` is not for a POSIX shell, so it is not parsed.
     #[serde(skip)]
     pub is_foreign_code: bool,
@@ -66,6 +74,38 @@ pub struct Tool {
     /// There may be paths that are in neither list.
     #[serde(skip)]
     pub has_unseen_paths: bool,
+    /// It lists the files in `paths`, and shows nothing of them.
+    #[serde(skip)]
+    pub shows_only_names: bool,
+    #[serde(skip)]
+    pub facts: Option<Arc<Facts>>,
+}
+
+/// A list of absolute paths, of which a payload may have room for only the first.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Files {
+    pub listed: Vec<String>,
+    #[serde(skip)]
+    pub cut: Vec<String>,
+}
+
+impl Files {
+    pub fn all(&self) -> impl Iterator<Item = &String> {
+        self.listed.iter().chain(&self.cut)
+    }
+}
+
+/// What filters know of a call beyond its payload.
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub line: Option<ParsedLine>,
+    /// The globs by which it deletes, such as `/project/*`.
+    pub deleted_globs: Vec<String>,
+    /// Why even the filters do not know all of it. A list that was only cut for the payload is no reason.
+    pub unsure: Option<String>,
+    /// The agent's own arguments left no doubt.
+    pub is_as_given: bool,
 }
 
 /// How an agent finds the files that a call means. Folders and paths are absolute.
@@ -113,6 +153,11 @@ impl Tool {
         self.has_unseen_paths = true;
     }
 
+    /// Notes that one of its paths would go.
+    pub fn add_deleted(&mut self, path: String) {
+        self.deletes.listed.push(path);
+    }
+
     pub fn add_path(&mut self, path: String) {
         if !self.paths.contains(&path) {
             self.paths.push(path);
@@ -142,7 +187,7 @@ impl Tool {
     pub fn with_command(&self, command: &str) -> Self {
         let mut input: Map<String, Value> = self.parse_input().unwrap_or_default();
         input.insert("command".to_owned(), command.into());
-        let input = serde_json::value::to_raw_value(&input).ok();
+        let input = serde_json::value::to_raw_value(&input).ok().map(Arc::from);
         Self { command: Some(command.to_owned()), input, ..self.clone() }
     }
 

@@ -1,4 +1,4 @@
-//! The user's scripts. `tree` finds, trusts and changes them, and `run` runs them. Neither knows an agent.
+//! The user's scripts. `tree` finds, trusts and changes them, and `run` runs them.
 
 pub mod run;
 pub mod tree;

@@ -6,6 +6,7 @@ pub mod folder;
 pub mod lifeline;
 pub mod process;
 pub mod pty;
+pub mod real_paths;
 pub mod scratch;
 pub mod socket;
 pub mod spawn;

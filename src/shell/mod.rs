@@ -1,5 +1,6 @@
 //! What a shell line would run, told without running it. No I/O.
 
+mod command_pattern;
 mod limits;
 mod parse;
 mod pitfalls;
@@ -9,16 +10,23 @@ mod tests;
 mod variables;
 mod walk;
 mod word;
+mod wrappers;
 
 use std::path::{Path, PathBuf};
 
+pub use command_pattern::CommandPattern;
 pub use pitfalls::pitfalls;
+pub use programs::Destination;
+pub use walk::is_stream;
+
+/// Stands for what `mktemp` makes.
+const FRESH: &str = "/tmp/tmp.XXXXXXXXXX";
 
 /// A program and its arguments, with quotes removed. An expansion that cannot be told stays as written.
 pub type Argv = Vec<String>;
 
 /// The facts about one line.
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct ParsedLine {
     /// Every simple command. A wrapper such as `sudo` is followed by the command that it runs.
     pub commands: Vec<Argv>,
@@ -35,6 +43,68 @@ pub struct ParsedLine {
     pub mentions: Vec<Mention>,
     /// Why the line may run or name more than this: something in it is known only at run time.
     pub unsure: Option<String>,
+    /// `commands` as the `runs` filter sees them, and those that run on another machine or in a container.
+    pub invocations: Vec<Invocation>,
+    /// What it does to files.
+    pub touched: Vec<(Effect, Target)>,
+    /// Every command is a bare, known program that changes nothing and starts nothing else.
+    pub only_reads: bool,
+}
+
+/// A command, with the values of the variables that were followed.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Invocation {
+    pub words: Argv,
+    /// Where it works, after an option such as git's `-C`. `None` if that is not known or not here.
+    pub folder: Option<PathBuf>,
+    /// How many words stand between git and its subcommand.
+    lead: usize,
+}
+
+impl Invocation {
+    /// Its folder, its program's base name, and its arguments from the subcommand on.
+    pub fn plain_form(&self) -> Argv {
+        let folder = self.folder.as_deref().unwrap_or(Path::new("")).to_string_lossy().into_owned();
+        let program = wrappers::base_name(&self.words[0]).to_owned();
+        [folder, program].into_iter().chain(self.words.iter().skip(1 + self.lead).cloned()).collect()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Read,
+    Write,
+    Delete,
+}
+
+/// Files, as far as the text tells them. Paths are absolute.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    File(PathBuf),
+    IfItExists(PathBuf),
+    Glob(PathBuf),
+    /// With its `..` left in.
+    Climbing(PathBuf),
+    /// Those whose name fits one of the globs.
+    Below {
+        folder: PathBuf,
+        globs: Vec<String>,
+    },
+    /// `path` starts at the top of the repository that `folder` is in.
+    InRepository {
+        folder: PathBuf,
+        path: String,
+    },
+    Copy {
+        from: Option<Box<Target>>,
+        to: PathBuf,
+        destination: Destination,
+    },
+    /// Those in a patch. Without its text, this has the patch's file.
+    Patch {
+        folder: PathBuf,
+        text: Result<String, PathBuf>,
+    },
 }
 
 /// An absolute path that a line may touch.

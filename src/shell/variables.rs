@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::programs;
 use super::walk::Walker;
 use super::word::Word;
+use super::wrappers;
 
 /// A word that can be more things than this counts as unknown.
 pub const MAX_VALUES: usize = 256;
@@ -98,7 +98,7 @@ impl Walker {
     pub(super) fn note_builtin(&mut self, name: &str, arguments: &[Word]) {
         match name {
             "export" | "local" | "declare" | "readonly" | "typeset" => {
-                let is_plain = programs::operands(arguments).count() == arguments.len();
+                let is_plain = wrappers::operands(arguments).count() == arguments.len();
                 for word in arguments {
                     self.assign(word, is_plain);
                 }

@@ -19,6 +19,8 @@ pub struct Word {
     pub text: String,
     /// Part of `text` is an expansion left as written.
     pub unknown: bool,
+    /// Such a part stands outside quotes, where it may become several words.
+    pub may_split: bool,
     pub glob: bool,
     /// All that it can be at run time, where that can be told.
     pub values: Option<Vec<Value>>,
@@ -33,8 +35,14 @@ impl Word {
 
     /// The end of the word, such as an option's value.
     pub fn ending(&self, text: &str) -> Self {
-        let values =
-            (!self.unknown).then(|| Value::one(text, if self.glob { Kind::Glob } else { Kind::Text }));
+        let kind = if self.glob { Kind::Glob } else { Kind::Text };
+        let start = self.text.strip_suffix(text).unwrap_or("\0");
+        let end = |value: &Value| Some(Value { text: value.text.strip_prefix(start)?.to_owned(), ..*value });
+        let values = if self.unknown {
+            self.values.as_ref().and_then(|all| all.iter().map(end).collect())
+        } else {
+            Some(Value::one(text, kind))
+        };
         Self { text: text.to_owned(), values, ..self.clone() }
     }
 }
@@ -48,7 +56,7 @@ impl Walker {
             && let Ok(Some(parts)) = word::parse_brace_expansions(source, &ParserOptions::default())
             && parts.iter().any(|part| matches!(part, BraceExpressionOrText::Expr(_)))
         {
-            self.line.dynamic = true;
+            self.note_computed();
             if let Some(sources) = expand_braces(&parts) {
                 return sources.iter().map(|source| self.word(source)).collect();
             }
@@ -78,6 +86,7 @@ impl Walker {
         }
         word.substitutions = first..self.line.commands.len();
         self.line.dynamic |= word.unknown || word.glob;
+        self.line.only_reads &= !word.unknown;
         for value in word.values.iter_mut().flatten().filter(|_| word.glob) {
             value.kind = value.kind.max(Kind::Glob);
         }
@@ -106,7 +115,7 @@ impl Walker {
             WordPiece::SingleQuotedText(text) => Some(text.clone()),
             WordPiece::AnsiCQuotedText(text) => {
                 // Shells differ in the escapes that they know.
-                self.line.dynamic = true;
+                self.note_computed();
                 Some(unescape(text))
             }
             WordPiece::EscapeSequence(text) => Some(text.get(1..)?.replace('\n', "")),
@@ -119,7 +128,7 @@ impl Walker {
                 parameter: Parameter::Named(name),
                 indirect: false,
             }) => {
-                self.line.dynamic = true;
+                self.note_computed();
                 followed = self.values_of(name);
                 self.variable(name)
             }
@@ -129,6 +138,13 @@ impl Walker {
                 self.nested(|walker| walker.expanding_text(inside))?;
                 let is_number = written.starts_with("$((") || matches!(written, "$?" | "$$" | "$!" | "$#");
                 followed = is_number.then(|| Value::one("0", Kind::Fresh));
+                if let Some(default) =
+                    written.strip_prefix("${TMPDIR:-").and_then(|rest| rest.strip_suffix('}'))
+                {
+                    followed = self
+                        .values_of("TMPDIR")
+                        .or((default == "/tmp").then(|| Value::one(default, Kind::Text)));
+                }
                 None
             }
             WordPiece::CommandSubstitution(_) => {
@@ -145,6 +161,7 @@ impl Walker {
         let ends = value.as_deref().map(|text| Value::one(text, Kind::Text)).or(followed);
         word.values = word.values.take().zip(ends).and_then(|(starts, ends)| Value::join(starts, &ends));
         word.unknown |= value.is_none();
+        word.may_split |= value.is_none() && !quoted;
         word.text.push_str(value.as_deref().unwrap_or(written));
         Some(())
     }
@@ -156,7 +173,7 @@ impl Walker {
         self.subshell(|walker| walker.script(script))?;
         let [command] = &self.line.commands[first..] else { return Some(None) };
         Some(match command[0].as_str() {
-            "mktemp" => Some(Value::one("/tmp/new", Kind::Fresh)),
+            "mktemp" => Some(Value::one(super::FRESH, Kind::Fresh)),
             "pwd" => self.variable("PWD").map(|folder| Value::one(&folder, Kind::Text)),
             // `printf` is read only roughly.
             "cat" | "echo" if self.unknown_words == unknown_before => {

@@ -22,7 +22,7 @@ const CENSUS: Census = Census {
     ignored_events: &[],
     clean_path: str::to_owned,
     refine: |_, _, _| {},
-    samples: Samples { shell: "exec", edit: ("", |_, _| Value::Null), mcp: "" },
+    samples: Samples { shell: "exec", edit: ("", |_, _| Value::Null), read: None, mcp: "" },
 };
 static TOY: Agent = Agent::new("toy", "Toy", Version(1, 0, 0), &DIALECT, CENSUS);
 

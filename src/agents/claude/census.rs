@@ -3,7 +3,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::adapter::Message;
-use crate::adapter::census::Field::{Code, Command, Path as File};
+use crate::adapter::census::Field::{Code, Command, Listed, Path as File};
 use crate::adapter::census::{Census, Ignored, KnownTool, Samples, tool};
 use crate::event::ToolKind::{Agent, Ask, Edit, Mcp, Other, Read, Search, Shell, Web};
 use crate::event::{Lookup, Tool};
@@ -26,7 +26,7 @@ const TOOLS: &[KnownTool] = &[
     tool("NotebookEdit", Edit, &[("notebook_path", File)], "cell_id new_source cell_type edit_mode"),
     tool("Read", Read, &[("file_path", File)], "offset limit pages allow_large"),
     tool("Grep", Search, &[("path", File)], GREP_FIELDS),
-    tool("Glob", Search, &[("path", File)], "pattern"),
+    tool("Glob", Search, &[("path", Listed)], "pattern"),
     tool("LSP", Search, &[("filePath", File)], "operation line character query"),
     tool("WebFetch", Web, &[], ""),
     tool("WebSearch", Web, &[], ""),
@@ -56,7 +56,7 @@ const TOOLS: &[KnownTool] = &[
     // Of older versions.
     tool("MultiEdit", Edit, &[("file_path", File)], "edits"),
     tool("NotebookRead", Read, &[("notebook_path", File)], "cell_id"),
-    tool("LS", Search, &[("path", File)], "ignore"),
+    tool("LS", Search, &[("path", Listed)], "ignore"),
     tool("Task", Agent, &[], ""),
 ];
 
@@ -111,6 +111,7 @@ pub const CENSUS: Census = Census {
     samples: Samples {
         shell: "Bash",
         edit: ("Write", |path, text| json!({"file_path": path, "content": text})),
+        read: Some(("Read", "file_path")),
         mcp: "mcp__github__get_issue",
     },
 };
@@ -142,7 +143,10 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
             tool.paths.push(absolute(&fixed.concat()));
         }
         "Monitor" if fields.has("ws") && !fields.has("command") => (tool.kind, tool.command) = (Web, None),
-        "ExitWorktree" if fields.text("action") == "remove" => tool.paths.push(absolute(".")),
+        "ExitWorktree" if fields.text("action") == "remove" => {
+            tool.paths.push(absolute("."));
+            tool.add_deleted(absolute("."));
+        }
         "ShareOnboardingGuide" => tool.paths.push(absolute("ONBOARDING.md")),
         "Artifact" | "ArtifactData" => {
             let root = fields.text("root");

@@ -51,6 +51,8 @@ pub static AGENT: Agent = Agent {
     start: |env| env.var_os("CLAUDE_PROJECT_DIR").map(Into::into),
     launch: setup::launch,
     obstacles: setup::obstacles,
+    credentials: "**/.claude/.credentials.json $CLAUDE_CONFIG_DIR/.credentials.json",
+    hook_config: "**/.claude/settings*.json **/.claude/hooks/ $CLAUDE_CONFIG_DIR/settings*.json",
     rules: include_str!("rules.toml"),
     ..Agent::new("claude", "Claude Code", Version(2, 1, 358), &DIALECT, census::CENSUS)
 };

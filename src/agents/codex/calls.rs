@@ -1,9 +1,10 @@
 //! What a call does under Codex, where its arguments do not say it.
 
 use super::transcript;
-use crate::adapter::{Message, patch, paths};
+use crate::adapter::{Message, paths};
 use crate::event::Tool;
 use crate::json::Object;
+use crate::patch;
 
 pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
     match tool.name.as_str() {

@@ -76,6 +76,7 @@ pub const CENSUS: Census = Census {
             "apply_patch",
             |path, text| json!({"command": format!("*** Begin Patch\n*** Add File: {path}\n+{text}*** End Patch")}),
         ),
+        read: None,
         mcp: "mcp__github__get_issue",
     },
 };

@@ -56,6 +56,8 @@ pub static AGENT: Agent = Agent {
     launch: setup::launch,
     obstacles: review::obstacles,
     is_server: |args| args.iter().any(|word| word == "app-server"),
+    credentials: "**/.codex/auth.json $CODEX_HOME/auth.json",
+    hook_config: "**/.codex/{hooks.json,config.toml} $CODEX_HOME/{hooks.json,config.toml}",
     rules: include_str!("rules.toml"),
     resume: &["resume"],
     ..Agent::new("codex", "Codex", Version(0, 177, 3), &DIALECT, census::CENSUS)

@@ -6,7 +6,7 @@ use crate::event::ToolKind::{Agent, Ask, Edit, Mcp, Read, Search, Shell, Web};
 use crate::text::Names;
 
 const FILE: &[(&str, Field)] = &[("file_path", Field::Path)];
-const FOLDER: &[(&str, Field)] = &[("dir_path", Field::Path)];
+const FOLDER: &[(&str, Field)] = &[("dir_path", Field::Listed)];
 /// Older versions have `include`.
 const GREP: &[(&str, Field)] =
     &[("dir_path", Field::Path), ("include_pattern", Field::Glob), ("include", Field::Glob)];
@@ -63,6 +63,7 @@ pub const CENSUS: Census = Census {
     samples: Samples {
         shell: "run_shell_command",
         edit: ("write_file", |path, text| json!({"file_path": path, "content": text})),
+        read: Some(("read_file", "file_path")),
         mcp: "mcp_github_get_issue",
     },
 };

@@ -50,6 +50,8 @@ pub static AGENT: Agent = Agent {
     },
     start: |env| env.var_os("GEMINI_PROJECT_DIR").map(Into::into),
     obstacles: setup::obstacles,
+    credentials: "**/.gemini/{*creds,*credentials,mcp-oauth-tokens}.json",
+    hook_config: "**/.gemini/{settings,trustedFolders}.json",
     rules: include_str!("rules.toml"),
     ..Agent::new("gemini", "Gemini CLI", Version(0, 72, 0), &DIALECT, census::CENSUS)
 };

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::adapter::{Message, patch, paths};
+use crate::adapter::{Message, paths};
 use crate::event::{Tool, ToolKind};
 use crate::json::Object;
-use crate::text;
+use crate::{patch, text};
 
 const MEDIA: &[&str] = &["image_url", "video_url", "reference_image_urls"];
 
@@ -36,11 +36,13 @@ pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
             for (start, path) in input.text("patch").lines().filter_map(|line| line.split_once("File:")) {
                 let header = format!("{} File:{path}", start.trim_end());
                 patch::paths(&header).for_each(|path| tool.add_path(message.absolute(path)));
+                patch::deleted(&header).into_iter().for_each(|path| tool.add_deleted(message.absolute(path)));
             }
         }
         "search_files" if input.text("pattern").starts_with('-') => {
             tool.mark_paths_unsure("Hermes gives ripgrep a pattern that starts with `-` as an option");
         }
+        "search_files" => tool.shows_only_names = input.text("target") == "files",
         "browser_navigate" => {
             let file = paths::of_file_url(input.text("url").trim());
             name_files(message, tool, file, ToolKind::Web);

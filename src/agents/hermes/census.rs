@@ -120,6 +120,7 @@ pub const CENSUS: Census = Census {
     samples: Samples {
         shell: "terminal",
         edit: ("write_file", |path, text| json!({"path": path, "content": text})),
+        read: Some(("read_file", "path")),
         mcp: "mcp__github__get_issue",
     },
 };

@@ -20,6 +20,9 @@ pub static AGENT: Agent = Agent {
     launch: |_, _| Ok(None),
     obstacles: setup::obstacles,
     is_server: |args| args.iter().any(|word| word == "gateway" || word == "dashboard"),
+    credentials: "**/.hermes/**/{auth.json,.env} $HERMES_HOME/**/{auth.json,.env}",
+    hook_config: "**/.hermes/**/{config.yaml,active_profile} **/.hermes/**/plugins/tenter*/ \
+        $HERMES_HOME/config.yaml $HERMES_HOME/plugins/tenter*/",
     rules: include_str!("rules.toml"),
     ..Agent::new("hermes", "Hermes", Version(0, 19, 0), &PLUGIN, census::CENSUS)
 };

@@ -99,6 +99,7 @@ pub const CENSUS: Census = Census {
     samples: Samples {
         shell: "bash",
         edit: ("write", |path, text| json!({"path": path, "content": text})),
+        read: Some(("read", "path")),
         mcp: "mcp__github_get_issue",
     },
 };

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::paths::{Files, unquoted, without_header, without_tag};
-use crate::adapter::patch;
 use crate::event::ToolKind;
 use crate::json::Object;
+use crate::patch;
 
 /// The edit tool has five formats, and each has its own way to name a file or move one. A call does
 /// not say which is in use, so all are read.
@@ -52,10 +52,27 @@ pub fn edit(files: &mut Files, input: &Object) {
     if named == 0 {
         files.tool.mark_paths_unsure("no file's name could be found in the edit");
     }
+    deleted(input, &text).iter().for_each(|path| files.add_deleted(path));
     // A name may really begin with what looks like a patch's words.
     for header in headers {
         files.add_if_it_exists(header);
     }
+}
+
+/// The files that an edit removes or moves away.
+fn deleted(input: &Object, text: &str) -> Vec<String> {
+    let mut deleted: Vec<String> = patch::deleted(text).into_iter().map(str::to_owned).collect();
+    if input.objects("edits").any(|edit| edit.text("op") == "delete" || edit.has("rename")) {
+        deleted.extend(input.string("path"));
+    }
+    let mut file = None;
+    for line in text.lines() {
+        file = header(line).map(without_patch_words).or(file);
+        if matches!(line.split_whitespace().next(), Some("MV" | "REM")) {
+            deleted.extend(file.map(str::to_owned));
+        }
+    }
+    deleted
 }
 
 /// The path in `[path#1A2B]`.
@@ -104,5 +121,6 @@ pub fn language_server(files: &mut Files, input: &Object) {
     }
     if changes && action == "rename_file" {
         files.add(&input.text("new_name"));
+        files.add_deleted(&input.text("file"));
     }
 }

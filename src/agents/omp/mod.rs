@@ -19,6 +19,8 @@ const PLUGIN: Plugin = Plugin::new(census::EVENTS, decode::decode, setup::entrie
 pub static AGENT: Agent = Agent {
     abilities: Abilities { timeouts: &[("session_end", SHUTDOWN_SECONDS)], ..Abilities::ALL },
     launch: setup::launch,
+    credentials: "**/.omp/**/{agent.db*,auth.json} $PI_CODING_AGENT_DIR/agent.db*",
+    hook_config: "**/hooks/pre/tenter.js **/extensions/tenter-omp.js",
     rules: include_str!("rules.toml"),
     ..Agent::new("omp", "Oh-My-Pi", Version(18, 2, 3), &PLUGIN, census::CENSUS)
 };

@@ -93,6 +93,11 @@ impl Files<'_> {
         }
     }
 
+    pub fn add_deleted(&mut self, path: &str) {
+        let path = self.absolute(without_header(unquoted(path)));
+        self.tool.add_deleted(path);
+    }
+
     pub fn add_if_it_exists(&mut self, path: &str) {
         self.tool.lookups.push(Lookup::Existing(self.absolute(path)));
     }
@@ -234,6 +239,7 @@ impl Files<'_> {
 
     /// A search for names, which shows nothing of the files that it finds.
     pub fn list(&mut self, input: &Object) {
+        self.tool.shows_only_names = true;
         for text in self.scopes(input, "path") {
             for entry in split(&text, |c| c == ';') {
                 if !self.take_url(entry) {

@@ -5,7 +5,7 @@ use crate::adapter::paths;
 use crate::event::ToolKind::{Agent, Ask, Edit, Mcp, Read, Search, Shell, Web};
 
 const FILE: &[(&str, Field)] = &[("filePath", Field::Path)];
-const FOLDER: &[(&str, Field)] = &[("path", Field::Path)];
+const FOLDER: &[(&str, Field)] = &[("path", Field::Listed)];
 const PATCH: &[(&str, Field)] = &[("patchText", Field::Patch)];
 
 #[rustfmt::skip]
@@ -50,6 +50,7 @@ pub const CENSUS: Census = Census {
     samples: Samples {
         shell: "bash",
         edit: ("write", |path, text| json!({"filePath": path, "content": text})),
+        read: Some(("read", "filePath")),
         mcp: "github_get_issue",
     },
 };

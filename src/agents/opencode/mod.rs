@@ -31,6 +31,8 @@ pub static AGENT: Agent = Agent {
             .is_some_and(|word| word == "serve" || word == "web")
     },
     resume: &["--session"],
+    credentials: "**/opencode/{auth,mcp-auth}.json",
+    hook_config: "**/{opencode,.opencode}/plugin/tenter.js $OPENCODE_CONFIG_DIR/plugin/tenter.js",
     rules: include_str!("rules.toml"),
     ..Agent::new("opencode", "OpenCode", Version(1, 19, 5), &PLUGIN, census::CENSUS)
 };

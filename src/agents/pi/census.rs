@@ -17,8 +17,8 @@ const TOOLS: &[KnownTool] = &[
     tool("write", Edit, &[PATH], "content"),
     tool("read", Read, &[PATH], "offset limit"),
     tool("grep", Search, &[PATH, ("glob", Field::Glob)], "pattern ignoreCase literal context limit"),
-    tool("find", Search, &[PATH], "pattern limit"),
-    tool("ls", Search, &[PATH], "limit"),
+    tool("find", Search, &[("path", Field::Listed)], "pattern limit"),
+    tool("ls", Search, &[("path", Field::Listed)], "limit"),
     tool("list_mcp_resources", Mcp, &[], ""),
     tool("list_mcp_resource_templates", Mcp, &[], ""),
     tool("read_mcp_resource", Mcp, &[], ""),
@@ -60,6 +60,7 @@ pub const CENSUS: Census = Census {
     samples: Samples {
         shell: "bash",
         edit: ("write", |path, text| json!({"path": path, "content": text})),
+        read: Some(("read", "path")),
         mcp: "mcp__github__get_issue",
     },
 };

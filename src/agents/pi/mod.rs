@@ -22,6 +22,8 @@ pub static AGENT: Agent = Agent {
     launch: setup::launch,
     obstacles: setup::obstacles,
     resume: &["--session"],
+    credentials: "**/.pi/agent/auth.json $PI_CODING_AGENT_DIR/auth.json",
+    hook_config: "**/extensions/tenter-pi.js",
     rules: include_str!("rules.toml"),
     ..Agent::new("pi", "Pi", Version(1, 10, 0), &PLUGIN, census::CENSUS)
 };

@@ -171,7 +171,7 @@ mod tests {
 
     fn translated(name: &str, kind: ToolKind, paths: &[&str], input: &Value) -> Value {
         let paths = paths.iter().map(|path| (*path).to_owned()).collect();
-        let input = serde_json::value::to_raw_value(input).ok();
+        let input = serde_json::value::to_raw_value(input).ok().map(Into::into);
         let tool = Tool { name: name.to_owned(), kind, paths, input, ..Tool::default() };
         translate(&tool, Path::new("/p")).into_iter().map(|call| json!([call.name, call.input])).collect()
     }

@@ -3,21 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
 use super::shorten::{self, MAX_ARGUMENT};
-use super::{CHAIN_VARIABLE, Payload, claude_script};
+use super::{CHAIN_VARIABLE, Payload, claude_script, facts};
 use crate::config::Env;
+use crate::event::Tool;
 use crate::hooks::tree::script::Script;
 use crate::os::files;
-use crate::text;
+use crate::os::real_paths::RealPaths;
+use crate::shell;
+use crate::text::{self, Names};
 
 /// Names the file that holds the whole payload, for `tenter get`.
 pub const PAYLOAD_VARIABLE: &str = "TENTER_PAYLOAD";
 /// Those that only some events set, and that a nested hook must not inherit.
-const OCCASIONAL: [&str; 5] =
-    ["TENTER_TOOL", "TENTER_COMMAND", "TENTER_PATHS", "TENTER_VERDICT", super::reply::VARIABLE];
+pub const OCCASIONAL: Names = "TENTER_TOOL TENTER_COMMAND TENTER_PATHS TENTER_VERDICT TENTER_REPLY TENTER_UNSURE \
+    TENTER_ONLY_READS TENTER_MATCH TENTER_RUNS TENTER_READS TENTER_WRITES TENTER_DELETES";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Arguments {
@@ -57,6 +61,10 @@ impl Arguments {
         }
         set("TENTER_AGENT", payload.agent.unwrap_or_default());
         set("TENTER_STATE_DIR", &state_dir(env, session).to_string_lossy());
+        set("TENTER_PROJECT", &payload.project.to_string_lossy());
+        if payload.is_rehearsal {
+            set("TENTER_REHEARSAL", "1");
+        }
         if let Some(verdict) = payload.verdict {
             set("TENTER_VERDICT", verdict);
         }
@@ -64,6 +72,15 @@ impl Arguments {
             set("TENTER_TOOL", tool.kind.name());
             set("TENTER_COMMAND", tool.command.as_deref().unwrap_or_default());
             set("TENTER_PATHS", &tool.paths.join("\n"));
+            set(
+                "TENTER_UNSURE",
+                tool.facts
+                    .as_ref()
+                    .map_or(&tool.unsure, |facts| &facts.unsure)
+                    .as_deref()
+                    .unwrap_or_default(),
+            );
+            only_reads(tool, payload.project).iter().for_each(|places| set("TENTER_ONLY_READS", places));
         }
         Self {
             event: payload.event.name().to_owned(),
@@ -81,7 +98,7 @@ impl Arguments {
     pub(super) fn unfit_for(&self, gate: &Script) -> Option<&str> {
         const FOURTH_ARGUMENT: [&str; 6] = ["$4", "${4", "argv", "ARGV", "$args", "param("];
         self.unfit.as_deref().or_else(|| {
-            (self.is_argument_cut && gate.may_use(&FOURTH_ARGUMENT)).then_some(
+            (self.is_argument_cut && !gate.options().hides_payload && gate.may_use(&FOURTH_ARGUMENT)).then_some(
                 "as JSON the call is over 128 KiB, more than `$4` can hold; let the script use `tenter get` instead",
             )
         })
@@ -97,12 +114,13 @@ impl Arguments {
             claude_script::prepare(env, job, command);
         } else {
             let session = self.session.as_deref().unwrap_or("none");
-            command.args([&self.event, session, &self.time, &self.argument]);
+            let payload = if script.options().hides_payload { "{}" } else { &self.argument };
+            command.args([self.event.as_str(), session, &self.time, payload]);
         }
-        for name in OCCASIONAL {
+        for name in OCCASIONAL.split(' ') {
             command.env_remove(name);
         }
-        command.envs(self.variables.iter().map(|(name, value)| (name, value)));
+        command.envs(self.variables.iter().chain(job.variables).map(|(name, value)| (name, value)));
         command.env("TENTER_HOOKS_DIR", &script.tree).env("SX_HOOKS_DIR", &script.tree);
         command.env(PAYLOAD_VARIABLE, job.payload.path()).env("PATH", env.path_with_self());
         command.env(
@@ -117,6 +135,19 @@ impl Arguments {
         let workdir = script.workdir.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("/"));
         command.current_dir(workdir).env("PWD", workdir);
     }
+}
+
+/// If a shell line only reads: the real folders and files that it looks at, one a line.
+fn only_reads(tool: &Tool, project: &Path) -> Option<String> {
+    let line =
+        tool.facts.as_ref().filter(|facts| facts.is_as_given && !tool.has_unseen_paths)?.line.as_ref()?;
+    let (folders, real) =
+        (line.invocations.iter().map(|command| command.folder.as_deref()), RealPaths::default());
+    let folders: Vec<&Path> = folders.collect::<Option<_>>().filter(|_| line.only_reads)?;
+    let files = tool.paths.iter().chain(&tool.cut_paths).chain(tool.reads.all()).map(Path::new);
+    let places = folders.into_iter().chain(files).filter(|path| !shell::is_stream(path)).unique();
+    let places = places.map(|path| real.of(path).to_string_lossy().replace(['\n', '\0'], "?")).collect();
+    Some(facts::fitting(places, facts::MAX_BYTES, project).listed.join("\n"))
 }
 
 /// Made if it can be: a script that needs it finds out for itself.

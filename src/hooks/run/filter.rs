@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Payload, claude_script};
+use super::{Payload, claude_script, facts, matching};
 use crate::claude_hooks::script::Input;
 use crate::config::Env;
-use crate::event::{Event, ToolKind};
+use crate::event::{Event, Tool, ToolKind};
 use crate::hooks::tree::options::Format;
-use crate::hooks::tree::pattern::Pattern;
+use crate::hooks::tree::pattern::{Pattern, Place};
 use crate::hooks::tree::script::Script;
-use crate::os::files;
+use crate::os::real_paths::RealPaths;
 
 /// The runs that a script gets for one event.
 pub struct Inputs {
@@ -19,23 +19,39 @@ pub struct Inputs {
     pub each: Vec<Option<Input>>,
     /// How many runs it takes to see the whole call, such as each file of a patch.
     pub parts: usize,
-    /// Nothing fits its `match`, but something unseen could. Its approval then counts for nothing.
-    pub is_a_guess: bool,
+    /// False where it starts on a guess, or its filters match only a part of the call.
+    pub may_approve: bool,
+    /// What its filters matched.
+    pub variables: Vec<(String, String)>,
 }
 
 /// Fails with the reason why the script is skipped.
 pub fn inputs(env: &Env, script: &Script, payload: &Payload) -> Result<Inputs, &'static str> {
-    const NO_MATCH: &str = "nothing fits its `match`";
-    let options = script.options();
     // As paths are, where it is not UTF-8.
     let workdir = PathBuf::from(script.workdir.to_string_lossy().as_ref());
+    let place = Place { workdir: &workdir, home: env.home().ok(), real: RealPaths::default() };
+    let (mut inputs, filters) = (by_match(script, payload, &place)?, &script.options().filters);
+    if !filters.is_empty() {
+        let tool = payload.tool().ok_or("it has filters, and the event has no tool")?;
+        let described = tool.facts.is_none().then(|| facts::describe(env, tool, payload.cwd));
+        let text = || text_of(tool, payload.cwd, &workdir);
+        let matched = matching::find(env, filters, described.as_ref().unwrap_or(tool), &place, &text)
+            .ok_or("nothing fits its filters")?;
+        inputs.may_approve &= matched.covers_the_call;
+        inputs.variables = matching::VARIABLES.map(str::to_owned).into_iter().zip(matched.values).collect();
+    }
+    Ok(inputs)
+}
+
+fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs, &'static str> {
+    const NO_MATCH: &str = "nothing fits its `match`";
+    let options = script.options();
     let matches = |names: &[Option<&str>], paths: &[&str]| {
-        let fits_path = |path: &Path| {
-            options.patterns.iter().any(|pattern| pattern.matches_path(path, &workdir, env.home().ok()))
-        };
+        let fits_path =
+            |path: &Path| options.patterns.iter().any(|pattern| pattern.matches_path(path, place));
         options.patterns.is_empty()
             || names.iter().flatten().any(|name| options.patterns.iter().any(|each| each.matches_name(name)))
-            || paths.iter().map(Path::new).any(|path| fits_path(path) || fits_path(&files::resolve(path)))
+            || paths.iter().map(Path::new).any(|path| fits_path(path) || fits_path(&place.real.of(path)))
     };
     let name = payload.tool().map(|tool| tool.name.as_str());
     let paths: Vec<&str> = match (payload.event, payload.tool()) {
@@ -55,7 +71,7 @@ pub fn inputs(env: &Env, script: &Script, payload: &Payload) -> Result<Inputs, &
         if is_a_guess && !may_hide_a_match(&options.patterns, payload, &script.workdir) {
             return Err(NO_MATCH);
         }
-        return Ok(Inputs { each: vec![None], parts: 1, is_a_guess });
+        return Ok(Inputs { each: vec![None], parts: 1, may_approve: !is_a_guess, variables: Vec::new() });
     };
 
     let mut inputs = claude_script::inputs(named, payload);
@@ -76,21 +92,28 @@ pub fn inputs(env: &Env, script: &Script, payload: &Payload) -> Result<Inputs, &
         return Err(NO_MATCH);
     }
     inputs.retain(|input| is_a_guess || fits(input));
-    Ok(Inputs { each: inputs.into_iter().map(Some).collect(), parts, is_a_guess })
+    Ok(Inputs {
+        each: inputs.into_iter().map(Some).collect(),
+        parts,
+        may_approve: !is_a_guess,
+        variables: Vec::new(),
+    })
 }
 
 fn may_hide_a_match(patterns: &[Pattern], payload: &Payload, workdir: &Path) -> bool {
     let Some(tool) = payload.tool().filter(|tool| tool.unsure.is_some()) else {
         return matches!(payload.event, Event::AgentComplete { unsure: Some(_), .. });
     };
-    if tool.has_unseen_paths {
-        return true;
-    }
-    let folder = tool.workdir.as_ref().map_or(payload.cwd, Path::new);
+    let text = text_of(tool, payload.cwd, workdir);
+    tool.has_unseen_paths || patterns.iter().any(|pattern| pattern.may_hide_in(&text))
+}
+
+/// All that a call spells out, with the folder that it runs in.
+fn text_of(tool: &Tool, cwd: &Path, workdir: &Path) -> String {
+    let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
     let folder = folder.strip_prefix(workdir).unwrap_or(folder).to_string_lossy();
     let input = tool.input.as_deref().filter(|_| tool.command.is_none() || tool.unknown.is_some());
     let parts = [Some(folder.as_ref()), tool.command.as_deref(), input.map(serde_json::value::RawValue::get)];
     // Quotes may stand anywhere in a word.
-    let text = parts.into_iter().flatten().join("\n").replace(['"', '\'', '\\'], "");
-    patterns.iter().any(|pattern| pattern.may_hide_in(&text))
+    parts.into_iter().flatten().join("\n").replace(['"', '\'', '\\'], "")
 }

@@ -49,8 +49,7 @@ pub fn run(
         let Some(call) = gates.call.as_ref().filter(|_| is_rewritten) else {
             return (gates.verdict, gates.runs);
         };
-        let described = facts::describe(runner.env, call, payload.cwd);
-        gates.verdict.rewritten = Some(Arc::new(described.unwrap_or_else(|| call.clone())));
+        gates.verdict.rewritten = Some(Arc::new(facts::describe(runner.env, call, payload.cwd)));
         // An approval of the old call is none of the new one.
         gates.verdict.allow = gates.is_rewrite_approved;
     }
@@ -143,11 +142,12 @@ impl<'a> Gates<'a> {
         };
         let mut approvals = 0;
         for input in &inputs.each {
-            let mut result = self.run(gate, input.as_ref(), payload, round).unwrap_or_else(|cause| {
-                let failure = job::failure(gate, None, &format!("Tenter could not ask it: {cause}"));
-                GateResult { failure: Some(failure), ..GateResult::default() }
-            });
-            if gate.options().on_trial {
+            let mut result =
+                self.run(gate, (input.as_ref(), &inputs.variables), payload, round).unwrap_or_else(|cause| {
+                    let failure = job::failure(gate, None, &format!("Tenter could not ask it: {cause}"));
+                    GateResult { failure: Some(failure), ..GateResult::default() }
+                });
+            if gate.options().on_trial && !self.runner.ends_trials {
                 result = result.on_trial(gate);
             }
             self.verdict
@@ -161,7 +161,7 @@ impl<'a> Gates<'a> {
             result.failure.map_or(taken.map_err(|why| job::failure(gate, Some(0), &why)), Err)?;
         }
         // An approval of one file is none of the whole patch.
-        self.verdict.allow |= approvals == inputs.parts && !inputs.is_a_guess;
+        self.verdict.allow |= approvals == inputs.parts && inputs.may_approve;
         Ok(())
     }
 
@@ -169,7 +169,7 @@ impl<'a> Gates<'a> {
         &mut self,
         gate: &Script,
 
-        input: Option<&Input>,
+        (input, variables): (Option<&Input>, &[(String, String)]),
         payload: &Payload,
         round: &mut Option<Round>,
     ) -> io::Result<GateResult> {
@@ -193,6 +193,7 @@ impl<'a> Gates<'a> {
             payload,
             log,
             claude_input: claude_input.as_deref(),
+            variables,
             gate: Some((replies.path(), self.deadline)),
         };
         let mut run = job.run(self.runner.env, Some(lifeline));
@@ -226,6 +227,7 @@ impl<'a> Gates<'a> {
         {
             self.verdict.context.push(context);
         }
+        self.verdict.notices.extend(reply.notice.map(|notice| signed(gate, &notice)));
         merge_fields(&mut self.verdict.claude_fields, reply.claude_fields);
         if let Some(output) = reply.output {
             if event != "tool_result" {
@@ -300,12 +302,13 @@ impl GateResult {
         self.notice.get_or_insert(signed(gate, &words));
     }
 
-    /// An objection becomes a notice, and of the replies only context counts.
+    /// An objection becomes a notice, and of the replies only context and notices count.
     fn on_trial(self, gate: &Script) -> Self {
         let asked =
             self.replies.iter().find_map(|reply| reply.ask.as_ref()).map(|reason| signed(gate, reason));
         let objection = self.failure.map(|failure| failure.reason).or(asked);
-        let only_context = |reply: Reply| Reply { context: reply.context, ..Reply::default() };
+        let only_context =
+            |reply: Reply| Reply { context: reply.context, notice: reply.notice, ..Reply::default() };
         Self {
             replies: self.replies.into_iter().map(only_context).collect(),
             failure: None,
@@ -319,5 +322,6 @@ pub fn signed(gate: &Script, words: &str) -> String {
 }
 
 fn may_replace_output(gate: &Script) -> bool {
-    gate.options().format != Format::Tenter || gate.may_use(&["--output", "\"output\"", "_lib"])
+    gate.options().format != Format::Tenter
+        || gate.may_use(&["--output", "--hide-secrets", "\"output\"", "_lib"])
 }

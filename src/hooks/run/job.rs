@@ -66,6 +66,8 @@ pub struct Job<'a> {
     pub log: &'a Log,
     /// The stdin of a script in Claude's format.
     pub claude_input: Option<&'a str>,
+    /// What its filters matched.
+    pub variables: &'a [(String, String)],
     /// For a gate: the file for its replies, and the deadline of all the event's gates.
     pub gate: Option<(&'a Path, Instant)>,
 }

@@ -9,13 +9,15 @@ mod gates;
 mod job;
 mod log;
 pub mod log_reader;
+mod matching;
 mod output;
 mod payload;
 pub mod reply;
-mod shorten;
+pub mod shorten;
 pub mod supervisor;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use serde_json::value::RawValue;
@@ -28,7 +30,7 @@ use crate::os::files;
 use crate::text;
 use supervisor::Batch;
 
-pub use arguments::PAYLOAD_VARIABLE;
+pub use arguments::{OCCASIONAL, PAYLOAD_VARIABLE};
 pub use payload::{Given, Payload};
 
 /// Lists the scripts that the running process descends from.
@@ -64,9 +66,9 @@ impl Plan {
         !self.gates.is_empty() || self.fault.is_some()
     }
 
-    /// Why the call could not be read in full, as far as anything has looked.
-    pub fn unsure<'a>(&'a self, event: &'a Event) -> Option<&'a str> {
-        self.described.as_ref().unwrap_or(event).tool()?.unsure.as_deref()
+    /// The event's call, with its facts if there are scripts.
+    pub fn tool<'a>(&'a self, event: &'a Event) -> Option<&'a Arc<Tool>> {
+        self.described.as_ref().unwrap_or(event).tool()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -92,6 +94,8 @@ pub struct Runner<'a> {
     pub reread: Option<Reread<'a>>,
     /// The name of the one script that is to run.
     pub only: Option<&'a str>,
+    /// Gates on trial count like any other.
+    pub ends_trials: bool,
     /// Why trees may have been missed.
     notices: Vec<String>,
     batch: Batch,
@@ -120,7 +124,17 @@ impl<'a> Runner<'a> {
                 "Tenter: the gates in {folder} do not run, since its path is not UTF-8; rename it."
             ));
         }
-        Self { env, trees, project, damage: None, notices, reread: None, only: None, batch: Batch::default() }
+        Self {
+            env,
+            trees,
+            project,
+            damage: None,
+            notices,
+            reread: None,
+            only: None,
+            ends_trials: false,
+            batch: Batch::default(),
+        }
     }
 
     pub fn plan(&self, payload: &Payload) -> Plan {
@@ -156,10 +170,26 @@ impl<'a> Runner<'a> {
             plan.stamps = checkout::stamps(&plan);
         }
         if let Some(tool) = payload.event.tool().filter(|_| !plan.is_empty()) {
-            let tool = facts::describe(self.env, tool, payload.cwd);
-            plan.described = tool.map(|tool| payload::with_tool(payload.event, tool.into()));
+            let event =
+                payload::with_tool(payload.event, facts::describe(self.env, tool, payload.cwd).into());
+            self.drop_idle_gates(&mut plan, &Payload { event: &event, ..*payload });
+            plan.described = Some(event);
         }
         plan
+    }
+
+    /// Where no gate would start, the session need not be saved and unlocked for them.
+    fn drop_idle_gates(&self, plan: &mut Plan, payload: &Payload) {
+        for gate in &plan.gates {
+            let mistake = gate.options().mistakes.first();
+            plan.notices
+                .extend(mistake.map(|mistake| format!("Tenter: {}: {}.", gate.label(), mistake.sentence())));
+        }
+        let skipped = |gate| filter::inputs(self.env, gate, payload).err().map(|why| Run::skipped(gate, why));
+        if let Some(runs) = plan.gates.iter().map(skipped).collect::<Option<Vec<_>>>() {
+            plan.gates.clear();
+            plan.skipped.splice(..0, runs);
+        }
     }
 
     fn add_tree(&self, plan: &mut Plan, tree: &Tree, payload: &Payload) {

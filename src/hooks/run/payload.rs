@@ -38,6 +38,8 @@ pub struct Payload<'a> {
     /// The agent's own message.
     #[serde(skip)]
     pub native: Option<&'a str>,
+    #[serde(skip)]
+    pub is_rehearsal: bool,
     /// Replaces the whole payload.
     #[serde(skip)]
     pub given: Option<&'a Given>,

@@ -17,6 +17,8 @@ pub struct Reply {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ask: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub allow: bool,
@@ -40,7 +42,10 @@ pub(super) fn read(file: &Scratch) -> Result<Vec<Reply>, String> {
         length if length > 2 * MAX_OUTPUT_BYTES as u64 => return Err(too_long()),
         _ => parse(&std::fs::read(file.path()).map_err(unreadable)?)?,
     };
-    let texts = replies.iter().flat_map(|reply| [&reply.context, &reply.ask, &reply.command]).flatten();
+    let texts = replies
+        .iter()
+        .flat_map(|reply| [&reply.context, &reply.notice, &reply.ask, &reply.command])
+        .flatten();
     if texts.map(String::len).sum::<usize>() > MAX_BYTES { Err(too_long()) } else { Ok(replies) }
 }
 
@@ -54,6 +59,7 @@ pub(super) fn kinds(replies: &[Reply]) -> impl Iterator<Item = &'static str> {
     let any = |is: fn(&Reply) -> bool| replies.iter().any(is);
     let kinds = [
         ("context", any(|reply| reply.context.is_some())),
+        ("notice", any(|reply| reply.notice.is_some())),
         ("ask", any(|reply| reply.ask.is_some())),
         ("allow", any(|reply| reply.allow)),
         ("command", any(|reply| reply.command.is_some())),

@@ -53,6 +53,15 @@ pub fn argument(payload: &Payload) -> (String, bool) {
     (json!({"v": 1, "truncated": true}).to_string(), tool.is_none())
 }
 
+/// A payload's JSON with its long strings cut, if it is over the limit of an argument.
+pub fn cut(json: &str) -> String {
+    let render = |string_limit| {
+        let mut cutter = Cutter { string_limit, ..Cutter::default() };
+        cutter.write_all(json.as_bytes()).ok().map(|()| String::from_utf8_lossy(&cutter.kept).into_owned())
+    };
+    [usize::MAX].into_iter().chain(STRING_LIMITS).find_map(render).unwrap_or_else(|| json.to_owned())
+}
+
 /// The last resort, for a payload that is long even without long strings.
 fn header(payload: &Payload) -> Value {
     let mut header = json!({

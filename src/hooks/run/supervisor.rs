@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
+use super::Payload;
 use super::arguments::Arguments;
+use super::filter::{self, Inputs};
 use super::job::Job;
 use super::log::Log;
-use super::{Payload, filter};
 use crate::claude_hooks::script::Input;
 use crate::config::Env;
 use crate::event::{Run, RunResult};
@@ -28,9 +29,11 @@ pub type Complain<'a> = &'a (dyn Fn(Option<&str>, Option<&str>, &str) + Sync);
 #[derive(Serialize, Deserialize)]
 struct Order {
     arguments: Arguments,
-    /// Each with its stdin, where that is not the payload.
-    scripts: Vec<(Script, Option<String>)>,
+    scripts: Vec<Due>,
 }
+
+/// A script, its stdin where that is not the payload, and what its filters matched.
+type Due = (Script, Option<String>, Vec<(String, String)>);
 
 #[derive(Default)]
 pub(super) struct Batch(Option<Scratch>);
@@ -41,8 +44,10 @@ impl Batch {
         let stdin = |input: Input| input.message.to_string();
         for script in scripts {
             match filter::inputs(env, script, payload) {
-                Ok(inputs) => {
-                    due.extend(inputs.each.into_iter().map(|input| (script.clone(), input.map(stdin))));
+                Ok(Inputs { each, variables, .. }) => {
+                    due.extend(
+                        each.into_iter().map(|input| (script.clone(), input.map(stdin), variables.clone())),
+                    );
                 }
                 Err(why) => runs.push(Run::skipped(script, why)),
             }
@@ -54,7 +59,7 @@ impl Batch {
         let result = self
             .write(&order, payload)
             .map_or_else(|error| RunResult::NotStarted(error.to_string()), |()| RunResult::Started);
-        order.scripts.iter().map(|(script, _)| Run::of(script, result.clone())).chain(runs).collect()
+        order.scripts.iter().map(|(script, ..)| Run::of(script, result.clone())).chain(runs).collect()
     }
 
     fn write(&mut self, order: &Order, payload: &Payload) -> io::Result<()> {
@@ -116,12 +121,20 @@ fn supervise(env: &Env, batch: impl Read, complain: Complain) -> io::Result<Vec<
     let jobs: Vec<_> = jobs.map(|job| (job, OnceLock::new())).collect();
     let next = AtomicUsize::new(0);
     let work = || {
-        while let Some((((script, input), arguments, payload), result)) =
+        while let Some((((script, input, variables), arguments, payload), result)) =
             jobs.get(next.fetch_add(1, Ordering::Relaxed))
         {
             let log = &Log::open(env, script, arguments.session.as_deref());
-            let run = Job { script, arguments, payload, log, claude_input: input.as_deref(), gate: None }
-                .run(env, None);
+            let run = Job {
+                script,
+                arguments,
+                payload,
+                log,
+                claude_input: input.as_deref(),
+                variables,
+                gate: None,
+            }
+            .run(env, None);
             if matches!(run.result, RunResult::NotStarted(_)) {
                 let fault = format!("the async script {} {}", run.script, run.result);
                 complain(arguments.agent(), arguments.session.as_deref(), &fault);

@@ -1,6 +1,7 @@
 //! Which hook trees apply to a folder, and which version of each may run.
 
 pub mod edit;
+pub mod filters;
 pub mod interpreter;
 pub mod inventory;
 pub mod options;
@@ -159,6 +160,14 @@ impl Tree {
             seen: OnceCell::new(),
             working_copy: OnceCell::new(),
         }
+    }
+
+    /// The same tree as it is now. Adding a script changes what is approved.
+    pub fn anew(&self, env: &Env) -> Result<Self, Problem> {
+        let Some(holder) = self.dir.ancestors().nth(2).filter(|_| self.layout != Layout::User) else {
+            return Self::user(env, &self.workdir);
+        };
+        Ok(Self::project(env, holder, self.layout, Repository::containing(holder).as_ref()))
     }
 
     /// In a worktree whose branch does not have the tree, the main worktree's applies.

@@ -2,15 +2,17 @@
 
 use std::time::Duration;
 
+use super::filters::Filters;
 use super::pattern::Pattern;
 use crate::claude_hooks::script::{ClaudeEvent, Matcher};
 use crate::config::parse_duration;
 use crate::event::{self, Mode};
 use crate::problem::Problem;
-use crate::text;
+use crate::text::{self, Names};
 
 const LINES: usize = 10;
-const KNOWN: [&str; 7] = ["timeout", "match", "lock", "mode", "format", "matcher", "onFailure"];
+const KNOWN: Names =
+    "timeout match runs reads writes deletes except payload lock mode format matcher onFailure";
 const GATE_TIMEOUT: Duration = Duration::from_secs(30);
 const ASYNC_TIMEOUT: Duration = Duration::from_mins(10);
 /// Longer limits would overflow the clock's arithmetic, and mean "none" anyway.
@@ -28,6 +30,9 @@ pub enum Format {
 pub struct Options {
     timeout: Option<Duration>,
     pub patterns: Vec<Pattern>,
+    pub filters: Filters,
+    /// `payload=stdin`.
+    pub hides_payload: bool,
     pub matchers: Vec<Matcher>,
     pub lock: Option<String>,
     pub format: Format,
@@ -38,27 +43,32 @@ pub struct Options {
     /// Those that were read, as `name=value`.
     pub written: Vec<String>,
     /// What could not be read. Such an option is passed over.
-    mistakes: Vec<Problem>,
+    pub mistakes: Vec<Problem>,
 }
 
 impl Options {
     pub fn parse(source: &str) -> Self {
         let mut options = Self::default();
-        for (index, line) in source.lines().enumerate() {
+        let mut last = LINES;
+        for (line, number) in source.lines().zip(1..) {
             let Some(words) = option_words(line) else { continue };
-            if index >= LINES {
-                if KNOWN.iter().any(|name| words.starts_with(name)) {
-                    let cause = format!("the options on line {} are not read", index + 1);
+            if number > last {
+                if KNOWN.split(' ').any(|name| words.starts_with(name)) {
+                    let cause = format!("the options on line {number} are not read");
                     options
                         .mistakes
                         .push(Problem::new(cause, format!("move them into the first {LINES} lines")));
                 }
                 continue;
             }
+            // A long list may go on, line after line.
+            last = last.max(number + 1);
             for (name, value) in pairs(words) {
                 match options.set(&name, &value) {
                     Ok(()) => options.written.push(format!("{name}={value}")),
-                    Err(mistake) => options.mistakes.push(mistake),
+                    Err(Problem { cause, mend, .. }) => {
+                        options.mistakes.push(Problem::new(format!("line {number}: {cause}"), mend))
+                    }
                 }
             }
         }
@@ -87,6 +97,12 @@ impl Options {
             "matcher" => self.matchers.push(
                 Matcher::parse(value).map_err(|why| wrong(&format!("is ignored: {why}"), "Edit|Write"))?,
             ),
+            "runs" | "reads" | "writes" | "deletes" | "except" => {
+                let example = if name == "runs" { "\"git push,npm\"" } else { "*.pem,docs/" };
+                self.filters.add(name, value).map_err(|why| wrong(&format!("is ignored: {why}"), example))?;
+            }
+            "payload" if value.eq_ignore_ascii_case("stdin") => self.hides_payload = true,
+            "payload" => return Err(wrong("is not known", "stdin")),
             "lock" if value.is_empty() => return Err(wrong("names no lock", "tests")),
             "lock" => self.lock = Some(value.to_owned()),
             "mode" if value.eq_ignore_ascii_case("warn") => self.on_trial = true,
@@ -95,9 +111,14 @@ impl Options {
             "onfailure" => return Err(wrong("is not known", "block")),
             "format" => self.format = parse_format(value).ok_or_else(|| wrong("is no format", "claude"))?,
             _ => {
-                let mend = match text::closest(name, KNOWN) {
+                let mend = match text::closest(name, KNOWN.split(' ')) {
+                    _ if value.is_empty()
+                        && self.written.last().is_some_and(|last| last.starts_with("runs=")) =>
+                    {
+                        "quote a value that has a blank".to_owned()
+                    }
                     Some(meant) => format!("did you mean `{meant}`?"),
-                    None => format!("the options are {}", KNOWN.join(", ")),
+                    None => format!("the options are {}", KNOWN.replace(' ', ", ")),
                 };
                 return Err(Problem::new(format!("unknown option `{}`", text::one_line(name, 40)), mend));
             }
@@ -113,6 +134,22 @@ impl Options {
             |info: &event::EventInfo| !info.fields.iter().any(|field| matches!(*field, "tool" | "paths"));
         if !self.patterns.is_empty() && event::info(event).is_some_and(has_no_paths) {
             add(&format!("{event} has no tool or paths to `match`, so it never runs"), "remove the option");
+        }
+        if !self.filters.is_empty() && event::info(event).is_some_and(|info| !info.fields.contains(&"tool")) {
+            add(
+                &format!("{event} has no tool to filter, so it never runs"),
+                "move it to `tool_use`, or use `match`",
+            );
+        }
+        if !self.filters.except.is_empty()
+            && [&self.filters.reads, &self.filters.writes, &self.filters.deletes]
+                .iter()
+                .all(|globs| globs.is_empty())
+        {
+            add(
+                "`except` takes paths out of `reads`, `writes` or `deletes`, and it has none",
+                "add one, or remove it",
+            );
         }
         if self.on_trial && mode != Mode::Sync {
             add("only a gate can be on trial with `mode=warn`", "remove it, or start the name with `sync-`");

@@ -1,9 +1,12 @@
-//! The globs of the `match` option.
+//! The globs of `match` and of the filters.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glob::MatchOptions;
+use itertools::Itertools;
 
+use crate::os::files;
+use crate::os::real_paths::{RealPaths, ignores_case};
 use crate::text;
 
 const BY_COMPONENT: MatchOptions = MatchOptions {
@@ -15,8 +18,10 @@ const MAX_GLOBS: usize = 256;
 
 #[derive(Debug, Clone)]
 pub struct Pattern {
-    glob: glob::Pattern,
     base: Base,
+    /// The folders before the first wildcard, and the glob for the rest.
+    folder: String,
+    glob: glob::Pattern,
     /// Text that every path which matches holds.
     fixed: String,
 }
@@ -29,6 +34,13 @@ enum Base {
     Workdir,
     Home,
     Root,
+}
+
+/// Where globs start.
+pub struct Place<'a> {
+    pub workdir: &'a Path,
+    pub home: Option<&'a Path>,
+    pub real: RealPaths,
 }
 
 impl Pattern {
@@ -45,8 +57,8 @@ impl Pattern {
                     pending.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
                 }
                 None if text.contains(['{', '}']) => return Err("a brace is not paired".to_owned()),
-                None if text.is_empty() => {}
-                None => patterns.push(Self::parse(&text)?),
+                None if text.trim().is_empty() => {}
+                None => patterns.push(Self::parse(text.trim())?),
             }
             if pending.len() + patterns.len() > MAX_GLOBS {
                 return Err(format!("it stands for over {MAX_GLOBS} globs"));
@@ -63,9 +75,11 @@ impl Pattern {
             None => (Base::Name, text),
         };
         let fixed = fixed_part(glob).to_owned();
-        let inside = if text.ends_with('/') { "**" } else { "" };
-        let glob = glob::Pattern::new(&format!("{glob}{inside}")).map_err(|error| error.msg.to_owned())?;
-        Ok(Self { glob, base, fixed })
+        let whole = format!("{glob}{}", if text.ends_with('/') { "**" } else { "" });
+        let plain = whole.split(['*', '?', '[']).next().unwrap_or_default();
+        let (folder, rest) = whole.split_at(plain.rfind('/').map_or(0, |slash| slash + 1));
+        let glob = glob::Pattern::new(rest).map_err(|error| error.msg.to_owned())?;
+        Ok(Self { base, folder: folder.to_owned(), glob, fixed })
     }
 
     /// Whether a call with this text could name a match in a way that Tenter cannot follow.
@@ -77,14 +91,35 @@ impl Pattern {
         self.base == Base::Name && self.glob.matches(name)
     }
 
-    pub fn matches_path(&self, path: &Path, workdir: &Path, home: Option<&Path>) -> bool {
-        let part = match self.base {
-            Base::Name => path.file_name().map(Path::new),
-            Base::Workdir => path.strip_prefix(workdir).ok(),
-            Base::Home => home.and_then(|home| path.strip_prefix(home).ok()),
-            Base::Root => Some(path),
+    /// The folder that holds all matches.
+    pub fn folder(&self, place: &Place) -> Option<PathBuf> {
+        let base = match self.base {
+            Base::Workdir => place.workdir,
+            Base::Home => place.home?,
+            Base::Name | Base::Root => Path::new("/"),
         };
-        part.is_some_and(|part| self.glob.matches_path_with(part, BY_COMPONENT))
+        Some(files::normalise(&base.join(&self.folder)))
+    }
+
+    /// As the file system would compare them. A glob such as `docs/` also matches that folder itself.
+    pub fn matches_path(&self, path: &Path, place: &Place) -> bool {
+        let lower = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
+        let fits = |part: &Path, case_sensitive| {
+            let options = MatchOptions { case_sensitive, ..BY_COMPONENT };
+            let is_its_folder = || {
+                self.glob.as_str().ends_with("**") && self.glob.matches_path_with(&part.join("_"), options)
+            };
+            (self.glob.matches_path_with(part, options) && part != Path::new("")) || is_its_folder()
+        };
+        if self.base == Base::Name {
+            let name = Path::new(path.file_name().unwrap_or_default());
+            return fits(name, false) && (fits(name, true) || ignores_case(path));
+        }
+        let Some(folder) = self.folder(place) else { return false };
+        [place.real.of(&folder), folder].iter().dedup().any(|folder| {
+            lower(path).strip_prefix(lower(folder)).is_ok_and(|part| fits(part, false))
+                && (path.strip_prefix(folder).is_ok_and(|part| fits(part, true)) || ignores_case(path))
+        })
     }
 }
 
@@ -113,6 +148,9 @@ mod tests {
             ("src/*.rs", "/p/src/deep/a.rs", false),
             ("./src/**/*.rs", "/p/src/deep/a.rs", true),
             ("src/", "/p/src/deep/a.rs", true),
+            ("src/", "/p/src", true),
+            ("src/*", "/p/src", false),
+            ("../q/", "/q/a", true),
             ("src/", "/p/other/src/a.rs", false),
             ("**/src/", "/p/other/src/a.rs", true),
             ("~/.ssh/", "/home/me/.ssh/key", true),
@@ -120,7 +158,8 @@ mod tests {
         ];
         for (list, path, expected) in table {
             let matches = |pattern: &Pattern| {
-                pattern.matches_path(Path::new(path), Path::new("/p"), Some(Path::new("/home/me")))
+                let (workdir, home) = (Path::new("/p"), Some(Path::new("/home/me")));
+                pattern.matches_path(Path::new(path), &Place { workdir, home, real: RealPaths::default() })
             };
             assert_eq!(Pattern::parse_list(list).unwrap().iter().any(matches), expected, "{list} {path}");
         }

@@ -5,35 +5,48 @@ use crate::text;
 
 pub struct Recipe {
     pub name: &'static str,
-    pub script: &'static str,
-    folders: &'static [&'static str],
-    prefix: &'static str,
+    /// Each with its path in a tree. The first is the main one.
+    pub scripts: &'static [(&'static str, &'static str)],
+    /// The main script as the first release had it, from which `recipe update` merges.
+    pub earlier: Option<&'static str>,
 }
 
 macro_rules! recipe {
-    ($prefix:literal, $name:literal, $($folder:literal),+) => {
+    ($name:literal $(, earlier: $earlier:literal)?; $($folder:literal $script:literal),+) => {
         Recipe {
             name: $name,
-            script: include_str!(concat!("../../../recipes/", $name, ".sh")),
-            folders: &[$($folder),+],
-            prefix: $prefix,
+            scripts: &[$((concat!($folder, $script, ".sh"), include_str!(concat!("../../../recipes/", $script, ".sh")))),+],
+            earlier: recipe!(@earlier $($earlier)?),
         }
     };
+    (@earlier) => { None };
+    (@earlier $script:literal) => { Some(include_str!(concat!("../../../recipes/earlier/", $script, ".sh"))) };
 }
 
 pub const ALL: &[Recipe] = &[
-    recipe!("sync-", "guard-commands", "tool_use/shell"),
-    recipe!("sync-", "protect-secrets", "tool_use"),
-    recipe!("sync-", "allow-read-only", "tool_use/shell"),
-    recipe!("sync-", "format", "tool_result/edit"),
-    recipe!("sync-", "lint", "tool_result/edit"),
-    recipe!("sync-", "tests", "agent_complete", "user_message"),
-    recipe!("sync-", "review", "agent_complete"),
-    recipe!("sync-", "git-context", "session_start", "compact"),
-    recipe!("sync-", "collisions", "tool_use/edit", "session_end"),
-    recipe!("", "audit", "all"),
-    recipe!("", "webhook", "alert"),
+    recipe!("guard-commands", earlier: "guard-commands"; "tool_use/shell/sync-" "guard-commands",
+        "tool_use/shell/sync-" "guard-commands-git", "user_message/sync-" "guard-commands-note"),
+    recipe!("guard-services"; "tool_use/shell/sync-" "guard-services"),
+    recipe!("protect-secrets", earlier: "protect-secrets"; "tool_use/sync-" "protect-secrets",
+        "tool_use/sync-" "protect-secrets-hooks", "tool_use/sync-" "protect-secrets-marks",
+        "tool_result/sync-" "protect-secrets-output"),
+    recipe!("allow-read-only", earlier: "allow-read-only"; "tool_use/shell/sync-" "allow-read-only"),
+    recipe!("format", earlier: "format"; "tool_result/edit/sync-" "format"),
+    recipe!("lint", earlier: "lint"; "tool_result/edit/sync-" "lint"),
+    recipe!("tests", earlier: "tests"; "agent_complete/sync-" "tests", "user_message/sync-" "tests"),
+    recipe!("review", earlier: "review"; "agent_complete/sync-" "review"),
+    recipe!("git-context", earlier: "git-context"; "session_start/sync-" "git-context", "compact/sync-" "git-context"),
+    recipe!("collisions", earlier: "collisions"; "tool_use/edit/sync-" "collisions", "session_end/sync-" "collisions"),
+    recipe!("audit", earlier: "audit"; "all/" "audit"),
+    recipe!("webhook", earlier: "webhook"; "alert/" "webhook"),
 ];
+
+/// A recipe's main script, or one of its others by its own name.
+pub fn script(name: &str) -> Result<&'static str, Problem> {
+    let is_named = |(path, _): &&(&str, &str)| path.ends_with(&format!("/sync-{name}.sh"));
+    let part = ALL.iter().flat_map(|recipe| recipe.scripts).find(is_named);
+    part.map_or_else(|| find(name).map(Recipe::main), |(_, script)| Ok(script))
+}
 
 pub fn find(name: &str) -> Result<&'static Recipe, Problem> {
     ALL.iter().find(|recipe| recipe.name == name).ok_or_else(|| {
@@ -50,16 +63,20 @@ pub fn find(name: &str) -> Result<&'static Recipe, Problem> {
 impl Recipe {
     /// The comment under the shebang.
     pub fn summary(&self) -> &'static str {
-        self.script.lines().nth(1).unwrap_or_default().trim_start_matches("# ")
+        self.main().lines().nth(1).unwrap_or_default().trim_start_matches("# ")
     }
 
     /// What the user must still do, where its script has a `Next:` comment.
     pub fn next_step(&self) -> Option<&'static str> {
-        self.script.lines().filter_map(|line| line.strip_prefix("# ")).find(|line| line.starts_with("Next:"))
+        self.main().lines().filter_map(|line| line.strip_prefix("# ")).find(|line| line.starts_with("Next:"))
+    }
+
+    pub fn main(&self) -> &'static str {
+        self.scripts[0].1
     }
 
     /// Its paths inside a tree.
-    pub fn files(&self) -> Vec<String> {
-        self.folders.iter().map(|folder| format!("{folder}/{}{}.sh", self.prefix, self.name)).collect()
+    pub fn files(&self) -> Vec<&'static str> {
+        self.scripts.iter().map(|(path, _)| *path).collect()
     }
 }

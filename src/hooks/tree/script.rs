@@ -96,13 +96,17 @@ impl Script {
                 .map(|part| part.to_string_lossy().trim_start_matches('_').to_owned())
                 .collect::<PathBuf>()
         };
-        let (own, asked) = (on(&self.path), on(Path::new(name.trim_start_matches("./"))));
+        let (own, asked) = (on(&self.own_path()), on(Path::new(name.trim_start_matches("./"))));
         !name.is_empty() && (own.ends_with(&asked) || own.with_extension("").ends_with(&asked))
     }
 
+    /// Its path in the folder that the user edits.
+    pub fn own_path(&self) -> PathBuf {
+        self.source.join(self.path.strip_prefix(&self.tree).unwrap_or(&self.path))
+    }
+
     pub fn identity(&self) -> String {
-        let path = self.source.join(self.path.strip_prefix(&self.tree).unwrap_or(&self.path));
-        text::digest(path.as_os_str().as_encoded_bytes(), 12)
+        text::digest(self.own_path().as_os_str().as_encoded_bytes(), 12)
     }
 
     pub fn extension(&self) -> String {

@@ -1,6 +1,9 @@
 //! Walks a parsed line in the order in which a shell would run it.
 
 mod command;
+mod files;
+
+pub use files::is_stream;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -10,9 +13,10 @@ use brush_parser::ast::{
     IoFileRedirectTarget, IoRedirect,
 };
 
+use super::programs::{Found, Naming};
 use super::variables::{Kind, MAX_VALUES, Value, Variables};
 use super::word::Word;
-use super::{Mention, ParsedLine, limits, parse, resolve};
+use super::{Effect, Mention, ParsedLine, limits, parse, resolve};
 
 /// No system takes a longer path.
 const MAX_PATH_BYTES: usize = 4096;
@@ -21,6 +25,9 @@ const MAX_PATH_BYTES: usize = 4096;
 #[derive(Default, Clone)]
 struct Stdin {
     text: Option<String>,
+    file: Option<Word>,
+    /// It is the names that `find` prints.
+    names: Option<Found>,
     /// The commands that make it, by their place in the line.
     from: Range<usize>,
 }
@@ -43,6 +50,11 @@ pub struct Walker {
     pub(super) variables: Variables,
     /// How many words so far have an expansion left as written.
     pub(super) unknown_words: usize,
+    /// The files whose names the last command printed, and those that the next one is given.
+    found: Option<Found>,
+    fed: Option<Found>,
+    /// The commands run on another machine or in a container.
+    is_elsewhere: bool,
     depth: usize,
     word_bytes: usize,
     openers: usize,
@@ -52,7 +64,10 @@ impl Walker {
     pub fn new(cwd: PathBuf, home: Option<PathBuf>, tmpdir: Option<&str>) -> Self {
         let tmpdir = tmpdir.map(|folder| ("TMPDIR".to_owned(), Value::one(folder, Kind::Text)));
         Self {
-            line: ParsedLine::default(),
+            line: ParsedLine { only_reads: true, ..ParsedLine::default() },
+            found: None,
+            fed: None,
+            is_elsewhere: false,
             folder: Cwd { path: cwd, certain: true },
             home,
             stdin: Stdin::default(),
@@ -96,6 +111,11 @@ impl Walker {
 
     pub(super) fn mark_unsure(&mut self, why: &str) {
         self.line.unsure.get_or_insert_with(|| why.to_owned());
+    }
+
+    /// The line sets or computes something, so that its words do not say all.
+    pub(super) fn note_computed(&mut self) {
+        (self.line.dynamic, self.line.only_reads) = (true, false);
     }
 
     fn mark_word_unsure(&mut self, word: &Word) {
@@ -143,7 +163,8 @@ impl Walker {
         let first = self.line.commands.len();
         for command in &pipeline.seq {
             self.subshell(|walker| walker.command(command))?;
-            self.stdin = Stdin { text: self.stdout.clone(), from: first..self.line.commands.len() };
+            let (text, names) = (self.stdout.clone(), self.found.take());
+            self.stdin = Stdin { text, names, file: None, from: first..self.line.commands.len() };
         }
         self.stdin = outer;
         Some(())
@@ -152,21 +173,23 @@ impl Walker {
     fn command(&mut self, command: &ast::Command) -> Option<()> {
         let outer = self.stdin.clone();
         self.spend(outer.text.as_ref().map_or(0, String::len))?;
-        self.stdout = None;
+        (self.stdout, self.found) = (None, None);
         match command {
             ast::Command::Simple(simple) => self.simple(simple)?,
             ast::Command::Compound(compound, redirects) => {
                 self.redirects(redirects.as_ref())?;
                 self.compound(compound)?;
+                self.found = None;
             }
             ast::Command::Function(function) => {
-                (self.line.dynamic, self.variables) = (true, None);
+                self.note_computed();
+                self.variables = None;
                 self.redirects(function.body.1.as_ref())?;
                 self.subshell(|walker| walker.compound(&function.body.0))?;
             }
             ast::Command::ExtendedTest(test, redirects) => {
                 // Its operands are evaluated as arithmetic, which can run what they hold.
-                self.line.dynamic = true;
+                self.note_computed();
                 self.redirects(redirects.as_ref())?;
                 self.test(&test.expr)?;
             }
@@ -176,10 +199,12 @@ impl Walker {
     }
 
     fn compound(&mut self, compound: &CompoundCommand) -> Option<()> {
-        self.line.dynamic |= !matches!(
+        if !matches!(
             compound,
             CompoundCommand::BraceGroup(_) | CompoundCommand::Subshell(_) | CompoundCommand::IfClause(_)
-        );
+        ) {
+            self.note_computed();
+        }
         match compound {
             CompoundCommand::BraceGroup(group) => self.list(&group.list),
             CompoundCommand::Subshell(subshell) => self.subshell(|walker| walker.list(&subshell.list)),
@@ -242,7 +267,7 @@ impl Walker {
         let (mut argv, mut for_this_command) = (Vec::new(), Vec::new());
         for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
             if let Item::AssignmentWord(_, assignment) = item {
-                self.line.dynamic = true;
+                self.note_computed();
                 let word = self.word(&assignment.value)?;
                 if simple.word_or_name.is_none() {
                     self.assign(&word, true);
@@ -285,6 +310,7 @@ impl Walker {
                 Some(vec![Word {
                     text: format!("{kind}{subshell}"),
                     unknown: true,
+                    may_split: false,
                     glob: false,
                     values: Some(Value::one("/dev/fd/0", Kind::Fresh)),
                     substitutions,
@@ -294,7 +320,7 @@ impl Walker {
     }
 
     fn process_substitution(&mut self, subshell: &ast::SubshellCommand) -> Option<Range<usize>> {
-        self.line.dynamic = true;
+        self.note_computed();
         let first = self.line.commands.len();
         self.subshell(|walker| walker.nested(|walker| walker.list(&subshell.list)))?;
         Some(first..self.line.commands.len())
@@ -324,19 +350,24 @@ impl Walker {
                     IoFileRedirectTarget::ProcessSubstitution(_, subshell) => {
                         let from = self.process_substitution(subshell)?;
                         if !writes {
-                            self.stdin = Stdin { text: self.stdout.take(), from };
+                            self.stdin = Stdin { text: self.stdout.take(), from, ..Stdin::default() };
                         }
                         Some(())
                     }
                 };
             }
         };
-        self.stdin = Stdin { text: Some(data.text), from: data.substitutions };
+        self.stdin = Stdin { text: Some(data.text), from: data.substitutions, ..Stdin::default() };
         Some(())
     }
 
     fn redirect_file(&mut self, target: &ast::Word, writes: bool) -> Option<()> {
         let word = self.word(&target.value)?;
+        let (effect, folder) = (if writes { Effect::Write } else { Effect::Read }, self.folder.path.clone());
+        self.note_naming(effect, Naming::File(word.clone()), &folder);
+        if !writes {
+            self.stdin = Stdin { file: Some(word.clone()), ..Stdin::default() };
+        }
         let told = !word.unknown && (self.folder.certain || word.text.starts_with('/'));
         let path = resolve(&self.folder.path, &word.text);
         if writes {
@@ -361,6 +392,9 @@ impl Walker {
     /// After a `cd` that cannot be told, the last known folder is the best guess, and a safe one:
     /// an argument counts only if the file exists.
     fn mention(&mut self, word: &Word) {
+        if self.is_elsewhere {
+            return;
+        }
         let may_be_a_file = |value: &&Value| value.kind != Kind::Fresh && value.text.len() <= MAX_PATH_BYTES;
         for Value { text, kind } in word.values.iter().flatten().filter(may_be_a_file) {
             if self.line.mentions.len() >= limits::MAX_MENTIONS {

@@ -11,7 +11,15 @@ fn every_script_in_the_folder_is_listed_shown_and_installs_without_a_problem() {
     let sandbox = Sandbox::new();
     let listed = sandbox.tenter(&["recipe", "list", "--json"]).ok().json();
     let listed = listed.as_array().unwrap();
-    assert_eq!(listed.len(), std::fs::read_dir(repository("recipes")).unwrap().count());
+    for entry in std::fs::read_dir(repository("recipes"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file())
+    {
+        let shown =
+            sandbox.tenter(&["recipe", "show", entry.file_stem().unwrap().to_str().unwrap()]).ok().stdout;
+        assert_eq!(shown, sandbox.read(entry));
+    }
     for recipe in listed {
         let name = recipe["name"].as_str().unwrap();
         let source = sandbox.read(repository(&format!("recipes/{name}.sh")));
@@ -21,6 +29,7 @@ fn every_script_in_the_folder_is_listed_shown_and_installs_without_a_problem() {
     }
     sandbox.tenter(&[&["connect"][..], &Agent::ALL.map(Agent::name)].concat()).ok();
     sandbox.tenter(&["list", "--check"]).ok();
+    sandbox.tenter(&["test"]).ok().saying(&["examples, all right"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::with_recipe;
-use crate::support::Sandbox;
+use crate::support::{Agent, Sandbox};
 
 /// Each row's expected decision and command.
 fn rows(table: &str) -> Vec<(&str, String)> {
@@ -28,12 +28,17 @@ fn check_table(recipe: &str, rows: &[(&str, String)]) {
         let answer = sandbox.claude_sends("PreToolUse", call);
         // A script that breaks also blocks, but not with one of its own reasons.
         let broke = answer.decision() == "block" && !answer.reason().ends_with("ask the user to run it.");
-        let never_ran = answer.decision() != "block" && !answer.was_passed_by(&format!("sync-{recipe}.sh"));
+        let never_ran = !json!(answer.1).to_string().contains(&format!("sync-{recipe}.sh"));
+        let broke = broke || !answer.notice().is_empty();
         if answer.decision() != *expected || broke || never_ran {
             wrong.push(format!("expected {expected}: {command:?}\n  {}", answer.0));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    let log = sandbox.tenter(&["logs", "-n", "100000"]).stdout;
+    let complaints: Vec<_> =
+        log.lines().filter(|line| line.contains(" err: ") && !line.ends_with("run it.")).collect();
+    assert_eq!(complaints, [""; 0]);
 }
 
 #[test]
@@ -42,6 +47,11 @@ fn guard_commands_is_right_on_its_table() {
     let harmless = rows.iter().filter(|(expected, _)| *expected == "pass").count();
     assert!(rows.len() >= 150 && harmless * 2 >= rows.len());
     check_table("guard-commands", &rows);
+}
+
+#[test]
+fn guard_services_is_right_on_its_table() {
+    check_table("guard-services", &rows(include_str!("services.txt")));
 }
 
 #[test]
@@ -98,13 +108,87 @@ fn protect_secrets_keeps_file_tools_and_the_shell_from_secrets() {
     assert_eq!(sandbox.before_command("cat '.env").decision(), "ask");
 
     for (tool, path) in [("Read", ".env.example"), ("Write", "src/env.rs"), ("Read", "docs/keys.md")] {
-        sandbox.before_file_tool(tool, path).assert_passed_by("sync-protect-secrets.sh");
+        sandbox.before_file_tool(tool, path).assert_silent();
     }
-    for command in
-        ["cat .env.example", "echo .env >>.gitignore", "git commit -m 'Ignore .env'", "cat ~/.ssh/id.pub", ""]
-    {
-        sandbox.before_command(command).assert_passed_by("sync-protect-secrets.sh");
+    for command in [
+        "cat .env.example",
+        "echo .env >>.gitignore",
+        "git commit -m 'Ignore .env'",
+        "cat ~/.ssh/id.pub",
+        "",
+        "source .env && pytest",
+        "docker compose --env-file .env up",
+        "test -f .env",
+        "ls -la .env",
+        "git check-ignore .env",
+        "cp .env.example app/.env",
+        "cp ../shop/.env .env",
+        "cp .env app",
+        "find . -name .env",
+        "grep -rn K . --exclude=.env",
+        "chmod 600 .env",
+        "find . -name '*.py' | xargs grep os.environ",
+        "rm -r app",
+        "ssh -i ~/.ssh/id_ed25519 box",
+    ] {
+        sandbox.before_command(command).assert_silent();
     }
+    for command in [
+        "git show HEAD:.env",
+        "cp .env.example .env",
+        "cp .env notes",
+        "mv ~/.ssh/id_ed25519 app",
+        "rm .env",
+        "find . -name .env | xargs cat",
+    ] {
+        sandbox.before_command(command).assert_blocks("may hold secrets");
+    }
+}
+
+#[test]
+fn protect_secrets_knows_each_agents_credentials_and_config_wherever_they_are() {
+    let mut sandbox = with_recipe("protect-secrets");
+    sandbox.set_env("CODEX_HOME", sandbox.root.join("moved"));
+    for file in [
+        ".local/share/opencode/auth.json",
+        ".pi/agent/auth.json",
+        ".omp/agent/agent.db",
+        ".hermes/auth.json",
+        ".claude/.credentials.json",
+        "../moved/auth.json",
+    ] {
+        sandbox.before_command(&format!("cat ~/{file}")).assert_blocks("may hold secrets");
+    }
+    let connect = [&["connect"][..], &Agent::ALL.map(Agent::name)].concat();
+    let written = sandbox.tenter(&connect).ok().stdout
+        + &sandbox.tenter(&[&connect[..], &["--local"]].concat()).ok().stdout;
+    let files: Vec<_> = written
+        .lines()
+        .filter_map(|line| line.strip_prefix("  wrote "))
+        .filter(|file| !file.contains(".git/"))
+        .collect();
+    assert!(files.len() >= 2 * Agent::ALL.len());
+    for file in files {
+        sandbox.before_command(&format!("rm {file}")).assert_blocks("only the user may change it");
+    }
+}
+
+#[test]
+fn protect_secrets_hides_a_printed_key_and_keeps_its_mark_out_of_files() {
+    let sandbox = with_recipe("protect-secrets");
+    sandbox.write(".env", "API_KEY=dummy-value");
+    sandbox.write(".env.example", "API_KEY=fill-this-in");
+    let result = json!({"tool_name": "Bash", "tool_input": {"command": "grep -rn API_KEY ."}, "tool_response": {"stdout": "dummy-value fill-this-in"}});
+    let shown =
+        sandbox.claude_sends("PostToolUse", result).0["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
+            .take();
+    assert_eq!(shown, "[hidden by Tenter: API_KEY] fill-this-in");
+    let write = json!({"tool_name": "Write", "tool_input": {"file_path": "settings.py", "content": shown}});
+    sandbox.claude_sends("PreToolUse", write).assert_blocks("the mark of a hidden secret");
+    sandbox
+        .before_command(&format!("echo {shown} >settings.py"))
+        .assert_blocks("the mark of a hidden secret");
+    sandbox.before_command(&format!("grep -F {shown} settings.py")).assert_silent();
 }
 
 #[test]
@@ -129,14 +213,19 @@ fn protect_secrets_lets_the_agent_read_its_guards_but_not_change_them() {
         sandbox.before_command(command).assert_blocks("Only the user may run");
     }
 
-    sandbox.before_file_tool("Read", gate).assert_passed_by("sync-protect-secrets.sh");
-    sandbox
-        .before_file_tool("Write", ".claude/commands/review.md")
-        .assert_passed_by("sync-protect-secrets.sh");
-    for command in
-        [&format!("cat {gate}"), "git add .tenter", "tenter list", "tenter recipe list", "echo tenter off"]
-    {
-        sandbox.before_command(command).assert_passed_by("sync-protect-secrets.sh");
+    sandbox.before_file_tool("Read", gate).assert_silent();
+    sandbox.before_file_tool("Write", ".claude/commands/review.md").assert_silent();
+    for command in [
+        &format!("cat {gate}"),
+        "git add .tenter",
+        "rg foo .tenter",
+        "sed -n 1,20p .tenter/hooks/a.sh",
+        "find .claude -type f",
+        "tenter list",
+        "tenter recipe list",
+        "echo tenter off",
+    ] {
+        sandbox.before_command(command).assert_silent();
     }
 }
 
@@ -198,10 +287,10 @@ fn a_recipe_that_lacks_a_program_approves_nothing_and_still_blocks() {
 }
 
 #[test]
-fn protect_secrets_finds_the_key_among_many_files_or_asks() {
+fn protect_secrets_finds_the_key_among_more_files_than_a_payload_holds() {
     let sandbox = with_recipe("protect-secrets");
     sandbox.shell("mkdir d; cd d; seq -f 'a-long-name-%g.txt' 1500 | xargs touch");
-    assert_eq!(sandbox.before_command("cat d/*").decision(), "ask");
+    sandbox.before_command("cat d/*").assert_silent();
     sandbox.write("d/z.pem", "");
     sandbox.before_command("cat d/*").assert_blocks("z.pem may hold secrets");
 }

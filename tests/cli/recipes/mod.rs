@@ -2,6 +2,8 @@
 
 mod command;
 mod guards;
+mod sharing;
+mod work;
 mod workflow;
 
 use crate::support::Sandbox;

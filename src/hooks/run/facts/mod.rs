@@ -1,74 +1,72 @@
 //! Adds to a call what only its shell line and the file system can tell. It is worth the time only
 //! if there are scripts.
 
+mod effects;
 mod paths;
 
+pub use paths::{MAX_BYTES, fitting};
+
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
 use crate::config::Env;
-use crate::event::{ShellFacts, Tool, ToolKind};
-use crate::os::files;
-use crate::shell::{self, Mention};
+use crate::event::{Facts, ShellFacts, Tool, ToolKind};
+use crate::shell::{self, Mention, ParsedLine};
 use paths::Paths;
 
 const MAX_ARGUMENTS: usize = 4096;
 
-pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Option<Tool> {
-    if tool.command.is_none() && tool.lookups.is_empty() && tool.kind != ToolKind::Mcp {
-        return None;
-    }
+pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Tool {
     let (mut tool, mut paths) = (tool.clone(), Paths::new(&tool.paths));
-    if tool.command.is_some() && !tool.is_foreign_code {
-        read_line(env, &mut tool, cwd, &mut paths);
+    let mut facts = Facts { is_as_given: tool.unsure.is_none(), ..Facts::default() };
+    if let Some(command) = tool.command.as_deref().filter(|_| !tool.is_foreign_code) {
+        let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
+        facts.line = shell::read(command, folder, env.home().ok(), env.var("TMPDIR").as_deref());
+        match &facts.line {
+            Some(line) => line.unsure.iter().for_each(|why| tool.mark_unsure(why)),
+            None => {
+                tool.mark_unsure("the line does not parse, or is too long or too deeply nested to be read")
+            }
+        }
     }
-    tool.lookups.iter().for_each(|lookup| paths.look_up(lookup));
     if tool.kind == ToolKind::Mcp && may_name_a_file(&tool, cwd) {
         tool.mark_unsure(
             "Tenter does not know what this MCP tool does with the files or commands that it is given",
         );
     }
+    facts.unsure.clone_from(&tool.unsure);
+    tool.lookups.iter().for_each(|lookup| paths.look_up(lookup));
+    let own_paths = paths.all();
+    if let Some(line) = &facts.line {
+        add_line(&mut tool, line, &mut paths);
+    }
     paths.finish(&mut tool);
-    Some(tool)
+    effects::add(&mut tool, own_paths, &mut facts, cwd);
+    if tool.has_unseen_paths && facts.unsure.is_none() {
+        facts.unsure.clone_from(&tool.unsure);
+    }
+    Tool { facts: Some(facts.into()), ..tool }
 }
 
-fn read_line(env: &Env, tool: &mut Tool, cwd: &Path, paths: &mut Paths) {
-    let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
-    let command = tool.command.as_deref().unwrap_or_default();
-    let Some(line) = shell::read(command, folder, env.home().ok(), env.var("TMPDIR").as_deref()) else {
-        return tool.mark_unsure("the line does not parse, or is too long or too deeply nested to be read");
-    };
+fn add_line(tool: &mut Tool, line: &ParsedLine, paths: &mut Paths) {
     let mut distinct = HashSet::new();
     for mention in line.mentions.iter().filter(|mention| distinct.insert(*mention)) {
         match mention {
             Mention::Redirect(path) => paths.name(path),
             Mention::Argument(path) => paths.name_if_it_exists(path),
             Mention::Glob(pattern) => paths.expand(pattern),
-            Mention::Climbing(path) => {
-                let by_text = files::resolve(&files::normalise(path));
-                path.canonicalize()
-                    .into_iter()
-                    .filter(|real| *real != by_text)
-                    .for_each(|real| paths.name(&real));
-            }
+            Mention::Climbing(path) => paths.name_beyond_a_link(path),
         }
     }
     if distinct.len() > MAX_ARGUMENTS || !paths.named_ones_fit() {
         return tool.mark_unsure("the line names too many files for a script to be given");
     }
-    if let Some(why) = &line.unsure {
-        tool.mark_unsure(why);
-    }
-    let text = |path: PathBuf| path.to_string_lossy().into_owned();
-    tool.commands = Some(line.commands);
-    tool.shell = Some(ShellFacts {
-        cwds: line.cwds.into_iter().map(|cwd| cwd.map(text)).collect(),
-        writes: line.writes,
-        code_from: line.code_from,
-        dynamic: line.dynamic,
-    });
+    let cwds = line.cwds.iter().map(|cwd| Some(cwd.as_ref()?.to_string_lossy().into_owned())).collect();
+    let (writes, code_from) = (line.writes.clone(), line.code_from.clone());
+    tool.commands = Some(line.commands.clone());
+    tool.shell = Some(ShellFacts { cwds, writes, code_from, dynamic: line.dynamic });
 }
 
 /// Whether an argument is called like a path or a command, or names a file that exists.

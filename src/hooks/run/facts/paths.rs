@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use globset::GlobBuilder;
 use ignore::WalkBuilder;
 use ignore::overrides::OverrideBuilder;
+use itertools::Itertools;
 
-use crate::event::{Lookup, Tool};
+use crate::event::{Files, Lookup, Tool};
 use crate::os::files;
 
 /// So that the paths fit into `$4` beside the command.
-const MAX_BYTES: usize = 48 << 10;
+pub const MAX_BYTES: usize = 48 << 10;
 /// How many files are looked at for one call.
 const MAX_ENTRIES: usize = 100_000;
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -25,7 +26,7 @@ pub struct Paths {
     found: Vec<String>,
     entries_left: usize,
     /// Why there may be more.
-    gap: Option<String>,
+    pub gap: Option<String>,
 }
 
 impl Paths {
@@ -44,6 +45,18 @@ impl Paths {
         {
             self.name(path);
         }
+    }
+
+    /// Where a path with `..` in it really leads, if that is not where its text does.
+    pub fn name_beyond_a_link(&mut self, path: &Path) {
+        let real = files::resolve(path);
+        if real != files::resolve(&files::normalise(path)) && path.parent().is_some_and(Path::exists) {
+            self.name(&real);
+        }
+    }
+
+    pub fn all(&self) -> Vec<String> {
+        self.named.iter().chain(&self.found).unique().cloned().collect()
     }
 
     pub fn named_ones_fit(&self) -> bool {
@@ -77,7 +90,7 @@ impl Paths {
     }
 
     /// Without `hidden`, a leading dot must be matched by one, as in a shell.
-    fn glob(&mut self, pattern: &Path, hidden: bool) {
+    pub fn glob(&mut self, pattern: &Path, hidden: bool) {
         // A folder that exists is itself, even if its name looks like a glob, as `app/[id]` does.
         let is_fixed = |folder: &&Path| !folder.to_string_lossy().contains(WILDCARDS) || folder.is_dir();
         let Some(folder) = pattern.ancestors().skip(1).find(is_fixed) else { return };
@@ -122,7 +135,7 @@ impl Paths {
         })
     }
 
-    fn below(&mut self, folder: &Path, globs: &[String]) {
+    pub fn below(&mut self, folder: &Path, globs: &[String]) {
         // With exclusions alone it is a search of the whole folder, which is among the paths.
         if globs.iter().all(|glob| glob.starts_with('!')) || !folder.is_dir() {
             return;
@@ -149,7 +162,7 @@ impl Paths {
     }
 
     /// The files of a walk that `fits`. What Tenter may not open, the agent's own tool may not either.
-    fn walk(&mut self, walk: &WalkBuilder, fits: impl Fn(&Path) -> bool) {
+    pub fn walk(&mut self, walk: &WalkBuilder, fits: impl Fn(&Path) -> bool) {
         let entries = walk.build().flatten().take_while(|_| self.count_entry());
         let files = entries
             .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()) && fits(entry.path()));
@@ -185,14 +198,36 @@ impl Paths {
         });
         let kept = (self.given + fitting.count()).min(tool.paths.len());
         tool.cut_paths = tool.paths.split_off(kept);
-        tool.has_unseen_paths = self.gap.is_some();
+        tool.has_unseen_paths |= self.gap.is_some();
         let cut = (!tool.cut_paths.is_empty()).then(|| format!("{} more did not fit", tool.cut_paths.len()));
         if let Some(why) = self.gap.or(cut) {
-            // Scripts may look for these first words, so they go before any other reason.
-            tool.unsure = None;
-            tool.mark_unsure(&format!("its list of paths was cut: {why}"));
+            mark_cut(tool, &why);
         }
     }
+}
+
+pub fn mark_cut(tool: &mut Tool, why: &str) {
+    // Scripts may look for these first words, so they go before any other reason.
+    tool.unsure = None;
+    tool.mark_unsure(&format!("its list of paths was cut: {why}"));
+}
+
+/// As many as fit into `bytes`, and the rest. If not all do, those outside `near` and the odd ones come first.
+pub fn fitting(mut listed: Vec<String>, bytes: usize, near: &Path) -> Files {
+    if listed.iter().map(String::len).sum::<usize>() > bytes {
+        odd_ones_first(&mut listed);
+        listed
+            .sort_by_key(|path| Path::new(path).strip_prefix(near).is_ok_and(|rest| rest.iter().count() > 0));
+    }
+    let mut used = 0;
+    let kept = listed
+        .iter()
+        .take_while(|path| {
+            used += path.len();
+            used <= bytes
+        })
+        .count();
+    Files { cut: listed.split_off(kept), listed }
 }
 
 /// Puts one file of each extension first, so that a cut list still shows the key among the logs.

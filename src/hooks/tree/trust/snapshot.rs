@@ -92,6 +92,15 @@ impl Snapshot {
         self.0.is_empty()
     }
 
+    /// Each with its content, and whether it has the run bit.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &[u8], bool)> {
+        self.0.iter().map(|(path, content)| (path.as_path(), content.bytes.as_slice(), content.executable))
+    }
+
+    pub fn get(&self, path: &Path) -> Option<&[u8]> {
+        Some(&self.0.get(path)?.bytes)
+    }
+
     pub fn version(&self) -> String {
         let mut hash = Sha256::new();
         for (path, content) in &self.0 {
@@ -117,7 +126,7 @@ impl Snapshot {
 
     /// A copy that is not to `last` is checked before each use, so it needs no flush. It is read-only,
     /// since an edit to it would be lost.
-    pub(super) fn write(&self, folder: &Path, lasts: bool) -> io::Result<()> {
+    pub fn write(&self, folder: &Path, lasts: bool) -> io::Result<()> {
         for (path, content) in &self.0 {
             let path = folder.join(path);
             files::private_dir(path.parent().unwrap_or(folder))?;

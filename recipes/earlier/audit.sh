@@ -1,0 +1,12 @@
+#!/bin/sh
+# Log every event and its verdict as a line of JSON.
+# tenter: lock=audit
+# The files hold prompts and commands, and nothing deletes them.
+
+folder=${XDG_STATE_HOME:-$HOME/.local/state}/tenter-audit
+
+# These only repeat what other events say.
+case $1 in status_change | agent_run_start | agent_idle | api_response) exit 0 ;; esac
+
+umask 077
+mkdir -p "$folder" && printf '%s\n' "$4" >>"$folder/${3%%T*}.jsonl"

@@ -1,0 +1,11 @@
+#!/bin/sh
+# Tell the model the branch, changes and last commits.
+
+cd "$TENTER_CWD" && git rev-parse --git-dir >/dev/null 2>&1 || exit 0
+
+tenter reply --context "The state of the git repository:
+$(git --no-optional-locks -c color.status=false status --short --branch | head -n 40)
+
+The last commits:
+$(git log --oneline --no-color -n 5 2>/dev/null)"
+exit 0

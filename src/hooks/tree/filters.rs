@@ -1,0 +1,102 @@
+//! The options `runs`, `reads`, `writes`, `deletes` and `except`.
+
+use std::borrow::Cow;
+
+use super::pattern::Pattern;
+use crate::agents;
+use crate::config::Env;
+use crate::shell::CommandPattern;
+use crate::text::{self, Names};
+
+/// These stand for the files that the adapters list.
+const CREDENTIALS: &str = "@credentials";
+const HOOK_CONFIG: &str = "@hook-config";
+/// Tenter's own part of the latter.
+const OWN_FILES: Names = "**/.tenter/ **/.scorpiox/hooks/ ~/.config/tenter/ ~/.local/state/tenter/ \
+    $XDG_CONFIG_HOME/tenter/ $XDG_STATE_HOME/tenter/";
+
+#[derive(Debug, Clone, Default)]
+pub struct Filters {
+    pub runs: Vec<CommandPattern>,
+    pub reads: Globs,
+    pub writes: Globs,
+    pub deletes: Globs,
+    pub except: Globs,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Globs {
+    patterns: Vec<Pattern>,
+    lists: Vec<&'static str>,
+}
+
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    text::split_outside_braces(list, |c| c == ',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+impl Filters {
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+            && [&self.reads, &self.writes, &self.deletes].iter().all(|globs| globs.is_empty())
+    }
+
+    /// Fails with the reason why `value` cannot be read, and then adds none of it.
+    pub fn add(&mut self, name: &str, value: &str) -> Result<(), String> {
+        if items(value).next().is_none() {
+            return Err("it names nothing".to_owned());
+        }
+        match name {
+            "runs" => {
+                self.runs.extend(items(value).map(CommandPattern::parse).collect::<Result<Vec<_>, _>>()?)
+            }
+            "reads" => self.reads.add(value)?,
+            "writes" => self.writes.add(value)?,
+            "deletes" => self.deletes.add(value)?,
+            _ => self.except.add(value)?,
+        }
+        Ok(())
+    }
+}
+
+impl Globs {
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty() && self.lists.is_empty()
+    }
+
+    fn add(&mut self, value: &str) -> Result<(), String> {
+        let mut all = self.clone();
+        for item in items(value) {
+            match text::closest(item, [CREDENTIALS, HOOK_CONFIG]).filter(|_| item.starts_with('@')) {
+                Some(list) if list == item => all.lists.push(list),
+                Some(list) => return Err(format!("did you mean `{list}`?")),
+                None if item.starts_with(['$', '!']) => {
+                    return Err(format!("a glob cannot start with `{}`", &item[..1]));
+                }
+                None => all.patterns.extend(Pattern::parse_list(item)?),
+            }
+        }
+        *self = all;
+        Ok(())
+    }
+
+    /// With those that the lists stand for.
+    pub fn patterns(&self, env: &Env) -> Cow<'_, [Pattern]> {
+        let of_list = |list: &&str| -> Vec<Names> {
+            match *list {
+                CREDENTIALS => agents::ALL.iter().map(|agent| agent.credentials).collect(),
+                _ => agents::ALL.iter().map(|agent| agent.hook_config).chain([OWN_FILES]).collect(),
+            }
+        };
+        let expand = |glob: &str| match glob.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
+            Some((name, rest)) => {
+                Some(format!("{}/{rest}", glob::Pattern::escape(env.var(name)?.trim_end_matches('/'))))
+            }
+            None => Some(glob.to_owned()),
+        };
+        let globs =
+            self.lists.iter().flat_map(of_list).flat_map(str::split_ascii_whitespace).filter_map(expand);
+        let mut patterns = Cow::Borrowed(&self.patterns[..]);
+        globs.flat_map(|glob| Pattern::parse_list(&glob)).for_each(|more| patterns.to_mut().extend(more));
+        patterns
+    }
+}

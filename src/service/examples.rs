@@ -1,0 +1,118 @@
+//! The examples in a script's comments, such as `# blocks: npm install`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::rehearsal::Sample;
+use crate::agents;
+use crate::config::Env;
+use crate::dispatch::manual::{ManualEvent, Scope};
+use crate::event::{self, RunResult};
+use crate::hooks::tree::inventory::{self, Item};
+use crate::hooks::tree::{Layout, edit};
+use crate::os::child::Exit;
+use crate::os::files;
+use crate::text;
+
+const WORDS: [(&str, &str); 4] =
+    [("blocks", "block"), ("asks", "ask"), ("allows", "allow"), ("passes", "pass")];
+
+#[derive(Serialize)]
+pub struct Example {
+    pub script: PathBuf,
+    pub line: usize,
+    pub text: String,
+    pub expected: &'static str,
+    /// `error` if the script could not judge it.
+    pub verdict: &'static str,
+    pub reason: Option<String>,
+}
+
+/// Each example's line, verdict and text.
+pub fn parse(source: &str) -> impl Iterator<Item = (usize, &'static str, &str)> {
+    source.lines().zip(1..).filter_map(|(line, number)| {
+        let comment = ["#", "//", "--"].iter().find_map(|mark| line.trim_start().strip_prefix(mark))?;
+        let (word, text) = comment.split_once(':')?;
+        let (_, verdict) = WORDS.iter().find(|(known, _)| word.trim().eq_ignore_ascii_case(known))?;
+        Some((number, *verdict, text.trim())).filter(|_| !text.trim().is_empty())
+    })
+}
+
+/// Runs the examples of every script that is on, each against its own script.
+pub fn run(env: &Env) -> Result<Vec<Example>> {
+    // Those of the user's own tree must hold in any project.
+    let scratch = tempfile::tempdir()?;
+    let mut examples = Vec::new();
+    for tree in edit::trees(env)? {
+        let cwd =
+            if tree.layout == Layout::User { files::resolve(scratch.path()) } else { tree.workdir.clone() };
+        for item in inventory::take(env, &tree, &agents::names()).iter().filter(|item| item.enabled) {
+            let source = item.script.head().map(text::decode_script).unwrap_or_default();
+            for (line, expected, text) in parse(&source) {
+                if let Some(problem) = tree.obstacle(env) {
+                    return Err(problem.into());
+                }
+                let (verdict, reason) = judge(env, item, &cwd, text)
+                    .unwrap_or_else(|error| ("error", Some(format!("{error:#}"))));
+                examples.push(Example {
+                    script: item.script.path.clone(),
+                    line,
+                    text: text.to_owned(),
+                    expected,
+                    verdict,
+                    reason,
+                });
+            }
+        }
+    }
+    Ok(examples)
+}
+
+/// An example is a command. For a script that sees none, it is a path or a prompt.
+fn judge(
+    env: &Env,
+    item: &Item,
+    cwd: &std::path::Path,
+    text: &str,
+) -> Result<(&'static str, Option<String>)> {
+    let agent = item.narrowed.iter().find_map(|folder| agents::find(folder).ok()).unwrap_or(agents::ALL[0]);
+    let has = |field| event::info(&item.event).is_some_and(|info| info.fields.contains(&field));
+    let is_for = |kind| item.narrowed.iter().any(|folder| folder == kind);
+    let (paths, mut sample) = ([PathBuf::from(text)], Sample { event: &item.event, ..Sample::default() });
+    match () {
+        () if is_for("edit") || has("paths") => sample.paths = &paths,
+        () if is_for("read") => sample.read = Some(&paths[0]),
+        () if has("prompt") => sample.prompt = Some(text),
+        () => sample.command = Some(text),
+    }
+    let manual = ManualEvent {
+        event: sample.event(env, agent, cwd)?,
+        agent: Some(agent.name),
+        session: None,
+        given: None,
+    };
+    let accepts = event::Accepts { output: true, ..event::Accepts::EVERYTHING };
+    let outcome = manual.rehearse(env, accepts, cwd, Scope::Example(&item.script.path.to_string_lossy()))?;
+    // A script that is broken blocks too, which proves nothing.
+    let is_broken = |result: &RunResult| {
+        matches!(
+            result,
+            RunResult::NotStarted(_)
+                | RunResult::Ended(Exit::TimedOut(_) | Exit::Signal(_) | Exit::Code(126 | 127))
+        )
+    };
+    let has_broken = outcome.runs.iter().any(|run| {
+        is_broken(&run.result) || run.stderr.to_lowercase().replace(' ', "").contains("syntaxerror")
+    });
+    let skipped = outcome
+        .runs
+        .first()
+        .filter(|run| matches!(run.result, RunResult::Skipped(_)))
+        .map(|run| run.result.to_string());
+    Ok((
+        if has_broken { "error" } else { outcome.verdict.word() },
+        outcome.verdict.reason().map(str::to_owned).or(skipped),
+    ))
+}
