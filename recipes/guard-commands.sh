@@ -59,11 +59,10 @@ for command in $TENTER_RUNS; do
     *\ /dev/*) block "This writes straight to a disk." ;;
   esac
 done
-[ -z "$TENTER_WRITES" ] || block "This writes straight to a disk or a system file: $TENTER_WRITES."
 
 # What had uncommitted changes when the session began is the user's work.
 check_work() {
-  [ -s "$TENTER_STATE_DIR/work-at-start" ] && while read -r state file; do
+  [ -s "$TENTER_STATE_DIR/work-at-start" ] && while IFS=' ' read -r state file; do
     case ${trees:+tree}$state:$file in '??':* | *D:* | tree\?\?:*/dist/ | tree\?\?:*/build/ | tree\?\?:*/target/ | tree\?\?:*/node_modules/ | tree\?\?:*cache*/) continue ;; esac
     case ${file%/} in "$1" | "$1"/*) [ -z "$(git -c core.fsmonitor=false -C "$project" status --porcelain -- "$file")" ] ||
       exec tenter reply --ask "This deletes uncommitted work from before this session: $file." ;;
@@ -92,6 +91,8 @@ for path in $TENTER_DELETES; do
   esac
   block "This deletes $path, which is outside the project."
 done
+
+for path in $TENTER_WRITES; do block "This writes straight to a disk or a system file: $path."; done
 
 [ "$TENTER_MATCH" ] || case $TENTER_COMMAND in
   *rm\ -[rR]* | *rm\ -f[rR]* | *mkfs* | *of=/dev/*) ask "This could not be checked: $TENTER_UNSURE." ;;

@@ -44,12 +44,14 @@ impl RelayMonitor<'_> {
     pub fn watch(&self, changes: &Receiver<()>, on_news: impl Fn()) {
         let Ok(mut cache) = Store::open(self.env).map(Cache::new) else { return };
         let mut monitor = Monitor::new(self.env);
-        let mut lead = None;
+        let mut first = None;
         loop {
             let ended = changes.recv_timeout(monitor.due.take().map_or(INTERVAL, |due| due.min(INTERVAL)))
                 == Err(RecvTimeoutError::Disconnected);
             cache.refresh();
-            lead = lead.or_else(|| Process::of(self.job)?.children().next());
+            // Read anew each time: a child is seen before it has its own process group.
+            first = first.or_else(|| Some(Process::of(self.job)?.children().next()?.id));
+            let lead = first.and_then(|id| Process::of(id.pid).filter(|process| process.id == id));
             if ended {
                 monitor.check_processes(&mut cache);
             } else if let Some(lead) = lead.as_ref().filter(|lead| lead.id.is_alive()) {

@@ -3,7 +3,10 @@
 //! That request may carry no id. So an approval is given only to the very call that earned it, and
 //! an ask holds for any call that could be the one.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::mailbox::push_bounded;
 use crate::event::Tool;
@@ -41,10 +44,17 @@ struct Call {
     asked: bool,
 }
 
-/// A request for a shell call's approval can have more arguments than the call had.
+/// A request for approval can have more arguments than a shell call had, and can spell a path in
+/// another way. The key stands for the paths.
 fn exact(tool: &Tool, subagent: Option<&str>) -> u64 {
-    let what = tool.command.as_deref().or(tool.input.as_deref().map(serde_json::value::RawValue::get));
-    fingerprint(&(subagent, tool.kind, tool.key(), what))
+    let arguments = tool.input.as_deref().filter(|_| tool.command.is_none()).map(|input| {
+        let Ok(mut fields) = serde_json::from_str::<BTreeMap<String, Value>>(input.get()) else {
+            return input.get().to_owned();
+        };
+        fields.retain(|name, _| tool.paths.is_empty() || !name.ends_with("path"));
+        format!("{fields:?}")
+    });
+    fingerprint(&(subagent, tool.kind, tool.key(), arguments))
 }
 
 impl Call {
@@ -100,9 +110,11 @@ impl Calls {
         self.lost_asks &= !self.judged.is_empty();
     }
 
-    pub fn may_be_asked(&self, tool: &Tool) -> bool {
-        let key = tool.key();
-        self.lost_asks || self.judged.iter().any(|call| call.asked && call.is(tool, call.key == key))
+    /// An ask about someone else's call does not hold for one that has an approval of its own.
+    pub fn may_be_asked(&self, tool: &Tool, subagent: Option<&str>) -> bool {
+        let (key, is_allowed) = (tool.key(), self.is_allowed(tool, subagent));
+        let is_like = |call: &Call| call.key == key && (call.subagent.as_deref() == subagent || !is_allowed);
+        self.lost_asks || self.judged.iter().any(|call| call.asked && call.is(tool, is_like(call)))
     }
 
     pub fn is_allowed(&self, tool: &Tool, subagent: Option<&str>) -> bool {

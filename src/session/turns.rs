@@ -221,7 +221,7 @@ impl Turns {
     /// The dialog is skipped only if some gate allowed this call and none asked about it.
     fn approve(&self, tool: &Tool, verdict: &Verdict, info: &MessageInfo) -> Decision {
         // Where nothing could be stored, an ask may have been lost.
-        let asked = verdict.ask.is_some() || self.is_unsaved || self.calls.may_be_asked(tool);
+        let asked = verdict.ask.is_some() || self.is_unsaved || self.calls.may_be_asked(tool, info.subagent);
         let allowed = verdict.allow || self.calls.is_allowed(tool, info.subagent);
         if allowed && !asked && info.accepts.allow { Decision::Allow } else { Decision::Pass }
     }

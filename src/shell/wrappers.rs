@@ -176,8 +176,8 @@ pub fn hides_words(argv: &[Word]) -> Option<&'static str> {
 
 /// What `echo` or `printf` prints, near enough to read it as a script.
 pub fn printed(argv: &[Word]) -> Option<String> {
-    let mut words =
-        argv.iter().skip(1).map(|word| word.text.as_str()).skip_while(|text| text.starts_with('-'));
+    let is_option = |text: &&str| lists("-- -n -e -E -ne -en -nE -En", text);
+    let mut words = argv.iter().skip(1).map(|word| word.text.as_str()).skip_while(is_option);
     match name(argv) {
         "echo" => Some(unescape(&words.join(" "))),
         "printf" => {

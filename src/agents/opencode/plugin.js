@@ -14,7 +14,7 @@ const ONE_SHOT = isMainThread && ARGS.includes("run") && !ARGS.some((arg) => /^(
 const TOAST_DELAY_MS = 400;
 const TOAST_GAP_MS = 200;
 const TOAST_MS = 10_000;
-/** Tenter gives up sooner. This ends a turn on which `tenter hook` itself dies each time. */
+/** A last bound. Tenter gives up sooner. */
 const MAX_OBJECTIONS = 8;
 
 /** What is known of one session, a subagent's included. */
@@ -191,8 +191,9 @@ function attach({ client, directory, worktree }) {
    */
   function endOneShotTurn(session) {
     session.working = false;
-    const { block } = show(session.carrier.sendAndHold(messageOf(session, "turn.end", turnEnd(session))));
-    if (!block || ++session.sentBack > MAX_OBJECTIONS) return;
+    const end = messageOf(session, "turn.end", turnEnd(session));
+    const { block, unjudged } = show(session.carrier.sendAndHold(end));
+    if (!block || unjudged || ++session.sentBack > MAX_OBJECTIONS) return;
     session.working = true;
     session.objections.set(session.reply.id, block);
     session.reply.finish = "unknown";
@@ -243,10 +244,10 @@ function attach({ client, directory, worktree }) {
     session.working = false;
     session.carrier.interrupt();
     const end = turnEnd(session);
-    const { block } = await send(session, "turn.end", end);
+    const { block, unjudged } = await send(session, "turn.end", end);
     // Only a turn that ran to its end is sent back, never one that the user stopped.
     const isFinished = !end.reason && end.finish && end.finish !== "tool-calls";
-    if (!block || !isFinished || ++session.sentBack > MAX_OBJECTIONS) return;
+    if (!block || unjudged || !isFinished || ++session.sentBack > MAX_OBJECTIONS) return;
     session.echo = block;
     const { agent, providerID, modelID, variant } = session.reply;
     const body = { agent, variant, model: { providerID, modelID }, parts: [{ type: "text", text: block }] };

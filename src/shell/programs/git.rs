@@ -75,7 +75,10 @@ pub fn query(arguments: &Arguments, usage: &mut Usage) {
         ("worktree", _) => first == "list",
         ("submodule", _) => first == "status",
         ("reflog", operands) => operands.is_empty() || first == "show",
-        ("config", [key]) if key.text.contains('.') => is_plain,
+        // What follows the key is its new value, even if it looks like an option.
+        ("config", [key]) if key.text.contains('.') => {
+            is_plain && arguments.words.last().is_some_and(|last| last.text == key.text)
+        }
         ("config", _) => {
             is_plain && (lists("get list", first) || lists(GETTING, first) || arguments.has("-l --list"))
         }

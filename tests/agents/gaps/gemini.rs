@@ -85,6 +85,8 @@ fn the_rehearsal_agrees_with_gemini() {
     let rehearse =
         |name| lab.tenter(&["test", "tool_use", "--agent", "gemini", "--command", &format!("touch {name}")]);
     assert_eq!(names.map(|name| lab.exists(name)), [true, false]);
+    // A file of that name would match by its path.
+    std::fs::remove_file(lab.project.join("Bash")).unwrap();
     assert_eq!(names.map(|name| rehearse(name).code), [0, 1]);
 }
 

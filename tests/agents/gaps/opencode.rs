@@ -156,5 +156,5 @@ fn a_hook_that_dies_at_each_end_of_a_turn_does_not_keep_it_going() {
     let output = lab.headless("SAY hello").ok();
 
     assert!(output.says("killed by SIGKILL"), "{output}");
-    assert!((2..=9).contains(&lab.lines("runs").len()));
+    assert_eq!(lab.lines("runs").len(), 1);
 }

@@ -57,7 +57,8 @@ fn the_argument_is_the_payload_and_stdin_adds_the_agents_message() {
     argument["time"].take();
     let tool = json!({
         "id": message["tool_use_id"], "name": "Write", "kind": "edit", "command": null, "commands": null, "shell": null,
-        "paths": [sandbox.path("c.txt")], "unsure": null, "input": message["tool_input"],
+        "paths": [sandbox.path("c.txt")], "reads": [], "writes": [sandbox.path("c.txt")], "deletes": [],
+        "unsure": null, "input": message["tool_input"],
     });
     let expected = json!({
         "v": 1, "event": "tool_use", "agent": "claude", "session": message["session_id"], "time": null,
