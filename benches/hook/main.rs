@@ -9,6 +9,7 @@ mod linux {
     pub mod agents;
     pub mod calls;
     pub mod race;
+    pub mod recipes;
     pub mod sizes;
     pub mod stage;
 }
@@ -16,6 +17,10 @@ mod linux {
 #[cfg(target_os = "linux")]
 fn main() {
     let rounds = std::env::var("BENCH_ROUNDS").map_or(300, |rounds| rounds.parse().expect("a number"));
+    linux::recipes::report(rounds);
+    if std::env::args().any(|word| word == "--recipes") {
+        return;
+    }
     linux::calls::report(rounds);
     linux::sizes::report();
     linux::agents::report_plugins();

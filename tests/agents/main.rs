@@ -12,6 +12,7 @@ mod imported;
 mod installing;
 mod prompts;
 mod recipes;
+mod rules;
 mod scripts;
 mod status;
 mod steering;

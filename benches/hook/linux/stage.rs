@@ -87,13 +87,19 @@ impl<'a> Project<'a> {
 
     /// A recorded message, twice, with another command each.
     pub fn messages(&self, agent: &str, recording: &str) -> [String; 2] {
-        ["git status --short", "cargo test 2>&1 | tail -n 20"].map(|command| {
+        let commands = ["git status --short", "cargo test 2>&1 | tail -n 20"];
+        self.messages_for(agent, recording, &commands).try_into().unwrap()
+    }
+
+    pub fn messages_for(&self, agent: &str, recording: &str, commands: &[impl AsRef<str>]) -> Vec<String> {
+        let with = |command: &str| {
             let mut message = self.sandbox.payload(agent, recording);
             message["session_id"] = json!(self.name);
             message["cwd"] = json!(self.sandbox.path(&self.name));
             message["tool_input"]["command"] = json!(command);
             message.to_string()
-        })
+        };
+        commands.iter().map(|command| with(command.as_ref())).collect()
     }
 
     pub fn calls(&self) -> [String; 2] {

@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use crate::config::Env;
 use crate::hooks::tree::{Tree, edit, recipes};
+pub use origin::Mark;
 use origin::{Fetched, Origin};
 
 pub use update::{Update, updates};

@@ -52,7 +52,8 @@ pub fn find(Arguments { words, .. }: &Arguments, usage: &mut Usage) {
         }
     }
     // A program that is handed every name follows links out of the folder.
-    let has = |words: &[&str]| (0..terms.len()).any(|at| (at..).zip(words).all(|(at, word)| text(at) == *word));
+    let has =
+        |words: &[&str]| (0..terms.len()).any(|at| (at..).zip(words).all(|(at, word)| text(at) == *word));
     usage.only_reads &= !globs.is_empty() || has(&["-type", "f"]) || !(has(&["-exec"]) || has(&["-execdir"]));
     // Both stand for any name, and the second tells a script that not all files are meant.
     globs.extend(globs.is_empty().then(|| if is_narrowed { "?*" } else { "*" }.to_owned()));

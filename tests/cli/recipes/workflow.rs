@@ -56,6 +56,74 @@ fn tests_send_the_agent_back_only_after_a_change_that_breaks_them() {
 }
 
 #[test]
+fn tests_are_run_by_the_projects_own_tool() {
+    let package = ("package.json", r#"{"scripts": {"test": "vitest"}}"#);
+    for (files, program, arguments) in [
+        (&[package, ("pnpm-lock.yaml", "")][..], "../bin/pnpm", "test"),
+        (&[("pytest.ini", ""), ("uv.lock", "")], "../bin/uv", "run pytest -q"),
+        (&[], ".venv/bin/pytest", "-q"),
+    ] {
+        let sandbox = with_recipe("tests");
+        files.iter().for_each(|(path, content)| _ = sandbox.write(path, content));
+        let program =
+            program.strip_prefix("../bin/").map_or(sandbox.path(program), |name| sandbox.bin.join(name));
+        sandbox.script(program, "#!/bin/sh\necho \"red with $*\"; exit 1");
+        sandbox.at_prompt();
+        sandbox.after_writing("code", "new");
+        sandbox.at_stop().assert_blocks(&format!("red with {arguments}"));
+    }
+}
+
+#[test]
+fn tests_that_were_red_before_the_turn_send_the_agent_back_once() {
+    for (before, is_sent_back_again) in [("bad", false), ("good", true)] {
+        let sandbox = with_recipe("tests");
+        sandbox.write("Makefile", "test:\n\t@grep -q good code || { echo expected good; false; }\n");
+        sandbox.write("code", before);
+        sandbox.commit_all("Start");
+        sandbox.at_prompt();
+        sandbox.after_writing("code", "worse");
+
+        sandbox.at_stop().assert_blocks("expected good");
+        let again = sandbox.at_stop();
+
+        assert_eq!(again.decision() == "block", is_sent_back_again, "{}", again.0);
+        assert_eq!(again.notice().contains("red before this turn"), !is_sent_back_again, "{}", again.0);
+    }
+}
+
+#[test]
+fn tests_see_a_change_beside_a_nested_worktree_without_reading_untracked_files() {
+    let sandbox = with_recipe("tests");
+    sandbox.write("Makefile", "test:\n\t@echo it is red; false\n");
+    sandbox.commit_all("Start");
+    // To read this one would outlast the script's time limit.
+    sandbox.shell("git worktree add -q agents/one; truncate -s 4T dataset; echo 1 >untracked");
+    sandbox.at_prompt().assert_silent();
+    sandbox.at_stop().assert_silent();
+
+    sandbox.at_prompt().assert_silent();
+    sandbox.shell("echo 2 >untracked; touch -t 209901010000 untracked");
+    sandbox.at_stop().assert_blocks("it is red");
+}
+
+#[test]
+fn audit_leaves_rehearsals_out() {
+    let sandbox = with_recipe("audit");
+    sandbox.tenter(&["test", "tool_use", "--command", "ls"]).ok().saying(&["audit.sh"]);
+    assert!(!sandbox.home.join(".local/state/tenter-audit").exists());
+}
+
+#[test]
+fn webhook_keeps_its_address_out_of_the_process_list() {
+    let sandbox = with_recipe("webhook");
+    sandbox.write(sandbox.home.join(".config/tenter/webhook-url"), "http://127.0.0.1:1/a-secret");
+    sandbox.script(sandbox.bin.join("curl"), "#!/bin/sh\necho \"$*\" >arguments; cat /dev/fd/3 >config");
+    sandbox.tenter(&["test", "alert"]).ok();
+    assert!(sandbox.read("config").contains("a-secret") && !sandbox.read("arguments").contains("a-secret"));
+}
+
+#[test]
 fn git_context_comes_at_the_start_and_after_a_compaction_in_a_repository() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["recipe", "add", "git-context", "--user"]).ok();
@@ -132,6 +200,13 @@ fn webhook_posts_alerts_and_nothing_else() {
     send_to("ntfy/topic");
     sandbox.tenter(&["emit", "alert", "--data", &alert]).ok();
     assert_eq!(receive(&server), "app: claude\n@Run \"$(x)\"?");
+
+    for (path, field) in [("services/T1/B1/x", "text"), ("api/webhooks/1/x", "content")] {
+        send_to(path);
+        sandbox.tenter(&["emit", "alert", "--data", &alert]).ok();
+        let body: Value = serde_json::from_str(&receive(&server)).unwrap();
+        assert_eq!(body[field], "app: claude\n@Run \"$(x)\"?");
+    }
 }
 
 #[test]
