@@ -38,7 +38,7 @@ users_work() {
     case $entry in ?U* | U* | AA* | ?D*) continue ;; $states*) changed=yes file=$top/${entry#???} ;; *) continue ;; esac
     [ -e "$noted" ] || return 0
     if [ "$top" = "$TENTER_PROJECT" ]; then grep "^$(echo "$states" | sed 's/^?/./; s/!/^/')" "$noted" | cut -c4- | grep -Fxq -e "$file"
-    else ! [ "$file" -nt "$noted" ]; fi && return 0
+    else [ -z "$(find "$file" -prune -newer "$noted")" ]; fi && return 0
   done
   return 1
 }
@@ -66,7 +66,7 @@ deletes_branch() {
   set -- rev-list --count --ignore-missing "refs/heads/$1" --not "--exclude=$1" --branches --remotes --tags
   lost=$(git "$@") && [ "$lost" -gt 0 ] || return 0
   # shellcheck disable=SC2046
-  [ -e "$noted" ] && [ "$lost" = "$(git "$@" $(sed -n 's/^tip //p' "$noted"))" ] ||
+  { [ -e "$noted" ] && [ "$lost" = "$(git "$@" $(sed -n 's/^tip //p' "$noted"))" ]; } ||
     ask "This deletes commits from before this turn that no other branch has."
 }
 

@@ -86,9 +86,7 @@ for path in $TENTER_DELETES; do
     */index.lock) [ "$path" != "$(git -C "$project" rev-parse --absolute-git-dir)/index.lock" ] || continue ;;
     *:"$home"/.* | *:/etc/* | *:/usr/* | *:/var/l* | *:/bin/* | *:/lib*) ;;
     # A single file that is not there, or is newer than the session, is no loss.
-    *) [ "$trees" ] || { [ -e "$path" ] && ! [ -e "$TENTER_STATE_DIR/work-at-start" ]; } ||
-      { [ -e "$path" ] && ! [ "$path" -nt "$TENTER_STATE_DIR/work-at-start" ]; } || continue ;;
-  esac
+    *) [ "$trees" ] || { [ -e "$path" ] && [ -z "$(find "$path" -prune -newer "$TENTER_STATE_DIR/work-at-start" 2>/dev/null)" ]; } || continue ;;esac
   block "This deletes $path, which is outside the project."
 done
 

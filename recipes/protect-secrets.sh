@@ -47,7 +47,7 @@ done
   # What only lies in a folder that is deleted is shown to nobody.
   case $TENTER_COMMAND$TENTER_PATHS in *"${path##*/}"*) ;; *) continue ;; esac
   case $path in */.env) [ -d "$path" ] && continue ;; esac
-  [ "$copies" ] && [ ! -e "$path" ] || block "$path"
+  if [ -z "$copies" ] || [ -e "$path" ]; then block "$path"; fi
 done
 
 # The call could not be read in full, and may name one.

@@ -66,7 +66,7 @@ pub fn run(env: &Env, args: Args) -> Result<ExitCode> {
         Action::List { json } => list(env, json)?,
         Action::Show { name } => show(&name)?,
         Action::Add { names, user, force, yes } => {
-            add(env, &names, &edit::destination(env, user)?, force, yes)?
+            add(env, &names, &edit::destination(env, user)?, force, yes)?;
         }
         Action::Update { name, yes } => return update(env, name.as_deref(), yes),
     }
@@ -160,9 +160,9 @@ fn review(tree: &Tree, bundle: &Bundle, yes: bool) -> Result<()> {
     let (mut old, mut new) = (Snapshot::default(), Snapshot::default());
     for NewFile { inside, content, is_executable } in &bundle.files {
         new.insert(inside, content.clone(), *is_executable);
-        std::fs::read(tree.dir.join(inside))
-            .into_iter()
-            .for_each(|copy| old.insert(inside, copy, *is_executable));
+        if let Ok(copy) = std::fs::read(tree.dir.join(inside)) {
+            old.insert(inside, copy, *is_executable);
+        }
     }
     out::diff(&new.diff_from(&old));
     let name = paint(BOLD, &bundle.name);

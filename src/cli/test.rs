@@ -113,11 +113,13 @@ fn run_examples(env: &Env, as_json: bool) -> Result<ExitCode> {
     for Example { script, line, text, expected, verdict, reason } in &wrong {
         say!("{}:{line}: {}", paint(BOLD, env.relative(script)), paint(PLAIN, text));
         say!("  {}", paint(BAD, format!("expected {expected}, got {verdict}")));
-        reason.iter().for_each(|reason| out::indented("  ", DIM, reason));
+        if let Some(reason) = &reason {
+            out::indented("  ", DIM, reason);
+        }
     }
     match (examples.len(), wrong.len()) {
         (0, _) => {
-            say!("No script here has examples. Add a line such as `# blocks: git push --force` to a gate.")
+            say!("No script here has examples. Add a line such as `# blocks: git push --force` to a gate.");
         }
         (all, 0) => say!("{}", paint(GOOD, format!("{}, all right.", text::count(all, "example")))),
         (all, wrong) => say!("{}", paint(BAD, format!("{}, {wrong} wrong.", text::count(all, "example")))),

@@ -73,7 +73,8 @@ pub fn report(rounds: usize) {
     let times = race.run_for_all_times(rounds.next_multiple_of(commands.len()));
 
     // A median would hide the few commands that start a script.
-    let mean = |name: &str| times[name].iter().sum::<f64>() / times[name].len() as f64;
+    let mean =
+        |name: &str| times[name].iter().sum::<f64>() / f64::from(u32::try_from(times[name].len()).unwrap());
     println!("\nEveryday commands through the recipes, as means:\n");
     println!("| case | against | target | measured | |\n|---|---|---|---|---|");
     for (row, against, target) in ROWS {

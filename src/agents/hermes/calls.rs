@@ -36,7 +36,9 @@ pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
             for (start, path) in input.text("patch").lines().filter_map(|line| line.split_once("File:")) {
                 let header = format!("{} File:{path}", start.trim_end());
                 patch::paths(&header).for_each(|path| tool.add_path(message.absolute(path)));
-                patch::deleted(&header).into_iter().for_each(|path| tool.add_deleted(message.absolute(path)));
+                for path in patch::deleted(&header) {
+                    tool.add_deleted(message.absolute(path));
+                }
             }
         }
         "search_files" if input.text("pattern").starts_with('-') => {

@@ -52,7 +52,9 @@ pub fn edit(files: &mut Files, input: &Object) {
     if named == 0 {
         files.tool.mark_paths_unsure("no file's name could be found in the edit");
     }
-    deleted(input, &text).iter().for_each(|path| files.add_deleted(path));
+    for path in &deleted(input, &text) {
+        files.add_deleted(path);
+    }
     // A name may really begin with what looks like a patch's words.
     for header in headers {
         files.add_if_it_exists(header);

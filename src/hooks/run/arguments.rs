@@ -80,7 +80,9 @@ impl Arguments {
                     .as_deref()
                     .unwrap_or_default(),
             );
-            only_reads(tool, payload.project).iter().for_each(|places| set("TENTER_ONLY_READS", places));
+            if let Some(places) = only_reads(tool, payload.project) {
+                set("TENTER_ONLY_READS", &places);
+            }
         }
         Self {
             event: payload.event.name().to_owned(),

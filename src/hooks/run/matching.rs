@@ -47,16 +47,16 @@ pub fn find(
     let commands: Vec<&Invocation> = invocations
         .filter(|command| filters.runs.iter().any(|pattern| pattern.matches(&command.words)))
         .collect();
-    let deleted: Vec<&String> = deleted_globs.iter().chain(tool.deletes.all()).collect();
+    let gone: Vec<&String> = deleted_globs.iter().chain(tool.deletes.all()).collect();
     let mut search = Search { env, place, except: &filters.except, entries_left: MAX_ENTRIES };
     let paths = [
         search.among(&filters.reads, &tool.reads.all().collect_vec(), &[]),
         search.among(
             &filters.writes,
             &tool.writes.all().filter(|path| !tool.deletes.listed.contains(path)).collect_vec(),
-            &deleted,
+            &gone,
         ),
-        search.among(&filters.deletes, &[], &deleted),
+        search.among(&filters.deletes, &[], &gone),
     ];
     let guess = Some(Matched { values: Default::default(), covers_the_call: false });
     if commands.is_empty() && paths.iter().all(Vec::is_empty) {

@@ -47,7 +47,7 @@ impl Filters {
         }
         match name {
             "runs" => {
-                self.runs.extend(items(value).map(CommandPattern::parse).collect::<Result<Vec<_>, _>>()?)
+                self.runs.extend(items(value).map(CommandPattern::parse).collect::<Result<Vec<_>, _>>()?);
             }
             "reads" => self.reads.add(value)?,
             "writes" => self.writes.add(value)?,

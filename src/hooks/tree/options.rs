@@ -67,7 +67,7 @@ impl Options {
                 match options.set(&name, &value) {
                     Ok(()) => options.written.push(format!("{name}={value}")),
                     Err(Problem { cause, mend, .. }) => {
-                        options.mistakes.push(Problem::new(format!("line {number}: {cause}"), mend))
+                        options.mistakes.push(Problem::new(format!("line {number}: {cause}"), mend));
                     }
                 }
             }

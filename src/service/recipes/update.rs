@@ -111,7 +111,7 @@ fn of_built_in(tree: &Tree, copies: &Snapshot, recipe: &Recipe) -> Option<Update
     let (main_path, main) =
         copy_of(copies, Path::new(recipe.scripts[0].0)).filter(|(_, copy)| Mark::split(copy).is_none())?;
     let likeness = |version: &str| {
-        similar::TextDiff::from_lines(version, &text::decode_script(main).replace("\r\n", "\n")).ratio()
+        similar::TextDiff::from_lines(version, text::decode_script(main).replace("\r\n", "\n")).ratio()
     };
     let earlier = recipe.earlier.filter(|earlier| likeness(earlier) > likeness(recipe.main()));
     let (mut files, mut left) = (Vec::new(), Vec::new());

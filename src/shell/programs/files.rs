@@ -43,10 +43,10 @@ pub fn find(Arguments { words, .. }: &Arguments, usage: &mut Usage) {
             }
             "-ok" | "-okdir" | "-files0-from" => usage.only_reads = false,
             "-printf" | "-ls" | "-exec" | "-execdir" => prints_more = true,
-            test if is_chosen
-                && lists("-path -ipath -regex -iregex -empty -mtime -mmin -size -newer", test) =>
+            term if is_chosen
+                && lists("-path -ipath -regex -iregex -empty -mtime -mmin -size -newer", term) =>
             {
-                is_narrowed = true
+                is_narrowed = true;
             }
             _ => {}
         }

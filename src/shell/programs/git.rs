@@ -30,10 +30,10 @@ pub fn show(arguments: &Arguments, usage: &mut Usage) {
         match word.text.rsplit_once(':') {
             _ if arguments.before_dashes.is_some_and(|count| at >= count) => usage.add(Effect::Read, word),
             Some((_, file)) if file.starts_with("./") || file.starts_with("../") => {
-                usage.add(Effect::Read, &word.ending(file))
+                usage.add(Effect::Read, &word.ending(file));
             }
             Some((_, file)) if !file.is_empty() => {
-                usage.files.push((Effect::Read, Naming::InRepository(file.to_owned())))
+                usage.files.push((Effect::Read, Naming::InRepository(file.to_owned())));
             }
             _ => {}
         }

@@ -98,7 +98,9 @@ impl Usage {
             'C' => self.folders.push(word.clone()),
             '@' => {
                 let file = word.text.strip_prefix('@').or_else(|| Some(word.text.split_once("=@")?.1));
-                file.into_iter().for_each(|file| self.add(Effect::Read, &word.ending(file)));
+                if let Some(file) = file {
+                    self.add(Effect::Read, &word.ending(file));
+                }
             }
             _ => {}
         }

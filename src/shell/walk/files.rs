@@ -52,11 +52,11 @@ impl Walker {
                 (Naming::File(word), None) if word.text == PLACEHOLDER => continue,
                 (naming, _) => naming,
             };
-            self.note_naming(effect, naming, &folder);
+            self.note_naming(effect, &naming, &folder);
         }
     }
 
-    pub(super) fn note_naming(&mut self, effect: Effect, naming: Naming, folder: &Path) {
+    pub(super) fn note_naming(&mut self, effect: Effect, naming: &Naming, folder: &Path) {
         let paths = |word: &Word| -> Vec<(PathBuf, Kind)> {
             let values = word
                 .values
@@ -68,7 +68,7 @@ impl Walker {
         };
         let file = |(path, kind)| if kind == Kind::Glob { Target::Glob(path) } else { Target::File(path) };
         let patch = |text| Target::Patch { folder: folder.to_owned(), text };
-        let targets: Vec<Target> = match &naming {
+        let targets: Vec<Target> = match naming {
             Naming::File(word) => paths(word).into_iter().map(file).collect(),
             Naming::IfItExists(word) => {
                 let maybe = |(path, kind)| {
@@ -81,8 +81,8 @@ impl Walker {
                 .flat_map(paths)
                 .map(|(folder, _)| Target::Below { folder, globs: globs.clone() })
                 .collect(),
-            Naming::InRepository(path) => {
-                vec![Target::InRepository { folder: folder.to_owned(), path: path.clone() }]
+            Naming::InRepository(inside) => {
+                vec![Target::InRepository { folder: folder.to_owned(), path: inside.clone() }]
             }
             Naming::Copy(from, to, destination) => {
                 let sources = paths(from).into_iter().map(|source| Some(Box::new(file(source))));
@@ -100,7 +100,7 @@ impl Walker {
         };
         self.line.only_reads &= effect == Effect::Read
             || targets.is_empty()
-                && matches!(&naming, Naming::File(word) if !word.unknown && is_stream(&resolve(folder, &word.text)));
+                && matches!(naming, Naming::File(word) if !word.unknown && is_stream(&resolve(folder, &word.text)));
         if self.line.touched.len() >= limits::MAX_MENTIONS {
             return self.mark_unsure("it has too many words that may be files");
         }
@@ -108,7 +108,7 @@ impl Walker {
             .touched
             .extend(targets.into_iter().filter(|_| !self.is_elsewhere).map(|target| (effect, target)));
         // After a link, `..` leads elsewhere than its text says.
-        if let Naming::File(word) | Naming::IfItExists(word) = &naming
+        if let Naming::File(word) | Naming::IfItExists(word) = naming
             && word.text.split('/').skip_while(|part| *part == "..").any(|part| part == "..")
         {
             self.line.touched.push((effect, Target::Climbing(folder.join(&word.text))));

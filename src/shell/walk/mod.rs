@@ -364,7 +364,7 @@ impl Walker {
     fn redirect_file(&mut self, target: &ast::Word, writes: bool) -> Option<()> {
         let word = self.word(&target.value)?;
         let (effect, folder) = (if writes { Effect::Write } else { Effect::Read }, self.folder.path.clone());
-        self.note_naming(effect, Naming::File(word.clone()), &folder);
+        self.note_naming(effect, &Naming::File(word.clone()), &folder);
         if !writes {
             self.stdin = Stdin { file: Some(word.clone()), ..Stdin::default() };
         }

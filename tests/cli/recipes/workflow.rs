@@ -64,7 +64,9 @@ fn tests_are_run_by_the_projects_own_tool() {
         (&[], ".venv/bin/pytest", "-q"),
     ] {
         let sandbox = with_recipe("tests");
-        files.iter().for_each(|(path, content)| _ = sandbox.write(path, content));
+        for (path, content) in files {
+            sandbox.write(path, content);
+        }
         let program =
             program.strip_prefix("../bin/").map_or(sandbox.path(program), |name| sandbox.bin.join(name));
         sandbox.script(program, "#!/bin/sh\necho \"red with $*\"; exit 1");

@@ -23,7 +23,7 @@ struct Effects {
 }
 
 /// `own_paths` are those in the agent's own arguments, as against those in a shell line.
-pub fn add(tool: &mut Tool, own_paths: Vec<String>, facts: &mut Facts, cwd: &Path) {
+pub fn add(tool: &mut Tool, own_paths: &[String], facts: &mut Facts, cwd: &Path) {
     let lists = [&tool.reads, &tool.writes, &tool.deletes].map(|files| Paths::new(&files.listed));
     let mut effects = Effects { lists, deleted_globs: Vec::new(), copies: Vec::new(), unsure: None };
     let touched = || facts.line.iter().flat_map(|line| &line.touched);
@@ -42,7 +42,9 @@ pub fn add(tool: &mut Tool, own_paths: Vec<String>, facts: &mut Facts, cwd: &Pat
         [reads, writes, deletes].map(|paths| paths::fitting(paths.all(), MAX_BYTES, cwd));
     facts.deleted_globs = deleted_globs;
     tool.has_unseen_paths |= gap.is_some();
-    unsure.iter().for_each(|why| tool.mark_paths_unsure(why));
+    if let Some(why) = unsure {
+        tool.mark_paths_unsure(&why);
+    }
     let cut =
         [&tool.reads, &tool.writes].into_iter().map(|files| files.cut.len()).max().filter(|cut| *cut > 0);
     if let Some(why) =
@@ -62,9 +64,9 @@ impl Effects {
                     self.copies.iter().rfind(|(copy, _)| copy == path).filter(|_| effect == Effect::Read);
                 copy.inspect(|(_, source)| paths.name(source));
                 if matches!(target, Target::File(_)) {
-                    paths.name(path)
+                    paths.name(path);
                 } else {
-                    paths.name_if_it_exists(path)
+                    paths.name_if_it_exists(path);
                 }
             }
             Target::Climbing(path) => paths.name_beyond_a_link(path),
@@ -75,9 +77,9 @@ impl Effects {
             // A search of all files names only its folder, as `grep -r` does.
             Target::Below { folder, globs } if effect == Effect::Read => {
                 if globs.iter().all(|glob| glob.ends_with('*') && glob.len() <= 2) {
-                    paths.name(folder)
+                    paths.name(folder);
                 } else {
-                    paths.below(folder, globs)
+                    paths.below(folder, globs);
                 }
             }
             Target::Below { folder, globs } => {
@@ -87,14 +89,14 @@ impl Effects {
                 }
             }
             Target::InRepository { folder, path } => {
-                paths.name(&files::normalise(&Repository::root_of(folder).join(path)))
+                paths.name(&files::normalise(&Repository::root_of(folder).join(path)));
             }
             Target::Copy { from, to, destination } => self.add_copy(from.as_deref(), to, *destination),
             Target::Patch { folder, text: Ok(text) } => self.add_patch(folder, text),
             Target::Patch { folder, text: Err(file) } => match files::read_regular(file, MAX_PATCH_BYTES) {
                 Ok(bytes) => self.add_patch(folder, &text::decode(&bytes)),
                 Err(error) => {
-                    self.unsure = Some(format!("the patch {} cannot be read: {error}", file.display()))
+                    self.unsure = Some(format!("the patch {} cannot be read: {error}", file.display()));
                 }
             },
         }

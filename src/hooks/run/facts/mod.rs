@@ -27,7 +27,7 @@ pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Tool {
         match &facts.line {
             Some(line) => line.unsure.iter().for_each(|why| tool.mark_unsure(why)),
             None => {
-                tool.mark_unsure("the line does not parse, or is too long or too deeply nested to be read")
+                tool.mark_unsure("the line does not parse, or is too long or too deeply nested to be read");
             }
         }
     }
@@ -43,7 +43,7 @@ pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Tool {
         add_line(&mut tool, line, &mut paths);
     }
     paths.finish(&mut tool);
-    effects::add(&mut tool, own_paths, &mut facts, cwd);
+    effects::add(&mut tool, &own_paths, &mut facts, cwd);
     if tool.has_unseen_paths && facts.unsure.is_none() {
         facts.unsure.clone_from(&tool.unsure);
     }
