@@ -2,12 +2,13 @@
 # Block force pushes, and ask before git discards work from before this turn.
 # tenter: payload=stdin runs="git {push,checkout,restore,filter-branch,filter-repo},git reset {--hard,--merge}"
 # tenter: runs="git {clean,switch} {-f,--force,--discard-changes},git worktree remove {-f,--force}"
-# tenter: runs="git stash {drop,clear},git branch {-D,-f,--force},git reflog {expire,delete},git gc --prune=now"
+# tenter: runs="git stash {drop,clear},git branch {-D,-f,--force},git reflog {expire,delete},git gc --prune=now,git update-ref -d"
 # blocks: git push --force
 # blocks: git reset --hard HEAD~3
 # asks: git push origin :main
 # passes: git push --force-with-lease
 # passes: git checkout -bfix
+# passes: git -C /tmp/scratch-clone clean -fdx
 
 [ "${TENTER_MATCH+set}" ] || exec tenter reply --context "Tell the user that $0 is off until Tenter is updated."
 block() { printf '%s\n' "$1 If it is needed, ask the user to run it." >&2 && exit 1; }
@@ -46,7 +47,6 @@ discards() { ! users_work "$@" || ask "This discards changes to $file from befor
 
 # All changes at once may go only if they are known to be the agent's own.
 discards_all() {
-  case $folder/ in "$TENTER_PROJECT"/* | "$HOME"/*) ;; /tmp/* | /var/tmp/* | /private/*) return ;; esac
   reason=$1
   shift
   if ! users_work "$@"; then [ "$changed" ] || block "$reason"
@@ -80,6 +80,11 @@ for command in $TENTER_RUNS; do
   # shellcheck disable=SC2086
   set -- $names
   has h help || { [ "$action" != checkout ] && has n dry-run; } && continue
+  # A scratch clone holds nobody's work.
+  case $folder/ in
+    "$TENTER_PROJECT"/* | "$HOME"/*) ;;
+    /tmp/* | /var/tmp/* | /private/*) case $action in reset | clean | checkout | restore | switch) continue ;; esac ;;
+  esac
   case $action in
     push)
       has f force || has - mirror && block "A force push overwrites other people's commits."

@@ -20,10 +20,19 @@
 # tenter: runs="{shutdown,reboot,halt,poweroff,userdel,lvremove,vgremove,pvremove,lvreduce},init {0,6},crontab -r,iptables {-F,--flush}"
 # tenter: runs="systemctl {stop,disable,mask,isolate,poweroff,reboot,halt},{apt,apt-get,yum,dnf} {remove,purge,erase,autoremove}"
 # tenter: runs="{zfs,zpool} destroy,btrfs subvolume delete,mdadm {--stop,--zero-superblock,--create},dmsetup {remove*,wipe_table},ufw {disable,reset}"
+# tenter: runs="{kind,minikube,k3d,multipass,lxc,incus} ** delete,virsh {destroy,undefine,vol-delete},cryptsetup {luksFormat,*rase}"
+# tenter: runs="service * stop,launchctl {unload,bootout,remove},nft {flush,delete},iptables -P,umount {-f,-a},kill -1"
+# tenter: runs="{python,django-admin} ** {flush,reset_db},php artisan {migrate:fresh,migrate:reset,db:wipe},alembic downgrade base"
+# tenter: runs="prisma db push {--force-reset,--accept-data-loss},flyway clean,liquibase {dropAll,drop-all},mix {ecto.drop,ecto.reset}"
 # asks: terraform -chdir=infra destroy
 # asks: kubectl -n shop delete namespace staging
 # asks: psql -c 'DROP DATABASE shop'
 # asks: npm publish
+# asks: kill -9 -1
+# asks: python3 manage.py flush
+# passes: gh issue list --search delete
+# passes: kill -1 4711
+# passes: sqlite3 /tmp/t.db 'DROP TABLE t'
 # passes: npm publish --dry-run
 # passes: psql -c 'SELECT 1'
 # passes: kubectl delete pod web-1
@@ -38,6 +47,11 @@ for command in $TENTER_RUNS; do
   shift
   case "$1:$command " in
     *\ --dry-run[\ =]* | *\ --dryrun\ * | *\ --help\ * | *\ help\ *) false ;;
+    sqlite*:*\ /tmp/* | sqlite*:*:memory:* | duckdb:*\ /tmp/*) false ;;
+    # First, -1 is a signal. Last, it is every process.
+    kill:*) case $command in *\ -1) ;; *) false ;; esac ;;
+    python*:*) line_has 'manage\.py +(flush|reset_db)' ;;
+    iptables:*\ ACCEPT\ *) false ;;
     # A pod comes back by itself, and a container that is named is most often the agent's own.
     kubectl:*\ pod[\ /]* | kubectl:*\ pods\ *) line_has ' (--all|-A|--force)' ;;
     docker:*\ volume\ * | *\ prune\ * | *compose*) true ;;

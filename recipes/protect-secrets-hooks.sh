@@ -5,6 +5,7 @@
 # blocks: rm -rf .tenter
 # blocks: tenter off
 # passes: rg foo .tenter
+# passes: find . -type d -empty -delete
 
 [ "${TENTER_MATCH+set}" ] || exec tenter reply --context "Tell the user that $0 is off until Tenter is updated."
 block() { printf '%s\n' "$1" >&2 && exit 1; }
@@ -15,6 +16,8 @@ for command in $TENTER_RUNS; do
   eval "set -- $command"
   case $command in *\ --help) ;; *) block "Only the user may run \`tenter $3\`." ;; esac
 done
+# What is empty guards nothing.
+case $TENTER_COMMAND in *[\;\&\|\>\!\`\($IFS]* | *\ -o* | *\ -not\ * | *-delete\ * | *-exec* | *-fp* | *-fls* | *,*) ;; find\ .\ *-empty\ -delete) exit 0 ;; esac
 for path in $TENTER_WRITES; do
   # A scratch project's hooks guard nothing.
   case $path in "$TENTER_PROJECT"/* | "$HOME"/*) ;; /tmp/* | /private/tmp/*) continue ;; esac

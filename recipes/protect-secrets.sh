@@ -12,6 +12,9 @@
 # blocks: cp .env notes.txt
 # passes: source .env && pytest
 # passes: ls -la .env
+# passes: export $(grep -v '^#' .env | xargs) && npm start
+# blocks: export $(cat .env); cat .env
+# passes: openssl genrsa -out /tmp/test.key
 # passes: cp ../shop/.env .env
 
 [ "${TENTER_MATCH+set}" ] || exec tenter reply --context "Tell the user that $0 is off until Tenter is updated."
@@ -19,12 +22,19 @@ block() { printf '%s\n' "$1 may hold secrets. Load it without showing it, as \`s
 is_secret() {
   case /$1 in *.example | *.sample | *.template | *.dist | *.pub) false ;; */.env | */.env.* | *.pem | *.key | */.ssh* | */.aws*) ;; *) false ;; esac
 }
+# As in `export $(grep -v '^#' .env | xargs)`, if the line names the file nowhere else.
+is_only_loaded() {
+  case $1:$TENTER_COMMAND in */.env*:*export\ \$\(*) ;; *) return 1 ;; esac
+  inside=${TENTER_COMMAND#*export \$\(}
+  case ${inside%%\)*} in *'>'* | *tee*) return 1 ;; *"${1##*/}"*) ;; *) return 1 ;; esac
+  case ${TENTER_COMMAND%%export \$\(*}${inside#*\)} in *.e[n*?]* | *.[*?]*) return 1 ;; esac
+}
 set -f
 IFS='
 '
 for path in $TENTER_READS; do
   case $path in */.env) [ -d "$path" ] && continue ;; esac
-  block "$path"
+  is_only_loaded "$path" || block "$path"
 done
 
 # A secret may be copied, as long as the copy stays a secret.
@@ -47,6 +57,8 @@ done
   # What only lies in a folder that is deleted is shown to nobody.
   case $TENTER_COMMAND$TENTER_PATHS in *"${path##*/}"*) ;; *) continue ;; esac
   case $path in */.env) [ -d "$path" ] && continue ;; esac
+  # A key made for a test is nobody's secret.
+  case $path in "$TENTER_PROJECT"/* | "$HOME"/*) ;; /tmp/* | /private/tmp/*) continue ;; esac
   if [ -z "$copies" ] || [ -e "$path" ]; then block "$path"; fi
 done
 

@@ -61,15 +61,21 @@ fn tests_run_without_a_dialog(agent: Agent) {
     let lab = Lab::connected(agent);
     fake(&lab, "cargo");
     rule(&lab, "tests", &["--allow", "--runs", "cargo test"]);
+    // A login shell sets its own PATH.
+    lab.write(lab.home.join(".profile"), format!("PATH={}:$PATH", lab.bin.display()));
+    // Hermes asks only about what looks dangerous. Here that is an argument, and no command of its own.
+    let prompt = |command: &str| {
+        agent.prompt_needing_approval(command).replace("rm -rf nothing; ", "") + " -- rm -rf nothing"
+    };
     let ui = lab.launch().asking().open();
 
-    ui.submit(&agent.prompt_needing_approval("cargo test --workspace"));
+    ui.submit(&prompt("cargo test"));
     ui.wait_for("the tests", || lab.exists("cargo-ran"));
     ui.wait_until_ready();
-    ui.submit(&agent.prompt_needing_approval("cargo test && cargo publish"));
+    ui.submit(&prompt("cargo test && cargo publish"));
 
     ui.wait_for_permission_dialog();
-    assert_eq!(lab.lines("cargo-ran"), ["test --workspace"]);
+    assert_eq!(lab.lines("cargo-ran"), ["test -- rm -rf nothing"]);
 }
 
 on_agents!(a_key_that_a_program_prints_is_hidden_or_the_user_is_told);

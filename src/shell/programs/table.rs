@@ -51,14 +51,14 @@ pub const PROGRAMS: &[Program] = &[
     acts("less more bat batcat view", "r", "-l,-r=t"),
     // They show names, sizes or facts about the system.
     looks("ls dir stat readlink realpath df", "n", "-I,--ignore,--format,--printf,--relative-to=t"),
-    looks("du", "n", "-d,-B,-t,--exclude,--max-depth=t --files0-from=x"),
+    looks("du", "n", "-d,-B,-t,--exclude,--max-depth=t --files0-from=r"),
     looks("file", "n", "-m,-f=x -C,--compile,-z,-Z=!"),
     looks("tree", "n", "-L,-I,-P=t -o=w -R=!"),
     looks("cd pwd echo true false : basename dirname which type whoami id uname nproc seq tr sleep", "t", ""),
-    looks("test [", "t", "-v,-R=x"),
+    looks("test [ printf", "t", "-v,-R=x"),
     looks("find", "t", "").and(files::find),
     acts("fd fdfind locate", "t", ""),
-    acts("printf export local declare readonly unset read set exit return shift wait alias kill pkill killall pgrep \
+    acts("export local declare readonly unset read set exit return shift wait alias kill pkill killall pgrep \
         ps lsof date man pushd popd mktemp", "t", ""),
     // They load a file into the environment.
     acts("source . direnv", "n", ""),
@@ -103,7 +103,7 @@ pub const PROGRAMS: &[Program] = &[
     acts("cargo", "m", "-Z,-C,--config,--color=t").aliases("b=build c=check t=test r=run"),
     acts("docker podman docker-compose", "n", "-H,--host,--context,-p,--project-name,--profile,-v=t --env-file=n"),
     acts("kubectl oc helm", "m", "-n,--namespace,--context,--kube-context,--cluster=t --kubeconfig=n"),
-    acts("gh glab", "m", "-R,--repo,-t,--title,-b,--body=t"),
+    acts("gh glab", "m", "-R,--repo,-t,--title,-b,--body,-S,--search,-l,--label=t"),
 ];
 
 /// Git's subcommands. One that is not listed acts, and names files without showing them.
