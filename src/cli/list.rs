@@ -79,7 +79,7 @@ fn print_items(items: &[Item]) {
         let note = if item.script.is_windows_only() {
             "Windows-only".to_owned()
         } else {
-            item.script.options().written.join(" ")
+            crate::text::one_line(&item.script.options().written.join(" "), 70)
         };
         vec![
             (style, kind.to_owned()),

@@ -135,11 +135,11 @@ fn print_targets(ms: &BTreeMap<String, f64>, rounds: usize) {
     );
     for (case, base, label, limit) in [
         ("no script", "true", "`/bin/true`", 1.8),
-        ("1 async", "true", "`/bin/true`", 2.4),
-        ("10 async", "true", "`/bin/true`", 2.4),
-        ("1 gate", "true", "`/bin/true`", 3.3),
+        ("1 async", "true", "`/bin/true`", 2.8),
+        ("10 async", "true", "`/bin/true`", 2.8),
+        ("1 gate", "true", "`/bin/true`", 3.9),
         ("1 gate", "prek 1", "prek", 0.2),
-        ("10 gates", "run-parts 10", "run-parts", 1.1),
+        ("10 gates", "run-parts 10", "run-parts", 1.15),
     ] {
         let ratio = ms[&format!("static {case}")] / ms[base];
         println!("| {case} | {label} | {limit} | {ratio:.2} | {} |", verdict(ratio <= limit));

@@ -162,13 +162,15 @@ impl<'a> Gates<'a> {
         }
         // An approval of one file is none of the whole patch.
         self.verdict.allow |= approvals == inputs.parts && inputs.may_approve;
+        if let Some(run) = self.runs.last_mut().filter(|_| approvals > 0 && !inputs.may_approve) {
+            run.notes.push("which does not count: its filters do not cover the whole call".to_owned());
+        }
         Ok(())
     }
 
     fn run(
         &mut self,
         gate: &Script,
-
         (input, variables): (Option<&Input>, &[(String, String)]),
         payload: &Payload,
         round: &mut Option<Round>,

@@ -105,6 +105,7 @@ fn an_approval_counts_only_for_a_call_that_the_filters_cover() {
     ] {
         sandbox.before_command(command).assert_passed_by("sync-ok.sh");
     }
+    sandbox.tenter(&["test", "tool_use", "--command", "cargo test | sh"]).ok().saying(&["does not count"]);
     sandbox.shell("ln -s ../a d/link");
     assert_eq!(sandbox.before_file_tool("Write", "d/n").decision(), "allow");
     sandbox.before_file_tool("Write", "d/link").assert_passed_by("sync-ok.sh");
