@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::mailbox::push_bounded;
 use crate::event::Tool;
@@ -48,11 +48,11 @@ struct Call {
 /// another way. The key stands for the paths.
 fn exact(tool: &Tool, subagent: Option<&str>) -> u64 {
     let arguments = tool.input.as_deref().filter(|_| tool.command.is_none()).map(|input| {
-        let Ok(mut fields) = serde_json::from_str::<BTreeMap<String, Value>>(input.get()) else {
-            return input.get().to_owned();
+        let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(input.get()) else {
+            return fingerprint(&input.get());
         };
-        fields.retain(|name, _| tool.paths.is_empty() || !name.ends_with("path"));
-        format!("{fields:?}")
+        let others = fields.iter().filter(|(name, _)| tool.paths.is_empty() || !name.ends_with("path"));
+        fingerprint(&others.map(|(name, value)| (name, value.get())).collect::<Vec<_>>())
     });
     fingerprint(&(subagent, tool.kind, tool.key(), arguments))
 }

@@ -15,8 +15,10 @@ pub fn report_plugins() {
     let sandbox = home_for("STATIC");
     start_daemon(&sandbox);
     let binary = serde_json::json!(sandbox.bin.join("tenter")).to_string();
-    for (source, copy) in [("plugin/carrier.js", "carrier.mjs"), ("hermes/plugin.py", "plugin.py")] {
-        let text = sandbox.read(repository(&format!("src/agents/{source}")));
+    for (source, copy) in
+        [("adapter/plugin/carrier.js", "carrier.mjs"), ("agents/hermes/plugin.py", "plugin.py")]
+    {
+        let text = sandbox.read(repository(&format!("src/{source}")));
         sandbox.write(sandbox.root.join(copy), text.replace("\"@TENTER@\"", &binary));
     }
     let [node, bun] = ["node", "bun"].map(|name| lab_folder().join("bin").join(name));
