@@ -3,7 +3,7 @@
 # This part guards the files. Others hide secrets in what tools print, and guard the hooks.
 # tenter: reads=.env,.env.*,.envrc,*.{pem,key,p12,pfx},id_{rsa,dsa,ecdsa,ed25519},.netrc,.pgpass,.pypirc,.git-credentials
 # tenter: writes=.env,.env.*,.envrc,*.{pem,key,p12,pfx},id_{rsa,dsa,ecdsa,ed25519},.netrc,.pgpass,.pypirc,.git-credentials
-# tenter: reads=**/.{ssh,gnupg,aws}/,**/.kube/config,**/.docker/config.json,**/gh/hosts.yml,~/.npmrc,@credentials,/etc/shadow
+# tenter: reads=**/.{ssh,gnupg,aws}/,**/.kube/config,**/.docker/config.json,**/gh/hosts.yml,~/.npmrc,**/tenter/phone-*,@credentials,/etc/shadow
 # tenter: writes=**/.{ssh,gnupg,aws}/,**/.kube/config,**/.docker/config.json,**/gh/hosts.yml,~/.npmrc,@credentials
 # tenter: except=*.{example,sample,template,dist,pub},**/.ssh/{known_hosts,config},**/{node_modules,site-packages}/
 # tenter: payload=stdin runs=cp,mv,ln,chmod

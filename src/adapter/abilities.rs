@@ -29,13 +29,24 @@ pub struct Abilities {
     pub absent: &'static [(&'static str, &'static str)],
     /// Which of [`Self::ANSWERS`] it takes.
     pub answers: &'static [&'static str],
+    /// How `tenter answer` reaches each of [`Self::REQUESTS`]: by `hook`, `plugin` or `keys`, or the call `waits`
+    /// in Tenter. Empty for a dialog that it does not have.
+    pub requests: [&'static str; 3],
     /// Events at which it waits less than the usual hour, with the seconds that it does wait.
     pub timeouts: &'static [(&'static str, u64)],
 }
 
 impl Abilities {
-    pub const ALL: Self =
-        Self { observes: &[], derived: &[], absent: &[], answers: &Self::ANSWERS, timeouts: &[] };
+    pub const ALL: Self = Self {
+        observes: &[],
+        derived: &[],
+        absent: &[],
+        answers: &Self::ANSWERS,
+        requests: ["hook"; 3],
+        timeouts: &[],
+    };
+
+    pub const REQUESTS: [&str; 3] = ["permission", "question", "ask"];
 
     pub const ANSWERS: [&str; 6] = ["block", "context", "ask", "allow", "rewrite", "output"];
     /// The daemon fires these under every agent.
@@ -57,6 +68,11 @@ impl Abilities {
         let [ask, allow, rewrite, output] =
             ["ask", "allow", "rewrite", "output"].map(|answer| self.answers.contains(&answer));
         Accepts { ask, allow, rewrite, output, ..Accepts::EVERYTHING }
+    }
+
+    /// Each kind of request that it has, with the way to it.
+    pub fn routes(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        Self::REQUESTS.into_iter().zip(self.requests).filter(|(_, route)| !route.is_empty())
     }
 
     pub fn why_absent(&self, event: &str) -> Option<&'static str> {

@@ -46,6 +46,10 @@ pub struct Agent {
 
     /// Whether a process with these arguments serves several terminals.
     pub is_server: fn(&[String]) -> bool,
+    /// Whether a user is at its UI, where its messages do not say. It gets the agent's arguments if that reads keys.
+    pub has_ui: fn(&Message, Option<&[String]>) -> bool,
+    /// A variable that it sets for the model's shell commands.
+    pub shell_variable: Option<&'static str>,
     /// Globs of its files, as in a filter, which may also start with a `$VARIABLE`.
     pub credentials: Names,
     pub hook_config: Names,
@@ -64,6 +68,14 @@ pub trait Protocol: Setup {
     fn answer(&self, json: &Object, answer: &Answer) -> Value;
     /// The agent's hook events that Tenter listens to.
     fn events(&self) -> Vec<&'static str>;
+    /// Whether a user is at the agent's UI, if the message says.
+    fn has_ui(&self, _json: &Object) -> Option<bool> {
+        None
+    }
+    /// Whether the agent runs a call when its hook is killed.
+    fn fails_open(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Debug, Default, Clone)]
@@ -132,6 +144,8 @@ impl Agent {
             launch: |_, _| Ok(None),
             obstacles: |_, _| Vec::new(),
             is_server: |_| false,
+            has_ui: |_, _| false,
+            shell_variable: None,
             credentials: "",
             hook_config: "",
             rules: "",

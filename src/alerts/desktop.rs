@@ -1,12 +1,16 @@
 //! Desktop notifications.
 
+use std::process::Command;
+use std::sync::mpsc;
 use std::thread::Builder;
 use std::time::Duration;
 
-use super::Notification;
+use super::{Answerable, Notification};
 use crate::config::Env;
-use crate::os::wait;
+use crate::os::{child, wait};
+use crate::text;
 
+const ANSWER_TIMEOUT: Duration = Duration::from_mins(1);
 /// A bus that tries to start a server which is not there takes far longer to say so.
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -21,9 +25,47 @@ pub fn show(env: &Env, notification: &Notification) -> bool {
         && wait::for_thread(Builder::new(), TIMEOUT, move || system::show(&notification)).is_some()
 }
 
+/// Shows a request with buttons, and answers it from another thread if one is pressed. False if the
+/// desktop has no buttons.
+pub fn ask(env: &Env, title: &str, answerable: Answerable) -> bool {
+    // Desktops cut a longer text without a word.
+    let (body, buttons) = answerable.request.as_notification(300, 5);
+    let notification = Notification {
+        title: title.to_owned(),
+        body: text::printable(&body).into_owned(),
+        ..Notification::default()
+    };
+    if buttons.is_empty() || !system::is_there(env) {
+        return false;
+    }
+    let ((sender, is_shown), env) = (mpsc::channel(), env.clone());
+    std::thread::spawn(move || {
+        let words = system::ask(&notification, &buttons, &|| _ = sender.send(()), &*answerable.is_open)?;
+        let mut answer = Command::new(env.binary().ok()?);
+        answer
+            .arg("answer")
+            .arg(answerable.host.map_or("--local".to_owned(), |host| format!("--host={host}")));
+        let printed = child::output(answer.args(["--", &answerable.request.id, &words]), ANSWER_TIMEOUT);
+        let body = printed.map_or(Some("It timed out.".to_owned()), |printed| {
+            (!printed.succeeded).then_some(printed.stderr)
+        })?;
+        Some(show(
+            &env,
+            &Notification { title: "Tenter could not answer".to_owned(), body, ..Notification::default() },
+        ))
+    });
+    is_shown.recv_timeout(TIMEOUT).is_ok()
+}
+
 #[cfg(target_os = "linux")]
 mod system {
+    use std::pin::pin;
+    use std::time::Duration;
+
+    use notify_rust::{NotificationResponse, Timeout};
+
     use super::{Env, Notification};
+    use crate::os::wait;
 
     /// Only a bus that the environment names: a guess could be another login's desktop.
     pub fn is_there(env: &Env) -> bool {
@@ -38,19 +80,43 @@ mod system {
         notify_rust::get_server_information().ok().map(|server| server.name)
     }
 
-    pub fn show(notification: &Notification) -> Option<()> {
+    fn compose(notification: &Notification, abilities: &[String]) -> notify_rust::Notification {
         let parts = [&notification.subtitle, &notification.body];
         let mut body = itertools::join(parts.into_iter().filter(|part| !part.is_empty()), "\n");
-        if notify_rust::get_capabilities().ok()?.iter().any(|ability| ability == "body-markup") {
+        if abilities.iter().any(|ability| ability == "body-markup") {
             body = body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         }
-        notify_rust::Notification::new()
-            .appname("Tenter")
-            .summary(&notification.title)
-            .body(&body)
-            .show()
+        notify_rust::Notification::new().appname("Tenter").summary(&notification.title).body(&body).finalize()
+    }
+
+    pub fn show(notification: &Notification) -> Option<()> {
+        compose(notification, &notify_rust::get_capabilities().ok()?).show().ok().map(drop)
+    }
+
+    /// Returns the words of the button that was pressed.
+    pub fn ask(
+        notification: &Notification,
+        buttons: &[(String, String)],
+        on_shown: &dyn Fn(),
+        is_open: &dyn Fn() -> bool,
+    ) -> Option<String> {
+        let abilities = notify_rust::get_capabilities()
             .ok()
-            .map(drop)
+            .filter(|all| all.iter().any(|ability| ability == "actions"))?;
+        let mut composed = compose(notification, &abilities);
+        for (label, words) in buttons {
+            composed.action(words, label);
+        }
+        let (handle, mut pressed) = (composed.timeout(Timeout::Never).show().ok()?, None);
+        on_shown();
+        let take = |response: &NotificationResponse| {
+            if let NotificationResponse::Action(words) = response {
+                pressed = Some(words.clone());
+            }
+        };
+        wait::for_future(pin!(handle.wait_for_action_async(take)), Duration::from_secs(1), is_open);
+        handle.close();
+        pressed.filter(|pressed| buttons.iter().any(|(_, words)| words == pressed))
     }
 }
 
@@ -73,6 +139,16 @@ mod system {
         let mut osascript = Command::new("/usr/bin/osascript");
         osascript.args(super::osascript_arguments(notification)).stdin(Stdio::null());
         crate::os::child::output(&mut osascript, super::TIMEOUT)?.succeeded.then_some(())
+    }
+
+    /// A notification from a script has no buttons.
+    pub fn ask(
+        _: &Notification,
+        _: &[(String, String)],
+        _: &dyn Fn(),
+        _: &dyn Fn() -> bool,
+    ) -> Option<String> {
+        None
     }
 }
 

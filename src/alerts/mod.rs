@@ -5,18 +5,19 @@ mod policy;
 mod terminal;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use crate::config::{Channel, Env};
-use crate::event::{Alert, State};
+use crate::event::{Alert, Request, State};
 use crate::os::tty;
 use crate::store::Row;
 use crate::terminal::tmux::Tmux;
 use crate::text;
 
 pub use desktop::server as desktop_server;
-pub use policy::{Policy, Stop};
+pub use policy::{Policy, Stop, is_reminder_due};
 
 const MAX_LINES: usize = 6;
 
@@ -25,6 +26,16 @@ pub struct Notification {
     pub title: String,
     pub subtitle: String,
     pub body: String,
+}
+
+/// A request that the buttons of a notification may answer.
+#[derive(Clone)]
+pub struct Answerable {
+    pub request: Request,
+    /// Its machine, if that is another.
+    pub host: Option<String>,
+    /// The notification goes when this turns false.
+    pub is_open: Arc<dyn Fn() -> bool + Send + Sync>,
 }
 
 /// Where an alert can go if there is no desktop.
@@ -65,6 +76,7 @@ pub fn describe(row: &Row, project: &str, branch: Option<String>) -> Alert {
         host: row.host.clone(),
         branch,
         pane: row.pane.clone(),
+        request: row.request.clone().map(Box::new),
     }
 }
 
@@ -99,6 +111,25 @@ impl Notification {
     fn as_line(&self) -> String {
         let parts = [&self.title, &self.subtitle, &self.body].into_iter().filter(|part| !part.is_empty());
         text::one_line(&parts.map(|part| part.replace('\n', "; ")).join(" - "), 300)
+    }
+}
+
+/// Gives a lone request buttons, where the desktop has them.
+pub fn deliver_alerts(
+    env: &Env,
+    channel: Channel,
+    alerts: &[Alert],
+    answerable: Option<Answerable>,
+    fallback: &Fallback,
+) {
+    let with_buttons = match (alerts, answerable) {
+        ([alert], Some(answerable)) if channel == Channel::Auto => {
+            desktop::ask(env, &alert.title, answerable)
+        }
+        _ => false,
+    };
+    if let Some(notification) = Notification::merge(alerts).filter(|_| !with_buttons) {
+        deliver(env, channel, &notification, fallback);
     }
 }
 

@@ -27,6 +27,11 @@ impl Stop {
     }
 }
 
+/// Whether a request that has been open for `age` is to get its one reminder.
+pub fn is_reminder_due(settings: &AlertSettings, state: State, age: Duration) -> bool {
+    !settings.remind_after.is_zero() && age >= settings.remind_after && settings.reasons.contains(&state)
+}
+
 #[derive(Default)]
 pub struct Policy {
     last_alert: Option<Instant>,

@@ -8,10 +8,11 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
 use unicode_width::UnicodeWidthStr;
 
+use super::call;
 use super::keys::HELP;
 use super::list::{self, clean, colour_of, fitted};
 use super::model::{Focus, Model, PreviewKind};
-use crate::event::{State, Time};
+use crate::event::{RequestKind, State, Time};
 use crate::service::hosts::Health;
 use crate::service::sessions::SessionInfo;
 use crate::text;
@@ -24,6 +25,9 @@ const ANY_WIDTH: usize = 300;
 
 pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     let width = frame.area().width;
+    let mut call = std::mem::take(&mut model.call);
+    call.follow(model.in_focus());
+    model.call = call;
     let (header, footer) = (header(model, width.into()), footer(model, width.into()));
     let heights =
         [Constraint::Length(height_of(&header)), Constraint::Fill(1), Constraint::Length(height_of(&footer))];
@@ -33,6 +37,16 @@ pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     model.shows_preview = false;
     if model.mode == Focus::Help {
         frame.render_widget(Paragraph::new(help()), body);
+    } else if let Focus::Call(session, top) = &mut model.mode {
+        let block = framed(session, "", body.width);
+        let inner = block.inner(body);
+        let (lines, room) = (model.call.lines(session, inner.width.into()), usize::from(inner.height));
+        *top = (*top).min(lines.len().saturating_sub(room));
+        let (end, all) = (lines.len().min(*top + room), lines.len());
+        let block =
+            block.title(Line::from(format!(" lines {} to {end} of {all} ", *top + 1)).right_aligned());
+        frame.render_widget(Paragraph::new(lines[*top..end].to_vec()).block(block), body);
+        model.call.is_read |= end == all && room > 0;
     } else if model.selected().is_none() {
         frame.render_widget(
             Paragraph::new(nothing(model)).wrap(Wrap { trim: false }),
@@ -70,7 +84,7 @@ fn sessions(frame: &mut Frame, model: &mut Model, body: Rect, now: Time) {
         preview_area = Some(Rect { y: area.bottom(), height: spare, ..body });
     }
     if let Some(area) = preview_area {
-        preview(frame, model, listed[selected], area, now);
+        preview(frame, model, &listed[selected].clone(), area, now);
     }
     let room = usize::from(area.height).saturating_sub(usize::from(heading.is_some()));
     model.shows_preview = preview_area.is_some();
@@ -80,30 +94,51 @@ fn sessions(frame: &mut Frame, model: &mut Model, body: Rect, now: Time) {
     frame.render_widget(Paragraph::new(shown.collect::<Vec<_>>()), area);
 }
 
-fn preview(frame: &mut Frame, model: &Model, session: &SessionInfo, area: Rect, now: Time) {
+fn framed(session: &SessionInfo, kind: &'static str, width: u16) -> Block<'static> {
     let row = &session.row;
-    let fetched = model.preview.as_ref().filter(|preview| preview.id == row.id && !session.is_remote);
-    let kind = match fetched.map(|preview| preview.kind) {
-        Some(PreviewKind::Screen) => " screen ",
-        Some(_) => " last events ",
-        None => "",
-    };
     let names = [Some(session.project()), row.agent.clone(), row.pane.clone()];
     let title = names.into_iter().flatten().join(" · ");
-    let title = format!(" {} ", clean(&title, usize::from(area.width).saturating_sub(kind.len() + 6)));
-    let block = Block::bordered()
+    let title = format!(" {} ", clean(&title, usize::from(width).saturating_sub(kind.len() + 6)));
+    Block::bordered()
         .border_type(BorderType::Rounded)
         .border_style(Style::new().dim())
         .padding(Padding::horizontal(1))
         .title(title.not_dim())
         .title(Line::from(kind).right_aligned())
-        .title_bottom(Line::from(format!(" {} ", clean(&row.id, 12))).right_aligned());
+        .title_bottom(Line::from(format!(" {} ", clean(&row.id, 12))).right_aligned())
+}
+
+fn preview(frame: &mut Frame, model: &mut Model, session: &SessionInfo, area: Rect, now: Time) {
+    let row = &session.row;
+    let fetched = model.preview.as_ref().filter(|preview| preview.id == row.id && !session.is_remote);
+    let has_request = row.request.is_some() && !session.stale && model.preview_kind != PreviewKind::Events;
+    let kind = match fetched.map(|preview| preview.kind) {
+        _ if has_request => " request ",
+        Some(PreviewKind::Screen) => " screen ",
+        Some(_) => " last events ",
+        None => "",
+    };
+    let block = framed(session, kind, area.width);
     let inner = block.inner(area);
-    let why_unguarded = fetched.and_then(|preview| preview.why_unguarded.as_deref());
-    let mut lines = notes(session, why_unguarded, inner.width.into(), now);
-    let room = usize::from(inner.height).saturating_sub(lines.len());
-    let content = fetched.map(|preview| &preview.lines[..]).unwrap_or_default();
-    lines.extend_from_slice(&content[content.len().saturating_sub(room)..]);
+    let (height, mut lines) = (usize::from(inner.height), Vec::new());
+    let is_in_focus =
+        call::id_of(session).is_some() && call::id_of(session) == model.in_focus().and_then(call::id_of);
+    if is_in_focus && (has_request || row.request.is_none()) {
+        let call = model.call.lines(session, inner.width.into());
+        let is_whole = call.len() <= height;
+        lines.extend(call.iter().take(if is_whole { height } else { height - 1 }).cloned());
+        lines.extend(
+            (!is_whole)
+                .then(|| format!("… {} more lines; v shows all", call.len() + 1 - height).reversed().into()),
+        );
+        model.call.is_read |= is_whole;
+    }
+    if !has_request {
+        let why_unguarded = fetched.and_then(|preview| preview.why_unguarded.as_deref());
+        lines.extend(notes(session, why_unguarded, inner.width.into(), now));
+        let content = fetched.map(|preview| &preview.lines[..]).unwrap_or_default();
+        lines.extend_from_slice(&content[content.len().saturating_sub(height.saturating_sub(lines.len()))..]);
+    }
     frame.render_widget(Paragraph::new(lines).block(block), area);
 }
 
@@ -114,7 +149,13 @@ fn notes(session: &SessionInfo, why_unguarded: Option<&str>, width: usize, now: 
         let why = why_unguarded.unwrap_or("none has arrived; `tenter doctor` says why");
         lines.extend(wrapped(&format!("Hooks are not active: {why}"), width, Style::new().magenta()));
     }
-    if row.has_no_gate() {
+    if session.details().off {
+        lines.extend(wrapped(
+            "Tenter is off in this session; `tenter on` ends that.",
+            width,
+            Style::new().magenta(),
+        ));
+    } else if row.has_no_gate() {
         lines.extend(wrapped(
             "No gate covers this session; `tenter list` in its folder says why.",
             width,
@@ -200,6 +241,21 @@ fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
             lines.extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
             lines
         }
+        (Focus::Answer(session, text), _) => {
+            let is_question =
+                session.row.request.as_ref().is_some_and(|request| request.kind == RequestKind::Question);
+            let what = if is_question { "Answer" } else { "Decline, and tell" };
+            let mut lines = wrapped(
+                &format!("{what} {} in {}", session.agent(), session.project()),
+                width,
+                Style::new().bold(),
+            );
+            lines.extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
+            lines
+        }
+        (Focus::Call(session, _), None) => {
+            vec![hints(&[keys_for(session), &[("space", "scroll"), ("esc", "back")]].concat())]
+        }
         (Focus::Help, _) => vec![hints(&[("any key", "back")])],
         (_, Some(Ok(words))) => wrapped(words, width, Style::new().green()),
         (_, Some(Err(words))) => wrapped(words, width, Style::new().red()),
@@ -209,15 +265,31 @@ fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
             vec![fitted(vec![filter, format!("  {shown} of {all}, esc clears").dim()], width).into()]
         }
         _ if model.overview.sessions.is_empty() => vec![hints(&[("q", "quit"), ("?", "keys")])],
-        _ => vec![hints(&[
-            ("enter", "jump"),
-            ("s", "send"),
-            ("/", "filter"),
-            ("m", "mute"),
-            ("p", "preview"),
-            ("q", "quit"),
-            ("?", "keys"),
-        ])],
+        _ => {
+            let session = model.selected();
+            let own = session.filter(|_| model.call.is_steady()).map(keys_for).unwrap_or_default();
+            let takes_text = session.is_none_or(|session| !session.row.state().is_dialog());
+            let (jump, send) = (("enter", "jump"), takes_text.then_some(("s", "send")));
+            let others = [("/", "filter"), ("m", "mute"), ("p", "preview"), ("q", "quit"), ("?", "keys")];
+            vec![hints(&own.iter().copied().chain([jump]).chain(send).chain(others).collect::<Vec<_>>())]
+        }
+    }
+}
+
+/// The keys that apply to a session only as it stands now.
+fn keys_for(session: &SessionInfo) -> &'static [(&'static str, &'static str)] {
+    let can_allow = session.details().last_blocked.as_ref().is_some_and(|call| call.can_be_allowed);
+    match &session.row.request {
+        _ if session.stale => &[],
+        Some(request) if request.kind != RequestKind::Question => {
+            &[("y", "yes"), ("n", "no"), ("t", "no, and why")]
+        }
+        Some(request) if request.options.is_empty() => &[("t", "type an answer")],
+        Some(_) => &[("1-9", "choose"), ("t", "type")],
+        None if session.row.state().is_over() => &[("r", "resume")],
+        None if can_allow => &[("a", "allow")],
+        None if session.row.state().is_running() => &[("i", "interrupt")],
+        None => &[],
     }
 }
 

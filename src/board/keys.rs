@@ -3,14 +3,22 @@
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
 use super::actions::Action;
-use super::model::{Focus, Model, PreviewKind};
+use super::call;
+use super::model::{Focus, Model, PreviewKind, Update};
+use crate::event::RequestKind;
 
 const PAGE: isize = 10;
 
-pub const HELP: [(&str, &str); 11] = [
+pub const HELP: [(&str, &str); 17] = [
     ("enter", "jump to the pane"),
     ("↑ ↓ k j", "select"),
     ("g G", "first, last"),
+    ("y n 1-9", "answer its request"),
+    ("t", "answer in words"),
+    ("v", "view the whole call"),
+    ("a", "allow the blocked call"),
+    ("i", "interrupt its turn"),
+    ("r", "resume it"),
     ("s", "send a message"),
     ("x", "mark as seen"),
     ("m", "mute its alerts"),
@@ -33,15 +41,24 @@ pub fn take(model: &mut Model, event: Event) -> Option<Action> {
     model.dismiss_notice();
     let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
     match (&model.mode, key.code) {
-        (Focus::List | Focus::Help, KeyCode::Char('c')) if is_control => return Some(Action::Quit),
+        (Focus::List | Focus::Help | Focus::Call(..), KeyCode::Char('c')) if is_control => {
+            return Some(Action::Quit);
+        }
         (Focus::List, code) if !is_control => return in_list(model, code),
-        (Focus::List, _) => {}
+        (Focus::Call(..), code) if !is_control => return in_call(model, code),
+        (Focus::List | Focus::Call(..), _) => {}
         (Focus::Filter, KeyCode::Up) => model.step(-1),
         (Focus::Filter, KeyCode::Down) => model.step(1),
         (Focus::Help, _) | (_, KeyCode::Enter) => {
-            if let Focus::Message(session, text) = std::mem::take(&mut model.mode) {
-                return (!text.trim().is_empty()).then_some(Action::Send(*session, text));
-            }
+            return match std::mem::take(&mut model.mode) {
+                Focus::Message(session, text) if !text.trim().is_empty() => {
+                    Some(Action::Send(*session, text))
+                }
+                Focus::Answer(session, text) if !text.trim().is_empty() => {
+                    Some(Action::Answer(*session, text))
+                }
+                _ => None,
+            };
         }
         (_, code) if code == KeyCode::Esc || (is_control && code == KeyCode::Char('c')) => {
             line_of(model)?.clear();
@@ -55,8 +72,8 @@ pub fn take(model: &mut Model, event: Event) -> Option<Action> {
 fn line_of(model: &mut Model) -> Option<&mut String> {
     match &mut model.mode {
         Focus::Filter => Some(&mut model.filter),
-        Focus::Message(_, text) => Some(text),
-        Focus::List | Focus::Help => None,
+        Focus::Message(_, text) | Focus::Answer(_, text) => Some(text),
+        Focus::List | Focus::Help | Focus::Call(..) => None,
     }
 }
 
@@ -76,10 +93,22 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
         KeyCode::Down | KeyCode::Char('j') => model.step(1),
         KeyCode::PageUp => model.step(-PAGE),
         KeyCode::PageDown => model.step(PAGE),
-        KeyCode::Home | KeyCode::Char('g') => model.follow_the_top(),
+        KeyCode::Home | KeyCode::Char('g') => {
+            model.follow_the_top();
+            model.call.forget();
+        }
         KeyCode::End | KeyCode::Char('G') => model.step(isize::MAX),
         KeyCode::Char('/') => model.mode = Focus::Filter,
         KeyCode::Char('?') => model.mode = Focus::Help,
+        KeyCode::Char('s') if model.selected()?.row.state().is_dialog() => {
+            return refuse(
+                model,
+                "A dialog is open there, and would take the text for keys. Answer it first.",
+            );
+        }
+        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | 'v' | '1'..='9')) => return decide(model, key),
+        KeyCode::Char('i') => return Some(Action::Interrupt(model.selected()?.clone())),
+        KeyCode::Char('r') => return Some(Action::Resume(model.selected()?.clone())),
         KeyCode::Char('s') => model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new()),
         KeyCode::Char('p') | KeyCode::Tab => {
             model.preview_kind = match model.preview_kind {
@@ -96,4 +125,67 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
         _ => {}
     }
     None
+}
+
+fn refuse(model: &mut Model, why: &str) -> Option<Action> {
+    model.update(Update::Notice(Err(why.to_owned())));
+    None
+}
+
+fn in_call(model: &mut Model, code: KeyCode) -> Option<Action> {
+    let Focus::Call(_, top) = &mut model.mode else { return None };
+    match code {
+        KeyCode::Up | KeyCode::Char('k') => *top = top.saturating_sub(1),
+        KeyCode::Down | KeyCode::Char('j') => *top = top.saturating_add(1),
+        KeyCode::PageUp | KeyCode::Char('b') => *top = top.saturating_add_signed(-PAGE),
+        KeyCode::PageDown | KeyCode::Char(' ') => *top = top.saturating_add_signed(PAGE),
+        KeyCode::Home | KeyCode::Char('g') => *top = 0,
+        KeyCode::End | KeyCode::Char('G') => *top = usize::MAX,
+        KeyCode::Esc | KeyCode::Char('q' | 'v') => model.mode = Focus::List,
+        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | '1'..='9')) => return decide(model, key),
+        _ => {}
+    }
+    None
+}
+
+/// A key that acts on the call in view. One that would approve what is not all in view shows it instead.
+fn decide(model: &mut Model, key: char) -> Option<Action> {
+    let session = model.in_focus()?.clone();
+    let (request, letter) = (session.row.request.as_ref(), key.to_string());
+    let words = match (key, request) {
+        _ if call::id_of(&session).is_none() && session.row.state().is_dialog() => {
+            return refuse(model, "No hook has told what this dialog is for. Enter jumps to it.");
+        }
+        ('a', Some(_)) => return refuse(model, "Answer its request first."),
+        ('a' | 'v', _) if call::id_of(&session).is_none() => {
+            return refuse(model, "No call was blocked in this turn.");
+        }
+        ('a' | 'v', _) => "",
+        (_, None) => return refuse(model, "This session waits for no answer."),
+        ('y' | 'n', Some(request)) if request.kind == RequestKind::Question => {
+            let word = if key == 'y' { "yes" } else { "no" };
+            if !request.options.iter().any(|label| label.eq_ignore_ascii_case(word)) {
+                return refuse(model, "Press an option's number, or t to type an answer.");
+            }
+            word
+        }
+        _ => &letter,
+    };
+    if key != 'v' && !model.call.is_steady() {
+        return refuse(model, "The request has just changed. Look at it, and press the key again.");
+    }
+    if key == 'v' || (key != 'n' && !model.call.is_read) {
+        if matches!(model.mode, Focus::Call(..)) {
+            return refuse(model, "There is more of it below. Space scrolls, and G goes to the end.");
+        }
+        model.mode = Focus::Call(Box::new(session), 0);
+        return None;
+    }
+    if key == 't' {
+        model.mode = Focus::Answer(Box::new(session), String::new());
+        return None;
+    }
+    model.mode = Focus::List;
+    model.follow_the_top();
+    Some(if key == 'a' { Action::Allow(session) } else { Action::Answer(session.clone(), words.to_owned()) })
 }

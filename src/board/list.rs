@@ -109,7 +109,8 @@ impl Card<'_> {
         let flags = [
             silent.map(|since| format!("[silent {}] ", short_duration(self.now.since(since))).red().bold()),
             row.is_unguarded().then(|| "[unguarded] ".magenta().bold()),
-            row.has_no_gate().then(|| "[no gates] ".magenta()),
+            row.has_no_gate().then(|| if details.off { "[off] " } else { "[no gates] " }.magenta()),
+            (row.blocked > 0).then(|| format!("[{} blocked] ", row.blocked).red()),
             next.map(|callback| format!("[↻ {}] ", callback.when(self.now)).blue()),
             details.muted.then(|| "[muted] ".dim()),
         ];

@@ -1,6 +1,7 @@
 //! The terminal UI: every session, a preview of one, and keys to act on it.
 
 mod actions;
+mod call;
 mod draw;
 mod keys;
 mod list;
@@ -42,22 +43,29 @@ pub fn run(env: &Env, hosts: Hosts, is_popup: bool) -> Result<()> {
     overview::follow(env.clone(), hosts, move |overview| shown.send(Update::Overview(overview)).is_ok());
     let previews = preview::serve(Previewer::new(env)?, sender.clone());
     let (mut drawn, mut pressed, mut previewed) = (Instant::now(), Instant::now(), None);
+    let mut was_steady = true;
+    let mut at_work: Vec<std::thread::JoinHandle<()>> = Vec::new();
     while !ended.load(Ordering::Relaxed) {
         if previewed != model.wanted_preview() {
             previewed = model.wanted_preview();
             let _ = previews.send(previewed.clone());
         }
-        let mut has_changed = drawn.elapsed() >= CLOCK;
+        let mut has_changed = drawn.elapsed() >= CLOCK
+            || std::mem::replace(&mut was_steady, model.call.is_steady()) != was_steady;
         if event::poll(if pressed.elapsed() < INTERVAL * 2 { INTERVAL_AFTER_KEY } else { INTERVAL })? {
             (has_changed, pressed) = (true, Instant::now());
             match keys::take(&mut model, event::read()?).map(|action| actions::perform(env, &sender, action))
             {
                 Some(Next::Quit) => break,
+                Some(Next::Busy(thread)) => {
+                    at_work.retain(|thread| !thread.is_finished());
+                    at_work.push(thread);
+                }
                 Some(Next::Jumped) if is_popup => break,
                 Some(Next::HandOver(command)) => match screen.lend(command)? {
                     true if is_popup => break,
                     true => {}
-                    false => model.update(Update::Notice(Err("The jump failed.".to_owned()))),
+                    false => model.update(Update::Notice(Err("That failed.".to_owned()))),
                 },
                 _ => {}
             }
@@ -71,7 +79,15 @@ pub fn run(env: &Env, hosts: Hosts, is_popup: bool) -> Result<()> {
             drawn = Instant::now();
         }
     }
-    Ok(())
+    drop(screen);
+    for thread in at_work {
+        let _ = thread.join();
+    }
+    // Nobody saw what became of a key that was pressed just before leaving.
+    let failure = updates
+        .try_iter()
+        .find_map(|update| if let Update::Notice(Err(why)) = update { Some(why) } else { None });
+    failure.map_or(Ok(()), |why| Err(anyhow::Error::msg(why)))
 }
 
 /// The terminal while the board has it. It is given back on drop, so also after a panic.

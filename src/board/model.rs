@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use ratatui::text::Line;
 
+use super::call::ShownCall;
 use crate::service::overview::Overview;
 use crate::service::sessions::SessionInfo;
 use crate::store::Row;
@@ -73,6 +74,10 @@ pub enum Focus {
     Filter,
     /// The session is fixed, however the list moves meanwhile.
     Message(Box<SessionInfo>, String),
+    /// The words of an answer to its request.
+    Answer(Box<SessionInfo>, String),
+    /// Its call on the whole screen, from this line on.
+    Call(Box<SessionInfo>, usize),
 }
 
 #[derive(Debug, Default)]
@@ -86,6 +91,7 @@ pub struct Model {
     /// Set by drawing: the first line of the list in view, and whether a preview has room.
     pub scroll: usize,
     pub shows_preview: bool,
+    pub call: ShownCall,
     /// Until the user moves, the selection stays on the most urgent session.
     chosen: Option<(String, String)>,
     notice: Option<(Result<String, String>, Instant)>,
@@ -132,11 +138,20 @@ impl Model {
         listed.get(place).copied()
     }
 
+    /// The session that keys act on.
+    pub fn in_focus(&self) -> Option<&SessionInfo> {
+        match &self.mode {
+            Focus::Call(session, _) | Focus::Answer(session, _) => Some(session),
+            _ => self.selected(),
+        }
+    }
+
     /// Moves the selection, which from then on stays with that session.
     pub fn step(&mut self, by: isize) {
         let (listed, place) = self.listed();
         let place = place.saturating_add_signed(by).min(listed.len().saturating_sub(1));
         self.chosen = listed.get(place).map(|session| session.key());
+        self.call.forget();
     }
 
     pub fn follow_the_top(&mut self) {

@@ -25,6 +25,7 @@ pub fn run(args: &Args) -> Result<()> {
             "agent": agent.name,
             "tested": agent.tested.to_string(),
             "answers": agent.abilities.answers,
+            "requests": agent.abilities.routes().collect::<Value>(),
             "events": CATALOG.iter().map(|event| with_support(event, agent)).collect::<Vec<_>>(),
         })),
         None if args.json => out::json(&CATALOG),
@@ -75,4 +76,6 @@ fn print_abilities(agent: &Agent) {
     if !lacking.is_empty() {
         say!("Answers it lacks: {}", lacking.join(", "));
     }
+    let routes: Vec<String> = abilities.routes().map(|(kind, route)| format!("{kind} ({route})")).collect();
+    say!("Requests that `tenter answer` reaches: {}", routes.join(", "));
 }

@@ -3,9 +3,10 @@
 use clap::Command;
 
 /// The everyday ones come first.
-const GROUPS: [(&str, &[&str]); 6] = [
+const GROUPS: [(&str, &[&str]); 7] = [
     ("See who needs you", &["status", "board", "jump", "why", "watch", "wait"]),
-    ("Start an agent, or talk to one", &["run", "resume", "send", "callback"]),
+    ("Answer an agent", &["answer", "allow", "phone"]),
+    ("Start an agent, or talk to one", &["run", "resume", "send", "interrupt", "callback"]),
     (
         "Add and try hooks",
         &["rule", "recipe", "init", "install", "import", "list", "test", "emit", "logs", "events"],

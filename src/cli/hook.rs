@@ -5,6 +5,8 @@ use crate::adapter::Agent;
 use crate::config::Env;
 use crate::dispatch::hook::{Via, respond};
 use crate::json::MAX_BYTES;
+use crate::service::holding;
+use crate::store::Record;
 use crate::{agents, text};
 
 /// Take one message from an agent and answer it. `connect` makes agents call this
@@ -55,7 +57,9 @@ fn answer(env: &Env, agent: &Agent, args: Args) {
         Via::Hook(args.via.as_deref().unwrap_or("user"))
     };
     let (bytes, damage) = args.message.map_or_else(read_stdin, |text| (text.into_bytes(), None));
-    let response = respond(env, agent, &text::decode(&bytes), via, damage.as_deref());
+    let on_wait =
+        |record: &Record, held: Option<&str>| Box::new(holding::begin(env, agent, record, held)) as _;
+    let response = respond(env, agent, &text::decode(&bytes), via, damage.as_deref(), &on_wait);
     if let Some(answer) = response.answer {
         let _ = io::stdout().write_all((answer + "\n").as_bytes());
     }

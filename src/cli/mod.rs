@@ -3,6 +3,8 @@
 #[macro_use]
 mod out;
 
+mod allow;
+mod answer;
 mod board;
 mod callback;
 mod completions;
@@ -21,10 +23,12 @@ mod import;
 mod init;
 mod input;
 mod install;
+mod interrupt;
 mod jump;
 mod list;
 mod logs;
 mod notify;
+mod phone;
 mod recipe;
 mod reply;
 mod resume;
@@ -51,6 +55,7 @@ use crate::config::Env;
 use crate::hooks::run::supervisor;
 use crate::os::pty::job;
 use crate::problem::Problem;
+use crate::service::holding;
 
 /// One hooks folder for every coding agent, and a board of which agent needs you.
 #[derive(Parser)]
@@ -92,12 +97,8 @@ enum Command {
     Run(run::Args),
     Resume(resume::Args),
     Doctor(doctor::Args),
-    /// Let scripts run again
-    #[command(after_help = "Example:\n  tenter on")]
-    On,
-    /// Stop all scripts from running, also under agents that are running now
-    #[command(after_help = "Example:\n  tenter off")]
-    Off,
+    On(switch::OnArgs),
+    Off(switch::OffArgs),
     Hook(hook::Args),
     SessionRef(session_ref::Args),
     Status(status::Args),
@@ -105,6 +106,10 @@ enum Command {
     Watch(watch::Args),
     Wait(wait::Args),
     Jump(jump::Args),
+    Answer(answer::Args),
+    Allow(allow::Args),
+    Phone(phone::Args),
+    Interrupt(interrupt::Args),
     Send(send::Args),
     Callback(callback::Args),
     Daemon(daemon::Args),
@@ -125,6 +130,11 @@ pub fn main() -> ExitCode {
         Some(word) if word == "hook" && hook::serve(&env, &mut words) => return ExitCode::SUCCESS,
         Some(word) if word == supervisor::COMMAND => {
             return ExitCode::from(u8::from(crate::dispatch::supervise(&env).is_err()));
+        }
+        Some(word) if word == holding::COMMAND => {
+            let mut ids = words.map(|word| word.to_string_lossy().into_owned());
+            holding::stand_by(&env, &ids.next().unwrap_or_default(), &ids.next().unwrap_or_default());
+            return ExitCode::SUCCESS;
         }
         Some(word) if word == job::COMMAND => {
             return conclude(job::run(words).context("cannot start the agent"));
@@ -197,8 +207,12 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         Command::Disconnect(args) => disconnect::run(env, &args),
         Command::Run(args) => run::run(env, &args),
         Command::Doctor(args) => doctor::run(env, &args),
-        Command::On => done(switch::run(env, true)),
-        Command::Off => done(switch::run(env, false)),
+        Command::On(args) => done(switch::on(env, &args)),
+        Command::Off(args) => done(switch::off(env, &args)),
+        Command::Answer(args) => done(answer::run(env, &args)),
+        Command::Allow(args) => done(allow::run(env, &args)),
+        Command::Phone(args) => done(phone::run(env, &args)),
+        Command::Interrupt(args) => done(interrupt::run(env, &args)),
         Command::Hook(_) => Ok(ExitCode::SUCCESS),
         Command::Notify(args) => done(notify::run(env, args)),
         Command::SessionRef(args) => done(session_ref::run(env, args)),

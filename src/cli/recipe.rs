@@ -1,3 +1,4 @@
+use crate::service::caller::require_user;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
@@ -106,6 +107,7 @@ fn add(env: &Env, names: &[String], tree: &Tree, force: bool, yes: bool) -> Resu
     let bundles = names.iter().map(|name| Bundle::find(env, name)).collect::<Result<Vec<_>>>()?;
     bundles.iter().try_for_each(|bundle| bundle.check(tree, force))?;
     for bundle in bundles.iter().filter(|bundle| bundle.is_from_elsewhere()) {
+        require_user(env, "to add scripts from elsewhere")?;
         review(tree, bundle, yes)?;
     }
     let mut added = Vec::new();
@@ -133,6 +135,9 @@ fn update(env: &Env, name: Option<&str>, yes: bool) -> Result<ExitCode> {
     for update in updates {
         let applied = update.and_then(|Update { tree, bundle, left }| {
             if !bundle.files.is_empty() {
+                if bundle.is_from_elsewhere() {
+                    require_user(env, "to update scripts from elsewhere")?;
+                }
                 review(&tree, &bundle, yes)?;
                 bundle
                     .write(env, &tree, true)?

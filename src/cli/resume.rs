@@ -23,5 +23,5 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         say!("{}", paint(PLAIN, format!("cd {folder} && {} {words}", agent.name)));
         return Ok(());
     }
-    launch::resume(env, record, agent, &words)
+    launch::resume(env, &record, agent, &words)
 }

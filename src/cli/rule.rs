@@ -1,3 +1,4 @@
+use crate::service::caller::require_user;
 use anyhow::Result;
 
 use super::out::{self, PLAIN, paint};
@@ -60,6 +61,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     } else if args.ask {
         Policy::Ask
     } else {
+        require_user(env, "to approve calls by a rule")?;
         Policy::Allow
     };
     let Args { runs, reads, writes, deletes, except, .. } = args;

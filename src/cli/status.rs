@@ -130,6 +130,14 @@ fn print_table(env: &Env, rows: &[Row]) {
         }
     }
     out::table("", table);
+    if rows.iter().any(|row| row.request.is_some()) {
+        say!("{}", paint(DIM, "`tenter answer` shows the open requests, and how to answer each"));
+    }
+    for row in
+        rows.iter().filter(|row| row.host == host && row.gates == Some(0) && row.status != Status::Done)
+    {
+        say!("{}", paint(WARN, format!("Tenter is off in session {}; run `tenter on`", row.id)));
+    }
     if rows.iter().any(Row::is_unguarded) {
         say!("{}", paint(DIM, "* unguarded: none of its hooks has arrived yet; `tenter doctor` says why"));
     }

@@ -197,7 +197,7 @@ fn print_verdict(Outcome { verdict, .. }: &Outcome, agent: &Agent, only_warns: b
         (Some(failure), _) => {
             out::aside(format_args!("{} {}", paint(BAD.bold(), "blocked:"), paint(PLAIN, &failure.reason)));
         }
-        (None, Some(reason)) => say!("{} {}", paint(WARN.bold(), "asks the user:"), paint(PLAIN, reason)),
+        (None, Some(ask)) => say!("{} {}", paint(WARN.bold(), "asks the user:"), paint(PLAIN, &ask.reason)),
         (None, None) if verdict.allow && !agent.abilities.accepts().allow => {
             say!("{}; a gate cannot approve a call under {}", paint(GOOD.bold(), "passed"), agent.title);
         }

@@ -65,7 +65,9 @@ fn as_json(env: &Env, why: &Explanation) -> Value {
     json!({"session": row, "evidence": evidence, "events": events, "notes": why.notes(env)})
 }
 
-fn print_status(env: &Env, Record { session, served, .. }: &Record, row: &Row) {
+fn print_status(env: &Env, record: &Record, row: &Row) {
+    let Record { session, served, .. } = record;
+    let blocked = session.blocked_calls().next().filter(|last| !last.is_allowed);
     let names = paint(PLAIN, [&row.agent, &row.session, &row.pane].into_iter().flatten().join("  "));
     say!("{}  {names}  {}", paint(BOLD, &row.id), paint(PLAIN, env.pretty(Path::new(&row.cwd))));
     let status = format!("{} since {}, from its {}", row.status_words(), row.since, row.source.name());
@@ -79,7 +81,19 @@ fn print_status(env: &Env, Record { session, served, .. }: &Record, row: &Row) {
         ("last word", note(session.heard() != Time::default(), &session.heard().to_string())),
         ("last sighting", sighting),
         ("process", row.pid.map(|pid| format!("{pid}{}", if *served { ", a shared server" } else { "" }))),
-        ("gates", note(row.has_no_gate(), "none applies; `tenter list` in its folder says why")),
+        ("request", row.request.as_ref().map(|request| format!("`tenter answer {}` shows it", request.id))),
+        ("last block", blocked.map(|last| format!("{}; {}", last.summary, last.way_through(&row.id)))),
+        (
+            "gates",
+            note(
+                row.has_no_gate(),
+                if record.is_off() {
+                    "lifted by `tenter off --session`"
+                } else {
+                    "none applies; `tenter list` in its folder says why"
+                },
+            ),
+        ),
         ("unguarded", note(!row.guarded, "none of its hooks has arrived; `tenter doctor` says why")),
     ];
     let rows =

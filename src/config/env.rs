@@ -3,12 +3,29 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
+use crate::event::Time;
 use crate::os::standard_folders::StandardFolders;
 use crate::os::{self, files};
 use crate::problem::Problem;
+use crate::stored;
+use crate::text::short_duration;
 
 pub const SELF_NAME: &str = "tenter";
+
+/// What the off switch holds after `tenter off --for`. Otherwise it is empty.
+#[derive(Serialize, Deserialize)]
+pub struct TimedOff {
+    v: u32,
+    until: Time,
+}
+
+impl TimedOff {
+    pub fn until(until: Time) -> Self {
+        Self { v: stored::VERSION, until }
+    }
+}
 
 /// This process's surroundings. An empty variable counts as unset.
 #[derive(Debug, Clone)]
@@ -98,13 +115,25 @@ impl Env {
         Ok(self.state_dir()?.join("off"))
     }
 
+    /// When Tenter comes on again, while it is off.
+    fn off_until(&self) -> Option<Time> {
+        let path = self.off_switch().ok().filter(|path| path.exists())?;
+        let timed = std::fs::read(path).ok().and_then(|bytes| stored::parse::<TimedOff>(&bytes).ok());
+        Some(timed.map_or(Time::NEVER, |timed| timed.until)).filter(|until| Time::now() < *until)
+    }
+
     pub fn is_off(&self) -> bool {
-        self.off_switch().is_ok_and(|path| path.exists())
+        self.off_until().is_some()
     }
 
     /// Why no script runs, while Tenter is off.
     pub fn off_problem(&self) -> Option<Problem> {
-        self.is_off().then(|| Problem::new("Tenter is off, so no script runs", "run `tenter on`"))
+        let length =
+            self.off_until()?.time_left().map(|left| format!(" for another {}", short_duration(left)));
+        Some(Problem::new(
+            format!("Tenter is off{}, so no script runs", length.unwrap_or_default()),
+            "run `tenter on`",
+        ))
     }
 
     /// A relative folder on `PATH` does not count, since it would let a project bring its own programs.

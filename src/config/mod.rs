@@ -4,6 +4,6 @@ mod env;
 mod repository;
 mod settings;
 
-pub use env::{Env, SELF_NAME};
+pub use env::{Env, SELF_NAME, TimedOff};
 pub use repository::Repository;
-pub use settings::{AlertSettings, Channel, Settings, parse_duration, parse_toml};
+pub use settings::{AlertSettings, Channel, RequestSettings, Settings, parse_duration, parse_toml};

@@ -18,6 +18,7 @@ pub struct Settings {
     /// Whether hooks and `notify` speak about status.
     pub reports: bool,
     pub alerts: AlertSettings,
+    pub requests: RequestSettings,
     /// Other machines whose sessions are shown, by their names for `ssh`.
     pub hosts: Vec<String>,
 }
@@ -32,7 +33,27 @@ pub struct AlertSettings {
     /// A turn that finishes sooner raises no alert.
     #[serde(deserialize_with = "duration")]
     pub shortest_turn: Duration,
+    /// A request that is open for this long gets one more alert. Zero means never.
+    #[serde(deserialize_with = "duration")]
+    pub remind_after: Duration,
     pub channel: Channel,
+}
+
+/// For a gate's `ask` where the agent has no dialog for it.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RequestSettings {
+    /// How long the call waits before it is blocked.
+    #[serde(deserialize_with = "duration")]
+    pub timeout: Duration,
+    /// Whether it also waits in a run without a UI.
+    pub headless: bool,
+}
+
+impl Default for RequestSettings {
+    fn default() -> Self {
+        Self { timeout: Duration::from_mins(10), headless: false }
+    }
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -47,7 +68,12 @@ pub enum Channel {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { reports: true, alerts: AlertSettings::default(), hosts: Vec::new() }
+        Self {
+            reports: true,
+            alerts: AlertSettings::default(),
+            requests: RequestSettings::default(),
+            hosts: Vec::new(),
+        }
     }
 }
 
@@ -57,6 +83,7 @@ impl Default for AlertSettings {
             reasons: State::iter().filter(|state| state.is_news()).collect(),
             delay: Duration::from_secs(1),
             shortest_turn: Duration::ZERO,
+            remind_after: Duration::from_mins(2),
             channel: Channel::Auto,
         }
     }

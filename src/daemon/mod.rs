@@ -110,7 +110,7 @@ struct Daemon<'a> {
     monitor: Monitor<'a>,
     policy: Policy,
     waker: mpsc::Sender<Wake>,
-    status_folders: HashMap<PathBuf, Option<notify::RecommendedWatcher>>,
+    status_folders: HashMap<PathBuf, Option<crate::os::watch::Watcher>>,
     binary: PathBuf,
     stamps: OwnFiles,
     leave_at: Instant,

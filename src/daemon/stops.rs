@@ -1,10 +1,11 @@
-//! Alerts for the stops on this machine, once for each.
+//! Alerts for the stops on this machine, once for each, and once more for a request that stays open.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::thread::Scope;
 use std::time::Duration;
 
-use crate::alerts::{self, Fallback, Notification, Policy, Stop};
+use crate::alerts::{self, Answerable, Fallback, Policy, Stop};
 use crate::config::{Channel, Env, Repository};
 use crate::dispatch::Dispatcher;
 use crate::event::{Event, Time};
@@ -31,6 +32,7 @@ pub fn alert<'s, 'e>(
     monitor: &Monitor,
 ) -> Option<Duration> {
     let (settings, host) = (&monitor.settings.alerts, env.host());
+    remind(env, scope, cache, monitor);
     let pending = cache.records().filter(|record| record.host == host && is_pending(record)).map(|record| {
         let age = Time::now().since(record.session.since());
         let is_muted = record.muted || record.nested || age > settings.delay.saturating_add(STALE);
@@ -50,6 +52,26 @@ pub fn alert<'s, 'e>(
     None
 }
 
+/// Each has a notification of its own, for the sake of its buttons.
+fn remind<'s, 'e>(env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache, monitor: &Monitor) {
+    let (settings, host) = (&monitor.settings.alerts, env.host());
+    let due = cache.records().filter_map(|record| {
+        let id = Some(record.session.request()?.id);
+        let is_wanted = record.host == host && !record.muted && record.reminded != id;
+        let age = Time::now().since(record.session.since());
+        (is_wanted && alerts::is_reminder_due(settings, record.state(), age)).then(|| (record.clone(), id))
+    });
+    for (record, id) in due.collect::<Vec<_>>() {
+        cache.update(&record.id, |stored| stored.reminded.clone_from(&id));
+        if cache.get(&record.id).is_some_and(|stored| stored.reminded == id) {
+            let (store, channel, tmux) = (cache.store.clone(), settings.channel, monitor.tmux_servers());
+            scope.spawn(move || {
+                raise(env, &store, vec![record], channel, Fallback { tmux, terminals: Vec::new() })
+            });
+        }
+    }
+}
+
 /// Marks this stop as dealt with. False if it has passed meanwhile, or the mark cannot be kept.
 fn claim(cache: &mut Cache, record: &Record) -> bool {
     let since = record.session.since();
@@ -61,23 +83,33 @@ fn claim(cache: &mut Cache, record: &Record) -> bool {
 
 fn raise(env: &Env, store: &Store, mut records: Vec<Record>, channel: Channel, mut fallback: Fallback) {
     records.sort_by_cached_key(|record| record.row().urgency());
-    let mut passed = Vec::new();
+    let (mut passed, mut answerable) = (Vec::new(), None);
     for record in records {
         let (root, branch) = Repository::root_and_branch(env, Path::new(&record.cwd));
         let alert = alerts::describe(
-            &record.row(),
+            &store.whole_row(&record),
             &root.file_name().unwrap_or(root.as_os_str()).to_string_lossy(),
             branch,
         );
-        let terminal = terminal_outside_tmux(&record);
+        let (terminal, session) = (terminal_outside_tmux(&record), record.id.clone());
         if Dispatcher::fire_derived(env, store, record, &[Event::Alert(alert.clone())]) {
+            answerable = alert.request.clone().map(|request| {
+                let (store, id) = (store.clone(), request.id.clone());
+                // A reminder takes the place of the first notification.
+                let reminded = store.get(&session).map(|record| record.reminded == Some(id.clone()));
+                let is_open = move || {
+                    store.get(&session).is_some_and(|record| {
+                        record.session.requests().any(|request| request.id() == id)
+                            && Some(record.reminded.as_ref() == Some(&id)) == reminded
+                    })
+                };
+                Answerable { request: *request, host: None, is_open: Arc::new(is_open) }
+            });
             passed.push(alert);
             fallback.terminals.extend(terminal);
         }
     }
-    if let Some(message) = Notification::merge(&passed) {
-        alerts::deliver(env, channel, &message, &fallback);
-    }
+    alerts::deliver_alerts(env, channel, &passed, answerable, &fallback);
 }
 
 fn terminal_outside_tmux(record: &Record) -> Option<std::path::PathBuf> {

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 
-use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
-
 use crate::os::files;
+use crate::os::watch::{self, Watcher};
 use crate::store::{Store, journal};
 
 pub enum Wake {
@@ -21,19 +20,12 @@ pub enum Wake {
 }
 
 /// Without a watcher, as when the system has none to spare, changes show at the usual pace.
-pub fn on_journal(store: &Store, waker: Sender<Wake>) -> Option<RecommendedWatcher> {
+pub fn on_journal(store: &Store, waker: Sender<Wake>) -> Option<Watcher> {
     let folder = journal::folder(store);
     files::private_dir(&folder).ok()?;
     on_change(&folder, waker, || Wake::Journal)
 }
 
-pub fn on_change(folder: &Path, waker: Sender<Wake>, wake: fn() -> Wake) -> Option<RecommendedWatcher> {
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        if !event.is_ok_and(|event| matches!(event.kind, EventKind::Access(_))) {
-            let _ = waker.send(wake());
-        }
-    })
-    .ok()?;
-    watcher.watch(folder, RecursiveMode::Recursive).ok()?;
-    Some(watcher)
+pub fn on_change(folder: &Path, waker: Sender<Wake>, wake: fn() -> Wake) -> Option<Watcher> {
+    watch::on_change(folder, move || drop(waker.send(wake())))
 }

@@ -1,19 +1,21 @@
 //! From an agent's message to its answer: all that `tenter hook` does.
 
+use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use serde_json::value::RawValue;
 
+use super::requests::{OnWait, Waiting, await_choice};
 use super::{Dispatcher, Trigger, folders};
 use crate::adapter::{Agent, Decoded, Message, Origin, Support};
 use crate::config::{Env, Settings};
-use crate::event::{Decision, Event, Report, Time, Tool};
+use crate::event::{Answer, Decision, Event, Report, Route, Time, Tool};
 use crate::hooks::run::{self, Runner};
 use crate::json::{MAX_DEPTH, Object, is_too_deep};
-use crate::os::process::{self, Process, keyboard_reader};
+use crate::os::process::{self, Process, ProcessId, keyboard_reader};
 use crate::session::MessageInfo;
-use crate::store::journal::{self, NO_SESSION};
+use crate::store::journal::{self, Line, NO_SESSION};
 use crate::store::{OpenRecord, Record, Store};
 use crate::text;
 
@@ -40,9 +42,17 @@ pub struct HookResponse {
 }
 
 /// `damage` is what is already known to be wrong with the message.
-pub fn respond(env: &Env, agent: &Agent, text: &str, via: Via, damage: Option<&str>) -> HookResponse {
-    let attempt =
-        |text: &str, damage| catch_unwind(AssertUnwindSafe(|| attempt(env, agent, text, via, damage)));
+pub fn respond(
+    env: &Env,
+    agent: &Agent,
+    text: &str,
+    via: Via,
+    damage: Option<&str>,
+    on_wait: OnWait,
+) -> HookResponse {
+    let attempt = |text: &str, damage| {
+        catch_unwind(AssertUnwindSafe(|| attempt(env, agent, (text, via), damage, on_wait)))
+    };
     // The outline still tells the event, and lacks the input that probably caused the panic.
     // As a damaged message it runs no script, and is blocked if there was a gate to ask.
     let crashed = Some("Tenter crashed on the agent's message; please report this");
@@ -51,7 +61,13 @@ pub fn respond(env: &Env, agent: &Agent, text: &str, via: Via, damage: Option<&s
         .unwrap_or_default()
 }
 
-fn attempt(env: &Env, agent: &Agent, text: &str, via: Via, damage: Option<&str>) -> HookResponse {
+fn attempt(
+    env: &Env,
+    agent: &Agent,
+    (text, via): (&str, Via),
+    damage: Option<&str>,
+    on_wait: OnWait,
+) -> HookResponse {
     let (json, flaw) = Object::salvage(text);
     let damage = damage.map(str::to_owned).or_else(|| examine(text, flaw));
     let mut response =
@@ -73,7 +89,7 @@ fn attempt(env: &Env, agent: &Agent, text: &str, via: Via, damage: Option<&str>)
         via: entry,
         keyboard_reader,
     };
-    let Decoded { reports, accepts, subagent } = agent.protocol.decode(&message, &mut open.record.memory);
+    let Decoded { reports, mut accepts, subagent } = agent.protocol.decode(&message, &mut open.record.memory);
     if reports.is_empty() && open.is_new {
         return response;
     }
@@ -89,13 +105,25 @@ fn attempt(env: &Env, agent: &Agent, text: &str, via: Via, damage: Option<&str>)
         Settings::default()
     });
 
+    let (process, served) = (open.record.process, open.record.served);
+    let has_ui =
+        || agent.protocol.has_ui(&json).unwrap_or_else(|| process_has_ui(agent, &message, process, served));
+    // Only asks and dialogs need to know, and finding out costs some system calls.
+    let has_ui = LazyCell::new(has_ui);
+    if accepts.route == Route::Hook && !*has_ui {
+        accepts.route = Route::Keys;
+    }
+    let (headless, can_wait) = (settings.requests.headless, store.is_some() && open.trouble.is_none());
+    let holds_asks = || can_wait && accepts.block && if *has_ui { !accepts.ask } else { headless };
     let subagent = origin.subagent.as_deref().or(subagent.as_deref());
     let info = MessageInfo { now: Time::now(), subagent, accepts, reports: settings.reports };
     let reread =
         |tool: &Tool, input: &RawValue| message.tool(tool.id.clone(), tool.name.clone(), Some(input));
     let mut runner = Runner::new(env, &cwd, Path::new(&open.record.cwd));
     (runner.damage, runner.reread) = (damage.as_deref(), Some(&reread as _));
+    runner.holds_asks = &holds_asks;
     let mut dispatcher = Dispatcher::new(open, runner, Trigger::Agent(text), info, &cwd);
+    dispatcher.waiting = Some(Waiting { timeout: settings.requests.timeout, on_wait });
     dispatcher.take_reports(agent, &reports);
 
     let Dispatcher { open, answer, .. } = &mut dispatcher;
@@ -105,16 +133,44 @@ fn attempt(env: &Env, agent: &Agent, text: &str, via: Via, damage: Option<&str>)
     if starts || !is_start_known {
         warn_if_unsaved(open, starts);
     }
-    open.record.session.deliver(&info, answer);
-    response.answer = (!answer.is_empty()).then(|| agent.protocol.answer(&json, answer).to_string());
-    if let Some(told) = &response.answer {
-        open.note(|line| line.told = Some(text::clip(told, 2000).into_owned()));
+    let awaited = match &reports[..] {
+        [Report::Awaiting { request }] => Some(request.clone()),
+        _ => answer.request.take_if(|_| accepts.route == Route::Hook),
+    };
+    // Anything else that the agent must hear now cannot wait for the user, and leaves the dialog to keys.
+    let awaited = awaited.filter(|id| {
+        answer.is_empty() || {
+            open.record.session.set_waiter(id, None);
+            false
+        }
+    });
+    if awaited.is_none() {
+        open.record.session.deliver(&info, answer);
+    }
+    let encode =
+        |answer: &Answer| (!answer.is_empty()).then(|| agent.protocol.answer(&json, answer).to_string());
+    let told = |answer: &Option<String>| answer.as_deref().map(|told| text::clip(told, 2000).into_owned());
+    response.answer = encode(answer);
+    if response.answer.is_some() {
+        open.note(|line| line.told = told(&response.answer));
     }
     response.complaints.extend(open.trouble.clone());
-    let is_stored = store.is_some() && open.trouble.is_none();
+    let (store, deadline) = (store.as_ref().filter(|_| open.trouble.is_none()), dispatcher.deadline);
     let record = dispatcher.finish();
-    response.wants_daemon = is_stored && (record.session.has_status_changes() || !settings.reports);
+    response.wants_daemon = store.is_some() && (record.session.has_status_changes() || !settings.reports);
+    if let Some((store, id)) = store.zip(awaited) {
+        response.answer = encode(&await_choice(store, &record, &id, on_wait, deadline));
+        // The journal only explains.
+        let _ = journal::append(store, &[Line { told: told(&response.answer), ..Line::about(&record.id) }]);
+    }
     response
+}
+
+/// For an agent whose messages do not say. A shared server is taken to have one.
+fn process_has_ui(agent: &Agent, message: &Message, process: Option<ProcessId>, is_server: bool) -> bool {
+    let process = process.and_then(|process| Process::of(process.pid));
+    let args = process.filter(|process| is_server || process.reads_keys()).map(|process| process.args());
+    (agent.has_ui)(message, args.as_deref())
 }
 
 impl Dispatcher<'_> {

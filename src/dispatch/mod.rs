@@ -6,6 +6,7 @@
 mod folders;
 pub mod hook;
 pub mod manual;
+mod requests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use crate::session::MessageInfo;
 use crate::store::journal::{self, NO_SESSION, Trace};
 use crate::store::{OpenRecord, Record, Store};
 use crate::text;
+use requests::Waiting;
 
 /// How often an event's gates are asked again because a checkout has changed them meanwhile.
 const MAX_CHECKOUTS: usize = 5;
@@ -42,6 +44,11 @@ pub struct Dispatcher<'a> {
     cwd: PathBuf,
     deadline: Instant,
     answer: Answer,
+    /// Set for an agent's message.
+    waiting: Option<Waiting<'a>>,
+    /// The user has said yes, or no, to this message's call.
+    is_confirmed: bool,
+    is_declined: bool,
 }
 
 /// What came of one event.
@@ -59,13 +66,28 @@ pub struct Outcome {
 impl<'a> Dispatcher<'a> {
     fn new(
         open: OpenRecord<'a>,
-        runner: Runner<'a>,
+        mut runner: Runner<'a>,
         trigger: Trigger<'a>,
         info: MessageInfo<'a>,
         cwd: &Path,
     ) -> Self {
         let (cwd, deadline) = (cwd.to_owned(), deadline(info.accepts));
-        Self { open, runner, trigger, info, cwd, deadline, answer: Answer::default() }
+        if open.record.is_off() {
+            runner.switch_off();
+        }
+        let answer = Answer::default();
+        Self {
+            open,
+            runner,
+            trigger,
+            info,
+            cwd,
+            deadline,
+            answer,
+            waiting: None,
+            is_confirmed: false,
+            is_declined: false,
+        }
     }
 
     /// Fires events that no message from the agent stands behind. Returns whether all gates passed.
@@ -121,12 +143,28 @@ impl<'a> Dispatcher<'a> {
 
     fn run(&mut self, payload: &Payload) -> Outcome {
         let event = payload.event;
-        let (mut plan, verdict, mut runs) = self.run_gates(payload);
+        let (mut plan, mut verdict, mut runs) = self.run_gates(payload);
+        let is_asked = verdict.failure.is_none() && verdict.ask.is_some();
+        let held = match (event, plan.tool(event)) {
+            (Event::ToolUse { .. } | Event::McpCall { .. }, Some(tool))
+                if is_asked && (self.runner.holds_asks)() =>
+            {
+                self.hold(tool, &mut verdict)
+            }
+            _ => None,
+        };
         let session = &mut self.open.record.session;
         plan.notices.iter().for_each(|notice| session.post_notice_once(notice));
         // An alert has no agent to answer, and its failed gate is no news for the user.
         if !matches!(event, Event::Alert(_)) {
-            session.apply_verdict(event, &verdict, std::process::id(), &self.info, &mut self.answer);
+            let opened =
+                session.apply_verdict(event, &verdict, std::process::id(), &self.info, &mut self.answer);
+            if let Some((id, tool)) = opened.zip(verdict.rewritten.as_ref().or(plan.tool(event))) {
+                self.keep_call(&id, tool);
+            }
+        }
+        if let Some(failure) = &verdict.failure {
+            self.note_block(event, failure, held);
         }
         runs.extend(self.runner.queue_async(&plan, payload, &verdict));
         runs.append(&mut plan.skipped);
@@ -136,7 +174,7 @@ impl<'a> Dispatcher<'a> {
             self.open
                 .note(|line| line.event = Some(trace(event, payload.agent, unsure, &verdict, runs.clone())));
         }
-        let failure = verdict.failure.as_ref().filter(|_| self.runner.only.is_none());
+        let failure = verdict.failure.as_ref().filter(|_| self.runner.only.is_none() && !self.is_declined);
         if let Some(failed) = failure.and_then(|failure| payload.failed(failure)) {
             let time = &Time::now().to_string();
             runs.extend(self.run(&Payload { given: None, time, ..payload.about(&failed, &verdict) }).runs);
@@ -147,7 +185,9 @@ impl<'a> Dispatcher<'a> {
     fn run_gates(&mut self, payload: &Payload) -> (Plan, Verdict, Vec<Run>) {
         let mut plan = self.runner.plan(payload);
         let mut tries_left = if payload.event.steers_agent() { MAX_CHECKOUTS } else { 0 };
+        let passes = self.spend_passes(&plan, payload.event);
         loop {
+            plan.pass(&passes);
             if let Some(first) = plan.gates.first() {
                 let session = &mut self.open.record.session;
                 session.begin_gates(payload.event, &first.name(), std::process::id(), &self.info);
@@ -164,6 +204,18 @@ impl<'a> Dispatcher<'a> {
                 None => return (plan, verdict, runs),
             }
         }
+    }
+
+    /// The gates that the user has allowed this call to pass.
+    fn spend_passes(&mut self, plan: &Plan, event: &Event) -> Vec<String> {
+        let Some(tool) = event.tool().filter(|_| event.admits_tool()) else { return Vec::new() };
+        let is_new = matches!(event, Event::ToolUse { .. });
+        self.open.record.session.spend_passes(
+            (tool, &self.cwd),
+            |gate| plan.can_pass(gate),
+            is_new,
+            self.info.now,
+        )
     }
 
     /// Saves, and starts the async scripts. Returns the record as saved.

@@ -42,7 +42,7 @@ pub const CATALOG: &[EventInfo] = &[
     event("compact", "the conversation was compacted", &["trigger"], ""),
     event("hook_failed", "a gate failed", &["failed_event", "hook", "exit_code", "reason", "tool"], ""),
     event("status_change", "the session's status changed", &["from", "status", "reason", "detail"], ""),
-    event("alert", "the user is being alerted", &["title", "body", "status", "reason", "host", "branch", "pane"], "silences the built-in alert"),
+    event("alert", "the user is being alerted", &["title", "body", "status", "reason", "host", "branch", "pane", "request"], "silences the built-in alert"),
 ];
 
 pub fn info(name: &str) -> Option<&'static EventInfo> {

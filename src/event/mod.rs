@@ -1,8 +1,10 @@
 //! The vocabulary: what agents report, what scripts see, and what they answer. No I/O.
 
+mod call_text;
 mod catalog;
 mod read;
 mod report;
+mod request;
 mod run;
 mod status;
 mod time;
@@ -13,13 +15,15 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use call_text::call_text;
 pub use catalog::{CATALOG, EventInfo, check_name, info};
 pub use report::{Accepts, Report};
+pub use request::{Choice, Question, Request, RequestKind, Route};
 pub use run::{Mode, Run, RunResult};
 pub use status::{Evidence, Look, Source, State, Status};
 pub use time::Time;
 pub use tool::{Facts, Files, Lookup, ShellFacts, Tool, ToolKind};
-pub use verdict::{Answer, Decision, Failure, Verdict, merge_fields};
+pub use verdict::{Answer, Decision, Failure, GateId, Verdict, merge_fields};
 
 /// An event as scripts see it. It serialises to the payload's event-specific fields.
 #[derive(Debug, Clone, Serialize, strum::IntoStaticStr)]
@@ -69,6 +73,7 @@ pub struct Alert {
     pub host: String,
     pub branch: Option<String>,
     pub pane: Option<String>,
+    pub request: Option<Box<Request>>,
 }
 
 impl Event {

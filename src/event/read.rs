@@ -49,7 +49,16 @@ impl Event {
             "alert" => {
                 let [title, body, host] = ["title", "body", "host"].map(text);
                 let [branch, pane] = ["branch", "pane"].map(|field| payload.string(field));
-                Self::Alert(Alert { title, body, status: status?, reason, host, branch, pane })
+                Self::Alert(Alert {
+                    title,
+                    body,
+                    status: status?,
+                    reason,
+                    host,
+                    branch,
+                    pane,
+                    request: payload.get("request"),
+                })
             }
             name => Self::Named { name: name.to_owned() },
         })

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Tool;
+use super::{Route, Tool};
 
 /// One fact that an agent reported. The session decides which events follow from it.
 #[derive(Debug, Clone)]
@@ -20,6 +20,10 @@ pub enum Report {
     /// A dialog opened that is not a call of a question tool.
     Question { detail: String },
     DialogClosed,
+    /// A plugin waits for the user's choice on this request.
+    Awaiting { request: String },
+    /// The user has answered it in the agent's own dialog.
+    RequestClosed { request: String },
     ToolDone {
         tool: Arc<Tool>,
         ok: bool,
@@ -65,6 +69,8 @@ pub struct Accepts {
     pub context: bool,
     /// Text for the user.
     pub notice: bool,
+    /// How a dialog that follows this message can be answered.
+    pub route: Route,
     /// How long the agent waits before it lets the action through.
     pub timeout: Duration,
 }
@@ -83,6 +89,7 @@ impl Accepts {
         env_file: false,
         context: false,
         notice: false,
+        route: Route::Keys,
         timeout: Self::TIMEOUT,
     };
     pub const fn within(seconds: u64) -> Self {

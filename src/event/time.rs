@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 pub struct Time(pub i64);
 
 impl Time {
+    pub const NEVER: Self = Self(i64::MAX);
+
     pub fn now() -> Self {
         Self(jiff::Timestamp::now().as_millisecond())
     }
@@ -20,6 +22,11 @@ impl Time {
             gap if (-RACE..0).contains(&gap) => Duration::ZERO,
             gap => Duration::from_millis(gap.unsigned_abs()),
         }
+    }
+
+    /// How far off it is, unless it never comes.
+    pub fn time_left(self) -> Option<Duration> {
+        (self != Self::NEVER).then(|| self.since(Self::now()))
     }
 
     pub fn plus(self, duration: Duration) -> Self {

@@ -1,3 +1,4 @@
+use super::Question;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -198,7 +199,7 @@ impl Tool {
             return one_line(command, LIMIT);
         }
         let text = match (self.kind, self.paths.first()) {
-            (ToolKind::Ask, _) => self.parse_input::<Asked>().and_then(Asked::first),
+            (ToolKind::Ask, _) => Question::all_of(self).into_iter().next().map(|first| first.text),
             (_, Some(path)) => {
                 Some(format!("{} {}", self.kind.name(), path.rsplit('/').next().unwrap_or(path)))
             }
@@ -209,18 +210,5 @@ impl Tool {
 
     fn parse_input<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
         serde_json::from_str(self.input.as_ref()?.get()).ok()
-    }
-}
-
-#[derive(Deserialize)]
-struct Asked {
-    question: Option<String>,
-    #[serde(default)]
-    questions: Vec<Asked>,
-}
-
-impl Asked {
-    fn first(self) -> Option<String> {
-        self.question.or_else(|| self.questions.into_iter().next()?.question)
     }
 }

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Tool;
@@ -13,13 +14,24 @@ pub struct Failure {
     pub exit_code: Option<i32>,
     /// Names the script and says why.
     pub reason: String,
+    /// Absent if no gate could be asked.
+    pub gate: Option<GateId>,
+}
+
+/// One gate among all trees.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GateId {
+    pub identity: String,
+    /// `mode=final`.
+    pub is_final: bool,
 }
 
 /// What an event's gates said, together.
 #[derive(Debug, Default, Clone)]
 pub struct Verdict {
     pub failure: Option<Failure>,
-    pub ask: Option<String>,
+    /// The first gate that asked, as the block that it becomes without a yes.
+    pub ask: Option<Failure>,
     pub allow: bool,
     /// The call as a gate rewrote it, and as all gates then passed it.
     pub rewritten: Option<Arc<Tool>>,
@@ -36,7 +48,7 @@ pub struct Verdict {
 impl Verdict {
     /// Why it blocks or asks.
     pub fn reason(&self) -> Option<&str> {
-        self.failure.as_ref().map(|failure| &failure.reason).or(self.ask.as_ref()).map(String::as_str)
+        self.failure.as_ref().or(self.ask.as_ref()).map(|failure| failure.reason.as_str())
     }
 
     /// The payload's `verdict`.
@@ -71,6 +83,12 @@ pub struct Answer {
     pub claude_fields: Map<String, Value>,
     pub context: Option<String>,
     pub notice: Option<String>,
+    /// The id of a request that this message has opened, and that its hook or plugin is to wait on.
+    pub request: Option<String>,
+    /// The decision is the user's own.
+    pub is_users: bool,
+    /// What the user chose for each question of the call.
+    pub answers: Option<Vec<Vec<String>>>,
 }
 
 impl Answer {
@@ -81,6 +99,8 @@ impl Answer {
             && self.claude_fields.is_empty()
             && self.context.is_none()
             && self.notice.is_none()
+            && self.request.is_none()
+            && self.answers.is_none()
     }
 
     pub fn block_reason(&self) -> Option<&str> {

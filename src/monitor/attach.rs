@@ -74,6 +74,7 @@ impl Monitor<'_> {
             if let Some(evidence) = self.evidence(&terminal.agent, pid, Some(terminal)) {
                 self.present(cache, &record, &evidence);
             }
+            self.follow_dialog(cache, &record, terminal);
         }
     }
 

@@ -141,7 +141,7 @@ impl<'a> Monitor<'a> {
             // Asked again under the lock, as a hook may have come in between.
             cache.update(&id, |record| {
                 for runner in dead_runners(record) {
-                    record.session.abandon_check(runner, Time::now());
+                    record.session.abandon_runner(runner, Time::now());
                 }
                 if is_dead(record) {
                     record.session.vanish(Time::now());

@@ -1,9 +1,10 @@
 //! Turns a terminal's title, screen and reports into evidence, and gives it to the session.
 
+use crate::terminal::dialogs::Dialog;
 use std::time::Duration;
 
 use super::{AgentPane, Monitor};
-use crate::event::{Evidence, Source, Time};
+use crate::event::{Evidence, Route, Source, Time};
 use crate::os::files;
 use crate::session::weigh;
 use crate::store::{Cache, Record};
@@ -117,6 +118,17 @@ impl Monitor<'_> {
                 let _ = cache.upsert(record.clone(), observe);
             }
             Some(wait) => self.due = Some(self.due.map_or(wait, |due| due.min(wait))),
+        }
+    }
+
+    /// Of several open requests, puts first the one that the terminal shows.
+    pub(super) fn follow_dialog(&self, cache: &mut Cache, record: &Record, terminal: &AgentPane) {
+        let by_keys = || record.session.requests().filter(|request| request.route != Route::Plugin);
+        let dialog =
+            by_keys().nth(1).and_then(|_| Dialog::on(self.rules.of(&terminal.agent)?, &terminal.screen));
+        let shown = dialog.and_then(|dialog| dialog.request_among(by_keys()));
+        if let Some(shown) = shown.filter(|shown| by_keys().next() != Some(shown)) {
+            cache.update(&record.id, |stored| stored.session.bring_to_front(&shown.call_id, Time::now()));
         }
     }
 

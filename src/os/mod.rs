@@ -13,6 +13,7 @@ pub mod spawn;
 pub mod standard_folders;
 pub mod tty;
 pub mod wait;
+pub mod watch;
 
 pub fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()

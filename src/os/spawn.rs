@@ -33,6 +33,12 @@ pub fn in_background(command: &mut Command) -> io::Result<()> {
     command.process_group(0).spawn().map(reap_later)
 }
 
+/// Starts a process that shares this one's stdout, and that signals to this one's group do not reach.
+/// Its stdin ends when this process does.
+pub fn companion(command: &mut Command) -> io::Result<Child> {
+    command.stdin(Stdio::piped()).stderr(Stdio::null()).current_dir("/").process_group(0).spawn()
+}
+
 /// Starts a process that holds neither the agent's pipes nor its terminal, and outlives both.
 pub fn detached(command: &mut Command) -> io::Result<()> {
     command.stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");

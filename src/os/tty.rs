@@ -28,6 +28,13 @@ pub fn write(device: &Path, text: &str) -> bool {
     opened.is_ok_and(|mut tty| tty.is_terminal() && tty.write_all(text.as_bytes()).is_ok())
 }
 
+/// Whether `device` is a terminal that is out of line mode.
+pub fn gives_single_keys(device: &Path) -> bool {
+    use rustix::termios::{LocalModes, tcgetattr};
+    let opened = OpenOptions::new().read(true).custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK).open(device);
+    opened.is_ok_and(|tty| tcgetattr(tty).is_ok_and(|modes| !modes.local_modes.contains(LocalModes::ICANON)))
+}
+
 /// From then on, this process and its children can neither read its terminal nor draw on it.
 pub fn give_up() {
     if let Ok(terminal) = File::open(OWN) {

@@ -26,3 +26,23 @@ pub fn for_thread<T: Send + 'static>(
     thread.spawn(move || drop(sender.send(work()))).ok()?;
     receiver.recv_timeout(timeout).ok().flatten()
 }
+
+/// Drives `future` on this thread until it ends, or `is_wanted`, which is asked every `interval`, turns false.
+#[cfg(target_os = "linux")]
+pub fn for_future(
+    mut future: std::pin::Pin<&mut impl Future>,
+    interval: Duration,
+    is_wanted: impl Fn() -> bool,
+) {
+    use std::task::{Context, Wake, Waker};
+    struct Unpark(thread::Thread);
+    impl Wake for Unpark {
+        fn wake(self: std::sync::Arc<Self>) {
+            self.0.unpark();
+        }
+    }
+    let waker = Waker::from(std::sync::Arc::new(Unpark(thread::current())));
+    while future.as_mut().poll(&mut Context::from_waker(&waker)).is_pending() && is_wanted() {
+        thread::park_timeout(interval);
+    }
+}

@@ -1,25 +1,32 @@
-//! What a user does to one session: jump to it, mute it, mark it as seen, send it a prompt.
+//! What a user does to one session: jump to it, mute it, mark it as seen, send it a prompt, interrupt it.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::callbacks;
 use super::feed::{self, Feed};
 use super::hosts::{link, mutes};
 use super::sessions::SessionInfo;
+use super::{callbacks, launch};
 use crate::config::Env;
 use crate::event::State;
 use crate::monitor::RuleBook;
+use crate::os::process::Process;
 use crate::problem::Problem;
 use crate::store::{Record, Store};
-use crate::terminal::tmux::TmuxPane;
-use crate::terminal::{Obstacle, Prompt, Typist};
+use crate::terminal::dialogs::{self, Key};
+use crate::terminal::tmux::{Tmux, TmuxPane};
+use crate::terminal::{self, Obstacle, Prompt, Terminal, Typist};
+use crate::text;
 
 /// The screen changes with no line in the journal.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
+
+/// How long a turn that is ending may take to show it.
+const IDLE_WITHIN: Duration = Duration::from_secs(6);
 
 /// Goes to the session with this name, else to the one that has waited longest. Returns a command if
 /// the jump needs this terminal for one.
@@ -119,17 +126,111 @@ pub fn queue(env: &Env, session: &SessionInfo, text: &str) -> Result<()> {
         callbacks::set(env, &Store::open(env)?.find(id)?, &prompt, Duration::ZERO, Some(1))?;
         return Ok(());
     }
-    let mut ssh = on_its_host(session, &["send", "--queue", "--", id, "-"], false)?;
+    run_on_its_host(session, &["send", "--queue", "--", id, "-"], prompt.as_str()).map(drop)
+}
+
+/// Gets `words` to the model: as a prompt if the agent is idle, else with its next step. `is_stopping` says
+/// that its turn is about to end. Returns whether they were typed.
+pub fn tell_model(env: &Env, session: &str, words: &str, is_stopping: bool) -> bool {
+    let (start, store) = (Instant::now(), Store::open(env).ok());
+    let is_idle =
+        store.as_ref().and_then(|store| store.get(session)).is_some_and(|record| record.state().is_idle());
+    let waits = |obstacle| obstacle != Obstacle::Draft && start.elapsed() < IDLE_WITHIN;
+    let typed = Prompt::new(words)
+        .ok()
+        .filter(|_| is_idle || is_stopping)
+        .map(|prompt| send(env, session, &prompt, waits));
+    let is_typed = typed == Some(Ok(None));
+    if let Some(store) = store.filter(|_| !is_typed) {
+        let _ = store.update(session, |record| record.session.post_context(None, words));
+    }
+    is_typed
+}
+
+/// The session's terminal, if keys would reach the agent there.
+pub fn keyboard(env: &Env, record: &Record) -> Result<Box<dyn Terminal>, Problem> {
+    let terminal = terminal::of(env, record)?;
+    let lead = record.pane.as_ref().and_then(|pane| pane.lead);
+    let agent = lead.and_then(|lead| Process::of(lead.pid).filter(|found| found.id == lead));
+    if agent.is_some_and(|agent| !agent.stopped && agent.foreground == agent.group) {
+        return Ok(terminal);
+    }
+    Err(Problem::new(Obstacle::Suspended.to_string(), format!("see its pane: `tenter jump {}`", record.id)))
+}
+
+/// Stops the turn, as the agent's own key does. Returns the session's id.
+pub fn interrupt(env: &Env, name: &str) -> Result<String, Problem> {
+    let record = callbacks::target(env, Some(name))?;
+    // To an idle agent the same keys mean something else, such as to quit.
+    if !record.state().is_running() && !record.state().is_dialog() {
+        return Err(Problem::new(
+            format!("session {} is not at work", record.id),
+            "there is no turn to interrupt",
+        ));
+    }
+    press_interrupt(env, &record).map(|()| record.id)
+}
+
+pub fn press_interrupt(env: &Env, record: &Record) -> Result<(), Problem> {
+    let (terminal, book) = (keyboard(env, record)?, RuleBook::load(env));
+    let keys = book.of_record(record).map(|rules| &rules.keys().interrupt).filter(|keys| !keys.is_empty());
+    let failed = |cause: &str| {
+        Problem::new(format!("cannot interrupt session {}: {cause}", record.id), "do it in its pane")
+    };
+    let keys: Vec<Key> =
+        keys.ok_or_else(|| failed("Tenter knows no key for it"))?.iter().cloned().map(Key::Press).collect();
+    dialogs::press(&*terminal, &keys).map_err(|error| failed(&error.to_string()))
+}
+
+/// Starts an ended session again: in a new window where this runs in tmux, else by the command returned.
+pub fn resume(env: &Env, session: &SessionInfo) -> Result<Option<Command>> {
+    let (id, mut own) = (&session.row.id, Command::new(env.binary()?));
+    anyhow::ensure!(session.row.state().is_over(), "that session has not ended");
+    let command = if session.is_remote {
+        on_its_host(session, &["resume", "--", id], true)?
+    } else {
+        let (record, agent, _) = launch::to_resume(env, id)?;
+        launch::check_resume(env, &record, agent)?;
+        own.args(["resume", "--", id]);
+        own
+    };
+    let Some(tmux) = Tmux::own(env) else { return Ok(Some(command)) };
+    let words: Vec<_> = std::iter::once(command.get_program())
+        .chain(command.get_args())
+        .map(OsStr::to_string_lossy)
+        .collect();
+    // The window would get the `PATH` of the tmux server, which may lack the agent.
+    let path = format!("PATH={}", env.path_with_self().to_string_lossy());
+    let args: Vec<&str> =
+        ["new-window", "-d", "--", "env", &path].into_iter().chain(words.iter().map(AsRef::as_ref)).collect();
+    tmux.ask(&args).map(|_| None).context("cannot open a tmux window")
+}
+
+/// Answers a request on another machine, and returns what was printed there.
+pub fn answer_there(session: &SessionInfo, id: &str, words: &str) -> Result<String> {
+    run_on_its_host(session, &["answer", "--local", "--", id, "-"], words)
+}
+
+/// Runs `tenter ARGS` on the session's machine, and returns what it printed.
+pub fn run_on_its_host(session: &SessionInfo, args: &[&str], input: &str) -> Result<String> {
+    let mut ssh = on_its_host(session, args, false)?;
     let mut ssh = ssh
         .stdin(Stdio::piped())
-        .stdout(Stdio::null())
+        .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .context("cannot start ssh")?;
-    let _ = ssh.stdin.take().map(|mut pipe| pipe.write_all(prompt.as_str().as_bytes()));
+    let _ = ssh.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));
     let output = ssh.wait_with_output()?;
-    anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Ok(())
+    let [printed, complaint] =
+        [&output.stdout, &output.stderr].map(|bytes| text::printable(&text::decode(bytes)).into_owned());
+    anyhow::ensure!(
+        output.status.success(),
+        "{}: {}",
+        session.row.host,
+        complaint.trim().trim_start_matches("error: ")
+    );
+    Ok(printed)
 }
 
 fn on_its_host(session: &SessionInfo, args: &[&str], with_terminal: bool) -> Result<Command> {

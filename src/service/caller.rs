@@ -1,10 +1,46 @@
-//! Finds the session whose shell tool runs this process.
+//! Who runs this process: the user, or a session's shell tool.
 
+use crate::agents;
 use crate::config::Env;
+use crate::config::SELF_NAME;
+use crate::hooks::run::supervisor;
 use crate::monitor::RuleBook;
 use crate::os::process::Process;
 use crate::problem::Problem;
-use crate::store::Record;
+use crate::store::{Record, Store};
+
+/// Refuses `what` to a model. A hook script is the user's own. This is a guard rail: the model could edit the state.
+pub fn require_user(env: &Env, what: &str) -> Result<(), Problem> {
+    let refuse = |agent: &str| {
+        let cause = format!("{what} is the user's decision, and this command runs below {agent}");
+        Err(Problem::new(cause, "the user can run it in a terminal of their own"))
+    };
+    let (book, host) = (RuleBook::load(env), env.host());
+    let records = Store::open(env).map(|store| store.current()).unwrap_or_default();
+    let Some(own) = Process::of(std::process::id()) else { return Ok(()) };
+    let has_terminal = own.terminal != 0;
+    for process in own.lineage().skip(1) {
+        if runs_scripts(&process) {
+            return Ok(());
+        }
+        let is_its = |record: &&Record| record.host == host && record.process == Some(process.id);
+        let known = records.iter().find(is_its).and_then(|record| record.agent.as_ref());
+        if let Some(agent) = known.or_else(|| book.recognise(&process).map(|rules| &rules.agent)) {
+            return refuse(agent);
+        }
+    }
+    // A job in the background or in a sandbox has lost its ancestors. A user's shell may have inherited the variable.
+    let marked =
+        agents::ALL.iter().find(|agent| agent.shell_variable.is_some_and(|name| env.var_os(name).is_some()));
+    marked.filter(|_| !has_terminal).map_or(Ok(()), |agent| refuse(agent.name))
+}
+
+fn runs_scripts(process: &Process) -> bool {
+    let args = process.args();
+    let is_self = process.program_names(&args).iter().any(|name| name == SELF_NAME);
+    is_self
+        && args.get(1).is_some_and(|word| ["hook", "daemon", supervisor::COMMAND].contains(&word.as_str()))
+}
 
 /// By ancestry, since pane variables are inherited by whatever an agent starts.
 pub fn own_session<'a>(env: &Env, records: &'a [Record]) -> Result<&'a Record, Problem> {

@@ -1,7 +1,7 @@
-//! Which agents are connected and where, and the switch that stops all scripts.
+//! Which agents are connected and where.
 
 use std::collections::BTreeSet;
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -55,16 +55,4 @@ pub fn purge(env: &Env) -> Result<Vec<PathBuf>> {
     files::if_present(fs::remove_dir_all(state))
         .with_context(|| format!("cannot remove {}", state.display()))?;
     Ok(unreached)
-}
-
-pub fn switch(env: &Env, on: bool) -> Result<()> {
-    let file = env.off_switch()?;
-    if on {
-        return files::if_present(fs::remove_file(&file))
-            .map(drop)
-            .with_context(|| format!("cannot remove {}", file.display()));
-    }
-    files::open_private(&file, OpenOptions::new().write(true))
-        .map(drop)
-        .with_context(|| format!("cannot write {}", file.display()))
 }

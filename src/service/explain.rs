@@ -64,7 +64,7 @@ pub fn explain(env: &Env, name: Option<&str>, events: usize) -> Result<Explanati
     lines.drain(..first);
     let session = record.map(|record| {
         let mut row = record.row();
-        Describer::new(env).count_gates(&mut row);
+        Describer::new(env).complete(&mut row);
         (record, row)
     });
     Ok(Explanation { session, lines, damage: sessions::damage(env, &store), notes, agent })

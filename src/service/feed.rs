@@ -3,13 +3,12 @@
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use notify::RecommendedWatcher;
-
 use crate::config::Env;
 use crate::daemon::control::{self, Request};
 use crate::daemon::wake::{self, Wake};
 use crate::daemon::{self, DaemonFiles};
 use crate::monitor::{INTERVAL, Monitor};
+use crate::os::watch::Watcher;
 use crate::problem::Problem;
 use crate::store::journal::Line;
 use crate::store::{Cache, Row, Store};
@@ -47,7 +46,7 @@ pub struct Feed<'a> {
     wake_ups: Receiver<Wake>,
     /// Keeps the channel open where there is no watcher.
     _waker: mpsc::Sender<Wake>,
-    watcher: Option<RecommendedWatcher>,
+    watcher: Option<Watcher>,
     /// Stands in while there is no daemon.
     monitor: Option<Monitor<'a>>,
     next_look: Instant,

@@ -94,14 +94,14 @@ pub fn to_resume(env: &Env, name: &str) -> Result<(Record, &'static Agent, Vec<S
     Ok((record, agent, words))
 }
 
-/// Puts the agent in this process's place.
-pub fn resume(env: &Env, record: Record, agent: &Agent, words: &[String]) -> Result<()> {
+/// Returns the agent's program.
+pub fn check_resume(env: &Env, record: &Record, agent: &Agent) -> Result<PathBuf> {
     if record.is_live()
         && !record.served
         && record.host == env.host()
         && record.process.is_some_and(ProcessId::is_alive)
     {
-        let place = record.pane.map(|pane| format!(" in pane {}", pane.name)).unwrap_or_default();
+        let place = record.pane.as_ref().map(|pane| format!(" in pane {}", pane.name)).unwrap_or_default();
         bail!(Problem::new(format!("that session is still running{place}"), "go there, or end it first",));
     }
     if !Path::new(&record.cwd).is_dir() {
@@ -110,6 +110,11 @@ pub fn resume(env: &Env, record: Record, agent: &Agent, words: &[String]) -> Res
             "restore it; `--print` shows the command",
         ));
     }
-    let mut command = spawn::named(&program(env, agent)?, agent.name);
+    Ok(program(env, agent)?)
+}
+
+/// Puts the agent in this process's place.
+pub fn resume(env: &Env, record: &Record, agent: &Agent, words: &[String]) -> Result<()> {
+    let mut command = spawn::named(&check_resume(env, record, agent)?, agent.name);
     Err(spawn::exec(command.args(words).current_dir(&record.cwd).env("PWD", &record.cwd)))
 }

@@ -2,22 +2,27 @@
 //! prints nothing.
 
 pub mod actions;
+pub mod allow;
+pub mod answer;
 pub mod callbacks;
-mod caller;
+pub mod caller;
 pub mod connections;
 pub mod doctor;
 pub mod examples;
 pub mod explain;
 mod feed;
+pub mod holding;
 pub mod hosts;
 pub mod launch;
 pub mod notify;
 pub mod overview;
+pub mod phone;
 pub mod preview;
 pub mod recipes;
 pub mod rehearsal;
 pub mod rule;
 pub mod scripts;
 pub mod sessions;
+pub mod switch;
 pub mod wait;
 pub mod watch;

@@ -52,7 +52,7 @@ pub fn follow(env: Env, mut hosts: Hosts, show: impl Fn(Overview) -> bool + Send
 fn gather(env: &Env, cache: &Cache, hosts: &Hosts, describer: &mut Describer) -> Overview {
     let local = cache.records().filter(|record| record.has_status()).map(|record| {
         let mut row = record.row();
-        describer.count_gates(&mut row);
+        describer.complete(&mut row);
         SessionInfo::new(row, Some(describer.describe(record)))
     });
     let muted = if hosts.is_empty() { Vec::new() } else { mutes::read(env) };

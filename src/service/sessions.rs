@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use super::allow::BlockedCall;
 use super::callbacks::CallbackInfo;
 use super::feed;
-use super::hosts::{Health, Hosts};
+use super::hosts::Hosts;
 use crate::adapter::Support;
 use crate::agents;
 use crate::config::{Env, Repository, Settings};
@@ -56,6 +58,12 @@ pub struct Details {
     /// How long the turn took that has just finished.
     pub turn_seconds: Option<u64>,
     pub callbacks: Vec<CallbackInfo>,
+    /// The last call that was blocked in this turn, unless the user has allowed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_blocked: Option<BlockedCall>,
+    /// `tenter off --session` is in force.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub off: bool,
 }
 
 impl SessionInfo {
@@ -82,20 +90,16 @@ pub struct Listing {
     pub down: Vec<(String, String)>,
 }
 
-/// The sessions of this machine and of `hosts`. Counting gates reads the trees of each folder.
-pub fn list(env: &Env, hosts: &[String], with_gates: bool) -> Result<Listing, Problem> {
+/// The sessions of this machine and of `hosts`. To make them `whole` reads the trees of each folder.
+pub fn list(env: &Env, hosts: &[String], whole: bool) -> Result<Listing, Problem> {
     let (mut hosts, mut rows, mut describer) = (Hosts::follow(hosts)?, feed::rows(env)?, Describer::new(env));
-    rows.iter_mut().filter(|_| with_gates).for_each(|row| describer.count_gates(row));
+    rows.iter_mut().filter(|_| whole).for_each(|row| describer.complete(row));
     if !hosts.is_empty() {
         hosts.settle();
         rows.extend(hosts.sessions().filter(|session| !session.stale).map(|session| session.row.clone()));
         rows.sort_by_cached_key(Row::urgency);
     }
-    let down = hosts.health().filter_map(|(name, health)| match health {
-        Health::Down(cause) => Some((name.clone(), cause.clone())),
-        _ => None,
-    });
-    Ok(Listing { down: down.collect(), rows })
+    Ok(Listing { down: hosts.down().collect(), rows })
 }
 
 /// What may make `rows` wrong or incomplete.
@@ -138,12 +142,20 @@ pub struct Describer<'a> {
     places: HashMap<String, (String, Option<String>)>,
     /// By folder and agent.
     gates: HashMap<(String, Option<String>), usize>,
+    /// By the id of a request or a blocked call.
+    calls: HashMap<String, Option<Arc<Value>>>,
     read: Instant,
 }
 
 impl<'a> Describer<'a> {
     pub fn new(env: &'a Env) -> Self {
-        Self { env, places: HashMap::new(), gates: HashMap::new(), read: Instant::now() }
+        Self {
+            env,
+            places: HashMap::new(),
+            gates: HashMap::new(),
+            calls: HashMap::new(),
+            read: Instant::now(),
+        }
     }
 
     fn forget_what_is_old(&mut self) {
@@ -152,10 +164,23 @@ impl<'a> Describer<'a> {
         }
     }
 
-    pub fn count_gates(&mut self, row: &mut Row) {
+    fn call(&mut self, record: &str, id: &str) -> Option<Arc<Value>> {
+        self.calls
+            .entry(id.to_owned())
+            .or_insert_with(|| Store::open(self.env).ok()?.call(record, id))
+            .clone()
+    }
+
+    /// Adds what no record holds: the count of gates, and the request's whole call.
+    pub fn complete(&mut self, row: &mut Row) {
         self.forget_what_is_old();
-        let known = self.gates.entry((row.cwd.clone(), row.agent.clone()));
-        row.gates = Some(*known.or_insert_with(|| count_gates(self.env, row)));
+        if row.gates.is_none() {
+            let known = self.gates.entry((row.cwd.clone(), row.agent.clone()));
+            row.gates = Some(*known.or_insert_with(|| count_gates(self.env, row)));
+        }
+        if let Some(request) = &mut row.request {
+            request.tool = self.call(&row.id, &request.id);
+        }
     }
 
     pub fn describe(&mut self, record: &Record) -> Details {
@@ -166,7 +191,12 @@ impl<'a> Describer<'a> {
         });
         let ((project, branch), last_word) = (place.clone(), record.last_active());
         let is_silent = record.state().is_running() && Time::now().since(last_word) >= SILENCE;
+        let session = &record.session;
+        let blocked =
+            session.blocked_calls().next().filter(|last| session.blocked_in_turn() > 0 && !last.is_allowed);
         Details {
+            last_blocked: blocked.map(|last| BlockedCall::new(record, last, self.call(&record.id, &last.id))),
+            off: record.is_off(),
             project,
             branch,
             muted: record.muted,
@@ -189,4 +219,24 @@ fn count_gates(env: &Env, row: &Row) -> usize {
         .filter(|name| agent.abilities.support(name) != Support::Absent);
     let (events, cwd): (Vec<&str>, _) = (events.collect(), Path::new(&row.cwd));
     Tree::find(env, cwd, cwd).iter().map(|tree| tree.count_gates(agent.name, &events)).sum()
+}
+
+/// The session on one of `hosts` that `name` means, or whose request or last blocked call it is.
+pub fn find_remote(hosts: &[String], name: &str) -> Result<Option<SessionInfo>, Problem> {
+    let mut hosts = Hosts::follow(hosts)?;
+    hosts.settle();
+    let is_named = |session: &&SessionInfo| {
+        let Row { id, session: own_id, request, .. } = &session.row;
+        request.as_ref().is_some_and(|request| request.id == name)
+            || session.details().last_blocked.as_ref().is_some_and(|call| call.id == name)
+            || (!name.is_empty() && own_id.iter().chain([id]).any(|id| id.starts_with(name)))
+    };
+    match hosts.sessions().filter(is_named).collect::<Vec<_>>()[..] {
+        [session] => Ok(Some(session.clone())),
+        [] => hosts
+            .down()
+            .next()
+            .map_or(Ok(None), |(host, cause)| Err(super::hosts::unreachable(&host, &cause))),
+        _ => Err(Problem::new(format!("{name:?} fits several sessions"), "name one by its whole id")),
+    }
 }

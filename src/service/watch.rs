@@ -32,7 +32,7 @@ pub fn watch(
     let (mut hosts, mut alerts) = (Hosts::follow(hosts)?, RemoteAlerts::new(env));
     let (mut feed, mut describer) = (Feed::new(env)?, Describer::new(env));
     let mut describe = |feed: &Feed, mut row: Row| {
-        describer.count_gates(&mut row);
+        describer.complete(&mut row);
         let details =
             feed.cache.get(&row.id).filter(|_| with_details).map(|record| describer.describe(record));
         SessionInfo::new(row, details)

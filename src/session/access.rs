@@ -88,13 +88,23 @@ impl Session {
         self.status.turn.source = Source::Notify;
     }
 
-    /// The processes that are running this session's gates.
+    /// The processes that are running this session's gates, or waiting on its requests.
     pub fn runners(&self) -> impl Iterator<Item = u32> {
-        self.status.checks.iter().map(|check| check.runner)
+        self.status
+            .checks
+            .iter()
+            .map(|check| check.runner)
+            .chain(self.requests().filter_map(|request| request.waiter))
     }
 
-    /// The process that ran a gate died without a verdict.
-    pub fn abandon_check(&mut self, runner: u32, now: Time) {
+    /// One of those has died without a verdict.
+    pub fn abandon_runner(&mut self, runner: u32, now: Time) {
+        let awaited = self.requests().find(|request| request.waiter == Some(runner));
+        match awaited.map(|request| request.call_id.clone()) {
+            Some(id) if self.is_held(&id) => drop(self.close_request(&id, now)),
+            Some(id) => self.set_waiter(&id, None),
+            None => {}
+        }
         self.status.checks.retain(|check| check.runner != runner);
         self.status.show(now);
     }

@@ -10,11 +10,12 @@ use serde_json::value::RawValue;
 
 use super::mailbox::push_bounded;
 use crate::event::Tool;
-use crate::text::fingerprint;
+use crate::text::{clip, fingerprint};
 
 /// Forgetting an approval only brings up the agent's dialog.
 const MAX_ALLOWED: usize = 64;
 const MAX_ASKED: usize = 1000;
+const MAX_REASON_CHARS: usize = 1000;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -42,11 +43,14 @@ struct Call {
     subagent: Option<String>,
     /// A gate asked for the user's word; otherwise one allowed the call.
     asked: bool,
+    /// Why it asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
 }
 
 /// A request for approval can have more arguments than a shell call had, and can spell a path in
 /// another way. The key stands for the paths.
-fn exact(tool: &Tool, subagent: Option<&str>) -> u64 {
+pub fn exact(tool: &Tool, subagent: Option<&str>) -> u64 {
     let arguments = tool.input.as_deref().filter(|_| tool.command.is_none()).map(|input| {
         let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(input.get()) else {
             return fingerprint(&input.get());
@@ -75,15 +79,17 @@ impl Calls {
         }
     }
 
-    pub fn note(&mut self, tool: &Tool, subagent: Option<&str>, asked: bool) {
-        let exact = Some(exact(tool, subagent));
+    pub fn note(&mut self, tool: &Tool, subagent: Option<&str>, ask: Option<&str>) {
+        let (exact, asked) = (Some(exact(tool, subagent)), ask.is_some());
+        let reason = ask.map(|reason| clip(reason, MAX_REASON_CHARS).into_owned());
         self.forget_plain(tool);
         if let Some(call) = self.judged.iter_mut().find(|call| call.is(tool, call.exact == exact)) {
             call.asked |= asked;
+            call.reason = call.reason.take().or(reason);
             return;
         }
         let (id, subagent) = (tool.id.clone(), subagent.map(str::to_owned));
-        self.judged.push(Call { id, key: tool.key(), exact, subagent, asked });
+        self.judged.push(Call { id, key: tool.key(), exact, subagent, asked, reason });
         let alike = || self.judged.iter().enumerate().filter(|(_, call)| call.asked == asked);
         if let Some((oldest, _)) =
             alike().next().filter(|_| alike().count() > if asked { MAX_ASKED } else { MAX_ALLOWED })
@@ -115,6 +121,12 @@ impl Calls {
         let (key, is_allowed) = (tool.key(), self.is_allowed(tool, subagent));
         let is_like = |call: &Call| call.key == key && (call.subagent.as_deref() == subagent || !is_allowed);
         self.lost_asks || self.judged.iter().any(|call| call.asked && call.is(tool, is_like(call)))
+    }
+
+    /// The reason of the gate that asked about this call.
+    pub fn ask_about(&self, tool: &Tool, subagent: Option<&str>) -> Option<&str> {
+        let is_like = |call: &Call| call.key == tool.key() && call.subagent.as_deref() == subagent;
+        self.judged.iter().rfind(|call| call.asked && call.is(tool, is_like(call)))?.reason.as_deref()
     }
 
     pub fn is_allowed(&self, tool: &Tool, subagent: Option<&str>) -> bool {

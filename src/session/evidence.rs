@@ -85,7 +85,8 @@ impl Tracker {
         let hooks_stand =
             dialog.map_or(turn == State::Working && self.turn.source == Source::Hook, |open| !open.sighted);
         match dialog {
-            _ if turn.is_over() || (is_bare && hooks_stand) => None,
+            _ if turn.is_over() || !self.held.is_empty() || (is_bare && hooks_stand) => None,
+            Some(open) if open.is_followed() && look == Look::Working => None,
             Some(open) if look.is_dialog() && open.layer.source == Source::Hook => {
                 (!open.sighted).then_some(Duration::ZERO)
             }
@@ -117,10 +118,13 @@ impl Tracker {
         match evidence.look {
             Look::Permission | Look::Question => match self.dialogs.first_mut() {
                 Some(dialog) if dialog.layer.source == Source::Hook => dialog.sighted = true,
+                _ if self.doubted.iter().any(|dialog| dialog.layer.state == seen.state) => {
+                    self.dialogs = std::mem::take(&mut self.doubted);
+                }
                 _ => self.dialogs = vec![Dialog { layer: seen, sighted: true, ..Dialog::default() }],
             },
             Look::Working => {
-                self.dialogs.clear();
+                self.doubted.extend(self.dialogs.drain(..).filter(Dialog::is_for_keys));
                 if !self.turn.state.is_running() {
                     let before = self.hooked.then(|| self.turn.clone());
                     self.work(seen, now);

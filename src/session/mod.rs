@@ -1,10 +1,12 @@
 //! One session's state machine. Pure: inputs and the time go in, events and an answer come out.
 
 mod access;
+mod blocks;
 mod calls;
 mod derive;
 mod evidence;
 mod mailbox;
+mod requests;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -12,13 +14,16 @@ mod turns;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Accepts, Answer, Decision, Event, Report, Time, Verdict, merge_fields};
+use crate::event::{Accepts, Answer, Decision, Event, Report, Route, Time, Verdict, merge_fields};
+use blocks::Blocks;
 use derive::Derived;
 use mailbox::Mailbox;
 use status::Tracker;
 use turns::{Effect, Turns};
 
+pub use blocks::{Blocked, PASS_LASTS, way_past_all_gates};
 pub use evidence::weigh;
+pub use requests::Pending;
 
 /// What the session needs to know of the message that a report came in.
 #[derive(Debug, Clone, Copy)]
@@ -48,6 +53,8 @@ pub struct Session {
     /// Events that the agent left out, for the daemon to fire.
     #[serde(rename = "owed")]
     derived: Vec<(Derived, Time)>,
+    #[serde(skip_serializing_if = "Blocks::is_empty")]
+    blocks: Blocks,
 }
 
 impl Session {
@@ -55,6 +62,11 @@ impl Session {
     pub fn hear(&mut self, report: &Report, info: &MessageInfo) -> Vec<Event> {
         if self.turns.is_echo(report) {
             return Vec::new();
+        }
+        match report {
+            Report::Prompt { .. } if !self.status.turn.state.is_running() => self.blocks.count = 0,
+            Report::RequestClosed { request } => drop(self.close_request(request, info.now)),
+            _ => {}
         }
         if info.reports {
             self.status.hear(report, info);
@@ -70,6 +82,7 @@ impl Session {
     }
 
     /// Takes the verdict on an event, and adds what follows from it to the agent's answer.
+    /// Returns the id of the call, if a request for it has opened.
     pub fn apply_verdict(
         &mut self,
         event: &Event,
@@ -77,10 +90,15 @@ impl Session {
         runner: u32,
         info: &MessageInfo,
         answer: &mut Answer,
-    ) {
+    ) -> Option<String> {
         let effect = self.turns.decide(event, verdict, info);
+        let mut opened = None;
         if info.reports {
-            self.status.on_verdict(event, verdict, &effect, runner, info);
+            let request = self.request_after((event, verdict, &effect), runner, info);
+            opened = self.status.on_verdict((event, verdict, &effect), request, runner, info);
+        }
+        if opened.is_some() && info.accepts.route != Route::Keys {
+            answer.request.clone_from(&opened);
         }
         for text in &verdict.context {
             self.mailbox.post_context(info.subagent, text);
@@ -100,14 +118,21 @@ impl Session {
         merge_fields(&mut answer.claude_fields, verdict.claude_fields.clone());
         if answer.block_reason().is_some() {
             answer.rewritten = None;
+            answer.request.take().and_then(|id| self.close_request(&id, info.now));
         } else if verdict.rewritten.is_some() {
             answer.rewritten.clone_from(&verdict.rewritten);
         }
+        opened
     }
 
     /// Says whether this state will be lost, so that nothing can be counted or remembered.
     pub fn set_unsaved(&mut self, is_unsaved: bool) {
         self.turns.is_unsaved = is_unsaved;
+    }
+
+    /// Text for the model, at the next message that can carry it.
+    pub fn post_context(&mut self, subagent: Option<&str>, text: &str) {
+        self.mailbox.post_context(subagent, text);
     }
 
     /// Text for the user, at the next message that can carry it.

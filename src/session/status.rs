@@ -4,15 +4,19 @@ use serde::{Deserialize, Serialize};
 
 use super::MessageInfo;
 use super::mailbox::push_bounded;
+use super::requests::Pending;
 use super::turns::{Effect, MAX_TRIES};
-use crate::event::{Decision, Event, Evidence, Report, Source, State, Status, Time, Tool, ToolKind, Verdict};
+use crate::event::{
+    Decision, Event, Evidence, Report, RequestKind, Route, Source, State, Status, Time, Tool, ToolKind,
+    Verdict,
+};
 use crate::text::one_line;
 
 const DETAIL_CHARS: usize = 200;
 const MAX_OPEN: usize = 32;
 const MAX_CHANGES: usize = 16;
 
-/// What is shown is a dialog if one is open, else a running gate, else the state of the turn.
+/// What is shown is a held call or a dialog if there is one, else a running gate, else the state of the turn.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tracker {
@@ -32,6 +36,15 @@ pub struct Tracker {
     pub changes: Vec<StatusChange>,
     pub turn: Layer,
     pub dialogs: Vec<Dialog>,
+    /// Calls that wait for the user in a hook. The agent looks busy meanwhile.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub held: Vec<Dialog>,
+    /// Dialogs that a sensor took for closed. One that was only slow to be drawn gets its request back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubted: Vec<Dialog>,
+    /// The id of the request that is shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request: Option<String>,
     pub checks: Vec<RunningGate>,
     pub subagents: Vec<String>,
     /// The turn is over, and this is its state once the subagents are too.
@@ -63,13 +76,41 @@ pub struct Dialog {
     /// The tool's name, where the request said too little for a key.
     pub tool: Option<String>,
     pub sighted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<Pending>,
 }
 
 impl Dialog {
-    fn is_for(&self, tool: &Tool) -> bool {
-        (self.call.is_some() && self.call == tool.id)
-            || self.tool.as_ref() == Some(&tool.name)
-            || self.key == Some(tool.key())
+    pub fn is_of(&self, call_id: &str) -> bool {
+        self.request.as_ref().is_some_and(|request| request.call_id == call_id)
+    }
+
+    pub fn is_for_keys(&self) -> bool {
+        self.request.as_ref().is_some_and(|request| request.route == Route::Keys)
+    }
+
+    /// A plugin tells of its end, by the request's id.
+    pub fn is_followed(&self) -> bool {
+        self.request.as_ref().is_some_and(|request| request.route == Route::Plugin)
+    }
+
+    /// Whether a new request is for the very call that this dialog was opened for.
+    fn is_renewed_by(&self, new: &Self) -> bool {
+        let likeness = |dialog: &Self| dialog.request.as_ref().map(|request| request.likeness);
+        match (&self.call, &new.call) {
+            (Some(old), Some(new)) => old == new,
+            _ if self.subagent != new.subagent => false,
+            _ if self.request.is_some() => likeness(self) == likeness(new),
+            _ => self.key == new.key,
+        }
+    }
+
+    fn is_ended_by(&self, tool: &Tool, subagent: Option<&str>) -> bool {
+        let is_like = self.tool.as_ref() == Some(&tool.name) || self.key == Some(tool.key());
+        match (&self.call, &tool.id) {
+            (Some(own), Some(other)) if own == other || self.is_followed() => own == other,
+            _ => is_like && self.subagent.as_deref() == subagent,
+        }
     }
 }
 
@@ -109,14 +150,17 @@ impl Tracker {
                 self.dialogs.push(Dialog { layer, subagent, ..Dialog::default() });
             }
             Report::DialogClosed => {
-                if let Some(oldest) =
-                    self.dialogs.iter().position(|dialog| dialog.subagent.as_deref() == subagent)
+                if let Some(oldest) = self
+                    .dialogs
+                    .iter()
+                    .position(|dialog| dialog.subagent.as_deref() == subagent && !dialog.is_followed())
                 {
                     self.dialogs.remove(oldest);
                 }
             }
             Report::ToolDone { tool, .. } => {
-                self.dialogs.retain(|dialog| !dialog.is_for(tool));
+                self.dialogs.retain(|dialog| !dialog.is_ended_by(tool, subagent));
+                self.doubted.retain(|dialog| !dialog.is_ended_by(tool, subagent));
                 if subagent.is_none() && self.turn.state == State::Working {
                     self.dialogs.retain(|dialog| dialog.layer.source == Source::Hook);
                     self.turn = hook(State::Working, &self.prompt);
@@ -150,25 +194,30 @@ impl Tracker {
         self.show(now);
     }
 
+    /// Returns the id of the call, if `request` has opened.
     pub fn on_verdict(
         &mut self,
-        event: &Event,
-        verdict: &Verdict,
-        effect: &Effect,
+        (event, verdict, effect): (&Event, &Verdict, &Effect),
+        request: Option<Pending>,
         runner: u32,
         info: &MessageInfo,
-    ) {
+    ) -> Option<String> {
         let hook = |state, detail: &str| Layer::new(state, detail, Source::Hook);
         let checked = self.checks.extract_if(.., |check| check.runner == runner).count() > 0;
         let blocked = matches!(effect, Effect::Decided(Decision::Block(_)));
         self.heard = info.now;
+        let mut opened = None;
         match (event, &verdict.failure) {
             _ if self.turn.state.is_over() => {}
+            _ if request.is_some() => opened = event.tool().and_then(|tool| self.open(tool, request, info)),
             (_, Some(failure)) if event.admits_prompt() && !self.turn.state.is_running() => {
                 self.turn = hook(State::Ready, &failure.reason);
             }
             (Event::AgentRunStart {}, None) => {
-                self.close_dialogs_of(None);
+                // A prompt can be queued behind a dialog.
+                let is_queued = self.turn.state == State::Working;
+                self.dialogs
+                    .retain(|dialog| dialog.subagent.is_some() || (is_queued && dialog.is_followed()));
                 self.work(hook(State::Working, &self.prompt), info.now);
             }
             // The prompt is on its way, so the state before it must not show again.
@@ -176,12 +225,7 @@ impl Tracker {
                 self.checks.push(RunningGate { runner, gate: String::new() });
             }
             (Event::ToolUse { tool }, None) if tool.kind == ToolKind::Ask => {
-                self.open(hook(State::Question, &tool.summary()), tool, info);
-            }
-            (Event::PermissionRequest { tool }, _)
-                if !blocked && *effect != Effect::Decided(Decision::Allow) && tool.kind != ToolKind::Ask =>
-            {
-                self.open(hook(State::Permission, &format!("Allow: {}?", tool.summary())), tool, info);
+                self.open(tool, None, info);
             }
             (Event::SubagentComplete { .. }, _) if !blocked => self.subagent_ended(info.subagent),
             (Event::AgentComplete { attempt, .. }, Some(failure)) if blocked => {
@@ -194,6 +238,7 @@ impl Tracker {
             _ => {}
         }
         self.show(info.now);
+        opened
     }
 
     pub fn work(&mut self, layer: Layer, now: Time) {
@@ -209,6 +254,8 @@ impl Tracker {
     pub fn stop(&mut self, layer: Layer, everything: bool) {
         if everything {
             self.dialogs.clear();
+            self.held.clear();
+            self.doubted.clear();
             self.subagents.clear();
             self.checks.clear();
         }
@@ -240,31 +287,62 @@ impl Tracker {
     }
 
     fn close_dialogs_of(&mut self, subagent: Option<&str>) {
-        self.dialogs.retain(|dialog| dialog.subagent.as_deref() != subagent);
+        for list in [&mut self.dialogs, &mut self.held, &mut self.doubted] {
+            list.retain(|dialog| dialog.subagent.as_deref() != subagent);
+        }
     }
 
-    fn open(&mut self, layer: Layer, tool: &Tool, info: &MessageInfo) {
+    /// Returns the id of the request's call.
+    fn open(&mut self, tool: &Tool, mut request: Option<Pending>, info: &MessageInfo) -> Option<String> {
         // A sensor may have seen this very dialog first.
         let sighted = self.dialogs.extract_if(.., |dialog| dialog.layer.source != Source::Hook).count() > 0;
-        if !self.dialogs.iter().any(|dialog| dialog.is_for(tool)) {
-            let vague = tool.input.is_none() && tool.command.is_none() && tool.paths.is_empty();
-            let dialog = Dialog {
-                layer,
-                subagent: info.subagent.map(str::to_owned),
-                call: tool.id.clone(),
-                key: Some(tool.key()),
-                tool: vague.then(|| tool.name.clone()),
-                sighted,
-            };
-            push_bounded(&mut self.dialogs, dialog, MAX_OPEN);
+        self.doubted.retain(|dialog| dialog.subagent.as_deref() != info.subagent);
+        let is_question = request.as_ref().is_none_or(|request| request.kind == RequestKind::Question);
+        let layer = if is_question {
+            Layer::new(State::Question, &tool.summary(), Source::Hook)
+        } else {
+            Layer::new(State::Permission, &format!("Allow: {}?", tool.summary()), Source::Hook)
+        };
+        let vague = tool.input.is_none() && tool.command.is_none() && tool.paths.is_empty();
+        let mut dialog = Dialog {
+            layer,
+            subagent: info.subagent.map(str::to_owned),
+            call: tool.id.clone(),
+            key: Some(tool.key()),
+            tool: vague.then(|| tool.name.clone()),
+            sighted,
+            request: request.clone(),
+        };
+        match self.dialogs.iter_mut().find(|old| old.is_renewed_by(&dialog)) {
+            Some(old) => {
+                // A question is reported as a call, and again as it is put. Any other repeat is a new request.
+                if let Some((old, new)) = old.request.as_ref().zip(request.as_mut()).filter(|_| is_question) {
+                    new.call_id.clone_from(&old.call_id);
+                }
+                dialog.request.clone_from(&request);
+                *old = Dialog { call: dialog.call.clone().or(old.call.take()), ..dialog };
+            }
+            None => drop(push_bounded(&mut self.dialogs, dialog, MAX_OPEN)),
         }
+        request.map(|request| request.call_id)
     }
 
     pub fn show(&mut self, now: Time) {
         let checking =
             self.checks.first().map(|check| Layer::new(State::Checking, &check.gate, Source::Hook));
-        let top = self.dialogs.first().map(|dialog| dialog.layer.clone()).or(checking);
-        let Layer { state, detail, source } = top.unwrap_or_else(|| self.turn.clone());
+        let front = self.held.first().or(self.dialogs.first());
+        let request = front.and_then(|dialog| dialog.request.as_ref());
+        let top = front.map(|dialog| match request.and_then(Pending::question) {
+            Some(question) => Layer::new(State::Question, &question.text, Source::Hook),
+            None => dialog.layer.clone(),
+        });
+        let Layer { state, detail, source } = top.or(checking).unwrap_or_else(|| self.turn.clone());
+        let request = request.map(Pending::id);
+        // One request after another is a new stop.
+        if request.is_some() && self.request.is_some() && request != self.request {
+            (self.since, self.unseen) = (now, true);
+        }
+        self.request = request;
         let first = self.since == Time::default();
         let in_turn = |state| matches!(state, State::Working | State::Checking);
         if first || (state != self.state && !(in_turn(state) && in_turn(self.state))) {

@@ -20,7 +20,7 @@ pub struct Turns {
     life: Life,
     turn: Turn,
     #[serde(flatten)]
-    calls: Calls,
+    pub calls: Calls,
     subagent_tries: BTreeMap<String, u32>,
     /// This state cannot be saved, so it cannot count tries.
     #[serde(skip)]
@@ -116,9 +116,12 @@ impl Turns {
                 vec![Event::AgentCancelled {}]
             }
             Report::Compacted { trigger } => vec![Event::Compact { trigger: trigger.clone() }],
-            Report::Question { .. } | Report::DialogClosed | Report::SubagentStarted | Report::Waiting => {
-                Vec::new()
-            }
+            Report::Question { .. }
+            | Report::DialogClosed
+            | Report::Awaiting { .. }
+            | Report::RequestClosed { .. }
+            | Report::SubagentStarted
+            | Report::Waiting => Vec::new(),
         }
     }
 
@@ -208,11 +211,12 @@ impl Turns {
     }
 
     fn admit(&mut self, tool: &Tool, verdict: &Verdict, info: &MessageInfo) -> Decision {
-        if verdict.ask.is_some() || verdict.allow {
-            self.calls.note(tool, info.subagent, verdict.ask.is_some());
+        let ask = verdict.ask.as_ref().map(|ask| ask.reason.as_str());
+        if ask.is_some() || verdict.allow {
+            self.calls.note(tool, info.subagent, ask);
         }
-        match &verdict.ask {
-            Some(reason) => Decision::Ask(reason.clone()),
+        match ask {
+            Some(reason) => Decision::Ask(reason.to_owned()),
             None if verdict.allow && info.accepts.allow => Decision::Allow,
             None => Decision::Pass,
         }

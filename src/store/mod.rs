@@ -2,6 +2,7 @@
 
 mod cache;
 mod callback;
+mod calls;
 pub mod journal;
 mod open_record;
 mod record;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Report, Source, State, Status, Time};
+use crate::event::{Report, Request, Source, State, Status, Time};
 use crate::os::process::ProcessId;
 use crate::session::Session;
 use crate::{stored, text};
@@ -45,6 +45,12 @@ pub struct Record {
     pub prompt: Option<(String, Time)>,
     /// The start of the last stop that was considered for an alert.
     pub alerted: Option<Time>,
+    /// The last request that the user was reminded of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reminded: Option<String>,
+    /// Until then, no script runs for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub off_until: Option<Time>,
     pub pane: Option<Pane>,
     /// The tmux server named in its hooks' environment: a place to look, and no proof.
     pub tmux_hint: Option<PathBuf>,
@@ -114,9 +120,14 @@ impl Record {
         self.former_ids.insert(0, earlier.id);
         self.former_ids.truncate(MAX_FORMER_IDS);
         self.muted |= earlier.muted;
+        self.off_until = self.off_until.max(earlier.off_until);
         // A handover that was cut short is made again.
         self.callbacks.retain(|own| earlier.callbacks.iter().all(|callback| callback.id != own.id));
         self.callbacks.extend(earlier.callbacks);
+    }
+
+    pub fn is_off(&self) -> bool {
+        self.off_until.is_some_and(|until| Time::now() < until)
     }
 
     pub fn is_live(&self) -> bool {
@@ -153,8 +164,10 @@ impl Record {
             since: session.since().to_string(),
             seen: !session.is_unseen(),
             guarded: self.guarded,
-            gates: None,
+            gates: self.is_off().then_some(0),
             source: session.source(),
+            request: session.request(),
+            blocked: session.blocked_in_turn(),
         }
     }
 }
@@ -179,6 +192,11 @@ pub struct Row {
     #[serde(default)]
     pub gates: Option<usize>,
     pub source: Source,
+    #[serde(default)]
+    pub request: Option<Request>,
+    /// How many calls were blocked in this turn.
+    #[serde(default)]
+    pub blocked: u32,
 }
 
 impl Row {

@@ -92,6 +92,7 @@ impl<'a> RecordFile<'a> {
         for ending in ["spare", "lock"] {
             files::if_present(fs::remove_file(self.path.with_extension(ending)))?;
         }
+        files::if_present(fs::remove_dir_all(self.store.calls_folder(&self.id)))?;
         let gone = Line { gone: true, successor: successor.map(str::to_owned), ..Line::about(&self.id) };
         journal::append(self.store, &[gone])
     }

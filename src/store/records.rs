@@ -37,7 +37,7 @@ impl Store {
         &self.root
     }
 
-    pub(super) fn record_path(&self, id: &str) -> PathBuf {
+    pub fn record_path(&self, id: &str) -> PathBuf {
         self.root.join(format!("records/{id}.json"))
     }
 
@@ -176,7 +176,8 @@ impl Store {
             };
             all.iter().filter(is_orphan).for_each(|(_, path)| drop(fs::remove_file(path)));
         }
-        for (_, folder) in files::newest_first(&self.root.join("sessions")).into_iter().skip(MAX_SESSIONS) {
+        let by_session = ["sessions", "calls"].map(|name| files::newest_first(&self.root.join(name)));
+        for (_, folder) in by_session.iter().flat_map(|folders| folders.iter().skip(MAX_SESSIONS)) {
             let _ = fs::remove_dir_all(folder);
         }
     }

@@ -1,5 +1,7 @@
 //! A session's terminal: reads its screen, types into it, and takes the user there.
 
+pub mod banner;
+pub mod dialogs;
 pub mod emulator;
 pub mod relay;
 pub mod rules;
@@ -22,7 +24,8 @@ pub use view::View;
 pub trait Terminal {
     fn look(&self) -> io::Result<View>;
     fn paste(&self, text: &str) -> io::Result<()>;
-    fn press_enter(&self) -> io::Result<()>;
+    /// The bytes of one key.
+    fn press(&self, key: &str) -> io::Result<()>;
 }
 
 pub fn of(env: &Env, record: &Record) -> Result<Box<dyn Terminal>, Problem> {

@@ -93,6 +93,7 @@ enum RelayRequest {
     Look,
     Paste(String),
     Enter,
+    Press(String),
 }
 
 pub struct RelaySocket(PathBuf);
@@ -116,6 +117,7 @@ impl RelaySocket {
                 }
                 RelayRequest::Paste(text) => text.replace('\n', " "),
                 RelayRequest::Enter => "\r".to_owned(),
+                RelayRequest::Press(key) => key,
             };
             keyboard.press(keys.as_bytes()).map_err(|error| error.to_string())?;
             Ok(View::of(screen.lock().emulator.cells()))
@@ -133,8 +135,10 @@ impl Terminal for RelaySocket {
         socket::ask::<View>(&self.0, &RelayRequest::Paste(text.to_owned())).map(drop)
     }
 
-    fn press_enter(&self) -> io::Result<()> {
-        socket::ask::<View>(&self.0, &RelayRequest::Enter).map(drop)
+    fn press(&self, key: &str) -> io::Result<()> {
+        // A relay that was started before an upgrade may know no other key.
+        let request = if key == "\r" { RelayRequest::Enter } else { RelayRequest::Press(key.to_owned()) };
+        socket::ask::<View>(&self.0, &request).map(drop)
     }
 }
 

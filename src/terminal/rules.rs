@@ -3,10 +3,12 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use regex_lite::{Regex, RegexBuilder};
 use serde::Deserialize;
 
+use super::dialogs::Keys;
 use crate::config::{Env, parse_toml};
 use crate::event::Look;
 use crate::os::files;
@@ -31,6 +33,7 @@ struct RuleFile {
     screen: Vec<Rule>,
     /// Screens on which the input box is empty, so that a prompt may be typed.
     empty_input: Vec<Rule>,
+    keys: Option<Keys>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -61,14 +64,12 @@ struct Rule {
     compiled: OnceCell<Result<(Regex, Option<Regex>), String>>,
 }
 
+pub(super) fn compile(pattern: &str) -> Result<Regex, String> {
+    RegexBuilder::new(pattern).multi_line(true).build().map_err(|error| format!("{error} in `{pattern}`"))
+}
+
 impl Rule {
     fn compiled(&self) -> &Result<(Regex, Option<Regex>), String> {
-        let compile = |pattern: &str| {
-            RegexBuilder::new(pattern)
-                .multi_line(true)
-                .build()
-                .map_err(|error| format!("{error} in `{pattern}`"))
-        };
         self.compiled
             .get_or_init(|| Ok((compile(&self.matches)?, self.unless.as_deref().map(compile).transpose()?)))
     }
@@ -146,12 +147,18 @@ impl Rules {
         if let Some(error) = own.rules().find_map(|rule| rule.compiled().clone().err()) {
             return Err(ignored(&error));
         }
+        if let Some(error) =
+            own.keys.iter().flat_map(Keys::patterns).find_map(|pattern| compile(pattern).err())
+        {
+            return Err(ignored(&error));
+        }
         let built_in = std::mem::take(&mut self.file);
         if !own.replace {
             own.title.extend(built_in.title);
             own.screen.extend(built_in.screen);
             own.empty_input.extend(built_in.empty_input);
             own.status_file = own.status_file.or(built_in.status_file);
+            own.keys = own.keys.or(built_in.keys);
         }
         self.file = own;
         Ok(())
@@ -164,6 +171,11 @@ impl Rules {
     /// The variable that says where its status files are.
     pub fn variable(&self) -> Option<&str> {
         Some(&self.file.status_file.as_ref()?.folder.variable)
+    }
+
+    pub fn keys(&self) -> &Keys {
+        static NONE: LazyLock<Keys> = LazyLock::new(Keys::default);
+        self.file.keys.as_ref().unwrap_or(&NONE)
     }
 
     pub fn read_title(&self, title: &str) -> Option<Sighting> {

@@ -185,7 +185,7 @@ impl<'a> Typist<'a> {
                 Some(obstacle) => return Err(unsent(&obstacle.to_string())),
                 None => return Err(unsent("the input box was cleared")),
             }
-            self.terminal.press_enter().map_err(|error| self.unreachable(&error))?;
+            self.terminal.press("\r").map_err(|error| self.unreachable(&error))?;
             // An agent that was told to quit is gone by now, and has taken the prompt too.
             let may_hold_it =
                 || matches!(self.obstacle_on_screen(), Ok(Some(Obstacle::Draft | Obstacle::UnknownScreen)));

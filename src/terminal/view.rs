@@ -40,6 +40,11 @@ impl View {
         emulator
     }
 
+    /// What would draw each of these rows from its start.
+    pub fn first_rows(&self, count: usize) -> Vec<String> {
+        self.emulate().cells().rows_formatted(0, self.columns).take(count).collect()
+    }
+
     /// The text, without a placeholder or a suggestion: faint text from the cursor to the end of its line.
     pub fn text_without_hint(&self) -> String {
         let emulator = self.emulate();

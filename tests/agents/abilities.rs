@@ -235,9 +235,12 @@ fn an_output_is_replaced(bench: &Bench) {
 fn the_user_is_asked(bench: &Bench) {
     let Bench { lab, ui, agent, .. } = bench;
     let _gate = lab.gate("tool_use", "tenter reply --ask think-twice");
-    if bench.cell == "no" {
-        bench.turn("RUN touch unasked");
-        assert!(!lab.exists("unasked") && lab.model_saw("think-twice"));
+    if agent.route("ask") == Some("waits") {
+        ui.submit("RUN touch declined");
+        ui.wait_for_words("tenter answer");
+        lab.answer(&lab.request_about("think-twice"), "no").ok();
+        bench.finish();
+        assert!(!lab.exists("declined") && lab.model_saw("think-twice"));
         return;
     }
     let (dialog, deny) = match agent {

@@ -5,7 +5,7 @@ use libtest_mimic::{Arguments, Trial};
 use crate::support::Agent;
 
 /// The tests of gates, abilities and census, which run by default on every agent.
-const ESSENTIAL: [&str; 5] = ["tools", "prompts", "gaps", "abilities", "census"];
+const ESSENTIAL: [&str; 6] = ["tools", "prompts", "gaps", "abilities", "requests", "census"];
 
 pub struct Test {
     pub path: &'static str,

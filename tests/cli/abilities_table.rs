@@ -30,6 +30,11 @@ fn table(agents: &[Value]) -> String {
         text +=
             &row(&format!("answer: {answer}"), &|agent| if takes(agent) { "yes" } else { "no" }.to_owned());
     }
+    for kind in ["permission", "question", "ask"] {
+        text += &row(&format!("request: {kind}"), &|agent| {
+            agent["requests"][kind].as_str().unwrap_or("absent").to_owned()
+        });
+    }
     let absences = agents.iter().flat_map(|agent| {
         let absent = agent["events"].as_array().unwrap().iter().filter(|event| event["support"] == "absent");
         absent.map(|event| {

@@ -27,7 +27,7 @@ pub fn a_sandbox(body: impl FnOnce(&Env)) {
 
 /// What `tenter hook` would answer.
 pub fn hook(env: &Env, agent: &Agent, message: &Value) -> Option<String> {
-    respond(env, agent, &message.to_string(), Via::Hook("user"), None).answer
+    respond(env, agent, &message.to_string(), Via::Hook("user"), None, &|_, _| Box::new(())).answer
 }
 
 pub fn write(path: &str, content: &str) {

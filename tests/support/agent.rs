@@ -30,6 +30,10 @@ pub struct Facts {
     pub permission: Option<Permission>,
     /// Text of the dialog that `ASK` opens; Enter answers it.
     pub question: Option<&'static str>,
+    /// A command after which it offers its question tool.
+    pub before_questions: Option<&'static str>,
+    /// Its question tool, if that takes several at once, with the fields that it wants in each.
+    pub form: Option<(&'static str, &'static str)>,
     pub has_subagents: bool,
     /// Its turn can end while subagents go on.
     pub has_background_subagents: bool,
@@ -110,6 +114,8 @@ const USUAL: Facts = Facts {
     busy: &["esc to interrupt"],
     permission: Some(Permission { dialog: "Do you want to proceed?", ..ASKS_BY_DEFAULT }),
     question: Some("Which colour?"),
+    before_questions: None,
+    form: None,
     has_subagents: true,
     interrupt: &["Escape"],
     quit: "/exit",
@@ -133,6 +139,7 @@ const USUAL: Facts = Facts {
 
 const CLAUDE: Facts = Facts {
     name: "claude",
+    form: Some(("AskUserQuestion", r#""multiSelect":false"#)),
     unattended: &["--allowedTools=Bash,Write,Edit,mcp__lab__echo"],
     has_background_subagents: true,
     asks_for_trust: true,
@@ -159,8 +166,8 @@ const CODEX: Facts = Facts {
         dialog: "Would you like to run the following command?",
         ..ASKS_BY_DEFAULT
     }),
-    // Only in Plan mode, which `/plan` enters.
-    question: Some("Which colour?"),
+    before_questions: Some("/plan"),
+    form: Some(("request_user_input", r#""id":"q{n}""#)),
     quit: "/quit",
     mcp: (
         ".codex/config.toml",
@@ -175,6 +182,7 @@ const CODEX: Facts = Facts {
 
 const GEMINI: Facts = Facts {
     name: "gemini",
+    form: Some(("ask_user", r#""type":"choice""#)),
     mock: "gemini",
     unattended: &["--approval-mode", "yolo"],
     ready: "Type your message",
@@ -193,6 +201,7 @@ const GEMINI: Facts = Facts {
 
 const OPENCODE: Facts = Facts {
     name: "opencode",
+    form: Some(("question", r#""multiple":false"#)),
     mock: "chat",
     headless: &["run"],
     ready: "ctrl+p commands",
@@ -238,6 +247,7 @@ const PI: Facts = Facts {
 
 const OMP: Facts = Facts {
     name: "omp",
+    form: Some(("ask", r#""id":"q{n}""#)),
     mock: "chat",
     ready: " π >",
     busy: &["⎋ "],
@@ -307,6 +317,12 @@ impl Agent {
     /// Whether its adapter declares that it takes this kind of answer.
     pub fn takes(self, answer: &str) -> bool {
         tenter::agents::find(self.name()).unwrap().abilities.answers.contains(&answer)
+    }
+
+    /// How its adapter declares that a request of this kind is answered.
+    pub fn route(self, kind: &str) -> Option<&'static str> {
+        let mut routes = tenter::agents::find(self.name()).unwrap().abilities.routes();
+        routes.find(|(own, _)| *own == kind).map(|(_, route)| route)
     }
 
     /// Its approval dialog. Pi has none.

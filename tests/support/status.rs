@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::sandbox::{Run, Sandbox, poll};
+use super::sandbox::{Output, Run, Sandbox, poll};
 use super::tmux::Tmux;
 
 /// The reason, or `done`.
@@ -78,5 +78,33 @@ impl Statuses<'_> {
             Ok(rows) => rows,
             Err(rows) => panic!("expected {words:?}, not {rows:#?}"),
         }
+    }
+}
+
+impl Sandbox {
+    /// Waits for an open request that holds `text` somewhere.
+    #[track_caller]
+    pub fn request_about(&self, text: &str) -> Value {
+        let fits = |row: &&Value| row["request"].is_object() && row["request"].to_string().contains(text);
+        match self.statuses().try_wait(|rows| rows.iter().any(|row| fits(&row))) {
+            Ok(rows) => rows.iter().find(fits).unwrap()["request"].clone(),
+            Err(rows) => panic!("no request about {text:?} in {rows:#?}\n{}", self.tenter(&["why"]).stdout),
+        }
+    }
+
+    pub fn answer(&self, request: &Value, words: &str) -> Output {
+        self.tenter(&["answer", request["id"].as_str().unwrap(), words])
+    }
+
+    #[track_caller]
+    pub fn answer_is_late(&self, request: &Value, words: &str) {
+        let output = self.answer(request, words).exits(1);
+        assert!(output.says("too late"), "{output}");
+    }
+
+    /// The processes of this sandbox whose command line holds `words`.
+    pub fn processes_running(&self, words: &str) -> Vec<u32> {
+        let line = |pid: &u32| self.read(format!("/proc/{pid}/cmdline")).replace('\0', " ");
+        self.processes().into_iter().filter(|pid| line(pid).contains(words)).collect()
     }
 }

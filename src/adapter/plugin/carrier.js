@@ -4,6 +4,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 
 const BINARY = "@TENTER@";
+const MAX_WAITERS = 5;
 const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
 
 /**
@@ -17,6 +18,8 @@ const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
  * @property {string} [prelude] A line to run before each shell command from now on.
  * @property {string} [context] For the model.
  * @property {string} [notice] For the user.
+ * @property {string} [request] The id under which the user can answer the dialog from elsewhere.
+ * @property {string[][]} [answers] What they chose for each question.
  * @property {boolean} [unjudged] The block is the plugin's own, for want of a verdict.
  */
 
@@ -139,6 +142,49 @@ export class Carrier {
    */
   ask(message) {
     return this.send(message, this.#gates.signal);
+  }
+
+  /**
+   * Waits beside an open dialog for the user's choice from elsewhere. It takes no place in the line.
+   * @param {Message} about Any message of the session.
+   * @param {string | undefined} request
+   * @returns {{choice: Promise<Answer>, close: () => Promise<unknown>}} Without a choice, it never settles.
+   */
+  follow(about, request) {
+    const closed = new AbortController();
+    /** @type {(tries: number) => Promise<Answer>} */
+    const wait = async (tries) => {
+      if (!request || closed.signal.aborted || tries === 0) return new Promise(() => {});
+      const answer = await this.#run({ ...about, event: "request_wait", request }, closed.signal);
+      // A waiter that was killed or has timed out has said neither yes nor no.
+      if (answer.unjudged || answer.request) return wait(answer.request ? tries : tries - 1);
+      return answer.allow || answer.block ? answer : wait(0);
+    };
+    const close = async () => {
+      if (!request || closed.signal.aborted) return;
+      closed.abort();
+      await this.#run({ ...about, event: "request_closed", request });
+    };
+    return { choice: wait(MAX_WAITERS), close };
+  }
+
+  /**
+   * Opens a dialog that the user can also answer from elsewhere. The first answer counts.
+   * @template Result
+   * @param {Message} about
+   * @param {string | undefined} request
+   * @param {(signal: AbortSignal) => Promise<Result>} open
+   * @param {(choice: Answer) => Result} take
+   */
+  async either(about, request, open, take) {
+    const { choice, close } = this.follow(about, request);
+    const dialog = new AbortController();
+    try {
+      return await Promise.race([open(dialog.signal), choice.then(take)]);
+    } finally {
+      dialog.abort();
+      void close();
+    }
   }
 
   interrupt() {

@@ -76,7 +76,9 @@ export function head(event, ctx, root) {
   const session = root ?? own;
   if (!starts.has(session)) starts.set(session, ctx.cwd);
   const folders = { cwd: ctx.cwd, start: starts.get(session) };
-  return { event, session, subagent, ...folders, model: ctx.model?.id, attended: ctx.hasUI };
+  // A subagent has no UI of its own, but its top session's user can be asked.
+  const ui = (/** @type {any} */ (shared).hasUi ||= ctx.hasUI);
+  return { event, session, subagent, ...folders, model: ctx.model?.id, attended: ctx.hasUI, ui };
 }
 
 /**
@@ -122,15 +124,21 @@ function wholeCall(event) {
 
 /**
  * Asks the user about a call, as a gate wished. Gives the reason to refuse it, if there is one.
+ * @param {import("./carrier.js").Carrier} carrier
+ * @param {import("./carrier.js").Message} about
  * @param {Context} ctx
  * @param {any} event
  * @param {import("./carrier.js").Answer} answer
  */
-export async function confirmCall(ctx, event, answer) {
+export async function confirmCall(carrier, about, ctx, event, answer) {
   if (answer.ask === undefined) return undefined;
   const what = answer.command ?? event.input.command ?? event.input.path ?? wholeCall(event);
-  const confirmed = await ctx.ui.confirm("Allow this call?", `${what}\n\n${answer.ask}`).catch(() => false);
-  return confirmed ? undefined : `The user declined. ${answer.ask}`;
+  const open = async (/** @type {AbortSignal} */ signal) => {
+    const confirmed = await ctx.ui.confirm("Allow this call?", `${what}\n\n${answer.ask}`, { signal }).catch(() => false);
+    return confirmed ? undefined : "The user declined.";
+  };
+  const refusal = await carrier.either(about, answer.request, open, (choice) => choice.block);
+  return refusal && `${refusal} ${answer.ask}`;
 }
 
 /**

@@ -2,6 +2,9 @@
 //!
 //! A plugin sends `{event, session, subagent, cwd, model, …}`, where `event` is the agent's own name
 //! for what happened. It gets back any of `{block, ask, allow, command, output, context, notice}`.
+//!
+//! With `awaits` in a message that opens a dialog, it also gets the id of a `request`. It then sends
+//! `request_wait`, whose answer is the user's choice, and `request_closed` once the dialog is gone.
 
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -12,7 +15,7 @@ use serde_json::{Map, Value};
 use super::{Decoded, Memory, Message, Origin, Protocol};
 use crate::connect::edits::OwnFile;
 use crate::connect::{Entry, Launch, Setup, Site};
-use crate::event::{Accepts, Answer, Decision, Report, Tool};
+use crate::event::{Accepts, Answer, Decision, Report, Route, Tool};
 use crate::json::Object;
 use crate::text::{self, Names};
 
@@ -46,7 +49,18 @@ impl Protocol for Plugin {
     }
 
     fn decode(&self, message: &Message, _: &mut Memory) -> Decoded {
-        (self.decode)(message)
+        let json = message.json;
+        match (json.string("request"), json.text("event").as_str()) {
+            (Some(request), "request_wait") => Decoded::new(Accepts::NOTHING, [Report::Awaiting { request }]),
+            (Some(request), "request_closed") => {
+                Decoded::new(Accepts::NOTHING, [Report::RequestClosed { request }])
+            }
+            _ => {
+                let mut decoded = (self.decode)(message);
+                decoded.accepts.route = if json.flag("awaits") { Route::Plugin } else { Route::Keys };
+                decoded
+            }
+        }
     }
 
     fn answer(&self, _: &Object, answer: &Answer) -> Value {
@@ -64,6 +78,8 @@ impl Protocol for Plugin {
             answer.output.as_ref().map(|output| ("output", output.as_str().into())),
             answer.claude_fields.get("prelude").map(|line| ("prelude", line.clone())),
             answer.context.clone().map(|context| ("context", context.into())),
+            answer.request.clone().map(|id| ("request", id.into())),
+            answer.answers.clone().map(|answers| ("answers", answers.into())),
             answer.notice.as_deref().map(|notice| ("notice", shown(notice))),
         ];
         fields.into_iter().flatten().map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>().into()
@@ -71,6 +87,15 @@ impl Protocol for Plugin {
 
     fn events(&self) -> Vec<&'static str> {
         self.events.split_ascii_whitespace().collect()
+    }
+
+    /// Only a plugin that may be unable to ask in spite of a UI sends `ui`.
+    fn has_ui(&self, json: &Object) -> Option<bool> {
+        Some(json.flag("attended") || json.flag("ui"))
+    }
+
+    fn fails_open(&self) -> bool {
+        false
     }
 }
 

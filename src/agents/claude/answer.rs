@@ -36,6 +36,9 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
         all.extend(top);
     }
     if event == "PermissionRequest" {
+        if let Some(input) = answered_input(json, answer) {
+            specific.entry("updatedInput").or_insert(input);
+        }
         settle_dialog(&mut specific);
     }
     if !specific.is_empty() {
@@ -43,6 +46,22 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
         all.insert(SPECIFIC.to_owned(), specific.into());
     }
     all.into()
+}
+
+/// A tool that is there to ask the user is approved only together with its input, answers included.
+fn answered_input(json: &Object, answer: &Answer) -> Option<Value> {
+    let is_for_the_user =
+        answer.answers.is_some() || (answer.is_users && json.text("tool_name") == "ExitPlanMode");
+    let mut input: Map<String, Value> = json.get("tool_input").filter(|_| is_for_the_user)?;
+    if let Some(answers) = &answer.answers {
+        let questions =
+            json.object("tool_input").objects("questions").filter_map(|one| one.string("question"));
+        input.insert(
+            "answers".to_owned(),
+            questions.zip(answers.iter().map(|chosen| chosen.join(", "))).collect(),
+        );
+    }
+    Some(input.into())
 }
 
 fn take_object(fields: &mut Map<String, Value>, name: &str) -> Map<String, Value> {

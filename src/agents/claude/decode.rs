@@ -1,7 +1,7 @@
 use super::tasks;
 use crate::adapter::{Decoded, Memory, Message};
 use crate::claude_hooks::dialect::{Dialect, Meaning};
-use crate::event::{Accepts, Report};
+use crate::event::{Accepts, Report, Route};
 use crate::json::Object;
 
 /// Other agents run the hooks in Claude's settings too. One odd field alone could be Claude's own.
@@ -19,6 +19,12 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         }
         // A compaction runs as a subagent with no type.
         Meaning::SubagentStop if json.string("agent_type").is_none() => Decoded::NOTHING,
+        // The dialog is open while this hook runs. A background subagent's opens only after it.
+        Meaning::Permission if !json.has("agent_id") => {
+            let mut decoded = dialect.plain_decode(message, memory);
+            decoded.accepts.route = Route::Hook;
+            decoded
+        }
         _ => dialect.plain_decode(message, memory),
     }
 }

@@ -51,6 +51,8 @@ pub static AGENT: Agent = Agent {
     start: |env| env.var_os("CLAUDE_PROJECT_DIR").map(Into::into),
     launch: setup::launch,
     obstacles: setup::obstacles,
+    has_ui: |_, args| args.is_some_and(|args| !args.iter().any(|word| word == "-p" || word == "--print")),
+    shell_variable: Some("CLAUDECODE"),
     credentials: "**/.claude/.credentials.json $CLAUDE_CONFIG_DIR/.credentials.json",
     hook_config: "**/.claude/settings*.json **/.claude/hooks/ $CLAUDE_CONFIG_DIR/settings*.json",
     rules: include_str!("rules.toml"),

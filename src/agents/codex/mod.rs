@@ -47,7 +47,7 @@ const DIALECT: Dialect = Dialect {
 pub static AGENT: Agent = Agent {
     abilities: Abilities {
         derived: &["api_error"],
-        answers: &["block", "context", "allow", "rewrite", "output"],
+        requests: ["keys", "keys", "waits"],
         timeouts: &[("session_end", SHORT_TIMEOUT), ("agent_cancelled", SHORT_TIMEOUT)],
         ..Abilities::ALL
     },
@@ -56,6 +56,10 @@ pub static AGENT: Agent = Agent {
     launch: setup::launch,
     obstacles: review::obstacles,
     is_server: |args| args.iter().any(|word| word == "app-server"),
+    has_ui: |_, args| {
+        args.is_some_and(|args| !args.iter().any(|word| ["exec", "e", "review"].contains(&&**word)))
+    },
+    shell_variable: Some("CODEX_THREAD_ID"),
     credentials: "**/.codex/auth.json $CODEX_HOME/auth.json",
     hook_config: "**/.codex/{hooks.json,config.toml} $CODEX_HOME/{hooks.json,config.toml}",
     rules: include_str!("rules.toml"),

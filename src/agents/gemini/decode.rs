@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use serde_json::value::RawValue;
+
 use super::calls;
 use super::census::DIALOGS;
 use crate::adapter::{Decoded, Memory, Message, mcp_tool};
@@ -14,6 +16,10 @@ const SUBAGENT: &str = "subagent";
 const REPLY: &str = "reply";
 /// In the memory: the model has been called and has not answered.
 const AWAITING: &str = "awaiting";
+/// In the memory, before a tool's name: the arguments of its call, or nothing if that is not clear.
+/// The notification of a dialog leaves them out.
+const CALL: &str = "call:";
+const MAX_CALL_BYTES: usize = 64 << 10;
 const MAX_REPLY_CHARS: usize = 32_000;
 
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
@@ -22,6 +28,11 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     let leaves_subagent = event == "AfterTool" && json.text("tool_name") == "invoke_agent";
     if leaves_subagent || matches!(event, "BeforeAgent" | "AfterAgent" | "SessionStart" | "SessionEnd") {
         memory.remove(SUBAGENT);
+    }
+    match event {
+        "BeforeAgent" | "AfterAgent" => memory.retain(|name, _| !name.starts_with(CALL)),
+        "AfterTool" => drop(memory.remove(&format!("{CALL}{}", json.text("tool_name")))),
+        _ => {}
     }
     let subagent = memory.get(SUBAGENT).cloned();
     let decoded = match event {
@@ -50,7 +61,7 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
             Decoded::new(accepts, tool_done(message))
         }
         "Notification" if json.text("notification_type") == "ToolPermission" => {
-            Decoded::new(accepts, asked_about(message).map(|tool| Report::Permission(Arc::new(tool))))
+            Decoded::new(accepts, asked_about(message, memory).map(|tool| Report::Permission(Arc::new(tool))))
         }
         "PreCompress" if json.text("trigger") != "manual" => Decoded::NOTHING,
         "Notification" => Decoded::NOTHING,
@@ -101,13 +112,21 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
                 input.string("agent_name").unwrap_or_else(|| SUBAGENT.to_owned()),
             );
         }
+        name if tool.kind == ToolKind::Mcp => {
+            let given =
+                Some(input.source()).filter(|given| given.len() <= MAX_CALL_BYTES).unwrap_or_default();
+            let kept = memory.entry(format!("{CALL}{name}")).or_insert_with(|| given.to_owned());
+            if kept != given {
+                kept.clear();
+            }
+        }
         _ => {}
     }
     Decoded::new(Accepts { ask: has_ui(message), ..accepts }, [Report::ToolCall(Arc::new(tool))])
 }
 
 /// Without a UI, Gemini waits for ever for the answer to an "ask". With `-p` it reads keys too, for Ctrl-C.
-fn has_ui(message: &Message) -> bool {
+pub fn has_ui(message: &Message) -> bool {
     let is_prompt_flag = |word: &String| {
         let short = word.strip_prefix('-').filter(|letters| letters.chars().all(|c| c.is_ascii_alphabetic()));
         matches!(word.split('=').next(), Some("-p" | "--prompt"))
@@ -127,7 +146,7 @@ fn tool(message: &Message) -> Tool {
 }
 
 /// The notification describes the dialog, not the call.
-fn asked_about(message: &Message) -> Option<Tool> {
+fn asked_about(message: &Message, memory: &Memory) -> Option<Tool> {
     let details = message.json.object("details");
     let described = |name: &str| {
         Message { census: &DIALOGS, ..*message }.tool(None, name.to_owned(), message.json.raw("details"))
@@ -138,7 +157,11 @@ fn asked_about(message: &Message) -> Option<Tool> {
         "exec" => described("run_shell_command"),
         "edit" => described("write_file"),
         "mcp" => {
-            vague(format!("mcp_{}_{}", details.text("serverName"), details.text("toolName")), ToolKind::Mcp)
+            let name = format!("mcp_{}_{}", details.text("serverName"), details.text("toolName"));
+            let input = memory
+                .get(&format!("{CALL}{name}"))
+                .and_then(|given| RawValue::from_string(given.clone()).ok());
+            Tool { input: input.map(Arc::from), ..vague(name, ToolKind::Mcp) }
         }
         _ => vague(details.text("title"), ToolKind::Other),
     })

@@ -18,7 +18,8 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -27,6 +28,7 @@ from typing import Any
 
 BINARY = "@TENTER@"
 POLL_SECONDS = 0.1
+MAX_WAITERS = 5
 INTERRUPTED = "Interrupted before the gates had answered."
 WITHHELD = "The tool ran, but its output is withheld."
 
@@ -65,6 +67,8 @@ transcripts: dict[str, Callable[[str], Any]] = {}
 starts: dict[str, str] = {}
 # The prompts with which Hermes tells itself that background work has ended, each with its cause.
 notifications: dict[str, Json] = {}
+# The ids of the requests that stand for `clarify` calls, by the question.
+questions: dict[str, str] = {}
 # The parts of Hermes that the plugin could not reach, until the user has been told.
 unreached: list[str] = []
 
@@ -77,8 +81,12 @@ def lookup(module: str, name: str, *args: Any, default: Any = None) -> Any:
         return default
 
 
+def classic_ui() -> Any:
+    return getattr(lookup("hermes_cli.plugins", "get_plugin_manager"), "_cli_ref", None)
+
+
 def has_classic_ui() -> bool:
-    return getattr(lookup("hermes_cli.plugins", "get_plugin_manager"), "_cli_ref", None) is not None
+    return classic_ui() is not None
 
 
 def is_attended() -> bool:
@@ -295,6 +303,57 @@ def compress(original: Callable[..., Any], call: inspect.BoundArguments) -> Any:
     return result
 
 
+@contextlib.contextmanager
+def following(turn: Turn, request: str | None, take: Callable[[Json], bool]) -> Iterator[None]:
+    """Lets the user answer a dialog from elsewhere. `take` gets their choice until it says that it has used it."""
+    closed = threading.Event()
+
+    def wait() -> None:
+        answer: Json = {}
+        kills = 0
+        while kills < MAX_WAITERS and not closed.is_set():
+            answer = send(turn, "request_wait", request=request)
+            kills += bool(answer.get("unjudged"))
+            if not answer.get("unjudged") and "request" not in answer:
+                break
+        has_choice = not answer.get("unjudged") and ("allow" in answer or "block" in answer)
+        while has_choice and not closed.is_set() and not take(answer):
+            closed.wait(POLL_SECONDS)
+
+    if request:
+        threading.Thread(target=wait, daemon=True).start()
+    try:
+        yield
+    finally:
+        closed.set()
+        if request:
+            send(turn, "request_closed", request=request)
+
+
+def is_showing_for(state: str, thread: int) -> Any:
+    """The classic UI's dialog, if it is the one that `thread` waits on. Several threads can queue for it."""
+    dialog, frame = getattr(classic_ui(), state, None), sys._current_frames().get(thread)
+    while dialog and frame:
+        if frame.f_locals.get("response_queue") is dialog["response_queue"]:
+            return dialog
+        frame = frame.f_back
+    return None
+
+
+def clarify(original: Callable[..., Any], call: inspect.BoundArguments) -> Any:
+    thread = threading.get_ident()
+
+    def take(choice: Json) -> bool:
+        if dialog := is_showing_for("_clarify_state", thread):
+            ui = classic_ui()
+            ui._clarify_state, ui._clarify_freetext = None, False
+            dialog["response_queue"].put(", ".join(choice["answers"][0]))
+        return bool(dialog)
+
+    with following(turn_of(None), questions.pop(str(call.arguments["question"]), None), take):
+        return original(*call.args, **call.kwargs)
+
+
 def approval(approved: Any, denied: Any) -> Callable[..., Any]:
     """Wraps a function that asks the user to approve the current call."""
 
@@ -303,14 +362,23 @@ def approval(approved: Any, denied: Any) -> Callable[..., Any]:
         if turn is None or running is None:
             return original(*call.args, **call.kwargs)
         fields = described(running.tool, running.task_id)
-        answer = show(turn, send(turn, "approval_request", gate=True, **fields))
+        answer = show(turn, send(turn, "approval_request", gate=True, awaits=has_classic_ui(), **fields))
         if "block" in answer:
             running.refusals.append(answer["block"])
             return denied
         if answer.get("allow"):
             return approved
+        thread, refusals = threading.get_ident(), running.refusals
+
+        def take(choice: Json) -> bool:
+            if dialog := is_showing_for("_approval_state", thread):
+                refusals.extend(filter(None, [choice.get("block")]))
+                dialog["response_queue"].put("once" if choice.get("allow") else "deny")
+            return bool(dialog)
+
         try:
-            return original(*call.args, **call.kwargs)
+            with following(turn, answer.get("request"), take):
+                return original(*call.args, **call.kwargs)
         finally:
             send(turn, "approval_response")
 
@@ -400,8 +468,11 @@ def described(tool: Json, task_id: str | None) -> Json:
 def refusal(turn: Turn, tool: Json, task_id: str | None = None) -> str | None:
     """Why a call may not run, if it may not. A rewrite goes into its arguments."""
     name, args = tool["name"], tool["input"]
-    attended = can_ask() and turn.subagent is None
-    answer = show(turn, send(turn, "pre_tool_call", gate=True, attended=attended, **described(tool, task_id)))
+    fields = {"attended": can_ask() and turn.subagent is None, "ui": is_attended(), **described(tool, task_id)}
+    awaits = name == "clarify" and has_classic_ui()
+    answer = show(turn, send(turn, "pre_tool_call", gate=True, awaits=awaits, **fields))
+    if "request" in answer and "ask" not in answer:
+        questions[str(args.get("question"))] = answer["request"]
     if "block" in answer:
         return str(answer["block"])
     if "command" in answer:
@@ -412,14 +483,15 @@ def refusal(turn: Turn, tool: Json, task_id: str | None = None) -> str | None:
     call = json.dumps([name, args], default=str)
     key = hashlib.sha256(call.encode()).hexdigest()
     description = f"{args.get('command') or args.get('path') or call}: {answer['ask']}"
-    token = CALL.set(Call(tool, task_id))
+    asking = Call(tool, task_id)
+    token = CALL.set(asking)
     try:
         verdict = import_module("tools.approval").request_tool_approval(name, description, rule_key=key)
     except Exception as error:
         return f"The user could not be asked ({error!r}). {answer['ask']}"
     finally:
         CALL.reset(token)
-    return None if verdict.get("approved") else f"Not approved. {answer['ask']}"
+    return None if verdict.get("approved") else " ".join([*(asking.refusals or ["Not approved."]), answer["ask"]])
 
 
 def pre_tool_call(tool_name: str, args: Json, **info: Any) -> Json | None:
@@ -534,6 +606,7 @@ def register(ctx: Any) -> None:
     wrap("agent.conversation_compression", "compress_context", {"agent", "messages"}, compress)
     wrap("agent.skill_preprocessing", "run_inline_shell", {"command", "cwd"}, inline_shell)
     wrap("tools.process_registry", "format_process_notification", {"evt"}, notification)
+    wrap("tools.clarify_tool", "clarify_tool", {"question"}, clarify)
     wrap("tools.approval", "prompt_dangerous_approval", set(), approval("once", "deny"))
     decided = ({"resolved": True, "choice": choice} for choice in ("once", "deny"))
     wrap("tools.approval", "_await_gateway_decision", set(), approval(*decided))

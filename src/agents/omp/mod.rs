@@ -17,8 +17,13 @@ const SHUTDOWN_SECONDS: u64 = 2;
 const PLUGIN: Plugin = Plugin::new(census::EVENTS, decode::decode, setup::entries);
 
 pub static AGENT: Agent = Agent {
-    abilities: Abilities { timeouts: &[("session_end", SHUTDOWN_SECONDS)], ..Abilities::ALL },
+    abilities: Abilities {
+        timeouts: &[("session_end", SHUTDOWN_SECONDS)],
+        requests: ["plugin"; 3],
+        ..Abilities::ALL
+    },
     launch: setup::launch,
+    shell_variable: Some("OMPCODE"),
     credentials: "**/.omp/**/{agent.db*,auth.json} $PI_CODING_AGENT_DIR/agent.db*",
     hook_config: "**/hooks/pre/tenter.js **/extensions/tenter-omp.js",
     rules: include_str!("rules.toml"),

@@ -49,27 +49,83 @@ function onPatiently(pi, name, handler) {
 }
 
 /**
- * Answers the approval dialog that Oh-My-Pi opens right after this event, before it shows.
- * A handler's result is ignored there.
+ * @typedef {object} Takeover
+ * @property {(...args: any[]) => boolean} isOurs
+ * @property {(open: (...args: any[]) => Promise<any>, ...args: any[]) => Promise<any>} run
+ */
+
+/** @type {WeakMap<object, Record<string, Takeover[]>>} By the UI and its method, the oldest first. */
+const takeovers = (/** @type {any} */ (shared).takeovers ??= new WeakMap());
+
+/**
+ * Takes over a dialog that Oh-My-Pi opens right after this event, since a handler's result is ignored there.
+ * Returns what undoes that.
  * @param {Context} ctx
+ * @param {"select" | "askDialog"} method
+ * @param {Takeover} takeover
+ */
+function takeOver(ctx, method, takeover) {
+  const ui = Object.getPrototypeOf(ctx).ui;
+  const methods = takeovers.get(ui) ?? {};
+  takeovers.set(ui, methods);
+  const waiting = methods[method] ?? [];
+  if (!methods[method] && ui[method]) {
+    const open = ui[method].bind(ui);
+    methods[method] = waiting;
+    ui[method] = (/** @type {unknown[]} */ ...args) => {
+      const fitting = waiting.filter((one) => one.isOurs(...args));
+      // An answer must never go to another call's dialog.
+      if (fitting.length !== 1) return open(...args);
+      waiting.splice(waiting.indexOf(fitting[0]), 1);
+      return fitting[0].run(open, ...args);
+    };
+  }
+  waiting.push(takeover);
+  return () => void (waiting.includes(takeover) && waiting.splice(waiting.indexOf(takeover), 1));
+}
+
+/**
+ * Answers an approval dialog as the gates did, before it shows, or as the user does from elsewhere.
+ * @param {(open: (signal: AbortSignal) => Promise<unknown>, take: (choice: Answer) => unknown) => Promise<unknown>} either
  * @param {{name: string, input?: any}} tool
  * @param {Answer} answer
+ * @returns {Takeover}
  */
-function answerApproval(ctx, tool, answer) {
-  const ui = Object.getPrototypeOf(ctx).ui;
-  const select = ui.select;
+function approval(either, tool, answer) {
   const [command = ""] = String(tool.input?.command ?? "").trim().slice(0, 60).split("\n");
-  const answering = async (/** @type {string} */ title, /** @type {unknown[]} */ ...rest) => {
-    if (!title.startsWith(`Allow tool: ${tool.name}`) || !title.includes(command)) {
-      return select.call(ui, title, ...rest);
-    }
-    withdraw();
-    if (answer.block) throw new Error(answer.block);
+  const take = (/** @type {Answer} */ choice) => {
+    if (choice.block) throw new Error(choice.block);
     return "Approve";
   };
-  const withdraw = () => void (ui.select === answering && (ui.select = select));
-  ui.select = answering;
-  return withdraw;
+  return {
+    isOurs: (title) => title.startsWith(`Allow tool: ${tool.name}`) && title.includes(command),
+    run: async (open, title, options) =>
+      answer.block || answer.allow ? take(answer) : either((signal) => open(title, options, { signal }), take),
+  };
+}
+
+/**
+ * Lets the user answer the questions of an `ask` call from elsewhere.
+ * @param {Parameters<typeof approval>[0]} either
+ * @param {any} input
+ * @returns {Takeover}
+ */
+function questions(either, input) {
+  /** @type {(question: any, chosen?: string[]) => object} */
+  const result = ({ id, question, multi = false, options: offered }, chosen = []) => {
+    const options = offered.map((/** @type {any} */ option) => option.label);
+    const selectedOptions = chosen.filter((label) => options.includes(label));
+    const customInput = selectedOptions.length > 0 ? undefined : chosen[0];
+    return { id, question, options, multi, selectedOptions, customInput };
+  };
+  return {
+    isOurs: (asked) => asked[0]?.question === input.questions?.[0]?.question,
+    run: (open, /** @type {any[]} */ asked, options) =>
+      either(
+        (signal) => open(asked, { ...options, signal: AbortSignal.any([signal, options?.signal ?? signal]) }),
+        ({ answers }) => ({ kind: "submit", results: asked.map((one, at) => result(one, answers?.[at])) }),
+      ),
+  };
 }
 
 /**
@@ -148,6 +204,8 @@ function attach(pi) {
   const context = [];
   /** @type {Map<string, {tool: ReturnType<typeof toolOf>, withdraw?: () => void}>} */
   const calls = new Map();
+  /** @type {Map<string, () => void>} What withdraws the takeover of a call's approval dialog. */
+  const approvals = new Map();
   /** @type {Map<string, object>} The calls that went on in the background, by their job's id. */
   const jobs = new Map();
   /** @type {Map<string, object[] | undefined>} What the gates made of each message with such output. */
@@ -162,6 +220,9 @@ function attach(pi) {
     void show(ctx, await carrier.send({ ...head(event.type, ctx, root), ...fields }));
   /** @type {(event: {type: string}, ctx: Context, fields: object) => Promise<Answer>} */
   const ask = (event, ctx, fields) => carrier.ask({ ...head(event.type, ctx, root), ...fields });
+
+  /** @type {(ctx: Context, answer: Answer) => Parameters<typeof approval>[0]} */
+  const either = (ctx, answer) => (open, take) => carrier.either(head("", ctx, root), answer.request, open, take);
 
   /** @type {(event: any, ctx: Context) => Promise<void>} */
   function start(event, ctx) {
@@ -226,30 +287,36 @@ function attach(pi) {
 
   gate("tool_call", (answer) => ({ block: true, reason: answer.block }), async (event, ctx) => {
     const tool = describe(pi, event);
-    const answer = show(ctx, await ask(event, ctx, { tool }), true);
+    const answer = show(ctx, await ask(event, ctx, { tool, awaits: ctx.hasUI }), true);
     let reason = answer.block;
     if (answer.ask !== undefined) {
       await report({ type: "dialog_opened" }, ctx, { text: answer.ask });
-      reason = await confirmCall(ctx, event, answer);
+      reason = await confirmCall(carrier, head("", ctx, root), ctx, event, answer);
       await report({ type: "dialog_closed" }, ctx);
     }
     if (reason) return { block: true, reason };
     stopped ||= event.toolName === "yield";
     if (answer.command !== undefined) tool.input = { ...tool.input, command: answer.command };
-    calls.set(tool.id, { tool });
+    const isQuestion = event.toolName === "ask" && answer.request && answer.ask === undefined;
+    const withdraw = isQuestion ? takeOver(ctx, "askDialog", questions(either(ctx, answer), event.input)) : undefined;
+    calls.set(tool.id, { tool, withdraw });
     return answer.command === undefined ? undefined : { input: tool.input };
   });
   // After a fault the dialog opens, and the user decides.
   gate("tool_approval_requested", () => undefined, async (event, ctx) => {
     const call = calls.get(event.toolCallId) ?? { tool: toolOf(event) };
-    const answer = show(ctx, await ask(event, ctx, { tool: call.tool }), true);
-    if (answer.block || answer.allow) call.withdraw = answerApproval(ctx, call.tool, answer);
+    const answer = show(ctx, await ask(event, ctx, { tool: call.tool, awaits: ctx.hasUI }), true);
+    if (!answer.block && !answer.allow && !answer.request) return;
+    const withdraw = takeOver(ctx, "select", approval(either(ctx, answer), call.tool, answer));
+    approvals.set(event.toolCallId, withdraw);
   });
   on("tool_approval_resolved", (event, ctx) => {
-    calls.get(event.toolCallId)?.withdraw?.();
+    approvals.get(event.toolCallId)?.();
+    approvals.delete(event.toolCallId);
     return report(event, ctx);
   });
   gate("tool_result", judgedResult, async (event, ctx) => {
+    calls.get(event.toolCallId)?.withdraw?.();
     calls.delete(event.toolCallId);
     const tool = describe(pi, event);
     if (event.details?.async?.jobId) jobs.set(event.details.async.jobId, tool);
@@ -301,6 +368,7 @@ function attach(pi) {
   on("agent_end", (event, ctx) => {
     const reply = replyOf(event.messages.findLast((/** @type {any} */ one) => one.role === "assistant"));
     carrier.interrupt();
+    for (const call of calls.values()) call.withdraw?.();
     if (!event.willContinue) calls.clear();
     if (stopped) return undefined;
     if (!event.willContinue) known.length = 0;

@@ -6,7 +6,8 @@ use crate::text::Names;
 /// Those that `plugin.js` acts on.
 pub const MAPPED: Names = "chat.message tool.execute.before tool.execute.after \
     experimental.chat.messages.transform message.updated message.part.updated permission.asked \
-    permission.replied question.rejected session.compacted session.created session.error session.idle \
+    permission.replied question.asked question.rejected question.replied \
+    session.compacted session.created session.error session.idle \
     session.status";
 
 #[rustfmt::skip]
@@ -19,7 +20,7 @@ pub const IGNORED: &[Ignored] = &[
     ("experimental.text.complete message.part.delta", "`message.part.updated` has the whole text"),
     ("shell.env pty.created pty.deleted pty.exited pty.updated",
      "the user's own shell, or a call that has met the gates"),
-    ("file.edited file.watcher.updated question.asked question.replied session.diff todo.updated",
+    ("file.edited file.watcher.updated session.diff todo.updated",
      "the tool's own hooks tell it"),
     ("permission.v2.asked permission.v2.replied question.v2.asked question.v2.rejected question.v2.replied \
      session.next.agent.switched session.next.compaction.delta session.next.compaction.ended \

@@ -18,7 +18,7 @@ const PLUGIN: Plugin =
 
 pub static AGENT: Agent = Agent {
     abilities: Abilities {
-        answers: &["block", "context", "allow", "rewrite", "output"],
+        requests: ["plugin", "plugin", "waits"],
         timeouts: &[("session_end", SHUTDOWN_SECONDS)],
         ..Abilities::ALL
     },
@@ -31,6 +31,7 @@ pub static AGENT: Agent = Agent {
             .is_some_and(|word| word == "serve" || word == "web")
     },
     resume: &["--session"],
+    shell_variable: Some("OPENCODE"),
     credentials: "**/opencode/{auth,mcp-auth}.json",
     hook_config: "**/{opencode,.opencode}/plugin/tenter.js $OPENCODE_CONFIG_DIR/plugin/tenter.js",
     rules: include_str!("rules.toml"),

@@ -35,6 +35,10 @@ class Session {
   compaction;
   /** @type {Map<string, {id: string, name: string, input: unknown}>} Calls that passed the gates. */
   calls = new Map();
+  /** @type {Map<string, string>} The ids of Tenter's requests, by the call of the question tool. */
+  questions = new Map();
+  /** @type {Map<string, () => unknown>} What ends the wait beside each open dialog, by OpenCode's id for it. */
+  dialogs = new Map();
   /** @type {Map<string, string>} Reasons for which a one-shot run was sent back, by the reply refused. */
   objections = new Map();
   /** How often it has been sent back since the last prompt. */
@@ -243,6 +247,7 @@ function attach({ client, directory, worktree }) {
   async function endTurn(session) {
     session.working = false;
     session.carrier.interrupt();
+    for (const dialog of session.dialogs.keys()) closeDialog(session, dialog);
     const end = turnEnd(session);
     const { block, unjudged } = await send(session, "turn.end", end);
     // Only a turn that ran to its end is sent back, never one that the user stopped.
@@ -282,16 +287,44 @@ function attach({ client, directory, worktree }) {
     if (part.type === "tool" && !part.metadata?.providerExecuted) session.callsTools = true;
   }
 
+  /**
+   * Waits for the user's choice from elsewhere, until the dialog closes.
+   * @type {(session: Session, dialog: string, request: string | undefined) => Promise<Answer>}
+   */
+  function follow(session, dialog, request) {
+    const { choice, close } = session.carrier.follow(messageOf(session, ""), request);
+    if (session.dialogs.has(dialog)) session.dialogs.set(dialog, close);
+    else void close();
+    return choice;
+  }
+
+  /** @type {(session: Session, dialog: string) => void} */
+  function closeDialog(session, dialog) {
+    session.dialogs.get(dialog)?.();
+    session.dialogs.delete(dialog);
+  }
+
   /** @type {(session: Session, request: any) => Promise<void>} */
   async function judgePermission(session, request) {
     const id = request.tool?.callID;
     const tool = session.calls.get(id) ?? { id, name: request.permission, input: request.metadata };
-    const answer = await send(session, "permission.asked", { ...setup, tool });
+    session.dialogs.set(request.id, () => {});
+    const verdict = await send(session, "permission.asked", { ...setup, tool, awaits: !ONE_SHOT });
+    const answer = verdict.request ? await follow(session, request.id, verdict.request) : verdict;
     if (!answer.block && !answer.allow) return;
     if (answer.block) session.calls.delete(id);
     const body = answer.block ? { reply: "reject", message: answer.block } : { reply: "once" };
     // The client's own method for this cannot carry a reason.
     await client["_client"].post({ url: `/permission/${request.id}/reply`, body });
+  }
+
+  /** @type {(session: Session, question: any) => Promise<void>} */
+  async function followQuestion(session, { id, tool }) {
+    const request = session.questions.get(tool?.callID);
+    session.questions.delete(tool?.callID);
+    session.dialogs.set(id, () => {});
+    const { answers } = await follow(session, id, request);
+    await client["_client"].post({ url: `/question/${id}/reply`, body: { answers }, throwOnError: true });
   }
 
   /** @type {(input: {event: {type: string, properties: any}}) => unknown} */
@@ -317,8 +350,13 @@ function attach({ client, directory, worktree }) {
         return send(session, type, { reason: session.compaction });
       case "permission.asked":
         return judgePermission(session, properties);
+      case "question.asked":
+        return followQuestion(session, properties);
+      case "question.replied":
+        return closeDialog(session, properties.requestID);
       case "permission.replied":
       case "question.rejected":
+        closeDialog(session, properties.requestID);
         return send(session, type);
       default:
         return undefined;
@@ -366,7 +404,8 @@ function attach({ client, directory, worktree }) {
   async function onToolCall({ sessionID, callID, tool: name }, { args }) {
     const session = await find(sessionID);
     const tool = { id: callID, name, input: args };
-    const answer = await send(session, "tool.execute.before", { ...setup, tool }, "ask");
+    const answer = await send(session, "tool.execute.before", { ...setup, tool, awaits: !ONE_SHOT }, "ask");
+    if (answer.request) session.questions.set(callID, answer.request);
     if (answer.command !== undefined) args.command = answer.command;
     if (!answer.block) session.calls.set(callID, tool);
     return answer;

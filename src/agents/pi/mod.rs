@@ -17,11 +17,13 @@ pub static AGENT: Agent = Agent {
             ("subagent_complete", "Pi has no subagents"),
         ],
         answers: &["block", "context", "ask", "rewrite", "output"],
+        requests: ["", "", "plugin"],
         ..Abilities::ALL
     },
     launch: setup::launch,
     obstacles: setup::obstacles,
     resume: &["--session"],
+    shell_variable: Some("PI_CODING_AGENT"),
     credentials: "**/.pi/agent/auth.json $PI_CODING_AGENT_DIR/auth.json",
     hook_config: "**/extensions/tenter-pi.js",
     rules: include_str!("rules.toml"),

@@ -76,8 +76,8 @@ function attach(pi) {
   });
 
   gate("tool_call", (answer) => ({ block: true, reason: answer.block }), async (event, ctx) => {
-    const answer = show(ctx, await ask(event, ctx, { tool: toolOf(event) }), true);
-    const reason = answer.block ?? (await confirmCall(ctx, event, answer));
+    const answer = show(ctx, await ask(event, ctx, { tool: toolOf(event), awaits: true }), true);
+    const reason = answer.block ?? (await confirmCall(carrier, head(event.type, ctx), ctx, event, answer));
     if (reason) return { block: true, reason };
     if (answer.command !== undefined) event.input.command = answer.command;
     if (event.toolName === "bash") event.input.command = prelude + event.input.command;

@@ -243,13 +243,20 @@ impl<'a> Gates<'a> {
         }
         if let Some(reason) = reply.ask {
             let can_ask = event == "permission_request"
-                || (self.accepts.ask && matches!(event, "tool_use" | "mcp_call"));
+                || (matches!(event, "tool_use" | "mcp_call")
+                    && (self.accepts.ask || (self.runner.holds_asks)()));
             if !can_ask {
                 return Err(format!(
                     "{reason} (this needs the user's confirmation, which the agent cannot ask for here)"
                 ));
             }
-            self.verdict.ask.get_or_insert(signed(gate, &reason));
+            match &mut self.verdict.ask {
+                // One yes answers them all, so the user must see each reason.
+                Some(first) if !first.reason.contains(&signed(gate, &reason)) => {
+                    first.reason = format!("{}\n{}", first.reason, signed(gate, &reason));
+                }
+                ask => drop(ask.get_or_insert_with(|| job::failure(gate, Some(0), &reason))),
+            }
         }
         let is_approved = reply.allow && reply.input.is_some();
         // What the gates of this round were shown.

@@ -1,5 +1,6 @@
 //! One run of one script.
 
+use crate::event::GateId;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
@@ -54,8 +55,14 @@ impl Run {
 
 pub(super) fn failure(script: &Script, exit_code: Option<i32>, why: &str) -> Failure {
     let hook = script.name();
+    let gate = Some(GateId { identity: script.identity(), is_final: script.options().is_final });
     let reason = format!("{hook}: {why}").replace("\r\n", "\n");
-    Failure { reason: text::printable(&text::clip(&reason, MAX_REASON_CHARS)).into_owned(), hook, exit_code }
+    Failure {
+        reason: text::printable(&text::clip(&reason, MAX_REASON_CHARS)).into_owned(),
+        hook,
+        exit_code,
+        gate,
+    }
 }
 
 /// One script with all that it needs to run.

@@ -77,7 +77,19 @@ impl Plan {
 
     fn cannot_ask(&mut self, hook: &str, cause: &str) {
         let reason = format!("Tenter could not ask {hook}: {cause}");
-        self.fault.get_or_insert(Failure { hook: hook.to_owned(), exit_code: None, reason });
+        self.fault.get_or_insert(Failure { hook: hook.to_owned(), exit_code: None, reason, gate: None });
+    }
+
+    /// Whether the gate with this identity would be asked, and the user may let a call past it.
+    pub fn can_pass(&self, identity: &str) -> bool {
+        self.gates.iter().any(|gate| gate.identity() == identity && !gate.options().is_final)
+    }
+
+    /// Leaves out the gates that the user has let this call past.
+    pub fn pass(&mut self, identities: &[String]) {
+        let passed =
+            self.gates.extract_if(.., |gate| !identities.is_empty() && identities.contains(&gate.identity()));
+        self.skipped.extend(passed.map(|gate| Run::skipped(&gate, "the user allowed this call")));
     }
 }
 
@@ -92,6 +104,8 @@ pub struct Runner<'a> {
     /// The agent's message is damaged, so no script may see it.
     pub damage: Option<&'a str>,
     pub reread: Option<Reread<'a>>,
+    /// Whether a call that a gate asks about can wait for the user in this process.
+    pub holds_asks: &'a dyn Fn() -> bool,
     /// The name of the one script that is to run.
     pub only: Option<&'a str>,
     /// Gates on trial count like any other.
@@ -106,10 +120,19 @@ impl<'a> Runner<'a> {
     pub fn new(env: &'a Env, cwd: &Path, start: &Path) -> Self {
         let mut runner = Self::even_if_off(env, cwd, start);
         if env.is_off() {
-            runner.trees.clear();
-            runner.notices.clear();
+            runner.switch_off();
         }
         runner
+    }
+
+    pub fn switch_off(&mut self) {
+        self.trees.clear();
+        self.notices.clear();
+    }
+
+    /// The call with its facts, as a script would get it.
+    pub fn describe(&self, tool: &Arc<Tool>, cwd: &Path) -> Arc<Tool> {
+        if tool.facts.is_some() { tool.clone() } else { facts::describe(self.env, tool, cwd).into() }
     }
 
     pub fn even_if_off(env: &'a Env, cwd: &Path, start: &Path) -> Self {
@@ -131,6 +154,7 @@ impl<'a> Runner<'a> {
             damage: None,
             notices,
             reread: None,
+            holds_asks: &|| false,
             only: None,
             ends_trials: false,
             batch: Batch::default(),

@@ -84,7 +84,7 @@ impl<'a> Payload<'a> {
 
     /// The event that announces the failure of one of this event's gates.
     pub fn failed(&self, failure: &Failure) -> Option<Event> {
-        let Failure { hook, exit_code, reason } = failure.clone();
+        let Failure { hook, exit_code, reason, .. } = failure.clone();
         let (failed_event, tool) = (self.event.name().to_owned(), self.tool().cloned());
         let is_new = failed_event != "hook_failed";
         is_new.then_some(Event::HookFailed { failed_event, hook, exit_code, reason, tool })

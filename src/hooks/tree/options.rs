@@ -27,6 +27,7 @@ pub enum Format {
 }
 
 #[derive(Debug, Default, Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "each is an option of its own")]
 pub struct Options {
     timeout: Option<Duration>,
     pub patterns: Vec<Pattern>,
@@ -40,6 +41,8 @@ pub struct Options {
     pub fails_closed: bool,
     /// `mode=warn`.
     pub on_trial: bool,
+    /// `mode=final`.
+    pub is_final: bool,
     /// Those that were read, as `name=value`.
     pub written: Vec<String>,
     /// What could not be read. Such an option is passed over.
@@ -106,7 +109,8 @@ impl Options {
             "lock" if value.is_empty() => return Err(wrong("names no lock", "tests")),
             "lock" => self.lock = Some(value.to_owned()),
             "mode" if value.eq_ignore_ascii_case("warn") => self.on_trial = true,
-            "mode" => return Err(wrong("is no mode", "warn")),
+            "mode" if value.eq_ignore_ascii_case("final") => self.is_final = true,
+            "mode" => return Err(wrong("is no mode", "warn` or `mode=final")),
             "onfailure" if value.eq_ignore_ascii_case("block") => self.fails_closed = true,
             "onfailure" => return Err(wrong("is not known", "block")),
             "format" => self.format = parse_format(value).ok_or_else(|| wrong("is no format", "claude"))?,
@@ -153,6 +157,9 @@ impl Options {
         }
         if self.on_trial && mode != Mode::Sync {
             add("only a gate can be on trial with `mode=warn`", "remove it, or start the name with `sync-`");
+        }
+        if self.is_final && mode != Mode::Sync {
+            add("only a gate can be final", "remove `mode=final`, or start the name with `sync-`");
         }
         match self.format {
             Format::Tenter if !self.matchers.is_empty() => {

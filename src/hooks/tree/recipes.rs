@@ -39,6 +39,7 @@ pub const ALL: &[Recipe] = &[
     recipe!("collisions", earlier: "collisions"; "tool_use/edit/sync-" "collisions", "session_end/sync-" "collisions"),
     recipe!("audit", earlier: "audit"; "all/" "audit"),
     recipe!("webhook", earlier: "webhook"; "alert/" "webhook"),
+    recipe!("phone"; "alert/" "phone"),
 ];
 
 /// A recipe's main script, or one of its others by its own name.

@@ -7,7 +7,6 @@ mod macos;
 
 use std::path::{Path, PathBuf};
 
-use rustix::termios::{LocalModes, tcgetattr};
 use serde::{Deserialize, Serialize};
 
 pub use std::os::unix::process::parent_id;
@@ -76,6 +75,11 @@ impl Process {
             .map(|device| device.path())
     }
 
+    /// Whether its terminal gives it single keys, as it does for a UI.
+    pub fn reads_keys(&self) -> bool {
+        self.terminal_path().is_some_and(|path| super::tty::gives_single_keys(&path))
+    }
+
     /// This process, its parent, and so on.
     pub fn lineage(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |process| {
@@ -104,7 +108,15 @@ impl Process {
 /// The arguments of this process's parent, if that reads single keys: it has then taken its terminal
 /// out of line mode.
 pub fn keyboard_reader() -> Option<Vec<String>> {
-    let modes = tcgetattr(std::fs::File::open(super::tty::OWN).ok()?).ok()?.local_modes;
     let parent = Process::of(parent_id())?;
-    (!modes.contains(LocalModes::ICANON)).then(|| parent.args())
+    super::tty::gives_single_keys(super::tty::OWN.as_ref()).then(|| parent.args())
+}
+
+/// As Ctrl-C would.
+pub fn interrupt(process: ProcessId) {
+    if let Some(pid) =
+        rustix::process::Pid::from_raw(process.pid.cast_signed()).filter(|_| process.is_alive())
+    {
+        let _ = rustix::process::kill_process(pid, rustix::process::Signal::INT);
+    }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::os::socket::MAX_MESSAGE;
+use crate::json;
 use crate::service::sessions::SessionInfo;
 use crate::store::Record;
 use crate::text;
@@ -19,6 +19,8 @@ const SILENCE: Duration = Duration::from_secs(7);
 const FIRST_ANSWER: Duration = Duration::from_secs(20);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const SLOWEST_RETRY: Duration = Duration::from_secs(30);
+/// A session's line holds up to two whole calls.
+const MAX_LINE: u64 = 3 * json::MAX_BYTES as u64;
 const NOT_FOUND: i32 = 127;
 
 /// The line that `watch --heartbeat` adds. The first one follows the list of all sessions.
@@ -133,7 +135,7 @@ fn lines_of(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {
         let mut reader = BufReader::new(pipe?);
         loop {
             let mut line = Vec::new();
-            let read = reader.by_ref().take(MAX_MESSAGE as u64).read_until(b'\n', &mut line);
+            let read = reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut line);
             read.ok().filter(|length| *length > 0)?;
             if sender.send(String::from_utf8_lossy(&line).into_owned()).is_err() {
                 return Some(());

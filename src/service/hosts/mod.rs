@@ -67,6 +67,14 @@ impl Hosts {
         self.hosts.iter().map(|(name, host)| (name, &host.health))
     }
 
+    /// Those that are out of reach, each with the cause.
+    pub fn down(&self) -> impl Iterator<Item = (String, String)> {
+        self.health().filter_map(|(name, health)| match health {
+            Health::Down(cause) => Some((name.clone(), cause.clone())),
+            _ => None,
+        })
+    }
+
     /// Each has the name that its host was given here as its `host`.
     pub fn sessions(&self) -> impl Iterator<Item = &SessionInfo> {
         self.hosts.values().flat_map(|host| host.sessions.values())

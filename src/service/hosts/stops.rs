@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Health, Hosts, mutes};
-use crate::alerts::{self, Fallback, Notification, Policy, Stop};
+use crate::alerts::{self, Answerable, Fallback, Policy, Stop};
 use crate::config::{AlertSettings, Env, Settings};
 use crate::os::files;
 use crate::service::sessions::SessionInfo;
@@ -21,13 +22,21 @@ pub struct RemoteAlerts<'a> {
     /// Of several boards and watchers, the one that holds a host's lock alerts for it.
     locks: HashMap<String, File>,
     policy: Policy,
+    /// By their ids. A notification stays as long as its request's token lives.
+    requests: HashMap<String, OpenRequest>,
+}
+
+struct OpenRequest {
+    /// Until it has had its reminder.
+    heard: Option<Instant>,
+    token: Arc<()>,
 }
 
 impl<'a> RemoteAlerts<'a> {
     pub fn new(env: &'a Env) -> Self {
         let settings = Settings::load(env).unwrap_or_default().alerts;
-        let (stops, met, locks, policy) = Default::default();
-        Self { env, settings, stops, met, locks, policy }
+        let (stops, met, locks, policy, requests) = Default::default();
+        Self { env, settings, stops, met, locks, policy, requests }
     }
 
     pub fn tick(&mut self, hosts: &Hosts) {
@@ -55,22 +64,54 @@ impl<'a> RemoteAlerts<'a> {
         self.met.extend(
             hosts.health().filter(|(_, health)| **health == Health::Up).map(|(name, _)| name.clone()),
         );
-        let mut due = Vec::new();
-        for session in self.policy.due(&self.settings, wanted).unwrap_or_default() {
-            self.stops.insert(key(session), None);
-            let (row, details) = (&session.row, session.details());
-            if self.is_in_charge(&row.host) {
-                due.push(alerts::describe(
-                    row,
-                    &format!("{} on {}", details.project, row.host),
-                    details.branch.clone(),
-                ));
+        let due = self.policy.due(&self.settings, wanted).unwrap_or_default();
+        self.stops.extend(due.iter().map(|session| (key(session), None)));
+        for overdue in self.follow_requests(hosts) {
+            self.tell(vec![overdue]);
+        }
+        self.tell(due);
+    }
+
+    /// Returns the sessions whose request is due for its reminder.
+    fn follow_requests<'h>(&mut self, hosts: &'h Hosts) -> Vec<&'h SessionInfo> {
+        let (mut before, mut overdue) = (std::mem::take(&mut self.requests), Vec::new());
+        let fresh = |heard| OpenRequest { heard, token: Arc::new(()) };
+        for session in hosts.sessions() {
+            let Some(request) = &session.row.request else { continue };
+            let mut open = before.remove(&request.id).unwrap_or_else(|| fresh(Some(Instant::now())));
+            let is_due = |heard: Instant| {
+                alerts::is_reminder_due(&self.settings, session.row.state(), heard.elapsed())
+            };
+            if open.heard.is_some_and(is_due) && !session.stale {
+                open = fresh(None);
+                let is_muted = session.details().muted || mutes::read(self.env).contains(&session.row.id);
+                overdue.extend((!is_muted).then_some(session));
             }
+            self.requests.insert(request.id.clone(), open);
         }
-        if let Some(notification) = Notification::merge(&due) {
-            let (env, channel) = (self.env.clone(), self.settings.channel);
-            std::thread::spawn(move || alerts::deliver(&env, channel, &notification, &Fallback::own(&env)));
-        }
+        overdue
+    }
+
+    fn tell(&mut self, mut sessions: Vec<&SessionInfo>) {
+        sessions.retain(|session| self.is_in_charge(&session.row.host));
+        let Some(first) = sessions.first() else { return };
+        let answerable = first.row.request.clone().and_then(|request| {
+            let token = Arc::downgrade(&self.requests.get(&request.id)?.token);
+            Some(Answerable {
+                request,
+                host: Some(first.row.host.clone()),
+                is_open: Arc::new(move || token.strong_count() > 0),
+            })
+        });
+        let describe = |session: &&SessionInfo| {
+            let (row, details) = (&session.row, session.details());
+            alerts::describe(row, &format!("{} on {}", details.project, row.host), details.branch.clone())
+        };
+        let (due, env, channel) =
+            (sessions.iter().map(describe).collect::<Vec<_>>(), self.env.clone(), self.settings.channel);
+        std::thread::spawn(move || {
+            alerts::deliver_alerts(&env, channel, &due, answerable, &Fallback::own(&env))
+        });
     }
 
     fn is_in_charge(&mut self, host: &str) -> bool {

@@ -97,7 +97,12 @@ impl Terminal for TmuxPane {
         self.through_buffer(text, "-dp")
     }
 
-    fn press_enter(&self) -> io::Result<()> {
-        self.through_buffer("\n", "-d")
+    fn press(&self, key: &str) -> io::Result<()> {
+        // A newer tmux makes a buffer's control characters harmless, unless it is given a flag that an older one lacks.
+        let is_control = key.contains(|c: char| c.is_control() && c != '\r' && c != '\t');
+        if is_control && self.through_buffer(key, "-dS").is_ok() {
+            return Ok(());
+        }
+        self.through_buffer(&key.replace('\r', "\n"), "-d")
     }
 }

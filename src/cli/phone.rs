@@ -1,0 +1,68 @@
+use anyhow::{Context, Result, bail};
+
+use super::input;
+use super::out::{BOLD, PLAIN, paint};
+use crate::config::Env;
+use crate::hooks::tree::edit;
+use crate::problem::Problem;
+use crate::service::caller::require_user;
+use crate::service::phone::{PUBLIC_SERVER, Topic};
+use crate::service::recipes::Bundle;
+use crate::{json, text};
+
+/// Get alerts on your phone, and answer requests there
+///
+/// It makes a topic on an ntfy server, adds the recipe `phone` to your own tree, and sends a first
+/// message. Run it again to see the topic.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tenter phone https://ntfy.example.com")]
+pub struct Args {
+    /// The ntfy server [default: the one in use, else `https://ntfy.sh`]
+    server: Option<String>,
+    /// Make a new topic, so that the old address answers nothing any more
+    #[arg(long)]
+    renew: bool,
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+    /// For the recipe: send the `alert` on stdin, and wait for the answer to its request
+    #[arg(long, exclusive = true)]
+    send: bool,
+}
+
+const WHAT_LEAVES: &str = "\
+  - each alert: the project's name, the agent, and the start of its last words or its error
+  - for a request: the whole command or diff, up to 2,500 bytes, or the question
+Well-known token shapes are hidden first. The server can read all of it. Whoever knows the
+topic's address can read it too, and can approve your agents' calls.";
+
+pub fn run(env: &Env, args: &Args) -> Result<()> {
+    if args.send {
+        let topic = Topic::load(env)?
+            .ok_or_else(|| Problem::new("nothing was sent, as there is no topic", "run `tenter phone`"))?;
+        let alert = serde_json::from_str(&text::decode(&input::read(2 * json::MAX_BYTES)?));
+        return topic.send(env, &alert.context("stdin is not the payload of an `alert`")?);
+    }
+    require_user(env, "to connect a phone")?;
+    let known = Topic::load(env)?;
+    let server =
+        args.server.as_deref().or(known.as_ref().map(|topic| &*topic.server)).unwrap_or(PUBLIC_SERVER);
+    let fresh = Topic::new(env, server)?;
+    let topic = known.filter(|known| known.server == fresh.server && !args.renew).unwrap_or(fresh);
+    say!("This will leave the machine, for {}:\n  {WHAT_LEAVES}", paint(BOLD, &topic.server));
+    if !args.yes && !input::confirm("Go on?")? {
+        bail!(Problem::new("nothing was set up", "answer `y`, or add --yes"));
+    }
+    topic.publish("Tenter", "Your agents' alerts will arrive here.", &[])?;
+    topic.save(env)?;
+    let (tree, recipe) = (edit::destination(env, true)?, Bundle::find(env, "phone")?);
+    if recipe.files.iter().all(|file| !tree.dir.join(&file.inside).exists()) {
+        recipe
+            .write(env, &tree, false)?
+            .iter()
+            .for_each(|path| say!("Added {}", paint(PLAIN, env.pretty(path))));
+    }
+    say!("\nIn the ntfy app, subscribe to {}", paint(BOLD, topic.address()));
+    say!("`tenter disable alert phone.sh --user` stops it.");
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! Lets a blocked call through, once.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::actions;
+use super::caller::require_user;
+use crate::config::Env;
+use crate::event::{Request, Time};
+use crate::problem::Problem;
+use crate::session::{Blocked, PASS_LASTS};
+use crate::store::{Record, Store};
+use crate::text;
+
+/// A blocked call, as people see it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BlockedCall {
+    pub id: String,
+    pub reason: String,
+    pub can_be_allowed: bool,
+    pub way_through: String,
+    pub tool: Option<Arc<Value>>,
+}
+
+impl BlockedCall {
+    pub fn new(record: &Record, blocked: &Blocked, tool: Option<Arc<Value>>) -> Self {
+        Self {
+            id: blocked.id.clone(),
+            reason: blocked.reason.clone(),
+            can_be_allowed: blocked.can_be_allowed(),
+            way_through: blocked.way_through(&record.id),
+            tool,
+        }
+    }
+}
+
+pub struct Allowed {
+    pub call: BlockedCall,
+    pub session: String,
+    /// The agent was idle, and has been given a prompt.
+    pub is_prompted: bool,
+}
+
+/// `name` is a blocked call's id or a session. Without one, it is the latest block on this machine.
+pub fn find(store: &Store, name: Option<&str>) -> Result<(Record, Blocked), Problem> {
+    let id = name.filter(|name| Request::is_id(name));
+    let records = match name.filter(|_| id.is_none()) {
+        Some(session) => vec![store.find(session)?],
+        None => store.current(),
+    };
+    let all = records
+        .iter()
+        .flat_map(|record| record.session.blocked_calls().map(move |blocked| (record, blocked)));
+    let named =
+        all.filter(|(record, blocked)| id.map_or(name.is_some() || record.is_live(), |id| blocked.id == id));
+    let (record, blocked) = named.max_by_key(|(_, blocked)| blocked.at).ok_or_else(|| {
+        let cause =
+            id.map_or("no call was blocked".to_owned(), |id| format!("no blocked call is called {id}"));
+        Problem::new(cause, "`tenter why` shows a session's last events")
+    })?;
+    Ok((record.clone(), blocked.clone()))
+}
+
+pub fn allow(env: &Env, name: Option<&str>) -> Result<Allowed> {
+    require_user(env, "to allow a call")?;
+    let store = Store::open(env)?;
+    let (record, blocked) = find(&store, name)?;
+    let Blocked { id, summary, .. } = &blocked;
+    if !blocked.can_be_allowed() {
+        return Err(
+            Problem::new(format!("`{summary}` cannot be allowed"), blocked.way_through(&record.id)).into()
+        );
+    }
+    if store
+        .update(&record.id, |record| record.session.allow(id, Time::now()))
+        .context("cannot keep the pass")?
+        != Some(true)
+    {
+        let mend = "that works once; if the call is blocked again, allow that block";
+        return Err(Problem::new(format!("`{summary}` has already been allowed"), mend).into());
+    }
+    // The call's text is the model's own, and an agent would act on an `@file` in a prompt.
+    let words = format!(
+        "The user has allowed the call that {} blocked last. Make exactly that call again, within {} minutes.",
+        text::one_line(&blocked.hook, 100).replace('@', " "),
+        PASS_LASTS.as_secs() / 60
+    );
+    let is_prompted = actions::tell_model(env, &record.id, &words, false);
+    Ok(Allowed {
+        call: BlockedCall::new(&record, &blocked, store.call(&record.id, id)),
+        session: record.id,
+        is_prompted,
+    })
+}

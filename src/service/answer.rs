@@ -1,0 +1,280 @@
+//! Settles a request with the user's choice: through the process that waits for it, or by keys.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::caller::require_user;
+use super::{actions, callbacks};
+use crate::config::Env;
+use crate::event::{Choice, Request, Route, Time};
+use crate::monitor::RuleBook;
+use crate::os::process::Process;
+use crate::os::{files, wait};
+use crate::problem::Problem;
+use crate::session::Pending;
+use crate::store::{Record, Store};
+use crate::terminal::dialogs::{self, Dialog};
+use crate::terminal::rules::Rules;
+use crate::terminal::{self, Terminal};
+
+/// A hook reports a dialog before it is drawn.
+const DRAWN_WITHIN: Duration = Duration::from_secs(5);
+/// An agent ignores keys for a moment after it has drawn a dialog.
+const DEAF_FOR: Duration = Duration::from_millis(500);
+const TAKEN_WITHIN: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+pub struct Answered {
+    pub request: Request,
+    pub choice: Choice,
+    /// The call's next question.
+    pub next: Option<Request>,
+}
+
+/// The record with the request that `name` means: a request's id, or a session.
+pub fn find(store: &Store, name: &str) -> Result<(Record, Request), Problem> {
+    if !Request::is_id(name) {
+        let record = store.find(name)?;
+        return match store.whole_row(&record).request {
+            Some(request) => Ok((record, request)),
+            None if record.state().is_dialog() => Err(Problem::new(
+                format!("no hook has told what the dialog in session {} is for", record.id),
+                format!("answer it in its pane: `tenter jump {}`", record.id),
+            )),
+            None => Err(late(&format!("session {} waits for no answer", record.id))),
+        };
+    }
+    let found = store.current().into_iter().find_map(|record| {
+        let request = record.session.requests().find(|request| request.id() == name)?.shown();
+        Some((Request { tool: store.call(&record.id, name), ..request }, record))
+    });
+    found.map(|(request, record)| (record, request)).ok_or_else(|| closed(name))
+}
+
+fn late(cause: &str) -> Problem {
+    Problem::new(format!("too late: {cause}"), "nothing was answered; `tenter status` shows what waits now")
+}
+
+fn closed(id: &str) -> Problem {
+    late(&format!("request {id} is no longer open"))
+}
+
+/// `words` are `yes`, `no`, an option's number or a text.
+pub fn answer(env: &Env, name: &str, words: &str) -> Result<Answered> {
+    require_user(env, "to answer a request")?;
+    let store = Store::open(env)?;
+    let (record, request) = find(&store, name)?;
+    let choice = request.parse_choice(words).map_err(|why| Problem::usage(why, "nothing was answered"))?;
+    if record.host != env.host() {
+        return Err(Problem::new(
+            format!("session {} runs on {}", record.id, record.host),
+            "run the command there",
+        )
+        .into());
+    }
+    let book = RuleBook::load(env);
+    let answering = Answering {
+        env,
+        store: &store,
+        rules: book.of_record(&record),
+        session: &record.id,
+        id: &request.id,
+        choice: &choice,
+    };
+    answering.run()?;
+    let after = store.get(&record.id);
+    let is_of_the_call =
+        |next: &&Pending| next.call_id == Request::call_id(&request.id) && next.id() != request.id;
+    let next =
+        after.as_ref().and_then(|record| record.session.requests().find(is_of_the_call)).map(Pending::shown);
+    Ok(Answered { request, choice, next })
+}
+
+struct Answering<'a> {
+    env: &'a Env,
+    store: &'a Store,
+    rules: Option<&'a Rules>,
+    session: &'a str,
+    id: &'a str,
+    choice: &'a Choice,
+}
+
+/// What one try under the record's lock came to.
+enum Step {
+    /// The choice is there for the waiter, unless more questions follow.
+    Left { is_complete: bool },
+    /// With the prompt that must tell the model of a no.
+    Pressed(Box<dyn Terminal>, Box<Pending>, Option<String>),
+    /// It fails like this, unless the agent is only slow.
+    NotYet(Problem),
+    /// The dialog is there, and will soon take keys.
+    Deaf,
+}
+
+impl Answering<'_> {
+    fn run(&self) -> Result<()> {
+        let (start, mut first_seen, mut is_placed) = (Instant::now(), None, false);
+        loop {
+            // While the record is locked, the hook that comes before the next dialog cannot end.
+            let step = self.store.update(self.session, |record| {
+                let is_new = Time::now().since(record.session.since()) < DRAWN_WITHIN;
+                self.step(record, &mut first_seen).map(|step| (step, is_new))
+            });
+            match step.context("cannot keep the answer")?.unwrap_or_else(|| Err(closed(self.id)))? {
+                (Step::Left { is_complete }, _) => {
+                    return if is_complete { self.await_waiter() } else { Ok(()) };
+                }
+                (Step::Pressed(terminal, request, prompt), _) => {
+                    self.await_closing(&*terminal, &request)?;
+                    prompt.inspect(|prompt| _ = actions::tell_model(self.env, self.session, prompt, true));
+                    return Ok(());
+                }
+                // It matches a session with its pane.
+                (Step::NotYet(_), _) if !std::mem::replace(&mut is_placed, true) => {
+                    callbacks::target(self.env, Some(self.session))?;
+                }
+                (Step::NotYet(problem), is_new) if !is_new || start.elapsed() > DRAWN_WITHIN => {
+                    return Err(problem.into());
+                }
+                _ => std::thread::sleep(POLL_INTERVAL),
+            }
+        }
+    }
+
+    fn step(&self, record: &mut Record, first_seen: &mut Option<Instant>) -> Result<Step, Problem> {
+        let is_unanswered = |request: &&Pending| request.id() == self.id && request.choice.is_none();
+        let request =
+            record.session.requests().find(is_unanswered).cloned().ok_or_else(|| closed(self.id))?;
+        if record.process.is_some_and(|agent| !agent.is_alive()) {
+            return Err(late(&format!("the agent of session {} has ended", record.id)));
+        }
+        if let Some(waiter) = request.waiter.filter(|waiter| Process::of(*waiter).is_none()) {
+            record.session.abandon_runner(waiter, Time::now());
+            return self.step(record, first_seen);
+        }
+        if request.route == Route::Keys {
+            return self.press(record, request, first_seen);
+        }
+        if request.route == Route::Hook
+            && !record.session.is_held(&request.call_id)
+            && self.was_answered_in_pane(record, &request)
+        {
+            return Ok(Step::NotYet(late(&format!("the dialog of request {} has closed", self.id))));
+        }
+        Ok(Step::Left {
+            is_complete: record.session.choose(&request.call_id, self.choice.clone(), Time::now()),
+        })
+    }
+
+    /// A hook that waits beside a dialog is not told that the user has said yes there.
+    fn was_answered_in_pane(&self, record: &Record, request: &Pending) -> bool {
+        let Some(rules) = self.rules else { return false };
+        let path = record.process.and_then(|agent| rules.status_file(self.env, agent.pid));
+        let file = path.and_then(|path| files::read_regular(&path, 64 << 10).ok());
+        if file
+            .and_then(|bytes| rules.read_file(&String::from_utf8_lossy(&bytes)))
+            .is_some_and(|(look, _)| !look.is_dialog())
+        {
+            return true;
+        }
+        let open = || record.session.requests();
+        let terminal = open().nth(1).and_then(|_| terminal::of(self.env, record).ok());
+        let shown = terminal.and_then(|terminal| self.dialog(&*terminal)?.request_among(open()));
+        shown.is_some_and(|shown| shown.call_id != request.call_id)
+    }
+
+    fn dialog(&self, terminal: &dyn Terminal) -> Option<Dialog> {
+        Dialog::on(self.rules?, &terminal.look().ok()?.emulate().screen())
+    }
+
+    fn press(
+        &self,
+        record: &mut Record,
+        request: Pending,
+        first_seen: &mut Option<Instant>,
+    ) -> Result<Step, Problem> {
+        let in_its_pane = |cause: &str| {
+            let cause = format!("request {} cannot be answered from here: {cause}", self.id);
+            Problem::new(cause, format!("answer it in its pane: `tenter jump {}`", self.session))
+        };
+        let (terminal, rules) = match (actions::keyboard(self.env, record), self.rules) {
+            (Ok(terminal), Some(rules)) => (terminal, rules),
+            (Err(problem), _) => return Ok(Step::NotYet(problem)),
+            (_, None) => return Err(in_its_pane("Tenter does not know its screen")),
+        };
+        let dialog = self.dialog(&*terminal);
+        let by_keys = record
+            .session
+            .requests()
+            .filter(|request| request.route != Route::Plugin && !record.session.is_held(&request.call_id));
+        let shown = dialog.as_ref().and_then(|dialog| dialog.request_among(by_keys)).map(Pending::id);
+        let Some(dialog) = dialog.as_ref().filter(|_| shown.as_deref() == Some(self.id)) else {
+            *first_seen = None;
+            return Ok(Step::NotYet(match (dialog, shown) {
+                (None, _) => late(&format!("the dialog of request {} is not on the screen", self.id)),
+                (_, Some(other)) => {
+                    late(&format!("the screen shows the dialog of request {other}, not of {}", self.id))
+                }
+                (_, None) => {
+                    late(&format!("the dialog on the screen is not clearly that of request {}", self.id))
+                }
+            }));
+        };
+        let keys = rules.keys().of(dialog, &request, self.choice).map_err(in_its_pane)?;
+        let is_new = Time::now().since(record.session.since()) < DRAWN_WITHIN;
+        if is_new && first_seen.get_or_insert_with(Instant::now).elapsed() < DEAF_FOR {
+            return Ok(Step::Deaf);
+        }
+        dialogs::press(&*terminal, &keys).map_err(|error| in_its_pane(&error.to_string()))?;
+        let (session, mut prompt) = (&mut record.session, None);
+        if let Choice::No(words) = self.choice {
+            let (told, subagent) =
+                (Choice::refusal(words.as_deref()), session.subagent_of(&request.call_id).map(str::to_owned));
+            if rules.keys().no_ends_turn && subagent.is_none() {
+                prompt = Some(told);
+            } else {
+                [subagent.as_deref(), None]
+                    .into_iter()
+                    .for_each(|reader| session.post_context(reader, &told));
+            }
+        }
+        if session.choose(&request.call_id, self.choice.clone(), Time::now()) {
+            session.close_request(&request.call_id, Time::now());
+        }
+        Ok(Step::Pressed(terminal, Box::new(request), prompt))
+    }
+
+    fn await_waiter(&self) -> Result<()> {
+        self.store.wake_waiters(self.session);
+        let call_id = Request::call_id(self.id);
+        let is_open = |record: Record| record.session.requests().any(|request| request.call_id == call_id);
+        if wait::until(TAKEN_WITHIN, POLL_INTERVAL, || {
+            (!self.store.get(self.session).is_some_and(is_open)).then_some(())
+        })
+        .is_none()
+            && self.store.update(self.session, |record| record.session.withdraw_choice(call_id))?
+                == Some(true)
+        {
+            let cause = format!("the agent did not take the answer to request {}", self.id);
+            return Err(Problem::new(cause, format!("try again, or `tenter jump {}`", self.session)).into());
+        }
+        Ok(())
+    }
+
+    fn await_closing(&self, terminal: &dyn Terminal, request: &Pending) -> Result<()> {
+        let has_gone = || {
+            let record = self.store.get(self.session)?;
+            let others = || record.session.requests();
+            let shown =
+                self.dialog(terminal).and_then(|dialog| dialog.request_among(others().chain([request])));
+            Some(()).filter(|()| shown.is_none_or(|shown| shown.id() != self.id))
+        };
+        if wait::until(TAKEN_WITHIN, POLL_INTERVAL, has_gone).is_none() {
+            let cause =
+                format!("the keys for request {} were pressed, but its dialog is still there", self.id);
+            return Err(Problem::new(cause, format!("see its pane: `tenter jump {}`", self.session)).into());
+        }
+        Ok(())
+    }
+}

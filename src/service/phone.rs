@@ -1,0 +1,217 @@
+//! Alerts on a phone, through an ntfy server. A request's buttons post a one-time code to a second topic,
+//! which this process reads over a connection of its own. The code is only ever in its memory and in the message.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::answer;
+use crate::config::Env;
+use crate::event::Request;
+use crate::os::files;
+use crate::problem::Problem;
+use crate::store::Store;
+use crate::{secrets, text};
+
+pub const PUBLIC_SERVER: &str = "https://ntfy.sh";
+/// The server turns a message over 4 KiB into an attachment.
+const MAX_CALL_BYTES: usize = 2500;
+const MAX_CALL_LINES: usize = 40;
+const BUTTONS_A_MESSAGE: usize = 3;
+/// The server writes a line every 45 seconds, so a connection this silent is dead.
+const SILENCE: Duration = Duration::from_secs(100);
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+const SLOWEST_RETRY: Duration = Duration::from_secs(30);
+
+/// Whoever knows its address can read the alerts and answer them.
+pub struct Topic {
+    pub server: String,
+    pub name: String,
+    /// For a server that needs a login.
+    token: Option<String>,
+}
+
+/// What this needs of an `alert` event's payload.
+#[derive(Deserialize)]
+pub struct Alert {
+    pub title: String,
+    pub body: String,
+    #[serde(default)]
+    pub request: Option<Request>,
+}
+
+fn random_word() -> Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| anyhow::anyhow!("the system gives no random numbers: {error}"))?;
+    Ok(text::hex(&bytes))
+}
+
+fn read_line_of(env: &Env, name: &str) -> Result<Option<String>> {
+    let path = env.config_dir()?.join(name);
+    let bytes =
+        files::if_present(std::fs::read(&path)).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(bytes.map(|bytes| text::decode(&bytes).trim().to_owned()).filter(|line| !line.is_empty()))
+}
+
+fn is_address(word: &str) -> bool {
+    let rest = word.strip_prefix("https://").or_else(|| word.strip_prefix("http://"));
+    rest.is_some_and(|rest| {
+        !rest.is_empty() && rest.chars().all(|c| c.is_ascii_graphic() && !"?#@".contains(c))
+    })
+}
+
+impl Topic {
+    pub fn file(env: &Env) -> Result<PathBuf, Problem> {
+        Ok(env.config_dir()?.join("phone-url"))
+    }
+
+    /// A topic that nobody can guess.
+    pub fn new(env: &Env, server: &str) -> Result<Self> {
+        if !is_address(server) {
+            bail!(Problem::usage(
+                format!("{server:?} is not the address of a server"),
+                format!("write it like {PUBLIC_SERVER}")
+            ));
+        }
+        let (server, token) = (server.trim_end_matches('/').to_owned(), read_line_of(env, "phone-token")?);
+        Ok(Self { server, name: format!("tenter-{}", random_word()?), token })
+    }
+
+    pub fn load(env: &Env) -> Result<Option<Self>> {
+        let Some(address) = read_line_of(env, "phone-url")? else { return Ok(None) };
+        let Some((server, name)) =
+            address.trim_end_matches('/').rsplit_once('/').filter(|(server, _)| is_address(server))
+        else {
+            let cause = format!("{} does not hold the address of a topic", Self::file(env)?.display());
+            bail!(Problem::new(cause, "remove it, and run `tenter phone`"));
+        };
+        Ok(Some(Self {
+            server: server.to_owned(),
+            name: name.to_owned(),
+            token: read_line_of(env, "phone-token")?,
+        }))
+    }
+
+    pub fn save(&self, env: &Env) -> Result<()> {
+        files::write_private(&Self::file(env)?, format!("{}\n", self.address()).as_bytes())
+    }
+
+    pub fn address(&self) -> String {
+        format!("{}/{}", self.server, self.name)
+    }
+
+    fn answers_address(&self) -> String {
+        format!("{}-answers", self.address())
+    }
+
+    /// The options go in on stdin, since other users can see arguments.
+    fn curl(&self, flags: &[&str], options: &[(&str, &str)]) -> Result<Child> {
+        let mut curl = Command::new("curl");
+        curl.args(["--silent", "--show-error", "--fail", "--globoff", "--config", "-"]).args(flags);
+        let started = curl.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut curl =
+            started.map_err(|error| Problem::new(format!("cannot start curl: {error}"), "install it"))?;
+        let login = self.token.as_ref().map(|token| format!("Authorization: Bearer {token}"));
+        let mut config = curl.stdin.take().context("curl has no stdin")?;
+        for (name, value) in options.iter().copied().chain(login.as_deref().map(|login| ("header", login))) {
+            writeln!(config, "{name} = \"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))?;
+        }
+        Ok(curl)
+    }
+
+    /// Returns the server's time.
+    pub fn publish(&self, title: &str, body: &str, buttons: &[Value]) -> Result<u64> {
+        let clean = |words| text::printable(&secrets::hide(words, &[])).into_owned();
+        let message = json!({
+            "topic": self.name,
+            "title": clean(title),
+            "message": if body.is_empty() { clean(title) } else { clean(body) },
+            "priority": if buttons.is_empty() { 3 } else { 4 },
+            "actions": buttons,
+        });
+        let options = [("url", &*self.server), ("data-binary", &message.to_string())];
+        let output = self.curl(&["--max-time", "15", "--retry", "2"], &options)?.wait_with_output()?;
+        let receipt =
+            serde_json::from_slice::<Value>(&output.stdout).ok().and_then(|receipt| receipt["time"].as_u64());
+        Ok(receipt.ok_or_else(|| {
+            let complaint = text::one_line(text::decode(&output.stderr).lines().last().unwrap_or("it is no ntfy server"), 200);
+            let mend = "check the address; for a server that needs a login, put an access token in ~/.config/tenter/phone-token";
+            Problem::new(format!("{} did not take the message: {complaint}", self.server), mend)
+        })?)
+    }
+
+    /// Sends an alert. For a request it then waits for a button, as long as the request is open.
+    pub fn send(&self, env: &Env, alert: &Alert) -> Result<()> {
+        let Some(request) = &alert.request else {
+            return self.publish(&alert.title, &alert.body, &[]).map(drop);
+        };
+        let (code, store) = (random_word()?, Store::open(env)?);
+        let (body, buttons) = request.as_notification(MAX_CALL_BYTES, MAX_CALL_LINES);
+        let button = |(label, words): &(String, String)| {
+            let label = secrets::hide(label, &[]);
+            json!({"action": "http", "label": label, "url": self.answers_address(), "body": format!("{code} {words}"), "clear": true})
+        };
+        let buttons: Vec<Value> = buttons.iter().map(button).collect();
+        let mut rows = buttons.chunks(BUTTONS_A_MESSAGE);
+        let since = self.publish(&alert.title, &body, rows.next().unwrap_or_default())?;
+        rows.try_for_each(|more| self.publish(&alert.title, &body, more).map(drop))?;
+        let (record, _) = match answer::find(&store, &request.id) {
+            Ok(found) if !buttons.is_empty() => found,
+            _ => return Ok(()),
+        };
+        let is_open = || {
+            store
+                .get(&record.id)
+                .is_some_and(|record| record.session.requests().any(|open| open.id() == request.id))
+        };
+        let Some(words) = self.listen(&code, since, &is_open)? else { return Ok(()) };
+        answer::answer(env, &request.id, &words).map(drop).inspect_err(|error| {
+            let _ = self.publish("Tenter could not answer", &Problem::of(error, "").sentence(), &[]);
+        })
+    }
+
+    /// The words of the first message with `code`.
+    fn listen(&self, code: &str, since: u64, is_open: &dyn Fn() -> bool) -> Result<Option<String>> {
+        let (address, mut pause) = (format!("{}/json?since={since}", self.answers_address()), LOOK_EVERY);
+        while is_open() {
+            let mut curl = self.curl(&["--no-buffer"], &[("url", &address)])?;
+            let ((sender, lines), mut heard) = (mpsc::channel(), Instant::now());
+            // A bound on what a server can make this process hold. The connection is then made anew.
+            let stream = BufReader::new(curl.stdout.take().context("curl has no stdout")?.take(16 << 20));
+            std::thread::spawn(move || {
+                stream.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+            });
+            let mut words = None;
+            while words.is_none() && is_open() && heard.elapsed() < SILENCE {
+                match lines.recv_timeout(LOOK_EVERY) {
+                    Ok(line) => {
+                        (words, heard, pause) = (words_with_code(&line, code), Instant::now(), LOOK_EVERY)
+                    }
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => break,
+                }
+            }
+            let _ = curl.kill().and_then(|()| curl.wait());
+            if words.is_some() {
+                return Ok(words);
+            }
+            crate::os::wait::until(pause, LOOK_EVERY, || (!is_open()).then_some(()));
+            pause = (pause * 2).min(SLOWEST_RETRY);
+        }
+        Ok(None)
+    }
+}
+
+/// What follows `code` in a line of the server's stream.
+pub fn words_with_code(line: &str, code: &str) -> Option<String> {
+    let line: Value = serde_json::from_str(line).ok()?;
+    let (given, words) = line["message"].as_str()?.split_once(' ')?;
+    (given == code).then(|| words.to_owned())
+}

@@ -1,0 +1,162 @@
+//! The calls that gates have blocked, and those that the user has then allowed.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Session;
+use super::calls::exact;
+use super::mailbox::push_bounded;
+use super::requests::new_id;
+use crate::event::{Failure, GateId, Time, Tool};
+use crate::text::{self, fingerprint};
+
+/// How long an allowed call may take to come again.
+pub const PASS_LASTS: Duration = Duration::from_mins(10);
+const MAX_KEPT: usize = 8;
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Blocks {
+    /// In this turn.
+    pub count: u32,
+    recent: Vec<Blocked>,
+    passes: Vec<Pass>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Blocked {
+    pub id: String,
+    pub at: Time,
+    pub summary: String,
+    /// The gate's file name.
+    pub hook: String,
+    pub reason: String,
+    pub gate: Option<GateId>,
+    /// The user has allowed it, which works once.
+    pub is_allowed: bool,
+    call: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Pass {
+    call: u64,
+    gate: String,
+    given: Time,
+    /// The call is on its way, and gets the pass back if another gate stops it.
+    is_spent: bool,
+}
+
+/// The same command or input in the same folder.
+fn call_key(tool: &Tool, cwd: &Path) -> u64 {
+    fingerprint(&(&tool.name, exact(tool, None), tool.workdir.as_deref().map_or(cwd, Path::new)))
+}
+
+impl Blocks {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Blocked {
+    pub fn can_be_allowed(&self) -> bool {
+        self.gate.as_ref().is_some_and(|gate| !gate.is_final)
+    }
+
+    /// How the user lets it through. `session` is the record's id.
+    pub fn way_through(&self, session: &str) -> String {
+        match &self.gate {
+            _ if self.can_be_allowed() => format!("`tenter allow {}` lets this call through once", self.id),
+            Some(_) => format!("{} is final; {}", self.hook, way_past_all_gates(session)),
+            None => way_past_all_gates(session),
+        }
+    }
+}
+
+pub fn way_past_all_gates(session: &str) -> String {
+    format!("`tenter off --session {session} --for 5m` lifts all gates of this session")
+}
+
+impl Session {
+    pub fn blocked_in_turn(&self) -> u32 {
+        self.blocks.count
+    }
+
+    /// The latest first.
+    pub fn blocked_calls(&self) -> impl Iterator<Item = &Blocked> {
+        self.blocks.recent.iter().rev()
+    }
+
+    /// A call that has waited as a request keeps that `id`.
+    pub fn note_block(
+        &mut self,
+        (tool, cwd): (&Tool, &Path),
+        failure: &Failure,
+        (id, runner): (Option<String>, u32),
+        now: Time,
+    ) -> Blocked {
+        let (call, gate) = (call_key(tool, cwd), failure.gate.clone());
+        let is_other_gate = |pass: &Pass| gate.as_ref().is_none_or(|gate| gate.identity != pass.gate);
+        for pass in self.blocks.passes.iter_mut().filter(|pass| pass.call == call && is_other_gate(pass)) {
+            pass.is_spent = false;
+        }
+        let blocked = Blocked {
+            id: id.unwrap_or_else(|| new_id(tool, runner, now)),
+            at: now,
+            summary: tool.summary(),
+            hook: failure.hook.clone(),
+            reason: text::one_line(&failure.reason, 300),
+            gate,
+            is_allowed: false,
+            call,
+        };
+        self.blocks.count += 1;
+        push_bounded(&mut self.blocks.recent, blocked.clone(), MAX_KEPT);
+        blocked
+    }
+
+    /// Lets a blocked call past the gate that blocked it, when it comes again. False if that cannot be, or was done.
+    pub fn allow(&mut self, id: &str, now: Time) -> bool {
+        let is_it = |blocked: &&Blocked| blocked.id == id && blocked.can_be_allowed() && !blocked.is_allowed;
+        let Some(Blocked { call, gate: Some(gate), .. }) = self.blocks.recent.iter().find(is_it).cloned()
+        else {
+            return false;
+        };
+        // A model that tried several times has one call to be allowed, not several.
+        for alike in self.blocks.recent.iter_mut().filter(|other| other.call == call) {
+            alike.is_allowed |= alike.gate.as_ref() == Some(&gate);
+        }
+        self.blocks.passes.retain(|pass| pass.call != call || pass.gate != gate.identity);
+        push_bounded(
+            &mut self.blocks.passes,
+            Pass { call, gate: gate.identity, given: now, is_spent: false },
+            MAX_KEPT,
+        );
+        true
+    }
+
+    /// Uses up the call's passes for those of `gates` that it has one for, and returns these.
+    /// `is_new` says that this is the call's first event.
+    pub fn spend_passes(
+        &mut self,
+        (tool, cwd): (&Tool, &Path),
+        gates: impl Fn(&str) -> bool,
+        is_new: bool,
+        now: Time,
+    ) -> Vec<String> {
+        let passes = &mut self.blocks.passes;
+        passes.retain(|pass| now.since(pass.given) < PASS_LASTS);
+        if passes.is_empty() {
+            return Vec::new();
+        }
+        let call = call_key(tool, cwd);
+        passes.retain(|pass| !(is_new && pass.is_spent && pass.call == call));
+        let due = passes.iter_mut().filter(|pass| pass.call == call && !pass.is_spent && gates(&pass.gate));
+        due.map(|pass| {
+            pass.is_spent = true;
+            pass.gate.clone()
+        })
+        .collect()
+    }
+}

@@ -1,0 +1,162 @@
+//! Answers an agent's own dialog by keys, and tells which request a dialog on the screen is for.
+
+use std::io;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::Terminal;
+use super::rules::{Rules, tidy};
+use crate::event::{Choice, Look, RequestKind};
+use crate::session::Pending;
+use crate::text;
+
+/// Agents take keys that follow each other faster for a paste, or for one escape sequence.
+const KEY_GAP: Duration = Duration::from_millis(120);
+/// A shorter part of a command says too little.
+const SHORTEST_PART: usize = 20;
+
+/// The `[keys]` of a `rules.toml`. In a list of keys, `{number}` is the option's, `{other}` that of the
+/// option after the last, `{down}` moves to that one, and `{text}` is the user's.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Keys {
+    pub interrupt: Vec<String>,
+    /// A dialog starts at the last match of this, if it fits on the screen.
+    top: String,
+    /// Matches a dialog in which `yes` means "this once".
+    once: String,
+    yes: Vec<String>,
+    no: Vec<String>,
+    /// `no` also ends the turn, and the model learns nothing of it.
+    pub no_ends_turn: bool,
+    /// Matches a question whose cursor the user has not moved.
+    untouched: String,
+    option: Vec<String>,
+    text: Vec<String>,
+    /// For a question without options.
+    free_text: Vec<String>,
+    /// After the last of several questions.
+    submit: Vec<String>,
+}
+
+impl Keys {
+    pub fn patterns(&self) -> [&str; 3] {
+        [&self.top, &self.once, &self.untouched]
+    }
+
+    /// The keys for `choice` in `dialog`, or why there are none.
+    pub fn of(&self, dialog: &Dialog, request: &Pending, choice: &Choice) -> Result<Vec<Key>, &'static str> {
+        let options = request.question().map(|question| &question.options[..]).unwrap_or_default();
+        let (mut number, mut words) = (0, "");
+        let keys = match choice {
+            Choice::Yes if !dialog.matches(&self.once) => {
+                return Err("its dialog has no plain \"this once\"");
+            }
+            Choice::Yes => &self.yes,
+            Choice::No(_) => &self.no,
+            Choice::Answers(_) if request.question().is_some_and(|question| question.multiple) => {
+                return Err("a choice of several options cannot be typed");
+            }
+            Choice::Answers(answers) => {
+                words = answers.first().and_then(|chosen| chosen.first()).map_or("", String::as_str);
+                number = options.iter().position(|label| label == words).map_or(0, |place| place + 1);
+                match number {
+                    1.. => &self.option,
+                    0 if options.is_empty() => &self.free_text,
+                    0 if dialog.matches(&self.untouched) => &self.text,
+                    0 => return Err("its dialog is already in use"),
+                }
+            }
+        };
+        if keys.is_empty() || options.len() > 8 {
+            return Err("Tenter knows no keys for this dialog");
+        }
+        let submit = self.submit.iter().filter(|_| request.ends_a_form());
+        let keys = keys.iter().chain(submit).flat_map(|key| match key.as_str() {
+            "{number}" => vec![Key::Press(number.to_string())],
+            "{other}" => vec![Key::Press((options.len() + 1).to_string())],
+            "{down}" => vec![Key::Press("\x1b[B".to_owned()); options.len()],
+            "{text}" => vec![Key::Paste(text::one_line(words, usize::from(u16::MAX)))],
+            _ => vec![Key::Press(key.clone())],
+        });
+        Ok(keys.collect())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Key {
+    Press(String),
+    Paste(String),
+}
+
+pub fn press(terminal: &dyn Terminal, keys: &[Key]) -> io::Result<()> {
+    keys.iter().enumerate().try_for_each(|(place, key)| {
+        if place > 0 {
+            std::thread::sleep(KEY_GAP);
+        }
+        match key {
+            Key::Press(bytes) => terminal.press(bytes),
+            Key::Paste(text) => terminal.paste(text),
+        }
+    })
+}
+
+/// The dialog that a screen shows.
+pub struct Dialog {
+    look: Look,
+    text: String,
+    /// `text` as it reads without its frame and line breaks.
+    letters: String,
+}
+
+fn letters(text: &str) -> String {
+    let is_layout = |c: &char| c.is_whitespace() || ('─'..='▟').contains(c);
+    text.chars().filter(|c| !is_layout(c)).flat_map(char::to_lowercase).collect()
+}
+
+impl Dialog {
+    pub fn on(rules: &Rules, screen: &str) -> Option<Self> {
+        let (look, _) = rules.read_screen(screen).filter(|(look, _)| look.is_dialog())?;
+        let (text, top) = (tidy(screen), &rules.keys().top);
+        let top = super::rules::compile(top).ok().filter(|_| !top.is_empty());
+        let text = text[top.and_then(|top| top.find_iter(&text).last()).map_or(0, |found| found.start())..]
+            .to_owned();
+        Some(Self { look, letters: letters(&text), text })
+    }
+
+    fn matches(&self, pattern: &str) -> bool {
+        !pattern.is_empty()
+            && super::rules::compile(pattern).is_ok_and(|pattern| pattern.is_match(&self.text))
+    }
+
+    /// The longest start or end of the request's subject that it shows, and whether that is all of it.
+    fn shown_part(&self, request: &Pending) -> Option<(String, bool)> {
+        if (request.kind == RequestKind::Question) != (self.look == Look::Question) {
+            return None;
+        }
+        let subject = letters(request.subject());
+        if self.letters.contains(&subject) {
+            return Some((subject, true));
+        }
+        let cuts: Vec<usize> = subject.char_indices().map(|(at, _)| at).collect();
+        let start = cuts[cuts.partition_point(|&end| self.letters.contains(&subject[..end])) - 1];
+        let end = cuts.get(cuts.partition_point(|&from| !self.letters.contains(&subject[from..])));
+        let parts = [&subject[..start], &subject[end.copied().unwrap_or(subject.len())..]];
+        let longest = parts.into_iter().max_by_key(|part| part.len());
+        longest.filter(|part| part.len() >= SHORTEST_PART).map(|part| (part.to_owned(), false))
+    }
+
+    /// The one request that it can be for. Each dialog is announced by a hook, so it is for one of `open`.
+    /// Of calls that are the same, the agent shows the oldest first.
+    pub fn request_among<'a>(&self, open: impl Iterator<Item = &'a Pending>) -> Option<&'a Pending> {
+        let fitting: Vec<_> = open.filter_map(|request| Some((request, self.shown_part(request)?))).collect();
+        let (best, shown) =
+            fitting.iter().rev().max_by_key(|(_, (part, is_whole))| (part.len(), *is_whole))?;
+        // `rm a` also fits the dialog for `rm a b`, but only as a part of it.
+        let gives_way = |(request, other): &(&Pending, (String, bool))| {
+            request.likeness == best.likeness || (other != shown && shown.0.contains(&other.0))
+        };
+        fitting.iter().all(gives_way).then_some(*best)
+    }
+}
