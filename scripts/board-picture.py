@@ -4,7 +4,7 @@
 Usage: scripts/board-picture.py [--binary TENTER] [--size 112x25] [--light] [--out FILE]
 
 The sessions come from hook messages in Claude Code's format. Their agents and ages are then set in
-the records, and the previewed pane shows a recorded screen.
+the records.
 """
 
 import argparse
@@ -38,9 +38,14 @@ STROKES = {
 }
 
 QUESTION = {"questions": [{"question": "Keep the old URLs as redirects?"}]}
+EDIT = {
+    "file_path": "src/checkout.rs",
+    "old_string": "let total = cart.total();\ncharge(card, total)?;\n",
+    "new_string": "let total = cart.total();\nlet key = order.idempotency_key();\ncharge_once(card, total, key)?;\n",
+}
 # Project, branch, agent, minutes, the last event and its fields.
 SESSIONS = [
-    ("shop", "release-2.4", "claude", 6, "PermissionRequest", ("Bash", {"command": "cargo publish"})),
+    ("shop", "release-2.4", "claude", 6, "PermissionRequest", ("Edit", EDIT)),
     ("website", "new-nav", "gemini", 2, "PreToolUse", ("AskUserQuestion", QUESTION)),
     ("search", "faster-index", "opencode", 12, "Stop", "Indexing now takes half as long."),
     ("deploy", "main", "pi", 3, "Stop", "The rollout is at 40%."),
@@ -103,18 +108,16 @@ class Stage:
         gate = self.home / ".config/tenter/hooks/agent_complete/sync-tests.sh"
         gate.parent.mkdir(parents=True)
         gate.write_text('[ "$2" != billing ]\n')
+        rule = ["rule", "no-apply", "--block", "--runs", "terraform apply", "--user"]
+        self.run(self.binary, *rule)
         for project, branch, _, _, event, fields in SESSIONS:
             self.add_session(project, branch, event, fields)
-        recorded = (REPOSITORY / "tests/recordings/claude/screens/permission.txt").read_text()
-        (self.home / "screen").write_text(
-            re.sub(r"touch \S+", "cargo publish", recorded.replace("/project", "/shop")).rstrip()
-        )
         start = ["new-session", "-dP", "-F", "#{pane_id}"]
-        self.adjust_records(self.tmux(*start, "-x", "100", "-y", "30", "cat screen; sleep 60").strip())
+        self.adjust_records(self.tmux(*start, "-x", "100", "-y", "30", "sleep", "60").strip())
         board = self.tmux(*start, "-x", columns, "-y", rows, self.binary, "board").strip()
         for _ in range(300):
             screen = self.tmux("capture-pane", "-peN", "-t", board)
-            if "keys" in screen and ("╭" not in screen or "proceed?" in screen):
+            if "keys" in screen and ("╭" not in screen or "request" in screen):
                 return screen
             time.sleep(0.1)
         raise SystemExit(f"the board did not come up:\n{screen}")

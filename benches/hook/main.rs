@@ -10,6 +10,7 @@ mod linux {
     pub mod calls;
     pub mod race;
     pub mod recipes;
+    pub mod requests;
     pub mod sizes;
     pub mod stage;
 }
@@ -22,10 +23,12 @@ fn main() {
         return;
     }
     linux::calls::report(rounds);
+    linux::requests::report();
     linux::sizes::report();
     linux::agents::report_plugins();
     if std::env::args().any(|word| word == "--agents") {
         linux::agents::report_turns();
+        linux::requests::report_agents();
     }
 }
 

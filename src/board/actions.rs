@@ -67,10 +67,10 @@ pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
             Ok(format!("Interrupted {}.", session.project()))
         })),
         Action::Resume(session) => actions::resume(env, &session).map(|command| {
-            command.map(Next::HandOver).unwrap_or_else(|| {
+            if command.is_none() {
                 tell(Ok(format!("{} is resumed in a new window.", session.project())));
-                Next::Stay
-            })
+            }
+            command.map_or(Next::Stay, Next::HandOver)
         }),
         Action::Send(session, text) => {
             let (env, updates, host) =

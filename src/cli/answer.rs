@@ -100,7 +100,9 @@ fn print_subject(request: &Request) {
     if request.kind != RequestKind::Permission || call.is_none() {
         out::indented("  ", PLAIN, &request.text);
     }
-    call.into_iter().for_each(|tool| out::indented("  ", PLAIN, &call_text(tool)));
+    if let Some(tool) = call {
+        out::indented("  ", PLAIN, &call_text(tool));
+    }
 }
 
 fn print_answered(Answered { request, choice, next }: &Answered) {

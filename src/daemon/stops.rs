@@ -66,7 +66,7 @@ fn remind<'s, 'e>(env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache, mon
         if cache.get(&record.id).is_some_and(|stored| stored.reminded == id) {
             let (store, channel, tmux) = (cache.store.clone(), settings.channel, monitor.tmux_servers());
             scope.spawn(move || {
-                raise(env, &store, vec![record], channel, Fallback { tmux, terminals: Vec::new() })
+                raise(env, &store, vec![record], channel, Fallback { tmux, terminals: Vec::new() });
             });
         }
     }

@@ -45,7 +45,11 @@ impl Dispatcher<'_> {
     /// Stores the whole call of a request or a block.
     pub(super) fn keep_call(&mut self, id: &str, tool: &Arc<Tool>) {
         let tool = self.runner.describe(tool, &self.cwd);
-        if let Some(Err(error)) = self.open.store.map(|store| store.keep_call(&self.open.record, id, &tool)) {
+        if let Some(Err(error)) = self
+            .open
+            .store
+            .map(|store| store.keep_call(&self.open.record, id, &tool, &self.cwd.to_string_lossy()))
+        {
             self.open.note(|line| line.fault = Some(format!("cannot keep the call {id}: {error}")));
         }
     }

@@ -30,6 +30,7 @@ pub fn call_text(tool: &Value) -> String {
         (None, _) => lines.push(tool["name"].as_str().unwrap_or_default().to_owned()),
     }
     add(&mut lines, "", &input, tool["kind"] == "edit");
+    lines.extend(tool["cwd"].as_str().map(|folder| format!("in {folder}")));
     if input.is_null() && tool["command"].is_null() {
         lines.push("The agent did not tell the arguments.".to_owned());
     }
@@ -41,7 +42,9 @@ fn add(lines: &mut Vec<String>, name: &str, value: &Value, is_edit: bool) {
         Value::Null => {}
         Value::Object(fields) if name.is_empty() || is_edit => add_fields(lines, fields, is_edit),
         Value::Array(items) if is_edit && items.iter().all(Value::is_object) => {
-            items.iter().for_each(|item| add(lines, name, item, is_edit));
+            for item in items {
+                add(lines, name, item, is_edit);
+            }
         }
         Value::String(content) if is_edit && name == "content" => lines.extend(diff("", content)),
         Value::String(text) if text.contains('\n') => lines.push(format!("{name}:\n{}", text.trim_end())),

@@ -1,5 +1,6 @@
 //! Settles a request with the user's choice: through the process that waits for it, or by keys.
 
+use crate::text;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -20,9 +21,8 @@ use crate::terminal::{self, Terminal};
 
 /// A hook reports a dialog before it is drawn.
 const DRAWN_WITHIN: Duration = Duration::from_secs(5);
-/// An agent ignores keys for a moment after it has drawn a dialog.
-const DEAF_FOR: Duration = Duration::from_millis(500);
-const TAKEN_WITHIN: Duration = Duration::from_secs(5);
+/// A plugin is slow to come for its answer while its agent is busy.
+const TAKEN_WITHIN: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub struct Answered {
@@ -223,7 +223,7 @@ impl Answering<'_> {
         };
         let keys = rules.keys().of(dialog, &request, self.choice).map_err(in_its_pane)?;
         let is_new = Time::now().since(record.session.since()) < DRAWN_WITHIN;
-        if is_new && first_seen.get_or_insert_with(Instant::now).elapsed() < DEAF_FOR {
+        if is_new && first_seen.get_or_insert_with(Instant::now).elapsed() < rules.keys().deaf_for() {
             return Ok(Step::Deaf);
         }
         dialogs::press(&*terminal, &keys).map_err(|error| in_its_pane(&error.to_string()))?;
@@ -232,11 +232,12 @@ impl Answering<'_> {
             let (told, subagent) =
                 (Choice::refusal(words.as_deref()), session.subagent_of(&request.call_id).map(str::to_owned));
             if rules.keys().no_ends_turn && subagent.is_none() {
-                prompt = Some(told);
+                // The agent may drop the call from the conversation. In a prompt, it would act on an `@file`.
+                let call = text::one_line(request.subject(), 200).replace('@', "(at)");
+                prompt = Some(format!("{told} It was for `{call}`."));
             } else {
-                [subagent.as_deref(), None]
-                    .into_iter()
-                    .for_each(|reader| session.post_context(reader, &told));
+                session.post_context(subagent.as_deref(), &told);
+                session.post_context(None, &told);
             }
         }
         if session.choose(&request.call_id, self.choice.clone(), Time::now()) {

@@ -192,7 +192,7 @@ impl Topic {
             while words.is_none() && is_open() && heard.elapsed() < SILENCE {
                 match lines.recv_timeout(LOOK_EVERY) {
                     Ok(line) => {
-                        (words, heard, pause) = (words_with_code(&line, code), Instant::now(), LOOK_EVERY)
+                        (words, heard, pause) = (words_with_code(&line, code), Instant::now(), LOOK_EVERY);
                     }
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => break,

@@ -20,6 +20,15 @@ struct StoredCall<T> {
     tool: T,
 }
 
+#[derive(Serialize)]
+struct Placed<'a> {
+    #[serde(flatten)]
+    tool: &'a Tool,
+    /// Where the call is made, if that is not where the session started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cwd: Option<&'a str>,
+}
+
 impl Store {
     /// Those who wait on one of its requests watch it.
     pub fn calls_folder(&self, record: &str) -> PathBuf {
@@ -27,7 +36,7 @@ impl Store {
     }
 
     /// Also removes the calls that `record` no longer names. The caller has the record's lock.
-    pub fn keep_call(&self, record: &Record, id: &str, tool: &Tool) -> io::Result<()> {
+    pub fn keep_call(&self, record: &Record, id: &str, tool: &Tool, cwd: &str) -> io::Result<()> {
         let (folder, session) = (self.calls_folder(&record.id), &record.session);
         let requests = session.requests().map(|request| &request.call_id);
         let named: Vec<_> = requests.chain(session.blocked_calls().map(|blocked| &blocked.id)).collect();
@@ -37,7 +46,8 @@ impl Store {
             }
         }
         let file = files::open_private(&folder.join(id), OpenOptions::new().write(true).truncate(true))?;
-        let mut out = BufWriter::new(file);
+        let (mut out, tool) =
+            (BufWriter::new(file), Placed { tool, cwd: Some(cwd).filter(|cwd| *cwd != record.cwd) });
         serde_json::to_writer(&mut out, &StoredCall { v: stored::VERSION, tool })?;
         out.flush()
     }

@@ -24,6 +24,8 @@ pub struct Keys {
     pub interrupt: Vec<String>,
     /// A dialog starts at the last match of this, if it fits on the screen.
     top: String,
+    /// For this many milliseconds a new dialog ignores keys.
+    deaf_ms: Option<u64>,
     /// Matches a dialog in which `yes` means "this once".
     once: String,
     yes: Vec<String>,
@@ -41,6 +43,10 @@ pub struct Keys {
 }
 
 impl Keys {
+    pub fn deaf_for(&self) -> Duration {
+        Duration::from_millis(self.deaf_ms.unwrap_or(60))
+    }
+
     pub fn patterns(&self) -> [&str; 3] {
         [&self.top, &self.once, &self.untouched]
     }

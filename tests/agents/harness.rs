@@ -4,7 +4,7 @@ use libtest_mimic::{Arguments, Trial};
 
 use crate::support::Agent;
 
-/// The tests of gates, abilities and census, which run by default on every agent.
+/// The tests of gates, abilities, requests and census, which run by default on every agent.
 const ESSENTIAL: [&str; 6] = ["tools", "prompts", "gaps", "abilities", "requests", "census"];
 
 pub struct Test {

@@ -21,6 +21,7 @@ mod reading_back;
 mod readme;
 mod recipes;
 mod reliability;
+mod requests;
 mod rules;
 mod scene;
 mod shell_commands;

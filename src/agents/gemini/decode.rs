@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use super::calls;
 use super::census::DIALOGS;
@@ -112,6 +113,10 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
                 input.string("agent_name").unwrap_or_else(|| SUBAGENT.to_owned()),
             );
         }
+        _ if tool.workdir.is_some() => {
+            memory.insert(folder_key(&tool), input.text("dir_path"));
+        }
+        _ if tool.command.is_some() => drop(memory.remove(&folder_key(&tool))),
         name if tool.kind == ToolKind::Mcp => {
             let given =
                 Some(input.source()).filter(|given| given.len() <= MAX_CALL_BYTES).unwrap_or_default();
@@ -145,6 +150,11 @@ fn tool(message: &Message) -> Tool {
     message.tool(None, name, json.raw("tool_input"))
 }
 
+/// In the memory: the folder that a shell call has named.
+fn folder_key(tool: &Tool) -> String {
+    format!("{CALL}{:x}", tool.key())
+}
+
 /// The notification describes the dialog, not the call.
 fn asked_about(message: &Message, memory: &Memory) -> Option<Tool> {
     let details = message.json.object("details");
@@ -154,7 +164,15 @@ fn asked_about(message: &Message, memory: &Memory) -> Option<Tool> {
     let vague = |name, kind| Tool { name, kind, ..Tool::default() };
     Some(match details.text("type").as_str() {
         "ask_user" => return None,
-        "exec" => described("run_shell_command"),
+        "exec" => {
+            let mut tool = described("run_shell_command");
+            if let Some(folder) = memory.get(&folder_key(&tool)) {
+                let mut input: Map<String, Value> = message.json.get("details").unwrap_or_default();
+                input.insert("dir_path".to_owned(), folder.as_str().into());
+                tool.input = serde_json::value::to_raw_value(&input).ok().map(Arc::from);
+            }
+            tool
+        }
         "edit" => described("write_file"),
         "mcp" => {
             let name = format!("mcp_{}_{}", details.text("serverName"), details.text("toolName"));

@@ -110,7 +110,7 @@ impl<'a> RemoteAlerts<'a> {
         let (due, env, channel) =
             (sessions.iter().map(describe).collect::<Vec<_>>(), self.env.clone(), self.settings.channel);
         std::thread::spawn(move || {
-            alerts::deliver_alerts(&env, channel, &due, answerable, &Fallback::own(&env))
+            alerts::deliver_alerts(&env, channel, &due, answerable, &Fallback::own(&env));
         });
     }
 

@@ -2,4 +2,5 @@
 
 mod board;
 mod callbacks;
+mod interrupt;
 mod send;

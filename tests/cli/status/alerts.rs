@@ -147,7 +147,7 @@ fn outside_tmux_the_session_s_own_terminal_is_rung() {
 }
 
 /// Starts dunst on a display and a bus of its own. Its output lists what it shows.
-fn desktop(sandbox: &mut Sandbox) -> Running {
+pub fn desktop(sandbox: &mut Sandbox) -> Running {
     let first_line = |running: Running| {
         wait_for("a server's address", || running.stdout().ends_with('\n'));
         running.stdout().trim().to_owned()
@@ -170,8 +170,12 @@ fn desktop(sandbox: &mut Sandbox) -> Running {
             .spawn(),
     );
     sandbox.set_env("DBUS_SESSION_BUS_ADDRESS", bus);
-    let settings =
-        sandbox.write(sandbox.root.join("dunstrc"), "[global]\nmarkup = full\nformat = \"%s|%b\"\n");
+    // It stands for the user, who is shown the buttons and presses the one named in the file `press`.
+    let menu = sandbox.script(sandbox.root.join("menu"), "tee buttons | grep -F \"#$(cat press)\"");
+    let settings = sandbox.write(
+        sandbox.root.join("dunstrc"),
+        format!("[global]\nmarkup = full\nformat = \"%s|%b\"\ndmenu = {}\n", menu.display()),
+    );
     let dunst = sandbox.command("stdbuf").args(["-oL", "dunst", "-print", "-config"]).arg(settings).spawn();
     wait_for("dunst", || sandbox.tenter(&["doctor"]).says("desktop notifications, through dunst"));
     dunst

@@ -1,6 +1,6 @@
 //! Statuses, the daemon, alerts and the relay, with a puppet in place of an agent.
 
-mod alerts;
+pub mod alerts;
 mod commands;
 mod daemon;
 mod evidence;

@@ -6,6 +6,7 @@ use rustix::process::{Signal, getgid, getuid};
 use serde_json::Value;
 
 use super::toy::Toy;
+use crate::requests::refusal;
 use crate::support::sandbox::Running;
 use crate::support::{Sandbox, Tmux, lab, wait_for};
 
@@ -143,4 +144,30 @@ fn a_link_that_falls_silent_goes_stale() {
 #[test]
 fn a_name_that_ssh_would_take_for_an_option_is_refused() {
     assert!(Sandbox::new().tenter(&["status", "--host=-V"]).exits(2).says("not the name of a host"));
+}
+
+#[test]
+fn a_request_and_a_block_on_a_host_are_settled_from_here() {
+    let network = Network::new();
+    network.there.sandbox.ask_about_every_call("");
+    let (here, there, _sshd) = (&network.here, &network.there.sandbox, network.start_sshd());
+    let (hook, request) = there.hold("far", "deploy 'it'");
+    let id = request["id"].as_str().unwrap();
+    assert_eq!(here.tenter(&["status", "--json", "--host", "box"]).ok().json()[0]["request"], request);
+    here.write(here.home.join(".config/tenter/config.toml"), "hosts = ['box']\n");
+    assert!(here.tenter(&["answer", id, "don't; $(touch ran)"]).ok().says("$ deploy 'it'"));
+    assert!(refusal(hook).unwrap().contains("don't; $(touch ran)"));
+    assert!(here.tenter(&["answer", id, "yes"]).exits(1).says("too late"));
+
+    let (hook, _) = there.hold("far", "publish");
+    let board = Tmux::start(here).board("tenter board", 110, 20);
+    board.wait_for_text("$ publish");
+    board.wait_for_text("y yes");
+    board.keys(&["y"]);
+    assert_eq!(refusal(hook), None);
+
+    there.user_hook("tool_use/sync-careful.sh", "exit 1");
+    there.before_command("risky");
+    assert!(here.tenter(&["allow", "s1"]).ok().says("$ risky"));
+    assert_eq!(there.before_command("risky").decision(), "pass");
 }

@@ -10,6 +10,8 @@ from enum import Enum, auto
 
 WORDS = "SAY|SLOW|FAIL|STUMBLE|RUN|ESCALATE|WRITE|ASK|SUBAGENT|MCP|TOOL|NARRATE|REPEAT"
 SCRIPT_LINE = re.compile(rf'^("?)((?:{WORDS})\b.*)', re.MULTILINE)
+# Tenter's prompt after a no. The script before it is over, even where the agent has dropped its reply.
+DECLINED = re.compile(r"The user declined .* It was for `")
 NARRATION = "Let me do that."
 SIDE_REPLY = "Lab session"
 QUESTION = "Which colour?"
@@ -88,6 +90,8 @@ def next_step(conversation: Iterable[str | Mark]) -> Step:
             break
         if entry is Mark.TOOL_RESULT:
             results += 1
+        elif DECLINED.search(entry):
+            break
         elif lines := SCRIPT_LINE.findall(entry):
             quoted, line = lines[-1]  # Unanswered prompts may be merged into one message.
             if quoted:  # `opencode run` puts its prompt in quotes.

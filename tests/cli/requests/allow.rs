@@ -1,0 +1,141 @@
+//! The ways past a gate: `allow`, and `off` for a while or in one session.
+
+use serde_json::json;
+
+use crate::scene::refuse;
+use crate::support::Sandbox;
+
+fn guarded() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.user_hook("tool_use/sync-a.sh", &refuse("from-a"));
+    sandbox
+}
+
+#[cfg(target_os = "linux")]
+impl Sandbox {
+    fn decision_later(&self, offset: &str, command: &str) -> String {
+        let hook = self.command("faketime").args(["-f", offset, "tenter", "hook", "claude"]);
+        let message = json!({
+            "hook_event_name": "PreToolUse", "session_id": "s1", "cwd": self.project, "tool_name": "Bash", "tool_input": {"command": command},
+        });
+        self.answer_of(hook.stdin(message.to_string())).decision().to_owned()
+    }
+}
+
+#[test]
+fn a_pass_is_for_that_call_folder_and_session_and_works_once() {
+    let sandbox = guarded();
+    assert!(sandbox.tenter(&["allow"]).exits(1).says("no call was blocked"));
+    let notice = sandbox.before_command("deploy").notice().to_owned();
+    assert!(notice.contains("`tenter allow r"), "{notice}");
+    assert!(sandbox.tenter(&["why"]).says(notice.trim_start_matches("Tenter: ").trim_end_matches('.')));
+    sandbox.tenter(&["allow", "s1"]).ok().saying(&["$ deploy", "from-a"]);
+    assert!(sandbox.tenter(&["allow"]).exits(1).says("already been allowed"));
+
+    sandbox.before_command("deploy --force").assert_blocks("from-a");
+    let call = json!({"tool_name": "Bash", "tool_input": {"command": "deploy"}});
+    for (field, value) in [("session_id", json!("s2")), ("cwd", json!(sandbox.home))] {
+        let mut elsewhere = call.clone();
+        elsewhere[field] = value;
+        sandbox.claude_sends("PreToolUse", elsewhere).assert_blocks("from-a");
+    }
+    let passed = sandbox.before_command("deploy");
+    assert!(passed.decision() == "pass" && passed.context().contains("The user has allowed"), "{}", passed.0);
+    sandbox.before_command("deploy").assert_blocks("from-a");
+}
+
+#[test]
+fn a_pass_for_an_edit_is_for_that_content() {
+    let sandbox = guarded();
+    let write = |content| {
+        sandbox.claude_sends(
+            "PreToolUse",
+            json!({"tool_name": "Write", "tool_input": {"file_path": "/f", "content": content}}),
+        )
+    };
+    write("seen").assert_blocks("from-a");
+    assert!(sandbox.tenter(&["allow"]).ok().says("+seen"));
+    write("unseen").assert_blocks("from-a");
+    assert_eq!(write("seen").decision(), "pass");
+}
+
+#[test]
+fn a_pass_lifts_one_gate_and_outlasts_another_s_block() {
+    let sandbox = guarded();
+    sandbox.user_hook("tool_use/sync-b.sh", &refuse("from-b"));
+    sandbox.before_command("deploy").assert_blocks("from-a");
+    sandbox.tenter(&["allow"]).ok();
+    sandbox.before_command("deploy").assert_blocks("from-b");
+    sandbox.tenter(&["allow"]).ok();
+    assert_eq!(sandbox.before_command("deploy").decision(), "pass");
+    sandbox.before_command("deploy").assert_blocks("from-a");
+    sandbox.tenter(&["allow"]).ok();
+    sandbox.before_command("deploy").assert_blocks("from-b");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_pass_lasts_ten_minutes() {
+    for (offset, decision) in [("+9m", "pass"), ("+11m", "block")] {
+        let sandbox = guarded();
+        sandbox.before_command("deploy");
+        sandbox.tenter(&["allow"]).ok();
+        assert_eq!(sandbox.decision_later(offset, "deploy"), decision);
+    }
+}
+
+#[test]
+fn a_final_gate_yields_only_to_off() {
+    let sandbox = guarded();
+    sandbox.before_command("deploy");
+    sandbox.tenter(&["allow"]).ok();
+    sandbox.user_hook("tool_use/sync-a.sh", &format!("# tenter: mode=final\n{}", refuse("from-a")));
+    let answer = sandbox.before_command("deploy");
+    answer.assert_blocks("from-a");
+    sandbox.tenter(&["allow"]).exits(1).saying(&["is final", "tenter off --session"]);
+    sandbox.shell(answer.notice().split('`').nth(1).unwrap());
+    assert_eq!(sandbox.before_command("deploy").decision(), "pass");
+}
+
+#[test]
+fn blocks_are_counted_until_the_next_turn_and_a_refused_prompt_has_a_way_too() {
+    let sandbox = guarded();
+    let blocked = || sandbox.statuses().rows()[0]["blocked"].clone();
+    sandbox.at_prompt();
+    for command in ["a", "b"] {
+        sandbox.before_command(command);
+    }
+    sandbox.at_stop();
+    assert_eq!(blocked(), 2);
+    sandbox.user_hook("user_message/sync-no.sh", &refuse("no"));
+    assert!(sandbox.at_prompt().notice().contains("tenter off --session"));
+    assert_eq!(blocked(), 0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn off_can_be_for_a_while_or_for_one_session() {
+    let sandbox = guarded();
+    sandbox.before_command("x");
+    for place in [&[][..], &["--session", "s1"]] {
+        assert!(sandbox.tenter(&[&["off", "--for", "5m"], place].concat()).ok().says("for 5m"));
+        assert!(sandbox.tenter(&["status"]).says("Tenter is off"));
+        assert_eq!(sandbox.statuses().rows()[0]["gates"], 0);
+        assert_eq!(["+4m", "+6m"].map(|offset| sandbox.decision_later(offset, "x")), ["pass", "block"]);
+        sandbox.tenter(&["on"]).ok();
+        sandbox.before_command("x").assert_blocks("from-a");
+    }
+    sandbox.tenter(&["off", "--session", "s1"]).ok();
+    sandbox
+        .claude_sends("PreToolUse", json!({"session_id": "s2", "tool_name": "Bash"}))
+        .assert_blocks("from-a");
+    assert_eq!(sandbox.decision_later("+400d", "x"), "pass");
+    sandbox.tenter(&["on", "--session", "s1"]).ok();
+    sandbox.before_command("x").assert_blocks("from-a");
+
+    sandbox.tenter(&["off", "--for", "1m"]).ok();
+    sandbox.tenter(&["off"]).ok();
+    assert_eq!(sandbox.decision_later("+2m", "x"), "pass");
+    assert!(sandbox.tenter(&["off", "--for", "soon"]).exits(2).says("30s, 5m or 2h"));
+    assert!(sandbox.tenter(&["off", "--session", "nobody"]).exits(1).says("no session is called"));
+}

@@ -1,0 +1,46 @@
+//! The user's decisions are refused to what runs below an agent, unless that is a hook script.
+
+use super::refusal;
+use crate::status::Puppet;
+use crate::support::{Sandbox, Tmux};
+
+#[test]
+fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
+    let sandbox = Sandbox::new().with_asks("");
+    let (hook, request) = sandbox.hold("s1", "deploy");
+    let agent = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
+    sandbox.script(sandbox.root.join("shared/tool_use/sync-x.sh"), "true");
+    for command in [
+        "answer s1 yes",
+        "allow",
+        "off --for 5m",
+        "off --session s1",
+        "rule all --allow --runs rm",
+        "recipe add ../shared --yes",
+        "phone http://127.0.0.1:1 --yes",
+    ] {
+        // A variable of a hook script is no proof of being one.
+        agent.act(&format!("TENTER_CHAIN=x sh -c 'tenter {command}' 2> said; echo $? >> said"));
+        let said = sandbox.read("said");
+        assert!(said.contains("is the user's decision") && said.ends_with("\n1\n"), "{command}: {said}");
+    }
+    assert!(!sandbox.exists(".tenter") && !sandbox.state("off").exists());
+    agent.act("tenter rule no-rm --block --runs rm && tenter answer s1 > shown");
+    assert!(sandbox.exists(".tenter") && sandbox.read("shown").contains("$ deploy"));
+
+    sandbox.answer(&request, "no").ok();
+    assert!(refusal(hook).is_some());
+}
+
+#[test]
+fn a_hook_script_may_answer() {
+    let sandbox = Sandbox::new().with_asks("");
+    let agent = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
+    for script in ["session_start/sync-answer.sh", "session_start/answer.sh"] {
+        let (hook, _) = sandbox.hold("s1", "deploy");
+        let script = sandbox.user_hook(script, "CLAUDECODE=1 tenter answer s1 yes");
+        agent.send(&["SessionStart-startup"]);
+        assert_eq!(refusal(hook), None);
+        std::fs::remove_file(script).unwrap();
+    }
+}
