@@ -3,6 +3,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::journal::{self, Line};
 use super::{Record, Row, Store};
@@ -24,10 +25,21 @@ pub(super) fn parse(bytes: &[u8]) -> Option<Record> {
     stored::parse(bytes).ok()
 }
 
+fn was_just_written(path: &Path) -> bool {
+    let written = fs::metadata(path).and_then(|file| file.modified());
+    written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < Duration::from_secs(3)))
+}
+
 impl<'a> RecordFile<'a> {
     pub(super) fn lock(store: &'a Store, id: &str) -> io::Result<Self> {
         let path = store.record_path(id);
-        let lock = files::lock(&path.with_extension("lock"))?;
+        let lock = loop {
+            match files::lock(&path.with_extension("lock")) {
+                // Waiters take no turns, so in a crowd one can lose again and again. Only a lock that is stuck fails.
+                Err(error) if error.kind() == io::ErrorKind::TimedOut && was_just_written(&path) => {}
+                result => break result?,
+            }
+        };
         Ok(Self { store, id: id.to_owned(), path, _lock: lock, loaded: None, shown: None })
     }
 

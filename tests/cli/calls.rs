@@ -45,8 +45,16 @@ impl Answer {
         self.0["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default()
     }
 
+    /// Without the line that comes with every block.
     pub fn notice(&self) -> &str {
-        self.0["systemMessage"].as_str().unwrap_or_default()
+        let whole = self.0["systemMessage"].as_str().unwrap_or_default();
+        whole.strip_suffix(self.way_through()).unwrap_or(whole).trim_end()
+    }
+
+    pub fn way_through(&self) -> &str {
+        let last = self.0["systemMessage"].as_str().and_then(|whole| whole.lines().last());
+        last.filter(|line| line.ends_with("through once.") || line.contains("lifts all gates"))
+            .unwrap_or_default()
     }
 
     #[track_caller]

@@ -49,7 +49,15 @@ fn test_shows_the_verdict_as_the_named_agent_would_take_it() {
         "context: hint",
         "rewritten: ls",
     ]);
-    sandbox.tenter(&["test", "tool_use", "--agent", "codex"]).exits(1).saying(&["blocked: sync-a.sh: sure"]);
+    sandbox
+        .tenter(&["test", "tool_use", "--agent", "codex"])
+        .ok()
+        .saying(&["asks the user: sync-a.sh: sure"]);
+    sandbox.project_hook("tool_use/sync-a.sh", "tenter reply --allow");
+    sandbox
+        .tenter(&["test", "tool_use", "--agent", "gemini"])
+        .ok()
+        .saying(&["cannot approve a call under Gemini"]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ impl Sandbox {
 fn a_pass_is_for_that_call_folder_and_session_and_works_once() {
     let sandbox = guarded();
     assert!(sandbox.tenter(&["allow"]).exits(1).says("no call was blocked"));
-    let notice = sandbox.before_command("deploy").notice().to_owned();
+    let notice = sandbox.before_command("deploy").way_through().to_owned();
     assert!(notice.contains("`tenter allow r"), "{notice}");
     assert!(sandbox.tenter(&["why"]).says(notice.trim_start_matches("Tenter: ").trim_end_matches('.')));
     sandbox.tenter(&["allow", "s1"]).ok().saying(&["$ deploy", "from-a"]);
@@ -93,7 +93,7 @@ fn a_final_gate_yields_only_to_off() {
     let answer = sandbox.before_command("deploy");
     answer.assert_blocks("from-a");
     sandbox.tenter(&["allow"]).exits(1).saying(&["is final", "tenter off --session"]);
-    sandbox.shell(answer.notice().split('`').nth(1).unwrap());
+    sandbox.shell(answer.way_through().split('`').nth(1).unwrap());
     assert_eq!(sandbox.before_command("deploy").decision(), "pass");
 }
 
@@ -108,7 +108,7 @@ fn blocks_are_counted_until_the_next_turn_and_a_refused_prompt_has_a_way_too() {
     sandbox.at_stop();
     assert_eq!(blocked(), 2);
     sandbox.user_hook("user_message/sync-no.sh", &refuse("no"));
-    assert!(sandbox.at_prompt().notice().contains("tenter off --session"));
+    assert!(sandbox.at_prompt().way_through().contains("tenter off --session"));
     assert_eq!(blocked(), 0);
 }
 

@@ -10,18 +10,19 @@ use crate::support::{Sandbox, wait_for};
 #[test]
 fn the_status_shows_the_whole_call_and_an_id_works_once() {
     let sandbox = Sandbox::new().with_asks("");
-    let long = format!("echo {} > end", "word ".repeat(400_000));
-    let (hook, request) = sandbox.hold("s1", &long);
+    let long = format!("{}\nend", "word ".repeat(400_000));
+    let hook = sandbox.start_hook("s1", "Write", &json!({"file_path": "/f", "content": long}));
+    let request = sandbox.request_about("word word");
     assert_eq!((&request["kind"], &request["options"]), (&json!("ask"), &json!([])));
     assert_eq!(request["text"], "sync-careful.sh: think-twice");
-    assert_eq!(request["tool"]["input"]["command"], long);
+    assert!(request["tool"]["input"]["content"] == long && request["tool"]["writes"] == json!(["/f"]));
     sandbox.statuses().wait_for(&["permission"]);
     assert!(sandbox.state("journal/now.jsonl").metadata().unwrap().len() < 20_000);
 
     for unfit in ["2", " "] {
         assert!(sandbox.answer(&request, unfit).exits(2).says("nothing was answered"));
     }
-    assert!(sandbox.answer(&request, " Yes ").ok().stdout.ends_with("> end\n"));
+    assert!(sandbox.answer(&request, " Yes ").ok().stdout.ends_with("+end\n"));
     assert_eq!(refusal(hook), None);
     sandbox.answer_is_late(&request, "no");
     assert!(sandbox.tenter(&["answer", "s1", "yes"]).exits(1).says("too late"));
@@ -84,7 +85,7 @@ fn with_no_answer_in_time_the_call_is_blocked_and_can_be_allowed() {
     let sandbox = Sandbox::new().with_asks("timeout = '50ms'");
     let answer = sandbox.before_command("deploy");
     answer.assert_blocks("The user did not answer in");
-    let id = answer.notice().split([' ', '`']).find(|word| word.starts_with('r')).unwrap();
+    let id = answer.way_through().split([' ', '`']).find(|word| word.starts_with('r')).unwrap();
     assert!(sandbox.tenter(&["answer", id, "yes"]).exits(1).says("too late"));
     sandbox.tenter(&["allow", id]).ok();
     assert_eq!(sandbox.before_command("deploy").decision(), "pass");

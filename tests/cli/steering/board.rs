@@ -52,7 +52,7 @@ fn the_wide_and_the_narrow_layout() {
     board.wait_for_text("No event");
     insta::assert_snapshot!("wide", picture(&board));
     board.resize(30, 32);
-    board.wait_for("the narrow layout", || board.screen().ends_with("s send  ? keys"));
+    board.wait_for("the narrow layout", || board.screen().ends_with("/ filter  ? keys"));
     insta::assert_snapshot!("narrow", picture(&board));
     board.keys(&["?"]);
     board.wait_for_text("any key back");
