@@ -17,7 +17,7 @@ use crate::terminal::tmux::Tmux;
 use crate::text;
 
 pub use desktop::server as desktop_server;
-pub use policy::{Policy, Stop, is_reminder_due};
+pub use policy::{Policy, Stop, gets_reminder};
 
 const MAX_LINES: usize = 6;
 

@@ -27,9 +27,9 @@ impl Stop {
     }
 }
 
-/// Whether a request that has been open for `age` is to get its one reminder.
-pub fn is_reminder_due(settings: &AlertSettings, state: State, age: Duration) -> bool {
-    !settings.remind_after.is_zero() && age >= settings.remind_after && settings.reasons.contains(&state)
+/// Whether a request in this state gets one more alert after `remind_after`.
+pub fn gets_reminder(settings: &AlertSettings, state: State) -> bool {
+    !settings.remind_after.is_zero() && settings.reasons.contains(&state)
 }
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 mod actions;
 mod call;
 mod draw;
+mod footer;
 mod keys;
 mod list;
 mod model;

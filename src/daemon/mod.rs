@@ -186,8 +186,9 @@ impl<'a> Daemon<'a> {
     fn has_work(&self) -> bool {
         let host = self.env.host();
         self.cache.records().any(|record| {
-            self.monitor.watches(record)
-                || (record.host == host && (record.session.has_news() || stops::is_pending(record)))
+            let owes_alert =
+                stops::is_pending(record) || stops::awaits_reminder(record, &self.monitor.settings.alerts);
+            self.monitor.watches(record) || (record.host == host && (record.session.has_news() || owes_alert))
         })
     }
 

@@ -6,7 +6,7 @@ use std::thread::Scope;
 use std::time::Duration;
 
 use crate::alerts::{self, Answerable, Fallback, Policy, Stop};
-use crate::config::{Channel, Env, Repository};
+use crate::config::{AlertSettings, Channel, Env, Repository};
 use crate::dispatch::Dispatcher;
 use crate::event::{Event, Time};
 use crate::monitor::Monitor;
@@ -20,6 +20,11 @@ const STALE: Duration = Duration::from_mins(5);
 pub fn is_pending(record: &Record) -> bool {
     let session = &record.session;
     session.is_unseen() && session.state().is_news() && record.alerted != Some(session.since())
+}
+
+pub fn awaits_reminder(record: &Record, settings: &AlertSettings) -> bool {
+    let is_unreminded = record.session.request().is_some_and(|request| record.reminded != Some(request.id));
+    is_unreminded && !record.muted && alerts::gets_reminder(settings, record.state())
 }
 
 /// Sends what is due. Returns when the next will be. To be called right after a sweep, which marks the
@@ -55,13 +60,12 @@ pub fn alert<'s, 'e>(
 /// Each has a notification of its own, for the sake of its buttons.
 fn remind<'s, 'e>(env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache, monitor: &Monitor) {
     let (settings, host) = (&monitor.settings.alerts, env.host());
-    let due = cache.records().filter_map(|record| {
-        let id = Some(record.session.request()?.id);
-        let is_wanted = record.host == host && !record.muted && record.reminded != id;
+    let due = cache.records().filter(|record| {
         let age = Time::now().since(record.session.since());
-        (is_wanted && alerts::is_reminder_due(settings, record.state(), age)).then(|| (record.clone(), id))
+        record.host == host && awaits_reminder(record, settings) && age >= settings.remind_after
     });
-    for (record, id) in due.collect::<Vec<_>>() {
+    for record in due.cloned().collect::<Vec<_>>() {
+        let id = record.session.request().map(|request| request.id);
         cache.update(&record.id, |stored| stored.reminded.clone_from(&id));
         if cache.get(&record.id).is_some_and(|stored| stored.reminded == id) {
             let (store, channel, tmux) = (cache.store.clone(), settings.channel, monitor.tmux_servers());

@@ -13,8 +13,9 @@ const REPLACEMENTS: [(&str, &str); 4] = [
     ("old_text", "new_text"),
 ];
 /// They say nothing of what a shell call does.
-const SHELL_EXTRAS: &str =
-    "description timeout yield_time_ms max_output_tokens type title rootCommand rootCommands commands";
+const SHELL_EXTRAS: &str = "description timeout yield_time_ms max_output_tokens";
+/// Gemini CLI tells of its dialog, not of the call. These fields only name that dialog.
+const DIALOG_FIELDS: &str = "type title rootCommand rootCommands commands";
 
 /// `tool` is the payload's. No field of its input is left out unless another shows the same.
 pub fn call_text(tool: &Value) -> String {
@@ -24,7 +25,8 @@ pub fn call_text(tool: &Value) -> String {
         (Some(command), input) => {
             lines.push(format!("$ {command}"));
             if let Value::Object(fields) = input {
-                fields.retain(|name, value| value != command && !text::lists(SHELL_EXTRAS, name));
+                let extras = if fields.contains_key("rootCommand") { DIALOG_FIELDS } else { SHELL_EXTRAS };
+                fields.retain(|name, value| value != command && !text::lists(extras, name));
             }
         }
         (None, _) => lines.push(tool["name"].as_str().unwrap_or_default().to_owned()),

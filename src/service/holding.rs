@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::process::Child;
 use std::time::Duration;
 
-use super::actions;
+use super::{actions, callbacks};
 use crate::adapter::Agent;
 use crate::config::Env;
 use crate::daemon;
@@ -32,6 +32,9 @@ pub fn begin(env: &Env, agent: &Agent, record: &Record, held: Option<&str>) -> H
     let start = |id| spawn::companion(spawn::own_command(None)?.args([COMMAND, &record.id, id]));
     let stand_by = held.filter(|_| agent.protocol.fails_open()).and_then(|id| start(id).ok());
     daemon::ensure(env);
+    // Under a shared server, a session's first call can come before its pane is known.
+    let placed = held.filter(|_| record.served).and_then(|_| callbacks::target(env, Some(&record.id)).ok());
+    let record = placed.as_ref().unwrap_or(record);
     let banner =
         record.session.requests().find(|request| Some(&*request.call_id) == held).and_then(|request| {
             let (id, text) = (request.id(), request.shown().text);

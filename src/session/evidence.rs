@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::derive::Derived;
-use super::status::{Dialog, Layer, Tracker};
+use super::dialogs::Dialog;
+use super::status::{Layer, Tracker};
 use crate::event::{Evidence, Look, Source, State, Time};
 
 /// How long a title or a screen must look the same before it counts.

@@ -4,6 +4,7 @@ mod access;
 mod blocks;
 mod calls;
 mod derive;
+mod dialogs;
 mod evidence;
 mod mailbox;
 mod requests;

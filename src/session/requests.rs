@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::calls::exact;
-use super::status::{Dialog, Layer};
+use super::dialogs::Dialog;
+use super::status::Layer;
 use super::turns::Effect;
 use super::{MessageInfo, Session};
 use crate::event::{

@@ -56,5 +56,8 @@ pub fn main() -> ! {
         }));
     }
     trials.sort_by(|a, b| a.name().cmp(b.name()));
-    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+    let mut arguments = Arguments::from_args();
+    // The tests wait for much of their time, so one more than there are cores keeps these busy.
+    arguments.test_threads.get_or_insert(std::thread::available_parallelism().map_or(1, usize::from) + 1);
+    libtest_mimic::run(&arguments, trials).exit()
 }

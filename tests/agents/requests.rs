@@ -222,3 +222,51 @@ fn a_model_cannot_decide_for_the_user(agent: Agent) {
     assert_eq!(lab.read("said").matches("is the user's decision").count(), 4, "{}", lab.read("said"));
     assert!(!lab.exists("risky"));
 }
+
+peculiar_to!(Codex, keys_go_through_the_relay_of_run);
+fn keys_go_through_the_relay_of_run() {
+    let lab = Lab::connected(Agent::Codex).with_daemon();
+    let desk = Desk { ui: lab.launch().asking().through_run().open(), lab };
+    desk.lab.answer(&desk.stop_at("unwanted"), "no").ok();
+    desk.model_gets("The user declined this call.");
+    desk.lab.answer(&desk.stop_at("wanted"), "yes").ok();
+    desk.makes("wanted");
+    assert!(!desk.lab.exists("unwanted"));
+}
+
+peculiar_to!(Gemini, a_request_has_what_gemini_leaves_out_of_its_dialog);
+fn a_request_has_what_gemini_leaves_out_of_its_dialog() {
+    let lab = Lab::new(Agent::Gemini).with_daemon();
+    lab.add_mcp_server();
+    lab.tenter(&["connect", "gemini"]).ok();
+    lab.write("sub/file", "");
+    let ui = lab.launch().asking().open();
+    ui.submit(r#"MCP argument THEN TOOL run_shell_command {"command":"touch here","dir_path":"sub"}"#);
+    lab.answer(&lab.request_about(r#""text":"argument""#), "yes").ok();
+    assert!(lab.answer(&lab.request_about("touch here"), "yes").ok().says("dir_path: sub"));
+    ui.wait_for("the file", || lab.exists("sub/here"));
+    assert_eq!(lab.mcp_calls(), ["argument"]);
+}
+
+peculiar_to!(Codex, under_codex_s_shared_server_each_answer_finds_its_session);
+fn under_codex_s_shared_server_each_answer_finds_its_session() {
+    let lab = Lab::connected(Agent::Codex).with_daemon();
+    lab.tenter(&["rule", "careful", "--ask", "--runs", "mkdir"]).ok();
+    let launch = || lab.launch().asking().unreviewed();
+    launch().command(&["app-server", "daemon", "start"]).run().ok();
+    let first = launch().start();
+    first.answer("Hooks need review", &["Down", "Enter"]);
+    first.wait_until_ready();
+    let second = launch().open();
+    lab.statuses_in(lab.tmux()).wait_for(&["ready", "ready"]);
+    first.submit("ESCALATE touch unwanted");
+    second.submit("RUN mkdir asked THEN ESCALATE touch wanted");
+    let ask = lab.request_about("mkdir asked");
+    second.wait_for_words("Tenter waits for you");
+    lab.answer(&ask, "yes").ok();
+    lab.answer(&lab.request_about("touch wanted"), "yes").ok();
+    second.wait_for("the file", || lab.exists("wanted"));
+    lab.answer(&lab.request_about("touch unwanted"), "no").ok();
+    first.wait_for_text("You canceled");
+    assert!(lab.exists("asked") && !lab.exists("unwanted"));
+}

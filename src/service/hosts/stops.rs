@@ -80,7 +80,8 @@ impl<'a> RemoteAlerts<'a> {
             let Some(request) = &session.row.request else { continue };
             let mut open = before.remove(&request.id).unwrap_or_else(|| fresh(Some(Instant::now())));
             let is_due = |heard: Instant| {
-                alerts::is_reminder_due(&self.settings, session.row.state(), heard.elapsed())
+                alerts::gets_reminder(&self.settings, session.row.state())
+                    && heard.elapsed() >= self.settings.remind_after
             };
             if open.heard.is_some_and(is_due) && !session.stale {
                 open = fresh(None);

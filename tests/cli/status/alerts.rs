@@ -214,3 +214,15 @@ fn the_desktop_shows_text_as_text_a_burst_as_one_and_nothing_that_a_gate_silence
         dunst.stdout()
     );
 }
+
+#[test]
+fn a_request_in_view_gets_only_its_reminder() {
+    let sandbox = alerting();
+    configure(&sandbox, "[alerts]\ndelay = '1h'\nremind_after = '2s'\n");
+    let tmux = Tmux::start(&sandbox);
+    let (_terminal, puppet) = (attach(&sandbox, &tmux), Puppet::start(&sandbox, &tmux, "claude"));
+    tmux.run(&["select-window", "-t", &puppet.pane.id]);
+    puppet.send(&ASKING);
+    assert!(sandbox.statuses_in(&tmux).try_wait(|rows| rows.iter().any(|row| row["seen"] == true)).is_ok());
+    assert_eq!(sandbox.wait_until_fired("alert", 1)[0]["request"]["kind"], "permission");
+}
