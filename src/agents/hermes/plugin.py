@@ -468,7 +468,11 @@ def described(tool: Json, task_id: str | None) -> Json:
 def refusal(turn: Turn, tool: Json, task_id: str | None = None) -> str | None:
     """Why a call may not run, if it may not. A rewrite goes into its arguments."""
     name, args = tool["name"], tool["input"]
-    fields = {"attended": can_ask() and turn.subagent is None, "ui": is_attended(), **described(tool, task_id)}
+    fields = {
+        "attended": can_ask() and turn.subagent is None,
+        "ui": is_attended(),
+        **described(tool, task_id),
+    }
     awaits = name == "clarify" and has_classic_ui()
     answer = show(turn, send(turn, "pre_tool_call", gate=True, awaits=awaits, **fields))
     if "request" in answer and "ask" not in answer:
@@ -491,7 +495,8 @@ def refusal(turn: Turn, tool: Json, task_id: str | None = None) -> str | None:
         return f"The user could not be asked ({error!r}). {answer['ask']}"
     finally:
         CALL.reset(token)
-    return None if verdict.get("approved") else " ".join([*(asking.refusals or ["Not approved."]), answer["ask"]])
+    refusals = asking.refusals or ["Not approved."]
+    return None if verdict.get("approved") else " ".join([*refusals, answer["ask"]])
 
 
 def pre_tool_call(tool_name: str, args: Json, **info: Any) -> Json | None:

@@ -84,6 +84,20 @@ function takeOver(ctx, method, takeover) {
   return () => void (waiting.includes(takeover) && waiting.splice(waiting.indexOf(takeover), 1));
 }
 
+/** @param {Answer} choice */
+function selected(choice) {
+  if (choice.block) throw new Error(choice.block);
+  return "Approve";
+}
+
+/** @type {(question: any, chosen?: string[]) => object} */
+function answered({ id, question, multi = false, options: offered }, chosen = []) {
+  const options = offered.map((/** @type {any} */ option) => option.label);
+  const selectedOptions = chosen.filter((label) => options.includes(label));
+  const customInput = selectedOptions.length > 0 ? undefined : chosen[0];
+  return { id, question, options, multi, selectedOptions, customInput };
+}
+
 /**
  * Answers an approval dialog as the gates did, before it shows, or as the user does from elsewhere.
  * @param {(open: (signal: AbortSignal) => Promise<unknown>, take: (choice: Answer) => unknown) => Promise<unknown>} either
@@ -93,14 +107,10 @@ function takeOver(ctx, method, takeover) {
  */
 function approval(either, tool, answer) {
   const [command = ""] = String(tool.input?.command ?? "").trim().slice(0, 60).split("\n");
-  const take = (/** @type {Answer} */ choice) => {
-    if (choice.block) throw new Error(choice.block);
-    return "Approve";
-  };
   return {
     isOurs: (title) => title.startsWith(`Allow tool: ${tool.name}`) && title.includes(command),
     run: async (open, title, options) =>
-      answer.block || answer.allow ? take(answer) : either((signal) => open(title, options, { signal }), take),
+      answer.block || answer.allow ? selected(answer) : either((signal) => open(title, options, { signal }), selected),
   };
 }
 
@@ -111,19 +121,12 @@ function approval(either, tool, answer) {
  * @returns {Takeover}
  */
 function questions(either, input) {
-  /** @type {(question: any, chosen?: string[]) => object} */
-  const result = ({ id, question, multi = false, options: offered }, chosen = []) => {
-    const options = offered.map((/** @type {any} */ option) => option.label);
-    const selectedOptions = chosen.filter((label) => options.includes(label));
-    const customInput = selectedOptions.length > 0 ? undefined : chosen[0];
-    return { id, question, options, multi, selectedOptions, customInput };
-  };
   return {
     isOurs: (asked) => asked[0]?.question === input.questions?.[0]?.question,
     run: (open, /** @type {any[]} */ asked, options) =>
       either(
         (signal) => open(asked, { ...options, signal: AbortSignal.any([signal, options?.signal ?? signal]) }),
-        ({ answers }) => ({ kind: "submit", results: asked.map((one, at) => result(one, answers?.[at])) }),
+        ({ answers }) => ({ kind: "submit", results: asked.map((one, at) => answered(one, answers?.[at])) }),
       ),
   };
 }

@@ -60,6 +60,12 @@ class Session {
     if (parent) this.root = parent.root;
     this.resumed = resumed;
   }
+
+  /** @param {string} dialog */
+  closeDialog(dialog) {
+    this.dialogs.get(dialog)?.();
+    this.dialogs.delete(dialog);
+  }
 }
 
 /**
@@ -247,7 +253,7 @@ function attach({ client, directory, worktree }) {
   async function endTurn(session) {
     session.working = false;
     session.carrier.interrupt();
-    for (const dialog of session.dialogs.keys()) closeDialog(session, dialog);
+    for (const dialog of session.dialogs.keys()) session.closeDialog(dialog);
     const end = turnEnd(session);
     const { block, unjudged } = await send(session, "turn.end", end);
     // Only a turn that ran to its end is sent back, never one that the user stopped.
@@ -296,12 +302,6 @@ function attach({ client, directory, worktree }) {
     if (session.dialogs.has(dialog)) session.dialogs.set(dialog, close);
     else void close();
     return choice;
-  }
-
-  /** @type {(session: Session, dialog: string) => void} */
-  function closeDialog(session, dialog) {
-    session.dialogs.get(dialog)?.();
-    session.dialogs.delete(dialog);
   }
 
   /** @type {(session: Session, request: any) => Promise<void>} */
@@ -353,10 +353,10 @@ function attach({ client, directory, worktree }) {
       case "question.asked":
         return followQuestion(session, properties);
       case "question.replied":
-        return closeDialog(session, properties.requestID);
+        return session.closeDialog(properties.requestID);
       case "permission.replied":
       case "question.rejected":
-        closeDialog(session, properties.requestID);
+        session.closeDialog(properties.requestID);
         return send(session, type);
       default:
         return undefined;
