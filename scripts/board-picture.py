@@ -41,7 +41,9 @@ QUESTION = {"questions": [{"question": "Keep the old URLs as redirects?"}]}
 EDIT = {
     "file_path": "src/checkout.rs",
     "old_string": "let total = cart.total();\ncharge(card, total)?;\n",
-    "new_string": "let total = cart.total();\nlet key = order.idempotency_key();\ncharge_once(card, total, key)?;\n",
+    "new_string": (
+        "let total = cart.total();\nlet key = order.idempotency_key();\ncharge_once(card, total, key)?;\n"
+    ),
 }
 # Project, branch, agent, minutes, the last event and its fields.
 SESSIONS = [

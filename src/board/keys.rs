@@ -16,7 +16,7 @@ pub const HELP: [(&str, &str); 17] = [
     ("y n 1-9", "answer its request"),
     ("t", "answer in words"),
     ("v", "view the whole call"),
-    ("a", "allow the blocked call"),
+    ("a", "allow last block"),
     ("i", "interrupt its turn"),
     ("r", "resume it"),
     ("s", "send a message"),

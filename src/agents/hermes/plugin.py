@@ -305,7 +305,7 @@ def compress(original: Callable[..., Any], call: inspect.BoundArguments) -> Any:
 
 @contextlib.contextmanager
 def following(turn: Turn, request: str | None, take: Callable[[Json], bool]) -> Iterator[None]:
-    """Lets the user answer a dialog from elsewhere. `take` gets their choice until it says that it has used it."""
+    """Lets the user answer a dialog from elsewhere. `take` gets their choice until it has used it."""
     closed = threading.Event()
 
     def wait() -> None:
