@@ -1,7 +1,7 @@
 #!/bin/sh
 # The agent may read its guards, but not change them or switch them off.
 # tenter: payload=stdin writes=@hook-config except=**/{node_modules,site-packages}/
-# tenter: runs="tenter {off,disable,enable,disconnect,trust,untrust,install,import,init,rule,answer,allow,phone},tenter recipe {add,update}"
+# tenter: runs="tenter {off,disable,enable,disconnect,trust,untrust,install,import,init,rule,answer,allow,phone,undo},tenter recipe {add,update}"
 # blocks: rm -rf .tenter
 # blocks: tenter off
 # passes: rg foo .tenter

@@ -56,6 +56,10 @@ impl<'a> Object<'a> {
         )
     }
 
+    pub fn fields(&self) -> &[(String, &'a RawValue)] {
+        &self.fields
+    }
+
     pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
         let (_, raw) = self.fields.iter().rfind(|(key, _)| key == name)?;
         Some(*raw).filter(|raw| raw.get() != "null")
@@ -121,7 +125,12 @@ fn items_of(raw: &RawValue) -> Vec<&RawValue> {
 }
 
 pub fn string_of(raw: &RawValue) -> Option<String> {
-    decode_in_pieces(raw.get().strip_prefix('"')?.strip_suffix('"')?, PIECE_BYTES)
+    unescape(raw.get().strip_prefix('"')?.strip_suffix('"')?)
+}
+
+/// The text of what stands between a string's quotes.
+pub fn unescape(escaped: &str) -> Option<String> {
+    decode_in_pieces(escaped, PIECE_BYTES)
 }
 
 /// The parser decodes a string into a buffer of its own, which would hold a long one a second time.

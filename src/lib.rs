@@ -4,6 +4,7 @@ pub mod adapter;
 pub mod agents;
 pub mod alerts;
 pub mod board;
+pub mod checkpoint;
 pub mod claude_hooks;
 pub mod cli;
 pub mod config;

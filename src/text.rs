@@ -82,6 +82,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// The same JSON, with what a terminal would obey written as an escape. JSON itself demands that only
 /// below the space.
 pub fn printable_json(json: &str) -> String {
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json.to_owned();
+    }
     json.chars().fold(String::with_capacity(json.len()), |mut safe, c| {
         if c > ' ' && steers_a_terminal(c) {
             let _ = write!(safe, "\\u{:04x}", u32::from(c));

@@ -5,6 +5,7 @@ pub mod census;
 pub mod paths;
 pub mod plugin;
 mod tools;
+pub mod transcripts;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ use crate::json::Object;
 use crate::problem::Problem;
 use crate::text::Names;
 use census::Census;
+use transcripts::Transcripts;
 
 pub use abilities::{Abilities, Support};
 pub use tools::mcp_tool;
@@ -57,6 +59,8 @@ pub struct Agent {
     pub rules: &'static str,
     /// The arguments that resume a session, before its id.
     pub resume: &'static [&'static str],
+    /// How to read its own session files, for `replay --transcripts`.
+    pub transcripts: Option<Transcripts>,
 }
 
 /// How messages and answers travel: through command hooks, or a plugin.
@@ -150,6 +154,7 @@ impl Agent {
             hook_config: "",
             rules: "",
             resume: &["--resume"],
+            transcripts: None,
         }
     }
 

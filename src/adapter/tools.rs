@@ -5,8 +5,9 @@ use std::path::Path;
 
 use serde_json::value::RawValue;
 
-use super::Message;
 use super::census::{Field, KnownTool};
+use super::{Agent, Message};
+use crate::config::Env;
 use crate::event::{Lookup, Tool, ToolKind};
 use crate::json::Object;
 use crate::os::files;
@@ -74,6 +75,21 @@ impl Message<'_> {
     pub fn absolute(&self, path: &str) -> String {
         let in_home = self.home.and_then(|home| Some(home.join(Path::new(path).strip_prefix("~").ok()?)));
         files::normalise(&in_home.unwrap_or_else(|| self.cwd.join(path))).to_string_lossy().into_owned()
+    }
+}
+
+impl Agent {
+    /// A call with this id and name, whose message is long gone.
+    pub fn tool(
+        &self,
+        env: &Env,
+        cwd: &Path,
+        (id, name): (Option<String>, String),
+        input: Option<&RawValue>,
+    ) -> Tool {
+        let (json, census) = (&Object::default(), &self.census);
+        Message { json, census, cwd, home: env.home().ok(), via: "", keyboard_reader: || None }
+            .tool(id, name, input)
     }
 }
 

@@ -25,6 +25,7 @@ pub enum Action {
     Allow(SessionInfo),
     Interrupt(SessionInfo),
     Resume(SessionInfo),
+    Diff(SessionInfo),
 }
 
 pub enum Next {
@@ -66,6 +67,21 @@ pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
             }
             Ok(format!("Interrupted {}.", session.project()))
         })),
+        Action::Diff(session) => {
+            let (env, updates) = (env.clone(), updates.clone());
+            std::thread::spawn(move || {
+                updates
+                    .send(match service::turns::diff::text_of(&env, &session) {
+                        Ok(patch) if patch.is_empty() => {
+                            Update::Notice(Ok("Its last turn changed no file.".to_owned()))
+                        }
+                        Ok(patch) => Update::Diff(Box::new(session), patch),
+                        Err(error) => Update::Notice(Err(Problem::of(&error, "").sentence())),
+                    })
+                    .is_ok()
+            });
+            Ok(Next::Stay)
+        }
         Action::Resume(session) => actions::resume(env, &session).map(|command| {
             if command.is_none() {
                 tell(Ok(format!("{} is resumed in a new window.", session.project())));

@@ -19,7 +19,7 @@ pub fn id_of(session: &SessionInfo) -> Option<&str> {
 }
 
 /// Breaks lines at the edge, and marks where, so that no part of a command looks like a line of its own.
-fn broken(words: &str, width: usize, style: impl Fn(&str) -> Style) -> Vec<Line<'static>> {
+pub fn broken(words: &str, width: usize, style: impl Fn(&str) -> Style) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     for line in text::printable(words).replace('\t', "    ").lines() {
         let (mut part, mut used) = (String::new(), 0);

@@ -8,11 +8,11 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
 use unicode_width::UnicodeWidthStr;
 
-use super::call;
 use super::footer::footer;
 use super::keys::HELP;
 use super::list::{self, clean, colour_of};
 use super::model::{Focus, Model, PreviewKind};
+use super::{call, diff};
 use crate::event::{State, Time};
 use crate::service::hosts::Health;
 use crate::service::sessions::SessionInfo;
@@ -23,6 +23,8 @@ const SIDE_BY_SIDE: u16 = 180;
 const PREVIEW_WIDTH: u16 = 50;
 const PREVIEW_HEIGHT: u16 = 7;
 const ANY_WIDTH: usize = 300;
+/// A border and its padding, on both sides.
+const FRAME_WIDTH: u16 = 4;
 
 pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     let width = frame.area().width;
@@ -39,15 +41,10 @@ pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     if model.mode == Focus::Help {
         frame.render_widget(Paragraph::new(help()), body);
     } else if let Focus::Call(session, top) = &mut model.mode {
-        let block = framed(session, "", body.width);
-        let inner = block.inner(body);
-        let (lines, room) = (model.call.lines(session, inner.width.into()), usize::from(inner.height));
-        *top = (*top).min(lines.len().saturating_sub(room));
-        let (end, all) = (lines.len().min(*top + room), lines.len());
-        let block =
-            block.title(Line::from(format!(" lines {} to {end} of {all} ", *top + 1)).right_aligned());
-        frame.render_widget(Paragraph::new(lines[*top..end].to_vec()).block(block), body);
-        model.call.is_read |= end == all && room > 0;
+        let lines = model.call.lines(session, body.width.saturating_sub(FRAME_WIDTH).into());
+        model.call.is_read |= page(frame, session, lines, top, body);
+    } else if let Focus::Diff(session, top, patch) = &mut model.mode {
+        page(frame, session, patch.lines(body.width.saturating_sub(FRAME_WIDTH).into()), top, body);
     } else if model.selected().is_none() {
         frame.render_widget(
             Paragraph::new(nothing(model)).wrap(Wrap { trim: false }),
@@ -56,6 +53,23 @@ pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     } else {
         sessions(frame, model, body, now);
     }
+}
+
+/// Shows `lines` from `top` on. Returns whether the last is in view.
+fn page(
+    frame: &mut Frame,
+    session: &SessionInfo,
+    lines: &[Line<'static>],
+    top: &mut usize,
+    area: Rect,
+) -> bool {
+    let block = framed(session, "", area.width);
+    let room = usize::from(block.inner(area).height);
+    *top = (*top).min(lines.len().saturating_sub(room));
+    let (end, all) = (lines.len().min(*top + room), lines.len());
+    let block = block.title(Line::from(format!(" lines {} to {end} of {all} ", *top + 1)).right_aligned());
+    frame.render_widget(Paragraph::new(lines[*top..end].to_vec()).block(block), area);
+    end == all && room > 0
 }
 
 fn height_of(lines: &[Line]) -> u16 {
@@ -162,6 +176,11 @@ fn notes(session: &SessionInfo, why_unguarded: Option<&str>, width: usize, now: 
             width,
             Style::new().magenta(),
         ));
+    }
+    if let Some(changes) = &session.details().changes {
+        let more = if changes.files > changes.names.len() { ", …" } else { "" };
+        let words = format!("Its turn changed {}: {}{more}", diff::totals(changes), changes.names.join(", "));
+        lines.extend(wrapped(&words, width, Style::new().cyan()));
     }
     let mut note = |words: &str, style| lines.push(Line::styled(format!(" {}", clean(words, width)), style));
     for callback in session.details().callbacks.iter().take(3) {

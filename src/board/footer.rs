@@ -50,6 +50,7 @@ pub fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
         (Focus::Call(session, _), None) => {
             vec![hints(&[keys_for(session), &[("space", "scroll"), ("esc", "back")]].concat())]
         }
+        (Focus::Diff(..), None) => vec![hints(&[("space", "scroll"), ("esc", "back")])],
         (Focus::Help, _) => vec![hints(&[("any key", "back")])],
         (_, Some(Ok(words))) => wrapped(words, width, Style::new().green()),
         (_, Some(Err(words))) => wrapped(words, width, Style::new().red()),
@@ -65,7 +66,10 @@ pub fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
             let takes_text = session.is_none_or(|session| !session.row.state().is_dialog());
             let (jump, send) = (("enter", "jump"), takes_text.then_some(("s", "send")));
             let others = [("/", "filter"), ("m", "mute"), ("p", "preview"), ("q", "quit"), ("?", "keys")];
-            vec![hints(&own.iter().copied().chain([jump]).chain(send).chain(others).collect::<Vec<_>>())]
+            let diff = session.and_then(|session| session.details().changes.as_ref()).map(|_| ("d", "diff"));
+            vec![hints(
+                &own.iter().copied().chain(diff).chain([jump]).chain(send).chain(others).collect::<Vec<_>>(),
+            )]
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::event::RequestKind;
 
 const PAGE: isize = 10;
 
-pub const HELP: [(&str, &str); 17] = [
+pub const HELP: [(&str, &str); 18] = [
     ("enter", "jump to the pane"),
     ("↑ ↓ k j", "select"),
     ("g G", "first, last"),
@@ -17,6 +17,7 @@ pub const HELP: [(&str, &str); 17] = [
     ("t", "answer in words"),
     ("v", "view the whole call"),
     ("a", "allow last block"),
+    ("d", "its turn's diff"),
     ("i", "interrupt its turn"),
     ("r", "resume it"),
     ("s", "send a message"),
@@ -41,12 +42,12 @@ pub fn take(model: &mut Model, event: Event) -> Option<Action> {
     model.dismiss_notice();
     let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
     match (&model.mode, key.code) {
-        (Focus::List | Focus::Help | Focus::Call(..), KeyCode::Char('c')) if is_control => {
+        (Focus::List | Focus::Help | Focus::Call(..) | Focus::Diff(..), KeyCode::Char('c')) if is_control => {
             return Some(Action::Quit);
         }
         (Focus::List, code) if !is_control => return in_list(model, code),
-        (Focus::Call(..), code) if !is_control => return in_call(model, code),
-        (Focus::List | Focus::Call(..), _) => {}
+        (Focus::Call(..) | Focus::Diff(..), code) if !is_control => return in_pages(model, code),
+        (Focus::List | Focus::Call(..) | Focus::Diff(..), _) => {}
         (Focus::Filter, KeyCode::Up) => model.step(-1),
         (Focus::Filter, KeyCode::Down) => model.step(1),
         (Focus::Help, _) | (_, KeyCode::Enter) => {
@@ -73,7 +74,7 @@ fn line_of(model: &mut Model) -> Option<&mut String> {
     match &mut model.mode {
         Focus::Filter => Some(&mut model.filter),
         Focus::Message(_, text) | Focus::Answer(_, text) => Some(text),
-        Focus::List | Focus::Help | Focus::Call(..) => None,
+        Focus::List | Focus::Help | Focus::Call(..) | Focus::Diff(..) => None,
     }
 }
 
@@ -107,6 +108,7 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
             );
         }
         KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | 'v' | '1'..='9')) => return decide(model, key),
+        KeyCode::Char('d') => return Some(Action::Diff(model.selected()?.clone())),
         KeyCode::Char('i') => return Some(Action::Interrupt(model.selected()?.clone())),
         KeyCode::Char('r') => return Some(Action::Resume(model.selected()?.clone())),
         KeyCode::Char('s') => model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new()),
@@ -132,8 +134,9 @@ fn refuse(model: &mut Model, why: &str) -> Option<Action> {
     None
 }
 
-fn in_call(model: &mut Model, code: KeyCode) -> Option<Action> {
-    let Focus::Call(_, top) = &mut model.mode else { return None };
+fn in_pages(model: &mut Model, code: KeyCode) -> Option<Action> {
+    let is_call = matches!(model.mode, Focus::Call(..));
+    let (Focus::Call(_, top) | Focus::Diff(_, top, _)) = &mut model.mode else { return None };
     match code {
         KeyCode::Up | KeyCode::Char('k') => *top = top.saturating_sub(1),
         KeyCode::Down | KeyCode::Char('j') => *top = top.saturating_add(1),
@@ -141,8 +144,8 @@ fn in_call(model: &mut Model, code: KeyCode) -> Option<Action> {
         KeyCode::PageDown | KeyCode::Char(' ') => *top = top.saturating_add_signed(PAGE),
         KeyCode::Home | KeyCode::Char('g') => *top = 0,
         KeyCode::End | KeyCode::Char('G') => *top = usize::MAX,
-        KeyCode::Esc | KeyCode::Char('q' | 'v') => model.mode = Focus::List,
-        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | '1'..='9')) => return decide(model, key),
+        KeyCode::Esc | KeyCode::Char('q' | 'v' | 'd') => model.mode = Focus::List,
+        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | '1'..='9')) if is_call => return decide(model, key),
         _ => {}
     }
     None

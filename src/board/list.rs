@@ -111,6 +111,7 @@ impl Card<'_> {
             row.is_unguarded().then(|| "[unguarded] ".magenta().bold()),
             row.has_no_gate().then(|| if details.off { "[off] " } else { "[no gates] " }.magenta()),
             (row.blocked > 0).then(|| format!("[{} blocked] ", row.blocked).red()),
+            details.changes.as_ref().map(|changes| format!("[{}] ", super::diff::totals(changes)).cyan()),
             next.map(|callback| format!("[↻ {}] ", callback.when(self.now)).blue()),
             details.muted.then(|| "[muted] ".dim()),
         ];

@@ -2,6 +2,7 @@
 
 mod actions;
 mod call;
+mod diff;
 mod draw;
 mod footer;
 mod keys;

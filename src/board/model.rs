@@ -6,6 +6,7 @@ use itertools::Itertools;
 use ratatui::text::Line;
 
 use super::call::ShownCall;
+use super::diff::Patch;
 use crate::service::overview::Overview;
 use crate::service::sessions::SessionInfo;
 use crate::store::Row;
@@ -62,6 +63,7 @@ pub enum Update {
     Overview(Overview),
     Preview(Preview),
     Notice(Result<String, String>),
+    Diff(Box<SessionInfo>, String),
     /// A message comes back to be sent again or dropped, with the cause.
     Unsent(Box<SessionInfo>, String, String),
 }
@@ -78,6 +80,8 @@ pub enum Focus {
     Answer(Box<SessionInfo>, String),
     /// Its call on the whole screen, from this line on.
     Call(Box<SessionInfo>, usize),
+    /// What its last turn changed, from this line on.
+    Diff(Box<SessionInfo>, usize, Patch),
 }
 
 #[derive(Debug, Default)]
@@ -112,6 +116,10 @@ impl Model {
                 }
                 self.update(Update::Notice(Err(format!("Not sent: {cause}"))));
             }
+            Update::Diff(session, patch) if self.mode == Focus::List => {
+                self.mode = Focus::Diff(session, 0, Patch::new(patch))
+            }
+            Update::Diff(..) => {}
             Update::Notice(notice) => self.notice = Some((notice, Instant::now())),
         }
     }

@@ -3,17 +3,18 @@
 use clap::Command;
 
 /// The everyday ones come first.
-const GROUPS: [(&str, &[&str]); 7] = [
+const GROUPS: [(&str, &[&str]); 8] = [
     ("See who needs you", &["status", "board", "jump", "why", "watch", "wait"]),
     ("Answer an agent", &["answer", "allow", "phone"]),
+    ("See what they did, and take it back", &["history", "diff", "undo"]),
     ("Start an agent, or talk to one", &["run", "resume", "send", "interrupt", "callback"]),
     (
         "Add and try hooks",
-        &["rule", "recipe", "init", "install", "import", "list", "test", "emit", "logs", "events"],
+        &["rule", "recipe", "init", "install", "import", "list", "test", "replay", "emit", "logs", "events"],
     ),
     ("Decide what runs", &["trust", "untrust", "enable", "disable", "on", "off"]),
     ("Set up", &["demo", "connect", "disconnect", "doctor", "daemon", "completions"]),
-    ("For scripts and agents to call", &["get", "reply", "notify", "session-ref", "hook"]),
+    ("For scripts and agents to call", &["get", "reply", "checkpoint", "notify", "session-ref", "hook"]),
 ];
 
 /// Clap has one heading for all subcommands, so it lays out each group as a command of its own.

@@ -7,16 +7,19 @@ mod allow;
 mod answer;
 mod board;
 mod callback;
+mod checkpoint;
 mod completions;
 mod connect;
 mod daemon;
 mod demo;
+mod diff;
 mod disconnect;
 mod doctor;
 mod emit;
 mod events;
 mod get;
 mod help;
+mod history;
 mod hook;
 mod hosts;
 mod import;
@@ -30,6 +33,7 @@ mod logs;
 mod notify;
 mod phone;
 mod recipe;
+mod replay;
 mod reply;
 mod resume;
 mod rule;
@@ -37,10 +41,12 @@ mod run;
 mod send;
 mod session_ref;
 mod status;
+mod summary;
 mod switch;
 mod test;
 mod toggle;
 mod trust;
+mod undo;
 mod untrust;
 mod wait;
 mod watch;
@@ -112,6 +118,11 @@ enum Command {
     Interrupt(interrupt::Args),
     Send(send::Args),
     Callback(callback::Args),
+    History(history::Args),
+    Replay(replay::Args),
+    Diff(diff::Args),
+    Undo(undo::Args),
+    Checkpoint(checkpoint::Args),
     Daemon(daemon::Args),
     Demo(demo::Args),
     Completions(completions::Args),
@@ -182,7 +193,10 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
     let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
     let has_verdict = matches!(command, Command::Test(_) | Command::Emit(_) | Command::Doctor(_));
     let approves = matches!(command, Command::Trust(_) | Command::Untrust(_));
-    if has_verdict || approves || matches!(command, Command::Connect(_) | Command::Disconnect(_)) {
+    if has_verdict
+        || approves
+        || matches!(command, Command::Connect(_) | Command::Disconnect(_) | Command::Undo(_))
+    {
         out::finish_even_if_unread();
     }
     match command {
@@ -225,6 +239,11 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         Command::Watch(args) => done(watch::run(env, &args)),
         Command::Wait(args) => wait::run(env, &args),
         Command::Daemon(args) => daemon::run(env, &args),
+        Command::History(args) => done(history::run(env, &args)),
+        Command::Replay(args) => done(replay::run(env, &args)),
+        Command::Diff(args) => done(diff::run(env, &args)),
+        Command::Undo(args) => undo::run(env, &args),
+        Command::Checkpoint(_) => done(checkpoint::run(env)),
         Command::Demo(_) => done(demo::run(env)),
         Command::Completions(args) => done(completions::run(&args)),
     }

@@ -71,6 +71,53 @@ pub fn paint(style: Style, words: impl Display) -> String {
     format!("{style}{}{style:#}", text::printable(&words.to_string()))
 }
 
+/// Many lines, in few writes.
+pub struct Lines {
+    text: String,
+    has_colour: bool,
+}
+
+impl Lines {
+    pub fn new() -> Self {
+        Self {
+            text: String::new(),
+            has_colour: AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+        }
+    }
+
+    /// Each part with its style and its least width.
+    pub fn format(&self, parts: &[(Style, &str, usize)]) -> String {
+        let mut line = String::with_capacity(160);
+        for (style, words, width) in parts.iter().filter(|(_, words, width)| !words.is_empty() || *width > 0)
+        {
+            line.push_str(&if self.has_colour {
+                paint(*style, words).into()
+            } else {
+                text::printable(words)
+            });
+            line.extend(std::iter::repeat_n(
+                ' ',
+                if *width > 0 { width.saturating_sub(words.width()) } else { 0 } + 2,
+            ));
+        }
+        line.truncate(line.trim_end().len());
+        line
+    }
+
+    pub fn push(&mut self, line: &str) {
+        self.text.extend([line, "\n"]);
+        if self.text.len() > 64 << 10 {
+            raw(std::mem::take(&mut self.text).as_bytes());
+        }
+    }
+}
+
+impl Drop for Lines {
+    fn drop(&mut self) {
+        raw(self.text.as_bytes());
+    }
+}
+
 pub fn aside(words: impl Display) {
     let _ = writeln!(anstream::stderr(), "{words}");
 }

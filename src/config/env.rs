@@ -34,6 +34,8 @@ pub struct Env {
     config: Option<PathBuf>,
     state: Option<PathBuf>,
     home_is_missing: OnceLock<bool>,
+    /// Set in a replay: scripts keep their state there, and no log is written.
+    pub scratch: Option<PathBuf>,
 }
 
 #[expect(clippy::disallowed_methods, reason = "the one place that reads the environment")]
@@ -51,7 +53,7 @@ impl Env {
             StandardFolders::read(|name| variable(name).is_some_and(|path| Path::new(&path).is_absolute()));
         let [config, state] =
             [&folders.config, &folders.state].map(|base| Some(base.as_ref()?.join(SELF_NAME)));
-        Self { folders, config, state, home_is_missing: OnceLock::new() }
+        Self { folders, config, state, home_is_missing: OnceLock::new(), scratch: None }
     }
 
     pub fn var_os(&self, name: &str) -> Option<OsString> {

@@ -6,4 +6,6 @@ mod settings;
 
 pub use env::{Env, SELF_NAME, TimedOff};
 pub use repository::Repository;
-pub use settings::{AlertSettings, Channel, RequestSettings, Settings, parse_duration, parse_toml};
+pub use settings::{
+    AlertSettings, Channel, HistorySettings, RequestSettings, Settings, parse_duration, parse_toml,
+};

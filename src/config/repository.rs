@@ -50,7 +50,12 @@ impl Repository {
         Self::of_project(env, folder).map_or_else(|| folder.to_owned(), |repository| repository.root)
     }
 
-    /// The same, with the project's branch.
+    /// The same for all worktrees of the project that `folder` is in.
+    pub fn identity_of(env: &Env, folder: &Path) -> PathBuf {
+        Self::of_project(env, folder).map_or_else(|| folder.to_owned(), |repository| repository.identity)
+    }
+
+    /// The top of the project, with its branch.
     pub fn root_and_branch(env: &Env, folder: &Path) -> (PathBuf, Option<String>) {
         let repository = Self::of_project(env, folder).filter(|_| folder.is_absolute());
         let branch = repository.as_ref().and_then(Self::branch);

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
+use bytesize::ByteSize;
+use jiff::{Span, SpanRelativeTo};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use strum::IntoEnumIterator;
@@ -19,6 +21,7 @@ pub struct Settings {
     pub reports: bool,
     pub alerts: AlertSettings,
     pub requests: RequestSettings,
+    pub history: HistorySettings,
     /// Other machines whose sessions are shown, by their names for `ssh`.
     pub hosts: Vec<String>,
 }
@@ -56,6 +59,36 @@ impl Default for RequestSettings {
     }
 }
 
+/// The bounds of the history. Checkpoints have the same.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HistorySettings {
+    /// Zero switches the history off.
+    #[serde(deserialize_with = "duration")]
+    pub keep: Duration,
+    pub max_size: ByteSize,
+}
+
+impl Default for HistorySettings {
+    fn default() -> Self {
+        Self { keep: Duration::from_hours(30 * 24), max_size: ByteSize::mib(256) }
+    }
+}
+
+impl HistorySettings {
+    /// These hold despite a mistake elsewhere in the file. If they cannot be read at all there is no
+    /// bound, since the defaults could delete what the user wants kept.
+    pub fn load(env: &Env) -> Self {
+        #[derive(Default, Deserialize)]
+        struct Table {
+            #[serde(default)]
+            history: HistorySettings,
+        }
+        load(env)
+            .map_or(Self { keep: Duration::MAX, max_size: ByteSize(u64::MAX) }, |table: Table| table.history)
+    }
+}
+
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Channel {
@@ -72,6 +105,7 @@ impl Default for Settings {
             reports: true,
             alerts: AlertSettings::default(),
             requests: RequestSettings::default(),
+            history: HistorySettings::default(),
             hosts: Vec::new(),
         }
     }
@@ -91,15 +125,18 @@ impl Default for AlertSettings {
 
 impl Settings {
     pub fn load(env: &Env) -> Result<Self, Problem> {
-        let Ok(folder) = env.config_dir() else { return Ok(Self::default()) };
-        let path = folder.join("config.toml");
-        match files::if_present(files::read_regular(&path, 1 << 20)) {
-            Ok(None) => Ok(Self::default()),
-            Ok(Some(bytes)) => parse_toml(&path, &bytes),
-            Err(error) => Err(Problem::new(
-                format!("cannot read {}: {error}", path.display()),
-                "make it a readable file",
-            )),
+        load(env)
+    }
+}
+
+fn load<T: DeserializeOwned + Default>(env: &Env) -> Result<T, Problem> {
+    let Ok(folder) = env.config_dir() else { return Ok(T::default()) };
+    let path = folder.join("config.toml");
+    match files::if_present(files::read_regular(&path, 1 << 20)) {
+        Ok(None) => Ok(T::default()),
+        Ok(Some(bytes)) => parse_toml(&path, &bytes),
+        Err(error) => {
+            Err(Problem::new(format!("cannot read {}: {error}", path.display()), "make it a readable file"))
         }
     }
 }
@@ -119,12 +156,13 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, P
         .map_err(|error| mistake(error.span().map_or(0, |span| span.start), error.message()))
 }
 
-/// Reads `90`, `1.5s`, `250ms`, `10m` or `1h 30m`. A bare number is seconds.
+/// Reads `90`, `1.5s`, `250ms`, `10m`, `1h 30m` or `30d`. A bare number is seconds.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let parsed = match text.trim().parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => {
-            text.trim().parse::<jiff::SignedDuration>().ok().and_then(|duration| duration.try_into().ok())
+            let exact = |span: Span| span.to_duration(SpanRelativeTo::days_are_24_hours());
+            text.trim().parse().and_then(exact).ok().and_then(|duration| duration.try_into().ok())
         }
     };
     parsed.ok_or_else(|| format!("{text:?} is not a length of time; write it like 30s, 5m or 2h"))

@@ -9,12 +9,13 @@ use serde_json::value::RawValue;
 use super::requests::{OnWait, Waiting, await_choice};
 use super::{Dispatcher, Trigger, folders};
 use crate::adapter::{Agent, Decoded, Message, Origin, Support};
-use crate::config::{Env, Settings};
+use crate::config::{Env, HistorySettings, Settings};
 use crate::event::{Answer, Decision, Event, Report, Route, Time, Tool};
 use crate::hooks::run::{self, Runner};
 use crate::json::{MAX_DEPTH, Object, is_too_deep};
 use crate::os::process::{self, Process, ProcessId, keyboard_reader};
 use crate::session::MessageInfo;
+use crate::store::history::History;
 use crate::store::journal::{self, Line, NO_SESSION};
 use crate::store::{OpenRecord, Record, Store};
 use crate::text;
@@ -102,7 +103,7 @@ fn attempt(
     }
     let settings = Settings::load(env).unwrap_or_else(|problem| {
         open.record.session.post_notice_once(&format!("Tenter: {}.", problem.sentence()));
-        Settings::default()
+        Settings { history: HistorySettings::load(env), ..Settings::default() }
     });
 
     let (process, served) = (open.record.process, open.record.served);
@@ -124,6 +125,7 @@ fn attempt(
     runner.holds_asks = &holds_asks;
     let mut dispatcher = Dispatcher::new(open, runner, Trigger::Agent(text), info, &cwd);
     dispatcher.waiting = Some(Waiting { timeout: settings.requests.timeout, on_wait });
+    dispatcher.history = Store::open(env).ok().map(|store| History::new(&store, settings.history));
     dispatcher.take_reports(agent, &reports);
 
     let Dispatcher { open, answer, .. } = &mut dispatcher;

@@ -11,6 +11,7 @@ use crate::event::{Accepts, Event, RunResult};
 use crate::hooks::run::{Given, Runner};
 use crate::problem::Problem;
 use crate::session::MessageInfo;
+use crate::store::history::History;
 use crate::store::journal::{self, Line, NO_SESSION};
 use crate::store::{OpenRecord, Record, Store};
 
@@ -31,7 +32,7 @@ pub enum Scope<'a> {
 }
 
 impl<'a> ManualEvent<'a> {
-    /// A real event: the async scripts are detached, and the journal gets a line.
+    /// A real event: the async scripts are detached, and the journal and the history get a line.
     pub fn emit(&self, env: &'a Env) -> Result<Outcome> {
         let cwd = env.cwd()?;
         let accepts = Accepts { ask: false, ..Accepts::EVERYTHING };
@@ -76,6 +77,9 @@ impl<'a> ManualEvent<'a> {
             Record { agent, session_id, cwd: cwd.to_string_lossy().into_owned(), ..Record::default() },
         );
         let mut dispatcher = Dispatcher::new(open, runner, trigger, MessageInfo::silent(accepts), cwd);
+        if matches!(trigger, Trigger::User(_)) {
+            dispatcher.history = History::open(env).ok();
+        }
         let plan = dispatcher.plan(&self.event);
         if let Some(problem) = plan.untrusted.iter().find_map(|tree| tree.obstacle(env)) {
             return Err(problem);

@@ -4,8 +4,10 @@
 //! verdict. No lock is held while a script runs.
 
 mod folders;
+mod history;
 pub mod hook;
 pub mod manual;
+pub mod replay;
 mod requests;
 
 use std::path::{Path, PathBuf};
@@ -16,9 +18,11 @@ use crate::config::Env;
 use crate::event::{Accepts, Answer, Event, Run, Time, Tool, Verdict};
 use crate::hooks::run::{Given, Payload, Plan, Runner, supervisor};
 use crate::session::MessageInfo;
+use crate::store::history::History;
 use crate::store::journal::{self, NO_SESSION, Trace};
 use crate::store::{OpenRecord, Record, Store};
 use crate::text;
+use history::Judged;
 use requests::Waiting;
 
 /// How often an event's gates are asked again because a checkout has changed them meanwhile.
@@ -46,6 +50,8 @@ pub struct Dispatcher<'a> {
     answer: Answer,
     /// Set for an agent's message.
     waiting: Option<Waiting<'a>>,
+    /// Absent for a rehearsal.
+    history: Option<History>,
     /// The user has said yes, or no, to this message's call.
     is_confirmed: bool,
     is_declined: bool,
@@ -85,6 +91,7 @@ impl<'a> Dispatcher<'a> {
             deadline,
             answer,
             waiting: None,
+            history: None,
             is_confirmed: false,
             is_declined: false,
         }
@@ -98,6 +105,7 @@ impl<'a> Dispatcher<'a> {
         let open = OpenRecord::take(store.get(&record.id).map(|_| store), record);
         let mut dispatcher =
             Self::new(open, runner, Trigger::Daemon, MessageInfo::silent(Accepts::NOTHING), &cwd);
+        dispatcher.history = History::open(env).ok();
         let failures = events.iter().filter_map(|event| dispatcher.fire(event).verdict.failure).count();
         dispatcher.finish();
         failures == 0
@@ -145,13 +153,14 @@ impl<'a> Dispatcher<'a> {
         let event = payload.event;
         let (mut plan, mut verdict, mut runs) = self.run_gates(payload);
         let is_asked = verdict.failure.is_none() && verdict.ask.is_some();
-        let held = match (event, plan.tool(event)) {
+        let (held, waited) = match (event, plan.tool(event)) {
             (Event::ToolUse { .. } | Event::McpCall { .. }, Some(tool))
                 if is_asked && (self.runner.holds_asks)() =>
             {
-                self.hold(tool, &mut verdict)
+                let start = Instant::now();
+                (self.hold(tool, &mut verdict), Some(start.elapsed()))
             }
-            _ => None,
+            _ => (None, None),
         };
         let session = &mut self.open.record.session;
         plan.notices.iter().for_each(|notice| session.post_notice_once(notice));
@@ -174,6 +183,10 @@ impl<'a> Dispatcher<'a> {
             self.open
                 .note(|line| line.event = Some(trace(event, payload.agent, unsure, &verdict, runs.clone())));
         }
+        self.keep_in_history(
+            payload,
+            &Judged { tool: tool.as_ref(), verdict: &verdict, runs: &runs, held: waited },
+        );
         let failure = verdict.failure.as_ref().filter(|_| self.runner.only.is_none() && !self.is_declined);
         if let Some(failed) = failure.and_then(|failure| payload.failed(failure)) {
             let time = &Time::now().to_string();

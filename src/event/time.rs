@@ -1,6 +1,9 @@
 use std::fmt;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
 /// A point in time, in milliseconds since 1970. It prints as UTC, to the second.
@@ -11,7 +14,7 @@ impl Time {
     pub const NEVER: Self = Self(i64::MAX);
 
     pub fn now() -> Self {
-        Self(jiff::Timestamp::now().as_millisecond())
+        Self(Timestamp::now().as_millisecond())
     }
 
     /// How long ago `earlier` was. After a clock was set back it counts as long ago, so that
@@ -33,13 +36,29 @@ impl Time {
         Self(self.0.saturating_add(i64::try_from(duration.as_millis()).unwrap_or(i64::MAX)))
     }
 
+    pub fn minus(self, duration: Duration) -> Self {
+        Self(self.0.saturating_sub(i64::try_from(duration.as_millis()).unwrap_or(i64::MAX)))
+    }
+
+    /// In the user's time zone.
+    pub fn local(self) -> ZonedDateTime {
+        static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
+        Timestamp::from_millisecond(self.0).unwrap_or_default().to_zoned_datetime(ZONE.clone())
+    }
+
+    /// Such as `2026-02-10 20:12:59`, in the user's time zone.
+    pub fn local_text(self) -> String {
+        let local = self.local();
+        format!("{} {:.0}", local.date(), local.time())
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
-        text.parse::<jiff::Timestamp>().ok().map(|stamp| Self(stamp.as_millisecond()))
+        text.parse::<Timestamp>().ok().map(|stamp| Self(stamp.as_millisecond()))
     }
 }
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", jiff::Timestamp::from_second(self.0.div_euclid(1000)).unwrap_or_default())
+        write!(f, "{}", Timestamp::from_second(self.0.div_euclid(1000)).unwrap_or_default())
     }
 }

@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 use crate::shell::ParsedLine;
 use crate::text::{fingerprint, one_line};
 
+const NOT_PARSED: &str = "and only a POSIX shell's line is parsed";
+
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ToolKind {
@@ -181,7 +183,12 @@ impl Tool {
     /// Makes it a call that runs `code`, which is in a language that Tenter does not parse.
     pub fn set_code(&mut self, code: String, language: &str) {
         (self.kind, self.command, self.is_foreign_code) = (ToolKind::Shell, Some(code), true);
-        self.mark_unsure(&format!("it is {language}, and only a POSIX shell's line is parsed"));
+        self.mark_unsure(&format!("it is {language}, {NOT_PARSED}"));
+    }
+
+    /// Whether a call that was read back from its payload was given [`Self::set_code`].
+    pub fn was_foreign_code(&self) -> bool {
+        self.unsure.as_deref().is_some_and(|why| why.ends_with(NOT_PARSED))
     }
 
     /// The same call with another shell command.

@@ -111,6 +111,15 @@ pub fn create_new(path: &Path, mode: u32) -> io::Result<File> {
     OpenOptions::new().write(true).create_new(true).mode(mode).open(path)
 }
 
+pub fn make_link(target: &[u8], path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(path_of(target), path)
+}
+
+/// The path that git spells with these bytes.
+pub fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(<OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes))
+}
+
 /// Gives each of two files the other's name in one step. Where that fails, `new` replaces `old`.
 pub fn swap(new: &Path, old: &Path) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};

@@ -18,7 +18,7 @@ use crate::config::{Env, Repository, Settings};
 use crate::event::{CATALOG, Time};
 use crate::hooks::tree::Tree;
 use crate::problem::Problem;
-use crate::store::{Record, Row, Store};
+use crate::store::{Record, Row, Store, TurnChanges};
 
 /// A turn without a word from its agent for this long may be stuck.
 const SILENCE: Duration = Duration::from_mins(10);
@@ -61,6 +61,9 @@ pub struct Details {
     /// The last call that was blocked in this turn, unless the user has allowed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_blocked: Option<BlockedCall>,
+    /// What the last turn changed, once it is over, if `checkpoint` has seen any change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<TurnChanges>,
     /// `tenter off --session` is in force.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub off: bool,
@@ -196,6 +199,7 @@ impl<'a> Describer<'a> {
             session.blocked_calls().next().filter(|last| session.blocked_in_turn() > 0 && !last.is_allowed);
         Details {
             last_blocked: blocked.map(|last| BlockedCall::new(record, last, self.call(&record.id, &last.id))),
+            changes: record.changes.clone().filter(|changes| changes.files > 0 && !session.is_in_a_turn()),
             off: record.is_off(),
             project,
             branch,

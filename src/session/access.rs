@@ -28,6 +28,16 @@ impl Session {
         self.status.heard
     }
 
+    /// When a prompt last got past its gates.
+    pub fn prompted(&self) -> Time {
+        self.prompted
+    }
+
+    /// Whether a turn is under way, whatever dialog or gate stands in front of it.
+    pub fn is_in_a_turn(&self) -> bool {
+        self.status.turn.state.is_running()
+    }
+
     /// How long the turn took that has just finished.
     pub fn turn_length(&self) -> Option<Duration> {
         let Tracker { state, since, turn_began, .. } = self.status;

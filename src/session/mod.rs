@@ -56,6 +56,8 @@ pub struct Session {
     derived: Vec<(Derived, Time)>,
     #[serde(skip_serializing_if = "Blocks::is_empty")]
     blocks: Blocks,
+    /// When a prompt last got past its gates.
+    prompted: Time,
 }
 
 impl Session {
@@ -93,6 +95,12 @@ impl Session {
         answer: &mut Answer,
     ) -> Option<String> {
         let effect = self.turns.decide(event, verdict, info);
+        if matches!(
+            (event, &effect),
+            (Event::AgentRunStart {}, Effect::Decided(Decision::Pass) | Effect::Unheeded(_))
+        ) {
+            self.prompted = info.now;
+        }
         let mut opened = None;
         if info.reports {
             let request = self.request_after((event, verdict, &effect), runner, info);

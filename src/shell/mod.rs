@@ -1,5 +1,6 @@
 //! What a shell line would run, told without running it. No I/O.
 
+mod approval;
 mod command_pattern;
 mod limits;
 mod parse;

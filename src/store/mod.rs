@@ -1,8 +1,9 @@
-//! Session records and the journal: the files that every status comes from.
+//! Session records and the journal, which every status comes from, and the history.
 
 mod cache;
 mod callback;
 mod calls;
+pub mod history;
 pub mod journal;
 mod open_record;
 mod record;
@@ -12,7 +13,7 @@ mod select;
 
 pub use cache::Cache;
 pub use callback::Callback;
-pub use record::{Pane, Record, Row};
+pub use record::{Pane, Record, Row, TurnChanges};
 
 pub use open_record::OpenRecord;
 pub use records::Store;

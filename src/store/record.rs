@@ -61,8 +61,25 @@ pub struct Record {
     pub muted: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub callbacks: Vec<super::Callback>,
+    /// Set by `tenter checkpoint`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<TurnChanges>,
     #[serde(rename = "state")]
     pub session: Session,
+}
+
+/// What a session's last turn has changed.
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TurnChanges {
+    /// The folder that its checkpoints are of.
+    pub folder: String,
+    pub files: usize,
+    /// Lines.
+    pub added: usize,
+    pub removed: usize,
+    /// Those of the first few files.
+    pub names: Vec<String>,
 }
 
 /// The terminal that a session is verified to be in.

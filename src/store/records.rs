@@ -144,7 +144,7 @@ impl Store {
         Ok(self.root.join("damaged").join(name))
     }
 
-    pub(super) fn set_aside(&self, file: &Path) -> io::Result<()> {
+    pub fn set_aside(&self, file: &Path) -> io::Result<()> {
         fs::rename(file, self.damaged_path(file.file_name().unwrap_or_default())?)
     }
 

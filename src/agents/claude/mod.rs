@@ -6,6 +6,7 @@ mod decode;
 mod output;
 mod setup;
 mod tasks;
+mod transcript;
 
 use crate::adapter::Agent;
 use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, event};
@@ -56,5 +57,6 @@ pub static AGENT: Agent = Agent {
     credentials: "**/.claude/.credentials.json $CLAUDE_CONFIG_DIR/.credentials.json",
     hook_config: "**/.claude/settings*.json **/.claude/hooks/ $CLAUDE_CONFIG_DIR/settings*.json",
     rules: include_str!("rules.toml"),
+    transcripts: Some(transcript::TRANSCRIPTS),
     ..Agent::new("claude", "Claude Code", Version(2, 1, 358), &DIALECT, census::CENSUS)
 };

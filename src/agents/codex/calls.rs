@@ -24,7 +24,7 @@ fn shell_call(message: &Message, tool: &mut Tool) {
     }
     if let Some((before, _)) = line.split_once("*** Begin Patch")
         && before.contains("apply_patch")
-        && !is_handed_over(&line)
+        && handed_over(&line).is_none()
     {
         tool.paths.extend(patch::paths(&line).map(|path| message.absolute(&paths::literal(path))));
         if before.split(is_separator).any(|command| matches!(program(command), Some("cd" | "pushd"))) {
@@ -55,18 +55,20 @@ fn opens_a_shell(line: &str) -> bool {
 
 /// Codex turns a line that is only `[cd FOLDER &&] apply_patch <<END` into a call of its patch tool,
 /// which meets the gates as an edit. In any other line `apply_patch` is a program on the `PATH`.
-fn is_handed_over(line: &str) -> bool {
-    let Some((start, _)) = line.split_once("*** Begin Patch") else { return false };
-    let Some((command, marker)) = start.split_once("<<") else { return false };
+/// Returns the folder and the patch.
+pub fn handed_over(line: &str) -> Option<(String, &str)> {
+    let (start, _) = line.split_once("*** Begin Patch")?;
+    let ((command, marker), (_, rest)) = (start.split_once("<<")?, line.split_once("*** End Patch")?);
     let is_one_word =
         |text: &str| text.split_whitespace().count() == 1 && !text.contains([';', '&', '|', '>']);
-    let words = shlex::split(command).unwrap_or_default();
-    matches!(
-        words.iter().map(String::as_str).collect::<Vec<_>>()[..],
-        ["apply_patch"] | ["cd", _, "&&", "apply_patch"]
-    ) && !command.contains(['$', '`'])
-        && is_one_word(marker)
-        && line.split_once("*** End Patch").is_some_and(|(_, rest)| is_one_word(rest))
+    let words = shlex::split(command)?;
+    let folder = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["apply_patch"] => "",
+        ["cd", folder, "&&", "apply_patch"] => folder,
+        _ => return None,
+    };
+    let is_plain = !command.contains(['$', '`']) && is_one_word(marker) && is_one_word(rest);
+    Some((folder.to_owned(), line.get(start.len()..line.len() - rest.len())?)).filter(|_| is_plain)
 }
 
 #[cfg(test)]

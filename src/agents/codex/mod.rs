@@ -3,6 +3,7 @@
 mod calls;
 mod census;
 mod decode;
+mod past_calls;
 mod review;
 mod setup;
 mod transcript;
@@ -64,5 +65,6 @@ pub static AGENT: Agent = Agent {
     hook_config: "**/.codex/{hooks.json,config.toml} $CODEX_HOME/{hooks.json,config.toml}",
     rules: include_str!("rules.toml"),
     resume: &["resume"],
+    transcripts: Some(past_calls::TRANSCRIPTS),
     ..Agent::new("codex", "Codex", Version(0, 177, 3), &DIALECT, census::CENSUS)
 };

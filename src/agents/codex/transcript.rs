@@ -43,7 +43,7 @@ fn tail(path: &str, bytes: u64) -> io::Result<String> {
 }
 
 /// For a name that it does not know, Codex takes `sh`.
-fn language(shell: &str) -> Option<&'static str> {
+pub fn language(shell: &str) -> Option<&'static str> {
     match Path::new(shell).file_stem()?.to_str()? {
         "pwsh" | "powershell" => Some("PowerShell"),
         "cmd" => Some("for cmd.exe"),

@@ -154,7 +154,7 @@ fn only_reads(tool: &Tool, project: &Path) -> Option<String> {
 
 /// Made if it can be: a script that needs it finds out for itself.
 pub fn state_dir(env: &Env, session: &str) -> PathBuf {
-    let Ok(state) = env.state_dir() else { return PathBuf::new() };
+    let Some(state) = env.scratch.as_deref().or(env.state_dir().ok()) else { return PathBuf::new() };
     let folder = state.join("sessions").join(text::safe_name(session).as_ref()).join("scratch");
     let _ = files::private_dir(&folder);
     folder

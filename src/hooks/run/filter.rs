@@ -7,11 +7,20 @@ use itertools::Itertools;
 use super::{Payload, claude_script, facts, matching};
 use crate::claude_hooks::script::Input;
 use crate::config::Env;
-use crate::event::{Event, Tool, ToolKind};
+use crate::event::{Event, Run, RunResult, Tool, ToolKind};
 use crate::hooks::tree::options::Format;
 use crate::hooks::tree::pattern::{Pattern, Place};
 use crate::hooks::tree::script::Script;
 use crate::os::real_paths::RealPaths;
+
+const NO_MATCH: &str = "nothing fits its `match`";
+
+impl Run {
+    /// Whether the script was left out only because the event is none of its business.
+    pub fn is_filtered_out(&self) -> bool {
+        matches!(&self.result, RunResult::Skipped(why) if why.starts_with("nothing fits"))
+    }
+}
 
 /// The runs that a script gets for one event.
 pub struct Inputs {
@@ -44,7 +53,6 @@ pub fn inputs(env: &Env, script: &Script, payload: &Payload) -> Result<Inputs, &
 }
 
 fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs, &'static str> {
-    const NO_MATCH: &str = "nothing fits its `match`";
     let options = script.options();
     let matches = |names: &[Option<&str>], paths: &[&str]| {
         let fits_path =

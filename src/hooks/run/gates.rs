@@ -19,6 +19,9 @@ use crate::os::lifeline::Lifeline;
 use crate::os::scratch::Scratch;
 use crate::text;
 
+/// Ends the reason of a block that stands in for an ask.
+pub const CANNOT_ASK: &str = "(this needs the user's confirmation, which the agent cannot ask for here)";
+
 /// All gates judge the call, and again after each rewrite, until none has another to make.
 pub fn run(
     runner: &Runner,
@@ -246,9 +249,7 @@ impl<'a> Gates<'a> {
                 || (matches!(event, "tool_use" | "mcp_call")
                     && (self.accepts.ask || (self.runner.holds_asks)()));
             if !can_ask {
-                return Err(format!(
-                    "{reason} (this needs the user's confirmation, which the agent cannot ask for here)"
-                ));
+                return Err(format!("{reason} {CANNOT_ASK}"));
             }
             match &mut self.verdict.ask {
                 // One yes answers them all, so the user must see each reason.

@@ -51,6 +51,10 @@ pub struct Log {
 impl Log {
     /// A project's log is in the project, or in the state folder if it cannot safely be there.
     pub fn open(env: &Env, script: &Script, session: Option<&str>) -> Self {
+        let owner = (script.layout, script.workdir.clone());
+        if env.scratch.is_some() {
+            return Self { file: None, owner };
+        }
         let in_project = script
             .layout
             .folder()
@@ -60,7 +64,7 @@ impl Log {
             files::private_dir(state).ok()?;
             open_below(&state.join("."), session, false).ok()
         });
-        Self { file, owner: (script.layout, script.workdir.clone()) }
+        Self { file, owner }
     }
 
     pub fn serves(&self, script: &Script) -> bool {

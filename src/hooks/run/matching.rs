@@ -11,7 +11,7 @@ use crate::config::Env;
 use crate::event::{Facts, Tool, ToolKind};
 use crate::hooks::tree::filters::{Filters, Globs};
 use crate::hooks::tree::pattern::{Pattern, Place};
-use crate::shell::{self, CommandPattern, Invocation, ParsedLine};
+use crate::shell::Invocation;
 use crate::text;
 
 /// Set for a script that has filters: all that matched, and the same by filter.
@@ -73,7 +73,7 @@ pub fn find(
     }
     let covers_the_call = unsure.is_none()
         && match line {
-            Some(line) => is_covered(line, &filters.runs),
+            Some(line) => line.is_covered_by(&filters.runs),
             None => {
                 tool.kind != ToolKind::Shell
                     && tool
@@ -96,19 +96,6 @@ pub fn find(
         return guess;
     }
     Some(Matched { values: [all, runs, reads, writes, deletes], covers_the_call })
-}
-
-/// Whether every command is one of the bare programs, with nothing around it that could do more.
-fn is_covered(line: &ParsedLine, patterns: &[CommandPattern]) -> bool {
-    let mut runner: Option<&CommandPattern> = None;
-    let is_bare = |Invocation { words, .. }: &Invocation| {
-        let is_run_by_the_last = runner.take().is_some_and(|pattern| pattern.ends_in(words));
-        runner = patterns.iter().find(|pattern| pattern.covers(words));
-        runner.is_some() || is_run_by_the_last
-    };
-    !line.dynamic
-        && line.writes.iter().all(|path| shell::is_stream(Path::new(path)))
-        && line.invocations.iter().all(is_bare)
 }
 
 impl Search<'_> {

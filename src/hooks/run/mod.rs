@@ -31,6 +31,7 @@ use crate::text;
 use supervisor::Batch;
 
 pub use arguments::{OCCASIONAL, PAYLOAD_VARIABLE};
+pub use gates::CANNOT_ASK;
 pub use payload::{Given, Payload};
 
 /// Lists the scripts that the running process descends from.
@@ -108,6 +109,8 @@ pub struct Runner<'a> {
     pub holds_asks: &'a dyn Fn() -> bool,
     /// The name of the one script that is to run.
     pub only: Option<&'a str>,
+    /// Gates that stand in for those of the trees, each with the sub-folders that narrow it.
+    pub chosen: Option<&'a [(Script, Vec<String>)]>,
     /// Gates on trial count like any other.
     pub ends_trials: bool,
     /// Why trees may have been missed.
@@ -156,6 +159,7 @@ impl<'a> Runner<'a> {
             reread: None,
             holds_asks: &|| false,
             only: None,
+            chosen: None,
             ends_trials: false,
             batch: Batch::default(),
         }
@@ -164,8 +168,13 @@ impl<'a> Runner<'a> {
     pub fn plan(&self, payload: &Payload) -> Plan {
         let mut plan =
             Plan { notices: self.notices.clone(), made: Some(SystemTime::now()), ..Plan::default() };
-        for tree in &self.trees {
-            self.add_tree(&mut plan, tree, payload);
+        if let Some(chosen) = self.chosen {
+            let names = [payload.agent, payload.tool().map(|tool| tool.kind.name())];
+            let applies = |folders: &[String]| folders.iter().all(|folder| names.contains(&Some(folder)));
+            plan.gates
+                .extend(chosen.iter().filter(|(_, folders)| applies(folders)).map(|(gate, _)| gate.clone()));
+        } else {
+            self.trees.iter().for_each(|tree| self.add_tree(&mut plan, tree, payload));
         }
         if let Some(chain) = self.env.var(CHAIN_VARIABLE) {
             for scripts in [&mut plan.gates, &mut plan.asyncs, &mut plan.catch_alls] {

@@ -120,6 +120,10 @@ impl Program {
         table::PROGRAMS.iter().find(|program| lists(program.names, name)).unwrap_or(&table::UNKNOWN)
     }
 
+    pub fn is_listed(&self) -> bool {
+        !self.names.is_empty()
+    }
+
     /// The row for the words after `subcommand`.
     pub fn after(&'static self, subcommand: &str) -> &'static Self {
         if self.lists_every_option() {

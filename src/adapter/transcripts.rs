@@ -1,0 +1,43 @@
+//! An agent's own session files, a line of JSON for each step.
+
+use std::path::PathBuf;
+
+use serde_json::value::RawValue;
+
+use super::Origin;
+use crate::config::Env;
+use crate::json::Object;
+
+#[derive(Clone, Copy)]
+pub struct Transcripts {
+    /// They are the `.jsonl` files anywhere below these.
+    pub folders: fn(&Env) -> Vec<PathBuf>,
+    /// The calls in one line, or why it cannot be read. It keeps the cursor up to date.
+    pub read: fn(&Object, &mut Cursor) -> Result<Vec<WrittenCall>, &'static str>,
+}
+
+/// What a file's lines have told so far.
+#[derive(Debug, Default)]
+pub struct Cursor {
+    pub origin: Origin,
+    /// The last call was a script, which may make calls of its own.
+    pub is_in_a_script: bool,
+}
+
+/// A call under the name and with the arguments that a hook would have got.
+#[derive(Debug)]
+pub struct WrittenCall {
+    pub id: Option<String>,
+    pub name: String,
+    pub input: Box<RawValue>,
+    /// Seen from the session's folder.
+    pub folder: String,
+    /// Its command's language, if that is not for a POSIX shell.
+    pub language: Option<&'static str>,
+}
+
+impl WrittenCall {
+    pub fn new(id: Option<String>, name: String, input: Box<RawValue>) -> Self {
+        Self { id, name, input, folder: String::new(), language: None }
+    }
+}

@@ -1,0 +1,185 @@
+use std::collections::HashMap;
+use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::out::{self, BAD, BOLD, DIM, GOOD, Lines, PLAIN, WARN, paint};
+use super::summary;
+use crate::agents;
+use crate::config::Env;
+use crate::event::Time;
+use crate::problem::Problem;
+use crate::service::history::sessions::{self, PastSession};
+use crate::service::history::{Filter, parse_time};
+use crate::store::history::Entry;
+use crate::text::{self, short_duration};
+
+/// How many events a terminal gets if nothing narrows them.
+const SCREENFUL: usize = 50;
+
+/// List what the agents did, and what the gates said
+///
+/// Times are in your own zone. TIME is like 2h, 7d, today, yesterday, 2026-02-10 or '2026-02-10 14:00'.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  tenter history --blocked --since yesterday\n  tenter history --summary --since 7d"
+)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub struct Args {
+    /// Only from this time on
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    since: Option<Time>,
+    /// Only before this time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    until: Option<Time>,
+    /// Only this agent's
+    #[arg(long)]
+    agent: Option<String>,
+    /// Only this session's: an id, its start, or a pane
+    #[arg(long, allow_hyphen_values = true)]
+    session: Option<String>,
+    /// Only this project's: its folder, or that folder's name
+    #[arg(long)]
+    project: Option<String>,
+    /// Only what a gate blocked
+    #[arg(long)]
+    blocked: bool,
+    /// Only events that hold this text, in any case
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    grep: Option<String>,
+    /// Only the last N [default: 50 on a terminal with no filter, else all]
+    #[arg(short = 'n', long, value_name = "N")]
+    last: Option<usize>,
+    /// List the sessions that have such events, ended ones too
+    #[arg(long)]
+    sessions: bool,
+    /// Show where the time went, what was blocked, what you approve most often, and the slowest scripts
+    #[arg(long, conflicts_with_all = ["sessions", "blocked", "grep", "last"])]
+    summary: bool,
+    /// Print a line of JSON for each event or session, or the summary as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(env: &Env, args: &Args) -> Result<()> {
+    let filter = Filter {
+        since: args.since,
+        until: args.until,
+        agent: args.agent.as_deref().map(agents::find).transpose()?.map(|agent| agent.name),
+        session: args.session.as_deref(),
+        project: args.project.as_deref(),
+        blocked: args.blocked,
+        text: args.grep.as_deref(),
+    };
+    let problems = if args.summary {
+        summary::print(env, filter, args.json)?
+    } else if args.sessions {
+        print_sessions(env, filter, args)?
+    } else {
+        print_events(env, filter, args)?
+    };
+    problems.iter().for_each(|problem| out::warning(problem.sentence()));
+    Ok(())
+}
+
+fn print_events(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> {
+    let is_for_a_glance = !args.json && filter == Filter::default() && io::stdout().is_terminal();
+    let (limit, mut lines) = (args.last.or(is_for_a_glance.then_some(SCREENFUL)), Lines::new());
+    let (mut projects, mut last, mut shown) = (HashMap::new(), Vec::new(), 0);
+    let problems = filter.read(env, limit.is_some(), |entry| {
+        if Some(shown) == limit {
+            return ControlFlow::Break(());
+        }
+        let line = if args.json {
+            text::printable_json(entry.json)
+        } else {
+            line_of(env, &lines, entry, &mut projects)
+        };
+        if limit.is_some() {
+            last.push(line)
+        } else {
+            lines.push(&line)
+        }
+        shown += 1;
+        ControlFlow::Continue(())
+    })?;
+    last.iter().rev().for_each(|line| lines.push(line));
+    drop(lines);
+    match shown {
+        0 if !args.json && filter == Filter::default() => out::aside("The history has no event yet."),
+        0 if !args.json => out::aside("No event fits."),
+        SCREENFUL if args.last.is_none() && is_for_a_glance => {
+            say!("{}", paint(DIM, "These are the last. --since or -n shows more."))
+        }
+        _ => {}
+    }
+    Ok(problems)
+}
+
+/// `projects` remembers the name of each.
+fn line_of(env: &Env, lines: &Lines, entry: &Entry, projects: &mut HashMap<String, String>) -> String {
+    if !projects.contains_key(entry.project.as_ref()) {
+        let name = text::fit(&text::one_line(&env.folder_name(Path::new(entry.project.as_ref())), 100), 20);
+        projects.insert(entry.project.to_string(), name);
+    }
+    let reason =
+        entry.verdict_reason.as_deref().map(|reason| text::one_line(reason, 160)).unwrap_or_default();
+    let (style, verdict) = match entry.verdict {
+        "block" => (BAD, "blocked:"),
+        "ask" => (WARN, "asked:"),
+        "allow" => (GOOD, "allowed"),
+        _ if entry.held_ms > 0 => (WARN, "confirmed"),
+        _ => (PLAIN, ""),
+    };
+    lines.format(&[
+        (DIM, &entry.at.local_text(), 0),
+        (PLAIN, &projects[entry.project.as_ref()], 12),
+        (PLAIN, &text::one_line(entry.agent.as_deref().unwrap_or("-"), 12), 8),
+        (DIM, entry.id.unwrap_or("-"), 10),
+        (BOLD, entry.event, 15),
+        (PLAIN, &entry.about(), 0),
+        (style, format!("{verdict} {reason}").trim(), 0),
+        (DIM, if entry.truncated { "(stored cut)" } else { "" }, 0),
+    ])
+}
+
+fn print_sessions(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> {
+    let (all, problems) = sessions::list(env, filter)?;
+    let shown = &all[all.len().saturating_sub(args.last.unwrap_or(usize::MAX))..];
+    let row = |session: &PastSession| {
+        vec![
+            (BOLD, session.id.clone()),
+            (DIM, session.first.local_text()),
+            (PLAIN, text::one_line(&env.folder_name(Path::new(&session.project)), 30)),
+            (PLAIN, session.agent.clone().unwrap_or_default()),
+            (PLAIN, short_duration(session.time.working)),
+            (PLAIN, session.turns.to_string()),
+            (PLAIN, session.calls.to_string()),
+            (if session.blocked > 0 { BAD } else { PLAIN }, session.blocked.to_string()),
+            (DIM, if session.ended { "ended" } else { "" }.to_owned()),
+            (PLAIN, text::one_line(session.prompt.as_deref().unwrap_or_default(), 60)),
+        ]
+    };
+    if args.json {
+        shown.iter().for_each(out::json_line);
+    } else if shown.is_empty() {
+        out::aside("No session fits.");
+    } else {
+        let heading = out::heading(&[
+            "ID",
+            "STARTED",
+            "PROJECT",
+            "AGENT",
+            "WORKED",
+            "TURNS",
+            "CALLS",
+            "BLOCKED",
+            "",
+            "FIRST PROMPT",
+        ]);
+        out::table("", std::iter::once(heading).chain(shown.iter().map(row)));
+    }
+    Ok(problems)
+}

@@ -1,0 +1,135 @@
+//! What the agents did: the events that fit a filter, their sessions, and a summary.
+
+mod approvals;
+pub mod sessions;
+pub mod summary;
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use jiff::civil::DateTime;
+
+use crate::config::{Env, Repository, parse_duration};
+use crate::event::Time;
+use crate::os::files;
+use crate::problem::Problem;
+use crate::store::Store;
+use crate::store::history::{Entry, History, Query, Search};
+
+/// Reads `2h`, `today`, `yesterday`, a local date with or without a time, or a time with its offset.
+pub fn parse_time(text: &str) -> Result<Time, String> {
+    let now = Time::now().local();
+    let local = match text.trim().to_lowercase().as_str() {
+        "today" => Some(now.date().into()),
+        "yesterday" => now.date().yesterday().ok().map(DateTime::from),
+        text => text
+            .parse()
+            .ok()
+            .or_else(|| Some(now.date().to_datetime(text.contains(':').then(|| text.parse().ok())??))),
+    };
+    let local = local.and_then(|local: DateTime| local.to_zoned_datetime(now.time_zone().clone()).ok());
+    Time::parse(text.trim())
+        .or(local.map(|zoned| Time(zoned.timestamp().as_millisecond())))
+        .or_else(|| parse_duration(text).ok().map(|ago| Time::now().minus(ago)))
+        .ok_or_else(|| {
+            format!("{text:?} is not a time; write it like 2h, 7d, yesterday or '2026-02-10 14:00'")
+        })
+}
+
+/// Tells whether a folder belongs to one project, or to a worktree of it.
+pub struct Project<'a> {
+    env: &'a Env,
+    identity: PathBuf,
+    /// A folder of this name counts too, wherever it is.
+    name: Option<&'a str>,
+    known: HashMap<String, bool>,
+}
+
+impl<'a> Project<'a> {
+    pub fn at(env: &'a Env, folder: &Path) -> Self {
+        Self {
+            env,
+            identity: Repository::identity_of(env, &files::resolve(folder)),
+            name: None,
+            known: HashMap::new(),
+        }
+    }
+
+    /// By its folder, or by its name alone.
+    fn called(env: &'a Env, words: &'a str) -> Result<Self> {
+        let is_name = Path::new(words).file_name().is_some_and(|name| name == words);
+        let mut project = Self::at(env, &env.cwd()?.join(words));
+        if is_name && !Path::new(words).is_dir() {
+            project.identity.clear();
+        }
+        Ok(Self { name: is_name.then_some(words), ..project })
+    }
+
+    pub fn holds(&mut self, folder: &str) -> bool {
+        if let Some(known) = self.known.get(folder) {
+            return *known;
+        }
+        let path = files::resolve(&files::respell(Path::new(folder)));
+        let identity = Repository::identity_of(self.env, &path);
+        let holds = identity == self.identity
+            || self.name.is_some_and(|name| path.ends_with(name) || identity.ends_with(name));
+        *self.known.entry(folder.to_owned()).or_insert(holds)
+    }
+}
+
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub struct Filter<'a> {
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+    pub agent: Option<&'a str>,
+    pub session: Option<&'a str>,
+    pub project: Option<&'a str>,
+    pub blocked: bool,
+    pub text: Option<&'a str>,
+}
+
+impl Filter<'_> {
+    /// Hands `take` each event that fits. Returns what the user should know about those that are missing.
+    pub fn read(
+        &self,
+        env: &Env,
+        backwards: bool,
+        mut take: impl FnMut(&Entry) -> ControlFlow<()>,
+    ) -> Result<Vec<Problem>> {
+        let history = History::open(env)?;
+        let search = self.text.or(self.blocked.then_some("block")).map(Search::new).transpose()?;
+        let (since, until) = (self.since.unwrap_or_default(), self.until.unwrap_or(Time::NEVER));
+        let mut project = self.project.map(|words| Project::called(env, words)).transpose()?;
+        // The history can outlast a session's record, which alone knows its pane.
+        let record = self.session.and_then(|name| Store::open(env).ok()?.find(name).ok());
+        let is_in_session = |entry: &Entry, name: &str| match &record {
+            Some(record) => entry.id == Some(&record.id) || entry.session.as_deref() == Some(name),
+            None => entry.id.into_iter().chain(entry.session.as_deref()).any(|id| id.starts_with(name)),
+        };
+        let query = Query { since, until, search: search.as_ref(), backwards, ..Query::ALL };
+        let unread = history.read(query, |entry| {
+            let fits = (!self.blocked || entry.verdict == "block")
+                && self.agent.is_none_or(|agent| entry.agent.as_deref() == Some(agent))
+                && self.session.is_none_or(|name| is_in_session(entry, name))
+                && project.as_mut().is_none_or(|project| project.holds(&entry.project));
+            if fits { take(entry) } else { ControlFlow::Continue(()) }
+        });
+        Ok(off(&history).into_iter().chain(unread.context("cannot read the history")?.problems()).collect())
+    }
+
+    /// The same for all of them, oldest first.
+    pub fn each(&self, env: &Env, mut take: impl FnMut(&Entry)) -> Result<Vec<Problem>> {
+        self.read(env, false, |entry| {
+            take(entry);
+            ControlFlow::Continue(())
+        })
+    }
+}
+
+fn off(history: &History) -> Option<Problem> {
+    history
+        .is_off()
+        .then(|| Problem::new("the history is off", "set `keep` under `[history]` in config.toml"))
+}

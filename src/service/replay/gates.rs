@@ -1,0 +1,78 @@
+//! The gates that a user names for a replay.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use crate::agents;
+use crate::config::Env;
+use crate::event::Mode;
+use crate::hooks::tree::inventory::{self, Item};
+use crate::hooks::tree::script::Script;
+use crate::hooks::tree::{Tree, edit, recipes};
+use crate::os::files;
+use crate::problem::Problem;
+
+const EVENT: &str = "tool_use";
+
+/// Each with the sub-folders that narrow it. A name is that of a script in a tree, on or off, of a recipe,
+/// added or not, or of any file.
+pub fn choose(
+    env: &Env,
+    names: &[String],
+    project: &Path,
+    scratch: &Path,
+) -> Result<Vec<(Script, Vec<String>)>> {
+    let trees = edit::trees(env)?;
+    let with_items =
+        |tree| inventory::take(env, tree, &agents::names()).into_iter().map(move |item| (tree, item));
+    let items: Vec<(&Tree, Item)> = trees.iter().flat_map(with_items).collect();
+    let is_gate =
+        |item: &Item| item.event == EVENT && item.script.name().trim_start_matches('_').starts_with("sync-");
+    let loose = |root: &Path, path: PathBuf| {
+        Ok::<_, Problem>(Script::new(&Tree::user(env, project)?, root, EVENT, path))
+    };
+    let mut chosen: Vec<(Script, Vec<String>)> = Vec::new();
+    for name in names {
+        let (file, recipe) = (files::resolve(&env.cwd()?.join(name)), recipes::find(name).ok());
+        let parts = recipe
+            .iter()
+            .flat_map(|recipe| recipe.scripts)
+            .filter(|(path, _)| path.starts_with(EVENT))
+            .collect_vec();
+        let is_named = |Item { script, .. }: &Item| {
+            [name, &format!("sync-{name}")].iter().any(|name| script.answers_to(name))
+                || parts.iter().any(|(path, _)| script.answers_to(path))
+                || files::resolve(&script.path) == file
+        };
+        let named = items.iter().filter(|(_, item)| is_named(item)).collect_vec();
+        let gates = named.iter().filter(|(_, item)| is_gate(item)).collect_vec();
+        if let Some(problem) = gates.iter().find_map(|(tree, _)| tree.obstacle(env)) {
+            bail!(problem);
+        } else if !gates.is_empty() {
+            chosen.extend(gates.iter().map(|(_, item)| (item.script.clone(), item.narrowed.clone())));
+        } else if named.is_empty() && file.is_file() {
+            chosen.push((loose(file.parent().unwrap_or(project), file.clone())?, Vec::new()));
+        } else if !parts.is_empty() {
+            for (inside, source) in parts {
+                let (root, folders) =
+                    (scratch.join("hooks"), inside.split('/').skip(1).map(str::to_owned).collect_vec());
+                let path = root.join(inside);
+                files::private_dir(path.parent().unwrap_or(&root))?;
+                fs::write(&path, source).and_then(|()| files::set_mode(&path, 0o700))?;
+                chosen.push((loose(&root, path)?, folders[..folders.len() - 1].to_vec()));
+            }
+        } else if named.is_empty() && recipe.is_none() {
+            let mend = "`tenter list` shows the scripts, and `tenter recipe list` the recipes";
+            bail!(Problem::new(format!("no script, recipe or file is called {name:?}"), mend));
+        } else {
+            bail!(Problem::new(format!("{name:?} is no gate of `tool_use`"), "only those can be replayed"));
+        }
+    }
+    for (script, _) in &mut chosen {
+        script.mode = Mode::Sync;
+    }
+    Ok(chosen.into_iter().unique_by(|(script, _)| script.path.clone()).collect())
+}

@@ -1,0 +1,161 @@
+//! Reads the history back, a file at a time.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use aho_corasick::AhoCorasick;
+
+use super::{Entry, History, Segment};
+use crate::event::Time;
+use crate::os::files;
+use crate::problem::Problem;
+use crate::stored;
+use crate::text::{self, Names};
+
+/// A writer that has a file open still appends to it once it is closed.
+const LATE: Duration = Duration::from_mins(1);
+/// They say where and when, and would match for every event of a project.
+const NOT_SEARCHED: Names = "time cwd cwds project tree session id model state mode kind";
+
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub since: Time,
+    pub until: Time,
+    /// The start of the events' name, or nothing.
+    pub event: &'a str,
+    pub search: Option<&'a Search>,
+    /// The newest first.
+    pub backwards: bool,
+}
+
+impl Query<'_> {
+    pub const ALL: Self =
+        Self { since: Time(0), until: Time::NEVER, event: "", search: None, backwards: false };
+}
+
+/// A text that one of an event's fields must hold, whatever the case of its ASCII letters.
+pub struct Search(AhoCorasick);
+
+impl Search {
+    pub fn new(text: &str) -> anyhow::Result<Self> {
+        let literal = serde_json::to_string(text)?;
+        Ok(Self(AhoCorasick::builder().ascii_case_insensitive(true).build([&literal[1..literal.len() - 1]])?))
+    }
+
+    pub fn is_in(&self, line: &[u8]) -> bool {
+        if !self.0.is_match(line) {
+            return false;
+        }
+        let is_escaped =
+            |at: &usize| line[..*at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+        let mut quotes = memchr::memchr_iter(b'"', line).filter(|at| !is_escaped(at));
+        let mut name: &[u8] = b"";
+        std::iter::from_fn(|| quotes.next().zip(quotes.next())).any(|(open, close)| {
+            let string = &line[open + 1..close];
+            if line[close + 1..].trim_ascii_start().starts_with(b":") {
+                name = string;
+                return false;
+            }
+            self.0.is_match(string) && !NOT_SEARCHED.split(' ').any(|listed| listed.as_bytes() == name)
+        })
+    }
+}
+
+/// The lines that were passed over.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Unread {
+    damaged: usize,
+    newer: usize,
+}
+
+impl Unread {
+    pub fn problems(&self) -> Vec<Problem> {
+        let damaged = format!("{} of the history could not be read", text::count(self.damaged, "line"));
+        let newer = format!("a newer Tenter wrote {} of the history", text::count(self.newer, "line"));
+        [
+            (self.damaged > 0).then(|| Problem::new(damaged, "a full disk or a power cut leaves such")),
+            (self.newer > 0).then(|| Problem::new(newer, stored::UPDATE)),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    /// Counts the line if it is no entry.
+    pub fn parse<'a>(&mut self, line: &'a [u8]) -> Option<Entry<'a>> {
+        if stored::check(line).is_err() {
+            self.newer += 1;
+            return None;
+        }
+        let read = |json| Some(Entry { json, ..serde_json::from_str(json).ok()? });
+        let entry = str::from_utf8(line).ok().and_then(read);
+        self.damaged += usize::from(entry.is_none());
+        entry
+    }
+}
+
+/// A line's time and what follows from its event's name on, told without parsing it.
+fn head(line: &[u8]) -> Option<(Time, &[u8])> {
+    let rest = line.strip_prefix(br#"{"v":1,"at":"#)?;
+    let (digits, rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
+    Some((Time(str::from_utf8(digits).ok()?.parse().ok()?), rest.strip_prefix(br#","event":""#)?))
+}
+
+impl History {
+    /// The files, with the newest already open: a writer may give it another name at any time.
+    fn steady_segments(&self) -> io::Result<(Vec<Segment>, Option<File>)> {
+        loop {
+            let segments = self.segments()?;
+            let newest = segments.last().map(|last| files::if_present(File::open(&last.path))).transpose()?;
+            if segments == self.segments()? {
+                return Ok((segments, newest.flatten()));
+            }
+        }
+    }
+
+    /// Hands `take` each event that fits, in the order of writing.
+    pub fn read(&self, query: Query, mut take: impl FnMut(&Entry) -> ControlFlow<()>) -> io::Result<Unread> {
+        let since = query.since.max(Time::now().minus(self.settings.keep));
+        let fits = |at: Time, event: &[u8]| {
+            since <= at && at < query.until && event.starts_with(query.event.as_bytes())
+        };
+        let (mut unread, (mut segments, newest)) = (Unread::default(), self.steady_segments()?);
+        let newest = segments.last().map(|last| last.path.clone()).zip(newest);
+        segments.retain(|segment| since <= segment.end.plus(LATE) && segment.start < query.until);
+        if query.backwards {
+            segments.reverse();
+        }
+        let mut bytes = Vec::new();
+        for Segment { path, .. } in segments {
+            let file = match &newest {
+                Some((newest, file)) if *newest == path => file.try_clone(),
+                _ => File::open(path),
+            };
+            let Some(mut file) = files::if_present(file)? else { continue };
+            bytes.clear();
+            file.read_to_end(&mut bytes)?;
+            let mut from = 0;
+            let ends = memchr::memchr_iter(b'\n', &bytes).chain([bytes.len()]);
+            let mut lines: Vec<&[u8]> =
+                ends.map(|end| &bytes[std::mem::replace(&mut from, end + 1)..end]).collect();
+            if query.backwards {
+                lines.reverse();
+            }
+            for line in lines.into_iter().filter(|line| !line.is_empty()) {
+                let is_found = || query.search.is_none_or(|search| search.is_in(line));
+                if head(line).is_some_and(|(at, event)| !fits(at, event) || !is_found()) {
+                    continue;
+                }
+                let entry = unread.parse(line).filter(|entry| {
+                    head(line).is_some() || (fits(entry.at, entry.event.as_bytes()) && is_found())
+                });
+                if entry.is_some_and(|entry| take(&entry).is_break()) {
+                    return Ok(unread);
+                }
+            }
+        }
+        Ok(unread)
+    }
+}
