@@ -111,7 +111,7 @@ impl Checkpoints {
             match unknown.or_else(|| is_moved().then_some("moved here from a file that was left out")) {
                 None => drop(changes.entries.insert(name.clone(), change)),
                 Some(why) if change.has_file().contains(&true) => {
-                    drop(changes.uncovered.insert(name.clone(), why))
+                    changes.uncovered.extend([(name.clone(), why)])
                 }
                 Some(_) => {}
             }

@@ -19,8 +19,7 @@ use crate::text::count;
 /// One session, with the checkpoints of its project.
 struct SessionTurns {
     id: String,
-    /// Absent once it has been pruned.
-    record: Option<Record>,
+
     checkpoints: Checkpoints,
 }
 
@@ -60,7 +59,7 @@ impl SessionTurns {
         let checkpoints =
             checkpoints.filter(|checkpoints| checkpoints.turns.iter().any(|turn| turn.session == id));
         let checkpoints = checkpoints.ok_or_else(|| no_checkpoint(&format!("session {id}")))?;
-        Ok(Self { record: store.get(&id).or_else(|| store.past_record(&id)), id, checkpoints })
+        Ok(Self { id, checkpoints })
     }
 
     /// Oldest first.

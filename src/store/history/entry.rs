@@ -40,7 +40,7 @@ pub struct Entry<'a> {
     pub hidden: bool,
     pub tool: Option<Call>,
     #[serde(borrow)]
-    runs: &'a RawValue,
+    pub(super) runs: &'a RawValue,
 }
 
 #[derive(Debug, Clone, Deserialize)]
