@@ -8,6 +8,7 @@ mod support;
 mod linux {
     pub mod agents;
     pub mod calls;
+    pub mod history;
     pub mod race;
     pub mod recipes;
     pub mod requests;
@@ -18,15 +19,18 @@ mod linux {
 #[cfg(target_os = "linux")]
 fn main() {
     let rounds = std::env::var("BENCH_ROUNDS").map_or(300, |rounds| rounds.parse().expect("a number"));
-    linux::recipes::report(rounds);
-    if std::env::args().any(|word| word == "--recipes") {
-        return;
-    }
-    linux::calls::report(rounds);
-    linux::requests::report();
-    linux::sizes::report();
-    linux::agents::report_plugins();
-    if std::env::args().any(|word| word == "--agents") {
+    let named = |part: &str| std::env::args().any(|word| word == format!("--{part}"));
+    let parts: [(&str, &dyn Fn()); 6] = [
+        ("recipes", &|| linux::recipes::report(rounds)),
+        ("calls", &|| linux::calls::report(rounds)),
+        ("history", &linux::history::report),
+        ("requests", &linux::requests::report),
+        ("sizes", &linux::sizes::report),
+        ("plugins", &linux::agents::report_plugins),
+    ];
+    let wants_all = !parts.iter().any(|(part, _)| named(part));
+    parts.iter().filter(|(part, _)| wants_all || named(part)).for_each(|(_, report)| report());
+    if named("agents") {
         linux::agents::report_turns();
         linux::requests::report_agents();
     }

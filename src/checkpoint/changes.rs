@@ -96,9 +96,12 @@ impl Checkpoints {
         let identities: HashSet<u64> = before.left_out.values().map(|left_out| left_out.identity).collect();
         let was_left_out = |name: &[u8]| {
             let file = Name(name.to_vec()).below(&self.root).symlink_metadata();
+            let is_elsewhere = |identity: u64| {
+                identities.contains(&identity)
+                    && before.left_out.get(name).is_none_or(|own| own.identity != identity)
+            };
             !before.entries.contains_key(name)
-                && !before.left_out.contains_key(name)
-                && file.is_ok_and(|file| identities.contains(&LeftOut::identity_of(&file)))
+                && file.is_ok_and(|file| is_elsewhere(LeftOut::identity_of(&file)))
         };
         for name in before.entries.keys().chain(after.entries.keys()).collect::<BTreeSet<_>>() {
             let (from, to) = (before.entries.get(name), after.entries.get(name));
@@ -107,7 +110,16 @@ impl Checkpoints {
             }
             let change = Change { from: from.cloned(), to: to.cloned() };
             let is_moved = || from.is_none() && folders_of(&name.0).chain([&name.0[..]]).any(was_left_out);
-            let unknown = before.why_unknown(name).or(after.why_unknown(name)).map(cause);
+            let why_here = |snapshot: &Snapshot| snapshot.left_out.get(name).map(|left_out| left_out.why);
+            // A file and a folder of ignored files have taken each other's place.
+            let unknown = match (change.has_file(), why_here(&before), why_here(&after)) {
+                ([true, _], _, Some(Why::Listed)) | ([_, true], Some(Why::Listed), _) => None,
+                ([true, _], _, Some(Why::Ignored)) => {
+                    changes.uncovered.insert(name.clone(), cause(Why::Ignored));
+                    None
+                }
+                _ => before.why_unknown(name).or(after.why_unknown(name)).map(cause),
+            };
             match unknown.or_else(|| is_moved().then_some("moved here from a file that was left out")) {
                 None => drop(changes.entries.insert(name.clone(), change)),
                 Some(why) if change.has_file().contains(&true) => {

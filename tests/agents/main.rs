@@ -22,6 +22,7 @@ mod subagents;
 mod tools;
 mod trace;
 mod turns;
+mod undo;
 
 fn main() {
     harness::main();

@@ -8,6 +8,7 @@ mod processes;
 pub mod sandbox;
 pub mod status;
 pub mod tmux;
+pub mod tree;
 pub mod ui;
 
 pub use agent::Agent;

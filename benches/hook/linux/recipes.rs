@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::race::{Race, verdict};
 use super::stage::{Project, home_for, program, shell, start_daemon};
+use crate::support::Sandbox;
 
 /// One a line, with `\n` for a line end.
 const COMMANDS: &str = include_str!("../commands.txt");
@@ -23,14 +24,20 @@ const ROWS: [(&str, &str, Option<f64>); 8] = [
     ("a pinned tree with a 30 MB `_lib`", "a small one", Some(1.1)),
 ];
 
+pub fn commands() -> Vec<String> {
+    COMMANDS.lines().map(|line| line.replace(r"\n", "\n")).collect()
+}
+
+/// A small project with the four recipes, in which `more` has run.
+pub fn with_recipes<'a>(sandbox: &'a Sandbox, name: &str, more: &str) -> Project<'a> {
+    let project = Project::new(sandbox, name);
+    shell(sandbox, name, &format!("{FILES}; tenter recipe add {RECIPES}; {more}"));
+    project
+}
+
 pub fn report(rounds: usize) {
-    let sandbox = home_for("STATIC");
-    let project = |name: &str, more: &str| {
-        let project = Project::new(&sandbox, name);
-        shell(&sandbox, name, &format!("{FILES}; tenter recipe add {RECIPES}; {more}"));
-        project
-    };
-    let commands: Vec<String> = COMMANDS.lines().map(|line| line.replace(r"\n", "\n")).collect();
+    let (sandbox, commands) = (home_for("STATIC"), commands());
+    let project = |name: &str, more: &str| with_recipes(&sandbox, name, more);
     let mut race = Race::default();
     let mut enter = |row: &str, project: &Project, commands: &[String]| {
         race.enter_answering(

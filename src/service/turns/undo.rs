@@ -92,6 +92,12 @@ impl Undo {
         let obstacles = session.checkpoints.obstacles(&undo.changes, undo.is_resumed());
         let obstacles = obstacles
             .map_err(|error| Problem::new("a part of a snapshot is missing", format!("{error:#}")))?;
+        if let Some(name) = obstacles.iter().find(|name| undo.changes.uncovered.contains_key(*name)) {
+            bail!(Problem::new(
+                format!("{name} is in no snapshot, and is in the way of a file"),
+                "move it elsewhere first"
+            ));
+        }
         if !obstacles.is_empty() {
             bail!(refusals::changed(
                 obstacles,

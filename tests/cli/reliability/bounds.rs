@@ -83,6 +83,10 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
     inside::a_sandbox(|env| {
         let claude = tenter::agents::find("claude").unwrap();
         inside::write(".tenter/hooks/tool_use/shell/sync-a.sh", "[ $2 != long ] || printf '%0500000d\\n' 0");
+        inside::write(
+            env.home().unwrap().join(".config/tenter/config.toml").to_str().unwrap(),
+            "[history]\nmax_size = '2 MiB'",
+        );
         let cwd = env.cwd().unwrap();
         let mut sizes = Vec::new();
         for number in 1..=100_000 {
@@ -124,8 +128,10 @@ fn an_event_with_no_script_stays_under_its_ceiling_of_system_calls() {
     let trace = sandbox.read("trace");
     let from = trace[..trace.rfind(r#"read(0, "{"#).unwrap()].rfind('\n').unwrap() + 1;
     let pid = trace[from..].split(' ').next().unwrap();
-    let calls: Vec<&str> =
-        trace[from..].lines().filter(|line| line.starts_with(pid) && !line.contains("resumed>")).collect();
+    // Only a debug build checks a descriptor before it closes it.
+    let counts =
+        |line: &&str| line.starts_with(pid) && !line.contains("resumed>") && !line.contains("F_GETFD");
+    let calls: Vec<&str> = trace[from..].lines().filter(counts).collect();
     assert!(calls.iter().any(|call| call.contains("RENAME_EXCHANGE")), "the status was not recorded");
     assert!(calls.len() <= CEILING, "{} calls:\n{}", calls.len(), calls.join("\n"));
 }

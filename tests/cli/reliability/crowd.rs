@@ -13,6 +13,8 @@ const EVENTS: usize = 50;
 /// Each sender reports edits of its own files, which one gate prints.
 fn send_all(session_of: impl Fn(usize) -> String + Sync) -> Sandbox {
     let sandbox = Sandbox::with_live_tree();
+    // Small enough that the history goes on to a new file several times.
+    crate::status::configure(&sandbox, "[history]\nmax_size = '4 MiB'");
     sandbox.project_hook("tool_result/sync-a.sh", "echo \"<${TENTER_PATHS##*/}>\"");
     std::thread::scope(|scope| {
         for sender in 0..SENDERS {
@@ -55,6 +57,11 @@ fn assert_whole(sandbox: &Sandbox) {
         .collect();
     assert_eq!(journaled.len(), sent.len());
     assert_eq!(BTreeSet::from_iter(journaled), sent);
+
+    let kept = sandbox.kept(&[]);
+    let names = kept.iter().map(|line| line["tool"]["paths"][0].as_str().unwrap()[1..].to_owned());
+    assert_eq!((kept.len(), names.collect()), (sent.len(), sent.clone()));
+    assert!(std::fs::read_dir(sandbox.state("history")).unwrap().count() > 2);
 
     let log = sandbox.shell("cat .tenter/sessions/*/hooks.log");
     let shape = r"^\S+Z tool_result sync sync-a\.sh\[\d+\] (start: tool_result/sync-a\.sh|out: <(\d+-\d+)>|end: exit 0 \(\d+ ms\))$";

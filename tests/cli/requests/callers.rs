@@ -13,6 +13,7 @@ fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
     for command in [
         "answer s1 yes",
         "allow",
+        "undo --yes",
         "off --for 5m",
         "off --session s1",
         "rule all --allow --runs rm",

@@ -171,3 +171,15 @@ fn a_request_and_a_block_on_a_host_are_settled_from_here() {
     assert!(here.tenter(&["allow", "s1"]).ok().says("$ risky"));
     assert_eq!(there.before_command("risky").decision(), "pass");
 }
+
+#[test]
+fn a_turn_on_a_host_is_shown_and_undone_from_here() {
+    let network = Network::new();
+    let (here, there, _sshd) = (&network.here, &network.there.sandbox, network.start_sshd());
+    there.shell("tenter recipe add --user checkpoint");
+    there.turn("echo far >made");
+    here.write(here.home.join(".config/tenter/config.toml"), "hosts = ['box']\n");
+    assert!(here.tenter(&["diff", "s1"]).ok().says("+far"));
+    assert!(here.tenter(&["undo", "s1"]).exits(1).says("made") && there.exists("made"));
+    assert!(here.tenter(&["undo", "s1", "--yes"]).ok().says("Undone") && !there.exists("made"));
+}

@@ -1,0 +1,114 @@
+//! Undoing a real turn, and replaying the calls in an agent's own session files.
+
+use serde_json::{Value, json};
+
+use crate::on_agents;
+use crate::support::agent::Readers;
+use crate::support::tree::{assert_same, tree_of};
+use crate::support::{Agent, Lab};
+
+on_agents!(a_turn_is_undone_and_the_model_is_told);
+fn a_turn_is_undone_and_the_model_is_told(agent: Agent) {
+    let lab = Lab::connected(agent).with_daemon();
+    lab.tenter(&["recipe", "add", "--user", "checkpoint"]).ok();
+    let setup = "printf 'old\\r\\n' >edited; chmod 750 edited; ln -s edited link; git add .; git commit -qm first
+        echo stashed >other; git stash -qu; echo staged >staged; git add staged; printf '\\0\\377' >loose; chmod 600 loose";
+    lab.command("sh").args(["-ec", setup]).run().ok();
+    let Readers { read: (tool, field), flags, .. } = agent.facts().readers;
+    let ui = lab.launch().args(flags).open();
+    // An agent may refresh the index or keep notes of its own there.
+    let files = || tree_of(&lab.project).into_iter().filter(|(name, _)| !name.starts_with(".git")).collect();
+    let (before, edited) = (files(), lab.path("edited"));
+
+    // Some agents overwrite only what they have read.
+    let read = (!tool.is_empty()).then(|| format!("TOOL {tool} {} THEN ", json!({field: edited})));
+    ui.submit(&format!(
+        "{}WRITE {} new THEN RUN rm loose link THEN WRITE {} third",
+        read.unwrap_or_default(),
+        edited.display(),
+        lab.path("made").display()
+    ));
+    ui.wait_for_words("done");
+    lab.statuses().wait_for(&["finished"]);
+    assert!(
+        lab.read("edited").contains("new") && !lab.exists("loose") && lab.exists("made"),
+        "{}",
+        lab.screens()
+    );
+    let (after, repository) = (files(), tree_of(&lab.path(".git")));
+
+    let diff = lab.tenter(&["diff"]).ok();
+    assert!(diff.says("+new") && diff.says("+third") && diff.says("a/loose"), "{diff}");
+    for (flags, wanted) in [(&["--yes"][..], &before), (&["--yes", "--redo"], &after), (&["--yes"], &before)]
+    {
+        lab.tenter_with(&["undo"]).args(flags).run().ok();
+        assert_same(&files(), wanted);
+    }
+    assert_same(&tree_of(&lab.path(".git")), &repository);
+
+    assert!(!lab.model_saw("The user has undone"));
+    ui.say("again");
+    assert!(
+        lab.model_saw("The user has undone 1 turn") && lab.model_saw("edited, link, loose, made (removed)")
+    );
+}
+
+fn has_transcripts(agent: Agent) -> bool {
+    tenter::agents::find(agent.name()).unwrap().transcripts.is_some()
+}
+
+fn replayed(lab: &Lab, flags: &[&str]) -> (Vec<Value>, String) {
+    let output = lab.tenter_with(&["replay", "--json"]).args(flags).run().ok();
+    (output.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), output.stderr)
+}
+
+on_agents!(transcripts_from_before_tenter_are_replayed, has_transcripts);
+fn transcripts_from_before_tenter_are_replayed(agent: Agent) {
+    let lab = Lab::new(agent);
+    let (generated, push) = (lab.path("generated/x"), "git push --force nowhere");
+    lab.headless(&format!("RUN {push} THEN RUN ls THEN WRITE {} x THEN RUN touch made", generated.display()))
+        .ok();
+    lab.tenter(&["recipe", "add", "guard-commands", "allow-read-only"]).ok();
+    lab.tenter(&["rule", "generated", "--block", "--writes", "generated/"]).ok();
+
+    let (calls, said) = replayed(&lab, &["--transcripts"]);
+
+    let verdicts: Vec<_> = calls.iter().map(|call| call["verdict"].as_str().unwrap()).collect();
+    assert_eq!(verdicts, ["block", "allow", "block"], "{said}");
+    assert_eq!(
+        (&calls[0]["tool"]["command"], &calls[2]["tool"]["writes"]),
+        (&json!(push), &json!([generated]))
+    );
+    assert!(said.contains("Replayed 4 calls") && !said.contains("could not be read"), "{said}");
+
+    let tear = "for file in $(find ~ -name '*.jsonl' -exec grep -l nowhere {} +); do printf '{\"type\":\"res' >>$file; done";
+    lab.command("sh").args(["-ec", tear]).run().ok();
+    let (again, said) = replayed(&lab, &["--transcripts"]);
+    assert!(again == calls && said.contains("1 line could not be read"), "{said}");
+}
+
+on_agents!(a_replayed_call_is_the_one_that_the_gate_got);
+fn a_replayed_call_is_the_one_that_the_gate_got(agent: Agent) {
+    let lab = Lab::new(agent);
+    lab.add_mcp_server();
+    lab.tenter(&["connect", agent.name()]).ok();
+    let note =
+        r#"jq -c '.tool | [.name, .kind, .command, .paths, .reads, .writes]' "$TENTER_PAYLOAD" >>~/got"#;
+    lab.user_hook("tool_use/sync-note.sh", note);
+    let more = if agent.facts().has_subagents { " THEN SUBAGENT RUN touch inner" } else { "" };
+    lab.headless(&format!("RUN cat a >b THEN WRITE {} x THEN MCP hello{more}", lab.path("made").display()))
+        .ok();
+    let got = || {
+        let mut lines = lab.lines(lab.home.join("got"));
+        std::fs::remove_file(lab.home.join("got")).unwrap();
+        lines.sort();
+        lines
+    };
+    let live = got();
+    assert!(live.len() >= 3, "{live:?}");
+
+    for flags in [&[][..], &["--transcripts"]].into_iter().take(1 + usize::from(has_transcripts(agent))) {
+        let (differences, said) = replayed(&lab, flags);
+        assert_eq!((got(), differences), (live.clone(), vec![]), "{flags:?}: {said}");
+    }
+}

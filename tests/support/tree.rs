@@ -1,0 +1,41 @@
+//! All that can be seen of a folder's files, to tell whether they are as they were.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+/// Each entry's mode, and its bytes or its link's target.
+pub type Tree = BTreeMap<PathBuf, String>;
+
+/// Git's own files are in it, and Tenter's logs are not.
+pub fn tree_of(root: &Path) -> Tree {
+    let (mut tree, mut folders) = (Tree::new(), vec![root.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            let (name, file) =
+                (path.strip_prefix(root).unwrap().to_owned(), path.symlink_metadata().unwrap());
+            let content = if name == Path::new(".tenter") {
+                continue;
+            } else if file.is_dir() {
+                folders.push(path);
+                String::new()
+            } else if file.is_symlink() {
+                fs::read_link(path).unwrap().as_os_str().as_encoded_bytes().escape_ascii().to_string()
+            } else {
+                fs::read(path).unwrap().escape_ascii().to_string()
+            };
+            tree.insert(name, format!("{:o} {content}", file.permissions().mode()));
+        }
+    }
+    tree
+}
+
+/// Names only the entries that differ.
+#[track_caller]
+pub fn assert_same(now: &Tree, wanted: &Tree) {
+    let only = |own: &Tree, other: &Tree| {
+        own.clone().into_iter().filter(|(name, entry)| other.get(name) != Some(entry)).collect::<Tree>()
+    };
+    assert_eq!(only(now, wanted), only(wanted, now));
+}
