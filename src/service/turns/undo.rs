@@ -92,9 +92,12 @@ impl Undo {
         let obstacles = session.checkpoints.obstacles(&undo.changes, undo.is_resumed());
         let obstacles = obstacles
             .map_err(|error| Problem::new("a part of a snapshot is missing", format!("{error:#}")))?;
-        if let Some(name) = obstacles.iter().find(|name| undo.changes.uncovered.contains_key(*name)) {
+        let mut left_out =
+            obstacles.iter().filter(|name| undo.changes.uncovered.contains_key(*name)).peekable();
+        if left_out.peek().is_some() {
+            let names = left_out.take(5).join(", ");
             bail!(Problem::new(
-                format!("{name} is in no snapshot, and is in the way of a file"),
+                format!("what is in no snapshot is in the way of a file: {names}"),
                 "move it elsewhere first"
             ));
         }
