@@ -71,7 +71,7 @@ impl<'a> KeptTool<'a> {
             command: tool.command.as_deref(),
             paths: &tool.paths[..tool.paths.len().min(if is_whole { usize::MAX } else { FEW })],
             unsure: tool.unsure.as_deref(),
-            input: tool.input.as_deref().filter(|_| is_whole),
+            input: tool.raw_input().filter(|_| is_whole),
         }
     }
 }

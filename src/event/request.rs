@@ -151,7 +151,7 @@ pub struct Question {
 
 impl Question {
     pub fn all_of(tool: &Tool) -> Vec<Self> {
-        let Some(input) = tool.input.as_deref().map(Object::of) else { return Vec::new() };
+        let Some(input) = tool.raw_input().map(Object::of) else { return Vec::new() };
         let listed: Vec<Self> = input.objects("questions").filter_map(|one| Self::read(&one)).collect();
         if listed.is_empty() { Self::read(&input).into_iter().collect() } else { listed }
     }

@@ -60,8 +60,8 @@ pub struct Tool {
     pub deletes: Files,
     /// Why the call could not be read in full.
     pub unsure: Option<String>,
-    /// The agent's own arguments.
-    pub input: Option<Arc<RawValue>>,
+    /// The agent's own arguments. They stay in their box, since moving them out would copy them.
+    pub input: Option<Arc<Box<RawValue>>>,
     /// `command` is not for a POSIX shell, so it is not parsed.
     #[serde(skip)]
     pub is_foreign_code: bool,
@@ -136,12 +136,16 @@ pub struct ShellFacts {
 }
 
 impl Tool {
+    pub fn raw_input(&self) -> Option<&RawValue> {
+        self.input.as_deref().map(Box::as_ref)
+    }
+
     /// Tells one call from another across an agent's messages, some of which carry no id.
     pub fn key(&self) -> u64 {
         match &self.command {
             Some(command) => fingerprint(command),
             None if !self.paths.is_empty() => fingerprint(&(self.kind, &self.paths)),
-            None => fingerprint(&(&self.name, self.input.as_deref().map(RawValue::get))),
+            None => fingerprint(&(&self.name, self.raw_input().map(RawValue::get))),
         }
     }
 

@@ -51,7 +51,7 @@ struct Call {
 /// A request for approval can have more arguments than a shell call had, and can spell a path in
 /// another way. The key stands for the paths.
 pub fn exact(tool: &Tool, subagent: Option<&str>) -> u64 {
-    let arguments = tool.input.as_deref().filter(|_| tool.command.is_none()).map(|input| {
+    let arguments = tool.raw_input().filter(|_| tool.command.is_none()).map(|input| {
         let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(input.get()) else {
             return fingerprint(&input.get());
         };

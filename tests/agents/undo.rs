@@ -96,16 +96,16 @@ fn a_replayed_call_is_the_one_that_the_gate_got(agent: Agent) {
         r#"jq -c '.tool | [.name, .kind, .command, .paths, .reads, .writes]' "$TENTER_PAYLOAD" >>~/got"#;
     lab.user_hook("tool_use/sync-note.sh", note);
     // A replay sees today's files.
-lab.write("b", "");
-let more = if agent.facts().has_subagents { " THEN SUBAGENT RUN touch b" } else { "" };
+    lab.write("b", "");
+    let more = if agent.facts().has_subagents { " THEN SUBAGENT RUN touch b" } else { "" };
     lab.headless(&format!("RUN cat a >b THEN WRITE {} x THEN MCP hello{more}", lab.path("made").display()))
         .ok();
     let got = || {
         let mut lines = lab.lines(lab.home.join("got"));
         std::fs::remove_file(lab.home.join("got")).unwrap();
         // Codex shows a patch to hooks twice, first as a shell line. Its transcript has one call.
-lines.retain(|line| !line.contains("apply_patch <<"));
-lines.sort();
+        lines.retain(|line| !line.contains("apply_patch <<"));
+        lines.sort();
         lines
     };
     let live = got();

@@ -61,7 +61,7 @@ fn tool(message: &Message) -> Tool {
         tool if tool.unknown.as_ref() == Some(&tool.name)
             && servers.iter().any(|server| tool.name.starts_with(&prefix(server))) =>
         {
-            mcp_tool(tool.id, tool.name, tool.input.as_deref())
+            mcp_tool(tool.id.clone(), tool.name.clone(), tool.raw_input())
         }
         tool => tool,
     }

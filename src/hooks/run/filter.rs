@@ -120,7 +120,7 @@ fn may_hide_a_match(patterns: &[Pattern], payload: &Payload, workdir: &Path) -> 
 fn text_of(tool: &Tool, cwd: &Path, workdir: &Path) -> String {
     let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
     let folder = folder.strip_prefix(workdir).unwrap_or(folder).to_string_lossy();
-    let input = tool.input.as_deref().filter(|_| tool.command.is_none() || tool.unknown.is_some());
+    let input = tool.raw_input().filter(|_| tool.command.is_none() || tool.unknown.is_some());
     let parts = [Some(folder.as_ref()), tool.command.as_deref(), input.map(serde_json::value::RawValue::get)];
     // Quotes may stand anywhere in a word.
     parts.into_iter().flatten().join("\n").replace(['"', '\'', '\\'], "")

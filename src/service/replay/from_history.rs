@@ -74,7 +74,7 @@ fn then(entry: &Entry) -> Then {
 fn rebuild(env: &Env, entry: &Entry) -> Option<PastCall> {
     let (agent, payload) = (agents::find(entry.agent.as_deref()?).ok()?, entry.payload());
     let (stored, cwd): (Tool, _) = (payload.get("tool")?, PathBuf::from(payload.text("cwd")));
-    let (id, name, input) = (stored.id.clone(), stored.name.clone(), stored.input.as_deref());
+    let (id, name, input) = (stored.id.clone(), stored.name.clone(), stored.raw_input());
     let mut tool = if stored.kind == ToolKind::Mcp && agent.census.tool(&name).is_none() {
         mcp_tool(id, name, input)
     } else {
