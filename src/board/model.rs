@@ -117,7 +117,7 @@ impl Model {
                 self.update(Update::Notice(Err(format!("Not sent: {cause}"))));
             }
             Update::Diff(session, patch) if self.mode == Focus::List => {
-                self.mode = Focus::Diff(session, 0, Patch::new(patch))
+                self.mode = Focus::Diff(session, 0, Patch::new(patch));
             }
             Update::Diff(..) => {}
             Update::Notice(notice) => self.notice = Some((notice, Instant::now())),

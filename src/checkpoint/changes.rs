@@ -123,7 +123,7 @@ impl Checkpoints {
             match unknown.or_else(|| is_moved().then_some("moved here from a file that was left out")) {
                 None => drop(changes.entries.insert(name.clone(), change)),
                 Some(why) if change.has_file().contains(&true) => {
-                    changes.uncovered.extend([(name.clone(), why)])
+                    changes.uncovered.extend([(name.clone(), why)]);
                 }
                 Some(_) => {}
             }

@@ -50,7 +50,7 @@ impl Checkpoints {
                 (None, None) => true,
             };
             let stays_anyway = !had_file && to.is_none();
-            if !stays_anyway && !is(from) && !(is_partial && is(to)) {
+            if !(stays_anyway || is(from) || (is_partial && is(to))) {
                 obstacles.insert(name.clone());
             }
             obstacles.extend(

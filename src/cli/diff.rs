@@ -56,6 +56,8 @@ pub fn run(env: &Env, Args { which }: &Args) -> Result<()> {
     if patch.is_empty() && notes.is_empty() {
         out::aside("No file was changed.");
     }
-    notes.iter().for_each(|note| out::aside(format_args!("{} {}", paint(WARN, "note:"), paint(PLAIN, note))));
+    for note in notes {
+        out::aside(format_args!("{} {}", paint(WARN, "note:"), paint(PLAIN, note)));
+    }
     Ok(())
 }

@@ -80,7 +80,9 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     } else {
         print_events(env, filter, args)?
     };
-    problems.iter().for_each(|problem| out::warning(problem.sentence()));
+    for problem in problems {
+        out::warning(problem.sentence());
+    }
     Ok(())
 }
 
@@ -98,9 +100,9 @@ fn print_events(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> 
             line_of(env, &lines, entry, &mut projects)
         };
         if limit.is_some() {
-            last.push(line)
+            last.push(line);
         } else {
-            lines.push(&line)
+            lines.push(&line);
         }
         shown += 1;
         ControlFlow::Continue(())
@@ -111,7 +113,7 @@ fn print_events(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> 
         0 if !args.json && filter == Filter::default() => out::aside("The history has no event yet."),
         0 if !args.json => out::aside("No event fits."),
         SCREENFUL if args.last.is_none() && is_for_a_glance => {
-            say!("{}", paint(DIM, "These are the last. --since or -n shows more."))
+            say!("{}", paint(DIM, "These are the last. --since or -n shows more."));
         }
         _ => {}
     }

@@ -158,12 +158,11 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, P
 
 /// Reads `90`, `1.5s`, `250ms`, `10m`, `1h 30m` or `30d`. A bare number is seconds.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let parsed = match text.trim().parse::<f64>() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => {
-            let exact = |span: Span| span.to_duration(SpanRelativeTo::days_are_24_hours());
-            text.trim().parse().and_then(exact).ok().and_then(|duration| duration.try_into().ok())
-        }
+    let parsed = if let Ok(seconds) = text.trim().parse::<f64>() {
+        Duration::try_from_secs_f64(seconds).ok()
+    } else {
+        let exact = |span: Span| span.to_duration(SpanRelativeTo::days_are_24_hours());
+        text.trim().parse().and_then(exact).ok().and_then(|duration| duration.try_into().ok())
     };
     parsed.ok_or_else(|| format!("{text:?} is not a length of time; write it like 30s, 5m or 2h"))
 }

@@ -167,7 +167,7 @@ impl Dispatcher<'_> {
 /// Those of `emit --data`. Where one cannot stand among the event's own, `data` has all of it.
 fn given_fields<'a>(data: &'a Object<'a>, event: &str) -> BTreeMap<&'a str, &'a RawValue> {
     let has_output = event == "tool_result" && data.has("output");
-    let fits = |name: &&str| !text::lists(OWN_FIELDS, name) && !(has_output && *name == "output");
+    let fits = |name: &&str| !(text::lists(OWN_FIELDS, name) || (has_output && *name == "output"));
     let all = data.fields().iter().map(|(name, raw)| (name.as_str(), *raw));
     let mut fields: BTreeMap<_, _> = all.filter(|(name, _)| fits(name)).collect();
     if !has_output && (fields.is_empty() || fields.len() < data.fields().len()) {

@@ -108,7 +108,9 @@ impl Reader<'_> {
             match calls {
                 _ if time < self.since => {}
                 Ok(calls) if has_started || calls.is_empty() => {
-                    calls.into_iter().for_each(|call| self.take(agent, &cursor, time, call))
+                    for call in calls {
+                        self.take(agent, &cursor, time, call);
+                    }
                 }
                 Ok(_) => unread.push((number, "no line before it names the session's folder")),
                 Err(why) => unread.push((number, why)),

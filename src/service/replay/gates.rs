@@ -47,13 +47,13 @@ pub fn choose(
                 || parts.iter().any(|(path, _)| script.answers_to(path))
                 || files::resolve(&script.path) == file
         };
-        let named = items.iter().filter(|(_, item)| is_named(item)).collect_vec();
-        let gates = named.iter().filter(|(_, item)| is_gate(item)).collect_vec();
+        let found = items.iter().filter(|(_, item)| is_named(item)).collect_vec();
+        let gates = found.iter().filter(|(_, item)| is_gate(item)).collect_vec();
         if let Some(problem) = gates.iter().find_map(|(tree, _)| tree.obstacle(env)) {
             bail!(problem);
         } else if !gates.is_empty() {
             chosen.extend(gates.iter().map(|(_, item)| (item.script.clone(), item.narrowed.clone())));
-        } else if named.is_empty() && file.is_file() {
+        } else if found.is_empty() && file.is_file() {
             chosen.push((loose(file.parent().unwrap_or(project), file.clone())?, Vec::new()));
         } else if !parts.is_empty() {
             for (inside, source) in parts {
@@ -64,7 +64,7 @@ pub fn choose(
                 fs::write(&path, source).and_then(|()| files::set_mode(&path, 0o700))?;
                 chosen.push((loose(&root, path)?, folders[..folders.len() - 1].to_vec()));
             }
-        } else if named.is_empty() && recipe.is_none() {
+        } else if found.is_empty() && recipe.is_none() {
             let mend = "`tenter list` shows the scripts, and `tenter recipe list` the recipes";
             bail!(Problem::new(format!("no script, recipe or file is called {name:?}"), mend));
         } else {

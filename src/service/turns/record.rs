@@ -96,7 +96,9 @@ impl Step<'_> {
         let own = self.checkpoints.turns.iter_mut().filter(|turn| turn.session == *id);
         let news: Vec<String> = own.filter_map(|turn| turn.news.take()).collect();
         self.store.update(id, |record| {
-            news.iter().for_each(|words| record.session.post_context(None, words));
+            for words in &news {
+                record.session.post_context(None, words);
+            }
             record.changes = Some(TurnChanges { folder, ..TurnChanges::default() });
         })?;
         // A turn whose snapshot fails is noted too, or an undo would take the one before it.
