@@ -2,12 +2,12 @@
 #![no_main]
 
 use serde_json::value::RawValue;
-use tenter::store::history::{Line, Search, Unread};
+use tenter::store::history::{Entry, Line, Search};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let search = Search::new("a\"b").unwrap();
     search.is_in(bytes);
-    if let Some(entry) = Unread::default().parse(bytes) {
+    if let Ok(entry) = Entry::parse(bytes) {
         let _ = (entry.about(), entry.runs());
     }
     if let Ok(value) = serde_json::from_slice::<&RawValue>(bytes) {

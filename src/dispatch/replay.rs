@@ -1,5 +1,6 @@
 //! Puts a past tool call before the gates again. Nothing else runs, and nothing is recorded.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,7 +33,7 @@ pub fn judge<'a>(
     chosen: Option<&[(Script, Vec<String>)]>,
     calls: impl Iterator<Item = &'a PastCall>,
 ) -> Vec<(Verdict, Arc<Tool>)> {
-    let mut verdicts = Vec::new();
+    let (mut verdicts, known) = (Vec::new(), RefCell::default());
     for call in calls {
         let PastCall { agent, cwd, tool, .. } = call;
         let reread = |tool: &Tool, input: &RawValue| {
@@ -40,6 +41,7 @@ pub fn judge<'a>(
         };
         let mut runner = Runner::even_if_off(env, cwd, project);
         (runner.chosen, runner.ends_trials, runner.reread) = (chosen, chosen.is_some(), Some(&reread as _));
+        runner.known = Some(&known);
         let record = Record {
             agent: Some(agent.name.to_owned()),
             session_id: call.session.clone(),

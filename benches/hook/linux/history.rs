@@ -31,7 +31,7 @@ fn fill(project: &Project, count: u64) {
     for message in calls.iter().zip(&results).flat_map(|(call, result)| [call, result]) {
         sandbox.tenter_with(&["hook", "claude"]).stdin(message.as_str()).run().ok();
     }
-    let real = shell(sandbox, "", &format!("grep -h . ~/{FOLDER}/*; rm ~/{FOLDER}/*"));
+    let real = shell(sandbox, "", &format!("grep -h ',.event.:.tool_' ~/{FOLDER}/*; rm ~/{FOLDER}/*"));
     let now = u64::try_from(SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis()).unwrap();
     let at = |number: u64| now - 29 * DAY_MS + number * (29 * DAY_MS / count);
     let (mut file, own) = (String::new(), format!("\"session\":\"{}\"", project.name));

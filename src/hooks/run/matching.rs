@@ -111,7 +111,7 @@ impl Search<'_> {
         };
         // A link is no way out of a filter, and none into an exception.
         let is_match = |path: &Path, real: &Path| {
-            (fits(&patterns, path) || (path != real && fits(&patterns, real))) && !fits(&except, real)
+            (fits(patterns, path) || (path != real && fits(patterns, real))) && !fits(except, real)
         };
         let mut found: Vec<String> = paths
             .iter()
@@ -121,7 +121,7 @@ impl Search<'_> {
         for path in deleted.iter().map(Path::new) {
             let real = place.real.of_entry(path);
             let inner =
-                if is_match(path, &real) { Some(real) } else { self.first_inside(&real, &patterns, &except) };
+                if is_match(path, &real) { Some(real) } else { self.first_inside(&real, patterns, except) };
             found.extend(inner.map(|path| path.to_string_lossy().into_owned()));
         }
         found

@@ -16,6 +16,8 @@ pub mod reply;
 pub mod shorten;
 pub mod supervisor;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
@@ -111,6 +113,8 @@ pub struct Runner<'a> {
     pub only: Option<&'a str>,
     /// Gates that stand in for those of the trees, each with the sub-folders that narrow it.
     pub chosen: Option<&'a [(Script, Vec<String>)]>,
+    /// The gates that earlier runners have read, by their paths.
+    pub known: Option<&'a RefCell<HashMap<PathBuf, Script>>>,
     /// Gates on trial count like any other.
     pub ends_trials: bool,
     /// Why trees may have been missed.
@@ -160,6 +164,7 @@ impl<'a> Runner<'a> {
             holds_asks: &|| false,
             only: None,
             chosen: None,
+            known: None,
             ends_trials: false,
             batch: Batch::default(),
         }
@@ -175,6 +180,11 @@ impl<'a> Runner<'a> {
                 .extend(chosen.iter().filter(|(_, folders)| applies(folders)).map(|(gate, _)| gate.clone()));
         } else {
             self.trees.iter().for_each(|tree| self.add_tree(&mut plan, tree, payload));
+        }
+        if let Some(mut known) = self.known.map(RefCell::borrow_mut) {
+            for gate in &mut plan.gates {
+                *gate = known.entry(gate.path.clone()).or_insert_with(|| gate.clone()).clone();
+            }
         }
         if let Some(chain) = self.env.var(CHAIN_VARIABLE) {
             for scripts in [&mut plan.gates, &mut plan.asyncs, &mut plan.catch_alls] {

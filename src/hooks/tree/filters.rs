@@ -1,6 +1,6 @@
 //! The options `runs`, `reads`, `writes`, `deletes` and `except`.
 
-use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use super::pattern::Pattern;
 use crate::agents;
@@ -28,6 +28,8 @@ pub struct Filters {
 pub struct Globs {
     patterns: Vec<Pattern>,
     lists: Vec<&'static str>,
+    /// Both together.
+    all: OnceLock<Vec<Pattern>>,
 }
 
 fn items(list: &str) -> impl Iterator<Item = &str> {
@@ -80,7 +82,11 @@ impl Globs {
     }
 
     /// With those that the lists stand for.
-    pub fn patterns(&self, env: &Env) -> Cow<'_, [Pattern]> {
+    pub fn patterns(&self, env: &Env) -> &[Pattern] {
+        if self.lists.is_empty() { &self.patterns } else { self.all.get_or_init(|| self.with_lists(env)) }
+    }
+
+    fn with_lists(&self, env: &Env) -> Vec<Pattern> {
         let of_list = |list: &&str| -> Vec<Names> {
             match *list {
                 CREDENTIALS => agents::ALL.iter().map(|agent| agent.credentials).collect(),
@@ -95,8 +101,10 @@ impl Globs {
         };
         let globs =
             self.lists.iter().flat_map(of_list).flat_map(str::split_ascii_whitespace).filter_map(expand);
-        let mut patterns = Cow::Borrowed(&self.patterns[..]);
-        globs.flat_map(|glob| Pattern::parse_list(&glob)).for_each(|more| patterns.to_mut().extend(more));
-        patterns
+        self.patterns
+            .iter()
+            .cloned()
+            .chain(globs.flat_map(|glob| Pattern::parse_list(&glob)).flatten())
+            .collect()
     }
 }

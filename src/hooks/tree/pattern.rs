@@ -116,8 +116,9 @@ impl Pattern {
             return fits(name, false) && (fits(name, true) || ignores_case(path));
         }
         let Some(folder) = self.folder(place) else { return false };
+        let lower_path = lower(path);
         [place.real.of(&folder), folder].iter().dedup().any(|folder| {
-            lower(path).strip_prefix(lower(folder)).is_ok_and(|part| fits(part, false))
+            lower_path.strip_prefix(lower(folder)).is_ok_and(|part| fits(part, false))
                 && (path.strip_prefix(folder).is_ok_and(|part| fits(part, true)) || ignores_case(path))
         })
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -34,10 +34,11 @@ pub struct Script {
     #[serde(with = "any_path")]
     pub workdir: PathBuf,
     pub pinned: bool,
+    /// This and the next are shared by all clones.
     #[serde(skip)]
-    head: OnceLock<Result<Vec<u8>, String>>,
+    head: Arc<OnceLock<Result<Vec<u8>, String>>>,
     #[serde(skip)]
-    options: OnceLock<Options>,
+    options: Arc<OnceLock<Options>>,
 }
 
 impl Script {

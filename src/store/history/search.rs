@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
 
 use super::{Entry, History, Segment};
 use crate::event::Time;
@@ -33,6 +34,21 @@ pub struct Query<'a> {
 impl Query<'_> {
     pub const ALL: Self =
         Self { since: Time(0), until: Time::NEVER, event: "", search: None, backwards: false };
+
+    /// `None` if the line is not asked for.
+    fn entry<'a>(&self, line: &'a [u8]) -> Option<Result<Entry<'a>, Flaw>> {
+        let fits = |at: Time, event: &[u8]| {
+            (self.since..self.until).contains(&at)
+                && event.starts_with(self.event.as_bytes())
+                && self.search.is_none_or(|search| search.is_in(line))
+        };
+        match head(line) {
+            Some((at, event)) => fits(at, event).then(|| Entry::parse(line)),
+            None if line.is_empty() => None,
+            None => Some(Entry::parse(line))
+                .filter(|entry| entry.as_ref().map_or(true, |entry| fits(entry.at, entry.event.as_bytes()))),
+        }
+    }
 }
 
 /// A text that one of an event's fields must hold, whatever the case of its ASCII letters.
@@ -82,17 +98,19 @@ impl Unread {
         .flatten()
         .collect()
     }
+}
 
-    /// Counts the line if it is no entry.
-    pub fn parse<'a>(&mut self, line: &'a [u8]) -> Option<Entry<'a>> {
-        if stored::check(line).is_err() {
-            self.newer += 1;
-            return None;
-        }
-        let read = |json| Some(Entry { json, ..serde_json::from_str(json).ok()? });
-        let entry = str::from_utf8(line).ok().and_then(read);
-        self.damaged += usize::from(entry.is_none());
-        entry
+/// Why a line is no entry.
+pub enum Flaw {
+    Damaged,
+    Newer,
+}
+
+impl<'a> Entry<'a> {
+    pub fn parse(line: &'a [u8]) -> Result<Self, Flaw> {
+        stored::check(line).map_err(|_| Flaw::Newer)?;
+        let read = |json| Some(Self { json, ..serde_json::from_str(json).ok()? });
+        str::from_utf8(line).ok().and_then(read).ok_or(Flaw::Damaged)
     }
 }
 
@@ -117,13 +135,10 @@ impl History {
 
     /// Hands `take` each event that fits, in the order of writing.
     pub fn read(&self, query: Query, mut take: impl FnMut(&Entry) -> ControlFlow<()>) -> io::Result<Unread> {
-        let since = query.since.max(Time::now().minus(self.settings.keep));
-        let fits = |at: Time, event: &[u8]| {
-            since <= at && at < query.until && event.starts_with(query.event.as_bytes())
-        };
+        let query = Query { since: query.since.max(Time::now().minus(self.settings.keep)), ..query };
         let (mut unread, (mut segments, newest)) = (Unread::default(), self.steady_segments()?);
         let newest = segments.last().map(|last| last.path.clone()).zip(newest);
-        segments.retain(|segment| since <= segment.end.plus(LATE) && segment.start < query.until);
+        segments.retain(|segment| query.since <= segment.end.plus(LATE) && segment.start < query.until);
         if query.backwards {
             segments.reverse();
         }
@@ -143,16 +158,12 @@ impl History {
             if query.backwards {
                 lines.reverse();
             }
-            for line in lines.into_iter().filter(|line| !line.is_empty()) {
-                let is_found = || query.search.is_none_or(|search| search.is_in(line));
-                if head(line).is_some_and(|(at, event)| !fits(at, event) || !is_found()) {
-                    continue;
-                }
-                let entry = unread.parse(line).filter(|entry| {
-                    head(line).is_some() || (fits(entry.at, entry.event.as_bytes()) && is_found())
-                });
-                if entry.is_some_and(|entry| take(&entry).is_break()) {
-                    return Ok(unread);
+            for entry in lines.into_par_iter().filter_map(|line| query.entry(line)).collect::<Vec<_>>() {
+                match entry {
+                    Ok(entry) if take(&entry).is_break() => return Ok(unread),
+                    Ok(_) => {}
+                    Err(Flaw::Damaged) => unread.damaged += 1,
+                    Err(Flaw::Newer) => unread.newer += 1,
                 }
             }
         }
