@@ -16,4 +16,5 @@ IFS='
 for path in $TENTER_ONLY_READS; do
   case $path/ in "$TENTER_PROJECT"/*) ;; *) exit 0 ;; esac
 done
-exec tenter reply --allow
+# As `tenter reply --allow` does, without starting a process.
+echo '{"allow":true}' >>"$TENTER_REPLY"

@@ -140,7 +140,7 @@ fn line_of(env: &Env, lines: &Lines, entry: &Entry, projects: &mut HashMap<Strin
         (PLAIN, &projects[entry.project.as_ref()], 12),
         (PLAIN, &text::one_line(entry.agent.as_deref().unwrap_or("-"), 12), 8),
         (DIM, entry.id.unwrap_or("-"), 10),
-        (BOLD, entry.event, 15),
+        (BOLD, entry.event, 18),
         (PLAIN, &entry.about(), 0),
         (style, format!("{verdict} {reason}").trim(), 0),
         (DIM, if entry.truncated { "(stored cut)" } else { "" }, 0),

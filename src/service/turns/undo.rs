@@ -63,8 +63,8 @@ impl Undo {
         };
         if turns.is_empty() {
             bail!(Problem::new(
-                format!("no turn of session {} has been undone", session.id),
-                "so there is nothing to redo"
+                format!("session {} has nothing to redo, since none of its turns is undone", session.id),
+                "name the session whose undo you mean"
             ));
         }
         let each: Vec<Changes> = turns.iter().map(|turn| session.changes(turn)).try_collect()?;
