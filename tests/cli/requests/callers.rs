@@ -17,7 +17,7 @@ fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
         "off --for 5m",
         "off --session s1",
         "rule all --allow --runs rm",
-        "recipe add ../shared --yes",
+        "recipe add ../team --yes",
         "phone http://127.0.0.1:1 --yes",
     ] {
         // A variable of a hook script is no proof of being one.
