@@ -170,6 +170,7 @@ fn a_torn_line_costs_only_itself_and_a_newer_line_is_named() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_history_that_cannot_be_written_stops_no_gate_and_why_tells() {
     let sandbox = Sandbox::with_live_tree();
     sandbox
