@@ -121,6 +121,8 @@ fn an_event_with_no_script_stays_under_its_ceiling_of_system_calls() {
     for command in ["first", "second", "third"] {
         sandbox.write(command, sandbox.call_text(command));
     }
+    // Just after git was at work, an event rightly looks at the tree twice.
+    sandbox.shell("touch -t 202001010000 .git");
     // The loader's calls differ between systems, so counting starts where the message is read.
     let traced =
         "strace -f -o trace sh -c 'for call in first second third; do tenter hook claude <$call; done; :'";

@@ -9,7 +9,7 @@ fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
     let sandbox = Sandbox::new().with_asks("");
     let (hook, request) = sandbox.hold("s1", "deploy");
     let agent = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
-    sandbox.script(sandbox.root.join("shared/tool_use/sync-x.sh"), "true");
+    sandbox.script(sandbox.root.join("team/tool_use/sync-x.sh"), "true");
     for command in [
         "answer s1 yes",
         "allow",
