@@ -87,10 +87,12 @@ export function head(event, ctx, root) {
  * @param {import("./carrier.js").Answer} answer
  */
 export function show(ctx, answer, uiShowsReason = false) {
-  const text = [answer.notice, answer.block].filter(Boolean).join("\n");
+  const text = [answer.block, answer.notice].filter(Boolean).join("\n");
   try {
-    const forUi = uiShowsReason ? answer.notice : text;
-    if (ctx.hasUI && forUi) ctx.ui.notify(forUi, "warning");
+    // Two messages, since Oh-My-Pi shows only one line of each when it is short of room.
+    for (const message of uiShowsReason ? [answer.notice] : [answer.block, answer.notice]) {
+      if (ctx.hasUI && message) ctx.ui.notify(message, "warning");
+    }
     if (ctx.hasUI) return answer;
   } catch {
     // A UI that fails must not cost the answer.

@@ -147,7 +147,7 @@ def send(turn: Turn, event: str, *, gate: bool = False, **fields: Any) -> Json:
 
 def show(turn: Turn, answer: Json, *, reason: bool = True) -> Json:
     """Shows the user the answer's notice, and its reason unless that shows anyway."""
-    text = "\n".join(filter(None, [answer.get("notice"), answer.get("block") if reason else None]))
+    text = "\n".join(filter(None, [answer.get("block") if reason else None, answer.get("notice")]))
     with contextlib.suppress(Exception):
         if text and has_classic_ui():
             import_module("cli")._cprint(text)

@@ -147,7 +147,7 @@ function attach({ client, directory, worktree }) {
 
   /** @type {(answer: Answer, delay?: number) => Answer} */
   function show(answer, delay = 0) {
-    const message = [answer.notice, answer.block].filter(Boolean).join("\n");
+    const message = [answer.block, answer.notice].filter(Boolean).join("\n");
     if (message && ONE_SHOT) process.stderr.write(`${message}\n`);
     else if (message) setTimeout(guarded(toast), delay, message);
     return answer;
