@@ -91,7 +91,8 @@ fn all_that_the_user_types_is_judged_and_all_that_a_command_prints() {
     ui.return_to_prompt();
 
     let wait = "timeout 60 sh -c 'until test -e go; do sleep 0.2; done'";
-    let job = json!({"command": "cat late", "background": true, "notify_on_complete": true});
+    // Hermes never reports a job that ends in the instant of its start.
+    let job = json!({"command": format!("{wait}; cat late"), "background": true, "notify_on_complete": true});
     ui.submit(&format!("{} THEN RUN touch started; {wait}", call("terminal", &job)));
     ui.wait_for("the command", || lab.exists("started"));
     ui.submit("/steer hunter2");

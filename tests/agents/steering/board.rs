@@ -31,7 +31,7 @@ fn the_order_the_jump_and_the_seen_mark_with_claude_and_pi() {
     claude.submit("RUN touch published");
     expect(&["claude permission unseen", "pi finished unseen"]);
     board.wait_for_line(&["claude", "Allow: touch published?"]);
-    board.wait_for_line(&["│", "Do you want to proceed?"]);
+    board.wait_for_line(&["│", "$ touch published"]);
 
     terminal.keys(&["Enter"]);
     terminal.wait_for("the jump", || tmux.pane_in_view() == claude.id);
