@@ -93,18 +93,27 @@ impl Globs {
                 _ => agents::ALL.iter().map(|agent| agent.hook_config).chain([OWN_FILES]).collect(),
             }
         };
-        let expand = |glob: &str| match glob.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
-            Some((name, rest)) => {
-                Some(format!("{}/{rest}", glob::Pattern::escape(env.var(name)?.trim_end_matches('/'))))
-            }
-            None => Some(glob.to_owned()),
+        let parse = |glob: &str| {
+            let (folder, rest) = match glob.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
+                Some((name, rest)) => (format!("{}/", env.var(name)?.trim_end_matches('/')), rest),
+                None => (String::new(), glob),
+            };
+            Some(Pattern::parse_list_after(&folder, rest).expect("a built-in glob is sound"))
         };
-        let globs =
-            self.lists.iter().flat_map(of_list).flat_map(str::split_ascii_whitespace).filter_map(expand);
-        self.patterns
-            .iter()
-            .cloned()
-            .chain(globs.flat_map(|glob| Pattern::parse_list(&glob)).flatten())
-            .collect()
+        let globs = self.lists.iter().flat_map(of_list).flat_map(str::split_ascii_whitespace);
+        self.patterns.iter().cloned().chain(globs.filter_map(parse).flatten()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_glob_is_sound() {
+        let lists = agents::ALL.iter().flat_map(|agent| [agent.credentials, agent.hook_config]);
+        for glob in lists.chain([OWN_FILES]).flat_map(str::split_ascii_whitespace) {
+            assert!(Pattern::parse_list(glob).is_ok(), "{glob}");
+        }
     }
 }

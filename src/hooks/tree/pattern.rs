@@ -46,6 +46,12 @@ pub struct Place<'a> {
 impl Pattern {
     /// Reads a list such as `*.{c,h},docs/,mcp__*`.
     pub fn parse_list(list: &str) -> Result<Vec<Self>, String> {
+        Self::parse_list_after("", list)
+    }
+
+    /// With `prefix` before each glob. No character in it has a meaning.
+    pub fn parse_list_after(prefix: &str, list: &str) -> Result<Vec<Self>, String> {
+        let prefix = glob::Pattern::escape(prefix);
         // People also write `Edit|Write`, as in Claude Code's matchers.
         let mut pending = text::split_outside_braces(list, |c| matches!(c, ',' | '|'))
             .map(str::to_owned)
@@ -58,7 +64,7 @@ impl Pattern {
                 }
                 None if text.contains(['{', '}']) => return Err("a brace is not paired".to_owned()),
                 None if text.trim().is_empty() => {}
-                None => patterns.push(Self::parse(text.trim())?),
+                None => patterns.push(Self::parse(&format!("{prefix}{}", text.trim()))?),
             }
             if pending.len() + patterns.len() > MAX_GLOBS {
                 return Err(format!("it stands for over {MAX_GLOBS} globs"));

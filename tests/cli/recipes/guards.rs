@@ -174,6 +174,18 @@ fn protect_secrets_knows_each_agents_credentials_and_config_wherever_they_are() 
 }
 
 #[test]
+fn protect_secrets_takes_a_moved_config_folder_by_its_plain_name() {
+    let mut sandbox = with_recipe("protect-secrets");
+    for name in ["work,old", "a|b", "{x}", "half{", "[id]", "a b"] {
+        let folder = sandbox.root.join(name);
+        sandbox.set_env("CODEX_HOME", &folder);
+        let on = |program, file| sandbox.before_command(&format!("{program} '{}/{file}'", folder.display()));
+        on("cat", "auth.json").assert_blocks("may hold secrets");
+        on("rm", "hooks.json").assert_blocks("only the user may change it");
+    }
+}
+
+#[test]
 fn protect_secrets_hides_a_printed_key_and_keeps_its_mark_out_of_files() {
     let sandbox = with_recipe("protect-secrets");
     sandbox.write(".env", "API_KEY=dummy-value");
