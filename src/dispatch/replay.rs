@@ -40,7 +40,9 @@ pub fn judge<'a>(
             agent.tool(env, cwd, (tool.id.clone(), tool.name.clone()), Some(input))
         };
         let mut runner = Runner::even_if_off(env, cwd, project);
-        (runner.chosen, runner.ends_trials, runner.reread) = (chosen, chosen.is_some(), Some(&reread as _));
+        let chosen = chosen.map(|gates| moved(gates, project, &runner.project));
+        (runner.chosen, runner.ends_trials) = (chosen.as_deref(), chosen.is_some());
+        runner.reread = Some(&reread);
         runner.known = Some(&known);
         let record = Record {
             agent: Some(agent.name.to_owned()),
@@ -60,4 +62,15 @@ pub fn judge<'a>(
         verdicts.push((verdict, plan.tool(&event).unwrap_or(tool).clone()));
     }
     verdicts
+}
+
+/// The gates as they run in the worktree of a call, where their globs start.
+fn moved(gates: &[(Script, Vec<String>)], from: &Path, to: &Path) -> Vec<(Script, Vec<String>)> {
+    let mut gates = gates.to_vec();
+    for (gate, _) in &mut gates {
+        if let Ok(inside) = gate.workdir.strip_prefix(from) {
+            gate.workdir = to.iter().chain(inside).collect();
+        }
+    }
+    gates
 }

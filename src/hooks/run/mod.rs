@@ -113,8 +113,8 @@ pub struct Runner<'a> {
     pub only: Option<&'a str>,
     /// Gates that stand in for those of the trees, each with the sub-folders that narrow it.
     pub chosen: Option<&'a [(Script, Vec<String>)]>,
-    /// The gates that earlier runners have read, by their paths.
-    pub known: Option<&'a RefCell<HashMap<PathBuf, Script>>>,
+    /// The gates that earlier runners have read, by their path and the folder that they run in.
+    pub known: Option<&'a RefCell<HashMap<[PathBuf; 2], Script>>>,
     /// Gates on trial count like any other.
     pub ends_trials: bool,
     /// Why trees may have been missed.
@@ -183,7 +183,8 @@ impl<'a> Runner<'a> {
         }
         if let Some(mut known) = self.known.map(RefCell::borrow_mut) {
             for gate in &mut plan.gates {
-                *gate = known.entry(gate.path.clone()).or_insert_with(|| gate.clone()).clone();
+                let key = [gate.path.clone(), gate.workdir.clone()];
+                *gate = known.entry(key).or_insert_with(|| gate.clone()).clone();
             }
         }
         if let Some(chain) = self.env.var(CHAIN_VARIABLE) {

@@ -51,6 +51,31 @@ fn it_shows_the_calls_whose_verdict_would_differ_and_the_dialogs_spared() {
 }
 
 #[test]
+fn a_user_gate_follows_a_session_into_a_worktree() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "");
+    sandbox.commit_all("Start");
+    sandbox.shell("git worktree add -q ../other");
+    sandbox.shell("tenter rule made --user --block --writes generated/ --reason by-a-tool");
+    for cwd in [sandbox.project.clone(), sandbox.root.join("other")] {
+        let call = json!({"cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "touch generated/a"}});
+        sandbox.claude_sends("PreToolUse", call).assert_blocks("by-a-tool");
+    }
+
+    for gates in [&[][..], &["sync-made.sh"]] {
+        assert_has(&replay(&sandbox, gates).1, &["Replayed 2 calls: no verdict would differ"]);
+    }
+
+    sandbox.shell("tenter disable sync-made.sh");
+    sandbox.claude_sends("PreToolUse", json!({"cwd": sandbox.root.join("other"), "tool_name": "Bash", "tool_input": {"command": "touch generated/b"}}));
+    assert_eq!(replay(&sandbox, &["sync-made.sh"]).0, ["touch generated/b: pass to block"]);
+    assert_has(
+        &sandbox.shell("cd ../other && tenter replay sync-made.sh 2>&1"),
+        &["Replayed 3 calls: 1 would differ"],
+    );
+}
+
+#[test]
 fn it_runs_no_tool_and_no_async_script_and_records_nothing() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.before_command("touch ran");
