@@ -150,7 +150,14 @@ impl Ui {
     }
 
     pub fn interrupt(&self) {
-        self.press(self.agent.facts().interrupt);
+        let press = |_| self.press(self.agent.facts().interrupt);
+        if self.agent != Agent::Hermes {
+            return press(false);
+        }
+        // While Hermes prints, its terminal turns Ctrl-C into a signal, which it ignores.
+        let taken = || self.screen().matches("Interrupting agent").count();
+        let before = taken();
+        self.insist("the interrupt", || taken() > before || self.is_ready(), press);
     }
 
     #[track_caller]
