@@ -1,7 +1,6 @@
 #!/bin/sh
 # Approve shell commands that only read the project.
 # Any other is left to the agent's own rules.
-# tenter: payload=stdin
 # allows: git log --oneline | head -n 5
 # allows: sed -n '1,9p;20,29p' README.md
 # passes: sed -i s/a/b/ README.md

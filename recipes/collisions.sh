@@ -1,9 +1,9 @@
 #!/bin/sh
 # Warn when two sessions edit the same file.
-# tenter: mode=warn payload=stdin
+# tenter: mode=warn
 
 # All sessions share this folder. Each edit leaves a claim in it, named FILE.SESSION by their checksums.
-folder=${XDG_STATE_HOME:-$HOME/.local/state}/tenter-collisions
+folder=${XDG_STATE_HOME:-$HOME/.local/state}/tenter/collisions
 checksum() { printf %s "$1" | cksum | tr ' ' -; }
 me=$(checksum "$TENTER_AGENT $2")
 

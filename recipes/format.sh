@@ -1,7 +1,6 @@
 #!/bin/sh
 # Format each file that the agent edits.
 # A gate, so that it is done before the next edit. It never fails: half-written code may not parse.
-# tenter: payload=stdin
 
 project=$(tenter get project)
 PATH=$project/node_modules/.bin:$project/.venv/bin:$PATH

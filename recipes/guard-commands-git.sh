@@ -1,6 +1,6 @@
 #!/bin/sh
 # Block force pushes, and ask before git discards work from before this turn.
-# tenter: payload=stdin runs="git {push,checkout,restore,filter-branch,filter-repo},git reset {--hard,--merge}"
+# tenter: runs="git {push,checkout,restore,filter-branch,filter-repo},git reset {--hard,--merge}"
 # tenter: runs="git {clean,switch} {-f,--force,--discard-changes},git worktree remove {-f,--force}"
 # tenter: runs="git stash {drop,clear},git branch {-D,-f,--force},git reflog {expire,delete},git gc --prune=now,git update-ref -d"
 # blocks: git push --force
@@ -10,9 +10,8 @@
 # passes: git checkout -bfix
 # passes: git -C /tmp/scratch-clone clean -fdx
 
-[ "${TENTER_MATCH+set}" ] || exec tenter reply --context "Tell the user that $0 is off until Tenter is updated."
 block() { printf '%s\n' "$1 If it is needed, ask the user to run it." >&2 && exit 1; }
-ask() { tenter reply --ask "$1"; }
+ask() { printf %s "$1" | tenter reply --ask -; }
 git() { command git -C "$folder" -c core.fsmonitor=false --no-optional-locks "$@" 2>/dev/null; }
 set -f
 IFS='

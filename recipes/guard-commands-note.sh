@@ -1,6 +1,6 @@
 #!/bin/sh
 # Note what is uncommitted before a turn, so that the guard knows whose work a command would discard.
-# tenter: payload=stdin mode=warn
+# tenter: mode=warn
 
 [ -z "$TENTER_REHEARSAL" ] && cd "$TENTER_PROJECT" && cd "$(git rev-parse --show-toplevel 2>/dev/null || echo .)" || exit 0
 noted=$TENTER_STATE_DIR/work-at-prompt

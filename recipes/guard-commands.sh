@@ -1,7 +1,7 @@
 #!/bin/sh
 # Block commands that destroy work.
 # This part guards files, disks and the system. Its neighbour guards git.
-# tenter: payload=stdin deletes=/** writes=/boot/,/etc/{passwd,shadow,group,sudoers,fstab},/etc/sudoers.d/
+# tenter: deletes=/** writes=/boot/,/etc/{passwd,shadow,group,sudoers,fstab},/etc/sudoers.d/
 # tenter: writes=/dev/{[shv]d[a-z]*,xvd*,nvme*,mmcblk*,md[0-9]*,disk*,rdisk*,mem},/dev/mapper/,/proc/sysrq-trigger
 # tenter: runs="rm,unlink,rimraf,shred,find -delete,rsync --del*,{chmod,chown,chgrp,setfacl} {-R,--recursive},:"
 # tenter: runs="{mkfs*,mke2fs,mkswap,wipefs,blkdiscard,fdisk,sfdisk,gdisk,sgdisk,parted},diskutil {erase*,*Disk}"
@@ -18,9 +18,8 @@
 # passes: find . -type d -empty -delete
 # passes: git commit -m 'Never rm -rf /'
 
-[ "${TENTER_MATCH+set}" ] || exec tenter reply --context "Tell the user that $0 is off until Tenter is updated."
 block() { printf '%s\n' "$1 If it is needed, ask the user to run it." >&2 && exit 1; }
-ask() { tenter reply --ask "$1"; }
+ask() { printf %s "$1" | tenter reply --ask -; }
 # A build makes these anew, in whatever folder they are.
 are_built() {
   shift 2

@@ -1,6 +1,5 @@
 #!/bin/sh
 # Ask before a command destroys or publishes something beyond this machine's files.
-# tenter: payload=stdin
 # tenter: runs="{terraform,tofu,terragrunt} ** {destroy,taint,force-unlock,rm,mv,delete},{terraform,tofu} apply {-destroy,*-auto-approve}"
 # tenter: runs="{pulumi,cdk,cdktf,serverless,sls,sam,sst,vagrant} ** {destroy,delete,remove,rm},pulumi up {-y,--yes}"
 # tenter: runs="{kubectl,oc} {drain,cordon},{kubectl,oc} delete,kubectl scale --replicas=0,helm {uninstall,delete,rollback}"
@@ -37,7 +36,7 @@
 # passes: psql -c 'SELECT 1'
 # passes: kubectl delete pod web-1
 
-[ "${TENTER_MATCH+set}" ] || exec tenter reply --context "Tell the user that $0 is off until Tenter is updated."
+ask() { printf %s "$1" | tenter reply --ask - && exit; }
 line_has() { printf '%s\n' "$TENTER_COMMAND" | grep -Eiq -e "$1"; }
 set -f
 IFS='
@@ -61,10 +60,10 @@ for command in $TENTER_RUNS; do
     *sql*:* | maria*:* | duckdb:* | mongo:* | mongosh:* | redis*:* | valkey*:* | clickhouse*:* | cockroach:*)
       line_has '(drop +(database|table|schema|keyspace|user|role)|truncate +[a-z"`]|delete +from +[^ ;]+ *(;|["'\'']|$))' ||
         line_has 'flush(all|db)|drop(Database|Collection)?\(|(deleteMany|remove)\( *\{ *\}|cli .*shutdown|admin .*drop' ;;
-  esac && exec tenter reply --ask "This cannot be undone from here: $(printf '%s ' "$@" | cut -c-200 | head -n 1)"
+  esac && ask "This cannot be undone from here: $(printf '%s ' "$@" | tenter get --hide | cut -c-200 | head -n 1)"
 done
 
 # A line that could not be read.
 [ -z "$TENTER_MATCH" ] && line_has '(terraform|kubectl|helm|docker|aws|gcloud|npm) +("?\$|[^|;]*(destroy|delete|prune|publish))' &&
-  exec tenter reply --ask "This could not be checked: $TENTER_UNSURE."
+  ask "This could not be checked: $TENTER_UNSURE."
 exit 0

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Give the agent a linter's findings after each edit.
-# tenter: timeout=120 payload=stdin
+# tenter: timeout=120
 
 project=$(tenter get project)
 PATH=$project/node_modules/.bin:$project/.venv/bin:$PATH

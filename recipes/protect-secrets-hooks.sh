@@ -1,13 +1,12 @@
 #!/bin/sh
 # The agent may read its guards, but not change them or switch them off.
-# tenter: payload=stdin writes=@hook-config except=**/{node_modules,site-packages}/
+# tenter: writes=@hook-config except=**/{node_modules,site-packages}/
 # tenter: runs="tenter {off,disable,enable,disconnect,trust,untrust,install,import,init,rule,answer,allow,phone,undo},tenter recipe {add,update}"
 # blocks: rm -rf .tenter
 # blocks: tenter off
 # passes: rg foo .tenter
 # passes: find . -type d -empty -delete
 
-[ "${TENTER_MATCH+set}" ] || exec tenter reply --context "Tell the user that $0 is off until Tenter is updated."
 block() { printf '%s\n' "$1" >&2 && exit 1; }
 set -f
 IFS='
@@ -30,4 +29,4 @@ done
   *rm\ * | *mv\ * | *sed\ -i* | *tee\ * | *chmod\ * | mcp:* | other:*) grep -Eq '[ /"]\.(tenter|claude/settings|codex/|gemini/settings)' ;;
   *) false ;;
 esac || exit 0
-[ "$TENTER_MATCH" ] || exec tenter reply --ask "This may change the hooks, and could not be checked: $TENTER_UNSURE."
+[ "$TENTER_MATCH" ] || printf %s "This may change the hooks, and could not be checked: $TENTER_UNSURE." | tenter reply --ask -

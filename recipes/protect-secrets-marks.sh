@@ -1,6 +1,6 @@
 #!/bin/sh
 # The model sees a mark in place of a secret. Written back, the mark would replace the secret.
-# tenter: payload=stdin writes=/**
+# tenter: writes=/**
 # passes: echo done >notes.txt
 
 mark='[hidden by'' Tenter:'

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Have a second model review each turn's edits.
-# tenter: timeout=600 payload=stdin
+# tenter: timeout=600
 
 # Name an agent here to have it review the work of all the others.
 reviewer=$TENTER_AGENT
@@ -30,7 +30,7 @@ changes=$(tenter get paths | while IFS= read -r file; do
   elif ! git check-ignore --quiet -- "$file"; then
     git diff --no-color --no-index -- /dev/null "$file"
   fi
-done 2>/dev/null | head -c 100000)
+done 2>/dev/null | tenter get --hide | head -c 100000)
 [ -n "$changes" ] || exit 0
 
 review=$(ask "Review this change for bugs and security holes. Ignore style, and use no tools.

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Send the agent back while its changes fail the tests.
-# tenter: timeout=600 payload=stdin
+# tenter: timeout=600
 # At user_message this only notes the state of the work tree, so that edits by shell commands count too.
 
 # Put the project's own command here if none of these is right.
@@ -55,6 +55,7 @@ if output=$(run_tests 2>&1 </dev/null); then
   exit 0
 fi
 
+output=$(printf '%s\n' "$output" | tenter get --hide)
 # Times and counts aside, is this the same failure as before, and was it there before the turn?
 failure=$(printf '%s\n' "$output" | tr -d 0-9 | sort -u | cksum)
 if [ "$failure" = "$(cat "$noted.failure" 2>/dev/null)" ] && [ ! -e "$noted.green" ]; then

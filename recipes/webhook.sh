@@ -1,6 +1,6 @@
 #!/bin/sh
 # Send alerts to a webhook, Slack or Discord, or to your phone by ntfy.
-# tenter: timeout=60 payload=stdin
+# tenter: timeout=60
 # Next: put the address in ~/.config/tenter/webhook-url, where no project can commit it.
 
 file=${XDG_CONFIG_HOME:-$HOME/.config}/tenter/webhook-url
@@ -17,10 +17,10 @@ url = "$url"
 END
 }
 
-title=$(tenter get --json title) body=$(tenter get --json body)
+title=$(tenter get --brief --json title) body=$(tenter get --brief --json body)
 text="${title%\"}\\n${body#\"}"
 case $url in
-  *ntfy*) printf '%s\n%s' "$(tenter get title)" "$(tenter get body)" | post text/plain ;;
+  *ntfy*) printf '%s\n%s' "$(tenter get --brief title)" "$(tenter get --brief body)" | post text/plain ;;
   *slack* | */services/T*) printf '{"text":%s}' "$text" | sed 's/&/\&amp;/g; s/</\&lt;/g; s/>/\&gt;/g' | post application/json ;;
   *discord* | */api/webhooks/[0-9]*) printf '{"content":%s,"allowed_mentions":{"parse":[]}}' "$text" | post application/json ;;
   *) tenter get --brief | post application/json ;;

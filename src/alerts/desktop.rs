@@ -9,7 +9,6 @@ use super::{Answerable, Notification};
 use crate::config::Env;
 use crate::os::{child, wait};
 use crate::problem::Problem;
-use crate::text;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_mins(1);
 /// A bus that tries to start a server which is not there takes far longer to say so.
@@ -41,11 +40,8 @@ pub fn show(env: &Env, notification: &Notification) -> bool {
 pub fn ask(env: &Env, title: &str, answerable: Answerable) -> bool {
     // Desktops cut a longer text without a word.
     let (body, buttons) = answerable.request.as_notification(300, 5);
-    let notification = Notification {
-        title: title.to_owned(),
-        body: text::printable(&body).into_owned(),
-        ..Notification::default()
-    };
+    let notification =
+        Notification { title: title.to_owned(), body, ..Notification::default() }.to_be_shown();
     if buttons.is_empty() || !system::is_there(env) {
         return false;
     }

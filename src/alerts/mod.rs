@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use crate::config::{Channel, Env};
 use crate::event::{Alert, Request, State};
+use crate::facts::secrets::Secrets;
 use crate::os::tty;
 use crate::store::Row;
 use crate::terminal::tmux::Tmux;
@@ -76,7 +77,7 @@ pub fn describe(row: &Row, project: &str, branch: Option<String>) -> Alert {
         host: row.host.clone(),
         branch,
         pane: row.pane.clone(),
-        request: row.request.clone().map(Box::new),
+        request: row.request.as_ref().map(|request| request.without_secrets().into()),
     }
 }
 
@@ -108,6 +109,14 @@ impl Notification {
         }
     }
 
+    /// Channels pass it to other programs, as arguments too.
+    fn to_be_shown(&self) -> Self {
+        let secrets = Secrets::default();
+        let [title, subtitle, body] = [&self.title, &self.subtitle, &self.body]
+            .map(|words| text::printable(&text::clip(&secrets.hide(words), 2000)).into_owned());
+        Self { title, subtitle, body }
+    }
+
     fn as_line(&self) -> String {
         let parts = [&self.title, &self.subtitle, &self.body].into_iter().filter(|part| !part.is_empty());
         text::one_line(&parts.map(|part| part.replace('\n', "; ")).join(" - "), 300)
@@ -135,12 +144,7 @@ pub fn deliver_alerts(
 
 /// Returns whether any channel took the notification.
 pub fn deliver(env: &Env, channel: Channel, notification: &Notification, fallback: &Fallback) -> bool {
-    let clean = |words: &str| text::printable(&text::clip(words, 2000)).into_owned();
-    let notification = Notification {
-        title: clean(&notification.title),
-        subtitle: clean(&notification.subtitle),
-        body: clean(&notification.body),
-    };
+    let notification = notification.to_be_shown();
     let is_sure = desktop::doubt(env).is_none();
     let (desktop, terminal) =
         (|| desktop::show(env, &notification), || terminal::show(&notification.as_line(), fallback));

@@ -79,6 +79,7 @@ impl Changes {
 fn cause(why: Why) -> &'static str {
     match why {
         Why::Ignored | Why::Listed => "ignored",
+        Why::Secret => "secret",
         Why::Oversized => "too large",
         Why::Unreadable => "unreadable",
         Why::Repository => "git's own data",

@@ -38,6 +38,8 @@ pub struct Checkpoints {
     pub root: PathBuf,
     /// Oldest first, of all sessions.
     pub turns: Vec<Turn>,
+    /// A turn outlasts its session, so without a history it has no prompt.
+    pub keeps_prompts: bool,
     store: Store,
     folder: PathBuf,
     git: Git,
@@ -67,10 +69,11 @@ impl Checkpoints {
         );
         files::private_dir(&folder).with_context(failed)?;
         let mut bounds = HistorySettings::load(env);
+        let keeps_prompts = !bounds.is_off();
         if bounds.keep.is_zero() {
             bounds.keep = Duration::from_hours(24);
         }
         let (git, turns) = (Git::open(env, folder.join("git"))?, turns::load(&store, &folder)?);
-        Ok(Self { root: root.to_owned(), turns, store, folder, git, bounds, _lock: lock })
+        Ok(Self { root: root.to_owned(), turns, keeps_prompts, store, folder, git, bounds, _lock: lock })
     }
 }

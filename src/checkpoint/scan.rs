@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::git::Git;
 use super::name::{Name, folders_of};
 use super::snapshot::{Kind, LeftOut, Why};
+use crate::facts::secrets::is_secret_file;
 use crate::os::files;
 use crate::text::fingerprint;
 
@@ -38,6 +39,7 @@ pub struct Scan {
 pub struct Listing<'a> {
     files: HashSet<&'a [u8]>,
     folders: HashSet<&'a [u8]>,
+    untracked: HashSet<&'a [u8]>,
 }
 
 impl<'a> FromIterator<&'a [u8]> for Listing<'a> {
@@ -81,8 +83,12 @@ impl Scanner<'_> {
     /// `top` is the project, or a repository inside it.
     pub fn repository(&self, top: &Name) -> Result<Scan> {
         let path = top.below(self.root);
-        let names = self.git.ask(&path, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
-        let listing: Listing = names.split(|byte| *byte == 0).collect();
+        let names =
+            self.git.ask(&path, &["ls-files", "-zt", "--cached", "--others", "--exclude-standard"])?;
+        // Each starts with a letter and a blank, which is `?` for one that git does not track.
+        let tagged = || names.split(|byte| *byte == 0).filter_map(|line| line.split_at_checked(2));
+        let mut listing: Listing = tagged().map(|(_, name)| name).collect();
+        listing.untracked = tagged().filter(|(tag, _)| tag[0] == b'?').map(|(_, name)| name).collect();
         self.folder(top, (&listing, top.join(b"").0.len()))
             .with_context(|| format!("cannot read {}", path.display()))
     }
@@ -113,11 +119,18 @@ impl Scanner<'_> {
             let Some(file) = files::if_present(entry.metadata())? else { continue };
             let is_listed =
                 || own.0.files.contains(&name.0[own.1..]) || self.earlier.files.contains(&name.0[..]);
+            let is_secret = || {
+                let is_tracked =
+                    own.0.files.contains(&name.0[own.1..]) && !own.0.untracked.contains(&name.0[own.1..]);
+                !is_tracked && is_secret_file(files::path_of(&name.0))
+            };
             if is_git {
                 scan.left_out
                     .extend((!folder.0.is_empty()).then(|| (name, LeftOut::new(Why::Repository, None))));
             } else if file.is_dir() {
                 inner.push((name, file));
+            } else if file.is_file() && is_listed() && is_secret() {
+                scan.left_out.push((name, LeftOut::new(Why::Secret, Some(&file))));
             } else if (file.is_file() || file.is_symlink()) && is_listed() {
                 scan.found.push(self.found(name, &file));
             } else {

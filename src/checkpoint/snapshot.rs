@@ -49,6 +49,8 @@ pub enum Why {
     /// A folder all of whose entries are named as left out.
     Listed,
     Oversized,
+    /// A secret file that git does not track.
+    Secret,
     Unreadable,
     /// The `.git` of a nested repository.
     Repository,

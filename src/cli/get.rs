@@ -5,9 +5,10 @@ use serde_json::value::RawValue;
 
 use super::out;
 use crate::config::Env;
-use crate::hooks::run::{PAYLOAD_VARIABLE, shorten};
+use crate::hooks::run::PAYLOAD_VARIABLE;
 use crate::json::{Object, string_of};
 use crate::problem::Problem;
+use crate::service::secrets;
 use crate::text;
 
 /// Inside a script: print a field of the payload
@@ -23,9 +24,12 @@ pub struct Args {
     /// Print it as JSON, whatever it is
     #[arg(long)]
     json: bool,
-    /// Print the payload without `native`, and with long strings cut as in `$4`
-    #[arg(long, conflicts_with = "field")]
+    /// For keeping or sending: without `native`, with secrets hidden, and with long strings cut as in `$4`
+    #[arg(long)]
     brief: bool,
+    /// Print stdin instead, with this session's secrets hidden
+    #[arg(long, exclusive = true)]
+    hide: bool,
 }
 
 pub fn payload(env: &Env) -> Result<String> {
@@ -41,8 +45,13 @@ pub fn payload(env: &Env) -> Result<String> {
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let mut text = payload(env)?;
+    if args.hide {
+        let given = super::input::read(2 * crate::json::MAX_BYTES)?;
+        out::raw(secrets::of_script(env).hide(&text::decode(&given)).as_bytes());
+        return Ok(ExitCode::SUCCESS);
+    }
     if args.brief {
-        text = shorten::cut(&Object::salvage(&text).0.without("native"));
+        text = secrets::brief(env, &text).into_inner();
     }
     let root: &RawValue = serde_json::from_str(&text)?;
     let steps =

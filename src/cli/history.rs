@@ -1,18 +1,20 @@
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, Lines, PLAIN, WARN, paint};
 use super::summary;
 use crate::agents;
-use crate::config::Env;
+use crate::config::{Env, HistorySettings};
 use crate::event::Time;
 use crate::problem::Problem;
 use crate::service::history::sessions::{self, PastSession};
 use crate::service::history::{Filter, parse_time};
+use crate::service::secrets;
+use crate::store::audit;
 use crate::store::history::Entry;
 use crate::text::{self, short_duration};
 
@@ -61,9 +63,17 @@ pub struct Args {
     /// Print a line of JSON for each event or session, or the summary as JSON
     #[arg(long)]
     json: bool,
+    /// Inside a script: add its event to a file for each day in this folder, within `keep` and `max_size`
+    #[arg(long, value_name = "FOLDER", exclusive = true)]
+    append_to: Option<PathBuf>,
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
+    if let Some(folder) = &args.append_to {
+        let line = secrets::brief(env, &super::get::payload(env)?);
+        return audit::append(folder, &line, HistorySettings::load(env))
+            .with_context(|| format!("cannot write to {}", folder.display()));
+    }
     let filter = Filter {
         since: args.since,
         until: args.until,

@@ -8,6 +8,7 @@ use crate::problem::Problem;
 use crate::service::caller::require_user;
 use crate::service::phone::{PUBLIC_SERVER, Topic};
 use crate::service::recipes::Bundle;
+use crate::service::secrets;
 use crate::{json, text};
 
 /// Get alerts on your phone, and answer requests there
@@ -32,15 +33,16 @@ pub struct Args {
 
 const WHAT_LEAVES: &str = "\
   - each alert: the project's name, the agent, and the start of its last words or its error
-  - for a request: the whole command or diff, up to 2,500 bytes, or the question
-Well-known token shapes are hidden first. The server can read all of it. Whoever knows the
+  - for a request: the whole command or diff, up to 1,000 bytes, or the question
+Secrets that Tenter knows are hidden first. The server can read all of it. Whoever knows the
 topic's address can read it too, and can approve your agents' calls.";
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     if args.send {
-        let topic = Topic::load(env)?
+        let mut topic = Topic::load(env)?
             .ok_or_else(|| Problem::new("nothing was sent, as there is no topic", "run `tenter phone`"))?;
         let alert = serde_json::from_str(&text::decode(&input::read(2 * json::MAX_BYTES)?));
+        topic.secrets = secrets::of_script(env);
         return topic.send(env, &alert.context("stdin is not the payload of an `alert`")?);
     }
     require_user(env, "to connect a phone")?;
@@ -63,6 +65,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
             .for_each(|path| say!("Added {}", paint(PLAIN, env.pretty(path))));
     }
     say!("\nIn the ntfy app, subscribe to {}", paint(BOLD, topic.address()));
+    say!("On an iPhone, only the newest notification has buttons; the app has them for all.");
     say!("`tenter disable alert phone.sh --user` stops it.");
     Ok(())
 }

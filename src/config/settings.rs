@@ -1,9 +1,10 @@
 //! `config.toml`. A mistake in it is named, and never switches a gate off.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use itertools::Itertools;
 use jiff::{Span, SpanRelativeTo};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
@@ -64,28 +65,43 @@ impl Default for RequestSettings {
 #[serde(default, deny_unknown_fields)]
 pub struct HistorySettings {
     /// Zero switches the history off.
-    #[serde(deserialize_with = "duration")]
+    #[serde(deserialize_with = "keep")]
     pub keep: Duration,
+    #[serde(deserialize_with = "size")]
     pub max_size: ByteSize,
+    /// They could not be read, so nothing is added and nothing is deleted.
+    #[serde(skip)]
+    pub is_unknown: bool,
 }
 
 impl Default for HistorySettings {
     fn default() -> Self {
-        Self { keep: Duration::from_hours(30 * 24), max_size: ByteSize::mib(256) }
+        Self { keep: Duration::from_hours(30 * 24), max_size: ByteSize::mib(256), is_unknown: false }
     }
 }
 
 impl HistorySettings {
-    /// These hold despite a mistake elsewhere in the file. If they cannot be read at all there is no
-    /// bound, since the defaults could delete what the user wants kept.
+    /// These hold despite a mistake elsewhere in the file. The defaults never stand in for what cannot be
+    /// read, since they could keep what the user forbids, or delete what the user wants kept.
     pub fn load(env: &Env) -> Self {
-        #[derive(Default, Deserialize)]
+        #[derive(Deserialize)]
         struct Table {
-            #[serde(default)]
-            history: HistorySettings,
+            history: Option<HistorySettings>,
         }
-        load(env)
-            .map_or(Self { keep: Duration::MAX, max_size: ByteSize(u64::MAX) }, |table: Table| table.history)
+        let unknown = Self { keep: Duration::MAX, max_size: ByteSize(u64::MAX), is_unknown: true };
+        let Ok((path, bytes)) = read(env) else { return unknown };
+        let text = crate::text::decode(&bytes).to_lowercase();
+        let may_speak_of_them = ["history", "keep", "max_size"].iter().any(|word| text.contains(word));
+        match parse_toml(&path, &bytes) {
+            _ if !may_speak_of_them => Self::default(),
+            Ok(Table { history: Some(history) }) => history,
+            _ => parse_toml(&path, &bytes).map_or(unknown, |all: Settings| all.history),
+        }
+    }
+
+    /// Whether no new event may be kept.
+    pub fn is_off(&self) -> bool {
+        self.keep.is_zero() || self.is_unknown
     }
 }
 
@@ -125,16 +141,17 @@ impl Default for AlertSettings {
 
 impl Settings {
     pub fn load(env: &Env) -> Result<Self, Problem> {
-        load(env)
+        let (path, bytes) = read(env)?;
+        if bytes.is_empty() { Ok(Self::default()) } else { parse_toml(&path, &bytes) }
     }
 }
 
-fn load<T: DeserializeOwned + Default>(env: &Env) -> Result<T, Problem> {
-    let Ok(folder) = env.config_dir() else { return Ok(T::default()) };
+/// A file that is not there is empty.
+fn read(env: &Env) -> Result<(PathBuf, Vec<u8>), Problem> {
+    let Ok(folder) = env.config_dir() else { return Ok(Default::default()) };
     let path = folder.join("config.toml");
     match files::if_present(files::read_regular(&path, 1 << 20)) {
-        Ok(None) => Ok(T::default()),
-        Ok(Some(bytes)) => parse_toml(&path, &bytes),
+        Ok(bytes) => Ok((path, bytes.unwrap_or_default())),
         Err(error) => {
             Err(Problem::new(format!("cannot read {}: {error}", path.display()), "make it a readable file"))
         }
@@ -144,9 +161,15 @@ fn load<T: DeserializeOwned + Default>(env: &Env) -> Result<T, Problem> {
 /// Reads one of Tenter's own TOML files. An error names the file and the line.
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, Problem> {
     let mistake = |at: usize, cause: &str| {
-        let line = bytes[..at.min(bytes.len())].split(|byte| *byte == b'\n').count();
+        let before = String::from_utf8_lossy(&bytes[..at.min(bytes.len())]);
+        let (line, start) = (before.split('\n').count(), before.rsplit('\n').next().unwrap_or_default());
+        // The mistake is in a value if it comes right after the `=`.
+        let setting =
+            start.trim_end().strip_suffix('=').and_then(|start| start.split_whitespace().next_back());
+        let setting =
+            setting.map(|name| format!("`{}`: ", crate::text::one_line(name, 60))).unwrap_or_default();
         Problem::new(
-            format!("{}:{line}: {}", path.display(), cause.trim()),
+            format!("{}:{line}: {setting}{}", path.display(), cause.trim()),
             "mend that line; until then the file is ignored",
         )
     };
@@ -167,10 +190,39 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     parsed.ok_or_else(|| format!("{text:?} is not a length of time; write it like 30s, 5m or 2h"))
 }
 
-fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    match serde_json::Value::deserialize(deserializer)? {
-        serde_json::Value::String(text) => parse_duration(&text),
-        other => parse_duration(&other.to_string()),
+/// A setting's text, which is refused if it is a number without a unit. Zero needs none.
+fn with_unit<'de, D: Deserializer<'de>>(deserializer: D, examples: &str) -> Result<String, D::Error> {
+    let text = match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(text) => text,
+        other => other.to_string(),
+    };
+    match text.trim().parse::<f64>() {
+        Ok(number) if number != 0.0 => {
+            let examples = examples.split(',').map(|unit| format!("\"{}{unit}\"", text.trim())).join(" or ");
+            Err(D::Error::custom(format!("{} has no unit; write it like {examples}", text.trim())))
+        }
+        _ => Ok(text),
     }
-    .map_err(D::Error::custom)
+}
+
+fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    parse_duration(&with_unit(deserializer, "s,m")?).map_err(D::Error::custom)
+}
+
+fn keep<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let text = with_unit(deserializer, "d,h")?;
+    // Read as minutes, months would wipe the history.
+    if let Some(number) =
+        text.trim().strip_suffix(['m', 'M']).and_then(|number| number.trim().parse::<u16>().ok())
+    {
+        let days = u32::from(number) * 30;
+        let words = format!("{text:?} could be minutes or months; write \"{number}min\" or \"{days}d\"");
+        return if number == 0 { Ok(Duration::ZERO) } else { Err(D::Error::custom(words)) };
+    }
+    parse_duration(&text).map_err(D::Error::custom)
+}
+
+fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ByteSize, D::Error> {
+    let text = with_unit(deserializer, " MiB, GiB")?;
+    text.parse().map_err(|_| D::Error::custom(format!("{text:?} is not a size; write it like \"256 MiB\"")))
 }

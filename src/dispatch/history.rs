@@ -12,6 +12,7 @@ use crate::event::{Decision, Event, Run, State, Time, Tool, ToolKind, Verdict};
 use crate::hooks::run::{CANNOT_ASK, Payload};
 use crate::json::Object;
 use crate::store::history::Line;
+use crate::store::journal;
 use crate::stored;
 use crate::text::{self, Names};
 
@@ -89,16 +90,25 @@ impl Dispatcher<'_> {
     /// A history that cannot be written stops nothing, and `why` tells of it.
     pub(super) fn keep_in_history(&mut self, payload: &Payload, judged: &Judged) {
         let Some(history) = &self.history else { return };
+        self.has_turnover |= matches!(payload.event, Event::SessionStart { .. } | Event::SessionEnd { .. });
         if history.is_off() {
-            if matches!(payload.event, Event::SessionStart { .. }) {
-                history.prune();
-            }
             return;
         }
         let at = Time::now();
         if let Err(error) = self.line(payload, judged, at).and_then(|line| history.append(line, at)) {
             let fault = format!("{} is missing from the history: {error}", payload.event.name());
             self.open.note(|line| line.fault = Some(fault));
+        }
+    }
+
+    /// What the history may not keep, no record and no line of the journal keeps beyond its session.
+    pub(super) fn forget_old_texts(&self) {
+        let (Some(history), Some(store), true) = (&self.history, self.open.store, self.has_turnover) else {
+            return;
+        };
+        let id = &self.open.record.id;
+        if let Err(error) = history.forget_elsewhere(store, id) {
+            journal::note_fault(store, id, &format!("the texts of ended sessions are still kept: {error}"));
         }
     }
 
@@ -145,11 +155,11 @@ impl Dispatcher<'_> {
             rewritten: verdict.rewritten.as_ref().and_then(|tool| tool.command.as_deref()),
             runs: runs.iter().filter(|run| !run.is_filtered_out()).collect(),
         };
-        Line::of(&kept).or_else(|_| {
+        Line::of(&kept, payload.secrets).or_else(|_| {
             kept.tool = judged.tool.or(payload.tool()).map(|tool| KeptTool::bare(tool, false));
             kept.payload.event = &without_fields;
             kept.given.clear();
-            let mut line = Line::of(&kept)?;
+            let mut line = Line::of(&kept, payload.secrets)?;
             line.is_cut = true;
             Ok(line)
         })

@@ -10,6 +10,7 @@ mod identity;
 pub mod manual;
 pub mod replay;
 mod requests;
+mod secrets;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -53,6 +54,8 @@ pub struct Dispatcher<'a> {
     waiting: Option<Waiting<'a>>,
     /// Absent for a rehearsal.
     history: Option<History>,
+    /// A session has begun or ended, which is when old texts are forgotten.
+    has_turnover: bool,
     /// The user has said yes, or no, to this message's call.
     is_confirmed: bool,
     is_declined: bool,
@@ -93,6 +96,7 @@ impl<'a> Dispatcher<'a> {
             answer,
             waiting: None,
             history: None,
+            has_turnover: false,
             is_confirmed: false,
             is_declined: false,
         }
@@ -117,7 +121,9 @@ impl<'a> Dispatcher<'a> {
         let Record { agent, session_id, model, cwd: start, .. } = &self.open.record;
         let [agent, session, model] = [agent, session_id, model].map(Clone::clone);
         let (start, cwd, project) = (PathBuf::from(start), self.cwd.clone(), self.runner.project.clone());
+        let secrets = self.open.secrets().clone();
         let payload = Payload {
+            secrets: &secrets,
             agent: agent.as_deref(),
             session: session.as_deref(),
             time: &Time::now().to_string(),
@@ -147,6 +153,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn fire(&mut self, event: &Event) -> Outcome {
+        self.look_for_secrets(event);
         self.with_payload(event, Self::run)
     }
 
@@ -235,6 +242,7 @@ impl<'a> Dispatcher<'a> {
     /// Saves, and starts the async scripts. Returns the record as saved.
     fn finish(mut self) -> Record {
         self.open.release();
+        self.forget_old_texts();
         if let (Err(error), Some(store)) = (self.runner.start_queued(), self.open.store) {
             let fault = format!("cannot start the async scripts: {error}");
             journal::note_fault(store, &self.open.record.id, &fault);

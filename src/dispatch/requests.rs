@@ -41,14 +41,18 @@ fn wait(store: &Store, id: &str, call_id: &str, deadline: Instant) {
     }
 }
 
+fn with_full_stop(text: &str) -> String {
+    let text = text.trim_end();
+    if text.ends_with(['.', '?', '!']) { text.to_owned() } else { format!("{text}.") }
+}
+
 impl Dispatcher<'_> {
     /// Stores the whole call of a request or a block.
     pub(super) fn keep_call(&mut self, id: &str, tool: &Arc<Tool>) {
         let tool = self.runner.describe(tool, &self.cwd);
-        if let Some(Err(error)) = self
-            .open
-            .store
-            .map(|store| store.keep_call(&self.open.record, id, &tool, &self.cwd.to_string_lossy()))
+        let (secrets, call) = (self.open.secrets().clone(), (&*tool, &*self.cwd.to_string_lossy()));
+        if let Some(Err(error)) =
+            self.open.store.map(|store| store.keep_call(&self.open.record, id, call, &secrets))
         {
             self.open.note(|line| line.fault = Some(format!("cannot keep the call {id}: {error}")));
         }
@@ -85,7 +89,7 @@ impl Dispatcher<'_> {
         };
         self.is_declined = choice.is_some();
         verdict.rewritten = None;
-        verdict.failure = Some(Failure { reason: format!("{why} {}", ask.reason), ..ask });
+        verdict.failure = Some(Failure { reason: format!("{} {why}", with_full_stop(&ask.reason)), ..ask });
         Some(id)
     }
 

@@ -9,6 +9,9 @@ use super::{Tool, call_text};
 use crate::json::{Object, string_of};
 use crate::text;
 
+/// Of a gate's reason in a notification, where it stands before the call.
+const REASON_BYTES: usize = 160;
+
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RequestKind {
@@ -28,6 +31,9 @@ pub struct Request {
     pub text: String,
     /// The whole call. It can be many megabytes, so it is added only where the request is shown.
     pub tool: Option<Arc<Value>>,
+    /// The same with a mark in place of each secret, if it holds any. Alerts have this as their `tool`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_hidden: Option<Arc<Value>>,
     pub options: Vec<String>,
     /// Several options may be chosen.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -51,6 +57,15 @@ impl Request {
         id.split_once('.').map_or(id, |(call, _)| call)
     }
 
+    /// As it may leave the terminal.
+    pub fn without_secrets(&self) -> Self {
+        Self {
+            tool: self.tool_hidden.clone().or_else(|| self.tool.clone()),
+            tool_hidden: None,
+            ..self.clone()
+        }
+    }
+
     /// What a notification says, and its buttons, each with the words of its answer. A call that takes more
     /// than `bytes` or `lines` is not shown whole, and so gets no Allow.
     pub fn as_notification(&self, bytes: usize, lines: usize) -> (String, Vec<(String, String)>) {
@@ -60,8 +75,11 @@ impl Request {
             let buttons = options.map(|(label, number)| button(label, &number.to_string())).collect();
             return (text::clip(&self.text, bytes / 4).into_owned(), buttons);
         }
-        let reason = Some(text::one_line(&self.text, 200) + "\n").filter(|_| self.kind == RequestKind::Ask);
-        let call = self.tool.as_deref().map(call_text).unwrap_or_default();
+        let fitting = (0..=REASON_BYTES).rev().map(|limit| text::one_line(&self.text, limit));
+        let reason =
+            fitting.take_while(|_| self.kind == RequestKind::Ask).find(|line| line.len() <= REASON_BYTES);
+        let reason = reason.map(|line| line + "\n");
+        let call = self.without_secrets().tool.as_deref().map(call_text).unwrap_or_default();
         let (reason, deny) = (reason.unwrap_or_default(), button("Deny", "no"));
         if !call.is_empty() && call.len() <= bytes && call.lines().count() <= lines {
             return (reason + &call, vec![button("Allow", "yes"), deny]);

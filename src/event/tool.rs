@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use crate::facts::secrets::{Secrets, is_secret_file};
+use crate::json::{Object, string_of};
 use crate::shell::ParsedLine;
 pub use crate::shell::WindowsShell;
 use crate::text::{fingerprint, one_line};
@@ -109,6 +111,8 @@ pub struct Facts {
     pub line: Option<ParsedLine>,
     /// The globs by which it deletes, such as `/project/*`.
     pub deleted_globs: Vec<String>,
+    /// Each copy that it makes, also by a move or a link, with its source.
+    pub copies: Vec<(String, String)>,
     /// Why even the filters do not know all of it. A list that was only cut for the payload is no reason.
     pub unsure: Option<String>,
     /// The agent's own arguments left no doubt.
@@ -205,6 +209,25 @@ impl Tool {
         input.insert("command".to_owned(), command.into());
         let input = serde_json::value::to_raw_value(&input).ok().map(Arc::from);
         Self { command: Some(command.to_owned()), input, ..self.clone() }
+    }
+
+    /// Tells `secrets` of those that the call itself brings: a command's variables, or a secret file's content.
+    pub fn show_secrets(&self, secrets: &mut Secrets) {
+        self.command.iter().for_each(|command| secrets.learn_from_command(command));
+        let is_secret =
+            self.kind == ToolKind::Edit && self.paths.iter().any(|path| is_secret_file(path.as_ref()));
+        let mut values: Vec<&RawValue> = self.raw_input().filter(|_| is_secret).into_iter().collect();
+        while let Some(value) = values.pop() {
+            match string_of(value) {
+                Some(text) if self.paths.iter().any(|path| path.ends_with(text.trim_start_matches("./"))) => {
+                }
+                Some(text) => secrets.learn_from_content(&text),
+                None if value.get().starts_with('[') => {
+                    values.extend(serde_json::from_str::<Vec<&RawValue>>(value.get()).unwrap_or_default());
+                }
+                None => values.extend(Object::of(value).fields().iter().map(|(_, value)| value)),
+            }
+        }
     }
 
     /// What the call does, in a few words for a person.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::{AgentPane, Monitor};
 use crate::event::Time;
+use crate::facts::secrets::MARK;
 use crate::os::process::{Process, ProcessId};
 use crate::store::{Cache, Pane, Record};
 
@@ -46,11 +47,13 @@ fn shows(terminal: &AgentPane, record: &Record) -> bool {
         .and_then(|id| id.get(..ID_IN_TITLE))
         .is_some_and(|id| terminal.title.contains(id));
     let by_prompt = |(prompt, _): &(String, Time)| {
+        // Its start must do where it was cut, or has a secret that the screen shows.
+        let start = prompt.split(MARK).next().unwrap_or_default().trim_end_matches('…');
         let is_echo = |line: &str| {
             let words = line.split_whitespace().join(" ");
             let after_mark = words.split_once(' ').filter(|(mark, _)| !mark.contains(char::is_alphanumeric));
             after_mark.is_some_and(|(_, said)| {
-                said == prompt || (prompt.chars().count() > 40 && said.starts_with(prompt))
+                said == prompt || (start != prompt && !start.is_empty() && said.starts_with(start))
             })
         };
         terminal.screen.lines().any(is_echo)

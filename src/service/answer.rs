@@ -47,7 +47,7 @@ pub fn find(store: &Store, name: &str) -> Result<(Record, Request), Problem> {
     }
     let found = store.current().into_iter().find_map(|record| {
         let request = record.session.requests().find(|request| request.id() == name)?.shown();
-        Some((Request { tool: store.call(&record.id, name), ..request }, record))
+        Some((store.with_call(&record.id, request), record))
     });
     found.map(|(request, record)| (record, request)).ok_or_else(|| closed(name))
 }

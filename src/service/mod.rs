@@ -24,6 +24,7 @@ pub mod rehearsal;
 pub mod replay;
 pub mod rule;
 pub mod scripts;
+pub mod secrets;
 pub mod sessions;
 pub mod switch;
 pub mod turns;

@@ -14,15 +14,18 @@ use serde_json::{Value, json};
 use super::answer;
 use crate::config::Env;
 use crate::event::Request;
+use crate::facts::secrets::{Hidden, Secrets};
 use crate::os::files;
 use crate::problem::Problem;
 use crate::store::Store;
-use crate::{secrets, text};
+use crate::text;
 
 pub const PUBLIC_SERVER: &str = "https://ntfy.sh";
-/// The server turns a message over 4 KiB into an attachment.
-const MAX_CALL_BYTES: usize = 2500;
+/// The app for Android cuts a message near 1,190 bytes, and a gate's reason comes before the call.
+const MAX_CALL_BYTES: usize = 1000;
 const MAX_CALL_LINES: usize = 40;
+/// ntfy's code for a day's messages that are used up.
+const DAILY_LIMIT: u64 = 42908;
 const BUTTONS_A_MESSAGE: usize = 3;
 /// The server writes a line every 45 seconds, so a connection this silent is dead.
 const SILENCE: Duration = Duration::from_secs(100);
@@ -35,6 +38,8 @@ pub struct Topic {
     pub name: String,
     /// For a server that needs a login.
     token: Option<String>,
+    /// What must not be sent.
+    pub secrets: Secrets,
 }
 
 /// What this needs of an `alert` event's payload.
@@ -81,7 +86,7 @@ impl Topic {
             ));
         }
         let (server, token) = (server.trim_end_matches('/').to_owned(), read_line_of(env, "phone-token")?);
-        Ok(Self { server, name: format!("tenter-{}", random_word()?), token })
+        Ok(Self { server, name: format!("tenter-{}", random_word()?), token, secrets: Secrets::default() })
     }
 
     pub fn load(env: &Env) -> Result<Option<Self>> {
@@ -96,6 +101,7 @@ impl Topic {
             server: server.to_owned(),
             name: name.to_owned(),
             token: read_line_of(env, "phone-token")?,
+            secrets: Secrets::default(),
         }))
     }
 
@@ -114,7 +120,7 @@ impl Topic {
     /// The options go in on stdin, since other users can see arguments.
     fn curl(&self, flags: &[&str], options: &[(&str, &str)]) -> Result<Child> {
         let mut curl = Command::new("curl");
-        curl.args(["--silent", "--show-error", "--fail", "--globoff", "--config", "-"]).args(flags);
+        curl.args(["--silent", "--show-error", "--globoff", "--config", "-"]).args(flags);
         let started = curl.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut curl =
             started.map_err(|error| Problem::new(format!("cannot start curl: {error}"), "install it"))?;
@@ -128,21 +134,36 @@ impl Topic {
 
     /// Returns the server's time.
     pub fn publish(&self, title: &str, body: &str, buttons: &[Value]) -> Result<u64> {
-        let clean = |words| text::printable(&secrets::hide(words, &[])).into_owned();
         let message = json!({
             "topic": self.name,
-            "title": clean(title),
-            "message": if body.is_empty() { clean(title) } else { clean(body) },
+            "title": text::printable(title),
+            "message": text::printable(if body.is_empty() { title } else { body }),
             "priority": if buttons.is_empty() { 3 } else { 4 },
             "actions": buttons,
         });
-        let options = [("url", &*self.server), ("data-binary", &message.to_string())];
+        let mut writer = self.secrets.writer().keeping_whole("topic url");
+        serde_json::to_writer(&mut writer, &message)?;
+        self.post(&writer.finish())
+    }
+
+    fn post(&self, message: &Hidden<Vec<u8>>) -> Result<u64> {
+        let options = [("url", &*self.server), ("data-binary", &*text::decode(message))];
         let output = self.curl(&["--max-time", "15", "--retry", "2"], &options)?.wait_with_output()?;
-        let receipt =
-            serde_json::from_slice::<Value>(&output.stdout).ok().and_then(|receipt| receipt["time"].as_u64());
-        Ok(receipt.ok_or_else(|| {
-            let complaint = text::one_line(text::decode(&output.stderr).lines().last().unwrap_or("it is no ntfy server"), 200);
-            let mend = "check the address; for a server that needs a login, put an access token in ~/.config/tenter/phone-token";
+        // Each try prints a line.
+        let last_line = |bytes| text::decode(bytes).lines().last().map(str::to_owned);
+        let receipt: Value = last_line(&output.stdout).and_then(|line| line.parse().ok()).unwrap_or_default();
+        Ok(receipt["time"].as_u64().ok_or_else(|| {
+            let complaint = receipt["error"].as_str().map(str::to_owned).or_else(|| last_line(&output.stderr));
+            let complaint = text::one_line(complaint.as_deref().unwrap_or("it is no ntfy server"), 200);
+            let mend = match (receipt["code"].as_u64(), receipt["http"].as_u64()) {
+                (Some(DAILY_LIMIT), _) => {
+                    "wait until midnight UTC, use a server of your own, or raise `shortest_turn` under [alerts]; \
+                     ntfy.sh takes 250 messages a day from one address"
+                }
+                (_, Some(429)) => "wait a minute; the server limits how fast one address may send",
+                (_, Some(401 | 403)) => "put an access token for it in ~/.config/tenter/phone-token",
+                _ => "check the address, and any proxy on the way",
+            };
             Problem::new(format!("{} did not take the message: {complaint}", self.server), mend)
         })?)
     }
@@ -154,10 +175,7 @@ impl Topic {
         };
         let (code, store) = (random_word()?, Store::open(env)?);
         let (body, buttons) = request.as_notification(MAX_CALL_BYTES, MAX_CALL_LINES);
-        let button = |(label, words): &(String, String)| {
-            let label = secrets::hide(label, &[]);
-            json!({"action": "http", "label": label, "url": self.answers_address(), "body": format!("{code} {words}"), "clear": true})
-        };
+        let button = |(label, words): &(String, String)| json!({"action": "http", "label": label, "url": self.answers_address(), "body": format!("{code} {words}"), "clear": true});
         let buttons: Vec<Value> = buttons.iter().map(button).collect();
         let mut rows = buttons.chunks(BUTTONS_A_MESSAGE);
         let since = self.publish(&alert.title, &body, rows.next().unwrap_or_default())?;
@@ -181,7 +199,7 @@ impl Topic {
     fn listen(&self, code: &str, since: u64, is_open: &dyn Fn() -> bool) -> Result<Option<String>> {
         let (address, mut pause) = (format!("{}/json?since={since}", self.answers_address()), LOOK_EVERY);
         while is_open() {
-            let mut curl = self.curl(&["--no-buffer"], &[("url", &address)])?;
+            let mut curl = self.curl(&["--fail", "--no-buffer"], &[("url", &address)])?;
             let ((sender, lines), mut heard) = (mpsc::channel(), Instant::now());
             // A bound on what a server can make this process hold. The connection is then made anew.
             let stream = BufReader::new(curl.stdout.take().context("curl has no stdout")?.take(16 << 20));

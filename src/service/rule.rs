@@ -89,7 +89,7 @@ impl Rule<'_> {
         }
         let commands = filters.runs.iter().filter_map(|pattern| pattern.sample().map(str::to_owned));
         let word = ["blocks", "asks", "allows"][self.policy as usize];
-        let mut script = format!("#!/bin/sh\n# tenter: {} payload=stdin\n", options.join(" "));
+        let mut script = format!("#!/bin/sh\n# tenter: {}\n", options.join(" "));
         commands.chain(examples).for_each(|example| _ = writeln!(script, "# {word}: {example}"));
 
         let usual = format!(

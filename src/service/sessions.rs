@@ -15,6 +15,7 @@ use super::hosts::Hosts;
 use crate::adapter::Support;
 use crate::agents;
 use crate::config::{Env, Repository, Settings};
+use crate::event::Request;
 use crate::event::{CATALOG, Time};
 use crate::hooks::tree::Tree;
 use crate::problem::Problem;
@@ -145,7 +146,9 @@ pub struct Describer<'a> {
     places: HashMap<String, (String, Option<String>)>,
     /// By folder and agent.
     gates: HashMap<(String, Option<String>), usize>,
-    /// By the id of a request or a blocked call.
+    /// With their calls, by id.
+    requests: HashMap<String, Request>,
+    /// By the id of a blocked call.
     calls: HashMap<String, Option<Arc<Value>>>,
     read: Instant,
 }
@@ -156,6 +159,7 @@ impl<'a> Describer<'a> {
             env,
             places: HashMap::new(),
             gates: HashMap::new(),
+            requests: HashMap::new(),
             calls: HashMap::new(),
             read: Instant::now(),
         }
@@ -181,8 +185,11 @@ impl<'a> Describer<'a> {
             let known = self.gates.entry((row.cwd.clone(), row.agent.clone()));
             row.gates = Some(*known.or_insert_with(|| count_gates(self.env, row)));
         }
-        if let Some(request) = &mut row.request {
-            request.tool = self.call(&row.id, &request.id);
+        if let Some((request, store)) = row.request.as_mut().zip(Store::open(self.env).ok()) {
+            let known = self.requests.entry(request.id.clone());
+            let Request { tool, tool_hidden, .. } =
+                known.or_insert_with(|| store.with_call(&row.id, request.clone()));
+            (request.tool, request.tool_hidden) = (tool.clone(), tool_hidden.clone());
         }
     }
 

@@ -62,6 +62,10 @@ impl Mailbox {
         (!texts.is_empty()).then(|| texts.join("\n\n"))
     }
 
+    pub fn has_context(&self) -> bool {
+        !self.context.is_empty()
+    }
+
     pub fn notices(&self) -> &[String] {
         &self.notices
     }

@@ -153,6 +153,17 @@ impl Session {
         self.mailbox.post_notice_once(text);
     }
 
+    /// Whether text waits for the model.
+    pub fn has_context(&self) -> bool {
+        self.mailbox.has_context()
+    }
+
+    /// An ended session without its prompts, commands and messages.
+    pub fn without_texts(&self) -> Self {
+        let (turns, status) = (self.turns.without_texts(), self.status.without_texts());
+        Self { turns, status, derived: self.derived.clone(), prompted: self.prompted, ..Self::default() }
+    }
+
     /// Those that no message could carry yet.
     pub fn waiting_notices(&self) -> &[String] {
         self.mailbox.notices()

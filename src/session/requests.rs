@@ -110,7 +110,7 @@ impl Pending {
         let Question { text, options, multiple } = self.question().cloned().unwrap_or_default();
         let text = if self.kind == RequestKind::Question { &text } else { &self.text };
         let text = text::clip(text, MAX_TEXT_CHARS).into_owned();
-        Request { id: self.id(), kind: self.kind, text, tool: None, options, multiple }
+        Request { id: self.id(), kind: self.kind, text, options, multiple, ..Request::default() }
     }
 }
 

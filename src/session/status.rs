@@ -79,6 +79,14 @@ pub struct StatusChange {
 }
 
 impl Tracker {
+    pub fn without_texts(&self) -> Self {
+        let Self { state, source, since, unseen, heard, turn_began, hooked, .. } = *self;
+        let bare = |change: &StatusChange| StatusChange { detail: String::new(), ..*change };
+        let (turn, changes) =
+            (Layer::new(self.turn.state, "", self.turn.source), self.changes.iter().map(bare).collect());
+        Self { state, source, since, unseen, heard, turn_began, hooked, changes, turn, ..Self::default() }
+    }
+
     pub fn hear(&mut self, report: &Report, info: &MessageInfo) {
         let subagent = info.subagent;
         let hook = |state, detail: &str| Layer::new(state, detail, Source::Hook);

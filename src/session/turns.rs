@@ -48,7 +48,7 @@ struct Turn {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     edited_more: bool,
     cancelled: bool,
-    /// The reason with which the agent was just sent back.
+    /// The digest of the reason with which the agent was just sent back.
     sent_back: Option<String>,
     /// The agent says that a hook has sent it back before.
     #[serde(skip)]
@@ -65,7 +65,15 @@ pub enum Effect {
     GaveUp(String),
 }
 
+fn digest(reason: &str) -> String {
+    crate::text::digest(reason.trim().as_bytes(), 16)
+}
+
 impl Turns {
+    pub(super) fn without_texts(&self) -> Self {
+        Self { life: self.life.clone(), ..Self::default() }
+    }
+
     /// Whether a hook of this session has been heard, and the session has not ended since.
     pub fn is_live(&self) -> bool {
         matches!(self.life, Life::Held { .. } | Life::Open)
@@ -74,7 +82,7 @@ impl Turns {
     /// Whether `report` is only a gate's reason that returns as a prompt.
     pub(super) fn is_echo(&mut self, report: &Report) -> bool {
         let Report::Prompt { text } = report else { return false };
-        self.turn.sent_back.take().is_some_and(|reason| text.trim() == reason.trim())
+        self.turn.sent_back.take().is_some_and(|reason| digest(text) == reason)
     }
 
     pub fn events(&mut self, report: &Report, subagent: Option<&str>) -> Vec<Event> {
@@ -239,7 +247,7 @@ impl Turns {
         let uncounted = self.is_unsaved && self.turn.again;
         match event {
             Event::AgentComplete { attempt, .. } if heeded && *attempt < MAX_TRIES && !uncounted => {
-                self.turn.sent_back = Some(reason.clone());
+                self.turn.sent_back = Some(digest(reason));
             }
             Event::AgentComplete { .. } => {
                 self.turn = Turn::default();

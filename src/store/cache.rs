@@ -1,9 +1,11 @@
 //! All current records in memory, kept fresh through the journal.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use super::journal::{Line, Tail};
 use super::{Record, Row, Store};
+use crate::config::{Env, Repository};
 
 pub struct Cache {
     pub store: Store,
@@ -83,8 +85,12 @@ impl Cache {
         let mut file = self.store.record_file(&id)?;
         let mut record = file.load()?.unwrap_or(fresh);
         change(&mut record);
-        file.save(&record, Vec::new())?;
-        self.records.insert(id, record);
+        if record.secret_files.is_none() {
+            let (env, cwd) = (Env::read(), PathBuf::from(&record.cwd));
+            record.find_secret_files(&env, &Repository::project_of(&env, &cwd), &cwd);
+        }
+        file.save(&record)?;
+        self.reread(&id);
         Ok(())
     }
 

@@ -1,9 +1,9 @@
 //! The whole calls that a session's requests and blocks are about. One can be many megabytes, so each
-//! is a file beside the record.
+//! is a file beside the record. A call that holds a secret has a second file, with its real text, while it waits.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::{Record, Row, Store};
 use crate::event::{Request, Tool};
+use crate::facts::secrets::Secrets;
 use crate::os::files;
 use crate::stored;
 
@@ -35,21 +36,46 @@ impl Store {
         self.root().join("calls").join(record)
     }
 
+    fn whole_call_path(&self, record: &str, id: &str) -> PathBuf {
+        self.calls_folder(record).join(Request::call_id(id)).with_extension("whole")
+    }
+
     /// Also removes the calls that `record` no longer names. The caller has the record's lock.
-    pub fn keep_call(&self, record: &Record, id: &str, tool: &Tool, cwd: &str) -> io::Result<()> {
+    pub fn keep_call(
+        &self,
+        record: &Record,
+        id: &str,
+        (tool, cwd): (&Tool, &str),
+        secrets: &Secrets,
+    ) -> io::Result<()> {
         let (folder, session) = (self.calls_folder(&record.id), &record.session);
-        let requests = session.requests().map(|request| &request.call_id);
-        let named: Vec<_> = requests.chain(session.blocked_calls().map(|blocked| &blocked.id)).collect();
+        let requests: Vec<_> = session.requests().map(|request| request.call_id.as_str()).collect();
+        let blocked: Vec<_> = session.blocked_calls().map(|blocked| blocked.id.as_str()).collect();
         for (_, path) in files::newest_first(&folder) {
-            if !named.iter().any(|id| path.ends_with(id)) {
+            let is_whole = |id: &&str| path == self.whole_call_path(&record.id, id);
+            if !requests.iter().chain(&blocked).any(|id| path.ends_with(id)) && !requests.iter().any(is_whole)
+            {
                 files::if_present(fs::remove_file(path))?;
             }
         }
-        let file = files::open_private(&folder.join(id), OpenOptions::new().write(true).truncate(true))?;
-        let (mut out, tool) =
-            (BufWriter::new(file), Placed { tool, cwd: Some(cwd).filter(|cwd| *cwd != record.cwd) });
-        serde_json::to_writer(&mut out, &StoredCall { v: stored::VERSION, tool })?;
-        out.flush()
+        let create =
+            |path: PathBuf| files::open_private(&path, OpenOptions::new().write(true).truncate(true));
+        let call = StoredCall {
+            v: stored::VERSION,
+            tool: Placed { tool, cwd: Some(cwd).filter(|cwd| *cwd != record.cwd) },
+        };
+        let hidden = secrets.hide_json(&call)?;
+        create(folder.join(id))?.write_all(&hidden)?;
+        if hidden.has_marks && requests.contains(&id) {
+            let mut out = BufWriter::new(create(self.whole_call_path(&record.id, id))?);
+            serde_json::to_writer(&mut out, &call)?;
+            out.flush()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn drop_whole_call(&self, record: &str, id: &str) -> io::Result<()> {
+        files::if_present(fs::remove_file(self.whole_call_path(record, id))).map(drop)
     }
 
     /// Has them look at the record now.
@@ -58,18 +84,26 @@ impl Store {
         let _ = fs::write(self.calls_folder(record).join(".wake"), ".");
     }
 
-    /// `id` is that of a request or of a blocked call.
+    /// With its secrets hidden. `id` is that of a request or of a blocked call.
     pub fn call(&self, record: &str, id: &str) -> Option<Arc<Value>> {
-        let bytes = fs::read(self.calls_folder(record).join(Request::call_id(id))).ok()?;
-        stored::parse::<StoredCall<_>>(&bytes).ok().map(|call| call.tool)
+        read(&self.calls_folder(record).join(Request::call_id(id)))
+    }
+
+    /// `request` with its whole call. Who is to approve it must see the real text.
+    pub fn with_call(&self, record: &str, request: Request) -> Request {
+        match (read(&self.whole_call_path(record, &request.id)), self.call(record, &request.id)) {
+            (None, tool) => Request { tool, ..request },
+            (tool, tool_hidden) => Request { tool, tool_hidden, ..request },
+        }
     }
 
     /// The record's row, with its request's whole call.
     pub fn whole_row(&self, record: &Record) -> Row {
-        let mut row = record.row();
-        if let Some(request) = &mut row.request {
-            request.tool = self.call(&record.id, &request.id);
-        }
-        row
+        let row = record.row();
+        Row { request: row.request.map(|request| self.with_call(&record.id, request)), ..row }
     }
+}
+
+fn read(path: &Path) -> Option<Arc<Value>> {
+    stored::parse::<StoredCall<_>>(&fs::read(path).ok()?).ok().map(|call| call.tool)
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Row, Store};
 use crate::event::{Run, Time};
+use crate::facts::secrets::Secrets;
 use crate::os::files;
 use crate::problem::Problem;
 use crate::stored::{self, Unreadable};
@@ -69,19 +70,23 @@ pub fn folder(store: &Store) -> PathBuf {
     store.root().join("journal")
 }
 
-fn paths(store: &Store) -> [PathBuf; 2] {
+pub(super) fn paths(store: &Store) -> [PathBuf; 2] {
     ["before.jsonl", "now.jsonl"].map(|name| folder(store).join(name))
 }
 
-/// One write, so that lines of different processes never mix.
+/// The lines are about one session, without whose secrets they are kept.
 pub fn append(store: &Store, lines: &[Line]) -> io::Result<()> {
-    if lines.is_empty() {
-        return Ok(());
-    }
+    let record = lines.first().and_then(|line| store.get(&line.id));
+    append_with(store, lines, &record.map(|record| record.secrets()).unwrap_or_default())
+}
+
+/// One write, so that lines of different processes never mix.
+pub fn append_with(store: &Store, lines: &[Line], secrets: &Secrets) -> io::Result<()> {
     let mut bytes = Vec::with_capacity(1024);
     for line in lines {
-        serde_json::to_writer(&mut bytes, line)?;
-        bytes.push(b'\n');
+        let mut writer = secrets.writer().keeping_whole("session host cwd tree");
+        serde_json::to_writer(&mut writer, line)?;
+        bytes.extend(writer.finish().iter().chain(b"\n"));
     }
     let [before, now] = paths(store);
     let mut file = files::open_private(&now, OpenOptions::new().append(true))?;

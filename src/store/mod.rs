@@ -1,14 +1,17 @@
 //! Session records and the journal, which every status comes from, and the history.
 
+pub mod audit;
 mod cache;
 mod callback;
 mod calls;
+mod forget;
 pub mod history;
 pub mod journal;
 mod open_record;
 mod record;
 mod record_file;
 mod records;
+mod secrets;
 mod select;
 mod whereabouts;
 
@@ -18,4 +21,5 @@ pub use record::{Pane, Record, Row, TurnChanges};
 
 pub use open_record::OpenRecord;
 pub use records::Store;
+pub use secrets::SecretFiles;
 pub use whereabouts::Inside;

@@ -1,8 +1,10 @@
 use std::io;
+use std::sync::Arc;
 
 use super::journal::Line;
 use super::record_file::RecordFile;
 use super::{Record, Store};
+use crate::facts::secrets::Secrets;
 
 /// A record under its lock. Where it cannot be stored, it lives in memory and the gates still run.
 pub struct OpenRecord<'a> {
@@ -13,13 +15,21 @@ pub struct OpenRecord<'a> {
     /// Why the record cannot be stored.
     pub trouble: Option<String>,
     lines: Vec<Line>,
+    secrets: Option<Arc<Secrets>>,
 }
 
 impl<'a> OpenRecord<'a> {
     /// `fresh` stands in if there is no such record yet.
     pub fn take(store: Option<&'a Store>, fresh: Record) -> Self {
-        let mut open =
-            Self { store, file: None, record: fresh, is_new: true, trouble: None, lines: Vec::new() };
+        let mut open = Self {
+            store,
+            file: None,
+            record: fresh,
+            is_new: true,
+            trouble: None,
+            lines: Vec::new(),
+            secrets: None,
+        };
         open.lock();
         open
     }
@@ -49,9 +59,21 @@ impl<'a> OpenRecord<'a> {
         self.lines.push(line);
     }
 
+    /// The record's, whose files are then read only once.
+    pub fn secrets(&mut self) -> &mut Arc<Secrets> {
+        self.secrets.get_or_insert_with(|| self.record.secrets().into())
+    }
+
+    /// For when the record names other secret files.
+    pub fn renew_secrets(&mut self) {
+        self.secrets =
+            self.secrets.take().map(|known| self.record.secrets().with_what_was_learned(&known).into());
+    }
+
     pub fn release(&mut self) {
-        let lines = std::mem::take(&mut self.lines);
-        if let Some(Err(error)) = self.file.take().map(|mut file| file.save(&self.record, lines)) {
+        let (lines, Some(mut file)) = (std::mem::take(&mut self.lines), self.file.take()) else { return };
+        let secrets = self.secrets().clone();
+        if let Err(error) = file.save_with(&self.record, lines, || &*secrets) {
             self.fail(&error);
         }
     }

@@ -73,6 +73,9 @@ pub struct Record {
     /// Set by `tenter checkpoint`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<TurnChanges>,
+    /// Absent until they have been searched for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secret_files: Option<super::SecretFiles>,
     #[serde(rename = "state")]
     pub session: Session,
 }
@@ -132,7 +135,7 @@ impl Record {
         for report in reports.iter().filter(|_| self.served) {
             if let Report::Prompt { text } = report {
                 let line = text::one_line(text.trim().lines().next().unwrap_or_default(), ONE_SCREEN_LINE);
-                self.prompt = Some((line.trim_end_matches('…').to_owned(), self.touched));
+                self.prompt = Some((line, self.touched));
             }
         }
     }

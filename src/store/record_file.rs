@@ -1,5 +1,7 @@
 //! One record, under its lock.
 
+use std::borrow::Borrow;
+use std::cell::LazyCell;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -7,8 +9,15 @@ use std::time::Duration;
 
 use super::journal::{self, Line};
 use super::{Record, Row, Store};
+use crate::facts::secrets::{Hidden, Secrets};
 use crate::os::files;
 use crate::stored::{self, Unreadable};
+use crate::text::Names;
+
+/// The fields that say which session it is and where.
+const PLACES: Names = "session host cwd folder tmux tmux_hint secret_files edited";
+/// Those, and the fields of what still waits and must come back exactly.
+const PLACES_AND_WAITING: Names = "session host cwd folder tmux tmux_hint secret_files edited subject choice answers context callbacks memory";
 
 /// A record is written to its spare file, and the two then swap names. That is atomic, spares the
 /// flush that ext4 adds to a plain rename, and leaves the version before to recover from.
@@ -19,10 +28,18 @@ pub struct RecordFile<'a> {
     _lock: File,
     loaded: Option<Vec<u8>>,
     shown: Option<Row>,
+    /// The calls that waited for the user when it was read, and whether any text did.
+    waited: (Vec<String>, bool),
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Option<Record> {
     stored::parse(bytes).ok()
+}
+
+fn waiting(record: &Record) -> (Vec<String>, bool) {
+    let calls: Vec<String> = record.session.requests().map(|request| request.call_id.clone()).collect();
+    let has_text = !calls.is_empty() || !record.callbacks.is_empty() || record.session.has_context();
+    (calls, has_text)
 }
 
 fn was_just_written(path: &Path) -> bool {
@@ -40,7 +57,15 @@ impl<'a> RecordFile<'a> {
                 result => break result?,
             }
         };
-        Ok(Self { store, id: id.to_owned(), path, _lock: lock, loaded: None, shown: None })
+        Ok(Self {
+            store,
+            id: id.to_owned(),
+            path,
+            _lock: lock,
+            loaded: None,
+            shown: None,
+            waited: Default::default(),
+        })
     }
 
     pub fn load(&mut self) -> io::Result<Option<Record>> {
@@ -53,7 +78,7 @@ impl<'a> RecordFile<'a> {
                 return Err(io::Error::other(format!("records/{}.json is left alone: {newer}", self.id)));
             }
         };
-        self.shown = Some(record.row());
+        (self.shown, self.waited) = (Some(record.row()), waiting(&record));
         Ok(Some(record))
     }
 
@@ -62,30 +87,58 @@ impl<'a> RecordFile<'a> {
         self.loaded = None;
         let earlier = fs::read(self.path.with_extension("spare")).ok().and_then(|bytes| parse(&bytes));
         if let Some(record) = &earlier {
-            self.save(record, Vec::new())?;
+            self.save(record)?;
         }
         Ok(earlier)
     }
 
-    /// Writes the record if it has changed, then `lines` and the change to the journal.
-    pub fn save(&mut self, record: &Record, mut lines: Vec<Line>) -> io::Result<()> {
-        let bytes = serde_json::to_vec(record)?;
-        if self.loaded.as_ref() != Some(&bytes) {
-            self.write(&bytes)?;
-            if self.loaded.replace(bytes).is_none() {
-                self.store.prune();
-            }
-            let row = Some(record.row()).filter(|_| record.has_status());
-            if row != self.shown || lines.is_empty() {
-                let changed = row.clone().filter(|_| row != self.shown);
-                lines.push(Line { row: changed, ..Line::about(&self.id) });
-                self.shown = row;
-            }
-        }
-        journal::append(self.store, &lines)
+    pub fn save(&mut self, record: &Record) -> io::Result<()> {
+        self.save_with(record, Vec::new(), || record.secrets())
     }
 
-    fn write(&self, bytes: &[u8]) -> io::Result<()> {
+    /// Writes the record if it has changed, then `lines` and the change to the journal.
+    pub fn save_with<S: Borrow<Secrets>>(
+        &mut self,
+        record: &Record,
+        mut lines: Vec<Line>,
+        secrets: impl FnOnce() -> S,
+    ) -> io::Result<()> {
+        let (bytes, secrets) = (serde_json::to_vec(record)?, LazyCell::new(secrets));
+        if self.loaded.as_ref() != Some(&bytes) {
+            let whole = if record.is_live() { PLACES_AND_WAITING } else { PLACES };
+            let mut writer = (*secrets).borrow().writer().keeping_whole(whole);
+            writer.write_all(&bytes)?;
+            let hidden = writer.finish();
+            if self.loaded.as_ref() != Some(&*hidden) {
+                self.replace(record, hidden)?;
+                let row = Some(record.row()).filter(|_| record.has_status());
+                if row != self.shown || lines.is_empty() {
+                    let changed = row.clone().filter(|_| row != self.shown);
+                    lines.push(Line { row: changed, ..Line::about(&self.id) });
+                    self.shown = row;
+                }
+            }
+        }
+        if lines.is_empty() { Ok(()) } else { journal::append_with(self.store, &lines, (*secrets).borrow()) }
+    }
+
+    fn replace(&mut self, record: &Record, hidden: Hidden<Vec<u8>>) -> io::Result<()> {
+        self.write(&hidden)?;
+        let (calls, had_text) = std::mem::replace(&mut self.waited, waiting(record));
+        // The spare is the version before, and would keep whole what no longer waits.
+        if had_text || !record.is_live() {
+            self.write(&hidden)?;
+        }
+        for call in calls.iter().filter(|call| !self.waited.0.contains(call)) {
+            self.store.drop_whole_call(&self.id, call)?;
+        }
+        if self.loaded.replace(hidden.into_inner()).is_none() {
+            self.store.prune();
+        }
+        Ok(())
+    }
+
+    fn write(&self, bytes: &Hidden<Vec<u8>>) -> io::Result<()> {
         let spare = self.path.with_extension("spare");
         let mut file = files::open_private(&spare, OpenOptions::new().write(true))?;
         file.write_all(bytes)?;
@@ -106,6 +159,6 @@ impl<'a> RecordFile<'a> {
         }
         files::if_present(fs::remove_dir_all(self.store.calls_folder(&self.id)))?;
         let gone = Line { gone: true, successor: successor.map(str::to_owned), ..Line::about(&self.id) };
-        journal::append(self.store, &[gone])
+        journal::append_with(self.store, &[gone], &Secrets::default())
     }
 }

@@ -41,6 +41,10 @@ impl Store {
         self.root.join(format!("records/{id}.json"))
     }
 
+    pub(super) fn past_path(&self, id: &str) -> PathBuf {
+        self.root.join(format!("past/{id}.json"))
+    }
+
     pub(super) fn record_file(&self, id: &str) -> io::Result<RecordFile<'_>> {
         RecordFile::lock(self, id)
     }
@@ -53,7 +57,7 @@ impl Store {
         let mut file = self.record_file(id)?;
         let Some(mut record) = file.load()? else { return Ok(None) };
         let result = change(&mut record);
-        file.save(&record, Vec::new())?;
+        file.save(&record)?;
         Ok(Some(result))
     }
 
@@ -91,7 +95,7 @@ impl Store {
     }
 
     pub fn past_record(&self, id: &str) -> Option<Record> {
-        record_file::parse(&fs::read(self.root.join(format!("past/{id}.json"))).ok()?)
+        record_file::parse(&fs::read(self.past_path(id)).ok()?)
     }
 
     /// The records that a newer Tenter wrote, which this one neither shows nor changes. Those of `rows` need no look.
@@ -112,7 +116,7 @@ impl Store {
         let mut file = self.record_file(id)?;
         let Some(record) = file.load()?.filter(is_due) else { return Ok(()) };
         files::private_dir(&self.root.join("past"))?;
-        let archive = record.session_id.map(|_| self.root.join(format!("past/{id}.json")));
+        let archive = record.session_id.map(|_| self.past_path(id));
         file.remove(archive.as_deref(), None)
     }
 

@@ -28,6 +28,7 @@ mod reliability;
 mod requests;
 mod rules;
 mod scene;
+mod secrets;
 mod shell_commands;
 mod status;
 mod steering;

@@ -3,15 +3,19 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::command_line::{CommandLine, harmless_to_cmd};
 use super::job::Job;
 use super::{CHAIN_VARIABLE, Payload, claude_script, facts, shorten};
 use crate::config::Env;
 use crate::event::Tool;
+use crate::facts::secrets::{self, Secrets};
+use crate::hooks::tree::launcher;
 use crate::hooks::tree::script::Script;
 use crate::os::real_paths::RealPaths;
 use crate::os::{files, paths, spawn};
@@ -22,7 +26,7 @@ use crate::text::{self, Names};
 pub const PAYLOAD_VARIABLE: &str = "TENTER_PAYLOAD";
 /// Those that only some events set, and that a nested hook must not inherit.
 pub const OCCASIONAL: Names = "TENTER_TOOL TENTER_COMMAND TENTER_PATHS TENTER_VERDICT TENTER_REPLY TENTER_UNSURE \
-    TENTER_ONLY_READS TENTER_MATCH TENTER_RUNS TENTER_READS TENTER_WRITES TENTER_DELETES";
+    TENTER_NAMES_SECRET TENTER_ONLY_READS TENTER_MATCH TENTER_RUNS TENTER_READS TENTER_WRITES TENTER_DELETES";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Arguments {
@@ -36,6 +40,7 @@ pub struct Arguments {
     variables: Vec<(String, String)>,
     /// Why a gate must not judge this call.
     unfit: Option<String>,
+    pub secrets: Arc<Secrets>,
 }
 
 impl Arguments {
@@ -95,6 +100,11 @@ impl Arguments {
                     .as_deref()
                     .unwrap_or_default(),
             );
+            let spelled = tool.command.as_deref().or(tool.raw_input().map(RawValue::get));
+            let spelled = spelled.filter(|_| tool.unsure.is_some());
+            if let Some(name) = spelled.and_then(|text| secrets::named_in(text, payload.cwd)) {
+                set("TENTER_NAMES_SECRET", &text::one_line(name, 200));
+            }
             if let Some(places) = only_reads(tool, payload.project) {
                 set("TENTER_ONLY_READS", &places);
             }
@@ -107,6 +117,7 @@ impl Arguments {
             fourth: fourth.collect(),
             variables,
             unfit,
+            secrets: payload.secrets.clone(),
         }
     }
 
@@ -145,7 +156,9 @@ impl Arguments {
         self.variables.iter().find(|(name, _)| name == "TENTER_AGENT").map(|(_, agent)| agent.as_str())
     }
 
-    pub(super) fn prepare(&self, env: &Env, job: &Job, command: &mut Command) {
+    /// Every user of the machine can read arguments. So `$4` is one only without its secrets, unless
+    /// `is_launched` says that the interpreter takes it from a variable.
+    pub(super) fn prepare(&self, env: &Env, job: &Job, command: &mut Command, is_launched: bool) {
         let (script, line) = (job.script, CommandLine::of(job.script));
         if job.claude_input.is_some() {
             claude_script::prepare(env, job, command);
@@ -153,12 +166,17 @@ impl Arguments {
             let session = self.session.as_deref().unwrap_or("none");
             let payload = if script.options().hides_payload { "{}" } else { self.fourth(line).0 };
             let session = line.word(session);
-            if line == CommandLine::Cmd {
+            if is_launched {
+                command.args([self.event.as_str(), &session, &self.time]).env(launcher::VARIABLE, payload);
+            } else if line == CommandLine::Cmd {
                 spawn::add_verbatim(
                     command,
                     &format!(r#"{} "{session}" {} "{payload}""#, self.event, self.time),
                 );
             } else {
+                // On Windows a process's arguments are its owner's alone.
+                let hidden = cfg!(unix).then(|| self.secrets.hide_in_json(payload));
+                let payload = hidden.as_ref().map_or(payload, |hidden| hidden.as_str());
                 for argument in [self.event.as_str(), &session, &self.time, payload] {
                     spawn::add_quoted(command, argument);
                 }

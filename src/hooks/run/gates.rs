@@ -97,7 +97,7 @@ impl Round {
         let mut out = BufWriter::new(&mut file);
         payload.write(true, &mut out).and_then(|()| out.flush())?;
         drop(out);
-        let log = Log::open(env, gate, arguments.session.as_deref());
+        let log = Log::open(env, gate, &arguments);
         Ok(Self { arguments, payload: file, lifeline: Lifeline::new()?, log })
     }
 }
@@ -187,7 +187,7 @@ impl<'a> Gates<'a> {
             return Err(io::Error::other(cause));
         }
         if !log.serves(gate) {
-            *log = Log::open(self.runner.env, gate, arguments.session.as_deref());
+            *log = Log::open(self.runner.env, gate, arguments);
         }
         // A file for each gate, so that a child left behind by one cannot answer for the next.
         let replies = Scratch::new()?;

@@ -104,8 +104,9 @@ impl Job<'_> {
         who: &mut String,
         output: &mut Output,
     ) -> Result<Exit> {
-        let (mut command, _cleaned_copy) = Program::inspect(env, self.script)?.command()?;
-        self.arguments.prepare(env, self, &mut command);
+        let program = Program::inspect(env, self.script)?;
+        let (mut command, _cleaned_copy) = program.command()?;
+        self.arguments.prepare(env, self, &mut command, program.sets_fourth);
         let own_stdin = self.own_stdin()?;
         command.stdin(own_stdin.as_ref().unwrap_or(self.payload).open()?);
         command.envs(self.gate.map(|(replies, _)| (reply::VARIABLE, replies)));

@@ -4,10 +4,13 @@ use std::fmt::Write as _;
 use std::fs::{self, File};
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::arguments::Arguments;
 use super::output::OutputLine;
 use crate::config::Env;
 use crate::event::Time;
+use crate::facts::secrets::Secrets;
 use crate::hooks::tree::Layout;
 use crate::hooks::tree::script::Script;
 use crate::os::files;
@@ -46,14 +49,16 @@ pub struct Log {
     file: Option<File>,
     /// The tree that it is for.
     owner: (Layout, PathBuf),
+    secrets: Arc<Secrets>,
 }
 
 impl Log {
     /// A project's log is in the project, or in the state folder if it cannot safely be there.
-    pub fn open(env: &Env, script: &Script, session: Option<&str>) -> Self {
-        let owner = (script.layout, script.workdir.clone());
+    pub fn open(env: &Env, script: &Script, arguments: &Arguments) -> Self {
+        let (owner, session) = ((script.layout, script.workdir.clone()), arguments.session.as_deref());
+        let secrets = arguments.secrets.clone();
         if env.scratch.is_some() {
-            return Self { file: None, owner };
+            return Self { file: None, owner, secrets };
         }
         let in_project = script
             .layout
@@ -64,7 +69,7 @@ impl Log {
             files::private_dir(state).ok()?;
             open_below(&state.join("."), session, false).ok()
         });
-        Self { file, owner }
+        Self { file, owner, secrets }
     }
 
     pub fn serves(&self, script: &Script) -> bool {
@@ -75,13 +80,14 @@ impl Log {
     pub fn write(&self, who: &str, lines: &[OutputLine]) {
         let Some(mut file) = self.file.as_ref().filter(|_| !lines.is_empty()) else { return };
         let (now, mut text) = (Time::now().to_string(), String::new());
-        for (kind, line) in lines {
-            let line = String::from_utf8_lossy(line);
-            let _ = writeln!(
-                text,
-                "{now} {who} {kind}: {}",
-                text::printable(line.trim_end_matches(['\n', '\r']))
-            );
+        // Together, since a private key takes many lines.
+        for lines in lines.chunk_by(|one, other| one.0 == other.0) {
+            let each = lines.iter().map(|(_, line)| String::from_utf8_lossy(line));
+            let joined =
+                itertools::join(each.map(|line| line.trim_end_matches(['\n', '\r']).to_owned()), "\n");
+            for line in self.secrets.hide(&joined).split('\n') {
+                let _ = writeln!(text, "{now} {who} {}: {}", lines[0].0, text::printable(line));
+            }
         }
         let _ = file.write_all(text.as_bytes());
     }

@@ -42,15 +42,18 @@ pub fn find(
     place: &Place,
     text: &dyn Fn() -> String,
 ) -> Option<Matched> {
-    let Facts { line, deleted_globs, unsure, .. } = tool.facts.as_deref()?;
+    let Facts { line, deleted_globs, copies, unsure, .. } = tool.facts.as_deref()?;
     let invocations = line.iter().flat_map(|line| &line.invocations);
     let commands: Vec<&Invocation> = invocations
         .filter(|command| filters.runs.iter().any(|pattern| pattern.matches(&command.words)))
         .collect();
     let gone: Vec<&String> = deleted_globs.iter().chain(tool.deletes.all()).collect();
     let mut search = Search { env, place, except: &filters.except, entries_left: MAX_ENTRIES };
+    // A copy under a name that the filter does not match could be read at will.
+    let unguarded = copies.iter().filter(|(copy, _)| search.among(&filters.reads, &[copy], &[]).is_empty());
+    let shown: Vec<&String> = tool.reads.all().chain(unguarded.map(|(_, source)| source)).collect();
     let paths = [
-        search.among(&filters.reads, &tool.reads.all().collect_vec(), &[]),
+        search.among(&filters.reads, &shown, &[]),
         search.among(
             &filters.writes,
             &tool.writes.all().filter(|path| !tool.deletes.listed.contains(path)).collect_vec(),

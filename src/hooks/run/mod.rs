@@ -102,7 +102,7 @@ pub type Reread<'a> = &'a dyn Fn(&Tool, &RawValue) -> Tool;
 
 /// Runs the scripts for the events of one message.
 pub struct Runner<'a> {
-    env: &'a Env,
+    pub env: &'a Env,
     trees: Vec<Tree>,
     pub project: PathBuf,
     /// The agent's message is damaged, so no script may see it.

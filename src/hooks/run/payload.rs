@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::event::{Event, Failure, Tool, Verdict};
+use crate::facts::secrets::Secrets;
 use crate::json::Object;
 
 /// An event, with where it happens and for whom.
@@ -32,6 +33,9 @@ pub struct Payload<'a> {
     pub verdict_reason: Option<&'a str>,
     #[serde(flatten)]
     pub event: &'a Event,
+    /// What must stay out of arguments and logs.
+    #[serde(skip)]
+    pub secrets: &'a Arc<Secrets>,
     /// The folder where the session started.
     #[serde(skip)]
     pub start: &'a Path,

@@ -124,7 +124,7 @@ fn supervise(env: &Env, batch: impl Read, complain: Complain) -> io::Result<Vec<
         while let Some((((script, input, variables), arguments, payload), result)) =
             jobs.get(next.fetch_add(1, Ordering::Relaxed))
         {
-            let log = &Log::open(env, script, arguments.session.as_deref());
+            let log = &Log::open(env, script, arguments);
             let run = Job {
                 script,
                 arguments,

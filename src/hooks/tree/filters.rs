@@ -5,10 +5,13 @@ use std::sync::OnceLock;
 use super::pattern::Pattern;
 use crate::agents;
 use crate::config::Env;
+use crate::facts::secrets;
 use crate::os::paths;
 use crate::shell::CommandPattern;
 use crate::text::{self, Names};
 
+/// It takes in the agents' credentials.
+const SECRETS: &str = "@secrets";
 /// These stand for the files that the adapters list.
 const CREDENTIALS: &str = "@credentials";
 const HOOK_CONFIG: &str = "@hook-config";
@@ -69,7 +72,7 @@ impl Globs {
     fn add(&mut self, value: &str) -> Result<(), String> {
         let mut all = self.clone();
         for item in items(&paths::text(value.as_ref())) {
-            match text::closest(item, [CREDENTIALS, HOOK_CONFIG]).filter(|_| item.starts_with('@')) {
+            match text::closest(item, [SECRETS, CREDENTIALS, HOOK_CONFIG]).filter(|_| item.starts_with('@')) {
                 Some(list) if list == item => all.lists.push(list),
                 Some(list) => return Err(format!("did you mean `{list}`?")),
                 None if item.starts_with(['$', '!']) => {
@@ -90,7 +93,7 @@ impl Globs {
     fn with_lists(&self, env: &Env) -> Vec<Pattern> {
         let of_list = |list: &&str| -> Vec<Names> {
             match *list {
-                CREDENTIALS => agents::ALL.iter().map(|agent| agent.credentials).collect(),
+                SECRETS | CREDENTIALS => agents::ALL.iter().map(|agent| agent.credentials).collect(),
                 _ => agents::ALL.iter().map(|agent| agent.hook_config).chain([OWN_FILES]).collect(),
             }
         };
@@ -102,7 +105,10 @@ impl Globs {
             Some(Pattern::parse_list_after(&folder, rest).expect("a built-in glob is sound"))
         };
         let globs = self.lists.iter().flat_map(of_list).flat_map(str::split_ascii_whitespace);
-        self.patterns.iter().cloned().chain(globs.filter_map(parse).flatten()).collect()
+        let secret = self.lists.contains(&SECRETS).then(secrets::globs).into_iter().flatten();
+        let secret =
+            secret.filter_map(|glob| parse(&glob)).flatten().map(|glob| glob.unless(secrets::is_exempt));
+        self.patterns.iter().cloned().chain(secret).chain(globs.filter_map(parse).flatten()).collect()
     }
 }
 

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::launcher::Language;
+use super::options::Format;
 use super::script::Script;
 use super::windows_programs;
 use crate::config::Env;
@@ -22,6 +24,9 @@ const TOLERANT: [&str; 6] = ["python", "pwsh", "node", "bun", "deno", "ruby"];
 pub struct Program {
     /// Empty for a file that is executed directly.
     pub interpreter: Vec<OsString>,
+    /// It is started through a launcher, which takes `$4` from a variable.
+    pub sets_fourth: bool,
+    language: Option<Language>,
     path: PathBuf,
     needs_cleaning: bool,
     is_batch_file: bool,
@@ -68,8 +73,12 @@ impl Program {
             3 if source.starts_with("#!") && !uses("python") => true,
             bom => !TOLERANT.into_iter().any(uses) && (bom > 0 || source.contains("\r\n")),
         };
+        let (language, options) = (Language::of(&words), script.options());
+        let has_fourth = options.format == Format::Tenter && !options.hides_payload;
         Ok(Self {
             interpreter,
+            sets_fourth: cfg!(unix) && has_fourth && language.is_some_and(|it| it.can_launch(&source)),
+            language,
             path: path.clone(),
             needs_cleaning,
             is_batch_file: cfg!(windows) && script.is_batch_file(),
@@ -82,24 +91,29 @@ impl Program {
             return Ok((Command::new(&self.path), None));
         };
         let mut command = Command::new(program);
-        command.args(arguments);
-        if !self.needs_cleaning {
-            self.add_script(&mut command, &self.path);
-            return Ok((command, None));
+        let is_shell = self.language == Some(Language::Shell);
+        let copy = self.needs_cleaning.then(|| self.cleaned_copy(is_shell)).transpose()?;
+        let source = copy.as_ref().map_or(self.path.as_path(), Scratch::path);
+        match self.language.filter(|_| self.sets_fourth || (is_shell && copy.is_some())) {
+            Some(language) => {
+                // After one of these, the launcher would be taken for a file's name.
+                command.args(arguments.iter().filter(|word| *word != "-" && *word != "--"));
+                language.launch(&mut command, source, self.sets_fourth);
+            }
+            None => _ = command.args(arguments),
         }
-        let is_named = |word: &OsString, shell| Path::new(word).with_extension("").ends_with(shell);
-        let is_shell = self.interpreter.iter().any(|word| SHELLS.iter().any(|shell| is_named(word, shell)));
+        // A shell keeps `$0`, by which scripts find their helpers.
+        self.add_script(&mut command, if is_shell { &self.path } else { source });
+        Ok((command, copy))
+    }
+
+    fn cleaned_copy(&self, is_shell: bool) -> io::Result<Scratch> {
         let mut copy = if is_shell { Scratch::new()? } else { Scratch::named_like(&self.path)? };
         let line_end = if self.is_batch_file { "\r\n" } else { "\n" };
         copy.write_all(
             text::decode_script(&std::fs::read(&self.path)?).replace("\r\n", line_end).as_bytes(),
         )?;
-        if is_shell {
-            // Sourcing keeps `$0`, by which scripts find their helpers.
-            command.arg("-c").arg(format!(". {}", text::shell_word(&paths::text(copy.path()))));
-        }
-        self.add_script(&mut command, if is_shell { &self.path } else { copy.path() });
-        Ok((command, Some(copy)))
+        Ok(copy)
     }
 
     fn add_script(&self, command: &mut Command, path: &Path) {

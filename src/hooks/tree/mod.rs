@@ -4,6 +4,7 @@ pub mod edit;
 pub mod filters;
 pub mod interpreter;
 pub mod inventory;
+pub mod launcher;
 pub mod options;
 pub mod pattern;
 pub mod recipes;

@@ -24,6 +24,8 @@ pub struct Pattern {
     glob: glob::Pattern,
     /// Text that every path which matches holds.
     fixed: String,
+    /// The paths that it leaves out.
+    unless: Option<fn(&Path) -> bool>,
 }
 
 /// What a glob is held against.
@@ -86,7 +88,11 @@ impl Pattern {
         let plain = whole.split(['*', '?', '[']).next().unwrap_or_default();
         let (folder, rest) = whole.split_at(plain.rfind('/').map_or(0, |slash| slash + 1));
         let glob = glob::Pattern::new(rest).map_err(|error| error.msg.to_owned())?;
-        Ok(Self { base, folder: folder.to_owned(), glob, fixed })
+        Ok(Self { base, folder: folder.to_owned(), glob, fixed, unless: None })
+    }
+
+    pub fn unless(self, is_left_out: fn(&Path) -> bool) -> Self {
+        Self { unless: Some(is_left_out), ..self }
     }
 
     /// Whether a call with this text could name a match in a way that Tenter cannot follow.
@@ -111,6 +117,10 @@ impl Pattern {
 
     /// As the file system would compare them. A glob such as `docs/` also matches that folder itself.
     pub fn matches_path(&self, path: &Path, place: &Place) -> bool {
+        self.fits_path(path, place) && !self.unless.is_some_and(|is_left_out| is_left_out(path))
+    }
+
+    fn fits_path(&self, path: &Path, place: &Place) -> bool {
         let lower = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
         let fits = |part: &Path, case_sensitive| {
             let options = MatchOptions { case_sensitive, ..BY_COMPONENT };

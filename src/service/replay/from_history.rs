@@ -11,6 +11,8 @@ use crate::agents;
 use crate::config::Env;
 use crate::dispatch::replay::PastCall;
 use crate::event::{Run, Time, Tool, ToolKind};
+use crate::facts::secrets::marks_as_words;
+use crate::json::Object;
 use crate::problem::Problem;
 use crate::service::history::{Filter, Project};
 use crate::store::history::Entry;
@@ -18,7 +20,7 @@ use crate::text::count;
 
 pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
     let (mut past, mut project) = (Past::default(), Project::at(env, project));
-    let (mut cut, mut hidden, mut foreign) = (0, 0, 0);
+    let (mut cut, mut foreign) = (0, 0);
     // By session and call: its place in the list.
     let mut latest: HashMap<(String, u64), usize> = HashMap::new();
     let problems = Filter { since: Some(since), ..Filter::default() }.each(env, |entry| {
@@ -29,7 +31,6 @@ pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
                 latest.remove(&key);
                 match rebuild(env, entry) {
                     _ if entry.truncated => cut += 1,
-                    _ if entry.hidden => hidden += 1,
                     None => foreign += 1,
                     Some(call) => {
                         latest.insert(key, past.calls.len());
@@ -45,7 +46,6 @@ pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
     })?;
     let apart = [
         (cut, "stored cut", "the history keeps 16 KiB of a field"),
-        (hidden, "stored with a token hidden", "a gate would judge another text"),
         (foreign, "made by no agent that this Tenter knows", ""),
     ];
     let apart = apart.into_iter().filter(|(calls, ..)| *calls > 0);
@@ -67,12 +67,18 @@ fn then(entry: &Entry) -> Then {
         (has_note(verdict) || (verdict == "block" && has_failed)) && !has_note("on trial")
     };
     let gates = entry.runs().into_iter().filter(is_behind_it).map(|run| run.script).collect();
-    Then { strength: strength(verdict), gates, had_dialog: Some(false) }
+    Then {
+        strength: strength(verdict),
+        gates,
+        had_dialog: Some(false),
+        marked: entry.hidden.then(|| entry.payload().get("tool")).flatten(),
+    }
 }
 
 /// The call is read anew from its arguments, so that its facts are today's.
 fn rebuild(env: &Env, entry: &Entry) -> Option<PastCall> {
-    let (agent, payload) = (agents::find(entry.agent.as_deref()?).ok()?, entry.payload());
+    let json = marks_as_words(entry.json);
+    let (agent, payload) = (agents::find(entry.agent.as_deref()?).ok()?, Object::salvage(&json).0);
     let (stored, cwd): (Tool, _) = (payload.get("tool")?, PathBuf::from(payload.text("cwd")));
     let (id, name, input) = (stored.id.clone(), stored.name.clone(), stored.raw_input());
     let mut tool = if stored.kind == ToolKind::Mcp && agent.census.tool(&name).is_none() {

@@ -31,6 +31,8 @@ struct Then {
     gates: Vec<String>,
     /// `None` if only a transcript tells of the call.
     had_dialog: Option<bool>,
+    /// The call as it is stored, if it has marks. Gates get each as one word.
+    marked: Option<Arc<Tool>>,
 }
 
 /// The calls to replay, and what had to be left out.
@@ -106,7 +108,12 @@ pub fn replay(env: &Env, names: &[String], since: Option<Time>, from_transcripts
         let (was, reason) = (VERDICTS[then.strength], verdict.reason().map(str::to_owned));
         replay.differences.extend((now != was).then_some(Difference {
             call,
-            tool,
+            tool: match then.marked.as_deref().cloned() {
+                Some(Tool { command, input, .. }) => {
+                    Tool { command, input, ..Arc::unwrap_or_clone(tool) }.into()
+                }
+                None => tool,
+            },
             was,
             verdict: now,
             reason,

@@ -12,7 +12,7 @@ use crate::json::Object;
 use crate::os::files;
 use crate::problem::Problem;
 use crate::store::{Record, Store, TurnChanges};
-use crate::{secrets, text};
+use crate::text;
 
 /// Takes the snapshot that this event calls for, if any.
 pub fn at_event(env: &Env, payload: &Object) -> Result<()> {
@@ -81,10 +81,11 @@ impl Step<'_> {
     }
 
     fn push(&mut self, prompt: &str) {
+        let start = text::one_line(if self.checkpoints.keeps_prompts { prompt } else { "" }, 80);
         self.checkpoints.turns.push(Turn {
             session: self.record.id.clone(),
             agent: self.record.agent.clone().unwrap_or_default(),
-            prompt: text::one_line(&secrets::hide(&text::clip(prompt, 20_000), &[]), 80),
+            prompt: self.record.secrets().hide(&start).into_inner().into_owned(),
             began: Time::now(),
             ..Turn::default()
         });

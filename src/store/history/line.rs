@@ -1,115 +1,33 @@
-//! Makes JSON fit to be kept: on one line, without well-known tokens, and with long texts cut.
+//! Makes JSON fit to be kept: on one line, without secrets, and with long texts cut.
 
-use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io;
 
 use serde::Serialize;
 
-use crate::{json, secrets};
+use crate::facts::secrets::{Hidden, Secrets};
 
 const MAX_TEXT: usize = 16 << 10;
-/// Enough for the longest text in the longest escapes, and for a token that starts just before its end.
-const MAX_ESCAPED: usize = 6 * MAX_TEXT + 4096;
 const MAX_LINE: usize = 256 << 10;
 
-/// It takes the JSON in pieces, since a call can be many megabytes.
-#[derive(Default)]
 pub struct Line {
-    bytes: Vec<u8>,
-    /// Where the current string's content starts.
-    string: Option<usize>,
-    is_after_backslash: bool,
+    json: Hidden<Vec<u8>>,
     /// Something was left out.
     pub is_cut: bool,
-    has_hidden: bool,
 }
 
 impl Line {
     /// `object` must have a field. Fails if it is too long even with its texts cut.
-    pub fn of(object: &impl Serialize) -> io::Result<Self> {
-        let mut line = Self { bytes: Vec::with_capacity(2048), ..Self::default() };
+    pub fn of(object: &impl Serialize, secrets: &Secrets) -> io::Result<Self> {
+        let mut writer = secrets.writer().cutting(MAX_TEXT, MAX_LINE);
+        serde_json::to_writer(&mut writer, object)?;
+        Ok(Self { is_cut: writer.is_cut, json: writer.finish() })
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        let cut: &[u8] = if self.is_cut { br#","truncated":true"# } else { b"" };
+        let hidden: &[u8] = if self.json.has_marks { br#","hidden":true"# } else { b"" };
         // With a line end on both sides, a write that was cut short spoils neither neighbour.
-        line.bytes.push(b'\n');
-        serde_json::to_writer(&mut line, object)?;
-        Ok(line)
-    }
-
-    pub fn finish(mut self) -> Vec<u8> {
-        self.bytes.pop();
-        if self.is_cut {
-            self.bytes.extend(br#","truncated":true"#);
-        }
-        if self.has_hidden {
-            self.bytes.extend(br#","hidden":true"#);
-        }
-        self.bytes.extend(b"}\n");
-        self.bytes
-    }
-
-    fn push(&mut self, start: usize, part: &[u8]) {
-        let room = (start + MAX_ESCAPED).saturating_sub(self.bytes.len());
-        self.bytes.extend(&part[..part.len().min(room)]);
-    }
-
-    fn end_string(&mut self, start: usize) -> io::Result<()> {
-        let escaped = String::from_utf8_lossy(&self.bytes[start..]);
-        let has_escapes = escaped.contains('\\');
-        let text = if has_escapes {
-            // One that ran out of room may end inside an escape.
-            let mut ends = (0..8).map(|less| escaped.floor_char_boundary(escaped.len().saturating_sub(less)));
-            ends.find_map(|end| json::unescape(&escaped[..end])).unwrap_or_default().into()
-        } else {
-            escaped
-        };
-        let hidden = secrets::hide(&text, &[]);
-        let has_hidden = matches!(hidden, Cow::Owned(_));
-        let is_cut = hidden.len() > MAX_TEXT || self.bytes.len() - start == MAX_ESCAPED;
-        // Escapes are written anew, so that a search meets each text in one spelling.
-        if has_escapes || has_hidden || is_cut {
-            let kept = &hidden[..hidden.floor_char_boundary(MAX_TEXT)];
-            let literal = serde_json::to_vec(&[kept, if is_cut { "…" } else { "" }].concat())?;
-            self.bytes.splice(start - 1.., literal);
-        } else {
-            self.bytes.push(b'"');
-        }
-        self.is_cut |= is_cut;
-        self.has_hidden |= has_hidden;
-        Ok(())
-    }
-}
-
-impl Write for Line {
-    /// Takes the bytes up to the next that matters.
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let plain = bytes.iter().position(|byte| b"\"\\\n\r".contains(byte)).unwrap_or(bytes.len());
-        match (self.string, bytes.first()) {
-            (_, None) => return Ok(0),
-            (None, _) if self.bytes.len() > MAX_LINE => return Err(io::ErrorKind::FileTooLarge.into()),
-            (None, _) if plain > 0 => self.bytes.extend(&bytes[..plain]),
-            (Some(start), _) if plain > 0 || self.is_after_backslash => {
-                self.is_after_backslash = false;
-                self.push(start, &bytes[..plain.max(1)]);
-            }
-            (None, Some(b'"')) => {
-                self.bytes.push(b'"');
-                self.string = Some(self.bytes.len());
-            }
-            // An agent's JSON may be spread over lines.
-            (None, _) => {}
-            (Some(start), Some(b'"')) => {
-                self.string = None;
-                self.end_string(start)?;
-            }
-            (Some(start), _) => {
-                self.is_after_backslash = true;
-                self.push(start, &bytes[..1]);
-            }
-        }
-        Ok(plain.max(1))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        [b"\n", &self.json[..self.json.len() - 1], cut, hidden, b"}\n"].concat()
     }
 }
 
@@ -123,7 +41,7 @@ mod tests {
     use super::*;
 
     fn kept(object: &impl Serialize) -> Value {
-        let bytes = Line::of(object).unwrap().finish();
+        let bytes = Line::of(object, &Secrets::default()).unwrap().finish();
         assert!(!bytes[1..bytes.len() - 1].contains(&b'\n'));
         serde_json::from_slice(&bytes).unwrap()
     }

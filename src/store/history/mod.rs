@@ -48,7 +48,32 @@ impl History {
     }
 
     pub fn is_off(&self) -> bool {
-        self.settings.keep.is_zero()
+        self.settings.is_off()
+    }
+
+    /// Holds the records and the journal to the same bound. `session` has just begun or ended.
+    pub fn forget_elsewhere(&self, store: &Store, session: &str) -> io::Result<()> {
+        if self.settings.is_unknown {
+            return store.forget_texts(&|id, _| id == session);
+        }
+        let stamp = store.root().join("forgotten");
+        let age = stamp.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+        if !self.is_off() {
+            if age.is_some_and(|age| age < self.span()) {
+                return Ok(());
+            }
+            files::open_private(&stamp, OpenOptions::new().write(true).truncate(true))?;
+        }
+        self.prune();
+        store.forget_texts(&|_, time| time < self.oldest())
+    }
+
+    fn span(&self) -> Duration {
+        (self.settings.keep / PARTS).clamp(Duration::from_secs(1), LONGEST_SPAN)
+    }
+
+    fn oldest(&self) -> Time {
+        if self.settings.keep.is_zero() { Time::NEVER } else { Time::now().minus(self.settings.keep) }
     }
 
     fn file_bytes(&self) -> u64 {
@@ -61,7 +86,7 @@ impl History {
 
     /// Takes no lock: one write keeps the lines of different processes apart.
     pub fn append(&self, line: Line, at: Time) -> io::Result<()> {
-        let span = (self.settings.keep / PARTS).clamp(Duration::from_secs(1), LONGEST_SPAN);
+        let span = self.span();
         let start = Time(at.0 - at.0.rem_euclid(Time(0).plus(span).0));
         let (path, bytes) = (self.path(start, start.plus(span)), line.finish());
         let mut file = files::open_private(&path, OpenOptions::new().append(true))?;
@@ -100,8 +125,8 @@ impl History {
     }
 
     /// Removes what is too old, and the oldest until there is room for one more file.
-    pub fn prune(&self) {
-        let oldest = if self.is_off() { Time::NEVER } else { Time::now().minus(self.settings.keep) };
+    fn prune(&self) {
+        let oldest = self.oldest();
         let mut total = self.file_bytes();
         for Segment { end, path, .. } in self.segments().unwrap_or_default().into_iter().rev() {
             total += path.metadata().map_or(0, |file| file.len());

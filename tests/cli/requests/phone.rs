@@ -17,9 +17,13 @@ struct Phone {
 }
 
 fn start_server(sandbox: &Sandbox) -> Running {
+    start_server_with(sandbox, "visitor-request-limit-exempt-hosts: 127.0.0.1")
+}
+
+fn start_server_with(sandbox: &Sandbox, limits: &str) -> Running {
     let program = lab_folder().join("ntfy/bin/ntfy");
     assert!(program.exists(), "{} is missing: run scripts/test", program.display());
-    let config = "listen-http: 127.0.0.1:2586\ncache-file: ../ntfy.db\nvisitor-request-limit-exempt-hosts: 127.0.0.1\n";
+    let config = format!("listen-http: 127.0.0.1:2586\ncache-file: ../ntfy.db\n{limits}\n");
     let server = sandbox
         .command(program)
         .args(["serve", "--config"])
@@ -137,7 +141,12 @@ fn an_answer_arrives_after_the_server_was_away_and_secrets_stay_here() {
     phone.press(&message["actions"][0], None);
     assert_eq!(refusal(hook), None);
 
-    let _long = phone.sandbox.hold("s1", &format!("echo {}", "x".repeat(5000)));
+    // With a long reason too, all of a call that can be allowed comes before Android's cut.
+    phone.sandbox.user_hook("tool_use/sync-careful.sh", &format!("tenter reply --ask {}", "é".repeat(400)));
+    let _fitting = phone.sandbox.hold("s2", &format!("echo {}", "y".repeat(993)));
+    let message = phone.message("$ echo y");
+    assert!(message["actions"][0]["label"] == "Allow" && message["message"].as_str().unwrap().len() < 1190);
+    let _long = phone.sandbox.hold("s1", &format!("echo {}", "x".repeat(994)));
     let buttons = &phone.message("Too long to allow")["actions"];
     assert!(buttons[0]["label"] == "Deny" && buttons[1].is_null());
 }
@@ -153,4 +162,15 @@ fn the_set_up_keeps_its_topic_and_names_what_is_wrong() {
     assert_eq!(sandbox.read(&file).trim(), topic);
     assert!(!sandbox.tenter(&["phone", "--renew"]).ok().says(topic));
     sandbox.tenter(&["disable", "alert", "phone.sh", "--user"]).ok();
+}
+
+#[test]
+fn the_servers_daily_limit_is_named_as_the_cause() {
+    let mut sandbox = Sandbox::new();
+    let _network = lab::enter_own_network(&mut sandbox);
+    let _server = start_server_with(&sandbox, "visitor-message-daily-limit: 1");
+    sandbox.tenter(&["phone", SERVER]).ok().saying(&["only the newest notification has buttons"]);
+    let refused =
+        sandbox.tenter(&["phone"]).exits(1).saying(&["daily message quota reached", "250 messages a day"]);
+    assert!(!refused.says("phone-token"));
 }

@@ -4,7 +4,6 @@ mod examples;
 mod facts;
 mod filters;
 mod rule;
-mod secrets;
 #[cfg(target_os = "linux")]
 mod strace;
 

@@ -35,7 +35,9 @@ pub fn add(tool: &mut Tool, own_paths: &[String], facts: &mut Facts, cwd: &Path)
     }
     touched().for_each(|(effect, target)| effects.add(*effect, target));
 
-    let Effects { lists: [reads, mut writes, deletes], deleted_globs, unsure, .. } = effects;
+    let Effects { lists: [reads, mut writes, deletes], deleted_globs, unsure, copies } = effects;
+    let text = crate::os::paths::text;
+    facts.copies = copies.iter().map(|(copy, source)| (text(copy), text(source))).collect();
     deletes.all().iter().for_each(|path| writes.name(Path::new(path)));
     let gap = [&reads, &writes, &deletes].into_iter().find_map(|paths| paths.gap.clone());
     [tool.reads, tool.writes, tool.deletes] =

@@ -1,0 +1,3 @@
+//! What Tenter knows of a call's files and text without running anything.
+
+pub mod secrets;

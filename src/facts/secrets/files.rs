@@ -1,0 +1,86 @@
+//! Which files are secret: the only such list.
+
+use std::path::Path;
+
+use crate::os::paths;
+use crate::text::Names;
+
+/// In any folder. A name has at most one `*`.
+const NAMES: Names = ".env .env.* .env-* *.env .envrc .dev.vars .dev.vars.* .secrets secrets.toml \
+    *.pem *.key *.p12 *.pfx *.jks id_rsa id_dsa id_ecdsa id_ed25519 \
+    .netrc _netrc .pgpass .my.cnf .pypirc .git-credentials .vault-token";
+/// The ends of paths. A final slash takes all below.
+const PLACES: Names = ".ssh/ .gnupg/ .aws/ .kube/config .docker/config.json gh/hosts.yml \
+    tenter/phone-url tenter/phone-token tenter/webhook-url etc/shadow";
+/// A project's file of this name is mostly settings.
+const ONLY_AT_HOME: Names = ".npmrc";
+/// Those in the home folder whose values can be read.
+pub(super) const READ_AT_HOME: Names =
+    ".aws/credentials .npmrc .netrc .pgpass .my.cnf .pypirc .git-credentials";
+/// Keys, which have no names and values. Those in text are known by their shape.
+pub(super) const KEYS: Names = "*.pem *.p12 *.pfx *.jks id_*";
+
+const EXEMPT_NAMES: Names =
+    "*.example *.sample *.template *.dist *.pub example.env sample.env template.env .env-example .env-sample";
+const EXEMPT_PLACES: Names = ".ssh/known_hosts .ssh/config node_modules/ site-packages/";
+
+pub(super) fn is_among(names: Names, name: &str) -> bool {
+    names.split_ascii_whitespace().any(|listed| match listed.split_once('*') {
+        Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+        None => name == listed,
+    })
+}
+
+fn is_listed(path: &Path, names: Names, places: Names) -> bool {
+    let path = format!("/{}", paths::text(path).to_lowercase());
+    let is_there = |place: &str| {
+        path.match_indices(place).any(|(at, _)| {
+            path[..at].ends_with('/') && (place.ends_with('/') || at + place.len() == path.len())
+        })
+    };
+    is_among(names, path.rsplit('/').next().unwrap_or_default())
+        || places.split_ascii_whitespace().any(is_there)
+}
+
+/// Whether it only looks like a secret file, as a sample or a public key does.
+pub fn is_exempt(path: &Path) -> bool {
+    is_listed(path, EXEMPT_NAMES, EXEMPT_PLACES)
+}
+
+pub fn is_secret_file(path: &Path) -> bool {
+    is_listed(path, NAMES, PLACES) && !is_exempt(path)
+}
+
+/// The same by its name alone, which is quick.
+pub(super) fn is_secret_name(name: &str) -> bool {
+    is_among(NAMES, name) && !is_among(EXEMPT_NAMES, name)
+}
+
+/// The list as the globs of a filter, to which [`is_exempt`] applies.
+pub fn globs() -> impl Iterator<Item = String> {
+    let each = |names: Names, start: &'static str| {
+        names.split_ascii_whitespace().map(move |name| format!("{start}{name}"))
+    };
+    each(NAMES, "").chain(each(PLACES, "**/")).chain(each(ONLY_AT_HOME, "~/"))
+}
+
+/// Whether a text, such as a command or what it printed, speaks of a secret file that has values.
+pub fn may_name_a_file(text: &str) -> bool {
+    let is_part = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    [".env", ".vars", ".secrets", "secrets.toml"].into_iter().any(|word| {
+        memchr::memmem::find_iter(text.as_bytes(), word).any(|at| {
+            let start = text[..at].chars().rev().take(64).take_while(|c| is_part(*c)).count();
+            let length = text[at..].chars().take(64).take_while(|c| is_part(*c)).count();
+            let name = &text[at - start..at + length];
+            is_secret_name(name) && !["process.env", "import.meta.env"].contains(&name)
+        })
+    })
+}
+
+/// The first word of a call's text that names a secret file. `item.key` is code, unless `cwd` has such a file.
+pub fn named_in<'a>(text: &'a str, cwd: &Path) -> Option<&'a str> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/*~".contains(c)).take(100_000);
+    words.filter(|word| word.contains(['.', '_', '/']) && is_secret_file(word.as_ref())).find(|word| {
+        word.starts_with('.') || word.contains(['/', '*']) || !word.contains('.') || cwd.join(word).exists()
+    })
+}
