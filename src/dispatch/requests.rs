@@ -89,7 +89,13 @@ impl Dispatcher<'_> {
         };
         self.is_declined = choice.is_some();
         verdict.rewritten = None;
-        verdict.failure = Some(Failure { reason: format!("{} {why}", with_full_stop(&ask.reason)), ..ask });
+        // A block's reason starts with its gate, and the user's own no with that.
+        let reason = if self.is_declined {
+            format!("{why} {}", ask.reason)
+        } else {
+            format!("{} {why}", with_full_stop(&ask.reason))
+        };
+        verdict.failure = Some(Failure { reason, ..ask });
         Some(id)
     }
 

@@ -15,16 +15,22 @@ impl Dispatcher<'_> {
             let named = event.tool().into_iter().flat_map(|tool| tool.command.iter().chain(&tool.paths));
             named.chain(output).any(|text| may_name_a_file(text))
         };
-        let is_due = match event {
-            _ if record.secret_files.is_none() => true,
-            _ if matches!(self.trigger, Trigger::Daemon) => false,
-            Event::SessionStart { .. } | Event::UserMessage { .. } | Event::AgentComplete { .. } => true,
-            _ => record.may_have_new_secret_files(project, &self.cwd) || names_a_file(),
-        };
-        if is_due {
-            if let Some(notice) = record.find_secret_files(self.runner.env, project, &self.cwd) {
-                record.session.post_notice_once(&notice);
+        let is_turning = matches!(
+            event,
+            Event::SessionStart { .. } | Event::UserMessage { .. } | Event::AgentComplete { .. }
+        );
+        let has_looked = match &mut record.secret_files {
+            Some(_) if matches!(self.trigger, Trigger::Daemon) => false,
+            Some(known) if known.are_of(project) && !is_turning && !names_a_file() => {
+                known.look_at_the_top(project, &self.cwd)
             }
+            _ => {
+                let notice = record.find_secret_files(self.runner.env, project, &self.cwd);
+                notice.iter().for_each(|notice| record.session.post_notice_once(notice));
+                true
+            }
+        };
+        if has_looked {
             self.open.renew_secrets();
         }
         if let Some(tool) = event.tool() {

@@ -21,7 +21,7 @@ use crate::text;
 
 pub use files::{globs, is_exempt, is_secret_file, may_name_a_file, named_in};
 pub use json::Writer;
-pub use search::{Found, search, stamp};
+pub use search::{Found, files_in, search, stamp};
 pub use values::{Value, values_in};
 
 /// Starts what stands in a secret's place.

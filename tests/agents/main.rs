@@ -12,6 +12,7 @@ mod imported;
 mod installing;
 mod prompts;
 mod races;
+mod readme;
 mod recipes;
 mod requests;
 mod rules;

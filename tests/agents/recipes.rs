@@ -57,3 +57,24 @@ fn review_asks_the_users_own_agent_once(agent: Agent) {
     assert_eq!(replies.iter().sum::<usize>(), 1, "{log}");
 }
 on_agents!(review_asks_the_users_own_agent_once);
+
+fn a_key_that_a_program_prints_reaches_neither_the_model_nor_the_state(agent: Agent) {
+    let lab = Lab::connected(agent);
+    lab.tenter(&["recipe", "add", "--user", "protect-secrets", "audit"]).ok();
+    lab.write("a/b/.dev.vars", "API_KEY=made-up-Key-1\nDB_PASSWORD=postgres");
+    lab.script("show", "cat a/b/.dev.vars; echo; echo redis://:made-up-Key-2@cache made-up-Key-3");
+    let output = lab.launch().env("DEPLOY_TOKEN", "made-up-Key-3").headless("RUN ./show");
+    assert!(
+        lab.model_saw("DB_PASSWORD=postgres") && lab.model_saw("[hidden by Tenter: DEPLOY_TOKEN]"),
+        "{output}"
+    );
+    assert!(!lab.model_saw("made-up-Key"));
+    let state = lab.home.join(".local/state");
+    let kept = lab
+        .command("grep")
+        .args(["-rl", "made-up-Key"])
+        .args([state.join("tenter"), state.join("tenter-audit")]);
+    assert_eq!(kept.run().stdout, "");
+}
+on_agents!(a_key_that_a_program_prints_reaches_neither_the_model_nor_the_state, |agent| agent
+    .takes("output"));

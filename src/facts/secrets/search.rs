@@ -6,7 +6,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::files::{KEYS, READ_AT_HOME, is_among, is_secret_name};
@@ -48,7 +47,7 @@ pub fn search(projects: &[&Path], home: Option<&Path>, kept_in: Option<&Path>) -
     for (place, root) in projects.iter().enumerate().filter(|(_, root)| root.is_absolute()) {
         if home.is_some_and(|home| home.starts_with(root)) || root.parent().is_none() {
             // The home folder is no project, so only its own files count.
-            found.files.extend(read(root, None).2.iter().map(|name| root.join(name)));
+            found.files.extend(files_in(root));
         } else if !projects[..place].contains(root) {
             search_project(root, kept_in, &mut found);
         }
@@ -69,7 +68,7 @@ fn search_project(root: &Path, kept_in: Option<&Path>, found: &mut Found) {
     let (mut has_changed, mut is_cut) = (false, false);
     while let Some(name) = waiting.pop_front() {
         let path = root.join(&name);
-        let stamp = stamp(&[&path]);
+        let stamp = settled_stamp(&path);
         let folder = match before.folders.remove(&name).filter(|known| stamp.is_some() && known.0 == stamp) {
             _ if now.folders.len() == MAX_FOLDERS || found.files.len() > MAX_FILES => None,
             None if began.elapsed() < PATIENCE => {
@@ -96,13 +95,21 @@ fn search_project(root: &Path, kept_in: Option<&Path>, found: &mut Found) {
     }
 }
 
-/// Differs once an entry of one of the folders was added, renamed or removed. `None` while that could go unseen.
-pub fn stamp(folders: &[&Path]) -> Option<u64> {
-    folders.iter().dedup().try_fold(0, |sum, folder| {
-        let metadata = folder.metadata().ok()?;
-        let is_settled = metadata.modified().is_ok_and(|time| time + TICK < SystemTime::now());
-        is_settled.then(|| text::fingerprint(&(sum, files::stamp(folder, &metadata))))
-    })
+/// Differs once an entry of the folder was added, renamed or removed.
+pub fn stamp(folder: &Path) -> Option<u64> {
+    Some(text::fingerprint(&files::stamp(folder, &folder.metadata().ok()?)))
+}
+
+/// The same, but `None` while such a change could go unseen.
+fn settled_stamp(folder: &Path) -> Option<u64> {
+    let metadata = folder.metadata().ok()?;
+    let is_settled = metadata.modified().is_ok_and(|time| time + TICK < SystemTime::now());
+    is_settled.then(|| text::fingerprint(&files::stamp(folder, &metadata)))
+}
+
+/// Those right in `folder`.
+pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    read(folder, None).2.into_iter().map(|name| folder.join(name))
 }
 
 fn read(path: &Path, stamp: Option<u64>) -> Folder {

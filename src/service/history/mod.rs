@@ -129,7 +129,10 @@ impl Filter<'_> {
 }
 
 fn off(history: &History) -> Option<Problem> {
-    history
-        .is_off()
-        .then(|| Problem::new("the history is off", "set `keep` under `[history]` in config.toml"))
+    let (cause, mend) = if history.settings.is_unknown {
+        ("no event is kept while config.toml has a mistake", "`tenter doctor` names it")
+    } else {
+        ("the history is off", "set `keep` under `[history]` in config.toml")
+    };
+    history.is_off().then(|| Problem::new(cause, mend))
 }

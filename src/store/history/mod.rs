@@ -28,7 +28,7 @@ const PARTS: u32 = 8;
 
 pub struct History {
     folder: PathBuf,
-    settings: HistorySettings,
+    pub settings: HistorySettings,
 }
 
 #[derive(PartialEq)]

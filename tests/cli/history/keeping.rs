@@ -139,7 +139,7 @@ fn a_mistake_in_the_settings_removes_nothing_and_switches_nothing_back_on() {
     sandbox.set_clock("2026-06-01 12:00:00");
     configure(&sandbox, "[history]\nkeep = \"a year\"");
     sandbox.before_command("new");
-    assert_eq!(sandbox.kept_commands(&[]), "old, new");
+    assert!(!sandbox.tenter(&["history"]).ok().saying(&["old", "no event is kept while"]).says("new"));
     sandbox.tenter(&["doctor"]).saying(&["config.toml", "a year"]);
 
     configure(&sandbox, "[history]\nkeep = \"0s\"\n[alerts]\nno_such_setting = 1");

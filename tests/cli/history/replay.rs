@@ -132,8 +132,8 @@ fn calls_that_were_stored_cut_are_counted_apart() {
     sandbox.before_command("npm i");
     sandbox.project_hook("tool_use/sync-a.sh", &blocking("npm"));
     let (rows, said) = replay(&sandbox, &[]);
-    assert_eq!(rows, ["npm i: pass to block"]);
-    assert_has(&said, &["Replayed 1 call:", "1 call stored cut", "1 call stored with a token hidden"]);
+    assert_eq!(rows, ["npm [hidden by Tenter: token]: pass to block", "npm i: pass to block"]);
+    assert_has(&said, &["Replayed 2 calls:", "1 call stored cut"]);
 }
 
 #[test]

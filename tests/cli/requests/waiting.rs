@@ -84,7 +84,7 @@ fn a_block_beats_an_ask_and_an_mcp_call_is_asked_about_once() {
 fn with_no_answer_in_time_the_call_is_blocked_and_can_be_allowed() {
     let sandbox = Sandbox::new().with_asks("timeout = '50ms'");
     let answer = sandbox.before_command("deploy");
-    answer.assert_blocks("The user did not answer in");
+    assert!(answer.reason().starts_with("sync-careful.sh: think-twice. The user did not answer in "));
     let id = answer.way_through().split([' ', '`']).find(|word| word.starts_with('r')).unwrap();
     assert!(sandbox.tenter(&["answer", id, "yes"]).exits(1).says("too late"));
     sandbox.tenter(&["allow", id]).ok();

@@ -86,7 +86,11 @@ fn a_mistake_in_the_settings_is_named_and_switches_no_gate_off() {
     let answer = sandbox.hook("claude", &sandbox.payload("claude", "PreToolUse-Bash")).ok();
     assert!(answer.says("\"deny\"") && answer.says("config.toml:3"), "{answer}");
     assert!(
-        sandbox.tenter(&["status"]).ok().stderr.contains("config.toml:3: \"soon\" is not a length of time")
+        sandbox
+            .tenter(&["status"])
+            .ok()
+            .stderr
+            .contains("config.toml:3: `delay`: \"soon\" is not a length of time")
     );
 }
 

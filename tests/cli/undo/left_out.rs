@@ -6,7 +6,7 @@ use crate::support::Sandbox;
 fn what_the_earlier_snapshot_left_out_is_never_deleted() {
     let many = "mkdir cache; for n in $(seq 50); do echo $n >cache/$n; done";
     for (before, turn, kept) in [
-        ("echo secret >.env", ": >.gitignore", ".env"),
+        ("mkdir cache; echo 1 >cache/1", ": >.gitignore", "cache/1"),
         ("echo secret >.env", "git add -f .env", ".env"),
         ("echo secret >.env", "mv .env renamed", "renamed"),
         (many, "rm .gitignore", "cache/50"),
