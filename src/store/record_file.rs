@@ -14,10 +14,15 @@ use crate::os::files;
 use crate::stored::{self, Unreadable};
 use crate::text::Names;
 
-/// The fields that say which session it is and where.
-const PLACES: Names = "session host cwd folder tmux tmux_hint secret_files edited";
+/// The fields that say which session it is, where it is and how it stands.
+macro_rules! places {
+    () => {
+        "id session host cwd folder tmux tmux_hint secret_files edited from life"
+    };
+}
+const PLACES: Names = places!();
 /// Those, and the fields of what still waits and must come back exactly.
-const PLACES_AND_WAITING: Names = "session host cwd folder tmux tmux_hint secret_files edited subject choice answers context callbacks memory";
+const PLACES_AND_WAITING: Names = concat!(places!(), " subject choice answers context callbacks memory");
 
 /// A record is written to its spare file, and the two then swap names. That is atomic, spares the
 /// flush that ext4 adds to a plain rename, and leaves the version before to recover from.

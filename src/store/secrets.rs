@@ -62,7 +62,7 @@ impl Record {
             (self.secret_files.get_or_insert_default(), Repository::project_of(env, self.cwd.as_ref()));
         (known.project, known.stamp) = (fingerprint(&project), stamp(project, cwd));
         // A scratch session leaves nothing behind.
-        let state = env.state_dir().ok().filter(|_| !self.id.is_empty());
+        let state = env.state_dir().ok().map(|state| (state, !self.id.is_empty()));
         let Found { files, unfinished } = secrets::search(&[&start, project], env.home().ok(), state);
         known.add(files);
         Some(format!(

@@ -27,7 +27,7 @@ fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
     lab.statuses().wait_for(&["finished"]);
     assert!(!lab.exists("npm-ran") && lab.home.join("scratch/kept").exists(), "{}", lab.screens());
     for words in
-        ["This project uses pnpm.", "outside the project", "may hold secrets", "[hidden by Tenter: API_KEY]"]
+        ["This project uses pnpm", "outside the project", "may hold secrets", "[hidden by Tenter: API_KEY]"]
     {
         assert!(lab.model_saw(words), "{words}\n{}", lab.screens());
     }

@@ -25,7 +25,8 @@ pub struct Writer<'a> {
     start: usize,
     is_in_string: bool,
     is_after_backslash: bool,
-    depth: usize,
+    /// For each bracket that is open, whether it is an object's.
+    open: Vec<bool>,
     /// The depth of the field of `whole` that it is in.
     whole_at: Option<usize>,
     has_marks: bool,
@@ -44,7 +45,7 @@ impl Secrets {
             start: 0,
             is_in_string: false,
             is_after_backslash: false,
-            depth: 0,
+            open: Vec::new(),
             whole_at: None,
             has_marks: false,
             is_cut: false,
@@ -67,7 +68,7 @@ impl Secrets {
 }
 
 impl Writer<'_> {
-    /// Only for JSON whose names are all Tenter's own.
+    /// Only for JSON whose names are all Tenter's own. Those then stay too, whatever a secret spells.
     pub fn keeping_whole(self, whole: Names) -> Self {
         Self { whole, ..self }
     }
@@ -115,6 +116,11 @@ impl Writer<'_> {
         Ok(())
     }
 
+    fn is_own_name(&self) -> bool {
+        let is_first = matches!(self.bytes[..self.start - 1].last(), Some(b'{' | b','));
+        !self.whole.is_empty() && is_first && self.open.last() == Some(&true)
+    }
+
     /// Takes a byte that stands between strings.
     fn follow(&mut self, byte: u8) {
         let is_whole = || {
@@ -125,11 +131,11 @@ impl Writer<'_> {
             // An agent's JSON may be spread over lines.
             b'\n' | b'\r' => return,
             b'"' => (self.is_in_string, self.start) = (true, self.bytes.len() + 1),
-            b':' if self.whole_at.is_none() && is_whole() => self.whole_at = Some(self.depth),
-            b'{' | b'[' => self.depth += 1,
+            b':' if self.whole_at.is_none() && is_whole() => self.whole_at = Some(self.open.len()),
+            b'{' | b'[' => self.open.push(byte == b'{'),
             b',' | b'}' | b']' => {
-                self.whole_at.take_if(|depth| *depth == self.depth);
-                self.depth = self.depth.saturating_sub(usize::from(byte != b','));
+                self.whole_at.take_if(|depth| *depth == self.open.len());
+                self.open.pop_if(|_| byte != b',');
             }
             _ => {}
         }
@@ -152,7 +158,7 @@ impl Write for Writer<'_> {
         if plain > 0 || self.is_after_backslash || *first == b'\\' {
             self.is_after_backslash = plain == 0 && !self.is_after_backslash;
             self.push(&bytes[..plain.max(1)]);
-        } else if self.whole_at.is_some() {
+        } else if self.whole_at.is_some() || self.is_own_name() {
             self.is_in_string = false;
             self.bytes.push(b'"');
         } else {

@@ -41,15 +41,15 @@ struct Known {
 /// Its stamp, its folders and its secret files.
 type Folder = (Option<u64>, Vec<String>, Vec<String>);
 
-/// `kept_in` is the state folder, if a search may leave something there.
-pub fn search(projects: &[&Path], home: Option<&Path>, kept_in: Option<&Path>) -> Found {
+/// `state` is the state folder, and whether a search may leave something there.
+pub fn search(projects: &[&Path], home: Option<&Path>, state: Option<(&Path, bool)>) -> Found {
     let mut found = Found::default();
     for (place, root) in projects.iter().enumerate().filter(|(_, root)| root.is_absolute()) {
         if home.is_some_and(|home| home.starts_with(root)) || root.parent().is_none() {
             // The home folder is no project, so only its own files count.
             found.files.extend(files_in(root));
         } else if !projects[..place].contains(root) {
-            search_project(root, kept_in, &mut found);
+            search_project(root, state, &mut found);
         }
     }
     let at_home = home.into_iter().flat_map(|home| READ_AT_HOME.split(' ').map(|name| home.join(name)));
@@ -59,8 +59,8 @@ pub fn search(projects: &[&Path], home: Option<&Path>, kept_in: Option<&Path>) -
     found
 }
 
-fn search_project(root: &Path, kept_in: Option<&Path>, found: &mut Found) {
-    let store = kept_in.map(|state| state.join("secret-files").join(text::digest(&paths::key(root), 16)));
+fn search_project(root: &Path, state: Option<(&Path, bool)>, found: &mut Found) {
+    let store = state.map(|(state, _)| state.join("secret-files").join(text::digest(&paths::key(root), 16)));
     let bytes = store.as_ref().and_then(|store| fs::read(store).ok()).unwrap_or_default();
     let mut before: Known = stored::parse(&bytes).unwrap_or_default();
     let mut now = Known { v: stored::VERSION, ..Known::default() };
@@ -86,7 +86,8 @@ fn search_project(root: &Path, kept_in: Option<&Path>, found: &mut Found) {
         now.folders.insert(name, folder);
     }
     found.unfinished.extend(is_cut.then(|| root.to_owned()));
-    if let Some(store) = store.filter(|_| has_changed && stored::check(&bytes).is_ok()) {
+    let may_write = state.is_some_and(|(_, may_write)| may_write);
+    if let Some(store) = store.filter(|_| has_changed && may_write && stored::check(&bytes).is_ok()) {
         // It only saves time, so it may be lost or torn, and needs no flush.
         let _ = files::open_private(&store, fs::OpenOptions::new().write(true).truncate(true))
             .map(|file| serde_json::to_writer(std::io::BufWriter::new(file), &now));

@@ -63,7 +63,8 @@ fn tokens<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<Item = R
         let start = word.as_ptr().addr() - text.as_ptr().addr();
         let (word, before) = (&text[start..start + word.len()], &text.as_bytes()[..start]);
         let is_cut = cuts.iter().any(|cut| cut.start == start + word.len());
-        if cuts.iter().any(|cut| cut.end == start) && looks_random(word) {
+        let is_rest_of_one = cuts.iter().any(|cut| cut.end == start);
+        if (is_rest_of_one || before.ends_with(b"Bearer ")) && looks_random(word) {
             return Some(place(text, word));
         }
         if word.len() < 20 && !is_cut {

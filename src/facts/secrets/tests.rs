@@ -25,6 +25,7 @@ fn a_name_alone_makes_no_value_secret() {
         r"SSL_KEY=C:\certs\site",
         "SSH_AUTH_SOCK=/tmp/ssh-XXXXXXa1B2c3/agent.4711",
         "GIT_CONFIG_KEY_0=core.hooksPath",
+        "SORT_KEY=created_at",
         "TOKEN_TTL=86400000",
         "SESSION_COOKIE_NAME=shop_session",
         "API_KEY=your-api-key-here",
@@ -81,7 +82,7 @@ fn an_address_loses_its_password_and_nothing_else() {
 #[test]
 fn a_token_is_found_behind_what_programs_print_before_it() {
     let token = format!("ghp_{}", "a1B2c3".repeat(6));
-    for before in ["\x1b[1;32m", "\x1b[m", "%20", r"\u0020", "-p", "--token-", "TOKEN_", "x."] {
+    for before in ["\x1b[1;32m", "\x1b[m", "%20", r"\u0020", "-p", "--token-", "TOKEN_", "x.", "Bearer "] {
         assert_eq!(
             *knowing("").hide(&format!("{before}{token}")),
             format!("{before}[hidden by Tenter: token]")
@@ -94,12 +95,12 @@ fn fields_that_are_kept_whole_end_where_their_value_does() {
     let (secrets, value) = (knowing("KEY=s3cret-value"), "s3cret-value");
     let mut writer = secrets.writer().keeping_whole("whole");
     let given =
-        json!({"a": ["whole", value], "whole": [{"b": value}, value], "c": {"whole": value}, "d": value});
+        json!({"a": ["whole", value], "whole": [{"b": value}, value], "c": {"whole": value}, value: value});
     serde_json::to_writer(&mut writer, &given).unwrap();
     let mark = "[hidden by Tenter: KEY]";
     assert_eq!(
         serde_json::from_slice::<Json>(&writer.finish()).unwrap(),
-        json!({"a": ["whole", mark], "whole": [{"b": value}, value], "c": {"whole": value}, "d": mark})
+        json!({"a": ["whole", mark], "whole": [{"b": value}, value], "c": {"whole": value}, value: mark})
     );
 }
 

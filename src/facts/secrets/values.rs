@@ -21,6 +21,10 @@ const ABOUT_WORDS: Names = "NAME ID USER USERNAME TYPE MODE METHOD PROVIDER ALGO
     DIR SOCK HOST DOMAIN REGION VERSION SCOPE SCOPES AUDIENCE ISSUER REALM ENABLED LENGTH SIZE LIMIT TTL TIMEOUT \
     EXPIRY EXPIRATION LIFETIME AGE IN MS SECONDS";
 
+/// So does a `KEY` after one of these, as in `SORT_KEY=created_at`.
+const OTHER_KEYS: Names = "PRIMARY FOREIGN SORT PARTITION HASH RANGE ROW UNIQUE CACHE ROUTING STORAGE OBJECT S3 \
+    PROJECT CONFIG LOOKUP GROUP";
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Value {
     /// What its mark calls it.
@@ -40,7 +44,7 @@ pub(super) fn add(values: &mut Vec<Value>, name: &str, value: &str) {
             if !is_address && (is_plain(line) || line.starts_with("-----")) {
                 continue;
             }
-            texts.extend((!is_address && !only_tells_about).then_some(line));
+            texts.extend((!is_address && (!only_tells_about || looks_random(line))).then_some(line));
             // Such as the token in a webhook's address, or after `Bearer`.
             let after_host = line.split_once("://").filter(|(_, rest)| !rest.contains('@'));
             let rest = after_host.map_or(line, |(_, rest)| rest.split_once('/').unwrap_or_default().1);
@@ -68,11 +72,16 @@ fn secret_like(name: &str) -> Option<bool> {
         part == "PAT"
             || SECRET_WORDS.split_ascii_whitespace().any(|word| part.ends_with(word) || one.ends_with(word))
     };
-    let mut parts = upper.split(|c: char| !c.is_ascii_alphanumeric());
-    let is_public =
-        parts.clone().any(|part| lists("PUBLIC PUBLISHABLE", part)) || lists("PWD OLDPWD", &upper);
-    (!is_public && parts.clone().any(is_secret))
-        .then(|| parts.next_back().is_some_and(|last| lists(ABOUT_WORDS, last)))
+    let parts = || upper.split(|c: char| !c.is_ascii_alphanumeric());
+    if !parts().any(is_secret)
+        || parts().any(|part| lists("PUBLIC PUBLISHABLE", part))
+        || lists("PWD OLDPWD", &upper)
+    {
+        return None;
+    }
+    let is_other_key =
+        parts().tuple_windows().any(|(before, part)| part == "KEY" && lists(OTHER_KEYS, before));
+    Some(is_other_key || parts().next_back().is_some_and(|last| lists(ABOUT_WORDS, last)))
 }
 
 /// Whether it is a word, a host, a path or an address, or only stands for a secret.
