@@ -16,6 +16,8 @@ crate_field() {
 version=$(crate_field version)
 description=$(crate_field description)
 license=$(crate_field license)
+# The licences of the crates in a binary. scripts/release writes it beside that binary.
+notices=THIRD-PARTY-NOTICES
 
 # Sets npm's and pip's names for one of Rust's targets. A static binary runs with any C library.
 platform_of() {

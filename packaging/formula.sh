@@ -46,7 +46,7 @@ $systems
     bash_completion.install "completions/tenter.bash" => "tenter"
     zsh_completion.install "completions/_tenter"
     fish_completion.install "completions/tenter.fish"
-    doc.install Dir["docs/*.md"]
+    doc.install Dir["docs/*.md"], "$notices"
   end
 
   test do

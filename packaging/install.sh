@@ -104,8 +104,20 @@ put_in_place() {
     mv -f "$draft" "$dir/tenter" || fail "cannot replace $dir/tenter; name another folder with --dir"
 }
 
+# Beside a `bin` they go where the system keeps such files, and otherwise beside the binary.
+put_licences() {
+    licences=${dir%/}
+    case $licences in
+    */bin) licences=${licences%/bin}/share/doc/tenter && mkdir -p "$licences" 2>/dev/null || licences=$dir/tenter-licenses ;;
+    *) licences=$dir/tenter-licenses ;;
+    esac
+    { mkdir -p "$licences" && cp "$1"/LICENSE-* "$1/THIRD-PARTY-NOTICES" "$licences/"; } ||
+        fail "tenter is installed, but its licences cannot be written to $licences; make that writable"
+}
+
 tell_next_step() {
     printf 'Installed %s as %s\n' "$installed" "$dir/tenter"
+    printf 'Its licences are in %s\n' "$licences"
     first=$(command -v tenter) || first=
     is_on_path=false
     rest=$PATH:
@@ -134,9 +146,10 @@ main() {
     fetch "$name.tar.gz.sha256" ||
         fail "cannot get the checksum $name.tar.gz.sha256 from $from, so nothing was installed; put it beside the archive"
     check_sum "$name.tar.gz"
-    tar -xzf "$work/$name.tar.gz" -C "$work" "$name/tenter" ||
+    tar -xzf "$work/$name.tar.gz" -C "$work" ||
         fail "cannot unpack tenter from $name.tar.gz; check for a full disk, and fetch it again"
     put_in_place "$work/$name/tenter"
+    put_licences "$work/$name"
     tell_next_step
 }
 

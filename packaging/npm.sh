@@ -13,6 +13,7 @@ program=$(program_for "$triple")
 make_scratch
 mkdir "$scratch/bin"
 cp "$binary" "$scratch/bin/$program"
+cp "$(dirname "$binary")/$notices" "$scratch/"
 # Under a tag of its own, publishing it leaves `latest` to the launcher.
 npm_pack "$folder" "$version-$npm_os-$npm_cpu" "$(
     cat <<JSON

@@ -33,7 +33,7 @@ scripts=$scratch/tenter-$spelt.data/scripts
 info=$scratch/tenter-$spelt.dist-info
 mkdir -p "$scripts" "$info/licenses"
 cp "$binary" "$scripts/"
-cp "$root"/LICENSE-* "$info/licenses/"
+cp "$root"/LICENSE-* "$(dirname "$binary")/$notices" "$info/licenses/"
 cat - "$root/README.md" >"$info/METADATA" <<TEXT
 Metadata-Version: 2.4
 Name: tenter
@@ -42,6 +42,7 @@ Summary: $description
 License-Expression: $license
 License-File: LICENSE-APACHE
 License-File: LICENSE-MIT
+License-File: $notices
 Description-Content-Type: text/markdown
 
 TEXT

@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 makes a draft release, with each system's packages. Nothing goes to a registry.
+# A tag such as v0.2.0 makes a draft release, with each system's packages. Nothing goes to a registry.
 name: release
 
 on:

@@ -89,7 +89,7 @@ pub fn keep_copy(env: &Env, binary: &Binary, dry_run: bool) -> Result<()> {
         Update::Newer(version) => say!("The copy at {copy} is newer ({version}), and stays."),
     }
     if binary.risk.is_some() && update == Update::Made {
-        say!("  {}", paint(DIM, "After an upgrade, run `tenter connect` again to update it."));
+        say!("  {}", paint(DIM, "After an upgrade, your next `tenter` command updates it."));
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::connect::{print_diffs, print_files};
 use super::out::{self, BOLD, PLAIN, paint};
@@ -10,7 +11,8 @@ use crate::connect::binary::private_copy;
 use crate::connect::{Change, Site};
 use crate::os::files;
 use crate::problem::Problem;
-use crate::service::connections::{self, Leftovers, local_project, named};
+use crate::service::connections::{self, local_project, named};
+use crate::service::purge::{self, Leftovers};
 
 /// Take Tenter out of your agents' config
 ///
@@ -85,11 +87,11 @@ fn disconnect(site: &Site, args: &Args) -> Result<Vec<Change>> {
 }
 
 fn purge(env: &Env, dry_run: bool) -> Result<()> {
-    let (state, program, copy) = (env.state_dir()?, env.binary()?, private_copy::path(env)?);
+    let (folders, program, copy) = (purge::folders(env)?, env.binary()?, private_copy::path(env)?);
     let (has_copy, is_the_copy) = (copy.exists(), files::resolve(&program) == files::resolve(&copy));
-    let Leftovers { unreached, running } =
-        if dry_run { Leftovers::default() } else { connections::purge(env)? };
-    say!("{} {}", if dry_run { "Would remove" } else { "Removed" }, paint(PLAIN, env.pretty(state)));
+    let Leftovers { unreached, running } = if dry_run { Leftovers::default() } else { purge::purge(env)? };
+    let folders = folders.iter().map(|folder| env.pretty(folder)).join(", ");
+    say!("{} {}", if dry_run { "Would remove" } else { "Removed" }, paint(PLAIN, folders));
     if has_copy && running.is_empty() {
         say!("  with the copy of tenter that agents called");
     }
@@ -100,7 +102,7 @@ fn purge(env: &Env, dry_run: bool) -> Result<()> {
             .iter()
             .map(|copy| (env.pretty(copy), "the copy that agents called; delete it once it has ended")),
     );
-    left.push((".tenter/".to_owned(), "each project's scripts and logs"));
+    left.push((".tenter/".to_owned(), "each project's scripts"));
     left.extend(config.map(|folder| (env.pretty(folder), "your own scripts and settings")));
     left.extend(unreached.iter().map(|file| {
         (env.pretty(file), "has Tenter's entry; disconnect with the variables that you connected with")

@@ -58,6 +58,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::config::Env;
+use crate::connect::binary::{RELEASE, private_copy};
 use crate::hooks::run::supervisor;
 use crate::os::pty::job;
 use crate::problem::Problem;
@@ -201,6 +202,12 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         || matches!(command, Command::Connect(_) | Command::Disconnect(_) | Command::Undo(_))
     {
         out::finish_even_if_unread();
+    }
+    // These three see to the copy themselves. A failure is for `doctor` to name.
+    if !matches!(command, Command::Connect(_) | Command::Disconnect(_) | Command::Doctor(_))
+        && private_copy::renew(env).unwrap_or(false)
+    {
+        out::aside(format!("Updated the copy of tenter that agents call to {RELEASE}."));
     }
     match command {
         Command::Init(args) => done(init::run(env, &args)),

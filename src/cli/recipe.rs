@@ -133,31 +133,38 @@ fn update(env: &Env, name: Option<&str>, yes: bool) -> Result<ExitCode> {
         say!("No recipe was added here.");
     }
     for update in updates {
-        let applied = update.and_then(|Update { tree, bundle, left }| {
-            if !bundle.files.is_empty() {
-                if bundle.is_from_elsewhere() {
-                    require_user(env, "to update scripts from elsewhere")?;
-                }
-                review(&tree, &bundle, yes)?;
-                bundle
-                    .write(env, &tree, true)?
-                    .iter()
-                    .for_each(|path| say!("Updated {}", paint(BOLD, env.relative(path))));
-            } else if left.is_empty() {
-                say!(
-                    "{} is up to date in {}.",
-                    paint(BOLD, &bundle.name),
-                    paint(PLAIN, env.relative(&tree.dir))
-                );
-            }
-            Ok(left)
-        });
+        let applied = update.and_then(|update| apply(env, update, yes));
         for problem in applied.unwrap_or_else(|error| vec![Problem::of(&error, "")]) {
             out::error(&problem);
             all_fine = false;
         }
     }
     Ok(super::exit_code(all_fine))
+}
+
+/// Returns why some files stay as they were.
+fn apply(env: &Env, update: Update, yes: bool) -> Result<Vec<Problem>> {
+    let Update { tree, bundle, left, differences, dropped } = &update;
+    let changes_nothing = bundle.files.is_empty() && dropped.is_empty();
+    for inside in dropped {
+        say!("{} no longer has {}.", paint(BOLD, &bundle.name), paint(PLAIN, inside.to_string_lossy()));
+    }
+    if !changes_nothing {
+        if bundle.is_from_elsewhere() {
+            require_user(env, "to update scripts from elsewhere")?;
+        }
+        review(tree, bundle, yes)?;
+    } else if left.is_empty() {
+        say!("{} is up to date in {}.", paint(BOLD, &bundle.name), paint(PLAIN, env.relative(&tree.dir)));
+    }
+    for path in bundle.write(env, tree, true)? {
+        say!("Updated {}", paint(BOLD, env.relative(&path)));
+    }
+    for path in update.retire(env)? {
+        say!("Switched off {}, which you can delete", paint(BOLD, env.relative(&path)));
+    }
+    out::diff(differences);
+    Ok(update.left)
 }
 
 /// Shows what would change, and asks.

@@ -13,7 +13,7 @@ use crate::event::{State, Status, Time};
 use crate::os::tty;
 use crate::service::hosts::unreachable;
 use crate::service::sessions::{self, Listing};
-use crate::store::Row;
+use crate::store::{Row, deliveries};
 use crate::terminal::tmux;
 use crate::text::{self, short_duration};
 
@@ -60,6 +60,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         if args.json { out::warning(words) } else { say!("{}", paint(WARN, words)) }
     }
     sessions::warnings(env, &rows)?.iter().for_each(|problem| out::warning(problem.sentence()));
+    deliveries::problems(env).iter().for_each(|problem| out::warning(problem.sentence()));
     for (host, cause) in &down {
         out::error(&unreachable(host, cause));
     }

@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 
+use super::alarm;
 use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,7 +37,7 @@ impl Shell {
         }
     }
 
-    fn quote(self, path: &str) -> String {
+    pub fn quote(self, path: &str) -> String {
         match self {
             Self::Posix => text::shell_word(path),
             // `cmd` expands a variable inside quotes too.
@@ -55,7 +56,7 @@ impl Shell {
         }
     }
 
-    fn unquote(self, word: &str) -> Option<String> {
+    pub(super) fn unquote(self, word: &str) -> Option<String> {
         Some(match self {
             Self::Posix => shlex::split(word)?.pop()?,
             Self::Cmd => word.replace("\"^%\"", "%").replace('"', "").replace('\\', "/"),
@@ -73,8 +74,12 @@ impl Shell {
     }
 }
 
-/// The binary in a command that calls the hook of `agent`, whichever shell that is for.
+/// The binary in a command that calls the hook of `agent` or is its alarm, whichever shell that is for.
 pub fn binary_in(command: &str, agent: &str) -> Option<PathBuf> {
+    alarm::binary_in(command, agent).or_else(|| called_by(command, agent))
+}
+
+fn called_by(command: &str, agent: &str) -> Option<PathBuf> {
     if let Some(words) = shlex::split(command)
         && let ["[", "-x", binary, "]", "||", "exit", "0;", "exec", _, "hook", named, ..] =
             words.iter().map(String::as_str).collect::<Vec<_>>()[..]
@@ -107,6 +112,12 @@ mod tests {
             for shell in [Shell::Posix, Shell::Cmd, Shell::PowerShell, Shell::PowerShellPipe] {
                 for words in ["hook grok", "hook grok --via local"] {
                     let command = shell.command(&path, words);
+                    prop_assert_eq!(binary_in(&command, "grok"), Some(PathBuf::from(&path)), "{}", command);
+                    prop_assert_eq!(binary_in(&command, "claude"), None);
+                    prop_assert_eq!(binary_in(&format!("mine; {command}"), "grok"), None);
+                }
+                for when in [alarm::When::AtStart, alarm::When::EachTurn] {
+                    let command = alarm::command(shell, &shell.quote(&path), when, &alarm::words("grok"));
                     prop_assert_eq!(binary_in(&command, "grok"), Some(PathBuf::from(&path)), "{}", command);
                     prop_assert_eq!(binary_in(&command, "claude"), None);
                     prop_assert_eq!(binary_in(&format!("mine; {command}"), "grok"), None);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Site;
+use super::binary::{self, RELEASE};
 use super::formats::json::{self, Syntax};
 use super::formats::{Edited, Flaw, Leftovers, line};
 use super::hooks::Hook;
@@ -20,6 +21,17 @@ pub trait Edit {
 
     /// The binary that the entry calls, if the entry is there.
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw>;
+
+    /// What an upgrade makes of an entry that is there. `leftovers` are given the one time that an entry
+    /// from before 0.2.0 may get something added.
+    fn renew(&self, text: &str, _site: &Site, _leftovers: Option<&mut Leftovers>) -> Edited {
+        Ok(text.to_owned())
+    }
+
+    /// What the user should know about a change by `renew`.
+    fn renewal_warning(&self, _site: &Site) -> Option<String> {
+        None
+    }
 
     /// What the user should know about removing the entry from `text`.
     fn removal_warning(&self, _text: &str, _site: &Site) -> Option<String> {
@@ -51,9 +63,19 @@ impl OwnFile {
     pub const MARK: &str = "Written by `tenter connect`";
     /// Becomes a JSON string, which JavaScript and Python both read.
     pub const PLACEHOLDER: &str = "\"@TENTER@\"";
+    /// Where a plugin names the Tenter that wrote it.
+    const RELEASE: &str = "\"@RELEASE@\"";
 
     pub fn render(&self, site: &Site) -> String {
-        self.template.replace(Self::PLACEHOLDER, &json!(site.binary.to_string_lossy()).to_string())
+        let dated = self.template.replace(Self::RELEASE, &json!(RELEASE).to_string());
+        dated.replace(Self::PLACEHOLDER, &json!(site.binary.to_string_lossy()).to_string())
+    }
+
+    /// The string that `text` has where the template has `placeholder`.
+    fn filled_in(&self, text: &str, placeholder: &str) -> Option<String> {
+        let (lead, _) = self.template.lines().find_map(|line| line.split_once(placeholder))?;
+        let rest = text.lines().find_map(|line| line.strip_prefix(lead))?;
+        serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()
     }
 }
 
@@ -70,11 +92,14 @@ impl Edit for OwnFile {
     }
 
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {
-        let lead =
-            self.template.lines().find_map(|line| line.split_once(Self::PLACEHOLDER)).map(|(lead, _)| lead);
-        let named = lead.and_then(|lead| text.lines().find_map(|line| line.strip_prefix(lead)));
-        let named = named.and_then(|rest| serde_json::Deserializer::from_str(rest).into_iter().next()?.ok());
-        Ok(text.contains(Self::MARK).then(|| named.unwrap_or_else(|| site.binary.to_owned())))
+        let named = self.filled_in(text, Self::PLACEHOLDER);
+        Ok(text.contains(Self::MARK).then(|| named.map_or_else(|| site.binary.to_owned(), PathBuf::from)))
+    }
+
+    fn renew(&self, text: &str, site: &Site, _: Option<&mut Leftovers>) -> Edited {
+        let is_outdated = self.template.contains(Self::RELEASE)
+            && binary::is_earlier(self.filled_in(text, Self::RELEASE).as_deref());
+        Ok(if is_outdated { self.render(site) } else { text.to_owned() })
     }
 }
 

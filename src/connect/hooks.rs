@@ -17,6 +17,8 @@ pub struct Hook {
     pub handler: Value,
     /// Without it, no gate sees a tool call.
     pub is_for_calls: bool,
+    /// It calls no hook, and only tells that the binary is gone.
+    pub is_alarm: bool,
 }
 
 impl Hook {
@@ -29,6 +31,7 @@ impl Hook {
 }
 
 type HooksFor = dyn Fn(&Site) -> Vec<Hook>;
+type AlarmFor = dyn Fn(&Site) -> Option<Hook>;
 
 /// Where a JSON file has the handlers of an event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,7 +66,7 @@ impl Layout {
 /// What a new file in [`Layout::Handlers`] starts as, and the mark of that in the leftovers.
 const SEED: (&str, &str) = ("{\n  \"version\": 1\n}\n", "seeded");
 
-/// One handler for each event.
+/// One handler for each event, and the alarm.
 pub struct CommandHooks {
     pub syntax: Syntax,
     pub layout: Layout,
@@ -71,15 +74,25 @@ pub struct CommandHooks {
     pub hooks: Box<HooksFor>,
     /// The agent forgets its approval of a group that moves.
     pub approved_by_position: bool,
+    /// The alarm among the hooks. It starts no agent.
+    pub alarm: Box<AlarmFor>,
 }
 
 /// One of Tenter's groups in a file.
 struct Found {
     event: String,
     index: usize,
+    /// No hook of the user's comes after it.
     is_last: bool,
+    is_alarm: bool,
     handler: Value,
     binary: PathBuf,
+}
+
+impl Found {
+    fn is(&self, hook: &Hook) -> bool {
+        self.event == hook.event && self.is_alarm == hook.is_alarm
+    }
 }
 
 impl CommandHooks {
@@ -90,12 +103,25 @@ impl CommandHooks {
             let groups = groups.as_array().map(Vec::as_slice).unwrap_or_default();
             for (index, group) in groups.iter().enumerate() {
                 if let Some((handler, binary)) = self.layout.own_handler(group, site) {
-                    let (event, is_last) = (event.clone(), index + 1 == groups.len());
-                    found.push(Found { event, index, is_last, handler: handler.clone(), binary });
+                    let is_last =
+                        groups[index..].iter().all(|later| self.layout.own_handler(later, site).is_some());
+                    let is_alarm = site.is_alarm(handler["command"].as_str().unwrap_or_default());
+                    found.push(Found {
+                        event: event.clone(),
+                        index,
+                        is_last,
+                        is_alarm,
+                        handler: handler.clone(),
+                        binary,
+                    });
                 }
             }
         }
         Ok(found)
+    }
+
+    fn item(&self, hook: &Hook) -> Value {
+        if self.layout == Layout::Handlers { hook.handler.clone() } else { hook.group() }
     }
 }
 
@@ -107,16 +133,15 @@ impl Edit for CommandHooks {
             leftovers.insert(SEED.1.to_owned(), std::mem::replace(&mut text, SEED.0.to_owned()));
         }
         for hook @ Hook { event, handler, .. } in &hooks {
-            let group = if self.layout == Layout::Handlers { handler.clone() } else { hook.group() };
-            let path = self.layout.path(event);
-            text = match found.iter().find(|old| old.event == *event) {
+            let (group, path) = (self.item(hook), self.layout.path(event));
+            text = match found.iter().find(|old| old.is(hook)) {
                 Some(old) if old.handler == *handler => continue,
                 Some(old) => json::replace(&text, self.syntax, &path, old.index, &group)?,
                 None => json::append(&text, self.syntax, &path, &group, leftovers)?,
             };
         }
         // An event that the installed version of the agent does not know.
-        for old in found.iter().rev().filter(|old| hooks.iter().all(|hook| hook.event != old.event)) {
+        for old in found.iter().rev().filter(|old| !hooks.iter().any(|hook| old.is(hook))) {
             text = json::remove(&text, self.syntax, &self.layout.path(&old.event), old.index, leftovers)?;
         }
         Ok(text)
@@ -130,20 +155,36 @@ impl Edit for CommandHooks {
     }
 
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {
-        Ok(self.find(text, site)?.into_iter().next().map(|found| found.binary))
+        Ok(self.find(text, site)?.into_iter().find(|found| !found.is_alarm).map(|found| found.binary))
+    }
+
+    fn renew(&self, text: &str, site: &Site, leftovers: Option<&mut Leftovers>) -> Edited {
+        let Some((leftovers, alarm)) = leftovers.zip((self.alarm)(site)) else { return Ok(text.to_owned()) };
+        let found = self.find(text, site)?;
+        if found.iter().any(|old| old.is_alarm) || found.iter().all(|old| old.event != alarm.event) {
+            return Ok(text.to_owned());
+        }
+        json::append(text, self.syntax, &self.layout.path(alarm.event), &self.item(&alarm), leftovers)
+    }
+
+    fn renewal_warning(&self, site: &Site) -> Option<String> {
+        self.approved_by_position.then(|| {
+            let title = site.title;
+            format!("{title} will ask you to review one new hook, which only tells you if Tenter is gone. The others stay approved.")
+        })
     }
 
     fn missing_hooks(&self, text: &str, site: &Site) -> Vec<Hook> {
         let found = self.find(text, site).unwrap_or_default();
         (self.hooks)(site)
             .into_iter()
-            .filter(|hook| found.iter().all(|old| old.event != hook.event))
+            .filter(|hook| !hook.is_alarm && !found.iter().any(|old| old.is(hook)))
             .collect()
     }
 
     fn removal_warning(&self, text: &str, site: &Site) -> Option<String> {
         let found = self.find(text, site).ok().filter(|_| self.approved_by_position)?;
-        let moved = found.iter().filter(|found| !found.is_last).map(|found| &found.event).join(", ");
+        let moved = found.iter().filter(|found| !found.is_last).map(|found| &found.event).unique().join(", ");
         let title = site.title;
         (!moved.is_empty()).then(|| {
             format!("your {moved} hooks after Tenter's move up, so {title} will ask you to review them again")

@@ -1,11 +1,13 @@
 //! Puts Tenter's entries into an agent's files, finds them, and takes them out.
 
+pub mod alarm;
 pub mod binary;
 pub mod command;
 pub mod edits;
 pub mod formats;
 pub mod hooks;
 mod receipt;
+mod renewal;
 mod site;
 
 use std::cell::OnceCell;
@@ -190,6 +192,9 @@ impl Site<'_> {
                 let mut receipt = Receipt::load(self, &entry.path)
                     .filter(|receipt| receipt.sites.iter().any(|other| *other != site) || !is_stale())
                     .unwrap_or_else(|| Receipt::new(self, &entry.path));
+                if connects {
+                    receipt.release = Some(binary::RELEASE.to_owned());
+                }
                 receipt.sites.remove(&site);
                 receipt.sites.extend(connects.then_some(site));
                 let (path, after) = (entry.path.clone(), before.clone());
@@ -220,6 +225,15 @@ impl Change {
 
     /// The receipt is written first and discarded last, so a crash leaves the file restorable.
     pub fn apply(&self, env: &Env) -> Result<()> {
+        self.write(|| if self.connects { self.receipt.save(env) } else { Ok(()) })?;
+        match (self.connects, self.receipt.sites.is_empty()) {
+            (true, _) => Ok(()),
+            (false, true) => self.receipt.discard(env),
+            (false, false) => self.receipt.save(env),
+        }
+    }
+
+    fn write(&self, first: impl FnOnce() -> Result<()>) -> Result<()> {
         let failed = || {
             Problem::new(
                 format!("cannot write {}", self.path.display()),
@@ -234,19 +248,13 @@ impl Change {
                 bail!(Problem::new(format!("{} is read-only", self.path.display()), "make it writable",));
             }
             Some(text) => {
-                if self.connects {
-                    self.receipt.save(env)?;
-                }
+                first()?;
                 fs::create_dir_all(target.parent().unwrap_or(&target)).with_context(failed)?;
                 files::write_atomic(&target, text.as_bytes()).with_context(failed)?;
             }
             None => fs::remove_file(&target).with_context(failed)?,
         }
-        match (self.connects, self.receipt.sites.is_empty()) {
-            (true, _) => Ok(()),
-            (false, true) => self.receipt.discard(env),
-            (false, false) => self.receipt.save(env),
-        }
+        Ok(())
     }
 
     /// After all of a disconnect's changes: removes the folders made for this file, if they are empty.

@@ -25,6 +25,8 @@ pub struct Receipt {
     /// Innermost first.
     pub made_folders: Vec<PathBuf>,
     pub leftovers: Leftovers,
+    /// The Tenter that last wrote the entry. Those before 0.2.0 did not say.
+    pub release: Option<String>,
 }
 
 fn folder(env: &Env) -> Result<PathBuf> {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Entry;
 use super::command::{self, Shell};
+use super::{Entry, alarm};
 use crate::config::Env;
 use crate::os::{child, files, paths};
 use crate::problem::Problem;
@@ -100,6 +100,11 @@ impl Site<'_> {
     /// The binary in a [`Self::shell_command`], whichever it is.
     pub fn binary_in(&self, command: &str) -> Option<PathBuf> {
         command::binary_in(command, self.name)
+    }
+
+    /// Whether a command of Tenter's is the [`alarm`], and so calls no hook.
+    pub fn is_alarm(&self, command: &str) -> bool {
+        alarm::binary_in(command, self.name).is_some()
     }
 
     /// A file for `tenter run`, in the state folder, named after its content.

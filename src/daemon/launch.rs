@@ -17,6 +17,7 @@ use crate::os::process::Namespace;
 use crate::os::{files, host, spawn, wait};
 use crate::problem::Problem;
 use crate::terminal::rules::Rules;
+use crate::terminal::tmux;
 use crate::text::{Names, lists};
 
 /// One that was started by hand waits longer for its first session.
@@ -26,7 +27,11 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// All that the daemon, and the scripts of derived events, get of the starter's environment.
 const KEPT: Names = "HOME PATH USER LOGNAME LANG LC_ALL LC_CTYPE TMPDIR TMUX_TMPDIR DISPLAY WAYLAND_DISPLAY \
     XAUTHORITY DBUS_SESSION_BUS_ADDRESS SSH_CONNECTION";
-/// The same on Windows, where a name has no case.
+/// How curl, Node and Python reach the network: proxies and certificates. They count in any case.
+const NETWORK: Names = "HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY NODE_USE_ENV_PROXY SSL_CERT_FILE \
+    SSL_CERT_DIR NIX_SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS NODE_USE_SYSTEM_CA \
+    OPENSSL_CONF CURL_HOME CURL_SSL_BACKEND";
+/// The same as [`KEPT`] on Windows, where a name has no case.
 const KEPT_ON_WINDOWS: Names = "PATH PATHEXT COMSPEC SYSTEMROOT SYSTEMDRIVE WINDIR TEMP TMP USERNAME USERPROFILE \
     APPDATA LOCALAPPDATA PROGRAMFILES PROGRAMDATA PSMODULEPATH";
 /// With [`OCCASIONAL`], Tenter's variables that are about one script's call, not about the user's setup.
@@ -83,16 +88,20 @@ pub fn ensure(env: &Env) -> bool {
     if may && DaemonFiles::of(env).is_ok_and(|paths| !paths.is_taken()) {
         // Running and blocking never need the daemon, and `doctor` tells if it cannot start.
         let _ = spawn_daemon(env, super::LINGER);
+    } else if may {
+        tmux::Program::note(env);
     }
     may
 }
 
 fn spawn_daemon(env: &Env, linger: Duration) -> io::Result<()> {
+    tmux::Program::forget(env);
     let rules = RuleBook::load(env);
     let is_kept = |(name, _): &(OsString, OsString)| {
         let name = name.to_string_lossy();
         KEPT.split(' ').chain(rules.all.iter().filter_map(Rules::variable)).any(|kept| kept == name)
             || (cfg!(windows) && lists(KEPT_ON_WINDOWS, &name.to_uppercase()))
+            || lists(NETWORK, &name.to_uppercase())
             || name.starts_with("XDG_")
             || name
                 .strip_prefix("TENTER_")
@@ -110,6 +119,7 @@ pub fn start(env: &Env) -> Result<Response> {
         paths.open_log().with_context(|| format!("cannot write {}", paths.log.display()))?;
         spawn_daemon(env, FIRST_SESSION).context("cannot start the daemon")?;
     }
+    tmux::Program::note(env);
     let complaint =
         || std::fs::read_to_string(&paths.log).ok().filter(|log| !log.is_empty() && !paths.is_taken());
     let outcome = wait::until(TIMEOUT, POLL_INTERVAL, || {

@@ -1,18 +1,15 @@
 //! Which agents are connected and where.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::adapter::Agent;
+use crate::agents;
 use crate::config::{Env, Repository};
 use crate::connect::Receipt;
-use crate::connect::binary::private_copy;
-use crate::os::files;
 use crate::problem::Problem;
-use crate::{agents, daemon};
 
 /// Those connected for this folder.
 pub fn connected_agents(env: &Env) -> Result<Vec<&'static Agent>> {
@@ -44,25 +41,4 @@ pub fn local_project(env: &Env, local: bool) -> Result<Option<PathBuf>> {
 pub fn all_sites(env: &Env) -> BTreeSet<Option<PathBuf>> {
     let projects = Receipt::all(env).into_iter().flat_map(|receipt| receipt.sites);
     projects.filter(|project| project.as_deref().is_some_and(Path::exists)).chain([None]).collect()
-}
-
-#[derive(Default)]
-pub struct Leftovers {
-    /// Files that still have Tenter's entry, as they were connected under another value of a variable such
-    /// as `CLAUDE_CONFIG_DIR`.
-    pub unreached: Vec<PathBuf>,
-    /// Private copies that could not be removed while they run.
-    pub running: Vec<PathBuf>,
-}
-
-/// Removes Tenter's state.
-pub fn purge(env: &Env) -> Result<Leftovers> {
-    let state = env.state_dir()?;
-    let unreached =
-        Receipt::all(env).into_iter().map(|receipt| receipt.file).filter(|file| file.exists()).collect();
-    daemon::stop(env)?;
-    let running = private_copy::remove(env)?;
-    files::if_present(fs::remove_dir_all(state))
-        .with_context(|| format!("cannot remove {}", state.display()))?;
-    Ok(Leftovers { unreached, running })
 }

@@ -7,7 +7,7 @@ use super::hosts::{Health, Hosts, RemoteAlerts, mutes};
 use super::sessions::{Describer, SessionInfo};
 use crate::config::{Env, Settings};
 use crate::problem::Problem;
-use crate::store::{Cache, Store};
+use crate::store::{Cache, Store, deliveries};
 
 const INTERVAL: Duration = Duration::from_millis(100);
 /// Branches, silence and the config change with no line in the journal.
@@ -69,6 +69,7 @@ fn gather(env: &Env, cache: &Cache, hosts: &Hosts, describer: &mut Describer) ->
             .off_problem()
             .into_iter()
             .chain(Settings::load(env).err())
+            .chain(deliveries::problems(env))
             .map(|problem| problem.sentence())
             .collect(),
     }

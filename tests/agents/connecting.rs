@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::support::sandbox::repository;
 use crate::support::{Agent, Lab, Output, wait_for};
 use crate::trace::{Traced, refuse};
 use crate::{on_agents, peculiar_to};
@@ -110,6 +111,56 @@ fn the_agent_survives_an_upgrade_and_a_deleted_binary(agent: Agent) {
     fs::remove_file(link).unwrap();
     let output = lab.headless("RUN touch made THEN SAY carried-on").ok();
     assert!(lab.exists("made") && output.stdout.contains("carried-on"), "{output}");
+}
+
+on_agents!(a_session_is_told_that_the_binary_is_gone_and_works_on, Agent::has_ui);
+fn a_session_is_told_that_the_binary_is_gone_and_works_on(agent: Agent) {
+    let lab = Lab::connected(agent);
+    fs::remove_file(lab.bin.join("tenter")).unwrap();
+
+    let ui = lab.open();
+    ui.submit("RUN touch made");
+
+    ui.wait_for_words("Tenter is gone");
+    ui.wait_for("the call", || lab.exists("made"));
+}
+
+peculiar_to!(Pi, an_earlier_releases_plugin_still_gates_and_is_written_anew);
+fn an_earlier_releases_plugin_still_gates_and_is_written_anew() {
+    let lab = Lab::new(Agent::Pi);
+    let (archive, file) = (repository("tests/fixtures/f5b7974.tar.gz"), ".pi/agent/extensions/tenter-pi.js");
+    let old = lab.command("tar").arg("-xzOf").arg(archive).arg(format!("./home/{file}")).run().ok().stdout;
+    lab.write(lab.home.join(file), old.replace("/mnt/bin", lab.bin.to_str().unwrap()));
+    lab.user_hook("tool_use/sync-a.sh", "# tenter: runs=touch\nexit 1");
+    lab.user_hook("tool_result/sync-a.sh", "tenter reply --output replaced-by-a-gate");
+
+    let output = lab.headless("RUN touch made").ok();
+    assert!(!lab.exists("made") && output.says("still runs the plugin of an earlier Tenter"), "{output}");
+
+    let output = lab.headless("RUN echo hello").ok();
+    assert!(lab.model_saw("replaced-by-a-gate") && !output.says("Tenter"), "{output}");
+}
+
+peculiar_to!(Codex, an_upgrade_costs_no_gate_its_approval_by_codex);
+fn an_upgrade_costs_no_gate_its_approval_by_codex() {
+    let lab = Traced::of(Lab::new(Agent::Codex));
+    let (archive, hooks) = (repository("tests/fixtures/f5b7974.tar.gz"), lab.home.join(".codex/hooks.json"));
+    let old = lab.command("tar").arg("-xzOf").arg(archive).arg("./home/.codex/hooks.json").run().ok().stdout;
+    lab.tenter(&["connect", "codex"]).ok();
+    lab.write(&hooks, old.replace("/mnt/bin", lab.bin.to_str().unwrap()));
+    let ui = lab.launch().unreviewed().start();
+    ui.answer("Hooks need review", &["Down", "Enter"]);
+    ui.wait_until_ready();
+    ui.quit();
+    // The receipt's name is a hash of a path, so the release's own cannot serve.
+    let as_released = r#"sed -i 's/,"release":"[^"]*"//' ~/.local/state/tenter/connections/*"#;
+    lab.command("sh").args(["-c", as_released]).run().ok();
+
+    for _ in 0..2 {
+        assert_gated_once(&lab, |prompt| lab.launch().unreviewed().headless(prompt));
+        assert!(lab.read(&hooks).contains("Tenter is gone"));
+    }
+    assert!(!lab.tenter(&["doctor"]).says("not active"));
 }
 
 peculiar_to!(Codex, codex_hooks_count_as_active_only_once_reviewed);

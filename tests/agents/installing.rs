@@ -131,6 +131,7 @@ fn the_crate_gates_a_real_agent() {
         &lab.root,
         r#"cargo package --locked --allow-dirty --no-verify
            tar -xzf "$CARGO_TARGET_DIR/package/tenter-$VERSION.crate" -C "$SCRATCH"
+           test -f "$SCRATCH/tenter-$VERSION/CHANGELOG.md"
            cargo install --locked --debug --root "$SCRATCH/cargo" --path "$SCRATCH/tenter-$VERSION""#,
     );
     shell(&lab, "../cargo/bin/tenter connect claude");
@@ -167,6 +168,10 @@ fn every_package_holds_the_archives_static_binary_and_its_gates_outlive_the_unpa
            cmp tenter ../package/bin/tenter; cmp tenter ../wheel/*.data/scripts/tenter
            grep "$(sha256sum <"$(echo "$THIS"/*.tar.gz)" | cut -c -64)" "$THIS/tenter.rb"
            ls man/tenter.1 man/tenter-connect.1 completions/{tenter.bash,_tenter,tenter.fish} LICENSE-MIT docs/hooks.md
+           grep -q '^serde_json ' THIRD-PARTY-NOTICES
+           cmp THIRD-PARTY-NOTICES ../package/THIRD-PARTY-NOTICES
+           cmp THIRD-PARTY-NOTICES ../wheel/*.dist-info/licenses/THIRD-PARTY-NOTICES
+           sh "$THIS/install.sh"; cmp THIRD-PARTY-NOTICES ~/.local/share/doc/tenter/THIRD-PARTY-NOTICES
            ldd tenter 2>&1 | grep 'not a dynamic executable'
            ./tenter connect claude
            cd ~; rm -r tenter-*"#,

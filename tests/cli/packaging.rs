@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::fs;
+use std::process::Command;
 
 use sha2::{Digest, Sha256};
 
@@ -15,6 +16,9 @@ const INSTALLED: &str = "../home/.local/bin/tenter";
 fn archive(sandbox: &Sandbox, target: &str, program: &str) -> (String, String) {
     let name = format!("tenter-{VERSION}-{target}");
     sandbox.script(format!("release/{name}/tenter"), program);
+    for file in ["LICENSE-MIT", "THIRD-PARTY-NOTICES"] {
+        sandbox.write(format!("release/{name}/{file}"), file);
+    }
     sandbox.shell(&format!("cd release; tar -czf {name}.tar.gz {name}; rm -r {name}"));
     let path = format!("release/{name}.tar.gz");
     let mut sum = String::new();
@@ -42,6 +46,7 @@ fn install_sh_replaces_the_file_and_says_whether_it_is_on_path() {
     let sandbox = Sandbox::new();
     release(&sandbox, "echo first");
     install(&sandbox, &[]).ok().saying(&["Installed first", ".local/bin is not on PATH"]);
+    assert_eq!(sandbox.shell("cat ~/.local/share/doc/tenter/*"), "LICENSE-MITTHIRD-PARTY-NOTICES");
     sandbox.shell(&format!("ln {INSTALLED} running"));
     release(&sandbox, "echo second");
     sandbox.shell("PATH=$PATH:~/.local/bin/ sh release/install.sh | grep 'Another tenter comes first'");
@@ -61,6 +66,7 @@ fn install_sh_takes_a_url_and_a_folder_even_through_a_pipe() {
            TENTER_RELEASE_URL=release TENTER_INSTALL_DIR=there sh <release/install.sh"#,
     );
     assert_eq!(sandbox.shell(r#""it's here/tenter"; there/tenter"#), "fetched\nfetched\n");
+    assert!(sandbox.exists("there/tenter-licenses/THIRD-PARTY-NOTICES"));
     sandbox.command("sh").args(["-c", "sh <install.sh"]).cwd("release").run().exits(1).saying(&["--from"]);
 }
 
@@ -109,6 +115,7 @@ fn the_formula_covers_the_archives_that_exist() {
         .map(|(system, cpu, target)| (system, cpu, archive(&sandbox, target, target)));
     write().ok();
     let formula = sandbox.read("release/tenter.rb").split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(formula.contains(r#"doc.install Dir["docs/*.md"], "THIRD-PARTY-NOTICES""#), "{formula}");
     for (system, cpu, (path, sum)) in &archives {
         let url = path.replace("release", url);
         let block = format!(r#"on_{system} do on_{cpu} do url "{url}" sha256 "{sum}" end end"#);
@@ -121,4 +128,24 @@ fn the_formula_covers_the_archives_that_exist() {
         write().exits(1).saying(&["is not that archive's"]);
         sandbox.write(path, whole);
     }
+}
+
+#[test]
+fn the_notices_name_every_crate_that_is_built_in_with_its_licence() {
+    let run = |program: &str, args: &[&str]| {
+        let output = Command::new(program).args(args).current_dir(repository("")).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let notices = run("node", &["packaging/notices.mjs", run("rustc", &["--print", "host-tuple"]).trim()]);
+    let tree = run(env!("CARGO"), &["tree", "--locked", "-p", "tenter", "-e", "normal", "--prefix", "none"]);
+
+    assert!(tree.lines().count() > 100);
+    for line in tree.lines().skip(1) {
+        let (name, version) = line.split(" (").next().unwrap().split_once(" v").unwrap();
+        assert!(notices.contains(&format!("\n{name} {version} (")), "{line}");
+    }
+    // A holder's name, and the licence of the data that one crate has besides its own.
+    assert!(notices.contains("Andrew Gallant") && notices.contains("WHATWG"));
+    assert!(!notices.contains("\nproptest "), "only the tests use it");
 }

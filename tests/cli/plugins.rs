@@ -13,7 +13,7 @@ fn listing(sandbox: &Sandbox) -> String {
 }
 
 fn message(sandbox: &Sandbox, event: &str, fields: &Value) -> Value {
-    let mut message = json!({"event": event, "session": "s1", "cwd": sandbox.project});
+    let mut message = json!({"release": env!("CARGO_PKG_VERSION"), "event": event, "session": "s1", "cwd": sandbox.project});
     message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     message
 }
@@ -262,20 +262,13 @@ fn a_part_of_hermes_that_has_changed_is_named() {
 }
 
 #[test]
-fn an_earlier_releases_plugin_is_answered_as_before() {
+fn a_prompt_is_hermess_own_only_if_its_plugin_says_so() {
     let sandbox = Sandbox::new();
-    sandbox.user_hook("tool_result/sync-hide.sh", "tenter reply --output hidden");
     sandbox.user_hook("user_message/sync-no.sh", "exit 1");
+    let send = |fields: Value| sandbox.hook("hermes", &message(&sandbox, "turn_start", &fields)).ok().stdout;
 
-    let result = json!({"tool": {"name": "bash", "input": {"command": "ls"}}, "text": "KEY"});
-    let answer = sandbox.hook("pi", &message(&sandbox, "tool_result", &result)).json();
-    assert!(
-        answer["output"].is_null() && answer["notice"].as_str().unwrap().contains("as it was"),
-        "{answer}"
-    );
-
-    let own = message(&sandbox, "turn_start", &json!({"text": "[ASYNC DELEGATION COMPLETE]"}));
-    assert_eq!(sandbox.hook("hermes", &own).ok().stdout, "");
+    assert!(send(json!({"text": "[ASYNC DELEGATION COMPLETE]"})).contains("block"));
+    assert_eq!(send(json!({"text": "[ASYNC DELEGATION COMPLETE]", "own": true})), "");
 }
 
 #[test]

@@ -68,6 +68,23 @@ fn each_entry_is_for_its_agents_shell() {
 }
 
 #[test]
+fn the_alarm_for_cmd_speaks_only_once_the_binary_is_gone() {
+    let sandbox = Sandbox::new();
+    sandbox.tenter(&["connect", "kimi"]).ok();
+    let kimi: toml_edit::DocumentMut =
+        sandbox.read(sandbox.home.join(".kimi-code/config.toml")).parse().unwrap();
+    let last = kimi["hooks"].as_array_of_tables().unwrap().iter().last().unwrap();
+    let run = || {
+        let line = format!("/d /s /c \"{}\"", last["command"].as_str().unwrap());
+        Running::start(sandbox.command(&sandbox.variables["ComSpec"]).raw_arg(line), "{}").wait().ok().stdout
+    };
+    assert_eq!(run(), "");
+
+    std::fs::remove_file(&sandbox.binary).unwrap();
+    assert_eq!(run().parse::<Value>().unwrap(), json!({"message": tenter::connect::alarm::words("kimi")}));
+}
+
+#[test]
 fn an_entry_for_cmd_gates_a_call_and_does_nothing_once_the_binary_is_gone() {
     let sandbox = Sandbox::new();
     sandbox.user_hook("tool_use/sync-a.cmd", "echo not-that\nexit /b 1");

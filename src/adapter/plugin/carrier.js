@@ -4,6 +4,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 
 const BINARY = "@TENTER@";
+const RELEASE = "@RELEASE@";
 const MAX_WAITERS = 5;
 const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
 
@@ -21,6 +22,7 @@ const MAX_ANSWER_BYTES = 128 * 1024 * 1024;
  * @property {string} [request] The id under which the user can answer the dialog from elsewhere.
  * @property {string[][]} [answers] What they chose for each question.
  * @property {boolean} [unjudged] The block is the plugin's own, for want of a verdict.
+ * @property {boolean} [gone] Tenter is not installed any more, so the agent works on without it.
  */
 
 /** A gate may have been about to hide something in a tool's output. */
@@ -80,7 +82,9 @@ export function textOf(content) {
 /** @param {Message} message */
 function encode(message) {
   // Half a surrogate pair, as in output that was cut, is not valid in JSON that others read.
-  return JSON.stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+  return JSON.stringify({ release: RELEASE, ...message }, (_, value) =>
+    typeof value === "string" ? value.toWellFormed() : value,
+  );
 }
 
 /**
@@ -89,7 +93,7 @@ function encode(message) {
  * @returns {Answer}
  */
 export function unanswered(cause) {
-  if (!existsSync(binary())) return {};
+  if (!existsSync(binary())) return { gone: true };
   return { block: `Tenter gave no answer (${cause}), so its gates may not have run. Try again.`, ...UNJUDGED };
 }
 
@@ -118,6 +122,8 @@ export class Carrier {
   /** @type {Promise<unknown>} Settles when everything sent so far is answered. */
   drained = Promise.resolve();
   #gates = new AbortController();
+  /** @type {Set<string>} The sessions that know that Tenter is gone. */
+  #told = new Set();
 
   /** @param {string} agent */
   constructor(agent) {
@@ -131,7 +137,8 @@ export class Carrier {
    * @returns {Promise<Answer>}
    */
   send(message, signal) {
-    const answer = this.drained.then(() => this.#run(message, signal)).catch(unanswered);
+    const given = this.drained.then(() => this.#run(message, signal)).catch(unanswered);
+    const answer = given.then((plain) => this.#withAlarm(message, plain));
     this.drained = answer;
     return answer;
   }
@@ -205,10 +212,23 @@ export class Carrier {
         maxBuffer: MAX_ANSWER_BYTES,
         windowsHide: true,
       });
-      return decode(String(stdout), status, signal);
+      return this.#withAlarm(message, decode(String(stdout), status, signal));
     } catch (error) {
       return unanswered(error);
     }
+  }
+
+  /**
+   * Tells each session once that Tenter is gone.
+   * @param {Message} message
+   * @param {Answer} answer
+   * @returns {Answer}
+   */
+  #withAlarm({ session, subagent }, answer) {
+    if (!answer.gone || subagent || this.#told.has(session)) return answer;
+    this.#told.add(session);
+    const mend = `Install it and run tenter connect ${this.args[1]}, or remove that plugin.`;
+    return { notice: `Tenter is gone from where its plugin calls it, so that runs no gates. ${mend}` };
   }
 
   /**

@@ -149,7 +149,7 @@ export async function confirmCall(carrier, about, ctx, event, answer) {
  * @param {object} tool
  */
 export function resultOf(event, tool) {
-  return { ok: !event.isError, tool, text: textOf(event.content), replaceable: true };
+  return { ok: !event.isError, tool, text: textOf(event.content) };
 }
 
 /**

@@ -1,6 +1,6 @@
 //! What the adapters that work through a plugin have in common.
 //!
-//! A plugin sends `{event, session, subagent, cwd, model, …}`, where `event` is the agent's own name
+//! A plugin sends `{release, event, session, subagent, cwd, …}`, where `event` is the agent's own name
 //! for what happened. It gets back any of `{block, ask, allow, command, output, context, notice}`.
 //!
 //! With `awaits` in a message that opens a dialog, it also gets the id of a `request`. It then sends
@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 use super::{Decoded, Memory, Message, Origin, Protocol};
 use crate::connect::edits::OwnFile;
-use crate::connect::{Entry, Launch, Setup, Site};
+use crate::connect::{Entry, Launch, Setup, Site, binary};
 use crate::event::{Accepts, Answer, Decision, Report, Route, Tool};
 use crate::json::Object;
 use crate::text::{self, Names};
@@ -94,6 +94,10 @@ impl Protocol for Plugin {
         Some(json.flag("attended") || json.flag("ui"))
     }
 
+    fn is_outdated(&self, json: &Object) -> bool {
+        binary::is_earlier(json.string("release").as_deref())
+    }
+
     fn fails_open(&self) -> bool {
         false
     }
@@ -166,8 +170,7 @@ pub fn permission(tool: Tool) -> Decoded {
 
 pub fn tool_done(json: &Object, accepts: Accepts, tool: Tool) -> Decoded {
     Decoded::new(
-        // A plugin that an earlier release wrote does not say so, and would pass the output on.
-        Accepts { output: json.flag("replaceable"), ..accepts },
+        Accepts { output: true, ..accepts },
         [Report::ToolDone { tool: Arc::new(tool), ok: json.flag("ok"), output: json.text("text").into() }],
     )
 }

@@ -45,7 +45,13 @@ pub fn entries(dialect: &Dialect, site: &Site) -> Result<Vec<Entry>> {
         // A file that needs none may still have some from before.
         let (exists, edit) = (
             file.exists(),
-            CommandHooks { syntax: Syntax::WithComments, layout, hooks, approved_by_position: false },
+            CommandHooks {
+                syntax: Syntax::WithComments,
+                layout,
+                hooks,
+                approved_by_position: false,
+                alarm: Box::new(|_| None),
+            },
         );
         let entry = Entry::new(file, edit);
         if is_needed { Some(entry) } else { exists.then(|| entry.optional()) }

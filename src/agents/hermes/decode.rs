@@ -3,10 +3,6 @@ use crate::adapter::{Decoded, Message};
 use crate::event::{Accepts, Report};
 use crate::json::Object;
 
-/// How the prompts begin with which Hermes tells itself that background work has ended. Anyone can
-/// type these, so they count only under an earlier release's plugin, which does not say `own`.
-const OWN_PROMPTS: [&str; 2] = ["[ASYNC DELEGATION", "[IMPORTANT: Background process "];
-
 pub fn decode(message: &Message) -> Decoded {
     let json = message.json;
     let tool = || plugin::tool(message);
@@ -35,9 +31,7 @@ pub fn decode(message: &Message) -> Decoded {
 }
 
 fn turn_start(json: &Object, accepts: Accepts) -> Decoded {
-    let text = json.text("text");
-    let is_own = json.get("own").unwrap_or_else(|| OWN_PROMPTS.iter().any(|start| text.starts_with(start)));
-    plugin::prompt(json, accepts, (!is_own).then_some(text))
+    plugin::prompt(json, accepts, (!json.flag("own")).then(|| json.text("text")))
 }
 
 fn turn_end(json: &Object, accepts: Accepts) -> Decoded {

@@ -27,10 +27,15 @@ from pathlib import Path
 from typing import Any
 
 BINARY = "@TENTER@"
+RELEASE = "@RELEASE@"
 POLL_SECONDS = 0.1
 MAX_WAITERS = 5
 INTERRUPTED = "Interrupted before the gates had answered."
 WITHHELD = "The tool ran, but its output is withheld."
+GONE = (
+    "Tenter is gone from where its plugin calls it, so that runs no gates. "
+    "Install it and run tenter connect hermes, or remove that plugin."
+)
 
 Json = dict[str, Any]
 
@@ -71,6 +76,8 @@ notifications: dict[str, Json] = {}
 questions: dict[str, str] = {}
 # The parts of Hermes that the plugin could not reach, until the user has been told.
 unreached: list[str] = []
+# The sessions that know that Tenter is gone.
+told: set[str] = set()
 
 
 def lookup(module: str, name: str, *args: Any, default: Any = None) -> Any:
@@ -116,7 +123,7 @@ def unjudged(reason: str) -> Json:
 def unanswered(cause: object) -> Json:
     """The answer when Tenter gave none. Where it is not installed any more, Hermes works on without it."""
     if not os.path.exists(BINARY):
-        return {}
+        return {"gone": True}
     return unjudged(f"Tenter gave no answer ({cause}), so its gates may not have run. Try again.")
 
 
@@ -127,7 +134,8 @@ def send(turn: Turn, event: str, *, gate: bool = False, **fields: Any) -> Json:
         folders = {"cwd": cwd, "start": starts.setdefault(turn.session, str(cwd))}
         model = getattr(turn.agent, "model", None)
         head = {"event": event, "session": turn.session, "subagent": turn.subagent, **folders}
-        text = json.dumps({**head, "model": model, **fields}, ensure_ascii=False, default=str)
+        message = {**head, "release": RELEASE, "model": model, **fields}
+        text = json.dumps(message, ensure_ascii=False, default=str)
         pipe, command = subprocess.PIPE, [BINARY, "hook", "hermes"]
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as hook:
             assert hook.stdin
@@ -147,6 +155,9 @@ def send(turn: Turn, event: str, *, gate: bool = False, **fields: Any) -> Json:
 
 def show(turn: Turn, answer: Json, *, reason: bool = True) -> Json:
     """Shows the user the answer's notice, and its reason unless that shows anyway."""
+    if answer.get("gone") and turn.subagent is None and turn.session not in told:
+        told.add(turn.session)
+        answer = {"notice": GONE}
     text = "\n".join(filter(None, [answer.get("block") if reason else None, answer.get("notice")]))
     with contextlib.suppress(Exception):
         if text and has_classic_ui():
@@ -527,7 +538,7 @@ def tool_execution(tool_name: str, args: Json, next_call: Callable[[Json], Any],
 def judged(turn: Turn, tool: Json, result: Any, *, ok: bool, task_id: str | None = None) -> Any:
     """A tool's result as the gates leave it."""
     try:
-        fields = {**described(tool, task_id), "ok": ok, "text": text_of(result), "replaceable": True}
+        fields = {**described(tool, task_id), "ok": ok, "text": text_of(result)}
         # What an interrupted tool has printed reaches the model with the next prompt, so it is judged too.
         answer = send(turn, "post_tool_call", gate=not is_interrupted(turn), **fields)
     except Exception as error:  # Hermes would log it, and pass the result on.

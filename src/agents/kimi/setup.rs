@@ -57,36 +57,45 @@ fn find(text: &str, site: &Site) -> Result<Vec<Found>, Flaw> {
     Ok(tables(text)?.iter().filter_map(found).collect())
 }
 
+fn command_of(hook: &Hook) -> &str {
+    hook.handler["command"].as_str().unwrap_or_default()
+}
+
+/// It starts with an empty line, and lacks its last line end.
+fn table(hook: &Hook, end: &str) -> String {
+    let (event, command) = (hook.event, Value::from(command_of(hook)));
+    format!("{end}[[hooks]]{end}event = \"{event}\"{end}command = {command}{end}timeout = {LONGEST_TIMEOUT}")
+}
+
 impl Edit for Tables {
     fn add(&self, text: &str, site: &Site, leftovers: &mut Leftovers) -> Edited {
-        let (found, hooks, command) =
-            (find(text, site)?, DIALECT.hooks(site), site.shell_command(DIALECT.windows_shell, &[]));
-        let is_right =
-            |old: &Found| old.command == command && old.timeout == Some(LONGEST_TIMEOUT.cast_signed());
-        if found.iter().all(is_right)
-            && found.iter().map(|old| &old.event).sorted().eq(hooks.iter().map(|hook| hook.event).sorted())
+        let (found, hooks) = (find(text, site)?, DIALECT.hooks(site));
+        let have = found.iter().map(|old| (old.event.as_str(), old.command.as_str()));
+        if found.iter().all(|old| old.timeout == Some(LONGEST_TIMEOUT.cast_signed()))
+            && have.sorted().eq(hooks.iter().map(|hook| (hook.event, command_of(hook))).sorted())
         {
             return Ok(text.to_owned());
         }
-        let (mut text, end, command) =
-            (self.remove(text, site, leftovers)?, newline(text), Value::from(command));
+        let (mut text, end) = (self.remove(text, site, leftovers)?, newline(text));
         leftovers.remove(UNENDED);
         if !text.is_empty() && !text.ends_with('\n') {
             leftovers.insert(UNENDED.to_owned(), String::new());
             text += end;
         }
-        for Hook { event, .. } in hooks {
-            let lines = [
-                "",
-                "[[hooks]]",
-                &format!("event = \"{event}\""),
-                &format!("command = {command}"),
-                &format!("timeout = {LONGEST_TIMEOUT}"),
-                "",
-            ];
-            text += &lines.join(end);
-        }
-        Ok(text)
+        Ok(hooks.iter().fold(text, |text, hook| text + &table(hook, end) + end))
+    }
+
+    fn renew(&self, text: &str, site: &Site, leftovers: Option<&mut Leftovers>) -> Edited {
+        let (found, end) = (find(text, site)?, newline(text));
+        let is_due = |alarm: &Hook| {
+            found.iter().any(|old| old.event == alarm.event)
+                && !found.iter().any(|old| site.is_alarm(&old.command))
+        };
+        let (Some(alarm), Some(last)) = (leftovers.and(DIALECT.alarm(site)).filter(is_due), found.last())
+        else {
+            return Ok(text.to_owned());
+        };
+        Ok(splice(text, last.span.end..last.span.end, &format!("{end}{}", table(&alarm, end))))
     }
 
     fn remove(&self, text: &str, site: &Site, leftovers: &Leftovers) -> Edited {
@@ -108,7 +117,11 @@ impl Edit for Tables {
 
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {
         toml::parse(text)?;
-        Ok(find(text, site).unwrap_or_default().first().and_then(|first| site.binary_in(&first.command)))
+        let found = find(text, site).unwrap_or_default();
+        Ok(found
+            .iter()
+            .find(|old| !site.is_alarm(&old.command))
+            .and_then(|first| site.binary_in(&first.command)))
     }
 
     fn missing_hooks(&self, text: &str, site: &Site) -> Vec<Hook> {
@@ -116,7 +129,10 @@ impl Edit for Tables {
         DIALECT
             .hooks(site)
             .into_iter()
-            .filter(|hook| found.iter().all(|old| old.event != hook.event))
+            .filter(|hook| {
+                !hook.is_alarm
+                    && found.iter().all(|old| old.event != hook.event || site.is_alarm(&old.command))
+            })
             .collect()
     }
 }

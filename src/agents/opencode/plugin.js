@@ -241,7 +241,7 @@ function attach({ client, directory, worktree }) {
    */
   async function judgeFailure(session, tool, part) {
     const [holder, field] = placeOfFailure(part.state);
-    const fields = { ...setup, tool, text: holder[field], replaceable: true };
+    const fields = { ...setup, tool, text: holder[field] };
     const { output } = await send(session, "tool.error", fields);
     if (output === undefined) return undefined;
     holder[field] = output;
@@ -442,7 +442,7 @@ function attach({ client, directory, worktree }) {
     // A command that was killed has the exit code null.
     const ok = !result.isError && [0, undefined].includes(result.metadata?.exit);
     const tool = { id: callID, name, input: args };
-    const fields = { ...setup, ok, tool, text: textOfResult(result), replaceable: true };
+    const fields = { ...setup, ok, tool, text: textOfResult(result) };
     const answer = await send(session, "tool.execute.after", fields, isLate ? "send" : "ask");
     const isUnjudged = answer.block && !isLate && !session.working;
     amendResult(result, isUnjudged ? { output: answer.block } : answer);

@@ -8,10 +8,14 @@ use serde_json::json;
 
 use super::{Dialect, HookEvent, Meaning, Quirk};
 use crate::config::{Env, SELF_NAME};
+use crate::connect::alarm::{self, When};
 use crate::connect::edits::read_json;
 use crate::connect::formats::json::Syntax;
 use crate::connect::hooks::{CommandHooks, Hook};
 use crate::connect::{Entry, Site};
+use crate::event::Answer;
+use crate::json::Object;
+use crate::os::paths;
 use crate::problem::Problem;
 
 /// A problem for each of `files` that sets the top-level `switch`.
@@ -44,45 +48,62 @@ impl Dialect {
             syntax: if self.has(Quirk::CommentsInConfig) { Syntax::WithComments } else { Syntax::Strict },
             layout: self.layout,
             hooks: Box::new(move |site| dialect.hooks(site)),
+            alarm: Box::new(move |site| dialect.alarm(site)),
             approved_by_position: self.has(Quirk::ApprovesByPosition),
         };
         Ok(vec![Entry::new(self.file(site.env, site.project)?, hooks)])
     }
 
-    /// One for each event that the installed version has.
+    /// One for each event that the installed version has, and then the alarm.
     pub fn hooks(&self, site: &Site) -> Vec<Hook> {
         let asked = self.oldest.filter(|_| site.env.which(site.program).is_some());
         let version = asked.map(|oldest| site.version().unwrap_or(oldest));
         // Other agents run the same command once, however many files have it.
         let is_told_apart = site.project.is_some() && self.has(Quirk::CallsEveryEntry);
-        let mut command =
+        let command =
             site.shell_command(self.windows_shell, if is_told_apart { &["--via", "local"] } else { &[] });
-        if cfg!(unix) && self.has(Quirk::ExpandsVariables) {
-            // An empty pair of quotes hides the name.
-            command = command.replace('$', "$''");
+        let command = self.hide_variables(command);
+        let known = self.events.iter().filter(|event| version.is_none_or(|version| version >= event.since));
+        let mut hooks: Vec<Hook> = known.map(|event| self.hook(event, &command, false)).collect();
+        let alarm = self.alarm(site).filter(|alarm| hooks.iter().any(|hook| hook.event == alarm.event));
+        hooks.extend(alarm);
+        hooks
+    }
+
+    /// At the first event of a session at which the agent shows a notice, if there is one.
+    pub fn alarm(&self, site: &Site) -> Option<Hook> {
+        let shows =
+            |meaning| self.events.iter().find(|event| event.meaning == meaning && event.accepts.notice);
+        let event = [Meaning::SessionStart, Meaning::Prompt, Meaning::Stop].into_iter().find_map(shows)?;
+        let message = json!({"hook_event_name": event.name}).to_string();
+        let notice = Answer { notice: Some(alarm::words(site.name)), ..Answer::default() };
+        let answer = (self.answer)(self, &Object::salvage(&message).0, &notice);
+        // Where an answer is several lines, the first has the notice.
+        let answer = answer.get(0).unwrap_or(&answer).to_string();
+        let shell = self.windows_shell.or_posix();
+        let binary = self.hide_variables(shell.quote(&paths::text(site.binary)));
+        let when = if event.meaning == Meaning::SessionStart { When::AtStart } else { When::EachTurn };
+        Some(self.hook(event, &alarm::command(shell, &binary, when, &answer), true))
+    }
+
+    /// An empty pair of quotes hides a name.
+    fn hide_variables(&self, quoted: String) -> String {
+        if cfg!(unix) && self.has(Quirk::ExpandsVariables) { quoted.replace('$', "$''") } else { quoted }
+    }
+
+    fn hook(&self, event: &HookEvent, command: &str, is_alarm: bool) -> Hook {
+        let mut handler = json!({"type": "command"});
+        if self.has(Quirk::NamesHandlers) {
+            // Of an event's hooks that share a name, Qwen runs only the first.
+            handler["name"] = json!(format!("{SELF_NAME}{}", if is_alarm { "-gone" } else { "" }));
         }
-        let hook = |event: &HookEvent| {
-            let mut handler = json!({"type": "command"});
-            if self.has(Quirk::NamesHandlers) {
-                handler["name"] = json!(SELF_NAME);
-            }
-            handler["command"] = json!(command);
-            if cfg!(windows) && self.has(Quirk::NamesShell) {
-                handler["shell"] = json!("powershell");
-            }
-            let unit = if self.has(Quirk::TimeoutInMilliseconds) { 1000 } else { 1 };
-            handler["timeout"] = json!(event.accepts.timeout.as_secs() * unit);
-            Hook {
-                event: event.name,
-                matcher: event.matcher,
-                handler,
-                is_for_calls: event.meaning == Meaning::ToolCall,
-            }
-        };
-        self.events
-            .iter()
-            .filter(|event| version.is_none_or(|version| version >= event.since))
-            .map(hook)
-            .collect()
+        handler["command"] = json!(command);
+        if cfg!(windows) && self.has(Quirk::NamesShell) {
+            handler["shell"] = json!("powershell");
+        }
+        let unit = if self.has(Quirk::TimeoutInMilliseconds) { 1000 } else { 1 };
+        handler["timeout"] = json!(event.accepts.timeout.as_secs() * unit);
+        let is_for_calls = event.meaning == Meaning::ToolCall;
+        Hook { event: event.name, matcher: event.matcher, handler, is_for_calls, is_alarm }
     }
 }

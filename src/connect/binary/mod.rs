@@ -16,6 +16,8 @@ use crate::os::child;
 
 pub use places::{Risk, risk_of};
 
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
 /// What new entries call.
 pub struct Binary {
     pub path: PathBuf,
@@ -36,7 +38,12 @@ impl Binary {
 }
 
 pub fn own_version() -> Option<Version> {
-    Version::find_in(env!("CARGO_PKG_VERSION"))
+    Version::find_in(RELEASE)
+}
+
+/// Whether `release` came before this one. Those before 0.2.0 did not name themselves.
+pub fn is_earlier(release: Option<&str>) -> bool {
+    release != Some(RELEASE) && release.and_then(Version::find_in) < own_version()
 }
 
 /// Runs the program, so it must not be one that a project names.

@@ -54,6 +54,19 @@ pub fn update(env: &Env, binary: &Binary, dry_run: bool) -> Result<Option<Update
     Ok(Some(update))
 }
 
+/// Replaces a copy of an earlier release, which no package manager upgrades. Returns whether it did.
+pub fn renew(env: &Env) -> Result<bool> {
+    let (copy, program) = (path(env)?, env::current_exe()?);
+    // The same size spares starting it.
+    let differs =
+        copy.metadata().is_ok_and(|copy| program.metadata().is_ok_and(|own| own.len() != copy.len()));
+    let is_earlier = differs && version_of(&copy).is_some_and(|version| Some(version) < own_version());
+    if is_earlier {
+        write(&copy, &fs::read(program)?)?;
+    }
+    Ok(is_earlier)
+}
+
 /// Windows lets a running program be moved, but not removed. Such a copy goes to the temporary folder.
 /// Returns where those are.
 pub fn remove(env: &Env) -> Result<Vec<PathBuf>> {

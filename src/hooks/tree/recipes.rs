@@ -7,39 +7,36 @@ pub struct Recipe {
     pub name: &'static str,
     /// Each with its path in a tree. The first is the main one.
     pub scripts: &'static [(&'static str, &'static str)],
-    /// The main script as earlier releases had it, from which `recipe update` merges.
-    pub earlier: &'static [&'static str],
 }
 
 macro_rules! recipe {
-    ($name:literal $(, earlier: $($earlier:literal)+)?; $($folder:literal $script:literal),+) => {
+    ($name:literal; $($folder:literal $script:literal),+) => {
         Recipe {
             name: $name,
             scripts: &[$((concat!($folder, $script, ".sh"), include_str!(concat!("../../../recipes/", $script, ".sh")))),+],
-            earlier: &[$($(include_str!(concat!("../../../recipes/earlier/", $earlier, ".sh"))),+)?],
         }
     };
 }
 
 pub const ALL: &[Recipe] = &[
-    recipe!("guard-commands", earlier: "guard-commands" "guard-commands-2"; "tool_use/shell/sync-" "guard-commands",
+    recipe!("guard-commands"; "tool_use/shell/sync-" "guard-commands",
         "tool_use/shell/sync-" "guard-commands-git", "user_message/sync-" "guard-commands-note"),
     recipe!("guard-services"; "tool_use/shell/sync-" "guard-services"),
-    recipe!("protect-secrets", earlier: "protect-secrets" "protect-secrets-2"; "tool_use/sync-" "protect-secrets",
+    recipe!("protect-secrets"; "tool_use/sync-" "protect-secrets",
         "tool_use/sync-" "protect-secrets-hooks", "tool_use/sync-" "protect-secrets-marks",
         "tool_result/sync-" "protect-secrets-output"),
-    recipe!("allow-read-only", earlier: "allow-read-only" "allow-read-only-2"; "tool_use/shell/sync-" "allow-read-only"),
+    recipe!("allow-read-only"; "tool_use/shell/sync-" "allow-read-only"),
     recipe!("checkpoint"; "user_message/sync-zz-" "checkpoint", "agent_complete/sync-zz-" "checkpoint",
         "agent_cancelled/sync-zz-" "checkpoint", "api_error/sync-zz-" "checkpoint",
         "hook_failed/sync-zz-" "checkpoint", "session_end/sync-zz-" "checkpoint"),
-    recipe!("format", earlier: "format"; "tool_result/edit/sync-" "format"),
-    recipe!("lint", earlier: "lint"; "tool_result/edit/sync-" "lint"),
-    recipe!("tests", earlier: "tests"; "agent_complete/sync-" "tests", "user_message/sync-" "tests"),
-    recipe!("review", earlier: "review" "review-2"; "agent_complete/sync-" "review"),
-    recipe!("git-context", earlier: "git-context"; "session_start/sync-" "git-context", "compact/sync-" "git-context"),
-    recipe!("collisions", earlier: "collisions"; "tool_use/edit/sync-" "collisions", "session_end/sync-" "collisions"),
-    recipe!("audit", earlier: "audit"; "all/" "audit"),
-    recipe!("webhook", earlier: "webhook"; "alert/" "webhook"),
+    recipe!("format"; "tool_result/edit/sync-" "format"),
+    recipe!("lint"; "tool_result/edit/sync-" "lint"),
+    recipe!("tests"; "agent_complete/sync-" "tests", "user_message/sync-" "tests"),
+    recipe!("review"; "agent_complete/sync-" "review"),
+    recipe!("git-context"; "session_start/sync-" "git-context", "compact/sync-" "git-context"),
+    recipe!("collisions"; "tool_use/edit/sync-" "collisions", "session_end/sync-" "collisions"),
+    recipe!("audit"; "all/" "audit"),
+    recipe!("webhook"; "alert/" "webhook"),
     recipe!("phone"; "alert/" "phone"),
 ];
 

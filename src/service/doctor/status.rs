@@ -16,7 +16,7 @@ use crate::os::child;
 use crate::os::socket::{self, Listener};
 use crate::problem::Problem;
 use crate::service::{feed, sessions};
-use crate::store::Row;
+use crate::store::{Row, deliveries};
 use crate::terminal::tmux;
 use crate::{alerts, text};
 
@@ -26,7 +26,10 @@ pub fn check(env: &Env) -> Vec<Check> {
     let settings = Settings::load(env).unwrap_or_default();
     let (daemon, tmux) = (check_daemon(env), check_tmux(env));
     if cfg!(windows) {
-        let alerts = Check::new("alerts", "only `alert` scripts, on Windows");
+        let alerts = Check {
+            problems: deliveries::problems(env),
+            ..Check::new("alerts", "only `alert` scripts, on Windows")
+        };
         return vec![daemon, alerts, Check::new("evidence", "hooks and process"), check_sessions(env)];
     }
     let has_tmux = env.which("tmux").is_some();
@@ -47,6 +50,7 @@ pub fn check(env: &Env) -> Vec<Check> {
     );
     evidence.problems = RuleBook::load(env).problems;
     let mut alerts = Check::new("alerts", channel);
+    alerts.problems = deliveries::problems(env);
     alerts.notes.extend(alerts::desktop_doubt(env).filter(|_| settings.alerts.channel == Channel::Auto));
     vec![daemon, tmux, alerts, evidence, check_sessions(env)]
 }

@@ -1,5 +1,6 @@
 //! Copies recipes into a tree, and brings the copies up to date.
 
+mod built_in;
 mod origin;
 mod update;
 
@@ -27,9 +28,15 @@ pub struct Bundle {
     pub files: Vec<NewFile>,
     pub next_step: Option<&'static str>,
     fetched: Option<Fetched>,
+    /// The built-in scripts that the copies stem from, once the files are written.
+    bases: Vec<(&'static str, &'static str)>,
 }
 
 impl Bundle {
+    fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), files: Vec::new(), next_step: None, fetched: None, bases: Vec::new() }
+    }
+
     /// A built-in recipe, else a folder or a git URL.
     pub fn find(env: &Env, word: &str) -> Result<Self> {
         let origin = match (recipes::find(word), Origin::named(env, word)?) {
@@ -40,7 +47,7 @@ impl Bundle {
                     is_executable: true,
                 };
                 let (files, next_step) = (recipe.scripts.iter().map(file).collect(), recipe.next_step());
-                return Ok(Self { name: word.to_owned(), files, next_step, fetched: None });
+                return Ok(Self { files, next_step, bases: recipe.scripts.to_vec(), ..Self::named(word) });
             }
             (Err(_), Some(origin)) => origin,
             (Err(problem), None) => return Err(problem.into()),
@@ -50,7 +57,7 @@ impl Bundle {
             .snapshot
             .files()
             .map(|(path, content, is_executable)| fetched.marked(path, content, is_executable));
-        Ok(Self { name: origin.public(), files: files.collect(), next_step: None, fetched: Some(fetched) })
+        Ok(Self { files: files.collect(), fetched: Some(fetched), ..Self::named(&origin.public()) })
     }
 
     pub fn is_from_elsewhere(&self) -> bool {
@@ -75,6 +82,9 @@ impl Bundle {
                 if *is_executable { 0o755 } else { 0o644 },
             )
         };
-        self.files.iter().map(write).collect()
+        let written = self.files.iter().map(write).collect::<Result<_>>()?;
+        // Without its base, an edited copy is only compared, and not merged.
+        let _ = built_in::remember(env, tree, &self.bases);
+        Ok(written)
     }
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::origin::{Mark, Origin};
-use super::{Bundle, NewFile};
+use super::{Bundle, built_in};
 use crate::config::Env;
-use crate::hooks::tree::recipes::{self, Recipe};
+use crate::hooks::tree::recipes;
 use crate::hooks::tree::trust::Snapshot;
 use crate::hooks::tree::{Access, Tree, edit};
 use crate::problem::Problem;
@@ -21,6 +21,23 @@ pub struct Update {
     pub bundle: Bundle,
     /// The files that stay as they are, each with the reason.
     pub left: Vec<Problem>,
+    /// How those of them that cannot be merged differ from the new version.
+    pub differences: String,
+    /// Unedited scripts that the recipe no longer has, by their path in the tree.
+    pub dropped: Vec<PathBuf>,
+}
+
+impl Update {
+    pub(super) fn new(tree: &Tree, bundle: Bundle) -> Self {
+        Self { tree: tree.clone(), bundle, left: Vec::new(), differences: String::new(), dropped: Vec::new() }
+    }
+
+    /// Switches the dropped scripts off, and returns their paths.
+    pub fn retire(&self, env: &Env) -> Result<Vec<PathBuf>> {
+        let retire =
+            |inside: &PathBuf| edit::switch(&self.tree.anew(env)?, &self.tree.dir.join(inside), false);
+        self.dropped.iter().map(retire).collect()
+    }
 }
 
 /// Those of the recipes here that go by `name`, or of all.
@@ -29,9 +46,10 @@ pub fn updates(env: &Env, name: Option<&str>) -> Result<Vec<Result<Update>>> {
     for tree in edit::trees(env)? {
         let copies =
             Snapshot::read(&tree.dir).with_context(|| format!("cannot read {}", tree.dir.display()))?;
-        let built_in = recipes::ALL.iter().filter(|recipe| name.is_none_or(|name| name == recipe.name));
+        let bases = built_in::kept_bases(env, &tree);
+        let named = recipes::ALL.iter().filter(|recipe| name.is_none_or(|name| name == recipe.name));
         let mut found: Vec<_> =
-            built_in.filter_map(|recipe| of_built_in(&tree, &copies, recipe)).map(Ok).collect();
+            named.filter_map(|recipe| built_in::update(&tree, &copies, &bases, recipe)).map(Ok).collect();
         let mut marks: BTreeMap<String, Vec<(&Path, Mark)>> = BTreeMap::new();
         for (path, mark) in copies.files().filter_map(|(path, copy, _)| Some((path, Mark::split(copy)?.0))) {
             marks.entry(mark.origin.clone()).or_default().push((path, mark));
@@ -68,20 +86,24 @@ fn is_called(env: &Env, origin: &str, marked: &[(&Path, Mark)], name: &str) -> b
         || marked.iter().any(|(path, _)| names(path))
 }
 
-fn switched_off(path: &Path) -> PathBuf {
+pub(super) fn switched_off(path: &Path) -> PathBuf {
     path.with_file_name(format!("_{}", path.file_name().unwrap_or_default().to_string_lossy()))
 }
 
 /// The copy of the file at `path`, which may be switched off.
-fn copy_of<'a>(copies: &'a Snapshot, path: &Path) -> Option<(PathBuf, &'a [u8])> {
+pub(super) fn copy_of<'a>(copies: &'a Snapshot, path: &Path) -> Option<(PathBuf, &'a [u8])> {
     [path.to_owned(), switched_off(path)]
         .into_iter()
         .find_map(|path| copies.get(&path).map(|copy| (path, copy)))
 }
 
+/// A script's text, without what editors and git change as they save it.
+pub(super) fn clean(script: &[u8]) -> String {
+    text::decode_script(script).replace("\r\n", "\n").trim_end().to_owned() + "\n"
+}
+
 /// `None` for a conflict.
-fn merge(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    let clean = |bytes: &[u8]| text::decode_script(bytes).replace("\r\n", "\n").trim_end().to_owned() + "\n";
+pub(super) fn merge(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     match base.map(clean) {
         _ if clean(ours) == clean(theirs) => Some(ours.to_vec()),
         Some(base) if base == clean(theirs) => Some(ours.to_vec()),
@@ -92,7 +114,7 @@ fn merge(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     }
 }
 
-fn conflict(tree: &Tree, path: &Path, source: &str) -> Problem {
+pub(super) fn conflict(tree: &Tree, path: &Path, source: &str) -> Problem {
     let cause = format!(
         "your edits to {} conflict with the new version, so it stays as it was",
         tree.dir.join(path).display()
@@ -104,45 +126,6 @@ fn conflict(tree: &Tree, path: &Path, source: &str) -> Problem {
             text::shell_word(source)
         ),
     )
-}
-
-/// A copy of a built-in recipe has no mark, so it is taken to come from the version that it is most like.
-fn of_built_in(tree: &Tree, copies: &Snapshot, recipe: &Recipe) -> Option<Update> {
-    let (main_path, main) =
-        copy_of(copies, Path::new(recipe.scripts[0].0)).filter(|(_, copy)| Mark::split(copy).is_none())?;
-    let likeness = |version: &str| {
-        similar::TextDiff::from_lines(version, text::decode_script(main).replace("\r\n", "\n")).ratio()
-    };
-    let closest =
-        recipe.earlier.iter().copied().max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
-    let earlier = closest.filter(|earlier| likeness(earlier) > likeness(recipe.main()));
-    let (mut files, mut left) = (Vec::new(), Vec::new());
-    for (path, script) in recipe.scripts.iter().filter(|_| earlier.is_some()) {
-        let is_new = *script != recipe.main();
-        let (inside, content) = match copy_of(copies, Path::new(path)) {
-            Some((inside, copy)) if !is_new => {
-                match merge(earlier.map(str::as_bytes), copy, script.as_bytes()) {
-                    Some(merged) if merged == copy => continue,
-                    Some(merged) => (inside, merged),
-                    None => {
-                        left.push(conflict(tree, &inside, recipe.name));
-                        continue;
-                    }
-                }
-            }
-            None if is_new && main_path.ends_with(recipe.scripts[0].0) => (path.into(), (*script).into()),
-            None if is_new => (switched_off(Path::new(path)), (*script).into()),
-            _ => continue,
-        };
-        files.push(NewFile { inside, content, is_executable: true });
-    }
-    // Its scripts work together, so they change together.
-    files.retain(|_| left.is_empty());
-    Some(Update {
-        tree: tree.clone(),
-        bundle: Bundle { name: recipe.name.to_owned(), files, next_step: None, fetched: None },
-        left,
-    })
 }
 
 fn from_elsewhere(env: &Env, tree: &Tree, copies: &Snapshot, marked: &[(&Path, Mark)]) -> Result<Update> {
@@ -178,9 +161,6 @@ fn from_elsewhere(env: &Env, tree: &Tree, copies: &Snapshot, marked: &[(&Path, M
             "remove your copy, or its last line to make it your own",
         ));
     }
-    Ok(Update {
-        tree: tree.clone(),
-        bundle: Bundle { name, files, next_step: None, fetched: Some(fetched) },
-        left,
-    })
+    let bundle = Bundle { files, fetched: Some(fetched), ..Bundle::named(&name) };
+    Ok(Update { left, ..Update::new(tree, bundle) })
 }

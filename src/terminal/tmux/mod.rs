@@ -2,6 +2,7 @@
 //! needed, and the one `pipe-pane` that a pane has stays the user's.
 
 mod pane;
+mod program;
 
 use std::collections::HashMap;
 use std::io;
@@ -17,6 +18,7 @@ use crate::os::socket::{self, Listener};
 use crate::text;
 
 pub use pane::TmuxPane;
+pub use program::Program;
 
 /// A server that was stopped, or is very busy, must not hold up the others.
 pub const TIMEOUT: Duration = Duration::from_secs(3);
@@ -85,7 +87,7 @@ impl Tmux {
 
     /// The server that this process is in.
     pub fn own(env: &Env) -> Option<Self> {
-        Some(Self { socket: env.tmux_socket()?, program: env.which("tmux")? })
+        Some(Self { socket: env.tmux_socket()?, program: Program::new(env).path()? })
     }
 
     /// Cheaper than starting a client.

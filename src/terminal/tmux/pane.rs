@@ -26,7 +26,7 @@ impl TmuxPane {
         let pane = record.pane.as_ref().filter(|_| record.is_on(&Host::own()))?;
         let is_id = pane.name.strip_prefix('%').is_some_and(|number| number.parse::<u32>().is_ok());
         Some(Self {
-            tmux: Tmux::new(&env.which("tmux")?, pane.tmux.as_ref().filter(|_| is_id)?),
+            tmux: Tmux::new(&super::Program::new(env).path()?, pane.tmux.as_ref().filter(|_| is_id)?),
             id: pane.name.clone(),
         })
     }
@@ -65,7 +65,7 @@ impl TmuxPane {
             let cause = format!("no terminal is attached to the tmux server of session {session}");
             return Err(Problem::new(cause, format!("run `tmux -S {socket} attach -t {pane}`")));
         }
-        let mut attach = Command::new("tmux");
+        let mut attach = Command::new(&tmux.program);
         attach.env_remove("TMUX").arg("-S").arg(&tmux.socket).args(["attach-session", "-t", pane]);
         Ok(Some(attach))
     }

@@ -182,3 +182,14 @@ fn import_connects_by_the_copy_too() {
     at_home(&sandbox, &format!("put {IN_NPX}; {IN_NPX} import claude --user; test -x {COPY}")).ok();
     assert_eq!(called(&sandbox), sandbox.home.join(COPY));
 }
+
+#[test]
+fn the_next_command_after_an_upgrade_updates_the_copy_but_never_a_newer_one() {
+    let sandbox = connected_from_npx();
+    for (version, is_replaced) in [("0.1.0", true), ("999.0.0", false)] {
+        std::fs::remove_file(sandbox.home.join(COPY)).unwrap();
+        sandbox.script(sandbox.home.join(COPY), &format!("echo tenter {version}"));
+        assert_eq!(sandbox.tenter(&["status"]).ok().says("Updated the copy"), is_replaced);
+        assert_eq!(at_home(&sandbox, &format!("{COPY} --version")).says(version), !is_replaced);
+    }
+}

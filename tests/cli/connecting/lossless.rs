@@ -111,10 +111,9 @@ fn check(agent: &str, file: &str, texts: Text, is_connected: impl Fn(&str) -> bo
 }
 
 fn ends_with_the_entry(settings: &Value) -> bool {
-    settings["hooks"]["SessionStart"]
-        .as_array()
-        .and_then(|groups| groups.last())
-        .is_some_and(|last| last.to_string().contains("exec "))
+    settings["hooks"]["SessionStart"].as_array().and_then(|groups| groups.last_chunk()).is_some_and(
+        |[entry, alarm]| entry.to_string().contains("exec ") && alarm.to_string().contains("is gone"),
+    )
 }
 
 #[test]
@@ -168,7 +167,7 @@ fn toml_tables() {
             .iter()
             .filter(|hook| hook.get("timeout").and_then(toml_edit::Item::as_integer) == Some(600))
             .count()
-            == 10
+            == 11
     });
 }
 

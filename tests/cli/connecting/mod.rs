@@ -1,7 +1,10 @@
 //! `connect` and `disconnect`, which edit other programs' files.
 
 mod files;
+mod gone;
 mod lasting;
 mod lossless;
 mod places;
 mod powershell;
+#[cfg(target_os = "linux")]
+mod upgrading;

@@ -1,4 +1,4 @@
-//! What the first release stored opens whole, and what a newer one stored is left alone and named.
+//! What an earlier release stored opens whole, and what a newer one stored is left alone and named.
 
 use serde_json::json;
 
@@ -99,12 +99,29 @@ fn a_hosts_session_with_a_new_value_stays_in_the_list() {
     }
 }
 
+/// Every value of `expected` is in `actual`, which may have more fields.
+#[cfg(target_os = "linux")]
+#[track_caller]
+fn assert_holds(actual: &serde_json::Value, expected: &serde_json::Value) {
+    match expected {
+        serde_json::Value::Object(fields) => {
+            fields.iter().for_each(|(name, value)| assert_holds(&actual[name], value));
+        }
+        serde_json::Value::Array(items) => {
+            assert_eq!(actual.as_array().map(Vec::len), Some(items.len()));
+            items.iter().enumerate().for_each(|(index, item)| assert_holds(&actual[index], item));
+        }
+        _ => assert_eq!(actual, expected),
+    }
+}
+
 /// `tests/fixtures/v1` holds what the first release wrote. Its file names are hashes of paths, so it is
 /// put back where it was made.
 #[cfg(target_os = "linux")]
 mod first_release {
     use serde_json::json;
 
+    use super::assert_holds;
     use crate::reliability::machine::isolate;
     use crate::support::Sandbox;
     use crate::support::sandbox::{Running, repository};
@@ -147,21 +164,6 @@ mod first_release {
         assert!(!sandbox.exists("../v1/home/.local/state/tenter/damaged"));
     }
 
-    /// Every value of `expected` is in `actual`, which may have more fields.
-    #[track_caller]
-    fn assert_holds(actual: &serde_json::Value, expected: &serde_json::Value) {
-        match expected {
-            serde_json::Value::Object(fields) => {
-                fields.iter().for_each(|(name, value)| assert_holds(&actual[name], value));
-            }
-            serde_json::Value::Array(items) => {
-                assert_eq!(actual.as_array().map(Vec::len), Some(items.len()));
-                items.iter().enumerate().for_each(|(index, item)| assert_holds(&actual[index], item));
-            }
-            _ => assert_eq!(actual, expected),
-        }
-    }
-
     #[test]
     fn its_approvals_hold() {
         let (sandbox, _namespace) = restored();
@@ -199,5 +201,92 @@ mod first_release {
             ),
             ""
         );
+    }
+}
+
+/// `tests/fixtures/make.sh` says how the second release's files were made.
+#[cfg(target_os = "linux")]
+mod second_release {
+    use serde_json::{Value, json};
+
+    use super::assert_holds;
+    use crate::support::{Output, Sandbox};
+
+    fn in_shop(sandbox: &Sandbox, line: &str) -> Output {
+        sandbox.command("sh").args(["-ec", &format!("cd /mnt/shop; {line}")]).run()
+    }
+
+    fn call(sandbox: &Sandbox, command: &str) -> crate::calls::Answer {
+        let call = json!({"hook_event_name": "PreToolUse", "session_id": "one", "cwd": "/mnt/shop",
+            "tool_name": "Bash", "tool_input": {"command": command}});
+        sandbox.hook("claude", &call).answer()
+    }
+
+    #[test]
+    fn its_record_journal_and_history_open_whole() {
+        let (sandbox, _namespace) = Sandbox::upgraded_from("1b54e77");
+        let why = in_shop(&sandbox, "tenter why --json one").ok().json();
+        assert_holds(&why, &sandbox.read("../mnt/why.json").parse().unwrap());
+
+        let lines = |text: &str| text.lines().map(|line| line.parse::<Value>().unwrap()).collect::<Value>();
+        let history = in_shop(&sandbox, "tenter history --json").ok().stdout;
+        assert_holds(&lines(&history), &lines(&sandbox.read("../mnt/history.jsonl")));
+
+        sandbox.script("../mnt/sync-new.sh", "# tenter: runs=rm\nexit 1");
+        let replay = in_shop(&sandbox, "tenter replay --since 2020-01-01 ../sync-new.sh").ok();
+        assert!(replay.says("rm removed.txt") && !replay.says("echo two"), "{replay}");
+        assert!(!sandbox.exists("../mnt/home/.local/state/tenter/damaged"));
+    }
+
+    #[test]
+    fn its_checkpoints_are_shown_and_undone() {
+        let (sandbox, _namespace) = Sandbox::upgraded_from("1b54e77");
+        assert_eq!(
+            in_shop(&sandbox, "tenter diff --turns 2 one").ok().stdout,
+            sandbox.read("../mnt/turns.diff")
+        );
+        let undo = || in_shop(&sandbox, "tenter undo --yes one >&2; cat *.txt").ok().stdout;
+        assert_eq!([undo(), undo()], ["one\ntwo\nold\n", "one\nold\n"]);
+    }
+
+    #[test]
+    fn its_approval_its_blocked_call_and_the_base_of_its_recipe_hold() {
+        let (sandbox, _namespace) = Sandbox::upgraded_from("1b54e77");
+        let id = sandbox.shell("ls ~/.local/state/tenter/calls/*");
+        in_shop(&sandbox, &format!("tenter allow {}", id.trim())).ok().saying(&["deploy now"]);
+        assert_eq!(call(&sandbox, "deploy now").reason(), "");
+        in_shop(&sandbox, "echo 'exit 0' >.tenter/hooks/tool_use/sync-deploy.sh").ok();
+        call(&sandbox, "deploy now").assert_blocks("not-today");
+
+        let edits = "sed -i s/npm/npm,yarn/ .tenter/hooks/*/sync-team.sh; sed -i s/first/second/ ../team/*/*";
+        in_shop(&sandbox, &format!("{edits}; tenter trust --yes; tenter recipe update --yes team")).ok();
+        call(&sandbox, "yarn").assert_blocks("second");
+    }
+
+    #[test]
+    fn a_purge_leaves_only_the_users_own_files() {
+        let (sandbox, _namespace) = Sandbox::upgraded_from("1b54e77");
+        in_shop(
+            &sandbox,
+            "mkdir ~/.local/state/tenter-audit ~/.local/state/other; git worktree add -q ../side",
+        )
+        .ok();
+        let in_worktree = json!({"hook_event_name": "PreToolUse", "session_id": "two", "cwd": "/mnt/side",
+            "tool_name": "Bash", "tool_input": {"command": "deploy"}});
+        sandbox.hook("claude", &in_worktree).answer().assert_blocks("not-today");
+        let listing =
+            || in_shop(&sandbox, "ls -A ~/.local/state .tenter ../side/.tenter | xargs").ok().stdout;
+        let before = listing();
+        assert!(before.contains("tenter-collisions") && before.matches("sessions").count() == 2, "{before}");
+
+        sandbox
+            .tenter(&["disconnect", "--purge", "--dry-run"])
+            .ok()
+            .saying(&["tenter-audit", "tenter-collisions"]);
+        assert_eq!(listing(), before);
+        sandbox.tenter(&["disconnect", "--purge"]).ok();
+
+        assert_eq!(listing(), "../side/.tenter: hooks .tenter: hooks /mnt/home/.local/state: other\n");
+        assert_eq!(in_shop(&sandbox, "git status --porcelain --ignored -- ':!*.txt'").ok().stdout, "");
     }
 }

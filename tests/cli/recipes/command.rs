@@ -14,7 +14,7 @@ fn every_script_in_the_folder_is_listed_shown_and_installs_without_a_problem() {
     for entry in std::fs::read_dir(repository("recipes"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_file())
+        .filter(|path| path.extension().is_some_and(|ending| ending == "sh"))
     {
         let shown =
             sandbox.tenter(&["recipe", "show", entry.file_stem().unwrap().to_str().unwrap()]).ok().stdout;

@@ -1,6 +1,5 @@
 //! Recipes from a folder or a git URL, and `recipe update`.
 
-use crate::support::sandbox::repository;
 use crate::support::{Sandbox, Tmux};
 
 const COPY: &str = ".tenter/hooks/tool_use/sync-team.sh";
@@ -93,54 +92,10 @@ fn a_wrong_origin_is_named_and_nothing_is_copied() {
 }
 
 #[test]
-fn the_first_releases_copies_work_unchanged_and_update_cleanly() {
-    let sandbox = Sandbox::with_live_tree();
-    let earlier = || tenter::hooks::tree::recipes::ALL.iter().filter(|recipe| !recipe.earlier.is_empty());
-    for recipe in earlier() {
-        for (path, _) in recipe.scripts.iter().filter(|(_, script)| *script == recipe.main()) {
-            sandbox.write(
-                format!(".tenter/hooks/{path}"),
-                sandbox.read(repository(&format!("recipes/earlier/{}.sh", recipe.name))),
-            );
-        }
-    }
-    sandbox.write(".env", "");
-    let judge = || {
-        ["git push -f", "cat .env", "tenter off", "git status", "make"]
-            .map(|command| sandbox.before_command(command).decision().to_owned())
-    };
-    assert_eq!(judge(), ["block", "block", "block", "allow", "pass"]);
-
-    let lint = ".tenter/hooks/tool_result/edit/sync-lint.sh";
-    sandbox.write(lint, sandbox.read(lint).replace("rubocop", "standardrb"));
-    sandbox.tenter(&["disable", "audit"]).ok();
-    sandbox.tenter(&["recipe", "update"]).ok();
-    assert_eq!(judge(), ["block", "block", "block", "allow", "pass"]);
-    for (path, script) in earlier().flat_map(|recipe| recipe.scripts) {
-        let copy = sandbox.read(format!(".tenter/hooks/{}", path.replace("all/", "all/_")));
-        assert_eq!(copy, script.replace("rubocop", "standardrb"), "{path}");
-    }
-    assert!(!sandbox.tenter(&["recipe", "update"]).ok().says("Updated"));
-}
-
-#[test]
 fn an_update_approves_no_change_that_awaits_trust() {
     let (sandbox, url) = with_origin();
     sandbox.shell(&format!("tenter recipe add -y {url}; tenter trust -y; echo '# a stranger' >>{COPY}"));
     publish(&sandbox, &GATE.replace("first", "second"));
     sandbox.tenter(&["recipe", "update"]).exits(1).saying(&["tenter trust"]);
     sandbox.before_command("npm i").assert_blocks("first");
-}
-
-#[test]
-fn a_copy_from_any_earlier_release_is_updated_and_keeps_its_edit() {
-    let recipe = tenter::hooks::tree::recipes::find("review").unwrap();
-    let edited = |script: &str| script.replace("reviewer=$TENTER_AGENT", "reviewer=codex");
-    assert_eq!(recipe.earlier.len(), 2);
-    for earlier in recipe.earlier {
-        let sandbox = Sandbox::with_live_tree();
-        let copy = sandbox.write(".tenter/hooks/agent_complete/sync-review.sh", edited(earlier));
-        sandbox.tenter(&["recipe", "update"]).ok();
-        assert_eq!(sandbox.read(copy), edited(recipe.main()));
-    }
 }
