@@ -3,8 +3,9 @@
 // Usage: node notices.mjs TARGET
 
 import { execFileSync } from "node:child_process";
-import { readFileSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 
 /**
  * @typedef {object} Crate
@@ -19,7 +20,7 @@ import { dirname, join } from "node:path";
  * @typedef {{id: string, deps: {pkg: string, dep_kinds: {kind: string | null}[]}[]}} Node
  */
 
-const root = join(import.meta.dirname, "..");
+const root = fileURLToPath(new URL("..", import.meta.url));
 const [target] = process.argv.slice(2);
 if (!target) throw new Error("usage: node notices.mjs TARGET");
 const args = ["metadata", "--locked", "--format-version", "1", "--filter-platform", target];
@@ -44,10 +45,9 @@ function read(file) {
  */
 function textsOf({ name, authors, license, license_file, manifest_path }) {
   const folder = dirname(manifest_path);
-  const entries = readdirSync(folder, { recursive: true, withFileTypes: true });
+  const entries = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((path) => join(folder, path));
   const isNotice = /^(licen[sc]e|copying|copyright|notice|unlicense)(?!.*\.rs$)/i;
-  const files = entries.filter((entry) => entry.isFile() && isNotice.test(entry.name));
-  const paths = files.map((file) => join(file.parentPath, file.name)).toSorted();
+  const paths = entries.filter((path) => isNotice.test(basename(path)) && statSync(path).isFile()).toSorted();
   if (license_file) paths.push(join(folder, license_file));
   if (paths.length > 0) return paths.map(read);
   const offered = license?.split(/ OR |\//) ?? [];

@@ -59,8 +59,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     if let Some(words) = env.off_problem().map(|problem| problem.sentence()) {
         if args.json { out::warning(words) } else { say!("{}", paint(WARN, words)) }
     }
-    sessions::warnings(env, &rows)?.iter().for_each(|problem| out::warning(problem.sentence()));
-    deliveries::problems(env).iter().for_each(|problem| out::warning(problem.sentence()));
+    for problem in sessions::warnings(env, &rows)?.into_iter().chain(deliveries::problems(env)) {
+        out::warning(problem.sentence());
+    }
     for (host, cause) in &down {
         out::error(&unreachable(host, cause));
     }

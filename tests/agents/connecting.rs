@@ -125,6 +125,24 @@ fn a_session_is_told_that_the_binary_is_gone_and_works_on(agent: Agent) {
     ui.wait_for("the call", || lab.exists("made"));
 }
 
+// These three are asked at every turn.
+on_agents!(each_session_is_told_only_once, |agent| [Agent::Grok, Agent::Kimi, Agent::Qwen].contains(&agent));
+fn each_session_is_told_only_once(agent: Agent) {
+    let lab = Lab::connected(agent);
+    fs::remove_file(lab.bin.join("tenter")).unwrap();
+    for _ in 0..2 {
+        let ui = lab.open();
+        ui.say("first");
+        ui.wait_for_words("Tenter is gone");
+        ui.say("second");
+        ui.say("third");
+        assert!(ui.history().matches("Tenter is gone").count() <= 1, "{}", ui.history());
+    }
+    let is_marker = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with("tenter-gone-");
+    let folders = [&lab.home, &lab.root].map(|base| fs::read_dir(base.join("tmp")).unwrap());
+    assert_eq!(folders.into_iter().flatten().flatten().filter(is_marker).count(), 2);
+}
+
 peculiar_to!(Pi, an_earlier_releases_plugin_still_gates_and_is_written_anew);
 fn an_earlier_releases_plugin_still_gates_and_is_written_anew() {
     let lab = Lab::new(Agent::Pi);
