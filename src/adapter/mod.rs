@@ -4,6 +4,7 @@ mod abilities;
 pub mod census;
 pub mod paths;
 pub mod plugin;
+mod renewal;
 pub mod subagents;
 mod tools;
 pub mod transcripts;
@@ -86,6 +87,10 @@ pub trait Protocol: Setup {
     /// Whether a user is at the agent's UI, if the message says.
     fn has_ui(&self, _json: &Object) -> Option<bool> {
         None
+    }
+    /// Whether the message is from a plugin that an earlier release wrote.
+    fn is_outdated(&self, _json: &Object) -> bool {
+        false
     }
     /// Whether the agent runs a call when its hook is killed.
     fn fails_open(&self) -> bool {

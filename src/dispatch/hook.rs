@@ -113,6 +113,7 @@ fn attempt(
         open.note(|line| line.fault = Some(damage.clone()));
     }
     let settings = load_settings(env, &mut open);
+    agent.renew(env, &json, starts, &cwd).iter().for_each(|text| open.record.session.post_notice_once(text));
 
     let (process, served) = (open.record.own_process(), open.record.served);
     let has_ui =

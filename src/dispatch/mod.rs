@@ -18,11 +18,12 @@ use std::time::{Duration, Instant};
 
 use crate::config::Env;
 use crate::event::{Accepts, Answer, Event, Run, Time, Tool, Verdict};
+use crate::facts::secrets::Secrets;
 use crate::hooks::run::{Given, Payload, Plan, Runner, supervisor};
 use crate::session::MessageInfo;
 use crate::store::history::History;
 use crate::store::journal::{self, NO_SESSION, Trace};
-use crate::store::{OpenRecord, Record, Store};
+use crate::store::{OpenRecord, Record, Store, deliveries};
 use crate::text;
 use history::Judged;
 use requests::Waiting;
@@ -258,12 +259,16 @@ fn deadline(accepts: Accepts) -> Instant {
 
 /// The detached process that runs async scripts. One that cannot start is noted for `why`.
 pub fn supervise(env: &Env) -> std::io::Result<()> {
-    supervisor::serve(env, &|agent, session, fault| {
+    let delivered = |run: &Run, secrets: &Secrets| {
+        Store::open(env).iter().for_each(|store| deliveries::note(store, run, secrets))
+    };
+    let complain = |agent: Option<&str>, session: Option<&str>, fault: &str| {
         let Ok(store) = Store::open(env) else { return };
         let id = session.zip(agent).map(|(session, agent)| Record::id_of(agent, session));
         let id = id.filter(|id| store.get(id).is_some());
         journal::note_fault(&store, id.as_deref().unwrap_or(NO_SESSION), fault);
-    })
+    };
+    supervisor::serve(env, &complain, &delivered)
 }
 
 fn trace(

@@ -29,7 +29,7 @@ pub enum Place {
 }
 
 pub struct Servers {
-    program: Option<PathBuf>,
+    program: tmux::Program,
     socket_base: PathBuf,
     known: BTreeMap<PathBuf, Server>,
     searched: Option<Instant>,
@@ -77,7 +77,7 @@ impl WatchedPane {
 impl Servers {
     pub fn new(env: &Env) -> Self {
         let socket_base = tmux::socket_base(env);
-        Self { program: env.which("tmux"), socket_base, known: BTreeMap::new(), searched: None }
+        Self { program: tmux::Program::new(env), socket_base, known: BTreeMap::new(), searched: None }
     }
 
     pub fn add(&mut self, socket: &Path) {
@@ -86,7 +86,7 @@ impl Servers {
 
     pub fn all(&self) -> Vec<Tmux> {
         let up = self.known.iter().filter(|(_, server)| !server.is_down && server.stall.is_none());
-        up.filter_map(|(socket, _)| Some(Tmux::new(self.program.as_ref()?, socket))).collect()
+        up.filter_map(|(socket, _)| Some(Tmux::new(&self.program.path()?, socket))).collect()
     }
 
     /// `None` where the last listing cannot tell.
@@ -106,7 +106,7 @@ impl Servers {
     }
 
     pub fn agent_panes(&mut self, recogniser: &Recogniser, cache: &Cache, host: &Host) -> Vec<AgentPane> {
-        let Some(program) = self.program.clone() else { return Vec::new() };
+        let Some(program) = self.program.path() else { return Vec::new() };
         let searching = self.searched.is_none_or(|last| last.elapsed() >= SEARCH_INTERVAL);
         if searching {
             self.searched = Some(Instant::now());

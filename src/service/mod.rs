@@ -19,6 +19,7 @@ pub mod notify;
 pub mod overview;
 pub mod phone;
 pub mod preview;
+pub mod purge;
 pub mod recipes;
 pub mod rehearsal;
 pub mod replay;

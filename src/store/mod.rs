@@ -4,6 +4,7 @@ pub mod audit;
 mod cache;
 mod callback;
 mod calls;
+pub mod deliveries;
 mod forget;
 pub mod history;
 pub mod journal;

@@ -16,6 +16,7 @@ use super::log::Log;
 use crate::claude_hooks::script::Input;
 use crate::config::Env;
 use crate::event::{Run, RunResult};
+use crate::facts::secrets::Secrets;
 use crate::hooks::tree::script::Script;
 use crate::os::scratch::Scratch;
 use crate::os::{self, spawn, tty};
@@ -25,6 +26,8 @@ pub const COMMAND: &str = "supervise";
 
 /// Is told the agent, the session and what went wrong.
 pub type Complain<'a> = &'a (dyn Fn(Option<&str>, Option<&str>, &str) + Sync);
+/// Is told how each script of `alert` ended.
+pub type Delivered<'a> = &'a (dyn Fn(&Run, &Secrets) + Sync);
 
 #[derive(Serialize, Deserialize)]
 struct Order {
@@ -81,16 +84,19 @@ impl Batch {
     }
 
     pub fn run_here(self, env: &Env) -> io::Result<Vec<Run>> {
-        self.0.map_or_else(|| Ok(Vec::new()), |orders| supervise(env, orders.open()?, &|_, _, _| {}))
+        self.0.map_or_else(
+            || Ok(Vec::new()),
+            |orders| supervise(env, orders.open()?, &|_, _, _| {}, &|_, _| {}),
+        )
     }
 }
 
 /// The detached process. Its scripts can neither read the agent's terminal nor draw on it.
-pub fn serve(env: &Env, complain: Complain) -> io::Result<()> {
+pub fn serve(env: &Env, complain: Complain, delivered: Delivered) -> io::Result<()> {
     // SAFETY: `main` comes straight here.
     unsafe { spawn::close_inherited_files() };
     tty::give_up();
-    let runs = supervise(env, io::stdin(), complain);
+    let runs = supervise(env, io::stdin(), complain, delivered);
     runs.map(drop)
         .inspect_err(|error| complain(None, None, &format!("cannot start the async scripts: {error}")))
 }
@@ -103,7 +109,7 @@ fn room() -> usize {
 }
 
 /// Runs all scripts of a batch together, or as many at a time as there is room for, and waits for them.
-fn supervise(env: &Env, batch: impl Read, complain: Complain) -> io::Result<Vec<Run>> {
+fn supervise(env: &Env, batch: impl Read, complain: Complain, delivered: Delivered) -> io::Result<Vec<Run>> {
     let mut batch = BufReader::new(batch);
     let mut orders = Vec::new();
     let mut line = String::new();
@@ -138,6 +144,9 @@ fn supervise(env: &Env, batch: impl Read, complain: Complain) -> io::Result<Vec<
             if matches!(run.result, RunResult::NotStarted(_)) {
                 let fault = format!("the async script {} {}", run.script, run.result);
                 complain(arguments.agent(), arguments.session.as_deref(), &fault);
+            }
+            if arguments.event == "alert" {
+                delivered(&run, &arguments.secrets);
             }
             result.get_or_init(|| run);
         }

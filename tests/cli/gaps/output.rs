@@ -8,10 +8,10 @@ use crate::support::Sandbox;
 
 const HIDE: &str = "tenter get output | sed s/hunter2/hidden/ | tenter reply --output -";
 
-/// Under a plugin, which says whether it can replace the output.
-fn result(sandbox: &Sandbox, text: &str, replaceable: bool) -> Answer {
+/// Under a plugin.
+fn result(sandbox: &Sandbox, text: &str) -> Answer {
     let tool = json!({"name": "bash", "input": {"command": "env"}});
-    let message = json!({"event": "tool_result", "session": "s1", "cwd": sandbox.project, "ok": true, "tool": tool, "text": text, "replaceable": replaceable});
+    let message = json!({"event": "tool_result", "session": "s1", "cwd": sandbox.project, "ok": true, "tool": tool, "text": text, "release": env!("CARGO_PKG_VERSION")});
     sandbox.answer_to("pi", &message)
 }
 
@@ -24,7 +24,7 @@ fn the_model_later_scripts_and_the_logs_get_only_the_replacement() {
         sandbox.project_hook(script, &format!("cat; {}", note("$1")));
     }
 
-    let answer = result(&sandbox, "KEY=hunter2", true);
+    let answer = result(&sandbox, "KEY=hunter2");
 
     assert_eq!(
         (&answer.0["output"], &answer.0["block"]),
@@ -44,7 +44,7 @@ fn a_gate_that_fails_does_not_keep_a_later_one_from_hiding_a_secret() {
     sandbox.project_hook("tool_result/sync-1.sh", &refuse("lint"));
     sandbox.project_hook("tool_result/sync-2.sh", &note("ran"));
     sandbox.project_hook("tool_result/sync-3.sh", HIDE);
-    let answer = result(&sandbox, "hunter2", true);
+    let answer = result(&sandbox, "hunter2");
     assert_eq!((&answer.0["output"], &answer.0["block"]), (&json!("hidden\n"), &json!("sync-1.sh: lint")));
     assert!(sandbox.notes().is_empty());
 }
@@ -54,18 +54,19 @@ fn an_output_may_be_empty_or_far_longer_than_other_replies() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_result/sync-1.sh", HIDE);
     let long = "a line\n".repeat(400_000);
-    assert!(result(&sandbox, &format!("{long}hunter2"), true).0["output"] == format!("{long}hidden\n"));
+    assert!(result(&sandbox, &format!("{long}hunter2")).0["output"] == format!("{long}hidden\n"));
     sandbox.project_hook("tool_result/sync-1.sh", "tenter reply --output ''");
-    assert_eq!(result(&sandbox, "hunter2", true).0, json!({"output": ""}));
+    assert_eq!(result(&sandbox, "hunter2").0, json!({"output": ""}));
 }
 
 #[test]
 fn where_it_cannot_be_replaced_the_user_is_told() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_result/sync-1.sh", HIDE);
-    let answer = result(&sandbox, "hunter2", false);
-    assert!(answer.0["output"].is_null());
-    assert_has(answer.0["notice"].as_str().unwrap(), &["sync-1.sh", "the model got it as it was"]);
+    let failure = json!({"tool_name": "Bash", "tool_input": {"command": "env"}, "error": "hunter2"});
+    let answer = sandbox.claude_sends("PostToolUseFailure", failure);
+    assert!(!answer.0.to_string().contains("hidden"));
+    assert_has(answer.notice(), &["sync-1.sh", "the model got it as it was"]);
 
     sandbox.project_hook("tool_use/sync-1.sh", "tenter reply --output x");
     sandbox.before_command("ls").assert_blocks("only at `tool_result`");
@@ -75,5 +76,5 @@ fn where_it_cannot_be_replaced_the_user_is_told() {
 fn a_gate_on_trial_replaces_nothing() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_result/sync-1.sh", &format!("# tenter: mode=warn\n{HIDE}"));
-    result(&sandbox, "hunter2", true).assert_passed_by("sync-1.sh");
+    result(&sandbox, "hunter2").assert_passed_by("sync-1.sh");
 }

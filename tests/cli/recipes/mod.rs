@@ -3,6 +3,7 @@
 mod command;
 mod guards;
 mod sharing;
+mod updating;
 mod work;
 mod workflow;
 
