@@ -5,6 +5,7 @@ pub mod files;
 pub mod folder;
 pub mod lifeline;
 pub mod pty;
+mod ready;
 pub mod socket;
 pub mod spawn;
 pub mod tty;

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use rustix::fd::AsRawFd;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fd::{AsRawFd, BorrowedFd};
 
 /// The terminal that controls this process.
 pub const OWN: &str = "/dev/tty";
@@ -67,9 +68,42 @@ pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
 
 /// Whether stdout is a pipe that nobody reads any more. For commands that may not write for hours.
 pub fn reader_has_left() -> bool {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    let stdout = rustix::stdio::stdout();
-    let mut fds = [PollFd::new(&stdout, PollFlags::empty())];
+    is_unread(rustix::stdio::stdout())
+}
+
+/// macOS watches only for the events that are asked for, and reports a lost reader as a hang-up among them.
+/// Linux reports it as an error in any case.
+fn is_unread(stream: BorrowedFd) -> bool {
+    let mut fds = [PollFd::new(&stream, PollFlags::OUT)];
     poll(&mut fds, Some(&Timespec::default())).is_ok()
         && fds[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixStream;
+    use std::time::Duration;
+
+    use rustix::fd::{AsFd, OwnedFd};
+
+    use super::*;
+
+    #[test]
+    fn a_pipe_or_socket_is_unread_only_once_its_reader_has_left_even_if_it_is_full() {
+        let ((reader, writer), (near, far)) = (io::pipe().unwrap(), UnixStream::pair().unwrap());
+        for (reader, writer) in
+            [(reader.into(), writer.into()), (far.into(), near.into())] as [(OwnedFd, OwnedFd); 2]
+        {
+            assert!(!is_unread(writer.as_fd()));
+            rustix::io::ioctl_fionbio(&writer, true).unwrap();
+            while rustix::io::write(&writer, &[0; 4096]).is_ok() {}
+            assert!(!is_unread(writer.as_fd()));
+            drop(reader);
+            // A child of another test may hold it for a moment.
+            let (patience, pause) = (Duration::from_mins(1), Duration::from_millis(10));
+            assert!(
+                crate::os::wait::until(patience, pause, || is_unread(writer.as_fd()).then_some(())).is_some()
+            );
+        }
+    }
 }

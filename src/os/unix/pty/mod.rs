@@ -4,17 +4,18 @@ pub mod job;
 mod user_terminal;
 
 use std::io::{self, Write};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::event::Timespec;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_current_process_group, kill_process, kill_process_group};
 use rustix::stdio::stdin;
 
+use super::ready;
 use crate::os::process::Process;
 use crate::os::pty::Observer;
 use job::JobChange;
@@ -41,7 +42,7 @@ impl Keyboard {
             match rustix::io::write(&self.0, keys) {
                 Ok(taken) => keys = &keys[taken..],
                 Err(Errno::AGAIN | Errno::INTR) => {
-                    if poll(&mut [PollFd::new(&self.0, PollFlags::OUT)], Some(&TIMEOUT)) == Ok(0) {
+                    if ready::wait([], Some(self.0.as_fd()), Some(&TIMEOUT))?.is_none() {
                         return Err(io::Error::other("the agent does not read its terminal"));
                     }
                 }
@@ -117,21 +118,11 @@ impl<'a> Pty<'a> {
     }
 
     fn wait(&self) -> io::Result<(bool, bool, bool)> {
-        let backlog = if self.typed.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
-        let keyboard = stdin();
-        // The wake-up socket stands in for what is not to be watched.
-        let idle = || PollFd::new(&self.wake, PollFlags::empty());
-        let mut fds = [
-            if self.output_open { PollFd::new(&self.master, PollFlags::IN | backlog) } else { idle() },
-            if self.input_open && self.typed.len() < CHUNK {
-                PollFd::new(&keyboard, PollFlags::IN)
-            } else {
-                idle()
-            },
-            PollFd::new(&self.wake, PollFlags::IN),
-        ];
-        rustix::io::retry_on_intr(|| poll(&mut fds, None))?;
-        let [output, input, signalled] = fds.map(|fd| !(fd.revents() - PollFlags::OUT).is_empty());
+        let master = Some(self.master.as_fd()).filter(|_| self.output_open);
+        let keyboard = Some(stdin()).filter(|_| self.input_open && self.typed.len() < CHUNK);
+        let backlog = master.filter(|_| !self.typed.is_empty());
+        let ready = ready::wait([master, keyboard, Some(self.wake.as_fd())], backlog, None)?;
+        let [output, input, signalled] = ready.unwrap_or_default();
         Ok((output, input, signalled))
     }
 
