@@ -4,13 +4,20 @@
 use std::fmt;
 
 use itertools::Itertools;
+use serde::Serializer;
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+pub use crate::json_scan::{
+    count_values, field_of, fields_of, is_dense, is_too_deep, items_of, listed_in, tokens,
+};
+
 pub const MAX_BYTES: usize = 64 << 20;
 pub const MAX_DEPTH: usize = 128;
-/// An object with more fields is no message, and would cost many times its size in memory.
-const MAX_FIELDS: usize = 10_000;
+/// How many fields or items are ever held apart. Each costs many times its text in memory.
+pub const MAX_ITEMS: usize = 10_000;
+/// It fits into any pipe.
+pub const MAX_OUTLINE_BYTES: usize = 16 << 10;
 const PIECE_BYTES: usize = 32 << 10;
 
 #[derive(Debug, Default, Clone)]
@@ -36,24 +43,31 @@ impl<'a> Object<'a> {
         Self::salvage(raw.get()).0
     }
 
+    /// Whether it has more fields than are read.
+    pub fn is_cut(&self) -> bool {
+        self.fields.len() == MAX_ITEMS && fields_of(self.text).nth(MAX_ITEMS).is_some()
+    }
+
     /// The JSON that this was read from.
     pub fn source(&self) -> &'a str {
         self.text
     }
 
-    /// The same object with only its short, plain fields.
+    /// The same object with only its short fields, and no object among them.
     pub fn outline(&self) -> String {
-        let is_plain = |raw: &RawValue| raw.get().len() <= 4096 && !raw.get().starts_with(['{', '[']);
-        let plain = self.fields.iter().filter(|(_, raw)| is_plain(raw)).map(|(key, raw)| (key, raw));
-        serde_json::to_string(&plain.collect::<std::collections::BTreeMap<_, _>>()).unwrap_or_default()
+        let size = |(key, raw): &&(String, &RawValue)| 6 * key.len() + raw.get().len() + 4;
+        let plain =
+            self.fields.iter().filter(|(_, raw)| raw.get().len() <= 4096 && !raw.get().starts_with('{'));
+        let mut used = 1;
+        let fitting = plain.sorted_by_key(size).take_while(|field| {
+            used += size(field);
+            used <= MAX_OUTLINE_BYTES
+        });
+        written(fitting)
     }
 
     pub fn without(&self, name: &str) -> String {
-        let kept = self.fields.iter().filter(|(key, _)| key != name);
-        format!(
-            "{{{}}}",
-            itertools::join(kept.map(|(key, raw)| format!("{}:{raw}", serde_json::json!(key))), ",")
-        )
+        written(self.fields.iter().filter(|(key, _)| key != name))
     }
 
     pub fn fields(&self) -> &[(String, &'a RawValue)] {
@@ -80,7 +94,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn flag(&self, name: &str) -> bool {
-        self.get(name) == Some(true)
+        self.raw(name).is_some_and(|raw| raw.get() == "true")
     }
 
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
@@ -93,15 +107,19 @@ impl<'a> Object<'a> {
     }
 
     /// The items of an array, or none.
-    pub fn items(&self, name: &str) -> Vec<&'a RawValue> {
-        self.raw(name).map(items_of).unwrap_or_default()
+    pub fn items(&self, name: &str) -> impl Iterator<Item = &'a RawValue> + use<'a> {
+        items_of(self.raw(name).map_or("", RawValue::get))
     }
 
-    /// A string, or those of a list. `None` if it is or holds anything else.
+    /// A string, or those of a list. `None` if it is or holds anything else, or more than [`MAX_ITEMS`].
     pub fn strings(&self, name: &str) -> Option<Vec<String>> {
         let raw = self.raw(name)?;
-        let items = if raw.get().starts_with('[') { items_of(raw) } else { vec![raw] };
-        items.into_iter().map(string_of).collect()
+        if !raw.get().starts_with('[') {
+            return Some(vec![string_of(raw)?]);
+        }
+        let strings: Vec<_> =
+            items_of(raw.get()).take(MAX_ITEMS + 1).map(string_of).collect::<Option<_>>()?;
+        (strings.len() <= MAX_ITEMS).then_some(strings)
     }
 
     /// The fields that hold more than a number, a flag or nothing.
@@ -110,8 +128,8 @@ impl<'a> Object<'a> {
         self.fields.iter().filter(move |(_, raw)| has_text(raw)).map(|(name, _)| name.as_str())
     }
 
-    pub fn objects(&self, name: &str) -> impl DoubleEndedIterator<Item = Self> + use<'a> {
-        self.items(name).into_iter().map(Self::of)
+    pub fn objects(&self, name: &str) -> impl Iterator<Item = Self> + use<'a> {
+        self.items(name).filter(|item| item.get().starts_with('{')).map(Self::of)
     }
 
     /// The words in a field: a string itself, the `text` of content blocks, else its JSON.
@@ -120,8 +138,10 @@ impl<'a> Object<'a> {
     }
 }
 
-fn items_of(raw: &RawValue) -> Vec<&RawValue> {
-    raw.get().starts_with('[').then(|| serde_json::from_str(raw.get()).ok()).flatten().unwrap_or_default()
+fn written<'a>(fields: impl Iterator<Item = &'a (String, &'a RawValue)>) -> String {
+    let mut out = Vec::new();
+    let _ = serde_json::Serializer::new(&mut out).collect_map(fields.map(|(key, raw)| (key, raw)));
+    String::from_utf8(out).unwrap_or_default()
 }
 
 pub fn string_of(raw: &RawValue) -> Option<String> {
@@ -130,7 +150,7 @@ pub fn string_of(raw: &RawValue) -> Option<String> {
 
 /// The text of what stands between a string's quotes.
 pub fn unescape(escaped: &str) -> Option<String> {
-    decode_in_pieces(escaped, PIECE_BYTES)
+    if escaped.contains('\\') { decode_in_pieces(escaped, PIECE_BYTES) } else { Some(escaped.to_owned()) }
 }
 
 /// The parser decodes a string into a buffer of its own, which would hold a long one a second time.
@@ -159,30 +179,18 @@ fn prose_of(raw: &RawValue) -> String {
     match raw.get().as_bytes().first() {
         Some(b'"') => string_of(raw).unwrap_or_default(),
         Some(b'[') => {
-            let words = |item| string_of(item).or_else(|| Object::of(item).string("text"));
-            items_of(raw).into_iter().filter_map(words).join("\n")
+            let words =
+                |item: &RawValue| string_of(item).or_else(|| string_of(field_of(item.get(), "text")?));
+            let texts = items_of(raw.get()).filter_map(|item| {
+                words(item).filter(|text| !text.is_empty() || item.get().starts_with('"'))
+            });
+            texts.reduce(|all, text| all + "\n" + &text).unwrap_or_default()
         }
-        _ => match Object::of(raw).raw("content").filter(|content| content.get().starts_with('[')) {
+        _ => match field_of(raw.get(), "content").filter(|content| content.get().starts_with('[')) {
             Some(blocks) => prose_of(blocks),
             None => raw.get().to_owned(),
         },
     }
-}
-
-/// Whether brackets outside strings nest deeper than [`MAX_DEPTH`].
-pub fn is_too_deep(text: &str) -> bool {
-    let (mut depth, mut in_string, mut bytes) = (0_usize, false, text.bytes());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' => drop(bytes.next()),
-            b'{' | b'[' if !in_string && depth == MAX_DEPTH => return true,
-            b'{' | b'[' if !in_string => depth += 1,
-            b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    false
 }
 
 struct FieldCollector<'a, 'b>(&'b mut Vec<(String, &'a RawValue)>);
@@ -196,8 +204,8 @@ impl<'a> Visitor<'a> for FieldCollector<'a, '_> {
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
         while let Some((Lossy(key), value)) = map.next_entry()? {
-            if self.0.len() == MAX_FIELDS {
-                return Err(serde::de::Error::custom("too many fields"));
+            if self.0.len() == MAX_ITEMS {
+                return Err(serde::de::Error::custom(format!("more fields than the limit of {MAX_ITEMS}")));
             }
             self.0.push((key, value));
         }

@@ -2,6 +2,7 @@
 
 mod abilities;
 pub mod census;
+pub mod limits;
 pub mod paths;
 pub mod plugin;
 pub mod subagents;
@@ -14,7 +15,6 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::Value;
 
 use crate::config::Env;
 use crate::connect::{Launch, Setup, Site, Version};
@@ -77,8 +77,8 @@ pub trait Protocol: Setup {
     /// Whose message this is. `None` for one that is not this agent's.
     fn origin(&self, json: &Object) -> Option<Origin>;
     fn decode(&self, message: &Message, memory: &mut Memory) -> Decoded;
-    /// The agent's JSON for an answer that is not empty. A list is written as a line for each item.
-    fn answer(&self, json: &Object, answer: &Answer) -> Value;
+    /// The agent's JSON for an answer that is not empty.
+    fn answer(&self, json: &Object, answer: &Answer) -> String;
     /// Notes what later messages need to know of a call that has not been blocked.
     fn admitted(&self, _json: &Object, _call: &Tool, _answer: &Answer, _memory: &mut Memory) {}
     /// The agent's hook events that Tenter listens to.

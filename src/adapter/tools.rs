@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::value::RawValue;
 
 use super::census::{Field, KnownTool};
-use super::{Agent, Message};
+use super::{Agent, Message, limits};
 use crate::config::Env;
 use crate::event::{Lookup, Tool, ToolKind};
 use crate::json::Object;
@@ -25,7 +25,10 @@ impl Message<'_> {
             None if census.ignores_tool(&tool.name) => {}
             None => tool.mark_unknown(None),
         }
-        (census.refine)(self, &fields, &mut tool);
+        if tool.excess.is_none() {
+            (census.refine)(self, &fields, &mut tool);
+        }
+        limits::check_paths(&mut tool);
         tool.windows_shell = census.windows_shell.filter(|_| cfg!(windows));
         let mut known = HashSet::new();
         tool.paths.retain(|path| known.insert(path.clone()));
@@ -34,6 +37,10 @@ impl Message<'_> {
 
     fn read_fields(&self, known: &KnownTool, fields: &Object, tool: &mut Tool) {
         tool.kind = known.kind;
+        limits::check_arguments(known, fields, tool);
+        if tool.excess.is_some() {
+            return;
+        }
         tool.shows_only_names = known.fields.iter().any(|(_, field)| matches!(field, Field::Listed));
         let absolute = |path: &str| self.absolute(&(self.census.clean_path)(path));
         let mut globs = Vec::new();
@@ -45,18 +52,21 @@ impl Message<'_> {
             if !matches!(field, Field::Command) {
                 texts.retain(|text| !text.is_empty());
             }
+            if matches!(field, Field::Workdir | Field::Path | Field::Listed | Field::Glob) {
+                texts = limits::paths(tool, texts);
+            }
             match field {
-                Field::Command if fields.items(name).is_empty() => tool.command = texts.pop(),
+                Field::Command if fields.items(name).next().is_none() => tool.command = texts.pop(),
                 Field::Command => tool.command = Some(text::shell_line(&texts)),
                 Field::Code(language) => tool.set_code(texts.join("\n"), language),
                 Field::Workdir => tool.workdir = texts.first().map(|folder| absolute(folder)),
                 Field::Path | Field::Listed => tool.paths.extend(texts.iter().map(|path| absolute(path))),
                 Field::Glob => globs.append(&mut texts),
                 Field::Patch => {
-                    tool.paths.extend(texts.iter().flat_map(|text| patch::paths(text)).map(absolute));
-                    tool.deletes
-                        .listed
-                        .extend(texts.iter().flat_map(|text| patch::deleted(text)).map(absolute));
+                    let named = limits::paths(tool, texts.iter().flat_map(|text| patch::paths(text)));
+                    let deleted = limits::paths(tool, texts.iter().flat_map(|text| patch::deleted(text)));
+                    tool.paths.extend(named.into_iter().map(absolute));
+                    tool.deletes.listed.extend(deleted.into_iter().map(absolute));
                 }
             }
         }
@@ -65,6 +75,9 @@ impl Message<'_> {
         }
         if !globs.is_empty() {
             let folders = if tool.paths.is_empty() { vec![self.absolute(".")] } else { tool.paths.clone() };
+            // Each folder gets all globs.
+            let has_room = !limits::paths(tool, folders.iter().flat_map(|_| &globs)).is_empty();
+            let folders = if has_room { folders } else { Vec::new() };
             tool.lookups
                 .extend(folders.into_iter().map(|folder| Lookup::Below { folder, globs: globs.clone() }));
         }

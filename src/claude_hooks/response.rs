@@ -1,55 +1,65 @@
 //! A tool's response as Claude Code shapes it. It ignores a replacement of any other shape.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
+use crate::draft::Draft;
+
 /// The response of `tool` that shows `text`. Whatever else `old` holds stays.
-pub fn with_text(tool: &str, input: &Value, old: Option<Value>, text: &str) -> Value {
-    let blocks = || json!([{"type": "text", "text": text}]);
-    let lines = text.split('\n').count();
+pub fn with_text<'a>(tool: &str, input: &Draft<'a>, old: Draft<'a>, text: &'a str) -> Draft<'a> {
+    let blocks = || Draft::of(&[BTreeMap::from([("type", "text"), ("text", text)])]);
+    let given = |name| input.get(name).unwrap_or_else(|| "".into());
     // The fields that carry the text, and the others that Claude Code insists on.
-    let (shown, needed) = match tool {
-        "Bash" | "PowerShell" => (json!({"stdout": text, "stderr": ""}), json!({"interrupted": false})),
+    let (shown, needed): (Vec<(_, Draft)>, Vec<(_, Draft)>) = match tool {
+        "Bash" | "PowerShell" => {
+            (vec![("stdout", text.into()), ("stderr", "".into())], vec![("interrupted", Draft::of(&false))])
+        }
         "Read" => {
-            let file = old.as_ref().map_or(&Value::Null, |old| &old["file"]);
-            let start = file["startLine"].as_u64().or(input["offset"].as_u64()).unwrap_or(1);
-            let file = json!({
-                "filePath": input["file_path"].as_str().unwrap_or_default(),
-                "content": text,
-                "numLines": lines,
-                "startLine": start,
-                "totalLines": file["totalLines"].as_u64().map_or(json!(lines), Value::from),
-            });
-            return json!({"type": "text", "file": file});
+            let (file, lines) = (old.get("file").unwrap_or_default(), text.split('\n').count());
+            let number = |fields: &Draft, name| fields.get(name)?.source().parse::<usize>().ok();
+            let start = number(&file, "startLine").or(number(input, "offset")).unwrap_or(1);
+            let total = number(&file, "totalLines").unwrap_or(lines);
+            let file = Draft::of(&json!({"numLines": lines, "startLine": start, "totalLines": total}));
+            let file = file.with("filePath", given("file_path")).with("content", text);
+            return Draft::default().with("type", "text").with("file", file);
         }
-        "Grep" => (json!({"mode": "content", "content": text, "filenames": []}), json!({"numFiles": 0})),
-        "Glob" => {
-            let names: Vec<&str> = text.lines().collect();
-            (
-                json!({"filenames": names, "numFiles": names.len()}),
-                json!({"durationMs": 0, "truncated": false}),
-            )
-        }
-        "WebFetch" => {
-            let url = input["url"].as_str().unwrap_or_default();
-            let needed =
-                json!({"url": url, "bytes": text.len(), "code": 200, "codeText": "OK", "durationMs": 0});
-            (json!({"result": text}), needed)
-        }
-        "WebSearch" => {
-            let query = input["query"].as_str().unwrap_or_default();
-            (json!({"results": [text]}), json!({"query": query, "durationSeconds": 0}))
-        }
+        "Grep" => (
+            vec![("mode", "content".into()), ("content", text.into()), ("filenames", Draft::json("[]"))],
+            vec![("numFiles", Draft::of(&0))],
+        ),
+        "Glob" => (
+            vec![("filenames", Draft::list(text.lines())), ("numFiles", Draft::of(&text.lines().count()))],
+            vec![("durationMs", Draft::of(&0)), ("truncated", Draft::of(&false))],
+        ),
+        "WebFetch" => (
+            vec![("result", text.into())],
+            vec![
+                ("url", given("url")),
+                ("bytes", Draft::of(&text.len())),
+                ("code", Draft::of(&200)),
+                ("codeText", "OK".into()),
+                ("durationMs", Draft::of(&0)),
+            ],
+        ),
+        "WebSearch" => (
+            vec![("results", Draft::of(&[text]))],
+            vec![("query", given("query")), ("durationSeconds", Draft::of(&0))],
+        ),
         "ReadMcpResourceTool" => {
-            return json!({"contents": [{"uri": input["uri"].as_str().unwrap_or_default(), "text": text}]});
+            let uri = given("uri").as_string().unwrap_or_default();
+            return Draft::default()
+                .with("contents", Draft::of(&[BTreeMap::from([("uri", &*uri), ("text", text)])]));
         }
-        "LSP" | "Skill" => (json!({"result": text}), json!({})),
-        "Agent" | "Task" => (json!({"content": blocks()}), json!({"status": "completed"})),
+        "LSP" | "Skill" => (vec![("result", text.into())], Vec::new()),
+        "Agent" | "Task" => (vec![("content", blocks())], vec![("status", "completed".into())]),
         _ => return blocks(),
     };
-    let parts = [needed, old.unwrap_or_default(), shown].into_iter();
-    let fields = parts.filter_map(|part| if let Value::Object(fields) = part { Some(fields) } else { None });
+    let missing: Vec<_> = needed.into_iter().filter(|(name, _)| old.get(name).is_none()).collect();
+    let response =
+        missing.into_iter().chain(shown).fold(old, |response, (name, value)| response.with(name, value));
     // A shell's image or blocks would be shown in place of its text.
-    fields.flatten().filter(|(name, _)| !matches!(name.as_str(), "isImage" | "structuredContent")).collect()
+    response.without("isImage").without("structuredContent")
 }
 
 /// The text in a response of any of those shapes, else its JSON.

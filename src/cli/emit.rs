@@ -9,7 +9,7 @@ use crate::dispatch::manual::ManualEvent;
 use crate::event::{self, Event};
 use crate::hooks::run::Given;
 use crate::hooks::tree::inventory;
-use crate::json::{MAX_BYTES, MAX_DEPTH, is_too_deep};
+use crate::json::{MAX_BYTES, MAX_DEPTH, MAX_ITEMS, Object, is_dense, is_too_deep};
 use crate::problem::Problem;
 use crate::text;
 
@@ -44,7 +44,16 @@ pub fn read_data(data: Option<&str>) -> Result<Option<Given>> {
     if is_too_deep(&text) {
         return Err(refuse(format!("is nested deeper than the limit of {MAX_DEPTH}"), "flatten it").into());
     }
-    let given = Given::parse(&text::decode(text.as_bytes()));
+    let text = text::decode(text.as_bytes());
+    let tool = Object::salvage(&text).0.object("tool");
+    if let Some(list) =
+        ["paths", "reads", "writes", "deletes"].iter().find(|list| tool.raw(list).is_some_and(is_dense))
+    {
+        return Err(
+            refuse(format!("has more `tool.{list}` than the limit of {MAX_ITEMS}"), "list fewer").into()
+        );
+    }
+    let given = Given::parse(&text);
     Ok(Some(given.map_err(|error| {
         refuse(format!("is not JSON: {error}"), r#"quote it for the shell, like --data '{"key":"value"}'"#)
     })?))

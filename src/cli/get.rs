@@ -1,12 +1,13 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde_json::value::RawValue;
 
 use super::out;
 use crate::config::Env;
 use crate::hooks::run::{PAYLOAD_VARIABLE, shorten};
-use crate::json::{Object, string_of};
+use crate::json::{Object, field_of, items_of, string_of};
 use crate::problem::Problem;
 use crate::text;
 
@@ -42,37 +43,42 @@ pub fn payload(env: &Env) -> Result<String> {
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let mut text = payload(env)?;
     if args.brief {
-        text = shorten::cut(&Object::salvage(&text).0.without("native"));
+        text = Object::salvage(&text).0.without("native");
+        text = shorten::cut(&text);
     }
     let root: &RawValue = serde_json::from_str(&text)?;
     let steps =
         args.field.iter().flat_map(|field| field.split(['.', '[', ']'])).filter(|step| !step.is_empty());
     let Some(value) = steps.into_iter().try_fold(root, step) else { return Ok(ExitCode::FAILURE) };
-    let is_plain = |item: &&RawValue| !item.get().starts_with(['[', '{']);
-    let plain = |item: &RawValue| string_of(item).unwrap_or_else(|| item.get().to_owned());
-    let lines = match (items(value), serde_json::from_str::<Vec<Vec<String>>>(value.get())) {
-        _ if args.json => vec![text::printable_json(value.get())],
-        (_, Ok(commands)) => commands.iter().map(|argv| quoted(argv)).collect(),
-        (Some(items), _) if items.iter().all(is_plain) => items.into_iter().map(plain).collect(),
-        _ => vec![plain(value)],
+    let (is_list, items) = (value.get().starts_with('['), || items_of(value.get()));
+    let is_plain = |item: &RawValue| !item.get().starts_with(['[', '{']);
+    let is_command = |item: &RawValue| {
+        item.get().starts_with('[') && items_of(item.get()).all(|word| word.get().starts_with('"'))
     };
-    let printed: String = lines.into_iter().map(|line| line + "\n").collect();
+    let plain = |item: &RawValue| string_of(item).unwrap_or_else(|| item.get().to_owned());
+    let lines = |line: &dyn Fn(&RawValue) -> String| {
+        items().fold(String::new(), |all, item| all + &line(item) + "\n")
+    };
+    let printed = if args.json {
+        text::printable_json(value.get()) + "\n"
+    } else if is_list && items().all(is_command) {
+        lines(&quoted)
+    } else if is_list && items().all(is_plain) {
+        lines(&plain)
+    } else {
+        plain(value) + "\n"
+    };
     out::raw(printed.as_bytes());
     Ok(ExitCode::SUCCESS)
 }
 
 /// POSIX sh has no way to quote a line end within one line, so it shows as `\n`.
-fn quoted(argv: &[String]) -> String {
-    text::shell_line(argv).replace('\n', r"\n")
-}
-
-fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
-    value.get().starts_with('[').then(|| serde_json::from_str(value.get()).ok())?
+fn quoted(command: &RawValue) -> String {
+    let mut words = items_of(command.get()).filter_map(string_of).map(|word| text::shell_word(&word));
+    words.join(" ").replace('\n', r"\n")
 }
 
 fn step<'a>(value: &'a RawValue, name: &str) -> Option<&'a RawValue> {
-    match items(value) {
-        Some(items) => items.get(name.parse::<usize>().ok()?).copied().filter(|item| item.get() != "null"),
-        None => Object::of(value).raw(name),
-    }
+    let item = || items_of(value.get()).nth(name.parse().ok()?).filter(|item| item.get() != "null");
+    field_of(value.get(), name).or_else(item)
 }

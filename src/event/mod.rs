@@ -39,7 +39,7 @@ pub enum Event {
     ToolUse { tool: Arc<Tool> },
     McpCall { tool: Arc<Tool> },
     PermissionRequest { tool: Arc<Tool> },
-    ToolResult { tool: Arc<Tool>, ok: bool, output: Arc<String> },
+    ToolResult { tool: Arc<Tool>, ok: Option<bool>, output: Arc<String> },
     ApiResponse { message: String },
     ApiError { error: String },
     SubagentComplete { message: String, attempt: u32 },

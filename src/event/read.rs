@@ -22,7 +22,7 @@ impl Event {
             "mcp_call" => Self::McpCall { tool: tool? },
             "permission_request" => Self::PermissionRequest { tool: tool? },
             "tool_result" => {
-                Self::ToolResult { tool: tool?, ok: payload.flag("ok"), output: text("output").into() }
+                Self::ToolResult { tool: tool?, ok: payload.get("ok"), output: text("output").into() }
             }
             "api_response" => Self::ApiResponse { message: text("message") },
             "api_error" => Self::ApiError { error: text("error") },

@@ -26,7 +26,8 @@ pub enum Report {
     RequestClosed { request: String },
     ToolDone {
         tool: Arc<Tool>,
-        ok: bool,
+        /// `None` where the agent does not tell.
+        ok: Option<bool>,
         /// Can be many megabytes, which an `Arc<str>` would copy.
         output: Arc<String>,
     },
@@ -44,6 +45,16 @@ pub enum Report {
 }
 
 impl Report {
+    /// Why its call is too large for any script to judge.
+    pub fn excess(&self) -> Option<&str> {
+        match self {
+            Self::ToolCall(tool) | Self::Permission(tool) | Self::ToolDone { tool, .. } => {
+                tool.excess.as_deref()
+            }
+            _ => None,
+        }
+    }
+
     /// A session's start. A clear starts a new session, under a new id.
     pub fn start(source: String) -> Vec<Self> {
         (source == "clear").then_some(Self::Cleared).into_iter().chain([Self::Started { source }]).collect()

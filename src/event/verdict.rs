@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::Tool;
@@ -101,6 +102,11 @@ impl Answer {
             && self.notice.is_none()
             && self.request.is_none()
             && self.answers.is_none()
+    }
+
+    /// The arguments of the rewritten call.
+    pub fn new_input(&self) -> Option<&RawValue> {
+        self.rewritten.as_ref()?.raw_input()
     }
 
     pub fn block_reason(&self) -> Option<&str> {

@@ -22,4 +22,4 @@ use unix as system;
 #[cfg(windows)]
 use windows as system;
 
-pub use system::{folder, host_name, lifeline, max_open_files, spawn, tty, user_id};
+pub use system::{crash, folder, host_name, lifeline, max_open_files, spawn, tty, user_id};

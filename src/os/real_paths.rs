@@ -2,21 +2,36 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::{Component, Path, PathBuf};
 
 use super::files;
 
 /// Follows links, with one system call for each part of a path that it has not met yet.
 #[derive(Default)]
 pub struct RealPaths {
-    /// The real path of each, and whether it exists.
+    /// The real path of each, and whether anything below it could be looked at.
     known: RefCell<HashMap<PathBuf, (PathBuf, bool)>>,
 }
 
 impl RealPaths {
     /// `path` must be absolute and normalised. It need not exist.
     pub fn of(&self, path: &Path) -> PathBuf {
-        self.look(path).0
+        let (mut parts, mut given, mut real) = (path.components(), PathBuf::new(), PathBuf::new());
+        while let Some(part) = parts.next() {
+            given.push(part);
+            real.push(part);
+            if matches!(part, Component::Normal(_)) {
+                let mut known = self.known.borrow_mut();
+                let (found, is_open) = known.entry(given.clone()).or_insert_with(|| look(&real));
+                real.clone_from(found);
+                if !*is_open {
+                    real.extend(parts);
+                    break;
+                }
+            }
+        }
+        real
     }
 
     /// The same, but a link stays itself, as it does for whoever deletes it.
@@ -25,27 +40,20 @@ impl RealPaths {
             .zip(path.file_name())
             .map_or_else(|| path.to_owned(), |(folder, name)| self.of(folder).join(name))
     }
+}
 
-    fn look(&self, path: &Path) -> (PathBuf, bool) {
-        if let Some(known) = self.known.borrow().get(path) {
-            return known.clone();
+/// The real path of an entry in a real folder, and whether anything below it could be looked at.
+fn look(entry: &Path) -> (PathBuf, bool) {
+    let is_short_form = || entry.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'~'));
+    match entry.read_link() {
+        // A name may be the short form of another, as `ENV~1` is of `.env`.
+        Err(_) if cfg!(windows) && is_short_form() => (files::resolve(entry), true),
+        Ok(_) => (files::resolve(&files::link_target(entry)), true),
+        Err(error) => {
+            let is_closed = cfg!(unix)
+                && matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::InvalidFilename);
+            (entry.to_owned(), !is_closed && !files::is_missing(&error))
         }
-        let Some((folder, name)) = path.parent().zip(path.file_name()) else {
-            return (path.to_owned(), true);
-        };
-        let (folder, exists) = self.look(folder);
-        let entry = folder.join(name);
-        let found = match exists.then(|| entry.read_link()) {
-            // A name may be the short form of another, as `ENV~1` is of `.env`.
-            Some(Err(_)) if cfg!(windows) && name.as_encoded_bytes().contains(&b'~') => {
-                (files::resolve(&entry), true)
-            }
-            Some(Ok(_)) => (files::resolve(&files::link_target(&entry)), true),
-            Some(Err(error)) => (entry, !files::is_missing(&error)),
-            None => (entry, false),
-        };
-        self.known.borrow_mut().insert(path.to_owned(), found.clone());
-        found
     }
 }
 

@@ -23,7 +23,11 @@ pub fn for_thread<T: Send + 'static>(
     work: impl FnOnce() -> Option<T> + Send + 'static,
 ) -> Option<T> {
     let (sender, receiver) = mpsc::channel();
-    thread.spawn(move || drop(sender.send(work()))).ok()?;
+    let work = move || {
+        super::crash::prepare_thread();
+        let _ = sender.send(work());
+    };
+    thread.spawn(work).ok()?;
     receiver.recv_timeout(timeout).ok().flatten()
 }
 

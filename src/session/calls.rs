@@ -6,10 +6,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::mailbox::push_bounded;
 use crate::event::Tool;
+use crate::json::Object;
 use crate::text::{clip, fingerprint};
 
 /// Forgetting an approval only brings up the agent's dialog.
@@ -52,9 +52,8 @@ struct Call {
 /// another way. The key stands for the paths.
 pub fn exact(tool: &Tool, subagent: Option<&str>) -> u64 {
     let arguments = tool.raw_input().filter(|_| tool.command.is_none()).map(|input| {
-        let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(input.get()) else {
-            return fingerprint(&input.get());
-        };
+        let (object, None) = Object::salvage(input.get()) else { return fingerprint(&input.get()) };
+        let fields: BTreeMap<_, _> = object.fields().iter().map(|(name, value)| (name, value)).collect();
         let others = fields.iter().filter(|(name, _)| tool.paths.is_empty() || !name.ends_with("path"));
         fingerprint(&others.map(|(name, value)| (name, value.get())).collect::<Vec<_>>())
     });

@@ -86,6 +86,11 @@ impl CommandPattern {
 
     /// Whether a text that could not be read holds the program's name.
     pub fn may_hide_in(&self, text: &str) -> bool {
+        // Most texts are settled by one quick search for the part of the name that is no glob.
+        let fixed = |choice| str::split(choice, ['*', '?', '[']).next().unwrap_or_default();
+        if !choices(self.program()).any(|choice| text.contains(fixed(choice))) {
+            return false;
+        }
         let mut words = text.split(|c: char| !c.is_alphanumeric() && !"-_.+".contains(c));
         let is_it = |word: &str| {
             fits(self.program(), word)

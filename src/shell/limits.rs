@@ -6,7 +6,7 @@ use std::{panic, thread};
 
 use crate::os::wait;
 
-const MAX_BYTES: usize = 256 * 1024;
+pub const MAX_BYTES: usize = 256 * 1024;
 const MAX_BRACKET_DEPTH: usize = 64;
 const MAX_OPENERS: usize = 20_000;
 const MAX_TIME: Duration = Duration::from_secs(if cfg!(debug_assertions) { 5 } else { 1 });

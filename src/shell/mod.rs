@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use crate::os::paths;
 
 pub use command_pattern::CommandPattern;
+pub use limits::MAX_BYTES;
 pub use pitfalls::pitfalls;
 pub use programs::Destination;
 pub use walk::is_stream;
@@ -128,6 +129,9 @@ pub enum Mention {
 /// Reads `line` as Bash would, started in `cwd`. `None` if the line, or a script inside it, does not
 /// parse or passes a limit.
 pub fn read(line: &str, cwd: &Path, home: Option<&Path>, tmpdir: Option<&str>) -> Option<ParsedLine> {
+    if line.len() > MAX_BYTES {
+        return None;
+    }
     let (text, walker) =
         (line.to_owned(), walk::Walker::new(cwd.to_owned(), home.map(Path::to_owned), tmpdir));
     limits::bounded(line, move || walker.finish(&text))

@@ -161,6 +161,29 @@ fn every_field_has_the_same_effect_before_and_after_the_import() {
     }
 }
 
+peculiar_to!(Claude, a_hook_has_the_same_folders_before_and_after_the_import);
+fn a_hook_has_the_same_folders_before_and_after_the_import() {
+    let [native, imported] = [false, true].map(|is_imported| {
+        let lab = Lab::new(Agent::Claude);
+        let note = command(r#"echo "$CLAUDE_PROJECT_DIR $(pwd -P)" >>"$HOME/folders""#);
+        write_settings(&lab, &[("PreToolUse", "Bash", note.clone()), ("Stop", "", note)]);
+        lab.write("sub/file", "");
+        if is_imported {
+            import(&lab);
+        }
+        lab.commit_all("hooks");
+
+        let prompt = r#"RUN cd sub THEN RUN true THEN TOOL EnterWorktree {"name":"w"} THEN RUN cd sub"#;
+        lab.launch().args(&["--allowedTools=EnterWorktree"]).headless(prompt).ok();
+        lab.launch().args(&["--worktree=v"]).headless("SAY hello").ok();
+
+        lab.read(lab.home.join("folders")).replace(lab.project.to_str().unwrap(), "")
+    });
+
+    assert!(native.contains("\n /.claude/worktrees/w\n") && native.contains("worktrees/v"), "{native}");
+    assert_eq!(imported, native);
+}
+
 peculiar_to!(Claude, a_hook_answers_claudes_question_in_place_of_the_user);
 fn a_hook_answers_claudes_question_in_place_of_the_user() {
     let lab = Lab::new(Agent::Claude);

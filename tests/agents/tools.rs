@@ -1,6 +1,6 @@
 //! Tool calls and their gates.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Agent, Lab};
 use crate::trace::{Traced, refuse};
@@ -21,6 +21,32 @@ fn an_allowed_command_runs(agent: Agent) {
     assert_eq!(call["cwd"], json!(lab.project));
     assert_eq!(lab.only("tool_result")["ok"], true);
     lab.assert_headless_prompt(&format!("RUN {command}"));
+}
+
+on_agents!(a_failed_command_is_not_ok);
+fn a_failed_command_is_not_ok(agent: Agent) {
+    let lab = Traced::connected(agent);
+
+    lab.headless("RUN echo out; sh -c 'exit 3' THEN RUN echo Exit Code: 1; echo fine").ok();
+
+    let results = lab.events("tool_result");
+    let ok = |word| {
+        let is_it = |result: &&Value| result["tool"]["command"].as_str().unwrap().contains(word);
+        results.iter().find(is_it).map(|result| result["ok"].clone())
+    };
+    // Droid tells of no tool that has failed.
+    let failed = (agent != Agent::Droid).then_some(json!(false));
+    assert_eq!([ok("exit 3"), ok("fine")], [failed, Some(json!(true))], "{results:#?}");
+}
+
+peculiar_to!(Codex, without_a_transcript_it_is_not_known_how_a_command_has_ended);
+fn without_a_transcript_it_is_not_known_how_a_command_has_ended() {
+    let lab = Traced::connected(Agent::Codex);
+
+    lab.launch().command(&["exec", "--ephemeral", "RUN exit 3"]).run().ok();
+
+    assert_eq!(lab.only("tool_result").get("ok"), Some(&Value::Null));
+    assert!(lab.tenter(&["history", "--json"]).ok().says(r#""ok":null"#));
 }
 
 on_agents!(gates_deny_a_command_and_an_edit);

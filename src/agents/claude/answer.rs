@@ -4,11 +4,15 @@ use serde_json::{Map, Value};
 use crate::claude_hooks::dialect::Dialect;
 use crate::claude_hooks::response;
 use crate::claude_hooks::schema::{self, SPECIFIC};
+use crate::draft::Draft;
 use crate::event::{Answer, Decision, merge_fields};
 use crate::json::Object;
 
+const INPUT: &str = "updatedInput";
+const OUTPUT: &str = "updatedToolOutput";
+
 /// Tenter's own answer, on top of the fields that scripts in Claude's format gave.
-pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
+pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let event = dialect.event(json).name;
     let mut all = answer.claude_fields.clone();
     let mut own = answer.clone();
@@ -27,41 +31,44 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
     {
         own.decision = Decision::Pass;
     }
-    if let Some(text) = &answer.output {
-        let given = specific.remove("updatedToolOutput");
-        specific.insert("updatedToolOutput".to_owned(), replaced(json, given, text));
-    }
-    if let Value::Object(mut top) = dialect.plain_answer(json, &own) {
-        merge_fields(&mut specific, take_object(&mut top, SPECIFIC));
-        all.extend(top);
-    }
+    // Nulls keep the places of what may be large.
+    let given = answer.output.as_ref().and_then(|_| specific.insert(OUTPUT.to_owned(), Value::Null));
+    let mut top = dialect.plain_fields(json, &own);
+    merge_fields(&mut specific, take_object(&mut top, SPECIFIC));
+    all.extend(top);
+    let mut input = answer.new_input().map(Draft::from);
+    let mut place = &[SPECIFIC, INPUT][..];
     if event == "PermissionRequest" {
-        if let Some(input) = answered_input(json, answer) {
-            specific.entry("updatedInput").or_insert(input);
-        }
+        input = input.or_else(|| answered_input(json, answer).filter(|_| !specific.contains_key(INPUT)));
+        specific.extend(input.iter().map(|_| (INPUT.to_owned(), Value::Null)));
         settle_dialog(&mut specific);
+        input =
+            input.filter(|_| specific.get("decision").is_some_and(|decision| decision.get(INPUT).is_some()));
+        place = &[SPECIFIC, "decision", INPUT];
     }
     if !specific.is_empty() {
         specific.shift_insert(0, "hookEventName".to_owned(), event.into());
         all.insert(SPECIFIC.to_owned(), specific.into());
     }
-    all.into()
+    let mut all = Draft::of(&all);
+    if let Some(input) = input {
+        all = all.with_at(place, input);
+    }
+    if let Some(text) = &answer.output {
+        all = all.with_at(&[SPECIFIC, OUTPUT], replaced(json, given.as_ref(), text));
+    }
+    all.finish()
 }
 
 /// A tool that is there to ask the user is approved only together with its input, answers included.
-fn answered_input(json: &Object, answer: &Answer) -> Option<Value> {
+fn answered_input<'a>(json: &Object<'a>, answer: &Answer) -> Option<Draft<'a>> {
     let is_for_the_user =
         answer.answers.is_some() || (answer.is_users && json.text("tool_name") == "ExitPlanMode");
-    let mut input: Map<String, Value> = json.get("tool_input").filter(|_| is_for_the_user)?;
-    if let Some(answers) = &answer.answers {
-        let questions =
-            json.object("tool_input").objects("questions").filter_map(|one| one.string("question"));
-        input.insert(
-            "answers".to_owned(),
-            questions.zip(answers.iter().map(|chosen| chosen.join(", "))).collect(),
-        );
-    }
-    Some(input.into())
+    let input = Draft::from(json.raw("tool_input").filter(|_| is_for_the_user)?);
+    let Some(answers) = &answer.answers else { return Some(input) };
+    let questions = json.object("tool_input").objects("questions").filter_map(|one| one.string("question"));
+    let answers: Value = questions.zip(answers.iter().map(|chosen| chosen.join(", "))).collect();
+    Some(input.with("answers", Draft::of(&answers)))
 }
 
 fn take_object(fields: &mut Map<String, Value>, name: &str) -> Map<String, Value> {
@@ -72,13 +79,13 @@ fn take_object(fields: &mut Map<String, Value>, name: &str) -> Map<String, Value
 }
 
 /// `given` is a script's own replacement, which a later gate may have replaced in turn.
-fn replaced(json: &Object, given: Option<Value>, text: &str) -> Value {
-    let tool = json.text("tool_name");
+fn replaced<'a>(json: &Object<'a>, given: Option<&Value>, text: &'a str) -> Draft<'a> {
+    let (tool, own) = (json.text("tool_name"), |name| json.raw(name).map(Draft::from).unwrap_or_default());
     match given {
-        Some(given) if tool.starts_with("mcp__") && response::text_of(&given) == text => given,
+        Some(given) if tool.starts_with("mcp__") && response::text_of(given) == text => Draft::of(given),
         given => {
-            let old = given.filter(Value::is_object).or_else(|| json.get("tool_response"));
-            response::with_text(&tool, &json.get("tool_input").unwrap_or_default(), old, text)
+            let old = given.filter(|given| given.is_object()).map_or_else(|| own("tool_response"), Draft::of);
+            response::with_text(&tool, &own("tool_input"), old, text)
         }
     }
 }
@@ -86,10 +93,10 @@ fn replaced(json: &Object, given: Option<Value>, text: &str) -> Value {
 /// What goes with an approval must not come with a refusal, or with no decision.
 fn settle_dialog(specific: &mut Map<String, Value>) {
     let mut decision = take_object(specific, "decision");
-    decision.extend(specific.shift_remove_entry("updatedInput"));
+    decision.extend(specific.shift_remove_entry(INPUT));
     let foreign: &[&str] = match decision.get("behavior").and_then(Value::as_str) {
         Some("allow") => &["interrupt"],
-        Some(_) => &["updatedInput", "updatedPermissions"],
+        Some(_) => &[INPUT, "updatedPermissions"],
         None => return,
     };
     decision.retain(|name, _| !foreign.contains(&name.as_str()));

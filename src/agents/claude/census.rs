@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::adapter::Message;
 use crate::adapter::census::Field::{Code, Command, Listed, Path as File};
 use crate::adapter::census::{Census, Ignored, KnownTool, Samples, tool};
+use crate::adapter::limits;
 use crate::adapter::paths::is_blank;
 use crate::event::ToolKind::{Agent, Ask, Edit, Mcp, Other, Read, Search, Shell, Web};
 use crate::event::{Lookup, Tool};
@@ -131,14 +132,14 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
     match tool.name.as_str() {
         "Grep" if fields.string("glob").is_some() => {
             let folder = tool.paths.first().cloned().unwrap_or_else(|| absolute("."));
-            tool.lookups.push(Lookup::Below { folder, globs: split_globs(&fields.text("glob")) });
+            let globs = limits::paths(tool, split_globs(&fields.text("glob")).map(str::to_owned));
+            tool.lookups.push(Lookup::Below { folder, globs });
         }
         // An absolute pattern is searched from its own fixed part.
         "Glob" if fields.text("pattern").starts_with('/') => {
             let pattern = fields.text("pattern");
             let is_fixed = |part: &&str| !part.contains(['*', '?', '[', '{']);
-            let fixed: Vec<_> = pattern.split_inclusive('/').take_while(is_fixed).collect();
-            tool.paths.push(absolute(&fixed.concat()));
+            tool.paths.push(absolute(&pattern.split_inclusive('/').take_while(is_fixed).collect::<String>()));
         }
         "Monitor" if fields.has("ws") && !fields.has("command") => (tool.kind, tool.command) = (Web, None),
         "ExitWorktree" if fields.text("action") == "remove" => {
@@ -148,20 +149,22 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
         "ShareOnboardingGuide" => tool.paths.push(absolute("ONBOARDING.md")),
         "Artifact" | "ArtifactData" => {
             let root = fields.text("root");
-            tool.paths.extend(listed("files", "path").map(|path| below(&root, &path)));
-            tool.paths.extend(listed("writes", "file_path").map(|path| absolute(&path)));
-            if fields.has("files") && fields.items("files").is_empty() {
+            let files = limits::paths(tool, listed("files", "path").map(|path| below(&root, &path)));
+            let written = limits::paths(tool, listed("writes", "file_path").map(|path| absolute(&path)));
+            tool.paths.extend(files.into_iter().chain(written));
+            if fields.has("files") && fields.items("files").next().is_none() {
                 tool.mark_unsure("its `files` is not a list");
             }
         }
         "DesignSync" => {
             let folder = fields.string("localDir");
-            for path in listed("files", "localPath") {
-                tool.paths.push(below(folder.as_deref().unwrap_or_default(), &path));
-                if folder.is_none() {
-                    tool.mark_unsure("its files are in a folder that an earlier call named");
-                }
+            let files =
+                listed("files", "localPath").map(|path| below(folder.as_deref().unwrap_or_default(), &path));
+            let files = limits::paths(tool, files);
+            if folder.is_none() && !files.is_empty() {
+                tool.mark_unsure("its files are in a folder that an earlier call named");
             }
+            tool.paths.extend(files);
         }
         "self_hosted_runner_spawn_local" => {
             tool.mark_unsure("it starts a runner by a command line that it does not show");
@@ -171,7 +174,7 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
 }
 
 /// Claude parts them at blanks, and at commas outside braces.
-fn split_globs(list: &str) -> Vec<String> {
+fn split_globs(list: &str) -> impl Iterator<Item = &str> {
     let globs = list.split(is_blank).flat_map(|part| text::split_outside_braces(part, |c| c == ','));
-    globs.filter(|glob| !glob.is_empty()).map(str::to_owned).collect()
+    globs.filter(|glob| !glob.is_empty())
 }

@@ -42,7 +42,7 @@ const EVENTS: &[HookEvent] = &[
 const DIALECT: Dialect = Dialect {
     quirks: &[Quirk::NamesShell],
     oldest: Some(Version(2, 0, 0)),
-    result: |json, _| (true, output::text(json)),
+    result: |json, _| (output::has_succeeded(json), output::text(json)),
     decode: decode::decode,
     answer: answer::answer,
     ..Dialect::new(EVENTS, ["CLAUDE_CONFIG_DIR", ".claude", "settings.json"], ".claude/settings.local.json")

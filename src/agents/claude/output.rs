@@ -1,12 +1,20 @@
 //! The text that the model gets of a tool's response.
 
-use crate::json::Object;
+use itertools::Itertools;
+
+use crate::json::{Object, string_of};
+
+/// A failure has an event of its own. A command that goes on in the background has yet to end.
+pub fn has_succeeded(json: &Object) -> Option<bool> {
+    (!json.object("tool_response").has("backgroundTaskId")).then_some(true)
+}
 
 /// `None` where Claude words the result itself, so that there is no text to replace.
 pub fn text(json: &Object) -> Option<String> {
     let response = json.object("tool_response");
     let whole = || json.prose("tool_response");
-    let names = || Some(response.strings("filenames")?.join("\n"));
+    let names =
+        || response.has("filenames").then(|| response.items("filenames").filter_map(string_of).join("\n"));
     match json.text("tool_name").as_str() {
         mcp if mcp.starts_with("mcp__") => Some(whole()),
         "Bash" | "PowerShell" if response.has("stdout") => {

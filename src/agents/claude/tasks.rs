@@ -12,7 +12,7 @@ const MAX_ID_BYTES: usize = 64;
 pub fn remember(json: &Object, memory: &mut Memory) {
     let response = json.object("tool_response");
     let started = ["backgroundTaskId", "taskId", "agentId"].into_iter().filter_map(|id| response.string(id));
-    let running = json.objects("background_tasks").filter_map(|task| task.string("id"));
+    let running = json.objects("background_tasks").filter_map(|task| task.string("id")).take(MAX_TASKS);
     for id in started.chain(running).chain(json.string("agent_id")).filter(|id| id.len() <= MAX_ID_BYTES) {
         let known = memory.entry(KEY.to_owned()).or_default();
         if !known.lines().any(|known| known == id) {

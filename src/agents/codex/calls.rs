@@ -1,7 +1,7 @@
 //! What a call does under Codex, where its arguments do not say it.
 
 use super::transcript;
-use crate::adapter::{Message, paths};
+use crate::adapter::{Message, limits, paths};
 use crate::event::Tool;
 use crate::json::Object;
 use crate::patch;
@@ -26,7 +26,8 @@ fn shell_call(message: &Message, tool: &mut Tool) {
         && before.contains("apply_patch")
         && handed_over(&line).is_none()
     {
-        tool.paths.extend(patch::paths(&line).map(|path| message.absolute(&paths::literal(path))));
+        let files = limits::paths(tool, patch::paths(&line));
+        tool.paths.extend(files.into_iter().map(|path| message.absolute(&paths::literal(path))));
         if before.split(is_separator).any(|command| matches!(program(command), Some("cd" | "pushd"))) {
             tool.mark_unsure("it applies a patch after a change of folder");
         }
@@ -61,7 +62,7 @@ pub fn handed_over(line: &str) -> Option<(String, &str)> {
     let ((command, marker), (_, rest)) = (start.split_once("<<")?, line.split_once("*** End Patch")?);
     let is_one_word =
         |text: &str| text.split_whitespace().count() == 1 && !text.contains([';', '&', '|', '>']);
-    let words = shlex::split(command)?;
+    let words = shlex::split(Some(command).filter(|command| command.len() <= limits::MAX_PATH_BYTES)?)?;
     let folder = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["apply_patch"] => "",
         ["cd", folder, "&&", "apply_patch"] => folder,

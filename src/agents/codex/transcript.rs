@@ -1,13 +1,46 @@
-//! The model chooses the shell for each line, and Codex tells its hooks nothing of that. The call
-//! is whole only in the transcript, where Codex writes it before it runs the hooks.
+//! Codex tells its hooks neither which shell the model has chosen for a line, nor the exit code. Both
+//! are only in the transcript.
 
 use std::path::Path;
+use std::time::Duration;
+
+use memchr::memmem;
 
 use crate::json::Object;
-use crate::os::files;
+use crate::os::{files, wait};
 
 /// Room for the other calls of the same reply, and for their results.
 const TAIL_BYTES: u64 = 256 << 10;
+/// Room for a command's end, which holds its output.
+const LONG_TAIL_BYTES: u64 = 4 << 20;
+const WRITTEN_WITHIN: Duration = Duration::from_secs(1);
+
+/// That of the shell call which has just ended. Codex does not wait for it to be written before it runs the hooks.
+pub fn exit_code(json: &Object) -> Option<i64> {
+    let (path, id) = (json.string("transcript_path")?, json.string("tool_use_id")?);
+    let is_end = |line: &[u8]| memmem::find(line, br#""type":"item_completed""#).is_some();
+    let code_in = |line: &[u8]| {
+        let line = String::from_utf8_lossy(line);
+        let item = Object::salvage(&line).0.object("payload").object("item");
+        (item.text("id") == id).then(|| item.get("exit_code"))
+    };
+    let look = || {
+        let mut tells_of_ends = false;
+        for bytes in [TAIL_BYTES, LONG_TAIL_BYTES] {
+            let Ok(tail) = files::read_tail(path.as_ref(), bytes) else { break };
+            let mut ends = tail.rsplit(|byte| *byte == b'\n').filter(|line| is_end(line)).peekable();
+            tells_of_ends = ends.peek().is_some();
+            if let Some(code) =
+                ends.filter(|line| memmem::find(line, id.as_bytes()).is_some()).find_map(code_in)
+            {
+                return Some(code);
+            }
+        }
+        // An older Codex writes none, and there is nothing to wait for.
+        (!tells_of_ends).then_some(None)
+    };
+    wait::until(WRITTEN_WITHIN, Duration::from_millis(20), look)?
+}
 
 /// The language of a shell call's line, if it is for no POSIX shell. A session that keeps no
 /// transcript gives no answer.

@@ -2,12 +2,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use itertools::Itertools;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::adapter::{Decoded, Memory, Message, Origin, mcp_tool, subagents, transcripts};
 use crate::claude_hooks::dialect::{self, Dialect, Meaning, either};
-use crate::event::{Accepts, Answer, Decision, Report, Tool};
-use crate::json::{Object, string_of};
+use crate::draft::Draft;
+use crate::event::{Accepts, Answer, Decision, Report, Tool, ToolKind};
+use crate::json::Object;
 use crate::os::wait;
 use crate::text;
 
@@ -51,17 +52,21 @@ pub fn tool(message: &Message) -> Tool {
         return mcp_tool(None, name, input);
     }
     // The patch tool takes a plain text.
-    let patch = input.filter(|_| name == "Edit").and_then(string_of);
-    let patch = patch.and_then(|patch| serde_json::value::to_raw_value(&json!({"input": patch})).ok());
+    let patch = input.filter(|input| name == "Edit" && input.get().starts_with('"'));
+    let patch = patch.and_then(|patch| Draft::default().with("input", patch).into_raw());
     message.tool(None, name, patch.as_deref().or(input))
 }
 
-pub fn result(json: &Object, _: &Tool) -> (bool, Option<String>) {
+pub fn result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {
     let output = json.object("tool_result").text("text_result_for_llm");
     let last = output.lines().next_back().unwrap_or_default();
-    let failed =
-        last.starts_with("<shellId:") && last.contains("exit code") && !last.ends_with("exit code 0>");
-    (!failed, Some(output))
+    let has_ended = last.starts_with("<shellId:") && last.contains("exit code");
+    let ok = if has_ended {
+        Some(last.ends_with("exit code 0>"))
+    } else {
+        (tool.kind != ToolKind::Shell).then_some(true)
+    };
+    (ok, Some(output))
 }
 
 pub fn last_words(json: &Object) -> String {
@@ -85,7 +90,7 @@ pub fn last_words(json: &Object) -> String {
 }
 
 /// Its fields are all at the top, and a notice is a line of its own before them.
-pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
+pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let meaning = dialect.event(json).meaning;
     let is_result = matches!(meaning, Meaning::ToolDone | Meaning::ToolFailed);
     let mut fields = match (&answer.decision, meaning) {
@@ -101,15 +106,13 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
         (Decision::Pass, _) => Vec::new(),
     };
     fields.extend(answer.context.as_ref().map(|context| ("additionalContext", json!(context))));
-    fields.extend(answer.rewritten.as_ref().map(|tool| ("modifiedArgs", json!(tool.input))));
     let result = |output| ("modifiedResult", json!({"resultType": "success", "textResultForLlm": output}));
     fields.extend(answer.output.as_ref().map(result));
-    let fields: Map<String, Value> =
-        fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+    let fields = Draft::of(&Value::from_iter(fields)).with_some("modifiedArgs", answer.new_input()).finish();
 
     let unshown =
         answer.block_reason().filter(|_| meaning != Meaning::Prompt && meaning != Meaning::ToolCall);
     let notice = unshown.into_iter().chain(answer.notice.as_deref()).join("\n");
     let progress = json!({"type": "progress", "message": text::printable(&notice)});
-    (!notice.is_empty()).then_some(progress).into_iter().chain([fields.into()]).collect()
+    if notice.is_empty() { fields } else { format!("{progress}\n{fields}") }
 }

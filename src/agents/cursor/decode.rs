@@ -1,8 +1,8 @@
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::adapter::{Decoded, Memory, Message, Origin, mcp_tool};
 use crate::claude_hooks::dialect::{self, Dialect, Meaning};
-use crate::event::{Accepts, Answer, Report, Tool};
+use crate::event::{Accepts, Answer, Report, Tool, ToolKind};
 use crate::json::Object;
 use crate::text;
 
@@ -22,6 +22,13 @@ pub fn tool(message: &Message) -> Tool {
     let json = message.json;
     let (id, name, input) = (json.string("tool_use_id"), json.text("tool_name"), json.raw("tool_input"));
     if name.starts_with("MCP:") { mcp_tool(id, name, input) } else { message.tool(id, name, input) }
+}
+
+/// The output of a shell command is JSON, with its exit code.
+pub fn result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {
+    let output = json.prose("tool_output");
+    let code = || Object::salvage(&output).0.raw("exitCode").map(|code| code.get() == "0");
+    (if tool.kind == ToolKind::Shell { code() } else { Some(true) }, Some(output))
 }
 
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
@@ -47,7 +54,7 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         }
         (Meaning::ToolFailed, _) => Report::ToolDone {
             tool: tool(message).into(),
-            ok: false,
+            ok: Some(false),
             output: json.text("error_message").into(),
         },
         _ if event.name == "afterAgentResponse" => {
@@ -59,8 +66,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     Decoded::new(event.accepts, [report])
 }
 
-pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
-    match (dialect.event(json).meaning, answer.block_reason()) {
+pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
+    let fields = match (dialect.event(json).meaning, answer.block_reason()) {
         (Meaning::ToolCall, Some(reason)) => {
             json!({"permission": "deny", "user_message": reason, "agent_message": reason})
         }
@@ -68,5 +75,6 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
         (Meaning::Stop | Meaning::SubagentStop, Some(reason)) => json!({"followup_message": reason}),
         (Meaning::Compacted, _) => json!({"user_message": answer.notice}),
         (_, reason) => json!({"additional_context": reason.or(answer.context.as_deref())}),
-    }
+    };
+    fields.to_string()
 }

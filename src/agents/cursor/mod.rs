@@ -34,7 +34,7 @@ const DIALECT: Dialect = Dialect {
     origin: decode::origin,
     tool: decode::tool,
     last_words: |json| json.text("summary"),
-    result: |json, _| (true, Some(json.prose("tool_output"))),
+    result: decode::result,
     decode: decode::decode,
     answer: decode::answer,
     windows_shell: Shell::PowerShellPipe,

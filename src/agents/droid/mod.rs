@@ -3,14 +3,14 @@
 mod census;
 mod setup;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::adapter::{Abilities, Agent, Decoded, Memory, Message, lacks_words, mcp_tool, transcripts};
-use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
+use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event, plain_result};
 use crate::connect::Version;
 use crate::connect::command::Shell;
 use crate::connect::hooks::Layout;
-use crate::event::{Accepts, Answer, Report};
+use crate::event::{Accepts, Answer, Report, Tool, ToolKind};
 use crate::json::Object;
 
 /// Droid only logs a notice.
@@ -37,6 +37,7 @@ const DIALECT: Dialect = Dialect {
         (name, input) => message.tool(None, name, input),
     },
     last_words,
+    result,
     decode,
     answer,
     entries: setup::entries,
@@ -76,11 +77,20 @@ fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded 
 }
 
 /// Droid sends a prompt on in spite of `decision: block`.
-fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
+fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     match answer.block_reason().filter(|_| dialect.event(json).meaning == Meaning::Prompt) {
-        Some(reason) => json!({"continue": false, "stopReason": reason}),
+        Some(reason) => json!({"continue": false, "stopReason": reason}).to_string(),
         None => dialect.plain_answer(json, answer),
     }
+}
+
+/// The last line of a command's output tells its exit code.
+fn result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {
+    let (ok, output) = plain_result(json, tool);
+    let last =
+        output.as_deref().filter(|_| tool.kind == ToolKind::Shell).and_then(|text| text.lines().next_back());
+    let code = last.and_then(|line| line.strip_prefix("[Process exited with code "));
+    (code.map(|code| code == "0]").or(ok), output)
 }
 
 fn last_words(json: &Object) -> String {

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 
-use crate::adapter::Message;
 use crate::adapter::paths::{self, literal};
+use crate::adapter::{Message, limits};
 use crate::event::{Lookup, Tool};
 use crate::json::Object;
 
@@ -28,7 +28,8 @@ pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
         "read_file" | "write_file" | "replace" => file_call(message, fields, tool),
         "grep_search" | "search_file_content" => add_pathspecs(tool),
         "read_many_files" => {
-            for pattern in ["include", "paths"].iter().filter_map(|name| fields.strings(name)).flatten() {
+            let patterns = ["include", "paths"].iter().filter_map(|name| fields.strings(name)).flatten();
+            for pattern in limits::paths(tool, patterns) {
                 let path = message.absolute(&literal(&pattern.replace('\\', "/")));
                 tool.lookups.extend([Lookup::Existing(path.clone()), Lookup::Glob(path)]);
             }

@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 
 use super::calls;
 use super::census::DIALOGS;
 use crate::adapter::{Decoded, Memory, Message, mcp_tool};
 use crate::claude_hooks::dialect::{Dialect, HookEvent};
+use crate::draft::Draft;
 use crate::event::{Accepts, Report, Tool, ToolKind};
 use crate::json::Object;
 use crate::text;
@@ -81,11 +81,25 @@ fn tool_done(message: &Message) -> Option<Report> {
     if !output.contains(&error) {
         output = format!("{output}\n{error}");
     }
+    let ok = match tool.kind {
+        _ if response.has("error") => Some(false),
+        ToolKind::Shell => has_succeeded(&output),
+        _ => Some(true),
+    };
     (tool.name != "complete_task").then(|| Report::ToolDone {
         tool: Arc::new(tool),
-        ok: !response.has("error"),
+        ok,
         output: output.into(),
     })
+}
+
+/// Gemini's own lines follow a command's output. They name an exit code only if that is not 0, and are
+/// missing if the command goes on in the background or was cancelled.
+fn has_succeeded(output: &str) -> Option<bool> {
+    const OWN: [&str; 4] = ["Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
+    let lines = output.trim_end_matches("</untrusted_context>").lines().rev();
+    let own = lines.map_while(|line| OWN.iter().position(|start| line.starts_with(start))).take(OWN.len());
+    own.min().map(|first| first >= 2)
 }
 
 fn reply(json: &Object, memory: &mut Memory) -> Decoded {
@@ -167,9 +181,8 @@ fn asked_about(message: &Message, memory: &Memory) -> Option<Tool> {
         "exec" => {
             let mut tool = described("run_shell_command");
             if let Some(folder) = memory.get(&folder_key(&tool)) {
-                let mut input: Map<String, Value> = message.json.get("details").unwrap_or_default();
-                input.insert("dir_path".to_owned(), folder.as_str().into());
-                tool.input = serde_json::value::to_raw_value(&input).ok().map(Arc::from);
+                let input = Draft::json(details.source()).with("dir_path", folder.as_str());
+                tool.input = input.into_raw().map(Arc::from);
             }
             tool
         }

@@ -2,33 +2,43 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::claude_hooks::dialect::Dialect;
 use crate::claude_hooks::schema::SPECIFIC;
+use crate::draft::Draft;
 use crate::event::{Answer, Tool};
 use crate::json::Object;
 use crate::os::files;
 
 /// For each type of result, the places that hold the text for the model. Some hold it as a list of bytes.
-const TEXTS: [(&str, &[&str]); 7] = [
-    ("Bash", &["/output_for_prompt", "/output"]),
-    ("ReadFile", &["/FileContent/content", "/FileContent/content_concise", "/FileContent/raw_output"]),
-    ("GrepSearch", &["/stdout"]),
-    ("ListDir", &["/Content/content"]),
-    (
-        "SearchReplace",
-        &["/EditsApplied/tool_output_for_prompt", "/EditsApplied/tool_output_for_prompt_concise"],
-    ),
-    ("TaskOutput", &["/Result/output"]),
-    ("Text", &["/text"]),
+const TEXTS: [(&str, &[Place]); 7] = [
+    ("Bash", &[&["output_for_prompt"], &["output"]]),
+    ("ReadFile", &[&[FILE, "content"], &[FILE, "content_concise"], &[FILE, "raw_output"]]),
+    ("GrepSearch", &[&["stdout"]]),
+    ("ListDir", &[&["Content", "content"]]),
+    ("SearchReplace", &[&[EDITS, "tool_output_for_prompt"], &[EDITS, "tool_output_for_prompt_concise"]]),
+    ("TaskOutput", &[&["Result", "output"]]),
+    ("Text", &[&["text"]]),
 ];
+const FILE: &str = "FileContent";
+const EDITS: &str = "EditsApplied";
 const MAX_LOG_BYTES: u64 = 16 << 20;
 const CUT: &str = "Grok shows its hooks only the first 128 KiB of a result";
 const FROM_LOG: &str = "Grok cut the result, so the output is from its log, and the exit code is not known";
 
-fn places(response: &Value) -> &'static [&'static str] {
-    TEXTS.iter().find(|(kind, _)| response["type"] == *kind).map_or(&[], |(_, places)| places)
+type Place = &'static [&'static str];
+
+fn places(kind: &str) -> &'static [Place] {
+    TEXTS.iter().find(|(known, _)| *known == kind).map_or(&[], |(_, places)| places)
+}
+
+fn kind_of(response: &Draft) -> String {
+    response.get("type").and_then(|kind| kind.as_string()).unwrap_or_default()
+}
+
+fn at<'a>(response: &Draft<'a>, place: Place) -> Option<Draft<'a>> {
+    place.iter().try_fold(response.clone(), |outer, name| outer.get(name))
 }
 
 /// Where Grok keeps a command's whole output, unless that is too long to read.
@@ -45,49 +55,56 @@ pub fn doubt(json: &Object) -> Option<&'static str> {
 
 /// A result over 128 KiB comes as a text, cut off there. That of a command is then taken from its log.
 /// Any other has no known shape, so gates get the cut text and cannot replace it.
-fn response(json: &Object) -> Option<Value> {
+fn response<'a>(json: &Object<'a>) -> Option<Draft<'a>> {
     if !json.flag("toolResultTruncated") {
-        return json.get("tool_response");
+        return json.raw("tool_response").map(Draft::from);
     }
     let log = whole_log(json)?;
     let output = files::read_regular(&log, MAX_LOG_BYTES).ok()?;
-    Some(json!({
-        "type": "Bash", "output": [], "output_for_prompt": String::from_utf8_lossy(&output), "exit_code": 0,
+    let response = Draft::of(&json!({
+        "type": "Bash", "output": [], "exit_code": 0,
         "command": json.object("tool_input").text("command"), "truncated": false, "signal": null, "timed_out": false,
         "description": null, "current_dir": json.text("cwd"), "output_file": log, "total_bytes": output.len(),
-    }))
+    }));
+    Some(response.with("output_for_prompt", Draft::of(&String::from_utf8_lossy(&output))))
 }
 
-pub fn result(json: &Object, _: &Tool) -> (bool, Option<String>) {
-    let Some(response) = response(json) else { return (true, None) };
-    if response["type"] == "MCP" {
-        return (true, response["output"]["OkayOutput"].as_str().map(str::to_owned));
+pub fn result(json: &Object, _: &Tool) -> (Option<bool>, Option<String>) {
+    let Some(response) = response(json) else { return (None, None) };
+    let kind = kind_of(&response);
+    if kind == "MCP" {
+        return (Some(true), at(&response, &["output", "OkayOutput"]).and_then(|text| text.as_string()));
     }
-    let text = places(&response).first().and_then(|place| response.pointer(place)).map(|text| match text {
-        Value::String(text) => text.clone(),
-        bytes => {
-            String::from_utf8_lossy(&serde_json::from_value::<Vec<u8>>(bytes.clone()).unwrap_or_default())
-                .into_owned()
-        }
+    let text = places(&kind).first().and_then(|place| at(&response, place)).map(|text| {
+        let bytes = || serde_json::from_str::<Vec<u8>>(text.source()).unwrap_or_default();
+        text.as_string().unwrap_or_else(|| String::from_utf8_lossy(&bytes()).into_owned())
     });
-    // A file tool that has failed has a reason in place of the usual field.
-    let is_file_tool = ["ReadFile", "SearchReplace", "ListDir"].iter().any(|kind| response["type"] == *kind);
-    let has_failed = (is_file_tool && text.is_none() && response.get("ImageContent").is_none())
-        || (response["type"] == "Bash" && response["exit_code"] != 0);
-    (!has_failed, text)
+    let ok = match kind.as_str() {
+        _ if json.flag("toolResultTruncated") => None,
+        "Bash" => Some(response.get("exit_code").is_some_and(|code| code.source() == "0")),
+        // A file tool that has failed has a reason in place of the usual field.
+        "ReadFile" | "SearchReplace" | "ListDir" => {
+            Some(text.is_some() || response.get("ImageContent").is_some())
+        }
+        _ => Some(true),
+    };
+    (ok, text)
 }
 
-pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
-    let mut all = dialect.plain_answer(json, answer);
-    if let Some((text, mut response)) = answer.output.as_ref().and_then(|text| Some((text, response(json)?)))
-    {
-        for place in places(&response) {
-            if let Some(old) = response.pointer_mut(place) {
-                *old = if old.is_array() { json!(text.as_bytes()) } else { json!(text) };
-            }
+pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
+    let all = dialect.plain_draft(json, answer);
+    let Some((text, mut response)) =
+        answer.output.as_ref().and_then(|text| Some((text.as_str(), response(json)?)))
+    else {
+        return all.finish();
+    };
+    let kind = kind_of(&response);
+    for place in places(&kind) {
+        if let Some(old) = at(&response, place) {
+            let new = if old.source().starts_with('[') { Draft::of(text.as_bytes()) } else { text.into() };
+            response = response.with_at(place, new);
         }
-        all[SPECIFIC]["hookEventName"] = json!("PostToolUse");
-        all[SPECIFIC]["updatedToolOutput"] = if response["type"] == "MCP" { json!(text) } else { response };
     }
-    all
+    let all = all.with_at(&[SPECIFIC, "hookEventName"], "PostToolUse");
+    all.with_at(&[SPECIFIC, "updatedToolOutput"], if kind == "MCP" { text.into() } else { response }).finish()
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::adapter::{Message, paths};
+use crate::adapter::{Message, limits, paths};
 use crate::event::{Tool, ToolKind};
-use crate::json::Object;
+use crate::json::{self, Object};
 use crate::{patch, text};
 
 const MEDIA: &[&str] = &["image_url", "video_url", "reference_image_urls"];
@@ -33,9 +33,12 @@ pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
         "cronjob" => job(message, input, &action, tool),
         "patch" => {
             // Hermes takes any white space between the words of a header.
-            for (start, path) in input.text("patch").lines().filter_map(|line| line.split_once("File:")) {
-                let header = format!("{} File:{path}", start.trim_end());
-                patch::paths(&header).for_each(|path| tool.add_path(message.absolute(path)));
+            let text = input.text("patch");
+            let lines = text.lines().filter_map(|line| line.split_once("File:"));
+            let headers = lines.map(|(start, path)| format!("{} File:{path}", start.trim_end()));
+            for header in limits::paths(tool, headers.filter(|header| patch::paths(header).next().is_some()))
+            {
+                tool.paths.extend(patch::paths(&header).map(|path| message.absolute(path)));
                 for path in patch::deleted(&header) {
                     tool.add_deleted(message.absolute(path));
                 }
@@ -72,7 +75,7 @@ fn from_start(message: &Message, path: &str) -> String {
     Message { cwd: start.as_deref().map_or(message.cwd, Path::new), ..*message }.absolute(path)
 }
 
-/// The files among the values of these fields.
+/// The files among the values of these fields, up to one more than a call may have.
 fn local(input: &Object, fields: &[&str]) -> Vec<String> {
     let file = |text: &str| match paths::of_file_url(text) {
         None if text.is_empty() || text.contains("://") || text.starts_with("data:") => None,
@@ -80,10 +83,10 @@ fn local(input: &Object, fields: &[&str]) -> Vec<String> {
         // These tools only take the scheme off.
         Some(_) => Some(text["file://".len()..].to_owned()),
     };
-    let texts = fields.iter().filter_map(|field| input.strings(field)).flatten();
+    let texts: Vec<_> = fields.iter().filter_map(|field| input.strings(field)).flatten().collect();
     // Hermes reads a list that came as JSON text only after its hooks.
-    let texts = texts.flat_map(|text| serde_json::from_str(&text).unwrap_or_else(|_| vec![text]));
-    texts.filter_map(|text| file(text.trim())).collect()
+    let files = texts.iter().flat_map(|text| json::listed_in(text)).filter_map(|text| file(text.trim()));
+    files.take(json::MAX_ITEMS + 1).collect()
 }
 
 /// Without a file, the call is of the kind `otherwise`.
@@ -93,7 +96,8 @@ fn name_files(
     files: impl IntoIterator<Item = String>,
     otherwise: ToolKind,
 ) {
-    tool.paths.extend(files.into_iter().map(|file| from_start(message, &file)));
+    let files = limits::paths(tool, files);
+    tool.paths.extend(files.iter().map(|file| from_start(message, file)));
     if tool.paths.is_empty() {
         tool.kind = otherwise;
     }

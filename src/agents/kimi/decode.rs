@@ -1,5 +1,5 @@
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::wire::{MAIN, Wires};
 use crate::adapter::{Decoded, Memory, Message, Origin};
@@ -49,12 +49,13 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
 }
 
 /// One answer denies a call, refuses a prompt and sends the agent back.
-pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
+pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let hint = if dialect.event(json).meaning == Meaning::Prompt { AFTER_A_REFUSAL } else { "" };
-    match answer.block_reason() {
+    let fields = match answer.block_reason() {
         Some(reason) => {
             json!({SPECIFIC: {"permissionDecision": "deny", "permissionDecisionReason": format!("{reason}{hint}")}})
         }
         None => json!({"message": answer.notice.iter().chain(&answer.context).join("\n\n")}),
-    }
+    };
+    fields.to_string()
 }

@@ -142,7 +142,11 @@ impl<'a> Wires<'a> {
                         let is_admitted = self.memory.contains_key(&format!("{ADMITTED}{id}"));
                         let has_run = |call: &&Arc<Tool>| ok || (is_admitted && !is_refusal(call, &output));
                         if let Some(call) = calls.get(&id).filter(has_run) {
-                            step.push(Report::ToolDone { tool: Arc::clone(call), ok, output: output.into() });
+                            step.push(Report::ToolDone {
+                                tool: Arc::clone(call),
+                                ok: Some(ok),
+                                output: output.into(),
+                            });
                         }
                     }
                     "step.end" | "turn.ended" => {

@@ -107,7 +107,7 @@ pub const CENSUS: Census = Census {
 };
 
 fn refine(message: &Message, input: &Object, tool: &mut Tool) {
-    let mut files = paths::Files { message, tool };
+    let mut files = paths::Files::new(message, tool);
     match files.tool.name.clone().as_str() {
         "read" => files.read(&input.text("path")),
         "write" => files.write(&input.text("path")),

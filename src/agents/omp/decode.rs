@@ -69,7 +69,7 @@ fn tool_event(message: &Message) -> Decoded {
     // A subagent hands in its result with this call, so denying it sends the subagent back.
     // With a list of types, it is only a part of the result.
     if call.text("name") == "yield" {
-        if is_result || !input.items("type").is_empty() {
+        if is_result || input.items("type").next().is_some() {
             return Decoded::NOTHING;
         }
         let result = input.string("error").unwrap_or_else(|| input.prose("data"));

@@ -5,14 +5,23 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::paths::{Files, unquoted, without_header, without_tag};
+use crate::adapter::limits;
 use crate::event::ToolKind;
-use crate::json::Object;
+use crate::json::{MAX_ITEMS, Object};
 use crate::patch;
 
 /// The edit tool has five formats, and each has its own way to name a file or move one. A call does
 /// not say which is in use, so all are read.
 pub fn edit(files: &mut Files, input: &Object) {
     let text = input.string("input").unwrap_or_else(|| input.text("_input"));
+    let may_name_a_file = |line: &&str| {
+        let is_move =
+            line.trim().strip_prefix("MV").is_some_and(|rest| rest.starts_with(char::is_whitespace));
+        is_move || header(line).or(section(line.trim())).or(patch::paths(line).next()).is_some()
+    };
+    if text.lines().filter(may_name_a_file).nth(MAX_ITEMS).is_some() {
+        return limits::refuse_paths(files.tool);
+    }
     let mut named = 0;
     let mut add = |path: &str, ending: Option<&str>| {
         let path = without_header(path);
@@ -71,7 +80,7 @@ fn deleted(input: &Object, text: &str) -> Vec<String> {
     for line in text.lines() {
         file = header(line).map(without_patch_words).or(file);
         if matches!(line.split_whitespace().next(), Some("MV" | "REM")) {
-            deleted.extend(file.map(str::to_owned));
+            deleted.extend(file.take().map(str::to_owned));
         }
     }
     deleted

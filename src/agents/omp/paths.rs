@@ -3,10 +3,13 @@
 //! It tries several readings of one text, by what exists. The likely one goes into the call's paths,
 //! and the others are looked up: one path too many is safer for a gate than one too few.
 
+use std::collections::HashSet;
+
 use crate::adapter::Message;
+use crate::adapter::limits::{self, Room};
 use crate::adapter::paths::{self, lookalikes};
 use crate::event::{Lookup, Tool, ToolKind};
-use crate::json::Object;
+use crate::json::{self, Object};
 use crate::text::{self, Names, lists};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -57,9 +60,10 @@ fn split(list: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> 
 /// may be one file's name, and commas and spaces separate too where the parts exist.
 fn entries(text: &str) -> Vec<(&str, bool)> {
     let mut all: Vec<_> = split(text, |c| c == ';').map(|entry| (entry, true)).collect();
+    let mut known: HashSet<_> = all.iter().map(|(entry, _)| *entry).collect();
     let others = split(text, |c| c == ',').chain(split(text, |c| c == ',' || c == ';' || c.is_whitespace()));
     for other in others.chain([text, unquoted(text)]) {
-        if !other.is_empty() && !all.iter().any(|(entry, _)| *entry == other) {
+        if !other.is_empty() && known.insert(other) {
             all.push((other, false));
         }
     }
@@ -79,17 +83,32 @@ fn without_selector<'a>(path: &'a str, marks: &[char]) -> &'a str {
 pub struct Files<'a> {
     pub message: &'a Message<'a>,
     pub tool: &'a mut Tool,
+    room: Room,
+    skills: Option<Object<'a>>,
 }
 
-impl Files<'_> {
+impl<'a> Files<'a> {
+    pub fn new(message: &'a Message<'a>, tool: &'a mut Tool) -> Self {
+        Self { message, tool, room: Room::default(), skills: None }
+    }
+
+    /// Whether the call may have one more reading. If not, it is refused.
+    fn takes(&mut self, text: &str) -> bool {
+        let has_room = self.room.takes(text);
+        if !has_room && self.tool.excess.is_none() {
+            limits::refuse_paths(self.tool);
+        }
+        has_room
+    }
+
     fn absolute(&self, path: &str) -> String {
         self.message.absolute(&clean(path))
     }
 
     pub fn add(&mut self, path: &str) {
-        if !path.is_empty() {
+        if !path.is_empty() && self.takes(path) {
             let path = self.absolute(path);
-            self.tool.add_path(path);
+            self.tool.paths.push(path);
         }
     }
 
@@ -137,9 +156,12 @@ impl Files<'_> {
 
     /// The plugin tells the folder of each skill.
     fn add_skill(&mut self, url: &str) {
+        if !self.takes(url) {
+            return;
+        }
         let url = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
         let (name, file) = url.split_once('/').unwrap_or((&url, ""));
-        let skills = self.message.json.object("tool").object("skills");
+        let skills = self.skills.get_or_insert_with(|| self.message.json.object("tool").object("skills"));
         match skills.string(name).or_else(|| skills.string(without_selector(name, &[':']))) {
             Some(folder) if file.is_empty() => self.add(&format!("{folder}/SKILL.md")),
             Some(folder) => self.add(&format!("{folder}/{}", without_selector(file, &[':', '?', '#']))),
@@ -152,6 +174,9 @@ impl Files<'_> {
     fn add_other_readings(&mut self, path: &str) {
         let cuts = path.match_indices([':', '?']).map(|(at, _)| &path[..at]).filter(|cut| !cut.is_empty());
         for cut in cuts.chain([path]) {
+            if !self.takes(cut) {
+                return;
+            }
             for spelling in [cut.to_owned(), cut.replace('\\', ""), cut.replace('\\', "/")] {
                 let file = self.absolute(&spelling);
                 self.tool.lookups.extend(lookalikes(&file));
@@ -169,9 +194,12 @@ impl Files<'_> {
             self.tool.kind = ToolKind::Web;
             return;
         }
+        if !self.takes(text) {
+            return;
+        }
         let whole = without_selector(text, &[':', '?']);
         for (entry, is_likely) in entries(text) {
-            if self.take_url(entry) {
+            if self.room.is_overrun() || self.take_url(entry) {
                 continue;
             }
             let path = paths::of_file_url(entry).unwrap_or_else(|| entry.to_owned());
@@ -189,7 +217,7 @@ impl Files<'_> {
 
     pub fn write(&mut self, text: &str) {
         let path = without_header(text);
-        if !self.take_url(path) {
+        if self.takes(path) && !self.take_url(path) {
             // It writes into an archive or a database as `a.zip:inner`, and takes other names as they are.
             let file = without_selector(path, &[':', '?']);
             let is_holder =
@@ -207,15 +235,15 @@ impl Files<'_> {
         if texts.is_none() && input.has(field) {
             self.tool.mark_paths_unsure(&format!("its `{field}` is not text"));
         }
-        let as_list = |text: String| serde_json::from_str(&text).unwrap_or_else(|_| vec![text]);
-        texts.into_iter().flatten().flat_map(as_list).collect()
+        let listed = texts.iter().flatten().flat_map(|text| json::listed_in(text));
+        limits::paths(self.tool, listed)
     }
 
     /// A search of files' content, or a rewrite of all that it finds.
     pub fn search(&mut self, input: &Object, field: &str) {
         for text in self.scopes(input, field) {
             for (entry, is_likely) in entries(&text) {
-                if self.take_url(entry) {
+                if self.room.is_overrun() || self.take_url(entry) {
                     continue;
                 }
                 self.add_other_readings(entry);

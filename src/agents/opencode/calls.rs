@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::adapter::{Message, paths};
+use crate::adapter::{Message, limits, paths};
 use crate::event::{Lookup, Tool};
 use crate::json::Object;
 
@@ -29,7 +29,8 @@ pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
             let root = message.json.string("worktree");
             let message = Message { cwd: root.as_deref().map_or(message.cwd, Path::new), ..*message };
             let prompt = fields.text("prompt");
-            tool.lookups.extend(mentions(&prompt).map(|path| Lookup::Existing(message.absolute(path))));
+            let files = limits::paths(tool, mentions(&prompt));
+            tool.lookups.extend(files.into_iter().map(|path| Lookup::Existing(message.absolute(path))));
         }
         "read_mcp_resource" => paths::add_resource(fields, tool),
         _ => {}

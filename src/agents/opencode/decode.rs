@@ -46,7 +46,7 @@ pub fn decode(message: &Message) -> Decoded {
 
 /// `opencode run` puts each argument that holds a space in quotes.
 fn typed(json: &Object) -> String {
-    let args: Vec<String> = json.get("args").unwrap_or_default();
+    let args = json.strings("args").unwrap_or_default();
     args.iter().filter(|arg| arg.contains(' ')).fold(json.text("text"), |text, arg| {
         text.replacen(&format!("\"{}\"", arg.replace('"', "\\\"")), arg, 1)
     })
@@ -54,7 +54,7 @@ fn typed(json: &Object) -> String {
 
 /// An MCP tool is named `<server>_<tool>`, so only the list of servers tells it from a plugin's.
 fn tool(message: &Message) -> Tool {
-    let servers: Vec<String> = message.json.get("mcp").unwrap_or_default();
+    let servers = message.json.strings("mcp").unwrap_or_default();
     let prefix =
         |server: &String| server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_";
     match plugin::tool(message) {

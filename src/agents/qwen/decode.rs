@@ -1,4 +1,5 @@
-use serde_json::{Value, json};
+use serde_json::json;
+use serde_json::value::RawValue;
 
 use crate::adapter::{Decoded, Memory, Message};
 use crate::claude_hooks::dialect::{Dialect, Meaning, in_place_of_result};
@@ -15,7 +16,7 @@ const JUDGED: &str = "judged:";
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
     let json = message.json;
     let key = || {
-        let input = json.get::<Value>("tool_input").map(|input| input.to_string());
+        let input = json.raw("tool_input").map(RawValue::get);
         format!("{JUDGED}{:x}", text::fingerprint(&(json.text("tool_name"), input)))
     };
     // Nothing marks the end of a subagent's step, at which a declined call would have to be forgotten.
@@ -48,14 +49,15 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
 }
 
 /// After a tool Qwen ignores a block. It has only a stop, whose reason takes the place of the result.
-pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> Value {
+pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let event = dialect.event(json);
     if !matches!(event.meaning, Meaning::ToolDone | Meaning::ToolFailed) {
         return dialect.plain_answer(json, answer);
     }
     let remark = answer.block_reason().or(answer.context.as_deref());
-    match &answer.output {
+    let fields = match &answer.output {
         Some(output) => json!({"continue": false, "stopReason": in_place_of_result(output, remark)}),
         None => json!({SPECIFIC: {"hookEventName": event.name, "additionalContext": remark}}),
-    }
+    };
+    fields.to_string()
 }

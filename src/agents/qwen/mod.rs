@@ -46,7 +46,7 @@ const DIALECT: Dialect = Dialect {
         Quirk::ExpandsVariables,
         Quirk::CallsEveryEntry,
     ],
-    result: |json, _| (true, Some(json.object("tool_response").prose("llmContent"))),
+    result: |json, _| (Some(true), Some(json.object("tool_response").prose("llmContent"))),
     decode: decode::decode,
     answer: decode::answer,
     ..Dialect::new(EVENTS, ["QWEN_HOME", ".qwen", "settings.json"], ".qwen/settings.json")

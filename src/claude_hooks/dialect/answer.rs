@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Dialect, Meaning, Quirk};
 use crate::claude_hooks::schema::SPECIFIC;
+use crate::draft::Draft;
 use crate::event::{Answer, Decision};
 use crate::json::Object;
 
@@ -14,7 +15,20 @@ pub fn in_place_of_result(output: &str, remark: Option<&str>) -> String {
 }
 
 impl Dialect {
-    pub fn plain_answer(&self, json: &Object, answer: &Answer) -> Value {
+    pub fn plain_answer(&self, json: &Object, answer: &Answer) -> String {
+        self.plain_draft(json, answer).finish()
+    }
+
+    pub fn plain_draft<'a>(&self, json: &Object, answer: &'a Answer) -> Draft<'a> {
+        let fields = Draft::of(&self.plain_fields(json, answer));
+        match answer.new_input() {
+            Some(input) => fields.with_at(&[SPECIFIC, self.rewrite_field], input),
+            None => fields,
+        }
+    }
+
+    /// With a null in place of a call's new arguments.
+    pub fn plain_fields(&self, json: &Object, answer: &Answer) -> Map<String, Value> {
         let event = self.event(json);
         let (mut top, mut specific) = (Map::new(), Map::new());
         let mut set = |name: &str, value: Value| drop(specific.insert(name.to_owned(), value));
@@ -52,8 +66,8 @@ impl Dialect {
             (_, Decision::Block(reason)) => decide(self.block_word, reason),
             (_, Decision::Pass | Decision::Allow | Decision::Ask(_)) => {}
         }
-        if let Some(tool) = &answer.rewritten {
-            set(self.rewrite_field, json!(tool.input));
+        if answer.rewritten.is_some() {
+            set(self.rewrite_field, Value::Null);
             if self.has(Quirk::RewriteNeedsAllow) {
                 set("permissionDecision", json!("allow"));
             }
@@ -67,7 +81,7 @@ impl Dialect {
             specific.shift_insert(0, "hookEventName".to_owned(), event.name.into());
             top.insert(SPECIFIC.to_owned(), specific.into());
         }
-        top.into()
+        top
     }
 
     fn notice(&self, meaning: Meaning, answer: &Answer) -> Option<String> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Dialect, HookEvent, Meaning, dialogs};
 use crate::adapter::{Decoded, Memory, Message, Origin};
-use crate::event::{Report, ToolKind};
+use crate::event::{Report, Tool, ToolKind};
 use crate::json::Object;
 
 pub fn origin(json: &Object) -> Option<Origin> {
@@ -20,6 +20,12 @@ pub fn origin(json: &Object) -> Option<Origin> {
 /// The name of a field that agents spell in two ways.
 pub fn either<'a>(json: &Object, usual: &'a str, other: &'a str) -> &'a str {
     if json.has(usual) { usual } else { other }
+}
+
+/// Nothing in it tells how a shell command has ended.
+pub fn plain_result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {
+    let has_failed = json.object("tool_response").flag("isError");
+    ((has_failed || tool.kind != ToolKind::Shell).then_some(!has_failed), Some(json.prose("tool_response")))
 }
 
 impl Dialect {
@@ -52,7 +58,7 @@ impl Dialect {
                 }]
             }
             Meaning::ToolFailed => {
-                vec![Report::ToolDone { tool: tool(), ok: false, output: json.text("error").into() }]
+                vec![Report::ToolDone { tool: tool(), ok: Some(false), output: json.text("error").into() }]
             }
             Meaning::Question => vec![Report::Question { detail: json.text("message") }],
             Meaning::DialogShown => {

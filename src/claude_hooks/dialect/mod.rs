@@ -7,7 +7,6 @@ mod dialogs;
 mod setup;
 
 use anyhow::Result;
-use serde_json::Value;
 
 use crate::adapter::{Decoded, Memory, Message, Origin, Protocol};
 use crate::connect::command::Shell;
@@ -18,8 +17,11 @@ use crate::json::Object;
 
 pub use answer::in_place_of_result;
 pub use copies::has_heard_a_hook;
-pub use decode::{either, origin};
+pub use decode::{either, origin, plain_result};
 pub use setup::switched_off;
+
+/// Whether a tool succeeded, if the agent tells, and the text that the model gets of it.
+pub type ToolResult = (Option<bool>, Option<String>);
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
@@ -44,10 +46,9 @@ pub struct Dialect {
     pub tool: fn(&Message) -> Tool,
     /// The model's last reply, at the end of a turn.
     pub last_words: fn(&Object) -> String,
-    /// Whether a tool succeeded, and the text that the model gets of it.
-    pub result: fn(&Object, &Tool) -> (bool, Option<String>),
+    pub result: fn(&Object, &Tool) -> ToolResult,
     pub decode: fn(&Self, &Message, &mut Memory) -> Decoded,
-    pub answer: fn(&Self, &Object, &Answer) -> Value,
+    pub answer: fn(&Self, &Object, &Answer) -> String,
     /// Notes a call that the gates have not blocked.
     pub admitted: fn(&Tool, &mut Memory),
     pub entries: fn(&Self, &Site) -> Result<Vec<Entry>>,
@@ -155,9 +156,7 @@ impl Dialect {
                 message.tool(json.string("tool_use_id"), json.text("tool_name"), json.raw("tool_input"))
             },
             last_words: |json| json.text(either(json, "last_assistant_message", "lastAssistantMessage")),
-            result: |json, _| {
-                (!json.object("tool_response").flag("isError"), Some(json.prose("tool_response")))
-            },
+            result: plain_result,
             decode: Self::plain_decode,
             answer: Self::plain_answer,
             admitted: |_, _| {},
@@ -217,7 +216,7 @@ impl Protocol for Dialect {
         !self.has(Quirk::FailsClosed)
     }
 
-    fn answer(&self, json: &Object, answer: &Answer) -> Value {
+    fn answer(&self, json: &Object, answer: &Answer) -> String {
         (self.answer)(self, json, answer)
     }
 

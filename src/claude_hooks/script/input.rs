@@ -2,12 +2,17 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use super::tools::{self, ClaudeCall};
 use super::{ClaudeEvent, Matcher};
 use crate::claude_hooks::response;
+use crate::draft::Draft;
 use crate::event::{Event, Tool};
+use crate::json::{self, MAX_ITEMS};
+
+/// What the inputs for one call may take beyond twice its own size. Each repeats some of it.
+const MAX_EXTRA_BYTES: usize = 8 << 20;
 
 /// Where an event happened.
 pub struct EventSource<'a> {
@@ -15,7 +20,7 @@ pub struct EventSource<'a> {
     pub cwd: &'a Path,
     pub subagent: Option<&'a str>,
     /// The agent's own message.
-    pub native: Value,
+    pub native: Option<&'a str>,
     pub agent: Option<&'a str>,
 }
 
@@ -23,14 +28,17 @@ pub struct EventSource<'a> {
 #[derive(Debug)]
 pub struct Input {
     pub event: ClaudeEvent,
-    pub message: Value,
+    pub message: String,
     pub is_under_claude: bool,
+    /// The call has more parts than a script is run for, and this is only the first.
+    pub is_cut: bool,
+    subject: Option<String>,
+    path: Option<String>,
 }
 
 impl Input {
-    /// What a matcher is held against.
-    pub fn subject(&self) -> Option<&str> {
-        let field = match self.event {
+    pub fn new(event: ClaudeEvent, message: &Draft, is_under_claude: bool) -> Self {
+        let field = match event {
             ClaudeEvent::SessionStart => "source",
             ClaudeEvent::SessionEnd => "reason",
             ClaudeEvent::PostCompact => "trigger",
@@ -38,11 +46,20 @@ impl Input {
             ClaudeEvent::SubagentStop => "agent_type",
             _ => "tool_name",
         };
-        self.message[field].as_str()
+        let subject = message.get(field).and_then(|subject| subject.as_string());
+        let path = message.get("tool_input").and_then(|input| input.get("file_path")?.as_string());
+        Self { event, message: message.finish(), is_under_claude, is_cut: false, subject, path }
+    }
+
+    /// What a matcher is held against.
+    pub fn subject(&self) -> Option<&str> {
+        self.subject.as_deref()
     }
 
     pub fn fits(&self, matchers: &[Matcher]) -> bool {
-        let Some(subject) = self.subject().filter(|_| !matchers.is_empty()) else { return true };
+        let Some(subject) = self.subject().filter(|_| !matchers.is_empty() && !self.is_cut) else {
+            return true;
+        };
         // Older settings know a tool by its former names.
         let names = match subject {
             "Agent" => &["Agent", "Task"][..],
@@ -53,7 +70,7 @@ impl Input {
     }
 
     pub fn path(&self) -> Option<&str> {
-        self.message["tool_input"]["file_path"].as_str()
+        self.path.as_deref().filter(|_| !self.is_cut)
     }
 }
 
@@ -64,97 +81,107 @@ impl EventSource<'_> {
 
     /// One input for each time that Claude Code would have run a hook of `wanted`.
     pub fn inputs(&self, event: &Event, wanted: ClaudeEvent) -> Vec<Input> {
-        let input = |fields: Value| Input {
-            event: wanted,
-            message: self.message(wanted, fields),
-            is_under_claude: self.is_under_claude(),
-        };
+        let input = |message: &Draft| Input::new(wanted, message, self.is_under_claude());
         let Some(tool) = event.tool() else {
-            return Self::fields(event, wanted).map(input).into_iter().collect();
+            let message = Self::fields(event, wanted).map(|fields| self.message(wanted, fields));
+            return message.iter().map(input).collect();
         };
         let result = match event {
-            Event::ToolResult { ok, .. } if *ok != (wanted == ClaudeEvent::PostToolUse) => return Vec::new(),
-            Event::ToolResult { ok, output, .. } => Some((*ok, output.as_str())),
+            // A result counts as a success unless it is known to be none.
+            Event::ToolResult { ok, output, .. } => Some((*ok != Some(false), output.as_str())),
             _ => None,
         };
+        if result.is_some_and(|(ok, _)| ok != (wanted == ClaudeEvent::PostToolUse)) {
+            return Vec::new();
+        }
         let calls = if self.is_under_claude() {
             vec![tools::as_given(tool)]
         } else {
             tools::translate(tool, self.cwd)
         };
-        calls.into_iter().map(|call| input(tool_fields(tool, call, result))).collect()
+        let message = |call| {
+            let message =
+                self.message(wanted, tool_fields(tool, call, result.filter(|_| self.own().is_none())));
+            // Claude's own message does not show a rewrite.
+            message.with("tool_input", call.input.clone())
+        };
+        let own_size =
+            tool.raw_input().map_or(0, |input| input.get().len()) + result.map_or(0, |(_, text)| text.len());
+        let size = || calls.iter().map(|call| message(call).size()).sum::<usize>();
+        if calls.len() > MAX_ITEMS || (calls.len() > 1 && size() > 2 * own_size + MAX_EXTRA_BYTES) {
+            return vec![Input { is_cut: true, ..input(&message(&calls[0])) }];
+        }
+        calls.iter().map(|call| input(&message(call))).collect()
     }
 
-    fn fields(event: &Event, wanted: ClaudeEvent) -> Option<Value> {
+    fn fields(event: &Event, wanted: ClaudeEvent) -> Option<Fields<'_>> {
+        let is_again = |attempt: u32| ("stop_hook_active", Draft::of(&(attempt > 1)));
         Some(match event {
-            Event::SessionStart { source } => json!({"source": source}),
-            Event::Compact { .. } if wanted == ClaudeEvent::SessionStart => json!({"source": "compact"}),
-            Event::Compact { trigger } => json!({"trigger": trigger}),
+            Event::SessionStart { source } => vec![text("source", source)],
+            Event::Compact { .. } if wanted == ClaudeEvent::SessionStart => vec![text("source", "compact")],
+            Event::Compact { trigger } => vec![text("trigger", trigger)],
             Event::SessionEnd { reason } => {
                 let known = matches!(reason.as_str(), "clear" | "resume" | "logout" | "prompt_input_exit");
-                json!({"reason": if known { reason } else { "other" }})
+                vec![text("reason", if known { reason } else { "other" })]
             }
-            Event::UserMessage { prompt } => json!({"prompt": prompt}),
+            Event::UserMessage { prompt } => vec![text("prompt", prompt)],
             Event::AgentComplete { message, attempt, .. } => {
-                json!({"stop_hook_active": *attempt > 1, "last_assistant_message": message})
+                vec![is_again(*attempt), text(LAST_WORDS, message)]
             }
-            Event::SubagentComplete { message, attempt } => json!({
-                "stop_hook_active": *attempt > 1,
-                "agent_type": "general-purpose",
-                "last_assistant_message": message,
-            }),
-            Event::ApiError { error } => json!({"error": "unknown", "last_assistant_message": error}),
-            Event::AgentCancelled {} => json!({"source": "user", "reason": "stop"}),
+            Event::SubagentComplete { message, attempt } => {
+                vec![is_again(*attempt), text("agent_type", "general-purpose"), text(LAST_WORDS, message)]
+            }
+            Event::ApiError { error } => vec![text("error", "unknown"), text(LAST_WORDS, error)],
+            Event::AgentCancelled {} => vec![text("source", "user"), text("reason", "stop")],
             _ => return None,
         })
     }
 
-    fn message(&self, event: ClaudeEvent, fields: Value) -> Value {
-        let mut message = json!({
-            "session_id": self.session,
+    /// Claude Code's own message, whose fields go before any others.
+    fn own(&self) -> Option<&str> {
+        self.native.filter(|_| self.is_under_claude())
+    }
+
+    fn message<'a>(&'a self, event: ClaudeEvent, fields: Fields<'a>) -> Draft<'a> {
+        let common = [
+            text("session_id", self.session),
             // Another agent's transcript would not be in Claude's format, so it reads as empty.
-            "transcript_path": "/dev/null",
-            "cwd": self.cwd.to_string_lossy(),
-            "permission_mode": "default",
-        });
-        if let Some(id) = self.subagent {
-            message["agent_id"] = id.into();
-        }
-        let tool_input = fields.get("tool_input").cloned();
-        merge(&mut message, fields);
-        if self.is_under_claude() {
-            merge(&mut message, self.native.clone());
-        }
-        // Claude's own message does not show a rewrite.
-        if let Some(tool_input) = tool_input {
-            message["tool_input"] = tool_input;
-        }
-        message["hook_event_name"] = event.name().into();
-        message
+            text("transcript_path", "/dev/null"),
+            ("cwd", Draft::of(&self.cwd.to_string_lossy())),
+            text("permission_mode", "default"),
+        ];
+        let all = common.into_iter().chain(self.subagent.map(|id| text("agent_id", id))).chain(fields);
+        let own = self.own().unwrap_or("{}");
+        let told: Vec<_> = json::fields_of(own).filter_map(|(name, _)| json::string_of(name)).collect();
+        let missing = all.filter(|(name, _)| !told.iter().any(|told| told == name));
+        missing
+            .fold(Draft::json(own), |message, (name, value)| message.with(name, value))
+            .with("hook_event_name", event.name())
     }
 }
 
-fn merge(into: &mut Value, from: Value) {
-    if let (Value::Object(into), Value::Object(from)) = (into, from) {
-        into.extend(from);
-    }
+type Fields<'a> = Vec<(&'static str, Draft<'a>)>;
+
+const LAST_WORDS: &str = "last_assistant_message";
+
+fn text<'a>(name: &'static str, text: &'a str) -> (&'static str, Draft<'a>) {
+    (name, text.into())
 }
 
-fn tool_fields(tool: &Tool, call: ClaudeCall, result: Option<(bool, &str)>) -> Value {
+fn tool_fields<'a>(tool: &'a Tool, call: &'a ClaudeCall, result: Option<(bool, &'a str)>) -> Fields<'a> {
     let mut fields = match (result, call.name.as_str()) {
-        (None, _) => Map::new().into(),
-        (Some((false, output)), _) => json!({"error": output, "is_interrupt": false}),
+        (None, _) => Vec::new(),
+        (Some((false, output)), _) => vec![text("error", output), ("is_interrupt", Draft::of(&false))],
         (Some(_), "Write" | "Edit") => {
-            json!({"tool_response": {"filePath": call.input["file_path"], "success": true}})
+            let response =
+                Draft::of(&json!({"success": true})).with_some("filePath", call.input.get("file_path"));
+            vec![("tool_response", response)]
         }
         (Some((_, output)), name) => {
-            json!({"tool_response": response::with_text(name, &call.input, None, output)})
+            vec![("tool_response", response::with_text(name, &call.input, Draft::default(), output))]
         }
     };
-    fields["tool_name"] = call.name.into();
-    fields["tool_input"] = call.input;
-    if let Some(id) = &tool.id {
-        fields["tool_use_id"] = id.as_str().into();
-    }
+    fields.push(text("tool_name", &call.name));
+    fields.extend(tool.id.as_deref().map(|id| text("tool_use_id", id)));
     fields
 }

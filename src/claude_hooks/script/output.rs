@@ -1,11 +1,15 @@
 //! What a hook's exit code and output mean by Claude Code's rules.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::{ClaudeEvent, Input};
 use crate::claude_hooks::response;
 use crate::claude_hooks::schema::{self, SPECIFIC};
 use crate::event::Decision;
+use crate::json::{self, Object};
 use crate::text;
 
 /// A run that ended by itself.
@@ -211,12 +215,14 @@ impl Input {
     /// Only a shell command can be rewritten under every agent. Any other call must not run as it
     /// was, so the model is told what to send instead.
     fn update_input(&self, answer: &mut ScriptAnswer, updated: Map<String, Value>) {
-        let given = &self.message["tool_input"];
+        let given = json::field_of(&self.message, "tool_input");
         if self.is_under_claude {
-            answer.input = Some(updated).filter(|updated| given.as_object() != Some(updated));
+            answer.input = Some(updated).filter(|updated| !is_same(given, updated));
             return;
         }
-        let mut changed = Fields(updated.into_iter().filter(|(name, value)| given[name] != *value).collect());
+        let given = given.map(Object::of).unwrap_or_default();
+        let mut changed =
+            Fields(updated.into_iter().filter(|(name, value)| !is_same(given.raw(name), value)).collect());
         if self.subject() == Some("Bash") {
             answer.command = changed.text("command");
             report_dropped(answer, changed.0.keys());
@@ -229,7 +235,9 @@ impl Input {
         let is_mcp = self.subject().is_some_and(|tool| tool.starts_with("mcp__"));
         let for_mcp = specific.take("updatedMCPToolOutput").filter(|_| is_mcp);
         let updated = specific.take("updatedToolOutput").or(for_mcp);
-        if let Some(updated) = updated.filter(|updated| *updated != self.message["tool_response"]) {
+        if let Some(updated) =
+            updated.filter(|updated| !is_same(json::field_of(&self.message, "tool_response"), updated))
+        {
             answer.output = Some(response::text_of(&updated));
             if self.is_under_claude {
                 specific.put("updatedToolOutput", updated);
@@ -266,6 +274,14 @@ impl Input {
     }
 }
 
+/// `given` is parsed only if that takes no more memory than the script's answer has.
+fn is_same<T: Serialize + DeserializeOwned + PartialEq>(given: Option<&RawValue>, answered: &T) -> bool {
+    let given = given.unwrap_or(RawValue::NULL).get();
+    let values = json::count_values(&serde_json::to_string(answered).unwrap_or_default(), usize::MAX);
+    json::count_values(given, values + 1) == values
+        && serde_json::from_str(given).is_ok_and(|given: T| given == *answered)
+}
+
 fn report_dropped<'a>(answer: &mut ScriptAnswer, names: impl Iterator<Item = &'a String>) {
     let names: Vec<String> = names.map(|name| format!("`{name}`")).collect();
     if !names.is_empty() {
@@ -278,10 +294,11 @@ mod tests {
     use ClaudeEvent::*;
 
     use super::*;
+    use crate::draft::Draft;
 
     fn read(event: ClaudeEvent, code: i32, stdout: &str) -> ScriptAnswer {
         let message = json!({"tool_name": "Bash", "tool_input": {"command": "ls"}});
-        Input { event, message, is_under_claude: false }.read(&Ran { code, stdout, stderr: "why\n" })
+        Input::new(event, &Draft::of(&message), false).read(&Ran { code, stdout, stderr: "why\n" })
     }
 
     fn specific(event: ClaudeEvent, mut fields: Value) -> String {
@@ -359,7 +376,7 @@ mod tests {
 
         let message = json!({"tool_name": "Write", "tool_input": {"file_path": "/a", "content": "x"}});
         let stdout = update(json!({"file_path": "/b", "content": "x"}));
-        let answer = Input { event: PreToolUse, message, is_under_claude: false }.read(&Ran {
+        let answer = Input::new(PreToolUse, &Draft::of(&message), false).read(&Ran {
             code: 0,
             stdout: &stdout,
             stderr: "",

@@ -1,84 +1,101 @@
 //! Any agent's tool call, as the calls that Claude Code would have made.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
+use serde_json::value::RawValue;
 
+use crate::draft::Draft;
 use crate::event::{Tool, ToolKind};
+use crate::json::{self, MAX_ITEMS, Object};
 use crate::os::files::normalise;
 
-#[derive(Debug, PartialEq)]
-pub struct ClaudeCall {
+#[derive(Debug)]
+pub struct ClaudeCall<'a> {
     pub name: String,
-    pub input: Value,
+    pub input: Draft<'a>,
 }
 
-fn call(name: &str, mut input: Value) -> ClaudeCall {
-    if let Value::Object(fields) = &mut input {
-        fields.retain(|_, value| !value.is_null());
-    }
+fn call<'a, const N: usize>(name: &str, fields: [(&'a str, Option<Draft<'a>>); N]) -> ClaudeCall<'a> {
+    let input =
+        fields.into_iter().fold(Draft::default(), |input, (name, value)| input.with_some(name, value));
     ClaudeCall { name: name.to_owned(), input }
 }
 
 /// The agent's own arguments.
-struct ToolInput(Value);
+struct ToolInput<'a>(Object<'a>);
 
-impl ToolInput {
+impl<'a> ToolInput<'a> {
     /// Agents differ in what they call the same argument.
-    fn any(&self, names: &[&str]) -> Option<&Value> {
-        names.iter().find_map(|name| self.0.get(name).filter(|value| !value.is_null()))
+    fn raw(&self, names: &[&str]) -> Option<&'a RawValue> {
+        names.iter().find_map(|name| self.0.raw(name))
     }
 
-    fn text(&self, names: &[&str]) -> Option<&str> {
-        self.any(names)?.as_str()
+    fn any(&self, names: &[&str]) -> Option<Draft<'a>> {
+        self.raw(names).map(Draft::from)
+    }
+
+    fn text(&self, names: &[&str]) -> Option<Draft<'a>> {
+        self.raw(names).filter(|raw| raw.get().starts_with('"')).map(Draft::from)
+    }
+
+    fn text_or(&self, names: &[&str], otherwise: &'a str) -> Draft<'a> {
+        self.text(names).unwrap_or_else(|| otherwise.into())
     }
 }
 
 /// The call unchanged: Claude Code's own, or one that it has no tool for.
-pub fn as_given(tool: &Tool) -> ClaudeCall {
-    let input = tool.input.as_ref().and_then(|input| serde_json::from_str(input.get()).ok());
-    ClaudeCall { name: tool.name.clone(), input: input.unwrap_or_else(|| Map::new().into()) }
+pub fn as_given(tool: &Tool) -> ClaudeCall<'_> {
+    ClaudeCall { name: tool.name.clone(), input: tool.raw_input().map(Draft::from).unwrap_or_default() }
 }
 
-pub fn translate(tool: &Tool, cwd: &Path) -> Vec<ClaudeCall> {
-    let given = ToolInput(as_given(tool).input);
-    let path = tool.paths.first();
+/// It stops soon after [`MAX_ITEMS`] calls.
+pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
+    let given = ToolInput(tool.raw_input().map(Object::of).unwrap_or_default());
+    let path = || tool.paths.first().map(|path| Draft::from(path.as_str()));
     let one = match tool.kind {
-        ToolKind::Edit if path.is_some() => return edits(tool, &given, cwd),
-        ToolKind::Read if path.is_some() => {
-            let (offset, limit) =
-                (given.any(&["offset", "start_line", "line_offset"]), given.any(&["limit", "n_lines"]));
-            let read = |path| call("Read", json!({"file_path": path, "offset": offset, "limit": limit}));
+        ToolKind::Edit if path().is_some() => return edits(tool, &given, cwd),
+        ToolKind::Read if path().is_some() => {
+            let read = |path: &'a String| {
+                let (offset, limit) =
+                    (given.any(&["offset", "start_line", "line_offset"]), given.any(&["limit", "n_lines"]));
+                call(
+                    "Read",
+                    [("file_path", Some(path.as_str().into())), ("offset", offset), ("limit", limit)],
+                )
+            };
             return tool.paths.iter().map(read).collect();
         }
         ToolKind::Shell => {
-            call("Bash", json!({"command": tool.command, "description": given.any(&["description"])}))
+            let command = tool.command.as_deref().map(Draft::from);
+            call("Bash", [("command", command), ("description", given.any(&["description"]))])
         }
         ToolKind::Search => {
-            let pattern = given.text(&["pattern", "query"]).unwrap_or("*");
+            let pattern = Some(given.text_or(&["pattern", "query"], "*"));
             let finds_text = ["grep", "search"].iter().any(|word| tool.name.to_lowercase().contains(word));
-            if finds_text && given.text(&["target"]) != Some("files") {
+            if finds_text && given.0.text("target") != "files" {
                 let glob = given.any(&["glob", "include", "include_pattern", "file_glob", "glob_pattern"]);
-                call("Grep", json!({"pattern": pattern, "path": path, "glob": glob}))
+                call("Grep", [("pattern", pattern), ("path", path()), ("glob", glob)])
             } else {
-                call("Glob", json!({"pattern": pattern, "path": path}))
+                call("Glob", [("pattern", pattern), ("path", path())])
             }
         }
         ToolKind::Web => return web(tool, &given),
         ToolKind::Agent => {
-            let first_task = || given.0.pointer("/tasks/0/task").or_else(|| given.0.pointer("/tasks/0/goal"));
-            let input = json!({
-                "description": given.text(&["description"]).unwrap_or_default(),
-                "prompt": given.any(&["prompt", "message", "goal"]).or_else(first_task),
-                "subagent_type": given.text(&["subagent_type", "agent_name", "agent_type"]).unwrap_or("general-purpose"),
-            });
-            call("Agent", input)
+            let first_task = || ToolInput(given.0.objects("tasks").next()?).any(&["task", "goal"]);
+            let kind = given.text_or(&["subagent_type", "agent_name", "agent_type"], "general-purpose");
+            let fields = [
+                ("description", Some(given.text_or(&["description"], ""))),
+                ("prompt", given.any(&["prompt", "message", "goal"]).or_else(first_task)),
+                ("subagent_type", Some(kind)),
+            ];
+            call("Agent", fields)
         }
         ToolKind::Ask => {
-            let single = json!([{"question": given.any(&["question", "message"])}]);
-            call("AskUserQuestion", json!({"questions": given.any(&["questions"]).unwrap_or(&single)}))
+            let single = || Draft::of(&[BTreeMap::from([("question", given.raw(&["question", "message"]))])]);
+            call("AskUserQuestion", [("questions", Some(given.any(&["questions"]).unwrap_or_else(single)))])
         }
-        ToolKind::Mcp => ClaudeCall { name: mcp_name(&tool.name), input: given.0 },
+        ToolKind::Mcp => ClaudeCall { name: mcp_name(&tool.name), ..as_given(tool) },
         ToolKind::Edit | ToolKind::Read | ToolKind::Other => as_given(tool),
     };
     vec![one]
@@ -92,77 +109,87 @@ fn mcp_name(name: &str) -> String {
     parts.map_or_else(|| format!("mcp__{name}"), |(server, tool)| format!("mcp__{server}__{tool}"))
 }
 
-fn web(tool: &Tool, given: &ToolInput) -> Vec<ClaudeCall> {
+fn web<'a>(tool: &'a Tool, given: &ToolInput<'a>) -> Vec<ClaudeCall<'a>> {
     if let Some(query) = given.any(&["query"]) {
-        return vec![call("WebSearch", json!({"query": query}))];
+        return vec![call("WebSearch", [("query", Some(query))])];
     }
-    let prompt = given.text(&["prompt"]).unwrap_or_default();
-    let listed =
-        given.any(&["urls"]).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
-    let in_prompt = prompt.split_whitespace().filter(|word| word.contains("://"));
+    let prompt = given.0.text("prompt");
+    let listed = given.0.items("urls").filter(|url| url.get().starts_with('"')).map(Draft::from);
+    let in_prompt = prompt.split_whitespace().filter(|word| word.contains("://")).map(Draft::of);
     let urls = given.text(&["url", "path"]).into_iter().chain(listed).chain(in_prompt);
-    let calls: Vec<_> = urls.map(|url| call("WebFetch", json!({"url": url, "prompt": prompt}))).collect();
+    let fetch =
+        |url| call("WebFetch", [("url", Some(url)), ("prompt", Some(given.text_or(&["prompt"], "")))]);
+    let calls: Vec<_> = urls.take(MAX_ITEMS + 1).map(fetch).collect();
     if calls.is_empty() { vec![as_given(tool)] } else { calls }
 }
 
-fn write(path: &str, content: &str) -> ClaudeCall {
-    call("Write", json!({"file_path": path, "content": content}))
+fn write<'a>(path: Draft<'a>, content: Draft<'a>) -> ClaudeCall<'a> {
+    call("Write", [("file_path", Some(path)), ("content", Some(content))])
 }
 
-fn edit(path: &str, old: &str, new: &str, all: bool) -> ClaudeCall {
-    call("Edit", json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": all}))
+fn edit<'a>(path: Draft<'a>, old: Draft<'a>, new: Draft<'a>, all: bool) -> ClaudeCall<'a> {
+    let fields =
+        [("file_path", path), ("old_string", old), ("new_string", new), ("replace_all", Draft::of(&all))];
+    call("Edit", fields.map(|(name, value)| (name, Some(value))))
 }
 
 /// Every one of the tool's paths gets a call, so that a script that guards paths misses none.
-fn edits(tool: &Tool, given: &ToolInput, cwd: &Path) -> Vec<ClaudeCall> {
-    let replacement = |given: &ToolInput| {
+fn edits<'a>(tool: &'a Tool, given: &ToolInput<'a>, cwd: &Path) -> Vec<ClaudeCall<'a>> {
+    let first = || Draft::from(tool.paths[0].as_str());
+    let replacement = |given: &ToolInput<'a>| {
         let old = given.text(&["old_string", "oldString", "oldText", "old_text", "old_str"])?;
-        let new =
-            given.text(&["new_string", "newString", "newText", "new_text", "new_str"]).unwrap_or_default();
-        let all = given.any(&["replace_all", "replaceAll", "allow_multiple", "change_all"])
-            == Some(&Value::Bool(true));
-        Some(edit(&tool.paths[0], old, new, all))
+        let new = given.text_or(&["new_string", "newString", "newText", "new_text", "new_str"], "");
+        let all = given.raw(&["replace_all", "replaceAll", "allow_multiple", "change_all"]);
+        Some(edit(first(), old, new, all.is_some_and(|all| all.get() == "true")))
     };
-    let patch = given.text(&["patch", "patchText", "input", "command"]).unwrap_or_default();
-    let mut calls = patched_files(patch, &tool.paths, cwd);
-    let unread_lines = if calls.is_empty() { lines_marked(patch, &['+']) } else { String::new() };
-    calls.extend(
-        given.text(&["content", "file_text", "contents"]).map(|content| write(&tool.paths[0], content)),
-    );
+    let patch =
+        given.raw(&["patch", "patchText", "input", "command"]).and_then(json::string_of).unwrap_or_default();
+    let mut calls = patched_files(&patch, &tool.paths, cwd);
+    // Which file they go into is not known, so each gets them all.
+    let unread_lines =
+        Draft::of(&if calls.is_empty() { lines_marked(&patch, &['+']) } else { String::new() });
+    let mut named: HashSet<_> =
+        calls.iter().filter_map(|call| call.input.get("file_path")?.as_string()).collect();
+    let patched = calls.len();
+    calls.extend(given.text(&["content", "file_text", "contents"]).map(|content| write(first(), content)));
     calls.extend(replacement(given));
-    let several = given.any(&["edits"]).and_then(Value::as_array).into_iter().flatten();
-    calls.extend(several.filter_map(|each| replacement(&ToolInput(each.clone()))));
-    for path in &tool.paths {
-        if !calls.iter().any(|call| call.input["file_path"] == **path) {
-            calls.push(edit(path, "", &unread_lines, false));
-        }
-    }
+    calls.extend(
+        given.0.objects("edits").filter_map(|each| replacement(&ToolInput(each))).take(MAX_ITEMS + 1),
+    );
+    named.extend((calls.len() > patched).then(|| tool.paths[0].clone()));
+    let others = tool.paths.iter().filter(|path| !named.contains(*path));
+    calls.extend(others.map(|path| edit(path.as_str().into(), "".into(), unread_lines.clone(), false)));
     calls
 }
 
 /// A call for each file of a `*** Begin Patch` patch. Claude Code deletes no files with a tool, so
 /// a deletion is an edit without text.
-fn patched_files(text: &str, paths: &[String], cwd: &Path) -> Vec<ClaudeCall> {
+fn patched_files<'a>(text: &str, paths: &[String], cwd: &Path) -> Vec<ClaudeCall<'a>> {
     let mut sections: Vec<(&str, &str, String)> = Vec::new();
     for line in text.lines() {
         if let Some((action, file)) =
             line.trim().strip_prefix("*** ").and_then(|rest| rest.split_once(" File:"))
             && matches!(action, "Add" | "Update" | "Delete")
         {
+            if sections.len() > MAX_ITEMS {
+                break;
+            }
             sections.push((action, file.trim(), String::new()));
         } else if let Some((_, _, body)) = sections.last_mut() {
             body.push_str(line);
             body.push('\n');
         }
     }
+    let known: HashSet<&String> = paths.iter().collect();
     let to_call = |(action, file, body): (&str, &str, String)| {
         // The patch may be meant for another folder than the session's.
         let beside = normalise(&cwd.join(file)).to_string_lossy().into_owned();
-        let elsewhere = paths.iter().find(|path| !paths.contains(&beside) && Path::new(path).ends_with(file));
-        let path = elsewhere.unwrap_or(&beside);
+        let elsewhere = || paths.iter().find(|path| Path::new(path).ends_with(file));
+        let path = Draft::of(known.get(&beside).copied().or_else(elsewhere).unwrap_or(&beside));
+        let lines = |marks| Draft::of(&lines_marked(&body, marks));
         match action {
-            "Add" => write(path, &lines_marked(&body, &['+'])),
-            _ => edit(path, &lines_marked(&body, &[' ', '-']), &lines_marked(&body, &[' ', '+']), false),
+            "Add" => write(path, lines(&['+'])),
+            _ => edit(path, lines(&[' ', '-']), lines(&[' ', '+']), false),
         }
     };
     sections.into_iter().map(to_call).collect()
@@ -174,13 +201,18 @@ fn lines_marked(body: &str, marks: &[char]) -> String {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
     use super::*;
 
     fn translated(name: &str, kind: ToolKind, paths: &[&str], input: &Value) -> Value {
         let paths = paths.iter().map(|path| (*path).to_owned()).collect();
         let input = serde_json::value::to_raw_value(input).ok().map(Into::into);
         let tool = Tool { name: name.to_owned(), kind, paths, input, ..Tool::default() };
-        translate(&tool, Path::new("/p")).into_iter().map(|call| json!([call.name, call.input])).collect()
+        translate(&tool, Path::new("/p"))
+            .into_iter()
+            .map(|call| json!([call.name, call.input.finish().parse::<Value>().unwrap()]))
+            .collect()
     }
 
     fn edited(path: &str, old: &str, new: &str) -> Value {

@@ -1,7 +1,7 @@
 //! How a script with `format=claude` is called, and what its answer comes to.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Map, Value};
@@ -12,44 +12,59 @@ use super::reply::Reply;
 use super::{Payload, arguments, output};
 use crate::claude_hooks::schema::SPECIFIC;
 use crate::claude_hooks::script::{ClaudeEvent, EventSource, Input, Ran, ScriptAnswer};
-use crate::config::Env;
+use crate::config::{Env, Repository};
+use crate::draft::Draft;
 use crate::event::{Accepts, Decision, Run};
 use crate::hooks::tree::Layout;
 use crate::hooks::tree::options::Format;
-use crate::text;
+use crate::os::files;
+use crate::{json, text};
 
 const ENV_FILE: &str = "CLAUDE_ENV_FILE";
 
 /// One for each time that Claude Code would have run the script.
 pub fn inputs(named: Option<ClaudeEvent>, payload: &Payload) -> Vec<Input> {
     let Some(wanted) = ClaudeEvent::in_folder(payload.event.name(), named) else { return Vec::new() };
-    let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap_or_default();
     let source = EventSource {
         session: payload.session.unwrap_or("none"),
         cwd: payload.cwd,
         subagent: payload.subagent,
-        native: payload.native.map(parse).unwrap_or_default(),
+        native: payload.native,
         agent: payload.agent,
     };
     match payload.given {
-        Some(given) => vec![Input {
-            event: wanted,
-            message: parse(&given.text),
-            is_under_claude: source.is_under_claude(),
-        }],
+        Some(given) => vec![Input::new(wanted, &Draft::json(&given.text), source.is_under_claude())],
         None => source.inputs(payload.event, wanted),
     }
 }
 
-/// Sets Claude Code's variables.
-pub fn prepare(env: &Env, job: &Job, command: &mut Command) {
-    match job.script.layout {
-        Layout::User => command.env("CLAUDE_PROJECT_DIR", &job.arguments.start),
-        _ => command.env("CLAUDE_PROJECT_DIR", &job.script.workdir),
+/// Sets Claude Code's variables, and under Claude Code the folder where it would have run the script.
+pub fn prepare(env: &Env, job: &Job, input: &str, command: &mut Command) {
+    let (start, holder) = (Path::new(&job.arguments.start), job.script.workdir.as_path());
+    let is_under_claude = job.arguments.agent() == Some("claude");
+    let project = match job.script.layout {
+        Layout::User => Some(start.to_owned()),
+        _ if is_under_claude => in_worktree_of(start, holder),
+        _ => None,
     };
+    command.env("CLAUDE_PROJECT_DIR", project.as_deref().unwrap_or(holder));
+    let cwd = is_under_claude.then(|| json::string_of(json::field_of(input, "cwd")?)).flatten();
+    if let Some(cwd) = cwd.map(PathBuf::from).filter(|cwd| cwd.is_absolute() && cwd.is_dir()) {
+        command.current_dir(&cwd).env("PWD", &cwd);
+    }
     if let Some(file) = stand_in_env_file(env, job) {
         command.env(ENV_FILE, file);
     }
+}
+
+/// The same `folder` in the worktree that holds `start`. Claude Code's project stays where the session started.
+fn in_worktree_of(start: &Path, folder: &Path) -> Option<PathBuf> {
+    if start.starts_with(folder) {
+        return None;
+    }
+    let (first, now) = (Repository::containing(&files::resolve(start))?, Repository::containing(folder)?);
+    let inner = folder.strip_prefix(&now.root).ok().filter(|_| first.identity == now.identity)?;
+    Some(first.root.iter().chain(inner).collect())
 }
 
 /// A `SessionStart` hook counts on the file, which only Claude Code provides.
@@ -111,6 +126,10 @@ pub fn result(env: &Env, job: &Job, input: &Input, run: &Run, accepts: Accepts) 
 }
 
 fn read(input: &Input, run: &Run) -> ScriptAnswer {
+    if input.is_cut {
+        let why = "the call has too many parts to run it for each; split it into smaller ones".to_owned();
+        return ScriptAnswer { decision: Decision::Block(why), ..ScriptAnswer::default() };
+    }
     let Some(code) = run.exit_code() else {
         let why = format!("{}\n{}", run.result, run.stderr.trim()).trim_end().to_owned();
         return ScriptAnswer { notices: vec![why.clone()], failure: Some(why), ..ScriptAnswer::default() };

@@ -19,6 +19,9 @@ pub const VARIABLES: [&str; 5] =
     ["TENTER_MATCH", "TENTER_RUNS", "TENTER_READS", "TENTER_WRITES", "TENTER_DELETES"];
 /// How many files are looked at in the folders that one call deletes.
 const MAX_ENTRIES: usize = 100_000;
+/// A call that could not be read is searched for each filter's words only up to this size. A larger
+/// one may hide anything.
+const MAX_SEARCHED_BYTES: usize = 1 << 20;
 
 pub struct Matched {
     /// Those of [`VARIABLES`].
@@ -69,7 +72,12 @@ pub fn find(
                     .iter()
                     .any(|globs| globs.patterns(env).iter().any(|pattern| pattern.may_hide_in(&text)))
         };
-        return guess.filter(|_| is_unseen || (unsure.is_some() && may_hide(text())));
+        let size = tool
+            .raw_input()
+            .map_or(0, |input| input.get().len())
+            .max(tool.command.as_ref().map_or(0, String::len));
+        return guess
+            .filter(|_| is_unseen || (unsure.is_some() && (size > MAX_SEARCHED_BYTES || may_hide(text()))));
     }
     let covers_the_call = unsure.is_none()
         && match line {

@@ -132,7 +132,13 @@ impl Write for Cutter {
             self.kept.extend_from_slice(bytes);
             return Ok(bytes.len());
         }
-        for byte in bytes {
+        let mut rest = bytes;
+        while !rest.is_empty() {
+            // Of a string that is cut already, only its end matters.
+            if self.in_string.is_some_and(|length| length > self.string_limit) && !self.after_backslash {
+                rest = &rest[memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len())..];
+            }
+            let Some(byte) = rest.split_off_first() else { break };
             self.push(*byte);
             if self.kept.len() > MAX_ARGUMENT {
                 return Err(too_long());

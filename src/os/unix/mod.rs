@@ -1,6 +1,7 @@
 //! What Linux and macOS do alike.
 
 pub mod child;
+pub mod crash;
 pub mod files;
 pub mod folder;
 pub mod lifeline;

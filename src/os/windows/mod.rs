@@ -2,6 +2,7 @@
 
 mod access;
 pub mod child;
+pub mod crash;
 pub mod files;
 pub mod folder;
 pub mod lifeline;

@@ -44,6 +44,18 @@ fn a_call_has_the_paths_that_codex_touches() {
     assert!(lab.model_saw("keep-out-of-a key") && !lab.model_saw("A-KEY"));
 }
 
+peculiar_to!(Codex, a_command_that_a_script_runs_has_its_exit_code);
+fn a_command_that_a_script_runs_has_its_exit_code() {
+    let lab = Traced::connected(Agent::Codex);
+    let run = |line| ("exec_command", json!({"cmd": line}));
+
+    lab.launch().args(&SCRIPTING).headless(&calling(&[run("seq 300000; exit 3"), run("true")])).ok();
+
+    let results = lab.events("tool_result");
+    let of_commands = results.iter().filter(|result| result["tool"]["kind"] == "shell");
+    assert_eq!(of_commands.map(|result| &result["ok"]).collect::<Vec<_>>(), [false, true]);
+}
+
 peculiar_to!(Codex, a_line_that_no_gate_can_read_is_unsure);
 fn a_line_that_no_gate_can_read_is_unsure() {
     let lab = Traced::connected(Agent::Codex);

@@ -4,5 +4,6 @@
 mod bounds;
 mod crashes;
 mod crowd;
+mod limits;
 pub mod machine;
 mod strangers;

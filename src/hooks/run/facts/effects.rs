@@ -1,5 +1,6 @@
 //! What a call reads, writes and deletes.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
@@ -135,7 +136,7 @@ impl Effects {
     }
 
     fn add_patch(&mut self, folder: &Path, text: &str) {
-        let deleted = patch::deleted(text);
+        let deleted: HashSet<_> = patch::deleted(text).into_iter().collect();
         let enveloped = patch::paths(text).map(|path| (path, deleted.contains(&path)));
         for (path, goes) in enveloped.chain(patch::of_diff(text)) {
             self.lists[if goes { Effect::Delete } else { Effect::Write } as usize]

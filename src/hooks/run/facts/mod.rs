@@ -9,10 +9,9 @@ pub use paths::{MAX_BYTES, fitting};
 use std::collections::HashSet;
 use std::path::Path;
 
-use serde_json::Value;
-
 use crate::config::Env;
 use crate::event::{Facts, ShellFacts, Tool, ToolKind};
+use crate::json;
 use crate::shell::{self, Mention, ParsedLine};
 use paths::Paths;
 
@@ -23,7 +22,8 @@ pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Tool {
     let mut facts = Facts { is_as_given: tool.unsure.is_none(), ..Facts::default() };
     if let Some(command) = tool.command.as_deref().filter(|_| !tool.is_foreign_code) {
         let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
-        let as_bash = tool.windows_shell.map(|shell| (shell, shell.as_bash(command)));
+        let shell = tool.windows_shell.filter(|_| command.len() <= shell::MAX_BYTES);
+        let as_bash = shell.map(|shell| (shell, shell.as_bash(command)));
         let command = as_bash.as_ref().map_or(command, |(_, line)| line);
         facts.line = shell::read(command, folder, env.home().ok(), env.var("TMPDIR").as_deref());
         let commands = facts.line.as_ref().map_or(&[][..], |line| &line.commands);
@@ -76,22 +76,34 @@ fn add_line(tool: &mut Tool, line: &ParsedLine, paths: &mut Paths) {
     tool.shell = Some(ShellFacts { cwds, writes, code_from, dynamic: line.dynamic });
 }
 
-/// Whether an argument is called like a path or a command, or names a file that exists.
+/// Whether an argument is called like a path or a command, or names a file that exists. With too
+/// many to look each one up, any may.
 fn may_name_a_file(tool: &Tool, cwd: &Path) -> bool {
     const HINTS: [&str; 8] = ["path", "file", "dir", "folder", "dest", "command", "cmd", "script"];
     let Some(input) = &tool.input else { return false };
-    let Ok(input) = serde_json::from_str::<Value>(input.get()) else { return true };
-    let mut values = vec![("", &input)];
-    while let Some((name, value)) = values.pop() {
-        match value {
-            Value::Object(fields) => values.extend(fields.iter().map(|(name, value)| (name.as_str(), value))),
-            Value::Array(items) => values.extend(items.iter().map(|item| (name, item))),
-            Value::String(text) if !text.is_empty() => {
-                let name = name.to_lowercase();
-                if HINTS.iter().any(|hint| name.contains(hint) && name != "description")
-                    || cwd.join(text).exists()
-                {
-                    return true;
+    // Whether the name of the value at hand is such a hint, and the same for each list or object around it.
+    let (mut is_hinted, mut outer, mut texts) = (false, Vec::new(), 0);
+    let mut tokens = json::tokens(input.get()).peekable();
+    while let Some(token) = tokens.next() {
+        match token.as_bytes() {
+            [b'{' | b'['] => outer.push(is_hinted),
+            [b'}' | b']'] => is_hinted = outer.pop().unwrap_or_default(),
+            [b'"', escaped @ .., b'"'] => {
+                // A longer one is no file's name.
+                let text = (escaped.len() <= MAX_BYTES)
+                    .then(|| json::unescape(&token[1..token.len() - 1]))
+                    .flatten();
+                if tokens.peek() == Some(&":") {
+                    let name = text.unwrap_or_default().to_lowercase();
+                    is_hinted = name != "description" && HINTS.iter().any(|hint| name.contains(hint));
+                } else if !escaped.is_empty() {
+                    texts += 1;
+                    if is_hinted
+                        || texts > json::MAX_ITEMS
+                        || text.is_some_and(|text| cwd.join(text).exists())
+                    {
+                        return true;
+                    }
                 }
             }
             _ => {}
