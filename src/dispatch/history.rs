@@ -30,7 +30,8 @@ struct Kept<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     tool: Option<KeptTool<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    ok: Option<bool>,
+    #[expect(clippy::option_option, reason = "a result has it, even as null")]
+    ok: Option<Option<bool>>,
     #[serde(flatten)]
     given: BTreeMap<&'a str, &'a RawValue>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -4,8 +4,6 @@ use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use itertools::Itertools;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::requests::{OnWait, Waiting, await_choice};
@@ -21,6 +19,8 @@ use crate::store::history::History;
 use crate::store::journal::{self, Line, NO_SESSION};
 use crate::store::{OpenRecord, Record, Store};
 use crate::{agents, text};
+
+pub const CRASHED: &str = "Tenter crashed on the agent's message, or ran out of memory; please report this";
 
 /// The way by which a message came.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,9 +55,8 @@ pub fn respond(
     };
     // The outline still tells the event, and lacks the input that probably caused the panic.
     // As a damaged message it runs no script, and is blocked if there was a gate to ask.
-    let crashed = Some("Tenter crashed on the agent's message; please report this");
     attempt(text, damage)
-        .or_else(|_| attempt(&Object::salvage(text).0.outline(), crashed))
+        .or_else(|_| attempt(&Object::salvage(text).0.outline(), Some(CRASHED)))
         .unwrap_or_default()
 }
 
@@ -104,6 +103,7 @@ fn attempt(
     if reports.is_empty() && open.is_new {
         return response;
     }
+    let damage = damage.or_else(|| reports.iter().find_map(Report::excess).map(str::to_owned));
     let starts = reports.iter().any(|report| matches!(report, Report::Started { .. }));
     identity::introduce(env, agent, &mut open.record, &origin, &reports);
     identity::reveal_clear(agent, &open, &mut reports);
@@ -152,8 +152,7 @@ fn attempt(
     if awaited.is_none() {
         open.record.session.deliver(&info, answer);
     }
-    let encode =
-        |answer: &Answer| (!answer.is_empty()).then(|| written(&agent.protocol.answer(&json, answer)));
+    let encode = |answer: &Answer| (!answer.is_empty()).then(|| agent.protocol.answer(&json, answer));
     let told = |answer: &Option<String>| answer.as_deref().map(|told| text::clip(told, 2000).into_owned());
     response.answer = encode(answer);
     if response.answer.is_some() {
@@ -195,10 +194,6 @@ fn awaited_request(
         return None;
     }
     Some(id)
-}
-
-fn written(answer: &Value) -> String {
-    answer.as_array().map_or_else(|| answer.to_string(), |lines| lines.iter().join("\n"))
 }
 
 /// For an agent whose messages do not say. A shared server is taken to have one.

@@ -1,12 +1,13 @@
 use super::Question;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 
+use crate::draft::Draft;
 use crate::facts::secrets::{Secrets, is_secret_file};
-use crate::json::{Object, string_of};
+use crate::json;
 use crate::shell::ParsedLine;
 pub use crate::shell::WindowsShell;
 use crate::text::{fingerprint, one_line};
@@ -86,6 +87,9 @@ pub struct Tool {
     /// It lists the files in `paths`, and shows nothing of them.
     #[serde(skip)]
     pub shows_only_names: bool,
+    /// Why it was not taken apart. No script may judge it.
+    #[serde(skip)]
+    pub excess: Option<String>,
     #[serde(skip)]
     pub facts: Option<Arc<Facts>>,
 }
@@ -205,9 +209,8 @@ impl Tool {
 
     /// The same call with another shell command.
     pub fn with_command(&self, command: &str) -> Self {
-        let mut input: Map<String, Value> = self.parse_input().unwrap_or_default();
-        input.insert("command".to_owned(), command.into());
-        let input = serde_json::value::to_raw_value(&input).ok().map(Arc::from);
+        let input = self.raw_input().map(Draft::from).unwrap_or_default().with("command", command);
+        let input = input.into_raw().map(Arc::from);
         Self { command: Some(command.to_owned()), input, ..self.clone() }
     }
 
@@ -216,18 +219,13 @@ impl Tool {
         self.command.iter().for_each(|command| secrets.learn_from_command(command));
         let is_secret =
             self.kind == ToolKind::Edit && self.paths.iter().any(|path| is_secret_file(path.as_ref()));
-        let mut values: Vec<&RawValue> = self.raw_input().filter(|_| is_secret).into_iter().collect();
-        while let Some(value) = values.pop() {
-            match string_of(value) {
-                Some(text) if self.paths.iter().any(|path| path.ends_with(text.trim_start_matches("./"))) => {
-                }
-                Some(text) => secrets.learn_from_content(&text),
-                None if value.get().starts_with('[') => {
-                    values.extend(serde_json::from_str::<Vec<&RawValue>>(value.get()).unwrap_or_default());
-                }
-                None => values.extend(Object::of(value).fields().iter().map(|(_, value)| value)),
-            }
-        }
+        let input = self.raw_input().filter(|_| is_secret).map(RawValue::get).unwrap_or_default();
+        let values = json::tokens(input).tuple_windows().filter(|(_, next)| *next != ":");
+        let texts =
+            values.filter_map(|(token, _)| json::unescape(token.strip_prefix('"')?.strip_suffix('"')?));
+        let is_path =
+            |text: &String| self.paths.iter().any(|path| path.ends_with(text.trim_start_matches("./")));
+        texts.filter(|text| !is_path(text)).for_each(|text| secrets.learn_from_content(&text));
     }
 
     /// What the call does, in a few words for a person.
@@ -244,9 +242,5 @@ impl Tool {
             _ => None,
         };
         one_line(text.as_deref().unwrap_or(&self.name), LIMIT)
-    }
-
-    fn parse_input<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
-        serde_json::from_str(self.input.as_ref()?.get()).ok()
     }
 }

@@ -92,13 +92,13 @@ impl Secrets {
     pub fn learn_from_content(&mut self, content: &str) {
         let whole = Value { name: "a secret file".to_owned(), text: content.trim().to_owned() };
         self.learn(
-            values_in(content).into_iter().chain((whole.text.len() >= SHORTEST_PIECE).then_some(whole)),
+            (whole.text.len() >= SHORTEST_PIECE).then_some(whole).into_iter().chain(values_in(content)),
         );
     }
 
     fn learn(&mut self, values: impl IntoIterator<Item = Value>) {
-        for value in values.into_iter().take(values::MAX_LEARNED) {
-            if !self.learned.contains(&value) {
+        for value in values {
+            if self.learned.len() < values::MAX_LEARNED && !self.learned.contains(&value) {
                 self.learned.push(value);
             }
         }

@@ -102,7 +102,7 @@ impl Turns {
             Report::Permission(tool) => vec![Event::PermissionRequest { tool: tool.clone() }],
             Report::ToolDone { tool, ok, output } => {
                 self.calls.end(tool, subagent);
-                self.tool_done(tool, *ok);
+                self.tool_done(tool, *ok != Some(false));
                 vec![Event::ToolResult { tool: tool.clone(), ok: *ok, output: output.clone() }]
             }
             Report::Reply { message } => vec![Event::ApiResponse { message: message.clone() }],

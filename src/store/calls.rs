@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::{Record, Row, Store};
 use crate::event::{Request, Tool};
 use crate::facts::secrets::Secrets;
+use crate::json::{self, Object};
 use crate::os::files;
 use crate::stored;
 
@@ -104,6 +106,15 @@ impl Store {
     }
 }
 
+/// As a tree, dense arguments would take fifty times their size, so they become the text of their JSON.
 fn read(path: &Path) -> Option<Arc<Value>> {
-    stored::parse::<StoredCall<_>>(&fs::read(path).ok()?).ok().map(|call| call.tool)
+    let bytes = fs::read(path).ok()?;
+    let tool = stored::parse::<StoredCall<Box<RawValue>>>(&bytes).ok()?.tool;
+    let value = |name: &str, raw: &RawValue| match name {
+        "input" if json::is_dense(raw) => Some(json!({"json": raw.get()})),
+        _ => serde_json::from_str(raw.get()).ok(),
+    };
+    let fields = Object::of(&tool);
+    let fields = fields.fields().iter().filter_map(|(name, raw)| Some((name.clone(), value(name, raw)?)));
+    Some(Arc::new(fields.collect()))
 }

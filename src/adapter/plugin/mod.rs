@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{Decoded, Memory, Message, Origin, Protocol};
 use crate::connect::edits::OwnFile;
@@ -63,7 +63,7 @@ impl Protocol for Plugin {
         }
     }
 
-    fn answer(&self, _: &Object, answer: &Answer) -> Value {
+    fn answer(&self, _: &Object, answer: &Answer) -> String {
         // Plugins put these texts on the user's terminal.
         let shown = |words: &str| Value::from(text::printable(words));
         let decision = match &answer.decision {
@@ -82,7 +82,7 @@ impl Protocol for Plugin {
             answer.answers.clone().map(|answers| ("answers", answers.into())),
             answer.notice.as_deref().map(|notice| ("notice", shown(notice))),
         ];
-        fields.into_iter().flatten().map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>().into()
+        fields.into_iter().flatten().collect::<Value>().to_string()
     }
 
     fn events(&self) -> Vec<&'static str> {
@@ -171,7 +171,7 @@ pub fn permission(tool: Tool) -> Decoded {
 pub fn tool_done(json: &Object, accepts: Accepts, tool: Tool) -> Decoded {
     Decoded::new(
         Accepts { output: true, ..accepts },
-        [Report::ToolDone { tool: Arc::new(tool), ok: json.flag("ok"), output: json.text("text").into() }],
+        [Report::ToolDone { tool: Arc::new(tool), ok: json.get("ok"), output: json.text("text").into() }],
     )
 }
 

@@ -79,11 +79,11 @@ impl Dialect {
         let notice = Answer { notice: Some(alarm::words(site.name)), ..Answer::default() };
         let answer = (self.answer)(self, &Object::salvage(&message).0, &notice);
         // Where an answer is several lines, the first has the notice.
-        let answer = answer.get(0).unwrap_or(&answer).to_string();
+        let answer = answer.lines().next()?;
         let shell = self.windows_shell.or_posix();
         let binary = self.hide_variables(shell.quote(&paths::text(site.binary)));
         let when = if event.meaning == Meaning::SessionStart { When::AtStart } else { When::EachTurn };
-        Some(self.hook(event, &alarm::command(shell, &binary, when, &answer), true))
+        Some(self.hook(event, &alarm::command(shell, &binary, when, answer), true))
     }
 
     /// An empty pair of quotes hides a name.

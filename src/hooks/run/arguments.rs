@@ -160,9 +160,7 @@ impl Arguments {
     /// `is_launched` says that the interpreter takes it from a variable.
     pub(super) fn prepare(&self, env: &Env, job: &Job, command: &mut Command, is_launched: bool) {
         let (script, line) = (job.script, CommandLine::of(job.script));
-        if job.claude_input.is_some() {
-            claude_script::prepare(env, job, command);
-        } else {
+        if job.claude_input.is_none() {
             let session = self.session.as_deref().unwrap_or("none");
             let payload = if script.options().hides_payload { "{}" } else { self.fourth(line).0 };
             let session = line.word(session);
@@ -205,6 +203,9 @@ impl Arguments {
         // A user's gate still judges a session whose folder was deleted.
         let workdir = script.workdir.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("/"));
         command.current_dir(workdir).env("PWD", workdir);
+        if let Some(input) = job.claude_input {
+            claude_script::prepare(env, job, input, command);
+        }
     }
 }
 

@@ -191,13 +191,12 @@ impl<'a> Gates<'a> {
         }
         // A file for each gate, so that a child left behind by one cannot answer for the next.
         let replies = Scratch::new()?;
-        let claude_input = input.map(|input| input.message.to_string());
         let job = Job {
             script: gate,
             arguments,
             payload,
             log,
-            claude_input: claude_input.as_deref(),
+            claude_input: input.map(|input| input.message.as_str()),
             variables,
             gate: Some((replies.path(), self.deadline)),
         };

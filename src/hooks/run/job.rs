@@ -131,7 +131,8 @@ impl Job<'_> {
     fn own_stdin(&self) -> io::Result<Option<Scratch>> {
         let Some(input) = self.claude_input else { return Ok(None) };
         let mut file = Scratch::new()?;
-        file.write_all(format!("{input}\n").as_bytes())?;
+        file.write_all(input.as_bytes())?;
+        file.write_all(b"\n")?;
         Ok(Some(file))
     }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::json::MAX_ITEMS;
 use crate::os::scratch::Scratch;
 use crate::text;
 
@@ -71,6 +72,9 @@ pub(super) fn kinds(replies: &[Reply]) -> impl Iterator<Item = &'static str> {
 
 pub fn parse(bytes: &[u8]) -> Result<Vec<Reply>, String> {
     let text = text::decode(bytes);
+    if text.lines().nth(MAX_ITEMS).is_some() {
+        return Err(format!("its reply is over the limit of {MAX_ITEMS} lines"));
+    }
     let read = |(line, number): (&str, usize)| {
         let malformed = |cause: String| {
             format!("line {number} of its reply is malformed ({cause}); write it with `tenter reply`")

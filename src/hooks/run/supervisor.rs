@@ -44,7 +44,7 @@ pub(super) struct Batch(Option<Scratch>);
 impl Batch {
     pub fn add(&mut self, env: &Env, scripts: &[Script], payload: &Payload) -> Vec<Run> {
         let (mut runs, mut due) = (Vec::new(), Vec::new());
-        let stdin = |input: Input| input.message.to_string();
+        let stdin = |input: Input| input.message;
         for script in scripts {
             match filter::inputs(env, script, payload) {
                 Ok(Inputs { each, variables, .. }) => {

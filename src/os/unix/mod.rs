@@ -1,10 +1,12 @@
 //! What Linux and macOS do alike.
 
 pub mod child;
+pub mod crash;
 pub mod files;
 pub mod folder;
 pub mod lifeline;
 pub mod pty;
+mod ready;
 pub mod socket;
 pub mod spawn;
 pub mod tty;
