@@ -70,7 +70,7 @@ fn search_project(root: &Path, state: Option<(&Path, bool)>, found: &mut Found) 
         let path = root.join(&name);
         let stamp = settled_stamp(&path);
         let folder = match before.folders.remove(&name).filter(|known| stamp.is_some() && known.0 == stamp) {
-            _ if now.folders.len() == MAX_FOLDERS || found.files.len() > MAX_FILES => None,
+            _ if now.folders.len() == MAX_FOLDERS => None,
             None if began.elapsed() < PATIENCE => {
                 has_changed = true;
                 Some(read(&path, stamp))
@@ -85,6 +85,8 @@ fn search_project(root: &Path, state: Option<(&Path, bool)>, found: &mut Found) 
         found.files.extend(folder.2.iter().map(|file| path.join(file)));
         now.folders.insert(name, folder);
     }
+    is_cut |= found.files.len() > MAX_FILES;
+    found.files.truncate(MAX_FILES);
     found.unfinished.extend(is_cut.then(|| root.to_owned()));
     let may_write = state.is_some_and(|(_, may_write)| may_write);
     if let Some(store) = store.filter(|_| has_changed && may_write && stored::check(&bytes).is_ok()) {
@@ -110,7 +112,7 @@ fn settled_stamp(folder: &Path) -> Option<u64> {
 
 /// Those right in `folder`.
 pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    read(folder, None).2.into_iter().map(|name| folder.join(name))
+    read(folder, None).2.into_iter().take(MAX_FILES).map(|name| folder.join(name))
 }
 
 fn read(path: &Path, stamp: Option<u64>) -> Folder {

@@ -97,3 +97,12 @@ fn what_cannot_work_is_refused_with_its_cause() {
         assert!(refusal.says(cause), "{refusal}");
     }
 }
+
+#[test]
+fn a_session_takes_twenty_and_refuses_more_by_name() {
+    let toy = Toy::start();
+    (0..20).for_each(|_| drop(callback(&toy, &["set", "--after", "1h", "wake"])));
+    let set = ["callback", "--session", &toy.pane.id, "set", "--after", "1h", "wake"];
+    toy.sandbox.tenter(&set).exits(1).saying(&["20 callbacks, which is the limit"]);
+    assert_eq!(toy.sandbox.callbacks().len(), 20);
+}

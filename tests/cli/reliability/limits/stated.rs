@@ -149,10 +149,10 @@ fn of_the_files_that_are_looked_at() {
         ("by a glob", 100, r#"gate tool_use 'echo "[$(tenter get tool.unsure)]"; exit 1'; mkdir a; : >a/0
             seq -f %.0f $((n / 100)) | (cd a; xargs touch); mkdir d; for i in $(seq 100); do ln -s ../a d/$i; done
             printf 'cat d/*/*.none' | run"#, [(99_000, ": []"), (500_000, "100000")]),
-        ("for secrets", 30, r#"seq -f %g.env $n | xargs touch; mkdir a; send UserPromptSubmit '"prompt":"a"'; echo judged."#,
+        ("for secrets", 30, r#"seq -f %g.env $n | xargs touch; send UserPromptSubmit '"prompt":"a"'; echo judged."#,
             [(1000, "judged."), (10_000, "too large to be searched")]),
         ("by a checkpoint", 100, r#"tenter recipe add --user checkpoint >/dev/null; send UserPromptSubmit '"prompt":"a"'
-            truncate -s $n a; send Stop '"a":0'; tenter undo --dry-run"#, [(10 * MIB, "remove"), (1 << 40, "a (too large)")]),
+            truncate -s $n a; send Stop '"a":0'; tenter undo --dry-run"#, [(10 * MIB, "delete  a"), (1 << 40, "a (too large)")]),
     ]);
 }
 
