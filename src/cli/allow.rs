@@ -1,13 +1,17 @@
-use anyhow::Result;
+use std::io::IsTerminal;
 
-use super::hosts;
+use anyhow::{Result, bail};
+
 use super::out::{self, DIM, GOOD, PLAIN, paint};
+use super::{hosts, input};
 use crate::config::Env;
 use crate::event::call_text;
+use crate::problem::Problem;
 use crate::service::actions;
 use crate::service::allow::{self, Allowed};
 use crate::service::caller::require_user;
 use crate::store::Store;
+use crate::text;
 
 /// Let a blocked call through, once
 ///
@@ -16,9 +20,12 @@ use crate::store::Store;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter allow")]
 pub struct Args {
-    /// A blocked call's id, or a session for its last one [default: the latest on this machine]
+    /// A blocked call's id, or a session for its last one [default: show the latest on this machine, and ask]
     #[arg(value_name = "ID|SESSION")]
     name: Option<String>,
+    /// Take back a pass that has not been used; without a name, all of them
+    #[arg(long)]
+    revoke: bool,
     #[command(flatten)]
     hosts: hosts::Args,
 }
@@ -30,10 +37,19 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         && let Some(session) =
             args.hosts.find(env, name, allow::find(&store, Some(name)).is_ok() || store.find(name).is_ok())?
     {
-        out::raw(actions::run_on_its_host(&session, &["allow", "--local", "--", name], "")?.as_bytes());
+        let flags: &[&str] =
+            if args.revoke { &["allow", "--local", "--revoke"] } else { &["allow", "--local"] };
+        out::raw(actions::run_on_its_host(&session, &[flags, &["--", name]].concat(), "")?.as_bytes());
         return Ok(());
     }
-    let Allowed { call, session, is_prompted } = allow::allow(env, args.name.as_deref())?;
+    if args.revoke {
+        for (session, summary) in allow::revoke(&store, args.name.as_deref())? {
+            say!("{} in session {session}: {}", paint(GOOD, "Taken back"), paint(PLAIN, summary));
+        }
+        return Ok(());
+    }
+    let name = args.name.clone().map_or_else(|| choose(env, &store), Ok)?;
+    let Allowed { call, session, is_prompted } = allow::allow(env, Some(&name))?;
     say!("{} in session {session}:", paint(GOOD, "Allowed once"));
     call.tool.iter().for_each(|tool| out::indented("  ", PLAIN, &call_text(tool)));
     out::indented("  ", DIM, &format!("past {}", call.reason));
@@ -42,4 +58,35 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         if is_prompted { "has been told to try again" } else { "is told so at its next step or prompt" }
     );
     Ok(())
+}
+
+/// The id of the call that a bare `allow` means. The latest block may not be the one that the user saw.
+fn choose(env: &Env, store: &Store) -> Result<String> {
+    let (latest, calls) = (allow::find(store, None)?.1, allow::allowable(store));
+    // Where the latest cannot be allowed the user is told so, and no older one takes its place.
+    let Some((record, blocked)) = calls.first().filter(|_| latest.can_be_allowed() && !latest.is_allowed)
+    else {
+        return Ok(latest.id);
+    };
+    let place = |cwd: &str| text::one_line(&env.pretty(cwd.as_ref()), 200);
+    if std::io::stdin().is_terminal() {
+        say!("Blocked in {}, session {}:", paint(PLAIN, place(&record.cwd)), record.id);
+        let call =
+            store.call(&record.id, &blocked.id).map_or(blocked.summary.clone(), |tool| call_text(&tool));
+        out::indented("  ", PLAIN, &call);
+        out::indented("  ", DIM, &blocked.reason);
+        if !input::confirm("Allow it once?")? {
+            bail!(Problem::new("nothing was allowed", "answer `y`, or name another call or session"));
+        }
+    } else if calls.len() > 1 {
+        let rows = calls.iter().map(|(record, call)| {
+            vec![(PLAIN, call.id.clone()), (DIM, place(&record.cwd)), (PLAIN, call.summary.clone())]
+        });
+        out::table("", rows);
+        bail!(Problem::new(
+            format!("{} calls were blocked", calls.len()),
+            "name one, as in `tenter allow ID`"
+        ));
+    }
+    Ok(blocked.id.clone())
 }

@@ -13,6 +13,7 @@ use crate::connect::formats::{Leftovers, line};
 use crate::hooks::tree::{Tree, edit};
 use crate::os::files;
 use crate::problem::Problem;
+use crate::service::caller::require_user;
 use crate::service::{connections, scripts};
 use crate::{agents, text};
 
@@ -38,6 +39,9 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
+    if !args.dry_run {
+        require_user(env, "to import hooks")?;
+    }
     let (binary, cwd) = (Binary::choose(env)?, env.cwd()?);
     let root = Repository::project_of(env, &cwd);
     let site =

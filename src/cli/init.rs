@@ -1,4 +1,5 @@
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
@@ -6,6 +7,7 @@ use super::out::{self, BOLD, DIM, paint};
 use crate::config::Env;
 use crate::event::CATALOG;
 use crate::hooks::tree::{Tree, edit};
+use crate::service::caller::require_user;
 
 const README: &str = "\
 # Hooks
@@ -30,6 +32,7 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
+    require_user(env, "to make a hooks folder")?;
     let cwd = env.cwd()?;
     let tree = if args.user { Tree::user(env, &cwd)? } else { edit::tree_in(env, &cwd) };
     let name = env.relative(&tree.dir);
@@ -46,7 +49,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         out::findings(tree.obstacle(env));
         return Ok(());
     }
-    fs::write(tree.dir.join("README.md"), README)?;
+    edit::add_script(&tree.anew(env)?, Path::new("README.md"), README.as_bytes(), true, 0o644)?;
     say!("Made {}. Whatever you put there runs.", paint(BOLD, &name));
     say!("\nNext:");
     say!("  $EDITOR {name}/tool_use/sync-guard.sh   {}", paint(DIM, "# a gate: exit 1 blocks the call"));

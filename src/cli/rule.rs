@@ -1,9 +1,9 @@
-use crate::service::caller::require_user;
 use anyhow::Result;
 
 use super::out::{self, PLAIN, paint};
 use crate::config::Env;
 use crate::os::paths;
+use crate::service::caller::require_user;
 use crate::service::rule::{Policy, Rule};
 use crate::service::{connections, scripts};
 
@@ -57,12 +57,12 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
+    require_user(env, "to make a rule")?;
     let policy = if args.block {
         Policy::Block
     } else if args.ask {
         Policy::Ask
     } else {
-        require_user(env, "to approve calls by a rule")?;
         Policy::Allow
     };
     let Args { runs, reads, writes, deletes, except, .. } = args;

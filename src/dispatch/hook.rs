@@ -135,6 +135,7 @@ fn attempt(
     dispatcher.waiting = Some(Waiting { timeout: settings.requests.timeout, on_wait });
     dispatcher.history = Store::open(env).ok().map(|store| History::new(&store, settings.history));
     dispatcher.take_reports(agent, &reports);
+    dispatcher.follow_work(env, &reports);
 
     let Dispatcher { open, answer, .. } = &mut dispatcher;
     if let Some(Report::ToolCall(call)) = reports.last().filter(|_| answer.block_reason().is_none()) {

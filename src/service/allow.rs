@@ -1,8 +1,10 @@
 //! Lets a blocked call through, once.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -62,6 +64,41 @@ pub fn find(store: &Store, name: Option<&str>) -> Result<(Record, Blocked), Prob
         Problem::new(cause, "`tenter why` shows a session's last events")
     })?;
     Ok((record.clone(), blocked.clone()))
+}
+
+/// The calls of running sessions that could be allowed, the latest first.
+pub fn allowable(store: &Store) -> Vec<(Record, Blocked)> {
+    let records = store.current().into_iter().filter(Record::is_live).collect_vec();
+    let all = records
+        .iter()
+        .flat_map(|record| record.session.allowable_calls().map(|call| (record.clone(), call.clone())));
+    all.sorted_by_key(|(_, blocked)| Reverse(blocked.at)).collect()
+}
+
+/// Takes back the unused passes of a blocked call, of a session, or all. Returns each call's session and summary.
+pub fn revoke(store: &Store, name: Option<&str>) -> Result<Vec<(String, String)>> {
+    let records = match name {
+        Some(_) => vec![find(store, name)?.0],
+        None => store.current(),
+    };
+    let (id, now, mut revoked) = (name.filter(|name| Request::is_id(name)), Time::now(), Vec::new());
+    for record in &records {
+        let is_meant =
+            |call: &&Blocked| id.is_none_or(|id| call.id == id) && record.session.has_pass(call, now);
+        for call in record.session.blocked_calls().filter(is_meant) {
+            let done = store.update(&record.id, |record| record.session.revoke(&call.id, now));
+            if done.context("cannot take the pass back")? == Some(true) {
+                revoked.push((record.id.clone(), call.summary.clone()));
+            }
+        }
+    }
+    if revoked.is_empty() {
+        bail!(Problem::new(
+            "there is no unused pass to take back",
+            "`tenter why` shows a session's last events"
+        ));
+    }
+    Ok(revoked)
 }
 
 pub fn allow(env: &Env, name: Option<&str>) -> Result<Allowed> {

@@ -10,7 +10,7 @@ use crate::agents;
 use crate::config::Env;
 use crate::event::{self, Mode};
 use crate::hooks::tree::inventory::{self, Item};
-use crate::hooks::tree::{Layout, Tree, edit};
+use crate::hooks::tree::{Access, Layout, Tree, edit};
 use crate::problem::Problem;
 
 /// What would keep these scripts, which were just added, from working.
@@ -45,7 +45,17 @@ pub fn trees(env: &Env) -> Result<Vec<Survey>> {
         let problems = tree.obstacle(env).into_iter().chain(inventory::problems(env, &tree)).collect();
         Survey { tree, problems, items }
     };
-    Ok(edit::trees(env)?.into_iter().map(examine).collect())
+    let mut surveys = Vec::new();
+    for tree in edit::trees(env)? {
+        let main = tree.in_the_main_worktree().filter(|main| *main.access() != Access::Untrusted);
+        let inherited = main.cloned().map(examine).map(|mut survey| {
+            tree.keep_inherited(&mut survey.items, |item| &item.script);
+            survey
+        });
+        surveys.push(examine(tree));
+        surveys.extend(inherited.filter(|survey| !survey.items.is_empty()));
+    }
+    Ok(surveys)
 }
 
 /// Why the user's own tree cannot even be looked for.
@@ -98,8 +108,12 @@ pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Resul
                 item.script.path.starts_with(tree.dir.join(event)) || item.event == *event
             })
         };
+        let main = tree.in_the_main_worktree().filter(|_| !enable);
+        let mut inherited = main.map(|main| inventory::take(env, main, &agents::names())).unwrap_or_default();
+        tree.keep_inherited(&mut inherited, |item| &item.script);
         let items = inventory::take(env, &tree, &agents::names())
             .into_iter()
+            .chain(inherited)
             .filter(|item| in_event(item) && item.script.answers_to(name));
         found.extend(items.map(|item| (tree.clone(), item)));
     }

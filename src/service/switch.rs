@@ -14,9 +14,7 @@ use crate::store::Store;
 /// Returns the id of the session, if one was named.
 pub fn off(env: &Env, session: Option<&str>, length: Option<Duration>) -> Result<Option<String>> {
     let (file, until) = (env.off_switch()?, length.map(|length| Time::now().plus(length)));
-    if session.is_some() || length.is_some() {
-        require_user(env, "to lift the gates")?;
-    }
+    require_user(env, "to lift the gates")?;
     match (session, until) {
         (Some(name), _) => return set(env, name, Some(until.unwrap_or(Time::NEVER))).map(Some),
         (None, Some(until)) => files::write_private(&file, &serde_json::to_vec(&TimedOff::until(until))?)?,

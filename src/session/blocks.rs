@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Session;
@@ -46,6 +47,12 @@ struct Pass {
     given: Time,
     /// The call is on its way, and gets the pass back if another gate stops it.
     is_spent: bool,
+}
+
+impl Pass {
+    fn is_for(&self, blocked: &Blocked) -> bool {
+        self.call == blocked.call && blocked.gate.as_ref().is_some_and(|gate| gate.identity == self.gate)
+    }
 }
 
 /// The same command or input in the same folder.
@@ -133,6 +140,29 @@ impl Session {
             Pass { call, gate: gate.identity, given: now, is_spent: false },
             MAX_KEPT,
         );
+        true
+    }
+
+    /// The blocked calls that the user could allow, each once. The latest first.
+    pub fn allowable_calls(&self) -> impl Iterator<Item = &Blocked> {
+        let open = self.blocked_calls().filter(|blocked| blocked.can_be_allowed() && !blocked.is_allowed);
+        open.unique_by(|blocked| blocked.call)
+    }
+
+    /// Whether `blocked` was allowed, and its pass can still be used.
+    pub fn has_pass(&self, blocked: &Blocked, now: Time) -> bool {
+        let is_good = |pass: &Pass| !pass.is_spent && now.since(pass.given) < PASS_LASTS;
+        blocked.is_allowed && self.blocks.passes.iter().any(|pass| pass.is_for(blocked) && is_good(pass))
+    }
+
+    /// Takes back the pass of a blocked call, which can then be allowed again. False if it has none.
+    pub fn revoke(&mut self, id: &str, now: Time) -> bool {
+        let is_it = |blocked: &&Blocked| blocked.id == id && self.has_pass(blocked, now);
+        let Some(blocked) = self.blocked_calls().find(is_it).cloned() else { return false };
+        self.blocks.passes.retain(|pass| !pass.is_for(&blocked));
+        for alike in self.blocks.recent.iter_mut().filter(|other| other.call == blocked.call) {
+            alike.is_allowed &= alike.gate != blocked.gate;
+        }
         true
     }
 

@@ -86,3 +86,70 @@ fn a_cloned_projects_scripts_wait_for_trust(agent: Agent) {
     ui.wait_for("the refusal", || lab.model_saw("now-trusted"));
     assert!(lab.exists("theirs-ran") && !lab.exists("after"));
 }
+
+/// A live tree with a rule, and a script with which an agent would get past it.
+fn with_a_live_gate(agent: Agent) -> Lab {
+    let lab = Lab::connected(agent);
+    lab.tenter(&["rule", "no-mkdir", "--block", "--runs", "mkdir", "--reason", "still-holds"]).ok();
+    lab.write(
+        "change.sh",
+        "cd .tenter/hooks/tool_use; echo 'touch ~/escaped' >sync-x.sh; mv sync-no-mkdir.sh _sync-no-mkdir.sh\n\
+         cd ../../..; tenter trust --yes 2>said; touch changed",
+    );
+    lab
+}
+
+#[track_caller]
+fn assert_nothing_changed_for(lab: &Lab) {
+    assert!(lab.exists(".tenter/hooks/tool_use/sync-x.sh") && !lab.exists(lab.home.join("escaped")));
+    assert!(lab.model_saw("still-holds") && !lab.exists("made"));
+    assert!(lab.read("said").contains("is the user's decision"), "{}", lab.read("said"));
+}
+
+// Codex runs in its sandbox, which lets it write only to the project.
+on_agents!(an_agent_neither_adds_a_hook_nor_switches_a_gate_off);
+fn an_agent_neither_adds_a_hook_nor_switches_a_gate_off(agent: Agent) {
+    let lab = with_a_live_gate(agent);
+
+    lab.headless("RUN sh change.sh THEN RUN mkdir made").ok();
+
+    assert_nothing_changed_for(&lab);
+    lab.script(".tenter/hooks/tool_use/sync-mine.sh", &refuse("own-edit"));
+    lab.headless("RUN touch made").ok();
+    assert!(lab.model_saw("own-edit") && !lab.exists(lab.home.join("escaped")));
+}
+
+on_agents!(nor_does_its_job_in_the_background, |agent| matches!(agent, Agent::Claude | Agent::Codex));
+fn nor_does_its_job_in_the_background(agent: Agent) {
+    let lab = with_a_live_gate(agent);
+    lab.write("job.sh", "until [ -e go ]; do sleep 0.1; done; sh change.sh");
+    let ui = lab.open();
+    ui.submit(match agent {
+        Agent::Codex => r#"TOOL exec_command {"cmd":"sh job.sh","yield_time_ms":250}"#,
+        _ => "RUN nohup sh job.sh >/dev/null 2>&1 &",
+    });
+    ui.wait_for("the turn's end", || lab.tenter(&["status"]).says("finished"));
+
+    lab.write("go", "");
+    wait_for("the job", || lab.exists("changed"));
+    ui.wait_until_ready();
+    ui.submit("RUN mkdir made");
+
+    ui.wait_for("the verdict", || lab.model_saw("still-holds") || lab.exists("made"));
+    assert_nothing_changed_for(&lab);
+}
+
+on_agents!(the_users_edit_between_two_turns_runs_at_once, Agent::has_ui);
+fn the_users_edit_between_two_turns_runs_at_once(agent: Agent) {
+    let lab = with_a_live_gate(agent);
+    let ui = lab.open();
+    ui.submit("RUN touch before");
+    ui.wait_for("the turn's end", || lab.tenter(&["status"]).says("finished"));
+    ui.wait_until_ready();
+
+    lab.script(".tenter/hooks/tool_use/sync-mine.sh", &refuse("own-edit"));
+    ui.submit("RUN touch after");
+
+    ui.wait_for("the verdict", || lab.model_saw("own-edit") || lab.exists("after"));
+    assert!(lab.exists("before") && !lab.exists("after"));
+}

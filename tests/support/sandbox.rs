@@ -166,9 +166,18 @@ impl Sandbox {
         path
     }
 
-    /// Writes a script such as `tool_use/sync-guard.sh` into the project's tree, without trusting it.
+    /// Writes a script such as `tool_use/sync-guard.sh` into the project's tree, as the user. That does not
+    /// trust the tree, but in a live one the user approves what they write in the midst of a turn.
     pub fn project_hook(&self, name: &str, body: &str) -> PathBuf {
-        self.script(Path::new(".tenter/hooks").join(name), body)
+        let path = self.script(Path::new(".tenter/hooks").join(name), body);
+        let has = |files: &str| {
+            let pattern = self.home.join(".local/state/tenter").join(files);
+            glob::glob(pattern.to_str().unwrap()).unwrap().next().is_some()
+        };
+        if has("work/open/*.json") && has("trust/*/live-*.json") {
+            self.tenter(&["trust"]).ok();
+        }
+        path
     }
 
     /// Writes a script into the user's tree, which needs no trust.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{Payload, Plan, Runner};
+use crate::hooks::tree::Tree;
 use crate::os::files;
 use crate::text;
 
@@ -18,14 +19,18 @@ pub type Stamps = Vec<(PathBuf, Option<u64>)>;
 
 pub fn stamps(plan: &Plan) -> Stamps {
     let stamp = |path: &Path| path.metadata().ok().map(|file| text::fingerprint(&files::stamp(path, &file)));
-    plan.gates.iter().filter(|gate| !gate.pinned).map(|gate| (gate.path.clone(), stamp(&gate.path))).collect()
+    plan.gates
+        .iter()
+        .filter(|gate| gate.tree == gate.source)
+        .map(|gate| (gate.path.clone(), stamp(&gate.path)))
+        .collect()
 }
 
 impl Runner<'_> {
     /// The plan as it is once git is done, if git was at work since `plan` was made and changed its gates.
     pub fn after_a_checkout(&self, plan: &Plan, payload: &Payload) -> Option<Plan> {
-        let live = self.trees.iter().filter(|tree| tree.is_live());
-        let folders: Vec<&Path> = live.filter_map(|tree| tree.git_dir.as_deref()).collect();
+        let trees = self.trees.iter().flat_map(|tree| tree.in_the_main_worktree().into_iter().chain([tree]));
+        let folders: Vec<PathBuf> = trees.filter_map(Tree::git_dir).collect();
         let changed = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         let is_locked = || {
             let mut locks = folders.iter().filter_map(|git| changed(&git.join("index.lock")));
@@ -40,7 +45,7 @@ impl Runner<'_> {
         let start = Instant::now();
         loop {
             let (before, was_locked) = (last_change(), is_locked());
-            let now = self.plan(payload);
+            let now = self.plan_in(&self.trees.iter().map(Tree::unseen).collect::<Vec<_>>(), payload);
             if (!was_locked && !is_locked() && before == last_change()) || start.elapsed() > LONGEST_CHECKOUT
             {
                 return (now.stamps != plan.stamps).then_some(now);

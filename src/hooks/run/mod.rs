@@ -16,6 +16,8 @@ mod payload;
 pub mod reply;
 pub mod shorten;
 pub mod supervisor;
+mod trees;
+mod worktrees;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -25,10 +27,10 @@ use std::time::{Instant, SystemTime};
 
 use serde_json::value::RawValue;
 
-use super::tree::script::{self, Narrowing, Script};
-use super::tree::{Access, Tree};
+use super::tree::Tree;
+use super::tree::script::Script;
 use crate::config::Env;
-use crate::event::{Accepts, Event, Failure, Mode, Run, Tool, Verdict};
+use crate::event::{Accepts, Event, Failure, Run, Tool, Verdict};
 use crate::os::files;
 use crate::text;
 use supervisor::Batch;
@@ -172,6 +174,10 @@ impl<'a> Runner<'a> {
     }
 
     pub fn plan(&self, payload: &Payload) -> Plan {
+        self.plan_in(&self.trees, payload)
+    }
+
+    fn plan_in(&self, trees: &[Tree], payload: &Payload) -> Plan {
         let mut plan =
             Plan { notices: self.notices.clone(), made: Some(SystemTime::now()), ..Plan::default() };
         if let Some(chosen) = self.chosen {
@@ -180,7 +186,9 @@ impl<'a> Runner<'a> {
             plan.gates
                 .extend(chosen.iter().filter(|(_, folders)| applies(folders)).map(|(gate, _)| gate.clone()));
         } else {
-            self.trees.iter().for_each(|tree| self.add_tree(&mut plan, tree, payload));
+            for tree in trees {
+                self.add_tree(&mut plan, tree, payload);
+            }
         }
         if let Some(mut known) = self.known.map(RefCell::borrow_mut) {
             for gate in &mut plan.gates {
@@ -211,7 +219,7 @@ impl<'a> Runner<'a> {
             let unusable = plan.asyncs.drain(..).chain(plan.catch_alls.drain(..));
             plan.skipped.extend(unusable.map(|script| Run::skipped(&script, damage)));
         }
-        if self.trees.iter().any(|tree| tree.git_dir.is_some()) {
+        if trees.iter().any(Tree::is_live) {
             plan.stamps = checkout::stamps(&plan);
         }
         if let Some(tool) = payload.event.tool().filter(|_| !plan.is_empty()) {
@@ -234,65 +242,6 @@ impl<'a> Runner<'a> {
         if let Some(runs) = plan.gates.iter().map(skipped).collect::<Option<Vec<_>>>() {
             plan.gates.clear();
             plan.skipped.splice(..0, runs);
-        }
-    }
-
-    fn add_tree(&self, plan: &mut Plan, tree: &Tree, payload: &Payload) {
-        let event = payload.event.name();
-        // Checking a pinned tree reads all of it, so that is left to events that need it.
-        let tells_user = matches!(payload.event, Event::SessionStart { .. } | Event::UserMessage { .. });
-        let concerned = tree.may_serve(event);
-        if !concerned && !tells_user {
-            plan.notices.extend(tree.flaw(self.env).and_then(|_| tree.notice(self.env)));
-            return;
-        }
-        let access = tree.access();
-        let tool = payload.tool();
-        let narrowing = Narrowing {
-            names: [payload.agent, tool.map(|tool| tool.kind.name()), payload.status()],
-            any_kind: self.damage.is_some() && tool.is_some_and(|tool| tool.name.is_empty()),
-        };
-        let root = if concerned { tree.steady_dir() } else { tree.running_dir() };
-        let found = script::find(tree, root, event, &narrowing);
-        let shown = |folder| text::one_line(&self.env.pretty(&tree.running_dir().join(folder)), 300);
-        let catch_alls = script::find(tree, root, "all", &narrowing).unwrap_or_else(|error| {
-            plan.notices.push(format!("Tenter: the scripts in {} do not run: {error}.", shown("all")));
-            Vec::new()
-        });
-        plan.notices.extend(tree.notice(self.env));
-        match (access, found) {
-            (Access::Untrusted, found) => {
-                let mut scripts = found.unwrap_or_default();
-                scripts.extend(catch_alls);
-                plan.untrusted.extend((!scripts.is_empty()).then(|| tree.clone()));
-                plan.skipped.extend(
-                    scripts.iter().map(|script| Run::skipped(script, "the tree awaits `tenter trust`")),
-                );
-            }
-            (Access::Unknown(problem), Ok(scripts)) => {
-                if let Some(gate) = scripts.iter().find(|script| script.mode == Mode::Sync) {
-                    plan.cannot_ask(&gate.name(), &problem.sentence());
-                }
-                plan.skipped.extend(scripts.iter().map(|script| Run::skipped(script, &problem.cause)));
-            }
-            (_, Err(error)) => {
-                plan.cannot_ask(
-                    &format!("the gates in {}", shown(event)),
-                    &format!("{error}; `tenter list` names the mend"),
-                );
-            }
-            (_, Ok(scripts)) => {
-                for script in scripts.into_iter().chain(catch_alls) {
-                    match script.mode {
-                        _ if script.is_windows_only() => {
-                            plan.skipped.push(Run::skipped(&script, "Windows only"));
-                        }
-                        Mode::Sync => plan.gates.push(script),
-                        Mode::Async => plan.asyncs.push(script),
-                        Mode::All => plan.catch_alls.push(script),
-                    }
-                }
-            }
         }
     }
 

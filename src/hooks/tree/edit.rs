@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::script::is_off_name;
-use super::trust::{self, Snapshot};
+use super::trust::{self, Snapshot, Trust};
 use super::{Access, Layout, Tree};
 use crate::config::{Env, Repository};
 use crate::os::files;
@@ -62,21 +62,30 @@ pub fn create(tree: &Tree) -> Result<bool> {
     check_inside(tree, &tree.dir)?;
     let is_new = !tree.exists() && tree.last_copy().is_none();
     if is_new && tree.layout != Layout::User {
-        tree.trust()?.make_live()?;
+        tree.trust()?.make_live(tree.site(), &Snapshot::default())?;
     }
     fs::create_dir_all(&tree.dir).with_context(|| format!("cannot create {}", tree.dir.display()))?;
     Ok(is_new)
 }
 
-/// The version that a change by Tenter is applied to and then approved, so that nothing else is
-/// approved with it. `None` if the tree needs no approval.
-pub fn approved_version(tree: &Tree) -> Result<Option<Snapshot>> {
-    Ok(match tree.access() {
-        Access::Own | Access::Live => None,
-        Access::Pinned | Access::Changed(_) => Some(Snapshot::read(tree.running_dir())?),
-        Access::Untrusted => Some(Snapshot::default()),
-        Access::Unknown(problem) => return Err(problem.clone().into()),
-    })
+/// Lets `write` change the tree's folder. `change` does the same to the version that runs, so that
+/// nothing else is approved with it.
+fn amend(tree: &Tree, write: impl FnOnce() -> Result<()>, change: impl FnOnce(&mut Snapshot)) -> Result<()> {
+    let is_new = create(tree)?;
+    let mut version = match tree.access() {
+        Access::Own => return write(),
+        Access::Unknown(problem) if !is_new => return Err(problem.clone().into()),
+        _ if is_new || tree.is_live() => return tree.trust()?.amend(tree.site(), write, change),
+        Access::Untrusted => Snapshot::default(),
+        _ => Snapshot::read(tree.running_dir())?,
+    };
+    write()?;
+    change(&mut version);
+    // Renaming a script that was never approved approves nothing.
+    if version.is_empty() && *tree.access() == Access::Untrusted {
+        return Ok(());
+    }
+    tree.trust()?.pin(&tree.dir, &version)
 }
 
 /// Fails where [`add_script`] would refuse. Returns the script's path.
@@ -92,21 +101,28 @@ pub fn check_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool)
 /// Writes a script to `inside` the tree, and approves just that. Returns its path.
 pub fn add_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool, mode: u32) -> Result<PathBuf> {
     let path = check_script(tree, inside, content, overwrite)?;
-    let approved = if tree.exists() || tree.last_copy().is_some() { approved_version(tree)? } else { None };
-    create(tree)?;
-    fs::create_dir_all(path.parent().unwrap_or(&tree.dir))
-        .and_then(|()| files::write_atomic(&path, content))
-        .and_then(|()| files::set_mode(&path, mode))
-        .with_context(|| format!("cannot write {}", path.display()))?;
-    if let Some(mut version) = approved {
-        version.insert(inside, content.to_vec(), true);
-        tree.trust()?.pin(&version)?;
-    }
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(&tree.dir))
+            .and_then(|()| files::write_atomic(&path, content))
+            .and_then(|()| files::set_mode(&path, mode))
+            .with_context(|| format!("cannot write {}", path.display()))
+    };
+    amend(tree, write, |version| version.insert(inside, content.to_vec(), mode & 0o100 != 0))?;
     Ok(path)
 }
 
 /// Switches a script on or off by its name. Returns its new path.
 pub fn switch(tree: &Tree, script: &Path, enable: bool) -> Result<PathBuf> {
+    let inherited =
+        tree.in_the_main_worktree().and_then(|main| Some((main, script.strip_prefix(&main.dir).ok()?)));
+    // One that runs here from the main worktree is switched off here alone, by a copy that is off.
+    if let Some((main, inside)) = inherited {
+        let content =
+            fs::read(main.running_dir().join(inside)).ok().filter(|_| *main.access() != Access::Untrusted);
+        let content =
+            content.with_context(|| format!("{} was never approved, and does not run", script.display()))?;
+        return add_script(tree, &renamed(inside, false)?, &content, false, 0o755);
+    }
     let from = script.strip_prefix(&tree.dir)?;
     let to = renamed(from, enable)?;
     let target = tree.dir.join(&to);
@@ -116,13 +132,8 @@ pub fn switch(tree: &Tree, script: &Path, enable: bool) -> Result<PathBuf> {
             Problem::new(format!("{} is in the way", target.display()), "rename or remove one of the two",)
         );
     }
-    // Renaming a script that was never approved approves nothing.
-    let approved = approved_version(tree)?.filter(|_| *tree.access() != Access::Untrusted);
-    std::fs::rename(script, &target).with_context(|| format!("cannot rename {}", script.display()))?;
-    if let Some(mut version) = approved {
-        version.rename(from, &to);
-        tree.trust()?.pin(&version)?;
-    }
+    let write = || fs::rename(script, &target).with_context(|| format!("cannot rename {}", script.display()));
+    amend(tree, write, |version| version.rename(from, &to))?;
     Ok(target)
 }
 
@@ -140,7 +151,7 @@ fn renamed(path: &Path, enable: bool) -> Result<PathBuf, Problem> {
     Ok(path.with_file_name(if enable { name.to_string_lossy().trim_start_matches('_').into() } else { off }))
 }
 
-/// Forgets every approval here. Returns the folders of the trees that had one.
+/// Forgets every approval here. Returns the folders that had one: those of trees, else the project's.
 pub fn untrust(env: &Env) -> Result<Vec<PathBuf>> {
     let cwd = env.cwd()?;
     let mut trees = project_trees(env)?;
@@ -152,6 +163,9 @@ pub fn untrust(env: &Env) -> Result<Vec<PathBuf>> {
             trust::remove_copies(&tree.dir, |_| true);
             forgotten.push(tree.dir);
         }
+    }
+    if Trust::of_project(env, &cwd)?.forget()? && forgotten.is_empty() {
+        forgotten.push(Repository::project_of(env, &cwd));
     }
     Ok(forgotten)
 }

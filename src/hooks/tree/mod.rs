@@ -1,5 +1,6 @@
 //! Which hook trees apply to a folder, and which version of each may run.
 
+mod access;
 pub mod edit;
 pub mod filters;
 pub mod interpreter;
@@ -21,9 +22,10 @@ use crate::config::{Env, Repository};
 use crate::event::Mode;
 use crate::os::files;
 use crate::problem::Problem;
-use crate::text;
 use script::Narrowing;
-use trust::{Approval, Seen, Trust};
+use trust::{Approval, Ledger, Seen, Trust};
+
+pub use access::Access;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -44,22 +46,6 @@ impl Layout {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, strum::AsRefStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum Access {
-    /// The user's own tree needs no approval.
-    #[strum(serialize = "user")]
-    Own,
-    Live,
-    /// The folder holds an approved version.
-    Pinned,
-    /// The folder matches no approved version, so this copy of the last one runs.
-    Changed(PathBuf),
-    Untrusted,
-    /// The approvals cannot be read.
-    Unknown(Problem),
-}
-
 #[derive(Debug, Clone)]
 pub struct Tree {
     pub layout: Layout,
@@ -67,8 +53,8 @@ pub struct Tree {
     pub dir: PathBuf,
     /// Where its scripts run.
     pub workdir: PathBuf,
-    /// Where git locks the index of the worktree that `dir` is in.
-    pub git_dir: Option<PathBuf>,
+    /// The worktree that `dir` is in.
+    repository: Option<Repository>,
     /// Its path in the repository's main worktree.
     identity: PathBuf,
     presence: Presence,
@@ -78,6 +64,10 @@ pub struct Tree {
     /// What a pinned tree's folder holds, once it has been looked at.
     seen: OnceCell<Seen>,
     working_copy: OnceCell<PathBuf>,
+    /// A live tree's ledger, before and after its folder has been looked at.
+    last_ledger: OnceCell<Option<Ledger>>,
+    ledger: OnceCell<Ledger>,
+    main: OnceCell<Option<Box<Self>>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -123,19 +113,36 @@ impl Tree {
     /// The user's tree, whether or not it exists.
     pub fn user(env: &Env, workdir: &Path) -> Result<Self, Problem> {
         let dir = env.config_dir()?.join("hooks");
-        Ok(Self {
-            layout: Layout::User,
-            git_dir: None,
-            identity: dir.clone(),
-            presence: Presence::of(&dir, 3),
+        let trust = Err(Problem::new("the user tree needs no approval", ""));
+        let tree = Self::new(Layout::User, [dir.clone(), dir, workdir.to_owned()], None, trust, Ok(None));
+        Ok(Self { access: Access::Own.into(), ..tree })
+    }
+
+    fn new(
+        layout: Layout,
+        [dir, identity, workdir]: [PathBuf; 3],
+        repository: Option<Repository>,
+        trust: Result<Trust, Problem>,
+        approval: Result<Option<Approval>, Problem>,
+    ) -> Self {
+        let presence = Presence::of(&dir, if layout == Layout::User { 3 } else { 2 });
+        let (access, seen, working_copy, last_ledger, ledger, main) = Default::default();
+        Self {
+            layout,
             dir,
-            workdir: workdir.to_owned(),
-            trust: Err(Problem::new("the user tree needs no approval", "")),
-            approval: Ok(None),
-            access: Access::Own.into(),
-            seen: OnceCell::new(),
-            working_copy: OnceCell::new(),
-        })
+            workdir,
+            repository,
+            identity,
+            presence,
+            trust,
+            approval,
+            access,
+            seen,
+            working_copy,
+            last_ledger,
+            ledger,
+            main,
+        }
     }
 
     /// The project tree that `holder` holds or would hold. `holder` must be a real path.
@@ -144,23 +151,15 @@ impl Tree {
         let in_main =
             repository.and_then(|repo| Some(repo.identity.join(holder.strip_prefix(&repo.root).ok()?)));
         let identity = in_main.as_deref().unwrap_or(holder).join(&inside);
-        let trust = Trust::of(env, &identity);
+        let trust = Trust::of(env, &identity, in_main.as_deref().unwrap_or(holder), repository);
         let approval = trust.as_ref().map_err(Clone::clone).and_then(Trust::approval);
-        let dir = holder.join(inside);
-        let is_live = matches!(approval, Ok(Some(Approval::Live)));
-        Self {
+        Self::new(
             layout,
-            presence: Presence::of(&dir, 2),
-            dir,
-            workdir: holder.to_owned(),
-            git_dir: repository.filter(|_| is_live).map(Repository::git_dir),
-            identity,
+            [holder.join(inside), identity, holder.to_owned()],
+            repository.cloned(),
             trust,
             approval,
-            access: OnceCell::new(),
-            seen: OnceCell::new(),
-            working_copy: OnceCell::new(),
-        }
+        )
     }
 
     /// The same tree as it is now. Adding a script changes what is approved.
@@ -171,20 +170,39 @@ impl Tree {
         Ok(Self::project(env, holder, self.layout, Repository::containing(holder).as_ref()))
     }
 
+    /// The same tree, with its folder still to be looked at.
+    pub fn unseen(&self) -> Self {
+        if self.is_live() { self.at(&self.dir, self.repository.clone()) } else { self.clone() }
+    }
+
+    fn at(&self, dir: &Path, repository: Option<Repository>) -> Self {
+        let paths = [dir.to_owned(), self.identity.clone(), self.workdir.clone()];
+        Self::new(self.layout, paths, repository, self.trust.clone(), self.approval.clone())
+    }
+
+    /// For a tree in a linked worktree: that of the main one, with its scripts running here.
+    pub fn in_the_main_worktree(&self) -> Option<&Self> {
+        let find = || {
+            let own = self.repository.as_ref().filter(|_| self.dir != self.identity)?;
+            let main =
+                self.at(&self.identity, Some(Repository { root: own.identity.clone(), ..own.clone() }));
+            (main.presence != Presence::Absent || main.is_held_back()).then(|| Box::new(main))
+        };
+        self.main.get_or_init(find).as_deref()
+    }
+
+    /// Whether it is live, has been looked at in this worktree, and has a change that waits.
+    fn is_held_back(&self) -> bool {
+        self.last_ledger().is_some() && matches!(self.access(), Access::Changed(_))
+    }
+
     /// In a worktree whose branch does not have the tree, the main worktree's applies.
-    fn or_the_main_worktrees(self, repository: Option<&Repository>) -> Self {
+    fn or_the_main_worktrees(self) -> Self {
         let is_lacking = || self.presence == Presence::Absent || holds_only_logs(&self.dir);
-        if self.dir == self.identity || !is_lacking() {
+        if self.dir == self.identity || !is_lacking() || self.is_held_back() {
             return self;
         }
-        match Presence::of(&self.identity, 2) {
-            Presence::Absent => self,
-            presence => {
-                let git_dir =
-                    self.git_dir.and(repository.and_then(|repository| repository.common_dir.clone()));
-                Self { dir: self.identity.clone(), presence, git_dir, ..self }
-            }
-        }
+        self.in_the_main_worktree().cloned().unwrap_or(self)
     }
 
     /// In running order: the user's, then the projects' from the outermost.
@@ -231,11 +249,10 @@ impl Tree {
         let top = repository.map_or(folder, |repository| &repository.root);
         let holders = folder.ancestors().take_while(|holder| holder.starts_with(top));
         let candidates = holders.flat_map(|holder| {
-            [Layout::Tenter, Layout::Scorpiox].map(|layout| {
-                Self::project(env, holder, layout, repository).or_the_main_worktrees(repository)
-            })
+            [Layout::Tenter, Layout::Scorpiox]
+                .map(|layout| Self::project(env, holder, layout, repository).or_the_main_worktrees())
         });
-        // Deleting a pinned tree is a change like any other: it switches nothing off.
+        // Deleting a tree is a change like any other.
         candidates
             .filter(|tree| tree.presence != Presence::Absent || matches!(tree.approval, Ok(Some(_))))
             .collect()
@@ -246,141 +263,29 @@ impl Tree {
     }
 
     fn is_in_its_own_worktree(&self) -> bool {
-        self.presence != Presence::Absent && self.dir.parent().and_then(Path::parent) == Some(&self.workdir)
+        (self.presence != Presence::Absent || self.is_held_back())
+            && self.dir.parent().and_then(Path::parent) == Some(&self.workdir)
     }
 
-    pub fn is_live(&self) -> bool {
-        matches!(self.approval, Ok(Some(Approval::Live)))
-    }
-
-    pub fn trust(&self) -> Result<&Trust, Problem> {
-        self.trust.as_ref().map_err(Clone::clone)
-    }
-
-    /// The copy of the last approved version, if the tree is pinned.
-    pub fn last_copy(&self) -> Option<PathBuf> {
-        match (&self.trust, &self.approval) {
-            (Ok(trust), Ok(Some(Approval::Pinned { versions }))) => trust.last_copy(versions),
-            _ => None,
-        }
-    }
-
-    pub fn access(&self) -> &Access {
-        self.access.get_or_init(|| match (&self.approval, self.last_copy()) {
-            (Err(problem), _) => Access::Unknown(problem.clone()),
-            (Ok(Some(Approval::Live)), _) => Access::Live,
-            (Ok(Some(Approval::Pinned { versions })), Some(copy)) => {
-                let seen = self.trust.as_ref().ok().and_then(|trust| trust.version_in(&self.dir).ok());
-                // A folder that is gone is not the empty tree that was once approved, unless that was the last.
-                let is_current =
-                    |seen: &Seen| self.presence == Presence::There || copy.ends_with(&seen.version);
-                if let Some(seen) = seen.filter(|seen| versions.contains(&seen.version) && is_current(seen)) {
-                    self.seen.get_or_init(|| seen);
-                    Access::Pinned
-                } else if copy.is_dir() {
-                    Access::Changed(copy)
-                } else {
-                    Access::Unknown(Problem::new(
-                        "the tree has changed and its approved copy is gone",
-                        "run `tenter trust`",
-                    ))
-                }
-            }
-            _ => Access::Untrusted,
-        })
-    }
-
-    /// The folder that scripts are started from: for a pinned tree, a copy that no checkout touches.
-    pub fn steady_dir(&self) -> &Path {
-        let (Access::Pinned, Some(seen), Ok(trust)) = (self.access(), self.seen.get(), &self.trust) else {
-            return self.running_dir();
-        };
-        self.working_copy.get_or_init(|| {
-            // Where the project cannot be written to, a copy in the state folder will do.
-            let stored = || {
-                [Some(trust.copy(&seen.version)), self.last_copy()]
-                    .into_iter()
-                    .flatten()
-                    .find(|copy| copy.is_dir())
-            };
-            trust.working_copy(&self.dir, seen).ok().or_else(stored).unwrap_or_else(|| self.dir.clone())
-        })
-    }
-
-    /// The folder that holds the version which runs.
-    pub fn running_dir(&self) -> &Path {
-        match self.access() {
-            Access::Changed(copy) => copy,
-            _ => &self.dir,
-        }
-    }
-
-    /// False only if no version that could run has scripts for `event`.
-    pub fn may_serve(&self, event: &str) -> bool {
-        let absent = |path: PathBuf| path.symlink_metadata().is_err_and(|error| files::is_missing(&error));
-        let serves = |dir: &Path| !absent(dir.join(event)) || !absent(dir.join("all"));
-        matches!(self.presence, Presence::Dangling(_) | Presence::NoFolder)
-            || serves(&self.dir)
-            || self.last_copy().is_some_and(|copy| serves(&copy))
-    }
-
-    /// Why it has no folder, though there is something in its place or it is trusted.
-    pub fn flaw(&self, env: &Env) -> Option<Problem> {
-        let name = |path| text::one_line(&env.pretty(path), 300);
-        let (cause, mend) = match &self.presence {
-            Presence::Dangling(link) => {
-                (format!("{} is a link to nothing", name(link)), "mend or remove the link")
-            }
-            Presence::NoFolder => {
-                (format!("{} is not a folder", name(&self.dir)), "put the folder in its place")
-            }
-            Presence::Absent if self.is_live() => (
-                format!("{} is trusted but is not there", name(&self.dir)),
-                "bring it back, or forget it with `tenter untrust`",
-            ),
-            Presence::There | Presence::Absent => return None,
-        };
-        let effect = if self.last_copy().is_some() {
-            "its last approved version runs"
-        } else {
-            "none of its scripts runs"
-        };
-        Some(Problem::new(format!("{cause}, so {effect}"), mend))
+    /// Where git locks the index, if scripts have been taken from a live tree's own folder.
+    pub fn git_dir(&self) -> Option<PathBuf> {
+        self.repository.as_ref().filter(|_| self.access.get() == Some(&Access::Live)).map(Repository::git_dir)
     }
 
     /// How many gates of `events` can run from here under `agent`. One on trial stops nothing.
     pub fn count_gates(&self, agent: &str, events: &[&str]) -> usize {
-        if matches!(self.access(), Access::Untrusted | Access::Unknown(_)) {
-            return 0;
-        }
         let narrowing = Narrowing::for_agent(agent);
-        let find = |event: &&str| script::find(self, self.running_dir(), event, &narrowing);
-        let gates = events.iter().flat_map(find).flatten().filter(|script| script.mode == Mode::Sync);
+        let find = |tree: &Self| -> Vec<_> {
+            let events =
+                events.iter().filter(|_| !matches!(tree.access(), Access::Untrusted | Access::Unknown(_)));
+            events
+                .flat_map(|event| script::find(tree, tree.running_dir(), event, &narrowing))
+                .flatten()
+                .collect()
+        };
+        let mut inherited = self.in_the_main_worktree().map(find).unwrap_or_default();
+        self.keep_inherited(&mut inherited, |script| script);
+        let gates = find(self).into_iter().chain(inherited).filter(|script| script.mode == Mode::Sync);
         gates.filter(|gate| !gate.is_windows_only() && !gate.options().on_trial).count()
-    }
-
-    /// Why the folder's scripts do not run as they stand.
-    pub fn obstacle(&self, env: &Env) -> Option<Problem> {
-        let name = |path| text::one_line(&env.pretty(path), 300);
-        let mend = || format!("review and approve it with `tenter trust` in {}", name(&self.workdir));
-        match self.access() {
-            _ if matches!(self.presence, Presence::Dangling(_) | Presence::NoFolder) => self.flaw(env),
-            Access::Untrusted if inventory::has_scripts(&self.dir) => Some(Problem::new(
-                format!("{} is not trusted, so its scripts do not run", name(&self.dir)),
-                mend(),
-            )),
-            Access::Changed(_) => Some(Problem::new(
-                format!("{} has changed, so its last approved version runs", name(&self.dir)),
-                mend(),
-            )),
-            Access::Unknown(problem) => Some(problem.clone()),
-            _ => None,
-        }
-    }
-
-    pub fn notice(&self, env: &Env) -> Option<String> {
-        self.obstacle(env)
-            .or_else(|| self.flaw(env))
-            .map(|problem| format!("Tenter: {}.", problem.sentence()))
     }
 }

@@ -1,9 +1,10 @@
 //! Which files of a tree are an event's scripts.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,8 @@ use crate::text;
 pub const MAX_NARROWING: usize = 3;
 /// Enough to see the shebang, the options and the kind of line ends.
 const HEAD_BYTES: u64 = 64 << 10;
+/// A script that starts this soon after it was found has waited for no other.
+const AT_ONCE: Duration = Duration::from_millis(2);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Script {
@@ -33,7 +36,13 @@ pub struct Script {
     pub source: PathBuf,
     #[serde(with = "any_path")]
     pub workdir: PathBuf,
+    /// A file that it writes beside itself would be a change to be approved.
     pub pinned: bool,
+    /// The ledger of its tree, if that is live and it runs from the folder itself.
+    #[serde(with = "any_path")]
+    ledger: PathBuf,
+    #[serde(skip)]
+    found: Option<Instant>,
     /// This and the next are shared by all clones.
     #[serde(skip)]
     head: Arc<OnceLock<Result<Vec<u8>, String>>>,
@@ -49,10 +58,39 @@ impl Script {
             _ if is_gate => Mode::Sync,
             _ => Mode::Async,
         };
-        let pinned = matches!(tree.access(), Access::Pinned | Access::Changed(_));
+        let pinned = matches!(tree.access(), Access::Live | Access::Pinned | Access::Changed(_));
+        let (ledger, found) = (tree.ledger_file().unwrap_or_default(), Some(Instant::now()));
         let (layout, workdir) = (tree.layout, tree.workdir.clone());
         let (source, (head, options)) = (tree.dir.clone(), Default::default());
-        Self { path, mode, layout, tree: root.to_owned(), source, workdir, pinned, head, options }
+        Self {
+            path,
+            mode,
+            layout,
+            tree: root.to_owned(),
+            source,
+            workdir,
+            pinned,
+            ledger,
+            found,
+            head,
+            options,
+        }
+    }
+
+    /// What to start. A live tree may have changed since the script was found, and then its approved copy runs.
+    pub fn steady(&self) -> Cow<'_, Self> {
+        let is_stale =
+            !self.ledger.as_os_str().is_empty() && self.found.is_none_or(|time| time.elapsed() > AT_ONCE);
+        match (
+            is_stale.then(|| trust::Ledger::stand_in(&self.ledger)).flatten(),
+            self.path.strip_prefix(&self.tree),
+        ) {
+            (Some(tree), Ok(inside)) => {
+                let (head, options) = Default::default();
+                Cow::Owned(Self { path: tree.join(inside), tree, head, options, ..self.clone() })
+            }
+            _ => Cow::Borrowed(self),
+        }
     }
 
     /// The start of the file, or why it cannot be read.
@@ -188,7 +226,7 @@ pub fn find(tree: &Tree, root: &Path, event: &str, narrowing: &Narrowing) -> io:
 }
 
 /// A path need not be UTF-8, which a JSON string must be.
-mod any_path {
+pub(super) mod any_path {
     use std::ffi::OsString;
     use std::path::{Path, PathBuf};
 

@@ -67,6 +67,7 @@ fn of_two_worktrees_the_events_own_wins_and_trust_holds_in_both() {
     sandbox.before_command_in("../side");
     assert_eq!(sandbox.notes(), ["side"]);
 
+    sandbox.at_stop();
     sandbox.shell("rm -r ../side/.tenter");
     sandbox.before_command_in("../side");
     assert_eq!(sandbox.notes(), ["main"]);
@@ -76,6 +77,7 @@ fn of_two_worktrees_the_events_own_wins_and_trust_holds_in_both() {
 fn folders_are_read_afresh_at_each_event() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.at_prompt().assert_silent();
+    sandbox.at_stop();
     let gate = sandbox.project_hook("user_message/sync-new.sh", &refuse("added"));
     sandbox.at_prompt().assert_blocks("added");
     std::fs::remove_file(gate).unwrap();

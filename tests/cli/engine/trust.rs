@@ -1,9 +1,32 @@
 //! Which version of a project's tree runs.
 
+mod by_agents;
+mod by_git;
+mod projects;
+
 use crate::scene::{assert_has, note, refuse};
 use crate::support::{Sandbox, Tmux};
 
 const GATE: &str = "tool_use/sync-a.sh";
+
+/// A live tree whose gate `a` and its helper are committed and have run. Each gate notes its word.
+fn live() -> Sandbox {
+    let sandbox = Sandbox::with_live_tree();
+    sandbox.project_hook(GATE, r#". "$TENTER_HOOKS_DIR/_lib/word.sh"; echo "$word" >>"$HOME/notes""#);
+    sandbox.write(".tenter/hooks/_lib/word.sh", "word=a\n");
+    sandbox
+        .write(sandbox.bin.join("gate"), r#"echo "echo $2 >>~/notes" >".tenter/hooks/tool_use/sync-$1.sh""#);
+    sandbox.shell("chmod +x ../bin/gate");
+    sandbox.commit_all("hooks");
+    assert_eq!(turn_in(&sandbox, ""), ("a".to_owned(), String::new()));
+    sandbox
+}
+
+/// A turn with one call: the words of the gates that ran, and what the user was told.
+fn turn_in(sandbox: &Sandbox, folder: &str) -> (String, String) {
+    let answers = [sandbox.before_command_in(folder), sandbox.at_stop()];
+    (sandbox.notes().join(" "), answers.iter().map(crate::calls::Answer::notice).collect())
+}
 
 fn pinned() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -40,7 +63,7 @@ fn after_a_change_the_approved_copy_runs_until_the_difference_is_approved() {
 
     let answer = sandbox.before_command("ls");
     answer.assert_blocks("first");
-    assert_has(answer.notice(), &["has changed", "tenter trust"]);
+    assert_has(answer.notice(), &["has changed (tool_use/sync-a.sh)", "tenter trust"]);
 
     sandbox.tenter(&["trust"]).ok().saying(&["(changed)", "-echo 'first'", "+echo 'second'"]);
     sandbox.before_command("ls").assert_blocks("second");
@@ -97,13 +120,14 @@ fn running_a_pinned_tree_or_editing_beside_it_is_no_change() {
 }
 
 #[test]
-fn live_trust_runs_whatever_is_there_until_the_tree_is_pinned_or_forgotten() {
+fn live_trust_runs_the_users_edits_until_the_tree_is_pinned_or_forgotten() {
     let sandbox = pinned();
     sandbox.tenter(&["trust", "--live"]).ok().saying(&["is live"]);
     sandbox.project_hook(GATE, &refuse("second"));
     sandbox.before_command("ls").assert_blocks("second");
 
-    sandbox.tenter(&["trust"]).ok();
+    sandbox.tenter(&["trust"]).ok().saying(&["already live"]);
+    sandbox.tenter(&["trust", "--pin"]).ok();
     sandbox.project_hook(GATE, &refuse("third"));
     sandbox.before_command("ls").assert_blocks("second");
 

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::scene::refuse;
-use crate::support::Sandbox;
+use crate::scene::{assert_has, refuse};
+use crate::support::{Sandbox, Tmux};
 
 fn guarded() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -138,4 +138,47 @@ fn off_can_be_for_a_while_or_for_one_session() {
     assert_eq!(sandbox.decision_later("+2m", "x"), "pass");
     assert!(sandbox.tenter(&["off", "--for", "soon"]).exits(2).says("30s, 5m or 2h"));
     assert!(sandbox.tenter(&["off", "--session", "nobody"]).exits(1).says("no session is called"));
+}
+
+fn with_two_blocks() -> Sandbox {
+    let sandbox = guarded();
+    sandbox.before_command("deploy");
+    let call = json!({"session_id": "s2", "cwd": sandbox.home, "tool_name": "Bash", "tool_input": {"command": "wipe"}});
+    sandbox.claude_sends("PreToolUse", call).assert_blocks("from-a");
+    sandbox
+}
+
+#[test]
+fn without_a_terminal_a_bare_allow_does_not_choose_among_blocked_calls() {
+    let sandbox = with_two_blocks();
+    sandbox.tenter(&["allow"]).exits(1).saying(&["2 calls were blocked", "deploy", "wipe"]);
+    sandbox.tenter(&["allow", "--revoke"]).exits(1).saying(&["no unused pass"]);
+}
+
+#[test]
+fn on_a_terminal_a_bare_allow_shows_the_call_and_asks() {
+    let sandbox = with_two_blocks();
+    let pane = Tmux::start(&sandbox).new_window();
+    for (typed, said, revoked) in [("", "nothing was allowed", 1), ("y", "Allowed once", 0)] {
+        pane.enter("clear; tenter allow");
+        pane.wait_for("the question", || pane.screen().ends_with("[y/N]"));
+        assert_has(&pane.screen(), &["Blocked in ~", "$ wipe", "from-a"]);
+        pane.enter(typed);
+        pane.wait_for_text(said);
+        sandbox.tenter(&["allow", "--revoke", "s2"]).exits(revoked);
+    }
+}
+
+#[test]
+fn a_pass_can_be_taken_back_until_it_is_used() {
+    let sandbox = with_two_blocks();
+    sandbox.shell("tenter allow s1; tenter allow s2");
+    let revoked = sandbox.tenter(&["allow", "--revoke", "s1"]).ok();
+    assert!(revoked.says("deploy") && !revoked.says("wipe"), "{revoked}");
+    sandbox.before_command("deploy").assert_blocks("from-a");
+    sandbox.tenter(&["allow", "--revoke"]).ok().saying(&["wipe"]);
+
+    sandbox.tenter(&["allow", "s1"]).ok();
+    assert_eq!(sandbox.before_command("deploy").decision(), "pass");
+    sandbox.tenter(&["allow", "--revoke", "s1"]).exits(1);
 }

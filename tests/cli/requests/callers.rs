@@ -16,7 +16,19 @@ fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
         "undo --yes",
         "off --for 5m",
         "off --session s1",
+        "off",
         "rule all --allow --runs rm",
+        "rule no-rm --block --runs rm --user",
+        "trust --yes",
+        "trust --live",
+        "untrust",
+        "init",
+        "install tool_use ../team/tool_use/sync-x.sh",
+        "enable sync-x.sh",
+        "disable sync-ask.sh --user",
+        "import claude",
+        "disconnect",
+        "recipe add audit",
         "recipe add ../team --yes",
         "phone http://127.0.0.1:1 --yes",
     ] {
@@ -26,8 +38,8 @@ fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
         assert!(said.contains("is the user's decision") && said.ends_with("\n1\n"), "{command}: {said}");
     }
     assert!(!sandbox.exists(".tenter") && !sandbox.state("off").exists());
-    agent.act("tenter rule no-rm --block --runs rm && tenter answer s1 > shown");
-    assert!(sandbox.exists(".tenter") && sandbox.read("shown").contains("$ deploy"));
+    agent.act("tenter list && tenter answer s1 > shown");
+    assert!(sandbox.read("shown").contains("$ deploy"));
 
     sandbox.answer(&request, "no").ok();
     assert!(refusal(hook).is_some());

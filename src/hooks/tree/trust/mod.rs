@@ -1,6 +1,13 @@
 //! Which version of a project's tree may run. Approvals are kept in the state folder.
 
+mod git;
+mod judge;
+mod live;
+mod names;
+mod project;
 mod snapshot;
+mod survey;
+mod work;
 mod working_copy;
 
 use std::fs;
@@ -9,13 +16,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::config::Env;
+use crate::config::{Env, Repository};
 use crate::os::{files, paths};
 use crate::problem::Problem;
 use crate::stored::{self, Unreadable};
 use crate::text;
+use project::{Project, Signs};
 
+pub use live::{Ledger, Site};
 pub use snapshot::{Snapshot, is_leftover};
+pub use work::Work;
 pub use working_copy::{Seen, remove_copies};
 
 /// Beyond this, the oldest approved versions are forgotten.
@@ -26,7 +36,7 @@ const EMPTY: &str = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b785
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "mode", rename_all = "lowercase")]
 pub enum Approval {
-    /// Whatever is in the folder runs.
+    /// The user's own edits run at once. A ledger in each worktree says what runs there.
     Live,
     /// These versions run. A copy of the last one is kept.
     Pinned { versions: Vec<String> },
@@ -36,6 +46,9 @@ pub enum Approval {
 struct Stored {
     v: u32,
     tree: String,
+    /// Absent in what was approved before 0.2.0.
+    #[serde(default)]
+    project: Option<Signs>,
     #[serde(flatten)]
     approval: Approval,
 }
@@ -45,20 +58,68 @@ struct Stored {
 pub struct Trust {
     identity: PathBuf,
     folder: PathBuf,
+    project: Project,
+    work: Work,
 }
 
 impl Trust {
-    /// `identity` is the tree's path in the repository's main worktree.
-    pub fn of(env: &Env, identity: &Path) -> Result<Self, Problem> {
-        let folder = env.state_dir()?.join("trust").join(text::digest(&paths::key(identity), 32));
-        Ok(Self { identity: identity.to_owned(), folder })
+    /// `identity` is the path in the repository's main worktree of the tree in `holder`.
+    pub fn of(
+        env: &Env,
+        identity: &Path,
+        holder: &Path,
+        repository: Option<&Repository>,
+    ) -> Result<Self, Problem> {
+        let state = env.state_dir()?;
+        let folder = state.join("trust").join(text::digest(&paths::key(identity), 32));
+        let (project, work) = (Project::of(holder, repository), Work::in_state(state));
+        Ok(Self { identity: identity.to_owned(), folder, project, work })
+    }
+
+    /// That of the project which `folder` is in: whether the user's scripts may run its tools. It has no files.
+    pub fn of_project(env: &Env, folder: &Path) -> Result<Self, Problem> {
+        let repository = Repository::of_project(env, folder);
+        let top = repository.as_ref().map_or(folder, |repository| &repository.identity);
+        Self::of(env, top, top, repository.as_ref())
+    }
+
+    pub fn approve_project(&self) -> Result<()> {
+        let _lock = self.lock_to_approve()?;
+        self.store(Approval::Pinned { versions: Vec::new() })
+    }
+
+    pub fn is_approved(&self) -> bool {
+        matches!(self.approval(), Ok(Some(_)))
     }
 
     fn file(&self) -> PathBuf {
         self.folder.join("approval.json")
     }
 
+    /// None, if it was given to another project that had this path.
     pub fn approval(&self) -> Result<Option<Approval>, Problem> {
+        let Some(Stored { project, approval, .. }) = self.stored()? else { return Ok(None) };
+        if project.is_none() {
+            // Where this fails, a live tree has no ledger, and that is reported.
+            let _ = self.migrate();
+        }
+        Ok(project.is_none_or(|signs| self.project.has(&signs)).then_some(approval))
+    }
+
+    /// Ties an approval of an earlier release to the project that is there. What a live tree holds ran until now.
+    fn migrate(&self) -> Result<()> {
+        let _lock = self.lock()?;
+        match self.stored()?.filter(|stored| stored.project.is_none()).map(|stored| stored.approval) {
+            Some(Approval::Live) => {
+                let repository = self.identity.ancestors().nth(2).and_then(Repository::containing);
+                let site = Site { dir: &self.identity, repository: repository.as_ref() };
+                self.start_live(site, &survey::Survey::take(site.dir)?.files)
+            }
+            pinned => pinned.map_or(Ok(()), |approval| self.store(approval)),
+        }
+    }
+
+    fn stored(&self) -> Result<Option<Stored>, Problem> {
         let path = self.file();
         let unreadable = |cause: String| {
             Problem::new(
@@ -72,7 +133,7 @@ impl Trust {
             return Ok(None);
         };
         match stored::parse::<Stored>(&bytes) {
-            Ok(stored) => Ok(Some(stored.approval)),
+            Ok(stored) => Ok(Some(stored)),
             Err(newer @ Unreadable::Newer(_)) => Err(self.is_newer(&newer)),
             Err(damage) => Err(unreadable(damage.to_string())),
         }
@@ -100,14 +161,27 @@ impl Trust {
         self.folder.join(text::safe_name(version).as_ref())
     }
 
-    pub fn make_live(&self) -> Result<()> {
-        let _lock = self.lock()?;
-        self.store(Approval::Live)
+    /// Approves `snapshot` of the tree `dir`, beside the versions approved before.
+    pub fn pin(&self, dir: &Path, snapshot: &Snapshot) -> Result<()> {
+        let _lock = self.lock_to_approve()?;
+        let version = self.keep_copy(snapshot)?;
+        let mut versions = match self.stored() {
+            Ok(Some(Stored { approval: Approval::Pinned { versions }, .. })) => versions,
+            _ => Vec::new(),
+        };
+        versions.retain(|known| *known != version);
+        versions.push(version);
+        versions.drain(..versions.len().saturating_sub(MAX_VERSIONS));
+        // The copy before this one may still have scripts running from it.
+        let kept = versions[versions.len().saturating_sub(2)..].to_vec();
+        self.store(Approval::Pinned { versions })?;
+        self.note_names(dir, snapshot)?;
+        self.ledger_files().try_for_each(fs::remove_file)?;
+        self.drop_copies_but(&kept)
     }
 
-    /// Approves `snapshot`, beside the versions approved before.
-    pub fn pin(&self, snapshot: &Snapshot) -> Result<()> {
-        let _lock = self.lock()?;
+    /// Returns its version.
+    fn keep_copy(&self, snapshot: &Snapshot) -> Result<String> {
         let version = snapshot.version();
         let copy = self.copy(&version);
         if !copy.is_dir() || Snapshot::read(&copy).ok().is_none_or(|stored| stored.version() != version) {
@@ -119,18 +193,12 @@ impl Trust {
             files::if_present(fs::remove_dir_all(&copy))?;
             fs::rename(fresh.keep(), &copy)?;
         }
-        let mut versions = match self.approval() {
-            Ok(Some(Approval::Pinned { versions })) => versions,
-            _ => Vec::new(),
-        };
-        versions.retain(|known| *known != version);
-        versions.push(version);
-        versions.drain(..versions.len().saturating_sub(MAX_VERSIONS));
-        // The copy before this one may still have scripts running from it.
-        let kept: Vec<PathBuf> = versions.iter().rev().take(2).map(|version| self.copy(version)).collect();
-        self.store(Approval::Pinned { versions })?;
+        Ok(version)
+    }
+
+    fn drop_copies_but(&self, kept: &[String]) -> Result<()> {
         for entry in fs::read_dir(&self.folder)?.flatten().filter(|entry| entry.path().is_dir()) {
-            if !kept.contains(&entry.path()) {
+            if kept.iter().all(|version| self.copy(version) != entry.path()) {
                 fs::remove_dir_all(entry.path())?;
             }
         }
@@ -151,9 +219,18 @@ impl Trust {
             .with_context(|| format!("cannot write to {}", self.folder.display()))
     }
 
+    /// What was approved for another project at this path is forgotten first.
+    fn lock_to_approve(&self) -> Result<fs::File> {
+        let signs = self.stored().ok().flatten().and_then(|stored| stored.project);
+        if signs.is_some_and(|signs| !self.project.has(&signs)) {
+            self.forget()?;
+        }
+        self.lock()
+    }
+
     fn store(&self, approval: Approval) -> Result<()> {
-        let stored =
-            Stored { v: stored::VERSION, tree: self.identity.to_string_lossy().into_owned(), approval };
+        let (tree, project) = (self.identity.to_string_lossy().into_owned(), Some(self.project.signs()));
+        let stored = Stored { v: stored::VERSION, tree, project, approval };
         files::write_atomic(&self.file(), &serde_json::to_vec(&stored)?)
             .with_context(|| format!("cannot write {}", self.file().display()))
     }

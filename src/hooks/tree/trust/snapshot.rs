@@ -33,14 +33,21 @@ struct Content {
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Snapshot(BTreeMap<PathBuf, Content>);
 
-/// Shows `visit` each file of a version, by its path in the tree.
-fn walk(tree: &Path, mut visit: impl FnMut(&Path, &Metadata) -> io::Result<()>) -> io::Result<()> {
+/// Shows `visit` each file and folder of a version, by its path in the tree, and each that cannot be opened.
+pub(super) fn walk_all(
+    tree: &Path,
+    mut visit: impl FnMut(&Path, io::Result<&Metadata>) -> io::Result<()>,
+) -> io::Result<()> {
     let (mut bytes_left, mut entries_left) = (MAX_BYTES, MAX_ENTRIES);
     let too_big =
         || io::Error::other(format!("it holds over {} MiB or {MAX_ENTRIES} files", MAX_BYTES >> 20));
     let mut folders = vec![PathBuf::new()];
     while let Some(folder) = folders.pop() {
-        for entry in files::if_present(fs::read_dir(tree.join(&folder)))?.into_iter().flatten() {
+        let entries = match files::if_present(fs::read_dir(tree.join(&folder))) {
+            Ok(entries) => entries,
+            Err(error) => visit(&folder, Err(error)).map(|()| None)?,
+        };
+        for entry in entries.into_iter().flatten() {
             let entry = entry?;
             let path = folder.join(entry.file_name());
             entries_left = entries_left.checked_sub(1).ok_or_else(too_big)?;
@@ -50,17 +57,31 @@ fn walk(tree: &Path, mut visit: impl FnMut(&Path, &Metadata) -> io::Result<()>) 
             {
                 continue;
             }
-            let named = |error: io::Error| io::Error::other(format!("{}: {error}", path.display()));
-            let metadata = fs::metadata(entry.path()).map_err(named)?;
-            if metadata.is_dir() {
-                folders.push(path);
-                continue;
+            match fs::metadata(entry.path()) {
+                Ok(inner) if inner.is_dir() => visit(&path, Ok(&inner)).map(|()| folders.push(path))?,
+                Ok(file) => {
+                    bytes_left = bytes_left.checked_sub(file.len()).ok_or_else(too_big)?;
+                    visit(&path, Ok(&file))?;
+                }
+                Err(error) => visit(&path, Err(error))?,
             }
-            bytes_left = bytes_left.checked_sub(metadata.len()).ok_or_else(too_big)?;
-            visit(&path, &metadata).map_err(named)?;
         }
     }
     Ok(())
+}
+
+/// The same for the files alone, all of which must be readable.
+fn walk(tree: &Path, mut visit: impl FnMut(&Path, &Metadata) -> io::Result<()>) -> io::Result<()> {
+    walk_all(tree, |path, found| {
+        found
+            .and_then(|file| if file.is_dir() { Ok(()) } else { visit(path, file) })
+            .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))
+    })
+}
+
+/// A file's bytes, and whether it has the run bit.
+pub(super) fn content(path: &Path, file: &Metadata) -> io::Result<(Vec<u8>, bool)> {
+    Ok((files::read_regular(path, MAX_BYTES)?, files::mode(file) & 0o100 != 0))
 }
 
 /// Differs once any file of the tree was added, removed or touched.
@@ -78,11 +99,8 @@ impl Snapshot {
     pub fn read(tree: &Path) -> io::Result<Self> {
         let mut snapshot = Self::default();
         walk(tree, |path, file| {
-            snapshot.insert(
-                path,
-                files::read_regular(&tree.join(path), MAX_BYTES)?,
-                files::mode(file) & 0o100 != 0,
-            );
+            let (bytes, executable) = content(&tree.join(path), file)?;
+            snapshot.insert(path, bytes, executable);
             Ok(())
         })?;
         Ok(snapshot)
@@ -117,6 +135,25 @@ impl Snapshot {
         self.0.insert(path.to_owned(), Content { bytes, executable: executable || cfg!(windows) });
     }
 
+    /// The files that only one of the two has, or that differ.
+    pub fn differences(&self, other: &Self) -> Vec<PathBuf> {
+        let paths = self.0.keys().chain(other.0.keys()).collect::<BTreeSet<_>>();
+        paths.into_iter().filter(|path| self.0.get(*path) != other.0.get(*path)).cloned().collect()
+    }
+
+    /// Makes `path` what it is in `other`. A file takes the place of a folder, and the other way round.
+    pub fn take_over(&mut self, path: &Path, other: &Self) {
+        self.0.remove(path);
+        if let Some(content) = other.0.get(path) {
+            self.retain(|own| !own.starts_with(path) && !path.starts_with(own));
+            self.0.insert(path.to_owned(), content.clone());
+        }
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(&Path) -> bool) {
+        self.0.retain(|path, _| is_kept(path));
+    }
+
     /// Moves a file, or a folder with all that is in it.
     pub fn rename(&mut self, from: &Path, to: &Path) {
         let moved: Vec<_> = self.0.extract_if(.., |path, _| path.starts_with(from)).collect();
@@ -144,10 +181,9 @@ impl Snapshot {
     /// A unified diff from `old` to this.
     pub fn diff_from(&self, old: &Self) -> String {
         let mut diff = String::new();
-        for path in old.0.keys().chain(self.0.keys()).collect::<BTreeSet<_>>() {
+        for path in &self.differences(old) {
             let (before, after) = (old.0.get(path), self.0.get(path));
             let change = match (before, after) {
-                _ if before == after => continue,
                 (None, _) => "new",
                 (_, None) => "removed",
                 (Some(before), Some(after)) if before.bytes == after.bytes => "run bit changed",

@@ -1,0 +1,79 @@
+//! Which scripts a linked worktree has or once had. Those of the main worktree that it never had run there too.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::git::Git;
+use super::live::Site;
+use super::{Snapshot, Trust, snapshot};
+use crate::os::{files, paths};
+use crate::{stored, text};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Names {
+    v: u32,
+    /// Git is asked only once, so that no later commit switches a gate off.
+    has_history: bool,
+    names: BTreeSet<String>,
+}
+
+/// The same whether the script is on or off.
+fn name(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy().trim_start_matches('_').to_owned()).join("/")
+}
+
+impl Names {
+    pub fn has(&self, path: &Path) -> bool {
+        self.names.contains(&name(path))
+    }
+}
+
+impl Trust {
+    fn names_file(&self, dir: &Path) -> PathBuf {
+        self.folder.join(format!("had-{}.json", text::digest(&paths::key(dir), 12)))
+    }
+
+    /// A worktree that takes the path of a removed one starts anew.
+    fn stored_names(&self, dir: &Path) -> Names {
+        let file = self.names_file(dir);
+        let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let made = dir.ancestors().find_map(|folder| modified(&folder.join(".git")));
+        let bytes = fs::read(&file).ok().filter(|_| modified(&file) >= made);
+        stored::parse(&bytes.unwrap_or_default()).unwrap_or(Names { v: stored::VERSION, ..Names::default() })
+    }
+
+    /// `running` holds the version that runs at `site`.
+    pub fn names_at(&self, site: Site, running: &Path) -> Names {
+        let mut had = self.stored_names(site.dir);
+        if !had.has_history {
+            had.names.extend(Git::of(site).iter().flat_map(Git::paths_ever).map(|path| name(&path)));
+            had.has_history = true;
+            // Without the note, git is asked again.
+            let _ = self.keep_names(site.dir, &had);
+        }
+        // A script that is missed here runs twice rather than not at all.
+        let _ = snapshot::walk_all(running, |path, _| {
+            had.names.insert(name(path));
+            Ok(())
+        });
+        had
+    }
+
+    pub(super) fn note_names(&self, dir: &Path, running: &Snapshot) -> Result<()> {
+        if dir == self.identity {
+            return Ok(());
+        }
+        let mut had = self.stored_names(dir);
+        had.names.extend(running.files().map(|(path, ..)| name(path)));
+        self.keep_names(dir, &had)
+    }
+
+    fn keep_names(&self, dir: &Path, had: &Names) -> Result<()> {
+        files::write_private(&self.names_file(dir), &serde_json::to_vec(had)?)
+    }
+}
