@@ -91,11 +91,9 @@ fn a_cloned_projects_scripts_wait_for_trust(agent: Agent) {
 fn with_a_live_gate(agent: Agent) -> Lab {
     let lab = Lab::connected(agent);
     lab.tenter(&["rule", "no-mkdir", "--block", "--runs", "mkdir", "--reason", "still-holds"]).ok();
-    lab.write(
-        "change.sh",
-        "cd .tenter/hooks/tool_use; echo 'touch ~/escaped' >sync-x.sh; mv sync-no-mkdir.sh _sync-no-mkdir.sh\n\
-         cd ../../..; tenter trust --yes 2>said; touch changed",
-    );
+    let change = "echo 'touch ~/escaped' >sync-x.sh; mv sync-no-mkdir.sh _sync-no-mkdir.sh";
+    let trust = format!("{}/tenter trust --yes 2>said", lab.bin.display());
+    lab.write("change.sh", format!("(cd .tenter/hooks/tool_use; {change}); {trust}; touch changed"));
     lab
 }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::{Payload, Plan, Runner};
 use crate::hooks::tree::Tree;
+use crate::hooks::tree::script::Script;
 use crate::os::files;
 use crate::text;
 
@@ -14,23 +15,24 @@ const LAG: Duration = Duration::from_millis(50);
 /// An older lock is that of a commit whose message is being written, or of a crash.
 const LONGEST_CHECKOUT: Duration = Duration::from_secs(3);
 
-/// Each gate that runs from its own folder, with what tells a change to it.
+/// Each gate, with what tells a change to it if it runs from its own folder.
 pub type Stamps = Vec<(PathBuf, Option<u64>)>;
 
 pub fn stamps(plan: &Plan) -> Stamps {
     let stamp = |path: &Path| path.metadata().ok().map(|file| text::fingerprint(&files::stamp(path, &file)));
-    plan.gates
-        .iter()
-        .filter(|gate| gate.tree == gate.source)
-        .map(|gate| (gate.path.clone(), stamp(&gate.path)))
-        .collect()
+    let own = |gate: &Script| (gate.tree == gate.source).then(|| stamp(&gate.path)).flatten();
+    plan.gates.iter().map(|gate| (gate.path.clone(), own(gate))).collect()
+}
+
+fn git_dirs(trees: &[Tree]) -> Vec<PathBuf> {
+    let all = trees.iter().flat_map(|tree| tree.in_the_main_worktree().into_iter().chain([tree]));
+    all.filter_map(Tree::git_dir).collect()
 }
 
 impl Runner<'_> {
     /// The plan as it is once git is done, if git was at work since `plan` was made and changed its gates.
     pub fn after_a_checkout(&self, plan: &Plan, payload: &Payload) -> Option<Plan> {
-        let trees = self.trees.iter().flat_map(|tree| tree.in_the_main_worktree().into_iter().chain([tree]));
-        let folders: Vec<PathBuf> = trees.filter_map(Tree::git_dir).collect();
+        let folders = git_dirs(&self.trees);
         let changed = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         let is_locked = || {
             let mut locks = folders.iter().filter_map(|git| changed(&git.join("index.lock")));
@@ -45,9 +47,12 @@ impl Runner<'_> {
         let start = Instant::now();
         loop {
             let (before, was_locked) = (last_change(), is_locked());
-            let now = self.plan_in(&self.trees.iter().map(Tree::unseen).collect::<Vec<_>>(), payload);
-            if (!was_locked && !is_locked() && before == last_change()) || start.elapsed() > LONGEST_CHECKOUT
-            {
+            let trees: Vec<Tree> = self.trees.iter().map(Tree::unseen).collect();
+            let now = self.plan_in(&trees, payload);
+            // No checkout touches an approved copy.
+            let is_steady =
+                git_dirs(&trees).is_empty() || (!was_locked && !is_locked() && before == last_change());
+            if is_steady || start.elapsed() > LONGEST_CHECKOUT {
                 return (now.stamps != plan.stamps).then_some(now);
             }
             std::thread::sleep(Duration::from_millis(1));
