@@ -166,10 +166,15 @@ impl Sandbox {
         path
     }
 
-    /// Writes a script such as `tool_use/sync-guard.sh` into the project's tree, as the user. That does not
-    /// trust the tree, but in a live one the user approves what they write in the midst of a turn.
+    /// Writes a script such as `tool_use/sync-guard.sh` into the project's tree, without trusting the tree.
     pub fn project_hook(&self, name: &str, body: &str) -> PathBuf {
         let path = self.script(Path::new(".tenter/hooks").join(name), body);
+        self.approve_own_edit();
+        path
+    }
+
+    /// What the user does after editing a live tree in the midst of a turn.
+    pub fn approve_own_edit(&self) {
         let has = |files: &str| {
             let pattern = self.home.join(".local/state/tenter").join(files);
             glob::glob(pattern.to_str().unwrap()).unwrap().next().is_some()
@@ -177,7 +182,6 @@ impl Sandbox {
         if has("work/open/*.json") && has("trust/*/live-*.json") {
             self.tenter(&["trust"]).ok();
         }
-        path
     }
 
     /// Writes a script into the user's tree, which needs no trust.

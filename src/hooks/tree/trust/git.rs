@@ -139,13 +139,13 @@ impl Git {
             std::thread::sleep(STEP.saturating_sub(Time::now().since(time)));
         }
         let (moves, position) = self.reflog();
-        let moved = self.moved(&moves, since, &position);
+        let brought = self.brought(&moves, since, &position);
         let is_foreign = |path: &Path, blob: &String| {
             let content = self.ask(&["cat-file", "blob", blob], "");
             content.is_none_or(|bytes| !has_run(path, &bytes) && !has_run(path, &with_crlf(&bytes)))
         };
         let is_by_a_move = |Change { path, file, .. }: &Change| {
-            moved.iter().filter(|(moved, _)| moved == path).any(|(_, blob)| match blob {
+            brought.iter().filter(|(own, _)| own == path).any(|(_, blob)| match blob {
                 // The user may have edited it since, which approves nothing that git brought.
                 Some(blob) => is_foreign(path, blob),
                 None => file.is_none(),
@@ -171,7 +171,7 @@ impl Git {
     }
 
     /// The files that commands other than `commit` have changed since, each with its new id, if it still has one.
-    fn moved(
+    fn brought(
         &self,
         moves: &[(String, bool)],
         since: &Position,
@@ -191,7 +191,7 @@ impl Git {
         }
         // The result of a merge that has not been committed, with its conflicts.
         steps.push((Some("HEAD"), "AUTO_MERGE"));
-        let mut moved = Vec::new();
+        let mut brought = Vec::new();
         for (from, to) in steps {
             let Some(after) = self.files_in(to) else { continue };
             let before = from.and_then(|commit| self.files_in(commit)).unwrap_or_default();
@@ -200,9 +200,9 @@ impl Git {
                 .merge(after.keys())
                 .dedup()
                 .filter(|path| before.get(*path) != after.get(*path));
-            moved.extend(paths.map(|path| (path.clone(), after.get(path).cloned())));
+            brought.extend(paths.map(|path| (path.clone(), after.get(path).cloned())));
         }
-        moved
+        brought
     }
 
     /// For each change, whether the repository held its content before the file did. `None` if git fails.

@@ -19,7 +19,7 @@ pub struct Names {
     v: u32,
     /// Git is asked only once, so that no later commit switches a gate off.
     has_history: bool,
-    names: BTreeSet<String>,
+    paths: BTreeSet<String>,
 }
 
 /// The same whether the script is on or off.
@@ -29,7 +29,7 @@ fn name(path: &Path) -> String {
 
 impl Names {
     pub fn has(&self, path: &Path) -> bool {
-        self.names.contains(&name(path))
+        self.paths.contains(&name(path))
     }
 }
 
@@ -51,14 +51,14 @@ impl Trust {
     pub fn names_at(&self, site: Site, running: &Path) -> Names {
         let mut had = self.stored_names(site.dir);
         if !had.has_history {
-            had.names.extend(Git::of(site).iter().flat_map(Git::paths_ever).map(|path| name(&path)));
+            had.paths.extend(Git::of(site).iter().flat_map(Git::paths_ever).map(|path| name(&path)));
             had.has_history = true;
             // Without the note, git is asked again.
             let _ = self.keep_names(site.dir, &had);
         }
         // A script that is missed here runs twice rather than not at all.
         let _ = snapshot::walk_all(running, |path, _| {
-            had.names.insert(name(path));
+            had.paths.insert(name(path));
             Ok(())
         });
         had
@@ -69,7 +69,7 @@ impl Trust {
             return Ok(());
         }
         let mut had = self.stored_names(dir);
-        had.names.extend(running.files().map(|(path, ..)| name(path)));
+        had.paths.extend(running.files().map(|(path, ..)| name(path)));
         self.keep_names(dir, &had)
     }
 

@@ -21,6 +21,8 @@ use crate::{stored, text};
 const COARSEST_TIME: Duration = Duration::from_secs(2);
 /// After this, work whose processes cannot be seen counts as over.
 const LONGEST_UNSEEN: Duration = Duration::from_hours(12);
+/// Of more open spans, the older half become one whose processes are not known.
+const MAX_OPEN: usize = 100;
 /// A longer list becomes `before.jsonl`, in place of the one before.
 const MAX_BYTES: u64 = 256 << 10;
 
@@ -127,10 +129,24 @@ impl Work {
         }
         (span.turn, span.namespace) = (Some((now, agent)), Some(Namespace::own()));
         write(&file, &span)?;
-        // An agent that was killed, or a job, says nothing when it ends.
-        self.open()
-            .filter(|(other, span)| *other != file && !span.goes_on())
-            .try_for_each(|(file, span)| self.close(&file, span))
+        self.tidy(&file)
+    }
+
+    /// Closes the spans of agents that were killed and of jobs that have ended, since those say nothing.
+    fn tidy(&self, own: &Path) -> io::Result<()> {
+        let (mut going, over): (Vec<_>, Vec<_>) =
+            self.open().filter(|(file, _)| file != own).partition(|(_, span)| span.goes_on());
+        over.into_iter().try_for_each(|(file, span)| self.close(&file, span))?;
+        if going.len() < MAX_OPEN {
+            return Ok(());
+        }
+        going.sort_by_key(|(_, span)| span.began);
+        let (oldest, crowd) = (&going[..MAX_OPEN / 2], self.file("crowd"));
+        let places = oldest.iter().flat_map(|(_, span)| span.places.clone()).unique().collect();
+        let (began, turn) = (oldest[0].1.began, Some((Time::now(), None)));
+        write(&crowd, &Span { v: stored::VERSION, places, began, turn, ..Span::default() })?;
+        let mut merged = oldest.iter().filter(|(file, _)| *file != crowd);
+        merged.try_for_each(|(file, _)| files::if_present(fs::remove_file(file)).map(drop))
     }
 
     /// Notes that the turn of `session` is over. `jobs` is told its places, and finds what it left running.
