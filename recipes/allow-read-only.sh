@@ -13,7 +13,8 @@ set -f
 IFS='
 '
 for path in $TENTER_ONLY_READS; do
-  case $path/ in "$TENTER_PROJECT"/*) ;; *) exit 0 ;; esac
+  for top in "$TENTER_PROJECT" $TENTER_WORKTREES; do case $path/ in "$top"/*) continue 2 ;; esac; done
+  exit 0
 done
 # As `tenter reply --allow` does, without starting a process.
 echo '{"allow":true}' >>"$TENTER_REPLY"

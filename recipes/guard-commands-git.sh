@@ -12,7 +12,11 @@
 
 block() { printf '%s\n' "$1 If it is needed, ask the user to run it." >&2 && exit 1; }
 ask() { printf %s "$1" | tenter reply --ask -; }
-git() { command git -C "$folder" -c core.fsmonitor=false --no-optional-locks "$@" 2>/dev/null; }
+# No filter or monitor that the project's own config names may run.
+git() {
+  command git -C "$folder" config --show-scope --name-only --get-regexp '^filter\.' | grep -Ev '^(global|system)' | cut -f2- |
+    { while IFS= read -r key; do set -- "--config-env=$key=NONE" "$@"; done; NONE='' command git -C "$folder" -c core.fsmonitor=false --no-optional-locks "$@"; }
+} 2>/dev/null
 set -f
 IFS='
 '
@@ -54,7 +58,7 @@ discards_all() {
 }
 
 drops_stash() {
-  stash=$(git rev-parse --verify --quiet "$1") && ! git diff --quiet "$stash" || return 0
+  stash=$(git rev-parse --verify --quiet "$1") && ! git diff --quiet --no-ext-diff --no-textconv "$stash" || return 0
   top=$(git rev-parse --show-toplevel)
   for file in "$stash" $(git stash show --name-only --include-untracked "$1" | sed "s|^|$top/|"); do
     if ! [ -e "$noted" ] || was_noted "$file"; then ask "This drops a stash with work from before this turn." && return; fi

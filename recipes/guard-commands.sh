@@ -76,11 +76,16 @@ for command in $TENTER_RUNS; do
   esac
 done
 
+# No filter or monitor that the project's own config names may run.
+git() {
+  command git -C "$project" config --show-scope --name-only --get-regexp '^filter\.' | grep -Ev '^(global|system)' | cut -f2- |
+    { while IFS= read -r key; do set -- "--config-env=$key=NONE" "$@"; done; NONE='' command git -C "$project" -c core.fsmonitor=false --no-optional-locks "$@"; }
+} 2>/dev/null
 # What had uncommitted changes when the session began is the user's work.
 check_work() {
   [ -s "$TENTER_STATE_DIR/work-at-start" ] && while IFS=' ' read -r state file; do
     case ${trees:+tree}$state:$file in '??':* | *D:* | tree\?\?:*/dist/ | tree\?\?:*/build/ | tree\?\?:*/target/ | tree\?\?:*/node_modules/ | tree\?\?:*cache*/) continue ;; esac
-    case ${file%/} in "$1" | "$1"/*) [ -z "$(git -c core.fsmonitor=false -C "$project" status --porcelain -- "$file")" ] ||
+    case ${file%/} in "$1" | "$1"/*) [ -z "$(git status --porcelain -- "$file")" ] ||
       exec tenter reply --ask "This deletes uncommitted work from before this session: $file." ;;
     esac
   done <"$TENTER_STATE_DIR/work-at-start"
@@ -89,20 +94,22 @@ check_work() {
 for path in $TENTER_DELETES; do
   path=${path%/\*\*/\*} && path=${path%/\*} && path=${path%/.\*} && path=${path%/}
   case $project/ in "$path"/*) block "Deleting ${path:-/} takes the whole project with it." ;; esac
+  inside=$project
+  for top in $TENTER_WORKTREES; do case $path in "$top"/*) inside=$top ;; esac; done
   case $home/ in "$path"/*) block "Deleting $path takes the home folder with it." ;; esac
   case $path in
-    "$project"/* | "$home"/*) ;;
+    "$inside"/* | "$home"/*) ;;
     /tmp/* | /var/tmp/* | /private/tmp/* | /private/var/folders/* | "${TMPDIR:-/tmp}"/*) continue ;;
   esac
   case $removes:$path in
     */.git | */.git/objects | */.git/refs) block "This deletes the repository's history: $path." ;;
     :/bin | :/etc | :/etc/* | :/usr | :/var | :/lib) ;;
     :*) continue ;;
-    *:"$project"/*) check_work "$path"; continue ;;
+    *:"$inside"/*) check_work "$path"; continue ;;
     # A package manager fetches these again.
     */.cache/* | */.npm/* | */.m2/repository* | */.gradle/caches* | */.cargo/registry* | */go/pkg/mod*) continue ;;
     */AppData/Local/Temp/* | */site-packages/* | */node_modules/* | *:/var/cache/* | *:/var/lib/apt/lists*) continue ;;
-    */index.lock) [ "$path" != "$(git -C "$project" rev-parse --absolute-git-dir)/index.lock" ] || continue ;;
+    */index.lock) [ "$path" != "$(git rev-parse --absolute-git-dir)/index.lock" ] || continue ;;
     *:"$home"/.* | *:/etc/* | *:/usr/* | *:/var/l* | *:/bin/* | *:/lib*) ;;
     # A single file that is not there, or is newer than the session, is no loss.
     *) [ "$trees" ] || { [ -e "$path" ] && [ -z "$(find "$path" -prune -newer "$TENTER_STATE_DIR/work-at-start" 2>/dev/null)" ]; } || continue ;;esac

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Have a second model review each turn's edits.
-# tenter: timeout=600
+# tenter: needs=trust timeout=600
 
 # Name an agent here to have it review the work of all the others.
 reviewer=$TENTER_AGENT

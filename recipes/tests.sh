@@ -1,6 +1,6 @@
 #!/bin/sh
 # Send the agent back while its changes fail the tests.
-# tenter: timeout=600
+# tenter: needs=trust timeout=600
 # At user_message this only notes the state of the work tree, so that edits by shell commands count too.
 
 # Put the project's own command here if none of these is right.

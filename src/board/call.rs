@@ -64,7 +64,7 @@ fn lines_of(session: &SessionInfo, width: usize) -> Vec<Line<'static>> {
         (None, Some(blocked)) => {
             let way =
                 if blocked.can_be_allowed { "`a` lets this call through once" } else { &blocked.way_through };
-            let reason = words(&format!("Blocked by {}", blocked.reason), Style::new().red());
+            let reason = words(&format!("Blocked: {}", blocked.reason), Style::new().red());
             [reason, call(blocked.tool.as_deref()), words(way, Style::new().dim())].concat()
         }
         (None, None) => Vec::new(),

@@ -35,6 +35,9 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
+    if !args.dry_run {
+        crate::service::caller::require_user(env, "to disconnect an agent")?;
+    }
     let chosen = if args.agents.is_empty() { agents::ALL.to_vec() } else { named(&args.agents)? };
     let projects =
         if args.purge { connections::all_sites(env) } else { [local_project(env, args.local)?].into() };
@@ -58,6 +61,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     if !args.dry_run {
         // Twice, since one file's folders may hold another's.
         applied.iter().chain(&applied).for_each(Change::tidy);
+    }
+    if chosen.iter().any(|agent| agent.name == "claude") && !applied.iter().all(Change::changes_nothing) {
+        out::findings(connections::stranded_imports(env));
     }
     if args.purge && all_fine {
         purge(env, args.dry_run)?;

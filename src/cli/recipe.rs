@@ -67,6 +67,7 @@ pub fn run(env: &Env, args: Args) -> Result<ExitCode> {
         Action::List { json } => list(env, json)?,
         Action::Show { name } => show(&name)?,
         Action::Add { names, user, force, yes } => {
+            require_user(env, "to add a script")?;
             add(env, &names, &edit::destination(env, user)?, force, yes)?;
         }
         Action::Update { name, yes } => return update(env, name.as_deref(), yes),
@@ -107,7 +108,6 @@ fn add(env: &Env, names: &[String], tree: &Tree, force: bool, yes: bool) -> Resu
     let bundles = names.iter().map(|name| Bundle::find(env, name)).collect::<Result<Vec<_>>>()?;
     bundles.iter().try_for_each(|bundle| bundle.check(tree, force))?;
     for bundle in bundles.iter().filter(|bundle| bundle.is_from_elsewhere()) {
-        require_user(env, "to add scripts from elsewhere")?;
         review(tree, bundle, yes)?;
     }
     let mut added = Vec::new();
@@ -150,9 +150,7 @@ fn apply(env: &Env, update: Update, yes: bool) -> Result<Vec<Problem>> {
         say!("{} no longer has {}.", paint(BOLD, &bundle.name), paint(PLAIN, inside.to_string_lossy()));
     }
     if !changes_nothing {
-        if bundle.is_from_elsewhere() {
-            require_user(env, "to update scripts from elsewhere")?;
-        }
+        require_user(env, "to update a script")?;
         review(tree, bundle, yes)?;
     } else if left.is_empty() {
         say!("{} is up to date in {}.", paint(BOLD, &bundle.name), paint(PLAIN, env.relative(&tree.dir)));

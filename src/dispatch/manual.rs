@@ -36,14 +36,14 @@ impl<'a> ManualEvent<'a> {
     pub fn emit(&self, env: &'a Env) -> Result<Outcome> {
         let cwd = env.cwd()?;
         let accepts = Accepts { ask: false, ..Accepts::EVERYTHING };
-        let (outcome, runner) =
+        let (outcome, Dispatcher { runner, mut open, .. }) =
             self.fire(env, (Runner::new(env, &cwd, &cwd), Trigger::User(self.given)), accepts, &cwd)?;
         if let Ok(store) = Store::open(env) {
             let known = self.session.and_then(|session| store.find(session).ok());
             let id = known.as_ref().map_or(NO_SESSION, |record| &record.id);
             let event = Some(trace(&self.event, self.agent, None, &outcome.verdict, outcome.runs.clone()));
             // The journal only explains: the event has happened without it.
-            let _ = journal::append(&store, &[Line { event, ..Line::about(id) }]);
+            let _ = journal::append_with(&store, &[Line { event, ..Line::about(id) }], open.secrets());
         }
         runner.start_queued().context("cannot start the async scripts")?;
         Ok(outcome)
@@ -56,7 +56,8 @@ impl<'a> ManualEvent<'a> {
             Scope::Named(name) => (name, false),
             Scope::Example(script) => (Some(script), true),
         };
-        let (mut outcome, runner) = self.fire(env, (runner, Trigger::Rehearsal(self.given)), accepts, cwd)?;
+        let (mut outcome, Dispatcher { runner, .. }) =
+            self.fire(env, (runner, Trigger::Rehearsal(self.given)), accepts, cwd)?;
         let mut finished = runner.run_queued().context("cannot start the async scripts")?.into_iter();
         for run in outcome.runs.iter_mut().filter(|run| run.result == RunResult::Started) {
             *run = finished.next().context("an async script was lost")?;
@@ -70,7 +71,7 @@ impl<'a> ManualEvent<'a> {
         (runner, trigger): (Runner<'a>, Trigger<'a>),
         accepts: Accepts,
         cwd: &Path,
-    ) -> Result<(Outcome, Runner<'a>), Problem> {
+    ) -> Result<(Outcome, Dispatcher<'a>), Problem> {
         let [agent, session_id] = [self.agent, self.session].map(|name| name.map(str::to_owned));
         let open = OpenRecord::take(
             None,
@@ -97,6 +98,6 @@ impl<'a> ManualEvent<'a> {
             let mend = plan.notices.first().cloned().unwrap_or(mend);
             return Err(Problem::new(format!("no script called {name:?} runs for this {event}"), mend));
         }
-        Ok((dispatcher.fire(&self.event), dispatcher.runner))
+        Ok((dispatcher.fire(&self.event), dispatcher))
     }
 }

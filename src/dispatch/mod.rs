@@ -7,10 +7,12 @@ mod folders;
 mod history;
 pub mod hook;
 mod identity;
+mod jobs;
 pub mod manual;
 pub mod replay;
 mod requests;
 mod secrets;
+mod work;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -113,6 +115,14 @@ impl<'a> Dispatcher<'a> {
             Self::new(open, runner, Trigger::Daemon, MessageInfo::silent(Accepts::NOTHING), &cwd);
         dispatcher.history = History::open(env).ok();
         let failures = events.iter().filter_map(|event| dispatcher.fire(event).verdict.failure).count();
+        let record = &dispatcher.open.record;
+        if record.at_work.is_some()
+            && record.has_status()
+            && !record.session.is_in_a_turn()
+            && !record.state().is_dialog()
+        {
+            dispatcher.stop_work(env);
+        }
         dispatcher.finish();
         failures == 0
     }

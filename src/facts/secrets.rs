@@ -17,6 +17,7 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use crate::os;
+use crate::os::process::Process;
 use crate::text;
 
 pub use files::{globs, is_exempt, is_secret_file, may_name_a_file, named_in};
@@ -108,10 +109,7 @@ impl Secrets {
         self.read.get_or_init(|| {
             let own = std::env::vars_os()
                 .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-            let agents = self.agent.and_then(|pid| std::fs::read(format!("/proc/{pid}/environ")).ok());
-            let agents = String::from_utf8_lossy(&agents.unwrap_or_default()).into_owned();
-            let agents = agents.split('\0').filter_map(|pair| pair.split_once('='));
-            let agents = agents.map(|(name, value)| (name.to_owned(), value.to_owned()));
+            let agents = self.agent.map(Process::variables).unwrap_or_default();
             let (mut values, mut unread) = (Vec::new(), Vec::new());
             for (name, value) in own.chain(agents) {
                 values::add(&mut values, &name, &value);

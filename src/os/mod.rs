@@ -1,5 +1,6 @@
 //! The operating system. No other folder uses `rustix`, `libc`, `windows_sys` or `std::os`.
 
+pub mod birth;
 pub mod child;
 pub mod files;
 pub mod host;

@@ -9,6 +9,7 @@ use crate::adapter::Agent;
 use crate::agents;
 use crate::config::{Env, Repository};
 use crate::connect::Receipt;
+use crate::hooks::tree::{edit, inventory};
 use crate::problem::Problem;
 
 /// Those connected for this folder.
@@ -41,4 +42,20 @@ pub fn local_project(env: &Env, local: bool) -> Result<Option<PathBuf>> {
 pub fn all_sites(env: &Env) -> BTreeSet<Option<PathBuf>> {
     let projects = Receipt::all(env).into_iter().flat_map(|receipt| receipt.sites);
     projects.filter(|project| project.as_deref().is_some_and(Path::exists)).chain([None]).collect()
+}
+
+/// The hooks that `import` has taken out of Claude Code's settings, which run only through Tenter.
+pub fn stranded_imports(env: &Env) -> Option<Problem> {
+    let scripts = edit::trees(env).ok()?.into_iter().flat_map(|tree| inventory::take(env, &tree, &[]));
+    let stubs: Vec<_> =
+        scripts.filter(|item| item.enabled && item.script.may_use(&["# Imported from Claude"])).collect();
+    let cause = format!(
+        "Claude Code no longer runs the {} that you imported into {}",
+        crate::text::count(stubs.len(), "hook"),
+        env.relative(&stubs.first()?.script.source)
+    );
+    Some(Problem::new(
+        cause,
+        "put the last line of each back into its settings, or run `tenter connect claude`",
+    ))
 }

@@ -18,7 +18,7 @@ mod whereabouts;
 
 pub use cache::Cache;
 pub use callback::Callback;
-pub use record::{Pane, Record, Row, TurnChanges};
+pub use record::{AtWork, Pane, Record, Row, TurnChanges};
 
 pub use open_record::OpenRecord;
 pub use records::Store;

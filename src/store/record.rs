@@ -76,8 +76,25 @@ pub struct Record {
     /// Absent until they have been searched for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secret_files: Option<super::SecretFiles>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_work: Option<AtWork>,
     #[serde(rename = "state")]
     pub session: Session,
+}
+
+/// A session's changes to a live tree await approval while it has this.
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AtWork {
+    /// The fingerprint of the project in which it was last noted to work.
+    pub place: u64,
+    /// Only its subagents go on.
+    pub has_stopped: bool,
+    /// Its shell commands that have no result yet.
+    pub open_commands: u32,
+    /// This and the next are by the clock that says when a process started.
+    pub first_command: Option<u64>,
+    pub last_result: Option<u64>,
 }
 
 /// What a session's last turn has changed.

@@ -41,6 +41,7 @@ on_agents!(guard_secrets_format_and_tests_act_in_one_turn);
 fn review_asks_the_users_own_agent_once(agent: Agent) {
     let lab = Lab::connected(agent);
     lab.tenter(&["recipe", "add", "--user", "review"]).ok();
+    lab.tenter(&["trust"]).ok();
     if agent == Agent::Copilot {
         // Copilot keeps the variables of a provider from its hooks.
         let script = lab.home.join(".config/tenter/hooks/agent_complete/sync-review.sh");

@@ -30,8 +30,8 @@ impl Traced {
     }
 
     /// Adds a gate such as `tool_use/shell`, until the result is dropped.
-    pub fn gate(&self, folder: &str, body: &str) -> Gate {
-        Gate(self.project_hook(&format!("{folder}/sync-gate.sh"), body))
+    pub fn gate(&self, folder: &str, body: &str) -> Gate<'_> {
+        Gate(self.project_hook(&format!("{folder}/sync-gate.sh"), body), self)
     }
 
     /// The payloads recorded so far, oldest first.
@@ -123,11 +123,13 @@ impl Deref for Traced {
 }
 
 #[must_use]
-pub struct Gate(std::path::PathBuf);
+pub struct Gate<'a>(std::path::PathBuf, &'a Lab);
 
-impl Drop for Gate {
+impl Drop for Gate<'_> {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
+        if fs::remove_file(&self.0).is_ok() && !std::thread::panicking() {
+            self.1.approve_own_edit();
+        }
     }
 }
 

@@ -36,7 +36,7 @@ fn stubs(sandbox: &Sandbox) -> Vec<String> {
 }
 
 fn everything(sandbox: &Sandbox) -> String {
-    let script = "find . ../home -type f -exec cksum {} + -o -print | sort";
+    let script = "find . ../home -name 'live-*.json' -o -type f -exec cksum {} + -o -print | sort";
     sandbox.command("sh").args(["-c", script]).run().ok().stdout
 }
 
@@ -360,4 +360,15 @@ fn the_copies_of_settings_are_bounded_and_the_newest_stays() {
     let copies: Vec<_> =
         fs::read_dir(folder).unwrap().map(|copy| sandbox.read(copy.unwrap().path())).collect();
     assert!(copies.len() == 50 && copies.contains(&one_hook("./guard.sh")), "{}", copies.len());
+}
+
+#[test]
+fn a_disconnect_names_the_imported_hooks_that_end_with_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(SETTINGS, one_hook("./guard.sh"));
+    sandbox.tenter(&["import", "claude"]).ok();
+    sandbox
+        .tenter(&["disconnect"])
+        .ok()
+        .saying(&["no longer runs the 1 hook that you imported into .tenter/hooks"]);
 }

@@ -41,7 +41,7 @@ pub fn report(rounds: usize) {
             let project = Project::new(sandbox, &name);
             project.scripts(&format!(".tenter/hooks/tool_use/{prefix}"), count);
             if column == "pinned" {
-                shell(sandbox, &project.name, "tenter trust");
+                shell(sandbox, &project.name, "tenter trust --pin");
             }
             race.enter(&name, project.hook(), project.calls());
             projects.push((project, count));

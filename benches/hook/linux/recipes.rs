@@ -52,9 +52,9 @@ pub fn report(rounds: usize) {
     enter(ROWS[2].0, &project("services", "tenter recipe add guard-services"), &commands);
     enter(ROWS[6].0, &project("long", ":"), &[["cat README.md"; 300].join(" | ")]);
     let large =
-        "mkdir -p .tenter/hooks/_lib; head -c 30M /dev/urandom >.tenter/hooks/_lib/data; tenter trust";
+        "mkdir -p .tenter/hooks/_lib; head -c 30M /dev/urandom >.tenter/hooks/_lib/data; tenter trust --pin";
     enter(ROWS[7].0, &project("large", large), &commands);
-    enter("a small one", &project("small", "tenter trust"), &commands);
+    enter("a small one", &project("small", "tenter trust --pin"), &commands);
 
     let (calls, after) = (four.messages_for("claude", "PreToolUse-Bash", &commands), project("after", ":"));
     let rival = program("SAFETY_NET");

@@ -26,7 +26,8 @@ use crate::text::{self, Names};
 pub const PAYLOAD_VARIABLE: &str = "TENTER_PAYLOAD";
 /// Those that only some events set, and that a nested hook must not inherit.
 pub const OCCASIONAL: Names = "TENTER_TOOL TENTER_COMMAND TENTER_PATHS TENTER_VERDICT TENTER_REPLY TENTER_UNSURE \
-    TENTER_NAMES_SECRET TENTER_ONLY_READS TENTER_MATCH TENTER_RUNS TENTER_READS TENTER_WRITES TENTER_DELETES";
+    TENTER_NAMES_SECRET TENTER_WORKTREES TENTER_ONLY_READS TENTER_MATCH TENTER_RUNS \
+    TENTER_READS TENTER_WRITES TENTER_DELETES";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Arguments {
@@ -105,6 +106,7 @@ impl Arguments {
             if let Some(name) = spelled.and_then(|text| secrets::named_in(text, payload.cwd)) {
                 set("TENTER_NAMES_SECRET", &text::one_line(name, 200));
             }
+            set("TENTER_WORKTREES", &super::worktrees::reached_by(env, tool, payload.project));
             if let Some(places) = only_reads(tool, payload.project) {
                 set("TENTER_ONLY_READS", &places);
             }

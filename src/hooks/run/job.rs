@@ -104,13 +104,14 @@ impl Job<'_> {
         who: &mut String,
         output: &mut Output,
     ) -> Result<Exit> {
-        let program = Program::inspect(env, self.script)?;
-        let (mut command, _cleaned_copy) = program.command()?;
-        self.arguments.prepare(env, self, &mut command, program.sets_fourth);
+        let _lock = self.script.options().lock.as_ref().map(|name| self.lock(env, name)).transpose()?;
+        let script = &*self.script.steady();
+        let program = Program::inspect(env, script)?;
+        let (mut command, _copy) = program.command()?;
+        self.arguments.prepare(env, &Job { script, ..*self }, &mut command, program.sets_fourth);
         let own_stdin = self.own_stdin()?;
         command.stdin(own_stdin.as_ref().unwrap_or(self.payload).open()?);
         command.envs(self.gate.map(|(replies, _)| (reply::VARIABLE, replies)));
-        let _lock = self.script.options().lock.as_ref().map(|name| self.lock(env, name)).transpose()?;
         let limit = self.time_left();
         let child = Child::start(&mut command).map_err(explain)?;
         if let Some(lifeline) = &mut lifeline {

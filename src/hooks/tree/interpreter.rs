@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::Layout;
 use super::launcher::Language;
 use super::options::Format;
 use super::script::Script;
@@ -21,6 +22,7 @@ const TOLERANT: [&str; 6] = ["python", "pwsh", "node", "bun", "deno", "ruby"];
 
 /// A script that is ready to start.
 #[derive(Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Program {
     /// Empty for a file that is executed directly.
     pub interpreter: Vec<OsString>,
@@ -29,6 +31,9 @@ pub struct Program {
     language: Option<Language>,
     path: PathBuf,
     needs_cleaning: bool,
+    /// The code of a project's shell script, if the shell would read it bit by bit while an agent adds to it.
+    held: Option<Vec<u8>>,
+    is_launched: bool,
     is_batch_file: bool,
 }
 
@@ -36,9 +41,10 @@ impl Program {
     /// Fails with the reason why the script cannot start.
     pub fn inspect(env: &Env, script: &Script) -> Result<Self, Problem> {
         let path = &script.path;
-        let head = script.head().map_err(|error| {
+        let unreadable = |error: &String| {
             Problem::new(format!("it cannot be read: {error}"), "make it a readable file, or remove it")
-        })?;
+        };
+        let head = script.head().map_err(unreadable)?;
         let source = text::decode_script(head);
         let by_extension: &[&str] = match script.extension().as_str() {
             "sh" => &["/bin/sh"],
@@ -75,9 +81,18 @@ impl Program {
         };
         let (language, options) = (Language::of(&words), script.options());
         let has_fourth = options.format == Format::Tenter && !options.hides_payload;
+        let can_launch = cfg!(unix) && language.is_some_and(|language| language.can_launch(&source));
+        let is_exposed = can_launch && language == Some(Language::Shell) && script.layout != Layout::User;
+        // Bash reads all of a file that it sources, and tells that file's name, as zsh does.
+        let is_held = is_exposed && !uses("bash") && !uses("zsh") && !source.contains("BASH_SOURCE");
         Ok(Self {
             interpreter,
-            sets_fourth: cfg!(unix) && has_fourth && language.is_some_and(|it| it.can_launch(&source)),
+            sets_fourth: can_launch && has_fourth,
+            is_launched: (can_launch && has_fourth) || is_exposed,
+            held: is_held
+                .then(|| script.content())
+                .transpose()
+                .map_err(|error| unreadable(&error.to_string()))?,
             language,
             path: path.clone(),
             needs_cleaning,
@@ -85,16 +100,16 @@ impl Program {
         })
     }
 
-    /// The command, and the cleaned copy that must live as long as it runs.
+    /// The command, and the copy that must live as long as it runs.
     pub fn command(&self) -> io::Result<(Command, Option<Scratch>)> {
         let Some((program, arguments)) = self.interpreter.split_first() else {
             return Ok((Command::new(&self.path), None));
         };
         let mut command = Command::new(program);
         let is_shell = self.language == Some(Language::Shell);
-        let copy = self.needs_cleaning.then(|| self.cleaned_copy(is_shell)).transpose()?;
+        let copy = (self.needs_cleaning || self.held.is_some()).then(|| self.copy(is_shell)).transpose()?;
         let source = copy.as_ref().map_or(self.path.as_path(), Scratch::path);
-        match self.language.filter(|_| self.sets_fourth || (is_shell && copy.is_some())) {
+        match self.language.filter(|_| self.is_launched || (is_shell && copy.is_some())) {
             Some(language) => {
                 // After one of these, the launcher would be taken for a file's name.
                 command.args(arguments.iter().filter(|word| *word != "-" && *word != "--"));
@@ -107,12 +122,14 @@ impl Program {
         Ok((command, copy))
     }
 
-    fn cleaned_copy(&self, is_shell: bool) -> io::Result<Scratch> {
+    fn copy(&self, is_shell: bool) -> io::Result<Scratch> {
         let mut copy = if is_shell { Scratch::new()? } else { Scratch::named_like(&self.path)? };
         let line_end = if self.is_batch_file { "\r\n" } else { "\n" };
-        copy.write_all(
-            text::decode_script(&std::fs::read(&self.path)?).replace("\r\n", line_end).as_bytes(),
-        )?;
+        let mut code = self.held.clone().map_or_else(|| std::fs::read(&self.path), Ok)?;
+        if self.needs_cleaning {
+            code = text::decode_script(&code).replace("\r\n", line_end).into_bytes();
+        }
+        copy.write_all(&code)?;
         Ok(copy)
     }
 

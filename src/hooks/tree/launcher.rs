@@ -42,10 +42,12 @@ impl Language {
         let names = words.iter().flat_map(|word| word.split_whitespace());
         let mut names = names.map(|word| word.rsplit(['/', '\\']).next().unwrap_or(word));
         let name = names.find(|name| *name != "env" && !name.starts_with('-') && !name.contains('='))?;
+        // With an option such as `-m module`, another program is the main one.
+        let has_plain_options = names.all(|word| word.starts_with('-') && !text::lists("-m -c -e -p", word));
         match name.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
             name if SHELLS.contains(&name) => Some(Self::Shell),
-            "python" => Some(Self::Python),
-            "node" | "nodejs" => Some(Self::Node),
+            "python" if has_plain_options => Some(Self::Python),
+            "node" | "nodejs" if has_plain_options => Some(Self::Node),
             _ => None,
         }
     }

@@ -12,7 +12,7 @@ use crate::text::{self, Names};
 
 const LINES: usize = 10;
 const KNOWN: Names =
-    "timeout match runs reads writes deletes except payload lock mode format matcher onFailure";
+    "timeout match runs reads writes deletes except payload lock mode needs format matcher onFailure";
 const GATE_TIMEOUT: Duration = Duration::from_secs(30);
 const ASYNC_TIMEOUT: Duration = Duration::from_mins(10);
 /// Longer limits would overflow the clock's arithmetic, and mean "none" anyway.
@@ -43,6 +43,8 @@ pub struct Options {
     pub on_trial: bool,
     /// `mode=final`.
     pub is_final: bool,
+    /// `needs=trust`.
+    pub needs_trust: bool,
     /// Those that were read, as `name=value`.
     pub written: Vec<String>,
     /// What could not be read. Such an option is passed over.
@@ -111,6 +113,8 @@ impl Options {
             "mode" if value.eq_ignore_ascii_case("warn") => self.on_trial = true,
             "mode" if value.eq_ignore_ascii_case("final") => self.is_final = true,
             "mode" => return Err(wrong("is no mode", "warn` or `mode=final")),
+            "needs" if value.eq_ignore_ascii_case("trust") => self.needs_trust = true,
+            "needs" => return Err(wrong("is not known", "trust")),
             "onfailure" if value.eq_ignore_ascii_case("block") => self.fails_closed = true,
             "onfailure" => return Err(wrong("is not known", "block")),
             "format" => self.format = parse_format(value).ok_or_else(|| wrong("is no format", "claude"))?,

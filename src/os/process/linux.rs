@@ -40,7 +40,17 @@ pub fn inspect(pid: u32) -> Option<Process> {
 }
 
 pub fn args(pid: u32) -> Vec<String> {
-    let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    words_in(&format!("/proc/{pid}/cmdline"))
+}
+
+pub fn environment(pid: u32) -> Vec<String> {
+    words_in(&format!("/proc/{pid}/environ"))
+}
+
+fn words_in(file: &str) -> Vec<String> {
+    // Such a file has no size, so it would be read in many small steps.
+    let mut line = Vec::with_capacity(16 << 10);
+    let _ = File::open(file).and_then(|file| file.take(u64::MAX).read_to_end(&mut line));
     line.split(|byte| *byte == 0)
         .filter(|word| !word.is_empty())
         .map(|word| String::from_utf8_lossy(word).into_owned())

@@ -37,6 +37,14 @@ pub fn inspect(pid: u32) -> Option<Process> {
 }
 
 pub fn args(pid: u32) -> Vec<String> {
+    args_and_environment(pid).0
+}
+
+pub fn environment(pid: u32) -> Vec<String> {
+    args_and_environment(pid).1
+}
+
+fn args_and_environment(pid: u32) -> (Vec<String>, Vec<String>) {
     let mut buffer = vec![0_u8; 1 << 20];
     let (mut name, mut length) = ([libc::CTL_KERN, libc::KERN_PROCARGS2, pid.cast_signed()], buffer.len());
     // SAFETY: `name` has three items, and `length` is the size of the buffer.
@@ -51,14 +59,12 @@ pub fn args(pid: u32) -> Vec<String> {
         )
     };
     let Some((count, rest)) = buffer[..length].split_first_chunk().filter(|_| failed == 0) else {
-        return Vec::new();
+        return Default::default();
     };
     // The count, the program's path, the arguments, then the environment.
     let words = rest.split(|byte| *byte == 0).filter(|word| !word.is_empty()).skip(1);
-    words
-        .take(u32::from_ne_bytes(*count) as usize)
-        .map(|word| String::from_utf8_lossy(word).into_owned())
-        .collect()
+    let mut words = words.map(|word| String::from_utf8_lossy(word).into_owned());
+    (words.by_ref().take(u32::from_ne_bytes(*count) as usize).collect(), words.collect())
 }
 
 pub fn cwd(pid: u32) -> Option<PathBuf> {

@@ -190,6 +190,7 @@ fn a_crash_blocks_only_where_a_gate_could_not_be_asked() {
         let call = json!({"session_id": "s1", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "boom"}});
         assert_eq!(inside::hook(env, &broken, &call), None);
 
+        inside::hook(env, &broken, &json!({"session_id": "s1", "hook_event_name": "Stop"}));
         inside::write(".tenter/hooks/tool_use/shell/sync-a.sh", "exit 0");
         assert_has(&inside::hook(env, &broken, &call).unwrap(), &["\"deny\"", "Tenter crashed"]);
     });

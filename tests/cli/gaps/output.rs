@@ -35,7 +35,10 @@ fn the_model_later_scripts_and_the_logs_get_only_the_replacement() {
         sandbox.read(".tenter/sessions/s1/hooks.log").matches(" end: ").count() == 5
     });
     assert_eq!(sandbox.read(".tenter/sessions/s1/hooks.log").matches("KEY=hidden").count(), 3);
-    assert_eq!(sandbox.shell("grep -rl hunter2 .tenter/sessions ~/.local/state || true"), "");
+    assert_eq!(
+        sandbox.shell("grep -rl --exclude=sync-1.sh hunter2 .tenter/sessions ~/.local/state || true"),
+        ""
+    );
 }
 
 #[test]

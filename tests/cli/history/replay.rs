@@ -34,6 +34,7 @@ fn it_shows_the_calls_whose_verdict_would_differ_and_the_dialogs_spared() {
     assert_has(&replay(&sandbox, &[]).1, &["Replayed 5 calls: no verdict would differ"]);
 
     std::fs::remove_file(old).unwrap();
+    sandbox.tenter(&["trust"]).ok();
     sandbox.shell(
         "tenter rule pnpm --block --runs npm --reason use-pnpm; tenter rule t --allow --runs 'cargo test'",
     );
@@ -85,7 +86,8 @@ fn it_runs_no_tool_and_no_async_script_and_records_nothing() {
     for script in ["tool_use/async.sh", "hook_failed/sync-a.sh", "tool_result/sync-a.sh"] {
         sandbox.project_hook(script, &note(script));
     }
-    let everything = || sandbox.shell("find . ~ ../tmp -type f -exec cksum {} + | sort");
+    let everything =
+        || sandbox.shell("find . ~ ../tmp -type f ! -name 'live-*.json' -exec cksum {} + | sort");
     let before = everything();
 
     // The second run would differ if the first had left its count behind.

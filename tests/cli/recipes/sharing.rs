@@ -94,7 +94,8 @@ fn a_wrong_origin_is_named_and_nothing_is_copied() {
 #[test]
 fn an_update_approves_no_change_that_awaits_trust() {
     let (sandbox, url) = with_origin();
-    sandbox.shell(&format!("tenter recipe add -y {url}; tenter trust -y; echo '# a stranger' >>{COPY}"));
+    sandbox
+        .shell(&format!("tenter recipe add -y {url}; tenter trust --pin -y; echo '# a stranger' >>{COPY}"));
     publish(&sandbox, &GATE.replace("first", "second"));
     sandbox.tenter(&["recipe", "update"]).exits(1).saying(&["tenter trust"]);
     sandbox.before_command("npm i").assert_blocks("first");

@@ -129,6 +129,7 @@ fn webhook_keeps_its_address_out_of_the_process_list() {
 fn git_context_comes_at_the_start_and_after_a_compaction_in_a_repository() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["recipe", "add", "git-context", "--user"]).ok();
+    sandbox.tenter(&["trust"]).ok();
     sandbox.write("a", "");
     sandbox.commit_all("Lay the first stone");
     sandbox.write("draft.txt", "");
@@ -138,6 +139,7 @@ fn git_context_comes_at_the_start_and_after_a_compaction_in_a_repository() {
             assert!(answer.context().contains(fact), "{source}: {}", answer.0);
         }
     }
+    sandbox.shell("cd ~; tenter trust");
     let elsewhere = json!({"source": "startup", "session_id": "s2", "cwd": sandbox.home});
     sandbox.claude_sends("SessionStart", elsewhere).assert_silent();
 }

@@ -75,7 +75,7 @@ fn it_counts_the_blocks_and_allows_the_last() {
         sandbox.before_command(command);
     }
     let board = Tmux::start(&sandbox).board("tenter board", 100, 20);
-    for text in ["[2 blocked]", "Blocked by sync-a.sh: from-a", "$ last", "a allow"] {
+    for text in ["[2 blocked]", "Blocked: sync-a.sh: from-a", "$ last", "a allow"] {
         board.wait_for_text(text);
     }
     board.keys(&["a"]);
