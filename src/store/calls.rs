@@ -1,5 +1,6 @@
 //! The whole calls that a session's requests and blocks are about. One can be many megabytes, so each
-//! is a file beside the record. A call that holds a secret has a second file, with its real text, while it waits.
+//! is a file beside the record. Its secrets are hidden and its long texts cut, so while it waits it may
+//! have a second file with its real text.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, Write};
@@ -16,6 +17,9 @@ use crate::facts::secrets::Secrets;
 use crate::json::{self, Object};
 use crate::os::files;
 use crate::stored;
+
+/// Of one text in a call, once that no longer waits.
+const MAX_TEXT: usize = 256 << 10;
 
 #[derive(Serialize, Deserialize)]
 struct StoredCall<T> {
@@ -66,9 +70,11 @@ impl Store {
             v: stored::VERSION,
             tool: Placed { tool, cwd: Some(cwd).filter(|cwd| *cwd != record.cwd) },
         };
-        let hidden = secrets.hide_json(&call)?;
+        let mut writer = secrets.writer().cutting(MAX_TEXT, usize::MAX);
+        serde_json::to_writer(&mut writer, &call)?;
+        let (is_cut, hidden) = (writer.is_cut, writer.finish());
         create(folder.join(id))?.write_all(&hidden)?;
-        if hidden.has_marks && requests.contains(&id) {
+        if (hidden.has_marks || is_cut) && requests.contains(&id) {
             let mut out = BufWriter::new(create(self.whole_call_path(&record.id, id))?);
             serde_json::to_writer(&mut out, &call)?;
             out.flush()?;

@@ -366,7 +366,7 @@ fn the_copies_of_settings_are_bounded_and_the_newest_stays() {
 fn a_disconnect_names_the_imported_hooks_that_end_with_it() {
     let sandbox = Sandbox::new();
     sandbox.write(SETTINGS, one_hook("./guard.sh"));
-    sandbox.tenter(&["import", "claude"]).ok();
+    sandbox.shell("tenter connect claude; tenter import claude");
     sandbox
         .tenter(&["disconnect"])
         .ok()
