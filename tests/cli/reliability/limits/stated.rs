@@ -42,7 +42,7 @@ fn of_a_message() {
             echo judged; exit 1'; repeat $n a/ | call Write '{"file_path":"/%s"}'"#, [(16 * KIB - 1, JUDGED), (2 * MIB, "32 KiB each")]),
         ("$4", 30, r#"gate tool_use 'echo "$4" | jq -r "[.truncated, (.tool.input.content | length > 40000)] | @csv"; exit 1'
             fill $n | call Write '{"file_path":"a","content":"%s"}'"#, [(126 * KIB, ": ,true"), (5 * MIB, ": true,false")]),
-        ("a variable", 30, r"gate tool_use 'echo ${#TENTER_COMMAND}; exit 1'; fill $n | run",
+        ("a variable", 40, r"gate tool_use 'echo ${#TENTER_COMMAND}; exit 1'; fill $n | run",
             [(127 * KIB, ": 130048"), (5 * MIB, "over 128 KiB")]),
     ]);
 }
