@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|file: &str| {
     for value in values_in(file).into_iter().take(100) {
         assert!(secrets.hide(&value.text).has_marks, "{value:?}");
     }
-    if let Ok(serde::de::IgnoredAny) = serde_json::from_str(file) {
-        serde_json::from_str::<serde::de::IgnoredAny>(&secrets.hide_in_json(file)).unwrap();
+    if serde_json::from_str::<serde_json::Value>(file).is_ok() {
+        serde_json::from_str::<serde_json::Value>(&secrets.hide_in_json(file)).unwrap();
     }
 });

@@ -19,8 +19,8 @@ use crate::text;
 pub const MAX_NARROWING: usize = 3;
 /// Enough to see the shebang, the options and the kind of line ends.
 const HEAD_BYTES: u64 = 64 << 10;
-/// A script that starts this soon after it was found has waited for no other.
-const AT_ONCE: Duration = Duration::from_millis(2);
+/// An interpreter takes this long to read its script, so a second look this soon would settle nothing.
+const AT_ONCE: Duration = Duration::from_millis(20);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Script {
