@@ -158,10 +158,7 @@ impl Secrets {
     fn find(&self, text: &str) -> Vec<(Range<usize>, &str)> {
         let (mut found, cuts) = (Vec::new(), cuts(text));
         for Value { name, text: value } in self.read().0.iter().chain(&self.learned) {
-            if value.len() <= text.len() {
-                let places = memmem::find_iter(text.as_bytes(), value);
-                found.extend(places.map(|at| (at..at + value.len(), name.as_str())));
-            }
+            found.extend(places(text, value).map(|at| (at..at + value.len(), name.as_str())));
             found.extend(
                 cuts.iter().flat_map(|cut| pieces(text, cut, value)).map(|piece| (piece, name.as_str())),
             );
@@ -171,9 +168,18 @@ impl Secrets {
     }
 }
 
+/// Where `part` stands in `text`. Most texts are so short that making a searcher costs more than the search.
+fn places<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = usize> {
+    let may_hold = text.len() > 256 || text.contains(part);
+    may_hold.then(|| memmem::find_iter(text.as_bytes(), part)).into_iter().flatten()
+}
+
 /// Where Tenter has cut a text short: at an `…`, or at a line such as `[… cut …]`.
 fn cuts(text: &str) -> Vec<Range<usize>> {
     const MAX_CUTS: usize = 8;
+    if text.is_ascii() {
+        return Vec::new();
+    }
     let is_last = |at: &usize| !text[*at + '…'.len_utf8()..].starts_with(|c: char| c.is_alphanumeric());
     let cut = |at: usize| {
         let gap = text[..at].strip_suffix('[').and_then(|before| {

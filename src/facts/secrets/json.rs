@@ -125,7 +125,7 @@ impl Writer<'_> {
     fn follow(&mut self, byte: u8) {
         let is_whole = || {
             let name = self.bytes[self.start..].trim_ascii_end().strip_suffix(b"\"").unwrap_or_default();
-            str::from_utf8(name).is_ok_and(|name| lists(self.whole, name))
+            str::from_utf8(name).is_ok_and(|name| self.whole.contains(name) && lists(self.whole, name))
         };
         match byte {
             // An agent's JSON may be spread over lines.

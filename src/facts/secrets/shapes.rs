@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use memchr::memmem;
 
+use super::places;
 use super::values::{is_placeholder, is_word};
 use crate::text::Names;
 
@@ -127,7 +127,7 @@ fn private_keys<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<It
         let is_cut = cuts.iter().any(|cut| cut.start == end || cut.end == start);
         part.len() >= if is_cut { FEWEST_BEFORE_A_CUT } else { 32 }
     };
-    memmem::find_iter(text.as_bytes(), "PRIVATE KEY").filter_map(move |at| {
+    places(text, "PRIVATE KEY").filter_map(move |at| {
         let (before, label) =
             text[text.ceil_char_boundary(at.saturating_sub(40))..at].rsplit_once("-----")?;
         let rest =
@@ -165,7 +165,7 @@ fn is_password(word: &str) -> bool {
 
 /// The `password` of each `scheme://user:password@host`.
 pub(super) fn passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
-    memmem::find_iter(text.as_bytes(), "://").filter_map(|at| {
+    places(text, "://").filter_map(|at| {
         let rest = &text[at + 3..text.floor_char_boundary(at + 4096)];
         let (login, _) = rest.split(ends_an_address).next()?.rsplit_once('@')?;
         // A token can stand alone, in the user's place.

@@ -19,8 +19,8 @@ use crate::text;
 pub const MAX_NARROWING: usize = 3;
 /// Enough to see the shebang, the options and the kind of line ends.
 const HEAD_BYTES: u64 = 64 << 10;
-/// An interpreter takes this long to read its script, so a second look this soon would settle nothing.
-const AT_ONCE: Duration = Duration::from_millis(20);
+/// A script that starts this soon after it was found has waited for no other.
+const AT_ONCE: Duration = Duration::from_millis(2);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Script {
@@ -81,15 +81,13 @@ impl Script {
     pub fn steady(&self) -> Cow<'_, Self> {
         let is_stale =
             !self.ledger.as_os_str().is_empty() && self.found.is_none_or(|time| time.elapsed() > AT_ONCE);
-        match (
-            is_stale.then(|| trust::Ledger::stand_in(&self.ledger)).flatten(),
-            self.path.strip_prefix(&self.tree),
-        ) {
-            (Some(tree), Ok(inside)) => {
+        let inside = self.path.strip_prefix(&self.tree).ok().filter(|_| is_stale);
+        match inside.and_then(|inside| Some((trust::Ledger::stand_in(&self.ledger, inside)?, inside))) {
+            Some((tree, inside)) => {
                 let (head, options) = Default::default();
                 Cow::Owned(Self { path: tree.join(inside), tree, head, options, ..self.clone() })
             }
-            _ => Cow::Borrowed(self),
+            None => Cow::Borrowed(self),
         }
     }
 

@@ -88,9 +88,13 @@ impl Ledger {
         self.waiting.is_empty() && !self.is_unsettled
     }
 
-    /// The copy to start a script from, if the tree with this ledger no longer holds what may run.
-    pub fn stand_in(file: &Path) -> Option<PathBuf> {
-        let ledger = Self::read(file).filter(|ledger| !ledger.is_clean() || !ledger.has_its_stamps())?;
+    /// The copy to start `script` from, if the tree with this ledger no longer holds what it may run.
+    pub fn stand_in(file: &Path, script: &Path) -> Option<PathBuf> {
+        let is_as_it_was = |ledger: &Self| {
+            let mut stamps = ledger.stamps.iter().filter(|stamped| stamped.bears_on(script));
+            ledger.is_clean() && stamps.all(|stamped| stamped.holds_in(&ledger.dir))
+        };
+        let ledger = Self::read(file).filter(|ledger| !is_as_it_was(ledger))?;
         Some(file.with_file_name(text::safe_name(&ledger.running).as_ref()))
     }
 }
@@ -123,6 +127,10 @@ impl Trust {
     }
 
     fn judge(&self, site: Site, last: Option<Ledger>) -> io::Result<Ledger> {
+        if site.dir != self.identity {
+            // If this fails, the main worktree's edits only have to wait here.
+            let _ = self.learn_from_main();
+        }
         let (known, is_first) = (self.known(), last.is_none());
         let last = last.map_or_else(|| self.first_ledger(site, &known), Ok)?;
         if !self.running_copy(&last).is_dir() {
@@ -169,6 +177,16 @@ impl Trust {
             ledger.running = last.running;
         }
         Ok(ledger)
+    }
+
+    /// Git may bring what the user wrote in the main worktree to another, before any event has met it.
+    fn learn_from_main(&self) -> Result<()> {
+        let Some(mut main) = self.ledger(&self.identity) else { return Ok(()) };
+        if !main.is_current() {
+            let repository = Repository::containing(&self.identity);
+            main = self.judge(Site { dir: &self.identity, repository: repository.as_ref() }, Some(main))?;
+        }
+        if main.has_run { Ok(()) } else { self.learn(&Snapshot::read(&self.running_copy(&main))?) }
     }
 
     /// A new worktree starts from what runs in the main one.

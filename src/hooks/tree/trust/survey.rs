@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::snapshot::{self, Snapshot};
-use crate::event::Time;
-use crate::hooks::tree::script::any_path;
+use crate::event::{self, Time};
+use crate::hooks::tree::script::{any_path, is_off_name};
 use crate::os::files;
 use crate::text;
 
@@ -23,6 +23,13 @@ pub struct Stamped(#[serde(with = "any_path")] PathBuf, u64);
 impl Stamped {
     pub fn is_in(&self, folder: &str) -> bool {
         self.0.starts_with(folder)
+    }
+
+    /// Whether it is `script`, a folder above it, or may be a helper. The rest are other hooks and their folders.
+    pub fn bears_on(&self, script: &Path) -> bool {
+        let event = self.0.iter().next().and_then(|top| event::info(top.to_str()?));
+        let is_hook = event.is_some() && self.0.iter().count() <= 2;
+        !is_hook || self.0.iter().any(is_off_name) || script.starts_with(&self.0)
     }
 
     pub fn holds_in(&self, tree: &Path) -> bool {

@@ -168,6 +168,19 @@ fn a_new_worktree_runs_nothing_that_has_not_run() {
 }
 
 #[test]
+fn a_worktree_runs_the_users_own_commit_before_any_event_has_met_it() {
+    let sandbox = live();
+    sandbox.shell("git worktree add -q ../old");
+    assert_eq!(turn_in(&sandbox, "../old").0, "a");
+
+    sandbox.shell("gate b mine; git add -A; git commit -qm mine; git worktree add -q ../new");
+    assert_eq!(turn_in(&sandbox, "../new"), ("a mine".to_owned(), String::new()));
+    sandbox
+        .shell("gate c more; git add -A; git commit -qm more; git -C ../old merge -q $(git rev-parse HEAD)");
+    assert_eq!(turn_in(&sandbox, "../old"), ("a mine more".to_owned(), String::new()));
+}
+
+#[test]
 fn a_worktree_also_runs_the_main_ones_scripts_that_its_branch_never_had() {
     for mode in ["--live", "--pin"] {
         let sandbox = live();
