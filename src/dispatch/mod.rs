@@ -270,7 +270,9 @@ fn deadline(accepts: Accepts) -> Instant {
 /// The detached process that runs async scripts. One that cannot start is noted for `why`.
 pub fn supervise(env: &Env) -> std::io::Result<()> {
     let delivered = |run: &Run, secrets: &Secrets| {
-        Store::open(env).iter().for_each(|store| deliveries::note(store, run, secrets))
+        if let Ok(store) = Store::open(env) {
+            deliveries::note(&store, run, secrets);
+        }
     };
     let complain = |agent: Option<&str>, session: Option<&str>, fault: &str| {
         let Ok(store) = Store::open(env) else { return };

@@ -26,7 +26,9 @@ impl Dispatcher<'_> {
             }
             _ => {
                 let notice = record.find_secret_files(self.runner.env, project, &self.cwd);
-                notice.iter().for_each(|notice| record.session.post_notice_once(notice));
+                if let Some(notice) = &notice {
+                    record.session.post_notice_once(notice);
+                }
                 true
             }
         };

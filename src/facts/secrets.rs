@@ -117,11 +117,11 @@ impl Secrets {
             for file in &self.files {
                 match os::files::if_present(os::files::read_regular(file, MAX_FILE_BYTES)) {
                     Ok(bytes) => {
-                        values.extend(values::in_file(file, &text::decode(&bytes.unwrap_or_default())))
+                        values.extend(values::in_file(file, &text::decode(&bytes.unwrap_or_default())));
                     }
                     Err(_) if file.is_dir() => {}
                     Err(error) => {
-                        unread.push(format!("the values in {} are not hidden: {error}", file.display()))
+                        unread.push(format!("the values in {} are not hidden: {error}", file.display()));
                     }
                 }
             }

@@ -14,6 +14,7 @@ const fn most_escaped(max_text: usize) -> usize {
 }
 
 /// Takes JSON in pieces, since a call can be many megabytes, and puts it on one line.
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Writer<'a> {
     secrets: &'a Secrets,
     /// The fields that stay as they are, with all that is in them.

@@ -187,7 +187,9 @@ pub(super) fn in_file(path: &Path, content: &str) -> Vec<Value> {
         _ => return values_in(content),
     };
     let mut values = Vec::new();
-    passwords.into_iter().for_each(|password| add(&mut values, "password", password.trim()));
+    for password in passwords {
+        add(&mut values, "password", password.trim());
+    }
     values
 }
 
