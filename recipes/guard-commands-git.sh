@@ -12,7 +12,7 @@
 
 block() { printf '%s\n' "$1 If it is needed, ask the user to run it." >&2 && exit 1; }
 ask() { printf %s "$1" | tenter reply --ask -; }
-# No filter or monitor that the project's own config names may run.
+# No filter or monitor that the project's own config names may run. Callers keep git out of submodules, which have theirs.
 git() {
   command git -C "$folder" config --show-scope --name-only --get-regexp '^filter\.' | grep -Ev '^(global|system)' | cut -f2- |
     { while IFS= read -r key; do set -- "--config-env=$key=NONE" "$@"; done; NONE='' command git -C "$folder" -c core.fsmonitor=false --no-optional-locks "$@"; }
@@ -37,7 +37,7 @@ has() {
 users_work() {
   states=$1 top=$(git rev-parse --show-toplevel) changed=''
   shift
-  for entry in $(git status --porcelain -z --no-renames -- "$@" | tr '\0' '\n'); do
+  for entry in $(git status --ignore-submodules=dirty --porcelain -z --no-renames -- "$@" | tr '\0' '\n'); do
     # shellcheck disable=SC2254
     case $entry in ?U* | U* | AA* | ?D*) continue ;; $states*) changed=yes file=$top/${entry#???} ;; *) continue ;; esac
     [ -e "$noted" ] || return 0
@@ -58,7 +58,7 @@ discards_all() {
 }
 
 drops_stash() {
-  stash=$(git rev-parse --verify --quiet "$1") && ! git diff --quiet --no-ext-diff --no-textconv "$stash" || return 0
+  stash=$(git rev-parse --verify --quiet "$1") && ! git diff --ignore-submodules=dirty --quiet --no-ext-diff --no-textconv "$stash" || return 0
   top=$(git rev-parse --show-toplevel)
   for file in "$stash" $(git stash show --name-only --include-untracked "$1" | sed "s|^|$top/|"); do
     if ! [ -e "$noted" ] || was_noted "$file"; then ask "This drops a stash with work from before this turn." && return; fi

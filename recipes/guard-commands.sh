@@ -76,16 +76,18 @@ for command in $TENTER_RUNS; do
   esac
 done
 
-# No filter or monitor that the project's own config names may run.
+# No filter or monitor that the project's own config names may run. Callers keep git out of submodules, which have theirs.
 git() {
   command git -C "$project" config --show-scope --name-only --get-regexp '^filter\.' | grep -Ev '^(global|system)' | cut -f2- |
     { while IFS= read -r key; do set -- "--config-env=$key=NONE" "$@"; done; NONE='' command git -C "$project" -c core.fsmonitor=false --no-optional-locks "$@"; }
 } 2>/dev/null
 # What had uncommitted changes when the session began is the user's work.
 check_work() {
+  { [ -e "$project/.gitmodules" ] || [ -e "$1/.git" ]; } && git ls-files --stage -- "$1" | grep -q '^160000' &&
+    exec tenter reply --ask "This deletes a submodule, which may hold uncommitted work."
   [ -s "$TENTER_STATE_DIR/work-at-start" ] && while IFS=' ' read -r state file; do
     case ${trees:+tree}$state:$file in '??':* | *D:* | tree\?\?:*/dist/ | tree\?\?:*/build/ | tree\?\?:*/target/ | tree\?\?:*/node_modules/ | tree\?\?:*cache*/) continue ;; esac
-    case ${file%/} in "$1" | "$1"/*) [ -z "$(git status --porcelain -- "$file")" ] ||
+    case ${file%/} in "$1" | "$1"/*) [ -z "$(git status --ignore-submodules=dirty --porcelain -- "$file")" ] ||
       exec tenter reply --ask "This deletes uncommitted work from before this session: $file." ;;
     esac
   done <"$TENTER_STATE_DIR/work-at-start"

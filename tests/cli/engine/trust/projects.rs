@@ -143,3 +143,26 @@ fn a_path_in_another_worktree_is_inside_the_project() {
         assert_eq!(["ls", "rm -rf"].map(decide), decisions, "{folder}");
     }
 }
+
+#[test]
+fn nor_does_the_guard_or_a_checkpoint_run_one_that_a_submodule_names() {
+    let sandbox = Sandbox::new();
+    let spy = sandbox.script("../spy", &format!("{}; cat", note("spied")));
+    sandbox.shell(&format!(
+        "git init -q sub; (cd sub; echo one >b; git add b; git commit -qm b)
+         echo one >a; git add a sub; git commit -qm a; echo two >a; git stash -q; echo three >a
+         tenter recipe add --user guard-commands checkpoint
+         cd sub; echo two >b; touch -t 202001010000 b; echo 'b filter=x' >.gitattributes; git config filter.x.clean {}",
+        spy.display()
+    ));
+    for _ in 0..2 {
+        sandbox.at_prompt();
+        for line in ["git reset --hard", "git stash drop", "rm a", "rm -r sub"] {
+            assert_eq!(sandbox.before_command(line).decision(), "ask", "{line}");
+        }
+        sandbox.at_stop();
+    }
+    assert!(sandbox.notes().is_empty());
+    sandbox.shell("git status");
+    assert!(!sandbox.notes().is_empty());
+}
