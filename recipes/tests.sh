@@ -36,7 +36,8 @@ work_tree() {
 was_green() (
   copy=$(mktemp -d) && trap 'rm -rf "$copy"' EXIT && git archive "$(cat "$noted.head")" | tar -xC "$copy" || exit
   for folder in node_modules .venv; do [ ! -d $folder ] || ln -s "$PWD/$folder" "$copy"; done
-  cd "$copy" && git apply --allow-empty "$noted.diff" && output=$(run_tests) && [ "${output#No tests were found}" = "$output" ]
+  git cat-file blob "$(cat "$noted.diff")" >"$copy/.diff" || exit
+  cd "$copy" && git apply --allow-empty .diff && rm .diff && output=$(run_tests) && [ "${output#No tests were found}" = "$output" ]
 ) >/dev/null 2>&1 </dev/null
 
 export GIT_OPTIONAL_LOCKS=0
@@ -44,7 +45,9 @@ noted=$TENTER_STATE_DIR/tests
 if [ "$1" = user_message ]; then
   : >"$noted.stamp"
   rm -f "$noted.failure" "$noted.green"
-  { work_tree | cksum >"$noted.tree"; git rev-parse HEAD >"$noted.head"; git diff --relative HEAD >"$noted.diff"; } 2>/dev/null
+  { work_tree | cksum >"$noted.tree"; git rev-parse HEAD >"$noted.head"; } 2>/dev/null
+  # The changes may hold a secret, so they stay in the repository, and only their id is noted.
+  { git diff --relative HEAD | git hash-object -w --stdin >"$noted.diff"; } 2>/dev/null
   exit 0
 fi
 [ -z "$(tenter get paths)" ] && [ "$(work_tree 2>/dev/null | cksum)" = "$(cat "$noted.tree" 2>/dev/null)" ] && exit 0

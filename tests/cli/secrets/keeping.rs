@@ -214,3 +214,20 @@ fn audit_keeps_to_the_bounds_of_the_history() {
             && sandbox.exists(format!("{folder}/mine.jsonl"))
     );
 }
+
+#[test]
+fn the_tests_recipe_keeps_none_of_the_uncommitted_work_that_it_tests() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Makefile", "test:\n\t@grep -q good code\n");
+    sandbox.write("code", "bad\n");
+    sandbox.commit_all("Start");
+    sandbox.tenter(&["recipe", "add", "tests"]).ok();
+    sandbox.write("code", format!("good {}\n", token()));
+    sandbox.at_prompt();
+    sandbox.after_writing("code", "worse");
+    // Only the uncommitted line made them pass before the turn.
+    for _ in 0..2 {
+        sandbox.at_stop().assert_blocks("The tests fail");
+    }
+    sandbox.assert_keeps_no(&token());
+}
