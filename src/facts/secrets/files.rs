@@ -79,8 +79,10 @@ pub fn may_name_a_file(text: &str) -> bool {
 
 /// The first word of a call's text that names a secret file. `item.key` is code, unless `cwd` has such a file.
 pub fn named_in<'a>(text: &'a str, cwd: &Path) -> Option<&'a str> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/*~".contains(c)).take(100_000);
-    words.filter(|word| word.contains(['.', '_', '/']) && is_secret_file(word.as_ref())).find(|word| {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/*~".contains(c));
+    // More than fit into any command that a script is given.
+    let names = words.filter(|word| word.contains(['.', '_', '/'])).take(100_000);
+    names.filter(|word| is_secret_file(word.as_ref())).find(|word| {
         word.starts_with('.') || word.contains(['/', '*']) || !word.contains('.') || cwd.join(word).exists()
     })
 }

@@ -10,6 +10,14 @@ fn knowing(file: &str) -> Secrets {
 }
 
 #[test]
+fn what_stands_late_in_a_long_command_counts_too() {
+    let mut secrets = knowing("");
+    secrets.learn_from_command(&format!("{}PGPASSWORD=set-inline-1 psql", "# ====\nx=1\n".repeat(3000)));
+    assert!(secrets.hide("set-inline-1").has_marks);
+    assert_eq!(named_in(&format!("$run{}.env", " ".repeat(120_000)), "/".as_ref()), Some(".env"));
+}
+
+#[test]
 fn a_name_alone_makes_no_value_secret() {
     for line in [
         "DB_PASSWORD=postgres",

@@ -196,16 +196,15 @@ pub(super) fn in_file(path: &Path, content: &str) -> Vec<Value> {
 /// Those that a command sets, as in `PGPASSWORD=… psql` or `--password=…`.
 pub(super) fn in_command(command: &str) -> Vec<Value> {
     let mut values = Vec::new();
-    for at in memchr::memchr_iter(b'=', command.as_bytes()).take(10 * MAX_LEARNED) {
-        let is_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-        let name =
-            &command[at - command[..at].chars().rev().take(80).take_while(|c| is_name(*c)).count()..at];
+    let is_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+    let names = memchr::memchr_iter(b'=', command.as_bytes())
+        .map(|at| (at, &command[command[..at].trim_end_matches(is_name).len()..at]));
+    // In lower case it is as likely a program's own, as in `sorted(rows, key=by_name)`.
+    let is_set = |name: &str| name.starts_with("--") || !name.contains(|c: char| c.is_ascii_lowercase());
+    for (at, name) in names.filter(|(_, name)| !name.is_empty() && is_set(name)).take(10 * MAX_LEARNED) {
         let rest = &command[at + 1..command.floor_char_boundary(at + 4096)];
         let word = || rest.split(|c: char| c.is_whitespace() || "'\"`;&|()\\".contains(c)).next();
-        // In lower case it is as likely a program's own, as in `sorted(rows, key=by_name)`.
-        if name.starts_with("--") || !name.contains(|c: char| c.is_ascii_lowercase()) {
-            add(&mut values, name.trim_start_matches('-'), quoted(rest).or_else(word).unwrap_or_default());
-        }
+        add(&mut values, name.trim_start_matches('-'), quoted(rest).or_else(word).unwrap_or_default());
     }
     values
 }
