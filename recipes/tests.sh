@@ -1,7 +1,6 @@
 #!/bin/sh
 # Send the agent back while its changes fail the tests.
 # tenter: needs=trust timeout=600
-# At user_message this only notes the state of the work tree, so that edits by shell commands count too.
 
 # Put the project's own command here if none of these is right.
 run_tests() {
@@ -23,34 +22,24 @@ run_tests() {
   fi
 }
 
-# Untracked files go by their name and time, since reading them could take long.
-work_tree() {
-  git rev-parse HEAD
-  git diff HEAD
-  git ls-files --others --exclude-standard
-  # shellcheck disable=SC2016
-  git ls-files -z --others --exclude-standard | xargs -0 sh -c '[ $# = 0 ] || find "$@" -prune -type f -newer "$0"' "$noted.stamp"
-}
+# Times, counts and the folder aside.
+gist() { printf '%s\n' "$1" | sed "s|$(pwd -P)||g" | tr -d 0-9 | sort -u; }
 
-# Runs the tests on a copy of the tracked files as they were at the prompt.
-was_green() (
-  copy=$(mktemp -d) && trap 'rm -rf "$copy"' EXIT && git archive "$(cat "$noted.head")" | tar -xC "$copy" || exit
-  for folder in node_modules .venv; do [ ! -d $folder ] || ln -s "$PWD/$folder" "$copy"; done
-  git cat-file blob "$(cat "$noted.diff")" >"$copy/.diff" || exit
-  cd "$copy" && git apply --allow-empty .diff && rm .diff && output=$(run_tests) && [ "${output#No tests were found}" = "$output" ]
+# Whether the files as they were at the prompt fail in the same way. A copy that lacks something fails in another.
+was_red() (
+  failures=$(gist "$output" | grep -iE 'fail|error|not ok|panic' || gist "$output")
+  # A workspace's packages would be taken from the project itself.
+  [ ! -e pnpm-workspace.yaml ] && ! grep -qs '"workspaces"' package.json || exit
+  copy=$(mktemp -d) && trap 'rm -rf "$copy"' EXIT && here=$(tenter checkpoint --write-to "$copy") || exit
+  for folder in node_modules .venv .env; do [ ! -e $folder ] || ln -s "$PWD/$folder" "$here"; done
+  cd "$here" && ! before=$(PYTHONPATH=$here/src:$here run_tests 2>&1) || exit
+  gist "$(printf '%s\n' "$before" | tenter get --hide)" >"$noted.before"
+  ! printf '%s\n' "$failures" | grep -qvxFf "$noted.before"
 ) >/dev/null 2>&1 </dev/null
 
-export GIT_OPTIONAL_LOCKS=0
 noted=$TENTER_STATE_DIR/tests
-if [ "$1" = user_message ]; then
-  : >"$noted.stamp"
-  rm -f "$noted.failure" "$noted.green"
-  { work_tree | cksum >"$noted.tree"; git rev-parse HEAD >"$noted.head"; } 2>/dev/null
-  # The changes may hold a secret, so they stay in the repository, and only their id is noted.
-  { git diff --relative HEAD | git hash-object -w --stdin >"$noted.diff"; } 2>/dev/null
-  exit 0
-fi
-[ -z "$(tenter get paths)" ] && [ "$(work_tree 2>/dev/null | cksum)" = "$(cat "$noted.tree" 2>/dev/null)" ] && exit 0
+[ -n "$(tenter get paths)$(tenter get unsure)" ] || exit 0
+[ "$(tenter get attempt)" != 1 ] || rm -f "$noted.failure" "$noted.new"
 
 if output=$(run_tests 2>&1 </dev/null); then
   rm -f "$noted.red"
@@ -59,10 +48,11 @@ if output=$(run_tests 2>&1 </dev/null); then
 fi
 
 output=$(printf '%s\n' "$output" | tenter get --hide)
-# Times and counts aside, is this the same failure as before, and was it there before the turn?
-failure=$(printf '%s\n' "$output" | tr -d 0-9 | sort -u | cksum)
-if [ "$failure" = "$(cat "$noted.failure" 2>/dev/null)" ] && [ ! -e "$noted.green" ]; then
-  if was_green; then : >"$noted.green"; else echo "$failure" >"$noted.red"; fi
+# Is this the same failure as at the last try, and was it there before the turn?
+failure=$(gist "$output" | cksum)
+if [ "$failure" = "$(cat "$noted.failure" 2>/dev/null)" ] && [ "$failure" != "$(cat "$noted.new" 2>/dev/null)" ]; then
+  if was_red; then echo "$failure" >"$noted.red"; else echo "$failure" >"$noted.new"; fi
+  rm -f "$noted.before"
 fi
 echo "$failure" >"$noted.failure"
 [ "$failure" = "$(cat "$noted.red" 2>/dev/null)" ] &&

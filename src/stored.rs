@@ -22,16 +22,17 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Unreadable> {
 
 /// Fails only for a newer version.
 pub fn check(bytes: &[u8]) -> Result<(), Unreadable> {
+    version(bytes).filter(|v| *v > VERSION.into()).map_or(Ok(()), |v| Err(Unreadable::Newer(v)))
+}
+
+pub fn version(bytes: &[u8]) -> Option<u64> {
     #[derive(Deserialize)]
     struct Versioned {
         v: u64,
     }
     // This Tenter writes the version first, which spares a second pass.
-    if bytes.starts_with(br#"{"v":1,"#) {
-        return Ok(());
+    if let Some([digit @ b'1'..=b'9', b',', ..]) = bytes.strip_prefix(br#"{"v":"#) {
+        return Some((digit - b'0').into());
     }
-    match serde_json::from_slice(bytes) {
-        Ok(Versioned { v }) if v > VERSION.into() => Err(Unreadable::Newer(v)),
-        _ => Ok(()),
-    }
+    serde_json::from_slice(bytes).ok().map(|Versioned { v }| v)
 }

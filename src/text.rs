@@ -1,7 +1,7 @@
 //! Keeps other people's text short, harmless and fit for a name.
 
 use std::borrow::Cow;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
@@ -63,6 +63,16 @@ pub fn lists(names: &str, name: &str) -> bool {
 /// "1 script", "2 scripts".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a, b and 3 others".
+pub fn listed(names: impl IntoIterator<Item = impl Display>, limit: usize) -> String {
+    let mut names = names.into_iter();
+    let first = names.by_ref().take(limit).join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {}", count(more, "other")),
+    }
 }
 
 fn steers_a_terminal(c: char) -> bool {

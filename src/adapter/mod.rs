@@ -14,6 +14,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -53,6 +54,10 @@ pub struct Agent {
     pub launch: fn(&Site, &[OsString]) -> Result<Option<Launch>>,
     /// Why its hooks would not run in this folder, though it is connected.
     pub obstacles: fn(&Site, &Path) -> Vec<Problem>,
+    /// Whether hooks besides Tenter's run after a call in this project. They may format what it wrote.
+    pub has_result_hooks: fn(&Env, &Path) -> bool,
+    /// How long the call ran whose result this is, without the wait at its dialog.
+    pub call_duration: fn(&Object) -> Option<Duration>,
     /// What else the user should know of a connection.
     pub remarks: fn(&Site) -> Vec<Problem>,
 
@@ -175,6 +180,8 @@ impl Agent {
             start: |_| None,
             launch: |_, _| Ok(None),
             obstacles: |_, _| Vec::new(),
+            has_result_hooks: |_, _| false,
+            call_duration: |_| None,
             remarks: |_| Vec::new(),
             is_server: |_| false,
             has_ui: |_, _| false,

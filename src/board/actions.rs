@@ -4,14 +4,16 @@ use std::process::Command;
 use std::sync::mpsc::Sender;
 use std::thread::JoinHandle;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::model::Update;
 use crate::config::Env;
 use crate::event::Choice;
 use crate::problem::Problem;
+use crate::service::actions::Said;
 use crate::service::caller::require_user;
 use crate::service::sessions::SessionInfo;
+use crate::service::turns::undo::split_token;
 use crate::service::{self, actions};
 
 pub enum Action {
@@ -26,6 +28,9 @@ pub enum Action {
     Interrupt(SessionInfo),
     Resume(SessionInfo),
     Diff(SessionInfo),
+    ShowUndo(SessionInfo),
+    /// With the token of the list that the user saw.
+    Undo(SessionInfo, String),
 }
 
 pub enum Next {
@@ -67,21 +72,23 @@ pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
             }
             Ok(format!("Interrupted {}.", session.project()))
         })),
-        Action::Diff(session) => {
-            let (env, updates) = (env.clone(), updates.clone());
-            std::thread::spawn(move || {
-                updates
-                    .send(match service::turns::diff::text_of(&env, &session) {
-                        Ok(patch) if patch.is_empty() => {
-                            Update::Notice(Ok("Its last turn changed no file.".to_owned()))
-                        }
-                        Ok(patch) => Update::Diff(Box::new(session), patch),
-                        Err(error) => Update::Notice(Err(Problem::of(&error, "").sentence())),
-                    })
-                    .is_ok()
-            });
-            Ok(Next::Stay)
-        }
+        Action::Diff(session) => Ok(fetch(updates, move || {
+            let patch = service::turns::diff::text_of(&session)?;
+            let nothing =
+                || Update::Notice(Ok("Its last turn changed no file that a checkpoint covers.".to_owned()));
+            Ok(if patch.is_empty() { nothing() } else { Update::Diff(Box::new(session), patch) })
+        })),
+        Action::ShowUndo(session) => Ok(fetch(updates, move || {
+            let printed = undo(&session, &["--dry-run", "--token"])?.printed;
+            let (list, token) = split_token(&printed);
+            Ok(Update::Undo(Box::new(session), list.to_owned(), token.to_owned()))
+        })),
+        Action::Undo(session, token) => Ok(in_background(env, updates, move |env| {
+            require_user(env, "to undo a turn")?;
+            let Said { printed, has_left_some, .. } = undo(&session, &["--yes", "--as-shown", &token])?;
+            ensure!(!has_left_some, printed);
+            Ok(printed)
+        })),
         Action::Resume(session) => actions::resume(env, &session).map(|command| {
             if command.is_none() {
                 tell(Ok(format!("{} is resumed in a new window.", session.project())));
@@ -122,6 +129,18 @@ fn in_background(
     Next::Busy(std::thread::spawn(move || {
         let _ = updates.send(Update::Notice(act(&env).map_err(|error| Problem::of(&error, "").sentence())));
     }))
+}
+
+/// For what only reads, so that the board need not wait for it as it ends.
+fn fetch(updates: &Sender<Update>, read: impl FnOnce() -> Result<Update> + Send + 'static) -> Next {
+    let updates = updates.clone();
+    let failure = |error| Update::Notice(Err(Problem::of(&error, "").sentence()));
+    std::thread::spawn(move || drop(updates.send(read().unwrap_or_else(failure))));
+    Next::Stay
+}
+
+fn undo(session: &SessionInfo, flags: &[&str]) -> Result<Said> {
+    actions::run_for(session, &[&["undo", "--local", &session.row.id], flags].concat(), "")
 }
 
 fn answer(env: &Env, session: &SessionInfo, words: &str) -> Result<String> {

@@ -16,17 +16,24 @@ pub fn totals(changes: &TurnChanges) -> String {
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Patch {
     text: String,
+    /// It is no patch, so no line stands out.
+    is_plain: bool,
     /// With the width that they were made for.
     lines: Option<(usize, Vec<Line<'static>>)>,
 }
 
 impl Patch {
     pub fn new(text: String) -> Self {
-        Self { text, lines: None }
+        Self { text, ..Self::default() }
+    }
+
+    pub fn plain(text: String) -> Self {
+        Self { is_plain: true, ..Self::new(text) }
     }
 
     pub fn lines(&mut self, width: usize) -> &[Line<'static>] {
         let style = |line: &str| match line.chars().next() {
+            _ if self.is_plain => Style::new(),
             _ if line.starts_with("diff ") => Style::new().bold(),
             Some('+') => Style::new().green(),
             Some('-') => Style::new().red(),

@@ -12,7 +12,7 @@ use super::footer::footer;
 use super::keys::HELP;
 use super::list::{self, clean, colour_of};
 use super::model::{Focus, Model, PreviewKind};
-use super::{call, diff};
+use super::{call, diff, turns};
 use crate::event::{State, Time};
 use crate::service::hosts::Health;
 use crate::service::sessions::SessionInfo;
@@ -43,7 +43,7 @@ pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     } else if let Focus::Call(session, top) = &mut model.mode {
         let lines = model.call.lines(session, body.width.saturating_sub(FRAME_WIDTH).into());
         model.call.is_read |= page(frame, session, lines, top, body);
-    } else if let Focus::Diff(session, top, patch) = &mut model.mode {
+    } else if let Focus::Diff(session, top, patch) | Focus::Undo(session, top, patch, _) = &mut model.mode {
         page(frame, session, patch.lines(body.width.saturating_sub(FRAME_WIDTH).into()), top, body);
     } else if model.selected().is_none() {
         frame.render_widget(
@@ -151,6 +151,14 @@ fn preview(frame: &mut Frame, model: &mut Model, session: &SessionInfo, area: Re
     if !has_request {
         let why_unguarded = fetched.and_then(|preview| preview.why_unguarded.as_deref());
         lines.extend(notes(session, why_unguarded, inner.width.into(), now));
+    }
+    let missed = fetched.map(|preview| &preview.turns[..]).unwrap_or_default();
+    // The screen says best what a turn that still runs is doing.
+    let room = height.saturating_sub(lines.len());
+    let room =
+        if row.state().is_running() || (row.state().is_dialog() && !has_request) { room / 2 } else { room };
+    lines.extend(turns::lines(missed, inner.width.into(), room, now));
+    if !has_request {
         let content = fetched.map(|preview| &preview.lines[..]).unwrap_or_default();
         lines.extend_from_slice(&content[content.len().saturating_sub(height.saturating_sub(lines.len()))..]);
     }

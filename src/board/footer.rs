@@ -51,6 +51,7 @@ pub fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
             vec![hints(&[keys_for(session), &[("space", "scroll"), ("esc", "back")]].concat())]
         }
         (Focus::Diff(..), None) => vec![hints(&[("space", "scroll"), ("esc", "back")])],
+        (Focus::Undo(..), None) => vec![hints(&[("y", "undo"), ("space", "scroll"), ("n", "leave it")])],
         (Focus::Help, _) => vec![hints(&[("any key", "back")])],
         (_, Some(Ok(words))) => wrapped(words, width, Style::new().green()),
         (_, Some(Err(words))) => wrapped(words, width, Style::new().red()),
@@ -66,9 +67,17 @@ pub fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
             let takes_text = session.is_none_or(|session| !session.row.state().is_dialog());
             let (jump, send) = (("enter", "jump"), takes_text.then_some(("s", "send")));
             let others = [("/", "filter"), ("m", "mute"), ("p", "preview"), ("q", "quit"), ("?", "keys")];
-            let diff = session.and_then(|session| session.details().changes.as_ref()).map(|_| ("d", "diff"));
+            let diff = session
+                .and_then(|session| session.details().changes.as_ref())
+                .map(|_| [("d", "diff"), ("u", "undo")]);
             vec![hints(
-                &own.iter().copied().chain(diff).chain([jump]).chain(send).chain(others).collect::<Vec<_>>(),
+                &own.iter()
+                    .copied()
+                    .chain(diff.into_iter().flatten())
+                    .chain([jump])
+                    .chain(send)
+                    .chain(others)
+                    .collect::<Vec<_>>(),
             )]
         }
     }

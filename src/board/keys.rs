@@ -9,7 +9,7 @@ use crate::event::RequestKind;
 
 const PAGE: isize = 10;
 
-pub const HELP: [(&str, &str); 18] = [
+pub const HELP: [(&str, &str); 19] = [
     ("enter", "jump to the pane"),
     ("↑ ↓ k j", "select"),
     ("g G", "first, last"),
@@ -18,6 +18,7 @@ pub const HELP: [(&str, &str); 18] = [
     ("v", "view the whole call"),
     ("a", "allow last block"),
     ("d", "its turn's diff"),
+    ("u", "undo its turn"),
     ("i", "interrupt its turn"),
     ("r", "resume it"),
     ("s", "send a message"),
@@ -42,12 +43,17 @@ pub fn take(model: &mut Model, event: Event) -> Option<Action> {
     model.dismiss_notice();
     let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
     match (&model.mode, key.code) {
-        (Focus::List | Focus::Help | Focus::Call(..) | Focus::Diff(..), KeyCode::Char('c')) if is_control => {
+        (
+            Focus::List | Focus::Help | Focus::Call(..) | Focus::Diff(..) | Focus::Undo(..),
+            KeyCode::Char('c'),
+        ) if is_control => {
             return Some(Action::Quit);
         }
         (Focus::List, code) if !is_control => return in_list(model, code),
-        (Focus::Call(..) | Focus::Diff(..), code) if !is_control => return in_pages(model, code),
-        (Focus::List | Focus::Call(..) | Focus::Diff(..), _) => {}
+        (Focus::Call(..) | Focus::Diff(..) | Focus::Undo(..), code) if !is_control => {
+            return in_pages(model, code);
+        }
+        (Focus::List | Focus::Call(..) | Focus::Diff(..) | Focus::Undo(..), _) => {}
         (Focus::Filter, KeyCode::Up) => model.step(-1),
         (Focus::Filter, KeyCode::Down) => model.step(1),
         (Focus::Help, _) | (_, KeyCode::Enter) => {
@@ -74,7 +80,7 @@ fn line_of(model: &mut Model) -> Option<&mut String> {
     match &mut model.mode {
         Focus::Filter => Some(&mut model.filter),
         Focus::Message(_, text) | Focus::Answer(_, text) => Some(text),
-        Focus::List | Focus::Help | Focus::Call(..) | Focus::Diff(..) => None,
+        Focus::List | Focus::Help | Focus::Call(..) | Focus::Diff(..) | Focus::Undo(..) => None,
     }
 }
 
@@ -109,6 +115,7 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
         }
         KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | 'v' | '1'..='9')) => return decide(model, key),
         KeyCode::Char('d') => return Some(Action::Diff(model.selected()?.clone())),
+        KeyCode::Char('u') => return Some(Action::ShowUndo(model.selected()?.clone())),
         KeyCode::Char('i') => return Some(Action::Interrupt(model.selected()?.clone())),
         KeyCode::Char('r') => return Some(Action::Resume(model.selected()?.clone())),
         KeyCode::Char('s') => model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new()),
@@ -136,7 +143,14 @@ fn refuse(model: &mut Model, why: &str) -> Option<Action> {
 
 fn in_pages(model: &mut Model, code: KeyCode) -> Option<Action> {
     let is_call = matches!(model.mode, Focus::Call(..));
-    let (Focus::Call(_, top) | Focus::Diff(_, top, _)) = &mut model.mode else { return None };
+    if let (Focus::Undo(session, _, _, token), KeyCode::Char(key @ ('y' | 'n'))) = (&model.mode, code) {
+        let action = (key == 'y').then(|| Action::Undo((**session).clone(), token.clone()));
+        model.mode = Focus::List;
+        return action;
+    }
+    let (Focus::Call(_, top) | Focus::Diff(_, top, _) | Focus::Undo(_, top, ..)) = &mut model.mode else {
+        return None;
+    };
     match code {
         KeyCode::Up | KeyCode::Char('k') => *top = top.saturating_sub(1),
         KeyCode::Down | KeyCode::Char('j') => *top = top.saturating_add(1),

@@ -11,6 +11,8 @@ use crate::text::{fit, one_line, short_duration};
 
 /// Under this many columns, a table would leave no room for what an agent asks.
 pub const TABLE_WIDTH: usize = 78;
+/// From this many, the task has a column. Under that, it has a line of its own.
+const TASK_COLUMN_WIDTH: usize = 130;
 /// The selection bar, the dot of an unseen stop and the state's mark.
 const GUTTER: usize = 5;
 const STATUS_WIDTH: usize = " interrupted ".len();
@@ -128,12 +130,23 @@ impl Card<'_> {
         Span::styled(clean(&words, LONGEST_TEXT), self.text_style())
     }
 
+    fn task(&self) -> Vec<Span<'static>> {
+        self.session.row.task.iter().map(|task| clean(task, LONGEST_TEXT).italic()).collect()
+    }
+
+    /// A further line of this session.
+    fn below(&self, spans: Vec<Span<'static>>, width: usize) -> Vec<Span<'static>> {
+        [vec![self.bar(), " ".repeat(GUTTER - 1).into()], fitted(spans, width.saturating_sub(GUTTER + 1))]
+            .concat()
+    }
+
     fn card(&self, width: usize) -> Vec<Line<'static>> {
         let room = width.saturating_sub(GUTTER + 1);
-        let below = |spans| [vec![self.bar(), " ".repeat(GUTTER - 1).into()], fitted(spans, room)].concat();
+        let below = |spans| self.below(spans, width);
         let head = [self.gutter(), fitted(self.place(), room.saturating_sub(AGE_WIDTH)), vec![self.age()]];
         let status = below(vec![format!("{} ", clean(self.session.agent(), 10)).into(), self.status()]);
-        let extras = [self.flags(), vec![self.detail()]].into_iter().filter(|spans| width_of(spans) > 0);
+        let extras =
+            [self.task(), self.flags(), vec![self.detail()]].into_iter().filter(|spans| width_of(spans) > 0);
         [head.concat(), status].into_iter().chain(extras.map(below)).map(Line::from).collect()
     }
 }
@@ -159,18 +172,32 @@ pub fn lay_out(sessions: &[&SessionInfo], selected: usize, width: usize, now: Ti
     let widest = |measure: &dyn Fn(&Card) -> usize| items.iter().map(measure).max().unwrap_or(0);
     let place = widest(&|item| width_of(&item.place())).clamp("PROJECT".len(), width / 4);
     let agent = widest(&|item| item.session.agent().width()).clamp("AGENT".len(), 10);
-    let widths = [GUTTER, place, 2, agent, 1, STATUS_WIDTH, AGE_WIDTH, 2];
+    let task =
+        if width < TASK_COLUMN_WIDTH { 0 } else { widest(&|item| width_of(&item.task())).min(width / 4) };
+    let task = if task > 0 { task.max("TASK".len()) } else { 0 };
+    let widths = [GUTTER, place, 2, task, task.min(2), agent, 1, STATUS_WIDTH, AGE_WIDTH, 2];
     let rest = width.saturating_sub(widths.iter().sum::<usize>() + 1);
-    let line = |[gutter, place, agent, status, age, doing]: [Vec<Span<'static>>; 6]| {
-        let cells = [gutter, place, vec![], agent, vec![], status, age, vec![], doing];
+    let line = |[gutter, place, task, agent, status, age, doing]: [Vec<Span<'static>>; 7]| {
+        let cells = [gutter, place, vec![], task, vec![], agent, vec![], status, age, vec![], doing];
         let sized = cells.into_iter().zip(widths.into_iter().chain([rest]));
         sized.flat_map(|(spans, width)| fitted(spans, width)).collect::<Line>()
     };
     let row = |item: &Card| {
         let agent = vec![clean(item.session.agent(), agent).into()];
         let doing = [item.flags(), vec![item.detail()]].concat();
-        vec![line([item.gutter(), item.place(), agent, vec![item.status()], vec![item.age()], doing])]
+        let first = line([
+            item.gutter(),
+            item.place(),
+            item.task(),
+            agent,
+            vec![item.status()],
+            vec![item.age()],
+            doing,
+        ]);
+        let second =
+            (task == 0 && item.session.row.task.is_some()).then(|| item.below(item.task(), width).into());
+        std::iter::once(first).chain(second).collect()
     };
-    let names = ["", "PROJECT", "AGENT", " STATUS", "  FOR", "DOING"];
+    let names = ["", "PROJECT", "TASK", "AGENT", " STATUS", "  FOR", "DOING"];
     List { heading: Some(line(names.map(|name| vec![name.dim()]))), items: items.iter().map(row).collect() }
 }

@@ -9,6 +9,7 @@ mod keys;
 mod list;
 mod model;
 mod preview;
+mod turns;
 
 use std::io::{self, BufWriter, Stdout};
 use std::process::Command;

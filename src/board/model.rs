@@ -7,6 +7,7 @@ use ratatui::text::Line;
 
 use super::call::ShownCall;
 use super::diff::Patch;
+use crate::service::history::turns::PastTurn;
 use crate::service::overview::Overview;
 use crate::service::sessions::SessionInfo;
 use crate::store::Row;
@@ -32,10 +33,11 @@ impl SessionInfo {
     }
 
     fn matches(&self, filter: &str) -> bool {
-        let Row { id, pane, detail, status, .. } = &self.row;
+        let Row { id, pane, detail, task, status, .. } = &self.row;
         let (branch, pane) = (self.details().branch.as_deref(), pane.as_deref());
         let facts = [&self.project(), self.agent(), self.status(), status.name(), detail];
-        let text = facts.into_iter().chain(branch).chain(pane).join(" ").to_lowercase();
+        let text =
+            facts.into_iter().chain(branch).chain(pane).chain(task.as_deref()).join(" ").to_lowercase();
         filter
             .to_lowercase()
             .split_whitespace()
@@ -56,6 +58,8 @@ pub struct Preview {
     pub id: String,
     pub kind: PreviewKind,
     pub lines: Vec<Line<'static>>,
+    /// Those since the user last looked.
+    pub turns: Vec<PastTurn>,
     pub why_unguarded: Option<String>,
 }
 
@@ -64,6 +68,8 @@ pub enum Update {
     Preview(Preview),
     Notice(Result<String, String>),
     Diff(Box<SessionInfo>, String),
+    /// What an undo would do, and its token.
+    Undo(Box<SessionInfo>, String, String),
     /// A message comes back to be sent again or dropped, with the cause.
     Unsent(Box<SessionInfo>, String, String),
 }
@@ -82,6 +88,8 @@ pub enum Focus {
     Call(Box<SessionInfo>, usize),
     /// What its last turn changed, from this line on.
     Diff(Box<SessionInfo>, usize, Patch),
+    /// The same for what an undo would do, with the token of that list.
+    Undo(Box<SessionInfo>, usize, Patch, String),
 }
 
 #[derive(Debug, Default)]
@@ -119,7 +127,10 @@ impl Model {
             Update::Diff(session, patch) if self.mode == Focus::List => {
                 self.mode = Focus::Diff(session, 0, Patch::new(patch));
             }
-            Update::Diff(..) => {}
+            Update::Undo(session, list, token) if self.mode == Focus::List => {
+                self.mode = Focus::Undo(session, 0, Patch::plain(list), token);
+            }
+            Update::Diff(..) | Update::Undo(..) => {}
             Update::Notice(notice) => self.notice = Some((notice, Instant::now())),
         }
     }

@@ -27,6 +27,7 @@ pub fn serve(mut previewer: Previewer, updates: Sender<Update>) -> Sender<Option
                 Err(RecvTimeoutError::Disconnected) => return,
             }
             let Some((id, kind)) = wanted.clone() else { continue };
+            let turns = if kind == PreviewKind::Screen { previewer.unseen_turns(&id) } else { Vec::new() };
             let Some((content, why)) = previewer.look(&id, kind == PreviewKind::Screen) else { continue };
             let (kind, lines) = match content {
                 Previewed::Screen(view) => (kind, screen_lines(&view)),
@@ -35,7 +36,7 @@ pub fn serve(mut previewer: Previewer, updates: Sender<Update>) -> Sender<Option
                 }
                 Previewed::Events(lines) => (PreviewKind::Events, lines.iter().map(event_line).collect()),
             };
-            let preview = Preview { id, kind, lines, why_unguarded: why.map(|why| why.sentence()) };
+            let preview = Preview { id, kind, lines, turns, why_unguarded: why.map(|why| why.sentence()) };
             if last.as_ref() != Some(&preview) {
                 last = Some(preview.clone());
                 let _ = updates.send(Update::Preview(preview));

@@ -1,177 +1,226 @@
-//! Makes changes to the project. Every step can be taken again, so a run that was killed can be finished.
+//! Carries out a plan. Each file is looked at again as it is replaced, and stays if someone has just saved it.
 
-use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fs::{self, Metadata};
-use std::io::{self, Write};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::{Context, Result};
-use ignore::WalkBuilder;
+use anyhow::{Result, bail};
 use itertools::Itertools;
+use tempfile::TempPath;
 
-use super::name::{Name, folders_of};
-use super::snapshot::{Entry, Kind};
-use super::{Change, Changes, Checkpoints};
+use super::calls::{self, Line, Moment, Named};
+use super::entry::{Entry, Kind, Stat};
+use super::plan::{Plan, Step};
+use super::wishes::Left;
+use super::{Checkpoints, Name};
 use crate::os::files;
-use crate::text;
 
-/// A file is written under this name in its folder, and then takes its place.
-const DRAFT: &str = ".tenter-undo";
+/// A file is written under this name in its folder.
+pub const DRAFT: &str = ".tenter-new";
+/// Once it is whole it gets this one, and then swaps names with the file that it replaces.
+pub const SWAPPED: &str = ".tenter-undo";
 
-impl Checkpoints {
-    /// What keeps `changes` from being made without a loss. After a run that was cut short, a file may
-    /// already be as it should become.
-    pub fn obstacles(&self, changes: &Changes, is_partial: bool) -> Result<BTreeSet<Name>> {
-        let sides = changes.entries.values().flat_map(|change| [&change.from, &change.to]).flatten();
-        let blobs =
-            sides.filter(|entry| !entry.is_folder()).map(|entry| entry.blob.as_str()).unique().collect_vec();
-        let mut digests = HashMap::new();
-        let note = |place: usize, content: &[u8]| {
-            digests.insert(blobs[place], (content.len() as u64, text::digest(content, 32)));
-            Ok(())
-        };
-        self.git.blobs(&blobs, note).inspect_err(|_| self.forget_last())?;
-        let mut obstacles = BTreeSet::new();
-        for (name, change @ Change { from, to }) in &changes.entries {
-            let (path, [had_file, gets_file]) = (name.below(&self.root), change.has_file());
-            // No link is followed, since it could lead out of the project.
-            let no_folder = |folder: &&[u8]| {
-                self.root.join(files::path_of(folder)).symlink_metadata().is_ok_and(|file| !file.is_dir())
-            };
-            let blocker = folders_of(&name.0).filter(no_folder).last();
-            let file = blocker.is_none().then(|| path.symlink_metadata().ok()).flatten();
-            let is = |side: &Option<Entry>| match (side, &file) {
-                (Some(entry), Some(file)) if !entry.is_folder() => {
-                    is_same(&path, file, entry, &digests[entry.blob.as_str()])
-                }
-                (Some(entry), None) => entry.is_folder(),
-                (Some(_), Some(file)) => file.is_dir(),
-                (None, Some(file)) => file.is_dir() && !gets_file,
-                (None, None) => true,
-            };
-            let stays_anyway = !had_file && to.is_none();
-            if !(stays_anyway || is(from) || (is_partial && is(to))) {
-                obstacles.insert(name.clone());
-            }
-            obstacles.extend(
-                blocker
-                    .filter(|folder| to.is_some() && !changes.entries.contains_key(*folder))
-                    .map(|folder| Name(folder.to_vec())),
-            );
-            if gets_file && file.is_some_and(|file| file.is_dir()) {
-                let inside = WalkBuilder::new(&path)
-                    .standard_filters(false)
-                    .build()
-                    .flatten()
-                    .filter(|entry| entry.file_name() != DRAFT);
-                let names = inside.filter_map(|entry| {
-                    let parts = entry.path().strip_prefix(&path).ok()?.iter();
-                    Some(parts.fold(name.clone(), |folder, part| folder.join(part.as_encoded_bytes())))
-                });
-                obstacles.extend(names.filter(|inner| !changes.entries.contains_key(inner)));
-            }
-        }
-        Ok(&obstacles - &self.other_spellings(changes, &obstacles))
-    }
+/// Whether the step was taken. If not, the file is no longer what the plan took it for.
+type Taken = io::Result<bool>;
 
-    /// On a disk that ignores case, a file that was renamed from `a` to `A` is found under both names.
-    /// If it is as expected under one of them, it is in nobody's way under the other.
-    fn other_spellings(&self, changes: &Changes, obstacles: &BTreeSet<Name>) -> BTreeSet<Name> {
-        let file_at = |name: &Name| {
-            let path = name.below(&self.root);
-            Some((name.to_string().to_lowercase(), files::stamp(&path, &path.symlink_metadata().ok()?)))
-        };
-        let with_file = changes.entries.iter().filter(|(_, change)| change.has_file().contains(&true));
-        let (unexpected, expected): (Vec<_>, Vec<_>) =
-            with_file.map(|(name, _)| name).partition(|name| obstacles.contains(*name));
-        let expected = LazyCell::new(|| expected.into_iter().filter_map(file_at).collect::<HashSet<_>>());
-        let is_expected = |name: &&Name| file_at(name).is_some_and(|file| expected.contains(&file));
-        unexpected.into_iter().filter(is_expected).cloned().collect()
-    }
-
-    /// [`Self::obstacles`] must have found none.
-    pub fn make(&self, changes: &Changes) -> Result<()> {
-        let failed = |name: &Name| format!("cannot restore {name}");
-        let is_reachable = |name: &Name| {
-            folders_of(&name.0).all(|folder| !self.root.join(files::path_of(folder)).is_symlink())
-        };
-        let existing = || changes.entries.iter().filter(|(name, _)| is_reachable(name));
-        for (name, _) in existing() {
-            let path = name.below(&self.root);
-            // Nothing could be done in a folder that is read-only.
-            if let Some(folder) = path
-                .symlink_metadata()
-                .ok()
-                .filter(|file| file.is_dir() && files::mode(file) & 0o700 != 0o700)
-            {
-                files::set_mode(&path, files::mode(&folder) | 0o700).with_context(|| failed(name))?;
-            }
-            let _ = remove_file(&path.with_file_name(DRAFT));
-        }
-        for (name, change) in existing().rev() {
-            clear(&name.below(&self.root), change).with_context(|| failed(name))?;
-        }
-        let wanted = changes.entries.iter().filter_map(|(name, change)| Some((name, change.to.as_ref()?)));
-        let (folders, contents): (Vec<_>, Vec<_>) = wanted.partition(|(_, entry)| entry.is_folder());
-        for (name, entry) in &folders {
-            let path = name.below(&self.root);
-            fs::create_dir_all(&path)
-                .and_then(|()| files::set_mode(&path, entry.mode | 0o700))
-                .with_context(|| failed(name))?;
-        }
-        self.git.blobs(
-            &contents.iter().map(|(_, entry)| entry.blob.as_str()).collect_vec(),
-            |place, content| {
-                let (name, entry) = contents[place];
-                put(&name.below(&self.root), entry, content).with_context(|| failed(name))
-            },
-        )?;
-        let mut inner_first = folders.iter().rev();
-        inner_first.try_for_each(|(name, entry)| {
-            files::set_mode(&name.below(&self.root), entry.mode).with_context(|| failed(name))
-        })
-    }
+struct Restorer<'a> {
+    root: &'a Path,
+    plan: &'a mut Plan,
+    failures: Vec<(Name, io::Error)>,
 }
 
-fn is_same(path: &Path, file: &Metadata, entry: &Entry, (size, digest): &(u64, String)) -> bool {
-    let content = if entry.kind == Kind::Link {
-        fs::read_link(path).ok().map(|target| target.into_os_string().into_encoded_bytes())
-    } else {
-        let is_alike = file.is_file() && file.len() == *size && files::mode(file) & 0o7777 == entry.mode;
-        is_alike.then(|| fs::read(path).ok()).flatten()
-    };
-    content.is_some_and(|content| text::digest(&content, 32) == *digest)
-}
-
-/// Removes what is to go, or to give way to another kind. A folder that holds anything else stays.
-fn clear(path: &Path, change: &Change) -> io::Result<()> {
-    let Some(file) = files::if_present(path.symlink_metadata())? else { return Ok(()) };
-    match (file.is_dir(), change.has_file()) {
-        (false, [true, false]) => remove_file(path),
-        (true, [_, true]) => fs::remove_dir(path),
-        (true, [false, _]) if change.to.is_none() => fs::remove_dir(path).or_else(|error| {
-            if error.kind() == io::ErrorKind::DirectoryNotEmpty { Ok(()) } else { Err(error) }
-        }),
-        _ => Ok(()),
-    }
-}
-
-fn put(path: &Path, entry: &Entry, content: &[u8]) -> io::Result<()> {
-    let draft = path.with_file_name(DRAFT);
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let written = if entry.kind == Kind::Link {
-        files::make_link(content, &draft)
-    } else {
-        files::create_new(&draft, 0o600)
-            .and_then(|mut file| file.write_all(content))
-            .and_then(|()| files::set_mode(&draft, entry.mode))
-    };
-    written
-        .and_then(|()| files::even_if_read_only(path, || files::replace(&draft, path)))
-        .inspect_err(|_| drop(remove_file(&draft)))
+fn is_still(path: &Path, entry: &Entry) -> bool {
+    Stat::at(path).is_some_and(|now| now.is_same_version(&entry.stat))
 }
 
 fn remove_file(path: &Path) -> io::Result<()> {
     files::even_if_read_only(path, || fs::remove_file(path))
+}
+
+/// Renames a file, unless there is one of the new name.
+fn rename_to_a_free_name(from: &Path, to: &Path) -> Taken {
+    let mut file = TempPath::try_from_path(from)?;
+    file.disable_cleanup(true);
+    match file.persist_noclobber(to) {
+        Err(refused) if refused.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        result => result.map(|()| true).map_err(|refused| refused.error),
+    }
+}
+
+fn remove(path: &Path, expected: &Entry) -> Taken {
+    let aside = path.with_file_name(SWAPPED);
+    if !is_still(path, expected) || !rename_to_a_free_name(path, &aside)? {
+        return Ok(!path.is_symlink() && !path.exists());
+    }
+    if is_still(&aside, expected) {
+        remove_file(&aside).map(|()| true)
+    } else {
+        rename_to_a_free_name(&aside, path).map(|_| false)
+    }
+}
+
+fn write_draft(draft: &Path, entry: &Entry, content: &mut dyn Read) -> io::Result<()> {
+    if entry.kind == Kind::Link {
+        let mut target = Vec::new();
+        content.read_to_end(&mut target)?;
+        files::make_link(&target, draft)?;
+    } else {
+        let mut file = files::create_new(draft, 0o600)?;
+        io::copy(content, &mut file)?;
+        // Only its time tells a file that no checkpoint holds. Any other must look new to a build tool.
+        if let Some(nanos) = entry.left_out.and(u64::try_from(entry.stat.modified).ok()) {
+            file.set_modified(UNIX_EPOCH + Duration::from_nanos(nanos))?;
+        }
+    }
+    // A checkpoint of the last release does not have it.
+    let owner = entry.owner.or_else(|| files::owner(&draft.parent()?.metadata().ok()?));
+    owner.into_iter().for_each(|owner| files::set_owner(draft, owner));
+    if entry.kind == Kind::Link { Ok(()) } else { files::set_mode(draft, entry.stat.mode) }
+}
+
+fn put(path: &Path, expected: Option<&Entry>, entry: &Entry, content: &mut dyn Read) -> Taken {
+    let [draft, aside] = [DRAFT, SWAPPED].map(|name| path.with_file_name(name));
+    let result = write_draft(&draft, entry, content).and_then(|()| {
+        let Some(expected) = expected else { return rename_to_a_free_name(&draft, path) };
+        if !is_still(path, expected) || !rename_to_a_free_name(&draft, &aside)? {
+            return Ok(false);
+        }
+        files::even_if_read_only(path, || files::swap(&aside, path))
+            .inspect_err(|_| drop(remove_file(&aside)))?;
+        // Where the system cannot swap two files, nothing is left aside.
+        let is_expected = Stat::at(&aside).is_none() || is_still(&aside, expected);
+        if !is_expected {
+            files::swap(&aside, path)?;
+        }
+        files::if_present(remove_file(&aside)).map(|_| is_expected)
+    });
+    let _ = remove_file(&draft);
+    result
+}
+
+fn make_folder(path: &Path, entry: &Entry) -> Taken {
+    match Entry::at(path) {
+        Some(found) if !found.is_folder() => return Ok(false),
+        Some(_) => {}
+        None => fs::create_dir_all(path)
+            .map(|()| entry.owner.into_iter().for_each(|owner| files::set_owner(path, owner)))?,
+    }
+    files::set_mode(path, entry.stat.mode | 0o700).map(|()| true)
+}
+
+impl Restorer<'_> {
+    /// Acts on `name`, unless a link has taken the place of a folder above it.
+    fn attempt(&mut self, name: &Name, act: impl FnOnce(&Path) -> Taken) -> bool {
+        let path = name.below(self.root);
+        let is_reachable = !path
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| folder.starts_with(self.root))
+            .any(Path::is_symlink);
+        match if is_reachable { act(&path) } else { Ok(false) } {
+            Ok(true) => return true,
+            Ok(false) => self.plan.leave(name, Left::ChangedSince),
+            Err(error) => self.failures.push((name.clone(), error)),
+        }
+        false
+    }
+
+    fn steps(&self, is_meant: impl Fn(&Step) -> bool) -> Vec<(Name, Step)> {
+        self.plan
+            .steps
+            .iter()
+            .filter(|(_, step)| is_meant(step))
+            .map(|(name, step)| (name.clone(), *step))
+            .collect()
+    }
+
+    /// One that still holds something stays.
+    fn remove_folders(&self) {
+        let goes = |step: &Step| {
+            step.from.is_some_and(|from| from.is_folder()) && step.to.is_none_or(|to| !to.is_folder())
+        };
+        self.steps(goes).iter().rev().for_each(|(name, _)| drop(fs::remove_dir(name.below(self.root))));
+    }
+}
+
+impl Checkpoints<'_> {
+    /// The read-only folders that `plan` must write in, each as a step that gives it its mode again.
+    pub(super) fn closed_folders(&self, plan: &Plan) -> BTreeMap<Name, Step> {
+        let names = plan.steps.keys().chain(plan.moves.iter().flat_map(|(from, to, _)| [from, to]));
+        let folders: BTreeSet<Name> =
+            names.filter_map(|name| Some(Name(name.folders().next()?.to_vec()))).collect();
+        let closed =
+            folders.into_iter().filter(|folder| !plan.steps.contains_key(folder)).filter_map(|folder| {
+                let entry = Entry::at(&folder.below(&self.root))
+                    .filter(|entry| entry.is_folder() && entry.stat.mode & 0o700 != 0o700)?;
+                Some((folder, Step { from: Some(entry), to: Some(entry), is_probable: false }))
+            });
+        closed.collect()
+    }
+
+    /// The steps that are not taken move to `plan.left`.
+    pub(super) fn restore(&self, root: &Path, plan: &mut Plan) -> Result<()> {
+        let mut restorer = Restorer { root, plan, failures: Vec::new() };
+        let is_folder = |side: Option<Entry>| side.is_some_and(|entry| entry.is_folder());
+        for (name, _) in restorer.steps(|step| is_folder(step.from)) {
+            let path = name.below(root);
+            let _ = Entry::at(&path)
+                .filter(Entry::is_folder)
+                .map(|now| files::set_mode(&path, now.stat.mode | 0o700));
+        }
+        restorer.plan.drafts.iter().for_each(|draft| drop(remove_file(&draft.below(root))));
+        for (name, step) in restorer.steps(|step| step.has_file() == [true, false]) {
+            restorer.attempt(&name, |path| remove(path, &step.from.unwrap_or_default()));
+        }
+        // First, since on some disks a folder that goes has the same name as one that comes.
+        restorer.remove_folders();
+        let folders = restorer.steps(|step| is_folder(step.to));
+        for (name, step) in &folders {
+            restorer.attempt(name, |path| make_folder(path, &step.to.unwrap_or_default()));
+        }
+        for (from, to, entry) in std::mem::take(&mut restorer.plan.moves) {
+            let source = from.below(root);
+            let is_it = Stat::at(&source).is_some_and(|stat| stat.identity() == entry.stat.identity());
+            if restorer.attempt(&to, |path| {
+                Ok(is_it && Stat::at(path).is_none() && fs::rename(&source, path).map(|()| true)?)
+            }) {
+                restorer.plan.moves.push((from, to, entry));
+            }
+        }
+        restorer.remove_folders();
+        let contents = restorer.steps(|step| step.has_file()[1]);
+        let blobs = contents.iter().filter_map(|(_, step)| step.to?.blob).collect_vec();
+        let read = self.git.read(&blobs, |place, content| {
+            let (name, Step { from, to, .. }) = &contents[place];
+            let expected = from.as_ref().filter(|from| !from.is_folder());
+            restorer.attempt(name, |path| put(path, expected, &to.unwrap_or_default(), content));
+            Ok(())
+        });
+        for (name, step) in
+            folders.iter().rev().filter(|(_, step)| step.to.is_some_and(|to| to.stat.mode & 0o700 != 0o700))
+        {
+            restorer.attempt(name, |path| {
+                files::set_mode(path, step.to.unwrap_or_default().stat.mode).map(|()| true)
+            });
+        }
+        let Restorer { plan, failures, .. } = restorer;
+        read?;
+        if let Some((name, error)) = failures.first() {
+            let more =
+                if failures.len() > 1 { format!(" and {} more", failures.len() - 1) } else { String::new() };
+            bail!("cannot restore {name}{more}: {error}");
+        }
+        plan.staged.retain(|one| !plan.left.contains_key(&one.name));
+        Ok(())
+    }
+
+    /// Keeps another session, whose command may be running, from taking these changes for its own.
+    pub(super) fn sign(&self, plan: &Plan) {
+        let named =
+            |path: PathBuf| Named { stat: Stat::at(&path), path: calls::absolute(&path), is_deleted: false };
+        let files = plan.steps.keys().map(|name| named(name.below(&self.root))).collect();
+        let _ = calls::note(&self.store, calls::UNDO, Line { moment: Moment::End, files, ..Line::default() });
+    }
 }

@@ -1,194 +1,273 @@
-//! Looks at every entry of a project, and sorts it: into the snapshot, or left out of it.
+//! Looks at every entry of a project, and sorts it: into the checkpoint, or left out of it. No file is read.
 
-use std::collections::HashSet;
-use std::fs::{self, DirEntry, Metadata};
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
 use std::io;
-use std::path::Path;
-use std::time::SystemTime;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use globset::{Glob, GlobSet};
 use rayon::prelude::*;
 
-use super::git::Git;
-use super::name::{Name, folders_of};
-use super::snapshot::{Kind, LeftOut, Why};
+use super::entry::{Entry, Kind, Nanos, SECOND, Why, slack};
+use super::index::{self, Tracked};
+use super::listing::{Listing, Node, Stamps};
+use super::rules::{Rules, stamp_of};
+use super::{Checkpoints, Name};
+use crate::agents;
+use crate::config::Repository;
+use crate::facts::made;
 use crate::facts::secrets::is_secret_file;
 use crate::os::files;
-use crate::text::fingerprint;
 
-/// A folder in which git lists nothing is left out as a whole if it has more entries.
-const FEW: usize = 32;
+const MAX_ENTRIES: usize = 250_000;
+/// An ignored folder with more is known only by its own times.
+const MAX_IGNORED_ENTRIES: usize = 1000;
+pub const MAX_FILE_BYTES: u64 = 10 << 20;
+/// A second change within one tick of the disk's clock can leave the same times.
+const TICK: Nanos = SECOND / 50;
 
-pub struct Found {
-    pub name: Name,
-    pub kind: Kind,
-    pub mode: u32,
-    pub size: u64,
-    /// Differs once it has been touched. `None` where a change could still go unseen.
-    pub stamp: Option<u64>,
-}
+#[derive(Debug, thiserror::Error)]
+#[error("holds more than 250,000 files and folders that git does not ignore")]
+pub struct TooLarge;
 
-#[derive(Default)]
-pub struct Scan {
-    pub found: Vec<Found>,
-    pub left_out: Vec<(Name, LeftOut)>,
-}
-
-/// The files that belong into the snapshot if they exist, and the folders that lead to them.
-#[derive(Default)]
-pub struct Listing<'a> {
-    files: HashSet<&'a [u8]>,
-    folders: HashSet<&'a [u8]>,
-    untracked: HashSet<&'a [u8]>,
-}
-
-impl<'a> FromIterator<&'a [u8]> for Listing<'a> {
-    fn from_iter<I: IntoIterator<Item = &'a [u8]>>(names: I) -> Self {
-        let mut listing = Self::default();
-        // A nested repository is listed as one entry, with a slash if it is untracked.
-        for name in names.into_iter().map(|name| name.strip_suffix(b"/").unwrap_or(name)) {
-            listing.files.insert(name);
-            folders_of(name).take_while(|folder| listing.folders.insert(folder)).for_each(drop);
-        }
-        listing
-    }
-}
-
-pub struct Scanner<'a> {
-    pub git: &'a Git,
-    pub root: &'a Path,
+struct Scanner<'a> {
+    checkpoints: &'a Checkpoints<'a>,
+    last: &'a Listing,
+    /// A turn is under way, so what was covered stays so even if it is ignored by now.
+    keeps: bool,
     /// Tenter's state, which may lie in the project.
-    pub state: &'a Path,
-    /// These stay in the snapshot even if they are ignored by now.
-    pub earlier: Listing<'a>,
-    pub began: SystemTime,
+    state: PathBuf,
+    global_excludes: Option<PathBuf>,
+    secrets: OnceLock<HashSet<(u64, Nanos)>>,
+    count: AtomicUsize,
+    is_stale: AtomicBool,
+    repositories: Mutex<BTreeMap<Name, Stamps>>,
 }
 
-/// One repository's listing, whose names start after this many bytes of the project's.
-type Own<'a> = (&'a Listing<'a>, usize);
-
-impl Scan {
-    fn add(mut self, mut other: Self) -> Self {
-        self.found.append(&mut other.found);
-        self.left_out.append(&mut other.left_out);
-        self
+impl Checkpoints<'_> {
+    /// A file that is unchanged since `last` has its blob.
+    pub(super) fn scan(&self, last: &Listing, keeps: bool) -> Result<Listing> {
+        let (secrets, count, repositories) = Default::default();
+        let scanner = Scanner {
+            checkpoints: self,
+            last,
+            keeps,
+            state: files::resolve(self.store.root()),
+            global_excludes: ignore::gitignore::gitconfig_excludes_path(),
+            is_stale: (keeps && last.is_stale).into(),
+            secrets,
+            count,
+            repositories,
+        };
+        let top = Entry::at(&self.root).filter(Entry::is_folder).map(|entry| {
+            let old = last.top.as_ref().map_or(&[][..], |top| &top.inner);
+            let inner = scanner.folder(&self.root, &Name::default(), old, None);
+            inner.map(|inner| Node { name: Box::default(), entry, inner })
+        });
+        ensure!(scanner.count.into_inner() <= MAX_ENTRIES, TooLarge);
+        Ok(Listing {
+            top: top.transpose().with_context(|| format!("cannot read {}", self.env.pretty(&self.root)))?,
+            repositories: scanner.repositories.into_inner().unwrap_or_else(PoisonError::into_inner),
+            is_stale: scanner.is_stale.into_inner(),
+            ..Listing::default()
+        })
     }
+}
 
-    fn of_left_out(name: Name, why: Why, file: Option<&Metadata>) -> Self {
-        Self { found: Vec::new(), left_out: vec![(name, LeftOut::new(why, file))] }
+/// The entries of a folder, sorted. `admit` is asked before each.
+fn read(folder: &Path, mut admit: impl FnMut() -> bool) -> io::Result<Vec<Node>> {
+    let (mut nodes, mut path) = (Vec::new(), folder.to_owned());
+    for entry in fs::read_dir(folder)? {
+        if !admit() {
+            return Err(io::ErrorKind::QuotaExceeded.into());
+        }
+        let entry = entry?;
+        let Some(file) = files::if_present(entry.metadata())? else { continue };
+        let name = entry.file_name();
+        path.push(&name);
+        nodes.push(Node {
+            entry: Entry::of(&path, &file),
+            name: name.into_encoded_bytes().into(),
+            inner: Vec::new(),
+        });
+        path.pop();
     }
+    nodes.sort_unstable_by(|one, other| one.name.cmp(&other.name));
+    Ok(nodes)
+}
+
+/// An agent's login counts too, with all that is below it or starts like it.
+pub fn is_secret(path: &Path) -> bool {
+    static LOGINS: LazyLock<GlobSet> = LazyLock::new(|| {
+        let all = agents::ALL.iter().flat_map(|agent| agent.credentials.split_whitespace());
+        let whole = all.filter(|glob| glob.starts_with("**/")).map(|glob| format!("{glob}*"));
+        GlobSet::new(whole.flat_map(|glob| Glob::new(&glob))).unwrap_or_default()
+    });
+    is_secret_file(path) || LOGINS.is_match(path)
+}
+
+fn is_a_linked_worktree(folder: &Path) -> bool {
+    folder.join(".git").is_file()
+        && Repository::containing(folder).is_some_and(|own| own.identity != own.root)
+}
+
+/// All that is in an ignored folder, if it is little. This tells what a turn has taken from there.
+fn list_ignored(folder: &Path, room: &mut usize) -> io::Result<Vec<Node>> {
+    let mut nodes = read(folder, || room.checked_sub(1).map(|left| *room = left).is_some())?;
+    for Node { name, entry, inner } in &mut nodes {
+        let path = folder.join(files::path_of(name));
+        entry.left_out = Some(match entry.kind {
+            Kind::Folder if made::is_version_control(&String::from_utf8_lossy(name)) => Why::Repository,
+            Kind::Folder if is_a_linked_worktree(&path) => Why::Worktree,
+            Kind::Folder if made::can_be_rebuilt(&path, true) => Why::Made,
+            Kind::Folder => list_ignored(&path, room).map(|nodes| *inner = nodes).map(|()| Why::Listed)?,
+            _ => Why::Ignored,
+        });
+    }
+    Ok(nodes)
 }
 
 impl Scanner<'_> {
-    /// `top` is the project, or a repository inside it.
-    pub fn repository(&self, top: &Name) -> Result<Scan> {
-        let path = top.below(self.root);
-        let names =
-            self.git.ask(&path, &["ls-files", "-zt", "--cached", "--others", "--exclude-standard"])?;
-        // Each starts with a letter and a blank, which is `?` for one that git does not track.
-        let tagged = || names.split(|byte| *byte == 0).filter_map(|line| line.split_at_checked(2));
-        let mut listing: Listing = tagged().map(|(_, name)| name).collect();
-        listing.untracked = tagged().filter(|(tag, _)| tag[0] == b'?').map(|(_, name)| name).collect();
-        self.folder(top, (&listing, top.join(b"").0.len()))
-            .with_context(|| format!("cannot read {}", path.display()))
+    fn is_untouched(&self, old: &Entry, new: &Entry) -> bool {
+        let changed = old.stat.changed;
+        (old.kind, old.stat) == (new.kind, new.stat) && changed + slack(changed) + TICK < self.last.taken
     }
 
-    fn found(&self, name: Name, file: &Metadata) -> Found {
-        let mode = files::mode(file) & 0o7777;
-        let kind = match file.file_type() {
-            kind if kind.is_dir() => Kind::Folder,
-            kind if kind.is_symlink() => Kind::Link,
-            _ if mode & 0o100 != 0 => Kind::Program,
-            _ => Kind::File,
-        };
-        // A second change within one tick of the file system's clock leaves the same times.
-        let stamp = files::stamp(&name.below(self.root), file);
-        let tick_ms = if stamp.4 == 0 { 3000 } else { 50 };
-        let now_ms = self.began.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |now| now.as_millis());
-        let is_settled = u128::try_from(stamp.3 * 1000 + stamp.4 / 1_000_000 + tick_ms)
-            .is_ok_and(|settled| settled < now_ms);
-        Found { name, kind, mode, size: file.len(), stamp: is_settled.then(|| fingerprint(&stamp)) }
-    }
-
-    fn folder(&self, folder: &Name, own: Own) -> io::Result<Scan> {
-        let (mut scan, mut inner) = (Scan::default(), Vec::new());
-        for entry in fs::read_dir(folder.below(self.root))? {
-            let entry = entry?;
-            let (name, is_git) =
-                (folder.join(entry.file_name().as_encoded_bytes()), entry.file_name() == ".git");
-            let Some(file) = files::if_present(entry.metadata())? else { continue };
-            let is_listed =
-                || own.0.files.contains(&name.0[own.1..]) || self.earlier.files.contains(&name.0[..]);
-            let is_secret = || {
-                let is_tracked =
-                    own.0.files.contains(&name.0[own.1..]) && !own.0.untracked.contains(&name.0[own.1..]);
-                !is_tracked && is_secret_file(files::path_of(&name.0))
+    /// `old` is what it held at the last checkpoint.
+    fn folder(&self, path: &Path, name: &Name, old: &[Node], outer: Option<&Rules>) -> io::Result<Vec<Node>> {
+        let mut nodes = read(path, || self.count.fetch_add(1, Relaxed) < MAX_ENTRIES)?;
+        let (patterns, is_repository) =
+            (Node::find(&nodes, b".gitignore"), Node::find(&nodes, b".git").is_some());
+        let mut files: Vec<PathBuf> = patterns.map(|_| path.join(".gitignore")).into_iter().collect();
+        let is_same = is_repository == Node::find(old, b".git").is_some()
+            && match (Node::find(old, b".gitignore"), patterns) {
+                (Some(old), Some(new)) => self.is_untouched(&old.entry, &new.entry),
+                (old, new) => old.is_none() && new.is_none(),
             };
-            if is_git {
-                scan.left_out
-                    .extend((!folder.0.is_empty()).then(|| (name, LeftOut::new(Why::Repository, None))));
-            } else if file.is_dir() {
-                inner.push((name, file));
-            } else if file.is_file() && is_listed() && is_secret() {
-                scan.left_out.push((name, LeftOut::new(Why::Secret, Some(&file))));
-            } else if (file.is_file() || file.is_symlink()) && is_listed() {
-                scan.found.push(self.found(name, &file));
-            } else {
-                scan.left_out.push((name, LeftOut::new(Why::Ignored, Some(&file))));
-            }
-        }
-        Ok(scan.add(
-            inner
-                .into_par_iter()
-                .map(|(name, file)| self.inner_folder(name, &file, own))
-                .reduce(Scan::default, Scan::add),
-        ))
-    }
-
-    fn inner_folder(&self, name: Name, file: &Metadata, own: Own) -> Scan {
-        let (path, relative) = (name.below(self.root), &name.0[own.1..]);
-        let scan = if path == self.state {
-            return Scan::of_left_out(name, Why::Ignored, None);
-        } else if own.0.files.contains(relative) && path.join(".git").exists() {
-            self.repository(&name).ok()
-        } else if own.0.folders.contains(relative) || self.earlier.folders.contains(&name.0[..]) {
-            self.folder(&name, own).ok()
+        let tracked;
+        let rules = if let Some(outer) = outer.filter(|_| !is_repository) {
+            outer.below(path, files, is_same)
         } else {
-            return self.unlisted_folder(name, file);
+            let shared = is_repository.then(|| Repository::containing(path)?.common_dir).flatten();
+            let own = shared.map(|shared| shared.join("info/exclude"));
+            let excludes: Vec<PathBuf> = self.global_excludes.iter().cloned().chain(own).collect();
+            let before = self.last.repositories.get(name);
+            let index =
+                is_repository.then(|| self.index(path, before.and_then(|stamps| stamps.index))).flatten();
+            let stamps = Stamps { index, excludes: stamp_of(&excludes) };
+            self.repositories.lock().unwrap_or_else(PoisonError::into_inner).insert(name.clone(), stamps);
+            let file = index.map(|stamp| self.checkpoints.folder.join(index::file_name(stamp)));
+            tracked = Tracked { top: name, file, names: OnceLock::new() };
+            files.splice(..0, excludes);
+            let are_as_before = is_same && before == Some(&stamps) && (self.keeps || !self.last.is_stale);
+            Rules::at_the_top(path, files, &tracked, are_as_before)
         };
-        let Some(mut scan) = scan else { return Scan::of_left_out(name, Why::Unreadable, Some(file)) };
-        scan.found.push(self.found(name, file));
-        scan
+        let (folders, others): (Vec<_>, Vec<_>) = nodes.iter_mut().partition(|node| node.entry.is_folder());
+        let sort = |node: &mut Node| {
+            let old = Node::find(old, &node.name).filter(|old| old.entry.kind == node.entry.kind);
+            self.sort((path, name), node, old, &rules);
+        };
+        others.into_iter().for_each(sort);
+        folders.into_par_iter().for_each(sort);
+        Ok(nodes)
     }
 
-    /// It is ignored, holds only ignored files, or holds no file at all. In the last case it is kept.
-    fn unlisted_folder(&self, top: Name, file: &Metadata) -> Scan {
-        let (mut entries, mut next) = (vec![(top.clone(), file.clone())], 0);
-        while let Some((name, file)) = entries.get(next).cloned() {
-            let with_metadata = |entry: io::Result<DirEntry>| {
-                entry.and_then(|entry| {
-                    Ok((name.join(entry.file_name().as_encoded_bytes()), entry.metadata()?))
-                })
-            };
-            if file.is_dir() {
-                let inner = fs::read_dir(name.below(self.root))
-                    .and_then(|all| all.take(FEW).map(with_metadata).collect::<io::Result<Vec<_>>>());
-                match inner {
-                    Ok(inner) if entries.len() + inner.len() <= FEW => entries.extend(inner),
-                    _ => return Scan::of_left_out(top, Why::Ignored, Some(&entries[0].1)),
+    /// The stamp under which the index's entries are kept. A damaged index counts as unchanged.
+    fn index(&self, top: &Path, before: Option<u64>) -> Option<u64> {
+        let stamp = stamp_of(&[index::path_in(top)]);
+        let keep = || self.checkpoints.write_index(stamp, &self.checkpoints.list_index(top)?);
+        if before == Some(stamp) || keep().is_ok() { Some(stamp) } else { before }
+    }
+
+    fn sort(&self, (folder, within): (&Path, &Name), node: &mut Node, old: Option<&Node>, rules: &Rules) {
+        let Node { name, entry, inner } = node;
+        let old_entry = old.map(|old| &old.entry);
+        let untouched = old_entry.filter(|old| !old.is_folder() && self.is_untouched(old, entry));
+        if let Some(old) =
+            untouched.filter(|old| rules.are_as_before && old.left_out != Some(Why::Unreadable))
+        {
+            return *entry = *old;
+        }
+        let (path, name) = (folder.join(files::path_of(name)), within.join(name));
+        let was_covered = old_entry.is_some_and(|old| old.left_out.is_none());
+        // A folder that was covered has been judged, unless it is another one by now.
+        let is_same_folder = |old: &Entry| old.is_folder() && old.stat.identity() == entry.stat.identity();
+        let is_known = rules.are_as_before && was_covered && old_entry.is_some_and(is_same_folder);
+        let why = if is_known { None } else { self.why_left_out(&path, &name, entry, rules) };
+        let stays = match why {
+            Some(Why::Ignored | Why::Made) => self.keeps && was_covered,
+            Some(Why::Secret) => self.keeps && was_covered && untouched.is_some(),
+            _ => false,
+        };
+        self.is_stale.fetch_or(stays, Relaxed);
+        entry.left_out = why.filter(|_| !stays).or(entry.left_out);
+        match (entry.kind, entry.left_out) {
+            (Kind::Folder, None) => {
+                match self.folder(&path, &name, old.map_or(&[], |old| &old.inner), Some(rules)) {
+                    Ok(nodes) => *inner = nodes,
+                    Err(_) => entry.left_out = Some(Why::Unreadable),
                 }
             }
-            next += 1;
+            (Kind::Folder, Some(Why::Ignored)) => {
+                let is_vast =
+                    old_entry.is_some_and(|old| old.left_out == entry.left_out && old.stat == entry.stat);
+                if let Some(Ok(nodes)) = (!is_vast).then(|| list_ignored(&path, &mut { MAX_IGNORED_ENTRIES }))
+                {
+                    (*inner, entry.left_out) = (nodes, Some(Why::Listed));
+                }
+            }
+            (_, None) if entry.stat.size > MAX_FILE_BYTES => entry.left_out = Some(Why::Oversized),
+            (_, None) => *entry = *untouched.filter(|old| old.blob.is_some()).unwrap_or(entry),
+            _ => {}
         }
-        if entries.iter().all(|(_, file)| file.is_dir()) {
-            return Scan {
-                found: entries.into_iter().map(|(name, file)| self.found(name, &file)).collect(),
-                left_out: Vec::new(),
+    }
+
+    fn why_left_out(&self, path: &Path, name: &Name, entry: &Entry, rules: &Rules) -> Option<Why> {
+        let own_name = String::from_utf8_lossy(name.last_part());
+        // A submodule's `.git` is a file that only says where its repository is.
+        if made::is_version_control(&own_name) && (entry.is_folder() || own_name != ".git") {
+            return Some(Why::Repository);
+        }
+        if !entry.is_folder() {
+            // A secret file is no less secret under a new name.
+            let is_secret = || is_secret(path) || self.secrets().contains(&entry.stat.identity());
+            return match () {
+                () if rules.tracked.has(name) || own_name == ".git" => None,
+                () if entry.kind == Kind::File && is_secret() => Some(Why::Secret),
+                () if rules.tracked.has_any_like(name) => None,
+                () => rules.ignore(path, false).then_some(Why::Ignored),
             };
         }
-        let left_out = |(name, file): (Name, Metadata)| {
-            (name, LeftOut::new(if file.is_dir() { Why::Listed } else { Why::Ignored }, Some(&file)))
-        };
-        Scan { found: Vec::new(), left_out: entries.into_iter().map(left_out).collect() }
+        match () {
+            () if path == self.state => Some(Why::Made),
+            () if rules.tracked.has_any_like(name) => None,
+            () if is_a_linked_worktree(path) => Some(Why::Worktree),
+            () if ["HEAD", "objects", "refs"].iter().all(|part| path.join(part).exists()) => {
+                Some(Why::Repository)
+            }
+            () => {
+                let is_ignored = rules.ignore(path, true);
+                made::can_be_rebuilt(path, is_ignored)
+                    .then_some(Why::Made)
+                    .or(is_ignored.then_some(Why::Ignored))
+            }
+        }
+    }
+
+    /// The identities of the secret files at the last checkpoint.
+    fn secrets(&self) -> &HashSet<(u64, Nanos)> {
+        self.secrets.get_or_init(|| {
+            let mut all = HashSet::new();
+            self.last.each(|_, entry| {
+                all.extend(
+                    (entry.left_out == Some(Why::Secret) && entry.stat.born != 0)
+                        .then(|| entry.stat.identity()),
+                );
+            });
+            all
+        })
     }
 }

@@ -1,105 +1,259 @@
 //! Keeps all projects' checkpoints within the bounds of the history.
 
-use std::fs;
-use std::path::Path;
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{Checkpoints, Turn, turns};
+use super::compare::Difference;
+use super::{Checkpoints, Part, Turns, Undo, borrow, calls, git, index, take, turns, undos};
 use crate::event::Time;
 use crate::os::files;
 use crate::{stored, text};
 
-const MAX_TURNS: usize = 500;
-/// Each snapshot adds a pack, and git opens them all.
-const MAX_PACK_FILES: usize = 200;
+const MAX_PARTS: usize = 500;
+/// Each checkpoint with new content adds a pack, and git opens them all.
+const MAX_PACKS: usize = 100;
 /// A project that was used more recently gives up nothing for another.
 const IN_USE: Duration = Duration::from_hours(24);
 
-fn size_of(project: &Path) -> u64 {
-    let entries =
-        [project.to_owned(), project.join("git/objects/pack")].into_iter().flat_map(fs::read_dir).flatten();
-    entries.flatten().filter_map(|entry| entry.metadata().ok()).map(|file| file.len()).sum()
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-impl Checkpoints {
-    /// Drops old turns, and what only they needed. The last turn and those under way always stay.
-    pub fn tidy(&mut self) -> Result<()> {
-        let (keep, max_size) = (self.bounds.keep, self.bounds.max_size.0);
-        let older_than = |age| {
-            self.turns
-                .iter()
-                .take_while(|turn| turn.ended.unwrap_or(turn.began) < Time::now().minus(age))
-                .count()
-        };
+fn starts_with(path: &Path, start: &str) -> bool {
+    path.file_name().and_then(OsStr::to_str).is_some_and(|name| name.starts_with(start))
+}
+
+/// Whether this file is part of a linked pack that the project's own git still has.
+fn is_shared(file: &Path) -> bool {
+    starts_with(file, "linked-")
+        && fs::read(file.with_extension("keep")).is_ok_and(|origin| files::path_of(&origin).exists())
+}
+
+/// Without what git shares with it, and without what undos have removed.
+fn size_of(project: &Path) -> u64 {
+    let own =
+        entries(project).chain(entries(&project.join("git/objects/pack")).filter(|file| !is_shared(file)));
+    let all: u64 = own
+        .filter_map(|path| path.metadata().ok())
+        .filter(fs::Metadata::is_file)
+        .map(|file| file.len())
+        .sum();
+    all.saturating_sub(undos::files_in(project).map(|(_, bytes, _)| bytes).sum())
+}
+
+fn remove(file: &Path) {
+    let _ = files::even_if_read_only(file, || fs::remove_file(file));
+}
+
+impl Checkpoints<'_> {
+    /// Drops old turns, and what only they needed. It needs a checkpoint that was just taken.
+    pub fn tidy(&mut self, on_much: &dyn Fn()) -> Result<()> {
+        let (keep, max_size, now) = (self.bounds.keep, self.bounds.max_size.0, Time::now());
         // Packing anew is slow, so it waits until it is worth it.
-        let due = if older_than(keep.saturating_add(keep / 30)) > 0 { older_than(keep) } else { 0 };
-        let due = if self.turns.len() > MAX_TURNS { due.max(MAX_TURNS / 5) } else { due };
+        let has_old = self
+            .turns
+            .parts
+            .iter()
+            .any(|part| part.ended.unwrap_or(part.began) < now.minus(keep).minus(keep / 30));
+        let expired = undos::files_in(&self.folder)
+            .filter(|(at, ..)| *at < now.minus(keep))
+            .inspect(|(.., path)| remove(path))
+            .count();
         let others = self.tidy_others();
-        let packs = fs::read_dir(self.git.dir.join("objects/pack"))?.count();
-        if self.drop_turns(due) || packs > MAX_PACK_FILES {
-            self.repack()?;
+        let packs = entries(&self.git.dir.join("objects/pack"))
+            .filter(|file| file.extension().is_some_and(|ending| ending == "pack"));
+        let (linked, own): (Vec<_>, Vec<_>) = packs.partition(|pack| starts_with(pack, "linked-"));
+        let has_dropped = (has_old && self.drop_parts(usize::MAX, now.minus(keep))?)
+            | (self.turns.parts.len() > MAX_PARTS && self.drop_parts(MAX_PARTS / 5, Time::NEVER)?);
+        if has_dropped || expired > 0 || own.len() > MAX_PACKS || !linked.iter().all(|pack| is_shared(pack)) {
+            self.repack(on_much)?;
         }
-        while others + size_of(&self.folder) > max_size && self.drop_turns(self.turns.len().div_ceil(2)) {
-            self.repack()?;
+        // Where the projects' own files fill the room, small turns would be lost for nothing.
+        while others + size_of(&self.folder) > max_size
+            && self.spare_bytes()? > max_size / 10
+            && self.drop_parts(self.turns.parts.len().div_ceil(2), Time::NEVER)?
+        {
+            self.turns.has_lost_some = true;
+            self.repack(on_much)?;
         }
         Ok(())
     }
 
+    /// Once for each project.
+    pub fn tell_of_lost_turns(&mut self) {
+        if self.turns.has_lost_some && !std::mem::replace(&mut self.turns.has_told_of_that, true) {
+            self.notices.push(format!(
+                "Tenter: older turns in {} can no longer be undone, since the checkpoints have reached `max_size` ({}).",
+                self.env.pretty(&self.root),
+                self.bounds.max_size
+            ));
+        }
+    }
+
     /// Removes projects that are too old, and then the least used while all are too large. Returns the size of the rest.
     fn tidy_others(&self) -> u64 {
+        let is_old = |time: std::time::SystemTime, age| time.elapsed().is_ok_and(|own| own > age);
+        let logs = files::newest_first(&calls::folder(&self.store)).into_iter();
+        logs.filter(|(written, _)| is_old(*written, self.bounds.keep.min(7 * IN_USE)))
+            .for_each(|(_, log)| remove(&log));
         let projects = self.folder.parent().map(files::newest_first).unwrap_or_default();
         let (own, mut total) = (size_of(&self.folder), 0);
         for (made, folder) in
             projects.into_iter().filter(|(_, folder)| folder.is_dir() && *folder != self.folder)
         {
-            let used = folder.join(turns::FILE).metadata().and_then(|file| file.modified()).unwrap_or(made);
-            let (age, size) = (used.elapsed().unwrap_or_default(), size_of(&folder));
+            let (list, size) = (folder.join(turns::FILE), size_of(&folder));
+            let used = list.metadata().and_then(|file| file.modified()).unwrap_or(made);
+            let is_expired = is_old(used, self.bounds.keep);
+            let must_give_way = is_old(used, IN_USE)
+                && own + total + size > self.bounds.max_size.0
+                && undos::files_in(&folder).next().is_none();
+            // The last release keeps its undos in the list itself.
+            let version =
+                || fs::read(&list).ok().and_then(|bytes| stored::version(&bytes)).unwrap_or(turns::VERSION);
             let is_due =
-                age > self.bounds.keep || (age > IN_USE && own + total + size > self.bounds.max_size.0);
-            let is_newer =
-                || fs::read(folder.join(turns::FILE)).is_ok_and(|bytes| stored::check(&bytes).is_err());
-            let lock = (is_due && !is_newer())
-                .then(|| files::lock_file(&folder.with_extension("lock")).ok())
-                .flatten();
-            if !lock.is_some_and(|lock| files::try_lock(&lock).is_ok() && fs::remove_dir_all(&folder).is_ok())
-            {
-                total += size;
+                (is_expired && version() <= turns::VERSION) || (must_give_way && version() == turns::VERSION);
+            let lock = is_due.then(|| files::lock_file(&folder.with_extension("lock")).ok()).flatten();
+            match lock.filter(|lock| files::try_lock(lock).is_ok() && fs::remove_dir_all(&folder).is_ok()) {
+                Some(_) if is_expired => {}
+                Some(_lock) => {
+                    let emptied = Turns { v: turns::VERSION, has_lost_some: true, ..Turns::default() };
+                    let _ = serde_json::to_vec(&emptied).map(|bytes| files::write_private(&list, &bytes));
+                }
+                None => total += size,
             }
         }
         total
     }
 
-    /// Drops the oldest, up to `number`. Returns whether any went.
-    fn drop_turns(&mut self, number: usize) -> bool {
-        let (all, recently) = (self.turns.len(), Time::now().minus(IN_USE));
-        let is_spare = |turn: &mut Turn| !turn.is_partial && (turn.ended.is_some() || turn.began < recently);
-        self.turns.extract_if(..all.saturating_sub(1), is_spare).take(number).count() > 0
+    /// The last turn always stays, as do those that are under way or undone.
+    fn is_spare(&self, part: &Part, undos: &[Undo]) -> bool {
+        let is_last = self
+            .turns
+            .parts
+            .last()
+            .is_some_and(|last| (&last.session, last.turn) == (&part.session, part.turn));
+        let is_undone =
+            undos.iter().any(|undo| undo.session == part.session && undo.turns.contains(&part.turn));
+        !is_last && !is_undone && (!part.is_open() || part.began < Time::now().minus(IN_USE))
     }
 
-    /// Puts all that the turns need into one pack, and removes the others.
-    fn repack(&self) -> Result<()> {
-        self.save()?;
-        let wanted = self
-            .turns
+    /// Drops the turns of the oldest `number` parts that are spare, and that ended before `time`. Returns whether any went.
+    fn drop_parts(&mut self, number: usize, time: Time) -> Result<bool> {
+        let undos = self.undos()?;
+        let is_due = |part: &&Part| part.ended.unwrap_or(part.began) < time && self.is_spare(part, &undos);
+        let spare = self.turns.parts.iter().filter(is_due).take(number);
+        let going: HashSet<_> = spare.map(|part| (part.session.clone(), part.turn)).collect();
+        self.turns.parts.retain(|part| !going.contains(&(part.session.clone(), part.turn)));
+        let sessions: HashSet<_> = self.turns.parts.iter().map(|part| &part.session).collect();
+        self.turns.news.retain(|(session, ..)| sessions.contains(session));
+        Ok(!going.is_empty())
+    }
+
+    /// The numbers of the differences that the parts need. An undo by path also needs those between them.
+    fn needed(&self, parts: &[&Part], undos: &[Undo]) -> HashSet<u64> {
+        let first = parts
             .iter()
-            .flat_map(|turn| [&turn.before, &turn.after])
-            .flatten()
-            .map(|checkpoint| checkpoint.commit.as_str());
-        let known = self.git.run(&["cat-file", "--batch-check=%(objectname)"], wanted.unique())?;
-        let (known, packs) = (text::decode(&known), self.git.dir.join("objects/pack"));
-        let prefix = packs.join("pack");
-        let args = ["pack-objects", "--quiet", "--revs", "--window=0", &prefix.to_string_lossy()];
-        let name = self.git.run(&args, known.lines().filter(|line| !line.ends_with("missing")))?;
-        let kept = format!("pack-{}.", text::decode(&name).trim());
-        for entry in fs::read_dir(packs)?
-            .flatten()
-            .filter(|entry| !entry.file_name().to_string_lossy().starts_with(&kept))
-        {
-            files::even_if_read_only(&entry.path(), || fs::remove_file(entry.path()))?;
+            .filter(|part| self.is_spare(part, undos))
+            .chain(parts.last())
+            .map(|part| part.before)
+            .min();
+        let own = parts.iter().flat_map(|part| part.before + 1..=part.after.unwrap_or(self.listing.number));
+        own.chain(first.unwrap_or(self.listing.number) + 1..=self.listing.number).collect()
+    }
+
+    /// About as much as would be freed if all spare turns went.
+    fn spare_bytes(&self) -> Result<u64> {
+        let (undos, all) = (self.undos()?, self.turns.parts.iter().collect_vec());
+        let staying = all.iter().copied().filter(|part| !self.is_spare(part, &undos)).collect_vec();
+        let spare = &self.needed(&all, &undos) - &self.needed(&staying, &undos);
+        let changes = spare
+            .into_iter()
+            .filter_map(|number| self.read::<Difference>(&take::file_name(number)).ok())
+            .flat_map(|one| one.changes);
+        let replaced = changes.map(|change| {
+            change
+                .from
+                .filter(|from| from.blob.is_some() && !from.is_borrowed)
+                .map_or(0, |from| from.stat.size)
+        });
+        Ok(replaced.map(|bytes| bytes + 400).sum())
+    }
+
+    pub(super) fn own_packs(&self) -> impl Iterator<Item = PathBuf> {
+        entries(&self.git.dir.join("objects/pack")).filter(|file| starts_with(file, "pack-"))
+    }
+
+    /// What git leaves behind when it fails or is killed.
+    pub(super) fn remove_scraps(&self) {
+        let all = entries(&self.git.dir).chain(entries(&self.git.dir.join("objects/pack")));
+        let is_keep =
+            |file: &Path| file.extension().is_some_and(|ending| ending == "keep") && !is_shared(file);
+        all.filter(|file| {
+            starts_with(file, "tmp_") || starts_with(file, "fast_import_crash") || is_keep(file)
+        })
+        .for_each(|file| remove(&file));
+    }
+
+    /// Puts all that is needed, and that the project's git does not share, into one pack. The rest goes.
+    fn repack(&mut self, on_much: &dyn Fn()) -> Result<()> {
+        self.tell_of_lost_turns();
+        self.save()?;
+        let (undos, mut blobs) = (self.undos()?, HashSet::new());
+        let numbers = self.needed(&self.turns.parts.iter().collect_vec(), &undos);
+        let differences: Vec<Difference> =
+            numbers.iter().filter_map(|number| self.read(&take::file_name(*number)).ok()).collect();
+        let sides =
+            differences.iter().flat_map(|one| &one.changes).flat_map(|change| [change.from, change.to]);
+        let sides = sides.chain(
+            undos.iter().flat_map(|undo| undo.plan.steps.values()).flat_map(|step| [step.from, step.to]),
+        );
+        blobs.extend(sides.flatten().filter_map(|entry| entry.blob));
+        let mut borrows = false;
+        self.listing.each(|_, entry| {
+            blobs.extend(entry.blob);
+            borrows |= entry.is_borrowed;
+        });
+        if super::copy::is_much(blobs.len(), size_of(&self.folder)) {
+            on_much();
         }
+        self.remove_scraps();
+        let lenders =
+            self.listing.repositories.iter().filter(|(_, stamps)| borrows && stamps.index.is_some());
+        lenders
+            .filter_map(|(top, _)| borrow::objects_of(&top.below(&self.root)))
+            .for_each(|objects| self.link_packs(&objects));
+        let (blobs, objects) = (blobs.into_iter().collect_vec(), self.git.dir.join("objects"));
+        let held = blobs.iter().zip(self.git.sizes(&blobs)?).filter_map(|(blob, size)| size.map(|_| blob));
+        let prefix = objects.join("pack/pack");
+        let args = ["pack-objects", "--quiet", "--honor-pack-keep", "--window=0", &prefix.to_string_lossy()];
+        let kept = format!("pack-{}.", text::decode(&self.git.run(&args, &git::lines_of(held))?).trim());
+        let (new, old): (Vec<_>, Vec<_>) =
+            entries(&objects.join("pack")).partition(|file| starts_with(file, &kept));
+        new.iter().for_each(|file| drop(File::open(file).and_then(|file| file.sync_all())));
+        old.into_iter().filter(|file| !file.with_extension("keep").exists()).for_each(|file| remove(&file));
+        entries(&objects)
+            .filter(|folder| folder.file_name().is_some_and(|name| name.len() == 2))
+            .for_each(|folder| drop(fs::remove_dir_all(folder)));
+
+        let indexes =
+            self.listing.repositories.values().filter_map(|stamps| stamps.index).map(index::file_name);
+        let names: HashSet<String> = numbers
+            .into_iter()
+            .map(take::file_name)
+            .chain(self.turns.parts.iter().map(Part::file_name))
+            .chain(indexes)
+            .collect();
+        let is_spent = |file: &PathBuf| {
+            ["changes-", "owners-", "index-"].iter().any(|start| starts_with(file, start))
+                && !names.contains(&*file.file_name().unwrap_or_default().to_string_lossy())
+        };
+        entries(&self.folder).filter(is_spent).for_each(|file| remove(&file));
         Ok(())
     }
 }

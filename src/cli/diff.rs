@@ -1,24 +1,29 @@
 use std::io::{self, IsTerminal};
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::hosts;
 use super::out::{self, PLAIN, WARN, paint};
 use crate::config::Env;
-use crate::service::actions;
+use crate::service::actions::{self, Said};
 use crate::service::sessions::SessionInfo;
+use crate::service::turns::Span;
 use crate::service::turns::diff::{Diff, diff};
 use crate::store::Store;
 
 /// Show what a session's last turn changed, by whatever means
 ///
-/// It needs the recipe `checkpoint`. The output is a patch; what a patch cannot show goes to stderr.
+/// The output is a patch. What a patch cannot show, and what others changed meanwhile, goes to stderr.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tenter diff --turns 3")]
+#[command(after_help = "Examples:\n  tenter diff --turns 3\n  tenter diff --all --stat -- src")]
 pub struct Args {
     #[command(flatten)]
     which: Which,
+    /// Only count the lines that changed in each file
+    #[arg(long)]
+    stat: bool,
 }
 
 #[derive(clap::Args)]
@@ -28,33 +33,58 @@ pub struct Which {
     pub session: Option<String>,
     /// How many of its last turns
     #[arg(long, value_name = "N", default_value = "1")]
-    pub turns: NonZero<usize>,
+    turns: NonZero<usize>,
+    /// All of its turns
+    #[arg(long, conflicts_with = "turns")]
+    all: bool,
+    /// Only these files and folders, whoever changed them
+    #[arg(last = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
     #[command(flatten)]
     hosts: hosts::Args,
 }
 
 impl Which {
+    pub fn span(&self) -> Span {
+        if self.all { Span::All } else { Span::Last(self.turns.get()) }
+    }
+
     /// The session, if it is on another machine.
     pub fn remote(&self, env: &Env) -> Result<Option<SessionInfo>> {
         let Some(name) = &self.session else { return Ok(None) };
-        Ok(self.hosts.find(env, name, Store::open(env)?.find(name).is_ok())?)
+        let is_here = Store::open(env)?.find(name).is_ok() || self.hosts.names(env).is_empty();
+        Ok(self.hosts.find(env, name, is_here)?)
+    }
+
+    /// Runs `words`, which start with the command, for the same turns and paths on the session's machine.
+    pub fn there(&self, session: &SessionInfo, words: &[&str]) -> Result<Said> {
+        let span = if self.all { "--all".to_owned() } else { format!("--turns={}", self.turns) };
+        let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
+        let which =
+            ["--local", &session.row.id].into_iter().chain((self.span() != Span::Last(1)).then_some(&*span));
+        let paths = (!paths.is_empty()).then_some("--").into_iter().chain(paths.iter().map(AsRef::as_ref));
+        actions::run_for(session, &words.iter().copied().chain(which).chain(paths).collect::<Vec<_>>(), "")
     }
 }
 
-pub fn run(env: &Env, Args { which }: &Args) -> Result<()> {
+pub fn run(env: &Env, Args { which, stat }: &Args) -> Result<()> {
     let Diff { patch, notes } = if let Some(session) = which.remote(env)? {
-        let args = ["diff", "--local", "--turns", &which.turns.to_string(), "--", &session.row.id];
-        Diff { patch: actions::run_on_its_host(&session, &args, "")?.into(), notes: Vec::new() }
+        let Said { printed, aside, .. } =
+            which.there(&session, if *stat { &["diff", "--stat"] } else { &["diff"] })?;
+        Diff {
+            patch: printed.into(),
+            notes: aside.lines().filter_map(|line| line.strip_prefix("note: ")).map(str::to_owned).collect(),
+        }
     } else {
-        diff(env, which.session.as_deref(), which.turns.get())?
+        diff(env, which.session.as_deref(), which.span(), &which.paths, *stat)?
     };
     if io::stdout().is_terminal() {
         out::diff(&String::from_utf8_lossy(&patch));
     } else {
         out::raw(&patch);
     }
-    if patch.is_empty() && notes.is_empty() {
-        out::aside("No file was changed.");
+    if patch.is_empty() {
+        out::aside("The checkpoints show no change of this session's to a file's content.");
     }
     for note in notes {
         out::aside(format_args!("{} {}", paint(WARN, "note:"), paint(PLAIN, note)));

@@ -6,7 +6,7 @@ use clap::Command;
 const GROUPS: [(&str, &[&str]); 8] = [
     ("See who needs you", &["status", "board", "jump", "why", "watch", "wait"]),
     ("Answer an agent", &["answer", "allow", "phone"]),
-    ("See what they did, and take it back", &["history", "diff", "undo"]),
+    ("See what they did, and take it back", &["history", "diff", "undo", "checkpoint"]),
     ("Start an agent, or talk to one", &["run", "resume", "send", "interrupt", "callback"]),
     (
         "Add and try hooks",
@@ -14,7 +14,7 @@ const GROUPS: [(&str, &[&str]); 8] = [
     ),
     ("Decide what runs", &["trust", "untrust", "enable", "disable", "on", "off"]),
     ("Set up", &["demo", "connect", "disconnect", "doctor", "daemon", "completions"]),
-    ("For scripts and agents to call", &["get", "reply", "checkpoint", "notify", "session-ref", "hook"]),
+    ("For scripts and agents to call", &["get", "reply", "notify", "session-ref", "hook"]),
 ];
 
 /// Clap has one heading for all subcommands, so it lays out each group as a command of its own.

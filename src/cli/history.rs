@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, Lines, PLAIN, WARN, paint};
-use super::summary;
+use super::{summary, turns};
 use crate::agents;
 use crate::config::{Env, HistorySettings};
 use crate::event::Time;
@@ -26,7 +26,7 @@ const SCREENFUL: usize = 50;
 /// Times are in your own zone. TIME is like 2h, 7d, today, yesterday, 2026-02-10 or '2026-02-10 14:00'.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tenter history --blocked --since yesterday\n  tenter history --summary --since 7d"
+    after_help = "Examples:\n  tenter history --turns --since 2h\n  tenter history --blocked --since yesterday\n  tenter history --summary --since 7d"
 )]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {
@@ -57,10 +57,13 @@ pub struct Args {
     /// List the sessions that have such events, ended ones too
     #[arg(long)]
     sessions: bool,
+    /// List the turns that have such events: what was asked, said, changed and blocked
+    #[arg(long, conflicts_with = "sessions")]
+    turns: bool,
     /// Show where the time went, what was blocked, what you approve most often, and the slowest scripts
-    #[arg(long, conflicts_with_all = ["sessions", "blocked", "grep", "last"])]
+    #[arg(long, conflicts_with_all = ["sessions", "turns", "blocked", "grep", "last"])]
     summary: bool,
-    /// Print a line of JSON for each event or session, or the summary as JSON
+    /// Print a line of JSON for each event, turn or session, or the summary as JSON
     #[arg(long)]
     json: bool,
     /// Inside a script: add its event to a file for each day in this folder, within `keep` and `max_size`
@@ -85,6 +88,9 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     };
     let problems = if args.summary {
         summary::print(env, filter, args.json)?
+    } else if args.turns {
+        let is_for_a_glance = !args.json && filter == Filter::default() && io::stdout().is_terminal();
+        turns::print(env, filter, args.last.or(is_for_a_glance.then_some(SCREENFUL / 2)), args.json)?
     } else if args.sessions {
         print_sessions(env, filter, args)?
     } else {

@@ -46,6 +46,7 @@ mod switch;
 mod test;
 mod toggle;
 mod trust;
+mod turns;
 mod undo;
 mod untrust;
 mod wait;
@@ -59,6 +60,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::config::Env;
 use crate::connect::binary::{RELEASE, private_copy};
+use crate::dispatch::worker;
 use crate::hooks::run::supervisor;
 use crate::os::pty::job;
 use crate::problem::Problem;
@@ -143,6 +145,7 @@ pub fn main() -> ExitCode {
         Some(word) if word == supervisor::COMMAND => {
             return ExitCode::from(u8::from(crate::dispatch::supervise(&env).is_err()));
         }
+        Some(word) if word == worker::COMMAND => return exit_code(worker::serve(&env).is_ok()),
         Some(word) if word == holding::COMMAND => {
             let mut ids = words.map(|word| word.to_string_lossy().into_owned());
             holding::stand_by(&env, &ids.next().unwrap_or_default(), &ids.next().unwrap_or_default());
@@ -253,7 +256,7 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         Command::Replay(args) => done(replay::run(env, &args)),
         Command::Diff(args) => done(diff::run(env, &args)),
         Command::Undo(args) => undo::run(env, &args),
-        Command::Checkpoint(_) => done(checkpoint::run(env)),
+        Command::Checkpoint(args) => done(checkpoint::run(env, &args)),
         Command::Demo(_) => done(demo::run(env)),
         Command::Completions(args) => done(completions::run(&args)),
     }

@@ -105,6 +105,8 @@ fn list(env: &Env, as_json: bool) -> Result<()> {
 }
 
 fn add(env: &Env, names: &[String], tree: &Tree, force: bool, yes: bool) -> Result<()> {
+    let (built_in, names): (Vec<_>, Vec<_>) = names.iter().partition(|name| *name == "checkpoint");
+    built_in.iter().take(1).for_each(|_| say!("Checkpoints are built in, so they need no recipe."));
     let bundles = names.iter().map(|name| Bundle::find(env, name)).collect::<Result<Vec<_>>>()?;
     bundles.iter().try_for_each(|bundle| bundle.check(tree, force))?;
     for bundle in bundles.iter().filter(|bundle| bundle.is_from_elsewhere()) {

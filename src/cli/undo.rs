@@ -6,25 +6,26 @@ use anyhow::{Result, bail};
 use super::diff::Which;
 use super::input;
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
-use crate::checkpoint::{Change, Entry, Name};
+use crate::checkpoint::{Left, Name, Step};
 use crate::config::Env;
 use crate::problem::Problem;
-use crate::service::actions;
 use crate::service::caller::require_user;
-use crate::service::turns::undo::{Step, Undo};
+use crate::service::sessions::SessionInfo;
+use crate::service::turns::undo::{InProject, Proposal, Wanted, split_token};
 use crate::text::count;
 
 /// Put back the files that a session's last turn changed
 ///
-/// It needs the recipe `checkpoint`. It shows the list first, and the agent is told at its next prompt. Run it
-/// again to go a turn further back. It changes nothing, and exits 1, if later work would be lost.
+/// It shows the list first, and the agent is told at its next prompt. Run it again to go a turn further back.
+/// What you or another session changed stays. It exits 3 if a file stays that both have changed.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tenter undo --dry-run")]
+#[command(after_help = "Examples:\n  tenter undo --dry-run\n  tenter undo --all -- src/main.rs")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {
     #[command(flatten)]
     which: Which,
     /// Reverse the last undo
-    #[arg(long, conflicts_with = "turns")]
+    #[arg(long, conflicts_with_all = ["turns", "all", "paths"])]
     redo: bool,
     /// Only show the list
     #[arg(long)]
@@ -32,6 +33,12 @@ pub struct Args {
     /// Do not ask; needed without a terminal
     #[arg(short, long)]
     yes: bool,
+    /// End the list with a token, for a question that is asked elsewhere
+    #[arg(long, hide = true)]
+    token: bool,
+    /// Go on only if that list still holds, and do not show it again
+    #[arg(long, hide = true, value_name = "TOKEN")]
+    as_shown: Option<String>,
 }
 
 impl Args {
@@ -39,78 +46,144 @@ impl Args {
         if !self.yes && !io::stdin().is_terminal() {
             bail!(Problem::new("there is no terminal to ask on, so nothing was changed", "add --yes"));
         }
-        Ok(self.yes || input::confirm("Go on?")?)
+        let goes_on = self.yes || input::confirm("Go on?")?;
+        if !goes_on {
+            say!("Nothing was changed.");
+        }
+        Ok(goes_on)
     }
+}
+
+fn exit_code(has_conflicts: bool) -> ExitCode {
+    ExitCode::from(if has_conflicts { 3 } else { 0 })
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
-    let turns = args.which.turns.get();
     if let Some(session) = args.which.remote(env)? {
-        require_user(env, "to undo a turn")?;
-        let step = if args.redo { "--redo".to_owned() } else { format!("--turns={turns}") };
-        let there = |flag| {
-            actions::run_on_its_host(&session, &["undo", "--local", &step, flag, "--", &session.row.id], "")
-        };
-        out::raw(there("--dry-run")?.as_bytes());
-        let goes_on = !args.dry_run && args.is_confirmed()?;
-        if goes_on {
-            say!("{}", there("--yes")?.lines().last().unwrap_or_default());
-        }
-        return Ok(super::exit_code(goes_on || args.dry_run));
+        return run_there(env, args, &session);
     }
-    let undo = Undo::plan(
-        env,
-        args.which.session.as_deref(),
-        if args.redo { Step::Redo } else { Step::Undo(turns) },
-    )?;
-    print_list(env, &undo);
+    let wanted = if args.redo { Wanted::Redo } else { Wanted::Undo(args.which.span(), &args.which.paths) };
+    let mut undo = Proposal::new(env, args.which.session.as_deref(), wanted)?;
+    undo.check_token(args.as_shown.as_deref())?;
+    let left =
+        |undo: &Proposal| undo.projects.iter().flat_map(|one| one.left(undo.is_redo)).collect::<Vec<_>>();
+    let mut shown = left(&undo);
+    if args.as_shown.is_none() {
+        print_list(env, &undo);
+    } else {
+        shown.retain(|(why, _)| !why.is_a_conflict());
+    }
     if args.dry_run {
+        args.token.then(|| say!("{}", undo.token()));
         return Ok(ExitCode::SUCCESS);
     }
-    if !undo.changes.entries.is_empty() && !args.is_confirmed()? {
-        say!("Nothing was changed.");
+    if !undo.is_empty() && !args.is_confirmed()? {
         return Ok(ExitCode::FAILURE);
     }
     undo.apply(env)?;
-    match (undo.changes.entries.is_empty(), args.redo) {
-        (true, false) => say!("`tenter undo` again goes a turn further back."),
-        (_, false) => say!("{} `tenter undo --redo` reverses this.", paint(GOOD, "Undone.")),
-        (_, true) => say!("{}", paint(GOOD, "Redone.")),
+    print_left(left(&undo).into_iter().filter(|one| !shown.contains(one)).collect());
+    let done = match (undo.has_conflicts(), args.redo) {
+        (false, false) => paint(GOOD, "Undone."),
+        (false, true) => paint(GOOD, "Redone."),
+        (true, false) => paint(WARN, "Undone, but for the files that stay."),
+        (true, true) => paint(WARN, "Redone, but for the files that stay."),
+    };
+    match (undo.is_empty(), args.redo) {
+        (true, _) if undo.is_by_path() => say!("Nothing was changed."),
+        (true, false) => say!("Nothing was changed. `tenter undo` again goes a turn further back."),
+        (_, false) => say!("{done} `tenter undo --redo` reverses this."),
+        (_, true) if undo.has_conflicts() => {
+            say!("{done} Move those aside, and `tenter undo --redo` brings back the rest.")
+        }
+        (_, true) => say!("{done}"),
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(exit_code(undo.has_conflicts()))
 }
 
-fn print_list(env: &Env, undo: &Undo) {
-    let verb = if undo.step == Step::Redo { "Redo" } else { "Undo" };
-    let what = format!("{verb} {} of {}", count(undo.turns.len(), "turn"), undo.turns[0].agent);
-    say!("{} in {}, session {}:", paint(BOLD, what), paint(PLAIN, env.pretty(&undo.root)), undo.session);
+fn run_there(env: &Env, args: &Args, session: &SessionInfo) -> Result<ExitCode> {
+    require_user(env, "to undo a turn")?;
+    let there = |words: &[&str]| {
+        args.which.there(session, &[&["undo"], words, args.redo.then_some("--redo").as_slice()].concat())
+    };
+    let listed = there(&["--dry-run", "--token"])?.printed;
+    let (list, token) = split_token(&listed);
+    say!("{list}");
+    if args.dry_run || !args.is_confirmed()? {
+        return Ok(super::exit_code(args.dry_run));
+    }
+    let said = there(&["--yes", "--as-shown", token])?;
+    out::raw(said.printed.as_bytes());
+    Ok(exit_code(said.has_left_some))
+}
+
+fn print_list(env: &Env, undo: &Proposal) {
+    let (verb, turns) = (if undo.is_redo { "Redo" } else { "Undo" }, count(undo.turns.len(), "turn"));
+    match undo.turns.first().map(|turn| turn.agent.as_str()) {
+        Some("") => say!("{}:", paint(BOLD, format!("{verb} all that has changed since the checkpoint of"))),
+        agent => say!(
+            "{}, session {}:",
+            paint(BOLD, format!("{verb} {turns} of {}", agent.unwrap_or("an agent"))),
+            undo.session
+        ),
+    }
     out::table(
         "  ",
         undo.turns.iter().map(|turn| vec![(DIM, turn.began.local_text()), (PLAIN, turn.prompt.clone())]),
     );
-    if undo.is_resumed() {
+    if undo.is_resumed {
         say!("{}", paint(WARN, "An earlier run was cut short. This one finishes the job."));
     }
+    let has_news = |one: &&InProject| !one.plan.is_empty() || !one.plan.left.is_empty();
+    let mut shown: Vec<_> = undo.projects.iter().filter(has_news).collect();
+    shown.extend(undo.projects.last().filter(|_| shown.is_empty()));
+    for one in shown {
+        say!("\nIn {}:", paint(BOLD, env.pretty(&one.root)));
+        let (probable, sure): (Vec<_>, Vec<_>) = one.plan.shown().partition(|(_, step)| step.is_probable);
+        let moves = one.plan.moves.iter().map(|(from, to, _)| {
+            vec![(WARN, "move back".to_owned()), (PLAIN, to.to_string()), (DIM, format!("from {from}"))]
+        });
+        out::table("  ", sure.into_iter().map(row).chain(moves));
+        if !probable.is_empty() {
+            say!("These are probably the agent's, since they changed while its commands ran:");
+            out::table("  ", probable.into_iter().map(row));
+        }
+        if one.plan.is_empty() {
+            say!("  There is nothing to put back.");
+        }
+        print_left(one.left(undo.is_redo));
+        if !undo.is_redo
+            && one.plan.left.values().any(|why| !matches!(why, Left::Uncovered(_) | Left::InTheWay))
+        {
+            say!("{}", paint(DIM, "`tenter undo -- PATH` puts back such a file all the same."));
+        }
+        one.limits.iter().for_each(|limit| say!("{}", paint(WARN, limit)));
+    }
     say!();
-    let row = |(name, change): (&Name, &Change)| {
-        let is_folder = change.to.as_ref().or(change.from.as_ref()).is_some_and(Entry::is_folder);
-        let (style, word) = match (&change.from, &change.to) {
-            (_, None) => (BAD, "delete"),
-            (None, _) => (GOOD, "bring back"),
-            _ => (WARN, "change back"),
-        };
-        let mode = change.modes().map(|(_, mode)| format!("to mode {mode:o}")).unwrap_or_default();
-        vec![
-            (style, word.to_owned()),
-            (PLAIN, format!("{name}{}", if is_folder { "/" } else { "" })),
-            (DIM, mode),
-        ]
+}
+
+fn row((name, step): (&Name, &Step)) -> Vec<out::Cell> {
+    let is_folder = step.to.or(step.from).is_some_and(|entry| entry.is_folder());
+    let (style, word) = match (&step.from, &step.to) {
+        (_, None) => (BAD, "delete"),
+        (None, _) => (GOOD, "bring back"),
+        _ => (WARN, "change back"),
     };
-    out::table("  ", undo.changes.shown().map(row));
-    say!("{}", if undo.changes.entries.is_empty() { "  No file was changed.\n" } else { "" });
-    undo.limits.iter().for_each(|limit| say!("{}", paint(WARN, limit)));
-    if undo.step != Step::Redo && !undo.changes.entries.is_empty() {
-        let words = "Your own edits during a turn go back with it. Commits, and ignored or oversized files, never do.";
-        say!("{}", paint(DIM, words));
+    let mode = step.modes().map(|(_, mode)| format!("to mode {mode:o}")).unwrap_or_default();
+    vec![
+        (style, word.to_owned()),
+        (PLAIN, format!("{name}{}", if is_folder { "/" } else { "" })),
+        (DIM, mode),
+    ]
+}
+
+fn print_left(left: Vec<(Left, String)>) {
+    if !left.is_empty() {
+        say!("These stay as they are:");
+    }
+    for (why, sentence) in left {
+        say!(
+            "  {}",
+            paint(if why.is_a_conflict() || why == Left::OnlyCopy { WARN } else { PLAIN }, sentence)
+        );
     }
 }

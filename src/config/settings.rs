@@ -69,6 +69,8 @@ pub struct HistorySettings {
     pub keep: Duration,
     #[serde(deserialize_with = "size")]
     pub max_size: ByteSize,
+    /// Whether a checkpoint is taken at each prompt.
+    pub checkpoints: bool,
     /// They could not be read, so nothing is added and nothing is deleted.
     #[serde(skip)]
     pub is_unknown: bool,
@@ -76,7 +78,12 @@ pub struct HistorySettings {
 
 impl Default for HistorySettings {
     fn default() -> Self {
-        Self { keep: Duration::from_hours(30 * 24), max_size: ByteSize::mib(256), is_unknown: false }
+        Self {
+            keep: Duration::from_hours(30 * 24),
+            max_size: ByteSize::mib(256),
+            checkpoints: true,
+            is_unknown: false,
+        }
     }
 }
 
@@ -88,10 +95,12 @@ impl HistorySettings {
         struct Table {
             history: Option<HistorySettings>,
         }
-        let unknown = Self { keep: Duration::MAX, max_size: ByteSize(u64::MAX), is_unknown: true };
+        let unknown =
+            Self { keep: Duration::MAX, max_size: ByteSize(u64::MAX), checkpoints: false, is_unknown: true };
         let Ok((path, bytes)) = read(env) else { return unknown };
         let text = crate::text::decode(&bytes).to_lowercase();
-        let may_speak_of_them = ["history", "keep", "max_size"].iter().any(|word| text.contains(word));
+        let may_speak_of_them =
+            ["history", "keep", "max_size", "checkpoints"].iter().any(|word| text.contains(word));
         match parse_toml(&path, &bytes) {
             _ if !may_speak_of_them => Self::default(),
             Ok(Table { history: Some(history) }) => history,

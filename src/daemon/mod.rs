@@ -60,6 +60,7 @@ pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
     let _watcher = wake::on_journal(&store, waker.clone());
     control::serve(&paths.socket, store.clone(), waker.clone())
         .with_context(|| format!("cannot listen on {}", paths.socket.display()))?;
+    std::sync::LazyLock::force(&announce::STARTED);
     let mut daemon = Daemon {
         env,
         cache: Cache::new(store),

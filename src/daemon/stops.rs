@@ -101,7 +101,7 @@ fn raise(env: &Env, store: &Store, mut records: Vec<Record>, channel: Channel, m
             branch,
         );
         let (terminal, session) = (terminal_outside_tmux(&record), record.id.clone());
-        if Dispatcher::fire_derived(env, store, record, &[Event::Alert(alert.clone())]) {
+        if Dispatcher::fire_derived(env, store, record, &[Event::Alert(alert.clone())], None) {
             answerable = alert.request.clone().map(|request| {
                 let (store, id) = (store.clone(), request.id.clone());
                 // A reminder takes the place of the first notification.

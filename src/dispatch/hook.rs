@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::value::RawValue;
 
 use super::requests::{OnWait, Waiting, await_choice};
-use super::{Dispatcher, Trigger, folders, identity};
+use super::{Dispatcher, Outcome, Trigger, folders, identity};
 use crate::adapter::{Agent, Decoded, Message, Origin, Support};
 use crate::config::{Env, HistorySettings, Settings};
 use crate::event::{Answer, Decision, Event, Report, Route, Time, Tool};
@@ -135,6 +135,7 @@ fn attempt(
     let mut dispatcher = Dispatcher::new(open, runner, Trigger::Agent(text), info, &cwd);
     dispatcher.waiting = Some(Waiting { timeout: settings.requests.timeout, on_wait });
     dispatcher.history = Store::open(env).ok().map(|store| History::new(&store, settings.history));
+    dispatcher.start_checkpoints(settings.history, (agent.call_duration)(&json));
     dispatcher.take_reports(agent, &reports);
     dispatcher.follow_work(env, &reports);
 
@@ -234,10 +235,16 @@ impl Dispatcher<'_> {
     /// Fires the events that follow from `report`. False if one refused what the agent was about to do.
     fn take_report(&mut self, report: &Report) -> bool {
         self.info.now = Time::now();
-        self.open.record.session.hear(report, &self.info).iter().all(|event| {
-            self.fire(event);
+        let (mut events, mut last) = (self.open.record.session.hear(report, &self.info), Outcome::default());
+        events.iter_mut().for_each(|event| self.add_changed_paths(event));
+        let has_passed = events.iter().all(|event| {
+            last = self.fire(event);
             self.answer.block_reason().is_none() || !(event.admits_prompt() || event.admits_tool())
-        })
+        });
+        if !events.is_empty() {
+            self.follow_turn(report, &last);
+        }
+        has_passed
     }
 }
 

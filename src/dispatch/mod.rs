@@ -3,6 +3,7 @@
 //! It locks the record, steps the session, saves and unlocks, runs the gates, and steps again with the
 //! verdict. No lock is held while a script runs.
 
+mod checkpoints;
 mod folders;
 mod history;
 pub mod hook;
@@ -13,6 +14,7 @@ pub mod replay;
 mod requests;
 mod secrets;
 mod work;
+pub mod worker;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,6 +29,7 @@ use crate::store::history::History;
 use crate::store::journal::{self, NO_SESSION, Trace};
 use crate::store::{OpenRecord, Record, Store, deliveries};
 use crate::text;
+use checkpoints::Checkpointer;
 use history::Judged;
 use requests::Waiting;
 
@@ -57,11 +60,20 @@ pub struct Dispatcher<'a> {
     waiting: Option<Waiting<'a>>,
     /// Absent for a rehearsal.
     history: Option<History>,
+    /// Absent where no checkpoint is taken.
+    checkpointer: Option<Checkpointer>,
     /// A session has begun or ended, which is when old texts are forgotten.
     has_turnover: bool,
     /// The user has said yes, or no, to this message's call.
     is_confirmed: bool,
     is_declined: bool,
+}
+
+/// When the daemon saw what an agent left out, and since when it has been watching.
+#[derive(Clone, Copy)]
+pub struct Seen {
+    pub at: Time,
+    pub since: Time,
 }
 
 /// What came of one event.
@@ -99,6 +111,7 @@ impl<'a> Dispatcher<'a> {
             answer,
             waiting: None,
             history: None,
+            checkpointer: None,
             has_turnover: false,
             is_confirmed: false,
             is_declined: false,
@@ -106,7 +119,13 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Fires events that no message from the agent stands behind. Returns whether all gates passed.
-    pub fn fire_derived(env: &'a Env, store: &'a Store, record: Record, events: &[Event]) -> bool {
+    pub fn fire_derived(
+        env: &'a Env,
+        store: &'a Store,
+        record: Record,
+        events: &[Event],
+        seen: Option<Seen>,
+    ) -> bool {
         let cwd = PathBuf::from(&record.cwd);
         let runner = Runner::new(env, &cwd, &cwd);
         // A record that has been removed meanwhile must not come back.
@@ -114,6 +133,7 @@ impl<'a> Dispatcher<'a> {
         let mut dispatcher =
             Self::new(open, runner, Trigger::Daemon, MessageInfo::silent(Accepts::NOTHING), &cwd);
         dispatcher.history = History::open(env).ok();
+        seen.into_iter().for_each(|seen| dispatcher.follow_derived(events, seen));
         let failures = events.iter().filter_map(|event| dispatcher.fire(event).verdict.failure).count();
         let record = &dispatcher.open.record;
         if record.at_work.is_some()

@@ -1,3 +1,4 @@
 //! What Tenter knows of a call's files and text without running anything.
 
+pub mod made;
 pub mod secrets;

@@ -9,11 +9,12 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 
 pub use super::paths::normalise;
-use super::system::files::{copy_access, following_no_link, for_owner, never_waiting};
 pub use super::system::files::{
-    create_new, even_if_read_only, how_to_make_private, identity, identity_at, make_link, mode, number,
-    path_of, private_dir, real_path, replace, set_mode, stamp, swap, try_lock, try_lock_shared,
+    clock, create_new, even_if_read_only, free_space, how_to_make_private, identity, identity_at,
+    is_in_the_cloud, make_link, mode, number, owner, path_of, private_dir, real_path, replace, set_mode,
+    set_owner, stamp, swap, try_lock, try_lock_shared,
 };
+use super::system::files::{copy_access, following_no_link, for_owner, never_waiting};
 use super::wait;
 
 /// Tells a file from all others, under whatever name: its disk, and its number there.
@@ -57,13 +58,15 @@ pub fn read_tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     read_part(path, |length| length.saturating_sub(limit), limit)
 }
 
+pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
+    let file = never_waiting(OpenOptions::new().read(true)).open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() { Ok((file, metadata)) } else { Err(io::Error::other("not a regular file")) }
+}
+
 /// `start` gets the file's length.
 pub fn read_part(path: &Path, start: impl Fn(u64) -> u64, limit: u64) -> io::Result<Vec<u8>> {
-    let mut file = never_waiting(OpenOptions::new().read(true)).open(path)?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
+    let (mut file, metadata) = open_regular(path)?;
     let start = start(metadata.len());
     if start > 0 {
         file.seek(SeekFrom::Start(start))?;

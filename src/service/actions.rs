@@ -14,6 +14,7 @@ use super::{callbacks, launch};
 use crate::config::Env;
 use crate::event::State;
 use crate::monitor::RuleBook;
+use crate::os::spawn;
 use crate::problem::Problem;
 use crate::store::{Record, Store};
 use crate::terminal::dialogs;
@@ -212,8 +213,22 @@ pub fn answer_there(session: &SessionInfo, id: &str, words: &str) -> Result<Stri
 
 /// Runs `tenter ARGS` on the session's machine, and returns what it printed.
 pub fn run_on_its_host(session: &SessionInfo, args: &[&str], input: &str) -> Result<String> {
-    let mut ssh = on_its_host(session, args, false)?;
-    let mut ssh = ssh
+    Ok(run_for(session, args, input)?.printed)
+}
+
+pub struct Said {
+    pub printed: String,
+    pub aside: String,
+    /// It exited with 3: some of its work is left undone.
+    pub has_left_some: bool,
+}
+
+/// The same, also for a session of this machine.
+pub fn run_for(session: &SessionInfo, args: &[&str], input: &str) -> Result<Said> {
+    let mut command =
+        if session.is_remote { on_its_host(session, args, false)? } else { spawn::own_command(None)? };
+    let mut ssh = command
+        .args(args.iter().filter(|_| !session.is_remote))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -223,13 +238,14 @@ pub fn run_on_its_host(session: &SessionInfo, args: &[&str], input: &str) -> Res
     let output = ssh.wait_with_output()?;
     let [printed, complaint] =
         [&output.stdout, &output.stderr].map(|bytes| text::printable(&text::decode(bytes)).into_owned());
+    let host = if session.is_remote { format!("{}: ", session.row.host) } else { String::new() };
+    let has_left_some = output.status.code() == Some(3);
     anyhow::ensure!(
-        output.status.success(),
-        "{}: {}",
-        session.row.host,
+        output.status.success() || has_left_some,
+        "{host}{}",
         complaint.trim().trim_start_matches("error: ")
     );
-    Ok(printed)
+    Ok(Said { printed, aside: complaint, has_left_some })
 }
 
 fn on_its_host(session: &SessionInfo, args: &[&str], with_terminal: bool) -> Result<Command> {

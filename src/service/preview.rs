@@ -1,7 +1,9 @@
-//! A close look at one session: its screen, or its last events.
+//! A close look at one session: its screen or its last events, and the turns that the user has missed.
 
+use super::history::turns::{self, PastTurn};
 use super::sessions::why_unguarded;
 use crate::config::Env;
+use crate::event::Time;
 use crate::problem::Problem;
 use crate::store::Store;
 use crate::store::journal::{self, Line, Tail};
@@ -19,11 +21,13 @@ pub struct Previewer {
     store: Store,
     /// One session's part of the journal, which is read whole only once.
     events: Option<(String, Tail, Vec<Line>)>,
+    /// One session's turns, with what they were read for.
+    turns: Option<((String, [Time; 2], bool), Vec<PastTurn>)>,
 }
 
 impl Previewer {
     pub fn new(env: &Env) -> Result<Self, Problem> {
-        Ok(Self { env: env.clone(), store: Store::open(env)?, events: None })
+        Ok(Self { env: env.clone(), store: Store::open(env)?, events: None, turns: None })
     }
 
     /// The screen if it is wanted and can be read, and why the session is unguarded if it is.
@@ -35,6 +39,18 @@ impl Previewer {
             .then(|| terminal::of(&self.env, &record).ok()?.look().ok())
             .flatten();
         Some((view.map_or_else(|| Previewed::Events(self.events(id)), Previewed::Screen), why))
+    }
+
+    /// The last of those that the user has not seen end, oldest first.
+    pub fn unseen_turns(&mut self, id: &str) -> Vec<PastTurn> {
+        let Some(record) = self.store.get(id) else { return Vec::new() };
+        let key =
+            (id.to_owned(), [record.last_active(), record.session.looked()], record.session.is_unseen());
+        self.turns.take_if(|(known, _)| *known != key);
+        self.turns
+            .get_or_insert_with(|| (key, turns::unseen(&self.env, &record).unwrap_or_default()))
+            .1
+            .clone()
     }
 
     fn events(&mut self, id: &str) -> &[Line] {

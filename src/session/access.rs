@@ -38,6 +38,10 @@ impl Session {
         self.status.turn.state.is_running()
     }
 
+    pub fn has_subagents(&self) -> bool {
+        !self.status.subagents.is_empty()
+    }
+
     /// How long the turn took that has just finished.
     pub fn turn_length(&self) -> Option<Duration> {
         let Tracker { state, since, turn_began, .. } = self.status;
@@ -60,7 +64,12 @@ impl Session {
     }
 
     pub fn mark_seen(&mut self) {
-        self.status.unseen = false;
+        (self.status.unseen, self.looked) = (false, self.status.since);
+    }
+
+    /// The user has seen all that happened until then.
+    pub fn looked(&self) -> Time {
+        self.looked
     }
 
     /// Takes over the status of a record that stood in for this session.

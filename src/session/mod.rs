@@ -58,6 +58,8 @@ pub struct Session {
     blocks: Blocks,
     /// When a prompt last got past its gates.
     prompted: Time,
+    /// The start of the last stop that the user has seen.
+    looked: Time,
 }
 
 impl Session {

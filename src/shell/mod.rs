@@ -17,6 +17,7 @@ mod wrappers;
 use std::path::{Path, PathBuf};
 
 use crate::os::paths;
+use crate::text::{Names, lists};
 
 pub use command_pattern::CommandPattern;
 pub use limits::MAX_BYTES;
@@ -135,6 +136,18 @@ pub fn read(line: &str, cwd: &Path, home: Option<&Path>, tmpdir: Option<&str>) -
     let (text, walker) =
         (line.to_owned(), walk::Walker::new(cwd.to_owned(), home.map(Path::to_owned), tmpdir));
     limits::bounded(line, move || walker.finish(&text))
+}
+
+/// Whether a line is worth parsing for the files that it writes and the folders that it enters. It may be wrong.
+pub fn may_name_writes(line: &str) -> bool {
+    const SIGNS: Names = "rm rmdir unlink rimraf trash mv cp ln install rsync sed gsed perl sd tee sponge touch \
+        mkdir truncate chmod dd gzip gunzip bzip2 xz zip unzip patch apply apply_patch checkout restore clean \
+        rustfmt black isort cd pushd -C -o -w -i --write --fix --output -delete";
+    let is_to_a_file =
+        |(at, _)| !["&", "/dev/null"].iter().any(|stream| line[at + 1..].trim_start().starts_with(stream));
+    let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
+    line.len() <= 256 << 10
+        && (line.match_indices('>').any(is_to_a_file) || words.any(|word| lists(SIGNS, word)))
 }
 
 /// Joins and resolves `.` and `..` by the text alone, as `cd` does.

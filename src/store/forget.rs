@@ -14,8 +14,8 @@ use crate::{event::Time, stored};
 impl Record {
     fn without_texts(&self) -> Self {
         let session = self.session.without_texts();
-        let (prompt, memory, callbacks) = Default::default();
-        Self { prompt, memory, callbacks, session, ..self.clone() }
+        let (prompt, task, memory, callbacks) = Default::default();
+        Self { prompt, task, memory, callbacks, session, ..self.clone() }
     }
 }
 
@@ -25,7 +25,7 @@ impl Line {
             (event.about, event.reason, event.unsure) = Default::default();
         }
         if let Some(row) = &mut self.row {
-            (row.detail, row.request) = Default::default();
+            (row.detail, row.task, row.request) = Default::default();
         }
         Self { told: None, ..self }
     }

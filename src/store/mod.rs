@@ -4,6 +4,7 @@ pub mod audit;
 mod cache;
 mod callback;
 mod calls;
+mod checkpointing;
 pub mod deliveries;
 mod forget;
 pub mod history;
@@ -18,6 +19,7 @@ mod whereabouts;
 
 pub use cache::Cache;
 pub use callback::Callback;
+pub use checkpointing::Checkpointing;
 pub use record::{AtWork, Pane, Record, Row, TurnChanges};
 
 pub use open_record::OpenRecord;

@@ -70,7 +70,11 @@ pub struct Record {
     pub muted: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub callbacks: Vec<super::Callback>,
-    /// Set by `tenter checkpoint`.
+    /// The first line of its first prompt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+    #[serde(default)]
+    pub checkpoints: super::Checkpointing,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<TurnChanges>,
     /// Absent until they have been searched for.
@@ -101,7 +105,7 @@ pub struct AtWork {
 #[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TurnChanges {
-    /// The folder that its checkpoints are of.
+    /// The folder that it last worked in.
     pub folder: String,
     pub files: usize,
     /// Lines.
@@ -210,6 +214,7 @@ impl Record {
             status: session.state().status(),
             reason: session.state().reason().map(str::to_owned),
             detail: session.detail().to_owned(),
+            task: self.task.clone(),
             since: session.since().to_string(),
             seen: !session.is_unseen(),
             guarded: self.guarded,
@@ -234,6 +239,8 @@ pub struct Row {
     pub status: Status,
     pub reason: Option<String>,
     pub detail: String,
+    #[serde(default)]
+    pub task: Option<String>,
     pub since: String,
     pub seen: bool,
     pub guarded: bool,

@@ -17,7 +17,7 @@ use crate::text::Names;
 /// The fields that say which session it is, where it is and how it stands.
 macro_rules! places {
     () => {
-        "id session host cwd folder tmux tmux_hint secret_files edited from life"
+        "id session host cwd folder checkpoints tmux tmux_hint secret_files edited from life"
     };
 }
 const PLACES: Names = places!();

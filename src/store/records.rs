@@ -180,6 +180,8 @@ impl Store {
             };
             all.iter().filter(is_orphan).for_each(|(_, path)| drop(fs::remove_file(path)));
         }
+        let call_times = files::newest_first(&self.root.join("call-times"));
+        call_times.into_iter().skip(MAX_SESSIONS).for_each(|(_, file)| drop(fs::remove_file(file)));
         let by_session = ["sessions", "calls"].map(|name| files::newest_first(&self.root.join(name)));
         for (_, folder) in by_session.iter().flat_map(|folders| folders.iter().skip(MAX_SESSIONS)) {
             let _ = fs::remove_dir_all(folder);

@@ -51,7 +51,7 @@ fn the_way_from_install_leads_to_a_rule_and_an_undo() {
     for command in ["npm i", "rm -rf ~", "cat .env"] {
         assert_eq!(sandbox.before_command(command).decision(), "block", "{command}");
     }
-    sandbox.write("made", "");
+    sandbox.runs("s1", "touch made", "touch made");
     sandbox.claude_sends("Stop", json!({}));
 
     run(&format!("{board} --help"));

@@ -5,7 +5,7 @@ pub mod agent;
 pub mod board;
 mod facts;
 pub mod lab;
-mod processes;
+pub mod processes;
 pub mod sandbox;
 pub mod status;
 pub mod tmux;

@@ -33,9 +33,12 @@ pub fn tree_of(root: &Path) -> Tree {
 
 /// Names only the entries that differ.
 #[track_caller]
-pub fn assert_same(now: &Tree, wanted: &Tree) {
-    let only = |own: &Tree, other: &Tree| {
-        own.clone().into_iter().filter(|(name, entry)| other.get(name) != Some(entry)).collect::<Tree>()
+pub fn assert_same<T: Clone + PartialEq + std::fmt::Debug>(
+    now: &BTreeMap<PathBuf, T>,
+    wanted: &BTreeMap<PathBuf, T>,
+) {
+    let only = |own: &BTreeMap<_, T>, other: &BTreeMap<_, T>| {
+        own.clone().into_iter().filter(|(name, entry)| other.get(name) != Some(entry)).collect::<Vec<_>>()
     };
     assert_eq!(only(now, wanted), only(wanted, now));
 }

@@ -8,6 +8,8 @@ mod setup;
 mod tasks;
 mod transcript;
 
+use std::time::Duration;
+
 use crate::adapter::{Agent, lacks_words};
 use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::connect::Version;
@@ -52,6 +54,8 @@ pub static AGENT: Agent = Agent {
     start: |env| env.var_os("CLAUDE_PROJECT_DIR").map(Into::into),
     launch: setup::launch,
     obstacles: setup::obstacles,
+    has_result_hooks: setup::has_result_hooks,
+    call_duration: |json| json.raw("duration_ms")?.get().parse().ok().map(Duration::from_millis),
     has_ui: |_, args| lacks_words(args, "-p --print"),
     shell_variables: "CLAUDECODE",
     credentials: "**/.claude/.credentials.json $CLAUDE_CONFIG_DIR/.credentials.json",

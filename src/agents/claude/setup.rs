@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::DIALECT;
-use crate::config::Repository;
+use crate::config::{Env, Repository};
 use crate::connect::edits::read_json;
 use crate::connect::formats::Leftovers;
 use crate::connect::formats::json::{self, Syntax};
@@ -46,15 +46,26 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
     Ok(Some(Launch { args, ..Launch::default() }))
 }
 
-pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
+/// From the strongest file to the weakest.
+fn settings(env: &Env, cwd: &Path) -> Vec<(Value, PathBuf)> {
     let managed = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"]
         .map(|dir| Path::new(dir).join("managed-settings.json"));
     let local = [cwd, &Repository::root_of(cwd)].map(|dir| dir.join(".claude/settings.local.json"));
-    let shared = [cwd.join(".claude/settings.json")].into_iter().chain(DIALECT.file(site.env, None));
-    // From the strongest file to the weakest: the first that sets a switch decides.
+    let shared = [cwd.join(".claude/settings.json")].into_iter().chain(DIALECT.file(env, None));
     let files = managed.into_iter().chain(local).chain(shared);
-    let settings: Vec<(Value, PathBuf)> =
-        files.map(|path| (read_json(&path, Syntax::Strict), path)).collect();
+    files.map(|path| (read_json(&path, Syntax::Strict), path)).collect()
+}
+
+pub fn has_result_hooks(env: &Env, project: &Path) -> bool {
+    let all = settings(env, project);
+    let groups = all.iter().filter_map(|(values, _)| values["hooks"]["PostToolUse"].as_array()).flatten();
+    let mut hooks = groups.filter_map(|group| group["hooks"].as_array()).flatten();
+    hooks.any(|hook| hook["command"].as_str().is_some_and(|line| !line.contains(" hook claude")))
+}
+
+pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
+    let settings = settings(site.env, cwd);
+    // The first file that sets a switch decides.
     let is_set = |switch: &str| {
         let (values, path) = settings.iter().find(|(values, _)| values[switch].is_boolean())?;
         let cause = format!("`{switch}` is set in {}", site.env.pretty(path));

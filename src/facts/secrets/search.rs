@@ -9,13 +9,11 @@ use std::time::{Duration, Instant, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::files::{KEYS, READ_AT_HOME, is_among, is_secret_name};
+use crate::facts::made;
 use crate::os::{files, paths};
 use crate::stored;
-use crate::text::{self, Names};
+use crate::text;
 
-/// They hold what tools have made or fetched, and can be vast.
-const PASSED_OVER: Names = ".git .hg .jj .svn node_modules site-packages __pycache__ .venv .tox .mypy_cache \
-    .gradle .terraform .next .cache Pods";
 const MAX_FOLDERS: usize = 100_000;
 const MAX_FILES: usize = 1000;
 /// For folders that must be read. The next search goes on from there.
@@ -119,10 +117,11 @@ fn read(path: &Path, stamp: Option<u64>) -> Folder {
     let (mut folders, mut secret, mut is_made) = (Vec::new(), Vec::new(), false);
     for entry in fs::read_dir(path).into_iter().flatten().flatten() {
         let Ok(name) = entry.file_name().into_string() else { continue };
-        if name == "CACHEDIR.TAG" || name == "pyvenv.cfg" {
+        if made::is_marker(&name) {
             is_made = true;
         } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            folders.extend((!text::lists(PASSED_OVER, &name)).then_some(name));
+            let is_a_tools = made::is_made_folder(&name) || made::is_version_control(&name);
+            folders.extend((!is_a_tools).then_some(name));
         } else if is_secret_name(&name.to_lowercase()) && !is_among(KEYS, &name) {
             secret.push(name);
         }

@@ -2,9 +2,10 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, TryLockError};
-use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, lchown};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rustix::fs::OFlags;
 
@@ -107,4 +108,41 @@ pub fn swap(new: &Path, old: &Path) -> io::Result<()> {
 /// Here a file's own mode does not keep it from being removed or replaced.
 pub fn even_if_read_only(_: &Path, remove: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     remove()
+}
+
+/// Its user and group.
+#[expect(clippy::unnecessary_wraps, reason = "Windows has none")]
+pub fn owner(file: &Metadata) -> Option<(u32, u32)> {
+    Some((file.uid(), file.gid()))
+}
+
+/// As far as this process may: only root can give a file away.
+pub fn set_owner(path: &Path, (user, group): (u32, u32)) {
+    let _ = lchown(path, Some(user), Some(group)).or_else(|_| lchown(path, None, Some(group)));
+}
+
+/// Whether reading it would download it.
+#[cfg(target_os = "macos")]
+pub fn is_in_the_cloud(file: &Metadata) -> bool {
+    const SF_DATALESS: u32 = 0x4000_0000;
+    std::os::macos::fs::MetadataExt::st_flags(file) & SF_DATALESS != 0
+}
+
+#[cfg(not(target_os = "macos"))]
+pub fn is_in_the_cloud(_: &Metadata) -> bool {
+    false
+}
+
+/// The bytes that can still be written to the disk that holds `folder`.
+pub fn free_space(folder: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(folder).ok().filter(|disk| disk.f_blocks > 0)?;
+    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// The time that a file gets if it is written now, which can lag behind the system's. It adds an empty line to
+/// `file` to find out. Linux gives a finer stamp to a file whose last one was looked at.
+pub fn clock(mut file: &File) -> io::Result<SystemTime> {
+    file.metadata()?;
+    file.write_all(b"\n")?;
+    file.metadata()?.modified()
 }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Mutex;
 
 /// A command that sees itself as called by `name`.
@@ -38,6 +38,15 @@ pub fn exec(command: &mut Command) -> anyhow::Error {
 pub fn in_background(command: &mut Command) -> io::Result<()> {
     command.stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
     command.process_group(0).spawn().map(reap_later)
+}
+
+/// The same, for a process that has something to say first. Returns its id and its stdout.
+pub fn reporting(command: &mut Command) -> io::Result<(u32, Option<ChildStdout>)> {
+    command.stdout(Stdio::piped()).stderr(Stdio::null()).current_dir("/");
+    let mut child = command.process_group(0).spawn()?;
+    let started = (child.id(), child.stdout.take());
+    reap_later(child);
+    Ok(started)
 }
 
 /// Starts a process that shares this one's stdout, and that signals to this one's group do not reach.

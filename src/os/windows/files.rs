@@ -3,15 +3,18 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
 use std::io;
+use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::ptr::null_mut;
+use std::time::{Duration, SystemTime};
 
 use windows_sys::Win32::Foundation::{ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Storage::FileSystem::{
-    BY_HANDLE_FILE_INFORMATION, FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
-    FILE_READ_ATTRIBUTES, FileBasicInfo, GetFileInformationByHandle, GetFileInformationByHandleEx,
+    BY_HANDLE_FILE_INFORMATION, FILE_ATTRIBUTE_OFFLINE, FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS,
+    FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES,
+    FileBasicInfo, GetDiskFreeSpaceExW, GetFileInformationByHandle, GetFileInformationByHandleEx,
     LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx,
 };
 use windows_sys::Win32::System::IO::OVERLAPPED;
@@ -183,3 +186,29 @@ pub fn replace(new: &Path, old: &Path) -> io::Result<()> {
 
 /// Two files cannot swap names here.
 pub use replace as swap;
+
+/// A file takes its access from its folder.
+pub fn owner(_: &Metadata) -> Option<(u32, u32)> {
+    None
+}
+
+pub fn set_owner(_: &Path, _: (u32, u32)) {}
+
+/// Whether reading it would download it.
+pub fn is_in_the_cloud(file: &Metadata) -> bool {
+    file.file_attributes() & (FILE_ATTRIBUTE_OFFLINE | FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS) != 0
+}
+
+/// The bytes that can still be written to the disk that holds `folder`.
+pub fn free_space(folder: &Path) -> Option<u64> {
+    let (name, mut free): (Vec<u16>, _) = (folder.as_os_str().encode_wide().chain([0]).collect(), 0);
+    // SAFETY: the name ends in a NUL, and the two totals may be null.
+    let asked = unsafe { GetDiskFreeSpaceExW(name.as_ptr(), &raw mut free, null_mut(), null_mut()) };
+    check(asked).ok().map(|()| free)
+}
+
+/// The time that a file gets if it is written now. An open file's own time may not be up to date here.
+#[expect(clippy::unnecessary_wraps, reason = "elsewhere it can fail")]
+pub fn clock(_: &File) -> io::Result<SystemTime> {
+    Ok(SystemTime::now())
+}

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
@@ -69,6 +69,11 @@ pub fn detached(command: &mut Command) -> io::Result<()> {
 }
 
 pub use detached as in_background;
+
+/// The same, for a process that has something to say first. Returns its id and its stdout.
+pub fn reporting(command: &mut Command) -> io::Result<(u32, Option<ChildStdout>)> {
+    start_apart(command.stdout(Stdio::piped())).map(|mut child| (child.id(), child.stdout.take()))
+}
 
 /// [`prepare_process`] has kept the starter from leaving any open.
 ///

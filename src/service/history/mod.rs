@@ -3,6 +3,7 @@
 mod approvals;
 pub mod sessions;
 pub mod summary;
+pub mod turns;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;

@@ -1,73 +1,87 @@
 //! What a session's last turns have changed.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::SessionTurns;
-use crate::checkpoint::{Changes, Turn};
+use super::{SessionTurns, Span, times, words};
+use crate::checkpoint::{Account, Left, Name, Part};
 use crate::config::Env;
-use crate::service::actions;
+use crate::service::actions::{self, Said};
 use crate::service::sessions::SessionInfo;
 use crate::text;
 
+#[derive(Default)]
 pub struct Diff {
     pub patch: Vec<u8>,
     /// What a patch cannot show.
     pub notes: Vec<String>,
 }
 
-/// A turn that has not ended is shown as far as it has come.
-pub fn diff(env: &Env, name: Option<&str>, turns: usize) -> Result<Diff> {
-    let session = SessionTurns::find(env, name)?;
-    let mut turns = session.last(turns)?;
-    if let Some(turn) = turns.last_mut().filter(|turn| turn.ended.is_none()) {
-        turn.after = Some(session.checkpoints.take(true)?);
-    }
-    let each: Vec<Changes> = turns.iter().map(|turn| session.changes(turn)).try_collect()?;
-    let (parts, mut notes) = match each.iter().cloned().try_fold(Changes::default(), Changes::then) {
-        Ok(all) => (vec![all], Vec::new()),
-        Err(names) => {
-            let note = format!(
-                "{} also changed between the turns, so each has a patch of its own",
-                names.iter().take(5).join(", ")
-            );
-            (each, vec![note])
+/// A turn that has not ended is shown as far as it has come. With `paths`, anyone's changes to those are shown.
+pub fn diff(env: &Env, name: Option<&str>, span: Span, paths: &[PathBuf], is_summary: bool) -> Result<Diff> {
+    let mut session = SessionTurns::find(env, name)?;
+    let (turns, names, id) = (session.select(span)?, session.names(paths)?, session.id.clone());
+    let (times, roots, mut found) = (times(&turns), session.roots(), Vec::new());
+    let mut diff = Diff { patch: Vec::new(), notes: words::gaps(&turns).collect() };
+    for (project, names) in session.projects.iter_mut().zip(names) {
+        if project.parts_of(&id, &times).any(Part::is_open) {
+            project.take(&|| {})?;
         }
-    };
-    let mut patch = Vec::new();
-    for changes in &parts {
-        patch.extend(session.checkpoints.patch(changes)?);
-        let modes = changes.entries.iter().filter_map(|(name, change)| Some((name, change.modes()?)));
-        notes.extend(
+        let accounts = project.accounts(&id, &times)?;
+        let (layers, mut left) = (Account::layers(&accounts, names.as_deref()), Account::left(&accounts));
+        left.retain(|name, why| match &names {
+            Some(names) => {
+                matches!(why, Left::Uncovered(_)) && names.iter().any(|path| name.within(path).is_some())
+            }
+            None => *why != Left::OnlyCopy,
+        });
+        let not_held =
+            layers.iter().flatten().filter(|(_, step)| !step.is_held() && step.has_file().contains(&true));
+        for (name, step) in not_held {
+            left.entry(name.clone()).or_insert(Left::Uncovered(step.gap().unwrap_or_default()));
+        }
+        super::drop_what_others_cover(&mut left, &project.root, &roots);
+        diff.notes.extend(words::left(&left, false).into_iter().map(|(_, sentence)| sentence));
+        let modes = layers.iter().flatten().filter_map(|(name, step)| Some((name, step.modes()?)));
+        diff.notes.extend(
             modes.map(|(name, (from, to))| format!("the mode of {name} went from {from:o} to {to:o}")),
         );
-        notes.extend(uncovered(changes).map(|names| format!("changed, and in no snapshot: {names}")));
+        if let Some(later) = layers.get(1) {
+            diff.notes.push(format!(
+                "{} also changed in between, and so has more than one patch",
+                text::listed(later.keys(), 5)
+            ));
+        }
+        diff.notes.extend(words::head(project.parts_of(&id, &times), None));
+        if layers.is_empty() && names.is_none() && project.parts_of(&id, &times).next().is_some() {
+            diff.notes.extend(words::blind_spots(&project.blind_spots()));
+        }
+        found.extend((!layers.is_empty()).then_some((project, layers)));
     }
-    notes.extend(has_commits(&turns, None).then(|| "git's HEAD has moved too".to_owned()));
-    Ok(Diff { patch, notes })
-}
-
-/// Its last turn's patch and notes as one text, from whichever machine it is on.
-pub fn text_of(env: &Env, session: &SessionInfo) -> Result<String> {
-    if session.is_remote {
-        return actions::run_on_its_host(session, &["diff", "--local", "--", &session.row.id], "");
+    let holds_all = |folder: &&Path| found.iter().all(|(project, _)| project.root.starts_with(folder));
+    let Some(top) = found.first().and_then(|(project, _)| project.root.ancestors().find(holds_all)) else {
+        return Ok(diff);
+    };
+    if !super::working_folder(env).is_some_and(|cwd| cwd.starts_with(top)) {
+        diff.notes.push(format!("the paths are those in {}", env.pretty(top)));
     }
-    let Diff { patch, notes } = diff(env, Some(&session.row.id), 1)?;
-    Ok(notes.iter().flat_map(|note| ["note: ", note, "\n"]).collect::<String>()
-        + &String::from_utf8_lossy(&patch))
+    for ((project, _), layer) in found.iter().flat_map(|one| std::iter::repeat(one).zip(&one.1)).collect_vec()
+    {
+        diff.patch.extend(project.patch(
+            layer,
+            &Name::of(top, &project.root).unwrap_or_default(),
+            is_summary,
+        )?);
+    }
+    Ok(diff)
 }
 
-/// The first few, each with its cause.
-pub(super) fn uncovered(changes: &Changes) -> Option<String> {
-    const NAMED: usize = 12;
-    let names = changes.uncovered.iter().take(NAMED).map(|(name, why)| format!("{name} ({why})"));
-    let more = changes.uncovered.len().checked_sub(NAMED).filter(|more| *more > 0);
-    Some(names.chain(more.map(|more| text::count(more, "other"))).join(", "))
-        .filter(|names| !names.is_empty())
-}
-
-/// Whether the turns, or anything from their start until `head`, have moved git's HEAD.
-pub(super) fn has_commits(turns: &[Turn], head: Option<&String>) -> bool {
-    let checkpoints = turns.iter().flat_map(|turn| [&turn.before, &turn.after]).flatten();
-    !checkpoints.map(|checkpoint| checkpoint.head.as_ref()).chain(head.map(Some)).all_equal()
+/// Its last turn's notes and patch as one text, from whichever machine it is on.
+pub fn text_of(session: &SessionInfo) -> Result<String> {
+    let Said { printed, aside, .. } = actions::run_for(session, &["diff", "--local", &session.row.id], "")?;
+    let notes =
+        aside.lines().filter(|line| line.starts_with("note: ") && !line.starts_with("note: the paths are"));
+    Ok(notes.flat_map(|note| [note, "\n"]).collect::<String>() + &printed)
 }

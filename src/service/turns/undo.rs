@@ -5,167 +5,304 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::{SessionTurns, diff, refusals};
-use crate::checkpoint::{Changes, Turn};
+use super::{SessionTurns, Span, Turn, times, words};
+use crate::checkpoint::{Left, Name, Plan, Undo};
 use crate::config::Env;
 use crate::event::Time;
+use crate::os::paths;
 use crate::problem::Problem;
 use crate::service::caller::require_user;
 use crate::service::feed;
-use crate::store::{Store, TurnChanges};
-use crate::text::count;
+use crate::store::{Record, Store, TurnChanges};
+use crate::text::{self, count};
 
 /// What the user asks for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    /// This many turns.
-    Undo(usize),
+pub enum Wanted<'a> {
+    /// With the paths that it is limited to.
+    Undo(Span, &'a [PathBuf]),
     Redo,
 }
 
 /// What an undo or a redo would do. No lock is held while the user looks at it.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Undo {
+pub struct Proposal {
     pub session: String,
-    pub root: PathBuf,
     /// Oldest first.
     pub turns: Vec<Turn>,
-    /// From the files as they are to the files as they will be.
-    pub changes: Changes,
-    /// What it leaves as it is.
-    pub limits: Vec<String>,
-    pub step: Step,
+    pub projects: Vec<InProject>,
+    pub is_redo: bool,
+    /// It finishes a run that was cut short.
+    pub is_resumed: bool,
+    /// Differs once the session has moved on.
+    state: String,
 }
 
-impl Undo {
-    pub fn plan(env: &Env, name: Option<&str>, step: Step) -> Result<Self> {
+pub struct InProject {
+    pub root: PathBuf,
+    pub plan: Plan,
+    /// What it cannot put back.
+    pub limits: Vec<String>,
+    undo: Undo,
+}
+
+fn is_at_work(record: &Record) -> bool {
+    record.session.is_in_a_turn()
+        || record.state().is_running()
+        || (record.state().is_dialog() && record.session.request().is_some())
+}
+
+fn moved_on() -> Problem {
+    Problem::new("the session has moved on since the list was shown", "run the command again")
+}
+
+impl InProject {
+    /// The files that stay, as a sentence for each cause.
+    pub fn left(&self, is_redo: bool) -> Vec<(Left, String)> {
+        words::left(&self.plan.left, is_redo)
+    }
+}
+
+impl SessionTurns<'_> {
+    fn check_at_rest(&self) -> Result<(), Problem> {
+        let (id, is_busy) =
+            (&self.id, self.record.as_ref().is_some_and(|record| record.is_live() && is_at_work(record)));
+        let mend = format!("wait for it, or run `tenter interrupt {id}`");
+        if is_busy {
+            Err(Problem::new(format!("the agent of session {id} is still at work"), mend))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn state(&self) -> String {
+        let undos = self.undos.iter().flatten().map(|undo| (undo.at.0, undo.is_spent, undo.is_partial));
+        format!("{:?}", (self.parts().map(|part| part.began.0).max(), undos.collect_vec()))
+    }
+
+    /// The time of the undo that `wanted` finishes or reverses.
+    fn earlier(&self, wanted: Wanted) -> Result<Option<Time>, Problem> {
+        let all = || {
+            self.undos
+                .iter()
+                .zip(&self.projects)
+                .flat_map(|(undos, project)| undos.iter().map(move |undo| (undo, project)))
+        };
+        let partial = all().filter(|(undo, _)| undo.is_partial).map(|(undo, _)| undo.at).max();
+        if partial.is_some() || wanted != Wanted::Redo {
+            return Ok(partial);
+        }
+        let open =
+            all().filter(|(undo, project)| !undo.is_spent || !project.plan_again(undo, true).is_empty());
+        let nothing = || {
+            Problem::new(
+                format!("session {} has nothing to redo", self.id),
+                "name the session whose undo you mean",
+            )
+        };
+        open.map(|(undo, _)| undo.at).max().ok_or_else(nothing).map(Some)
+    }
+
+    /// A path that the last undo has left means the turns of that undo.
+    fn turns_for(&self, span: Span, names: &[Option<Vec<Name>>]) -> Result<Vec<Turn>> {
+        let (last, turns) = (
+            self.undos.iter().flatten().filter(|undo| !undo.is_by_path).map(|undo| undo.at).max(),
+            self.turns(),
+        );
+        let mut undos = self.undos.iter().zip(names).flat_map(|(undos, names)| {
+            undos.iter().zip(std::iter::repeat(names.as_deref().unwrap_or_default()))
+        });
+        let has_left = |(undo, names): &(&Undo, &[Name])| {
+            let is_latest = Some(undo.at) == last
+                && !undo.is_spent
+                && turns.last().is_some_and(|turn| turn.began < undo.at);
+            is_latest && undo.left.iter().any(|left| names.iter().any(|name| left.within(name).is_some()))
+        };
+        match undos.find(has_left).filter(|_| span == Span::Last(1)) {
+            Some((undo, _)) => {
+                Ok(turns.iter().filter(|turn| undo.turns.contains(&turn.began)).cloned().collect())
+            }
+            None => self.select(span),
+        }
+    }
+}
+
+impl Proposal {
+    pub fn new(env: &Env, name: Option<&str>, wanted: Wanted) -> Result<Self> {
         require_user(env, "to undo a turn")?;
         // It finds the agents that have died mid-turn.
         feed::rows(env)?;
-        Self::of(env, &SessionTurns::find(env, name)?, step)
-    }
-
-    /// It finishes a run that was cut short.
-    pub fn is_resumed(&self) -> bool {
-        self.turns.iter().any(|turn| turn.is_partial)
-    }
-
-    fn of(env: &Env, session: &SessionTurns, step: Step) -> Result<Self> {
-        session.check_at_rest(env)?;
-        let newest = session.turns().rfind(|turn| turn.undone.is_none() || turn.is_partial);
-        let batch = |undone: Option<Time>| {
-            session.turns().filter(|turn| undone.is_some() && turn.undone == undone).cloned().collect_vec()
-        };
-        let turns = match (step, newest.filter(|turn| turn.is_partial)) {
-            (_, Some(partial)) => batch(partial.undone),
-            (Step::Undo(number), None) => session.last(number)?,
-            (Step::Redo, None) => batch(session.turns().filter_map(|turn| turn.undone).max()),
-        };
-        if turns.is_empty() {
-            bail!(Problem::new(
-                format!("session {} has nothing to redo, since none of its turns is undone", session.id),
-                "name the session whose undo you mean"
-            ));
+        let mut session = SessionTurns::find(env, name)?;
+        session.check_at_rest()?;
+        let (id, is_redo) = (session.id.clone(), wanted == Wanted::Redo);
+        let (span, paths) =
+            if let Wanted::Undo(span, paths) = wanted { (span, paths) } else { (Span::All, &[][..]) };
+        let (names, is_resumed) =
+            (session.names(paths)?, session.undos.iter().flatten().any(|undo| undo.is_partial));
+        let mut turns = if is_redo || is_resumed { Vec::new() } else { session.turns_for(span, &names)? };
+        for (project, undos) in session.projects.iter_mut().zip(&session.undos) {
+            if project.parts_of(&id, &times(&turns)).next().is_some()
+                || is_resumed
+                || (is_redo && !undos.is_empty())
+            {
+                project.take(&|| {})?;
+            }
         }
-        let each: Vec<Changes> = turns.iter().map(|turn| session.changes(turn)).try_collect()?;
-        let (branch, head) = session.checkpoints.branch_and_head();
-        SessionTurns::check_branch(&turns, branch.as_ref())?;
-        let changes = each.into_iter().try_fold(Changes::default(), Changes::then);
-        let changes = changes.map_err(|names| refusals::changed(names, "between those turns"))?;
-        if !changes.entries.is_empty() && turns.iter().any(|turn| turn.undone.is_none()) {
-            session.check_alone(env, &turns)?;
+        let earlier = session.earlier(wanted)?;
+        let its_own = |undos: &[Undo]| undos.iter().find(|undo| Some(undo.at) == earlier).cloned();
+        let begun = session.undos.iter().find_map(|undos| its_own(undos));
+        // The run before may have been killed before it came to a project.
+        let is_whole = begun.as_ref().is_none_or(|undo| !is_redo && !undo.is_by_path);
+        let names = if begun.is_some() { vec![None; names.len()] } else { names };
+        if let Some(undo) = begun {
+            turns = session.turns().into_iter().filter(|turn| undo.turns.contains(&turn.began)).collect();
         }
-        let limits = [
-            diff::has_commits(&turns, head.as_ref())
-                .then(|| "Commits stay: git's HEAD has moved, and only the files go back.".to_owned()),
-            diff::uncovered(&changes)
-                .map(|names| format!("These changed too, are in no snapshot, and stay: {names}.")),
-        ];
-        let undo = Self {
-            session: session.id.clone(),
-            root: session.checkpoints.root.clone(),
-            changes: if step == Step::Redo { changes } else { changes.reversed() },
-            limits: limits.into_iter().flatten().collect(),
-            turns,
-            step,
-        };
-        let obstacles = session.checkpoints.obstacles(&undo.changes, undo.is_resumed());
-        let obstacles = obstacles
-            .map_err(|error| Problem::new("a part of a snapshot is missing", format!("{error:#}")))?;
-        let mut left_out =
-            obstacles.iter().filter(|name| undo.changes.uncovered.contains_key(*name)).peekable();
-        if left_out.peek().is_some() {
-            let names = left_out.take(5).join(", ");
-            bail!(Problem::new(
-                format!("what is in no snapshot is in the way of a file: {names}"),
-                "move it elsewhere first"
-            ));
-        }
-        if !obstacles.is_empty() {
-            bail!(refusals::changed(
-                obstacles,
-                if step == Step::Redo { "since the undo" } else { "since the turn" }
-            ));
-        }
-        Ok(undo)
-    }
-
-    pub fn apply(&self, env: &Env) -> Result<()> {
-        let mut session = SessionTurns::find(env, Some(&self.session))?;
-        if Self::of(env, &session, self.step)? != *self {
-            bail!(Problem::new("the session has moved on since the list was shown", "run the command again"));
-        }
-        let mark = |session: &mut SessionTurns, change: &dyn Fn(&mut Turn)| {
-            let is_ours = |turn: &&mut Turn| {
-                turn.session == self.session && self.turns.iter().any(|own| own.began == turn.began)
+        let (state, times, roots, mut projects) =
+            (session.state(), times(&turns), session.roots(), Vec::new());
+        for ((project, undos), names) in session.projects.iter_mut().zip(&session.undos).zip(names) {
+            let (mut plan, undo) = match its_own(undos) {
+                Some(undo) if is_redo || !undo.is_spent => (project.plan_again(&undo, is_redo), undo),
+                Some(_) => continue,
+                None if !is_whole || project.parts_of(&id, &times).next().is_none() => continue,
+                None => (
+                    project.plan_undo(&id, &times, names.as_deref())?,
+                    Undo::new(&id, Time::default(), times.clone(), names.is_some()),
+                ),
             };
-            session.checkpoints.turns.iter_mut().filter(is_ours).for_each(change);
-            session.checkpoints.save()
-        };
-        let now = Time::now();
-        mark(&mut session, &|turn| (turn.undone, turn.is_partial) = (turn.undone.or(Some(now)), true))?;
-        session.checkpoints.make(&self.changes).map_err(|error| {
-            Problem::new(
-                format!("{error:#}"),
-                "no file is lost; mend that, and run the command again to finish",
-            )
-        })?;
-        mark(&mut session, &|turn| {
+            project.check(&plan)?;
+            super::drop_what_others_cover(&mut plan.left, &project.root, &roots);
+            let mut limits = Vec::new();
+            if earlier.is_none() {
+                let moved = words::head(project.parts_of(&id, &times), Some(project.head_now()));
+                limits
+                    .extend(moved.map(|moved| format!("Commits stay: {moved}, and only the files go back.")));
+                limits.extend(words::blind_spots(&project.blind_spots()).filter(|_| names.is_none()));
+                limits.extend(words::gaps(&turns).filter(|_| projects.is_empty()));
+            }
+            projects.push(InProject { root: project.root.clone(), plan, limits, undo });
+        }
+        Ok(Self { session: id, turns, projects, is_redo, is_resumed, state })
+    }
+
+    /// Tells a later run that it is about to do what this one has shown.
+    pub fn token(&self) -> String {
+        // By path, a file goes back even if it was saved since.
+        let by_path = self.projects.iter().filter(|one| one.undo.is_by_path).map(|one| &one.plan.steps);
+        text::digest(format!("{:?}", (&self.state, &self.turns, by_path.collect_vec())).as_bytes(), 16)
+    }
+
+    pub fn check_token(&self, shown: Option<&str>) -> Result<(), Problem> {
+        if shown.is_none_or(|shown| shown == self.token()) { Ok(()) } else { Err(moved_on()) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.projects.iter().all(|one| one.plan.is_empty())
+    }
+
+    pub fn is_by_path(&self) -> bool {
+        self.projects.iter().any(|one| one.undo.is_by_path)
+    }
+
+    pub fn has_conflicts(&self) -> bool {
+        self.projects.iter().flat_map(|one| one.plan.left.values()).any(Left::is_a_conflict)
+    }
+
+    /// A file that has been saved meanwhile stays, and moves to its plan's `left`.
+    pub fn apply(&mut self, env: &Env) -> Result<()> {
+        let mut session = SessionTurns::find(env, Some(&self.session))?;
+        session.check_at_rest()?;
+        if session.state() != self.state {
+            bail!(moved_on());
+        }
+        let (id, mut counts) = (self.session.clone(), TurnChanges::default());
+        let after_all = session
+            .undos
+            .iter()
+            .flatten()
+            .map(|undo| Time(undo.at.0 + 1))
+            .max()
+            .unwrap_or_default()
+            .max(Time::now());
+        let at = self
+            .projects
+            .iter()
+            .map(|one| one.undo.at)
+            .find(|at| *at != Time::default())
+            .unwrap_or(after_all);
+        let place_of = |one: &InProject| session.projects.iter().position(|project| project.root == one.root);
+        let places: Vec<usize> =
+            self.projects.iter().map(place_of).collect::<Option<_>>().ok_or_else(moved_on)?;
+        // In all projects first, so that a run that is killed is known to be unfinished.
+        for (InProject { plan, undo, .. }, place) in self.projects.iter_mut().zip(&places) {
+            let project = &mut session.projects[*place];
+            // What follows a checkpoint by hand goes on until it is undone as a whole.
+            let goes_on = undo.is_by_path && self.turns.iter().any(|turn| turn.agent.is_empty());
+            if project.has_open_part(&id) && !goes_on {
+                project.take(&|| {}).and_then(|()| project.end(&id)).and_then(|()| project.save())?;
+            }
+            undo.at = at;
+            project.prepare(undo, plan, self.is_redo)?;
+        }
+        for (place, project) in places.into_iter().enumerate() {
+            let (InProject { plan, undo, .. }, project) =
+                (&mut self.projects[place], &mut session.projects[project]);
+            project.apply(undo, plan, self.is_redo)?;
             // A step that the model has not heard of, and its reverse, cancel out.
-            let is_news = turn.news.take().is_none() || self.is_resumed();
-            turn.news = self.news().filter(|_| is_news);
-            (turn.undone, turn.is_partial) = (turn.undone.filter(|_| self.step != Step::Redo), false);
-        })?;
+            let unheard = project
+                .turns
+                .news
+                .extract_if(.., |(session, time, _)| (&*session, *time) == (&id, at))
+                .count();
+            let news = self.news(env, &self.projects[place]).filter(|_| unheard == 0 || self.is_resumed);
+            project.turns.news.extend(news.map(|words| (id.clone(), at, words)));
+            project.save()?;
+        }
         // The board shows the last turn that stands.
-        let last = session.last(1).ok().and_then(|mut turns| turns.pop());
-        let counts = last.and_then(|turn| session.checkpoints.count(&turn.before?, &turn.after?).ok());
-        let none =
-            || TurnChanges { folder: self.root.to_string_lossy().into_owned(), ..TurnChanges::default() };
-        Store::open(env)?
-            .update(&self.session, |record| record.changes = Some(counts.unwrap_or_else(none)))?;
+        session.undos = session
+            .projects
+            .iter()
+            .map(|project| Ok(project.undos()?.into_iter().filter(|undo| undo.session == id).collect()))
+            .collect::<Result<_>>()?;
+        let last = times(&session.select(Span::Last(1)).unwrap_or_default());
+        for project in &session.projects {
+            counts.folder = paths::text(&project.root);
+            let _ = project
+                .accounts(&id, &last)
+                .and_then(|accounts| project.count(&accounts, &mut counts, &|| {}));
+        }
+        Store::open(env)?.update(&id, |record| {
+            record.changes = Some(counts);
+            (record.checkpoints.turn, record.checkpoints.places) = Default::default();
+        })?;
         Ok(())
     }
 
     /// For the model.
-    fn news(&self) -> Option<String> {
-        const NAMED: usize = 50;
-        let names = self
-            .changes
+    fn news(&self, env: &Env, InProject { root, plan, undo, .. }: &InProject) -> Option<String> {
+        let first = self.turns.first().filter(|turn| !turn.agent.is_empty() && !plan.is_empty())?;
+        let names = plan
             .shown()
-            .map(|(name, change)| format!("{name}{}", if change.to.is_none() { " (removed)" } else { "" }))
-            .collect_vec();
-        let more = names.len().checked_sub(NAMED).filter(|more| *more > 0).map(|more| count(more, "other"));
-        let (turns, prompt) = (count(self.turns.len(), "turn"), &self.turns[0].prompt);
-        let what = match self.step {
-            Step::Undo(_) => format!(
-                "undone {turns} of yours, from the prompt {prompt:?} on. These files are back as they were before"
-            ),
-            Step::Redo => {
-                format!("redone {turns} of yours that they had undone. These files have your changes again")
-            }
+            .map(|(name, step)| format!("{name}{}", if step.to.is_none() { " (removed)" } else { "" }));
+        let turns =
+            format!("{}{}", if undo.is_by_path { "a part of " } else { "" }, count(self.turns.len(), "turn"));
+        let place = if self.projects.len() > 1 { format!(" in {}", env.pretty(root)) } else { String::new() };
+        let what = if self.is_redo {
+            format!(
+                "redone {turns} of yours that they had undone. These files{place} have your changes again"
+            )
+        } else {
+            format!(
+                "undone {turns} of yours, from the prompt {:?} on. These files{place} are back as they were before",
+                first.prompt
+            )
         };
-        let names =
-            Some(names.into_iter().take(NAMED).chain(more).join(", ")).filter(|names| !names.is_empty())?;
-        Some(format!("The user has {what}: {names}. Read a file again before you rely on it."))
+        Some(format!(
+            "The user has {what}: {}. Read a file again before you rely on it.",
+            text::listed(names, 50)
+        ))
     }
+}
+
+/// The list and the token in what `undo --dry-run --token` has printed.
+pub fn split_token(printed: &str) -> (&str, &str) {
+    printed.trim_end().rsplit_once('\n').unwrap_or_default()
 }

@@ -148,8 +148,7 @@ fn a_session_that_still_runs_the_old_plugin_is_told_once() {
     sandbox.shell(&format!("chmod a-w {PI}"));
     let send = |session: &str, release: Option<&str>| {
         let tool = json!({"name": "bash", "input": {"command": "ls"}});
-        let message =
-            json!({"event": "tool_call", "session": session, "cwd": "/", "tool": tool, "release": release});
+        let message = json!({"event": "tool_call", "session": session, "cwd": sandbox.project, "tool": tool, "release": release});
         sandbox.hook("pi", &message).ok().stdout
     };
 

@@ -11,7 +11,7 @@ mod verdicts;
 #[cfg(target_os = "linux")]
 impl crate::support::Sandbox {
     /// `tenter ARGS` without root's right to open everything.
-    fn tenter_as_a_user(&self, args: &[&str]) -> crate::support::sandbox::Run {
+    pub fn tenter_as_a_user(&self, args: &[&str]) -> crate::support::sandbox::Run {
         let no_rights = ["--bounding-set=-all", "--inh-caps=-all"];
         let flags = if rustix::process::geteuid().is_root() { &no_rights[..] } else { &[] };
         self.command("setpriv").args(flags).arg("tenter").args(args)

@@ -113,7 +113,7 @@ fn a_gate_can_be_tried_before_it_is_on() {
     );
     assert_eq!(replay(&sandbox, &["allow-read-only"]).0, ["ls: pass to allow"]);
     sandbox.tenter(&["replay", "nonesuch"]).exits(1).saying(&["nonesuch", "tenter list"]);
-    sandbox.tenter(&["replay", "checkpoint"]).exits(1).saying(&["no gate of `tool_use`"]);
+    sandbox.tenter(&["replay", "tests"]).exits(1).saying(&["no gate of `tool_use`"]);
 }
 
 #[test]

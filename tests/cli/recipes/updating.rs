@@ -86,18 +86,18 @@ fn a_releases_copies_work_unchanged_and_are_replaced_however_they_were_saved() {
 fn an_edited_copy_without_a_base_is_compared_and_left_while_the_others_are_updated() {
     let sandbox = with_copies_of("f5b7974");
     let [edited, other] =
-        ["agent_complete", "user_message"].map(|event| in_tree(&format!("{event}/sync-tests.sh")));
+        ["tool_use/edit", "session_end"].map(|event| in_tree(&format!("{event}/sync-collisions.sh")));
     let mine = sandbox.read(&edited) + "echo mine\n";
     sandbox.write(&edited, &mine);
 
     for _ in 0..2 {
-        sandbox.tenter(&["recipe", "update", "tests"]).exits(1).saying(&[
+        sandbox.tenter(&["recipe", "update", "collisions"]).exits(1).saying(&[
             "-echo mine",
             "is not known",
-            "--force tests",
+            "--force collisions",
         ]);
         assert_eq!(sandbox.read(&edited), mine);
-        assert_eq!(sandbox.read(&other), recipes::find("tests").unwrap().main());
+        assert_eq!(sandbox.read(&other), recipes::find("collisions").unwrap().main());
     }
 }
 

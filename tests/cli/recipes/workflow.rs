@@ -48,7 +48,7 @@ fn tests_send_the_agent_back_only_after_a_change_that_breaks_them() {
     assert!(!sandbox.exists("../runs"), "a turn that changed nothing ran the tests");
 
     sandbox.at_prompt().assert_silent();
-    sandbox.write("code", "changed by a shell command");
+    sandbox.runs("s1", "./script", "echo changed >code");
     sandbox.at_stop().assert_blocks("expected good");
     sandbox.after_writing("code", "good");
     sandbox.at_stop().assert_silent();
@@ -95,7 +95,28 @@ fn tests_that_were_red_before_the_turn_send_the_agent_back_once() {
 }
 
 #[test]
-fn tests_see_a_change_beside_a_nested_worktree_without_reading_untracked_files() {
+fn a_baseline_that_could_not_be_built_proves_nothing() {
+    let check = "test:\n\t@test -e tests/data || { echo error: no data; false; }\n\t@grep -q good code || { echo error: bad code; false; }\n";
+    for (setting, after_the_prompt) in [
+        ("git config diff.noprefix true", ":"),
+        ("echo 'tests export-ignore' >.gitattributes", ":"),
+        ("echo tests >.gitignore", ":"),
+        (":", "rm -r ~/.local/state/tenter/checkpoints"),
+        ("mkdir -p ~/.config/tenter; echo 'history.checkpoints = false' >~/.config/tenter/config.toml", ":"),
+    ] {
+        let sandbox = with_recipe("tests");
+        sandbox.write("Makefile", check);
+        sandbox.shell(&format!("mkdir tests; touch tests/data; echo bad >code; {setting}; git add .; git commit -qm first; echo good >code"));
+        sandbox.at_prompt();
+        sandbox.runs("s1", "./script", &format!("echo broken >code; {after_the_prompt}"));
+        for _ in 0..3 {
+            sandbox.at_stop().assert_blocks("bad code");
+        }
+    }
+}
+
+#[test]
+fn tests_see_a_change_beside_a_nested_worktree_and_a_huge_file() {
     let sandbox = with_recipe("tests");
     sandbox.write("Makefile", "test:\n\t@echo it is red; false\n");
     sandbox.commit_all("Start");
@@ -105,7 +126,7 @@ fn tests_see_a_change_beside_a_nested_worktree_without_reading_untracked_files()
     sandbox.at_stop().assert_silent();
 
     sandbox.at_prompt().assert_silent();
-    sandbox.shell("echo 2 >untracked; touch -t 209901010000 untracked");
+    sandbox.runs("s1", "./script", "echo 2 >untracked");
     sandbox.at_stop().assert_blocks("it is red");
 }
 
@@ -261,6 +282,15 @@ fn collisions_warns_when_another_live_session_edited_the_file() {
     for told in [answer.context(), answer.notice()] {
         assert!(told.contains("a b.txt was also edited by claude session one"), "{}", answer.0);
     }
+
+    sandbox.shell("git commit -qm first --allow-empty; git worktree add -q ../side; git init -q ../other");
+    edit("one", "new/folder/d.txt").assert_silent();
+    edit("three", "../other/new/folder/d.txt").assert_silent();
+    let told = format!(
+        "side/new/folder/d.txt was also edited by claude session one, as {}",
+        sandbox.path("new/folder/d.txt").display()
+    );
+    assert!(edit("three", "../side/new/folder/d.txt").context().contains(&told));
 
     sandbox.claude_sends("SessionEnd", json!({"session_id": "one", "reason": "other"}));
     edit("two", "c.txt").assert_silent();

@@ -74,13 +74,12 @@ fn a_git_file_that_claims_a_trusted_repository_gets_none_of_its_trust() {
 }
 
 #[test]
-fn git_is_never_run_with_a_projects_config() {
+fn nothing_that_a_projects_git_config_names_is_run() {
     let sandbox = clone_with(
         "mkdir .tenter; cp -r $outside/hooks .tenter; git add -A; git config core.fsmonitor $outside/hooks/tool_use/sync-a.sh",
     );
     sandbox.shell("git status");
     assert!(!sandbox.notes().is_empty());
-    sandbox.script(sandbox.bin.join("git"), &note("git was run"));
     visit(&sandbox);
 }
 

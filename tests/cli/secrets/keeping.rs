@@ -13,7 +13,7 @@ fn configure(sandbox: &Sandbox, settings: impl AsRef<[u8]>) {
 
 fn with_audit() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.tenter(&["recipe", "add", "audit", "checkpoint", "--user"]).ok();
+    sandbox.tenter(&["recipe", "add", "audit", "--user"]).ok();
     sandbox
 }
 
@@ -229,5 +229,8 @@ fn the_tests_recipe_keeps_none_of_the_uncommitted_work_that_it_tests() {
     for _ in 0..2 {
         sandbox.at_stop().assert_blocks("The tests fail");
     }
+    // The checkpoints must have the file as it was.
+    sandbox.shell("rm -r ~/.local/state/tenter/checkpoints");
+    assert_eq!(sandbox.shell("ls -A ../tmp"), "");
     sandbox.assert_keeps_no(&token());
 }

@@ -176,12 +176,32 @@ fn a_request_and_a_block_on_a_host_are_settled_from_here() {
 fn a_turn_on_a_host_is_shown_and_undone_from_here() {
     let network = Network::new();
     let (here, there, _sshd) = (&network.here, &network.there.sandbox, network.start_sshd());
-    there.shell("tenter recipe add --user checkpoint");
     there.turn("echo far >made");
     here.write(here.home.join(".config/tenter/config.toml"), "hosts = ['box']\n");
     assert!(here.tenter(&["diff", "s1"]).ok().says("+far"));
     assert!(here.tenter(&["undo", "s1"]).exits(1).says("made") && there.exists("made"));
     assert!(here.tenter(&["undo", "s1", "--yes"]).ok().says("Undone") && !there.exists("made"));
+
+    there.turn("echo one >a; echo one >b; echo one >c");
+    there.write("a", "mine");
+    assert!(!here.tenter(&["diff", "s1", "--stat", "--", "b"]).ok().saying(&["b | 1"]).says("c |"));
+    assert!(here.tenter(&["undo", "s1", "--yes", "--", "b"]).ok().says("Undone") && there.exists("c"));
+    assert!(here.tenter(&["undo", "s1", "--yes", "--all"]).exits(3).says("changed since the turn: a"));
+    assert!(there.exists("a") && !there.exists("c"));
+}
+
+#[test]
+fn an_undo_on_a_host_is_refused_if_the_session_has_moved_on_during_the_question() {
+    let network = Network::new();
+    let (here, there, _sshd) = (&network.here, &network.there.sandbox, network.start_sshd());
+    there.turn("touch shown");
+    let pane = Tmux::start(here).new_window();
+    pane.enter("tenter undo --host box s1");
+    pane.wait_for_text("Go on?");
+    there.turn("touch never-shown");
+    pane.enter("y");
+    pane.wait_for_text("has moved on");
+    assert!(there.exists("shown") && there.exists("never-shown"));
 }
 
 #[test]

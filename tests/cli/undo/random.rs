@@ -103,9 +103,9 @@ proptest! {
         sandbox.shell("git add --ignore-errors . || :; git -C nested add --ignore-errors . || :");
         take_all(&untracked);
         let before = sandbox.tree();
-        sandbox.turn_of("s1", || take_all(&first));
+        sandbox.turn_of("s1", || sandbox.within_call(super::bash("s1", "x"), || take_all(&first)));
         let between = sandbox.tree();
-        sandbox.turn_of("s1", || take_all(&second));
+        sandbox.turn_of("s1", || sandbox.within_call(super::bash("s1", "x"), || take_all(&second)));
         let after = sandbox.tree();
         let may_ignore = [&before, &between, &after].iter().any(|tree| tree.get(Path::new(".gitignore")).is_some_and(|text| text.contains("log")));
         let names = [&before, &between, &after].into_iter().flat_map(Tree::keys);
@@ -114,7 +114,8 @@ proptest! {
         let undo = sandbox.undo(&["--turns", "2"]);
         if undo.code != 0 {
             // An ignored file stands in a folder that would become a file again.
-            assert!(undo.exits(1).says("x.log") && !ignored.is_empty());
+            assert!(undo.exits(3).says("in the way") && !ignored.is_empty());
+            sandbox.undo(&["--redo"]).ok();
             assert_same(&sandbox.tree(), &after);
             return Ok(());
         }

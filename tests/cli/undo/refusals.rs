@@ -2,40 +2,8 @@
 
 use serde_json::json;
 
+use crate::status::configure;
 use crate::support::Sandbox;
-
-#[test]
-fn a_file_has_changed_since() {
-    for (since, name) in [
-        ("echo mine >>a", "a"),
-        ("chmod 600 a", "a"),
-        ("rm a", "a"),
-        ("echo mine >b", "b"),
-        ("mkdir b; echo mine >b/x", "b"),
-        ("echo mine >made", "made"),
-        ("echo mine >now-a-folder/x", "now-a-folder/x"),
-        ("mv d ../outside; ln -s ../outside d", "d"),
-    ] {
-        let sandbox = Sandbox::with_checkpoints();
-        sandbox.shell("mkdir d; echo one >d/e; echo one >now-a-folder");
-        sandbox.turn("echo two >a; rm b now-a-folder; echo new >made; mkdir now-a-folder; echo two >d/e");
-        sandbox.shell(since);
-        sandbox.assert_refuses(&[], &[&format!(" {name}"), "changed since the turn"]);
-    }
-}
-
-#[test]
-fn a_file_has_changed_between_the_turns_or_since_the_undo() {
-    let sandbox = Sandbox::with_checkpoints();
-    sandbox.turn("echo two >a");
-    sandbox.write("a", "mine\n");
-    sandbox.turn("echo three >>a");
-    sandbox.assert_refuses(&["--turns", "2"], &["a has changed between those turns"]);
-    sandbox.undo(&[]).ok();
-    sandbox.assert_refuses(&[], &["a has changed since the turn"]);
-    sandbox.write("a", "mine again\n");
-    sandbox.assert_refuses(&["--redo"], &["a has changed since the undo"]);
-}
 
 #[test]
 fn the_agent_is_still_at_work() {
@@ -48,76 +16,67 @@ fn the_agent_is_still_at_work() {
 }
 
 #[test]
-fn the_branch_was_switched() {
+fn checkpoints_are_off() {
+    let sandbox = Sandbox::with_checkpoints();
+    sandbox.assert_refuses(&[], &["has no checkpoint", "at each prompt"]);
+    configure(&sandbox, "[history]\ncheckpoints = false");
+    sandbox.turn("echo two >a");
+    sandbox.assert_refuses(&[], &["has no checkpoint", "they are off"]);
+    configure(&sandbox, "[history]\ncheckpoints = no");
+    assert!(sandbox.at_prompt().notice().contains("cannot be undone"));
+    assert!(!sandbox.state("checkpoints").exists() && !sandbox.state("call-times").exists());
+}
+
+#[test]
+fn a_part_of_the_checkpoint_is_lost() {
+    for lost in ["git/objects/pack/*", "changes-*", "owners-*"] {
+        let sandbox = Sandbox::with_checkpoints();
+        sandbox.write("a", "two");
+        sandbox.turn("echo three >a");
+        sandbox.shell(&format!("rm -f ~/.local/state/tenter/checkpoints/*/{lost}"));
+        sandbox.assert_refuses(&[], &["is missing"]);
+        sandbox.turn("echo four >a; echo four >b");
+        sandbox.undo(&[]).ok();
+        assert_eq!(sandbox.shell("cat a b"), "three\none\n");
+    }
+}
+
+#[test]
+fn the_list_of_files_is_damaged_during_a_turn() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.turn("echo two >a");
-    sandbox.shell("git switch -qc other");
-    sandbox.assert_refuses(&[], &["switched from main to other since"]);
-    sandbox.shell("git switch -q main");
-    sandbox.undo(&[]).ok();
-    sandbox.turn("echo three >a; git switch -q other");
-    sandbox.assert_refuses(&[], &["switched from main to other meanwhile"]);
-}
-
-#[test]
-fn a_snapshot_is_missing() {
-    let sandbox = Sandbox::new();
     sandbox.at_prompt();
-    sandbox.tenter(&["undo", "--yes"]).exits(1).saying(&["no snapshot", "tenter recipe add checkpoint"]);
-    sandbox.shell("tenter recipe add --user checkpoint; echo two >a");
-    sandbox.at_stop();
-    sandbox.assert_refuses(&[], &["snapshot before the turn", "is missing"]);
-
-    sandbox.turn("echo three >a");
-    sandbox.shell("rm -f ~/.local/state/tenter/checkpoints/*/git/objects/pack/*");
-    sandbox.assert_refuses(&[], &["snapshot of the turn", "is missing"]);
-    sandbox.turn("echo four >a");
-    sandbox.undo(&[]).ok();
-    assert_eq!(sandbox.lines("a"), ["three"]);
+    sandbox.runs("s1", "./script", "echo two >b; truncate -s -9 ~/.local/state/tenter/checkpoints/*/listing");
+    assert!(sandbox.at_stop().notice().contains("cannot be undone"));
+    sandbox.assert_refuses(&[], &["cannot be undone", "--turns 2"]);
+    sandbox.undo(&["--turns", "2"]).ok().saying(&["is left out"]);
+    assert_eq!(sandbox.shell("cat a b"), "one\ntwo\n");
 }
 
 #[test]
-fn a_turn_without_snapshots_does_not_make_undo_take_the_one_before() {
+fn a_turn_without_a_checkpoint_does_not_make_undo_take_the_one_before() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.turn("echo two >a");
     let git = sandbox.shell("command -v git");
     std::fs::remove_file(sandbox.bin.join("git")).ok();
     sandbox
         .script(sandbox.bin.join("git"), &format!("[ ! -e ~/broken ] || exit 1; exec {} \"$@\"", git.trim()));
-    sandbox.shell("touch ~/broken");
+    sandbox.shell("touch ~/broken; echo mine >c");
     let answer = sandbox.at_prompt();
     assert!(answer.decision() == "pass" && answer.notice().contains("cannot be undone"), "{}", answer.0);
-    sandbox.shell("rm ~/broken; echo two >b");
+    sandbox.runs("s1", "./script", "rm ~/broken; echo two >b");
     sandbox.at_stop();
-    sandbox.assert_refuses(&[], &["is missing"]);
+    sandbox.assert_refuses(&[], &["cannot be undone", "git failed"]);
 }
 
 #[test]
-fn another_session_worked_in_the_folder_meanwhile() {
-    let sandbox = Sandbox::with_checkpoints();
-    sandbox.turn_of("s1", || sandbox.turn_of("s2", || drop(sandbox.write("b", "theirs"))));
-    sandbox.assert_refuses(&["s1"], &["another session", "meanwhile"]);
-
-    // One that started elsewhere takes no snapshots here.
-    sandbox.shell("git init -q ../other");
-    let input = json!({"file_path": sandbox.path("b")});
-    let call = json!({"session_id": "s3", "cwd": sandbox.root.join("other"), "tool_name": "Write", "tool_input": input});
-    sandbox.turn_of("s1", || {
-        sandbox.claude_sends("PreToolUse", call);
-        sandbox.write("b", "theirs again");
-    });
-    sandbox.assert_refuses(&["s1"], &["another session", "meanwhile"]);
-
-    sandbox.turn("echo two >a");
-    sandbox.turn_of("s2", || sandbox.assert_refuses(&["s1"], &["another session", "at work"]));
-    sandbox.undo(&["s1"]).ok();
-}
-
-#[test]
-fn snapshots_of_a_newer_tenter_are_left_alone() {
+fn checkpoints_of_a_newer_tenter_are_left_alone() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.turn("echo two >a");
-    sandbox.shell("sed -i 's/\"v\":1/\"v\":2/' ~/.local/state/tenter/checkpoints/*/turns.json");
+    let all = || sandbox.inventory_of("$(echo ~/.local/state/tenter/checkpoints/*/)");
+    sandbox.shell("sed -i 's/\"v\":2/\"v\":3/' ~/.local/state/tenter/checkpoints/*/turns.json");
+    let before = all();
     sandbox.assert_refuses(&[], &["newer Tenter"]);
     assert!(sandbox.at_prompt().notice().contains("newer Tenter"));
+    assert_eq!(all(), before);
 }

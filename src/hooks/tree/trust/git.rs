@@ -19,7 +19,7 @@ use crate::os::{files, paths};
 use crate::text::{self, Names};
 
 /// The commands used here read no file of the worktree, so they run no filter. This rules out the rest.
-const SETTINGS: Names = "core.fsmonitor=false core.hooksPath=/dev/null protocol.allow=never \
+const SETTINGS: Names = "core.fsmonitor=false core.hooksPath=/dev/null \
     log.showSignature=false log.follow=false log.showRoot=true diff.relative=false";
 /// A git hook, or whoever started the agent, may have set these for another repository.
 const LOCATIONS: Names = "GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_COMMON_DIR GIT_NAMESPACE";
@@ -76,7 +76,10 @@ impl Git {
         for name in LOCATIONS.split(' ') {
             git.env_remove(name);
         }
-        git.env("GIT_DIR", &self.dir).env("GIT_NO_LAZY_FETCH", "1").env("GIT_LITERAL_PATHSPECS", "1");
+        git.env("GIT_DIR", &self.dir)
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .env("GIT_ALLOW_PROTOCOL", "none")
+            .env("GIT_LITERAL_PATHSPECS", "1");
         git.args(SETTINGS.split_whitespace().flat_map(|setting| ["-c", setting])).args(args);
         let output = git.current_dir("/").stdin(stdin.open().ok()?).stderr(Stdio::null()).output().ok()?;
         output.status.success().then_some(output.stdout)

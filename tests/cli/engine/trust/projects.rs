@@ -95,7 +95,7 @@ fn the_users_copies_of_the_recipes_run_none_of_a_strangers_code() {
     assert_has(session().notice(), &["tenter trust"]);
     let results = sandbox.results();
     assert!(
-        results.len() == 6 && results.iter().all(|run| run.ends_with("awaits `tenter trust`")),
+        results.len() == 5 && results.iter().all(|run| run.ends_with("awaits `tenter trust`")),
         "{results:?}"
     );
     assert!(sandbox.notes().is_empty());

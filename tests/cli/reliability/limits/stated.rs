@@ -151,7 +151,7 @@ fn of_the_files_that_are_looked_at() {
             printf 'cat d/*/*.none' | run"#, [(99_000, ": []"), (500_000, "100000")]),
         ("for secrets", 30, r#"seq -f %g.env $n | xargs touch; send UserPromptSubmit '"prompt":"a"'; echo judged."#,
             [(1000, "judged."), (10_000, "too large to be searched")]),
-        ("by a checkpoint", 100, r#"tenter recipe add --user checkpoint >/dev/null; send UserPromptSubmit '"prompt":"a"'
+        ("by a checkpoint", 100, r#"send UserPromptSubmit '"prompt":"a"'; printf ./script | run
             truncate -s $n a; send Stop '"a":0'; tenter undo --dry-run"#, [(10 * MIB, "delete  a"), (1 << 40, "a (too large)")]),
     ]);
 }

@@ -1,0 +1,169 @@
+//! What turns have changed, as a patch and in numbers.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use similar::{Algorithm, DiffTag};
+
+use super::entry::{Entry, are_alike};
+use super::owner::{Account, Owner};
+use super::wishes::{self, Left, Wishes};
+use super::{Checkpoints, Name, Step, copy};
+use crate::store::TurnChanges;
+use crate::text;
+
+/// Each file at most once.
+pub type Layer = BTreeMap<Name, Step>;
+
+/// It has no parent, and leaves no ref.
+const COMMIT: &[u8] = b"reset refs/draft\ncommit refs/draft\nmark :1\ncommitter Tenter <> 0 +0000\ndata 0\n";
+
+impl Account {
+    /// The session's changes, or anyone's at and below `paths`. A file that something else changed in between has
+    /// its later changes in the next layer.
+    pub fn layers(accounts: &[Self], paths: Option<&[Name]>) -> Vec<Layer> {
+        let mut layers: Vec<Layer> = Vec::new();
+        for (name, chain) in wishes::chains(accounts) {
+            let is_meant = |owner: &Owner| {
+                paths.map_or(!matches!(owner, Owner::Other(_)), |paths| {
+                    paths.iter().any(|path| name.within(path).is_some())
+                })
+            };
+            let steps = chain.iter().filter(|(_, owner)| is_meant(owner)).map(|(change, _)| Step {
+                from: change.from,
+                to: change.to,
+                is_probable: false,
+            });
+            let runs = steps.coalesce(|run, next| {
+                if are_alike(run.to.as_ref(), next.from.as_ref()) {
+                    Ok(Step { to: next.to, ..run })
+                } else {
+                    Err((run, next))
+                }
+            });
+            for (place, run) in runs.filter(|run| !are_alike(run.from.as_ref(), run.to.as_ref())).enumerate()
+            {
+                layers.resize_with(layers.len().max(place + 1), Layer::new);
+                layers[place].insert(name.clone(), run);
+            }
+        }
+        layers
+    }
+
+    /// The files that the session has changed.
+    pub fn names(accounts: &[Self]) -> Vec<Name> {
+        let layers = Self::layers(accounts, None);
+        let files =
+            layers.iter().flatten().filter(|(_, step)| step.has_file().contains(&true) && step.is_held());
+        files.map(|(name, _)| name.clone()).unique().collect()
+    }
+
+    /// What an undo would leave.
+    pub fn left(accounts: &[Self]) -> BTreeMap<Name, Left> {
+        Wishes::of(accounts).left
+    }
+}
+
+impl Step {
+    /// Whether a checkpoint holds both sides.
+    pub fn is_held(&self) -> bool {
+        self.gap().is_none()
+    }
+
+    /// Why it does not.
+    pub fn gap(&self) -> Option<&'static str> {
+        [self.from, self.to].iter().flatten().find_map(|entry| Some(entry.gap()?.words()))
+    }
+}
+
+impl Checkpoints<'_> {
+    /// A patch that `git apply` takes, or its summary. `folder` stands before each name.
+    pub fn patch(&self, layer: &Layer, folder: &Name, is_summary: bool) -> Result<Vec<u8>> {
+        // No patch can have such a name.
+        let is_gits =
+            |name: &Name| name.0.split(|byte| *byte == b'/').any(|part| part.eq_ignore_ascii_case(b".git"));
+        let files = layer
+            .iter()
+            .filter(|(name, step)| step.is_held() && step.has_file().contains(&true) && !is_gits(name))
+            .collect_vec();
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut import = self.git.import()?;
+        let written = [false, true].into_iter().try_for_each(|is_after| {
+            import.stream.write_all(COMMIT)?;
+            for (name, step) in &files {
+                if let Some((entry, blob)) =
+                    if is_after { step.to } else { step.from }.and_then(|entry| Some((entry, entry.blob?)))
+                {
+                    write!(import.stream, "M {} {blob} ", entry.git_mode())?;
+                    import.stream.write_all(&[&folder.join(&name.0).quoted()[..], b"\n"].concat())?;
+                }
+            }
+            import.stream.write_all(b"\nget-mark :1\nreset refs/draft\n\n")
+        });
+        let commits = import.finish(written).map_err(|error| super::missing(&format!("{error:#}")))?;
+        let (before, after) = commits.iter().collect_tuple().context("git named no commits")?;
+        let form = if is_summary { "--stat" } else { "--binary" };
+        self.git.run(&["diff-tree", "-r", form, "--find-renames", before, after], b"")
+    }
+
+    /// Adds the session's changes to `counts`. `on_much` is called before long work.
+    pub fn count(&self, accounts: &[Account], counts: &mut TurnChanges, on_much: &dyn Fn()) -> Result<()> {
+        const NAMED: usize = 8;
+        let names = Account::names(accounts);
+        counts.files += names.len();
+        counts.names.extend(
+            names
+                .iter()
+                .take(NAMED.saturating_sub(counts.names.len()))
+                .map(|name| text::one_line(&name.to_string(), 120)),
+        );
+        let steps = Account::layers(accounts, None)
+            .into_iter()
+            .flat_map(Layer::into_values)
+            .filter(Step::is_held)
+            .collect_vec();
+        let sides = steps
+            .iter()
+            .flat_map(|step| [step.from, step.to])
+            .map(|side| side.filter(|entry| !entry.is_folder()))
+            .collect_vec();
+        if copy::is_much(steps.len(), sides.iter().flatten().map(|entry: &Entry| entry.stat.size).sum()) {
+            on_much();
+        }
+        let (places, blobs): (Vec<_>, Vec<_>) =
+            sides.iter().enumerate().filter_map(|(place, side)| Some((place, (*side)?.blob?))).unzip();
+        let mut before = Vec::new();
+        let counted = self.git.read(&blobs, |place, content| {
+            let (place, mut bytes) = (places[place], Vec::new());
+            content.read_to_end(&mut bytes)?;
+            match place % 2 {
+                0 if sides[place + 1].is_some() => before = bytes,
+                0 => add_lines(counts, &bytes, b""),
+                _ => add_lines(counts, &std::mem::take(&mut before), &bytes),
+            }
+            Ok(())
+        });
+        counted.inspect_err(|_| self.forget_listing())
+    }
+}
+
+/// A binary file has no lines.
+fn add_lines(counts: &mut TurnChanges, before: &[u8], after: &[u8]) {
+    if [before, after].iter().any(|bytes| bytes.contains(&0)) {
+        return;
+    }
+    let [before, after] =
+        [before, after].map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n').collect_vec());
+    let deadline = Instant::now() + Duration::from_millis(50);
+    for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &after, Some(deadline)) {
+        if step.tag() != DiffTag::Equal {
+            counts.removed += step.old_range().len();
+            counts.added += step.new_range().len();
+        }
+    }
+}

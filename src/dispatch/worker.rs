@@ -1,0 +1,342 @@
+//! The process that takes a session's checkpoints. Its hook waits for one line of it, and it then goes on alone.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::ChildStdout;
+use std::sync::{Mutex, Once};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::checkpoint::{self, Account, Checkpoints, Name, Part, TooLarge};
+use crate::config::{Env, Repository};
+use crate::event::Time;
+use crate::os::process::{Process, ProcessId};
+use crate::os::scratch::Scratch;
+use crate::os::{files, paths, spawn, tty, wait};
+use crate::problem::Problem;
+use crate::store::{Record, Store, TurnChanges};
+
+/// The hidden command that takes an [`Order`] on stdin.
+pub const COMMAND: &str = "take-checkpoint";
+pub const TOO_SLOW: &str = "its checkpoint took too long";
+/// How long the worker before this one may take.
+const PATIENCE: Duration = Duration::from_secs(100);
+
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub session: String,
+    /// A worker that may not be done yet.
+    pub after: Option<ProcessId>,
+    pub at: Time,
+    pub turn: Time,
+    /// When the session last went to work after a stop.
+    pub since: Time,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    /// Covers the projects that these folders are in. A prompt ends the turn before.
+    Begin {
+        prompt: Option<String>,
+        places: Vec<Name>,
+    },
+    /// Tells what has changed so far.
+    Look,
+    End,
+}
+
+pub struct Started {
+    pub process: Option<ProcessId>,
+    out: Option<ChildStdout>,
+}
+
+pub fn notice(cause: &str) -> String {
+    format!("Tenter: this turn cannot be undone, since {cause}.")
+}
+
+pub fn start(order: &Order) -> io::Result<Started> {
+    let mut input = Scratch::new()?;
+    input.write_all(&serde_json::to_vec(order)?)?;
+    let (pid, out) = spawn::reporting(spawn::own_command(None)?.arg(COMMAND).stdin(input.open()?))?;
+    Ok(Started { process: Process::of(pid).map(|process| process.id), out })
+}
+
+impl Started {
+    /// The files that the session has changed, if the worker tells them in time.
+    pub fn report(self, patience: Duration) -> Option<Vec<String>> {
+        wait::for_thread(std::thread::Builder::new(), patience, move || {
+            let line = BufReader::new(self.out?).lines().next().and_then(Result::ok);
+            // A worker that has died has closed its output a moment before it is gone.
+            let is_gone = || self.process.is_none_or(|process| !process.is_alive()).then_some(());
+            line.is_none().then(|| wait::until(Duration::from_secs(1), Duration::from_millis(5), is_gone));
+            serde_json::from_str(&line?).ok()
+        })
+    }
+}
+
+struct Worker<'a> {
+    env: &'a Env,
+    store: Store,
+    order: &'a Order,
+    /// As it was at the start. The changes to it are in `outcome`.
+    record: Record,
+    outcome: Outcome,
+    paths: &'a Mutex<Option<Vec<String>>>,
+    /// Lets the hook go on.
+    release: &'a dyn Fn(),
+}
+
+#[derive(Default)]
+struct Outcome {
+    begun: Vec<PathBuf>,
+    too_large: Vec<String>,
+    notices: Vec<String>,
+    news: Vec<String>,
+    changes: Option<TurnChanges>,
+    has_gap: bool,
+}
+
+pub fn serve(env: &Env) -> Result<()> {
+    // SAFETY: `main` comes straight here.
+    unsafe { spawn::close_inherited_files() };
+    tty::give_up();
+    let (order, store): (Order, _) =
+        (serde_json::from_reader(BufReader::new(io::stdin()))?, Store::open(env)?);
+    let is_free = || order.after.is_none_or(|earlier| !earlier.is_alive()).then_some(());
+    wait::until(PATIENCE, Duration::from_millis(20), is_free).context("the worker before is stuck")?;
+    // Under its lock, which the hook holds until it has noted this process.
+    let record = store.update(&order.session, |record| record.clone())?.context("the session is gone")?;
+    let (paths, once) = (Mutex::new(None), Once::new());
+    let release = || {
+        once.call_once(|| {
+            drop(paths.lock().map(|paths| writeln!(io::stdout(), "{}", serde_json::json!(*paths))))
+        })
+    };
+    let mut worker = Worker {
+        env,
+        store,
+        order: &order,
+        record,
+        outcome: Outcome::default(),
+        paths: &paths,
+        release: &release,
+    };
+    match &order.task {
+        Task::Begin { prompt, places } => worker.begin(prompt.as_deref(), places),
+        Task::Look => worker.end(false),
+        Task::End => worker.end(true),
+    }
+    worker.finish()?;
+    release();
+    Ok(())
+}
+
+fn real(path: &Path) -> PathBuf {
+    files::resolve(&files::respell(path))
+}
+
+impl<'a> Worker<'a> {
+    fn fail(&mut self, error: &anyhow::Error) -> String {
+        let cause = Problem::of(error, "").sentence();
+        self.outcome.has_gap = true;
+        self.outcome.notices.push(notice(&cause));
+        cause
+    }
+
+    fn folders_since(&self, time: Time) -> Vec<PathBuf> {
+        self.record.checkpoints.folders_since(time).map(|folder| files::respell(folder.as_ref())).collect()
+    }
+
+    /// The folders whose checkpoints could cover `place`, the outermost first. A session is followed into the
+    /// worktrees of its project, and into the repositories below it.
+    fn roots_for(&self, place: &Path, is_first: bool) -> Vec<PathBuf> {
+        let start = real(self.record.cwd.as_ref());
+        let (base, identity) =
+            (Repository::project_of(self.env, &start), Repository::identity_of(self.env, &start));
+        let follows = |found: &Repository| {
+            found.identity == identity || found.identity.starts_with(&base) || found.root.starts_with(&base)
+        };
+        let within = |folder: &Path| Repository::of_project(self.env, folder).filter(follows);
+        // A linked worktree is no part of the project around it.
+        let outer = |inner: &Repository| {
+            inner.root.parent().filter(|_| inner.identity == inner.root).and_then(within)
+        };
+        let nested = std::iter::successors(within(place), outer).collect_vec();
+        let is_in_base = nested.last().map_or(is_first || place.starts_with(&base), |last| {
+            last.identity == last.root && last.root.starts_with(&base)
+        });
+        is_in_base
+            .then(|| base.clone())
+            .into_iter()
+            .chain(nested.into_iter().rev().map(|found| found.root))
+            .dedup()
+            .collect()
+    }
+
+    fn begin(&mut self, prompt: Option<&str>, places: &[Name]) {
+        let mut done = Vec::new();
+        for (number, place) in places.iter().enumerate() {
+            let is_first =
+                prompt.is_some() || (number == 0 && self.folders_since(self.order.since).is_empty());
+            let roots = self.roots_for(&real(files::path_of(&place.0)), is_first);
+            for root in &roots {
+                let prompt = prompt.filter(|_| !done.contains(root));
+                done.push(root.clone());
+                match self.begin_in(root, prompt) {
+                    Ok(mut project) if roots.last().is_some_and(|inner| inner != root) => {
+                        if roots.last().is_some_and(|inner| project.covers(inner)) {
+                            break;
+                        }
+                    }
+                    Ok(_) => {}
+                    Err(error) => drop(self.fail(&error)),
+                }
+            }
+        }
+        // It may have left a worktree since the turn before.
+        let others = self
+            .folders_since(Time::default())
+            .into_iter()
+            .filter(|root| prompt.is_some() && !done.contains(root));
+        for root in others.collect_vec() {
+            let _ = Checkpoints::open(self.env, &root).and_then(|mut project| {
+                let has_news = self.take_news(&mut project);
+                if project.has_open_part(&self.order.session) {
+                    project.take(self.release).and_then(|()| project.end(&self.order.session))?;
+                } else if !has_news {
+                    return Ok(());
+                }
+                project.save()
+            });
+        }
+    }
+
+    fn take_news(&mut self, project: &mut Checkpoints) -> bool {
+        let own = project.turns.news.extract_if(.., |(session, ..)| *session == self.order.session);
+        own.map(|(.., words)| self.outcome.news.push(words)).count() > 0
+    }
+
+    fn begin_in(&mut self, root: &Path, prompt: Option<&str>) -> Result<Checkpoints<'a>> {
+        checkpoint::check_place(self.env, root)?;
+        let (mut project, id, folder) =
+            (Checkpoints::open(self.env, root)?, &self.order.session, paths::text(root));
+        if prompt.is_none() && project.has_open_part(id) {
+            return Ok(project);
+        }
+        self.take_news(&mut project);
+        project.tell_of_lost_turns();
+        let mut take = || {
+            ensure!(!self.record.checkpoints.too_large.contains(&folder), TooLarge);
+            project.take(self.release).and_then(|()| project.end(id))
+        };
+        let taken = take().map_err(|error| {
+            self.outcome.too_large.extend(error.is::<TooLarge>().then(|| folder.clone()));
+            let mend = "start the agent in a smaller folder, or have git ignore more";
+            if error.is::<TooLarge>() {
+                Problem::new(format!("{} {error}", self.env.pretty(root)), mend).into()
+            } else {
+                error
+            }
+        });
+        let mut part = Part::new(
+            id,
+            self.record.agent.as_deref().unwrap_or("agent"),
+            self.order.turn,
+            prompt.unwrap_or_default(),
+        );
+        // A turn without a checkpoint is noted too, or an undo would take the one before it.
+        taken.as_ref().err().into_iter().for_each(|error| part.fail(&Problem::of(error, "").sentence()));
+        project.begin(part);
+        self.outcome.notices.append(&mut project.notices);
+        self.outcome.begun.push(root.to_owned());
+        let saved = project.save();
+        taken.and(saved).map(|()| project)
+    }
+
+    fn end(&mut self, is_over: bool) {
+        let (id, mut found) = (&self.order.session, Vec::new());
+        // In one order, as an undo takes the same locks.
+        for root in self.folders_since(self.order.since.min(self.order.turn)).into_iter().sorted() {
+            let look = || {
+                let mut project = Checkpoints::open(self.env, &root)?;
+                let is_open = project.has_open_part(id);
+                if is_open {
+                    project.take(&|| {})?;
+                }
+                if is_open && is_over {
+                    project.end(id).and_then(|()| project.save())?;
+                }
+                let is_recent = |part: &&Part| part.session == *id && part.began >= self.order.since;
+                let parts = project.turns.parts.iter().filter(is_recent).collect_vec();
+                if let Some(cause) = parts.iter().find_map(|part| part.fault.clone()) {
+                    bail!(cause);
+                }
+                ensure!(
+                    !parts.is_empty() || !self.folders_since(self.order.since).contains(&root),
+                    "its checkpoint is gone"
+                );
+                let names = Account::names(
+                    &parts.iter().map(|part| project.account(part)).collect::<Result<Vec<_>>>()?,
+                );
+                anyhow::Ok((project, is_open, names))
+            };
+            match look() {
+                Ok(one) => found.push(one),
+                Err(error) => drop(self.fail(&error)),
+            }
+        }
+        let changed = found
+            .iter()
+            .flat_map(|(project, _, names)| names.iter().map(|name| paths::text(&name.below(&project.root))));
+        // One more than a payload has room for.
+        let _ = self
+            .paths
+            .lock()
+            .map(|mut paths| *paths = (!self.outcome.has_gap).then(|| changed.take(501).collect()));
+        let mut counts = TurnChanges::default();
+        for (mut project, is_open, _) in found.into_iter().filter(|_| is_over) {
+            counts.folder = paths::text(&project.root);
+            let counted = project
+                .accounts(id, &[self.order.turn])
+                .and_then(|all| project.count(&all, &mut counts, self.release));
+            counted.err().into_iter().for_each(|error| drop(self.fail(&error)));
+            if let Some(Err(error)) = is_open.then(|| project.tidy(self.release)) {
+                self.outcome.notices.push(format!("Tenter cannot drop old checkpoints: {error:#}."));
+            }
+            self.outcome.notices.append(&mut project.notices);
+        }
+        self.outcome.changes = is_over.then_some(counts);
+    }
+
+    fn finish(self) -> Result<()> {
+        let Outcome { begun, too_large, notices, news, changes, has_gap } = self.outcome;
+        let is_late = self.store.update(&self.order.session, |record| {
+            notices.iter().for_each(|words| record.session.post_notice_once(words));
+            news.iter().for_each(|words| record.session.post_context(None, words));
+            let state = &mut record.checkpoints;
+            begun.iter().for_each(|root| state.note_folder(&paths::text(root)));
+            state.too_large = state.too_large.iter().chain(&too_large).unique().cloned().collect();
+            state.has_gap |= has_gap;
+            state.worker.take_if(|worker| worker.pid == std::process::id());
+            let is_late = state.has_given_up_since(self.order.at);
+            record.changes = changes.or(record.changes.take().filter(|_| begun.is_empty()));
+            is_late
+        })?;
+        // The files may have been read after the turn had changed them.
+        for root in begun.iter().filter(|_| is_late == Some(true)) {
+            let mut project = Checkpoints::open(self.env, root)?;
+            let own = project
+                .turns
+                .parts
+                .iter_mut()
+                .filter(|part| part.session == self.order.session && part.is_open());
+            own.for_each(|part| part.fail(TOO_SLOW));
+            project.save()?;
+        }
+        Ok(())
+    }
+}
