@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Name;
 use super::entry::{Nanos, SECOND, Stat, nanos, slack};
+use crate::event::Time;
 use crate::os::files;
 use crate::store::Store;
 use crate::stored;
@@ -76,7 +77,10 @@ pub struct Line {
     /// At an end: how long it ran, without the wait at a dialog. At a cut: how long the agent had been watched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub span: Option<Duration>,
-    /// Async scripts go on with its files.
+    /// When it ended, if that was before `at`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Time>,
+    /// Scripts go on with its files after its end.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub lingers: bool,
     /// The edit was not made.
@@ -132,7 +136,8 @@ pub(super) struct Call {
     pub start: Nanos,
     /// As far as it is known to have run.
     pub end: Nanos,
-    pub has_result: bool,
+    /// When Tenter heard of its result.
+    pub result: Option<Nanos>,
     pub had_dialog: bool,
     pub lingers: bool,
     /// Its files as it began, and as an edit left them.
@@ -157,7 +162,11 @@ pub(super) fn since(store: &Store, time: Nanos) -> Vec<Call> {
             let bytes = [path.with_extension("old"), path.clone()]
                 .map(|path| fs::read(path).unwrap_or_default())
                 .concat();
-            calls.extend(read(&bytes, &session, is_running).into_iter().filter(|call| call.end >= time));
+            calls.extend(
+                read(&bytes, &session, is_running)
+                    .into_iter()
+                    .filter(|call| call.result.unwrap_or(call.end) >= time),
+            );
         }
     }
     calls
@@ -196,8 +205,10 @@ pub(super) fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
                     // The agent takes a moment to tell of the result.
                     call.start = call.start.max(line.at.saturating_sub(span) - SECOND);
                 }
-                (call.end, call.has_result, call.lingers, call.after) =
-                    (line.at, true, line.lingers, line.files.clone());
+                call.end = line
+                    .ended
+                    .map_or(line.at, |time| line.at.min((time.0 + 1).saturating_mul(SECOND / 1000)));
+                (call.result, call.lingers, call.after) = (Some(line.at), line.lingers, line.files.clone());
                 calls.extend((!line.has_failed).then_some(call));
             }
             _ => {}

@@ -112,7 +112,7 @@ impl Mention<'_> {
             {
                 call.start <= time + slack(time) && (stat.is_some() || was_there)
             }
-            (None, _) => runs_at(call, time, if call.has_result { 0 } else { GRACE }),
+            (None, _) => runs_at(call, time, if call.result.is_some() { 0 } else { GRACE }),
         }
     }
 }
@@ -141,7 +141,7 @@ impl<'a> Judge<'a> {
         };
         // One that was left at its dialog may never have run.
         let broad = calls.iter().filter(|call| {
-            call.reach == Reach::Command && (call.has_result || !call.had_dialog) && is_here(call)
+            call.reach == Reach::Command && (call.result.is_some() || !call.had_dialog) && is_here(call)
         });
         let own = calls.iter().filter(|call| call.session == session).collect();
         Self {
@@ -163,7 +163,8 @@ impl<'a> Judge<'a> {
         let all = keys.flat_map(|(key, is_exact)| {
             self.mentions.get(key).into_iter().flatten().map(move |mention| (*mention, is_exact))
         });
-        all.filter(|(mention, _)| mention.call.end + LINGER >= self.since).collect()
+        all.filter(|(mention, _)| mention.call.result.unwrap_or(mention.call.end) + LINGER >= self.since)
+            .collect()
     }
 
     /// Who brought the file into one state.
@@ -174,7 +175,7 @@ impl<'a> Judge<'a> {
         });
         let (own, others): (Vec<_>, Vec<_>) = explaining.map(|(mention, _)| mention.call).partition(is_own);
         match (own.last(), others.first().map(|other| other.session.clone())) {
-            (Some(call), None) if !call.has_result => return Owner::Probably,
+            (Some(call), None) if call.result.is_none() => return Owner::Probably,
             (Some(call), None) => {
                 return if call.reach == Reach::Edit { Owner::Edited } else { Owner::Named };
             }
@@ -210,10 +211,11 @@ impl<'a> Judge<'a> {
                 .filter(|(mention, is_exact)| *is_exact && is_own(&mention.call))
                 .map(|(mention, _)| mention.call)
         };
-        let is_formatted = named_it()
-            .any(|call| (call.lingers || self.lingers) && call.has_result && runs_at(call, time, LINGER))
-            || (self.owned.contains(&change.name)
-                && self.own.iter().any(|call| call.reach == Reach::Gates && runs_at(call, time, 0)));
+        let is_formatted = named_it().any(|call| {
+            (call.lingers || self.lingers)
+                && call.result.is_some_and(|heard| runs_at(call, time, heard - call.end + LINGER))
+        }) || (self.owned.contains(&change.name)
+            && self.own.iter().any(|call| call.reach == Reach::Gates && runs_at(call, time, 0)));
         match (own.is_empty(), others.first().map(|other| other.session.clone())) {
             (false, Some(other)) => Owner::Either(other),
             (true, other) if !is_formatted => Owner::Other(other),
@@ -245,7 +247,7 @@ impl<'a> Judge<'a> {
                     !is_same(after.stat, from)
                         && before.is_none_or(|before| !is_same(before.stat, after.stat))
                 }
-                None => call.has_result && call.start <= change.when.time(),
+                None => call.result.is_some() && call.start <= change.when.time(),
             };
             let writer = if call.session == self.session {
                 Owner::Named

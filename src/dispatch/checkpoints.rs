@@ -10,7 +10,7 @@ use super::worker::{self, Order, Task};
 use super::{Dispatcher, Outcome, Seen};
 use crate::checkpoint::calls::{self, Line, Moment, Named, Reach};
 use crate::config::{HistorySettings, Repository};
-use crate::event::{Decision, Event, Mode, Report, RunResult, State, Time, Tool, ToolKind};
+use crate::event::{Decision, Event, Mode, Report, Run, RunResult, State, Time, Tool, ToolKind};
 use crate::os::{files, wait};
 use crate::store::Checkpointing;
 use crate::{shell, text};
@@ -73,23 +73,7 @@ impl Dispatcher<'_> {
                     self.note(Line { has_failed: !has_passed, ..line_about(tool, moment, reach) })
                 });
             }
-            Report::ToolDone { tool, ok, .. } => {
-                let Some(reach) = reach_of(tool) else { return };
-                let files =
-                    if reach == Reach::Edit { self.named_by(&self.with_writes(tool)) } else { Vec::new() };
-                self.note(Line {
-                    files,
-                    folder: (reach == Reach::Command).then(|| calls::absolute(&self.runner.project)),
-                    span: self.checkpointer.and_then(|checkpointer| checkpointer.duration),
-                    lingers: last.runs.iter().any(|run| {
-                        run.mode == Mode::Async
-                            && run.result == RunResult::Started
-                            && !run.script.starts_with("all/")
-                    }),
-                    has_failed: reach == Reach::Edit && *ok == Some(false),
-                    ..line_about(tool, Moment::End, reach)
-                });
-            }
+            Report::ToolDone { tool, ok, .. } => self.end_call(tool, *ok, &last.runs),
             Report::Stop { .. } if is_own => {
                 if last.runs.iter().any(|run| run.mode != Mode::Async) {
                     self.note(Line { moment: Moment::End, reach: Reach::Gates, ..Line::default() });
@@ -113,7 +97,13 @@ impl Dispatcher<'_> {
 
     pub(super) fn follow_derived(&mut self, events: &[Event], seen: Seen) {
         let ends = events.iter().any(|event| {
-            matches!(event, Event::AgentCancelled {} | Event::ApiError { .. } | Event::SessionEnd { .. })
+            matches!(
+                event,
+                Event::AgentIdle { .. }
+                    | Event::AgentCancelled {}
+                    | Event::ApiError { .. }
+                    | Event::SessionEnd { .. }
+            )
         });
         if ends && !self.open.record.session.is_in_a_turn() {
             self.start_checkpoints(HistorySettings::load(self.runner.env), None);
@@ -232,6 +222,29 @@ impl Dispatcher<'_> {
         }
         let folder = (reach == Reach::Command).then(|| calls::absolute(&self.runner.project));
         self.note(Line { files, folder, ..line_about(&tool, Moment::Start, reach) });
+    }
+
+    fn end_call(&mut self, tool: &Arc<Tool>, ok: Option<bool>, runs: &[Run]) {
+        let Some(reach) = reach_of(tool) else { return };
+        // Where the result comes late, the file may no longer be as the edit left it.
+        let is_fresh = tool.ended.is_none();
+        let is_later = |run: &Run| run.result == RunResult::Started || (!is_fresh && run.mode != Mode::Async);
+        let files = if reach == Reach::Edit && is_fresh {
+            self.named_by(&self.with_writes(tool))
+        } else {
+            Vec::new()
+        };
+        self.note(Line {
+            files,
+            folder: (reach == Reach::Command).then(|| calls::absolute(&self.runner.project)),
+            span: self.checkpointer.and_then(|checkpointer| checkpointer.duration),
+            ended: tool.ended,
+            lingers: runs
+                .iter()
+                .any(|run| is_later(run) && !run.is_filtered_out() && !run.script.starts_with("all/")),
+            has_failed: reach == Reach::Edit && ok == Some(false),
+            ..line_about(tool, Moment::End, reach)
+        });
     }
 
     /// Parsing costs more than the rest of a call, so most lines are spared it. Their changes go by time alone.

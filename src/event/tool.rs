@@ -90,6 +90,9 @@ pub struct Tool {
     /// Why it was not taken apart. No script may judge it.
     #[serde(skip)]
     pub excess: Option<String>,
+    /// When it ended, for a result that the agent tells of late.
+    #[serde(skip)]
+    pub ended: Option<super::Time>,
     #[serde(skip)]
     pub facts: Option<Arc<Facts>>,
 }

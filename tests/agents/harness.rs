@@ -4,8 +4,9 @@ use libtest_mimic::{Arguments, Trial};
 
 use crate::support::Agent;
 
-/// The tests of gates, abilities, requests and census, which run by default on every agent.
-const ESSENTIAL: [&str; 7] = ["together", "tools", "prompts", "gaps", "abilities", "requests", "census"];
+/// The tests of gates, abilities, requests, census and owners, which run by default on every agent.
+const ESSENTIAL: [&str; 8] =
+    ["together", "tools", "prompts", "gaps", "abilities", "requests", "census", "owners"];
 
 const SHARED_BY_FORKS: [&str; 3] = ["tools", "prompts", "requests"];
 

@@ -2,15 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::on_agents;
 use crate::support::agent::Readers;
 use crate::support::tree::{assert_same, tree_of};
-use crate::support::{Agent, Lab};
+use crate::support::{Agent, Lab, wait_for};
+use crate::{on_agents, peculiar_to};
 
 on_agents!(a_turn_is_undone_and_the_model_is_told, Agent::has_ui);
 fn a_turn_is_undone_and_the_model_is_told(agent: Agent) {
     let lab = Lab::connected(agent).with_daemon();
-    lab.tenter(&["recipe", "add", "--user", "checkpoint"]).ok();
     let setup = "printf 'old\\r\\n' >edited; chmod 750 edited; ln -s edited link; git add .; git commit -qm first
         echo stashed >other; git stash -qu; echo staged >staged; git add staged; printf '\\0\\377' >loose; chmod 600 loose";
     lab.command("sh").args(["-ec", setup]).run().ok();
@@ -55,6 +54,77 @@ fn a_turn_is_undone_and_the_model_is_told(agent: Agent) {
     assert!(
         lab.model_saw("The user has undone 1 turn") && lab.model_saw("edited, link, loose, made (removed)")
     );
+}
+
+on_agents!(a_command_that_was_interrupted_is_undone_and_a_later_edit_stays, Agent::has_ui);
+fn a_command_that_was_interrupted_is_undone_and_a_later_edit_stays(agent: Agent) {
+    let lab = Lab::connected(agent).with_daemon();
+    lab.write("a", "one\n");
+    lab.write("b", "one\n");
+    lab.script("script", "rm a; echo half >made; sleep 600");
+    let ui = lab.open();
+    ui.submit("RUN ./script");
+    ui.wait_for("the command", || lab.exists("made"));
+    ui.interrupt();
+    lab.statuses().wait_for(&["interrupted"]);
+    wait_for("the end of the turn", || lab.tenter(&["history", "--turns"]).says("a, made"));
+    lab.write("b", "mine\n");
+
+    lab.tenter(&["undo", "--yes"]).ok();
+    assert_eq!([lab.read("a"), lab.read("b"), lab.read("made")], ["one\n", "mine\n", ""]);
+}
+
+peculiar_to!(Claude, a_turn_is_undone_inside_a_worktree_that_claude_has_entered);
+fn a_turn_is_undone_inside_a_worktree_that_claude_has_entered() {
+    let lab = Lab::connected(Agent::Claude);
+    for name in ["a", "b", "c"] {
+        lab.write(name, "one\n");
+    }
+    lab.commit_all("Start");
+    let (worktree, flag) = (lab.path(".claude/worktrees/w"), lab.root.join("thinking"));
+    let prompt = format!(
+        r#"TOOL EnterWorktree {{"name":"w"}} THEN RUN echo two >a THEN AWAIT {} WRITE {} new"#,
+        flag.display(),
+        worktree.join("made").display()
+    );
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            wait_for("the model", || flag.exists());
+            std::fs::write(worktree.join("b"), "mine\n").unwrap();
+            std::fs::remove_file(&flag).unwrap();
+        });
+        lab.launch().args(&["--allowedTools=EnterWorktree"]).headless(&prompt).ok();
+    });
+    let files = || ["a", "b", "c", "made"].map(|name| lab.read(worktree.join(name)).trim().to_owned());
+    assert_eq!(files(), ["two", "mine", "one", "new"]);
+
+    lab.tenter(&["undo", "--yes"]).ok();
+    assert_eq!(files(), ["one", "mine", "one", ""]);
+    assert_eq!(lab.command("git").args(["status", "--short"]).cwd(&worktree).run().ok().stdout, " M b\n");
+}
+
+peculiar_to!(Claude, an_edit_at_a_dialog_stays_and_what_claudes_own_formatter_wrote_goes_back);
+fn an_edit_at_a_dialog_stays_and_what_claudes_own_formatter_wrote_goes_back() {
+    let lab = Lab::connected(Agent::Claude).with_daemon();
+    let format = json!({"type": "command", "command": "sleep 0.5; echo neat >>made"});
+    lab.write(
+        ".claude/settings.json",
+        json!({"hooks": {"PostToolUse": [{"matcher": "Write", "hooks": [format]}]}}).to_string(),
+    );
+    lab.script("script", "echo new >generated");
+    let ui = lab.launch().asking().open();
+    ui.submit(&format!("RUN ./script THEN WRITE {} new", lab.path("made").display()));
+    lab.request_about("./script");
+    let written = lab.write("mine", "").metadata().unwrap().modified().unwrap();
+    wait_for("the user to make up their mind", || written.elapsed().unwrap().as_secs() >= 2);
+    for call in ["./script", "made"] {
+        lab.answer(&lab.request_about(call), "yes").ok();
+    }
+    lab.statuses().wait_for(&["finished"]);
+    assert!(lab.read("made").contains("neat") && lab.exists("generated"));
+
+    lab.tenter(&["undo", "--yes"]).ok();
+    assert_eq!(["mine", "made", "generated"].map(|name| lab.exists(name)), [true, false, false]);
 }
 
 fn has_transcripts(agent: Agent) -> bool {

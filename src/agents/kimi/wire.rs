@@ -143,7 +143,7 @@ impl<'a> Wires<'a> {
                         let has_run = |call: &&Arc<Tool>| ok || (is_admitted && !is_refusal(call, &output));
                         if let Some(call) = calls.get(&id).filter(has_run) {
                             step.push(Report::ToolDone {
-                                tool: Arc::clone(call),
+                                tool: Arc::new(Tool { ended: entry.get("time"), ..Tool::clone(call) }),
                                 ok: Some(ok),
                                 output: output.into(),
                             });

@@ -13,7 +13,7 @@ use super::Filter;
 use super::sessions::as_text;
 use crate::checkpoint::{Account, Checkpoints};
 use crate::config::Env;
-use crate::event::{Time, ToolKind};
+use crate::event::{State, Time, ToolKind};
 use crate::os::{files, paths};
 use crate::problem::Problem;
 use crate::store::history::{Entry, Search};
@@ -99,7 +99,11 @@ impl PastTurn {
             ("api_error", _) if is_own && entry.state.is_none_or(|state| !state.is_running()) => {
                 (self.end, self.message) = (End::Error, payload().string("error"));
             }
-            ("session_end", _) if self.end == End::Open => self.end = End::Interrupted,
+            ("session_end" | "agent_idle", _)
+                if self.end == End::Open && entry.state != Some(State::Finished) =>
+            {
+                self.end = End::Interrupted
+            }
             ("tool_use" | "tool_result", _) => {}
             _ => return,
         }

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import itertools
 import re
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from pathlib import Path
 
-WORDS = "SAY|SLOW|FAIL|STUMBLE|RUN|ESCALATE|WRITE|ASK|SUBAGENT|MCP|TOOL|NARRATE|REPEAT"
+WORDS = "SAY|SLOW|FAIL|STUMBLE|RUN|ESCALATE|WRITE|ASK|SUBAGENT|MCP|TOOL|NARRATE|REPEAT|AWAIT"
 # Grok starts a line of its own with "MCP server".
 SCRIPT_LINE = re.compile(rf'^("?)((?!MCP [Ss]erver)(?:{WORDS})\b.*)', re.MULTILINE)
 # Tenter's prompt after a no. The script before it is over, even where the agent has dropped its reply.
@@ -34,6 +36,7 @@ class Step:
     word: str
     argument: str = ""
     text: str = ""
+    awaits: str = ""
 
     @property
     def seconds(self) -> float:
@@ -67,6 +70,9 @@ def parse_step(source: str) -> list[Step]:
         return [Step("FAIL", rest) if next(STUMBLES) % 2 else say("recovered")]
     if word == "NARRATE":
         return [replace(step, text=NARRATION) for step in parse_step(rest)]
+    if word == "AWAIT":
+        path, _, body = rest.partition(" ")
+        return [replace(step, awaits=path) for step in parse_step(body)]
     if word == "REPEAT":
         count, _, body = rest.partition(" ")
         rounds = (body.replace("{n}", str(n + 1)) for n in range(int(count)))
@@ -84,6 +90,16 @@ def parse(line: str) -> list[Step]:
     return parse_step(first) + parse(rest)
 
 
+def in_due_time(step: Step) -> Step:
+    """Makes the file that the step awaits, and waits until the test has removed it."""
+    flag = Path(step.awaits)
+    if step.awaits:
+        flag.touch()
+    while step.awaits and flag.exists():
+        time.sleep(0.02)
+    return step
+
+
 def next_step(conversation: Iterable[str | Mark]) -> Step:
     """Follows the newest script of the current turn, one step for each tool result since."""
     results = 0
@@ -99,5 +115,5 @@ def next_step(conversation: Iterable[str | Mark]) -> Step:
             if quoted:  # `opencode run` puts its prompt in quotes.
                 line = line.removesuffix('"').replace('\\"', '"')
             steps = parse(line)
-            return steps[results] if results < len(steps) else say("done")
+            return in_due_time(steps[results]) if results < len(steps) else say("done")
     return say("ok")
