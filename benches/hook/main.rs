@@ -8,6 +8,7 @@ mod support;
 mod linux {
     pub mod agents;
     pub mod calls;
+    pub mod checkpoints;
     pub mod history;
     pub mod race;
     pub mod recipes;
@@ -20,10 +21,11 @@ mod linux {
 fn main() {
     let rounds = std::env::var("BENCH_ROUNDS").map_or(300, |rounds| rounds.parse().expect("a number"));
     let named = |part: &str| std::env::args().any(|word| word == format!("--{part}"));
-    let parts: [(&str, &dyn Fn()); 6] = [
+    let parts: [(&str, &dyn Fn()); 7] = [
         ("recipes", &|| linux::recipes::report(rounds)),
         ("calls", &|| linux::calls::report(rounds)),
         ("history", &linux::history::report),
+        ("checkpoints", &linux::checkpoints::report),
         ("requests", &linux::requests::report),
         ("sizes", &linux::sizes::report),
         ("plugins", &linux::agents::report_plugins),

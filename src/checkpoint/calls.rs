@@ -186,9 +186,9 @@ pub(super) fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
             start,
             ..Call::default()
         };
-        let is_its = |(first, _): &(usize, Call)| match (lines[*first].call, line.call) {
-            ((Some(own), _), (Some(other), _)) => own == other,
-            ((_, own), (_, other)) => own == other,
+        let is_its = |(first, _): &(usize, Call)| {
+            let [(id, key), (other_id, other_key)] = [lines[*first].call, line.call];
+            id.zip(other_id).map_or(key == other_key, |(id, other)| id == other)
         };
         match (line.moment, open.iter().rposition(is_its)) {
             (Moment::Start, _) => open.push((place, Call { before: line.files.clone(), ..new(line.at) })),

@@ -127,7 +127,9 @@ impl Checkpoints<'_> {
             self.env.pretty(&self.root),
             self.bounds.max_size,
         ));
-        too_many.into_iter().for_each(|(_, entry)| entry.left_out = Some(Why::Oversized));
+        for (_, entry) in too_many {
+            entry.left_out = Some(Why::Oversized);
+        }
     }
 
     /// A checkpoint takes at most half of what the disk has left.

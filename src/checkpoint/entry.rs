@@ -6,6 +6,7 @@ use std::io;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
@@ -25,7 +26,9 @@ pub fn slack(stamp: Nanos) -> Nanos {
     if stamp % SECOND == 0 { 2 * SECOND } else { 0 }
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 pub struct Stat {
     pub number: u64,
     /// Zero where the disk does not keep it.
@@ -66,7 +69,9 @@ impl Stat {
     }
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     File,
@@ -76,7 +81,7 @@ pub enum Kind {
 }
 
 /// Why a checkpoint does not hold something.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Why {
     Ignored,
@@ -109,7 +114,9 @@ impl Why {
 }
 
 /// Git's id of some content.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 pub struct Blob(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 20]);
 
 impl Blob {
@@ -133,7 +140,9 @@ impl fmt::Display for Blob {
     }
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 pub struct Entry {
     pub(super) kind: Kind,
     pub(super) stat: Stat,

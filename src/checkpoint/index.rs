@@ -194,7 +194,9 @@ impl Checkpoints<'_> {
             }
             // Git looks closer at files that are no older than the index, which it could not do here.
             if let Some(before) = before {
-                files::owner(&before).into_iter().for_each(|owner| files::set_owner(&index, owner));
+                if let Some(owner) = files::owner(&before) {
+                    files::set_owner(&index, owner);
+                }
                 File::options().write(true).open(&index)?.set_modified(before.modified()?)?;
             }
         }

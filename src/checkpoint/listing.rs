@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::entry::{Entry, Nanos, Why};
 use super::{Checkpoints, Head, Name};
@@ -14,24 +14,23 @@ const FILE: &str = "listing";
 /// Any other version, like any damage, only makes the next checkpoint a first one.
 const VERSION: u8 = 1;
 
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Node {
-    #[serde(with = "serde_bytes")]
-    pub name: Box<[u8]>,
+    pub name: Vec<u8>,
     pub entry: Entry,
     /// Sorted by name.
     pub inner: Vec<Node>,
 }
 
 /// The stamps of what decides which files of a repository are covered.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Stamps {
     /// Of its index, as last read. `None` for a plain folder.
     pub index: Option<u64>,
     pub excludes: u64,
 }
 
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Listing {
     /// That of the last checkpoint that differed from the one before.
     pub number: u64,
@@ -99,14 +98,20 @@ impl Checkpoints<'_> {
         let bytes = fs::read(self.folder.join(FILE)).unwrap_or_default();
         let whole =
             bytes.split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
-        let listing = whole.and_then(|(rest, _)| postcard::from_bytes(rest.strip_prefix(&[VERSION])?).ok());
+        let listing = whole.and_then(|(rest, _)| borsh::from_slice(rest.strip_prefix(&[VERSION])?).ok());
         listing.unwrap_or_default()
     }
 
     pub(super) fn save_listing(&self, listing: &Listing) -> Result<()> {
-        let mut bytes = postcard::to_extend(listing, vec![VERSION])?;
+        let mut bytes = vec![VERSION];
+        listing.serialize(&mut bytes)?;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         self.write_bytes(FILE, &bytes)
+    }
+
+    /// Whether looking at all its files takes long enough for a user to notice.
+    pub fn is_large(&self) -> bool {
+        self.folder.join(FILE).metadata().is_ok_and(|file| file.len() > 256 << 10)
     }
 
     /// For what needs the last checkpoint, and no new one.

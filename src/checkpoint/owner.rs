@@ -47,7 +47,7 @@ impl Owner {
 
 /// What is stored of a part besides its differences.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Owners {
+pub struct Verdicts {
     pub v: u32,
     /// One for each change, in order.
     pub owners: Vec<Owner>,
@@ -128,7 +128,9 @@ impl<'a> Judge<'a> {
             for (path, mention) in named {
                 // To name the whole project is to name nothing.
                 let name = Name::of(root, files::path_of(&path.0)).filter(|name| !name.0.is_empty());
-                name.into_iter().for_each(|name| mentions.entry(folded(&name.0)).or_default().push(mention));
+                if let Some(name) = name {
+                    mentions.entry(folded(&name.0)).or_default().push(mention);
+                }
             }
         }
         // A command in the main worktree has no business in one that lies within it.
@@ -270,11 +272,11 @@ impl<'a> Judge<'a> {
 
 impl Checkpoints<'_> {
     /// Works out the owners for a part that reaches up to the last checkpoint.
-    pub(super) fn judge(&self, part: &Part) -> Result<Owners> {
+    pub(super) fn judge(&self, part: &Part) -> Result<Verdicts> {
         let differences = self.differences(part.before, self.listing.number)?;
         let all = differences.iter().flat_map(|one| one.changes.iter().map(|change| (one.since, change)));
         if part.is_by_hand() {
-            return Ok(Owners {
+            return Ok(Verdicts {
                 v: stored::VERSION,
                 owners: all.map(|_| Owner::Named).collect(),
                 unseen: Vec::new(),
@@ -304,15 +306,15 @@ impl Checkpoints<'_> {
                 .filter(|why| *why != Why::Worktree && !is_same(*stat, Stat::at(path)))?;
             Some((name, why))
         });
-        Ok(Owners { v: stored::VERSION, owners, unseen: unseen.collect() })
+        Ok(Verdicts { v: stored::VERSION, owners, unseen: unseen.collect() })
     }
 
     /// For a part that has not ended, as far as the last checkpoint.
     pub fn account(&self, part: &Part) -> Result<Account> {
-        let Owners { owners, unseen, .. } = match part.after {
+        let Verdicts { owners, unseen, .. } = match part.after {
             None => self.judge(part)?,
             Some(_) if part.has_changes => self.read(&part.file_name())?,
-            Some(_) => Owners::default(),
+            Some(_) => Verdicts::default(),
         };
         let differences = if owners.is_empty() {
             Vec::new()

@@ -37,15 +37,15 @@ impl Account {
                 to: change.to,
                 is_probable: false,
             });
-            let runs = steps.coalesce(|run, next| {
-                if are_alike(run.to.as_ref(), next.from.as_ref()) {
-                    Ok(Step { to: next.to, ..run })
-                } else {
-                    Err((run, next))
+            let mut runs: Vec<Step> = Vec::new();
+            for step in steps {
+                match runs.last_mut().filter(|run| are_alike(run.to.as_ref(), step.from.as_ref())) {
+                    Some(run) => run.to = step.to,
+                    None => runs.push(step),
                 }
-            });
-            for (place, run) in runs.filter(|run| !are_alike(run.from.as_ref(), run.to.as_ref())).enumerate()
-            {
+            }
+            runs.retain(|run| !are_alike(run.from.as_ref(), run.to.as_ref()));
+            for (place, run) in runs.into_iter().enumerate() {
                 layers.resize_with(layers.len().max(place + 1), Layer::new);
                 layers[place].insert(name.clone(), run);
             }

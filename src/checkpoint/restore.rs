@@ -76,7 +76,9 @@ fn write_draft(draft: &Path, entry: &Entry, content: &mut dyn Read) -> io::Resul
     }
     // A checkpoint of the last release does not have it.
     let owner = entry.owner.or_else(|| files::owner(&draft.parent()?.metadata().ok()?));
-    owner.into_iter().for_each(|owner| files::set_owner(draft, owner));
+    if let Some(owner) = owner {
+        files::set_owner(draft, owner);
+    }
     if entry.kind == Kind::Link { Ok(()) } else { files::set_mode(draft, entry.stat.mode) }
 }
 

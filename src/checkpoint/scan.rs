@@ -65,7 +65,7 @@ impl Checkpoints<'_> {
         let top = Entry::at(&self.root).filter(Entry::is_folder).map(|entry| {
             let old = last.top.as_ref().map_or(&[][..], |top| &top.inner);
             let inner = scanner.folder(&self.root, &Name::default(), old, None);
-            inner.map(|inner| Node { name: Box::default(), entry, inner })
+            inner.map(|inner| Node { name: Vec::new(), entry, inner })
         });
         ensure!(scanner.count.into_inner() <= MAX_ENTRIES, TooLarge);
         Ok(Listing {
@@ -90,7 +90,7 @@ fn read(folder: &Path, mut admit: impl FnMut() -> bool) -> io::Result<Vec<Node>>
         path.push(&name);
         nodes.push(Node {
             entry: Entry::of(&path, &file),
-            name: name.into_encoded_bytes().into(),
+            name: name.into_encoded_bytes(),
             inner: Vec::new(),
         });
         path.pop();

@@ -235,7 +235,9 @@ impl Checkpoints<'_> {
         let kept = format!("pack-{}.", text::decode(&self.git.run(&args, &git::lines_of(held))?).trim());
         let (new, old): (Vec<_>, Vec<_>) =
             entries(&objects.join("pack")).partition(|file| starts_with(file, &kept));
-        new.iter().for_each(|file| drop(File::open(file).and_then(|file| file.sync_all())));
+        for file in &new {
+            drop(File::open(file).and_then(|file| file.sync_all()));
+        }
         old.into_iter().filter(|file| !file.with_extension("keep").exists()).for_each(|file| remove(&file));
         entries(&objects)
             .filter(|folder| folder.file_name().is_some_and(|name| name.len() == 2))

@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result, bail};
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::entry::Nanos;
@@ -16,7 +17,7 @@ pub const FILE: &str = "turns.json";
 pub const VERSION: u64 = 2;
 
 /// Where the project's repository stood.
-#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Head {
     pub branch: Option<String>,
     pub commit: Option<String>,
@@ -135,10 +136,10 @@ impl Checkpoints<'_> {
         for place in due {
             let mut part = self.turns.parts[place].clone();
             match self.judge(&part) {
-                Ok(owners) => {
-                    part.has_changes = !owners.owners.is_empty() || !owners.unseen.is_empty();
+                Ok(verdicts) => {
+                    part.has_changes = !verdicts.owners.is_empty() || !verdicts.unseen.is_empty();
                     if part.has_changes {
-                        self.write(&part.file_name(), &owners)?;
+                        self.write(&part.file_name(), &verdicts)?;
                     }
                     (part.ended, part.after, part.heads[1]) =
                         (Some(Time::now()), Some(self.listing.number), self.listing.head.clone());

@@ -78,10 +78,10 @@ impl Checkpoints<'_> {
 
     /// Fails, with nothing changed, unless all that `plan` needs is held: what it writes, and what it replaces.
     pub fn check(&self, plan: &Plan) -> Result<()> {
-        let sides = plan.steps.iter().flat_map(|(name, step)| {
+        let needed = plan.steps.iter().flat_map(|(name, step)| {
             [step.from, step.to].into_iter().filter_map(move |side| Some((name, side?.blob?)))
         });
-        let (names, blobs): (Vec<_>, Vec<_>) = sides.unzip();
+        let (names, blobs): (Vec<_>, Vec<_>) = needed.unzip();
         let sizes = if blobs.is_empty() { Vec::new() } else { self.git.sizes(&blobs)? };
         if let Some(place) = sizes.iter().position(Option::is_none) {
             self.forget_listing();
@@ -116,9 +116,9 @@ impl Checkpoints<'_> {
                 "no file is lost; mend that, and run the command again to finish",
             )
         })?;
-        [&mut *plan, &mut undo.plan]
-            .into_iter()
-            .for_each(|plan| plan.steps.retain(|_, step| step.from != step.to));
+        for plan in [&mut *plan, &mut undo.plan] {
+            plan.steps.retain(|_, step| step.from != step.to);
+        }
         undo.is_partial = false;
         if is_redo {
             // What it could not bring back is kept for another try.

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::compare::{Change, Difference, When};
 use super::entry::{Blob, Entry, Kind, Stat, Why, are_alike};
 use super::name::folders_of;
-use super::owner::{Owner, Owners};
+use super::owner::{Owner, Verdicts};
 use super::wishes::Wishes;
 use super::{Checkpoints, Head, Name, Part, Step, Undo, take};
 use crate::event::Time;
@@ -166,7 +166,7 @@ impl Checkpoints<'_> {
                     )?;
                     self.write(
                         &part.file_name(),
-                        &Owners { v: stored::VERSION, owners, unseen: Vec::new() },
+                        &Verdicts { v: stored::VERSION, owners, unseen: Vec::new() },
                     )?;
                 }
                 None => part.fail("one of its two checkpoints is missing"),

@@ -36,7 +36,9 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         None if is_in_a_script => Ok(()),
         None => {
             let Taken { root, id, notices } = by_hand::take(env)?;
-            notices.iter().for_each(|notice| out::warning(notice.trim_start_matches("Tenter: ")));
+            for notice in &notices {
+                out::warning(notice.trim_start_matches("Tenter: "));
+            }
             say!(
                 "Took a checkpoint of {}. `tenter undo {id}` goes back to it.",
                 paint(PLAIN, env.pretty(&root))

@@ -19,7 +19,7 @@ use crate::{shell, text};
 const BRIEFLY: Duration = Duration::from_secs(2);
 /// How long a call that may write waits for it, or a script that needs to know what has changed.
 const AT_MOST: Duration = Duration::from_secs(15);
-/// For a checkpoint that nothing depends on, and on a disk that has been too slow before.
+/// At the end of a session, and on a disk that has been too slow before.
 const HARDLY: Duration = Duration::from_millis(250);
 /// Beyond this many, a call's files count as unnamed.
 const MAX_NAMED: usize = 1000;
@@ -65,13 +65,15 @@ impl Dispatcher<'_> {
             Report::Prompt { text } if has_passed && is_own => self.begin_turn(text),
             Report::ToolCall(tool) if has_passed => {
                 let tool = self.answer.rewritten.as_ref().or(last.tool.as_ref()).unwrap_or(tool).clone();
-                reach_of(&tool).into_iter().for_each(|reach| self.begin_call(&tool, reach));
+                if let Some(reach) = reach_of(&tool) {
+                    self.begin_call(&tool, reach);
+                }
             }
             Report::Permission(tool) if self.answer.decision != Decision::Allow => {
                 let moment = if has_passed { Moment::Dialog } else { Moment::End };
-                reach_of(tool).into_iter().for_each(|reach| {
+                if let Some(reach) = reach_of(tool) {
                     self.note(Line { has_failed: !has_passed, ..line_about(tool, moment, reach) })
-                });
+                }
             }
             Report::ToolDone { tool, ok, .. } => self.end_call(tool, *ok, &last.runs),
             Report::Stop { .. } if is_own => {
@@ -79,18 +81,15 @@ impl Dispatcher<'_> {
                     self.note(Line { moment: Moment::End, reach: Reach::Gates, ..Line::default() });
                 }
                 if has_passed && !self.open.record.session.has_subagents() {
-                    self.end_turn(Moment::Stop, None, HARDLY);
+                    self.end_turn(Moment::Stop, None);
                 }
             }
             Report::SubagentStopped { .. } if self.open.record.state() == State::Finished => {
-                drop(self.end_turn(Moment::Stop, None, BRIEFLY))
+                self.end_turn(Moment::Stop, None)
             }
-            Report::Interrupted if is_own => drop(self.end_turn(Moment::Cut, None, BRIEFLY)),
-            Report::ApiFailed { fatal: true, .. } if is_own => {
-                drop(self.end_turn(Moment::Stop, None, BRIEFLY))
-            }
-            // Agents give this hook little time.
-            Report::Ended { .. } => drop(self.end_turn(Moment::Over, None, HARDLY)),
+            Report::Interrupted if is_own => self.end_turn(Moment::Cut, None),
+            Report::ApiFailed { fatal: true, .. } if is_own => self.end_turn(Moment::Stop, None),
+            Report::Ended { .. } => self.end_turn(Moment::Over, None),
             _ => {}
         }
     }
@@ -109,7 +108,7 @@ impl Dispatcher<'_> {
             self.start_checkpoints(HistorySettings::load(self.runner.env), None);
             // What the daemon tells of late, it has not seen end.
             let moment = if Time::now().since(seen.at) < BRIEFLY { Moment::Cut } else { Moment::Over };
-            self.end_turn(moment, Some(seen.at.since(seen.since)), BRIEFLY);
+            self.end_turn(moment, Some(seen.at.since(seen.since)));
         }
     }
 
@@ -125,7 +124,10 @@ impl Dispatcher<'_> {
             self.note(Line { moment: Moment::Start, reach: Reach::Gates, ..Line::default() });
             self.order(Task::Look, patience)
         } else {
-            self.end_turn(Moment::Stop, None, patience)
+            self.note(Line { moment: Moment::Stop, ..Line::default() });
+            let changed = self.order(Task::End { is_awaited: true }, patience);
+            self.rest();
+            changed
         };
         let Event::AgentComplete { paths, unsure, .. } = event else { return };
         if has_commands && (changed.is_none() || self.open.record.checkpoints.has_gap) {
@@ -145,12 +147,8 @@ impl Dispatcher<'_> {
 
     fn begin_turn(&mut self, prompt: &str) {
         // Hidden first, since a secret that is cut in two is no longer found.
-        let start = prompt
-            .trim_start()
-            .char_indices()
-            .nth(16_000)
-            .map_or(prompt.trim_start(), |(end, _)| &prompt.trim_start()[..end]);
-        let start = self.open.secrets().hide(start).into_inner();
+        let prompt = prompt.trim_start();
+        let start = self.open.secrets().hide(&prompt[..prompt.floor_char_boundary(16 << 10)]).into_inner();
         let task = text::one_line(start.lines().next().unwrap_or_default(), 200);
         self.open.record.task = self.open.record.task.take().or(Some(task).filter(|task| !task.is_empty()));
         let keeps_prompts = self.checkpointer.is_some_and(|checkpointer| checkpointer.keeps_prompts);
@@ -281,18 +279,16 @@ impl Dispatcher<'_> {
         plain.map(|(path, is_deleted)| Named::at(path.as_ref(), is_deleted)).collect()
     }
 
-    /// Returns the files that the session has changed since it went to work.
-    fn end_turn(
-        &mut self,
-        moment: Moment,
-        span: Option<Duration>,
-        patience: Duration,
-    ) -> Option<Vec<String>> {
+    fn end_turn(&mut self, moment: Moment, span: Option<Duration>) {
         self.note(Line { moment, span, ..Line::default() });
-        let changed = self.order(Task::End, patience);
+        // Agents give the end of a session little time.
+        self.order(Task::End { is_awaited: false }, if moment == Moment::Over { HARDLY } else { BRIEFLY });
+        self.rest();
+    }
+
+    fn rest(&mut self) {
         let state = &mut self.open.record.checkpoints;
         (state.places, state.has_commands) = (Vec::new(), false);
-        changed
     }
 
     fn note(&mut self, line: Line) {
@@ -317,6 +313,7 @@ impl Dispatcher<'_> {
     }
 
     /// Another process does the work, so that a slow disk holds nobody up and a crash blocks nothing.
+    /// Returns the files that the session has changed since it went to work.
     fn order(&mut self, task: Task, patience: Duration) -> Option<Vec<String>> {
         let state = &self.open.record.checkpoints;
         if self.checkpointer.is_none() || state.places.is_empty() || self.open.trouble.is_some() {
@@ -325,6 +322,7 @@ impl Dispatcher<'_> {
         let is_a_prompt = matches!(task, Task::Begin { prompt: Some(_), .. });
         let is_hopeless = state.has_given_up_since(if is_a_prompt { Time::default() } else { state.turn });
         let patience = if is_hopeless { HARDLY } else { self.patience(patience) };
+        let is_a_stop = matches!(task, Task::Look | Task::End { is_awaited: true });
         let (session, Checkpointing { worker: after, turn, since, .. }) =
             (self.open.record.id.clone(), state.clone());
         if self.open.is_new {
@@ -336,6 +334,9 @@ impl Dispatcher<'_> {
             Ok(started) => {
                 self.open.record.checkpoints.worker = started.process;
                 self.open.release();
+                if is_a_stop {
+                    self.search_ahead();
+                }
                 let paths = started.report(patience);
                 self.open.lock();
                 self.notice_a_crash();

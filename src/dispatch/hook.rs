@@ -236,7 +236,9 @@ impl Dispatcher<'_> {
     fn take_report(&mut self, report: &Report) -> bool {
         self.info.now = Time::now();
         let (mut events, mut last) = (self.open.record.session.hear(report, &self.info), Outcome::default());
-        events.iter_mut().for_each(|event| self.add_changed_paths(event));
+        for event in &mut events {
+            self.add_changed_paths(event);
+        }
         let has_passed = events.iter().all(|event| {
             last = self.fire(event);
             self.answer.block_reason().is_none() || !(event.admits_prompt() || event.admits_tool())

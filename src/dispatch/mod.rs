@@ -27,7 +27,7 @@ use crate::hooks::run::{Given, Payload, Plan, Runner, supervisor};
 use crate::session::MessageInfo;
 use crate::store::history::History;
 use crate::store::journal::{self, NO_SESSION, Trace};
-use crate::store::{OpenRecord, Record, Store, deliveries};
+use crate::store::{OpenRecord, Record, SecretFiles, Store, deliveries};
 use crate::text;
 use checkpoints::Checkpointer;
 use history::Judged;
@@ -62,6 +62,8 @@ pub struct Dispatcher<'a> {
     history: Option<History>,
     /// Absent where no checkpoint is taken.
     checkpointer: Option<Checkpointer>,
+    /// The outcome of a search for secret files that was made ahead, with its notice.
+    searched: Option<(Option<SecretFiles>, Option<String>)>,
     /// A session has begun or ended, which is when old texts are forgotten.
     has_turnover: bool,
     /// The user has said yes, or no, to this message's call.
@@ -112,6 +114,7 @@ impl<'a> Dispatcher<'a> {
             waiting: None,
             history: None,
             checkpointer: None,
+            searched: None,
             has_turnover: false,
             is_confirmed: false,
             is_declined: false,
@@ -133,7 +136,9 @@ impl<'a> Dispatcher<'a> {
         let mut dispatcher =
             Self::new(open, runner, Trigger::Daemon, MessageInfo::silent(Accepts::NOTHING), &cwd);
         dispatcher.history = History::open(env).ok();
-        seen.into_iter().for_each(|seen| dispatcher.follow_derived(events, seen));
+        if let Some(seen) = seen {
+            dispatcher.follow_derived(events, seen);
+        }
         let failures = events.iter().filter_map(|event| dispatcher.fire(event).verdict.failure).count();
         let record = &dispatcher.open.record;
         if record.at_work.is_some()

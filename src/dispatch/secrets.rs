@@ -7,6 +7,13 @@ use crate::event::Event;
 use crate::facts::secrets::may_name_a_file;
 
 impl Dispatcher<'_> {
+    /// Makes the search for the next event now, while the record is unlocked and there is time to spare.
+    pub(super) fn search_ahead(&mut self) {
+        let mut record = self.open.record.clone();
+        let notice = record.find_secret_files(self.runner.env, &self.runner.project, &self.cwd);
+        self.searched = Some((record.secret_files, notice));
+    }
+
     /// A search costs a look at each folder of the project, so it is made only where a file may be new.
     pub(super) fn look_for_secrets(&mut self, event: &Event) {
         let (record, project) = (&mut self.open.record, &self.runner.project);
@@ -25,7 +32,13 @@ impl Dispatcher<'_> {
                 known.look_at_the_top(project, &self.cwd)
             }
             _ => {
-                let notice = record.find_secret_files(self.runner.env, project, &self.cwd);
+                let notice = match self.searched.take() {
+                    Some((found, notice)) => {
+                        record.secret_files = found;
+                        notice
+                    }
+                    None => record.find_secret_files(self.runner.env, project, &self.cwd),
+                };
                 if let Some(notice) = &notice {
                     record.session.post_notice_once(notice);
                 }

@@ -40,13 +40,11 @@ pub struct Order {
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     /// Covers the projects that these folders are in. A prompt ends the turn before.
-    Begin {
-        prompt: Option<String>,
-        places: Vec<Name>,
-    },
+    Begin { prompt: Option<String>, places: Vec<Name> },
     /// Tells what has changed so far.
     Look,
-    End,
+    /// Unless it `is_awaited`, a large project is looked at in the background.
+    End { is_awaited: bool },
 }
 
 pub struct Started {
@@ -95,7 +93,6 @@ struct Outcome {
     begun: Vec<PathBuf>,
     too_large: Vec<String>,
     notices: Vec<String>,
-    news: Vec<String>,
     changes: Option<TurnChanges>,
     has_gap: bool,
 }
@@ -111,11 +108,8 @@ pub fn serve(env: &Env) -> Result<()> {
     // Under its lock, which the hook holds until it has noted this process.
     let record = store.update(&order.session, |record| record.clone())?.context("the session is gone")?;
     let (paths, once) = (Mutex::new(None), Once::new());
-    let release = || {
-        once.call_once(|| {
-            drop(paths.lock().map(|paths| writeln!(io::stdout(), "{}", serde_json::json!(*paths))))
-        })
-    };
+    let tell = || _ = paths.lock().map(|paths| writeln!(io::stdout(), "{}", serde_json::json!(*paths)));
+    let release = || once.call_once(tell);
     let mut worker = Worker {
         env,
         store,
@@ -127,8 +121,8 @@ pub fn serve(env: &Env) -> Result<()> {
     };
     match &order.task {
         Task::Begin { prompt, places } => worker.begin(prompt.as_deref(), places),
-        Task::Look => worker.end(false),
-        Task::End => worker.end(true),
+        Task::Look => worker.end(false, true),
+        Task::End { is_awaited } => worker.end(true, *is_awaited),
     }
     worker.finish()?;
     release();
@@ -178,6 +172,11 @@ impl<'a> Worker<'a> {
     }
 
     fn begin(&mut self, prompt: Option<&str>, places: &[Name]) {
+        // The only one is opened below anyway.
+        let known = self.folders_since(Time::default());
+        for root in known.iter().filter(|_| prompt.is_some() && known.len() > 1) {
+            let _ = Checkpoints::open(self.env, root).and_then(|mut project| self.pass_on_news(&mut project));
+        }
         let mut done = Vec::new();
         for (number, place) in places.iter().enumerate() {
             let is_first =
@@ -198,26 +197,31 @@ impl<'a> Worker<'a> {
             }
         }
         // It may have left a worktree since the turn before.
-        let others = self
-            .folders_since(Time::default())
-            .into_iter()
-            .filter(|root| prompt.is_some() && !done.contains(root));
-        for root in others.collect_vec() {
+        let is_left = |root: &PathBuf| prompt.is_some() && !done.contains(root);
+        for root in self.folders_since(self.order.since).into_iter().filter(is_left) {
             let _ = Checkpoints::open(self.env, &root).and_then(|mut project| {
-                let has_news = self.take_news(&mut project);
-                if project.has_open_part(&self.order.session) {
-                    project.take(self.release).and_then(|()| project.end(&self.order.session))?;
-                } else if !has_news {
+                if !project.has_open_part(&self.order.session) {
                     return Ok(());
                 }
-                project.save()
+                project
+                    .take(self.release)
+                    .and_then(|()| project.end(&self.order.session))
+                    .and_then(|()| project.save())
             });
         }
     }
 
-    fn take_news(&mut self, project: &mut Checkpoints) -> bool {
-        let own = project.turns.news.extract_if(.., |(session, ..)| *session == self.order.session);
-        own.map(|(.., words)| self.outcome.news.push(words)).count() > 0
+    /// What an undo has left for the model, which must get it with the prompt.
+    fn pass_on_news(&self, project: &mut Checkpoints) -> Result<()> {
+        let own =
+            project.turns.news.extract_if(.., |(session, ..)| *session == self.order.session).collect_vec();
+        if own.is_empty() {
+            return Ok(());
+        }
+        let post =
+            |record: &mut Record| own.iter().for_each(|(.., words)| record.session.post_context(None, words));
+        self.store.update(&self.order.session, post)?;
+        project.save()
     }
 
     fn begin_in(&mut self, root: &Path, prompt: Option<&str>) -> Result<Checkpoints<'a>> {
@@ -227,8 +231,11 @@ impl<'a> Worker<'a> {
         if prompt.is_none() && project.has_open_part(id) {
             return Ok(project);
         }
-        self.take_news(&mut project);
+        self.pass_on_news(&mut project)?;
         project.tell_of_lost_turns();
+        if project.is_large() {
+            (self.release)();
+        }
         let mut take = || {
             ensure!(!self.record.checkpoints.too_large.contains(&folder), TooLarge);
             project.take(self.release).and_then(|()| project.end(id))
@@ -257,13 +264,16 @@ impl<'a> Worker<'a> {
         taken.and(saved).map(|()| project)
     }
 
-    fn end(&mut self, is_over: bool) {
+    fn end(&mut self, is_over: bool, is_awaited: bool) {
         let (id, mut found) = (&self.order.session, Vec::new());
         // In one order, as an undo takes the same locks.
         for root in self.folders_since(self.order.since.min(self.order.turn)).into_iter().sorted() {
             let look = || {
                 let mut project = Checkpoints::open(self.env, &root)?;
                 let is_open = project.has_open_part(id);
+                if project.is_large() && !is_awaited {
+                    (self.release)();
+                }
                 if is_open {
                     project.take(&|| {})?;
                 }
@@ -313,12 +323,15 @@ impl<'a> Worker<'a> {
     }
 
     fn finish(self) -> Result<()> {
-        let Outcome { begun, too_large, notices, news, changes, has_gap } = self.outcome;
+        let Outcome { begun, too_large, notices, changes, has_gap } = self.outcome;
         let is_late = self.store.update(&self.order.session, |record| {
-            notices.iter().for_each(|words| record.session.post_notice_once(words));
-            news.iter().for_each(|words| record.session.post_context(None, words));
+            for words in &notices {
+                record.session.post_notice_once(words);
+            }
             let state = &mut record.checkpoints;
-            begun.iter().for_each(|root| state.note_folder(&paths::text(root)));
+            for root in &begun {
+                state.note_folder(&paths::text(root));
+            }
             state.too_large = state.too_large.iter().chain(&too_large).unique().cloned().collect();
             state.has_gap |= has_gap;
             state.worker.take_if(|worker| worker.pid == std::process::id());

@@ -3,11 +3,11 @@
 use super::history::turns::{self, PastTurn};
 use super::sessions::why_unguarded;
 use crate::config::Env;
-use crate::event::Time;
 use crate::problem::Problem;
 use crate::store::Store;
 use crate::store::journal::{self, Line, Tail};
 use crate::terminal::{self, View};
+use crate::text::fingerprint;
 
 const MAX_EVENTS: usize = 100;
 
@@ -21,8 +21,8 @@ pub struct Previewer {
     store: Store,
     /// One session's part of the journal, which is read whole only once.
     events: Option<(String, Tail, Vec<Line>)>,
-    /// One session's turns, with what they were read for.
-    turns: Option<((String, [Time; 2], bool), Vec<PastTurn>)>,
+    /// One session's turns, with the fingerprint of its state when they were read.
+    turns: Option<(u64, Vec<PastTurn>)>,
 }
 
 impl Previewer {
@@ -45,7 +45,7 @@ impl Previewer {
     pub fn unseen_turns(&mut self, id: &str) -> Vec<PastTurn> {
         let Some(record) = self.store.get(id) else { return Vec::new() };
         let key =
-            (id.to_owned(), [record.last_active(), record.session.looked()], record.session.is_unseen());
+            fingerprint(&(id, [record.last_active(), record.session.looked()], record.session.is_unseen()));
         self.turns.take_if(|(known, _)| *known != key);
         self.turns
             .get_or_insert_with(|| (key, turns::unseen(&self.env, &record).unwrap_or_default()))

@@ -43,6 +43,7 @@ pub fn report(rounds: usize) {
             if column == "pinned" {
                 shell(sandbox, &project.name, "tenter trust --pin");
             }
+            project.begin_a_turn();
             race.enter(&name, project.hook(), project.calls());
             projects.push((project, count));
         }

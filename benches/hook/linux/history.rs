@@ -1,14 +1,11 @@
-//! Reading a large history, replaying it, and checkpoints of a large repository.
+//! Reading a large history and replaying it.
 
 use std::fmt::Write;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use serde_json::json;
-
-use super::race::{Race, median, verdict};
+use super::race::{Race, verdict};
 use super::recipes::{commands, with_recipes};
 use super::stage::{Project, home_for, shell};
-use crate::support::Sandbox;
 
 const DAY_MS: u64 = 86_400_000;
 const EVENTS_A_SESSION: u64 = 200;
@@ -19,7 +16,6 @@ pub fn report() {
     println!("\nThe history:\n\n| case | target | measured | against | |\n|---|---|---|---|---|");
     report_reading();
     report_replay();
-    report_checkpoints();
 }
 
 /// Sends each everyday command through the recipes, and then fills 29 days with `count` copies of those lines.
@@ -105,56 +101,4 @@ fn report_replay() {
             verdict(took <= 10.0)
         );
     }
-}
-
-fn large_repository(sandbox: &Sandbox) -> Project<'_> {
-    let project = Project::new(sandbox, "large");
-    for number in 0..50_000 {
-        let path = format!("large/module-{}/part-{}/file-{number}.rs", number / 500, number / 10 % 50);
-        sandbox.write(path, format!("pub const VALUE_{number}: u32 = {number};\n").repeat(60));
-    }
-    shell(
-        sandbox,
-        "large",
-        "git config gc.auto 0; tenter recipe add checkpoint; git add -A; git commit -qm files; sync",
-    );
-    project
-}
-
-fn report_checkpoints() {
-    let sandbox = home_for("STATIC");
-    let project = large_repository(&sandbox);
-    let messages = ["UserPromptSubmit", "Stop"].map(|event| {
-        json!({"hook_event_name": event, "session_id": "s", "cwd": sandbox.path("large"), "prompt": "go on"}).to_string()
-    });
-    sandbox.write("prompt", &messages[0]);
-    sandbox.write("stop", &messages[1]);
-    shell(
-        &sandbox,
-        "large",
-        "export TENTER_DAEMON=0; /usr/bin/time -f %e -o ../took tenter hook claude <../prompt; tenter hook claude <../stop",
-    );
-    let mut race = Race::default();
-    for (name, line) in [("checkpoint", "env TENTER_DAEMON=0 tenter hook claude"), ("status", "git status")] {
-        let edit = format!("echo $$ >>module-7/part-7/file-3570.rs; exec {line}");
-        race.enter(name, project.command("sh", &["-c", &edit]), messages.clone());
-    }
-
-    let times = race.run_for_all_times(40);
-
-    assert!(
-        shell(&sandbox, "large", "tenter diff --turns 20").contains("file-3570.rs"),
-        "no snapshot was taken"
-    );
-    let status = median(times["status"].clone());
-    // The rounds that count start after an odd number of others.
-    for (skipped, moment) in [(1, "a prompt"), (0, "the end of a turn")] {
-        let ms = median(times["checkpoint"].iter().copied().skip(skipped).step_by(2).collect());
-        let ratio = ms / status;
-        println!(
-            "| a checkpoint of 50,000 files at {moment} | 3 times | {ms:.0} ms | {ratio:.2} times `git status` | {} |",
-            verdict(ratio <= 3.0)
-        );
-    }
-    println!("| the first checkpoint | | {} s | | |", sandbox.read("took").trim());
 }

@@ -67,7 +67,7 @@ impl Race {
 }
 
 /// From the start until it has both exited and closed its output, as an agent waits.
-fn time(command: &mut Command, message: &str) -> (Duration, String) {
+pub fn time(command: &mut Command, message: &str) -> (Duration, String) {
     let (stdin, mut pipe) = std::io::pipe().unwrap();
     let (early, late) =
         message.as_bytes().split_at(if message.len() < PIPE_BYTES { message.len() } else { 0 });

@@ -85,6 +85,13 @@ impl<'a> Project<'a> {
         self.command(self.sandbox.bin.join("tenter"), &["hook", "claude"])
     }
 
+    /// So that its calls come after a checkpoint, and are noted for an undo.
+    pub fn begin_a_turn(&self) {
+        let prompt = json!({"hook_event_name": "UserPromptSubmit", "session_id": self.name, "cwd": self.sandbox.path(&self.name)});
+        let hook = self.sandbox.tenter_with(&["hook", "claude"]).env("TENTER_DAEMON", "0");
+        assert_eq!(hook.stdin(prompt.to_string()).run().ok().stdout, "");
+    }
+
     /// A recorded message, twice, with another command each.
     pub fn messages(&self, agent: &str, recording: &str) -> [String; 2] {
         let commands = ["git status --short", "cargo test 2>&1 | tail -n 20"];

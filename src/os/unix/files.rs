@@ -111,7 +111,6 @@ pub fn even_if_read_only(_: &Path, remove: impl FnOnce() -> io::Result<()>) -> i
 }
 
 /// Its user and group.
-#[expect(clippy::unnecessary_wraps, reason = "Windows has none")]
 pub fn owner(file: &Metadata) -> Option<(u32, u32)> {
     Some((file.uid(), file.gid()))
 }

@@ -208,7 +208,6 @@ pub fn free_space(folder: &Path) -> Option<u64> {
 }
 
 /// The time that a file gets if it is written now. An open file's own time may not be up to date here.
-#[expect(clippy::unnecessary_wraps, reason = "elsewhere it can fail")]
 pub fn clock(_: &File) -> io::Result<SystemTime> {
     Ok(SystemTime::now())
 }

@@ -306,7 +306,9 @@ impl<'a> SessionTurns<'a> {
                     None => Name::of(&project.root, &files::normalise(&project.root.join(path))),
                     Some(_) => None,
                 };
-                names.iter_mut().for_each(|names| names.extend(name.clone()));
+                if let Some(names) = names {
+                    names.extend(name.clone());
+                }
             }
         }
         Ok(names)

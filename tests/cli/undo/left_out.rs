@@ -57,7 +57,9 @@ fn an_only_copy_is_followed_through_later_turns() {
         ["cp data/7.csv m", "rm data/7.csv"],
     ] {
         let sandbox = with(FORTY);
-        turns.into_iter().for_each(|code| sandbox.turn(code));
+        for code in turns {
+            sandbox.turn(code);
+        }
         sandbox.undo(&["--all"]).ok().saying(&["only copy"]);
         assert!(sandbox.exists("m"), "{turns:?}");
         sandbox.undo(&["--", "m"]).ok();

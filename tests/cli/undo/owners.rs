@@ -55,7 +55,9 @@ fn a_file_that_both_have_changed_stays_and_undo_exits_3() {
         let sandbox = Sandbox::with_checkpoints();
         sandbox.turn_of("s2", || {
             sandbox.turn_of("s1", || {
-                order.iter().for_each(|work| work(&sandbox));
+                for work in &order {
+                    work(&sandbox);
+                }
                 sandbox.edits("s1", "b", "theirs");
             });
         });

@@ -250,10 +250,10 @@ proptest! {
         scene.sandbox.claude_sends("UserPromptSubmit", json!({"session_id": "s2"}));
         for turn in turns {
             scene.sandbox.at_prompt();
-            turn.into_iter().for_each(|work| scene.carry_out(work));
+            for work in turn { scene.carry_out(work); }
             scene.sandbox.at_stop();
         }
-        after_the_turns.into_iter().for_each(|work| scene.carry_out(work));
+        for work in after_the_turns { scene.carry_out(work); }
         let (done, flags) = (scene.disk(), if is_of_all { &["--all"][..] } else { &[] });
 
         let said = scene.undo(flags, Some(kills[0]));
@@ -273,7 +273,7 @@ proptest! {
         scene.undo(flags, None);
         assert_same(&scene.disk(), &undone);
         scene.changers.clear();
-        after_the_undo.into_iter().for_each(|work| scene.carry_out(work));
+        for work in after_the_undo { scene.carry_out(work); }
         let edited = scene.disk();
         let said = scene.undo(&["--redo"], None);
         let redone = scene.disk();
