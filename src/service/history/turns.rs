@@ -91,7 +91,7 @@ impl PastTurn {
                 (self.verdict, self.verdict_reason) =
                     (Some(entry.verdict.to_owned()), entry.verdict_reason.clone());
                 self.attempts += 1;
-                let goes_on = entry.state.is_some_and(|state| state.is_running());
+                let goes_on = entry.state.is_some_and(State::is_running);
                 self.end = [[End::Finished; 2], [End::GaveUp, End::Open]][usize::from(is_blocked)]
                     [usize::from(goes_on)];
             }

@@ -55,7 +55,7 @@ fn a_file_that_both_have_changed_stays_and_undo_exits_3() {
         let sandbox = Sandbox::with_checkpoints();
         sandbox.turn_of("s2", || {
             sandbox.turn_of("s1", || {
-                for work in &order {
+                for work in order {
                     work(&sandbox);
                 }
                 sandbox.edits("s1", "b", "theirs");
