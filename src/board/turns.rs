@@ -43,7 +43,7 @@ fn of_turn(turn: &PastTurn, is_last: bool, width: usize, now: Time) -> Vec<Line<
     add("Blocked: ", &listed(&turn.blocked, 2), Style::new().red(), 1);
     match turn.end {
         End::GaveUp => {
-            add("A gate still fails: ", turn.verdict_reason.as_deref().unwrap_or("-"), Style::new().red(), 1)
+            add("A gate still fails: ", turn.verdict_reason.as_deref().unwrap_or("-"), Style::new().red(), 1);
         }
         End::Interrupted => add("", "It was interrupted.", Style::new().yellow(), 1),
         _ => {}

@@ -28,7 +28,8 @@ pub struct Indexed {
     size: u64,
 }
 
-/// The entries without a flag, from `git ls-files -v --stage --debug -z`. Five lines of details follow each name.
+/// The entries without a flag, from `git ls-files -v --stage --debug -z`. Five lines of details
+/// follow each name.
 pub fn parse(mut printed: &[u8]) -> HashMap<&[u8], Indexed> {
     let mut all = HashMap::new();
     while let Some(end) = memchr::memchr(0, printed) {

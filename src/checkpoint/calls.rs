@@ -1,4 +1,5 @@
-//! When each session's calls ran, and which files they named. With the files' own times, that tells who changed what.
+//! When each session's calls ran, and which files they named. With the files' own times, that
+//! tells who changed what.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -74,7 +75,8 @@ pub struct Line {
     pub folder: Option<Name>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<Named>,
-    /// At an end: how long it ran, without the wait at a dialog. At a cut: how long the agent had been watched.
+    /// At an end: how long it ran, without the wait at a dialog. At a cut: how long the agent
+    /// had been watched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub span: Option<Duration>,
     /// When it ended, if that was before `at`.
@@ -129,7 +131,7 @@ pub fn note(store: &Store, session: &str, line: Line) -> io::Result<()> {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Call {
+pub struct Call {
     pub session: String,
     pub reach: Reach,
     pub folder: Option<Name>,
@@ -172,7 +174,7 @@ pub(super) fn since(store: &Store, time: Nanos) -> Vec<Call> {
     calls
 }
 
-pub(super) fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
+pub fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
     let lines: Vec<Line> =
         bytes.split(|byte| *byte == b'\n').filter_map(|line| stored::parse(line).ok()).collect();
     // Those without a result so far, each with the place of its first line.
@@ -203,11 +205,11 @@ pub(super) fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
                 let mut call = its.map_or_else(unannounced, |its| open.remove(its).1);
                 if let Some(span) = span(line).filter(|_| call.had_dialog) {
                     // The agent takes a moment to tell of the result.
-                    call.start = call.start.max(line.at.saturating_sub(span) - SECOND);
+                    call.start = call.start.max(line.at.saturating_sub(span).saturating_sub(SECOND));
                 }
-                call.end = line
-                    .ended
-                    .map_or(line.at, |time| line.at.min((time.0 + 1).saturating_mul(SECOND / 1000)));
+                call.end = line.ended.map_or(line.at, |time| {
+                    line.at.min(time.0.saturating_add(1).saturating_mul(SECOND / 1000))
+                });
                 (call.result, call.lingers, call.after) = (Some(line.at), line.lingers, line.files.clone());
                 calls.extend((!line.has_failed).then_some(call));
             }
@@ -218,7 +220,8 @@ pub(super) fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
     for (first, call) in open.into_iter().filter(|(_, call)| !call.had_dialog || call.reach != Reach::Edit) {
         let mut later = lines[first + 1..].iter().filter(|line| line.moment != Moment::Dialog);
         let was_seen = |line: &Line| {
-            line.moment == Moment::Cut && span(line).is_none_or(|watched| line.at - watched <= call.start)
+            line.moment == Moment::Cut
+                && span(line).is_none_or(|watched| line.at.saturating_sub(watched) <= call.start)
         };
         let stop = later.clone().find(|line| !matches!(line.moment, Moment::Start | Moment::End));
         let end = match (stop, later.next()) {

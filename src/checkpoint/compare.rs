@@ -62,10 +62,13 @@ pub fn changes(old: &Listing, new: &Listing, above: Nanos) -> Vec<Change> {
     let arrivals = changes.iter().filter_map(|change| Some((change.to?.stat, change.when)));
     let arrivals: HashMap<_, _> = arrivals.map(|(stat, when)| (stat.identity(), (stat, when))).collect();
     for change in changes.iter_mut().filter(|change| change.to.is_none()) {
-        let arrival = change.from.and_then(|from| {
-            arrivals.get(&from.stat.identity()).filter(|(stat, _)| stat.is_same_version(&from.stat))
-        });
-        change.when = arrival.map_or(change.when, |(_, when)| *when);
+        let arrival = change.from.and_then(|from| Some((from.stat, *arrivals.get(&from.stat.identity())?)));
+        change.when = match arrival {
+            Some((old, (new, when))) if new.is_same_version(&old) => when,
+            // It was edited as well, at its old place or its new one.
+            Some((old, (_, when))) if old.born != 0 => When::Before(when.time()),
+            _ => change.when,
+        };
     }
     changes
 }
@@ -138,7 +141,8 @@ impl Comparer {
 
     /// Tenter's logs change at every event.
     fn is_own_log(&self, entry: Option<&Entry>) -> bool {
-        let is_there = [&b".tenter/"[..], b".scorpiox/"].iter().any(|folder| self.name.starts_with(folder));
+        let mut folders = self.name.rsplit(|byte| *byte == b'/').skip(1);
+        let is_there = folders.any(|folder| matches!(folder, b".tenter" | b".scorpiox"));
         is_there && entry.is_some_and(|entry| entry.left_out.is_some())
     }
 }

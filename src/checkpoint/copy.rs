@@ -69,7 +69,7 @@ impl Checkpoints<'_> {
         top.each_mut(&mut Vec::new(), &mut |name, entry| match entry.blob {
             Some(_) if !entry.is_borrowed => used += entry.stat.size,
             None if !entry.is_folder() && entry.left_out.is_none() => {
-                unread.push((Name(name.to_vec()), entry))
+                unread.push((Name(name.to_vec()), entry));
             }
             _ => {}
         });

@@ -1,16 +1,18 @@
 //! The record of a work tree at each prompt, who changed what in it, and putting files back.
 //!
-//! A project has one [`listing`] of its files, as they were at its last checkpoint. Each checkpoint stores how
-//! it differs from the one before, and a turn is a run of those. The content is in a git repository of Tenter's
-//! own, which gets bytes and never sees the work tree, so no attribute, filter or `autocrlf` changes them.
+//! A project has one [`listing`] of its files, as they were at its last checkpoint. Each checkpoint stores
+//! how it differs from the one before, and a turn is a run of those. The content is in a git repository of
+//! Tenter's own, which gets bytes and never sees the work tree, so no attribute, filter or `autocrlf` changes
+//! them.
 
-mod borrow;
+pub mod borrow;
 pub mod calls;
 mod compare;
 mod copy;
 mod entry;
 mod git;
 mod index;
+mod judge;
 mod listing;
 mod name;
 mod only_copy;

@@ -74,7 +74,8 @@ fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
             (Why::Made | Why::Worktree | Why::Listed, _) => false,
             (Why::Ignored, _) if made::is_scrap(&name.0) => false,
             (Why::Ignored | Why::Unreadable, Some(to)) => {
-                // A file that only grows, as a database does, is lost only where a copy of its size has turned up.
+                // A file that only grows, as a database does, is lost only where a copy of its
+                // size has turned up.
                 !from.is_folder()
                     && from.stat.size > 0
                     && (to.stat.size < from.stat.size || sizes.contains(&from.stat.size))

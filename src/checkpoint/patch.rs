@@ -22,8 +22,8 @@ pub type Layer = BTreeMap<Name, Step>;
 const COMMIT: &[u8] = b"reset refs/draft\ncommit refs/draft\nmark :1\ncommitter Tenter <> 0 +0000\ndata 0\n";
 
 impl Account {
-    /// The session's changes, or anyone's at and below `paths`. A file that something else changed in between has
-    /// its later changes in the next layer.
+    /// The session's changes, or anyone's at and below `paths`. A file that something else
+    /// changed in between has its later changes in the next layer.
     pub fn layers(accounts: &[Self], paths: Option<&[Name]>) -> Vec<Layer> {
         let mut layers: Vec<Layer> = Vec::new();
         for (name, chain) in wishes::chains(accounts) {

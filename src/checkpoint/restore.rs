@@ -1,4 +1,5 @@
-//! Carries out a plan. Each file is looked at again as it is replaced, and stays if someone has just saved it.
+//! Carries out a plan. Each file is looked at again as it is replaced, and stays if someone has
+//! just saved it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -8,7 +9,6 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
-use tempfile::TempPath;
 
 use super::calls::{self, Line, Moment, Named};
 use super::entry::{Entry, Kind, Stat};
@@ -39,13 +39,10 @@ fn remove_file(path: &Path) -> io::Result<()> {
     files::even_if_read_only(path, || fs::remove_file(path))
 }
 
-/// Renames a file, unless there is one of the new name.
 fn rename_to_a_free_name(from: &Path, to: &Path) -> Taken {
-    let mut file = TempPath::try_from_path(from)?;
-    file.disable_cleanup(true);
-    match file.persist_noclobber(to) {
-        Err(refused) if refused.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        result => result.map(|()| true).map_err(|refused| refused.error),
+    match files::rename_if_free(from, to) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        result => result.map(|()| true),
     }
 }
 

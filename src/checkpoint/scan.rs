@@ -171,7 +171,9 @@ impl Scanner<'_> {
             self.sort((path, name), node, old, &rules);
         };
         others.into_iter().for_each(sort);
-        folders.into_par_iter().for_each(sort);
+        if !folders.is_empty() {
+            folders.into_par_iter().for_each(sort);
+        }
         Ok(nodes)
     }
 

@@ -85,6 +85,18 @@ impl Checkpoints<'_> {
         Ok(())
     }
 
+    /// A project that gets no checkpoint is never tidied, so its failed turns would pile up.
+    pub(super) fn drop_old_failures(&mut self) {
+        let mut spare = self.turns.parts.iter().filter(|part| part.fault.is_some()).count();
+        spare = spare.saturating_sub(MAX_PARTS / 5);
+        let oldest = Time::now().minus(self.bounds.keep);
+        self.turns.parts.retain(|part| {
+            let goes = part.fault.is_some() && (spare > 0 || part.began < oldest);
+            spare = spare.saturating_sub(usize::from(goes));
+            !goes
+        });
+    }
+
     /// Once for each project.
     pub fn tell_of_lost_turns(&mut self) {
         if self.turns.has_lost_some && !std::mem::replace(&mut self.turns.has_told_of_that, true) {
@@ -96,7 +108,8 @@ impl Checkpoints<'_> {
         }
     }
 
-    /// Removes projects that are too old, and then the least used while all are too large. Returns the size of the rest.
+    /// Removes projects that are too old, and then the least used while all are too large.
+    /// Returns the size of the rest.
     fn tidy_others(&self) -> u64 {
         let is_old = |time: std::time::SystemTime, age| time.elapsed().is_ok_and(|own| own > age);
         let logs = files::newest_first(&calls::folder(&self.store)).into_iter();
@@ -143,7 +156,8 @@ impl Checkpoints<'_> {
         !is_last && !is_undone && (!part.is_open() || part.began < Time::now().minus(IN_USE))
     }
 
-    /// Drops the turns of the oldest `number` parts that are spare, and that ended before `time`. Returns whether any went.
+    /// Drops the turns of the oldest `number` parts that are spare, and that ended before
+    /// `time`. Returns whether any went.
     fn drop_parts(&mut self, number: usize, time: Time) -> Result<bool> {
         let undos = self.undos()?;
         let is_due = |part: &&Part| part.ended.unwrap_or(part.began) < time && self.is_spare(part, &undos);

@@ -23,7 +23,8 @@ pub struct Head {
     pub commit: Option<String>,
 }
 
-/// A session's time at work in one project. A turn has several if it enters a worktree, or goes on after a stop.
+/// A session's time at work in one project. A turn has several if it enters a worktree, or goes
+/// on after a stop.
 #[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Part {
@@ -120,6 +121,9 @@ impl Checkpoints<'_> {
 
     /// Has `part` begin at the checkpoint that was just taken.
     pub fn begin(&mut self, part: Part) {
+        if part.fault.is_some() {
+            self.drop_old_failures();
+        }
         let (before, since, head) = (self.listing.number, self.listing.taken, &self.listing.head);
         self.turns.parts.push(Part { before, since, heads: [head.clone(), head.clone()], ..part });
     }

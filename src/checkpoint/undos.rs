@@ -1,4 +1,5 @@
-//! The undos of a project. Each is stored before it touches a file, with all that it will remove or overwrite.
+//! The undos of a project. Each is stored before it touches a file, with all that it will
+//! remove or overwrite.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -76,7 +77,8 @@ impl Checkpoints<'_> {
         files::write_private(&path, &serde_json::to_vec(undo)?)
     }
 
-    /// Fails, with nothing changed, unless all that `plan` needs is held: what it writes, and what it replaces.
+    /// Fails, with nothing changed, unless all that `plan` needs is held: what it writes, and
+    /// what it replaces.
     pub fn check(&self, plan: &Plan) -> Result<()> {
         let needed = plan.steps.iter().flat_map(|(name, step)| {
             [step.from, step.to].into_iter().filter_map(move |side| Some((name, side?.blob?)))

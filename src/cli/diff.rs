@@ -84,7 +84,7 @@ pub fn run(env: &Env, Args { which, stat }: &Args) -> Result<()> {
         out::raw(&patch);
     }
     if patch.is_empty() {
-        out::aside("The checkpoints show no change of this session's to a file's content.");
+        out::aside("The checkpoints have no change of this session to show.");
     }
     for note in notes {
         out::aside(format_args!("{} {}", paint(WARN, "note:"), paint(PLAIN, note)));

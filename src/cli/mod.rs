@@ -60,7 +60,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::config::Env;
 use crate::connect::binary::{RELEASE, private_copy};
-use crate::dispatch::worker;
+use crate::dispatch::checkpoints;
 use crate::hooks::run::supervisor;
 use crate::os::pty::job;
 use crate::problem::Problem;
@@ -145,7 +145,7 @@ pub fn main() -> ExitCode {
         Some(word) if word == supervisor::COMMAND => {
             return ExitCode::from(u8::from(crate::dispatch::supervise(&env).is_err()));
         }
-        Some(word) if word == worker::COMMAND => return exit_code(worker::serve(&env).is_ok()),
+        Some(word) if word == checkpoints::COMMAND => return exit_code(checkpoints::serve(&env).is_ok()),
         Some(word) if word == holding::COMMAND => {
             let mut ids = words.map(|word| word.to_string_lossy().into_owned());
             holding::stand_by(&env, &ids.next().unwrap_or_default(), &ids.next().unwrap_or_default());

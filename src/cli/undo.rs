@@ -93,7 +93,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         (true, false) => say!("Nothing was changed. `tenter undo` again goes a turn further back."),
         (_, false) => say!("{done} `tenter undo --redo` reverses this."),
         (_, true) if undo.has_conflicts() => {
-            say!("{done} Move those aside, and `tenter undo --redo` brings back the rest.")
+            say!("{done} Move those aside, and `tenter undo --redo` brings back the rest.");
         }
         (_, true) => say!("{done}"),
     }

@@ -3,7 +3,7 @@
 //! It locks the record, steps the session, saves and unlocks, runs the gates, and steps again with the
 //! verdict. No lock is held while a script runs.
 
-mod checkpoints;
+pub mod checkpoints;
 mod folders;
 mod history;
 pub mod hook;
@@ -14,7 +14,6 @@ pub mod replay;
 mod requests;
 mod secrets;
 mod work;
-pub mod worker;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

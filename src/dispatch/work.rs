@@ -59,11 +59,8 @@ impl Dispatcher<'_> {
         }
     }
 
-    /// Returns the live trees that apply, once their changes have been judged.
     fn judge_trees(&self, env: &Env) -> Vec<PathBuf> {
-        let trees = Tree::find_with_project(env, &self.cwd, Path::new(&self.open.record.cwd)).0;
-        let all = trees.iter().flat_map(|tree| tree.in_the_main_worktree().into_iter().chain([tree]));
-        all.filter(|tree| tree.is_live()).map(|tree| (tree.access(), tree.dir.clone()).1).collect()
+        Tree::judge_live(env, &self.cwd, Path::new(&self.open.record.cwd))
     }
 
     fn begin_work(&mut self, env: &Env) {

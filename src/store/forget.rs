@@ -15,7 +15,7 @@ impl Record {
     fn without_texts(&self) -> Self {
         let session = self.session.without_texts();
         let (prompt, task, memory, callbacks) = Default::default();
-        Self { prompt, task, memory, callbacks, session, ..self.clone() }
+        Self { prompt, memory, callbacks, task, session, ..self.clone() }
     }
 }
 

@@ -8,15 +8,11 @@ use ignore::WalkBuilder;
 
 use crate::sandbox::{Running, Sandbox};
 
-/// With a `.cmd` in the recipe's place, since Wine's shell starts no program.
 fn with_checkpoints() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.add_to_path(which::which("git").unwrap().parent().unwrap());
     git(&sandbox, &["init", "--quiet", "--template="]);
     sandbox.write(sandbox.home.join(".gitconfig"), "[core]\r\nautocrlf = true\r\n");
-    for event in ["user_message", "agent_complete"] {
-        sandbox.user_hook(&format!("{event}/sync-checkpoint.cmd"), "tenter checkpoint");
-    }
     sandbox
 }
 
@@ -36,7 +32,9 @@ fn rename(sandbox: &Sandbox, from: &str, to: &str) {
 fn turn(sandbox: &Sandbox, work: impl FnOnce()) {
     let send = |name| sandbox.start_hook("claude", &sandbox.message("claude", name)).wait().ok().stdout;
     assert_eq!(send("UserPromptSubmit"), "");
+    assert_eq!(send("PreToolUse"), "");
     work();
+    assert_eq!(send("PostToolUse"), "");
     assert_eq!(send("Stop"), "");
 }
 
@@ -59,13 +57,6 @@ fn assert_goes_back_and_forth(sandbox: &Sandbox, work: impl FnOnce()) {
     assert_eq!(files(sandbox), before);
     sandbox.tenter(&["undo", "--redo", "--yes"]).ok();
     assert_eq!(files(sandbox), after);
-}
-
-#[track_caller]
-fn assert_refuses(sandbox: &Sandbox, name: &str) {
-    let before = files(sandbox);
-    assert_eq!(sandbox.tenter(&["undo", "--yes"]).saying(name).code, 1);
-    assert_eq!(files(sandbox), before);
 }
 
 #[test]
@@ -108,16 +99,16 @@ fn a_name_that_changed_its_case_goes_back() {
     });
 
     sandbox.write("README.md", "the user's");
-    assert_refuses(&sandbox, "README.md");
+    assert_eq!(sandbox.tenter(&["undo", "--yes"]).saying("README.md").code, 3);
+    assert_eq!(fs::read_to_string(sandbox.project.join("README.md")).unwrap(), "the user's");
 }
 
 #[test]
-fn a_change_of_case_that_git_does_not_see_is_refused() {
+fn a_change_of_case_that_git_does_not_see_goes_back() {
     let sandbox = with_checkpoints();
     sandbox.write("tracked", "one");
     git(&sandbox, &["add", "tracked"]);
-    turn(&sandbox, || rename(&sandbox, "tracked", "Tracked"));
-    assert_refuses(&sandbox, "tracked");
+    assert_goes_back_and_forth(&sandbox, || rename(&sandbox, "tracked", "Tracked"));
 }
 
 #[test]

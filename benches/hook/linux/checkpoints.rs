@@ -16,7 +16,7 @@ const ROUNDS: usize = 21;
 const FILES_A_TURN: usize = 5;
 const STATE: &str = "~/.local/state/tenter";
 /// With its goal, and what that is a multiple of.
-const CASES: [(&str, Option<f64>, &str); 7] = [
+const CASES: [(&str, Option<f64>, &str); 8] = [
     ("the first prompt", Some(3.0), "git status"),
     ("the first prompt and a write at once", None, "git status"),
     ("a later prompt", Some(1.2), "git status"),
@@ -24,6 +24,7 @@ const CASES: [(&str, Option<f64>, &str); 7] = [
     ("`diff`", None, "git status"),
     ("`undo`", None, "git status"),
     ("`undo --turns 20`", Some(2.0), "`undo`"),
+    ("the end of a turn, with a gate there", None, "git status"),
 ];
 
 fn name_of(number: usize) -> String {
@@ -103,7 +104,10 @@ fn measure(files: usize) -> (BTreeMap<&'static str, f64>, [f64; 2]) {
         clock.send("Stop");
     }
     let borrowed = share(&sandbox);
-    for round in 0..ROUNDS {
+    for round in 0..2 * ROUNDS {
+        if round == ROUNDS {
+            sandbox.user_hook("agent_complete/sync-pass.sh", "true");
+        }
         let edit = |first: usize, count| {
             let names: Vec<String> =
                 (0..count).map(|place| name_of((first + place * 977 + round * 131) % files)).collect();
@@ -118,7 +122,7 @@ fn measure(files: usize) -> (BTreeMap<&'static str, f64>, [f64; 2]) {
         clock.send("PreToolUse");
         edit(0, FILES_A_TURN);
         clock.send("PostToolUse");
-        clock.note(CASES[3].0, clock.send("Stop"));
+        clock.note(CASES[if round < ROUNDS { 3 } else { 7 }].0, clock.send("Stop"));
         clock.note("git status", clock.run("git", &["status"], ""));
     }
     for _ in 0..7 {

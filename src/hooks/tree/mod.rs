@@ -213,6 +213,13 @@ impl Tree {
         trees
     }
 
+    /// Returns the live trees that apply, once their changes have been judged.
+    pub fn judge_live(env: &Env, cwd: &Path, start: &Path) -> Vec<PathBuf> {
+        let trees = Self::find_with_project(env, cwd, start).0;
+        let all = trees.iter().flat_map(|tree| tree.in_the_main_worktree().into_iter().chain([tree]));
+        all.filter(|tree| tree.is_live()).map(|tree| (tree.access(), tree.dir.clone()).1).collect()
+    }
+
     /// Also gives the project, and the live trees whose folder is not there.
     pub fn find_with_project(env: &Env, cwd: &Path, start: &Path) -> (Vec<Self>, PathBuf) {
         let real_cwd = files::resolve(&files::respell(cwd));

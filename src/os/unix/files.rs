@@ -105,6 +105,16 @@ pub fn swap(new: &Path, old: &Path) -> io::Result<()> {
     renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE).or_else(|_| replace(new, old))
 }
 
+/// Fails if there is a file of the new name.
+pub fn rename_if_free(from: &Path, to: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    // Some disks, such as those on a network, do not know the flag.
+    renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).or_else(|_| match to.symlink_metadata() {
+        Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
+        Err(_) => replace(from, to),
+    })
+}
+
 /// Here a file's own mode does not keep it from being removed or replaced.
 pub fn even_if_read_only(_: &Path, remove: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     remove()

@@ -187,6 +187,11 @@ pub fn replace(new: &Path, old: &Path) -> io::Result<()> {
 /// Two files cannot swap names here.
 pub use replace as swap;
 
+/// Fails if there is a file of the new name.
+pub fn rename_if_free(from: &Path, to: &Path) -> io::Result<()> {
+    if to.symlink_metadata().is_ok() { Err(io::ErrorKind::AlreadyExists.into()) } else { replace(from, to) }
+}
+
 /// A file takes its access from its folder.
 pub fn owner(_: &Metadata) -> Option<(u32, u32)> {
     None

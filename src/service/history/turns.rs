@@ -60,6 +60,9 @@ pub struct PastTurn {
     pub end: End,
     #[serde(skip)]
     is_found: bool,
+    /// Its end has told what its commands changed.
+    #[serde(skip)]
+    has_all_files: bool,
 }
 
 impl PastTurn {
@@ -68,7 +71,7 @@ impl PastTurn {
             (|| entry.payload(), entry.subagent.is_none(), entry.verdict == "block");
         match (entry.event, &entry.tool) {
             ("tool_use" | "mcp_call" | "permission_request", Some(call)) if is_blocked => {
-                self.blocked.push(call.summary())
+                self.blocked.push(call.summary());
             }
             ("tool_result", Some(call))
                 if call.kind == ToolKind::Edit
@@ -77,7 +80,7 @@ impl PastTurn {
                 self.files.extend(call.paths.iter().cloned());
             }
             ("api_response", _) if is_own => {
-                self.message = payload().string("message").or(self.message.take())
+                self.message = payload().string("message").or(self.message.take());
             }
             ("agent_complete", _) if is_own => {
                 let payload = payload();
@@ -91,6 +94,7 @@ impl PastTurn {
                 (self.verdict, self.verdict_reason) =
                     (Some(entry.verdict.to_owned()), entry.verdict_reason.clone());
                 self.attempts += 1;
+                self.has_all_files = payload.string("unsure").is_none();
                 let goes_on = entry.state.is_some_and(State::is_running);
                 self.end = [[End::Finished; 2], [End::GaveUp, End::Open]][usize::from(is_blocked)]
                     [usize::from(goes_on)];
@@ -102,7 +106,7 @@ impl PastTurn {
             ("session_end" | "agent_idle", _)
                 if self.end == End::Open && entry.state != Some(State::Finished) =>
             {
-                self.end = End::Interrupted
+                self.end = End::Interrupted;
             }
             ("tool_use" | "tool_result", _) => {}
             _ => return,
@@ -124,10 +128,14 @@ impl PastTurn {
     }
 }
 
-/// Only the end of a turn tells what its commands changed. For one that was cut short, the checkpoints know.
+/// Only the end of a turn tells what its commands changed. Where it has not, the checkpoints know.
 fn add_changes(env: &Env, turns: &mut [PastTurn]) {
     let Ok(store) = Store::open(env) else { return };
-    let cut = turns.iter_mut().filter(|turn| matches!(turn.end, End::Interrupted | End::Error));
+    let cut = turns.iter_mut().filter(|turn| match turn.end {
+        End::Open => false,
+        End::Finished | End::GaveUp => !turn.has_all_files,
+        End::Interrupted | End::Error => true,
+    });
     for (project, turns) in cut.into_group_map_by(|turn| files::resolve(Path::new(&turn.project))) {
         let root = project.ancestors().find(|root| Checkpoints::exist(&store, root));
         let Some(Ok(project)) = root.map(|root| Checkpoints::open(env, root)) else { continue };

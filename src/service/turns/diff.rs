@@ -19,7 +19,8 @@ pub struct Diff {
     pub notes: Vec<String>,
 }
 
-/// A turn that has not ended is shown as far as it has come. With `paths`, anyone's changes to those are shown.
+/// A turn that has not ended is shown as far as it has come. With `paths`, anyone's changes to
+/// those are shown.
 pub fn diff(env: &Env, name: Option<&str>, span: Span, paths: &[PathBuf], is_summary: bool) -> Result<Diff> {
     let mut session = SessionTurns::find(env, name)?;
     let (turns, names, id) = (session.select(span)?, session.names(paths)?, session.id.clone());

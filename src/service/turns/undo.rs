@@ -1,15 +1,18 @@
 //! Puts back the files that turns have changed, and the reverse.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::{SessionTurns, Span, Turn, times, words};
 use crate::checkpoint::{Left, Name, Plan, Undo};
-use crate::config::Env;
+use crate::config::{Env, Repository};
 use crate::event::Time;
+use crate::hooks::tree::Tree;
+use crate::hooks::tree::trust::Work;
 use crate::os::paths;
+use crate::os::process::Process;
 use crate::problem::Problem;
 use crate::service::caller::require_user;
 use crate::service::feed;
@@ -53,6 +56,16 @@ fn is_at_work(record: &Record) -> bool {
 
 fn moved_on() -> Problem {
     Problem::new("the session has moved on since the list was shown", "run the command again")
+}
+
+/// A hook that an undo brings back may be an agent's, so it must not count as the user's own edit.
+fn as_an_agents_work(env: &Env, root: &Path, write: impl FnOnce() -> Result<()>) -> Result<()> {
+    let (work, own) = (Work::in_state(env.state_dir()?), std::process::id());
+    let (id, places) = (format!("undo-{own}"), [root.to_owned(), Repository::identity_of(env, root)]);
+    work.begin(&id, Process::of(own).map(|own| own.id), &places, &Tree::judge_live(env, root, root))?;
+    let written = write();
+    Tree::judge_live(env, root, root);
+    written.and(Ok(work.end(&id, |_| Vec::new())?))
 }
 
 impl InProject {
@@ -245,7 +258,7 @@ impl Proposal {
         for (place, project) in places.into_iter().enumerate() {
             let (InProject { plan, undo, .. }, project) =
                 (&mut self.projects[place], &mut session.projects[project]);
-            project.apply(undo, plan, self.is_redo)?;
+            as_an_agents_work(env, &project.root.clone(), || project.apply(undo, plan, self.is_redo))?;
             // A step that the model has not heard of, and its reverse, cancel out.
             let unheard = project
                 .turns

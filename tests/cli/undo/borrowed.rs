@@ -1,4 +1,5 @@
-//! A large project's first checkpoint takes unchanged files from git, but only where they are the same byte for byte.
+//! A large project's first checkpoint takes unchanged files from git, but only where they are
+//! the same byte for byte.
 
 use crate::support::Sandbox;
 use crate::support::tree::assert_same;

@@ -141,3 +141,14 @@ fn u_on_the_board_shows_the_list_and_y_undoes_just_that() {
     board.wait_for_text("Undone.");
     assert_eq!(sandbox.lines("a"), ["two"]);
 }
+
+#[test]
+fn the_files_of_a_turn_in_a_large_project_are_listed_although_its_end_did_not_wait() {
+    let sandbox = Sandbox::with_checkpoints();
+    sandbox.shell("mkdir many; cd many; seq 4000 | xargs touch");
+    for name in ["first", "second"] {
+        sandbox.turn(&format!("echo new >{name}"));
+        sandbox.tenter(&["diff"]).ok().saying(&[name]);
+    }
+    sandbox.tenter(&["history", "--turns"]).ok().saying(&["first", "second"]);
+}

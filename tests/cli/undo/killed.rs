@@ -1,4 +1,5 @@
-//! An undo or a checkpoint that is killed at each step that changes a file, and a save in the midst of an undo.
+//! An undo or a checkpoint that is killed at each step that changes a file, and a save in the
+//! midst of an undo.
 
 use serde_json::json;
 

@@ -54,7 +54,8 @@ impl Sandbox {
         assert_eq!(self.claude_sends("Stop", json!({"session_id": session})).0, json!({}));
     }
 
-    /// Waits until the disk's clock has moved on, so that a file's time tells on which side of a hook it was written.
+    /// Waits until the disk's clock has moved on, so that a file's time tells on which side of
+    /// a hook it was written.
     pub fn tick(&self) {
         let now = || {
             let probe = self.write(self.root.join("clock"), ".").metadata().unwrap();

@@ -234,7 +234,7 @@ fn an_edit_by_a_session_of_another_project_is_not_taken_for_the_commands() {
     let call = json!({"session_id": "s3", "cwd": sandbox.root.join("other"), "tool_name": "Write", "tool_input": input});
     sandbox.turn_of("s1", || {
         sandbox.within_call(bash("s1", SCRIPT), || {
-            sandbox.within_call(call, || drop(sandbox.write("b", "theirs")))
+            sandbox.within_call(call, || drop(sandbox.write("b", "theirs")));
         });
     });
     sandbox.undo(&["s1"]).ok().saying(&["changed by session"]);
@@ -266,7 +266,7 @@ fn what_a_formatter_does_to_the_sessions_files_is_the_sessions() {
         drop(
             sandbox
                 .user_hook("tool_result/format.sh", &format!("{}; echo neat >>a", crate::scene::until("go"))),
-        )
+        );
     };
     assert_eq!(formatted_by(&later, "touch ~/go"), "one\none\n");
     let settings =
@@ -286,4 +286,39 @@ fn an_edit_counts_for_the_file_behind_a_link_and_despite_a_backup_tool() {
     });
     sandbox.undo(&[]).ok();
     assert_eq!(sandbox.shell("cat a b; readlink link"), "one\none\na\n");
+}
+
+#[test]
+fn a_file_that_a_command_renamed_and_edited_goes_back_although_the_user_then_removed_another() {
+    let sandbox = Sandbox::with_checkpoints();
+    sandbox.turn_of("s1", || {
+        sandbox.runs("s1", SCRIPT, "mkdir new; mv a new/c; echo two >>new/c");
+        sandbox.shell("rm b");
+    });
+    sandbox.undo(&[]).ok();
+    assert_eq!(sandbox.read("a"), "one\n");
+    assert!(!sandbox.exists("new"));
+}
+
+#[test]
+fn a_hook_that_a_redo_brings_back_is_still_the_agents() {
+    let sandbox = Sandbox::with_checkpoints();
+    sandbox.project_hook("user_message/sync-own.sh", "true");
+    sandbox.tenter(&["trust", "--yes", "--live"]).ok();
+    let file = ".tenter/hooks/user_message/sync-planted.sh";
+    sandbox.claude_sends("UserPromptSubmit", json!({"session_id": "s1", "prompt": "go on"}));
+    sandbox.within_call(bash("s1", SCRIPT), || drop(sandbox.script(file, &crate::scene::note("planted"))));
+    sandbox.claude_sends("Stop", json!({"session_id": "s1"}));
+    sandbox.undo(&[]).ok();
+    assert!(!sandbox.exists(file));
+    sandbox.claude_sends("SessionStart", json!({"session_id": "s2"}));
+    sandbox.undo(&["--redo"]).ok();
+    assert!(sandbox.exists(file));
+
+    let prompt = || sandbox.claude_sends("UserPromptSubmit", json!({"session_id": "s2", "prompt": "go on"}));
+    prompt();
+    assert!(sandbox.notes().is_empty());
+    sandbox.tenter(&["trust", "--yes"]).ok();
+    prompt();
+    assert_eq!(sandbox.notes(), ["planted"]);
 }

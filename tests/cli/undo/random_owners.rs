@@ -1,7 +1,7 @@
 //! Random work by a session, a second one and the user, on all kinds of files and in two worktrees.
 //!
-//! After any undo or redo, every content that existed before it is on disk or comes back by the opposite command, and
-//! no file changes that was last changed outside the session's calls.
+//! After any undo or redo, every content that existed before it is on disk or comes back by the opposite
+//! command, and no file changes that was last changed outside the session's calls.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -158,7 +158,7 @@ impl Scene {
             Actor::OtherEdit => sandbox.within_call(edit("s2", &path), act),
             Actor::OtherScript => sandbox.within_call(at(bash("s2", SCRIPT)), act),
             Actor::OtherEditDuringAScript => {
-                sandbox.within_call(at(bash("s1", SCRIPT)), || sandbox.within_call(edit("s2", &path), act))
+                sandbox.within_call(at(bash("s1", SCRIPT)), || sandbox.within_call(edit("s2", &path), act));
             }
         }
         sandbox.tick();
@@ -190,7 +190,8 @@ impl Scene {
         run
     }
 
-    /// The one thing that file times cannot tell is who deleted a file, once a command has run in its folder too.
+    /// The one thing that file times cannot tell is who deleted a file, once a command has run
+    /// in its folder too.
     fn assert_others_files_stay(&self, before: &Disk, said: &Output) {
         let now = self.disk();
         for (path, changers) in self.changers.iter().filter(|(_, all)| !is_the_sessions(all[all.len() - 1].0))

@@ -1,19 +1,24 @@
 //! Has a checkpoint taken around each turn, and notes when each call that may write runs.
 
+mod order;
+mod worker;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::worker::{self, Order, Task};
 use super::{Dispatcher, Outcome, Seen};
 use crate::checkpoint::calls::{self, Line, Moment, Named, Reach};
 use crate::config::{HistorySettings, Repository};
 use crate::event::{Decision, Event, Mode, Report, Run, RunResult, State, Time, Tool, ToolKind};
-use crate::os::{files, wait};
-use crate::store::Checkpointing;
+use crate::os::files;
 use crate::{shell, text};
+use order::{Task, notice};
+
+pub use order::COMMAND;
+pub use worker::serve;
 
 /// How long a prompt, or the end of a turn, waits for its checkpoint. That then goes on in the background.
 const BRIEFLY: Duration = Duration::from_secs(2);
@@ -53,7 +58,7 @@ impl Dispatcher<'_> {
         // An agent that a hook has started works within another's turn.
         let is_wanted = settings.checkpoints && !self.open.record.nested && self.open.store.is_some();
         if settings.is_unknown {
-            self.open.record.session.post_notice_once(&worker::notice("config.toml has a mistake"));
+            self.open.record.session.post_notice_once(&notice("config.toml has a mistake"));
         }
         self.checkpointer = is_wanted.then_some(Checkpointer { keeps_prompts: !settings.is_off(), duration });
     }
@@ -72,7 +77,7 @@ impl Dispatcher<'_> {
             Report::Permission(tool) if self.answer.decision != Decision::Allow => {
                 let moment = if has_passed { Moment::Dialog } else { Moment::End };
                 if let Some(reach) = reach_of(tool) {
-                    self.note(Line { has_failed: !has_passed, ..line_about(tool, moment, reach) })
+                    self.note(Line { has_failed: !has_passed, ..line_about(tool, moment, reach) });
                 }
             }
             Report::ToolDone { tool, ok, .. } => self.end_call(tool, *ok, &last.runs),
@@ -85,7 +90,7 @@ impl Dispatcher<'_> {
                 }
             }
             Report::SubagentStopped { .. } if self.open.record.state() == State::Finished => {
-                self.end_turn(Moment::Stop, None)
+                self.end_turn(Moment::Stop, None);
             }
             Report::Interrupted if is_own => self.end_turn(Moment::Cut, None),
             Report::ApiFailed { fatal: true, .. } if is_own => self.end_turn(Moment::Stop, None),
@@ -125,14 +130,14 @@ impl Dispatcher<'_> {
             self.order(Task::Look, patience)
         } else {
             self.note(Line { moment: Moment::Stop, ..Line::default() });
-            let changed = self.order(Task::End { is_awaited: true }, patience);
+            let changed = self.order(Task::End { is_awaited: !plan.is_empty() }, patience);
             self.rest();
             changed
         };
         let Event::AgentComplete { paths, unsure, .. } = event else { return };
         if has_commands && (changed.is_none() || self.open.record.checkpoints.has_gap) {
             unsure.get_or_insert_with(|| {
-                "its list of paths lacks what commands changed, since the turn has no checkpoint".to_owned()
+                "its list of paths lacks what commands changed, since no checkpoint was ready".to_owned()
             });
         }
         let known = paths.iter().map(|path| files::resolve(path.as_ref())).collect_vec();
@@ -219,7 +224,7 @@ impl Dispatcher<'_> {
             files = self.named_by(&tool);
         }
         let folder = (reach == Reach::Command).then(|| calls::absolute(&self.runner.project));
-        self.note(Line { files, folder, ..line_about(&tool, Moment::Start, reach) });
+        self.note(Line { folder, files, ..line_about(&tool, Moment::Start, reach) });
     }
 
     fn end_call(&mut self, tool: &Arc<Tool>, ok: Option<bool>, runs: &[Run]) {
@@ -245,7 +250,8 @@ impl Dispatcher<'_> {
         });
     }
 
-    /// Parsing costs more than the rest of a call, so most lines are spared it. Their changes go by time alone.
+    /// Parsing costs more than the rest of a call, so most lines are spared it. Their changes
+    /// go by time alone.
     fn with_writes(&self, tool: &Arc<Tool>) -> Arc<Tool> {
         let is_worth_it =
             !tool.lookups.is_empty() || tool.command.as_deref().is_some_and(shell::may_name_writes);
@@ -303,80 +309,6 @@ impl Dispatcher<'_> {
 
     fn tell_of_a_gap(&mut self, cause: &str) {
         self.open.record.checkpoints.has_gap = true;
-        self.open.record.session.post_notice_once(&worker::notice(cause));
-    }
-
-    fn patience(&self, wanted: Duration) -> Duration {
-        let wanted =
-            if self.open.record.checkpoints.gave_up.is_some() { wanted.min(BRIEFLY) } else { wanted };
-        wanted.min(self.deadline.saturating_duration_since(Instant::now()) / 2)
-    }
-
-    /// Another process does the work, so that a slow disk holds nobody up and a crash blocks nothing.
-    /// Returns the files that the session has changed since it went to work.
-    fn order(&mut self, task: Task, patience: Duration) -> Option<Vec<String>> {
-        let state = &self.open.record.checkpoints;
-        if self.checkpointer.is_none() || state.places.is_empty() || self.open.trouble.is_some() {
-            return None;
-        }
-        let is_a_prompt = matches!(task, Task::Begin { prompt: Some(_), .. });
-        let is_hopeless = state.has_given_up_since(if is_a_prompt { Time::default() } else { state.turn });
-        let patience = if is_hopeless { HARDLY } else { self.patience(patience) };
-        let is_a_stop = matches!(task, Task::Look | Task::End { is_awaited: true });
-        let (session, Checkpointing { worker: after, turn, since, .. }) =
-            (self.open.record.id.clone(), state.clone());
-        if self.open.is_new {
-            // The worker must find a record to wait for.
-            self.open.release();
-            self.open.lock();
-        }
-        match worker::start(&Order { session, after, at: Time::now(), turn, since, task }) {
-            Ok(started) => {
-                self.open.record.checkpoints.worker = started.process;
-                self.open.release();
-                if is_a_stop {
-                    self.search_ahead();
-                }
-                let paths = started.report(patience);
-                self.open.lock();
-                self.notice_a_crash();
-                paths
-            }
-            Err(error) => {
-                self.tell_of_a_gap(&format!("no checkpoint could be started: {error}"));
-                None
-            }
-        }
-    }
-
-    /// A worker takes itself out of the record before it leaves.
-    fn notice_a_crash(&mut self) {
-        if self.open.record.checkpoints.worker.take_if(|worker| !worker.is_alive()).is_some() {
-            self.tell_of_a_gap("its checkpoint was cut short, perhaps by a full disk");
-        }
-    }
-
-    fn await_worker(&mut self, start: Instant) {
-        let (state, id) = (&self.open.record.checkpoints, self.open.record.id.clone());
-        let patience =
-            if state.has_given_up_since(state.turn) { Duration::ZERO } else { self.patience(AT_MOST) };
-        let Some(store) = self.open.store else { return };
-        self.open.release();
-        let is_done = || {
-            store
-                .get(&id)
-                .and_then(|record| record.checkpoints.worker)
-                .is_none_or(|worker| !worker.is_alive())
-        };
-        wait::until(patience.saturating_sub(start.elapsed()), Duration::from_millis(10), || {
-            is_done().then_some(())
-        });
-        self.open.lock();
-        self.notice_a_crash();
-        let state = &mut self.open.record.checkpoints;
-        if state.worker.is_some() {
-            state.gave_up = Some(Time::now());
-            self.tell_of_a_gap(worker::TOO_SLOW);
-        }
+        self.open.record.session.post_notice_once(&notice(cause));
     }
 }

@@ -1,80 +1,24 @@
-//! The process that takes a session's checkpoints. Its hook waits for one line of it, and it then goes on alone.
+//! The process that takes a session's checkpoints. Its hook waits for one line of it, and it
+//! then goes on alone.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::ChildStdout;
 use std::sync::{Mutex, Once};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
+use super::order::{Order, TOO_SLOW, Task, notice};
 use crate::checkpoint::{self, Account, Checkpoints, Name, Part, TooLarge};
 use crate::config::{Env, Repository};
 use crate::event::Time;
-use crate::os::process::{Process, ProcessId};
-use crate::os::scratch::Scratch;
 use crate::os::{files, paths, spawn, tty, wait};
 use crate::problem::Problem;
 use crate::store::{Record, Store, TurnChanges};
 
-/// The hidden command that takes an [`Order`] on stdin.
-pub const COMMAND: &str = "take-checkpoint";
-pub const TOO_SLOW: &str = "its checkpoint took too long";
 /// How long the worker before this one may take.
 const PATIENCE: Duration = Duration::from_secs(100);
-
-#[derive(Serialize, Deserialize)]
-pub struct Order {
-    pub session: String,
-    /// A worker that may not be done yet.
-    pub after: Option<ProcessId>,
-    pub at: Time,
-    pub turn: Time,
-    /// When the session last went to work after a stop.
-    pub since: Time,
-    pub task: Task,
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum Task {
-    /// Covers the projects that these folders are in. A prompt ends the turn before.
-    Begin { prompt: Option<String>, places: Vec<Name> },
-    /// Tells what has changed so far.
-    Look,
-    /// Unless it `is_awaited`, a large project is looked at in the background.
-    End { is_awaited: bool },
-}
-
-pub struct Started {
-    pub process: Option<ProcessId>,
-    out: Option<ChildStdout>,
-}
-
-pub fn notice(cause: &str) -> String {
-    format!("Tenter: this turn cannot be undone, since {cause}.")
-}
-
-pub fn start(order: &Order) -> io::Result<Started> {
-    let mut input = Scratch::new()?;
-    input.write_all(&serde_json::to_vec(order)?)?;
-    let (pid, out) = spawn::reporting(spawn::own_command(None)?.arg(COMMAND).stdin(input.open()?))?;
-    Ok(Started { process: Process::of(pid).map(|process| process.id), out })
-}
-
-impl Started {
-    /// The files that the session has changed, if the worker tells them in time.
-    pub fn report(self, patience: Duration) -> Option<Vec<String>> {
-        wait::for_thread(std::thread::Builder::new(), patience, move || {
-            let line = BufReader::new(self.out?).lines().next().and_then(Result::ok);
-            // A worker that has died has closed its output a moment before it is gone.
-            let is_gone = || self.process.is_none_or(|process| !process.is_alive()).then_some(());
-            line.is_none().then(|| wait::until(Duration::from_secs(1), Duration::from_millis(5), is_gone));
-            serde_json::from_str(&line?).ok()
-        })
-    }
-}
 
 struct Worker<'a> {
     env: &'a Env,
@@ -236,6 +180,7 @@ impl<'a> Worker<'a> {
         if project.is_large() {
             (self.release)();
         }
+        let was_open = project.has_open_part(id);
         let mut take = || {
             ensure!(!self.record.checkpoints.too_large.contains(&folder), TooLarge);
             project.take(self.release).and_then(|()| project.end(id))
@@ -261,7 +206,19 @@ impl<'a> Worker<'a> {
         self.outcome.notices.append(&mut project.notices);
         self.outcome.begun.push(root.to_owned());
         let saved = project.save();
-        taken.and(saved).map(|()| project)
+        taken.and(saved)?;
+        // An agent whose turns have no end would never get here otherwise.
+        if was_open {
+            self.tidy(&mut project);
+        }
+        Ok(project)
+    }
+
+    fn tidy(&mut self, project: &mut Checkpoints) {
+        if let Err(error) = project.tidy(self.release) {
+            self.outcome.notices.push(format!("Tenter cannot drop old checkpoints: {error:#}."));
+        }
+        self.outcome.notices.append(&mut project.notices);
     }
 
     fn end(&mut self, is_over: bool, is_awaited: bool) {
@@ -307,6 +264,9 @@ impl<'a> Worker<'a> {
             .paths
             .lock()
             .map(|mut paths| *paths = (!self.outcome.has_gap).then(|| changed.take(501).collect()));
+        if found.iter().any(|(project, ..)| project.is_large()) {
+            (self.release)();
+        }
         let mut counts = TurnChanges::default();
         for (mut project, is_open, _) in found.into_iter().filter(|_| is_over) {
             counts.folder = paths::text(&project.root);
@@ -314,8 +274,8 @@ impl<'a> Worker<'a> {
                 .accounts(id, &[self.order.turn])
                 .and_then(|all| project.count(&all, &mut counts, self.release));
             counted.err().into_iter().for_each(|error| drop(self.fail(&error)));
-            if let Some(Err(error)) = is_open.then(|| project.tidy(self.release)) {
-                self.outcome.notices.push(format!("Tenter cannot drop old checkpoints: {error:#}."));
+            if is_open {
+                self.tidy(&mut project);
             }
             self.outcome.notices.append(&mut project.notices);
         }
