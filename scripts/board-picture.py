@@ -54,6 +54,14 @@ SESSIONS = [
     ("infra", "main", "hermes", 14, "PreToolUse", ("Bash", {"command": "terraform apply"})),
     ("billing", "retry-webhooks", "codex", 4, "Stop", "Done."),
 ]
+TASKS = {
+    "shop": "Never charge a card twice",
+    "website": "Build the new navigation",
+    "search": "Make indexing faster",
+    "deploy": "Roll out 2.3 and watch it",
+    "infra": "Add a staging database",
+    "billing": "Retry failed webhooks",
+}
 
 
 class Stage:
@@ -85,7 +93,7 @@ class Stage:
             last = {"last_assistant_message": fields}
         else:
             last = {"tool_name": fields[0], "tool_input": fields[1]}
-        for name, more in [("UserPromptSubmit", {"prompt": "Go"}), (event, last)]:
+        for name, more in [("UserPromptSubmit", {"prompt": TASKS[project]}), (event, last)]:
             message = {"session_id": project, "cwd": str(folder), "hook_event_name": name, **more}
             message["transcript_path"] = str(self.home / f".claude/projects/{project}.jsonl")
             self.run(self.binary, "hook", "claude", stdin=json.dumps(message))

@@ -1,5 +1,6 @@
 //! `tenter history --turns`.
 
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::Result;
@@ -11,44 +12,49 @@ use crate::service::history::Filter;
 use crate::service::history::turns::{self, End, PastTurn};
 use crate::text::{self, listed, one_line};
 
+const HEAD: [&str; 5] = ["STARTED", "PROJECT", "AGENT", "ID", "END"];
+const DETAILS: [&str; 4] = ["ASKED", "CHANGED", "BLOCKED", "SAID"];
+
 pub fn print(env: &Env, filter: Filter, limit: Option<usize>, as_json: bool) -> Result<Vec<Problem>> {
     let (turns, problems) = turns::list(env, filter, limit)?;
-    let short = |words: &str, width| text::fit(&one_line(words, 300), width);
-    let row = |turn: &PastTurn| {
-        let style = match turn.end {
-            End::Finished => GOOD,
-            End::Open | End::Interrupted => WARN,
-            End::GaveUp | End::Error => BAD,
-        };
-        vec![
-            (DIM, turn.first.local_text()),
-            (PLAIN, short(&env.folder_name(Path::new(&turn.project)), 20)),
-            (PLAIN, short(turn.agent.as_deref().unwrap_or("-"), 12)),
-            (DIM, turn.id.clone()),
-            (BOLD, short(&turn.prompt, 40)),
-            (style, turn.outcome()),
-            (PLAIN, listed(turn.short_files().map(|file| short(file, 30)), 2)),
-            (BAD, listed(turn.blocked.iter().map(|call| short(call, 30)), 1)),
-            (PLAIN, short(turn.message.as_deref().unwrap_or_default(), 80)),
-        ]
-    };
+    let rows = turns.iter().map(|turn| row(env, turn));
     if as_json {
         turns.iter().for_each(out::json_line);
     } else if turns.is_empty() {
         out::aside("No turn fits.");
+    } else if io::stdout().is_terminal() {
+        // One line would be twice as wide as the window.
+        for mut head in rows {
+            let details =
+                DETAILS.iter().zip(head.split_off(HEAD.len())).filter(|(_, cell)| !cell.1.is_empty());
+            out::table("", [head]);
+            out::table(
+                "  ",
+                details.map(|(label, cell)| vec![(DIM, format!("{label:7}").to_lowercase()), cell]),
+            );
+        }
     } else {
-        let heading = out::heading(&[
-            "STARTED",
-            "PROJECT",
-            "AGENT",
-            "ID",
-            "PROMPT",
-            "END",
-            "CHANGED",
-            "BLOCKED",
-            "LAST MESSAGE",
-        ]);
-        out::table("", std::iter::once(heading).chain(turns.iter().map(row)));
+        out::table("", std::iter::once(out::heading(&[&HEAD[..], &DETAILS].concat())).chain(rows));
     }
     Ok(problems)
+}
+
+fn row(env: &Env, turn: &PastTurn) -> Vec<out::Cell> {
+    let short = |words: &str, width| text::fit(&one_line(words, 300), width);
+    let style = match turn.end {
+        End::Finished => GOOD,
+        End::Open | End::Interrupted => WARN,
+        End::GaveUp | End::Error => BAD,
+    };
+    vec![
+        (DIM, turn.first.local_text()),
+        (BOLD, short(&env.folder_name(Path::new(&turn.project)), 20)),
+        (PLAIN, short(turn.agent.as_deref().unwrap_or("-"), 12)),
+        (DIM, turn.id.clone()),
+        (style, turn.outcome()),
+        (PLAIN, short(&turn.prompt, 69)),
+        (PLAIN, listed(turn.short_files().map(|file| short(file, 30)), 2)),
+        (BAD, listed(turn.blocked.iter().map(|call| short(call, 50)), 1)),
+        (PLAIN, short(turn.message.as_deref().unwrap_or_default(), 69)),
+    ]
 }

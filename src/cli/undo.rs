@@ -118,6 +118,7 @@ fn run_there(env: &Env, args: &Args, session: &SessionInfo) -> Result<ExitCode> 
 
 fn print_list(env: &Env, undo: &Proposal) {
     let (verb, turns) = (if undo.is_redo { "Redo" } else { "Undo" }, count(undo.turns.len(), "turn"));
+    let turns = if undo.is_by_path() { format!("a part of {turns}") } else { turns };
     match undo.turns.first().map(|turn| turn.agent.as_str()) {
         Some("") => say!("{}:", paint(BOLD, format!("{verb} all that has changed since the checkpoint of"))),
         agent => say!(
@@ -154,7 +155,7 @@ fn print_list(env: &Env, undo: &Proposal) {
         if !undo.is_redo
             && one.plan.left.values().any(|why| !matches!(why, Left::Uncovered(_) | Left::InTheWay))
         {
-            say!("{}", paint(DIM, "`tenter undo -- PATH` puts back such a file all the same."));
+            say!("{}", paint(DIM, "`tenter undo -- PATH` puts back any of these that a checkpoint holds."));
         }
         one.limits.iter().for_each(|limit| say!("{}", paint(WARN, limit)));
     }

@@ -152,3 +152,15 @@ fn the_files_of_a_turn_in_a_large_project_are_listed_although_its_end_did_not_wa
     }
     sandbox.tenter(&["history", "--turns"]).ok().saying(&["first", "second"]);
 }
+
+#[test]
+fn on_a_terminal_a_turn_fits_the_window() {
+    let sandbox = Sandbox::with_checkpoints();
+    turn(&sandbox, &"Mend the login. ".repeat(9), "echo two >a", "Shall I push?");
+    let pane = Tmux::start(&sandbox).new_window();
+    pane.enter("tenter history --turns");
+    pane.wait_for_line(&["  said     Shall I push?"]);
+    let screen = pane.screen();
+    crate::scene::assert_has(&screen, &["  asked    Mend the login.", "…\n  changed  a\n"]);
+    assert!(!screen.contains("blocked"), "{screen}");
+}
