@@ -77,6 +77,13 @@ fn is_same_file(old: Option<&Node>, new: &Node) -> bool {
     old.is_some_and(|old| old.entry.stat.identity() == new.entry.stat.identity())
 }
 
+/// In a container, a folder of the image keeps its number when it is first written, but not its birth.
+/// A repository that was replaced is a loss, so it lasts only if the folder around it shows that.
+fn is_born_anew(from: &Entry, to: &Entry, around: When) -> bool {
+    let may_be_lost = to.left_out == Some(Why::Repository) && around.time() >= to.stat.born;
+    from.is_folder() && to.is_folder() && from.stat.number == to.stat.number && !may_be_lost
+}
+
 /// When an entry left a folder that is still there.
 fn departure(old: &Node, new: &Node) -> When {
     let last = new.entry.stat.modified;
@@ -98,7 +105,8 @@ impl Comparer {
     /// `around` is the time that the nearest lasting folder gives.
     fn node(&mut self, old: Option<&Node>, new: Option<&Node>, around: When) {
         let (from, to) = (old.map(|old| &old.entry), new.map(|new| &new.entry));
-        let lasts = new.is_some_and(|new| is_same_file(old, new));
+        let lasts = new.is_some_and(|new| is_same_file(old, new))
+            || from.zip(to).is_some_and(|(from, to)| is_born_anew(from, to, around));
         let is_listed = [from, to].into_iter().flatten().all(Entry::is_listed);
         let has_changed = match from.zip(to) {
             Some((from, to)) if !is_listed && from.kind == to.kind => {

@@ -135,12 +135,9 @@ impl Restorer<'_> {
             .collect()
     }
 
-    /// One that still holds something stays.
-    fn remove_folders(&self) {
-        let goes = |step: &Step| {
-            step.from.is_some_and(|from| from.is_folder()) && step.to.is_none_or(|to| !to.is_folder())
-        };
-        self.steps(goes).iter().rev().for_each(|(name, _)| drop(fs::remove_dir(name.below(self.root))));
+    /// Leaves in the list those that still hold something.
+    fn remove_folders(&self, going: &mut Vec<(Name, Step)>) {
+        going.retain(|(name, _)| fs::remove_dir(name.below(self.root)).is_err());
     }
 }
 
@@ -173,8 +170,10 @@ impl Checkpoints<'_> {
         for (name, step) in restorer.steps(|step| step.has_file() == [true, false]) {
             restorer.attempt(&name, |path| remove(path, &step.from.unwrap_or_default()));
         }
+        let mut going = restorer.steps(|step| is_folder(step.from) && !is_folder(step.to));
+        going.reverse();
         // First, since on some disks a folder that goes has the same name as one that comes.
-        restorer.remove_folders();
+        restorer.remove_folders(&mut going);
         let folders = restorer.steps(|step| is_folder(step.to));
         for (name, step) in &folders {
             restorer.attempt(name, |path| make_folder(path, &step.to.unwrap_or_default()));
@@ -188,7 +187,7 @@ impl Checkpoints<'_> {
                 restorer.plan.moves.push((from, to, entry));
             }
         }
-        restorer.remove_folders();
+        restorer.remove_folders(&mut going);
         let contents = restorer.steps(|step| step.has_file()[1]);
         let blobs = contents.iter().filter_map(|(_, step)| step.to?.blob).collect_vec();
         let read = self.git.read(&blobs, |place, content| {

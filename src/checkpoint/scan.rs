@@ -109,6 +109,11 @@ pub fn is_secret(path: &Path) -> bool {
     is_secret_file(path) || LOGINS.is_match(path)
 }
 
+/// What a rename keeps. In a container it keeps the last change, but not the birth.
+fn marks(Entry { stat, .. }: &Entry) -> impl Iterator<Item = (u64, Nanos)> {
+    [stat.born, stat.modified].into_iter().filter(|time| *time != 0).map(|time| (stat.number, time))
+}
+
 fn is_a_linked_worktree(folder: &Path) -> bool {
     folder.join(".git").is_file()
         && Repository::containing(folder).is_some_and(|own| own.identity != own.root)
@@ -235,7 +240,7 @@ impl Scanner<'_> {
         }
         if !entry.is_folder() {
             // A secret file is no less secret under a new name.
-            let is_secret = || is_secret(path) || self.secrets().contains(&entry.stat.identity());
+            let is_secret = || is_secret(path) || marks(entry).any(|mark| self.secrets().contains(&mark));
             return match () {
                 () if rules.tracked.has(name) || own_name == ".git" => None,
                 () if entry.kind == Kind::File && is_secret() => Some(Why::Secret),
@@ -259,15 +264,12 @@ impl Scanner<'_> {
         }
     }
 
-    /// The identities of the secret files at the last checkpoint.
+    /// The marks of the secret files at the last checkpoint.
     fn secrets(&self) -> &HashSet<(u64, Nanos)> {
         self.secrets.get_or_init(|| {
             let mut all = HashSet::new();
             self.last.each(|_, entry| {
-                all.extend(
-                    (entry.left_out == Some(Why::Secret) && entry.stat.born != 0)
-                        .then(|| entry.stat.identity()),
-                );
+                all.extend(marks(entry).filter(|_| entry.left_out == Some(Why::Secret)));
             });
             all
         })

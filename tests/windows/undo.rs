@@ -32,9 +32,9 @@ fn rename(sandbox: &Sandbox, from: &str, to: &str) {
 fn turn(sandbox: &Sandbox, work: impl FnOnce()) {
     let send = |name| sandbox.start_hook("claude", &sandbox.message("claude", name)).wait().ok().stdout;
     assert_eq!(send("UserPromptSubmit"), "");
-    assert_eq!(send("PreToolUse"), "");
+    assert_eq!(send("PreToolUse-Bash"), "");
     work();
-    assert_eq!(send("PostToolUse"), "");
+    assert_eq!(send("PostToolUse-Bash"), "");
     assert_eq!(send("Stop"), "");
 }
 
@@ -53,8 +53,8 @@ fn assert_goes_back_and_forth(sandbox: &Sandbox, work: impl FnOnce()) {
     let after = files(sandbox);
     assert_ne!(after, before);
 
-    sandbox.tenter(&["undo", "--yes"]).ok();
-    assert_eq!(files(sandbox), before);
+    let said = sandbox.tenter(&["undo", "--yes"]).ok().stdout;
+    assert_eq!(files(sandbox), before, "{said}");
     sandbox.tenter(&["undo", "--redo", "--yes"]).ok();
     assert_eq!(files(sandbox), after);
 }

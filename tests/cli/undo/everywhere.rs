@@ -158,3 +158,29 @@ fn on_a_disk_that_hangs_the_turn_goes_on_without_a_checkpoint() {
     sandbox.undo(&[]).ok();
     assert_eq!(sandbox.lines("a"), ["one"]);
 }
+
+/// There, a file or folder of the image is born anew when it is first written.
+#[test]
+fn a_project_in_a_containers_image_goes_back() {
+    let mut sandbox = Sandbox::with_checkpoints();
+    sandbox.shell(
+        "mkdir d data; echo one >d/c; echo 1,2 >data/7.csv; echo data >.gitignore; echo KEY=in-clear >.env",
+    );
+    let mount = format!(
+        "mkdir ~/disk; mount -t tmpfs none ~/disk; cd ~/disk; mkdir upper work; cp -a {0} image
+         mount -t overlay -o lowerdir=image,upperdir=upper,workdir=work,userxattr none {0}",
+        sandbox.project.display()
+    );
+    let _container = isolate(&mut sandbox, &mount);
+    sandbox.turn("rm a d/c; echo new >d/new; git add d/new");
+    let undo = sandbox.undo(&[]).ok();
+    assert!(!undo.says("stay"), "{undo}");
+    assert_eq!(sandbox.shell("cat a d/c; ls d"), "one\none\nc\n");
+
+    sandbox.turn("mv data/7.csv sample.csv; mv .env settings");
+    sandbox.undo(&[]).ok();
+    assert_eq!(sandbox.shell("cat sample.csv settings"), "1,2\nKEY=in-clear\n");
+    let objects =
+        "git --git-dir ~/.local/state/tenter/checkpoints/*/git cat-file --batch-all-objects --batch";
+    assert!(!sandbox.shell(objects).contains("in-clear"));
+}
