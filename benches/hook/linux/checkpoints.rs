@@ -101,7 +101,7 @@ fn measure(files: usize) -> (BTreeMap<&'static str, f64>, [f64; 2]) {
         let (prompt, call) = (clock.send("UserPromptSubmit"), clock.send("PreToolUse"));
         clock.note(CASES[0].0, prompt);
         clock.note(CASES[1].0, prompt + call);
-        clock.send("Stop");
+        clock.note("a turn without a change", clock.send("Stop"));
     }
     let borrowed = share(&sandbox);
     for round in 0..2 * ROUNDS {
