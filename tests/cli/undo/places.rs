@@ -156,6 +156,7 @@ fn a_submodule_that_was_removed_is_one_again() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn read_only_folders_are_as_before() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("mkdir closed gone; echo one >closed/a; echo one >gone/a; chmod 555 closed gone");
