@@ -1,6 +1,6 @@
 //! Looks at every entry of a project, and sorts it: into the checkpoint, or left out of it. No file is read.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobSet};
 use rayon::prelude::*;
 
-use super::entry::{Entry, Kind, Nanos, SECOND, Why, slack};
+use super::entry::{Entry, Kind, Nanos, SECOND, Stat, Why, slack};
 use super::index::{self, Tracked};
 use super::listing::{Listing, Node, Stamps};
 use super::rules::{Rules, stamp_of};
@@ -41,7 +41,7 @@ struct Scanner<'a> {
     /// Tenter's state, which may lie in the project.
     state: PathBuf,
     global_excludes: Option<PathBuf>,
-    secrets: OnceLock<HashSet<(u64, Nanos)>>,
+    secrets: OnceLock<HashMap<u64, Stat>>,
     count: AtomicUsize,
     is_stale: AtomicBool,
     repositories: Mutex<BTreeMap<Name, Stamps>>,
@@ -107,11 +107,6 @@ pub fn is_secret(path: &Path) -> bool {
         GlobSet::new(whole.flat_map(|glob| Glob::new(&glob))).unwrap_or_default()
     });
     is_secret_file(path) || LOGINS.is_match(path)
-}
-
-/// What a rename keeps. In a container it keeps the last change, but not the birth.
-fn marks(Entry { stat, .. }: &Entry) -> impl Iterator<Item = (u64, Nanos)> {
-    [stat.born, stat.modified].into_iter().filter(|time| *time != 0).map(|time| (stat.number, time))
 }
 
 fn is_a_linked_worktree(folder: &Path) -> bool {
@@ -240,7 +235,7 @@ impl Scanner<'_> {
         }
         if !entry.is_folder() {
             // A secret file is no less secret under a new name.
-            let is_secret = || is_secret(path) || marks(entry).any(|mark| self.secrets().contains(&mark));
+            let is_secret = || is_secret(path) || self.was_a_secret(path, entry);
             return match () {
                 () if rules.tracked.has(name) || own_name == ".git" => None,
                 () if entry.kind == Kind::File && is_secret() => Some(Why::Secret),
@@ -264,14 +259,19 @@ impl Scanner<'_> {
         }
     }
 
-    /// The marks of the secret files at the last checkpoint.
-    fn secrets(&self) -> &HashSet<(u64, Nanos)> {
-        self.secrets.get_or_init(|| {
-            let mut all = HashSet::new();
-            self.last.each(|_, entry| {
-                all.extend(marks(entry).filter(|_| entry.left_out == Some(Why::Secret)));
+    /// Whether it was a secret file at the last checkpoint, under whatever name.
+    fn was_a_secret(&self, path: &Path, Entry { stat, .. }: &Entry) -> bool {
+        let secrets = self.secrets.get_or_init(|| {
+            let mut all = HashMap::new();
+            self.last.each(|_, old| {
+                all.extend((old.left_out == Some(Why::Secret)).then_some((old.stat.number, old.stat)));
             });
             all
+        });
+        secrets.get(&stat.number).is_some_and(|old| {
+            (old.born != 0 && old.born == stat.born)
+                || old.modified == stat.modified
+                || files::is_on_an_overlay(path)
         })
     }
 }

@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 pub use super::paths::normalise;
 pub use super::system::files::{
     clock, create_new, even_if_read_only, free_space, how_to_make_private, identity, identity_at,
-    is_in_the_cloud, make_link, mode, number, owner, path_of, private_dir, real_path, rename_if_free,
-    replace, set_mode, set_owner, stamp, swap, try_lock, try_lock_shared,
+    is_in_the_cloud, is_on_an_overlay, make_link, mode, number, owner, path_of, private_dir, real_path,
+    rename_if_free, replace, set_mode, set_owner, stamp, swap, try_lock, try_lock_shared,
 };
 use super::system::files::{copy_access, following_no_link, for_owner, never_waiting};
 use super::wait;

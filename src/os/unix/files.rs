@@ -120,6 +120,18 @@ pub fn even_if_read_only(_: &Path, remove: impl FnOnce() -> io::Result<()>) -> i
     remove()
 }
 
+/// Whether it is in a container's layers, where a file of the image is born anew at its first write.
+#[cfg(target_os = "linux")]
+pub fn is_on_an_overlay(path: &Path) -> bool {
+    const OVERLAYFS: u32 = 0x794c_7630;
+    rustix::fs::statfs(path).is_ok_and(|disk| u32::try_from(disk.f_type) == Ok(OVERLAYFS))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_on_an_overlay(_: &Path) -> bool {
+    false
+}
+
 /// Its user and group.
 pub fn owner(file: &Metadata) -> Option<(u32, u32)> {
     Some((file.uid(), file.gid()))

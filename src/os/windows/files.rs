@@ -192,6 +192,10 @@ pub fn rename_if_free(from: &Path, to: &Path) -> io::Result<()> {
     if to.symlink_metadata().is_ok() { Err(io::ErrorKind::AlreadyExists.into()) } else { replace(from, to) }
 }
 
+pub fn is_on_an_overlay(_: &Path) -> bool {
+    false
+}
+
 /// A file takes its access from its folder.
 pub fn owner(_: &Metadata) -> Option<(u32, u32)> {
     None

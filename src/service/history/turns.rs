@@ -129,8 +129,11 @@ impl PastTurn {
 }
 
 /// Only the end of a turn tells what its commands changed. Where it has not, the checkpoints know.
-fn add_changes(env: &Env, turns: &mut [PastTurn]) {
-    let Ok(store) = Store::open(env) else { return };
+fn add_changes(env: &Env, turns: &mut [PastTurn], problems: &mut Vec<Problem>) -> Result<()> {
+    let store = Store::open(env)?;
+    let mut tell = |error: anyhow::Error| {
+        problems.push(Problem::of(&error.context("a turn lacks the files that its commands changed"), ""));
+    };
     let cut = turns.iter_mut().filter(|turn| match turn.end {
         End::Open => false,
         End::Finished | End::GaveUp => !turn.has_all_files,
@@ -138,17 +141,21 @@ fn add_changes(env: &Env, turns: &mut [PastTurn]) {
     });
     for (project, turns) in cut.into_group_map_by(|turn| files::resolve(Path::new(&turn.project))) {
         let root = project.ancestors().find(|root| Checkpoints::exist(&store, root));
-        let Some(Ok(project)) = root.map(|root| Checkpoints::open(env, root)) else { continue };
+        let Some(Ok(project)) = root.map(|root| Checkpoints::open(env, root).map_err(&mut tell)) else {
+            continue;
+        };
         for turn in turns {
             let parts = project.turns.parts.iter().filter(|part| part.session == turn.id && !part.is_open());
             let times = parts
                 .map(|part| part.turn)
                 .filter(|time| (turn.first..=turn.last).contains(time))
                 .collect_vec();
-            let names = Account::names(&project.accounts(&turn.id, &times).unwrap_or_default());
+            let names =
+                Account::names(&project.accounts(&turn.id, &times).map_err(&mut tell).unwrap_or_default());
             turn.files.extend(names.iter().map(|name| paths::text(&name.below(&project.root))));
         }
     }
+    Ok(())
 }
 
 /// Those that began in the filter's time and have an event that fits, oldest first.
@@ -163,7 +170,7 @@ pub fn list(env: &Env, filter: Filter, limit: Option<usize>) -> Result<(Vec<Past
     if let Some(limit) = limit.filter(|_| whole == filter) {
         whole.since = start_of_the_last(env, whole, limit, |_| false)?;
     }
-    let problems = whole.each(env, |entry| {
+    let mut problems = whole.each(env, |entry| {
         let Some(id) = entry.id else { return };
         if is_a_prompt(entry) {
             latest.insert(id.to_owned(), turns.len());
@@ -187,7 +194,7 @@ pub fn list(env: &Env, filter: Filter, limit: Option<usize>) -> Result<(Vec<Past
     })?;
     turns.retain(|turn| turn.is_found);
     turns.drain(..turns.len().saturating_sub(limit.unwrap_or(usize::MAX)));
-    add_changes(env, &mut turns);
+    add_changes(env, &mut turns, &mut problems)?;
     for turn in &mut turns {
         turn.files = std::mem::take(&mut turn.files).into_iter().unique().collect();
     }

@@ -61,7 +61,7 @@ fn a_folder_that_many_programs_share_is_not_copied() {
 fn a_folder_with_too_many_files_is_looked_at_once() {
     let mut sandbox = Sandbox::new();
     // Links to a few files are quick to make.
-    let fill = "mkdir -p vast; mount -t tmpfs -o nr_inodes=0 none vast; cd vast; mkdir 0; (cd 0; seq 5100 | xargs touch); for n in $(seq 50); do cp -al 0 $n; done";
+    let fill = "mkdir -p vast; mount -t tmpfs -o nr_inodes=0 none vast; cd vast; mkdir 0; (cd 0; seq 5100 | xargs touch); for n in $(seq 199); do cp -al 0 $n; done";
     let _disk = isolate(&mut sandbox, fill);
     let mut notices = notices_of_two_turns(&sandbox, &sandbox.project);
     sandbox.undo(&[]).exits(1).saying(&["more than 250,000"]);
@@ -80,7 +80,9 @@ fn a_folder_with_too_many_files_is_looked_at_once() {
         )
         .filter(|notice| !notice.is_empty()),
     );
-    notices.retain(|notice| !notice.contains("secret files"));
+    // One answer can carry several.
+    let all = notices.iter().flat_map(|notice| notice.lines());
+    let notices: Vec<_> = all.filter(|line| !line.contains("secret files")).map(str::to_owned).collect();
     assert_told_once(&notices, "more than 250,000");
     assert!(sandbox.lines("../trace").len() < 1000);
 }
@@ -177,9 +179,9 @@ fn a_project_in_a_containers_image_goes_back() {
     assert!(!undo.says("stay"), "{undo}");
     assert_eq!(sandbox.shell("cat a d/c; ls d"), "one\none\nc\n");
 
-    sandbox.turn("mv data/7.csv sample.csv; mv .env settings");
+    sandbox.turn("mv data/7.csv sample.csv; mv .env settings; echo B=2 >>settings");
     sandbox.undo(&[]).ok();
-    assert_eq!(sandbox.shell("cat sample.csv settings"), "1,2\nKEY=in-clear\n");
+    assert_eq!(sandbox.shell("cat sample.csv settings"), "1,2\nKEY=in-clear\nB=2\n");
     let objects =
         "git --git-dir ~/.local/state/tenter/checkpoints/*/git cat-file --batch-all-objects --batch";
     assert!(!sandbox.shell(objects).contains("in-clear"));
