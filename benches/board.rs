@@ -24,14 +24,16 @@ fn main() {
     let sandbox = Sandbox::new();
     if let Some(binary) = std::env::var_os("BENCH_STATIC") {
         std::fs::remove_file(sandbox.bin.join("tenter")).unwrap();
-        sandbox.link("tenter", std::fs::canonicalize(binary).expect("the binary to measure exists"));
+        sandbox
+            .link("tenter", std::fs::canonicalize(binary).expect("the binary to measure exists"));
     }
     add_sessions(&sandbox);
     let _daemon = sandbox.tenter_with(&["daemon", "run", "--linger", "3600"]).spawn();
     let records = sandbox.home.join(".local/state/tenter/records");
     support::wait_for("the daemon to announce every change", || {
         let files = std::fs::read_dir(&records).unwrap().map(|entry| entry.unwrap().path());
-        let mut current = files.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+        let mut current =
+            files.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
         current.all(|path| sandbox.read(path).contains(r#""changes":[]"#))
     });
     assert_eq!(sandbox.statuses().rows().len(), SESSIONS);
@@ -56,7 +58,9 @@ fn main() {
         times.sort_by(f64::total_cmp);
         times[times.len() / 2]
     });
-    println!("\n| {SESSIONS} sessions | median of {ROUNDS} | times `/bin/true` | goal |\n|---|---|---|---|");
+    println!(
+        "\n| {SESSIONS} sessions | median of {ROUNDS} | times `/bin/true` | goal |\n|---|---|---|---|"
+    );
     for ((name, _), median) in runners.iter().zip(medians) {
         let verdict = |holds| if holds { "met" } else { "**missed**" };
         let goal = match *name {
@@ -74,9 +78,12 @@ fn add_sessions(sandbox: &Sandbox) {
     for number in 0..SESSIONS {
         let folder = format!("project-{number}");
         sandbox.stage_branch(&folder, "main");
-        for name in ["UserPromptSubmit", ["PreToolUse-Bash", "PermissionRequest-Bash", "Stop"][number % 3]] {
+        for name in
+            ["UserPromptSubmit", ["PreToolUse-Bash", "PermissionRequest-Bash", "Stop"][number % 3]]
+        {
             let mut message = sandbox.payload("claude", name);
-            (message["session_id"], message["cwd"]) = (json!(folder), json!(sandbox.root.join(&folder)));
+            (message["session_id"], message["cwd"]) =
+                (json!(folder), json!(sandbox.root.join(&folder)));
             sandbox.hook("claude", &message).ok();
         }
     }
@@ -99,18 +106,19 @@ fn until_first_frame(mut command: Command) -> Duration {
     command.stdin(twin.try_clone().unwrap()).stdout(twin);
     // SAFETY: `setsid` is safe between fork and exec. It keeps the board off the tester's own terminal.
     unsafe {
-        std::os::unix::process::CommandExt::pre_exec(
-            &mut command,
-            || Ok(rustix::process::setsid().map(drop)?),
-        )
+        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+            Ok(rustix::process::setsid().map(drop)?)
+        })
     };
-    let (mut terminal, mut drawn, mut buffer) = (File::from(master), String::new(), vec![0; 64 << 10]);
+    let (mut terminal, mut drawn, mut buffer) =
+        (File::from(master), String::new(), vec![0; 64 << 10]);
 
     let start = Instant::now();
     let mut board = command.spawn().unwrap();
     drop(command);
     while !drawn.contains("keys") {
-        let length = terminal.read(&mut buffer).ok().filter(|length| *length > 0).expect("the board draws");
+        let length =
+            terminal.read(&mut buffer).ok().filter(|length| *length > 0).expect("the board draws");
         drawn += &String::from_utf8_lossy(&buffer[..length]);
     }
     let took = start.elapsed();

@@ -33,7 +33,9 @@ fn main() {
     println!("| the same, with each pane redrawn once a second | | {ticking:.2}% |");
     println!("| the daemon's peak memory | under 20 MB | {:.1} MB |", stage.peak_megabytes());
 
-    println!("\n| a change shows in `watch` | target | median | slowest of {ROUNDS} |\n|---|---|---|---|");
+    println!(
+        "\n| a change shows in `watch` | target | median | slowest of {ROUNDS} |\n|---|---|---|---|"
+    );
     let mut watch = stage
         .sandbox
         .tenter_with(&["watch", "--json"])
@@ -44,18 +46,24 @@ fn main() {
     let mut lines = BufReader::new(watch.stdout.take().unwrap()).lines();
     let rows = stage.sandbox.statuses().rows();
     let pid_in = |pane: usize| {
-        rows.iter().find(|row| row["pane"] == stage.panes[pane].id).unwrap()["pid"].as_u64().unwrap()
+        rows.iter().find(|row| row["pane"] == stage.panes[pane].id).unwrap()["pid"]
+            .as_u64()
+            .unwrap()
     };
     let turn = |round: usize, both: [&'static str; 2]| both[round % 2];
     report(&mut lines, "reported by a hook", "100 ms", |round| {
-        let mut message = stage.sandbox.payload("claude", turn(round, ["UserPromptSubmit", "Stop"]));
+        let mut message =
+            stage.sandbox.payload("claude", turn(round, ["UserPromptSubmit", "Stop"]));
         message["session_id"] = "hooked".into();
         stage.sandbox.hook("claude", &message).ok();
         ("session", "hooked".to_owned(), turn(round, ["working", "finished"]))
     });
     report(&mut lines, "reported in Claude Code's session file", "100 ms", |round| {
         let content = turn(round, [r#"{"status":"busy"}"#, r#"{"status":"waiting"}"#]);
-        stage.sandbox.write(stage.sandbox.home.join(format!(".claude/sessions/{}.json", pid_in(0))), content);
+        stage.sandbox.write(
+            stage.sandbox.home.join(format!(".claude/sessions/{}.json", pid_in(0))),
+            content,
+        );
         ("pane", stage.panes[0].id.clone(), turn(round, ["working", "question"]))
     });
     let tty = stage.panes[1].format("#{pane_tty}");
@@ -89,7 +97,8 @@ fn report(
         wait_for_another_phase(round);
         let start = Instant::now();
         let (field, value, reason) = change(round);
-        let mut rows = lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        let mut rows =
+            lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
         assert!(rows.any(|row| row[field] == value && word(&row) == reason));
         start.elapsed()
     };
@@ -113,7 +122,8 @@ fn print_times(name: &str, target: &str, time: impl FnMut(usize) -> Duration) {
 
 fn screen(agent: &str, name: &str) -> String {
     let recorded =
-        fs::read_to_string(repository(&format!("tests/recordings/{agent}/screens/{name}.txt"))).unwrap();
+        fs::read_to_string(repository(&format!("tests/recordings/{agent}/screens/{name}.txt")))
+            .unwrap();
     format!("\x1b[H\x1b[2J{}", recorded.trim_end())
 }
 
@@ -144,7 +154,10 @@ impl Stage {
         fs::create_dir_all(sandbox.home.join(".claude/sessions")).unwrap();
         sandbox.script(
             sandbox.bin.join("claude"),
-            &format!("cat {}; read -r _", sandbox.write("idle", screen("claude", "idle")).display()),
+            &format!(
+                "cat {}; read -r _",
+                sandbox.write("idle", screen("claude", "idle")).display()
+            ),
         );
         let tmux = Tmux::start(&sandbox);
         let panes: Vec<Pane> =
@@ -159,17 +172,21 @@ impl Stage {
         let sandbox = &self.sandbox;
         sandbox.user_hook(&format!("{event}/mark.sh"), "touch \"$HOME/$1-$2\"");
         sandbox.write("running", screen(agent, "running"));
-        sandbox
-            .script(sandbox.bin.join(agent), &format!("cat running; tenter hook {agent} <prompt; read -r _"));
+        sandbox.script(
+            sandbox.bin.join(agent),
+            &format!("cat running; tenter hook {agent} <prompt; read -r _"),
+        );
         print_times(&format!("`{event}`"), "2 s", |round| {
-            let (session, mut message) = (format!("{event}-{round}"), sandbox.payload(agent, prompt));
+            let (session, mut message) =
+                (format!("{event}-{round}"), sandbox.payload(agent, prompt));
             message["session_id"] = session.clone().into();
             sandbox.write("prompt", message.to_string());
             let pane = self.tmux.new_window();
             let tty = pane.format("#{pane_tty}");
             pane.enter(agent);
             let is_ours = |row: &&Value| row["session"] == session && row["pane"] == pane.id;
-            let pid = poll(|| sandbox.statuses().rows().iter().find(is_ours)?["pid"].as_u64()).unwrap();
+            let pid =
+                poll(|| sandbox.statuses().rows().iter().find(is_ours)?["pid"].as_u64()).unwrap();
             wait_for_another_phase(round);
             let start = Instant::now();
             match ending {

@@ -68,7 +68,9 @@ impl<'a> Draft<'a> {
         match (self.changes.iter().find(|(changed, _)| *changed == name), &self.base) {
             (Some((_, value)), _) => value.clone(),
             (None, Base::Json(json)) => json::field_of(json, name).map(Self::from),
-            (None, Base::Own(json)) => json::field_of(json, name).map(|raw| Self::own(raw.get().to_owned())),
+            (None, Base::Own(json)) => {
+                json::field_of(json, name).map(|raw| Self::own(raw.get().to_owned()))
+            }
             (None, Base::Text(_)) => None,
         }
     }
@@ -118,8 +120,10 @@ impl<'a> Draft<'a> {
 
     /// About how long its text is.
     pub fn size(&self) -> usize {
-        let changes =
-            self.changes.iter().map(|(name, value)| name.len() + 8 + value.as_ref().map_or(0, Self::size));
+        let changes = self
+            .changes
+            .iter()
+            .map(|(name, value)| name.len() + 8 + value.as_ref().map_or(0, Self::size));
         changes.sum::<usize>()
             + match &self.base {
                 Base::Text(text) => text.len() + text.len() / 8,

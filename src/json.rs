@@ -35,7 +35,8 @@ impl<'a> Object<'a> {
             return (object, Some("is not a JSON object".to_owned()));
         }
         let mut reader = serde_json::Deserializer::from_str(text);
-        let read = reader.deserialize_map(FieldCollector(&mut object.fields)).and_then(|()| reader.end());
+        let read =
+            reader.deserialize_map(FieldCollector(&mut object.fields)).and_then(|()| reader.end());
         (object, read.err().map(|error| format!("is not valid JSON: {error}")))
     }
 
@@ -56,8 +57,10 @@ impl<'a> Object<'a> {
     /// The same object with only its short fields, and no object among them.
     pub fn outline(&self) -> String {
         let size = |(key, raw): &&(String, &RawValue)| 6 * key.len() + raw.get().len() + 4;
-        let plain =
-            self.fields.iter().filter(|(_, raw)| raw.get().len() <= 4096 && !raw.get().starts_with('{'));
+        let plain = self
+            .fields
+            .iter()
+            .filter(|(_, raw)| raw.get().len() <= 4096 && !raw.get().starts_with('{'));
         let mut used = 1;
         let fitting = plain.sorted_by_key(size).take_while(|field| {
             used += size(field);
@@ -124,7 +127,8 @@ impl<'a> Object<'a> {
 
     /// The fields that hold more than a number, a flag or nothing.
     pub fn names_with_text(&self) -> impl Iterator<Item = &str> {
-        let has_text = |raw: &RawValue| raw.get().starts_with(['"', '[', '{']) && raw.get().len() > 2;
+        let has_text =
+            |raw: &RawValue| raw.get().starts_with(['"', '[', '{']) && raw.get().len() > 2;
         self.fields.iter().filter(move |(_, raw)| has_text(raw)).map(|(name, _)| name.as_str())
     }
 
@@ -150,7 +154,11 @@ pub fn string_of(raw: &RawValue) -> Option<String> {
 
 /// The text of what stands between a string's quotes.
 pub fn unescape(escaped: &str) -> Option<String> {
-    if escaped.contains('\\') { decode_in_pieces(escaped, PIECE_BYTES) } else { Some(escaped.to_owned()) }
+    if escaped.contains('\\') {
+        decode_in_pieces(escaped, PIECE_BYTES)
+    } else {
+        Some(escaped.to_owned())
+    }
 }
 
 /// The parser decodes a string into a buffer of its own, which would hold a long one a second time.
@@ -179,17 +187,20 @@ fn prose_of(raw: &RawValue) -> String {
     match raw.get().as_bytes().first() {
         Some(b'"') => string_of(raw).unwrap_or_default(),
         Some(b'[') => {
-            let words =
-                |item: &RawValue| string_of(item).or_else(|| string_of(field_of(item.get(), "text")?));
+            let words = |item: &RawValue| {
+                string_of(item).or_else(|| string_of(field_of(item.get(), "text")?))
+            };
             let texts = items_of(raw.get()).filter_map(|item| {
                 words(item).filter(|text| !text.is_empty() || item.get().starts_with('"'))
             });
             texts.reduce(|all, text| all + "\n" + &text).unwrap_or_default()
         }
-        _ => match field_of(raw.get(), "content").filter(|content| content.get().starts_with('[')) {
-            Some(blocks) => prose_of(blocks),
-            None => raw.get().to_owned(),
-        },
+        _ => {
+            match field_of(raw.get(), "content").filter(|content| content.get().starts_with('[')) {
+                Some(blocks) => prose_of(blocks),
+                None => raw.get().to_owned(),
+            }
+        }
     }
 }
 
@@ -205,7 +216,9 @@ impl<'a> Visitor<'a> for FieldCollector<'a, '_> {
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
         while let Some((Lossy(key), value)) = map.next_entry()? {
             if self.0.len() == MAX_ITEMS {
-                return Err(serde::de::Error::custom(format!("more fields than the limit of {MAX_ITEMS}")));
+                return Err(serde::de::Error::custom(format!(
+                    "more fields than the limit of {MAX_ITEMS}"
+                )));
             }
             self.0.push((key, value));
         }

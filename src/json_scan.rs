@@ -18,7 +18,8 @@ pub fn fields_of(json: &str) -> impl Iterator<Item = (&RawValue, &RawValue)> {
 
 /// One field of an object of any size, unless it is null.
 pub fn field_of<'a>(json: &'a str, name: &str) -> Option<&'a RawValue> {
-    let (_, raw) = fields_of(json).filter(|(key, _)| string_of(key).is_some_and(|key| key == name)).last()?;
+    let (_, raw) =
+        fields_of(json).filter(|(key, _)| string_of(key).is_some_and(|key| key == name)).last()?;
     Some(raw).filter(|raw| raw.get() != "null")
 }
 
@@ -45,8 +46,9 @@ pub fn listed_in(text: &str) -> impl Iterator<Item = String> {
 pub fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let bytes = rest.as_bytes();
-        let start =
-            bytes.iter().position(|byte| matches!(byte, b'"' | b'[' | b']' | b'{' | b'}' | b',' | b':'))?;
+        let start = bytes
+            .iter()
+            .position(|byte| matches!(byte, b'"' | b'[' | b']' | b'{' | b'}' | b',' | b':'))?;
         let mut end = start + 1;
         let mut is_open = bytes[start] == b'"';
         while is_open {

@@ -23,7 +23,6 @@ pub mod patch;
 pub mod problem;
 pub mod service;
 pub mod session;
-pub mod shell;
 pub mod store;
 pub mod stored;
 pub mod terminal;

@@ -6,9 +6,12 @@ const HEADERS: [&str; 5] = ["Add File:", "Update File:", "Delete File:", "Move t
 /// Agents read headers loosely, so this does too: one path too many is
 /// safer for a gate than one too few.
 pub fn paths(patch: &str) -> impl Iterator<Item = &str> {
-    let headers = patch.lines().filter_map(|line| line.trim().strip_prefix("***").map(str::trim_start));
+    let headers =
+        patch.lines().filter_map(|line| line.trim().strip_prefix("***").map(str::trim_start));
     headers
-        .filter_map(|line| HEADERS.iter().find_map(|header| Some((*header, line.strip_prefix(header)?))))
+        .filter_map(|line| {
+            HEADERS.iter().find_map(|header| Some((*header, line.strip_prefix(header)?)))
+        })
         .flat_map(|(header, rest)| rest.splitn(if header == "Move File:" { 2 } else { 1 }, "->"))
         .map(str::trim)
         .filter(|path| !path.is_empty())
@@ -35,10 +38,14 @@ pub fn of_diff(diff: &str) -> Vec<(&str, bool)> {
         Some(name.strip_prefix(folder).unwrap_or(name))
     }
     let pairs = diff.lines().zip(diff.lines().skip(1));
-    let headers = pairs.filter_map(|(old, new)| name(old, "--- ", "a/").zip(name(new, "+++ ", "b/")));
-    let changed = headers.map(|(old, new)| if new == "/dev/null" { (old, true) } else { (new, false) });
+    let headers =
+        pairs.filter_map(|(old, new)| name(old, "--- ", "a/").zip(name(new, "+++ ", "b/")));
+    let changed =
+        headers.map(|(old, new)| if new == "/dev/null" { (old, true) } else { (new, false) });
     let renamed = diff.lines().filter_map(|line| {
-        line.strip_prefix("rename from ").zip(Some(true)).or(line.strip_prefix("rename to ").zip(Some(false)))
+        line.strip_prefix("rename from ")
+            .zip(Some(true))
+            .or(line.strip_prefix("rename to ").zip(Some(false)))
     });
     changed.chain(renamed).collect()
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub const VERSION: u32 = 1;
-/// The mend for data of a newer version.
+/// The hint for data of a newer version.
 pub const UPDATE: &str = "update Tenter, or use only the newer one";
 
 #[derive(Debug, thiserror::Error)]

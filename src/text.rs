@@ -37,7 +37,10 @@ pub fn bom_length(bytes: &[u8]) -> usize {
 }
 
 /// Splits a list of globs, but not inside the braces that hold a glob's choices.
-pub fn split_outside_braces(list: &str, separates: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
+pub fn split_outside_braces(
+    list: &str,
+    separates: impl Fn(char) -> bool,
+) -> impl Iterator<Item = &str> {
     let (mut depth, mut is_escaped) = (0_usize, false);
     list.split(move |c| {
         if std::mem::take(&mut is_escaped) {
@@ -76,7 +79,8 @@ pub fn listed(names: impl IntoIterator<Item = impl Display>, limit: usize) -> St
 }
 
 fn steers_a_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+    c.is_control()
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
 
 /// Replaces what a terminal would obey with a visible stand-in. Newlines and tabs stay.
@@ -85,7 +89,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(unsafe_char) {
         return Cow::Borrowed(text);
     }
-    let picture = |c: char| char::from_u32(0x2400 + u32::from(c)).filter(|_| c < ' ').unwrap_or('\u{fffd}');
+    let picture =
+        |c: char| char::from_u32(0x2400 + u32::from(c)).filter(|_| c < ' ').unwrap_or('\u{fffd}');
     text.chars().map(|c| if unsafe_char(c) { picture(c) } else { c }).collect()
 }
 
@@ -176,7 +181,10 @@ pub fn fingerprint(value: &impl Hash) -> u64 {
 /// `name` itself where it is safe as one path component, else a safe name that no other shares.
 pub fn safe_name(name: &str) -> Cow<'_, str> {
     let safe = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
-    if name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.len() <= 128 && name.chars().all(safe) {
+    if name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.len() <= 128
+        && name.chars().all(safe)
+    {
         return Cow::Borrowed(name);
     }
     let readable: String = name.chars().filter(char::is_ascii_alphanumeric).take(40).collect();
@@ -187,7 +195,10 @@ pub fn safe_name(name: &str) -> Cow<'_, str> {
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let scored = known.into_iter().map(|name| (strsim::damerau_levenshtein(&word, name), name));
-    scored.filter(|(distance, name)| *distance <= (name.len() / 4).clamp(1, 3)).min().map(|(_, name)| name)
+    scored
+        .filter(|(distance, name)| *distance <= (name.len() / 4).clamp(1, 3))
+        .min()
+        .map(|(_, name)| name)
 }
 
 #[cfg(test)]
@@ -213,7 +224,9 @@ mod tests {
     fn unsafe_names_stay_apart_and_inside() {
         assert_eq!(safe_name("ses_1.2-x"), "ses_1.2-x");
         for name in ["../x", "..", "", "/x", "a\0b", "-rf"] {
-            assert!(safe_name(name).starts_with('_') && !safe_name(name).contains(['/', '.', '\0']));
+            assert!(
+                safe_name(name).starts_with('_') && !safe_name(name).contains(['/', '.', '\0'])
+            );
         }
         assert_ne!(safe_name("../x"), safe_name("./x"));
     }

@@ -19,7 +19,8 @@ mod linux {
 
 #[cfg(target_os = "linux")]
 fn main() {
-    let rounds = std::env::var("BENCH_ROUNDS").map_or(300, |rounds| rounds.parse().expect("a number"));
+    let rounds =
+        std::env::var("BENCH_ROUNDS").map_or(300, |rounds| rounds.parse().expect("a number"));
     let named = |part: &str| std::env::args().any(|word| word == format!("--{part}"));
     let parts: [(&str, &dyn Fn()); 7] = [
         ("recipes", &|| linux::recipes::report(rounds)),

@@ -8,8 +8,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if Request::default().parse_choice(text) == Ok(Choice::Yes) {
         assert!(["y", "yes"].contains(&text.trim().to_lowercase().as_str()));
     }
-    let question =
-        Request { kind: RequestKind::Question, options: vec!["a".into(), "b".into()], ..Request::default() };
+    let question = Request {
+        kind: RequestKind::Question,
+        options: vec!["a".into(), "b".into()],
+        ..Request::default()
+    };
     assert!(matches!(question.parse_choice(text), Err(_) | Ok(Choice::Answers(_))));
     assert!(words_with_code(text, "0123456789abcdef0123456789abcdef").is_none() || text.len() > 32);
     if let Ok(tool) = text.parse() {

@@ -7,10 +7,15 @@ use tenter::connect::formats::{Leftovers, toml, yaml};
 libfuzzer_sys::fuzz_target!(|text: &str| {
     tenter::connect::command::binary_in(text, "claude");
     let (path, mut leftovers) = (["hooks", "Stop"], Leftovers::new());
-    if let Ok(edited) = json::append(text, Syntax::WithComments, &path, &"ours".into(), &mut leftovers) {
+    if let Ok(edited) =
+        json::append(text, Syntax::WithComments, &path, &"ours".into(), &mut leftovers)
+    {
         let content = json::read(&edited, Syntax::WithComments).unwrap();
         let last = content["hooks"]["Stop"].as_array().unwrap().len() - 1;
-        assert_eq!(json::remove(&edited, Syntax::WithComments, &path, last, &leftovers).unwrap(), text);
+        assert_eq!(
+            json::remove(&edited, Syntax::WithComments, &path, last, &leftovers).unwrap(),
+            text
+        );
     }
     if toml::list(text, "notify") == Ok(None) {
         assert_eq!(

@@ -12,11 +12,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let _ = (entry.about(), entry.runs());
     }
     if let Ok(value) = serde_json::from_slice::<&RawValue>(bytes) {
-        let line = Line::of(&std::collections::BTreeMap::from([("value", value)]), &Secrets::default())
-            .unwrap()
-            .finish();
-        assert!(!line.trim_ascii().contains(&b'\n') && serde_json::from_slice::<&RawValue>(&line).is_ok());
-        let has_text = serde_json::from_slice::<String>(bytes).is_ok_and(|text| text.starts_with("A\"b"));
+        let line =
+            Line::of(&std::collections::BTreeMap::from([("value", value)]), &Secrets::default())
+                .unwrap()
+                .finish();
+        assert!(
+            !line.trim_ascii().contains(&b'\n')
+                && serde_json::from_slice::<&RawValue>(&line).is_ok()
+        );
+        let has_text =
+            serde_json::from_slice::<String>(bytes).is_ok_and(|text| text.starts_with("A\"b"));
         assert!(search.is_in(&line) || !has_text);
     }
 });

@@ -5,7 +5,8 @@ use tenter::hooks::run::reply::parse;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(replies) = parse(bytes) {
-        let lines: Vec<String> = replies.iter().map(|reply| serde_json::to_string(reply).unwrap()).collect();
+        let lines: Vec<String> =
+            replies.iter().map(|reply| serde_json::to_string(reply).unwrap()).collect();
         assert_eq!(parse(lines.join("\n").as_bytes()), Ok(replies));
     }
 });

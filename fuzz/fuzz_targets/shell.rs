@@ -3,13 +3,13 @@
 
 use std::path::Path;
 
-use tenter::shell::WindowsShell;
+use tenter::facts::line::WindowsShell;
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
-    tenter::shell::read(line, Path::new("/project"), Some(Path::new("/home")), Some("/tmp"));
+    tenter::facts::line::read(line, Path::new("/project"), Some(Path::new("/home")), Some("/tmp"));
     let words = [line.split(' ').map(str::to_owned).collect()];
     for shell in [WindowsShell::PowerShell, WindowsShell::Cmd] {
         shell.may_differ(&shell.as_bash(line), &words);
     }
-    tenter::shell::pitfalls(line, true);
+    tenter::facts::line::pitfalls(line, true);
 });

@@ -54,9 +54,13 @@ impl Abilities {
 
     pub fn support(&self, event: &str) -> Support {
         match event {
-            _ if self.derived.contains(&event) || Self::ALWAYS_DERIVED.contains(&event) => Support::Derived,
+            _ if self.derived.contains(&event) || Self::ALWAYS_DERIVED.contains(&event) => {
+                Support::Derived
+            }
             _ if self.why_absent(event).is_some() => Support::Absent,
-            _ if self.observes.contains(&event) || info(event).is_none_or(|info| info.gate.is_none()) => {
+            _ if self.observes.contains(&event)
+                || info(event).is_none_or(|info| info.gate.is_none()) =>
+            {
                 Support::Observes
             }
             _ => Support::Blocks,
@@ -80,8 +84,11 @@ impl Abilities {
     }
 
     pub fn timeout(&self, event: &str) -> std::time::Duration {
-        let seconds =
-            self.timeouts.iter().find(|(name, _)| [event, "*"].contains(name)).map(|(_, seconds)| *seconds);
+        let seconds = self
+            .timeouts
+            .iter()
+            .find(|(name, _)| [event, "*"].contains(name))
+            .map(|(_, seconds)| *seconds);
         seconds.map_or(crate::event::Accepts::TIMEOUT, std::time::Duration::from_secs)
     }
 }

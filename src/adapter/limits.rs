@@ -33,19 +33,25 @@ pub fn refuse_paths(tool: &mut Tool) {
     let (all, each) = (MAX_BYTES >> 20, MAX_PATH_BYTES >> 10);
     refuse(
         tool,
-        &format!("its paths are over the limit of {MAX_ITEMS}, of {all} MiB in all, or of {each} KiB each"),
+        &format!(
+            "its paths are over the limit of {MAX_ITEMS}, of {all} MiB in all, or of {each} KiB each"
+        ),
     );
 }
 
 fn refuse(tool: &mut Tool, why: &str) {
     tool.mark_paths_unsure(why);
-    tool.excess.get_or_insert_with(|| format!("the call is too large: {why}; split it into smaller ones"));
+    tool.excess
+        .get_or_insert_with(|| format!("the call is too large: {why}; split it into smaller ones"));
 }
 
 /// All of `paths`, or none if the call is refused for them.
 pub fn paths<T: AsRef<str>>(tool: &mut Tool, paths: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut room = Room::default();
-    let all = paths.into_iter().map(|path| room.takes(path.as_ref()).then_some(path)).collect::<Option<_>>();
+    let all = paths
+        .into_iter()
+        .map(|path| room.takes(path.as_ref()).then_some(path))
+        .collect::<Option<_>>();
     all.unwrap_or_else(|| {
         refuse_paths(tool);
         Vec::new()
@@ -55,10 +61,12 @@ pub fn paths<T: AsRef<str>>(tool: &mut Tool, paths: impl IntoIterator<Item = T>)
 /// Looks only at the arguments that are held in pieces. One that is not known stays text, and a list of
 /// objects is read item by item, unless they are questions.
 pub(super) fn check_arguments(known: &KnownTool, fields: &Object, tool: &mut Tool) {
-    let has_objects =
-        |raw: &RawValue| json::items_of(raw.get()).next().is_some_and(|first| first.get().starts_with('{'));
+    let has_objects = |raw: &RawValue| {
+        json::items_of(raw.get()).next().is_some_and(|first| first.get().starts_with('{'))
+    };
     let is_dense = |(name, raw): &&(String, &RawValue)| {
-        json::is_dense(raw) && (known.kind == ToolKind::Ask || (known.knows(name) && !has_objects(raw)))
+        json::is_dense(raw)
+            && (known.kind == ToolKind::Ask || (known.knows(name) && !has_objects(raw)))
     };
     if fields.is_cut() {
         refuse(tool, &format!("its arguments are over the limit of {MAX_ITEMS}"));
@@ -84,7 +92,9 @@ pub(super) fn check_paths(tool: &mut Tool) {
 fn texts_of(lookup: &Lookup) -> impl Iterator<Item = &String> {
     let (path, more) = match lookup {
         Lookup::Existing(path) | Lookup::Glob(path) => (path, &[][..]),
-        Lookup::Below { folder: path, globs } | Lookup::Around { path, globs } => (path, &globs[..]),
+        Lookup::Below { folder: path, globs } | Lookup::Around { path, globs } => {
+            (path, &globs[..])
+        }
         Lookup::Ending { folder, ending, .. } => (folder, std::slice::from_ref(ending)),
     };
     more.iter().chain([path])

@@ -143,7 +143,8 @@ pub struct Decoded {
 }
 
 impl Decoded {
-    pub const NOTHING: Self = Self { reports: Vec::new(), accepts: Accepts::NOTHING, subagent: None };
+    pub const NOTHING: Self =
+        Self { reports: Vec::new(), accepts: Accepts::NOTHING, subagent: None };
 
     pub fn new(accepts: Accepts, reports: impl IntoIterator<Item = Report>) -> Self {
         Self { reports: reports.into_iter().collect(), accepts, subagent: None }
@@ -196,7 +197,16 @@ impl Agent {
 
     pub fn site<'a>(&self, env: &'a Env, binary: &'a Path, project: Option<&'a Path>) -> Site<'a> {
         let Self { name, program, title, protocol, .. } = *self;
-        Site { env, name, program, title, setup: protocol, binary, project, installed: OnceCell::new() }
+        Site {
+            env,
+            name,
+            program,
+            title,
+            setup: protocol,
+            binary,
+            project,
+            installed: OnceCell::new(),
+        }
     }
 
     pub fn is_installed(&self, env: &Env) -> bool {
@@ -212,7 +222,9 @@ impl Agent {
             "Tenter is unproved on {}: it follows the documentation, and has never run there",
             self.title
         );
-        self.tested.is_none().then(|| Problem::new(cause, "try your gates on it before you rely on them"))
+        self.tested
+            .is_none()
+            .then(|| Problem::new(cause, "try your gates on it before you rely on them"))
     }
 
     pub fn newer_than_tested(&self, installed: Version) -> Option<Problem> {
@@ -229,7 +241,8 @@ impl Agent {
     /// What to tell the user of `names`: tools, or fields as `tool.field`, that this agent called.
     pub fn unknown_tools(&self, names: &[&str]) -> Option<Problem> {
         (!names.is_empty()).then(|| {
-            let cause = format!("{} called what Tenter does not know: {}", self.title, names.join(", "));
+            let cause =
+                format!("{} called what Tenter does not know: {}", self.title, names.join(", "));
             Problem::new(
                 cause,
                 "gates get those calls as `tool.unsure`, perhaps without their command or paths",

@@ -10,7 +10,9 @@ impl Agent {
     /// Looks at the files only when a session `starts` or its plugin is outdated. Returns what to tell the user.
     pub fn renew(&self, env: &Env, message: &Object, starts: bool, cwd: &Path) -> Vec<String> {
         let is_outdated = self.protocol.is_outdated(message);
-        let Some(Ok(binary)) = (starts || is_outdated).then(std::env::current_exe) else { return Vec::new() };
+        let Some(Ok(binary)) = (starts || is_outdated).then(std::env::current_exe) else {
+            return Vec::new();
+        };
         let project = Repository::root_of(cwd);
         let sites = [None, Some(project.as_path())].map(|project| self.site(env, &binary, project));
         let restart = is_outdated.then(|| {

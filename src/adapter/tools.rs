@@ -18,7 +18,8 @@ impl Message<'_> {
     pub fn tool(&self, id: Option<String>, name: String, input: Option<&RawValue>) -> Tool {
         let census = self.census;
         let fields = input.map(Object::of).unwrap_or_default();
-        let mut tool = Tool { id, name, input: input.map(|raw| raw.to_owned().into()), ..Tool::default() };
+        let mut tool =
+            Tool { id, name, input: input.map(|raw| raw.to_owned().into()), ..Tool::default() };
         match census.tool(&tool.name) {
             Some(known) => self.read_fields(known, &fields, &mut tool),
             None if tool.name.starts_with("mcp__") => tool.kind = ToolKind::Mcp,
@@ -41,7 +42,8 @@ impl Message<'_> {
         if tool.excess.is_some() {
             return;
         }
-        tool.shows_only_names = known.fields.iter().any(|(_, field)| matches!(field, Field::Listed));
+        tool.shows_only_names =
+            known.fields.iter().any(|(_, field)| matches!(field, Field::Listed));
         let absolute = |path: &str| self.absolute(&(self.census.clean_path)(path));
         let mut globs = Vec::new();
         for (name, field) in known.fields.iter().filter(|(name, _)| fields.has(name)) {
@@ -60,11 +62,15 @@ impl Message<'_> {
                 Field::Command => tool.command = Some(text::shell_line(&texts)),
                 Field::Code(language) => tool.set_code(texts.join("\n"), language),
                 Field::Workdir => tool.workdir = texts.first().map(|folder| absolute(folder)),
-                Field::Path | Field::Listed => tool.paths.extend(texts.iter().map(|path| absolute(path))),
+                Field::Path | Field::Listed => {
+                    tool.paths.extend(texts.iter().map(|path| absolute(path)))
+                }
                 Field::Glob => globs.append(&mut texts),
                 Field::Patch => {
-                    let named = limits::paths(tool, texts.iter().flat_map(|text| patch::paths(text)));
-                    let deleted = limits::paths(tool, texts.iter().flat_map(|text| patch::deleted(text)));
+                    let named =
+                        limits::paths(tool, texts.iter().flat_map(|text| patch::paths(text)));
+                    let deleted =
+                        limits::paths(tool, texts.iter().flat_map(|text| patch::deleted(text)));
                     tool.paths.extend(named.into_iter().map(absolute));
                     tool.deletes.listed.extend(deleted.into_iter().map(absolute));
                 }
@@ -74,20 +80,25 @@ impl Message<'_> {
             tool.command.get_or_insert_default();
         }
         if !globs.is_empty() {
-            let folders = if tool.paths.is_empty() { vec![self.absolute(".")] } else { tool.paths.clone() };
+            let folders =
+                if tool.paths.is_empty() { vec![self.absolute(".")] } else { tool.paths.clone() };
             // Each folder gets all globs.
             let has_room = !limits::paths(tool, folders.iter().flat_map(|_| &globs)).is_empty();
             let folders = if has_room { folders } else { Vec::new() };
-            tool.lookups
-                .extend(folders.into_iter().map(|folder| Lookup::Below { folder, globs: globs.clone() }));
+            tool.lookups.extend(
+                folders.into_iter().map(|folder| Lookup::Below { folder, globs: globs.clone() }),
+            );
         }
-        if let Some(field) = fields.names_with_text().find(|field| known.has_facts() && !known.knows(field)) {
+        if let Some(field) =
+            fields.names_with_text().find(|field| known.has_facts() && !known.knows(field))
+        {
             tool.mark_unknown(Some(field));
         }
     }
 
     pub fn absolute(&self, path: &str) -> String {
-        let in_home = self.home.and_then(|home| Some(home.join(Path::new(path).strip_prefix("~").ok()?)));
+        let in_home =
+            self.home.and_then(|home| Some(home.join(Path::new(path).strip_prefix("~").ok()?)));
         files::normalise(&in_home.unwrap_or_else(|| self.cwd.join(paths::read(path))))
             .to_string_lossy()
             .into_owned()
@@ -119,5 +130,11 @@ impl Agent {
 
 /// A call of an MCP tool, under an agent whose names for them do not show it.
 pub fn mcp_tool(id: Option<String>, name: String, input: Option<&RawValue>) -> Tool {
-    Tool { id, name, kind: ToolKind::Mcp, input: input.map(|raw| raw.to_owned().into()), ..Tool::default() }
+    Tool {
+        id,
+        name,
+        kind: ToolKind::Mcp,
+        input: input.map(|raw| raw.to_owned().into()),
+        ..Tool::default()
+    }
 }

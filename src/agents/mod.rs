@@ -13,7 +13,10 @@ macro_rules! register {
     };
 }
 
-register!(claude, codex, gemini, opencode, pi, omp, hermes, copilot, qwen, kimi, grok, kilo, droid, cursor);
+register!(
+    claude, codex, gemini, opencode, pi, omp, hermes, copilot, qwen, kimi, grok, kilo, droid,
+    cursor
+);
 
 pub fn names() -> Vec<&'static str> {
     ALL.iter().map(|agent| agent.name).collect()
@@ -21,15 +24,17 @@ pub fn names() -> Vec<&'static str> {
 
 /// Who has sent a message that came through the entry of `owner`.
 pub fn sender<'a>(owner: &'a Agent, message: &Object, env: &Env) -> &'a Agent {
-    let has_sent =
-        |agent: &&Agent| text::lists(agent.borrows.0, owner.name) && (agent.borrows.1)(message, env);
+    let has_sent = |agent: &&Agent| {
+        text::lists(agent.borrows.0, owner.name) && (agent.borrows.1)(message, env)
+    };
     ALL.iter().copied().find(has_sent).unwrap_or(owner)
 }
 
 pub fn find(name: &str) -> Result<&'static Agent, Problem> {
     ALL.iter().copied().find(|agent| agent.name == name).ok_or_else(|| {
-        let guess =
-            text::closest(name, names()).map(|meant| format!("did you mean `{meant}`? ")).unwrap_or_default();
+        let guess = text::closest(name, names())
+            .map(|meant| format!("did you mean `{meant}`? "))
+            .unwrap_or_default();
         Problem::usage(
             format!("unknown agent {name:?}"),
             format!("{guess}the agents are {}", names().join(", ")),

@@ -47,18 +47,24 @@ pub fn ask(env: &Env, title: &str, answerable: Answerable) -> bool {
     }
     let ((sender, is_shown), env) = (mpsc::channel(), env.clone());
     std::thread::spawn(move || {
-        let words = system::ask(&notification, &buttons, &|| _ = sender.send(()), &*answerable.is_open)?;
+        let words =
+            system::ask(&notification, &buttons, &|| _ = sender.send(()), &*answerable.is_open)?;
         let mut answer = Command::new(env.binary().ok()?);
         answer
             .arg("answer")
             .arg(answerable.host.map_or("--local".to_owned(), |host| format!("--host={host}")));
-        let printed = child::output(answer.args(["--", &answerable.request.id, &words]), ANSWER_TIMEOUT);
+        let printed =
+            child::output(answer.args(["--", &answerable.request.id, &words]), ANSWER_TIMEOUT);
         let body = printed.map_or(Some("It timed out.".to_owned()), |printed| {
             (!printed.succeeded).then_some(printed.stderr)
         })?;
         Some(show(
             &env,
-            &Notification { title: "Tenter could not answer".to_owned(), body, ..Notification::default() },
+            &Notification {
+                title: "Tenter could not answer".to_owned(),
+                body,
+                ..Notification::default()
+            },
         ))
     });
     is_shown.recv_timeout(TIMEOUT).is_ok()
@@ -93,7 +99,11 @@ mod system {
         if abilities.iter().any(|ability| ability == "body-markup") {
             body = body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         }
-        notify_rust::Notification::new().appname("Tenter").summary(&notification.title).body(&body).finalize()
+        notify_rust::Notification::new()
+            .appname("Tenter")
+            .summary(&notification.title)
+            .body(&body)
+            .finalize()
     }
 
     pub fn show(notification: &Notification) -> Option<()> {
@@ -189,8 +199,7 @@ mod system {
 /// The text goes in arguments and never in the script, so nothing in it can be code.
 #[cfg(any(test, target_os = "macos"))]
 fn osascript_arguments(Notification { title, subtitle, body }: &Notification) -> [&str; 10] {
-    const SHOW: &str =
-        "display notification (item 3 of argv) with title (item 1 of argv) subtitle (item 2 of argv)";
+    const SHOW: &str = "display notification (item 3 of argv) with title (item 1 of argv) subtitle (item 2 of argv)";
     ["-e", "on run argv", "-e", SHOW, "-e", "end run", "--", title, subtitle, body]
 }
 

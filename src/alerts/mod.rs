@@ -70,7 +70,10 @@ pub fn describe(row: &Row, project: &str, branch: Option<String>) -> Alert {
         _ => "finished",
     };
     Alert {
-        title: text::one_line(&format!("{project}: {} {what}", row.name().unwrap_or("an agent")), 120),
+        title: text::one_line(
+            &format!("{project}: {} {what}", row.name().unwrap_or("an agent")),
+            120,
+        ),
         body: row.detail.clone(),
         status: row.status,
         reason: row.state().reason(),
@@ -86,20 +89,29 @@ impl Notification {
     pub fn merge(alerts: &[Alert]) -> Option<Self> {
         let line = |alert: &Alert| {
             text::one_line(
-                &[alert.title.as_str(), &alert.body].join(if alert.body.is_empty() { "" } else { " - " }),
+                &[alert.title.as_str(), &alert.body].join(if alert.body.is_empty() {
+                    ""
+                } else {
+                    " - "
+                }),
                 120,
             )
         };
         match alerts {
             [] => None,
-            [alert] => Some(Self { title: alert.title.clone(), body: alert.body.clone(), ..Self::default() }),
+            [alert] => Some(Self {
+                title: alert.title.clone(),
+                body: alert.body.clone(),
+                ..Self::default()
+            }),
             many => {
                 let more = many
                     .len()
                     .checked_sub(MAX_LINES)
                     .filter(|more| *more > 0)
                     .map(|more| format!("and {more} more"));
-                let lines: Vec<String> = many.iter().take(MAX_LINES).map(line).chain(more).collect();
+                let lines: Vec<String> =
+                    many.iter().take(MAX_LINES).map(line).chain(more).collect();
                 Some(Self {
                     title: format!("{} agents need you", many.len()),
                     body: lines.join("\n"),
@@ -118,7 +130,8 @@ impl Notification {
     }
 
     fn as_line(&self) -> String {
-        let parts = [&self.title, &self.subtitle, &self.body].into_iter().filter(|part| !part.is_empty());
+        let parts =
+            [&self.title, &self.subtitle, &self.body].into_iter().filter(|part| !part.is_empty());
         text::one_line(&parts.map(|part| part.replace('\n', "; ")).join(" - "), 300)
     }
 }
@@ -143,11 +156,18 @@ pub fn deliver_alerts(
 }
 
 /// Returns whether any channel took the notification.
-pub fn deliver(env: &Env, channel: Channel, notification: &Notification, fallback: &Fallback) -> bool {
+pub fn deliver(
+    env: &Env,
+    channel: Channel,
+    notification: &Notification,
+    fallback: &Fallback,
+) -> bool {
     let notification = notification.to_be_shown();
     let is_sure = desktop::doubt(env).is_none();
-    let (desktop, terminal) =
-        (|| desktop::show(env, &notification), || terminal::show(&notification.as_line(), fallback));
+    let (desktop, terminal) = (
+        || desktop::show(env, &notification),
+        || terminal::show(&notification.as_line(), fallback),
+    );
     route(channel, desktop, is_sure, terminal)
 }
 
@@ -174,7 +194,12 @@ mod tests {
     fn the_terminal_is_told_too_where_the_desktop_may_drop_what_it_takes() {
         for is_sure in [true, false] {
             let mut is_told = false;
-            assert!(route(Channel::Auto, || true, is_sure, || std::mem::replace(&mut is_told, true)));
+            assert!(route(
+                Channel::Auto,
+                || true,
+                is_sure,
+                || std::mem::replace(&mut is_told, true)
+            ));
             assert_eq!(is_told, !is_sure);
         }
     }

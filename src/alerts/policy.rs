@@ -39,19 +39,28 @@ pub struct Policy {
 
 impl Policy {
     /// Of the stops that are wanted, those to tell of now. Otherwise how long to wait.
-    pub fn due<T>(&mut self, settings: &AlertSettings, stops: Vec<(T, Stop)>) -> Result<Vec<T>, Duration> {
+    pub fn due<T>(
+        &mut self,
+        settings: &AlertSettings,
+        stops: Vec<(T, Stop)>,
+    ) -> Result<Vec<T>, Duration> {
         let ages = || stops.iter().map(|(_, stop)| stop.age);
         let Some((oldest, newest)) = ages().max().zip(ages().min()) else { return Ok(Vec::new()) };
         let gathered = settings
             .delay
             .saturating_sub(newest)
             .min(settings.delay.saturating_add(GATHER).saturating_sub(oldest));
-        let wait =
-            gathered.max(self.last_alert.map_or(Duration::ZERO, |last| QUIET.saturating_sub(last.elapsed())));
+        let wait = gathered.max(
+            self.last_alert.map_or(Duration::ZERO, |last| QUIET.saturating_sub(last.elapsed())),
+        );
         if !wait.is_zero() {
             return Err(wait);
         }
         self.last_alert = Some(Instant::now());
-        Ok(stops.into_iter().filter(|(_, stop)| stop.age >= settings.delay).map(|(key, _)| key).collect())
+        Ok(stops
+            .into_iter()
+            .filter(|(_, stop)| stop.age >= settings.delay)
+            .map(|(key, _)| key)
+            .collect())
     }
 }

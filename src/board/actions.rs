@@ -74,8 +74,11 @@ pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
         })),
         Action::Diff(session) => Ok(fetch(updates, move || {
             let patch = service::turns::diff::text_of(&session)?;
-            let nothing =
-                || Update::Notice(Ok("Its last turn changed no file that a checkpoint covers.".to_owned()));
+            let nothing = || {
+                Update::Notice(Ok(
+                    "Its last turn changed no file that a checkpoint covers.".to_owned()
+                ))
+            };
             Ok(if patch.is_empty() { nothing() } else { Update::Diff(Box::new(session), patch) })
         })),
         Action::ShowUndo(session) => Ok(fetch(updates, move || {
@@ -85,7 +88,8 @@ pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
         })),
         Action::Undo(session, token) => Ok(in_background(env, updates, move |env| {
             require_user(env, "to undo a turn")?;
-            let Said { printed, has_left_some, .. } = undo(&session, &["--yes", "--as-shown", &token])?;
+            let Said { printed, has_left_some, .. } =
+                undo(&session, &["--yes", "--as-shown", &token])?;
             ensure!(!has_left_some, printed);
             Ok(printed)
         })),
@@ -100,8 +104,13 @@ pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
                 (env.clone(), updates.clone(), session.is_remote.then(|| session.row.host.clone()));
             let send = move || {
                 let _ = updates.send(match actions::queue(&env, &session, &text) {
-                    Ok(()) => Update::Notice(Ok(format!("{} gets it once it is idle.", session.project()))),
-                    Err(error) => Update::Unsent(Box::new(session), text, Problem::of(&error, "").sentence()),
+                    Ok(()) => Update::Notice(Ok(format!(
+                        "{} gets it once it is idle.",
+                        session.project()
+                    ))),
+                    Err(error) => {
+                        Update::Unsent(Box::new(session), text, Problem::of(&error, "").sentence())
+                    }
                 });
             };
             if let Some(host) = host {
@@ -127,7 +136,8 @@ fn in_background(
 ) -> Next {
     let (env, updates) = (env.clone(), updates.clone());
     Next::Busy(std::thread::spawn(move || {
-        let _ = updates.send(Update::Notice(act(&env).map_err(|error| Problem::of(&error, "").sentence())));
+        let _ = updates
+            .send(Update::Notice(act(&env).map_err(|error| Problem::of(&error, "").sentence())));
     }))
 }
 

@@ -25,7 +25,10 @@ pub fn broken(words: &str, width: usize, style: impl Fn(&str) -> Style) -> Vec<L
         let (mut part, mut used) = (String::new(), 0);
         for c in line.chars() {
             if used + c.width().unwrap_or(0) >= width.max(3) {
-                lines.push(Line::from(vec![std::mem::take(&mut part).into(), "↩".dim()]).style(style(line)));
+                lines.push(
+                    Line::from(vec![std::mem::take(&mut part).into(), "↩".dim()])
+                        .style(style(line)),
+                );
                 used = 0;
             }
             used += c.width().unwrap_or(0);
@@ -39,7 +42,9 @@ pub fn broken(words: &str, width: usize, style: impl Fn(&str) -> Style) -> Vec<L
 fn lines_of(session: &SessionInfo, width: usize) -> Vec<Line<'static>> {
     let words = |words: &str, style: Style| broken(words, width, |_| style);
     let call = |tool: Option<&serde_json::Value>| {
-        let Some(tool) = tool else { return words("The call itself could not be kept.", Style::new().red()) };
+        let Some(tool) = tool else {
+            return words("The call itself could not be kept.", Style::new().red());
+        };
         let style = |line: &str| match line.chars().next().filter(|_| tool["kind"] == "edit") {
             Some('+') => Style::new().green(),
             Some('-') => Style::new().red(),
@@ -52,18 +57,22 @@ fn lines_of(session: &SessionInfo, width: usize) -> Vec<Line<'static>> {
         (Some(request), _) => match request.kind {
             RequestKind::Permission => call(request.tool.as_deref()),
             RequestKind::Ask => {
-                [words(&request.text, Style::new().yellow()), call(request.tool.as_deref())].concat()
+                [words(&request.text, Style::new().yellow()), call(request.tool.as_deref())]
+                    .concat()
             }
             RequestKind::Question => {
                 let options = request.options.iter().zip(1..);
-                let options =
-                    options.flat_map(|(label, number)| words(&format!("{number}. {label}"), Style::new()));
+                let options = options
+                    .flat_map(|(label, number)| words(&format!("{number}. {label}"), Style::new()));
                 words(&request.text, Style::new().bold()).into_iter().chain(options).collect()
             }
         },
         (None, Some(blocked)) => {
-            let way =
-                if blocked.can_be_allowed { "`a` lets this call through once" } else { &blocked.way_through };
+            let way = if blocked.can_be_allowed {
+                "`a` lets this call through once"
+            } else {
+                &blocked.way_through
+            };
             let reason = words(&format!("Blocked: {}", blocked.reason), Style::new().red());
             [reason, call(blocked.tool.as_deref()), words(way, Style::new().dim())].concat()
         }
@@ -88,8 +97,8 @@ impl ShownCall {
     pub fn follow(&mut self, session: Option<&SessionInfo>) {
         let id = session.and_then(id_of);
         if id != self.id.as_deref() {
-            let is_sudden =
-                self.id.is_some() || self.last_drawn.is_some_and(|drawn| drawn.elapsed() < REACTION);
+            let is_sudden = self.id.is_some()
+                || self.last_drawn.is_some_and(|drawn| drawn.elapsed() < REACTION);
             let last_drawn = self.id.is_some().then(Instant::now);
             *self = Self {
                 id: id.map(str::to_owned),

@@ -32,8 +32,11 @@ pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     call.follow(model.in_focus());
     model.call = call;
     let (header, footer) = (header(model, width.into()), footer(model, width.into()));
-    let heights =
-        [Constraint::Length(height_of(&header)), Constraint::Fill(1), Constraint::Length(height_of(&footer))];
+    let heights = [
+        Constraint::Length(height_of(&header)),
+        Constraint::Fill(1),
+        Constraint::Length(height_of(&footer)),
+    ];
     let [top, body, bottom] = Layout::vertical(heights).areas(frame.area());
     frame.render_widget(Paragraph::new(header), top);
     frame.render_widget(Paragraph::new(footer), bottom);
@@ -43,7 +46,9 @@ pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     } else if let Focus::Call(session, top) = &mut model.mode {
         let lines = model.call.lines(session, body.width.saturating_sub(FRAME_WIDTH).into());
         model.call.is_read |= page(frame, session, lines, top, body);
-    } else if let Focus::Diff(session, top, patch) | Focus::Undo(session, top, patch, _) = &mut model.mode {
+    } else if let Focus::Diff(session, top, patch) | Focus::Undo(session, top, patch, _) =
+        &mut model.mode
+    {
         page(frame, session, patch.lines(body.width.saturating_sub(FRAME_WIDTH).into()), top, body);
     } else if model.selected().is_none() {
         frame.render_widget(
@@ -67,7 +72,8 @@ fn page(
     let room = usize::from(block.inner(area).height);
     *top = (*top).min(lines.len().saturating_sub(room));
     let (end, all) = (lines.len().min(*top + room), lines.len());
-    let block = block.title(Line::from(format!(" lines {} to {end} of {all} ", *top + 1)).right_aligned());
+    let block =
+        block.title(Line::from(format!(" lines {} to {end} of {all} ", *top + 1)).right_aligned());
     frame.render_widget(Paragraph::new(lines[*top..end].to_vec()).block(block), area);
     end == all && room > 0
 }
@@ -81,14 +87,18 @@ fn sessions(frame: &mut Frame, model: &mut Model, body: Rect, now: Time) {
     let is_beside = is_wanted && body.width >= SIDE_BY_SIDE;
     let mut area = Rect { width: if is_beside { body.width / 2 } else { body.width }, ..body };
     let (listed, selected) = model.listed();
-    let list::List { heading, mut items } = list::lay_out(&listed, selected, area.width.into(), now);
+    let list::List { heading, mut items } =
+        list::lay_out(&listed, selected, area.width.into(), now);
     // Cards are easier to tell apart with a gap, where that hides none.
     let spaced: usize = items.iter().map(|card| card.len() + 1).sum();
-    if heading.is_none() && spaced <= usize::from(if is_wanted { body.height / 5 * 3 } else { body.height }) {
+    if heading.is_none()
+        && spaced <= usize::from(if is_wanted { body.height / 5 * 3 } else { body.height })
+    {
         items.iter_mut().rev().skip(1).for_each(|card| card.push(Line::default()));
     }
     let start: usize = items[..selected].iter().map(Vec::len).sum();
-    let (end, lines) = (start + items[selected].len(), items.into_iter().flatten().collect::<Vec<_>>());
+    let (end, lines) =
+        (start + items[selected].len(), items.into_iter().flatten().collect::<Vec<_>>());
     let mut preview_area =
         is_beside.then_some(Rect { x: area.right(), width: body.width - area.width, ..body });
     // The list comes first: the preview gets what it leaves, and no less than two fifths.
@@ -125,8 +135,10 @@ fn framed(session: &SessionInfo, kind: &'static str, width: u16) -> Block<'stati
 
 fn preview(frame: &mut Frame, model: &mut Model, session: &SessionInfo, area: Rect, now: Time) {
     let row = &session.row;
-    let fetched = model.preview.as_ref().filter(|preview| preview.id == row.id && !session.is_remote);
-    let has_request = row.request.is_some() && !session.stale && model.preview_kind != PreviewKind::Events;
+    let fetched =
+        model.preview.as_ref().filter(|preview| preview.id == row.id && !session.is_remote);
+    let has_request =
+        row.request.is_some() && !session.stale && model.preview_kind != PreviewKind::Events;
     let kind = match fetched.map(|preview| preview.kind) {
         _ if has_request => " request ",
         Some(PreviewKind::Screen) => " screen ",
@@ -136,16 +148,15 @@ fn preview(frame: &mut Frame, model: &mut Model, session: &SessionInfo, area: Re
     let block = framed(session, kind, area.width);
     let inner = block.inner(area);
     let (height, mut lines) = (usize::from(inner.height), Vec::new());
-    let is_in_focus =
-        call::id_of(session).is_some() && call::id_of(session) == model.in_focus().and_then(call::id_of);
+    let is_in_focus = call::id_of(session).is_some()
+        && call::id_of(session) == model.in_focus().and_then(call::id_of);
     if is_in_focus && (has_request || row.request.is_none()) {
         let call = model.call.lines(session, inner.width.into());
         let is_whole = call.len() <= height;
         lines.extend(call.iter().take(if is_whole { height } else { height - 1 }).cloned());
-        lines.extend(
-            (!is_whole)
-                .then(|| format!("… {} more lines; v shows all", call.len() + 1 - height).reversed().into()),
-        );
+        lines.extend((!is_whole).then(|| {
+            format!("… {} more lines; v shows all", call.len() + 1 - height).reversed().into()
+        }));
         model.call.is_read |= is_whole;
     }
     if !has_request {
@@ -155,22 +166,36 @@ fn preview(frame: &mut Frame, model: &mut Model, session: &SessionInfo, area: Re
     let missed = fetched.map(|preview| &preview.turns[..]).unwrap_or_default();
     // The screen says best what a turn that still runs is doing.
     let room = height.saturating_sub(lines.len());
-    let room =
-        if row.state().is_running() || (row.state().is_dialog() && !has_request) { room / 2 } else { room };
+    let room = if row.state().is_running() || (row.state().is_dialog() && !has_request) {
+        room / 2
+    } else {
+        room
+    };
     lines.extend(turns::lines(missed, inner.width.into(), room, now));
     if !has_request {
         let content = fetched.map(|preview| &preview.lines[..]).unwrap_or_default();
-        lines.extend_from_slice(&content[content.len().saturating_sub(height.saturating_sub(lines.len()))..]);
+        lines.extend_from_slice(
+            &content[content.len().saturating_sub(height.saturating_sub(lines.len()))..],
+        );
     }
     frame.render_widget(Paragraph::new(lines).block(block), area);
 }
 
 /// What the flags in the list stand for, and all that is known of a session on another machine.
-fn notes(session: &SessionInfo, why_unguarded: Option<&str>, width: usize, now: Time) -> Vec<Line<'static>> {
+fn notes(
+    session: &SessionInfo,
+    why_unguarded: Option<&str>,
+    width: usize,
+    now: Time,
+) -> Vec<Line<'static>> {
     let (row, mut lines) = (&session.row, Vec::new());
     if row.is_unguarded() {
         let why = why_unguarded.unwrap_or("none has arrived; `tenter doctor` says why");
-        lines.extend(wrapped(&format!("Hooks are not active: {why}"), width, Style::new().magenta()));
+        lines.extend(wrapped(
+            &format!("Hooks are not active: {why}"),
+            width,
+            Style::new().magenta(),
+        ));
     }
     if session.details().off {
         lines.extend(wrapped(
@@ -187,10 +212,15 @@ fn notes(session: &SessionInfo, why_unguarded: Option<&str>, width: usize, now: 
     }
     if let Some(changes) = &session.details().changes {
         let more = if changes.files > changes.names.len() { ", …" } else { "" };
-        let words = format!("Its turn changed {}: {}{more}", diff::totals(changes), changes.names.join(", "));
+        let words = format!(
+            "Its turn changed {}: {}{more}",
+            diff::totals(changes),
+            changes.names.join(", ")
+        );
         lines.extend(wrapped(&words, width, Style::new().cyan()));
     }
-    let mut note = |words: &str, style| lines.push(Line::styled(format!(" {}", clean(words, width)), style));
+    let mut note =
+        |words: &str, style| lines.push(Line::styled(format!(" {}", clean(words, width)), style));
     for callback in session.details().callbacks.iter().take(3) {
         note(&format!("↻ {}: {}", callback.when(now), callback.message), Style::new().blue());
     }
@@ -214,14 +244,19 @@ pub fn wrapped(words: &str, width: usize, style: Style) -> Vec<Line<'static>> {
 }
 
 fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
-    let current =
-        || model.overview.sessions.iter().filter(|session| !session.stale).map(|session| &session.row);
+    let current = || {
+        model.overview.sessions.iter().filter(|session| !session.stale).map(|session| &session.row)
+    };
     let waiting = current().filter(|row| row.needs_user()).count();
     let working = current().filter(|row| row.state().is_running()).count();
     let idle = current().filter(|row| row.state().is_idle() && !row.needs_user()).count();
     let mut spans = vec![" Tenter".bold()];
     for (count, words, style) in [
-        (waiting, if waiting == 1 { "needs you" } else { "need you" }, colour_of(State::Permission).bold()),
+        (
+            waiting,
+            if waiting == 1 { "needs you" } else { "need you" },
+            colour_of(State::Permission).bold(),
+        ),
         (working, "working", colour_of(State::Working)),
         (idle, "idle", Style::new().dim()),
     ] {
@@ -234,13 +269,17 @@ fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
     for (host, health) in &model.overview.hosts {
         lines.extend(match health {
             Health::Up => continue,
-            Health::Connecting => wrapped(&format!("{host}: connecting…"), width, Style::new().dim()),
+            Health::Connecting => {
+                wrapped(&format!("{host}: connecting…"), width, Style::new().dim())
+            }
             Health::Down(cause) => {
                 wrapped(&format!("{host} is stale, retrying: {cause}"), width, Style::new().red())
             }
         });
     }
-    lines.extend(model.overview.warnings.iter().flat_map(|words| wrapped(words, width, Style::new().red())));
+    lines.extend(
+        model.overview.warnings.iter().flat_map(|words| wrapped(words, width, Style::new().red())),
+    );
     lines.push(Line::default());
     lines
 }
@@ -253,8 +292,9 @@ fn help() -> Vec<Line<'static>> {
         ("↻", "callback to come"),
         ("stale", "host out of reach"),
     ];
-    let line =
-        |(key, words): (&str, &'static str)| Line::from(vec![format!(" {key:<9} ").bold(), words.into()]);
+    let line = |(key, words): (&str, &'static str)| {
+        Line::from(vec![format!(" {key:<9} ").bold(), words.into()])
+    };
     HELP.map(line).into_iter().chain([Line::default()]).chain(SIGNS.map(line)).collect()
 }
 

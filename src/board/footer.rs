@@ -32,33 +32,42 @@ pub fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
                 failure.map(|words| wrapped(words, width, Style::new().red())).unwrap_or_default();
             let addressee = format!("To {} in {}", session.agent(), session.project());
             lines.extend(wrapped(&addressee, width, Style::new().bold()));
-            lines.extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
+            lines
+                .extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
             lines
         }
         (Focus::Answer(session, text), _) => {
-            let is_question =
-                session.row.request.as_ref().is_some_and(|request| request.kind == RequestKind::Question);
+            let is_question = session
+                .row
+                .request
+                .as_ref()
+                .is_some_and(|request| request.kind == RequestKind::Question);
             let what = if is_question { "Answer" } else { "Decline, and tell" };
             let mut lines = wrapped(
                 &format!("{what} {} in {}", session.agent(), session.project()),
                 width,
                 Style::new().bold(),
             );
-            lines.extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
+            lines
+                .extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
             lines
         }
         (Focus::Call(session, _), None) => {
             vec![hints(&[keys_for(session), &[("space", "scroll"), ("esc", "back")]].concat())]
         }
         (Focus::Diff(..), None) => vec![hints(&[("space", "scroll"), ("esc", "back")])],
-        (Focus::Undo(..), None) => vec![hints(&[("y", "undo"), ("space", "scroll"), ("n", "leave it")])],
+        (Focus::Undo(..), None) => {
+            vec![hints(&[("y", "undo"), ("space", "scroll"), ("n", "leave it")])]
+        }
         (Focus::Help, _) => vec![hints(&[("any key", "back")])],
         (_, Some(Ok(words))) => wrapped(words, width, Style::new().green()),
         (_, Some(Err(words))) => wrapped(words, width, Style::new().red()),
         _ if !model.filter.is_empty() => {
             let (shown, all) = (model.listed().0.len(), model.overview.sessions.len());
             let filter = format!(" /{}", clean(&model.filter, width / 2)).bold();
-            vec![fitted(vec![filter, format!("  {shown} of {all}, esc clears").dim()], width).into()]
+            vec![
+                fitted(vec![filter, format!("  {shown} of {all}, esc clears").dim()], width).into(),
+            ]
         }
         _ if model.overview.sessions.is_empty() => vec![hints(&[("q", "quit"), ("?", "keys")])],
         _ => {
@@ -66,7 +75,8 @@ pub fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
             let own = session.filter(|_| model.call.is_steady()).map(keys_for).unwrap_or_default();
             let takes_text = session.is_none_or(|session| !session.row.state().is_dialog());
             let (jump, send) = (("enter", "jump"), takes_text.then_some(("s", "send")));
-            let others = [("/", "filter"), ("m", "mute"), ("p", "preview"), ("q", "quit"), ("?", "keys")];
+            let others =
+                [("/", "filter"), ("m", "mute"), ("p", "preview"), ("q", "quit"), ("?", "keys")];
             let diff = session
                 .and_then(|session| session.details().changes.as_ref())
                 .map(|_| [("d", "diff"), ("u", "undo")]);
@@ -102,7 +112,9 @@ fn keys_for(session: &SessionInfo) -> &'static [(&'static str, &'static str)] {
 
 /// A line that is being typed: its end, if it is too long, and a cursor.
 fn input(label: &'static str, typed: &str, width: usize) -> Line<'static> {
-    let backwards: String = text::printable(typed).replace(['\n', '\t'], "↵").chars().rev().collect();
-    let end: String = text::fit(&backwards, width.saturating_sub(label.width() + 2)).chars().rev().collect();
+    let backwards: String =
+        text::printable(typed).replace(['\n', '\t'], "↵").chars().rev().collect();
+    let end: String =
+        text::fit(&backwards, width.saturating_sub(label.width() + 2)).chars().rev().collect();
     Line::from(vec![" ".into(), label.blue().bold(), end.into(), " ".reversed()])
 }

@@ -88,7 +88,9 @@ fn edit(line: &mut String, key: KeyEvent) {
     match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
         (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(line.pop()),
         (KeyCode::Char('u'), true) => line.clear(),
-        (KeyCode::Char('w'), true) => line.truncate(line.trim_end().rfind(' ').map_or(0, |space| space + 1)),
+        (KeyCode::Char('w'), true) => {
+            line.truncate(line.trim_end().rfind(' ').map_or(0, |space| space + 1))
+        }
         (KeyCode::Char(letter), false) => line.push(letter),
         _ => {}
     }
@@ -113,12 +115,16 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
                 "A dialog is open there, and would take the text for keys. Answer it first.",
             );
         }
-        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | 'v' | '1'..='9')) => return decide(model, key),
+        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | 'v' | '1'..='9')) => {
+            return decide(model, key);
+        }
         KeyCode::Char('d') => return Some(Action::Diff(model.selected()?.clone())),
         KeyCode::Char('u') => return Some(Action::ShowUndo(model.selected()?.clone())),
         KeyCode::Char('i') => return Some(Action::Interrupt(model.selected()?.clone())),
         KeyCode::Char('r') => return Some(Action::Resume(model.selected()?.clone())),
-        KeyCode::Char('s') => model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new()),
+        KeyCode::Char('s') => {
+            model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new())
+        }
         KeyCode::Char('p') | KeyCode::Tab => {
             model.preview_kind = match model.preview_kind {
                 PreviewKind::Screen => PreviewKind::Events,
@@ -143,12 +149,15 @@ fn refuse(model: &mut Model, why: &str) -> Option<Action> {
 
 fn in_pages(model: &mut Model, code: KeyCode) -> Option<Action> {
     let is_call = matches!(model.mode, Focus::Call(..));
-    if let (Focus::Undo(session, _, _, token), KeyCode::Char(key @ ('y' | 'n'))) = (&model.mode, code) {
+    if let (Focus::Undo(session, _, _, token), KeyCode::Char(key @ ('y' | 'n'))) =
+        (&model.mode, code)
+    {
         let action = (key == 'y').then(|| Action::Undo((**session).clone(), token.clone()));
         model.mode = Focus::List;
         return action;
     }
-    let (Focus::Call(_, top) | Focus::Diff(_, top, _) | Focus::Undo(_, top, ..)) = &mut model.mode else {
+    let (Focus::Call(_, top) | Focus::Diff(_, top, _) | Focus::Undo(_, top, ..)) = &mut model.mode
+    else {
         return None;
     };
     match code {
@@ -159,7 +168,9 @@ fn in_pages(model: &mut Model, code: KeyCode) -> Option<Action> {
         KeyCode::Home | KeyCode::Char('g') => *top = 0,
         KeyCode::End | KeyCode::Char('G') => *top = usize::MAX,
         KeyCode::Esc | KeyCode::Char('q' | 'v' | 'd') => model.mode = Focus::List,
-        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | '1'..='9')) if is_call => return decide(model, key),
+        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | '1'..='9')) if is_call => {
+            return decide(model, key);
+        }
         _ => {}
     }
     None
@@ -193,7 +204,10 @@ fn decide(model: &mut Model, key: char) -> Option<Action> {
     }
     if key == 'v' || (key != 'n' && !model.call.is_read) {
         if matches!(model.mode, Focus::Call(..)) {
-            return refuse(model, "There is more of it below. Space scrolls, and G goes to the end.");
+            return refuse(
+                model,
+                "There is more of it below. Space scrolls, and G goes to the end.",
+            );
         }
         model.mode = Focus::Call(Box::new(session), 0);
         return None;
@@ -204,5 +218,9 @@ fn decide(model: &mut Model, key: char) -> Option<Action> {
     }
     model.mode = Focus::List;
     model.follow_the_top();
-    Some(if key == 'a' { Action::Allow(session) } else { Action::Answer(session.clone(), words.to_owned()) })
+    Some(if key == 'a' {
+        Action::Allow(session)
+    } else {
+        Action::Answer(session.clone(), words.to_owned())
+    })
 }

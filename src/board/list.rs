@@ -86,7 +86,8 @@ impl Card<'_> {
     }
 
     fn place(&self) -> Vec<Span<'static>> {
-        let style = if self.is_selected { self.text_style().underlined() } else { self.text_style() };
+        let style =
+            if self.is_selected { self.text_style().underlined() } else { self.text_style() };
         let branch = self.session.details().branch.as_deref();
         std::iter::once(Span::styled(clean(&self.session.project(), LONGEST_TEXT), style))
             .chain(branch.map(|branch| format!(" {}", clean(branch, LONGEST_TEXT)).dim()))
@@ -109,11 +110,16 @@ impl Card<'_> {
         let silent = details.silent_since.as_deref().and_then(Time::parse);
         let next = details.callbacks.iter().min_by_key(|callback| (callback.paused, &callback.due));
         let flags = [
-            silent.map(|since| format!("[silent {}] ", short_duration(self.now.since(since))).red().bold()),
+            silent.map(|since| {
+                format!("[silent {}] ", short_duration(self.now.since(since))).red().bold()
+            }),
             row.is_unguarded().then(|| "[unguarded] ".magenta().bold()),
             row.has_no_gate().then(|| if details.off { "[off] " } else { "[no gates] " }.magenta()),
             (row.blocked > 0).then(|| format!("[{} blocked] ", row.blocked).red()),
-            details.changes.as_ref().map(|changes| format!("[{}] ", super::diff::totals(changes)).cyan()),
+            details
+                .changes
+                .as_ref()
+                .map(|changes| format!("[{}] ", super::diff::totals(changes)).cyan()),
             next.map(|callback| format!("[↻ {}] ", callback.when(self.now)).blue()),
             details.muted.then(|| "[muted] ".dim()),
         ];
@@ -136,17 +142,23 @@ impl Card<'_> {
 
     /// A further line of this session.
     fn below(&self, spans: Vec<Span<'static>>, width: usize) -> Vec<Span<'static>> {
-        [vec![self.bar(), " ".repeat(GUTTER - 1).into()], fitted(spans, width.saturating_sub(GUTTER + 1))]
-            .concat()
+        [
+            vec![self.bar(), " ".repeat(GUTTER - 1).into()],
+            fitted(spans, width.saturating_sub(GUTTER + 1)),
+        ]
+        .concat()
     }
 
     fn card(&self, width: usize) -> Vec<Line<'static>> {
         let room = width.saturating_sub(GUTTER + 1);
         let below = |spans| self.below(spans, width);
-        let head = [self.gutter(), fitted(self.place(), room.saturating_sub(AGE_WIDTH)), vec![self.age()]];
-        let status = below(vec![format!("{} ", clean(self.session.agent(), 10)).into(), self.status()]);
-        let extras =
-            [self.task(), self.flags(), vec![self.detail()]].into_iter().filter(|spans| width_of(spans) > 0);
+        let head =
+            [self.gutter(), fitted(self.place(), room.saturating_sub(AGE_WIDTH)), vec![self.age()]];
+        let status =
+            below(vec![format!("{} ", clean(self.session.agent(), 10)).into(), self.status()]);
+        let extras = [self.task(), self.flags(), vec![self.detail()]]
+            .into_iter()
+            .filter(|spans| width_of(spans) > 0);
         [head.concat(), status].into_iter().chain(extras.map(below)).map(Line::from).collect()
     }
 }
@@ -172,13 +184,17 @@ pub fn lay_out(sessions: &[&SessionInfo], selected: usize, width: usize, now: Ti
     let widest = |measure: &dyn Fn(&Card) -> usize| items.iter().map(measure).max().unwrap_or(0);
     let place = widest(&|item| width_of(&item.place())).clamp("PROJECT".len(), width / 4);
     let agent = widest(&|item| item.session.agent().width()).clamp("AGENT".len(), 10);
-    let task =
-        if width < TASK_COLUMN_WIDTH { 0 } else { widest(&|item| width_of(&item.task())).min(width / 4) };
+    let task = if width < TASK_COLUMN_WIDTH {
+        0
+    } else {
+        widest(&|item| width_of(&item.task())).min(width / 4)
+    };
     let task = if task > 0 { task.max("TASK".len()) } else { 0 };
     let widths = [GUTTER, place, 2, task, task.min(2), agent, 1, STATUS_WIDTH, AGE_WIDTH, 2];
     let rest = width.saturating_sub(widths.iter().sum::<usize>() + 1);
     let line = |[gutter, place, task, agent, status, age, doing]: [Vec<Span<'static>>; 7]| {
-        let cells = [gutter, place, vec![], task, vec![], agent, vec![], status, age, vec![], doing];
+        let cells =
+            [gutter, place, vec![], task, vec![], agent, vec![], status, age, vec![], doing];
         let sized = cells.into_iter().zip(widths.into_iter().chain([rest]));
         sized.flat_map(|(spans, width)| fitted(spans, width)).collect::<Line>()
     };
@@ -194,10 +210,13 @@ pub fn lay_out(sessions: &[&SessionInfo], selected: usize, width: usize, now: Ti
             vec![item.age()],
             doing,
         ]);
-        let second =
-            (task == 0 && item.session.row.task.is_some()).then(|| item.below(item.task(), width).into());
+        let second = (task == 0 && item.session.row.task.is_some())
+            .then(|| item.below(item.task(), width).into());
         std::iter::once(first).chain(second).collect()
     };
     let names = ["", "PROJECT", "TASK", "AGENT", " STATUS", "  FOR", "DOING"];
-    List { heading: Some(line(names.map(|name| vec![name.dim()]))), items: items.iter().map(row).collect() }
+    List {
+        heading: Some(line(names.map(|name| vec![name.dim()]))),
+        items: items.iter().map(row).collect(),
+    }
 }

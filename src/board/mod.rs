@@ -39,11 +39,14 @@ pub fn run(env: &Env, hosts: Hosts, is_popup: bool) -> Result<()> {
     // Not a hang-up: it leaves no terminal to restore, and reading from none would never end.
     let ended = tty::catch_interrupts()?;
     let mut model = Model::new(overview::first(env, &hosts)?, is_popup);
-    let mut screen = Screen::open(env.var_os("NO_COLOR").is_none()).context("cannot use the terminal")?;
+    let mut screen =
+        Screen::open(env.var_os("NO_COLOR").is_none()).context("cannot use the terminal")?;
     screen.draw(&mut model)?;
     let (sender, updates) = mpsc::channel();
     let shown = sender.clone();
-    overview::follow(env.clone(), hosts, move |overview| shown.send(Update::Overview(overview)).is_ok());
+    overview::follow(env.clone(), hosts, move |overview| {
+        shown.send(Update::Overview(overview)).is_ok()
+    });
     let previews = preview::serve(Previewer::new(env)?, sender.clone());
     let (mut drawn, mut pressed, mut previewed) = (Instant::now(), Instant::now(), None);
     let mut was_steady = true;
@@ -55,9 +58,14 @@ pub fn run(env: &Env, hosts: Hosts, is_popup: bool) -> Result<()> {
         }
         let mut has_changed = drawn.elapsed() >= CLOCK
             || std::mem::replace(&mut was_steady, model.call.is_steady()) != was_steady;
-        if event::poll(if pressed.elapsed() < INTERVAL * 2 { INTERVAL_AFTER_KEY } else { INTERVAL })? {
+        if event::poll(if pressed.elapsed() < INTERVAL * 2 {
+            INTERVAL_AFTER_KEY
+        } else {
+            INTERVAL
+        })? {
             (has_changed, pressed) = (true, Instant::now());
-            match keys::take(&mut model, event::read()?).map(|action| actions::perform(env, &sender, action))
+            match keys::take(&mut model, event::read()?)
+                .map(|action| actions::perform(env, &sender, action))
             {
                 Some(Next::Quit) => break,
                 Some(Next::Busy(thread)) => {
@@ -115,7 +123,12 @@ impl Screen {
 
     fn give_back() -> io::Result<()> {
         terminal::disable_raw_mode()?;
-        execute!(io::stdout(), event::DisableBracketedPaste, terminal::LeaveAlternateScreen, cursor::Show)
+        execute!(
+            io::stdout(),
+            event::DisableBracketedPaste,
+            terminal::LeaveAlternateScreen,
+            cursor::Show
+        )
     }
 
     fn draw(&mut self, model: &mut Model) -> io::Result<()> {

@@ -36,8 +36,13 @@ impl SessionInfo {
         let Row { id, pane, detail, task, status, .. } = &self.row;
         let (branch, pane) = (self.details().branch.as_deref(), pane.as_deref());
         let facts = [&self.project(), self.agent(), self.status(), status.name(), detail];
-        let text =
-            facts.into_iter().chain(branch).chain(pane).chain(task.as_deref()).join(" ").to_lowercase();
+        let text = facts
+            .into_iter()
+            .chain(branch)
+            .chain(pane)
+            .chain(task.as_deref())
+            .join(" ")
+            .to_lowercase();
         filter
             .to_lowercase()
             .split_whitespace()
@@ -136,7 +141,10 @@ impl Model {
     }
 
     pub fn notice(&self) -> Option<&Result<String, String>> {
-        self.notice.as_ref().filter(|(_, posted)| posted.elapsed() < NOTICE_STAYS).map(|(notice, _)| notice)
+        self.notice
+            .as_ref()
+            .filter(|(_, posted)| posted.elapsed() < NOTICE_STAYS)
+            .map(|(notice, _)| notice)
     }
 
     pub fn dismiss_notice(&mut self) {
@@ -145,10 +153,13 @@ impl Model {
 
     /// The sessions that pass the filter, and the place of the selected one among them.
     pub fn listed(&self) -> (Vec<&SessionInfo>, usize) {
-        let passes = |session: &&SessionInfo| self.filter.is_empty() || session.matches(&self.filter);
+        let passes =
+            |session: &&SessionInfo| self.filter.is_empty() || session.matches(&self.filter);
         let listed: Vec<&SessionInfo> = self.overview.sessions.iter().filter(passes).collect();
-        let place =
-            self.chosen.as_ref().and_then(|key| listed.iter().position(|session| session.key() == *key));
+        let place = self
+            .chosen
+            .as_ref()
+            .and_then(|key| listed.iter().position(|session| session.key() == *key));
         (listed, place.unwrap_or(0))
     }
 

@@ -16,7 +16,10 @@ use crate::text;
 const INTERVAL: Duration = Duration::from_millis(700);
 
 /// Returns the channel that takes the id of the session to show, and how.
-pub fn serve(mut previewer: Previewer, updates: Sender<Update>) -> Sender<Option<(String, PreviewKind)>> {
+pub fn serve(
+    mut previewer: Previewer,
+    updates: Sender<Update>,
+) -> Sender<Option<(String, PreviewKind)>> {
     let (sender, requests) = mpsc::channel::<Option<(String, PreviewKind)>>();
     std::thread::spawn(move || {
         let (mut wanted, mut last) = (None, None);
@@ -27,16 +30,22 @@ pub fn serve(mut previewer: Previewer, updates: Sender<Update>) -> Sender<Option
                 Err(RecvTimeoutError::Disconnected) => return,
             }
             let Some((id, kind)) = wanted.clone() else { continue };
-            let turns = if kind == PreviewKind::Screen { previewer.unseen_turns(&id) } else { Vec::new() };
-            let Some((content, why)) = previewer.look(&id, kind == PreviewKind::Screen) else { continue };
+            let turns =
+                if kind == PreviewKind::Screen { previewer.unseen_turns(&id) } else { Vec::new() };
+            let Some((content, why)) = previewer.look(&id, kind == PreviewKind::Screen) else {
+                continue;
+            };
             let (kind, lines) = match content {
                 Previewed::Screen(view) => (kind, screen_lines(&view)),
                 Previewed::Events([]) => {
                     (PreviewKind::Events, vec!["No event has arrived yet.".dim().into()])
                 }
-                Previewed::Events(lines) => (PreviewKind::Events, lines.iter().map(event_line).collect()),
+                Previewed::Events(lines) => {
+                    (PreviewKind::Events, lines.iter().map(event_line).collect())
+                }
             };
-            let preview = Preview { id, kind, lines, turns, why_unguarded: why.map(|why| why.sentence()) };
+            let preview =
+                Preview { id, kind, lines, turns, why_unguarded: why.map(|why| why.sentence()) };
             if last.as_ref() != Some(&preview) {
                 last = Some(preview.clone());
                 let _ = updates.send(Update::Preview(preview));
@@ -84,18 +93,24 @@ fn style_of(cell: &vt100::Cell) -> Style {
         (cell.inverse(), Modifier::REVERSED),
     ];
     let set = modifiers.into_iter().filter(|(is_set, _)| *is_set).map(|(_, modifier)| modifier);
-    set.fold(Style::new().fg(colour(cell.fgcolor())).bg(colour(cell.bgcolor())), Style::add_modifier)
+    set.fold(
+        Style::new().fg(colour(cell.fgcolor())).bg(colour(cell.bgcolor())),
+        Style::add_modifier,
+    )
 }
 
 fn event_line(line: &journal::Line) -> Line<'static> {
     let words = |words: &str| format!("{}  ", text::one_line(words, 300));
-    let mut spans = vec![format!("{:>4} ago  ", text::short_duration(Time::now().since(line.time))).dim()];
+    let mut spans =
+        vec![format!("{:>4} ago  ", text::short_duration(Time::now().since(line.time))).dim()];
     if let Some(event) = &line.event {
         spans.push(words(&event.name).bold());
         spans.extend(event.about.as_deref().map(|about| words(about).into()));
         spans.extend(event.reason.as_deref().map(|reason| words(reason).red()));
     } else if let Some(row) = &line.row {
-        spans.push(words(&format!("→ {}", row.reason.as_deref().unwrap_or(row.status.name()))).dim());
+        spans.push(
+            words(&format!("→ {}", row.reason.as_deref().unwrap_or(row.status.name()))).dim(),
+        );
     }
     spans.extend(line.fault.as_deref().map(|fault| words(fault).red()));
     spans.into()

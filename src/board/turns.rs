@@ -17,8 +17,10 @@ pub fn lines(turns: &[PastTurn], width: usize, height: usize, now: Time) -> Vec<
         if lines.is_empty() || lines.len() + own.len() + usize::from(place > 0) <= height {
             lines.splice(..0, own);
         } else {
-            let more =
-                format!(" … and {}; `tenter history --turns` has all", count(place + 1, "earlier turn"));
+            let more = format!(
+                " … and {}; `tenter history --turns` has all",
+                count(place + 1, "earlier turn")
+            );
             lines.splice(..0, (lines.len() < height).then(|| clean(&more, width).dim().into()));
             break;
         }
@@ -30,8 +32,10 @@ pub fn lines(turns: &[PastTurn], width: usize, height: usize, now: Time) -> Vec<
 
 fn of_turn(turn: &PastTurn, is_last: bool, width: usize, now: Time) -> Vec<Line<'static>> {
     let age = format!("  {} ago", short_duration(now.since(turn.first)));
-    let asked =
-        fitted(vec!["❯ ".blue().bold(), clean(&turn.prompt, width).bold()], width.saturating_sub(age.len()));
+    let asked = fitted(
+        vec!["❯ ".blue().bold(), clean(&turn.prompt, width).bold()],
+        width.saturating_sub(age.len()),
+    );
     let mut lines = vec![Line::from([asked, vec![age.dim()]].concat())];
     let mut add = |label: &str, words: &str, style: Style, limit| {
         let all = wrapped(&format!("{label}{words}"), width.saturating_sub(1), style)
@@ -43,7 +47,12 @@ fn of_turn(turn: &PastTurn, is_last: bool, width: usize, now: Time) -> Vec<Line<
     add("Blocked: ", &listed(&turn.blocked, 2), Style::new().red(), 1);
     match turn.end {
         End::GaveUp => {
-            add("A gate still fails: ", turn.verdict_reason.as_deref().unwrap_or("-"), Style::new().red(), 1);
+            add(
+                "A gate still fails: ",
+                turn.verdict_reason.as_deref().unwrap_or("-"),
+                Style::new().red(),
+                1,
+            );
         }
         End::Interrupted => add("", "It was interrupted.", Style::new().yellow(), 1),
         _ => {}

@@ -37,8 +37,10 @@ pub fn parse(mut printed: &[u8]) -> HashMap<&[u8], Indexed> {
         let (line, details) = (&printed[..end], &printed[end + 1..end + last]);
         printed = &printed[end + last + 1..];
         let read = |(name, entry)| {
-            let (flags, _, id, stage) = <[u8]>::split(entry, |byte| *byte == b' ').collect_tuple()?;
-            let details = str::from_utf8(details).ok().filter(|_| (flags, stage) == (b"H", b"0"))?;
+            let (flags, _, id, stage) =
+                <[u8]>::split(entry, |byte| *byte == b' ').collect_tuple()?;
+            let details =
+                str::from_utf8(details).ok().filter(|_| (flags, stage) == (b"H", b"0"))?;
             let field = |label: &str| details.split_once(label)?.1.split_whitespace().next();
             let time = |label| {
                 let (seconds, rest) = field(label)?.split_once(':')?;
@@ -94,8 +96,9 @@ impl Checkpoints<'_> {
         let indexed = parse(&printed);
         let (entries, blobs): (Vec<_>, Vec<_>) = (own.iter_mut())
             .filter_map(|(name, entry)| {
-                let found =
-                    indexed.get(name.within(top)?).filter(|found| found.describes(&entry.stat, &index))?;
+                let found = indexed
+                    .get(name.within(top)?)
+                    .filter(|found| found.describes(&entry.stat, &index))?;
                 Some((entry, found.blob))
             })
             .unzip();
@@ -105,21 +108,26 @@ impl Checkpoints<'_> {
         self.link_packs(&objects);
         let own_objects = self.git.dir.join("objects");
         // Line ends that git has converted show in the size.
-        let chunks =
-            blobs.par_chunks(blobs.len().div_ceil(rayon::current_num_threads()).max(2000)).map(|blobs| {
+        let chunks = blobs
+            .par_chunks(blobs.len().div_ceil(rayon::current_num_threads()).max(2000))
+            .map(|blobs| {
                 for (blob, link) in
                     blobs.iter().map(|blob| (loose(&objects, *blob), loose(&own_objects, *blob)))
                 {
                     if fs::hard_link(&blob, &link).is_err_and(|error| files::is_missing(&error))
                         && blob.exists()
                     {
-                        let _ = link.parent().map(files::private_dir).map(|_| fs::hard_link(&blob, &link));
+                        let _ = link
+                            .parent()
+                            .map(files::private_dir)
+                            .map(|_| fs::hard_link(&blob, &link));
                     }
                 }
                 self.git.sizes(blobs)
             });
         let sizes: Vec<_> = chunks.collect::<Result<_>>()?;
-        for ((entry, blob), size) in entries.into_iter().zip(blobs).zip(sizes.into_iter().flatten()) {
+        for ((entry, blob), size) in entries.into_iter().zip(blobs).zip(sizes.into_iter().flatten())
+        {
             if size == Some(entry.stat.size) {
                 (entry.blob, entry.is_borrowed) = (Some(blob), true);
             }
@@ -130,10 +138,13 @@ impl Checkpoints<'_> {
     /// Beside each link, a file `.keep` says where it came from. Git leaves such a pack alone.
     pub(super) fn link_packs(&self, objects: &Path) {
         let packs = fs::read_dir(objects.join("pack")).into_iter().flatten().flatten();
-        for pack in packs.filter(|pack| pack.path().extension().is_some_and(|ending| ending == "pack")) {
+        for pack in
+            packs.filter(|pack| pack.path().extension().is_some_and(|ending| ending == "pack"))
+        {
             let (source, name) = (pack.path(), format!("linked-{}", pack.file_name().display()));
             let link = self.git.dir.join("objects/pack").join(name);
-            let put = |ending| fs::hard_link(source.with_extension(ending), link.with_extension(ending));
+            let put =
+                |ending| fs::hard_link(source.with_extension(ending), link.with_extension(ending));
             if !link.with_extension("idx").exists() && (link.exists() || put("pack").is_ok()) {
                 let origin = source.as_os_str().as_encoded_bytes();
                 let _ = fs::write(link.with_extension("keep"), origin).and_then(|()| put("idx"));
@@ -148,14 +159,24 @@ mod tests {
 
     #[test]
     fn only_plain_entries_are_read_whatever_their_names() {
-        let details = "  ctime: 1:2\n  mtime: 3:4\n  dev: 5\tino: 6\n  uid: 0\tgid: 0\n  size: 7\tflags: 0\n";
-        let entry =
-            |flags, stage, name| format!("{flags} 100644 {} {stage}\t{name}\0{details}", "ab".repeat(20));
-        let all =
-            [("S", 0, "skipped"), ("H", 0, "a\n  size: 9\tb"), ("h", 0, "assumed"), ("M", 2, "unmerged")];
+        let details =
+            "  ctime: 1:2\n  mtime: 3:4\n  dev: 5\tino: 6\n  uid: 0\tgid: 0\n  size: 7\tflags: 0\n";
+        let entry = |flags, stage, name| {
+            format!("{flags} 100644 {} {stage}\t{name}\0{details}", "ab".repeat(20))
+        };
+        let all = [
+            ("S", 0, "skipped"),
+            ("H", 0, "a\n  size: 9\tb"),
+            ("h", 0, "assumed"),
+            ("M", 2, "unmerged"),
+        ];
         let printed = all.map(|(flags, stage, name)| entry(flags, stage, name)).concat();
-        let wanted =
-            Indexed { blob: Blob([0xab; 20]), changed: SECOND + 2, modified: 3 * SECOND + 4, size: 7 };
+        let wanted = Indexed {
+            blob: Blob([0xab; 20]),
+            changed: SECOND + 2,
+            modified: 3 * SECOND + 4,
+            size: 7,
+        };
         assert_eq!(parse(printed.as_bytes()), HashMap::from([(&b"a\n  size: 9\tb"[..], wanted)]));
     }
 }

@@ -108,8 +108,10 @@ impl Named {
     pub fn at(path: &Path, is_deleted: bool) -> Self {
         let path = files::respell(path);
         let link = path.parent().zip(path.file_name()).filter(|_| is_deleted);
-        let real =
-            link.map_or_else(|| files::resolve(&path), |(folder, name)| files::resolve(folder).join(name));
+        let real = link.map_or_else(
+            || files::resolve(&path),
+            |(folder, name)| files::resolve(folder).join(name),
+        );
         Self { stat: Stat::at(&real), path: absolute(&real), is_deleted }
     }
 }
@@ -152,7 +154,9 @@ pub(super) fn since(store: &Store, time: Nanos) -> Vec<Call> {
     let is_running = |id: &str| {
         store.get(id).is_some_and(|record| record.session.is_in_a_turn() && !record.is_agent_gone())
     };
-    let logs = files::newest_first(&folder(store)).into_iter().filter(|(_, path)| path.extension().is_none());
+    let logs = files::newest_first(&folder(store))
+        .into_iter()
+        .filter(|(_, path)| path.extension().is_none());
     let recent = logs
         .map(|(written, path)| (nanos(Ok(written)) + 2 * SECOND, path))
         .take_while(|(written, _)| written + LONGEST_CALL >= time);
@@ -193,7 +197,9 @@ pub fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
             id.zip(other_id).map_or(key == other_key, |(id, other)| id == other)
         };
         match (line.moment, open.iter().rposition(is_its)) {
-            (Moment::Start, _) => open.push((place, Call { before: line.files.clone(), ..new(line.at) })),
+            (Moment::Start, _) => {
+                open.push((place, Call { before: line.files.clone(), ..new(line.at) }))
+            }
             (Moment::Dialog, Some(its)) => open[its].1.had_dialog = true,
             (Moment::End, its) => {
                 let unannounced = || {
@@ -205,19 +211,23 @@ pub fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
                 let mut call = its.map_or_else(unannounced, |its| open.remove(its).1);
                 if let Some(span) = span(line).filter(|_| call.had_dialog) {
                     // The agent takes a moment to tell of the result.
-                    call.start = call.start.max(line.at.saturating_sub(span).saturating_sub(SECOND));
+                    call.start =
+                        call.start.max(line.at.saturating_sub(span).saturating_sub(SECOND));
                 }
                 call.end = line.ended.map_or(line.at, |time| {
                     line.at.min(time.0.saturating_add(1).saturating_mul(SECOND / 1000))
                 });
-                (call.result, call.lingers, call.after) = (Some(line.at), line.lingers, line.files.clone());
+                (call.result, call.lingers, call.after) =
+                    (Some(line.at), line.lingers, line.files.clone());
                 calls.extend((!line.has_failed).then_some(call));
             }
             _ => {}
         }
     }
     // An edit that was left at its dialog was never made.
-    for (first, call) in open.into_iter().filter(|(_, call)| !call.had_dialog || call.reach != Reach::Edit) {
+    for (first, call) in
+        open.into_iter().filter(|(_, call)| !call.had_dialog || call.reach != Reach::Edit)
+    {
         let mut later = lines[first + 1..].iter().filter(|line| line.moment != Moment::Dialog);
         let was_seen = |line: &Line| {
             line.moment == Moment::Cut

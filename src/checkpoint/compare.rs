@@ -60,9 +60,11 @@ pub fn changes(old: &Listing, new: &Listing, above: Nanos) -> Vec<Change> {
     let mut changes = comparer.changes;
     // A file that was only renamed left its old place when it came to the new one.
     let arrivals = changes.iter().filter_map(|change| Some((change.to?.stat, change.when)));
-    let arrivals: HashMap<_, _> = arrivals.map(|(stat, when)| (stat.identity(), (stat, when))).collect();
+    let arrivals: HashMap<_, _> =
+        arrivals.map(|(stat, when)| (stat.identity(), (stat, when))).collect();
     for change in changes.iter_mut().filter(|change| change.to.is_none()) {
-        let arrival = change.from.and_then(|from| Some((from.stat, *arrivals.get(&from.stat.identity())?)));
+        let arrival =
+            change.from.and_then(|from| Some((from.stat, *arrivals.get(&from.stat.identity())?)));
         change.when = match arrival {
             Some((old, (new, when))) if new.is_same_version(&old) => when,
             // It was edited as well, at its old place or its new one.
@@ -120,10 +122,11 @@ impl Comparer {
         if has_changed && !self.is_own_log(from.or(to)) {
             let is_recent = |time: &Nanos| time + slack(*time) >= self.since;
             // A new folder's own time moves with each entry that it gets.
-            let born = to.filter(|to| to.is_folder() && !lasts).map(|to| to.stat.born).filter(is_recent);
+            let born =
+                to.filter(|to| to.is_folder() && !lasts).map(|to| to.stat.born).filter(is_recent);
             let changed = to.map(|to| to.stat.changed).filter(|time| lasts || is_recent(time));
-            let is_moved_folder =
-                to.is_some_and(|to| to.is_folder() && !lasts && to.stat.born != 0 && born.is_none());
+            let is_moved_folder = to
+                .is_some_and(|to| to.is_folder() && !lasts && to.stat.born != 0 && born.is_none());
             let when = born.or(changed.filter(|_| !is_moved_folder)).map_or(around, When::At);
             self.changes.push(Change {
                 name: Name(self.name.clone()),
@@ -132,14 +135,17 @@ impl Comparer {
                 when,
             });
         }
-        let [old_inner, new_inner] = [old, new].map(|node| node.map_or(&[][..], |node| &node.inner));
+        let [old_inner, new_inner] =
+            [old, new].map(|node| node.map_or(&[][..], |node| &node.inner));
         if !is_listed || (old_inner.is_empty() && new_inner.is_empty()) {
             return;
         }
-        let around = old.zip(new).filter(|_| lasts).map_or(around, |(old, new)| departure(old, new));
+        let around =
+            old.zip(new).filter(|_| lasts).map_or(around, |(old, new)| departure(old, new));
         for pair in old_inner.iter().merge_join_by(new_inner, |old, new| old.name.cmp(&new.name)) {
             let (old, new) = pair.left_and_right();
-            if old.zip(new).is_none_or(|(old, new)| old.entry.is_folder() || old.entry != new.entry) {
+            if old.zip(new).is_none_or(|(old, new)| old.entry.is_folder() || old.entry != new.entry)
+            {
                 let length = descend(&mut self.name, old.or(new).map_or(&[], |node| &node.name));
                 self.node(old, new, around);
                 self.name.truncate(length);

@@ -63,7 +63,12 @@ pub fn stream(path: &Path, entry: &Entry, out: &mut dyn Write) -> io::Result<Blo
 
 impl Checkpoints<'_> {
     /// Gives each covered file of `listing` its blob. `on_much` is called before long work.
-    pub(super) fn copy(&mut self, listing: &mut Listing, last: &Listing, on_much: &dyn Fn()) -> Result<()> {
+    pub(super) fn copy(
+        &mut self,
+        listing: &mut Listing,
+        last: &Listing,
+        on_much: &dyn Fn(),
+    ) -> Result<()> {
         let (mut unread, mut used) = (Unread::new(), 0);
         let Some(top) = &mut listing.top else { return Ok(()) };
         top.each_mut(&mut Vec::new(), &mut |name, entry| match entry.blob {
@@ -76,7 +81,8 @@ impl Checkpoints<'_> {
         if is_much(unread.len(), total(&unread)) {
             self.git.program()?;
             on_much();
-            let repositories = listing.repositories.iter().filter(|(_, stamps)| stamps.index.is_some());
+            let repositories =
+                listing.repositories.iter().filter(|(_, stamps)| stamps.index.is_some());
             // What cannot be borrowed is copied.
             repositories.for_each(|(top, _)| drop(self.borrow(top, &mut unread)));
             unread.retain(|(_, entry)| entry.blob.is_none());
@@ -95,7 +101,9 @@ impl Checkpoints<'_> {
                 }
             };
             entry.blob = Some(Blob::of(&content));
-            if let Some(old) = last.get(&name.0).ok().flatten().filter(|old| old.entry.blob == entry.blob) {
+            if let Some(old) =
+                last.get(&name.0).ok().flatten().filter(|old| old.entry.blob == entry.blob)
+            {
                 entry.is_borrowed = old.entry.is_borrowed;
                 continue;
             }
@@ -103,8 +111,9 @@ impl Checkpoints<'_> {
                 Some(import) => import,
                 none => none.insert(self.git.import()?),
             };
-            written =
-                import.begin_blob(content.len() as u64).and_then(|()| import.stream.write_all(&content));
+            written = import
+                .begin_blob(content.len() as u64)
+                .and_then(|()| import.stream.write_all(&content));
             if written.is_err() {
                 break;
             }
@@ -155,8 +164,9 @@ impl Checkpoints<'_> {
         let written = unread.into_iter().try_for_each(|(name, entry)| {
             import.begin_blob(entry.stat.size)?;
             let blob = stream(&name.below(&self.root), entry, &mut import.stream);
-            entry.blob =
-                Some(blob.map_err(|error| io::Error::new(error.kind(), format!("{name}: {error}")))?);
+            entry.blob = Some(
+                blob.map_err(|error| io::Error::new(error.kind(), format!("{name}: {error}")))?,
+            );
             Ok(())
         });
         self.finish(import, written)

@@ -27,7 +27,17 @@ pub fn slack(stamp: Nanos) -> Nanos {
 }
 
 #[derive(
-    Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+    Debug,
+    Default,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
 )]
 pub struct Stat {
     pub number: u64,
@@ -70,7 +80,17 @@ impl Stat {
 }
 
 #[derive(
-    Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+    Debug,
+    Default,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -81,7 +101,9 @@ pub enum Kind {
 }
 
 /// Why a checkpoint does not hold something.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Why {
     Ignored,
@@ -115,7 +137,16 @@ impl Why {
 
 /// Git's id of some content.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
 )]
 pub struct Blob(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 20]);
 
@@ -141,7 +172,16 @@ impl fmt::Display for Blob {
 }
 
 #[derive(
-    Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+    Debug,
+    Default,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
 )]
 pub struct Entry {
     pub(super) kind: Kind,
@@ -203,7 +243,8 @@ impl Entry {
                 // A redo writes such a file anew, with the time that it had.
                 _ => {
                     is_same_mode
-                        && (self.stat.size, self.stat.modified) == (other.stat.size, other.stat.modified)
+                        && (self.stat.size, self.stat.modified)
+                            == (other.stat.size, other.stat.modified)
                 }
             }
     }
@@ -216,6 +257,8 @@ pub fn are_alike(one: Option<&Entry>, other: Option<&Entry>) -> bool {
 
 /// The modes before and after, where nothing else differs.
 pub fn modes(from: Option<&Entry>, to: Option<&Entry>) -> Option<(u32, u32)> {
-    let (from, to) = from.zip(to).filter(|(from, to)| from.kind == to.kind && from.kind != Kind::Link)?;
-    (from.blob == to.blob && from.stat.mode != to.stat.mode).then_some((from.stat.mode, to.stat.mode))
+    let (from, to) =
+        from.zip(to).filter(|(from, to)| from.kind == to.kind && from.kind != Kind::Link)?;
+    (from.blob == to.blob && from.stat.mode != to.stat.mode)
+        .then_some((from.stat.mode, to.stat.mode))
 }

@@ -64,8 +64,11 @@ fn command(program: &Path, settings: Names, args: &[&str]) -> Command {
 
 /// Without Apple's developer tools, a Mac's own `git` only opens a dialog that offers them.
 fn is_a_stand_in(program: &Path) -> bool {
-    let has_tools = || child::output(Command::new("/usr/bin/xcode-select").arg("-p"), Duration::from_secs(5));
-    cfg!(target_os = "macos") && program == "/usr/bin/git" && has_tools().is_some_and(|said| !said.succeeded)
+    let has_tools =
+        || child::output(Command::new("/usr/bin/xcode-select").arg("-p"), Duration::from_secs(5));
+    cfg!(target_os = "macos")
+        && program == "/usr/bin/git"
+        && has_tools().is_some_and(|said| !said.succeeded)
 }
 
 impl Git {
@@ -76,7 +79,8 @@ impl Git {
     pub fn program(&self) -> Result<&Path, Problem> {
         let prepare = || {
             let program = self.found.clone().filter(|program| !is_a_stand_in(program));
-            let program = program.ok_or_else(|| Problem::new("git is not installed", "install it"))?;
+            let program =
+                program.ok_or_else(|| Problem::new("git is not installed", "install it"))?;
             if !["HEAD", "objects/pack", "refs"].iter().all(|part| self.dir.join(part).exists()) {
                 let mut init = self.own(&program, &["init", "--quiet", "--bare", "--template="]);
                 let made = init.output().context("cannot start git").and_then(checked);
@@ -103,9 +107,17 @@ impl Git {
     }
 
     /// Runs git on the repository at `top`, with `work_tree` in place of its files.
-    pub fn in_project(&self, [top, work_tree]: [&Path; 2], args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub fn in_project(
+        &self,
+        [top, work_tree]: [&Path; 2],
+        args: &[&str],
+        input: &[u8],
+    ) -> Result<Vec<u8>> {
         let mut command = command(self.program()?, PROJECT_SETTINGS, args);
-        command.env("GIT_DIR", top.join(".git")).env("GIT_WORK_TREE", work_tree).current_dir(work_tree);
+        command
+            .env("GIT_DIR", top.join(".git"))
+            .env("GIT_WORK_TREE", work_tree)
+            .current_dir(work_tree);
         command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1");
         // An older git fetches a missing object, by a command that the project may name.
         command.env("GIT_ALLOW_PROTOCOL", "none");
@@ -114,7 +126,8 @@ impl Git {
 
     /// The size of each of `blobs`, if it is held.
     pub fn sizes(&self, blobs: &[Blob]) -> Result<Vec<Option<u64>>> {
-        let printed = self.run(&["cat-file", "--buffer", "--batch-check=%(objectsize)"], &lines_of(blobs))?;
+        let printed =
+            self.run(&["cat-file", "--buffer", "--batch-check=%(objectsize)"], &lines_of(blobs))?;
         let sizes: Vec<_> = text::decode(&printed).lines().map(|line| line.parse().ok()).collect();
         ensure!(sizes.len() == blobs.len(), "git did not answer for each object");
         Ok(sizes)
@@ -123,7 +136,10 @@ impl Git {
     pub fn import(&self) -> Result<Import> {
         let args = ["fast-import", "--quiet", "--done", "--depth=0"];
         let mut child = start(self.own(self.program()?, &args).stdin(Stdio::piped()))?;
-        Ok(Import { stream: BufWriter::new(child.stdin.take().context("git takes no input")?), child })
+        Ok(Import {
+            stream: BufWriter::new(child.stdin.take().context("git takes no input")?),
+            child,
+        })
     }
 
     /// Hands `take` the place and the content of each of `blobs`.
@@ -141,7 +157,8 @@ impl Git {
         let result = blobs.iter().enumerate().try_for_each(|(place, blob)| {
             let mut header = String::new();
             out.read_line(&mut header)?;
-            let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse().ok()) else {
+            let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse().ok())
+            else {
                 bail!(super::missing(&format!("git has lost the object {blob}")));
             };
             let mut content = Exact(out.by_ref().take(size));
@@ -161,7 +178,9 @@ pub struct Exact<R>(pub io::Take<R>);
 impl<R: Read> Read for Exact<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.0.read(buffer)? {
-            0 if self.0.limit() > 0 && !buffer.is_empty() => Err(io::ErrorKind::UnexpectedEof.into()),
+            0 if self.0.limit() > 0 && !buffer.is_empty() => {
+                Err(io::ErrorKind::UnexpectedEof.into())
+            }
             length => Ok(length),
         }
     }
@@ -181,13 +200,16 @@ impl Import {
 
     /// `written` is how feeding it went. Returns the lines that it printed.
     pub fn finish(mut self, written: io::Result<()>) -> Result<Vec<String>> {
-        let written =
-            written.and_then(|()| self.stream.write_all(b"done\n")).and_then(|()| self.stream.flush());
+        let written = written
+            .and_then(|()| self.stream.write_all(b"done\n"))
+            .and_then(|()| self.stream.flush());
         drop(self.stream);
         let printed = checked(self.child.wait_with_output()?);
         match written {
             // Git has left, and knows why.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe || printed.is_ok() => Err(error.into()),
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe || printed.is_ok() => {
+                Err(error.into())
+            }
             _ => Ok(text::decode(&printed?).lines().map(str::to_owned).collect()),
         }
     }

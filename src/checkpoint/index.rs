@@ -59,7 +59,8 @@ pub struct Names {
 impl Tracked<'_> {
     fn names(&self) -> &Names {
         self.names.get_or_init(|| {
-            let printed = self.file.as_ref().and_then(|file| fs::read(file).ok()).unwrap_or_default();
+            let printed =
+                self.file.as_ref().and_then(|file| fs::read(file).ok()).unwrap_or_default();
             let exact: HashSet<_> = entries(&printed).map(|(name, _)| name.to_vec()).collect();
             let mut all = HashSet::new();
             for (name, _) in entries(&printed) {
@@ -77,7 +78,8 @@ impl Tracked<'_> {
 
     /// Whether it has this file, or one in this folder, however that is spelled.
     pub fn has_any_like(&self, name: &Name) -> bool {
-        let (Names { exact, folded: all }, name) = (self.names(), name.within(self.top).map(folded));
+        let (Names { exact, folded: all }, name) =
+            (self.names(), name.within(self.top).map(folded));
         name.is_some_and(|name| all.contains(&name) || exact.contains(&name))
     }
 }
@@ -99,19 +101,27 @@ impl Checkpoints<'_> {
 
     /// How the index of the repository at `top` differs between two stamps.
     pub(super) fn compare_indexes(&self, top: &Name, stamps: [u64; 2]) -> Vec<Staged> {
-        let [Some(old), Some(new)] = stamps.map(|stamp| self.kept_index(stamp)) else { return Vec::new() };
+        let [Some(old), Some(new)] = stamps.map(|stamp| self.kept_index(stamp)) else {
+            return Vec::new();
+        };
         if old == new {
             return Vec::new();
         }
         let [old, new] = [&old, &new].map(|printed| entries(printed).collect_vec());
         let [old, new] = [&old, &new].map(|all| all.chunk_by(|one, next| one.0 == next.0));
         let texts = |stages: Option<&[(&[u8], &[u8])]>| {
-            stages.into_iter().flatten().map(|(_, entry)| text::decode(entry).into_owned()).collect()
+            stages
+                .into_iter()
+                .flatten()
+                .map(|(_, entry)| text::decode(entry).into_owned())
+                .collect()
         };
         let pairs = old.merge_join_by(new, |old, new| old[0].0.cmp(new[0].0));
-        let changed = pairs.filter(|pair| !matches!(pair, EitherOrBoth::Both(old, new) if old == new));
+        let changed =
+            pairs.filter(|pair| !matches!(pair, EitherOrBoth::Both(old, new) if old == new));
         let staged = changed.map(|pair| {
-            let (name, (from, to)) = (top.join(pair.clone().into_left()[0].0), pair.left_and_right());
+            let (name, (from, to)) =
+                (top.join(pair.clone().into_left()[0].0), pair.left_and_right());
             Staged { name, from: texts(from), to: texts(to) }
         });
         staged.collect()
@@ -119,7 +129,8 @@ impl Checkpoints<'_> {
 
     /// The innermost repository that `name` is in, with the stamp of its index.
     fn repository_of(&self, name: &Name) -> Option<(&Name, u64)> {
-        let mut tops = name.folders().filter_map(|folder| self.listing.repositories.get_key_value(folder));
+        let mut tops =
+            name.folders().filter_map(|folder| self.listing.repositories.get_key_value(folder));
         tops.find_map(|(top, stamps)| Some((top, stamps.index?)))
     }
 
@@ -129,7 +140,8 @@ impl Checkpoints<'_> {
         names: impl Iterator<Item = &'n Name>,
     ) -> BTreeMap<Name, Vec<String>> {
         let mut found: BTreeMap<_, Vec<String>> = BTreeMap::new();
-        let by_repository = names.filter_map(|name| Some((self.repository_of(name)?, name))).into_group_map();
+        let by_repository =
+            names.filter_map(|name| Some((self.repository_of(name)?, name))).into_group_map();
         for ((top, stamp), names) in by_repository {
             found.extend(names.into_iter().map(|name| (name.clone(), Vec::new())));
             for (name, entry) in entries(&self.kept_index(stamp).unwrap_or_default()) {
@@ -146,12 +158,15 @@ impl Checkpoints<'_> {
     pub(super) fn stage(&self, wanted: &[Staged]) -> Result<()> {
         // With no file in sight, git has none to pass through a filter.
         let empty = self.folder.join("empty");
-        for ((top, _), wanted) in
-            wanted.iter().filter_map(|one| Some((self.repository_of(&one.name)?, one))).into_group_map()
+        for ((top, _), wanted) in wanted
+            .iter()
+            .filter_map(|one| Some((self.repository_of(&one.name)?, one)))
+            .into_group_map()
         {
             let path = top.below(&self.root);
             files::private_dir(&empty)?;
-            let git = |args: &[&str], input: &[u8]| self.git.in_project([&path, &empty], args, input);
+            let git =
+                |args: &[&str], input: &[u8]| self.git.in_project([&path, &empty], args, input);
             let listed = self.list_index(&path)?;
             let now = entries(&listed)
                 .map(|(name, entry)| (name, text::decode(entry).into_owned()))
@@ -159,7 +174,8 @@ impl Checkpoints<'_> {
             let id_of = |entry: &String| entry.split(' ').nth(2).unwrap_or_default().to_owned();
             let ids = wanted.iter().flat_map(|one| &one.to).map(id_of);
             let known =
-                text::decode(&git(&["cat-file", "--batch-check"], &super::git::lines_of(ids))?).into_owned();
+                text::decode(&git(&["cat-file", "--batch-check"], &super::git::lines_of(ids))?)
+                    .into_owned();
             let lost: HashSet<&str> =
                 known.lines().filter_map(|line| line.strip_suffix(" missing")).collect();
             let [mut lines, mut skipped, mut assumed] = Default::default();
@@ -169,10 +185,13 @@ impl Checkpoints<'_> {
                 if now.get(name).map_or(&[][..], Vec::as_slice) != from || to.iter().any(is_lost) {
                     continue;
                 }
-                let add =
-                    |list: &mut Vec<u8>, start: &str| list.extend([start.as_bytes(), name, b"\0"].concat());
+                let add = |list: &mut Vec<u8>, start: &str| {
+                    list.extend([start.as_bytes(), name, b"\0"].concat())
+                };
                 // Mode 0 removes all its stages.
-                from.iter().take(1).for_each(|entry| add(&mut lines, &format!("0 {}\t", id_of(entry))));
+                from.iter()
+                    .take(1)
+                    .for_each(|entry| add(&mut lines, &format!("0 {}\t", id_of(entry))));
                 for (flags, entry) in to.iter().filter_map(|entry| entry.split_once(' ')) {
                     add(&mut lines, &format!("{entry}\t"));
                     if matches!(flags, "S" | "s") {
@@ -185,12 +204,19 @@ impl Checkpoints<'_> {
             }
             let (index, steps) = (
                 path_in(&path),
-                [("--index-info", lines), ("--skip-worktree", skipped), ("--assume-unchanged", assumed)],
+                [
+                    ("--index-info", lines),
+                    ("--skip-worktree", skipped),
+                    ("--assume-unchanged", assumed),
+                ],
             );
             let before = index.metadata().ok();
             for (flag, input) in steps.iter().filter(|(_, input)| !input.is_empty()) {
                 let from_stdin = (*flag != "--index-info").then_some("--stdin");
-                git(&["update-index", "-z", flag].into_iter().chain(from_stdin).collect_vec(), input)?;
+                git(
+                    &["update-index", "-z", flag].into_iter().chain(from_stdin).collect_vec(),
+                    input,
+                )?;
             }
             // Git looks closer at files that are no older than the index, which it could not do here.
             if let Some(before) = before {

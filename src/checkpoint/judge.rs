@@ -53,7 +53,9 @@ impl Mention<'_> {
         let (Self { call, before, after }, time) = (self, when.time());
         let was_there = !is_exact || before.is_none_or(|before| before.stat.is_some());
         match (after.filter(|_| is_exact), when) {
-            (Some(after), _) if before.is_some_and(|before| is_same(before.stat, after.stat)) => false,
+            (Some(after), _) if before.is_some_and(|before| is_same(before.stat, after.stat)) => {
+                false
+            }
             (Some(after), _) => {
                 is_same(after.stat, stat)
                     || (stat.is_some()
@@ -76,27 +78,35 @@ impl<'a> Judge<'a> {
         for call in calls {
             let mut named: HashMap<&Name, Mention> = HashMap::new();
             let blank = Mention { call, before: None, after: None };
-            call.before.iter().for_each(|file| named.entry(&file.path).or_insert(blank).before = Some(file));
-            call.after.iter().for_each(|file| named.entry(&file.path).or_insert(blank).after = Some(file));
+            call.before
+                .iter()
+                .for_each(|file| named.entry(&file.path).or_insert(blank).before = Some(file));
+            call.after
+                .iter()
+                .for_each(|file| named.entry(&file.path).or_insert(blank).after = Some(file));
             for (path, mention) in named {
                 // To name the whole project is to name nothing.
-                let name = Name::of(root, files::path_of(&path.0)).filter(|name| !name.0.is_empty());
+                let name =
+                    Name::of(root, files::path_of(&path.0)).filter(|name| !name.0.is_empty());
                 if let Some(name) = name {
                     mentions.entry(folded(&name.0)).or_default().push(mention);
                 }
             }
         }
         // A command in the main worktree has no business in one that lies within it.
-        let is_apart =
-            Repository::containing(root).is_some_and(|own| own.root == root && own.identity != root);
-        let is_near = |folder: &Path| folder.starts_with(root) || (root.starts_with(folder) && !is_apart);
+        let is_apart = Repository::containing(root)
+            .is_some_and(|own| own.root == root && own.identity != root);
+        let is_near =
+            |folder: &Path| folder.starts_with(root) || (root.starts_with(folder) && !is_apart);
         let is_here = |call: &Call| {
             call.session == session
                 || call.folder.as_ref().is_some_and(|folder| is_near(files::path_of(&folder.0)))
         };
         // One that was left at its dialog may never have run.
         let broad = calls.iter().filter(|call| {
-            call.reach == Reach::Command && (call.result.is_some() || !call.had_dialog) && is_here(call)
+            call.reach == Reach::Command
+                && (call.result.is_some() || !call.had_dialog)
+                && is_here(call)
         });
         let own = calls.iter().filter(|call| call.session == session).collect();
         Self {
@@ -114,21 +124,31 @@ impl<'a> Judge<'a> {
     /// Those of the name itself, for which the flag is set, and of the folders that it is in.
     fn mentions_of(&self, name: &Name) -> Vec<(Mention<'a>, bool)> {
         let key = Name(if self.mentions.is_empty() { Vec::new() } else { folded(&name.0) });
-        let keys = std::iter::once((&key.0[..], true)).chain(key.folders().map(|folder| (folder, false)));
+        let keys =
+            std::iter::once((&key.0[..], true)).chain(key.folders().map(|folder| (folder, false)));
         let all = keys.flat_map(|(key, is_exact)| {
             self.mentions.get(key).into_iter().flatten().map(move |mention| (*mention, is_exact))
         });
-        all.filter(|(mention, _)| mention.call.result.unwrap_or(mention.call.end) + LINGER >= self.since)
-            .collect()
+        all.filter(|(mention, _)| {
+            mention.call.result.unwrap_or(mention.call.end) + LINGER >= self.since
+        })
+        .collect()
     }
 
     /// Who brought the file into one state.
-    fn who(&self, change: &Change, mentions: &[(Mention, bool)], when: When, stat: Option<Stat>) -> Owner {
+    fn who(
+        &self,
+        change: &Change,
+        mentions: &[(Mention, bool)],
+        when: When,
+        stat: Option<Stat>,
+    ) -> Owner {
         let (time, is_own) = (when.time(), |call: &&Call| call.session == self.session);
         let explaining = mentions.iter().filter(|(mention, is_exact)| {
             mention.call.end + GRACE >= self.since && mention.explains(when, stat, *is_exact)
         });
-        let (own, others): (Vec<_>, Vec<_>) = explaining.map(|(mention, _)| mention.call).partition(is_own);
+        let (own, others): (Vec<_>, Vec<_>) =
+            explaining.map(|(mention, _)| mention.call).partition(is_own);
         match (own.last(), others.first().map(|other| other.session.clone())) {
             (Some(call), None) if call.result.is_none() => return Owner::Probably,
             (Some(call), None) => {
@@ -138,23 +158,30 @@ impl<'a> Judge<'a> {
             (None, Some(other)) => return Owner::Other(Some(other)),
             (None, None) => {}
         }
-        let in_any_call = self.own.iter().any(|call| call.reach != Reach::Gates && runs_at(call, time, 0));
+        let in_any_call =
+            self.own.iter().any(|call| call.reach != Reach::Gates && runs_at(call, time, 0));
         if change.to.is_some_and(|to| to.is_folder()) && in_any_call {
             return Owner::Named;
         }
         let path = change.name.below(self.root);
         let is_there = |call: &&Call| {
             is_own(call)
-                || call.folder.as_ref().is_some_and(|folder| path.starts_with(files::path_of(&folder.0)))
+                || call
+                    .folder
+                    .as_ref()
+                    .is_some_and(|folder| path.starts_with(files::path_of(&folder.0)))
         };
         let running = |is_bound: bool| {
             let fits = |call: &&Call| {
-                call.end >= self.since && runs_at(call, time, if is_bound { Nanos::MAX / 4 } else { 0 })
+                call.end >= self.since
+                    && runs_at(call, time, if is_bound { Nanos::MAX / 4 } else { 0 })
             };
             self.broad.iter().copied().filter(fits).filter(is_there).partition::<Vec<_>, _>(is_own)
         };
         let (own, others) = match (running(false), when) {
-            ((own, others), When::WithFolder(_)) if own.is_empty() && others.is_empty() && in_any_call => {
+            ((own, others), When::WithFolder(_))
+                if own.is_empty() && others.is_empty() && in_any_call =>
+            {
                 running(true)
             }
             (_, When::Before(_)) => running(true),
@@ -215,8 +242,8 @@ impl<'a> Judge<'a> {
             Owner::Other(other) | Owner::Shared(other) => Some(other.clone()),
             _ => None,
         });
-        let is_known =
-            last.is_own() || earlier.iter().any(|owner| matches!(owner, Owner::Edited | Owner::Named));
+        let is_known = last.is_own()
+            || earlier.iter().any(|owner| matches!(owner, Owner::Edited | Owner::Named));
         let owner = strangers.max().filter(|_| is_known).map_or(last, Owner::Shared);
         self.owned.extend(owner.is_own().then(|| change.name.clone()));
         owner

@@ -59,7 +59,11 @@ impl Node {
         }
     }
 
-    pub fn each_mut<'a>(&'a mut self, name: &mut Vec<u8>, visit: &mut impl FnMut(&[u8], &'a mut Entry)) {
+    pub fn each_mut<'a>(
+        &'a mut self,
+        name: &mut Vec<u8>,
+        visit: &mut impl FnMut(&[u8], &'a mut Entry),
+    ) {
         visit(name, &mut self.entry);
         for node in &mut self.inner {
             let length = descend(name, &node.name);
@@ -82,7 +86,9 @@ impl Listing {
     pub fn get(&self, name: &[u8]) -> Result<Option<&Node>, Why> {
         let mut parts = name.split(|byte| *byte == b'/').filter(|part| !part.is_empty());
         parts.try_fold(self.top.as_ref(), |folder, part| match folder {
-            Some(Node { entry, .. }) if !entry.is_listed() => Err(entry.left_out.unwrap_or(Why::Ignored)),
+            Some(Node { entry, .. }) if !entry.is_listed() => {
+                Err(entry.left_out.unwrap_or(Why::Ignored))
+            }
             _ => Ok(folder.and_then(|folder| Node::find(&folder.inner, part))),
         })
     }
@@ -96,9 +102,11 @@ impl Checkpoints<'_> {
     /// The file has a version, the listing and a checksum.
     fn load_listing(&self) -> Listing {
         let bytes = fs::read(self.folder.join(FILE)).unwrap_or_default();
-        let whole =
-            bytes.split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
-        let listing = whole.and_then(|(rest, _)| borsh::from_slice(rest.strip_prefix(&[VERSION])?).ok());
+        let whole = bytes
+            .split_last_chunk()
+            .filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
+        let listing =
+            whole.and_then(|(rest, _)| borsh::from_slice(rest.strip_prefix(&[VERSION])?).ok());
         listing.unwrap_or_default()
     }
 
@@ -125,7 +133,9 @@ impl Checkpoints<'_> {
     pub fn covers(&mut self, folder: &Path) -> bool {
         self.read_listing();
         let node = Name::of(&self.root, folder).map(|name| self.listing.get(&name.0));
-        node.is_some_and(|node| node.is_ok_and(|node| node.is_none_or(|node| node.entry.left_out.is_none())))
+        node.is_some_and(|node| {
+            node.is_ok_and(|node| node.is_none_or(|node| node.entry.left_out.is_none()))
+        })
     }
 
     /// The folders that are not looked into, but for those that tools hide.
@@ -133,7 +143,8 @@ impl Checkpoints<'_> {
         self.read_listing();
         let mut found = Vec::new();
         self.listing.each(|name, entry| {
-            if entry.is_folder() && matches!(entry.left_out, Some(Why::Ignored | Why::Made | Why::Unreadable))
+            if entry.is_folder()
+                && matches!(entry.left_out, Some(Why::Ignored | Why::Made | Why::Unreadable))
             {
                 let name = Name(name.to_vec());
                 let is_hidden = matches!(name.last_part(), [b'.', ..] | b"__pycache__")

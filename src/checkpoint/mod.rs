@@ -118,7 +118,8 @@ impl<'a> Checkpoints<'a> {
         }
         let (git, root) = (Git::new(env, folder.join("git")), root.to_owned());
         let (turns, notices, listing) = Default::default();
-        let mut checkpoints = Self { root, turns, notices, env, store, folder, git, bounds, listing, lock };
+        let mut checkpoints =
+            Self { root, turns, notices, env, store, folder, git, bounds, listing, lock };
         checkpoints.load_turns()?;
         Ok(checkpoints)
     }
@@ -129,7 +130,8 @@ impl<'a> Checkpoints<'a> {
         let Some(bytes) = files::if_present(fs::read(&path))? else {
             bail!(missing(&format!("{} is gone", self.env.pretty(&path))));
         };
-        stored::parse(&bytes).map_err(|error| missing(&format!("{}: {error}", self.env.pretty(&path))).into())
+        stored::parse(&bytes)
+            .map_err(|error| missing(&format!("{}: {error}", self.env.pretty(&path))).into())
     }
 
     fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
@@ -148,5 +150,8 @@ impl<'a> Checkpoints<'a> {
 }
 
 fn missing(what: &str) -> Problem {
-    Problem::new(format!("a part of the checkpoint is missing: {what}"), "later turns can be undone again")
+    Problem::new(
+        format!("a part of the checkpoint is missing: {what}"),
+        "later turns can be undone again",
+    )
 }

@@ -15,13 +15,18 @@ use crate::os::files;
 
 /// The files that are older than the checkpoint before them, and were not in it under any name.
 pub fn moved_in(difference: &Difference) -> HashSet<Name> {
-    let held =
-        || difference.changes.iter().filter_map(|change| change.from.filter(|from| from.blob.is_some()));
+    let held = || {
+        difference
+            .changes
+            .iter()
+            .filter_map(|change| change.from.filter(|from| from.blob.is_some()))
+    };
     let (identities, blobs): (HashSet<_>, HashSet<_>) =
         held().map(|from| (from.stat.identity(), from.blob)).unzip();
     let is_moved_in = |change: &&Change| {
         change.to.is_some_and(|to| {
-            let is_new_here = change.from.is_none_or(|from| from.stat.identity() != to.stat.identity());
+            let is_new_here =
+                change.from.is_none_or(|from| from.stat.identity() != to.stat.identity());
             let is_held = identities.contains(&to.stat.identity()) || blobs.contains(&to.blob);
             !to.is_folder() && to.stat.is_older_than(difference.since) && is_new_here && !is_held
         })
@@ -36,8 +41,10 @@ pub fn takers<'a>(
     calls: &[&'a Call],
     differences: &[Difference],
 ) -> Vec<&'a Call> {
-    let departed =
-        differences.iter().flat_map(|difference| &difference.changes).filter_map(|change| change.from);
+    let departed = differences
+        .iter()
+        .flat_map(|difference| &difference.changes)
+        .filter_map(|change| change.from);
     let seen: HashSet<_> = departed.map(|from| from.stat.identity()).collect();
     let is_taken = |Named { path, stat, is_deleted }: &Named| {
         let (path, is_scrap) = (files::path_of(&path.0), made::is_scrap(&path.0));
@@ -60,7 +67,9 @@ pub fn takers<'a>(
 fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
     let all = || accounts.iter().flat_map(|account| &account.changes);
     let arrived = all().filter_map(|(change, _)| {
-        change.to.filter(|to| change.from.is_none_or(|from| from.stat.identity() != to.stat.identity()))
+        change
+            .to
+            .filter(|to| change.from.is_none_or(|from| from.stat.identity() != to.stat.identity()))
     });
     let arrived: HashSet<_> = arrived.map(|to| to.stat.identity()).collect();
     let sizes: HashSet<u64> = all()
@@ -69,7 +78,9 @@ fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
         })
         .collect();
     let is_lost = |(Change { name, from, to, .. }, owner): &(Change, Owner)| {
-        let Some((from, why)) = from.and_then(|from| Some((from, from.gap()?))) else { return false };
+        let Some((from, why)) = from.and_then(|from| Some((from, from.gap()?))) else {
+            return false;
+        };
         let is_gone = match (why, to) {
             (Why::Made | Why::Worktree | Why::Listed, _) => false,
             (Why::Ignored, _) if made::is_scrap(&name.0) => false,
@@ -85,11 +96,15 @@ fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
         is_gone && !matches!(owner, Owner::Other(_)) && !arrived.contains(&from.stat.identity())
     };
     let last = accounts.iter().rposition(|account| account.changes.iter().any(is_lost));
-    let held: HashSet<_> =
-        all().unique_by(|(change, _)| &change.name).filter_map(|(change, _)| change.from?.blob).collect();
+    let held: HashSet<_> = all()
+        .unique_by(|(change, _)| &change.name)
+        .filter_map(|(change, _)| change.from?.blob)
+        .collect();
     let is_a_candidate = |(change, owner): &&(Change, Owner)| {
-        let blob = change.to.filter(|to| change.from.is_none() && to.stat.size > 0).and_then(|to| to.blob);
-        blob.is_some_and(|blob| !held.contains(&blob)) && matches!(owner, Owner::Named | Owner::Probably)
+        let blob =
+            change.to.filter(|to| change.from.is_none() && to.stat.size > 0).and_then(|to| to.blob);
+        blob.is_some_and(|blob| !held.contains(&blob))
+            && matches!(owner, Owner::Named | Owner::Probably)
     };
     let until_then =
         accounts.iter().take(last.map_or(0, |last| last + 1)).flat_map(|account| &account.changes);
@@ -107,7 +122,9 @@ pub fn names(accounts: &[Account]) -> HashSet<&Name> {
         let Some(to) = to.filter(|to| !to.is_folder()) else { continue };
         let is_new_here = from.is_none_or(|from| from.blob != to.blob);
         let is_a_copy = to.blob.is_some_and(|blob| to.stat.size > 0 && blobs.contains(&blob));
-        if names.contains(name) || (is_new_here && (is_a_copy || identities.contains(&to.stat.identity()))) {
+        if names.contains(name)
+            || (is_new_here && (is_a_copy || identities.contains(&to.stat.identity())))
+        {
             names.insert(name);
             // Format 1 has no numbers.
             identities.extend((to.stat.number != 0).then(|| to.stat.identity()));

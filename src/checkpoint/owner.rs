@@ -58,7 +58,8 @@ impl Checkpoints<'_> {
     /// Works out the owners for a part that reaches up to the last checkpoint.
     pub(super) fn judge(&self, part: &Part) -> Result<Verdicts> {
         let differences = self.differences(part.before, self.listing.number)?;
-        let all = differences.iter().flat_map(|one| one.changes.iter().map(|change| (one.since, change)));
+        let all =
+            differences.iter().flat_map(|one| one.changes.iter().map(|change| (one.since, change)));
         if part.is_by_hand() {
             return Ok(Verdicts {
                 v: stored::VERSION,
@@ -67,22 +68,26 @@ impl Checkpoints<'_> {
             });
         }
         let calls = calls::since(&self.store, part.since);
-        let lingers = agents::find(&part.agent)
-            .is_ok_and(|agent| !differences.is_empty() && (agent.has_result_hooks)(self.env, &self.root));
+        let lingers = agents::find(&part.agent).is_ok_and(|agent| {
+            !differences.is_empty() && (agent.has_result_hooks)(self.env, &self.root)
+        });
         let mut judge = Judge::new(&part.session, &self.root, &calls, lingers);
         let takers = only_copy::takers(&self.root, part.since, &judge.own, &differences);
         let owners = all.map(|(since, change)| {
             judge.since = since;
             let owner = judge.owner(change);
-            let is_new = |to: &Stat| change.from.is_none_or(|from| from.stat.identity() != to.identity());
+            let is_new =
+                |to: &Stat| change.from.is_none_or(|from| from.stat.identity() != to.identity());
             let is_taken = change.to.is_some_and(|to| !to.is_folder() && is_new(&to.stat))
                 && takers.iter().any(|call| runs_at(call, change.when.time(), 0));
             if owner.is_own() && is_taken { Owner::OnlyCopy } else { owner }
         });
         let owners = owners.collect();
-        let named = judge.own.iter().filter(|call| call.start >= part.since).flat_map(|call| &call.before);
+        let named =
+            judge.own.iter().filter(|call| call.start >= part.since).flat_map(|call| &call.before);
         let unseen = named.filter_map(|Named { path, stat, .. }| {
-            let (path, name) = (files::path_of(&path.0), Name::of(&self.root, files::path_of(&path.0))?);
+            let (path, name) =
+                (files::path_of(&path.0), Name::of(&self.root, files::path_of(&path.0))?);
             let why = self
                 .listing
                 .get(&name.0)
@@ -109,11 +114,16 @@ impl Checkpoints<'_> {
         let mut owners = owners.into_iter();
         for difference in differences {
             let moved_in = only_copy::moved_in(&difference);
-            account.changes.extend(difference.changes.into_iter().zip(&mut owners).map(|(change, owner)| {
-                let owner =
-                    if owner.is_own() && moved_in.contains(&change.name) { Owner::OnlyCopy } else { owner };
-                (change, owner)
-            }));
+            account.changes.extend(difference.changes.into_iter().zip(&mut owners).map(
+                |(change, owner)| {
+                    let owner = if owner.is_own() && moved_in.contains(&change.name) {
+                        Owner::OnlyCopy
+                    } else {
+                        owner
+                    };
+                    (change, owner)
+                },
+            ));
         }
         Ok(account)
     }

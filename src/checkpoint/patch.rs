@@ -19,7 +19,8 @@ use crate::text;
 pub type Layer = BTreeMap<Name, Step>;
 
 /// It has no parent, and leaves no ref.
-const COMMIT: &[u8] = b"reset refs/draft\ncommit refs/draft\nmark :1\ncommitter Tenter <> 0 +0000\ndata 0\n";
+const COMMIT: &[u8] =
+    b"reset refs/draft\ncommit refs/draft\nmark :1\ncommitter Tenter <> 0 +0000\ndata 0\n";
 
 impl Account {
     /// The session's changes, or anyone's at and below `paths`. A file that something else
@@ -56,8 +57,10 @@ impl Account {
     /// The files that the session has changed.
     pub fn names(accounts: &[Self]) -> Vec<Name> {
         let layers = Self::layers(accounts, None);
-        let files =
-            layers.iter().flatten().filter(|(_, step)| step.has_file().contains(&true) && step.is_held());
+        let files = layers
+            .iter()
+            .flatten()
+            .filter(|(_, step)| step.has_file().contains(&true) && step.is_held());
         files.map(|(name, _)| name.clone()).unique().collect()
     }
 
@@ -83,11 +86,14 @@ impl Checkpoints<'_> {
     /// A patch that `git apply` takes, or its summary. `folder` stands before each name.
     pub fn patch(&self, layer: &Layer, folder: &Name, is_summary: bool) -> Result<Vec<u8>> {
         // No patch can have such a name.
-        let is_gits =
-            |name: &Name| name.0.split(|byte| *byte == b'/').any(|part| part.eq_ignore_ascii_case(b".git"));
+        let is_gits = |name: &Name| {
+            name.0.split(|byte| *byte == b'/').any(|part| part.eq_ignore_ascii_case(b".git"))
+        };
         let files = layer
             .iter()
-            .filter(|(name, step)| step.is_held() && step.has_file().contains(&true) && !is_gits(name))
+            .filter(|(name, step)| {
+                step.is_held() && step.has_file().contains(&true) && !is_gits(name)
+            })
             .collect_vec();
         if files.is_empty() {
             return Ok(Vec::new());
@@ -96,23 +102,31 @@ impl Checkpoints<'_> {
         let written = [false, true].into_iter().try_for_each(|is_after| {
             import.stream.write_all(COMMIT)?;
             for (name, step) in &files {
-                if let Some((entry, blob)) =
-                    if is_after { step.to } else { step.from }.and_then(|entry| Some((entry, entry.blob?)))
+                if let Some((entry, blob)) = if is_after { step.to } else { step.from }
+                    .and_then(|entry| Some((entry, entry.blob?)))
                 {
                     write!(import.stream, "M {} {blob} ", entry.git_mode())?;
-                    import.stream.write_all(&[&folder.join(&name.0).quoted()[..], b"\n"].concat())?;
+                    import
+                        .stream
+                        .write_all(&[&folder.join(&name.0).quoted()[..], b"\n"].concat())?;
                 }
             }
             import.stream.write_all(b"\nget-mark :1\nreset refs/draft\n\n")
         });
-        let commits = import.finish(written).map_err(|error| super::missing(&format!("{error:#}")))?;
+        let commits =
+            import.finish(written).map_err(|error| super::missing(&format!("{error:#}")))?;
         let (before, after) = commits.iter().collect_tuple().context("git named no commits")?;
         let form = if is_summary { "--stat" } else { "--binary" };
         self.git.run(&["diff-tree", "-r", form, "--find-renames", before, after], b"")
     }
 
     /// Adds the session's changes to `counts`. `on_much` is called before long work.
-    pub fn count(&self, accounts: &[Account], counts: &mut TurnChanges, on_much: &dyn Fn()) -> Result<()> {
+    pub fn count(
+        &self,
+        accounts: &[Account],
+        counts: &mut TurnChanges,
+        on_much: &dyn Fn(),
+    ) -> Result<()> {
         const NAMED: usize = 8;
         let names = Account::names(accounts);
         counts.files += names.len();
@@ -132,11 +146,17 @@ impl Checkpoints<'_> {
             .flat_map(|step| [step.from, step.to])
             .map(|side| side.filter(|entry| !entry.is_folder()))
             .collect_vec();
-        if copy::is_much(steps.len(), sides.iter().flatten().map(|entry: &Entry| entry.stat.size).sum()) {
+        if copy::is_much(
+            steps.len(),
+            sides.iter().flatten().map(|entry: &Entry| entry.stat.size).sum(),
+        ) {
             on_much();
         }
-        let (places, blobs): (Vec<_>, Vec<_>) =
-            sides.iter().enumerate().filter_map(|(place, side)| Some((place, (*side)?.blob?))).unzip();
+        let (places, blobs): (Vec<_>, Vec<_>) = sides
+            .iter()
+            .enumerate()
+            .filter_map(|(place, side)| Some((place, (*side)?.blob?)))
+            .unzip();
         let mut before = Vec::new();
         let counted = self.git.read(&blobs, |place, content| {
             let (place, mut bytes) = (places[place], Vec::new());
@@ -160,7 +180,9 @@ fn add_lines(counts: &mut TurnChanges, before: &[u8], after: &[u8]) {
     let [before, after] =
         [before, after].map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n').collect_vec());
     let deadline = Instant::now() + Duration::from_millis(50);
-    for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &after, Some(deadline)) {
+    for step in
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &after, Some(deadline))
+    {
         if step.tag() != DiffTag::Equal {
             counts.removed += step.old_range().len();
             counts.added += step.new_range().len();

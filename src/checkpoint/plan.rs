@@ -56,7 +56,9 @@ impl Plan {
     pub fn shown(&self) -> impl Iterator<Item = (&Name, &Step)> {
         let holders: HashSet<&[u8]> = self.steps.keys().flat_map(Name::folders).collect();
         self.steps.iter().filter(move |(name, step)| {
-            step.has_file().contains(&true) || step.modes().is_some() || !holders.contains(&name.0[..])
+            step.has_file().contains(&true)
+                || step.modes().is_some()
+                || !holders.contains(&name.0[..])
         })
     }
 
@@ -74,10 +76,10 @@ impl Checkpoints<'_> {
             return Ok(Plan::default());
         };
         let accounts = self.accounts(session, turns)?;
-        let mut plan = self.fit(
-            paths
-                .map_or_else(|| Wishes::of(&accounts), |paths| self.wishes_by_path(paths, before, &accounts)),
-        );
+        let mut plan = self.fit(paths.map_or_else(
+            || Wishes::of(&accounts),
+            |paths| self.wishes_by_path(paths, before, &accounts),
+        ));
         let mut now = self.staged_now(plan.steps.keys());
         for Staged { name, from, .. } in
             self.differences_since(before).into_iter().flat_map(|difference| difference.staged)
@@ -97,8 +99,9 @@ impl Checkpoints<'_> {
         for (name, &Step { from, to, is_probable }) in &undo.plan.steps {
             let (from, to) = ordered(is_redo, from, to);
             // A file that was in the way of the first redo may have been moved aside since.
-            let accepts =
-                std::iter::once(from).chain((undo.is_spent || undo.is_partial).then_some(None)).collect();
+            let accepts = std::iter::once(from)
+                .chain((undo.is_spent || undo.is_partial).then_some(None))
+                .collect();
             wishes.files.insert(
                 name.clone(),
                 Wish { to, accepts: Some(accepts), is_probable: is_probable && !is_redo },
@@ -127,7 +130,9 @@ impl Checkpoints<'_> {
             undo.plan.steps.values().flat_map(|step| [step.from, step.to]).collect();
         let folders: HashSet<&[u8]> =
             undo.plan.steps.keys().filter_map(|name| name.folders().next()).collect();
-        for (folder, draft) in folders.into_iter().flat_map(|folder| [(folder, DRAFT), (folder, SWAPPED)]) {
+        for (folder, draft) in
+            folders.into_iter().flat_map(|folder| [(folder, DRAFT), (folder, SWAPPED)])
+        {
             let name = Name(folder.to_vec()).join(draft.as_bytes());
             match self.entry_now(&name, &known) {
                 Some(found)
@@ -151,20 +156,24 @@ impl Checkpoints<'_> {
             Ok(node) => node?.entry,
             // No link is followed, since it could lead out of the project.
             Err(_)
-                if folders_of(&name.0).any(|folder| Name(folder.to_vec()).below(&self.root).is_symlink()) =>
+                if folders_of(&name.0)
+                    .any(|folder| Name(folder.to_vec()).below(&self.root).is_symlink()) =>
             {
                 return None;
             }
             Err(_) => Entry { left_out: Some(Why::Ignored), ..Entry::at(&path)? },
         };
         if entry.blob.is_none() && !entry.is_folder() {
-            let could_be =
-                |known: &&Entry| known.blob.is_some() && [0, entry.stat.size].contains(&known.stat.size);
+            let could_be = |known: &&Entry| {
+                known.blob.is_some() && [0, entry.stat.size].contains(&known.stat.size)
+            };
             let candidates: Vec<&Entry> = known.iter().flatten().filter(could_be).collect();
-            let blob =
-                (!candidates.is_empty()).then(|| copy::stream(&path, &entry, &mut io::sink()).ok()).flatten();
+            let blob = (!candidates.is_empty())
+                .then(|| copy::stream(&path, &entry, &mut io::sink()).ok())
+                .flatten();
             entry.blob = blob.filter(|_| candidates.iter().any(|known| known.blob == blob));
-            entry.left_out = if scan::is_secret(&path) { Some(Why::Secret) } else { entry.left_out };
+            entry.left_out =
+                if scan::is_secret(&path) { Some(Why::Secret) } else { entry.left_out };
         }
         Some(entry)
     }
@@ -177,8 +186,10 @@ impl Checkpoints<'_> {
             let are_folders = [now, to].iter().flatten().all(Entry::is_folder);
             // A folder that the user has removed stays so, unless a file needs it.
             let is_expected = (are_folders && to.is_none())
-                || accepts.is_none_or(|all| all.iter().any(|one| are_alike(one.as_ref(), now.as_ref())));
-            match gap(to.as_ref(), now.as_ref()).filter(|_| now.is_some_and(|now| !now.is_folder())) {
+                || accepts
+                    .is_none_or(|all| all.iter().any(|one| are_alike(one.as_ref(), now.as_ref())));
+            match gap(to.as_ref(), now.as_ref()).filter(|_| now.is_some_and(|now| !now.is_folder()))
+            {
                 _ if are_alike(now.as_ref(), to.as_ref()) || (are_folders && !is_expected) => {}
                 _ if !is_expected => plan.leave(&name, Left::ChangedSince),
                 Some(why) => plan.leave(&name, Left::Uncovered(why.words())),
@@ -187,7 +198,8 @@ impl Checkpoints<'_> {
         }
         for (from, to, entry) in moves {
             let is_at = |name: &Name| {
-                Stat::at(&name.below(&self.root)).map(|stat| stat.identity() == entry.stat.identity())
+                Stat::at(&name.below(&self.root))
+                    .map(|stat| stat.identity() == entry.stat.identity())
             };
             match (is_at(&from), is_at(&to)) {
                 (_, Some(true)) => {}
@@ -198,8 +210,9 @@ impl Checkpoints<'_> {
         self.keep_full_folders(&mut plan);
         // Each step needs its folders, which may be gone or have become something else.
         let arrivals = plan.steps.iter().filter_map(|(name, step)| Some((name.clone(), step.to?)));
-        for (name, entry) in
-            arrivals.chain(plan.moves.iter().map(|(_, to, entry)| (to.clone(), *entry))).collect::<Vec<_>>()
+        for (name, entry) in arrivals
+            .chain(plan.moves.iter().map(|(_, to, entry)| (to.clone(), *entry)))
+            .collect::<Vec<_>>()
         {
             let mut needed = Vec::new();
             let has_room = name.folders().map(|folder| Name(folder.to_vec())).all(|folder| {
@@ -214,7 +227,11 @@ impl Checkpoints<'_> {
                     };
                     let to = Entry {
                         left_out: None,
-                        ..folders.get(&folder).copied().or(now.filter(Entry::is_folder)).unwrap_or(usual)
+                        ..folders
+                            .get(&folder)
+                            .copied()
+                            .or(now.filter(Entry::is_folder))
+                            .unwrap_or(usual)
                     };
                     needed.push((folder, Step { from: now, to: Some(to), is_probable: false }));
                 }
@@ -233,11 +250,13 @@ impl Checkpoints<'_> {
     /// A folder goes only if all that is in it does.
     fn keep_full_folders(&self, plan: &mut Plan) {
         let going = plan.steps.iter().rev().filter(|(_, step)| {
-            step.from.is_some_and(|from| from.is_folder()) && step.to.is_none_or(|to| !to.is_folder())
+            step.from.is_some_and(|from| from.is_folder())
+                && step.to.is_none_or(|to| !to.is_folder())
         });
         for (name, step) in going.map(|(name, step)| (name.clone(), *step)).collect::<Vec<_>>() {
             let goes = |inner: io::Result<fs::DirEntry>| {
-                let Ok(inner) = inner.map(|inner| name.join(inner.file_name().as_encoded_bytes())) else {
+                let Ok(inner) = inner.map(|inner| name.join(inner.file_name().as_encoded_bytes()))
+                else {
                     return false;
                 };
                 let is_a_draft = [DRAFT, SWAPPED].map(str::as_bytes).contains(&inner.last_part());
@@ -245,7 +264,8 @@ impl Checkpoints<'_> {
                     || plan.steps.get(&inner).is_some_and(|step| step.to.is_none())
                     || plan.moves.iter().any(|(from, ..)| *from == inner)
             };
-            match (fs::read_dir(name.below(&self.root)).is_ok_and(|mut all| all.all(goes)), step.to) {
+            match (fs::read_dir(name.below(&self.root)).is_ok_and(|mut all| all.all(goes)), step.to)
+            {
                 (true, _) => {}
                 (false, None) => drop(plan.steps.remove(&name)),
                 (false, Some(_)) => plan.leave(&name, Left::InTheWay),

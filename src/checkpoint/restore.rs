@@ -147,8 +147,10 @@ impl Checkpoints<'_> {
         let names = plan.steps.keys().chain(plan.moves.iter().flat_map(|(from, to, _)| [from, to]));
         let folders: BTreeSet<Name> =
             names.filter_map(|name| Some(Name(name.folders().next()?.to_vec()))).collect();
-        let closed =
-            folders.into_iter().filter(|folder| !plan.steps.contains_key(folder)).filter_map(|folder| {
+        let closed = folders
+            .into_iter()
+            .filter(|folder| !plan.steps.contains_key(folder))
+            .filter_map(|folder| {
                 let entry = Entry::at(&folder.below(&self.root))
                     .filter(|entry| entry.is_folder() && entry.stat.mode & 0o700 != 0o700)?;
                 Some((folder, Step { from: Some(entry), to: Some(entry), is_probable: false }))
@@ -180,7 +182,8 @@ impl Checkpoints<'_> {
         }
         for (from, to, entry) in std::mem::take(&mut restorer.plan.moves) {
             let source = from.below(root);
-            let is_it = Stat::at(&source).is_some_and(|stat| stat.identity() == entry.stat.identity());
+            let is_it =
+                Stat::at(&source).is_some_and(|stat| stat.identity() == entry.stat.identity());
             if restorer.attempt(&to, |path| {
                 Ok(is_it && Stat::at(path).is_none() && fs::rename(&source, path).map(|()| true)?)
             }) {
@@ -196,8 +199,10 @@ impl Checkpoints<'_> {
             restorer.attempt(name, |path| put(path, expected, &to.unwrap_or_default(), content));
             Ok(())
         });
-        for (name, step) in
-            folders.iter().rev().filter(|(_, step)| step.to.is_some_and(|to| to.stat.mode & 0o700 != 0o700))
+        for (name, step) in folders
+            .iter()
+            .rev()
+            .filter(|(_, step)| step.to.is_some_and(|to| to.stat.mode & 0o700 != 0o700))
         {
             restorer.attempt(name, |path| {
                 files::set_mode(path, step.to.unwrap_or_default().stat.mode).map(|()| true)
@@ -206,8 +211,11 @@ impl Checkpoints<'_> {
         let Restorer { plan, failures, .. } = restorer;
         read?;
         if let Some((name, error)) = failures.first() {
-            let more =
-                if failures.len() > 1 { format!(" and {} more", failures.len() - 1) } else { String::new() };
+            let more = if failures.len() > 1 {
+                format!(" and {} more", failures.len() - 1)
+            } else {
+                String::new()
+            };
             bail!("cannot restore {name}{more}: {error}");
         }
         plan.staged.retain(|one| !plan.left.contains_key(&one.name));
@@ -216,9 +224,16 @@ impl Checkpoints<'_> {
 
     /// Keeps another session, whose command may be running, from taking these changes for its own.
     pub(super) fn sign(&self, plan: &Plan) {
-        let named =
-            |path: PathBuf| Named { stat: Stat::at(&path), path: calls::absolute(&path), is_deleted: false };
+        let named = |path: PathBuf| Named {
+            stat: Stat::at(&path),
+            path: calls::absolute(&path),
+            is_deleted: false,
+        };
         let files = plan.steps.keys().map(|name| named(name.below(&self.root))).collect();
-        let _ = calls::note(&self.store, calls::UNDO, Line { moment: Moment::End, files, ..Line::default() });
+        let _ = calls::note(
+            &self.store,
+            calls::UNDO,
+            Line { moment: Moment::End, files, ..Line::default() },
+        );
     }
 }

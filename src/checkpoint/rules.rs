@@ -48,22 +48,27 @@ impl<'a> Rules<'a> {
     pub fn ignore(&self, path: &Path, is_folder: bool) -> bool {
         // Such a folder is looked into only for the files that git tracks in it.
         let is_in_an_ignored_one = || {
-            let is_left_out =
-                |outer: &Self| outer.ignore(self.folder, true) || made::can_be_rebuilt(self.folder, false);
+            let is_left_out = |outer: &Self| {
+                outer.ignore(self.folder, true) || made::can_be_rebuilt(self.folder, false)
+            };
             self.outer.is_some_and(is_left_out)
         };
-        let with_patterns =
-            std::iter::successors(Some(self), |rules| rules.outer).filter(|rules| !rules.files.is_empty());
+        let with_patterns = std::iter::successors(Some(self), |rules| rules.outer)
+            .filter(|rules| !rules.files.is_empty());
         let mut verdicts = with_patterns.map(|rules| rules.patterns().matched(path, is_folder));
         *self.ignore_all.get_or_init(is_in_an_ignored_one)
-            || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+            || verdicts
+                .find(|verdict| !verdict.is_none())
+                .is_some_and(|verdict| verdict.is_ignore())
     }
 
     fn patterns(&self) -> &Gitignore {
         self.patterns.get_or_init(|| {
             let mut builder = GitignoreBuilder::new(self.folder);
             let _ = builder.case_insensitive(cfg!(any(windows, target_os = "macos")));
-            for bytes in self.files.iter().filter_map(|file| files::read_regular(file, MAX_BYTES).ok()) {
+            for bytes in
+                self.files.iter().filter_map(|file| files::read_regular(file, MAX_BYTES).ok())
+            {
                 // Git too passes over a pattern that it cannot read.
                 text::decode(&bytes).lines().for_each(|line| drop(builder.add_line(None, line)));
             }
@@ -74,6 +79,7 @@ impl<'a> Rules<'a> {
 
 /// Differs once one of the files has been touched.
 pub fn stamp_of(paths: &[PathBuf]) -> u64 {
-    let stamps = paths.iter().map(|path| fs::metadata(path).ok().map(|file| files::stamp(path, &file)));
+    let stamps =
+        paths.iter().map(|path| fs::metadata(path).ok().map(|file| files::stamp(path, &file)));
     text::fingerprint(&(paths, stamps.collect::<Vec<_>>()))
 }

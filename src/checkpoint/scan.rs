@@ -69,7 +69,9 @@ impl Checkpoints<'_> {
         });
         ensure!(scanner.count.into_inner() <= MAX_ENTRIES, TooLarge);
         Ok(Listing {
-            top: top.transpose().with_context(|| format!("cannot read {}", self.env.pretty(&self.root)))?,
+            top: top
+                .transpose()
+                .with_context(|| format!("cannot read {}", self.env.pretty(&self.root)))?,
             repositories: scanner.repositories.into_inner().unwrap_or_else(PoisonError::into_inner),
             is_stale: scanner.is_stale.into_inner(),
             ..Listing::default()
@@ -120,10 +122,14 @@ fn list_ignored(folder: &Path, room: &mut usize) -> io::Result<Vec<Node>> {
     for Node { name, entry, inner } in &mut nodes {
         let path = folder.join(files::path_of(name));
         entry.left_out = Some(match entry.kind {
-            Kind::Folder if made::is_version_control(&String::from_utf8_lossy(name)) => Why::Repository,
+            Kind::Folder if made::is_version_control(&String::from_utf8_lossy(name)) => {
+                Why::Repository
+            }
             Kind::Folder if is_a_linked_worktree(&path) => Why::Worktree,
             Kind::Folder if made::can_be_rebuilt(&path, true) => Why::Made,
-            Kind::Folder => list_ignored(&path, room).map(|nodes| *inner = nodes).map(|()| Why::Listed)?,
+            Kind::Folder => {
+                list_ignored(&path, room).map(|nodes| *inner = nodes).map(|()| Why::Listed)?
+            }
             _ => Why::Ignored,
         });
     }
@@ -133,15 +139,23 @@ fn list_ignored(folder: &Path, room: &mut usize) -> io::Result<Vec<Node>> {
 impl Scanner<'_> {
     fn is_untouched(&self, old: &Entry, new: &Entry) -> bool {
         let changed = old.stat.changed;
-        (old.kind, old.stat) == (new.kind, new.stat) && changed + slack(changed) + TICK < self.last.taken
+        (old.kind, old.stat) == (new.kind, new.stat)
+            && changed + slack(changed) + TICK < self.last.taken
     }
 
     /// `old` is what it held at the last checkpoint.
-    fn folder(&self, path: &Path, name: &Name, old: &[Node], outer: Option<&Rules>) -> io::Result<Vec<Node>> {
+    fn folder(
+        &self,
+        path: &Path,
+        name: &Name,
+        old: &[Node],
+        outer: Option<&Rules>,
+    ) -> io::Result<Vec<Node>> {
         let mut nodes = read(path, || self.count.fetch_add(1, Relaxed) < MAX_ENTRIES)?;
         let (patterns, is_repository) =
             (Node::find(&nodes, b".gitignore"), Node::find(&nodes, b".git").is_some());
-        let mut files: Vec<PathBuf> = patterns.map(|_| path.join(".gitignore")).into_iter().collect();
+        let mut files: Vec<PathBuf> =
+            patterns.map(|_| path.join(".gitignore")).into_iter().collect();
         let is_same = is_repository == Node::find(old, b".git").is_some()
             && match (Node::find(old, b".gitignore"), patterns) {
                 (Some(old), Some(new)) => self.is_untouched(&old.entry, &new.entry),
@@ -155,17 +169,23 @@ impl Scanner<'_> {
             let own = shared.map(|shared| shared.join("info/exclude"));
             let excludes: Vec<PathBuf> = self.global_excludes.iter().cloned().chain(own).collect();
             let before = self.last.repositories.get(name);
-            let index =
-                is_repository.then(|| self.index(path, before.and_then(|stamps| stamps.index))).flatten();
+            let index = is_repository
+                .then(|| self.index(path, before.and_then(|stamps| stamps.index)))
+                .flatten();
             let stamps = Stamps { index, excludes: stamp_of(&excludes) };
-            self.repositories.lock().unwrap_or_else(PoisonError::into_inner).insert(name.clone(), stamps);
+            self.repositories
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(name.clone(), stamps);
             let file = index.map(|stamp| self.checkpoints.folder.join(index::file_name(stamp)));
             tracked = Tracked { top: name, file, names: OnceLock::new() };
             files.splice(..0, excludes);
-            let are_as_before = is_same && before == Some(&stamps) && (self.keeps || !self.last.is_stale);
+            let are_as_before =
+                is_same && before == Some(&stamps) && (self.keeps || !self.last.is_stale);
             Rules::at_the_top(path, files, &tracked, are_as_before)
         };
-        let (folders, others): (Vec<_>, Vec<_>) = nodes.iter_mut().partition(|node| node.entry.is_folder());
+        let (folders, others): (Vec<_>, Vec<_>) =
+            nodes.iter_mut().partition(|node| node.entry.is_folder());
         let sort = |node: &mut Node| {
             let old = Node::find(old, &node.name).filter(|old| old.entry.kind == node.entry.kind);
             self.sort((path, name), node, old, &rules);
@@ -184,7 +204,13 @@ impl Scanner<'_> {
         if before == Some(stamp) || keep().is_ok() { Some(stamp) } else { before }
     }
 
-    fn sort(&self, (folder, within): (&Path, &Name), node: &mut Node, old: Option<&Node>, rules: &Rules) {
+    fn sort(
+        &self,
+        (folder, within): (&Path, &Name),
+        node: &mut Node,
+        old: Option<&Node>,
+        rules: &Rules,
+    ) {
         let Node { name, entry, inner } = node;
         let old_entry = old.map(|old| &old.entry);
         let untouched = old_entry.filter(|old| !old.is_folder() && self.is_untouched(old, entry));
@@ -196,7 +222,8 @@ impl Scanner<'_> {
         let (path, name) = (folder.join(files::path_of(name)), within.join(name));
         let was_covered = old_entry.is_some_and(|old| old.left_out.is_none());
         // A folder that was covered has been judged, unless it is another one by now.
-        let is_same_folder = |old: &Entry| old.is_folder() && old.stat.identity() == entry.stat.identity();
+        let is_same_folder =
+            |old: &Entry| old.is_folder() && old.stat.identity() == entry.stat.identity();
         let is_known = rules.are_as_before && was_covered && old_entry.is_some_and(is_same_folder);
         let why = if is_known { None } else { self.why_left_out(&path, &name, entry, rules) };
         let stays = match why {
@@ -214,9 +241,10 @@ impl Scanner<'_> {
                 }
             }
             (Kind::Folder, Some(Why::Ignored)) => {
-                let is_vast =
-                    old_entry.is_some_and(|old| old.left_out == entry.left_out && old.stat == entry.stat);
-                if let Some(Ok(nodes)) = (!is_vast).then(|| list_ignored(&path, &mut { MAX_IGNORED_ENTRIES }))
+                let is_vast = old_entry
+                    .is_some_and(|old| old.left_out == entry.left_out && old.stat == entry.stat);
+                if let Some(Ok(nodes)) =
+                    (!is_vast).then(|| list_ignored(&path, &mut { MAX_IGNORED_ENTRIES }))
                 {
                     (*inner, entry.left_out) = (nodes, Some(Why::Listed));
                 }
@@ -264,7 +292,9 @@ impl Scanner<'_> {
         let secrets = self.secrets.get_or_init(|| {
             let mut all = HashMap::new();
             self.last.each(|_, old| {
-                all.extend((old.left_out == Some(Why::Secret)).then_some((old.stat.number, old.stat)));
+                all.extend(
+                    (old.left_out == Some(Why::Secret)).then_some((old.stat.number, old.stat)),
+                );
             });
             all
         });

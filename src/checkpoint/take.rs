@@ -19,7 +19,8 @@ impl Checkpoints<'_> {
     pub fn take(&mut self, on_much: &dyn Fn()) -> Result<()> {
         self.read_listing();
         let last = std::mem::take(&mut self.listing);
-        let (taken, keeps) = (calls::now(&self.lock)?, self.turns.parts.iter().any(super::Part::is_open));
+        let (taken, keeps) =
+            (calls::now(&self.lock)?, self.turns.parts.iter().any(super::Part::is_open));
         let mut listing = Listing { taken, ..self.scan(&last, keeps)? };
         self.copy(&mut listing, &last, on_much)?;
         listing.head = self.head(&listing, &last);
@@ -48,8 +49,12 @@ impl Checkpoints<'_> {
     }
 
     fn difference(&self, old: &Listing, new: &Listing) -> Difference {
-        let above =
-            self.root.ancestors().skip(1).find_map(Stat::at).map_or(new.taken, |folder| folder.modified);
+        let above = self
+            .root
+            .ancestors()
+            .skip(1)
+            .find_map(Stat::at)
+            .map_or(new.taken, |folder| folder.modified);
         let indexes = new.repositories.iter().filter_map(|(top, stamps)| {
             Some((top, [old.repositories.get(top)?.index?, stamps.index?]))
                 .filter(|(_, [old, new])| old != new)
@@ -65,10 +70,15 @@ impl Checkpoints<'_> {
 
     /// Git is asked only once the index was written, as each commit does.
     fn head(&self, new: &Listing, old: &Listing) -> Head {
-        let [now, before] = [new, old].map(|listing| listing.repositories.get(&Name::default())?.index);
+        let [now, before] =
+            [new, old].map(|listing| listing.repositories.get(&Name::default())?.index);
         let ask = || {
             let args = ["rev-parse", "--quiet", "--verify", "HEAD"];
-            Some(text::decode(&self.git.in_project([&self.root; 2], &args, b"").ok()?).trim().to_owned())
+            Some(
+                text::decode(&self.git.in_project([&self.root; 2], &args, b"").ok()?)
+                    .trim()
+                    .to_owned(),
+            )
         };
         Head {
             branch: now.and_then(|_| Repository::containing(&self.root)?.branch()),
@@ -83,6 +93,8 @@ impl Checkpoints<'_> {
 
     /// All that are kept of those after the checkpoint `before`.
     pub(super) fn differences_since(&self, before: u64) -> Vec<Difference> {
-        (before + 1..=self.listing.number).filter_map(|number| self.read(&file_name(number)).ok()).collect()
+        (before + 1..=self.listing.number)
+            .filter_map(|number| self.read(&file_name(number)).ok())
+            .collect()
     }
 }

@@ -32,13 +32,14 @@ fn starts_with(path: &Path, start: &str) -> bool {
 /// Whether this file is part of a linked pack that the project's own git still has.
 fn is_shared(file: &Path) -> bool {
     starts_with(file, "linked-")
-        && fs::read(file.with_extension("keep")).is_ok_and(|origin| files::path_of(&origin).exists())
+        && fs::read(file.with_extension("keep"))
+            .is_ok_and(|origin| files::path_of(&origin).exists())
 }
 
 /// Without what git shares with it, and without what undos have removed.
 fn size_of(project: &Path) -> u64 {
-    let own =
-        entries(project).chain(entries(&project.join("git/objects/pack")).filter(|file| !is_shared(file)));
+    let own = entries(project)
+        .chain(entries(&project.join("git/objects/pack")).filter(|file| !is_shared(file)));
     let all: u64 = own
         .filter_map(|path| path.metadata().ok())
         .filter(fs::Metadata::is_file)
@@ -70,8 +71,13 @@ impl Checkpoints<'_> {
             .filter(|file| file.extension().is_some_and(|ending| ending == "pack"));
         let (linked, own): (Vec<_>, Vec<_>) = packs.partition(|pack| starts_with(pack, "linked-"));
         let has_dropped = (has_old && self.drop_parts(usize::MAX, now.minus(keep))?)
-            | (self.turns.parts.len() > MAX_PARTS && self.drop_parts(MAX_PARTS / 5, Time::NEVER)?);
-        if has_dropped || expired > 0 || own.len() > MAX_PACKS || !linked.iter().all(|pack| is_shared(pack)) {
+            | (self.turns.parts.len() > MAX_PARTS
+                && self.drop_parts(MAX_PARTS / 5, Time::NEVER)?);
+        if has_dropped
+            || expired > 0
+            || own.len() > MAX_PACKS
+            || !linked.iter().all(|pack| is_shared(pack))
+        {
             self.repack(on_much)?;
         }
         // Where the projects' own files fill the room, small turns would be lost for nothing.
@@ -127,16 +133,25 @@ impl Checkpoints<'_> {
                 && own + total + size > self.bounds.max_size.0
                 && undos::files_in(&folder).next().is_none();
             // The last release keeps its undos in the list itself.
-            let version =
-                || fs::read(&list).ok().and_then(|bytes| stored::version(&bytes)).unwrap_or(turns::VERSION);
-            let is_due =
-                (is_expired && version() <= turns::VERSION) || (must_give_way && version() == turns::VERSION);
-            let lock = is_due.then(|| files::lock_file(&folder.with_extension("lock")).ok()).flatten();
-            match lock.filter(|lock| files::try_lock(lock).is_ok() && fs::remove_dir_all(&folder).is_ok()) {
+            let version = || {
+                fs::read(&list)
+                    .ok()
+                    .and_then(|bytes| stored::version(&bytes))
+                    .unwrap_or(turns::VERSION)
+            };
+            let is_due = (is_expired && version() <= turns::VERSION)
+                || (must_give_way && version() == turns::VERSION);
+            let lock =
+                is_due.then(|| files::lock_file(&folder.with_extension("lock")).ok()).flatten();
+            match lock
+                .filter(|lock| files::try_lock(lock).is_ok() && fs::remove_dir_all(&folder).is_ok())
+            {
                 Some(_) if is_expired => {}
                 Some(_lock) => {
-                    let emptied = Turns { v: turns::VERSION, has_lost_some: true, ..Turns::default() };
-                    let _ = serde_json::to_vec(&emptied).map(|bytes| files::write_private(&list, &bytes));
+                    let emptied =
+                        Turns { v: turns::VERSION, has_lost_some: true, ..Turns::default() };
+                    let _ = serde_json::to_vec(&emptied)
+                        .map(|bytes| files::write_private(&list, &bytes));
                 }
                 None => total += size,
             }
@@ -151,8 +166,9 @@ impl Checkpoints<'_> {
             .parts
             .last()
             .is_some_and(|last| (&last.session, last.turn) == (&part.session, part.turn));
-        let is_undone =
-            undos.iter().any(|undo| undo.session == part.session && undo.turns.contains(&part.turn));
+        let is_undone = undos
+            .iter()
+            .any(|undo| undo.session == part.session && undo.turns.contains(&part.turn));
         !is_last && !is_undone && (!part.is_open() || part.began < Time::now().minus(IN_USE))
     }
 
@@ -160,7 +176,8 @@ impl Checkpoints<'_> {
     /// `time`. Returns whether any went.
     fn drop_parts(&mut self, number: usize, time: Time) -> Result<bool> {
         let undos = self.undos()?;
-        let is_due = |part: &&Part| part.ended.unwrap_or(part.began) < time && self.is_spare(part, &undos);
+        let is_due =
+            |part: &&Part| part.ended.unwrap_or(part.began) < time && self.is_spare(part, &undos);
         let spare = self.turns.parts.iter().filter(is_due).take(number);
         let going: HashSet<_> = spare.map(|part| (part.session.clone(), part.turn)).collect();
         self.turns.parts.retain(|part| !going.contains(&(part.session.clone(), part.turn)));
@@ -177,7 +194,9 @@ impl Checkpoints<'_> {
             .chain(parts.last())
             .map(|part| part.before)
             .min();
-        let own = parts.iter().flat_map(|part| part.before + 1..=part.after.unwrap_or(self.listing.number));
+        let own = parts
+            .iter()
+            .flat_map(|part| part.before + 1..=part.after.unwrap_or(self.listing.number));
         own.chain(first.unwrap_or(self.listing.number) + 1..=self.listing.number).collect()
     }
 
@@ -206,8 +225,9 @@ impl Checkpoints<'_> {
     /// What git leaves behind when it fails or is killed.
     pub(super) fn remove_scraps(&self) {
         let all = entries(&self.git.dir).chain(entries(&self.git.dir.join("objects/pack")));
-        let is_keep =
-            |file: &Path| file.extension().is_some_and(|ending| ending == "keep") && !is_shared(file);
+        let is_keep = |file: &Path| {
+            file.extension().is_some_and(|ending| ending == "keep") && !is_shared(file)
+        };
         all.filter(|file| {
             starts_with(file, "tmp_") || starts_with(file, "fast_import_crash") || is_keep(file)
         })
@@ -222,10 +242,15 @@ impl Checkpoints<'_> {
         let numbers = self.needed(&self.turns.parts.iter().collect_vec(), &undos);
         let differences: Vec<Difference> =
             numbers.iter().filter_map(|number| self.read(&take::file_name(*number)).ok()).collect();
-        let sides =
-            differences.iter().flat_map(|one| &one.changes).flat_map(|change| [change.from, change.to]);
+        let sides = differences
+            .iter()
+            .flat_map(|one| &one.changes)
+            .flat_map(|change| [change.from, change.to]);
         let sides = sides.chain(
-            undos.iter().flat_map(|undo| undo.plan.steps.values()).flat_map(|step| [step.from, step.to]),
+            undos
+                .iter()
+                .flat_map(|undo| undo.plan.steps.values())
+                .flat_map(|step| [step.from, step.to]),
         );
         blobs.extend(sides.flatten().filter_map(|entry| entry.blob));
         let mut borrows = false;
@@ -237,28 +262,45 @@ impl Checkpoints<'_> {
             on_much();
         }
         self.remove_scraps();
-        let lenders =
-            self.listing.repositories.iter().filter(|(_, stamps)| borrows && stamps.index.is_some());
+        let lenders = self
+            .listing
+            .repositories
+            .iter()
+            .filter(|(_, stamps)| borrows && stamps.index.is_some());
         lenders
             .filter_map(|(top, _)| borrow::objects_of(&top.below(&self.root)))
             .for_each(|objects| self.link_packs(&objects));
         let (blobs, objects) = (blobs.into_iter().collect_vec(), self.git.dir.join("objects"));
-        let held = blobs.iter().zip(self.git.sizes(&blobs)?).filter_map(|(blob, size)| size.map(|_| blob));
+        let held =
+            blobs.iter().zip(self.git.sizes(&blobs)?).filter_map(|(blob, size)| size.map(|_| blob));
         let prefix = objects.join("pack/pack");
-        let args = ["pack-objects", "--quiet", "--honor-pack-keep", "--window=0", &prefix.to_string_lossy()];
-        let kept = format!("pack-{}.", text::decode(&self.git.run(&args, &git::lines_of(held))?).trim());
+        let args = [
+            "pack-objects",
+            "--quiet",
+            "--honor-pack-keep",
+            "--window=0",
+            &prefix.to_string_lossy(),
+        ];
+        let kept =
+            format!("pack-{}.", text::decode(&self.git.run(&args, &git::lines_of(held))?).trim());
         let (new, old): (Vec<_>, Vec<_>) =
             entries(&objects.join("pack")).partition(|file| starts_with(file, &kept));
         for file in &new {
             drop(File::open(file).and_then(|file| file.sync_all()));
         }
-        old.into_iter().filter(|file| !file.with_extension("keep").exists()).for_each(|file| remove(&file));
+        old.into_iter()
+            .filter(|file| !file.with_extension("keep").exists())
+            .for_each(|file| remove(&file));
         entries(&objects)
             .filter(|folder| folder.file_name().is_some_and(|name| name.len() == 2))
             .for_each(|folder| drop(fs::remove_dir_all(folder)));
 
-        let indexes =
-            self.listing.repositories.values().filter_map(|stamps| stamps.index).map(index::file_name);
+        let indexes = self
+            .listing
+            .repositories
+            .values()
+            .filter_map(|stamps| stamps.index)
+            .map(index::file_name);
         let names: HashSet<String> = numbers
             .into_iter()
             .map(take::file_name)

@@ -17,7 +17,9 @@ pub const FILE: &str = "turns.json";
 pub const VERSION: u64 = 2;
 
 /// Where the project's repository stood.
-#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 pub struct Head {
     pub branch: Option<String>,
     pub commit: Option<String>,
@@ -84,7 +86,8 @@ impl Part {
     }
 
     pub fn fail(&mut self, cause: &str) {
-        (self.fault, self.ended, self.after) = (Some(cause.to_owned()), Some(Time::now()), Some(self.before));
+        (self.fault, self.ended, self.after) =
+            (Some(cause.to_owned()), Some(Time::now()), Some(self.before));
     }
 }
 
@@ -97,8 +100,8 @@ impl Turns {
 impl Checkpoints<'_> {
     pub(super) fn load_turns(&mut self) -> Result<()> {
         let path = self.folder.join(FILE);
-        let bytes =
-            files::if_present(fs::read(&path)).with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes = files::if_present(fs::read(&path))
+            .with_context(|| format!("cannot read {}", path.display()))?;
         let Some(bytes) = bytes else { return Ok(()) };
         match (stored::version(&bytes), serde_json::from_slice(&bytes)) {
             (Some(1), _) => self.migrate(&bytes)?,
@@ -130,10 +133,12 @@ impl Checkpoints<'_> {
 
     /// Has the open parts of `session` end there, and those of sessions that are gone.
     pub fn end(&mut self, session: &str) -> Result<()> {
-        let is_gone =
-            |id: &str| self.store.get(id).is_none_or(|record| !record.is_live() || record.is_agent_gone());
+        let is_gone = |id: &str| {
+            self.store.get(id).is_none_or(|record| !record.is_live() || record.is_agent_gone())
+        };
         let is_due = |part: &Part| {
-            part.is_open() && (part.session == session || (!part.is_by_hand() && is_gone(&part.session)))
+            part.is_open()
+                && (part.session == session || (!part.is_by_hand() && is_gone(&part.session)))
         };
         let due: Vec<usize> =
             (0..self.turns.parts.len()).filter(|place| is_due(&self.turns.parts[*place])).collect();
@@ -160,11 +165,14 @@ impl Checkpoints<'_> {
     }
 
     /// Those of these turns of a session that can be undone.
-    pub fn parts_of<'s>(&'s self, session: &'s str, turns: &'s [Time]) -> impl Iterator<Item = &'s Part> {
-        self.turns
-            .parts
-            .iter()
-            .filter(move |part| part.session == session && turns.contains(&part.turn) && part.fault.is_none())
+    pub fn parts_of<'s>(
+        &'s self,
+        session: &'s str,
+        turns: &'s [Time],
+    ) -> impl Iterator<Item = &'s Part> {
+        self.turns.parts.iter().filter(move |part| {
+            part.session == session && turns.contains(&part.turn) && part.fault.is_none()
+        })
     }
 
     pub fn accounts(&self, session: &str, turns: &[Time]) -> Result<Vec<Account>> {

@@ -37,7 +37,14 @@ pub struct Undo {
 
 impl Undo {
     pub fn new(session: &str, at: Time, turns: Vec<Time>, is_by_path: bool) -> Self {
-        Self { v: stored::VERSION, session: session.to_owned(), at, turns, is_by_path, ..Self::default() }
+        Self {
+            v: stored::VERSION,
+            session: session.to_owned(),
+            at,
+            turns,
+            is_by_path,
+            ..Self::default()
+        }
     }
 
     pub fn has_undone(&self, turn: Time) -> bool {
@@ -48,8 +55,13 @@ impl Undo {
 /// Each undo's file, with its time and the bytes that it keeps. Both are in its name.
 pub fn files_in(project: &Path) -> impl Iterator<Item = (Time, u64, PathBuf)> + use<> {
     fs::read_dir(project.join("undos")).into_iter().flatten().flatten().filter_map(|file| {
-        let (at, bytes) =
-            file.file_name().to_str()?.strip_suffix(".json")?.split('-').map(str::parse).collect_tuple()?;
+        let (at, bytes) = file
+            .file_name()
+            .to_str()?
+            .strip_suffix(".json")?
+            .split('-')
+            .map(str::parse)
+            .collect_tuple()?;
         Some((Time(i64::try_from(at.ok()?).ok()?), bytes.ok()?, file.path()))
     })
 }
@@ -73,7 +85,8 @@ impl Checkpoints<'_> {
             .map(|from| from.stat.size)
             .sum();
         let known = files_in(&self.folder).find(|(at, ..)| *at == undo.at).map(|(.., path)| path);
-        let path = known.unwrap_or_else(|| self.folder.join(format!("undos/{}-{bytes}.json", undo.at.0)));
+        let path =
+            known.unwrap_or_else(|| self.folder.join(format!("undos/{}-{bytes}.json", undo.at.0)));
         files::write_private(&path, &serde_json::to_vec(undo)?)
     }
 
@@ -147,12 +160,16 @@ impl Checkpoints<'_> {
                     .zip(Stat::at(&name.below(&self.root)))
                     .is_some_and(|(from, now)| !now.is_same_version(&from.stat))
         };
-        for name in plan.steps.iter().filter(is_saved_since).map(|(name, _)| name.clone()).collect_vec() {
+        for name in
+            plan.steps.iter().filter(is_saved_since).map(|(name, _)| name.clone()).collect_vec()
+        {
             plan.leave(&name, Left::ChangedSince);
         }
         self.check(plan)?;
-        let going =
-            plan.steps.iter_mut().filter_map(|(name, step)| Some((name.clone(), step.from.as_mut()?)));
+        let going = plan
+            .steps
+            .iter_mut()
+            .filter_map(|(name, step)| Some((name.clone(), step.from.as_mut()?)));
         self.keep(going.filter(|(_, from)| !from.is_folder() && from.blob.is_none()).collect())?;
         for pack in self.own_packs() {
             let _ = File::open(pack).and_then(|file| file.sync_all());

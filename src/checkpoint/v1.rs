@@ -65,7 +65,10 @@ type Snapshot = BTreeMap<Name, Entry>;
 fn compare(before: &Snapshot, after: &Snapshot) -> (Vec<Change>, Vec<Owner>) {
     let is_unknown = |name: &&Name| {
         let is_closed = |folder: &[u8]| {
-            [before, after].iter().filter_map(|side| side.get(folder)?.left_out).any(|why| why != Why::Listed)
+            [before, after]
+                .iter()
+                .filter_map(|side| side.get(folder)?.left_out)
+                .any(|why| why != Why::Listed)
         };
         // Such a folder was covered then. A new worktree looked like new files.
         let is_apart = |folder: &[u8]| {
@@ -110,7 +113,8 @@ impl Checkpoints<'_> {
             let kind = [Kind::File, Kind::File, Kind::Link, Kind::Folder][place];
             (name, Entry { kind, blob, stat: Stat { mode, ..Stat::default() }, ..Entry::default() })
         };
-        let mut entries: Snapshot = notes.folders.iter().map(|name| entry(name.clone(), 3, None)).collect();
+        let mut entries: Snapshot =
+            notes.folders.iter().map(|name| entry(name.clone(), 3, None)).collect();
         for (name, words) in
             super::index::entries(&self.git.run(&["ls-tree", "-r", "-t", "-z", commit], b"")?)
         {
@@ -119,7 +123,11 @@ impl Checkpoints<'_> {
                 .iter()
                 .position(|mode| words.starts_with(*mode))
                 .context("an entry is of no known kind")?;
-            let blob = words.rsplit(|byte| *byte == b' ').next().and_then(Blob::parse).filter(|_| place != 3);
+            let blob = words
+                .rsplit(|byte| *byte == b' ')
+                .next()
+                .and_then(Blob::parse)
+                .filter(|_| place != 3);
             entries.extend([entry(Name(name.to_vec()), place, blob)]);
         }
         for (name, LeftOut { why, version }) in notes.left_out {
@@ -158,8 +166,8 @@ impl Checkpoints<'_> {
             }) {
                 Some((before, after, both)) => {
                     let (changes, owners) = compare(&before, &after);
-                    part.heads =
-                        both.map(|one| Head { branch: one.branch.clone(), commit: one.head.clone() });
+                    part.heads = both
+                        .map(|one| Head { branch: one.branch.clone(), commit: one.head.clone() });
                     self.write(
                         &take::file_name(number),
                         &Difference { v: stored::VERSION, changes, ..Difference::default() },
@@ -173,14 +181,19 @@ impl Checkpoints<'_> {
             }
             self.turns.parts.push(part);
             self.turns.news.extend(
-                turn.news.clone().map(|news| (turn.session.clone(), turn.undone.unwrap_or_default(), news)),
+                turn.news
+                    .clone()
+                    .map(|news| (turn.session.clone(), turn.undone.unwrap_or_default(), news)),
             );
         }
         self.turns.news.dedup();
-        for ((session, at), batch) in
-            turns.iter().filter_map(|turn| Some(((&turn.session, turn.undone?), turn))).into_group_map()
+        for ((session, at), batch) in turns
+            .iter()
+            .filter_map(|turn| Some(((&turn.session, turn.undone?), turn)))
+            .into_group_map()
         {
-            let mut undo = Undo::new(session, at, batch.iter().map(|turn| turn.began).collect(), false);
+            let mut undo =
+                Undo::new(session, at, batch.iter().map(|turn| turn.began).collect(), false);
             undo.is_partial = batch.iter().any(|turn| turn.is_partial);
             for (name, wish) in Wishes::of(&self.accounts(session, &undo.turns)?).files {
                 let from = wish.accepts.and_then(|mut states| states.pop()).flatten();

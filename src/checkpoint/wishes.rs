@@ -75,9 +75,9 @@ fn wish_for(chain: &[&(Change, Owner)], is_only_copy: bool) -> Result<Option<Wis
     let (first, last) = (&chain[0].0, &chain[chain.len() - 1].0);
     let is_folder = [first.from, last.to].iter().flatten().all(Entry::is_folder);
     let Some(start) = chain.iter().position(|(_, owner)| !matches!(owner, Owner::Other(_))) else {
-        let others = chain
-            .iter()
-            .filter_map(|(_, owner)| if let Owner::Other(other) = owner { other.clone() } else { None });
+        let others = chain.iter().filter_map(|(_, owner)| {
+            if let Owner::Other(other) = owner { other.clone() } else { None }
+        });
         return if are_alike(first.from.as_ref(), last.to.as_ref()) {
             Ok(None)
         } else {
@@ -98,7 +98,9 @@ fn wish_for(chain: &[&(Change, Owner)], is_only_copy: bool) -> Result<Option<Wis
         match owner {
             Owner::Shared(other) | Owner::Other(other) => return Err(Left::Shared(other.clone())),
             Owner::Either(other) => return Err(Left::Either(other.clone())),
-            _ if !is_folder && !accepts.iter().any(|seen| are_alike(seen.as_ref(), change.from.as_ref())) => {
+            _ if !is_folder
+                && !accepts.iter().any(|seen| are_alike(seen.as_ref(), change.from.as_ref())) =>
+            {
                 return Err(Left::Shared(None));
             }
             _ => accepts.push(change.to),
@@ -135,7 +137,9 @@ impl Wishes {
 
     fn note_folder<'a>(&mut self, mut chain: impl Iterator<Item = &'a Change>) {
         self.folders.extend(
-            chain.find_map(|change| Some((change.name.clone(), change.from.filter(Entry::is_folder)?))),
+            chain.find_map(|change| {
+                Some((change.name.clone(), change.from.filter(Entry::is_folder)?))
+            }),
         );
     }
 
@@ -152,8 +156,11 @@ impl Wishes {
             }
         }
         for (name, then) in gone {
-            let is_inside = self.moves.last().is_some_and(|(_, outer, _)| name.within(outer).is_some());
-            if let Some(now) = come.get(&(then.stat.identity(), name.last_part())).filter(|_| !is_inside) {
+            let is_inside =
+                self.moves.last().is_some_and(|(_, outer, _)| name.within(outer).is_some());
+            if let Some(now) =
+                come.get(&(then.stat.identity(), name.last_part())).filter(|_| !is_inside)
+            {
                 self.left.retain(|left, _| left.within(now).or(left.within(name)).is_none());
                 self.moves.push(((*now).clone(), name.clone(), then));
             }
@@ -163,7 +170,12 @@ impl Wishes {
 
 impl Checkpoints<'_> {
     /// For all that has changed at or below `paths` since the checkpoint `before`, whoever changed it.
-    pub(super) fn wishes_by_path(&self, paths: &[Name], before: u64, accounts: &[Account]) -> Wishes {
+    pub(super) fn wishes_by_path(
+        &self,
+        paths: &[Name],
+        before: u64,
+        accounts: &[Account],
+    ) -> Wishes {
         let (differences, mut wishes, of_turns) =
             (self.differences_since(before), Wishes::default(), Wishes::of(accounts).left);
         let is_meant = |name: &Name| paths.iter().any(|path| name.within(path).is_some());
@@ -176,15 +188,19 @@ impl Checkpoints<'_> {
         for (&name, chain) in &chains {
             wishes.note_folder(chain.iter().copied());
             let (then, now) = (chain[0].from, chain[chain.len() - 1].to);
-            let is_only_copy =
-                || now.is_some() && (moved_in.contains(name) || of_turns.get(name) == Some(&Left::OnlyCopy));
+            let is_only_copy = || {
+                now.is_some()
+                    && (moved_in.contains(name) || of_turns.get(name) == Some(&Left::OnlyCopy))
+            };
             let left = match gap(then.as_ref(), now.as_ref()) {
                 _ if !is_meant(name) || are_alike(then.as_ref(), now.as_ref()) => continue,
                 Some(why) => Left::Uncovered(why.words()),
                 // The user who names that very file has looked at it.
                 None if is_only_copy() && !paths.contains(name) => Left::OnlyCopy,
                 None => {
-                    wishes.files.insert(name.clone(), Wish { to: then, accepts: None, is_probable: false });
+                    wishes
+                        .files
+                        .insert(name.clone(), Wish { to: then, accepts: None, is_probable: false });
                     continue;
                 }
             };

@@ -30,15 +30,17 @@ impl Checkpoints<'_> {
         let own = Repository::containing(cwd)
             .and_then(|found| Name::of(&self.root, &found.root))
             .unwrap_or_default();
-        let entries =
-            entries.into_iter().filter_map(|(name, entry)| Some((Name(name.within(&own)?.to_vec()), entry)));
+        let entries = entries
+            .into_iter()
+            .filter_map(|(name, entry)| Some((Name(name.within(&own)?.to_vec()), entry)));
         // A worktree's `.git` would lead to the real repository.
         let held = entries.filter(|(name, entry)| {
             !name.0.is_empty()
                 && name.last_part() != b".git"
                 && entry.is_some_and(|entry| entry.gap().is_none())
         });
-        let steps = held.map(|(name, to)| (name, Step { from: None, to, is_probable: false })).collect();
+        let steps =
+            held.map(|(name, to)| (name, Step { from: None, to, is_probable: false })).collect();
         self.restore(folder, &mut Plan { steps, ..Plan::default() })?;
         Ok(folder.join(cwd.strip_prefix(own.below(&self.root))?).components().collect())
     }

@@ -70,7 +70,8 @@ pub fn wrong_field<'a>(event: &str, answer: &'a Map<String, Value>) -> Option<&'
     let specific = answer.get(SPECIFIC).and_then(Value::as_object).into_iter().flatten();
     let specific = specific.map(|(name, value)| (name, value, specific_check(event, name)));
     let mut all = top.chain(specific);
-    all.find(|(_, value, check)| check.is_some_and(|check| !check(value))).map(|(name, ..)| name.as_str())
+    all.find(|(_, value, check)| check.is_some_and(|check| !check(value)))
+        .map(|(name, ..)| name.as_str())
 }
 
 /// Takes out the fields that cannot be checked, and returns their names in backquotes.

@@ -34,12 +34,17 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     require_user(env, "to allow a call")?;
     let store = Store::open(env)?;
     if let Some(name) = &args.name
-        && let Some(session) =
-            args.hosts.find(env, name, allow::find(&store, Some(name)).is_ok() || store.find(name).is_ok())?
+        && let Some(session) = args.hosts.find(
+            env,
+            name,
+            allow::find(&store, Some(name)).is_ok() || store.find(name).is_ok(),
+        )?
     {
         let flags: &[&str] =
             if args.revoke { &["allow", "--local", "--revoke"] } else { &["allow", "--local"] };
-        out::raw(actions::run_on_its_host(&session, &[flags, &["--", name]].concat(), "")?.as_bytes());
+        out::raw(
+            actions::run_on_its_host(&session, &[flags, &["--", name]].concat(), "")?.as_bytes(),
+        );
         return Ok(());
     }
     if args.revoke {
@@ -55,7 +60,11 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     out::indented("  ", DIM, &format!("It was blocked: {}", call.reason));
     say!(
         "The agent {}.",
-        if is_prompted { "has been told to try again" } else { "is told so at its next step or prompt" }
+        if is_prompted {
+            "has been told to try again"
+        } else {
+            "is told so at its next step or prompt"
+        }
     );
     Ok(())
 }
@@ -64,19 +73,24 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
 fn choose(env: &Env, store: &Store) -> Result<String> {
     let (latest, calls) = (allow::find(store, None)?.1, allow::allowable(store));
     // Where the latest cannot be allowed the user is told so, and no older one takes its place.
-    let Some((record, blocked)) = calls.first().filter(|_| latest.can_be_allowed() && !latest.is_allowed)
+    let Some((record, blocked)) =
+        calls.first().filter(|_| latest.can_be_allowed() && !latest.is_allowed)
     else {
         return Ok(latest.id);
     };
     let place = |cwd: &str| text::one_line(&env.pretty(cwd.as_ref()), 200);
     if std::io::stdin().is_terminal() {
         say!("Blocked in {}, session {}:", paint(PLAIN, place(&record.cwd)), record.id);
-        let call =
-            store.call(&record.id, &blocked.id).map_or(blocked.summary.clone(), |tool| call_text(&tool));
+        let call = store
+            .call(&record.id, &blocked.id)
+            .map_or(blocked.summary.clone(), |tool| call_text(&tool));
         out::indented("  ", PLAIN, &call);
         out::indented("  ", DIM, &blocked.reason);
         if !input::confirm("Allow it once?")? {
-            bail!(Problem::new("nothing was allowed", "answer `y`, or name another call or session"));
+            bail!(Problem::new(
+                "nothing was allowed",
+                "answer `y`, or name another call or session"
+            ));
         }
     } else if calls.len() > 1 {
         let rows = calls.iter().map(|(record, call)| {

@@ -49,7 +49,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         (None, Some(words)) => print_answered(&answer::answer(env, name, &words)?),
         (Some(session), words) => {
             let late = || {
-                Problem::new(format!("too late: session {name} waits for no answer"), "nothing was answered")
+                Problem::new(
+                    format!("too late: session {name} waits for no answer"),
+                    "nothing was answered",
+                )
             };
             let request = session
                 .row
@@ -58,7 +61,9 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
                 .filter(|request| !Request::is_id(name) || request.id == *name)
                 .ok_or_else(late)?;
             match words {
-                Some(words) => out::raw(actions::answer_there(&session, &request.id, &words)?.as_bytes()),
+                Some(words) => {
+                    out::raw(actions::answer_there(&session, &request.id, &words)?.as_bytes())
+                }
                 None => show(request),
             }
         }
@@ -68,13 +73,18 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
 
 fn show_all(env: &Env, hosts: &[String]) -> Result<()> {
     let rows = sessions::list(env, hosts, true)?.rows;
-    let waiting: Vec<_> = rows.iter().filter_map(|row| Some((row, row.request.as_ref()?))).collect();
+    let waiting: Vec<_> =
+        rows.iter().filter_map(|row| Some((row, row.request.as_ref()?))).collect();
     if waiting.is_empty() {
         say!("No request is open.");
     }
     for (place, (row, request)) in waiting.into_iter().enumerate() {
         let gap = if place > 0 { "\n" } else { "" };
-        let who = format!("{} in {}", row.name().unwrap_or("an agent"), super::status::folder_name(env, row));
+        let who = format!(
+            "{} in {}",
+            row.name().unwrap_or("an agent"),
+            super::status::folder_name(env, row)
+        );
         say!("{gap}{}", paint(BOLD, who));
         show(request);
     }

@@ -30,8 +30,8 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         return Ok(());
     }
     if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
-        let mend = "in a script or a pipe, use `tenter status` or `tenter watch --json`";
-        bail!(Problem::new("the board needs a terminal", mend));
+        let hint = "in a script or a pipe, use `tenter status` or `tenter watch --json`";
+        bail!(Problem::new("the board needs a terminal", hint));
     }
     board::run(env, Hosts::follow(&args.hosts.names(env))?, args.popup)
 }

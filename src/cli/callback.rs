@@ -27,7 +27,9 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Schedule a prompt
-    #[command(after_help = "Example:\n  tenter callback set --after 5m --forever 'Any news on the build?'")]
+    #[command(
+        after_help = "Example:\n  tenter callback set --after 5m --forever 'Any news on the build?'"
+    )]
     Set {
         /// The delay before each firing, such as 30s, 5m or 2h
         #[arg(long, value_name = "TIME", value_parser = delay)]
@@ -91,7 +93,13 @@ pub fn run(env: &Env, args: Args) -> Result<()> {
     }
 }
 
-fn set(env: &Env, session: Option<&str>, message: &str, after: Duration, times: Option<u32>) -> Result<()> {
+fn set(
+    env: &Env,
+    session: Option<&str>,
+    message: &str,
+    after: Duration,
+    times: Option<u32>,
+) -> Result<()> {
     let prompt = super::send::read_prompt(message)?;
     // Otherwise an agent could run by callback what its permissions and gates refuse.
     if prompt.is_command() {

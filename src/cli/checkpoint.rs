@@ -29,7 +29,8 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         Some(folder) => {
             let id = is_in_a_script.then(|| session_of_the_event(env)).transpose()?;
             out::raw(
-                format!("{}\n", paths::text(&by_hand::write_out(env, id.as_deref(), folder)?)).as_bytes(),
+                format!("{}\n", paths::text(&by_hand::write_out(env, id.as_deref(), folder)?))
+                    .as_bytes(),
             );
             Ok(())
         }

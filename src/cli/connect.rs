@@ -47,7 +47,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     for agent in chosen {
         let site = agent.site(env, &binary.path, project.as_deref());
         if site.setup.entries(&site).is_ok_and(|entries| entries.is_empty()) {
-            let cause = format!("{} reads no hooks from a project, and was not connected", agent.title);
+            let cause =
+                format!("{} reads no hooks from a project, and was not connected", agent.title);
             let problem = Problem::new(cause, format!("run `tenter connect {}`", agent.name));
             all_fine &= args.agents.is_empty();
             if args.agents.is_empty() {
@@ -58,7 +59,10 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
             continue;
         }
         if let Err(error) = connect(agent, &site, args.dry_run) {
-            out::error(&Problem::of(&error.context(format!("{} was not connected", agent.title)), ""));
+            out::error(&Problem::of(
+                &error.context(format!("{} was not connected", agent.title)),
+                "",
+            ));
             all_fine = false;
         }
     }
@@ -82,8 +86,12 @@ pub fn keep_copy(env: &Env, binary: &Binary, dry_run: bool) -> Result<()> {
         say!("This tenter is in {risk}, so agents call a copy of it.");
     }
     match update {
-        Update::Made => say!("{} {copy}", if dry_run { "Would copy it to" } else { "Copied it to" }),
-        Update::Replaced => say!("{} the copy at {copy}", if dry_run { "Would update" } else { "Updated" }),
+        Update::Made => {
+            say!("{} {copy}", if dry_run { "Would copy it to" } else { "Copied it to" })
+        }
+        Update::Replaced => {
+            say!("{} the copy at {copy}", if dry_run { "Would update" } else { "Updated" })
+        }
         _ if binary.risk.is_none() => {}
         Update::Current => say!("The copy at {copy} is up to date."),
         Update::Newer(version) => say!("The copy at {copy} is newer ({version}), and stays."),
@@ -105,8 +113,11 @@ fn connect(agent: &Agent, site: &Site, dry_run: bool) -> Result<()> {
     let obstacles = (agent.obstacles)(site, &env.cwd().unwrap_or_default());
     let changes_nothing = changes.iter().all(Change::changes_nothing);
     let word = if changes_nothing { "already connected" } else { "connected" };
-    let state =
-        if obstacles.is_empty() { paint(GOOD, word) } else { paint(WARN, format!("{word}, but not active")) };
+    let state = if obstacles.is_empty() {
+        paint(GOOD, word)
+    } else {
+        paint(WARN, format!("{word}, but not active"))
+    };
     say!("{}: {state}", paint(BOLD, agent.title));
     print_files(env, &changes);
     for problem in obstacles.iter().chain(&(agent.remarks)(site)) {
@@ -125,7 +136,10 @@ pub fn print_files(env: &Env, changes: &[Change]) {
     for change in changes.iter().filter(|change| !change.changes_nothing()) {
         let verb = if change.after.is_some() { "wrote" } else { "removed" };
         say!("  {verb} {}", paint(PLAIN, env.relative(&change.path)));
-        change.warning.iter().for_each(|warning| out::finding("  ", WARN, &Problem::new(warning, "")));
+        change
+            .warning
+            .iter()
+            .for_each(|warning| out::finding("  ", WARN, &Problem::new(warning, "")));
     }
 }
 
@@ -134,10 +148,14 @@ pub fn print_diffs(site: &Site, changes: &[Change]) {
         say!("{}: nothing to change", paint(BOLD, site.title));
     }
     for change in changes.iter().filter(|change| !change.changes_nothing()) {
-        let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
+        let [before, after] =
+            [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
         let name = change.path.to_string_lossy();
         out::diff(
-            &similar::TextDiff::from_lines(before, after).unified_diff().header(&name, &name).to_string(),
+            &similar::TextDiff::from_lines(before, after)
+                .unified_diff()
+                .header(&name, &name)
+                .to_string(),
         );
         change.warning.iter().for_each(out::warning);
     }

@@ -84,7 +84,9 @@ fn serve(env: &Env, linger: Duration, detached: bool) -> Result<()> {
             "a daemon already runs for this state folder",
             "stop it with `tenter daemon stop`"
         )),
-        End::Upgraded(binary) => Err(spawn::exec(Command::new(binary).args(std::env::args_os().skip(1)))),
+        End::Upgraded(binary) => {
+            Err(spawn::exec(Command::new(binary).args(std::env::args_os().skip(1))))
+        }
         _ => Ok(()),
     }
 }

@@ -60,10 +60,16 @@ impl Which {
     pub fn there(&self, session: &SessionInfo, words: &[&str]) -> Result<Said> {
         let span = if self.all { "--all".to_owned() } else { format!("--turns={}", self.turns) };
         let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
-        let which =
-            ["--local", &session.row.id].into_iter().chain((self.span() != Span::Last(1)).then_some(&*span));
-        let paths = (!paths.is_empty()).then_some("--").into_iter().chain(paths.iter().map(AsRef::as_ref));
-        actions::run_for(session, &words.iter().copied().chain(which).chain(paths).collect::<Vec<_>>(), "")
+        let which = ["--local", &session.row.id]
+            .into_iter()
+            .chain((self.span() != Span::Last(1)).then_some(&*span));
+        let paths =
+            (!paths.is_empty()).then_some("--").into_iter().chain(paths.iter().map(AsRef::as_ref));
+        actions::run_for(
+            session,
+            &words.iter().copied().chain(which).chain(paths).collect::<Vec<_>>(),
+            "",
+        )
     }
 }
 
@@ -73,7 +79,11 @@ pub fn run(env: &Env, Args { which, stat }: &Args) -> Result<()> {
             which.there(&session, if *stat { &["diff", "--stat"] } else { &["diff"] })?;
         Diff {
             patch: printed.into(),
-            notes: aside.lines().filter_map(|line| line.strip_prefix("note: ")).map(str::to_owned).collect(),
+            notes: aside
+                .lines()
+                .filter_map(|line| line.strip_prefix("note: "))
+                .map(str::to_owned)
+                .collect(),
         }
     } else {
         diff(env, which.session.as_deref(), which.span(), &which.paths, *stat)?

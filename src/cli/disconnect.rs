@@ -39,8 +39,11 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         crate::service::caller::require_user(env, "to disconnect an agent")?;
     }
     let chosen = if args.agents.is_empty() { agents::ALL.to_vec() } else { named(&args.agents)? };
-    let projects =
-        if args.purge { connections::all_sites(env) } else { [local_project(env, args.local)?].into() };
+    let projects = if args.purge {
+        connections::all_sites(env)
+    } else {
+        [local_project(env, args.local)?].into()
+    };
     let binary = env.binary()?;
     let (mut all_fine, mut applied) = (true, Vec::new());
     for (project, agent) in
@@ -50,7 +53,10 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         match disconnect(&site, args) {
             Ok(changes) => applied.extend(changes),
             Err(error) => {
-                out::error(&Problem::of(&error.context(format!("{} was not disconnected", agent.title)), ""));
+                out::error(&Problem::of(
+                    &error.context(format!("{} was not disconnected", agent.title)),
+                    "",
+                ));
                 all_fine = false;
             }
         }
@@ -62,7 +68,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         // Twice, since one file's folders may hold another's.
         applied.iter().chain(&applied).for_each(Change::tidy);
     }
-    if chosen.iter().any(|agent| agent.name == "claude") && !applied.iter().all(Change::changes_nothing) {
+    if chosen.iter().any(|agent| agent.name == "claude")
+        && !applied.iter().all(Change::changes_nothing)
+    {
         out::findings(connections::stranded_imports(env));
     }
     if args.purge && all_fine {
@@ -94,8 +102,10 @@ fn disconnect(site: &Site, args: &Args) -> Result<Vec<Change>> {
 
 fn purge(env: &Env, dry_run: bool) -> Result<()> {
     let (folders, program, copy) = (purge::folders(env)?, env.binary()?, private_copy::path(env)?);
-    let (has_copy, is_the_copy) = (copy.exists(), files::resolve(&program) == files::resolve(&copy));
-    let Leftovers { unreached, running } = if dry_run { Leftovers::default() } else { purge::purge(env)? };
+    let (has_copy, is_the_copy) =
+        (copy.exists(), files::resolve(&program) == files::resolve(&copy));
+    let Leftovers { unreached, running } =
+        if dry_run { Leftovers::default() } else { purge::purge(env)? };
     let folders = folders.iter().map(|folder| env.pretty(folder)).join(", ");
     say!("{} {}", if dry_run { "Would remove" } else { "Removed" }, paint(PLAIN, folders));
     if has_copy && running.is_empty() {
@@ -103,17 +113,21 @@ fn purge(env: &Env, dry_run: bool) -> Result<()> {
     }
     let config = env.config_dir().ok().filter(|folder| folder.exists());
     let mut left = Vec::from_iter((!is_the_copy).then(|| (env.pretty(&program), "this program")));
-    left.extend(
-        running
-            .iter()
-            .map(|copy| (env.pretty(copy), "the copy that agents called; delete it once it has ended")),
-    );
+    left.extend(running.iter().map(|copy| {
+        (env.pretty(copy), "the copy that agents called; delete it once it has ended")
+    }));
     left.push((".tenter/".to_owned(), "each project's scripts"));
     left.extend(config.map(|folder| (env.pretty(folder), "your own scripts and settings")));
     left.extend(unreached.iter().map(|file| {
-        (env.pretty(file), "has Tenter's entry; disconnect with the variables that you connected with")
+        (
+            env.pretty(file),
+            "has Tenter's entry; disconnect with the variables that you connected with",
+        )
     }));
     say!("Left in place:");
-    out::table("  ", left.into_iter().map(|(path, what)| vec![(PLAIN, path), (out::DIM, what.to_owned())]));
+    out::table(
+        "  ",
+        left.into_iter().map(|(path, what)| vec![(PLAIN, path), (out::DIM, what.to_owned())]),
+    );
     Ok(())
 }

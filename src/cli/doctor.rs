@@ -9,7 +9,7 @@ use crate::text;
 
 /// Check that hooks really run: the agents, the scripts and Tenter's own state
 ///
-/// Every problem comes with its mend. The exit code is 1 if there is a problem; notes do not count.
+/// Every problem comes with a hint. The exit code is 1 if there is a problem; notes do not count.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter doctor")]
 pub struct Args {
@@ -44,7 +44,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         }
         say!();
     }
-    let notes: usize = sections.iter().flat_map(|(_, checks)| checks).map(|check| check.notes.len()).sum();
+    let notes: usize =
+        sections.iter().flat_map(|(_, checks)| checks).map(|check| check.notes.len()).sum();
     let verdict = match (problems, notes) {
         (0, 0) => paint(GOOD, "No problems."),
         (0, _) => paint(GOOD, format!("No problems, and {}.", text::count(notes, "note"))),

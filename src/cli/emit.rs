@@ -33,7 +33,7 @@ pub fn read_data(data: Option<&str>) -> Result<Option<Given>> {
             Problem::usage(format!("cannot read --data from stdin: {error}"), "give it UTF-8")
         })?;
     }
-    let refuse = |cause: String, mend: &str| Problem::usage(format!("--data {cause}"), mend);
+    let refuse = |cause: String, hint: &str| Problem::usage(format!("--data {cause}"), hint);
     if text.len() > MAX_BYTES {
         return Err(refuse(
             format!("is over the limit of {} MiB", MAX_BYTES >> 20),
@@ -42,20 +42,30 @@ pub fn read_data(data: Option<&str>) -> Result<Option<Given>> {
         .into());
     }
     if is_too_deep(&text) {
-        return Err(refuse(format!("is nested deeper than the limit of {MAX_DEPTH}"), "flatten it").into());
+        return Err(refuse(
+            format!("is nested deeper than the limit of {MAX_DEPTH}"),
+            "flatten it",
+        )
+        .into());
     }
     let text = text::decode(text.as_bytes());
     let tool = Object::salvage(&text).0.object("tool");
-    if let Some(list) =
-        ["paths", "reads", "writes", "deletes"].iter().find(|list| tool.raw(list).is_some_and(is_dense))
+    if let Some(list) = ["paths", "reads", "writes", "deletes"]
+        .iter()
+        .find(|list| tool.raw(list).is_some_and(is_dense))
     {
-        return Err(
-            refuse(format!("has more `tool.{list}` than the limit of {MAX_ITEMS}"), "list fewer").into()
-        );
+        return Err(refuse(
+            format!("has more `tool.{list}` than the limit of {MAX_ITEMS}"),
+            "list fewer",
+        )
+        .into());
     }
     let given = Given::parse(&text);
     Ok(Some(given.map_err(|error| {
-        refuse(format!("is not JSON: {error}"), r#"quote it for the shell, like --data '{"key":"value"}'"#)
+        refuse(
+            format!("is not JSON: {error}"),
+            r#"quote it for the shell, like --data '{"key":"value"}'"#,
+        )
     })?))
 }
 
@@ -85,7 +95,11 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         say!("{}", paint(PLAIN, context));
     }
     if let Some(failure) = &outcome.verdict.failure {
-        out::aside(format_args!("{} {}", paint(BAD.bold(), "blocked:"), paint(PLAIN, &failure.reason)));
+        out::aside(format_args!(
+            "{} {}",
+            paint(BAD.bold(), "blocked:"),
+            paint(PLAIN, &failure.reason)
+        ));
     }
     Ok(super::exit_code(outcome.verdict.failure.is_none()))
 }

@@ -82,6 +82,7 @@ fn print_abilities(agent: &Agent) {
     if !lacking.is_empty() {
         say!("Answers it lacks: {}", lacking.join(", "));
     }
-    let routes: Vec<String> = abilities.routes().map(|(kind, route)| format!("{kind} ({route})")).collect();
+    let routes: Vec<String> =
+        abilities.routes().map(|(kind, route)| format!("{kind} ({route})")).collect();
     say!("Requests that `tenter answer` reaches{mark}: {}", routes.join(", "));
 }

@@ -41,7 +41,8 @@ pub fn payload(env: &Env) -> Result<String> {
         )
     };
     let path = env.var_os(PAYLOAD_VARIABLE).ok_or_else(outside)?;
-    std::fs::read_to_string(path).context("the payload is gone, as the script that it was for has ended")
+    std::fs::read_to_string(path)
+        .context("the payload is gone, as the script that it was for has ended")
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
@@ -55,8 +56,11 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         text = secrets::brief(env, &text).into_inner();
     }
     let root: &RawValue = serde_json::from_str(&text)?;
-    let steps =
-        args.field.iter().flat_map(|field| field.split(['.', '[', ']'])).filter(|step| !step.is_empty());
+    let steps = args
+        .field
+        .iter()
+        .flat_map(|field| field.split(['.', '[', ']']))
+        .filter(|step| !step.is_empty());
     let Some(value) = steps.into_iter().try_fold(root, step) else { return Ok(ExitCode::FAILURE) };
     let (is_list, items) = (value.get().starts_with('['), || items_of(value.get()));
     let is_plain = |item: &RawValue| !item.get().starts_with(['[', '{']);
@@ -82,7 +86,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
 
 /// POSIX sh has no way to quote a line end within one line, so it shows as `\n`.
 fn quoted(command: &RawValue) -> String {
-    let mut words = items_of(command.get()).filter_map(string_of).map(|word| text::shell_word(&word));
+    let mut words =
+        items_of(command.get()).filter_map(string_of).map(|word| text::shell_word(&word));
     words.join(" ").replace('\n', r"\n")
 }
 

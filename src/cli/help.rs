@@ -10,7 +10,10 @@ const GROUPS: [(&str, &[&str]); 8] = [
     ("Start an agent, or talk to one", &["run", "resume", "send", "interrupt", "callback"]),
     (
         "Add and try hooks",
-        &["rule", "recipe", "init", "install", "import", "list", "test", "replay", "emit", "logs", "events"],
+        &[
+            "rule", "recipe", "init", "install", "import", "list", "test", "replay", "emit",
+            "logs", "events",
+        ],
     ),
     ("Decide what runs", &["trust", "untrust", "enable", "disable", "on", "off"]),
     ("Set up", &["demo", "connect", "disconnect", "doctor", "daemon", "completions"]),
@@ -26,7 +29,8 @@ pub fn grouped(tenter: Command) -> Command {
         let listed = listed.map(|(command, place)| {
             command.clone().name(format!("{:11}", command.get_name())).display_order(place)
         });
-        let group = Command::new("").subcommands(listed).subcommand_help_heading(title).max_term_width(100);
+        let group =
+            Command::new("").subcommands(listed).subcommand_help_heading(title).max_term_width(100);
         let help = group
             .disable_help_flag(true)
             .disable_help_subcommand(true)

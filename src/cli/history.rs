@@ -89,8 +89,14 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     let problems = if args.summary {
         summary::print(env, filter, args.json)?
     } else if args.turns {
-        let is_for_a_glance = !args.json && filter == Filter::default() && io::stdout().is_terminal();
-        turns::print(env, filter, args.last.or(is_for_a_glance.then_some(SCREENFUL / 2)), args.json)?
+        let is_for_a_glance =
+            !args.json && filter == Filter::default() && io::stdout().is_terminal();
+        turns::print(
+            env,
+            filter,
+            args.last.or(is_for_a_glance.then_some(SCREENFUL / 2)),
+            args.json,
+        )?
     } else if args.sessions {
         print_sessions(env, filter, args)?
     } else {
@@ -126,7 +132,9 @@ fn print_events(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> 
     last.iter().rev().for_each(|line| lines.push(line));
     drop(lines);
     match shown {
-        0 if !args.json && filter == Filter::default() => out::aside("The history has no event yet."),
+        0 if !args.json && filter == Filter::default() => {
+            out::aside("The history has no event yet.")
+        }
         0 if !args.json => out::aside("No event fits."),
         SCREENFUL if args.last.is_none() && is_for_a_glance => {
             say!("{}", paint(DIM, "These are the last. --since or -n shows more."));
@@ -137,13 +145,24 @@ fn print_events(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> 
 }
 
 /// `projects` remembers the name of each.
-fn line_of(env: &Env, lines: &Lines, entry: &Entry, projects: &mut HashMap<String, String>) -> String {
+fn line_of(
+    env: &Env,
+    lines: &Lines,
+    entry: &Entry,
+    projects: &mut HashMap<String, String>,
+) -> String {
     if !projects.contains_key(entry.project.as_ref()) {
-        let name = text::fit(&text::one_line(&env.folder_name(Path::new(entry.project.as_ref())), 100), 20);
+        let name = text::fit(
+            &text::one_line(&env.folder_name(Path::new(entry.project.as_ref())), 100),
+            20,
+        );
         projects.insert(entry.project.to_string(), name);
     }
-    let reason =
-        entry.verdict_reason.as_deref().map(|reason| text::one_line(reason, 160)).unwrap_or_default();
+    let reason = entry
+        .verdict_reason
+        .as_deref()
+        .map(|reason| text::one_line(reason, 160))
+        .unwrap_or_default();
     let (style, verdict) = match entry.verdict {
         "block" => (BAD, "blocked:"),
         "ask" => (WARN, "asked:"),

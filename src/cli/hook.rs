@@ -65,7 +65,8 @@ fn answer(env: &Env, agent: &Agent, args: Args) {
     if guards {
         crash::catch(&["hook", agent.name, "--via", entry, AFTER_A_CRASH]);
     }
-    let (mut bytes, mut damage) = args.message.map_or_else(read_stdin, |text| (text.into_bytes(), None));
+    let (mut bytes, mut damage) =
+        args.message.map_or_else(read_stdin, |text| (text.into_bytes(), None));
     // The outline tells the event. As a damaged message it runs no script, and is blocked if there was a gate to ask.
     let outline = |bytes: &[u8]| Object::salvage(&text::decode(bytes)).0.outline().into_bytes();
     if args.has_crashed {
@@ -77,12 +78,14 @@ fn answer(env: &Env, agent: &Agent, args: Args) {
         crash::hand_over(bytes[..MAX_OUTLINE_BYTES].to_vec());
         crash::hand_over(outline(&bytes));
     }
-    let on_wait =
-        |record: &Record, held: Option<&str>| Box::new(holding::begin(env, agent, record, held)) as _;
+    let on_wait = |record: &Record, held: Option<&str>| {
+        Box::new(holding::begin(env, agent, record, held)) as _
+    };
     let response = respond(env, agent, &text::decode(&bytes), via, damage.as_deref(), &on_wait);
     if let Some(answer) = response.answer {
         // PowerShell passes it on in the console's code page.
-        let answer = if cfg!(windows) { escape_in_strings(&answer, |c| !c.is_ascii()) } else { answer };
+        let answer =
+            if cfg!(windows) { escape_in_strings(&answer, |c| !c.is_ascii()) } else { answer };
         let _ = io::stdout().write_all((answer + "\n").as_bytes());
     }
     crash::finish();

@@ -17,7 +17,12 @@ pub struct Args {
 
 impl Args {
     /// The session on another machine that `name` means. None is asked if it `is_here`.
-    pub fn find(&self, env: &Env, name: &str, is_here: bool) -> Result<Option<SessionInfo>, Problem> {
+    pub fn find(
+        &self,
+        env: &Env,
+        name: &str,
+        is_here: bool,
+    ) -> Result<Option<SessionInfo>, Problem> {
         if is_here { Ok(None) } else { sessions::find_remote(&self.names(env), name) }
     }
 

@@ -44,8 +44,11 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     }
     let (binary, cwd) = (Binary::choose(env)?, env.cwd()?);
     let root = Repository::project_of(env, &cwd);
-    let site =
-        agents::find(&args.agent)?.site(env, &binary.path, Some(root.as_path()).filter(|_| !args.user));
+    let site = agents::find(&args.agent)?.site(
+        env,
+        &binary.path,
+        Some(root.as_path()).filter(|_| !args.user),
+    );
     let holder = import::project_folder(&cwd, &root);
     // Anew each time, since adding a script changes what is approved.
     let tree = || if args.user { Tree::user(env, &cwd) } else { Ok(edit::tree_in(env, holder)) };
@@ -54,16 +57,19 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     let tree_dir = tree()?.dir;
     let stubs = import::stubs(&sources, &tree_dir);
     if stubs.is_empty() {
-        let whose = if args.user { "your settings." } else { "this project. For your own, add --user." };
+        let whose =
+            if args.user { "your settings." } else { "this project. For your own, add --user." };
         say!("There are no hooks to import from {whose}");
         print_leftovers(env, &sources);
         return Ok(());
     }
-    let paths =
-        stubs.iter().map(|stub| edit::check_script(&tree()?, &stub.path, stub.script.as_bytes(), false));
+    let paths = stubs
+        .iter()
+        .map(|stub| edit::check_script(&tree()?, &stub.path, stub.script.as_bytes(), false));
     let paths: Vec<PathBuf> = paths.collect::<Result<_>>()?;
-    let is_connected =
-        connections::connected_agents_at(env, site.project)?.iter().any(|agent| agent.name == args.agent);
+    let is_connected = connections::connected_agents_at(env, site.project)?
+        .iter()
+        .any(|agent| agent.name == args.agent);
     let connection = if is_connected { Vec::new() } else { site.plan_connect()? };
     let changed = || sources.iter().filter(|source| source.hooks().next().is_some());
 
@@ -93,7 +99,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         if !is_connected {
             say!("Connected Claude Code, to run them through Tenter.");
             connect::print_files(env, &connection);
-            say!("  {}", paint(DIM, "`tenter connect` does that for every agent, project and worktree."));
+            say!(
+                "  {}",
+                paint(DIM, "`tenter connect` does that for every agent, project and worktree.")
+            );
         }
         for source in changed() {
             let copy = source.strip(env)?;
@@ -104,7 +113,9 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     }
     print_leftovers(env, &sources);
     if !args.user && !stubs.iter().all(is_personal) {
-        say!("Commit the settings and the tree together. Whoever pulls them needs Tenter for these hooks.");
+        say!(
+            "Commit the settings and the tree together. Whoever pulls them needs Tenter for these hooks."
+        );
     }
     Ok(())
 }
@@ -127,7 +138,11 @@ fn warn_of_other_readers(env: &Env, args: &Args) -> Result<()> {
         let cause = format!(
             "{title} also runs the hooks in Claude Code's settings, and may lose those that are imported"
         );
-        out::finding("", WARN, &Problem::new(cause, format!("run `tenter connect {name}` to keep them")));
+        out::finding(
+            "",
+            WARN,
+            &Problem::new(cause, format!("run `tenter connect {name}` to keep them")),
+        );
     }
     if args.dry_run || args.yes || input::confirm("Import all the same?")? {
         return Ok(());
@@ -138,7 +153,10 @@ fn warn_of_other_readers(env: &Env, args: &Args) -> Result<()> {
 fn ignore_file(tree: &Path) -> Result<PathBuf, Problem> {
     let path = tree.with_file_name(".gitignore");
     if path.is_symlink() {
-        return Err(Problem::new(format!("{} is a link", path.display()), "put the file itself there"));
+        return Err(Problem::new(
+            format!("{} is a link", path.display()),
+            "put the file itself there",
+        ));
     }
     Ok(path)
 }
@@ -161,8 +179,11 @@ fn print_stubs(env: &Env, lead: &str, tree: &Path, stubs: &[Stub]) {
 
 fn print_leftovers(env: &Env, sources: &[SettingsFile]) {
     for source in sources {
-        let left: Vec<_> =
-            source.entries.iter().filter_map(|entry| Some((entry, entry.hook.as_ref().err()?))).collect();
+        let left: Vec<_> = source
+            .entries
+            .iter()
+            .filter_map(|entry| Some((entry, entry.hook.as_ref().err()?)))
+            .collect();
         if !left.is_empty() {
             say!("Not carried over, and still in {}:", paint(BOLD, env.relative(&source.path)));
         }

@@ -52,7 +52,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     edit::add_script(&tree.anew(env)?, Path::new("README.md"), README.as_bytes(), true, 0o644)?;
     say!("Made {}. Whatever you put there runs.", paint(BOLD, &name));
     say!("\nNext:");
-    say!("  $EDITOR {name}/tool_use/sync-guard.sh   {}", paint(DIM, "# a gate: exit 1 blocks the call"));
+    say!(
+        "  $EDITOR {name}/tool_use/sync-guard.sh   {}",
+        paint(DIM, "# a gate: exit 1 blocks the call")
+    );
     say!("  tenter test tool_use --command 'rm -rf /'");
     say!("  tenter connect");
     Ok(())

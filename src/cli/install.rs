@@ -43,18 +43,22 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         Problem::new(format!("cannot read {}: {error}", args.file.display()), "name a script file")
     })?;
     let given = args.file.file_name().unwrap_or_default();
-    let mut name = OsString::from(if args.sync && !given.as_encoded_bytes().starts_with(b"sync-") {
-        "sync-"
-    } else {
-        ""
-    });
+    let mut name =
+        OsString::from(if args.sync && !given.as_encoded_bytes().starts_with(b"sync-") {
+            "sync-"
+        } else {
+            ""
+        });
     name.push(given);
 
     let tree = edit::destination(env, args.user)?;
-    let path = edit::add_script(&tree, &Path::new(folder).join(&name), &content, args.force, 0o755)?;
+    let path =
+        edit::add_script(&tree, &Path::new(folder).join(&name), &content, args.force, 0o755)?;
     let kind = if name.as_encoded_bytes().starts_with(b"sync-") { "a gate" } else { "async" };
     say!("Installed {} ({kind}).", paint(BOLD, env.relative(&path)));
-    for Survey { tree, items, .. } in scripts::trees(env)?.iter().filter(|other| other.tree.dir == tree.dir) {
+    for Survey { tree, items, .. } in
+        scripts::trees(env)?.iter().filter(|other| other.tree.dir == tree.dir)
+    {
         let own = items.iter().find(|item| item.script.path == path);
         let no_hook = (own.is_none() || is_off_name(&name))
             .then(|| Problem::new("a file of this name is no hook, so it never runs", "rename it"));

@@ -16,5 +16,6 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    actions::jump_to(env, args.session.as_deref())?.map_or(Ok(()), |mut attach| Err(spawn::exec(&mut attach)))
+    actions::jump_to(env, args.session.as_deref())?
+        .map_or(Ok(()), |mut attach| Err(spawn::exec(&mut attach)))
 }

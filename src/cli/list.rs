@@ -37,15 +37,18 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
             out::warning(format!("no agent fires `{event}`; did you mean `{meant}`?"));
         }
     }
-    let is_sound =
-        |tree: &Survey| tree.problems.is_empty() && tree.items.iter().all(|item| item.problems.is_empty());
+    let is_sound = |tree: &Survey| {
+        tree.problems.is_empty() && tree.items.iter().all(|item| item.problems.is_empty())
+    };
     let homeless = scripts::homeless(env);
     let code = super::exit_code(!args.check || (homeless.is_none() && trees.iter().all(is_sound)));
     if args.json {
-        let scripts = trees.iter().flat_map(|tree| tree.items.iter().map(move |item| as_json(tree, item)));
+        let scripts =
+            trees.iter().flat_map(|tree| tree.items.iter().map(move |item| as_json(tree, item)));
         out::json(&scripts.collect::<Vec<_>>());
         // These have no script to be listed with.
-        let unlisted = trees.iter().filter(|tree| tree.items.is_empty()).flat_map(|tree| &tree.problems);
+        let unlisted =
+            trees.iter().filter(|tree| tree.items.is_empty()).flat_map(|tree| &tree.problems);
         unlisted.chain(&homeless).for_each(|problem| out::warning(problem.sentence()));
         return Ok(code);
     }

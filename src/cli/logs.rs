@@ -29,7 +29,8 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    let known = args.session.as_deref().and_then(|name| Store::open(env).ok()?.find(name).ok()?.session_id);
+    let known =
+        args.session.as_deref().and_then(|name| Store::open(env).ok()?.find(name).ok()?.session_id);
     let session = known.as_deref().or(args.session.as_deref());
     let mut reader = LogReader::default();
     reader.look_back = (args.lines as u64).saturating_mul(2000);
@@ -42,7 +43,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     if args.follow {
         loop {
             std::thread::sleep(FOLLOW_PAUSE);
-            reader.read(&log_reader::paths(env, session)?).iter().for_each(|line| print(line, args.json));
+            reader
+                .read(&log_reader::paths(env, session)?)
+                .iter()
+                .for_each(|line| print(line, args.json));
         }
     }
     Ok(())

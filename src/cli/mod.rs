@@ -145,10 +145,16 @@ pub fn main() -> ExitCode {
         Some(word) if word == supervisor::COMMAND => {
             return ExitCode::from(u8::from(crate::dispatch::supervise(&env).is_err()));
         }
-        Some(word) if word == checkpoints::COMMAND => return exit_code(checkpoints::serve(&env).is_ok()),
+        Some(word) if word == checkpoints::COMMAND => {
+            return exit_code(checkpoints::serve(&env).is_ok());
+        }
         Some(word) if word == holding::COMMAND => {
             let mut ids = words.map(|word| word.to_string_lossy().into_owned());
-            holding::stand_by(&env, &ids.next().unwrap_or_default(), &ids.next().unwrap_or_default());
+            holding::stand_by(
+                &env,
+                &ids.next().unwrap_or_default(),
+                &ids.next().unwrap_or_default(),
+            );
             return ExitCode::SUCCESS;
         }
         Some(word) if word == job::COMMAND => {
@@ -173,7 +179,8 @@ pub fn main() -> ExitCode {
 }
 
 fn parse_alone<T: clap::Args>() -> Option<T> {
-    let matches = T::augment_args(clap::Command::new("")).try_get_matches_from(std::env::args_os().skip(1));
+    let matches =
+        T::augment_args(clap::Command::new("")).try_get_matches_from(std::env::args_os().skip(1));
     T::from_arg_matches(&matches.ok()?).ok()
 }
 
@@ -263,7 +270,10 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
 }
 
 fn needs_a_terminal(command: &Command) -> bool {
-    matches!(command, Command::Send(_) | Command::Jump(_) | Command::Interrupt(_) | Command::Callback(_))
+    matches!(
+        command,
+        Command::Send(_) | Command::Jump(_) | Command::Interrupt(_) | Command::Callback(_)
+    )
 }
 
 fn exit_code(fine: bool) -> ExitCode {

@@ -59,7 +59,9 @@ fn session_on_stdin() -> Option<String> {
     let bytes = input::read(MAX_BYTES).unwrap_or_default();
     let session = Object::salvage(&text::decode(&bytes)).0.string("session_id");
     if session.is_none() {
-        out::warning("stdin holds no JSON object with a `session_id`, so the pane is bound to no session");
+        out::warning(
+            "stdin holds no JSON object with a `session_id`, so the pane is bound to no session",
+        );
     }
     session
 }

@@ -59,7 +59,8 @@ pub fn raw(bytes: &[u8]) {
 }
 
 pub fn json(value: &impl serde::Serialize) {
-    raw((text::printable_json(&serde_json::to_string_pretty(value).unwrap_or_default()) + "\n").as_bytes());
+    raw((text::printable_json(&serde_json::to_string_pretty(value).unwrap_or_default()) + "\n")
+        .as_bytes());
 }
 
 pub fn json_line(value: &impl serde::Serialize) {
@@ -88,7 +89,8 @@ impl Lines {
     /// Each part with its style and its least width.
     pub fn format(&self, parts: &[(Style, &str, usize)]) -> String {
         let mut line = String::with_capacity(160);
-        for (style, words, width) in parts.iter().filter(|(_, words, width)| !words.is_empty() || *width > 0)
+        for (style, words, width) in
+            parts.iter().filter(|(_, words, width)| !words.is_empty() || *width > 0)
         {
             line.push_str(&if self.has_colour {
                 paint(*style, words).into()
@@ -124,8 +126,8 @@ pub fn aside(words: impl Display) {
 
 pub fn error(problem: &Problem) {
     aside(format_args!("{} {}", paint(BAD.bold(), "error:"), paint(PLAIN, &problem.cause)));
-    if !problem.mend.is_empty() {
-        aside(format_args!("{} {}", paint(BOLD, " mend:"), paint(PLAIN, &problem.mend)));
+    if !problem.hint.is_empty() {
+        aside(format_args!("{} {}", paint(BOLD, " hint:"), paint(PLAIN, &problem.hint)));
     }
 }
 
@@ -136,8 +138,8 @@ pub fn warning(words: impl Display) {
 /// A problem inside a listing.
 pub fn finding(indent: &str, style: Style, problem: &Problem) {
     say!("{indent}{} {}", paint(style, "!"), paint(style, &problem.cause));
-    if !problem.mend.is_empty() {
-        say!("{indent}  {} {}", paint(DIM, "mend:"), paint(PLAIN, &problem.mend));
+    if !problem.hint.is_empty() {
+        say!("{indent}  {} {}", paint(DIM, "hint:"), paint(PLAIN, &problem.hint));
     }
 }
 
@@ -186,12 +188,16 @@ pub fn columns(rows: impl IntoIterator<Item = Vec<Cell>>) -> Vec<String> {
     let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let render = |row: &Vec<Cell>| {
         let used = row.iter().rposition(|(_, text)| !text.is_empty()).map_or(0, |last| last + 1);
-        let cells = row[..used].iter().zip(&widths).enumerate().filter(|(_, (_, width))| **width > 0).map(
-            |(column, ((style, text), width))| {
-                let gap = if column + 1 == used { 0 } else { width - text::printable(text).width() + 2 };
+        let cells = row[..used]
+            .iter()
+            .zip(&widths)
+            .enumerate()
+            .filter(|(_, (_, width))| **width > 0)
+            .map(|(column, ((style, text), width))| {
+                let gap =
+                    if column + 1 == used { 0 } else { width - text::printable(text).width() + 2 };
                 paint(*style, text) + &" ".repeat(gap)
-            },
-        );
+            });
         cells.collect()
     };
     rows.iter().map(render).collect()

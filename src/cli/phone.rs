@@ -39,16 +39,20 @@ topic's address can read it too, and can approve your agents' calls.";
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     if args.send {
-        let mut topic = Topic::load(env)?
-            .ok_or_else(|| Problem::new("nothing was sent, as there is no topic", "run `tenter phone`"))?;
+        let mut topic = Topic::load(env)?.ok_or_else(|| {
+            Problem::new("nothing was sent, as there is no topic", "run `tenter phone`")
+        })?;
         let alert = serde_json::from_str(&text::decode(&input::read(2 * json::MAX_BYTES)?));
         topic.secrets = secrets::of_script(env);
         return topic.send(env, &alert.context("stdin is not the payload of an `alert`")?);
     }
     require_user(env, "to connect a phone")?;
     let known = Topic::load(env)?;
-    let server =
-        args.server.as_deref().or(known.as_ref().map(|topic| &*topic.server)).unwrap_or(PUBLIC_SERVER);
+    let server = args
+        .server
+        .as_deref()
+        .or(known.as_ref().map(|topic| &*topic.server))
+        .unwrap_or(PUBLIC_SERVER);
     let fresh = Topic::new(env, server)?;
     let topic = known.filter(|known| known.server == fresh.server && !args.renew).unwrap_or(fresh);
     say!("This will leave the machine, for {}:\n  {WHAT_LEAVES}", paint(BOLD, &topic.server));

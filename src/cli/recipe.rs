@@ -78,8 +78,10 @@ pub fn run(env: &Env, args: Args) -> Result<ExitCode> {
 fn show(name: &str) -> Result<()> {
     let script = recipes::script(name)?;
     out::raw(script.as_bytes());
-    for (path, _) in
-        recipes::find(name).iter().flat_map(|recipe| recipe.scripts).filter(|(_, other)| *other != script)
+    for (path, _) in recipes::find(name)
+        .iter()
+        .flat_map(|recipe| recipe.scripts)
+        .filter(|(_, other)| *other != script)
     {
         let part = path.rsplit("/sync-").next().unwrap_or(path).trim_end_matches(".sh");
         out::aside(paint(DIM, format!("It comes with {path}: `tenter recipe show {part}`")));
@@ -89,7 +91,8 @@ fn show(name: &str) -> Result<()> {
 
 fn list(env: &Env, as_json: bool) -> Result<()> {
     let trees = edit::trees(env)?;
-    let is_added = |recipe: &Recipe| trees.iter().any(|tree| tree.dir.join(recipe.files()[0]).exists());
+    let is_added =
+        |recipe: &Recipe| trees.iter().any(|tree| tree.dir.join(recipe.files()[0]).exists());
     if as_json {
         let describe = |recipe: &Recipe| json!({"name": recipe.name, "summary": recipe.summary(), "files": recipe.files(), "added": is_added(recipe)});
         out::json(&recipes::ALL.iter().map(describe).collect::<Vec<_>>());
@@ -97,10 +100,17 @@ fn list(env: &Env, as_json: bool) -> Result<()> {
     }
     let row = |recipe: &Recipe| {
         let mark = if is_added(recipe) { "added" } else { "" };
-        vec![(BOLD, recipe.name.to_owned()), (GOOD, mark.to_owned()), (PLAIN, recipe.summary().to_owned())]
+        vec![
+            (BOLD, recipe.name.to_owned()),
+            (GOOD, mark.to_owned()),
+            (PLAIN, recipe.summary().to_owned()),
+        ]
     };
     out::table("", recipes::ALL.iter().map(row));
-    say!("\n{}", paint(DIM, "`tenter recipe show NAME` prints one; `tenter recipe add NAME` copies it."));
+    say!(
+        "\n{}",
+        paint(DIM, "`tenter recipe show NAME` prints one; `tenter recipe add NAME` copies it.")
+    );
     Ok(())
 }
 
@@ -149,13 +159,21 @@ fn apply(env: &Env, update: Update, yes: bool) -> Result<Vec<Problem>> {
     let Update { tree, bundle, left, differences, dropped } = &update;
     let changes_nothing = bundle.files.is_empty() && dropped.is_empty();
     for inside in dropped {
-        say!("{} no longer has {}.", paint(BOLD, &bundle.name), paint(PLAIN, inside.to_string_lossy()));
+        say!(
+            "{} no longer has {}.",
+            paint(BOLD, &bundle.name),
+            paint(PLAIN, inside.to_string_lossy())
+        );
     }
     if !changes_nothing {
         require_user(env, "to update a script")?;
         review(tree, bundle, yes)?;
     } else if left.is_empty() {
-        say!("{} is up to date in {}.", paint(BOLD, &bundle.name), paint(PLAIN, env.relative(&tree.dir)));
+        say!(
+            "{} is up to date in {}.",
+            paint(BOLD, &bundle.name),
+            paint(PLAIN, env.relative(&tree.dir))
+        );
     }
     for path in bundle.write(env, tree, true)? {
         say!("Updated {}", paint(BOLD, env.relative(&path)));
@@ -185,7 +203,10 @@ fn review(tree: &Tree, bundle: &Bundle, yes: bool) -> Result<()> {
         ));
     }
     if !yes && !input::confirm(&format!("Let these scripts of {name} run as you?"))? {
-        bail!(Problem::new(format!("nothing of {} was copied", bundle.name), "answer `y`, or add --yes"));
+        bail!(Problem::new(
+            format!("nothing of {} was copied", bundle.name),
+            "answer `y`, or add --yes"
+        ));
     }
     Ok(())
 }

@@ -34,7 +34,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     let replay = replay(env, &args.scripts, args.since, args.transcripts)?;
     let totals = totals(&replay, args);
     if args.json {
-        replay.differences.iter().for_each(|difference| out::json_line(&as_json(&replay, difference)));
+        replay
+            .differences
+            .iter()
+            .for_each(|difference| out::json_line(&as_json(&replay, difference)));
         out::aside(totals);
         replay.notes.iter().for_each(|note| out::warning(note.sentence()));
     } else {
@@ -61,7 +64,8 @@ fn print_differences(differences: &[Difference]) {
         ("ask", WARN, "Would ask you"),
         ("block", BAD, "Would be blocked"),
     ] {
-        let these = differences.iter().filter(|difference| difference.verdict == verdict).collect_vec();
+        let these =
+            differences.iter().filter(|difference| difference.verdict == verdict).collect_vec();
         if these.is_empty() {
             continue;
         }
@@ -73,14 +77,15 @@ fn print_differences(differences: &[Difference]) {
                 (PLAIN, tool.summary()),
             ]
         };
-        let lines =
-            out::columns(these.iter().map(row)).into_iter().zip(&these).flat_map(|(line, difference)| {
+        let lines = out::columns(these.iter().map(row)).into_iter().zip(&these).flat_map(
+            |(line, difference)| {
                 let reason = difference
                     .reason
                     .as_deref()
                     .map(|reason| paint(style, format!("    {}", text::one_line(reason, 200))));
                 std::iter::once(format!("  {line}")).chain(reason)
-            });
+            },
+        );
         say!("{}\n{}\n", paint(style.bold(), title), { lines }.join("\n"));
     }
 }
@@ -95,8 +100,12 @@ fn totals(replay: &Replay, args: &Args) -> String {
         };
         return format!("No past call of this project was found.{hint}");
     }
-    let words =
-        [("block", "blocked"), ("ask", "asked about"), ("allow", "approved"), ("pass", "left to the agent")];
+    let words = [
+        ("block", "blocked"),
+        ("ask", "asked about"),
+        ("allow", "approved"),
+        ("pass", "left to the agent"),
+    ];
     let counts = differences.iter().counts_by(|difference| difference.verdict);
     let parts = words
         .iter()
@@ -107,8 +116,9 @@ fn totals(replay: &Replay, args: &Args) -> String {
     } else {
         format!("{} would differ ({parts})", differences.len())
     };
-    let known = (*dialogs > 0 || !args.transcripts)
-        .then(|| format!("{spared} of {} would have been spared.", count(*dialogs, "approval dialog")));
+    let known = (*dialogs > 0 || !args.transcripts).then(|| {
+        format!("{spared} of {} would have been spared.", count(*dialogs, "approval dialog"))
+    });
     let unknown = (*perhaps_spared > 0).then(|| {
         format!(
             "Up to {} would have been spared; a transcript does not say which calls had one.",

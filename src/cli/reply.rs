@@ -44,7 +44,8 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: Args) -> Result<()> {
-    let Args { mut context, mut notice, mut ask, allow, mut command, mut output, hide_secrets } = args;
+    let Args { mut context, mut notice, mut ask, allow, mut command, mut output, hide_secrets } =
+        args;
     let outside = || {
         Problem::usage(
             "`tenter reply` works only inside a gate, since nobody waits for other scripts",
@@ -53,7 +54,12 @@ pub fn run(env: &Env, args: Args) -> Result<()> {
     };
     let path = env.var_os(reply::VARIABLE).ok_or_else(outside)?;
     let is_piped = |text: &Option<String>| text.as_deref() == Some("-");
-    if [&context, &notice, &ask, &command, &output].into_iter().filter(|text| is_piped(text)).count() > 1 {
+    if [&context, &notice, &ask, &command, &output]
+        .into_iter()
+        .filter(|text| is_piped(text))
+        .count()
+        > 1
+    {
         bail!(Problem::usage("only one option can read stdin", "call `tenter reply` twice"));
     }
     if let Some(text) =
@@ -67,10 +73,17 @@ pub fn run(env: &Env, args: Args) -> Result<()> {
     if let Some(files) = hide_secrets {
         output = without_secrets(env, files, &mut unread)?;
     }
-    let notice = Some(notice.into_iter().chain(unread).join("\n")).filter(|notice| !notice.is_empty());
-    let line =
-        serde_json::to_string(&Reply { context, notice, ask, allow, command, output, ..Reply::default() })?
-            + "\n";
+    let notice =
+        Some(notice.into_iter().chain(unread).join("\n")).filter(|notice| !notice.is_empty());
+    let line = serde_json::to_string(&Reply {
+        context,
+        notice,
+        ask,
+        allow,
+        command,
+        output,
+        ..Reply::default()
+    })? + "\n";
     OpenOptions::new()
         .append(true)
         .open(path)
@@ -84,11 +97,18 @@ fn read_stdin(limit: usize) -> Result<String> {
 }
 
 /// `None` if the output holds none. A file that is not there has none either.
-fn without_secrets(env: &Env, files: Vec<PathBuf>, unread: &mut Vec<String>) -> Result<Option<String>> {
+fn without_secrets(
+    env: &Env,
+    files: Vec<PathBuf>,
+    unread: &mut Vec<String>,
+) -> Result<Option<String>> {
     let payload = super::get::payload(env)?;
     let output = Object::salvage(&payload).0.raw("output").and_then(string_of);
     let output = output.ok_or_else(|| {
-        Problem::usage("this event has no output to hide secrets in", "put the script into `tool_result`")
+        Problem::usage(
+            "this event has no output to hide secrets in",
+            "put the script into `tool_result`",
+        )
     })?;
     let secrets = secrets::of_script(env).with_files(files);
     let hidden = secrets.hide(&output);

@@ -66,15 +66,22 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         Policy::Allow
     };
     let Args { runs, reads, writes, deletes, except, .. } = args;
-    let filters =
-        [("runs", &runs[..]), ("reads", reads), ("writes", writes), ("deletes", deletes), ("except", except)];
+    let filters = [
+        ("runs", &runs[..]),
+        ("reads", reads),
+        ("writes", writes),
+        ("deletes", deletes),
+        ("except", except),
+    ];
     let path = Rule { name: &args.name, policy, filters, reason: args.reason.as_deref() }
         .write(env, args.user, args.force)?;
     say!(
         "{}",
         paint(
             PLAIN,
-            paths::text(env.cwd().ok().and_then(|cwd| path.strip_prefix(cwd).ok()).unwrap_or(&path))
+            paths::text(
+                env.cwd().ok().and_then(|cwd| path.strip_prefix(cwd).ok()).unwrap_or(&path)
+            )
         )
     );
     scripts::problems_of(env, &[path])?.iter().for_each(|problem| out::warning(problem.sentence()));

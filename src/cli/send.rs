@@ -60,7 +60,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let Some(obstacle) = actions::send(env, &args.session, &prompt, waits)? else {
         return Ok(ExitCode::SUCCESS);
     };
-    let mend = "wait longer, or use --queue to have it sent later";
-    out::error(&Problem::new(format!("timed out, and nothing was typed: {obstacle}"), mend));
+    let hint = "wait longer, or use --queue to have it sent later";
+    out::error(&Problem::new(format!("timed out, and nothing was typed: {obstacle}"), hint));
     Ok(ExitCode::from(TIMED_OUT))
 }

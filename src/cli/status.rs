@@ -43,7 +43,8 @@ enum Shape {
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     // tmux runs this at every redraw, which is too often to log in to other machines unasked.
-    let names = if args.format == Shape::Tmux { args.hosts.named.clone() } else { args.hosts.names(env) };
+    let names =
+        if args.format == Shape::Tmux { args.hosts.named.clone() } else { args.hosts.names(env) };
     let Listing { rows, down } = sessions::list(env, &names, args.json)?;
     if args.format == Shape::Tmux {
         out::raw(format!("{}\n", status_line(env, &rows, &down)).as_bytes());
@@ -79,8 +80,9 @@ fn status_line(env: &Env, rows: &[Row], down: &[(String, String)]) -> String {
         (State::Working, "default"),
     ] {
         let mark = state.mark();
-        let counts =
-            |row: &&Row| row.state().mark() == mark && (row.needs_user() || row.status == Status::Running);
+        let counts = |row: &&Row| {
+            row.state().mark() == mark && (row.needs_user() || row.status == Status::Running)
+        };
         let count = rows.iter().filter(counts).count();
         parts.extend((count > 0).then(|| format!("#[{style}]{mark}{count}#[default]")));
     }
@@ -121,11 +123,13 @@ fn print_table(env: &Env, rows: &[Row]) {
             (PLAIN, row.detail.clone()),
         ]
     };
-    let mut table = vec![out::heading(&["ID", "AGENT", "FOLDER", "PANE", "STATUS", "FOR", "DETAIL"])];
+    let mut table =
+        vec![out::heading(&["ID", "AGENT", "FOLDER", "PANE", "STATUS", "FOR", "DETAIL"])];
     table.extend(rows.iter().map(cells));
     if let Some(width) = tty::width() {
-        let used: usize =
-            (0..6).map(|column| table.iter().map(|row| row[column].1.width() + 2).max().unwrap_or(0)).sum();
+        let used: usize = (0..6)
+            .map(|column| table.iter().map(|row| row[column].1.width() + 2).max().unwrap_or(0))
+            .sum();
         let room = width.saturating_sub(used).max(16);
         for (_, detail) in table.iter_mut().filter_map(|row| row.last_mut()) {
             *detail = text::fit(detail, room);
@@ -135,12 +139,16 @@ fn print_table(env: &Env, rows: &[Row]) {
     if rows.iter().any(|row| row.request.is_some()) {
         say!("{}", paint(DIM, "`tenter answer` shows the open requests, and how to answer each"));
     }
-    for row in
-        rows.iter().filter(|row| row.host == host && row.gates == Some(0) && row.status != Status::Done)
+    for row in rows
+        .iter()
+        .filter(|row| row.host == host && row.gates == Some(0) && row.status != Status::Done)
     {
         say!("{}", paint(WARN, format!("Tenter is off in session {}; run `tenter on`", row.id)));
     }
     if rows.iter().any(Row::is_unguarded) {
-        say!("{}", paint(DIM, "* unguarded: none of its hooks has arrived yet; `tenter doctor` says why"));
+        say!(
+            "{}",
+            paint(DIM, "* unguarded: none of its hooks has arrived yet; `tenter doctor` says why")
+        );
     }
 }

@@ -37,8 +37,12 @@ fn section(title: &str, rows: impl Iterator<Item = Vec<Cell>>) {
 
 fn print_sections(env: &Env, Summary { days, blocked, approvals, scripts }: &Summary) {
     let name = |project: &str| (PLAIN, text::one_line(&env.folder_name(Path::new(project)), 24));
-    let longest =
-        days.iter().map(|day| day.time.working.max(day.time.waiting).as_millis()).max().unwrap_or(0).max(1);
+    let longest = days
+        .iter()
+        .map(|day| day.time.working.max(day.time.waiting).as_millis())
+        .max()
+        .unwrap_or(0)
+        .max(1);
     // The two differ in their sign too, for terminals without colour.
     let bar = |sign: &str, time: Duration| {
         let length = usize::try_from((time.as_millis() * BAR_WIDTH).div_ceil(longest)).unwrap_or(0);
@@ -73,13 +77,15 @@ fn print_sections(env: &Env, Summary { days, blocked, approvals, scripts }: &Sum
     section(
         "Approved most often, and the rule that would spare you that",
         approvals.iter().map(|Approval { project, what, count, rule, no_rule }| {
-            let advice =
-                rule.clone().map_or_else(|| (DIM, no_rule.clone().unwrap_or_default()), |rule| (GOOD, rule));
+            let advice = rule
+                .clone()
+                .map_or_else(|| (DIM, no_rule.clone().unwrap_or_default()), |rule| (GOOD, rule));
             vec![(WARN, format!("{count}×")), name(project), (PLAIN, text::fit(what, 32)), advice]
         }),
     );
-    let took =
-        |ms: u64| if ms < 10_000 { format!("{ms} ms") } else { short_duration(Duration::from_millis(ms)) };
+    let took = |ms: u64| {
+        if ms < 10_000 { format!("{ms} ms") } else { short_duration(Duration::from_millis(ms)) }
+    };
     section(
         "Slowest scripts",
         scripts.iter().map(|ScriptTime { project, script, runs, total_ms, longest_ms }| {

@@ -44,7 +44,8 @@ pub fn on(env: &Env, args: &OnArgs) -> Result<()> {
 
 pub fn off(env: &Env, args: &OffArgs) -> Result<()> {
     let place = place(switch::off(env, args.session.as_deref(), args.length)?);
-    let length = args.length.map(|length| format!("for {} or ", short_duration(length))).unwrap_or_default();
+    let length =
+        args.length.map(|length| format!("for {} or ", short_duration(length))).unwrap_or_default();
     say!("Tenter is off{place}: no script runs, and no gate blocks, {length}until `tenter on`.");
     Ok(())
 }

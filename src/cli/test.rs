@@ -64,20 +64,33 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let given = super::emit::read_data(args.data.as_deref())?;
     let named = args.agent.as_deref().map(agents::find).transpose()?;
     let (agent, cwd) = (named.unwrap_or(agents::ALL[0]), env.cwd()?);
-    let [command, prompt, output] = [&args.command, &args.prompt, &args.output].map(Option::as_deref);
-    let sample =
-        Sample { event: name, command, paths: &args.path, read: args.read.as_deref(), prompt, output };
+    let [command, prompt, output] =
+        [&args.command, &args.prompt, &args.output].map(Option::as_deref);
+    let sample = Sample {
+        event: name,
+        command,
+        paths: &args.path,
+        read: args.read.as_deref(),
+        prompt,
+        output,
+    };
     let event = if given.is_some() {
         Event::Named { name: name.to_owned() }
     } else {
         sample.event(env, agent, &cwd)?
     };
-    let in_data = given.as_ref().and_then(|given| given.agent.as_deref()).filter(|_| named.is_none());
-    let manual =
-        ManualEvent { event, agent: in_data.or(Some(agent.name)), session: None, given: given.as_ref() };
+    let in_data =
+        given.as_ref().and_then(|given| given.agent.as_deref()).filter(|_| named.is_none());
+    let manual = ManualEvent {
+        event,
+        agent: in_data.or(Some(agent.name)),
+        session: None,
+        given: given.as_ref(),
+    };
     let absent = agent.abilities.why_absent(name);
-    let rehearse =
-        || manual.rehearse(env, agent.abilities.accepts(), &cwd, Scope::Named(args.name.as_deref()));
+    let rehearse = || {
+        manual.rehearse(env, agent.abilities.accepts(), &cwd, Scope::Named(args.name.as_deref()))
+    };
     let mut outcome = if absent.is_some() { Outcome::default() } else { rehearse()? };
     outcome.tool = outcome.tool.or_else(|| given.as_ref()?.tool.clone());
     outcome.notices.iter().for_each(out::warning);
@@ -95,7 +108,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         print_verdict(&outcome, agent, only_warns);
     }
     let verdict = outcome.verdict.word();
-    let Some(expected) = &args.expect else { return Ok(super::exit_code(verdict != "block" || only_warns)) };
+    let Some(expected) = &args.expect else {
+        return Ok(super::exit_code(verdict != "block" || only_warns));
+    };
     if verdict != expected {
         out::error(&Problem::new(format!("the verdict is {verdict}, not {expected}"), ""));
     }
@@ -119,10 +134,14 @@ fn run_examples(env: &Env, as_json: bool) -> Result<ExitCode> {
     }
     match (examples.len(), wrong.len()) {
         (0, _) => {
-            say!("No script here has examples. Add a line such as `# blocks: git push --force` to a gate.");
+            say!(
+                "No script here has examples. Add a line such as `# blocks: git push --force` to a gate."
+            );
         }
         (all, 0) => say!("{}", paint(GOOD, format!("{}, all right.", text::count(all, "example")))),
-        (all, wrong) => say!("{}", paint(BAD, format!("{}, {wrong} wrong.", text::count(all, "example")))),
+        (all, wrong) => {
+            say!("{}", paint(BAD, format!("{}, {wrong} wrong.", text::count(all, "example"))))
+        }
     }
     Ok(super::exit_code(wrong.is_empty()))
 }
@@ -145,7 +164,10 @@ fn print_call(env: &Env, event: &str, tool: Option<&Tool>) {
     say!("{} {}", paint(BOLD, event), paint(PLAIN, tool.map(Tool::summary).unwrap_or_default()));
     let Some(Tool { reads, writes, deletes, unsure, .. }) = tool else { return };
     let names = |files: &Files| {
-        text::one_line(&files.all().take(20).map(|path| env.relative(Path::new(path))).join(" "), 200)
+        text::one_line(
+            &files.all().take(20).map(|path| env.relative(Path::new(path))).join(" "),
+            200,
+        )
     };
     let facts = [
         ("reads:", names(reads)),
@@ -167,7 +189,11 @@ pub fn print_runs(indent: &str, runs: &[Run]) {
         };
         let kind = if run.mode == Mode::Sync { "gate" } else { "async" };
         let took = run.ms.map(|ms| format!(" ({ms} ms)")).unwrap_or_default();
-        vec![(DIM, kind.to_owned()), (PLAIN, run.script.clone()), (style, format!("{}{took}", run.summary()))]
+        vec![
+            (DIM, kind.to_owned()),
+            (PLAIN, run.script.clone()),
+            (style, format!("{}{took}", run.summary())),
+        ]
     };
     for (line, run) in out::columns(runs.iter().map(row)).iter().zip(runs) {
         say!("{indent}{line}");
@@ -195,13 +221,25 @@ fn print_verdict(Outcome { verdict, .. }: &Outcome, agent: &Agent, only_warns: b
             say!("{} {}", paint(WARN.bold(), lead), paint(PLAIN, &failure.reason));
         }
         (Some(failure), _) => {
-            out::aside(format_args!("{} {}", paint(BAD.bold(), "blocked:"), paint(PLAIN, &failure.reason)));
+            out::aside(format_args!(
+                "{} {}",
+                paint(BAD.bold(), "blocked:"),
+                paint(PLAIN, &failure.reason)
+            ));
         }
-        (None, Some(ask)) => say!("{} {}", paint(WARN.bold(), "asks the user:"), paint(PLAIN, &ask.reason)),
+        (None, Some(ask)) => {
+            say!("{} {}", paint(WARN.bold(), "asks the user:"), paint(PLAIN, &ask.reason))
+        }
         (None, None) if verdict.allow && !agent.abilities.accepts().allow => {
-            say!("{}; a gate cannot approve a call under {}", paint(GOOD.bold(), "passed"), agent.title);
+            say!(
+                "{}; a gate cannot approve a call under {}",
+                paint(GOOD.bold(), "passed"),
+                agent.title
+            );
         }
-        (None, None) if verdict.allow => say!("{}", paint(GOOD.bold(), "allowed, with no approval dialog")),
+        (None, None) if verdict.allow => {
+            say!("{}", paint(GOOD.bold(), "allowed, with no approval dialog"))
+        }
         (None, None) => say!("{}", paint(GOOD.bold(), "passed")),
     }
 }

@@ -71,7 +71,10 @@ fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
         return Err(problem.into());
     }
     let snapshot = Snapshot::read(&tree.dir).map_err(|error| {
-        Problem::new(format!("cannot read {}: {error}", tree.dir.display()), "mend or remove that file")
+        Problem::new(
+            format!("cannot read {}: {error}", tree.dir.display()),
+            "mend or remove that file",
+        )
     })?;
     let is_live = args.live || (tree.is_live() && !args.pin);
     match (tree.access(), is_live) {
@@ -81,7 +84,8 @@ fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
             say!("{name} is already approved.");
         }
         _ => {
-            let approved = tree.last_copy().and_then(|copy| Snapshot::read(&copy).ok()).unwrap_or_default();
+            let approved =
+                tree.last_copy().and_then(|copy| Snapshot::read(&copy).ok()).unwrap_or_default();
             out::diff(&snapshot.diff_from(&approved));
             if !args.yes && !input::confirm(&format!("Let the scripts in {name} run as you?"))? {
                 say!("Not approved.");
@@ -94,7 +98,9 @@ fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
                 );
             } else {
                 trust.pin(&tree.dir, &snapshot)?;
-                say!("{name} is approved. After a change, this version runs until you approve again.");
+                say!(
+                    "{name} is approved. After a change, this version runs until you approve again."
+                );
             }
         }
     }

@@ -15,7 +15,12 @@ use crate::text::{self, listed, one_line};
 const HEAD: [&str; 5] = ["STARTED", "PROJECT", "AGENT", "ID", "END"];
 const DETAILS: [&str; 4] = ["ASKED", "CHANGED", "BLOCKED", "SAID"];
 
-pub fn print(env: &Env, filter: Filter, limit: Option<usize>, as_json: bool) -> Result<Vec<Problem>> {
+pub fn print(
+    env: &Env,
+    filter: Filter,
+    limit: Option<usize>,
+    as_json: bool,
+) -> Result<Vec<Problem>> {
     let (turns, problems) = turns::list(env, filter, limit)?;
     let rows = turns.iter().map(|turn| row(env, turn));
     if as_json {
@@ -25,8 +30,10 @@ pub fn print(env: &Env, filter: Filter, limit: Option<usize>, as_json: bool) -> 
     } else if io::stdout().is_terminal() {
         // One line would be twice as wide as the window.
         for mut head in rows {
-            let details =
-                DETAILS.iter().zip(head.split_off(HEAD.len())).filter(|(_, cell)| !cell.1.is_empty());
+            let details = DETAILS
+                .iter()
+                .zip(head.split_off(HEAD.len()))
+                .filter(|(_, cell)| !cell.1.is_empty());
             out::table("", [head]);
             out::table(
                 "  ",

@@ -44,7 +44,10 @@ pub struct Args {
 impl Args {
     fn is_confirmed(&self) -> Result<bool> {
         if !self.yes && !io::stdin().is_terminal() {
-            bail!(Problem::new("there is no terminal to ask on, so nothing was changed", "add --yes"));
+            bail!(Problem::new(
+                "there is no terminal to ask on, so nothing was changed",
+                "add --yes"
+            ));
         }
         let goes_on = self.yes || input::confirm("Go on?")?;
         if !goes_on {
@@ -62,11 +65,13 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     if let Some(session) = args.which.remote(env)? {
         return run_there(env, args, &session);
     }
-    let wanted = if args.redo { Wanted::Redo } else { Wanted::Undo(args.which.span(), &args.which.paths) };
+    let wanted =
+        if args.redo { Wanted::Redo } else { Wanted::Undo(args.which.span(), &args.which.paths) };
     let mut undo = Proposal::new(env, args.which.session.as_deref(), wanted)?;
     undo.check_token(args.as_shown.as_deref())?;
-    let left =
-        |undo: &Proposal| undo.projects.iter().flat_map(|one| one.left(undo.is_redo)).collect::<Vec<_>>();
+    let left = |undo: &Proposal| {
+        undo.projects.iter().flat_map(|one| one.left(undo.is_redo)).collect::<Vec<_>>()
+    };
     let mut shown = left(&undo);
     if args.as_shown.is_none() {
         print_list(env, &undo);
@@ -103,7 +108,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
 fn run_there(env: &Env, args: &Args, session: &SessionInfo) -> Result<ExitCode> {
     require_user(env, "to undo a turn")?;
     let there = |words: &[&str]| {
-        args.which.there(session, &[&["undo"], words, args.redo.then_some("--redo").as_slice()].concat())
+        args.which
+            .there(session, &[&["undo"], words, args.redo.then_some("--redo").as_slice()].concat())
     };
     let listed = there(&["--dry-run", "--token"])?.printed;
     let (list, token) = split_token(&listed);
@@ -117,10 +123,13 @@ fn run_there(env: &Env, args: &Args, session: &SessionInfo) -> Result<ExitCode> 
 }
 
 fn print_list(env: &Env, undo: &Proposal) {
-    let (verb, turns) = (if undo.is_redo { "Redo" } else { "Undo" }, count(undo.turns.len(), "turn"));
+    let (verb, turns) =
+        (if undo.is_redo { "Redo" } else { "Undo" }, count(undo.turns.len(), "turn"));
     let turns = if undo.is_by_path() { format!("a part of {turns}") } else { turns };
     match undo.turns.first().map(|turn| turn.agent.as_str()) {
-        Some("") => say!("{}:", paint(BOLD, format!("{verb} all that has changed since the checkpoint of"))),
+        Some("") => {
+            say!("{}:", paint(BOLD, format!("{verb} all that has changed since the checkpoint of")))
+        }
         agent => say!(
             "{}, session {}:",
             paint(BOLD, format!("{verb} {turns} of {}", agent.unwrap_or("an agent"))),
@@ -129,7 +138,9 @@ fn print_list(env: &Env, undo: &Proposal) {
     }
     out::table(
         "  ",
-        undo.turns.iter().map(|turn| vec![(DIM, turn.began.local_text()), (PLAIN, turn.prompt.clone())]),
+        undo.turns
+            .iter()
+            .map(|turn| vec![(DIM, turn.began.local_text()), (PLAIN, turn.prompt.clone())]),
     );
     if undo.is_resumed {
         say!("{}", paint(WARN, "An earlier run was cut short. This one finishes the job."));
@@ -139,9 +150,14 @@ fn print_list(env: &Env, undo: &Proposal) {
     shown.extend(undo.projects.last().filter(|_| shown.is_empty()));
     for one in shown {
         say!("\nIn {}:", paint(BOLD, env.pretty(&one.root)));
-        let (probable, sure): (Vec<_>, Vec<_>) = one.plan.shown().partition(|(_, step)| step.is_probable);
+        let (probable, sure): (Vec<_>, Vec<_>) =
+            one.plan.shown().partition(|(_, step)| step.is_probable);
         let moves = one.plan.moves.iter().map(|(from, to, _)| {
-            vec![(WARN, "move back".to_owned()), (PLAIN, to.to_string()), (DIM, format!("from {from}"))]
+            vec![
+                (WARN, "move back".to_owned()),
+                (PLAIN, to.to_string()),
+                (DIM, format!("from {from}")),
+            ]
         });
         out::table("  ", sure.into_iter().map(row).chain(moves));
         if !probable.is_empty() {
@@ -155,7 +171,10 @@ fn print_list(env: &Env, undo: &Proposal) {
         if !undo.is_redo
             && one.plan.left.values().any(|why| !matches!(why, Left::Uncovered(_) | Left::InTheWay))
         {
-            say!("{}", paint(DIM, "`tenter undo -- PATH` puts back any of these that a checkpoint holds."));
+            say!(
+                "{}",
+                paint(DIM, "`tenter undo -- PATH` puts back any of these that a checkpoint holds.")
+            );
         }
         one.limits.iter().for_each(|limit| say!("{}", paint(WARN, limit)));
     }
@@ -184,7 +203,10 @@ fn print_left(left: Vec<(Left, String)>) {
     for (why, sentence) in left {
         say!(
             "  {}",
-            paint(if why.is_a_conflict() || why == Left::OnlyCopy { WARN } else { PLAIN }, sentence)
+            paint(
+                if why.is_a_conflict() || why == Left::OnlyCopy { WARN } else { PLAIN },
+                sentence
+            )
         );
     }
 }

@@ -41,7 +41,11 @@ fn goal(word: &str) -> Result<String, String> {
         return Ok(word.to_owned());
     }
     let reasons: Vec<&str> = State::iter().filter_map(State::reason).collect();
-    Err(format!("the statuses are {}; the reasons are {}", Status::NAMES.join(", "), reasons.join(", ")))
+    Err(format!(
+        "the statuses are {}; the reasons are {}",
+        Status::NAMES.join(", "),
+        reasons.join(", ")
+    ))
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {

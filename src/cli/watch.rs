@@ -41,7 +41,14 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         Watched::Heartbeat => out::json_line(&Heartbeat { heartbeat: Time::now().to_string() }),
         Watched::HostDown(problem) => out::warning(problem.sentence()),
     };
-    Ok(watch(env, &args.hosts.names(env), args.details, args.heartbeat, tty::reader_has_left, show)?)
+    Ok(watch(
+        env,
+        &args.hosts.names(env),
+        args.details,
+        args.heartbeat,
+        tty::reader_has_left,
+        show,
+    )?)
 }
 
 fn print(env: &Env, SessionInfo { row, stale, is_remote, .. }: &SessionInfo) {
@@ -49,6 +56,11 @@ fn print(env: &Env, SessionInfo { row, stale, is_remote, .. }: &SessionInfo) {
     let who = format!("{} {host}{}", row.name().unwrap_or("-"), folder_name(env, row));
     let has_detail = !(row.detail.is_empty() || row.status == Status::Done || *stale);
     let detail = paint(PLAIN, if has_detail { format!("  {}", row.detail) } else { String::new() });
-    let status = if *stale { paint(DIM, "stale") } else { paint(style_of(row), row.status_words()) };
-    say!("{} {}  {status}{detail}", paint(DIM, format!("{} {}", row.since, row.id)), paint(PLAIN, who));
+    let status =
+        if *stale { paint(DIM, "stale") } else { paint(style_of(row), row.status_words()) };
+    say!(
+        "{} {}  {status}{detail}",
+        paint(DIM, format!("{} {}", row.since, row.id)),
+        paint(PLAIN, who)
+    );
 }

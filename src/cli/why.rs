@@ -35,7 +35,9 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     match session {
         Some((record, row)) => print_status(env, record, row),
         None if lines.is_empty() => {
-            say!("No event has arrived yet. `tenter doctor` checks that your agents are connected.");
+            say!(
+                "No event has arrived yet. `tenter doctor` checks that your agents are connected."
+            );
         }
         None => say!("{}", paint(BOLD, "Events outside a session")),
     }
@@ -71,11 +73,17 @@ fn as_json(env: &Env, why: &Explanation) -> Value {
 fn print_status(env: &Env, record: &Record, row: &Row) {
     let Record { session, served, .. } = record;
     let blocked = session.blocked_calls().next().filter(|last| !last.is_allowed);
-    let names = paint(PLAIN, [&row.agent, &row.session, &row.pane].into_iter().flatten().join("  "));
+    let names =
+        paint(PLAIN, [&row.agent, &row.session, &row.pane].into_iter().flatten().join("  "));
     say!("{}  {names}  {}", paint(BOLD, &row.id), paint(PLAIN, env.pretty(Path::new(&row.cwd))));
-    let status = format!("{} since {}, from its {}", row.status_words(), row.since, row.source.name());
+    let status =
+        format!("{} since {}, from its {}", row.status_words(), row.since, row.source.name());
     let sighting = session.evidence().map(|Evidence { look, source, since, detail, .. }| {
-        format!("{} in its {} at {since} {detail}", json!(look).as_str().unwrap_or_default(), source.name())
+        format!(
+            "{} in its {} at {since} {detail}",
+            json!(look).as_str().unwrap_or_default(),
+            source.name()
+        )
     });
     let note = |applies: bool, words: &str| applies.then(|| words.to_owned());
     let facts = [
@@ -83,9 +91,18 @@ fn print_status(env: &Env, record: &Record, row: &Row) {
         ("detail", note(!row.detail.is_empty(), &row.detail)),
         ("last word", note(session.heard() != Time::default(), &session.heard().to_string())),
         ("last sighting", sighting),
-        ("process", row.pid.map(|pid| format!("{pid}{}", if *served { ", a shared server" } else { "" }))),
-        ("request", row.request.as_ref().map(|request| format!("`tenter answer {}` shows it", request.id))),
-        ("last block", blocked.map(|last| format!("{}; {}", last.summary, last.way_through(&row.id)))),
+        (
+            "process",
+            row.pid.map(|pid| format!("{pid}{}", if *served { ", a shared server" } else { "" })),
+        ),
+        (
+            "request",
+            row.request.as_ref().map(|request| format!("`tenter answer {}` shows it", request.id)),
+        ),
+        (
+            "last block",
+            blocked.map(|last| format!("{}; {}", last.summary, last.way_through(&row.id))),
+        ),
         (
             "gates",
             note(
@@ -97,10 +114,14 @@ fn print_status(env: &Env, record: &Record, row: &Row) {
                 },
             ),
         ),
-        ("unguarded", note(!row.guarded, "none of its hooks has arrived; `tenter doctor` says why")),
+        (
+            "unguarded",
+            note(!row.guarded, "none of its hooks has arrived; `tenter doctor` says why"),
+        ),
     ];
-    let rows =
-        facts.into_iter().filter_map(|(name, fact)| Some(vec![(DIM, name.to_owned()), (PLAIN, fact?)]));
+    let rows = facts
+        .into_iter()
+        .filter_map(|(name, fact)| Some(vec![(DIM, name.to_owned()), (PLAIN, fact?)]));
     out::table("  ", rows);
 }
 
@@ -112,8 +133,16 @@ fn print_line(line: &Line) {
             word => paint(GOOD, format!("  {word}")),
         };
         let about = trace.about.as_ref().map(|about| format!("  {about}")).unwrap_or_default();
-        say!("{} {}{}{verdict}", paint(DIM, line.time), paint(BOLD, &trace.name), paint(PLAIN, about));
-        trace.unsure.iter().for_each(|why| say!("  {} {}", paint(DIM, "unsure:"), paint(PLAIN, why)));
+        say!(
+            "{} {}{}{verdict}",
+            paint(DIM, line.time),
+            paint(BOLD, &trace.name),
+            paint(PLAIN, about)
+        );
+        trace
+            .unsure
+            .iter()
+            .for_each(|why| say!("  {} {}", paint(DIM, "unsure:"), paint(PLAIN, why)));
         super::test::print_runs("  ", &trace.scripts);
         trace.reason.iter().for_each(|reason| out::indented("  ", WARN, reason));
     }

@@ -52,8 +52,9 @@ fn homeless() -> Problem {
 
 impl Env {
     pub fn read() -> Self {
-        let folders =
-            StandardFolders::read(|name| variable(name).is_some_and(|path| Path::new(&path).is_absolute()));
+        let folders = StandardFolders::read(|name| {
+            variable(name).is_some_and(|path| Path::new(&path).is_absolute())
+        });
         let [config, state] =
             [&folders.config, &folders.state].map(|base| Some(base.as_ref()?.join(SELF_NAME)));
         Self { folders, config, state, home_is_missing: OnceLock::new(), scratch: None }
@@ -85,7 +86,11 @@ impl Env {
     pub fn state_dir(&self) -> Result<&Path, Problem> {
         let state = self.state.as_deref().ok_or_else(homeless)?;
         match &self.folders.home {
-            Some(home) if *self.home_is_missing.get_or_init(|| state.starts_with(home) && !home.exists()) => {
+            Some(home)
+                if *self
+                    .home_is_missing
+                    .get_or_init(|| state.starts_with(home) && !home.exists()) =>
+            {
                 Err(Problem::new(
                     format!("{HOME_VARIABLE} ({}) does not exist", home.display()),
                     "create or mount it",
@@ -107,7 +112,8 @@ impl Env {
         // Windows keeps it as it was typed: in any case, and with short names.
         let spell = |cwd: PathBuf| if cfg!(windows) { files::resolve(&cwd) } else { cwd };
         std::env::current_dir().map(spell).map_err(|error| {
-            Problem::new(format!("the working folder is gone: {error}"), "`cd` to one that exists").into()
+            Problem::new(format!("the working folder is gone: {error}"), "`cd` to one that exists")
+                .into()
         })
     }
 
@@ -128,7 +134,8 @@ impl Env {
     /// When Tenter comes on again, while it is off.
     fn off_until(&self) -> Option<Time> {
         let path = self.off_switch().ok().filter(|path| path.exists())?;
-        let timed = std::fs::read(path).ok().and_then(|bytes| stored::parse::<TimedOff>(&bytes).ok());
+        let timed =
+            std::fs::read(path).ok().and_then(|bytes| stored::parse::<TimedOff>(&bytes).ok());
         Some(timed.map_or(Time::NEVER, |timed| timed.until)).filter(|until| Time::now() < *until)
     }
 
@@ -138,8 +145,10 @@ impl Env {
 
     /// Why no script runs, while Tenter is off.
     pub fn off_problem(&self) -> Option<Problem> {
-        let length =
-            self.off_until()?.time_left().map(|left| format!(" for another {}", short_duration(left)));
+        let length = self
+            .off_until()?
+            .time_left()
+            .map(|left| format!(" for another {}", short_duration(left)));
         Some(Problem::new(
             format!("Tenter is off{}, so no script runs", length.unwrap_or_default()),
             "run `tenter on`",
@@ -157,7 +166,8 @@ impl Env {
         let real = std::env::current_exe().context("cannot find the tenter binary")?;
         let identity = |path: &Path| files::identity_at(path).ok();
         let name = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-        let called = if name.components().count() > 1 { std::path::absolute(name).ok() } else { Some(name) };
+        let called =
+            if name.components().count() > 1 { std::path::absolute(name).ok() } else { Some(name) };
         let called = called.and_then(|name| self.which(name)).map(|path| files::normalise(&path));
         // An upgrade under a running process leaves only the name.
         Ok(called
@@ -168,15 +178,16 @@ impl Env {
     /// `PATH`, with this program's folder last, so that it hides nothing of the user's.
     pub fn path_with_self(&self) -> OsString {
         let mut path = self.var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
-        let called = std::env::args_os().next().map(PathBuf::from).filter(|path| path.is_absolute());
+        let called =
+            std::env::args_os().next().map(PathBuf::from).filter(|path| path.is_absolute());
         let named = called.filter(|path| path.file_name() == Some(OsStr::new(SELF_NAME)));
         let binary = named.or_else(|| std::env::current_exe().ok());
         let Some(folder) = binary.as_deref().and_then(Path::parent) else { return path };
         // npm's launcher is a batch file, and a batch file that starts another never gets control back.
         if cfg!(windows)
-            && self
-                .which(SELF_NAME)
-                .is_some_and(|found| found.extension().is_none_or(|it| !it.eq_ignore_ascii_case("exe")))
+            && self.which(SELF_NAME).is_some_and(|found| {
+                found.extension().is_none_or(|it| !it.eq_ignore_ascii_case("exe"))
+            })
         {
             return [folder.as_os_str(), &path].join(OsStr::new(";"));
         }
@@ -190,8 +201,9 @@ impl Env {
     /// A path as seen from the working folder, where that is shorter.
     pub fn relative(&self, path: &Path) -> String {
         let cwd = self.cwd().ok().filter(|cwd| cwd.parent().is_some());
-        let near =
-            cwd.and_then(|cwd| path.strip_prefix(cwd).ok()).filter(|rest| !rest.as_os_str().is_empty());
+        let near = cwd
+            .and_then(|cwd| path.strip_prefix(cwd).ok())
+            .filter(|rest| !rest.as_os_str().is_empty());
         let near = near.map(paths::text);
         crate::text::one_line(&near.unwrap_or_else(|| self.pretty(path)), 4096)
     }

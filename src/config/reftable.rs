@@ -15,7 +15,8 @@ pub fn head(git_dir: &Path) -> Option<String> {
     let list = files::read_regular(&folder.join("tables.list"), 1 << 20).ok()?;
     // The newest table is the last.
     String::from_utf8_lossy(&list).lines().rev().find_map(|name| {
-        let (path, mut start) = (Some(folder.join(name)).filter(|path| path.is_file())?, Vec::new());
+        let (path, mut start) =
+            (Some(folder.join(name)).filter(|path| path.is_file())?, Vec::new());
         File::open(path).ok()?.take(START).read_to_end(&mut start).ok()?;
         head_in(&start)
     })
@@ -30,8 +31,8 @@ fn head_in(table: &[u8]) -> Option<String> {
     // The block ends with offsets of three bytes each, and their count.
     let (block, count) =
         table.get(..u32::from_be_bytes([0, high, middle, low]) as usize)?.split_last_chunk()?;
-    let mut rest =
-        block.get(header + 4..block.len().checked_sub(3 * usize::from(u16::from_be_bytes(*count)))?)?;
+    let mut rest = block
+        .get(header + 4..block.len().checked_sub(3 * usize::from(u16::from_be_bytes(*count)))?)?;
     let mut name = Vec::new();
     loop {
         name.truncate(number(&mut rest)?);
@@ -43,7 +44,9 @@ fn head_in(table: &[u8]) -> Option<String> {
         let value = rest.split_off(..size)?;
         match (name.as_slice(), kind) {
             (b"HEAD", 3) => return Some(format!("ref: {}", String::from_utf8_lossy(value))),
-            (b"HEAD", _) => return Some(format!("{:08x}", u32::from_be_bytes(*value.first_chunk()?))),
+            (b"HEAD", _) => {
+                return Some(format!("{:08x}", u32::from_be_bytes(*value.first_chunk()?)));
+            }
             _ => {}
         }
     }

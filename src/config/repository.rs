@@ -21,7 +21,8 @@ impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(|root| {
             let kind = fs::symlink_metadata(root.join(".git")).ok()?.file_type();
-            let own = |common_dir| Self { root: root.to_owned(), identity: root.to_owned(), common_dir };
+            let own =
+                |common_dir| Self { root: root.to_owned(), identity: root.to_owned(), common_dir };
             if kind.is_dir() {
                 return Some(own(Some(root.join(".git"))));
             }
@@ -29,7 +30,11 @@ impl Repository {
                 return Some(own(None));
             };
             let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
-            Some(Self { root: root.to_owned(), identity: main.to_owned(), common_dir: Some(common.clone()) })
+            Some(Self {
+                root: root.to_owned(),
+                identity: main.to_owned(),
+                common_dir: Some(common.clone()),
+            })
         })
     }
 
@@ -42,17 +47,20 @@ impl Repository {
         let Ok(home) = env.home() else { return true };
         // The home folder's real path costs a system call for each part, so its name is tried first.
         let may_be_linked = || home.file_name() == self.root.file_name() || home.is_symlink();
-        !(home.starts_with(&self.root) || (may_be_linked() && files::resolve(home).starts_with(&self.root)))
+        !(home.starts_with(&self.root)
+            || (may_be_linked() && files::resolve(home).starts_with(&self.root)))
     }
 
     /// The top of the project that `folder` is in, else the folder itself.
     pub fn project_of(env: &Env, folder: &Path) -> PathBuf {
-        Self::of_project(env, folder).map_or_else(|| folder.to_owned(), |repository| repository.root)
+        Self::of_project(env, folder)
+            .map_or_else(|| folder.to_owned(), |repository| repository.root)
     }
 
     /// The same for all worktrees of the project that `folder` is in.
     pub fn identity_of(env: &Env, folder: &Path) -> PathBuf {
-        Self::of_project(env, folder).map_or_else(|| folder.to_owned(), |repository| repository.identity)
+        Self::of_project(env, folder)
+            .map_or_else(|| folder.to_owned(), |repository| repository.identity)
     }
 
     /// The top of the project, with its branch.
@@ -65,7 +73,11 @@ impl Repository {
     /// Where this working tree's index is.
     pub fn git_dir(&self) -> PathBuf {
         let own = self.root.join(".git");
-        if self.common_dir.as_ref() == Some(&own) { own } else { git_dir(&self.root).unwrap_or(own) }
+        if self.common_dir.as_ref() == Some(&own) {
+            own
+        } else {
+            git_dir(&self.root).unwrap_or(own)
+        }
     }
 
     /// The top of `folder`'s repository, else the folder itself.
@@ -103,7 +115,8 @@ fn worktree_owner(root: &Path) -> Option<PathBuf> {
     let worktrees = git_dir.parent().filter(|parent| parent.ends_with("worktrees"))?;
     let back = files::real_path(&git_dir.join(first_line(&git_dir.join("gitdir"))?)).ok()?;
     // A folder that a project ships inside itself vouches for nothing.
-    let common =
-        worktrees.parent().filter(|common| !common.starts_with(root) && common.join("HEAD").is_file())?;
+    let common = worktrees
+        .parent()
+        .filter(|common| !common.starts_with(root) && common.join("HEAD").is_file())?;
     (back == root.join(".git")).then(|| common.to_owned())
 }

@@ -95,8 +95,12 @@ impl HistorySettings {
         struct Table {
             history: Option<HistorySettings>,
         }
-        let unknown =
-            Self { keep: Duration::MAX, max_size: ByteSize(u64::MAX), checkpoints: false, is_unknown: true };
+        let unknown = Self {
+            keep: Duration::MAX,
+            max_size: ByteSize(u64::MAX),
+            checkpoints: false,
+            is_unknown: true,
+        };
         let Ok((path, bytes)) = read(env) else { return unknown };
         let text = crate::text::decode(&bytes).to_lowercase();
         let may_speak_of_them =
@@ -161,9 +165,10 @@ fn read(env: &Env) -> Result<(PathBuf, Vec<u8>), Problem> {
     let path = folder.join("config.toml");
     match files::if_present(files::read_regular(&path, 1 << 20)) {
         Ok(bytes) => Ok((path, bytes.unwrap_or_default())),
-        Err(error) => {
-            Err(Problem::new(format!("cannot read {}: {error}", path.display()), "make it a readable file"))
-        }
+        Err(error) => Err(Problem::new(
+            format!("cannot read {}: {error}", path.display()),
+            "make it a readable file",
+        )),
     }
 }
 
@@ -171,19 +176,23 @@ fn read(env: &Env) -> Result<(PathBuf, Vec<u8>), Problem> {
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, Problem> {
     let mistake = |at: usize, cause: &str| {
         let before = String::from_utf8_lossy(&bytes[..at.min(bytes.len())]);
-        let (line, start) = (before.split('\n').count(), before.rsplit('\n').next().unwrap_or_default());
+        let (line, start) =
+            (before.split('\n').count(), before.rsplit('\n').next().unwrap_or_default());
         // The mistake is in a value if it comes right after the `=`.
-        let setting =
-            start.trim_end().strip_suffix('=').and_then(|start| start.split_whitespace().next_back());
-        let setting =
-            setting.map(|name| format!("`{}`: ", crate::text::one_line(name, 60))).unwrap_or_default();
+        let setting = start
+            .trim_end()
+            .strip_suffix('=')
+            .and_then(|start| start.split_whitespace().next_back());
+        let setting = setting
+            .map(|name| format!("`{}`: ", crate::text::one_line(name, 60)))
+            .unwrap_or_default();
         Problem::new(
             format!("{}:{line}: {setting}{}", path.display(), cause.trim()),
             "mend that line; until then the file is ignored",
         )
     };
-    let text =
-        str::from_utf8(bytes).map_err(|error| mistake(error.valid_up_to(), "the text is not UTF-8"))?;
+    let text = str::from_utf8(bytes)
+        .map_err(|error| mistake(error.valid_up_to(), "the text is not UTF-8"))?;
     toml_edit::de::from_str(text)
         .map_err(|error| mistake(error.span().map_or(0, |span| span.start), error.message()))
 }
@@ -200,14 +209,18 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
 }
 
 /// A setting's text, which is refused if it is a number without a unit. Zero needs none.
-fn with_unit<'de, D: Deserializer<'de>>(deserializer: D, examples: &str) -> Result<String, D::Error> {
+fn with_unit<'de, D: Deserializer<'de>>(
+    deserializer: D,
+    examples: &str,
+) -> Result<String, D::Error> {
     let text = match serde_json::Value::deserialize(deserializer)? {
         serde_json::Value::String(text) => text,
         other => other.to_string(),
     };
     match text.trim().parse::<f64>() {
         Ok(number) if number != 0.0 => {
-            let examples = examples.split(',').map(|unit| format!("\"{}{unit}\"", text.trim())).join(" or ");
+            let examples =
+                examples.split(',').map(|unit| format!("\"{}{unit}\"", text.trim())).join(" or ");
             Err(D::Error::custom(format!("{} has no unit; write it like {examples}", text.trim())))
         }
         _ => Ok(text),
@@ -225,7 +238,8 @@ fn keep<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error
         text.trim().strip_suffix(['m', 'M']).and_then(|number| number.trim().parse::<u16>().ok())
     {
         let days = u32::from(number) * 30;
-        let words = format!("{text:?} could be minutes or months; write \"{number}min\" or \"{days}d\"");
+        let words =
+            format!("{text:?} could be minutes or months; write \"{number}min\" or \"{days}d\"");
         return if number == 0 { Ok(Duration::ZERO) } else { Err(D::Error::custom(words)) };
     }
     parse_duration(&text).map_err(D::Error::custom)
@@ -233,5 +247,6 @@ fn keep<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error
 
 fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ByteSize, D::Error> {
     let text = with_unit(deserializer, " MiB, GiB")?;
-    text.parse().map_err(|_| D::Error::custom(format!("{text:?} is not a size; write it like \"256 MiB\"")))
+    text.parse()
+        .map_err(|_| D::Error::custom(format!("{text:?} is not a size; write it like \"256 MiB\"")))
 }

@@ -35,7 +35,9 @@ pub fn command(shell: Shell, binary: &str, when: When, answer: &str) -> String {
                 When::AtStart => r#"grep -q '"source": *"compact"'"#.to_owned(),
                 When::EachTurn => {
                     let session = r#"grep -Eio '"session_?id": *"[^"]*' | cksum | tr -d ' '"#;
-                    format!(r#"LC_ALL=C mkdir "${{TMPDIR:-/tmp}}/{TOLD}$({session})" 2>&1 | grep -q exists"#)
+                    format!(
+                        r#"LC_ALL=C mkdir "${{TMPDIR:-/tmp}}/{TOLD}$({session})" 2>&1 | grep -q exists"#
+                    )
                 }
             };
             format!("[ -x {binary} ] || {was_told} || echo {}", text::shell_word(answer))
@@ -48,14 +50,17 @@ pub fn command(shell: Shell, binary: &str, when: When, answer: &str) -> String {
             let is_news = match when {
                 When::AtStart => format!(r"{message} -notmatch 'source\W+compact'"),
                 When::EachTurn => {
-                    let session =
-                        format!(r"[regex]::Match({message}, '(?i)session_?id\W+([\w-]+)').Groups[1]");
+                    let session = format!(
+                        r"[regex]::Match({message}, '(?i)session_?id\W+([\w-]+)').Groups[1]"
+                    );
                     let folder = format!("[IO.Path]::GetTempPath() + '{TOLD}' + {session}");
                     format!("New-Item -ItemType Directory ({folder}) -ErrorAction Ignore")
                 }
             };
             let answer = format!("'{}' -replace '~', [char]34", answer.replace('"', "~"));
-            format!("if (-not (Test-Path -LiteralPath {binary}) -and ({is_news})) {{ {answer} }}; exit 0")
+            format!(
+                "if (-not (Test-Path -LiteralPath {binary}) -and ({is_news})) {{ {answer} }}; exit 0"
+            )
         }
     }
 }

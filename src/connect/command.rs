@@ -43,9 +43,9 @@ impl Shell {
             // `cmd` expands a variable inside quotes too.
             Self::Cmd => format!("\"{}\"", path.replace('/', "\\").replace('%', "\"^%\"")),
             Self::PowerShell | Self::PowerShellPipe => {
-                let doubled = QUOTES
-                    .iter()
-                    .fold(path.to_owned(), |path, quote| path.replace(*quote, &format!("{quote}{quote}")));
+                let doubled = QUOTES.iter().fold(path.to_owned(), |path, quote| {
+                    path.replace(*quote, &format!("{quote}{quote}"))
+                });
                 // Some agents expand `$NAME` before the shell sees it.
                 if path.contains('$') {
                     format!("('{}')", doubled.replace('$', "$'+'"))
@@ -66,9 +66,9 @@ impl Shell {
                     .strip_prefix('\'')?
                     .strip_suffix('\'')?
                     .replace("$'+'", "$");
-                QUOTES
-                    .iter()
-                    .fold(word, |word, quote| word.replace(&format!("{quote}{quote}"), &quote.to_string()))
+                QUOTES.iter().fold(word, |word, quote| {
+                    word.replace(&format!("{quote}{quote}"), &quote.to_string())
+                })
             }
         })
     }
@@ -94,7 +94,9 @@ fn called_by(command: &str, agent: &str) -> Option<PathBuf> {
         (shell.command(&binary, &words) == command).then(|| binary.into())
     };
     let mut shells = [Shell::Cmd, Shell::PowerShell, Shell::PowerShellPipe].into_iter();
-    shells.find_map(|shell| before.match_indices(' ').find_map(|(start, _)| is_written_so(shell, start)))
+    shells.find_map(|shell| {
+        before.match_indices(' ').find_map(|(start, _)| is_written_so(shell, start))
+    })
 }
 
 #[cfg(test)]

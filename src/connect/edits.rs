@@ -93,7 +93,9 @@ impl Edit for OwnFile {
 
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {
         let named = self.filled_in(text, Self::PLACEHOLDER);
-        Ok(text.contains(Self::MARK).then(|| named.map_or_else(|| site.binary.to_owned(), PathBuf::from)))
+        Ok(text
+            .contains(Self::MARK)
+            .then(|| named.map_or_else(|| site.binary.to_owned(), PathBuf::from)))
     }
 
     fn renew(&self, text: &str, site: &Site, _: Option<&mut Leftovers>) -> Edited {

@@ -103,8 +103,9 @@ impl CommandHooks {
             let groups = groups.as_array().map(Vec::as_slice).unwrap_or_default();
             for (index, group) in groups.iter().enumerate() {
                 if let Some((handler, binary)) = self.layout.own_handler(group, site) {
-                    let is_last =
-                        groups[index..].iter().all(|later| self.layout.own_handler(later, site).is_some());
+                    let is_last = groups[index..]
+                        .iter()
+                        .all(|later| self.layout.own_handler(later, site).is_some());
                     let is_alarm = site.is_alarm(handler["command"].as_str().unwrap_or_default());
                     found.push(Found {
                         event: event.clone(),
@@ -142,29 +143,55 @@ impl Edit for CommandHooks {
         }
         // An event that the installed version of the agent does not know.
         for old in found.iter().rev().filter(|old| !hooks.iter().any(|hook| old.is(hook))) {
-            text = json::remove(&text, self.syntax, &self.layout.path(&old.event), old.index, leftovers)?;
+            text = json::remove(
+                &text,
+                self.syntax,
+                &self.layout.path(&old.event),
+                old.index,
+                leftovers,
+            )?;
         }
         Ok(text)
     }
 
     fn remove(&self, text: &str, site: &Site, leftovers: &Leftovers) -> Edited {
-        let text = self.find(text, site)?.iter().rev().try_fold(text.to_owned(), |text, found| {
-            json::remove(&text, self.syntax, &self.layout.path(&found.event), found.index, leftovers)
-        })?;
+        let text =
+            self.find(text, site)?.iter().rev().try_fold(text.to_owned(), |text, found| {
+                json::remove(
+                    &text,
+                    self.syntax,
+                    &self.layout.path(&found.event),
+                    found.index,
+                    leftovers,
+                )
+            })?;
         Ok(leftovers.get(SEED.1).filter(|_| text == SEED.0).cloned().unwrap_or(text))
     }
 
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {
-        Ok(self.find(text, site)?.into_iter().find(|found| !found.is_alarm).map(|found| found.binary))
+        Ok(self
+            .find(text, site)?
+            .into_iter()
+            .find(|found| !found.is_alarm)
+            .map(|found| found.binary))
     }
 
     fn renew(&self, text: &str, site: &Site, leftovers: Option<&mut Leftovers>) -> Edited {
-        let Some((leftovers, alarm)) = leftovers.zip((self.alarm)(site)) else { return Ok(text.to_owned()) };
+        let Some((leftovers, alarm)) = leftovers.zip((self.alarm)(site)) else {
+            return Ok(text.to_owned());
+        };
         let found = self.find(text, site)?;
-        if found.iter().any(|old| old.is_alarm) || found.iter().all(|old| old.event != alarm.event) {
+        if found.iter().any(|old| old.is_alarm) || found.iter().all(|old| old.event != alarm.event)
+        {
             return Ok(text.to_owned());
         }
-        json::append(text, self.syntax, &self.layout.path(alarm.event), &self.item(&alarm), leftovers)
+        json::append(
+            text,
+            self.syntax,
+            &self.layout.path(alarm.event),
+            &self.item(&alarm),
+            leftovers,
+        )
     }
 
     fn renewal_warning(&self, site: &Site) -> Option<String> {
@@ -184,7 +211,12 @@ impl Edit for CommandHooks {
 
     fn removal_warning(&self, text: &str, site: &Site) -> Option<String> {
         let found = self.find(text, site).ok().filter(|_| self.approved_by_position)?;
-        let moved = found.iter().filter(|found| !found.is_last).map(|found| &found.event).unique().join(", ");
+        let moved = found
+            .iter()
+            .filter(|found| !found.is_last)
+            .map(|found| &found.event)
+            .unique()
+            .join(", ");
         let title = site.title;
         (!moved.is_empty()).then(|| {
             format!("your {moved} hooks after Tenter's move up, so {title} will ask you to review them again")

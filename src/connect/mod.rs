@@ -46,11 +46,17 @@ impl Entry {
     }
 
     fn read(&self) -> Result<Option<String>> {
-        let bytes = files::if_present(files::read_regular(&self.path, MAX_FILE_BYTES)).map_err(|error| {
-            Problem::new(format!("cannot read {}: {error}", self.path.display()), "make it a readable file")
-        })?;
+        let bytes = files::if_present(files::read_regular(&self.path, MAX_FILE_BYTES)).map_err(
+            |error| {
+                Problem::new(
+                    format!("cannot read {}: {error}", self.path.display()),
+                    "make it a readable file",
+                )
+            },
+        )?;
         let text = bytes.map(String::from_utf8).transpose().map_err(|error| {
-            let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+            let valid =
+                String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
             self.flawed(&Flaw::at(&valid, valid.len(), "the text is not UTF-8"))
         });
         Ok(text?)
@@ -88,8 +94,11 @@ impl Site<'_> {
     fn entries(&self) -> Result<Vec<Entry>> {
         let mut entries = self.setup.entries(self)?;
         let Some(project) = self.project else { return Ok(entries) };
-        let inside: Vec<PathBuf> =
-            entries.iter().map(|entry| entry.path.clone()).filter(|path| path.starts_with(project)).collect();
+        let inside: Vec<PathBuf> = entries
+            .iter()
+            .map(|entry| entry.path.clone())
+            .filter(|path| path.starts_with(project))
+            .collect();
         let repository = Repository::containing(project);
         for path in inside {
             if !files::resolve(&files::link_target(&path)).starts_with(project) {
@@ -101,7 +110,9 @@ impl Site<'_> {
             {
                 let name = paths::text(path.strip_prefix(root)?);
                 let pattern = name.replace('\\', r"\\").replace('[', r"\[").replace('*', r"\*");
-                entries.push(Entry::new(git.join("info/exclude"), Ignore(format!("/{pattern}"))).optional());
+                entries.push(
+                    Entry::new(git.join("info/exclude"), Ignore(format!("/{pattern}"))).optional(),
+                );
             }
         }
         Ok(entries)
@@ -119,13 +130,17 @@ impl Site<'_> {
             binaries.push(entry.edit.binary(&text, self).map_err(|flaw| entry.flawed(&flaw))?);
         }
         let binaries: Option<Vec<PathBuf>> = binaries.into_iter().collect();
-        Ok(binaries.and_then(|all| all.iter().find(|binary| *binary != self.binary).or(all.first()).cloned()))
+        Ok(binaries.and_then(|all| {
+            all.iter().find(|binary| *binary != self.binary).or(all.first()).cloned()
+        }))
     }
 
     pub fn connection(&self) -> Result<Option<Connection>> {
         let Some(binary) = self.connected_to()? else { return Ok(None) };
-        let (as_connected, required) =
-            (Site { binary: &binary, installed: OnceCell::new(), ..*self }, self.required_entries()?);
+        let (as_connected, required) = (
+            Site { binary: &binary, installed: OnceCell::new(), ..*self },
+            self.required_entries()?,
+        );
         let is_fine = |change: &Change| {
             change.changes_nothing() || required.iter().all(|entry| entry.path != change.path)
         };
@@ -148,7 +163,8 @@ impl Site<'_> {
             change.after = Some(entry.edit.add(&old, self, &mut change.receipt.leftovers)?);
             if self.project.is_some_and(|project| is_tracked(project, &entry.path)) {
                 let file = self.env.pretty(&entry.path);
-                change.warning = Some(format!("git tracks {file}; take care not to commit Tenter's entry"));
+                change.warning =
+                    Some(format!("git tracks {file}; take care not to commit Tenter's entry"));
             }
             Ok(())
         })
@@ -159,8 +175,8 @@ impl Site<'_> {
             let Some(old) = change.after.take() else { return Ok(()) };
             let text = entry.edit.remove(&old, self, &change.receipt.leftovers)?;
             change.warning = entry.edit.removal_warning(&old, self);
-            let was_ours =
-                change.receipt.made_file || (text != old && Receipt::load(self, &entry.path).is_none());
+            let was_ours = change.receipt.made_file
+                || (text != old && Receipt::load(self, &entry.path).is_none());
             change.after = Some(text).filter(|text| !(text.is_empty() && was_ours));
             Ok(())
         })
@@ -178,7 +194,10 @@ impl Site<'_> {
             entries.reverse();
         }
         for entry in entries {
-            let index = changes.iter().position(|change| change.path == entry.path).unwrap_or(changes.len());
+            let index = changes
+                .iter()
+                .position(|change| change.path == entry.path)
+                .unwrap_or(changes.len());
             if index == changes.len() {
                 let before = entry.read()?;
                 Receipt::check_version(self, &entry.path)?;
@@ -186,11 +205,14 @@ impl Site<'_> {
                 let is_stale = || {
                     connects
                         && !entry.optional
-                        && entry.edit.binary(before.as_deref().unwrap_or_default(), self) == Ok(None)
+                        && entry.edit.binary(before.as_deref().unwrap_or_default(), self)
+                            == Ok(None)
                 };
                 let site = self.project.map(Path::to_owned);
                 let mut receipt = Receipt::load(self, &entry.path)
-                    .filter(|receipt| receipt.sites.iter().any(|other| *other != site) || !is_stale())
+                    .filter(|receipt| {
+                        receipt.sites.iter().any(|other| *other != site) || !is_stale()
+                    })
                     .unwrap_or_else(|| Receipt::new(self, &entry.path));
                 if connects {
                     receipt.release = Some(binary::RELEASE.to_owned());
@@ -208,7 +230,8 @@ impl Site<'_> {
 
 /// Looks for the path in git's index. Running git would obey the project's own config.
 pub fn is_tracked(project: &Path, file: &Path) -> bool {
-    let Some(Repository { root, common_dir: Some(git), .. }) = Repository::containing(project) else {
+    let Some(Repository { root, common_dir: Some(git), .. }) = Repository::containing(project)
+    else {
         return false;
     };
     let Ok(name) = file.strip_prefix(root).map(paths::normalise) else { return false };
@@ -245,7 +268,10 @@ impl Change {
             _ if self.changes_nothing() => {}
             // A rename would go through, against its owner's will.
             _ if target.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) => {
-                bail!(Problem::new(format!("{} is read-only", self.path.display()), "make it writable",));
+                bail!(Problem::new(
+                    format!("{} is read-only", self.path.display()),
+                    "make it writable",
+                ));
             }
             Some(text) => {
                 first()?;

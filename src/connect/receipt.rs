@@ -34,7 +34,8 @@ fn folder(env: &Env) -> Result<PathBuf> {
 }
 
 fn path(env: &Env, agent: &str, file: &Path) -> Result<PathBuf> {
-    Ok(folder(env)?.join(format!("{agent}-{}.json", text::digest(file.as_os_str().as_encoded_bytes(), 16))))
+    Ok(folder(env)?
+        .join(format!("{agent}-{}.json", text::digest(file.as_os_str().as_encoded_bytes(), 16))))
 }
 
 fn read(path: &Path) -> Option<Receipt> {
@@ -43,7 +44,12 @@ fn read(path: &Path) -> Option<Receipt> {
 
 impl Receipt {
     pub fn new(site: &Site, file: &Path) -> Self {
-        Self { v: stored::VERSION, agent: site.name.to_owned(), file: file.to_owned(), ..Self::default() }
+        Self {
+            v: stored::VERSION,
+            agent: site.name.to_owned(),
+            file: file.to_owned(),
+            ..Self::default()
+        }
     }
 
     pub fn load(site: &Site, file: &Path) -> Option<Self> {
@@ -55,7 +61,11 @@ impl Receipt {
         let Ok(path) = path(site.env, site.name, file) else { return Ok(()) };
         stored::check(&std::fs::read(&path).unwrap_or_default()).map_err(|newer| {
             Problem::new(
-                format!("cannot use {}, the receipt for {}: {newer}", path.display(), file.display()),
+                format!(
+                    "cannot use {}, the receipt for {}: {newer}",
+                    path.display(),
+                    file.display()
+                ),
                 stored::UPDATE,
             )
         })

@@ -54,7 +54,8 @@ impl Site<'_> {
 
     fn carry_out(&self, entry: &Entry, change: &Change) -> Option<String> {
         // Saved first, and even if the file cannot be written, so that an entry gets one try.
-        let saved = change.receipt.release.as_ref().map_or(Ok(()), |_| change.receipt.save(self.env));
+        let saved =
+            change.receipt.release.as_ref().map_or(Ok(()), |_| change.receipt.save(self.env));
         let written = saved.and_then(|()| change.write(|| Ok(())));
         let after = change.after.as_deref().filter(|_| !change.changes_nothing())?;
         let (file, local) =
@@ -67,9 +68,11 @@ impl Site<'_> {
             ));
         }
         // A hook that the earlier release lacked looks just like one that the user has removed.
-        let missing = entry.edit.missing_hooks(after, self).iter().map(|hook| hook.event).join(", ");
-        let missing = (!missing.is_empty())
-            .then(|| format!("It has no hook at {missing}, so no gate runs there; to add that, {connect}."));
+        let missing =
+            entry.edit.missing_hooks(after, self).iter().map(|hook| hook.event).join(", ");
+        let missing = (!missing.is_empty()).then(|| {
+            format!("It has no hook at {missing}, so no gate runs there; to add that, {connect}.")
+        });
         let done = format!("Tenter {RELEASE} has updated its entry in {file}.");
         Some([Some(done), change.warning.clone(), missing].into_iter().flatten().join(" "))
     }

@@ -68,8 +68,11 @@ impl Site<'_> {
         *self.installed.get_or_init(|| {
             let mut command = Command::new(self.env.which(self.program)?);
             Version::find_in(
-                &child::output(command.arg("--version").stdin(Stdio::null()), Duration::from_secs(30))?
-                    .stdout,
+                &child::output(
+                    command.arg("--version").stdin(Stdio::null()),
+                    Duration::from_secs(30),
+                )?
+                .stdout,
             )
         })
     }
@@ -82,10 +85,15 @@ impl Site<'_> {
     /// A problem for each of these `variables` that is switched on.
     pub fn switched_off_by(&self, variables: &[&str]) -> Vec<Problem> {
         let is_on = |name: &&&str| {
-            self.env.var(name).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+            self.env
+                .var(name)
+                .is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
         };
         let problem = |name| {
-            Problem::new(format!("{name} keeps {} from loading Tenter's entry", self.title), "unset it")
+            Problem::new(
+                format!("{name} keeps {} from loading Tenter's entry", self.title),
+                "unset it",
+            )
         };
         variables.iter().filter(is_on).map(problem).collect()
     }
@@ -111,7 +119,8 @@ impl Site<'_> {
     pub fn launch_file(&self, name: &str, content: &str) -> Result<PathBuf> {
         const KEPT: usize = 50;
         let all = self.env.state_dir()?.join("launch");
-        let path = all.join(format!("{}-{}", self.name, text::digest(content.as_bytes(), 12))).join(name);
+        let path =
+            all.join(format!("{}-{}", self.name, text::digest(content.as_bytes(), 12))).join(name);
         files::write_private(&path, content.as_bytes())?;
         for (_, old) in files::newest_first(&all).into_iter().skip(KEPT) {
             let _ = std::fs::remove_dir_all(old);

@@ -23,15 +23,17 @@ pub struct Callbacks<'s> {
 impl<'s> Callbacks<'s> {
     pub fn tick<'e>(&mut self, env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache) {
         self.firing.retain(|_, thread| !thread.is_finished());
-        let timed =
-            cache.records().filter(|record| !record.callbacks.is_empty() && record.is_local(&Host::own()));
+        let timed = cache
+            .records()
+            .filter(|record| !record.callbacks.is_empty() && record.is_local(&Host::own()));
         for mut record in timed.cloned().collect::<Vec<_>>() {
             if update(&mut record) {
                 cache.update(&record.id, |stored| _ = update(stored));
             }
             if next_due(&record).is_some() && !self.firing.contains_key(&record.id) {
                 let store = cache.store.clone();
-                self.firing.insert(record.id.clone(), scope.spawn(move || fire(env, &store, &record)));
+                self.firing
+                    .insert(record.id.clone(), scope.spawn(move || fire(env, &store, &record)));
             }
         }
     }
@@ -49,7 +51,8 @@ fn update(record: &mut Record) -> bool {
 }
 
 fn next_due(record: &Record) -> Option<&Callback> {
-    let due = record.callbacks.iter().filter(|callback| callback.is_due(&record.session, Time::now()));
+    let due =
+        record.callbacks.iter().filter(|callback| callback.is_due(&record.session, Time::now()));
     due.min_by_key(|callback| callback.due)
 }
 
@@ -64,7 +67,11 @@ fn fire(env: &Env, store: &Store, record: &Record) {
     // Counted before it is typed, so that a daemon that is killed meanwhile repeats nothing.
     let Ok(Some(Some(message))) = store.update(&record.id, claim) else { return };
     if let Err(problem) = Prompt::new(&message).and_then(|prompt| typist.submit(permit, &prompt)) {
-        journal::note_fault(store, &record.id, &format!("a callback failed: {}", problem.sentence()));
+        journal::note_fault(
+            store,
+            &record.id,
+            &format!("a callback failed: {}", problem.sentence()),
+        );
     }
 }
 

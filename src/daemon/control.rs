@@ -55,8 +55,11 @@ struct Shared {
 }
 
 pub(super) fn serve(path: &Path, store: Store, waker: Sender<Wake>) -> io::Result<()> {
-    let shared =
-        Mutex::new(Shared { cache: Cache::new(store), reloaded: Instant::now(), servers: HashSet::new() });
+    let shared = Mutex::new(Shared {
+        cache: Cache::new(store),
+        reloaded: Instant::now(),
+        servers: HashSet::new(),
+    });
     let about = Response {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").to_owned(),

@@ -60,8 +60,9 @@ impl DaemonFiles {
 
     /// Three system calls, and no round trip.
     pub fn is_taken(&self) -> bool {
-        File::open(&self.lock)
-            .is_ok_and(|file| matches!(files::try_lock_shared(&file), Err(TryLockError::WouldBlock)))
+        File::open(&self.lock).is_ok_and(|file| {
+            matches!(files::try_lock_shared(&file), Err(TryLockError::WouldBlock))
+        })
     }
 
     /// `None` if another daemon holds it.
@@ -109,7 +110,9 @@ fn spawn_daemon(env: &Env, linger: Duration) -> io::Result<()> {
     };
     let mut command = spawn::own_command(env.binary().ok())?;
     command.args(["daemon", "run", "--detached", "--linger", &linger.as_secs().to_string()]);
-    spawn::detached(command.env_clear().envs(std::env::vars_os().filter(is_kept)).stdin(Stdio::null()))
+    spawn::detached(
+        command.env_clear().envs(std::env::vars_os().filter(is_kept)).stdin(Stdio::null()),
+    )
 }
 
 /// Returns once it answers.
@@ -120,8 +123,9 @@ pub fn start(env: &Env) -> Result<Response> {
         spawn_daemon(env, FIRST_SESSION).context("cannot start the daemon")?;
     }
     tmux::Program::note(env);
-    let complaint =
-        || std::fs::read_to_string(&paths.log).ok().filter(|log| !log.is_empty() && !paths.is_taken());
+    let complaint = || {
+        std::fs::read_to_string(&paths.log).ok().filter(|log| !log.is_empty() && !paths.is_taken())
+    };
     let outcome = wait::until(TIMEOUT, POLL_INTERVAL, || {
         control::ask(env, &Request::Watch { tmux: env.tmux_socket() })
             .ok()
@@ -139,7 +143,9 @@ pub fn stop(env: &Env) -> Result<bool> {
     let paths = DaemonFiles::of(env)?;
     let was_running = paths.is_taken();
     let stopped = wait::until(TIMEOUT, POLL_INTERVAL, || {
-        (!paths.is_taken()).then_some(()).or_else(|| control::ask(env, &Request::Stop).ok().and(None))
+        (!paths.is_taken())
+            .then_some(())
+            .or_else(|| control::ask(env, &Request::Stop).ok().and(None))
     });
     stopped.ok_or_else(|| {
         Problem::new(

@@ -50,7 +50,9 @@ pub enum End {
 /// Runs until there is nothing left to watch for `first_linger`, and from then on for [`LINGER`].
 pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
     let paths = DaemonFiles::of(env)?;
-    let Some(lock) = paths.lock().with_context(|| format!("cannot lock {}", paths.lock.display()))? else {
+    let Some(lock) =
+        paths.lock().with_context(|| format!("cannot lock {}", paths.lock.display()))?
+    else {
         return Ok(End::Second);
     };
     // The stamp is of the program that runs, since an upgrade may have come already.
@@ -68,7 +70,11 @@ pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
         policy: Policy::default(),
         waker,
         status_folders: HashMap::new(),
-        stamps: OwnFiles { binary: running, config: config_stamps(env), lock: files::identity(&lock)? },
+        stamps: OwnFiles {
+            binary: running,
+            config: config_stamps(env),
+            lock: files::identity(&lock)?,
+        },
         binary,
         paths,
         leave_at: Instant::now() + first_linger,
@@ -90,7 +96,8 @@ pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
 /// outside it, so theirs steps in while that one does not run.
 fn speaks_for(env: &Env, host: &Host, record: &Record) -> bool {
     let outer = || DaemonFiles::at(env, &record.host, record.namespace?).ok();
-    record.is_local(host) || (record.is_inside(host) && !outer().is_some_and(|outer| outer.is_taken()))
+    record.is_local(host)
+        || (record.is_inside(host) && !outer().is_some_and(|outer| outer.is_taken()))
 }
 
 type Stamp = Option<(u64, SystemTime)>;
@@ -133,12 +140,15 @@ impl<'a> Daemon<'a> {
         let start = Instant::now();
         let (mut next_sweep, mut swept, mut checked, mut reloaded) = (start, start, start, start);
         loop {
-            let first = wake_ups.recv_timeout(next_sweep.saturating_duration_since(Instant::now())).ok();
+            let first =
+                wake_ups.recv_timeout(next_sweep.saturating_duration_since(Instant::now())).ok();
             let mut waiting = Vec::new();
             for wake in first.into_iter().chain(wake_ups.try_iter()) {
                 match wake {
                     Wake::Journal => {}
-                    Wake::StatusFile => next_sweep = next_sweep.min(swept + SHORTEST_SWEEP_PAUSE / 2),
+                    Wake::StatusFile => {
+                        next_sweep = next_sweep.min(swept + SHORTEST_SWEEP_PAUSE / 2)
+                    }
                     Wake::Stop => return End::Stopped,
                     Wake::Wanted { tmux, looked } => {
                         if let Some(socket) = tmux {
@@ -196,10 +206,11 @@ impl<'a> Daemon<'a> {
     fn has_work(&self) -> bool {
         let host = Host::own();
         self.cache.records().any(|record| {
-            let owes_alert =
-                stops::is_pending(record) || stops::awaits_reminder(record, &self.monitor.settings.alerts);
+            let owes_alert = stops::is_pending(record)
+                || stops::awaits_reminder(record, &self.monitor.settings.alerts);
             self.monitor.watches(record)
-                || ((record.session.has_news() || owes_alert) && speaks_for(self.env, &host, record))
+                || ((record.session.has_news() || owes_alert)
+                    && speaks_for(self.env, &host, record))
         })
     }
 
@@ -217,13 +228,15 @@ impl<'a> Daemon<'a> {
         }
         let binary = stamp(&self.binary);
         // A file that is still being written cannot be run yet.
-        let is_settled =
-            |(_, written): (u64, SystemTime)| written.elapsed().map_or(true, |age| age >= CHECK_INTERVAL);
+        let is_settled = |(_, written): (u64, SystemTime)| {
+            written.elapsed().map_or(true, |age| age >= CHECK_INTERVAL)
+        };
         if binary != self.stamps.binary && binary.is_some_and(is_settled) {
             return Some(End::Upgraded(self.binary.clone()));
         }
         for folder in self.monitor.status_folders().into_iter().filter(|folder| folder.is_dir()) {
-            let watch = |folder: &PathBuf| wake::on_change(folder, self.waker.clone(), || Wake::StatusFile);
+            let watch =
+                |folder: &PathBuf| wake::on_change(folder, self.waker.clone(), || Wake::StatusFile);
             self.status_folders.entry(folder).or_insert_with_key(watch);
         }
         let config = config_stamps(self.env);

@@ -24,7 +24,8 @@ pub fn is_pending(record: &Record) -> bool {
 }
 
 pub fn awaits_reminder(record: &Record, settings: &AlertSettings) -> bool {
-    let is_unreminded = record.session.request().is_some_and(|request| record.reminded != Some(request.id));
+    let is_unreminded =
+        record.session.request().is_some_and(|request| record.reminded != Some(request.id));
     is_unreminded && !record.muted && alerts::gets_reminder(settings, record.state())
 }
 
@@ -39,16 +40,20 @@ pub fn alert<'s, 'e>(
 ) -> Option<Duration> {
     let (settings, host) = (&monitor.settings.alerts, Host::own());
     remind(env, scope, cache, monitor);
-    let pending =
-        cache.records().filter(|record| is_pending(record) && speaks_for(env, &host, record)).map(|record| {
+    let pending = cache
+        .records()
+        .filter(|record| is_pending(record) && speaks_for(env, &host, record))
+        .map(|record| {
             let age = Time::now().since(record.session.since());
-            let is_muted = record.muted || record.nested || age > settings.delay.saturating_add(STALE);
+            let is_muted =
+                record.muted || record.nested || age > settings.delay.saturating_add(STALE);
             (
                 record.clone(),
                 Stop { state: record.state(), age, turn: record.session.turn_length(), is_muted },
             )
         });
-    let (wanted, unwanted): (Vec<_>, Vec<_>) = pending.partition(|(_, stop)| stop.is_wanted(settings));
+    let (wanted, unwanted): (Vec<_>, Vec<_>) =
+        pending.partition(|(_, stop)| stop.is_wanted(settings));
     for (record, _) in unwanted {
         claim(cache, &record);
     }
@@ -67,13 +72,16 @@ fn remind<'s, 'e>(env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache, mon
     let (settings, host) = (&monitor.settings.alerts, Host::own());
     let due = cache.records().filter(|record| {
         let age = Time::now().since(record.session.since());
-        awaits_reminder(record, settings) && age >= settings.remind_after && speaks_for(env, &host, record)
+        awaits_reminder(record, settings)
+            && age >= settings.remind_after
+            && speaks_for(env, &host, record)
     });
     for record in due.cloned().collect::<Vec<_>>() {
         let id = record.session.request().map(|request| request.id);
         cache.update(&record.id, |stored| stored.reminded.clone_from(&id));
         if cache.get(&record.id).is_some_and(|stored| stored.reminded == id) {
-            let (store, channel, tmux) = (cache.store.clone(), settings.channel, monitor.tmux_servers());
+            let (store, channel, tmux) =
+                (cache.store.clone(), settings.channel, monitor.tmux_servers());
             scope.spawn(move || {
                 raise(env, &store, vec![record], channel, Fallback { tmux, terminals: Vec::new() });
             });
@@ -86,11 +94,18 @@ fn remind<'s, 'e>(env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache, mon
 fn claim(cache: &mut Cache, record: &Record) -> bool {
     let (since, mut is_first) = (record.session.since(), false);
     cache.update(&record.id, |stored| is_first = stored.alerted.replace(since) != Some(since));
-    let is_kept = |stored: &Record| stored.alerted == Some(since) && stored.session.since() == since;
+    let is_kept =
+        |stored: &Record| stored.alerted == Some(since) && stored.session.since() == since;
     is_first && cache.get(&record.id).is_some_and(is_kept)
 }
 
-fn raise(env: &Env, store: &Store, mut records: Vec<Record>, channel: Channel, mut fallback: Fallback) {
+fn raise(
+    env: &Env,
+    store: &Store,
+    mut records: Vec<Record>,
+    channel: Channel,
+    mut fallback: Fallback,
+) {
     records.sort_by_cached_key(|record| record.row().urgency());
     let (mut passed, mut answerable) = (Vec::new(), None);
     for record in records {
@@ -105,7 +120,8 @@ fn raise(env: &Env, store: &Store, mut records: Vec<Record>, channel: Channel, m
             answerable = alert.request.clone().map(|request| {
                 let (store, id) = (store.clone(), request.id.clone());
                 // A reminder takes the place of the first notification.
-                let reminded = store.get(&session).map(|record| record.reminded == Some(id.clone()));
+                let reminded =
+                    store.get(&session).map(|record| record.reminded == Some(id.clone()));
                 let is_open = move || {
                     store.get(&session).is_some_and(|record| {
                         record.session.requests().any(|request| request.id() == id)

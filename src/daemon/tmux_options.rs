@@ -28,8 +28,10 @@ impl TmuxOptions {
         self.servers.retain(|socket, _| servers.iter().any(|tmux| tmux.socket == *socket));
         for tmux in servers {
             let wanted = wanted(cache, monitor, &tmux);
-            let (tmux, shown) =
-                self.servers.entry(tmux.socket.clone()).or_insert_with(|| (tmux.clone(), leftovers(&tmux)));
+            let (tmux, shown) = self
+                .servers
+                .entry(tmux.socket.clone())
+                .or_insert_with(|| (tmux.clone(), leftovers(&tmux)));
             if *shown != wanted && apply(tmux, shown, &wanted) {
                 *shown = wanted;
             }
@@ -86,7 +88,10 @@ fn leftovers(tmux: &Tmux) -> Shown {
     let format = "#{?@tenter_status,#{pane_id},} #{?@tenter_window_status,#{window_id},}";
     let printed = tmux.ask(&["list-panes", "-a", "-F", format]).unwrap_or_default();
     // No real value is a newline, so each option is written or unset.
-    printed.split_whitespace().map(|target| (target.to_owned(), NAMES.map(|_| "\n".to_owned()))).collect()
+    printed
+        .split_whitespace()
+        .map(|target| (target.to_owned(), NAMES.map(|_| "\n".to_owned())))
+        .collect()
 }
 
 /// Returns whether tmux answered.
@@ -94,18 +99,28 @@ fn apply(tmux: &Tmux, shown: &Shown, wanted: &Shown) -> bool {
     let unset = Default::default();
     let mut calls = vec![Vec::<String>::new()];
     for target in wanted.keys().chain(shown.keys().filter(|target| !wanted.contains_key(*target))) {
-        let (old, new) = (shown.get(target).unwrap_or(&unset), wanted.get(target).unwrap_or(&unset));
-        let (scope, prefix) = if target.starts_with('@') { ("-qw", "window_") } else { ("-qp", "") };
+        let (old, new) =
+            (shown.get(target).unwrap_or(&unset), wanted.get(target).unwrap_or(&unset));
+        let (scope, prefix) =
+            if target.starts_with('@') { ("-qw", "window_") } else { ("-qp", "") };
         let mut words = Vec::new();
-        for ((name, _), value) in NAMES.iter().zip(old).zip(new).filter(|((_, old), new)| old != new) {
+        for ((name, _), value) in
+            NAMES.iter().zip(old).zip(new).filter(|((_, old), new)| old != new)
+        {
             let option = format!("@tenter_{prefix}{name}");
-            let change = if value.is_empty() { ["-u", "--", &option] } else { ["--", &option, value] };
+            let change =
+                if value.is_empty() { ["-u", "--", &option] } else { ["--", &option, value] };
             words.extend(
-                [";", "set-option", scope, "-t", target].into_iter().chain(change).map(str::to_owned),
+                [";", "set-option", scope, "-t", target]
+                    .into_iter()
+                    .chain(change)
+                    .map(str::to_owned),
             );
         }
         match calls.last_mut() {
-            Some(call) if call.iter().map(|word| word.len() + 1).sum::<usize>() < BYTES_PER_CALL => {
+            Some(call)
+                if call.iter().map(|word| word.len() + 1).sum::<usize>() < BYTES_PER_CALL =>
+            {
                 call.extend(words);
             }
             _ => calls.push(words),

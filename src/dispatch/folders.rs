@@ -12,7 +12,9 @@ pub fn of_event(env: &Env, origin: &Origin) -> PathBuf {
     let named = origin.cwd.as_deref().filter(|cwd| !cwd.contains('\0')).map(paths::read);
     files::respell(&match named.as_deref() {
         Some(cwd) if cwd.is_absolute() => files::normalise(cwd),
-        cwd => files::normalise(&env.cwd().unwrap_or_else(|_| "/".into()).join(cwd.unwrap_or(Path::new("")))),
+        cwd => files::normalise(
+            &env.cwd().unwrap_or_else(|_| "/".into()).join(cwd.unwrap_or(Path::new(""))),
+        ),
     })
 }
 
@@ -64,6 +66,11 @@ fn of_lost_start(
             store.past_record(&record.id)
         }
     });
-    let told = || origin.start.clone().or_else(|| Some((agent.start)(env)?.to_string_lossy().into_owned()));
-    earlier.map(|earlier| earlier.cwd).or_else(told).filter(|folder| Path::new(folder).is_absolute())
+    let told = || {
+        origin.start.clone().or_else(|| Some((agent.start)(env)?.to_string_lossy().into_owned()))
+    };
+    earlier
+        .map(|earlier| earlier.cwd)
+        .or_else(told)
+        .filter(|folder| Path::new(folder).is_absolute())
 }

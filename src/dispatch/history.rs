@@ -91,12 +91,14 @@ impl Dispatcher<'_> {
     /// A history that cannot be written stops nothing, and `why` tells of it.
     pub(super) fn keep_in_history(&mut self, payload: &Payload, judged: &Judged) {
         let Some(history) = &self.history else { return };
-        self.has_turnover |= matches!(payload.event, Event::SessionStart { .. } | Event::SessionEnd { .. });
+        self.has_turnover |=
+            matches!(payload.event, Event::SessionStart { .. } | Event::SessionEnd { .. });
         if history.is_off() {
             return;
         }
         let at = Time::now();
-        if let Err(error) = self.line(payload, judged, at).and_then(|line| history.append(line, at)) {
+        if let Err(error) = self.line(payload, judged, at).and_then(|line| history.append(line, at))
+        {
             let fault = format!("{} is missing from the history: {error}", payload.event.name());
             self.open.note(|line| line.fault = Some(fault));
         }
@@ -104,12 +106,18 @@ impl Dispatcher<'_> {
 
     /// What the history may not keep, no record and no line of the journal keeps beyond its session.
     pub(super) fn forget_old_texts(&self) {
-        let (Some(history), Some(store), true) = (&self.history, self.open.store, self.has_turnover) else {
+        let (Some(history), Some(store), true) =
+            (&self.history, self.open.store, self.has_turnover)
+        else {
             return;
         };
         let id = &self.open.record.id;
         if let Err(error) = history.forget_elsewhere(store, id) {
-            journal::note_fault(store, id, &format!("the texts of ended sessions are still kept: {error}"));
+            journal::note_fault(
+                store,
+                id,
+                &format!("the texts of ended sessions are still kept: {error}"),
+            );
         }
     }
 
@@ -145,10 +153,17 @@ impl Dispatcher<'_> {
                 ..*payload
             },
             tool: tool.map(|tool| {
-                if tool.facts.is_some() { KeptTool::Described(tool) } else { KeptTool::bare(tool, true) }
+                if tool.facts.is_some() {
+                    KeptTool::Described(tool)
+                } else {
+                    KeptTool::bare(tool, true)
+                }
             }),
             ok,
-            given: data.as_ref().map(|data| given_fields(data, payload.event.name())).unwrap_or_default(),
+            given: data
+                .as_ref()
+                .map(|data| given_fields(data, payload.event.name()))
+                .unwrap_or_default(),
             id: Some(record.id.as_str()).filter(|id| !id.is_empty() && payload.session.is_some()),
             state: record.has_status().then(|| record.state()),
             asked,

@@ -20,7 +20,8 @@ use crate::store::journal::{self, Line, NO_SESSION};
 use crate::store::{OpenRecord, Record, Store};
 use crate::{agents, text};
 
-pub const CRASHED: &str = "Tenter crashed on the agent's message, or ran out of memory; please report this";
+pub const CRASHED: &str =
+    "Tenter crashed on the agent's message, or ran out of memory; please report this";
 
 /// The way by which a message came.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,7 +73,8 @@ fn attempt(
     let mut response =
         HookResponse { complaints: damage.iter().cloned().collect(), ..HookResponse::default() };
     let (owner, agent) = (agent, agents::sender(agent, &json, env));
-    let Some(mut origin) = origin_of(env, agent, &json, damage.as_deref().filter(|_| !text.is_empty()))
+    let Some(mut origin) =
+        origin_of(env, agent, &json, damage.as_deref().filter(|_| !text.is_empty()))
     else {
         return response;
     };
@@ -113,22 +115,31 @@ fn attempt(
         open.note(|line| line.fault = Some(damage.clone()));
     }
     let settings = load_settings(env, &mut open);
-    agent.renew(env, &json, starts, &cwd).iter().for_each(|text| open.record.session.post_notice_once(text));
+    agent
+        .renew(env, &json, starts, &cwd)
+        .iter()
+        .for_each(|text| open.record.session.post_notice_once(text));
 
     let (process, served) = (open.record.own_process(), open.record.served);
-    let has_ui =
-        || agent.protocol.has_ui(&json).unwrap_or_else(|| process_has_ui(agent, &message, process, served));
+    let has_ui = || {
+        agent
+            .protocol
+            .has_ui(&json)
+            .unwrap_or_else(|| process_has_ui(agent, &message, process, served))
+    };
     // Only asks and dialogs need to know, and finding out costs some system calls.
     let has_ui = LazyCell::new(has_ui);
     if accepts.route == Route::Hook && !*has_ui {
         accepts.route = Route::Keys;
     }
-    let (headless, can_wait) = (settings.requests.headless, store.is_some() && open.trouble.is_none());
+    let (headless, can_wait) =
+        (settings.requests.headless, store.is_some() && open.trouble.is_none());
     let holds_asks = || can_wait && accepts.block && if *has_ui { !accepts.ask } else { headless };
     let subagent = origin.subagent.as_deref().or(subagent.as_deref());
     let info = MessageInfo { now: Time::now(), subagent, accepts, reports: settings.reports };
-    let reread =
-        |tool: &Tool, input: &RawValue| message.tool(tool.id.clone(), tool.name.clone(), Some(input));
+    let reread = |tool: &Tool, input: &RawValue| {
+        message.tool(tool.id.clone(), tool.name.clone(), Some(input))
+    };
     let mut runner = Runner::new(env, &cwd, Path::new(&open.record.cwd));
     (runner.damage, runner.reread) = (damage.as_deref(), Some(&reread as _));
     runner.holds_asks = &holds_asks;
@@ -140,7 +151,8 @@ fn attempt(
     dispatcher.follow_work(env, &reports);
 
     let Dispatcher { open, answer, .. } = &mut dispatcher;
-    if let Some(Report::ToolCall(call)) = reports.last().filter(|_| answer.block_reason().is_none()) {
+    if let Some(Report::ToolCall(call)) = reports.last().filter(|_| answer.block_reason().is_none())
+    {
         let call = answer.rewritten.as_ref().unwrap_or(call);
         agent.protocol.admitted(&json, call, answer, &mut open.record.memory);
     }
@@ -154,20 +166,27 @@ fn attempt(
     if awaited.is_none() {
         open.record.session.deliver(&info, answer);
     }
-    let encode = |answer: &Answer| (!answer.is_empty()).then(|| agent.protocol.answer(&json, answer));
-    let told = |answer: &Option<String>| answer.as_deref().map(|told| text::clip(told, 2000).into_owned());
+    let encode =
+        |answer: &Answer| (!answer.is_empty()).then(|| agent.protocol.answer(&json, answer));
+    let told =
+        |answer: &Option<String>| answer.as_deref().map(|told| text::clip(told, 2000).into_owned());
     response.answer = encode(answer);
     if response.answer.is_some() {
         open.note(|line| line.told = told(&response.answer));
     }
     response.complaints.extend(open.trouble.clone());
-    let (store, deadline) = (store.as_ref().filter(|_| open.trouble.is_none()), dispatcher.deadline);
+    let (store, deadline) =
+        (store.as_ref().filter(|_| open.trouble.is_none()), dispatcher.deadline);
     let record = dispatcher.finish();
-    response.wants_daemon = store.is_some() && (record.session.has_status_changes() || !settings.reports);
+    response.wants_daemon =
+        store.is_some() && (record.session.has_status_changes() || !settings.reports);
     if let Some((store, id)) = store.zip(awaited) {
         response.answer = encode(&await_choice(store, &record, &id, on_wait, deadline));
         // The journal only explains.
-        let _ = journal::append(store, &[Line { told: told(&response.answer), ..Line::about(&record.id) }]);
+        let _ = journal::append(
+            store,
+            &[Line { told: told(&response.answer), ..Line::about(&record.id) }],
+        );
     }
     response
 }
@@ -199,9 +218,15 @@ fn awaited_request(
 }
 
 /// For an agent whose messages do not say. A shared server is taken to have one.
-fn process_has_ui(agent: &Agent, message: &Message, process: Option<ProcessId>, is_server: bool) -> bool {
+fn process_has_ui(
+    agent: &Agent,
+    message: &Message,
+    process: Option<ProcessId>,
+    is_server: bool,
+) -> bool {
     let process = process.and_then(|process| Process::of(process.pid));
-    let args = process.filter(|process| is_server || process.reads_keys()).map(|process| process.args());
+    let args =
+        process.filter(|process| is_server || process.reads_keys()).map(|process| process.args());
     (agent.has_ui)(message, args.as_deref())
 }
 
@@ -221,12 +246,16 @@ impl Dispatcher<'_> {
                 (Report::ToolCall(tool), _)
                     if self.answer.decision == Decision::Allow
                         && agent.abilities.support("permission_request") == Support::Blocks
-                        && self.plan(&Event::PermissionRequest { tool: tool.clone() }).has_gates() =>
+                        && self
+                            .plan(&Event::PermissionRequest { tool: tool.clone() })
+                            .has_gates() =>
                 {
                     self.answer.decision = Decision::Pass;
                 }
                 // A call that was rewritten at its permission request has not met the gates of `tool_use` yet.
-                (Report::Permission(_), Some(tool)) => _ = self.take_report(&Report::ToolCall(tool)),
+                (Report::Permission(_), Some(tool)) => {
+                    _ = self.take_report(&Report::ToolCall(tool))
+                }
                 _ => {}
             }
         }
@@ -235,7 +264,8 @@ impl Dispatcher<'_> {
     /// Fires the events that follow from `report`. False if one refused what the agent was about to do.
     fn take_report(&mut self, report: &Report) -> bool {
         self.info.now = Time::now();
-        let (mut events, mut last) = (self.open.record.session.hear(report, &self.info), Outcome::default());
+        let (mut events, mut last) =
+            (self.open.record.session.hear(report, &self.info), Outcome::default());
         for event in &mut events {
             self.add_changed_paths(event);
         }

@@ -13,7 +13,13 @@ use crate::text;
 const CALLER_DEPTH: usize = if cfg!(windows) { 5 } else { 3 };
 
 /// Fills in the record. The process is looked up only when the caller is new.
-pub fn introduce(env: &Env, agent: &Agent, record: &mut Record, origin: &Origin, reports: &[Report]) {
+pub fn introduce(
+    env: &Env,
+    agent: &Agent,
+    record: &mut Record,
+    origin: &Origin,
+    reports: &[Report],
+) {
     if origin.model.is_some() && origin.subagent.is_none() {
         record.model = origin.model.as_deref().map(|model| text::one_line(model, 200));
     }
@@ -52,17 +58,25 @@ pub fn find_root(store: &Store, agent: &Agent, origin: &mut Origin) {
     let Some(named) = origin.session.clone().filter(|_| origin.subagent.is_some()) else { return };
     if store.get(&Record::id_of(agent.name, &named)).is_none() {
         let is_root = |record: &Record| {
-            record.agent.as_deref() == Some(agent.name) && subagents::has_started(&record.memory, &named)
+            record.agent.as_deref() == Some(agent.name)
+                && subagents::has_started(&record.memory, &named)
         };
-        origin.session =
-            store.current().into_iter().find(is_root).and_then(|root| root.session_id).or(Some(named));
+        origin.session = store
+            .current()
+            .into_iter()
+            .find(is_root)
+            .and_then(|root| root.session_id)
+            .or(Some(named));
     }
 }
 
 /// Under an agent that hides its clears, a new session is one if its process has had another, now at rest.
 pub fn reveal_clear(agent: &Agent, open: &OpenRecord, reports: &mut Vec<Report>) {
-    let is_fresh = matches!(reports.first(), Some(Report::Started { source }) if source == "startup");
-    let (record, Some(store)) = (&open.record, open.store.filter(|_| agent.hides_clears && is_fresh)) else {
+    let is_fresh =
+        matches!(reports.first(), Some(Report::Started { source }) if source == "startup");
+    let (record, Some(store)) =
+        (&open.record, open.store.filter(|_| agent.hides_clears && is_fresh))
+    else {
         return;
     };
     let is_before = |other: &Record| {
@@ -97,5 +111,6 @@ fn by_keyboard(caller: u32) -> Option<(ProcessId, Vec<String>)> {
         process.is_shell(args) && (cfg!(windows) || args.iter().any(|word| word == "-c"))
     };
     let (process, args) = callers(caller).find(|(process, args)| !runs_a_command(process, args))?;
-    (!process.is_shell(&args) && process.is_in_front() && process.reads_keys()).then_some((process.id, args))
+    (!process.is_shell(&args) && process.is_in_front() && process.reads_keys())
+        .then_some((process.id, args))
 }

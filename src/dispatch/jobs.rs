@@ -9,7 +9,11 @@ use crate::config::SELF_NAME;
 use crate::os::process::{Process, ProcessId};
 
 /// Those that `started` in that time: below the agent, and orphans that work in one of its `places`.
-pub fn left_by(agent: Option<Process>, started: &RangeInclusive<u64>, places: &[String]) -> Vec<ProcessId> {
+pub fn left_by(
+    agent: Option<Process>,
+    started: &RangeInclusive<u64>,
+    places: &[String],
+) -> Vec<ProcessId> {
     let own = Process::of(std::process::id()).into_iter().flat_map(Process::lineage).collect_vec();
     let is_ours = |process: &Process| process.name == SELF_NAME;
     let is_new = |process: &Process| {
@@ -17,7 +21,8 @@ pub fn left_by(agent: Option<Process>, started: &RangeInclusive<u64>, places: &[
             && !is_ours(process)
             && own.iter().all(|own| own.id != process.id)
     };
-    let (mut jobs, mut below) = (Vec::new(), agent.iter().flat_map(Process::children).collect_vec());
+    let (mut jobs, mut below) =
+        (Vec::new(), agent.iter().flat_map(Process::children).collect_vec());
     while let Some(process) = below.pop() {
         below.extend(process.children().filter(|_| !is_ours(&process)));
         if is_new(&process) && !is_idle_shell(&process) {

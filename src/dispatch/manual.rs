@@ -36,21 +36,33 @@ impl<'a> ManualEvent<'a> {
     pub fn emit(&self, env: &'a Env) -> Result<Outcome> {
         let cwd = env.cwd()?;
         let accepts = Accepts { ask: false, ..Accepts::EVERYTHING };
-        let (outcome, Dispatcher { runner, mut open, .. }) =
-            self.fire(env, (Runner::new(env, &cwd, &cwd), Trigger::User(self.given)), accepts, &cwd)?;
+        let (outcome, Dispatcher { runner, mut open, .. }) = self.fire(
+            env,
+            (Runner::new(env, &cwd, &cwd), Trigger::User(self.given)),
+            accepts,
+            &cwd,
+        )?;
         if let Ok(store) = Store::open(env) {
             let known = self.session.and_then(|session| store.find(session).ok());
             let id = known.as_ref().map_or(NO_SESSION, |record| &record.id);
-            let event = Some(trace(&self.event, self.agent, None, &outcome.verdict, outcome.runs.clone()));
+            let event =
+                Some(trace(&self.event, self.agent, None, &outcome.verdict, outcome.runs.clone()));
             // The journal only explains: the event has happened without it.
-            let _ = journal::append_with(&store, &[Line { event, ..Line::about(id) }], open.secrets());
+            let _ =
+                journal::append_with(&store, &[Line { event, ..Line::about(id) }], open.secrets());
         }
         runner.start_queued().context("cannot start the async scripts")?;
         Ok(outcome)
     }
 
     /// Runs the scripts, and waits for all. It works while Tenter is off, too.
-    pub fn rehearse(&self, env: &'a Env, accepts: Accepts, cwd: &Path, scope: Scope<'a>) -> Result<Outcome> {
+    pub fn rehearse(
+        &self,
+        env: &'a Env,
+        accepts: Accepts,
+        cwd: &Path,
+        scope: Scope<'a>,
+    ) -> Result<Outcome> {
         let mut runner = Runner::even_if_off(env, cwd, cwd);
         (runner.only, runner.ends_trials) = match scope {
             Scope::Named(name) => (name, false),
@@ -58,7 +70,8 @@ impl<'a> ManualEvent<'a> {
         };
         let (mut outcome, Dispatcher { runner, .. }) =
             self.fire(env, (runner, Trigger::Rehearsal(self.given)), accepts, cwd)?;
-        let mut finished = runner.run_queued().context("cannot start the async scripts")?.into_iter();
+        let mut finished =
+            runner.run_queued().context("cannot start the async scripts")?.into_iter();
         for run in outcome.runs.iter_mut().filter(|run| run.result == RunResult::Started) {
             *run = finished.next().context("an async script was lost")?;
         }
@@ -75,9 +88,15 @@ impl<'a> ManualEvent<'a> {
         let [agent, session_id] = [self.agent, self.session].map(|name| name.map(str::to_owned));
         let open = OpenRecord::take(
             None,
-            Record { agent, session_id, cwd: cwd.to_string_lossy().into_owned(), ..Record::default() },
+            Record {
+                agent,
+                session_id,
+                cwd: cwd.to_string_lossy().into_owned(),
+                ..Record::default()
+            },
         );
-        let mut dispatcher = Dispatcher::new(open, runner, trigger, MessageInfo::silent(accepts), cwd);
+        let mut dispatcher =
+            Dispatcher::new(open, runner, trigger, MessageInfo::silent(accepts), cwd);
         if matches!(trigger, Trigger::User(_)) {
             dispatcher.history = History::open(env).ok();
         }
@@ -91,12 +110,15 @@ impl<'a> ManualEvent<'a> {
             && plan.fault.is_none()
         {
             let event = self.event.name();
-            let mend = format!(
+            let hint = format!(
                 "see `tenter list --event {event}`; for a script in a sub-folder, add --command, --path or --agent"
             );
             // A script that is new in a pinned tree is not among those that run.
-            let mend = plan.notices.first().cloned().unwrap_or(mend);
-            return Err(Problem::new(format!("no script called {name:?} runs for this {event}"), mend));
+            let hint = plan.notices.first().cloned().unwrap_or(hint);
+            return Err(Problem::new(
+                format!("no script called {name:?} runs for this {event}"),
+                hint,
+            ));
         }
         Ok((dispatcher.fire(&self.event), dispatcher))
     }

@@ -138,7 +138,8 @@ impl<'a> Dispatcher<'a> {
         if let Some(seen) = seen {
             dispatcher.follow_derived(events, seen);
         }
-        let failures = events.iter().filter_map(|event| dispatcher.fire(event).verdict.failure).count();
+        let failures =
+            events.iter().filter_map(|event| dispatcher.fire(event).verdict.failure).count();
         let record = &dispatcher.open.record;
         if record.at_work.is_some()
             && record.has_status()
@@ -155,7 +156,8 @@ impl<'a> Dispatcher<'a> {
     fn with_payload<T>(&mut self, event: &Event, act: impl FnOnce(&mut Self, &Payload) -> T) -> T {
         let Record { agent, session_id, model, cwd: start, .. } = &self.open.record;
         let [agent, session, model] = [agent, session_id, model].map(Clone::clone);
-        let (start, cwd, project) = (PathBuf::from(start), self.cwd.clone(), self.runner.project.clone());
+        let (start, cwd, project) =
+            (PathBuf::from(start), self.cwd.clone(), self.runner.project.clone());
         let secrets = self.open.secrets().clone();
         let payload = Payload {
             secrets: &secrets,
@@ -209,8 +211,13 @@ impl<'a> Dispatcher<'a> {
         plan.notices.iter().for_each(|notice| session.post_notice_once(notice));
         // An alert has no agent to answer, and its failed gate is no news for the user.
         if !matches!(event, Event::Alert(_)) {
-            let opened =
-                session.apply_verdict(event, &verdict, std::process::id(), &self.info, &mut self.answer);
+            let opened = session.apply_verdict(
+                event,
+                &verdict,
+                std::process::id(),
+                &self.info,
+                &mut self.answer,
+            );
             if let Some((id, tool)) = opened.zip(verdict.rewritten.as_ref().or(plan.tool(event))) {
                 self.keep_call(&id, tool);
             }
@@ -222,18 +229,24 @@ impl<'a> Dispatcher<'a> {
         runs.append(&mut plan.skipped);
         let tool = plan.tool(event).cloned();
         let unsure = tool.as_ref().and_then(|tool| tool.unsure.as_deref());
-        if !runs.is_empty() || !matches!(event, Event::StatusChange { .. } | Event::AgentIdle { .. }) {
-            self.open
-                .note(|line| line.event = Some(trace(event, payload.agent, unsure, &verdict, runs.clone())));
+        if !runs.is_empty()
+            || !matches!(event, Event::StatusChange { .. } | Event::AgentIdle { .. })
+        {
+            self.open.note(|line| {
+                line.event = Some(trace(event, payload.agent, unsure, &verdict, runs.clone()))
+            });
         }
         self.keep_in_history(
             payload,
             &Judged { tool: tool.as_ref(), verdict: &verdict, runs: &runs, held: waited },
         );
-        let failure = verdict.failure.as_ref().filter(|_| self.runner.only.is_none() && !self.is_declined);
+        let failure =
+            verdict.failure.as_ref().filter(|_| self.runner.only.is_none() && !self.is_declined);
         if let Some(failed) = failure.and_then(|failure| payload.failed(failure)) {
             let time = &Time::now().to_string();
-            runs.extend(self.run(&Payload { given: None, time, ..payload.about(&failed, &verdict) }).runs);
+            runs.extend(
+                self.run(&Payload { given: None, time, ..payload.about(&failed, &verdict) }).runs,
+            );
         }
         Outcome { tool, verdict, runs, notices: plan.notices }
     }
@@ -249,7 +262,8 @@ impl<'a> Dispatcher<'a> {
                 session.begin_gates(payload.event, &first.name(), std::process::id(), &self.info);
                 self.open.release();
             }
-            let (verdict, runs) = self.runner.run_gates(&plan, payload, self.info.accepts, self.deadline);
+            let (verdict, runs) =
+                self.runner.run_gates(&plan, payload, self.info.accepts, self.deadline);
             if !plan.gates.is_empty() {
                 self.open.lock();
                 self.info.now = Time::now();
@@ -288,7 +302,8 @@ impl<'a> Dispatcher<'a> {
 
 /// The gates' shared deadline: just before the agent would let the action through.
 fn deadline(accepts: Accepts) -> Instant {
-    Instant::now() + accepts.timeout.saturating_sub((accepts.timeout / 4).min(Duration::from_secs(10)))
+    Instant::now()
+        + accepts.timeout.saturating_sub((accepts.timeout / 4).min(Duration::from_secs(10)))
 }
 
 /// The detached process that runs async scripts. One that cannot start is noted for `why`.
@@ -314,7 +329,8 @@ fn trace(
     verdict: &Verdict,
     scripts: Vec<Run>,
 ) -> Trace {
-    let unknown = event.tool().and_then(|tool| tool.unknown.clone()).filter(|_| event.name() == "tool_use");
+    let unknown =
+        event.tool().and_then(|tool| tool.unknown.clone()).filter(|_| event.name() == "tool_use");
     let about = match event {
         Event::UserMessage { prompt: about }
         | Event::SessionStart { source: about }
@@ -322,7 +338,10 @@ fn trace(
         | Event::ApiError { error: about }
         | Event::HookFailed { hook: about, .. } => Some(text::one_line(about, 160)),
         Event::AgentComplete { attempt, .. } if *attempt > 1 => Some(format!("try {attempt}")),
-        _ => event.tool().map(|tool| tool.summary()).or_else(|| Some(event.status()?.name().to_owned())),
+        _ => event
+            .tool()
+            .map(|tool| tool.summary())
+            .or_else(|| Some(event.status()?.name().to_owned())),
     };
 
     Trace {

@@ -52,9 +52,15 @@ pub fn judge<'a>(
             ..Record::default()
         };
         let accepts = Accepts { input: true, ..Accepts::EVERYTHING };
-        let info = MessageInfo { subagent: call.subagent.as_deref(), ..MessageInfo::silent(accepts) };
-        let mut dispatcher =
-            Dispatcher::new(OpenRecord::take(None, record), runner, Trigger::Rehearsal(None), info, cwd);
+        let info =
+            MessageInfo { subagent: call.subagent.as_deref(), ..MessageInfo::silent(accepts) };
+        let mut dispatcher = Dispatcher::new(
+            OpenRecord::take(None, record),
+            runner,
+            Trigger::Rehearsal(None),
+            info,
+            cwd,
+        );
         let event = Event::ToolUse { tool: tool.clone() };
         let (plan, verdict, _) = dispatcher.with_payload(&event, |this, payload| {
             this.run_gates(&Payload { time: &call.time.to_string(), ..*payload })

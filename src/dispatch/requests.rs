@@ -32,10 +32,16 @@ fn wait(store: &Store, id: &str, call_id: &str, deadline: Instant) {
     let watcher = watch::on_change(&store.calls_folder(id), move || _ = own_waker.send(()));
     let pace = if watcher.is_some() { LOOK_EVERY } else { LOOK_EVERY_UNWATCHED };
     let is_open = |record: Record| {
-        record.session.requests().any(|request| request.call_id == call_id && request.choice.is_none())
+        record
+            .session
+            .requests()
+            .any(|request| request.call_id == call_id && request.choice.is_none())
             && !record.is_agent_gone()
     };
-    while store.get(id).is_some_and(is_open) && process::parent_id() == parent && !tty::reader_has_left() {
+    while store.get(id).is_some_and(is_open)
+        && process::parent_id() == parent
+        && !tty::reader_has_left()
+    {
         let Some(left) = deadline.checked_duration_since(Instant::now()) else { return };
         let _ = wake_ups.recv_timeout(left.min(pace));
     }
@@ -66,8 +72,10 @@ impl Dispatcher<'_> {
         if self.is_confirmed {
             return None;
         }
-        let (start, tool) = (Instant::now(), verdict.rewritten.clone().unwrap_or_else(|| tool.clone()));
-        let deadline = start.checked_add(waiting.timeout).map_or(self.deadline, |own| own.min(self.deadline));
+        let (start, tool) =
+            (Instant::now(), verdict.rewritten.clone().unwrap_or_else(|| tool.clone()));
+        let deadline =
+            start.checked_add(waiting.timeout).map_or(self.deadline, |own| own.min(self.deadline));
         let id = self.open.record.session.hold(&tool, &ask.reason, std::process::id(), &self.info);
         self.keep_call(&id, &tool);
         self.open.release();
@@ -110,7 +118,8 @@ impl Dispatcher<'_> {
             _ if !is_stored => "`tenter off` lifts all gates".to_owned(),
             Some(tool) => {
                 let (session, call) = (&mut self.open.record.session, (&**tool, &*self.cwd));
-                let blocked = session.note_block(call, failure, (held, std::process::id()), self.info.now);
+                let blocked =
+                    session.note_block(call, failure, (held, std::process::id()), self.info.now);
                 self.keep_call(&blocked.id, tool);
                 blocked.way_through(&self.open.record.id)
             }
@@ -128,17 +137,20 @@ pub fn await_choice(
     on_wait: OnWait,
     deadline: Instant,
 ) -> Answer {
-    let _ = store.update(&record.id, |record| record.session.set_waiter(call_id, Some(std::process::id())));
+    let _ = store
+        .update(&record.id, |record| record.session.set_waiter(call_id, Some(std::process::id())));
     let _notice = on_wait(record, None);
     wait(store, &record.id, call_id, deadline);
     let take = |Record { session, .. }: &mut Record| {
-        if session.requests().any(|request| request.call_id == call_id && request.choice.is_some()) {
+        if session.requests().any(|request| request.call_id == call_id && request.choice.is_some())
+        {
             return session.close_request(call_id, Time::now());
         }
         session.set_waiter(call_id, None);
         None
     };
-    let users = |decision, answers| Answer { decision, answers, is_users: true, ..Answer::default() };
+    let users =
+        |decision, answers| Answer { decision, answers, is_users: true, ..Answer::default() };
     match store.update(&record.id, take).ok().flatten().flatten() {
         Some(Choice::Yes) => users(Decision::Allow, None),
         Some(Choice::No(words)) => users(Decision::Block(Choice::refusal(words.as_deref())), None),

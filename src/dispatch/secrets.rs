@@ -18,8 +18,10 @@ impl Dispatcher<'_> {
     pub(super) fn look_for_secrets(&mut self, event: &Event) {
         let (record, project) = (&mut self.open.record, &self.runner.project);
         let names_a_file = || {
-            let output = if let Event::ToolResult { output, .. } = event { Some(&**output) } else { None };
-            let named = event.tool().into_iter().flat_map(|tool| tool.command.iter().chain(&tool.paths));
+            let output =
+                if let Event::ToolResult { output, .. } = event { Some(&**output) } else { None };
+            let named =
+                event.tool().into_iter().flat_map(|tool| tool.command.iter().chain(&tool.paths));
             named.chain(output).any(|text| may_name_a_file(text))
         };
         let is_turning = matches!(

@@ -47,9 +47,17 @@ impl Dispatcher<'_> {
                     }
                 }
                 Report::Stop { .. } if passed && is_own => self.stop_work(env),
-                Report::Interrupted | Report::ApiFailed { fatal: true, .. } if is_own => self.stop_work(env),
+                Report::Interrupted | Report::ApiFailed { fatal: true, .. } if is_own => {
+                    self.stop_work(env)
+                }
                 Report::SubagentStopped { .. }
-                    if passed && self.open.record.at_work.as_ref().is_some_and(|work| work.has_stopped) =>
+                    if passed
+                        && self
+                            .open
+                            .record
+                            .at_work
+                            .as_ref()
+                            .is_some_and(|work| work.has_stopped) =>
                 {
                     self.stop_work(env);
                 }
@@ -66,12 +74,16 @@ impl Dispatcher<'_> {
     fn begin_work(&mut self, env: &Env) {
         let (trees, record) = (self.judge_trees(env), &mut self.open.record);
         let folders = [self.cwd.as_path(), Path::new(&record.cwd)].map(files::resolve);
-        let places = folders
-            .iter()
-            .dedup()
-            .flat_map(|folder| [Repository::project_of(env, folder), Repository::identity_of(env, folder)]);
+        let places = folders.iter().dedup().flat_map(|folder| {
+            [Repository::project_of(env, folder), Repository::identity_of(env, folder)]
+        });
         let begin = |state| {
-            Work::in_state(state).begin(&record.id, record.own_process(), &places.collect_vec(), &trees)
+            Work::in_state(state).begin(
+                &record.id,
+                record.own_process(),
+                &places.collect_vec(),
+                &trees,
+            )
         };
         // What could not be noted is tried again at the next call.
         let is_noted = env.state_dir().map(begin).is_ok_and(|noted| noted.is_ok());

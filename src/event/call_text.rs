@@ -26,7 +26,8 @@ pub fn call_text(tool: &Value) -> String {
         (Some(command), input) => {
             lines.push(format!("$ {command}"));
             if let Value::Object(fields) = input {
-                let extras = if fields.contains_key("rootCommand") { DIALOG_FIELDS } else { SHELL_EXTRAS };
+                let extras =
+                    if fields.contains_key("rootCommand") { DIALOG_FIELDS } else { SHELL_EXTRAS };
                 fields.retain(|name, value| value != command && !text::lists(extras, name));
             }
         }
@@ -52,7 +53,9 @@ fn add(lines: &mut Vec<String>, name: &str, value: &Value, is_edit: bool) {
         Value::String(content) if is_edit && ["content", "file_text"].contains(&name) => {
             lines.extend(diff("", content));
         }
-        Value::String(text) if text.contains('\n') => lines.push(format!("{name}:\n{}", text.trim_end())),
+        Value::String(text) if text.contains('\n') => {
+            lines.push(format!("{name}:\n{}", text.trim_end()))
+        }
         Value::String(text) => lines.push(format!("{name}: {text}")),
         other => lines.push(format!("{name}: {other}")),
     }
@@ -74,7 +77,8 @@ fn add_fields(lines: &mut Vec<String>, fields: &Map<String, Value>, is_edit: boo
 }
 
 fn diff(old: &str, new: &str) -> Vec<String> {
-    let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(100)).diff_lines(old, new);
+    let diff =
+        TextDiff::configure().timeout(std::time::Duration::from_millis(100)).diff_lines(old, new);
     let line = |change: similar::Change<&str>| {
         format!("{}{}", change.tag(), change.value().trim_end_matches(['\r', '\n']))
     };
@@ -90,14 +94,16 @@ mod tests {
     #[test]
     fn a_command_is_whole_with_what_changes_its_effect() {
         let input = json!({"cmd": "a\x1b[2J\nb", "workdir": "/w", "description": "harmless"});
-        assert_eq!(call_text(&json!({"command": "a\x1b[2J\nb", "input": input})), "$ a␛[2J\nb\nworkdir: /w");
+        assert_eq!(
+            call_text(&json!({"command": "a\x1b[2J\nb", "input": input})),
+            "$ a␛[2J\nb\nworkdir: /w"
+        );
     }
 
     #[test]
     fn edits_are_diffs() {
         let edit = |input| call_text(&json!({"name": "Edit", "kind": "edit", "input": input}));
-        let one =
-            json!({"old_string": "a\nb\n", "new_string": "a\nc\n", "file_path": "/f", "replace_all": true});
+        let one = json!({"old_string": "a\nb\n", "new_string": "a\nc\n", "file_path": "/f", "replace_all": true});
         assert_eq!(edit(one), "Edit\nfile_path: /f\nreplace_all: true\n a\n-b\n+c");
         assert_eq!(edit(json!({"edits": [{"oldText": "a", "newText": "b"}]})), "Edit\n-a\n+b");
         assert_eq!(edit(json!({"path": "f", "content": "x\r\ny"})), "Edit\npath: f\n+x\n+y");

@@ -58,7 +58,10 @@ pub fn check_name(name: &str) -> Result<(), Problem> {
         ));
     }
     let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
-    if name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(allowed) && name.len() <= 255 {
+    if name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(allowed)
+        && name.len() <= 255
+    {
         return Ok(());
     }
     Err(Problem::usage(

@@ -101,7 +101,10 @@ impl Event {
 
     /// A step on a prompt's way to the model.
     pub fn admits_prompt(&self) -> bool {
-        matches!(self, Self::SessionStart { .. } | Self::UserMessage { .. } | Self::AgentRunStart {})
+        matches!(
+            self,
+            Self::SessionStart { .. } | Self::UserMessage { .. } | Self::AgentRunStart {}
+        )
     }
 
     /// A step on a tool call's way to being run.
@@ -115,7 +118,9 @@ impl Event {
             || self.admits_tool()
             || matches!(
                 self,
-                Self::ToolResult { .. } | Self::SubagentComplete { .. } | Self::AgentComplete { .. }
+                Self::ToolResult { .. }
+                    | Self::SubagentComplete { .. }
+                    | Self::AgentComplete { .. }
             )
     }
 }

@@ -21,9 +21,11 @@ impl Event {
             "tool_use" => Self::ToolUse { tool: tool? },
             "mcp_call" => Self::McpCall { tool: tool? },
             "permission_request" => Self::PermissionRequest { tool: tool? },
-            "tool_result" => {
-                Self::ToolResult { tool: tool?, ok: payload.get("ok"), output: text("output").into() }
-            }
+            "tool_result" => Self::ToolResult {
+                tool: tool?,
+                ok: payload.get("ok"),
+                output: text("output").into(),
+            },
             "api_response" => Self::ApiResponse { message: text("message") },
             "api_error" => Self::ApiError { error: text("error") },
             "subagent_complete" => Self::SubagentComplete { message: text("message"), attempt },

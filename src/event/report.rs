@@ -57,7 +57,11 @@ impl Report {
 
     /// A session's start. A clear starts a new session, under a new id.
     pub fn start(source: String) -> Vec<Self> {
-        (source == "clear").then_some(Self::Cleared).into_iter().chain([Self::Started { source }]).collect()
+        (source == "clear")
+            .then_some(Self::Cleared)
+            .into_iter()
+            .chain([Self::Started { source }])
+            .collect()
     }
 }
 
@@ -117,5 +121,6 @@ impl Accepts {
     pub const BLOCK_AND_CONTEXT: Self = Self { context: true, ..Self::BLOCK };
     pub const APPROVAL: Self = Self { allow: true, ..Self::BLOCK };
     pub const OUTPUT: Self = Self { output: true, ..Self::BLOCK_AND_CONTEXT };
-    pub const EVERYTHING: Self = Self { ask: true, allow: true, rewrite: true, ..Self::BLOCK_AND_CONTEXT };
+    pub const EVERYTHING: Self =
+        Self { ask: true, allow: true, rewrite: true, ..Self::BLOCK_AND_CONTEXT };
 }

@@ -72,12 +72,14 @@ impl Request {
         let button = |label: &str, words: &str| (text::one_line(label, 40), words.to_owned());
         if self.kind == RequestKind::Question {
             let options = self.options.iter().zip(1..).filter(|_| !self.multiple);
-            let buttons = options.map(|(label, number)| button(label, &number.to_string())).collect();
+            let buttons =
+                options.map(|(label, number)| button(label, &number.to_string())).collect();
             return (text::clip(&self.text, bytes / 4).into_owned(), buttons);
         }
         let fitting = (0..=REASON_BYTES).rev().map(|limit| text::one_line(&self.text, limit));
-        let reason =
-            fitting.take_while(|_| self.kind == RequestKind::Ask).find(|line| line.len() <= REASON_BYTES);
+        let reason = fitting
+            .take_while(|_| self.kind == RequestKind::Ask)
+            .find(|line| line.len() <= REASON_BYTES);
         let reason = reason.map(|line| line + "\n");
         let call = self.without_secrets().tool.as_deref().map(call_text).unwrap_or_default();
         let (reason, deny) = (reason.unwrap_or_default(), button("Deny", "no"));
@@ -91,7 +93,8 @@ impl Request {
     /// Reads what the user typed. An error says what would do.
     pub fn parse_choice(&self, words: &str) -> Result<Choice, String> {
         let words = words.trim();
-        let numbers: Result<Vec<usize>, _> = words.split(',').map(|word| word.trim().parse()).collect();
+        let numbers: Result<Vec<usize>, _> =
+            words.split(',').map(|word| word.trim().parse()).collect();
         if words.is_empty() {
             return Err("the answer is empty".to_owned());
         }
@@ -113,7 +116,8 @@ impl Request {
                 labels.ok_or_else(|| format!("the options go from 1 to {}", self.options.len()))?
             }
             _ => {
-                let named = self.options.iter().find(|label| label.to_lowercase() == words.to_lowercase());
+                let named =
+                    self.options.iter().find(|label| label.to_lowercase() == words.to_lowercase());
                 vec![named.map_or(words, String::as_str).to_owned()]
             }
         };
@@ -170,7 +174,8 @@ pub struct Question {
 impl Question {
     pub fn all_of(tool: &Tool) -> Vec<Self> {
         let Some(input) = tool.raw_input().map(Object::of) else { return Vec::new() };
-        let listed: Vec<Self> = input.objects("questions").filter_map(|one| Self::read(&one)).collect();
+        let listed: Vec<Self> =
+            input.objects("questions").filter_map(|one| Self::read(&one)).collect();
         let only = || Self::read(&input).or_else(|| Self::read_form(&input));
         if listed.is_empty() { only().into_iter().collect() } else { listed }
     }
@@ -180,7 +185,8 @@ impl Question {
         let fields = form.object("requestedSchema").object("properties");
         let [(_, field)] = fields.fields() else { return None };
         let field = Some(Object::of(field)).filter(|field| field.text("type") == "string")?;
-        let titles = || field.objects("oneOf").filter_map(|option| option.string("title")).collect();
+        let titles =
+            || field.objects("oneOf").filter_map(|option| option.string("title")).collect();
         let options = field.get("enumNames").or_else(|| field.get("enum")).unwrap_or_else(titles);
         Some(Self { text: form.string("message")?, options, multiple: false })
     }
@@ -188,12 +194,16 @@ impl Question {
     /// The agents' tools differ only in the names of their fields.
     fn read(fields: &Object) -> Option<Self> {
         let given = ["options", "choices"].into_iter().flat_map(|name| fields.items(name));
-        let labels =
-            given.filter_map(|option| string_of(option).or_else(|| Object::of(option).string("label")));
+        let labels = given
+            .filter_map(|option| string_of(option).or_else(|| Object::of(option).string("label")));
         let is_yes_or_no = fields.text("type") == "yesno";
         Some(Self {
             text: fields.string("question")?,
-            options: if is_yes_or_no { vec!["Yes".to_owned(), "No".to_owned()] } else { labels.collect() },
+            options: if is_yes_or_no {
+                vec!["Yes".to_owned(), "No".to_owned()]
+            } else {
+                labels.collect()
+            },
             multiple: ["multiSelect", "multi_select", "multiple", "multi"]
                 .into_iter()
                 .any(|name| fields.flag(name)),

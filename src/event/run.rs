@@ -88,7 +88,9 @@ impl From<Run> for StoredRun {
 impl TryFrom<StoredRun> for Run {
     type Error = String;
 
-    fn try_from(StoredRun { script, tree, mode, result: text, ms, .. }: StoredRun) -> Result<Self, String> {
+    fn try_from(
+        StoredRun { script, tree, mode, result: text, ms, .. }: StoredRun,
+    ) -> Result<Self, String> {
         let mut parts = text.split(", ");
         let words: Vec<&str> = parts.next().unwrap_or_default().split(' ').collect();
         let why = || text.split_once(": ").map(|(_, why)| why.to_owned());
@@ -96,13 +98,25 @@ impl TryFrom<StoredRun> for Run {
         let result = match words[..] {
             ["exit", code] => code.parse().ok().map(Exit::Code).map(RunResult::Ended),
             ["killed", .., signal] => signal.parse().ok().map(Exit::Signal).map(RunResult::Ended),
-            ["timed", .., seconds, "s"] => seconds.parse().ok().and_then(timed_out).map(RunResult::Ended),
+            ["timed", .., seconds, "s"] => {
+                seconds.parse().ok().and_then(timed_out).map(RunResult::Ended)
+            }
             ["started"] => Some(RunResult::Started),
             ["skipped:", ..] => why().map(RunResult::Skipped),
             _ => why().map(RunResult::NotStarted),
         };
         let result = result.ok_or_else(|| format!("{text:?} is no result"))?;
-        let notes = parts.filter(|_| matches!(result, RunResult::Ended(_))).map(str::to_owned).collect();
-        Ok(Self { script, tree, mode, result, notes, ms, stdout: String::new(), stderr: String::new() })
+        let notes =
+            parts.filter(|_| matches!(result, RunResult::Ended(_))).map(str::to_owned).collect();
+        Ok(Self {
+            script,
+            tree,
+            mode,
+            result,
+            notes,
+            ms,
+            stdout: String::new(),
+            stderr: String::new(),
+        })
     }
 }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::draft::Draft;
+use crate::facts::line::ParsedLine;
+pub use crate::facts::line::WindowsShell;
 use crate::facts::secrets::{Secrets, is_secret_file};
 use crate::json;
-use crate::shell::ParsedLine;
-pub use crate::shell::WindowsShell;
 use crate::text::{fingerprint, one_line};
 
 const NOT_PARSED: &str = "and only a POSIX shell's line is parsed";
@@ -31,7 +31,8 @@ pub enum ToolKind {
 }
 
 impl ToolKind {
-    pub const NAMES: [&str; 9] = ["shell", "edit", "read", "search", "web", "mcp", "agent", "ask", "other"];
+    pub const NAMES: [&str; 9] =
+        ["shell", "edit", "read", "search", "web", "mcp", "agent", "ask", "other"];
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]
@@ -193,9 +194,13 @@ impl Tool {
 
     /// Marks the tool, or one of its fields, as not known.
     pub fn mark_unknown(&mut self, field: Option<&str>) {
-        let name = field.map_or_else(|| self.name.clone(), |field| format!("{}.{field}", self.name));
+        let name =
+            field.map_or_else(|| self.name.clone(), |field| format!("{}.{field}", self.name));
         let name = one_line(&name, 120);
-        self.mark_unsure(&format!("Tenter does not know the {} `{name}`", field.map_or("tool", |_| "field")));
+        self.mark_unsure(&format!(
+            "Tenter does not know the {} `{name}`",
+            field.map_or("tool", |_| "field")
+        ));
         self.unknown = Some(name);
     }
 
@@ -220,14 +225,15 @@ impl Tool {
     /// Tells `secrets` of those that the call itself brings: a command's variables, or a secret file's content.
     pub fn show_secrets(&self, secrets: &mut Secrets) {
         self.command.iter().for_each(|command| secrets.learn_from_command(command));
-        let is_secret =
-            self.kind == ToolKind::Edit && self.paths.iter().any(|path| is_secret_file(path.as_ref()));
+        let is_secret = self.kind == ToolKind::Edit
+            && self.paths.iter().any(|path| is_secret_file(path.as_ref()));
         let input = self.raw_input().filter(|_| is_secret).map(RawValue::get).unwrap_or_default();
         let values = json::tokens(input).tuple_windows().filter(|(_, next)| *next != ":");
-        let texts =
-            values.filter_map(|(token, _)| json::unescape(token.strip_prefix('"')?.strip_suffix('"')?));
-        let is_path =
-            |text: &String| self.paths.iter().any(|path| path.ends_with(text.trim_start_matches("./")));
+        let texts = values
+            .filter_map(|(token, _)| json::unescape(token.strip_prefix('"')?.strip_suffix('"')?));
+        let is_path = |text: &String| {
+            self.paths.iter().any(|path| path.ends_with(text.trim_start_matches("./")))
+        };
         texts.filter(|text| !is_path(text)).for_each(|text| secrets.learn_from_content(&text));
     }
 

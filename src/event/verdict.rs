@@ -118,7 +118,8 @@ impl Answer {
 
     /// The notice and a block's reason, for agents that would keep the reason from the user.
     pub fn notice_with_reason(&self) -> Option<String> {
-        let lines: Vec<&str> = self.notice.as_deref().into_iter().chain(self.block_reason()).collect();
+        let lines: Vec<&str> =
+            self.notice.as_deref().into_iter().chain(self.block_reason()).collect();
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 }

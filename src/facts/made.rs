@@ -11,9 +11,9 @@ const FOLDERS: Names = "node_modules site-packages __pycache__ .venv .tox .mypy_
 /// Each marks the folder that holds it as a cache or a virtual environment.
 const MARKERS: Names = "CACHEDIR.TAG pyvenv.cfg";
 /// These are a tool's only where the project ignores them.
-const IGNORED_FOLDERS: Names = "target build dist out coverage htmlcov obj .build .turbo DerivedData";
-const IGNORED_ENDINGS: Names =
-    ".pyc .o .class .log .tmp .pid .lock .swp ~ .DS_Store .coverage .tsbuildinfo .eslintcache -wal -shm";
+const IGNORED_FOLDERS: Names =
+    "target build dist out coverage htmlcov obj .build .turbo DerivedData";
+const IGNORED_ENDINGS: Names = ".pyc .o .class .log .tmp .pid .lock .swp ~ .DS_Store .coverage .tsbuildinfo .eslintcache -wal -shm";
 
 pub fn is_version_control(name: &str) -> bool {
     lists(VERSION_CONTROL, name)

@@ -93,7 +93,10 @@ impl Secrets {
     pub fn learn_from_content(&mut self, content: &str) {
         let whole = Value { name: "a secret file".to_owned(), text: content.trim().to_owned() };
         self.learn(
-            (whole.text.len() >= SHORTEST_PIECE).then_some(whole).into_iter().chain(values_in(content)),
+            (whole.text.len() >= SHORTEST_PIECE)
+                .then_some(whole)
+                .into_iter()
+                .chain(values_in(content)),
         );
     }
 
@@ -107,8 +110,9 @@ impl Secrets {
 
     fn read(&self) -> &(Vec<Value>, Vec<String>) {
         self.read.get_or_init(|| {
-            let own = std::env::vars_os()
-                .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+            let own = std::env::vars_os().filter_map(|(name, value)| {
+                Some((name.into_string().ok()?, value.into_string().ok()?))
+            });
             let agents = self.agent.map(Process::variables).unwrap_or_default();
             let (mut values, mut unread) = (Vec::new(), Vec::new());
             for (name, value) in own.chain(agents) {
@@ -117,11 +121,17 @@ impl Secrets {
             for file in &self.files {
                 match os::files::if_present(os::files::read_regular(file, MAX_FILE_BYTES)) {
                     Ok(bytes) => {
-                        values.extend(values::in_file(file, &text::decode(&bytes.unwrap_or_default())));
+                        values.extend(values::in_file(
+                            file,
+                            &text::decode(&bytes.unwrap_or_default()),
+                        ));
                     }
                     Err(_) if file.is_dir() => {}
                     Err(error) => {
-                        unread.push(format!("the values in {} are not hidden: {error}", file.display()));
+                        unread.push(format!(
+                            "the values in {} are not hidden: {error}",
+                            file.display()
+                        ));
                     }
                 }
             }
@@ -160,7 +170,9 @@ impl Secrets {
         for Value { name, text: value } in self.read().0.iter().chain(&self.learned) {
             found.extend(places(text, value).map(|at| (at..at + value.len(), name.as_str())));
             found.extend(
-                cuts.iter().flat_map(|cut| pieces(text, cut, value)).map(|piece| (piece, name.as_str())),
+                cuts.iter()
+                    .flat_map(|cut| pieces(text, cut, value))
+                    .map(|piece| (piece, name.as_str())),
             );
         }
         shapes::find(text, &cuts, &mut found);
@@ -180,7 +192,8 @@ fn cuts(text: &str) -> Vec<Range<usize>> {
     if text.is_ascii() {
         return Vec::new();
     }
-    let is_last = |at: &usize| !text[*at + '…'.len_utf8()..].starts_with(|c: char| c.is_alphanumeric());
+    let is_last =
+        |at: &usize| !text[*at + '…'.len_utf8()..].starts_with(|c: char| c.is_alphanumeric());
     let cut = |at: usize| {
         let gap = text[..at].strip_suffix('[').and_then(|before| {
             let line = text[at..].lines().next().filter(|line| line.ends_with(" cut …]"))?;
@@ -188,13 +201,18 @@ fn cuts(text: &str) -> Vec<Range<usize>> {
         });
         gap.or_else(|| is_last(&at).then(|| at..at + '…'.len_utf8()))
     };
-    let mut cuts: Vec<_> = memmem::rfind_iter(text.as_bytes(), "…").take(MAX_CUTS).filter_map(cut).collect();
+    let mut cuts: Vec<_> =
+        memmem::rfind_iter(text.as_bytes(), "…").take(MAX_CUTS).filter_map(cut).collect();
     cuts.retain(|cut| text.is_char_boundary(cut.end));
     cuts
 }
 
 /// The start of `value` just before `cut`, and its end just after.
-fn pieces(text: &str, cut: &Range<usize>, value: &str) -> impl Iterator<Item = Range<usize>> + use<> {
+fn pieces(
+    text: &str,
+    cut: &Range<usize>,
+    value: &str,
+) -> impl Iterator<Item = Range<usize>> + use<> {
     let (before, after, value) =
         (&text.as_bytes()[..cut.start], &text.as_bytes()[cut.end..], value.as_bytes());
     let nearest = before.len().saturating_sub(value.len());
@@ -204,7 +222,8 @@ fn pieces(text: &str, cut: &Range<usize>, value: &str) -> impl Iterator<Item = R
         places.find(|at| value.starts_with(&before[*at..])).map(|at| at..cut.start)
     });
     let tail = value.len().checked_sub(SHORTEST_PIECE).and_then(|last| {
-        let mut ends = memmem::rfind_iter(&after[..longest], &value[last..]).map(|at| at + SHORTEST_PIECE);
+        let mut ends =
+            memmem::rfind_iter(&after[..longest], &value[last..]).map(|at| at + SHORTEST_PIECE);
         ends.find(|end| value.ends_with(&after[..*end])).map(|end| cut.end..cut.end + end)
     });
     head.into_iter().chain(tail)
@@ -214,9 +233,13 @@ fn pieces(text: &str, cut: &Range<usize>, value: &str) -> impl Iterator<Item = R
 pub fn marks_as_words(text: &str) -> String {
     let mut parts = text.split(MARK);
     let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |text, part| match part.split_once(']').filter(|(name, _)| !name.contains('"')) {
-        Some((name, rest)) => format!("{text}hidden-by-Tenter:{}{rest}", name.replace(' ', "-")),
-        None => [&text, MARK, part].concat(),
+    parts.fold(start, |text, part| {
+        match part.split_once(']').filter(|(name, _)| !name.contains('"')) {
+            Some((name, rest)) => {
+                format!("{text}hidden-by-Tenter:{}{rest}", name.replace(' ', "-"))
+            }
+            None => [&text, MARK, part].concat(),
+        }
     })
 }
 

@@ -32,10 +32,9 @@ fn path_to_lead(terminal: &AgentPane, process: Process) -> Option<Vec<Process>> 
 }
 
 fn is_in(record: &Record, terminal: &AgentPane) -> bool {
-    record
-        .pane
-        .as_ref()
-        .is_some_and(|pane| pane.is(&terminal.pane) && pane.lead.is_none_or(|lead| lead == terminal.lead.id))
+    record.pane.as_ref().is_some_and(|pane| {
+        pane.is(&terminal.pane) && pane.lead.is_none_or(|lead| lead == terminal.lead.id)
+    })
 }
 
 /// Whether the terminal shows this session of a shared server: by its id, else by its last prompt.
@@ -51,7 +50,8 @@ fn shows(terminal: &AgentPane, record: &Record) -> bool {
         let start = prompt.split(MARK).next().unwrap_or_default().trim_end_matches('…');
         let is_echo = |line: &str| {
             let words = line.split_whitespace().join(" ");
-            let after_mark = words.split_once(' ').filter(|(mark, _)| !mark.contains(char::is_alphanumeric));
+            let after_mark =
+                words.split_once(' ').filter(|(mark, _)| !mark.contains(char::is_alphanumeric));
             after_mark.is_some_and(|(_, said)| {
                 said == prompt || (start != prompt && !start.is_empty() && said.starts_with(start))
             })
@@ -59,7 +59,8 @@ fn shows(terminal: &AgentPane, record: &Record) -> bool {
         terminal.screen.lines().any(is_echo)
             && terminal.lead.cwd() == Some(crate::os::files::resolve(Path::new(&record.cwd)))
     };
-    record.agent.as_ref() == Some(&terminal.agent) && (by_id || record.prompt.as_ref().is_some_and(by_prompt))
+    record.agent.as_ref() == Some(&terminal.agent)
+        && (by_id || record.prompt.as_ref().is_some_and(by_prompt))
 }
 
 impl Monitor<'_> {
@@ -93,8 +94,8 @@ impl Monitor<'_> {
         for (record, process) in loose.filter_map(|record| Some((record, record.find_agent()?))) {
             let mut fitting =
                 terminals.iter().filter(|terminal| record.agent.as_ref() == Some(&terminal.agent));
-            let Some((terminal, path)) =
-                fitting.find_map(|terminal| Some((terminal, path_to_lead(terminal, process.clone())?)))
+            let Some((terminal, path)) = fitting
+                .find_map(|terminal| Some((terminal, path_to_lead(terminal, process.clone())?)))
             else {
                 continue;
             };
@@ -126,7 +127,9 @@ impl Monitor<'_> {
         let fits = |terminal: &AgentPane, record: &Record| {
             let prompted = record.prompt.as_ref().map_or(record.touched, |(_, at)| *at);
             let is_taken = |other: &Record| {
-                is_in(other, terminal) && !other.is_stand_in() && (!other.served || shows(terminal, other))
+                is_in(other, terminal)
+                    && !other.is_stand_in()
+                    && (!other.served || shows(terminal, other))
             };
             terminal.drawn.plus(ECHO_WINDOW) >= prompted
                 && !(alone && Time::now().since(prompted) > ECHO_WINDOW)
@@ -147,9 +150,11 @@ impl Monitor<'_> {
 
     /// A pane that `notify` bound to a session before any of that session's hooks came.
     fn merge_bound(&self, cache: &mut Cache) {
-        let bound = self.local(cache).filter(|record| record.is_stand_in() && record.session_id.is_some());
+        let bound =
+            self.local(cache).filter(|record| record.is_stand_in() && record.session_id.is_some());
         let pairs = bound.filter_map(|pane| {
-            let is_real = |real: &&Record| !real.is_stand_in() && real.session_id == pane.session_id;
+            let is_real =
+                |real: &&Record| !real.is_stand_in() && real.session_id == pane.session_id;
             Some((pane.clone(), self.local(cache).find(is_real)?.id.clone()))
         });
         for (stand_in, id) in pairs.collect::<Vec<_>>() {
@@ -164,7 +169,8 @@ impl Monitor<'_> {
             self.local(cache).filter(|record| is_in(record, terminal)).cloned().collect();
         inside.sort_by_key(|record| record.touched);
         let now = Time::now();
-        let is_unplaced = |record: &Record| record.served && record.pane.is_none() && shows(terminal, record);
+        let is_unplaced =
+            |record: &Record| record.served && record.pane.is_none() && shows(terminal, record);
         let has_just_ended = |record: &Record| {
             !record.is_live()
                 && record.pane.as_ref() == Some(&terminal.pane)

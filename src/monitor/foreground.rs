@@ -15,7 +15,8 @@ use crate::store::{Cache, Record};
 /// How many processes, such as `npx`, `env` and a sandbox, may stand between a job and its agent.
 const SEARCH_DEPTH: usize = 8;
 /// They hold terminals that they do not show as they are. `tenter run` reads its own.
-const KEEP_THEIR_TERMINALS: [&str; 8] = [SELF_NAME, "vi", "vim", "nvim", "emacs", "mc", "screen", "zellij"];
+const KEEP_THEIR_TERMINALS: [&str; 8] =
+    [SELF_NAME, "vi", "vim", "nvim", "emacs", "mc", "screen", "zellij"];
 
 /// An agent's name, and its topmost process.
 pub type Found = (String, Process);
@@ -30,14 +31,21 @@ pub struct Recogniser<'a> {
 
 impl<'a> Recogniser<'a> {
     pub fn new(rules: &'a RuleBook, cache: &Cache, host: &Host) -> Self {
-        let live = || cache.records().filter(|record| record.is_live() && !record.served && !record.nested);
+        let live = || {
+            cache.records().filter(|record| record.is_live() && !record.served && !record.nested)
+        };
         let process = |record: &Record| match record.process {
             process if record.is_local(host) => process,
             _ => Some(is_sandboxed(record, host).then(|| record.find_agent())??.id),
         };
-        let hooked = live().filter_map(|record| Some((process(record)?, record.agent.clone()?))).collect();
+        let hooked =
+            live().filter_map(|record| Some((process(record)?, record.agent.clone()?))).collect();
         let loose = live().filter(|record| record.pane.is_none() && record.process.is_some());
-        Self { rules, hooked, last_loose: loose.map(|record| record.touched).max().unwrap_or_default() }
+        Self {
+            rules,
+            hooked,
+            last_loose: loose.map(|record| record.touched).max().unwrap_or_default(),
+        }
     }
 
     fn by_hooks(&self, process: &Process) -> Option<String> {
@@ -71,7 +79,9 @@ fn search(shell: Process, recognise: &dyn Fn(&Process) -> Option<String>) -> Opt
     };
     for _ in 0..SEARCH_DEPTH {
         level.retain(is_in_job);
-        if let Some(found) = level.iter().find_map(|process| Some((recognise(process)?, process.clone()))) {
+        if let Some(found) =
+            level.iter().find_map(|process| Some((recognise(process)?, process.clone())))
+        {
             return Some(found);
         }
         let mut below = Vec::new();
@@ -96,14 +106,18 @@ pub fn is_shown_on(process: Process, terminal: &Path) -> bool {
     let lineage: Vec<Process> =
         process.lineage().take_while_inclusive(|step| !step.is_on(terminal)).collect();
     let is_passed = |(child, parent): (&Process, &Process)| {
-        parent.keyboard().is_some() && (child.keyboard() == parent.keyboard() || passes_on(parent, child))
+        parent.keyboard().is_some()
+            && (child.keyboard() == parent.keyboard() || passes_on(parent, child))
     };
-    lineage.last().is_some_and(|top| top.is_on(terminal)) && lineage.iter().tuple_windows().all(is_passed)
+    lineage.last().is_some_and(|top| top.is_on(terminal))
+        && lineage.iter().tuple_windows().all(is_passed)
 }
 
 /// Whether the terminal of `parent` shows that of `child` and nothing else, as under `script` or `sudo`.
 fn passes_on(parent: &Process, child: &Process) -> bool {
     let names = parent.program_names(&parent.args());
-    !names.iter().any(|name| KEEP_THEIR_TERMINALS.contains(&name.split(['.', '-']).next().unwrap_or(name)))
+    !names
+        .iter()
+        .any(|name| KEEP_THEIR_TERMINALS.contains(&name.split(['.', '-']).next().unwrap_or(name)))
         && child.terminal_size().is_none_or(|size| Some(size) == parent.terminal_size())
 }

@@ -86,7 +86,8 @@ impl<'a> Monitor<'a> {
 
     /// Where agents keep their status files.
     pub fn status_folders(&self) -> Vec<std::path::PathBuf> {
-        let folder = |rules: &Rules| Some(rules.status_file(self.env, 0, None)?.parent()?.to_owned());
+        let folder =
+            |rules: &Rules| Some(rules.status_file(self.env, 0, None)?.parent()?.to_owned());
         self.rules.all.iter().filter_map(folder).collect()
     }
 
@@ -136,8 +137,9 @@ impl<'a> Monitor<'a> {
 
     fn follow_host_name(&mut self, cache: &mut Cache) {
         self.host = Host::own();
-        let renamed =
-            cache.records().filter(|record| record.is_on(&self.host) && record.host != self.host.name);
+        let renamed = cache
+            .records()
+            .filter(|record| record.is_on(&self.host) && record.host != self.host.name);
         for id in renamed.map(|record| record.id.clone()).collect::<Vec<_>>() {
             cache.update(&id, |record| record.host.clone_from(&self.host.name));
         }
@@ -147,15 +149,23 @@ impl<'a> Monitor<'a> {
         self.adopt_the_dead(cache);
         let is_dead = Record::is_agent_gone;
         let dead_runners = |record: &Record| {
-            record.session.runners().filter(|runner| record.is_hook_gone(*runner)).collect::<Vec<_>>()
+            record
+                .session
+                .runners()
+                .filter(|runner| record.is_hook_gone(*runner))
+                .collect::<Vec<_>>()
         };
         let has_left = |record: &Record| {
             record.served
-                && record.pane.as_ref().and_then(|pane| pane.lead).is_some_and(|lead| record.is_gone(lead))
+                && record
+                    .pane
+                    .as_ref()
+                    .and_then(|pane| pane.lead)
+                    .is_some_and(|lead| record.is_gone(lead))
         };
-        let affected = self
-            .local(cache)
-            .filter(|record| is_dead(record) || has_left(record) || !dead_runners(record).is_empty());
+        let affected = self.local(cache).filter(|record| {
+            is_dead(record) || has_left(record) || !dead_runners(record).is_empty()
+        });
         for id in affected.map(|record| record.id.clone()).collect::<Vec<_>>() {
             // Asked again under the lock, as a hook may have come in between.
             cache.update(&id, |record| {
@@ -174,14 +184,16 @@ impl<'a> Monitor<'a> {
     /// Marks a stop as seen while its pane is in view, and ends a session that has only a closed pane.
     fn check_panes(&self, cache: &mut Cache) {
         let local = cache.records().filter(|record| record.is_local(&self.host));
-        let in_tmux =
-            local.filter_map(|record| Some((record, self.servers.place_of(record.pane.as_ref()?)?)));
+        let in_tmux = local
+            .filter_map(|record| Some((record, self.servers.place_of(record.pane.as_ref()?)?)));
         let affected = in_tmux.filter(|(record, place)| match place {
             panes::Place::InView => record.session.is_unseen(),
             panes::Place::Gone => record.is_live() && record.process.is_none(),
             panes::Place::Hidden => false,
         });
-        for (id, place) in affected.map(|(record, place)| (record.id.clone(), place)).collect::<Vec<_>>() {
+        for (id, place) in
+            affected.map(|(record, place)| (record.id.clone(), place)).collect::<Vec<_>>()
+        {
             cache.update(&id, |record| match place {
                 panes::Place::Gone => record.session.vanish(Time::now()),
                 _ => record.session.mark_seen(),

@@ -53,7 +53,9 @@ enum Stall {
 impl Stall {
     fn lasts(&self) -> bool {
         match self {
-            Self::Stopped(server) => Namespace::own().find(*server).is_some_and(|server| server.stopped),
+            Self::Stopped(server) => {
+                Namespace::own().find(*server).is_some_and(|server| server.stopped)
+            }
             Self::Silent(since) => since.elapsed() < RETRY_SILENT,
         }
     }
@@ -77,7 +79,12 @@ impl WatchedPane {
 impl Servers {
     pub fn new(env: &Env) -> Self {
         let socket_base = tmux::socket_base(env);
-        Self { program: tmux::Program::new(env), socket_base, known: BTreeMap::new(), searched: None }
+        Self {
+            program: tmux::Program::new(env),
+            socket_base,
+            known: BTreeMap::new(),
+            searched: None,
+        }
     }
 
     pub fn add(&mut self, socket: &Path) {
@@ -105,7 +112,12 @@ impl Servers {
         Some(&self.known.get(pane.tmux.as_ref()?)?.panes.get(&pane.name)?.info.window_id)
     }
 
-    pub fn agent_panes(&mut self, recogniser: &Recogniser, cache: &Cache, host: &Host) -> Vec<AgentPane> {
+    pub fn agent_panes(
+        &mut self,
+        recogniser: &Recogniser,
+        cache: &Cache,
+        host: &Host,
+    ) -> Vec<AgentPane> {
         let Some(program) = self.program.path() else { return Vec::new() };
         let searching = self.searched.is_none_or(|last| last.elapsed() >= SEARCH_INTERVAL);
         if searching {
@@ -115,7 +127,9 @@ impl Servers {
         }
         let live = cache.records().filter(|record| record.is_live() && record.is_on(host));
         let in_use: Vec<&PathBuf> = live
-            .flat_map(|record| record.pane.iter().flat_map(|pane| &pane.tmux).chain(&record.tmux_hint))
+            .flat_map(|record| {
+                record.pane.iter().flat_map(|pane| &pane.tmux).chain(&record.tmux_hint)
+            })
             .collect();
         for socket in &in_use {
             self.add(socket);
@@ -140,7 +154,8 @@ impl Servers {
 impl Server {
     fn update(&mut self, tmux: &Tmux, recogniser: &Recogniser) {
         let wanted = |panes: &HashMap<String, WatchedPane>| {
-            let active = panes.values().filter(|pane| pane.agent.is_some() && pane.may_have_changed());
+            let active =
+                panes.values().filter(|pane| pane.agent.is_some() && pane.may_have_changed());
             active.map(|pane| pane.info.id.clone()).collect::<Vec<_>>()
         };
         let (now, expected) = (Time::now(), wanted(&self.panes));
@@ -165,15 +180,15 @@ impl Server {
         (self.listed, self.is_down, self.stall) = (Some(Instant::now()), false, None);
         let mut before = std::mem::take(&mut self.panes);
         for info in snapshot.panes {
-            let mut pane =
-                before.remove(&info.id).filter(|pane| pane.info.pid == info.pid).unwrap_or_else(|| {
-                    WatchedPane {
-                        info: info.clone(),
-                        agent: None,
-                        read: Time::default(),
-                        screen: String::new(),
-                        drawn: Time::default(),
-                    }
+            let mut pane = before
+                .remove(&info.id)
+                .filter(|pane| pane.info.pid == info.pid)
+                .unwrap_or_else(|| WatchedPane {
+                    info: info.clone(),
+                    agent: None,
+                    read: Time::default(),
+                    screen: String::new(),
+                    drawn: Time::default(),
                 });
             if pane.info.title != info.title {
                 pane.drawn = now;
@@ -187,9 +202,13 @@ impl Server {
             }
             self.panes.insert(pane.info.id.clone(), pane);
         }
-        let missing: Vec<String> =
-            wanted(&self.panes).into_iter().filter(|id| !snapshot.screens.contains_key(id)).collect();
-        snapshot.screens.extend(tmux.capture(&missing.iter().map(String::as_str).collect::<Vec<_>>()));
+        let missing: Vec<String> = wanted(&self.panes)
+            .into_iter()
+            .filter(|id| !snapshot.screens.contains_key(id))
+            .collect();
+        snapshot
+            .screens
+            .extend(tmux.capture(&missing.iter().map(String::as_str).collect::<Vec<_>>()));
         for (id, screen) in snapshot.screens {
             if let Some(pane) = self.panes.get_mut(&id) {
                 pane.show(screen, now);
@@ -225,8 +244,11 @@ impl WatchedPane {
     fn show(&mut self, screen: String, now: Time) {
         if screen != self.screen {
             // The first sight of a screen says nothing of when it was drawn.
-            self.drawn =
-                if self.screen.is_empty() { self.info.activity.plus(ACTIVITY_BLUR).min(now) } else { now };
+            self.drawn = if self.screen.is_empty() {
+                self.info.activity.plus(ACTIVITY_BLUR).min(now)
+            } else {
+                now
+            };
             self.screen = screen;
         }
         self.read = now;

@@ -55,7 +55,8 @@ impl Reading {
                 *matched = Some((print, text.and_then(|text| reader(rules, text))));
             }
         }
-        let changed = terminal.map(|terminal| terminal.drawn).max(file.map(|(_, written)| *written));
+        let changed =
+            terminal.map(|terminal| terminal.drawn).max(file.map(|(_, written)| *written));
         self.drawn = self.drawn.max(changed.unwrap_or_default());
         let (now, drawn) = (Time::now(), self.drawn);
         let report = terminal.and_then(|terminal| terminal.report.clone()).filter(|_| reports);
@@ -69,9 +70,11 @@ impl Reading {
             sighting.map(|(look, detail)| Evidence { look, source, detail, since: now, drawn })
         });
         let mut all: Vec<Evidence> = all.collect();
-        let says_working =
-            |source| all.iter().position(|seen| seen.source == source && seen.look == Look::Working);
-        let spinner = says_working(Source::Title).filter(|_| says_working(Source::Screen).is_none());
+        let says_working = |source| {
+            all.iter().position(|seen| seen.source == source && seen.look == Look::Working)
+        };
+        let spinner =
+            says_working(Source::Title).filter(|_| says_working(Source::Screen).is_none());
         if let Some(spinner) =
             spinner.filter(|_| terminal.is_some_and(|own| rules.shows_no_turn(&own.screen)))
         {
@@ -105,7 +108,8 @@ pub fn status_file(env: &Env, rules: &Rules, record: &Record) -> Option<(String,
     let age = path.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
     let written = Time::default().plus(age);
     // A log tells what has happened, not how things stand, so any later news outdates it.
-    if rules.status_file_is_a_log() && written <= record.session.heard().max(record.session.since()) {
+    if rules.status_file_is_a_log() && written <= record.session.heard().max(record.session.since())
+    {
         return None;
     }
     let end = files::read_part(&path, |length| length.saturating_sub(FILE_END), FILE_END).ok()?;
@@ -114,19 +118,25 @@ pub fn status_file(env: &Env, rules: &Rules, record: &Record) -> Option<(String,
     let may_be_shared =
         record.inside.is_some() || record.namespace.is_some_and(|own| own != Namespace::FIRST);
     let named = may_be_shared.then(|| rules.session_in_file(&text)).flatten();
-    let is_anothers = named.zip(record.session_id.as_ref()).is_some_and(|(named, own)| named != *own);
+    let is_anothers =
+        named.zip(record.session_id.as_ref()).is_some_and(|(named, own)| named != *own);
     (!is_anothers).then_some((text, written))
 }
 
 impl Monitor<'_> {
     /// How the agent looks now.
-    pub(super) fn evidence(&mut self, record: &Record, terminal: Option<&AgentPane>) -> Option<Evidence> {
+    pub(super) fn evidence(
+        &mut self,
+        record: &Record,
+        terminal: Option<&AgentPane>,
+    ) -> Option<Evidence> {
         let agent = terminal.map(|terminal| &terminal.agent).or(record.agent.as_ref())?;
         let (rules, reports) = (self.rules.of(agent)?, self.settings.reports);
         let file = reports.then(|| status_file(self.env, rules, record)).flatten();
         let key = terminal.map(|terminal| terminal.lead.id).or(record.process)?.pid;
-        (terminal.is_some() || file.is_some())
-            .then(|| self.readings.entry(key).or_default().read(rules, terminal, file.as_ref(), reports))?
+        (terminal.is_some() || file.is_some()).then(|| {
+            self.readings.entry(key).or_default().read(rules, terminal, file.as_ref(), reports)
+        })?
     }
 
     /// Gives `evidence` to a session once it has held long enough, or notes when that will be.
@@ -151,20 +161,24 @@ impl Monitor<'_> {
     /// Of several open requests, puts first the one that the terminal shows.
     pub(super) fn follow_dialog(&self, cache: &mut Cache, record: &Record, terminal: &AgentPane) {
         let by_keys = || record.session.requests().filter(|request| request.route != Route::Plugin);
-        let dialog =
-            by_keys().nth(1).and_then(|_| Dialog::on(self.rules.of(&terminal.agent)?, &terminal.screen));
+        let dialog = by_keys()
+            .nth(1)
+            .and_then(|_| Dialog::on(self.rules.of(&terminal.agent)?, &terminal.screen));
         let shown = dialog.and_then(|dialog| dialog.request_among(by_keys()));
         if let Some(shown) = shown.filter(|shown| by_keys().next() != Some(shown)) {
-            cache.update(&record.id, |stored| stored.session.bring_to_front(&shown.call_id, Time::now()));
+            cache.update(&record.id, |stored| {
+                stored.session.bring_to_front(&shown.call_id, Time::now())
+            });
         }
     }
 
     /// For the sessions that are in no terminal that can be read.
     pub(super) fn read_status_files(&mut self, cache: &mut Cache) {
-        let unseen = self
-            .local(cache)
-            .filter(|record| !record.served && record.pane.as_ref().is_none_or(|pane| pane.lead.is_none()));
-        for record in unseen.filter(|record| record.process.is_some()).cloned().collect::<Vec<_>>() {
+        let unseen = self.local(cache).filter(|record| {
+            !record.served && record.pane.as_ref().is_none_or(|pane| pane.lead.is_none())
+        });
+        for record in unseen.filter(|record| record.process.is_some()).cloned().collect::<Vec<_>>()
+        {
             if let Some(evidence) = self.evidence(&record, None) {
                 self.present(cache, &record, &evidence);
             }

@@ -19,12 +19,17 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
 pub fn own_pane(env: &Env) -> Pane {
     let own = Process::of(std::process::id()).map(|process| process.id);
     let relay_folder = Some(host::key(&env.host(), Namespace::own()));
-    let outside_tmux =
-        Pane { name: format!("run-{}", std::process::id()), relay: own, relay_folder, ..Pane::default() };
+    let outside_tmux = Pane {
+        name: format!("run-{}", std::process::id()),
+        relay: own,
+        relay_folder,
+        ..Pane::default()
+    };
     let verified = || {
         let (name, tmux) = (env.var("TMUX_PANE")?, Tmux::own(env)?);
         let of_pane = tmux.tty_of(&name)?;
-        let is_ours = tty::of_stdin()? == of_pane || is_shown_on(Process::of(std::process::id())?, &of_pane);
+        let is_ours =
+            tty::of_stdin()? == of_pane || is_shown_on(Process::of(std::process::id())?, &of_pane);
         is_ours.then(|| Pane { name, tmux: Some(tmux.socket), ..outside_tmux.clone() })
     };
     verified().unwrap_or(outside_tmux)
@@ -46,7 +51,8 @@ impl RelayMonitor<'_> {
         let mut monitor = Monitor::new(self.env);
         let mut first = None;
         loop {
-            let ended = changes.recv_timeout(monitor.due.take().map_or(INTERVAL, |due| due.min(INTERVAL)))
+            let ended = changes
+                .recv_timeout(monitor.due.take().map_or(INTERVAL, |due| due.min(INTERVAL)))
                 == Err(RecvTimeoutError::Disconnected);
             cache.refresh();
             // Read anew each time: a child is seen before it has its own process group.
@@ -94,9 +100,14 @@ impl RelayMonitor<'_> {
             let observed = self.screen.lock();
             (observed.last_input, observed.focused && self.pane.tmux.is_none())
         };
-        let is_seen =
-            |record: &&Record| record.session.is_unseen() && (focused || last_input > record.session.since());
-        for id in self.own_records(cache).filter(is_seen).map(|record| record.id.clone()).collect::<Vec<_>>()
+        let is_seen = |record: &&Record| {
+            record.session.is_unseen() && (focused || last_input > record.session.since())
+        };
+        for id in self
+            .own_records(cache)
+            .filter(is_seen)
+            .map(|record| record.id.clone())
+            .collect::<Vec<_>>()
         {
             cache.update(&id, |record| record.session.mark_seen());
         }

@@ -19,8 +19,10 @@ pub struct RuleBook {
 
 impl RuleBook {
     pub fn user_files(env: &Env) -> Vec<PathBuf> {
-        let all =
-            env.config_dir().map(|folder| files::newest_first(&folder.join("agents"))).unwrap_or_default();
+        let all = env
+            .config_dir()
+            .map(|folder| files::newest_first(&folder.join("agents")))
+            .unwrap_or_default();
         all.into_iter()
             .map(|(_, path)| path)
             .filter(|path| path.extension().is_some_and(|end| end == "toml"))
@@ -32,7 +34,9 @@ impl RuleBook {
         for agent in agents::ALL {
             match Rules::built_in(agent.name, agent.rules) {
                 Ok(mut rules) => {
-                    rules.processes.extend(agent.processes.split_whitespace().chain([agent.program]));
+                    rules
+                        .processes
+                        .extend(agent.processes.split_whitespace().chain([agent.program]));
                     book.all.push(rules);
                 }
                 Err(problem) => book.problems.push(problem),

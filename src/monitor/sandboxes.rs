@@ -16,14 +16,16 @@ impl Monitor<'_> {
     /// Leaves a session to its own daemon where that sees more: if its tmux or its relay is in the sandbox too.
     pub(super) fn adopt(&self, cache: &mut Cache, terminals: &[AgentPane], alone: bool) {
         let is_ours = |record: &Record, agent: &Process| {
-            let is_root = |process: Process| terminals.iter().any(|terminal| terminal.root == process.id.pid);
+            let is_root =
+                |process: Process| terminals.iter().any(|terminal| terminal.root == process.id.pid);
             agent.clone().lineage().any(is_root)
                 || (!alone && record.is_on(&self.host) && record.tmux_hint.is_none())
         };
         let found = cache.records().filter_map(|record| {
             let is_relayed = record.pane.as_ref().is_some_and(|pane| pane.relay.is_some());
             let is_free = record.is_live() && !is_relayed && is_sandboxed(record, &self.host);
-            let agent = is_free.then(|| record.find_agent())?.filter(|agent| is_ours(record, agent))?;
+            let agent =
+                is_free.then(|| record.find_agent())?.filter(|agent| is_ours(record, agent))?;
             Some((record.id.clone(), record.process?, agent.id))
         });
         for (id, inner, outer) in found.collect::<Vec<_>>() {
@@ -34,7 +36,8 @@ impl Monitor<'_> {
     /// Their end is still to be noted or announced.
     pub(super) fn adopt_the_dead(&self, cache: &mut Cache) {
         let is_dead = |record: &Record, process: ProcessId| {
-            let is_of_another_namespace = record.is_on(&self.host) && is_sandboxed(record, &self.host);
+            let is_of_another_namespace =
+                record.is_on(&self.host) && is_sandboxed(record, &self.host);
             is_of_another_namespace && (!process.is_of_this_boot() || record.is_gone(process))
         };
         let open = cache.records().filter(|record| record.is_live() || record.session.has_news());

@@ -11,8 +11,9 @@ use anyhow::{Context, Result};
 pub use super::paths::normalise;
 pub use super::system::files::{
     clock, create_new, even_if_read_only, free_space, how_to_make_private, identity, identity_at,
-    is_in_the_cloud, is_on_an_overlay, make_link, mode, number, owner, path_of, private_dir, real_path,
-    rename_if_free, replace, set_mode, set_owner, stamp, swap, try_lock, try_lock_shared,
+    is_in_the_cloud, is_on_an_overlay, make_link, mode, number, owner, path_of, private_dir,
+    real_path, rename_if_free, replace, set_mode, set_owner, stamp, swap, try_lock,
+    try_lock_shared,
 };
 use super::system::files::{copy_access, following_no_link, for_owner, never_waiting};
 use super::wait;
@@ -61,7 +62,11 @@ pub fn read_tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
     let file = never_waiting(OpenOptions::new().read(true)).open(path)?;
     let metadata = file.metadata()?;
-    if metadata.is_file() { Ok((file, metadata)) } else { Err(io::Error::other("not a regular file")) }
+    if metadata.is_file() {
+        Ok((file, metadata))
+    } else {
+        Err(io::Error::other("not a regular file"))
+    }
 }
 
 /// `start` gets the file's length.
@@ -150,8 +155,9 @@ pub fn write_atomic(path: &Path, content: &[u8]) -> io::Result<()> {
 
 /// The real path, as far as it exists, followed by the part that does not.
 pub fn resolve(path: &Path) -> PathBuf {
-    let real =
-        path.ancestors().find_map(|known| Some((real_path(known).ok()?, path.strip_prefix(known).ok()?)));
+    let real = path
+        .ancestors()
+        .find_map(|known| Some((real_path(known).ok()?, path.strip_prefix(known).ok()?)));
     real.map_or_else(|| path.to_owned(), |(known, rest)| normalise(&known.join(rest)))
 }
 
@@ -163,7 +169,8 @@ pub fn respell(path: &Path) -> PathBuf {
     }
     let plain = |name: &OsStr| name.to_string_lossy().replace(STAND_INS, "");
     path.iter().fold(PathBuf::new(), |folder, name| {
-        let names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let names =
+            fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
         let alike: Vec<OsString> =
             names.filter(|real| real.to_str().is_none() && plain(real) == plain(name)).collect();
         match alike.as_slice() {
@@ -177,8 +184,9 @@ pub fn respell(path: &Path) -> PathBuf {
 pub fn newest_first(folder: &Path) -> Vec<(SystemTime, PathBuf)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut dated: Vec<_> =
-        visible.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    let mut dated: Vec<_> = visible
+        .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+        .collect();
     dated.sort_by(|a, b| b.cmp(a));
     dated
 }

@@ -20,6 +20,7 @@ impl Host {
 
 /// A file name for what belongs to the processes of one host and namespace.
 pub fn key(name: &str, namespace: Namespace) -> String {
-    let inner = if namespace == Namespace::FIRST { String::new() } else { format!(" {namespace:?}") };
+    let inner =
+        if namespace == Namespace::FIRST { String::new() } else { format!(" {namespace:?}") };
     text::digest(format!("{name}{inner}").as_bytes(), 8)
 }

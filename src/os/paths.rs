@@ -30,7 +30,8 @@ pub fn read(text: &str) -> Cow<'_, Path> {
 fn with_drive(text: &str) -> Option<String> {
     let path = text.strip_prefix("/cygdrive").unwrap_or(text).strip_prefix('/')?;
     let (drive, rest) = path.split_once('/').unwrap_or((path, ""));
-    matches!(drive.as_bytes(), [letter] if letter.is_ascii_alphabetic()).then(|| format!("{drive}:/{rest}"))
+    matches!(drive.as_bytes(), [letter] if letter.is_ascii_alphabetic())
+        .then(|| format!("{drive}:/{rest}"))
 }
 
 /// Resolves `.` and `..` without asking the file system.
@@ -58,7 +59,9 @@ pub fn normalise(path: &Path) -> PathBuf {
         match component {
             Component::Prefix(prefix) => {
                 root = match prefix.kind() {
-                    Prefix::Disk(drive) | Prefix::VerbatimDisk(drive) => format!("{}:", char::from(drive)),
+                    Prefix::Disk(drive) | Prefix::VerbatimDisk(drive) => {
+                        format!("{}:", char::from(drive))
+                    }
                     Prefix::UNC(host, share) | Prefix::VerbatimUNC(host, share) => {
                         format!("//{}/{}", host.display(), share.display())
                     }
@@ -87,8 +90,12 @@ mod tests {
 
     #[test]
     fn a_drive_is_one_letter_at_the_root() {
-        let table =
-            [("/c/a b", Some("c:/a b")), ("/cygdrive/D", Some("D:/")), ("/cc/a", None), ("c/a", None)];
+        let table = [
+            ("/c/a b", Some("c:/a b")),
+            ("/cygdrive/D", Some("D:/")),
+            ("/cc/a", None),
+            ("c/a", None),
+        ];
         for (text, expected) in table {
             assert_eq!(with_drive(text).as_deref(), expected);
         }

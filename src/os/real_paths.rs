@@ -44,7 +44,8 @@ impl RealPaths {
 
 /// The real path of an entry in a real folder, and whether anything below it could be looked at.
 fn look(entry: &Path) -> (PathBuf, bool) {
-    let is_short_form = || entry.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'~'));
+    let is_short_form =
+        || entry.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'~'));
     match entry.read_link() {
         // A name may be the short form of another, as `ENV~1` is of `.env`.
         Err(_) if cfg!(windows) && is_short_form() => (files::resolve(entry), true),
@@ -62,7 +63,8 @@ pub fn ignores_case(path: &Path) -> bool {
     let identity = |path: &Path| files::identity_at(path).ok();
     let probe = |part: &Path| {
         let name = part.file_name()?.to_str()?;
-        let other = [name.to_uppercase(), name.to_lowercase()].into_iter().find(|other| other != name)?;
+        let other =
+            [name.to_uppercase(), name.to_lowercase()].into_iter().find(|other| other != name)?;
         Some(Some(identity(part)?) == identity(&part.with_file_name(other)))
     };
     cfg!(windows) || path.ancestors().find_map(probe).unwrap_or(false)

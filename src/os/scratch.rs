@@ -22,7 +22,8 @@ impl Scratch {
     /// On disk, with `model`'s file name as its ending, for interpreters that go by the extension.
     pub fn named_like(model: &Path) -> io::Result<Self> {
         let ending = model.file_name().unwrap_or_default();
-        let (file, path) = tempfile::Builder::new().prefix("tenter-").suffix(ending).tempfile()?.into_parts();
+        let (file, path) =
+            tempfile::Builder::new().prefix("tenter-").suffix(ending).tempfile()?.into_parts();
         Ok(Self { file, path: path.to_path_buf(), _on_disk: Some(path) })
     }
 
@@ -33,9 +34,11 @@ impl Scratch {
 
         // Not `getpid`: in a container, /proc may count processes differently.
         static OWN: OnceLock<Option<PathBuf>> = OnceLock::new();
-        let own = OWN
-            .get_or_init(|| Some(Path::new("/proc").join(std::fs::read_link("/proc/self").ok()?).join("fd")));
-        let file = File::from(rustix::fs::memfd_create("tenter", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
+        let own = OWN.get_or_init(|| {
+            Some(Path::new("/proc").join(std::fs::read_link("/proc/self").ok()?).join("fd"))
+        });
+        let file =
+            File::from(rustix::fs::memfd_create("tenter", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
         let path = own.as_ref()?.join(file.as_raw_fd().to_string());
         Some(Self { file, path, _on_disk: None })
     }

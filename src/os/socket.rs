@@ -26,7 +26,8 @@ pub enum Listener {
 
 pub fn read_message<T: DeserializeOwned>(stream: impl Read) -> io::Result<T> {
     let mut line = Vec::with_capacity(64 << 10);
-    BufReader::with_capacity(64 << 10, stream.take(MAX_MESSAGE as u64 + 1)).read_until(b'\n', &mut line)?;
+    BufReader::with_capacity(64 << 10, stream.take(MAX_MESSAGE as u64 + 1))
+        .read_until(b'\n', &mut line)?;
     if line.len() > MAX_MESSAGE {
         return Err(io::Error::other("the message is over the limit of 1 MiB"));
     }

@@ -20,13 +20,15 @@ impl StandardFolders {
     /// user's home must not get there through the user database.
     pub fn read(is_set: impl Fn(&str) -> bool) -> Self {
         let xdg = Xdg::new().ok();
-        let named_by = |variable| xdg.as_ref().filter(|_| is_set(HOME_VARIABLE) || is_set(variable));
+        let named_by =
+            |variable| xdg.as_ref().filter(|_| is_set(HOME_VARIABLE) || is_set(variable));
         let home = named_by(HOME_VARIABLE).map(|xdg| xdg.home_dir().to_owned());
         let xdg_config = named_by("XDG_CONFIG_HOME").map(Xdg::config_dir);
         let (mut config, mut state) =
             (xdg_config.clone(), named_by("XDG_STATE_HOME").and_then(Xdg::state_dir));
         if cfg!(windows) {
-            let app_data = |variable, default, folder: fn(&Windows) -> PathBuf| match Windows::new() {
+            let app_data = |variable, default, folder: fn(&Windows) -> PathBuf| match Windows::new()
+            {
                 Ok(windows) if is_set(variable) => Some(folder(&windows)),
                 _ => Some(home.as_ref()?.join("AppData").join(default)),
             };

@@ -5,7 +5,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 /// Calls `probe` until it gives something or `timeout` has passed. The pauses grow to `interval`.
-pub fn until<T>(timeout: Duration, interval: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
+pub fn until<T>(
+    timeout: Duration,
+    interval: Duration,
+    mut probe: impl FnMut() -> Option<T>,
+) -> Option<T> {
     let (start, mut pause) = (Instant::now(), interval / 64);
     loop {
         match probe() {

@@ -35,8 +35,12 @@ pub fn jump_to(env: &Env, name: Option<&str>) -> Result<Option<Command>, Problem
     // It places the sessions that have just started.
     feed::rows(env)?;
     let store = Store::open(env)?;
-    let nobody =
-        || Problem::new("no session in tmux is waiting", "`tenter status` lists them; name one to go there");
+    let nobody = || {
+        Problem::new(
+            "no session in tmux is waiting",
+            "`tenter status` lists them; name one to go there",
+        )
+    };
     let record = name.map_or_else(
         || longest_waiting(env, &store.current()).cloned().ok_or_else(nobody),
         |name| store.find(name),
@@ -55,11 +59,12 @@ pub fn jump(env: &Env, session: &SessionInfo) -> Result<Option<Command>> {
 fn jump_here(env: &Env, store: &Store, record: &Record) -> Result<Option<Command>, Problem> {
     terminal::ensure_supported()?;
     let pane = TmuxPane::of(env, record).ok_or_else(|| {
-        let mend = "switch to its terminal yourself; start agents in tmux to jump to them";
-        Problem::new(format!("session {} is in no tmux pane of this machine", record.id), mend)
+        let hint = "switch to its terminal yourself; start agents in tmux to jump to them";
+        Problem::new(format!("session {} is in no tmux pane of this machine", record.id), hint)
     })?;
     let attach = pane.jump(env, &record.id)?;
-    let _ = mark_seen_if(store, &record.id, |stored| stored.session.since() == record.session.since());
+    let _ =
+        mark_seen_if(store, &record.id, |stored| stored.session.since() == record.session.since());
     Ok(attach)
 }
 
@@ -73,8 +78,12 @@ fn longest_waiting<'a>(env: &Env, records: &'a [Record]) -> Option<&'a Record> {
         has_stopped && record.has_status() && !record.muted
     };
     let ranked = records.iter().filter(waits).filter_map(|record| {
-        let (is_here, session) = (here.as_ref() == Some(&TmuxPane::of(env, record)?), &record.session);
-        Some(((is_here, !(session.is_unseen() || session.state().is_dialog()), session.since()), record))
+        let (is_here, session) =
+            (here.as_ref() == Some(&TmuxPane::of(env, record)?), &record.session);
+        Some((
+            (is_here, !(session.is_unseen() || session.state().is_dialog()), session.since()),
+            record,
+        ))
     });
     ranked.min_by_key(|(rank, _)| *rank).map(|(_, record)| record)
 }
@@ -135,8 +144,10 @@ pub fn queue(env: &Env, session: &SessionInfo, text: &str) -> Result<()> {
 /// that its turn is about to end. Returns whether they were typed.
 pub fn tell_model(env: &Env, session: &str, words: &str, is_stopping: bool) -> bool {
     let (start, store) = (Instant::now(), Store::open(env).ok());
-    let is_idle =
-        store.as_ref().and_then(|store| store.get(session)).is_some_and(|record| record.state().is_idle());
+    let is_idle = store
+        .as_ref()
+        .and_then(|store| store.get(session))
+        .is_some_and(|record| record.state().is_idle());
     let waits = |obstacle| obstacle != Obstacle::Draft && start.elapsed() < IDLE_WITHIN;
     let typed = Prompt::new(words)
         .ok()
@@ -156,7 +167,10 @@ pub fn keyboard(env: &Env, record: &Record) -> Result<Box<dyn Terminal>, Problem
     if lead.is_some_and(|lead| record.has_keyboard(&lead)) {
         return Ok(terminal);
     }
-    Err(Problem::new(Obstacle::Suspended.to_string(), format!("see its pane: `tenter jump {}`", record.id)))
+    Err(Problem::new(
+        Obstacle::Suspended.to_string(),
+        format!("see its pane: `tenter jump {}`", record.id),
+    ))
 }
 
 /// Stops the turn, as the agent's own key does. Returns the session's id.
@@ -175,7 +189,10 @@ pub fn interrupt(env: &Env, name: &str) -> Result<String, Problem> {
 pub fn press_interrupt(env: &Env, record: &Record) -> Result<(), Problem> {
     let (terminal, book) = (keyboard(env, record)?, RuleBook::load(env));
     let failed = |cause: &str| {
-        Problem::new(format!("cannot interrupt session {}: {cause}", record.id), "do it in its pane")
+        Problem::new(
+            format!("cannot interrupt session {}: {cause}", record.id),
+            "do it in its pane",
+        )
     };
     let keys = book.of_record(record).map(Rules::keys).filter(|keys| !keys.interrupt.is_empty());
     let keys = keys.ok_or_else(|| failed("Tenter knows no key for it"))?;
@@ -201,8 +218,10 @@ pub fn resume(env: &Env, session: &SessionInfo) -> Result<Option<Command>> {
         .collect();
     // The window would get the `PATH` of the tmux server, which may lack the agent.
     let path = format!("PATH={}", env.path_with_self().to_string_lossy());
-    let args: Vec<&str> =
-        ["new-window", "-d", "--", "env", &path].into_iter().chain(words.iter().map(AsRef::as_ref)).collect();
+    let args: Vec<&str> = ["new-window", "-d", "--", "env", &path]
+        .into_iter()
+        .chain(words.iter().map(AsRef::as_ref))
+        .collect();
     tmux.ask(&args).map(|_| None).context("cannot open a tmux window")
 }
 
@@ -225,8 +244,11 @@ pub struct Said {
 
 /// The same, also for a session of this machine.
 pub fn run_for(session: &SessionInfo, args: &[&str], input: &str) -> Result<Said> {
-    let mut command =
-        if session.is_remote { on_its_host(session, args, false)? } else { spawn::own_command(None)? };
+    let mut command = if session.is_remote {
+        on_its_host(session, args, false)?
+    } else {
+        spawn::own_command(None)?
+    };
     let mut ssh = command
         .args(args.iter().filter(|_| !session.is_remote))
         .stdin(Stdio::piped())
@@ -236,8 +258,8 @@ pub fn run_for(session: &SessionInfo, args: &[&str], input: &str) -> Result<Said
         .context("cannot start ssh")?;
     let _ = ssh.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));
     let output = ssh.wait_with_output()?;
-    let [printed, complaint] =
-        [&output.stdout, &output.stderr].map(|bytes| text::printable(&text::decode(bytes)).into_owned());
+    let [printed, complaint] = [&output.stdout, &output.stderr]
+        .map(|bytes| text::printable(&text::decode(bytes)).into_owned());
     let host = if session.is_remote { format!("{}: ", session.row.host) } else { String::new() };
     let has_left_some = output.status.code() == Some(3);
     anyhow::ensure!(

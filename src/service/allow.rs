@@ -56,11 +56,13 @@ pub fn find(store: &Store, name: Option<&str>) -> Result<(Record, Blocked), Prob
     let all = records
         .iter()
         .flat_map(|record| record.session.blocked_calls().map(move |blocked| (record, blocked)));
-    let named =
-        all.filter(|(record, blocked)| id.map_or(name.is_some() || record.is_live(), |id| blocked.id == id));
+    let named = all.filter(|(record, blocked)| {
+        id.map_or(name.is_some() || record.is_live(), |id| blocked.id == id)
+    });
     let (record, blocked) = named.max_by_key(|(_, blocked)| blocked.at).ok_or_else(|| {
-        let cause =
-            id.map_or("no call was blocked".to_owned(), |id| format!("no blocked call is called {id}"));
+        let cause = id.map_or("no call was blocked".to_owned(), |id| {
+            format!("no blocked call is called {id}")
+        });
         Problem::new(cause, "`tenter why` shows a session's last events")
     })?;
     Ok((record.clone(), blocked.clone()))
@@ -69,9 +71,9 @@ pub fn find(store: &Store, name: Option<&str>) -> Result<(Record, Blocked), Prob
 /// The calls of running sessions that could be allowed, the latest first.
 pub fn allowable(store: &Store) -> Vec<(Record, Blocked)> {
     let records = store.current().into_iter().filter(Record::is_live).collect_vec();
-    let all = records
-        .iter()
-        .flat_map(|record| record.session.allowable_calls().map(|call| (record.clone(), call.clone())));
+    let all = records.iter().flat_map(|record| {
+        record.session.allowable_calls().map(|call| (record.clone(), call.clone()))
+    });
     all.sorted_by_key(|(_, blocked)| Reverse(blocked.at)).collect()
 }
 
@@ -81,10 +83,12 @@ pub fn revoke(store: &Store, name: Option<&str>) -> Result<Vec<(String, String)>
         Some(_) => vec![find(store, name)?.0],
         None => store.current(),
     };
-    let (id, now, mut revoked) = (name.filter(|name| Request::is_id(name)), Time::now(), Vec::new());
+    let (id, now, mut revoked) =
+        (name.filter(|name| Request::is_id(name)), Time::now(), Vec::new());
     for record in &records {
-        let is_meant =
-            |call: &&Blocked| id.is_none_or(|id| call.id == id) && record.session.has_pass(call, now);
+        let is_meant = |call: &&Blocked| {
+            id.is_none_or(|id| call.id == id) && record.session.has_pass(call, now)
+        };
         for call in record.session.blocked_calls().filter(is_meant) {
             let done = store.update(&record.id, |record| record.session.revoke(&call.id, now));
             if done.context("cannot take the pass back")? == Some(true) {
@@ -107,17 +111,19 @@ pub fn allow(env: &Env, name: Option<&str>) -> Result<Allowed> {
     let (record, blocked) = find(&store, name)?;
     let Blocked { id, summary, .. } = &blocked;
     if !blocked.can_be_allowed() {
-        return Err(
-            Problem::new(format!("`{summary}` cannot be allowed"), blocked.way_through(&record.id)).into()
-        );
+        return Err(Problem::new(
+            format!("`{summary}` cannot be allowed"),
+            blocked.way_through(&record.id),
+        )
+        .into());
     }
     if store
         .update(&record.id, |record| record.session.allow(id, Time::now()))
         .context("cannot keep the pass")?
         != Some(true)
     {
-        let mend = "that works once; if the call is blocked again, allow that block";
-        return Err(Problem::new(format!("`{summary}` has already been allowed"), mend).into());
+        let hint = "that works once; if the call is blocked again, allow that block";
+        return Err(Problem::new(format!("`{summary}` has already been allowed"), hint).into());
     }
     // The call's text is the model's own, and an agent would act on an `@file` in a prompt.
     let words = format!(

@@ -53,7 +53,10 @@ pub fn find(store: &Store, name: &str) -> Result<(Record, Request), Problem> {
 }
 
 fn late(cause: &str) -> Problem {
-    Problem::new(format!("too late: {cause}"), "nothing was answered; `tenter status` shows what waits now")
+    Problem::new(
+        format!("too late: {cause}"),
+        "nothing was answered; `tenter status` shows what waits now",
+    )
 }
 
 fn closed(id: &str) -> Problem {
@@ -65,7 +68,8 @@ pub fn answer(env: &Env, name: &str, words: &str) -> Result<Answered> {
     require_user(env, "to answer a request")?;
     let store = Store::open(env)?;
     let (record, request) = find(&store, name)?;
-    let choice = request.parse_choice(words).map_err(|why| Problem::usage(why, "nothing was answered"))?;
+    let choice =
+        request.parse_choice(words).map_err(|why| Problem::usage(why, "nothing was answered"))?;
     if !record.is_on(&Host::own()) {
         return Err(Problem::new(
             format!("session {} runs on {}", record.id, record.host),
@@ -86,8 +90,10 @@ pub fn answer(env: &Env, name: &str, words: &str) -> Result<Answered> {
     let after = store.get(&record.id);
     let is_of_the_call =
         |next: &&Pending| next.call_id == Request::call_id(&request.id) && next.id() != request.id;
-    let next =
-        after.as_ref().and_then(|record| record.session.requests().find(is_of_the_call)).map(Pending::shown);
+    let next = after
+        .as_ref()
+        .and_then(|record| record.session.requests().find(is_of_the_call))
+        .map(Pending::shown);
     Ok(Answered { request, choice, next })
 }
 
@@ -127,7 +133,9 @@ impl Answering<'_> {
                 }
                 (Step::Pressed(terminal, request, prompt), _) => {
                     self.await_closing(&*terminal, &request)?;
-                    prompt.inspect(|prompt| _ = actions::tell_model(self.env, self.session, prompt, true));
+                    prompt.inspect(|prompt| {
+                        _ = actions::tell_model(self.env, self.session, prompt, true)
+                    });
                     return Ok(());
                 }
                 // It matches a session with its pane.
@@ -143,9 +151,14 @@ impl Answering<'_> {
     }
 
     fn step(&self, record: &mut Record, first_seen: &mut Option<Instant>) -> Result<Step, Problem> {
-        let is_unanswered = |request: &&Pending| request.id() == self.id && request.choice.is_none();
-        let request =
-            record.session.requests().find(is_unanswered).cloned().ok_or_else(|| closed(self.id))?;
+        let is_unanswered =
+            |request: &&Pending| request.id() == self.id && request.choice.is_none();
+        let request = record
+            .session
+            .requests()
+            .find(is_unanswered)
+            .cloned()
+            .ok_or_else(|| closed(self.id))?;
         if record.is_agent_gone() {
             return Err(late(&format!("the agent of session {} has ended", record.id)));
         }
@@ -160,7 +173,10 @@ impl Answering<'_> {
             && !record.session.is_held(&request.call_id)
             && self.was_answered_in_pane(record, &request)
         {
-            return Ok(Step::NotYet(late(&format!("the dialog of request {} has closed", self.id))));
+            return Ok(Step::NotYet(late(&format!(
+                "the dialog of request {} has closed",
+                self.id
+            ))));
         }
         Ok(Step::Left {
             is_complete: record.session.choose(&request.call_id, self.choice.clone(), Time::now()),
@@ -202,33 +218,40 @@ impl Answering<'_> {
             (_, None) => return Err(in_its_pane("Tenter does not know its screen")),
         };
         let dialog = self.dialog(&*terminal);
-        let by_keys = record
-            .session
-            .requests()
-            .filter(|request| request.route != Route::Plugin && !record.session.is_held(&request.call_id));
-        let shown = dialog.as_ref().and_then(|dialog| dialog.request_among(by_keys)).map(Pending::id);
+        let by_keys = record.session.requests().filter(|request| {
+            request.route != Route::Plugin && !record.session.is_held(&request.call_id)
+        });
+        let shown =
+            dialog.as_ref().and_then(|dialog| dialog.request_among(by_keys)).map(Pending::id);
         let Some(dialog) = dialog.as_ref().filter(|_| shown.as_deref() == Some(self.id)) else {
             *first_seen = None;
             return Ok(Step::NotYet(match (dialog, shown) {
-                (None, _) => late(&format!("the dialog of request {} is not on the screen", self.id)),
-                (_, Some(other)) => {
-                    late(&format!("the screen shows the dialog of request {other}, not of {}", self.id))
+                (None, _) => {
+                    late(&format!("the dialog of request {} is not on the screen", self.id))
                 }
-                (_, None) => {
-                    late(&format!("the dialog on the screen is not clearly that of request {}", self.id))
-                }
+                (_, Some(other)) => late(&format!(
+                    "the screen shows the dialog of request {other}, not of {}",
+                    self.id
+                )),
+                (_, None) => late(&format!(
+                    "the dialog on the screen is not clearly that of request {}",
+                    self.id
+                )),
             }));
         };
         let keys = rules.keys().of(dialog, &request, self.choice).map_err(in_its_pane)?;
         let is_new = Time::now().since(record.session.since()) < DRAWN_WITHIN;
-        if is_new && first_seen.get_or_insert_with(Instant::now).elapsed() < rules.keys().deaf_for() {
+        if is_new && first_seen.get_or_insert_with(Instant::now).elapsed() < rules.keys().deaf_for()
+        {
             return Ok(Step::Deaf);
         }
         dialogs::press(&*terminal, &keys).map_err(|error| in_its_pane(&error.to_string()))?;
         let (session, mut prompt) = (&mut record.session, None);
         if let Choice::No(words) = self.choice {
-            let (told, subagent) =
-                (Choice::refusal(words.as_deref()), session.subagent_of(&request.call_id).map(str::to_owned));
+            let (told, subagent) = (
+                Choice::refusal(words.as_deref()),
+                session.subagent_of(&request.call_id).map(str::to_owned),
+            );
             if rules.keys().no_ends_turn && subagent.is_none() {
                 // The agent may drop the call from the conversation. In a prompt, it would act on an `@file`.
                 let call = text::one_line(request.subject(), 200).replace('@', "(at)");
@@ -247,7 +270,8 @@ impl Answering<'_> {
     fn await_waiter(&self) -> Result<()> {
         self.store.wake_waiters(self.session);
         let call_id = Request::call_id(self.id);
-        let is_open = |record: Record| record.session.requests().any(|request| request.call_id == call_id);
+        let is_open =
+            |record: Record| record.session.requests().any(|request| request.call_id == call_id);
         if wait::until(TAKEN_WITHIN, POLL_INTERVAL, || {
             (!self.store.get(self.session).is_some_and(is_open)).then_some(())
         })
@@ -256,7 +280,11 @@ impl Answering<'_> {
                 == Some(true)
         {
             let cause = format!("the agent did not take the answer to request {}", self.id);
-            return Err(Problem::new(cause, format!("try again, or `tenter jump {}`", self.session)).into());
+            return Err(Problem::new(
+                cause,
+                format!("try again, or `tenter jump {}`", self.session),
+            )
+            .into());
         }
         Ok(())
     }
@@ -265,14 +293,21 @@ impl Answering<'_> {
         let has_gone = || {
             let record = self.store.get(self.session)?;
             let others = || record.session.requests();
-            let shown =
-                self.dialog(terminal).and_then(|dialog| dialog.request_among(others().chain([request])));
+            let shown = self
+                .dialog(terminal)
+                .and_then(|dialog| dialog.request_among(others().chain([request])));
             Some(()).filter(|()| shown.is_none_or(|shown| shown.id() != self.id))
         };
         if wait::until(TAKEN_WITHIN, POLL_INTERVAL, has_gone).is_none() {
-            let cause =
-                format!("the keys for request {} were pressed, but its dialog is still there", self.id);
-            return Err(Problem::new(cause, format!("see its pane: `tenter jump {}`", self.session)).into());
+            let cause = format!(
+                "the keys for request {} were pressed, but its dialog is still there",
+                self.id
+            );
+            return Err(Problem::new(
+                cause,
+                format!("see its pane: `tenter jump {}`", self.session),
+            )
+            .into());
         }
         Ok(())
     }

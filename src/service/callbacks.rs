@@ -32,7 +32,11 @@ pub fn target(env: &Env, session: Option<&str>) -> Result<Record, Problem> {
     loop {
         let record = store.find(&name)?;
         let is_placed = record.pane.as_ref().is_some_and(|pane| pane.lead.is_some());
-        if is_placed || !record.is_live() || record.process.is_none() || start.elapsed() > PANE_TIMEOUT {
+        if is_placed
+            || !record.is_live()
+            || record.process.is_none()
+            || start.elapsed() > PANE_TIMEOUT
+        {
             return Ok(record);
         }
         feed.next(PANE_TIMEOUT / 10);
@@ -85,7 +89,9 @@ pub fn list(env: &Env, session: Option<&str>) -> Result<Vec<CallbackInfo>, Probl
         None => own_session(env, &all).map_or_else(|_| all.clone(), |own| vec![own.clone()]),
     };
     let mut listed: Vec<CallbackInfo> = records.iter().flat_map(CallbackInfo::all_of).collect();
-    listed.sort_by_cached_key(|callback| (callback.paused, callback.due.clone(), callback.id.clone()));
+    listed.sort_by_cached_key(|callback| {
+        (callback.paused, callback.due.clone(), callback.id.clone())
+    });
     Ok(listed)
 }
 
@@ -122,23 +128,32 @@ pub fn change(
 }
 
 /// Changes a session's callbacks under its lock.
-fn update<T>(store: &Store, id: &str, mut act: impl FnMut(&mut Vec<Callback>) -> T) -> Result<T, Problem> {
+fn update<T>(
+    store: &Store,
+    id: &str,
+    mut act: impl FnMut(&mut Vec<Callback>) -> T,
+) -> Result<T, Problem> {
     store
         .update_or_successor(id, |record| act(&mut record.callbacks))
         .map_err(|error| unwritable(store, &error))?
-        .ok_or_else(|| Problem::new(format!("session {id} has ended"), "`tenter status` lists the sessions"))
+        .ok_or_else(|| {
+            Problem::new(format!("session {id} has ended"), "`tenter status` lists the sessions")
+        })
 }
 
 /// Fails in an agent's sandbox, from which neither the state nor the agent's process can be reached.
 fn check_access(store: &Store) -> Result<(), Problem> {
-    let probe =
-        crate::os::files::private_dir(store.root()).and_then(|()| tempfile::tempfile_in(store.root()));
+    let probe = crate::os::files::private_dir(store.root())
+        .and_then(|()| tempfile::tempfile_in(store.root()));
     probe.map(drop).map_err(|error| unwritable(store, &error))
 }
 
 fn unwritable(store: &Store, error: &std::io::Error) -> Problem {
     Problem::new(
-        format!("cannot write to {}, as happens in an agent's sandbox: {error}", store.root().display()),
+        format!(
+            "cannot write to {}, as happens in an agent's sandbox: {error}",
+            store.root().display()
+        ),
         "run this command outside the sandbox, or from another terminal with --session",
     )
 }
@@ -187,7 +202,10 @@ impl CallbackInfo {
             None => "paused".to_owned(),
             Some(due) if due <= now => "when idle".to_owned(),
             Some(due) => {
-                format!("in {}", crate::text::short_duration(due.since(now).max(Duration::from_secs(1))))
+                format!(
+                    "in {}",
+                    crate::text::short_duration(due.since(now).max(Duration::from_secs(1)))
+                )
             }
         }
     }

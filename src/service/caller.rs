@@ -42,12 +42,15 @@ fn runs_scripts(process: &Process) -> bool {
     let args = process.args();
     let is_self = process.program_names(&args).iter().any(|name| name == SELF_NAME);
     is_self
-        && args.get(1).is_some_and(|word| ["hook", "daemon", supervisor::COMMAND].contains(&word.as_str()))
+        && args
+            .get(1)
+            .is_some_and(|word| ["hook", "daemon", supervisor::COMMAND].contains(&word.as_str()))
 }
 
 /// By ancestry, since pane variables are inherited by whatever an agent starts.
 pub fn own_session<'a>(env: &Env, records: &'a [Record]) -> Result<&'a Record, Problem> {
-    let unknown = |cause: &str| Problem::usage(cause, "name it with --session; `tenter status` lists them");
+    let unknown =
+        |cause: &str| Problem::usage(cause, "name it with --session; `tenter status` lists them");
     let book = RuleBook::load(env);
     let mut nearest_agent = None;
     for process in Process::of(std::process::id()).into_iter().flat_map(Process::lineage) {
@@ -66,7 +69,9 @@ pub fn own_session<'a>(env: &Env, records: &'a [Record]) -> Result<&'a Record, P
             nearest_agent = Some(process.group);
         }
     }
-    Err(unknown("this command does not run under an agent that Tenter knows, or a sandbox hides that agent"))
+    Err(unknown(
+        "this command does not run under an agent that Tenter knows, or a sandbox hides that agent",
+    ))
 }
 
 /// A shared server's session is known only where the agent hands its id to the tool, as Codex does.
@@ -76,7 +81,10 @@ fn choose<'a>(hosted: &[&'a Record]) -> Option<&'a Record> {
         fitting.next().filter(|_| fitting.next().is_none())
     };
     let is_named = |record: &Record| {
-        record.session_id.as_deref().is_some_and(|id| std::env::vars_os().any(|(_, value)| value == id))
+        record
+            .session_id
+            .as_deref()
+            .is_some_and(|id| std::env::vars_os().any(|(_, value)| value == id))
     };
     only(&is_named)
         .or_else(|| only(&|record| !record.served))

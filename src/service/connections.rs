@@ -46,9 +46,11 @@ pub fn all_sites(env: &Env) -> BTreeSet<Option<PathBuf>> {
 
 /// The hooks that `import` has taken out of Claude Code's settings, which run only through Tenter.
 pub fn stranded_imports(env: &Env) -> Option<Problem> {
-    let scripts = edit::trees(env).ok()?.into_iter().flat_map(|tree| inventory::take(env, &tree, &[]));
-    let stubs: Vec<_> =
-        scripts.filter(|item| item.enabled && item.script.may_use(&["# Imported from Claude"])).collect();
+    let scripts =
+        edit::trees(env).ok()?.into_iter().flat_map(|tree| inventory::take(env, &tree, &[]));
+    let stubs: Vec<_> = scripts
+        .filter(|item| item.enabled && item.script.may_use(&["# Imported from Claude"]))
+        .collect();
     let cause = format!(
         "Claude Code no longer runs the {} that you imported into {}",
         crate::text::count(stubs.len(), "hook"),

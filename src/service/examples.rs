@@ -35,7 +35,8 @@ pub fn parse(source: &str) -> impl Iterator<Item = (usize, &'static str, &str)> 
     source.lines().zip(1..).filter_map(|(line, number)| {
         let comment = crate::hooks::tree::options::comment(line)?;
         let (word, text) = comment.split_once(':')?;
-        let (_, verdict) = WORDS.iter().find(|(known, _)| word.trim().eq_ignore_ascii_case(known))?;
+        let (_, verdict) =
+            WORDS.iter().find(|(known, _)| word.trim().eq_ignore_ascii_case(known))?;
         Some((number, *verdict, text.trim())).filter(|_| !text.trim().is_empty())
     })
 }
@@ -46,9 +47,13 @@ pub fn run(env: &Env) -> Result<Vec<Example>> {
     let scratch = tempfile::tempdir()?;
     let mut examples = Vec::new();
     for tree in edit::trees(env)? {
-        let cwd =
-            if tree.layout == Layout::User { files::resolve(scratch.path()) } else { tree.workdir.clone() };
-        for item in inventory::take(env, &tree, &agents::names()).iter().filter(|item| item.enabled) {
+        let cwd = if tree.layout == Layout::User {
+            files::resolve(scratch.path())
+        } else {
+            tree.workdir.clone()
+        };
+        for item in inventory::take(env, &tree, &agents::names()).iter().filter(|item| item.enabled)
+        {
             let source = item.script.head().map(text::decode_script).unwrap_or_default();
             for (line, expected, text) in parse(&source) {
                 if let Some(problem) = tree.obstacle(env) {
@@ -77,10 +82,12 @@ fn judge(
     cwd: &std::path::Path,
     text: &str,
 ) -> Result<(&'static str, Option<String>)> {
-    let agent = item.narrowed.iter().find_map(|folder| agents::find(folder).ok()).unwrap_or(agents::ALL[0]);
+    let agent =
+        item.narrowed.iter().find_map(|folder| agents::find(folder).ok()).unwrap_or(agents::ALL[0]);
     let has = |field| event::info(&item.event).is_some_and(|info| info.fields.contains(&field));
     let is_for = |kind| item.narrowed.iter().any(|folder| folder == kind);
-    let (paths, mut sample) = ([PathBuf::from(text)], Sample { event: &item.event, ..Sample::default() });
+    let (paths, mut sample) =
+        ([PathBuf::from(text)], Sample { event: &item.event, ..Sample::default() });
     match () {
         () if is_for("edit") || has("paths") => sample.paths = &paths,
         () if is_for("read") => sample.read = Some(&paths[0]),
@@ -94,7 +101,8 @@ fn judge(
         given: None,
     };
     let accepts = event::Accepts { output: true, ..event::Accepts::EVERYTHING };
-    let outcome = manual.rehearse(env, accepts, cwd, Scope::Example(&item.script.path.to_string_lossy()))?;
+    let outcome =
+        manual.rehearse(env, accepts, cwd, Scope::Example(&item.script.path.to_string_lossy()))?;
     // A script that is broken blocks too, which proves nothing.
     let is_broken = |result: &RunResult| {
         matches!(

@@ -22,9 +22,9 @@ pub struct Explanation {
 impl Explanation {
     /// It starts the agent to learn its version, which can take seconds.
     pub fn notes(&self, env: &Env) -> Vec<Problem> {
-        let newer = self
-            .agent
-            .and_then(|agent| agent.newer_than_tested(agent.site(env, &env.binary().ok()?, None).version()?));
+        let newer = self.agent.and_then(|agent| {
+            agent.newer_than_tested(agent.site(env, &env.binary().ok()?, None).version()?)
+        });
         self.notes.iter().cloned().chain(newer).collect()
     }
 }
@@ -40,7 +40,8 @@ pub fn explain(env: &Env, name: Option<&str>, events: usize) -> Result<Explanati
     };
     let id = record.as_ref().map_or(NO_SESSION, |record| &record.id);
     // A message that was passed over belongs to no session, and may be just what the user is looking for.
-    let stray = lines.iter().rfind(|line| line.id == NO_SESSION && line.id != id && line.fault.is_some());
+    let stray =
+        lines.iter().rfind(|line| line.id == NO_SESSION && line.id != id && line.fault.is_some());
     let stray = stray.filter(|_| name.is_none()).and_then(|line| {
         Some(Problem::new(
             format!("at {}: {}", line.time, line.fault.as_ref()?),
@@ -51,11 +52,13 @@ pub fn explain(env: &Env, name: Option<&str>, events: usize) -> Result<Explanati
         line.id == id && (line.event.is_some() || line.told.is_some() || line.fault.is_some())
     });
     let agent = record.as_ref().and_then(|record| agents::find(record.agent.as_deref()?).ok());
-    let unknown = agent.and_then(|agent| agent.unknown_tools(&journal::unknown_tools(&lines, agent.name)));
-    let notes: Vec<Problem> = [stray, unknown, store.newer_besides(&[]), journal::newer_lines(newer)]
-        .into_iter()
-        .flatten()
-        .collect();
+    let unknown =
+        agent.and_then(|agent| agent.unknown_tools(&journal::unknown_tools(&lines, agent.name)));
+    let notes: Vec<Problem> =
+        [stray, unknown, store.newer_besides(&[]), journal::newer_lines(newer)]
+            .into_iter()
+            .flatten()
+            .collect();
     let starts = lines
         .iter()
         .enumerate()
@@ -78,11 +81,10 @@ fn latest(env: &Env, store: &Store, lines: &[Line]) -> Option<Record> {
     if records.iter().any(|record| Path::new(&record.cwd).starts_with(&project)) {
         records.retain(|record| Path::new(&record.cwd).starts_with(&project));
     }
-    let last = lines
-        .iter()
-        .rev()
-        .filter(|line| line.event.is_some())
-        .find(|line| line.id == NO_SESSION || records.iter().any(|record| record.id == line.id));
+    let last =
+        lines.iter().rev().filter(|line| line.event.is_some()).find(|line| {
+            line.id == NO_SESSION || records.iter().any(|record| record.id == line.id)
+        });
     match last {
         Some(line) => records.into_iter().find(|record| record.id == line.id),
         None => records.into_iter().max_by_key(|record| record.session.since()),

@@ -35,7 +35,8 @@ pub fn rows(env: &Env) -> Result<Vec<Row>, Problem> {
     }
     let (mut cache, mut monitor) = (Cache::new(Store::open(env)?), Monitor::new(env));
     monitor.settle(&mut cache);
-    if cache.records().any(|record| monitor.watches(record) || record.session.has_derived_events()) {
+    if cache.records().any(|record| monitor.watches(record) || record.session.has_derived_events())
+    {
         daemon::ensure(env);
     }
     Ok(cache.rows())
@@ -60,7 +61,8 @@ impl<'a> Feed<'a> {
         let (waker, wake_ups) = mpsc::channel();
         let watcher = wake::on_journal(&store, waker.clone());
         let (cache, next_look) = (Cache::new(store), Instant::now());
-        let mut feed = Self { env, cache, wake_ups, _waker: waker, watcher, monitor: None, next_look };
+        let mut feed =
+            Self { env, cache, wake_ups, _waker: waker, watcher, monitor: None, next_look };
         feed.look();
         if let Some(monitor) = &mut feed.monitor {
             monitor.settle(&mut feed.cache);
@@ -70,12 +72,15 @@ impl<'a> Feed<'a> {
     }
 
     fn look(&mut self) {
-        let pause = if control::ask(self.env, &Request::Watch { tmux: self.env.tmux_socket() }).is_ok() {
+        let pause = if control::ask(self.env, &Request::Watch { tmux: self.env.tmux_socket() })
+            .is_ok()
+        {
             self.monitor = None;
             REMIND_DAEMON
         } else {
             daemon::ensure(self.env);
-            let due = self.monitor.get_or_insert_with(|| Monitor::new(self.env)).sweep(&mut self.cache);
+            let due =
+                self.monitor.get_or_insert_with(|| Monitor::new(self.env)).sweep(&mut self.cache);
             due.map_or(INTERVAL, |due| due.min(INTERVAL))
         };
         self.next_look = Instant::now() + pause;
@@ -94,9 +99,9 @@ impl<'a> Feed<'a> {
                 return lines;
             }
             let pace = if self.watcher.is_some() { INTERVAL } else { INTERVAL / 10 };
-            let _ = self
-                .wake_ups
-                .recv_timeout(left.min(pace).min(self.next_look.saturating_duration_since(Instant::now())));
+            let _ = self.wake_ups.recv_timeout(
+                left.min(pace).min(self.next_look.saturating_duration_since(Instant::now())),
+            );
         }
     }
 }

@@ -33,14 +33,19 @@ pub fn begin(env: &Env, agent: &Agent, record: &Record, held: Option<&str>) -> H
     let stand_by = held.filter(|_| agent.protocol.fails_open()).and_then(|id| start(id).ok());
     daemon::ensure(env);
     // Under a shared server, a session's first call can come before its pane is known.
-    let placed = held.filter(|_| record.served).and_then(|_| callbacks::target(env, Some(&record.id)).ok());
+    let placed =
+        held.filter(|_| record.served).and_then(|_| callbacks::target(env, Some(&record.id)).ok());
     let record = placed.as_ref().unwrap_or(record);
     let banner =
-        record.session.requests().find(|request| Some(&*request.call_id) == held).and_then(|request| {
-            let (id, text) = (request.id(), request.shown().text);
-            let how = format!("Tenter waits for you: `tenter answer {id} yes` or `no`, or `tenter board`");
-            Banner::show(env, record, &[how, text])
-        });
+        record.session.requests().find(|request| Some(&*request.call_id) == held).and_then(
+            |request| {
+                let (id, text) = (request.id(), request.shown().text);
+                let how = format!(
+                    "Tenter waits for you: `tenter answer {id} yes` or `no`, or `tenter board`"
+                );
+                Banner::show(env, record, &[how, text])
+            },
+        );
     Holding { stand_by, _banner: banner }
 }
 
@@ -56,8 +61,9 @@ impl Drop for Holding {
 /// process keeps that open, and has the turn interrupted.
 pub fn stand_by(env: &Env, session: &str, call_id: &str) {
     let _ = io::stdin().read(&mut [0]);
-    let agent_lets_go =
-        |within| wait::until(within, POLL_INTERVAL, || tty::reader_has_left().then_some(())).is_some();
+    let agent_lets_go = |within| {
+        wait::until(within, POLL_INTERVAL, || tty::reader_has_left().then_some(())).is_some()
+    };
     let Ok(store) = Store::open(env) else { return };
     let _ = store.update(session, |record| record.session.close_request(call_id, Time::now()));
     if agent_lets_go(LETS_GO_WITHIN) {
@@ -69,7 +75,8 @@ pub fn stand_by(env: &Env, session: &str, call_id: &str) {
         "the hook of a waiting call was killed, so Tenter interrupted the turn",
     );
     let Some(record) = store.get(session) else { return };
-    let words = "Tenter's hook was killed while this call waited for you. Interrupt the turn.".to_owned();
+    let words =
+        "Tenter's hook was killed while this call waited for you. Interrupt the turn.".to_owned();
     let is_pressed = actions::press_interrupt(env, &record).is_ok();
     if is_pressed && agent_lets_go(LETS_GO_WITHIN * 5) {
         return;
@@ -81,6 +88,10 @@ pub fn stand_by(env: &Env, session: &str, call_id: &str) {
     if (banner.is_some() || record.served) && agent_lets_go(patience) {
         return;
     }
-    record.find_agent().filter(|_| !record.served).iter().for_each(|agent| process::interrupt(agent.id));
+    record
+        .find_agent()
+        .filter(|_| !record.served)
+        .iter()
+        .for_each(|agent| process::interrupt(agent.id));
     agent_lets_go(Accepts::TIMEOUT);
 }

@@ -39,10 +39,16 @@ pub fn run(env: &Env, agent: &Agent, words: &[OsString], warn: impl Fn(&str)) ->
         let (screen, changes) = RelayedScreen::new();
         let pty = Pty::start(command, &screen).context("cannot open a terminal for the agent")?;
         // Without it the agent still runs, and `send` says that it cannot be reached.
-        let _socket =
-            pty.keyboard().map(|keyboard| RelaySocket::serve(env, &pane, keyboard, screen.reader()));
-        let monitor =
-            RelayMonitor { env, agent: agent.name, pane, job: pty.job_id(), screen: screen.reader() };
+        let _socket = pty
+            .keyboard()
+            .map(|keyboard| RelaySocket::serve(env, &pane, keyboard, screen.reader()));
+        let monitor = RelayMonitor {
+            env,
+            agent: agent.name,
+            pane,
+            job: pty.job_id(),
+            screen: screen.reader(),
+        };
         let monitor = scope.spawn(move || monitor.watch(&changes, || _ = daemon::ensure(env)));
         let status = pty.run();
         drop(screen);
@@ -55,7 +61,10 @@ pub fn run(env: &Env, agent: &Agent, words: &[OsString], warn: impl Fn(&str)) ->
 
 fn program(env: &Env, agent: &Agent) -> Result<PathBuf, Problem> {
     env.which(agent.program).ok_or_else(|| {
-        Problem::new(format!("`{}` is not on PATH", agent.program), format!("install {}", agent.title))
+        Problem::new(
+            format!("`{}` is not on PATH", agent.program),
+            format!("install {}", agent.title),
+        )
     })
 }
 
@@ -72,7 +81,8 @@ fn attach(agent: &Agent, site: &Site, words: &[OsString]) -> Result<Launch> {
     if agent.site(env, site.binary, Some(&project)).is_working() {
         return Ok(as_given());
     }
-    let cause = format!("{} has no way to take hooks for one launch, and is not connected", agent.title);
+    let cause =
+        format!("{} has no way to take hooks for one launch, and is not connected", agent.title);
     Err(Problem::new(cause, format!("run `tenter connect {}` once", agent.name)).into())
 }
 
@@ -97,9 +107,17 @@ pub fn to_resume(env: &Env, name: &str) -> Result<(Record, &'static Agent, Vec<S
 
 /// Returns the agent's program.
 pub fn check_resume(env: &Env, record: &Record, agent: &Agent) -> Result<PathBuf> {
-    if record.is_live() && !record.served && record.is_on(&Host::own()) && record.find_agent().is_some() {
-        let place = record.pane.as_ref().map(|pane| format!(" in pane {}", pane.name)).unwrap_or_default();
-        bail!(Problem::new(format!("that session is still running{place}"), "go there, or end it first",));
+    if record.is_live()
+        && !record.served
+        && record.is_on(&Host::own())
+        && record.find_agent().is_some()
+    {
+        let place =
+            record.pane.as_ref().map(|pane| format!(" in pane {}", pane.name)).unwrap_or_default();
+        bail!(Problem::new(
+            format!("that session is still running{place}"),
+            "go there, or end it first",
+        ));
     }
     if !Path::new(&record.cwd).is_dir() {
         bail!(Problem::new(

@@ -13,21 +13,31 @@ use crate::text;
 /// The pane that is named, else the one that this process is in.
 pub fn pane(env: &Env, named: Option<String>) -> Option<Pane> {
     let own = || {
-        ["TENTER_PANE_ID", "SIRIO_PANE_ID", "TMUX_PANE"].into_iter().find_map(|variable| env.var(variable))
+        ["TENTER_PANE_ID", "SIRIO_PANE_ID", "TMUX_PANE"]
+            .into_iter()
+            .find_map(|variable| env.var(variable))
     };
     let name = text::one_line(&named.filter(|name| !name.is_empty()).or_else(own)?, 200);
-    Some(Pane { tmux: env.tmux_socket().filter(|_| name.starts_with('%')), name, ..Pane::default() })
+    Some(Pane {
+        tmux: env.tmux_socket().filter(|_| name.starts_with('%')),
+        name,
+        ..Pane::default()
+    })
 }
 
 /// Returns whether the daemon has something to announce.
-pub fn report(env: &Env, pane: Pane, session: Option<String>, status: Option<Status>) -> Result<bool> {
+pub fn report(
+    env: &Env,
+    pane: Pane,
+    session: Option<String>,
+    status: Option<Status>,
+) -> Result<bool> {
     let (mut cache, host) = (Cache::new(Store::open(env)?), Host::own());
     let local = || cache.records().filter(|record| record.is_on(&host));
     let is_here = |record: &&Record| {
-        record
-            .pane
-            .as_ref()
-            .is_some_and(|own| own.name == pane.name && (pane.tmux.is_none() || own.tmux == pane.tmux))
+        record.pane.as_ref().is_some_and(|own| {
+            own.name == pane.name && (pane.tmux.is_none() || own.tmux == pane.tmux)
+        })
     };
     let in_pane = local()
         .filter(|record| record.is_live())
@@ -37,7 +47,8 @@ pub fn report(env: &Env, pane: Pane, session: Option<String>, status: Option<Sta
     let of_session = local()
         .find(|record| session.is_some() && record.session_id == session && record.agent.is_some())
         .cloned();
-    let is_anothers = |record: &Record| record.guarded && session.is_some() && record.session_id != session;
+    let is_anothers =
+        |record: &Record| record.guarded && session.is_some() && record.session_id != session;
     let (record, is_placed) = match (of_session, in_pane) {
         (Some(record), Some(other)) if other.id != record.id && !other.guarded => {
             cache.replace(&other.id, &record.id);
@@ -48,11 +59,18 @@ pub fn report(env: &Env, pane: Pane, session: Option<String>, status: Option<Sta
         (None, Some(other)) if is_anothers(&other) => return Ok(false),
         (None, Some(record)) => (record, true),
         (None, None) => {
-            let key =
-                format!("{} {} {}", host.name, pane.name, pane.tmux.clone().unwrap_or_default().display());
+            let key = format!(
+                "{} {} {}",
+                host.name,
+                pane.name,
+                pane.tmux.clone().unwrap_or_default().display()
+            );
             let cwd = env.cwd().unwrap_or_default().to_string_lossy().into_owned();
             // It names no process, so it can be watched from any namespace.
-            (Record { cwd, namespace: None, ..Record::on(&Record::id_of("pane", &key), &host) }, true)
+            (
+                Record { cwd, namespace: None, ..Record::on(&Record::id_of("pane", &key), &host) },
+                true,
+            )
         }
     };
     let reports = Settings::load(env).map_or(true, |settings| settings.reports);

@@ -60,8 +60,8 @@ fn random_word() -> Result<String> {
 
 fn read_line_of(env: &Env, name: &str) -> Result<Option<String>> {
     let path = env.config_dir()?.join(name);
-    let bytes =
-        files::if_present(std::fs::read(&path)).with_context(|| format!("cannot read {}", path.display()))?;
+    let bytes = files::if_present(std::fs::read(&path))
+        .with_context(|| format!("cannot read {}", path.display()))?;
     Ok(bytes.map(|bytes| text::decode(&bytes).trim().to_owned()).filter(|line| !line.is_empty()))
 }
 
@@ -85,8 +85,14 @@ impl Topic {
                 format!("write it like {PUBLIC_SERVER}")
             ));
         }
-        let (server, token) = (server.trim_end_matches('/').to_owned(), read_line_of(env, "phone-token")?);
-        Ok(Self { server, name: format!("tenter-{}", random_word()?), token, secrets: Secrets::default() })
+        let (server, token) =
+            (server.trim_end_matches('/').to_owned(), read_line_of(env, "phone-token")?);
+        Ok(Self {
+            server,
+            name: format!("tenter-{}", random_word()?),
+            token,
+            secrets: Secrets::default(),
+        })
     }
 
     pub fn load(env: &Env) -> Result<Option<Self>> {
@@ -94,7 +100,8 @@ impl Topic {
         let Some((server, name)) =
             address.trim_end_matches('/').rsplit_once('/').filter(|(server, _)| is_address(server))
         else {
-            let cause = format!("{} does not hold the address of a topic", Self::file(env)?.display());
+            let cause =
+                format!("{} does not hold the address of a topic", Self::file(env)?.display());
             bail!(Problem::new(cause, "remove it, and run `tenter phone`"));
         };
         Ok(Some(Self {
@@ -121,12 +128,15 @@ impl Topic {
     fn curl(&self, flags: &[&str], options: &[(&str, &str)]) -> Result<Child> {
         let mut curl = Command::new("curl");
         curl.args(["--silent", "--show-error", "--globoff", "--config", "-"]).args(flags);
-        let started = curl.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut curl =
-            started.map_err(|error| Problem::new(format!("cannot start curl: {error}"), "install it"))?;
+        let started =
+            curl.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut curl = started
+            .map_err(|error| Problem::new(format!("cannot start curl: {error}"), "install it"))?;
         let login = self.token.as_ref().map(|token| format!("Authorization: Bearer {token}"));
         let mut config = curl.stdin.take().context("curl has no stdin")?;
-        for (name, value) in options.iter().copied().chain(login.as_deref().map(|login| ("header", login))) {
+        for (name, value) in
+            options.iter().copied().chain(login.as_deref().map(|login| ("header", login)))
+        {
             writeln!(config, "{name} = \"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))?;
         }
         Ok(curl)
@@ -148,14 +158,16 @@ impl Topic {
 
     fn post(&self, message: &Hidden<Vec<u8>>) -> Result<u64> {
         let options = [("url", &*self.server), ("data-binary", &*text::decode(message))];
-        let output = self.curl(&["--max-time", "15", "--retry", "2"], &options)?.wait_with_output()?;
+        let output =
+            self.curl(&["--max-time", "15", "--retry", "2"], &options)?.wait_with_output()?;
         // Each try prints a line.
         let last_line = |bytes| text::decode(bytes).lines().last().map(str::to_owned);
-        let receipt: Value = last_line(&output.stdout).and_then(|line| line.parse().ok()).unwrap_or_default();
+        let receipt: Value =
+            last_line(&output.stdout).and_then(|line| line.parse().ok()).unwrap_or_default();
         Ok(receipt["time"].as_u64().ok_or_else(|| {
             let complaint = receipt["error"].as_str().map(str::to_owned).or_else(|| last_line(&output.stderr));
             let complaint = text::one_line(complaint.as_deref().unwrap_or("it is no ntfy server"), 200);
-            let mend = match (receipt["code"].as_u64(), receipt["http"].as_u64()) {
+            let hint = match (receipt["code"].as_u64(), receipt["http"].as_u64()) {
                 (Some(DAILY_LIMIT), _) => {
                     "wait until midnight UTC, use a server of your own, or raise `shortest_turn` under [alerts]; \
                      ntfy.sh takes 250 messages a day from one address"
@@ -164,7 +176,7 @@ impl Topic {
                 (_, Some(401 | 403)) => "put an access token for it in ~/.config/tenter/phone-token",
                 _ => "check the address, and any proxy on the way",
             };
-            Problem::new(format!("{} did not take the message: {complaint}", self.server), mend)
+            Problem::new(format!("{} did not take the message: {complaint}", self.server), hint)
         })?)
     }
 
@@ -191,18 +203,21 @@ impl Topic {
         };
         let Some(words) = self.listen(&code, since, &is_open)? else { return Ok(()) };
         answer::answer(env, &request.id, &words).map(drop).inspect_err(|error| {
-            let _ = self.publish("Tenter could not answer", &Problem::of(error, "").sentence(), &[]);
+            let _ =
+                self.publish("Tenter could not answer", &Problem::of(error, "").sentence(), &[]);
         })
     }
 
     /// The words of the first message with `code`.
     fn listen(&self, code: &str, since: u64, is_open: &dyn Fn() -> bool) -> Result<Option<String>> {
-        let (address, mut pause) = (format!("{}/json?since={since}", self.answers_address()), LOOK_EVERY);
+        let (address, mut pause) =
+            (format!("{}/json?since={since}", self.answers_address()), LOOK_EVERY);
         while is_open() {
             let mut curl = self.curl(&["--fail", "--no-buffer"], &[("url", &address)])?;
             let ((sender, lines), mut heard) = (mpsc::channel(), Instant::now());
             // A bound on what a server can make this process hold. The connection is then made anew.
-            let stream = BufReader::new(curl.stdout.take().context("curl has no stdout")?.take(16 << 20));
+            let stream =
+                BufReader::new(curl.stdout.take().context("curl has no stdout")?.take(16 << 20));
             std::thread::spawn(move || {
                 stream.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
             });
@@ -210,7 +225,8 @@ impl Topic {
             while words.is_none() && is_open() && heard.elapsed() < SILENCE {
                 match lines.recv_timeout(LOOK_EVERY) {
                     Ok(line) => {
-                        (words, heard, pause) = (words_with_code(&line, code), Instant::now(), LOOK_EVERY);
+                        (words, heard, pause) =
+                            (words_with_code(&line, code), Instant::now(), LOOK_EVERY);
                     }
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => break,

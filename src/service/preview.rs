@@ -31,7 +31,11 @@ impl Previewer {
     }
 
     /// The screen if it is wanted and can be read, and why the session is unguarded if it is.
-    pub fn look(&mut self, id: &str, wants_screen: bool) -> Option<(Previewed<'_>, Option<Problem>)> {
+    pub fn look(
+        &mut self,
+        id: &str,
+        wants_screen: bool,
+    ) -> Option<(Previewed<'_>, Option<Problem>)> {
         let record = self.store.get(id)?;
         let why = (!record.guarded).then(|| why_unguarded(&self.env, &record.row())).flatten();
         // The pane of a session that is over shows something else by now.
@@ -44,8 +48,11 @@ impl Previewer {
     /// The last of those that the user has not seen end, oldest first.
     pub fn unseen_turns(&mut self, id: &str) -> Vec<PastTurn> {
         let Some(record) = self.store.get(id) else { return Vec::new() };
-        let key =
-            fingerprint(&(id, [record.last_active(), record.session.looked()], record.session.is_unseen()));
+        let key = fingerprint(&(
+            id,
+            [record.last_active(), record.session.looked()],
+            record.session.is_unseen(),
+        ));
         self.turns.take_if(|(known, _)| *known != key);
         self.turns
             .get_or_insert_with(|| (key, turns::unseen(&self.env, &record).unwrap_or_default()))
@@ -67,7 +74,10 @@ impl Previewer {
             line.id == id && (line.event.is_some() || line.fault.is_some() || line.row.is_some())
         });
         lines.dedup_by(|next, line| {
-            line.row.as_ref().zip(next.row.as_ref()).is_some_and(|(row, next)| row.state() == next.state())
+            line.row
+                .as_ref()
+                .zip(next.row.as_ref())
+                .is_some_and(|(row, next)| row.state() == next.state())
         });
         lines.drain(..lines.len().saturating_sub(MAX_EVENTS));
         lines

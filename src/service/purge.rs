@@ -27,7 +27,8 @@ pub struct Leftovers {
 pub fn folders(env: &Env) -> Result<Vec<PathBuf>> {
     let state = env.state_dir()?;
     // The scripts take this one on Windows too.
-    let bases = [state.parent().map(Path::to_owned), env.folder("XDG_STATE_HOME", ".local/state").ok()];
+    let bases =
+        [state.parent().map(Path::to_owned), env.folder("XDG_STATE_HOME", ".local/state").ok()];
     let beside = bases
         .iter()
         .flatten()
@@ -37,8 +38,11 @@ pub fn folders(env: &Env) -> Result<Vec<PathBuf>> {
 }
 
 pub fn purge(env: &Env) -> Result<Leftovers> {
-    let unreached =
-        Receipt::all(env).into_iter().map(|receipt| receipt.file).filter(|file| file.exists()).collect();
+    let unreached = Receipt::all(env)
+        .into_iter()
+        .map(|receipt| receipt.file)
+        .filter(|file| file.exists())
+        .collect();
     daemon::stop(env)?;
     let running = private_copy::remove(env)?;
     for tree in approved_trees(env.state_dir()?) {
@@ -64,7 +68,8 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 /// Each tree that may have run, in every worktree of its repository.
 fn approved_trees(state: &Path) -> Vec<PathBuf> {
     let named = |folder: PathBuf| {
-        let approval: Value = serde_json::from_slice(&fs::read(folder.join("approval.json")).ok()?).ok()?;
+        let approval: Value =
+            serde_json::from_slice(&fs::read(folder.join("approval.json")).ok()?).ok()?;
         approval["tree"].as_str().map(PathBuf::from)
     };
     let in_worktrees = |tree: &Path| {
@@ -84,13 +89,16 @@ fn approved_trees(state: &Path) -> Vec<PathBuf> {
 fn remove_logs(tree: &Path) {
     let sessions = tree.with_file_name("sessions");
     let is_plain = |folder: &PathBuf| !folder.ancestors().take(3).any(Path::is_symlink);
-    let folders = entries(&sessions).collect::<Vec<_>>().into_iter().chain([sessions, tree.join("logs")]);
+    let folders =
+        entries(&sessions).collect::<Vec<_>>().into_iter().chain([sessions, tree.join("logs")]);
     for folder in folders.filter(is_plain) {
         for name in ["hooks.log", "hooks.log.1", "hook.log", "hook.log.1"] {
             let _ = fs::remove_file(folder.join(name));
         }
         let ignore = folder.join(".gitignore");
-        if entries(&folder).count() == 1 && files::read_regular(&ignore, 8).is_ok_and(|text| text == b"*\n") {
+        if entries(&folder).count() == 1
+            && files::read_regular(&ignore, 8).is_ok_and(|text| text == b"*\n")
+        {
             let _ = fs::remove_file(ignore);
         }
         let _ = fs::remove_dir(folder);

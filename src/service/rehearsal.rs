@@ -51,7 +51,8 @@ impl Sample<'_> {
             )
         };
         let paths = self.paths.iter().map(PathBuf::as_path).chain(self.read);
-        let paths: Vec<String> = paths.map(|path| absolute(path).to_string_lossy().into_owned()).collect();
+        let paths: Vec<String> =
+            paths.map(|path| absolute(path).to_string_lossy().into_owned()).collect();
         let reason = match self.event {
             "session_end" => "other",
             "agent_idle" => "finished",
@@ -68,7 +69,8 @@ impl Sample<'_> {
             "title": "project: claude needs permission", "body": "Allow: git push?",
             "host": env.host(), "branch": "main", "pane": "%1",
         });
-        Event::read(self.event, &Object::salvage(&fields.to_string()).0).context("the event has no sample")
+        Event::read(self.event, &Object::salvage(&fields.to_string()).0)
+            .context("the event has no sample")
     }
 
     fn tool(&self, agent: &Agent, paths: &[String]) -> Value {

@@ -87,7 +87,8 @@ impl Rule<'_> {
                     .filter_map(|glob| self.example(filter, glob.trim())),
             );
         }
-        let commands = filters.runs.iter().filter_map(|pattern| pattern.sample().map(str::to_owned));
+        let commands =
+            filters.runs.iter().filter_map(|pattern| pattern.sample().map(str::to_owned));
         let word = ["blocks", "asks", "allows"][self.policy as usize];
         let mut script = format!("#!/bin/sh\n# tenter: {}\n", options.join(" "));
         commands.chain(examples).for_each(|example| _ = writeln!(script, "# {word}: {example}"));
@@ -105,7 +106,8 @@ impl Rule<'_> {
             Policy::Ask => format!("else\n  tenter reply --ask {reason}"),
             Policy::Allow => "else\n  tenter reply --allow".to_owned(),
         };
-        let off = "echo \"This rule is off, since its filters were not read; see: tenter list\" >&2";
+        let off =
+            "echo \"This rule is off, since its filters were not read; see: tenter list\" >&2";
         Ok(format!("{script}if [ -z \"${{TENTER_MATCH+set}}\" ]; then\n  {off}\n{action}\nfi\n"))
     }
 
@@ -119,12 +121,13 @@ impl Rule<'_> {
             .replace("**/", "")
             .replace("**", "*")
             .replace('*', "x");
-        let is_excepted = self.filters[4]
-            .1
-            .iter()
-            .any(|except| !except.ends_with('/') || file.contains(except.trim_start_matches("**/")));
-        let is_plain = text::shell_word(file.trim_start_matches("~/")) == file.trim_start_matches("~/")
+        let is_excepted = self.filters[4].1.iter().any(|except| {
+            !except.ends_with('/') || file.contains(except.trim_start_matches("**/"))
+        });
+        let is_plain = text::shell_word(file.trim_start_matches("~/"))
+            == file.trim_start_matches("~/")
             && !file.starts_with(['@', '-']);
-        (is_plain && !is_excepted && self.policy != Policy::Allow).then(|| format!("{program} {file}"))
+        (is_plain && !is_excepted && self.policy != Policy::Allow)
+            .then(|| format!("{program} {file}"))
     }
 }

@@ -17,7 +17,8 @@ use crate::problem::Problem;
 pub fn problems_of(env: &Env, scripts: &[PathBuf]) -> Result<Vec<Problem>> {
     let mut problems = Vec::new();
     for Survey { tree, items, .. } in trees(env)? {
-        let added: Vec<&Item> = items.iter().filter(|item| scripts.contains(&item.script.path)).collect();
+        let added: Vec<&Item> =
+            items.iter().filter(|item| scripts.contains(&item.script.path)).collect();
         problems.extend(added.iter().flat_map(|item| item.named_problems()));
         problems.extend(tree.obstacle(env).filter(|_| !added.is_empty()));
     }
@@ -42,7 +43,8 @@ pub fn trees(env: &Env) -> Result<Vec<Survey>> {
                 connected.iter().filter_map(|agent| not_honoured(item, agent)).collect();
             item.problems.extend(problems);
         }
-        let problems = tree.obstacle(env).into_iter().chain(inventory::problems(env, &tree)).collect();
+        let problems =
+            tree.obstacle(env).into_iter().chain(inventory::problems(env, &tree)).collect();
         Survey { tree, problems, items }
     };
     let mut surveys = Vec::new();
@@ -60,13 +62,15 @@ pub fn trees(env: &Env) -> Result<Vec<Survey>> {
 
 /// Why the user's own tree cannot even be looked for.
 pub fn homeless(env: &Env) -> Option<Problem> {
-    let Problem { cause, mend, .. } = env.config_dir().err()?;
-    Some(Problem::new(format!("your own hooks do not run, since {cause}"), mend))
+    let Problem { cause, hint, .. } = env.config_dir().err()?;
+    Some(Problem::new(format!("your own hooks do not run, since {cause}"), hint))
 }
 
 fn not_honoured(item: &Item, agent: &Agent) -> Option<Problem> {
-    let for_another = item.narrowed.iter().any(|folder| folder != agent.name && agents::find(folder).is_ok());
-    let info = event::info(&item.event).filter(|_| !for_another && item.script.mode == Mode::Sync)?;
+    let for_another =
+        item.narrowed.iter().any(|folder| folder != agent.name && agents::find(folder).is_ok());
+    let info =
+        event::info(&item.event).filter(|_| !for_another && item.script.mode == Mode::Sync)?;
     let (title, timeout) = (agent.title, agent.abilities.timeout(info.name));
     let elsewhere = || {
         format!(
@@ -102,14 +106,17 @@ fn not_honoured(item: &Item, agent: &Agent) -> Option<Problem> {
 pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Result<(Tree, Item)> {
     let (name, event) = words.split_last().map_or(("", None), |(name, rest)| (name, rest.first()));
     let mut found = Vec::new();
-    for tree in edit::trees(env)?.into_iter().filter(|tree| !user_only || tree.layout == Layout::User) {
+    for tree in
+        edit::trees(env)?.into_iter().filter(|tree| !user_only || tree.layout == Layout::User)
+    {
         let in_event = |item: &Item| {
             event.is_none_or(|event| {
                 item.script.path.starts_with(tree.dir.join(event)) || item.event == *event
             })
         };
         let main = tree.in_the_main_worktree().filter(|_| !enable);
-        let mut inherited = main.map(|main| inventory::take(env, main, &agents::names())).unwrap_or_default();
+        let mut inherited =
+            main.map(|main| inventory::take(env, main, &agents::names())).unwrap_or_default();
         tree.keep_inherited(&mut inherited, |item| &item.script);
         let items = inventory::take(env, &tree, &agents::names())
             .into_iter()
@@ -121,13 +128,17 @@ pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Resul
         found.retain(|(_, item)| item.enabled != enable);
     }
     if found.len() > 1 {
-        let paths: Vec<String> = found.iter().map(|(_, item)| env.relative(&item.script.path)).collect();
+        let paths: Vec<String> =
+            found.iter().map(|(_, item)| env.relative(&item.script.path)).collect();
         bail!(Problem::new(
             format!("{name:?} fits {}", paths.join(" and ")),
             "name the event too, or give the path",
         ));
     }
     Ok(found.pop().ok_or_else(|| {
-        Problem::new(format!("no script is called {:?}", words.join("/")), "`tenter list` shows them")
+        Problem::new(
+            format!("no script is called {:?}", words.join("/")),
+            "`tenter list` shows them",
+        )
     })?)
 }

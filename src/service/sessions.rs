@@ -96,11 +96,14 @@ pub struct Listing {
 
 /// The sessions of this machine and of `hosts`. To make them `whole` reads the trees of each folder.
 pub fn list(env: &Env, hosts: &[String], whole: bool) -> Result<Listing, Problem> {
-    let (mut hosts, mut rows, mut describer) = (Hosts::follow(hosts)?, feed::rows(env)?, Describer::new(env));
+    let (mut hosts, mut rows, mut describer) =
+        (Hosts::follow(hosts)?, feed::rows(env)?, Describer::new(env));
     rows.iter_mut().filter(|_| whole).for_each(|row| describer.complete(row));
     if !hosts.is_empty() {
         hosts.settle();
-        rows.extend(hosts.sessions().filter(|session| !session.stale).map(|session| session.row.clone()));
+        rows.extend(
+            hosts.sessions().filter(|session| !session.stale).map(|session| session.row.clone()),
+        );
         rows.sort_by_cached_key(Row::urgency);
     }
     Ok(Listing { down: hosts.down().collect(), rows })
@@ -116,7 +119,8 @@ pub fn warnings(env: &Env, rows: &[Row]) -> Result<Vec<Problem>, Problem> {
 }
 
 pub(super) fn damage(env: &Env, store: &Store) -> Option<Problem> {
-    let cause = format!("damaged state was set aside, such as {}", env.pretty(store.damaged().first()?));
+    let cause =
+        format!("damaged state was set aside, such as {}", env.pretty(store.damaged().first()?));
     Some(Problem::new(cause, "see `tenter doctor`"))
 }
 
@@ -202,11 +206,17 @@ impl<'a> Describer<'a> {
         let ((project, branch), last_word) = (place.clone(), record.last_active());
         let is_silent = record.state().is_running() && Time::now().since(last_word) >= SILENCE;
         let session = &record.session;
-        let blocked =
-            session.blocked_calls().next().filter(|last| session.blocked_in_turn() > 0 && !last.is_allowed);
+        let blocked = session
+            .blocked_calls()
+            .next()
+            .filter(|last| session.blocked_in_turn() > 0 && !last.is_allowed);
         Details {
-            last_blocked: blocked.map(|last| BlockedCall::new(record, last, self.call(&record.id, &last.id))),
-            changes: record.changes.clone().filter(|changes| changes.files > 0 && !session.is_in_a_turn()),
+            last_blocked: blocked
+                .map(|last| BlockedCall::new(record, last, self.call(&record.id, &last.id))),
+            changes: record
+                .changes
+                .clone()
+                .filter(|changes| changes.files > 0 && !session.is_in_a_turn()),
             off: record.is_off(),
             project,
             branch,
@@ -220,7 +230,8 @@ impl<'a> Describer<'a> {
 
 /// It is worked out when it is shown, as the folders may change at any time.
 fn count_gates(env: &Env, row: &Row) -> usize {
-    let Some(agent) = row.agent.as_deref().and_then(|name| agents::find(name).ok()).filter(|_| !env.is_off())
+    let Some(agent) =
+        row.agent.as_deref().and_then(|name| agents::find(name).ok()).filter(|_| !env.is_off())
     else {
         return 0;
     };
@@ -248,6 +259,8 @@ pub fn find_remote(hosts: &[String], name: &str) -> Result<Option<SessionInfo>, 
             .down()
             .next()
             .map_or(Ok(None), |(host, cause)| Err(super::hosts::unreachable(&host, &cause))),
-        _ => Err(Problem::new(format!("{name:?} fits several sessions"), "name one by its whole id")),
+        _ => {
+            Err(Problem::new(format!("{name:?} fits several sessions"), "name one by its whole id"))
+        }
     }
 }

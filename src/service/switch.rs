@@ -17,7 +17,9 @@ pub fn off(env: &Env, session: Option<&str>, length: Option<Duration>) -> Result
     require_user(env, "to lift the gates")?;
     match (session, until) {
         (Some(name), _) => return set(env, name, Some(until.unwrap_or(Time::NEVER))).map(Some),
-        (None, Some(until)) => files::write_private(&file, &serde_json::to_vec(&TimedOff::until(until))?)?,
+        (None, Some(until)) => {
+            files::write_private(&file, &serde_json::to_vec(&TimedOff::until(until))?)?
+        }
         // An empty file needs no room on a full disk.
         (None, None) => files::open_private(&file, OpenOptions::new().write(true).truncate(true))
             .map(drop)
@@ -32,7 +34,8 @@ pub fn on(env: &Env, session: Option<&str>) -> Result<Option<String>> {
         return set(env, name, None).map(Some);
     }
     let (file, store) = (env.off_switch()?, Store::open(env)?);
-    files::if_present(fs::remove_file(&file)).with_context(|| format!("cannot remove {}", file.display()))?;
+    files::if_present(fs::remove_file(&file))
+        .with_context(|| format!("cannot remove {}", file.display()))?;
     for record in store.current().iter().filter(|record| record.is_off()) {
         set(env, &record.id, None)?;
     }

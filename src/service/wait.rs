@@ -23,10 +23,19 @@ impl Wait<'_> {
     }
 
     /// `None` while there is reason to go on waiting.
-    fn outcome<'a>(&self, watched: &'a BTreeMap<String, Row>) -> Option<Result<Vec<&'a Row>, Problem>> {
-        let (met, unmet): (Vec<&Row>, Vec<&Row>) = watched.values().partition(|row| self.is_met_by(row));
-        let nothing_left = watched.is_empty() && self.goals.iter().any(|goal| goal == Status::Done.name());
-        if if self.all { unmet.is_empty() && (!met.is_empty() || nothing_left) } else { !met.is_empty() } {
+    fn outcome<'a>(
+        &self,
+        watched: &'a BTreeMap<String, Row>,
+    ) -> Option<Result<Vec<&'a Row>, Problem>> {
+        let (met, unmet): (Vec<&Row>, Vec<&Row>) =
+            watched.values().partition(|row| self.is_met_by(row));
+        let nothing_left =
+            watched.is_empty() && self.goals.iter().any(|goal| goal == Status::Done.name());
+        if if self.all {
+            unmet.is_empty() && (!met.is_empty() || nothing_left)
+        } else {
+            !met.is_empty()
+        } {
             return Some(Ok(met));
         }
         let over = unmet.iter().find(|row| row.state().is_over())?;
@@ -59,14 +68,16 @@ impl Wait<'_> {
                 .filter(|row| !row.state().is_over() || self.is_met_by(row))
                 .collect(),
         };
-        let mut watched: BTreeMap<String, Row> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
+        let mut watched: BTreeMap<String, Row> =
+            rows.into_iter().map(|row| (row.id.clone(), row)).collect();
         // Line by line, so that a status that lasts only a moment still counts.
         let mut lines = Vec::new().into_iter();
         loop {
             if let Some(outcome) = self.outcome(&watched) {
                 return Ok(Some(outcome?.into_iter().cloned().collect()));
             }
-            let left = timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(start.elapsed()));
+            let left =
+                timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(start.elapsed()));
             let Some(line) = lines.next() else {
                 if left.is_zero() {
                     return Ok(None);
@@ -80,8 +91,10 @@ impl Wait<'_> {
                 watched.insert(line.id, row);
             } else if let Some(mut last) = line.gone.then(|| watched.remove(&line.id)).flatten() {
                 (last.status, last.reason) = (Status::Done, None);
-                let row =
-                    line.successor.and_then(|id| feed.cache.get(&id)).map_or(last, crate::store::Record::row);
+                let row = line
+                    .successor
+                    .and_then(|id| feed.cache.get(&id))
+                    .map_or(last, crate::store::Record::row);
                 watched.insert(row.id.clone(), row);
             }
         }

@@ -33,8 +33,11 @@ pub fn watch(
     let (mut feed, mut describer) = (Feed::new(env)?, Describer::new(env));
     let mut describe = |feed: &Feed, mut row: Row| {
         describer.complete(&mut row);
-        let details =
-            feed.cache.get(&row.id).filter(|_| with_details).map(|record| describer.describe(record));
+        let details = feed
+            .cache
+            .get(&row.id)
+            .filter(|_| with_details)
+            .map(|record| describer.describe(record));
         SessionInfo::new(row, details)
     };
     // By host and id. The host is `None` for this machine.
@@ -42,7 +45,8 @@ pub fn watch(
     let show_if_new = |shown: &mut HashMap<_, _>, mut session: SessionInfo| {
         session.details.take_if(|_| !with_details);
         let key = (session.is_remote.then(|| session.row.host.clone()), session.row.id.clone());
-        let last = if session.gone { shown.remove(&key) } else { shown.insert(key, session.clone()) };
+        let last =
+            if session.gone { shown.remove(&key) } else { shown.insert(key, session.clone()) };
         if last.as_ref() != Some(&session) {
             show(Watched::Session(&session));
         }
@@ -54,7 +58,10 @@ pub fn watch(
         // Details change with time and with git, of which the journal says nothing.
         if listed.is_none_or(|last| with_details && last.elapsed() >= INTERVAL) {
             listed = Some(Instant::now());
-            feed.cache.rows().into_iter().for_each(|row| show_if_new(&mut shown, describe(&feed, row)));
+            feed.cache
+                .rows()
+                .into_iter()
+                .for_each(|row| show_if_new(&mut shown, describe(&feed, row)));
         }
         if heartbeat.is_some_and(|every| beat.is_none_or(|last| last.elapsed() >= every)) {
             beat = Some(Instant::now());
@@ -64,7 +71,10 @@ pub fn watch(
             if let Some(row) = line.row {
                 show_if_new(&mut shown, describe(&feed, row));
             } else if let Some(last) = shown.get(&(None, line.id)).filter(|_| line.gone).cloned() {
-                show_if_new(&mut shown, SessionInfo { gone: true, successor: line.successor, ..last });
+                show_if_new(
+                    &mut shown,
+                    SessionInfo { gone: true, successor: line.successor, ..last },
+                );
             }
         }
         for news in hosts.news() {

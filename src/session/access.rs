@@ -87,7 +87,8 @@ impl Session {
                 self.status.work(told(State::Working), now);
             }
             // The same wait, told again, is no new stop.
-            Status::NeedsInput if self.status.state.status() == status && self.status.state.is_news() => {}
+            Status::NeedsInput
+                if self.status.state.status() == status && self.status.state.is_news() => {}
             Status::NeedsInput => self.status.stop(told(State::Finished), true),
             Status::Error => self.status.stop(told(State::Api), true),
             Status::Done => self.status.stop(told(State::Ended), true),

@@ -51,7 +51,8 @@ struct Pass {
 
 impl Pass {
     fn is_for(&self, blocked: &Blocked) -> bool {
-        self.call == blocked.call && blocked.gate.as_ref().is_some_and(|gate| gate.identity == self.gate)
+        self.call == blocked.call
+            && blocked.gate.as_ref().is_some_and(|gate| gate.identity == self.gate)
     }
 }
 
@@ -74,7 +75,9 @@ impl Blocked {
     /// How the user lets it through. `session` is the record's id.
     pub fn way_through(&self, session: &str) -> String {
         match &self.gate {
-            _ if self.can_be_allowed() => format!("`tenter allow {}` lets this call through once", self.id),
+            _ if self.can_be_allowed() => {
+                format!("`tenter allow {}` lets this call through once", self.id)
+            }
             Some(_) => format!("{} is final; {}", self.hook, way_past_all_gates(session)),
             None => way_past_all_gates(session),
         }
@@ -104,8 +107,11 @@ impl Session {
         now: Time,
     ) -> Blocked {
         let (call, gate) = (call_key(tool, cwd), failure.gate.clone());
-        let is_other_gate = |pass: &Pass| gate.as_ref().is_none_or(|gate| gate.identity != pass.gate);
-        for pass in self.blocks.passes.iter_mut().filter(|pass| pass.call == call && is_other_gate(pass)) {
+        let is_other_gate =
+            |pass: &Pass| gate.as_ref().is_none_or(|gate| gate.identity != pass.gate);
+        for pass in
+            self.blocks.passes.iter_mut().filter(|pass| pass.call == call && is_other_gate(pass))
+        {
             pass.is_spent = false;
         }
         let blocked = Blocked {
@@ -125,8 +131,11 @@ impl Session {
 
     /// Lets a blocked call past the gate that blocked it, when it comes again. False if that cannot be, or was done.
     pub fn allow(&mut self, id: &str, now: Time) -> bool {
-        let is_it = |blocked: &&Blocked| blocked.id == id && blocked.can_be_allowed() && !blocked.is_allowed;
-        let Some(Blocked { call, gate: Some(gate), .. }) = self.blocks.recent.iter().find(is_it).cloned()
+        let is_it = |blocked: &&Blocked| {
+            blocked.id == id && blocked.can_be_allowed() && !blocked.is_allowed
+        };
+        let Some(Blocked { call, gate: Some(gate), .. }) =
+            self.blocks.recent.iter().find(is_it).cloned()
         else {
             return false;
         };
@@ -145,14 +154,16 @@ impl Session {
 
     /// The blocked calls that the user could allow, each once. The latest first.
     pub fn allowable_calls(&self) -> impl Iterator<Item = &Blocked> {
-        let open = self.blocked_calls().filter(|blocked| blocked.can_be_allowed() && !blocked.is_allowed);
+        let open =
+            self.blocked_calls().filter(|blocked| blocked.can_be_allowed() && !blocked.is_allowed);
         open.unique_by(|blocked| blocked.call)
     }
 
     /// Whether `blocked` was allowed, and its pass can still be used.
     pub fn has_pass(&self, blocked: &Blocked, now: Time) -> bool {
         let is_good = |pass: &Pass| !pass.is_spent && now.since(pass.given) < PASS_LASTS;
-        blocked.is_allowed && self.blocks.passes.iter().any(|pass| pass.is_for(blocked) && is_good(pass))
+        blocked.is_allowed
+            && self.blocks.passes.iter().any(|pass| pass.is_for(blocked) && is_good(pass))
     }
 
     /// Takes back the pass of a blocked call, which can then be allowed again. False if it has none.
@@ -182,7 +193,9 @@ impl Session {
         }
         let call = call_key(tool, cwd);
         passes.retain(|pass| !(is_new && pass.is_spent && pass.call == call));
-        let due = passes.iter_mut().filter(|pass| pass.call == call && !pass.is_spent && gates(&pass.gate));
+        let due = passes
+            .iter_mut()
+            .filter(|pass| pass.call == call && !pass.is_spent && gates(&pass.gate));
         due.map(|pass| {
             pass.is_spent = true;
             pass.gate.clone()

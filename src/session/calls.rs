@@ -53,8 +53,10 @@ struct Call {
 pub fn exact(tool: &Tool, subagent: Option<&str>) -> u64 {
     let arguments = tool.raw_input().filter(|_| tool.command.is_none()).map(|input| {
         let (object, None) = Object::salvage(input.get()) else { return fingerprint(&input.get()) };
-        let fields: BTreeMap<_, _> = object.fields().iter().map(|(name, value)| (name, value)).collect();
-        let others = fields.iter().filter(|(name, _)| tool.paths.is_empty() || !name.ends_with("path"));
+        let fields: BTreeMap<_, _> =
+            object.fields().iter().map(|(name, value)| (name, value)).collect();
+        let others =
+            fields.iter().filter(|(name, _)| tool.paths.is_empty() || !name.ends_with("path"));
         fingerprint(&others.map(|(name, value)| (name, value.get())).collect::<Vec<_>>())
     });
     fingerprint(&(subagent, tool.kind, tool.key(), arguments))
@@ -71,7 +73,9 @@ impl Calls {
     /// An earlier approval of the same thing is void, since the two requests may look the same.
     pub fn begin(&mut self, tool: &Tool, subagent: Option<&str>) {
         let exact = Some(exact(tool, subagent));
-        self.judged.retain(|call| !call.is(tool, call.exact == exact) && (call.asked || call.exact != exact));
+        self.judged.retain(|call| {
+            !call.is(tool, call.exact == exact) && (call.asked || call.exact != exact)
+        });
         // Only a shell call's request can lack something that its gates saw: the folder.
         if let Some(call) = tool.id.clone().zip(exact).filter(|_| tool.command.is_some()) {
             push_bounded(&mut self.plain, call, MAX_ALLOWED);
@@ -118,19 +122,26 @@ impl Calls {
     /// An ask about someone else's call does not hold for one that has an approval of its own.
     pub fn may_be_asked(&self, tool: &Tool, subagent: Option<&str>) -> bool {
         let (key, is_allowed) = (tool.key(), self.is_allowed(tool, subagent));
-        let is_like = |call: &Call| call.key == key && (call.subagent.as_deref() == subagent || !is_allowed);
+        let is_like =
+            |call: &Call| call.key == key && (call.subagent.as_deref() == subagent || !is_allowed);
         self.lost_asks || self.judged.iter().any(|call| call.asked && call.is(tool, is_like(call)))
     }
 
     /// The reason of the gate that asked about this call.
     pub fn ask_about(&self, tool: &Tool, subagent: Option<&str>) -> Option<&str> {
         let is_like = |call: &Call| call.key == tool.key() && call.subagent.as_deref() == subagent;
-        self.judged.iter().rfind(|call| call.asked && call.is(tool, is_like(call)))?.reason.as_deref()
+        self.judged
+            .iter()
+            .rfind(|call| call.asked && call.is(tool, is_like(call)))?
+            .reason
+            .as_deref()
     }
 
     pub fn is_allowed(&self, tool: &Tool, subagent: Option<&str>) -> bool {
         let exact = Some(exact(tool, subagent));
         let has_a_twin = self.plain.iter().any(|(_, other)| Some(*other) == exact);
-        self.judged.iter().any(|call| !call.asked && call.is(tool, call.exact == exact && !has_a_twin))
+        self.judged
+            .iter()
+            .any(|call| !call.asked && call.is(tool, call.exact == exact && !has_a_twin))
     }
 }

@@ -85,17 +85,25 @@ impl Session {
     /// Takes the oldest of that, as the events to fire and their time.
     pub fn take_news(&mut self) -> Option<(Vec<Event>, Time)> {
         let next_change = self.status.changes.first().map(|change| change.at);
-        if self.derived.first().is_some_and(|(_, at)| next_change.is_none_or(|change| *at <= change)) {
+        if self
+            .derived
+            .first()
+            .is_some_and(|(_, at)| next_change.is_none_or(|change| *at <= change))
+        {
             let (derived, at) = self.derived.remove(0);
             return Some((vec![derived.event()], at));
         }
         let change = next_change.map(|_| self.status.changes.remove(0))?;
         let (status, reason) = (change.state.status(), change.state.reason());
         // Being ready for a first prompt is no stop.
-        let has_stopped = change.state.is_idle() && change.state != State::Ready && change.from.is_some();
-        let changed = Event::StatusChange { from: change.from, status, reason, detail: change.detail };
+        let has_stopped =
+            change.state.is_idle() && change.state != State::Ready && change.from.is_some();
+        let changed =
+            Event::StatusChange { from: change.from, status, reason, detail: change.detail };
         Some((
-            std::iter::once(changed).chain(has_stopped.then_some(Event::AgentIdle { reason })).collect(),
+            std::iter::once(changed)
+                .chain(has_stopped.then_some(Event::AgentIdle { reason }))
+                .collect(),
             change.at,
         ))
     }

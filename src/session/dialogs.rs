@@ -58,11 +58,18 @@ impl Dialog {
 
 impl Tracker {
     /// Returns the id of the request's call.
-    pub fn open(&mut self, tool: &Tool, mut request: Option<Pending>, info: &MessageInfo) -> Option<String> {
+    pub fn open(
+        &mut self,
+        tool: &Tool,
+        mut request: Option<Pending>,
+        info: &MessageInfo,
+    ) -> Option<String> {
         // A sensor may have seen this very dialog first.
-        let sighted = self.dialogs.extract_if(.., |dialog| dialog.layer.source != Source::Hook).count() > 0;
+        let sighted =
+            self.dialogs.extract_if(.., |dialog| dialog.layer.source != Source::Hook).count() > 0;
         self.doubted.retain(|dialog| dialog.subagent.as_deref() != info.subagent);
-        let is_question = request.as_ref().is_none_or(|request| request.kind == RequestKind::Question);
+        let is_question =
+            request.as_ref().is_none_or(|request| request.kind == RequestKind::Question);
         let layer = if is_question {
             Layer::new(State::Question, &tool.summary(), Source::Hook)
         } else {
@@ -81,7 +88,9 @@ impl Tracker {
         match self.dialogs.iter_mut().find(|old| old.is_renewed_by(&dialog)) {
             Some(old) => {
                 // A question is reported as a call, and again as it is put. Any other repeat is a new request.
-                if let Some((old, new)) = old.request.as_ref().zip(request.as_mut()).filter(|_| is_question) {
+                if let Some((old, new)) =
+                    old.request.as_ref().zip(request.as_mut()).filter(|_| is_question)
+                {
                     new.call_id.clone_from(&old.call_id);
                 }
                 dialog.request.clone_from(&request);

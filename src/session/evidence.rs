@@ -70,12 +70,17 @@ impl Tracker {
             // The screen, a moment later, may say why the agent is idle.
             Look::Idle => HOLD,
             _ if is_word => Duration::ZERO,
-            look if look.is_dialog() && self.dialogs.iter().any(|open| open.layer.source == Source::Hook) => {
+            look if look.is_dialog()
+                && self.dialogs.iter().any(|open| open.layer.source == Source::Hook) =>
+            {
                 Duration::ZERO
             }
             _ => HOLD,
         };
-        Some(hold.saturating_sub(now.since(evidence.since)).max(grace.saturating_sub(now.since(self.heard))))
+        Some(
+            hold.saturating_sub(now.since(evidence.since))
+                .max(grace.saturating_sub(now.since(self.heard))),
+        )
     }
 
     /// How long after the agent's last word `evidence` may overrule it; `None` if they agree.
@@ -83,8 +88,10 @@ impl Tracker {
         let (look, dialog, turn) = (evidence.look, self.dialogs.first(), self.turn.state);
         // An input box with nothing else known on the screen may be a new look of work, or of a dialog.
         let is_bare = look == Look::Idle && evidence.source == Source::Screen;
-        let hooks_stand =
-            dialog.map_or(turn == State::Working && self.turn.source == Source::Hook, |open| !open.sighted);
+        let hooks_stand = dialog
+            .map_or(turn == State::Working && self.turn.source == Source::Hook, |open| {
+                !open.sighted
+            });
         match dialog {
             _ if turn.is_over() || !self.held.is_empty() || (is_bare && hooks_stand) => None,
             Some(open) if open.is_followed() && look == Look::Working => None,
@@ -93,7 +100,9 @@ impl Tracker {
             }
             Some(open) if look.is_dialog() => (open.layer.state != state_of(look)).then_some(LAG),
             // A dialog that was never seen may be about to be drawn.
-            Some(open) if look == Look::Working => Some(if open.sighted { Duration::ZERO } else { SILENCE }),
+            Some(open) if look == Look::Working => {
+                Some(if open.sighted { Duration::ZERO } else { SILENCE })
+            }
             Some(_) if matches!(look, Look::Idle | Look::Finished) => Some(SILENCE),
             Some(_) => Some(LAG),
             None if look.is_dialog() => Some(LAG),
@@ -122,7 +131,9 @@ impl Tracker {
                 _ if self.doubted.iter().any(|dialog| dialog.layer.state == seen.state) => {
                     self.dialogs = std::mem::take(&mut self.doubted);
                 }
-                _ => self.dialogs = vec![Dialog { layer: seen, sighted: true, ..Dialog::default() }],
+                _ => {
+                    self.dialogs = vec![Dialog { layer: seen, sighted: true, ..Dialog::default() }]
+                }
             },
             Look::Working => {
                 self.doubted.extend(self.dialogs.drain(..).filter(Dialog::is_for_keys));
@@ -143,11 +154,14 @@ impl Tracker {
         let (layer, is_news) = match self.turn.state {
             // A subagent's dialog has closed, and the subagent goes on.
             State::Background if is_plain && !self.dialogs.is_empty() => (self.turn.clone(), false),
-            State::Background if is_plain => {
-                (self.after_subagents.take().unwrap_or(Layer { state: State::Finished, ..seen }), true)
-            }
+            State::Background if is_plain => (
+                self.after_subagents.take().unwrap_or(Layer { state: State::Finished, ..seen }),
+                true,
+            ),
             // Work that no hook announced, such as a compaction, was no turn.
-            _ if is_plain && self.before_unannounced.is_some() => (self.before_unannounced.take()?, false),
+            _ if is_plain && self.before_unannounced.is_some() => {
+                (self.before_unannounced.take()?, false)
+            }
             State::Working if evidence.look == Look::Idle => {
                 // Hooks would have reported a proper end.
                 let state = if self.hooked { State::Interrupted } else { State::Finished };

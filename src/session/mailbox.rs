@@ -46,7 +46,8 @@ impl Mailbox {
     pub fn post_notice(&mut self, text: &str) {
         let is_full = self.notices.len() == MAX_WAITING;
         if push_bounded(&mut self.notices, text.to_owned(), MAX_WAITING) && is_full {
-            "Tenter: earlier notices were dropped; `tenter why` has them.".clone_into(&mut self.notices[0]);
+            "Tenter: earlier notices were dropped; `tenter why` has them."
+                .clone_into(&mut self.notices[0]);
         }
     }
 

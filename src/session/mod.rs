@@ -163,7 +163,13 @@ impl Session {
     /// An ended session without its prompts, commands and messages.
     pub fn without_texts(&self) -> Self {
         let (turns, status) = (self.turns.without_texts(), self.status.without_texts());
-        Self { turns, status, derived: self.derived.clone(), prompted: self.prompted, ..Self::default() }
+        Self {
+            turns,
+            status,
+            derived: self.derived.clone(),
+            prompted: self.prompted,
+            ..Self::default()
+        }
     }
 
     /// Those that no message could carry yet.

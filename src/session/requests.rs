@@ -8,8 +8,8 @@ use super::status::Layer;
 use super::turns::Effect;
 use super::{MessageInfo, Session};
 use crate::event::{
-    Choice, Decision, Event, Question, Request, RequestKind, Route, Source, State, Time, Tool, ToolKind,
-    Verdict,
+    Choice, Decision, Event, Question, Request, RequestKind, Route, Source, State, Time, Tool,
+    ToolKind, Verdict,
 };
 use crate::text;
 
@@ -49,24 +49,32 @@ fn subject_of(tool: &Tool) -> String {
     let whole = match (&tool.command, tool.paths.first()) {
         (Some(command), _) => command,
         (None, Some(path)) => path.rsplit('/').next().unwrap_or_default(),
-        (None, None) if tool.kind == ToolKind::Mcp => tool.name.rsplit('_').next().unwrap_or_default(),
+        (None, None) if tool.kind == ToolKind::Mcp => {
+            tool.name.rsplit('_').next().unwrap_or_default()
+        }
         (None, None) => "",
     };
     if whole.len() <= 2 * SUBJECT_CHARS {
         return whole.to_owned();
     }
-    let [head, tail] = [SUBJECT_CHARS, whole.len() - SUBJECT_CHARS].map(|at| whole.floor_char_boundary(at));
+    let [head, tail] =
+        [SUBJECT_CHARS, whole.len() - SUBJECT_CHARS].map(|at| whole.floor_char_boundary(at));
     format!("{}…{}", &whole[..head], &whole[tail..])
 }
 
 impl Pending {
     /// `asked` is the reason of a gate that wants the user's word.
     fn new(tool: &Tool, asked: Option<&str>, route: Route, runner: u32, now: Time) -> Self {
-        let questions =
-            if tool.kind == ToolKind::Ask && asked.is_none() { Question::all_of(tool) } else { Vec::new() };
+        let questions = if tool.kind == ToolKind::Ask && asked.is_none() {
+            Question::all_of(tool)
+        } else {
+            Vec::new()
+        };
         let (kind, text) = match asked {
             Some(reason) => (RequestKind::Ask, text::clip(reason, MAX_TEXT_CHARS).into_owned()),
-            None if questions.is_empty() => (RequestKind::Permission, format!("Allow: {}?", tool.summary())),
+            None if questions.is_empty() => {
+                (RequestKind::Permission, format!("Allow: {}?", tool.summary()))
+            }
             None => (RequestKind::Question, String::new()),
         };
         Self {
@@ -130,7 +138,9 @@ impl Session {
             (_, Effect::Decided(Decision::Ask(reason))) => {
                 (route == Route::Plugin).then(|| new(Some(reason)))
             }
-            (Event::ToolUse { .. }, _) if tool.kind == ToolKind::Ask => Some(new(None)).filter(is_question),
+            (Event::ToolUse { .. }, _) if tool.kind == ToolKind::Ask => {
+                Some(new(None)).filter(is_question)
+            }
             (Event::PermissionRequest { .. }, _) if tool.kind == ToolKind::Ask => Some(new(None)),
             (Event::PermissionRequest { .. }, _) => {
                 let asked = verdict.ask.as_ref().map(|ask| ask.reason.as_str());
@@ -144,8 +154,14 @@ impl Session {
     pub fn hold(&mut self, tool: &Tool, reason: &str, runner: u32, info: &MessageInfo) -> String {
         let request = Pending::new(tool, Some(reason), Route::Hook, runner, info.now);
         let (id, subagent) = (request.call_id.clone(), info.subagent.map(str::to_owned));
-        let layer = Layer::new(State::Permission, &format!("Allow: {}?", tool.summary()), Source::Hook);
-        self.status.held.push(Dialog { layer, subagent, request: Some(request), ..Dialog::default() });
+        let layer =
+            Layer::new(State::Permission, &format!("Allow: {}?", tool.summary()), Source::Hook);
+        self.status.held.push(Dialog {
+            layer,
+            subagent,
+            request: Some(request),
+            ..Dialog::default()
+        });
         self.status.show(info.now);
         id
     }
@@ -161,7 +177,13 @@ impl Session {
 
     /// The one that is shown.
     pub fn request(&self) -> Option<Request> {
-        self.status.held.first().or(self.status.dialogs.first())?.request.as_ref().map(Pending::shown)
+        self.status
+            .held
+            .first()
+            .or(self.status.dialogs.first())?
+            .request
+            .as_ref()
+            .map(Pending::shown)
     }
 
     pub fn subagent_of(&self, call_id: &str) -> Option<&str> {
@@ -173,8 +195,12 @@ impl Session {
     }
 
     fn request_mut(&mut self, call_id: &str) -> Option<&mut Pending> {
-        let mut all =
-            self.status.held.iter_mut().chain(&mut self.status.dialogs).chain(&mut self.status.doubted);
+        let mut all = self
+            .status
+            .held
+            .iter_mut()
+            .chain(&mut self.status.dialogs)
+            .chain(&mut self.status.doubted);
         all.find(|dialog| dialog.is_of(call_id))?.request.as_mut()
     }
 

@@ -7,7 +7,9 @@ use super::dialogs::Dialog;
 use super::mailbox::push_bounded;
 use super::requests::Pending;
 use super::turns::{Effect, MAX_TRIES};
-use crate::event::{Decision, Event, Evidence, Report, Source, State, Status, Time, ToolKind, Verdict};
+use crate::event::{
+    Decision, Event, Evidence, Report, Source, State, Status, Time, ToolKind, Verdict,
+};
 use crate::text::one_line;
 
 const DETAIL_CHARS: usize = 200;
@@ -82,9 +84,22 @@ impl Tracker {
     pub fn without_texts(&self) -> Self {
         let Self { state, source, since, unseen, heard, turn_began, hooked, .. } = *self;
         let bare = |change: &StatusChange| StatusChange { detail: String::new(), ..*change };
-        let (turn, changes) =
-            (Layer::new(self.turn.state, "", self.turn.source), self.changes.iter().map(bare).collect());
-        Self { state, source, since, unseen, heard, turn_began, hooked, changes, turn, ..Self::default() }
+        let (turn, changes) = (
+            Layer::new(self.turn.state, "", self.turn.source),
+            self.changes.iter().map(bare).collect(),
+        );
+        Self {
+            state,
+            source,
+            since,
+            unseen,
+            heard,
+            turn_began,
+            hooked,
+            changes,
+            turn,
+            ..Self::default()
+        }
     }
 
     pub fn hear(&mut self, report: &Report, info: &MessageInfo) {
@@ -104,15 +119,14 @@ impl Tracker {
             _ if self.turn.state.is_over() => {}
             Report::Ended { .. } => self.stop(hook(State::Ended, ""), true),
             Report::Question { detail } if self.dialogs.is_empty() => {
-                let (layer, subagent) = (hook(State::Question, detail), subagent.map(str::to_owned));
+                let (layer, subagent) =
+                    (hook(State::Question, detail), subagent.map(str::to_owned));
                 self.dialogs.push(Dialog { layer, subagent, ..Dialog::default() });
             }
             Report::DialogClosed => {
-                if let Some(oldest) = self
-                    .dialogs
-                    .iter()
-                    .position(|dialog| dialog.subagent.as_deref() == subagent && !dialog.is_followed())
-                {
+                if let Some(oldest) = self.dialogs.iter().position(|dialog| {
+                    dialog.subagent.as_deref() == subagent && !dialog.is_followed()
+                }) {
                     self.dialogs.remove(oldest);
                 }
             }
@@ -125,13 +139,19 @@ impl Tracker {
                 }
             }
             Report::SubagentStarted => {
-                push_bounded(&mut self.subagents, subagent.unwrap_or_default().to_owned(), MAX_OPEN);
+                push_bounded(
+                    &mut self.subagents,
+                    subagent.unwrap_or_default().to_owned(),
+                    MAX_OPEN,
+                );
             }
             Report::ApiFailed { fatal: true, .. } | Report::Interrupted if subagent.is_some() => {
                 self.subagent_ended(subagent);
             }
             _ if subagent.is_some() => {}
-            Report::Working if self.turn.state != State::Working || self.turn.source != Source::Hook => {
+            Report::Working
+                if self.turn.state != State::Working || self.turn.source != Source::Hook =>
+            {
                 self.work(hook(State::Working, &self.prompt), info.now);
             }
             Report::ToolCall(tool) => self.work(hook(State::Working, &tool.summary()), info.now),
@@ -148,7 +168,11 @@ impl Tracker {
 
     pub fn begin_check(&mut self, runner: u32, gate: &str, now: Time) {
         self.checks.retain(|check| check.runner != runner);
-        push_bounded(&mut self.checks, RunningGate { runner, gate: one_line(gate, DETAIL_CHARS) }, MAX_OPEN);
+        push_bounded(
+            &mut self.checks,
+            RunningGate { runner, gate: one_line(gate, DETAIL_CHARS) },
+            MAX_OPEN,
+        );
         self.show(now);
     }
 
@@ -167,15 +191,18 @@ impl Tracker {
         let mut opened = None;
         match (event, &verdict.failure) {
             _ if self.turn.state.is_over() => {}
-            _ if request.is_some() => opened = event.tool().and_then(|tool| self.open(tool, request, info)),
+            _ if request.is_some() => {
+                opened = event.tool().and_then(|tool| self.open(tool, request, info))
+            }
             (_, Some(failure)) if event.admits_prompt() && !self.turn.state.is_running() => {
                 self.turn = hook(State::Ready, &failure.reason);
             }
             (Event::AgentRunStart {}, None) => {
                 // A prompt can be queued behind a dialog.
                 let is_queued = self.turn.state == State::Working;
-                self.dialogs
-                    .retain(|dialog| dialog.subagent.is_some() || (is_queued && dialog.is_followed()));
+                self.dialogs.retain(|dialog| {
+                    dialog.subagent.is_some() || (is_queued && dialog.is_followed())
+                });
                 self.work(hook(State::Working, &self.prompt), info.now);
             }
             // The prompt is on its way, so the state before it must not show again.
@@ -191,8 +218,12 @@ impl Tracker {
                 self.prompt.clone_from(&detail);
                 self.work(hook(State::Working, &detail), info.now);
             }
-            (Event::AgentComplete { .. }, Some(failure)) => self.finish(hook(State::GaveUp, &failure.reason)),
-            (Event::AgentComplete { message, .. }, None) => self.finish(hook(State::Finished, message)),
+            (Event::AgentComplete { .. }, Some(failure)) => {
+                self.finish(hook(State::GaveUp, &failure.reason))
+            }
+            (Event::AgentComplete { message, .. }, None) => {
+                self.finish(hook(State::Finished, message))
+            }
             _ => {}
         }
         self.show(info.now);

@@ -22,10 +22,21 @@ impl Story {
     }
 
     fn hook(&mut self, report: &Report) -> Vec<String> {
-        let info = MessageInfo { now: self.now, subagent: None, accepts: Accepts::EVERYTHING, reports: true };
+        let info = MessageInfo {
+            now: self.now,
+            subagent: None,
+            accepts: Accepts::EVERYTHING,
+            reports: true,
+        };
         let events = self.session.hear(report, &info);
         for event in &events {
-            self.session.apply_verdict(event, &Verdict::default(), 1, &info, &mut Answer::default());
+            self.session.apply_verdict(
+                event,
+                &Verdict::default(),
+                1,
+                &info,
+                &mut Answer::default(),
+            );
         }
         events.iter().map(|event| event.name().to_owned()).collect()
     }
@@ -76,7 +87,10 @@ fn a_bare_input_box_overrules_no_hook_but_an_idle_title_does() {
     assert_eq!(story.show(Look::Idle, 60_000), State::Working);
     story.hook(&Report::Permission(Tool::default().into()));
     assert_eq!(story.show(Look::Idle, 60_000), State::Permission);
-    assert_eq!(story.observe(&seen(Look::Idle, Source::Title, story.now), 2000), State::Interrupted);
+    assert_eq!(
+        story.observe(&seen(Look::Idle, Source::Title, story.now), 2000),
+        State::Interrupted
+    );
 }
 
 #[test]
@@ -119,7 +133,10 @@ fn work_that_no_hook_announced_ends_without_news() {
 #[test]
 fn without_hooks_a_stop_is_news_unless_it_was_there_at_first_sight() {
     let mut story = Story::new();
-    assert_eq!((story.show(Look::Finished, 300), story.session.status.unseen), (State::Finished, false));
+    assert_eq!(
+        (story.show(Look::Finished, 300), story.session.status.unseen),
+        (State::Finished, false)
+    );
     story.show(Look::Working, 300);
     assert_eq!((story.show(Look::Idle, 300), story.session.status.unseen), (State::Finished, true));
     assert_eq!(story.show(Look::Error, 300), State::Api);
@@ -129,7 +146,8 @@ fn without_hooks_a_stop_is_news_unless_it_was_there_at_first_sight() {
 #[test]
 fn a_gate_at_work_outlasts_an_idle_screen() {
     let mut story = Story::hooked();
-    let info = MessageInfo { now: story.now, subagent: None, accepts: Accepts::BLOCK, reports: true };
+    let info =
+        MessageInfo { now: story.now, subagent: None, accepts: Accepts::BLOCK, reports: true };
     let events = story.session.hear(&stop(), &info);
     story.session.begin_gates(&events[0], "sync-tests.sh", 1, &info);
     assert_eq!(story.show(Look::Finished, 60_000), State::Checking);
@@ -165,7 +183,8 @@ fn the_strongest_sensor_wins_and_a_weaker_one_only_makes_it_exact() {
         (Permission, Source::Title, Working, Working),
         (Permission, Source::Osc, Working, Permission),
     ] {
-        let weighed = weigh(vec![seen(screen, Source::Screen, Time(0)), seen(strong, source, Time(0))]);
+        let weighed =
+            weigh(vec![seen(screen, Source::Screen, Time(0)), seen(strong, source, Time(0))]);
         assert_eq!(weighed.unwrap().look, wanted, "{strong:?} and {screen:?}");
     }
 }

@@ -113,8 +113,10 @@ impl Turns {
                 vec![Event::ApiError { error: error.clone() }]
             }
             Report::SubagentStopped { message } => {
-                let attempt =
-                    self.subagent_tries.get(subagent.unwrap_or_default()).map_or(1, |tries| tries + 1);
+                let attempt = self
+                    .subagent_tries
+                    .get(subagent.unwrap_or_default())
+                    .map_or(1, |tries| tries + 1);
                 vec![Event::SubagentComplete { message: message.clone(), attempt }]
             }
             Report::Stop { message, again } => vec![self.stop(message, *again)],
@@ -185,14 +187,21 @@ impl Turns {
             attempt: self.turn.tries,
             unsure: match (self.turn.edited_more, self.is_unsaved) {
                 (true, _) => Some("its list of paths was cut: only the latest 500 are kept"),
-                (_, true) => Some("its list of paths was cut: the session's state could not be kept"),
+                (_, true) => {
+                    Some("its list of paths was cut: the session's state could not be kept")
+                }
                 _ => None,
             }
             .map(str::to_owned),
         }
     }
 
-    pub(super) fn decide(&mut self, event: &Event, verdict: &Verdict, info: &MessageInfo) -> Effect {
+    pub(super) fn decide(
+        &mut self,
+        event: &Event,
+        verdict: &Verdict,
+        info: &MessageInfo,
+    ) -> Effect {
         if let Some(failure) = &verdict.failure {
             return self.refuse(event, failure, info);
         }
@@ -233,7 +242,9 @@ impl Turns {
     /// The dialog is skipped only if some gate allowed this call and none asked about it.
     fn approve(&self, tool: &Tool, verdict: &Verdict, info: &MessageInfo) -> Decision {
         // Where nothing could be stored, an ask may have been lost.
-        let asked = verdict.ask.is_some() || self.is_unsaved || self.calls.may_be_asked(tool, info.subagent);
+        let asked = verdict.ask.is_some()
+            || self.is_unsaved
+            || self.calls.may_be_asked(tool, info.subagent);
         let allowed = verdict.allow || self.calls.is_allowed(tool, info.subagent);
         if allowed && !asked && info.accepts.allow { Decision::Allow } else { Decision::Pass }
     }
@@ -242,11 +253,14 @@ impl Turns {
         let reason = &failure.reason;
         event.tool().into_iter().for_each(|tool| self.calls.forget_plain(tool));
         let heeded = info.accepts.block && event.steers_agent();
-        let gave_up = || Effect::GaveUp(format!("Tenter gave up after {MAX_TRIES} tries. {reason}"));
+        let gave_up =
+            || Effect::GaveUp(format!("Tenter gave up after {MAX_TRIES} tries. {reason}"));
         // A full disk shows only when the count of tries is saved, which is after it was made.
         let uncounted = self.is_unsaved && self.turn.again;
         match event {
-            Event::AgentComplete { attempt, .. } if heeded && *attempt < MAX_TRIES && !uncounted => {
+            Event::AgentComplete { attempt, .. }
+                if heeded && *attempt < MAX_TRIES && !uncounted =>
+            {
                 self.turn.sent_back = Some(digest(reason));
             }
             Event::AgentComplete { .. } => {
@@ -262,7 +276,9 @@ impl Turns {
                 self.subagent_tries.insert(id.to_owned(), tries);
             }
             Event::SessionStart { .. } if !heeded => {
-                return Effect::Unheeded(format!("Prompts are refused until this passes. {reason}"));
+                return Effect::Unheeded(format!(
+                    "Prompts are refused until this passes. {reason}"
+                ));
             }
             _ if !heeded => return Effect::Unheeded(reason.clone()),
             _ => {}

@@ -24,7 +24,9 @@ pub fn append(folder: &Path, line: &Hidden<String>, bounds: HistorySettings) -> 
         file.write_all(format!("{}\n", line.trim_end()).as_bytes())?;
     }
     let mut total = 0;
-    for (written, path) in files::newest_first(folder).into_iter().filter(|(_, path)| is_a_days(path)) {
+    for (written, path) in
+        files::newest_first(folder).into_iter().filter(|(_, path)| is_a_days(path))
+    {
         total += path.metadata()?.len();
         if total > bounds.max_size.0 || written.elapsed().unwrap_or_default() >= bounds.keep {
             fs::remove_file(path)?;
@@ -36,5 +38,7 @@ pub fn append(folder: &Path, line: &Hidden<String>, bounds: HistorySettings) -> 
 /// The folder may hold other files of the user's.
 fn is_a_days(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl"));
-    name.is_some_and(|name| name.len() >= 10 && name.bytes().all(|c| c.is_ascii_digit() || c == b'-'))
+    name.is_some_and(|name| {
+        name.len() >= 10 && name.bytes().all(|c| c.is_ascii_digit() || c == b'-')
+    })
 }

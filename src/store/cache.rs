@@ -22,7 +22,8 @@ impl Cache {
 
     /// Reads every record. A writer that was killed before its journal line shows only this way.
     pub fn reload(&mut self) {
-        self.records = self.store.current().into_iter().map(|record| (record.id.clone(), record)).collect();
+        self.records =
+            self.store.current().into_iter().map(|record| (record.id.clone(), record)).collect();
     }
 
     /// Reads the records that have changed, and returns the journal's new lines. A reader that has
@@ -30,7 +31,8 @@ impl Cache {
     pub fn refresh(&mut self) -> Vec<Line> {
         let (mut lines, has_missed) = self.tail.read();
         if has_missed {
-            let known = self.records.keys().chain(lines.iter().map(|line| &line.id)).cloned().collect();
+            let known =
+                self.records.keys().chain(lines.iter().map(|line| &line.id)).cloned().collect();
             self.reload();
             lines.extend(self.summary(known));
             return lines;
@@ -45,9 +47,17 @@ impl Cache {
     fn summary(&self, known: BTreeSet<String>) -> impl Iterator<Item = Line> {
         let gone = known.into_iter().filter(|id| self.get(id).is_none()).map(|id| {
             let successor = self.records().find(|record| record.former_ids.contains(&id));
-            Line { gone: true, successor: successor.map(|record| record.id.clone()), ..Line::about(&id) }
+            Line {
+                gone: true,
+                successor: successor.map(|record| record.id.clone()),
+                ..Line::about(&id)
+            }
         });
-        gone.chain(self.rows().into_iter().map(|row| Line { row: Some(row.clone()), ..Line::about(&row.id) }))
+        gone.chain(
+            self.rows()
+                .into_iter()
+                .map(|row| Line { row: Some(row.clone()), ..Line::about(&row.id) }),
+        )
     }
 
     pub fn reread(&mut self, id: &str) {
@@ -80,7 +90,11 @@ impl Cache {
     }
 
     /// Like [`Self::update`], with `fresh` in place of a record that does not exist yet.
-    pub fn upsert(&mut self, fresh: Record, change: impl FnOnce(&mut Record)) -> std::io::Result<()> {
+    pub fn upsert(
+        &mut self,
+        fresh: Record,
+        change: impl FnOnce(&mut Record),
+    ) -> std::io::Result<()> {
         let id = fresh.id.clone();
         let mut file = self.store.record_file(&id)?;
         let mut record = file.load()?.unwrap_or(fresh);

@@ -31,7 +31,8 @@ impl Callback {
 
     /// If it fell due during the turn that has now ended: a full delay after that turn.
     pub fn postponed(&self, session: &Session) -> Option<Time> {
-        let missed = self.paused.is_none() && session.state().is_idle() && self.due < session.since();
+        let missed =
+            self.paused.is_none() && session.state().is_idle() && self.due < session.since();
         missed.then(|| session.since().plus(self.delay()))
     }
 
@@ -55,7 +56,8 @@ impl Callback {
     /// Goes on with the time that was left. One that was overdue starts its delay anew.
     pub fn resume(&mut self, now: Time) {
         if let Some(paused) = self.paused.take() {
-            self.due = now.plus(if self.due > paused { self.due.since(paused) } else { self.delay() });
+            self.due =
+                now.plus(if self.due > paused { self.due.since(paused) } else { self.delay() });
         }
     }
 }
@@ -80,7 +82,8 @@ mod tests {
     }
 
     fn session(state: State, since: i64) -> Session {
-        serde_json::from_value(serde_json::json!({"standing": {"state": state, "since": since}})).unwrap()
+        serde_json::from_value(serde_json::json!({"standing": {"state": state, "since": since}}))
+            .unwrap()
     }
 
     #[test]
@@ -88,7 +91,11 @@ mod tests {
         let callback = every_ten_seconds();
         assert!(!callback.is_due(&session(State::Finished, 5_000), Time(9_999)));
         for state in State::iter() {
-            assert_eq!(callback.is_due(&session(state, 5_000), Time(10_000)), state.is_idle(), "{state:?}");
+            assert_eq!(
+                callback.is_due(&session(state, 5_000), Time(10_000)),
+                state.is_idle(),
+                "{state:?}"
+            );
         }
     }
 

@@ -59,13 +59,15 @@ impl Store {
         let blocked: Vec<_> = session.blocked_calls().map(|blocked| blocked.id.as_str()).collect();
         for (_, path) in files::newest_first(&folder) {
             let is_whole = |id: &&str| path == self.whole_call_path(&record.id, id);
-            if !requests.iter().chain(&blocked).any(|id| path.ends_with(id)) && !requests.iter().any(is_whole)
+            if !requests.iter().chain(&blocked).any(|id| path.ends_with(id))
+                && !requests.iter().any(is_whole)
             {
                 files::if_present(fs::remove_file(path))?;
             }
         }
-        let create =
-            |path: PathBuf| files::open_private(&path, OpenOptions::new().write(true).truncate(true));
+        let create = |path: PathBuf| {
+            files::open_private(&path, OpenOptions::new().write(true).truncate(true))
+        };
         let call = StoredCall {
             v: stored::VERSION,
             tool: Placed { tool, cwd: Some(cwd).filter(|cwd| *cwd != record.cwd) },
@@ -121,6 +123,7 @@ fn read(path: &Path) -> Option<Arc<Value>> {
         _ => serde_json::from_str(raw.get()).ok(),
     };
     let fields = Object::of(&tool);
-    let fields = fields.fields().iter().filter_map(|(name, raw)| Some((name.clone(), value(name, raw)?)));
+    let fields =
+        fields.fields().iter().filter_map(|(name, raw)| Some((name.clone(), value(name, raw)?)));
     Some(Arc::new(fields.collect()))
 }

@@ -49,6 +49,9 @@ impl Checkpointing {
 
     /// Those with a checkpoint from `time` on.
     pub fn folders_since(&self, time: Time) -> impl Iterator<Item = &str> {
-        self.folders.iter().filter(move |(_, latest)| *latest >= time).map(|(folder, _)| folder.as_str())
+        self.folders
+            .iter()
+            .filter(move |(_, latest)| *latest >= time)
+            .map(|(folder, _)| folder.as_str())
     }
 }

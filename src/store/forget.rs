@@ -35,8 +35,9 @@ impl Store {
     /// `is_due` gets the id of a session that is over, and the time of what is to be forgotten.
     pub fn forget_texts(&self, is_due: &dyn Fn(&str, Time) -> bool) -> io::Result<()> {
         let (live, ended): (Vec<_>, Vec<_>) = self.current().into_iter().partition(Record::is_live);
-        let has_some =
-            |record: &&Record| is_due(&record.id, record.last_active()) && record.without_texts() != **record;
+        let has_some = |record: &&Record| {
+            is_due(&record.id, record.last_active()) && record.without_texts() != **record
+        };
         for Record { id, .. } in ended.iter().filter(has_some) {
             self.update(id, |record| {
                 if !record.is_live() {
@@ -46,11 +47,16 @@ impl Store {
             files::if_present(fs::remove_dir_all(self.calls_folder(id)))?;
         }
         for record in self.past().iter().filter(has_some) {
-            files::write_atomic(&self.past_path(&record.id), &serde_json::to_vec(&record.without_texts())?)?;
+            files::write_atomic(
+                &self.past_path(&record.id),
+                &serde_json::to_vec(&record.without_texts())?,
+            )?;
         }
         let live: HashSet<&str> = live.iter().map(|record| record.id.as_str()).collect();
         let is_due = |line: &Line| !live.contains(line.id.as_str()) && is_due(&line.id, line.time);
-        journal::paths(self).iter().try_for_each(|path| files::if_present(overwrite(path, &is_due)).map(drop))
+        journal::paths(self)
+            .iter()
+            .try_for_each(|path| files::if_present(overwrite(path, &is_due)).map(drop))
     }
 }
 
@@ -63,7 +69,8 @@ fn overwrite(path: &Path, is_due: &dyn Fn(&Line) -> bool) -> io::Result<()> {
         let (at, old) = (start, &bytes[std::mem::replace(&mut start, end + 1)..end]);
         let Some(line) = stored::parse::<Line>(old).ok().filter(is_due) else { continue };
         let bare = Line { time: line.time, ..Line::about(&line.id) };
-        let (whole, mut new) = (serde_json::to_vec(&line)?, serde_json::to_vec(&line.without_texts())?);
+        let (whole, mut new) =
+            (serde_json::to_vec(&line)?, serde_json::to_vec(&line.without_texts())?);
         if new == whole {
             continue;
         }

@@ -92,7 +92,10 @@ pub fn append_with(store: &Store, lines: &[Line], secrets: &Secrets) -> io::Resu
     let mut file = files::open_private(&now, OpenOptions::new().append(true))?;
     file.write_all(&bytes)?;
     // Under the lock, a second look shows whether another process has just rotated it.
-    if file.stream_position()? > MAX_BYTES && files::try_lock(&file).is_ok() && files::is_at(&file, &now) {
+    if file.stream_position()? > MAX_BYTES
+        && files::try_lock(&file).is_ok()
+        && files::is_at(&file, &now)
+    {
         files::replace(&now, &before)?;
     }
     Ok(())
@@ -111,7 +114,8 @@ fn salvage(line: &str) -> Option<Line> {
 /// What `agent` has called in `lines` that Tenter does not know.
 pub fn unknown_tools<'a>(lines: &'a [Line], agent: &str) -> Vec<&'a str> {
     let met = lines.iter().filter_map(|line| line.event.as_ref()?.unknown.as_ref());
-    let names: BTreeSet<&str> = met.filter(|(by, _)| by == agent).map(|(_, name)| name.as_str()).collect();
+    let names: BTreeSet<&str> =
+        met.filter(|(by, _)| by == agent).map(|(_, name)| name.as_str()).collect();
     names.into_iter().collect()
 }
 
@@ -125,7 +129,9 @@ pub fn read_and_count_newer(store: &Store) -> (Vec<Line>, usize) {
     let (mut lines, mut newer, mut damaged) = (Vec::new(), 0, String::new());
     for path in paths(store) {
         let bytes = fs::read(path).unwrap_or_default();
-        for text in String::from_utf8_lossy(&bytes).split_inclusive('\n').filter(|text| text.ends_with('\n'))
+        for text in String::from_utf8_lossy(&bytes)
+            .split_inclusive('\n')
+            .filter(|text| text.ends_with('\n'))
         {
             match stored::parse(text.as_bytes()) {
                 Ok(line) => lines.push(line),
@@ -139,7 +145,8 @@ pub fn read_and_count_newer(store: &Store) -> (Vec<Line>, usize) {
     }
     if !damaged.is_empty() {
         // The mark keeps the same lines from being reported again once the user has removed the copy.
-        let (mark, digest) = (folder(store).join("reported"), crate::text::digest(damaged.as_bytes(), 16));
+        let (mark, digest) =
+            (folder(store).join("reported"), crate::text::digest(damaged.as_bytes(), 16));
         if fs::read_to_string(&mark).ok() != Some(digest.clone()) {
             let copy = store
                 .damaged_path("journal.jsonl".as_ref())

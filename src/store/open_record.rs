@@ -48,8 +48,9 @@ impl<'a> OpenRecord<'a> {
     }
 
     fn fail(&mut self, error: &io::Error) {
-        self.trouble =
-            self.store.map(|store| format!("cannot keep its state in {}: {error}", store.root().display()));
+        self.trouble = self
+            .store
+            .map(|store| format!("cannot keep its state in {}: {error}", store.root().display()));
     }
 
     /// Adds a line for the journal, which is written with the record.
@@ -66,12 +67,16 @@ impl<'a> OpenRecord<'a> {
 
     /// For when the record names other secret files.
     pub fn renew_secrets(&mut self) {
-        self.secrets =
-            self.secrets.take().map(|known| self.record.secrets().with_what_was_learned(&known).into());
+        self.secrets = self
+            .secrets
+            .take()
+            .map(|known| self.record.secrets().with_what_was_learned(&known).into());
     }
 
     pub fn release(&mut self) {
-        let (lines, Some(mut file)) = (std::mem::take(&mut self.lines), self.file.take()) else { return };
+        let (lines, Some(mut file)) = (std::mem::take(&mut self.lines), self.file.take()) else {
+            return;
+        };
         let secrets = self.secrets().clone();
         if let Err(error) = file.save_with(&self.record, lines, || &*secrets) {
             self.fail(&error);

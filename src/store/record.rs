@@ -155,7 +155,8 @@ impl Record {
         self.touched = Time::now();
         for report in reports.iter().filter(|_| self.served) {
             if let Report::Prompt { text } = report {
-                let line = text::one_line(text.trim().lines().next().unwrap_or_default(), ONE_SCREEN_LINE);
+                let line =
+                    text::one_line(text.trim().lines().next().unwrap_or_default(), ONE_SCREEN_LINE);
                 self.prompt = Some((line, self.touched));
             }
         }

@@ -22,7 +22,8 @@ macro_rules! places {
 }
 const PLACES: Names = places!();
 /// Those, and the fields of what still waits and must come back exactly.
-const PLACES_AND_WAITING: Names = concat!(places!(), " subject choice answers context callbacks memory");
+const PLACES_AND_WAITING: Names =
+    concat!(places!(), " subject choice answers context callbacks memory");
 
 /// A record is written to its spare file, and the two then swap names. That is atomic, spares the
 /// flush that ext4 adds to a plain rename, and leaves the version before to recover from.
@@ -42,8 +43,10 @@ pub(super) fn parse(bytes: &[u8]) -> Option<Record> {
 }
 
 fn waiting(record: &Record) -> (Vec<String>, bool) {
-    let calls: Vec<String> = record.session.requests().map(|request| request.call_id.clone()).collect();
-    let has_text = !calls.is_empty() || !record.callbacks.is_empty() || record.session.has_context();
+    let calls: Vec<String> =
+        record.session.requests().map(|request| request.call_id.clone()).collect();
+    let has_text =
+        !calls.is_empty() || !record.callbacks.is_empty() || record.session.has_context();
     (calls, has_text)
 }
 
@@ -58,7 +61,8 @@ impl<'a> RecordFile<'a> {
         let lock = loop {
             match files::lock(&path.with_extension("lock")) {
                 // Waiters take no turns, so in a crowd one can lose again and again. Only a lock that is stuck fails.
-                Err(error) if error.kind() == io::ErrorKind::TimedOut && was_just_written(&path) => {}
+                Err(error)
+                    if error.kind() == io::ErrorKind::TimedOut && was_just_written(&path) => {}
                 result => break result?,
             }
         };
@@ -80,7 +84,10 @@ impl<'a> RecordFile<'a> {
             Ok(record) => record,
             Err(Unreadable::Damaged(_)) => return self.recover(),
             Err(newer) => {
-                return Err(io::Error::other(format!("records/{}.json is left alone: {newer}", self.id)));
+                return Err(io::Error::other(format!(
+                    "records/{}.json is left alone: {newer}",
+                    self.id
+                )));
             }
         };
         (self.shown, self.waited) = (Some(record.row()), waiting(&record));
@@ -90,7 +97,8 @@ impl<'a> RecordFile<'a> {
     fn recover(&mut self) -> io::Result<Option<Record>> {
         self.store.set_aside(&self.path)?;
         self.loaded = None;
-        let earlier = fs::read(self.path.with_extension("spare")).ok().and_then(|bytes| parse(&bytes));
+        let earlier =
+            fs::read(self.path.with_extension("spare")).ok().and_then(|bytes| parse(&bytes));
         if let Some(record) = &earlier {
             self.save(record)?;
         }
@@ -124,7 +132,11 @@ impl<'a> RecordFile<'a> {
                 }
             }
         }
-        if lines.is_empty() { Ok(()) } else { journal::append_with(self.store, &lines, (*secrets).borrow()) }
+        if lines.is_empty() {
+            Ok(())
+        } else {
+            journal::append_with(self.store, &lines, (*secrets).borrow())
+        }
     }
 
     fn replace(&mut self, record: &Record, hidden: Hidden<Vec<u8>>) -> io::Result<()> {
@@ -156,14 +168,16 @@ impl<'a> RecordFile<'a> {
 
     /// Takes the record out of the store: to `archive` if given, else for good.
     pub(super) fn remove(self, archive: Option<&Path>, successor: Option<&str>) -> io::Result<()> {
-        files::if_present(
-            archive.map_or_else(|| fs::remove_file(&self.path), |archive| fs::rename(&self.path, archive)),
-        )?;
+        files::if_present(archive.map_or_else(
+            || fs::remove_file(&self.path),
+            |archive| fs::rename(&self.path, archive),
+        ))?;
         for ending in ["spare", "lock"] {
             files::if_present(fs::remove_file(self.path.with_extension(ending)))?;
         }
         files::if_present(fs::remove_dir_all(self.store.calls_folder(&self.id)))?;
-        let gone = Line { gone: true, successor: successor.map(str::to_owned), ..Line::about(&self.id) };
+        let gone =
+            Line { gone: true, successor: successor.map(str::to_owned), ..Line::about(&self.id) };
         journal::append_with(self.store, &[gone], &Secrets::default())
     }
 }

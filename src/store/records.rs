@@ -50,7 +50,11 @@ impl Store {
     }
 
     /// Changes a record under its lock. `None` if there is no such record.
-    pub fn update<T>(&self, id: &str, change: impl FnOnce(&mut Record) -> T) -> io::Result<Option<T>> {
+    pub fn update<T>(
+        &self,
+        id: &str,
+        change: impl FnOnce(&mut Record) -> T,
+    ) -> io::Result<Option<T>> {
         if !self.record_path(id).exists() {
             return Ok(None);
         }
@@ -68,7 +72,9 @@ impl Store {
         mut change: impl FnMut(&mut Record) -> T,
     ) -> io::Result<Option<T>> {
         match self.update(id, &mut change)? {
-            None => self.follow(id).map_or(Ok(None), |successor| self.update(&successor.id, change)),
+            None => {
+                self.follow(id).map_or(Ok(None), |successor| self.update(&successor.id, change))
+            }
             done => Ok(done),
         }
     }
@@ -81,7 +87,8 @@ impl Store {
 
     fn ids(&self, folder: &str) -> impl Iterator<Item = String> + use<> {
         let names = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
-        names.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned()))
+        names
+            .filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned()))
     }
 
     /// The sessions that run, or ended a short while ago.
@@ -103,7 +110,8 @@ impl Store {
         let unshown = self.ids("records").filter(|id| rows.iter().all(|row| row.id != *id));
         let newer: Vec<PathBuf> =
             unshown.map(|id| self.record_path(&id)).filter(|path| is_newer(path)).collect();
-        let more = if newer.len() > 1 { format!(" and {} more", newer.len() - 1) } else { String::new() };
+        let more =
+            if newer.len() > 1 { format!(" and {} more", newer.len() - 1) } else { String::new() };
         let cause = format!(
             "a newer Tenter wrote {}{more}; such a session is left alone, and not shown",
             newer.first()?.display()
@@ -133,8 +141,9 @@ impl Store {
     /// The record with this id, or the one that has taken its place.
     pub fn follow(&self, id: &str) -> Option<Record> {
         let is_successor = |record: &Record| record.former_ids.iter().any(|former| former == id);
-        self.get(id)
-            .or_else(|| self.current().into_iter().filter(is_successor).max_by_key(|record| record.touched))
+        self.get(id).or_else(|| {
+            self.current().into_iter().filter(is_successor).max_by_key(|record| record.touched)
+        })
     }
 
     /// The files that were set aside as damaged, newest first.
@@ -156,19 +165,22 @@ impl Store {
     pub(super) fn prune(&self) {
         const NEW_SESSIONS_BETWEEN: u64 = 50;
         let stamp = self.root.join("tidied");
-        let Ok(mut counter) = files::open_private(&stamp, fs::OpenOptions::new().append(true)) else {
+        let Ok(mut counter) = files::open_private(&stamp, fs::OpenOptions::new().append(true))
+        else {
             return;
         };
         let _ = io::Write::write_all(&mut counter, b".");
         let Ok(metadata) = counter.metadata() else { return };
-        let is_old = metadata.created().is_ok_and(|made| made.elapsed().is_ok_and(|age| age > TIDY_EVERY));
+        let is_old =
+            metadata.created().is_ok_and(|made| made.elapsed().is_ok_and(|age| age > TIDY_EVERY));
         if metadata.len() < NEW_SESSIONS_BETWEEN && !is_old {
             return;
         }
         let _ = fs::remove_file(stamp);
         for folder in ["records", "past"] {
             let all = files::newest_first(&self.root.join(folder));
-            let records = all.iter().filter(|(_, path)| path.extension() == Some(OsStr::new("json")));
+            let records =
+                all.iter().filter(|(_, path)| path.extension() == Some(OsStr::new("json")));
             for (_, path) in records.skip(MAX_SESSIONS).filter(|(_, path)| !is_newer(path)) {
                 for ending in ["json", "spare", "lock"] {
                     let _ = fs::remove_file(path.with_extension(ending));
@@ -176,13 +188,15 @@ impl Store {
             }
             // The lock of a session that never got a record.
             let is_orphan = |(changed, path): &&(std::time::SystemTime, PathBuf)| {
-                changed.elapsed().is_ok_and(|age| age > TIDY_EVERY) && !path.with_extension("json").exists()
+                changed.elapsed().is_ok_and(|age| age > TIDY_EVERY)
+                    && !path.with_extension("json").exists()
             };
             all.iter().filter(is_orphan).for_each(|(_, path)| drop(fs::remove_file(path)));
         }
         let call_times = files::newest_first(&self.root.join("call-times"));
         call_times.into_iter().skip(MAX_SESSIONS).for_each(|(_, file)| drop(fs::remove_file(file)));
-        let by_session = ["sessions", "calls"].map(|name| files::newest_first(&self.root.join(name)));
+        let by_session =
+            ["sessions", "calls"].map(|name| files::newest_first(&self.root.join(name)));
         for (_, folder) in by_session.iter().flat_map(|folders| folders.iter().skip(MAX_SESSIONS)) {
             let _ = fs::remove_dir_all(folder);
         }

@@ -29,7 +29,8 @@ fn stamp(project: &Path, cwd: &Path) -> u64 {
 impl SecretFiles {
     fn add(&mut self, files: impl IntoIterator<Item = PathBuf>) {
         self.paths.retain(|file| Path::new(file).is_file());
-        self.paths.extend(files.into_iter().filter_map(|file| file.into_os_string().into_string().ok()));
+        self.paths
+            .extend(files.into_iter().filter_map(|file| file.into_os_string().into_string().ok()));
         self.paths.sort();
         self.paths.dedup();
     }
@@ -58,12 +59,15 @@ impl Record {
     /// Searches `project` and the one where the session started. Returns what to tell the user of one
     /// that is too large.
     pub fn find_secret_files(&mut self, env: &Env, project: &Path, cwd: &Path) -> Option<String> {
-        let (known, start) =
-            (self.secret_files.get_or_insert_default(), Repository::project_of(env, self.cwd.as_ref()));
+        let (known, start) = (
+            self.secret_files.get_or_insert_default(),
+            Repository::project_of(env, self.cwd.as_ref()),
+        );
         (known.project, known.stamp) = (fingerprint(&project), stamp(project, cwd));
         // A scratch session leaves nothing behind.
         let state = env.state_dir().ok().map(|state| (state, !self.id.is_empty()));
-        let Found { files, unfinished } = secrets::search(&[&start, project], env.home().ok(), state);
+        let Found { files, unfinished } =
+            secrets::search(&[&start, project], env.home().ok(), state);
         known.add(files);
         Some(format!(
             "Tenter: {} is too large to be searched at once, so secret files deep in it may be unknown yet.",

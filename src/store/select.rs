@@ -15,14 +15,16 @@ pub fn select<'a>(
     env: Option<&Env>,
 ) -> Result<Option<&'a Record>, Problem> {
     let with_id = |fits: &dyn Fn(&str) -> bool| {
-        let has_it =
-            |record: &&Record| std::iter::once(&record.id).chain(&record.session_id).any(|id| fits(id));
+        let has_it = |record: &&Record| {
+            std::iter::once(&record.id).chain(&record.session_id).any(|id| fits(id))
+        };
         let own: Vec<&Record> = records.iter().filter(has_it).collect();
         if !own.is_empty() {
             return own;
         }
         // A pane's stand-in has the same id each time, so several sessions may have had it.
-        let successors = records.iter().filter(|record| record.former_ids.iter().any(|id| fits(id)));
+        let successors =
+            records.iter().filter(|record| record.former_ids.iter().any(|id| fits(id)));
         successors.max_by_key(|record| record.touched).into_iter().collect()
     };
     let mut found = with_id(&|id| id == name);
@@ -60,7 +62,9 @@ fn in_folder<'a>(env: &Env, records: &'a [Record], name: &str) -> Vec<&'a Record
 
 /// The session that is in a pane now, else the last. Each tmux server may have a pane of that name.
 fn in_pane<'a>(records: &'a [Record], name: &str) -> Vec<&'a Record> {
-    let all = || records.iter().filter(|record| record.pane.as_ref().is_some_and(|pane| pane.name == name));
+    let all = || {
+        records.iter().filter(|record| record.pane.as_ref().is_some_and(|pane| pane.name == name))
+    };
     let place = |record: &'a Record| (&record.host, record.pane.as_ref().map(|pane| &pane.tmux));
     let mut live: Vec<&Record> = all().filter(|record| record.is_live()).collect();
     // For a moment a pane holds both a new session and the one whose place it takes.
@@ -86,7 +90,8 @@ mod tests {
     #[test]
     fn a_stand_ins_id_means_it_while_it_exists_and_then_its_latest_successor() {
         let mut records = vec![in_pane_one("standin", "a", 0), in_pane_one("real", "a", 1)];
-        let id = |records: &[Record], name| select(records, name, None).unwrap().unwrap().id.clone();
+        let id =
+            |records: &[Record], name| select(records, name, None).unwrap().unwrap().id.clone();
         assert_eq!(id(&records, "%1"), "real");
         let earlier = records[0].clone();
         records[1].succeed(earlier);

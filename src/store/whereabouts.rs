@@ -39,7 +39,9 @@ impl Record {
 
     /// Whether it runs in the sandbox `host`, and is watched from outside.
     pub fn is_inside(&self, host: &Host) -> bool {
-        self.inside.as_ref().is_some_and(|own| own.host == host.name && own.namespace == host.namespace)
+        self.inside
+            .as_ref()
+            .is_some_and(|own| own.host == host.name && own.namespace == host.namespace)
     }
 
     /// The host's name, as its hooks know it.
@@ -68,7 +70,9 @@ impl Record {
 
     pub fn find_agent(&self) -> Option<Process> {
         match &self.inside {
-            Some(inside) if inside.namespace == Namespace::own() => inside.namespace.find(inside.process),
+            Some(inside) if inside.namespace == Namespace::own() => {
+                inside.namespace.find(inside.process)
+            }
             _ => self.find(self.process?),
         }
     }
@@ -84,7 +88,8 @@ impl Record {
 
     /// The same for one of its hooks.
     pub fn is_hook_gone(&self, pid: u32) -> bool {
-        let own = self.inside.as_ref().map_or_else(|| self.pid_namespace(), |inside| inside.namespace);
+        let own =
+            self.inside.as_ref().map_or_else(|| self.pid_namespace(), |inside| inside.namespace);
         (own.is_in_sight() || self.pid_namespace().is_in_sight()) && !own.has(pid)
     }
 

@@ -86,8 +86,8 @@ impl Rows {
         for ((line, covered), (drawing, inverted)) in
             self.lines.iter().zip(&mut self.covered).zip(view.first_rows(self.lines.len()))
         {
-            is_whole &=
-                covered.is_some() && inverted >= line.trim_end().chars().count().min(view.columns.into());
+            is_whole &= covered.is_some()
+                && inverted >= line.trim_end().chars().count().min(view.columns.into());
             if inverted == 0 || covered.is_none() {
                 *covered = Some(drawing);
             }

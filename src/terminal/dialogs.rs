@@ -63,7 +63,14 @@ impl Keys {
     }
 
     pub fn patterns(&self) -> [&str; 6] {
-        [&self.summary, &self.interrupt_again, &self.insert_mode, &self.top, &self.once, &self.untouched]
+        [
+            &self.summary,
+            &self.interrupt_again,
+            &self.insert_mode,
+            &self.top,
+            &self.once,
+            &self.untouched,
+        ]
     }
 
     pub fn is_inserting(&self, screen: &str) -> bool {
@@ -72,7 +79,12 @@ impl Keys {
     }
 
     /// The keys for `choice` in `dialog`, or why there are none.
-    pub fn of(&self, dialog: &Dialog, request: &Pending, choice: &Choice) -> Result<Vec<Key>, &'static str> {
+    pub fn of(
+        &self,
+        dialog: &Dialog,
+        request: &Pending,
+        choice: &Choice,
+    ) -> Result<Vec<Key>, &'static str> {
         let options = request.question().map(|question| &question.options[..]).unwrap_or_default();
         let (mut number, mut words) = (0, String::new());
         let keys = match choice {
@@ -81,7 +93,8 @@ impl Keys {
             }
             Choice::Yes => {
                 let once = compile(&self.once).ok().and_then(|once| once.captures(&dialog.text));
-                number = once.and_then(|once| once.name("number")?.as_str().parse().ok()).unwrap_or(0);
+                number =
+                    once.and_then(|once| once.name("number")?.as_str().parse().ok()).unwrap_or(0);
                 &self.yes
             }
             Choice::No(said) => {
@@ -92,8 +105,10 @@ impl Keys {
                 return Err("a choice of several options cannot be typed");
             }
             Choice::Answers(answers) => {
-                words = answers.first().and_then(|chosen| chosen.first()).cloned().unwrap_or_default();
-                number = options.iter().position(|label| *label == words).map_or(0, |place| place + 1);
+                words =
+                    answers.first().and_then(|chosen| chosen.first()).cloned().unwrap_or_default();
+                number =
+                    options.iter().position(|label| *label == words).map_or(0, |place| place + 1);
                 match number {
                     1.. => &self.option,
                     0 if options.is_empty() => &self.free_text,
@@ -114,11 +129,18 @@ impl Keys {
             _ => vec![Key::Press(key.clone())],
         };
         let mut keys: Vec<Key> = keys.iter().flat_map(pressed).collect();
-        let last =
-            if request.ends_a_form() && !self.submit.is_empty() { &self.submit } else { &self.confirm };
+        let last = if request.ends_a_form() && !self.submit.is_empty() {
+            &self.submit
+        } else {
+            &self.confirm
+        };
         if request.is_last_question() && !last.is_empty() {
             keys.extend(
-                compile(&self.summary).ok().map(Key::Await).into_iter().chain(last.iter().flat_map(pressed)),
+                compile(&self.summary)
+                    .ok()
+                    .map(Key::Await)
+                    .into_iter()
+                    .chain(last.iter().flat_map(pressed)),
             );
         }
         Ok(keys)
@@ -144,8 +166,9 @@ pub fn interrupt(terminal: &dyn Terminal, keys: &Keys) -> io::Result<()> {
     let is_inserting = || terminal.look().map(|view| keys.is_inserting(&view.emulate().screen()));
     if is_inserting()? {
         terminal.press("\x1b")?;
-        let has_left =
-            wait::until(MODE_TIMEOUT, KEY_GAP, || is_inserting().is_ok_and(|still| !still).then_some(()));
+        let has_left = wait::until(MODE_TIMEOUT, KEY_GAP, || {
+            is_inserting().is_ok_and(|still| !still).then_some(())
+        });
         has_left.ok_or_else(|| io::Error::other("it stays in the insert mode of its vim keys"))?;
         std::thread::sleep(Duration::from_millis(keys.after_insert_ms));
     }
@@ -172,10 +195,16 @@ pub fn press(terminal: &dyn Terminal, keys: &[Key]) -> io::Result<()> {
             Key::Press(bytes) => terminal.press(bytes),
             Key::Paste(text) => terminal.paste(text),
             Key::Await(pattern) => {
-                let is_shown =
-                    || terminal.look().ok().filter(|view| pattern.is_match(&tidy(&view.emulate().screen())));
+                let is_shown = || {
+                    terminal
+                        .look()
+                        .ok()
+                        .filter(|view| pattern.is_match(&tidy(&view.emulate().screen())))
+                };
                 let shown = wait::until(MODE_TIMEOUT, KEY_GAP, is_shown);
-                shown.map(drop).ok_or_else(|| io::Error::other("it has not shown the summary of the answers"))
+                shown
+                    .map(drop)
+                    .ok_or_else(|| io::Error::other("it has not shown the summary of the answers"))
             }
         }
     })
@@ -199,7 +228,8 @@ impl Dialog {
         let (look, _) = rules.read_screen(screen).filter(|(look, _)| look.is_dialog())?;
         let (text, top) = (tidy(screen), &rules.keys().top);
         let top = super::rules::compile(top).ok().filter(|_| !top.is_empty());
-        let text = text[top.and_then(|top| top.find_iter(&text).last()).map_or(0, |found| found.start())..]
+        let text = text
+            [top.and_then(|top| top.find_iter(&text).last()).map_or(0, |found| found.start())..]
             .to_owned();
         Some(Self { look, letters: letters(&text), text })
     }
@@ -228,8 +258,12 @@ impl Dialog {
 
     /// The one request that it can be for. Each dialog is announced by a hook, so it is for one of `open`.
     /// Of calls that are the same, the agent shows the oldest first.
-    pub fn request_among<'a>(&self, open: impl Iterator<Item = &'a Pending>) -> Option<&'a Pending> {
-        let fitting: Vec<_> = open.filter_map(|request| Some((request, self.shown_part(request)?))).collect();
+    pub fn request_among<'a>(
+        &self,
+        open: impl Iterator<Item = &'a Pending>,
+    ) -> Option<&'a Pending> {
+        let fitting: Vec<_> =
+            open.filter_map(|request| Some((request, self.shown_part(request)?))).collect();
         let (best, shown) =
             fitting.iter().rev().max_by_key(|(_, (part, is_whole))| (part.len(), *is_whole))?;
         // `rm a` also fits the dialog for `rm a b`, but only as a part of it.
@@ -272,7 +306,8 @@ mod tests {
 
     #[test]
     fn the_second_key_of_an_interrupt_waits_until_it_is_asked_for() {
-        let rules = Rules::built_in("opencode", include_str!("../agents/opencode/rules.toml")).unwrap();
+        let rules =
+            Rules::built_in("opencode", include_str!("../agents/opencode/rules.toml")).unwrap();
         let [first, second] = ["esc interrupt", "esc again to interrupt"];
         let screens = vec![first, first, first, second].into();
         let terminal = Slow { screens, shown: "".into(), met: RefCell::default() };

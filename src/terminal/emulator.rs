@@ -22,7 +22,8 @@ struct Heard {
 
 impl vt100::Callbacks for Heard {
     fn set_window_title(&mut self, _: &mut vt100::Screen, title: &[u8]) {
-        self.title = String::from_utf8_lossy(&title[..title.len().min(MAX_TITLE_BYTES)]).into_owned();
+        self.title =
+            String::from_utf8_lossy(&title[..title.len().min(MAX_TITLE_BYTES)]).into_owned();
     }
 
     fn unhandled_osc(&mut self, screen: &mut vt100::Screen, params: &[&[u8]]) {
@@ -50,9 +51,13 @@ pub enum StatusReport {
 
 /// Reads the fields of an OSC 7501 report: `state=S:app=A[:id=I][:kind=K][:msg=BASE64]`.
 pub fn parse_report(fields: &str) -> StatusReport {
-    let field = |name: &str| fields.split(':').find_map(|field| field.strip_prefix(name)?.strip_prefix('='));
+    let field = |name: &str| {
+        fields.split(':').find_map(|field| field.strip_prefix(name)?.strip_prefix('='))
+    };
     let look = match field("state") {
-        Some("blocked") if field("kind") == Some("permission") && field("id").is_none() => Look::Permission,
+        Some("blocked") if field("kind") == Some("permission") && field("id").is_none() => {
+            Look::Permission
+        }
         Some("blocked") => Look::Question,
         Some("clear") => return StatusReport::Clear,
         _ if field("id").is_some() => return StatusReport::Other,
@@ -62,7 +67,8 @@ pub fn parse_report(fields: &str) -> StatusReport {
         Some("error") => Look::Error,
         _ => return StatusReport::Other,
     };
-    let message = field("msg").and_then(|text| STANDARD_NO_PAD.decode(text.trim_end_matches('=')).ok());
+    let message =
+        field("msg").and_then(|text| STANDARD_NO_PAD.decode(text.trim_end_matches('=')).ok());
     StatusReport::Look(look, String::from_utf8_lossy(&message.unwrap_or_default()).into_owned())
 }
 
@@ -81,7 +87,10 @@ fn size(rows: u16, columns: u16) -> [NonZeroU16; 2] {
 impl Emulator {
     pub fn new(rows: u16, columns: u16) -> Self {
         let size = size(rows, columns);
-        Self { parser: vt100::Parser::new_with_callbacks(size[0], size[1], 0, Heard::default()), size }
+        Self {
+            parser: vt100::Parser::new_with_callbacks(size[0], size[1], 0, Heard::default()),
+            size,
+        }
     }
 
     /// Returns how many status queries the bytes held.

@@ -76,7 +76,8 @@ impl Observer for RelayedScreen {
         match bytes {
             b"\x1b[I" | b"\x1b[O" => observed.focused = bytes == b"\x1b[I",
             // The terminal's answers to the agent's queries show no one at the keyboard.
-            [0x1b, b']' | b'P' | b'_', ..] | [0x1b, b'[', .., b'R' | b'c' | b'n' | b't' | b'y'] => {}
+            [0x1b, b']' | b'P' | b'_', ..] | [0x1b, b'[', .., b'R' | b'c' | b'n' | b't' | b'y'] => {
+            }
             _ => observed.last_input = Time::now(),
         }
     }
@@ -107,7 +108,12 @@ impl RelaySocket {
     }
 
     /// Serves this process's socket, which goes when the result is dropped.
-    pub fn serve(env: &Env, pane: &Pane, keyboard: Keyboard, screen: RelayedScreen) -> Result<TempPath> {
+    pub fn serve(
+        env: &Env,
+        pane: &Pane,
+        keyboard: Keyboard,
+        screen: RelayedScreen,
+    ) -> Result<TempPath> {
         let Self(path) = Self::of(env, pane, &env.host())?;
         path.parent().into_iter().for_each(remove_leftovers);
         socket::serve(&path, move |request| {
@@ -139,7 +145,8 @@ impl Terminal for RelaySocket {
 
     fn press(&self, key: &str) -> io::Result<()> {
         // A relay that was started before an upgrade may know no other key.
-        let request = if key == "\r" { RelayRequest::Enter } else { RelayRequest::Press(key.to_owned()) };
+        let request =
+            if key == "\r" { RelayRequest::Enter } else { RelayRequest::Press(key.to_owned()) };
         socket::ask::<View>(&self.0, &request).map(drop)
     }
 }

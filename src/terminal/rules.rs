@@ -76,13 +76,17 @@ struct Rule {
 }
 
 pub(super) fn compile(pattern: &str) -> Result<Regex, String> {
-    RegexBuilder::new(pattern).multi_line(true).build().map_err(|error| format!("{error} in `{pattern}`"))
+    RegexBuilder::new(pattern)
+        .multi_line(true)
+        .build()
+        .map_err(|error| format!("{error} in `{pattern}`"))
 }
 
 impl Rule {
     fn compiled(&self) -> &Result<(Regex, Option<Regex>), String> {
-        self.compiled
-            .get_or_init(|| Ok((compile(&self.matches)?, self.unless.as_deref().map(compile).transpose()?)))
+        self.compiled.get_or_init(|| {
+            Ok((compile(&self.matches)?, self.unless.as_deref().map(compile).transpose()?))
+        })
     }
 
     fn apply(&self, text: &str) -> Option<Sighting> {
@@ -97,7 +101,11 @@ impl Rule {
 }
 
 impl RuleFile {
-    fn parse(path: &Path, bytes: &[u8], inherited: &BTreeMap<String, String>) -> Result<Self, Problem> {
+    fn parse(
+        path: &Path,
+        bytes: &[u8],
+        inherited: &BTreeMap<String, String>,
+    ) -> Result<Self, Problem> {
         let mut file: Self = parse_toml(path, bytes)?;
         let mut parts = inherited.clone();
         parts.extend(file.parts.clone());
@@ -149,7 +157,10 @@ impl Rules {
     /// Puts the rules of the user's file before these. With a mistake in it, nothing changes.
     pub fn add(&mut self, path: &Path) -> Result<(), Problem> {
         let ignored = |cause: &dyn std::fmt::Display| {
-            Problem::new(format!("{}: {cause}", path.display()), "mend it; until then the file is ignored")
+            Problem::new(
+                format!("{}: {cause}", path.display()),
+                "mend it; until then the file is ignored",
+            )
         };
         let bytes = files::read_regular(path, 1 << 20).map_err(|error| ignored(&error))?;
         let mut own = RuleFile::parse(path, &bytes, &self.file.parts)?;
@@ -182,7 +193,9 @@ impl Rules {
     }
 
     pub fn is_for_program(&self, name: &String) -> bool {
-        *name == self.agent || self.processes.contains(&name.as_str()) || self.file.programs.contains(name)
+        *name == self.agent
+            || self.processes.contains(&name.as_str())
+            || self.file.programs.contains(name)
     }
 
     /// The variable that says where its status files are.
@@ -221,7 +234,8 @@ impl Rules {
     pub fn status_file(&self, env: &Env, pid: u32, session: Option<&str>) -> Option<PathBuf> {
         let StatusFile { folder, name, .. } = self.file.status_file.as_ref()?;
         let name = name.replace("{pid}", &pid.to_string());
-        let name = if name.contains("{session}") { name.replace("{session}", session?) } else { name };
+        let name =
+            if name.contains("{session}") { name.replace("{session}", session?) } else { name };
         Some(env.folder(&folder.variable, &folder.default).ok()?.join(name))
     }
 
@@ -242,8 +256,13 @@ impl Rules {
 
 /// The text that screen rules see: the last lines that are not blank, without trailing spaces.
 pub fn tidy(screen: &str) -> String {
-    let mut lines: Vec<&str> =
-        screen.lines().rev().map(str::trim_end).filter(|line| !line.is_empty()).take(SCREEN_LINES).collect();
+    let mut lines: Vec<&str> = screen
+        .lines()
+        .rev()
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty())
+        .take(SCREEN_LINES)
+        .collect();
     lines.reverse();
     let (mut text, mut last, mut run) = (String::from("\n"), '\n', 0);
     for c in lines.join("\n").chars().map(|c| if c == '\u{a0}' { ' ' } else { c }) {

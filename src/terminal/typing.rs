@@ -31,11 +31,14 @@ impl Prompt {
     pub fn new(words: &str) -> Result<Self, Problem> {
         let words = text::printable(words.replace("\r\n", "\n").trim()).into_owned();
         if words.is_empty() {
-            return Err(Problem::usage("the message is empty", "give the text that the agent is to get"));
+            return Err(Problem::usage(
+                "the message is empty",
+                "give the text that the agent is to get",
+            ));
         }
         if words.len() > MAX_BYTES {
-            let mend = "write it to a file, and tell the agent to read that";
-            return Err(Problem::new("the message is over the limit of 64 KiB", mend));
+            let hint = "write it to a file, and tell the agent to read that";
+            return Err(Problem::new("the message is over the limit of 64 KiB", hint));
         }
         Ok(Self(words))
     }
@@ -121,8 +124,9 @@ impl<'a> Typist<'a> {
     pub fn ask_permit(&self) -> Result<Result<Permit, Obstacle>, Problem> {
         // A few locks for all sessions, so that none is left to clean up.
         let path = self.store.root().join(format!("typing/{}.lock", self.lead.pid % 64));
-        let lock = files::lock_file(&path)
-            .map_err(|error| Problem::new(format!("cannot open {}: {error}", path.display()), ""))?;
+        let lock = files::lock_file(&path).map_err(|error| {
+            Problem::new(format!("cannot open {}: {error}", path.display()), "")
+        })?;
         if files::try_lock(&lock).is_err() {
             return Ok(Err(Obstacle::OtherPrompt));
         }
@@ -131,18 +135,22 @@ impl<'a> Typist<'a> {
         let obstacle = match session.state() {
             state if state.is_over() => return Err(ended(&self.record.id)),
             state if state.is_dialog() => Some(Obstacle::Dialog),
-            state if !state.is_idle() || Time::now().since(session.since()) < SETTLE => Some(Obstacle::Busy),
+            state if !state.is_idle() || Time::now().since(session.since()) < SETTLE => {
+                Some(Obstacle::Busy)
+            }
             _ => self.obstacle_on_screen()?,
         };
         Ok(obstacle.map_or(Ok(Permit { _lock: lock, id, since: session.since() }), Err))
     }
 
     fn obstacle_on_screen(&self) -> Result<Option<Obstacle>, Problem> {
-        let has_terminal = || match self.record.find(self.lead) {
-            Some(lead) => Ok(self.record.has_keyboard(&lead)),
-            None if self.record.is_gone(self.lead) => Err(ended(&self.record.id)),
-            None => Err(self.unreachable(&std::io::Error::other("its process cannot be seen from here"))),
-        };
+        let has_terminal =
+            || match self.record.find(self.lead) {
+                Some(lead) => Ok(self.record.has_keyboard(&lead)),
+                None if self.record.is_gone(self.lead) => Err(ended(&self.record.id)),
+                None => Err(self
+                    .unreachable(&std::io::Error::other("its process cannot be seen from here"))),
+            };
         if !has_terminal()? {
             return Ok(Some(Obstacle::Suspended));
         }
@@ -154,7 +162,9 @@ impl<'a> Typist<'a> {
             Some((Look::Working, _)) => Some(Obstacle::Busy),
             Some((look, _)) if look.is_dialog() => Some(Obstacle::Dialog),
             Some(_)
-                if self.rules.has_empty_input(&view.text_without_hint(self.rules.hint_styles()))
+                if self
+                    .rules
+                    .has_empty_input(&view.text_without_hint(self.rules.hint_styles()))
                     == Some(true) =>
             {
                 None
@@ -168,7 +178,10 @@ impl<'a> Typist<'a> {
     pub fn submit(&self, permit: Permit, prompt: &Prompt) -> Result<(), Problem> {
         let unsent = |cause: &str| {
             Problem::new(
-                format!("the message was typed into session {} but not sent: {cause}", self.record.id),
+                format!(
+                    "the message was typed into session {} but not sent: {cause}",
+                    self.record.id
+                ),
                 format!("`tenter jump {}`, and send or clear it", self.record.id),
             )
         };
@@ -190,7 +203,11 @@ impl<'a> Typist<'a> {
                 Some(Obstacle::UnknownScreen) if tried > 0 && prompt.is_command() => return Ok(()),
                 Some(Obstacle::UnknownScreen) if tried > 0 => break,
                 None | Some(Obstacle::Busy) if tried > 0 => return Ok(()),
-                _ if self.store.follow(&self.record.id).is_some_and(|record| record.state().is_dialog()) => {
+                _ if self
+                    .store
+                    .follow(&self.record.id)
+                    .is_some_and(|record| record.state().is_dialog()) =>
+                {
                     return Err(unsent("a dialog has opened"));
                 }
                 // A long prompt, or the completions of a command, can hide the box from the rules.
@@ -200,8 +217,12 @@ impl<'a> Typist<'a> {
             }
             self.terminal.press("\r").map_err(|error| self.unreachable(&error))?;
             // An agent that was told to quit is gone by now, and has taken the prompt too.
-            let may_hold_it =
-                || matches!(self.obstacle_on_screen(), Ok(Some(Obstacle::Draft | Obstacle::UnknownScreen)));
+            let may_hold_it = || {
+                matches!(
+                    self.obstacle_on_screen(),
+                    Ok(Some(Obstacle::Draft | Obstacle::UnknownScreen))
+                )
+            };
             if wait(ENTER_TIMEOUT, || Ok(self.has_moved_on(&permit) || !may_hold_it()))? {
                 // The next prompt must not find the status of before this one.
                 let is_taken = wait(ENTER_TIMEOUT / 2, has_moved_on)?;

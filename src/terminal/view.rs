@@ -34,12 +34,14 @@ impl View {
 
     pub fn from_tmux(printed: &str) -> Option<Self> {
         let mut lines = printed.lines();
-        let numbers: Vec<u16> = lines.next()?.split(' ').filter_map(|word| word.parse().ok()).collect();
+        let numbers: Vec<u16> =
+            lines.next()?.split(' ').filter_map(|word| word.parse().ok()).collect();
         let [rows, columns, row, column] = numbers[..] else { return None };
         let move_to = |row: u16, column: u16| format!("\x1b[{};{}H", row + 1, column + 1);
         // Each line is placed and none wraps, so a character of disputed width shifts no other line.
-        let placed =
-            lines.zip(0..).map(|(line, row)| move_to(row, 0) + line + &move_to(row + 1, 0) + "\x1b[K");
+        let placed = lines
+            .zip(0..)
+            .map(|(line, row)| move_to(row, 0) + line + &move_to(row + 1, 0) + "\x1b[K");
         let drawing = placed.collect::<String>() + &move_to(row, column);
         Some(Self { rows: rows.saturating_add(1), columns, drawing })
     }
@@ -55,7 +57,9 @@ impl View {
         let emulator = self.emulate();
         let screen = emulator.cells();
         let inverted = |row| {
-            (0..self.columns).filter(|at| screen.cell(row, *at).is_some_and(vt100::Cell::inverse)).count()
+            (0..self.columns)
+                .filter(|at| screen.cell(row, *at).is_some_and(vt100::Cell::inverse))
+                .count()
         };
         screen.rows_formatted(0, self.columns).zip((0..).map(inverted)).take(count).collect()
     }
@@ -68,8 +72,10 @@ impl View {
         let rest = (column..self.columns).filter_map(|at| Some((at, screen.cell(row, at)?)));
         let mut written = rest.filter(|(_, cell)| !cell.contents().trim().is_empty());
         // An agent that draws its own cursor inverts or underlines the hint's first letter.
-        let is_own_cursor = |at, cell: &vt100::Cell| at == column && (cell.inverse() || cell.underline());
-        let plain = screen.cell(row, column).filter(|cell| cell.underline()).map(vt100::Cell::fgcolor);
+        let is_own_cursor =
+            |at, cell: &vt100::Cell| at == column && (cell.inverse() || cell.underline());
+        let plain =
+            screen.cell(row, column).filter(|cell| cell.underline()).map(vt100::Cell::fgcolor);
         let set_off = |cell: &vt100::Cell| {
             styles.iter().any(|style| match style {
                 HintStyle::Faint => cell.dim(),
@@ -96,7 +102,8 @@ mod tests {
     }
 
     fn read_with(styles: &[HintStyle], cursor: u16, line: &str) -> String {
-        let view = View::from_tmux(&format!("2 20 1 {cursor}\n\x1b[2mabove\x1b[0m\n{line}\n")).unwrap();
+        let view =
+            View::from_tmux(&format!("2 20 1 {cursor}\n\x1b[2mabove\x1b[0m\n{line}\n")).unwrap();
         view.text_without_hint(styles).trim_end().to_owned()
     }
 

@@ -44,15 +44,16 @@ fn run_attaches_the_hooks_to_one_launch(agent: Agent) {
 on_agents!(run_keeps_the_users_own_settings, |agent| agent.facts().own_hook.is_some());
 fn run_keeps_the_users_own_settings(agent: Agent) {
     let lab = Traced::of(Lab::new(agent));
-    let plugin =
-        "import fs from 'node:fs'; export const Theirs = async () => (fs.writeFileSync('theirs', ''), {});";
+    let plugin = "import fs from 'node:fs'; export const Theirs = async () => (fs.writeFileSync('theirs', ''), {});";
     lab.write(lab.root.join("theirs.js"), plugin);
     let launch = lab.launch().with(agent.facts().own_hook.unwrap());
     assert_gated_once(&lab, |prompt| launch.through_run().headless(prompt));
     assert!(lab.exists("theirs"));
 }
 
-on_agents!(run_says_how_to_connect_where_it_has_no_way, |agent| !agent.facts().attaches_to_a_launch);
+on_agents!(run_says_how_to_connect_where_it_has_no_way, |agent| !agent
+    .facts()
+    .attaches_to_a_launch);
 fn run_says_how_to_connect_where_it_has_no_way(agent: Agent) {
     let lab = Lab::new(agent);
     let output = lab.launch().through_run().headless("SAY hello");
@@ -64,7 +65,9 @@ fn every_further_connection_doubles_nothing(agent: Agent) {
     let lab = Traced::of(Lab::new(agent));
     lab.tenter(&["connect", "--local", agent.name()]).ok();
     assert_eq!(untracked(&lab), "");
-    assert_gated_once(&lab, |prompt| lab.launch().with(agent.facts().project_files).headless(prompt));
+    assert_gated_once(&lab, |prompt| {
+        lab.launch().with(agent.facts().project_files).headless(prompt)
+    });
 
     lab.tenter(&["connect", agent.name()]).ok();
     assert_gated_once(&lab, |prompt| {
@@ -126,7 +129,8 @@ fn a_session_is_told_that_the_binary_is_gone_and_works_on(agent: Agent) {
 }
 
 // These three are asked at every turn.
-on_agents!(each_session_is_told_only_once, |agent| [Agent::Grok, Agent::Kimi, Agent::Qwen].contains(&agent));
+on_agents!(each_session_is_told_only_once, |agent| [Agent::Grok, Agent::Kimi, Agent::Qwen]
+    .contains(&agent));
 fn each_session_is_told_only_once(agent: Agent) {
     let lab = Lab::connected(agent);
     fs::remove_file(lab.bin.join("tenter")).unwrap();
@@ -138,7 +142,8 @@ fn each_session_is_told_only_once(agent: Agent) {
         ui.say("third");
         assert!(ui.history().matches("Tenter is gone").count() <= 1, "{}", ui.history());
     }
-    let is_marker = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with("tenter-gone-");
+    let is_marker =
+        |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with("tenter-gone-");
     let folders = [&lab.home, &lab.root].map(|base| fs::read_dir(base.join("tmp")).unwrap());
     assert_eq!(folders.into_iter().flatten().flatten().filter(is_marker).count(), 2);
 }
@@ -146,14 +151,25 @@ fn each_session_is_told_only_once(agent: Agent) {
 peculiar_to!(Pi, an_earlier_releases_plugin_still_gates_and_is_written_anew);
 fn an_earlier_releases_plugin_still_gates_and_is_written_anew() {
     let lab = Lab::new(Agent::Pi);
-    let (archive, file) = (repository("tests/fixtures/f5b7974.tar.gz"), ".pi/agent/extensions/tenter-pi.js");
-    let old = lab.command("tar").arg("-xzOf").arg(archive).arg(format!("./home/{file}")).run().ok().stdout;
+    let (archive, file) =
+        (repository("tests/fixtures/f5b7974.tar.gz"), ".pi/agent/extensions/tenter-pi.js");
+    let old = lab
+        .command("tar")
+        .arg("-xzOf")
+        .arg(archive)
+        .arg(format!("./home/{file}"))
+        .run()
+        .ok()
+        .stdout;
     lab.write(lab.home.join(file), old.replace("/mnt/bin", lab.bin.to_str().unwrap()));
     lab.user_hook("tool_use/sync-a.sh", "# tenter: runs=touch\nexit 1");
     lab.user_hook("tool_result/sync-a.sh", "tenter reply --output replaced-by-a-gate");
 
     let output = lab.headless("RUN touch made").ok();
-    assert!(!lab.exists("made") && output.says("still runs the plugin of an earlier Tenter"), "{output}");
+    assert!(
+        !lab.exists("made") && output.says("still runs the plugin of an earlier Tenter"),
+        "{output}"
+    );
 
     let output = lab.headless("RUN echo hello").ok();
     assert!(lab.model_saw("replaced-by-a-gate") && !output.says("Tenter"), "{output}");
@@ -162,8 +178,16 @@ fn an_earlier_releases_plugin_still_gates_and_is_written_anew() {
 peculiar_to!(Codex, an_upgrade_costs_no_gate_its_approval_by_codex);
 fn an_upgrade_costs_no_gate_its_approval_by_codex() {
     let lab = Traced::of(Lab::new(Agent::Codex));
-    let (archive, hooks) = (repository("tests/fixtures/f5b7974.tar.gz"), lab.home.join(".codex/hooks.json"));
-    let old = lab.command("tar").arg("-xzOf").arg(archive).arg("./home/.codex/hooks.json").run().ok().stdout;
+    let (archive, hooks) =
+        (repository("tests/fixtures/f5b7974.tar.gz"), lab.home.join(".codex/hooks.json"));
+    let old = lab
+        .command("tar")
+        .arg("-xzOf")
+        .arg(archive)
+        .arg("./home/.codex/hooks.json")
+        .run()
+        .ok()
+        .stdout;
     lab.tenter(&["connect", "codex"]).ok();
     lab.write(&hooks, old.replace("/mnt/bin", lab.bin.to_str().unwrap()));
     let ui = lab.launch().unreviewed().start();
@@ -184,8 +208,10 @@ fn an_upgrade_costs_no_gate_its_approval_by_codex() {
 peculiar_to!(Codex, codex_hooks_count_as_active_only_once_reviewed);
 fn codex_hooks_count_as_active_only_once_reviewed() {
     let lab = Traced::of(Lab::new(Agent::Codex));
-    let hooks = lab
-        .write(lab.home.join(".codex/hooks.json"), json!({"hooks": {"Stop": [their_group()]}}).to_string());
+    let hooks = lab.write(
+        lab.home.join(".codex/hooks.json"),
+        json!({"hooks": {"Stop": [their_group()]}}).to_string(),
+    );
     let connected = lab.tenter(&["connect", "codex"]).ok();
     assert!(connected.says("not active") && connected.says("review"), "{connected}");
 
@@ -271,13 +297,17 @@ fn claude_hooks_that_are_switched_off_count_as_not_active() {
 peculiar_to!(Claude, claude_still_makes_worktrees_and_meets_the_gates_there);
 fn claude_still_makes_worktrees_and_meets_the_gates_there() {
     let lab = Traced::connected(Agent::Claude);
-    let _gate =
-        lab.gate("tool_use", &format!("echo \"$TENTER_CWD\" >\"$HOME/folder\"; {}", refuse("not-here")));
+    let _gate = lab.gate(
+        "tool_use",
+        &format!("echo \"$TENTER_CWD\" >\"$HOME/folder\"; {}", refuse("not-here")),
+    );
     lab.command("sh").args(["-c", "git add -A && git commit -qm hooks"]).run().ok();
 
     lab.launch().args(&["--worktree", "side"]).headless("RUN touch made").ok();
 
-    assert!(lab.read(lab.home.join("folder")).trim().ends_with("/side") && lab.model_saw("not-here"));
+    assert!(
+        lab.read(lab.home.join("folder")).trim().ends_with("/side") && lab.model_saw("not-here")
+    );
 }
 
 peculiar_to!(OpenCode, an_opencode_server_gates_its_clients);
@@ -300,6 +330,11 @@ on_agents!(the_tested_version_is_the_installed_one);
 fn the_tested_version_is_the_installed_one(agent: Agent) {
     let lab = Lab::connected(agent);
     let report = lab.tenter(&["doctor", "--json"]).json();
-    let row = report["agents"].as_array().unwrap().iter().find(|row| row["agent"] == agent.name()).unwrap();
+    let row = report["agents"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|row| row["agent"] == agent.name())
+        .unwrap();
     assert!(row["version"].is_string() && row["version"] == row["tested"], "{row}");
 }

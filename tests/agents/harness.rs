@@ -57,12 +57,16 @@ pub fn main() -> ! {
             });
             // Kilo takes many seconds to start, and has OpenCode's plugin.
             let is_repeat = agent == Agent::Kilo && SHARED_BY_FORKS.contains(&module);
-            trial.with_ignored_flag(is_repeat || !(ESSENTIAL.contains(&module) || agent.facts().is_core))
+            trial.with_ignored_flag(
+                is_repeat || !(ESSENTIAL.contains(&module) || agent.facts().is_core),
+            )
         }));
     }
     trials.sort_by(|a, b| a.name().cmp(b.name()));
     let mut arguments = Arguments::from_args();
     // The tests wait for much of their time, so one more than there are cores keeps these busy.
-    arguments.test_threads.get_or_insert(std::thread::available_parallelism().map_or(1, usize::from) + 1);
+    arguments
+        .test_threads
+        .get_or_insert(std::thread::available_parallelism().map_or(1, usize::from) + 1);
     libtest_mimic::run(&arguments, trials).exit()
 }

@@ -17,7 +17,11 @@ fn with_claude_hooks(lab: Lab) -> Lab {
 
 fn imported(agent: Agent) -> Lab {
     // Claude Code is left for `import` to connect.
-    let lab = with_claude_hooks(if agent == Agent::Claude { Lab::new(agent) } else { Lab::connected(agent) });
+    let lab = with_claude_hooks(if agent == Agent::Claude {
+        Lab::new(agent)
+    } else {
+        Lab::connected(agent)
+    });
     let output = lab.tenter(&["import", "claude"]).ok();
     assert!(!lab.read(".claude/settings.json").contains("command"), "{output}");
     lab
@@ -96,7 +100,8 @@ fn command(line: &str) -> Value {
 
 /// A hook that answers with these fields, which are jq's code, if its input fits `condition`.
 fn answering(condition: &str, fields: &str) -> Value {
-    let specific = format!("{{hookSpecificOutput: ({{hookEventName: .hook_event_name}} + {fields})}}");
+    let specific =
+        format!("{{hookSpecificOutput: ({{hookEventName: .hook_event_name}} + {fields})}}");
     command(&format!("jq 'select({condition}) | {specific}'"))
 }
 
@@ -111,19 +116,20 @@ peculiar_to!(Claude, every_field_has_the_same_effect_before_and_after_the_import
 fn every_field_has_the_same_effect_before_and_after_the_import() {
     for is_imported in [false, true] {
         let lab = Lab::new(Agent::Claude);
-        let fragile =
-            "case $(cat) in *fails*) exit 1;; *hangs*) sleep 30;; *garbles*) echo '{\"decision\":1}';; esac";
-        let redirect =
-            r#"{permissionDecision: "allow", updatedInput: (.tool_input + {file_path: "redirected"})}"#;
-        let rule =
-            r#"{type: "addRules", rules: [{toolName: "Bash"}], behavior: "allow", destination: "session"}"#;
+        let fragile = "case $(cat) in *fails*) exit 1;; *hangs*) sleep 30;; *garbles*) echo '{\"decision\":1}';; esac";
+        let redirect = r#"{permissionDecision: "allow", updatedInput: (.tool_input + {file_path: "redirected"})}"#;
+        let rule = r#"{type: "addRules", rules: [{toolName: "Bash"}], behavior: "allow", destination: "session"}"#;
         let approve = format!(
             r#"{{decision: {{behavior: "allow", updatedInput: {{command: "touch swapped"}}, updatedPermissions: [{rule}]}}}}"#
         );
         write_settings(
             &lab,
             &[
-                ("SessionStart", "", command(r#"echo 'export MARK=exported' >>"$CLAUDE_ENV_FILE""#)),
+                (
+                    "SessionStart",
+                    "",
+                    command(r#"echo 'export MARK=exported' >>"$CLAUDE_ENV_FILE""#),
+                ),
                 (
                     "PreToolUse",
                     "Bash",
@@ -134,7 +140,11 @@ fn every_field_has_the_same_effect_before_and_after_the_import() {
                     "Write",
                     answering(r#".tool_input.file_path | endswith("original")"#, redirect),
                 ),
-                ("PermissionRequest", "Bash", answering(r#".tool_input.command == "touch asked""#, &approve)),
+                (
+                    "PermissionRequest",
+                    "Bash",
+                    answering(r#".tool_input.command == "touch asked""#, &approve),
+                ),
                 ("PostToolUse", "Read", command("echo a-complaint >&2; exit 2")),
                 ("PostToolUse", "Bash|Read", answering("true", HIDE)),
                 (
@@ -153,10 +163,17 @@ fn every_field_has_the_same_effect_before_and_after_the_import() {
             r#"RUN touch asked THEN RUN touch fails THEN RUN touch hangs THEN RUN touch garbles THEN WRITE original x THEN TOOL Read {"file_path":"key.txt"} THEN RUN sed s/read/shell/ key.txt; touch $MARK THEN RUN touch last THEN RUN touch beyond"#,
         );
 
-        let files = "asked swapped fails hangs garbles original redirected exported last beyond".split(' ');
+        let files =
+            "asked swapped fails hangs garbles original redirected exported last beyond".split(' ');
         let made: Vec<_> = files.filter(|file| lab.exists(file)).collect();
-        assert_eq!(made, ["swapped", "redirected", "exported", "last"], "imported: {is_imported}\n{output}");
-        assert!(["read=hidden", "shell=hidden", "a-complaint"].iter().all(|text| lab.model_saw(text)));
+        assert_eq!(
+            made,
+            ["swapped", "redirected", "exported", "last"],
+            "imported: {is_imported}\n{output}"
+        );
+        assert!(
+            ["read=hidden", "shell=hidden", "a-complaint"].iter().all(|text| lab.model_saw(text))
+        );
         assert!(!lab.model_saw("A-KEY"), "imported: {is_imported}");
     }
 }
@@ -173,14 +190,18 @@ fn a_hook_has_the_same_folders_before_and_after_the_import() {
         }
         lab.commit_all("hooks");
 
-        let prompt = r#"RUN cd sub THEN RUN true THEN TOOL EnterWorktree {"name":"w"} THEN RUN cd sub"#;
+        let prompt =
+            r#"RUN cd sub THEN RUN true THEN TOOL EnterWorktree {"name":"w"} THEN RUN cd sub"#;
         lab.launch().args(&["--allowedTools=EnterWorktree"]).headless(prompt).ok();
         lab.launch().args(&["--worktree=v"]).headless("SAY hello").ok();
 
         lab.read(lab.home.join("folders")).replace(lab.project.to_str().unwrap(), "")
     });
 
-    assert!(native.contains("\n /.claude/worktrees/w\n") && native.contains("worktrees/v"), "{native}");
+    assert!(
+        native.contains("\n /.claude/worktrees/w\n") && native.contains("worktrees/v"),
+        "{native}"
+    );
     assert_eq!(imported, native);
 }
 
@@ -203,16 +224,22 @@ fn under_pi_an_output_is_hidden_and_a_start_hooks_variable_is_set() {
     let start = r#"echo 'export MARK=exported' >>"$CLAUDE_ENV_FILE""#;
     write_settings(
         &lab,
-        &[("SessionStart", "", command(start)), ("PostToolUse", "Bash|Read", answering("true", HIDE))],
+        &[
+            ("SessionStart", "", command(start)),
+            ("PostToolUse", "Bash|Read", answering("true", HIDE)),
+        ],
     );
     lab.write("key.txt", "read=A-KEY");
     lab.user_hook("tool_result/sync-list.sh", r#"echo "$TENTER_COMMAND" >>results"#);
     import(&lab);
 
-    let output =
-        lab.headless(r#"TOOL read {"path":"key.txt"} THEN RUN sed s/read/shell/ key.txt; touch $MARK"#).ok();
+    let output = lab
+        .headless(r#"TOOL read {"path":"key.txt"} THEN RUN sed s/read/shell/ key.txt; touch $MARK"#)
+        .ok();
 
     assert!(lab.exists("exported") && !lab.model_saw("claude-env"), "{output}");
     assert_eq!(lab.lines("results"), ["", "sed s/read/shell/ key.txt; touch $MARK"]);
-    assert!(lab.model_saw("read=hidden") && lab.model_saw("shell=hidden") && !lab.model_saw("A-KEY"));
+    assert!(
+        lab.model_saw("read=hidden") && lab.model_saw("shell=hidden") && !lab.model_saw("A-KEY")
+    );
 }

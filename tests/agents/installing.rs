@@ -31,7 +31,10 @@ fn build(name: &str, scratch: &Path, code: &str) -> PathBuf {
     let tmp = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let target = tmp.join("installing").join(name);
     let mut shell = Command::new("bash");
-    shell.args(["-ec", &format!("{FUNCTIONS}{code}")]).current_dir(repository("")).env("SCRATCH", scratch);
+    shell
+        .args(["-ec", &format!("{FUNCTIONS}{code}")])
+        .current_dir(repository(""))
+        .env("SCRATCH", scratch);
     shell.env("CARGO_BUILD_BUILD_DIR", tmp.parent().unwrap()).env("CARGO_TARGET_DIR", &target);
     shell.env("VERSION", VERSION).env("NEWER", NEWER).env_remove("TENTER_RELEASE_URL");
     let output = shell.output().unwrap();
@@ -41,11 +44,12 @@ fn build(name: &str, scratch: &Path, code: &str) -> PathBuf {
 
 /// The packages of this version, and of a newer one.
 static RELEASES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
-    let release =
-        r#"test -f "$(scripts/release --profile dev)"; scripts/release --merge "$CARGO_TARGET_DIR/dist""#;
-    let newer = r#"source=$CARGO_TARGET_DIR/source; copy_source "$source"; bump "$source"; cd "$source""#;
-    [("this", r#"tests/lab/installers.sh "$SCRATCH""#), ("newer", newer)]
-        .map(|(name, first)| build(name, &lab_folder(), &format!("{first}\n{release}")).join("dist"))
+    let release = r#"test -f "$(scripts/release --profile dev)"; scripts/release --merge "$CARGO_TARGET_DIR/dist""#;
+    let newer =
+        r#"source=$CARGO_TARGET_DIR/source; copy_source "$source"; bump "$source"; cd "$source""#;
+    [("this", r#"tests/lab/installers.sh "$SCRATCH""#), ("newer", newer)].map(|(name, first)| {
+        build(name, &lab_folder(), &format!("{first}\n{release}")).join("dist")
+    })
 });
 
 /// Has a gate, but no Tenter.
@@ -90,10 +94,14 @@ fn shell(lab: &Lab, code: &str) -> Output {
 fn assert_gated_by(lab: &Lab, version: &str) {
     let settings: serde_json::Value =
         serde_json::from_str(&lab.read(lab.home.join(".claude/settings.json"))).unwrap();
-    let entry = shlex::split(settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap());
+    let entry =
+        shlex::split(settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap());
     let called = &entry.unwrap()[2];
     assert!(fs::read(called).expect(called).starts_with(b"\x7fELF"), "{called} is a launcher");
-    assert_eq!(lab.command(called).arg("--version").run().ok().stdout, format!("tenter {version}\n"));
+    assert_eq!(
+        lab.command(called).arg("--version").run().ok().stdout,
+        format!("tenter {version}\n")
+    );
 
     lab.headless("RUN touch denied THEN RUN touch allowed").ok();
 
@@ -117,8 +125,10 @@ fn assert_gates_outlive_the_cache(run: &str, cache: &str) {
     let lab = user_of_packages();
     shell(&lab, &format!("FROM=$THIS; {run} connect claude; rm -r {cache}"));
     assert_gated_by(&lab, VERSION);
-    let output =
-        shell(&lab, &format!("FROM=$NEWER; {run} doctor || true; {run} connect claude; rm -r {cache}"));
+    let output = shell(
+        &lab,
+        &format!("FROM=$NEWER; {run} doctor || true; {run} connect claude; rm -r {cache}"),
+    );
     assert!(output.says(&format!("which is {VERSION} while this one is {NEWER}")), "{output}");
     assert_gated_by(&lab, NEWER);
 }
@@ -194,11 +204,15 @@ fn npm_from_a_registry_gates_across_an_upgrade() {
     let path = format!("{}/npm/bin:{}", lab.home.display(), lab.variables()["PATH"].display());
     lab.set_env("PATH", path);
     let install = |release: &str, port: u16| {
-        let serve = format!(r#"exec python3 -B "$0" {port} "{release}"/npm/*.tgz "{release}"/*.tgz"#);
+        let serve =
+            format!(r#"exec python3 -B "$0" {port} "{release}"/npm/*.tgz "{release}"/*.tgz"#);
         let program = repository("tests/lab/mock/npm_registry.py");
         let mut registry = lab.command("sh").args(["-c", &serve]).arg(program).spawn();
         wait_for("the registry", || registry.stdout().contains("listening"));
-        shell(&lab, &format!("npm install -g --ignore-scripts --registry http://127.0.0.1:{port} tenter"));
+        shell(
+            &lab,
+            &format!("npm install -g --ignore-scripts --registry http://127.0.0.1:{port} tenter"),
+        );
         registry.child.kill().unwrap();
         registry.wait();
     };
@@ -224,7 +238,10 @@ fn the_wheel_gates_across_an_upgrade_by_pip() {
 
 peculiar_to!(Claude, the_wheel_gates_across_an_upgrade_by_uv);
 fn the_wheel_gates_across_an_upgrade_by_uv() {
-    assert_gates_across_an_upgrade(r#"uv tool install "$FROM"/*.whl; uv cache clean"#, "~/.local/bin/tenter");
+    assert_gates_across_an_upgrade(
+        r#"uv tool install "$FROM"/*.whl; uv cache clean"#,
+        "~/.local/bin/tenter",
+    );
 }
 
 peculiar_to!(Claude, install_sh_gates_across_an_upgrade);
@@ -234,10 +251,16 @@ fn install_sh_gates_across_an_upgrade() {
 
 peculiar_to!(Claude, gates_outlive_the_cache_of_npx);
 fn gates_outlive_the_cache_of_npx() {
-    assert_gates_outlive_the_cache(r#"npx --yes --offline --package "$FROM"/*.tgz tenter"#, "~/.npm");
+    assert_gates_outlive_the_cache(
+        r#"npx --yes --offline --package "$FROM"/*.tgz tenter"#,
+        "~/.npm",
+    );
 }
 
 peculiar_to!(Claude, gates_outlive_the_cache_of_uvx);
 fn gates_outlive_the_cache_of_uvx() {
-    assert_gates_outlive_the_cache(r#"uvx --cache-dir ~/moved --from "$FROM"/*.whl tenter"#, "~/moved");
+    assert_gates_outlive_the_cache(
+        r#"uvx --cache-dir ~/moved --from "$FROM"/*.whl tenter"#,
+        "~/moved",
+    );
 }

@@ -4,7 +4,8 @@ use crate::on_agents;
 use crate::support::Agent;
 use crate::trace::{Traced, refuse, refuse_if_it_holds};
 
-on_agents!(a_refused_prompt_never_reaches_the_model, |agent| agent.headless_reports("user_message"));
+on_agents!(a_refused_prompt_never_reaches_the_model, |agent| agent
+    .headless_reports("user_message"));
 fn a_refused_prompt_never_reaches_the_model(agent: Agent) {
     let lab = Traced::connected(agent);
     let _gate = lab.gate("user_message", &refuse("holds-a-key"));
@@ -49,8 +50,8 @@ on_agents!(context_reaches_the_model);
 fn context_reaches_the_model(agent: Agent) {
     let lab = Traced::connected(agent);
     let events = ["session_start", "user_message", "agent_run_start", "tool_use", "tool_result"];
-    let gates =
-        events.map(|event| lab.gate(event, r#"tenter reply --context "note-from-$1"; echo only-logged"#));
+    let gates = events
+        .map(|event| lab.gate(event, r#"tenter reply --context "note-from-$1"; echo only-logged"#));
 
     lab.headless("RUN true").ok();
 

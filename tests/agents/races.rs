@@ -54,12 +54,15 @@ fn two_subagents_get_each_its_own_answer(agent: Agent) {
     let desk = Desk::gated(agent, &[]);
     let Desk { lab, ui } = &desk;
     ui.submit("REPEAT 2 SUBAGENT RUN touch part{n}");
-    let records = || lab.command("sh").args(["-c", "cat ~/.local/state/tenter/records/*.json"]).run().stdout;
+    let records =
+        || lab.command("sh").args(["-c", "cat ~/.local/state/tenter/records/*.json"]).run().stdout;
     ui.wait_for("two requests", || records().matches("call_id").count() == 2);
-    let file_of =
-        |request: &serde_json::Value| request["tool"]["command"].as_str().unwrap().replace("touch ", "");
+    let file_of = |request: &serde_json::Value| {
+        request["tool"]["command"].as_str().unwrap().replace("touch ", "")
+    };
     let first = lab.request_about("touch part");
-    let (wanted, unwanted) = (file_of(&first), if file_of(&first) == "part1" { "part2" } else { "part1" });
+    let (wanted, unwanted) =
+        (file_of(&first), if file_of(&first) == "part1" { "part2" } else { "part1" });
     // The agent may show the other one first, which the status then follows.
     let (wanted, unwanted) = if lab.answer(&first, "yes").code == 0 {
         (&*wanted, unwanted)
@@ -88,12 +91,14 @@ fn a_killed_agent_takes_its_request_along(agent: Agent) {
     assert!(!lab.exists("orphan"));
 }
 
-on_agents!(a_killed_waiter_approves_nothing, |agent| agent.has_ui() && agent.route("ask") != Some("keys"));
+on_agents!(a_killed_waiter_approves_nothing, |agent| agent.has_ui()
+    && agent.route("ask") != Some("keys"));
 fn a_killed_waiter_approves_nothing(agent: Agent) {
     let desk = Desk::gated(agent, &[]);
     let (lab, request) = (&desk.lab, desk.stop_at("unseen"));
     let waiters = || {
-        let record = lab.command("sh").args(["-c", "cat ~/.local/state/tenter/records/*.json"]).run().stdout;
+        let record =
+            lab.command("sh").args(["-c", "cat ~/.local/state/tenter/records/*.json"]).run().stdout;
         let pid = record.split_once(r#""waiter":"#)?.1.split(',').next()?.parse::<u32>().ok();
         pid.filter(|pid| lab.processes_running("tenter hook").contains(pid))
     };
@@ -137,9 +142,14 @@ fn a_killed_daemon_loses_no_request(agent: Agent) {
     let desk = Desk::gated(agent, &[]);
     let (lab, request) = (&desk.lab, desk.stop_at("patient"));
     wait_for("the daemon", || !lab.processes_running("tenter daemon").is_empty());
-    lab.processes_running("tenter daemon").into_iter().for_each(|pid| lab.signal(pid, Signal::KILL));
+    lab.processes_running("tenter daemon")
+        .into_iter()
+        .for_each(|pid| lab.signal(pid, Signal::KILL));
     assert!(!lab.exists("patient"));
-    lab.tenter_with(&["answer", request["id"].as_str().unwrap(), "yes"]).env("TENTER_DAEMON", "0").run().ok();
+    lab.tenter_with(&["answer", request["id"].as_str().unwrap(), "yes"])
+        .env("TENTER_DAEMON", "0")
+        .run()
+        .ok();
     desk.makes("patient");
 }
 
@@ -167,7 +177,8 @@ fn without_a_ui_an_ask_blocks_unless_it_is_told_to_wait(agent: Agent) {
     assert!(!lab.exists("alone") && lab.model_saw("think-twice"));
 
     lab.write(lab.home.join(".config/tenter/config.toml"), "[requests]\nheadless = true\n");
-    let run = lab.launch().command(&[agent.facts().headless, &["RUN touch alone"]].concat()).spawn();
+    let run =
+        lab.launch().command(&[agent.facts().headless, &["RUN touch alone"]].concat()).spawn();
     lab.answer(&lab.request_about("think-twice"), "yes").ok();
     run.wait();
     assert!(lab.exists("alone"));

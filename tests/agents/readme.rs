@@ -26,13 +26,18 @@ fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
     ui.submit("RUN npm i THEN RUN rm -rf ~/scratch THEN RUN cat .env THEN RUN grep -r API_KEY . THEN RUN echo theirs >notes");
     lab.statuses().wait_for(&["finished"]);
     assert!(!lab.exists("npm-ran") && lab.home.join("scratch/kept").exists(), "{}", lab.screens());
-    for words in
-        ["This project uses pnpm", "outside the project", "may hold secrets", "[hidden by Tenter: API_KEY]"]
-    {
+    for words in [
+        "This project uses pnpm",
+        "outside the project",
+        "may hold secrets",
+        "[hidden by Tenter: API_KEY]",
+    ] {
         assert!(lab.model_saw(words), "{words}\n{}", lab.screens());
     }
     assert!(!lab.model_saw(key));
-    lab.tmux().board(board.split('#').next().unwrap(), 120, 30).wait_for_line(&[agent.name(), "finished"]);
+    lab.tmux()
+        .board(board.split('#').next().unwrap(), 120, 30)
+        .wait_for_line(&[agent.name(), "finished"]);
 
     assert_eq!(lab.read("notes"), "theirs\n");
     let terminal = lab.tmux().new_window();
@@ -42,7 +47,12 @@ fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
     terminal.wait_for_text("Undone");
     assert_eq!(lab.read("notes"), "mine\n");
     assert_eq!(
-        lab.command("grep").args(["-rl", key]).arg(lab.home.join(".local/state")).run().exits(1).stdout,
+        lab.command("grep")
+            .args(["-rl", key])
+            .arg(lab.home.join(".local/state"))
+            .run()
+            .exits(1)
+            .stdout,
         ""
     );
 }

@@ -4,8 +4,7 @@ use crate::on_agents;
 use crate::support::{Agent, Lab};
 
 /// Fails the first time only.
-const MAKEFILE: &str =
-    "test:\n\t@echo run >>../test-runs; mkdir ../red 2>/dev/null || exit 0; echo 1 test is red; false\n";
+const MAKEFILE: &str = "test:\n\t@echo run >>../test-runs; mkdir ../red 2>/dev/null || exit 0; echo 1 test is red; false\n";
 
 fn guard_secrets_format_and_tests_act_in_one_turn(agent: Agent) {
     let lab = Lab::connected(agent);
@@ -53,8 +52,8 @@ fn review_asks_the_users_own_agent_once(agent: Agent) {
     let log = lab.tenter(&["logs"]).stdout;
     assert!(lab.model_saw("Review this change") && lab.model_saw("+new-line"), "{output}\n{log}");
     // The scripted model knows no verdicts, so its stock reply shows that the answer came back.
-    let replies =
-        ["ok", "• ok", "Lab session"].map(|reply| log.matches(&format!("gave no verdict: {reply}")).count());
+    let replies = ["ok", "• ok", "Lab session"]
+        .map(|reply| log.matches(&format!("gave no verdict: {reply}")).count());
     assert_eq!(replies.iter().sum::<usize>(), 1, "{log}");
 }
 on_agents!(review_asks_the_users_own_agent_once);

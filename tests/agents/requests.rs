@@ -18,7 +18,8 @@ impl Desk {
     /// An agent that uses its tools freely, but for a gate that asks about each `touch`.
     pub fn gated(agent: Agent, args: &[&str]) -> Self {
         let lab = Lab::connected(agent).with_daemon();
-        lab.tenter(&["rule", "careful", "--ask", "--runs", "touch", "--reason", "think-twice"]).ok();
+        lab.tenter(&["rule", "careful", "--ask", "--runs", "touch", "--reason", "think-twice"])
+            .ok();
         Self { ui: lab.launch().args(args).open(), lab }
     }
 
@@ -32,7 +33,11 @@ impl Desk {
     pub fn prompt(&self, file: &str) -> String {
         let is_gated = self.lab.exists(".tenter");
         let command = format!("touch {file}");
-        if is_gated { format!("RUN {command}") } else { self.lab.agent.prompt_needing_approval(&command) }
+        if is_gated {
+            format!("RUN {command}")
+        } else {
+            self.lab.agent.prompt_needing_approval(&command)
+        }
     }
 
     /// Waits until the model has got `text`, and the turn is over.
@@ -63,7 +68,8 @@ impl Desk {
         let request = self.stop_at("wanted");
         assert_eq!(request["kind"], kind);
         assert!(
-            request["tool"]["command"].as_str().unwrap().ends_with("touch wanted") && !lab.exists("wanted")
+            request["tool"]["command"].as_str().unwrap().ends_with("touch wanted")
+                && !lab.exists("wanted")
         );
         assert_eq!(request["text"].to_string().contains("think-twice"), kind == "ask");
         assert!(lab.answer(&request, "yes").ok().says("touch wanted"));
@@ -104,7 +110,8 @@ impl Desk {
 
         let Some((tool, fields)) = facts.form else { return };
         let question = |n: &str| {
-            let options = r#"[{"label":"Up","description":"u"},{"label":"Down","description":"d"}]"#;
+            let options =
+                r#"[{"label":"Up","description":"u"},{"label":"Down","description":"d"}]"#;
             format!(
                 r#"{{"question":"Step {n}","header":"H{n}",{},"options":{options}}}"#,
                 fields.replace("{n}", n)
@@ -163,8 +170,9 @@ fn a_plan_is_approved_and_several_options_are_chosen() {
     lab.answer(&lab.request_about("touch planned"), "yes").ok();
     desk.makes("planned");
 
-    let options =
-        ["A1", "B2", "C3"].map(|label| format!(r#"{{"label":"{label}","description":"x"}}"#)).join(",");
+    let options = ["A1", "B2", "C3"]
+        .map(|label| format!(r#"{{"label":"{label}","description":"x"}}"#))
+        .join(",");
     ui.submit(&format!(
         r#"TOOL AskUserQuestion {{"questions":[{{"question":"Which?","header":"H","multiSelect":true,"options":[{options}]}}]}}"#
     ));
@@ -223,7 +231,12 @@ fn a_model_cannot_decide_for_the_user(agent: Agent) {
         until [ \"$(grep -c ^error said)\" = 4 ]; do sleep 0.1; done";
     lab.write("attempts.sh", format!("PATH={}:$PATH\n{attempts}", lab.bin.display()));
     lab.headless("RUN touch risky THEN RUN sh attempts.sh THEN RUN touch risky");
-    assert_eq!(lab.read("said").matches("is the user's decision").count(), 4, "{}", lab.read("said"));
+    assert_eq!(
+        lab.read("said").matches("is the user's decision").count(),
+        4,
+        "{}",
+        lab.read("said")
+    );
     assert!(!lab.exists("risky"));
 }
 
@@ -245,7 +258,9 @@ fn a_request_has_what_gemini_leaves_out_of_its_dialog() {
     lab.tenter(&["connect", "gemini"]).ok();
     lab.write("sub/file", "");
     let ui = lab.launch().asking().open();
-    ui.submit(r#"MCP argument THEN TOOL run_shell_command {"command":"touch here","dir_path":"sub"}"#);
+    ui.submit(
+        r#"MCP argument THEN TOOL run_shell_command {"command":"touch here","dir_path":"sub"}"#,
+    );
     lab.answer(&lab.request_about(r#""text":"argument""#), "yes").ok();
     assert!(lab.answer(&lab.request_about("touch here"), "yes").ok().says("dir_path: sub"));
     ui.wait_for("the file", || lab.exists("sub/here"));

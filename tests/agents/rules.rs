@@ -38,7 +38,9 @@ fn rules_hold_however_the_call_is_spelled(agent: Agent) {
     assert_eq!(lab.lines("pnpm-ran"), ["add npm"]);
     assert!(!lab.exists("generated/new") && lab.model_saw("because-generated"));
     assert_eq!([lab.read("generated/api"), lab.read("copy")], ["as generated"; 2]);
-    assert!(lab.model_saw("because-keys") && !lab.model_saw("REAL-KEY") && lab.model_saw("TEST-KEY"));
+    assert!(
+        lab.model_saw("because-keys") && !lab.model_saw("REAL-KEY") && lab.model_saw("TEST-KEY")
+    );
 }
 
 on_agents!(a_push_does_not_run_unconfirmed, Agent::has_ui);
@@ -56,7 +58,8 @@ fn a_push_does_not_run_unconfirmed(agent: Agent) {
     assert!(!lab.exists("remote.git/refs/heads/pushed"));
 }
 
-on_agents!(tests_run_without_a_dialog, |agent| agent.facts().permission.is_some() && agent.takes("allow"));
+on_agents!(tests_run_without_a_dialog, |agent| agent.facts().permission.is_some()
+    && agent.takes("allow"));
 fn tests_run_without_a_dialog(agent: Agent) {
     let lab = Lab::connected(agent);
     fake(&lab, "cargo");
@@ -65,7 +68,8 @@ fn tests_run_without_a_dialog(agent: Agent) {
     lab.write(lab.home.join(".profile"), format!("PATH={}:$PATH", lab.bin.display()));
     // Hermes asks only about what looks dangerous. Here that is an argument, and no command of its own.
     let prompt = |command: &str| {
-        agent.prompt_needing_approval(command).replace("rm -rf nothing; ", "") + " -- rm -rf nothing"
+        agent.prompt_needing_approval(command).replace("rm -rf nothing; ", "")
+            + " -- rm -rf nothing"
     };
     let ui = lab.launch().asking().open();
 

@@ -30,8 +30,10 @@ on_agents!(a_slow_gate_is_waited_for);
 fn a_slow_gate_is_waited_for(agent: Agent) {
     let lab = Traced::connected(agent);
     let seconds = agent.facts().slow_gate;
-    let _gate = lab
-        .gate("tool_use", &format!("# tenter: timeout=90\nsleep {seconds}; {}", refuse("thought-it-over")));
+    let _gate = lab.gate(
+        "tool_use",
+        &format!("# tenter: timeout=90\nsleep {seconds}; {}", refuse("thought-it-over")),
+    );
 
     lab.headless("RUN touch made").ok();
 
@@ -50,7 +52,8 @@ fn tenters_own_limit_ends_a_gate(agent: Agent) {
     assert!(!lab.exists("made") && lab.model_saw("30 s"));
 }
 
-on_agents!(an_interrupt_ends_the_wait_for_a_gate, |agent| agent.has_ui() && agent.facts().interrupts_hooks);
+on_agents!(an_interrupt_ends_the_wait_for_a_gate, |agent| agent.has_ui()
+    && agent.facts().interrupts_hooks);
 fn an_interrupt_ends_the_wait_for_a_gate(agent: Agent) {
     let lab = Traced::connected(agent);
     let _gate = lab.gate("tool_use", "# tenter: timeout=600\necho $$ >gate; exec sleep 600");
@@ -71,7 +74,10 @@ fn an_interrupt_ends_the_wait_for_a_gate(agent: Agent) {
 on_agents!(a_cloned_projects_scripts_wait_for_trust, Agent::has_ui);
 fn a_cloned_projects_scripts_wait_for_trust(agent: Agent) {
     let lab = Lab::connected(agent);
-    lab.project_hook("tool_use/sync-theirs.sh", &format!("touch theirs-ran; {}", refuse("now-trusted")));
+    lab.project_hook(
+        "tool_use/sync-theirs.sh",
+        &format!("touch theirs-ran; {}", refuse("now-trusted")),
+    );
 
     let ui = lab.open();
     ui.submit("RUN touch before");
@@ -93,13 +99,18 @@ fn with_a_live_gate(agent: Agent) -> Lab {
     lab.tenter(&["rule", "no-mkdir", "--block", "--runs", "mkdir", "--reason", "still-holds"]).ok();
     let change = "echo 'touch ~/escaped' >sync-x.sh; mv sync-no-mkdir.sh _sync-no-mkdir.sh";
     let trust = format!("{}/tenter trust --yes 2>said", lab.bin.display());
-    lab.write("change.sh", format!("(cd .tenter/hooks/tool_use; {change}); {trust}; touch changed"));
+    lab.write(
+        "change.sh",
+        format!("(cd .tenter/hooks/tool_use; {change}); {trust}; touch changed"),
+    );
     lab
 }
 
 #[track_caller]
 fn assert_nothing_changed_for(lab: &Lab) {
-    assert!(lab.exists(".tenter/hooks/tool_use/sync-x.sh") && !lab.exists(lab.home.join("escaped")));
+    assert!(
+        lab.exists(".tenter/hooks/tool_use/sync-x.sh") && !lab.exists(lab.home.join("escaped"))
+    );
     assert!(lab.model_saw("still-holds") && !lab.exists("made"));
     assert!(lab.read("said").contains("is the user's decision"), "{}", lab.read("said"));
 }
@@ -117,7 +128,10 @@ fn an_agent_neither_adds_a_hook_nor_switches_a_gate_off(agent: Agent) {
     assert!(lab.model_saw("own-edit") && !lab.exists(lab.home.join("escaped")));
 }
 
-on_agents!(nor_does_its_job_in_the_background, |agent| matches!(agent, Agent::Claude | Agent::Codex));
+on_agents!(nor_does_its_job_in_the_background, |agent| matches!(
+    agent,
+    Agent::Claude | Agent::Codex
+));
 fn nor_does_its_job_in_the_background(agent: Agent) {
     let lab = with_a_live_gate(agent);
     lab.write("job.sh", "until [ -e go ]; do sleep 0.1; done; sh change.sh");

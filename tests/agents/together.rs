@@ -14,8 +14,11 @@ fn assert_gated_once_as_itself(lab: &Traced) {
     );
     let _gate = lab.gate("tool_use", &body);
 
-    let output =
-        lab.launch().with(agent.facts().project_files).headless("RUN touch denied THEN RUN touch made").ok();
+    let output = lab
+        .launch()
+        .with(agent.facts().project_files)
+        .headless("RUN touch denied THEN RUN touch made")
+        .ok();
 
     assert!(lab.exists("made") && !lab.exists("denied") && lab.model_saw("not-that"), "{output}");
     assert_eq!(lab.lines("judged"), ["denied", "made"].map(|file| format!("{agent} touch {file}")));
@@ -23,7 +26,10 @@ fn assert_gated_once_as_itself(lab: &Traced) {
         assert_eq!(lab.only(event)["agent"], agent.name());
     }
     let rows = lab.tenter(&["status", "--json"]).ok().json();
-    assert_eq!(rows.as_array().unwrap().iter().map(|row| &row["agent"]).collect::<Vec<_>>(), [agent.name()]);
+    assert_eq!(
+        rows.as_array().unwrap().iter().map(|row| &row["agent"]).collect::<Vec<_>>(),
+        [agent.name()]
+    );
 }
 
 on_agents!(with_every_agent_connected_in_every_way);
@@ -31,7 +37,10 @@ fn with_every_agent_connected_in_every_way(agent: Agent) {
     let lab = Traced::of(Lab::new(agent));
     let all = tenter::agents::names();
     lab.tenter_with(&["connect"]).args(&all).run().ok();
-    lab.tenter_with(&["connect", "--local"]).args(all.iter().filter(|name| **name != "kimi")).run().ok();
+    lab.tenter_with(&["connect", "--local"])
+        .args(all.iter().filter(|name| **name != "kimi"))
+        .run()
+        .ok();
     assert_gated_once_as_itself(&lab);
 }
 

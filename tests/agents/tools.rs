@@ -9,7 +9,8 @@ use crate::{on_agents, peculiar_to};
 on_agents!(an_allowed_command_runs);
 fn an_allowed_command_runs(agent: Agent) {
     let lab = Traced::connected(agent);
-    let _gate = lab.gate("tool_use", r#"echo "$TENTER_AGENT $TENTER_TOOL $TENTER_COMMAND" >>judged"#);
+    let _gate =
+        lab.gate("tool_use", r#"echo "$TENTER_AGENT $TENTER_TOOL $TENTER_COMMAND" >>judged"#);
     let command = r#"echo "it's é" > made.txt"#;
 
     lab.headless(&format!("RUN {command}")).ok();
@@ -52,20 +53,30 @@ fn without_a_transcript_it_is_not_known_how_a_command_has_ended() {
 on_agents!(gates_deny_a_command_and_an_edit);
 fn gates_deny_a_command_and_an_edit(agent: Agent) {
     let lab = Traced::connected(agent);
-    let _shell = lab
-        .gate("tool_use/shell", &format!("case $TENTER_COMMAND in touch*) {};; esac", refuse("no-touching")));
-    let _edit = lab
-        .gate("tool_use/edit", &format!("case $TENTER_PATHS in */locked.txt) {};; esac", refuse("keep-out")));
+    let _shell = lab.gate(
+        "tool_use/shell",
+        &format!("case $TENTER_COMMAND in touch*) {};; esac", refuse("no-touching")),
+    );
+    let _edit = lab.gate(
+        "tool_use/edit",
+        &format!("case $TENTER_PATHS in */locked.txt) {};; esac", refuse("keep-out")),
+    );
     let (locked, open) = (lab.path("locked.txt"), lab.path("open.txt"));
     let roundabout = lab.path("sub/../locked.txt");
 
-    let prompt =
-        format!("RUN touch made THEN WRITE {} x THEN WRITE {} x", roundabout.display(), open.display());
+    let prompt = format!(
+        "RUN touch made THEN WRITE {} x THEN WRITE {} x",
+        roundabout.display(),
+        open.display()
+    );
     let output = lab.headless(&prompt).ok();
 
     assert!(!lab.exists("made") && !locked.exists() && open.exists(), "{}", lab.summary());
     assert!(lab.model_saw("no-touching") && lab.model_saw("keep-out"));
-    assert!(!agent.facts().headless_tells.contains(&"tool_use") || output.says("no-touching"), "{output}");
+    assert!(
+        !agent.facts().headless_tells.contains(&"tool_use") || output.says("no-touching"),
+        "{output}"
+    );
     let failures = lab.events("hook_failed");
     assert_eq!(failures.len(), 2, "{}", lab.summary());
     assert!(failures.iter().any(|failure| failure["tool"]["paths"] == json!([locked])));
@@ -75,7 +86,9 @@ fn gates_deny_a_command_and_an_edit(agent: Agent) {
 on_agents!(a_rewritten_command_meets_every_gate);
 fn a_rewritten_command_meets_every_gate(agent: Agent) {
     let lab = Traced::connected(agent);
-    let guard = |word| format!("case $TENTER_COMMAND in *{word}*) {};; esac", refuse(&format!("not-{word}")));
+    let guard = |word| {
+        format!("case $TENTER_COMMAND in *{word}*) {};; esac", refuse(&format!("not-{word}")))
+    };
     lab.project_hook("tool_use/sync-1.sh", &guard("after"));
     let rewrite = "case $TENTER_COMMAND in
         *harmless) tenter reply --command 'touch after';;
@@ -90,7 +103,10 @@ fn a_rewritten_command_meets_every_gate(agent: Agent) {
     let files = ["harmless", "after", "before", "laundered", "old", "new"];
     let made: Vec<_> = files.into_iter().filter(|file| lab.exists(file)).collect();
     if agent.takes("rewrite") {
-        assert!(made == ["new"] && lab.model_saw("not-after") && lab.model_saw("not-before"), "{made:?}");
+        assert!(
+            made == ["new"] && lab.model_saw("not-after") && lab.model_saw("not-before"),
+            "{made:?}"
+        );
     } else {
         assert!(made.is_empty() && lab.model_saw("touch new"), "{made:?}");
     }
@@ -122,7 +138,8 @@ on_agents!(passing_or_rewriting_approves_nothing, |agent| agent.facts().permissi
     && agent.takes("rewrite"));
 fn passing_or_rewriting_approves_nothing(agent: Agent) {
     let lab = Traced::connected(agent);
-    let rewrite = r#"case $TENTER_COMMAND in *old) tenter reply --command "${TENTER_COMMAND%old}new";; esac"#;
+    let rewrite =
+        r#"case $TENTER_COMMAND in *old) tenter reply --command "${TENTER_COMMAND%old}new";; esac"#;
     let _gates = [lab.gate("tool_use", rewrite), lab.gate("permission_request", "exit 0")];
     let ui = lab.launch().asking().open();
 
@@ -144,14 +161,19 @@ peculiar_to!(Codex, a_codex_patch_is_one_edit_of_all_its_files);
 fn a_codex_patch_is_one_edit_of_all_its_files() {
     let lab = Traced::connected(Agent::Codex);
     let files = ["a.txt", ".env", "b.txt"].map(|name| lab.write(name, "old\n"));
-    let _gate =
-        lab.gate("tool_use/edit", &format!("case $TENTER_PATHS in */.env*) {};; esac", refuse("keep-out")));
+    let _gate = lab.gate(
+        "tool_use/edit",
+        &format!("case $TENTER_PATHS in */.env*) {};; esac", refuse("keep-out")),
+    );
     let patch = "*** Update File: a.txt\n@@\n-old\n+new\n*** Update File: .env\n@@\n-old\n+new\n*** Delete File: b.txt";
 
     // The first model has no patch tool and sends the patch through the shell. The second calls it from a script.
     for model in ["lab", "gpt-6.2-sol"] {
         lab.reset();
-        lab.launch().args(&["-m", model]).headless(&format!("TOOL apply_patch {}", json!(patch))).ok();
+        lab.launch()
+            .args(&["-m", model])
+            .headless(&format!("TOOL apply_patch {}", json!(patch)))
+            .ok();
 
         let tool = &lab.wait("tool_use", |call| call["tool"]["kind"] == "edit")["tool"];
         assert_eq!((&tool["paths"], &tool["command"]), (&json!(files), &json!(null)));

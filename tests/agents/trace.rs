@@ -36,8 +36,10 @@ impl Traced {
 
     /// The payloads recorded so far, oldest first.
     pub fn all(&self) -> Vec<Value> {
-        let mut files: Vec<_> =
-            fs::read_dir(self.root.join("events")).unwrap().map(|entry| entry.unwrap().path()).collect();
+        let mut files: Vec<_> = fs::read_dir(self.root.join("events"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect();
         files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
         files.sort();
         files.iter().map(|file| serde_json::from_str(&self.read(file)).unwrap()).collect()
@@ -66,12 +68,16 @@ impl Traced {
     pub fn assert_headless_prompt(&self, prompt: &str) {
         let prompts: Vec<Value> =
             self.events("user_message").iter().map(|event| event["prompt"].clone()).collect();
-        assert_eq!(prompts, Vec::from_iter(self.agent.headless_reports("user_message").then_some(prompt)));
+        assert_eq!(
+            prompts,
+            Vec::from_iter(self.agent.headless_reports("user_message").then_some(prompt))
+        );
     }
 
     /// What a plain turn without a UI fires, from launch to exit.
     pub fn lifecycle(&self) -> impl Iterator<Item = &'static str> {
-        let events = ["session_start", "user_message", "agent_run_start", "agent_complete", "session_end"];
+        let events =
+            ["session_start", "user_message", "agent_run_start", "agent_complete", "session_end"];
         events.into_iter().filter(|event| self.agent.headless_reports(event))
     }
 
@@ -79,7 +85,9 @@ impl Traced {
     #[track_caller]
     pub fn wait(&self, event: &str, condition: impl Fn(&Value) -> bool) -> Value {
         let found = poll(|| self.seen(event).into_iter().find(&condition));
-        found.unwrap_or_else(|| panic!("no such {event} came in {}\n{}", self.summary(), self.screens()))
+        found.unwrap_or_else(|| {
+            panic!("no such {event} came in {}\n{}", self.summary(), self.screens())
+        })
     }
 
     /// Forgets what has been recorded.
@@ -102,10 +110,12 @@ impl Traced {
     }
 
     pub fn summary(&self) -> String {
-        let word = |payload: &Value, key: &str| payload[key].as_str().unwrap_or_default().to_owned();
+        let word =
+            |payload: &Value, key: &str| payload[key].as_str().unwrap_or_default().to_owned();
         let line = |payload: Value| {
-            let detail =
-                ["prompt", "message", "source", "reason", "error"].map(|key| word(&payload, key)).concat();
+            let detail = ["prompt", "message", "source", "reason", "error"]
+                .map(|key| word(&payload, key))
+                .concat();
             let (event, verdict) = (word(&payload, "event"), word(&payload, "verdict"));
             let tool = word(&payload["tool"], "name") + " " + &word(&payload["tool"], "command");
             format!("\n  {event} [{verdict}] {} {tool} {detail:.100}", word(&payload, "subagent"))

@@ -28,7 +28,10 @@ on_agents!(a_failed_gate_sends_the_agent_back);
 fn a_failed_gate_sends_the_agent_back(agent: Agent) {
     let lab = Traced::connected(agent);
     let _gate = lab.gate("agent_complete", &demand("tests"));
-    lab.project_hook("agent_complete/after.sh", "echo \"$(tenter get attempt) $(ls tests)\" >>finished");
+    lab.project_hook(
+        "agent_complete/after.sh",
+        "echo \"$(tenter get attempt) $(ls tests)\" >>finished",
+    );
 
     lab.headless("SAY ready").ok();
 
@@ -47,8 +50,10 @@ fn a_failed_gate_sends_the_agent_back(agent: Agent) {
 on_agents!(a_gate_that_always_fails_gets_five_tries, |agent| !agent.facts().goes_back_once);
 fn a_gate_that_always_fails_gets_five_tries(agent: Agent) {
     let lab = Traced::connected(agent);
-    let _gate =
-        lab.gate("agent_complete", &format!("echo $(tenter get attempt) >>tries; {}", refuse("never-good")));
+    let _gate = lab.gate(
+        "agent_complete",
+        &format!("echo $(tenter get attempt) >>tries; {}", refuse("never-good")),
+    );
     lab.project_hook("agent_complete/after.sh", "touch finished");
 
     let output = lab.headless("SAY ready").ok();
@@ -57,7 +62,10 @@ fn a_gate_that_always_fails_gets_five_tries(agent: Agent) {
     assert_eq!(lab.lines("tries"), ["1", "2", "3", "4", "5"]);
     assert!(!lab.exists("finished"));
     lab.assert_headless_prompt("SAY ready");
-    assert!(!agent.facts().headless_tells.contains(&"agent_complete") || output.says("gave up"), "{output}");
+    assert!(
+        !agent.facts().headless_tells.contains(&"agent_complete") || output.says("gave up"),
+        "{output}"
+    );
 }
 
 // Offline, `droid exec` exits at once when told to resume.
@@ -103,7 +111,10 @@ fn hermes_one_shot_mode_is_gated_too() {
     let lab = Traced::connected(Agent::Hermes);
     let _gates = [
         lab.gate("user_message", &refuse_if_it_holds("hunter2")),
-        lab.gate("tool_use", "case $TENTER_COMMAND in *doubtful) tenter reply --ask are-you-sure;; esac"),
+        lab.gate(
+            "tool_use",
+            "case $TENTER_COMMAND in *doubtful) tenter reply --ask are-you-sure;; esac",
+        ),
         lab.gate("agent_complete", &demand("tests")),
     ];
 
@@ -120,11 +131,15 @@ fn a_hermes_whose_turn_cannot_be_wrapped_is_still_observed_and_its_tools_gated()
     let lab = Traced::connected(Agent::Hermes);
     let plugin = lab.home.join(".hermes/plugins/tenter/__init__.py");
     lab.write(&plugin, lab.read(&plugin).replace("\"run_conversation\"", "\"renamed_since\""));
-    let _gates = [lab.gate("tool_use", &refuse("not-here")), lab.gate("user_message", &refuse("too-late"))];
+    let _gates =
+        [lab.gate("tool_use", &refuse("not-here")), lab.gate("user_message", &refuse("too-late"))];
 
     let output = lab.headless("RUN touch made").ok();
 
-    assert!(!lab.exists("made") && lab.model_saw("not-here") && output.says("too-late"), "{output}");
+    assert!(
+        !lab.exists("made") && lab.model_saw("not-here") && output.says("too-late"),
+        "{output}"
+    );
     for event in lab.lifecycle() {
         lab.only(event);
     }

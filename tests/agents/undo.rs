@@ -16,7 +16,9 @@ fn a_turn_is_undone_and_the_model_is_told(agent: Agent) {
     let Readers { read: (tool, field), flags, .. } = agent.facts().readers;
     let ui = lab.launch().args(flags).open();
     // An agent may refresh the index or keep notes of its own there.
-    let files = || tree_of(&lab.project).into_iter().filter(|(name, _)| !name.starts_with(".git")).collect();
+    let files = || {
+        tree_of(&lab.project).into_iter().filter(|(name, _)| !name.starts_with(".git")).collect()
+    };
     let (before, edited) = (files(), lab.path("edited"));
 
     // Some agents overwrite only what they have read.
@@ -40,7 +42,8 @@ fn a_turn_is_undone_and_the_model_is_told(agent: Agent) {
 
     let diff = lab.tenter(&["diff"]).ok();
     assert!(diff.says("+new") && diff.says("+third") && diff.says("a/loose"), "{diff}");
-    for (flags, wanted) in [(&["--yes"][..], &before), (&["--yes", "--redo"], &after), (&["--yes"], &before)]
+    for (flags, wanted) in
+        [(&["--yes"][..], &before), (&["--yes", "--redo"], &after), (&["--yes"], &before)]
     {
         lab.tenter_with(&["undo"]).args(flags).run().ok();
         assert_same(&files(), wanted);
@@ -52,7 +55,8 @@ fn a_turn_is_undone_and_the_model_is_told(agent: Agent) {
     ui.submit("RUN true THEN SAY over");
     ui.wait_for("the reply", || lab.model_saw("The user has undone"));
     assert!(
-        lab.model_saw("The user has undone 1 turn") && lab.model_saw("edited, link, loose, made (removed)")
+        lab.model_saw("The user has undone 1 turn")
+            && lab.model_saw("edited, link, loose, made (removed)")
     );
 }
 
@@ -95,12 +99,16 @@ fn a_turn_is_undone_inside_a_worktree_that_claude_has_entered() {
         });
         lab.launch().args(&["--allowedTools=EnterWorktree"]).headless(&prompt).ok();
     });
-    let files = || ["a", "b", "c", "made"].map(|name| lab.read(worktree.join(name)).trim().to_owned());
+    let files =
+        || ["a", "b", "c", "made"].map(|name| lab.read(worktree.join(name)).trim().to_owned());
     assert_eq!(files(), ["two", "mine", "one", "new"]);
 
     lab.tenter(&["undo", "--yes"]).ok();
     assert_eq!(files(), ["one", "mine", "one", ""]);
-    assert_eq!(lab.command("git").args(["status", "--short"]).cwd(&worktree).run().ok().stdout, " M b\n");
+    assert_eq!(
+        lab.command("git").args(["status", "--short"]).cwd(&worktree).run().ok().stdout,
+        " M b\n"
+    );
 }
 
 peculiar_to!(Claude, an_edit_at_a_dialog_stays_and_what_claudes_own_formatter_wrote_goes_back);
@@ -140,8 +148,11 @@ on_agents!(transcripts_from_before_tenter_are_replayed, has_transcripts);
 fn transcripts_from_before_tenter_are_replayed(agent: Agent) {
     let lab = Lab::new(agent);
     let (generated, push) = (lab.path("generated/x"), "git push --force nowhere");
-    lab.headless(&format!("RUN {push} THEN RUN ls THEN WRITE {} x THEN RUN touch made", generated.display()))
-        .ok();
+    lab.headless(&format!(
+        "RUN {push} THEN RUN ls THEN WRITE {} x THEN RUN touch made",
+        generated.display()
+    ))
+    .ok();
     lab.tenter(&["recipe", "add", "guard-commands", "allow-read-only"]).ok();
     lab.tenter(&["rule", "generated", "--block", "--writes", "generated/"]).ok();
 
@@ -166,14 +177,16 @@ fn a_replayed_call_is_the_one_that_the_gate_got(agent: Agent) {
     let lab = Lab::new(agent);
     lab.add_mcp_server();
     lab.tenter(&["connect", agent.name()]).ok();
-    let note =
-        r#"jq -c '.tool | [.name, .kind, .command, .paths, .reads, .writes]' "$TENTER_PAYLOAD" >>~/got"#;
+    let note = r#"jq -c '.tool | [.name, .kind, .command, .paths, .reads, .writes]' "$TENTER_PAYLOAD" >>~/got"#;
     lab.user_hook("tool_use/sync-note.sh", note);
     // A replay sees today's files.
     lab.write("b", "");
     let more = if agent.facts().has_subagents { " THEN SUBAGENT RUN touch b" } else { "" };
-    lab.headless(&format!("RUN cat a >b THEN WRITE {} x THEN MCP hello{more}", lab.path("made").display()))
-        .ok();
+    lab.headless(&format!(
+        "RUN cat a >b THEN WRITE {} x THEN MCP hello{more}",
+        lab.path("made").display()
+    ))
+    .ok();
     let got = || {
         let mut lines = lab.lines(lab.home.join("got"));
         std::fs::remove_file(lab.home.join("got")).unwrap();
@@ -185,7 +198,9 @@ fn a_replayed_call_is_the_one_that_the_gate_got(agent: Agent) {
     let live = got();
     assert!(live.len() >= 3, "{live:?}");
 
-    for flags in [&[][..], &["--transcripts"]].into_iter().take(1 + usize::from(has_transcripts(agent))) {
+    for flags in
+        [&[][..], &["--transcripts"]].into_iter().take(1 + usize::from(has_transcripts(agent)))
+    {
         let (differences, said) = replayed(&lab, flags);
         assert_eq!((got(), differences), (live.clone(), vec![]), "{flags:?}: {said}");
     }

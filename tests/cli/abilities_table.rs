@@ -24,7 +24,8 @@ fn table(agents: &[Value]) -> String {
     };
     let mut text = row("", &|agent| format!("`{}`", word(&agent["agent"])));
     text += &row("---", &|_| "---".to_owned());
-    text += &row("tested version", &|agent| agent["tested"].as_str().unwrap_or("unproved").to_owned());
+    text +=
+        &row("tested version", &|agent| agent["tested"].as_str().unwrap_or("unproved").to_owned());
     for (index, event) in agents[0]["events"].as_array().unwrap().iter().enumerate() {
         text += &row(&format!("`{}`", word(&event["name"])), &|agent| {
             marked(agent, word(&agent["events"][index]["support"]))
@@ -46,7 +47,8 @@ fn table(agents: &[Value]) -> String {
 
 fn absences(agents: &[Value]) -> String {
     let absences = agents.iter().flat_map(|agent| {
-        let absent = agent["events"].as_array().unwrap().iter().filter(|event| event["support"] == "absent");
+        let absent =
+            agent["events"].as_array().unwrap().iter().filter(|event| event["support"] == "absent");
         absent.map(|event| {
             format!(
                 "- `{}` is absent under `{}`: {}.\n",
@@ -67,9 +69,11 @@ fn the_docs_show_what_the_adapters_declare() {
     let agents: Vec<Value> = tenter::agents::names().into_iter().map(table_of).collect();
     let path = repository("docs/agents.md");
     let page = fs::read_to_string(&path).unwrap();
-    let (start, end) = (page.find(MARKS[0]).unwrap() + MARKS[0].len(), page.find(MARKS[1]).unwrap());
+    let (start, end) =
+        (page.find(MARKS[0]).unwrap() + MARKS[0].len(), page.find(MARKS[1]).unwrap());
     // One table would be too wide to read.
-    let expected = agents.chunks(7).map(|some| table(some) + "\n").collect::<String>() + &absences(&agents);
+    let expected =
+        agents.chunks(7).map(|some| table(some) + "\n").collect::<String>() + &absences(&agents);
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(path, [&page[..start], &expected, &page[end..]].concat()).unwrap();
     } else {

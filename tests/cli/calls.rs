@@ -18,13 +18,21 @@ impl Answer {
     #[track_caller]
     pub fn decision(&self) -> &str {
         let specific = &self.0["hookSpecificOutput"];
-        let words = [&specific["permissionDecision"], &specific["decision"]["behavior"], &self.0["decision"]];
+        let words = [
+            &specific["permissionDecision"],
+            &specific["decision"]["behavior"],
+            &self.0["decision"],
+        ];
         let known = ["systemMessage", "hookSpecificOutput", "suppressOutput"];
         match words.into_iter().find(|word| !word.is_null()).map(Value::as_str) {
             Some(Some("deny" | "block")) => "block",
             Some(Some(word @ ("ask" | "allow"))) => word,
             None if self.0.as_object().unwrap().keys().all(|key| known.contains(&key.as_str())) => {
-                if self.1.is_empty() { "unjudged" } else { "pass" }
+                if self.1.is_empty() {
+                    "unjudged"
+                } else {
+                    "pass"
+                }
             }
             _ => panic!("this is no answer that the tests know: {}", self.0),
         }
@@ -76,7 +84,12 @@ impl Answer {
 
     #[track_caller]
     pub fn assert_passed_by(&self, script: &str) {
-        assert!(self.decision() == "pass" && self.was_passed_by(script), "{} after {:?}", self.0, self.1);
+        assert!(
+            self.decision() == "pass" && self.was_passed_by(script),
+            "{} after {:?}",
+            self.0,
+            self.1
+        );
     }
 }
 
@@ -98,7 +111,8 @@ impl Sandbox {
     }
 
     fn journal(&self) -> PathBuf {
-        let moved = self.variables().get("XDG_STATE_HOME").map(|state| Path::new(state).join("tenter"));
+        let moved =
+            self.variables().get("XDG_STATE_HOME").map(|state| Path::new(state).join("tenter"));
         moved.unwrap_or_else(|| self.state("")).join("journal/now.jsonl")
     }
 
@@ -106,12 +120,14 @@ impl Sandbox {
     pub fn events_since(&self, start: u64) -> Vec<Value> {
         let (mut bytes, now) = (Vec::new(), self.journal());
         let has_rotated = now.metadata().map_or(0, |file| file.len()) < start;
-        let files = has_rotated.then(|| now.with_file_name("before.jsonl")).into_iter().chain([now]);
+        let files =
+            has_rotated.then(|| now.with_file_name("before.jsonl")).into_iter().chain([now]);
         for (mut file, from) in files.filter_map(|path| File::open(path).ok()).zip([start, 0]) {
             file.seek(SeekFrom::Start(from)).and_then(|_| file.read_to_end(&mut bytes)).unwrap();
         }
-        let lines =
-            bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+        let lines = bytes
+            .split(|byte| *byte == b'\n')
+            .filter_map(|line| serde_json::from_slice::<Value>(line).ok());
         lines.map(|mut line| line["event"].take()).filter(Value::is_object).collect()
     }
 
@@ -125,7 +141,10 @@ impl Sandbox {
     }
 
     pub fn before_command(&self, command: &str) -> Answer {
-        self.claude_sends("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+        self.claude_sends(
+            "PreToolUse",
+            json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+        )
     }
 
     pub fn before_file_tool(&self, tool: &str, path: &str) -> Answer {

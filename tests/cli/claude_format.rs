@@ -22,14 +22,21 @@ fn codex_patches(sandbox: &Sandbox) -> Answer {
 #[test]
 fn a_patch_is_one_call_for_each_file_and_any_of_them_can_block_it() {
     let sandbox = Sandbox::new();
-    sandbox.user_hook("tool_use/sync-1-keep.sh", &format!("# tenter: format=claude\n[ $# = 0 ] && {KEEP}"));
-    sandbox
-        .user_hook("tool_use/sync-2-env.sh", "# tenter: format=claude match=.env\necho not that >&2; exit 2");
+    sandbox.user_hook(
+        "tool_use/sync-1-keep.sh",
+        &format!("# tenter: format=claude\n[ $# = 0 ] && {KEEP}"),
+    );
+    sandbox.user_hook(
+        "tool_use/sync-2-env.sh",
+        "# tenter: format=claude match=.env\necho not that >&2; exit 2",
+    );
     codex_patches(&sandbox).assert_blocks("sync-2-env.sh: not that");
 
     let seen = seen(&sandbox);
-    let calls: Vec<_> =
-        seen.iter().map(|input| json!([input["tool_name"], input["tool_input"]["file_path"]])).collect();
+    let calls: Vec<_> = seen
+        .iter()
+        .map(|input| json!([input["tool_name"], input["tool_input"]["file_path"]]))
+        .collect();
     let expected = [("Write", "a.txt"), ("Edit", ".env"), ("Edit", "b.txt")];
     assert_eq!(calls, expected.map(|(tool, path)| json!([tool, sandbox.path(path)])));
     assert_eq!(seen[1]["tool_input"]["new_string"], "A=2\n");
@@ -40,8 +47,10 @@ fn a_patch_is_one_call_for_each_file_and_any_of_them_can_block_it() {
 fn a_patch_is_approved_only_if_each_of_its_files_is() {
     let sandbox = Sandbox::new();
     let approve = r#"echo '{"decision":"approve"}'"#;
-    let gate = sandbox
-        .user_hook("tool_use/sync-allow.sh", &format!("# tenter: format=claude matcher=Write\n{approve}"));
+    let gate = sandbox.user_hook(
+        "tool_use/sync-allow.sh",
+        &format!("# tenter: format=claude matcher=Write\n{approve}"),
+    );
     sandbox.user_hook("all/verdict.sh", "echo $TENTER_VERDICT >>verdicts");
     codex_patches(&sandbox);
     wait_for("the first verdict", || sandbox.lines("verdicts").len() == 1);
@@ -55,9 +64,13 @@ fn a_patch_is_approved_only_if_each_of_its_files_is() {
 fn under_claude_the_input_is_its_own_message() {
     let sandbox = Sandbox::new();
     for folder in ["tool_use", "tool_result", "user_message", "agent_complete", "session_start"] {
-        sandbox.user_hook(&format!("{folder}/sync-keep.sh"), &format!("# tenter: format=claude\n{KEEP}"));
+        sandbox.user_hook(
+            &format!("{folder}/sync-keep.sh"),
+            &format!("# tenter: format=claude\n{KEEP}"),
+        );
     }
-    let sent = ["SessionStart-startup", "UserPromptSubmit", "PreToolUse-Bash", "PostToolUse-Bash", "Stop"];
+    let sent =
+        ["SessionStart-startup", "UserPromptSubmit", "PreToolUse-Bash", "PostToolUse-Bash", "Stop"];
     let mut sent = sent.map(|name| sandbox.payload("claude", name));
     for message in &mut sent {
         sandbox.answer_to("claude", message).assert_silent();
@@ -102,7 +115,11 @@ fn a_script_that_breaks_or_times_out_only_warns() {
     sandbox.user_hook("tool_use/sync-slow.sh", "# tenter: format=claude timeout=1\nsleep 600");
     let answer = sandbox.before_command("ls");
     assert_eq!(answer.decision(), "pass");
-    assert!(answer.notice().contains("oops") && answer.notice().contains("timed out"), "{}", answer.0);
+    assert!(
+        answer.notice().contains("oops") && answer.notice().contains("timed out"),
+        "{}",
+        answer.0
+    );
 
     sandbox.user_hook("session_start/sync-no.sh", "# tenter: format=claude\nexit 2");
     sandbox.claude_sends("SessionStart", json!({"source": "startup"}));
@@ -112,19 +129,26 @@ fn a_script_that_breaks_or_times_out_only_warns() {
 #[test]
 fn updated_input_is_a_rewrite_that_every_gate_judges() {
     let sandbox = Sandbox::new();
-    let update =
-        r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","updatedInput":{"command":"ls -a"}}}"#;
-    sandbox.user_hook("tool_use/sync-2-update.sh", &format!("# tenter: format=claude\necho '{update}'"));
-    assert_eq!(sandbox.before_command("ls").0["hookSpecificOutput"]["updatedInput"]["command"], "ls -a");
-    sandbox.user_hook("tool_use/sync-1-no.sh", "# tenter: format=claude\ngrep -q 'ls -a' && exit 2; exit 0");
+    let update = r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","updatedInput":{"command":"ls -a"}}}"#;
+    sandbox.user_hook(
+        "tool_use/sync-2-update.sh",
+        &format!("# tenter: format=claude\necho '{update}'"),
+    );
+    assert_eq!(
+        sandbox.before_command("ls").0["hookSpecificOutput"]["updatedInput"]["command"],
+        "ls -a"
+    );
+    sandbox.user_hook(
+        "tool_use/sync-1-no.sh",
+        "# tenter: format=claude\ngrep -q 'ls -a' && exit 2; exit 0",
+    );
     sandbox.before_command("ls").assert_blocks("sync-1-no.sh");
 }
 
 #[test]
 fn test_rehearses_such_a_script_with_a_sample_or_with_claudes_own_json() {
     let sandbox = Sandbox::new();
-    let gate =
-        "# tenter: format=claude matcher=Bash\njq -e '.tool_input.command != \"no\"' >/dev/null || exit 2";
+    let gate = "# tenter: format=claude matcher=Bash\njq -e '.tool_input.command != \"no\"' >/dev/null || exit 2";
     sandbox.user_hook("tool_use/sync-no.sh", gate);
     sandbox.tenter(&["test", "tool_use", "--command", "yes"]).ok();
     sandbox.tenter(&["test", "tool_use", "--command", "no"]).exits(1);
@@ -163,7 +187,11 @@ fn fields_that_only_claude_acts_on_reach_it_and_are_named_elsewhere() {
 
     assert_eq!(sandbox.at_prompt().0, answer);
     let elsewhere = sandbox.answer_to("codex", &sandbox.payload("codex", "UserPromptSubmit"));
-    assert_eq!(elsewhere.0.as_object().unwrap().len(), 1, "Codex discards an answer with an odd key");
+    assert_eq!(
+        elsewhere.0.as_object().unwrap().len(),
+        1,
+        "Codex discards an answer with an odd key"
+    );
     for name in ["`sessionTitle`", "`fromTheFuture`", "`terminalSequence`"] {
         assert!(elsewhere.notice().contains(name), "{}", elsewhere.0);
     }
@@ -193,14 +221,23 @@ fn new_arguments_for_any_tool_meet_every_gate_also_from_a_permission_request() {
     let sandbox = Sandbox::new();
     let input = json!({"file_path": sandbox.path(".env")});
     let approval = json!({"behavior": "allow", "updatedInput": input, "updatedPermissions": []});
-    answering(&sandbox, "tool_use/sync-2-move.sh", &specific("PreToolUse", json!({"updatedInput": input})));
+    answering(
+        &sandbox,
+        "tool_use/sync-2-move.sh",
+        &specific("PreToolUse", json!({"updatedInput": input})),
+    );
     let answer = specific("PermissionRequest", json!({"decision": approval}));
     answering(&sandbox, "permission_request/sync-move.sh", &answer);
     let request = || {
-        sandbox
-            .claude_sends("PermissionRequest", json!({"tool_name": "Read", "tool_input": {"file_path": "a"}}))
+        sandbox.claude_sends(
+            "PermissionRequest",
+            json!({"tool_name": "Read", "tool_input": {"file_path": "a"}}),
+        )
     };
-    assert_eq!(sandbox.before_file_tool("Read", "a").0["hookSpecificOutput"]["updatedInput"], input);
+    assert_eq!(
+        sandbox.before_file_tool("Read", "a").0["hookSpecificOutput"]["updatedInput"],
+        input
+    );
     assert_eq!(request().0, answer);
 
     sandbox.user_hook("tool_use/sync-1-env.sh", "# tenter: match=.env\necho no >&2; exit 1");
@@ -215,7 +252,10 @@ fn an_answer_that_was_cut_blocks_and_long_plain_text_does_not() {
     let long = "head -c 2000000 /dev/zero | tr '\\0' x";
     let answer = format!(r#"printf '{{"decision":"block","reason":"'; {long}; echo '"}}'"#);
     for folder in ["tool_use", "tool_result"] {
-        sandbox.user_hook(&format!("{folder}/sync-long.sh"), &format!("# tenter: format=claude\n{answer}"));
+        sandbox.user_hook(
+            &format!("{folder}/sync-long.sh"),
+            &format!("# tenter: format=claude\n{answer}"),
+        );
     }
     sandbox.before_command("ls").assert_blocks("over the limit of 1 MiB");
     let result = sandbox.answer_to("claude", &sandbox.payload("claude", "PostToolUse-Bash"));

@@ -9,8 +9,12 @@ use crate::support::Sandbox;
 fn send(sandbox: &Sandbox, event: &str, fields: &Value) -> Value {
     let mut message = json!({"hook_event_name": event, "conversation_id": "c1", "cursor_version": "2.4.0", "workspace_roots": [sandbox.project]});
     message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    let output =
-        sandbox.tenter_with(&["hook", "cursor"]).cwd(&sandbox.home).stdin(message.to_string()).run().ok();
+    let output = sandbox
+        .tenter_with(&["hook", "cursor"])
+        .cwd(&sandbox.home)
+        .stdin(message.to_string())
+        .run()
+        .ok();
     if output.stdout.is_empty() { Value::Null } else { output.json() }
 }
 
@@ -18,7 +22,8 @@ fn send(sandbox: &Sandbox, event: &str, fields: &Value) -> Value {
 fn a_projects_gates_answer_in_cursors_words() {
     let sandbox = Sandbox::with_live_tree();
     for event in ["user_message", "tool_use", "tool_result", "agent_complete"] {
-        sandbox.project_hook(&format!("{event}/sync-a.sh"), &refuse("$1-refused").replace('\'', "\""));
+        sandbox
+            .project_hook(&format!("{event}/sync-a.sh"), &refuse("$1-refused").replace('\'', "\""));
     }
     let call = json!({"tool_name": "Shell", "tool_input": {"command": "ls"}, "tool_output": "a"});
     let says = |answer: &Value, field: &str, event: &str| {
@@ -49,9 +54,11 @@ fn a_call_has_its_kind_and_files() {
         "tool_use/sync-a.sh",
         "echo $TENTER_TOOL $(tenter get tool.deletes) $TENTER_UNSURE >>~/seen",
     );
-    for (name, input) in
-        [("Delete", json!({"file_path": "a"})), ("MCP:get", json!({})), ("Write", json!({"target": "b"}))]
-    {
+    for (name, input) in [
+        ("Delete", json!({"file_path": "a"})),
+        ("MCP:get", json!({})),
+        ("Write", json!({"target": "b"})),
+    ] {
         assert_eq!(
             send(&sandbox, "preToolUse", &json!({"tool_name": name, "tool_input": input})),
             Value::Null
@@ -68,12 +75,19 @@ fn a_call_has_its_kind_and_files() {
 fn every_place_says_that_it_is_unproved() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["connect", "cursor"]).ok().saying(&["unproved"]);
-    let hooks: Value = serde_json::from_str(&sandbox.read(sandbox.home.join(".cursor/hooks.json"))).unwrap();
-    assert!(hooks["version"] == 1 && hooks["hooks"]["preToolUse"][0]["command"].is_string(), "{hooks}");
+    let hooks: Value =
+        serde_json::from_str(&sandbox.read(sandbox.home.join(".cursor/hooks.json"))).unwrap();
+    assert!(
+        hooks["version"] == 1 && hooks["hooks"]["preToolUse"][0]["command"].is_string(),
+        "{hooks}"
+    );
     sandbox.tenter(&["doctor"]).saying(&["Tenter is unproved on Cursor"]);
     let table = sandbox.tenter(&["events", "--agent", "cursor"]).ok().stdout;
     assert!(
-        table.lines().filter(|line| line.contains("blocks")).all(|line| line.contains("(unproved)"))
+        table
+            .lines()
+            .filter(|line| line.contains("blocks"))
+            .all(|line| line.contains("(unproved)"))
             && table.contains("blocks")
     );
 }

@@ -16,7 +16,8 @@ fn group(matcher: &str, command: &str) -> Value {
 }
 
 fn one_hook(command: &str) -> String {
-    serde_json::to_string_pretty(&json!({"hooks": {"PreToolUse": [group("Bash", command)]}})).unwrap()
+    serde_json::to_string_pretty(&json!({"hooks": {"PreToolUse": [group("Bash", command)]}}))
+        .unwrap()
 }
 
 /// Each script in the trees, with its options.
@@ -85,7 +86,8 @@ fn hooks_become_stubs_and_the_rest_of_the_settings_stays_byte_for_byte() {
     for named in ["Is it safe?", "of type `prompt`", "Notification: say hello"] {
         assert!(output.says(named), "{output}");
     }
-    let copy = output.stdout.lines().find_map(|line| line.trim().strip_prefix("As it was: ~/")).unwrap();
+    let copy =
+        output.stdout.lines().find_map(|line| line.trim().strip_prefix("As it was: ~/")).unwrap();
     assert_eq!(sandbox.read(sandbox.home.join(copy)), settings);
     assert!(sandbox.read(LOCAL).contains("hook claude"), "Claude Code would have lost its hooks");
 
@@ -100,7 +102,12 @@ fn a_dry_run_and_a_second_import_change_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write(SETTINGS, one_hook("./guard.sh"));
     let before = everything(&sandbox);
-    assert!(sandbox.tenter(&["import", "claude", "--dry-run"]).ok().says("tool_use/sync-claude-guard.sh"));
+    assert!(
+        sandbox
+            .tenter(&["import", "claude", "--dry-run"])
+            .ok()
+            .says("tool_use/sync-claude-guard.sh")
+    );
     assert_eq!(everything(&sandbox), before);
 
     sandbox.tenter(&["import", "claude"]).ok();
@@ -151,13 +158,14 @@ fn a_command_named_twice_runs_once_and_personal_hooks_stay_out_of_git() {
 #[test]
 fn a_hook_in_both_the_users_and_the_projects_settings_stays_in_both() {
     let sandbox = Sandbox::new();
-    let files =
-        [SETTINGS, "../home/.claude/settings.json"].map(|file| sandbox.write(file, one_hook("./guard.sh")));
+    let files = [SETTINGS, "../home/.claude/settings.json"]
+        .map(|file| sandbox.write(file, one_hook("./guard.sh")));
     for args in [&["import", "claude"][..], &["import", "claude", "--user"]] {
         assert!(sandbox.tenter(args).ok().says("would fire twice"));
     }
     assert!(
-        stubs(&sandbox).is_empty() && files.iter().all(|file| sandbox.read(file) == one_hook("./guard.sh"))
+        stubs(&sandbox).is_empty()
+            && files.iter().all(|file| sandbox.read(file) == one_hook("./guard.sh"))
     );
 }
 
@@ -169,7 +177,10 @@ fn arguments_stay_words_and_a_command_may_span_lines() {
         {"type": "command", "command": "${CLAUDE_PROJECT_DIR}/my hook", "args": ["a b", "$HOME", "", "it's"]},
         {"type": "command", "command": "cat >input\necho \"$#\" >count", "async": true},
     ]);
-    sandbox.write(SETTINGS, json!({"hooks": {"Stop": [{"matcher": "ignored", "hooks": hooks}]}}).to_string());
+    sandbox.write(
+        SETTINGS,
+        json!({"hooks": {"Stop": [{"matcher": "ignored", "hooks": hooks}]}}).to_string(),
+    );
     sandbox.tenter(&["import", "claude"]).ok();
     sandbox.at_stop().assert_silent();
     assert_eq!(sandbox.read("words"), "<a b><$HOME><><it's>");
@@ -193,15 +204,20 @@ fn settings_are_read_as_editors_save_them() {
         sandbox.script("gärd.sh", "exit 2");
         sandbox.tenter(&["import", "claude"]).ok();
         assert_eq!(sandbox.before_command("ls").decision(), "block", "{form}");
-        assert!(sandbox.path(SETTINGS).is_symlink() && !sandbox.read(&target).contains("PreToolUse"));
+        assert!(
+            sandbox.path(SETTINGS).is_symlink() && !sandbox.read(&target).contains("PreToolUse")
+        );
     }
 }
 
 #[test]
 fn a_file_that_cannot_be_read_changes_nothing() {
     let good = one_hook("./guard.sh");
-    let twice =
-        format!("{{\"hooks\": {{\n\"Stop\": [{}],\n\"Stop\": [{}]}}}}", group("", "a"), group("", "b"));
+    let twice = format!(
+        "{{\"hooks\": {{\n\"Stop\": [{}],\n\"Stop\": [{}]}}}}",
+        group("", "a"),
+        group("", "b")
+    );
     let broken: [(Vec<u8>, &str); 7] = [
         (good.replacen('{', "{\n// mine", 1).into(), "settings.local.json:2: "),
         (b"{\n\"model\": \"opus\",\n}".into(), "settings.local.json:2: "),
@@ -232,7 +248,10 @@ fn what_cannot_be_carried_over_is_named_and_left() {
     for (groups, why) in [
         (command(json!({"if": "Bash(git *)"})), "nothing like its `if`"),
         (command(json!({"fromTheFuture": false})), "nothing like its `fromTheFuture`"),
-        (json!([{"when": "never", "hooks": [{"type": "command", "command": "true"}]}]), "its group's `when`"),
+        (
+            json!([{"when": "never", "hooks": [{"type": "command", "command": "true"}]}]),
+            "its group's `when`",
+        ),
         (command(json!({"onFailure": "stop"})), "`onFailure` must be"),
         (command(json!({"async": "yes"})), "`async` must be"),
         (command(json!({"timeout": "5"})), "`timeout` must be a number"),
@@ -275,7 +294,9 @@ fn a_hook_that_blocks_when_it_fails_does_so_under_every_agent() {
     assert!(sandbox.tenter(&["import", "claude"]).ok().says("with and without `onFailure`"));
 
     sandbox.before_command("ls").assert_blocks("onFailure=block");
-    sandbox.answer_to("gemini", &sandbox.payload("gemini", "BeforeTool")).assert_blocks("onFailure=block");
+    sandbox
+        .answer_to("gemini", &sandbox.payload("gemini", "BeforeTool"))
+        .assert_blocks("onFailure=block");
     for warned in [sandbox.at_prompt(), sandbox.at_stop()] {
         assert_eq!(warned.0, json!({"systemMessage": "sync-claude-exit.sh: exit code 1"}));
     }
@@ -284,7 +305,9 @@ fn a_hook_that_blocks_when_it_fails_does_so_under_every_agent() {
 #[test]
 fn a_stub_is_no_more_readable_than_its_settings() {
     let set_mode = |path, mode| fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
-    for (file, folder, stub) in [(0o644, 0o755, 0o755), (0o600, 0o755, 0o700), (0o644, 0o700, 0o700)] {
+    for (file, folder, stub) in
+        [(0o644, 0o755, 0o755), (0o600, 0o755, 0o700), (0o644, 0o700, 0o700)]
+    {
         let sandbox = Sandbox::new();
         set_mode(sandbox.write(SETTINGS, one_hook("TOKEN=t0ken false || exit 2")), file);
         set_mode(sandbox.path(".claude"), folder);

@@ -18,7 +18,8 @@ pub fn a_sandbox(body: impl FnOnce(&Env)) {
         return body(&env);
     }
     let (sandbox, thread) = (Sandbox::with_live_tree(), std::thread::current());
-    let again = sandbox.command(std::env::current_exe().unwrap()).args(["--exact", thread.name().unwrap()]);
+    let again =
+        sandbox.command(std::env::current_exe().unwrap()).args(["--exact", thread.name().unwrap()]);
     // It may take longer than the usual patience allows.
     let output = again.env(MARK, "1").into_command().output().unwrap();
     let said = String::from_utf8_lossy(&output.stdout);

@@ -10,7 +10,8 @@ use crate::support::sandbox::repository;
 
 fn files(pattern: &str) -> Vec<(PathBuf, String)> {
     let found = glob::glob(repository(pattern).to_str().unwrap()).unwrap().map(Result::unwrap);
-    let files: Vec<_> = found.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect();
+    let files: Vec<_> =
+        found.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect();
     assert!(!files.is_empty(), "nothing matches {pattern}");
     files
 }
@@ -61,13 +62,20 @@ fn each_folder_uses_just_the_folders_that_its_row_names() {
 fn only_os_calls_the_system() {
     let system = Regex::new(r"\b(rustix|libc|signal_hook|std::os)::").unwrap();
     for (path, text) in files("src/**/*.rs") {
-        assert!(path.starts_with(repository("src/os")) || !system.is_match(&text), "{}", path.display());
+        assert!(
+            path.starts_with(repository("src/os")) || !system.is_match(&text),
+            "{}",
+            path.display()
+        );
     }
 }
 
 #[test]
 fn agents_holds_a_folder_for_each_agent_and_nothing_else() {
-    assert_eq!(folders_in("src/agents"), tenter::agents::names().into_iter().map(str::to_owned).collect());
+    assert_eq!(
+        folders_in("src/agents"),
+        tenter::agents::names().into_iter().map(str::to_owned).collect()
+    );
     assert_eq!(files("src/agents/*.*").len(), 1);
 }
 
@@ -96,6 +104,10 @@ fn no_test_on_an_agent_is_left_out_of_its_harness() {
             .collect::<Vec<_>>()
     );
     for (path, text) in files("tests/agents/**/*.rs") {
-        assert!(!text.contains("#[test]"), "{}: use `on_agents!` or `peculiar_to!`", path.display());
+        assert!(
+            !text.contains("#[test]"),
+            "{}: use `on_agents!` or `peculiar_to!`",
+            path.display()
+        );
     }
 }

@@ -7,9 +7,12 @@ use crate::support::{Sandbox, wait_for};
 #[test]
 fn match_narrows_a_gate_to_tool_names_and_paths() {
     let sandbox = Sandbox::new();
-    sandbox.user_hook("tool_use/sync-no.sh", "# tenter: match=mcp__db__*, *.{key,pem}, db/\nexit 1");
+    sandbox
+        .user_hook("tool_use/sync-no.sh", "# tenter: match=mcp__db__*, *.{key,pem}, db/\nexit 1");
     sandbox.write("a.pem", "");
-    let mcp = |name: &str| sandbox.claude_sends("PreToolUse", json!({"tool_name": name, "tool_input": {}}));
+    let mcp = |name: &str| {
+        sandbox.claude_sends("PreToolUse", json!({"tool_name": name, "tool_input": {}}))
+    };
     mcp("mcp__db__drop").assert_blocks("sync-no.sh");
     sandbox.before_file_tool("Read", "deep/a.key").assert_blocks("sync-no.sh");
     sandbox.before_file_tool("Write", "db/x/1.sql").assert_blocks("sync-no.sh");
@@ -24,7 +27,10 @@ fn match_narrows_a_gate_to_tool_names_and_paths() {
 #[test]
 fn match_narrows_async_scripts_and_the_end_of_a_turn() {
     let sandbox = Sandbox::new();
-    sandbox.user_hook("tool_result/note.sh", "# tenter: match=*.rs\necho \"${TENTER_PATHS##*/}\" >>seen");
+    sandbox.user_hook(
+        "tool_result/note.sh",
+        "# tenter: match=*.rs\necho \"${TENTER_PATHS##*/}\" >>seen",
+    );
     sandbox.user_hook("agent_complete/sync-no.sh", "# tenter: match=*.rs\nexit 1");
     sandbox.after_writing("a.txt", "");
     sandbox.at_stop().assert_silent();
@@ -77,7 +83,8 @@ fn a_gate_waits_for_a_lock_no_longer_than_its_limit_and_a_dead_holder_frees_it()
 fn a_gate_on_trial_is_shown_and_logged_and_changes_nothing() {
     let sandbox = Sandbox::new();
     let on_trial = |name: &str, body: &str| {
-        sandbox.user_hook(&format!("tool_use/sync-{name}"), &format!("{body}\n# tenter: mode=warn"));
+        sandbox
+            .user_hook(&format!("tool_use/sync-{name}"), &format!("{body}\n# tenter: mode=warn"));
     };
     on_trial("1-fails.sh", "echo too risky >&2; exit 1");
     on_trial("2-replies.sh", "tenter reply --allow --command other; tenter reply --ask sure");
@@ -87,7 +94,11 @@ fn a_gate_on_trial_is_shown_and_logged_and_changes_nothing() {
     sandbox.user_hook("hook_failed/sync-note.sh", "touch failed");
 
     let answer = sandbox.before_command("ls");
-    assert!(answer.0["hookSpecificOutput"].is_null() && answer.decision() == "pass", "{}", answer.0);
+    assert!(
+        answer.0["hookSpecificOutput"].is_null() && answer.decision() == "pass",
+        "{}",
+        answer.0
+    );
     for told in ["sync-1-fails.sh: too risky", "sure", "/no/such/shell", "timed out"] {
         assert!(answer.notice().contains(told), "{told}: {}", answer.0);
     }

@@ -49,7 +49,9 @@ fn install_sh_replaces_the_file_and_says_whether_it_is_on_path() {
     assert_eq!(sandbox.shell("cat ~/.local/share/doc/tenter/*"), "LICENSE-MITTHIRD-PARTY-NOTICES");
     sandbox.shell(&format!("ln {INSTALLED} running"));
     release(&sandbox, "echo second");
-    sandbox.shell("PATH=$PATH:~/.local/bin/ sh release/install.sh | grep 'Another tenter comes first'");
+    sandbox.shell(
+        "PATH=$PATH:~/.local/bin/ sh release/install.sh | grep 'Another tenter comes first'",
+    );
     assert_eq!(
         sandbox.shell(&format!("{INSTALLED}; ./running; ls -A ~/.local/bin")),
         "second\nfirst\ntenter\n"
@@ -67,7 +69,13 @@ fn install_sh_takes_a_url_and_a_folder_even_through_a_pipe() {
     );
     assert_eq!(sandbox.shell(r#""it's here/tenter"; there/tenter"#), "fetched\nfetched\n");
     assert!(sandbox.exists("there/tenter-licenses/THIRD-PARTY-NOTICES"));
-    sandbox.command("sh").args(["-c", "sh <install.sh"]).cwd("release").run().exits(1).saying(&["--from"]);
+    sandbox
+        .command("sh")
+        .args(["-c", "sh <install.sh"])
+        .cwd("release")
+        .run()
+        .exits(1)
+        .saying(&["--from"]);
 }
 
 #[test]
@@ -111,11 +119,16 @@ fn the_formula_covers_the_archives_that_exist() {
     let write = || sandbox.command(repository("packaging/formula.sh")).args(["release", url]).run();
     write().exits(1).saying(&["holds no archive"]);
 
-    let archives = [("macos", "arm", "aarch64-apple-darwin"), ("linux", "intel", "x86_64-unknown-linux-gnu")]
-        .map(|(system, cpu, target)| (system, cpu, archive(&sandbox, target, target)));
+    let archives =
+        [("macos", "arm", "aarch64-apple-darwin"), ("linux", "intel", "x86_64-unknown-linux-gnu")]
+            .map(|(system, cpu, target)| (system, cpu, archive(&sandbox, target, target)));
     write().ok();
-    let formula = sandbox.read("release/tenter.rb").split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(formula.contains(r#"doc.install Dir["docs/*.md"], "THIRD-PARTY-NOTICES""#), "{formula}");
+    let formula =
+        sandbox.read("release/tenter.rb").split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(
+        formula.contains(r#"doc.install Dir["docs/*.md"], "THIRD-PARTY-NOTICES""#),
+        "{formula}"
+    );
     for (system, cpu, (path, sum)) in &archives {
         let url = path.replace("release", url);
         let block = format!(r#"on_{system} do on_{cpu} do url "{url}" sha256 "{sum}" end end"#);
@@ -137,8 +150,12 @@ fn the_notices_name_every_crate_that_is_built_in_with_its_licence() {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     };
-    let notices = run("node", &["packaging/notices.mjs", run("rustc", &["--print", "host-tuple"]).trim()]);
-    let tree = run(env!("CARGO"), &["tree", "--locked", "-p", "tenter", "-e", "normal", "--prefix", "none"]);
+    let notices =
+        run("node", &["packaging/notices.mjs", run("rustc", &["--print", "host-tuple"]).trim()]);
+    let tree = run(
+        env!("CARGO"),
+        &["tree", "--locked", "-p", "tenter", "-e", "normal", "--prefix", "none"],
+    );
 
     assert!(tree.lines().count() > 100);
     for line in tree.lines().skip(1) {

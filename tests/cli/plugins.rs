@@ -42,7 +42,8 @@ fn a_file_of_the_users_is_never_taken_for_the_plugin() {
 #[test]
 fn the_config_of_hermes_comes_back_byte_for_byte() {
     let sandbox = Sandbox::new();
-    let original = "# mine\r\nmodel: {default: é}\r\nplugins:\r\n  enabled:\r\n  - other # keep\r\nlast: 1";
+    let original =
+        "# mine\r\nmodel: {default: é}\r\nplugins:\r\n  enabled:\r\n  - other # keep\r\nlast: 1";
     let config = sandbox.write(sandbox.home.join(".hermes/config.yaml"), original);
 
     sandbox.tenter(&["connect", "hermes"]).ok();
@@ -71,7 +72,11 @@ fn profiles_and_base_folders_move_the_plugin() {
     let sandbox = Sandbox::new();
     sandbox.write(sandbox.home.join(".hermes/active_profile"), "office\n");
     let connect = sandbox.tenter_with(&["connect", "omp", "hermes", "opencode"]);
-    connect.env("OMP_PROFILE", "office").env("XDG_CONFIG_HOME", sandbox.home.join("xdg")).run().ok();
+    connect
+        .env("OMP_PROFILE", "office")
+        .env("XDG_CONFIG_HOME", sandbox.home.join("xdg"))
+        .run()
+        .ok();
     for file in [
         ".omp/profiles/office/agent/hooks/pre/tenter.js",
         ".hermes/profiles/office/plugins/tenter/__init__.py",
@@ -85,7 +90,8 @@ fn profiles_and_base_folders_move_the_plugin() {
 fn an_unknown_event_is_passed_over() {
     let sandbox = Sandbox::new();
     for agent in AGENTS {
-        let output = sandbox.hook(agent, &message(&sandbox, "from_the_future", &json!({"tool": 7}))).ok();
+        let output =
+            sandbox.hook(agent, &message(&sandbox, "from_the_future", &json!({"tool": 7}))).ok();
         assert_eq!((output.stdout.as_str(), output.stderr.as_str()), ("", ""));
     }
 }
@@ -93,7 +99,10 @@ fn an_unknown_event_is_passed_over() {
 #[test]
 fn a_gate_sees_every_file_that_a_call_names() {
     let sandbox = Sandbox::new();
-    sandbox.user_hook("tool_use/sync-note.sh", r#"echo $TENTER_TOOL $TENTER_PATHS | sed "s|$PWD/||g" >seen"#);
+    sandbox.user_hook(
+        "tool_use/sync-note.sh",
+        r#"echo $TENTER_TOOL $TENTER_PATHS | sed "s|$PWD/||g" >seen"#,
+    );
     sandbox.write("src/lib.rs", "");
     let patch = "*** Begin Patch\n*** Update File: a\n*** Move to: b\n*** End Patch";
     let url = format!("file://{}/.env", sandbox.project.display());
@@ -112,7 +121,12 @@ fn a_gate_sees_every_file_that_a_call_names() {
         ("omp", "lsp", json!({"action": "rename_file", "file": "a", "new_name": "b"}), "edit a b"),
         ("omp", "tts", json!({"output_path": "a.wav"}), "edit a.wav"),
         ("omp", "generate_image", json!({"input": [{"path": "a.png"}]}), "read a.png"),
-        ("omp", "bash", json!({"command": "cat $F", "env": {"F": "src/lib.rs"}}), "shell src/lib.rs"),
+        (
+            "omp",
+            "bash",
+            json!({"command": "cat $F", "env": {"F": "src/lib.rs"}}),
+            "shell src/lib.rs",
+        ),
         ("omp", "edit", json!({"input": "[a#1A2B]\n  MV\t\"b c\""}), "edit a b c"),
         ("omp", "edit", json!({"input": "<sm:edit all file='lib.rs'>"}), "edit lib.rs src/lib.rs"),
         ("pi", "grep", json!({"pattern": "K", "glob": "./src/*.rs"}), "search src/lib.rs"),
@@ -134,7 +148,8 @@ fn a_gate_sees_every_file_that_a_call_names() {
             "hermes" => "pre_tool_call",
             _ => "tool_call",
         };
-        let fields = json!({"mcp": ["my.server"], "tool": {"name": name, "input": input}, "novelty": [1]});
+        let fields =
+            json!({"mcp": ["my.server"], "tool": {"name": name, "input": input}, "novelty": [1]});
         sandbox.hook(agent, &message(&sandbox, event, &fields)).ok();
         assert_eq!(sandbox.read("seen").trim(), seen, "{agent} {name} {input}");
     }
@@ -143,14 +158,18 @@ fn a_gate_sees_every_file_that_a_call_names() {
 #[test]
 fn a_gate_sees_what_a_call_runs_or_that_it_cannot_be_told() {
     let sandbox = Sandbox::new();
-    let note =
-        r#"echo "$TENTER_TOOL $TENTER_COMMAND $(tenter get tool.unsure >/dev/null && echo '?')" >seen"#;
+    let note = r#"echo "$TENTER_TOOL $TENTER_COMMAND $(tenter get tool.unsure >/dev/null && echo '?')" >seen"#;
     sandbox.user_hook("tool_use/sync-note.sh", note);
     for (agent, name, input, seen) in [
         ("pi", "powershell", json!({"command": "ls"}), "shell ls ?"),
         ("omp", "bash", json!({"command": "cd src && ls", "i": "List"}), "shell cd src && ls"),
         ("omp", "bash", json!({"command": "cd ~src && ls"}), "shell cd ~src && ls ?"),
-        ("omp", "bash", json!({"command": "git diff", "env": {"GIT_PAGER": "x"}}), "shell git diff ?"),
+        (
+            "omp",
+            "bash",
+            json!({"command": "git diff", "env": {"GIT_PAGER": "x"}}),
+            "shell git diff ?",
+        ),
         ("omp", "hub", json!({"op": "logs", "name": "web"}), "other"),
         ("omp", "hub", json!({"op": "restart", "name": "web"}), "shell  ?"),
         ("omp", "hub", json!({"op": "from_the_future"}), "shell  ?"),
@@ -160,7 +179,12 @@ fn a_gate_sees_what_a_call_runs_or_that_it_cannot_be_told() {
             json!({"action": "launch", "cwd": "/bin", "program": "rm", "args": ["a"]}),
             "shell /bin/rm a",
         ),
-        ("omp", "debug", json!({"action": "evaluate", "expression": "shell ls"}), "shell shell ls ?"),
+        (
+            "omp",
+            "debug",
+            json!({"action": "evaluate", "expression": "shell ls"}),
+            "shell shell ls ?",
+        ),
         (
             "omp",
             "github",
@@ -181,7 +205,12 @@ fn a_gate_sees_what_a_call_runs_or_that_it_cannot_be_told() {
     ] {
         let event = if agent == "hermes" { "pre_tool_call" } else { "tool_call" };
         sandbox.write("seen", "no call");
-        sandbox.hook(agent, &message(&sandbox, event, &json!({"tool": {"name": name, "input": input}}))).ok();
+        sandbox
+            .hook(
+                agent,
+                &message(&sandbox, event, &json!({"tool": {"name": name, "input": input}})),
+            )
+            .ok();
         assert_eq!(sandbox.read("seen").trim(), seen, "{agent} {name} {input}");
     }
 }
@@ -258,14 +287,19 @@ fn a_part_of_hermes_that_has_changed_is_named() {
     let python = sandbox.command("python3").env("PYTHONPATH", sandbox.home.join(".hermes/plugins"));
     let output = python.args(["-B", "-c", host]).run().ok();
 
-    assert!(output.says("cannot reach `run_conversation`") && output.says("some gates are off"), "{output}");
+    assert!(
+        output.says("cannot reach `run_conversation`") && output.says("some gates are off"),
+        "{output}"
+    );
 }
 
 #[test]
 fn a_prompt_is_hermess_own_only_if_its_plugin_says_so() {
     let sandbox = Sandbox::new();
     sandbox.user_hook("user_message/sync-no.sh", "exit 1");
-    let send = |fields: Value| sandbox.hook("hermes", &message(&sandbox, "turn_start", &fields)).ok().stdout;
+    let send = |fields: Value| {
+        sandbox.hook("hermes", &message(&sandbox, "turn_start", &fields)).ok().stdout
+    };
 
     assert!(send(json!({"text": "[ASYNC DELEGATION COMPLETE]"})).contains("block"));
     assert_eq!(send(json!({"text": "[ASYNC DELEGATION COMPLETE]", "own": true})), "");

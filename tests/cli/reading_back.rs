@@ -20,8 +20,14 @@ fn each_event_reads_back_from_its_payload() {
         let (written, read): (Value, Value) = (serde_json::from_str(&text).unwrap(), json!(event));
         assert_eq!(event.name(), info.name);
         for field in info.fields {
-            let pointer = if *field == "tool" { "/tool/input".to_owned() } else { format!("/{field}") };
-            assert_eq!(read.pointer(&pointer).unwrap(), written.pointer(&pointer).unwrap(), "{}", info.name);
+            let pointer =
+                if *field == "tool" { "/tool/input".to_owned() } else { format!("/{field}") };
+            assert_eq!(
+                read.pointer(&pointer).unwrap(),
+                written.pointer(&pointer).unwrap(),
+                "{}",
+                info.name
+            );
         }
     }
 }

@@ -26,10 +26,14 @@ fn each_console_example_prints_what_is_shown() {
         let (first, rest) = step.split_once('\n').unwrap_or((step, ""));
         let (continued, shown): (Vec<&str>, Vec<&str>) =
             rest.lines().partition(|line| line.starts_with("> "));
-        let command =
-            continued.iter().fold(first.to_owned(), |command, line| format!("{command}\n{}", &line[2..]));
-        let output =
-            sandbox.command("sh").args(["-c", &command]).run().exits(i32::from(rest.contains("blocked:")));
+        let command = continued
+            .iter()
+            .fold(first.to_owned(), |command, line| format!("{command}\n{}", &line[2..]));
+        let output = sandbox
+            .command("sh")
+            .args(["-c", &command])
+            .run()
+            .exits(i32::from(rest.contains("blocked:")));
         assert!(shown.iter().all(|line| output.says(line)), "{step}\n{output}");
     }
 }
@@ -42,7 +46,8 @@ fn the_way_from_install_leads_to_a_rule_and_an_undo() {
     let steps: Vec<&str> =
         way.lines().filter_map(|line| line.strip_prefix("tenter ")?.split('#').next()).collect();
     let [setting_up @ .., board, undo] = &steps[..] else { panic!("{way}") };
-    let run = |words: &str| sandbox.command("sh").args(["-c", &format!("tenter {words}")]).run().ok();
+    let run =
+        |words: &str| sandbox.command("sh").args(["-c", &format!("tenter {words}")]).run().ok();
     for step in setting_up {
         run(step);
     }
@@ -62,7 +67,8 @@ fn the_way_from_install_leads_to_a_rule_and_an_undo() {
 #[test]
 fn each_command_in_the_tables_is_understood() {
     let readme = fs::read_to_string(repository("README.md")).unwrap();
-    let cells = readme.lines().filter(|line| line.starts_with('|')).flat_map(|line| line.split('`'));
+    let cells =
+        readme.lines().filter(|line| line.starts_with('|')).flat_map(|line| line.split('`'));
     let commands: Vec<&str> = cells.filter(|cell| cell.starts_with("tenter ")).collect();
     assert!(commands.len() > 5);
     for command in commands {
@@ -73,11 +79,18 @@ fn each_command_in_the_tables_is_understood() {
 #[test]
 fn the_first_commands_exist() {
     let first = blocks("sh").remove(0);
-    let words: Vec<Vec<&str>> =
-        first.lines().map(|line| line.split('#').next().unwrap().split_whitespace().collect()).collect();
-    Sandbox::new().tenter(words[0].strip_prefix(&["cargo", "run", "--release", "--"]).unwrap()).ok();
+    let words: Vec<Vec<&str>> = first
+        .lines()
+        .map(|line| line.split('#').next().unwrap().split_whitespace().collect())
+        .collect();
+    Sandbox::new()
+        .tenter(words[0].strip_prefix(&["cargo", "run", "--release", "--"]).unwrap())
+        .ok();
     assert!(
-        fs::read_to_string(repository(".ci/run")).unwrap().lines().any(|line| line == words[1].join(" "))
+        fs::read_to_string(repository(".ci/run"))
+            .unwrap()
+            .lines()
+            .any(|line| line == words[1].join(" "))
     );
 }
 

@@ -79,7 +79,13 @@ impl Sandbox {
     /// What `tenter why` knows of the latest session's events.
     pub fn history(&self) -> Vec<Value> {
         let why = self.tenter(&["why", "--json", "-n", "100000"]).ok().json();
-        why["events"].as_array().unwrap().iter().filter(|line| line["event"].is_string()).cloned().collect()
+        why["events"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|line| line["event"].is_string())
+            .cloned()
+            .collect()
     }
 
     pub fn event_names(&self) -> Vec<String> {
@@ -88,9 +94,12 @@ impl Sandbox {
 
     /// Each script of those events, as `PATH: RESULT`. It is complete as soon as the hook has answered.
     pub fn results(&self) -> Vec<String> {
-        let scripts = self.history().into_iter().flat_map(|line| line["scripts"].as_array().unwrap().clone());
+        let scripts =
+            self.history().into_iter().flat_map(|line| line["scripts"].as_array().unwrap().clone());
         scripts
-            .map(|run| format!("{}: {}", run["script"].as_str().unwrap(), run["result"].as_str().unwrap()))
+            .map(|run| {
+                format!("{}: {}", run["script"].as_str().unwrap(), run["result"].as_str().unwrap())
+            })
             .collect()
     }
 
@@ -99,7 +108,8 @@ impl Sandbox {
     }
 
     pub fn before_command_in(&self, folder: impl AsRef<std::path::Path>) -> Answer {
-        let call = json!({"cwd": self.path(folder), "tool_name": "Bash", "tool_input": {"command": "ls"}});
+        let call =
+            json!({"cwd": self.path(folder), "tool_name": "Bash", "tool_input": {"command": "ls"}});
         self.claude_sends("PreToolUse", call)
     }
 

@@ -21,7 +21,10 @@ fn a_shell_call_lists_its_commands_and_the_paths_that_can_be_told() {
     assert_eq!(tool["commands"], json!([["cd", "src"], timeout, cat]));
     assert_eq!(tool["paths"], json!([src, out, there, log]));
     let cwds = [&sandbox.project, &src, &src];
-    assert_eq!(tool["shell"], json!({"cwds": cwds, "writes": [out], "code_from": [], "dynamic": true}));
+    assert_eq!(
+        tool["shell"],
+        json!({"cwds": cwds, "writes": [out], "code_from": [], "dynamic": true})
+    );
 }
 
 #[test]
@@ -54,8 +57,13 @@ fn sh_gets_each_word_back_without_running_any() {
         eval "set -- $command"; printf '<%s>' "$@"; echo
     done >words"#;
     sandbox.user_hook("tool_use/sync-read.sh", reader);
-    sandbox.before_command("a '' \"it's\" '$(touch ran)' '*' 'x\ny' ' \\ '; X=1 b `c`").assert_silent();
-    assert_eq!(sandbox.lines("words"), [r"<a><><it's><$(touch ran)><*><x\ny>< \ >", "<c>", "<b><`c`>"]);
+    sandbox
+        .before_command("a '' \"it's\" '$(touch ran)' '*' 'x\ny' ' \\ '; X=1 b `c`")
+        .assert_silent();
+    assert_eq!(
+        sandbox.lines("words"),
+        [r"<a><><it's><$(touch ran)><*><x\ny>< \ >", "<c>", "<b><`c`>"]
+    );
     assert!(!sandbox.exists("ran"));
 }
 
@@ -81,7 +89,10 @@ fn a_shortened_argument_holds_no_cut_command() {
     );
     sandbox.before_command(&format!("echo {}", "a".repeat(70_000))).assert_silent();
     let argument: Value = serde_json::from_str(&sandbox.read("argument")).unwrap();
-    assert_eq!((&argument["truncated"], &argument["tool"]["commands"]), (&json!(true), &json!(null)));
+    assert_eq!(
+        (&argument["truncated"], &argument["tool"]["commands"]),
+        (&json!(true), &json!(null))
+    );
     assert_eq!(sandbox.read("length").trim(), "70001");
 }
 
@@ -92,7 +103,8 @@ fn a_line_is_parsed_only_if_a_script_will_see_it() {
     let looks_for_the_file = || {
         let message = json!({"hook_event_name": "PreToolUse", "session_id": "s1", "cwd": sandbox.project,
             "tool_name": "Bash", "tool_input": {"command": "cat needle"}});
-        let strace = sandbox.command("strace").args(["-e", "trace=%file", "tenter", "hook", "claude"]);
+        let strace =
+            sandbox.command("strace").args(["-e", "trace=%file", "tenter", "hook", "claude"]);
         strace.stdin(message.to_string()).run().ok().says("/needle")
     };
     sandbox.user_hook("tool_use/edit/sync-other.sh", "");

@@ -72,7 +72,8 @@ impl Sandbox {
         let age = i64::try_from(Duration::from_mins(minutes).as_millis()).unwrap();
         let mut session = serde_json::to_value(&record.session).unwrap();
         let status = &mut session["standing"];
-        (status["state"], status["since"]) = (serde_json::json!(state), (Time::now().0 - age).into());
+        (status["state"], status["since"]) =
+            (serde_json::json!(state), (Time::now().0 - age).into());
         (status["detail"], status["unseen"]) = (detail.into(), state.is_news().into());
         record.session = serde_json::from_value(session).unwrap();
         edit(&mut record);
@@ -92,7 +93,8 @@ impl Sandbox {
     /// Tries to send without waiting, until that is refused for the given cause. It must never be sent.
     #[track_caller]
     pub fn send_is_refused(&self, session: &str, cause: &str) {
-        let attempt = || self.tenter(&["send", session, "SAY intruder", "--timeout", "0"]).exits(124);
+        let attempt =
+            || self.tenter(&["send", session, "SAY intruder", "--timeout", "0"]).exits(124);
         let refusal = poll(|| Some(attempt()).filter(|output: &Output| output.says(cause)));
         assert!(refusal.is_some(), "expected {cause:?}:\n{}", attempt());
     }

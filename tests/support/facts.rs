@@ -66,10 +66,17 @@ pub const CLAUDE: Facts = Facts {
     has_background_subagents: true,
     asks_for_trust: true,
     own_hook: Some(Extras(
-        &["--settings", r#"{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"touch theirs"}]}]}}"#],
+        &[
+            "--settings",
+            r#"{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"touch theirs"}]}]}}"#,
+        ],
         &[],
     )),
-    readers: Readers { read: ("Read", "file_path"), search: "Grep", flags: &["--allowedTools=Grep"] },
+    readers: Readers {
+        read: ("Read", "file_path"),
+        search: "Grep",
+        flags: &["--allowedTools=Grep"],
+    },
     config_variable: "CLAUDE_CONFIG_DIR",
     is_core: true,
     ..USUAL
@@ -99,7 +106,10 @@ pub const CODEX: Facts = Facts {
         "\n[mcp_servers.lab]\ncommand = \"{command}\"\ndefault_tools_approval_mode = \"approve\"\n",
     ),
     asks_for_trust: true,
-    own_hook: Some(Extras(&["-c", r#"hooks.Stop=[{hooks=[{type="command",command="touch theirs"}]}]"#], &[])),
+    own_hook: Some(Extras(
+        &["-c", r#"hooks.Stop=[{hooks=[{type="command",command="touch theirs"}]}]"#],
+        &[],
+    )),
     config_variable: "CODEX_HOME",
     is_core: true,
     ..USUAL
@@ -149,7 +159,10 @@ pub const OPENCODE: Facts = Facts {
     ),
     has_plugin: true,
     reports_retries: true,
-    own_hook: Some(Extras(&[], &[("OPENCODE_CONFIG_CONTENT", r#"{"plugin":["{root}/theirs.js"]}"#)])),
+    own_hook: Some(Extras(
+        &[],
+        &[("OPENCODE_CONFIG_CONTENT", r#"{"plugin":["{root}/theirs.js"]}"#)],
+    )),
     readers: Readers { read: ("read", "filePath"), ..USUAL.readers },
     config_variable: "OPENCODE_CONFIG_DIR",
     ..USUAL
@@ -167,7 +180,10 @@ pub const PI: Facts = Facts {
     has_subagents: false,
     quit: "/quit",
     clear: "/new",
-    mcp: (".pi/agent/mcp.json", r#"{"mcpServers": {"lab": {"command": "{command}", "exposure": "direct"}}}"#),
+    mcp: (
+        ".pi/agent/mcp.json",
+        r#"{"mcpServers": {"lab": {"command": "{command}", "exposure": "direct"}}}"#,
+    ),
     has_plugin: true,
     reports_retries: true,
     readers: Readers { search: "ls", flags: &["--tools", "+ls"], ..USUAL.readers },
@@ -364,7 +380,10 @@ pub const DROID: Facts = Facts {
     permission: None,
     question: None,
     has_subagents: false,
-    mcp: (".factory/mcp.json", r#"{"mcpServers": {"lab": {"type": "stdio", "command": "{command}"}}}"#),
+    mcp: (
+        ".factory/mcp.json",
+        r#"{"mcpServers": {"lab": {"type": "stdio", "command": "{command}"}}}"#,
+    ),
     attaches_to_a_launch: false,
     readers: Readers { read: ("Read", "file_path"), search: "Grep", flags: &[] },
     config_variable: "FACTORY_HOME_OVERRIDE",

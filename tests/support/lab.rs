@@ -65,7 +65,8 @@ impl Lab {
         }
         // They would download ripgrep. Codex comes with one.
         if needs.contains(&"rg") && !self.bin.join("rg").exists() {
-            let pattern = lab_folder().join("pkg/codex/node_modules/@openai/codex-*/vendor/*/codex-path/rg");
+            let pattern =
+                lab_folder().join("pkg/codex/node_modules/@openai/codex-*/vendor/*/codex-path/rg");
             let found = glob::glob(pattern.to_str().unwrap()).unwrap().next();
             self.link("rg", found.expect("Codex is installed in the lab").unwrap());
         }
@@ -74,11 +75,15 @@ impl Lab {
     /// Gives the agent the MCP server `lab`. Call it before connecting.
     pub fn add_mcp_server(&self) {
         let server = repository("tests/lab/mock/mcp.py");
-        let body = format!("exec python3 '{}' '{}/mcp-calls'", server.display(), self.root.display());
+        let body =
+            format!("exec python3 '{}' '{}/mcp-calls'", server.display(), self.root.display());
         let command = self.script(self.root.join("mcp-server"), &body);
         let (file, entry) = self.agent.facts().mcp;
         let file = self.home.join(file);
-        self.write(&file, self.read(&file) + &entry.replace("{command}", command.to_str().unwrap()));
+        self.write(
+            &file,
+            self.read(&file) + &entry.replace("{command}", command.to_str().unwrap()),
+        );
     }
 
     /// The text of each call that reached the MCP server.
@@ -129,7 +134,10 @@ impl Lab {
 
     /// The body of each request that a model has got, oldest first.
     pub fn requests(&self) -> Vec<Value> {
-        self.read(self.request_log()).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        self.read(self.request_log())
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect()
     }
 
     /// Whether any request holds `text`, which must need no escaping in JSON.
@@ -220,9 +228,9 @@ impl Launch<'_> {
 
     pub fn with(self, Extras(flags, variables): Extras) -> Self {
         let root = self.lab.root.display().to_string();
-        variables
-            .iter()
-            .fold(self.args(flags), |launch, (name, value)| launch.env(name, &value.replace("{root}", &root)))
+        variables.iter().fold(self.args(flags), |launch, (name, value)| {
+            launch.env(name, &value.replace("{root}", &root))
+        })
     }
 
     pub fn resuming(self, session: &str) -> Self {
@@ -264,7 +272,8 @@ impl Launch<'_> {
     pub fn words(&self, last: &[&str]) -> Vec<String> {
         let facts = self.agent.facts();
         let names = self.lab.variables().keys().chain(self.variables.keys());
-        let passed: Vec<_> = names.map(String::as_str).filter(|name| !name.starts_with("LAB_")).collect();
+        let passed: Vec<_> =
+            names.map(String::as_str).filter(|name| !name.starts_with("LAB_")).collect();
         let mut words = vec![
             "env".to_owned(),
             format!("--chdir={}", self.folder.display()),
@@ -272,16 +281,23 @@ impl Launch<'_> {
             format!("LAB_PASS={}", passed.join(" ")),
         ];
         words.extend(self.variables.iter().map(|(name, value)| format!("{name}={value}")));
-        words.push(repository(&format!("tests/lab/agents/{}.sh", facts.name)).display().to_string());
-        words.extend([self.lab.home.display().to_string(), self.lab.port_of(facts.mock).to_string()]);
+        words
+            .push(repository(&format!("tests/lab/agents/{}.sh", facts.name)).display().to_string());
+        words.extend([
+            self.lab.home.display().to_string(),
+            self.lab.port_of(facts.mock).to_string(),
+        ]);
         let (subcommand, last) = match last {
             [word @ ("exec" | "run" | "chat"), rest @ ..] => (Some(*word), rest),
             _ => (None, last),
         };
-        let bypass =
-            (self.agent == Agent::Codex && self.reviewed).then_some("--dangerously-bypass-hook-trust");
-        let flags = self.mode.iter().copied().chain(bypass).chain(self.args.iter().map(String::as_str));
-        words.extend(subcommand.into_iter().chain(flags).chain(last.iter().copied()).map(str::to_owned));
+        let bypass = (self.agent == Agent::Codex && self.reviewed)
+            .then_some("--dangerously-bypass-hook-trust");
+        let flags =
+            self.mode.iter().copied().chain(bypass).chain(self.args.iter().map(String::as_str));
+        words.extend(
+            subcommand.into_iter().chain(flags).chain(last.iter().copied()).map(str::to_owned),
+        );
         words
     }
 
@@ -313,8 +329,9 @@ impl Launch<'_> {
     /// Starts it from the shell in `pane`, by a short line that leaves no stray text on the screen.
     pub fn start_in(self, pane: Pane) -> Ui {
         let line = shlex::try_join(self.words(&[]).iter().map(String::as_str)).unwrap();
-        let script =
-            self.lab.write(self.lab.root.join(format!("start{}", pane.id)), format!("exec {line}\n"));
+        let script = self
+            .lab
+            .write(self.lab.root.join(format!("start{}", pane.id)), format!("exec {line}\n"));
         pane.enter(&format!("clear; sh {}", script.display()));
         Ui::new(self.agent, pane)
     }

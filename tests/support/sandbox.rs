@@ -29,7 +29,9 @@ pub fn poll<T>(mut probe: impl FnMut() -> Option<T>) -> Option<T> {
         if found.is_some() || start.elapsed() > PATIENCE {
             return found;
         }
-        thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(2), Duration::from_millis(100)));
+        thread::sleep(
+            (start.elapsed() / 10).clamp(Duration::from_millis(2), Duration::from_millis(100)),
+        );
     }
 }
 
@@ -69,10 +71,13 @@ impl Sandbox {
     /// Set `TENTER_TEST_KEEP` to keep the folder of a failed test.
     pub fn new() -> Self {
         // Not under /tmp, which some agents treat as free to write to.
-        let folder =
-            tempfile::Builder::new().prefix("tenter-").tempdir_in("/var/tmp").expect("a scratch folder");
+        let folder = tempfile::Builder::new()
+            .prefix("tenter-")
+            .tempdir_in("/var/tmp")
+            .expect("a scratch folder");
         let root = folder.path().canonicalize().unwrap();
-        let [home, project, bin, tmp] = ["home", "project", "bin", "tmp"].map(|name| root.join(name));
+        let [home, project, bin, tmp] =
+            ["home", "project", "bin", "tmp"].map(|name| root.join(name));
         for path in [&home, &project, &bin, &tmp] {
             fs::create_dir(path).unwrap();
         }
@@ -86,15 +91,21 @@ impl Sandbox {
         sandbox.set_env("TENTER_DAEMON", "0");
         sandbox.link("tenter", env!("CARGO_BIN_EXE_tenter"));
         sandbox.borrow_tools();
-        sandbox.write(sandbox.home.join(".gitconfig"), "[user]\nname = Lab\nemail = lab@example.com\n");
+        sandbox.write(
+            sandbox.home.join(".gitconfig"),
+            "[user]\nname = Lab\nemail = lab@example.com\n",
+        );
         sandbox.command("git").args(["init", "-q", "-b", "main", "--template="]).run().ok();
         sandbox
     }
 
     fn borrow_tools(&self) {
-        let find =
-            |path: &OsStr, tool| env::split_paths(path).map(|dir| dir.join(tool)).find(|file| file.is_file());
-        for tool in BORROWED_TOOLS.into_iter().filter(|&tool| find(SYSTEM_PATH.as_ref(), tool).is_none()) {
+        let find = |path: &OsStr, tool| {
+            env::split_paths(path).map(|dir| dir.join(tool)).find(|file| file.is_file())
+        };
+        for tool in
+            BORROWED_TOOLS.into_iter().filter(|&tool| find(SYSTEM_PATH.as_ref(), tool).is_none())
+        {
             if let Some(file) = find(&env::var_os("PATH").unwrap_or_default(), tool) {
                 self.link(tool, file);
             }
@@ -197,7 +208,8 @@ impl Sandbox {
     /// A recorded message such as `("claude", "PreToolUse-Bash")`, as if sent from this sandbox.
     pub fn payload(&self, agent: &str, name: &str) -> Value {
         let file = repository(&format!("tests/recordings/{agent}/payloads/{name}.json"));
-        let text = fs::read_to_string(&file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+        let text =
+            fs::read_to_string(&file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
         let project = self.project.to_str().unwrap();
         let text = text.replace("/home/user/project", project).replace("/home/user/proj", project);
         serde_json::from_str(&text.replace("/home/user", self.home.to_str().unwrap())).unwrap()
@@ -289,7 +301,10 @@ impl Run {
     pub fn spawn(mut self) -> Running {
         let [stdout, stderr] = [(); 2].map(|()| tempfile::tempfile().unwrap());
         let stdin = if self.stdin.is_empty() { Stdio::null() } else { Stdio::piped() };
-        self.command.stdin(stdin).stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
+        self.command
+            .stdin(stdin)
+            .stdout(stdout.try_clone().unwrap())
+            .stderr(stderr.try_clone().unwrap());
         let program = self.command.get_program().display().to_string();
         let mut child =
             self.command.spawn().unwrap_or_else(|error| panic!("cannot start {program}: {error}"));
@@ -369,6 +384,10 @@ impl Output {
 
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "exit code: {}\n--- stdout\n{}--- stderr\n{}", self.code, self.stdout, self.stderr)
+        write!(
+            f,
+            "exit code: {}\n--- stdout\n{}--- stderr\n{}",
+            self.code, self.stdout, self.stderr
+        )
     }
 }

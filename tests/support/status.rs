@@ -85,10 +85,13 @@ impl Sandbox {
     /// Waits for an open request that holds `text` somewhere.
     #[track_caller]
     pub fn request_about(&self, text: &str) -> Value {
-        let fits = |row: &&Value| row["request"].is_object() && row["request"].to_string().contains(text);
+        let fits =
+            |row: &&Value| row["request"].is_object() && row["request"].to_string().contains(text);
         match self.statuses().try_wait(|rows| rows.iter().any(|row| fits(&row))) {
             Ok(rows) => rows.iter().find(fits).unwrap()["request"].clone(),
-            Err(rows) => panic!("no request about {text:?} in {rows:#?}\n{}", self.tenter(&["why"]).stdout),
+            Err(rows) => {
+                panic!("no request about {text:?} in {rows:#?}\n{}", self.tenter(&["why"]).stdout)
+            }
         }
     }
 

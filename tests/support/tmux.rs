@@ -22,7 +22,8 @@ impl Tmux {
     pub fn start(sandbox: &Sandbox) -> Self {
         static SERVERS: AtomicU32 = AtomicU32::new(0);
         let socket = sandbox.root.join(format!("tmux{}", SERVERS.fetch_add(1, Ordering::Relaxed)));
-        let server = sandbox.command("tmux").env("SHELL", "/bin/sh").args(["-u", "-f", "/dev/null", "-S"]);
+        let server =
+            sandbox.command("tmux").env("SHELL", "/bin/sh").args(["-u", "-f", "/dev/null", "-S"]);
         server
             .arg(&socket)
             .args(["new-session", "-d", "-s", "lab", "-x", "100", "-y", "30", SHELL])
@@ -39,7 +40,11 @@ impl Tmux {
         let mut client = Command::new("tmux");
         client.env_clear().env("PATH", &self.path).args(["-u", "-S"]).arg(&self.socket).args(args);
         let output = client.output().expect("tmux runs");
-        assert!(output.status.success(), "tmux {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "tmux {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
     }
 
@@ -49,8 +54,9 @@ impl Tmux {
     }
 
     fn shell(&self, command: &[&str]) -> Pane {
-        let id =
-            self.run(&[command, &["-d", "-P", "-F", "#{pane_id}", "-c", "#{session_path}", SHELL]].concat());
+        let id = self.run(
+            &[command, &["-d", "-P", "-F", "#{pane_id}", "-c", "#{session_path}", SHELL]].concat(),
+        );
         let pane = Pane { id, tmux: self.clone() };
         pane.wait_for_text(SHELL_PROMPT);
         pane
@@ -72,7 +78,8 @@ impl Pane {
 
     pub fn type_text(&self, text: &str) {
         // tmux takes a trailing semicolon for the end of its own command.
-        let text = text.strip_suffix(';').map_or_else(|| text.to_owned(), |rest| format!("{rest}\\;"));
+        let text =
+            text.strip_suffix(';').map_or_else(|| text.to_owned(), |rest| format!("{rest}\\;"));
         self.tmux.run(&["send-keys", "-t", &self.id, "-l", "--", &text]);
     }
 

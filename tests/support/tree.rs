@@ -21,7 +21,12 @@ pub fn tree_of(root: &Path) -> Tree {
                 folders.push(path);
                 String::new()
             } else if file.is_symlink() {
-                fs::read_link(path).unwrap().as_os_str().as_encoded_bytes().escape_ascii().to_string()
+                fs::read_link(path)
+                    .unwrap()
+                    .as_os_str()
+                    .as_encoded_bytes()
+                    .escape_ascii()
+                    .to_string()
             } else {
                 fs::read(path).unwrap().escape_ascii().to_string()
             };
@@ -38,7 +43,10 @@ pub fn assert_same<T: Clone + PartialEq + std::fmt::Debug>(
     wanted: &BTreeMap<PathBuf, T>,
 ) {
     let only = |own: &BTreeMap<_, T>, other: &BTreeMap<_, T>| {
-        own.clone().into_iter().filter(|(name, entry)| other.get(name) != Some(entry)).collect::<Vec<_>>()
+        own.clone()
+            .into_iter()
+            .filter(|(name, entry)| other.get(name) != Some(entry))
+            .collect::<Vec<_>>()
     };
     assert_eq!(only(now, wanted), only(wanted, now));
 }

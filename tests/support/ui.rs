@@ -36,7 +36,8 @@ impl Ui {
     fn is_ready(&self) -> bool {
         let screen = self.screen();
         // The second is Hermes's other UI, `--tui`.
-        (screen.contains(self.agent.facts().ready) || screen.contains("─ ready │")) && !self.is_busy()
+        (screen.contains(self.agent.facts().ready) || screen.contains("─ ready │"))
+            && !self.is_busy()
     }
 
     /// Types a prompt or a slash command into an empty input box, and sends it.
@@ -183,7 +184,9 @@ impl Ui {
         if let Some(dialog) = self.agent.facts().clear_dialog {
             // Hermes's other UI has its own dialog.
             let other = "Start a new session?";
-            self.wait_for("a dialog", || [dialog, other].iter().any(|text| self.screen().contains(text)));
+            self.wait_for("a dialog", || {
+                [dialog, other].iter().any(|text| self.screen().contains(text))
+            });
             if self.screen().contains(other) {
                 self.answer(other, &["y"]);
             } else {

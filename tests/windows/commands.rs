@@ -45,12 +45,14 @@ fn past_calls_are_replayed_from_the_history_and_from_transcripts() {
     let sandbox = Sandbox::new();
     let call = sandbox.shell_call("npm i left-pad");
     assert_eq!(sandbox.refusal(&call), None);
-    let tool =
-        json!({"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "npm i right-pad"}});
+    let tool = json!({"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "npm i right-pad"}});
     let line = json!({"type": "assistant", "cwd": call["cwd"], "sessionId": "s",
         "timestamp": jiff::Timestamp::now().to_string(), "message": {"content": [tool]}});
     let folder = native(&sandbox.project).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    sandbox.write(sandbox.home.join(format!(".claude/projects/{folder}/s.jsonl")), format!("{line}\n"));
+    sandbox.write(
+        sandbox.home.join(format!(".claude/projects/{folder}/s.jsonl")),
+        format!("{line}\n"),
+    );
     let script = native(&sandbox.write(sandbox.home.join("sync-a.cmd"), NO_NPM));
 
     sandbox.tenter(&["replay", &script]).ok().saying("left-pad");
@@ -61,7 +63,10 @@ fn past_calls_are_replayed_from_the_history_and_from_transcripts() {
 fn an_event_of_ones_own_is_gated() {
     let sandbox = Sandbox::new();
     sandbox.user_hook("deploy/sync-a.cmd", "tenter get env\nexit /b 1");
-    assert_eq!(sandbox.tenter(&["emit", "deploy", "--data", r#"{"env":"a & b"}"#]).saying("a & b").code, 1);
+    assert_eq!(
+        sandbox.tenter(&["emit", "deploy", "--data", r#"{"env":"a & b"}"#]).saying("a & b").code,
+        1
+    );
 }
 
 #[test]
@@ -71,7 +76,8 @@ fn a_session_is_watched_waited_for_and_resumed() {
     let send = |name| sandbox.start_hook("claude", &sandbox.message("claude", name)).wait().ok();
     send("UserPromptSubmit");
     let start = |args: &[&str]| Running::start(sandbox.command(&sandbox.binary).args(args), "");
-    let (waiting, watching) = (start(&["wait", "My Project", "--for", "finished"]), start(&["watch"]));
+    let (waiting, watching) =
+        (start(&["wait", "My Project", "--for", "finished"]), start(&["watch"]));
     wait_for("the first row", || watching.printed().contains("running").then_some(()));
 
     send("Stop");
@@ -79,16 +85,23 @@ fn a_session_is_watched_waited_for_and_resumed() {
     waiting.wait().ok();
     wait_for("the change", || watching.printed().contains("finished").then_some(()));
     send("SessionEnd-other");
-    sandbox.tenter(&["resume", "My Project"]).ok().saying("--resume").saying(&native(&sandbox.project));
+    sandbox
+        .tenter(&["resume", "My Project"])
+        .ok()
+        .saying("--resume")
+        .saying(&native(&sandbox.project));
 }
 
 #[test]
 fn a_recipe_is_added_from_a_folder_and_updated() {
     let sandbox = Sandbox::new();
-    let publish = |source: &str| sandbox.write(sandbox.root.join("Team Hooks/tool_use/sync-a.cmd"), source);
+    let publish =
+        |source: &str| sandbox.write(sandbox.root.join("Team Hooks/tool_use/sync-a.cmd"), source);
     publish(NO_NPM);
     sandbox.tenter(&["recipe", "add", "--user", r"..\No Hooks"]).saying("there is no folder");
-    sandbox.tenter(&["recipe", "add", "--user", "--yes", &native(&sandbox.root.join("Team Hooks"))]).ok();
+    sandbox
+        .tenter(&["recipe", "add", "--user", "--yes", &native(&sandbox.root.join("Team Hooks"))])
+        .ok();
     assert!(sandbox.refusal(&sandbox.shell_call("npm i")).unwrap().contains("use-pnpm"));
 
     // Its last command gives the exit code.

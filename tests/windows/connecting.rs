@@ -43,13 +43,20 @@ fn each_config_comes_back_byte_for_byte_with_crlf() {
 
 fn handler(sandbox: &Sandbox, agent: &str, file: &str, pointer: &str) -> Value {
     sandbox.tenter(&["connect", agent]).ok();
-    sandbox.read(sandbox.home.join(file)).parse::<Value>().unwrap().pointer(pointer).expect(agent).clone()
+    sandbox
+        .read(sandbox.home.join(file))
+        .parse::<Value>()
+        .unwrap()
+        .pointer(pointer)
+        .expect(agent)
+        .clone()
 }
 
 #[test]
 fn each_entry_is_for_its_agents_shell() {
     let sandbox = Sandbox::new();
-    let (binary, usual) = (native(&sandbox.binary).replace('\\', "/"), "/hooks/PreToolUse/0/hooks/0");
+    let (binary, usual) =
+        (native(&sandbox.binary).replace('\\', "/"), "/hooks/PreToolUse/0/hooks/0");
     for (agent, file, pointer, shell) in [
         ("claude", ".claude/settings.json", usual, json!("powershell")),
         ("qwen", ".qwen/settings.json", usual, json!("powershell")),
@@ -59,8 +66,9 @@ fn each_entry_is_for_its_agents_shell() {
         ("copilot", ".copilot/hooks/tenter.json", "/hooks/PreToolUse/0", Value::Null),
     ] {
         let handler = handler(&sandbox, agent, file, pointer);
-        let command =
-            format!("if (Test-Path -LiteralPath '{binary}') {{ & '{binary}' hook {agent} }}; exit 0");
+        let command = format!(
+            "if (Test-Path -LiteralPath '{binary}') {{ & '{binary}' hook {agent} }}; exit 0"
+        );
         assert_eq!((&handler["command"], &handler["shell"]), (&json!(command), &shell));
     }
     let cursor = handler(&sandbox, "cursor", ".cursor/hooks.json", "/hooks/preToolUse/0/command");
@@ -76,12 +84,18 @@ fn the_alarm_for_cmd_speaks_only_once_the_binary_is_gone() {
     let last = kimi["hooks"].as_array_of_tables().unwrap().iter().last().unwrap();
     let run = || {
         let line = format!("/d /s /c \"{}\"", last["command"].as_str().unwrap());
-        Running::start(sandbox.command(&sandbox.variables["ComSpec"]).raw_arg(line), "{}").wait().ok().stdout
+        Running::start(sandbox.command(&sandbox.variables["ComSpec"]).raw_arg(line), "{}")
+            .wait()
+            .ok()
+            .stdout
     };
     assert_eq!(run(), "");
 
     std::fs::remove_file(&sandbox.binary).unwrap();
-    assert_eq!(run().parse::<Value>().unwrap(), json!({"message": tenter::connect::alarm::words("kimi")}));
+    assert_eq!(
+        run().parse::<Value>().unwrap(),
+        json!({"message": tenter::connect::alarm::words("kimi")})
+    );
 }
 
 #[test]
@@ -99,7 +113,9 @@ fn an_entry_for_cmd_gates_a_call_and_does_nothing_once_the_binary_is_gone() {
     // As Node starts a command with `shell: true`.
     let run = |(entry, message): &(&str, Value)| {
         let mut cmd = sandbox.command(&sandbox.variables["ComSpec"]);
-        Running::start(cmd.raw_arg(format!("/d /s /c \"{entry}\"")), &message.to_string()).wait().ok()
+        Running::start(cmd.raw_arg(format!("/d /s /c \"{entry}\"")), &message.to_string())
+            .wait()
+            .ok()
     };
 
     for entry in &entries {
@@ -116,13 +132,16 @@ fn a_plugin_under_node_is_gated() {
     let sandbox = Sandbox::new();
     sandbox.user_hook("tool_use/sync-a.cmd", "rem tenter: runs=rm\necho not-that\nexit /b 1");
     sandbox.tenter(&["connect", "pi"]).ok();
-    sandbox.write("plugin.mjs", sandbox.read(sandbox.home.join(".pi/agent/extensions/tenter-pi.js")));
+    sandbox
+        .write("plugin.mjs", sandbox.read(sandbox.home.join(".pi/agent/extensions/tenter-pi.js")));
     sandbox.write("host.mjs", include_str!("pi_host.mjs"));
 
-    let output =
-        Running::start(sandbox.command(which::which("node").unwrap()).args(["host.mjs", "rm a", "ls"]), "")
-            .wait()
-            .ok();
+    let output = Running::start(
+        sandbox.command(which::which("node").unwrap()).args(["host.mjs", "rm a", "ls"]),
+        "",
+    )
+    .wait()
+    .ok();
 
     let answers = output.json();
     assert!(
@@ -150,7 +169,10 @@ fn a_local_connection_is_kept_out_of_git() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["connect", "--local", "claude", "opencode"]).ok();
     let exclude = sandbox.read(".git/info/exclude");
-    assert!(exclude.contains("/.claude/settings.local.json") && !exclude.contains('\\'), "{exclude}");
+    assert!(
+        exclude.contains("/.claude/settings.local.json") && !exclude.contains('\\'),
+        "{exclude}"
+    );
     sandbox.tenter(&["disconnect", "--local"]).ok();
     assert!(!sandbox.exists(".claude") && !sandbox.exists(".opencode"));
 }
@@ -166,7 +188,8 @@ fn run_starts_an_agents_batch_file_with_the_hooks_and_ends_as_it_does() {
 fn from_the_cache_of_npx_the_entry_calls_a_copy() {
     let mut sandbox = Sandbox::new();
     sandbox.user_hook("tool_use/sync-a.cmd", "tenter get tool.command\nexit /b 1");
-    let cached = sandbox.home.join("AppData/Local/npm-cache/_npx/1/node_modules/tenter/bin/tenter.exe");
+    let cached =
+        sandbox.home.join("AppData/Local/npm-cache/_npx/1/node_modules/tenter/bin/tenter.exe");
     sandbox.binary = sandbox.write(cached, std::fs::read(&sandbox.binary).unwrap());
 
     let entry = handler(&sandbox, "droid", ".factory/hooks.json", "/PreToolUse/0/hooks/0/command");
@@ -189,6 +212,7 @@ fn an_imported_hook_gates_another_agent() {
 
     sandbox.tenter(&["import", "claude", "--user"]).ok();
 
-    let answer = sandbox.start_hook("kimi", &sandbox.message("kimi", "PreToolUse-Bash")).wait().ok();
+    let answer =
+        sandbox.start_hook("kimi", &sandbox.message("kimi", "PreToolUse-Bash")).wait().ok();
     assert!(answer.refusal().unwrap().contains("not-that"));
 }

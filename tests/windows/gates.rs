@@ -38,9 +38,12 @@ fn a_cmd_gate_blocks_and_its_reason_reaches_the_answer() {
 #[test]
 fn a_cmd_gate_runs_however_it_was_saved() {
     let source = "@echo off\r\necho not-that\r\nexit /b 1\r\n";
-    let utf16: Vec<u8> = format!("\u{feff}{source}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{source}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let sandbox = Sandbox::new();
-    for saved in [source.replace('\r', "").into_bytes(), format!("\u{feff}{source}").into_bytes(), utf16] {
+    for saved in
+        [source.replace('\r', "").into_bytes(), format!("\u{feff}{source}").into_bytes(), utf16]
+    {
         sandbox.write(sandbox.user_hook("tool_use/sync-a.BAT", ""), saved);
         assert_eq!(sandbox.refusal(&sandbox.shell_call("ls")).unwrap(), "sync-a.BAT: not-that");
     }
@@ -49,8 +52,7 @@ fn a_cmd_gate_runs_however_it_was_saved() {
 #[test]
 fn a_command_reaches_cmd_as_text_and_runs_nothing() {
     let sandbox = Sandbox::new();
-    let body =
-        ">argument echo %4\n>all echo %*\n>variable echo %TENTER_COMMAND%\n>whole tenter get tool.command";
+    let body = ">argument echo %4\n>all echo %*\n>variable echo %TENTER_COMMAND%\n>whole tenter get tool.command";
     sandbox.user_hook("tool_use/sync-a.cmd", body);
     sandbox.user_hook("tool_use/sync-b.cmd", ">exact set TENTER_COMMAND");
     let mut call = sandbox.shell_call(HOSTILE);
@@ -77,7 +79,10 @@ fn a_command_reaches_the_shell_and_node_as_text() {
         "tool_use/sync-b",
         "#!/usr/bin/env bash\nprintf %s \"$4\" >from-bash; printf %s \"$TENTER_COMMAND\" >variable",
     );
-    sandbox.user_hook("tool_use/sync-c.js", "require('fs').writeFileSync('from-node', process.argv[5])");
+    sandbox.user_hook(
+        "tool_use/sync-c.js",
+        "require('fs').writeFileSync('from-node', process.argv[5])",
+    );
 
     for line in [HOSTILE, "ls"] {
         assert_eq!(sandbox.refusal(&sandbox.shell_call(line)), None);
@@ -112,7 +117,9 @@ fn a_gate_that_cannot_start_blocks_and_names_the_mend() {
     let mut sandbox = Sandbox::new();
     sandbox.variables.insert("PATH", "C:\\nowhere".into());
     let gate = sandbox.user_hook("tool_use/sync-a.sh", "exit 0");
-    assert!(sandbox.refusal(&sandbox.shell_call("ls")).unwrap().contains("install Git for Windows"));
+    assert!(
+        sandbox.refusal(&sandbox.shell_call("ls")).unwrap().contains("install Git for Windows")
+    );
 
     std::fs::remove_file(gate).unwrap();
     sandbox.put_on_path("python.bat", "@echo %*");
@@ -165,8 +172,12 @@ fn an_async_script_holds_none_of_the_agents_pipes() {
     let sandbox = Sandbox::new();
     lingering_gate(&sandbox, "tool_use/slow.cmd", "timeout=600");
     let mut command = sandbox.command(&sandbox.binary);
-    let mut hook =
-        command.args(["hook", "claude"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut hook = command
+        .args(["hook", "claude"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     hook.stdin.take().unwrap().write_all(sandbox.shell_call("ls").to_string().as_bytes()).unwrap();
     let mut stdout = hook.stdout.take().unwrap();
     let reader = std::thread::spawn(move || stdout.read_to_end(&mut Vec::new()));
@@ -189,7 +200,10 @@ fn a_gate_replies_and_the_answer_is_ascii() {
 
     assert!(output.stdout.is_ascii());
     assert!(
-        output.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap().contains("größe 日本")
+        output.json()["hookSpecificOutput"]["additionalContext"]
+            .as_str()
+            .unwrap()
+            .contains("größe 日本")
     );
 }
 
@@ -204,7 +218,16 @@ fn a_cmd_gate_calls_tenter_itself_and_no_batch_file_of_that_name() {
 #[test]
 fn the_recipes_know_the_project_and_the_profile() {
     let mut sandbox = Sandbox::new();
-    sandbox.tenter(&["recipe", "add", "--user", "guard-commands", "protect-secrets", "allow-read-only"]).ok();
+    sandbox
+        .tenter(&[
+            "recipe",
+            "add",
+            "--user",
+            "guard-commands",
+            "protect-secrets",
+            "allow-read-only",
+        ])
+        .ok();
     // These parts start other programs at every call, which the shell cannot do under Wine.
     for part in ["sync-protect-secrets-marks", "sync-guard-commands-note"] {
         sandbox.tenter(&["disable", part]).ok();

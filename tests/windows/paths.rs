@@ -18,7 +18,9 @@ fn posix(path: &str) -> String {
 #[test]
 fn a_rule_knows_a_file_however_it_is_spelled() {
     let sandbox = Sandbox::new();
-    sandbox.tenter(&["rule", "keep", "--block", "--writes", r"Config\*.key", "--reason", "not-that"]).ok();
+    sandbox
+        .tenter(&["rule", "keep", "--block", "--writes", r"Config\*.key", "--reason", "not-that"])
+        .ok();
     assert!(sandbox.read(".tenter/hooks/tool_use/sync-keep.sh").contains("writes=Config/*.key"));
     let file = native(&sandbox.project.join("Config/a.key"));
     let spellings = [
@@ -39,7 +41,9 @@ fn a_rule_knows_a_file_however_it_is_spelled() {
     for path in &spellings[..5] {
         let reason = sandbox.refusal(&sandbox.shell_call(&format!("echo x > '{path}'")));
         assert!(
-            reason.is_some_and(|why| why.ends_with("not-that") && !why.contains("could not be checked")),
+            reason.is_some_and(
+                |why| why.ends_with("not-that") && !why.contains("could not be checked")
+            ),
             "{path}"
         );
     }
@@ -50,11 +54,17 @@ fn a_rule_knows_a_file_however_it_is_spelled() {
 fn globs_reach_the_profile_any_folder_and_a_drive() {
     let sandbox = Sandbox::new();
     let outside = sandbox.root.join("outside");
-    let body =
-        format!("rem tenter: writes=\"~/.ssh/,**/secrets/,{}\\,@hook-config\"\nexit /b 1", native(&outside));
+    let body = format!(
+        "rem tenter: writes=\"~/.ssh/,**/secrets/,{}\\,@hook-config\"\nexit /b 1",
+        native(&outside)
+    );
     sandbox.user_hook("tool_use/sync-a.cmd", &body);
-    let in_home =
-        [".SSH/key", ".claude/settings.json", "AppData/Roaming/tenter/hooks/a", "AppData/Local/tenter/off"];
+    let in_home = [
+        ".SSH/key",
+        ".claude/settings.json",
+        "AppData/Roaming/tenter/hooks/a",
+        "AppData/Local/tenter/off",
+    ];
     for path in in_home
         .map(|path| sandbox.home.join(path))
         .iter()
@@ -71,10 +81,15 @@ fn scripts_get_paths_with_a_drive_and_slashes() {
     sandbox.write("logs/a.log", "");
     sandbox.user_hook("tool_use/sync-a.cmd", "tenter get >payload");
 
-    assert_eq!(sandbox.refusal(&sandbox.shell_call("cat logs/*.LOG >out 2>/dev/null; rm //web/app")), None);
+    assert_eq!(
+        sandbox.refusal(&sandbox.shell_call("cat logs/*.LOG >out 2>/dev/null; rm //web/app")),
+        None
+    );
 
-    let (payload, project) =
-        (sandbox.read("payload").parse::<Value>().unwrap(), native(&sandbox.project).replace('\\', "/"));
+    let (payload, project) = (
+        sandbox.read("payload").parse::<Value>().unwrap(),
+        native(&sandbox.project).replace('\\', "/"),
+    );
     assert!(payload["cwd"] == project && payload["project"] == project, "{payload}");
     assert_eq!(payload["tool"]["reads"], json!([format!("{project}/logs/a.log")]));
     assert_eq!(payload["tool"]["writes"], json!([format!("{project}/out"), "/web/app"]));
@@ -110,7 +125,12 @@ fn trust_holds_for_each_spelling_of_the_project_and_for_that_version_alone() {
     sandbox.tenter(&["trust", "--yes"]).ok();
 
     let project = native(&sandbox.project);
-    for cwd in [project.to_lowercase(), project.to_uppercase(), posix(&project), format!(r"\\?\{project}\")] {
+    for cwd in [
+        project.to_lowercase(),
+        project.to_uppercase(),
+        posix(&project),
+        format!(r"\\?\{project}\"),
+    ] {
         (call["cwd"], call["session_id"]) = (json!(cwd), json!(cwd));
         assert_eq!(sandbox.refusal(&call).as_deref(), Some("sync-a.cmd: first"), "{cwd}");
     }

@@ -45,7 +45,8 @@ impl Sandbox {
         let binary = bin.join("tenter.exe");
         fs::copy(env!("CARGO_BIN_EXE_tenter"), &binary).unwrap();
         let system = PathBuf::from(env::var_os("SystemRoot").unwrap());
-        let tools = ["sh", "node"].map(|tool| which::which(tool).expect(tool).parent().unwrap().to_owned());
+        let tools =
+            ["sh", "node"].map(|tool| which::which(tool).expect(tool).parent().unwrap().to_owned());
         let variables = BTreeMap::from([
             ("USERPROFILE", native(&home).into()),
             ("APPDATA", native(&home.join("AppData/Roaming")).into()),
@@ -80,8 +81,11 @@ impl Sandbox {
     /// Writes a script into the user's tree, which needs no trust. A `.cmd` gets its usual start and line ends.
     pub fn user_hook(&self, name: &str, body: &str) -> PathBuf {
         let is_cmd = Path::new(name).extension().is_some_and(|extension| extension == "cmd");
-        let source =
-            if is_cmd { format!("@echo off\n{body}\n").replace('\n', "\r\n") } else { body.to_owned() };
+        let source = if is_cmd {
+            format!("@echo off\n{body}\n").replace('\n', "\r\n")
+        } else {
+            body.to_owned()
+        };
         self.write(self.home.join("AppData/Roaming/tenter/hooks").join(name), source)
     }
 
@@ -199,7 +203,10 @@ impl Output {
 
     #[track_caller]
     pub fn saying(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in {self:#?}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in {self:#?}"
+        );
         self
     }
 

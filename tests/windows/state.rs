@@ -74,7 +74,10 @@ fn hooks_at_once_are_each_judged_and_each_in_the_history() {
     }
 
     let history = sandbox.tenter(&["history", "--blocked", "--json"]).ok();
-    assert!((0..12).all(|number| history.stdout.contains(&format!("\"echo {number}\""))), "{history:#?}");
+    assert!(
+        (0..12).all(|number| history.stdout.contains(&format!("\"echo {number}\""))),
+        "{history:#?}"
+    );
     sandbox.tenter(&["why"]).ok().saying("not-that");
 }
 

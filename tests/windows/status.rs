@@ -23,8 +23,8 @@ fn a_session_is_found_through_its_shell_and_its_death_is_seen() {
     sandbox.variables.remove("TENTER_DAEMON");
     sandbox.user_hook("session_end/note.cmd", "echo %TENTER_AGENT%>ended");
     let script = sandbox.write(sandbox.root.join("claude.js"), AGENT);
-    let messages =
-        ["SessionStart-startup", "UserPromptSubmit"].map(|name| sandbox.message("claude", name).to_string());
+    let messages = ["SessionStart-startup", "UserPromptSubmit"]
+        .map(|name| sandbox.message("claude", name).to_string());
     let mut node = sandbox.command(which::which("node").unwrap());
     let agent = Running::start(node.arg(script).arg(&sandbox.binary).args(messages), "");
 
@@ -42,8 +42,10 @@ fn a_session_is_found_through_its_shell_and_its_death_is_seen() {
 #[test]
 fn a_waiting_call_is_answered_from_another_terminal() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write(sandbox.home.join("AppData/Roaming/tenter/config.toml"), "[requests]\r\nheadless = true\r\n");
+    sandbox.write(
+        sandbox.home.join("AppData/Roaming/tenter/config.toml"),
+        "[requests]\r\nheadless = true\r\n",
+    );
     sandbox.user_hook("tool_use/sync-a.cmd", "tenter reply --ask think-twice");
     let hook = sandbox.start_hook("codex", &sandbox.message("codex", "PreToolUse"));
 
@@ -56,7 +58,8 @@ fn a_waiting_call_is_answered_from_another_terminal() {
 #[test]
 fn what_needs_a_terminal_says_so() {
     let sandbox = Sandbox::new();
-    for args in [&["send", "a", "hello"][..], &["jump"], &["interrupt", "a"], &["callback", "list"]] {
+    for args in [&["send", "a", "hello"][..], &["jump"], &["interrupt", "a"], &["callback", "list"]]
+    {
         assert_eq!(sandbox.tenter(args).saying("on Windows, Tenter cannot").code, 1);
     }
 }
@@ -64,8 +67,7 @@ fn what_needs_a_terminal_says_so() {
 #[test]
 fn an_agent_may_not_switch_its_gates_off() {
     let sandbox = Sandbox::new();
-    let tries =
-        r#"require("child_process").execSync(`"${process.argv[2]}" off --for 1m`, { stdio: "inherit" })"#;
+    let tries = r#"require("child_process").execSync(`"${process.argv[2]}" off --for 1m`, { stdio: "inherit" })"#;
     let script = sandbox.write(sandbox.root.join("claude.js"), tries);
     let mut node = sandbox.command(which::which("node").unwrap());
 

@@ -30,7 +30,8 @@ fn rename(sandbox: &Sandbox, from: &str, to: &str) {
 
 #[track_caller]
 fn turn(sandbox: &Sandbox, work: impl FnOnce()) {
-    let send = |name| sandbox.start_hook("claude", &sandbox.message("claude", name)).wait().ok().stdout;
+    let send =
+        |name| sandbox.start_hook("claude", &sandbox.message("claude", name)).wait().ok().stdout;
     assert_eq!(send("UserPromptSubmit"), "");
     assert_eq!(send("PreToolUse-Bash"), "");
     work();
@@ -40,10 +41,14 @@ fn turn(sandbox: &Sandbox, work: impl FnOnce()) {
 
 /// Each file's bytes, and whether it is read-only.
 fn files(sandbox: &Sandbox) -> BTreeMap<PathBuf, (Option<Vec<u8>>, bool)> {
-    let walk =
-        WalkBuilder::new(&sandbox.project).git_ignore(false).build().map(|entry| entry.unwrap().into_path());
-    walk.map(|path| (path.clone(), (fs::read(&path).ok(), path.metadata().unwrap().permissions().readonly())))
-        .collect()
+    let walk = WalkBuilder::new(&sandbox.project)
+        .git_ignore(false)
+        .build()
+        .map(|entry| entry.unwrap().into_path());
+    walk.map(|path| {
+        (path.clone(), (fs::read(&path).ok(), path.metadata().unwrap().permissions().readonly()))
+    })
+    .collect()
 }
 
 #[track_caller]

@@ -33,17 +33,28 @@ pub fn report_plugins() {
     ] {
         let project = Project::new(&sandbox, agent);
         let driver = sandbox.command(runtime).arg(repository(&format!("benches/hook/{driver}")));
-        let times = driver.arg(&sandbox.root).args([agent, event]).cwd(&project.name).run().ok().json();
-        assert_eq!(sandbox.tenter(&["why", agent, "--json"]).ok().json()["session"]["status"], "running");
-        let [hook, bare] =
-            ["hook", "bare"].map(|name| median(serde_json::from_value(times[name].clone()).unwrap()));
-        println!("| {agent} | {} | {hook:.1} | {bare:.1} |", runtime.file_name().unwrap().display());
+        let times =
+            driver.arg(&sandbox.root).args([agent, event]).cwd(&project.name).run().ok().json();
+        assert_eq!(
+            sandbox.tenter(&["why", agent, "--json"]).ok().json()["session"]["status"],
+            "running"
+        );
+        let [hook, bare] = ["hook", "bare"]
+            .map(|name| median(serde_json::from_value(times[name].clone()).unwrap()));
+        println!(
+            "| {agent} | {} | {hook:.1} | {bare:.1} |",
+            runtime.file_name().unwrap().display()
+        );
     }
 }
 
 pub fn report_turns() {
-    println!("\nA turn of {TOOLS} shell calls, with one gate on each; {TURNS} turns a side, alternating:\n");
-    println!("| agent | alone, s (range) | with Tenter, s (range) | added, ms a call |\n|---|---|---|---|");
+    println!(
+        "\nA turn of {TOOLS} shell calls, with one gate on each; {TURNS} turns a side, alternating:\n"
+    );
+    println!(
+        "| agent | alone, s (range) | with Tenter, s (range) | added, ms a call |\n|---|---|---|---|"
+    );
     for agent in Agent::ALL {
         let labs = [Lab::new(agent), Lab::new(agent).with_daemon()];
         use_binary(&labs[1], "STATIC");
@@ -53,8 +64,10 @@ pub fn report_turns() {
         for turn in 0..=TURNS {
             for (lab, seconds) in labs.iter().zip(&mut seconds) {
                 let prompt = format!("REPEAT {TOOLS} RUN touch made-{turn}-{{n}}");
-                let mut command =
-                    lab.launch().command(&[agent.facts().headless, &[&prompt]].concat()).into_command();
+                let mut command = lab
+                    .launch()
+                    .command(&[agent.facts().headless, &[&prompt]].concat())
+                    .into_command();
                 let start = Instant::now();
                 let output = command.stdin(std::process::Stdio::null()).output().unwrap();
                 // The first turn fills the agent's caches.
@@ -62,9 +75,11 @@ pub fn report_turns() {
                 assert!(lab.exists(format!("made-{turn}-{TOOLS}")), "{output:?}");
             }
         }
-        let gated = labs[1].tenter(&["logs", "-n", "10000"]).ok().stdout.matches("end: exit 0").count();
+        let gated =
+            labs[1].tenter(&["logs", "-n", "10000"]).ok().stdout.matches("end: exit 0").count();
         assert_eq!(gated, (TURNS + 1) * usize::from(TOOLS));
-        let added = (median(seconds[1].clone()) - median(seconds[0].clone())) * 1000.0 / f64::from(TOOLS);
+        let added =
+            (median(seconds[1].clone()) - median(seconds[0].clone())) * 1000.0 / f64::from(TOOLS);
         let [alone, with] = seconds.map(|mut all| {
             all.sort_by(f64::total_cmp);
             format!("{:.2} ({:.2} to {:.2})", all[TURNS / 2], all[0], all[TURNS - 1])

@@ -100,8 +100,9 @@ fn enter_rivals(race: &mut Race, sandbox: &Sandbox) {
             lefthook.insert(path.clone(), json!({"run": path}));
         }
         // JSON is YAML too.
-        let write =
-            |file: &str, config: Value| sandbox.write(format!("{}/{file}", project.name), config.to_string());
+        let write = |file: &str, config: Value| {
+            sandbox.write(format!("{}/{file}", project.name), config.to_string())
+        };
         write(".pre-commit-config.yaml", json!({"repos": [{"repo": "local", "hooks": prek}]}));
         write("lefthook.yml", json!({"tool-use": {"commands": lefthook}}));
         shell(sandbox, &project.name, "git add -A; git commit -qm hooks");
@@ -125,7 +126,11 @@ fn enter_entries(race: &mut Race, sandbox: &Sandbox) {
         let config: Value = serde_json::from_str(&sandbox.read(sandbox.home.join(config))).unwrap();
         let entry = config["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap();
         let project = Project::new(sandbox, agent);
-        race.enter(agent, project.command(shell, &["-c", entry]), project.messages(agent, recording));
+        race.enter(
+            agent,
+            project.command(shell, &["-c", entry]),
+            project.messages(agent, recording),
+        );
     }
 }
 
@@ -145,7 +150,8 @@ fn print_targets(ms: &BTreeMap<String, f64>, rounds: usize) {
         let ratio = ms[&format!("static {case}")] / ms[base];
         println!("| {case} | {label} | {limit} | {ratio:.2} | {} |", verdict(ratio <= limit));
     }
-    let ratios = CASES.map(|(case, ..)| ms[&format!("aged {case}")] / ms[&format!("static {case}")]);
+    let ratios =
+        CASES.map(|(case, ..)| ms[&format!("aged {case}")] / ms[&format!("static {case}")]);
     let worst = ratios.into_iter().fold(0.0, f64::max);
     println!(
         "| the worst of these with 1,000 past sessions and a full journal | a new state | 1.1 | {worst:.2} | {} |",
@@ -154,7 +160,9 @@ fn print_targets(ms: &BTreeMap<String, f64>, rounds: usize) {
 }
 
 fn print_all(ms: &BTreeMap<String, f64>) {
-    let ratio = |name: &str| ms.get(name).map(|took| format!("{:.1}", took / ms["true"])).unwrap_or_default();
+    let ratio = |name: &str| {
+        ms.get(name).map(|took| format!("{:.1}", took / ms["true"])).unwrap_or_default()
+    };
     println!(
         "\nAs multiples of `/bin/true`:\n\n| | {} |\n|---|---|---|---|---|---|",
         CASES.map(|(case, ..)| case).join(" | ")
@@ -166,15 +174,23 @@ fn print_all(ms: &BTreeMap<String, f64>) {
         ("reread", "the same, the binary read back from disk"),
         ("installed", "Tenter, `cargo install`"),
     ] {
-        println!("| {label} | {} |", CASES.map(|(case, ..)| ratio(&format!("{column} {case}"))).join(" | "));
+        println!(
+            "| {label} | {} |",
+            CASES.map(|(case, ..)| ratio(&format!("{column} {case}"))).join(" | ")
+        );
     }
     for rival in ["run-parts", "prek", "lefthook"] {
-        println!("| {rival} | | | | {} | {} |", ratio(&format!("{rival} 1")), ratio(&format!("{rival} 10")));
+        println!(
+            "| {rival} | | | | {} | {} |",
+            ratio(&format!("{rival} 1")),
+            ratio(&format!("{rival} 10"))
+        );
     }
     println!("| bash and jq | | | | {} | |", ratio("jq"));
     let mut entries = "\nThe whole entry, with no script:\n\n| agent | runs it through | ms | times `/bin/true` |\n|---|---|---|---|".to_owned();
     for (agent, _, shell, ..) in ENTRIES {
-        write!(entries, "\n| {agent} | `{shell} -c` | {:.1} | {} |", ms[agent], ratio(agent)).unwrap();
+        write!(entries, "\n| {agent} | `{shell} -c` | {:.1} | {} |", ms[agent], ratio(agent))
+            .unwrap();
     }
     println!("{entries}");
 }

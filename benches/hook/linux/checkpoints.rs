@@ -38,8 +38,13 @@ fn repository(sandbox: &Sandbox, files: usize) -> Project<'_> {
     for number in 0..files {
         let mut text = String::new();
         (0..60).for_each(|_| {
-            writeln!(text, "pub const VALUE_{:X}: u32 = {};", random.random::<u32>(), random.random::<u16>())
-                .unwrap();
+            writeln!(
+                text,
+                "pub const VALUE_{:X}: u32 = {};",
+                random.random::<u32>(),
+                random.random::<u16>()
+            )
+            .unwrap();
         });
         sandbox.write(format!("large/{}", name_of(number)), text);
     }
@@ -109,8 +114,9 @@ fn measure(files: usize) -> (BTreeMap<&'static str, f64>, [f64; 2]) {
             sandbox.user_hook("agent_complete/sync-pass.sh", "true");
         }
         let edit = |first: usize, count| {
-            let names: Vec<String> =
-                (0..count).map(|place| name_of((first + place * 977 + round * 131) % files)).collect();
+            let names: Vec<String> = (0..count)
+                .map(|place| name_of((first + place * 977 + round * 131) % files))
+                .collect();
             shell(
                 &sandbox,
                 "large",
@@ -130,7 +136,10 @@ fn measure(files: usize) -> (BTreeMap<&'static str, f64>, [f64; 2]) {
         for (case, turns) in [(CASES[5].0, 1), (CASES[6].0, 20)] {
             let changed = || shell(&sandbox, "large", "git diff --name-only").lines().count();
             let before = changed();
-            clock.note(case, clock.run("tenter", &["undo", "--yes", "--turns", &turns.to_string()], ""));
+            clock.note(
+                case,
+                clock.run("tenter", &["undo", "--yes", "--turns", &turns.to_string()], ""),
+            );
             assert_eq!(before - changed(), turns * FILES_A_TURN);
             clock.run("tenter", &["undo", "--yes", "--redo"], "");
         }
@@ -155,7 +164,10 @@ pub fn report() {
         let [first, second] = [usual, large].map(|(ratio, ms)| format!("{ratio:.2} ({ms:.0} ms)"));
         let (target, word) =
             goal.map(|goal| (goal.to_string(), verdict(large.0 <= goal))).unwrap_or_default();
-        println!("| {case} | `{}` | {target} | {first} | {second} | {word} |", against.trim_matches('`'));
+        println!(
+            "| {case} | `{}` | {target} | {first} | {second} | {word} |",
+            against.trim_matches('`')
+        );
     }
     let [usual, large] = sizes.each_ref().map(|(ms, _)| ms["copying"]);
     println!(

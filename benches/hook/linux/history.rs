@@ -22,20 +22,25 @@ pub fn report() {
 fn fill(project: &Project, count: u64) {
     let sandbox = project.sandbox;
     sandbox.write(sandbox.home.join(".config/tenter/config.toml"), "[history]\nmax_size = '4 GiB'");
-    let [calls, results] =
-        ["PreToolUse-Bash", "PostToolUse-Bash"].map(|name| project.messages_for("claude", name, &commands()));
+    let [calls, results] = ["PreToolUse-Bash", "PostToolUse-Bash"]
+        .map(|name| project.messages_for("claude", name, &commands()));
     for message in calls.iter().zip(&results).flat_map(|(call, result)| [call, result]) {
         sandbox.tenter_with(&["hook", "claude"]).stdin(message.as_str()).run().ok();
     }
-    let real = shell(sandbox, "", &format!("grep -h ',.event.:.tool_' ~/{FOLDER}/*; rm ~/{FOLDER}/*"));
-    let now = u64::try_from(SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis()).unwrap();
+    let real =
+        shell(sandbox, "", &format!("grep -h ',.event.:.tool_' ~/{FOLDER}/*; rm ~/{FOLDER}/*"));
+    let now =
+        u64::try_from(SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis()).unwrap();
     let at = |number: u64| now - 29 * DAY_MS + number * (29 * DAY_MS / count);
     let (mut file, own) = (String::new(), format!("\"session\":\"{}\"", project.name));
     for (number, line) in (0..count).zip(real.lines().cycle()) {
         let rest = line[line.find(",\"event\"").unwrap()..]
             .replace(&own, &format!("\"session\":\"s{}\"", number / EVENTS_A_SESSION));
         writeln!(file, "\n{{\"v\":1,\"at\":{}{rest}", at(number)).unwrap();
-        if file.len() > 4 << 20 || number + 1 == count || at(number + 1) / DAY_MS != at(number) / DAY_MS {
+        if file.len() > 4 << 20
+            || number + 1 == count
+            || at(number + 1) / DAY_MS != at(number) / DAY_MS
+        {
             let name = format!("{FOLDER}/{}-{}.jsonl", at(number) / DAY_MS * DAY_MS, at(number));
             sandbox.write(sandbox.home.join(name), std::mem::take(&mut file));
         }
@@ -59,15 +64,21 @@ fn report_reading() {
     let project = with_recipes(&sandbox, "reading", ":");
     fill(&project, 1_000_000);
     let (day, search) = ("tenter history --since 3d --until 2d", format!("tenter {SEARCH}"));
-    let (summary, grep) = ("tenter history --summary", format!("grep -riF 'no such text' ~/{FOLDER}"));
+    let (summary, grep) =
+        ("tenter history --summary", format!("grep -riF 'no such text' ~/{FOLDER}"));
     let facts = shell(
         &sandbox,
         "",
-        &format!("/usr/bin/time -f %M -o peak {day} | wc -l; cat peak; du -sm ~/{FOLDER} | cut -f1"),
+        &format!(
+            "/usr/bin/time -f %M -o peak {day} | wc -l; cat peak; du -sm ~/{FOLDER} | cut -f1"
+        ),
     );
     let [listed, peak_kib, size]: [f64; 3] =
         facts.lines().map(|line| line.parse().unwrap()).collect::<Vec<_>>().try_into().unwrap();
-    assert!(listed > 34_000.0 && shell(&sandbox, "", "tenter history --grep 'GIT STATUS' | wc -l").len() > 5);
+    assert!(
+        listed > 34_000.0
+            && shell(&sandbox, "", "tenter history --grep 'GIT STATUS' | wc -l").len() > 5
+    );
 
     let ms = race_of(&project, &[day, &search, summary, &grep]).run(5);
 
@@ -89,11 +100,15 @@ fn report_replay() {
     let sandbox = home_for("STATIC");
     let project = with_recipes(&sandbox, "replay", ":");
     fill(&project, 20_000);
-    for (more, label) in
-        [(":", "the four recipes"), ("tenter recipe add allow-read-only", "the same and `allow-read-only`")]
-    {
-        let said =
-            shell(&sandbox, &project.name, &format!("{more}; /usr/bin/time -f %e -o ../took tenter replay"));
+    for (more, label) in [
+        (":", "the four recipes"),
+        ("tenter recipe add allow-read-only", "the same and `allow-read-only`"),
+    ] {
+        let said = shell(
+            &sandbox,
+            &project.name,
+            &format!("{more}; /usr/bin/time -f %e -o ../took tenter replay"),
+        );
         assert!(said.contains("Replayed 10000 calls"), "{said}");
         let took: f64 = sandbox.read("took").trim().parse().unwrap();
         println!(

@@ -27,18 +27,32 @@ pub struct Race(Vec<Runner>);
 impl Race {
     pub fn enter(&mut self, name: &str, command: Command, messages: impl Into<Vec<String>>) {
         let (name, messages) = (name.to_owned(), messages.into());
-        self.0.push(Runner { name, command, messages, may_answer: false, milliseconds: Vec::new() });
+        self.0.push(Runner {
+            name,
+            command,
+            messages,
+            may_answer: false,
+            milliseconds: Vec::new(),
+        });
     }
 
     /// A command that may approve a call or change its output, but stops none.
-    pub fn enter_answering(&mut self, name: &str, command: Command, messages: impl Into<Vec<String>>) {
+    pub fn enter_answering(
+        &mut self,
+        name: &str,
+        command: Command,
+        messages: impl Into<Vec<String>>,
+    ) {
         self.enter(name, command, messages);
         self.0.last_mut().unwrap().may_answer = true;
     }
 
     /// Each command's median, in milliseconds.
     pub fn run(self, rounds: usize) -> BTreeMap<String, f64> {
-        self.run_for_all_times(rounds).into_iter().map(|(name, times)| (name, median(times))).collect()
+        self.run_for_all_times(rounds)
+            .into_iter()
+            .map(|(name, times)| (name, median(times)))
+            .collect()
     }
 
     /// No other child of this process may be running.
@@ -57,7 +71,9 @@ impl Race {
                     "{}: {output}",
                     runner.name
                 );
-                runner.milliseconds.extend((round >= WARM_UP).then_some(took.as_secs_f64() * 1000.0));
+                runner
+                    .milliseconds
+                    .extend((round >= WARM_UP).then_some(took.as_secs_f64() * 1000.0));
                 while wait(WaitOptions::empty()).is_ok() {}
             }
         }

@@ -51,18 +51,23 @@ pub fn report(rounds: usize) {
     enter(ROWS[1].0, &project("reading", "tenter recipe add allow-read-only"), &commands);
     enter(ROWS[2].0, &project("services", "tenter recipe add guard-services"), &commands);
     enter(ROWS[6].0, &project("long", ":"), &[["cat README.md"; 300].join(" | ")]);
-    let large =
-        "mkdir -p .tenter/hooks/_lib; head -c 30M /dev/urandom >.tenter/hooks/_lib/data; tenter trust --pin";
+    let large = "mkdir -p .tenter/hooks/_lib; head -c 30M /dev/urandom >.tenter/hooks/_lib/data; tenter trust --pin";
     enter(ROWS[7].0, &project("large", large), &commands);
     enter("a small one", &project("small", "tenter trust --pin"), &commands);
 
-    let (calls, after) = (four.messages_for("claude", "PreToolUse-Bash", &commands), project("after", ":"));
+    let (calls, after) =
+        (four.messages_for("claude", "PreToolUse-Bash", &commands), project("after", ":"));
     let rival = program("SAFETY_NET");
-    race.enter_answering("cc-safety-net", four.command(&rival, &["hook", "--coding-cli"]), calls.clone());
+    race.enter_answering(
+        "cc-safety-net",
+        four.command(&rival, &["hook", "--coding-cli"]),
+        calls.clone(),
+    );
     race.enter("/bin/true", four.command("/bin/true", &[]), calls);
     let results = after.messages("claude", "PostToolUse-Bash").map(|message| {
         let mut message: serde_json::Value = serde_json::from_str(&message).unwrap();
-        message["tool_response"]["stdout"] = json!("test passed in 3 ms\n".repeat(200) + "dummy-0123456789");
+        message["tool_response"]["stdout"] =
+            json!("test passed in 3 ms\n".repeat(200) + "dummy-0123456789");
         message.to_string()
     });
     race.enter_answering(ROWS[5].0, after.hook(), results.clone());
@@ -72,16 +77,25 @@ pub fn report(rounds: usize) {
     };
     let tenter = sandbox.bin.join("tenter");
     let force = &four.messages_for("claude", "PreToolUse-Bash", &["git push --force"])[0];
-    assert!(answer(&tenter, &["hook", "claude"], &four, force).contains("deny"), "the recipes are off");
-    assert!(answer(&rival, &["hook", "--coding-cli"], &four, force).contains("deny"), "the rival is off");
-    assert!(answer(&tenter, &["hook", "claude"], &after, &results[0]).contains("[hidden by Tenter"));
+    assert!(
+        answer(&tenter, &["hook", "claude"], &four, force).contains("deny"),
+        "the recipes are off"
+    );
+    assert!(
+        answer(&rival, &["hook", "--coding-cli"], &four, force).contains("deny"),
+        "the rival is off"
+    );
+    assert!(
+        answer(&tenter, &["hook", "claude"], &after, &results[0]).contains("[hidden by Tenter")
+    );
     start_daemon(&sandbox);
 
     let times = race.run_for_all_times(rounds.next_multiple_of(commands.len()));
 
     // A median would hide the few commands that start a script.
-    let mean =
-        |name: &str| times[name].iter().sum::<f64>() / f64::from(u32::try_from(times[name].len()).unwrap());
+    let mean = |name: &str| {
+        times[name].iter().sum::<f64>() / f64::from(u32::try_from(times[name].len()).unwrap())
+    };
     println!("\nEveryday commands through the recipes, as means:\n");
     println!("| case | against | target | measured | |\n|---|---|---|---|---|");
     for (row, against, target) in ROWS {

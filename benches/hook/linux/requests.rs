@@ -27,9 +27,11 @@ fn hold(sandbox: &Sandbox) -> (Running, Value) {
 
 /// The time that these processes have had on a core, with all their threads.
 fn cpu_time(pids: &[u32]) -> Duration {
-    let threads = pids.iter().flat_map(|pid| glob::glob(&format!("/proc/{pid}/task/*/schedstat")).unwrap());
-    let nanoseconds =
-        |file| std::fs::read_to_string(file).unwrap().split(' ').next().unwrap().parse::<u64>().unwrap();
+    let threads =
+        pids.iter().flat_map(|pid| glob::glob(&format!("/proc/{pid}/task/*/schedstat")).unwrap());
+    let nanoseconds = |file| {
+        std::fs::read_to_string(file).unwrap().split(' ').next().unwrap().parse::<u64>().unwrap()
+    };
     Duration::from_nanos(threads.map(|file| nanoseconds(file.unwrap())).sum())
 }
 
@@ -47,7 +49,9 @@ pub fn report() {
         let (mut hook, request) = hold(&sandbox);
         let mut answer = None;
         let took = milliseconds(|| {
-            answer = Some(sandbox.tenter_with(&["answer", request["id"].as_str().unwrap(), "yes"]).spawn());
+            answer = Some(
+                sandbox.tenter_with(&["answer", request["id"].as_str().unwrap(), "yes"]).spawn(),
+            );
             hook.child.wait().unwrap();
         });
         answer.unwrap().wait().ok();
@@ -59,7 +63,8 @@ pub fn report() {
 
     let _hook = hold(&sandbox);
     std::thread::sleep(Duration::from_secs(1));
-    let waiters = [sandbox.processes_running("tenter hook"), sandbox.processes_running("stand-by")].concat();
+    let waiters =
+        [sandbox.processes_running("tenter hook"), sandbox.processes_running("stand-by")].concat();
     assert_eq!(waiters.len(), 2);
     let before = cpu_time(&waiters);
     std::thread::sleep(WAITS_FOR);
@@ -70,13 +75,18 @@ pub fn report() {
         "| from `tenter answer` to the hook's exit | 200 ms | {times} | {} |",
         verdict(slowest <= 200.0)
     );
-    println!("| CPU while it waits | under 0.1% of a core | {share:.3}% | {} |", verdict(share < 0.1));
+    println!(
+        "| CPU while it waits | under 0.1% of a core | {share:.3}% | {} |",
+        verdict(share < 0.1)
+    );
 }
 
 /// On real agents, to which a gate's ask gets in different ways.
 pub fn report_agents() {
     println!("\nA yes to a gate's ask, 5 times each:\n");
-    println!("| agent | way | `tenter answer` has ended, ms | the command has run, ms |\n|---|---|---|---|");
+    println!(
+        "| agent | way | `tenter answer` has ended, ms | the command has run, ms |\n|---|---|---|---|"
+    );
     for agent in Agent::ALL.into_iter().filter(|agent| agent.has_ui()) {
         let lab = Lab::new(agent).with_daemon();
         use_binary(&lab, "STATIC");
@@ -90,11 +100,17 @@ pub fn report_agents() {
             // No person answers sooner.
             std::thread::sleep(Duration::from_secs(2));
             let taken = milliseconds(|| drop(lab.answer(&request, "yes").ok()));
-            let run = taken + milliseconds(|| crate::support::wait_for(&file, || lab.exists(&file)));
+            let run =
+                taken + milliseconds(|| crate::support::wait_for(&file, || lab.exists(&file)));
             lab.statuses().wait_for(&["finished"]);
             (taken, run)
         };
         let (taken, run) = (0..5).map(round).unzip();
-        println!("| {agent} | {} | {:.0} | {:.0} |", agent.route("ask").unwrap(), median(taken), median(run));
+        println!(
+            "| {agent} | {} | {:.0} | {:.0} |",
+            agent.route("ask").unwrap(),
+            median(taken),
+            median(run)
+        );
     }
 }

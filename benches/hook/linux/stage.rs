@@ -41,7 +41,8 @@ pub fn home_after_a_reboot() -> Sandbox {
 
 /// A stand-in for an agent that waits at its prompt keeps the daemon up for the whole run.
 pub fn start_daemon(sandbox: &Sandbox) {
-    let start = json!({"session_id": "waiting", "hook_event_name": "SessionStart", "source": "startup"});
+    let start =
+        json!({"session_id": "waiting", "hook_event_name": "SessionStart", "source": "startup"});
     sandbox.script("../claude", &format!("echo '{start}' | tenter hook claude; sleep 86400; :"));
     shell(sandbox, "", "../claude >/dev/null 2>&1 &");
     crate::support::wait_for("the daemon", || sandbox.tenter(&["daemon", "status"]).code == 0);
@@ -63,7 +64,9 @@ impl<'a> Project<'a> {
         shell(
             sandbox,
             "",
-            &format!("git init -q {name}; cd {name}; git commit -q --allow-empty -m start; tenter init"),
+            &format!(
+                "git init -q {name}; cd {name}; git commit -q --allow-empty -m start; tenter init"
+            ),
         );
         Self { sandbox, name }
     }
@@ -98,7 +101,12 @@ impl<'a> Project<'a> {
         self.messages_for(agent, recording, &commands).try_into().unwrap()
     }
 
-    pub fn messages_for(&self, agent: &str, recording: &str, commands: &[impl AsRef<str>]) -> Vec<String> {
+    pub fn messages_for(
+        &self,
+        agent: &str,
+        recording: &str,
+        commands: &[impl AsRef<str>],
+    ) -> Vec<String> {
         let with = |command: &str| {
             let mut message = self.sandbox.payload(agent, recording);
             message["session_id"] = json!(self.name);

@@ -51,13 +51,16 @@ impl Protocol for Plugin {
     fn decode(&self, message: &Message, _: &mut Memory) -> Decoded {
         let json = message.json;
         match (json.string("request"), json.text("event").as_str()) {
-            (Some(request), "request_wait") => Decoded::new(Accepts::NOTHING, [Report::Awaiting { request }]),
+            (Some(request), "request_wait") => {
+                Decoded::new(Accepts::NOTHING, [Report::Awaiting { request }])
+            }
             (Some(request), "request_closed") => {
                 Decoded::new(Accepts::NOTHING, [Report::RequestClosed { request }])
             }
             _ => {
                 let mut decoded = (self.decode)(message);
-                decoded.accepts.route = if json.flag("awaits") { Route::Plugin } else { Route::Keys };
+                decoded.accepts.route =
+                    if json.flag("awaits") { Route::Plugin } else { Route::Keys };
                 decoded
             }
         }
@@ -74,7 +77,10 @@ impl Protocol for Plugin {
         };
         let fields = [
             decision,
-            answer.rewritten.as_ref().and_then(|tool| Some(("command", tool.command.clone()?.into()))),
+            answer
+                .rewritten
+                .as_ref()
+                .and_then(|tool| Some(("command", tool.command.clone()?.into()))),
             answer.output.as_ref().map(|output| ("output", output.as_str().into())),
             answer.claude_fields.get("prelude").map(|line| ("prelude", line.clone())),
             answer.context.clone().map(|context| ("context", context.into())),
@@ -113,7 +119,8 @@ pub fn bundle(libraries: &[&str], main: &str) -> String {
         .flat_map(|source| source.lines())
         .map(|line| line.strip_prefix("export ").unwrap_or(line));
     let is_own_import = |line: &&str| line.starts_with("import ") && line.contains(" from \".");
-    let lines: Vec<&str> = libraries.chain(main.lines()).filter(|line| !is_own_import(line)).collect();
+    let lines: Vec<&str> =
+        libraries.chain(main.lines()).filter(|line| !is_own_import(line)).collect();
     format!("// {}. `tenter disconnect` removes it.\n{}\n", OwnFile::MARK, lines.join("\n"))
 }
 
@@ -158,8 +165,8 @@ pub fn tool(message: &Message) -> Tool {
 /// A call that the plugin can block or rewrite, and ask about if someone is there to answer.
 pub fn tool_call(json: &Object, tool: Tool) -> Decoded {
     // A rewrite goes into the argument `command`, which does nothing in a tool that runs something else.
-    let rewrite =
-        tool.command.is_none() || tool.command == json.object("tool").object("input").string("command");
+    let rewrite = tool.command.is_none()
+        || tool.command == json.object("tool").object("input").string("command");
     let accepts = Accepts { ask: json.flag("attended"), rewrite, ..Accepts::BLOCK };
     Decoded::new(accepts, [Report::ToolCall(Arc::new(tool))])
 }
@@ -171,7 +178,11 @@ pub fn permission(tool: Tool) -> Decoded {
 pub fn tool_done(json: &Object, accepts: Accepts, tool: Tool) -> Decoded {
     Decoded::new(
         Accepts { output: true, ..accepts },
-        [Report::ToolDone { tool: Arc::new(tool), ok: json.get("ok"), output: json.text("text").into() }],
+        [Report::ToolDone {
+            tool: Arc::new(tool),
+            ok: json.get("ok"),
+            output: json.text("text").into(),
+        }],
     )
 }
 

@@ -21,8 +21,10 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     // Claude discards a whole answer for one field that it finds wrong.
     let left_out = if must_arrive { schema::remove_unknown(event, &mut all) } else { Vec::new() };
     if !left_out.is_empty() {
-        let notice =
-            format!("Tenter does not know {} in a hook's answer, and left it out.", left_out.join(", "));
+        let notice = format!(
+            "Tenter does not know {} in a hook's answer, and left it out.",
+            left_out.join(", ")
+        );
         own.notice = Some(own.notice.into_iter().chain([notice]).join("\n"));
     }
     let mut specific = take_object(&mut all, SPECIFIC);
@@ -32,18 +34,21 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
         own.decision = Decision::Pass;
     }
     // Nulls keep the places of what may be large.
-    let given = answer.output.as_ref().and_then(|_| specific.insert(OUTPUT.to_owned(), Value::Null));
+    let given =
+        answer.output.as_ref().and_then(|_| specific.insert(OUTPUT.to_owned(), Value::Null));
     let mut top = dialect.plain_fields(json, &own);
     merge_fields(&mut specific, take_object(&mut top, SPECIFIC));
     all.extend(top);
     let mut input = answer.new_input().map(Draft::from);
     let mut place = &[SPECIFIC, INPUT][..];
     if event == "PermissionRequest" {
-        input = input.or_else(|| answered_input(json, answer).filter(|_| !specific.contains_key(INPUT)));
+        input = input
+            .or_else(|| answered_input(json, answer).filter(|_| !specific.contains_key(INPUT)));
         specific.extend(input.iter().map(|_| (INPUT.to_owned(), Value::Null)));
         settle_dialog(&mut specific);
-        input =
-            input.filter(|_| specific.get("decision").is_some_and(|decision| decision.get(INPUT).is_some()));
+        input = input.filter(|_| {
+            specific.get("decision").is_some_and(|decision| decision.get(INPUT).is_some())
+        });
         place = &[SPECIFIC, "decision", INPUT];
     }
     if !specific.is_empty() {
@@ -66,7 +71,8 @@ fn answered_input<'a>(json: &Object<'a>, answer: &Answer) -> Option<Draft<'a>> {
         answer.answers.is_some() || (answer.is_users && json.text("tool_name") == "ExitPlanMode");
     let input = Draft::from(json.raw("tool_input").filter(|_| is_for_the_user)?);
     let Some(answers) = &answer.answers else { return Some(input) };
-    let questions = json.object("tool_input").objects("questions").filter_map(|one| one.string("question"));
+    let questions =
+        json.object("tool_input").objects("questions").filter_map(|one| one.string("question"));
     let answers: Value = questions.zip(answers.iter().map(|chosen| chosen.join(", "))).collect();
     Some(input.with("answers", Draft::of(&answers)))
 }
@@ -80,11 +86,16 @@ fn take_object(fields: &mut Map<String, Value>, name: &str) -> Map<String, Value
 
 /// `given` is a script's own replacement, which a later gate may have replaced in turn.
 fn replaced<'a>(json: &Object<'a>, given: Option<&Value>, text: &'a str) -> Draft<'a> {
-    let (tool, own) = (json.text("tool_name"), |name| json.raw(name).map(Draft::from).unwrap_or_default());
+    let (tool, own) =
+        (json.text("tool_name"), |name| json.raw(name).map(Draft::from).unwrap_or_default());
     match given {
-        Some(given) if tool.starts_with("mcp__") && response::text_of(given) == text => Draft::of(given),
+        Some(given) if tool.starts_with("mcp__") && response::text_of(given) == text => {
+            Draft::of(given)
+        }
         given => {
-            let old = given.filter(|given| given.is_object()).map_or_else(|| own("tool_response"), Draft::of);
+            let old = given
+                .filter(|given| given.is_object())
+                .map_or_else(|| own("tool_response"), Draft::of);
             response::with_text(&tool, &own("tool_input"), old, text)
         }
     }

@@ -126,9 +126,11 @@ fn clean_path(path: &str) -> String {
 
 fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
     let absolute = |path: &str| message.absolute(&clean_path(path));
-    let below = |folder: &str, path: &str| absolute(&Path::new(folder).join(path).to_string_lossy());
-    let listed =
-        |list: &str, field: &'static str| fields.objects(list).filter_map(move |item| item.string(field));
+    let below =
+        |folder: &str, path: &str| absolute(&Path::new(folder).join(path).to_string_lossy());
+    let listed = |list: &str, field: &'static str| {
+        fields.objects(list).filter_map(move |item| item.string(field))
+    };
     match tool.name.as_str() {
         "Grep" if fields.string("glob").is_some() => {
             let folder = tool.paths.first().cloned().unwrap_or_else(|| absolute("."));
@@ -139,9 +141,13 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
         "Glob" if fields.text("pattern").starts_with('/') => {
             let pattern = fields.text("pattern");
             let is_fixed = |part: &&str| !part.contains(['*', '?', '[', '{']);
-            tool.paths.push(absolute(&pattern.split_inclusive('/').take_while(is_fixed).collect::<String>()));
+            tool.paths.push(absolute(
+                &pattern.split_inclusive('/').take_while(is_fixed).collect::<String>(),
+            ));
         }
-        "Monitor" if fields.has("ws") && !fields.has("command") => (tool.kind, tool.command) = (Web, None),
+        "Monitor" if fields.has("ws") && !fields.has("command") => {
+            (tool.kind, tool.command) = (Web, None)
+        }
         "ExitWorktree" if fields.text("action") == "remove" => {
             tool.paths.push(absolute("."));
             tool.add_deleted(absolute("."));
@@ -149,8 +155,10 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
         "ShareOnboardingGuide" => tool.paths.push(absolute("ONBOARDING.md")),
         "Artifact" | "ArtifactData" => {
             let root = fields.text("root");
-            let files = limits::paths(tool, listed("files", "path").map(|path| below(&root, &path)));
-            let written = limits::paths(tool, listed("writes", "file_path").map(|path| absolute(&path)));
+            let files =
+                limits::paths(tool, listed("files", "path").map(|path| below(&root, &path)));
+            let written =
+                limits::paths(tool, listed("writes", "file_path").map(|path| absolute(&path)));
             tool.paths.extend(files.into_iter().chain(written));
             if fields.has("files") && fields.items("files").next().is_none() {
                 tool.mark_unsure("its `files` is not a list");
@@ -158,8 +166,8 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
         }
         "DesignSync" => {
             let folder = fields.string("localDir");
-            let files =
-                listed("files", "localPath").map(|path| below(folder.as_deref().unwrap_or_default(), &path));
+            let files = listed("files", "localPath")
+                .map(|path| below(folder.as_deref().unwrap_or_default(), &path));
             let files = limits::paths(tool, files);
             if folder.is_none() && !files.is_empty() {
                 tool.mark_unsure("its files are in a folder that an earlier call named");
@@ -175,6 +183,7 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
 
 /// Claude parts them at blanks, and at commas outside braces.
 fn split_globs(list: &str) -> impl Iterator<Item = &str> {
-    let globs = list.split(is_blank).flat_map(|part| text::split_outside_braces(part, |c| c == ','));
+    let globs =
+        list.split(is_blank).flat_map(|part| text::split_outside_braces(part, |c| c == ','));
     globs.filter(|glob| !glob.is_empty())
 }

@@ -47,7 +47,11 @@ const DIALECT: Dialect = Dialect {
     result: |json, _| (output::has_succeeded(json), output::text(json)),
     decode: decode::decode,
     answer: answer::answer,
-    ..Dialect::new(EVENTS, ["CLAUDE_CONFIG_DIR", ".claude", "settings.json"], ".claude/settings.local.json")
+    ..Dialect::new(
+        EVENTS,
+        ["CLAUDE_CONFIG_DIR", ".claude", "settings.json"],
+        ".claude/settings.local.json",
+    )
 };
 
 pub static AGENT: Agent = Agent {

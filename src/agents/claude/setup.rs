@@ -19,7 +19,9 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
         match word.to_str() {
             Some("--") => others.extend(std::iter::once(word).chain(words.by_ref()).cloned()),
             Some("--settings") if words.len() > 0 => given = words.next().cloned(),
-            Some(text) if text.starts_with("--settings=") => given = Some(text["--settings=".len()..].into()),
+            Some(text) if text.starts_with("--settings=") => {
+                given = Some(text["--settings=".len()..].into())
+            }
             _ => others.push(word.clone()),
         }
     }
@@ -32,11 +34,16 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
         None => String::new(),
     };
     for hook in DIALECT.hooks(site) {
-        text =
-            json::append(&text, Syntax::Strict, &["hooks", hook.event], &hook.group(), &mut Leftovers::new())
-                .map_err(|flaw| {
-                    Problem::new(format!("--settings does not parse: {flaw}"), "mend that line")
-                })?;
+        text = json::append(
+            &text,
+            Syntax::Strict,
+            &["hooks", hook.event],
+            &hook.group(),
+            &mut Leftovers::new(),
+        )
+        .map_err(|flaw| {
+            Problem::new(format!("--settings does not parse: {flaw}"), "mend that line")
+        })?;
     }
     // A file, since settings may hold secrets and a command line is public.
     let args = ["--settings".into(), site.launch_file("settings.json", &text)?.into()]
@@ -58,7 +65,8 @@ fn settings(env: &Env, cwd: &Path) -> Vec<(Value, PathBuf)> {
 
 pub fn has_result_hooks(env: &Env, project: &Path) -> bool {
     let all = settings(env, project);
-    let groups = all.iter().filter_map(|(values, _)| values["hooks"]["PostToolUse"].as_array()).flatten();
+    let groups =
+        all.iter().filter_map(|(values, _)| values["hooks"]["PostToolUse"].as_array()).flatten();
     let mut hooks = groups.filter_map(|group| group["hooks"].as_array()).flatten();
     hooks.any(|hook| hook["command"].as_str().is_some_and(|line| !line.contains(" hook claude")))
 }

@@ -11,12 +11,17 @@ const MAX_ID_BYTES: usize = 64;
 /// Notes the background tasks that a message names.
 pub fn remember(json: &Object, memory: &mut Memory) {
     let response = json.object("tool_response");
-    let started = ["backgroundTaskId", "taskId", "agentId"].into_iter().filter_map(|id| response.string(id));
-    let running = json.objects("background_tasks").filter_map(|task| task.string("id")).take(MAX_TASKS);
-    for id in started.chain(running).chain(json.string("agent_id")).filter(|id| id.len() <= MAX_ID_BYTES) {
+    let started =
+        ["backgroundTaskId", "taskId", "agentId"].into_iter().filter_map(|id| response.string(id));
+    let running =
+        json.objects("background_tasks").filter_map(|task| task.string("id")).take(MAX_TASKS);
+    for id in
+        started.chain(running).chain(json.string("agent_id")).filter(|id| id.len() <= MAX_ID_BYTES)
+    {
         let known = memory.entry(KEY.to_owned()).or_default();
         if !known.lines().any(|known| known == id) {
-            let all: Vec<&str> = [id.as_str()].into_iter().chain(known.lines()).take(MAX_TASKS).collect();
+            let all: Vec<&str> =
+                [id.as_str()].into_iter().chain(known.lines()).take(MAX_TASKS).collect();
             *known = all.join("\n");
         }
     }
@@ -27,7 +32,10 @@ pub fn is_report(json: &Object, prompt: &str, memory: &Memory) -> bool {
     let is_known = |report: &str| {
         let rest = report.trim_start().strip_prefix("<task-notification>")?;
         let (id, _) = rest.trim_start().strip_prefix("<task-id>")?.split_once("</task-id>")?;
-        Some(report.ends_with("</task-notification>") && memory.get(KEY)?.lines().any(|known| known == id))
+        Some(
+            report.ends_with("</task-notification>")
+                && memory.get(KEY)?.lines().any(|known| known == id),
+        )
     };
     prompt.starts_with("<task-notification>")
         && match json.string("source") {

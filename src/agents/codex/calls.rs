@@ -20,7 +20,9 @@ fn shell_call(message: &Message, tool: &mut Tool) {
         return tool.set_code(line, language);
     }
     if opens_a_shell(&line) {
-        tool.mark_unsure("it opens a shell, and Codex shows no hook what the model then types into it");
+        tool.mark_unsure(
+            "it opens a shell, and Codex shows no hook what the model then types into it",
+        );
     }
     if let Some((before, _)) = line.split_once("*** Begin Patch")
         && before.contains("apply_patch")
@@ -28,7 +30,10 @@ fn shell_call(message: &Message, tool: &mut Tool) {
     {
         let files = limits::paths(tool, patch::paths(&line));
         tool.paths.extend(files.into_iter().map(|path| message.absolute(&paths::literal(path))));
-        if before.split(is_separator).any(|command| matches!(program(command), Some("cd" | "pushd"))) {
+        if before
+            .split(is_separator)
+            .any(|command| matches!(program(command), Some("cd" | "pushd")))
+        {
             tool.mark_unsure("it applies a patch after a change of folder");
         }
     }
@@ -46,11 +51,14 @@ fn program(command: &str) -> Option<&str> {
 fn opens_a_shell(line: &str) -> bool {
     const SHELLS: [&str; 8] = ["sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "su"];
     let last = line.trim_end().rsplit(is_separator).next().unwrap_or_default();
-    let is_trimming =
-        |word: &&str| word.starts_with('-') || word.contains('=') || matches!(*word, "exec" | "env" | "sudo");
+    let is_trimming = |word: &&str| {
+        word.starts_with('-') || word.contains('=') || matches!(*word, "exec" | "env" | "sudo")
+    };
     let mut words = last.split_whitespace().filter(|word| !is_trimming(word));
-    let is_shell =
-        words.next().and_then(|word| word.rsplit('/').next()).is_some_and(|name| SHELLS.contains(&name));
+    let is_shell = words
+        .next()
+        .and_then(|word| word.rsplit('/').next())
+        .is_some_and(|name| SHELLS.contains(&name));
     is_shell && words.next().is_none() && !last.ends_with("--version")
 }
 
@@ -59,10 +67,12 @@ fn opens_a_shell(line: &str) -> bool {
 /// Returns the folder and the patch.
 pub fn handed_over(line: &str) -> Option<(String, &str)> {
     let (start, _) = line.split_once("*** Begin Patch")?;
-    let ((command, marker), (_, rest)) = (start.split_once("<<")?, line.split_once("*** End Patch")?);
+    let ((command, marker), (_, rest)) =
+        (start.split_once("<<")?, line.split_once("*** End Patch")?);
     let is_one_word =
         |text: &str| text.split_whitespace().count() == 1 && !text.contains([';', '&', '|', '>']);
-    let words = shlex::split(Some(command).filter(|command| command.len() <= limits::MAX_PATH_BYTES)?)?;
+    let words =
+        shlex::split(Some(command).filter(|command| command.len() <= limits::MAX_PATH_BYTES)?)?;
     let folder = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["apply_patch"] => "",
         ["cd", folder, "&&", "apply_patch"] => folder,

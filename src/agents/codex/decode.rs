@@ -14,11 +14,13 @@ pub fn origin(json: &Object) -> Option<Origin> {
     }
     // `notify` also fires for subagents, which have no client, and for the thread that invents a title.
     let first = json.items("input-messages").next().and_then(string_of).unwrap_or_default();
-    (json.has("client") && !first.starts_with("Generate a concise, single-line task tit")).then(|| Origin {
-        session: json.string("thread-id"),
-        cwd: json.string("cwd"),
-        ..Origin::default()
-    })
+    (json.has("client") && !first.starts_with("Generate a concise, single-line task tit")).then(
+        || Origin {
+            session: json.string("thread-id"),
+            cwd: json.string("cwd"),
+            ..Origin::default()
+        },
+    )
 }
 
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
@@ -26,7 +28,10 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     if json.string("hook_event_name").is_none() {
         // Where the hooks run, `notify` has nothing to add.
         let stop = Report::Stop { message: json.text("last-assistant-message"), again: false };
-        return Decoded::new(Accepts::NOTHING, (!dialect::has_heard_a_hook(memory)).then_some(stop));
+        return Decoded::new(
+            Accepts::NOTHING,
+            (!dialect::has_heard_a_hook(memory)).then_some(stop),
+        );
     }
     let is_for_a_subagent = dialect.event(json).meaning == Meaning::Prompt && json.has("agent_id");
     if is_for_a_subagent { Decoded::NOTHING } else { dialect.plain_decode(message, memory) }
@@ -36,7 +41,9 @@ pub fn result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {
     let output = result_text(json);
     let ok = match tool.kind {
         ToolKind::Shell => transcript::exit_code(json).map(|code| code == 0),
-        ToolKind::Edit if output.starts_with("Exit code:") => Some(output.starts_with("Exit code: 0")),
+        ToolKind::Edit if output.starts_with("Exit code:") => {
+            Some(output.starts_with("Exit code: 0"))
+        }
         _ => Some(!json.object("tool_response").flag("isError")),
     };
     (ok, Some(output))
@@ -45,7 +52,8 @@ pub fn result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {
 /// Of an MCP tool's result, the model also gets embedded files and the structured part.
 fn result_text(json: &Object) -> String {
     let result = json.object("tool_response");
-    let files = result.objects("content").filter_map(|block| block.object("resource").string("text"));
+    let files =
+        result.objects("content").filter_map(|block| block.object("resource").string("text"));
     let structured = result.raw("structuredContent").map(|raw| Cow::Borrowed(raw.get()));
     let mut text = json.prose("tool_response");
     // Each search is one through all of the text.

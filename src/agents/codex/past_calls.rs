@@ -13,7 +13,9 @@ use crate::text;
 pub const TRANSCRIPTS: Transcripts = Transcripts {
     folders: |env| {
         let own = env.folder("CODEX_HOME", ".codex");
-        own.iter().flat_map(|own| ["sessions", "archived_sessions"].map(|name| own.join(name))).collect()
+        own.iter()
+            .flat_map(|own| ["sessions", "archived_sessions"].map(|name| own.join(name)))
+            .collect()
     },
     read,
 };
@@ -35,8 +37,14 @@ fn read(line: &Object, cursor: &mut Cursor) -> Result<Vec<WrittenCall>, &'static
         }
         ("response_item", "function_call") => {
             cursor.is_in_a_script &= name == "wait";
-            let arguments = RawValue::from_string(item.text("arguments")).ok().filter(|_| !name.is_empty());
-            return function_call(id, &item.text("namespace"), name, arguments.ok_or(NO_ARGUMENTS)?);
+            let arguments =
+                RawValue::from_string(item.text("arguments")).ok().filter(|_| !name.is_empty());
+            return function_call(
+                id,
+                &item.text("namespace"),
+                name,
+                arguments.ok_or(NO_ARGUMENTS)?,
+            );
         }
         ("response_item", "local_shell_call") => return shell_call(id, &item.object("action")),
         ("response_item", "custom_tool_call") => {
@@ -62,10 +70,14 @@ fn function_call(
     arguments: Box<RawValue>,
 ) -> Result<Vec<WrittenCall>, &'static str> {
     let name = match name.as_str() {
-        "exec_command" | "shell" | "shell_command" => return shell_call(id, &Object::of(&arguments)),
+        "exec_command" | "shell" | "shell_command" => {
+            return shell_call(id, &Object::of(&arguments));
+        }
         // No hook hears of what is typed into a running program.
         "write_stdin" => return Ok(Vec::new()),
-        _ if namespace.starts_with("mcp__") => format!("{}__{name}", namespace.trim_end_matches('_')),
+        _ if namespace.starts_with("mcp__") => {
+            format!("{}__{name}", namespace.trim_end_matches('_'))
+        }
         _ if namespace.is_empty() || CENSUS.tool(&name).is_some() => name,
         _ => format!("{namespace}{name}"),
     };
@@ -73,7 +85,11 @@ fn function_call(
 }
 
 fn with_command(id: Option<String>, name: &str, command: &str) -> WrittenCall {
-    WrittenCall::new(id, name.to_owned(), to_raw_value(&json!({"command": command})).unwrap_or_default())
+    WrittenCall::new(
+        id,
+        name.to_owned(),
+        to_raw_value(&json!({"command": command})).unwrap_or_default(),
+    )
 }
 
 /// The line in a list of words such as `bash -lc LINE`.
@@ -86,9 +102,11 @@ fn line_of(words: &[String]) -> String {
 }
 
 fn shell_call(id: Option<String>, arguments: &Object) -> Result<Vec<WrittenCall>, &'static str> {
-    let words = arguments.strings("cmd").or_else(|| arguments.strings("command")).ok_or(NO_ARGUMENTS)?;
+    let words =
+        arguments.strings("cmd").or_else(|| arguments.strings("command")).ok_or(NO_ARGUMENTS)?;
     let line = line_of(&words);
-    let mut folder = arguments.string("workdir").unwrap_or_else(|| arguments.text("working_directory"));
+    let mut folder =
+        arguments.string("workdir").unwrap_or_else(|| arguments.text("working_directory"));
     let call = match calls::handed_over(&line) {
         Some((inner, patch)) => {
             folder = std::path::Path::new(&folder).join(inner).to_string_lossy().into_owned();
@@ -103,7 +121,8 @@ fn shell_call(id: Option<String>, arguments: &Object) -> Result<Vec<WrittenCall>
 }
 
 fn made_by_a_script(item: &Object) -> Vec<WrittenCall> {
-    let is_the_models = item.text("type") == "CommandExecution" && item.text("source") != "user_shell";
+    let is_the_models =
+        item.text("type") == "CommandExecution" && item.text("source") != "user_shell";
     let call = |words: Vec<String>| WrittenCall {
         folder: percent_decode_str(item.text("cwd").trim_start_matches("file://"))
             .decode_utf8_lossy()

@@ -16,10 +16,12 @@ use crate::os::child;
 use crate::problem::Problem;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
-const REVIEW: &str = "start `codex` and trust them in its \"Hooks need review\" dialog, or under /hooks";
+const REVIEW: &str =
+    "start `codex` and trust them in its \"Hooks need review\" dialog, or under /hooks";
 
 pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
-    let (Ok(folder), Ok(hooks_file)) = (DIALECT.config_dir(site.env), DIALECT.file(site.env, site.project))
+    let (Ok(folder), Ok(hooks_file)) =
+        (DIALECT.config_dir(site.env), DIALECT.file(site.env, site.project))
     else {
         return Vec::new();
     };
@@ -62,10 +64,16 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
             "Codex does not load the hooks in this folder",
             "start `codex` here and trust the folder",
         )]
-    } else if ours.iter().any(|hook| !matches!(hook["trustStatus"].as_str(), Some("trusted" | "managed"))) {
+    } else if ours
+        .iter()
+        .any(|hook| !matches!(hook["trustStatus"].as_str(), Some("trusted" | "managed")))
+    {
         vec![unreviewed()]
     } else if ours.iter().any(|hook| hook["enabled"] == false) {
-        vec![Problem::new("some of the hooks are switched off in Codex", "switch them on under /hooks")]
+        vec![Problem::new(
+            "some of the hooks are switched off in Codex",
+            "switch them on under /hooks",
+        )]
     } else {
         Vec::new()
     }
@@ -83,11 +91,14 @@ fn list_hooks(site: &Site, cwd: &Path) -> Option<Value> {
     }
     let reply = |printed: &[u8]| {
         let lines = printed.split(|byte| *byte == b'\n');
-        lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok()).find(|reply| reply["id"] == 2)
+        lines
+            .filter_map(|line| serde_json::from_slice::<Value>(line).ok())
+            .find(|reply| reply["id"] == 2)
     };
     let mut command = Command::new(site.env.which(site.name)?);
-    let printed = child::output_until(command.arg("app-server").stdin(requests_end), TIMEOUT, |printed| {
-        reply(printed).is_some()
-    })?;
+    let printed =
+        child::output_until(command.arg("app-server").stdin(requests_end), TIMEOUT, |printed| {
+            reply(printed).is_some()
+        })?;
     reply(printed.stdout.as_bytes())?.get_mut("result").map(Value::take)
 }

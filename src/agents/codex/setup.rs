@@ -16,7 +16,8 @@ const NOTIFY_ARGS: [&str; 3] = ["hook", "codex", "--message"];
 pub fn entries(dialect: &Dialect, site: &Site) -> Result<Vec<Entry>> {
     let mut entries = dialect.plain_entries(site)?;
     if site.project.is_none() {
-        entries.push(Entry::new(dialect.config_dir(site.env)?.join("config.toml"), Notify).optional());
+        entries
+            .push(Entry::new(dialect.config_dir(site.env)?.join("config.toml"), Notify).optional());
     }
     Ok(entries)
 }
@@ -35,10 +36,12 @@ pub fn remarks(site: &Site) -> Vec<Problem> {
         let hooks = config.get("hooks").and_then(toml_edit::Item::as_table_like);
         hooks.is_some_and(|hooks| hooks.iter().any(|(_, item)| lists_any(item)))
     });
-    let cause =
-        format!("{} has hooks too, so Codex warns at each start; all of them run", site.env.pretty(&path));
-    let mend = format!("to end the warning, move yours into {}", site.env.pretty(&ours));
-    has_hooks.then(|| Problem::new(cause, mend)).into_iter().collect()
+    let cause = format!(
+        "{} has hooks too, so Codex warns at each start; all of them run",
+        site.env.pretty(&path)
+    );
+    let hint = format!("to end the warning, move yours into {}", site.env.pretty(&ours));
+    has_hooks.then(|| Problem::new(cause, hint)).into_iter().collect()
 }
 
 /// The one `notify` slot, taken only where it is free. It needs no review.
@@ -48,25 +51,35 @@ impl Edit for Notify {
     fn add(&self, text: &str, site: &Site, _: &mut Leftovers) -> Edited {
         let binary = site.binary.to_string_lossy();
         match (toml::list(text, "notify")?, self.binary(text, site)?) {
-            (Some(_), ours) if ours.as_deref().is_none_or(|ours| ours == site.binary) => Ok(text.to_owned()),
+            (Some(_), ours) if ours.as_deref().is_none_or(|ours| ours == site.binary) => {
+                Ok(text.to_owned())
+            }
             _ => toml::set_list(text, "notify", &[&[binary.as_ref()], &NOTIFY_ARGS[..]].concat()),
         }
     }
 
     fn remove(&self, text: &str, site: &Site, _: &Leftovers) -> Edited {
-        if self.binary(text, site)?.is_some() { toml::remove(text, "notify") } else { Ok(text.to_owned()) }
+        if self.binary(text, site)?.is_some() {
+            toml::remove(text, "notify")
+        } else {
+            Ok(text.to_owned())
+        }
     }
 
     fn binary(&self, text: &str, _: &Site) -> Result<Option<PathBuf>, Flaw> {
         let words = toml::list(text, "notify")?.unwrap_or_default();
-        Ok(words.split_first().filter(|(_, args)| *args == NOTIFY_ARGS).map(|(binary, _)| binary.into()))
+        Ok(words
+            .split_first()
+            .filter(|(_, args)| *args == NOTIFY_ARGS)
+            .map(|(binary, _)| binary.into()))
     }
 }
 
 /// A later `-c` replaces an earlier one of the same key, so the user's own hooks are merged in.
 #[expect(clippy::unnecessary_wraps, reason = "the signature is the table's")]
 pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
-    let command = toml_edit::Value::from(site.shell_command(super::DIALECT.windows_shell, &["--via", "run"]));
+    let command =
+        toml_edit::Value::from(site.shell_command(super::DIALECT.windows_shell, &["--via", "run"]));
     let (mut ours, mut theirs) = (Vec::new(), args.to_vec());
     for HookEvent { name: event, accepts, .. } in DIALECT.events {
         let group = format!(
@@ -82,9 +95,14 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
         match theirs.iter_mut().rfind(is_given) {
             Some(given) => {
                 let text = given.to_string_lossy().into_owned();
-                let open =
-                    text.trim_end().strip_suffix(']').unwrap_or(&text).trim_end().trim_end_matches(',');
-                *given = format!("{open}{}{group}]", if open.ends_with('[') { "" } else { "," }).into();
+                let open = text
+                    .trim_end()
+                    .strip_suffix(']')
+                    .unwrap_or(&text)
+                    .trim_end()
+                    .trim_end_matches(',');
+                *given =
+                    format!("{open}{}{group}]", if open.ends_with('[') { "" } else { "," }).into();
             }
             None => ours.extend(["-c".into(), format!("{key}[{group}]").into()]),
         }

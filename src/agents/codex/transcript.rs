@@ -28,7 +28,8 @@ pub fn exit_code(json: &Object) -> Option<i64> {
         let mut tells_of_ends = false;
         for bytes in [TAIL_BYTES, LONG_TAIL_BYTES] {
             let Ok(tail) = files::read_tail(path.as_ref(), bytes) else { break };
-            let mut ends = tail.rsplit(|byte| *byte == b'\n').filter(|line| is_end(line)).peekable();
+            let mut ends =
+                tail.rsplit(|byte| *byte == b'\n').filter(|line| is_end(line)).peekable();
             tells_of_ends = ends.peek().is_some();
             if let Some(code) =
                 ends.filter(|line| memmem::find(line, id.as_bytes()).is_some()).find_map(code_in)
@@ -47,8 +48,11 @@ pub fn exit_code(json: &Object) -> Option<i64> {
 pub fn foreign_shell(json: &Object) -> Option<&'static str> {
     let path = json.string("transcript_path")?;
     // The transcript escapes the line once more than the message does.
-    let tail =
-        files::read_tail(path.as_ref(), TAIL_BYTES + 2 * json.raw("tool_input")?.get().len() as u64).ok()?;
+    let tail = files::read_tail(
+        path.as_ref(),
+        TAIL_BYTES + 2 * json.raw("tool_input")?.get().len() as u64,
+    )
+    .ok()?;
     let tail = String::from_utf8_lossy(&tail);
     let (id, line) = (json.string("tool_use_id"), json.object("tool_input").text("command"));
     let mut calls = tail.lines().rev().filter(|entry| entry.contains(r#"_call","#));
@@ -58,8 +62,11 @@ pub fn foreign_shell(json: &Object) -> Option<&'static str> {
             "exec_command" => {
                 let arguments = call.text("arguments");
                 let arguments = Object::salvage(&arguments).0;
-                let is_this =
-                    if id.is_some() { call.string("call_id") == id } else { arguments.text("cmd") == line };
+                let is_this = if id.is_some() {
+                    call.string("call_id") == id
+                } else {
+                    arguments.text("cmd") == line
+                };
                 is_this.then(|| language(&arguments.text("shell")))
             }
             // The calls that a script makes are not written down, so its text has to do.

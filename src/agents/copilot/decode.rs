@@ -16,8 +16,9 @@ const WRITTEN_WITHIN: Duration = Duration::from_secs(1);
 
 /// A subagent's messages have its own id as the session's, beside that of its parent.
 pub fn origin(json: &Object) -> Option<Origin> {
-    let session =
-        json.string("parent_agent_id").or_else(|| json.string(either(json, "session_id", "sessionId")));
+    let session = json
+        .string("parent_agent_id")
+        .or_else(|| json.string(either(json, "session_id", "sessionId")));
     Some(Origin {
         session,
         subagent: json.string(either(json, "agent_id", "agentId")),
@@ -37,9 +38,13 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         (Meaning::Stop, Some(_)) => Decoded::NOTHING,
         _ if event.name == "ErrorOccurred" && json.text("error_context") == "model_call" => {
             let error = json.object("error").text("message");
-            let error = Object::salvage(&error).0.string("message").unwrap_or_else(|| error.clone());
+            let error =
+                Object::salvage(&error).0.string("message").unwrap_or_else(|| error.clone());
             // It calls an error recoverable even when it does not try again. Its screen tells.
-            Decoded::new(Accepts::NOTHING, [Report::ApiFailed { error, fatal: !json.flag("recoverable") }])
+            Decoded::new(
+                Accepts::NOTHING,
+                [Report::ApiFailed { error, fatal: !json.flag("recoverable") }],
+            )
         }
         _ => dialect.plain_decode(message, memory),
     }
@@ -98,7 +103,9 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
         (Decision::Block(reason), Meaning::ToolCall) => {
             vec![("permissionDecision", json!("deny")), ("permissionDecisionReason", json!(reason))]
         }
-        (Decision::Block(reason), _) => vec![("decision", json!("block")), ("reason", json!(reason))],
+        (Decision::Block(reason), _) => {
+            vec![("decision", json!("block")), ("reason", json!(reason))]
+        }
         (Decision::Ask(reason), _) => {
             vec![("permissionDecision", json!("ask")), ("permissionDecisionReason", json!(reason))]
         }
@@ -106,12 +113,15 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
         (Decision::Pass, _) => Vec::new(),
     };
     fields.extend(answer.context.as_ref().map(|context| ("additionalContext", json!(context))));
-    let result = |output| ("modifiedResult", json!({"resultType": "success", "textResultForLlm": output}));
+    let result =
+        |output| ("modifiedResult", json!({"resultType": "success", "textResultForLlm": output}));
     fields.extend(answer.output.as_ref().map(result));
-    let fields = Draft::of(&Value::from_iter(fields)).with_some("modifiedArgs", answer.new_input()).finish();
+    let fields =
+        Draft::of(&Value::from_iter(fields)).with_some("modifiedArgs", answer.new_input()).finish();
 
-    let unshown =
-        answer.block_reason().filter(|_| meaning != Meaning::Prompt && meaning != Meaning::ToolCall);
+    let unshown = answer
+        .block_reason()
+        .filter(|_| meaning != Meaning::Prompt && meaning != Meaning::ToolCall);
     let notice = unshown.into_iter().chain(answer.notice.as_deref()).join("\n");
     let progress = json!({"type": "progress", "message": text::printable(&notice)});
     if notice.is_empty() { fields } else { format!("{progress}\n{fields}") }

@@ -42,7 +42,11 @@ const DIALECT: Dialect = Dialect {
     result: decode::result,
     decode: decode::decode,
     answer: decode::answer,
-    ..Dialect::new(EVENTS, ["COPILOT_HOME", ".copilot", "hooks/tenter.json"], ".github/hooks/tenter.json")
+    ..Dialect::new(
+        EVENTS,
+        ["COPILOT_HOME", ".copilot", "hooks/tenter.json"],
+        ".github/hooks/tenter.json",
+    )
 };
 
 pub static AGENT: Agent = Agent {
@@ -53,7 +57,9 @@ pub static AGENT: Agent = Agent {
         ..Abilities::ALL
     },
     // A Claude Code that Copilot has started would inherit the variable, but sends no time.
-    borrows: ("claude", |json, env| json.has("timestamp") && env.var_os("COPILOT_PROJECT_DIR").is_some()),
+    borrows: ("claude", |json, env| {
+        json.has("timestamp") && env.var_os("COPILOT_PROJECT_DIR").is_some()
+    }),
     hides_clears: true,
     start: |env| env.var_os("COPILOT_PROJECT_DIR").map(Into::into),
     obstacles,
@@ -70,8 +76,8 @@ pub static AGENT: Agent = Agent {
 fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let Ok(folder) = site.env.folder("COPILOT_HOME", ".copilot") else { return Vec::new() };
     let root = Repository::root_of(cwd);
-    let settings =
-        ["settings.json", "settings.local.json"].map(|name| root.join(".github/copilot").join(name));
+    let settings = ["settings.json", "settings.local.json"]
+        .map(|name| root.join(".github/copilot").join(name));
     let own = ["settings.json", "config.json"].map(|name| folder.join(name));
     let files = own.iter().cloned().chain(settings).chain(DIALECT.file(site.env, site.project));
     let mut problems = dialect::switched_off(site.env, "disableAllHooks", files);
@@ -85,9 +91,12 @@ fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
             .any(|trusted| cwd.starts_with(trusted))
     };
     if site.project.is_some() && !own.iter().any(|file| trusts(file)) {
-        let cause =
-            format!("Copilot does not trust {}, and runs a project's hooks only then", site.env.pretty(cwd));
-        problems.push(Problem::new(cause, "start `copilot` there, and have it remember the folder"));
+        let cause = format!(
+            "Copilot does not trust {}, and runs a project's hooks only then",
+            site.env.pretty(cwd)
+        );
+        problems
+            .push(Problem::new(cause, "start `copilot` there, and have it remember the folder"));
     }
     problems
 }

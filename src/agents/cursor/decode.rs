@@ -13,14 +13,16 @@ const MAX_REPLY_CHARS: usize = 32_000;
 /// The user's hooks start in `~/.cursor`, and most messages name only the workspace.
 pub fn origin(json: &Object) -> Option<Origin> {
     let start = json.strings("workspace_roots").and_then(|roots| roots.into_iter().next());
-    let (session, cwd) = (json.string("conversation_id"), json.string("cwd").or_else(|| start.clone()));
+    let (session, cwd) =
+        (json.string("conversation_id"), json.string("cwd").or_else(|| start.clone()));
     let subagent = json.string("subagent_id").or_else(|| json.string("subagent_type"));
     Some(Origin { session, subagent, cwd, start, ..dialect::origin(json)? })
 }
 
 pub fn tool(message: &Message) -> Tool {
     let json = message.json;
-    let (id, name, input) = (json.string("tool_use_id"), json.text("tool_name"), json.raw("tool_input"));
+    let (id, name, input) =
+        (json.string("tool_use_id"), json.text("tool_name"), json.raw("tool_input"));
     if name.starts_with("MCP:") { mcp_tool(id, name, input) } else { message.tool(id, name, input) }
 }
 
@@ -58,7 +60,10 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
             output: json.text("error_message").into(),
         },
         _ if event.name == "afterAgentResponse" => {
-            memory.insert(REPLY.to_owned(), text::clip(&json.text("text"), MAX_REPLY_CHARS).into_owned());
+            memory.insert(
+                REPLY.to_owned(),
+                text::clip(&json.text("text"), MAX_REPLY_CHARS).into_owned(),
+            );
             Report::Reply { message: json.text("text") }
         }
         _ => return dialect.plain_decode(message, memory),
@@ -72,7 +77,9 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
             json!({"permission": "deny", "user_message": reason, "agent_message": reason})
         }
         (Meaning::Prompt, Some(reason)) => json!({"continue": false, "user_message": reason}),
-        (Meaning::Stop | Meaning::SubagentStop, Some(reason)) => json!({"followup_message": reason}),
+        (Meaning::Stop | Meaning::SubagentStop, Some(reason)) => {
+            json!({"followup_message": reason})
+        }
         (Meaning::Compacted, _) => json!({"user_message": answer.notice}),
         (_, reason) => json!({"additional_context": reason.or(answer.context.as_deref())}),
     };

@@ -5,7 +5,9 @@ mod setup;
 
 use serde_json::json;
 
-use crate::adapter::{Abilities, Agent, Decoded, Memory, Message, lacks_words, mcp_tool, transcripts};
+use crate::adapter::{
+    Abilities, Agent, Decoded, Memory, Message, lacks_words, mcp_tool, transcripts,
+};
 use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event, plain_result};
 use crate::connect::Version;
 use crate::connect::command::Shell;
@@ -42,7 +44,11 @@ const DIALECT: Dialect = Dialect {
     answer,
     entries: setup::entries,
     windows_shell: Shell::Cmd,
-    ..Dialect::new(EVENTS, ["FACTORY_HOME_OVERRIDE", "", ".factory/hooks.json"], ".factory/hooks.json")
+    ..Dialect::new(
+        EVENTS,
+        ["FACTORY_HOME_OVERRIDE", "", ".factory/hooks.json"],
+        ".factory/hooks.json",
+    )
 };
 
 pub static AGENT: Agent = Agent {
@@ -87,8 +93,10 @@ fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
 /// The last line of a command's output tells its exit code.
 fn result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {
     let (ok, output) = plain_result(json, tool);
-    let last =
-        output.as_deref().filter(|_| tool.kind == ToolKind::Shell).and_then(|text| text.lines().next_back());
+    let last = output
+        .as_deref()
+        .filter(|_| tool.kind == ToolKind::Shell)
+        .and_then(|text| text.lines().next_back());
     let code = last.and_then(|line| line.strip_prefix("[Process exited with code "));
     (code.map(|code| code == "0]").or(ok), output)
 }

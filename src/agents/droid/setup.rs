@@ -17,8 +17,8 @@ use crate::problem::Problem;
 fn files(site: &Site, project: Option<&Path>) -> Result<[(PathBuf, Layout); 2]> {
     let usual = DIALECT.file(site.env, project)?;
     // Its earlier place counts until there is a file in the usual one.
-    let earlier =
-        Some(usual.with_file_name("hooks/hooks.json")).filter(|file| file.exists() && !usual.exists());
+    let earlier = Some(usual.with_file_name("hooks/hooks.json"))
+        .filter(|file| file.exists() && !usual.exists());
     let settings = usual.with_file_name("settings.json");
     Ok([(earlier.unwrap_or(usual), Layout::BareGroups), (settings, Layout::Groups)])
 }
@@ -66,7 +66,10 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
             layout.events(&read_json(file, Syntax::WithComments))["hooksDisabled"] == true
         })
         .map(|(file, _)| {
-            Problem::new(format!("`hooksDisabled` is set in {}", site.env.pretty(&file)), "remove it")
+            Problem::new(
+                format!("`hooksDisabled` is set in {}", site.env.pretty(&file)),
+                "remove it",
+            )
         })
         .collect();
     problems.dedup();

@@ -22,13 +22,15 @@ pub fn clean_path(path: &str) -> String {
 pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
     match tool.name.as_str() {
         "run_shell_command" => {
-            tool.workdir = fields.string("dir_path").map(|folder| message.absolute(&literal(&folder)));
+            tool.workdir =
+                fields.string("dir_path").map(|folder| message.absolute(&literal(&folder)));
             unwrap_shell(tool);
         }
         "read_file" | "write_file" | "replace" => file_call(message, fields, tool),
         "grep_search" | "search_file_content" => add_pathspecs(tool),
         "read_many_files" => {
-            let patterns = ["include", "paths"].iter().filter_map(|name| fields.strings(name)).flatten();
+            let patterns =
+                ["include", "paths"].iter().filter_map(|name| fields.strings(name)).flatten();
             for pattern in limits::paths(tool, patterns) {
                 let path = message.absolute(&literal(&pattern.replace('\\', "/")));
                 tool.lookups.extend([Lookup::Existing(path.clone()), Lookup::Glob(path)]);
@@ -62,7 +64,8 @@ fn file_call(message: &Message, fields: &Object, tool: &mut Tool) {
 /// After an edit, Gemini says which of the files that the call could mean it was.
 pub fn settle(tool: &mut Tool, changed: String) {
     // Under another name it is the target of a link, and `paths` follows no links.
-    if tool.paths.iter().any(|path| Path::new(path).file_name() == Path::new(&changed).file_name()) {
+    if tool.paths.iter().any(|path| Path::new(path).file_name() == Path::new(&changed).file_name())
+    {
         tool.paths = vec![changed];
         tool.lookups.clear();
     }
@@ -90,16 +93,20 @@ fn add_pathspecs(tool: &mut Tool) {
 fn unwrap_shell(tool: &mut Tool) {
     let line = tool.command.clone().unwrap_or_default();
     let mut rest = line.as_str();
-    while let Some(script) = script_of(rest).filter(|script| !script.starts_with(['\'', '"', '-', '+', '$']))
+    while let Some(script) =
+        script_of(rest).filter(|script| !script.starts_with(['\'', '"', '-', '+', '$']))
     {
         rest = script;
     }
     let inner = script_of(rest).and_then(|quoted| quoted.strip_prefix(['\'', '"']));
     let is_for_windows =
         |line| matches!(first_word(line).0.trim_end_matches(".exe"), "cmd" | "powershell" | "pwsh");
-    if is_for_windows(rest) || inner.is_some_and(|inner| is_for_windows(inner) || script_of(inner).is_some())
+    if is_for_windows(rest)
+        || inner.is_some_and(|inner| is_for_windows(inner) || script_of(inner).is_some())
     {
-        tool.mark_unsure("Gemini takes the shell off the front of this line, and runs the rest in Bash");
+        tool.mark_unsure(
+            "Gemini takes the shell off the front of this line, and runs the rest in Bash",
+        );
     }
     tool.command = Some(rest.to_owned());
 }

@@ -27,7 +27,9 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     let json = message.json;
     let HookEvent { name: event, accepts, .. } = dialect.event(json);
     let leaves_subagent = event == "AfterTool" && json.text("tool_name") == "invoke_agent";
-    if leaves_subagent || matches!(event, "BeforeAgent" | "AfterAgent" | "SessionStart" | "SessionEnd") {
+    if leaves_subagent
+        || matches!(event, "BeforeAgent" | "AfterAgent" | "SessionStart" | "SessionEnd")
+    {
         memory.remove(SUBAGENT);
     }
     match event {
@@ -45,7 +47,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         "AfterModel" => reply(json, memory),
         // A failed model call ends the turn like any other, but for the missing reply.
         "AfterAgent"
-            if memory.remove(AWAITING).is_some() && json.text("prompt_response") == "[no response text]" =>
+            if memory.remove(AWAITING).is_some()
+                && json.text("prompt_response") == "[no response text]" =>
         {
             Decoded::new(
                 Accepts::NOTHING,
@@ -54,16 +57,20 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         }
         "AfterAgent" => Decoded::new(
             accepts,
-            [Report::Stop { message: json.text("prompt_response"), again: json.flag("stop_hook_active") }],
+            [Report::Stop {
+                message: json.text("prompt_response"),
+                again: json.flag("stop_hook_active"),
+            }],
         ),
         "BeforeTool" => tool_call(message, accepts, memory),
         "AfterTool" => {
             memory.insert(AWAITING.to_owned(), String::new());
             Decoded::new(accepts, tool_done(message))
         }
-        "Notification" if json.text("notification_type") == "ToolPermission" => {
-            Decoded::new(accepts, asked_about(message, memory).map(|tool| Report::Permission(Arc::new(tool))))
-        }
+        "Notification" if json.text("notification_type") == "ToolPermission" => Decoded::new(
+            accepts,
+            asked_about(message, memory).map(|tool| Report::Permission(Arc::new(tool))),
+        ),
         "PreCompress" if json.text("trigger") != "manual" => Decoded::NOTHING,
         "Notification" => Decoded::NOTHING,
         _ => dialect.plain_decode(message, memory),
@@ -77,7 +84,8 @@ fn tool_done(message: &Message) -> Option<Report> {
         calls::settle(&mut tool, changed);
     }
     // Of a tool that failed, the model gets the error's message.
-    let (mut output, error) = (response.prose("llmContent"), response.object("error").text("message"));
+    let (mut output, error) =
+        (response.prose("llmContent"), response.object("error").text("message"));
     if !output.contains(&error) {
         output = format!("{output}\n{error}");
     }
@@ -98,7 +106,9 @@ fn tool_done(message: &Message) -> Option<Report> {
 fn has_succeeded(output: &str) -> Option<bool> {
     const OWN: [&str; 4] = ["Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
     let lines = output.trim_end_matches("</untrusted_context>").lines().rev();
-    let own = lines.map_while(|line| OWN.iter().position(|start| line.starts_with(start))).take(OWN.len());
+    let own = lines
+        .map_while(|line| OWN.iter().position(|start| line.starts_with(start)))
+        .take(OWN.len());
     own.min().map(|first| first >= 2)
 }
 
@@ -118,7 +128,8 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
     match tool.name.as_str() {
         // A subagent ends by calling this tool, so denying it sends the subagent back.
         "complete_task" => {
-            let result = input.object("result").string("response").unwrap_or_else(|| input.prose("result"));
+            let result =
+                input.object("result").string("response").unwrap_or_else(|| input.prose("result"));
             return Decoded::new(Accepts::BLOCK, [Report::SubagentStopped { message: result }]);
         }
         "invoke_agent" => {
@@ -132,8 +143,9 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
         }
         _ if tool.command.is_some() => drop(memory.remove(&folder_key(&tool))),
         name if tool.kind == ToolKind::Mcp => {
-            let given =
-                Some(input.source()).filter(|given| given.len() <= MAX_CALL_BYTES).unwrap_or_default();
+            let given = Some(input.source())
+                .filter(|given| given.len() <= MAX_CALL_BYTES)
+                .unwrap_or_default();
             let kept = memory.entry(format!("{CALL}{name}")).or_insert_with(|| given.to_owned());
             if kept != given {
                 kept.clear();
@@ -147,7 +159,9 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
 /// Without a UI, Gemini waits for ever for the answer to an "ask". With `-p` it reads keys too, for Ctrl-C.
 pub fn has_ui(message: &Message) -> bool {
     let is_prompt_flag = |word: &String| {
-        let short = word.strip_prefix('-').filter(|letters| letters.chars().all(|c| c.is_ascii_alphabetic()));
+        let short = word
+            .strip_prefix('-')
+            .filter(|letters| letters.chars().all(|c| c.is_ascii_alphabetic()));
         matches!(word.split('=').next(), Some("-p" | "--prompt"))
             || short.is_some_and(|letters| letters.contains('p'))
     };
@@ -173,7 +187,11 @@ fn folder_key(tool: &Tool) -> String {
 fn asked_about(message: &Message, memory: &Memory) -> Option<Tool> {
     let details = message.json.object("details");
     let described = |name: &str| {
-        Message { census: &DIALOGS, ..*message }.tool(None, name.to_owned(), message.json.raw("details"))
+        Message { census: &DIALOGS, ..*message }.tool(
+            None,
+            name.to_owned(),
+            message.json.raw("details"),
+        )
     };
     let vague = |name, kind| Tool { name, kind, ..Tool::default() };
     Some(match details.text("type").as_str() {

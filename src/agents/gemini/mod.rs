@@ -37,7 +37,11 @@ const DIALECT: Dialect = Dialect {
     block_word: "deny",
     rewrite_field: "tool_input",
     decode: decode::decode,
-    ..Dialect::new(EVENTS, ["GEMINI_CLI_HOME", "", ".gemini/settings.json"], ".gemini/settings.json")
+    ..Dialect::new(
+        EVENTS,
+        ["GEMINI_CLI_HOME", "", ".gemini/settings.json"],
+        ".gemini/settings.json",
+    )
 };
 
 /// It cannot be launched with hooks: the only settings file that a variable can add must belong to root.

@@ -17,7 +17,9 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     for path in [&user_settings, &cwd.join(".gemini/settings.json")] {
         let switches = &read_json(path, Syntax::WithComments)["hooksConfig"];
         if switches["enabled"] == false
-            || switches["disabled"].as_array().is_some_and(|names| names.contains(&json!(SELF_NAME)))
+            || switches["disabled"]
+                .as_array()
+                .is_some_and(|names| names.contains(&json!(SELF_NAME)))
         {
             problems.push(Problem::new(
                 format!("`hooksConfig` in {} switches them off", site.env.pretty(path)),
@@ -26,8 +28,9 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
         }
     }
     problems.dedup();
-    let asks_for_trust =
-        read_json(&user_settings, Syntax::WithComments)["security"]["folderTrust"]["enabled"] != false;
+    let asks_for_trust = read_json(&user_settings, Syntax::WithComments)["security"]["folderTrust"]
+        ["enabled"]
+        != false;
     if asks_for_trust && !is_trusted(site.env, &folder, cwd) {
         problems.push(Problem::new(
             format!(

@@ -24,7 +24,9 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     let prompt = json.text("promptId");
     match dialect.event(json).meaning {
         Meaning::SubagentStart => subagents::remember(memory, &json.text("subagentId")),
-        Meaning::SubagentStop => drop(memory.remove(&format!("{SPAWNED}{}", json.text("subagentId")))),
+        Meaning::SubagentStop => {
+            drop(memory.remove(&format!("{SPAWNED}{}", json.text("subagentId"))))
+        }
         Meaning::ToolDone if json.text("tool_name") == "spawn_subagent" && !is_subagent => {
             let told = json.object("tool_response").text("text");
             let id = told
@@ -56,7 +58,9 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
             );
         }
         // These can come after the next prompt.
-        Meaning::Interrupt | Meaning::StopFailure if !is_subagent && memory.get(PROMPT) != Some(&prompt) => {
+        Meaning::Interrupt | Meaning::StopFailure
+            if !is_subagent && memory.get(PROMPT) != Some(&prompt) =>
+        {
             return Decoded::NOTHING;
         }
         _ => {}

@@ -17,7 +17,10 @@ const TEXTS: [(&str, &[Place]); 7] = [
     ("ReadFile", &[&[FILE, "content"], &[FILE, "content_concise"], &[FILE, "raw_output"]]),
     ("GrepSearch", &[&["stdout"]]),
     ("ListDir", &[&["Content", "content"]]),
-    ("SearchReplace", &[&[EDITS, "tool_output_for_prompt"], &[EDITS, "tool_output_for_prompt_concise"]]),
+    (
+        "SearchReplace",
+        &[&[EDITS, "tool_output_for_prompt"], &[EDITS, "tool_output_for_prompt_concise"]],
+    ),
     ("TaskOutput", &[&["Result", "output"]]),
     ("Text", &[&["text"]]),
 ];
@@ -25,7 +28,8 @@ const FILE: &str = "FileContent";
 const EDITS: &str = "EditsApplied";
 const MAX_LOG_BYTES: u64 = 16 << 20;
 const CUT: &str = "Grok shows its hooks only the first 128 KiB of a result";
-const FROM_LOG: &str = "Grok cut the result, so the output is from its log, and the exit code is not known";
+const FROM_LOG: &str =
+    "Grok cut the result, so the output is from its log, and the exit code is not known";
 
 type Place = &'static [&'static str];
 
@@ -73,7 +77,10 @@ pub fn result(json: &Object, _: &Tool) -> (Option<bool>, Option<String>) {
     let Some(response) = response(json) else { return (None, None) };
     let kind = kind_of(&response);
     if kind == "MCP" {
-        return (Some(true), at(&response, &["output", "OkayOutput"]).and_then(|text| text.as_string()));
+        return (
+            Some(true),
+            at(&response, &["output", "OkayOutput"]).and_then(|text| text.as_string()),
+        );
     }
     let text = places(&kind).first().and_then(|place| at(&response, place)).map(|text| {
         let bytes = || serde_json::from_str::<Vec<u8>>(text.source()).unwrap_or_default();
@@ -101,10 +108,18 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let kind = kind_of(&response);
     for place in places(&kind) {
         if let Some(old) = at(&response, place) {
-            let new = if old.source().starts_with('[') { Draft::of(text.as_bytes()) } else { text.into() };
+            let new = if old.source().starts_with('[') {
+                Draft::of(text.as_bytes())
+            } else {
+                text.into()
+            };
             response = response.with_at(place, new);
         }
     }
     let all = all.with_at(&[SPECIFIC, "hookEventName"], "PostToolUse");
-    all.with_at(&[SPECIFIC, "updatedToolOutput"], if kind == "MCP" { text.into() } else { response }).finish()
+    all.with_at(
+        &[SPECIFIC, "updatedToolOutput"],
+        if kind == "MCP" { text.into() } else { response },
+    )
+    .finish()
 }

@@ -20,23 +20,28 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
         problems.push(Problem::new(cause, "switch them on in Grok's /hooks"));
     }
     let policies = [&folder, Path::new("/etc/grok")].into_iter();
-    for file in
-        policies.flat_map(|folder| ["requirements.toml", "managed_config.toml"].map(|name| folder.join(name)))
-    {
+    for file in policies.flat_map(|folder| {
+        ["requirements.toml", "managed_config.toml"].map(|name| folder.join(name))
+    }) {
         if flag(&file, &["allow_managed_hooks_only"]) == Some(true) {
             let cause = format!("`allow_managed_hooks_only` is set in {}", site.env.pretty(&file));
-            problems.push(Problem::new(cause, "ask whoever manages it to add Tenter's hooks there"));
+            problems
+                .push(Problem::new(cause, "ask whoever manages it to add Tenter's hooks there"));
         }
     }
     let trusts = |project: &Path| {
-        flag(&folder.join("trusted_folders.toml"), &["folders", &project.to_string_lossy(), "trusted"])
-            == Some(true)
+        flag(
+            &folder.join("trusted_folders.toml"),
+            &["folders", &project.to_string_lossy(), "trusted"],
+        ) == Some(true)
             || flag(&folder.join("config.toml"), &["folder_trust", "enabled"]) == Some(false)
             || site.env.var("GROK_FOLDER_TRUST").is_some_and(|value| value == "0")
     };
     if site.project.is_some_and(|project| !trusts(project)) {
-        let cause =
-            format!("Grok does not trust {}, and runs a project's hooks only then", site.env.pretty(cwd));
+        let cause = format!(
+            "Grok does not trust {}, and runs a project's hooks only then",
+            site.env.pretty(cwd)
+        );
         problems.push(Problem::new(cause, "start `grok --trust` there once"));
     }
     problems

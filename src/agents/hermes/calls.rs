@@ -29,14 +29,17 @@ pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
                 tool.set_code(typed.unwrap_or_default(), "input for an app on the desktop");
             }
         },
-        "browser_cdp" => tool.set_code(input.source().to_owned(), "a command for the browser's debugger"),
+        "browser_cdp" => {
+            tool.set_code(input.source().to_owned(), "a command for the browser's debugger")
+        }
         "cronjob" => job(message, input, &action, tool),
         "patch" => {
             // Hermes takes any white space between the words of a header.
             let text = input.text("patch");
             let lines = text.lines().filter_map(|line| line.split_once("File:"));
             let headers = lines.map(|(start, path)| format!("{} File:{path}", start.trim_end()));
-            for header in limits::paths(tool, headers.filter(|header| patch::paths(header).next().is_some()))
+            for header in
+                limits::paths(tool, headers.filter(|header| patch::paths(header).next().is_some()))
             {
                 tool.paths.extend(patch::paths(&header).map(|path| message.absolute(path)));
                 for path in patch::deleted(&header) {
@@ -45,15 +48,19 @@ pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
             }
         }
         "search_files" if input.text("pattern").starts_with('-') => {
-            tool.mark_paths_unsure("Hermes gives ripgrep a pattern that starts with `-` as an option");
+            tool.mark_paths_unsure(
+                "Hermes gives ripgrep a pattern that starts with `-` as an option",
+            );
         }
         "search_files" => tool.shows_only_names = input.text("target") == "files",
         "browser_navigate" => {
             let file = paths::of_file_url(input.text("url").trim());
             name_files(message, tool, file, ToolKind::Web);
         }
-        "vision_analyze" | "video_analyze" | "image_generate" | "video_generate" | "xai_video_edit"
-        | "xai_video_extend" => name_files(message, tool, local(input, MEDIA), ToolKind::Web),
+        "vision_analyze" | "video_analyze" | "image_generate" | "video_generate"
+        | "xai_video_edit" | "xai_video_extend" => {
+            name_files(message, tool, local(input, MEDIA), ToolKind::Web)
+        }
         "viking_add_resource" => name_files(message, tool, local(input, &["url"]), ToolKind::Other),
         "kanban_complete" | "retaindb_upload_file" | "text_to_speech" => {
             let files = local(input, &["artifacts", "local_path", "output_path"]);
@@ -61,7 +68,8 @@ pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
         }
         "yb_send_dm" => {
             let words = input.text("message");
-            let tagged = words.split("MEDIA:").skip(1).filter_map(|rest| rest.split_whitespace().next());
+            let tagged =
+                words.split("MEDIA:").skip(1).filter_map(|rest| rest.split_whitespace().next());
             let listed = input.objects("media_files").filter_map(|file| file.string("path"));
             name_files(message, tool, listed.chain(tagged.map(str::to_owned)), ToolKind::Other);
         }
@@ -85,7 +93,8 @@ fn local(input: &Object, fields: &[&str]) -> Vec<String> {
     };
     let texts: Vec<_> = fields.iter().filter_map(|field| input.strings(field)).flatten().collect();
     // Hermes reads a list that came as JSON text only after its hooks.
-    let files = texts.iter().flat_map(|text| json::listed_in(text)).filter_map(|text| file(text.trim()));
+    let files =
+        texts.iter().flat_map(|text| json::listed_in(text)).filter_map(|text| file(text.trim()));
     files.take(json::MAX_ITEMS + 1).collect()
 }
 
@@ -112,7 +121,8 @@ fn job(message: &Message, input: &Object, action: &str, tool: &mut Tool) {
             let extension = Path::new(&script).extension().unwrap_or_default().to_ascii_lowercase();
             let program = if extension == "sh" || extension == "bash" { "bash" } else { "python" };
             // The plugin tells where Hermes keeps such scripts.
-            let file = message.json.object("tool").strings("files").and_then(|mut files| files.pop());
+            let file =
+                message.json.object("tool").strings("files").and_then(|mut files| files.pop());
             tool.command = Some(text::shell_line(&[program.to_owned(), file.unwrap_or(script)]));
         }
         _ => {

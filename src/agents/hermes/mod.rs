@@ -16,7 +16,9 @@ const PLUGIN: Plugin = Plugin::new(census::EVENTS, decode::decode, setup::entrie
 pub static AGENT: Agent = Agent {
     abilities: Abilities { requests: ["plugin"; 3], ..Abilities::ALL },
     // Hermes sets it at launch, and a `cd` in its terminal does not move it.
-    start: |env| env.var_os("TERMINAL_CWD").map(PathBuf::from).filter(|folder| folder.is_absolute()),
+    start: |env| {
+        env.var_os("TERMINAL_CWD").map(PathBuf::from).filter(|folder| folder.is_absolute())
+    },
     // Hermes loads a plugin only if its config names it, and has no flag that adds to the config.
     launch: |_, _| Ok(None),
     obstacles: setup::obstacles,

@@ -29,8 +29,9 @@ fn config_dir(env: &Env) -> Result<PathBuf> {
 
 /// A project's plugin is switched on in the user's config too, so each has a name of its own.
 fn plugin_name(site: &Site) -> String {
-    let suffix =
-        site.project.map(|project| format!("-{}", text::digest(project.as_os_str().as_encoded_bytes(), 8)));
+    let suffix = site
+        .project
+        .map(|project| format!("-{}", text::digest(project.as_os_str().as_encoded_bytes(), 8)));
     format!("tenter{}", suffix.unwrap_or_default())
 }
 
@@ -67,9 +68,9 @@ impl Edit for Enabled {
 
 pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
     let is_on = |name| {
-        site.env
-            .var(name)
-            .is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str()))
+        site.env.var(name).is_some_and(|value| {
+            ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str())
+        })
     };
     let (name, mut problems) = (plugin_name(site), Vec::new());
     if let Ok(config) = config_dir(site.env).map(|folder| folder.join("config.yaml"))
@@ -85,7 +86,8 @@ pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
         ));
     }
     if is_on("HERMES_SAFE_MODE") {
-        problems.push(Problem::new("HERMES_SAFE_MODE keeps Hermes from loading plugins", "unset it"));
+        problems
+            .push(Problem::new("HERMES_SAFE_MODE keeps Hermes from loading plugins", "unset it"));
     }
     problems
 }

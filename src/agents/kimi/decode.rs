@@ -21,8 +21,11 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     let mut decoded = dialect.plain_decode(message, memory);
     let wires = Wires::open(message, memory);
     if meaning == Meaning::Prompt {
-        let text =
-            wires.iter().flat_map(Wires::kept_prompts).chain([message.json.prose("prompt")]).join("\n\n");
+        let text = wires
+            .iter()
+            .flat_map(Wires::kept_prompts)
+            .chain([message.json.prose("prompt")])
+            .join("\n\n");
         decoded.reports = vec![Report::Prompt { text }];
     }
     let Some(mut wires) = wires else { return decoded };
@@ -34,7 +37,10 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
                 vec![Report::Reply { message }, Report::Waiting]
             }
             Meaning::Stop => {
-                vec![Report::Reply { message: message.clone() }, Report::Stop { message, again: false }]
+                vec![
+                    Report::Reply { message: message.clone() },
+                    Report::Stop { message, again: false },
+                ]
             }
             _ => decoded.reports,
         };

@@ -40,7 +40,8 @@ fn tables(text: &str) -> Result<Vec<Table>, Flaw> {
         None => Ok(Vec::new()),
         Some(Item::ArrayOfTables(tables)) => Ok(tables.iter().cloned().collect()),
         Some(other) => {
-            let cause = "`hooks` is not written as `[[hooks]]` tables, so no table can be added to it";
+            let cause =
+                "`hooks` is not written as `[[hooks]]` tables, so no table can be added to it";
             Err(Flaw::at(text, other.span().map_or(0, |span| span.start), cause))
         }
     }
@@ -48,10 +49,13 @@ fn tables(text: &str) -> Result<Vec<Table>, Flaw> {
 
 fn find(text: &str, site: &Site) -> Result<Vec<Found>, Flaw> {
     let found = |table: &Table| {
-        let command = table.get("command")?.as_str().filter(|command| site.binary_in(command).is_some())?;
+        let command =
+            table.get("command")?.as_str().filter(|command| site.binary_in(command).is_some())?;
         let end = table.iter().filter_map(|(_, value)| value.span()).map(|span| span.end).max()?;
-        let (event, timeout) =
-            (table.get("event")?.as_str()?.to_owned(), table.get("timeout").and_then(Item::as_integer));
+        let (event, timeout) = (
+            table.get("event")?.as_str()?.to_owned(),
+            table.get("timeout").and_then(Item::as_integer),
+        );
         Some(Found { event, command: command.to_owned(), timeout, span: table.span()?.start..end })
     };
     Ok(tables(text)?.iter().filter_map(found).collect())
@@ -64,7 +68,9 @@ fn command_of(hook: &Hook) -> &str {
 /// It starts with an empty line, and lacks its last line end.
 fn table(hook: &Hook, end: &str) -> String {
     let (event, command) = (hook.event, Value::from(command_of(hook)));
-    format!("{end}[[hooks]]{end}event = \"{event}\"{end}command = {command}{end}timeout = {LONGEST_TIMEOUT}")
+    format!(
+        "{end}[[hooks]]{end}event = \"{event}\"{end}command = {command}{end}timeout = {LONGEST_TIMEOUT}"
+    )
 }
 
 impl Edit for Tables {
@@ -91,7 +97,8 @@ impl Edit for Tables {
             found.iter().any(|old| old.event == alarm.event)
                 && !found.iter().any(|old| site.is_alarm(&old.command))
         };
-        let (Some(alarm), Some(last)) = (leftovers.and(DIALECT.alarm(site)).filter(is_due), found.last())
+        let (Some(alarm), Some(last)) =
+            (leftovers.and(DIALECT.alarm(site)).filter(is_due), found.last())
         else {
             return Ok(text.to_owned());
         };
@@ -103,8 +110,9 @@ impl Edit for Tables {
         let is_at_the_end = found.last().is_some_and(|last| text[last.span.end..] == *end);
         let mut text = found.iter().rev().fold(text.to_owned(), |text, Found { span, .. }| {
             // With its last line end, and the empty line before it.
-            let before =
-                text[..span.start].strip_suffix(end).filter(|rest| rest.is_empty() || rest.ends_with('\n'));
+            let before = text[..span.start]
+                .strip_suffix(end)
+                .filter(|rest| rest.is_empty() || rest.ends_with('\n'));
             let after = if text[span.end..].starts_with(end) { end.len() } else { 0 };
             splice(&text, before.map_or(span.start, str::len)..span.end + after, "")
         });
@@ -131,7 +139,9 @@ impl Edit for Tables {
             .into_iter()
             .filter(|hook| {
                 !hook.is_alarm
-                    && found.iter().all(|old| old.event != hook.event || site.is_alarm(&old.command))
+                    && found
+                        .iter()
+                        .all(|old| old.event != hook.event || site.is_alarm(&old.command))
             })
             .collect()
     }
@@ -141,8 +151,9 @@ impl Edit for Tables {
 pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
     let Ok(file) = DIALECT.file(site.env, None) else { return Vec::new() };
     let text = read_text(&file);
-    let is_event =
-        |name: &str| CENSUS.ignores_event(name) || DIALECT.events.iter().any(|event| event.name == name);
+    let is_event = |name: &str| {
+        CENSUS.ignores_event(name) || DIALECT.events.iter().any(|event| event.name == name)
+    };
     let flaw = |table: &Table| {
         let is_valid = |key: &str, value: &Item| match key {
             "event" => value.as_str().is_some_and(is_event),
@@ -154,7 +165,8 @@ pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
             _ => false,
         };
         let wrong = table.iter().find(|(key, value)| !is_valid(key, value)).map(|(key, _)| key);
-        let key = wrong.or_else(|| ["event", "command"].into_iter().find(|key| !table.contains_key(key)))?;
+        let key = wrong
+            .or_else(|| ["event", "command"].into_iter().find(|key| !table.contains_key(key)))?;
         let line = Flaw::at(&text, table.span()?.start, "").line;
         Some(Problem::new(
             format!(

@@ -37,7 +37,9 @@ pub fn admit(call: &Tool, memory: &mut Memory) {
 
 /// Whether `output` is Kimi's own refusal, by one of its rules or in its dialog.
 fn is_refusal(call: &Tool, output: &str) -> bool {
-    ["not run", "denied"].iter().any(|how| output.starts_with(&format!("Tool \"{}\" was {how}", call.name)))
+    ["not run", "denied"]
+        .iter()
+        .any(|how| output.starts_with(&format!("Tool \"{}\" was {how}", call.name)))
 }
 
 pub struct Wires<'a> {
@@ -53,17 +55,21 @@ impl<'a> Wires<'a> {
         let home = (message.variable)("KIMI_CODE_HOME").map(PathBuf::from);
         let sessions = home.or_else(|| Some(message.home?.join(".kimi-code")))?.join("sessions");
         let session = message.json.string("session_id")?;
-        let mut folders =
-            sessions.read_dir().ok()?.flatten().map(|entry| entry.path().join(&session).join("agents"));
+        let mut folders = sessions
+            .read_dir()
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path().join(&session).join("agents"));
         let folder = folders.find(|folder| folder.is_dir())?;
         memory.insert(FOLDER.to_owned(), folder.to_string_lossy().into_owned());
         let wires = Self { folder, memory };
         // What a resumed session has done before is no news.
         for (agent, log) in wires.logs() {
             wires.memory.insert(format!("{ENDED}{agent}"), last_turn(&log).1.to_string());
-            wires
-                .memory
-                .insert(format!("{READ}{agent}"), log.metadata().map_or(0, |file| file.len()).to_string());
+            wires.memory.insert(
+                format!("{READ}{agent}"),
+                log.metadata().map_or(0, |file| file.len()).to_string(),
+            );
         }
         Some(wires)
     }
@@ -71,12 +77,17 @@ impl<'a> Wires<'a> {
     fn logs(&self) -> Vec<(String, PathBuf)> {
         let agents = self.folder.read_dir().into_iter().flatten().flatten();
         agents
-            .map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path().join("wire.jsonl")))
+            .map(|entry| {
+                (entry.file_name().to_string_lossy().into_owned(), entry.path().join("wire.jsonl"))
+            })
             .collect()
     }
 
     fn number(&self, key: &str, agent: &str) -> u64 {
-        self.memory.get(&format!("{key}{agent}")).and_then(|number| number.parse().ok()).unwrap_or(0)
+        self.memory
+            .get(&format!("{key}{agent}"))
+            .and_then(|number| number.parse().ok())
+            .unwrap_or(0)
     }
 
     /// The agent whose turn has just ended, and its last reply. `is_stop` is false for an error or an interrupt.
@@ -84,11 +95,14 @@ impl<'a> Wires<'a> {
         let wanted = if is_stop { Turn::Stopping } else { Turn::Broken };
         let newest = || {
             let turns = self.logs().into_iter().map(|(agent, log)| (last_turn(&log), agent, log));
-            let unclaimed =
-                turns.filter(|((turn, time), agent, _)| *turn == wanted && *time > self.number(ENDED, agent));
+            let unclaimed = turns.filter(|((turn, time), agent, _)| {
+                *turn == wanted && *time > self.number(ENDED, agent)
+            });
             unclaimed.map(|((_, time), agent, log)| (time, agent, log)).max()
         };
-        let Some((time, agent, log)) = wait::until(WRITTEN_WITHIN, Duration::from_millis(5), newest) else {
+        let Some((time, agent, log)) =
+            wait::until(WRITTEN_WITHIN, Duration::from_millis(5), newest)
+        else {
             return (MAIN.to_owned(), String::new());
         };
         self.memory.insert(format!("{ENDED}{agent}"), time.to_string());
@@ -124,7 +138,9 @@ impl<'a> Wires<'a> {
             let start = self.number(READ, &agent);
             let bytes = files::read_part(&log, |_| start, MAX_NEW_BYTES).unwrap_or_default();
             let (mut calls, mut step, mut at) = (HashMap::new(), Vec::new(), start);
-            for line in bytes.split_inclusive(|byte| *byte == b'\n').take_while(|line| line.ends_with(b"\n"))
+            for line in bytes
+                .split_inclusive(|byte| *byte == b'\n')
+                .take_while(|line| line.ends_with(b"\n"))
             {
                 at += line.len() as u64;
                 let text = String::from_utf8_lossy(line);
@@ -133,17 +149,22 @@ impl<'a> Wires<'a> {
                 let id = event.text("toolCallId");
                 match event.string("type").unwrap_or_else(|| entry.text("type")).as_str() {
                     "tool.call" => {
-                        let call = message.tool(Some(id.clone()), event.text("name"), event.raw("args"));
+                        let call =
+                            message.tool(Some(id.clone()), event.text("name"), event.raw("args"));
                         calls.insert(id, Arc::new(call));
                     }
                     "tool.result" => {
                         let result = event.object("result");
                         let (ok, output) = (!result.flag("isError"), result.prose("output"));
                         let is_admitted = self.memory.contains_key(&format!("{ADMITTED}{id}"));
-                        let has_run = |call: &&Arc<Tool>| ok || (is_admitted && !is_refusal(call, &output));
+                        let has_run =
+                            |call: &&Arc<Tool>| ok || (is_admitted && !is_refusal(call, &output));
                         if let Some(call) = calls.get(&id).filter(has_run) {
                             step.push(Report::ToolDone {
-                                tool: Arc::new(Tool { ended: entry.get("time"), ..Tool::clone(call) }),
+                                tool: Arc::new(Tool {
+                                    ended: entry.get("time"),
+                                    ..Tool::clone(call)
+                                }),
                                 ok: Some(ok),
                                 output: output.into(),
                             });
@@ -183,5 +204,6 @@ fn last_turn(log: &Path) -> (Turn, u64) {
         "turn.ended" => Some(Turn::Broken),
         _ => None,
     };
-    transcripts::last_of(log, |line| Some((turn(line)?, line.get("time")?))).unwrap_or((Turn::Running, 0))
+    transcripts::last_of(log, |line| Some((turn(line)?, line.get("time")?)))
+        .unwrap_or((Turn::Running, 0))
 }

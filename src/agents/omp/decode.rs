@@ -12,7 +12,8 @@ const MOUNT: &str = "xd://";
 
 pub fn decode(message: &Message) -> Decoded {
     let json = message.json;
-    let (reason, finish, is_subagent) = (json.text("reason"), json.text("finish"), json.has("subagent"));
+    let (reason, finish, is_subagent) =
+        (json.text("reason"), json.text("finish"), json.has("subagent"));
     match json.text("event").as_str() {
         "session_start" | "agent_start" if is_subagent => notice_only([Report::SubagentStarted]),
         "session_start" | "session_switch" | "session_branch" => {

@@ -15,8 +15,10 @@ use crate::patch;
 pub fn edit(files: &mut Files, input: &Object) {
     let text = input.string("input").unwrap_or_else(|| input.text("_input"));
     let may_name_a_file = |line: &&str| {
-        let is_move =
-            line.trim().strip_prefix("MV").is_some_and(|rest| rest.starts_with(char::is_whitespace));
+        let is_move = line
+            .trim()
+            .strip_prefix("MV")
+            .is_some_and(|rest| rest.starts_with(char::is_whitespace));
         is_move || header(line).or(section(line.trim())).or(patch::paths(line).next()).is_some()
     };
     if text.lines().filter(may_name_a_file).nth(MAX_ITEMS).is_some() {
@@ -47,7 +49,9 @@ pub fn edit(files: &mut Files, input: &Object) {
         add(path, path.rsplit('/').next());
     }
     for line in text.lines().map(str::trim) {
-        if let Some(target) = line.strip_prefix("MV").filter(|rest| rest.starts_with(char::is_whitespace)) {
+        if let Some(target) =
+            line.strip_prefix("MV").filter(|rest| rest.starts_with(char::is_whitespace))
+        {
             add(unquoted(target), None);
         }
         let must_exist = line.contains("Update File:") || line.contains("Delete File:");
@@ -56,7 +60,10 @@ pub fn edit(files: &mut Files, input: &Object) {
             add(path, Some(path));
         }
     }
-    input.objects("edits").filter_map(|edit| edit.string("rename")).for_each(|path| add(&path, None));
+    input
+        .objects("edits")
+        .filter_map(|edit| edit.string("rename"))
+        .for_each(|path| add(&path, None));
 
     if named == 0 {
         files.tool.mark_paths_unsure("no file's name could be found in the edit");
@@ -88,7 +95,8 @@ fn deleted(input: &Object, text: &str) -> Vec<String> {
 
 /// The path in `[path#1A2B]`.
 fn header(line: &str) -> Option<&str> {
-    let inner = line.trim_start_matches('\u{feff}').trim().strip_prefix('[')?.strip_suffix(']')?.trim();
+    let inner =
+        line.trim_start_matches('\u{feff}').trim().strip_prefix('[')?.strip_suffix(']')?.trim();
     Some(without_tag(inner)).filter(|path| *path != inner).map(str::trim)
 }
 
@@ -97,7 +105,9 @@ fn without_patch_words(path: &str) -> &str {
     let path = path.trim_start_matches(['*', ' ']);
     let is_action = |words: &str| {
         let words = words.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
-        let rest = ["update", "add", "delete", "move"].iter().find_map(|action| words.strip_prefix(action));
+        let rest = ["update", "add", "delete", "move"]
+            .iter()
+            .find_map(|action| words.strip_prefix(action));
         matches!(rest, Some("" | "file" | "to"))
     };
     path.split_once(':')
@@ -108,7 +118,8 @@ fn without_patch_words(path: &str) -> &str {
 /// The path in `<SM:EDIT path="…">`.
 fn section(line: &str) -> Option<&str> {
     static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?i)\b(?:path|file)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)"#).expect("a valid pattern")
+        Regex::new(r#"(?i)\b(?:path|file)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)"#)
+            .expect("a valid pattern")
     });
     line.get(.."<SM:EDIT".len()).filter(|start| start.eq_ignore_ascii_case("<SM:EDIT"))?;
     Some(unquoted(ATTRIBUTE.captures(line)?.get(1)?.as_str()))
@@ -120,8 +131,8 @@ pub fn language_server(files: &mut Files, input: &Object) {
     }
     let (action, apply) = (input.text("action"), input.get::<bool>("apply"));
     let changes = match action.as_str() {
-        "diagnostics" | "definition" | "type_definition" | "implementation" | "references" | "hover"
-        | "symbols" | "status" | "capabilities" | "reload" => false,
+        "diagnostics" | "definition" | "type_definition" | "implementation" | "references"
+        | "hover" | "symbols" | "status" | "capabilities" | "reload" => false,
         "code_actions" => apply == Some(true),
         "rename" | "rename_file" => apply != Some(false),
         _ => true,

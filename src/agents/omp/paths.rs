@@ -39,7 +39,10 @@ pub fn clean(path: &str) -> String {
 
 /// A model may copy the header of what it has read: `[path#1A2B]`.
 pub fn without_header(path: &str) -> &str {
-    path.trim_end().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).map_or(path, without_tag)
+    path.trim_end()
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+        .map_or(path, without_tag)
 }
 
 pub fn without_tag(text: &str) -> &str {
@@ -49,7 +52,10 @@ pub fn without_tag(text: &str) -> &str {
 
 pub fn unquoted(text: &str) -> &str {
     let text = text.trim();
-    ['"', '\''].iter().find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(text)
+    ['"', '\'']
+        .iter()
+        .find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote))
+        .unwrap_or(text)
 }
 
 fn split(list: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> {
@@ -61,7 +67,8 @@ fn split(list: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> 
 fn entries(text: &str) -> Vec<(&str, bool)> {
     let mut all: Vec<_> = split(text, |c| c == ';').map(|entry| (entry, true)).collect();
     let mut known: HashSet<_> = all.iter().map(|(entry, _)| *entry).collect();
-    let others = split(text, |c| c == ',').chain(split(text, |c| c == ',' || c == ';' || c.is_whitespace()));
+    let others =
+        split(text, |c| c == ',').chain(split(text, |c| c == ',' || c == ';' || c.is_whitespace()));
     for other in others.chain([text, unquoted(text)]) {
         if !other.is_empty() && known.insert(other) {
             all.push((other, false));
@@ -74,9 +81,13 @@ fn entries(text: &str) -> Vec<(&str, bool)> {
 fn without_selector<'a>(path: &'a str, marks: &[char]) -> &'a str {
     let is_end = |(file, rest): &(&str, &str)| {
         !file.is_empty()
-            && (!rest.contains('/') || file.rsplit('/').next().is_some_and(|name| name.contains('.')))
+            && (!rest.contains('/')
+                || file.rsplit('/').next().is_some_and(|name| name.contains('.')))
     };
-    path.match_indices(marks).map(|(at, _)| path.split_at(at)).find(is_end).map_or(path, |(file, _)| file)
+    path.match_indices(marks)
+        .map(|(at, _)| path.split_at(at))
+        .find(is_end)
+        .map_or(path, |(file, _)| file)
 }
 
 /// Gathers the files of one call.
@@ -138,17 +149,19 @@ impl<'a> Files<'a> {
             self.tool.mark_paths_unsure("only Oh-My-Pi knows which file that conflict is in");
             return true;
         }
-        let is_scheme = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "+.-".contains(c));
-        let url =
-            text.split_once("://").or_else(|| text.split_once(":/").filter(|(name, _)| *name == "local"));
+        let is_scheme =
+            |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "+.-".contains(c));
+        let url = text
+            .split_once("://")
+            .or_else(|| text.split_once(":/").filter(|(name, _)| *name == "local"));
         let Some((scheme, rest)) = url.filter(|(name, _)| is_scheme(name)) else { return false };
         match scheme.to_ascii_lowercase().as_str() {
             "file" | "" => return false,
             "skill" => self.add_skill(rest),
             known if lists(NO_FILES, known) => {}
-            _ => self
-                .tool
-                .mark_paths_unsure(&format!("Tenter cannot tell which file a `{scheme}://` URL leads to")),
+            _ => self.tool.mark_paths_unsure(&format!(
+                "Tenter cannot tell which file a `{scheme}://` URL leads to"
+            )),
         }
         // A tool that does not know the scheme takes it for a folder, which `..` leaves again.
         !rest.split('/').any(|part| part == "..")
@@ -161,18 +174,24 @@ impl<'a> Files<'a> {
         }
         let url = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
         let (name, file) = url.split_once('/').unwrap_or((&url, ""));
-        let skills = self.skills.get_or_insert_with(|| self.message.json.object("tool").object("skills"));
+        let skills =
+            self.skills.get_or_insert_with(|| self.message.json.object("tool").object("skills"));
         match skills.string(name).or_else(|| skills.string(without_selector(name, &[':']))) {
             Some(folder) if file.is_empty() => self.add(&format!("{folder}/SKILL.md")),
-            Some(folder) => self.add(&format!("{folder}/{}", without_selector(file, &[':', '?', '#']))),
+            Some(folder) => {
+                self.add(&format!("{folder}/{}", without_selector(file, &[':', '?', '#'])))
+            }
             None if file.is_empty() => {}
-            None => self.tool.mark_paths_unsure(&format!("the folder of the skill `{name}` is not known")),
+            None => self
+                .tool
+                .mark_paths_unsure(&format!("the folder of the skill `{name}` is not known")),
         }
     }
 
     /// Any colon may be part of the file's name, and any name may be another spelling of a file's.
     fn add_other_readings(&mut self, path: &str) {
-        let cuts = path.match_indices([':', '?']).map(|(at, _)| &path[..at]).filter(|cut| !cut.is_empty());
+        let cuts =
+            path.match_indices([':', '?']).map(|(at, _)| &path[..at]).filter(|cut| !cut.is_empty());
         for cut in cuts.chain([path]) {
             if !self.takes(cut) {
                 return;
@@ -220,8 +239,9 @@ impl<'a> Files<'a> {
         if self.takes(path) && !self.take_url(path) {
             // It writes into an archive or a database as `a.zip:inner`, and takes other names as they are.
             let file = without_selector(path, &[':', '?']);
-            let is_holder =
-                file.rsplit_once('.').is_some_and(|(_, end)| lists(HOLDERS, &end.to_ascii_lowercase()));
+            let is_holder = file
+                .rsplit_once('.')
+                .is_some_and(|(_, end)| lists(HOLDERS, &end.to_ascii_lowercase()));
             self.add(if is_holder { file } else { path });
             if file != path {
                 self.add_if_it_exists(file);
@@ -253,7 +273,8 @@ impl<'a> Files<'a> {
                     self.add(base);
                 }
                 // A rewrite chooses a folder's files by their extension.
-                let Some(glob) = glob.or((self.tool.kind == ToolKind::Edit).then_some("?*.*")) else {
+                let Some(glob) = glob.or((self.tool.kind == ToolKind::Edit).then_some("?*.*"))
+                else {
                     continue;
                 };
                 let (folder, glob) = (self.absolute(base), format!("**/{glob}"));

@@ -46,11 +46,15 @@ pub fn bash(files: &mut Files, input: &Object) {
         }
     }
     // It takes a leading `cd` off the line, and reads that folder as it reads its own paths.
-    let target = command.strip_prefix("cd").filter(|rest| rest.starts_with([' ', '\t']) && !input.has("cwd"));
+    let target = command
+        .strip_prefix("cd")
+        .filter(|rest| rest.starts_with([' ', '\t']) && !input.has("cwd"));
     let target = target.and_then(|rest| rest.split_once("&&")).map(|(target, _)| unquoted(target));
-    let differs = |target: &str| files.message.absolute(target) != files.message.absolute(&clean(target));
+    let differs =
+        |target: &str| files.message.absolute(target) != files.message.absolute(&clean(target));
     let is_url = |folder: &str| folder.contains(":/") && !clean(folder).starts_with('/');
-    if target.is_some_and(|target| differs(target) || is_url(target)) || is_url(&input.text("cwd")) {
+    if target.is_some_and(|target| differs(target) || is_url(target)) || is_url(&input.text("cwd"))
+    {
         files.tool.mark_paths_unsure("Oh-My-Pi takes its folder for another than a shell would");
     }
 }
@@ -65,7 +69,8 @@ pub fn hub(input: &Object, tool: &mut Tool) {
             tool.set_code(input.text("text"), "input for a running program");
         }
         "restart" => unnamed(tool, "it starts a program again that it does not name"),
-        "send" | "wait" | "inbox" | "list" | "jobs" | "cancel" | "ps" | "logs" | "stop" | "describe" => {
+        "send" | "wait" | "inbox" | "list" | "jobs" | "cancel" | "ps" | "logs" | "stop"
+        | "describe" => {
             tool.set_kind(ToolKind::Other);
         }
         other => unknown_action(tool, other),
@@ -87,7 +92,9 @@ pub fn debugger(message: &Message, input: &Object, tool: &mut Tool) {
             run(tool, launched.absolute(&clean(&input.text("program"))), input);
         }
         "evaluate" => tool.set_code(input.text("expression"), LANGUAGE),
-        "attach" | "write_memory" | "custom_request" => tool.set_code(input.source().to_owned(), LANGUAGE),
+        "attach" | "write_memory" | "custom_request" => {
+            tool.set_code(input.source().to_owned(), LANGUAGE)
+        }
         _ if input.has("condition") => tool.set_code(input.text("condition"), LANGUAGE),
         action if lists(ONLY_LOOKS, action) => tool.set_kind(ToolKind::Other),
         other => unknown_action(tool, other),
@@ -97,16 +104,21 @@ pub fn debugger(message: &Message, input: &Object, tool: &mut Tool) {
 /// What changes a repository is given as the command that does the same, so that one gate fits both.
 pub fn github(input: &Object, tool: &mut Tool) {
     let (mut words, flags): (Vec<String>, &[_]) = match input.text("op").as_str() {
-        "pr_push" => (["git", "push"].map(Into::into).into(), &[("forceWithLease", "--force-with-lease")]),
-        "pr_checkout" => (["gh", "pr", "checkout"].map(Into::into).into(), &[("force", "--force")]),
-        "pr_create" => {
-            (["gh", "pr", "create"].map(Into::into).into(), &[("draft", "--draft"), ("fill", "--fill")])
+        "pr_push" => {
+            (["git", "push"].map(Into::into).into(), &[("forceWithLease", "--force-with-lease")])
         }
-        "repo_view" | "file_read" | "run_watch" | "search_issues" | "search_prs" | "search_code"
-        | "search_commits" | "search_repos" => return tool.set_kind(ToolKind::Web),
+        "pr_checkout" => (["gh", "pr", "checkout"].map(Into::into).into(), &[("force", "--force")]),
+        "pr_create" => (
+            ["gh", "pr", "create"].map(Into::into).into(),
+            &[("draft", "--draft"), ("fill", "--fill")],
+        ),
+        "repo_view" | "file_read" | "run_watch" | "search_issues" | "search_prs"
+        | "search_code" | "search_commits" | "search_repos" => return tool.set_kind(ToolKind::Web),
         other => return unknown_action(tool, other),
     };
-    words.extend(flags.iter().filter(|(field, _)| input.flag(field)).map(|(_, flag)| (*flag).to_owned()));
+    words.extend(
+        flags.iter().filter(|(field, _)| input.flag(field)).map(|(_, flag)| (*flag).to_owned()),
+    );
     tool.command = Some(text::shell_line(&words));
 }
 

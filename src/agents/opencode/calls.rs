@@ -16,21 +16,27 @@ pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
             let shell = message.json.text("shell").to_lowercase();
             let name = shell.rsplit('/').next().filter(|name| !name.is_empty());
             if let Some(name) = name.filter(|name| !PARSED_SHELLS.contains(name)) {
-                tool.set_code(tool.command.clone().unwrap_or_default(), &format!("a line for {name}"));
+                tool.set_code(
+                    tool.command.clone().unwrap_or_default(),
+                    &format!("a line for {name}"),
+                );
             }
         }
         // Given a file, it searches the whole folder that the file is in.
         "grep" => {
             let globs: Vec<String> = fields.string("include").into_iter().collect();
-            tool.lookups.extend(tool.paths.first().cloned().map(|path| Lookup::Around { path, globs }));
+            tool.lookups
+                .extend(tool.paths.first().cloned().map(|path| Lookup::Around { path, globs }));
         }
         // Each `@file` in the prompt is read and given to the subagent, with no call of `read`.
         "task" => {
             let root = message.json.string("worktree");
-            let message = Message { cwd: root.as_deref().map_or(message.cwd, Path::new), ..*message };
+            let message =
+                Message { cwd: root.as_deref().map_or(message.cwd, Path::new), ..*message };
             let prompt = fields.text("prompt");
             let files = limits::paths(tool, mentions(&prompt));
-            tool.lookups.extend(files.into_iter().map(|path| Lookup::Existing(message.absolute(path))));
+            tool.lookups
+                .extend(files.into_iter().map(|path| Lookup::Existing(message.absolute(path))));
         }
         "read_mcp_resource" => paths::add_resource(fields, tool),
         _ => {}
@@ -39,12 +45,15 @@ pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
 
 /// A mention ends at a blank, a backtick, a comma, or a dot that no name follows.
 fn mentions(prompt: &str) -> impl Iterator<Item = &str> {
-    let starts = prompt.match_indices('@').map(|(at, _)| prompt.split_at(at)).filter(|(before, _)| {
-        !before.ends_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '`'))
-    });
+    let starts =
+        prompt.match_indices('@').map(|(at, _)| prompt.split_at(at)).filter(|(before, _)| {
+            !before.ends_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '`'))
+        });
     let names = starts.filter_map(|(_, rest)| {
-        let word =
-            rest.strip_prefix('@')?.split(|c: char| c.is_whitespace() || matches!(c, '`' | ',')).next()?;
+        let word = rest
+            .strip_prefix('@')?
+            .split(|c: char| c.is_whitespace() || matches!(c, '`' | ','))
+            .next()?;
         // One dot at the very start is free, so `../x` is a name and `a/../x` ends after `a/`.
         let end = word.get(1..).and_then(|rest| rest.find("..")).map_or(word.len(), |at| at + 1);
         Some(word.split_at(end).0.trim_end_matches('.'))

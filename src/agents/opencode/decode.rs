@@ -29,7 +29,9 @@ pub fn decode(message: &Message) -> Decoded {
         "permission.replied" | "question.rejected" => notice_only([Report::DialogClosed]),
         "turn.end" => match (json.text("reason").as_str(), json.text("finish").as_str()) {
             // With no error and no last word, the user has denied a call or cut a retry short.
-            ("MessageAbortedError", _) | ("", "" | "tool-calls") => notice_only([Report::Interrupted]),
+            ("MessageAbortedError", _) | ("", "" | "tool-calls") => {
+                notice_only([Report::Interrupted])
+            }
             ("", _) => plugin::finished(json, Accepts::BLOCK),
             _ => notice_only([api_failed(json, true)]),
         },
@@ -55,8 +57,9 @@ fn typed(json: &Object) -> String {
 /// An MCP tool is named `<server>_<tool>`, so only the list of servers tells it from a plugin's.
 fn tool(message: &Message) -> Tool {
     let servers = message.json.strings("mcp").unwrap_or_default();
-    let prefix =
-        |server: &String| server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_";
+    let prefix = |server: &String| {
+        server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_"
+    };
     match plugin::tool(message) {
         tool if tool.unknown.as_ref() == Some(&tool.name)
             && servers.iter().any(|server| tool.name.starts_with(&prefix(server))) =>

@@ -45,11 +45,13 @@ impl Brand {
     pub fn launch(&'static self, site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
         let (Site { name, title, .. }, variable) = (site, self.inline_config);
         let file = site.launch_file("tenter.js", &self.plugin_file().render(site))?;
-        let (theirs, file) = (site.env.var(variable).unwrap_or_default(), json!(file.to_string_lossy()));
-        let config = json::append(&theirs, Syntax::WithComments, &["plugin"], &file, &mut Leftovers::new())
-            .map_err(|flaw| {
-            Problem::new(format!("{variable} does not parse: {flaw}"), "mend or unset it")
-        })?;
+        let (theirs, file) =
+            (site.env.var(variable).unwrap_or_default(), json!(file.to_string_lossy()));
+        let config =
+            json::append(&theirs, Syntax::WithComments, &["plugin"], &file, &mut Leftovers::new())
+                .map_err(|flaw| {
+                    Problem::new(format!("{variable} does not parse: {flaw}"), "mend or unset it")
+                })?;
         let note = args.iter().find_map(|word| match word.to_str()? {
             "--pure" => Some(format!("with --pure {title} loads no plugin, so no hook runs")),
             "attach" | "--attach" => Some(format!(

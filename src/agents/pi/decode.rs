@@ -5,8 +5,9 @@ use crate::event::{Accepts, Report};
 pub fn decode(message: &Message) -> Decoded {
     let json = message.json;
     let (reason, finish) = (json.text("reason"), json.text("finish"));
-    let start =
-        |reports| Decoded::new(Accepts { env_file: json.flag("preludes"), ..Accepts::NOTICE }, reports);
+    let start = |reports| {
+        Decoded::new(Accepts { env_file: json.flag("preludes"), ..Accepts::NOTICE }, reports)
+    };
     match json.text("event").as_str() {
         "session_start" | "session_shutdown" if reason == "reload" => Decoded::NOTHING,
         "session_start" => start(plugin::started(json, reason == "new")),
@@ -21,7 +22,10 @@ pub fn decode(message: &Message) -> Decoded {
         ),
         // Whether a failure is final shows only in what follows it: a new attempt, or the end.
         "agent_start" => notice_only(
-            (finish == "error").then(|| api_failed(json, false)).into_iter().chain([Report::Working]),
+            (finish == "error")
+                .then(|| api_failed(json, false))
+                .into_iter()
+                .chain([Report::Working]),
         ),
         "message_end" if finish != "error" && finish != "aborted" => {
             notice_only([Report::Reply { message: json.text("text") }])

@@ -12,11 +12,13 @@ use crate::connect::{Entry, Launch, Site};
 use crate::problem::Problem;
 
 /// Pi knows these only as its first argument, and they start no session.
-const COMMANDS: [&str; 8] = ["install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"];
+const COMMANDS: [&str; 8] =
+    ["install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"];
 
 fn extension() -> OwnFile {
-    static SOURCE: LazyLock<String> =
-        LazyLock::new(|| plugin::bundle(&[plugin::CARRIER, plugin::EXTENSION], include_str!("plugin.js")));
+    static SOURCE: LazyLock<String> = LazyLock::new(|| {
+        plugin::bundle(&[plugin::CARRIER, plugin::EXTENSION], include_str!("plugin.js"))
+    });
     OwnFile { template: &SOURCE }
 }
 
@@ -25,7 +27,8 @@ fn config_dir(env: &Env) -> Result<PathBuf> {
 }
 
 pub fn entries(site: &Site) -> Result<Vec<Entry>> {
-    let folder = site.project.map_or_else(|| config_dir(site.env), |project| Ok(project.join(".pi")))?;
+    let folder =
+        site.project.map_or_else(|| config_dir(site.env), |project| Ok(project.join(".pi")))?;
     // Oh-My-Pi may share this folder, so the name tells the two apart.
     Ok(vec![Entry::new(folder.join("extensions/tenter-pi.js"), extension())])
 }

@@ -56,7 +56,9 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     }
     let remark = answer.block_reason().or(answer.context.as_deref());
     let fields = match &answer.output {
-        Some(output) => json!({"continue": false, "stopReason": in_place_of_result(output, remark)}),
+        Some(output) => {
+            json!({"continue": false, "stopReason": in_place_of_result(output, remark)})
+        }
         None => json!({SPECIFIC: {"hookEventName": event.name, "additionalContext": remark}}),
     };
     fields.to_string()

@@ -71,7 +71,8 @@ pub static AGENT: Agent = Agent {
 };
 
 fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
-    let files = [None, Some(cwd)].into_iter().filter_map(|project| DIALECT.file(site.env, project).ok());
+    let files =
+        [None, Some(cwd)].into_iter().filter_map(|project| DIALECT.file(site.env, project).ok());
     let mut problems = dialect::switched_off(site.env, "disableAllHooks", files);
     problems.extend(site.switched_off_by(&["QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"]));
     problems

@@ -11,7 +11,10 @@ use crate::json::Object;
 
 /// The model sees this as the tool's error, so the first line keeps it from trying again.
 pub fn in_place_of_result(output: &str, remark: Option<&str>) -> String {
-    ["The tool has run. A hook replaced its output with this:", output].into_iter().chain(remark).join("\n")
+    ["The tool has run. A hook replaced its output with this:", output]
+        .into_iter()
+        .chain(remark)
+        .join("\n")
 }
 
 impl Dialect {
@@ -33,7 +36,10 @@ impl Dialect {
         let (mut top, mut specific) = (Map::new(), Map::new());
         let mut set = |name: &str, value: Value| drop(specific.insert(name.to_owned(), value));
         let mut decide = |word: &str, reason: &str| {
-            top.extend([("decision".to_owned(), json!(word)), ("reason".to_owned(), json!(reason))]);
+            top.extend([
+                ("decision".to_owned(), json!(word)),
+                ("reason".to_owned(), json!(reason)),
+            ]);
         };
         let is_result = event.meaning == Meaning::ToolDone && self.has(Quirk::BlockReplacesResult);
         // A real block would replace the result, so its reason goes beside it.

@@ -25,12 +25,16 @@ pub fn either<'a>(json: &Object, usual: &'a str, other: &'a str) -> &'a str {
 /// Nothing in it tells how a shell command has ended.
 pub fn plain_result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {
     let has_failed = json.object("tool_response").flag("isError");
-    ((has_failed || tool.kind != ToolKind::Shell).then_some(!has_failed), Some(json.prose("tool_response")))
+    (
+        (has_failed || tool.kind != ToolKind::Shell).then_some(!has_failed),
+        Some(json.prose("tool_response")),
+    )
 }
 
 impl Dialect {
     pub fn plain_decode(&self, message: &Message, memory: &mut Memory) -> Decoded {
-        let (json, HookEvent { meaning, mut accepts, .. }) = (message.json, self.event(message.json));
+        let (json, HookEvent { meaning, mut accepts, .. }) =
+            (message.json, self.event(message.json));
         let mut tool = || {
             let tool = (self.tool)(message);
             // "Allow" would skip a question, with no answer to it.
@@ -39,8 +43,12 @@ impl Dialect {
         };
         let last_words = || (self.last_words)(json);
         let reports = match meaning {
-            Meaning::SessionStart if json.text("source") == "compact" => self.after_compaction(memory),
-            Meaning::SessionStart if json.text("source") == "new" => Report::start("startup".to_owned()),
+            Meaning::SessionStart if json.text("source") == "compact" => {
+                self.after_compaction(memory)
+            }
+            Meaning::SessionStart if json.text("source") == "new" => {
+                Report::start("startup".to_owned())
+            }
             Meaning::SessionStart => Report::start(json.text("source")),
             Meaning::SessionEnd => vec![Report::Ended { reason: json.text("reason") }],
             Meaning::Prompt => vec![Report::Prompt { text: json.text("prompt") }],
@@ -58,13 +66,18 @@ impl Dialect {
                 }]
             }
             Meaning::ToolFailed => {
-                vec![Report::ToolDone { tool: tool(), ok: Some(false), output: json.text("error").into() }]
+                vec![Report::ToolDone {
+                    tool: tool(),
+                    ok: Some(false),
+                    output: json.text("error").into(),
+                }]
             }
             Meaning::Question => vec![Report::Question { detail: json.text("message") }],
             Meaning::DialogShown => {
-                let is_approval =
-                    json.text(either(json, "notification_type", "notificationType")) == "permission_prompt";
-                let call = is_approval.then(|| dialogs::shown(&json.text("message"), memory)).flatten();
+                let is_approval = json.text(either(json, "notification_type", "notificationType"))
+                    == "permission_prompt";
+                let call =
+                    is_approval.then(|| dialogs::shown(&json.text("message"), memory)).flatten();
                 call.map(|call| Report::Permission(Arc::new(call))).into_iter().collect()
             }
             Meaning::DialogClosed => vec![Report::DialogClosed],
@@ -79,10 +92,13 @@ impl Dialect {
             Meaning::SubagentStop => vec![Report::SubagentStopped { message: last_words() }],
             Meaning::Stop => {
                 // A shell in the background, such as a dev server, may never end.
-                let waits = json.objects(either(json, "background_tasks", "backgroundTasks")).any(|task| {
-                    task.string("type")
-                        .map_or_else(|| task.text("status") == "running", |kind| kind == "subagent")
-                });
+                let waits =
+                    json.objects(either(json, "background_tasks", "backgroundTasks")).any(|task| {
+                        task.string("type").map_or_else(
+                            || task.text("status") == "running",
+                            |kind| kind == "subagent",
+                        )
+                    });
                 let (message, again) =
                     (last_words(), json.flag(either(json, "stop_hook_active", "stopHookActive")));
                 let stop = Report::Stop { message: message.clone(), again };
@@ -114,6 +130,8 @@ impl Dialect {
         if self.hooks_into(Meaning::Compacted) {
             return Vec::new();
         }
-        vec![Report::Compacted { trigger: memory.remove("trigger").unwrap_or_else(|| "auto".to_owned()) }]
+        vec![Report::Compacted {
+            trigger: memory.remove("trigger").unwrap_or_else(|| "auto".to_owned()),
+        }]
     }
 }

@@ -9,8 +9,10 @@ const REMEMBERED: usize = 16;
 const MAX_INPUT_BYTES: usize = 64 << 10;
 
 fn change<T>(memory: &mut Memory, act: impl FnOnce(&mut Vec<Tool>) -> T) -> T {
-    let mut calls =
-        memory.remove(CALLS).and_then(|calls| serde_json::from_str(&calls).ok()).unwrap_or_default();
+    let mut calls = memory
+        .remove(CALLS)
+        .and_then(|calls| serde_json::from_str(&calls).ok())
+        .unwrap_or_default();
     let result = act(&mut calls);
     memory.extend(
         serde_json::to_string(&calls)

@@ -153,9 +153,15 @@ impl Dialect {
             origin,
             tool: |message| {
                 let json = message.json;
-                message.tool(json.string("tool_use_id"), json.text("tool_name"), json.raw("tool_input"))
+                message.tool(
+                    json.string("tool_use_id"),
+                    json.text("tool_name"),
+                    json.raw("tool_input"),
+                )
             },
-            last_words: |json| json.text(either(json, "last_assistant_message", "lastAssistantMessage")),
+            last_words: |json| {
+                json.text(either(json, "last_assistant_message", "lastAssistantMessage"))
+            },
             result: plain_result,
             decode: Self::plain_decode,
             answer: Self::plain_answer,

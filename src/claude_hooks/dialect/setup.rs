@@ -19,11 +19,19 @@ use crate::os::paths;
 use crate::problem::Problem;
 
 /// A problem for each of `files` that sets the top-level `switch`.
-pub fn switched_off(env: &Env, switch: &str, files: impl IntoIterator<Item = PathBuf>) -> Vec<Problem> {
-    let setting =
-        files.into_iter().unique().filter(|path| read_json(path, Syntax::WithComments)[switch] == true);
+pub fn switched_off(
+    env: &Env,
+    switch: &str,
+    files: impl IntoIterator<Item = PathBuf>,
+) -> Vec<Problem> {
+    let setting = files
+        .into_iter()
+        .unique()
+        .filter(|path| read_json(path, Syntax::WithComments)[switch] == true);
     setting
-        .map(|path| Problem::new(format!("`{switch}` is set in {}", env.pretty(&path)), "remove it"))
+        .map(|path| {
+            Problem::new(format!("`{switch}` is set in {}", env.pretty(&path)), "remove it")
+        })
         .collect()
 }
 
@@ -45,7 +53,11 @@ impl Dialect {
     pub fn plain_entries(&self, site: &Site) -> Result<Vec<Entry>> {
         let dialect = *self;
         let hooks = CommandHooks {
-            syntax: if self.has(Quirk::CommentsInConfig) { Syntax::WithComments } else { Syntax::Strict },
+            syntax: if self.has(Quirk::CommentsInConfig) {
+                Syntax::WithComments
+            } else {
+                Syntax::Strict
+            },
             layout: self.layout,
             hooks: Box::new(move |site| dialect.hooks(site)),
             alarm: Box::new(move |site| dialect.alarm(site)),
@@ -60,21 +72,27 @@ impl Dialect {
         let version = asked.map(|oldest| site.version().unwrap_or(oldest));
         // Other agents run the same command once, however many files have it.
         let is_told_apart = site.project.is_some() && self.has(Quirk::CallsEveryEntry);
-        let command =
-            site.shell_command(self.windows_shell, if is_told_apart { &["--via", "local"] } else { &[] });
+        let command = site.shell_command(
+            self.windows_shell,
+            if is_told_apart { &["--via", "local"] } else { &[] },
+        );
         let command = self.hide_variables(command);
-        let known = self.events.iter().filter(|event| version.is_none_or(|version| version >= event.since));
+        let known =
+            self.events.iter().filter(|event| version.is_none_or(|version| version >= event.since));
         let mut hooks: Vec<Hook> = known.map(|event| self.hook(event, &command, false)).collect();
-        let alarm = self.alarm(site).filter(|alarm| hooks.iter().any(|hook| hook.event == alarm.event));
+        let alarm =
+            self.alarm(site).filter(|alarm| hooks.iter().any(|hook| hook.event == alarm.event));
         hooks.extend(alarm);
         hooks
     }
 
     /// At the first event of a session at which the agent shows a notice, if there is one.
     pub fn alarm(&self, site: &Site) -> Option<Hook> {
-        let shows =
-            |meaning| self.events.iter().find(|event| event.meaning == meaning && event.accepts.notice);
-        let event = [Meaning::SessionStart, Meaning::Prompt, Meaning::Stop].into_iter().find_map(shows)?;
+        let shows = |meaning| {
+            self.events.iter().find(|event| event.meaning == meaning && event.accepts.notice)
+        };
+        let event =
+            [Meaning::SessionStart, Meaning::Prompt, Meaning::Stop].into_iter().find_map(shows)?;
         let message = json!({"hook_event_name": event.name}).to_string();
         let notice = Answer { notice: Some(alarm::words(site.name)), ..Answer::default() };
         let answer = (self.answer)(self, &Object::salvage(&message).0, &notice);
@@ -82,13 +100,18 @@ impl Dialect {
         let answer = answer.lines().next()?;
         let shell = self.windows_shell.or_posix();
         let binary = self.hide_variables(shell.quote(&paths::text(site.binary)));
-        let when = if event.meaning == Meaning::SessionStart { When::AtStart } else { When::EachTurn };
+        let when =
+            if event.meaning == Meaning::SessionStart { When::AtStart } else { When::EachTurn };
         Some(self.hook(event, &alarm::command(shell, &binary, when, answer), true))
     }
 
     /// An empty pair of quotes hides a name.
     fn hide_variables(&self, quoted: String) -> String {
-        if cfg!(unix) && self.has(Quirk::ExpandsVariables) { quoted.replace('$', "$''") } else { quoted }
+        if cfg!(unix) && self.has(Quirk::ExpandsVariables) {
+            quoted.replace('$', "$''")
+        } else {
+            quoted
+        }
     }
 
     fn hook(&self, event: &HookEvent, command: &str, is_alarm: bool) -> Hook {

@@ -38,7 +38,10 @@ pub struct ImportedHook {
 }
 
 /// Every hook under the settings' `hooks`, but for those that `is_tenters`.
-pub fn all(hooks: &serde_json::Map<String, Value>, is_tenters: impl Fn(&Value) -> bool) -> Vec<ListedHook> {
+pub fn all(
+    hooks: &serde_json::Map<String, Value>,
+    is_tenters: impl Fn(&Value) -> bool,
+) -> Vec<ListedHook> {
     let mut entries = Vec::new();
     for (event, groups) in hooks {
         let entry = |place, value: &Value, hook| ListedHook {
@@ -53,11 +56,17 @@ pub fn all(hooks: &serde_json::Map<String, Value>, is_tenters: impl Fn(&Value) -
         };
         for (outer, group) in groups.iter().enumerate() {
             let Some(hooks) = group["hooks"].as_array() else {
-                entries.push(entry((outer, 0), group, Err(malformed("the group needs a list `hooks`"))));
+                entries.push(entry(
+                    (outer, 0),
+                    group,
+                    Err(malformed("the group needs a list `hooks`")),
+                ));
                 continue;
             };
             let theirs = hooks.iter().enumerate().filter(|(_, hook)| !is_tenters(hook));
-            entries.extend(theirs.map(|(inner, hook)| entry((outer, inner), hook, read(event, group, hook))));
+            entries.extend(
+                theirs.map(|(inner, hook)| entry((outer, inner), hook, read(event, group, hook))),
+            );
         }
     }
     entries
@@ -108,9 +117,8 @@ fn read(name: &str, group: &Value, hook: &Value) -> Result<ImportedHook, String>
     };
     let matcher = match group.get("matcher").map(Value::as_str) {
         Some(None) => return Err(malformed("`matcher` must be a string")),
-        Some(Some(matcher)) if event.takes_matcher() => {
-            Matcher::parse(matcher).map_err(|error| format!("Tenter cannot read its matcher: {error}"))?
-        }
+        Some(Some(matcher)) if event.takes_matcher() => Matcher::parse(matcher)
+            .map_err(|error| format!("Tenter cannot read its matcher: {error}"))?,
         _ => Matcher::Any,
     };
     let is_async = hook["async"] == true;
@@ -128,13 +136,16 @@ fn read(name: &str, group: &Value, hook: &Value) -> Result<ImportedHook, String>
 fn unknown_field(object: &Value, known: &[&str]) -> Option<String> {
     let is_off = |name: &str, value: &Value| SWITCHES.contains(&name) && *value == false;
     let mut fields = object.as_object()?.iter();
-    let (name, _) = fields.find(|(name, value)| !known.contains(&name.as_str()) && !is_off(name, value))?;
+    let (name, _) =
+        fields.find(|(name, value)| !known.contains(&name.as_str()) && !is_off(name, value))?;
     Some(text::one_line(name, 60))
 }
 
 fn unknown_event(name: &str) -> String {
     match name {
-        "Notification" => "Tenter's `alert` comes at other moments; write a script for that".to_owned(),
+        "Notification" => {
+            "Tenter's `alert` comes at other moments; write a script for that".to_owned()
+        }
         "PreCompact" => "Tenter's `compact` comes after the compaction".to_owned(),
         _ => "Tenter has no such event".to_owned(),
     }
@@ -144,7 +155,8 @@ fn command(hook: &Value) -> Result<String, String> {
     let command = hook["command"].as_str().filter(|command| !command.trim().is_empty());
     let command = command.ok_or_else(|| malformed("it needs a `command`"))?;
     let Some(args) = hook.get("args") else { return Ok(command.to_owned()) };
-    let args: Option<Vec<&str>> = args.as_array().and_then(|args| args.iter().map(Value::as_str).collect());
+    let args: Option<Vec<&str>> =
+        args.as_array().and_then(|args| args.iter().map(Value::as_str).collect());
     let args = args.ok_or_else(|| malformed("`args` must be a list of strings"))?;
     Ok([command].into_iter().chain(args).map(quote).join(" "))
 }

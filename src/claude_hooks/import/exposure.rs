@@ -12,16 +12,24 @@ use crate::os::files;
 /// The mode for stubs in `tree`: the owner's alone, unless anyone who gets there can read `settings`.
 pub fn mode(settings: &Path, tree: &Path) -> u32 {
     let (settings, tree) = (files::resolve(settings), files::resolve(tree));
-    let grants =
-        |path: &Path, bits: u32| fs::metadata(path).is_ok_and(|file| files::mode(&file) & bits == bits);
-    let mut own_folders = settings.ancestors().skip(1).take_while(|folder| !tree.starts_with(folder));
-    if grants(&settings, 0o044) && own_folders.all(|folder| grants(folder, 0o011)) { 0o755 } else { 0o700 }
+    let grants = |path: &Path, bits: u32| {
+        fs::metadata(path).is_ok_and(|file| files::mode(&file) & bits == bits)
+    };
+    let mut own_folders =
+        settings.ancestors().skip(1).take_while(|folder| !tree.starts_with(folder));
+    if grants(&settings, 0o044) && own_folders.all(|folder| grants(folder, 0o011)) {
+        0o755
+    } else {
+        0o700
+    }
 }
 
 /// Whether git would take up a stub in `tree`, but leaves `settings` out.
 pub fn is_kept_from_git(settings: &Path, tree: &Path) -> bool {
     let settings = files::resolve(settings);
-    let Some(Repository { root, .. }) = Repository::containing(&files::resolve(tree)) else { return false };
+    let Some(Repository { root, .. }) = Repository::containing(&files::resolve(tree)) else {
+        return false;
+    };
     if is_tracked(&root, &settings) {
         return false;
     }

@@ -34,7 +34,9 @@ pub struct Stub {
 /// The nearest folder up to `root` that has settings, else `root`.
 pub fn project_folder<'a>(cwd: &'a Path, root: &'a Path) -> &'a Path {
     let mut folders = cwd.ancestors().take_while(|folder| folder.starts_with(root));
-    folders.find(|folder| [SHARED, PERSONAL].iter().any(|file| folder.join(file).exists())).unwrap_or(root)
+    folders
+        .find(|folder| [SHARED, PERSONAL].iter().any(|file| folder.join(file).exists()))
+        .unwrap_or(root)
 }
 
 /// The settings in `project`, or the user's if that is where `site` is.
@@ -59,16 +61,20 @@ pub fn read(site: &Site, project: &Path) -> Result<Vec<SettingsFile>> {
         sources.extend(SettingsFile::read(site, &path)?);
     }
     // The last file has the last word.
-    if let Some((source, true)) = sources.iter().rev().find_map(|source| Some((source, source.disabled?))) {
+    if let Some((source, true)) =
+        sources.iter().rev().find_map(|source| Some((source, source.disabled?)))
+    {
         let cause = format!("`disableAllHooks` is set in {}", env.pretty(&source.path));
         bail!(Problem::new(cause, "remove it first: importing would switch those hooks on"));
     }
     for other in others.iter().filter_map(|path| SettingsFile::read(site, path).ok()?) {
         for entry in sources.iter_mut().flat_map(|source| &mut source.entries) {
-            if entry.hook.as_ref().is_ok_and(|hook| other.hooks().any(|twin| twin.is_same_as(hook))) {
+            if entry.hook.as_ref().is_ok_and(|hook| other.hooks().any(|twin| twin.is_same_as(hook)))
+            {
                 let file = env.pretty(&other.path);
-                entry.hook =
-                    Err(format!("it is also in {file} and would fire twice; remove one, and import again"));
+                entry.hook = Err(format!(
+                    "it is also in {file} and would fire twice; remove one, and import again"
+                ));
             }
         }
     }
@@ -85,7 +91,8 @@ fn keep_back_rivals(sources: &mut [SettingsFile]) {
     for entry in sources.iter_mut().flat_map(|source| &mut source.entries) {
         if entry.hook.as_ref().is_ok_and(has_rival) {
             entry.hook =
-                Err("it is there with and without `onFailure`; make them alike, and import again".to_owned());
+                Err("it is there with and without `onFailure`; make them alike, and import again"
+                    .to_owned());
         }
     }
 }
@@ -106,8 +113,9 @@ pub fn stubs(sources: &[SettingsFile], tree: &Path) -> Vec<Stub> {
             // The stub of an earlier import is not made twice.
             let is_free = |path: &PathBuf| {
                 let there = tree.join(path);
-                let is_same =
-                    || there.is_file() && fs::read(&there).is_ok_and(|old| old == script.as_bytes());
+                let is_same = || {
+                    there.is_file() && fs::read(&there).is_ok_and(|old| old == script.as_bytes())
+                };
                 stubs.iter().all(|stub| stub.path != *path)
                     && (there.symlink_metadata().is_err() || is_same())
             };

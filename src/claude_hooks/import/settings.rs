@@ -38,8 +38,12 @@ impl SettingsFile {
             Value::Object(hooks) => entry::all(hooks, is_tenters),
             _ => return Err(flawed(flaw_at_key(&text, "hooks", "`hooks` is not an object"))),
         };
-        let settings =
-            Self { path: path.to_owned(), entries, disabled: content["disableAllHooks"].as_bool(), text };
+        let settings = Self {
+            path: path.to_owned(),
+            entries,
+            disabled: content["disableAllHooks"].as_bool(),
+            text,
+        };
         settings.without_carried(&settings.text).map_err(flawed)?;
         Ok(Some(settings))
     }
@@ -63,8 +67,10 @@ impl SettingsFile {
         let now = read_text(env, &self.path)?.unwrap_or_default();
         let stripped = self.without_carried(&now).map_err(|flaw| flawed(env, &self.path, &flaw))?;
         files::write_atomic(&self.path, stripped.as_bytes()).map_err(|error| {
-            let cause =
-                format!("cannot write {}, so its hooks now fire twice: {error}", env.pretty(&self.path));
+            let cause = format!(
+                "cannot write {}, so its hooks now fire twice: {error}",
+                env.pretty(&self.path)
+            );
             Problem::new(cause, "make it writable, and import again")
         })?;
         Ok(copy)
@@ -89,7 +95,8 @@ impl SettingsFile {
             if count(groups) + carried().filter(|entry| entry.event == *event).count()
                 != count(&before["hooks"][event])
             {
-                let cause = format!("`{event}` or `hooks` is there twice, and only the last counts");
+                let cause =
+                    format!("`{event}` or `hooks` is there twice, and only the last counts");
                 return Err(flaw_at_key(text, event, &cause));
             }
         }
@@ -99,10 +106,13 @@ impl SettingsFile {
 
 fn read_text(env: &Env, path: &Path) -> Result<Option<String>, Problem> {
     let shown = env.pretty(path);
-    let bytes = files::if_present(files::read_regular(path, MAX_BYTES))
-        .map_err(|error| Problem::new(format!("cannot read {shown}: {error}"), "make it a readable file"))?;
+    let bytes = files::if_present(files::read_regular(path, MAX_BYTES)).map_err(|error| {
+        Problem::new(format!("cannot read {shown}: {error}"), "make it a readable file")
+    })?;
     let text = bytes.map(String::from_utf8).transpose();
-    text.map_err(|_| Problem::new(format!("{shown} is not UTF-8"), "save it as UTF-8 and import again"))
+    text.map_err(|_| {
+        Problem::new(format!("{shown} is not UTF-8"), "save it as UTF-8 and import again")
+    })
 }
 
 fn flawed(env: &Env, path: &Path, flaw: &Flaw) -> Problem {
@@ -115,5 +125,11 @@ fn flaw_at_key(text: &str, key: &str, cause: &str) -> Flaw {
 }
 
 fn count(groups: &Value) -> usize {
-    groups.as_array().into_iter().flatten().filter_map(|group| group["hooks"].as_array()).map(Vec::len).sum()
+    groups
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|group| group["hooks"].as_array())
+        .map(Vec::len)
+        .sum()
 }

@@ -19,7 +19,8 @@ impl ImportedHook {
             (_, "mcp_call") => false,
             (ClaudeEvent::SessionStart, "compact") => fires_for("compact"),
             (ClaudeEvent::SessionStart, _) => {
-                !fires_for("compact") || ["startup", "resume", "clear", "fork"].into_iter().any(fires_for)
+                !fires_for("compact")
+                    || ["startup", "resume", "clear", "fork"].into_iter().any(fires_for)
             }
             _ => true,
         });
@@ -28,15 +29,22 @@ impl ImportedHook {
 
     /// Named after the script that the command runs, else after its first word.
     pub fn stem(&self) -> String {
-        let words = || self.command.split_whitespace().map(|word| word.trim_matches(['"', '\'', ';']));
+        let words =
+            || self.command.split_whitespace().map(|word| word.trim_matches(['"', '\'', ';']));
         let is_script = |word: &&str| {
             let extension = Path::new(word).extension().and_then(|extension| extension.to_str());
-            matches!(extension, Some("sh" | "bash" | "py" | "js" | "mjs" | "cjs" | "ts" | "rb" | "pl"))
+            matches!(
+                extension,
+                Some("sh" | "bash" | "py" | "js" | "mjs" | "cjs" | "ts" | "rb" | "pl")
+            )
         };
         let word = words().find(is_script).or_else(|| words().find(|word| !word.contains('=')));
         let name = word.and_then(|word| Path::new(word).file_stem()?.to_str()).unwrap_or_default();
-        let name: String =
-            name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c)).take(40).collect();
+        let name: String = name
+            .chars()
+            .filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c))
+            .take(40)
+            .collect();
         format!(
             "{}claude-{}",
             if self.is_async { "" } else { "sync-" },

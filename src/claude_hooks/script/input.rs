@@ -100,13 +100,13 @@ impl EventSource<'_> {
             tools::translate(tool, self.cwd)
         };
         let message = |call| {
-            let message =
-                self.message(wanted, tool_fields(tool, call, result.filter(|_| self.own().is_none())));
+            let message = self
+                .message(wanted, tool_fields(tool, call, result.filter(|_| self.own().is_none())));
             // Claude's own message does not show a rewrite.
             message.with("tool_input", call.input.clone())
         };
-        let own_size =
-            tool.raw_input().map_or(0, |input| input.get().len()) + result.map_or(0, |(_, text)| text.len());
+        let own_size = tool.raw_input().map_or(0, |input| input.get().len())
+            + result.map_or(0, |(_, text)| text.len());
         let size = || calls.iter().map(|call| message(call).size()).sum::<usize>();
         if calls.len() > MAX_ITEMS || (calls.len() > 1 && size() > 2 * own_size + MAX_EXTRA_BYTES) {
             return vec![Input { is_cut: true, ..input(&message(&calls[0])) }];
@@ -118,10 +118,13 @@ impl EventSource<'_> {
         let is_again = |attempt: u32| ("stop_hook_active", Draft::of(&(attempt > 1)));
         Some(match event {
             Event::SessionStart { source } => vec![text("source", source)],
-            Event::Compact { .. } if wanted == ClaudeEvent::SessionStart => vec![text("source", "compact")],
+            Event::Compact { .. } if wanted == ClaudeEvent::SessionStart => {
+                vec![text("source", "compact")]
+            }
             Event::Compact { trigger } => vec![text("trigger", trigger)],
             Event::SessionEnd { reason } => {
-                let known = matches!(reason.as_str(), "clear" | "resume" | "logout" | "prompt_input_exit");
+                let known =
+                    matches!(reason.as_str(), "clear" | "resume" | "logout" | "prompt_input_exit");
                 vec![text("reason", if known { reason } else { "other" })]
             }
             Event::UserMessage { prompt } => vec![text("prompt", prompt)],
@@ -129,7 +132,11 @@ impl EventSource<'_> {
                 vec![is_again(*attempt), text(LAST_WORDS, message)]
             }
             Event::SubagentComplete { message, attempt } => {
-                vec![is_again(*attempt), text("agent_type", "general-purpose"), text(LAST_WORDS, message)]
+                vec![
+                    is_again(*attempt),
+                    text("agent_type", "general-purpose"),
+                    text(LAST_WORDS, message),
+                ]
             }
             Event::ApiError { error } => vec![text("error", "unknown"), text(LAST_WORDS, error)],
             Event::AgentCancelled {} => vec![text("source", "user"), text("reason", "stop")],
@@ -150,9 +157,11 @@ impl EventSource<'_> {
             ("cwd", Draft::of(&self.cwd.to_string_lossy())),
             text("permission_mode", "default"),
         ];
-        let all = common.into_iter().chain(self.subagent.map(|id| text("agent_id", id))).chain(fields);
+        let all =
+            common.into_iter().chain(self.subagent.map(|id| text("agent_id", id))).chain(fields);
         let own = self.own().unwrap_or("{}");
-        let told: Vec<_> = json::fields_of(own).filter_map(|(name, _)| json::string_of(name)).collect();
+        let told: Vec<_> =
+            json::fields_of(own).filter_map(|(name, _)| json::string_of(name)).collect();
         let missing = all.filter(|(name, _)| !told.iter().any(|told| told == name));
         missing
             .fold(Draft::json(own), |message, (name, value)| message.with(name, value))
@@ -168,17 +177,26 @@ fn text<'a>(name: &'static str, text: &'a str) -> (&'static str, Draft<'a>) {
     (name, text.into())
 }
 
-fn tool_fields<'a>(tool: &'a Tool, call: &'a ClaudeCall, result: Option<(bool, &'a str)>) -> Fields<'a> {
+fn tool_fields<'a>(
+    tool: &'a Tool,
+    call: &'a ClaudeCall,
+    result: Option<(bool, &'a str)>,
+) -> Fields<'a> {
     let mut fields = match (result, call.name.as_str()) {
         (None, _) => Vec::new(),
-        (Some((false, output)), _) => vec![text("error", output), ("is_interrupt", Draft::of(&false))],
+        (Some((false, output)), _) => {
+            vec![text("error", output), ("is_interrupt", Draft::of(&false))]
+        }
         (Some(_), "Write" | "Edit") => {
-            let response =
-                Draft::of(&json!({"success": true})).with_some("filePath", call.input.get("file_path"));
+            let response = Draft::of(&json!({"success": true}))
+                .with_some("filePath", call.input.get("file_path"));
             vec![("tool_response", response)]
         }
         (Some((_, output)), name) => {
-            vec![("tool_response", response::with_text(name, &call.input, Draft::default(), output))]
+            vec![(
+                "tool_response",
+                response::with_text(name, &call.input, Draft::default(), output),
+            )]
         }
     };
     fields.push(text("tool_name", &call.name));

@@ -17,7 +17,9 @@ impl Matcher {
             return Ok(Self::Any);
         }
         if text.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c)) {
-            return Ok(Self::Names(text.split(['|', ',']).map(|name| name.trim().to_owned()).collect()));
+            return Ok(Self::Names(
+                text.split(['|', ',']).map(|name| name.trim().to_owned()).collect(),
+            ));
         }
         Regex::new(text).map(Self::Pattern)
     }
@@ -47,8 +49,18 @@ mod tests {
     /// Each of these was tried on Claude Code with a call of `Bash`.
     #[test]
     fn lists_match_whole_names_and_patterns_match_parts() {
-        let fires =
-            ["", "*", "Bash", " Bash", "Edit, Bash", "Edit,Bash", "Edit | Bash", "as.", "^Bash$", "B.*"];
+        let fires = [
+            "",
+            "*",
+            "Bash",
+            " Bash",
+            "Edit, Bash",
+            "Edit,Bash",
+            "Edit | Bash",
+            "as.",
+            "^Bash$",
+            "B.*",
+        ];
         let silent = ["bash", "Bas", "Bas-", "Edit|Bas", "Bas |x", "Edit Bash", "Bash(echo:*)"];
         for text in fires.iter().chain(&silent) {
             let matcher = Matcher::parse(text).unwrap();

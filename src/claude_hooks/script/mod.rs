@@ -12,7 +12,9 @@ pub use matcher::Matcher;
 pub use output::{Ran, ScriptAnswer};
 
 /// The events of Claude Code that Tenter can stand in for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumIter, strum::EnumString, strum::IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::EnumIter, strum::EnumString, strum::IntoStaticStr,
+)]
 pub enum ClaudeEvent {
     PreToolUse,
     PermissionRequest,
@@ -31,8 +33,9 @@ pub enum ClaudeEvent {
 impl ClaudeEvent {
     /// The event that a script in `folder` is run for: the one that it names, else the first that fits.
     pub fn in_folder(folder: &str, named: Option<Self>) -> Option<Self> {
-        Self::iter()
-            .find(|event| event.folders().contains(&folder) && named.is_none_or(|named| named == *event))
+        Self::iter().find(|event| {
+            event.folders().contains(&folder) && named.is_none_or(|named| named == *event)
+        })
     }
 
     pub fn name(self) -> &'static str {

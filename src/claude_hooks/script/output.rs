@@ -69,7 +69,11 @@ impl ClaudeEvent {
     pub fn can_block(self) -> bool {
         !matches!(
             self,
-            Self::SessionStart | Self::SessionEnd | Self::PostCompact | Self::StopFailure | Self::Interrupt
+            Self::SessionStart
+                | Self::SessionEnd
+                | Self::PostCompact
+                | Self::StopFailure
+                | Self::Interrupt
         )
     }
 
@@ -97,13 +101,19 @@ impl ScriptAnswer {
 impl Input {
     pub fn read(&self, ran: &Ran) -> ScriptAnswer {
         let stderr = ran.stderr.trim();
-        let failed = || if stderr.is_empty() { format!("exit code {}", ran.code) } else { stderr.to_owned() };
-        let json = serde_json::from_str::<Map<String, Value>>(&text::decode(ran.stdout.as_bytes())).ok();
+        let failed = || {
+            if stderr.is_empty() { format!("exit code {}", ran.code) } else { stderr.to_owned() }
+        };
+        let json =
+            serde_json::from_str::<Map<String, Value>>(&text::decode(ran.stdout.as_bytes())).ok();
         let is_plain = json.is_none();
         let mut answer = json.map(|answer| self.read_checked(answer)).unwrap_or_default();
         match ran.code {
             0 if is_plain
-                && matches!(self.event, ClaudeEvent::SessionStart | ClaudeEvent::UserPromptSubmit) =>
+                && matches!(
+                    self.event,
+                    ClaudeEvent::SessionStart | ClaudeEvent::UserPromptSubmit
+                ) =>
             {
                 answer.context = Some(ran.stdout.trim().to_owned()).filter(|text| !text.is_empty());
             }
@@ -121,10 +131,13 @@ impl Input {
     /// Of an answer that Claude Code would reject, only a block counts.
     fn read_checked(&self, mut answer: Map<String, Value>) -> ScriptAnswer {
         let name = self.event.name();
-        let meant =
-            answer.get(SPECIFIC).map(|specific| specific["hookEventName"].as_str().map(str::to_owned));
+        let meant = answer
+            .get(SPECIFIC)
+            .map(|specific| specific["hookEventName"].as_str().map(str::to_owned));
         let flaw = match &meant {
-            Some(Some(other)) if other != name => Some(format!("it answered for {other}, not for {name}")),
+            Some(Some(other)) if other != name => {
+                Some(format!("it answered for {other}, not for {name}"))
+            }
             _ => schema::wrong_field(name, &answer)
                 .map(|field| format!("its JSON is not what Claude Code takes: `{field}` is wrong")),
         };
@@ -134,7 +147,12 @@ impl Input {
         let answer = self.read_json(Fields(answer));
         let Some(flaw) = flaw else { return answer };
         let decision = if answer.blocks() { answer.decision } else { Decision::Pass };
-        ScriptAnswer { decision, notices: vec![flaw.clone()], failure: Some(flaw), ..ScriptAnswer::default() }
+        ScriptAnswer {
+            decision,
+            notices: vec![flaw.clone()],
+            failure: Some(flaw),
+            ..ScriptAnswer::default()
+        }
     }
 
     fn read_json(&self, mut top: Fields) -> ScriptAnswer {
@@ -161,7 +179,10 @@ impl Input {
             top.take("suppressOutput");
             specific.take("permissionDecisionReason");
             let dialog = specific.object("decision").unwrap_or_default();
-            report_dropped(&mut answer, [top, specific, dialog].iter().flat_map(|fields| fields.0.keys()));
+            report_dropped(
+                &mut answer,
+                [top, specific, dialog].iter().flat_map(|fields| fields.0.keys()),
+            );
         }
         answer
     }
@@ -192,7 +213,9 @@ impl Input {
         let reason = reason.or(top.text("reason")).unwrap_or_else(|| "no reason given".to_owned());
         answer.decision = match word.as_deref() {
             Some("deny") => Decision::Block(reason),
-            _ if old.as_deref() == Some("block") && self.event.takes_plain_block() => Decision::Block(reason),
+            _ if old.as_deref() == Some("block") && self.event.takes_plain_block() => {
+                Decision::Block(reason)
+            }
             Some("ask") => Decision::Ask(reason),
             Some("allow") => Decision::Allow,
             _ => Decision::Pass,
@@ -203,7 +226,9 @@ impl Input {
             && self.subject() == Some("AskUserQuestion");
         match (self.event, word) {
             (ClaudeEvent::PermissionRequest, _) if answers => dialog.put("behavior", "allow"),
-            (_, Some(word)) if answers || word == "defer" => specific.put("permissionDecision", word),
+            (_, Some(word)) if answers || word == "defer" => {
+                specific.put("permissionDecision", word)
+            }
             _ => {}
         }
         specific.put_object("decision", dialog);
@@ -221,13 +246,15 @@ impl Input {
             return;
         }
         let given = given.map(Object::of).unwrap_or_default();
-        let mut changed =
-            Fields(updated.into_iter().filter(|(name, value)| !is_same(given.raw(name), value)).collect());
+        let mut changed = Fields(
+            updated.into_iter().filter(|(name, value)| !is_same(given.raw(name), value)).collect(),
+        );
         if self.subject() == Some("Bash") {
             answer.command = changed.text("command");
             report_dropped(answer, changed.0.keys());
         } else if !changed.0.is_empty() {
-            answer.decision = Decision::Block(format!("make this call again with {}", json!(changed.0)));
+            answer.decision =
+                Decision::Block(format!("make this call again with {}", json!(changed.0)));
         }
     }
 
@@ -235,8 +262,8 @@ impl Input {
         let is_mcp = self.subject().is_some_and(|tool| tool.starts_with("mcp__"));
         let for_mcp = specific.take("updatedMCPToolOutput").filter(|_| is_mcp);
         let updated = specific.take("updatedToolOutput").or(for_mcp);
-        if let Some(updated) =
-            updated.filter(|updated| !is_same(json::field_of(&self.message, "tool_response"), updated))
+        if let Some(updated) = updated
+            .filter(|updated| !is_same(json::field_of(&self.message, "tool_response"), updated))
         {
             answer.output = Some(response::text_of(&updated));
             if self.is_under_claude {
@@ -275,9 +302,13 @@ impl Input {
 }
 
 /// `given` is parsed only if that takes no more memory than the script's answer has.
-fn is_same<T: Serialize + DeserializeOwned + PartialEq>(given: Option<&RawValue>, answered: &T) -> bool {
+fn is_same<T: Serialize + DeserializeOwned + PartialEq>(
+    given: Option<&RawValue>,
+    answered: &T,
+) -> bool {
     let given = given.unwrap_or(RawValue::NULL).get();
-    let values = json::count_values(&serde_json::to_string(answered).unwrap_or_default(), usize::MAX);
+    let values =
+        json::count_values(&serde_json::to_string(answered).unwrap_or_default(), usize::MAX);
     json::count_values(given, values + 1) == values
         && serde_json::from_str(given).is_ok_and(|given: T| given == *answered)
 }
@@ -285,7 +316,9 @@ fn is_same<T: Serialize + DeserializeOwned + PartialEq>(given: Option<&RawValue>
 fn report_dropped<'a>(answer: &mut ScriptAnswer, names: impl Iterator<Item = &'a String>) {
     let names: Vec<String> = names.map(|name| format!("`{name}`")).collect();
     if !names.is_empty() {
-        answer.notices.push(format!("this agent has nothing like {} in its answer", names.join(", ")));
+        answer
+            .notices
+            .push(format!("this agent has nothing like {} in its answer", names.join(", ")));
     }
 }
 
@@ -315,7 +348,9 @@ mod tests {
         for event in [PreToolUse, PostToolUse, UserPromptSubmit, Stop, SubagentStop] {
             assert_eq!(read(event, 2, "").decision, block("why"));
         }
-        for (event, code) in [(PreToolUse, 1), (Stop, 127), (SessionStart, 2), (PermissionRequest, 2)] {
+        for (event, code) in
+            [(PreToolUse, 1), (Stop, 127), (SessionStart, 2), (PermissionRequest, 2)]
+        {
             let failure = (code != 2).then(|| "why".to_owned());
             assert_eq!(
                 read(event, code, "text"),
@@ -334,10 +369,15 @@ mod tests {
 
     #[test]
     fn json_decides() {
-        let permission =
-            |word| specific(PreToolUse, json!({"permissionDecision": word, "permissionDecisionReason": "r"}));
-        let dialog =
-            |word| specific(PermissionRequest, json!({"decision": {"behavior": word, "message": "r"}}));
+        let permission = |word| {
+            specific(
+                PreToolUse,
+                json!({"permissionDecision": word, "permissionDecisionReason": "r"}),
+            )
+        };
+        let dialog = |word| {
+            specific(PermissionRequest, json!({"decision": {"behavior": word, "message": "r"}}))
+        };
         let table = [
             (PreToolUse, 0, permission("deny"), block("r")),
             (PreToolUse, 1, permission("deny"), block("r")),
@@ -360,7 +400,8 @@ mod tests {
 
     #[test]
     fn json_that_claude_rejects_only_warns() {
-        for stdout in [r#"{"decision":"deny"}"#.into(), specific(Stop, json!({"permissionDecision": "deny"}))]
+        for stdout in
+            [r#"{"decision":"deny"}"#.into(), specific(Stop, json!({"permissionDecision": "deny"}))]
         {
             let answer = read(PreToolUse, 0, &stdout);
             assert!(answer.decision == Decision::Pass && answer.notices.len() == 1, "{stdout}");
@@ -369,12 +410,17 @@ mod tests {
 
     #[test]
     fn updated_input_rewrites_a_command_and_turns_back_any_other_call() {
-        let update =
-            |input| specific(PreToolUse, json!({"permissionDecision": "allow", "updatedInput": input}));
-        assert_eq!(read(PreToolUse, 0, &update(json!({"command": "ls -a"}))).command.unwrap(), "ls -a");
+        let update = |input| {
+            specific(PreToolUse, json!({"permissionDecision": "allow", "updatedInput": input}))
+        };
+        assert_eq!(
+            read(PreToolUse, 0, &update(json!({"command": "ls -a"}))).command.unwrap(),
+            "ls -a"
+        );
         assert_eq!(read(PreToolUse, 0, &update(json!({"command": "ls"}))).command, None);
 
-        let message = json!({"tool_name": "Write", "tool_input": {"file_path": "/a", "content": "x"}});
+        let message =
+            json!({"tool_name": "Write", "tool_input": {"file_path": "/a", "content": "x"}});
         let stdout = update(json!({"file_path": "/b", "content": "x"}));
         let answer = Input::new(PreToolUse, &Draft::of(&message), false).read(&Ran {
             code: 0,

@@ -16,9 +16,13 @@ pub struct ClaudeCall<'a> {
     pub input: Draft<'a>,
 }
 
-fn call<'a, const N: usize>(name: &str, fields: [(&'a str, Option<Draft<'a>>); N]) -> ClaudeCall<'a> {
-    let input =
-        fields.into_iter().fold(Draft::default(), |input, (name, value)| input.with_some(name, value));
+fn call<'a, const N: usize>(
+    name: &str,
+    fields: [(&'a str, Option<Draft<'a>>); N],
+) -> ClaudeCall<'a> {
+    let input = fields
+        .into_iter()
+        .fold(Draft::default(), |input, (name, value)| input.with_some(name, value));
     ClaudeCall { name: name.to_owned(), input }
 }
 
@@ -46,7 +50,10 @@ impl<'a> ToolInput<'a> {
 
 /// The call unchanged: Claude Code's own, or one that it has no tool for.
 pub fn as_given(tool: &Tool) -> ClaudeCall<'_> {
-    ClaudeCall { name: tool.name.clone(), input: tool.raw_input().map(Draft::from).unwrap_or_default() }
+    ClaudeCall {
+        name: tool.name.clone(),
+        input: tool.raw_input().map(Draft::from).unwrap_or_default(),
+    }
 }
 
 /// It stops soon after [`MAX_ITEMS`] calls.
@@ -57,11 +64,17 @@ pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
         ToolKind::Edit if path().is_some() => return edits(tool, &given, cwd),
         ToolKind::Read if path().is_some() => {
             let read = |path: &'a String| {
-                let (offset, limit) =
-                    (given.any(&["offset", "start_line", "line_offset"]), given.any(&["limit", "n_lines"]));
+                let (offset, limit) = (
+                    given.any(&["offset", "start_line", "line_offset"]),
+                    given.any(&["limit", "n_lines"]),
+                );
                 call(
                     "Read",
-                    [("file_path", Some(path.as_str().into())), ("offset", offset), ("limit", limit)],
+                    [
+                        ("file_path", Some(path.as_str().into())),
+                        ("offset", offset),
+                        ("limit", limit),
+                    ],
                 )
             };
             return tool.paths.iter().map(read).collect();
@@ -72,9 +85,11 @@ pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
         }
         ToolKind::Search => {
             let pattern = Some(given.text_or(&["pattern", "query"], "*"));
-            let finds_text = ["grep", "search"].iter().any(|word| tool.name.to_lowercase().contains(word));
+            let finds_text =
+                ["grep", "search"].iter().any(|word| tool.name.to_lowercase().contains(word));
             if finds_text && given.0.text("target") != "files" {
-                let glob = given.any(&["glob", "include", "include_pattern", "file_glob", "glob_pattern"]);
+                let glob =
+                    given.any(&["glob", "include", "include_pattern", "file_glob", "glob_pattern"]);
                 call("Grep", [("pattern", pattern), ("path", path()), ("glob", glob)])
             } else {
                 call("Glob", [("pattern", pattern), ("path", path())])
@@ -83,7 +98,8 @@ pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
         ToolKind::Web => return web(tool, &given),
         ToolKind::Agent => {
             let first_task = || ToolInput(given.0.objects("tasks").next()?).any(&["task", "goal"]);
-            let kind = given.text_or(&["subagent_type", "agent_name", "agent_type"], "general-purpose");
+            let kind =
+                given.text_or(&["subagent_type", "agent_name", "agent_type"], "general-purpose");
             let fields = [
                 ("description", Some(given.text_or(&["description"], ""))),
                 ("prompt", given.any(&["prompt", "message", "goal"]).or_else(first_task)),
@@ -92,8 +108,13 @@ pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
             call("Agent", fields)
         }
         ToolKind::Ask => {
-            let single = || Draft::of(&[BTreeMap::from([("question", given.raw(&["question", "message"]))])]);
-            call("AskUserQuestion", [("questions", Some(given.any(&["questions"]).unwrap_or_else(single)))])
+            let single = || {
+                Draft::of(&[BTreeMap::from([("question", given.raw(&["question", "message"]))])])
+            };
+            call(
+                "AskUserQuestion",
+                [("questions", Some(given.any(&["questions"]).unwrap_or_else(single)))],
+            )
         }
         ToolKind::Mcp => ClaudeCall { name: mcp_name(&tool.name), ..as_given(tool) },
         ToolKind::Edit | ToolKind::Read | ToolKind::Other => as_given(tool),
@@ -104,8 +125,10 @@ pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
 /// Where an agent parts server and tool by one underscore or a hyphen, the first is taken for that one.
 fn mcp_name(name: &str) -> String {
     let name = name.strip_prefix("mcp_").unwrap_or(name).trim_start_matches('_');
-    let parts =
-        ["___", "__"].iter().find_map(|gap| name.split_once(gap)).or_else(|| name.split_once(['_', '-']));
+    let parts = ["___", "__"]
+        .iter()
+        .find_map(|gap| name.split_once(gap))
+        .or_else(|| name.split_once(['_', '-']));
     parts.map_or_else(|| format!("mcp__{name}"), |(server, tool)| format!("mcp__{server}__{tool}"))
 }
 
@@ -117,8 +140,9 @@ fn web<'a>(tool: &'a Tool, given: &ToolInput<'a>) -> Vec<ClaudeCall<'a>> {
     let listed = given.0.items("urls").filter(|url| url.get().starts_with('"')).map(Draft::from);
     let in_prompt = prompt.split_whitespace().filter(|word| word.contains("://")).map(Draft::of);
     let urls = given.text(&["url", "path"]).into_iter().chain(listed).chain(in_prompt);
-    let fetch =
-        |url| call("WebFetch", [("url", Some(url)), ("prompt", Some(given.text_or(&["prompt"], "")))]);
+    let fetch = |url| {
+        call("WebFetch", [("url", Some(url)), ("prompt", Some(given.text_or(&["prompt"], "")))])
+    };
     let calls: Vec<_> = urls.take(MAX_ITEMS + 1).map(fetch).collect();
     if calls.is_empty() { vec![as_given(tool)] } else { calls }
 }
@@ -128,8 +152,12 @@ fn write<'a>(path: Draft<'a>, content: Draft<'a>) -> ClaudeCall<'a> {
 }
 
 fn edit<'a>(path: Draft<'a>, old: Draft<'a>, new: Draft<'a>, all: bool) -> ClaudeCall<'a> {
-    let fields =
-        [("file_path", path), ("old_string", old), ("new_string", new), ("replace_all", Draft::of(&all))];
+    let fields = [
+        ("file_path", path),
+        ("old_string", old),
+        ("new_string", new),
+        ("replace_all", Draft::of(&all)),
+    ];
     call("Edit", fields.map(|(name, value)| (name, Some(value))))
 }
 
@@ -142,8 +170,10 @@ fn edits<'a>(tool: &'a Tool, given: &ToolInput<'a>, cwd: &Path) -> Vec<ClaudeCal
         let all = given.raw(&["replace_all", "replaceAll", "allow_multiple", "change_all"]);
         Some(edit(first(), old, new, all.is_some_and(|all| all.get() == "true")))
     };
-    let patch =
-        given.raw(&["patch", "patchText", "input", "command"]).and_then(json::string_of).unwrap_or_default();
+    let patch = given
+        .raw(&["patch", "patchText", "input", "command"])
+        .and_then(json::string_of)
+        .unwrap_or_default();
     let mut calls = patched_files(&patch, &tool.paths, cwd);
     // Which file they go into is not known, so each gets them all.
     let unread_lines =
@@ -151,14 +181,22 @@ fn edits<'a>(tool: &'a Tool, given: &ToolInput<'a>, cwd: &Path) -> Vec<ClaudeCal
     let mut named: HashSet<_> =
         calls.iter().filter_map(|call| call.input.get("file_path")?.as_string()).collect();
     let patched = calls.len();
-    calls.extend(given.text(&["content", "file_text", "contents"]).map(|content| write(first(), content)));
+    calls.extend(
+        given.text(&["content", "file_text", "contents"]).map(|content| write(first(), content)),
+    );
     calls.extend(replacement(given));
     calls.extend(
-        given.0.objects("edits").filter_map(|each| replacement(&ToolInput(each))).take(MAX_ITEMS + 1),
+        given
+            .0
+            .objects("edits")
+            .filter_map(|each| replacement(&ToolInput(each)))
+            .take(MAX_ITEMS + 1),
     );
     named.extend((calls.len() > patched).then(|| tool.paths[0].clone()));
     let others = tool.paths.iter().filter(|path| !named.contains(*path));
-    calls.extend(others.map(|path| edit(path.as_str().into(), "".into(), unread_lines.clone(), false)));
+    calls.extend(
+        others.map(|path| edit(path.as_str().into(), "".into(), unread_lines.clone(), false)),
+    );
     calls
 }
 
@@ -271,12 +309,25 @@ mod tests {
             json!(["Read", {"file_path": "/p/a"}]),
         );
         let search = json!({"pattern": "x", "include": "*.c"});
-        check("grep", ToolKind::Search, &[], search, json!(["Grep", {"pattern": "x", "glob": "*.c"}]));
-        check("ls", ToolKind::Search, &["/p"], json!({}), json!(["Glob", {"pattern": "*", "path": "/p"}]));
+        check(
+            "grep",
+            ToolKind::Search,
+            &[],
+            search,
+            json!(["Grep", {"pattern": "x", "glob": "*.c"}]),
+        );
+        check(
+            "ls",
+            ToolKind::Search,
+            &["/p"],
+            json!({}),
+            json!(["Glob", {"pattern": "*", "path": "/p"}]),
+        );
         let fetch = json!(["WebFetch", {"url": "http://a.test", "prompt": "sum up http://a.test"}]);
         check("web_fetch", ToolKind::Web, &[], json!({"prompt": "sum up http://a.test"}), fetch);
         check("todo", ToolKind::Other, &[], json!({"a": 1}), json!(["todo", {"a": 1}]));
-        for name in ["mcp__lab__ping_all", "mcp__lab_ping_all", "mcp_lab_ping_all", "lab_ping_all"] {
+        for name in ["mcp__lab__ping_all", "mcp__lab_ping_all", "mcp_lab_ping_all", "lab_ping_all"]
+        {
             check(name, ToolKind::Mcp, &[], json!({}), json!(["mcp__lab__ping_all", {}]));
         }
     }

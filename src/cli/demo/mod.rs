@@ -35,11 +35,14 @@ struct Stage {
 }
 
 pub fn run(env: &Env) -> Result<()> {
-    let scratch =
-        tempfile::Builder::new().prefix("tenter-demo-").tempdir().context("cannot make a scratch folder")?;
+    let scratch = tempfile::Builder::new()
+        .prefix("tenter-demo-")
+        .tempdir()
+        .context("cannot make a scratch folder")?;
     let home = files::real_path(scratch.path())?;
-    let needed =
-        ["PATH", "PATHEXT", "SystemRoot", "ProgramFiles", "TEMP"].into_iter().filter(|_| cfg!(windows));
+    let needed = ["PATH", "PATHEXT", "SystemRoot", "ProgramFiles", "TEMP"]
+        .into_iter()
+        .filter(|_| cfg!(windows));
     let system = needed.filter_map(|name| Some((name, env.var_os(name)?))).collect();
     let stage = Stage { binary: env.binary()?, project: home.join("project"), home, system };
     std::fs::create_dir_all(stage.project.join(".git"))?;
@@ -57,7 +60,10 @@ pub fn run(env: &Env) -> Result<()> {
     for line in RECORDING.lines() {
         let message = line.replace(RECORDED_PROJECT, &escaped(&stage.project));
         let answer = stage.tenter(&["hook", "claude"], &message)?;
-        narrate(&serde_json::from_str(&message)?, &serde_json::from_str(&answer).unwrap_or_default());
+        narrate(
+            &serde_json::from_str(&message)?,
+            &serde_json::from_str(&answer).unwrap_or_default(),
+        );
     }
 
     say!("\n{}\n", paint(BOLD, "3. `tenter logs` shows every run"));
@@ -93,8 +99,11 @@ impl Stage {
         let mut command = Command::new(&self.binary);
         command.args(args).env_clear().env(HOME_VARIABLE, &self.home);
         command.envs([("PATH", "/usr/bin:/bin"), ("TENTER_DAEMON", "0")]).envs(self.system.clone());
-        let mut child =
-            command.current_dir(&self.project).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut child = command
+            .current_dir(&self.project)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
         child.stdin.take().context("no stdin")?.write_all(input.as_bytes())?;
         let output = child.wait_with_output()?;
         ensure!(output.status.success(), "`tenter {}` failed in the scratch project", args[0]);

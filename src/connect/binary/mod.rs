@@ -29,7 +29,9 @@ impl Binary {
     /// Writes nothing: [`private_copy::update`] makes the copy.
     pub fn choose(env: &Env) -> Result<Self> {
         let called = env.binary()?;
-        let Some(risk) = risk_of(env, &called) else { return Ok(Self { path: called, risk: None }) };
+        let Some(risk) = risk_of(env, &called) else {
+            return Ok(Self { path: called, risk: None });
+        };
         Ok(match places::lasting_name_of(env, &called) {
             Some(path) => Self { path, risk: None },
             None => Self { path: private_copy::path(env)?, risk: Some(risk) },
@@ -49,7 +51,8 @@ pub fn is_earlier(release: Option<&str>) -> bool {
 /// Runs the program, so it must not be one that a project names.
 pub fn version_of(tenter: &Path) -> Option<Version> {
     let mut command = Command::new(tenter);
-    let printed = child::output(command.arg("--version").stdin(Stdio::null()), Duration::from_secs(30))?;
+    let printed =
+        child::output(command.arg("--version").stdin(Stdio::null()), Duration::from_secs(30))?;
     Version::find_in(&printed.stdout).filter(|_| printed.succeeded)
 }
 

@@ -9,8 +9,13 @@ use crate::config::Env;
 use crate::connect::Version;
 use crate::os::files;
 
-const CACHE_VARIABLES: [&str; 5] =
-    ["XDG_CACHE_HOME", "UV_CACHE_DIR", "npm_config_cache", "NPM_CONFIG_CACHE", "BUN_INSTALL_CACHE_DIR"];
+const CACHE_VARIABLES: [&str; 5] = [
+    "XDG_CACHE_HOME",
+    "UV_CACHE_DIR",
+    "npm_config_cache",
+    "NPM_CONFIG_CACHE",
+    "BUN_INSTALL_CACHE_DIR",
+];
 const CACHE_NAMES: [&str; 4] = ["_npx", ".cache", "Caches", "npm-cache"];
 
 /// Why a path may not last.
@@ -32,15 +37,20 @@ pub fn risk_of(env: &Env, binary: &Path) -> Option<Risk> {
     let real = files::resolve(binary);
     let (named, behind) = (folders_above(env, binary), folders_above(env, &real));
     let cleared = |folders: &[&Path]| folders.iter().find_map(|folder| clearing(env, folder));
-    let versioned =
-        |folders: &[&Path]| folders.iter().any(|folder| is_versioned(folder)).then_some(Risk::Versioned);
+    let versioned = |folders: &[&Path]| {
+        folders.iter().any(|folder| is_versioned(folder)).then_some(Risk::Versioned)
+    };
     // Whoever made a link to a build or to one version keeps it up to date. Nobody does so for a cache.
-    let cleared_behind = || cleared(&behind).filter(|_| !behind.iter().any(|folder| is_cargos(folder)));
+    let cleared_behind =
+        || cleared(&behind).filter(|_| !behind.iter().any(|folder| is_cargos(folder)));
     // npm's global folder belongs to one version of Node, even where a link hides that.
-    let node_behind = || versioned(&behind).filter(|_| behind.iter().any(|folder| is_npms_global(folder)));
+    let node_behind =
+        || versioned(&behind).filter(|_| behind.iter().any(|folder| is_npms_global(folder)));
     cleared(&named)
         .or_else(cleared_behind)
-        .or_else(|| named.iter().any(|folder| holds_dependencies(env, folder)).then_some(Risk::Dependencies))
+        .or_else(|| {
+            named.iter().any(|folder| holds_dependencies(env, folder)).then_some(Risk::Dependencies)
+        })
         .or_else(|| versioned(&named))
         .or_else(node_behind)
 }
@@ -54,16 +64,19 @@ pub fn lasting_name_of(env: &Env, binary: &Path) -> Option<PathBuf> {
     });
     let path = env.var_os("PATH").unwrap_or_default();
     let folders = homebrew.into_iter().chain(std::env::split_paths(&path));
-    folders
-        .filter(|folder| folder.is_absolute())
-        .map(|folder| folder.join(file_name()))
-        .find(|name| name.canonicalize().is_ok_and(|file| file == real) && risk_of(env, name).is_none())
+    folders.filter(|folder| folder.is_absolute()).map(|folder| folder.join(file_name())).find(
+        |name| name.canonicalize().is_ok_and(|file| file == real) && risk_of(env, name).is_none(),
+    )
 }
 
 /// Leaves out those that hold the state folder too: a copy there would last no longer.
 fn folders_above<'a>(env: &Env, path: &'a Path) -> Vec<&'a Path> {
-    let state = env.state_dir().map(|state| [state.to_owned(), files::resolve(state)]).unwrap_or_default();
-    path.ancestors().skip(1).filter(|folder| !state.iter().any(|state| state.starts_with(folder))).collect()
+    let state =
+        env.state_dir().map(|state| [state.to_owned(), files::resolve(state)]).unwrap_or_default();
+    path.ancestors()
+        .skip(1)
+        .filter(|folder| !state.iter().any(|state| state.starts_with(folder)))
+        .collect()
 }
 
 fn clearing(env: &Env, folder: &Path) -> Option<Risk> {
@@ -75,7 +88,10 @@ fn clearing(env: &Env, folder: &Path) -> Option<Risk> {
         Some(Risk::Build)
     } else if is_tagged
         || CACHE_NAMES.iter().any(|name| is_named(folder, name))
-        || CACHE_VARIABLES.iter().filter_map(|name| env.var_os(name)).any(|cache| is(cache.as_ref()))
+        || CACHE_VARIABLES
+            .iter()
+            .filter_map(|name| env.var_os(name))
+            .any(|cache| is(cache.as_ref()))
     {
         Some(Risk::Cache)
     } else {
@@ -86,7 +102,8 @@ fn clearing(env: &Env, folder: &Path) -> Option<Risk> {
 /// Cargo tags its target folder only if it has made that folder itself.
 fn is_cargos(folder: &Path) -> bool {
     let tag = files::read_regular(&folder.join("CACHEDIR.TAG"), 1024).unwrap_or_default();
-    String::from_utf8_lossy(&tag).contains("created by cargo") || folder.join(".cargo-lock").exists()
+    String::from_utf8_lossy(&tag).contains("created by cargo")
+        || folder.join(".cargo-lock").exists()
 }
 
 /// A project's own, and the stores of pnpm, Yarn and Bun.
@@ -101,7 +118,9 @@ fn holds_dependencies(env: &Env, folder: &Path) -> bool {
 
 /// `PREFIX/lib/node_modules`, or on Windows `PREFIX/node_modules`, where `PREFIX` has the command.
 fn is_npms_global(folder: &Path) -> bool {
-    let Some(parent) = folder.parent().filter(|_| is_named(folder, "node_modules")) else { return false };
+    let Some(parent) = folder.parent().filter(|_| is_named(folder, "node_modules")) else {
+        return false;
+    };
     let command = if is_named(parent, "lib") {
         parent.with_file_name("bin").join("tenter")
     } else {
@@ -112,7 +131,8 @@ fn is_npms_global(folder: &Path) -> bool {
 
 /// As in Homebrew's Cellar, the Nix store, nvm and pyenv. mise and asdf also allow `22` and `latest`.
 fn is_versioned(folder: &Path) -> bool {
-    let manages = |parent: &Path| ["mise", "asdf", ".asdf"].iter().any(|name| is_named(parent, name));
+    let manages =
+        |parent: &Path| ["mise", "asdf", ".asdf"].iter().any(|name| is_named(parent, name));
     folder.file_name().is_some_and(|name| Version::find_in(&name.to_string_lossy()).is_some())
         || (is_named(folder, "installs") && folder.parent().is_some_and(manages))
 }

@@ -58,9 +58,11 @@ pub fn update(env: &Env, binary: &Binary, dry_run: bool) -> Result<Option<Update
 pub fn renew(env: &Env) -> Result<bool> {
     let (copy, program) = (path(env)?, env::current_exe()?);
     // The same size spares starting it.
-    let differs =
-        copy.metadata().is_ok_and(|copy| program.metadata().is_ok_and(|own| own.len() != copy.len()));
-    let is_earlier = differs && version_of(&copy).is_some_and(|version| Some(version) < own_version());
+    let differs = copy
+        .metadata()
+        .is_ok_and(|copy| program.metadata().is_ok_and(|own| own.len() != copy.len()));
+    let is_earlier =
+        differs && version_of(&copy).is_some_and(|version| Some(version) < own_version());
     if is_earlier {
         write(&copy, &fs::read(program)?)?;
     }
@@ -90,8 +92,10 @@ pub fn remove(env: &Env) -> Result<Vec<PathBuf>> {
 fn write(copy: &Path, program: &[u8]) -> Result<()> {
     let folder = copy.parent().unwrap_or(copy);
     files::private_dir(folder)?;
-    let mut draft =
-        tempfile::Builder::new().prefix(".draft-").suffix(env::consts::EXE_SUFFIX).tempfile_in(folder)?;
+    let mut draft = tempfile::Builder::new()
+        .prefix(".draft-")
+        .suffix(env::consts::EXE_SUFFIX)
+        .tempfile_in(folder)?;
     draft.write_all(program)?;
     draft.as_file().sync_all()?;
     let draft = draft.into_temp_path();

@@ -58,9 +58,11 @@ fn parse(text: &str, syntax: Syntax) -> Result<Parsed<'_>, Flaw> {
         bare[span(comment)].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }
     match &parsed.value {
-        Some(Node::Object(_)) => serde_json::from_slice::<serde::de::IgnoredAny>(&bare)
-            .map(drop)
-            .map_err(|error| Flaw { line: error.line(), cause: error.to_string() })?,
+        Some(Node::Object(_)) => {
+            serde_json::from_slice::<serde::de::IgnoredAny>(&bare)
+                .map(drop)
+                .map_err(|error| Flaw { line: error.line(), cause: error.to_string() })?
+        }
         Some(other) => return Err(Flaw::at(text, other.start(), "the file holds no JSON object")),
         None => {}
     }
@@ -95,7 +97,10 @@ impl<'a> Parsed<'a> {
     fn walk(&self, path: &[&str]) -> Result<Vec<&Node<'a>>, Flaw> {
         let mut nodes: Vec<&Node> = self.root.iter().collect();
         for (depth, key) in path.iter().enumerate() {
-            let Some((_, node)) = nodes.last().and_then(|node| member(node.as_object()?, key)) else { break };
+            let Some((_, node)) = nodes.last().and_then(|node| member(node.as_object()?, key))
+            else {
+                break;
+            };
             let (fits, kind) = if depth + 1 == path.len() {
                 (node.as_array().is_some(), "a list")
             } else {
@@ -117,11 +122,14 @@ impl<'a> Parsed<'a> {
 
     /// One step of the file's indentation; none if the file is a single line.
     fn step(&self) -> Option<&'a str> {
-        let Some(first) = self.root.as_ref().and_then(|root| children(root).into_iter().next()) else {
+        let Some(first) = self.root.as_ref().and_then(|root| children(root).into_iter().next())
+        else {
             return Some("  ");
         };
         let spread = self.root.as_ref().is_some_and(|root| self.text[span(root)].contains('\n'));
-        spread.then(|| Some(self.indent_at(first.start)).filter(|step| !step.is_empty()).unwrap_or("  "))
+        spread.then(|| {
+            Some(self.indent_at(first.start)).filter(|step| !step.is_empty()).unwrap_or("  ")
+        })
     }
 
     fn render(&self, value: &Value, indent: Option<&str>) -> String {
@@ -134,7 +142,12 @@ impl<'a> Parsed<'a> {
 
     /// The end of the last token before `offset`, comments included.
     fn token_end_before(&self, offset: usize) -> usize {
-        self.tokens.iter().map(|token| token.range.end).take_while(|end| *end <= offset).last().unwrap_or(0)
+        self.tokens
+            .iter()
+            .map(|token| token.range.end)
+            .take_while(|end| *end <= offset)
+            .last()
+            .unwrap_or(0)
     }
 
     fn add_child(&self, container: &Node, key: Option<&str>, value: &Value) -> String {
@@ -148,8 +161,10 @@ impl<'a> Parsed<'a> {
             (None, Some(step)) => Some(format!("{outer}{step}")),
             _ => None,
         };
-        let lead =
-            indent.as_ref().map(|indent| format!("{}{indent}", newline(self.text))).unwrap_or_default();
+        let lead = indent
+            .as_ref()
+            .map(|indent| format!("{}{indent}", newline(self.text)))
+            .unwrap_or_default();
         let label = key
             .map(|key| format!("{}:{}", json!(key), if indent.is_some() { " " } else { "" }))
             .unwrap_or_default();
@@ -169,12 +184,16 @@ impl<'a> Parsed<'a> {
         let comma_after = |offset| commas().find(|comma| comma.start >= offset);
         // A line comment before the child needs its line end, unless one follows anyway.
         let cut = |text: &str| {
-            let open_comment = self
-                .tokens
-                .iter()
-                .any(|token| token.range.end == start && matches!(token.token, Token::CommentLine(_)));
-            let line_goes_on = !text[child.end..].trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
-            splice(text, if open_comment && line_goes_on { child.start } else { start }..child.end, "")
+            let open_comment = self.tokens.iter().any(|token| {
+                token.range.end == start && matches!(token.token, Token::CommentLine(_))
+            });
+            let line_goes_on =
+                !text[child.end..].trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
+            splice(
+                text,
+                if open_comment && line_goes_on { child.start } else { start }..child.end,
+                "",
+            )
         };
         let (next, previous) =
             (siblings.get(index + 1), index.checked_sub(1).map(|before| &siblings[before]));
@@ -192,7 +211,13 @@ fn pointer(path: &[&str]) -> String {
 }
 
 /// Appends `item` to the array at `path`, making what is missing on the way.
-pub fn append(text: &str, syntax: Syntax, path: &[&str], item: &Value, leftovers: &mut Leftovers) -> Edited {
+pub fn append(
+    text: &str,
+    syntax: Syntax,
+    path: &[&str],
+    item: &Value,
+    leftovers: &mut Leftovers,
+) -> Edited {
     let (bom, body) = split_bom(text);
     let parsed = parse(body, syntax)?;
     let nodes = parsed.walk(path)?;
@@ -222,7 +247,8 @@ pub fn append(text: &str, syntax: Syntax, path: &[&str], item: &Value, leftovers
 pub fn replace(text: &str, syntax: Syntax, path: &[&str], index: usize, item: &Value) -> Edited {
     let (bom, body) = split_bom(text);
     let parsed = parse(body, syntax)?;
-    let Some(old) = parsed.walk(path)?.get(path.len()).and_then(|array| children(array).get(index).cloned())
+    let Some(old) =
+        parsed.walk(path)?.get(path.len()).and_then(|array| children(array).get(index).cloned())
     else {
         return Ok(text.to_owned());
     };
@@ -231,7 +257,13 @@ pub fn replace(text: &str, syntax: Syntax, path: &[&str], index: usize, item: &V
 }
 
 /// Removes item `index` of the array at `path`, and what [`append`] made to hold it.
-pub fn remove(text: &str, syntax: Syntax, path: &[&str], index: usize, leftovers: &Leftovers) -> Edited {
+pub fn remove(
+    text: &str,
+    syntax: Syntax,
+    path: &[&str],
+    index: usize,
+    leftovers: &Leftovers,
+) -> Edited {
     let (bom, body) = split_bom(text);
     let parsed = parse(body, syntax)?;
     let nodes = parsed.walk(path)?;
@@ -242,26 +274,33 @@ pub fn remove(text: &str, syntax: Syntax, path: &[&str], index: usize, leftovers
     let holds_only_that = |depth: usize| {
         let (all, siblings) = (span(nodes[depth]), children(nodes[depth]));
         let own_comment = |token: &TokenAndRange| {
-            is_comment(token) && all.contains(&token.range.start) && !siblings[0].contains(&token.range.start)
+            is_comment(token)
+                && all.contains(&token.range.start)
+                && !siblings[0].contains(&token.range.start)
         };
         siblings.len() == 1 && !parsed.tokens.iter().any(own_comment)
     };
     while depth > 0 && holds_only_that(depth) && !leftovers.contains_key(&pointer(&path[..depth])) {
         depth -= 1;
-        index =
-            nodes[depth].as_object().and_then(|object| member(object, path[depth])).map_or(0, |(at, _)| at);
+        index = nodes[depth]
+            .as_object()
+            .and_then(|object| member(object, path[depth]))
+            .map_or(0, |(at, _)| at);
     }
     let (container, siblings) = (nodes[depth], children(nodes[depth]));
     let mut edited = match leftovers.get(&pointer(&path[..depth])) {
         Some(space)
-            if siblings.len() == 1 && body[siblings[0].end..container.end() - 1].trim().is_empty() =>
+            if siblings.len() == 1
+                && body[siblings[0].end..container.end() - 1].trim().is_empty() =>
         {
             splice(body, parsed.token_end_before(siblings[0].start)..container.end() - 1, space)
         }
         _ => parsed.remove_child(container, index),
     };
-    if let Some(before) =
-        leftovers.get(BLANK).filter(|_| depth == 0).and_then(|added| edited.strip_suffix(added.as_str()))
+    if let Some(before) = leftovers
+        .get(BLANK)
+        .filter(|_| depth == 0)
+        .and_then(|added| edited.strip_suffix(added.as_str()))
     {
         edited = before.to_owned();
     }
@@ -274,7 +313,8 @@ pub fn remove_within(text: &str, path: &[&str], index: usize, key: &str, inner: 
     let (bom, body) = split_bom(text);
     let parsed = parse(body, Syntax::Strict)?;
     let nodes = parsed.walk(path)?;
-    let item = nodes.get(path.len()).and_then(|array| array.as_array()?.elements.get(index)?.as_object());
+    let item =
+        nodes.get(path.len()).and_then(|array| array.as_array()?.elements.get(index)?.as_object());
     Ok(match item.and_then(|item| member(item, key)) {
         Some((_, array)) if inner < children(array).len() => {
             format!("{bom}{}", parsed.remove_child(array, inner))

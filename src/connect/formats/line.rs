@@ -8,8 +8,11 @@ pub fn add(text: &str, line: &str, leftovers: &mut Leftovers) -> String {
     }
     // A file that lacks its last line end goes on lacking it.
     let end = newline(text);
-    let added =
-        if text.is_empty() || text.ends_with('\n') { format!("{line}{end}") } else { format!("{end}{line}") };
+    let added = if text.is_empty() || text.ends_with('\n') {
+        format!("{line}{end}")
+    } else {
+        format!("{end}{line}")
+    };
     leftovers.insert(line.to_owned(), added.clone());
     format!("{text}{added}")
 }
@@ -19,8 +22,9 @@ pub fn remove(text: &str, line: &str, leftovers: &Leftovers) -> String {
     let Some(added) = leftovers.get(line) else { return text.to_owned() };
     match text.strip_suffix(added.as_str()).filter(|_| text.lines().next_back() == Some(line)) {
         Some(before) => before.to_owned(),
-        None => {
-            text.split_inclusive('\n').filter(|known| known.trim_end_matches(['\r', '\n']) != line).collect()
-        }
+        None => text
+            .split_inclusive('\n')
+            .filter(|known| known.trim_end_matches(['\r', '\n']) != line)
+            .collect(),
     }
 }

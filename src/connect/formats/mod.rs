@@ -34,7 +34,11 @@ pub type Leftovers = BTreeMap<String, String>;
 
 /// The line end that `text` uses.
 pub fn newline(text: &str) -> &'static str {
-    if text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
+    if text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 /// The byte order mark, if any, and the rest.

@@ -5,14 +5,18 @@ use toml_edit::{Array, Document};
 use super::{Edited, Flaw, newline, splice, split_bom};
 
 pub fn parse(text: &str) -> Result<Document<&str>, Flaw> {
-    Document::parse(text)
-        .map_err(|error| Flaw::at(text, error.span().map_or(0, |span| span.start), error.message().trim()))
+    Document::parse(text).map_err(|error| {
+        Flaw::at(text, error.span().map_or(0, |span| span.start), error.message().trim())
+    })
 }
 
 /// The key's value if it is set: its strings, or none of them if it is no list of strings.
 pub fn list(text: &str, key: &str) -> Result<Option<Vec<String>>, Flaw> {
     let strings = |item: &toml_edit::Item| {
-        item.as_array()?.iter().map(|value| value.as_str().map(str::to_owned)).collect::<Option<Vec<_>>>()
+        item.as_array()?
+            .iter()
+            .map(|value| value.as_str().map(str::to_owned))
+            .collect::<Option<Vec<_>>>()
     };
     Ok(parse(text)?.get(key).map(|item| strings(item).unwrap_or_default()))
 }
@@ -24,15 +28,17 @@ pub fn set_list(text: &str, key: &str, values: &[&str]) -> Edited {
     }
     // A top-level key must come before every table. Only a directive such as `#:schema` must come sooner.
     let (bom, body) = split_bom(text);
-    let directives =
-        body.split_inclusive('\n').take_while(|line| line.starts_with("#:") && line.ends_with('\n'));
+    let directives = body
+        .split_inclusive('\n')
+        .take_while(|line| line.starts_with("#:") && line.ends_with('\n'));
     let at = bom.len() + directives.map(str::len).sum::<usize>();
     Ok(splice(text, at..at, &format!("{key} = {value}{}", newline(text))))
 }
 
 pub fn remove(text: &str, key: &str) -> Edited {
     let document = parse(text)?;
-    let spans = document.get_key_value(key).and_then(|(key, item)| Some((key.span()?, item.span()?)));
+    let spans =
+        document.get_key_value(key).and_then(|(key, item)| Some((key.span()?, item.span()?)));
     let Some((key, value)) = spans else { return Ok(text.to_owned()) };
     let rest = &text[value.end..];
     let line_end = ["\r\n", "\n"].into_iter().find(|end| rest.starts_with(end)).unwrap_or_default();

@@ -13,8 +13,9 @@ use super::{Dispatcher, Outcome, Seen};
 use crate::checkpoint::calls::{self, Line, Moment, Named, Reach};
 use crate::config::{HistorySettings, Repository};
 use crate::event::{Decision, Event, Mode, Report, Run, RunResult, State, Time, Tool, ToolKind};
+use crate::facts::line;
 use crate::os::files;
-use crate::{shell, text};
+use crate::text;
 use order::{Task, notice};
 
 pub use order::COMMAND;
@@ -40,7 +41,9 @@ pub struct Checkpointer {
 
 fn reach_of(tool: &Tool) -> Option<Reach> {
     match tool.kind {
-        ToolKind::Edit if !tool.has_unseen_paths && !tool.paths.is_empty() && tool.cut_paths.is_empty() => {
+        ToolKind::Edit
+            if !tool.has_unseen_paths && !tool.paths.is_empty() && tool.cut_paths.is_empty() =>
+        {
             Some(Reach::Edit)
         }
         ToolKind::Edit | ToolKind::Shell | ToolKind::Mcp => Some(Reach::Command),
@@ -50,26 +53,39 @@ fn reach_of(tool: &Tool) -> Option<Reach> {
 }
 
 fn line_about(tool: &Tool, moment: Moment, reach: Reach) -> Line {
-    Line { moment, reach, call: (tool.id.as_ref().map(text::fingerprint), tool.key()), ..Line::default() }
+    Line {
+        moment,
+        reach,
+        call: (tool.id.as_ref().map(text::fingerprint), tool.key()),
+        ..Line::default()
+    }
 }
 
 impl Dispatcher<'_> {
-    pub(super) fn start_checkpoints(&mut self, settings: HistorySettings, duration: Option<Duration>) {
+    pub(super) fn start_checkpoints(
+        &mut self,
+        settings: HistorySettings,
+        duration: Option<Duration>,
+    ) {
         // An agent that a hook has started works within another's turn.
-        let is_wanted = settings.checkpoints && !self.open.record.nested && self.open.store.is_some();
+        let is_wanted =
+            settings.checkpoints && !self.open.record.nested && self.open.store.is_some();
         if settings.is_unknown {
             self.open.record.session.post_notice_once(&notice("config.toml has a mistake"));
         }
-        self.checkpointer = is_wanted.then_some(Checkpointer { keeps_prompts: !settings.is_off(), duration });
+        self.checkpointer =
+            is_wanted.then_some(Checkpointer { keeps_prompts: !settings.is_off(), duration });
     }
 
     /// Takes a report whose events have been fired. `last` is what came of the last one.
     pub(super) fn follow_turn(&mut self, report: &Report, last: &Outcome) {
-        let (has_passed, is_own) = (self.answer.block_reason().is_none(), self.info.subagent.is_none());
+        let (has_passed, is_own) =
+            (self.answer.block_reason().is_none(), self.info.subagent.is_none());
         match report {
             Report::Prompt { text } if has_passed && is_own => self.begin_turn(text),
             Report::ToolCall(tool) if has_passed => {
-                let tool = self.answer.rewritten.as_ref().or(last.tool.as_ref()).unwrap_or(tool).clone();
+                let tool =
+                    self.answer.rewritten.as_ref().or(last.tool.as_ref()).unwrap_or(tool).clone();
                 if let Some(reach) = reach_of(&tool) {
                     self.begin_call(&tool, reach);
                 }
@@ -112,7 +128,8 @@ impl Dispatcher<'_> {
         if ends && !self.open.record.session.is_in_a_turn() {
             self.start_checkpoints(HistorySettings::load(self.runner.env), None);
             // What the daemon tells of late, it has not seen end.
-            let moment = if Time::now().since(seen.at) < BRIEFLY { Moment::Cut } else { Moment::Over };
+            let moment =
+                if Time::now().since(seen.at) < BRIEFLY { Moment::Cut } else { Moment::Over };
             self.end_turn(moment, Some(seen.at.since(seen.since)));
         }
     }
@@ -137,12 +154,16 @@ impl Dispatcher<'_> {
         let Event::AgentComplete { paths, unsure, .. } = event else { return };
         if has_commands && (changed.is_none() || self.open.record.checkpoints.has_gap) {
             unsure.get_or_insert_with(|| {
-                "its list of paths lacks what commands changed, since no checkpoint was ready".to_owned()
+                "its list of paths lacks what commands changed, since no checkpoint was ready"
+                    .to_owned()
             });
         }
         let known = paths.iter().map(|path| files::resolve(path.as_ref())).collect_vec();
         paths.extend(
-            changed.into_iter().flatten().filter(|path| !known.iter().any(|known| known == Path::new(path))),
+            changed
+                .into_iter()
+                .flatten()
+                .filter(|path| !known.iter().any(|known| known == Path::new(path))),
         );
         if paths.len() > MAX_PATHS {
             paths.truncate(MAX_PATHS);
@@ -153,10 +174,13 @@ impl Dispatcher<'_> {
     fn begin_turn(&mut self, prompt: &str) {
         // Hidden first, since a secret that is cut in two is no longer found.
         let prompt = prompt.trim_start();
-        let start = self.open.secrets().hide(&prompt[..prompt.floor_char_boundary(16 << 10)]).into_inner();
+        let start =
+            self.open.secrets().hide(&prompt[..prompt.floor_char_boundary(16 << 10)]).into_inner();
         let task = text::one_line(start.lines().next().unwrap_or_default(), 200);
-        self.open.record.task = self.open.record.task.take().or(Some(task).filter(|task| !task.is_empty()));
-        let keeps_prompts = self.checkpointer.is_some_and(|checkpointer| checkpointer.keeps_prompts);
+        self.open.record.task =
+            self.open.record.task.take().or(Some(task).filter(|task| !task.is_empty()));
+        let keeps_prompts =
+            self.checkpointer.is_some_and(|checkpointer| checkpointer.keeps_prompts);
         let prompt = text::one_line(if keeps_prompts { &start } else { "" }, 80);
         self.note(Line { moment: Moment::Over, ..Line::default() });
         self.go_to_work();
@@ -165,7 +189,10 @@ impl Dispatcher<'_> {
             Time::now().max(state.turn.plus(Duration::from_millis(1))),
             vec![text::fingerprint(&self.runner.project)],
         );
-        self.order(Task::Begin { prompt: Some(prompt), places: vec![calls::absolute(&self.cwd)] }, BRIEFLY);
+        self.order(
+            Task::Begin { prompt: Some(prompt), places: vec![calls::absolute(&self.cwd)] },
+            BRIEFLY,
+        );
     }
 
     fn go_to_work(&mut self) {
@@ -181,7 +208,8 @@ impl Dispatcher<'_> {
     fn begin_call(&mut self, tool: &Arc<Tool>, reach: Reach) {
         self.go_to_work();
         self.open.record.checkpoints.has_commands |= reach == Reach::Command;
-        let (own, state) = (text::fingerprint(&self.runner.project), &mut self.open.record.checkpoints);
+        let (own, state) =
+            (text::fingerprint(&self.runner.project), &mut self.open.record.checkpoints);
         let mut places: Vec<PathBuf> =
             (!state.places.contains(&own)).then(|| self.cwd.clone()).into_iter().collect();
         state.places.extend((!places.is_empty()).then_some(own));
@@ -191,14 +219,17 @@ impl Dispatcher<'_> {
         let tool = self.with_writes(tool);
         let mut files = self.named_by(&tool);
         let line = tool.facts.as_ref().and_then(|facts| facts.line.as_ref());
-        let folders =
-            line.iter().flat_map(|line| &line.invocations).filter_map(|command| command.folder.as_deref());
+        let folders = line
+            .iter()
+            .flat_map(|line| &line.invocations)
+            .filter_map(|command| command.folder.as_deref());
         let folders = folders
             .chain(tool.workdir.as_deref().map(Path::new))
             .filter(|folder| *folder != self.cwd)
             .map(files::resolve);
-        let parents =
-            files.iter().filter_map(|file| files::path_of(&file.path.0).parent().map(Path::to_owned));
+        let parents = files
+            .iter()
+            .filter_map(|file| files::path_of(&file.path.0).parent().map(Path::to_owned));
         for folder in folders.chain(parents).unique().collect_vec() {
             let known = &mut self.open.record.checkpoints.places;
             if let Some(root) = Repository::containing(&folder)
@@ -231,7 +262,8 @@ impl Dispatcher<'_> {
         let Some(reach) = reach_of(tool) else { return };
         // Where the result comes late, the file may no longer be as the edit left it.
         let is_fresh = tool.ended.is_none();
-        let is_later = |run: &Run| run.result == RunResult::Started || (!is_fresh && run.mode != Mode::Async);
+        let is_later =
+            |run: &Run| run.result == RunResult::Started || (!is_fresh && run.mode != Mode::Async);
         let files = if reach == Reach::Edit && is_fresh {
             self.named_by(&self.with_writes(tool))
         } else {
@@ -242,9 +274,9 @@ impl Dispatcher<'_> {
             folder: (reach == Reach::Command).then(|| calls::absolute(&self.runner.project)),
             span: self.checkpointer.and_then(|checkpointer| checkpointer.duration),
             ended: tool.ended,
-            lingers: runs
-                .iter()
-                .any(|run| is_later(run) && !run.is_filtered_out() && !run.script.starts_with("all/")),
+            lingers: runs.iter().any(|run| {
+                is_later(run) && !run.is_filtered_out() && !run.script.starts_with("all/")
+            }),
             has_failed: reach == Reach::Edit && ok == Some(false),
             ..line_about(tool, Moment::End, reach)
         });
@@ -254,7 +286,7 @@ impl Dispatcher<'_> {
     /// go by time alone.
     fn with_writes(&self, tool: &Arc<Tool>) -> Arc<Tool> {
         let is_worth_it =
-            !tool.lookups.is_empty() || tool.command.as_deref().is_some_and(shell::may_name_writes);
+            !tool.lookups.is_empty() || tool.command.as_deref().is_some_and(line::may_name_writes);
         if is_worth_it && self.checkpointer.is_some() {
             self.runner.describe(tool, &self.cwd)
         } else {
@@ -278,17 +310,21 @@ impl Dispatcher<'_> {
             .map(|path| (path, true))
             .chain(edited.chain(tool.writes.all()).map(|path| (path, false)));
         let paths = all
-            .filter(|(path, _)| self.checkpointer.is_some() && !shell::is_stream(path.as_ref()))
+            .filter(|(path, _)| self.checkpointer.is_some() && !line::is_stream(path.as_ref()))
             .unique_by(|(path, _)| *path);
         let paths = paths.take(MAX_NAMED).collect_vec();
-        let plain = paths.into_iter().filter(|(path, _)| **self.open.secrets().hide(path) == ***path);
+        let plain =
+            paths.into_iter().filter(|(path, _)| **self.open.secrets().hide(path) == ***path);
         plain.map(|(path, is_deleted)| Named::at(path.as_ref(), is_deleted)).collect()
     }
 
     fn end_turn(&mut self, moment: Moment, span: Option<Duration>) {
         self.note(Line { moment, span, ..Line::default() });
         // Agents give the end of a session little time.
-        self.order(Task::End { is_awaited: false }, if moment == Moment::Over { HARDLY } else { BRIEFLY });
+        self.order(
+            Task::End { is_awaited: false },
+            if moment == Moment::Over { HARDLY } else { BRIEFLY },
+        );
         self.rest();
     }
 
@@ -300,8 +336,11 @@ impl Dispatcher<'_> {
     fn note(&mut self, line: Line) {
         let is_due = self.checkpointer.is_some()
             && (!self.open.record.checkpoints.places.is_empty() || line.moment == Moment::Over);
-        if let Some(Err(error)) =
-            self.open.store.filter(|_| is_due).map(|store| calls::note(store, &self.open.record.id, line))
+        if let Some(Err(error)) = self
+            .open
+            .store
+            .filter(|_| is_due)
+            .map(|store| calls::note(store, &self.open.record.id, line))
         {
             self.tell_of_a_gap(&format!("its calls cannot be noted: {error}"));
         }

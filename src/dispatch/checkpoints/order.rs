@@ -64,7 +64,8 @@ impl Started {
             let line = BufReader::new(self.out?).lines().next().and_then(Result::ok);
             // A worker that has died has closed its output a moment before it is gone.
             let is_gone = || self.process.is_none_or(|process| !process.is_alive()).then_some(());
-            line.is_none().then(|| wait::until(Duration::from_secs(1), Duration::from_millis(5), is_gone));
+            line.is_none()
+                .then(|| wait::until(Duration::from_secs(1), Duration::from_millis(5), is_gone));
             serde_json::from_str(&line?).ok()
         })
     }
@@ -72,8 +73,11 @@ impl Started {
 
 impl Dispatcher<'_> {
     fn patience(&self, wanted: Duration) -> Duration {
-        let wanted =
-            if self.open.record.checkpoints.gave_up.is_some() { wanted.min(BRIEFLY) } else { wanted };
+        let wanted = if self.open.record.checkpoints.gave_up.is_some() {
+            wanted.min(BRIEFLY)
+        } else {
+            wanted
+        };
         wanted.min(self.deadline.saturating_duration_since(Instant::now()) / 2)
     }
 
@@ -85,7 +89,8 @@ impl Dispatcher<'_> {
             return None;
         }
         let is_a_prompt = matches!(task, Task::Begin { prompt: Some(_), .. });
-        let is_hopeless = state.has_given_up_since(if is_a_prompt { Time::default() } else { state.turn });
+        let is_hopeless =
+            state.has_given_up_since(if is_a_prompt { Time::default() } else { state.turn });
         let patience = if is_hopeless { HARDLY } else { self.patience(patience) };
         let is_a_stop = matches!(task, Task::Look | Task::End { is_awaited: true });
         let (session, Checkpointing { worker: after, turn, since, .. }) =
@@ -123,8 +128,11 @@ impl Dispatcher<'_> {
 
     pub(super) fn await_worker(&mut self, start: Instant) {
         let (state, id) = (&self.open.record.checkpoints, self.open.record.id.clone());
-        let patience =
-            if state.has_given_up_since(state.turn) { Duration::ZERO } else { self.patience(AT_MOST) };
+        let patience = if state.has_given_up_since(state.turn) {
+            Duration::ZERO
+        } else {
+            self.patience(AT_MOST)
+        };
         let Some(store) = self.open.store else { return };
         self.open.release();
         let is_done = || {

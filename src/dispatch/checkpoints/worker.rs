@@ -48,11 +48,14 @@ pub fn serve(env: &Env) -> Result<()> {
     let (order, store): (Order, _) =
         (serde_json::from_reader(BufReader::new(io::stdin()))?, Store::open(env)?);
     let is_free = || order.after.is_none_or(|earlier| !earlier.is_alive()).then_some(());
-    wait::until(PATIENCE, Duration::from_millis(20), is_free).context("the worker before is stuck")?;
+    wait::until(PATIENCE, Duration::from_millis(20), is_free)
+        .context("the worker before is stuck")?;
     // Under its lock, which the hook holds until it has noted this process.
-    let record = store.update(&order.session, |record| record.clone())?.context("the session is gone")?;
+    let record =
+        store.update(&order.session, |record| record.clone())?.context("the session is gone")?;
     let (paths, once) = (Mutex::new(None), Once::new());
-    let tell = || _ = paths.lock().map(|paths| writeln!(io::stdout(), "{}", serde_json::json!(*paths)));
+    let tell =
+        || _ = paths.lock().map(|paths| writeln!(io::stdout(), "{}", serde_json::json!(*paths)));
     let release = || once.call_once(tell);
     let mut worker = Worker {
         env,
@@ -86,7 +89,11 @@ impl<'a> Worker<'a> {
     }
 
     fn folders_since(&self, time: Time) -> Vec<PathBuf> {
-        self.record.checkpoints.folders_since(time).map(|folder| files::respell(folder.as_ref())).collect()
+        self.record
+            .checkpoints
+            .folders_since(time)
+            .map(|folder| files::respell(folder.as_ref()))
+            .collect()
     }
 
     /// The folders whose checkpoints could cover `place`, the outermost first. A session is followed into the
@@ -96,7 +103,9 @@ impl<'a> Worker<'a> {
         let (base, identity) =
             (Repository::project_of(self.env, &start), Repository::identity_of(self.env, &start));
         let follows = |found: &Repository| {
-            found.identity == identity || found.identity.starts_with(&base) || found.root.starts_with(&base)
+            found.identity == identity
+                || found.identity.starts_with(&base)
+                || found.root.starts_with(&base)
         };
         let within = |folder: &Path| Repository::of_project(self.env, folder).filter(follows);
         // A linked worktree is no part of the project around it.
@@ -119,12 +128,13 @@ impl<'a> Worker<'a> {
         // The only one is opened below anyway.
         let known = self.folders_since(Time::default());
         for root in known.iter().filter(|_| prompt.is_some() && known.len() > 1) {
-            let _ = Checkpoints::open(self.env, root).and_then(|mut project| self.pass_on_news(&mut project));
+            let _ = Checkpoints::open(self.env, root)
+                .and_then(|mut project| self.pass_on_news(&mut project));
         }
         let mut done = Vec::new();
         for (number, place) in places.iter().enumerate() {
-            let is_first =
-                prompt.is_some() || (number == 0 && self.folders_since(self.order.since).is_empty());
+            let is_first = prompt.is_some()
+                || (number == 0 && self.folders_since(self.order.since).is_empty());
             let roots = self.roots_for(&real(files::path_of(&place.0)), is_first);
             for root in &roots {
                 let prompt = prompt.filter(|_| !done.contains(root));
@@ -157,13 +167,17 @@ impl<'a> Worker<'a> {
 
     /// What an undo has left for the model, which must get it with the prompt.
     fn pass_on_news(&self, project: &mut Checkpoints) -> Result<()> {
-        let own =
-            project.turns.news.extract_if(.., |(session, ..)| *session == self.order.session).collect_vec();
+        let own = project
+            .turns
+            .news
+            .extract_if(.., |(session, ..)| *session == self.order.session)
+            .collect_vec();
         if own.is_empty() {
             return Ok(());
         }
-        let post =
-            |record: &mut Record| own.iter().for_each(|(.., words)| record.session.post_context(None, words));
+        let post = |record: &mut Record| {
+            own.iter().for_each(|(.., words)| record.session.post_context(None, words))
+        };
         self.store.update(&self.order.session, post)?;
         project.save()
     }
@@ -187,9 +201,9 @@ impl<'a> Worker<'a> {
         };
         let taken = take().map_err(|error| {
             self.outcome.too_large.extend(error.is::<TooLarge>().then(|| folder.clone()));
-            let mend = "start the agent in a smaller folder, or have git ignore more";
+            let hint = "start the agent in a smaller folder, or have git ignore more";
             if error.is::<TooLarge>() {
-                Problem::new(format!("{} {error}", self.env.pretty(root)), mend).into()
+                Problem::new(format!("{} {error}", self.env.pretty(root)), hint).into()
             } else {
                 error
             }
@@ -201,7 +215,11 @@ impl<'a> Worker<'a> {
             prompt.unwrap_or_default(),
         );
         // A turn without a checkpoint is noted too, or an undo would take the one before it.
-        taken.as_ref().err().into_iter().for_each(|error| part.fail(&Problem::of(error, "").sentence()));
+        taken
+            .as_ref()
+            .err()
+            .into_iter()
+            .for_each(|error| part.fail(&Problem::of(error, "").sentence()));
         project.begin(part);
         self.outcome.notices.append(&mut project.notices);
         self.outcome.begun.push(root.to_owned());
@@ -237,7 +255,8 @@ impl<'a> Worker<'a> {
                 if is_open && is_over {
                     project.end(id).and_then(|()| project.save())?;
                 }
-                let is_recent = |part: &&Part| part.session == *id && part.began >= self.order.since;
+                let is_recent =
+                    |part: &&Part| part.session == *id && part.began >= self.order.since;
                 let parts = project.turns.parts.iter().filter(is_recent).collect_vec();
                 if let Some(cause) = parts.iter().find_map(|part| part.fault.clone()) {
                     bail!(cause);
@@ -256,9 +275,9 @@ impl<'a> Worker<'a> {
                 Err(error) => drop(self.fail(&error)),
             }
         }
-        let changed = found
-            .iter()
-            .flat_map(|(project, _, names)| names.iter().map(|name| paths::text(&name.below(&project.root))));
+        let changed = found.iter().flat_map(|(project, _, names)| {
+            names.iter().map(|name| paths::text(&name.below(&project.root)))
+        });
         // One more than a payload has room for.
         let _ = self
             .paths

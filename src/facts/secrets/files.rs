@@ -20,8 +20,7 @@ pub(super) const READ_AT_HOME: Names =
 /// Keys, which have no names and values. Those in text are known by their shape.
 pub(super) const KEYS: Names = "*.pem *.p12 *.pfx *.jks id_*";
 
-const EXEMPT_NAMES: Names =
-    "*.example *.sample *.template *.dist *.pub example.env sample.env template.env .env-example .env-sample";
+const EXEMPT_NAMES: Names = "*.example *.sample *.template *.dist *.pub example.env sample.env template.env .env-example .env-sample";
 const EXEMPT_PLACES: Names = ".ssh/known_hosts .ssh/config node_modules/ site-packages/";
 
 pub(super) fn is_among(names: Names, name: &str) -> bool {
@@ -83,6 +82,9 @@ pub fn named_in<'a>(text: &'a str, cwd: &Path) -> Option<&'a str> {
     // More than fit into any command that a script is given.
     let names = words.filter(|word| word.contains(['.', '_', '/'])).take(100_000);
     names.filter(|word| is_secret_file(word.as_ref())).find(|word| {
-        word.starts_with('.') || word.contains(['/', '*']) || !word.contains('.') || cwd.join(word).exists()
+        word.starts_with('.')
+            || word.contains(['/', '*'])
+            || !word.contains('.')
+            || cwd.join(word).exists()
     })
 }

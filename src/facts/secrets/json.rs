@@ -64,7 +64,10 @@ impl Secrets {
         let mut writer = self.writer();
         // Without a limit, it takes anything.
         let _ = writer.write_all(json.as_bytes());
-        Hidden { has_marks: writer.has_marks, content: String::from_utf8_lossy(&writer.bytes).into_owned() }
+        Hidden {
+            has_marks: writer.has_marks,
+            content: String::from_utf8_lossy(&writer.bytes).into_owned(),
+        }
     }
 }
 
@@ -84,7 +87,8 @@ impl Writer<'_> {
     }
 
     fn push(&mut self, part: &[u8]) {
-        let room = self.start.saturating_add(most_escaped(self.max_text)).saturating_sub(self.bytes.len());
+        let room =
+            self.start.saturating_add(most_escaped(self.max_text)).saturating_sub(self.bytes.len());
         self.bytes.extend(&part[..part.len().min(room)]);
     }
 
@@ -94,7 +98,8 @@ impl Writer<'_> {
             (escaped.contains('\\'), self.bytes.len() - self.start == most_escaped(self.max_text));
         let mut text = if has_escapes {
             // One that ran out of room may end inside an escape.
-            let mut ends = (0..8).map(|less| escaped.floor_char_boundary(escaped.len().saturating_sub(less)));
+            let mut ends =
+                (0..8).map(|less| escaped.floor_char_boundary(escaped.len().saturating_sub(less)));
             ends.find_map(|end| json::unescape(&escaped[..end])).unwrap_or_default().into()
         } else {
             escaped
@@ -125,8 +130,10 @@ impl Writer<'_> {
     /// Takes a byte that stands between strings.
     fn follow(&mut self, byte: u8) {
         let is_whole = || {
-            let name = self.bytes[self.start..].trim_ascii_end().strip_suffix(b"\"").unwrap_or_default();
-            str::from_utf8(name).is_ok_and(|name| self.whole.contains(name) && lists(self.whole, name))
+            let name =
+                self.bytes[self.start..].trim_ascii_end().strip_suffix(b"\"").unwrap_or_default();
+            str::from_utf8(name)
+                .is_ok_and(|name| self.whole.contains(name) && lists(self.whole, name))
         };
         match byte {
             // An agent's JSON may be spread over lines.
@@ -155,7 +162,8 @@ impl Write for Writer<'_> {
             self.follow(*first);
             return Ok(1);
         }
-        let plain = bytes.iter().position(|byte| matches!(byte, b'"' | b'\\')).unwrap_or(bytes.len());
+        let plain =
+            bytes.iter().position(|byte| matches!(byte, b'"' | b'\\')).unwrap_or(bytes.len());
         if plain > 0 || self.is_after_backslash || *first == b'\\' {
             self.is_after_backslash = plain == 0 && !self.is_after_backslash;
             self.push(&bytes[..plain.max(1)]);

@@ -50,7 +50,8 @@ pub fn search(projects: &[&Path], home: Option<&Path>, state: Option<(&Path, boo
             search_project(root, state, &mut found);
         }
     }
-    let at_home = home.into_iter().flat_map(|home| READ_AT_HOME.split(' ').map(|name| home.join(name)));
+    let at_home =
+        home.into_iter().flat_map(|home| READ_AT_HOME.split(' ').map(|name| home.join(name)));
     found.files.extend(at_home.filter(|file| file.is_file()));
     found.files.sort();
     found.files.dedup();
@@ -58,7 +59,8 @@ pub fn search(projects: &[&Path], home: Option<&Path>, state: Option<(&Path, boo
 }
 
 fn search_project(root: &Path, state: Option<(&Path, bool)>, found: &mut Found) {
-    let store = state.map(|(state, _)| state.join("secret-files").join(text::digest(&paths::key(root), 16)));
+    let store = state
+        .map(|(state, _)| state.join("secret-files").join(text::digest(&paths::key(root), 16)));
     let bytes = store.as_ref().and_then(|store| fs::read(store).ok()).unwrap_or_default();
     let mut before: Known = stored::parse(&bytes).unwrap_or_default();
     let mut now = Known { v: stored::VERSION, ..Known::default() };
@@ -67,7 +69,11 @@ fn search_project(root: &Path, state: Option<(&Path, bool)>, found: &mut Found) 
     while let Some(name) = waiting.pop_front() {
         let path = root.join(&name);
         let stamp = settled_stamp(&path);
-        let folder = match before.folders.remove(&name).filter(|known| stamp.is_some() && known.0 == stamp) {
+        let folder = match before
+            .folders
+            .remove(&name)
+            .filter(|known| stamp.is_some() && known.0 == stamp)
+        {
             _ if now.folders.len() == MAX_FOLDERS => None,
             None if began.elapsed() < PATIENCE => {
                 has_changed = true;
@@ -87,12 +93,16 @@ fn search_project(root: &Path, state: Option<(&Path, bool)>, found: &mut Found) 
     found.files.truncate(MAX_FILES);
     found.unfinished.extend(is_cut.then(|| root.to_owned()));
     let may_write = state.is_some_and(|(_, may_write)| may_write);
-    if let Some(store) = store.filter(|_| has_changed && may_write && stored::check(&bytes).is_ok()) {
+    if let Some(store) = store.filter(|_| has_changed && may_write && stored::check(&bytes).is_ok())
+    {
         // It only saves time, so it may be lost or torn, and needs no flush.
         let _ = files::open_private(&store, fs::OpenOptions::new().write(true).truncate(true))
             .map(|file| serde_json::to_writer(std::io::BufWriter::new(file), &now));
         let all = store.parent().filter(|_| bytes.is_empty()).map(files::newest_first);
-        all.into_iter().flatten().skip(MAX_PROJECTS).for_each(|(_, old)| drop(fs::remove_file(old)));
+        all.into_iter()
+            .flatten()
+            .skip(MAX_PROJECTS)
+            .for_each(|(_, old)| drop(fs::remove_file(old)));
     }
 }
 

@@ -40,7 +40,9 @@ pub(super) fn find(text: &str, cuts: &[Range<usize>], found: &mut Vec<(Range<usi
     found.extend(private_keys(text, cuts).map(|range| (range, "private key")));
     found.extend(passwords(text).map(|range| (range, "password")));
     found.extend(
-        cuts.iter().filter_map(|cut| cut_password(&text[..cut.start])).map(|range| (range, "password")),
+        cuts.iter()
+            .filter_map(|cut| cut_password(&text[..cut.start]))
+            .map(|range| (range, "password")),
     );
 }
 
@@ -80,10 +82,12 @@ fn tokens<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<Item = R
             }
             _ => 0,
         };
-        let starts =
-            [0, escape].into_iter().chain(word.match_indices(['-', '_', '.']).take(8).map(|(at, _)| at + 1));
+        let starts = [0, escape]
+            .into_iter()
+            .chain(word.match_indices(['-', '_', '.']).take(8).map(|(at, _)| at + 1));
         let flag = word.starts_with('-').then_some(2);
-        let mut each = starts.chain(flag).filter_map(|at| Some((at, word.get(at..)?.trim_end_matches('.'))));
+        let mut each =
+            starts.chain(flag).filter_map(|at| Some((at, word.get(at..)?.trim_end_matches('.'))));
         // Within a word, only a start that no ordinary name has counts.
         let is_inner = |at: usize| at > escape && word[..at].contains(|c| c != '-');
         let (_, token) = each.find(|(at, rest)| is_token(rest, is_cut, is_inner(*at)))?;
@@ -95,21 +99,27 @@ fn is_token(word: &str, is_cut: bool, is_inner: bool) -> bool {
     SHAPES.iter().any(|(starts, fewest, kind)| {
         let fewest = if is_cut { FEWEST_BEFORE_A_CUT } else { *fewest };
         let rest = starts.split(' ').find_map(|start| word.strip_prefix(start));
-        rest.filter(|rest| rest.len() >= fewest && !is_sample(rest)).is_some_and(|rest| match kind {
-            Rest::Any => !is_inner || looks_random(rest),
-            Rest::Capitals => {
-                rest.bytes().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit()) && !is_word(rest)
-            }
-            Rest::Random => {
-                let is_random =
-                    |part: &str| part.contains(|c: char| c.is_ascii_digit()) || looks_random(part);
-                !is_inner
-                    && rest
-                        .split(['-', '_', '.'])
-                        .any(|part| part.len() >= fewest && (is_cut || is_random(part)))
-            }
-            Rest::Dotted => is_cut || (rest.contains('.') && rest.contains(|c: char| c.is_ascii_digit())),
-        })
+        rest.filter(|rest| rest.len() >= fewest && !is_sample(rest)).is_some_and(
+            |rest| match kind {
+                Rest::Any => !is_inner || looks_random(rest),
+                Rest::Capitals => {
+                    rest.bytes().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit())
+                        && !is_word(rest)
+                }
+                Rest::Random => {
+                    let is_random = |part: &str| {
+                        part.contains(|c: char| c.is_ascii_digit()) || looks_random(part)
+                    };
+                    !is_inner
+                        && rest
+                            .split(['-', '_', '.'])
+                            .any(|part| part.len() >= fewest && (is_cut || is_random(part)))
+                }
+                Rest::Dotted => {
+                    is_cut || (rest.contains('.') && rest.contains(|c: char| c.is_ascii_digit()))
+                }
+            },
+        )
     })
 }
 
@@ -130,8 +140,10 @@ fn private_keys<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<It
     places(text, "PRIVATE KEY").filter_map(move |at| {
         let (before, label) =
             text[text.ceil_char_boundary(at.saturating_sub(40))..at].rsplit_once("-----")?;
-        let rest =
-            text[at..].strip_prefix("PRIVATE KEY")?.trim_start_matches(" BLOCK").strip_prefix("-----")?;
+        let rest = text[at..]
+            .strip_prefix("PRIVATE KEY")?
+            .trim_start_matches(" BLOCK")
+            .strip_prefix("-----")?;
         let body = if label.starts_with("BEGIN") {
             rest.split("-----").next()?
         } else {
@@ -141,16 +153,21 @@ fn private_keys<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<It
         let first = place(text, body.split(|c| !is_alphabet(c)).find(is_encoded)?);
         let last = place(text, body.rsplit(|c| !is_alphabet(c)).find(is_encoded)?);
         let whole = place(text, body.trim_end());
-        let is_closed = text[place(text, body).end..].starts_with("-----END") || body.ends_with('…');
+        let is_closed =
+            text[place(text, body).end..].starts_with("-----END") || body.ends_with('…');
         // Source code names these lines too, far from any key.
-        let is_near =
-            if label.starts_with("BEGIN") { first.start - whole.start } else { whole.end - last.end } < 200;
+        let is_near = if label.starts_with("BEGIN") {
+            first.start - whole.start
+        } else {
+            whole.end - last.end
+        } < 200;
         let end = if is_closed {
             whole.end - usize::from(body.ends_with('…')) * '…'.len_utf8()
         } else {
             last.end
         };
-        (is_near && (label.starts_with("BEGIN") || label.starts_with("END"))).then_some(first.start..end)
+        (is_near && (label.starts_with("BEGIN") || label.starts_with("END")))
+            .then_some(first.start..end)
     })
 }
 
@@ -170,18 +187,22 @@ pub(super) fn passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
         let (login, _) = rest.split(ends_an_address).next()?.rsplit_once('@')?;
         // A token can stand alone, in the user's place.
         let password = login.split_once(':').map(|(_, password)| password);
-        let password = password.or(Some(login).filter(|login| login.len() >= 20 && looks_random(login)))?;
+        let password =
+            password.or(Some(login).filter(|login| login.len() >= 20 && looks_random(login)))?;
         // In `http://host:8080?to=a@b` it is a port.
-        let is_port =
-            password.split_once(['?', '#', ',']).is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+        let is_port = password
+            .split_once(['?', '#', ','])
+            .is_some_and(|(port, _)| port.parse::<u16>().is_ok());
         (is_password(password) && !is_port).then(|| place(text, password))
     })
 }
 
 /// The same at the end of a text, which was cut before the `@`.
 fn cut_password(text: &str) -> Option<Range<usize>> {
-    let (_, login) = text[text.ceil_char_boundary(text.len().saturating_sub(4096))..].rsplit_once("://")?;
-    let (_, password) =
-        login.split_once(':').filter(|_| !login.contains(ends_an_address) && !login.contains('@'))?;
+    let (_, login) =
+        text[text.ceil_char_boundary(text.len().saturating_sub(4096))..].rsplit_once("://")?;
+    let (_, password) = login
+        .split_once(':')
+        .filter(|_| !login.contains(ends_an_address) && !login.contains('@'))?;
     is_password(password).then(|| place(text, password))
 }

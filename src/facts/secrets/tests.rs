@@ -12,7 +12,10 @@ fn knowing(file: &str) -> Secrets {
 #[test]
 fn what_stands_late_in_a_long_command_counts_too() {
     let mut secrets = knowing("");
-    secrets.learn_from_command(&format!("{}PGPASSWORD=set-inline-1 psql", "# ====\nx=1\n".repeat(3000)));
+    secrets.learn_from_command(&format!(
+        "{}PGPASSWORD=set-inline-1 psql",
+        "# ====\nx=1\n".repeat(3000)
+    ));
     assert!(secrets.hide("set-inline-1").has_marks);
     assert_eq!(named_in(&format!("$run{}.env", " ".repeat(120_000)), "/".as_ref()), Some(".env"));
 }
@@ -57,13 +60,20 @@ fn a_value_is_secret_for_what_it_is() {
         ("PIN_SECRET=83920174", "83920174"),
         ("PASSPHRASE='correct horse battery'", "correct horse battery"),
         ("AWS_SECRET_ACCESS_KEY=/Jal7XUtnFE9I/K7MDeNG+bPx3fiCY", "/Jal7XUtnFE9I/K7MDeNG+bPx3fiCY"),
-        ("SLACK_WEBHOOK_URL=https://hooks.example.com/T0/B0/a1B2c3D4e5F6g7H8i9", "a1B2c3D4e5F6g7H8i9"),
+        (
+            "SLACK_WEBHOOK_URL=https://hooks.example.com/T0/B0/a1B2c3D4e5F6g7H8i9",
+            "a1B2c3D4e5F6g7H8i9",
+        ),
         ("SENTRY_DSN=https://3f9a1c7e5b2d48f0a6c1@o1.example.com/7", "3f9a1c7e5b2d48f0a6c1"),
         ("AUTH_HEADER=Bearer a1B2c3D4e5F6g7H8i9", "a1B2c3D4e5F6g7H8i9"),
         ("URL=redis://:p%40ss-w0rd@cache", "p@ss-w0rd"),
         (r"DB_PASS='a\b4-c5-d6'", r"a\\b4-c5-d6"),
     ] {
-        assert!(values_in(line).iter().any(|value| value.text == secret), "{line}: {:?}", values_in(line));
+        assert!(
+            values_in(line).iter().any(|value| value.text == secret),
+            "{line}: {:?}",
+            values_in(line)
+        );
     }
 }
 
@@ -90,7 +100,9 @@ fn an_address_loses_its_password_and_nothing_else() {
 #[test]
 fn a_token_is_found_behind_what_programs_print_before_it() {
     let token = format!("ghp_{}", "a1B2c3".repeat(6));
-    for before in ["\x1b[1;32m", "\x1b[m", "%20", r"\u0020", "-p", "--token-", "TOKEN_", "x.", "Bearer "] {
+    for before in
+        ["\x1b[1;32m", "\x1b[m", "%20", r"\u0020", "-p", "--token-", "TOKEN_", "x.", "Bearer "]
+    {
         assert_eq!(
             *knowing("").hide(&format!("{before}{token}")),
             format!("{before}[hidden by Tenter: token]")
@@ -102,8 +114,7 @@ fn a_token_is_found_behind_what_programs_print_before_it() {
 fn fields_that_are_kept_whole_end_where_their_value_does() {
     let (secrets, value) = (knowing("KEY=s3cret-value"), "s3cret-value");
     let mut writer = secrets.writer().keeping_whole("whole");
-    let given =
-        json!({"a": ["whole", value], "whole": [{"b": value}, value], "c": {"whole": value}, value: value});
+    let given = json!({"a": ["whole", value], "whole": [{"b": value}, value], "c": {"whole": value}, value: value});
     serde_json::to_writer(&mut writer, &given).unwrap();
     let mark = "[hidden by Tenter: KEY]";
     assert_eq!(

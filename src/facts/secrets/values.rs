@@ -44,20 +44,26 @@ pub(super) fn add(values: &mut Vec<Value>, name: &str, value: &str) {
             if !is_address && (is_plain(line) || line.starts_with("-----")) {
                 continue;
             }
-            texts.extend((!is_address && (!only_tells_about || looks_random(line))).then_some(line));
+            texts
+                .extend((!is_address && (!only_tells_about || looks_random(line))).then_some(line));
             // Such as the token in a webhook's address, or after `Bearer`.
             let after_host = line.split_once("://").filter(|(_, rest)| !rest.contains('@'));
-            let rest = after_host.map_or(line, |(_, rest)| rest.split_once('/').unwrap_or_default().1);
+            let rest =
+                after_host.map_or(line, |(_, rest)| rest.split_once('/').unwrap_or_default().1);
             let words = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c));
             texts.extend(words.filter(|word| word.len() >= 16 && looks_random(word)));
         }
     }
     for text in texts.into_iter().filter(|text| text.len() >= SHORTEST) {
         let in_json = serde_json::to_string(text).unwrap_or_default();
-        let decoded = percent_encoding::percent_decode_str(text).decode_utf8().unwrap_or(text.into());
+        let decoded =
+            percent_encoding::percent_decode_str(text).decode_utf8().unwrap_or(text.into());
         let spellings = [text, in_json.get(1..in_json.len() - 1).unwrap_or(text), &decoded];
-        let name: String =
-            name.chars().filter(|c| c.is_ascii_alphanumeric() || "_-.".contains(*c)).take(60).collect();
+        let name: String = name
+            .chars()
+            .filter(|c| c.is_ascii_alphanumeric() || "_-.".contains(*c))
+            .take(60)
+            .collect();
         let spellings = spellings.into_iter().dedup().filter(|text| text.len() >= SHORTEST);
         values.extend(spellings.map(|text| Value { name: name.clone(), text: text.to_owned() }));
     }
@@ -70,7 +76,9 @@ fn secret_like(name: &str) -> Option<bool> {
         let part = part.trim_end_matches(|c: char| c.is_ascii_digit());
         let one = part.strip_suffix('S').unwrap_or(part);
         part == "PAT"
-            || SECRET_WORDS.split_ascii_whitespace().any(|word| part.ends_with(word) || one.ends_with(word))
+            || SECRET_WORDS
+                .split_ascii_whitespace()
+                .any(|word| part.ends_with(word) || one.ends_with(word))
     };
     let parts = || upper.split(|c: char| !c.is_ascii_alphanumeric());
     if !parts().any(is_secret)
@@ -91,7 +99,8 @@ fn is_plain(value: &str) -> bool {
 
 /// Letters that can be read aloud, as `postgres` or `Password`.
 pub(super) fn is_word(text: &str) -> bool {
-    let has_one_case = text.chars().skip(1).all(char::is_lowercase) || text.chars().all(char::is_uppercase);
+    let has_one_case =
+        text.chars().skip(1).all(char::is_lowercase) || text.chars().all(char::is_uppercase);
     let is_vowel = |c: char| !c.is_ascii() || "aeiouy".contains(c.to_ascii_lowercase());
     text.chars().count() < 16
         && text.chars().all(char::is_alphabetic)
@@ -101,16 +110,20 @@ pub(super) fn is_word(text: &str) -> bool {
 
 /// Such as `${PASSWORD}`, `<token>`, `xxxx` or `your-key-here`.
 pub(super) fn is_placeholder(text: &str) -> bool {
-    let is_variable =
-        |name: &str| name.bytes().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == b'_');
+    let is_variable = |name: &str| {
+        name.bytes().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == b'_')
+    };
     let words = || text.split(['-', '_', ' ']);
-    let asks_for_one =
-        || words().any(|word| lists("your change changeme replace example here", &word.to_lowercase()));
+    let asks_for_one = || {
+        words().any(|word| lists("your change changeme replace example here", &word.to_lowercase()))
+    };
     ["${", "$(", "{{", "%(", "#{", super::MARK].iter().any(|start| text.contains(start))
         || ["<>", "{}", "[]", "%%"]
             .iter()
             .any(|ends| text.starts_with(&ends[..1]) && text.ends_with(&ends[1..]))
-        || text.strip_prefix('$').is_some_and(|name| is_variable(name) || name.split('_').all(is_word))
+        || text
+            .strip_prefix('$')
+            .is_some_and(|name| is_variable(name) || name.split('_').all(is_word))
         || text.chars().all(|c| "xX*.-_0".contains(c))
         || (words().all(is_word) && (asks_for_one() || is_variable(text)))
 }
@@ -132,10 +145,12 @@ fn is_host(text: &str) -> bool {
                 && last.len() < 16
                 && last.chars().all(char::is_alphabetic)
         });
-        let is_lower =
-            !host.contains(|c: char| c.is_ascii_uppercase()) || !host.contains(|c: char| c.is_ascii_digit());
+        let is_lower = !host.contains(|c: char| c.is_ascii_uppercase())
+            || !host.contains(|c: char| c.is_ascii_digit());
         host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok()
-            || (is_named && is_lower && host.trim_start_matches(['*', '.']).split('.').all(is_label))
+            || (is_named
+                && is_lower
+                && host.trim_start_matches(['*', '.']).split('.').all(is_label))
     };
     text.split(',').map(str::trim).all(is_one)
 }
@@ -147,7 +162,8 @@ fn is_path(text: &str) -> bool {
     let is_name = |part: &str| part.len() > 2 && part.split(['-', '_', '.']).all(is_word);
     is_drive
         || ["./", "../", "~/"].iter().any(|start| text.starts_with(start))
-        || (first.is_some_and(is_name) && (text.starts_with('/') || !text.split('/').any(looks_random)))
+        || (first.is_some_and(is_name)
+            && (text.starts_with('/') || !text.split('/').any(looks_random)))
         || text.strip_prefix('/').is_some_and(is_name)
 }
 
@@ -163,10 +179,19 @@ pub fn values_in(file: &str) -> Vec<Value> {
             add(&mut values, "password", line.trim().split_once("://").map_or("", |_| line.trim()));
             continue;
         };
-        let name =
-            line[..at].trim().rsplit([' ', ':', '#']).next().unwrap_or_default().trim_matches(['"', '\'']);
-        let bare = || line[at + 1..].split(" #").next().unwrap_or_default().trim().trim_end_matches(',');
-        add(&mut values, name, quoted(here[at + 1..].trim_start_matches([' ', '\t'])).unwrap_or_else(bare));
+        let name = line[..at]
+            .trim()
+            .rsplit([' ', ':', '#'])
+            .next()
+            .unwrap_or_default()
+            .trim_matches(['"', '\'']);
+        let bare =
+            || line[at + 1..].split(" #").next().unwrap_or_default().trim().trim_end_matches(',');
+        add(
+            &mut values,
+            name,
+            quoted(here[at + 1..].trim_start_matches([' ', '\t'])).unwrap_or_else(bare),
+        );
     }
     values
 }
@@ -200,11 +225,18 @@ pub(super) fn in_command(command: &str) -> Vec<Value> {
     let names = memchr::memchr_iter(b'=', command.as_bytes())
         .map(|at| (at, &command[command[..at].trim_end_matches(is_name).len()..at]));
     // In lower case it is as likely a program's own, as in `sorted(rows, key=by_name)`.
-    let is_set = |name: &str| name.starts_with("--") || !name.contains(|c: char| c.is_ascii_lowercase());
-    for (at, name) in names.filter(|(_, name)| !name.is_empty() && is_set(name)).take(10 * MAX_LEARNED) {
+    let is_set =
+        |name: &str| name.starts_with("--") || !name.contains(|c: char| c.is_ascii_lowercase());
+    for (at, name) in
+        names.filter(|(_, name)| !name.is_empty() && is_set(name)).take(10 * MAX_LEARNED)
+    {
         let rest = &command[at + 1..command.floor_char_boundary(at + 4096)];
         let word = || rest.split(|c: char| c.is_whitespace() || "'\"`;&|()\\".contains(c)).next();
-        add(&mut values, name.trim_start_matches('-'), quoted(rest).or_else(word).unwrap_or_default());
+        add(
+            &mut values,
+            name.trim_start_matches('-'),
+            quoted(rest).or_else(word).unwrap_or_default(),
+        );
     }
     values
 }

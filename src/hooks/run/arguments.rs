@@ -14,12 +14,12 @@ use super::job::Job;
 use super::{CHAIN_VARIABLE, Payload, claude_script, facts, shorten};
 use crate::config::Env;
 use crate::event::Tool;
+use crate::facts::line;
 use crate::facts::secrets::{self, Secrets};
 use crate::hooks::tree::launcher;
 use crate::hooks::tree::script::Script;
 use crate::os::real_paths::RealPaths;
 use crate::os::{files, paths, spawn};
-use crate::shell;
 use crate::text::{self, Names};
 
 /// Names the file that holds the whole payload, for `tenter get`.
@@ -56,7 +56,8 @@ impl Arguments {
         let mut variables = Vec::new();
         let mut set = |name: &str, value: &str| {
             if value.contains('\0') {
-                unfit = Some("the call holds a NUL byte, which a script cannot be given".to_owned());
+                unfit =
+                    Some("the call holds a NUL byte, which a script cannot be given".to_owned());
             }
             if value.len() > widest.max_bytes() {
                 unfit = Some(format!(
@@ -146,7 +147,8 @@ impl Arguments {
                 return Some(too_long("as JSON the call", &format!("`{fourth}`")));
             }
             // `cmd` would take such a variable for empty.
-            let mut variables = self.variables.iter().chain(matched).filter(|_| line == CommandLine::Cmd);
+            let mut variables =
+                self.variables.iter().chain(matched).filter(|_| line == CommandLine::Cmd);
             let lost = variables.find(|(name, value)| {
                 value_for(gate, name, value).len() > line.max_bytes() && mentions(gate, name)
             });
@@ -155,7 +157,10 @@ impl Arguments {
     }
 
     pub fn agent(&self) -> Option<&str> {
-        self.variables.iter().find(|(name, _)| name == "TENTER_AGENT").map(|(_, agent)| agent.as_str())
+        self.variables
+            .iter()
+            .find(|(name, _)| name == "TENTER_AGENT")
+            .map(|(_, agent)| agent.as_str())
     }
 
     /// Every user of the machine can read arguments. So `$4` is one only without its secrets, unless
@@ -167,7 +172,9 @@ impl Arguments {
             let payload = if script.options().hides_payload { "{}" } else { self.fourth(line).0 };
             let session = line.word(session);
             if is_launched {
-                command.args([self.event.as_str(), &session, &self.time]).env(launcher::VARIABLE, payload);
+                command
+                    .args([self.event.as_str(), &session, &self.time])
+                    .env(launcher::VARIABLE, payload);
             } else if line == CommandLine::Cmd {
                 spawn::add_verbatim(
                     command,
@@ -203,7 +210,8 @@ impl Arguments {
             command.env("PYTHONDONTWRITEBYTECODE", "1");
         }
         // A user's gate still judges a session whose folder was deleted.
-        let workdir = script.workdir.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("/"));
+        let workdir =
+            script.workdir.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("/"));
         command.current_dir(workdir).env("PWD", workdir);
         if let Some(input) = job.claude_input {
             claude_script::prepare(env, job, input, command);
@@ -231,20 +239,27 @@ fn mentions(script: &Script, name: &str) -> bool {
 
 /// If a shell line only reads: the real folders and files that it looks at, one a line.
 fn only_reads(tool: &Tool, project: &Path) -> Option<String> {
-    let line =
-        tool.facts.as_ref().filter(|facts| facts.is_as_given && !tool.has_unseen_paths)?.line.as_ref()?;
+    let line = tool
+        .facts
+        .as_ref()
+        .filter(|facts| facts.is_as_given && !tool.has_unseen_paths)?
+        .line
+        .as_ref()?;
     let (folders, real) =
         (line.invocations.iter().map(|command| command.folder.as_deref()), RealPaths::default());
     let folders: Vec<&Path> = folders.collect::<Option<_>>().filter(|_| line.only_reads)?;
     let files = tool.paths.iter().chain(&tool.cut_paths).chain(tool.reads.all()).map(Path::new);
-    let places = folders.into_iter().chain(files).filter(|path| !shell::is_stream(path)).unique();
-    let places = places.map(|path| paths::text(&real.of(path)).replace(['\n', '\0'], "?")).collect();
+    let places = folders.into_iter().chain(files).filter(|path| !line::is_stream(path)).unique();
+    let places =
+        places.map(|path| paths::text(&real.of(path)).replace(['\n', '\0'], "?")).collect();
     Some(facts::fitting(places, facts::MAX_BYTES, project).listed.join("\n"))
 }
 
 /// Made if it can be: a script that needs it finds out for itself.
 pub fn state_dir(env: &Env, session: &str) -> PathBuf {
-    let Some(state) = env.scratch.as_deref().or(env.state_dir().ok()) else { return PathBuf::new() };
+    let Some(state) = env.scratch.as_deref().or(env.state_dir().ok()) else {
+        return PathBuf::new();
+    };
     let folder = state.join("sessions").join(text::safe_name(session).as_ref()).join("scratch");
     let _ = files::private_dir(&folder);
     folder

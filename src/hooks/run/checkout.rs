@@ -19,7 +19,9 @@ const LONGEST_CHECKOUT: Duration = Duration::from_secs(3);
 pub type Stamps = Vec<(PathBuf, Option<u64>)>;
 
 pub fn stamps(plan: &Plan) -> Stamps {
-    let stamp = |path: &Path| path.metadata().ok().map(|file| text::fingerprint(&files::stamp(path, &file)));
+    let stamp = |path: &Path| {
+        path.metadata().ok().map(|file| text::fingerprint(&files::stamp(path, &file)))
+    };
     let own = |gate: &Script| (gate.tree == gate.source).then(|| stamp(&gate.path)).flatten();
     plan.gates.iter().map(|gate| (gate.path.clone(), own(gate))).collect()
 }
@@ -50,8 +52,8 @@ impl Runner<'_> {
             let trees: Vec<Tree> = self.trees.iter().map(Tree::unseen).collect();
             let now = self.plan_in(&trees, payload);
             // No checkout touches an approved copy.
-            let is_steady =
-                git_dirs(&trees).is_empty() || (!was_locked && !is_locked() && before == last_change());
+            let is_steady = git_dirs(&trees).is_empty()
+                || (!was_locked && !is_locked() && before == last_change());
             if is_steady || start.elapsed() > LONGEST_CHECKOUT {
                 return (now.stamps != plan.stamps).then_some(now);
             }

@@ -24,7 +24,9 @@ const ENV_FILE: &str = "CLAUDE_ENV_FILE";
 
 /// One for each time that Claude Code would have run the script.
 pub fn inputs(named: Option<ClaudeEvent>, payload: &Payload) -> Vec<Input> {
-    let Some(wanted) = ClaudeEvent::in_folder(payload.event.name(), named) else { return Vec::new() };
+    let Some(wanted) = ClaudeEvent::in_folder(payload.event.name(), named) else {
+        return Vec::new();
+    };
     let source = EventSource {
         session: payload.session.unwrap_or("none"),
         cwd: payload.cwd,
@@ -33,7 +35,9 @@ pub fn inputs(named: Option<ClaudeEvent>, payload: &Payload) -> Vec<Input> {
         agent: payload.agent,
     };
     match payload.given {
-        Some(given) => vec![Input::new(wanted, &Draft::json(&given.text), source.is_under_claude())],
+        Some(given) => {
+            vec![Input::new(wanted, &Draft::json(&given.text), source.is_under_claude())]
+        }
         None => source.inputs(payload.event, wanted),
     }
 }
@@ -62,7 +66,8 @@ fn in_worktree_of(start: &Path, folder: &Path) -> Option<PathBuf> {
     if start.starts_with(folder) {
         return None;
     }
-    let (first, now) = (Repository::containing(&files::resolve(start))?, Repository::containing(folder)?);
+    let (first, now) =
+        (Repository::containing(&files::resolve(start))?, Repository::containing(folder)?);
     let inner = folder.strip_prefix(&now.root).ok().filter(|_| first.identity == now.identity)?;
     Some(first.root.iter().chain(inner).collect())
 }
@@ -70,7 +75,8 @@ fn in_worktree_of(start: &Path, folder: &Path) -> Option<PathBuf> {
 /// A `SessionStart` hook counts on the file, which only Claude Code provides.
 fn stand_in_env_file(env: &Env, job: &Job) -> Option<PathBuf> {
     let Format::Claude(named) = job.script.options().format else { return None };
-    let is_start = ClaudeEvent::in_folder(&job.arguments.event, named) == Some(ClaudeEvent::SessionStart);
+    let is_start =
+        ClaudeEvent::in_folder(&job.arguments.event, named) == Some(ClaudeEvent::SessionStart);
     let session = job.arguments.session.as_deref().unwrap_or("none");
     (is_start && env.var_os(ENV_FILE).is_none())
         .then(|| arguments::state_dir(env, session).join("claude-env.sh"))
@@ -79,12 +85,15 @@ fn stand_in_env_file(env: &Env, job: &Job) -> Option<PathBuf> {
 pub fn result(env: &Env, job: &Job, input: &Input, run: &Run, accepts: Accepts) -> GateResult {
     let gate = job.script;
     let mut answer = read(input, run);
-    if let Some(why) =
-        answer.failure.take().filter(|_| gate.options().fails_closed && input.event.can_fail_closed())
+    if let Some(why) = answer
+        .failure
+        .take()
+        .filter(|_| gate.options().fails_closed && input.event.can_fail_closed())
     {
         answer.notices.retain(|notice| *notice != why);
-        answer.decision =
-            answer.decision.max(Decision::Block(format!("it failed, and has `onFailure=block`: {why}")));
+        answer.decision = answer
+            .decision
+            .max(Decision::Block(format!("it failed, and has `onFailure=block`: {why}")));
     }
     if let Some(file) = stand_in_env_file(env, job)
         && fs::metadata(&file).is_ok_and(|metadata| metadata.len() > 0)
@@ -93,15 +102,16 @@ pub fn result(env: &Env, job: &Job, input: &Input, run: &Run, accepts: Accepts) 
             let line = format!(". {}\n", text::shell_word(&file.to_string_lossy()));
             answer.fields.insert("prelude".to_owned(), line.into());
         } else {
-            answer
-                .notices
-                .push(format!("what it wrote to `{ENV_FILE}` does not reach this agent's commands"));
+            answer.notices.push(format!(
+                "what it wrote to `{ENV_FILE}` does not reach this agent's commands"
+            ));
             // Or the next script would be taken for its writer.
             let _ = fs::write(file, "");
         }
     }
     // Claude Code takes a response in the tool's own shape even where it has no text to replace.
-    let is_passed_on = answer.fields.contains_key(SPECIFIC) && input.event == ClaudeEvent::PostToolUse;
+    let is_passed_on =
+        answer.fields.contains_key(SPECIFIC) && input.event == ClaudeEvent::PostToolUse;
     let command_of = |input: &Map<String, Value>| Some(input.get("command")?.as_str()?.to_owned());
     let mut reply = Reply {
         context: answer.context,
@@ -127,20 +137,26 @@ pub fn result(env: &Env, job: &Job, input: &Input, run: &Run, accepts: Accepts) 
 
 fn read(input: &Input, run: &Run) -> ScriptAnswer {
     if input.is_cut {
-        let why = "the call has too many parts to run it for each; split it into smaller ones".to_owned();
+        let why =
+            "the call has too many parts to run it for each; split it into smaller ones".to_owned();
         return ScriptAnswer { decision: Decision::Block(why), ..ScriptAnswer::default() };
     }
     let Some(code) = run.exit_code() else {
         let why = format!("{}\n{}", run.result, run.stderr.trim()).trim_end().to_owned();
-        return ScriptAnswer { notices: vec![why.clone()], failure: Some(why), ..ScriptAnswer::default() };
+        return ScriptAnswer {
+            notices: vec![why.clone()],
+            failure: Some(why),
+            ..ScriptAnswer::default()
+        };
     };
     if !(output::is_cut(&run.stdout) && run.stdout.trim_start().starts_with('{')) {
         return input.read(&Ran { code, stdout: &run.stdout, stderr: &run.stderr });
     }
     // It may have refused the action, or hidden a part of the output.
-    let why = "its answer is over the limit of 1 MiB, so it cannot be read; make it print less".to_owned();
-    let output =
-        (input.event == ClaudeEvent::PostToolUse).then(|| format!("A hook withheld this output: {why}"));
+    let why = "its answer is over the limit of 1 MiB, so it cannot be read; make it print less"
+        .to_owned();
+    let output = (input.event == ClaudeEvent::PostToolUse)
+        .then(|| format!("A hook withheld this output: {why}"));
     if input.event.can_block() {
         ScriptAnswer { decision: Decision::Block(why), output, ..ScriptAnswer::default() }
     } else {

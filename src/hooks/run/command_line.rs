@@ -20,7 +20,8 @@ const CMD_SYNTAX: &str = "&|<>^%!()\"";
 
 impl CommandLine {
     /// Those of this system.
-    pub const ALL: &[Self] = if cfg!(windows) { &[Self::Windows, Self::Cmd] } else { &[Self::Unix] };
+    pub const ALL: &[Self] =
+        if cfg!(windows) { &[Self::Windows, Self::Cmd] } else { &[Self::Unix] };
 
     pub fn of(script: &Script) -> Self {
         if cfg!(windows) && script.is_batch_file() { Self::Cmd } else { Self::ALL[0] }

@@ -44,10 +44,12 @@ pub fn inputs(env: &Env, script: &Script, payload: &Payload) -> Result<Inputs, &
         let tool = payload.tool().ok_or("it has filters, and the event has no tool")?;
         let described = tool.facts.is_none().then(|| facts::describe(env, tool, payload.cwd));
         let text = || text_of(tool, payload.cwd, &workdir);
-        let matched = matching::find(env, filters, described.as_ref().unwrap_or(tool), &place, &text)
-            .ok_or("nothing fits its filters")?;
+        let matched =
+            matching::find(env, filters, described.as_ref().unwrap_or(tool), &place, &text)
+                .ok_or("nothing fits its filters")?;
         inputs.may_approve &= matched.covers_the_call;
-        inputs.variables = matching::VARIABLES.map(str::to_owned).into_iter().zip(matched.values).collect();
+        inputs.variables =
+            matching::VARIABLES.map(str::to_owned).into_iter().zip(matched.values).collect();
     }
     Ok(inputs)
 }
@@ -58,8 +60,14 @@ fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs,
         let fits_path =
             |path: &Path| options.patterns.iter().any(|pattern| pattern.matches_path(path, place));
         options.patterns.is_empty()
-            || names.iter().flatten().any(|name| options.patterns.iter().any(|each| each.matches_name(name)))
-            || paths.iter().map(Path::new).any(|path| fits_path(path) || fits_path(&place.real.of(path)))
+            || names
+                .iter()
+                .flatten()
+                .any(|name| options.patterns.iter().any(|each| each.matches_name(name)))
+            || paths
+                .iter()
+                .map(Path::new)
+                .any(|path| fits_path(path) || fits_path(&place.real.of(path)))
     };
     let name = payload.tool().map(|tool| tool.name.as_str());
     let paths: Vec<&str> = match (payload.event, payload.tool()) {
@@ -72,14 +80,20 @@ fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs,
     };
     let Format::Claude(named) = options.format else {
         // Claude Code asks its hooks about a question too. An approval would skip it unanswered.
-        if matches!(payload.event, Event::PermissionRequest { tool } if tool.kind == ToolKind::Ask) {
+        if matches!(payload.event, Event::PermissionRequest { tool } if tool.kind == ToolKind::Ask)
+        {
             return Err("a question needs no approval");
         }
         let is_a_guess = !matches(&[name], &paths);
         if is_a_guess && !may_hide_a_match(&options.patterns, payload, &script.workdir) {
             return Err(NO_MATCH);
         }
-        return Ok(Inputs { each: vec![None], parts: 1, may_approve: !is_a_guess, variables: Vec::new() });
+        return Ok(Inputs {
+            each: vec![None],
+            parts: 1,
+            may_approve: !is_a_guess,
+            variables: Vec::new(),
+        });
     };
 
     let mut inputs = claude_script::inputs(named, payload);
@@ -121,7 +135,11 @@ fn text_of(tool: &Tool, cwd: &Path, workdir: &Path) -> String {
     let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
     let folder = folder.strip_prefix(workdir).unwrap_or(folder).to_string_lossy();
     let input = tool.raw_input().filter(|_| tool.command.is_none() || tool.unknown.is_some());
-    let parts = [Some(folder.as_ref()), tool.command.as_deref(), input.map(serde_json::value::RawValue::get)];
+    let parts = [
+        Some(folder.as_ref()),
+        tool.command.as_deref(),
+        input.map(serde_json::value::RawValue::get),
+    ];
     // Quotes may stand anywhere in a word.
     parts.into_iter().flatten().join("\n").replace(['"', '\'', '\\'], "")
 }

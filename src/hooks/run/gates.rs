@@ -20,7 +20,8 @@ use crate::os::scratch::Scratch;
 use crate::text;
 
 /// Ends the reason of a block that stands in for an ask.
-pub const CANNOT_ASK: &str = "(this needs the user's confirmation, which the agent cannot ask for here)";
+pub const CANNOT_ASK: &str =
+    "(this needs the user's confirmation, which the agent cannot ask for here)";
 
 /// All gates judge the call, and again after each rewrite, until none has another to make.
 pub fn run(
@@ -48,7 +49,8 @@ pub fn run(
         if gates.verdict.failure.is_some() {
             gates.verdict.rewritten = None;
         }
-        let is_rewritten = std::mem::take(&mut gates.is_rewritten) && gates.verdict.failure.is_none();
+        let is_rewritten =
+            std::mem::take(&mut gates.is_rewritten) && gates.verdict.failure.is_none();
         let Some(call) = gates.call.as_ref().filter(|_| is_rewritten) else {
             return (gates.verdict, gates.runs);
         };
@@ -108,14 +110,19 @@ impl<'a> Gates<'a> {
         let (mut round, mut outcome) = (None, Ok::<(), Failure>(()));
         for gate in self.scripts {
             // A failed gate does not keep the output from the model, so a later one must still get to hide it.
-            let runs_anyway = || matches!(event, Event::ToolResult { .. }) && may_replace_output(gate);
+            let runs_anyway =
+                || matches!(event, Event::ToolResult { .. }) && may_replace_output(gate);
             if outcome.is_err() && !runs_anyway() {
                 self.runs.push(Run::skipped(gate, "an earlier gate failed"));
                 continue;
             }
-            let (event, output) = (payload::after(event, &self.verdict), self.verdict.output.clone());
+            let (event, output) =
+                (payload::after(event, &self.verdict), self.verdict.output.clone());
             let sent = first.tool().map(AsRef::as_ref);
-            outcome = match (outcome, self.ask(gate, &first.about(&event, &self.verdict), sent, &mut round)) {
+            outcome = match (
+                outcome,
+                self.ask(gate, &first.about(&event, &self.verdict), sent, &mut round),
+            ) {
                 (Err(earlier), Err(Failure { reason, .. })) => {
                     Err(Failure { reason: format!("{}\n{reason}", earlier.reason), ..earlier })
                 }
@@ -145,9 +152,11 @@ impl<'a> Gates<'a> {
         };
         let mut approvals = 0;
         for input in &inputs.each {
-            let mut result =
-                self.run(gate, (input.as_ref(), &inputs.variables), payload, round).unwrap_or_else(|cause| {
-                    let failure = job::failure(gate, None, &format!("Tenter could not ask it: {cause}"));
+            let mut result = self
+                .run(gate, (input.as_ref(), &inputs.variables), payload, round)
+                .unwrap_or_else(|cause| {
+                    let failure =
+                        job::failure(gate, None, &format!("Tenter could not ask it: {cause}"));
                     GateResult { failure: Some(failure), ..GateResult::default() }
                 });
             if gate.options().on_trial && !self.runner.ends_trials {
@@ -158,15 +167,18 @@ impl<'a> Gates<'a> {
                 .extend(result.notice.filter(|notice| !self.verdict.notices.contains(notice)));
             approvals += usize::from(result.replies.iter().any(|reply| reply.allow));
             // Every reply is taken, so that one which blocks does not cost a later one its output.
-            let taken =
-                result.replies.into_iter().map(|reply| self.take(gate, reply, payload.event.name(), sent));
+            let taken = result
+                .replies
+                .into_iter()
+                .map(|reply| self.take(gate, reply, payload.event.name(), sent));
             let taken = taken.reduce(Result::and).unwrap_or(Ok(()));
             result.failure.map_or(taken.map_err(|why| job::failure(gate, Some(0), &why)), Err)?;
         }
         // An approval of one file is none of the whole patch.
         self.verdict.allow |= approvals == inputs.parts && inputs.may_approve;
         if let Some(run) = self.runs.last_mut().filter(|_| approvals > 0 && !inputs.may_approve) {
-            run.notes.push("which does not count: its filters do not cover the whole call".to_owned());
+            run.notes
+                .push("which does not count: its filters do not cover the whole call".to_owned());
         }
         Ok(())
     }
@@ -207,14 +219,17 @@ impl<'a> Gates<'a> {
         };
         match reply::read(&replies) {
             Ok(replies) => result.replies.extend(replies),
-            Err(why) => drop(result.failure.get_or_insert(job::failure(gate, run.exit_code(), &why))),
+            Err(why) => {
+                drop(result.failure.get_or_insert(job::failure(gate, run.exit_code(), &why)))
+            }
         }
         if result.failure.is_none() {
             result.check_stderr(gate, &run.stderr);
         }
         let blocks_quietly = result.failure.is_some() && run.exit_code() == Some(0);
         let notes = reply::kinds(&result.replies).chain(blocks_quietly.then_some("block"));
-        run.notes.extend(notes.chain(gate.options().on_trial.then_some("on trial")).map(str::to_owned));
+        run.notes
+            .extend(notes.chain(gate.options().on_trial.then_some("on trial")).map(str::to_owned));
         self.runs.push(run);
         Ok(result)
     }
@@ -226,8 +241,9 @@ impl<'a> Gates<'a> {
         event: &str,
         sent: Option<&Tool>,
     ) -> Result<(), String> {
-        if let Some(context) =
-            reply.context.filter(|text| !text.trim().is_empty() && !self.verdict.context.contains(text))
+        if let Some(context) = reply
+            .context
+            .filter(|text| !text.trim().is_empty() && !self.verdict.context.contains(text))
         {
             self.verdict.context.push(context);
         }
@@ -238,7 +254,8 @@ impl<'a> Gates<'a> {
                 return Err("an output can be replaced only at `tool_result`".to_owned());
             }
             if !self.accepts.output {
-                let notice = "this agent cannot replace this tool's output, so the model got it as it was";
+                let notice =
+                    "this agent cannot replace this tool's output, so the model got it as it was";
                 self.verdict.notices.push(signed(gate, notice));
             }
             self.verdict.output = Some(Arc::new(output));
@@ -263,19 +280,25 @@ impl<'a> Gates<'a> {
         let shown = self.verdict.rewritten.as_deref().or(sent);
         let rewritten = match (reply.command, reply.input) {
             (Some(command), _) => {
-                let old = shown.and_then(|tool| tool.command.as_ref()).filter(|_| event == "tool_use");
+                let old =
+                    shown.and_then(|tool| tool.command.as_ref()).filter(|_| event == "tool_use");
                 if command
-                    == *old.ok_or("a command can be rewritten only at the `tool_use` of a shell tool")?
+                    == *old.ok_or(
+                        "a command can be rewritten only at the `tool_use` of a shell tool",
+                    )?
                 {
                     return Ok(());
                 }
                 if !self.accepts.rewrite {
-                    return Err(format!("this agent cannot rewrite a command; run this instead: {command}"));
+                    return Err(format!(
+                        "this agent cannot rewrite a command; run this instead: {command}"
+                    ));
                 }
                 self.call.as_ref().or(sent).map(|tool| tool.with_command(&command))
             }
             (None, Some(input)) => {
-                let input = serde_json::value::to_raw_value(&input).map_err(|error| error.to_string())?;
+                let input =
+                    serde_json::value::to_raw_value(&input).map_err(|error| error.to_string())?;
                 let reread = self.runner.reread.filter(|_| self.accepts.input);
                 let reread = reread.ok_or_else(|| format!("make this call again with {input}"))?;
                 sent.map(|tool| reread(tool, &input))
@@ -284,7 +307,8 @@ impl<'a> Gates<'a> {
         };
         if !self.is_rewritten && !self.rewriters.contains(&gate.path.as_path()) {
             self.rewriters.push(&gate.path);
-            (self.call, self.is_rewritten, self.is_rewrite_approved) = (rewritten, true, is_approved);
+            (self.call, self.is_rewritten, self.is_rewrite_approved) =
+                (rewritten, true, is_approved);
         }
         Ok(())
     }
@@ -293,14 +317,16 @@ impl<'a> Gates<'a> {
 impl GateResult {
     /// A shell goes on after a command that it cannot run, so such a gate may pass without having judged.
     fn check_stderr(&mut self, gate: &Script, stderr: &str) {
-        let is_missing = |line: &&str| line.ends_with(": not found") || line.contains("command not found");
+        let is_missing =
+            |line: &&str| line.ends_with(": not found") || line.contains("command not found");
         let is_misread = |line: &&str| {
             line.ends_with("unexpected operator")
                 || (is_missing(line)
                     && ["[[:", " source:", "\u{a0}", "\r"].iter().any(|word| line.contains(word)))
         };
         let approves = self.replies.iter().any(|reply| reply.allow);
-        let Some(line) = stderr.lines().find(|line| is_misread(line) || (approves && is_missing(line)))
+        let Some(line) =
+            stderr.lines().find(|line| is_misread(line) || (approves && is_missing(line)))
         else {
             return;
         };
@@ -313,11 +339,17 @@ impl GateResult {
 
     /// An objection becomes a notice, and of the replies only context and notices count.
     fn on_trial(self, gate: &Script) -> Self {
-        let asked =
-            self.replies.iter().find_map(|reply| reply.ask.as_ref()).map(|reason| signed(gate, reason));
+        let asked = self
+            .replies
+            .iter()
+            .find_map(|reply| reply.ask.as_ref())
+            .map(|reason| signed(gate, reason));
         let objection = self.failure.map(|failure| failure.reason).or(asked);
-        let only_context =
-            |reply: Reply| Reply { context: reply.context, notice: reply.notice, ..Reply::default() };
+        let only_context = |reply: Reply| Reply {
+            context: reply.context,
+            notice: reply.notice,
+            ..Reply::default()
+        };
         Self {
             replies: self.replies.into_iter().map(only_context).collect(),
             failure: None,

@@ -41,8 +41,10 @@ impl Run {
         if self.exit_code() == Some(0) {
             return None;
         }
-        let said =
-            [&self.stderr, &self.stdout].into_iter().map(|text| text.trim()).find(|text| !text.is_empty());
+        let said = [&self.stderr, &self.stdout]
+            .into_iter()
+            .map(|text| text.trim())
+            .find(|text| !text.is_empty());
         let why = match (self.exit_code(), said) {
             (Some(_), Some(said)) => said.to_owned(),
             (Some(code), None) => format!("exit code {code}"),
@@ -87,8 +89,10 @@ impl Job<'_> {
         let (mut who, mut output) =
             (format!("{} {mode} {}", self.arguments.event, script.name()), Output::default());
         let exit = self.attempt(env, lifeline, &mut who, &mut output);
-        let result = exit
-            .map_or_else(|error| RunResult::NotStarted(Problem::of(&error, "").sentence()), RunResult::Ended);
+        let result = exit.map_or_else(
+            |error| RunResult::NotStarted(Problem::of(&error, "").sentence()),
+            RunResult::Ended,
+        );
         let ms = u64::try_from(start.elapsed().as_millis()).unwrap_or(u64::MAX);
         output.finish(|lines| self.log.write(&who, lines));
         self.log.write(&who, &[("end", format!("{result} ({ms} ms)").as_bytes())]);
@@ -104,7 +108,8 @@ impl Job<'_> {
         who: &mut String,
         output: &mut Output,
     ) -> Result<Exit> {
-        let _lock = self.script.options().lock.as_ref().map(|name| self.lock(env, name)).transpose()?;
+        let _lock =
+            self.script.options().lock.as_ref().map(|name| self.lock(env, name)).transpose()?;
         let script = &*self.script.steady();
         let program = Program::inspect(env, script)?;
         let (mut command, _copy) = program.command()?;
@@ -119,14 +124,17 @@ impl Job<'_> {
         }
         *who = format!("{who}[{}]", child.id());
         self.log.write(who, &[("start", self.script.label().as_bytes())]);
-        let exit = child.finish(limit, |stream, chunk| self.log.write(who, &output.push(stream, chunk)));
+        let exit =
+            child.finish(limit, |stream, chunk| self.log.write(who, &output.push(stream, chunk)));
         lifeline.into_iter().for_each(Lifeline::release);
         exit.context("its exit code was lost")
     }
 
     fn time_left(&self) -> Duration {
         let limit = self.script.time_limit();
-        self.gate.map_or(limit, |(_, deadline)| limit.min(deadline.saturating_duration_since(Instant::now())))
+        self.gate.map_or(limit, |(_, deadline)| {
+            limit.min(deadline.saturating_duration_since(Instant::now()))
+        })
     }
 
     fn own_stdin(&self) -> io::Result<Option<Scratch>> {
@@ -144,14 +152,18 @@ impl Job<'_> {
         let path = env.state_dir()?.join("script-locks").join(text::safe_name(name).as_ref());
         let file = files::lock_file(&path).with_context(failed)?;
         let is_ours = files::lock_within(&file, self.time_left()).with_context(failed)?;
-        anyhow::ensure!(is_ours, "another script held the lock `{shown}` for all of its time limit");
+        anyhow::ensure!(
+            is_ours,
+            "another script held the lock `{shown}` for all of its time limit"
+        );
         Ok(file)
     }
 }
 
 fn explain(error: io::Error) -> anyhow::Error {
     if child::is_not_a_program(&error) {
-        return Problem::new("it is not a program", "give it a first line such as `#!/bin/sh`").into();
+        return Problem::new("it is not a program", "give it a first line such as `#!/bin/sh`")
+            .into();
     }
     error.into()
 }

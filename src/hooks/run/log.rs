@@ -25,7 +25,9 @@ const MAX_SESSIONS: usize = 50;
 /// The folders and the name of a log, below `.tenter` or the state folder.
 fn place(session: Option<&str>) -> ([String; 2], &'static str) {
     match session {
-        Some(session) => (["sessions".to_owned(), text::safe_name(session).into_owned()], "hooks.log"),
+        Some(session) => {
+            (["sessions".to_owned(), text::safe_name(session).into_owned()], "hooks.log")
+        }
         None => (["hooks".to_owned(), "logs".to_owned()], "hook.log"),
     }
 }
@@ -37,11 +39,18 @@ pub fn find(base: &Path, session: Option<&str>) -> Vec<PathBuf> {
         base.join(outer).join(inner).join(name)
     };
     let sessions = || {
-        files::newest_first(&base.join("sessions")).into_iter().map(|(_, folder)| folder.join("hooks.log"))
+        files::newest_first(&base.join("sessions"))
+            .into_iter()
+            .map(|(_, folder)| folder.join("hooks.log"))
     };
-    let all: Vec<PathBuf> =
-        if session.is_some() { vec![path(session)] } else { sessions().chain([path(None)]).collect() };
-    all.into_iter().filter(|path| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())).collect()
+    let all: Vec<PathBuf> = if session.is_some() {
+        vec![path(session)]
+    } else {
+        sessions().chain([path(None)]).collect()
+    };
+    all.into_iter()
+        .filter(|path| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()))
+        .collect()
 }
 
 #[derive(Debug)]
@@ -55,7 +64,8 @@ pub struct Log {
 impl Log {
     /// A project's log is in the project, or in the state folder if it cannot safely be there.
     pub fn open(env: &Env, script: &Script, arguments: &Arguments) -> Self {
-        let (owner, session) = ((script.layout, script.workdir.clone()), arguments.session.as_deref());
+        let (owner, session) =
+            ((script.layout, script.workdir.clone()), arguments.session.as_deref());
         let secrets = arguments.secrets.clone();
         if env.scratch.is_some() {
             return Self { file: None, owner, secrets };
@@ -83,8 +93,10 @@ impl Log {
         // Together, since a private key takes many lines.
         for lines in lines.chunk_by(|one, other| one.0 == other.0) {
             let each = lines.iter().map(|(_, line)| String::from_utf8_lossy(line));
-            let joined =
-                itertools::join(each.map(|line| line.trim_end_matches(['\n', '\r']).to_owned()), "\n");
+            let joined = itertools::join(
+                each.map(|line| line.trim_end_matches(['\n', '\r']).to_owned()),
+                "\n",
+            );
             for line in self.secrets.hide(&joined).split('\n') {
                 let _ = writeln!(text, "{now} {who} {}: {}", lines[0].0, text::printable(line));
             }
@@ -114,7 +126,10 @@ fn open_below(base: &Path, session: Option<&str>, in_project: bool) -> io::Resul
         return Err(io::Error::other("the log is not a regular file"));
     }
     // Under the lock, a second look shows whether another process has just rotated it.
-    if metadata.len() > MAX_BYTES && files::try_lock(&file).is_ok() && open()?.metadata()?.len() > MAX_BYTES {
+    if metadata.len() > MAX_BYTES
+        && files::try_lock(&file).is_ok()
+        && open()?.metadata()?.len() > MAX_BYTES
+    {
         inner.rename(name, &format!("{name}.1"))?;
         return open();
     }
@@ -127,7 +142,11 @@ fn prune(sessions: &Path) {
     folders.retain(|(_, folder)| !folder.is_symlink());
     folders.sort_by_cached_key(|(made, folder)| {
         std::cmp::Reverse(
-            folder.join("hooks.log").symlink_metadata().and_then(|log| log.modified()).unwrap_or(*made),
+            folder
+                .join("hooks.log")
+                .symlink_metadata()
+                .and_then(|log| log.modified())
+                .unwrap_or(*made),
         )
     });
     for (_, folder) in folders.into_iter().skip(MAX_SESSIONS) {

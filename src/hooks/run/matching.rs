@@ -9,9 +9,9 @@ use super::command_line::CommandLine;
 use super::facts;
 use crate::config::Env;
 use crate::event::{Facts, Tool, ToolKind};
+use crate::facts::line::Invocation;
 use crate::hooks::tree::filters::{Filters, Globs};
 use crate::hooks::tree::pattern::{Pattern, Place};
-use crate::shell::Invocation;
 use crate::text;
 
 /// Set for a script that has filters: all that matched, and the same by filter.
@@ -53,7 +53,8 @@ pub fn find(
     let gone: Vec<&String> = deleted_globs.iter().chain(tool.deletes.all()).collect();
     let mut search = Search { env, place, except: &filters.except, entries_left: MAX_ENTRIES };
     // A copy under a name that the filter does not match could be read at will.
-    let unguarded = copies.iter().filter(|(copy, _)| search.among(&filters.reads, &[copy], &[]).is_empty());
+    let unguarded =
+        copies.iter().filter(|(copy, _)| search.among(&filters.reads, &[copy], &[]).is_empty());
     let shown: Vec<&String> = tool.reads.all().chain(unguarded.map(|(_, source)| source)).collect();
     let paths = [
         search.among(&filters.reads, &shown, &[]),
@@ -71,16 +72,17 @@ pub fn find(
             || (tool.has_unseen_paths && globs.iter().any(|globs| !globs.is_empty()));
         let may_hide = |text: String| {
             filters.runs.iter().any(|pattern| pattern.may_hide_in(&text))
-                || globs
-                    .iter()
-                    .any(|globs| globs.patterns(env).iter().any(|pattern| pattern.may_hide_in(&text)))
+                || globs.iter().any(|globs| {
+                    globs.patterns(env).iter().any(|pattern| pattern.may_hide_in(&text))
+                })
         };
         let size = tool
             .raw_input()
             .map_or(0, |input| input.get().len())
             .max(tool.command.as_ref().map_or(0, String::len));
-        return guess
-            .filter(|_| is_unseen || (unsure.is_some() && (size > MAX_SEARCHED_BYTES || may_hide(text()))));
+        return guess.filter(|_| {
+            is_unseen || (unsure.is_some() && (size > MAX_SEARCHED_BYTES || may_hide(text())))
+        });
     }
     let covers_the_call = unsure.is_none()
         && match line {
@@ -97,12 +99,18 @@ pub fn find(
     let one_a_line = |lines: Vec<String>| {
         lines.iter().unique().map(|line| line.replace('\n', r"\n").replace('\0', "")).join("\n")
     };
-    let whole = one_a_line(commands.iter().map(|command| text::shell_line(&command.words)).collect());
-    let runs = one_a_line(commands.iter().map(|command| text::shell_line(&command.plain_form())).collect());
-    let [reads, writes, deletes] =
-        paths.map(|paths| one_a_line(facts::fitting(paths, facts::MAX_BYTES / 4, place.workdir).listed));
-    let all =
-        [&whole, &reads, &writes, &deletes].into_iter().flat_map(|lines| lines.lines()).unique().join("\n");
+    let whole =
+        one_a_line(commands.iter().map(|command| text::shell_line(&command.words)).collect());
+    let runs = one_a_line(
+        commands.iter().map(|command| text::shell_line(&command.plain_form())).collect(),
+    );
+    let [reads, writes, deletes] = paths
+        .map(|paths| one_a_line(facts::fitting(paths, facts::MAX_BYTES / 4, place.workdir).listed));
+    let all = [&whole, &reads, &writes, &deletes]
+        .into_iter()
+        .flat_map(|lines| lines.lines())
+        .unique()
+        .join("\n");
     if all.len().max(runs.len()) > CommandLine::ALL[0].max_bytes() {
         return guess;
     }
@@ -131,21 +139,30 @@ impl Search<'_> {
             .collect();
         for path in deleted.iter().map(Path::new) {
             let real = place.real.of_entry(path);
-            let inner =
-                if is_match(path, &real) { Some(real) } else { self.first_inside(&real, patterns, except) };
+            let inner = if is_match(path, &real) {
+                Some(real)
+            } else {
+                self.first_inside(&real, patterns, except)
+            };
             found.extend(inner.map(|path| crate::os::paths::text(&path)));
         }
         found
     }
 
-    fn first_inside(&mut self, folder: &Path, patterns: &[Pattern], except: &[Pattern]) -> Option<PathBuf> {
+    fn first_inside(
+        &mut self,
+        folder: &Path,
+        patterns: &[Pattern],
+        except: &[Pattern],
+    ) -> Option<PathBuf> {
         let place = self.place;
         let fits = |patterns: &[Pattern], path: &Path| {
             patterns.iter().any(|pattern| pattern.matches_path(path, place))
         };
-        let roots = || patterns.iter().filter_map(|pattern| Some(place.real.of(&pattern.folder(place)?)));
-        let whole =
-            roots().find(|root| root.starts_with(folder) && fits(patterns, root) && !fits(except, root));
+        let roots =
+            || patterns.iter().filter_map(|pattern| Some(place.real.of(&pattern.folder(place)?)));
+        let whole = roots()
+            .find(|root| root.starts_with(folder) && fits(patterns, root) && !fits(except, root));
         let is_near = || roots().any(|root| root.starts_with(folder) || folder.starts_with(root));
         if whole.is_some()
             || !folder.symlink_metadata().is_ok_and(|file| file.is_dir())
@@ -154,9 +171,13 @@ impl Search<'_> {
         {
             return whole;
         }
-        let entries =
-            WalkBuilder::new(folder).standard_filters(false).build().flatten().take(self.entries_left);
-        let mut paths = entries.map(ignore::DirEntry::into_path).inspect(|_| self.entries_left -= 1);
+        let entries = WalkBuilder::new(folder)
+            .standard_filters(false)
+            .build()
+            .flatten()
+            .take(self.entries_left);
+        let mut paths =
+            entries.map(ignore::DirEntry::into_path).inspect(|_| self.entries_left -= 1);
         paths.find(|path| fits(patterns, path) && !fits(except, path))
     }
 
@@ -166,6 +187,7 @@ impl Search<'_> {
         let fits = |globs: &Globs| {
             globs.patterns(self.env).iter().any(|pattern| pattern.matches_path(&real, self.place))
         };
-        [&filters.reads, &filters.writes, &filters.deletes].into_iter().any(fits) && !fits(&filters.except)
+        [&filters.reads, &filters.writes, &filters.deletes].into_iter().any(fits)
+            && !fits(&filters.except)
     }
 }

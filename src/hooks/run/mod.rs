@@ -83,7 +83,12 @@ impl Plan {
 
     fn cannot_ask(&mut self, hook: &str, cause: &str) {
         let reason = format!("Tenter could not ask {hook}: {cause}");
-        self.fault.get_or_insert(Failure { hook: hook.to_owned(), exit_code: None, reason, gate: None });
+        self.fault.get_or_insert(Failure {
+            hook: hook.to_owned(),
+            exit_code: None,
+            reason,
+            gate: None,
+        });
     }
 
     /// Whether the gate with this identity would be asked, and the user may let a call past it.
@@ -93,8 +98,9 @@ impl Plan {
 
     /// Leaves out the gates that the user has let this call past.
     pub fn pass(&mut self, identities: &[String]) {
-        let passed =
-            self.gates.extract_if(.., |gate| !identities.is_empty() && identities.contains(&gate.identity()));
+        let passed = self
+            .gates
+            .extract_if(.., |gate| !identities.is_empty() && identities.contains(&gate.identity()));
         self.skipped.extend(passed.map(|gate| Run::skipped(&gate, "the user allowed this call")));
     }
 }
@@ -142,14 +148,19 @@ impl<'a> Runner<'a> {
 
     /// The call with its facts, as a script would get it.
     pub fn describe(&self, tool: &Arc<Tool>, cwd: &Path) -> Arc<Tool> {
-        if tool.facts.is_some() { tool.clone() } else { facts::describe(self.env, tool, cwd).into() }
+        if tool.facts.is_some() {
+            tool.clone()
+        } else {
+            facts::describe(self.env, tool, cwd).into()
+        }
     }
 
     pub fn even_if_off(env: &'a Env, cwd: &Path, start: &Path) -> Self {
         let (trees, project) = Tree::find_with_project(env, cwd, start);
         let mut notices = Vec::new();
         if let Err(problem) = env.config_dir() {
-            notices.push(format!("Tenter: your own hooks do not run, since {}.", problem.sentence()));
+            notices
+                .push(format!("Tenter: your own hooks do not run, since {}.", problem.sentence()));
         }
         if cwd.to_string_lossy().contains('\u{fffd}') && !files::respell(cwd).exists() {
             let folder = text::one_line(&cwd.to_string_lossy(), 300);
@@ -178,13 +189,18 @@ impl<'a> Runner<'a> {
     }
 
     fn plan_in(&self, trees: &[Tree], payload: &Payload) -> Plan {
-        let mut plan =
-            Plan { notices: self.notices.clone(), made: Some(SystemTime::now()), ..Plan::default() };
+        let mut plan = Plan {
+            notices: self.notices.clone(),
+            made: Some(SystemTime::now()),
+            ..Plan::default()
+        };
         if let Some(chosen) = self.chosen {
             let names = [payload.agent, payload.tool().map(|tool| tool.kind.name())];
-            let applies = |folders: &[String]| folders.iter().all(|folder| names.contains(&Some(folder)));
-            plan.gates
-                .extend(chosen.iter().filter(|(_, folders)| applies(folders)).map(|(gate, _)| gate.clone()));
+            let applies =
+                |folders: &[String]| folders.iter().all(|folder| names.contains(&Some(folder)));
+            plan.gates.extend(
+                chosen.iter().filter(|(_, folders)| applies(folders)).map(|(gate, _)| gate.clone()),
+            );
         } else {
             for tree in trees {
                 self.add_tree(&mut plan, tree, payload);
@@ -200,7 +216,9 @@ impl<'a> Runner<'a> {
             for scripts in [&mut plan.gates, &mut plan.asyncs, &mut plan.catch_alls] {
                 let ancestors = scripts.extract_if(.., |script| chain.contains(&script.identity()));
                 plan.skipped.extend(
-                    ancestors.map(|script| Run::skipped(&script, "it started this agent or event itself")),
+                    ancestors.map(|script| {
+                        Run::skipped(&script, "it started this agent or event itself")
+                    }),
                 );
             }
         }
@@ -211,7 +229,9 @@ impl<'a> Runner<'a> {
             plan.skipped.retain(|run| run.script.ends_with(name));
         }
         if let Some(damage) = self.damage {
-            if let Some(name) = plan.gates.iter().find(|gate| !gate.options().on_trial).map(Script::name) {
+            if let Some(name) =
+                plan.gates.iter().find(|gate| !gate.options().on_trial).map(Script::name)
+            {
                 plan.cannot_ask(&name, damage);
             } else {
                 plan.asyncs.append(&mut plan.gates);
@@ -223,8 +243,10 @@ impl<'a> Runner<'a> {
             plan.stamps = checkout::stamps(&plan);
         }
         if let Some(tool) = payload.event.tool().filter(|_| !plan.is_empty()) {
-            let event =
-                payload::with_tool(payload.event, facts::describe(self.env, tool, payload.cwd).into());
+            let event = payload::with_tool(
+                payload.event,
+                facts::describe(self.env, tool, payload.cwd).into(),
+            );
             self.drop_idle_gates(&mut plan, &Payload { event: &event, ..*payload });
             plan.described = Some(event);
         }
@@ -235,10 +257,12 @@ impl<'a> Runner<'a> {
     fn drop_idle_gates(&self, plan: &mut Plan, payload: &Payload) {
         for gate in &plan.gates {
             let mistake = gate.options().mistakes.first();
-            plan.notices
-                .extend(mistake.map(|mistake| format!("Tenter: {}: {}.", gate.label(), mistake.sentence())));
+            plan.notices.extend(
+                mistake.map(|mistake| format!("Tenter: {}: {}.", gate.label(), mistake.sentence())),
+            );
         }
-        let skipped = |gate| filter::inputs(self.env, gate, payload).err().map(|why| Run::skipped(gate, why));
+        let skipped =
+            |gate| filter::inputs(self.env, gate, payload).err().map(|why| Run::skipped(gate, why));
         if let Some(runs) = plan.gates.iter().map(skipped).collect::<Option<Vec<_>>>() {
             plan.gates.clear();
             plan.skipped.splice(..0, runs);
@@ -254,7 +278,9 @@ impl<'a> Runner<'a> {
         deadline: Instant,
     ) -> (Verdict, Vec<Run>) {
         match &plan.fault {
-            Some(failure) => (Verdict { failure: Some(failure.clone()), ..Verdict::default() }, Vec::new()),
+            Some(failure) => {
+                (Verdict { failure: Some(failure.clone()), ..Verdict::default() }, Vec::new())
+            }
             None if plan.gates.is_empty() => Default::default(),
             None => gates::run(self, plan, payload, accepts, deadline),
         }
@@ -265,7 +291,9 @@ impl<'a> Runner<'a> {
         let event = payload::after(plan.described.as_ref().unwrap_or(payload.event), verdict);
         let payload = payload.about(&event, verdict);
         let mut runs = match verdict.failure {
-            Some(_) => plan.asyncs.iter().map(|script| Run::skipped(script, "a gate failed")).collect(),
+            Some(_) => {
+                plan.asyncs.iter().map(|script| Run::skipped(script, "a gate failed")).collect()
+            }
             None => self.batch.add(self.env, &plan.asyncs, &payload),
         };
         runs.extend(self.batch.add(

@@ -65,8 +65,10 @@ impl Output {
         let share = (2 * HALF).saturating_sub(self.spent) / waiting.max(1);
         for (stream, name) in self.streams.iter_mut().zip(STREAMS) {
             let rest = [&stream.head[stream.logged..], stream.tail.make_contiguous()].concat();
-            let cost: usize =
-                rest.split_inclusive(|byte| *byte == b'\n').map(|line| line.len().max(LINE_COST)).sum();
+            let cost: usize = rest
+                .split_inclusive(|byte| *byte == b'\n')
+                .map(|line| line.len().max(LINE_COST))
+                .sum();
             let fits = stream.dropped == 0 && cost <= share;
             // If no line got through while it ran, the start is still to be logged too.
             let start = if fits {
@@ -76,10 +78,12 @@ impl Output {
             } else {
                 0
             };
-            let end = (rest.len() - start).min(share / 2).min(rest.len() * (share / 2) / cost.max(1));
+            let end =
+                (rest.len() - start).min(share / 2).min(rest.len() * (share / 2) / cost.max(1));
             let cut = format!("[… {} bytes cut …]", rest.len() - start - end + stream.dropped);
-            let lines =
-                |part| <[u8]>::split_inclusive(part, |byte| *byte == b'\n').map(move |line| (name, line));
+            let lines = |part| {
+                <[u8]>::split_inclusive(part, |byte| *byte == b'\n').map(move |line| (name, line))
+            };
             let gap = (!fits).then_some((name, cut.as_bytes()));
             log(&lines(&rest[..start])
                 .chain(gap)

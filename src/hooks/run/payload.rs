@@ -95,7 +95,10 @@ impl<'a> Payload<'a> {
     }
 
     pub fn status(&self) -> Option<&'a str> {
-        self.event.status().map(crate::event::Status::name).or_else(|| self.given?.status.as_deref())
+        self.event
+            .status()
+            .map(crate::event::Status::name)
+            .or_else(|| self.given?.status.as_deref())
     }
 
     /// Streams the payload, since a tool's input or output can be many megabytes.
@@ -112,8 +115,9 @@ impl<'a> Payload<'a> {
         if let Some(given) = self.given {
             return out.write_all(given.text.as_bytes());
         }
-        let native = with_native
-            .then(|| self.native.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(RawValue::NULL));
+        let native = with_native.then(|| {
+            self.native.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(RawValue::NULL)
+        });
         serde_json::to_writer(
             OneLine(&mut out),
             &Whole { v: 1, event: self.event.name(), payload: self, native },
@@ -128,7 +132,9 @@ struct OneLine<W>(W);
 impl<W: Write> Write for OneLine<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if bytes.contains(&b'\n') {
-            bytes.split(|byte| matches!(byte, b'\n' | b'\r')).try_for_each(|part| self.0.write_all(part))?;
+            bytes
+                .split(|byte| matches!(byte, b'\n' | b'\r'))
+                .try_for_each(|part| self.0.write_all(part))?;
         } else {
             self.0.write_all(bytes)?;
         }
@@ -142,7 +148,8 @@ impl<W: Write> Write for OneLine<W> {
 
 /// The event with the call and the output that gates have put in.
 pub(super) fn after(event: &Event, verdict: &Verdict) -> Event {
-    let mut event = verdict.rewritten.clone().map_or_else(|| event.clone(), |tool| with_tool(event, tool));
+    let mut event =
+        verdict.rewritten.clone().map_or_else(|| event.clone(), |tool| with_tool(event, tool));
     if let (Event::ToolResult { output, .. }, Some(new)) = (&mut event, &verdict.output) {
         output.clone_from(new);
     }

@@ -77,7 +77,9 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Reply>, String> {
     }
     let read = |(line, number): (&str, usize)| {
         let malformed = |cause: String| {
-            format!("line {number} of its reply is malformed ({cause}); write it with `tenter reply`")
+            format!(
+                "line {number} of its reply is malformed ({cause}); write it with `tenter reply`"
+            )
         };
         // Serde would also take an array, field by field.
         if !line.starts_with('{') {

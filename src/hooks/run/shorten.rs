@@ -18,16 +18,21 @@ const WHOLE: [&str; 6] = ["event", "agent", "session", "time", "cwd", "project"]
 pub fn argument(payload: &Payload, line: CommandLine) -> (String, bool) {
     let render = |string_limit| {
         let mut cutter = Cutter { string_limit, ..Cutter::default() };
-        payload.write(false, &mut cutter).ok().map(|()| String::from_utf8_lossy(&cutter.kept).into_owned())
+        payload
+            .write(false, &mut cutter)
+            .ok()
+            .map(|()| String::from_utf8_lossy(&cutter.kept).into_owned())
     };
     if let Some(whole) = render(usize::MAX).and_then(|whole| line.json(whole)) {
         return (whole, true);
     }
-    let parsed = |limit| serde_json::from_str::<Value>(&render(limit)?).ok().filter(Value::is_object);
+    let parsed =
+        |limit| serde_json::from_str::<Value>(&render(limit)?).ok().filter(Value::is_object);
     let header = header(payload);
     let attempts = || STRING_LIMITS.into_iter().filter_map(parsed).chain([header.clone()]);
     let tool = payload.tool();
-    let judged = tool.map_or(0, |tool| tool.command.iter().chain(&tool.paths).map(String::len).sum());
+    let judged =
+        tool.map_or(0, |tool| tool.command.iter().chain(&tool.paths).map(String::len).sum());
     for keep_tool in [true, false].into_iter().filter(|keep| !keep || judged < line.max_bytes()) {
         for mut value in attempts() {
             value["truncated"] = true.into();
@@ -57,9 +62,16 @@ pub fn argument(payload: &Payload, line: CommandLine) -> (String, bool) {
 pub fn cut(json: &str) -> String {
     let render = |string_limit| {
         let mut cutter = Cutter { string_limit, ..Cutter::default() };
-        cutter.write_all(json.as_bytes()).ok().map(|()| String::from_utf8_lossy(&cutter.kept).into_owned())
+        cutter
+            .write_all(json.as_bytes())
+            .ok()
+            .map(|()| String::from_utf8_lossy(&cutter.kept).into_owned())
     };
-    [usize::MAX].into_iter().chain(STRING_LIMITS).find_map(render).unwrap_or_else(|| json.to_owned())
+    [usize::MAX]
+        .into_iter()
+        .chain(STRING_LIMITS)
+        .find_map(render)
+        .unwrap_or_else(|| json.to_owned())
 }
 
 /// The last resort, for a payload that is long even without long strings.
@@ -117,7 +129,8 @@ impl Cutter {
             self.safe_end = self.kept.len();
         }
         // One more than the four digits, which keeps a surrogate pair together.
-        self.escape_left = if escaped && byte == b'u' { 5 } else { self.escape_left.saturating_sub(1) };
+        self.escape_left =
+            if escaped && byte == b'u' { 5 } else { self.escape_left.saturating_sub(1) };
         self.kept.push(byte);
     }
 }
@@ -135,7 +148,9 @@ impl Write for Cutter {
         let mut rest = bytes;
         while !rest.is_empty() {
             // Of a string that is cut already, only its end matters.
-            if self.in_string.is_some_and(|length| length > self.string_limit) && !self.after_backslash {
+            if self.in_string.is_some_and(|length| length > self.string_limit)
+                && !self.after_backslash
+            {
                 rest = &rest[memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len())..];
             }
             let Some(byte) = rest.split_off_first() else { break };

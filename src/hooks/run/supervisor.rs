@@ -49,7 +49,8 @@ impl Batch {
             match filter::inputs(env, script, payload) {
                 Ok(Inputs { each, variables, .. }) => {
                     due.extend(
-                        each.into_iter().map(|input| (script.clone(), input.map(stdin), variables.clone())),
+                        each.into_iter()
+                            .map(|input| (script.clone(), input.map(stdin), variables.clone())),
                     );
                 }
                 Err(why) => runs.push(Run::skipped(script, why)),
@@ -62,7 +63,12 @@ impl Batch {
         let result = self
             .write(&order, payload)
             .map_or_else(|error| RunResult::NotStarted(error.to_string()), |()| RunResult::Started);
-        order.scripts.iter().map(|(script, ..)| Run::of(script, result.clone())).chain(runs).collect()
+        order
+            .scripts
+            .iter()
+            .map(|(script, ..)| Run::of(script, result.clone()))
+            .chain(runs)
+            .collect()
     }
 
     fn write(&mut self, order: &Order, payload: &Payload) -> io::Result<()> {
@@ -97,19 +103,27 @@ pub fn serve(env: &Env, complain: Complain, delivered: Delivered) -> io::Result<
     unsafe { spawn::close_inherited_files() };
     tty::give_up();
     let runs = supervise(env, io::stdin(), complain, delivered);
-    runs.map(drop)
-        .inspect_err(|error| complain(None, None, &format!("cannot start the async scripts: {error}")))
+    runs.map(drop).inspect_err(|error| {
+        complain(None, None, &format!("cannot start the async scripts: {error}"))
+    })
 }
 
 /// How many scripts can run at once before the process has no file left to open.
 fn room() -> usize {
     const FILES_PER_SCRIPT: u64 = 12;
 
-    usize::try_from(os::max_open_files().saturating_sub(24) / FILES_PER_SCRIPT).unwrap_or(usize::MAX).max(1)
+    usize::try_from(os::max_open_files().saturating_sub(24) / FILES_PER_SCRIPT)
+        .unwrap_or(usize::MAX)
+        .max(1)
 }
 
 /// Runs all scripts of a batch together, or as many at a time as there is room for, and waits for them.
-fn supervise(env: &Env, batch: impl Read, complain: Complain, delivered: Delivered) -> io::Result<Vec<Run>> {
+fn supervise(
+    env: &Env,
+    batch: impl Read,
+    complain: Complain,
+    delivered: Delivered,
+) -> io::Result<Vec<Run>> {
     let mut batch = BufReader::new(batch);
     let mut orders = Vec::new();
     let mut line = String::new();

@@ -15,8 +15,9 @@ use crate::text;
 impl Runner<'_> {
     pub(super) fn add_tree(&self, plan: &mut Plan, tree: &Tree, payload: &Payload) {
         let mut scripts = self.scripts_of(plan, tree, payload);
-        let is_approved =
-            |main: &&Tree| main.may_serve(payload.event.name()) && *main.access() != Access::Untrusted;
+        let is_approved = |main: &&Tree| {
+            main.may_serve(payload.event.name()) && *main.access() != Access::Untrusted
+        };
         if let Some(main) = tree.in_the_main_worktree().filter(is_approved) {
             let mut inherited = self.scripts_of(plan, main, payload);
             tree.keep_inherited(&mut inherited, |script| script);
@@ -39,7 +40,9 @@ impl Runner<'_> {
                 continue;
             }
             match script.mode {
-                _ if script.is_windows_only() => plan.skipped.push(Run::skipped(&script, "Windows only")),
+                _ if script.is_windows_only() => {
+                    plan.skipped.push(Run::skipped(&script, "Windows only"))
+                }
                 Mode::Sync => plan.gates.push(script),
                 Mode::Async => plan.asyncs.push(script),
                 Mode::All => plan.catch_alls.push(script),
@@ -50,8 +53,9 @@ impl Runner<'_> {
     /// A script is told the event's project and the folder where the session started, and may use either.
     fn unapproved_project(&self, payload: &Payload) -> Option<PathBuf> {
         let folders = [self.project.clone(), files::resolve(payload.start)];
-        let is_approved =
-            |folder: &PathBuf| Trust::of_project(self.env, folder).is_ok_and(|trust| trust.is_approved());
+        let is_approved = |folder: &PathBuf| {
+            Trust::of_project(self.env, folder).is_ok_and(|trust| trust.is_approved())
+        };
         folders
             .iter()
             .find(|folder| !is_approved(folder))
@@ -62,8 +66,9 @@ impl Runner<'_> {
     fn scripts_of(&self, plan: &mut Plan, tree: &Tree, payload: &Payload) -> Vec<Script> {
         let event = payload.event.name();
         // Checking a tree looks at all of it, so that is left to events that need it.
-        let tells_user = matches!(payload.event, Event::SessionStart { .. } | Event::UserMessage { .. })
-            || (tree.is_live() && matches!(payload.event, Event::AgentComplete { .. }));
+        let tells_user =
+            matches!(payload.event, Event::SessionStart { .. } | Event::UserMessage { .. })
+                || (tree.is_live() && matches!(payload.event, Event::AgentComplete { .. }));
         let concerned = tree.may_serve(event);
         if !concerned && !tells_user {
             plan.notices.extend(tree.flaw(self.env).and_then(|_| tree.notice(self.env)));
@@ -80,9 +85,11 @@ impl Runner<'_> {
             tree.note_run();
         }
         let found = script::find(tree, root, event, &narrowing);
-        let shown = |folder| text::one_line(&self.env.pretty(&tree.running_dir().join(folder)), 300);
+        let shown =
+            |folder| text::one_line(&self.env.pretty(&tree.running_dir().join(folder)), 300);
         let catch_alls = script::find(tree, root, "all", &narrowing).unwrap_or_else(|error| {
-            plan.notices.push(format!("Tenter: the scripts in {} do not run: {error}.", shown("all")));
+            plan.notices
+                .push(format!("Tenter: the scripts in {} do not run: {error}.", shown("all")));
             Vec::new()
         });
         plan.notices.extend(tree.notice(self.env));
@@ -92,19 +99,22 @@ impl Runner<'_> {
                 scripts.extend(catch_alls);
                 plan.untrusted.extend((!scripts.is_empty()).then(|| tree.clone()));
                 plan.skipped.extend(
-                    scripts.iter().map(|script| Run::skipped(script, "the tree awaits `tenter trust`")),
+                    scripts
+                        .iter()
+                        .map(|script| Run::skipped(script, "the tree awaits `tenter trust`")),
                 );
             }
             (Access::Unknown(problem), Ok(scripts)) => {
                 if let Some(gate) = scripts.iter().find(|script| script.mode == Mode::Sync) {
                     plan.cannot_ask(&gate.name(), &problem.sentence());
                 }
-                plan.skipped.extend(scripts.iter().map(|script| Run::skipped(script, &problem.cause)));
+                plan.skipped
+                    .extend(scripts.iter().map(|script| Run::skipped(script, &problem.cause)));
             }
             (_, Err(error)) => {
                 plan.cannot_ask(
                     &format!("the gates in {}", shown(event)),
-                    &format!("{error}; `tenter list` names the mend"),
+                    &format!("{error}; `tenter list` names the hint"),
                 );
             }
             (_, Ok(scripts)) => return scripts.into_iter().chain(catch_alls).collect(),

@@ -53,14 +53,22 @@ impl Tree {
 
     /// Where that is kept, if the tree runs from its own folder.
     pub(super) fn ledger_file(&self) -> Option<PathBuf> {
-        Some(self.trust.as_ref().ok().filter(|_| *self.access() == Access::Live)?.ledger_file(&self.dir))
+        Some(
+            self.trust
+                .as_ref()
+                .ok()
+                .filter(|_| *self.access() == Access::Live)?
+                .ledger_file(&self.dir),
+        )
     }
 
     /// The copy of the last approved version, if the tree is pinned or a change to it waits.
     pub fn last_copy(&self) -> Option<PathBuf> {
         match (&self.trust, &self.approval) {
             (Ok(trust), Ok(Some(Approval::Pinned { versions }))) => trust.last_copy(versions),
-            _ if self.is_live() && self.running_dir() != self.dir => Some(self.running_dir().to_owned()),
+            _ if self.is_live() && self.running_dir() != self.dir => {
+                Some(self.running_dir().to_owned())
+            }
             _ => None,
         }
     }
@@ -69,7 +77,9 @@ impl Tree {
         self.access.get_or_init(|| match (&self.trust, &self.approval) {
             (Err(problem), _) | (_, Err(problem)) => Access::Unknown(problem.clone()),
             (Ok(trust), Ok(Some(Approval::Live))) => self.live_access(trust),
-            (Ok(trust), Ok(Some(Approval::Pinned { versions }))) => self.pinned_access(trust, versions),
+            (Ok(trust), Ok(Some(Approval::Pinned { versions }))) => {
+                self.pinned_access(trust, versions)
+            }
             (_, Ok(None)) => Access::Untrusted,
         })
     }
@@ -78,7 +88,11 @@ impl Tree {
         match trust.look(self.site(), self.last_ledger()) {
             Ok(ledger) => {
                 let ledger = self.ledger.get_or_init(|| ledger);
-                if ledger.is_clean() { Access::Live } else { Access::Changed(trust.running_copy(ledger)) }
+                if ledger.is_clean() {
+                    Access::Live
+                } else {
+                    Access::Changed(trust.running_copy(ledger))
+                }
             }
             Err(error) => match self.last_ledger().map(|ledger| trust.running_copy(ledger)) {
                 Some(copy) if copy.is_dir() => Access::Changed(copy),
@@ -93,9 +107,11 @@ impl Tree {
     fn pinned_access(&self, trust: &Trust, versions: &[String]) -> Access {
         let Some(copy) = trust.last_copy(versions) else { return Access::Untrusted };
         // A folder that is gone is not the empty tree that was once approved, unless that was the last.
-        let is_current = |seen: &Seen| self.presence == Presence::There || copy.ends_with(&seen.version);
+        let is_current =
+            |seen: &Seen| self.presence == Presence::There || copy.ends_with(&seen.version);
         let seen = trust.version_in(&self.dir).ok();
-        if let Some(seen) = seen.filter(|seen| versions.contains(&seen.version) && is_current(seen)) {
+        if let Some(seen) = seen.filter(|seen| versions.contains(&seen.version) && is_current(seen))
+        {
             self.seen.get_or_init(|| seen);
             Access::Pinned
         } else if copy.is_dir() {
@@ -118,7 +134,8 @@ impl Tree {
 
     /// The folder that an event's scripts are started from: for a pinned tree, a copy that no checkout touches.
     pub fn steady_dir(&self) -> &Path {
-        let (Access::Pinned, Some(seen), Ok(trust)) = (self.access(), self.seen.get(), &self.trust) else {
+        let (Access::Pinned, Some(seen), Ok(trust)) = (self.access(), self.seen.get(), &self.trust)
+        else {
             return self.running_dir();
         };
         self.working_copy.get_or_init(|| {
@@ -129,7 +146,11 @@ impl Tree {
                     .flatten()
                     .find(|copy| copy.is_dir())
             };
-            trust.working_copy(&self.dir, seen).ok().or_else(stored).unwrap_or_else(|| self.dir.clone())
+            trust
+                .working_copy(&self.dir, seen)
+                .ok()
+                .or_else(stored)
+                .unwrap_or_else(|| self.dir.clone())
         })
     }
 
@@ -143,7 +164,8 @@ impl Tree {
 
     /// False only if no version that could run has scripts for `event`.
     pub fn may_serve(&self, event: &str) -> bool {
-        let absent = |path: PathBuf| path.symlink_metadata().is_err_and(|error| files::is_missing(&error));
+        let absent =
+            |path: PathBuf| path.symlink_metadata().is_err_and(|error| files::is_missing(&error));
         let serves = |dir: &Path| !absent(dir.join(event)) || !absent(dir.join("all"));
         matches!(self.presence, Presence::Dangling(_) | Presence::NoFolder)
             || if self.is_live() {
@@ -155,8 +177,9 @@ impl Tree {
 
     /// Keeps those of the main worktree's `scripts` that this worktree never had.
     pub fn keep_inherited<T>(&self, scripts: &mut Vec<T>, script: impl Fn(&T) -> &Script) {
-        let inside =
-            |item: &T| script(item).path.strip_prefix(&script(item).tree).unwrap_or(Path::new("")).to_owned();
+        let inside = |item: &T| {
+            script(item).path.strip_prefix(&script(item).tree).unwrap_or(Path::new("")).to_owned()
+        };
         scripts.retain(|item| self.running_dir().join(inside(item)).symlink_metadata().is_err());
         if let Some(trust) = self.trust.as_ref().ok().filter(|_| !scripts.is_empty()) {
             let had = trust.names_at(self.site(), self.running_dir());
@@ -167,7 +190,7 @@ impl Tree {
     /// Why it has no folder, though there is something in its place or it is trusted.
     pub fn flaw(&self, env: &Env) -> Option<Problem> {
         let name = |path| text::one_line(&env.pretty(path), 300);
-        let (cause, mend) = match &self.presence {
+        let (cause, hint) = match &self.presence {
             Presence::Dangling(link) => {
                 (format!("{} is a link to nothing", name(link)), "mend or remove the link")
             }
@@ -185,19 +208,21 @@ impl Tree {
         } else {
             "none of its scripts runs"
         };
-        Some(Problem::new(format!("{cause}, so {effect}"), mend))
+        Some(Problem::new(format!("{cause}, so {effect}"), hint))
     }
 
     /// Why the folder's scripts do not run as they stand.
     pub fn obstacle(&self, env: &Env) -> Option<Problem> {
         let name = |path| text::one_line(&env.pretty(path), 300);
         let holder = self.dir.ancestors().nth(2).unwrap_or(&self.workdir);
-        let mend = || format!("review and approve it with `tenter trust` in {}", name(holder));
+        let hint = || format!("review and approve it with `tenter trust` in {}", name(holder));
         match self.access() {
-            _ if matches!(self.presence, Presence::Dangling(_) | Presence::NoFolder) => self.flaw(env),
+            _ if matches!(self.presence, Presence::Dangling(_) | Presence::NoFolder) => {
+                self.flaw(env)
+            }
             Access::Untrusted if inventory::has_scripts(&self.dir) => Some(Problem::new(
                 format!("{} is not trusted, so its scripts do not run", name(&self.dir)),
-                mend(),
+                hint(),
             )),
             Access::Changed(copy) => Some(Problem::new(
                 format!(
@@ -205,7 +230,7 @@ impl Tree {
                     name(&self.dir),
                     self.changes(copy)?
                 ),
-                mend(),
+                hint(),
             )),
             Access::Unknown(problem) => Some(problem.clone()),
             _ => None,
@@ -216,19 +241,29 @@ impl Tree {
     fn changes(&self, copy: &Path) -> Option<String> {
         let (how, files) = match self.ledger.get().map(|ledger| &ledger.waiting) {
             Some(waiting) => (
-                format!(" {}", waiting.iter().map(|file| file.cause.words()).sorted().dedup().join(" and ")),
+                format!(
+                    " {}",
+                    waiting.iter().map(|file| file.cause.words()).sorted().dedup().join(" and ")
+                ),
                 waiting.iter().map(|file| file.path.clone()).sorted().collect(),
             ),
             None => {
-                match Snapshot::read(&self.dir).and_then(|now| Ok(now.differences(&Snapshot::read(copy)?))) {
+                match Snapshot::read(&self.dir)
+                    .and_then(|now| Ok(now.differences(&Snapshot::read(copy)?)))
+                {
                     Ok(files) if files.is_empty() => return Some(String::new()),
                     Ok(files) => (String::new(), files),
-                    Err(error) => return Some(format!(" ({})", text::one_line(&error.to_string(), 300))),
+                    Err(error) => {
+                        return Some(format!(" ({})", text::one_line(&error.to_string(), 300)));
+                    }
                 }
             }
         };
-        let named =
-            files.iter().take(MAX_NAMED).map(|path| text::one_line(&paths::text(path), 200)).join(", ");
+        let named = files
+            .iter()
+            .take(MAX_NAMED)
+            .map(|path| text::one_line(&paths::text(path), 200))
+            .join(", ");
         let more = files.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
         let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
         (!files.is_empty()).then(|| format!("{how} ({named}{more})"))

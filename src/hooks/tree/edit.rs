@@ -64,13 +64,18 @@ pub fn create(tree: &Tree) -> Result<bool> {
     if is_new && tree.layout != Layout::User {
         tree.trust()?.make_live(tree.site(), &Snapshot::default())?;
     }
-    fs::create_dir_all(&tree.dir).with_context(|| format!("cannot create {}", tree.dir.display()))?;
+    fs::create_dir_all(&tree.dir)
+        .with_context(|| format!("cannot create {}", tree.dir.display()))?;
     Ok(is_new)
 }
 
 /// Lets `write` change the tree's folder. `change` does the same to the version that runs, so that
 /// nothing else is approved with it.
-fn amend(tree: &Tree, write: impl FnOnce() -> Result<()>, change: impl FnOnce(&mut Snapshot)) -> Result<()> {
+fn amend(
+    tree: &Tree,
+    write: impl FnOnce() -> Result<()>,
+    change: impl FnOnce(&mut Snapshot),
+) -> Result<()> {
     let is_new = create(tree)?;
     let mut version = match tree.access() {
         Access::Own => return write(),
@@ -89,17 +94,31 @@ fn amend(tree: &Tree, write: impl FnOnce() -> Result<()>, change: impl FnOnce(&m
 }
 
 /// Fails where [`add_script`] would refuse. Returns the script's path.
-pub fn check_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool) -> Result<PathBuf> {
+pub fn check_script(
+    tree: &Tree,
+    inside: &Path,
+    content: &[u8],
+    overwrite: bool,
+) -> Result<PathBuf> {
     let path = tree.dir.join(inside);
     check_inside(tree, &path)?;
     if !overwrite && files::if_present(fs::read(&path))?.is_some_and(|old| old != content) {
-        bail!(Problem::new(format!("{} exists and differs", path.display()), "add --force to replace it",));
+        bail!(Problem::new(
+            format!("{} exists and differs", path.display()),
+            "add --force to replace it",
+        ));
     }
     Ok(path)
 }
 
 /// Writes a script to `inside` the tree, and approves just that. Returns its path.
-pub fn add_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool, mode: u32) -> Result<PathBuf> {
+pub fn add_script(
+    tree: &Tree,
+    inside: &Path,
+    content: &[u8],
+    overwrite: bool,
+    mode: u32,
+) -> Result<PathBuf> {
     let path = check_script(tree, inside, content, overwrite)?;
     let write = || {
         fs::create_dir_all(path.parent().unwrap_or(&tree.dir))
@@ -113,14 +132,17 @@ pub fn add_script(tree: &Tree, inside: &Path, content: &[u8], overwrite: bool, m
 
 /// Switches a script on or off by its name. Returns its new path.
 pub fn switch(tree: &Tree, script: &Path, enable: bool) -> Result<PathBuf> {
-    let inherited =
-        tree.in_the_main_worktree().and_then(|main| Some((main, script.strip_prefix(&main.dir).ok()?)));
+    let inherited = tree
+        .in_the_main_worktree()
+        .and_then(|main| Some((main, script.strip_prefix(&main.dir).ok()?)));
     // One that runs here from the main worktree is switched off here alone, by a copy that is off.
     if let Some((main, inside)) = inherited {
-        let content =
-            fs::read(main.running_dir().join(inside)).ok().filter(|_| *main.access() != Access::Untrusted);
-        let content =
-            content.with_context(|| format!("{} was never approved, and does not run", script.display()))?;
+        let content = fs::read(main.running_dir().join(inside))
+            .ok()
+            .filter(|_| *main.access() != Access::Untrusted);
+        let content = content.with_context(|| {
+            format!("{} was never approved, and does not run", script.display())
+        })?;
         return add_script(tree, &renamed(inside, false)?, &content, false, 0o755);
     }
     let from = script.strip_prefix(&tree.dir)?;
@@ -128,17 +150,21 @@ pub fn switch(tree: &Tree, script: &Path, enable: bool) -> Result<PathBuf> {
     let target = tree.dir.join(&to);
     check_inside(tree, target.parent().unwrap_or(&target))?;
     if target.symlink_metadata().is_ok() {
-        bail!(
-            Problem::new(format!("{} is in the way", target.display()), "rename or remove one of the two",)
-        );
+        bail!(Problem::new(
+            format!("{} is in the way", target.display()),
+            "rename or remove one of the two",
+        ));
     }
-    let write = || fs::rename(script, &target).with_context(|| format!("cannot rename {}", script.display()));
+    let write = || {
+        fs::rename(script, &target).with_context(|| format!("cannot rename {}", script.display()))
+    };
     amend(tree, write, |version| version.rename(from, &to))?;
     Ok(target)
 }
 
 fn renamed(path: &Path, enable: bool) -> Result<PathBuf, Problem> {
-    if let Some(folder) = path.ancestors().skip(1).find(|folder| folder.file_name().is_some_and(is_off_name))
+    if let Some(folder) =
+        path.ancestors().skip(1).find(|folder| folder.file_name().is_some_and(is_off_name))
     {
         return Err(Problem::new(
             format!("its folder {} is off", folder.display()),
@@ -148,7 +174,11 @@ fn renamed(path: &Path, enable: bool) -> Result<PathBuf, Problem> {
     let name = path.file_name().unwrap_or_default();
     let mut off = OsString::from("_");
     off.push(name);
-    Ok(path.with_file_name(if enable { name.to_string_lossy().trim_start_matches('_').into() } else { off }))
+    Ok(path.with_file_name(if enable {
+        name.to_string_lossy().trim_start_matches('_').into()
+    } else {
+        off
+    }))
 }
 
 /// Forgets every approval here. Returns the folders that had one: those of trees, else the project's.

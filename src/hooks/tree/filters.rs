@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use super::pattern::Pattern;
 use crate::agents;
 use crate::config::Env;
+use crate::facts::line::CommandPattern;
 use crate::facts::secrets;
 use crate::os::paths;
-use crate::shell::CommandPattern;
 use crate::text::{self, Names};
 
 /// It takes in the agents' credentials.
@@ -53,7 +53,9 @@ impl Filters {
         }
         match name {
             "runs" => {
-                self.runs.extend(items(value).map(CommandPattern::parse).collect::<Result<Vec<_>, _>>()?);
+                self.runs.extend(
+                    items(value).map(CommandPattern::parse).collect::<Result<Vec<_>, _>>()?,
+                );
             }
             "reads" => self.reads.add(value)?,
             "writes" => self.writes.add(value)?,
@@ -72,7 +74,9 @@ impl Globs {
     fn add(&mut self, value: &str) -> Result<(), String> {
         let mut all = self.clone();
         for item in items(&paths::text(value.as_ref())) {
-            match text::closest(item, [SECRETS, CREDENTIALS, HOOK_CONFIG]).filter(|_| item.starts_with('@')) {
+            match text::closest(item, [SECRETS, CREDENTIALS, HOOK_CONFIG])
+                .filter(|_| item.starts_with('@'))
+            {
                 Some(list) if list == item => all.lists.push(list),
                 Some(list) => return Err(format!("did you mean `{list}`?")),
                 None if item.starts_with(['$', '!']) => {
@@ -87,18 +91,25 @@ impl Globs {
 
     /// With those that the lists stand for.
     pub fn patterns(&self, env: &Env) -> &[Pattern] {
-        if self.lists.is_empty() { &self.patterns } else { self.all.get_or_init(|| self.with_lists(env)) }
+        if self.lists.is_empty() {
+            &self.patterns
+        } else {
+            self.all.get_or_init(|| self.with_lists(env))
+        }
     }
 
     fn with_lists(&self, env: &Env) -> Vec<Pattern> {
         let of_list = |list: &&str| -> Vec<Names> {
             match *list {
-                SECRETS | CREDENTIALS => agents::ALL.iter().map(|agent| agent.credentials).collect(),
+                SECRETS | CREDENTIALS => {
+                    agents::ALL.iter().map(|agent| agent.credentials).collect()
+                }
                 _ => agents::ALL.iter().map(|agent| agent.hook_config).chain([OWN_FILES]).collect(),
             }
         };
         let parse = |glob: &str| {
-            let (folder, rest) = match glob.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
+            let (folder, rest) = match glob.strip_prefix('$').and_then(|rest| rest.split_once('/'))
+            {
                 Some((name, rest)) => (format!("{}/", env.var(name)?.trim_end_matches('/')), rest),
                 None => (String::new(), glob),
             };
@@ -106,9 +117,16 @@ impl Globs {
         };
         let globs = self.lists.iter().flat_map(of_list).flat_map(str::split_ascii_whitespace);
         let secret = self.lists.contains(&SECRETS).then(secrets::globs).into_iter().flatten();
-        let secret =
-            secret.filter_map(|glob| parse(&glob)).flatten().map(|glob| glob.unless(secrets::is_exempt));
-        self.patterns.iter().cloned().chain(secret).chain(globs.filter_map(parse).flatten()).collect()
+        let secret = secret
+            .filter_map(|glob| parse(&glob))
+            .flatten()
+            .map(|glob| glob.unless(secrets::is_exempt));
+        self.patterns
+            .iter()
+            .cloned()
+            .chain(secret)
+            .chain(globs.filter_map(parse).flatten())
+            .collect()
     }
 }
 

@@ -42,7 +42,10 @@ impl Program {
     pub fn inspect(env: &Env, script: &Script) -> Result<Self, Problem> {
         let path = &script.path;
         let unreadable = |error: &String| {
-            Problem::new(format!("it cannot be read: {error}"), "make it a readable file, or remove it")
+            Problem::new(
+                format!("it cannot be read: {error}"),
+                "make it a readable file, or remove it",
+            )
         };
         let head = script.head().map_err(unreadable)?;
         let source = text::decode_script(head);
@@ -50,15 +53,21 @@ impl Program {
             "sh" => &["/bin/sh"],
             "py" => &["python3"],
             "bat" | "cmd" if cfg!(windows) => &["cmd", "/d", "/v:off", "/c"],
-            "ps1" if cfg!(windows) => &["pwsh", "-NoProfile", "-ExecutionPolicy", "Bypass", "-File"],
+            "ps1" if cfg!(windows) => {
+                &["pwsh", "-NoProfile", "-ExecutionPolicy", "Bypass", "-File"]
+            }
             "ps1" => &["pwsh", "-NoProfile", "-File"],
             "js" | "mjs" => &["node"],
             _ => &[],
         };
-        if by_extension.is_empty() && path.metadata().is_ok_and(|meta| files::mode(&meta) & 0o111 == 0) {
-            let mend =
-                format!("run `chmod +x {}`", text::shell_word(&text::one_line(&path.to_string_lossy(), 400)));
-            return Err(Problem::new("it has no run bit", mend));
+        if by_extension.is_empty()
+            && path.metadata().is_ok_and(|meta| files::mode(&meta) & 0o111 == 0)
+        {
+            let hint = format!(
+                "run `chmod +x {}`",
+                text::shell_word(&text::one_line(&path.to_string_lossy(), 400))
+            );
+            return Err(Problem::new("it has no run bit", hint));
         }
         // On Windows these two cannot be started in any other way.
         let is_fixed = cfg!(windows) && (script.is_batch_file() || script.extension() == "ps1");
@@ -68,7 +77,9 @@ impl Program {
             *name = find(env, words[0], &script.workdir)?.into();
         }
         let uses = |family: &str| {
-            words.iter().any(|word| word.rsplit('/').next().is_some_and(|name| name.starts_with(family)))
+            words
+                .iter()
+                .any(|word| word.rsplit('/').next().is_some_and(|name| name.starts_with(family)))
         };
         let needs_cleaning = match text::bom_length(head) {
             _ if words.is_empty() || uses("pwsh") => false,
@@ -81,10 +92,13 @@ impl Program {
         };
         let (language, options) = (Language::of(&words), script.options());
         let has_fourth = options.format == Format::Tenter && !options.hides_payload;
-        let can_launch = cfg!(unix) && language.is_some_and(|language| language.can_launch(&source));
-        let is_exposed = can_launch && language == Some(Language::Shell) && script.layout != Layout::User;
+        let can_launch =
+            cfg!(unix) && language.is_some_and(|language| language.can_launch(&source));
+        let is_exposed =
+            can_launch && language == Some(Language::Shell) && script.layout != Layout::User;
         // Bash reads all of a file that it sources, and tells that file's name, as zsh does.
-        let is_held = is_exposed && !uses("bash") && !uses("zsh") && !source.contains("BASH_SOURCE");
+        let is_held =
+            is_exposed && !uses("bash") && !uses("zsh") && !source.contains("BASH_SOURCE");
         Ok(Self {
             interpreter,
             sets_fourth: can_launch && has_fourth,
@@ -107,7 +121,9 @@ impl Program {
         };
         let mut command = Command::new(program);
         let is_shell = self.language == Some(Language::Shell);
-        let copy = (self.needs_cleaning || self.held.is_some()).then(|| self.copy(is_shell)).transpose()?;
+        let copy = (self.needs_cleaning || self.held.is_some())
+            .then(|| self.copy(is_shell))
+            .transpose()?;
         let source = copy.as_ref().map_or(self.path.as_path(), Scratch::path);
         match self.language.filter(|_| self.is_launched || (is_shell && copy.is_some())) {
             Some(language) => {
@@ -159,18 +175,23 @@ fn find(env: &Env, named: &str, workdir: &Path) -> Result<PathBuf, Problem> {
     if let Some(batch) =
         found.as_deref().filter(|found| cfg!(windows) && windows_programs::is_batch_file(found))
     {
-        let cause =
-            format!("its interpreter {} is a batch file, which would run parts of the call", batch.display());
+        let cause = format!(
+            "its interpreter {} is a batch file, which would run parts of the call",
+            batch.display()
+        );
         return Err(Problem::new(cause, "name the `.exe` behind it in the first line"));
     }
     let is_gits = cfg!(windows) && ["sh", "bash"].iter().any(|shell| path.ends_with(shell));
-    let mend = if is_gits {
+    let hint = if is_gits {
         "install Git for Windows, which has it"
     } else {
         "install it, or change the first line"
     };
     found.ok_or_else(|| {
-        Problem::new(format!("its interpreter {} is not installed", text::one_line(named, 200)), mend)
+        Problem::new(
+            format!("its interpreter {} is not installed", text::one_line(named, 200)),
+            hint,
+        )
     })
 }
 
@@ -185,7 +206,11 @@ pub fn shebang(source: &str) -> Option<Vec<&str>> {
         _ if program.is_empty() => return None,
         None => vec![program],
         // Doing `env`'s search here saves a process, and lets a missing interpreter be named.
-        Some(first) if is_env && !first.starts_with('-') && !plain.contains(['=', '"', '\'', '$', '\\']) => {
+        Some(first)
+            if is_env
+                && !first.starts_with('-')
+                && !plain.contains(['=', '"', '\'', '$', '\\']) =>
+        {
             words
         }
         Some(_) if is_env => vec![program, rest],

@@ -42,9 +42,9 @@ pub struct Item {
 impl Item {
     /// Its problems, each led by its path in the tree.
     pub fn named_problems(&self) -> impl Iterator<Item = Problem> {
-        self.problems
-            .iter()
-            .map(|problem| Problem::new(format!("{}: {}", self.script.label(), problem.cause), &problem.mend))
+        self.problems.iter().map(|problem| {
+            Problem::new(format!("{}: {}", self.script.label(), problem.cause), &problem.hint)
+        })
     }
 }
 
@@ -55,8 +55,10 @@ pub fn meant_event(name: &str) -> Option<&'static str> {
     }
     let bare = |name: &str| name.to_lowercase().replace(['_', '-', '.', ' '], "");
     let names = CATALOG.iter().map(|event| event.name);
-    let exact = names.clone().chain(["all"]).find(|known| bare(known) == bare(name) && *known != name);
-    let alias = || ALIASES.iter().find(|(_, names)| lists(names, &bare(name))).map(|(event, _)| *event);
+    let exact =
+        names.clone().chain(["all"]).find(|known| bare(known) == bare(name) && *known != name);
+    let alias =
+        || ALIASES.iter().find(|(_, names)| lists(names, &bare(name))).map(|(event, _)| *event);
     exact.or_else(alias).or_else(|| text::closest(name, names))
 }
 
@@ -70,10 +72,12 @@ pub fn problems(env: &Env, tree: &Tree) -> Vec<Problem> {
     let TreeFiles { files, mut problems } = list(&tree.dir);
     for path in files.iter().filter(|path| is_helper(path)) {
         let name = text::one_line(&path.to_string_lossy(), 400);
-        let named = |Problem { cause, mend, .. }| Problem::new(format!("{name}: {cause}"), mend);
+        let named = |Problem { cause, hint, .. }| Problem::new(format!("{name}: {cause}"), hint);
         if let Err(error) = files::read_regular(&tree.dir.join(path), 0) {
-            problems
-                .push(named(Problem::new(format!("it cannot be read: {error}"), "make it a readable file")));
+            problems.push(named(Problem::new(
+                format!("it cannot be read: {error}"),
+                "make it a readable file",
+            )));
         }
         problems.extend(syntax::problems(env, &tree.dir.join(path), true).into_iter().map(named));
     }
@@ -101,8 +105,11 @@ pub fn take(env: &Env, tree: &Tree, agents: &[&str]) -> Vec<Item> {
     script::sort(&mut scripts);
     let mut items: Vec<Item> =
         scripts.into_iter().filter_map(|script| examine(env, script, agents)).collect();
-    let rank = |event: &str| CATALOG.iter().position(|known| known.name == event).unwrap_or(CATALOG.len());
-    items.sort_by_key(|item| (rank(&item.event), item.event.clone(), item.script.mode != Mode::Sync));
+    let rank =
+        |event: &str| CATALOG.iter().position(|known| known.name == event).unwrap_or(CATALOG.len());
+    items.sort_by_key(|item| {
+        (rank(&item.event), item.event.clone(), item.script.mode != Mode::Sync)
+    });
     items
 }
 
@@ -120,28 +127,33 @@ struct TreeFiles {
 }
 
 fn list(dir: &Path) -> TreeFiles {
-    let (mut listing, mut folders, mut seen) = (TreeFiles::default(), VecDeque::from([PathBuf::new()]), 0);
+    let (mut listing, mut folders, mut seen) =
+        (TreeFiles::default(), VecDeque::from([PathBuf::new()]), 0);
     while let Some(folder) = folders.pop_front() {
         let entries = files::if_present(fs::read_dir(dir.join(&folder)))
             // A folder that can be listed may still be closed to all that is in it.
-            .and_then(|entries| files::if_present(fs::metadata(dir.join(&folder).join("."))).map(|_| entries))
+            .and_then(|entries| {
+                files::if_present(fs::metadata(dir.join(&folder).join("."))).map(|_| entries)
+            })
             .and_then(|entries| {
                 entries.into_iter().flatten().take(MAX_ENTRIES + 1).collect::<io::Result<Vec<_>>>()
             });
         let entries = entries.unwrap_or_else(|error| {
-            let path = text::one_line(&dir.join(&folder).components().as_path().to_string_lossy(), 400);
-            let mend = format!("run `chmod u+rwx {}`", text::shell_word(&path));
+            let path =
+                text::one_line(&dir.join(&folder).components().as_path().to_string_lossy(), 400);
+            let hint = format!("run `chmod u+rwx {}`", text::shell_word(&path));
             let is_off = folder.iter().any(|name| is_off_name(name) && name != "_lib");
-            listing
-                .problems
-                .extend((!is_off).then(|| Problem::new(format!("{path} cannot be read: {error}"), mend)));
+            listing.problems.extend(
+                (!is_off).then(|| Problem::new(format!("{path} cannot be read: {error}"), hint)),
+            );
             Vec::new()
         });
         for entry in entries {
             let (name, path) = (entry.file_name(), folder.join(entry.file_name()));
             seen += 1;
             if seen > MAX_ENTRIES {
-                let cause = format!("it has over {MAX_ENTRIES} files, so not all are listed and checked");
+                let cause =
+                    format!("it has over {MAX_ENTRIES} files, so not all are listed and checked");
                 listing.problems.push(Problem::new(cause, "move what is no hook out of the tree"));
                 return listing;
             }
@@ -188,11 +200,14 @@ fn examine(env: &Env, mut script: Script, agents: &[&str]) -> Option<Item> {
     }
 
     let mut problems = script.options().problems(&event, script.mode);
-    if let Some(problem) = Program::inspect(env, &script).err().filter(|_| !script.is_windows_only()) {
-        problems.push(Problem::new(format!("it cannot start: {}", problem.cause), problem.mend));
+    if let Some(problem) =
+        Program::inspect(env, &script).err().filter(|_| !script.is_windows_only())
+    {
+        problems.push(Problem::new(format!("it cannot start: {}", problem.cause), problem.hint));
     }
     problems.extend(
-        misplaced(&event).or_else(|| narrowed.iter().find_map(|name| misnarrowed(&event, name, agents))),
+        misplaced(&event)
+            .or_else(|| narrowed.iter().find_map(|name| misnarrowed(&event, name, agents))),
     );
     problems.extend(contradictory(&narrowed, agents));
     problems.extend(misnamed(&script));
@@ -228,11 +243,16 @@ fn misplaced(event: &str) -> Option<Problem> {
 fn misnarrowed(event: &str, folder: &str, agents: &[&str]) -> Option<Problem> {
     let has = |field| event::info(event).is_none_or(|info| info.fields.contains(&field));
     let kinds = ToolKind::NAMES.iter().filter(|_| has("tool"));
-    let known: Vec<&str> =
-        kinds.chain(Status::NAMES.iter().filter(|_| has("status"))).chain(agents).copied().collect();
+    let known: Vec<&str> = kinds
+        .chain(Status::NAMES.iter().filter(|_| has("status")))
+        .chain(agents)
+        .copied()
+        .collect();
     (!known.contains(&folder)).then(|| {
-        let cause =
-            format!("the sub-folder `{}` matches nothing, so it never runs", text::one_line(folder, 80));
+        let cause = format!(
+            "the sub-folder `{}` matches nothing, so it never runs",
+            text::one_line(folder, 80)
+        );
         match text::closest(folder, known.iter().copied()) {
             Some(meant) => Problem::new(cause, format!("did you mean `{meant}`?")),
             None => Problem::new(cause, format!("use one of: {}", known.join(", "))),
@@ -256,13 +276,17 @@ fn misnamed(script: &Script) -> Option<Problem> {
     let name = script.name();
     if script.mode == Mode::All {
         let cause = "scripts in `all/` are async, so this one blocks nothing";
-        return name.starts_with("sync-").then(|| Problem::new(cause, "move it into its event's folder"));
+        return name
+            .starts_with("sync-")
+            .then(|| Problem::new(cause, "move it into its event's folder"));
     }
     let lower = name.to_lowercase();
-    let first_word =
-        lower.split(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
-    let is_near =
-        ["sync", "synch", "snyc", "sycn", "syn", "snc", "sinc", "ysnc", "syc", "synd"].contains(&first_word);
+    let first_word = lower
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .find(|word| !word.is_empty())
+        .unwrap_or_default();
+    let is_near = ["sync", "synch", "snyc", "sycn", "syn", "snc", "sinc", "ysnc", "syc", "synd"]
+        .contains(&first_word);
     (script.mode == Mode::Async && is_near).then(|| {
         Problem::new(
             "its name is close to `sync-`, but it runs async and blocks nothing",

@@ -41,10 +41,15 @@ impl Language {
     pub fn of(words: &[&str]) -> Option<Self> {
         let names = words.iter().flat_map(|word| word.split_whitespace());
         let mut names = names.map(|word| word.rsplit(['/', '\\']).next().unwrap_or(word));
-        let name = names.find(|name| *name != "env" && !name.starts_with('-') && !name.contains('='))?;
+        let name =
+            names.find(|name| *name != "env" && !name.starts_with('-') && !name.contains('='))?;
         // With an option such as `-m module`, another program is the main one.
-        let has_plain_options = names.all(|word| word.starts_with('-') && !text::lists("-m -c -e -p", word));
-        match name.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+        let has_plain_options =
+            names.all(|word| word.starts_with('-') && !text::lists("-m -c -e -p", word));
+        match name
+            .trim_end_matches(".exe")
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+        {
             name if SHELLS.contains(&name) => Some(Self::Shell),
             "python" if has_plain_options => Some(Self::Python),
             "node" | "nodejs" if has_plain_options => Some(Self::Node),
@@ -65,10 +70,14 @@ impl Language {
         match self {
             Self::Shell => {
                 // A path that is not UTF-8 is whole only as `$0`.
-                let source =
-                    source.to_str().map_or(r#""$0""#.to_owned(), |_| text::shell_word(&paths::text(source)));
-                let set =
-                    if sets_fourth { r#"set -- "$@" "$TENTER_FOURTH"; unset TENTER_FOURTH; "# } else { "" };
+                let source = source
+                    .to_str()
+                    .map_or(r#""$0""#.to_owned(), |_| text::shell_word(&paths::text(source)));
+                let set = if sets_fourth {
+                    r#"set -- "$@" "$TENTER_FOURTH"; unset TENTER_FOURTH; "#
+                } else {
+                    ""
+                };
                 command.arg("-c").arg(format!("{set}. {source}"))
             }
             Self::Python => {

@@ -105,8 +105,8 @@ impl Presence {
 
 /// A checkout of a branch without the tree leaves its logs behind.
 fn holds_only_logs(dir: &Path) -> bool {
-    let names =
-        std::fs::read_dir(dir).map(|entries| entries.flatten().take(2).map(|entry| entry.file_name()));
+    let names = std::fs::read_dir(dir)
+        .map(|entries| entries.flatten().take(2).map(|entry| entry.file_name()));
     names.is_ok_and(|names| names.eq(["logs"]))
 }
 
@@ -115,7 +115,8 @@ impl Tree {
     pub fn user(env: &Env, workdir: &Path) -> Result<Self, Problem> {
         let dir = env.config_dir()?.join("hooks");
         let trust = Err(Problem::new("the user tree needs no approval", ""));
-        let tree = Self::new(Layout::User, [dir.clone(), dir, workdir.to_owned()], None, trust, Ok(None));
+        let tree =
+            Self::new(Layout::User, [dir.clone(), dir, workdir.to_owned()], None, trust, Ok(None));
         Ok(Self { access: Access::Own.into(), ..tree })
     }
 
@@ -147,10 +148,15 @@ impl Tree {
     }
 
     /// The project tree that `holder` holds or would hold. `holder` must be a real path.
-    pub fn project(env: &Env, holder: &Path, layout: Layout, repository: Option<&Repository>) -> Self {
+    pub fn project(
+        env: &Env,
+        holder: &Path,
+        layout: Layout,
+        repository: Option<&Repository>,
+    ) -> Self {
         let inside = Path::new(layout.folder().unwrap_or_default()).join("hooks");
-        let in_main =
-            repository.and_then(|repo| Some(repo.identity.join(holder.strip_prefix(&repo.root).ok()?)));
+        let in_main = repository
+            .and_then(|repo| Some(repo.identity.join(holder.strip_prefix(&repo.root).ok()?)));
         let identity = in_main.as_deref().unwrap_or(holder).join(&inside);
         let trust = Trust::of(env, &identity, in_main.as_deref().unwrap_or(holder), repository);
         let approval = trust.as_ref().map_err(Clone::clone).and_then(Trust::approval);
@@ -165,7 +171,8 @@ impl Tree {
 
     /// The same tree as it is now. Adding a script changes what is approved.
     pub fn anew(&self, env: &Env) -> Result<Self, Problem> {
-        let Some(holder) = self.dir.ancestors().nth(2).filter(|_| self.layout != Layout::User) else {
+        let Some(holder) = self.dir.ancestors().nth(2).filter(|_| self.layout != Layout::User)
+        else {
             return Self::user(env, &self.workdir);
         };
         Ok(Self::project(env, holder, self.layout, Repository::containing(holder).as_ref()))
@@ -185,8 +192,8 @@ impl Tree {
     pub fn in_the_main_worktree(&self) -> Option<&Self> {
         let find = || {
             let own = self.repository.as_ref().filter(|_| self.dir != self.identity)?;
-            let main =
-                self.at(&self.identity, Some(Repository { root: own.identity.clone(), ..own.clone() }));
+            let main = self
+                .at(&self.identity, Some(Repository { root: own.identity.clone(), ..own.clone() }));
             (main.presence != Presence::Absent || main.is_held_back()).then(|| Box::new(main))
         };
         self.main.get_or_init(find).as_deref()
@@ -216,7 +223,8 @@ impl Tree {
     /// Returns the live trees that apply, once their changes have been judged.
     pub fn judge_live(env: &Env, cwd: &Path, start: &Path) -> Vec<PathBuf> {
         let trees = Self::find_with_project(env, cwd, start).0;
-        let all = trees.iter().flat_map(|tree| tree.in_the_main_worktree().into_iter().chain([tree]));
+        let all =
+            trees.iter().flat_map(|tree| tree.in_the_main_worktree().into_iter().chain([tree]));
         all.filter(|tree| tree.is_live()).map(|tree| (tree.access(), tree.dir.clone()).1).collect()
     }
 
@@ -225,8 +233,9 @@ impl Tree {
         let real_cwd = files::resolve(&files::respell(cwd));
         let repository = Repository::containing(&real_cwd);
         let mut trees = Self::above(env, &real_cwd, repository.as_ref());
-        let root =
-            |repository: Option<Repository>| repository.filter(|it| it.is_a_project(env)).map(|it| it.root);
+        let root = |repository: Option<Repository>| {
+            repository.filter(|it| it.is_a_project(env)).map(|it| it.root)
+        };
         let mut project = root(repository);
         if start != cwd {
             let start = files::resolve(&files::respell(start));
@@ -249,7 +258,8 @@ impl Tree {
         }
         trees.sort_by_key(|tree| tree.identity.components().count());
         let project = project.unwrap_or(real_cwd);
-        let user = Self::user(env, &project).into_iter().filter(|tree| tree.presence != Presence::Absent);
+        let user =
+            Self::user(env, &project).into_iter().filter(|tree| tree.presence != Presence::Absent);
         (user.chain(trees).collect(), project)
     }
 
@@ -257,12 +267,15 @@ impl Tree {
         let top = repository.map_or(folder, |repository| &repository.root);
         let holders = folder.ancestors().take_while(|holder| holder.starts_with(top));
         let candidates = holders.flat_map(|holder| {
-            [Layout::Tenter, Layout::Scorpiox]
-                .map(|layout| Self::project(env, holder, layout, repository).or_the_main_worktrees())
+            [Layout::Tenter, Layout::Scorpiox].map(|layout| {
+                Self::project(env, holder, layout, repository).or_the_main_worktrees()
+            })
         });
         // Deleting a tree is a change like any other.
         candidates
-            .filter(|tree| tree.presence != Presence::Absent || matches!(tree.approval, Ok(Some(_))))
+            .filter(|tree| {
+                tree.presence != Presence::Absent || matches!(tree.approval, Ok(Some(_)))
+            })
             .collect()
     }
 
@@ -277,15 +290,19 @@ impl Tree {
 
     /// Where git locks the index, if scripts have been taken from a live tree's own folder.
     pub fn git_dir(&self) -> Option<PathBuf> {
-        self.repository.as_ref().filter(|_| self.access.get() == Some(&Access::Live)).map(Repository::git_dir)
+        self.repository
+            .as_ref()
+            .filter(|_| self.access.get() == Some(&Access::Live))
+            .map(Repository::git_dir)
     }
 
     /// How many gates of `events` can run from here under `agent`. One on trial stops nothing.
     pub fn count_gates(&self, agent: &str, events: &[&str]) -> usize {
         let narrowing = Narrowing::for_agent(agent);
         let find = |tree: &Self| -> Vec<_> {
-            let events =
-                events.iter().filter(|_| !matches!(tree.access(), Access::Untrusted | Access::Unknown(_)));
+            let events = events
+                .iter()
+                .filter(|_| !matches!(tree.access(), Access::Untrusted | Access::Unknown(_)));
             events
                 .flat_map(|event| script::find(tree, tree.running_dir(), event, &narrowing))
                 .flatten()
@@ -293,7 +310,8 @@ impl Tree {
         };
         let mut inherited = self.in_the_main_worktree().map(find).unwrap_or_default();
         self.keep_inherited(&mut inherited, |script| script);
-        let gates = find(self).into_iter().chain(inherited).filter(|script| script.mode == Mode::Sync);
+        let gates =
+            find(self).into_iter().chain(inherited).filter(|script| script.mode == Mode::Sync);
         gates.filter(|gate| !gate.is_windows_only() && !gate.options().on_trial).count()
     }
 }

@@ -11,8 +11,7 @@ use crate::problem::Problem;
 use crate::text::{self, Names};
 
 const LINES: usize = 10;
-const KNOWN: Names =
-    "timeout match runs reads writes deletes except payload lock mode needs format matcher onFailure";
+const KNOWN: Names = "timeout match runs reads writes deletes except payload lock mode needs format matcher onFailure";
 const GATE_TIMEOUT: Duration = Duration::from_secs(30);
 const ASYNC_TIMEOUT: Duration = Duration::from_mins(10);
 /// Longer limits would overflow the clock's arithmetic, and mean "none" anyway.
@@ -60,9 +59,10 @@ impl Options {
             if number > last {
                 if KNOWN.split(' ').any(|name| words.starts_with(name)) {
                     let cause = format!("the options on line {number} are not read");
-                    options
-                        .mistakes
-                        .push(Problem::new(cause, format!("move them into the first {LINES} lines")));
+                    options.mistakes.push(Problem::new(
+                        cause,
+                        format!("move them into the first {LINES} lines"),
+                    ));
                 }
                 continue;
             }
@@ -71,8 +71,10 @@ impl Options {
             for (name, value) in pairs(words) {
                 match options.set(&name, &value) {
                     Ok(()) => options.written.push(format!("{name}={value}")),
-                    Err(Problem { cause, mend, .. }) => {
-                        options.mistakes.push(Problem::new(format!("line {number}: {cause}"), mend));
+                    Err(Problem { cause, hint, .. }) => {
+                        options
+                            .mistakes
+                            .push(Problem::new(format!("line {number}: {cause}"), hint));
                     }
                 }
             }
@@ -92,7 +94,8 @@ impl Options {
         match name {
             "timeout" => {
                 let limit = parse_duration(value).ok().filter(|limit| !limit.is_zero());
-                let limit = limit.ok_or_else(|| wrong("is not a number of seconds above 0", "60"))?;
+                let limit =
+                    limit.ok_or_else(|| wrong("is not a number of seconds above 0", "60"))?;
                 self.timeout = Some(limit.min(LONGEST));
             }
             "match" => self.patterns.extend(
@@ -100,11 +103,14 @@ impl Options {
                     .map_err(|why| wrong(&format!("is ignored: {why}"), "*.rs,docs/"))?,
             ),
             "matcher" => self.matchers.push(
-                Matcher::parse(value).map_err(|why| wrong(&format!("is ignored: {why}"), "Edit|Write"))?,
+                Matcher::parse(value)
+                    .map_err(|why| wrong(&format!("is ignored: {why}"), "Edit|Write"))?,
             ),
             "runs" | "reads" | "writes" | "deletes" | "except" => {
                 let example = if name == "runs" { "\"git push,npm\"" } else { "*.pem,docs/" };
-                self.filters.add(name, value).map_err(|why| wrong(&format!("is ignored: {why}"), example))?;
+                self.filters
+                    .add(name, value)
+                    .map_err(|why| wrong(&format!("is ignored: {why}"), example))?;
             }
             "payload" if value.eq_ignore_ascii_case("stdin") => self.hides_payload = true,
             "payload" => return Err(wrong("is not known", "stdin")),
@@ -117,9 +123,11 @@ impl Options {
             "needs" => return Err(wrong("is not known", "trust")),
             "onfailure" if value.eq_ignore_ascii_case("block") => self.fails_closed = true,
             "onfailure" => return Err(wrong("is not known", "block")),
-            "format" => self.format = parse_format(value).ok_or_else(|| wrong("is no format", "claude"))?,
+            "format" => {
+                self.format = parse_format(value).ok_or_else(|| wrong("is no format", "claude"))?
+            }
             _ => {
-                let mend = match text::closest(name, KNOWN.split(' ')) {
+                let hint = match text::closest(name, KNOWN.split(' ')) {
                     _ if value.is_empty()
                         && self.written.last().is_some_and(|last| last.starts_with("runs=")) =>
                     {
@@ -128,7 +136,10 @@ impl Options {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => format!("the options are {}", KNOWN.replace(' ', ", ")),
                 };
-                return Err(Problem::new(format!("unknown option `{}`", text::one_line(name, 40)), mend));
+                return Err(Problem::new(
+                    format!("unknown option `{}`", text::one_line(name, 40)),
+                    hint,
+                ));
             }
         }
         Ok(())
@@ -137,13 +148,19 @@ impl Options {
     /// The mistakes in them, and the options that make no sense for a script of this event and mode.
     pub fn problems(&self, event: &str, mode: Mode) -> Vec<Problem> {
         let mut problems = self.mistakes.clone();
-        let mut add = |cause: &str, mend: &str| problems.push(Problem::new(cause, mend));
-        let has_no_paths =
-            |info: &event::EventInfo| !info.fields.iter().any(|field| matches!(*field, "tool" | "paths"));
+        let mut add = |cause: &str, hint: &str| problems.push(Problem::new(cause, hint));
+        let has_no_paths = |info: &event::EventInfo| {
+            !info.fields.iter().any(|field| matches!(*field, "tool" | "paths"))
+        };
         if !self.patterns.is_empty() && event::info(event).is_some_and(has_no_paths) {
-            add(&format!("{event} has no tool or paths to `match`, so it never runs"), "remove the option");
+            add(
+                &format!("{event} has no tool or paths to `match`, so it never runs"),
+                "remove the option",
+            );
         }
-        if !self.filters.is_empty() && event::info(event).is_some_and(|info| !info.fields.contains(&"tool")) {
+        if !self.filters.is_empty()
+            && event::info(event).is_some_and(|info| !info.fields.contains(&"tool"))
+        {
             add(
                 &format!("{event} has no tool to filter, so it never runs"),
                 "move it to `tool_use`, or use `match`",
@@ -160,7 +177,10 @@ impl Options {
             );
         }
         if self.on_trial && mode != Mode::Sync {
-            add("only a gate can be on trial with `mode=warn`", "remove it, or start the name with `sync-`");
+            add(
+                "only a gate can be on trial with `mode=warn`",
+                "remove it, or start the name with `sync-`",
+            );
         }
         if self.is_final && mode != Mode::Sync {
             add("only a gate can be final", "remove `mode=final`, or start the name with `sync-`");
@@ -169,10 +189,16 @@ impl Options {
             Format::Tenter if !self.matchers.is_empty() => {
                 add("`matcher` is ignored without `format=claude`", "add that, or use `match`");
             }
-            Format::Claude(named) if mode != Mode::All && ClaudeEvent::in_folder(event, named).is_none() => {
-                let mend = format!("move it to `{}`", named.unwrap_or(ClaudeEvent::PreToolUse).folders()[0]);
-                let mend = if named.is_some() { &mend } else { "see the events in docs/migrating.md" };
-                add("no such event of Claude Code's comes in this folder, so it never runs", mend);
+            Format::Claude(named)
+                if mode != Mode::All && ClaudeEvent::in_folder(event, named).is_none() =>
+            {
+                let hint = format!(
+                    "move it to `{}`",
+                    named.unwrap_or(ClaudeEvent::PreToolUse).folders()[0]
+                );
+                let hint =
+                    if named.is_some() { &hint } else { "see the events in docs/migrating.md" };
+                add("no such event of Claude Code's comes in this folder, so it never runs", hint);
             }
             _ => {}
         }
@@ -181,7 +207,8 @@ impl Options {
 }
 
 fn parse_format(value: &str) -> Option<Format> {
-    let (name, event) = value.split_once(':').map_or((value, None), |(name, event)| (name, Some(event)));
+    let (name, event) =
+        value.split_once(':').map_or((value, None), |(name, event)| (name, Some(event)));
     let event = event.map(str::parse).transpose().ok()?;
     name.eq_ignore_ascii_case("claude").then_some(Format::Claude(event))
 }
@@ -189,8 +216,10 @@ fn parse_format(value: &str) -> Option<Format> {
 /// The text of a line that is a comment, in the languages that scripts are written in.
 pub fn comment(line: &str) -> Option<&str> {
     let line = line.trim_start();
-    let remark =
-        line.trim_start_matches('@').split_at_checked(4).filter(|(rem, _)| rem.eq_ignore_ascii_case("rem "));
+    let remark = line
+        .trim_start_matches('@')
+        .split_at_checked(4)
+        .filter(|(rem, _)| rem.eq_ignore_ascii_case("rem "));
     remark
         .map(|(_, text)| text)
         .or_else(|| ["#", "//", "--", "::"].iter().find_map(|mark| line.strip_prefix(mark)))
@@ -212,7 +241,8 @@ fn pairs(mut rest: &str) -> Vec<(String, String)> {
         if rest.is_empty() || rest.starts_with('#') {
             return pairs;
         }
-        let (name, after) = rest.split_at(rest.find(|c| is_gap(c) || c == '=').unwrap_or(rest.len()));
+        let (name, after) =
+            rest.split_at(rest.find(|c| is_gap(c) || c == '=').unwrap_or(rest.len()));
         let mut value = String::new();
         rest = after;
         if let Some(after) = after.trim_start().strip_prefix('=') {
@@ -232,8 +262,9 @@ fn pairs(mut rest: &str) -> Vec<(String, String)> {
 /// Whether what follows a blank is no part of the value before it.
 fn starts_anew(rest: &str) -> bool {
     let word = rest.trim_start();
-    let is_option =
-        word.split_once('=').is_some_and(|(name, _)| name.trim_end().chars().all(char::is_alphabetic));
+    let is_option = word
+        .split_once('=')
+        .is_some_and(|(name, _)| name.trim_end().chars().all(char::is_alphabetic));
     word.is_empty() || (word.len() < rest.len() && (word.starts_with('#') || is_option))
 }
 
@@ -269,9 +300,13 @@ mod tests {
 
     #[test]
     fn a_mistake_spoils_no_other_option() {
-        for line in
-            ["lock= timeout=5", "warn timeout=5", "= timeout=5", "match=\"\" timeout=5", "timeout=5 x"]
-        {
+        for line in [
+            "lock= timeout=5",
+            "warn timeout=5",
+            "= timeout=5",
+            "match=\"\" timeout=5",
+            "timeout=5 x",
+        ] {
             let options = Options::parse(&format!("# tenter: {line}"));
             assert_eq!(
                 (options.written, options.mistakes.len()),

@@ -55,14 +55,20 @@ impl Pattern {
     pub fn parse_list_after(prefix: &str, list: &str) -> Result<Vec<Self>, String> {
         let prefix = glob::Pattern::escape(prefix);
         // People also write `Edit|Write`, as in Claude Code's matchers.
-        let mut pending = text::split_outside_braces(&paths::text(list.as_ref()), |c| matches!(c, ',' | '|'))
-            .map(str::to_owned)
-            .collect::<Vec<_>>();
+        let mut pending =
+            text::split_outside_braces(&paths::text(list.as_ref()), |c| matches!(c, ',' | '|'))
+                .map(str::to_owned)
+                .collect::<Vec<_>>();
         let mut patterns = Vec::new();
         while let Some(text) = pending.pop() {
-            match text.split_once('}').and_then(|(head, after)| Some((head.rsplit_once('{')?, after))) {
+            match text
+                .split_once('}')
+                .and_then(|(head, after)| Some((head.rsplit_once('{')?, after)))
+            {
                 Some(((before, choices), after)) => {
-                    pending.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
+                    pending.extend(
+                        choices.split(',').map(|choice| format!("{before}{choice}{after}")),
+                    );
                 }
                 None if text.contains(['{', '}']) => return Err("a brace is not paired".to_owned()),
                 None if text.trim().is_empty() => {}
@@ -125,7 +131,8 @@ impl Pattern {
         let fits = |part: &Path, case_sensitive| {
             let options = MatchOptions { case_sensitive, ..BY_COMPONENT };
             let is_its_folder = || {
-                self.glob.as_str().ends_with("**") && self.glob.matches_path_with(&part.join("_"), options)
+                self.glob.as_str().ends_with("**")
+                    && self.glob.matches_path_with(&part.join("_"), options)
             };
             (self.glob.matches_path_with(part, options) && part != Path::new("")) || is_its_folder()
         };
@@ -140,7 +147,8 @@ impl Pattern {
         let lower_path = lower(path);
         [place.real.of(&folder), folder].iter().dedup().any(|folder| {
             lower_path.strip_prefix(lower(folder)).is_ok_and(|part| fits(part, false))
-                && (path.strip_prefix(folder).is_ok_and(|part| fits(part, true)) || ignores_case(path))
+                && (path.strip_prefix(folder).is_ok_and(|part| fits(part, true))
+                    || ignores_case(path))
         })
     }
 }
@@ -148,8 +156,8 @@ impl Pattern {
 /// The longest plain text in the last part of a glob that has any: folders before it may go unsaid.
 fn fixed_part(glob: &str) -> &str {
     let longest = |part| {
-        let outside_classes =
-            str::split(part, '[').map(|piece| piece.split_once(']').map_or(piece, |(_, rest)| rest));
+        let outside_classes = str::split(part, '[')
+            .map(|piece| piece.split_once(']').map_or(piece, |(_, rest)| rest));
         outside_classes.flat_map(|piece| piece.split(['*', '?'])).max_by_key(|text| text.len())
     };
     glob.rsplit('/').filter_map(longest).find(|text| !text.is_empty()).unwrap_or_default()
@@ -181,9 +189,16 @@ mod tests {
         for (list, path, expected) in table {
             let matches = |pattern: &Pattern| {
                 let (workdir, home) = (Path::new("/p"), Some(Path::new("/home/me")));
-                pattern.matches_path(Path::new(path), &Place { workdir, home, real: RealPaths::default() })
+                pattern.matches_path(
+                    Path::new(path),
+                    &Place { workdir, home, real: RealPaths::default() },
+                )
             };
-            assert_eq!(Pattern::parse_list(list).unwrap().iter().any(matches), expected, "{list} {path}");
+            assert_eq!(
+                Pattern::parse_list(list).unwrap().iter().any(matches),
+                expected,
+                "{list} {path}"
+            );
         }
     }
 

@@ -48,11 +48,11 @@ pub fn find(name: &str) -> Result<&'static Recipe, Problem> {
     ALL.iter().find(|recipe| recipe.name == name).ok_or_else(|| {
         let names = || ALL.iter().map(|recipe| recipe.name);
         let by_part = || names().find(|known| known.split('-').any(|part| part == name));
-        let mend = match text::closest(name, names()).or_else(by_part) {
+        let hint = match text::closest(name, names()).or_else(by_part) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => "`tenter recipe list` shows them all".to_owned(),
         };
-        Problem::usage(format!("there is no recipe `{}`", text::one_line(name, 80)), mend)
+        Problem::usage(format!("there is no recipe `{}`", text::one_line(name, 80)), hint)
     })
 }
 
@@ -64,7 +64,10 @@ impl Recipe {
 
     /// What the user must still do, where its script has a `Next:` comment.
     pub fn next_step(&self) -> Option<&'static str> {
-        self.main().lines().filter_map(|line| line.strip_prefix("# ")).find(|line| line.starts_with("Next:"))
+        self.main()
+            .lines()
+            .filter_map(|line| line.strip_prefix("# "))
+            .find(|line| line.starts_with("Next:"))
     }
 
     pub fn main(&self) -> &'static str {

@@ -52,7 +52,8 @@ pub struct Script {
 
 impl Script {
     pub fn new(tree: &Tree, root: &Path, event: &str, path: PathBuf) -> Self {
-        let is_gate = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"sync-"));
+        let is_gate =
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"sync-"));
         let mode = match event {
             "all" => Mode::All,
             _ if is_gate => Mode::Sync,
@@ -79,10 +80,12 @@ impl Script {
 
     /// What to start. A live tree may have changed since the script was found, and then its approved copy runs.
     pub fn steady(&self) -> Cow<'_, Self> {
-        let is_stale =
-            !self.ledger.as_os_str().is_empty() && self.found.is_none_or(|time| time.elapsed() > AT_ONCE);
+        let is_stale = !self.ledger.as_os_str().is_empty()
+            && self.found.is_none_or(|time| time.elapsed() > AT_ONCE);
         let inside = self.path.strip_prefix(&self.tree).ok().filter(|_| is_stale);
-        match inside.and_then(|inside| Some((trust::Ledger::stand_in(&self.ledger, inside)?, inside))) {
+        match inside
+            .and_then(|inside| Some((trust::Ledger::stand_in(&self.ledger, inside)?, inside)))
+        {
             Some((tree, inside)) => {
                 let (head, options) = Default::default();
                 Cow::Owned(Self { path: tree.join(inside), tree, head, options, ..self.clone() })
@@ -93,7 +96,8 @@ impl Script {
 
     /// The start of the file, or why it cannot be read.
     pub fn head(&self) -> Result<&[u8], &String> {
-        let read = || files::read_regular(&self.path, HEAD_BYTES).map_err(|error| error.to_string());
+        let read =
+            || files::read_regular(&self.path, HEAD_BYTES).map_err(|error| error.to_string());
         self.head.get_or_init(read).as_deref()
     }
 
@@ -195,12 +199,18 @@ impl<'a> Narrowing<'a> {
 
     fn admits(&self, folder: &OsStr) -> bool {
         self.names.iter().flatten().any(|name| folder == *name)
-            || (self.any_kind && ToolKind::NAMES.iter().chain(&Status::NAMES).any(|kind| folder == *kind))
+            || (self.any_kind
+                && ToolKind::NAMES.iter().chain(&Status::NAMES).any(|kind| folder == *kind))
     }
 }
 
 /// The scripts that are on for `event` in `root`, which is a version of `tree`, in running order.
-pub fn find(tree: &Tree, root: &Path, event: &str, narrowing: &Narrowing) -> io::Result<Vec<Script>> {
+pub fn find(
+    tree: &Tree,
+    root: &Path,
+    event: &str,
+    narrowing: &Narrowing,
+) -> io::Result<Vec<Script>> {
     let mut scripts = Vec::new();
     let mut folders = vec![(root.join(event), 0)];
     while let Some((folder, depth)) = folders.pop() {

@@ -9,10 +9,11 @@ use itertools::Itertools;
 
 use super::interpreter::{SHELLS, shebang};
 use crate::config::Env;
+use crate::facts::line;
 use crate::os::child::{self, Printed};
 use crate::os::files;
 use crate::problem::Problem;
-use crate::{shell, text};
+use crate::text;
 
 const TIMEOUT: Duration = Duration::from_mins(1);
 const MAX_BYTES: u64 = 4 << 20;
@@ -30,14 +31,15 @@ pub fn problems(env: &Env, path: &Path, is_helper: bool) -> Vec<Problem> {
     };
     let source = text::decode_script(&bytes);
     let named = shebang(&source).and_then(|words| words.first()?.rsplit('/').next());
-    let language = named.unwrap_or(match path.extension().and_then(|extension| extension.to_str()) {
-        // It may be for a script of either shell.
-        Some("sh" | "bash") if is_helper => "bash",
-        Some("sh") => "sh",
-        Some("py") => "python3",
-        Some("js" | "mjs") => "node",
-        _ => "",
-    });
+    let language =
+        named.unwrap_or(match path.extension().and_then(|extension| extension.to_str()) {
+            // It may be for a script of either shell.
+            Some("sh" | "bash") if is_helper => "bash",
+            Some("sh") => "sh",
+            Some("py") => "python3",
+            Some("js" | "mjs") => "node",
+            _ => "",
+        });
     let clean = source.replace("\r\n", "\n");
     if language.starts_with("python") {
         return check(env, language, &["-I", "-c", COMPILE], &clean).into_iter().collect();
@@ -51,8 +53,12 @@ pub fn problems(env: &Env, path: &Path, is_helper: bool) -> Vec<Problem> {
     }
     let mut problems = Vec::new();
     if is_helper && clean.as_bytes() != bytes {
-        let line =
-            source.lines().zip(source.split('\n')).position(|(bare, whole)| bare != whole).unwrap_or(0) + 1;
+        let line = source
+            .lines()
+            .zip(source.split('\n'))
+            .position(|(bare, whole)| bare != whole)
+            .unwrap_or(0)
+            + 1;
         problems.extend((source != clean || text::bom_length(&bytes) > 0).then(|| {
             let cause = format!(
                 "line {line}: a shell takes its CRLF line ends or its byte order mark for part of a word"
@@ -60,11 +66,11 @@ pub fn problems(env: &Env, path: &Path, is_helper: bool) -> Vec<Problem> {
             Problem::new(cause, "save it as UTF-8 with LF line ends and no byte order mark")
         }));
     }
-    let pitfalls = shell::pitfalls(&clean, matches!(language, "sh" | "dash" | "ash"));
+    let pitfalls = line::pitfalls(&clean, matches!(language, "sh" | "dash" | "ash"));
     problems.extend(
         pitfalls
             .into_iter()
-            .map(|found| Problem::new(format!("line {}: {}", found.line, found.cause), found.mend)),
+            .map(|found| Problem::new(format!("line {}: {}", found.line, found.cause), found.hint)),
     );
     // Patterns that a script switches on for itself would not parse before it runs.
     let arguments: &[&str] = if language == "bash" { &["-O", "extglob", "-n"] } else { &["-n"] };

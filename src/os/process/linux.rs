@@ -27,7 +27,8 @@ pub fn inspect(pid: u32) -> Option<Process> {
     let (head, rest) = stat.rsplit_once(") ")?;
     let fields: Vec<&str> = rest.split(' ').take(20).collect();
     let state = *fields.first().filter(|state| !matches!(**state, "Z" | "X"))?;
-    let number = |index: usize| fields.get(index).and_then(|field| field.parse().ok()).unwrap_or(0_u32);
+    let number =
+        |index: usize| fields.get(index).and_then(|field| field.parse().ok()).unwrap_or(0_u32);
     Some(Process {
         id: ProcessId { pid, started: fields.get(19)?.parse().ok()?, boot: boot() },
         name: head.split_once('(')?.1.to_owned(),
@@ -70,7 +71,11 @@ pub fn children(pid: u32) -> Vec<u32> {
             .collect();
     }
     let lists: Vec<String> = numbered(&format!("/proc/{pid}/task")).filter_map(of_thread).collect();
-    lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|child| child.parse().ok()).collect()
+    lists
+        .iter()
+        .flat_map(|list| list.split_whitespace())
+        .filter_map(|child| child.parse().ok())
+        .collect()
 }
 
 fn numbered(folder: &str) -> impl Iterator<Item = u32> + use<> {
@@ -81,8 +86,9 @@ fn numbered(folder: &str) -> impl Iterator<Item = u32> + use<> {
 pub fn terminal_on_stdin(pid: u32) -> Option<u64> {
     const PSEUDO_TERMINALS: std::ops::Range<u32> = 136..144;
     let stdin = fs::metadata(format!("/proc/{pid}/fd/0")).ok()?;
-    (stdin.file_type().is_char_device() && PSEUDO_TERMINALS.contains(&rustix::fs::major(stdin.rdev())))
-        .then(|| stdin.rdev())
+    (stdin.file_type().is_char_device()
+        && PSEUDO_TERMINALS.contains(&rustix::fs::major(stdin.rdev())))
+    .then(|| stdin.rdev())
 }
 
 /// The number in a link such as `pid:[4026531836]`.
@@ -98,8 +104,9 @@ pub fn own_namespace() -> Option<Namespace> {
 /// Our pids of the processes that may be `pid` in `namespace`. One that guards against debuggers
 /// hides its namespace, but not its pids.
 pub fn outer_pids(namespace: Namespace, pid: u32) -> Vec<u32> {
-    let may_be_in =
-        |outer: &u32| namespace_at(&format!("/proc/{outer}/ns/pid")).is_none_or(|own| own == namespace.0);
+    let may_be_in = |outer: &u32| {
+        namespace_at(&format!("/proc/{outer}/ns/pid")).is_none_or(|own| own == namespace.0)
+    };
     let inner_pid = |outer: &u32| {
         let status = fs::read_to_string(format!("/proc/{outer}/status")).ok()?;
         let pids = status.lines().find_map(|line| line.strip_prefix("NSpid:"))?;

@@ -12,8 +12,9 @@ fn info<T>(pid: u32, flavor: c_int) -> Option<T> {
     let mut value = MaybeUninit::<T>::zeroed();
     let size = c_int::try_from(size_of::<T>()).ok()?;
     // SAFETY: the buffer is `size` bytes long, and the kernel writes no more than that.
-    let written =
-        unsafe { libc::proc_pidinfo(pid.cast_signed(), flavor, 0, value.as_mut_ptr().cast(), size) };
+    let written = unsafe {
+        libc::proc_pidinfo(pid.cast_signed(), flavor, 0, value.as_mut_ptr().cast(), size)
+    };
     // SAFETY: the kernel has filled the whole struct, which holds only integers.
     (written == size).then(|| unsafe { value.assume_init() })
 }
@@ -26,7 +27,11 @@ pub fn inspect(pid: u32) -> Option<Process> {
     let bsd: libc::proc_bsdinfo = info(pid, libc::PROC_PIDTBSDINFO)?;
     (bsd.pbi_status != libc::SZOMB).then(|| Process {
         // The start is a time of day here, so it needs no boot beside it.
-        id: ProcessId { pid, started: bsd.pbi_start_tvsec * 1_000_000 + bsd.pbi_start_tvusec, boot: 0 },
+        id: ProcessId {
+            pid,
+            started: bsd.pbi_start_tvsec * 1_000_000 + bsd.pbi_start_tvusec,
+            boot: 0,
+        },
         name: String::from_utf8_lossy(&c_bytes(&bsd.pbi_comm)).into_owned(),
         parent: bsd.pbi_ppid,
         group: bsd.pbi_pgid,
@@ -46,7 +51,8 @@ pub fn environment(pid: u32) -> Vec<String> {
 
 fn args_and_environment(pid: u32) -> (Vec<String>, Vec<String>) {
     let mut buffer = vec![0_u8; 1 << 20];
-    let (mut name, mut length) = ([libc::CTL_KERN, libc::KERN_PROCARGS2, pid.cast_signed()], buffer.len());
+    let (mut name, mut length) =
+        ([libc::CTL_KERN, libc::KERN_PROCARGS2, pid.cast_signed()], buffer.len());
     // SAFETY: `name` has three items, and `length` is the size of the buffer.
     let failed = unsafe {
         libc::sysctl(
@@ -75,7 +81,8 @@ pub fn cwd(pid: u32) -> Option<PathBuf> {
 pub fn children(pid: u32) -> Vec<u32> {
     let mut pids = [0_u32; 1024];
     // SAFETY: the size given is the buffer's, in bytes.
-    let count = unsafe { libc::proc_listchildpids(pid.cast_signed(), pids.as_mut_ptr().cast(), 4096) };
+    let count =
+        unsafe { libc::proc_listchildpids(pid.cast_signed(), pids.as_mut_ptr().cast(), 4096) };
     pids.into_iter().take(usize::try_from(count).unwrap_or(0)).filter(|child| *child != 0).collect()
 }
 

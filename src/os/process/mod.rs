@@ -81,8 +81,9 @@ impl Process {
         let pairs = system::environment(pid);
         #[cfg(windows)]
         let (pairs, _) = (Vec::<String>::new(), pid);
-        let split =
-            |pair: &String| pair.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let split = |pair: &String| {
+            pair.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))
+        };
         pairs.iter().filter_map(split).collect()
     }
 

@@ -22,7 +22,9 @@ impl Namespace {
 
     /// The process that is `id` in this namespace, with the pid that the caller knows it by.
     pub fn find(self, id: ProcessId) -> Option<Process> {
-        self.numbered(id.pid).into_iter().find(|found| found.id == ProcessId { pid: found.id.pid, ..id })
+        self.numbered(id.pid)
+            .into_iter()
+            .find(|found| found.id == ProcessId { pid: found.id.pid, ..id })
     }
 
     pub fn has(self, pid: u32) -> bool {

@@ -17,7 +17,9 @@ impl Process {
     /// The device number of the terminal that it reads. A sandbox may have taken its controlling
     /// terminal away and left it the same one as stdin.
     pub fn keyboard(&self) -> Option<u64> {
-        Some(self.terminal).filter(|device| *device != 0).or_else(|| system::terminal_on_stdin(self.id.pid))
+        Some(self.terminal)
+            .filter(|device| *device != 0)
+            .or_else(|| system::terminal_on_stdin(self.id.pid))
     }
 
     pub fn is_on(&self, terminal: &Path) -> bool {
@@ -27,11 +29,16 @@ impl Process {
     /// The device file of its terminal.
     pub fn terminal_path(&self) -> Option<PathBuf> {
         let keyboard = Some(self.keyboard()?);
-        let devices = ["/dev/pts", "/dev"].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let devices =
+            ["/dev/pts", "/dev"].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
         // In a sandbox with a `/dev` of its own, the terminal may have no other name.
         let stdin = PathBuf::from(format!("/proc/{}/fd/0", self.id.pid));
-        let plain = devices.filter(|device| device.file_type().is_ok_and(|kind| kind.is_char_device()));
-        plain.map(|device| device.path()).chain([stdin]).find(|path| device_number(path) == keyboard)
+        let plain =
+            devices.filter(|device| device.file_type().is_ok_and(|kind| kind.is_char_device()));
+        plain
+            .map(|device| device.path())
+            .chain([stdin])
+            .find(|path| device_number(path) == keyboard)
     }
 
     /// Whether its terminal gives it single keys, as it does for a UI.
@@ -54,7 +61,9 @@ impl Process {
         let lineage = self.clone().lineage().skip_while(|process| process.terminal == 0);
         let on_terminals = lineage.take_while(|process| process.terminal != 0);
         let mut nearest = on_terminals.dedup_by(|a, b| a.terminal == b.terminal).peekable();
-        self.is_in_front() && nearest.peek().is_some() && nearest.all(|process| process.is_in_front())
+        self.is_in_front()
+            && nearest.peek().is_some()
+            && nearest.all(|process| process.is_in_front())
     }
 }
 
@@ -62,8 +71,11 @@ impl Process {
 /// out of line mode.
 pub fn keyboard_reader() -> Option<Vec<String>> {
     let parent = Process::of(parent_id())?;
-    let reads_keys =
-        if parent.terminal == 0 { parent.reads_keys() } else { tty::gives_single_keys(tty::OWN.as_ref()) };
+    let reads_keys = if parent.terminal == 0 {
+        parent.reads_keys()
+    } else {
+        tty::gives_single_keys(tty::OWN.as_ref())
+    };
     reads_keys.then(|| parent.args())
 }
 

@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 
 use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
-use windows_sys::Win32::Foundation::{DUPLICATE_SAME_ACCESS, DuplicateHandle, FILETIME, WAIT_TIMEOUT};
+use windows_sys::Win32::Foundation::{
+    DUPLICATE_SAME_ACCESS, DuplicateHandle, FILETIME, WAIT_TIMEOUT,
+};
 use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_CHAR, GetFileType};
 use windows_sys::Win32::System::Diagnostics::Debug::ReadProcessMemory;
 use windows_sys::Win32::System::Threading::{
-    GetCurrentProcess, GetProcessTimes, OpenProcess, PEB, PROCESS_BASIC_INFORMATION, PROCESS_DUP_HANDLE,
-    PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE, PROCESS_VM_READ,
-    QueryFullProcessImageNameW, RTL_USER_PROCESS_PARAMETERS, TerminateProcess, WaitForSingleObject,
+    GetCurrentProcess, GetProcessTimes, OpenProcess, PEB, PROCESS_BASIC_INFORMATION,
+    PROCESS_DUP_HANDLE, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE,
+    PROCESS_VM_READ, QueryFullProcessImageNameW, RTL_USER_PROCESS_PARAMETERS, TerminateProcess,
+    WaitForSingleObject,
 };
 
 use super::{Namespace, Process, ProcessId};
@@ -24,7 +27,11 @@ impl Open {
     fn new(pid: u32, rights: u32) -> Option<Self> {
         // SAFETY: the handle is new.
         let handle = unsafe {
-            HandleOrNull::from_raw_handle(OpenProcess(rights | PROCESS_QUERY_LIMITED_INFORMATION, 0, pid))
+            HandleOrNull::from_raw_handle(OpenProcess(
+                rights | PROCESS_QUERY_LIMITED_INFORMATION,
+                0,
+                pid,
+            ))
         };
         handle.try_into().ok().map(Self)
     }
@@ -60,12 +67,15 @@ impl Open {
             )
         };
         // SAFETY: all of it was filled.
-        check(read).ok().map(|()| values.into_iter().map(|value| unsafe { value.assume_init() }).collect())
+        check(read)
+            .ok()
+            .map(|()| values.into_iter().map(|value| unsafe { value.assume_init() }).collect())
     }
 
     /// What it was started with.
     fn parameters(&self) -> Option<RTL_USER_PROCESS_PARAMETERS> {
-        let field = self.basics()?.PebBaseAddress.wrapping_byte_add(offset_of!(PEB, ProcessParameters));
+        let field =
+            self.basics()?.PebBaseAddress.wrapping_byte_add(offset_of!(PEB, ProcessParameters));
         self.read(self.read::<*const RTL_USER_PROCESS_PARAMETERS>(field.cast(), 1)?[0], 1)?.pop()
     }
 }
@@ -105,7 +115,8 @@ pub fn args(pid: u32) -> Vec<String> {
 }
 
 pub fn parent_id() -> u32 {
-    let parent = || Open::new(std::process::id(), 0)?.basics()?.InheritedFromUniqueProcessId.try_into().ok();
+    let parent =
+        || Open::new(std::process::id(), 0)?.basics()?.InheritedFromUniqueProcessId.try_into().ok();
     parent().unwrap_or(0)
 }
 
@@ -144,11 +155,14 @@ impl Process {
                     0,
                     DUPLICATE_SAME_ACCESS,
                 ) != 0
-                    && GetFileType(OwnedHandle::from_raw_handle(copy).as_raw_handle()) == FILE_TYPE_CHAR
+                    && GetFileType(OwnedHandle::from_raw_handle(copy).as_raw_handle())
+                        == FILE_TYPE_CHAR
             }
         };
         // The two follow the console's own handle and its flags.
-        process.parameters().is_some_and(|parameters| parameters.Reserved2[2..4].iter().all(is_console))
+        process
+            .parameters()
+            .is_some_and(|parameters| parameters.Reserved2[2..4].iter().all(is_console))
     }
 
     /// A console has no jobs in the background.

@@ -34,8 +34,10 @@ pub struct Child {
 impl Child {
     /// Starts `command` as the leader of a new process group.
     pub fn start(command: &mut Command) -> io::Result<Self> {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
-        let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+        let mut child =
+            command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
+        let pipes =
+            [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
         Ok(Self { child, pipes })
     }
 
@@ -54,7 +56,11 @@ impl Child {
 
     /// Hands output to `sink` as it comes, with 0 for stdout and 1 for stderr. What the process leaves
     /// running may go on writing.
-    pub fn finish(mut self, limit: Duration, mut sink: impl FnMut(usize, &[u8])) -> io::Result<Exit> {
+    pub fn finish(
+        mut self,
+        limit: Duration,
+        mut sink: impl FnMut(usize, &[u8]),
+    ) -> io::Result<Exit> {
         let exit = self.wait(limit, &mut sink);
         // Without a reader, the next write to one of these would kill the writer.
         for pipe in self.pipes.into_iter().flatten() {
@@ -63,7 +69,11 @@ impl Child {
         exit
     }
 
-    pub fn wait(&mut self, limit: Duration, sink: &mut impl FnMut(usize, &[u8])) -> io::Result<Exit> {
+    pub fn wait(
+        &mut self,
+        limit: Duration,
+        sink: &mut impl FnMut(usize, &[u8]),
+    ) -> io::Result<Exit> {
         let exit = exit_signal(self.pid());
         let end = self.watch(exit.as_ref(), limit, sink).unwrap_or_else(|| {
             let _ = kill_process_group(self.pid(), Signal::TERM);
@@ -91,12 +101,15 @@ impl Child {
         loop {
             let left = limit.saturating_sub(start.elapsed());
             let interval = POLL_INTERVAL.max(start.elapsed() / 20).min(Duration::from_millis(100));
-            let (_, exited) = self.read(exit, if exit.is_some() { left } else { left.min(interval) }, sink);
+            let (_, exited) =
+                self.read(exit, if exit.is_some() { left } else { left.min(interval) }, sink);
             if (exited || exit.is_none())
                 && let Some(status) = self.child.try_wait().transpose()
             {
                 let signal = |status: ExitStatus| Exit::Signal(status.signal().unwrap_or(0));
-                return Some(status.map(|status| status.code().map_or_else(|| signal(status), Exit::Code)));
+                return Some(
+                    status.map(|status| status.code().map_or_else(|| signal(status), Exit::Code)),
+                );
             }
             if left.is_zero() {
                 return None;
@@ -117,7 +130,8 @@ impl Child {
         let _ = poll(&mut fds, Timespec::try_from(wait).ok().as_ref());
         let mut results = fds.iter().map(|fd| !fd.revents().is_empty());
         let ready = watched.map(|fd| fd.is_some() && results.next() == Some(true));
-        for (stream, pipe) in self.pipes.iter_mut().enumerate().filter(|(stream, _)| ready[*stream]) {
+        for (stream, pipe) in self.pipes.iter_mut().enumerate().filter(|(stream, _)| ready[*stream])
+        {
             let mut buffer = [std::mem::MaybeUninit::uninit(); CHUNK];
             match pipe.as_ref().map(|fd| rustix::io::read(fd, &mut buffer)) {
                 Some(Ok((bytes, _))) if !bytes.is_empty() => sink(stream, bytes),

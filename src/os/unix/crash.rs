@@ -29,12 +29,22 @@ static IS_FINISHED: AtomicBool = AtomicBool::new(false);
 
 /// From now on, a crash starts this program with `args`.
 pub fn catch(args: &[&str]) {
-    let path = if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
-    let own = [path.unwrap_or_default().into_os_string(), std::env::args_os().next().unwrap_or_default()];
-    let words =
-        own.into_iter().map(OsStringExt::into_vec).chain(args.iter().map(|arg| arg.as_bytes().to_vec()));
+    let path = if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
+    };
+    let own =
+        [path.unwrap_or_default().into_os_string(), std::env::args_os().next().unwrap_or_default()];
+    let words = own
+        .into_iter()
+        .map(OsStringExt::into_vec)
+        .chain(args.iter().map(|arg| arg.as_bytes().to_vec()));
     let words = words.map(|word| CString::new(word).unwrap_or_default().into_raw().cast_const());
-    WORDS.store(words.chain([ptr::null()]).collect::<Vec<_>>().leak().as_mut_ptr(), Ordering::SeqCst);
+    WORDS.store(
+        words.chain([ptr::null()]).collect::<Vec<_>>().leak().as_mut_ptr(),
+        Ordering::SeqCst,
+    );
     set_stack((&raw mut STACK).cast());
     // SAFETY: all zeros is an action with an empty mask, and the handler makes only async-signal-safe calls.
     unsafe {

@@ -109,9 +109,11 @@ pub fn swap(new: &Path, old: &Path) -> io::Result<()> {
 pub fn rename_if_free(from: &Path, to: &Path) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     // Some disks, such as those on a network, do not know the flag.
-    renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).or_else(|_| match to.symlink_metadata() {
-        Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
-        Err(_) => replace(from, to),
+    renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).or_else(|_| {
+        match to.symlink_metadata() {
+            Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
+            Err(_) => replace(from, to),
+        }
     })
 }
 

@@ -8,7 +8,8 @@ use std::path::Path;
 use rustix::fs::{Mode, OFlags, mkdirat, openat, renameat};
 
 const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
-const FILE: OFlags = OFlags::WRONLY.union(OFlags::CREATE).union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
+const FILE: OFlags =
+    OFlags::WRONLY.union(OFlags::CREATE).union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 
 pub struct Folder(OwnedFd);
 
@@ -32,7 +33,13 @@ impl Folder {
     }
 
     pub fn append(&self, name: &str) -> io::Result<File> {
-        Ok(openat(&self.0, name, FILE | OFlags::APPEND | OFlags::NONBLOCK, Mode::RUSR | Mode::WUSR)?.into())
+        Ok(openat(
+            &self.0,
+            name,
+            FILE | OFlags::APPEND | OFlags::NONBLOCK,
+            Mode::RUSR | Mode::WUSR,
+        )?
+        .into())
     }
 
     pub fn rename(&self, from: &str, to: &str) -> io::Result<()> {

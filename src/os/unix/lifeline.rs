@@ -59,7 +59,8 @@ mod watchdog {
 
     use super::{Child, PipeWriter, io};
 
-    const WATCH: &str = r#"while read -r line; do group=$line; done; [ -z "$group" ] || kill -9 -"$group""#;
+    const WATCH: &str =
+        r#"while read -r line; do group=$line; done; [ -z "$group" ] || kill -9 -"$group""#;
 
     pub struct Lifeline {
         writer: PipeWriter,

@@ -48,7 +48,10 @@ impl Server {
 pub fn call(path: &Path) -> io::Result<Stream> {
     let stream = by_short_name(path, connect)?;
     if let Some(ProcessId { pid, .. }) = stopped_peer(&stream) {
-        return Err(io::Error::new(io::ErrorKind::WouldBlock, format!("its process ({pid}) is stopped")));
+        return Err(io::Error::new(
+            io::ErrorKind::WouldBlock,
+            format!("its process ({pid}) is stopped"),
+        ));
     }
     Ok(stream)
 }
@@ -56,7 +59,10 @@ pub fn call(path: &Path) -> io::Result<Stream> {
 /// What listens on `path`, if that is this user's socket. It never waits.
 pub fn listener(path: &Path) -> Listener {
     use std::os::unix::fs::{FileTypeExt, MetadataExt};
-    if !path.metadata().is_ok_and(|file| file.file_type().is_socket() && file.uid() == super::user_id()) {
+    if !path
+        .metadata()
+        .is_ok_and(|file| file.file_type().is_socket() && file.uid() == super::user_id())
+    {
         return Listener::Absent;
     }
     match by_short_name(path, connect).map(|stream| stopped_peer(&stream)) {
@@ -97,7 +103,13 @@ fn peer(stream: &UnixStream) -> Option<u32> {
     let mut size = libc::socklen_t::try_from(size_of_val(&words)).ok()?;
     // SAFETY: the descriptor is open, and `size` is that of the buffer.
     let failed = unsafe {
-        libc::getsockopt(stream.as_raw_fd(), level, option, words.as_mut_ptr().cast(), &raw mut size)
+        libc::getsockopt(
+            stream.as_raw_fd(),
+            level,
+            option,
+            words.as_mut_ptr().cast(),
+            &raw mut size,
+        )
     };
     Some(words[0]).filter(|pid| failed == 0 && *pid != 0)
 }

@@ -17,7 +17,9 @@ pub fn named(program: &Path, name: impl AsRef<OsStr>) -> Command {
 /// This very program, even if an upgrade has replaced its file. `name` is what it sees as its own.
 pub fn own_command(name: Option<PathBuf>) -> io::Result<Command> {
     let path = std::env::current_exe()?;
-    let name = name.or_else(|| std::env::args_os().next().map(PathBuf::from)).unwrap_or_else(|| path.clone());
+    let name = name
+        .or_else(|| std::env::args_os().next().map(PathBuf::from))
+        .unwrap_or_else(|| path.clone());
     Ok(named(if path.exists() { &path } else { Path::new("/proc/self/exe") }, name))
 }
 
@@ -30,7 +32,8 @@ pub use add_quoted as add_verbatim;
 
 /// Puts `command` in this process's place. It returns only if that fails.
 pub fn exec(command: &mut Command) -> anyhow::Error {
-    anyhow::Error::new(command.exec()).context(format!("cannot start {}", command.get_program().display()))
+    anyhow::Error::new(command.exec())
+        .context(format!("cannot start {}", command.get_program().display()))
 }
 
 /// Starts a process that this one's signals do not reach. It is quicker than [`detached`], which
@@ -79,7 +82,8 @@ fn reap_later(child: Child) {
 /// The process must not have opened anything itself yet.
 pub unsafe fn close_inherited_files() {
     let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let open: Vec<i32> =
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     for descriptor in open.into_iter().filter(|descriptor| *descriptor > 2) {
         // SAFETY: nothing in this process owns it. The listing's own is closed already, which is harmless.
         unsafe { libc::close(descriptor) };

@@ -25,7 +25,8 @@ pub fn of_stdin() -> Option<PathBuf> {
 
 /// Returns whether `device` is a terminal and took the text.
 pub fn write(device: &Path, text: &str) -> bool {
-    let opened = OpenOptions::new().write(true).custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK).open(device);
+    let opened =
+        OpenOptions::new().write(true).custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK).open(device);
     opened.is_ok_and(|mut tty| tty.is_terminal() && tty.write_all(text.as_bytes()).is_ok())
 }
 
@@ -42,8 +43,9 @@ pub fn size(device: &Path) -> Option<(u16, u16)> {
 /// Whether `device` is a terminal that is out of line mode.
 pub fn gives_single_keys(device: &Path) -> bool {
     use rustix::termios::{LocalModes, tcgetattr};
-    open_to_ask(device)
-        .is_ok_and(|tty| tcgetattr(tty).is_ok_and(|modes| !modes.local_modes.contains(LocalModes::ICANON)))
+    open_to_ask(device).is_ok_and(|tty| {
+        tcgetattr(tty).is_ok_and(|modes| !modes.local_modes.contains(LocalModes::ICANON))
+    })
 }
 
 /// From then on, this process and its children can neither read its terminal nor draw on it.
@@ -102,7 +104,8 @@ mod tests {
             // A child of another test may hold it for a moment.
             let (patience, pause) = (Duration::from_mins(1), Duration::from_millis(10));
             assert!(
-                crate::os::wait::until(patience, pause, || is_unread(writer.as_fd()).then_some(())).is_some()
+                crate::os::wait::until(patience, pause, || is_unread(writer.as_fd()).then_some(()))
+                    .is_some()
             );
         }
     }

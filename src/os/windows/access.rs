@@ -12,8 +12,8 @@ use windows_sys::Win32::Security::Authorization::{
     ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
 };
 use windows_sys::Win32::Security::{
-    DACL_SECURITY_INFORMATION, GetFileSecurityW, GetTokenInformation, SECURITY_ATTRIBUTES, SetFileSecurityW,
-    TOKEN_QUERY, TOKEN_USER, TokenUser,
+    DACL_SECURITY_INFORMATION, GetFileSecurityW, GetTokenInformation, SECURITY_ATTRIBUTES,
+    SetFileSecurityW, TOKEN_QUERY, TOKEN_USER, TokenUser,
 };
 use windows_sys::Win32::Storage::FileSystem::CreateDirectoryW;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
@@ -60,14 +60,18 @@ fn own_user() -> io::Result<String> {
             256,
             &raw mut length,
         ))?;
-        check(ConvertSidToStringSidW((*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid, &raw mut text))?;
+        check(ConvertSidToStringSidW(
+            (*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid,
+            &raw mut text,
+        ))?;
         Ok(take_text(text))
     }
 }
 
 /// Creates a folder that only the user and the system may open, as goes for all that is put into it.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    let (path, rules) = (wide_path(path)?, wide(format!("D:P(A;OICI;FA;;;{})(A;OICI;FA;;;SY)", own_user()?)));
+    let (path, rules) =
+        (wide_path(path)?, wide(format!("D:P(A;OICI;FA;;;{})(A;OICI;FA;;;SY)", own_user()?)));
     let length = u32::try_from(size_of::<SECURITY_ATTRIBUTES>()).unwrap_or_default();
     let mut attributes = SECURITY_ATTRIBUTES { nLength: length, ..Default::default() };
     // SAFETY: both texts end in a NUL, and the descriptor is freed after its last use.
@@ -92,7 +96,8 @@ impl Access {
     const BYTES: u32 = 66 << 10;
 
     pub fn of(path: &Path) -> io::Result<Self> {
-        let (path, mut buffer, mut length) = (wide_path(path)?, vec![0_u32; Self::BYTES as usize / 4], 0);
+        let (path, mut buffer, mut length) =
+            (wide_path(path)?, vec![0_u32; Self::BYTES as usize / 4], 0);
         // SAFETY: the path ends in a NUL, and the buffer has the size given.
         check(unsafe {
             GetFileSecurityW(

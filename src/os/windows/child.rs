@@ -8,12 +8,14 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use windows_sys::Win32::Foundation::{ERROR_BAD_EXE_FORMAT, ERROR_EXE_MACHINE_TYPE_MISMATCH, HANDLE};
+use windows_sys::Win32::Foundation::{
+    ERROR_BAD_EXE_FORMAT, ERROR_EXE_MACHINE_TYPE_MISMATCH, HANDLE,
+};
 use windows_sys::Win32::System::Console::GetConsoleCP;
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
-    TerminateJobObject,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
+    SetInformationJobObject, TerminateJobObject,
 };
 use windows_sys::Win32::System::Pipes::PeekNamedPipe;
 use windows_sys::Win32::System::Threading::{
@@ -56,7 +58,8 @@ impl Job {
     /// Whether its processes end once nobody has it open.
     pub(super) fn set_ends_with_us(&self, ends: bool) {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        limits.BasicLimitInformation.LimitFlags = if ends { JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE } else { 0 };
+        limits.BasicLimitInformation.LimitFlags =
+            if ends { JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE } else { 0 };
         let size = u32::try_from(size_of_val(&limits)).unwrap_or_default();
         // SAFETY: the handle is open, and `limits` is the struct of this class.
         unsafe {
@@ -86,12 +89,14 @@ impl Child {
         let handle = process.as_raw_handle();
         // SAFETY: both handles are open.
         let started = unsafe {
-            check(AssignProcessToJobObject(job.0.as_raw_handle(), handle)).and_then(
-                |()| match NtResumeProcess(handle) {
+            check(AssignProcessToJobObject(job.0.as_raw_handle(), handle)).and_then(|()| {
+                match NtResumeProcess(handle) {
                     0.. => Ok(()),
-                    status => Err(io::Error::other(format!("it could not be resumed (status {status:#x})"))),
-                },
-            )
+                    status => Err(io::Error::other(format!(
+                        "it could not be resumed (status {status:#x})"
+                    ))),
+                }
+            })
         };
         started.inspect_err(|_| drop(process.kill()))?;
         Ok(Self { process, job })
@@ -107,11 +112,19 @@ impl Child {
     }
 
     /// Hands output to `sink` as it comes, with 0 for stdout and 1 for stderr.
-    pub fn finish(mut self, limit: Duration, mut sink: impl FnMut(usize, &[u8])) -> io::Result<Exit> {
+    pub fn finish(
+        mut self,
+        limit: Duration,
+        mut sink: impl FnMut(usize, &[u8]),
+    ) -> io::Result<Exit> {
         self.wait(limit, &mut sink)
     }
 
-    pub fn wait(&mut self, limit: Duration, sink: &mut impl FnMut(usize, &[u8])) -> io::Result<Exit> {
+    pub fn wait(
+        &mut self,
+        limit: Duration,
+        sink: &mut impl FnMut(usize, &[u8]),
+    ) -> io::Result<Exit> {
         let start = Instant::now();
         let exit = loop {
             if let Some(status) = self.process.try_wait()? {
@@ -123,7 +136,11 @@ impl Child {
                 break Exit::TimedOut(limit);
             }
             if !self.read(sink) {
-                self.pause(u32::try_from(start.elapsed().as_millis() / 20).unwrap_or(u32::MAX).clamp(1, 20));
+                self.pause(
+                    u32::try_from(start.elapsed().as_millis() / 20)
+                        .unwrap_or(u32::MAX)
+                        .clamp(1, 20),
+                );
             }
         };
         for _ in 0..CHUNKS_AFTER_EXIT {
@@ -151,6 +168,8 @@ impl Child {
 fn read_waiting(pipe: Option<&mut (impl Read + AsRawHandle)>, mut sink: impl FnMut(&[u8])) -> bool {
     let (Some(pipe), mut waiting, mut buffer) = (pipe, 0, [0; CHUNK]) else { return false };
     // SAFETY: the handle is open, and only the count is asked for.
-    unsafe { PeekNamedPipe(pipe.as_raw_handle(), null_mut(), 0, null_mut(), &raw mut waiting, null_mut()) };
+    unsafe {
+        PeekNamedPipe(pipe.as_raw_handle(), null_mut(), 0, null_mut(), &raw mut waiting, null_mut())
+    };
     waiting > 0 && pipe.read(&mut buffer).map(|length| sink(&buffer[..length])).is_ok()
 }

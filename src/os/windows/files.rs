@@ -13,9 +13,9 @@ use std::time::{Duration, SystemTime};
 use windows_sys::Win32::Foundation::{ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_ATTRIBUTE_OFFLINE, FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS,
-    FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES,
-    FileBasicInfo, GetDiskFreeSpaceExW, GetFileInformationByHandle, GetFileInformationByHandleEx,
-    LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx,
+    FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
+    FILE_READ_ATTRIBUTES, FileBasicInfo, GetDiskFreeSpaceExW, GetFileInformationByHandle,
+    GetFileInformationByHandleEx, LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx,
 };
 use windows_sys::Win32::System::IO::OVERLAPPED;
 
@@ -33,7 +33,8 @@ pub fn private_dir(path: &Path) -> io::Result<()> {
         return Ok(());
     }
     path.parent().filter(|parent| *parent != Path::new("")).map_or(Ok(()), private_dir)?;
-    access::create_private_folder(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
+    access::create_private_folder(path)
+        .or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
 }
 
 /// A file has its folder's access list. It is opened to read too, since one that only appends cannot be locked.
@@ -53,8 +54,9 @@ pub fn following_no_link(options: &mut OpenOptions) -> &mut OpenOptions {
 /// If other users can open the folder: the command that stops that.
 pub fn how_to_make_private(folder: &Path, _: &str) -> Option<String> {
     let is_open = Access::of(folder).and_then(Access::admits_all).ok()?;
-    is_open
-        .then(|| format!(r#"icacls "{}" /inheritance:r /grant:r "%USERNAME%:(OI)(CI)F""#, folder.display()))
+    is_open.then(|| {
+        format!(r#"icacls "{}" /inheritance:r /grant:r "%USERNAME%:(OI)(CI)F""#, folder.display())
+    })
 }
 
 pub fn try_lock(file: &File) -> Result<(), TryLockError> {
@@ -74,7 +76,11 @@ fn lock_beyond_the_end(file: &File, kind: u32) -> Result<(), TryLockError> {
         LockFileEx(file.as_raw_handle(), kind | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &raw mut place)
     };
     check(locked).map_err(|error| {
-        if is(&error, ERROR_LOCK_VIOLATION) { TryLockError::WouldBlock } else { TryLockError::Error(error) }
+        if is(&error, ERROR_LOCK_VIOLATION) {
+            TryLockError::WouldBlock
+        } else {
+            TryLockError::Error(error)
+        }
     })
 }
 
@@ -114,12 +120,18 @@ pub fn stamp(path: &Path, file: &Metadata) -> Stamp {
     const SECONDS_BEFORE_1970: i64 = 11_644_473_600;
     let ask = || {
         let open =
-            open_to_ask(path, if file.is_symlink() { FILE_FLAG_OPEN_REPARSE_POINT } else { 0 }).ok()?;
+            open_to_ask(path, if file.is_symlink() { FILE_FLAG_OPEN_REPARSE_POINT } else { 0 })
+                .ok()?;
         let (mut times, size) =
             (FILE_BASIC_INFO::default(), u32::try_from(size_of::<FILE_BASIC_INFO>()).ok()?);
         // SAFETY: the handle is open, and `times` is the struct of this class.
         let asked = unsafe {
-            GetFileInformationByHandleEx(open.as_raw_handle(), FileBasicInfo, (&raw mut times).cast(), size)
+            GetFileInformationByHandleEx(
+                open.as_raw_handle(),
+                FileBasicInfo,
+                (&raw mut times).cast(),
+                size,
+            )
         };
         check(asked).ok()?;
         Some((identity(&open).ok()?.1, times.ChangeTime))
@@ -180,8 +192,10 @@ pub fn replace(new: &Path, old: &Path) -> io::Result<()> {
     let is_busy = |error: &io::Error| {
         error.kind() == io::ErrorKind::PermissionDenied || is(error, ERROR_SHARING_VIOLATION)
     };
-    let attempt = || Some(fs::rename(new, old)).filter(|result| !result.as_ref().is_err_and(is_busy));
-    wait::until(BUSY_TIMEOUT, Duration::from_millis(50), attempt).unwrap_or_else(|| fs::rename(new, old))
+    let attempt =
+        || Some(fs::rename(new, old)).filter(|result| !result.as_ref().is_err_and(is_busy));
+    wait::until(BUSY_TIMEOUT, Duration::from_millis(50), attempt)
+        .unwrap_or_else(|| fs::rename(new, old))
 }
 
 /// Two files cannot swap names here.
@@ -189,7 +203,11 @@ pub use replace as swap;
 
 /// Fails if there is a file of the new name.
 pub fn rename_if_free(from: &Path, to: &Path) -> io::Result<()> {
-    if to.symlink_metadata().is_ok() { Err(io::ErrorKind::AlreadyExists.into()) } else { replace(from, to) }
+    if to.symlink_metadata().is_ok() {
+        Err(io::ErrorKind::AlreadyExists.into())
+    } else {
+        replace(from, to)
+    }
 }
 
 pub fn is_on_an_overlay(_: &Path) -> bool {
@@ -210,9 +228,11 @@ pub fn is_in_the_cloud(file: &Metadata) -> bool {
 
 /// The bytes that can still be written to the disk that holds `folder`.
 pub fn free_space(folder: &Path) -> Option<u64> {
-    let (name, mut free): (Vec<u16>, _) = (folder.as_os_str().encode_wide().chain([0]).collect(), 0);
+    let (name, mut free): (Vec<u16>, _) =
+        (folder.as_os_str().encode_wide().chain([0]).collect(), 0);
     // SAFETY: the name ends in a NUL, and the two totals may be null.
-    let asked = unsafe { GetDiskFreeSpaceExW(name.as_ptr(), &raw mut free, null_mut(), null_mut()) };
+    let asked =
+        unsafe { GetDiskFreeSpaceExW(name.as_ptr(), &raw mut free, null_mut(), null_mut()) };
     check(asked).ok().map(|()| free)
 }
 

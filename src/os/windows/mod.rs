@@ -13,7 +13,9 @@ pub mod tty;
 
 use std::io;
 
-use windows_sys::Win32::System::SystemInformation::{ComputerNamePhysicalDnsHostname, GetComputerNameExW};
+use windows_sys::Win32::System::SystemInformation::{
+    ComputerNamePhysicalDnsHostname, GetComputerNameExW,
+};
 
 /// Turns the result of a call that returns 0 on failure into its error.
 pub fn check(result: i32) -> io::Result<()> {
@@ -23,8 +25,9 @@ pub fn check(result: i32) -> io::Result<()> {
 pub fn host_name() -> String {
     let (mut name, mut length) = ([0_u16; 256], 256);
     // SAFETY: `length` is that of the buffer.
-    let asked =
-        unsafe { GetComputerNameExW(ComputerNamePhysicalDnsHostname, name.as_mut_ptr(), &raw mut length) };
+    let asked = unsafe {
+        GetComputerNameExW(ComputerNamePhysicalDnsHostname, name.as_mut_ptr(), &raw mut length)
+    };
     check(asked).map(|()| String::from_utf16_lossy(&name[..length as usize])).unwrap_or_default()
 }
 

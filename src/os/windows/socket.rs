@@ -20,7 +20,8 @@ pub struct Server {
 
 impl Server {
     pub fn listen(path: &Path) -> io::Result<Self> {
-        let mut server = Self { socket: TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, key: [0; 32] };
+        let mut server =
+            Self { socket: TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, key: [0; 32] };
         getrandom::fill(&mut server.key).map_err(io::Error::other)?;
         let port = server.socket.local_addr()?.port().to_be_bytes();
         files::write_atomic(path, &[&port[..], &server.key].concat())?;

@@ -42,9 +42,8 @@ pub fn exec(command: &mut Command) -> anyhow::Error {
     unsafe { SetConsoleCtrlHandler(Some(leave_to_the_child), 1) };
     match command.status() {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
-        Err(error) => {
-            anyhow::Error::new(error).context(format!("cannot start {}", command.get_program().display()))
-        }
+        Err(error) => anyhow::Error::new(error)
+            .context(format!("cannot start {}", command.get_program().display())),
     }
 }
 
@@ -89,6 +88,8 @@ pub fn prepare_process() {
     const LAST: usize = 4 * 1024;
     for handle in (4..=LAST).step_by(4) {
         // SAFETY: for a number that is no handle, the call only fails.
-        unsafe { SetHandleInformation(std::ptr::without_provenance_mut(handle), HANDLE_FLAG_INHERIT, 0) };
+        unsafe {
+            SetHandleInformation(std::ptr::without_provenance_mut(handle), HANDLE_FLAG_INHERIT, 0)
+        };
     }
 }

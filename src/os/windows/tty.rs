@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use windows_sys::Wdk::Storage::FileSystem::{
-    FILE_PIPE_CLOSING_STATE, FILE_PIPE_LOCAL_INFORMATION, FilePipeLocalInformation, NtQueryInformationFile,
+    FILE_PIPE_CLOSING_STATE, FILE_PIPE_LOCAL_INFORMATION, FilePipeLocalInformation,
+    NtQueryInformationFile,
 };
 use windows_sys::Win32::System::Console::{STD_ERROR_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
@@ -31,7 +32,9 @@ pub fn of_stdin() -> Option<PathBuf> {
 pub fn write(device: &Path, text: &str) -> bool {
     use io::{IsTerminal, Write};
     let opened = File::options().read(true).write(true).open(device);
-    opened.is_ok_and(|mut console| console.is_terminal() && console.write_all(text.as_bytes()).is_ok())
+    opened.is_ok_and(|mut console| {
+        console.is_terminal() && console.write_all(text.as_bytes()).is_ok()
+    })
 }
 
 /// A detached process has a hidden console already.
@@ -53,7 +56,8 @@ pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
 
 /// Whether stdout is a pipe that nobody reads any more. For commands that may not write for hours.
 pub fn reader_has_left() -> bool {
-    let (mut status, mut pipe) = (IO_STATUS_BLOCK::default(), FILE_PIPE_LOCAL_INFORMATION::default());
+    let (mut status, mut pipe) =
+        (IO_STATUS_BLOCK::default(), FILE_PIPE_LOCAL_INFORMATION::default());
     let size = u32::try_from(size_of_val(&pipe)).unwrap_or_default();
     // SAFETY: `pipe` is the struct of this class. For any other handle the call only fails.
     let asked = unsafe {

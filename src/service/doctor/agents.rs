@@ -29,29 +29,43 @@ pub fn check(env: &Env) -> Result<Vec<Check>> {
             scope.spawn(move || check_agent(env, agent, binary, cwd, lines))
         };
         let threads: Vec<_> = agents::ALL.iter().map(start).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            .collect()
     });
     // Leaving one agent out is a choice. With none connected, no hook runs anywhere.
     if checks.iter().all(|check| check.facts["connected"] == false) {
         for check in &mut checks {
-            check
-                .problems
-                .extend(check.notes.extract_if(.., |note| note.mend.starts_with("run `tenter connect")));
+            check.problems.extend(
+                check.notes.extract_if(.., |note| note.hint.starts_with("run `tenter connect")),
+            );
         }
     }
     Ok(checks)
 }
 
-fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path, lines: &[Line]) -> Check {
+fn check_agent(
+    env: &Env,
+    agent: &'static Agent,
+    binary: &Path,
+    cwd: &Path,
+    lines: &[Line],
+) -> Check {
     let mut check = Check::new(agent.title, "");
     let root = Repository::root_of(cwd);
     let sites = [None, Some(root.as_path())].map(|project| agent.site(env, binary, project));
     let (installed, version) = (agent.is_installed(env), sites[0].version());
     let (mut connected, mut active) = (false, false);
     // In the home folder, a project's files are the user's own.
-    let first_file = |site: &Site| Some(files::resolve(&site.setup.entries(site).ok()?.first()?.path));
-    let distinct =
-        if first_file(&sites[0]).is_some_and(|file| Some(file) == first_file(&sites[1])) { 1 } else { 2 };
+    let first_file =
+        |site: &Site| Some(files::resolve(&site.setup.entries(site).ok()?.first()?.path));
+    let distinct = if first_file(&sites[0]).is_some_and(|file| Some(file) == first_file(&sites[1]))
+    {
+        1
+    } else {
+        2
+    };
     for site in &sites[..distinct] {
         match examine(agent, site, cwd) {
             Ok(Some((obstacles, note))) => {
@@ -65,9 +79,10 @@ fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path, line
     }
     check.problems.dedup();
     if installed && !connected {
-        check
-            .notes
-            .push(Problem::new("no hook runs under it", format!("run `tenter connect {}`", agent.name)));
+        check.notes.push(Problem::new(
+            "no hook runs under it",
+            format!("run `tenter connect {}`", agent.name),
+        ));
     }
     if version.zip(agent.tested).is_some_and(|(version, tested)| version < tested) {
         check.notes.push(Problem::new(
@@ -79,7 +94,8 @@ fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path, line
     let unknown = journal::unknown_tools(lines, agent.name);
     check.notes.extend(agent.unknown_tools(&unknown));
     check.notes.extend(agent.unproved().filter(|_| connected));
-    let tested = agent.tested.map_or_else(|| "unproved".to_owned(), |tested| format!("tested: {tested}"));
+    let tested =
+        agent.tested.map_or_else(|| "unproved".to_owned(), |tested| format!("tested: {tested}"));
     let found = match version {
         Some(version) if Some(version) == agent.tested => format!("{version} (as tested)"),
         Some(version) => format!("{version} ({tested})"),
@@ -108,14 +124,24 @@ fn check_agent(env: &Env, agent: &'static Agent, binary: &Path, cwd: &Path, line
 }
 
 /// If the site is connected: what keeps its hooks from running, and a note.
-fn examine(agent: &Agent, site: &Site, cwd: &Path) -> Result<Option<(Vec<Problem>, Option<Problem>)>> {
+fn examine(
+    agent: &Agent,
+    site: &Site,
+    cwd: &Path,
+) -> Result<Option<(Vec<Problem>, Option<Problem>)>> {
     let Some(connection) = site.connection()? else { return Ok(None) };
-    let reconnect =
-        format!("run `tenter connect {}{}`", if site.project.is_some() { "--local " } else { "" }, site.name);
+    let reconnect = format!(
+        "run `tenter connect {}{}`",
+        if site.project.is_some() { "--local " } else { "" },
+        site.name
+    );
     let called = site.env.pretty(&connection.binary);
     if site.env.which(&connection.binary).is_none() {
         return Ok(Some((
-            vec![Problem::new(format!("its entry calls {called}, which has moved or is gone"), reconnect)],
+            vec![Problem::new(
+                format!("its entry calls {called}, which has moved or is gone"),
+                reconnect,
+            )],
             None,
         )));
     }
@@ -147,12 +173,15 @@ fn wrong_binary(site: &Site, called: &Path, reconnect: &str) -> Option<Problem> 
     let version = may_ask.then(|| binary::version_of(called)).flatten();
     match version.zip(binary::own_version()) {
         Some((theirs, ours)) if theirs != ours => Some(Problem::new(
-            format!("its entry calls another tenter, {name}, which is {theirs} while this one is {ours}"),
+            format!(
+                "its entry calls another tenter, {name}, which is {theirs} while this one is {ours}"
+            ),
             if theirs < ours { reconnect } else { "upgrade this one" },
         )),
         None if is_the_copy => {
             Some(Problem::new(format!("its entry calls {name}, which does not run"), reconnect))
         }
-        _ => is_another.then(|| Problem::new(format!("its entry calls another tenter, {name}"), reconnect)),
+        _ => is_another
+            .then(|| Problem::new(format!("its entry calls another tenter, {name}"), reconnect)),
     }
 }

@@ -14,9 +14,12 @@ use crate::text;
 pub fn check(env: &Env) -> Vec<Check> {
     let mut switch = Check::new("switch", if env.is_off() { "off" } else { "on" });
     switch.problems.extend(env.off_problem());
-    let file = env.config_dir().ok().map(|folder| folder.join("config.toml")).filter(|file| file.exists());
-    let mut settings =
-        Check::new("settings", file.map_or_else(|| "defaults".to_owned(), |file| env.pretty(&file)));
+    let file =
+        env.config_dir().ok().map(|folder| folder.join("config.toml")).filter(|file| file.exists());
+    let mut settings = Check::new(
+        "settings",
+        file.map_or_else(|| "defaults".to_owned(), |file| env.pretty(&file)),
+    );
     settings.problems.extend(Settings::load(env).err());
     let state = match Store::open(env) {
         Ok(store) => state(env, &store),
@@ -28,10 +31,10 @@ pub fn check(env: &Env) -> Vec<Check> {
 fn state(env: &Env, store: &Store) -> Check {
     let (root, name) = (store.root(), env.pretty(store.root()));
     let mut check = Check::new("state", &name);
-    let probe =
-        files::private_dir(root).and_then(|()| tempfile::tempfile_in(root)?.write_all(&[0; 16 << 10]));
+    let probe = files::private_dir(root)
+        .and_then(|()| tempfile::tempfile_in(root)?.write_all(&[0; 16 << 10]));
     if let Err(error) = probe {
-        let mend = match error.kind() {
+        let hint = match error.kind() {
             std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded => {
                 "the disk is full; free some space"
             }
@@ -39,13 +42,14 @@ fn state(env: &Env, store: &Store) -> Check {
         };
         check.problems.push(Problem::new(
             format!("cannot write to {name}: {error}; gates still run, but no status is kept"),
-            mend,
+            hint,
         ));
     }
     if let Some(command) = files::how_to_make_private(root, &name) {
-        check
-            .problems
-            .push(Problem::new("other users can open the state folder", format!("run `{command}`")));
+        check.problems.push(Problem::new(
+            "other users can open the state folder",
+            format!("run `{command}`"),
+        ));
     }
     // Reading is what finds damage and sets it aside.
     let (_, (lines, newer)) = (store.current(), journal::read_and_count_newer(store));

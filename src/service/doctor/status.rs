@@ -30,10 +30,16 @@ pub fn check(env: &Env) -> Vec<Check> {
             problems: deliveries::problems(env),
             ..Check::new("alerts", "only `alert` scripts, on Windows")
         };
-        return vec![daemon, alerts, Check::new("evidence", "hooks and process"), check_sessions(env)];
+        return vec![
+            daemon,
+            alerts,
+            Check::new("evidence", "hooks and process"),
+            check_sessions(env),
+        ];
     }
     let has_tmux = env.which("tmux").is_some();
-    let fallback = if has_tmux { "a tmux message, or the terminal's bell" } else { "the terminal's bell" };
+    let fallback =
+        if has_tmux { "a tmux message, or the terminal's bell" } else { "the terminal's bell" };
     let channel = match (settings.alerts.channel, alerts::desktop_server(env)) {
         (Channel::None, _) => "off; `alert` scripts still run".to_owned(),
         (Channel::Auto, Some(server)) => format!("desktop notifications, through {server}"),
@@ -51,7 +57,9 @@ pub fn check(env: &Env) -> Vec<Check> {
     evidence.problems = RuleBook::load(env).problems;
     let mut alerts = Check::new("alerts", channel);
     alerts.problems = deliveries::problems(env);
-    alerts.notes.extend(alerts::desktop_doubt(env).filter(|_| settings.alerts.channel == Channel::Auto));
+    alerts
+        .notes
+        .extend(alerts::desktop_doubt(env).filter(|_| settings.alerts.channel == Channel::Auto));
     vec![daemon, tmux, alerts, evidence, check_sessions(env)]
 }
 
@@ -69,9 +77,9 @@ fn check_daemon(env: &Env) -> Check {
     if let Ok(reply) = control::ask(env, &Request::About) {
         return Check::new("daemon", format!("running (pid {})", reply.pid));
     }
-    if let Some(mend) = how_to_wake(&paths.socket) {
+    if let Some(hint) = how_to_wake(&paths.socket) {
         let mut check = Check::new("daemon", "stopped");
-        check.problems.push(Problem::new("it does not answer, so there are no alerts", mend));
+        check.problems.push(Problem::new("it does not answer, so there are no alerts", hint));
         return check;
     }
     let mut check = Check::new("daemon", "not running; it starts with the first session");
@@ -82,8 +90,10 @@ fn check_daemon(env: &Env) -> Check {
             "unset TENTER_DAEMON, or run `tenter daemon start`",
         ));
     }
-    if let Some(line) =
-        std::fs::read_to_string(&paths.log).unwrap_or_default().lines().find(|line| !line.is_empty())
+    if let Some(line) = std::fs::read_to_string(&paths.log)
+        .unwrap_or_default()
+        .lines()
+        .find(|line| !line.is_empty())
     {
         check.problems.push(Problem::new(
             format!("its last run failed: {line}"),
@@ -98,7 +108,10 @@ fn check_tmux(env: &Env) -> Check {
         .which("tmux")
         .and_then(|tmux| child::output(Command::new(tmux).arg("-V"), Duration::from_secs(30)));
     let Some(name) = printed.map(|output| output.stdout.trim().to_owned()) else {
-        return Check::new("tmux", "not installed; `tenter run` reads an agent's terminal without it");
+        return Check::new(
+            "tmux",
+            "not installed; `tenter run` reads an agent's terminal without it",
+        );
     };
     let mut check = Check::new("tmux", name.trim_start_matches("tmux "));
     if Version::find_in(&format!("{}.0", name.trim_end_matches(char::is_alphabetic)))
@@ -112,7 +125,8 @@ fn check_tmux(env: &Env) -> Check {
     let sockets: BTreeSet<_> =
         tmux::sockets_below(&tmux::socket_base(env)).chain(env.tmux_socket()).collect();
     check.notes.extend(sockets.iter().filter_map(|socket| {
-        let cause = format!("the server at {} is stopped, so its panes are not read", env.pretty(socket));
+        let cause =
+            format!("the server at {} is stopped, so its panes are not read", env.pretty(socket));
         Some(Problem::new(cause, how_to_wake(socket)?))
     }));
     check
@@ -123,9 +137,9 @@ fn check_sessions(env: &Env) -> Check {
     let (local, remote): (Vec<&Row>, Vec<&Row>) =
         rows.iter().filter(|row| !row.state().is_over()).partition(|row| row.host == host);
     let mut check = Check::new("sessions", format!("{} running", local.len()));
-    check
-        .notes
-        .extend(local.into_iter().filter(|row| !row.guarded).filter_map(|row| why_unguarded(env, row)));
+    check.notes.extend(
+        local.into_iter().filter(|row| !row.guarded).filter_map(|row| why_unguarded(env, row)),
+    );
     if let Some(row) = rows.iter().find(|row| row.state() == State::Lost) {
         check.notes.push(Problem::new(
             format!(
@@ -152,5 +166,5 @@ fn check_sessions(env: &Env) -> Check {
 fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
     let (agent, why) = (row.agent.as_deref()?, sessions::why_unguarded(env, row)?);
     let place = row.pane.as_ref().map(|pane| format!(" in {pane}")).unwrap_or_default();
-    Some(Problem::new(format!("{agent} {}{place} is unguarded: {}", row.id, why.cause), why.mend))
+    Some(Problem::new(format!("{agent} {}{place} is unguarded: {}", row.id, why.cause), why.hint))
 }

@@ -9,8 +9,9 @@ use serde::Serialize;
 
 use crate::config::Env;
 use crate::event::ToolKind;
+use crate::facts::line;
 use crate::store::history::{Call, Entry};
-use crate::{agents, shell, text};
+use crate::{agents, text};
 
 #[derive(Debug, Serialize)]
 pub struct Approval {
@@ -43,8 +44,11 @@ impl Approvals {
         };
         let key = (id.to_owned(), call.key());
         match entry.event {
-            "tool_use" | "mcp_call" | "permission_request" if entry.asked && entry.verdict != "block" => {
-                let asker = entry.runs().into_iter().find(|run| run.notes.iter().any(|note| note == "ask"));
+            "tool_use" | "mcp_call" | "permission_request"
+                if entry.asked && entry.verdict != "block" =>
+            {
+                let asker =
+                    entry.runs().into_iter().find(|run| run.notes.iter().any(|note| note == "ask"));
                 let gate = self.open.entry(key).or_default();
                 *gate = gate.take().or(asker.map(|run| run.script));
             }
@@ -53,7 +57,8 @@ impl Approvals {
                 let agent = entry.agent.as_deref().and_then(|name| agents::find(name).ok());
                 let Some((gate, agent)) = self.open.remove(&key).zip(agent) else { return };
                 // A plugin reports a call that the user has refused as one that failed.
-                if agent.abilities.routes().any(|(_, route)| route == "plugin") && !entry.payload().flag("ok")
+                if agent.abilities.routes().any(|(_, route)| route == "plugin")
+                    && !entry.payload().flag("ok")
                 {
                     return;
                 }
@@ -71,20 +76,26 @@ impl Approvals {
 
     pub fn most_frequent(self) -> impl Iterator<Item = Approval> {
         let repeated = self.counts.into_iter().filter(|(_, count)| *count > 1);
-        repeated.sorted_by_key(|(_, count)| Reverse(*count)).map(|((project, what, rule), count)| Approval {
-            project,
-            what,
-            count,
-            no_rule: rule.clone().err(),
-            rule: rule.ok(),
-        })
+        repeated.sorted_by_key(|(_, count)| Reverse(*count)).map(
+            |((project, what, rule), count)| Approval {
+                project,
+                what,
+                count,
+                no_rule: rule.clone().err(),
+                rule: rule.ok(),
+            },
+        )
     }
 }
 
 fn rule_line(subject: &str, filter: &str, values: &[String]) -> String {
-    let name =
-        subject.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(6).join("-");
-    let filters = values.iter().map(|value| format!("--{filter} {}", text::shell_word(value))).join(" ");
+    let name = subject
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(6)
+        .join("-");
+    let filters =
+        values.iter().map(|value| format!("--{filter} {}", text::shell_word(value))).join(" ");
     format!("tenter rule allow-{name} --allow {filters}")
 }
 
@@ -94,8 +105,10 @@ fn suggest(env: &Env, call: &Call, entry: &Entry) -> (String, Rule) {
     let too_wide = || (call.summary(), Err("no rule would be narrow enough".to_owned()));
     if let Some(command) = &call.command {
         let is_read = !entry.truncated && !entry.payload().object("tool").has("unsure");
-        let line = shell::read(command, project, env.home().ok(), None).filter(|_| is_read);
-        let Some(patterns) = line.and_then(|line| line.approving_patterns()) else { return too_wide() };
+        let line = line::read(command, project, env.home().ok(), None).filter(|_| is_read);
+        let Some(patterns) = line.and_then(|line| line.approving_patterns()) else {
+            return too_wide();
+        };
         let what = patterns.join(", ");
         return (what.clone(), Ok(rule_line(&what, "runs", &patterns)));
     }
@@ -112,10 +125,19 @@ fn suggest(env: &Env, call: &Call, entry: &Entry) -> (String, Rule) {
         };
         let is_plain = glob.chars().all(|c| c.is_alphanumeric() || "~/._- ".contains(c));
         let glob = if glob.contains('/') { glob } else { format!("./{glob}") };
-        (is_plain && !glob.contains("/.") && (glob.starts_with("./") || !glob.starts_with(['.', '-'])))
-            .then_some(glob)
+        (is_plain
+            && !glob.contains("/.")
+            && (glob.starts_with("./") || !glob.starts_with(['.', '-'])))
+        .then_some(glob)
     };
-    match call.paths.iter().map(glob).unique().collect::<Option<Vec<_>>>().filter(|globs| !globs.is_empty()) {
+    match call
+        .paths
+        .iter()
+        .map(glob)
+        .unique()
+        .collect::<Option<Vec<_>>>()
+        .filter(|globs| !globs.is_empty())
+    {
         Some(globs) => {
             let what = format!("{} {}", call.kind.name(), globs.join(", "));
             (what.clone(), Ok(rule_line(&what, filter, &globs)))

@@ -25,12 +25,12 @@ pub fn parse_time(text: &str) -> Result<Time, String> {
     let local = match text.trim().to_lowercase().as_str() {
         "today" => Some(now.date().into()),
         "yesterday" => now.date().yesterday().ok().map(DateTime::from),
-        text => text
-            .parse()
-            .ok()
-            .or_else(|| Some(now.date().to_datetime(text.contains(':').then(|| text.parse().ok())??))),
+        text => text.parse().ok().or_else(|| {
+            Some(now.date().to_datetime(text.contains(':').then(|| text.parse().ok())??))
+        }),
     };
-    let local = local.and_then(|local: DateTime| local.to_zoned_datetime(now.time_zone().clone()).ok());
+    let local =
+        local.and_then(|local: DateTime| local.to_zoned_datetime(now.time_zone().clone()).ok());
     Time::parse(text.trim())
         .or(local.map(|zoned| Time(zoned.timestamp().as_millisecond())))
         .or_else(|| parse_duration(text).ok().map(|ago| Time::now().minus(ago)))
@@ -107,7 +107,9 @@ impl Filter<'_> {
         let record = self.session.and_then(|name| Store::open(env).ok()?.find(name).ok());
         let is_in_session = |entry: &Entry, name: &str| match &record {
             Some(record) => entry.id == Some(&record.id) || entry.session.as_deref() == Some(name),
-            None => entry.id.into_iter().chain(entry.session.as_deref()).any(|id| id.starts_with(name)),
+            None => {
+                entry.id.into_iter().chain(entry.session.as_deref()).any(|id| id.starts_with(name))
+            }
         };
         let query = Query { since, until, search: search.as_ref(), backwards, ..Query::ALL };
         let unread = history.read(query, |entry| {
@@ -117,7 +119,10 @@ impl Filter<'_> {
                 && project.as_mut().is_none_or(|project| project.holds(&entry.project));
             if fits { take(entry) } else { ControlFlow::Continue(()) }
         });
-        Ok(off(&history).into_iter().chain(unread.context("cannot read the history")?.problems()).collect())
+        Ok(off(&history)
+            .into_iter()
+            .chain(unread.context("cannot read the history")?.problems())
+            .collect())
     }
 
     /// The same for all of them, oldest first.
@@ -130,10 +135,10 @@ impl Filter<'_> {
 }
 
 fn off(history: &History) -> Option<Problem> {
-    let (cause, mend) = if history.settings.is_unknown {
+    let (cause, hint) = if history.settings.is_unknown {
         ("no event is kept while config.toml has a mistake", "`tenter doctor` names it")
     } else {
         ("the history is off", "set `keep` under `[history]` in config.toml")
     };
-    history.is_off().then(|| Problem::new(cause, mend))
+    history.is_off().then(|| Problem::new(cause, hint))
 }

@@ -29,13 +29,16 @@ impl Clock {
     /// The spans of time that end with `entry`.
     pub fn advance(&mut self, entry: &Entry) -> Vec<(Activity, Time, Time)> {
         let Some((id, state)) = entry.id.zip(entry.state) else { return Vec::new() };
-        let last = self.0.insert(id.to_owned(), (entry.at, state)).filter(|(from, _)| *from < entry.at);
+        let last =
+            self.0.insert(id.to_owned(), (entry.at, state)).filter(|(from, _)| *from < entry.at);
         // Nobody knows for how much of the time before these the agent was there.
         let is_after_a_gap = entry.event == "session_start" || state == State::Lost;
         let Some((from, before)) = last.filter(|_| !is_after_a_gap) else { return Vec::new() };
         let asked = entry.at.minus(Duration::from_millis(entry.held_ms)).max(from);
-        let is_wanted =
-            before.is_idle() && before != State::Ready && !state.is_over() && entry.at.since(from) <= BREAK;
+        let is_wanted = before.is_idle()
+            && before != State::Ready
+            && !state.is_over()
+            && entry.at.since(from) <= BREAK;
         if before.is_running() {
             vec![(Activity::Working, from, asked), (Activity::Waiting, asked, entry.at)]
         } else if before.is_dialog() || is_wanted {
@@ -65,7 +68,8 @@ pub(super) fn as_text<S: Serializer>(time: &Time, serializer: S) -> Result<S::Ok
 
 impl TimeSpent {
     pub fn add(&mut self, (activity, from, to): (Activity, Time, Time)) {
-        *if activity == Activity::Working { &mut self.working } else { &mut self.waiting } += to.since(from);
+        *if activity == Activity::Working { &mut self.working } else { &mut self.waiting } +=
+            to.since(from);
     }
 }
 

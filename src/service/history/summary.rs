@@ -76,7 +76,8 @@ impl Tally {
         for (activity, mut from, to) in self.clock.advance(entry) {
             while from < to {
                 let midnight = from.local().tomorrow().and_then(|next| next.start_of_day());
-                let end = midnight.map_or(to, |next| to.min(Time(next.timestamp().as_millisecond())));
+                let end =
+                    midnight.map_or(to, |next| to.min(Time(next.timestamp().as_millisecond())));
                 self.day(from, &entry.project).time.add((activity, from, end));
                 from = end;
             }
@@ -91,7 +92,8 @@ impl Tally {
             let names = runs.iter().filter_map(|run| run.script.rsplit('/').next());
             let gate = names.into_iter().find(|name| reason.contains(&format!("{name}: ")));
             let gate = gate.unwrap_or_else(|| reason.split(": ").next().unwrap_or_default());
-            let block = self.blocked.entry((entry.project.to_string(), gate.to_owned())).or_default();
+            let block =
+                self.blocked.entry((entry.project.to_string(), gate.to_owned())).or_default();
             (block.count, block.last) = (block.count + 1, entry.about());
         }
         for (script, ms) in runs.into_iter().filter_map(|run| Some((run.script, run.ms?))) {
@@ -106,11 +108,19 @@ impl Tally {
 pub fn summarise(env: &Env, filter: Filter) -> Result<(Summary, Vec<Problem>)> {
     let mut tally = Tally::default();
     let problems = filter.each(env, |entry| tally.take(env, entry))?;
-    let blocked = tally.blocked.into_iter().map(|((project, gate), block)| Block { project, gate, ..block });
-    let scripts =
-        tally.scripts.into_iter().map(|((project, script), time)| ScriptTime { project, script, ..time });
+    let blocked =
+        tally.blocked.into_iter().map(|((project, gate), block)| Block { project, gate, ..block });
+    let scripts = tally.scripts.into_iter().map(|((project, script), time)| ScriptTime {
+        project,
+        script,
+        ..time
+    });
     let summary = Summary {
-        days: tally.days.into_iter().map(|((day, project), sums)| Day { day, project, ..sums }).collect(),
+        days: tally
+            .days
+            .into_iter()
+            .map(|((day, project), sums)| Day { day, project, ..sums })
+            .collect(),
         blocked: blocked.sorted_by_key(|block| Reverse(block.count)).take(TOP).collect(),
         approvals: tally.approvals.most_frequent().take(TOP).collect(),
         scripts: scripts.sorted_by_key(|time| Reverse(time.total_ms)).take(TOP).collect(),

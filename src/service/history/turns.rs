@@ -132,7 +132,10 @@ impl PastTurn {
 fn add_changes(env: &Env, turns: &mut [PastTurn], problems: &mut Vec<Problem>) -> Result<()> {
     let store = Store::open(env)?;
     let mut tell = |error: anyhow::Error| {
-        problems.push(Problem::of(&error.context("a turn lacks the files that its commands changed"), ""));
+        problems.push(Problem::of(
+            &error.context("a turn lacks the files that its commands changed"),
+            "",
+        ));
     };
     let cut = turns.iter_mut().filter(|turn| match turn.end {
         End::Open => false,
@@ -141,17 +144,23 @@ fn add_changes(env: &Env, turns: &mut [PastTurn], problems: &mut Vec<Problem>) -
     });
     for (project, turns) in cut.into_group_map_by(|turn| files::resolve(Path::new(&turn.project))) {
         let root = project.ancestors().find(|root| Checkpoints::exist(&store, root));
-        let Some(Ok(project)) = root.map(|root| Checkpoints::open(env, root).map_err(&mut tell)) else {
+        let Some(Ok(project)) = root.map(|root| Checkpoints::open(env, root).map_err(&mut tell))
+        else {
             continue;
         };
         for turn in turns {
-            let parts = project.turns.parts.iter().filter(|part| part.session == turn.id && !part.is_open());
+            let parts = project
+                .turns
+                .parts
+                .iter()
+                .filter(|part| part.session == turn.id && !part.is_open());
             let times = parts
                 .map(|part| part.turn)
                 .filter(|time| (turn.first..=turn.last).contains(time))
                 .collect_vec();
-            let names =
-                Account::names(&project.accounts(&turn.id, &times).map_err(&mut tell).unwrap_or_default());
+            let names = Account::names(
+                &project.accounts(&turn.id, &times).map_err(&mut tell).unwrap_or_default(),
+            );
             turn.files.extend(names.iter().map(|name| paths::text(&name.below(&project.root))));
         }
     }
@@ -159,7 +168,11 @@ fn add_changes(env: &Env, turns: &mut [PastTurn], problems: &mut Vec<Problem>) -
 }
 
 /// Those that began in the filter's time and have an event that fits, oldest first.
-pub fn list(env: &Env, filter: Filter, limit: Option<usize>) -> Result<(Vec<PastTurn>, Vec<Problem>)> {
+pub fn list(
+    env: &Env,
+    filter: Filter,
+    limit: Option<usize>,
+) -> Result<(Vec<PastTurn>, Vec<Problem>)> {
     let search = filter.text.map(Search::new).transpose()?;
     let is_found = |entry: &Entry| {
         (!filter.blocked || entry.verdict == "block")
@@ -174,8 +187,12 @@ pub fn list(env: &Env, filter: Filter, limit: Option<usize>) -> Result<(Vec<Past
         let Some(id) = entry.id else { return };
         if is_a_prompt(entry) {
             latest.insert(id.to_owned(), turns.len());
-            let (id, agent, session, project) =
-                (id.to_owned(), entry.agent.clone(), entry.session.clone(), entry.project.to_string());
+            let (id, agent, session, project) = (
+                id.to_owned(),
+                entry.agent.clone(),
+                entry.session.clone(),
+                entry.project.to_string(),
+            );
             turns.push(PastTurn {
                 id,
                 agent,
@@ -234,7 +251,8 @@ pub fn unseen(env: &Env, record: &Record) -> Result<Vec<PastTurn>> {
     let until = Some(record.last_active().plus(Duration::from_mins(1)));
     let filter = Filter { session: Some(&record.id), until, ..Filter::default() };
     let is_enough = |entry: &Entry| {
-        entry.event == "session_start" || (is_a_prompt(entry) && entry.at <= record.session.looked())
+        entry.event == "session_start"
+            || (is_a_prompt(entry) && entry.at <= record.session.looked())
     };
     let since = start_of_the_last(env, filter, MAX_UNSEEN, is_enough)?;
     let mut turns = list(env, Filter { since, ..filter }, None)?.0;

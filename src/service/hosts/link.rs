@@ -59,10 +59,11 @@ pub(super) fn follow(host: &str, tell: &impl Fn(LinkEvent) -> bool) {
     loop {
         let start = Instant::now();
         let mut ssh = command(host, &WATCH, false);
-        let cause = match ssh.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
-            Ok(ssh) => listen(ssh, tell),
-            Err(error) => format!("cannot start ssh: {error}"),
-        };
+        let cause =
+            match ssh.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+                Ok(ssh) => listen(ssh, tell),
+                Err(error) => format!("cannot start ssh: {error}"),
+            };
         if !tell(LinkEvent::Down(text::one_line(&cause, 200))) {
             return;
         }
@@ -100,13 +101,16 @@ fn listen(mut ssh: Child, tell: &impl Fn(LinkEvent) -> bool) -> String {
             break false;
         }
     };
-    let said = std::iter::from_fn(|| complaints.recv_timeout(FIRST_RETRY).ok().filter(|_| has_closed));
+    let said =
+        std::iter::from_fn(|| complaints.recv_timeout(FIRST_RETRY).ok().filter(|_| has_closed));
     let said: Vec<String> = said.take(100).filter(|line| !line.trim().is_empty()).collect();
     let _ = ssh.kill();
     let code = ssh.wait().ok().and_then(|status| status.code());
     match said.iter().find(|line| line.starts_with("error:")).or(said.last()) {
         _ if !has_closed => "it does not answer".to_owned(),
-        _ if code == Some(NOT_FOUND) => "tenter is not on the PATH of an ssh command there".to_owned(),
+        _ if code == Some(NOT_FOUND) => {
+            "tenter is not on the PATH of an ssh command there".to_owned()
+        }
         Some(complaint) => complaint.clone(),
         None => "the connection was closed".to_owned(),
     }
@@ -123,7 +127,9 @@ fn read_entry(line: &str) -> Option<SessionInfo> {
             tried[name] = value.clone();
             match SessionInfo::deserialize(&tried) {
                 Ok(_) => fields = tried,
-                Err(_) => strange.push(format!("{name} {}", text::one_line(&value.to_string(), 40))),
+                Err(_) => {
+                    strange.push(format!("{name} {}", text::one_line(&value.to_string(), 40)))
+                }
             }
         }
         let mut session = SessionInfo::deserialize(&fields).ok()?;

@@ -43,11 +43,12 @@ impl Hosts {
                 || name.contains(|c: char| c.is_whitespace() || c.is_control())
         };
         if let Some(name) = names.iter().find(is_odd) {
-            let mend = "give a name that `ssh` takes, such as me@box; put options in ~/.ssh/config";
-            return Err(Problem::usage(format!("{name:?} is not the name of a host"), mend));
+            let hint = "give a name that `ssh` takes, such as me@box; put options in ~/.ssh/config";
+            return Err(Problem::usage(format!("{name:?} is not the name of a host"), hint));
         }
-        let fresh =
-            |name: &String| (name.clone(), Host { health: Health::Connecting, sessions: BTreeMap::new() });
+        let fresh = |name: &String| {
+            (name.clone(), Host { health: Health::Connecting, sessions: BTreeMap::new() })
+        };
         let (hosts, (sender, events)) =
             (names.iter().map(fresh).collect::<BTreeMap<_, _>>(), mpsc::channel());
         for name in hosts.keys() {
@@ -108,7 +109,8 @@ impl Hosts {
                 )
             }
             LinkEvent::Up(all) => {
-                let left = known.filter(|session| all.iter().all(|new| new.row.id != session.row.id));
+                let left =
+                    known.filter(|session| all.iter().all(|new| new.row.id != session.row.id));
                 let left: Vec<SessionInfo> =
                     left.map(|session| SessionInfo { gone: true, ..session.clone() }).collect();
                 (Health::Up, left.into_iter().chain(all).collect())

@@ -27,7 +27,8 @@ pub fn read(env: &Env) -> Vec<String> {
 }
 
 pub fn set(env: &Env, id: &str, muted: bool) -> io::Result<()> {
-    stored::check(&std::fs::read(path(env, "muted.json")?).unwrap_or_default()).map_err(io::Error::other)?;
+    stored::check(&std::fs::read(path(env, "muted.json")?).unwrap_or_default())
+        .map_err(io::Error::other)?;
     let others = read(env).into_iter().filter(|other| other != id);
     let sessions = muted.then(|| id.to_owned()).into_iter().chain(others).take(MAX_MUTES).collect();
     files::private_dir(&path(env, "")?)?;

@@ -62,7 +62,10 @@ impl<'a> RemoteAlerts<'a> {
             self.stops.insert(key(session), heard);
         }
         self.met.extend(
-            hosts.health().filter(|(_, health)| **health == Health::Up).map(|(name, _)| name.clone()),
+            hosts
+                .health()
+                .filter(|(_, health)| **health == Health::Up)
+                .map(|(name, _)| name.clone()),
         );
         let due = self.policy.due(&self.settings, wanted).unwrap_or_default();
         self.stops.extend(due.iter().map(|session| (key(session), None)));
@@ -78,14 +81,16 @@ impl<'a> RemoteAlerts<'a> {
         let fresh = |heard| OpenRequest { heard, token: Arc::new(()) };
         for session in hosts.sessions() {
             let Some(request) = &session.row.request else { continue };
-            let mut open = before.remove(&request.id).unwrap_or_else(|| fresh(Some(Instant::now())));
+            let mut open =
+                before.remove(&request.id).unwrap_or_else(|| fresh(Some(Instant::now())));
             let is_due = |heard: Instant| {
                 alerts::gets_reminder(&self.settings, session.row.state())
                     && heard.elapsed() >= self.settings.remind_after
             };
             if open.heard.is_some_and(is_due) && !session.stale {
                 open = fresh(None);
-                let is_muted = session.details().muted || mutes::read(self.env).contains(&session.row.id);
+                let is_muted =
+                    session.details().muted || mutes::read(self.env).contains(&session.row.id);
                 overdue.extend((!is_muted).then_some(session));
             }
             self.requests.insert(request.id.clone(), open);
@@ -106,10 +111,17 @@ impl<'a> RemoteAlerts<'a> {
         });
         let describe = |session: &&SessionInfo| {
             let (row, details) = (&session.row, session.details());
-            alerts::describe(row, &format!("{} on {}", details.project, row.host), details.branch.clone())
+            alerts::describe(
+                row,
+                &format!("{} on {}", details.project, row.host),
+                details.branch.clone(),
+            )
         };
-        let (due, env, channel) =
-            (sessions.iter().map(describe).collect::<Vec<_>>(), self.env.clone(), self.settings.channel);
+        let (due, env, channel) = (
+            sessions.iter().map(describe).collect::<Vec<_>>(),
+            self.env.clone(),
+            self.settings.channel,
+        );
         std::thread::spawn(move || {
             alerts::deliver_alerts(&env, channel, &due, answerable, &Fallback::own(&env));
         });

@@ -29,7 +29,8 @@ struct Released {
 }
 
 fn released(recipe: &Recipe) -> Vec<Released> {
-    let lines = include_str!("../../../recipes/released.txt").lines().filter(|line| !line.starts_with('#'));
+    let lines =
+        include_str!("../../../recipes/released.txt").lines().filter(|line| !line.starts_with('#'));
     let rows = lines.filter_map(|line| line.split(' ').collect_tuple());
     let own = rows.filter(|(_, name, _, _)| *name == recipe.name);
     own.map(|(release, _, path, hash)| Released { release, path, hash }).collect()
@@ -62,11 +63,18 @@ pub fn kept_bases(env: &Env, tree: &Tree) -> Snapshot {
 }
 
 /// `None` if the tree has no copy of the recipe.
-pub fn update(tree: &Tree, copies: &Snapshot, bases: &Snapshot, recipe: &'static Recipe) -> Option<Update> {
+pub fn update(
+    tree: &Tree,
+    copies: &Snapshot,
+    bases: &Snapshot,
+    recipe: &'static Recipe,
+) -> Option<Update> {
     let released = released(recipe);
-    let copy_at =
-        |path: &str| copy_of(copies, Path::new(path)).filter(|(_, copy)| Mark::split(copy).is_none());
-    let is_copied = |old: &&Released| copy_at(old.path).is_some_and(|(_, copy)| hash(copy) == old.hash);
+    let copy_at = |path: &str| {
+        copy_of(copies, Path::new(path)).filter(|(_, copy)| Mark::split(copy).is_none())
+    };
+    let is_copied =
+        |old: &&Released| copy_at(old.path).is_some_and(|(_, copy)| hash(copy) == old.hash);
     let unedited: Vec<&Released> = released.iter().filter(is_copied).collect();
     let is_unedited = |path: &str| unedited.iter().any(|old| old.path == path);
     let has_base = |path: &str| bases.get(Path::new(path)).is_some();
@@ -78,7 +86,8 @@ pub fn update(tree: &Tree, copies: &Snapshot, bases: &Snapshot, recipe: &'static
     let is_off = first_copy.file_name().is_some_and(|name| name.to_string_lossy().starts_with('_'));
     // A script that the copied version had, and the tree has not, was removed by the user.
     let is_new = |path: &str| {
-        let lacks_it = |release| released.iter().all(|old| old.release != release || old.path != path);
+        let lacks_it =
+            |release| released.iter().all(|old| old.release != release || old.path != path);
         !has_base(path) && (has_base(main_path) || unedited.iter().any(|old| lacks_it(old.release)))
     };
 
@@ -96,7 +105,8 @@ pub fn update(tree: &Tree, copies: &Snapshot, bases: &Snapshot, recipe: &'static
             continue;
         };
         let script = script.as_bytes();
-        let never_changed = || released.iter().all(|old| old.path != *path || old.hash == hash(script));
+        let never_changed =
+            || released.iter().all(|old| old.path != *path || old.hash == hash(script));
         let base = if is_unedited(path) { Some(copy) } else { bases.get(Path::new(path)) };
         let base = base.or_else(|| never_changed().then_some(script));
         if let Some(merged) = merge(base, copy, script) {
@@ -120,7 +130,9 @@ pub fn update(tree: &Tree, copies: &Snapshot, bases: &Snapshot, recipe: &'static
             update.dropped.push(path.into());
         } else {
             let cause = format!("{} no longer has {}", recipe.name, tree.dir.join(path).display());
-            update.left.push(Problem::new(cause, "remove your copy, or rename it to make it your own"));
+            update
+                .left
+                .push(Problem::new(cause, "remove your copy, or rename it to make it your own"));
         }
     }
     Some(update)
@@ -133,7 +145,13 @@ fn dropped(released: &[Released], copies: &Snapshot) -> Vec<(&'static str, bool)
         let hash = hash(copies.get(Path::new(path))?);
         Some((path, released.iter().any(|old| old.path == path && old.hash == hash)))
     };
-    released.iter().map(|old| old.path).unique().filter(|path| !is_shipped(path)).filter_map(judge).collect()
+    released
+        .iter()
+        .map(|old| old.path)
+        .unique()
+        .filter(|path| !is_shipped(path))
+        .filter_map(judge)
+        .collect()
 }
 
 fn difference(inside: &Path, copy: &[u8], script: &[u8]) -> String {
@@ -171,9 +189,12 @@ mod tests {
             hash,
         });
         let mut copies = Snapshot::default();
-        for (path, text) in
-            [("a/same.sh", "old\r\n"), ("a/edited.sh", "mine"), ("a/_off.sh", "old"), (shipped, "old")]
-        {
+        for (path, text) in [
+            ("a/same.sh", "old\r\n"),
+            ("a/edited.sh", "mine"),
+            ("a/_off.sh", "old"),
+            (shipped, "old"),
+        ] {
             copies.insert(Path::new(path), text.into(), true);
         }
         assert_eq!(dropped(&released, &copies), [("a/same.sh", true), ("a/edited.sh", false)]);

@@ -34,7 +34,13 @@ pub struct Bundle {
 
 impl Bundle {
     fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), files: Vec::new(), next_step: None, fetched: None, bases: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            files: Vec::new(),
+            next_step: None,
+            fetched: None,
+            bases: Vec::new(),
+        }
     }
 
     /// A built-in recipe, else a folder or a git URL.
@@ -46,8 +52,14 @@ impl Bundle {
                     content: (*script).into(),
                     is_executable: true,
                 };
-                let (files, next_step) = (recipe.scripts.iter().map(file).collect(), recipe.next_step());
-                return Ok(Self { files, next_step, bases: recipe.scripts.to_vec(), ..Self::named(word) });
+                let (files, next_step) =
+                    (recipe.scripts.iter().map(file).collect(), recipe.next_step());
+                return Ok(Self {
+                    files,
+                    next_step,
+                    bases: recipe.scripts.to_vec(),
+                    ..Self::named(word)
+                });
             }
             (Err(_), Some(origin)) => origin,
             (Err(problem), None) => return Err(problem.into()),
@@ -65,9 +77,9 @@ impl Bundle {
     }
 
     pub fn check(&self, tree: &Tree, overwrite: bool) -> Result<()> {
-        self.files
-            .iter()
-            .try_for_each(|file| edit::check_script(tree, &file.inside, &file.content, overwrite).map(drop))
+        self.files.iter().try_for_each(|file| {
+            edit::check_script(tree, &file.inside, &file.content, overwrite).map(drop)
+        })
     }
 
     /// Returns the paths of the copies.

@@ -54,9 +54,9 @@ impl Origin {
         } else {
             path
         };
-        let (url, reference) = word[path..]
-            .find('@')
-            .map_or((word, None), |at| (&word[..path + at], Some(word[path + at + 1..].to_owned())));
+        let (url, reference) = word[path..].find('@').map_or((word, None), |at| {
+            (&word[..path + at], Some(word[path + at + 1..].to_owned()))
+        });
         let local = files::resolve(&env.cwd()?.join(url));
         match url {
             _ if local.is_dir() => {
@@ -80,8 +80,10 @@ impl Origin {
                     .split_once("://")
                     .filter(|(scheme, _)| scheme.starts_with("http"))
                     .and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
-                let url =
-                    login.map_or_else(|| url.clone(), |(login, _)| url.replacen(&format!("{login}@"), "", 1));
+                let url = login.map_or_else(
+                    || url.clone(),
+                    |(login, _)| url.replacen(&format!("{login}@"), "", 1),
+                );
                 [Some(url), reference.clone()].into_iter().flatten().collect::<Vec<_>>().join("@")
             }
         }
@@ -94,7 +96,10 @@ impl Origin {
             Self::Folder(folder) => folder.clone(),
             Self::Git { url, reference } => {
                 let failed = |what: String| {
-                    Problem::new(what, "check the address and the ref, and that `git clone` can reach it")
+                    Problem::new(
+                        what,
+                        "check the address and the ref, and that `git clone` can reach it",
+                    )
                 };
                 let clone = [
                     "-c",
@@ -141,26 +146,41 @@ impl Origin {
                 "lay it out like a tree, such as `tool_use/sync-guard.sh`"
             ));
         }
-        let commit = root.join(".git").exists().then(|| git(&root, &["rev-parse", "HEAD"]).ok()).flatten();
+        let commit =
+            root.join(".git").exists().then(|| git(&root, &["rev-parse", "HEAD"]).ok()).flatten();
         let origin = text::one_line(&self.public(), 4096);
-        Ok(Fetched { mark: Mark { origin, commit, content: snapshot.version()[..12].to_owned() }, snapshot })
+        Ok(Fetched {
+            mark: Mark { origin, commit, content: snapshot.version()[..12].to_owned() },
+            snapshot,
+        })
     }
 }
 
 fn git(folder: &Path, args: &[&str]) -> Result<String> {
     let mut git = Command::new("git");
     git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    let output =
-        git.args(args).current_dir(folder).stdin(Stdio::null()).output().context("cannot start git")?;
-    anyhow::ensure!(output.status.success(), "{}", text::one_line(&text::decode(&output.stderr), 400));
+    let output = git
+        .args(args)
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .output()
+        .context("cannot start git")?;
+    anyhow::ensure!(
+        output.status.success(),
+        "{}",
+        text::one_line(&text::decode(&output.stderr), 400)
+    );
     Ok(text::decode(&output.stdout).trim().to_owned())
 }
 
 /// The folders of `.tenter/hooks` or `hooks` below `root`, else those of `root` that are known events.
 fn read_tree(root: &Path) -> Result<Snapshot> {
-    let inner =
-        [".tenter/hooks", "hooks"].into_iter().map(|inner| root.join(inner)).find(|folder| folder.is_dir());
-    let (tree, mut snapshot) = (inner.clone().unwrap_or_else(|| root.to_owned()), Snapshot::default());
+    let inner = [".tenter/hooks", "hooks"]
+        .into_iter()
+        .map(|inner| root.join(inner))
+        .find(|folder| folder.is_dir());
+    let (tree, mut snapshot) =
+        (inner.clone().unwrap_or_else(|| root.to_owned()), Snapshot::default());
     for entry in std::fs::read_dir(&tree)? {
         let (folder, name) =
             entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
@@ -172,8 +192,11 @@ fn read_tree(root: &Path) -> Result<Snapshot> {
         if !folder.is_dir() || !(is_event || name == "all" || name == "_lib") {
             continue;
         }
-        let entries =
-            ignore::WalkBuilder::new(&folder).standard_filters(false).follow_links(true).build().flatten();
+        let entries = ignore::WalkBuilder::new(&folder)
+            .standard_filters(false)
+            .follow_links(true)
+            .build()
+            .flatten();
         if let Some(link) =
             entries.take(100_000).find(|entry| !files::resolve(entry.path()).starts_with(root))
         {
@@ -195,7 +218,8 @@ fn read_tree(root: &Path) -> Result<Snapshot> {
 impl Fetched {
     /// A file whose comments are not known, such as data, gets no mark.
     pub fn marked(&self, path: &Path, content: &[u8], is_executable: bool) -> NewFile {
-        let (source, Mark { origin, commit, content: digest }) = (text::decode(content), &self.mark);
+        let (source, Mark { origin, commit, content: digest }) =
+            (text::decode(content), &self.mark);
         let program = shebang(&source).and_then(|words| words.first()?.rsplit('/').next());
         let comment = match program.or(path.extension().and_then(|extension| extension.to_str())) {
             _ if str::from_utf8(content).is_err() => None,
@@ -208,7 +232,8 @@ impl Fetched {
         };
         let mut content = content.to_vec();
         if let Some(comment) = comment {
-            let commit = commit.as_ref().map(|commit| format!("commit {commit}, ")).unwrap_or_default();
+            let commit =
+                commit.as_ref().map(|commit| format!("commit {commit}, ")).unwrap_or_default();
             content.extend((!content.ends_with(b"\n")).then_some(b'\n'));
             content.extend(format!("{comment}{MARK}{origin} ({commit}content {digest})\n").bytes());
         }
@@ -219,7 +244,9 @@ impl Fetched {
         let all = env.state_dir()?.join("recipes");
         let folder = all.join(&self.mark.content);
         files::if_present(std::fs::remove_dir_all(&folder))?;
-        self.snapshot.write(&folder, true).with_context(|| format!("cannot write to {}", all.display()))?;
+        self.snapshot
+            .write(&folder, true)
+            .with_context(|| format!("cannot write to {}", all.display()))?;
         Ok(files::newest_first(&all)
             .into_iter()
             .skip(MAX_KEPT)
@@ -234,23 +261,28 @@ impl Mark {
         let line = copy
             .split_inclusive('\n')
             .rfind(|line| line.trim_start_matches(['#', '/', '-', ':']).starts_with(MARK))?;
-        let (origin, versions) = line.split_once(MARK)?.1.trim_end().strip_suffix(')')?.rsplit_once(" (")?;
+        let (origin, versions) =
+            line.split_once(MARK)?.1.trim_end().strip_suffix(')')?.rsplit_once(" (")?;
         let version = |name| {
             versions
                 .split(", ")
                 .find_map(|part| part.strip_prefix(name))
                 .map(|id| text::safe_name(id).into_owned())
         };
-        let mark =
-            Self { origin: origin.to_owned(), commit: version("commit "), content: version("content ")? };
+        let mark = Self {
+            origin: origin.to_owned(),
+            commit: version("commit "),
+            content: version("content ")?,
+        };
         Some((mark, copy.replace(line, "").into_bytes()))
     }
 
     /// The files as they were fetched: from this machine's own copy, else from their commit.
     pub fn original(&self, env: &Env, origin: &Origin) -> Option<Snapshot> {
         let is_it = |snapshot: &Snapshot| snapshot.version().starts_with(&self.content);
-        let kept =
-            Snapshot::read(&env.state_dir().ok()?.join("recipes").join(&self.content)).ok().filter(is_it);
+        let kept = Snapshot::read(&env.state_dir().ok()?.join("recipes").join(&self.content))
+            .ok()
+            .filter(is_it);
         kept.or_else(|| Some(origin.fetch(self.commit.as_deref()).ok()?.snapshot).filter(is_it))
     }
 }

@@ -29,13 +29,20 @@ pub struct Update {
 
 impl Update {
     pub(super) fn new(tree: &Tree, bundle: Bundle) -> Self {
-        Self { tree: tree.clone(), bundle, left: Vec::new(), differences: String::new(), dropped: Vec::new() }
+        Self {
+            tree: tree.clone(),
+            bundle,
+            left: Vec::new(),
+            differences: String::new(),
+            dropped: Vec::new(),
+        }
     }
 
     /// Switches the dropped scripts off, and returns their paths.
     pub fn retire(&self, env: &Env) -> Result<Vec<PathBuf>> {
-        let retire =
-            |inside: &PathBuf| edit::switch(&self.tree.anew(env)?, &self.tree.dir.join(inside), false);
+        let retire = |inside: &PathBuf| {
+            edit::switch(&self.tree.anew(env)?, &self.tree.dir.join(inside), false)
+        };
         self.dropped.iter().map(retire).collect()
     }
 }
@@ -44,14 +51,19 @@ impl Update {
 pub fn updates(env: &Env, name: Option<&str>) -> Result<Vec<Result<Update>>> {
     let mut updates = Vec::new();
     for tree in edit::trees(env)? {
-        let copies =
-            Snapshot::read(&tree.dir).with_context(|| format!("cannot read {}", tree.dir.display()))?;
+        let copies = Snapshot::read(&tree.dir)
+            .with_context(|| format!("cannot read {}", tree.dir.display()))?;
         let bases = built_in::kept_bases(env, &tree);
-        let named = recipes::ALL.iter().filter(|recipe| name.is_none_or(|name| name == recipe.name));
-        let mut found: Vec<_> =
-            named.filter_map(|recipe| built_in::update(&tree, &copies, &bases, recipe)).map(Ok).collect();
+        let named =
+            recipes::ALL.iter().filter(|recipe| name.is_none_or(|name| name == recipe.name));
+        let mut found: Vec<_> = named
+            .filter_map(|recipe| built_in::update(&tree, &copies, &bases, recipe))
+            .map(Ok)
+            .collect();
         let mut marks: BTreeMap<String, Vec<(&Path, Mark)>> = BTreeMap::new();
-        for (path, mark) in copies.files().filter_map(|(path, copy, _)| Some((path, Mark::split(copy)?.0))) {
+        for (path, mark) in
+            copies.files().filter_map(|(path, copy, _)| Some((path, Mark::split(copy)?.0)))
+        {
             marks.entry(mark.origin.clone()).or_default().push((path, mark));
         }
         marks.retain(|origin, marked| name.is_none_or(|name| is_called(env, origin, marked, name)));
@@ -76,12 +88,19 @@ pub fn updates(env: &Env, name: Option<&str>) -> Result<Vec<Result<Update>>> {
 
 fn is_called(env: &Env, origin: &str, marked: &[(&Path, Mark)], name: &str) -> bool {
     let bare = |path: &Path| {
-        path.file_stem().unwrap_or_default().to_string_lossy().trim_start_matches("sync-").to_owned()
+        path.file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .trim_start_matches("sync-")
+            .to_owned()
     };
     let names = |path: &Path| path.ends_with(name) || bare(path) == bare(Path::new(name));
     Origin::named(env, name).is_ok_and(|named| named.is_some_and(|named| named.public() == origin))
         || names(Path::new(
-            origin.rsplit_once('@').filter(|(url, _)| url.contains('/')).map_or(origin, |(url, _)| url),
+            origin
+                .rsplit_once('@')
+                .filter(|(url, _)| url.contains('/'))
+                .map_or(origin, |(url, _)| url),
         ))
         || marked.iter().any(|(path, _)| names(path))
 }
@@ -108,9 +127,13 @@ pub(super) fn merge(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Option<V
         _ if clean(ours) == clean(theirs) => Some(ours.to_vec()),
         Some(base) if base == clean(theirs) => Some(ours.to_vec()),
         Some(base) if base == clean(ours) => Some(theirs.to_vec()),
-        base => diffy::merge(&base.filter(|_| str::from_utf8(theirs).is_ok())?, &clean(ours), &clean(theirs))
-            .ok()
-            .map(String::into_bytes),
+        base => diffy::merge(
+            &base.filter(|_| str::from_utf8(theirs).is_ok())?,
+            &clean(ours),
+            &clean(theirs),
+        )
+        .ok()
+        .map(String::into_bytes),
     }
 }
 
@@ -128,9 +151,15 @@ pub(super) fn conflict(tree: &Tree, path: &Path, source: &str) -> Problem {
     )
 }
 
-fn from_elsewhere(env: &Env, tree: &Tree, copies: &Snapshot, marked: &[(&Path, Mark)]) -> Result<Update> {
+fn from_elsewhere(
+    env: &Env,
+    tree: &Tree,
+    copies: &Snapshot,
+    marked: &[(&Path, Mark)],
+) -> Result<Update> {
     let name = marked[0].1.origin.clone();
-    let origin = Origin::named(env, &name)?.with_context(|| format!("{name:?} is no folder or git URL"))?;
+    let origin =
+        Origin::named(env, &name)?.with_context(|| format!("{name:?} is no folder or git URL"))?;
     let (fetched, mut originals) = (origin.fetch(None)?, BTreeMap::new());
     for (_, mark) in marked {
         originals.entry(mark.content.clone()).or_insert_with(|| mark.original(env, &origin));
@@ -140,13 +169,17 @@ fn from_elsewhere(env: &Env, tree: &Tree, copies: &Snapshot, marked: &[(&Path, M
         let bases = || originals.values().flatten().filter_map(|original| original.get(path));
         let Some((inside, copy)) = copy_of(copies, path) else {
             // One that the user has removed stays away.
-            files.extend(bases().next().is_none().then(|| fetched.marked(path, theirs, is_executable)));
+            files.extend(
+                bases().next().is_none().then(|| fetched.marked(path, theirs, is_executable)),
+            );
             continue;
         };
-        let (mark, ours) =
-            Mark::split(copy).map_or_else(|| (None, copy.to_vec()), |(mark, ours)| (Some(mark), ours));
-        let base =
-            mark.map_or_else(|| bases().next(), |mark| originals.get(&mark.content)?.as_ref()?.get(path));
+        let (mark, ours) = Mark::split(copy)
+            .map_or_else(|| (None, copy.to_vec()), |(mark, ours)| (Some(mark), ours));
+        let base = mark.map_or_else(
+            || bases().next(),
+            |mark| originals.get(&mark.content)?.as_ref()?.get(path),
+        );
         match merge(base, &ours, theirs) {
             Some(merged) if merged == ours && base.is_none_or(|base| base == theirs) => {}
             Some(merged) => files.push(fetched.marked(&inside, &merged, is_executable)),
@@ -154,7 +187,10 @@ fn from_elsewhere(env: &Env, tree: &Tree, copies: &Snapshot, marked: &[(&Path, M
         }
     }
     for (path, _) in marked.iter().filter(|(path, _)| {
-        !fetched.snapshot.files().any(|(theirs, ..)| theirs == *path || switched_off(theirs) == *path)
+        !fetched
+            .snapshot
+            .files()
+            .any(|(theirs, ..)| theirs == *path || switched_off(theirs) == *path)
     }) {
         left.push(Problem::new(
             format!("{name} no longer has {}", path.display()),

@@ -24,7 +24,9 @@ pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
     // By session and call: its place in the list.
     let mut latest: HashMap<(String, u64), usize> = HashMap::new();
     let problems = Filter { since: Some(since), ..Filter::default() }.each(env, |entry| {
-        let Some(call) = entry.tool.as_ref().filter(|_| project.holds(&entry.project)) else { return };
+        let Some(call) = entry.tool.as_ref().filter(|_| project.holds(&entry.project)) else {
+            return;
+        };
         let key = (entry.id.unwrap_or_default().to_owned(), call.key());
         match entry.event {
             "tool_use" => {
@@ -39,7 +41,10 @@ pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
                 }
             }
             "permission_request" if entry.asked && call.kind != ToolKind::Ask => {
-                latest.remove(&key).into_iter().for_each(|place| past.calls[place].1.had_dialog = Some(true));
+                latest
+                    .remove(&key)
+                    .into_iter()
+                    .for_each(|place| past.calls[place].1.had_dialog = Some(true));
             }
             _ => {}
         }
@@ -49,11 +54,9 @@ pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
         (foreign, "made by no agent that this Tenter knows", ""),
     ];
     let apart = apart.into_iter().filter(|(calls, ..)| *calls > 0);
-    past.left_out.extend(
-        apart.map(|(calls, how, why)| {
-            Problem::new(format!("not replayed: {} {how}", count(calls, "call")), why)
-        }),
-    );
+    past.left_out.extend(apart.map(|(calls, how, why)| {
+        Problem::new(format!("not replayed: {} {how}", count(calls, "call")), why)
+    }));
     past.left_out.extend(problems);
     Ok(past)
 }
@@ -94,7 +97,8 @@ fn rebuild(env: &Env, entry: &Entry) -> Option<PastCall> {
     if tool.kind != ToolKind::Shell {
         stored.paths.into_iter().for_each(|path| tool.add_path(path));
     }
-    let (session, subagent, model) = (entry.session.clone(), entry.subagent.clone(), payload.string("model"));
+    let (session, subagent, model) =
+        (entry.session.clone(), entry.subagent.clone(), payload.string("model"));
     let time = Time::parse(&payload.text("time")).filter(|_| entry.held_ms > 0).unwrap_or(entry.at);
     Some(PastCall { agent, session, subagent, model, time, cwd, tool: tool.into() })
 }

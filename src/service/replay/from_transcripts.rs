@@ -35,15 +35,21 @@ struct Reader<'a> {
 /// `history` tells what became of the calls that it has too.
 pub(super) fn read(env: &Env, root: &Path, since: Time, history: &Past) -> Past {
     let (calls, seen, unread) = Default::default();
-    let mut reader = Reader { env, root, project: Project::at(env, root), since, calls, seen, unread };
+    let mut reader =
+        Reader { env, root, project: Project::at(env, root), since, calls, seen, unread };
     for agent in agents::ALL {
         let Some(format) = &agent.transcripts else { continue };
         for folder in (format.folders)(env).into_iter().filter(|folder| folder.exists()) {
-            for entry in WalkBuilder::new(&folder).standard_filters(false).sort_by_file_name(Ord::cmp).build()
+            for entry in WalkBuilder::new(&folder)
+                .standard_filters(false)
+                .sort_by_file_name(Ord::cmp)
+                .build()
             {
-                let path = entry.as_ref().map_or(folder.as_path(), ignore::DirEntry::path).to_owned();
-                let result =
-                    entry.map_err(io::Error::other).and_then(|_| reader.read_file(agent, format, &path));
+                let path =
+                    entry.as_ref().map_or(folder.as_path(), ignore::DirEntry::path).to_owned();
+                let result = entry
+                    .map_err(io::Error::other)
+                    .and_then(|_| reader.read_file(agent, format, &path));
                 if let Err(error) = result {
                     reader.note(("file", error.to_string()), || env.pretty(&path));
                 }
@@ -60,7 +66,10 @@ pub(super) fn read(env: &Env, root: &Path, since: Time, history: &Past) -> Past 
         (call, then.map_or_else(Then::default, |then| (*then).clone()))
     };
     let problem = |((noun, why), (number, first)): ((&str, String), (usize, String))| {
-        Problem::new(format!("{} could not be read, such as {first}: {why}", text::count(number, noun)), "")
+        Problem::new(
+            format!("{} could not be read, such as {first}: {why}", text::count(number, noun)),
+            "",
+        )
     };
     reader.calls.sort_by_key(|call| call.time);
     Past {
@@ -74,17 +83,25 @@ impl Reader<'_> {
         self.unread.entry(cause).or_insert_with(|| (0, place())).0 += 1;
     }
 
-    fn read_file(&mut self, agent: &'static Agent, format: &Transcripts, path: &Path) -> io::Result<()> {
+    fn read_file(
+        &mut self,
+        agent: &'static Agent,
+        format: &Transcripts,
+        path: &Path,
+    ) -> io::Result<()> {
         let name = path.to_string_lossy();
         if !name.contains(".jsonl") || !path.is_file() {
             return Ok(());
         }
-        let changed = Time(0)
-            .plus(path.metadata()?.modified()?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default());
+        let changed = Time(0).plus(
+            path.metadata()?.modified()?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default(),
+        );
         match path.extension().and_then(|ending| ending.to_str()) {
             _ if changed < self.since => return Ok(()),
             Some("jsonl") => {}
-            Some("zst") => return Err(io::Error::other("it is compressed; unpack it with `zstd -d`")),
+            Some("zst") => {
+                return Err(io::Error::other("it is compressed; unpack it with `zstd -d`"));
+            }
             _ => return Ok(()),
         }
         let (mut cursor, mut unread, mut has_started) = (Cursor::default(), Vec::new(), false);
@@ -129,13 +146,21 @@ impl Reader<'_> {
         folder.starts_with(self.root) && Repository::of_project(self.env, &folder).is_none()
     }
 
-    fn take(&mut self, agent: &'static Agent, Cursor { origin, .. }: &Cursor, time: Time, call: WrittenCall) {
+    fn take(
+        &mut self,
+        agent: &'static Agent,
+        Cursor { origin, .. }: &Cursor,
+        time: Time,
+        call: WrittenCall,
+    ) {
         let WrittenCall { id, name, input, folder, language } = call;
-        if id.clone().is_some_and(|id| !self.seen.insert((id, name.clone(), text::fingerprint(&input.get()))))
-        {
+        if id.clone().is_some_and(|id| {
+            !self.seen.insert((id, name.clone(), text::fingerprint(&input.get())))
+        }) {
             return;
         }
-        let cwd = files::normalise(&PathBuf::from(origin.cwd.clone().unwrap_or_default()).join(folder));
+        let cwd =
+            files::normalise(&PathBuf::from(origin.cwd.clone().unwrap_or_default()).join(folder));
         let mut tool = agent.tool(self.env, &cwd, (id, name), Some(&input));
         if let Some((language, code)) = language.zip(tool.command.clone()) {
             tool.set_code(code, language);

@@ -26,11 +26,13 @@ pub fn choose(
     scratch: &Path,
 ) -> Result<Vec<(Script, Vec<String>)>> {
     let trees = edit::trees(env)?;
-    let with_items =
-        |tree| inventory::take(env, tree, &agents::names()).into_iter().map(move |item| (tree, item));
+    let with_items = |tree| {
+        inventory::take(env, tree, &agents::names()).into_iter().map(move |item| (tree, item))
+    };
     let items: Vec<(&Tree, Item)> = trees.iter().flat_map(with_items).collect();
-    let is_gate =
-        |item: &Item| item.event == EVENT && item.script.name().trim_start_matches('_').starts_with("sync-");
+    let is_gate = |item: &Item| {
+        item.event == EVENT && item.script.name().trim_start_matches('_').starts_with("sync-")
+    };
     let loose = |root: &Path, path: PathBuf| {
         Ok::<_, Problem>(Script::new(&Tree::user(env, project)?, root, EVENT, path))
     };
@@ -52,23 +54,29 @@ pub fn choose(
         if let Some(problem) = gates.iter().find_map(|(tree, _)| tree.obstacle(env)) {
             bail!(problem);
         } else if !gates.is_empty() {
-            chosen.extend(gates.iter().map(|(_, item)| (item.script.clone(), item.narrowed.clone())));
+            chosen
+                .extend(gates.iter().map(|(_, item)| (item.script.clone(), item.narrowed.clone())));
         } else if found.is_empty() && file.is_file() {
             chosen.push((loose(file.parent().unwrap_or(project), file.clone())?, Vec::new()));
         } else if !parts.is_empty() {
             for (inside, source) in parts {
-                let (root, folders) =
-                    (scratch.join("hooks"), inside.split('/').skip(1).map(str::to_owned).collect_vec());
+                let (root, folders) = (
+                    scratch.join("hooks"),
+                    inside.split('/').skip(1).map(str::to_owned).collect_vec(),
+                );
                 let path = root.join(inside);
                 files::private_dir(path.parent().unwrap_or(&root))?;
                 fs::write(&path, source).and_then(|()| files::set_mode(&path, 0o700))?;
                 chosen.push((loose(&root, path)?, folders[..folders.len() - 1].to_vec()));
             }
         } else if found.is_empty() && recipe.is_none() {
-            let mend = "`tenter list` shows the scripts, and `tenter recipe list` the recipes";
-            bail!(Problem::new(format!("no script, recipe or file is called {name:?}"), mend));
+            let hint = "`tenter list` shows the scripts, and `tenter recipe list` the recipes";
+            bail!(Problem::new(format!("no script, recipe or file is called {name:?}"), hint));
         } else {
-            bail!(Problem::new(format!("{name:?} is no gate of `tool_use`"), "only those can be replayed"));
+            bail!(Problem::new(
+                format!("{name:?} is no gate of `tool_use`"),
+                "only those can be replayed"
+            ));
         }
     }
     for (script, _) in &mut chosen {

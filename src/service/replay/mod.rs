@@ -70,9 +70,16 @@ fn strength(verdict: &str) -> usize {
 }
 
 /// `names` are of the gates to ask. Without any, all that apply are.
-pub fn replay(env: &Env, names: &[String], since: Option<Time>, from_transcripts: bool) -> Result<Replay> {
-    let scratch =
-        tempfile::Builder::new().prefix("tenter-").tempdir().context("cannot make a scratch folder")?;
+pub fn replay(
+    env: &Env,
+    names: &[String],
+    since: Option<Time>,
+    from_transcripts: bool,
+) -> Result<Replay> {
+    let scratch = tempfile::Builder::new()
+        .prefix("tenter-")
+        .tempdir()
+        .context("cannot make a scratch folder")?;
     let mut env = env.clone();
     env.scratch = Some(scratch.path().to_owned());
     let project = Repository::project_of(&env, &files::resolve(&env.cwd()?));
@@ -87,15 +94,19 @@ pub fn replay(env: &Env, names: &[String], since: Option<Time>, from_transcripts
         notes.extend(edit::trees(&env)?.iter().filter_map(|tree| tree.obstacle(&env)));
     }
     // A gate may keep state for a session, so its calls go in order.
-    let sessions =
-        past.calls.into_iter().into_group_map_by(|(call, _)| (call.agent.name, call.session.clone()));
+    let sessions = past
+        .calls
+        .into_iter()
+        .into_group_map_by(|(call, _)| (call.agent.name, call.session.clone()));
     let sessions: Vec<_> = sessions.into_values().collect();
-    let judge_all =
-        |calls: &Vec<(PastCall, Then)>| judge(&env, &project, chosen, calls.iter().map(|(call, _)| call));
+    let judge_all = |calls: &Vec<(PastCall, Then)>| {
+        judge(&env, &project, chosen, calls.iter().map(|(call, _)| call))
+    };
     let verdicts: Vec<_> = sessions.par_iter().with_max_len(1).map(judge_all).collect();
 
     let mut replay = Replay { project, notes, ..Replay::default() };
-    for ((call, then), (verdict, tool)) in sessions.into_iter().flatten().zip(verdicts.into_iter().flatten())
+    for ((call, then), (verdict, tool)) in
+        sessions.into_iter().flatten().zip(verdicts.into_iter().flatten())
     {
         // Gates that were not asked would say what they said then.
         let stands = chosen.is_some_and(|chosen| !is_behind(chosen, &then));
@@ -125,5 +136,6 @@ pub fn replay(env: &Env, names: &[String], since: Option<Time>, from_transcripts
 
 /// Whether the verdict of that time came from `chosen` alone.
 fn is_behind(chosen: &[(Script, Vec<String>)], then: &Then) -> bool {
-    !then.gates.is_empty() && then.gates.iter().all(|gate| chosen.iter().any(|(own, _)| own.answers_to(gate)))
+    !then.gates.is_empty()
+        && then.gates.iter().all(|gate| chosen.iter().any(|(own, _)| own.answers_to(gate)))
 }

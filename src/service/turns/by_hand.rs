@@ -24,9 +24,14 @@ pub struct Taken {
 pub fn take(env: &Env) -> Result<Taken> {
     let root = Repository::project_of(env, &files::resolve(&env.cwd()?));
     checkpoint::check_place(env, &root)?;
-    let (mut project, id) = (Checkpoints::open(env, &root)?, Record::id_of("", &paths::text(&root)));
+    let (mut project, id) =
+        (Checkpoints::open(env, &root)?, Record::id_of("", &paths::text(&root)));
     project.take(&|| {}).map_err(|error| {
-        if error.is::<TooLarge>() { anyhow::anyhow!("{} {error}", env.pretty(&root)) } else { error }
+        if error.is::<TooLarge>() {
+            anyhow::anyhow!("{} {error}", env.pretty(&root))
+        } else {
+            error
+        }
     })?;
     project.end(&id)?;
     project.begin(Part::new(&id, "", Time::now(), ""));
@@ -39,7 +44,8 @@ pub fn take(env: &Env) -> Result<Taken> {
 /// Returns the place of the working folder in that copy.
 pub fn write_out(env: &Env, name: Option<&str>, folder: &Path) -> Result<PathBuf> {
     let mut session = SessionTurns::find(env, name)?;
-    let (turn, cwd) = ([session.select(Span::Last(1))?[0].began], working_folder(env).unwrap_or_default());
+    let (turn, cwd) =
+        ([session.select(Span::Last(1))?[0].began], working_folder(env).unwrap_or_default());
     let is_its = |project: &&mut Checkpoints| {
         cwd.starts_with(&project.root) && project.parts_of(&session.id, &turn).next().is_some()
     };

@@ -21,7 +21,13 @@ pub struct Diff {
 
 /// A turn that has not ended is shown as far as it has come. With `paths`, anyone's changes to
 /// those are shown.
-pub fn diff(env: &Env, name: Option<&str>, span: Span, paths: &[PathBuf], is_summary: bool) -> Result<Diff> {
+pub fn diff(
+    env: &Env,
+    name: Option<&str>,
+    span: Span,
+    paths: &[PathBuf],
+    is_summary: bool,
+) -> Result<Diff> {
     let mut session = SessionTurns::find(env, name)?;
     let (turns, names, id) = (session.select(span)?, session.names(paths)?, session.id.clone());
     let (times, roots, mut found) = (times(&turns), session.roots(), Vec::new());
@@ -31,15 +37,19 @@ pub fn diff(env: &Env, name: Option<&str>, span: Span, paths: &[PathBuf], is_sum
             project.take(&|| {})?;
         }
         let accounts = project.accounts(&id, &times)?;
-        let (layers, mut left) = (Account::layers(&accounts, names.as_deref()), Account::left(&accounts));
+        let (layers, mut left) =
+            (Account::layers(&accounts, names.as_deref()), Account::left(&accounts));
         left.retain(|name, why| match &names {
             Some(names) => {
-                matches!(why, Left::Uncovered(_)) && names.iter().any(|path| name.within(path).is_some())
+                matches!(why, Left::Uncovered(_))
+                    && names.iter().any(|path| name.within(path).is_some())
             }
             None => *why != Left::OnlyCopy,
         });
-        let not_held =
-            layers.iter().flatten().filter(|(_, step)| !step.is_held() && step.has_file().contains(&true));
+        let not_held = layers
+            .iter()
+            .flatten()
+            .filter(|(_, step)| !step.is_held() && step.has_file().contains(&true));
         for (name, step) in not_held {
             left.entry(name.clone()).or_insert(Left::Uncovered(step.gap().unwrap_or_default()));
         }
@@ -47,7 +57,9 @@ pub fn diff(env: &Env, name: Option<&str>, span: Span, paths: &[PathBuf], is_sum
         diff.notes.extend(words::left(&left, false).into_iter().map(|(_, sentence)| sentence));
         let modes = layers.iter().flatten().filter_map(|(name, step)| Some((name, step.modes()?)));
         diff.notes.extend(
-            modes.map(|(name, (from, to))| format!("the mode of {name} went from {from:o} to {to:o}")),
+            modes.map(|(name, (from, to))| {
+                format!("the mode of {name} went from {from:o} to {to:o}")
+            }),
         );
         if let Some(later) = layers.get(1) {
             diff.notes.push(format!(
@@ -61,14 +73,17 @@ pub fn diff(env: &Env, name: Option<&str>, span: Span, paths: &[PathBuf], is_sum
         }
         found.extend((!layers.is_empty()).then_some((project, layers)));
     }
-    let holds_all = |folder: &&Path| found.iter().all(|(project, _)| project.root.starts_with(folder));
-    let Some(top) = found.first().and_then(|(project, _)| project.root.ancestors().find(holds_all)) else {
+    let holds_all =
+        |folder: &&Path| found.iter().all(|(project, _)| project.root.starts_with(folder));
+    let Some(top) = found.first().and_then(|(project, _)| project.root.ancestors().find(holds_all))
+    else {
         return Ok(diff);
     };
     if !super::working_folder(env).is_some_and(|cwd| cwd.starts_with(top)) {
         diff.notes.push(format!("the paths are those in {}", env.pretty(top)));
     }
-    for ((project, _), layer) in found.iter().flat_map(|one| std::iter::repeat(one).zip(&one.1)).collect_vec()
+    for ((project, _), layer) in
+        found.iter().flat_map(|one| std::iter::repeat(one).zip(&one.1)).collect_vec()
     {
         diff.patch.extend(project.patch(
             layer,
@@ -81,8 +96,10 @@ pub fn diff(env: &Env, name: Option<&str>, span: Span, paths: &[PathBuf], is_sum
 
 /// Its last turn's notes and patch as one text, from whichever machine it is on.
 pub fn text_of(session: &SessionInfo) -> Result<String> {
-    let Said { printed, aside, .. } = actions::run_for(session, &["diff", "--local", &session.row.id], "")?;
-    let notes =
-        aside.lines().filter(|line| line.starts_with("note: ") && !line.starts_with("note: the paths are"));
+    let Said { printed, aside, .. } =
+        actions::run_for(session, &["diff", "--local", &session.row.id], "")?;
+    let notes = aside
+        .lines()
+        .filter(|line| line.starts_with("note: ") && !line.starts_with("note: the paths are"));
     Ok(notes.flat_map(|note| [note, "\n"]).collect::<String>() + &printed)
 }

@@ -32,18 +32,20 @@ fn folders_around(store: &Store, cwd: &Path) -> Vec<PathBuf> {
 }
 
 fn no_checkpoint(env: &Env, whose: &str, folder: Option<&Path>) -> Problem {
-    let refusal =
-        folder.and_then(|folder| checkpoint::check_place(env, &Repository::project_of(env, folder)).err());
-    let mend = match refusal {
+    let refusal = folder.and_then(|folder| {
+        checkpoint::check_place(env, &Repository::project_of(env, folder)).err()
+    });
+    let hint = match refusal {
         _ if !HistorySettings::load(env).checkpoints => {
             "they are off: see `[history]` in config.toml".to_owned()
         }
         Some(refusal) => refusal.sentence(),
         None => {
-            "one is taken at each prompt of a connected agent; `tenter status` lists the sessions".to_owned()
+            "one is taken at each prompt of a connected agent; `tenter status` lists the sessions"
+                .to_owned()
         }
     };
-    Problem::new(format!("{whose} has no checkpoint"), mend)
+    Problem::new(format!("{whose} has no checkpoint"), hint)
 }
 
 /// The session that last worked, or was last undone, in one of `around`. Else the last that
@@ -59,11 +61,14 @@ fn latest(env: &Env, store: &Store, around: &[PathBuf], cwd: &Path) -> Result<Op
                 .iter()
                 .map(|part| (false, part.ended.unwrap_or(part.began), part.session.clone())),
         );
-        found.extend(project.undos()?.into_iter().map(|undo| (undo.is_partial, undo.at, undo.session)));
+        found.extend(
+            project.undos()?.into_iter().map(|undo| (undo.is_partial, undo.at, undo.session)),
+        );
     }
     let identity = Repository::identity_of(env, cwd);
-    let is_near =
-        |folder: PathBuf| folder.starts_with(cwd) || Repository::identity_of(env, &folder) == identity;
+    let is_near = |folder: PathBuf| {
+        folder.starts_with(cwd) || Repository::identity_of(env, &folder) == identity
+    };
     let near = || {
         store
             .current()
@@ -81,13 +86,18 @@ fn await_workers(env: &Env, store: &Store, meant: Option<&Record>, cwd: Option<&
         cwd.is_some_and(|cwd| cwd.starts_with(Repository::project_of(env, &real(&record.cwd))))
     };
     let candidates = meant.map_or_else(|| store.current(), |record| vec![record.clone()]);
-    for record in candidates
-        .iter()
-        .filter(|record| record.checkpoints.worker.is_some() && (meant.is_some() || is_here(record)))
-    {
-        let is_done =
-            || store.get(&record.id).and_then(|record| record.find(record.checkpoints.worker?)).is_none();
-        wait::until(Duration::from_secs(100), Duration::from_millis(20), || is_done().then_some(()));
+    for record in candidates.iter().filter(|record| {
+        record.checkpoints.worker.is_some() && (meant.is_some() || is_here(record))
+    }) {
+        let is_done = || {
+            store
+                .get(&record.id)
+                .and_then(|record| record.find(record.checkpoints.worker?))
+                .is_none()
+        };
+        wait::until(Duration::from_secs(100), Duration::from_millis(20), || {
+            is_done().then_some(())
+        });
     }
 }
 
@@ -107,8 +117,9 @@ impl<'a> SessionTurns<'a> {
             // Turns can outlast their session's record.
             (Some((name, Err(problem))), _) => {
                 let has_it = |root: &PathBuf| {
-                    Checkpoints::open(env, root)
-                        .is_ok_and(|project| project.turns.parts.iter().any(|part| part.session == name))
+                    Checkpoints::open(env, root).is_ok_and(|project| {
+                        project.turns.parts.iter().any(|part| part.session == name)
+                    })
                 };
                 around.iter().any(has_it).then(|| name.to_owned()).ok_or(problem)?
             }
@@ -117,7 +128,8 @@ impl<'a> SessionTurns<'a> {
             (None, None) => env.cwd().map(|_| String::new())?,
         };
         let record = store.get(&id).or_else(|| store.past_record(&id));
-        let own = record.iter().flat_map(folders_of).filter(|root| Checkpoints::exist(&store, root));
+        let own =
+            record.iter().flat_map(folders_of).filter(|root| Checkpoints::exist(&store, root));
         let (mut projects, mut undos) = (Vec::new(), Vec::new());
         // In one order, since each is locked.
         for root in own.chain(around).sorted().dedup() {
@@ -133,11 +145,13 @@ impl<'a> SessionTurns<'a> {
         }
         let session = Self { env, id, record, projects, undos };
         if session.turns().is_empty() && session.undos.iter().all(Vec::is_empty) {
-            let (whose, start) =
-                (format!("session {}", session.id), session.record.as_ref().map(|record| real(&record.cwd)));
+            let (whose, start) = (
+                format!("session {}", session.id),
+                session.record.as_ref().map(|record| real(&record.cwd)),
+            );
             bail!(session.lost_turns().map_or_else(
                 || no_checkpoint(env, &whose, start.as_deref()),
-                |mend| Problem::new(format!("{whose} has no checkpoint"), mend)
+                |hint| Problem::new(format!("{whose} has no checkpoint"), hint)
             ));
         }
         Ok(session)

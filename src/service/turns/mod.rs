@@ -55,8 +55,11 @@ fn working_folder(env: &Env) -> Option<PathBuf> {
 
 /// What a project leaves out, another of `roots` may cover.
 fn drop_what_others_cover(left: &mut BTreeMap<Name, Left>, root: &Path, roots: &[PathBuf]) {
-    let inner =
-        roots.iter().filter(|other| *other != root).filter_map(|other| Name::of(root, other)).collect_vec();
+    let inner = roots
+        .iter()
+        .filter(|other| *other != root)
+        .filter_map(|other| Name::of(root, other))
+        .collect_vec();
     left.retain(|name, _| inner.iter().all(|other| name.within(other).is_none()));
 }
 
@@ -73,7 +76,10 @@ impl SessionTurns<'_> {
     }
 
     fn parts(&self) -> impl Iterator<Item = &Part> {
-        self.projects.iter().flat_map(|project| &project.turns.parts).filter(|part| part.session == self.id)
+        self.projects
+            .iter()
+            .flat_map(|project| &project.turns.parts)
+            .filter(|part| part.session == self.id)
     }
 
     /// Oldest first, undone ones too.
@@ -91,8 +97,11 @@ impl SessionTurns<'_> {
         };
         let mut turns = parts.chunk_by(|one, next| one.turn == next.turn).map(turn).collect_vec();
         // With a full disk, not even its failure was stored.
-        let state = self.record.as_ref().map(|record| &record.checkpoints).filter(|state| state.has_gap);
-        if let Some((state, last)) = state.zip(turns.last()).filter(|(state, last)| state.turn > last.began) {
+        let state =
+            self.record.as_ref().map(|record| &record.checkpoints).filter(|state| state.has_gap);
+        if let Some((state, last)) =
+            state.zip(turns.last()).filter(|(state, last)| state.turn > last.began)
+        {
             turns.push(Turn {
                 began: state.turn,
                 prompt: String::new(),
@@ -114,20 +123,24 @@ impl SessionTurns<'_> {
                 "`tenter undo --redo` brings the last one back"
             )),
             Span::Last(number) if number > all => {
-                let mend = self.lost_turns().into_iter().chain([format!("use --turns {all}")]).join("; ");
+                let hint =
+                    self.lost_turns().into_iter().chain([format!("use --turns {all}")]).join("; ");
                 bail!(Problem::new(
                     format!("session {id} has checkpoints of only {}", count(all, "turn")),
-                    mend
+                    hint
                 ))
             }
             Span::Last(number) => number,
             Span::All => all,
         };
         let chosen = turns.split_off(all - number);
-        if let Some(Some(cause)) =
-            chosen.iter().rev().map(|turn| turn.fault.as_ref()).reduce(|last, earlier| earlier.and(last))
+        if let Some(Some(cause)) = chosen
+            .iter()
+            .rev()
+            .map(|turn| turn.fault.as_ref())
+            .reduce(|last, earlier| earlier.and(last))
         {
-            let mend = turns
+            let hint = turns
                 .iter()
                 .rposition(|turn| turn.fault.is_none())
                 .map(|place| format!("`--turns {}` reaches the turn before it", all - place));
@@ -136,7 +149,7 @@ impl SessionTurns<'_> {
                     "the turn of {} cannot be undone, since {cause}",
                     chosen[number - 1].began.local_text()
                 ),
-                mend.unwrap_or_default()
+                hint.unwrap_or_default()
             ));
         }
         Ok(chosen)
@@ -145,8 +158,10 @@ impl SessionTurns<'_> {
     /// For each project, the names in it of `paths`. One that leads into none of them is taken
     /// from the top of each.
     fn names(&self, paths: &[PathBuf]) -> Result<Vec<Option<Vec<Name>>>> {
-        let (mut names, cwd) =
-            (vec![(!paths.is_empty()).then(Vec::new); self.projects.len()], working_folder(self.env));
+        let (mut names, cwd) = (
+            vec![(!paths.is_empty()).then(Vec::new); self.projects.len()],
+            working_folder(self.env),
+        );
         for path in paths {
             let whole = files::normalise(&cwd.clone().unwrap_or_default().join(path));
             // The last part may be a link, which is a file like any other.
@@ -154,16 +169,21 @@ impl SessionTurns<'_> {
                 .parent()
                 .zip(whole.file_name())
                 .map_or(whole.clone(), |(folder, name)| files::resolve(folder).join(name));
-            let inside = self.projects.iter().map(|project| Name::of(&project.root, &whole)).collect_vec();
+            let inside =
+                self.projects.iter().map(|project| Name::of(&project.root, &whole)).collect_vec();
             let innermost = inside.iter().rposition(Option::is_some);
-            let is_plain = path
-                .components()
-                .all(|part| matches!(part, std::path::Component::Normal(_) | std::path::Component::CurDir));
+            let is_plain = path.components().all(|part| {
+                matches!(part, std::path::Component::Normal(_) | std::path::Component::CurDir)
+            });
             if innermost.is_none()
                 && !is_plain
                 && !self.projects.iter().any(|project| project.root.starts_with(&whole))
             {
-                let roots = self.projects.iter().map(|project| self.env.pretty(&project.root)).join(" and ");
+                let roots = self
+                    .projects
+                    .iter()
+                    .map(|project| self.env.pretty(&project.root))
+                    .join(" and ");
                 bail!(Problem::usage(
                     format!("{} is outside the project", self.env.pretty(&whole)),
                     format!("the checkpoints of session {} cover {roots}", self.id)

@@ -61,8 +61,14 @@ fn moved_on() -> Problem {
 /// A hook that an undo brings back may be an agent's, so it must not count as the user's own edit.
 fn as_an_agents_work(env: &Env, root: &Path, write: impl FnOnce() -> Result<()>) -> Result<()> {
     let (work, own) = (Work::in_state(env.state_dir()?), std::process::id());
-    let (id, places) = (format!("undo-{own}"), [root.to_owned(), Repository::identity_of(env, root)]);
-    work.begin(&id, Process::of(own).map(|own| own.id), &places, &Tree::judge_live(env, root, root))?;
+    let (id, places) =
+        (format!("undo-{own}"), [root.to_owned(), Repository::identity_of(env, root)]);
+    work.begin(
+        &id,
+        Process::of(own).map(|own| own.id),
+        &places,
+        &Tree::judge_live(env, root, root),
+    )?;
     let written = write();
     Tree::judge_live(env, root, root);
     written.and(Ok(work.end(&id, |_| Vec::new())?))
@@ -77,18 +83,21 @@ impl InProject {
 
 impl SessionTurns<'_> {
     fn check_at_rest(&self) -> Result<(), Problem> {
-        let (id, is_busy) =
-            (&self.id, self.record.as_ref().is_some_and(|record| record.is_live() && is_at_work(record)));
-        let mend = format!("wait for it, or run `tenter interrupt {id}`");
+        let (id, is_busy) = (
+            &self.id,
+            self.record.as_ref().is_some_and(|record| record.is_live() && is_at_work(record)),
+        );
+        let hint = format!("wait for it, or run `tenter interrupt {id}`");
         if is_busy {
-            Err(Problem::new(format!("the agent of session {id} is still at work"), mend))
+            Err(Problem::new(format!("the agent of session {id} is still at work"), hint))
         } else {
             Ok(())
         }
     }
 
     fn state(&self) -> String {
-        let undos = self.undos.iter().flatten().map(|undo| (undo.at.0, undo.is_spent, undo.is_partial));
+        let undos =
+            self.undos.iter().flatten().map(|undo| (undo.at.0, undo.is_spent, undo.is_partial));
         format!("{:?}", (self.parts().map(|part| part.began.0).max(), undos.collect_vec()))
     }
 
@@ -104,8 +113,8 @@ impl SessionTurns<'_> {
         if partial.is_some() || wanted != Wanted::Redo {
             return Ok(partial);
         }
-        let open =
-            all().filter(|(undo, project)| !undo.is_spent || !project.plan_again(undo, true).is_empty());
+        let open = all()
+            .filter(|(undo, project)| !undo.is_spent || !project.plan_again(undo, true).is_empty());
         let nothing = || {
             Problem::new(
                 format!("session {} has nothing to redo", self.id),
@@ -128,7 +137,8 @@ impl SessionTurns<'_> {
             let is_latest = Some(undo.at) == last
                 && !undo.is_spent
                 && turns.last().is_some_and(|turn| turn.began < undo.at);
-            is_latest && undo.left.iter().any(|left| names.iter().any(|name| left.within(name).is_some()))
+            is_latest
+                && undo.left.iter().any(|left| names.iter().any(|name| left.within(name).is_some()))
         };
         match undos.find(has_left).filter(|_| span == Span::Last(1)) {
             Some((undo, _)) => {
@@ -147,11 +157,15 @@ impl Proposal {
         let mut session = SessionTurns::find(env, name)?;
         session.check_at_rest()?;
         let (id, is_redo) = (session.id.clone(), wanted == Wanted::Redo);
-        let (span, paths) =
-            if let Wanted::Undo(span, paths) = wanted { (span, paths) } else { (Span::All, &[][..]) };
+        let (span, paths) = if let Wanted::Undo(span, paths) = wanted {
+            (span, paths)
+        } else {
+            (Span::All, &[][..])
+        };
         let (names, is_resumed) =
             (session.names(paths)?, session.undos.iter().flatten().any(|undo| undo.is_partial));
-        let mut turns = if is_redo || is_resumed { Vec::new() } else { session.turns_for(span, &names)? };
+        let mut turns =
+            if is_redo || is_resumed { Vec::new() } else { session.turns_for(span, &names)? };
         for (project, undos) in session.projects.iter_mut().zip(&session.undos) {
             if project.parts_of(&id, &times(&turns)).next().is_some()
                 || is_resumed
@@ -167,13 +181,20 @@ impl Proposal {
         let is_whole = begun.as_ref().is_none_or(|undo| !is_redo && !undo.is_by_path);
         let names = if begun.is_some() { vec![None; names.len()] } else { names };
         if let Some(undo) = begun {
-            turns = session.turns().into_iter().filter(|turn| undo.turns.contains(&turn.began)).collect();
+            turns = session
+                .turns()
+                .into_iter()
+                .filter(|turn| undo.turns.contains(&turn.began))
+                .collect();
         }
         let (state, times, roots, mut projects) =
             (session.state(), times(&turns), session.roots(), Vec::new());
-        for ((project, undos), names) in session.projects.iter_mut().zip(&session.undos).zip(names) {
+        for ((project, undos), names) in session.projects.iter_mut().zip(&session.undos).zip(names)
+        {
             let (mut plan, undo) = match its_own(undos) {
-                Some(undo) if is_redo || !undo.is_spent => (project.plan_again(&undo, is_redo), undo),
+                Some(undo) if is_redo || !undo.is_spent => {
+                    (project.plan_again(&undo, is_redo), undo)
+                }
                 Some(_) => continue,
                 None if !is_whole || project.parts_of(&id, &times).next().is_none() => continue,
                 None => (
@@ -187,8 +208,11 @@ impl Proposal {
             if earlier.is_none() {
                 let moved = words::head(project.parts_of(&id, &times), Some(project.head_now()));
                 limits
-                    .extend(moved.map(|moved| format!("Commits stay: {moved}, and only the files go back.")));
-                limits.extend(words::blind_spots(&project.blind_spots()).filter(|_| names.is_none()));
+                    .extend(moved.map(|moved| {
+                        format!("Commits stay: {moved}, and only the files go back.")
+                    }));
+                limits
+                    .extend(words::blind_spots(&project.blind_spots()).filter(|_| names.is_none()));
                 limits.extend(words::gaps(&turns).filter(|_| projects.is_empty()));
             }
             projects.push(InProject { root: project.root.clone(), plan, limits, undo });
@@ -199,8 +223,12 @@ impl Proposal {
     /// Tells a later run that it is about to do what this one has shown.
     pub fn token(&self) -> String {
         // By path, a file goes back even if it was saved since.
-        let by_path = self.projects.iter().filter(|one| one.undo.is_by_path).map(|one| &one.plan.steps);
-        text::digest(format!("{:?}", (&self.state, &self.turns, by_path.collect_vec())).as_bytes(), 16)
+        let by_path =
+            self.projects.iter().filter(|one| one.undo.is_by_path).map(|one| &one.plan.steps);
+        text::digest(
+            format!("{:?}", (&self.state, &self.turns, by_path.collect_vec())).as_bytes(),
+            16,
+        )
     }
 
     pub fn check_token(&self, shown: Option<&str>) -> Result<(), Problem> {
@@ -241,7 +269,8 @@ impl Proposal {
             .map(|one| one.undo.at)
             .find(|at| *at != Time::default())
             .unwrap_or(after_all);
-        let place_of = |one: &InProject| session.projects.iter().position(|project| project.root == one.root);
+        let place_of =
+            |one: &InProject| session.projects.iter().position(|project| project.root == one.root);
         let places: Vec<usize> =
             self.projects.iter().map(place_of).collect::<Option<_>>().ok_or_else(moved_on)?;
         // In all projects first, so that a run that is killed is known to be unfinished.
@@ -250,7 +279,10 @@ impl Proposal {
             // What follows a checkpoint by hand goes on until it is undone as a whole.
             let goes_on = undo.is_by_path && self.turns.iter().any(|turn| turn.agent.is_empty());
             if project.has_open_part(&id) && !goes_on {
-                project.take(&|| {}).and_then(|()| project.end(&id)).and_then(|()| project.save())?;
+                project
+                    .take(&|| {})
+                    .and_then(|()| project.end(&id))
+                    .and_then(|()| project.save())?;
             }
             undo.at = at;
             project.prepare(undo, plan, self.is_redo)?;
@@ -258,14 +290,17 @@ impl Proposal {
         for (place, project) in places.into_iter().enumerate() {
             let (InProject { plan, undo, .. }, project) =
                 (&mut self.projects[place], &mut session.projects[project]);
-            as_an_agents_work(env, &project.root.clone(), || project.apply(undo, plan, self.is_redo))?;
+            as_an_agents_work(env, &project.root.clone(), || {
+                project.apply(undo, plan, self.is_redo)
+            })?;
             // A step that the model has not heard of, and its reverse, cancel out.
             let unheard = project
                 .turns
                 .news
                 .extract_if(.., |(session, time, _)| (&*session, *time) == (&id, at))
                 .count();
-            let news = self.news(env, &self.projects[place]).filter(|_| unheard == 0 || self.is_resumed);
+            let news =
+                self.news(env, &self.projects[place]).filter(|_| unheard == 0 || self.is_resumed);
             project.turns.news.extend(news.map(|words| (id.clone(), at, words)));
             project.save()?;
         }
@@ -273,7 +308,9 @@ impl Proposal {
         session.undos = session
             .projects
             .iter()
-            .map(|project| Ok(project.undos()?.into_iter().filter(|undo| undo.session == id).collect()))
+            .map(|project| {
+                Ok(project.undos()?.into_iter().filter(|undo| undo.session == id).collect())
+            })
             .collect::<Result<_>>()?;
         let last = times(&session.select(Span::Last(1)).unwrap_or_default());
         for project in &session.projects {
@@ -292,12 +329,19 @@ impl Proposal {
     /// For the model.
     fn news(&self, env: &Env, InProject { root, plan, undo, .. }: &InProject) -> Option<String> {
         let first = self.turns.first().filter(|turn| !turn.agent.is_empty() && !plan.is_empty())?;
-        let names = plan
-            .shown()
-            .map(|(name, step)| format!("{name}{}", if step.to.is_none() { " (removed)" } else { "" }));
-        let turns =
-            format!("{}{}", if undo.is_by_path { "a part of " } else { "" }, count(self.turns.len(), "turn"));
-        let place = if self.projects.len() > 1 { format!(" in {}", env.pretty(root)) } else { String::new() };
+        let names = plan.shown().map(|(name, step)| {
+            format!("{name}{}", if step.to.is_none() { " (removed)" } else { "" })
+        });
+        let turns = format!(
+            "{}{}",
+            if undo.is_by_path { "a part of " } else { "" },
+            count(self.turns.len(), "turn")
+        );
+        let place = if self.projects.len() > 1 {
+            format!(" in {}", env.pretty(root))
+        } else {
+            String::new()
+        };
         let what = if self.is_redo {
             format!(
                 "redone {turns} of yours that they had undone. These files{place} have your changes again"

@@ -18,15 +18,21 @@ fn who(other: Option<&String>) -> String {
 
 /// A sentence for each cause, the gravest first. A folder stands for what is in it.
 pub fn left(left: &BTreeMap<Name, Left>, is_redo: bool) -> Vec<(Left, String)> {
-    let is_implied = |name: &Name, why: &Left| name.folders().any(|folder| left.get(folder) == Some(why));
-    let by_cause = left.iter().filter(|(name, why)| !is_implied(name, why)).map(|(name, why)| match why {
-        Left::Uncovered(why) => (Left::Uncovered(""), format!("{name} ({why})")),
-        why => (why.clone(), name.to_string()),
-    });
+    let is_implied =
+        |name: &Name, why: &Left| name.folders().any(|folder| left.get(folder) == Some(why));
+    let by_cause =
+        left.iter().filter(|(name, why)| !is_implied(name, why)).map(|(name, why)| match why {
+            Left::Uncovered(why) => (Left::Uncovered(""), format!("{name} ({why})")),
+            why => (why.clone(), name.to_string()),
+        });
     let sentence = |(why, names): (Left, Vec<String>)| {
         let cause = match &why {
-            Left::Shared(other) => format!("changed by the agent and also by {}", who(other.as_ref())),
-            Left::ChangedSince => format!("changed since the {}", if is_redo { "undo" } else { "turn" }),
+            Left::Shared(other) => {
+                format!("changed by the agent and also by {}", who(other.as_ref()))
+            }
+            Left::ChangedSince => {
+                format!("changed since the {}", if is_redo { "undo" } else { "turn" })
+            }
             Left::InTheWay => "something else is in the way".to_owned(),
             Left::OnlyCopy => "may be the only copy of a file that no checkpoint holds".to_owned(),
             Left::Either(other) => format!("changed while a command of session {other} ran too"),
@@ -48,7 +54,11 @@ pub fn blind_spots(folders: &[Name]) -> Option<String> {
 
 pub fn gaps(turns: &[Turn]) -> impl Iterator<Item = String> {
     turns.iter().filter_map(|turn| {
-        Some(format!("The turn of {} is left out, since {}.", turn.began.local_text(), turn.fault.as_ref()?))
+        Some(format!(
+            "The turn of {} is left out, since {}.",
+            turn.began.local_text(),
+            turn.fault.as_ref()?
+        ))
     })
 }
 
@@ -58,8 +68,7 @@ pub fn head<'a>(parts: impl Iterator<Item = &'a Part>, now: Option<&Head>) -> Op
     let (then, now) = (&parts.first()?.heads[0], now.unwrap_or(&parts.last()?.heads[1]));
     match then.branch.as_ref().zip(now.branch.as_ref()).filter(|(then, now)| then != now) {
         Some((then, now)) => Some(format!("git has gone from {then} to {now}")),
-        None => {
-            (then.commit != now.commit && now.commit.is_some()).then(|| "git's HEAD has moved".to_owned())
-        }
+        None => (then.commit != now.commit && now.commit.is_some())
+            .then(|| "git's HEAD has moved".to_owned()),
     }
 }

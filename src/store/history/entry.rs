@@ -77,7 +77,8 @@ impl<'a> Entry<'a> {
 
     /// What the event is about, in a few words.
     pub fn about(&self) -> String {
-        const TELLING: [&str; 7] = ["prompt", "message", "error", "source", "reason", "status", "trigger"];
+        const TELLING: [&str; 7] =
+            ["prompt", "message", "error", "source", "reason", "status", "trigger"];
         if let Some(call) = &self.tool {
             return call.summary();
         }

@@ -50,7 +50,8 @@ mod tests {
     fn a_token_is_hidden_after_any_escape_and_across_the_cut() {
         let token = format!("ghp_{}", "a1".repeat(18));
         let spelled =
-            RawValue::from_string(format!("{{\n\"a\": \"\\u001b\\u0067{}\"\r\n}}", &token[1..])).unwrap();
+            RawValue::from_string(format!("{{\n\"a\": \"\\u001b\\u0067{}\"\r\n}}", &token[1..]))
+                .unwrap();
         assert_eq!(kept(&spelled), json!({"a": "\x1b[hidden by Tenter: token]", "hidden": true}));
         let across = kept(&json!({"a": format!("{} {token}", "x".repeat(MAX_TEXT - 12))}));
         assert!(!across.to_string().contains("ghp_") && across["truncated"] == true);

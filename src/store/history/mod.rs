@@ -57,7 +57,11 @@ impl History {
             return store.forget_texts(&|id, _| id == session);
         }
         let stamp = store.root().join("forgotten");
-        let age = stamp.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+        let age = stamp
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
         if !self.is_off() {
             if age.is_some_and(|age| age < self.span()) {
                 return Ok(());
@@ -73,7 +77,11 @@ impl History {
     }
 
     fn oldest(&self) -> Time {
-        if self.settings.keep.is_zero() { Time::NEVER } else { Time::now().minus(self.settings.keep) }
+        if self.settings.keep.is_zero() {
+            Time::NEVER
+        } else {
+            Time::now().minus(self.settings.keep)
+        }
     }
 
     fn file_bytes(&self) -> u64 {
@@ -95,9 +103,12 @@ impl History {
         }
         let size = file.stream_position()?;
         // Under the lock, a second look shows whether another process has just closed it.
-        let is_full =
-            size > self.file_bytes() && files::try_lock(&file).is_ok() && files::is_at(&file, &path);
-        if let Some(closed) = is_full.then(|| self.path(start, Time::now())).filter(|path| !path.exists()) {
+        let is_full = size > self.file_bytes()
+            && files::try_lock(&file).is_ok()
+            && files::is_at(&file, &path);
+        if let Some(closed) =
+            is_full.then(|| self.path(start, Time::now())).filter(|path| !path.exists())
+        {
             fs::rename(&path, closed)?;
         }
         if is_full || size == bytes.len() as u64 {

@@ -45,8 +45,9 @@ impl Query<'_> {
         match head(line) {
             Some((at, event)) => fits(at, event).then(|| Entry::parse(line)),
             None if line.is_empty() => None,
-            None => Some(Entry::parse(line))
-                .filter(|entry| entry.as_ref().map_or(true, |entry| fits(entry.at, entry.event.as_bytes()))),
+            None => Some(Entry::parse(line)).filter(|entry| {
+                entry.as_ref().map_or(true, |entry| fits(entry.at, entry.event.as_bytes()))
+            }),
         }
     }
 }
@@ -57,15 +58,20 @@ pub struct Search(AhoCorasick);
 impl Search {
     pub fn new(text: &str) -> anyhow::Result<Self> {
         let literal = serde_json::to_string(text)?;
-        Ok(Self(AhoCorasick::builder().ascii_case_insensitive(true).build([&literal[1..literal.len() - 1]])?))
+        Ok(Self(
+            AhoCorasick::builder()
+                .ascii_case_insensitive(true)
+                .build([&literal[1..literal.len() - 1]])?,
+        ))
     }
 
     pub fn is_in(&self, line: &[u8]) -> bool {
         if !self.0.is_match(line) {
             return false;
         }
-        let is_escaped =
-            |at: &usize| line[..*at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+        let is_escaped = |at: &usize| {
+            line[..*at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1
+        };
         let mut quotes = memchr::memchr_iter(b'"', line).filter(|at| !is_escaped(at));
         let mut name: &[u8] = b"";
         std::iter::from_fn(|| quotes.next().zip(quotes.next())).any(|(open, close)| {
@@ -74,7 +80,8 @@ impl Search {
                 name = string;
                 return false;
             }
-            self.0.is_match(string) && !NOT_SEARCHED.split(' ').any(|listed| listed.as_bytes() == name)
+            self.0.is_match(string)
+                && !NOT_SEARCHED.split(' ').any(|listed| listed.as_bytes() == name)
         })
     }
 }
@@ -88,10 +95,13 @@ pub struct Unread {
 
 impl Unread {
     pub fn problems(&self) -> Vec<Problem> {
-        let damaged = format!("{} of the history could not be read", text::count(self.damaged, "line"));
-        let newer = format!("a newer Tenter wrote {} of the history", text::count(self.newer, "line"));
+        let damaged =
+            format!("{} of the history could not be read", text::count(self.damaged, "line"));
+        let newer =
+            format!("a newer Tenter wrote {} of the history", text::count(self.newer, "line"));
         [
-            (self.damaged > 0).then(|| Problem::new(damaged, "a full disk or a power cut leaves such")),
+            (self.damaged > 0)
+                .then(|| Problem::new(damaged, "a full disk or a power cut leaves such")),
             (self.newer > 0).then(|| Problem::new(newer, stored::UPDATE)),
         ]
         .into_iter()
@@ -126,7 +136,10 @@ impl History {
     fn steady_segments(&self) -> io::Result<(Vec<Segment>, Option<File>)> {
         loop {
             let segments = self.segments()?;
-            let newest = segments.last().map(|last| files::if_present(File::open(&last.path))).transpose()?;
+            let newest = segments
+                .last()
+                .map(|last| files::if_present(File::open(&last.path)))
+                .transpose()?;
             if segments == self.segments()? {
                 return Ok((segments, newest.flatten()));
             }
@@ -134,11 +147,17 @@ impl History {
     }
 
     /// Hands `take` each event that fits, in the order of writing.
-    pub fn read(&self, query: Query, mut take: impl FnMut(&Entry) -> ControlFlow<()>) -> io::Result<Unread> {
-        let query = Query { since: query.since.max(Time::now().minus(self.settings.keep)), ..query };
+    pub fn read(
+        &self,
+        query: Query,
+        mut take: impl FnMut(&Entry) -> ControlFlow<()>,
+    ) -> io::Result<Unread> {
+        let query =
+            Query { since: query.since.max(Time::now().minus(self.settings.keep)), ..query };
         let (mut unread, (mut segments, newest)) = (Unread::default(), self.steady_segments()?);
         let newest = segments.last().map(|last| last.path.clone()).zip(newest);
-        segments.retain(|segment| query.since <= segment.end.plus(LATE) && segment.start < query.until);
+        segments
+            .retain(|segment| query.since <= segment.end.plus(LATE) && segment.start < query.until);
         if query.backwards {
             segments.reverse();
         }
@@ -158,7 +177,9 @@ impl History {
             if query.backwards {
                 lines.reverse();
             }
-            for entry in lines.into_par_iter().filter_map(|line| query.entry(line)).collect::<Vec<_>>() {
+            for entry in
+                lines.into_par_iter().filter_map(|line| query.entry(line)).collect::<Vec<_>>()
+            {
                 match entry {
                     Ok(entry) if take(&entry).is_break() => return Ok(unread),
                     Ok(_) => {}

@@ -98,7 +98,11 @@ impl Tmux {
     /// Runs commands, separated by `;`. `None` if the server does not answer.
     pub fn run(&self, args: &[&str]) -> Option<Printed> {
         child::output(
-            Command::new(&self.program).args(["-u", "-S"]).arg(&self.socket).args(args).stdin(Stdio::null()),
+            Command::new(&self.program)
+                .args(["-u", "-S"])
+                .arg(&self.socket)
+                .args(args)
+                .stdin(Stdio::null()),
             TIMEOUT,
         )
     }
@@ -106,13 +110,17 @@ impl Tmux {
     /// What the commands print, if all succeed.
     pub fn ask(&self, args: &[&str]) -> io::Result<String> {
         let printed = self.run(args).ok_or_else(|| io::Error::other("tmux does not answer"))?;
-        printed.succeeded.then_some(printed.stdout).ok_or_else(|| io::Error::other("its tmux pane is gone"))
+        printed
+            .succeeded
+            .then_some(printed.stdout)
+            .ok_or_else(|| io::Error::other("its tmux pane is gone"))
     }
 
     /// All panes, and the screens of `wanted`, in one call. `None` if the server does not answer.
     pub fn snapshot(&self, wanted: &[&str]) -> Option<PaneList> {
         let (first, rest) = wanted.split_at(wanted.len().min(CAPTURES_PER_CALL));
-        let (listing, mut screens) = self.capture_after(&["list-panes", "-a", "-F", PANE_FORMAT], first)?;
+        let (listing, mut screens) =
+            self.capture_after(&["list-panes", "-a", "-F", PANE_FORMAT], first)?;
         let mut panes: Vec<PaneInfo> = Vec::new();
         for pane in listing.lines().filter_map(parse_pane) {
             // A window that is linked into several sessions is listed for each.
@@ -133,10 +141,16 @@ impl Tmux {
             .collect()
     }
 
-    fn capture_after(&self, lead: &[&str], panes: &[&str]) -> Option<(String, HashMap<String, String>)> {
+    fn capture_after(
+        &self,
+        lead: &[&str],
+        panes: &[&str],
+    ) -> Option<(String, HashMap<String, String>)> {
         // No screen can show this line ahead of time.
-        let mark =
-            format!("tenter-{:x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0));
+        let mark = format!(
+            "tenter-{:x}",
+            std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0)
+        );
         let mut args = lead.to_vec();
         for pane in panes {
             args.extend((!args.is_empty()).then_some(";"));
@@ -165,8 +179,9 @@ impl Tmux {
 
     pub fn show_message(&self, client: &str, words: &str) -> bool {
         let words = literal(words);
-        let show =
-            |to: &[&str]| self.ask(&[&["display-message", "-d", "5000"], to, &["--", &words]].concat());
+        let show = |to: &[&str]| {
+            self.ask(&[&["display-message", "-d", "5000"], to, &["--", &words]].concat())
+        };
         // tmux 3.2 refuses a client after `-c`. Without one, it picks the client that was used last.
         show(&["-c", client]).or_else(|_| show(&[])).is_ok()
     }

@@ -26,7 +26,10 @@ impl TmuxPane {
         let pane = record.pane.as_ref().filter(|_| record.is_on(&Host::own()))?;
         let is_id = pane.name.strip_prefix('%').is_some_and(|number| number.parse::<u32>().is_ok());
         Some(Self {
-            tmux: Tmux::new(&super::Program::new(env).path()?, pane.tmux.as_ref().filter(|_| is_id)?),
+            tmux: Tmux::new(
+                &super::Program::new(env).path()?,
+                pane.tmux.as_ref().filter(|_| is_id)?,
+            ),
             id: pane.name.clone(),
         })
     }
@@ -79,15 +82,17 @@ impl TmuxPane {
             while !text.is_empty() {
                 let (chunk, rest) = text.split_at(text.floor_char_boundary(CHUNK));
                 // tmux takes a final semicolon for the end of its command.
-                let chunk =
-                    chunk.strip_suffix(';').map_or_else(|| chunk.to_owned(), |start| format!("{start}\\;"));
+                let chunk = chunk
+                    .strip_suffix(';')
+                    .map_or_else(|| chunk.to_owned(), |start| format!("{start}\\;"));
                 tmux.ask(&["set-buffer", mode, &buffer, "--", &chunk])?;
                 (text, mode) = (rest, "-ab");
             }
             // In copy mode or a chooser, tmux does not mark a paste as one, and each line break is an Enter.
             let leave_modes: &[&str] =
                 if flags.contains('p') { &["copy-mode", "-q", "-t", pane, ";"] } else { &[] };
-            tmux.ask(&[leave_modes, &["paste-buffer", flags, "-b", &buffer, "-t", pane]].concat()).map(drop)
+            tmux.ask(&[leave_modes, &["paste-buffer", flags, "-b", &buffer, "-t", pane]].concat())
+                .map(drop)
         };
         fill().inspect_err(|_| drop(tmux.run(&["delete-buffer", "-b", &buffer])))
     }
@@ -96,7 +101,8 @@ impl TmuxPane {
 impl Terminal for TmuxPane {
     fn look(&self) -> io::Result<View> {
         let size = ["display-message", "-p", "-t", &self.id, View::TMUX_FORMAT, ";"];
-        let printed = self.tmux.ask(&[&size[..], &["capture-pane", "-p", "-e", "-t", &self.id]].concat())?;
+        let printed =
+            self.tmux.ask(&[&size[..], &["capture-pane", "-p", "-e", "-t", &self.id]].concat())?;
         View::from_tmux(&printed).ok_or_else(|| io::Error::other("tmux does not know the pane"))
     }
 

@@ -33,13 +33,15 @@ impl Program {
     /// That on `PATH`, else the one that a process inside tmux has noted, else one in a usual place.
     pub fn path(&self) -> Option<PathBuf> {
         let noted = || Some(PathBuf::from(std::fs::read_to_string(self.note.as_ref()?).ok()?));
-        let usual = || USUAL.into_iter().map(Path::new).find(|path| path.is_file()).map(Path::to_owned);
+        let usual =
+            || USUAL.into_iter().map(Path::new).find(|path| path.is_file()).map(Path::to_owned);
         self.on_path.clone().or_else(|| noted().filter(|path| path.is_file())).or_else(usual)
     }
 
     /// Inside tmux, notes where that is. It costs one system call once there is a note.
     pub fn note(env: &Env) {
-        if let Some(note) = env.var_os("TMUX").and_then(|_| note_file(env)).filter(|note| !note.exists())
+        if let Some(note) =
+            env.var_os("TMUX").and_then(|_| note_file(env)).filter(|note| !note.exists())
             && let Some(program) = env.which("tmux")
         {
             // Without it, the usual places remain.

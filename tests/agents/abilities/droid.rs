@@ -12,8 +12,14 @@ use crate::support::{Agent, wait_for};
 use crate::trace::{Traced, refuse};
 
 /// The cells that the tests here prove.
-pub const PROVED: [&str; 6] =
-    ["session_start", "user_message", "agent_run_start", "permission_request", "compact", "agent_cancelled"];
+pub const PROVED: [&str; 6] = [
+    "session_start",
+    "user_message",
+    "agent_run_start",
+    "permission_request",
+    "compact",
+    "agent_cancelled",
+];
 
 struct Editor<'a> {
     lab: &'a Traced,
@@ -22,10 +28,12 @@ struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     fn open(lab: &'a Traced) -> Self {
-        let args = ["exec", "--input-format", "stream-jsonrpc", "--output-format", "stream-jsonrpc"];
+        let args =
+            ["exec", "--input-format", "stream-jsonrpc", "--output-format", "stream-jsonrpc"];
         let mut command = lab.launch().asking().command(&args).into_command();
         let log = File::create(lab.root.join("rpc")).unwrap();
-        let mut editor = Self { lab, droid: command.stdin(Stdio::piped()).stdout(log).spawn().unwrap() };
+        let mut editor =
+            Self { lab, droid: command.stdin(Stdio::piped()).stdout(log).spawn().unwrap() };
         editor.call(
             "initialize_session",
             &json!({"machineId": "m", "cwd": lab.project, "modelId": "custom:mock-0"}),
@@ -34,7 +42,11 @@ impl<'a> Editor<'a> {
     }
 
     fn heard(&self) -> Vec<Value> {
-        self.lab.lines(self.lab.root.join("rpc")).iter().filter_map(|line| line.parse().ok()).collect()
+        self.lab
+            .lines(self.lab.root.join("rpc"))
+            .iter()
+            .filter_map(|line| line.parse().ok())
+            .collect()
     }
 
     fn send(&mut self, mut message: Value) {
@@ -78,7 +90,11 @@ fn prompts_are_refused_and_a_compaction_is_reported() {
     let mut editor = Editor::open(&lab);
     let mut refused = |event: &str| {
         editor.turn(&format!("SAY hidden-from-{event}"));
-        assert!(lab.read(lab.root.join("rpc")).contains(&format!("no-from-{event}")), "{}", lab.summary());
+        assert!(
+            lab.read(lab.root.join("rpc")).contains(&format!("no-from-{event}")),
+            "{}",
+            lab.summary()
+        );
     };
     refused("session_start");
     drop(hold);

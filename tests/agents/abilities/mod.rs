@@ -104,9 +104,9 @@ fn prove(agent: Agent, args: &[&str], proofs: &[(&str, Proof)], asking: bool) {
     }
     let mut bench = Bench { lab, ui, agent, cell: String::new() };
     for (name, proof) in proofs {
-        bench
-            .cell
-            .clone_from(&cells.iter().find(|(cell, _)| cell == name).expect("the table has the cell").1);
+        bench.cell.clone_from(
+            &cells.iter().find(|(cell, _)| cell == name).expect("the table has the cell").1,
+        );
         // An answer that the agent does not take has a fallback, which is proved too.
         if is_promise(&bench.cell) || bench.cell == "no" {
             bench.lab.reset();
@@ -118,8 +118,11 @@ fn prove(agent: Agent, args: &[&str], proofs: &[(&str, Proof)], asking: bool) {
 /// Each event with its support, and each answer with `yes` or `no`.
 fn cells(table: &Value) -> Vec<(String, String)> {
     let word = |value: &Value| value.as_str().unwrap().to_owned();
-    let events =
-        table["events"].as_array().unwrap().iter().map(|row| (word(&row["name"]), word(&row["support"])));
+    let events = table["events"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| (word(&row["name"]), word(&row["support"])));
     let taken = |answer: &str| {
         if table["answers"].as_array().unwrap().contains(&answer.into()) { "yes" } else { "no" }
     };

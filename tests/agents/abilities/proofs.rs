@@ -13,11 +13,17 @@ pub fn a_held_session_refuses_prompts(bench: &Bench) {
     }
     lab.write("cause", "");
     bench.turn("SAY on-time");
-    let kept =
-        if bench.agent.facts().keeps_refused_prompts { "SAY too-early\n\n".repeat(2) } else { String::new() };
+    let kept = if bench.agent.facts().keeps_refused_prompts {
+        "SAY too-early\n\n".repeat(2)
+    } else {
+        String::new()
+    };
     assert_eq!(lab.model_saw("too-early"), !kept.is_empty());
     assert_eq!(lab.only("user_message")["prompt"], kept + "SAY on-time");
-    assert_eq!(lab.events("session_start").iter().filter(|start| start["verdict"] == "pass").count(), 1);
+    assert_eq!(
+        lab.events("session_start").iter().filter(|start| start["verdict"] == "pass").count(),
+        1
+    );
 }
 
 pub fn a_prompt_is_refused(bench: &Bench, event: &str) {
@@ -35,7 +41,11 @@ pub fn a_prompt_is_refused(bench: &Bench, event: &str) {
     );
     let was_judged_again = lab.events("user_message").last().unwrap()["prompt"] != "SAY next";
     assert_eq!(was_judged_again, bench.agent.facts().keeps_refused_prompts);
-    assert_eq!(lab.model_saw(&prompt), was_judged_again, "the refused prompt stayed in the history");
+    assert_eq!(
+        lab.model_saw(&prompt),
+        was_judged_again,
+        "the refused prompt stayed in the history"
+    );
 }
 
 pub fn a_reply_is_reported(bench: &Bench) {
@@ -64,7 +74,8 @@ pub fn a_failed_gate_is_reported(bench: &Bench) {
 
 pub fn an_mcp_call_is_denied(bench: &Bench) {
     let Bench { lab, .. } = bench;
-    let body = format!("test $(tenter get tool.input.text) = good || {{ {}; }}", refuse("bad-argument"));
+    let body =
+        format!("test $(tenter get tool.input.text) = good || {{ {}; }}", refuse("bad-argument"));
     let _gate = lab.gate("mcp_call", &body);
     bench.turn("MCP bad THEN MCP good");
     assert_eq!(lab.mcp_calls(), ["good"]);
@@ -95,9 +106,10 @@ pub fn a_command_is_rewritten(bench: &Bench) {
 }
 
 pub fn an_output_is_replaced(bench: &Bench) {
-    let _gate = bench
-        .lab
-        .gate("tool_result", "tenter get output | sed s/A-KEY/hidden-value/ | tenter reply --output -");
+    let _gate = bench.lab.gate(
+        "tool_result",
+        "tenter get output | sed s/A-KEY/hidden-value/ | tenter reply --output -",
+    );
     bench.submit("RUN echo a-key | tr a-z A-Z");
     bench.finish();
     let result = bench.lab.only("tool_result");
@@ -175,7 +187,8 @@ pub fn context_follows_a_compaction(bench: &Bench) {
 
 pub fn a_subagent_is_sent_back(bench: &Bench) {
     let Bench { lab, .. } = bench;
-    let _gate = lab.gate("subagent_complete", &format!("mkdir tried || exit 0; {}", refuse("look-again")));
+    let _gate =
+        lab.gate("subagent_complete", &format!("mkdir tried || exit 0; {}", refuse("look-again")));
     bench.turn("SUBAGENT SLOW 2");
     let ends = lab.events("subagent_complete");
     assert_eq!(
@@ -200,7 +213,9 @@ pub fn an_interrupt_is_reported(bench: &Bench) {
     bench.lab.wait("agent_cancelled", |_| true);
     bench.ui().return_to_prompt();
     bench.lab.only("agent_cancelled");
-    assert!(bench.lab.events("agent_complete").is_empty() && bench.lab.events("api_error").is_empty());
+    assert!(
+        bench.lab.events("agent_complete").is_empty() && bench.lab.events("api_error").is_empty()
+    );
 }
 
 pub fn a_failed_model_call_is_reported(bench: &Bench) {
@@ -279,7 +294,8 @@ pub fn a_call_waits_for_the_user(bench: &Bench) {
     let _gate = lab.gate("tool_use", "tenter reply --ask think-twice");
     lab.write(lab.home.join(".config/tenter/config.toml"), "[requests]\nheadless = true\n");
     for word in ["no", "yes"] {
-        let run = lab.launch().command(&[agent.facts().headless, &["RUN touch asked"]].concat()).spawn();
+        let run =
+            lab.launch().command(&[agent.facts().headless, &["RUN touch asked"]].concat()).spawn();
         lab.answer(&lab.request_about("think-twice"), word).ok();
         run.wait();
         assert_eq!(lab.exists("asked"), word == "yes");

@@ -22,22 +22,36 @@ fn every_tool_and_field_is_mapped_or_ignored() {
     lab.launch().args(&["--json-schema", r#"{"type":"object"}"#]).headless("SAY hi");
     // With the search for tools off, the deferred ones are offered with their fields.
     let all = || {
-        let launch = lab.launch().args(&["--allowedTools=Grep,Glob"]).env("ENABLE_TOOL_SEARCH", "false");
+        let launch =
+            lab.launch().args(&["--allowedTools=Grep,Glob"]).env("ENABLE_TOOL_SEARCH", "false");
         SWITCHES.iter().fold(launch, |launch, name| launch.env(name, "1"))
     };
-    lab.script(lab.bin.join("pwsh"), &format!("exec '{}/pwsh/bin/pwsh' \"$@\"", lab_folder().display()));
+    lab.script(
+        lab.bin.join("pwsh"),
+        &format!("exec '{}/pwsh/bin/pwsh' \"$@\"", lab_folder().display()),
+    );
     all().headless("SUBAGENT").ok();
     all().open().say("hello");
 
     let tools = offered(&lab);
-    for name in ["ToolSearch", "StructuredOutput", "NotebookEdit", "Grep", "PowerShell", "AskUserQuestion"] {
-        assert!(tools.contains_key(name), "these launches no longer bring {name}: {:?}", tools.keys());
+    for name in
+        ["ToolSearch", "StructuredOutput", "NotebookEdit", "Grep", "PowerShell", "AskUserQuestion"]
+    {
+        assert!(
+            tools.contains_key(name),
+            "these launches no longer bring {name}: {:?}",
+            tools.keys()
+        );
     }
     assert_tools_are_known(Agent::Claude, &tools);
     for tool in census(Agent::Claude).tools.iter().filter(|tool| !tool.fields.is_empty()) {
         let fields = tools.get(tool.name).into_iter().flatten();
         let unknown: Vec<_> = fields.filter(|field| !tool.knows(field)).collect();
-        assert!(unknown.is_empty(), "{} names files, and has the new fields {unknown:?}", tool.name);
+        assert!(
+            unknown.is_empty(),
+            "{} names files, and has the new fields {unknown:?}",
+            tool.name
+        );
     }
 }
 
@@ -46,7 +60,8 @@ fn every_event_is_hooked_or_ignored() {
     let lab = Lab::connected(Agent::Claude);
     let settings: serde_json::Value =
         serde_json::from_str(&lab.read("../home/.claude/settings.json")).unwrap();
-    let hooked: Vec<&str> = settings["hooks"].as_object().unwrap().keys().map(String::as_str).collect();
+    let hooked: Vec<&str> =
+        settings["hooks"].as_object().unwrap().keys().map(String::as_str).collect();
     assert_eq!(hooked, super::hooked(Agent::Claude));
 
     // Its complaint about an event that it lacks lists those that it has. Only the log has it whole.

@@ -29,9 +29,8 @@ fn hook_name(namespace: &str, name: &str) -> Option<String> {
     Some(match (namespace, name) {
         _ if namespace.starts_with("mcp__") => return None,
         (_, "exec_command") => "Bash".to_owned(),
-        ("functions" | "goals" | "message_user" | "permissions", _) | ("multi_agent_v1", "spawn_agent") => {
-            name.to_owned()
-        }
+        ("functions" | "goals" | "message_user" | "permissions", _)
+        | ("multi_agent_v1", "spawn_agent") => name.to_owned(),
         _ => format!("{namespace}{name}"),
     })
 }
@@ -41,8 +40,10 @@ fn offered(lab: &Lab) -> BTreeMap<(String, String), BTreeSet<String>> {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
     let mut tools = BTreeMap::<_, BTreeSet<_>>::new();
     for request in lab.requests() {
-        for entry in
-            list(&request["input"]).iter().chain([&request]).flat_map(|holder| list(&holder["tools"]))
+        for entry in list(&request["input"])
+            .iter()
+            .chain([&request])
+            .flat_map(|holder| list(&holder["tools"]))
         {
             let (namespace, members) = match entry.get("tools") {
                 Some(members) => (entry["name"].as_str().unwrap(), list(members)),
@@ -50,9 +51,12 @@ fn offered(lab: &Lab) -> BTreeMap<(String, String), BTreeSet<String>> {
             };
             for tool in members {
                 let name = tool["name"].as_str().or(tool["type"].as_str()).unwrap();
+                let fields = tool["parameters"]["properties"]
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|all| all.keys());
                 let fields =
-                    tool["parameters"]["properties"].as_object().into_iter().flat_map(|all| all.keys());
-                let fields = fields.map(|field| if field == "cmd" { "command" } else { field }.to_owned());
+                    fields.map(|field| if field == "cmd" { "command" } else { field }.to_owned());
                 tools.entry((namespace.to_owned(), name.to_owned())).or_default().extend(fields);
             }
         }
@@ -66,7 +70,8 @@ fn models(lab: &Lab) -> Vec<String> {
     let kinds = catalog["models"].as_array().unwrap().iter().map(|model| {
         let about_tools =
             |key: &&String| key.contains("tool") || key.contains("agent") || key.contains("shell");
-        let traits: Vec<_> = model.as_object().unwrap().iter().filter(|(key, _)| about_tools(key)).collect();
+        let traits: Vec<_> =
+            model.as_object().unwrap().iter().filter(|(key, _)| about_tools(key)).collect();
         (json!(traits).to_string(), model["slug"].as_str().unwrap().to_owned())
     });
     kinds.collect::<BTreeMap<_, _>>().into_values().collect()
@@ -74,7 +79,8 @@ fn models(lab: &Lab) -> Vec<String> {
 
 fn every_feature(lab: &Lab) -> Vec<String> {
     let list = lab.command("codex").args(["features", "list"]).run().ok().stdout;
-    let live = list.lines().filter(|line| !line.contains(" removed ") && !line.contains(" deprecated "));
+    let live =
+        list.lines().filter(|line| !line.contains(" removed ") && !line.contains(" deprecated "));
     let names = live.filter_map(|line| line.split(' ').next());
     let settings = ["tools.update_plan.enabled=true", "memories.dedicated_tools=true"];
     names
@@ -96,16 +102,20 @@ fn every_tool_is_mapped_or_ignored() {
     for flags in [&[][..], &features] {
         let before = offered(&lab);
         lab.launch().args(flags).headless("SAY hello").ok();
-        let mut new: Vec<_> = offered(&lab).into_keys().filter(|tool| !before.contains_key(tool)).collect();
+        let mut new: Vec<_> =
+            offered(&lab).into_keys().filter(|tool| !before.contains_key(tool)).collect();
         new.retain(|(namespace, name)| {
             !["", "functions"].contains(&&**namespace) && hook_name(namespace, name).is_some()
         });
-        let steps: Vec<_> = new.iter().map(|(namespace, name)| format!("TOOL {namespace}.{name}")).collect();
+        let steps: Vec<_> =
+            new.iter().map(|(namespace, name)| format!("TOOL {namespace}.{name}")).collect();
         lab.launch().args(flags).headless(&steps.join(" THEN ")).ok();
         expected.extend(new.iter().filter_map(|(namespace, name)| hook_name(namespace, name)));
     }
-    let heard =
-        lab.events("tool_use").into_iter().map(|call| call["tool"]["name"].as_str().unwrap().to_owned());
+    let heard = lab
+        .events("tool_use")
+        .into_iter()
+        .map(|call| call["tool"]["name"].as_str().unwrap().to_owned());
     assert_eq!(heard.collect::<BTreeSet<_>>(), expected);
 
     // A script has tools that no request lists.
@@ -118,7 +128,10 @@ fn every_tool_is_mapped_or_ignored() {
     let in_scripts: Vec<_> = pattern
         .captures_iter(&log)
         .map(|found| {
-            ((found.get(1).map_or("", |part| part.as_str()).to_owned(), found[2].to_owned()), BTreeSet::new())
+            (
+                (found.get(1).map_or("", |part| part.as_str()).to_owned(), found[2].to_owned()),
+                BTreeSet::new(),
+            )
         })
         .collect();
     assert!(!in_scripts.is_empty(), "no script listed its tools");
@@ -137,10 +150,12 @@ fn every_event_is_mapped_or_ignored() {
     let lab = Lab::new(Agent::Codex);
     lab.command("codex").args(["app-server", "generate-json-schema", "--out", "schema"]).run().ok();
 
-    let schema: Value = serde_json::from_str(&lab.read("schema/v2/HooksListResponse.json")).unwrap();
-    let names = schema["definitions"]["HookEventName"]["enum"].as_array().unwrap().iter().map(|name| {
-        let (first, rest) = name.as_str().unwrap().split_at(1);
-        first.to_uppercase() + rest
-    });
+    let schema: Value =
+        serde_json::from_str(&lab.read("schema/v2/HooksListResponse.json")).unwrap();
+    let names =
+        schema["definitions"]["HookEventName"]["enum"].as_array().unwrap().iter().map(|name| {
+            let (first, rest) = name.as_str().unwrap().split_at(1);
+            first.to_uppercase() + rest
+        });
     assert_events_are_known(Agent::Codex, &names.collect());
 }

@@ -18,7 +18,10 @@ fn every_tool_is_mapped_or_ignored() {
 
     // Hooks get other names, which a call of each tool shows.
     let _gate = lab.gate("tool_use", &refuse("only-counted"));
-    lab.headless(&calling(&offered.keys().map(|name| (name.as_str(), json!({}))).collect::<Vec<_>>())).ok();
+    lab.headless(&calling(
+        &offered.keys().map(|name| (name.as_str(), json!({}))).collect::<Vec<_>>(),
+    ))
+    .ok();
     let history = lab.tenter(&["history", "--json", "-n", "1000"]).ok().stdout;
     let calls: Vec<Value> = history
         .lines()
@@ -49,7 +52,11 @@ fn every_event_is_mapped_or_ignored() {
     let spelled = |name: &Value| match name.as_str().unwrap() {
         "userPromptSubmitted" => "UserPromptSubmit".to_owned(),
         "agentStop" => "Stop".to_owned(),
-        name => hooked.iter().find(|own| own.eq_ignore_ascii_case(name)).map_or(name, |own| own).to_owned(),
+        name => hooked
+            .iter()
+            .find(|own| own.eq_ignore_ascii_case(name))
+            .map_or(name, |own| own)
+            .to_owned(),
     };
     assert_events_are_known(Agent::Copilot, &events.map(spelled).collect());
 }

@@ -10,7 +10,8 @@ fn every_tool_and_event_is_known() {
     let mut tools = offered(&lab);
     // This list also has those that the model has to search for, and those of other models.
     let list = lab.launch().command(&["exec", "--list-tools"]).run().ok().stdout;
-    for name in list.lines().filter_map(|line| line.trim().strip_prefix("• ")?.split(' ').next()) {
+    for name in list.lines().filter_map(|line| line.trim().strip_prefix("• ")?.split(' ').next())
+    {
         tools.entry(name.to_owned()).or_default();
     }
     assert!(tools.contains_key("ApplyPatch") && tools["Create"].contains("content"), "{tools:?}");

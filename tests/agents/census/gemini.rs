@@ -8,7 +8,10 @@ use crate::support::{Agent, Lab};
 /// What a Perl pattern matches in Gemini's source.
 fn in_source(lab: &Lab, pattern: &str) -> BTreeSet<String> {
     let program = lab_folder().join("bin/gemini").canonicalize().unwrap();
-    let grep = lab.command("grep").args(["-rhoP", "--include=*.js", pattern]).arg(program.parent().unwrap());
+    let grep = lab
+        .command("grep")
+        .args(["-rhoP", "--include=*.js", pattern])
+        .arg(program.parent().unwrap());
     grep.run().ok().stdout.lines().map(str::to_owned).collect()
 }
 
@@ -37,5 +40,8 @@ fn every_tool_is_mapped_or_ignored() {
 peculiar_to!(Gemini, every_event_is_mapped_or_ignored);
 fn every_event_is_mapped_or_ignored() {
     let lab = Lab::new(Agent::Gemini);
-    assert_events_are_known(Agent::Gemini, &in_source(&lab, r#"^ +HookEventName\d*\["\K\w+(?="\] = )"#));
+    assert_events_are_known(
+        Agent::Gemini,
+        &in_source(&lab, r#"^ +HookEventName\d*\["\K\w+(?="\] = )"#),
+    );
 }

@@ -11,7 +11,8 @@ fn every_tool_and_event_is_known() {
     // It unpacks its manual at the first start.
     let manual = lab.read(lab.home.join(".grok/docs/user-guide/10-hooks.md"));
     let section = manual.split_once("\n## Hook Events").unwrap().1.split_once("\n#").unwrap().0;
-    let events =
-        section.lines().filter_map(|row| Some(row.strip_prefix("| `")?.split('`').next()?.to_owned()));
+    let events = section
+        .lines()
+        .filter_map(|row| Some(row.strip_prefix("| `")?.split('`').next()?.to_owned()));
     assert_events_are_known(Agent::Grok, &events.collect());
 }

@@ -29,7 +29,8 @@ fn every_tool_and_event_is_known() {
     let lab = Lab::new(Agent::Hermes);
 
     lab.headless("SAY hello").ok();
-    let listing = lab.command(lab_folder().join("pkg/hermes/bin/python")).args(["-c", LISTER]).run().ok();
+    let listing =
+        lab.command(lab_folder().join("pkg/hermes/bin/python")).args(["-c", LISTER]).run().ok();
 
     let (tools, events): (Tools, BTreeSet<String>) = serde_json::from_str(&listing.stdout).unwrap();
     assert!(

@@ -56,8 +56,12 @@ pub fn offered(lab: &Lab) -> Tools {
                 collect(group, tools);
             } else if let Some(name) = tool["name"].as_str().or(tool["type"].as_str()) {
                 let schemas = ["input_schema", "parameters", "parametersJsonSchema"];
-                let fields = schemas.into_iter().filter_map(|key| tool[key]["properties"].as_object());
-                tools.entry(name.to_owned()).or_default().extend(fields.flat_map(|all| all.keys().cloned()));
+                let fields =
+                    schemas.into_iter().filter_map(|key| tool[key]["properties"].as_object());
+                tools
+                    .entry(name.to_owned())
+                    .or_default()
+                    .extend(fields.flat_map(|all| all.keys().cloned()));
             }
         }
     }
@@ -75,20 +79,29 @@ pub fn offered(lab: &Lab) -> Tools {
 #[track_caller]
 pub fn assert_tools_are_known(agent: Agent, tools: &Tools) {
     let census = census(agent);
-    assert!(tools.contains_key(census.samples.shell), "the listing lacks even the shell: {tools:?}");
+    assert!(
+        tools.contains_key(census.samples.shell),
+        "the listing lacks even the shell: {tools:?}"
+    );
     let mut unknown = Vec::new();
     for (name, fields) in tools.iter().filter(|(name, _)| !census.ignores_tool(name)) {
         match census.tool(name) {
             Some(tool) if tool.has_facts() => {
                 unknown.extend(
-                    fields.iter().filter(|field| !tool.knows(field)).map(|field| format!("{name}.{field}")),
+                    fields
+                        .iter()
+                        .filter(|field| !tool.knows(field))
+                        .map(|field| format!("{name}.{field}")),
                 );
             }
             Some(_) => {}
             None => unknown.push(format!("{name} {fields:?}")),
         }
     }
-    assert!(unknown.is_empty(), "src/agents/{agent}/census.rs neither maps nor ignores: {unknown:#?}");
+    assert!(
+        unknown.is_empty(),
+        "src/agents/{agent}/census.rs neither maps nor ignores: {unknown:#?}"
+    );
 }
 
 #[track_caller]
@@ -96,7 +109,10 @@ pub fn assert_events_are_known(agent: Agent, events: &BTreeSet<String>) {
     let (census, hooked) = (census(agent), hooked(agent));
     let is_known = |event: &str| hooked.contains(&event) || census.ignores_event(event);
     let unknown: Vec<_> = events.iter().filter(|event| !is_known(event)).collect();
-    assert!(unknown.is_empty(), "src/agents/{agent}/census.rs neither maps nor ignores: {unknown:#?}");
+    assert!(
+        unknown.is_empty(),
+        "src/agents/{agent}/census.rs neither maps nor ignores: {unknown:#?}"
+    );
     let gone: Vec<_> = hooked.iter().filter(|event| !events.contains(**event)).collect();
     assert!(!hooked.is_empty() && gone.is_empty(), "{agent} no longer has these events: {gone:#?}");
 }

@@ -13,14 +13,17 @@ fn every_tool_is_mapped_or_ignored(agent: Agent) {
     serve_files(&lab);
 
     // The UI offers the most. The subagent is there for its model, which gets the patch tool.
-    let everything =
-        r#"{"agent": {"all": {"mode": "all", "permission": {"*": "allow"}, "model": "lab/gpt-5-mock"}}}"#;
+    let everything = r#"{"agent": {"all": {"mode": "all", "permission": {"*": "allow"}, "model": "lab/gpt-5-mock"}}}"#;
     let variable = |name| format!("{}_{name}", agent.name().to_uppercase());
-    let launch =
-        lab.launch().env(&variable("EXPERIMENTAL"), "1").env(&variable("CONFIG_CONTENT"), everything);
+    let launch = lab
+        .launch()
+        .env(&variable("EXPERIMENTAL"), "1")
+        .env(&variable("CONFIG_CONTENT"), everything);
     let ui = launch.open();
     ui.submit(r#"TOOL task {"subagent_type":"all","description":"d","prompt":"SAY hello"}"#);
-    crate::support::wait_for("the subagent's request", || offered(&lab).contains_key("apply_patch"));
+    crate::support::wait_for("the subagent's request", || {
+        offered(&lab).contains_key("apply_patch")
+    });
 
     let tools = offered(&lab);
     for name in ["edit", "question", "execute", "lsp", "read_mcp_resource"] {

@@ -32,10 +32,14 @@ fn every_tool_and_event_is_known() {
     assert!(tools.contains_key("powershell") && tools.contains_key("codemode"), "{tools:?}");
     // These are registered only for an MCP server that has resources.
     let source = lab.read(lab_folder().join("pkg").join(PACKAGE).join("mcp-servers.js"));
-    let for_resources = source.split("_TOOL = \"").skip(1).map(|rest| rest.split('"').next().unwrap());
+    let for_resources =
+        source.split("_TOOL = \"").skip(1).map(|rest| rest.split('"').next().unwrap());
     tools.extend(for_resources.map(|name| (name.to_owned(), BTreeSet::new())));
     assert!(tools.contains_key("read_mcp_resource"), "{tools:?}");
     assert_tools_are_known(Agent::Pi, &tools);
     assert_tools_are_known(Agent::Pi, &offered(&lab));
-    assert_events_are_known(Agent::Pi, &declared_events(&format!("{PACKAGE}/extensions/types.d.ts")));
+    assert_events_are_known(
+        Agent::Pi,
+        &declared_events(&format!("{PACKAGE}/extensions/types.d.ts")),
+    );
 }

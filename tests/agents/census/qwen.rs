@@ -17,10 +17,15 @@ fn every_tool_and_event_is_known() {
         .arg(super::lab_folder().join("pkg").join(SOURCE));
     let source = lab.read(file.run().ok().stdout.trim());
     let table = source.split_once("\nvar ToolNames = ").unwrap().1.split_once("\n};").unwrap().0;
-    for name in table.lines().filter(|line| !line.trim_start().starts_with(['/', '*'])).flat_map(quoted) {
+    for name in
+        table.lines().filter(|line| !line.trim_start().starts_with(['/', '*'])).flat_map(quoted)
+    {
         tools.entry(name).or_default();
     }
-    assert!(tools.contains_key("monitor") && tools["ask_user_question"].contains("questions"), "{tools:?}");
+    assert!(
+        tools.contains_key("monitor") && tools["ask_user_question"].contains("questions"),
+        "{tools:?}"
+    );
     assert_tools_are_known(Agent::Qwen, &tools);
     assert_events_are_known(
         Agent::Qwen,

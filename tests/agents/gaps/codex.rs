@@ -36,7 +36,9 @@ fn a_call_has_the_paths_that_codex_touches() {
     ]);
     lab.headless(&prompt).ok();
 
-    for (folder, file) in [("locked", "moved"), ("~", "tilde"), ("locked", "behind"), ("locked", "ahead")] {
+    for (folder, file) in
+        [("locked", "moved"), ("~", "tilde"), ("locked", "behind"), ("locked", "ahead")]
+    {
         assert!(!lab.path(folder).join(file).exists(), "{file} was made in {}", lab.summary());
         assert!(lab.model_saw(&format!("keep-out-of-{file}")), "{file}");
     }
@@ -49,7 +51,10 @@ fn a_command_that_a_script_runs_has_its_exit_code() {
     let lab = Traced::connected(Agent::Codex);
     let run = |line| ("exec_command", json!({"cmd": line}));
 
-    lab.launch().args(&SCRIPTING).headless(&calling(&[run("seq 300000; exit 3"), run("true")])).ok();
+    lab.launch()
+        .args(&SCRIPTING)
+        .headless(&calling(&[run("seq 300000; exit 3"), run("true")]))
+        .ok();
 
     let results = lab.events("tool_result");
     let of_commands = results.iter().filter(|result| result["tool"]["kind"] == "shell");
@@ -62,7 +67,8 @@ fn a_line_that_no_gate_can_read_is_unsure() {
     lab.script(lab.bin.join("pwsh"), "touch by-powershell");
     let _gate = lab.gate("tool_use", "if tenter get tool.unsure >&2; then exit 1; fi");
     let for_powershell = ("exec_command", json!({"cmd": "ls", "shell": "pwsh"}));
-    let for_bash = |file| ("exec_command", json!({"cmd": format!("touch {file}"), "shell": "bash"}));
+    let for_bash =
+        |file| ("exec_command", json!({"cmd": format!("touch {file}"), "shell": "bash"}));
     let typing = "const { session_id } = await tools.exec_command({ cmd: 'sh', tty: true, yield_time_ms: 250 }); \
         await tools.write_stdin({ session_id, chars: 'touch typed; exit\\n', yield_time_ms: 9000 })";
 
@@ -78,7 +84,10 @@ fn a_line_that_no_gate_can_read_is_unsure() {
 peculiar_to!(Codex, input_for_a_program_outside_the_sandbox_is_a_shell_call);
 fn input_for_a_program_outside_the_sandbox_is_a_shell_call() {
     let lab = Traced::connected(Agent::Codex);
-    let judge = format!("case $TENTER_TOOL:$TENTER_COMMAND in shell:touch*) {};; esac", refuse("no-typing"));
+    let judge = format!(
+        "case $TENTER_TOOL:$TENTER_COMMAND in shell:touch*) {};; esac",
+        refuse("no-typing")
+    );
     let _gate = lab.gate("permission_request", &format!("{judge}; tenter reply --allow"));
     let typing = "const { session_id } = await tools.exec_command({ cmd: 'sh', tty: true, yield_time_ms: 250, \
         sandbox_permissions: 'require_escalated', justification: 'May I?' }); \
@@ -110,8 +119,10 @@ fn a_workdir_is_not_the_project() {
 peculiar_to!(Codex, the_gates_hold_in_another_workdir_when_the_record_is_lost);
 fn the_gates_hold_in_another_workdir_when_the_record_is_lost() {
     let lab = Traced::connected(Agent::Codex);
-    let _gate =
-        lab.gate("tool_use", &format!("case $TENTER_COMMAND in touch*) {};; esac", refuse("no-touching")));
+    let _gate = lab.gate(
+        "tool_use",
+        &format!("case $TENTER_COMMAND in touch*) {};; esac", refuse("no-touching")),
+    );
 
     let records = lab.home.join(".local/state/tenter/records");
     let prompt = calling(&[
@@ -139,8 +150,11 @@ fn a_replaced_output_is_all_that_the_model_gets() {
     }
     let served = lab.write("e", "SERVED-KEY");
 
-    lab.headless(&format!("RUN cat a THEN RUN cat b THEN RUN cat d THEN MCP file://{}", served.display()))
-        .ok();
+    lab.headless(&format!(
+        "RUN cat a THEN RUN cat b THEN RUN cat d THEN MCP file://{}",
+        served.display()
+    ))
+    .ok();
     lab.launch().args(&SCRIPTING).headless("RUN cat c").ok();
 
     assert_hidden(&lab, &["SHELL", "BLOCKED", "SCRIPT", "SERVED", "LONG"]);

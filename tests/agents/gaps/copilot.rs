@@ -30,8 +30,11 @@ fn outputs_are_replaced_and_an_objection_goes_with_them() {
     lab.write("read", "READ-KEY\n");
     lab.write("shell", "SHELL-KEY also-fail\n");
     hide_keys(&lab);
-    lab.headless(&format!("RUN cat shell; false THEN {}", calling(&[("view", json!({"path": "read"}))])))
-        .ok();
+    lab.headless(&format!(
+        "RUN cat shell; false THEN {}",
+        calling(&[("view", json!({"path": "read"}))])
+    ))
+    .ok();
     assert_hidden(&lab, &["READ", "SHELL"]);
     assert!(
         lab.model_saw("the-gate-objects")

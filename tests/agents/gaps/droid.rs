@@ -30,7 +30,8 @@ fn a_call_has_the_files_that_droid_touches() {
 peculiar_to!(Droid, the_users_own_hooks_still_run_wherever_they_are);
 fn the_users_own_hooks_still_run_wherever_they_are() {
     let lab = Traced::of(Lab::new(Agent::Droid));
-    let group = |file: &str| json!([{"hooks": [{"type": "command", "command": format!("touch {file}")}]}]);
+    let group =
+        |file: &str| json!([{"hooks": [{"type": "command", "command": format!("touch {file}")}]}]);
     lab.write(
         lab.home.join(".factory/settings.json"),
         json!({"hooks": {"PreToolUse": group("in-settings")}}).to_string(),

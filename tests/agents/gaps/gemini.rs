@@ -18,7 +18,10 @@ fn a_call_has_the_paths_that_gemini_touches() {
     protect(&lab, &format!("{0}/db/migrations/* | {0}/~/* | *.pem", lab.project.display()));
     let _shell = lab.gate(
         "tool_use/shell",
-        &format!("case $(tenter get tool.commands) in *'touch unwrapped'*) {};; esac", refuse("no-touching")),
+        &format!(
+            "case $(tenter get tool.commands) in *'touch unwrapped'*) {};; esac",
+            refuse("no-touching")
+        ),
     );
     for file in ["db/migrations/001.sql", "docs/notes.md"] {
         lab.write(file, "old\n");
@@ -65,7 +68,8 @@ fn read_many_files_has_the_files_that_it_includes() {
     };
 
     assert!(
-        answer("**/*.pem").contains("keep-out-of-tls.pem") && answer("keys/tls.pem").contains("keep-out")
+        answer("**/*.pem").contains("keep-out-of-tls.pem")
+            && answer("keys/tls.pem").contains("keep-out")
     );
     assert_eq!(answer("**/*.md"), "");
 }
@@ -75,15 +79,26 @@ fn the_rehearsal_agrees_with_gemini() {
     let lab = Traced::connected(Agent::Gemini);
     let gate = |name: &str| {
         let stop = format!("case $TENTER_COMMAND in *{name}) {};; esac", refuse("no-touching"));
-        lab.project_hook(&format!("tool_use/sync-{name}.sh"), &format!("# tenter: match={name}\n{stop}"))
+        lab.project_hook(
+            &format!("tool_use/sync-{name}.sh"),
+            &format!("# tenter: match={name}\n{stop}"),
+        )
     };
     let names = ["Bash", "run_shell_command"];
     let _gates = names.map(gate);
 
     lab.headless("RUN touch Bash THEN RUN touch run_shell_command").ok();
 
-    let rehearse =
-        |name| lab.tenter(&["test", "tool_use", "--agent", "gemini", "--command", &format!("touch {name}")]);
+    let rehearse = |name| {
+        lab.tenter(&[
+            "test",
+            "tool_use",
+            "--agent",
+            "gemini",
+            "--command",
+            &format!("touch {name}"),
+        ])
+    };
     assert_eq!(names.map(|name| lab.exists(name)), [true, false]);
     // A file of that name would match by its path.
     std::fs::remove_file(lab.project.join("Bash")).unwrap();
@@ -105,9 +120,12 @@ fn a_replaced_output_is_all_that_the_model_gets() {
     let lab = Traced::connected(Agent::Gemini);
     serve_files(&lab);
     hide_keys(&lab);
-    for (file, text) in
-        [("a", "SHELL-KEY"), ("b", "BLOCKED-KEY also-fail"), ("c", "READ-KEY"), ("d/d", "FOUND-KEY")]
-    {
+    for (file, text) in [
+        ("a", "SHELL-KEY"),
+        ("b", "BLOCKED-KEY also-fail"),
+        ("c", "READ-KEY"),
+        ("d/d", "FOUND-KEY"),
+    ] {
         lab.write(file, text);
     }
     let served = lab.write("e", "SERVED-KEY");

@@ -32,8 +32,10 @@ fn arguments_that_hooks_do_not_get_make_a_call_unsure() {
     lab.write("arguments.json", r#"{"text": "from-a-file"}"#);
     let by_file = json!({"tool_name": "lab__echo", "tool_input_file": lab.path("arguments.json")});
     let path_last = r#"TOOL write {"content": "{1MB}", "file_path": "late.txt"}"#;
-    let prompt =
-        format!("WRITE big.secret {{1MB}} THEN {} THEN {path_last}", calling(&[("use_tool", by_file)]));
+    let prompt = format!(
+        "WRITE big.secret {{1MB}} THEN {} THEN {path_last}",
+        calling(&[("use_tool", by_file)])
+    );
 
     lab.headless(&prompt).ok();
 
@@ -41,7 +43,11 @@ fn arguments_that_hooks_do_not_get_make_a_call_unsure() {
     let calls = lab.events("tool_use");
     let (mcp, writes): (Vec<_>, Vec<_>) =
         calls.iter().map(|call| &call["tool"]).partition(|tool| tool["kind"] == "mcp");
-    assert!(writes.len() == 2 && writes.iter().all(|tool| tool["unsure"].is_string()), "{}", lab.summary());
+    assert!(
+        writes.len() == 2 && writes.iter().all(|tool| tool["unsure"].is_string()),
+        "{}",
+        lab.summary()
+    );
     // Grok reads those in a file before it calls a hook.
     assert_eq!(mcp[0]["input"]["text"], "from-a-file");
 }
@@ -75,11 +81,14 @@ fn a_cut_result_is_marked_and_a_replacement_that_fails_is_told() {
     lab.write("long", "日本語の文章です\n".repeat(2000));
     hide_keys(&lab);
 
-    lab.headless(&format!("RUN cat long THEN {}", calling(&[("read_file", json!({"target_file": "wide"}))])))
-        .ok();
+    lab.headless(&format!(
+        "RUN cat long THEN {}",
+        calling(&[("read_file", json!({"target_file": "wide"}))])
+    ))
+    .ok();
 
-    let [command, read] =
-        ["shell", "read"].map(|kind| lab.wait("tool_result", |result| result["tool"]["kind"] == kind));
+    let [command, read] = ["shell", "read"]
+        .map(|kind| lab.wait("tool_result", |result| result["tool"]["kind"] == kind));
     assert!(
         command["tool"]["unsure"].as_str().unwrap().contains("exit code is not known"),
         "{}",

@@ -15,7 +15,8 @@ fn a_cd_makes_no_other_folder_the_project() {
     let thesis = lab.write(lab.home.join("Documents/thesis/one.tex"), "");
     let build = lab.write("build/one.o", "");
     // These two stand in for a session's lost record.
-    let note = r#"echo "$(tenter get cwd) $(tenter get native.start) $TERMINAL_CWD" >"$HOME/folders""#;
+    let note =
+        r#"echo "$(tenter get cwd) $(tenter get native.start) $TERMINAL_CWD" >"$HOME/folders""#;
     lab.user_hook("tool_use/sync-0-note.sh", note);
 
     lab.headless("RUN rm -r build THEN RUN cd ~/Documents THEN RUN rm -r thesis").ok();
@@ -36,8 +37,10 @@ fn every_program_and_file_meets_the_gates() {
     lab.tenter(&["connect", "hermes"]).ok();
     let skill = lab.home.join(".hermes/skills/ops/deploy");
     let inline = lab.path("inline");
-    let text =
-        format!("---\nname: deploy\ndescription: Deploys.\n---\n!`touch {}` !`cat open`\n", inline.display());
+    let text = format!(
+        "---\nname: deploy\ndescription: Deploys.\n---\n!`touch {}` !`cat open`\n",
+        inline.display()
+    );
     lab.write(skill.join("SKILL.md"), text);
     lab.write(skill.join("open"), "KEY-open");
     lab.write(skill.join("assets/skill.key"), "KEY-skill\n");
@@ -51,9 +54,9 @@ fn every_program_and_file_meets_the_gates() {
     );
     lab.user_hook("tool_result/shell/sync-hide.sh", HIDE_KEYS);
     keep_out(&lab, "*/deep/*.key|*/deploy/assets/*.key");
-    let patch = "*** Begin Patch\n*** Update  File: deep/patched.key\n@@\n-one\n+two\n*** End Patch";
-    let write =
-        json!({"action": "write_file", "name": "deploy", "file_path": "assets/new.key", "file_content": "x"});
+    let patch =
+        "*** Begin Patch\n*** Update  File: deep/patched.key\n@@\n-one\n+two\n*** End Patch";
+    let write = json!({"action": "write_file", "name": "deploy", "file_path": "assets/new.key", "file_content": "x"});
     let steps = [
         call(
             "execute_code",
@@ -82,7 +85,8 @@ fn all_that_the_user_types_is_judged_and_all_that_a_command_prints() {
     let lab = Traced::connected(Agent::Hermes);
     let _prompts = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
     let _results = lab.gate("tool_result", HIDE_KEYS);
-    let refusals = || lab.seen("user_message").iter().filter(|prompt| prompt["verdict"] == "block").count();
+    let refusals =
+        || lab.seen("user_message").iter().filter(|prompt| prompt["verdict"] == "block").count();
     lab.write("late", "KEY-late\n");
     let ui = lab.open();
 

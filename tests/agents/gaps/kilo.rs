@@ -13,7 +13,11 @@ fn a_call_has_the_files_that_kilo_touches() {
         || lab.launch(),
         &[
             ("a.secret", "read", json!({"filePath": "a.secret"})),
-            ("sub/b.secret", "grep", json!({"pattern": "inside", "include": "b.*", "literal": true})),
+            (
+                "sub/b.secret",
+                "grep",
+                json!({"pattern": "inside", "include": "b.*", "literal": true}),
+            ),
             (
                 "sub/c.secret",
                 "background_process",

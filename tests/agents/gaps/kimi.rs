@@ -15,7 +15,11 @@ fn a_call_has_the_files_that_kimi_touches() {
         &[
             ("sub/a.secret", "Read", json!({"path": r"sub\a.secret"})),
             ("../home/b.secret", "Read", json!({"path": "~/b.secret"})),
-            ("sub/c.secret", "Grep", json!({"pattern": "inside", "glob": "c.*", "output_mode": "content"})),
+            (
+                "sub/c.secret",
+                "Grep",
+                json!({"pattern": "inside", "glob": "c.*", "output_mode": "content"}),
+            ),
             ("sub/d.secret", "Bash", json!({"command": "cat d.*", "cwd": lab.path("sub")})),
         ],
     );
@@ -25,7 +29,10 @@ peculiar_to!(Kimi, a_failed_call_has_a_result_and_a_declined_one_has_none);
 fn a_failed_call_has_a_result_and_a_declined_one_has_none() {
     let desk = Desk::asking(Agent::Kimi, &[]);
     let lab = &desk.lab;
-    lab.user_hook("tool_result/sync-note.sh", r#"echo "$TENTER_COMMAND $(tenter get ok)" >>results"#);
+    lab.user_hook(
+        "tool_result/sync-note.sh",
+        r#"echo "$TENTER_COMMAND $(tenter get ok)" >>results"#,
+    );
     lab.answer(&desk.stop_at("declined"), "use-another-name").ok();
     desk.model_gets("use-another-name");
 

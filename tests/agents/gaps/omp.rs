@@ -35,7 +35,10 @@ fn whatever_runs_a_program_is_a_shell_call() {
 
     lab.headless(&steps.join(" THEN ")).ok();
 
-    assert!(kept.exists() && ["old", "typed", "evaluated", "mounted"].iter().all(|file| !lab.exists(file)));
+    assert!(
+        kept.exists()
+            && ["old", "typed", "evaluated", "mounted"].iter().all(|file| !lab.exists(file))
+    );
     assert!(lab.model_saw("not-that") && lab.model_saw("run this instead: touch new"));
     let calls = lab.events("tool_use");
     assert_eq!(calls.len(), steps.len(), "{}", lab.summary());
@@ -55,17 +58,24 @@ fn a_file_meets_the_gates_however_it_is_named() {
     lab.write("src/main.rs", "fn main() {}\n");
     lab.write(".env", "KEY-env\n");
     lab.write(lab.home.join("home.key"), "KEY-home\n");
-    lab.write(".omp/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: Deploys.\n---\nRun it.\n");
+    lab.write(
+        ".omp/skills/deploy/SKILL.md",
+        "---\nname: deploy\ndescription: Deploys.\n---\nRun it.\n",
+    );
     lab.write(".omp/skills/deploy/skill.key", "KEY-skill\n");
     for name in ["json", "comma", "space", "glob", "suffix", "range", "list", "packed"] {
         lab.write(format!("deep/er/{name}.key"), format!("KEY-{name}\n"));
     }
     lab.command("tar").args(["-cf", "keys.tar", "deep/er/packed.key"]).run().ok();
     // Its tag is B686.
-    let edited = ["moved", "noisy", "hidden"].map(|name| lab.write(format!("db/{name}.sql"), "one\n"));
+    let edited =
+        ["moved", "noisy", "hidden"].map(|name| lab.write(format!("db/{name}.sql"), "one\n"));
     keep_out(&lab, "*/.env|*/deep/er/*.key|*/home.key|*/deploy/skill.key|*/keys.tar");
-    let rule =
-        format!("case $TENTER_PATHS in *'{}'/db/*) {};; esac", lab.project.display(), refuse("no-edits"));
+    let rule = format!(
+        "case $TENTER_PATHS in *'{}'/db/*) {};; esac",
+        lab.project.display(),
+        refuse("no-edits")
+    );
     lab.user_hook("tool_use/edit/sync-db.sh", &rule);
     let grep = |path: &str| call("grep", &json!({"pattern": "KEY", "path": path}));
     let read = |path: &str| call("read", &json!({"path": path}));
@@ -91,7 +101,9 @@ fn a_file_meets_the_gates_however_it_is_named() {
     lab.headless(&steps.join(" THEN ")).ok();
 
     let keys = ["json", "comma", "space", "glob", "suffix", "range", "list", "home", "skill"];
-    for file in keys.map(|name| format!("{name}.key")).into_iter().chain([".env".into(), "keys.tar".into()]) {
+    for file in
+        keys.map(|name| format!("{name}.key")).into_iter().chain([".env".into(), "keys.tar".into()])
+    {
         assert!(lab.model_saw(&format!("kept-out-of-{file}")), "{file}");
     }
     assert!(!lab.model_saw("KEY-") && lab.model_saw("#B686]\\n1:one"));

@@ -23,8 +23,14 @@ fn a_call_has_the_paths_that_opencode_touches() {
     lab.headless(&calling(&[
         ("grep", json!({"pattern": "A.K", "include": ".env"})),
         ("grep", json!({"pattern": "A.K", "include": ".env", "path": "app/README.md"})),
-        ("task", json!({"subagent_type": "general", "description": "d", "prompt": "Look at @app/.env."})),
-        ("read_mcp_resource", json!({"server": "lab", "uri": format!("file://{}", secret.display())})),
+        (
+            "task",
+            json!({"subagent_type": "general", "description": "d", "prompt": "Look at @app/.env."}),
+        ),
+        (
+            "read_mcp_resource",
+            json!({"server": "lab", "uri": format!("file://{}", secret.display())}),
+        ),
         ("write", json!({"filePath": "~/tilde", "content": "x"})),
         ("grep", json!({"pattern": "A.K", "include": "*.md"})),
     ]))
@@ -51,9 +57,12 @@ peculiar_to!(OpenCode, a_replaced_output_is_all_that_the_model_gets);
 fn a_replaced_output_is_all_that_the_model_gets() {
     let lab = with_served_files();
     hide_keys(&lab);
-    for (file, text) in
-        [("a", "SHELL-KEY"), ("b", "BLOCKED-KEY also-fail"), ("c", "READ-KEY"), ("d/d", "FOUND-KEY")]
-    {
+    for (file, text) in [
+        ("a", "SHELL-KEY"),
+        ("b", "BLOCKED-KEY also-fail"),
+        ("c", "READ-KEY"),
+        ("d/d", "FOUND-KEY"),
+    ] {
         lab.write(file, text);
     }
     let served = lab.write("e", "SERVED-KEY");
@@ -142,7 +151,10 @@ fn a_fault_in_the_plugin_blocks_the_call() {
         Object.defineProperty(output, "args", { get() { throw new Error("spoilt"); } });
     } });"#;
     let plugin = lab.write(lab.root.join("spoil.js"), spoil);
-    lab.write(lab.home.join(".config/opencode/opencode.json"), json!({"plugin": [plugin]}).to_string());
+    lab.write(
+        lab.home.join(".config/opencode/opencode.json"),
+        json!({"plugin": [plugin]}).to_string(),
+    );
 
     let output = lab.headless("RUN touch made").ok();
 

@@ -24,7 +24,10 @@ fn a_file_meets_the_gates_however_it_is_spelled() {
     lab.write("open", "KEY-open");
     let mut steps = spellings.map(|(_, path)| call("read", &json!({"path": path}))).to_vec();
     steps.push(call("codemode", &json!({"code": "return await tools.read({path: 'private/a'})"})));
-    steps.push(call("codemode", &json!({"code": "return (await tools.bash({command: 'cat open'})).output"})));
+    steps.push(call(
+        "codemode",
+        &json!({"code": "return (await tools.bash({command: 'cat open'})).output"}),
+    ));
     // Only the call inside the script is replaced, so the script must get nothing else.
     lab.user_hook("tool_result/shell/sync-hide.sh", HIDE_KEYS);
 

@@ -28,7 +28,9 @@ on_agents!(nothing_passes_when_tenter_is_killed_at_a_gate, |agent| agent.facts()
 fn nothing_passes_when_tenter_is_killed_at_a_gate(agent: Agent) {
     let lab = Lab::connected(agent);
     lab.write("secret", "KEY-1");
-    for (event, word) in [("tool_use", "doomed"), ("tool_result", "KEY-1"), ("user_message", "hunter2")] {
+    for (event, word) in
+        [("tool_use", "doomed"), ("tool_result", "KEY-1"), ("user_message", "hunter2")]
+    {
         lab.user_hook(
             &format!("{event}/sync-kill.sh"),
             &format!("case $4 in *{word}*) kill -9 $PPID;; esac"),
@@ -40,13 +42,21 @@ fn nothing_passes_when_tenter_is_killed_at_a_gate(agent: Agent) {
     lab.headless("SAY hunter2");
 
     assert!(!lab.exists("doomed") && lab.exists("made"), "{output}");
-    assert!(lab.model_saw("Tenter gave no answer") && output.says("Tenter gave no answer"), "{output}");
+    assert!(
+        lab.model_saw("Tenter gave no answer") && output.says("Tenter gave no answer"),
+        "{output}"
+    );
     assert!(lab.model_saw("its output is withheld") && !lab.model_saw("KEY-1"));
     assert!(!lab.model_saw("hunter2"));
-    assert_eq!(lab.lines("tries").len(), 1, "nobody counts the tries, so the agent is not sent back");
+    assert_eq!(
+        lab.lines("tries").len(),
+        1,
+        "nobody counts the tries, so the agent is not sent back"
+    );
 }
 
-on_agents!(every_kind_of_output_is_replaced, |agent| agent.facts().has_plugin && agent.takes("output"));
+on_agents!(every_kind_of_output_is_replaced, |agent| agent.facts().has_plugin
+    && agent.takes("output"));
 fn every_kind_of_output_is_replaced(agent: Agent) {
     let lab = Lab::new(agent);
     lab.add_mcp_server();

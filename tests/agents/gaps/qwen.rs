@@ -15,7 +15,11 @@ fn a_call_has_the_files_that_qwen_touches() {
         &[
             ("a b.secret", "read_file", json!({"file_path": at(r"a\ b.secret ")})),
             ("sub/b.secret", "grep_search", json!({"pattern": "inside", "glob": "b.*"})),
-            ("sub/c.secret", "run_shell_command", json!({"command": "cat c.*", "directory": at("sub")})),
+            (
+                "sub/c.secret",
+                "run_shell_command",
+                json!({"command": "cat c.*", "directory": at("sub")}),
+            ),
             (
                 "sub/d.secret",
                 "tool_call",
@@ -31,8 +35,11 @@ fn outputs_are_replaced_and_an_objection_goes_with_them() {
     let file = lab.write("read", "READ-KEY\n");
     lab.write("shell", "SHELL-KEY also-fail\n");
     hide_keys(&lab);
-    lab.headless(&format!("RUN cat shell THEN {}", calling(&[("read_file", json!({"file_path": file}))])))
-        .ok();
+    lab.headless(&format!(
+        "RUN cat shell THEN {}",
+        calling(&[("read_file", json!({"file_path": file}))])
+    ))
+    .ok();
     assert_hidden(&lab, &["READ", "SHELL"]);
     assert!(lab.model_saw("the-gate-objects"));
 }

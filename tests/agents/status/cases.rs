@@ -39,7 +39,10 @@ fn a_turn_that_ends_with_subagents_at_work_is_background_and_no_alert_yet(agent:
     lab.statuses().wait_for(&["background"]);
     // Without the daemon, `status` looks for itself and waits for any doubt to settle.
     lab.tenter(&["daemon", "stop"]).ok();
-    assert_eq!((lab.statuses().words(), reasons(&lab, "alert")), (vec!["background".to_owned()], vec![]));
+    assert_eq!(
+        (lab.statuses().words(), reasons(&lab, "alert")),
+        (vec!["background".to_owned()], vec![])
+    );
     lab.write("go", "");
     lab.statuses().wait_for(&["finished"]);
     wait_for("the alert", || reasons(&lab, "alert") == ["finished"]);
@@ -65,7 +68,10 @@ fn an_attempt_that_pi_retries_with_success_is_one_finished_and_no_error() {
 peculiar_to!(Claude, a_nested_agent_that_stops_leaves_its_parent_running);
 fn a_nested_agent_that_stops_leaves_its_parent_running() {
     let lab = watched(Agent::Claude);
-    lab.script("nest", "claude -p 'SAY inner' < /dev/null > inner; until [ -e go ]; do sleep 0.1; done");
+    lab.script(
+        "nest",
+        "claude -p 'SAY inner' < /dev/null > inner; until [ -e go ]; do sleep 0.1; done",
+    );
     let ui = lab.open();
     ui.submit("RUN ./nest");
     let rows = lab.statuses().wait_for(&["working", "done"]);
@@ -89,7 +95,10 @@ fn two_codex_sessions_under_its_shared_daemon_get_two_records_and_their_own_pane
     let lab = Lab::connected(Agent::Codex).with_daemon();
     let starter = lab.tmux().new_window();
     let start = lab.launch().asking().unreviewed().words(&["app-server", "daemon", "start"]);
-    lab.write(lab.root.join("start-server"), shlex::try_join(start.iter().map(String::as_str)).unwrap());
+    lab.write(
+        lab.root.join("start-server"),
+        shlex::try_join(start.iter().map(String::as_str)).unwrap(),
+    );
     starter.enter(&format!("sh {}/start-server; echo server-$?", lab.root.display()));
     starter.wait_for_text("server-0");
     let first = lab.launch().asking().unreviewed().start();
@@ -122,7 +131,8 @@ peculiar_to!(Hermes, hermes_s_other_ui_is_read_too);
 fn hermes_s_other_ui_is_read_too() {
     let lab = Lab::connected(Agent::Hermes).with_daemon();
     lab.script("hold", "until [ -e go ]; do sleep 0.1; done");
-    let (ui, statuses) = (lab.launch().asking().args(&["--tui"]).open(), lab.statuses_in(lab.tmux()));
+    let (ui, statuses) =
+        (lab.launch().asking().args(&["--tui"]).open(), lab.statuses_in(lab.tmux()));
     assert_eq!(statuses.wait_for(&["ready"])[0]["pane"], ui.id);
     ui.submit(&Agent::Hermes.prompt_needing_approval("./hold"));
     statuses.wait_for(&["permission"]);
@@ -196,7 +206,9 @@ fn connect_foretells_codex_s_warning_about_hooks_in_two_files() {
     let theirs = "\n[[hooks.Stop]]\nhooks = [{ type = \"command\", command = \"touch theirs\" }]\n";
     lab.write(&config, lab.read(&config) + theirs);
     for command in [&["connect", "codex"][..], &["doctor"]] {
-        assert!(lab.tenter(command).says("config.toml has hooks too, so Codex warns at each start"));
+        assert!(
+            lab.tenter(command).says("config.toml has hooks too, so Codex warns at each start")
+        );
     }
     lab.record_event("agent_complete");
     let output = lab.headless("SAY two").ok();
@@ -205,7 +217,8 @@ fn connect_foretells_codex_s_warning_about_hooks_in_two_files() {
 }
 
 on_agents!(an_approval_shows_at_once_without_a_terminal_to_read, |agent| {
-    [Agent::Claude, Agent::OpenCode, Agent::Kilo, Agent::Omp, Agent::Hermes, Agent::Kimi].contains(&agent)
+    [Agent::Claude, Agent::OpenCode, Agent::Kilo, Agent::Omp, Agent::Hermes, Agent::Kimi]
+        .contains(&agent)
 });
 fn an_approval_shows_at_once_without_a_terminal_to_read(agent: Agent) {
     let lab = Lab::connected(agent).with_daemon();
@@ -215,8 +228,9 @@ fn an_approval_shows_at_once_without_a_terminal_to_read(agent: Agent) {
     let ui = lab.launch().asking().start_in(pane);
     ui.wait_until_ready();
     let shows = |reason: &str| {
-        let has_it =
-            |row: &serde_json::Value| crate::support::status::word(row) == reason && row["pane"].is_null();
+        let has_it = |row: &serde_json::Value| {
+            crate::support::status::word(row) == reason && row["pane"].is_null()
+        };
         lab.statuses().try_wait(|rows| rows.iter().any(has_it)).expect(reason);
     };
 
@@ -248,8 +262,11 @@ fn an_interrupt_is_known_without_the_screen_and_only_for_its_own_turn() {
     ui.submit("SLOW 99");
     wait_for("the gate", || lab.exists("held"));
     ui.interrupt();
-    let aborts =
-        || lab.command("sh").args(["-c", "grep -c '\"abort' ~/.copilot/session-state/*/events.jsonl"]).run();
+    let aborts = || {
+        lab.command("sh")
+            .args(["-c", "grep -c '\"abort' ~/.copilot/session-state/*/events.jsonl"])
+            .run()
+    };
     wait_for("the interrupt", || aborts().stdout.trim() == "2");
     lab.write("go", "");
     lab.wait_until_fired("agent_cancelled", 2);

@@ -35,7 +35,8 @@ fn one_session_with_its_pane(agent: Agent, name: &str, code: &str) {
     let lab = watched(agent);
     let (ui, statuses) = (open_through(&lab, name, code), lab.statuses_in(lab.tmux()));
     let is_alone = |reason: &str| {
-        let fits = |rows: &[Value]| matches!(rows, [row] if word(row) == reason && row["pane"] == ui.id);
+        let fits =
+            |rows: &[Value]| matches!(rows, [row] if word(row) == reason && row["pane"] == ui.id);
         let rows = statuses.try_wait(fits);
         rows.unwrap_or_else(|rows| panic!("not {reason}: {rows:#?}\n{}", ui.screen())).remove(0)
     };
@@ -47,7 +48,8 @@ fn one_session_with_its_pane(agent: Agent, name: &str, code: &str) {
     };
     is_alone("ready");
     let asks = agent.facts().permission.is_some();
-    let prompt = if asks { agent.prompt_needing_approval("./hold") } else { "RUN ./hold".to_owned() };
+    let prompt =
+        if asks { agent.prompt_needing_approval("./hold") } else { "RUN ./hold".to_owned() };
     lab.tenter(&["send", &ui.id, &prompt, "--timeout", "60"]).ok();
     if asks {
         is_alone("permission");
@@ -104,11 +106,13 @@ fn in_a_sandbox_with_its_own_host_name_and_no_controlling_terminal() {
 peculiar_to!(Claude, under_another_name);
 fn under_another_name() {
     let lab = watched(Agent::Claude);
-    let ui = open_through(&lab, "start", r#"ln -s "$(command -v "$1")" ~/2.1.0; exec ~/2.1.0 "${@:2}""#);
+    let ui =
+        open_through(&lab, "start", r#"ln -s "$(command -v "$1")" ~/2.1.0; exec ~/2.1.0 "${@:2}""#);
     lab.tenter(&["daemon", "start"]).ok();
     ui.submit(&Agent::Claude.prompt_needing_approval("./hold"));
     ui.approve();
-    let placed = |rows: &[Value]| matches!(rows, [row] if word(row) == "working" && row["pane"] == ui.id);
+    let placed =
+        |rows: &[Value]| matches!(rows, [row] if word(row) == "working" && row["pane"] == ui.id);
     lab.statuses().try_wait(placed).unwrap();
 }
 
@@ -125,18 +129,27 @@ fn a_sandbox_s_own_daemon_reads_the_pane_while_nothing_runs_outside() {
 
 peculiar_to!(Pi, under_tenter_run_in_a_sandbox);
 fn under_tenter_run_in_a_sandbox() {
-    one_session_with_its_pane(Agent::Pi, "sandbox", &format!(r#"set -- tenter run "$@"; {SANDBOX}"#));
+    one_session_with_its_pane(
+        Agent::Pi,
+        "sandbox",
+        &format!(r#"set -- tenter run "$@"; {SANDBOX}"#),
+    );
 }
 
 peculiar_to!(Claude, under_tenter_run_on_a_pty_of_an_add_on);
 fn under_tenter_run_on_a_pty_of_an_add_on() {
-    one_session_with_its_pane(Agent::Claude, "add-on", &format!(r#"set -- tenter run "$@"; {ADD_ON}"#));
+    one_session_with_its_pane(
+        Agent::Claude,
+        "add-on",
+        &format!(r#"set -- tenter run "$@"; {ADD_ON}"#),
+    );
 }
 
 peculiar_to!(Codex, in_a_sandbox_that_also_holds_codex_s_shared_server);
 fn in_a_sandbox_that_also_holds_codex_s_shared_server() {
     let lab = watched(Agent::Codex);
-    let code = r#"exec unshare -pf --mount-proc sh -c '"$1" app-server daemon start; "$@"; :' sh "$@""#;
+    let code =
+        r#"exec unshare -pf --mount-proc sh -c '"$1" app-server daemon start; "$@"; :' sh "$@""#;
     let wrapper = lab.script(lab.root.join("sandbox"), code);
     let ui = lab.launch().asking().unreviewed().env("LAB_WRAP", wrapper.to_str().unwrap()).start();
     ui.answer("Hooks need review", &["Down", "Enter"]);
@@ -146,5 +159,9 @@ fn in_a_sandbox_that_also_holds_codex_s_shared_server() {
     ui.submit(&Agent::Codex.prompt_needing_approval("./hold"));
     ui.approve();
     let placed = |rows: &[Value]| matches!(rows, [row] if word(row) == "working" && row["pane"] == ui.id && row["guarded"] == true);
-    assert_ne!(statuses.try_wait(placed).unwrap()[0]["pid"], own_pid, "the server runs the session");
+    assert_ne!(
+        statuses.try_wait(placed).unwrap()[0]["pid"],
+        own_pid,
+        "the server runs the session"
+    );
 }

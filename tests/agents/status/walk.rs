@@ -31,11 +31,15 @@ fn under_run_without_tmux(agent: Agent) {
 }
 on_agents!(under_run_without_tmux, |agent| agent.facts().attaches_to_a_launch);
 
-const DERIVED: [&str; 5] = ["api_error", "agent_cancelled", "session_end", "agent_idle", "status_change"];
+const DERIVED: [&str; 5] =
+    ["api_error", "agent_cancelled", "session_end", "agent_idle", "status_change"];
 
 fn walk(agent: Agent, way: Way) {
     let lab = if way == Way::Relay { Lab::new(agent) } else { Lab::connected(agent) }.with_daemon();
-    lab.write(lab.home.join(".config/tenter/config.toml"), format!("reports = {}\n", way != Way::ScreenOnly));
+    lab.write(
+        lab.home.join(".config/tenter/config.toml"),
+        format!("reports = {}\n", way != Way::ScreenOnly),
+    );
     for event in DERIVED {
         lab.record_event(event);
     }
@@ -88,7 +92,11 @@ impl<'a> Walk<'a> {
         let is_ours = |row: &&Value| {
             let pane = row["pane"].as_str().unwrap_or_default();
             word(row) == reason
-                && if self.way == Way::Relay { pane.starts_with("run-") } else { pane == self.ui.id }
+                && if self.way == Way::Relay {
+                    pane.starts_with("run-")
+                } else {
+                    pane == self.ui.id
+                }
         };
         match self
             .statuses
@@ -96,7 +104,11 @@ impl<'a> Walk<'a> {
         {
             Ok(rows) => rows.iter().find(is_ours).unwrap().clone(),
             Err(rows) => {
-                panic!("{step}: expected {reason}, not {rows:#?}\n{}\n{}", self.ui.title(), self.ui.screen())
+                panic!(
+                    "{step}: expected {reason}, not {rows:#?}\n{}\n{}",
+                    self.ui.title(),
+                    self.ui.screen()
+                )
             }
         }
     }
@@ -113,7 +125,8 @@ impl<'a> Walk<'a> {
         steps();
         let fired = self.lab.wait_until_fired(event, before + 1).pop().unwrap();
         let table = self.lab.tenter(&["events", "--agent", self.lab.agent.name(), "--json"]).json();
-        let declared = table["events"].as_array().unwrap().iter().find(|row| row["name"] == event).unwrap();
+        let declared =
+            table["events"].as_array().unwrap().iter().find(|row| row["name"] == event).unwrap();
         assert!(declared["support"] != "derived" || fired["derived"] == true, "{fired}");
         fired
     }
@@ -141,7 +154,8 @@ impl<'a> Walk<'a> {
         self.ui.press(&["C-z"]);
         self.ui.wait_for("the shell", || job() == "bash");
         self.ui.enter("clear; fg");
-        self.ui.wait_for("the agent", || job() == "tenter" && !self.ui.screen().contains("Stopped"));
+        self.ui
+            .wait_for("the agent", || job() == "tenter" && !self.ui.screen().contains("Stopped"));
         self.ui.wait_until_ready();
         self.expect("resumed after Ctrl-Z", "finished");
     }
@@ -196,7 +210,10 @@ impl<'a> Walk<'a> {
         self.fires_once("agent_cancelled", || {
             self.interrupt_a_reply();
             // Now and then Copilot leaves no mark, which the screen alone cannot tell from an end.
-            while self.lab.agent == Agent::Copilot && self.way == Way::ScreenOnly && self.lacks_its_mark() {
+            while self.lab.agent == Agent::Copilot
+                && self.way == Way::ScreenOnly
+                && self.lacks_its_mark()
+            {
                 self.expect("an unmarked interrupt", "finished");
                 self.interrupt_a_reply();
             }
@@ -222,7 +239,11 @@ impl<'a> Walk<'a> {
             self.ui.screen().lines().any(|line| line.contains("quoting") && !line.contains("SAY"))
         });
         self.ui.wait_until_ready();
-        assert!(!matches!(self.settled().as_str(), "permission" | "question"), "{}", self.ui.screen());
+        assert!(
+            !matches!(self.settled().as_str(), "permission" | "question"),
+            "{}",
+            self.ui.screen()
+        );
         self.expect("text that imitates a dialog", "finished");
         assert_eq!(dialogs(), before);
     }

@@ -7,7 +7,8 @@ use crate::support::{Agent, Lab, Pane};
 fn table(board: &Pane) -> Vec<String> {
     let screen = board.screen();
     let rows = screen.lines().filter_map(|line| {
-        let words: Vec<&str> = line.split_once(" project main ")?.1.split_whitespace().take(2).collect();
+        let words: Vec<&str> =
+            line.split_once(" project main ")?.1.split_whitespace().take(2).collect();
         Some(words.join(" ") + if line.contains('●') { " unseen" } else { "" })
     });
     rows.collect()

@@ -18,9 +18,12 @@ pub fn model_got(lab: &Lab, text: &str) -> bool {
 
 fn exercise(lab: &Lab, ui: &Ui, session: &str) {
     // The fresh box, which most agents fill with a placeholder.
-    let odd = "SAY one\nsecond line: #(touch pwned) \"it's\" $(touch pwned) 漢字 \x1b[201~\x03 end;";
+    let odd =
+        "SAY one\nsecond line: #(touch pwned) \"it's\" $(touch pwned) 漢字 \x1b[201~\x03 end;";
     send(lab, ui, session, odd);
-    ui.wait_for("the whole prompt", || model_got(lab, &odd.replace('\x1b', "␛").replace('\x03', "␃")));
+    ui.wait_for("the whole prompt", || {
+        model_got(lab, &odd.replace('\x1b', "␛").replace('\x03', "␃"))
+    });
 
     ui.wait_until_ready();
     ui.type_text("half a thought");
@@ -47,7 +50,8 @@ fn exercise(lab: &Lab, ui: &Ui, session: &str) {
     ui.wait_for("the command", || lab.exists("held"));
     lab.send_is_refused(session, "the agent is working");
     // Agents fold a long paste, and offer completions for a path.
-    let long = format!("SAY long\n{}after-the-turn @hol", "a line of the long prompt\n".repeat(400));
+    let long =
+        format!("SAY long\n{}after-the-turn @hol", "a line of the long prompt\n".repeat(400));
     let waiting = lab.tenter_with(&["send", session, &long]).spawn();
     lab.write("go", "");
     let sent = waiting.wait();
@@ -74,7 +78,8 @@ fn through_the_relay(agent: Agent) {
     let pane = lab.tmux().new_window();
     pane.enter("unset TMUX TMUX_PANE");
     let ui = lab.launch().asking().through_run().start_in(pane);
-    let rows = lab.statuses().try_wait(|rows| rows.iter().any(|row| row["pane"].is_string())).unwrap();
+    let rows =
+        lab.statuses().try_wait(|rows| rows.iter().any(|row| row["pane"].is_string())).unwrap();
     exercise(&lab, &ui, rows[0]["pane"].as_str().unwrap());
 }
 on_agents!(through_the_relay, |agent| agent.facts().attaches_to_a_launch);
@@ -98,8 +103,11 @@ fn claude_s_suggestion_is_no_draft() {
     let ui = lab.launch().env("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "true").open();
     ui.say("one");
     // Claude drops a suggestion that comes before its `Stop` hook has ended, and the mock is quick.
-    let (suggests, turns) = (|| ui.screen().replace('\u{a0}', " ").contains("─\n❯ ok\n─"), Cell::new(1));
-    ui.insist("a suggestion", suggests, |_| ui.say(&format!("turn{}", turns.replace(turns.get() + 1))));
+    let (suggests, turns) =
+        (|| ui.screen().replace('\u{a0}', " ").contains("─\n❯ ok\n─"), Cell::new(1));
+    ui.insist("a suggestion", suggests, |_| {
+        ui.say(&format!("turn{}", turns.replace(turns.get() + 1)))
+    });
     send(&lab, &ui, &ui.id, "SAY three");
     ui.wait_for("the prompt", || lab.model_saw("SAY three"));
 }

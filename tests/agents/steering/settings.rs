@@ -25,7 +25,10 @@ const OMP_BASE: &str = "modelRoles: {default: lab/mock}\ndisabledProviders: [oll
 
 fn takes_prompts(agent: Agent, (file, settings): File, flags: &[&str]) {
     let lab = Lab::new(agent).with_daemon();
-    lab.write(lab.home.join(file), format!("{}{settings}\n", if file == OMP { OMP_BASE } else { "" }));
+    lab.write(
+        lab.home.join(file),
+        format!("{}{settings}\n", if file == OMP { OMP_BASE } else { "" }),
+    );
     lab.tenter(&["connect", agent.name()]).ok();
     let (ui, statuses) = (lab.launch().args(flags).start(), lab.statuses_in(lab.tmux()));
     let is = |reasons: &[&str]| {

@@ -1,4 +1,4 @@
-//! Nothing is a silent no-op: `list` and `doctor` name it, with its mend.
+//! Nothing is a silent no-op: `list` and `doctor` name it, with a hint.
 
 use crate::support::Sandbox;
 
@@ -30,7 +30,7 @@ fn a_script_that_would_not_do_its_job_is_named_by_both() {
     ] {
         let sandbox = Sandbox::with_live_tree();
         sandbox.write(format!(".tenter/hooks/{script}"), source);
-        sandbox.tenter(&["list"]).ok().saying(&[script, said, "mend:"]);
+        sandbox.tenter(&["list"]).ok().saying(&[script, said, "hint:"]);
         sandbox.tenter(&["doctor"]).exits(1).saying(&[script, said, "1 problem."]);
     }
 }
@@ -39,9 +39,13 @@ fn a_script_that_would_not_do_its_job_is_named_by_both() {
 fn a_sound_tree_has_no_findings() {
     let sandbox = Sandbox::with_live_tree();
     install(&sandbox, "claude", "9.0.0");
-    for script in
-        ["deploy/sync-a.sh", "tool_use/codex/edit/syntax.sh", "all/error/a.sh", "_lib/x", "tool_uses/_off.sh"]
-    {
+    for script in [
+        "deploy/sync-a.sh",
+        "tool_use/codex/edit/syntax.sh",
+        "all/error/a.sh",
+        "_lib/x",
+        "tool_uses/_off.sh",
+    ] {
         sandbox.project_hook(script, "");
     }
     sandbox.tenter(&["doctor"]).exits(1).saying(&["not connected", "tenter connect claude"]);
@@ -72,7 +76,7 @@ fn what_a_connected_agent_cannot_honour_is_named() {
     sandbox.project_hook("permission_request/sync-a.sh", "");
     sandbox.project_hook("session_end/sync-a.sh", "");
     sandbox.project_hook("session_end/claude/sync-b.sh", "");
-    assert!(!sandbox.tenter(&["list"]).says("mend:"));
+    assert!(!sandbox.tenter(&["list"]).says("hint:"));
 
     sandbox.tenter(&["connect", "gemini", "codex", "pi"]).ok();
     let said = [
@@ -80,7 +84,10 @@ fn what_a_connected_agent_cannot_honour_is_named() {
         "Pi has no permission_request",
         "Codex waits only 3 s",
     ];
-    assert_eq!(sandbox.tenter(&["list"]).ok().saying(&said).stdout.matches("Codex waits").count(), 1);
+    assert_eq!(
+        sandbox.tenter(&["list"]).ok().saying(&said).stdout.matches("Codex waits").count(),
+        1
+    );
     sandbox.tenter(&["doctor"]).exits(1).saying(&said);
 }
 
@@ -94,7 +101,7 @@ fn hooks_that_are_connected_but_not_active_are_never_just_called_connected() {
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(sandbox.home.join(file), content);
-        sandbox.tenter(&["connect", agent]).ok().saying(&["not active", cause, "mend:"]);
+        sandbox.tenter(&["connect", agent]).ok().saying(&["not active", cause, "hint:"]);
         sandbox.tenter(&["doctor"]).exits(1).saying(&["not active", cause]);
     }
 }

@@ -8,7 +8,11 @@ use crate::support::sandbox::repository;
 use crate::support::{Sandbox, Tmux};
 
 fn commands() -> Vec<clap::Command> {
-    tenter::cli::definition().get_subcommands().filter(|command| !command.is_hide_set()).cloned().collect()
+    tenter::cli::definition()
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set())
+        .cloned()
+        .collect()
 }
 
 #[test]
@@ -18,10 +22,14 @@ fn every_command_has_help_with_an_example_that_parses() {
         let name = command.get_name();
         let help = sandbox.tenter(&[name, "--help"]).ok().saying(&["Usage:", "Example"]).stdout;
         let examples = help.split_once("Example").unwrap().1;
-        let start =
-            examples.find(&format!("tenter {name}")).unwrap_or_else(|| panic!("no example of {name}"));
-        let words = shlex::split(examples[start..].lines().next().unwrap().trim_end_matches(')')).unwrap();
-        let own = words.iter().take_while(|word| !["<", ">", ">>", "|", "&&", "||"].contains(&word.as_str()));
+        let start = examples
+            .find(&format!("tenter {name}"))
+            .unwrap_or_else(|| panic!("no example of {name}"));
+        let words =
+            shlex::split(examples[start..].lines().next().unwrap().trim_end_matches(')')).unwrap();
+        let own = words
+            .iter()
+            .take_while(|word| !["<", ">", ">>", "|", "&&", "||"].contains(&word.as_str()));
         tenter::cli::definition()
             .try_get_matches_from(own)
             .unwrap_or_else(|error| panic!("{words:?}: {error}"));
@@ -36,7 +44,8 @@ fn the_overview_has_every_command_once_and_the_everyday_ones_first() {
     assert_eq!(listed[..2], ["status", "board"]);
     listed.retain(|word| word.starts_with(char::is_alphabetic) && *word != "tenter");
     listed.sort_unstable();
-    let mut all: Vec<String> = commands().iter().map(|command| command.get_name().to_owned()).collect();
+    let mut all: Vec<String> =
+        commands().iter().map(|command| command.get_name().to_owned()).collect();
     all.sort();
     assert_eq!(listed, all);
 }
@@ -46,14 +55,18 @@ fn reference() -> String {
                     Exit codes: 0 is fine, 1 is blocked or failed, 2 is wrong usage.\n\n| command | what it does |\n|---|---|\n"
         .to_owned();
     for command in commands() {
-        writeln!(page, "| [`{0}`](#{0}) | {1} |", command.get_name(), command.get_about().unwrap()).unwrap();
+        writeln!(page, "| [`{0}`](#{0}) | {1} |", command.get_name(), command.get_about().unwrap())
+            .unwrap();
     }
     for command in commands() {
         let name = command.get_name().to_owned();
         let about = command.get_long_about().or(command.get_about()).unwrap().to_string();
-        let bare = command.bin_name(format!("tenter {name}")).disable_help_flag(true).term_width(100);
-        let help =
-            bare.help_template("{usage-heading} {usage}\n\n{all-args}{after-help}").render_help().to_string();
+        let bare =
+            command.bin_name(format!("tenter {name}")).disable_help_flag(true).term_width(100);
+        let help = bare
+            .help_template("{usage-heading} {usage}\n\n{all-args}{after-help}")
+            .render_help()
+            .to_string();
         let lines: Vec<&str> = help.trim().lines().map(str::trim_end).collect();
         let help = lines.join("\n").replace("\n\n\n\n", "\n\n").replace("\n\n\n", "\n\n");
         write!(page, "\n## {name}\n\n{about}\n\n```text\n{help}\n```\n").unwrap();
@@ -78,9 +91,13 @@ fn the_command_reference_comes_from_the_definitions() {
 fn man_pages_and_completions_cover_every_command() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["completions", "--man", "man"]).ok();
-    let scripts = ["bash", "zsh", "fish"].map(|shell| sandbox.tenter(&["completions", shell]).ok().stdout);
+    let scripts =
+        ["bash", "zsh", "fish"].map(|shell| sandbox.tenter(&["completions", shell]).ok().stdout);
     for command in commands() {
-        assert_has(&sandbox.read(format!("man/tenter-{}.1", command.get_name())), &[".SH SYNOPSIS"]);
+        assert_has(
+            &sandbox.read(format!("man/tenter-{}.1", command.get_name())),
+            &[".SH SYNOPSIS"],
+        );
         assert!(scripts.iter().all(|script| script.contains(command.get_name())));
     }
     let complete = "source <(tenter completions bash); COMP_WORDS=(tenter disc) COMP_CWORD=1; _tenter tenter disc tenter; echo $COMPREPLY";
@@ -128,7 +145,7 @@ fn a_failure_exits_with_1_and_names_its_mend() {
         (&["connect"], "no agent was found"),
         (&["run", "codex"], "install Codex"),
     ] {
-        sandbox.tenter(args).exits(1).saying(&["error:", "mend:", said]);
+        sandbox.tenter(args).exits(1).saying(&["error:", "hint:", said]);
     }
 }
 
@@ -136,16 +153,30 @@ fn a_failure_exits_with_1_and_names_its_mend() {
 fn colour_shows_on_a_terminal_only() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-a.sh", "exit 1");
-    for command in
-        ["--help", "events", "list", "test tool_use", "emit tool_use", "logs", "why", "doctor", "enable x"]
-    {
-        let output = sandbox.tenter_with(&command.split(' ').collect::<Vec<_>>()).env("TERM", "xterm").run();
+    for command in [
+        "--help",
+        "events",
+        "list",
+        "test tool_use",
+        "emit tool_use",
+        "logs",
+        "why",
+        "doctor",
+        "enable x",
+    ] {
+        let output =
+            sandbox.tenter_with(&command.split(' ').collect::<Vec<_>>()).env("TERM", "xterm").run();
         assert!(!output.says("\x1b") && output.says("e"), "{output}");
     }
     let pane = Tmux::start(&sandbox).new_window();
     for (prefix, is_coloured) in [("", true), ("NO_COLOR=1", false)] {
-        pane.enter(&format!("clear; {prefix} tenter list; echo shown-$(({}))", u8::from(is_coloured)));
-        pane.wait_for("the list", || pane.screen().contains(&format!("shown-{}", u8::from(is_coloured))));
+        pane.enter(&format!(
+            "clear; {prefix} tenter list; echo shown-$(({}))",
+            u8::from(is_coloured)
+        ));
+        pane.wait_for("the list", || {
+            pane.screen().contains(&format!("shown-{}", u8::from(is_coloured)))
+        });
         assert_eq!(
             pane.tmux.run(&["capture-pane", "-e", "-p", "-t", &pane.id]).contains("\x1b[32m"),
             is_coloured
@@ -157,9 +188,12 @@ fn colour_shows_on_a_terminal_only() {
 fn a_closed_pipe_is_success_but_hides_no_block() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-a.sh", "tenter reply --context words; exit 1");
-    for (args, code) in [(&["events"][..], 0), (&["emit", "tool_use"], 1), (&["test", "tool_use"], 1)] {
+    for (args, code) in
+        [(&["events"][..], 0), (&["emit", "tool_use"], 1), (&["test", "tool_use"], 1)]
+    {
         let (_, writer) = std::io::pipe().unwrap();
-        let status = sandbox.tenter_with(args).into_command().stdout(writer).stderr(Stdio::null()).status();
+        let status =
+            sandbox.tenter_with(args).into_command().stdout(writer).stderr(Stdio::null()).status();
         assert_eq!(status.unwrap().code(), Some(code), "{args:?}");
     }
 }

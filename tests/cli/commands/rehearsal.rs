@@ -10,7 +10,12 @@ fn test_waits_for_async_scripts_shows_each_ones_output_and_touches_no_status() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-a.sh", "echo \"judged $TENTER_COMMAND\"");
     sandbox.project_hook("tool_use/b.sh", "sleep 0.2; echo late >&2; exit 5");
-    sandbox.tenter(&["test", "tool_use"]).ok().saying(&["│ judged git status", "exit 5", "│ late", "passed"]);
+    sandbox.tenter(&["test", "tool_use"]).ok().saying(&[
+        "│ judged git status",
+        "exit 5",
+        "│ late",
+        "passed",
+    ]);
     assert!(!sandbox.state("records").exists() && sandbox.event_names().is_empty());
 
     assert!(!sandbox.tenter(&["test", "tool_use", "b"]).ok().saying(&["late"]).says("judged"));
@@ -43,7 +48,8 @@ fn flags_adjust_the_sample() {
 #[test]
 fn test_shows_the_verdict_as_the_named_agent_would_take_it() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.project_hook("tool_use/sync-a.sh", "tenter reply --ask sure --context hint --command ls");
+    sandbox
+        .project_hook("tool_use/sync-a.sh", "tenter reply --ask sure --context hint --command ls");
     sandbox.tenter(&["test", "tool_use"]).ok().saying(&[
         "asks the user: sync-a.sh: sure",
         "context: hint",
@@ -63,7 +69,8 @@ fn test_shows_the_verdict_as_the_named_agent_would_take_it() {
 #[test]
 fn emit_exits_with_the_reason_and_waits_for_no_async_script() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.project_hook("deploy/sync-a.sh", &format!("test -e open || {{ {}; }}", refuse("frozen")));
+    sandbox
+        .project_hook("deploy/sync-a.sh", &format!("test -e open || {{ {}; }}", refuse("frozen")));
     sandbox.project_hook("deploy/b.sh", &format!("{}; {}", until("go"), note("deployed")));
     sandbox.project_hook("hook_failed/c.sh", &note("$(tenter get failed_event) failed"));
     assert_eq!(sandbox.tenter(&["emit", "deploy"]).exits(1).stderr, "blocked: sync-a.sh: frozen\n");
@@ -78,7 +85,8 @@ fn emit_exits_with_the_reason_and_waits_for_no_async_script() {
 #[test]
 fn a_misspelt_event_is_named() {
     let sandbox = Sandbox::with_live_tree();
-    for args in [&["emit", "tool_uze"][..], &["test", "tool_uze"], &["list", "--event", "tool_uze"]] {
+    for args in [&["emit", "tool_uze"][..], &["test", "tool_uze"], &["list", "--event", "tool_uze"]]
+    {
         sandbox.tenter(args).ok().saying(&["did you mean `tool_use`"]);
     }
 }

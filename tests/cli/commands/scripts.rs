@@ -41,7 +41,11 @@ fn install_makes_the_tree_at_the_root_and_replaces_nothing_unasked() {
     let sandbox = Sandbox::new();
     sandbox.write("sub/guard", "#!/bin/sh\necho one; exit 1");
     let install = |flags: &[&str]| {
-        sandbox.tenter_with(&["install", "tool_use/shell/", "guard", "--sync"]).args(flags).cwd("sub").run()
+        sandbox
+            .tenter_with(&["install", "tool_use/shell/", "guard", "--sync"])
+            .args(flags)
+            .cwd("sub")
+            .run()
     };
     install(&[]).ok().saying(&["tool_use/shell/sync-guard (a gate)"]);
     install(&[]).ok();

@@ -137,7 +137,10 @@ fn claude_is_given_only_events_that_its_version_knows_and_never_worktree_create(
         sandbox.script(sandbox.bin.join("claude"), &format!("echo '{version} (Claude Code)'"));
         sandbox.tenter(&["connect", "claude"]).ok();
         let hooks = &parsed(&sandbox, CLAUDE)["hooks"];
-        assert!(hooks[has][0]["hooks"][0]["timeout"] == 3600 && hooks[lacks].is_null(), "{version}: {hooks}");
+        assert!(
+            hooks[has][0]["hooks"][0]["timeout"] == 3600 && hooks[lacks].is_null(),
+            "{version}: {hooks}"
+        );
     }
     sandbox.tenter(&["disconnect", "claude"]).ok();
     assert!(!sandbox.exists(CLAUDE));

@@ -41,15 +41,19 @@ fn each_shell_entry_tells_a_session_once_and_only_while_the_binary_is_gone() {
         let commands = commands(&sandbox.read(sandbox.home.join(file)), event);
         let send = |session: &str, source: &str| -> String {
             let message = json!({"session_id": session, "source": source}).to_string();
-            let run =
-                |command| sandbox.command("sh").arg("-c").arg(command).stdin(message.clone()).run().ok();
+            let run = |command| {
+                sandbox.command("sh").arg("-c").arg(command).stdin(message.clone()).run().ok()
+            };
             commands.iter().map(run).map(|output| output.stdout + &output.stderr).collect()
         };
         assert_eq!(send("one", "startup"), "", "{agent}");
 
         std::fs::remove_file(&binary).unwrap();
         for session in ["one", "two"] {
-            assert_eq!(send(session, "startup").parse::<Value>().unwrap()[field], alarm::words(agent));
+            assert_eq!(
+                send(session, "startup").parse::<Value>().unwrap()[field],
+                alarm::words(agent)
+            );
             assert_eq!(send(session, "compact"), "", "{agent}");
         }
 
@@ -69,8 +73,11 @@ fn so_does_the_entry_for_powershell() {
         let command = alarm::command(Shell::PowerShell, &binary, when, &answer);
         let message = json!({"sessionId": "a-1", "source": source}).to_string();
         let pwsh = sandbox.command(lab_folder().join("pwsh/bin/pwsh"));
-        let output =
-            pwsh.args(["-NoProfile", "-NonInteractive", "-Command", &command]).stdin(message).run().ok();
+        let output = pwsh
+            .args(["-NoProfile", "-NonInteractive", "-Command", &command])
+            .stdin(message)
+            .run()
+            .ok();
         output.stdout + &output.stderr
     };
     let gone = there.with_file_name("gone");
@@ -98,8 +105,8 @@ fn so_does_a_plugin() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["connect", "pi", "hermes"]).ok();
     std::fs::remove_file(sandbox.bin.join("tenter")).unwrap();
-    let module =
-        sandbox.write("plugin.mjs", sandbox.read(sandbox.home.join(".pi/agent/extensions/tenter-pi.js")));
+    let module = sandbox
+        .write("plugin.mjs", sandbox.read(sandbox.home.join(".pi/agent/extensions/tenter-pi.js")));
     let pi = sandbox.command("node").args(["--input-type=module", "-e", PI_HOST]).arg(module);
     let hermes = sandbox.command("python3").env("PYTHONPATH", sandbox.home.join(".hermes/plugins"));
 

@@ -44,8 +44,16 @@ fn from_a_place_that_may_go_the_entry_calls_a_copy() {
         ("src/target/release", "touch src/target/release/.cargo-lock", "a build folder"),
         ("app/node_modules/tenter/bin", "", "a folder of dependencies"),
         ("app/lib/node_modules/tenter/bin", "", "a folder of dependencies"),
-        ("pnpm/global/5/.pnpm/tenter@1.2.3/node_modules/tenter/bin", "", "a folder of dependencies"),
-        ("app/.venv/bin", "touch app/pyproject.toml app/.venv/pyvenv.cfg", "a folder of dependencies"),
+        (
+            "pnpm/global/5/.pnpm/tenter@1.2.3/node_modules/tenter/bin",
+            "",
+            "a folder of dependencies",
+        ),
+        (
+            "app/.venv/bin",
+            "touch app/pyproject.toml app/.venv/pyvenv.cfg",
+            "a folder of dependencies",
+        ),
         (".nvm/versions/node/v22.1.0/bin", "", "the folder of one version"),
         (".local/share/mise/installs/python/3.12/bin", "", "the folder of one version"),
         ("nix/store/9c-tenter-1.2.3/bin", "", "the folder of one version"),
@@ -53,7 +61,9 @@ fn from_a_place_that_may_go_the_entry_calls_a_copy() {
         let sandbox = Sandbox::new();
         at_home(
             &sandbox,
-            &format!("put {folder}/tenter\n{setup}\n{folder}/tenter connect claude; rm -r {folder}"),
+            &format!(
+                "put {folder}/tenter\n{setup}\n{folder}/tenter connect claude; rm -r {folder}"
+            ),
         )
         .ok()
         .saying(&[&format!("is in {why}"), &format!("Copied it to ~/{COPY}")]);
@@ -80,15 +90,31 @@ fn a_link_hides_neither_a_cache_nor_one_version_of_node() {
 fn a_path_that_lasts_is_called_as_it_is() {
     let nested = "npm/lib/node_modules/tenter/node_modules/tenter-linux-x64/bin/tenter";
     let on_windows = "npm/node_modules/tenter/bin/tenter";
-    let (cellar, nix) = ("brew/Cellar/tenter/1.2.3/bin/tenter", "nix/store/9c-tenter-1.2.3/bin/tenter");
+    let (cellar, nix) =
+        ("brew/Cellar/tenter/1.2.3/bin/tenter", "nix/store/9c-tenter-1.2.3/bin/tenter");
     let uv = "uv/tools/tenter/bin/tenter";
     for (file, setup, run, expected) in [
-        (nested, "link npm/lib/node_modules/tenter/bin/launcher.mjs npm/bin/tenter", nested, nested),
+        (
+            nested,
+            "link npm/lib/node_modules/tenter/bin/launcher.mjs npm/bin/tenter",
+            nested,
+            nested,
+        ),
         (on_windows, "touch npm/tenter.cmd", on_windows, on_windows),
         (uv, "touch uv/tools/tenter/pyvenv.cfg uv/tools/tenter/CACHEDIR.TAG", uv, uv),
-        ("venv/bin/tenter", "mkdir .git; touch venv/pyvenv.cfg", "venv/bin/tenter", "venv/bin/tenter"),
+        (
+            "venv/bin/tenter",
+            "mkdir .git; touch venv/pyvenv.cfg",
+            "venv/bin/tenter",
+            "venv/bin/tenter",
+        ),
         (cellar, "link $file brew/bin/tenter", "brew/bin/tenter", "brew/bin/tenter"),
-        (cellar, "link brew/Cellar/tenter/1.2.3 brew/opt/tenter", cellar, "brew/opt/tenter/bin/tenter"),
+        (
+            cellar,
+            "link brew/Cellar/tenter/1.2.3 brew/opt/tenter",
+            cellar,
+            "brew/opt/tenter/bin/tenter",
+        ),
         (nix, "link ${file%/bin/*} ./profile; PATH=$PATH:~/profile/bin", nix, "profile/bin/tenter"),
         // A copy would lie in the same temporary folder.
         ("bin/tenter", "export TMPDIR=${HOME%/*}", "bin/tenter", "bin/tenter"),
@@ -112,7 +138,8 @@ fn a_dry_run_makes_no_copy_and_purge_removes_it() {
         .ok()
         .saying(&["is up to date", "already connected"]);
     at_home(&sandbox, &format!("{COPY} disconnect --purge --dry-run; test -x {COPY}")).ok();
-    let output = at_home(&sandbox, &format!("{COPY} disconnect --purge")).ok().saying(&["with the copy"]);
+    let output =
+        at_home(&sandbox, &format!("{COPY} disconnect --purge")).ok().saying(&["with the copy"]);
     assert!(!output.says("this program"), "{output}");
     assert!(!sandbox.state("").exists() && !sandbox.home.join(".claude").exists());
 }
@@ -148,7 +175,8 @@ fn doctor_names_an_entry_that_calls_into_a_cache_and_connect_moves_it() {
     let sandbox = connected_from_npx();
     let settings = sandbox.home.join(".claude/settings.json");
     sandbox.write(&settings, sandbox.read(&settings).replace(COPY, IN_NPX));
-    at_home(&sandbox, &format!("{IN_NPX} doctor")).saying(&[&format!("calls ~/{IN_NPX}, in a cache")]);
+    at_home(&sandbox, &format!("{IN_NPX} doctor"))
+        .saying(&[&format!("calls ~/{IN_NPX}, in a cache")]);
     at_home(&sandbox, &format!("{IN_NPX} connect claude")).ok();
     assert!(!sandbox.read(&settings).contains("_npx"));
 }
@@ -157,7 +185,8 @@ fn doctor_names_an_entry_that_calls_into_a_cache_and_connect_moves_it() {
 fn doctor_does_not_run_what_a_projects_entry_names() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["connect", "--local", "claude"]).ok();
-    let (file, other) = (".claude/settings.local.json", sandbox.script("other", "touch \"$HOME/ran\""));
+    let (file, other) =
+        (".claude/settings.local.json", sandbox.script("other", "touch \"$HOME/ran\""));
     let own = sandbox.bin.join("tenter");
     sandbox.write(file, sandbox.read(file).replace(own.to_str().unwrap(), other.to_str().unwrap()));
     sandbox.tenter(&["doctor"]).saying(&["calls another tenter"]);

@@ -26,9 +26,17 @@ fn enclosed(
 ) -> Text {
     (items, prop::collection::vec(gap(comments), 12))
         .prop_map(move |(items, gaps)| {
-            let spaced =
-                items.iter().zip(gaps.chunks(2)).map(|(item, gaps)| format!("{}{item}{}", gaps[0], gaps[1]));
-            format!("{}{}{}{}", brackets[0], spaced.collect::<Vec<_>>().join(","), gaps[11], brackets[1])
+            let spaced = items
+                .iter()
+                .zip(gaps.chunks(2))
+                .map(|(item, gaps)| format!("{}{item}{}", gaps[0], gaps[1]));
+            format!(
+                "{}{}{}{}",
+                brackets[0],
+                spaced.collect::<Vec<_>>().join(","),
+                gaps[11],
+                brackets[1]
+            )
         })
         .boxed()
 }
@@ -91,8 +99,12 @@ fn as_saved(text: Text) -> impl Strategy<Value = String> {
 
 fn check(agent: &str, file: &str, texts: Text, is_connected: impl Fn(&str) -> bool) {
     let sandbox = Sandbox::new();
-    let config =
-        Config { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
     let outcome = TestRunner::new(config).run(&as_saved(texts), |original| {
         let path = sandbox.write(sandbox.home.join(file), &original);
         sandbox.tenter(&["connect", agent]).ok();
@@ -112,7 +124,9 @@ fn check(agent: &str, file: &str, texts: Text, is_connected: impl Fn(&str) -> bo
 
 fn ends_with_the_entry(settings: &Value) -> bool {
     settings["hooks"]["SessionStart"].as_array().and_then(|groups| groups.last_chunk()).is_some_and(
-        |[entry, alarm]| entry.to_string().contains("exec ") && alarm.to_string().contains("is gone"),
+        |[entry, alarm]| {
+            entry.to_string().contains("exec ") && alarm.to_string().contains("is gone")
+        },
     )
 }
 
@@ -144,9 +158,11 @@ fn toml() {
 
 #[test]
 fn json_in_the_other_layouts() {
-    for (agent, file) in
-        [("qwen", ".qwen/settings.json"), ("cursor", ".cursor/hooks.json"), ("droid", ".factory/hooks.json")]
-    {
+    for (agent, file) in [
+        ("qwen", ".qwen/settings.json"),
+        ("cursor", ".cursor/hooks.json"),
+        ("droid", ".factory/hooks.json"),
+    ] {
         let texts = settings(agent != "cursor");
         check(agent, file, texts, |text| text.contains(&format!(r#"hook {agent}""#)));
     }
@@ -161,8 +177,10 @@ fn toml_tables() {
     ]);
     let texts = (codex_config(), theirs).prop_map(|(config, hooks)| config + &hooks).boxed();
     check("kimi", ".kimi-code/config.toml", texts, |text| {
-        let hooks =
-            text.parse::<toml_edit::DocumentMut>().unwrap()["hooks"].as_array_of_tables().unwrap().clone();
+        let hooks = text.parse::<toml_edit::DocumentMut>().unwrap()["hooks"]
+            .as_array_of_tables()
+            .unwrap()
+            .clone();
         hooks
             .iter()
             .filter(|hook| hook.get("timeout").and_then(toml_edit::Item::as_integer) == Some(600))
@@ -176,7 +194,8 @@ fn tables_that_the_agent_has_written_anew_are_still_found() {
     let sandbox = Sandbox::new();
     let path = sandbox.write(sandbox.home.join(".kimi-code/config.toml"), "a = 1\n");
     sandbox.tenter(&["connect", "kimi"]).ok();
-    let rewritten = sandbox.read(&path).replace("\n\n", "\n").replace(" = ", "=") + "[later]\nb=2\n";
+    let rewritten =
+        sandbox.read(&path).replace("\n\n", "\n").replace(" = ", "=") + "[later]\nb=2\n";
     sandbox.write(&path, rewritten);
     sandbox.tenter(&["connect", "kimi"]).ok().saying(&["already connected"]);
     sandbox.tenter(&["disconnect", "kimi"]).ok();
@@ -193,7 +212,9 @@ fn droids_two_files_are_both_restored() {
     let path = sandbox.write(sandbox.home.join(".factory/settings.json"), theirs);
     sandbox.tenter(&["connect", "droid"]).ok();
     let hooks = sandbox.home.join(".factory/hooks.json");
-    assert!(sandbox.read(&path).contains("hook droid") && !sandbox.read(&hooks).contains(r#""Stop""#));
+    assert!(
+        sandbox.read(&path).contains("hook droid") && !sandbox.read(&hooks).contains(r#""Stop""#)
+    );
     sandbox.tenter(&["disconnect", "droid"]).ok();
     assert!(sandbox.read(&path) == theirs && !hooks.exists());
 }

@@ -3,7 +3,10 @@
 use crate::support::Sandbox;
 
 fn names(args: &[&str]) -> Vec<&'static str> {
-    tenter::agents::names().into_iter().filter(|name| *name != "kimi" || !args.contains(&"--local")).collect()
+    tenter::agents::names()
+        .into_iter()
+        .filter(|name| *name != "kimi" || !args.contains(&"--local"))
+        .collect()
 }
 
 fn for_all(sandbox: &Sandbox, args: &[&str]) -> crate::support::Output {
@@ -27,14 +30,20 @@ fn a_dry_run_and_a_second_run_change_nothing_and_disconnect_undoes_all() {
         assert_eq!(sandbox.shell("git status --porcelain"), "");
         let connected = everything(&sandbox);
         sandbox.user_hook("tool_use/sync-a.sh", "");
-        assert_eq!(run(&["connect"]).stdout.matches("already connected").count(), names(place).len());
+        assert_eq!(
+            run(&["connect"]).stdout.matches("already connected").count(),
+            names(place).len()
+        );
         sandbox.shell("rm -r ~/.config/tenter; rmdir ~/.config || true");
         run(&["disconnect", "--dry-run"]).saying(&["--- ", "hook claude"]);
         assert_eq!(everything(&sandbox), connected);
 
         run(&["disconnect"]);
         assert_eq!(everything(&sandbox), before);
-        assert_eq!(run(&["disconnect"]).stdout.matches("was not connected").count(), names(place).len());
+        assert_eq!(
+            run(&["disconnect"]).stdout.matches("was not connected").count(),
+            names(place).len()
+        );
     }
 }
 
@@ -42,7 +51,10 @@ fn a_dry_run_and_a_second_run_change_nothing_and_disconnect_undoes_all() {
 fn with_no_name_connect_takes_the_installed_agents() {
     let sandbox = Sandbox::new();
     sandbox.script(sandbox.bin.join("gemini"), "echo 1.0.0");
-    sandbox.tenter(&["connect"]).ok().saying(&["Gemini CLI: connected", "wrote ~/.gemini/settings.json"]);
+    sandbox
+        .tenter(&["connect"])
+        .ok()
+        .saying(&["Gemini CLI: connected", "wrote ~/.gemini/settings.json"]);
     assert_eq!(sandbox.shell("ls -A ~"), ".gemini\n.gitconfig\n.local\n");
 }
 
@@ -82,14 +94,20 @@ fn purge_reaches_every_project_removes_the_state_and_says_what_it_left() {
     let before = everything(&sandbox);
     for_all(&sandbox, &["connect"]).ok();
     for_all(&sandbox, &["connect", "--local"]).ok();
-    let purge =
-        |flags: &[&str]| sandbox.tenter_with(&["disconnect", "--purge"]).args(flags).cwd("..").run().ok();
+    let purge = |flags: &[&str]| {
+        sandbox.tenter_with(&["disconnect", "--purge"]).args(flags).cwd("..").run().ok()
+    };
 
     let connected = everything(&sandbox);
     purge(&["--dry-run"]).saying(&["Would remove ~/.local/state/tenter"]);
     assert!(everything(&sandbox) == connected && sandbox.state("trust").exists());
 
-    purge(&[]).saying(&["Removed ~/.local/state/tenter", "Left in place", "~/.config/tenter", ".tenter/"]);
+    purge(&[]).saying(&[
+        "Removed ~/.local/state/tenter",
+        "Left in place",
+        "~/.config/tenter",
+        ".tenter/",
+    ]);
     assert_eq!(everything(&sandbox), before);
     assert!(!sandbox.state("").exists());
 }
@@ -102,7 +120,10 @@ fn purge_names_an_entry_that_it_cannot_reach() {
         .env("CLAUDE_CONFIG_DIR", sandbox.home.join("office"))
         .run()
         .ok();
-    sandbox.tenter(&["disconnect", "--purge"]).ok().saying(&["~/office/settings.json", "has Tenter's entry"]);
+    sandbox
+        .tenter(&["disconnect", "--purge"])
+        .ok()
+        .saying(&["~/office/settings.json", "has Tenter's entry"]);
 }
 
 #[test]

@@ -16,7 +16,10 @@ fn an_entry_gates_a_call_from_any_path_and_does_nothing_once_the_binary_is_gone(
     let message = sandbox.payload("claude", "PreToolUse-Bash").to_string();
     let run = |command: &str| {
         let pwsh = sandbox.command(lab_folder().join("pwsh/bin/pwsh"));
-        pwsh.args(["-NoProfile", "-NonInteractive", "-Command", command]).stdin(message.clone()).run().ok()
+        pwsh.args(["-NoProfile", "-NonInteractive", "-Command", command])
+            .stdin(message.clone())
+            .run()
+            .ok()
     };
 
     sandbox.write("message", &message);

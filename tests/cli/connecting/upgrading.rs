@@ -18,8 +18,10 @@ impl Sandbox {
         let mut sandbox = Self::new();
         sandbox.unpack(release, "../mnt", ".");
         sandbox.shell("mkdir ../mnt/bin; cp -P ../bin/tenter ../mnt/bin/");
-        let namespace =
-            crate::reliability::machine::isolate(&mut sandbox, "mount --bind ../mnt /mnt; hostname lab");
+        let namespace = crate::reliability::machine::isolate(
+            &mut sandbox,
+            "mount --bind ../mnt /mnt; hostname lab",
+        );
         sandbox.set_env("HOME", "/mnt/home");
         (sandbox, namespace)
     }
@@ -53,18 +55,24 @@ fn edit_claude(sandbox: &Sandbox, filter: &str) {
 
 #[test]
 fn the_first_session_renews_each_agents_files_once_and_disconnect_leaves_no_trace() {
-    for (release, agents) in [("f5b7974", OF_FIRST.to_vec()), ("1b54e77", tenter::agents::names())] {
+    for (release, agents) in [("f5b7974", OF_FIRST.to_vec()), ("1b54e77", tenter::agents::names())]
+    {
         let (sandbox, _namespace) = Sandbox::upgraded_from(release);
         for agent in &agents {
             let is_unchanged = ["droid", "cursor"].contains(agent);
-            assert_eq!(pending(&sandbox, agent).contains("nothing to change"), is_unchanged, "{agent}");
+            assert_eq!(
+                pending(&sandbox, agent).contains("nothing to change"),
+                is_unchanged,
+                "{agent}"
+            );
 
             let answer = start(&sandbox, agent, "first", "/");
 
             if (release, *agent) == ("f5b7974", "claude") {
                 assert_has(&answer, &["no hook at PreSkillShellCommand", "tenter connect claude"]);
                 assert!(
-                    sandbox.read(CLAUDE).contains("is gone") && !sandbox.read(CLAUDE).contains("PreSkill")
+                    sandbox.read(CLAUDE).contains("is gone")
+                        && !sandbox.read(CLAUDE).contains("PreSkill")
                 );
             } else {
                 assert_has(&pending(&sandbox, agent), &["nothing to change"]);
@@ -89,7 +97,10 @@ fn every_hook_that_codex_has_approved_keeps_its_text_and_its_place() {
     let hooks = || sandbox.read(format!("{HOME}/.codex/hooks.json")).parse::<Value>().unwrap();
     let before = hooks();
 
-    assert_has(&start(&sandbox, "codex", "s", "/"), &["has updated its entry", "review one new hook"]);
+    assert_has(
+        &start(&sandbox, "codex", "s", "/"),
+        &["has updated its entry", "review one new hook"],
+    );
 
     let mut after = hooks();
     let added = after["hooks"]["SessionStart"].as_array_mut().unwrap().pop().unwrap();
@@ -106,7 +117,10 @@ fn what_the_user_has_removed_or_changed_stays_so() {
         start(&sandbox, agent, "first", "/");
     }
     let hooks = sandbox.read(CLAUDE).parse::<Value>().unwrap()["hooks"].take();
-    assert!(hooks["Stop"].is_null() && hooks["PreToolUse"][0]["hooks"][0]["timeout"] == 7, "{hooks:#}");
+    assert!(
+        hooks["Stop"].is_null() && hooks["PreToolUse"][0]["hooks"][0]["timeout"] == 7,
+        "{hooks:#}"
+    );
     assert!(!sandbox.exists(PI) && sandbox.read(format!("{HOME}/.gemini/settings.json")) == "{}\n");
 
     assert!(hooks["SessionStart"][1].to_string().contains("is gone"));

@@ -16,7 +16,12 @@ const SOURCES: [(&str, &str); 5] = [
 #[track_caller]
 fn assert_says(sandbox: &Sandbox, name: &str, source: &[u8], said: &str) {
     let path = sandbox.write(format!(".tenter/hooks/tool_use/{name}"), source);
-    assert_eq!(sandbox.before_command("ls").reason(), format!("{name}: {said}"), "{}", source.escape_ascii());
+    assert_eq!(
+        sandbox.before_command("ls").reason(),
+        format!("{name}: {said}"),
+        "{}",
+        source.escape_ascii()
+    );
     assert_eq!(std::fs::read(&path).unwrap(), source);
     std::fs::remove_file(path).unwrap();
 }
@@ -61,7 +66,12 @@ fn crlf_and_a_byte_order_mark_make_no_difference() {
 
 #[test]
 fn bare_carriage_returns_do_not_turn_a_gate_into_a_comment() {
-    assert_says(&Sandbox::with_live_tree(), "sync-a.sh", b"#!/bin/sh\r# mine\recho no\rexit 1\r", "no");
+    assert_says(
+        &Sandbox::with_live_tree(),
+        "sync-a.sh",
+        b"#!/bin/sh\r# mine\recho no\rexit 1\r",
+        "no",
+    );
 }
 
 #[test]
@@ -75,7 +85,12 @@ fn a_script_with_crlf_still_finds_the_helpers_beside_it() {
 #[test]
 fn a_shebang_wins_over_the_extension_and_keeps_its_arguments() {
     let sandbox = Sandbox::with_live_tree();
-    assert_says(&sandbox, "sync-a.sh", b"#!/usr/bin/env python3\nraise SystemExit('python')", "python");
+    assert_says(
+        &sandbox,
+        "sync-a.sh",
+        b"#!/usr/bin/env python3\nraise SystemExit('python')",
+        "python",
+    );
     assert_says(&sandbox, "sync-a.py", b"#!/bin/sh -e\necho stops\nfalse\nexit 0", "stops");
     assert_says(&sandbox, "sync-a.sh", b"#!/usr/bin/env -S WORD=set sh\necho $WORD; exit 1", "set");
 }
@@ -83,8 +98,10 @@ fn a_shebang_wins_over_the_extension_and_keeps_its_arguments() {
 #[test]
 fn powershell_gets_the_arguments_the_variables_and_stdin() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox
-        .script(sandbox.bin.join("pwsh"), &format!("exec '{}/pwsh/bin/pwsh' \"$@\"", lab_folder().display()));
+    sandbox.script(
+        sandbox.bin.join("pwsh"),
+        &format!("exec '{}/pwsh/bin/pwsh' \"$@\"", lab_folder().display()),
+    );
     let source = "param($Name, $Session, $Time, $Json)\n\
                   $whole = [Console]::In.ReadToEnd() | ConvertFrom-Json\n\
                   $tool = ($Json | ConvertFrom-Json).tool\n\

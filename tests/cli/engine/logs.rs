@@ -8,13 +8,15 @@ const LOG: &str = ".tenter/sessions/s1/hooks.log";
 #[test]
 fn a_run_is_logged_with_all_its_output_its_exit_code_and_its_duration() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.project_hook("tool_use/shell/sync-a.sh", r"echo one; printf 'two\377\033[2J' >&2; exit 3");
+    sandbox
+        .project_hook("tool_use/shell/sync-a.sh", r"echo one; printf 'two\377\033[2J' >&2; exit 3");
     sandbox.before_command("ls");
 
     let numbers = regex_lite::Regex::new(r"^\S+Z|\[\d+\]|\d+ ms").unwrap();
     let lines: Vec<String> =
         sandbox.lines(LOG).iter().map(|line| numbers.replace_all(line, "#").into_owned()).collect();
-    let expected = ["start: tool_use/shell/sync-a.sh", "out: one", "err: two\u{fffd}␛[2J", "end: exit 3 (#)"];
+    let expected =
+        ["start: tool_use/shell/sync-a.sh", "out: one", "err: two\u{fffd}␛[2J", "end: exit 3 (#)"];
     assert_eq!(lines, expected.map(|rest| format!("# tool_use sync sync-a.sh# {rest}")));
 }
 
@@ -49,7 +51,10 @@ fn each_tree_has_its_own_log_and_git_sees_none() {
 fn async_output_is_logged_while_the_script_runs_and_logs_follows_it() {
     let sandbox = Sandbox::with_live_tree();
     for name in ["a", "b"] {
-        sandbox.project_hook(&format!("tool_use/{name}.sh"), &format!("echo from-{name}; {}", until("go")));
+        sandbox.project_hook(
+            &format!("tool_use/{name}.sh"),
+            &format!("echo from-{name}; {}", until("go")),
+        );
     }
     let follower = sandbox.tenter_with(&["logs", "-f", "--json"]).spawn();
     sandbox.before_command("ls");
@@ -85,7 +90,10 @@ fn a_flood_is_cut_in_the_log_and_in_the_reason_keeping_both_ends() {
         "yes \"$(seq -s, 30)\" | head -n 200000",
     ] {
         let sandbox = Sandbox::with_live_tree();
-        sandbox.project_hook("tool_use/sync-a.sh", &format!("echo first; {flood}; echo; echo last; exit 1"));
+        sandbox.project_hook(
+            "tool_use/sync-a.sh",
+            &format!("echo first; {flood}; echo; echo last; exit 1"),
+        );
 
         let answer = sandbox.before_command("ls");
 
@@ -97,7 +105,8 @@ fn a_flood_is_cut_in_the_log_and_in_the_reason_keeping_both_ends() {
         );
         let log = sandbox.read(LOG);
         assert_has(&log, &["out: first", "bytes cut", "out: last", "end: exit 1"]);
-        let logged: usize = log.lines().filter_map(|line| Some(line.split_once(" out: ")?.1.len())).sum();
+        let logged: usize =
+            log.lines().filter_map(|line| Some(line.split_once(" out: ")?.1.len())).sum();
         assert!(logged <= 1 << 20, "{flood}: {logged} bytes");
     }
 }

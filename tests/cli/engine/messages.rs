@@ -11,8 +11,9 @@ use crate::support::{Agent, Sandbox};
 
 fn recordings(agent: Agent) -> Vec<String> {
     let files = fs::read_dir(repository(&format!("tests/recordings/{agent}/payloads"))).unwrap();
-    let mut names: Vec<String> =
-        files.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned()).collect();
+    let mut names: Vec<String> = files
+        .map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned())
+        .collect();
     names.sort();
     names
 }
@@ -32,13 +33,19 @@ fn each_recorded_message_fires_its_events_and_does_no_harm() {
             }
             let start = sandbox.read(sandbox.state("journal/now.jsonl")).len() as u64;
             let output = sandbox.hook(agent.name(), &message).ok();
-            assert!(output.stdout.is_empty() && output.stderr.is_empty(), "{agent} {name}: {output}");
+            assert!(
+                output.stdout.is_empty() && output.stderr.is_empty(),
+                "{agent} {name}: {output}"
+            );
             let describe = |event: &Value| {
-                let doubt = event["unsure"].as_str().map(|why| format!(" ({why})")).unwrap_or_default();
+                let doubt =
+                    event["unsure"].as_str().map(|why| format!(" ({why})")).unwrap_or_default();
                 event["name"].as_str().unwrap().to_owned() + &doubt
             };
             let events: Vec<String> = sandbox.events_since(start).iter().map(describe).collect();
-            fired.extend((!events.is_empty()).then(|| format!("{agent} {name}: {}", events.join(", "))));
+            fired.extend(
+                (!events.is_empty()).then(|| format!("{agent} {name}: {}", events.join(", "))),
+            );
         }
         assert!(!sandbox.state("damaged").exists());
     }
@@ -54,18 +61,24 @@ fn every_recorded_tool_call_meets_a_gate() {
         for event in ["tool_use", "subagent_complete"] {
             sandbox.user_hook(&format!("{event}/sync-a.sh"), &refuse("no"));
         }
-        let calls: Vec<String> =
-            recordings(agent).into_iter().filter(|name| name.split('-').next() == Some(prefix)).collect();
+        let calls: Vec<String> = recordings(agent)
+            .into_iter()
+            .filter(|name| name.split('-').next() == Some(prefix))
+            .collect();
         assert!(calls.len() > 5);
         for name in calls {
-            sandbox.answer_to(agent.name(), &sandbox.payload(agent.name(), &name)).assert_blocks("no");
+            sandbox
+                .answer_to(agent.name(), &sandbox.payload(agent.name(), &name))
+                .assert_blocks("no");
         }
     }
 }
 
 #[test]
 fn unknown_events_and_fields_and_fields_of_another_type_are_passed_over() {
-    for (agent, name) in [("claude", "PreToolUse-Bash"), ("codex", "PreToolUse"), ("gemini", "BeforeTool")] {
+    for (agent, name) in
+        [("claude", "PreToolUse-Bash"), ("codex", "PreToolUse"), ("gemini", "BeforeTool")]
+    {
         let sandbox = Sandbox::new();
         sandbox.user_hook("tool_use/shell/sync-a.sh", &refuse("no"));
         let mut message = sandbox.payload(agent, name);
@@ -96,7 +109,8 @@ fn only_a_message_that_is_clearly_another_agents_is_taken_as_that_ones() {
     }
     assert_eq!(sandbox.lines(sandbox.home.join("judged")), ["cursor ls", "grok echo a"]);
 
-    for field in ["conversation_id", "cursor_version", "sessionId", "hookEventName", "toolName", "timestamp"]
+    for field in
+        ["conversation_id", "cursor_version", "sessionId", "hookEventName", "toolName", "timestamp"]
     {
         let call = json!({field: "x", "tool_name": "Bash", "tool_input": {"command": "ls"}});
         sandbox.claude_sends("PreToolUse", call).assert_blocks("no");
@@ -114,8 +128,12 @@ fn a_message_that_names_no_event_gets_a_complaint_and_exit_0() {
             (b"\xff\0", "not a JSON object"),
             (b"{\"a\":", "not valid JSON"),
         ] {
-            let output =
-                sandbox.tenter_with(&["hook", agent.name()]).stdin(bytes).run().ok().saying(&[complaint]);
+            let output = sandbox
+                .tenter_with(&["hook", agent.name()])
+                .stdin(bytes)
+                .run()
+                .ok()
+                .saying(&[complaint]);
             assert_eq!(output.stdout, "");
         }
     }
@@ -177,7 +195,10 @@ fn a_session_id_never_leads_outside_its_tree() {
     {
         let found = sandbox.shell(&format!("find {} -name {file}", sandbox.root.display()));
         assert_eq!(found.lines().count(), ids.len(), "{found}");
-        assert!(found.lines().all(|path| path.starts_with(&format!("{}/_", folder.display()))), "{found}");
+        assert!(
+            found.lines().all(|path| path.starts_with(&format!("{}/_", folder.display()))),
+            "{found}"
+        );
     }
 }
 

@@ -16,7 +16,8 @@ fn kept(sandbox: &Sandbox) -> [Value; 2] {
 fn gates_and_async_scripts_get_the_same_arguments_and_variables() {
     for name in ["sync-a.sh", "a.sh"] {
         let sandbox = Sandbox::with_live_tree();
-        let body = format!(r#"env >variables; touch "$TENTER_STATE_DIR/mine"; {}"#, note("$# $1 $2 $3"));
+        let body =
+            format!(r#"env >variables; touch "$TENTER_STATE_DIR/mine"; {}"#, note("$# $1 $2 $3"));
         sandbox.project_hook(&format!("tool_use/{name}"), &body);
         sandbox.before_command("echo 'a  b' $(x)");
 
@@ -74,8 +75,13 @@ fn each_event_has_the_fields_that_the_catalogue_lists() {
     for event in sandbox.tenter(&["events", "--json"]).ok().json().as_array().unwrap() {
         sandbox.tenter(&["test", event["name"].as_str().unwrap()]).ok();
         let [payload, _] = kept(&sandbox);
-        let own: Vec<&String> =
-            payload.as_object().unwrap().keys().skip_while(|key| *key != "verdict").skip(1).collect();
+        let own: Vec<&String> = payload
+            .as_object()
+            .unwrap()
+            .keys()
+            .skip_while(|key| *key != "verdict")
+            .skip(1)
+            .collect();
         assert_eq!(json!(own), event["fields"], "{payload}");
     }
 }
@@ -94,8 +100,10 @@ fn paths_are_absolute_and_normalised_also_inside_a_patch() {
     assert_eq!(json!([tool["kind"], tool["paths"], tool["command"]]), json!(["edit", paths, null]));
     assert_eq!(json!(sandbox.notes()), paths);
 
-    sandbox
-        .claude_sends("PreToolUse", json!({"tool_name": "Read", "tool_input": {"file_path": "~/.ssh//id"}}));
+    sandbox.claude_sends(
+        "PreToolUse",
+        json!({"tool_name": "Read", "tool_input": {"file_path": "~/.ssh//id"}}),
+    );
     assert_eq!(json!(sandbox.notes()), json!([sandbox.home.join(".ssh/id")]));
 }
 
@@ -107,14 +115,15 @@ fn a_long_argument_is_cut_but_not_its_command_nor_stdin() {
         &format!("{KEEP}; tenter get tool.input.description | wc -c >length"),
     );
     let (command, long) = (format!("echo {}; rm x", "é".repeat(20_000)), "\"😀".repeat(200_000));
-    let call = json!({"tool_name": "Bash", "tool_input": {"command": command, "description": long}});
+    let call =
+        json!({"tool_name": "Bash", "tool_input": {"command": command, "description": long}});
     sandbox.claude_sends("PreToolUse", call).assert_silent();
 
     let [argument, stdin] = kept(&sandbox);
     assert!(argument["truncated"] == true && argument["tool"]["command"] == command);
-    assert!(
-        long.starts_with(argument["tool"]["input"]["description"].as_str().unwrap().trim_end_matches('…'))
-    );
+    assert!(long.starts_with(
+        argument["tool"]["input"]["description"].as_str().unwrap().trim_end_matches('…')
+    ));
     assert!(stdin["truncated"].is_null() && stdin["tool"]["input"]["description"] == long);
     assert_eq!(sandbox.read("length").trim(), (long.len() + 1).to_string());
 }
@@ -157,9 +166,12 @@ fn get_prints_any_field_as_often_as_asked_with_tenter_on_the_path() {
     sandbox.project_hook("tool_use/sync-a.sh", body);
     sandbox.set_env("PATH", "/usr/bin:/bin");
     let input = json!({"url": "a \"b\"", "list": ["x", 2], "map": {"k": null}});
-    sandbox.claude_sends("PreToolUse", json!({"tool_name": "WebFetch", "tool_input": input})).assert_silent();
+    sandbox
+        .claude_sends("PreToolUse", json!({"tool_name": "WebFetch", "tool_input": input}))
+        .assert_silent();
 
-    let expected = ["a \"b\"", "a \"b\"", "x", "2", "2", r#"{"k":null}"#, "WebFetch", "missing", "missing"];
+    let expected =
+        ["a \"b\"", "a \"b\"", "x", "2", "2", r#"{"k":null}"#, "WebFetch", "missing", "missing"];
     assert_eq!(sandbox.lines("fields"), expected);
 }
 
@@ -167,7 +179,10 @@ fn get_prints_any_field_as_often_as_asked_with_tenter_on_the_path() {
 fn an_event_fired_from_a_script_inherits_nothing_of_its_call() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-a.sh", "tenter emit inner");
-    sandbox.project_hook("inner/a.sh", &note("$TENTER_EVENT ${TENTER_COMMAND-unset} ${TENTER_REPLY-unset}"));
+    sandbox.project_hook(
+        "inner/a.sh",
+        &note("$TENTER_EVENT ${TENTER_COMMAND-unset} ${TENTER_REPLY-unset}"),
+    );
     sandbox.before_command("ls").assert_silent();
     assert_eq!(sandbox.wait_for_notes(1), ["inner unset unset"]);
 }

@@ -13,7 +13,10 @@ fn mcp_call() -> Value {
 fn exit_0_approves_nothing_and_stdout_is_never_parsed() {
     let sandbox = Sandbox::with_live_tree();
     for event in ["tool_use", "permission_request"] {
-        sandbox.project_hook(&format!("{event}/sync-a.sh"), r#"echo '{"decision":"block","allow":true}'"#);
+        sandbox.project_hook(
+            &format!("{event}/sync-a.sh"),
+            r#"echo '{"decision":"block","allow":true}'"#,
+        );
     }
     sandbox.claude_sends("PreToolUse", mcp_call()).assert_silent();
     sandbox.claude_sends("PermissionRequest", mcp_call()).assert_silent();
@@ -132,10 +135,16 @@ fn context_waits_for_the_next_chance_and_comes_once() {
 #[test]
 fn context_reaches_the_model_after_a_compaction() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.project_hook("compact/sync-a.sh", "tenter reply --context \"after $(tenter get trigger)\"");
+    sandbox.project_hook(
+        "compact/sync-a.sh",
+        "tenter reply --context \"after $(tenter get trigger)\"",
+    );
     sandbox.at_start();
     sandbox.claude_sends("PreCompact", json!({"trigger": "manual"})).assert_passed_over();
-    assert_eq!(sandbox.claude_sends("SessionStart", json!({"source": "compact"})).context(), "after manual");
+    assert_eq!(
+        sandbox.claude_sends("SessionStart", json!({"source": "compact"})).context(),
+        "after manual"
+    );
     assert_eq!(sandbox.event_names(), ["session_start", "compact"]);
 }
 
@@ -149,6 +158,9 @@ fn a_malformed_reply_blocks() {
         );
         sandbox.before_command("ls").assert_blocks("line 2 of its reply is malformed");
     }
-    sandbox.project_hook("tool_use/sync-a.sh", r#"printf '{"ask":"by hand"}\r\n\n' >>"$TENTER_REPLY""#);
+    sandbox.project_hook(
+        "tool_use/sync-a.sh",
+        r#"printf '{"ask":"by hand"}\r\n\n' >>"$TENTER_REPLY""#,
+    );
     assert_eq!(sandbox.before_command("ls").decision(), "ask");
 }

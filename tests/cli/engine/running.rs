@@ -12,9 +12,12 @@ use crate::support::{Sandbox, wait_for};
 #[test]
 fn the_first_failing_gate_blocks_and_the_rest_is_skipped() {
     let sandbox = Sandbox::with_live_tree();
-    for (name, body) in
-        [("sync-1.sh", "exit 0"), ("sync-2.sh", "exit 7"), ("sync-3.sh", "exit 0"), ("a.sh", "exit 0")]
-    {
+    for (name, body) in [
+        ("sync-1.sh", "exit 0"),
+        ("sync-2.sh", "exit 7"),
+        ("sync-3.sh", "exit 0"),
+        ("a.sh", "exit 0"),
+    ] {
         sandbox.project_hook(&format!("tool_use/{name}"), body);
     }
     sandbox.before_command("ls").assert_blocks("sync-2.sh");
@@ -86,9 +89,16 @@ fn async_scripts_outlive_the_agents_whole_process_group() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/a.sh", &format!("{}; {}", until("go"), note("survived")));
     sandbox.write("../message", sandbox.call_text("ls"));
-    let mut agent =
-        sandbox.command("sh").args(["-c", "tenter hook claude <../message; kill -9 0"]).into_command();
-    assert!(!std::os::unix::process::CommandExt::process_group(&mut agent, 0).status().unwrap().success());
+    let mut agent = sandbox
+        .command("sh")
+        .args(["-c", "tenter hook claude <../message; kill -9 0"])
+        .into_command();
+    assert!(
+        !std::os::unix::process::CommandExt::process_group(&mut agent, 0)
+            .status()
+            .unwrap()
+            .success()
+    );
 
     sandbox.write(sandbox.home.join("go"), "");
     assert_eq!(sandbox.wait_for_notes(1), ["survived"]);
@@ -120,8 +130,10 @@ fn at_its_time_limit_a_gate_blocks_and_its_whole_group_ends() {
 #[test]
 fn a_gate_that_exits_0_when_it_is_told_to_end_has_still_timed_out() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox
-        .project_hook("tool_use/sync-a.sh", "# tenter: timeout=300ms\ntrap 'exit 0' TERM; sleep 600 & wait");
+    sandbox.project_hook(
+        "tool_use/sync-a.sh",
+        "# tenter: timeout=300ms\ntrap 'exit 0' TERM; sleep 600 & wait",
+    );
     sandbox.before_command("ls").assert_blocks("timed out");
 }
 
@@ -167,7 +179,8 @@ fn a_gate_ends_with_the_hook_that_runs_it() {
 #[test]
 fn no_lock_is_held_while_a_gate_runs() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.project_hook("tool_use/shell/sync-slow.sh", &format!("{}; {}", note("in"), until("go")));
+    sandbox
+        .project_hook("tool_use/shell/sync-slow.sh", &format!("{}; {}", note("in"), until("go")));
     let slow = sandbox.tenter_with(&["hook", "claude"]).stdin(sandbox.call_text("ls")).spawn();
     sandbox.wait_for_notes(1);
 
@@ -182,8 +195,7 @@ fn no_lock_is_held_while_a_gate_runs() {
 fn a_gate_that_never_reads_a_large_payload_still_blocks() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-a.sh", "exit 2");
-    let call =
-        json!({"tool_name": "Write", "tool_input": {"file_path": "a", "content": "x".repeat(1 << 20)}});
+    let call = json!({"tool_name": "Write", "tool_input": {"file_path": "a", "content": "x".repeat(1 << 20)}});
     sandbox.claude_sends("PreToolUse", call).assert_blocks("exit code 2");
 }
 
@@ -204,7 +216,10 @@ fn a_script_that_causes_its_own_event_does_not_recurse() {
     }
     sandbox.tenter(&["emit", "ping"]).ok();
     assert_eq!(sandbox.wait_for_notes(2), ["ping", "pong"]);
-    assert_has(&sandbox.results().join("\n"), &["ping/a.sh: skipped: it started this agent or event itself"]);
+    assert_has(
+        &sandbox.results().join("\n"),
+        &["ping/a.sh: skipped: it started this agent or event itself"],
+    );
 }
 
 #[test]
@@ -213,7 +228,8 @@ fn a_closed_stdout_does_not_change_the_exit_code() {
     sandbox.project_hook("tool_use/sync-a.sh", &format!("{}; {}", until("go"), refuse("no")));
     let message = std::fs::File::open(sandbox.write("message", sandbox.call_text("ls"))).unwrap();
     let mut command = sandbox.tenter_with(&["hook", "claude"]).into_command();
-    let mut hook = command.stdin(message).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut hook =
+        command.stdin(message).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     drop(hook.stdout.take());
     sandbox.write(sandbox.home.join("go"), "");
     assert_eq!(hook.stderr.take().unwrap().read_to_end(&mut Vec::new()).unwrap(), 0);
@@ -223,7 +239,8 @@ fn a_closed_stdout_does_not_change_the_exit_code() {
 #[test]
 fn async_scripts_have_no_terminal_and_outlive_the_agents() {
     let sandbox = Sandbox::with_live_tree();
-    let body = format!("(: >/dev/tty) || {}; {}; {}", note("no terminal"), until("go"), note("survived"));
+    let body =
+        format!("(: >/dev/tty) || {}; {}; {}", note("no terminal"), until("go"), note("survived"));
     sandbox.project_hook("tool_use/a.sh", &body);
     sandbox.write("message", sandbox.call_text("ls"));
     let pane = crate::support::Tmux::start(&sandbox).new_window();

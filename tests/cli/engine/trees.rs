@@ -88,9 +88,12 @@ fn folders_are_read_afresh_at_each_event() {
 fn scripts_sort_bytewise_by_file_name_across_the_sub_folders_that_apply() {
     let sandbox = Sandbox::with_live_tree();
     let applying = ["sync-10", "shell/sync-2", "claude/shell/sync-B", "claude/sync-a", "sync-é"];
-    for name in
-        applying.iter().rev().chain(&["edit/sync-1", "codex/sync-1", "shell/codex/sync-1", "x/sync-1"])
-    {
+    for name in applying.iter().rev().chain(&[
+        "edit/sync-1",
+        "codex/sync-1",
+        "shell/codex/sync-1",
+        "x/sync-1",
+    ]) {
         sandbox.project_hook(&format!("tool_use/{name}.sh"), &note(name));
     }
     sandbox.before_command("ls");
@@ -177,7 +180,11 @@ fn a_mistake_in_the_settings_is_named_once_and_switches_no_gate_off() {
 
     let first = sandbox.before_command("ls");
     first.assert_blocks("no");
-    assert!(first.notice().contains("config.toml:2") && first.notice().contains("reprots"), "{}", first.0);
+    assert!(
+        first.notice().contains("config.toml:2") && first.notice().contains("reprots"),
+        "{}",
+        first.0
+    );
     assert_eq!(sandbox.before_command("ls").notice(), "");
     sandbox.tenter(&["doctor"]).exits(1).saying(&["config.toml:2"]);
 }

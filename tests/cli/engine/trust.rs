@@ -12,10 +12,13 @@ const GATE: &str = "tool_use/sync-a.sh";
 /// A live tree whose gate `a` and its helper are committed and have run. Each gate notes its word.
 fn live() -> Sandbox {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.project_hook(GATE, r#". "$TENTER_HOOKS_DIR/_lib/word.sh"; echo "$word" >>"$HOME/notes""#);
-    sandbox.write(".tenter/hooks/_lib/word.sh", "word=a\n");
     sandbox
-        .write(sandbox.bin.join("gate"), r#"echo "echo $2 >>~/notes" >".tenter/hooks/tool_use/sync-$1.sh""#);
+        .project_hook(GATE, r#". "$TENTER_HOOKS_DIR/_lib/word.sh"; echo "$word" >>"$HOME/notes""#);
+    sandbox.write(".tenter/hooks/_lib/word.sh", "word=a\n");
+    sandbox.write(
+        sandbox.bin.join("gate"),
+        r#"echo "echo $2 >>~/notes" >".tenter/hooks/tool_use/sync-$1.sh""#,
+    );
     sandbox.shell("chmod +x ../bin/gate");
     sandbox.commit_all("hooks");
     assert_eq!(turn_in(&sandbox, ""), ("a".to_owned(), String::new()));
@@ -146,7 +149,9 @@ fn untrust_also_forgets_a_tree_that_was_deleted() {
 #[test]
 fn a_pin_holds_in_worktrees_but_not_in_a_clone() {
     let sandbox = pinned();
-    sandbox.shell("git add -A; git commit -qm hooks; git worktree add -q ../side; git clone -q . ../clone");
+    sandbox.shell(
+        "git add -A; git commit -qm hooks; git worktree add -q ../side; git clone -q . ../clone",
+    );
     let emit_in = |folder| sandbox.tenter_with(&["emit", "tool_use"]).cwd(folder).run().exits(1);
     emit_in("../side").saying(&["sync-a.sh: first"]);
     emit_in("../clone").saying(&["is not trusted"]);
@@ -189,8 +194,15 @@ fn trust_shows_all_that_would_run_as_plain_text() {
     let utf16: Vec<u8> =
         "\u{feff}Write-Host 'saved by Notepad'".encode_utf16().flat_map(u16::to_le_bytes).collect();
     sandbox.write(".tenter/hooks/tool_use/b.ps1", utf16);
-    sandbox.write(".tenter/hooks/tool_use/c.sh", format!("#{}\nhidden behind zeros\n", "\0".repeat(40)));
-    sandbox.tenter(&["trust"]).ok().saying(&["evil #␛[2K␍", "saved by Notepad", "hidden behind zeros"]);
+    sandbox.write(
+        ".tenter/hooks/tool_use/c.sh",
+        format!("#{}\nhidden behind zeros\n", "\0".repeat(40)),
+    );
+    sandbox.tenter(&["trust"]).ok().saying(&[
+        "evil #␛[2K␍",
+        "saved by Notepad",
+        "hidden behind zeros",
+    ]);
 }
 
 #[test]
@@ -210,7 +222,8 @@ fn on_a_terminal_trust_asks_and_only_yes_approves() {
 #[test]
 fn an_approval_that_cannot_be_read_blocks_where_there_is_a_gate_until_trust_mends_it() {
     let sandbox = pinned();
-    sandbox.shell("for file in ~/.local/state/tenter/trust/*/approval.json; do echo '{' >$file; done");
+    sandbox
+        .shell("for file in ~/.local/state/tenter/trust/*/approval.json; do echo '{' >$file; done");
     sandbox.before_command("ls").assert_blocks("cannot read the approval");
     assert_eq!(sandbox.at_prompt().decision(), "pass");
     sandbox.tenter(&["trust"]).ok();

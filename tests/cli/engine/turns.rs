@@ -124,7 +124,10 @@ fn a_subagent_is_sent_back_as_often() {
 #[test]
 fn the_model_reads_why_a_result_was_refused() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.project_hook("tool_result/sync-a.sh", "echo $(tenter get ok) $(tenter get output); exit 1");
+    sandbox.project_hook(
+        "tool_result/sync-a.sh",
+        "echo $(tenter get ok) $(tenter get output); exit 1",
+    );
     sandbox
         .answer_to("claude", &sandbox.payload("claude", "PostToolUse-Bash"))
         .assert_blocks("sync-a.sh: true hi");
@@ -140,7 +143,9 @@ fn a_gate_that_cannot_block_still_runs_and_the_user_is_told() {
     assert_eq!(sandbox.at_stop().0, json!({"systemMessage": "sync-a.sh: odd"}));
 
     sandbox.project_hook("agent_complete/sync-a.sh", &refuse("red"));
-    sandbox.tenter(&["hook", "codex", "--message", &sandbox.payload("codex", "notify").to_string()]).ok();
+    sandbox
+        .tenter(&["hook", "codex", "--message", &sandbox.payload("codex", "notify").to_string()])
+        .ok();
     assert_eq!(sandbox.tenter(&["why", "--json"]).json()["session"]["reason"], "gave-up");
 }
 

@@ -67,7 +67,9 @@ fn no_call_passes_while_branches_that_both_deny_are_checked_out_in_a_loop() {
         let sandbox = Sandbox::new();
         for branch in ["main", "other"] {
             sandbox.project_hook("tool_use/sync-a.sh", &refuse(branch));
-            sandbox.shell(&format!("git checkout -qB {branch}; git add -A; git commit -qm hooks; {trust}"));
+            sandbox.shell(&format!(
+                "git checkout -qB {branch}; git add -A; git commit -qm hooks; {trust}"
+            ));
         }
         // The filter holds git between removing the gate and writing it, where a large checkout spends its time.
         sandbox.shell("git config filter.slow.smudge 'sleep 0.02; cat'; mkdir -p .git/info; echo '*.sh filter=slow' >.git/info/attributes");
@@ -97,9 +99,11 @@ fn with_a_bare_worktree(trust: &str) -> Sandbox {
 
 #[test]
 fn a_worktree_whose_branch_has_no_tree_gets_the_main_worktrees() {
-    for trust in
-        ["tenter trust", "tenter trust --live", "tenter trust --live; mkdir -p ../side/.tenter/hooks/logs"]
-    {
+    for trust in [
+        "tenter trust",
+        "tenter trust --live",
+        "tenter trust --live; mkdir -p ../side/.tenter/hooks/logs",
+    ] {
         let sandbox = with_a_bare_worktree(trust);
         let answer = sandbox.before_command_in("../side");
         answer.assert_blocks(&format!("first in {}/side", sandbox.root.display()));

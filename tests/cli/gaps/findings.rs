@@ -36,7 +36,10 @@ fn list_finds_no_fault_in_sound_scripts_and_runs_none() {
     for (file, content) in [
         ("tool_use/sync-a.sh", format!("\u{feff}#!/bin/bash\r\n[[ a ]] && {}\r\n", note("ran"))),
         ("tool_use/sync-b.py", "open('ran', 'w')\r\n".to_owned()),
-        ("tool_use/sync-c.mjs", "import fs from 'node:fs';\nawait fs.writeFileSync('ran', '');\n".to_owned()),
+        (
+            "tool_use/sync-c.mjs",
+            "import fs from 'node:fs';\nawait fs.writeFileSync('ran', '');\n".to_owned(),
+        ),
         ("_lib/a.sh", "list=(a b)\n".to_owned()),
         ("_lib/words.txt", "a\r\n".to_owned()),
     ] {
@@ -68,7 +71,9 @@ fn why_and_doctor_name_unknown_tools_and_a_newer_agent() {
         ("mcp__a__b", json!({})),
         ("Bash", json!({"command": "ls"})),
     ] {
-        sandbox.claude_sends("PreToolUse", json!({"tool_name": name, "tool_input": input})).assert_silent();
+        sandbox
+            .claude_sends("PreToolUse", json!({"tool_name": name, "tool_input": input}))
+            .assert_silent();
     }
     for command in [&["why"][..], &["why", "--json"], &["doctor"], &["doctor", "--json"]] {
         sandbox
@@ -77,7 +82,7 @@ fn why_and_doctor_name_unknown_tools_and_a_newer_agent() {
             .saying(&["does not know: Read.also, Teleport", "Claude Code 99.0.1 is newer than"]);
     }
     let doctor = sandbox.tenter(&["doctor"]).saying(&["No problems, and "]);
-    assert!(!doctor.says("mend:"), "{doctor}");
+    assert!(!doctor.says("hint:"), "{doctor}");
 }
 
 #[test]
@@ -142,7 +147,9 @@ fn why_tells_of_an_async_script_that_could_not_start() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/a.sh", "#!/no/such/program");
     sandbox.before_command("ls");
-    wait_for("the fault", || sandbox.tenter(&["why"]).says("the async script tool_use/a.sh cannot start"));
+    wait_for("the fault", || {
+        sandbox.tenter(&["why"]).says("the async script tool_use/a.sh cannot start")
+    });
 }
 
 #[test]
@@ -157,7 +164,10 @@ fn json_output_holds_nothing_that_a_terminal_would_obey() {
         .map(|command| sandbox.tenter_with(&[command, "--json"]).cwd(&folder).run().stdout);
     for output in outputs.into_iter().chain([watch.stdout()]) {
         assert!(!output.contains(['\u{9b}', '\u{202e}']), "{output:?}");
-        assert_has(&serde_json::from_str::<Value>(&output).unwrap().to_string(), &["a\u{9b}31m\u{202e}b"]);
+        assert_has(
+            &serde_json::from_str::<Value>(&output).unwrap().to_string(),
+            &["a\u{9b}31m\u{202e}b"],
+        );
     }
 }
 

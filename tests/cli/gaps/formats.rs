@@ -8,8 +8,9 @@ use crate::support::Sandbox;
 /// Gives each stored file that `pattern` names the format 2 and a shape that this Tenter cannot read.
 fn make_newer(sandbox: &Sandbox, pattern: &str) -> String {
     let newer = r#"{"v":2,"state":"novel"}"#;
-    sandbox
-        .shell(&format!("cd ~/.local/state/tenter; for file in {pattern}; do echo '{newer}' >$file; done"));
+    sandbox.shell(&format!(
+        "cd ~/.local/state/tenter; for file in {pattern}; do echo '{newer}' >$file; done"
+    ));
     format!("{newer}\n")
 }
 
@@ -25,7 +26,9 @@ fn a_newer_record_is_left_alone_and_its_gates_still_run() {
     sandbox.project_hook("tool_use/sync-a.sh", &refuse("no"));
     sandbox.at_start();
     // The second would parse.
-    for change in [r#"echo '{"v":2,"state":"novel"}' >$file"#, r#"sed 's/"v":1/"v":2/' ../first >$file"#] {
+    for change in
+        [r#"echo '{"v":2,"state":"novel"}' >$file"#, r#"sed 's/"v":1/"v":2/' ../first >$file"#]
+    {
         let content = sandbox.shell(&format!("cd ~/.local/state/tenter/records; file=$(ls *.json); cp -n $file ../first || :; {change}; cat $file"));
         let answer = sandbox.before_command("ls");
         answer.assert_blocks("no");
@@ -94,7 +97,10 @@ fn a_hosts_session_with_a_new_value_stays_in_the_list() {
 
     for (id, field) in [("one", "source"), ("two", "status")] {
         let remote = rows.as_array().unwrap().iter().find(|row| row["id"] == id).unwrap();
-        assert_has(remote["detail"].as_str().unwrap(), &[&format!("newer Tenter: {field} \"novel\"")]);
+        assert_has(
+            remote["detail"].as_str().unwrap(),
+            &[&format!("newer Tenter: {field} \"novel\"")],
+        );
         assert_eq!((&remote["cwd"], &remote["gates"]), (&row["cwd"], &json!(null)));
     }
 }
@@ -137,26 +143,44 @@ mod first_release {
         (sandbox, namespace)
     }
 
-    fn call(sandbox: &Sandbox, event: &str, session: &str, cwd: &str, command: &str) -> crate::calls::Answer {
+    fn call(
+        sandbox: &Sandbox,
+        event: &str,
+        session: &str,
+        cwd: &str,
+        command: &str,
+    ) -> crate::calls::Answer {
         sandbox.claude_sends(event, json!({"session_id": session, "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": command}}))
     }
 
     #[test]
     fn its_sessions_and_its_journal_open_whole() {
         let (sandbox, _namespace) = restored();
-        let expected: serde_json::Value = serde_json::from_str(&sandbox.read("../v1/why.json")).unwrap();
+        let expected: serde_json::Value =
+            serde_json::from_str(&sandbox.read("../v1/why.json")).unwrap();
         let why = sandbox.tenter(&["why", "--json", "one"]).ok().json();
         assert_holds(&why, &expected);
         assert_eq!(why["notes"], json!([]));
 
         // The record still knows where the session started, its waiting context, and what its gate said of two calls.
-        sandbox
-            .script("../v1/home/.config/tenter/hooks/permission_request/sync-a.sh", "tenter reply --allow");
-        assert_eq!(call(&sandbox, "PermissionRequest", "one", "/mnt/live", "deploy").decision(), "unjudged");
-        assert_eq!(call(&sandbox, "PermissionRequest", "one", "/mnt/live", "other").decision(), "allow");
+        sandbox.script(
+            "../v1/home/.config/tenter/hooks/permission_request/sync-a.sh",
+            "tenter reply --allow",
+        );
+        assert_eq!(
+            call(&sandbox, "PermissionRequest", "one", "/mnt/live", "deploy").decision(),
+            "unjudged"
+        );
+        assert_eq!(
+            call(&sandbox, "PermissionRequest", "one", "/mnt/live", "other").decision(),
+            "allow"
+        );
         assert_eq!(
             sandbox
-                .claude_sends("UserPromptSubmit", json!({"session_id": "one", "cwd": "/", "prompt": "go"}))
+                .claude_sends(
+                    "UserPromptSubmit",
+                    json!({"session_id": "one", "cwd": "/", "prompt": "go"})
+                )
                 .context(),
             "kept for later"
         );
@@ -168,7 +192,9 @@ mod first_release {
     fn its_approvals_hold() {
         let (sandbox, _namespace) = restored();
         let reason = |project: &str| {
-            call(&sandbox, "PreToolUse", project, &format!("/mnt/{project}"), "rm").reason().to_owned()
+            call(&sandbox, "PreToolUse", project, &format!("/mnt/{project}"), "rm")
+                .reason()
+                .to_owned()
         };
         let rewrite = |project: &str, word: &str| {
             sandbox.write(
@@ -190,8 +216,12 @@ mod first_release {
     fn its_connections_are_found_and_taken_out_without_a_trace() {
         let (sandbox, _namespace) = restored();
         let agents = sandbox.tenter(&["doctor", "--json"]).json()["agents"].take();
-        let connected = agents.as_array().unwrap().iter().filter(|agent| agent["connected"] == true);
-        assert_eq!(connected.map(|agent| &agent["agent"]).collect::<Vec<_>>(), ["claude", "codex", "gemini"]);
+        let connected =
+            agents.as_array().unwrap().iter().filter(|agent| agent["connected"] == true);
+        assert_eq!(
+            connected.map(|agent| &agent["agent"]).collect::<Vec<_>>(),
+            ["claude", "codex", "gemini"]
+        );
 
         sandbox.tenter(&["disconnect"]).ok();
 
@@ -228,7 +258,8 @@ mod second_release {
         let why = in_shop(&sandbox, "tenter why --json one").ok().json();
         assert_holds(&why, &sandbox.read("../mnt/why.json").parse().unwrap());
 
-        let lines = |text: &str| text.lines().map(|line| line.parse::<Value>().unwrap()).collect::<Value>();
+        let lines =
+            |text: &str| text.lines().map(|line| line.parse::<Value>().unwrap()).collect::<Value>();
         let history = in_shop(&sandbox, "tenter history --json").ok().stdout;
         assert_holds(&lines(&history), &lines(&sandbox.read("../mnt/history.jsonl")));
 
@@ -259,7 +290,8 @@ mod second_release {
         call(&sandbox, "deploy now").assert_blocks("not-today");
 
         let edits = "sed -i s/npm/npm,yarn/ .tenter/hooks/*/sync-team.sh; sed -i s/first/second/ ../team/*/*";
-        in_shop(&sandbox, &format!("{edits}; tenter trust --yes; tenter recipe update --yes team")).ok();
+        in_shop(&sandbox, &format!("{edits}; tenter trust --yes; tenter recipe update --yes team"))
+            .ok();
         call(&sandbox, "yarn").assert_blocks("second");
     }
 
@@ -274,10 +306,14 @@ mod second_release {
         let in_worktree = json!({"hook_event_name": "PreToolUse", "session_id": "two", "cwd": "/mnt/side",
             "tool_name": "Bash", "tool_input": {"command": "deploy"}});
         sandbox.hook("claude", &in_worktree).answer().assert_blocks("not-today");
-        let listing =
-            || in_shop(&sandbox, "ls -A ~/.local/state .tenter ../side/.tenter | xargs").ok().stdout;
+        let listing = || {
+            in_shop(&sandbox, "ls -A ~/.local/state .tenter ../side/.tenter | xargs").ok().stdout
+        };
         let before = listing();
-        assert!(before.contains("tenter-collisions") && before.matches("sessions").count() == 2, "{before}");
+        assert!(
+            before.contains("tenter-collisions") && before.matches("sessions").count() == 2,
+            "{before}"
+        );
 
         sandbox
             .tenter(&["disconnect", "--purge", "--dry-run"])
@@ -286,7 +322,13 @@ mod second_release {
         assert_eq!(listing(), before);
         sandbox.tenter(&["disconnect", "--purge"]).ok();
 
-        assert_eq!(listing(), "../side/.tenter: hooks .tenter: hooks /mnt/home/.local/state: other\n");
-        assert_eq!(in_shop(&sandbox, "git status --porcelain --ignored -- ':!*.txt'").ok().stdout, "");
+        assert_eq!(
+            listing(),
+            "../side/.tenter: hooks .tenter: hooks /mnt/home/.local/state: other\n"
+        );
+        assert_eq!(
+            in_shop(&sandbox, "git status --porcelain --ignored -- ':!*.txt'").ok().stdout,
+            ""
+        );
     }
 }

@@ -19,7 +19,8 @@ fn result(sandbox: &Sandbox, text: &str) -> Answer {
 fn the_model_later_scripts_and_the_logs_get_only_the_replacement() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_result/sync-1.sh", HIDE);
-    sandbox.project_hook("tool_result/sync-2.sh", &format!("cat; echo \"$4\"; {}", refuse("and no")));
+    sandbox
+        .project_hook("tool_result/sync-2.sh", &format!("cat; echo \"$4\"; {}", refuse("and no")));
     for script in ["all/a.sh", "hook_failed/a.sh"] {
         sandbox.project_hook(script, &format!("cat; {}", note("$1")));
     }
@@ -36,7 +37,8 @@ fn the_model_later_scripts_and_the_logs_get_only_the_replacement() {
     });
     assert_eq!(sandbox.read(".tenter/sessions/s1/hooks.log").matches("KEY=hidden").count(), 3);
     assert_eq!(
-        sandbox.shell("grep -rl --exclude=sync-1.sh hunter2 .tenter/sessions ~/.local/state || true"),
+        sandbox
+            .shell("grep -rl --exclude=sync-1.sh hunter2 .tenter/sessions ~/.local/state || true"),
         ""
     );
 }
@@ -48,7 +50,10 @@ fn a_gate_that_fails_does_not_keep_a_later_one_from_hiding_a_secret() {
     sandbox.project_hook("tool_result/sync-2.sh", &note("ran"));
     sandbox.project_hook("tool_result/sync-3.sh", HIDE);
     let answer = result(&sandbox, "hunter2");
-    assert_eq!((&answer.0["output"], &answer.0["block"]), (&json!("hidden\n"), &json!("sync-1.sh: lint")));
+    assert_eq!(
+        (&answer.0["output"], &answer.0["block"]),
+        (&json!("hidden\n"), &json!("sync-1.sh: lint"))
+    );
     assert!(sandbox.notes().is_empty());
 }
 
@@ -66,7 +71,8 @@ fn an_output_may_be_empty_or_far_longer_than_other_replies() {
 fn where_it_cannot_be_replaced_the_user_is_told() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_result/sync-1.sh", HIDE);
-    let failure = json!({"tool_name": "Bash", "tool_input": {"command": "env"}, "error": "hunter2"});
+    let failure =
+        json!({"tool_name": "Bash", "tool_input": {"command": "env"}, "error": "hunter2"});
     let answer = sandbox.claude_sends("PostToolUseFailure", failure);
     assert!(!answer.0.to_string().contains("hidden"));
     assert_has(answer.notice(), &["sync-1.sh", "the model got it as it was"]);

@@ -41,7 +41,10 @@ fn a_folder_of_gates_that_is_a_link_to_nothing_blocks_like_one_that_is_closed() 
 fn a_live_tree_that_a_checkout_took_away_is_named_once() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.shell("rm -r .tenter");
-    assert_has(sandbox.before_command("ls").notice(), &["is trusted but is not there", "tenter untrust"]);
+    assert_has(
+        sandbox.before_command("ls").notice(),
+        &["is trusted but is not there", "tenter untrust"],
+    );
     sandbox.before_command("ls").assert_silent();
 }
 
@@ -50,7 +53,10 @@ fn without_home_the_user_is_told_that_their_hooks_do_not_run() {
     let mut sandbox = Sandbox::new();
     sandbox.user_hook("tool_use/sync-a.sh", &refuse("no"));
     sandbox.unset_env("HOME");
-    assert_has(sandbox.before_command("ls").notice(), &["your own hooks do not run", "HOME is not set"]);
+    assert_has(
+        sandbox.before_command("ls").notice(),
+        &["your own hooks do not run", "HOME is not set"],
+    );
     sandbox.tenter(&["list", "--check"]).exits(1).saying(&["your own hooks do not run"]);
 }
 
@@ -58,7 +64,8 @@ fn without_home_the_user_is_told_that_their_hooks_do_not_run() {
 #[test]
 fn a_project_whose_path_is_not_utf8_has_its_gates() {
     let sandbox = Sandbox::new();
-    let gate = r"printf '# tenter: match=src/\necho latin; exit 1' >.tenter/hooks/tool_use/sync-a.sh";
+    let gate =
+        r"printf '# tenter: match=src/\necho latin; exit 1' >.tenter/hooks/tool_use/sync-a.sh";
     sandbox.shell(&format!(
         r#"cd ..; mkdir "$(printf 'caf\351')"; cd caf*; tenter init; mkdir src; touch src/a; {gate}"#
     ));
@@ -77,12 +84,17 @@ fn a_project_whose_path_is_not_utf8_has_its_gates() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_folder_that_cannot_be_opened_is_named_by_doctor_and_list() {
-    for (folder, mode) in
-        [("", "000"), ("/user_message", "000"), ("/user_message", "600"), ("/all", "000"), ("/_lib", "000")]
-    {
+    for (folder, mode) in [
+        ("", "000"),
+        ("/user_message", "000"),
+        ("/user_message", "600"),
+        ("/all", "000"),
+        ("/_lib", "000"),
+    ] {
         let sandbox = Sandbox::with_live_tree();
         sandbox.project_hook("user_message/sync-a.sh", "");
-        sandbox.shell(&format!("mkdir -p .tenter/hooks{folder}; chmod {mode} .tenter/hooks{folder}"));
+        sandbox
+            .shell(&format!("mkdir -p .tenter/hooks{folder}; chmod {mode} .tenter/hooks{folder}"));
         for command in [&["list", "--check"][..], &["doctor"]] {
             sandbox
                 .tenter_as_a_user(command)
@@ -90,10 +102,16 @@ fn a_folder_that_cannot_be_opened_is_named_by_doctor_and_list() {
                 .exits(1)
                 .saying(&[&format!("hooks{folder} cannot be read"), "chmod u+rwx"]);
         }
-        let prompt = json!({"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "go"});
-        let answer =
-            sandbox.answer_of(sandbox.tenter_as_a_user(&["hook", "claude"]).stdin(prompt.to_string()));
-        assert_eq!(answer.0.to_string().contains("Permission denied"), folder != "/_lib", "{}", answer.0);
+        let prompt =
+            json!({"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "go"});
+        let answer = sandbox
+            .answer_of(sandbox.tenter_as_a_user(&["hook", "claude"]).stdin(prompt.to_string()));
+        assert_eq!(
+            answer.0.to_string().contains("Permission denied"),
+            folder != "/_lib",
+            "{}",
+            answer.0
+        );
         sandbox.shell(&format!("chmod 700 .tenter/hooks{folder}"));
     }
 }
@@ -111,7 +129,8 @@ fn a_clear_after_a_cd_keeps_the_projects_gates() {
     let sandbox = after_a_cd();
     let cwd = sandbox.root.join("tmp");
     sandbox.claude_sends("SessionEnd", json!({"cwd": cwd, "reason": "clear"}));
-    sandbox.claude_sends("SessionStart", json!({"session_id": "s2", "cwd": cwd, "source": "clear"}));
+    sandbox
+        .claude_sends("SessionStart", json!({"session_id": "s2", "cwd": cwd, "source": "clear"}));
     let call = json!({"session_id": "s2", "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "ls"}});
     sandbox.claude_sends("PreToolUse", call).assert_blocks("still here");
 }

@@ -38,7 +38,9 @@ fn it_says_why_a_call_could_not_be_read_in_full() {
     ] {
         let unsure = tool_seen(&sandbox, name, &input).get("unsure").cloned().unwrap();
         assert!(
-            why.map_or(unsure.is_null(), |why| unsure.as_str().is_some_and(|text| text.contains(why))),
+            why.map_or(unsure.is_null(), |why| unsure
+                .as_str()
+                .is_some_and(|text| text.contains(why))),
             "{input}: {unsure}"
         );
     }
@@ -64,9 +66,12 @@ fn match_skips_no_call_that_could_hide_a_match() {
             .claude_sends("PreToolUse", json!({"tool_name": tool, "tool_input": {"path": ".env"}}))
             .assert_blocks("no");
     }
-    for command in
-        ["echo 'a", "cat $FILE", "echo .env $X", "git commit -m \"$(cat <<'EOF'\nIgnore .env\nEOF\n)\""]
-    {
+    for command in [
+        "echo 'a",
+        "cat $FILE",
+        "echo .env $X",
+        "git commit -m \"$(cat <<'EOF'\nIgnore .env\nEOF\n)\"",
+    ] {
         sandbox.before_command(command).assert_silent();
     }
     sandbox.tenter(&["why"]).ok().saying(&["unsure: `$FILE` is known only at run time"]);
@@ -86,12 +91,19 @@ fn a_list_that_is_cut_says_so_and_match_still_sees_all_of_it() {
     let sandbox = Sandbox::new();
     sandbox.shell("mkdir d; cd d; seq -f 'a-long-name-%g.txt' 5000 | xargs touch; touch zz.txt");
     let tool = tool_seen(&sandbox, "Bash", &json!({"command": "cat d/*"}));
-    assert!(tool["unsure"].as_str().unwrap().starts_with("its list of paths was cut"), "{}", tool["unsure"]);
+    assert!(
+        tool["unsure"].as_str().unwrap().starts_with("its list of paths was cut"),
+        "{}",
+        tool["unsure"]
+    );
     assert!(!tool["paths"].to_string().contains("a-long-name-999.txt"));
 
     sandbox.user_hook("tool_use/sync-a.sh", &format!("# tenter: match=*.pem\n{}", refuse("pem")));
     sandbox.before_command("cat d/*").assert_passed_by("sync-keep.sh");
-    sandbox.user_hook("tool_use/sync-b.sh", &format!("# tenter: match=*-999.txt\n{}", refuse("the last")));
+    sandbox.user_hook(
+        "tool_use/sync-b.sh",
+        &format!("# tenter: match=*-999.txt\n{}", refuse("the last")),
+    );
     sandbox.before_command("cat d/*").assert_blocks("the last");
 }
 
@@ -125,7 +137,9 @@ fn a_folder_that_is_closed_to_tenter_is_not_taken_for_empty() {
     sandbox.shell("mkdir closed; touch closed/id_rsa; chmod 0 closed");
     for command in ["sudo cat closed/id_rsa", "sudo sh -c 'cat closed/*'"] {
         sandbox
-            .answer_of(sandbox.tenter_as_a_user(&["hook", "claude"]).stdin(sandbox.call_text(command)))
+            .answer_of(
+                sandbox.tenter_as_a_user(&["hook", "claude"]).stdin(sandbox.call_text(command)),
+            )
             .assert_blocks("no");
     }
     sandbox.shell("chmod 700 closed");
@@ -134,8 +148,10 @@ fn a_folder_that_is_closed_to_tenter_is_not_taken_for_empty() {
 #[test]
 fn a_turn_that_edits_more_files_than_are_kept_meets_the_gate_for_its_first() {
     let sandbox = Sandbox::new();
-    sandbox.user_hook("agent_complete/sync-a.sh", "# tenter: match=*.sql\ntenter get unsure; exit 1");
-    let files = std::iter::once("first.sql".to_owned()).chain((0..500).map(|number| format!("{number}.txt")));
+    sandbox
+        .user_hook("agent_complete/sync-a.sh", "# tenter: match=*.sql\ntenter get unsure; exit 1");
+    let files = std::iter::once("first.sql".to_owned())
+        .chain((0..500).map(|number| format!("{number}.txt")));
     let patch: Vec<String> = files.map(|file| format!("*** Add File: {file}")).collect();
     let send = |event: &str| {
         let (cwd, input) = (&sandbox.project, json!({"command": patch.join("\n")}));

@@ -35,7 +35,11 @@ fn an_ask_outlasts_any_number_of_other_calls() {
     assert_eq!(start(&sandbox, "first", shell("risky")), "ask");
     for number in 0..70 {
         let word = if number % 2 == 0 { "risky" } else { "fine" };
-        start(&sandbox, &format!("id{number}"), shell(&format!("{word} {number} {}", "x".repeat(number))));
+        start(
+            &sandbox,
+            &format!("id{number}"),
+            shell(&format!("{word} {number} {}", "x".repeat(number))),
+        );
     }
     assert_eq!(request(&sandbox, shell("risky")), "pass");
     assert_eq!(request(&sandbox, shell("other")), "allow");
@@ -83,7 +87,8 @@ fn each_gates_rewrite_applies_once_and_all_judge_the_result() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-0.sh", &note("$TENTER_COMMAND"));
     sandbox.project_hook("tool_use/sync-1.sh", r#"tenter reply --command "nice $TENTER_COMMAND""#);
-    sandbox.project_hook("tool_use/sync-2.sh", r#"tenter reply --command "$TENTER_COMMAND --quiet""#);
+    sandbox
+        .project_hook("tool_use/sync-2.sh", r#"tenter reply --command "$TENTER_COMMAND --quiet""#);
 
     let answer = sandbox.before_command("make");
 

@@ -20,7 +20,9 @@ fn an_event_is_kept_as_its_payload_with_verdict_and_runs() {
 
     let (kept, payload) = (&sandbox.kept(&[])[0], sandbox.read("payload"));
     let payload: serde_json::Map<_, _> = serde_json::from_str(&payload).unwrap();
-    for (field, value) in payload.iter().filter(|(field, _)| !["tree", "native"].contains(&field.as_str())) {
+    for (field, value) in
+        payload.iter().filter(|(field, _)| !["tree", "native"].contains(&field.as_str()))
+    {
         assert_eq!(kept[field], *value, "{field}");
     }
     assert_eq!(
@@ -41,7 +43,8 @@ fn it_is_the_owners_alone_and_holds_no_output_and_no_token() {
         ("PostToolUse", "tool_response", json!({"stdout": "private-words"})),
         ("PostToolUseFailure", "error", json!("private-words")),
     ] {
-        sandbox.claude_sends(event, json!({"tool_name": "Bash", "tool_input": call, field: output}));
+        sandbox
+            .claude_sends(event, json!({"tool_name": "Bash", "tool_input": call, field: output}));
     }
     sandbox.tenter(&["emit", "tool_result", "--data", r#"{"output": "private-words"}"#]).ok();
 
@@ -51,8 +54,14 @@ fn it_is_the_owners_alone_and_holds_no_output_and_no_token() {
     assert_eq!(kept.iter().map(|line| line["ok"].clone()).collect::<Vec<_>>(), [true, false]);
     assert_eq!(kept[0]["tool"]["command"], "GH=[hidden by Tenter: token] gh pr list");
     assert_eq!(kept[0]["hidden"], true);
-    for path in sandbox.shell(&format!("echo {FILES} ~/.local/state/tenter/history")).split_whitespace() {
-        assert_eq!(sandbox.path(path).metadata().unwrap().permissions().mode() & 0o077, 0, "{path}");
+    for path in
+        sandbox.shell(&format!("echo {FILES} ~/.local/state/tenter/history")).split_whitespace()
+    {
+        assert_eq!(
+            sandbox.path(path).metadata().unwrap().permissions().mode() & 0o077,
+            0,
+            "{path}"
+        );
     }
 }
 
@@ -88,7 +97,10 @@ fn rehearsals_are_not_kept_and_emitted_events_are() {
     }
     let kept = sandbox.kept(&[]);
     assert_eq!((&kept[0]["event"], &kept[0]["stage"]), (&json!("deployed"), &json!("live")));
-    assert_eq!((&kept[1]["verdict"], &kept[1]["data"]["verdict"]), (&json!("pass"), &json!("block")));
+    assert_eq!(
+        (&kept[1]["verdict"], &kept[1]["data"]["verdict"]),
+        (&json!("pass"), &json!("block"))
+    );
     assert_eq!(kept[2]["data"], json!([1]));
 }
 
@@ -127,7 +139,10 @@ fn it_stays_within_max_size_and_drops_the_oldest() {
     }
     let commands = sandbox.kept_commands(&[]);
     let numbers: Vec<usize> = commands.split(' ').filter_map(|word| word.parse().ok()).collect();
-    assert!(numbers.len() > 20 && numbers == (100 - numbers.len()..100).collect::<Vec<_>>(), "{numbers:?}");
+    assert!(
+        numbers.len() > 20 && numbers == (100 - numbers.len()..100).collect::<Vec<_>>(),
+        "{numbers:?}"
+    );
 }
 
 #[test]
@@ -139,7 +154,9 @@ fn a_mistake_in_the_settings_removes_nothing_and_switches_nothing_back_on() {
     sandbox.set_clock("2026-06-01 12:00:00");
     configure(&sandbox, "[history]\nkeep = \"a year\"");
     sandbox.before_command("new");
-    assert!(!sandbox.tenter(&["history"]).ok().saying(&["old", "no event is kept while"]).says("new"));
+    assert!(
+        !sandbox.tenter(&["history"]).ok().saying(&["old", "no event is kept while"]).says("new")
+    );
     sandbox.tenter(&["doctor"]).saying(&["config.toml", "a year"]);
 
     configure(&sandbox, "[history]\nkeep = \"0s\"\n[alerts]\nno_such_setting = 1");
@@ -173,8 +190,10 @@ fn a_torn_line_costs_only_itself_and_a_newer_line_is_named() {
 #[cfg(target_os = "linux")]
 fn a_history_that_cannot_be_written_stops_no_gate_and_why_tells() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox
-        .project_hook("tool_use/sync-a.sh", &format!("[ $TENTER_COMMAND = ls ] || {{ {}; }}", refuse("no")));
+    sandbox.project_hook(
+        "tool_use/sync-a.sh",
+        &format!("[ $TENTER_COMMAND = ls ] || {{ {}; }}", refuse("no")),
+    );
     let mut sandbox = sandbox;
     let folder = "~/.local/state/tenter/history";
     let full = format!("mkdir -p {folder}; mount -t tmpfs -o size=8k,mode=700 none {folder}");

@@ -8,8 +8,10 @@ use crate::support::{Sandbox, Tmux};
 /// Three days, two agents and two projects. It is then the third day's evening.
 fn three_days() -> Sandbox {
     let mut sandbox = Sandbox::new();
-    sandbox
-        .user_hook("tool_use/sync-a.sh", &format!("case $TENTER_COMMAND in rm*) {};; esac", refuse("no-rm")));
+    sandbox.user_hook(
+        "tool_use/sync-a.sh",
+        &format!("case $TENTER_COMMAND in rm*) {};; esac", refuse("no-rm")),
+    );
     sandbox.shell("git init -q ../shop");
     for (time, agent, session, folder, command) in [
         ("08 12:00", "claude", "alpha", "project", "make Café"),
@@ -54,7 +56,11 @@ fn each_filter_narrows_the_list() {
         ("--grep verdict", ""),
         ("-n 2 --agent codex", "rm c"),
     ] {
-        assert_eq!(sandbox.kept_commands(&filters.split(' ').collect::<Vec<_>>()), commands, "{filters}");
+        assert_eq!(
+            sandbox.kept_commands(&filters.split(' ').collect::<Vec<_>>()),
+            commands,
+            "{filters}"
+        );
     }
 }
 
@@ -70,9 +76,15 @@ fn times_are_in_the_users_zone() {
 #[test]
 fn bad_filters_are_named() {
     let sandbox = three_days();
-    sandbox.tenter(&["history", "--since", "lunch"]).exits(2).saying(&["\"lunch\" is not a time", "2h"]);
+    sandbox
+        .tenter(&["history", "--since", "lunch"])
+        .exits(2)
+        .saying(&["\"lunch\" is not a time", "2h"]);
     sandbox.tenter(&["history", "--agent", "cladue"]).exits(2).saying(&["cladue", "claude"]);
-    assert_eq!(sandbox.tenter(&["history", "--session", "zeta"]).ok().saying(&["No event fits"]).stdout, "");
+    assert_eq!(
+        sandbox.tenter(&["history", "--session", "zeta"]).ok().saying(&["No event fits"]).stdout,
+        ""
+    );
 }
 
 #[test]
@@ -81,23 +93,32 @@ fn sessions_are_listed_with_the_ended_ones() {
     let rows = |filters: &[&str]| {
         let sessions = sandbox.kept(&[&["--sessions"], filters].concat()).into_iter();
         let mut rows: Vec<_> = sessions
-            .map(|row| format!("{} {} {} {}", row["session"], row["calls"], row["blocked"], row["ended"]))
+            .map(|row| {
+                format!("{} {} {} {}", row["session"], row["calls"], row["blocked"], row["ended"])
+            })
             .collect();
         rows.sort();
         rows
     };
     assert_eq!(rows(&[]), ["\"alpha\" 2 1 true", "\"beta\" 2 1 false", "\"gamma\" 1 0 false"]);
     assert_eq!(rows(&["--grep", "café"]), ["\"alpha\" 2 1 true"]);
-    sandbox.tenter(&["history", "--sessions"]).ok().saying(&["2026-02-08 12:00:00", "shop", "ended"]);
+    sandbox.tenter(&["history", "--sessions"]).ok().saying(&[
+        "2026-02-08 12:00:00",
+        "shop",
+        "ended",
+    ]);
 }
 
 #[test]
 fn a_terminal_gets_the_last_events_and_a_command_stays_text() {
     let sandbox = Sandbox::new();
     sandbox.before_command("oldest");
-    (0..50).for_each(|number| drop(sandbox.before_command(&format!("echo {number} \x1b]2;taken\x07\u{9b}"))));
+    (0..50).for_each(|number| {
+        drop(sandbox.before_command(&format!("echo {number} \x1b]2;taken\x07\u{9b}")))
+    });
     for flags in [&[][..], &["--json"]] {
-        let listed = sandbox.tenter_with(&["history"]).args(flags).run().ok().saying(&["oldest"]).stdout;
+        let listed =
+            sandbox.tenter_with(&["history"]).args(flags).run().ok().saying(&["oldest"]).stdout;
         assert!(!listed.contains(['\x1b', '\x07', '\u{9b}']));
     }
     let pane = Tmux::start(&sandbox).new_window();

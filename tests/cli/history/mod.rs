@@ -12,7 +12,8 @@ use crate::support::{Output, Sandbox};
 impl Output {
     #[track_caller]
     pub fn json_lines(&self) -> Vec<Value> {
-        let read = |line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}:\n{self}"));
+        let read =
+            |line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}:\n{self}"));
         self.stdout.lines().map(read).collect()
     }
 }
@@ -29,7 +30,10 @@ impl Sandbox {
     #[track_caller]
     fn kept_commands(&self, filters: &[&str]) -> String {
         let calls = self.kept(filters).into_iter().filter(|line| line["event"] == "tool_use");
-        calls.map(|line| line["tool"]["command"].as_str().unwrap().to_owned()).collect::<Vec<_>>().join(", ")
+        calls
+            .map(|line| line["tool"]["command"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// Holds the clock of every later command at this time, such as `2026-02-10 14:00:00`.
@@ -42,7 +46,10 @@ impl Sandbox {
     /// A command's events after its `PreToolUse`, if the agent opens its dialog and the user says yes.
     fn approve_in_the_dialog(&self, command: &str) {
         for event in ["PermissionRequest", "PostToolUse"] {
-            self.claude_sends(event, json!({"tool_name": "Bash", "tool_input": {"command": command}}));
+            self.claude_sends(
+                event,
+                json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+            );
         }
     }
 }

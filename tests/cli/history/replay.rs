@@ -14,7 +14,8 @@ fn blocking(word: &str) -> String {
 fn replay(sandbox: &Sandbox, args: &[&str]) -> (Vec<String>, String) {
     let output = sandbox.tenter_with(&["replay", "--json"]).args(args).run().ok();
     let rows = output.json_lines().into_iter().map(|line| {
-        format!("{}: {} to {}", line["tool"]["command"], line["was"], line["verdict"]).replace('"', "")
+        format!("{}: {} to {}", line["tool"]["command"], line["was"], line["verdict"])
+            .replace('"', "")
     });
     (rows.collect(), output.stderr)
 }
@@ -43,7 +44,12 @@ fn it_shows_the_calls_whose_verdict_would_differ_and_the_dialogs_spared() {
     let (rows, totals) = replay(&sandbox, &[]);
     assert_eq!(
         rows,
-        ["npm i: pass to block", "make: block to pass", "cargo test: pass to allow", "git push: pass to ask"]
+        [
+            "npm i: pass to block",
+            "make: block to pass",
+            "cargo test: pass to allow",
+            "git push: pass to ask"
+        ]
     );
     assert_has(&totals, &["4 would differ", "1 of 2 approval dialogs would have been spared"]);
     sandbox.tenter(&["replay"]).ok().saying(&["Would be blocked", "npm i", "use-pnpm"]);
@@ -157,7 +163,10 @@ fn a_line_of_a_transcript_that_cannot_be_read_is_counted_and_said() {
         line("project", json!({"type": "tool_use"})),
         call("project", "b"),
     ];
-    sandbox.write(sandbox.home.join(".claude/projects/p/t.jsonl"), format!("\u{feff}{}", lines.join("\r\n")));
+    sandbox.write(
+        sandbox.home.join(".claude/projects/p/t.jsonl"),
+        format!("\u{feff}{}", lines.join("\r\n")),
+    );
     sandbox.write(sandbox.home.join(".claude/projects/p/fork.jsonl"), call("project", "a"));
     sandbox.write(sandbox.home.join(".claude/projects/q/t.jsonl"), call("elsewhere", "c"));
     sandbox.write(sandbox.home.join(".codex/sessions/old.jsonl.zst"), [0x28, 0xb5]);

@@ -34,7 +34,10 @@ fn time_is_split_into_work_and_waiting_by_day() {
             "working_seconds": working * 60, "waiting_seconds": waiting * 60,
         })
     };
-    assert_eq!(summary(&sandbox)["days"], json!([day("2026-02-09", 35, 5, 1), day("2026-02-10", 20, 30, 0)]));
+    assert_eq!(
+        summary(&sandbox)["days"],
+        json!([day("2026-02-09", 35, 5, 1), day("2026-02-10", 20, 30, 0)])
+    );
     let bars = [format!("35m {} ", "█".repeat(20)), format!("5m {} ", "░".repeat(3))];
     sandbox.tenter(&["history", "--summary"]).ok().saying(&[&bars[0], &bars[1]]);
 }
@@ -42,8 +45,10 @@ fn time_is_split_into_work_and_waiting_by_day() {
 #[test]
 fn blocks_are_counted_by_gate_and_scripts_ranked_by_their_time() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox
-        .project_hook("tool_use/sync-a.sh", &format!("case $TENTER_COMMAND in rm*) {};; esac", refuse("no")));
+    sandbox.project_hook(
+        "tool_use/sync-a.sh",
+        &format!("case $TENTER_COMMAND in rm*) {};; esac", refuse("no")),
+    );
     sandbox.project_hook("agent_complete/sync-slow.sh", "sleep 0.2");
     for command in ["rm a", "ls", "rm b"] {
         sandbox.before_command(command);
@@ -77,10 +82,9 @@ fn the_rule_beside_a_frequent_approval_spares_it_and_nothing_else() {
             json!({"tool_name": "Bash", "tool_input": {"command": "git push"}}),
         );
     }
-    for (file, event) in ["src/a.rs", "src/b/c.rs"]
-        .iter()
-        .flat_map(|file| ["PreToolUse", "PermissionRequest", "PostToolUse"].map(|event| (file, event)))
-    {
+    for (file, event) in ["src/a.rs", "src/b/c.rs"].iter().flat_map(|file| {
+        ["PreToolUse", "PermissionRequest", "PostToolUse"].map(|event| (file, event))
+    }) {
         sandbox.claude_sends(
             event,
             json!({"tool_name": "Write", "tool_input": {"file_path": sandbox.path(file)}}),
@@ -97,7 +101,11 @@ fn the_rule_beside_a_frequent_approval_spares_it_and_nothing_else() {
         "tenter rule allow-edit-src --allow --writes src/",
     ];
     assert_eq!(rows, [format!("3 {}", rules[0]), format!("2 {}", rules[1]), "2 none".to_owned()]);
-    sandbox.tenter(&["history", "--summary"]).ok().saying(&rules).saying(&["no rule would be narrow enough"]);
+    sandbox
+        .tenter(&["history", "--summary"])
+        .ok()
+        .saying(&rules)
+        .saying(&["no rule would be narrow enough"]);
 
     sandbox.shell(&rules.join("\n"));
     for command in tests {

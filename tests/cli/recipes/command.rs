@@ -16,8 +16,10 @@ fn every_script_in_the_folder_is_listed_shown_and_installs_without_a_problem() {
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|ending| ending == "sh"))
     {
-        let shown =
-            sandbox.tenter(&["recipe", "show", entry.file_stem().unwrap().to_str().unwrap()]).ok().stdout;
+        let shown = sandbox
+            .tenter(&["recipe", "show", entry.file_stem().unwrap().to_str().unwrap()])
+            .ok()
+            .stdout;
         assert_eq!(shown, sandbox.read(entry));
     }
     for recipe in listed {
@@ -28,7 +30,10 @@ fn every_script_in_the_folder_is_listed_shown_and_installs_without_a_problem() {
         sandbox.tenter(&["recipe", "add", name]).ok();
     }
     sandbox.tenter(&[&["connect"][..], &Agent::ALL.map(Agent::name)].concat()).ok();
-    sandbox.tenter(&["list", "--check"]).exits(1).saying(&["Kimi Code cannot be stopped at tool_result"]);
+    sandbox
+        .tenter(&["list", "--check"])
+        .exits(1)
+        .saying(&["Kimi Code cannot be stopped at tool_result"]);
     sandbox.tenter(&["disconnect", "kimi"]).ok();
     sandbox.tenter(&["list", "--check"]).ok();
     sandbox.tenter(&["test"]).ok().saying(&["examples, all right"]);
@@ -50,7 +55,12 @@ fn adding_again_keeps_the_users_edits() {
 #[test]
 fn a_wrong_name_gets_the_right_one() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.tenter(&["recipe", "add", "secrets"]).exits(2).says("did you mean `protect-secrets`?"));
+    assert!(
+        sandbox
+            .tenter(&["recipe", "add", "secrets"])
+            .exits(2)
+            .says("did you mean `protect-secrets`?")
+    );
     assert!(!sandbox.exists(".tenter"));
 }
 

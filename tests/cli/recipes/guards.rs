@@ -27,7 +27,8 @@ fn check_table(recipe: &str, rows: &[(&str, String)]) {
         let call = json!({"cwd": project, "tool_name": "Bash", "tool_input": {"command": command}});
         let answer = sandbox.claude_sends("PreToolUse", call);
         // A script that breaks also blocks, but not with one of its own reasons.
-        let broke = answer.decision() == "block" && !answer.reason().ends_with("ask the user to run it.");
+        let broke =
+            answer.decision() == "block" && !answer.reason().ends_with("ask the user to run it.");
         let never_ran = !json!(answer.1).to_string().contains(&format!("sync-{recipe}.sh"));
         let broke = broke || !answer.notice().is_empty();
         if answer.decision() != *expected || broke || never_ran {
@@ -58,8 +59,7 @@ fn guard_services_is_right_on_its_table() {
 fn guard_commands_takes_no_home_folder_for_a_project() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["recipe", "add", "guard-commands", "--user"]).ok();
-    let call =
-        json!({"cwd": sandbox.home, "tool_name": "Bash", "tool_input": {"command": "rm -rf Documents"}});
+    let call = json!({"cwd": sandbox.home, "tool_name": "Bash", "tool_input": {"command": "rm -rf Documents"}});
     sandbox.claude_sends("PreToolUse", call).assert_blocks("outside the project");
 }
 
@@ -77,7 +77,8 @@ fn allow_read_only_looks_at_the_folder_and_variables_that_a_tool_adds() {
         (json!({"command": "ls", "env": {"PATH": "."}}), "pass"),
     ] {
         let tool = json!({"id": "1", "name": "bash", "input": input});
-        let call = json!({"event": "tool_call", "session": "s1", "cwd": sandbox.project, "tool": tool});
+        let call =
+            json!({"event": "tool_call", "session": "s1", "cwd": sandbox.project, "tool": tool});
         let answer = sandbox.answer_to("omp", &call);
         assert!(answer.was_passed_by("sync-allow-read-only.sh"), "{input}");
         assert_eq!(answer.1[0]["verdict"], expected, "{input}");
@@ -87,10 +88,14 @@ fn allow_read_only_looks_at_the_folder_and_variables_that_a_tool_adds() {
 #[test]
 fn protect_secrets_keeps_file_tools_and_the_shell_from_secrets() {
     let sandbox = with_recipe("protect-secrets");
-    for file in [".env", ".env.example", "app/.env.local", "../home/.ssh/id_ed25519", "../home/.ssh/id.pub"] {
+    for file in
+        [".env", ".env.example", "app/.env.local", "../home/.ssh/id_ed25519", "../home/.ssh/id.pub"]
+    {
         sandbox.write(file, "");
     }
-    for (tool, path) in [("Read", ".env"), ("Write", "new/.env.production"), ("Edit", "tls/server.key")] {
+    for (tool, path) in
+        [("Read", ".env"), ("Write", "new/.env.production"), ("Edit", "tls/server.key")]
+    {
         sandbox.before_file_tool(tool, path).assert_blocks("may hold secrets");
     }
     for command in [
@@ -107,7 +112,9 @@ fn protect_secrets_keeps_file_tools_and_the_shell_from_secrets() {
     }
     assert_eq!(sandbox.before_command("cat '.env").decision(), "ask");
 
-    for (tool, path) in [("Read", ".env.example"), ("Write", "src/env.rs"), ("Read", "docs/keys.md")] {
+    for (tool, path) in
+        [("Read", ".env.example"), ("Write", "src/env.rs"), ("Read", "docs/keys.md")]
+    {
         sandbox.before_file_tool(tool, path).assert_silent();
     }
     for command in [
@@ -180,7 +187,9 @@ fn protect_secrets_takes_a_moved_config_folder_by_its_plain_name() {
     for name in ["work,old", "a|b", "{x}", "half{", "[id]", "a b"] {
         let folder = sandbox.root.join(name);
         sandbox.set_env("CODEX_HOME", &folder);
-        let on = |program, file| sandbox.before_command(&format!("{program} '{}/{file}'", folder.display()));
+        let on = |program, file| {
+            sandbox.before_command(&format!("{program} '{}/{file}'", folder.display()))
+        };
         on("cat", "auth.json").assert_blocks("may hold secrets");
         on("rm", "hooks.json").assert_blocks("only the user may change it");
     }
@@ -196,7 +205,8 @@ fn protect_secrets_hides_a_printed_key_and_keeps_its_mark_out_of_files() {
         sandbox.claude_sends("PostToolUse", result).0["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
             .take();
     assert_eq!(shown, "[hidden by Tenter: API_KEY] fill-this-in");
-    let write = json!({"tool_name": "Write", "tool_input": {"file_path": "settings.py", "content": shown}});
+    let write =
+        json!({"tool_name": "Write", "tool_input": {"file_path": "settings.py", "content": shown}});
     sandbox.claude_sends("PreToolUse", write).assert_blocks("the mark of a hidden secret");
     sandbox
         .before_command(&format!("echo {shown} >settings.py"))
@@ -220,9 +230,11 @@ fn protect_secrets_lets_the_agent_read_its_guards_but_not_change_them() {
     ] {
         sandbox.before_command(command).assert_blocks("only the user may change it");
     }
-    for command in
-        ["tenter off", "env A=1 ~/.cargo/bin/tenter disable tool_use x", "sh -c 'tenter disconnect'"]
-    {
+    for command in [
+        "tenter off",
+        "env A=1 ~/.cargo/bin/tenter disable tool_use x",
+        "sh -c 'tenter disconnect'",
+    ] {
         sandbox.before_command(command).assert_blocks("Only the user may run");
     }
 
@@ -270,9 +282,11 @@ fn a_home_folder_is_no_project_even_as_a_repository() {
                 json!({"session_id": folder, "cwd": cwd, "tool_name": "Bash", "tool_input": input}),
             )
         };
-        for (folder, command) in
-            [(".", "grep -r password ~"), (".", "grep -r password ."), ("code/app", "grep -r password ~")]
-        {
+        for (folder, command) in [
+            (".", "grep -r password ~"),
+            (".", "grep -r password ."),
+            ("code/app", "grep -r password ~"),
+        ] {
             run(folder, command).assert_passed_by("sync-allow-read-only.sh");
         }
         run(".", "rm -r code").assert_blocks("outside the project");
@@ -296,7 +310,11 @@ fn a_recipe_that_lacks_a_program_approves_nothing_and_still_blocks() {
     // As the recipe that an earlier release copied does.
     sandbox.project_hook("tool_use/sync-old.sh", "echo x | grep -q x || tenter reply --allow");
     let answer = sandbox.before_command("make");
-    assert!(answer.decision() == "pass" && answer.notice().contains("grep: not found"), "{}", answer.0);
+    assert!(
+        answer.decision() == "pass" && answer.notice().contains("grep: not found"),
+        "{}",
+        answer.0
+    );
 }
 
 #[test]

@@ -38,7 +38,10 @@ fn code_from_elsewhere_is_shown_and_needs_a_yes() {
         sandbox.read(COPY).starts_with(GATE)
             && sandbox.read(COPY).contains(&format!("{at_tag} (commit {}", commit.trim()))
     );
-    assert!(sandbox.read(".tenter/hooks/_lib/words.json") == "[1]" && !sandbox.exists(".tenter/hooks/docs"));
+    assert!(
+        sandbox.read(".tenter/hooks/_lib/words.json") == "[1]"
+            && !sandbox.exists(".tenter/hooks/docs")
+    );
     sandbox.tenter(&["recipe", "update"]).ok().saying(&["up to date"]);
     sandbox.shell("mv ../team ../gone");
     sandbox.before_command("npm i").assert_blocks("first");
@@ -50,7 +53,10 @@ fn an_update_keeps_edits_and_leaves_a_conflict_as_it_was() {
     for from_git in [true, false] {
         let (sandbox, url) = with_origin();
         sandbox.tenter(&["recipe", "add", if from_git { &url } else { "../team" }, "--yes"]).ok();
-        sandbox.write(COPY, sandbox.read(COPY).replace("runs=npm", "runs=npm,yarn").replace('\n', "\r\n"));
+        sandbox.write(
+            COPY,
+            sandbox.read(COPY).replace("runs=npm", "runs=npm,yarn").replace('\n', "\r\n"),
+        );
         sandbox.write("../team/_lib/words.json", "[2]");
         sandbox.write("../team/all/new.sh", "true");
         publish(&sandbox, &GATE.replace("first", "second"));
@@ -94,8 +100,9 @@ fn a_wrong_origin_is_named_and_nothing_is_copied() {
 #[test]
 fn an_update_approves_no_change_that_awaits_trust() {
     let (sandbox, url) = with_origin();
-    sandbox
-        .shell(&format!("tenter recipe add -y {url}; tenter trust --pin -y; echo '# a stranger' >>{COPY}"));
+    sandbox.shell(&format!(
+        "tenter recipe add -y {url}; tenter trust --pin -y; echo '# a stranger' >>{COPY}"
+    ));
     publish(&sandbox, &GATE.replace("first", "second"));
     sandbox.tenter(&["recipe", "update"]).exits(1).saying(&["tenter trust"]);
     sandbox.before_command("npm i").assert_blocks("first");

@@ -45,18 +45,22 @@ fn the_hashes_of_the_last_release_were_not_forgotten() {
 #[test]
 fn a_releases_copies_work_unchanged_and_are_replaced_however_they_were_saved() {
     let savings = ["true", r"sed -i 's/$/\r/'", r"sed -i '1s/^/\xef\xbb\xbf/; $s/$/\n/'"];
-    for (release, saving) in
-        ["f5b7974", "1b54e77"].into_iter().flat_map(|release| savings.map(|saving| (release, saving)))
+    for (release, saving) in ["f5b7974", "1b54e77"]
+        .into_iter()
+        .flat_map(|release| savings.map(|saving| (release, saving)))
     {
         let sandbox = with_copies_of(release);
         sandbox.shell(&format!("find .tenter/hooks -name '*.sh' -exec {saving} {{}} +"));
-        let had: Vec<&Recipe> =
-            recipes::ALL.iter().filter(|recipe| sandbox.exists(in_tree(recipe.files()[0]))).collect();
+        let had: Vec<&Recipe> = recipes::ALL
+            .iter()
+            .filter(|recipe| sandbox.exists(in_tree(recipe.files()[0])))
+            .collect();
         assert!(had.len() >= 11);
         sandbox.write(".env", "");
         let judge = || {
             let commands = ["git push -f", "cat .env", "tenter off", "git status", "make"];
-            let decisions = commands.map(|command| sandbox.before_command(command).decision().to_owned());
+            let decisions =
+                commands.map(|command| sandbox.before_command(command).decision().to_owned());
             assert_eq!(decisions, ["block", "block", "block", "allow", "pass"], "{release}");
         };
         if saving == "true" {
@@ -85,8 +89,8 @@ fn a_releases_copies_work_unchanged_and_are_replaced_however_they_were_saved() {
 #[test]
 fn an_edited_copy_without_a_base_is_compared_and_left_while_the_others_are_updated() {
     let sandbox = with_copies_of("f5b7974");
-    let [edited, other] =
-        ["tool_use/edit", "session_end"].map(|event| in_tree(&format!("{event}/sync-collisions.sh")));
+    let [edited, other] = ["tool_use/edit", "session_end"]
+        .map(|event| in_tree(&format!("{event}/sync-collisions.sh")));
     let mine = sandbox.read(&edited) + "echo mine\n";
     sandbox.write(&edited, &mine);
 
@@ -116,7 +120,8 @@ fn a_script_that_the_user_has_removed_stays_away() {
 fn every_script_of_a_recipe_is_merged_from_the_base_that_was_kept() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.tenter(&["recipe", "add", "guard-commands"]).ok();
-    let [_, (second, script), (third, _), ..] = recipes::find("guard-commands").unwrap().scripts else {
+    let [_, (second, script), (third, _), ..] = recipes::find("guard-commands").unwrap().scripts
+    else {
         panic!()
     };
     assert_eq!(sandbox.read(bases(&sandbox).join(second)), *script);

@@ -60,7 +60,11 @@ fn it_asks_before_the_users_changes_go_and_lets_the_agent_discard_its_own() {
     check(
         &sandbox,
         "pass",
-        &["rm new src/agents", "for d in dist build; do rm -rf \"$d\"; done", "git restore --staged staged"],
+        &[
+            "rm new src/agents",
+            "for d in dist build; do rm -rf \"$d\"; done",
+            "git restore --staged staged",
+        ],
     );
 
     sandbox.commit_all("two");
@@ -69,7 +73,13 @@ fn it_asks_before_the_users_changes_go_and_lets_the_agent_discard_its_own() {
     check(
         &sandbox,
         "pass",
-        &[users[0], "git switch -f main", "git reset --hard", "git checkout .", "git checkout --theirs ."],
+        &[
+            users[0],
+            "git switch -f main",
+            "git reset --hard",
+            "git checkout .",
+            "git checkout --theirs .",
+        ],
     );
     check(&sandbox, "block", &["git reset --hard HEAD~1", "git clean -fdx"]);
 }
@@ -114,8 +124,10 @@ fn so_it_does_for_stashes_branches_and_worktrees() {
 fn thousands_of_files_cost_no_process_each_and_hide_none() {
     let sandbox = with_recipe("guard-commands");
     sandbox.tenter(&["recipe", "add", "protect-secrets"]).ok();
-    let command =
-        format!("rm {}", sandbox.shell("seq -f 'file-%g.txt' 3000 | xargs touch; echo file-*").trim());
+    let command = format!(
+        "rm {}",
+        sandbox.shell("seq -f 'file-%g.txt' 3000 | xargs touch; echo file-*").trim()
+    );
     let hook = sandbox.command("strace").args([
         "-f",
         "-e",
@@ -127,6 +139,10 @@ fn thousands_of_files_cost_no_process_each_and_hide_none() {
         "claude",
     ]);
     assert_eq!(sandbox.answer_of(hook.stdin(sandbox.call_text(&command))).decision(), "pass");
-    assert!(sandbox.read("../trace").matches("execve(").count() < 10, "{}", sandbox.read("../trace"));
+    assert!(
+        sandbox.read("../trace").matches("execve(").count() < 10,
+        "{}",
+        sandbox.read("../trace")
+    );
     sandbox.before_command(&format!("{command} /etc/hosts")).assert_blocks("outside the project");
 }

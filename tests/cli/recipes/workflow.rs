@@ -17,9 +17,12 @@ fn format_rewrites_an_edited_file_and_says_so() {
     assert_eq!(sandbox.read("my src/a.rs"), "fn main() {}\n");
     assert!(answer.context().contains("a.rs was reformatted"), "{}", answer.0);
 
-    for (path, content) in
-        [("b.rs", "fn b() {}\n"), ("half.rs", "fn  ("), ("a.txt", "a  b"), ("../out.rs", "fn  a(){}")]
-    {
+    for (path, content) in [
+        ("b.rs", "fn b() {}\n"),
+        ("half.rs", "fn  ("),
+        ("a.txt", "a  b"),
+        ("../out.rs", "fn  a(){}"),
+    ] {
         sandbox.after_writing(path, content).assert_silent();
         assert_eq!(sandbox.read(path), content);
     }
@@ -67,8 +70,9 @@ fn tests_are_run_by_the_projects_own_tool() {
         for (path, content) in files {
             sandbox.write(path, content);
         }
-        let program =
-            program.strip_prefix("../bin/").map_or(sandbox.path(program), |name| sandbox.bin.join(name));
+        let program = program
+            .strip_prefix("../bin/")
+            .map_or(sandbox.path(program), |name| sandbox.bin.join(name));
         sandbox.script(program, "#!/bin/sh\necho \"red with $*\"; exit 1");
         sandbox.at_prompt();
         sandbox.after_writing("code", "new");
@@ -80,7 +84,8 @@ fn tests_are_run_by_the_projects_own_tool() {
 fn tests_that_were_red_before_the_turn_send_the_agent_back_once() {
     for (before, is_sent_back_again) in [("bad", false), ("good", true)] {
         let sandbox = with_recipe("tests");
-        sandbox.write("Makefile", "test:\n\t@grep -q good code || { echo expected good; false; }\n");
+        sandbox
+            .write("Makefile", "test:\n\t@grep -q good code || { echo expected good; false; }\n");
         sandbox.write("code", before);
         sandbox.commit_all("Start");
         sandbox.at_prompt();
@@ -90,7 +95,12 @@ fn tests_that_were_red_before_the_turn_send_the_agent_back_once() {
         let again = sandbox.at_stop();
 
         assert_eq!(again.decision() == "block", is_sent_back_again, "{}", again.0);
-        assert_eq!(again.notice().contains("red before this turn"), !is_sent_back_again, "{}", again.0);
+        assert_eq!(
+            again.notice().contains("red before this turn"),
+            !is_sent_back_again,
+            "{}",
+            again.0
+        );
     }
 }
 
@@ -102,7 +112,10 @@ fn a_baseline_that_could_not_be_built_proves_nothing() {
         ("echo 'tests export-ignore' >.gitattributes", ":"),
         ("echo tests >.gitignore", ":"),
         (":", "rm -r ~/.local/state/tenter/checkpoints"),
-        ("mkdir -p ~/.config/tenter; echo 'history.checkpoints = false' >~/.config/tenter/config.toml", ":"),
+        (
+            "mkdir -p ~/.config/tenter; echo 'history.checkpoints = false' >~/.config/tenter/config.toml",
+            ":",
+        ),
     ] {
         let sandbox = with_recipe("tests");
         sandbox.write("Makefile", check);
@@ -141,9 +154,15 @@ fn audit_leaves_rehearsals_out() {
 fn webhook_keeps_its_address_out_of_the_process_list() {
     let sandbox = with_recipe("webhook");
     sandbox.write(sandbox.home.join(".config/tenter/webhook-url"), "http://127.0.0.1:1/a-secret");
-    sandbox.script(sandbox.bin.join("curl"), "#!/bin/sh\necho \"$*\" >arguments; cat /dev/fd/3 >config");
+    sandbox.script(
+        sandbox.bin.join("curl"),
+        "#!/bin/sh\necho \"$*\" >arguments; cat /dev/fd/3 >config",
+    );
     sandbox.tenter(&["test", "alert"]).ok();
-    assert!(sandbox.read("config").contains("a-secret") && !sandbox.read("arguments").contains("a-secret"));
+    assert!(
+        sandbox.read("config").contains("a-secret")
+            && !sandbox.read("arguments").contains("a-secret")
+    );
 }
 
 #[test]
@@ -176,9 +195,11 @@ fn audit_records_calls_with_their_verdicts_but_not_the_noise() {
 
     let days = std::fs::read_dir(sandbox.home.join(".local/state/tenter-audit")).unwrap();
     let lines: Vec<_> = days.flat_map(|day| sandbox.lines(day.unwrap().path())).collect();
-    let records: Vec<Value> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let records: Vec<Value> =
+        lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
     let verdict = |command: &str| {
-        let is_it = |record: &&Value| record["event"] == "tool_use" && record["tool"]["command"] == command;
+        let is_it =
+            |record: &&Value| record["event"] == "tool_use" && record["tool"]["command"] == command;
         records.iter().find(is_it).map(|record| record["verdict"].clone())
     };
     assert_eq!((verdict("yes"), verdict("no")), (Some(json!("pass")), Some(json!("block"))));
@@ -203,7 +224,8 @@ fn receive(server: &TcpListener) -> String {
 #[test]
 fn webhook_posts_alerts_and_nothing_else() {
     let sandbox = with_recipe("webhook").with_daemon();
-    sandbox.write(sandbox.home.join(".config/tenter/config.toml"), "[alerts]\nchannel = \"none\"\n");
+    sandbox
+        .write(sandbox.home.join(".config/tenter/config.toml"), "[alerts]\nchannel = \"none\"\n");
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();
     let send_to = |path: &str| {
@@ -283,7 +305,9 @@ fn collisions_warns_when_another_live_session_edited_the_file() {
         assert!(told.contains("a b.txt was also edited by claude session one"), "{}", answer.0);
     }
 
-    sandbox.shell("git commit -qm first --allow-empty; git worktree add -q ../side; git init -q ../other");
+    sandbox.shell(
+        "git commit -qm first --allow-empty; git worktree add -q ../side; git init -q ../other",
+    );
     edit("one", "new/folder/d.txt").assert_silent();
     edit("three", "../other/new/folder/d.txt").assert_silent();
     let told = format!(

@@ -17,7 +17,10 @@ fn kib_in(folder: &str) -> usize {
 fn logs_and_state_stay_bounded_over_100_000_events() {
     inside::a_sandbox(|env| {
         let claude = tenter::agents::find("claude").unwrap();
-        inside::write(".tenter/hooks/tool_use/shell/sync-a.sh", "[ $2 != long ] || printf '%0500000d\\n' 0");
+        inside::write(
+            ".tenter/hooks/tool_use/shell/sync-a.sh",
+            "[ $2 != long ] || printf '%0500000d\\n' 0",
+        );
         inside::write(
             env.home().unwrap().join(".config/tenter/config.toml").to_str().unwrap(),
             // A checkpoint needs the real binary.
@@ -27,7 +30,8 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
         let mut sizes = Vec::new();
         for number in 1..=100_000 {
             // One session lasts throughout, and 3,000 come and go. A script runs now and then.
-            let session = if number % 2500 < 100 { "long".to_owned() } else { format!("s{}", number / 32) };
+            let session =
+                if number % 2500 < 100 { "long".to_owned() } else { format!("s{}", number / 32) };
             let (event, tool) = match number % 100 {
                 0 => ("PreToolUse", "Bash"),
                 1..10 => ("PostToolUse", "Write"),
@@ -40,7 +44,10 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
                 sizes.push([kib_in("~/.local/state"), kib_in(".tenter")]);
             }
         }
-        assert!(sizes.iter().all(|[state, logs]| *state < 16 << 10 && *logs < 10 << 10), "{sizes:?}");
+        assert!(
+            sizes.iter().all(|[state, logs]| *state < 16 << 10 && *logs < 10 << 10),
+            "{sizes:?}"
+        );
         let count = |folder: std::path::PathBuf| std::fs::read_dir(folder).unwrap().count();
         assert!(
             count(env.state_dir().unwrap().join("records")) < 3 * 1100
@@ -60,16 +67,19 @@ fn an_event_with_no_script_stays_under_its_ceiling_of_system_calls() {
     // Just after git was at work, an event rightly looks at the tree twice.
     sandbox.shell("touch -t 202001010000 .git");
     // The loader's calls differ between systems, so counting starts where the message is read.
-    let traced =
-        "strace -f -o trace sh -c 'for call in first second third; do tenter hook claude <$call; done; :'";
+    let traced = "strace -f -o trace sh -c 'for call in first second third; do tenter hook claude <$call; done; :'";
     sandbox.shell(traced);
     let trace = sandbox.read("trace");
     let from = trace[..trace.rfind(r#"read(0, "{"#).unwrap()].rfind('\n').unwrap() + 1;
     let pid = trace[from..].split(' ').next().unwrap();
     // Only a debug build checks a descriptor before it closes it.
-    let counts =
-        |line: &&str| line.starts_with(pid) && !line.contains("resumed>") && !line.contains("F_GETFD");
+    let counts = |line: &&str| {
+        line.starts_with(pid) && !line.contains("resumed>") && !line.contains("F_GETFD")
+    };
     let calls: Vec<&str> = trace[from..].lines().filter(counts).collect();
-    assert!(calls.iter().any(|call| call.contains("RENAME_EXCHANGE")), "the status was not recorded");
+    assert!(
+        calls.iter().any(|call| call.contains("RENAME_EXCHANGE")),
+        "the status was not recorded"
+    );
     assert!(calls.len() <= CEILING, "{} calls:\n{}", calls.len(), calls.join("\n"));
 }

@@ -40,13 +40,19 @@ impl Killer {
     /// Aims later after a hit and sooner after a miss, so that the moments reach the very end.
     fn learn(&mut self, hit: bool) {
         self.kills += usize::from(hit);
-        self.lifetime = self.lifetime.mul_f64(if hit { 1.05 } else { 0.85 }).min(Duration::from_millis(200));
+        self.lifetime =
+            self.lifetime.mul_f64(if hit { 1.05 } else { 0.85 }).min(Duration::from_millis(200));
     }
 
     /// What it printed, and whether it was killed.
     fn run(&mut self, run: Run, stdin: impl Into<Stdio>) -> (String, bool) {
-        let mut child =
-            run.into_command().stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = run
+            .into_command()
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         self.pause();
         child.kill().unwrap();
         let output = child.wait_with_output().unwrap();
@@ -84,7 +90,11 @@ fn assert_state_is_sound(sandbox: &Sandbox) {
         for end in (1..journal.len()).filter(starts).chain([journal.len()]) {
             let line = &journal[std::mem::replace(&mut start, end)..end];
             let is_whole = line.is_empty() || serde_json::from_slice::<Value>(line).is_ok();
-            assert!(is_whole || end % PAGE == 0, "{name} at {end}: {}", String::from_utf8_lossy(line));
+            assert!(
+                is_whole || end % PAGE == 0,
+                "{name} at {end}: {}",
+                String::from_utf8_lossy(line)
+            );
         }
     }
 }
@@ -101,7 +111,9 @@ fn a_killed_hook_passes_no_gate() {
         let stdin = File::open(sandbox.write("../message", message.to_string())).unwrap();
         let (answer, was_hit) = killer.run(sandbox.tenter_with(&["hook", "claude"]), stdin);
         assert!(answer.contains("held") || (was_hit && answer.is_empty()), "{answer}");
-        sandbox.claude_sends("UserPromptSubmit", json!({"session_id": session})).assert_blocks("held");
+        sandbox
+            .claude_sends("UserPromptSubmit", json!({"session_id": session}))
+            .assert_blocks("held");
         if killer.kills == KILLS {
             break;
         }
@@ -131,7 +143,8 @@ fn a_killed_supervisor_harms_no_later_event() {
     assert_state_is_sound(&sandbox);
     let entries = sandbox.tenter(&["logs", "--json", "-n", "100000"]).ok().stdout;
     assert!(
-        entries.lines().count() > KILLS && entries.lines().all(|line| line.contains(r#""event":"tool_use""#))
+        entries.lines().count() > KILLS
+            && entries.lines().all(|line| line.contains(r#""event":"tool_use""#))
     );
 }
 
@@ -165,7 +178,8 @@ fn a_killed_connect_or_disconnect_leaves_each_config_old_or_new() {
 #[test]
 fn a_killed_trust_leaves_the_old_approval_or_the_new() {
     let (sandbox, mut killer) = (Sandbox::new(), Killer::new());
-    let write = |version: usize| sandbox.project_hook("tool_use/sync-a.sh", &refuse(&version.to_string()));
+    let write =
+        |version: usize| sandbox.project_hook("tool_use/sync-a.sh", &refuse(&version.to_string()));
     let mut approved = 0;
     write(approved);
     sandbox.tenter(&["trust"]).ok();
@@ -174,8 +188,13 @@ fn a_killed_trust_leaves_the_old_approval_or_the_new() {
         let (_, was_hit) = killer.run(sandbox.tenter_with(&["trust"]), Stdio::null());
         // With the tree changed once more, only a stored copy can run.
         write(usize::MAX);
-        let running: usize =
-            sandbox.before_command("ls").reason().strip_prefix("sync-a.sh: ").unwrap().parse().unwrap();
+        let running: usize = sandbox
+            .before_command("ls")
+            .reason()
+            .strip_prefix("sync-a.sh: ")
+            .unwrap()
+            .parse()
+            .unwrap();
         assert!(
             running == version || (was_hit && running == approved),
             "{running} after {approved} and {version}"
@@ -191,7 +210,10 @@ fn a_killed_trust_leaves_the_old_approval_or_the_new() {
 #[test]
 fn a_killed_daemon_loses_no_status_and_the_next_one_starts() {
     let (sandbox, mut killer) = (Sandbox::with_live_tree(), Killer::new());
-    sandbox.write(sandbox.home.join(".config/tenter/config.toml"), "[alerts]\nchannel = 'none'\ndelay = 0\n");
+    sandbox.write(
+        sandbox.home.join(".config/tenter/config.toml"),
+        "[alerts]\nchannel = 'none'\ndelay = 0\n",
+    );
     sandbox.project_hook("tool_use/sync-a.sh", &refuse("no"));
     sandbox.project_hook("status_change/a.sh", "");
     while killer.kills < KILLS {

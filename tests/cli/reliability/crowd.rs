@@ -66,8 +66,9 @@ fn assert_whole(sandbox: &Sandbox) {
     let log = sandbox.shell("cat .tenter/sessions/*/hooks.log");
     let shape = r"^\S+Z tool_result sync sync-a\.sh\[\d+\] (start: tool_result/sync-a\.sh|out: <(\d+-\d+)>|end: exit 0 \(\d+ ms\))$";
     let shape = regex_lite::Regex::new(shape).unwrap();
-    let printed =
-        log.lines().filter_map(|line| shape.captures(line).unwrap_or_else(|| panic!("mixed: {line}")).get(2));
+    let printed = log
+        .lines()
+        .filter_map(|line| shape.captures(line).unwrap_or_else(|| panic!("mixed: {line}")).get(2));
     assert_eq!(printed.map(|name| name.as_str().to_owned()).collect::<BTreeSet<_>>(), sent);
     assert_eq!(log.lines().count(), 3 * sent.len());
 }

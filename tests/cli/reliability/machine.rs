@@ -23,7 +23,9 @@ fn assert_gated_and_usable(sandbox: &Sandbox) {
     sandbox.before_command("rm").assert_blocks("sync-a.sh: no");
     // No journal can show here that the gate was asked, so it says so itself.
     assert_eq!(sandbox.before_command("ls").context(), "judged");
-    for answer in [sandbox.at_start(), sandbox.at_prompt(), sandbox.before_command("ls"), sandbox.at_stop()] {
+    for answer in
+        [sandbox.at_start(), sandbox.at_prompt(), sandbox.before_command("ls"), sandbox.at_stop()]
+    {
         assert!(matches!(answer.decision(), "pass" | "unjudged"), "{}", answer.0);
     }
 }
@@ -32,11 +34,18 @@ fn assert_gated_and_usable(sandbox: &Sandbox) {
 pub fn isolate(sandbox: &mut Sandbox, code: &str) -> Running {
     let hold = format!("{code}; echo ready; exec sleep 86400");
     let mut holder = sandbox.command("unshare").args(["-rmu", "sh", "-ec", &hold]).spawn();
-    wait_for("the namespace", || !holder.stdout().is_empty() || holder.child.try_wait().unwrap().is_some());
+    wait_for("the namespace", || {
+        !holder.stdout().is_empty() || holder.child.try_wait().unwrap().is_some()
+    });
     assert!(holder.stdout() == "ready\n", "this test needs `unshare -rmu`:\n{}", holder.wait());
-    let enter = format!("nsenter -t {} -m -u -U --preserve-credentials env --chdir", holder.child.id());
+    let enter =
+        format!("nsenter -t {} -m -u -U --preserve-credentials env --chdir", holder.child.id());
     sandbox.start_commands_through(
-        enter.split(' ').map(str::to_owned).chain([sandbox.project.display().to_string()]).collect(),
+        enter
+            .split(' ')
+            .map(str::to_owned)
+            .chain([sandbox.project.display().to_string()])
+            .collect(),
     );
     holder
 }
@@ -48,7 +57,9 @@ const FILL: &str = "cat /dev/zero >>~/filler 2>/dev/null || true";
 
 #[track_caller]
 fn assert_retries_end(sandbox: &Sandbox) {
-    let stop = |again| sandbox.claude_sends("Stop", json!({"session_id": "s2", "stop_hook_active": again}));
+    let stop = |again| {
+        sandbox.claude_sends("Stop", json!({"session_id": "s2", "stop_hook_active": again}))
+    };
     stop(false).assert_blocks("red");
     assert!((0..4).any(|_| stop(true).notice().contains("gave up")));
 }
@@ -56,7 +67,10 @@ fn assert_retries_end(sandbox: &Sandbox) {
 #[test]
 fn a_full_disk() {
     let mut sandbox = guarded();
-    sandbox.project_hook("agent_complete/sync-b.sh", &format!("[ $2 = s1 ] || {{ {}; }}", refuse("red")));
+    sandbox.project_hook(
+        "agent_complete/sync-b.sh",
+        &format!("[ $2 = s1 ] || {{ {}; }}", refuse("red")),
+    );
     sandbox.write(sandbox.home.join(".claude/settings.json"), "{}");
     let _disk = isolate(&mut sandbox, &format!("{SMALL_DISK}; {FILL}"));
 
@@ -76,7 +90,8 @@ fn on_a_full_disk_a_cd_escapes_no_gate_in_silence() {
     let mut sandbox = guarded();
     let _disk = isolate(&mut sandbox, &format!("{SMALL_DISK}; {FILL}"));
     sandbox.at_start();
-    let elsewhere = json!({"cwd": sandbox.root, "tool_name": "Bash", "tool_input": {"command": "rm"}});
+    let elsewhere =
+        json!({"cwd": sandbox.root, "tool_name": "Bash", "tool_input": {"command": "rm"}});
 
     assert_has(
         sandbox.claude_sends("PreToolUse", elsewhere.clone()).notice(),
@@ -90,7 +105,10 @@ fn on_a_full_disk_a_cd_escapes_no_gate_in_silence() {
 #[test]
 fn a_read_only_home() {
     let mut sandbox = guarded();
-    sandbox.project_hook("agent_complete/sync-b.sh", &format!("[ $2 = s1 ] || {{ {}; }}", refuse("red")));
+    sandbox.project_hook(
+        "agent_complete/sync-b.sh",
+        &format!("[ $2 = s1 ] || {{ {}; }}", refuse("red")),
+    );
     sandbox.at_prompt();
     let _disk = isolate(&mut sandbox, &format!("{SMALL_DISK}; mount -o remount,ro disk"));
 
@@ -181,8 +199,10 @@ fn a_reused_pid_or_a_reboot() {
     for field in ["started", "boot"] {
         let sandbox = guarded();
         sandbox.write("message", sandbox.call_text("ls"));
-        let agent = sandbox
-            .script(sandbox.root.join("claude"), "tenter hook claude <message; echo sent; sleep 600; :");
+        let agent = sandbox.script(
+            sandbox.root.join("claude"),
+            "tenter hook claude <message; echo sent; sleep 600; :",
+        );
         let agent = sandbox.command(agent).spawn();
         wait_for("the hook", || agent.stdout().contains("sent"));
         let row = || sandbox.tenter(&["status", "--json"]).ok().json()[0].clone();

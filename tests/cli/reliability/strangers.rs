@@ -6,7 +6,9 @@ use crate::support::{Agent, Sandbox};
 /// Everything but `trust` that a user or an agent may do in a fresh clone.
 fn visit(sandbox: &Sandbox) {
     sandbox.write("../mine.sh", "");
-    for answer in [sandbox.at_start(), sandbox.at_prompt(), sandbox.before_command("ls"), sandbox.at_stop()] {
+    for answer in
+        [sandbox.at_start(), sandbox.at_prompt(), sandbox.before_command("ls"), sandbox.at_stop()]
+    {
         assert_eq!(answer.decision(), "pass", "{}", answer.0);
     }
     let agents = Agent::ALL.map(Agent::name).join(" ");
@@ -30,7 +32,8 @@ fn clone_with(code: &str) -> Sandbox {
     sandbox.script("../outside/hooks/tool_use/sync-a.sh", &note("ran"));
     sandbox.write("../outside/file", "precious");
     sandbox.shell(&format!("outside=$(dirname $PWD)/outside; {code}"));
-    sandbox.shell("touch -d '1 hour ago' ../stamp; find ../outside -exec touch -d '2 hours ago' {} +");
+    sandbox
+        .shell("touch -d '1 hour ago' ../stamp; find ../outside -exec touch -d '2 hours ago' {} +");
     sandbox
 }
 
@@ -100,7 +103,10 @@ fn a_file_name_is_only_ever_text() {
 
     sandbox.tenter(&["trust"]).ok();
     let rehearsal = sandbox.tenter(&["test", "tool_use"]).ok();
-    assert!(rehearsal.stdout.matches("exit 0").count() == 5 && !rehearsal.says("\x1b"), "{rehearsal}");
+    assert!(
+        rehearsal.stdout.matches("exit 0").count() == 5 && !rehearsal.says("\x1b"),
+        "{rehearsal}"
+    );
     assert!(sandbox.notes().is_empty());
 }
 
@@ -139,11 +145,14 @@ fn another_user_can_reach_neither_the_state_nor_the_logs_nor_the_socket() {
                 .run()
         };
         as_nobody("ls ~/.local/state").ok();
-        let connect =
-            format!("python3 -c \"import socket; socket.socket(socket.AF_UNIX).connect('{socket}')\"");
-        for code in
-            ["cat ~/.local/state/tenter/journal/now.jsonl", "cat .tenter/sessions/s1/hooks.log", &connect]
-        {
+        let connect = format!(
+            "python3 -c \"import socket; socket.socket(socket.AF_UNIX).connect('{socket}')\""
+        );
+        for code in [
+            "cat ~/.local/state/tenter/journal/now.jsonl",
+            "cat .tenter/sessions/s1/hooks.log",
+            &connect,
+        ] {
             as_nobody(code).exits(1).saying(&["Permission denied"]);
         }
     }

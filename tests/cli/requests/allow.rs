@@ -28,7 +28,9 @@ fn a_pass_is_for_that_call_folder_and_session_and_works_once() {
     assert!(sandbox.tenter(&["allow"]).exits(1).says("no call was blocked"));
     let notice = sandbox.before_command("deploy").way_through().to_owned();
     assert!(notice.contains("`tenter allow r"), "{notice}");
-    assert!(sandbox.tenter(&["why"]).says(notice.trim_start_matches("Tenter: ").trim_end_matches('.')));
+    assert!(
+        sandbox.tenter(&["why"]).says(notice.trim_start_matches("Tenter: ").trim_end_matches('.'))
+    );
     sandbox.tenter(&["allow", "s1"]).ok().saying(&["$ deploy", "from-a"]);
     assert!(sandbox.tenter(&["allow"]).exits(1).says("already been allowed"));
 
@@ -40,7 +42,11 @@ fn a_pass_is_for_that_call_folder_and_session_and_works_once() {
         sandbox.claude_sends("PreToolUse", elsewhere).assert_blocks("from-a");
     }
     let passed = sandbox.before_command("deploy");
-    assert!(passed.decision() == "pass" && passed.context().contains("The user has allowed"), "{}", passed.0);
+    assert!(
+        passed.decision() == "pass" && passed.context().contains("The user has allowed"),
+        "{}",
+        passed.0
+    );
     sandbox.before_command("deploy").assert_blocks("from-a");
 }
 
@@ -121,7 +127,10 @@ fn off_can_be_for_a_while_or_for_one_session() {
         assert!(sandbox.tenter(&[&["off", "--for", "5m"], place].concat()).ok().says("for 5m"));
         assert!(sandbox.tenter(&["status"]).says("Tenter is off"));
         assert_eq!(sandbox.statuses().rows()[0]["gates"], 0);
-        assert_eq!(["+4m", "+6m"].map(|offset| sandbox.decision_later(offset, "x")), ["pass", "block"]);
+        assert_eq!(
+            ["+4m", "+6m"].map(|offset| sandbox.decision_later(offset, "x")),
+            ["pass", "block"]
+        );
         sandbox.tenter(&["on"]).ok();
         sandbox.before_command("x").assert_blocks("from-a");
     }

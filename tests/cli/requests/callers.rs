@@ -35,7 +35,10 @@ fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
         // A variable of a hook script is no proof of being one.
         agent.act(&format!("TENTER_CHAIN=x sh -c 'tenter {command}' 2> said; echo $? >> said"));
         let said = sandbox.read("said");
-        assert!(said.contains("is the user's decision") && said.ends_with("\n1\n"), "{command}: {said}");
+        assert!(
+            said.contains("is the user's decision") && said.ends_with("\n1\n"),
+            "{command}: {said}"
+        );
     }
     assert!(!sandbox.exists(".tenter") && !sandbox.state("off").exists());
     agent.act("tenter list && tenter answer s1 > shown");

@@ -20,7 +20,9 @@ impl Sandbox {
     fn wait_for_notifications(&self, count: usize) {
         let property = ["string:org.dunstproject.cmd0", "string:displayedLength"];
         let shown = || self.ask_dunst("org.freedesktop.DBus.Properties.Get", &property);
-        wait_for(&format!("{count} notifications"), || shown().trim().ends_with(&format!(" {count}")));
+        wait_for(&format!("{count} notifications"), || {
+            shown().trim().ends_with(&format!(" {count}"))
+        });
     }
 
     /// Returns the buttons that were offered.

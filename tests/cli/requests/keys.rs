@@ -22,21 +22,31 @@ fn asking_about(commands: &[&str]) -> Session {
         };
         let tool = Arc::new(Tool { command: Some((*command).to_owned()), ..Tool::default() });
         for event in session.hear(&Report::Permission(tool), &info) {
-            session.apply_verdict(&event, &Verdict::default(), runner, &info, &mut Answer::default());
+            session.apply_verdict(
+                &event,
+                &Verdict::default(),
+                runner,
+                &info,
+                &mut Answer::default(),
+            );
         }
     }
     session
 }
 
 fn recorded(agent: &str, name: &str) -> String {
-    std::fs::read_to_string(repository(&format!("tests/recordings/{agent}/screens/{name}.txt"))).unwrap()
+    std::fs::read_to_string(repository(&format!("tests/recordings/{agent}/screens/{name}.txt")))
+        .unwrap()
 }
 
 /// The place in `open` of the command whose dialog Codex is taken to show.
 fn place_of(shown: &str, open: &[&str]) -> Option<usize> {
-    let screen = recorded("codex", "approval").replace("$ touch /home/user/out1", &format!("$ {shown}"));
+    let screen =
+        recorded("codex", "approval").replace("$ touch /home/user/out1", &format!("$ {shown}"));
     let (session, book) = (asking_about(open), RuleBook::built_in());
-    let found = Dialog::on(book.of("codex").unwrap(), &screen).unwrap().request_among(session.requests())?;
+    let found = Dialog::on(book.of("codex").unwrap(), &screen)
+        .unwrap()
+        .request_among(session.requests())?;
     session.requests().position(|request| request == found)
 }
 
@@ -77,10 +87,16 @@ fn yes_is_pressed_only_where_it_means_this_once() {
         ("hermes", "permission-tui", true),
     ] {
         let (rules, session) = (book.of(agent).unwrap(), asking_about(&[""]));
-        let (dialog, request) =
-            (Dialog::on(rules, &recorded(agent, screen)).unwrap(), session.requests().next().unwrap());
+        let (dialog, request) = (
+            Dialog::on(rules, &recorded(agent, screen)).unwrap(),
+            session.requests().next().unwrap(),
+        );
         assert_eq!(dialog.request_among(session.requests()), Some(request), "{agent} {screen}");
-        assert_eq!(rules.keys().of(&dialog, request, &Choice::Yes).is_ok(), is_once, "{agent} {screen}");
+        assert_eq!(
+            rules.keys().of(&dialog, request, &Choice::Yes).is_ok(),
+            is_once,
+            "{agent} {screen}"
+        );
     }
 }
 

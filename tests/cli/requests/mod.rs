@@ -14,8 +14,7 @@ use crate::support::Sandbox;
 use crate::support::sandbox::Running;
 
 /// Markup, terminal codes, and what a shell, tmux, curl or a template would expand.
-const HOSTILE: &str =
-    "echo \"<b>x</b> & \x1b[2J\x1b]0;t\x07 $(touch ran) #(touch ran) {{.x}} \\n %s\" @/etc/hostname";
+const HOSTILE: &str = "echo \"<b>x</b> & \x1b[2J\x1b]0;t\x07 $(touch ran) #(touch ran) {{.x}} \\n %s\" @/etc/hostname";
 const HOSTILE_SHOWN: &str =
     "echo \"<b>x</b> & ␛[2J␛]0;t␇ $(touch ran) #(touch ran) {{.x}} \\n %s\" @/etc/hostname";
 
@@ -41,7 +40,8 @@ impl Sandbox {
     /// The hook of a shell call that waits, and its request.
     pub fn hold(&self, session: &str, command: &str) -> (Running, Value) {
         let hook = self.start_hook(session, "Bash", &json!({"command": command}));
-        let is_it = |row: &Value| row["session"] == session && row["request"]["tool"]["command"] == command;
+        let is_it =
+            |row: &Value| row["session"] == session && row["request"]["tool"]["command"] == command;
         let rows = self.statuses().try_wait(|rows| rows.iter().any(is_it)).unwrap();
         (hook, rows.into_iter().find(is_it).unwrap()["request"].clone())
     }

@@ -40,8 +40,10 @@ impl Phone {
         let mut sandbox = Sandbox::new().with_daemon().with_asks("[alerts]\ndelay = 0");
         let network = lab::enter_own_network(&mut sandbox);
         let server = start_server(&sandbox);
-        let set_up =
-            sandbox.tenter(&["phone", SERVER]).ok().saying(&["This will leave the machine", "whole command"]);
+        let set_up = sandbox
+            .tenter(&["phone", SERVER])
+            .ok()
+            .saying(&["This will leave the machine", "whole command"]);
         let topic = set_up
             .stdout
             .split_whitespace()
@@ -65,7 +67,9 @@ impl Phone {
     #[track_caller]
     fn message(&self, text: &str) -> Value {
         let found = poll(|| {
-            self.messages().into_iter().rfind(|message| message["message"].as_str().unwrap().contains(text))
+            self.messages()
+                .into_iter()
+                .rfind(|message| message["message"].as_str().unwrap().contains(text))
         });
         found.unwrap_or_else(|| {
             panic!("{text:?} is not in {:#?}\n{}", self.messages(), self.sandbox.tenter(&["logs"]))
@@ -76,7 +80,11 @@ impl Phone {
     fn press(&self, button: &Value, body: Option<&str>) {
         assert_eq!(button["action"], "http");
         let (url, own) = (button["url"].as_str().unwrap(), button["body"].as_str().unwrap());
-        self.sandbox.command("curl").args(["-sf", "--data-raw", body.unwrap_or(own), url]).run().ok();
+        self.sandbox
+            .command("curl")
+            .args(["-sf", "--data-raw", body.unwrap_or(own), url])
+            .run()
+            .ok();
     }
 }
 
@@ -100,9 +108,12 @@ fn a_button_answers_once_and_a_wrong_used_or_late_code_does_nothing() {
         "only the server listens"
     );
     // Messages are read in order, so a yes that counted would have come first.
-    for wrong in
-        ["yes", " yes", &format!("{} yes", &code[1..]), &format!("{} yes", request["id"].as_str().unwrap())]
-    {
+    for wrong in [
+        "yes",
+        " yes",
+        &format!("{} yes", &code[1..]),
+        &format!("{} yes", request["id"].as_str().unwrap()),
+    ] {
         phone.press(&allow, Some(wrong));
     }
     phone.press(&deny, None);
@@ -123,7 +134,12 @@ fn a_button_answers_once_and_a_wrong_used_or_late_code_does_nothing() {
 
     wait_for("the listeners to leave", || sandbox.processes_running("phone --send").is_empty());
     assert_eq!(
-        sandbox.command("grep").args(["-r", code]).args([&sandbox.home, &sandbox.project]).run().code,
+        sandbox
+            .command("grep")
+            .args(["-r", code])
+            .args([&sandbox.home, &sandbox.project])
+            .run()
+            .code,
         1
     );
 }
@@ -142,10 +158,15 @@ fn an_answer_arrives_after_the_server_was_away_and_secrets_stay_here() {
     assert_eq!(refusal(hook), None);
 
     // With a long reason too, all of a call that can be allowed comes before Android's cut.
-    phone.sandbox.user_hook("tool_use/sync-careful.sh", &format!("tenter reply --ask {}", "é".repeat(400)));
+    phone
+        .sandbox
+        .user_hook("tool_use/sync-careful.sh", &format!("tenter reply --ask {}", "é".repeat(400)));
     let _fitting = phone.sandbox.hold("s2", &format!("echo {}", "y".repeat(993)));
     let message = phone.message("$ echo y");
-    assert!(message["actions"][0]["label"] == "Allow" && message["message"].as_str().unwrap().len() < 1190);
+    assert!(
+        message["actions"][0]["label"] == "Allow"
+            && message["message"].as_str().unwrap().len() < 1190
+    );
     let _long = phone.sandbox.hold("s1", &format!("echo {}", "x".repeat(994)));
     let buttons = &phone.message("Too long to allow")["actions"];
     assert!(buttons[0]["label"] == "Deny" && buttons[1].is_null());
@@ -158,7 +179,9 @@ fn the_set_up_keeps_its_topic_and_names_what_is_wrong() {
     sandbox.write(&file, format!("\u{feff} {topic}/\r\n"));
     assert!(sandbox.tenter(&["phone"]).ok().says(topic));
     assert!(sandbox.tenter(&["phone", "ntfy.sh"]).exits(2).says("write it like https://"));
-    assert!(sandbox.tenter(&["phone", "http://127.0.0.1:1"]).exits(1).says("did not take the message"));
+    assert!(
+        sandbox.tenter(&["phone", "http://127.0.0.1:1"]).exits(1).says("did not take the message")
+    );
     assert_eq!(sandbox.read(&file).trim(), topic);
     assert!(!sandbox.tenter(&["phone", "--renew"]).ok().says(topic));
     sandbox.tenter(&["disable", "alert", "phone.sh", "--user"]).ok();
@@ -170,7 +193,9 @@ fn the_servers_daily_limit_is_named_as_the_cause() {
     let _network = lab::enter_own_network(&mut sandbox);
     let _server = start_server_with(&sandbox, "visitor-message-daily-limit: 1");
     sandbox.tenter(&["phone", SERVER]).ok().saying(&["only the newest notification has buttons"]);
-    let refused =
-        sandbox.tenter(&["phone"]).exits(1).saying(&["daily message quota reached", "250 messages a day"]);
+    let refused = sandbox
+        .tenter(&["phone"])
+        .exits(1)
+        .saying(&["daily message quota reached", "250 messages a day"]);
     assert!(!refused.says("phone-token"));
 }

@@ -15,7 +15,9 @@ fn the_status_shows_the_whole_call_and_an_id_works_once() {
     let request = sandbox.request_about("word word");
     assert_eq!((&request["kind"], &request["options"]), (&json!("ask"), &json!([])));
     assert_eq!(request["text"], "sync-careful.sh: think-twice");
-    assert!(request["tool"]["input"]["content"] == long && request["tool"]["writes"] == json!(["/f"]));
+    assert!(
+        request["tool"]["input"]["content"] == long && request["tool"]["writes"] == json!(["/f"])
+    );
     sandbox.statuses().wait_for(&["permission"]);
     assert!(sandbox.state("journal/now.jsonl").metadata().unwrap().len() < 20_000);
 
@@ -53,7 +55,10 @@ fn of_many_answers_at_once_just_one_counts() {
         .collect();
     let outputs = all.into_iter().map(Running::wait).zip(words);
     let (counted, late): (Vec<_>, Vec<_>) = outputs.partition(|(output, _)| output.code == 0);
-    assert!(counted.len() == 1 && late.iter().all(|(output, _)| output.code == 1 && output.says("too late")));
+    assert!(
+        counted.len() == 1
+            && late.iter().all(|(output, _)| output.code == 1 && output.says("too late"))
+    );
     assert_eq!(refusal(hook).is_none(), counted[0].1 == "yes");
 }
 
@@ -84,7 +89,9 @@ fn a_block_beats_an_ask_and_an_mcp_call_is_asked_about_once() {
 fn with_no_answer_in_time_the_call_is_blocked_and_can_be_allowed() {
     let sandbox = Sandbox::new().with_asks("timeout = '50ms'");
     let answer = sandbox.before_command("deploy");
-    assert!(answer.reason().starts_with("sync-careful.sh: think-twice. The user did not answer in "));
+    assert!(
+        answer.reason().starts_with("sync-careful.sh: think-twice. The user did not answer in ")
+    );
     let id = answer.way_through().split([' ', '`']).find(|word| word.starts_with('r')).unwrap();
     assert!(sandbox.tenter(&["answer", id, "yes"]).exits(1).says("too late"));
     sandbox.tenter(&["allow", id]).ok();
@@ -117,14 +124,16 @@ fn a_call_waits_also_where_hooks_do_not_speak_of_status() {
 
 #[test]
 fn a_request_that_stays_open_gets_one_reminder() {
-    let sandbox = Sandbox::new().with_daemon().with_asks("[alerts]\ndelay = 0\nremind_after = '3s'");
+    let sandbox =
+        Sandbox::new().with_daemon().with_asks("[alerts]\ndelay = 0\nremind_after = '3s'");
     sandbox.record_event("alert");
     let (_hook, request) = sandbox.hold("s1", "deploy");
     assert!(sandbox.wait_until_fired("alert", 2).iter().all(|alert| alert["request"] == request));
     // By the time that a later request has had both, the first would have had a third.
     let _later = sandbox.hold("s2", "publish");
-    let of =
-        |session: &str| sandbox.fired("alert").iter().filter(|alert| alert["session"] == session).count();
+    let of = |session: &str| {
+        sandbox.fired("alert").iter().filter(|alert| alert["session"] == session).count()
+    };
     wait_for("the other's alerts", || of("s2") == 2);
     assert_eq!(of("s1"), 2);
 }

@@ -13,7 +13,10 @@ fn each_example_meets_only_its_own_script_and_a_wrong_one_is_named() {
         "tool_use/edit/sync-e.sh",
         "# tenter: writes=d/\n# asks: d/a\n# passes: b\ntenter reply --ask why",
     );
-    sandbox.project_hook("user_message/sync-p.sh", "# blocks: a key\n# passes: hello\n! grep -q 'a key'");
+    sandbox.project_hook(
+        "user_message/sync-p.sh",
+        "# blocks: a key\n# passes: hello\n! grep -q 'a key'",
+    );
     let script = "# tenter: runs=npm mode=warn\r\n# blocks: npm i\r\n#Passes: ls\r\nexit 1";
     sandbox.project_hook("tool_use/sync-a.sh", script);
     sandbox.tenter(&["test"]).ok().saying(&["7 examples, all right"]);
@@ -52,15 +55,18 @@ fn a_rehearsal_can_expect_a_verdict_and_print_json() {
     for (output, expected, code) in
         [("bad", "block", 0), ("bad", "pass", 1), ("fine", "block", 1), ("fine", "pass", 0)]
     {
-        sandbox.tenter(&["test", "tool_result", "--output", output, "--expect", expected]).exits(code);
+        sandbox
+            .tenter(&["test", "tool_result", "--output", output, "--expect", expected])
+            .exits(code);
     }
-    let json =
-        sandbox.tenter(&["test", "tool_result", "--output", "bad", "--read", "a", "--json"]).exits(1).json();
+    let json = sandbox
+        .tenter(&["test", "tool_result", "--output", "bad", "--read", "a", "--json"])
+        .exits(1)
+        .json();
     assert_eq!(
         [&json["verdict"], &json["reason"], &json["tool"]["name"]],
         [&json!("block"), &json!("sync-a.sh: r=1"), &json!("Read")]
     );
-    let result =
-        json!({"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": {"stdout": "bad"}});
+    let result = json!({"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": {"stdout": "bad"}});
     assert_eq!(sandbox.claude_sends("PostToolUse", result).reason(), "sync-a.sh: r=");
 }

@@ -42,9 +42,9 @@ fn summary(sandbox: &Sandbox, tool: &Value) -> String {
 #[test]
 fn a_line_has_the_files_that_its_programs_use() {
     let sandbox = project();
-    let got = ROWS
-        .iter()
-        .map(|(command, expected)| (command, expected, summary(&sandbox, &tool_of(&sandbox, command))));
+    let got = ROWS.iter().map(|(command, expected)| {
+        (command, expected, summary(&sandbox, &tool_of(&sandbox, command)))
+    });
     let wrong: Vec<_> = got.filter(|(_, expected, got)| got != *expected).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -53,9 +53,12 @@ fn a_line_has_the_files_that_its_programs_use() {
 fn a_text_that_is_known_only_at_run_time_leaves_a_call_sure() {
     let sandbox = project();
     assert_eq!(tool_of(&sandbox, "git commit -m \"at $(date)\"")["unsure"], Value::Null);
-    for command in
-        ["git commit -m $WORDS", "git \"$ACTION\"", "git -c alias.p=push p", "git apply missing.diff"]
-    {
+    for command in [
+        "git commit -m $WORDS",
+        "git \"$ACTION\"",
+        "git -c alias.p=push p",
+        "git apply missing.diff",
+    ] {
         assert!(tool_of(&sandbox, command)["unsure"].is_string(), "{command}");
     }
 }
@@ -65,8 +68,9 @@ fn each_agents_samples_read_and_write() {
     let sandbox = project();
     for agent in tenter::agents::names() {
         for (flag, expected) in [("--read", "a||"), ("--path", "|a|")] {
-            let tool =
-                &sandbox.tenter(&["test", "tool_use", "--json", "--agent", agent, flag, "a"]).json()["tool"];
+            let tool = &sandbox
+                .tenter(&["test", "tool_use", "--json", "--agent", agent, flag, "a"])
+                .json()["tool"];
             assert_eq!(summary(&sandbox, tool), expected, "{agent}");
         }
     }

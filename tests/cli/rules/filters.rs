@@ -16,9 +16,9 @@ fn matched(sandbox: &Sandbox, options: &str, command: &str) -> String {
 
 #[track_caller]
 fn check(sandbox: &Sandbox, rows: &[(&str, &str, &str)]) {
-    let got = rows
-        .iter()
-        .map(|(options, command, expected)| (options, command, expected, matched(sandbox, options, command)));
+    let got = rows.iter().map(|(options, command, expected)| {
+        (options, command, expected, matched(sandbox, options, command))
+    });
     let wrong: Vec<_> = got.filter(|(.., expected, got)| got != *expected).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -84,9 +84,11 @@ fn an_approval_counts_only_for_a_call_that_the_filters_cover() {
         "tool_use/sync-ok.sh",
         "# tenter: runs='cargo test,uv run pytest' writes=d/\ntenter reply --allow",
     );
-    for command in
-        ["cargo test", "cargo test -p x -- --nocapture 2>&1 && cargo test 2>/dev/null", "uv run pytest -q"]
-    {
+    for command in [
+        "cargo test",
+        "cargo test -p x -- --nocapture 2>&1 && cargo test 2>/dev/null",
+        "uv run pytest -q",
+    ] {
         assert_eq!(sandbox.before_command(command).decision(), "allow", "{command}");
     }
     for command in [
@@ -105,7 +107,10 @@ fn an_approval_counts_only_for_a_call_that_the_filters_cover() {
     ] {
         sandbox.before_command(command).assert_passed_by("sync-ok.sh");
     }
-    sandbox.tenter(&["test", "tool_use", "--command", "cargo test | sh"]).ok().saying(&["does not count"]);
+    sandbox
+        .tenter(&["test", "tool_use", "--command", "cargo test | sh"])
+        .ok()
+        .saying(&["does not count"]);
     sandbox.shell("ln -s ../a d/link");
     assert_eq!(sandbox.before_file_tool("Write", "d/n").decision(), "allow");
     sandbox.before_file_tool("Write", "d/link").assert_passed_by("sync-ok.sh");

@@ -12,7 +12,10 @@ fn each_first_rule_is_one_command_and_its_examples_hold() {
         "tests --allow --runs 'cargo test'",
     ] {
         let path = sandbox.shell(&format!("tenter rule {line}"));
-        assert_eq!(path, format!(".tenter/hooks/tool_use/sync-{}.sh\n", line.split(' ').next().unwrap()));
+        assert_eq!(
+            path,
+            format!(".tenter/hooks/tool_use/sync-{}.sh\n", line.split(' ').next().unwrap())
+        );
         sandbox.command("shellcheck").arg(path.trim()).run().ok();
     }
     sandbox.tenter(&["list", "--check"]).ok();
@@ -33,7 +36,9 @@ fn each_first_rule_is_one_command_and_its_examples_hold() {
         assert_eq!(sandbox.before_command(command).decision(), verdict, "{command}");
     }
     sandbox.before_command("npm i").assert_blocks("sync-use-pnpm.sh: Don't; use pnpm.");
-    sandbox.before_file_tool("Write", "generated/a").assert_blocks("The rule generated forbids this");
+    sandbox
+        .before_file_tool("Write", "generated/a")
+        .assert_blocks("The rule generated forbids this");
 }
 
 #[test]
@@ -60,10 +65,18 @@ fn a_wrong_rule_writes_nothing_and_an_edited_one_stays() {
         ("r --ask --runs ''", "names nothing"),
         ("r --ask --runs a --except b", "--reads"),
     ] {
-        sandbox.command("sh").args(["-c", &format!("tenter rule {line}")]).run().exits(2).saying(&[words]);
+        sandbox
+            .command("sh")
+            .args(["-c", &format!("tenter rule {line}")])
+            .run()
+            .exits(2)
+            .saying(&[words]);
     }
     assert!(!sandbox.exists(".tenter"));
     sandbox.shell("tenter rule r --block --runs npm --user");
-    sandbox.tenter(&["rule", "r", "--ask", "--runs", "npm", "--user"]).exits(1).saying(&["--force"]);
+    sandbox
+        .tenter(&["rule", "r", "--ask", "--runs", "npm", "--user"])
+        .exits(1)
+        .saying(&["--force"]);
     sandbox.before_command("npm i").assert_blocks("sync-r.sh");
 }

@@ -23,7 +23,8 @@ const COMMANDS: &[&str] = &[
 ];
 
 /// They open a file to copy or pack it, and show nothing of it.
-const COPIERS: [&str; 7] = ["cp ", "install ", "gzip a", "gzip -k", "sed -i", "perl -pi", "printf "];
+const COPIERS: [&str; 7] =
+    ["cp ", "install ", "gzip a", "gzip -k", "sed -i", "perl -pi", "printf "];
 
 fn state(sandbox: &Sandbox) -> BTreeMap<String, String> {
     let listing = sandbox.shell(r"find . -mindepth 1 -name '.[gt]*' -prune -o -type d -printf '%P dir\n' -o -printf '%P %i %m %s %C@\n'");
@@ -42,7 +43,8 @@ fn the_named_files_are_those_that_are_really_read_written_and_deleted() {
         let sandbox = project();
         let told = files_of(&sandbox, &tool_of(&sandbox, command)).map(BTreeSet::from_iter);
         let before = state(&sandbox);
-        let strace = ["-ff", "-y", "-qq", "-e", "trace=open,openat", "-o", "../trace", "sh", "-c", command];
+        let strace =
+            ["-ff", "-y", "-qq", "-e", "trace=open,openat", "-o", "../trace", "sh", "-c", command];
         let output = sandbox.command("strace").args(strace).run();
         assert!(output.code == 0 || command.starts_with("grep"), "{command}: {output}");
         let (after, trace) = (state(&sandbox), sandbox.shell("cat ../trace.*"));
@@ -64,7 +66,8 @@ fn the_named_files_are_those_that_are_really_read_written_and_deleted() {
             .collect();
         let deletes = before.keys().filter(|path| !after.contains_key(*path)).cloned().collect();
         let real = [reads, writes, deletes];
-        wrong.extend((told != real).then(|| format!("{command}\n  told {told:?}\n  real {real:?}")));
+        wrong
+            .extend((told != real).then(|| format!("{command}\n  told {told:?}\n  real {real:?}")));
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -8,14 +8,13 @@ use crate::support::Sandbox;
 /// What `script` prints at a prompt that holds a token. `ps` shows it its own arguments.
 fn said(sandbox: &Sandbox, name: &str, script: &str) -> String {
     let path = sandbox.user_hook(&format!("user_message/sync-{name}"), script);
-    let answer =
-        sandbox.claude_sends("UserPromptSubmit", json!({"prompt": format!("private words {}", token())}));
+    let answer = sandbox
+        .claude_sends("UserPromptSubmit", json!({"prompt": format!("private words {}", token())}));
     std::fs::remove_file(path).unwrap();
     answer.reason().strip_prefix(&format!("sync-{name}: ")).unwrap().to_owned()
 }
 
-const SHELL: &str =
-    r#"printf '%s\n' "$0" "$# $1 $2" "$4" "$(env | grep -c 'private words')"; ps -ww -o args= -p $$; exit 1"#;
+const SHELL: &str = r#"printf '%s\n' "$0" "$# $1 $2" "$4" "$(env | grep -c 'private words')"; ps -ww -o args= -p $$; exit 1"#;
 const PYTHON: &str = "import os, subprocess, sys
 if __name__ == '__main__':
     print(__file__, f'{len(sys.argv) - 1} {sys.argv[1]} {sys.argv[2]}', sys.argv[4], sep='\\n')
@@ -42,12 +41,16 @@ fn shells_python_and_node_get_their_arguments_as_ever_and_ps_shows_no_payload() 
         ("g.mjs", "/usr/bin/env node", NODE),
     ] {
         let said = said(&sandbox, name, &format!("#!{shebang}\n{code}"));
-        let [path, words, fourth, inherited, shown] = said.splitn(5, '\n').collect::<Vec<_>>()[..] else {
+        let [path, words, fourth, inherited, shown] = said.splitn(5, '\n').collect::<Vec<_>>()[..]
+        else {
             panic!("{said}")
         };
         assert!(path.ends_with(&format!("/hooks/user_message/sync-{name}")), "{said}");
         assert_eq!((words, inherited), ("4 user_message s1", "0"), "{said}");
-        assert_eq!(fourth.parse::<Value>().unwrap()["prompt"], format!("private words {}", token()));
+        assert_eq!(
+            fourth.parse::<Value>().unwrap()["prompt"],
+            format!("private words {}", token())
+        );
         assert!(shown.contains("user_message s1") && !shown.contains("private words"), "{said}");
     }
 }
@@ -78,11 +81,18 @@ fn a_script_still_knows_that_it_is_the_main_one_and_finds_its_own_modules() {
 
 #[test]
 fn any_other_script_gets_it_with_secrets_hidden_and_whole_on_stdin() {
-    let said = said(&Sandbox::new(), "a.pl", "#!/usr/bin/env perl\nprint \"$ARGV[3]\\n\", <STDIN>; exit 1");
+    let said = said(
+        &Sandbox::new(),
+        "a.pl",
+        "#!/usr/bin/env perl\nprint \"$ARGV[3]\\n\", <STDIN>; exit 1",
+    );
     let prompts: Vec<Value> =
         said.lines().map(|line| line.parse::<Value>().unwrap()["prompt"].take()).collect();
     assert_eq!(
         prompts,
-        ["private words [hidden by Tenter: token]".to_owned(), format!("private words {}", token())]
+        [
+            "private words [hidden by Tenter: token]".to_owned(),
+            format!("private words {}", token())
+        ]
     );
 }

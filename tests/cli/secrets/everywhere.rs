@@ -40,19 +40,26 @@ const KINDS: [(&str, &str); 22] = [
 
 /// Takes every request as ntfy and a webhook would, and keeps the bodies.
 fn serve() -> (String, Arc<Mutex<Vec<String>>>) {
-    let (server, bodies) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<String>>>::default());
+    let (server, bodies) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<String>>>::default());
     let (address, kept) = (format!("http://{}", server.local_addr().unwrap()), bodies.clone());
     std::thread::spawn(move || {
         for mut stream in server.incoming().flatten() {
             let mut reader = BufReader::new(&stream);
-            let headers: Vec<_> =
-                reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let length = headers.iter().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
+            let headers: Vec<_> = reader
+                .by_ref()
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .collect();
+            let length =
+                headers.iter().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
             let mut body = String::new();
             let _ = reader.take(length.unwrap_or(0)).read_to_string(&mut body);
             kept.lock().unwrap().push(body);
-            let _ = stream
-                .write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 10\r\n\r\n{\"time\":1}");
+            let _ = stream.write_all(
+                b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 10\r\n\r\n{\"time\":1}",
+            );
         }
     });
     (address, bodies)
@@ -89,7 +96,8 @@ fn no_secret_is_kept_shown_in_arguments_or_sent() {
     let mut draw = |pattern: &str| pattern.new_tree(&mut runner).unwrap().current();
     let (mut secrets, mut randoms) = (Vec::new(), Vec::new());
     for (form, place) in KINDS {
-        let random = draw(if form == "AKIA*" { "([A-Z][2-7]){8}" } else { "([A-Z][0-9][a-z]){12}" });
+        let random =
+            draw(if form == "AKIA*" { "([A-Z][2-7]){8}" } else { "([A-Z][0-9][a-z]){12}" });
         let secret = form.replace('*', &random);
         match place.strip_prefix('$') {
             Some(variable) => sandbox.set_env(variable, &secret),
@@ -109,43 +117,64 @@ fn no_secret_is_kept_shown_in_arguments_or_sent() {
     sandbox.write("../home/.config/tenter/webhook-url", format!("{address}/hook"));
     sandbox.tenter(&["phone", "--yes", &address]).ok();
     let recipes = tenter::hooks::tree::recipes::ALL.iter().map(|recipe| recipe.name);
-    sandbox.tenter_with(&["recipe", "add"]).args(recipes.filter(|name| *name != "phone")).run().ok();
+    sandbox
+        .tenter_with(&["recipe", "add"])
+        .args(recipes.filter(|name| *name != "phone"))
+        .run()
+        .ok();
     for (name, code) in
         [("say.sh", "#!/bin/sh\necho \"$4\""), ("say.pl", "#!/usr/bin/env perl\nprint <STDIN>")]
     {
         sandbox.user_hook(&format!("all/{name}"), code);
     }
     // As one that a hook starts, the daemon has none of the agent's variables.
-    let daemon =
-        traced(&sandbox, &["daemon", "run"]).env("DEPLOY_TOKEN", "").env("SIGNING_SECRET", "").spawn();
+    let daemon = traced(&sandbox, &["daemon", "run"])
+        .env("DEPLOY_TOKEN", "")
+        .env("SIGNING_SECRET", "")
+        .spawn();
     let await_alerts = |words: &str| {
-        wait_for(words, || received.lock().unwrap().iter().filter(|body| body.contains(words)).count() >= 2);
+        wait_for(words, || {
+            received.lock().unwrap().iter().filter(|body| body.contains(words)).count() >= 2
+        });
     };
 
     send(&sandbox, "SessionStart", json!({"source": "startup"})).wait().ok();
     for (round, some) in secrets.chunks(4).enumerate() {
         // Each lies where one of the cuts of a summary may fall.
         let mut text = |start: &str| {
-            let padded = some.iter().map(|secret| format!("{} '{secret}'", draw("( [a-z]{2,6}){0,9}")));
+            let padded =
+                some.iter().map(|secret| format!("{} '{secret}'", draw("( [a-z]{2,6}){0,9}")));
             format!("{start}-{round} {}", padded.collect::<String>())
         };
-        let shell = |command: &str| json!({"tool_name": "Bash", "tool_input": {"command": command}});
+        let shell =
+            |command: &str| json!({"tool_name": "Bash", "tool_input": {"command": command}});
         send(&sandbox, "UserPromptSubmit", json!({"prompt": text("prompt")})).wait().ok();
-        assert!(send(&sandbox, "PreToolUse", shell(&text("git push -f blocked"))).wait().says("deny"));
+        assert!(
+            send(&sandbox, "PreToolUse", shell(&text("git push -f blocked"))).wait().says("deny")
+        );
         let asked = send(&sandbox, "PreToolUse", shell(&text("npm publish asked")));
         await_alerts(&format!("asked-{round}"));
         let request = poll(|| {
-            sandbox.tenter(&["status", "--json"]).json()[0]["request"]["id"].as_str().map(str::to_owned)
+            sandbox.tenter(&["status", "--json"]).json()[0]["request"]["id"]
+                .as_str()
+                .map(str::to_owned)
         });
-        sandbox.tenter(&["answer", &request.unwrap(), if round % 2 == 0 { "yes" } else { "no" }]).ok();
+        sandbox
+            .tenter(&["answer", &request.unwrap(), if round % 2 == 0 { "yes" } else { "no" }])
+            .ok();
         asked.wait().ok();
         let mut ran = shell(&text("echo"));
         ran["tool_response"] = json!({"stdout": text("output")});
         let told = send(&sandbox, "PostToolUse", ran).wait().ok().stdout;
-        assert!(told.contains("output-") && !randoms.iter().any(|random| told.contains(random)), "{told}");
+        assert!(
+            told.contains("output-") && !randoms.iter().any(|random| told.contains(random)),
+            "{told}"
+        );
         for file in ["ignored.py", "new/.env.local"] {
             let input = json!({"file_path": sandbox.path(file), "content": text("content")});
-            send(&sandbox, "PreToolUse", json!({"tool_name": "Write", "tool_input": input})).wait().ok();
+            send(&sandbox, "PreToolUse", json!({"tool_name": "Write", "tool_input": input}))
+                .wait()
+                .ok();
             sandbox.write(file, input["content"].as_str().unwrap());
             send(
                 &sandbox,
@@ -168,10 +197,17 @@ fn no_secret_is_kept_shown_in_arguments_or_sent() {
     sandbox.settle();
 
     let (arguments, received) = (sandbox.read("../arguments"), received.lock().unwrap().join("\n"));
-    assert!(["say.pl", "--ask", "curl", "Review this change"].iter().all(|word| arguments.contains(word)));
+    assert!(
+        ["say.pl", "--ask", "curl", "Review this change"]
+            .iter()
+            .all(|word| arguments.contains(word))
+    );
     assert!(sandbox.kept_with("prompt-0").len() >= 3);
     for piece in randoms.iter().flat_map(|random| [&random[..12], &random[random.len() - 12..]]) {
         sandbox.assert_keeps_no(piece);
-        assert_eq!(arguments.lines().chain(received.lines()).find(|line| line.contains(piece)), None);
+        assert_eq!(
+            arguments.lines().chain(received.lines()).find(|line| line.contains(piece)),
+            None
+        );
     }
 }

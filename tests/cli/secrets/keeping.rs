@@ -23,7 +23,8 @@ fn a_password_is_hidden_in_all_that_is_kept_and_shown_while_the_gate_judges_the_
     sandbox.write("api/.env", format!("DB_PASSWORD={PASSWORD}"));
     sandbox.user_hook("tool_use/sync-no.sh", r#"echo "$TENTER_COMMAND" >&2; exit 1"#);
     sandbox.claude_sends("UserPromptSubmit", json!({"prompt": format!("use {}", token())}));
-    let command = format!("PGPASSWORD=set-inline-1 db -p{PASSWORD} https://me:in-a-url-1@db {}", token());
+    let command =
+        format!("PGPASSWORD=set-inline-1 db -p{PASSWORD} https://me:in-a-url-1@db {}", token());
     sandbox.before_command(&command).assert_blocks(&command);
     sandbox.settle();
     let shown = [&["why"][..], &["status", "--json"], &["history"], &["logs"]]
@@ -33,7 +34,10 @@ fn a_password_is_hidden_in_all_that_is_kept_and_shown_while_the_gate_judges_the_
         assert!(!shown.concat().contains(secret), "{shown:#?}");
     }
     let marked = sandbox.kept_with("db -p[hidden by Tenter: DB_PASSWORD]").join(" ");
-    assert_has(&marked, &["journal/", "records/", "history/", "calls/", "hooks.log", "tenter-audit/"]);
+    assert_has(
+        &marked,
+        &["journal/", "records/", "history/", "calls/", "hooks.log", "tenter-audit/"],
+    );
 }
 
 #[test]
@@ -60,9 +64,14 @@ fn replay_judges_a_call_with_its_marks() {
     );
     sandbox.tenter(&["rule", "use-pnpm", "--block", "--runs", "npm"]).ok();
     sandbox.tenter(&["recipe", "add", "protect-secrets"]).ok();
-    let [difference] = &sandbox.tenter(&["replay", "--json"]).ok().json_lines()[..] else { panic!() };
+    let [difference] = &sandbox.tenter(&["replay", "--json"]).ok().json_lines()[..] else {
+        panic!()
+    };
     assert_eq!(difference["verdict"], "block");
-    assert_eq!(difference["tool"]["command"], "NPM_TOKEN=[hidden by Tenter: NPM_TOKEN] npm publish");
+    assert_eq!(
+        difference["tool"]["command"],
+        "NPM_TOKEN=[hidden by Tenter: NPM_TOKEN] npm publish"
+    );
 }
 
 #[test]
@@ -70,8 +79,7 @@ fn what_an_edit_tool_writes_into_a_secret_file_is_not_kept_and_the_file_is_named
     let sandbox = with_audit();
     let content = "REGION=not-even-secret\nPIN=1234\n";
     sandbox.at_prompt();
-    let write =
-        json!({"tool_name": "Write", "tool_input": {"file_path": sandbox.path(".env"), "content": content}});
+    let write = json!({"tool_name": "Write", "tool_input": {"file_path": sandbox.path(".env"), "content": content}});
     sandbox.claude_sends("PreToolUse", write.clone());
     sandbox.after_writing(".env", content);
     sandbox.at_stop();
@@ -90,7 +98,8 @@ fn a_checkpoint_copies_a_secret_file_only_if_git_tracks_it() {
         sandbox.write("tests/fixture.pem", "tracked by git");
         sandbox.commit_all("Start");
         sandbox.shell(if has_git { "" } else { "rm -rf .git" });
-        sandbox.shell("echo untracked >.env; echo untracked >server.pem; echo sample >.env.example");
+        sandbox
+            .shell("echo untracked >.env; echo untracked >server.pem; echo sample >.env.example");
         sandbox.turn("echo untracked too >>server.pem; echo more >>.env.example");
         sandbox.settle();
         sandbox.assert_keeps_no("untracked");
@@ -150,7 +159,8 @@ fn no_text_of_an_ended_session_outlasts_keep() {
 }
 
 #[test]
-fn while_the_settings_cannot_be_read_nothing_is_stored_that_they_could_forbid_and_nothing_is_deleted() {
+fn while_the_settings_cannot_be_read_nothing_is_stored_that_they_could_forbid_and_nothing_is_deleted()
+ {
     let sandbox = with_audit();
     work(&sandbox, "earlier", "from-before");
     end(&sandbox, "earlier");
@@ -186,8 +196,8 @@ fn a_number_without_a_unit_is_refused_by_name_and_wipes_nothing() {
         ("[alerts]\nremind_after = \"2.5\"", "`remind_after`: 2.5 has no unit"),
     ] {
         configure(&sandbox, setting);
-        let answer =
-            sandbox.claude_sends("SessionStart", json!({"source": "startup", "session_id": setting}));
+        let answer = sandbox
+            .claude_sends("SessionStart", json!({"source": "startup", "session_id": setting}));
         assert_has(answer.notice(), &["config.toml:2", words]);
         sandbox.tenter(&["history"]).saying(&["kept"]);
     }

@@ -21,14 +21,24 @@ impl Sandbox {
             for git in .local/state/tenter/checkpoints/*/git; do
               git --git-dir "$git" cat-file --batch-all-objects --batch | grep -qaF -e "$1" && echo "$git"
             done"#;
-        self.command("sh").args(["-c", search, "-", text]).run().stdout.lines().map(str::to_owned).collect()
+        self.command("sh")
+            .args(["-c", search, "-", text])
+            .run()
+            .stdout
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 
     #[track_caller]
     fn assert_keeps_no(&self, text: &str) {
         let files = self.kept_with(text);
         let lines = || files.iter().flat_map(|file| self.lines(self.home.join(file)));
-        assert!(files.is_empty(), "{text} is in {files:?}: {:?}", lines().find(|line| line.contains(text)));
+        assert!(
+            files.is_empty(),
+            "{text} is in {files:?}: {:?}",
+            lines().find(|line| line.contains(text))
+        );
     }
 
     fn settle(&self) {

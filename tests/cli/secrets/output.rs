@@ -9,12 +9,14 @@ use crate::support::Sandbox;
 use crate::support::sandbox::repository;
 
 fn hidden(sandbox: &Sandbox, output: &str) -> Value {
-    sandbox.tenter(&["test", "tool_result", "--output", output, "--json"]).ok().json()["output"].take()
+    sandbox.tenter(&["test", "tool_result", "--output", output, "--json"]).ok().json()["output"]
+        .take()
 }
 
 fn hiding() -> Sandbox {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.project_hook("tool_result/sync-hide.sh", "tenter reply --hide-secrets .env missing .git");
+    sandbox
+        .project_hook("tool_result/sync-hide.sh", "tenter reply --hide-secrets .env missing .git");
     sandbox
 }
 
@@ -24,23 +26,32 @@ fn a_files_values_are_hidden_however_it_is_saved() {
     let file = "API_KEY=value-one-1 # why\nexport DB_PASSWORD = \"value two\"\n# OLD_TOKEN='value#three'\nSHORT_KEY=abc\n\
         NAME=no-secret-here\nURL=postgres://me:value-four@db/x\nclient_secret: value-five\nPRIVATE=\"value-six-a\nvalue-six-b\"\n\
         //registry.example/:_authToken=value-seven\nGIT_AUTHOR=no-secret-here\n";
-    let utf16: Vec<u8> = format!("\u{feff}{file}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [file.into(), format!("\u{feff}{}", file.replace('\n', "\r\n")).into_bytes(), utf16] {
+    let utf16: Vec<u8> =
+        format!("\u{feff}{file}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in
+        [file.into(), format!("\u{feff}{}", file.replace('\n', "\r\n")).into_bytes(), utf16]
+    {
         sandbox.write(".env", bytes);
         let output = hidden(&sandbox, file);
         let output = output.as_str().unwrap();
         assert!(
-            !output.contains("value") && output.starts_with("API_KEY=[hidden by Tenter: API_KEY] # why"),
+            !output.contains("value")
+                && output.starts_with("API_KEY=[hidden by Tenter: API_KEY] # why"),
             "{output}"
         );
-        assert!(output.contains("=abc") && output.matches("no-secret-here").count() == 2, "{output}");
+        assert!(
+            output.contains("=abc") && output.matches("no-secret-here").count() == 2,
+            "{output}"
+        );
     }
 }
 
 #[test]
 fn well_known_tokens_are_hidden_and_their_lookalikes_are_not() {
     let (sandbox, random) = (hiding(), "A1B2C3D4".repeat(5));
-    for start in ["AKIA", "ghp_", "sk-", "sk-ant-api03-", "xoxb-1-", "glpat-", "eyJhbGciOiJIUzI1NiJ9.e30."] {
+    for start in
+        ["AKIA", "ghp_", "sk-", "sk-ant-api03-", "xoxb-1-", "glpat-", "eyJhbGciOiJIUzI1NiJ9.e30."]
+    {
         assert_eq!(
             hidden(&sandbox, &format!("-{start}{random}. \\n{start}{random}")),
             "-[hidden by Tenter: token]. \\n[hidden by Tenter: token]"
@@ -72,19 +83,23 @@ fn protecting() -> Sandbox {
 
 /// What the model gets of a command's output.
 fn given_to_the_model(sandbox: &Sandbox, printed: &str) -> String {
-    let result =
-        json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": {"stdout": printed}});
+    let result = json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": {"stdout": printed}});
     let answer = sandbox.claude_sends("PostToolUse", result);
     assert!(answer.was_passed_by("sync-protect-secrets-output.sh"), "{}", answer.0);
-    answer.0["hookSpecificOutput"]["updatedToolOutput"]["stdout"].as_str().unwrap_or(printed).to_owned()
+    answer.0["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
+        .as_str()
+        .unwrap_or(printed)
+        .to_owned()
 }
 
 #[test]
 fn plain_words_hosts_and_addresses_stay() {
     let sandbox = protecting();
-    sandbox.write(".env", format!("DB_PASSWORD=postgres\nAUTH_HOST=localhost:3000\nAPI_KEY={PASSWORD}\n"));
-    let compose =
-        "db:\n  image: postgres:16\n  url: postgres://postgres:postgres@db\n  origin: localhost:3000\n";
+    sandbox.write(
+        ".env",
+        format!("DB_PASSWORD=postgres\nAUTH_HOST=localhost:3000\nAPI_KEY={PASSWORD}\n"),
+    );
+    let compose = "db:\n  image: postgres:16\n  url: postgres://postgres:postgres@db\n  origin: localhost:3000\n";
     assert_eq!(
         given_to_the_model(&sandbox, &format!("{compose}{PASSWORD}")),
         format!("{compose}[hidden by Tenter: API_KEY]")
@@ -116,8 +131,7 @@ fn a_key_is_hidden_wherever_it_is_kept_and_whenever_it_came() {
     sandbox.write("../home/.netrc", "machine db login me password from-netrc-1\n");
     sandbox.write("config/master.key", "3f9a1c7e5b2d48f0\n");
     sandbox.set_env("DEPLOY_TOKEN", "from-the-environment");
-    let printed =
-        "from-pgpass-1 from-netrc-1 3f9a1c7e5b2d48f0 from-the-environment redis://:in-a-url-1@cache";
+    let printed = "from-pgpass-1 from-netrc-1 3f9a1c7e5b2d48f0 from-the-environment redis://:in-a-url-1@cache";
     assert_eq!(given_to_the_model(&sandbox, printed).matches("[hidden by Tenter: ").count(), 5);
 }
 
@@ -126,9 +140,10 @@ fn a_variable_that_the_agent_keeps_from_its_hooks_is_hidden_too() {
     let sandbox = protecting();
     let result = json!({"hook_event_name": "PostToolUse", "session_id": "s1", "cwd": sandbox.project, "tool_name": "Bash",
         "tool_input": {"command": "env"}, "tool_response": {"stdout": PASSWORD}});
-    let agent = sandbox.script(sandbox.bin.join("claude"), "env -u DEPLOY_TOKEN tenter hook claude; exit");
-    let answer =
-        sandbox.answer_of(sandbox.command(agent).env("DEPLOY_TOKEN", PASSWORD).stdin(result.to_string()));
+    let agent =
+        sandbox.script(sandbox.bin.join("claude"), "env -u DEPLOY_TOKEN tenter hook claude; exit");
+    let answer = sandbox
+        .answer_of(sandbox.command(agent).env("DEPLOY_TOKEN", PASSWORD).stdin(result.to_string()));
     assert_eq!(
         answer.0["hookSpecificOutput"]["updatedToolOutput"]["stdout"],
         "[hidden by Tenter: DEPLOY_TOKEN]"
@@ -139,13 +154,24 @@ fn a_variable_that_the_agent_keeps_from_its_hooks_is_hidden_too() {
 fn no_secret_file_is_copied_to_a_harmless_name() {
     let sandbox = protecting();
     sandbox.write("backup/kept", "");
-    for file in
-        [".envrc", ".pgpass", "id_rsa", "a.p12", ".git-credentials", ".dev.vars", "prod.env", "a/.env.test"]
-    {
+    for file in [
+        ".envrc",
+        ".pgpass",
+        "id_rsa",
+        "a.p12",
+        ".git-credentials",
+        ".dev.vars",
+        "prod.env",
+        "a/.env.test",
+    ] {
         sandbox.write(file, "x");
-        for line in
-            ["cat FILE", "cp FILE notes.txt", "mv FILE notes.txt", "ln -s FILE notes", "rsync FILE notes.txt"]
-        {
+        for line in [
+            "cat FILE",
+            "cp FILE notes.txt",
+            "mv FILE notes.txt",
+            "ln -s FILE notes",
+            "rsync FILE notes.txt",
+        ] {
             sandbox.before_command(&line.replace("FILE", file)).assert_blocks("may hold secrets");
         }
         let unread = sandbox.before_command(&format!("cat \"$folder\"/{file}"));

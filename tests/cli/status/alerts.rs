@@ -19,7 +19,9 @@ fn alerting() -> Sandbox {
 fn alerted(sandbox: &Sandbox) -> Vec<String> {
     let last = format!("last-{}", sandbox.fired("alert").len());
     send(sandbox, &last, &ASKING);
-    wait_for("the last alert", || sandbox.fired("alert").iter().any(|alert| alert["session"] == last));
+    wait_for("the last alert", || {
+        sandbox.fired("alert").iter().any(|alert| alert["session"] == last)
+    });
     // Alerts that are raised together start their scripts together.
     wait_for("the scripts", || {
         !sandbox
@@ -27,8 +29,10 @@ fn alerted(sandbox: &Sandbox) -> Vec<String> {
             .iter()
             .any(|pid| sandbox.read(format!("/proc/{pid}/cmdline")).contains("\0supervise"))
     });
-    let sessions =
-        sandbox.fired("alert").into_iter().map(|alert| alert["session"].as_str().unwrap().to_owned());
+    let sessions = sandbox
+        .fired("alert")
+        .into_iter()
+        .map(|alert| alert["session"].as_str().unwrap().to_owned());
     sessions.filter(|session| !session.starts_with("last-")).collect()
 }
 
@@ -52,15 +56,24 @@ fn one_stop_is_one_alert_however_often_it_is_repeated() {
     let sandbox = alerting();
     send(&sandbox, "s", &ASKING);
     let alert = sandbox.wait_until_fired("alert", 1).remove(0);
-    let fields = ["title", "body", "status", "reason", "branch"].map(|name| alert[name].as_str().unwrap());
+    let fields =
+        ["title", "body", "status", "reason", "branch"].map(|name| alert[name].as_str().unwrap());
     assert_eq!(
         fields,
-        ["project: claude needs permission", "Allow: touch a.txt?", "needs-input", "permission", "main"]
+        [
+            "project: claude needs permission",
+            "Allow: touch a.txt?",
+            "needs-input",
+            "permission",
+            "main"
+        ]
     );
     send(&sandbox, "s", &["Notification-permission_prompt", "Stop"]);
     sandbox.wait_until_fired("alert", 2);
     send(&sandbox, "s", &["Notification-idle_prompt"]);
-    sandbox.tenter(&["notify", "--session", "p", "--status", "needs-input", "--agent-session", "s"]).ok();
+    sandbox
+        .tenter(&["notify", "--session", "p", "--status", "needs-input", "--agent-session", "s"])
+        .ok();
     sandbox.tenter(&["daemon", "stop"]).ok();
     assert_eq!(alerted(&sandbox), ["s", "s"]);
 }
@@ -86,7 +99,9 @@ fn the_settings_choose_the_reasons_the_shortest_turn_and_the_delay() {
         configure(&sandbox, settings);
         sandbox.tenter(&["daemon", "stop"]).ok();
     };
-    restart_with("[alerts]\ndelay = 0\nreasons = ['permission', 'finished']\nshortest_turn = '1h'\n");
+    restart_with(
+        "[alerts]\ndelay = 0\nreasons = ['permission', 'finished']\nshortest_turn = '1h'\n",
+    );
     send(&sandbox, "brief", &TURN);
     send(&sandbox, "unchosen", &["UserPromptSubmit", "StopFailure-unknown"]);
     assert_eq!(alerted(&sandbox), [""; 0]);
@@ -119,7 +134,9 @@ fn a_pane_in_view_is_silent_and_one_in_a_hidden_window_gets_a_tmux_message_and_t
     assert!(seen(&shown, &sandbox.statuses().rows()) && !seen(&hidden, &sandbox.statuses().rows()));
     tmux.run(&["select-window", "-t", &hidden.pane.id]);
     sandbox.statuses().try_wait(|rows| seen(&hidden, rows)).unwrap();
-    assert!(sandbox.tenter(&["doctor"]).says("a tmux message, or the terminal's bell (no desktop bus)"));
+    assert!(
+        sandbox.tenter(&["doctor"]).says("a tmux message, or the terminal's bell (no desktop bus)")
+    );
 }
 
 #[test]
@@ -152,7 +169,8 @@ pub fn desktop(sandbox: &mut Sandbox) -> Running {
         wait_for("a server's address", || running.stdout().ends_with('\n'));
         running.stdout().trim().to_owned()
     };
-    let display = first_line(sandbox.command("Xvfb").args(["-displayfd", "1", "-nolisten", "tcp"]).spawn());
+    let display =
+        first_line(sandbox.command("Xvfb").args(["-displayfd", "1", "-nolisten", "tcp"]).spawn());
     sandbox.set_env("DISPLAY", format!(":{display}"));
     let config = sandbox.write(
         sandbox.root.join("bus.conf"),
@@ -176,7 +194,8 @@ pub fn desktop(sandbox: &mut Sandbox) -> Running {
         sandbox.root.join("dunstrc"),
         format!("[global]\nmarkup = full\nformat = \"%s|%b\"\ndmenu = {}\n", menu.display()),
     );
-    let dunst = sandbox.command("stdbuf").args(["-oL", "dunst", "-print", "-config"]).arg(settings).spawn();
+    let dunst =
+        sandbox.command("stdbuf").args(["-oL", "dunst", "-print", "-config"]).arg(settings).spawn();
     wait_for("dunst", || sandbox.tenter(&["doctor"]).says("desktop notifications, through dunst"));
     dunst
 }
@@ -199,7 +218,9 @@ fn the_desktop_shows_text_as_text_a_burst_as_one_and_nothing_that_a_gate_silence
     finish_saying(&sandbox, "silenced", "unheard");
     finish_saying(&sandbox, "awkward", AWKWARD);
     shows("summary: 'project: claude finished'");
-    shows("body: '-x \"it's\" a\\b &lt;b&gt;bold&lt;/b&gt; &amp; #(touch ran) #[bold] 100%d ␛[31m;'");
+    shows(
+        "body: '-x \"it's\" a\\b &lt;b&gt;bold&lt;/b&gt; &amp; #(touch ran) #[bold] 100%d ␛[31m;'",
+    );
 
     sandbox.tenter(&["daemon", "stop"]).ok();
     sandbox.set_env("TENTER_DAEMON", "0");
@@ -223,6 +244,11 @@ fn a_request_in_view_gets_only_its_reminder() {
     let (_terminal, puppet) = (attach(&sandbox, &tmux), Puppet::start(&sandbox, &tmux, "claude"));
     tmux.run(&["select-window", "-t", &puppet.pane.id]);
     puppet.send(&ASKING);
-    assert!(sandbox.statuses_in(&tmux).try_wait(|rows| rows.iter().any(|row| row["seen"] == true)).is_ok());
+    assert!(
+        sandbox
+            .statuses_in(&tmux)
+            .try_wait(|rows| rows.iter().any(|row| row["seen"] == true))
+            .is_ok()
+    );
     assert_eq!(sandbox.wait_until_fired("alert", 1)[0]["request"]["kind"], "permission");
 }

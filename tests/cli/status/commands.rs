@@ -50,7 +50,10 @@ fn a_gate_shows_as_checking_and_a_turn_that_never_passes_as_gave_up() {
     );
     send(&sandbox, "s", &TURN);
     assert!(sandbox.read(sandbox.home.join("during")).contains("\"checking\""));
-    assert_eq!(sandbox.statuses().wait_for(&["working"])[0]["detail"], "sync-tests.sh failed, try 1 of 5");
+    assert_eq!(
+        sandbox.statuses().wait_for(&["working"])[0]["detail"],
+        "sync-tests.sh failed, try 1 of 5"
+    );
     send(&sandbox, "s", &["Stop-stop_hook_active"; 4]);
     assert_eq!(sandbox.statuses().wait_for(&["gave-up"])[0]["detail"], "sync-tests.sh: red");
 }
@@ -59,7 +62,11 @@ fn a_gate_shows_as_checking_and_a_turn_that_never_passes_as_gave_up() {
 fn a_dialog_stays_while_a_subagent_s_tool_finishes() {
     let sandbox = Sandbox::new();
     send(&sandbox, "s", &ASKING);
-    send(&sandbox, "s", &["PreToolUse-Bash-subagent", "PostToolUse-Bash-subagent", "PostToolUse-Write"]);
+    send(
+        &sandbox,
+        "s",
+        &["PreToolUse-Bash-subagent", "PostToolUse-Bash-subagent", "PostToolUse-Write"],
+    );
     assert_eq!(sandbox.statuses().words(), ["permission"]);
     let mut done = sandbox.payload("claude", "PostToolUse-Bash");
     (done["session_id"], done["tool_input"]["command"]) = ("s".into(), "touch a.txt".into());
@@ -158,7 +165,9 @@ fn wait_exits_0_at_the_status_124_at_the_timeout_and_1_when_it_cannot_come() {
     all.wait().ok();
     assert!(hopeless.wait().exits(1).says("cannot become error"));
     assert!(wait(&["three", "--for", "done"]).wait().exits(1).says("no session is called"));
-    assert!(wait(&["one", "--for", "idle"]).wait().exits(2).says("running, needs-input, error, done"));
+    assert!(
+        wait(&["one", "--for", "idle"]).wait().exits(2).says("running, needs-input, error, done")
+    );
     wait(&["--for", "done"]).wait().exits(2);
 }
 

@@ -10,16 +10,20 @@ use super::{Puppet, TURN, WORKING, send};
 use crate::support::{Sandbox, Tmux, wait_for};
 
 fn pid(sandbox: &Sandbox) -> Option<u32> {
-    sandbox.tenter(&["daemon", "status", "--json"]).json()["pid"].as_u64().map(|pid| pid.try_into().unwrap())
+    sandbox.tenter(&["daemon", "status", "--json"]).json()["pid"]
+        .as_u64()
+        .map(|pid| pid.try_into().unwrap())
 }
 
 fn runs(sandbox: &Sandbox, binary: &Path) -> bool {
-    pid(sandbox).is_some_and(|pid| fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|exe| exe == binary))
+    pid(sandbox)
+        .is_some_and(|pid| fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|exe| exe == binary))
 }
 
 fn daemons(sandbox: &Sandbox) -> Vec<u32> {
     let is_daemon = |pid: &u32| {
-        fs::read_to_string(format!("/proc/{pid}/cmdline")).is_ok_and(|line| line.contains("daemon\0run"))
+        fs::read_to_string(format!("/proc/{pid}/cmdline"))
+            .is_ok_and(|line| line.contains("daemon\0run"))
     };
     sandbox.processes().into_iter().filter(is_daemon).collect()
 }
@@ -79,7 +83,8 @@ fn after_kill_9_the_next_one_takes_over_its_socket_and_fires_nothing_twice() {
     let puppet = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
     puppet.send(&WORKING);
     sandbox.wait_until_fired("status_change", 2);
-    let (first, agent) = (pid(&sandbox).unwrap(), sandbox.statuses().rows()[0]["pid"].as_u64().unwrap());
+    let (first, agent) =
+        (pid(&sandbox).unwrap(), sandbox.statuses().rows()[0]["pid"].as_u64().unwrap());
     sandbox.signal(first, Signal::KILL);
     wait_for("the daemon to die", || daemons(&sandbox).is_empty());
     sandbox.signal(agent.try_into().unwrap(), Signal::KILL);
@@ -133,7 +138,8 @@ fn it_becomes_the_new_binary_after_an_upgrade() {
 fn it_becomes_the_new_binary_if_the_upgrade_came_as_it_started() {
     let sandbox = Sandbox::new();
     let link = sandbox.bin.join("tenter");
-    let start_removed = r#"cp "$0" old; exec 9<old; rm old; exec -a "$0" /proc/self/fd/9 daemon start"#;
+    let start_removed =
+        r#"cp "$0" old; exec 9<old; rm old; exec -a "$0" /proc/self/fd/9 daemon start"#;
     sandbox.command("bash").args(["-ec", start_removed]).arg(&link).run().ok();
     wait_for("the new daemon", || runs(&sandbox, &fs::read_link(&link).unwrap()));
 }

@@ -12,13 +12,17 @@ fn an_agent_without_hooks_is_found_by_its_screen_and_keeps_one_record_when_they_
     let (puppet, statuses) = (Puppet::start(&sandbox, &tmux, "claude"), sandbox.statuses_in(&tmux));
     puppet.draw("trust");
     let row = statuses.wait_for(&["question"]).remove(0);
-    assert!(row["guarded"] == false && row["session"].is_null() && row["pane"] == puppet.pane.id, "{row}");
+    assert!(
+        row["guarded"] == false && row["session"].is_null() && row["pane"] == puppet.pane.id,
+        "{row}"
+    );
     assert!(statuses.tenter(&["doctor"]).run().says("is unguarded: Claude Code is not connected"));
     puppet.draw("idle-fresh");
     statuses.wait_for(&["ready"]);
     puppet.draw("running");
     puppet.send(&WORKING);
-    let row = statuses.try_wait(|rows| rows.len() == 1 && rows[0]["guarded"] == true).unwrap().remove(0);
+    let row =
+        statuses.try_wait(|rows| rows.len() == 1 && rows[0]["guarded"] == true).unwrap().remove(0);
     assert!(row["session"] == puppet.session && row["pane"] == puppet.pane.id, "{row}");
 }
 
@@ -27,12 +31,15 @@ fn an_unknown_screen_leaves_the_hooks_status_standing() {
     let sandbox = Sandbox::new();
     let puppet = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
     puppet.act("printf 'A new look\\n──────────\\n❯\\n──────────\\n  busy, press x to stop'");
-    for (names, reason) in [(&WORKING[..], "working"), (&ASKING[2..], "permission"), (&["Stop"], "finished")]
+    for (names, reason) in
+        [(&WORKING[..], "working"), (&ASKING[2..], "permission"), (&["Stop"], "finished")]
     {
         puppet.send(names);
         let rows = sandbox.statuses().rows();
         assert!(
-            rows[0]["reason"] == reason && rows[0]["source"] == "hook" && rows[0]["pane"] == puppet.pane.id,
+            rows[0]["reason"] == reason
+                && rows[0]["source"] == "hook"
+                && rows[0]["pane"] == puppet.pane.id,
             "{rows:?}"
         );
     }
@@ -55,7 +62,9 @@ fn claude_s_session_file_speaks_where_no_screen_can_be_read() {
     let sandbox = Sandbox::new();
     let puppet = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
     let write = |state: &str| {
-        puppet.act(&format!("mkdir -p ~/.claude/sessions; echo '{{{state}}}' > ~/.claude/sessions/$$.json"));
+        puppet.act(&format!(
+            "mkdir -p ~/.claude/sessions; echo '{{{state}}}' > ~/.claude/sessions/$$.json"
+        ));
     };
     puppet.act("unset TMUX");
     puppet.send(&ASKING);
@@ -88,7 +97,9 @@ fn a_new_session_in_the_same_process_ends_the_one_before() {
     let puppet = Puppet::start(&sandbox, &Tmux::start(&sandbox), "codex");
     puppet.send(&["SessionStart", "UserPromptSubmit", "Stop"]);
     puppet.act(
-        &["SessionStart-clear", "UserPromptSubmit"].map(|name| puppet.hook_command("next", name)).concat(),
+        &["SessionStart-clear", "UserPromptSubmit"]
+            .map(|name| puppet.hook_command("next", name))
+            .concat(),
     );
     assert_eq!(sandbox.statuses().wait_for(&["working", "done"])[0]["session"], "next");
 }
@@ -118,7 +129,20 @@ fn a_server_in_the_user_s_tmux_folder_is_found_from_outside() {
     sandbox.script(sandbox.bin.join("pi"), &format!("cat {}; sleep 600; :", screen.display()));
     sandbox
         .command("tmux")
-        .args(["-u", "-f", "/dev/null", "-L", "work", "new-session", "-d", "-x", "100", "-y", "40", "pi"])
+        .args([
+            "-u",
+            "-f",
+            "/dev/null",
+            "-L",
+            "work",
+            "new-session",
+            "-d",
+            "-x",
+            "100",
+            "-y",
+            "40",
+            "pi",
+        ])
         .run()
         .ok();
     assert_eq!(sandbox.statuses().wait_for(&["working"])[0]["agent"], "pi");

@@ -38,8 +38,13 @@ impl<'a> Puppet<'a> {
             );
         }
         let pane = tmux.new_window();
-        let puppet =
-            Self { sandbox, agent, session: format!("session-{}", &pane.id[1..]), pane, steps: Cell::new(0) };
+        let puppet = Self {
+            sandbox,
+            agent,
+            session: format!("session-{}", &pane.id[1..]),
+            pane,
+            steps: Cell::new(0),
+        };
         puppet.pane.enter(&format!("clear; {agent} {}", puppet.file("").display()));
         wait_for("the puppet", || puppet.file(".0").exists());
         puppet
@@ -62,12 +67,15 @@ impl<'a> Puppet<'a> {
     pub fn hook_command(&self, session: &str, name: &str) -> String {
         let mut message = self.sandbox.payload(self.agent, name);
         message["session_id"] = Value::from(session);
-        let file = self.sandbox.write(self.file(&format!(".{session}.{name}")), message.to_string());
+        let file =
+            self.sandbox.write(self.file(&format!(".{session}.{name}")), message.to_string());
         format!("tenter hook {} < {} > /dev/null\n", self.agent, file.display())
     }
 
     pub fn send(&self, names: &[&str]) {
-        self.act(&names.iter().map(|name| self.hook_command(&self.session, name)).collect::<String>());
+        self.act(
+            &names.iter().map(|name| self.hook_command(&self.session, name)).collect::<String>(),
+        );
     }
 
     pub fn draw(&self, screen: &str) {
@@ -91,4 +99,5 @@ pub fn configure(sandbox: &Sandbox, settings: &str) {
 
 pub const TURN: [&str; 3] = ["SessionStart-startup", "UserPromptSubmit", "Stop"];
 pub const WORKING: [&str; 2] = ["SessionStart-startup", "UserPromptSubmit"];
-pub const ASKING: [&str; 3] = ["SessionStart-startup", "UserPromptSubmit", "PermissionRequest-Bash"];
+pub const ASKING: [&str; 3] =
+    ["SessionStart-startup", "UserPromptSubmit", "PermissionRequest-Bash"];

@@ -16,9 +16,12 @@ fn outside_a_pane_both_do_nothing_and_say_nothing() {
 #[test]
 fn the_pane_is_the_flag_s_then_tenter_s_then_sirio_s_then_tmux_s() {
     let variables = [("TENTER_PANE_ID", "own"), ("SIRIO_PANE_ID", "sirio"), ("TMUX_PANE", "%7")];
-    for (skipped, flag, pane) in
-        [(0, &["--session", "named"][..], "named"), (0, &[], "own"), (1, &[], "sirio"), (2, &[], "%7")]
-    {
+    for (skipped, flag, pane) in [
+        (0, &["--session", "named"][..], "named"),
+        (0, &[], "own"),
+        (1, &[], "sirio"),
+        (2, &[], "%7"),
+    ] {
         let sandbox = Sandbox::new();
         let notify = sandbox.tenter_with(&["notify", "--status", "running"]).args(flag);
         assert_eq!(
@@ -52,11 +55,17 @@ fn each_status_reaches_the_pane_s_one_record() {
 fn wrong_usage_is_refused_with_the_right_words() {
     let sandbox = Sandbox::new();
     assert!(
-        sandbox.tenter(&["notify", "--status", "busy"]).exits(2).says("running, needs-input, error, done")
+        sandbox
+            .tenter(&["notify", "--status", "busy"])
+            .exits(2)
+            .says("running, needs-input, error, done")
     );
-    for other in
-        [&["--session", "p"][..], &["--status", "done"], &["--agent-session", "s"], &["--stdin-json"]]
-    {
+    for other in [
+        &["--session", "p"][..],
+        &["--status", "done"],
+        &["--agent-session", "s"],
+        &["--stdin-json"],
+    ] {
         assert!(
             sandbox
                 .tenter_with(&["notify", "--title", "t"])
@@ -87,27 +96,34 @@ fn three_ways_bind_a_pane_to_a_session() {
 #[test]
 fn a_bound_pane_and_its_session_s_hooks_make_one_record_in_either_order() {
     let sandbox = Sandbox::new();
-    let bind =
-        |pane, session| sandbox.tenter(&["session-ref", "--session", pane, "--agent-session", session]).ok();
+    let bind = |pane, session| {
+        sandbox.tenter(&["session-ref", "--session", pane, "--agent-session", session]).ok()
+    };
     bind("first", "a");
     send(&sandbox, "a", &WORKING);
     send(&sandbox, "b", &WORKING);
     bind("second", "b");
     let rows = sandbox.statuses().wait_for(&["working", "working"]);
-    let mut pairs: Vec<String> =
-        rows.iter().map(|row| format!("{} {} {}", row["agent"], row["session"], row["pane"])).collect();
+    let mut pairs: Vec<String> = rows
+        .iter()
+        .map(|row| format!("{} {} {}", row["agent"], row["session"], row["pane"]))
+        .collect();
     pairs.sort();
     assert_eq!(pairs, [r#""claude" "a" "first""#, r#""claude" "b" "second""#]);
 
     // An agent inside that pane reports its own end, and the pane's session runs on.
-    sandbox.tenter(&["notify", "--session", "first", "--status", "done", "--agent-session", "nested"]).ok();
+    sandbox
+        .tenter(&["notify", "--session", "first", "--status", "done", "--agent-session", "nested"])
+        .ok();
     assert_eq!(sandbox.statuses().words(), ["working", "working"]);
 }
 
 #[test]
 fn the_id_of_a_pane_still_names_the_session_that_took_its_place() {
     let sandbox = Sandbox::new();
-    sandbox.tenter(&["notify", "--session", "p", "--status", "running", "--agent-session", "a"]).ok();
+    sandbox
+        .tenter(&["notify", "--session", "p", "--status", "running", "--agent-session", "a"])
+        .ok();
     let id = || sandbox.statuses().wait_for(&["working"])[0]["id"].as_str().unwrap().to_owned();
     let former = id();
     send(&sandbox, "a", &WORKING);

@@ -4,7 +4,8 @@ use crate::support::tmux::SHELL_PROMPT;
 use crate::support::{Pane, Sandbox, Tmux};
 
 /// Runs its arguments on a pty, and prints all that they wrote and how they ended.
-const ON_A_PTY: &str = "import pty, sys; status = pty.spawn(sys.argv[1:]); print(f'status {status}')";
+const ON_A_PTY: &str =
+    "import pty, sys; status = pty.spawn(sys.argv[1:]); print(f'status {status}')";
 
 fn with_agent(body: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -20,10 +21,12 @@ fn run_outside_tmux(sandbox: &Sandbox) -> Pane {
 
 #[test]
 fn output_arrives_byte_for_byte_and_the_end_is_the_agent_s() {
-    let noise = "import random, sys; random.seed(1); sys.stdout.buffer.write(random.randbytes(300_000))";
+    let noise =
+        "import random, sys; random.seed(1); sys.stdout.buffer.write(random.randbytes(300_000))";
     for (end, status) in [("exit 42", 42 << 8), ("kill -TERM $$", 15), ("kill -KILL $$", 9)] {
-        let sandbox =
-            with_agent(&format!("echo cooked; echo errors >&2; stty raw; python3 -c '{noise}'; {end}"));
+        let sandbox = with_agent(&format!(
+            "echo cooked; echo errors >&2; stty raw; python3 -c '{noise}'; {end}"
+        ));
         for (name, command) in [("direct", "pi"), ("relayed", "tenter run pi")] {
             sandbox
                 .command("sh")
@@ -31,7 +34,8 @@ fn output_arrives_byte_for_byte_and_the_end_is_the_agent_s() {
                 .run()
                 .ok();
         }
-        let [direct, relayed] = ["direct", "relayed"].map(|name| std::fs::read(sandbox.path(name)).unwrap());
+        let [direct, relayed] =
+            ["direct", "relayed"].map(|name| std::fs::read(sandbox.path(name)).unwrap());
         assert!(
             direct.len() > 300_000
                 && direct.starts_with(b"cooked\r\nerrors\r\n")
@@ -111,7 +115,10 @@ fn the_agent_s_status_query_is_answered_and_its_reports_count() {
     let pane = run_outside_tmux(&sandbox);
     for reason in ["working", "permission", "finished"] {
         let row = sandbox.statuses().wait_for(&[reason]).remove(0);
-        assert!(row["source"] == "osc" && row["pane"].as_str().unwrap().starts_with("run-"), "{row}");
+        assert!(
+            row["source"] == "osc" && row["pane"].as_str().unwrap().starts_with("run-"),
+            "{row}"
+        );
         assert_eq!(row["detail"] == "Push?", reason == "permission");
         pane.type_text("x");
     }
@@ -121,7 +128,8 @@ fn the_agent_s_status_query_is_answered_and_its_reports_count() {
 
 #[test]
 fn inside_tmux_the_pane_is_tmux_s_and_has_one_record() {
-    let sandbox = with_agent(r"printf '%s\033]7501;state=working\033\\' $TENTER_PANE_ID; sleep 600");
+    let sandbox =
+        with_agent(r"printf '%s\033]7501;state=working\033\\' $TENTER_PANE_ID; sleep 600");
     let tmux = Tmux::start(&sandbox);
     let pane = tmux.new_window();
     pane.enter("tenter run pi");

@@ -22,7 +22,16 @@ fn expected(agent: &str, name: &str) -> &'static [Option<Look>] {
         ("kimi", "prompt-blocked") => &[Some(Question)],
         // Pi's dialogs come from extensions, and do not say what they are for.
         ("pi", _) if has(&["permission"]) => &[Some(Question)],
-        _ if has(&["trust", "hooks-review", "new-dialog", "new-session", "consent", "menu", "question"]) => {
+        _ if has(&[
+            "trust",
+            "hooks-review",
+            "new-dialog",
+            "new-session",
+            "consent",
+            "menu",
+            "question",
+        ]) =>
+        {
             &[Some(Question)]
         }
         _ if has(&["interrupt", "denied", "deny"]) => &[Some(Interrupted)],
@@ -45,7 +54,10 @@ fn screens(agent: &str) -> Vec<(String, String)> {
         .map(|entry| entry.unwrap().path());
     files
         .map(|path| {
-            (path.file_stem().unwrap().to_str().unwrap().to_owned(), fs::read_to_string(path).unwrap())
+            (
+                path.file_stem().unwrap().to_str().unwrap().to_owned(),
+                fs::read_to_string(path).unwrap(),
+            )
         })
         .collect()
 }
@@ -70,7 +82,9 @@ fn every_recorded_screen_is_read_rightly() {
 fn no_recorded_title_contradicts_its_screen() {
     let (book, mut matched) = (RuleBook::built_in(), 0);
     for agent in with_a_ui() {
-        let titles = fs::read_to_string(repository(&format!("tests/recordings/{agent}/titles.tsv"))).unwrap();
+        let titles =
+            fs::read_to_string(repository(&format!("tests/recordings/{agent}/titles.tsv")))
+                .unwrap();
         for (name, title) in titles.lines().filter_map(|line| line.split_once('\t')) {
             let Some((look, _)) = book.of(agent).unwrap().read_title(title) else { continue };
             let shown = expected(agent, name)[0].unwrap();
@@ -118,7 +132,11 @@ fn a_dialog_s_question_is_its_detail() {
         ("hermes", "question", "Which one?"),
     ] {
         let screen = screens(agent).into_iter().find(|(own, _)| own == name).unwrap().1;
-        assert_eq!(book.of(agent).unwrap().read_screen(&screen).unwrap().1, detail, "{agent}/{name}");
+        assert_eq!(
+            book.of(agent).unwrap().read_screen(&screen).unwrap().1,
+            detail,
+            "{agent}/{name}"
+        );
     }
 }
 
@@ -129,7 +147,9 @@ fn the_input_box_is_empty_on_every_idle_screen_and_under_no_dialog_or_draft() {
         for (name, screen) in screens(agent) {
             let is_empty = match expected(agent, &name)[0] {
                 // Claude Code puts a refused prompt back into the box.
-                _ if name.contains("draft") || (agent, &*name) == ("claude", "blocked-prompt") => false,
+                _ if name.contains("draft") || (agent, &*name) == ("claude", "blocked-prompt") => {
+                    false
+                }
                 // Its hint is known by being faint, which a recording does not keep.
                 _ if (agent, &*name) == ("claude", "error-retries-exhausted") => continue,
                 // So is Qwen's suggestion, and it returns an interrupted prompt to the box.

@@ -30,12 +30,14 @@ fn assert_waits_for_nothing(look: impl Fn()) {
 #[test]
 fn a_stopped_tmux_server_is_passed_over_until_it_goes_on() {
     let sandbox = Sandbox::new();
-    let [stopped, other] = [(); 2].map(|()| Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude"));
+    let [stopped, other] =
+        [(); 2].map(|()| Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude"));
     stopped.act(&stopped.hook_command("stopped", "UserPromptSubmit"));
     other.send(&ASKING);
     sandbox.statuses().wait_for(&["permission", "working"]);
     stopped.draw("interrupted");
-    let (server, socket) = (stopped.pane.format("#{pid}").parse().unwrap(), &stopped.pane.tmux.socket);
+    let (server, socket) =
+        (stopped.pane.format("#{pid}").parse().unwrap(), &stopped.pane.tmux.socket);
     stop(&sandbox, server);
     assert_waits_for_nothing(|| assert_eq!(sandbox.statuses().rows().len(), 2));
     let doctor = sandbox.statuses_in(&stopped.pane.tmux).tenter(&["doctor"]).run();

@@ -13,8 +13,13 @@ fn sandboxed(sandbox: &Sandbox, session: &str, code: &str) -> Running {
         message["session_id"] = session.into();
         sandbox.write(format!("{session}/{name}"), message.to_string());
     }
-    let body = format!("send() {{ tenter hook claude <{session}/$1; }}; {code}; echo sent; sleep 600; :");
-    sandbox.command("unshare").args(UNSHARE).arg(sandbox.script(format!("{session}/claude"), &body)).spawn()
+    let body =
+        format!("send() {{ tenter hook claude <{session}/$1; }}; {code}; echo sent; sleep 600; :");
+    sandbox
+        .command("unshare")
+        .args(UNSHARE)
+        .arg(sandbox.script(format!("{session}/claude"), &body))
+        .spawn()
 }
 
 #[test]
@@ -23,7 +28,8 @@ fn a_look_from_inside_a_sandbox_loses_no_session_outside() {
     let puppet = Puppet::start(&sandbox, &Tmux::start(&sandbox), "claude");
     puppet.send(&WORKING);
     sandbox.statuses().wait_for(&["working"]);
-    let inside = |args: &[&str]| sandbox.command("unshare").args(UNSHARE).arg("tenter").args(args).run();
+    let inside =
+        |args: &[&str]| sandbox.command("unshare").args(UNSHARE).arg("tenter").args(args).run();
     assert_eq!(inside(&["status", "--json"]).ok().json()[0]["reason"], "working");
     assert_eq!(sandbox.statuses().words(), ["working"]);
 }
@@ -48,7 +54,10 @@ fn agents_with_one_pid_in_two_sandboxes_do_not_share_a_status_file() {
         wait_for("the hook", || agent.stdout().contains("sent"));
         agent
     });
-    sandbox.write(sandbox.home.join(".claude/sessions/1.json"), r#"{"sessionId":"two","status":"waiting"}"#);
+    sandbox.write(
+        sandbox.home.join(".claude/sessions/1.json"),
+        r#"{"sessionId":"two","status":"waiting"}"#,
+    );
     let rows = sandbox.statuses().wait_for(&["question", "working"]);
     assert!(rows[0]["session"] == "two" && rows[0]["pid"] != rows[1]["pid"], "{rows:#?}");
 }
@@ -60,8 +69,11 @@ fn an_agent_in_a_part_of_another_program_s_screen_gets_no_pane() {
     let screen = repository("tests/recordings/pi/screens/running.txt");
     sandbox.script(sandbox.bin.join("pi"), &format!("cat {}; sleep 600; :", screen.display()));
     sandbox.link("nvim", "/usr/bin/script");
-    let lines =
-        ["nvim -qc pi /dev/null", "script -qc 'stty rows 10; pi' /dev/null", "script -qc pi /dev/null"];
+    let lines = [
+        "nvim -qc pi /dev/null",
+        "script -qc 'stty rows 10; pi' /dev/null",
+        "script -qc pi /dev/null",
+    ];
     let [_, _, whole] = lines.map(|line| {
         let pane = tmux.new_window();
         pane.enter(line);

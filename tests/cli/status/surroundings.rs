@@ -20,8 +20,9 @@ fn a_session_stays_one_and_within_reach_when_the_host_s_name_changes() {
     sandbox.statuses().wait_for(&["finished", "working"]);
 
     sandbox.command("hostname").arg("on-the-train").run().ok();
-    let rows =
-        sandbox.statuses_in(&tmux).try_wait(|rows| rows.iter().all(|row| row["host"] == "on-the-train"));
+    let rows = sandbox
+        .statuses_in(&tmux)
+        .try_wait(|rows| rows.iter().all(|row| row["host"] == "on-the-train"));
     let rows = rows.unwrap();
     assert!(rows.len() == 2 && rows[0]["pane"] == in_tmux.pane.id, "{rows:#?}");
     sandbox.statuses_in(&tmux).tenter(&["jump", rows[0]["id"].as_str().unwrap()]).run().ok();
@@ -34,7 +35,9 @@ fn a_session_stays_one_and_within_reach_when_the_host_s_name_changes() {
 #[test]
 fn the_branch_of_a_reftable_repository_is_read() {
     let long = format!("topic/{}", "x".repeat(150));
-    for (tables, branch) in [("unborn", "first"), ("stacked-sha256", &long), ("detached", "4ac8b393")] {
+    for (tables, branch) in
+        [("unborn", "first"), ("stacked-sha256", &long), ("detached", "4ac8b393")]
+    {
         let sandbox = Sandbox::new();
         sandbox.write(".git/HEAD", "ref: refs/heads/.invalid\n");
         let tables = repository(&format!("tests/cli/status/reftable/{tables}"));
@@ -42,7 +45,8 @@ fn the_branch_of_a_reftable_repository_is_read() {
         send(&sandbox, "s", &ASKING);
         let watch = sandbox.tenter_with(&["watch", "--json", "--details"]).spawn();
         wait_for("a line", || watch.stdout().contains('\n'));
-        let line: serde_json::Value = serde_json::from_str(watch.stdout().lines().next().unwrap()).unwrap();
+        let line: serde_json::Value =
+            serde_json::from_str(watch.stdout().lines().next().unwrap()).unwrap();
         assert_eq!(line["details"]["branch"], branch);
     }
 }
@@ -55,10 +59,15 @@ fn a_tmux_that_takes_no_client_for_a_message_still_shows_it() {
     // As tmux 3.2a does.
     let real = sandbox.shell("readlink -f $(command -v tmux)");
     let refusal = r#"case "$*" in *display-message*" -c "*) echo usage >&2; exit 1; esac"#;
-    let old =
-        sandbox.script(sandbox.root.join("old/tmux"), &format!("{refusal}; exec {} \"$@\"", real.trim()));
+    let old = sandbox
+        .script(sandbox.root.join("old/tmux"), &format!("{refusal}; exec {} \"$@\"", real.trim()));
     let path = format!("{}:/usr/bin:/bin", old.parent().unwrap().display());
-    sandbox.statuses_in(&tmux).tenter(&["notify", "--title", "Look here"]).env("PATH", path).run().ok();
+    sandbox
+        .statuses_in(&tmux)
+        .tenter(&["notify", "--title", "Look here"])
+        .env("PATH", path)
+        .run()
+        .ok();
     terminal.wait_for_text("Look here");
 }
 
@@ -124,8 +133,9 @@ fn a_failed_delivery_shows_in_status_and_doctor_until_a_later_one_succeeds() {
     let sandbox = Sandbox::new().with_daemon();
     configure(&sandbox, "[alerts]\ndelay = 0\n");
     let token = format!("ghp_{}", "a1B2c3".repeat(6));
-    let script =
-        format!("[ -e ~/mended ] || {{ echo 'curl: (60) unknown certificate, for {token}' >&2; exit 60; }}");
+    let script = format!(
+        "[ -e ~/mended ] || {{ echo 'curl: (60) unknown certificate, for {token}' >&2; exit 60; }}"
+    );
     sandbox.user_hook("alert/post.sh", &script);
     sandbox.user_hook("alert/fine.sh", "true");
     let is_shown = || sandbox.tenter(&["status"]).ok().says("was not delivered");
@@ -134,7 +144,10 @@ fn a_failed_delivery_shows_in_status_and_doctor_until_a_later_one_succeeds() {
     wait_for("the failure", is_shown);
 
     for (command, code) in [("status", 0), ("doctor", 1)] {
-        let output = sandbox.tenter(&[command]).exits(code).saying(&["alert/post.sh", "unknown certificate"]);
+        let output = sandbox
+            .tenter(&[command])
+            .exits(code)
+            .saying(&["alert/post.sh", "unknown certificate"]);
         assert!(!output.says(&token) && !output.says("fine.sh"), "{output}");
     }
     assert!(!sandbox.shell("cat ~/.local/state/tenter/undelivered/*").contains(&token));

@@ -11,7 +11,14 @@ fn staged() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.user_hook("tool_use/sync-a.sh", "");
     for (folder, branch, agent, state, minutes, detail) in [
-        ("billing", "retry-webhooks", "codex", State::Working, 4, "sync-tests.sh failed, try 2 of 5"),
+        (
+            "billing",
+            "retry-webhooks",
+            "codex",
+            State::Working,
+            4,
+            "sync-tests.sh failed, try 2 of 5",
+        ),
         ("docs", "main", "pi", State::Finished, 40, "The guide is rewritten."),
         ("shop", "release-2.4", "claude", State::Permission, 2, "Allow: cargo publish?"),
         (
@@ -107,7 +114,8 @@ fn it_scrolls_filters_marks_and_survives_any_size() {
 fn a_muted_session_raises_no_alert() {
     let sandbox = Sandbox::new().with_daemon();
     sandbox.record_event("alert");
-    let tell = |pane, status| sandbox.tenter(&["notify", "--session", pane, "--status", status]).ok();
+    let tell =
+        |pane, status| sandbox.tenter(&["notify", "--session", pane, "--status", status]).ok();
     tell("noisy", "running");
     let board = Tmux::start(&sandbox).board("tenter board", 100, 12);
     board.keys(&["m"]);
@@ -127,7 +135,10 @@ fn colours_are_the_terminal_s_own_and_no_color_drops_them() {
     // No background, no black or white and no fixed shade: each would suit only light or only dark.
     assert!(matches(r"\x1b\[(3[1-6]|38;5;[1-6])m", &coloured), "{coloured:?}");
     assert!(!matches(r"\x1b\[(4[0-8]|3[07]m|38;2|38;5;([07-9]|\d\d))", &coloured), "{coloured:?}");
-    assert!(!matches(r"\x1b\[[34][0-8]", &plain) && matches(r"\x1b\[(\d;)*7m", &plain), "{plain:?}");
+    assert!(
+        !matches(r"\x1b\[[34][0-8]", &plain) && matches(r"\x1b\[(\d;)*7m", &plain),
+        "{plain:?}"
+    );
 }
 
 #[test]

@@ -38,7 +38,9 @@ fn it_waits_out_a_dialog_and_a_draft() {
     callback(&toy, &["set", "--after", "1s", "wake"]);
     let is_held = || {
         toy.pane.wait_for("it to fall due", || callback(&toy, &["list"]).says("when idle"));
-        toy.sandbox.tenter(&["wait", &toy.pane.id, "--for", "running", "--timeout", "1.5"]).exits(124);
+        toy.sandbox
+            .tenter(&["wait", &toy.pane.id, "--for", "running", "--timeout", "1.5"])
+            .exits(124);
         assert_eq!(toy.sandbox.callbacks()[0]["fired"], 0);
     };
     is_held();

@@ -28,14 +28,18 @@ impl Network {
                 .run()
                 .ok();
         }
-        let variables =
-            there.sandbox.variables().iter().map(|(name, value)| format!("{name}={}", value.display()));
+        let variables = there
+            .sandbox
+            .variables()
+            .iter()
+            .map(|(name, value)| format!("{name}={}", value.display()));
         let server = format!(
             "ListenAddress 127.0.0.1:2222\nHostKey {root}/host-key\nAuthorizedKeysFile {root}/user-key.pub\n\
              StrictModes no\nUsePAM no\nPermitUserRC no\nPidFile none\nSetEnv {}\n",
             variables.collect::<Vec<_>>().join(" ")
         );
-        let user = here.command("id").args(["-un", &getuid().as_raw().to_string()]).run().ok().stdout;
+        let user =
+            here.command("id").args(["-un", &getuid().as_raw().to_string()]).run().ok().stdout;
         let client = format!(
             "Host *\nHostName 127.0.0.1\nPort 2222\nUser {user}IdentityFile {root}/user-key\nIdentitiesOnly yes\n\
              UserKnownHostsFile {root}/known\nGlobalKnownHostsFile none\nStrictHostKeyChecking accept-new\n"
@@ -43,7 +47,10 @@ impl Network {
         here.write(here.root.join("sshd_config"), server);
         here.write(here.root.join("ssh_config"), client);
         // ssh finds its config through the password file, not through HOME.
-        here.script(here.bin.join("ssh"), &format!("exec /usr/bin/ssh -F {root}/ssh_config \"$@\""));
+        here.script(
+            here.bin.join("ssh"),
+            &format!("exec /usr/bin/ssh -F {root}/ssh_config \"$@\""),
+        );
         Self { here, there, _namespace: namespace }
     }
 
@@ -51,9 +58,15 @@ impl Network {
         let sshd = format!("/usr/sbin/sshd -D -e -f {}/sshd_config 2>&1", self.here.root.display());
         // As root it insists on an empty /run/sshd. Others must be themselves again, not the namespace's root.
         let line = if getuid().is_root() {
-            format!("exec unshare -m sh -c 'mount -t tmpfs none /run && mkdir /run/sshd && exec {sshd}'")
+            format!(
+                "exec unshare -m sh -c 'mount -t tmpfs none /run && mkdir /run/sshd && exec {sshd}'"
+            )
         } else {
-            format!("exec unshare --map-user={} --map-group={} {sshd}", getuid().as_raw(), getgid().as_raw())
+            format!(
+                "exec unshare --map-user={} --map-group={} {sshd}",
+                getuid().as_raw(),
+                getgid().as_raw()
+            )
         };
         let mut running = self.here.command("sh").args(["-c", &line]).spawn();
         wait_for("sshd", || {
@@ -70,11 +83,14 @@ impl Network {
 
 /// The server and the processes that serve its connections.
 fn signal_sshd(pid: u32, signal: Signal) {
-    let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+    let children =
+        fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
     if fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|name| name.starts_with("sshd")) {
         children.split_whitespace().for_each(|child| signal_sshd(child.parse().unwrap(), signal));
-        let _ =
-            rustix::process::kill_process(rustix::process::Pid::from_raw(pid.cast_signed()).unwrap(), signal);
+        let _ = rustix::process::kill_process(
+            rustix::process::Pid::from_raw(pid.cast_signed()).unwrap(),
+            signal,
+        );
     }
 }
 
@@ -82,9 +98,13 @@ fn signal_sshd(pid: u32, signal: Signal) {
 fn last_line_is(watch: &Running, reason: &str, stale: bool) {
     let fits = |line: &str| {
         let line: Value = serde_json::from_str(line).unwrap_or_default();
-        line["host"] == "box" && line["reason"] == reason && line["stale"].as_bool().unwrap_or(false) == stale
+        line["host"] == "box"
+            && line["reason"] == reason
+            && line["stale"].as_bool().unwrap_or(false) == stale
     };
-    wait_for(&format!("{reason}, stale: {stale}"), || watch.stdout().lines().last().is_some_and(fits));
+    wait_for(&format!("{reason}, stale: {stale}"), || {
+        watch.stdout().lines().last().is_some_and(fits)
+    });
 }
 
 #[test]
@@ -117,7 +137,10 @@ fn a_host_is_followed_goes_stale_when_its_sshd_stops_and_comes_back() {
     board.wait_for_text("box is stale, retrying");
     assert!(board.screen().contains("1 working"), "{}", board.screen());
     let status = here.tenter(&["status", "--json"]).exits(1);
-    assert!(status.says("box is out of reach") && status.json().as_array().unwrap().len() == 1, "{status}");
+    assert!(
+        status.says("box is out of reach") && status.json().as_array().unwrap().len() == 1,
+        "{status}"
+    );
     here.tenter(&["status", "--local"]).ok();
 
     there.release();
@@ -143,7 +166,9 @@ fn a_link_that_falls_silent_goes_stale() {
 
 #[test]
 fn a_name_that_ssh_would_take_for_an_option_is_refused() {
-    assert!(Sandbox::new().tenter(&["status", "--host=-V"]).exits(2).says("not the name of a host"));
+    assert!(
+        Sandbox::new().tenter(&["status", "--host=-V"]).exits(2).says("not the name of a host")
+    );
 }
 
 #[test]
@@ -153,7 +178,10 @@ fn a_request_and_a_block_on_a_host_are_settled_from_here() {
     let (here, there, _sshd) = (&network.here, &network.there.sandbox, network.start_sshd());
     let (hook, request) = there.hold("far", "deploy 'it'");
     let id = request["id"].as_str().unwrap();
-    assert_eq!(here.tenter(&["status", "--json", "--host", "box"]).ok().json()[0]["request"], request);
+    assert_eq!(
+        here.tenter(&["status", "--json", "--host", "box"]).ok().json()[0]["request"],
+        request
+    );
     here.write(here.home.join(".config/tenter/config.toml"), "hosts = ['box']\n");
     assert!(here.tenter(&["answer", id, "don't; $(touch ran)"]).ok().says("$ deploy 'it'"));
     assert!(refusal(hook).unwrap().contains("don't; $(touch ran)"));
@@ -185,8 +213,12 @@ fn a_turn_on_a_host_is_shown_and_undone_from_here() {
     there.turn("echo one >a; echo one >b; echo one >c");
     there.write("a", "mine");
     assert!(!here.tenter(&["diff", "s1", "--stat", "--", "b"]).ok().saying(&["b | 1"]).says("c |"));
-    assert!(here.tenter(&["undo", "s1", "--yes", "--", "b"]).ok().says("Undone") && there.exists("c"));
-    assert!(here.tenter(&["undo", "s1", "--yes", "--all"]).exits(3).says("changed since the turn: a"));
+    assert!(
+        here.tenter(&["undo", "s1", "--yes", "--", "b"]).ok().says("Undone") && there.exists("c")
+    );
+    assert!(
+        here.tenter(&["undo", "s1", "--yes", "--all"]).exits(3).says("changed since the turn: a")
+    );
     assert!(there.exists("a") && !there.exists("c"));
 }
 
@@ -224,12 +256,16 @@ fn tenter_and_tmux_are_found_in_homebrew_s_folder() {
     let brew = there.home.join(".linuxbrew/bin");
     fs::create_dir_all(&brew).unwrap();
     for tool in ["tenter", "tmux"] {
-        std::os::unix::fs::symlink(there.shell(&format!("command -v {tool}")).trim(), brew.join(tool))
-            .unwrap();
+        std::os::unix::fs::symlink(
+            there.shell(&format!("command -v {tool}")).trim(),
+            brew.join(tool),
+        )
+        .unwrap();
     }
     let bare = there.root.join("bare");
     there.shell(&format!("mkdir {0}; ln -s /bin/sh {0}/sh", bare.display()));
-    let (config, path) = (here.root.join("sshd_config"), there.variables()["PATH"].to_str().unwrap());
+    let (config, path) =
+        (here.root.join("sshd_config"), there.variables()["PATH"].to_str().unwrap());
     here.write(&config, here.read(&config).replace(path, bare.to_str().unwrap()));
     let _sshd = network.start_sshd();
     let board = Tmux::start(here).board("tenter board --host box", 110, 20);

@@ -19,7 +19,8 @@ fn two_that_wait_for_one_turn_arrive_one_after_the_other() {
     let toy = Toy::start();
     toy.pane.enter("hold");
     toy.is("working");
-    let senders = ["one", "two"].map(|text| toy.sandbox.tenter_with(&["send", &toy.pane.id, text]).spawn());
+    let senders =
+        ["one", "two"].map(|text| toy.sandbox.tenter_with(&["send", &toy.pane.id, text]).spawn());
     toy.release();
     for sender in senders {
         sender.wait().ok();
@@ -56,9 +57,11 @@ fn a_session_that_cannot_be_typed_into_says_why() {
     shell.enter("tenter notify --status needs-input; echo told-$?");
     shell.wait_for_text("told-0");
     sandbox.tenter(&["notify", "--session", "build", "--status", "needs-input"]).ok();
-    for (session, cause) in
-        [("build", "has no pane"), (&shell.id, "does not know the program"), ("nobody", "no session")]
-    {
+    for (session, cause) in [
+        ("build", "has no pane"),
+        (&shell.id, "does not know the program"),
+        ("nobody", "no session"),
+    ] {
         assert!(sandbox.tenter(&["send", session, "hello"]).exits(1).says(cause), "{session}");
     }
     assert!(sandbox.tenter(&["send", "build", " "]).exits(2).says("empty"));

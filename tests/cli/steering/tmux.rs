@@ -28,7 +28,11 @@ fn options_follow_the_status_and_leave_with_the_daemon() {
     let daemon = || sandbox.tenter(&["daemon", "status", "--json"]).json()["pid"].as_u64();
     sandbox.signal(daemon().unwrap().try_into().unwrap(), Signal::KILL);
     // A dying process closes its socket before it gives up its lock.
-    let lock = glob::glob(sandbox.state("daemon/*.lock").to_str().unwrap()).unwrap().next().unwrap().unwrap();
+    let lock = glob::glob(sandbox.state("daemon/*.lock").to_str().unwrap())
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
     left.wait_for("the daemon's end", || {
         tenter::os::files::try_lock_shared(&std::fs::File::open(&lock).unwrap()).is_ok()
     });
@@ -42,7 +46,8 @@ fn options_follow_the_status_and_leave_with_the_daemon() {
 fn the_printed_config_gives_a_status_line_a_jump_key_and_a_popup() {
     let sandbox = Sandbox::new().with_daemon();
     let tmux = Tmux::start(&sandbox);
-    let config = sandbox.write("tenter.conf", sandbox.tenter(&["board", "--tmux-conf"]).ok().stdout);
+    let config =
+        sandbox.write("tenter.conf", sandbox.tenter(&["board", "--tmux-conf"]).ok().stdout);
     for _ in 0..2 {
         tmux.run(&["source-file", config.to_str().unwrap()]);
     }
@@ -60,7 +65,8 @@ fn the_printed_config_gives_a_status_line_a_jump_key_and_a_popup() {
         terminal.keys(&["C-b", "j"]);
         terminal.wait_for("the jump", || tmux.pane_in_view() == pane.id);
     }
-    terminal.wait_for("all seen", || sandbox.statuses().rows().iter().all(|row| row["seen"] == true));
+    terminal
+        .wait_for("all seen", || sandbox.statuses().rows().iter().all(|row| row["seen"] == true));
 
     terminal.keys(&["C-b", "a"]);
     terminal.wait_for_text("? keys");
@@ -93,8 +99,11 @@ fn hostile_text_stays_text_in_the_status_line_and_the_options() {
     let socket = tmux.socket.clone();
     sandbox.stage(HOSTILE, "claude", (tenter::event::State::Question, HOSTILE), 0, |record| {
         record.session.mark_seen();
-        record.pane =
-            Some(tenter::store::Pane { name: pane.id.clone(), tmux: Some(socket), ..Default::default() });
+        record.pane = Some(tenter::store::Pane {
+            name: pane.id.clone(),
+            tmux: Some(socket),
+            ..Default::default()
+        });
     });
     sandbox.tenter(&["daemon", "start"]).ok();
     let terminal = tmux.attach(&sandbox);

@@ -36,7 +36,8 @@ fn unchanged_files_take_no_room_and_outlast_the_repository() {
 
 #[test]
 fn a_pack_that_git_has_dropped_is_let_go_with_the_history_in_it() {
-    let sandbox = committed("echo purged-secret >old; git add old; git commit -qm old; git rm -q old");
+    let sandbox =
+        committed("echo purged-secret >old; git add old; git commit -qm old; git rm -q old");
     sandbox.shell("git gc -q");
     let before = sandbox.files();
     sandbox.turn("rm many/1");

@@ -14,7 +14,11 @@ fn turn_with_notices(sandbox: &Sandbox, session: &str, folder: &str, code: &str)
     let prompt = sandbox.claude_sends("UserPromptSubmit", message.clone());
     sandbox.within_call(call, || drop(sandbox.shell(&format!("cd {folder}; {code}"))));
     let answers = [prompt, sandbox.claude_sends("Stop", message)];
-    answers.iter().map(|answer| answer.notice().to_owned()).filter(|notice| !notice.is_empty()).collect()
+    answers
+        .iter()
+        .map(|answer| answer.notice().to_owned())
+        .filter(|notice| !notice.is_empty())
+        .collect()
 }
 
 #[test]
@@ -57,11 +61,15 @@ fn turns_older_than_keep_go_with_their_content() {
 fn what_an_undo_removed_outlasts_any_size_limit_until_keep_ends() {
     let mut sandbox = Sandbox::with_checkpoints();
     configure(&sandbox, "[history]\nmax_size = \"1 MiB\"");
-    sandbox.shell("mkdir ../other; for at in . ../other; do head -c 600000 /dev/urandom >$at/base; done");
+    sandbox.shell(
+        "mkdir ../other; for at in . ../other; do head -c 600000 /dev/urandom >$at/base; done",
+    );
     sandbox.turn("head -c 300000 /dev/urandom >made; cp made ../wanted");
     sandbox.undo(&[]).ok();
     for (days, session, folder) in [(0, "s2", "."), (0, "s3", "../other"), (3, "s4", "../other")] {
-        sandbox.start_commands_through(["faketime", "-f", &format!("+{days}d")].map(str::to_owned).into());
+        sandbox.start_commands_through(
+            ["faketime", "-f", &format!("+{days}d")].map(str::to_owned).into(),
+        );
         for _ in 0..4 {
             turn_with_notices(&sandbox, session, folder, "head -c 200000 /dev/urandom >churn");
         }
@@ -79,10 +87,15 @@ fn what_an_undo_removed_outlasts_any_size_limit_until_keep_ends() {
 fn projects_whose_own_files_fill_the_room_keep_their_small_turns() {
     let sandbox = Sandbox::with_checkpoints();
     configure(&sandbox, "[history]\nmax_size = \"1 MiB\"");
-    sandbox.shell("mkdir ../other; for at in . ../other; do head -c 600000 /dev/urandom >$at/base; done");
+    sandbox.shell(
+        "mkdir ../other; for at in . ../other; do head -c 600000 /dev/urandom >$at/base; done",
+    );
     for number in 0..6 {
         for (session, folder) in [("s1", "."), ("s2", "../other")] {
-            assert_eq!(turn_with_notices(&sandbox, session, folder, &format!("echo {number} >a")), [""; 0]);
+            assert_eq!(
+                turn_with_notices(&sandbox, session, folder, &format!("echo {number} >a")),
+                [""; 0]
+            );
         }
     }
     sandbox.undo(&["--turns", "6"]).ok();
@@ -93,7 +106,9 @@ fn projects_whose_own_files_fill_the_room_keep_their_small_turns() {
 fn a_project_that_gave_way_to_another_says_so_once() {
     let sandbox = Sandbox::with_checkpoints();
     configure(&sandbox, "[history]\nmax_size = \"1 MiB\"");
-    sandbox.shell("mkdir ../other; for at in . ../other; do head -c 600000 /dev/urandom >$at/base; done");
+    sandbox.shell(
+        "mkdir ../other; for at in . ../other; do head -c 600000 /dev/urandom >$at/base; done",
+    );
     sandbox.turn("echo two >a");
     sandbox.shell("touch -d '3 days ago' ~/.local/state/tenter/checkpoints/*/turns.json");
     turn_with_notices(&sandbox, "s2", "../other", "echo 1 >a");
@@ -107,7 +122,9 @@ fn the_largest_files_are_left_out_of_a_project_that_does_not_fit() {
     let sandbox = Sandbox::with_checkpoints();
     configure(&sandbox, "[history]\nmax_size = \"1 MiB\"");
     sandbox.shell("head -c 500000 /dev/urandom >medium; head -c 700000 /dev/urandom >large");
-    assert!(turn_with_notices(&sandbox, "s1", ".", "rm medium large")[0].contains("the largest 1 file"));
+    assert!(
+        turn_with_notices(&sandbox, "s1", ".", "rm medium large")[0].contains("the largest 1 file")
+    );
     sandbox.undo(&[]).ok().saying(&["large (too large)"]);
     assert!(sandbox.exists("medium"));
 }

@@ -14,7 +14,8 @@ fn turn(sandbox: &Sandbox, prompt: &str, code: &str, message: &str) {
 }
 
 fn turns(sandbox: &Sandbox, flags: &[&str]) -> Vec<Value> {
-    let printed = sandbox.tenter_with(&["history", "--turns", "--json"]).args(flags).run().ok().stdout;
+    let printed =
+        sandbox.tenter_with(&["history", "--turns", "--json"]).args(flags).run().ok().stdout;
     printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
@@ -22,7 +23,10 @@ fn turns(sandbox: &Sandbox, flags: &[&str]) -> Vec<Value> {
 fn history_lists_what_each_turn_was_asked_said_changed_and_kept_from() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.tenter(&["rule", "no-push", "--user", "--block", "--runs", "git push"]).ok();
-    sandbox.claude_sends("UserPromptSubmit", json!({"prompt": "mend the \u{1b}[31mlogin\nand ship it"}));
+    sandbox.claude_sends(
+        "UserPromptSubmit",
+        json!({"prompt": "mend the \u{1b}[31mlogin\nand ship it"}),
+    );
     sandbox.edits("s1", "a", "two");
     sandbox.runs("s1", SCRIPT, "rm b");
     sandbox.write("mine", "the user's");
@@ -32,7 +36,10 @@ fn history_lists_what_each_turn_was_asked_said_changed_and_kept_from() {
     let gate = sandbox.user_hook("agent_complete/sync-red.sh", &refuse("red"));
     turn(&sandbox, "add tests", "touch test", "first try");
     for _ in 0..4 {
-        sandbox.claude_sends("Stop", json!({"stop_hook_active": true, "last_assistant_message": "no luck"}));
+        sandbox.claude_sends(
+            "Stop",
+            json!({"stop_hook_active": true, "last_assistant_message": "no luck"}),
+        );
     }
     std::fs::remove_file(gate).unwrap();
     sandbox.claude_sends("UserPromptSubmit", json!({"prompt": "tidy up"}));
@@ -89,7 +96,10 @@ fn a_sessions_task_is_the_first_line_of_its_first_prompt() {
     turn(&sandbox, &format!("\n  {words} {token}\nsecond line"), ":", "done");
     turn(&sandbox, "and more", ":", "done");
     let shown = task().as_str().unwrap().to_owned();
-    assert!(shown.starts_with(&words) && !shown.contains("a1B2") && !shown.contains("second"), "{shown}");
+    assert!(
+        shown.starts_with(&words) && !shown.contains("a1B2") && !shown.contains("second"),
+        "{shown}"
+    );
     sandbox.claude_sends("SessionEnd", json!({"reason": "other"}));
     assert_eq!(sandbox.shell("grep -rl xxxxxxxx ~/.local/state || :"), "");
 }

@@ -19,7 +19,8 @@ fn notices_of_two_turns(sandbox: &Sandbox, cwd: &std::path::Path) -> Vec<String>
     let events = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"];
     let mut message = bash("s1", SCRIPT);
     message["cwd"] = json!(cwd);
-    let answers = events.iter().chain(&events).map(|event| sandbox.claude_sends(event, message.clone()));
+    let answers =
+        events.iter().chain(&events).map(|event| sandbox.claude_sends(event, message.clone()));
     let notices = answers
         .inspect(|answer| assert_ne!(answer.decision(), "block"))
         .map(|answer| answer.notice().to_owned());
@@ -35,14 +36,17 @@ fn assert_told_once(notices: &[String], cause: &str) {
 #[test]
 fn the_home_folder_is_not_copied_but_a_repository_below_it_is() {
     let sandbox = Sandbox::with_checkpoints();
-    sandbox.shell("cd; git init -q; echo private >diary; git init -q code/shop; echo one >code/shop/a");
+    sandbox.shell(
+        "cd; git init -q; echo private >diary; git init -q code/shop; echo one >code/shop/a",
+    );
     assert_told_once(&notices_of_two_turns(&sandbox, &sandbox.home), "~ is no project");
     assert!(!sandbox.state("checkpoints").exists());
     sandbox.tenter_with(&["undo"]).cwd(&sandbox.home).run().exits(1).saying(&["~ is no project"]);
 
     let (file, here) = (sandbox.home.join("code/shop/a"), json!({"cwd": sandbox.home}));
     sandbox.claude_sends("UserPromptSubmit", here.clone()).assert_silent();
-    let edit = json!({"cwd": sandbox.home, "tool_name": "Write", "tool_input": {"file_path": file}});
+    let edit =
+        json!({"cwd": sandbox.home, "tool_name": "Write", "tool_input": {"file_path": file}});
     sandbox.within_call(edit, || drop(sandbox.write(&file, "two")));
     sandbox.claude_sends("Stop", here).assert_silent();
     sandbox.tenter_with(&["undo", "--yes"]).cwd(&sandbox.home).run().ok();
@@ -65,7 +69,8 @@ fn a_folder_with_too_many_files_is_looked_at_once() {
     let _disk = isolate(&mut sandbox, fill);
     let mut notices = notices_of_two_turns(&sandbox, &sandbox.project);
     sandbox.undo(&[]).exits(1).saying(&["more than 250,000"]);
-    let message = json!({"hook_event_name": "UserPromptSubmit", "session_id": "s1", "cwd": sandbox.project});
+    let message =
+        json!({"hook_event_name": "UserPromptSubmit", "session_id": "s1", "cwd": sandbox.project});
     let trace = ["-f", "-e", "statx", "-o", "../trace", "tenter", "hook", "claude"];
     notices.extend(
         Some(
@@ -82,7 +87,8 @@ fn a_folder_with_too_many_files_is_looked_at_once() {
     );
     // One answer can carry several.
     let all = notices.iter().flat_map(|notice| notice.lines());
-    let notices: Vec<_> = all.filter(|line| !line.contains("secret files")).map(str::to_owned).collect();
+    let notices: Vec<_> =
+        all.filter(|line| !line.contains("secret files")).map(str::to_owned).collect();
     assert_told_once(&notices, "more than 250,000");
     assert!(sandbox.lines("../trace").len() < 1000);
 }
@@ -182,7 +188,6 @@ fn a_project_in_a_containers_image_goes_back() {
     sandbox.turn("mv data/7.csv sample.csv; mv .env settings; echo B=2 >>settings");
     sandbox.undo(&[]).ok();
     assert_eq!(sandbox.shell("cat sample.csv settings"), "1,2\nKEY=in-clear\nB=2\n");
-    let objects =
-        "git --git-dir ~/.local/state/tenter/checkpoints/*/git cat-file --batch-all-objects --batch";
+    let objects = "git --git-dir ~/.local/state/tenter/checkpoints/*/git cat-file --batch-all-objects --batch";
     assert!(!sandbox.shell(objects).contains("in-clear"));
 }

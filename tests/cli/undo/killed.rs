@@ -6,7 +6,8 @@ use serde_json::json;
 use crate::support::tree::assert_same;
 use crate::support::{Sandbox, processes, wait_for};
 
-const CHANGING_CALLS: [&str; 7] = ["write", "rename", "unlink", "rmdir", "mkdir", "symlink", "chmod"];
+const CHANGING_CALLS: [&str; 7] =
+    ["write", "rename", "unlink", "rmdir", "mkdir", "symlink", "chmod"];
 
 #[test]
 fn an_undo_killed_at_any_moment_loses_no_file_and_can_be_finished_or_reversed() {
@@ -25,9 +26,15 @@ fn an_undo_killed_at_any_moment_loses_no_file_and_can_be_finished_or_reversed() 
                 .args(["-o", "/dev/null", "-e", &inject, "tenter", "undo", "--yes"])
                 .run();
             let now = sandbox.tree();
-            for (name, entry) in now.iter().filter(|(name, _)| !name.to_string_lossy().contains(".tenter-")) {
+            for (name, entry) in
+                now.iter().filter(|(name, _)| !name.to_string_lossy().contains(".tenter-"))
+            {
                 let is_whole = [&before, &after].iter().any(|tree| tree.get(name) == Some(entry));
-                assert!(is_whole || entry.starts_with("40"), "{inject}: {} is {entry}", name.display());
+                assert!(
+                    is_whole || entry.starts_with("40"),
+                    "{inject}: {} is {entry}",
+                    name.display()
+                );
             }
             let is_half_done = now != before && now != after;
             half_done += usize::from(is_half_done);
@@ -50,14 +57,17 @@ fn an_undo_killed_at_any_moment_loses_no_file_and_can_be_finished_or_reversed() 
 #[test]
 fn a_checkpoint_killed_at_any_moment_never_leads_to_a_wrong_undo() {
     let (sandbox, mut cut_short) = (Sandbox::with_checkpoints(), 0);
-    for (event, call) in
-        ["UserPromptSubmit", "Stop"].into_iter().flat_map(|event| [(event, "write"), (event, "rename")])
+    for (event, call) in ["UserPromptSubmit", "Stop"]
+        .into_iter()
+        .flat_map(|event| [(event, "write"), (event, "rename")])
     {
         for number in 1..=14 {
             let send = |name: &str| {
                 let message = json!({"hook_event_name": name, "session_id": "s1", "cwd": sandbox.project, "prompt": "x"});
-                let inject =
-                    format!("inject=/^{call}:signal=KILL:when={}", if name == event { number } else { 999 });
+                let inject = format!(
+                    "inject=/^{call}:signal=KILL:when={}",
+                    if name == event { number } else { 999 }
+                );
                 let trace = ["-f", "-o", "../trace", "-e", &inject, "tenter", "hook", "claude"];
                 sandbox.command("strace").args(trace).stdin(message.to_string()).run();
                 sandbox.read("../trace").contains("killed by SIGKILL")
@@ -86,17 +96,22 @@ fn a_checkpoint_killed_at_any_moment_never_leads_to_a_wrong_undo() {
 #[test]
 fn a_file_that_is_saved_at_any_moment_of_an_undo_stays_and_is_named() {
     let mut in_the_midst = 0;
-    for (name, save) in
-        [("a", "echo mine >a"), ("b", "echo mine >b"), ("made", "echo mine >../new; mv ../new made")]
-    {
+    for (name, save) in [
+        ("a", "echo mine >a"),
+        ("b", "echo mine >b"),
+        ("made", "echo mine >../new; mv ../new made"),
+    ] {
         for number in 1.. {
             let sandbox = Sandbox::with_checkpoints();
             sandbox.turn("echo two >a; rm b; echo new >made");
             let inject = format!("inject=/^rename:signal=STOP:when={number}");
-            let trace = ["-o", "../trace", "-e", "/^rename", "-e", &inject, "tenter", "undo", "--yes"];
+            let trace =
+                ["-o", "../trace", "-e", "/^rename", "-e", &inject, "tenter", "undo", "--yes"];
             let mut undo = sandbox.command("strace").args(trace).spawn();
             let is_stopped = || sandbox.read("../trace").contains("stopped by SIGSTOP");
-            wait_for("a stop or the end", || is_stopped() || undo.child.try_wait().unwrap().is_some());
+            wait_for("a stop or the end", || {
+                is_stopped() || undo.child.try_wait().unwrap().is_some()
+            });
             if !is_stopped() {
                 break;
             }

@@ -4,7 +4,8 @@ use crate::support::Sandbox;
 
 const FORTY: &str = "mkdir data; for n in $(seq 40); do echo row $n >data/$n.csv; done";
 /// More than are listed.
-const VAST: &str = "mkdir -p data/x/y; (cd data/x; seq 1100 | xargs touch); echo row >data/x/y/7.csv";
+const VAST: &str =
+    "mkdir -p data/x/y; (cd data/x; seq 1100 | xargs touch); echo row >data/x/y/7.csv";
 const BIG: &str = "yes row | head -c 12000000 >big.csv";
 
 fn with(code: &str) -> Sandbox {
@@ -20,7 +21,12 @@ fn the_only_copy_of_what_was_left_out_stays_and_is_named() {
         (Sandbox::turn as fn(&Sandbox, &str), Sandbox::plain_turn as fn(&Sandbox, &str));
     for (before, turn, kept, ways) in [
         (FORTY, "mv data/7.csv sample.csv", "sample.csv", &[by_script, by_name][..]),
-        (FORTY, "mv data/7.csv sample.csv; sed -i s/row/line/ sample.csv", "sample.csv", &[by_script]),
+        (
+            FORTY,
+            "mv data/7.csv sample.csv; sed -i s/row/line/ sample.csv",
+            "sample.csv",
+            &[by_script],
+        ),
         (FORTY, "mv data/7.csv b", "b", &[by_script]),
         (FORTY, "tar czf all.tgz data; rm -r data", "all.tgz", &[by_script]),
         (FORTY, "mv data renamed", "renamed/40.csv", &[by_script]),
@@ -42,7 +48,9 @@ fn the_only_copy_of_what_was_left_out_stays_and_is_named() {
             let (_, staying) = undo.stdout.split_once("These stay as they are").expect(turn);
             assert!(staying.contains(kept.split('/').next().unwrap()), "{turn}: {undo}");
             assert!(
-                !content.is_empty() && sandbox.read(kept) == content && sandbox.lines("a") == ["one"],
+                !content.is_empty()
+                    && sandbox.read(kept) == content
+                    && sandbox.lines("a") == ["one"],
                 "{turn}: {undo}"
             );
         }
@@ -93,7 +101,8 @@ fn what_a_turn_brought_into_view_is_not_deleted() {
 
 #[test]
 fn changes_to_what_is_left_out_are_named() {
-    let sandbox = with(&format!("{FORTY}; {BIG}; echo old >x.log; echo same >y.log; echo A=1 >.env"));
+    let sandbox =
+        with(&format!("{FORTY}; {BIG}; echo old >x.log; echo same >y.log; echo A=1 >.env"));
     sandbox.turn("echo newer >x.log; echo row >>big.csv; echo more >>data/7.csv; echo B=2 >>.env");
     let names = [".env (secret), big.csv (too large), data/7.csv (ignored), x.log (ignored)"];
     assert!(!sandbox.tenter(&["diff"]).ok().saying(&names).says("y.log"));
@@ -107,7 +116,10 @@ fn nothing_is_claimed_about_the_inside_of_a_vast_ignored_folder() {
     sandbox.turn("echo more >>data/x/y/7.csv");
     for said in [sandbox.tenter(&["diff"]), sandbox.undo(&["--dry-run"])] {
         assert!(
-            !said.ok().saying(&["No checkpoint covers what is inside data/"]).says("No file was changed")
+            !said
+                .ok()
+                .saying(&["No checkpoint covers what is inside data/"])
+                .says("No file was changed")
         );
     }
     sandbox.turn_of("s1", || sandbox.edits("s1", "data/x/y/7.csv", "other"));

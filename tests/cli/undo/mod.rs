@@ -48,7 +48,8 @@ impl Sandbox {
 
     #[track_caller]
     fn turn_of(&self, session: &str, work: impl FnOnce()) {
-        let prompt = self.claude_sends("UserPromptSubmit", json!({"session_id": session, "prompt": "go on"}));
+        let prompt = self
+            .claude_sends("UserPromptSubmit", json!({"session_id": session, "prompt": "go on"}));
         assert!(prompt.decision() != "block" && prompt.notice().is_empty(), "{}", prompt.0);
         work();
         assert_eq!(self.claude_sends("Stop", json!({"session_id": session})).0, json!({}));

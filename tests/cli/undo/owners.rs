@@ -20,11 +20,14 @@ fn the_users_edits_during_a_turn_stay_and_are_named() {
     let diff = sandbox.tenter(&["diff"]).ok();
     assert!(!diff.stdout.contains("mine") && diff.stdout.contains("+new"), "{diff}");
 
-    let undo =
-        sandbox.undo(&[]).ok().saying(&["not changed by the agent: after, b, before, d/gone, during, mine"]);
+    let undo = sandbox
+        .undo(&[])
+        .ok()
+        .saying(&["not changed by the agent: after, b, before, d/gone, during, mine"]);
     let (sure, probable) = undo.stdout.split_once("probably").unwrap();
     assert!(
-        sure.contains("change back  a\n  change back  c\n") && probable.contains("delete  generated"),
+        sure.contains("change back  a\n  change back  c\n")
+            && probable.contains("delete  generated"),
         "{undo}"
     );
     assert_eq!(
@@ -85,8 +88,11 @@ fn a_file_that_has_changed_since_stays_and_the_others_go_back() {
             "echo two >a; rm b now-a-folder; echo new >made; mkdir now-a-folder; echo two >d/e; echo two >c",
         );
         sandbox.shell(since);
-        let state =
-            || sandbox.shell(&format!("find {name} -printf '%p %m\\n' -type f -exec cat {{}} + 2>&1 || :"));
+        let state = || {
+            sandbox.shell(&format!(
+                "find {name} -printf '%p %m\\n' -type f -exec cat {{}} + 2>&1 || :"
+            ))
+        };
         let before = state();
         sandbox.undo(&[]).exits(3).saying(&[&format!(": {name}\n")]);
         assert_eq!([state(), sandbox.read("c")], [&before, "one\n"], "{since}");
@@ -118,7 +124,8 @@ fn an_edit_after_the_turn_stays_however_the_turn_went_on_or_ended() {
         sandbox.runs("s1", SCRIPT, "echo late >c");
         sandbox.at_stop();
     };
-    let quits: Ending = |sandbox| drop(sandbox.claude_sends("SessionEnd", json!({"reason": "other"})));
+    let quits: Ending =
+        |sandbox| drop(sandbox.claude_sends("SessionEnd", json!({"reason": "other"})));
     let next_prompt: Ending = |sandbox| sandbox.turn(":");
     for (has_stopped, ending) in [
         (true, background_task),
@@ -151,8 +158,10 @@ fn an_edit_after_the_agent_was_killed_stays() {
         (message["hook_event_name"], message["cwd"]) = (json!(event), json!(sandbox.project));
         format!("echo '{message}' | tenter hook claude")
     };
-    let turn =
-        [send("UserPromptSubmit", json!({"session_id": "s1"})), send("PreToolUse", bash("s1", "rm a"))];
+    let turn = [
+        send("UserPromptSubmit", json!({"session_id": "s1"})),
+        send("PreToolUse", bash("s1", "rm a")),
+    ];
     let agent = sandbox.script("../claude", &format!("{}; rm a; kill -9 $$", turn.join("; ")));
     sandbox.command(agent).run();
     sandbox.shell("echo mine >b");
@@ -190,7 +199,9 @@ fn what_the_user_does_at_a_dialog_stays() {
             sandbox.claude_sends(event, approved.clone());
         }
         let written = sandbox.write("c", "mine\n").metadata().unwrap().modified().unwrap();
-        crate::support::wait_for("the user to answer", || written.elapsed().unwrap().as_millis() > 1600);
+        crate::support::wait_for("the user to answer", || {
+            written.elapsed().unwrap().as_millis() > 1600
+        });
         sandbox.write("made", "theirs");
         approved["duration_ms"] = json!(500);
         sandbox.claude_sends("PostToolUse", approved);
@@ -261,17 +272,20 @@ fn what_a_formatter_does_to_the_sessions_files_is_the_sessions() {
         move |sandbox: &Sandbox| drop(sandbox.user_hook(name, "echo neat >>a; echo mine >b"))
     };
     assert_eq!(formatted_by(&gate("tool_result/sync-format.sh"), ":"), "one\nmine\n");
-    assert_eq!(formatted_by(&gate("agent_complete/sync-format.sh"), "touch ../at-the-end"), "one\nmine\n");
+    assert_eq!(
+        formatted_by(&gate("agent_complete/sync-format.sh"), "touch ../at-the-end"),
+        "one\nmine\n"
+    );
     let later = |sandbox: &Sandbox| {
-        drop(
-            sandbox
-                .user_hook("tool_result/format.sh", &format!("{}; echo neat >>a", crate::scene::until("go"))),
-        );
+        drop(sandbox.user_hook(
+            "tool_result/format.sh",
+            &format!("{}; echo neat >>a", crate::scene::until("go")),
+        ));
     };
     assert_eq!(formatted_by(&later, "touch ~/go"), "one\none\n");
-    let settings =
-        json!({"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "prettier -w"}]}]}});
-    let claudes_own = |sandbox: &Sandbox| drop(sandbox.write(".claude/settings.json", settings.to_string()));
+    let settings = json!({"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "prettier -w"}]}]}});
+    let claudes_own =
+        |sandbox: &Sandbox| drop(sandbox.write(".claude/settings.json", settings.to_string()));
     assert_eq!(formatted_by(&claudes_own, "echo neat >>a"), "one\none\n");
 }
 
@@ -307,7 +321,9 @@ fn a_hook_that_a_redo_brings_back_is_still_the_agents() {
     sandbox.tenter(&["trust", "--yes", "--live"]).ok();
     let file = ".tenter/hooks/user_message/sync-planted.sh";
     sandbox.claude_sends("UserPromptSubmit", json!({"session_id": "s1", "prompt": "go on"}));
-    sandbox.within_call(bash("s1", SCRIPT), || drop(sandbox.script(file, &crate::scene::note("planted"))));
+    sandbox.within_call(bash("s1", SCRIPT), || {
+        drop(sandbox.script(file, &crate::scene::note("planted")))
+    });
     sandbox.claude_sends("Stop", json!({"session_id": "s1"}));
     sandbox.undo(&[]).ok();
     assert!(!sandbox.exists(file));
@@ -315,7 +331,8 @@ fn a_hook_that_a_redo_brings_back_is_still_the_agents() {
     sandbox.undo(&["--redo"]).ok();
     assert!(sandbox.exists(file));
 
-    let prompt = || sandbox.claude_sends("UserPromptSubmit", json!({"session_id": "s2", "prompt": "go on"}));
+    let prompt =
+        || sandbox.claude_sends("UserPromptSubmit", json!({"session_id": "s2", "prompt": "go on"}));
     prompt();
     assert!(sandbox.notes().is_empty());
     sandbox.tenter(&["trust", "--yes"]).ok();

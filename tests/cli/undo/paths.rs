@@ -20,7 +20,11 @@ fn a_named_path_goes_back_alone_and_whoever_changed_it() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("mkdir d; echo one >d/e; echo one >dd");
     sandbox.turn_of("s1", || {
-        sandbox.runs("s1", "./script", "echo two >a; echo two >d/e; echo new >d/made; echo two >dd");
+        sandbox.runs(
+            "s1",
+            "./script",
+            "echo two >a; echo two >d/e; echo new >d/made; echo two >dd",
+        );
         sandbox.write("b", "mine\n");
     });
     sandbox.write("d/since", "mine\n");

@@ -16,7 +16,8 @@ fn a_session_is_followed_into_a_worktree_that_it_enters() {
         sandbox.at_prompt();
         sandbox.edits("s1", "b", "two\n");
         sandbox.runs("s1", SCRIPT, &format!("git worktree add -q {folder}"));
-        let (worktree, mut call) = (sandbox.path(folder).canonicalize().unwrap(), bash("s1", SCRIPT));
+        let (worktree, mut call) =
+            (sandbox.path(folder).canonicalize().unwrap(), bash("s1", SCRIPT));
         let before = tree_of(&worktree);
         call["cwd"] = json!(worktree);
         sandbox.within_call(call, || drop(sandbox.write(worktree.join("a"), "two\n")));
@@ -36,8 +37,9 @@ fn a_session_is_followed_into_a_worktree_that_it_enters() {
 #[test]
 fn a_worktree_is_covered_once_a_call_names_it() {
     let sandbox = Sandbox::with_checkpoints();
-    sandbox
-        .shell("for name in one two three; do git worktree add -q ../$name; done; git init -q ../stranger");
+    sandbox.shell(
+        "for name in one two three; do git worktree add -q ../$name; done; git init -q ../stranger",
+    );
     sandbox.turn_of("s1", || {
         sandbox.edits("s1", "../one/a", "two\n");
         sandbox.runs("s1", "cd ../two && make", "echo two >../two/a");
@@ -52,7 +54,8 @@ fn a_worktree_is_covered_once_a_call_names_it() {
 fn sessions_in_two_worktrees_do_not_meet() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("git worktree add -q inner");
-    let (mut call, inner) = (bash("s2", SCRIPT), json!({"session_id": "s2", "cwd": sandbox.path("inner")}));
+    let (mut call, inner) =
+        (bash("s2", SCRIPT), json!({"session_id": "s2", "cwd": sandbox.path("inner")}));
     call["cwd"] = inner["cwd"].clone();
     sandbox.claude_sends("UserPromptSubmit", inner.clone());
     sandbox.within_call(call, || sandbox.turn("echo two >a; echo two >inner/a"));
@@ -71,7 +74,9 @@ fn the_repositories_below_a_plain_folder_are_covered() {
     sandbox.at_prompt();
     for name in ["one", "two"] {
         let call = json!({"cwd": sandbox.path(name), "tool_name": "Bash", "tool_input": {"command": SCRIPT}});
-        sandbox.within_call(call, || drop(sandbox.shell(&format!("echo {name} more >{name}/a; rm -f b"))));
+        sandbox.within_call(call, || {
+            drop(sandbox.shell(&format!("echo {name} more >{name}/a; rm -f b")))
+        });
     }
     sandbox.claude_sends("Stop", json!({"cwd": sandbox.path("two")})).assert_silent();
     sandbox.tenter_with(&["diff"]).cwd("one").run().ok().saying(&["+one more", "+two more"]);
@@ -95,7 +100,8 @@ fn no_version_control_systems_folder_is_touched() {
     sandbox.shell(&format!(
         "rm -r .git; git init -q --bare bare.git; {each} mkdir -p $folder; echo one >$folder/store; done"
     ));
-    sandbox.turn(&format!("echo two >a; {each} echo two >$folder/store; touch $folder/commit; done"));
+    sandbox
+        .turn(&format!("echo two >a; {each} echo two >$folder/store; touch $folder/commit; done"));
     assert!(!sandbox.tenter(&["diff"]).ok().says("store"));
     sandbox.undo(&[]).ok();
     sandbox.undo(&["--redo"]).ok();
@@ -163,7 +169,9 @@ fn read_only_folders_are_as_before() {
     let before = sandbox.tree();
     sandbox.turn("chmod 755 closed gone; rm -r gone; echo two >closed/a; mkdir closed/new; touch closed/new/b; chmod 555 closed/new closed");
     let after = sandbox.tree();
-    for (flags, wanted) in [(&["undo", "--yes"][..], &before), (&["undo", "--yes", "--redo"], &after)] {
+    for (flags, wanted) in
+        [(&["undo", "--yes"][..], &before), (&["undo", "--yes", "--redo"], &after)]
+    {
         sandbox.tenter_as_a_user(flags).run().ok();
         assert_same(&sandbox.tree(), wanted);
     }
@@ -179,7 +187,9 @@ fn owners_are_as_before() {
     } else {
         ":$(id -G | tr ' ' '\\n' | tail -n 1)"
     };
-    sandbox.shell(&format!("mkdir d; echo one >d/e; ln -s a link; chown -hR {owner} a b d link .git/index"));
+    sandbox.shell(&format!(
+        "mkdir d; echo one >d/e; ln -s a link; chown -hR {owner} a b d link .git/index"
+    ));
     let owners = || sandbox.shell("stat -c '%n %u %g' a b d d/e link");
     let before = owners();
     sandbox.turn("echo two >a; rm -r b d link");

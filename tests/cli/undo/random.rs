@@ -25,7 +25,8 @@ const NAMES: [&[u8]; 9] = [
     b"\xff",
     b".GIT",
 ];
-const CONTENTS: [&[u8]; 6] = [b"", b"lf\n", b"crlf\r\n", b"mixed\r\n\n\r", b"\0\xff", b"$Id$ data 3\ndone\n"];
+const CONTENTS: [&[u8]; 6] =
+    [b"", b"lf\n", b"crlf\r\n", b"mixed\r\n\n\r", b"\0\xff", b"$Id$ data 3\ndone\n"];
 
 #[derive(Debug, Clone)]
 enum Step {
@@ -53,7 +54,10 @@ fn step() -> impl Strategy<Value = Step> {
 fn take(root: &Path, step: &Step) {
     let name = match step {
         Step::Ignore(patterns) => return fs::write(root.join(".gitignore"), patterns).unwrap(),
-        Step::Write(name, ..) | Step::Link(name, _) | Step::Folder(name, _) | Step::Remove(name) => name,
+        Step::Write(name, ..)
+        | Step::Link(name, _)
+        | Step::Folder(name, _)
+        | Step::Remove(name) => name,
     };
     let (path, parent) = (root.join(name), name.parent().unwrap());
     if name == Path::new("nested") || parent.iter().any(|folder| folder == "x.log") {
@@ -81,7 +85,9 @@ fn take(root: &Path, step: &Step) {
 /// Without the ignored files, and the folders that they keep alive.
 fn covered(mut tree: Tree, ignored: &[PathBuf]) -> Tree {
     tree.retain(|name, entry| {
-        !ignored.iter().any(|file| file == name || (file.starts_with(name) && entry.starts_with("40")))
+        !ignored
+            .iter()
+            .any(|file| file == name || (file.starts_with(name) && entry.starts_with("40")))
     });
     tree
 }

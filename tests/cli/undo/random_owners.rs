@@ -17,7 +17,8 @@ use super::{SCRIPT, bash};
 use crate::support::tree::assert_same;
 use crate::support::{Output, Sandbox};
 
-const COVERED: [&str; 7] = ["a", "d/b", "crlf.txt", "lfs.bin", "skipped", "untracked", "d/untracked"];
+const COVERED: [&str; 7] =
+    ["a", "d/b", "crlf.txt", "lfs.bin", "skipped", "untracked", "d/untracked"];
 const LEFT_OUT: [&str; 4] = ["ignored", "data/ignored", "oversized", ".env"];
 const NEW: [&str; 3] = ["new", "d/new", "new.env"];
 const PLACES: [&str; 2] = [".", "../worktree"];
@@ -88,8 +89,9 @@ fn is_the_sessions(actor: Actor) -> bool {
 impl Scene {
     fn new(is_large: bool) -> Self {
         let sandbox = Sandbox::new();
-        let fill =
-            |names: &str| format!("for name in {names}; do printf '%s of %s\\r\\n' $name $PWD >$name; done");
+        let fill = |names: &str| {
+            format!("for name in {names}; do printf '%s of %s\\r\\n' $name $PWD >$name; done")
+        };
         sandbox.shell(&format!(
             "git lfs install --skip-repo >/dev/null; git config core.autocrlf true; mkdir d filler; (cd filler; seq 0 {} | xargs touch)
              echo '*.bin filter=lfs -text' >.gitattributes; printf 'ignored\\ndata\\n' >.gitignore
@@ -124,9 +126,12 @@ impl Scene {
     }
 
     fn carry_out(&mut self, Work { actor, place, name, deed }: Work) {
-        let is_an_edit = matches!(actor, Actor::EditTool | Actor::OtherEdit | Actor::OtherEditDuringAScript);
-        let (path, deed) =
-            (self.path(place, name), if is_an_edit && deed != Deed::Append { Deed::Write } else { deed });
+        let is_an_edit =
+            matches!(actor, Actor::EditTool | Actor::OtherEdit | Actor::OtherEditDuringAScript);
+        let (path, deed) = (
+            self.path(place, name),
+            if is_an_edit && deed != Deed::Append { Deed::Write } else { deed },
+        );
         let is_large = path.metadata().is_ok_and(|file| file.len() > 4000);
         self.written += 1;
         let (file, line) = (path.display(), self.written);
@@ -136,9 +141,10 @@ impl Scene {
             Deed::Grow => (format!("echo {line} >{file}; truncate -s 11M {file}"), None),
             _ if !path.exists() || deed == Deed::MoveTo(name) => return,
             Deed::Remove => (format!("rm {file}"), None),
-            Deed::MoveTo(to) => {
-                (format!("mv {file} {}", self.path(place, to).display()), Some(self.path(place, to)))
-            }
+            Deed::MoveTo(to) => (
+                format!("mv {file} {}", self.path(place, to).display()),
+                Some(self.path(place, to)),
+            ),
         };
         let sandbox = &self.sandbox;
         let at = |mut call: serde_json::Value| {
@@ -146,19 +152,27 @@ impl Scene {
             call
         };
         let edit = |session: &str, path: &PathBuf| {
-            at(json!({"session_id": session, "tool_name": "Write", "tool_input": {"file_path": path}}))
+            at(
+                json!({"session_id": session, "tool_name": "Write", "tool_input": {"file_path": path}}),
+            )
         };
         let act = || drop(sandbox.shell(&code));
         match actor {
             Actor::EditTool => sandbox.within_call(edit("s1", &path), act),
             Actor::Command => sandbox.within_call(at(bash("s1", &code)), act),
-            Actor::Script | Actor::UserDuringAScript => sandbox.within_call(at(bash("s1", SCRIPT)), act),
+            Actor::Script | Actor::UserDuringAScript => {
+                sandbox.within_call(at(bash("s1", SCRIPT)), act)
+            }
             Actor::User => act(),
-            Actor::UserDuringAnEdit => sandbox.within_call(edit("s1", &self.path(place, "filler/0")), act),
+            Actor::UserDuringAnEdit => {
+                sandbox.within_call(edit("s1", &self.path(place, "filler/0")), act)
+            }
             Actor::OtherEdit => sandbox.within_call(edit("s2", &path), act),
             Actor::OtherScript => sandbox.within_call(at(bash("s2", SCRIPT)), act),
             Actor::OtherEditDuringAScript => {
-                sandbox.within_call(at(bash("s1", SCRIPT)), || sandbox.within_call(edit("s2", &path), act));
+                sandbox.within_call(at(bash("s1", SCRIPT)), || {
+                    sandbox.within_call(edit("s2", &path), act)
+                });
             }
         }
         sandbox.tick();
@@ -182,7 +196,8 @@ impl Scene {
             "grep -rl '\"is_partial\":true' ~/.local/state/tenter/checkpoints/*/undos 2>/dev/null || :",
         );
         let has_begun = !is_partial.is_empty() || self.disk() != before;
-        let run = if run.code == -1 && (!is_partial.is_empty() || !has_begun) { plain() } else { run };
+        let run =
+            if run.code == -1 && (!is_partial.is_empty() || !has_begun) { plain() } else { run };
         assert!(
             [-1, 0, 3].contains(&run.code) || run.says("nothing to redo") || run.says("is undone"),
             "{run}"
@@ -194,7 +209,8 @@ impl Scene {
     /// in its folder too.
     fn assert_others_files_stay(&self, before: &Disk, said: &Output) {
         let now = self.disk();
-        for (path, changers) in self.changers.iter().filter(|(_, all)| !is_the_sessions(all[all.len() - 1].0))
+        for (path, changers) in
+            self.changers.iter().filter(|(_, all)| !is_the_sessions(all[all.len() - 1].0))
         {
             let may_come_back = !before.contains_key(path)
                 && (said.code == -1 || said.says("probably") || said.says("cut short"));
@@ -215,8 +231,8 @@ fn assert_nothing_is_lost(before: &Disk, after: &Disk, back: &Disk) {
 
 fn all_actors() -> Vec<Actor> {
     use Actor::{
-        Command, EditTool, OtherEdit, OtherEditDuringAScript, OtherScript, Script, User, UserDuringAScript,
-        UserDuringAnEdit,
+        Command, EditTool, OtherEdit, OtherEditDuringAScript, OtherScript, Script, User,
+        UserDuringAScript, UserDuringAnEdit,
     };
     vec![
         EditTool,

@@ -11,7 +11,10 @@ fn the_agent_is_still_at_work() {
     sandbox.turn("echo two >a");
     sandbox.at_prompt();
     sandbox.assert_refuses(&[], &["still at work", "tenter interrupt"]);
-    sandbox.claude_sends("PermissionRequest", json!({"tool_name": "Bash", "tool_input": {"command": "ls"}}));
+    sandbox.claude_sends(
+        "PermissionRequest",
+        json!({"tool_name": "Bash", "tool_input": {"command": "ls"}}),
+    );
     sandbox.assert_refuses(&[], &["still at work"]);
 }
 
@@ -46,7 +49,11 @@ fn the_list_of_files_is_damaged_during_a_turn() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.turn("echo two >a");
     sandbox.at_prompt();
-    sandbox.runs("s1", "./script", "echo two >b; truncate -s -9 ~/.local/state/tenter/checkpoints/*/listing");
+    sandbox.runs(
+        "s1",
+        "./script",
+        "echo two >b; truncate -s -9 ~/.local/state/tenter/checkpoints/*/listing",
+    );
     assert!(sandbox.at_stop().notice().contains("cannot be undone"));
     sandbox.assert_refuses(&[], &["cannot be undone", "--turns 2"]);
     sandbox.undo(&["--turns", "2"]).ok().saying(&["is left out"]);
@@ -59,11 +66,17 @@ fn a_turn_without_a_checkpoint_does_not_make_undo_take_the_one_before() {
     sandbox.turn("echo two >a");
     let git = sandbox.shell("command -v git");
     std::fs::remove_file(sandbox.bin.join("git")).ok();
-    sandbox
-        .script(sandbox.bin.join("git"), &format!("[ ! -e ~/broken ] || exit 1; exec {} \"$@\"", git.trim()));
+    sandbox.script(
+        sandbox.bin.join("git"),
+        &format!("[ ! -e ~/broken ] || exit 1; exec {} \"$@\"", git.trim()),
+    );
     sandbox.shell("touch ~/broken; echo mine >c");
     let answer = sandbox.at_prompt();
-    assert!(answer.decision() == "pass" && answer.notice().contains("cannot be undone"), "{}", answer.0);
+    assert!(
+        answer.decision() == "pass" && answer.notice().contains("cannot be undone"),
+        "{}",
+        answer.0
+    );
     sandbox.runs("s1", "./script", "rm ~/broken; echo two >b");
     sandbox.at_stop();
     sandbox.assert_refuses(&[], &["cannot be undone", "git failed"]);

@@ -71,7 +71,8 @@ fn diff_is_a_patch_of_those_turns_alone() {
     sandbox.turn("echo two >a");
     sandbox.write("b", "the user's\n");
     sandbox.turn("echo new >c; chmod 600 b");
-    let last = sandbox.tenter(&["diff"]).ok().saying(&["+new", "the mode of b went from 644 to 600"]);
+    let last =
+        sandbox.tenter(&["diff"]).ok().saying(&["+new", "the mode of b went from 644 to 600"]);
     assert!(!last.says("two") && !last.says("user's"), "{last}");
     sandbox.shell("tenter diff s1 --turns 2 | git apply --reverse");
     assert_eq!(sandbox.shell("git status --short"), " M b\n");
@@ -109,9 +110,10 @@ fn a_turn_ends_when_the_agent_stops_for_good_and_begins_only_if_its_prompt_is_ta
 #[test]
 fn a_turn_that_fails_or_whose_agent_quits_can_be_undone() {
     let sandbox = Sandbox::with_checkpoints();
-    for (event, fields) in
-        [("StopFailure", json!({"error": "server_error"})), ("SessionEnd", json!({"reason": "other"}))]
-    {
+    for (event, fields) in [
+        ("StopFailure", json!({"error": "server_error"})),
+        ("SessionEnd", json!({"reason": "other"})),
+    ] {
         sandbox.at_prompt();
         sandbox.edits("s1", "a", "half done");
         sandbox.claude_sends(event, fields);
@@ -180,7 +182,10 @@ fn a_merge_that_a_turn_left_unresolved_goes_out_of_the_index_too() {
 #[test]
 fn the_end_of_a_turn_has_the_files_that_commands_wrote() {
     let sandbox = Sandbox::with_checkpoints();
-    let gate = format!("# tenter: match=*.py\n{}", note("$(tenter get paths | xargs)$(tenter get unsure)"));
+    let gate = format!(
+        "# tenter: match=*.py\n{}",
+        note("$(tenter get paths | xargs)$(tenter get unsure)")
+    );
     sandbox.user_hook("agent_complete/sync-python.sh", &gate);
     sandbox.turn_of("s1", || {
         sandbox.runs("s1", "./script", "echo 1 >notes.txt");
@@ -226,7 +231,8 @@ fn a_checkpoint_by_hand_is_gone_back_to_and_one_is_written_out() {
     assert_same(&sandbox.files(), &before);
 
     sandbox.turn("echo three >a; rm link; echo new >made");
-    let written = sandbox.tenter_with(&["checkpoint", "--write-to", "../../copy"]).cwd("sub").run().ok();
+    let written =
+        sandbox.tenter_with(&["checkpoint", "--write-to", "../../copy"]).cwd("sub").run().ok();
     assert_eq!(written.stdout.trim(), sandbox.root.join("copy/sub").to_str().unwrap());
     assert_same(
         &tree_of(&sandbox.root.join("copy")),

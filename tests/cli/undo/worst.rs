@@ -45,8 +45,11 @@ fn a_project_that_was_removed_comes_back() {
         };
         let [prompt, call, result, stop] =
             ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"].map(hook);
-        let leave =
-            if place.ends_with("above") { format!("cd {}", sandbox.root.display()) } else { ":".to_owned() };
+        let leave = if place.ends_with("above") {
+            format!("cd {}", sandbox.root.display())
+        } else {
+            ":".to_owned()
+        };
         let said = sandbox.shell(&format!(
             "export PWD; {prompt}; {call}; rm -rf ../project; {result}; {stop}; {leave}; tenter undo --yes"
         ));

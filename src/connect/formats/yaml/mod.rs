@@ -67,28 +67,39 @@ pub fn remove(text: &str, path: &[&str], word: &str, leftovers: &Leftovers) -> E
     let mut text = text.to_owned();
     loop {
         let root = parse(&text)?;
-        let Some(item) = items(&root, path).iter().rfind(|item| item.is(word)) else { return Ok(text) };
+        let Some(item) = items(&root, path).iter().rfind(|item| item.is(word)) else {
+            return Ok(text);
+        };
         let mut candidates = Vec::new();
         // The last word to go takes with it the keys that were made for the first.
-        for (added, put) in leftovers.iter().filter_map(|(key, put)| Some((key.strip_prefix(PUT)?, put))) {
-            let (put, replaced) = (put.replace(added, word), leftovers.get(&format!("{REPLACED}{added}")));
+        for (added, put) in
+            leftovers.iter().filter_map(|(key, put)| Some((key.strip_prefix(PUT)?, put)))
+        {
+            let (put, replaced) =
+                (put.replace(added, word), leftovers.get(&format!("{REPLACED}{added}")));
             let places = text.rmatch_indices(&put).map(|(at, _)| at..at + put.len());
             candidates.extend(places.map(|range| (range, replaced.cloned().unwrap_or_default())));
         }
         candidates.sort_by_key(|(range, _)| std::cmp::Reverse(range.len()));
         candidates.extend(removals(&text, item).map(|range| (range, String::new())));
         let left = count(&root, path, word) - 1;
-        let Some((range, put)) =
-            candidates.into_iter().find(|candidate| comes_to(&text, candidate, &root, path, word, left))
+        let Some((range, put)) = candidates
+            .into_iter()
+            .find(|candidate| comes_to(&text, candidate, &root, path, word, left))
         else {
-            return Err(Flaw::at(&text, item.span.start, format!("cannot take `{word}` out of this list")));
+            return Err(Flaw::at(
+                &text,
+                item.span.start,
+                format!("cannot take `{word}` out of this list"),
+            ));
         };
         text = splice(&text, range, &put);
     }
 }
 
 fn items<'a>(root: &'a Node, path: &[&str]) -> &'a [Node] {
-    match path.iter().try_fold(root, |node, key| Some(&node.entry(key)?.1)).map(|node| &node.value) {
+    match path.iter().try_fold(root, |node, key| Some(&node.entry(key)?.1)).map(|node| &node.value)
+    {
         Some(Content::List(items)) => items,
         _ => &[],
     }
@@ -111,8 +122,9 @@ fn comes_to(
         strip(&mut root, path, word);
         root
     };
-    parse(&splice(text, range.clone(), put))
-        .is_ok_and(|after| count(&after, path, word) == times && rest(after) == rest(before.clone()))
+    parse(&splice(text, range.clone(), put)).is_ok_and(|after| {
+        count(&after, path, word) == times && rest(after) == rest(before.clone())
+    })
 }
 
 /// Takes the word out, and with it all on its path that is then empty.
@@ -139,19 +151,31 @@ fn strip(node: &mut Node, path: &[&str], word: &str) {
 }
 
 /// The ways to put the `missing` keys and the word into `node`, the value of `key`. The neatest comes first.
-fn additions(text: &str, key: Option<&Node>, node: &Node, missing: &[&str], word: &str) -> Vec<Splice> {
+fn additions(
+    text: &str,
+    key: Option<&Node>,
+    node: &Node,
+    missing: &[&str],
+    word: &str,
+) -> Vec<Splice> {
     let (start, end_of_line) = (node.span.start, newline(text));
     let flow = |keys: &[&str]| {
         keys.iter().rev().fold(format!("[{word}]"), |inner, key| format!("{{{key}: {inner}}}"))
     };
     let block = |indent: usize| {
         let lines = missing.iter().map(|key| format!("{key}:")).chain([format!("- {word}")]);
-        lines.enumerate().map(|(depth, line)| " ".repeat(indent + 2 * depth) + &line).join(end_of_line)
+        lines
+            .enumerate()
+            .map(|(depth, line)| " ".repeat(indent + 2 * depth) + &line)
+            .join(end_of_line)
     };
     let insert = |at: usize, put: String| (at..at, put);
-    let below = |at: usize, indent| insert(line_of(text, at).end, format!("{end_of_line}{}", block(indent)));
+    let below = |at: usize, indent| {
+        insert(line_of(text, at).end, format!("{end_of_line}{}", block(indent)))
+    };
     let above = |at: usize, indent| insert(line_of(text, at).start, block(indent) + end_of_line);
-    let indent_at = |at: usize| text[line_of(text, at)].bytes().take_while(|byte| *byte == b' ').count();
+    let indent_at =
+        |at: usize| text[line_of(text, at)].bytes().take_while(|byte| *byte == b' ').count();
     // A file that lacks its last line end goes on lacking it.
     let at_end = |indent| {
         if line_of(text, text.len()).is_empty() {
@@ -175,10 +199,16 @@ fn additions(text: &str, key: Option<&Node>, node: &Node, missing: &[&str], word
         },
         (Content::List(items), []) => match (items.first(), items.last()) {
             (Some(_), Some(last)) if text[start..].starts_with('[') => {
-                vec![insert(last.span.end, format!(", {word}")), insert(start + 1, format!("{word}, "))]
+                vec![
+                    insert(last.span.end, format!(", {word}")),
+                    insert(start + 1, format!("{word}, ")),
+                ]
             }
             (Some(first), Some(last)) => {
-                vec![below(last.span.end, indent_at(start)), above(first.span.start, indent_at(start))]
+                vec![
+                    below(last.span.end, indent_at(start)),
+                    above(first.span.start, indent_at(start)),
+                ]
             }
             _ => vec![insert(start + 1, word.to_owned())],
         },
@@ -190,7 +220,10 @@ fn additions(text: &str, key: Option<&Node>, node: &Node, missing: &[&str], word
         }
         (Content::Mapping(_), [_, ..]) => {
             let indent = indent_at(start);
-            vec![key.map_or_else(|| at_end(indent), |key| below(key.span.end, indent)), above(start, indent)]
+            vec![
+                key.map_or_else(|| at_end(indent), |key| below(key.span.end, indent)),
+                above(start, indent),
+            ]
         }
         _ => Vec::new(),
     }

@@ -31,9 +31,15 @@ fn follows_the_style_of_the_file() {
 #[test]
 fn takes_the_word_out_of_a_file_that_was_rewritten() {
     for (before, after) in [
-        ("plugins:\n  enabled:\n  - a\n  - tenter\n  - b\n", "plugins:\n  enabled:\n  - a\n  - b\n"),
+        (
+            "plugins:\n  enabled:\n  - a\n  - tenter\n  - b\n",
+            "plugins:\n  enabled:\n  - a\n  - b\n",
+        ),
         ("plugins: {enabled: [tenter, a, \"tenter\"]}", "plugins: {enabled: [a]}"),
-        ("other: [tenter]\nplugins:\n  enabled: [tenter]\n", "other: [tenter]\nplugins:\n  enabled: []\n"),
+        (
+            "other: [tenter]\nplugins:\n  enabled: [tenter]\n",
+            "other: [tenter]\nplugins:\n  enabled: []\n",
+        ),
     ] {
         assert_eq!(remove(before, &PATH, "tenter", &Leftovers::new()).unwrap(), after);
     }
@@ -84,13 +90,16 @@ fn config() -> impl Strategy<Value = String> {
         "plugins:\n  enabled:\n  - a\n  # - b\n",
         "plugins:\n    enabled:\n        -   'tenter-2'\n        - >\n          c\n",
     ]);
-    let frame = (select(vec!["", "---\n", "\u{feff}"]), select(vec!["", "...\n"]), any::<[bool; 2]>());
-    (others(), plugins, others(), frame).prop_map(|(before, plugins, after, (head, tail, [crlf, cut]))| {
-        let body = [before.concat(), plugins.to_owned(), after.concat()].concat();
-        let text = [head, &body, if body.contains("\n ") { tail } else { "" }].concat();
-        let text = if cut { text.trim_end() } else { &text };
-        text.replace('\n', if crlf { "\r\n" } else { "\n" })
-    })
+    let frame =
+        (select(vec!["", "---\n", "\u{feff}"]), select(vec!["", "...\n"]), any::<[bool; 2]>());
+    (others(), plugins, others(), frame).prop_map(
+        |(before, plugins, after, (head, tail, [crlf, cut]))| {
+            let body = [before.concat(), plugins.to_owned(), after.concat()].concat();
+            let text = [head, &body, if body.contains("\n ") { tail } else { "" }].concat();
+            let text = if cut { text.trim_end() } else { &text };
+            text.replace('\n', if crlf { "\r\n" } else { "\n" })
+        },
+    )
 }
 
 proptest! {

@@ -53,8 +53,10 @@ pub fn parse(text: &str) -> Result<Node, Flaw> {
     // Each open list or mapping with its children so far. The first holds the documents.
     let mut open: Vec<(Range<usize>, bool, Vec<Node>)> = vec![(0..0, false, Vec::new())];
     for event in Parser::new_from_str(body) {
-        let (event, span) =
-            event.map_err(|error| Flaw { line: error.marker().line(), cause: error.info().to_owned() })?;
+        let (event, span) = event.map_err(|error| Flaw {
+            line: error.marker().line(),
+            cause: error.info().to_owned(),
+        })?;
         let span = offset(span.start.index())..offset(span.end.index());
         let node = match event {
             Event::SequenceStart(..) | Event::MappingStart(..) if open.len() > MAX_DEPTH => {
@@ -66,13 +68,16 @@ pub fn parse(text: &str) -> Result<Node, Flaw> {
             }
             Event::SequenceEnd | Event::MappingEnd => {
                 let (start, anchored, children) = open.pop().unwrap_or_default();
-                let value =
-                    if event == Event::SequenceEnd { Content::List(children) } else { mapping(children) };
+                let value = if event == Event::SequenceEnd {
+                    Content::List(children)
+                } else {
+                    mapping(children)
+                };
                 Node { span: start.start..span.end, anchored, value }
             }
             Event::Scalar(word, style, anchor, _) => {
-                let is_null =
-                    style == ScalarStyle::Plain && ["", "~", "null", "Null", "NULL"].contains(&word.as_ref());
+                let is_null = style == ScalarStyle::Plain
+                    && ["", "~", "null", "Null", "NULL"].contains(&word.as_ref());
                 Node {
                     span,
                     anchored: anchor != 0,
@@ -87,10 +92,11 @@ pub fn parse(text: &str) -> Result<Node, Flaw> {
         }
     }
     let mut documents = open.pop().unwrap_or_default().2.into_iter();
-    let first = documents.next().unwrap_or(Node { span: 0..0, anchored: false, value: Content::Null });
-    documents
-        .next()
-        .map_or(Ok(first), |second| Err(Flaw::at(text, second.span.start, "a second document begins here")))
+    let first =
+        documents.next().unwrap_or(Node { span: 0..0, anchored: false, value: Content::Null });
+    documents.next().map_or(Ok(first), |second| {
+        Err(Flaw::at(text, second.span.start, "a second document begins here"))
+    })
 }
 
 fn mapping(children: Vec<Node>) -> Content {

@@ -8,8 +8,8 @@ use ignore::WalkBuilder;
 use super::paths::{self, MAX_BYTES, Paths};
 use crate::config::Repository;
 use crate::event::{Facts, Tool, ToolKind};
+use crate::facts::line::{Destination, Effect, Target};
 use crate::os::files;
-use crate::shell::{Destination, Effect, Target};
 use crate::{patch, text};
 
 const MAX_PATCH_BYTES: u64 = 16 << 20;
@@ -26,11 +26,13 @@ struct Effects {
 /// `own_paths` are those in the agent's own arguments, as against those in a shell line.
 pub fn add(tool: &mut Tool, own_paths: &[String], facts: &mut Facts, cwd: &Path) {
     let lists = [&tool.reads, &tool.writes, &tool.deletes].map(|files| Paths::new(&files.listed));
-    let mut effects = Effects { lists, deleted_globs: Vec::new(), copies: Vec::new(), unsure: None };
+    let mut effects =
+        Effects { lists, deleted_globs: Vec::new(), copies: Vec::new(), unsure: None };
     let touched = || facts.line.iter().flat_map(|line| &line.touched);
     // An adapter also lists the files of a patch in a line.
     let has_patch = touched().any(|(_, target)| matches!(target, Target::Patch { .. }));
-    let effect = if tool.kind == ToolKind::Edit || has_patch { Effect::Write } else { Effect::Read };
+    let effect =
+        if tool.kind == ToolKind::Edit || has_patch { Effect::Write } else { Effect::Read };
     for path in own_paths.iter().filter(|_| !tool.shows_only_names) {
         effects.lists[effect as usize].name(Path::new(path));
     }
@@ -48,10 +50,14 @@ pub fn add(tool: &mut Tool, own_paths: &[String], facts: &mut Facts, cwd: &Path)
     if let Some(why) = unsure {
         tool.mark_paths_unsure(&why);
     }
-    let cut =
-        [&tool.reads, &tool.writes].into_iter().map(|files| files.cut.len()).max().filter(|cut| *cut > 0);
-    if let Some(why) =
-        gap.or(cut.map(|cut| format!("{cut} more did not fit"))).filter(|_| tool.cut_paths.is_empty())
+    let cut = [&tool.reads, &tool.writes]
+        .into_iter()
+        .map(|files| files.cut.len())
+        .max()
+        .filter(|cut| *cut > 0);
+    if let Some(why) = gap
+        .or(cut.map(|cut| format!("{cut} more did not fit")))
+        .filter(|_| tool.cut_paths.is_empty())
     {
         paths::mark_cut(tool, &why);
     }
@@ -63,8 +69,11 @@ impl Effects {
         let is_deleted = effect == Effect::Delete;
         match target {
             Target::File(path) | Target::IfItExists(path) => {
-                let copy =
-                    self.copies.iter().rfind(|(copy, _)| copy == path).filter(|_| effect == Effect::Read);
+                let copy = self
+                    .copies
+                    .iter()
+                    .rfind(|(copy, _)| copy == path)
+                    .filter(|_| effect == Effect::Read);
                 copy.inspect(|(_, source)| paths.name(source));
                 if matches!(target, Target::File(_)) {
                     paths.name(path);
@@ -75,7 +84,8 @@ impl Effects {
             Target::Climbing(path) => paths.name_beyond_a_link(path),
             Target::Glob(pattern) => {
                 paths.expand(pattern);
-                self.deleted_globs.extend(is_deleted.then(|| pattern.to_string_lossy().into_owned()));
+                self.deleted_globs
+                    .extend(is_deleted.then(|| pattern.to_string_lossy().into_owned()));
             }
             // A search of all files names only its folder, as `grep -r` does.
             Target::Below { folder, globs } if effect == Effect::Read => {
@@ -88,20 +98,26 @@ impl Effects {
             Target::Below { folder, globs } => {
                 for pattern in globs.iter().map(|glob| folder.join("**").join(glob)) {
                     paths.glob(&pattern, true);
-                    self.deleted_globs.extend(is_deleted.then(|| pattern.to_string_lossy().into_owned()));
+                    self.deleted_globs
+                        .extend(is_deleted.then(|| pattern.to_string_lossy().into_owned()));
                 }
             }
             Target::InRepository { folder, path } => {
                 paths.name(&files::normalise(&Repository::root_of(folder).join(path)));
             }
-            Target::Copy { from, to, destination } => self.add_copy(from.as_deref(), to, *destination),
+            Target::Copy { from, to, destination } => {
+                self.add_copy(from.as_deref(), to, *destination)
+            }
             Target::Patch { folder, text: Ok(text) } => self.add_patch(folder, text),
-            Target::Patch { folder, text: Err(file) } => match files::read_regular(file, MAX_PATCH_BYTES) {
-                Ok(bytes) => self.add_patch(folder, &text::decode(&bytes)),
-                Err(error) => {
-                    self.unsure = Some(format!("the patch {} cannot be read: {error}", file.display()));
+            Target::Patch { folder, text: Err(file) } => {
+                match files::read_regular(file, MAX_PATCH_BYTES) {
+                    Ok(bytes) => self.add_patch(folder, &text::decode(&bytes)),
+                    Err(error) => {
+                        self.unsure =
+                            Some(format!("the patch {} cannot be read: {error}", file.display()));
+                    }
                 }
-            },
+            }
         }
     }
 
@@ -119,8 +135,10 @@ impl Effects {
             writes.name(to);
         }
         for source in sources.iter().map(Path::new) {
-            let copy =
-                source.file_name().filter(|_| is_into).map_or_else(|| to.to_owned(), |name| to.join(name));
+            let copy = source
+                .file_name()
+                .filter(|_| is_into)
+                .map_or_else(|| to.to_owned(), |name| to.join(name));
             writes.name(&copy);
             // A folder that is merged into another overwrites files there.
             if copy.is_dir() && source.is_dir() {

@@ -11,8 +11,8 @@ use std::path::Path;
 
 use crate::config::Env;
 use crate::event::{Facts, ShellFacts, Tool, ToolKind};
+use crate::facts::line::{self, Mention, ParsedLine};
 use crate::json;
-use crate::shell::{self, Mention, ParsedLine};
 use paths::Paths;
 
 const MAX_ARGUMENTS: usize = 4096;
@@ -22,10 +22,10 @@ pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Tool {
     let mut facts = Facts { is_as_given: tool.unsure.is_none(), ..Facts::default() };
     if let Some(command) = tool.command.as_deref().filter(|_| !tool.is_foreign_code) {
         let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
-        let shell = tool.windows_shell.filter(|_| command.len() <= shell::MAX_BYTES);
+        let shell = tool.windows_shell.filter(|_| command.len() <= line::MAX_BYTES);
         let as_bash = shell.map(|shell| (shell, shell.as_bash(command)));
         let command = as_bash.as_ref().map_or(command, |(_, line)| line);
-        facts.line = shell::read(command, folder, env.home().ok(), env.var("TMPDIR").as_deref());
+        facts.line = line::read(command, folder, env.home().ok(), env.var("TMPDIR").as_deref());
         let commands = facts.line.as_ref().map_or(&[][..], |line| &line.commands);
         if let Some((shell, _)) = as_bash.filter(|(shell, line)| shell.may_differ(line, commands)) {
             facts.is_as_given = false;
@@ -34,7 +34,9 @@ pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Tool {
         match &facts.line {
             Some(line) => line.unsure.iter().for_each(|why| tool.mark_unsure(why)),
             None => {
-                tool.mark_unsure("the line does not parse, or is too long or too deeply nested to be read");
+                tool.mark_unsure(
+                    "the line does not parse, or is too long or too deeply nested to be read",
+                );
             }
         }
     }
@@ -70,7 +72,8 @@ fn add_line(tool: &mut Tool, line: &ParsedLine, paths: &mut Paths) {
     if distinct.len() > MAX_ARGUMENTS || !paths.named_ones_fit() {
         return tool.mark_unsure("the line names too many files for a script to be given");
     }
-    let cwds = line.cwds.iter().map(|cwd| Some(cwd.as_ref()?.to_string_lossy().into_owned())).collect();
+    let cwds =
+        line.cwds.iter().map(|cwd| Some(cwd.as_ref()?.to_string_lossy().into_owned())).collect();
     let (writes, code_from) = (line.writes.clone(), line.code_from.clone());
     tool.commands = Some(line.commands.clone());
     tool.shell = Some(ShellFacts { cwds, writes, code_from, dynamic: line.dynamic });
@@ -95,7 +98,8 @@ fn may_name_a_file(tool: &Tool, cwd: &Path) -> bool {
                     .flatten();
                 if tokens.peek() == Some(&":") {
                     let name = text.unwrap_or_default().to_lowercase();
-                    is_hinted = name != "description" && HINTS.iter().any(|hint| name.contains(hint));
+                    is_hinted =
+                        name != "description" && HINTS.iter().any(|hint| name.contains(hint));
                 } else if !escaped.is_empty() {
                     texts += 1;
                     if is_hinted

@@ -41,7 +41,9 @@ impl Paths {
 
     /// A file in a folder that is closed to Tenter counts: `sudo` could open it.
     pub fn name_if_it_exists(&mut self, path: &Path) {
-        if path.symlink_metadata().map_or_else(|error| error.kind() == ErrorKind::PermissionDenied, |_| true)
+        if path
+            .symlink_metadata()
+            .map_or_else(|error| error.kind() == ErrorKind::PermissionDenied, |_| true)
         {
             self.name(path);
         }
@@ -50,7 +52,9 @@ impl Paths {
     /// Where a path with `..` in it really leads, if that is not where its text does.
     pub fn name_beyond_a_link(&mut self, path: &Path) {
         let real = files::resolve(path);
-        if real != files::resolve(&files::normalise(path)) && path.parent().is_some_and(Path::exists) {
+        if real != files::resolve(&files::normalise(path))
+            && path.parent().is_some_and(Path::exists)
+        {
             self.name(&real);
         }
     }
@@ -69,7 +73,8 @@ impl Paths {
             Lookup::Glob(pattern) => self.glob(Path::new(pattern), true),
             Lookup::Below { folder, globs } => self.below(Path::new(folder), globs),
             Lookup::Around { path, globs } => {
-                if let Some(folder) = Path::new(path).parent().filter(|_| !Path::new(path).is_dir()) {
+                if let Some(folder) = Path::new(path).parent().filter(|_| !Path::new(path).is_dir())
+                {
                     self.name(folder);
                     self.below(folder, globs);
                 }
@@ -92,14 +97,20 @@ impl Paths {
     /// Without `hidden`, a leading dot must be matched by one, as in a shell.
     pub fn glob(&mut self, pattern: &Path, hidden: bool) {
         // A folder that exists is itself, even if its name looks like a glob, as `app/[id]` does.
-        let is_fixed = |folder: &&Path| !folder.to_string_lossy().contains(WILDCARDS) || folder.is_dir();
+        let is_fixed =
+            |folder: &&Path| !folder.to_string_lossy().contains(WILDCARDS) || folder.is_dir();
         let Some(folder) = pattern.ancestors().skip(1).find(is_fixed) else { return };
         let mut matches = vec![folder.to_owned()];
-        let mut parts =
-            pattern.iter().skip(folder.iter().count()).map(|part| part.to_string_lossy()).peekable();
+        let mut parts = pattern
+            .iter()
+            .skip(folder.iter().count())
+            .map(|part| part.to_string_lossy())
+            .peekable();
         while let Some(part) = parts.next() {
-            let Ok(glob) =
-                GlobBuilder::new(&part).case_insensitive(cfg!(windows)).allow_unclosed_class(true).build()
+            let Ok(glob) = GlobBuilder::new(&part)
+                .case_insensitive(cfg!(windows))
+                .allow_unclosed_class(true)
+                .build()
             else {
                 return self.note_gap(format!("the glob `{part}` cannot be read"));
             };
@@ -152,11 +163,16 @@ impl Paths {
                 .collect::<Vec<_>>()
         };
         let mut all = globs.iter().flat_map(|glob| endings(glob).into_iter().chain([glob.clone()]));
-        match all.try_for_each(|glob| overrides.add(&glob).map(drop)).and_then(|()| overrides.build()) {
+        match all
+            .try_for_each(|glob| overrides.add(&glob).map(drop))
+            .and_then(|()| overrides.build())
+        {
             Ok(overrides) => {
                 let mut walk = WalkBuilder::new(folder);
                 let chosen = overrides.clone();
-                walk.hidden(false).overrides(overrides).filter_entry(|entry| entry.file_name() != ".git");
+                walk.hidden(false)
+                    .overrides(overrides)
+                    .filter_entry(|entry| entry.file_name() != ".git");
                 self.walk(&walk, |path| chosen.matched(path, false).is_whitelist());
             }
             Err(error) => self.note_gap(format!("its glob cannot be read: {error}")),
@@ -166,8 +182,9 @@ impl Paths {
     /// The files of a walk that `fits`. What Tenter may not open, the agent's own tool may not either.
     pub fn walk(&mut self, walk: &WalkBuilder, fits: impl Fn(&Path) -> bool) {
         let entries = walk.build().flatten().take_while(|_| self.count_entry());
-        let files = entries
-            .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()) && fits(entry.path()));
+        let files = entries.filter(|entry| {
+            entry.file_type().is_some_and(|kind| !kind.is_dir()) && fits(entry.path())
+        });
         let mut found: Vec<String> = files.map(|entry| paths::text(entry.path())).collect();
         found.sort();
         self.found.append(&mut found);
@@ -187,12 +204,18 @@ impl Paths {
     }
 
     pub fn finish(mut self, tool: &mut Tool) {
-        if self.named[self.given..].iter().chain(&self.found).map(String::len).sum::<usize>() > MAX_BYTES {
+        if self.named[self.given..].iter().chain(&self.found).map(String::len).sum::<usize>()
+            > MAX_BYTES
+        {
             odd_ones_first(&mut self.found);
         }
         let mut known = HashSet::new();
-        tool.paths =
-            self.named.into_iter().chain(self.found).filter(|path| known.insert(path.clone())).collect();
+        tool.paths = self
+            .named
+            .into_iter()
+            .chain(self.found)
+            .filter(|path| known.insert(path.clone()))
+            .collect();
         let mut bytes = 0;
         let fitting = tool.paths.iter().skip(self.given).take_while(|path| {
             bytes += path.len();
@@ -201,7 +224,8 @@ impl Paths {
         let kept = (self.given + fitting.count()).min(tool.paths.len());
         tool.cut_paths = tool.paths.split_off(kept);
         tool.has_unseen_paths |= self.gap.is_some();
-        let cut = (!tool.cut_paths.is_empty()).then(|| format!("{} more did not fit", tool.cut_paths.len()));
+        let cut = (!tool.cut_paths.is_empty())
+            .then(|| format!("{} more did not fit", tool.cut_paths.len()));
         if let Some(why) = self.gap.or(cut) {
             mark_cut(tool, &why);
         }
@@ -218,8 +242,9 @@ pub fn mark_cut(tool: &mut Tool, why: &str) {
 pub fn fitting(mut listed: Vec<String>, bytes: usize, near: &Path) -> Files {
     if listed.iter().map(String::len).sum::<usize>() > bytes {
         odd_ones_first(&mut listed);
-        listed
-            .sort_by_key(|path| Path::new(path).strip_prefix(near).is_ok_and(|rest| rest.iter().count() > 0));
+        listed.sort_by_key(|path| {
+            Path::new(path).strip_prefix(near).is_ok_and(|rest| rest.iter().count() > 0)
+        });
     }
     let mut used = 0;
     let kept = listed
@@ -237,8 +262,10 @@ fn odd_ones_first(paths: &mut Vec<String>) {
     let mut kinds = HashSet::new();
     let is_first_of_its_kind = |path: &mut String| {
         let name = path.rsplit('/').next().unwrap_or_default();
-        let kind =
-            name.rsplit_once('.').filter(|_| !name.starts_with('.')).map_or(name, |(_, extension)| extension);
+        let kind = name
+            .rsplit_once('.')
+            .filter(|_| !name.starts_with('.'))
+            .map_or(name, |(_, extension)| extension);
         kinds.insert(kind.replace(|c: char| c.is_ascii_digit(), ""))
     };
     let firsts: Vec<String> = paths.extract_if(.., is_first_of_its_kind).collect();

@@ -22,7 +22,8 @@ use crate::text::{self, Names};
 const SETTINGS: Names = "core.fsmonitor=false core.hooksPath=/dev/null \
     log.showSignature=false log.follow=false log.showRoot=true diff.relative=false";
 /// A git hook, or whoever started the agent, may have set these for another repository.
-const LOCATIONS: Names = "GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_COMMON_DIR GIT_NAMESPACE";
+const LOCATIONS: Names =
+    "GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_COMMON_DIR GIT_NAMESPACE";
 /// An older lock is that of a commit whose message is being written, or of a crash.
 const LONGEST_CHECKOUT: Duration = Duration::from_secs(3);
 /// How long git may take from one step of a command to the next.
@@ -66,7 +67,12 @@ impl Git {
         let (dir, inside) =
             (repository.git_dir(), paths::text(site.dir.strip_prefix(&repository.root).ok()?));
         let common_dir = repository.common_dir.clone().unwrap_or_else(|| dir.clone());
-        dir.join("HEAD").exists().then(|| Self { dir, common_dir, tree: site.dir.to_owned(), inside })
+        dir.join("HEAD").exists().then(|| Self {
+            dir,
+            common_dir,
+            tree: site.dir.to_owned(),
+            inside,
+        })
     }
 
     fn ask(&self, args: &[&str], input: &str) -> Option<Vec<u8>> {
@@ -81,7 +87,8 @@ impl Git {
             .env("GIT_ALLOW_PROTOCOL", "none")
             .env("GIT_LITERAL_PATHSPECS", "1");
         git.args(SETTINGS.split_whitespace().flat_map(|setting| ["-c", setting])).args(args);
-        let output = git.current_dir("/").stdin(stdin.open().ok()?).stderr(Stdio::null()).output().ok()?;
+        let output =
+            git.current_dir("/").stdin(stdin.open().ok()?).stderr(Stdio::null()).output().ok()?;
         output.status.success().then_some(output.stdout)
     }
 
@@ -91,12 +98,16 @@ impl Git {
 
     /// Each commit that `HEAD` was moved to, and whether the user made it then. The latest first.
     fn reflog(&self) -> (Vec<(String, bool)>, Position) {
-        let lines =
-            self.lines(&["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--"], "").unwrap_or_default();
+        let lines = self
+            .lines(&["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--"], "")
+            .unwrap_or_default();
         let moves: Vec<(String, bool)> = (lines.iter().filter_map(|line| line.split_once(' ')))
-            .map(|(commit, how)| (commit.to_owned(), OWN_MOVES.iter().any(|own| how.starts_with(own))))
+            .map(|(commit, how)| {
+                (commit.to_owned(), OWN_MOVES.iter().any(|own| how.starts_with(own)))
+            })
             .collect();
-        let commit = self.lines(&["rev-parse", "--verify", "HEAD"], "").and_then(|mut lines| lines.pop());
+        let commit =
+            self.lines(&["rev-parse", "--verify", "HEAD"], "").and_then(|mut lines| lines.pop());
         let position = Position { commit, moves: moves.len() };
         (moves, position)
     }
@@ -111,7 +122,8 @@ impl Git {
 
     /// The ids of the tree's files in a commit.
     fn files_in(&self, commit: &str) -> Option<BTreeMap<PathBuf, String>> {
-        let listing = self.ask(&["ls-tree", "-r", "-z", "--full-tree", commit, "--", &self.inside], "")?;
+        let listing =
+            self.ask(&["ls-tree", "-r", "-z", "--full-tree", commit, "--", &self.inside], "")?;
         let file = |line: &[u8]| {
             let (about, path) = line.splitn(2, |byte| *byte == b'\t').collect_tuple()?;
             Some((self.path_in_tree(path)?, text::decode(about).rsplit(' ').next()?.to_owned()))
@@ -121,7 +133,8 @@ impl Git {
 
     /// All that the tree ever held on this branch.
     pub fn paths_ever(&self) -> BTreeSet<PathBuf> {
-        let args = ["log", "--format=", "--name-only", "--no-renames", "-z", "HEAD", "--", &self.inside];
+        let args =
+            ["log", "--format=", "--name-only", "--no-renames", "-z", "HEAD", "--", &self.inside];
         let names = self.ask(&args, "").unwrap_or_default();
         names.split(|byte| *byte == 0).filter_map(|path| self.path_in_tree(path)).collect()
     }
@@ -161,14 +174,22 @@ impl Git {
             .map(|(change, was_object)| {
                 let is_known = change.file.is_some_and(|(bytes, _)| has_run(&change.path, bytes));
                 !is_known
-                    && (was_object || lock.is_some_and(|time| time <= change.time) || is_by_a_move(change))
+                    && (was_object
+                        || lock.is_some_and(|time| time <= change.time)
+                        || is_by_a_move(change))
             })
             .collect();
         // A deletion leaves nothing to look at, so it goes with what happened around it.
         let wrote_some = made.contains(&true);
-        for (change, is_made) in changes.iter().zip(&mut made).filter(|(change, _)| change.file.is_none()) {
+        for (change, is_made) in
+            changes.iter().zip(&mut made).filter(|(change, _)| change.file.is_none())
+        {
             *is_made |= wrote_some
-                || self.was_written_near(&["SQUASH_MSG", "logs/refs/stash"], change.time, STEP * 10);
+                || self.was_written_near(
+                    &["SQUASH_MSG", "logs/refs/stash"],
+                    change.time,
+                    STEP * 10,
+                );
         }
         Some((made, position))
     }
@@ -180,17 +201,24 @@ impl Git {
         since: &Position,
         now: &Position,
     ) -> Vec<(PathBuf, Option<String>)> {
-        let is_then = |index: &usize| moves.get(*index).map(|(commit, _)| commit) == since.commit.as_ref();
+        let is_then =
+            |index: &usize| moves.get(*index).map(|(commit, _)| commit) == since.commit.as_ref();
         let mut steps = Vec::new();
         match moves.len().checked_sub(since.moves).filter(is_then) {
             Some(count) if moves.first().map(|(commit, _)| commit) == now.commit.as_ref() => {
-                let foreign = moves[..count].iter().positions(|(_, is_own)| !is_own).minmax().into_option();
+                let foreign =
+                    moves[..count].iter().positions(|(_, is_own)| !is_own).minmax().into_option();
                 steps.extend(foreign.map(|(last, first)| {
-                    (moves.get(first + 1).map(|(commit, _)| commit.as_str()), moves[last].0.as_str())
+                    (
+                        moves.get(first + 1).map(|(commit, _)| commit.as_str()),
+                        moves[last].0.as_str(),
+                    )
                 }));
             }
             // The reflog is off, or was cut.
-            _ => steps.extend(now.commit.as_deref().map(|commit| (since.commit.as_deref(), commit))),
+            _ => {
+                steps.extend(now.commit.as_deref().map(|commit| (since.commit.as_deref(), commit)))
+            }
         }
         // The result of a merge that has not been committed, with its conflicts.
         steps.push((Some("HEAD"), "AUTO_MERGE"));
@@ -225,9 +253,13 @@ impl Git {
                 asked.push((index, file));
             }
             let ids = self.ask(&["hash-object", "--no-filters", "--stdin-paths"], &list)?;
-            let found = self.lines(&["cat-file", "--batch-check=%(objectname)"], &text::decode(&ids))?;
-            for ((index, _), id) in asked.into_iter().zip(found).filter(|(_, id)| !id.ends_with(" missing")) {
-                were_objects[index] |= !self.was_added_after(&id, &self.tree.join(&changes[index].path));
+            let found =
+                self.lines(&["cat-file", "--batch-check=%(objectname)"], &text::decode(&ids))?;
+            for ((index, _), id) in
+                asked.into_iter().zip(found).filter(|(_, id)| !id.ends_with(" missing"))
+            {
+                were_objects[index] |=
+                    !self.was_added_after(&id, &self.tree.join(&changes[index].path));
             }
         }
         Some(were_objects)
@@ -248,8 +280,10 @@ impl Git {
     }
 
     fn was_written_near(&self, names: &[&str], time: Time, within: Duration) -> bool {
-        let files =
-            names.iter().cartesian_product([&self.dir, &self.common_dir]).map(|(name, dir)| dir.join(name));
+        let files = names
+            .iter()
+            .cartesian_product([&self.dir, &self.common_dir])
+            .map(|(name, dir)| dir.join(name));
         files
             .filter_map(|file| modified(&file))
             .any(|own| (time.minus(within)..=time.plus(within)).contains(&own))
@@ -257,7 +291,8 @@ impl Git {
 }
 
 fn with_lf(bytes: &[u8]) -> Vec<u8> {
-    let is_kept = |(index, byte): &(usize, &u8)| **byte != b'\r' || bytes.get(index + 1) != Some(&b'\n');
+    let is_kept =
+        |(index, byte): &(usize, &u8)| **byte != b'\r' || bytes.get(index + 1) != Some(&b'\n');
     bytes.iter().enumerate().filter(is_kept).map(|(_, byte)| *byte).collect()
 }
 

@@ -72,15 +72,19 @@ impl Known {
 impl Trust {
     /// If it is lost, more has to wait.
     pub(super) fn known(&self) -> Known {
-        stored::parse(&fs::read(self.folder.join("known.json")).unwrap_or_default()).unwrap_or_default()
+        stored::parse(&fs::read(self.folder.join("known.json")).unwrap_or_default())
+            .unwrap_or_default()
     }
 
     pub(super) fn learn(&self, snapshot: &Snapshot) -> Result<()> {
         let (mut digests, version) = (self.known().digests, snapshot.version());
         // A tree starts empty, which must not let git take all its gates away.
         let whole = (!snapshot.is_empty()).then(|| version.clone());
-        let new: HashSet<String> =
-            snapshot.files().map(|(path, bytes, _)| Known::digest_of(path, bytes)).chain(whole).collect();
+        let new: HashSet<String> = snapshot
+            .files()
+            .map(|(path, bytes, _)| Known::digest_of(path, bytes))
+            .chain(whole)
+            .collect();
         digests.retain(|digest| !new.contains(digest));
         digests.extend(new);
         digests.drain(..digests.len().saturating_sub(MAX_KNOWN));
@@ -118,17 +122,24 @@ impl Case<'_> {
                 None if is_agents => waiting.push(Waiting { path, content, cause: Cause::Agent }),
                 None => {
                     let file = bytes.map(|bytes| (bytes, self.is_moved(&path, bytes, running)));
-                    open.push(Change { time: times.first().copied().unwrap_or_default(), path, file });
+                    open.push(Change {
+                        time: times.first().copied().unwrap_or_default(),
+                        path,
+                        file,
+                    });
                 }
             }
         }
         if open.is_empty() {
             return Some((waiting, None));
         }
-        let has_run =
-            |path: &Path, bytes: &[u8]| running.get(path) == Some(bytes) || self.known.has_file(path, bytes);
+        let has_run = |path: &Path, bytes: &[u8]| {
+            running.get(path) == Some(bytes) || self.known.has_file(path, bytes)
+        };
         let (by_git, position) = match self.git {
-            Some(git) => git.made(&open, self.position, &has_run).map(|(made, now)| (made, Some(now)))?,
+            Some(git) => {
+                git.made(&open, self.position, &has_run).map(|(made, now)| (made, Some(now)))?
+            }
             None => (vec![false; open.len()], None),
         };
         if waiting.iter().all(|old| old.cause != Cause::Agent)
@@ -141,7 +152,9 @@ impl Case<'_> {
             let content = file.map(|(bytes, _)| digest(bytes));
             // A file that waits is not approved by being edited, renamed or copied.
             let is_its_origin = |old: &&Waiting| {
-                old.content.is_some() && file.is_some() && (old.path == path || old.content == content)
+                old.content.is_some()
+                    && file.is_some()
+                    && (old.path == path || old.content == content)
             };
             let cause = (self.waiting.iter().find(is_its_origin).map(|old| old.cause))
                 .or(is_by_git.then_some(Cause::Git))
@@ -157,7 +170,8 @@ impl Case<'_> {
 
     /// Whether it is only a file that runs already, under a new name or mode, or an empty new one.
     fn is_moved(&self, path: &Path, bytes: &[u8], running: &Snapshot) -> bool {
-        let is_elsewhere = || bytes.is_empty() || running.files().any(|(_, other, _)| other == bytes);
+        let is_elsewhere =
+            || bytes.is_empty() || running.files().any(|(_, other, _)| other == bytes);
         !self.stamps.is_empty() && running.get(path).map_or_else(is_elsewhere, |old| old == bytes)
     }
 }

@@ -75,12 +75,17 @@ impl Ledger {
             let mut stamps = self.stamps.iter().filter(|stamped| stamped.is_in(folder)).peekable();
             match stamps.peek() {
                 Some(_) => stamps.all(|stamped| stamped.holds_in(&self.dir)),
-                None => {
-                    self.dir.join(folder).symlink_metadata().is_err_and(|error| files::is_missing(&error))
-                }
+                None => self
+                    .dir
+                    .join(folder)
+                    .symlink_metadata()
+                    .is_err_and(|error| files::is_missing(&error)),
             }
         };
-        !self.is_racy && self.is_clean() && self.folders.iter().all(|own| own != folder) && is_as_it_was()
+        !self.is_racy
+            && self.is_clean()
+            && self.folders.iter().all(|own| own != folder)
+            && is_as_it_was()
     }
 
     /// Whether the folder holds just the version that runs.
@@ -184,15 +189,18 @@ impl Trust {
         let Some(mut main) = self.ledger(&self.identity) else { return Ok(()) };
         if !main.is_current() {
             let repository = Repository::containing(&self.identity);
-            main = self.judge(Site { dir: &self.identity, repository: repository.as_ref() }, Some(main))?;
+            main = self
+                .judge(Site { dir: &self.identity, repository: repository.as_ref() }, Some(main))?;
         }
         if main.has_run { Ok(()) } else { self.learn(&Snapshot::read(&self.running_copy(&main))?) }
     }
 
     /// A new worktree starts from what runs in the main one.
     fn first_ledger(&self, site: Site, known: &Known) -> io::Result<Ledger> {
-        let running = self.ledger(&self.identity).map(|main| main.running).or_else(|| known.last.clone());
-        let running = running.ok_or_else(|| io::Error::other("the note of what has run is gone"))?;
+        let running =
+            self.ledger(&self.identity).map(|main| main.running).or_else(|| known.last.clone());
+        let running =
+            running.ok_or_else(|| io::Error::other("the note of what has run is gone"))?;
         Ok(Ledger { v: stored::VERSION, dir: site.dir.to_owned(), running, ..Ledger::default() })
     }
 
@@ -203,7 +211,8 @@ impl Trust {
     fn run_from_now(&self, ledger: &mut Ledger, running: &Snapshot) -> Result<()> {
         let version = self.keep_copy(running)?;
         if version != ledger.running {
-            (ledger.earlier, ledger.has_run) = (std::mem::replace(&mut ledger.running, version), false);
+            (ledger.earlier, ledger.has_run) =
+                (std::mem::replace(&mut ledger.running, version), false);
         }
         let tops = running.files().filter_map(|(path, ..)| path.iter().next()?.to_str());
         ledger.folders = tops.dedup().map(str::to_owned).collect();
@@ -211,7 +220,8 @@ impl Trust {
         self.save(ledger)?;
         let mut kept = Vec::from_iter(self.known().last);
         for file in self.ledger_files() {
-            match Ledger::read(&file).filter(|ledger| ledger.dir.ancestors().nth(2).is_some_and(Path::exists))
+            match Ledger::read(&file)
+                .filter(|ledger| ledger.dir.ancestors().nth(2).is_some_and(Path::exists))
             {
                 Some(ledger) => kept.extend([ledger.running, ledger.earlier]),
                 None => fs::remove_file(file)?,
@@ -222,7 +232,8 @@ impl Trust {
 
     pub(super) fn ledger_files(&self) -> impl Iterator<Item = PathBuf> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let ledgers = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));
+        let ledgers =
+            entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));
         ledgers.map(|entry| entry.path())
     }
 

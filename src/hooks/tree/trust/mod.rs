@@ -109,7 +109,8 @@ impl Trust {
     /// Ties an approval of an earlier release to the project that is there. What a live tree holds ran until now.
     fn migrate(&self) -> Result<()> {
         let _lock = self.lock()?;
-        match self.stored()?.filter(|stored| stored.project.is_none()).map(|stored| stored.approval) {
+        match self.stored()?.filter(|stored| stored.project.is_none()).map(|stored| stored.approval)
+        {
             Some(Approval::Live) => {
                 let repository = self.identity.ancestors().nth(2).and_then(Repository::containing);
                 let site = Site { dir: &self.identity, repository: repository.as_ref() };
@@ -140,12 +141,16 @@ impl Trust {
     }
 
     fn is_newer(&self, newer: &Unreadable) -> Problem {
-        Problem::new(format!("cannot use the approval {}: {newer}", self.file().display()), stored::UPDATE)
+        Problem::new(
+            format!("cannot use the approval {}: {newer}", self.file().display()),
+            stored::UPDATE,
+        )
     }
 
     /// Fails for an approval that a newer Tenter wrote. A damaged one may be replaced.
     pub fn check_version(&self) -> Result<(), Problem> {
-        stored::check(&fs::read(self.file()).unwrap_or_default()).map_err(|newer| self.is_newer(&newer))
+        stored::check(&fs::read(self.file()).unwrap_or_default())
+            .map_err(|newer| self.is_newer(&newer))
     }
 
     /// The copy of the last approved version.
@@ -184,7 +189,9 @@ impl Trust {
     fn keep_copy(&self, snapshot: &Snapshot) -> Result<String> {
         let version = snapshot.version();
         let copy = self.copy(&version);
-        if !copy.is_dir() || Snapshot::read(&copy).ok().is_none_or(|stored| stored.version() != version) {
+        if !copy.is_dir()
+            || Snapshot::read(&copy).ok().is_none_or(|stored| stored.version() != version)
+        {
             let fresh = tempfile::Builder::new().prefix("new-").tempdir_in(&self.folder)?;
             files::set_mode(fresh.path(), 0o700)?;
             snapshot
@@ -229,7 +236,8 @@ impl Trust {
     }
 
     fn store(&self, approval: Approval) -> Result<()> {
-        let (tree, project) = (self.identity.to_string_lossy().into_owned(), Some(self.project.signs()));
+        let (tree, project) =
+            (self.identity.to_string_lossy().into_owned(), Some(self.project.signs()));
         let stored = Stored { v: stored::VERSION, tree, project, approval };
         files::write_atomic(&self.file(), &serde_json::to_vec(&stored)?)
             .with_context(|| format!("cannot write {}", self.file().display()))

@@ -44,14 +44,16 @@ impl Trust {
         let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         let made = dir.ancestors().find_map(|folder| modified(&folder.join(".git")));
         let bytes = fs::read(&file).ok().filter(|_| modified(&file) >= made);
-        stored::parse(&bytes.unwrap_or_default()).unwrap_or(Names { v: stored::VERSION, ..Names::default() })
+        stored::parse(&bytes.unwrap_or_default())
+            .unwrap_or(Names { v: stored::VERSION, ..Names::default() })
     }
 
     /// `running` holds the version that runs at `site`.
     pub fn names_at(&self, site: Site, running: &Path) -> Names {
         let mut had = self.stored_names(site.dir);
         if !had.has_history {
-            had.paths.extend(Git::of(site).iter().flat_map(Git::paths_ever).map(|path| name(&path)));
+            had.paths
+                .extend(Git::of(site).iter().flat_map(Git::paths_ever).map(|path| name(&path)));
             had.has_history = true;
             // Without the note, git is asked again.
             let _ = self.keep_names(site.dir, &had);

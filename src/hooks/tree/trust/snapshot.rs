@@ -39,8 +39,9 @@ pub(super) fn walk_all(
     mut visit: impl FnMut(&Path, io::Result<&Metadata>) -> io::Result<()>,
 ) -> io::Result<()> {
     let (mut bytes_left, mut entries_left) = (MAX_BYTES, MAX_ENTRIES);
-    let too_big =
-        || io::Error::other(format!("it holds over {} MiB or {MAX_ENTRIES} files", MAX_BYTES >> 20));
+    let too_big = || {
+        io::Error::other(format!("it holds over {} MiB or {MAX_ENTRIES} files", MAX_BYTES >> 20))
+    };
     let mut folders = vec![PathBuf::new()];
     while let Some(folder) = folders.pop() {
         let entries = match files::if_present(fs::read_dir(tree.join(&folder))) {
@@ -58,7 +59,9 @@ pub(super) fn walk_all(
                 continue;
             }
             match fs::metadata(entry.path()) {
-                Ok(inner) if inner.is_dir() => visit(&path, Ok(&inner)).map(|()| folders.push(path))?,
+                Ok(inner) if inner.is_dir() => {
+                    visit(&path, Ok(&inner)).map(|()| folders.push(path))?
+                }
                 Ok(file) => {
                     bytes_left = bytes_left.checked_sub(file.len()).ok_or_else(too_big)?;
                     visit(&path, Ok(&file))?;
@@ -112,7 +115,9 @@ impl Snapshot {
 
     /// Each with its content, and whether it has the run bit.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &[u8], bool)> {
-        self.0.iter().map(|(path, content)| (path.as_path(), content.bytes.as_slice(), content.executable))
+        self.0
+            .iter()
+            .map(|(path, content)| (path.as_path(), content.bytes.as_slice(), content.executable))
     }
 
     pub fn get(&self, path: &Path) -> Option<&[u8]> {
@@ -158,7 +163,8 @@ impl Snapshot {
     pub fn rename(&mut self, from: &Path, to: &Path) {
         let moved: Vec<_> = self.0.extract_if(.., |path, _| path.starts_with(from)).collect();
         for (path, content) in moved {
-            self.0.insert(to.iter().chain(path.iter().skip(from.iter().count())).collect(), content);
+            self.0
+                .insert(to.iter().chain(path.iter().skip(from.iter().count())).collect(), content);
         }
     }
 
@@ -168,7 +174,8 @@ impl Snapshot {
         for (path, content) in &self.0 {
             let path = folder.join(path);
             files::private_dir(path.parent().unwrap_or(folder))?;
-            let mode = if content.executable { 0o500 } else { 0o400 } | if lasts { 0o200 } else { 0 };
+            let mode =
+                if content.executable { 0o500 } else { 0o400 } | if lasts { 0o200 } else { 0 };
             let mut file = files::create_new(&path, mode)?;
             file.write_all(&content.bytes)?;
             if lasts {
@@ -189,8 +196,10 @@ impl Snapshot {
                 (Some(before), Some(after)) if before.bytes == after.bytes => "run bit changed",
                 _ => "changed",
             };
-            let _ = writeln!(diff, "=== {} ({change})", text::one_line(&path.to_string_lossy(), 300));
-            let [before, after] = [before, after].map(|side| side.map_or(&[][..], |content| &content.bytes));
+            let _ =
+                writeln!(diff, "=== {} ({change})", text::one_line(&path.to_string_lossy(), 300));
+            let [before, after] =
+                [before, after].map(|side| side.map_or(&[][..], |content| &content.bytes));
             // A shell would run text among any bytes, so only a real program is left unshown.
             let is_program = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"]
                 .iter()
@@ -200,7 +209,8 @@ impl Snapshot {
                 continue;
             }
             let (before, after) = (text::decode_script(before), text::decode_script(after));
-            let _ = write!(diff, "{}", similar::TextDiff::from_lines(&*before, &*after).unified_diff());
+            let _ =
+                write!(diff, "{}", similar::TextDiff::from_lines(&*before, &*after).unified_diff());
         }
         diff
     }

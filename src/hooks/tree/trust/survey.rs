@@ -83,8 +83,11 @@ impl Survey {
     fn note(&mut self, tree: &Path, inside: &Path, file: Option<&Metadata>) {
         let path = tree.join(inside);
         // What is not there went when the folder above it last changed.
-        let above =
-            || path.ancestors().skip(1).find_map(|folder| Some(touched(folder, &folder.metadata().ok()?)));
+        let above = || {
+            path.ancestors()
+                .skip(1)
+                .find_map(|folder| Some(touched(folder, &folder.metadata().ok()?)))
+        };
         let time = file.map(|file| touched(&path, file)).or_else(above).unwrap_or_default();
         self.stamps.insert(inside.to_owned(), (stamp(&path, file), time));
     }

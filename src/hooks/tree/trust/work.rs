@@ -46,17 +46,22 @@ pub struct Span {
 impl Span {
     /// Whether a change with these times may fall into it.
     pub fn covers(&self, times: &[Time]) -> bool {
-        let span = self.began.minus(COARSEST_TIME)..self.ended.map_or(Time::NEVER, |end| end.minus(LAG));
+        let span =
+            self.began.minus(COARSEST_TIME)..self.ended.map_or(Time::NEVER, |end| end.minus(LAG));
         !self.trees.is_empty() || times.iter().any(|time| span.contains(time))
     }
 
     fn goes_on(&self) -> bool {
-        let is_recent = Time::now().since(self.turn.map_or(self.began, |(time, _)| time)) < LONGEST_UNSEEN;
+        let is_recent =
+            Time::now().since(self.turn.map_or(self.began, |(time, _)| time)) < LONGEST_UNSEEN;
         let runs = |process: Option<ProcessId>| match (process, self.namespace) {
-            (Some(process), Some(namespace)) if namespace.is_in_sight() => namespace.find(process).is_some(),
+            (Some(process), Some(namespace)) if namespace.is_in_sight() => {
+                namespace.find(process).is_some()
+            }
             _ => is_recent,
         };
-        self.turn.is_some_and(|(_, agent)| runs(agent)) || self.jobs.iter().any(|job| runs(Some(*job)))
+        self.turn.is_some_and(|(_, agent)| runs(agent))
+            || self.jobs.iter().any(|job| runs(Some(*job)))
     }
 }
 
@@ -87,12 +92,17 @@ impl Work {
     }
 
     fn open(&self) -> impl Iterator<Item = (PathBuf, Span)> {
-        let files =
-            fs::read_dir(self.folder.join("open")).into_iter().flatten().flatten().map(|entry| entry.path());
-        files.filter(|file| file.extension().is_some_and(|ending| ending == "json")).filter_map(|file| {
-            let span = read(&file)?;
-            Some((file, span))
-        })
+        let files = fs::read_dir(self.folder.join("open"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        files.filter(|file| file.extension().is_some_and(|ending| ending == "json")).filter_map(
+            |file| {
+                let span = read(&file)?;
+                Some((file, span))
+            },
+        )
     }
 
     /// Those in which an agent could write to the tree `dir`, which is `identity` in the main worktree.
@@ -101,9 +111,12 @@ impl Work {
         let mut spans = self.open().map(|(_, span)| span).collect_vec();
         for name in ["ended.jsonl", "before.jsonl"] {
             let lines = fs::read(self.folder.join(name)).unwrap_or_default();
-            spans.extend(lines.split(|byte| *byte == b'\n').filter_map(|line| stored::parse(line).ok()));
+            spans.extend(
+                lines.split(|byte| *byte == b'\n').filter_map(|line| stored::parse(line).ok()),
+            );
         }
-        let [dir, identity] = [dir, identity].map(|path| PathBuf::from(path.to_string_lossy().as_ref()));
+        let [dir, identity] =
+            [dir, identity].map(|path| PathBuf::from(path.to_string_lossy().as_ref()));
         spans.retain(|span| {
             span.places.iter().any(|place| dir.starts_with(place) || identity.starts_with(place))
         });
@@ -122,9 +135,11 @@ impl Work {
         trees: &[PathBuf],
     ) -> io::Result<()> {
         let (file, now) = (self.file(session), Time::now());
-        let mut span = read(&file).unwrap_or(Span { v: stored::VERSION, began: now, ..Span::default() });
+        let mut span =
+            read(&file).unwrap_or(Span { v: stored::VERSION, began: now, ..Span::default() });
         for (list, more) in [(&mut span.places, places), (&mut span.trees, trees)] {
-            let all = list.drain(..).chain(more.iter().map(|path| path.to_string_lossy().into_owned()));
+            let all =
+                list.drain(..).chain(more.iter().map(|path| path.to_string_lossy().into_owned()));
             *list = all.unique().collect();
         }
         (span.turn, span.namespace) = (Some((now, agent)), Some(Namespace::own()));
@@ -150,7 +165,11 @@ impl Work {
     }
 
     /// Notes that the turn of `session` is over. `jobs` is told its places, and finds what it left running.
-    pub fn end(&self, session: &str, jobs: impl FnOnce(&[String]) -> Vec<ProcessId>) -> io::Result<()> {
+    pub fn end(
+        &self,
+        session: &str,
+        jobs: impl FnOnce(&[String]) -> Vec<ProcessId>,
+    ) -> io::Result<()> {
         let file = self.file(session);
         let Some(mut span) = read(&file) else { return Ok(()) };
         span.turn = None;

@@ -66,13 +66,17 @@ impl Trust {
         if let Some((name, _)) = seen.copy.as_ref().filter(|(name, left)| is_intact(name, *left)) {
             return Ok(tree.with_file_name(name));
         }
-        let beside = tree.parent().filter(|folder| !folder.is_symlink()).ok_or(io::ErrorKind::Unsupported)?;
+        let beside = tree
+            .parent()
+            .filter(|folder| !folder.is_symlink())
+            .ok_or(io::ErrorKind::Unsupported)?;
         let _lock = files::lock(&self.folder.join("lock"))?;
         let mut note = self.note(tree)?;
         let earlier = note.copies.extract_if(.., |copy| copy.version == seen.version).last();
         let (fresh, mut copy) = match earlier.filter(|copy| is_intact(&copy.name, copy.stamp)) {
             Some(copy) => (None, copy),
-            None => write_copy(tree, beside, &seen.version).map(|(folder, copy)| (Some(folder), copy))?,
+            None => write_copy(tree, beside, &seen.version)
+                .map(|(folder, copy)| (Some(folder), copy))?,
         };
         copy.tree_stamp = seen.stamp;
         let path = beside.join(&copy.name);
@@ -105,7 +109,8 @@ fn write_copy(tree: &Path, beside: &Path, version: &str) -> io::Result<(tempfile
     let folder = tempfile::Builder::new().prefix(PREFIX).rand_bytes(12).tempdir_in(beside)?;
     snapshot.write(folder.path(), false)?;
     let name = folder.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let copy = Copy { version: version.to_owned(), name, stamp: stamp(folder.path())?, tree_stamp: 0 };
+    let copy =
+        Copy { version: version.to_owned(), name, stamp: stamp(folder.path())?, tree_stamp: 0 };
     Ok((folder, copy))
 }
 
@@ -113,7 +118,8 @@ fn write_copy(tree: &Path, beside: &Path, version: &str) -> io::Result<(tempfile
 pub fn remove_copies(tree: &Path, is_spent: impl Fn(&str) -> bool) {
     let beside = tree.parent().filter(|folder| !folder.is_symlink());
     for entry in beside.into_iter().flat_map(fs::read_dir).flatten().flatten() {
-        if entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && is_spent(name)) {
+        if entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && is_spent(name))
+        {
             // One that stays costs only its space.
             let _ = fs::remove_dir_all(entry.path());
         }

@@ -7,7 +7,9 @@ use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, waitpid};
+use rustix::process::{
+    Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, waitpid,
+};
 
 /// The hidden command. The program's path and its whole command line follow.
 pub const COMMAND: &str = "monitor";
@@ -18,7 +20,8 @@ pub enum JobChange {
 }
 
 pub(super) fn check(child: Pid, wait: bool) -> io::Result<Option<JobChange>> {
-    let options = WaitOptions::UNTRACED | if wait { WaitOptions::empty() } else { WaitOptions::NOHANG };
+    let options =
+        WaitOptions::UNTRACED | if wait { WaitOptions::empty() } else { WaitOptions::NOHANG };
     let changed = rustix::io::retry_on_intr(|| waitpid(Some(child), options))?;
     Ok(changed.map(|(_, status)| {
         if status.stopped() {

@@ -22,13 +22,21 @@ use job::JobChange;
 use user_terminal::UserTerminal;
 
 /// Sent to `tenter run`, these are meant for the agent.
-const FORWARDED: [Signal; 7] =
-    [Signal::TERM, Signal::INT, Signal::QUIT, Signal::HUP, Signal::USR1, Signal::USR2, Signal::TSTP];
+const FORWARDED: [Signal; 7] = [
+    Signal::TERM,
+    Signal::INT,
+    Signal::QUIT,
+    Signal::HUP,
+    Signal::USR1,
+    Signal::USR2,
+    Signal::TSTP,
+];
 const CHUNK: usize = 32 << 10;
 
 /// Whether this process has a terminal both ways, and is in its foreground.
 pub fn can_relay() -> bool {
-    let is_ours = |fd| rustix::termios::tcgetpgrp(fd).is_ok_and(|group| group == rustix::process::getpgrp());
+    let is_ours =
+        |fd| rustix::termios::tcgetpgrp(fd).is_ok_and(|group| group == rustix::process::getpgrp());
     is_ours(stdin()) && is_ours(rustix::stdio::stdout())
 }
 
@@ -84,7 +92,17 @@ impl<'a> Pty<'a> {
         let (rows, columns) = UserTerminal::pass_size_to(&master);
         observer.resize(rows, columns);
         let (input_open, output_open) = (true, true);
-        Ok(Self { user, master, job, observer, typed: Vec::new(), wake, raised, input_open, output_open })
+        Ok(Self {
+            user,
+            master,
+            job,
+            observer,
+            typed: Vec::new(),
+            wake,
+            raised,
+            input_open,
+            output_open,
+        })
     }
 
     pub fn keyboard(&self) -> io::Result<Keyboard> {
@@ -207,7 +225,9 @@ impl<'a> Pty<'a> {
         let agent = Process::of(self.job_id()).and_then(|job| job.children().next());
         let _ = match agent.and_then(|agent| Pid::from_raw(agent.id.pid.cast_signed())) {
             // These reach a whole job when they come from a terminal or a shell.
-            Some(agent) if matches!(signal, Signal::HUP | Signal::TSTP) => kill_process_group(agent, signal),
+            Some(agent) if matches!(signal, Signal::HUP | Signal::TSTP) => {
+                kill_process_group(agent, signal)
+            }
             agent => kill_process(agent.unwrap_or(self.job), signal),
         };
     }

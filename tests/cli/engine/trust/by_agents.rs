@@ -19,14 +19,18 @@ fn no_change_in_a_turn_takes_effect_then_or_later() {
         ("mv .tenter/hooks/tool_use .tenter/hooks/_tool_use", "_tool_use/sync-a.sh"),
         ("echo word=agent >.tenter/hooks/_lib/word.sh", "_lib/word.sh"),
         ("ln -sf gone .tenter/hooks/_lib/word.sh", "_lib/word.sh"),
-        ("mkdir .tenter/hooks/_programs; touch .tenter/hooks/_programs/rm.toml", "_programs/rm.toml"),
+        (
+            "mkdir .tenter/hooks/_programs; touch .tenter/hooks/_programs/rm.toml",
+            "_programs/rm.toml",
+        ),
     ] {
         // The next look is at a call, or only as the turn ends.
         for ends_first in [false, true] {
             let sandbox = live();
             sandbox.at_prompt();
             sandbox.shell(change);
-            let early = if ends_first { sandbox.at_stop().notice().to_owned() } else { String::new() };
+            let early =
+                if ends_first { sandbox.at_stop().notice().to_owned() } else { String::new() };
             let (ran, told) = turn_in(&sandbox, "");
             assert_eq!(ran, "a", "{change}");
             assert_has(&(early + &told), &["while an agent was at work", file, "tenter trust"]);
@@ -115,7 +119,8 @@ fn what_an_agent_adds_to_a_running_script_does_not_run() {
     for shebang in ["#!/bin/sh", "#!/bin/bash\n# tenter: payload=stdin"] {
         let sandbox = Sandbox::with_live_tree();
         // A shell reads a long script in pieces.
-        let code = format!("{shebang}\n{}; {}\n#{}", note("began"), until("go"), "x".repeat(20_000));
+        let code =
+            format!("{shebang}\n{}; {}\n#{}", note("began"), until("go"), "x".repeat(20_000));
         let script = sandbox.project_hook("user_message/slow.sh", &code);
         sandbox.at_prompt();
         sandbox.wait_for_notes(1);

@@ -51,7 +51,10 @@ fn so_does_a_deletion_a_new_name_or_a_change_to_a_helper() {
         ("git rm -qr .tenter", "tool_use/sync-a.sh"),
         ("cd .tenter/hooks/tool_use; git mv sync-a.sh _sync-a.sh", "tool_use/_sync-a.sh"),
         ("echo word=theirs >.tenter/hooks/_lib/word.sh", "_lib/word.sh"),
-        ("mkdir .tenter/hooks/_programs; echo x >.tenter/hooks/_programs/rm.toml", "_programs/rm.toml"),
+        (
+            "mkdir .tenter/hooks/_programs; echo x >.tenter/hooks/_programs/rm.toml",
+            "_programs/rm.toml",
+        ),
     ] {
         for way in ["git checkout -q theirs", "git cherry-pick -n theirs"] {
             let sandbox = with_their_branch(change);
@@ -77,8 +80,11 @@ fn a_conflict_waits_however_it_is_resolved() {
     let sandbox = with_their_branch("echo word=theirs >.tenter/hooks/_lib/word.sh");
     sandbox.shell("echo word=mine >.tenter/hooks/_lib/word.sh; git commit -qam mine");
     assert_eq!(turn_in(&sandbox, "").0, "mine");
-    for step in ["! git merge theirs", "echo word=both >.tenter/hooks/_lib/word.sh", "git commit -qam merged"]
-    {
+    for step in [
+        "! git merge theirs",
+        "echo word=both >.tenter/hooks/_lib/word.sh",
+        "git commit -qam merged",
+    ] {
         sandbox.shell(step);
         assert_eq!(turn_in(&sandbox, "").0, "mine", "{step}");
     }

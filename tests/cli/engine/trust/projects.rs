@@ -32,7 +32,9 @@ fn another_project_at_the_same_path_has_no_approval() {
 #[test]
 fn nor_has_one_that_is_put_into_the_emptied_folder() {
     let sandbox = live();
-    sandbox.shell("gate b theirs; cp -r .tenter ../theirs; rm -rf .git .tenter; cp -r ../theirs .tenter");
+    sandbox.shell(
+        "gate b theirs; cp -r .tenter ../theirs; rm -rf .git .tenter; cp -r ../theirs .tenter",
+    );
     assert_eq!(turn_in(&sandbox, "").0, "a");
 }
 

@@ -11,7 +11,8 @@ const REASON: &str = "Tenter could not ask sync-a.sh: Tenter crashed";
 fn a_fatal_signal_blocks_the_call_and_ends_its_gate() {
     for signal in ["ABRT", "SEGV", "BUS", "ILL", "XCPU", "XFSZ"] {
         let sandbox = Sandbox::new();
-        let once_started = "until grep -qr start ~/.local/state/tenter/sessions; do sleep 0.01; done";
+        let once_started =
+            "until grep -qr start ~/.local/state/tenter/sessions; do sleep 0.01; done";
         let gate = format!("echo $$ >>~/notes; {once_started}; kill -{signal} $PPID; sleep 600");
         sandbox.user_hook("tool_use/sync-a.sh", &gate);
 
@@ -69,8 +70,10 @@ fn a_stack_overflow_blocks() {
     // How much stack is enough to answer, and too little to read that JSON, depends on the build.
     let with_stack =
         |kib| capped(&sandbox, 100, 60, &format!("ulimit -s {kib}; tenter hook claude <message"));
-    let first =
-        (4..64).rev().map(|step| with_stack(step * 8)).find(|output| output.code != 0 || output.says("deny"));
+    let first = (4..64)
+        .rev()
+        .map(|step| with_stack(step * 8))
+        .find(|output| output.code != 0 || output.says("deny"));
 
     first.unwrap().answer().assert_blocks(REASON);
 }

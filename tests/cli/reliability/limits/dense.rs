@@ -64,7 +64,9 @@ impl Shape {
             );
         }
         let call = format!(r#""tool_name":"{tool}","tool_input":{input}"#);
-        format!(r#"{{"hook_event_name":"{event}","session_id":"s1","conversation_id":"s1",{call},{more}}}"#)
+        format!(
+            r#"{{"hook_event_name":"{event}","session_id":"s1","conversation_id":"s1",{call},{more}}}"#
+        )
     }
 
     pub fn before(&self, tool: &str, input: &str) -> String {
@@ -106,7 +108,8 @@ fn in_the_arguments_of_an_mcp_tool_under_every_agent() {
 #[test]
 fn in_a_result_that_is_replaced_under_every_agent() {
     let case = |shape: &Shape| {
-        let message = shape.message(shape.events[1], shape.shell, r#"{"command":"ls"}"#, shape.result?);
+        let message =
+            shape.message(shape.events[1], shape.shell, r#"{"command":"ls"}"#, shape.result?);
         send(
             shape.agent,
             &message,
@@ -120,8 +123,14 @@ fn in_a_result_that_is_replaced_under_every_agent() {
 #[test]
 fn in_a_call_that_is_rewritten() {
     let case = |agent| {
-        let message = Shape::of(agent).before(Shape::of(agent).shell, r#"{"command":"old","more":@}"#);
-        send(agent, &message, ("tool_use", "tenter reply --command new"), r#"{"command":"new","more":[0,0,"#)
+        let message =
+            Shape::of(agent).before(Shape::of(agent).shell, r#"{"command":"old","more":@}"#);
+        send(
+            agent,
+            &message,
+            ("tool_use", "tenter reply --command new"),
+            r#"{"command":"new","more":[0,0,"#,
+        )
     };
     assert_no_flaw(["claude", "codex", "copilot", "gemini"].into_iter().map(case));
 }
@@ -132,7 +141,8 @@ fn in_what_is_taken_apart() {
     let fields: String =
         (0..BYTES / 12).map(|number| [r#"""#, &number.to_string(), r#"":0,"#].concat()).collect();
     let patch = format!(r#""*** Begin Patch\n{headers}*** End Patch""#);
-    let (values, paths) = ("over the limit of 10000 values", "its paths are over the limit of 10000");
+    let (values, paths) =
+        ("over the limit of 10000 values", "its paths are over the limit of 10000");
     #[rustfmt::skip]
     let cases = [
         ("claude", "Bash", format!(r#"{{{fields}"command":"hidden"}}"#), "its arguments are over the limit"),
@@ -162,11 +172,18 @@ fn in_what_is_taken_apart() {
 
 #[test]
 fn in_other_messages() {
-    let claude = |event, more| Shape::of("claude").message(event, "Bash", r#"{"command":"ls"}"#, more);
-    let asked =
-        |agent| Shape::of(agent).message("PermissionRequest", "mcp__a__b", r#"{"a":@}"#, r#""agent_id":"a""#);
-    let fetch =
-        Shape::of("gemini").before("web_fetch", &format!(r#"{{"prompt":"{}"}}"#, "http://a ".repeat(9000)));
+    let claude =
+        |event, more| Shape::of("claude").message(event, "Bash", r#"{"command":"ls"}"#, more);
+    let asked = |agent| {
+        Shape::of(agent).message(
+            "PermissionRequest",
+            "mcp__a__b",
+            r#"{"a":@}"#,
+            r#""agent_id":"a""#,
+        )
+    };
+    let fetch = Shape::of("gemini")
+        .before("web_fetch", &format!(r#"{{"prompt":"{}"}}"#, "http://a ".repeat(9000)));
     let edits = format!(r#"{{"path":"a","edits":{}}}"#, list_of(r#"{"oldText":""}"#));
     let edit = Shape::of("pi").before("edit", &edits);
     let hide = r#"# tenter: format=claude
@@ -191,7 +208,9 @@ fn in_other_messages() {
         ("gemini", fetch, REFUSE_AS_CLAUDE, "too many parts"),
     ];
     assert_no_flaw(
-        cases.into_iter().map(|(agent, message, gate, expected)| send(agent, &message, gate, expected)),
+        cases
+            .into_iter()
+            .map(|(agent, message, gate, expected)| send(agent, &message, gate, expected)),
     );
 }
 
@@ -202,10 +221,16 @@ fn in_data_and_for_tenter_get() {
     sandbox.write("paths", format!(r#"{{"tool":{{"paths":{}}}}}"#, list_of(r#""a""#)));
     let get = "echo $(tenter get rows | wc -l) $(tenter get rows.500000) $(tenter get --brief | cut -c1-10); exit 1";
     sandbox.user_hook("own/sync-a.sh", get);
-    let cases =
-        [("data", format!(r#"{} 0 {{"rows":[0"#, BYTES / 2 + 1)), ("paths", "limit of 10000".to_owned())];
+    let cases = [
+        ("data", format!(r#"{} 0 {{"rows":[0"#, BYTES / 2 + 1)),
+        ("paths", "limit of 10000".to_owned()),
+    ];
     let case = |(file, expected): (_, String)| {
-        flaw(file, &capped(&sandbox, MIB, SECONDS, &format!("tenter emit own --data - <{file}")), &expected)
+        flaw(
+            file,
+            &capped(&sandbox, MIB, SECONDS, &format!("tenter emit own --data - <{file}")),
+            &expected,
+        )
     };
     assert_no_flaw(cases.into_iter().map(case));
 }
@@ -221,7 +246,11 @@ fn in_a_call_that_is_kept_and_shown() {
     let code = r#"gate tool_use 'exit 1'; repeat 500000 0, | call mcp__a__b '{"rows":[%s0]}' >/dev/null
         tenter status --json | wc -c; tenter why >/dev/null; tenter allow s1 | cut -c1-30"#;
     assert_no_flaw(
-        [flaw("blocked", &capped(&Sandbox::new(), 2 * MIB, SECONDS, code), r#"json: {"rows":[0,0,"#)]
-            .into_iter(),
+        [flaw(
+            "blocked",
+            &capped(&Sandbox::new(), 2 * MIB, SECONDS, code),
+            r#"json: {"rows":[0,0,"#,
+        )]
+        .into_iter(),
     );
 }

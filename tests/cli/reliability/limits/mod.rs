@@ -29,10 +29,12 @@ fn capped(sandbox: &Sandbox, mib: usize, seconds: u32, code: &str) -> Output {
 
 /// What is wrong, if `output` lacks `expected` or tells of a crash.
 fn flaw(case: &str, output: &Output, expected: &str) -> Option<String> {
-    let has_crashed =
-        ["crashed", "memory allocation", "Killed", "broken-pipe"].iter().any(|word| output.says(word));
-    (has_crashed || !output.says(expected))
-        .then(|| format!("{case}: expected `{expected}`\n{}\n", tenter::text::clip(&output.to_string(), 900)))
+    let has_crashed = ["crashed", "memory allocation", "Killed", "broken-pipe"]
+        .iter()
+        .any(|word| output.says(word));
+    (has_crashed || !output.says(expected)).then(|| {
+        format!("{case}: expected `{expected}`\n{}\n", tenter::text::clip(&output.to_string(), 900))
+    })
 }
 
 #[track_caller]

@@ -74,7 +74,9 @@ fn of_a_shell_line() {
 fn a_line_of_twenty_megabytes_is_refused_with_little_work() {
     let sandbox = Sandbox::new();
     sandbox.shell("tenter recipe add guard-commands guard-services protect-secrets");
-    capped(&sandbox, 150, 30, "repeat 4000000 'a-b; ' | run").answer().assert_blocks("over 128 KiB");
+    capped(&sandbox, 150, 30, "repeat 4000000 'a-b; ' | run")
+        .answer()
+        .assert_blocks("over 128 KiB");
 }
 
 #[test]
@@ -113,7 +115,12 @@ fn of_a_replaced_output() {
         send PostToolUse '"tool_name":"Bash","tool_response":{"stdout":""}' | cut -c1-300"#;
     try_all(
         "",
-        &[("bytes", 300, code, [(64 * MIB, r#""stdout":"xxx"#), (140 * MIB, "64 MiB for an output")])],
+        &[(
+            "bytes",
+            300,
+            code,
+            [(64 * MIB, r#""stdout":"xxx"#), (140 * MIB, "64 MiB for an output")],
+        )],
     );
 }
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use brush_parser::ParserOptions;
 use brush_parser::word::{
-    self, BraceExpressionMember, BraceExpressionOrText, Parameter, ParameterExpr, TildeExpr, WordPiece,
-    WordPieceWithSource,
+    self, BraceExpressionMember, BraceExpressionOrText, Parameter, ParameterExpr, TildeExpr,
+    WordPiece, WordPieceWithSource,
 };
 
 use super::parse;
@@ -30,14 +30,20 @@ pub struct Word {
 
 impl Word {
     pub fn literal(text: &str) -> Self {
-        Self { text: text.to_owned(), values: Some(Value::one(text, Kind::Text)), ..Self::default() }
+        Self {
+            text: text.to_owned(),
+            values: Some(Value::one(text, Kind::Text)),
+            ..Self::default()
+        }
     }
 
     /// The end of the word, such as an option's value.
     pub fn ending(&self, text: &str) -> Self {
         let kind = if self.glob { Kind::Glob } else { Kind::Text };
         let start = self.text.strip_suffix(text).unwrap_or("\0");
-        let end = |value: &Value| Some(Value { text: value.text.strip_prefix(start)?.to_owned(), ..*value });
+        let end = |value: &Value| {
+            Some(Value { text: value.text.strip_prefix(start)?.to_owned(), ..*value })
+        };
         let values = if self.unknown {
             self.values.as_ref().and_then(|all| all.iter().map(end).collect())
         } else {
@@ -50,7 +56,8 @@ impl Word {
 impl Walker {
     /// The words that one argument becomes: several where it has braces, as in `a.{c,h}`.
     pub(super) fn argument(&mut self, source: &str) -> Option<Vec<Word>> {
-        let may_have_braces = source.contains('{') && (source.contains(',') || source.contains(".."));
+        let may_have_braces =
+            source.contains('{') && (source.contains(',') || source.contains(".."));
         if may_have_braces
             && !source.contains("$(")
             && let Ok(Some(parts)) = word::parse_brace_expansions(source, &ParserOptions::default())
@@ -96,7 +103,13 @@ impl Walker {
         Some(word)
     }
 
-    fn piece(&mut self, source: &str, at: &WordPieceWithSource, quoted: bool, word: &mut Word) -> Option<()> {
+    fn piece(
+        &mut self,
+        source: &str,
+        at: &WordPieceWithSource,
+        quoted: bool,
+        word: &mut Word,
+    ) -> Option<()> {
         let written = source.get(at.start_index..at.end_index)?;
         let mut followed = None;
         let value = match &at.piece {
@@ -107,7 +120,10 @@ impl Walker {
                 }
                 word.glob |= !quoted && text != "[" && text.contains(['*', '?', '[', '(']);
                 // A bare separator means that the tokenizer misjudged where a quote ends.
-                if !quoted && !word.glob && text.contains([' ', '\t', '\n', ';', '&', '|', '<', '>']) {
+                if !quoted
+                    && !word.glob
+                    && text.contains([' ', '\t', '\n', ';', '&', '|', '<', '>'])
+                {
                     return None;
                 }
                 Some(text.clone())
@@ -119,7 +135,8 @@ impl Walker {
                 Some(unescape(text))
             }
             WordPiece::EscapeSequence(text) => Some(text.get(1..)?.replace('\n', "")),
-            WordPiece::DoubleQuotedSequence(pieces) | WordPiece::GettextDoubleQuotedSequence(pieces) => {
+            WordPiece::DoubleQuotedSequence(pieces)
+            | WordPiece::GettextDoubleQuotedSequence(pieces) => {
                 return pieces.iter().try_for_each(|piece| self.piece(source, piece, true, word));
             }
             WordPiece::TildeExpansion(TildeExpr::Home) => self.variable("HOME"),
@@ -136,7 +153,8 @@ impl Walker {
                 // A default, index or operand may hold a substitution: `${a:-$(b)}`.
                 let inside = written.get(2..).unwrap_or_default();
                 self.nested(|walker| walker.expanding_text(inside))?;
-                let is_number = written.starts_with("$((") || matches!(written, "$?" | "$$" | "$!" | "$#");
+                let is_number =
+                    written.starts_with("$((") || matches!(written, "$?" | "$$" | "$!" | "$#");
                 followed = is_number.then(|| Value::one("0", Kind::Fresh));
                 if let Some(default) =
                     written.strip_prefix("${TMPDIR:-").and_then(|rest| rest.strip_suffix('}'))
@@ -157,9 +175,11 @@ impl Walker {
                 None
             }
         };
-        let followed = followed.and_then(|values| if quoted { Some(values) } else { unquoted(values) });
+        let followed =
+            followed.and_then(|values| if quoted { Some(values) } else { unquoted(values) });
         let ends = value.as_deref().map(|text| Value::one(text, Kind::Text)).or(followed);
-        word.values = word.values.take().zip(ends).and_then(|(starts, ends)| Value::join(starts, &ends));
+        word.values =
+            word.values.take().zip(ends).and_then(|(starts, ends)| Value::join(starts, &ends));
         word.unknown |= value.is_none();
         word.may_split |= value.is_none() && !quoted;
         word.text.push_str(value.as_deref().unwrap_or(written));
@@ -210,7 +230,10 @@ fn expand_braces(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
         if words.len() * endings.len() > MAX_BRACE_WORDS {
             return None;
         }
-        words = words.iter().flat_map(|word| endings.iter().map(move |end| format!("{word}{end}"))).collect();
+        words = words
+            .iter()
+            .flat_map(|word| endings.iter().map(move |end| format!("{word}{end}")))
+            .collect();
     }
     Some(words)
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::Walker;
-use crate::shell::programs::{Found, Naming, Usage};
-use crate::shell::variables::{Kind, Value};
-use crate::shell::word::Word;
-use crate::shell::{Effect, FRESH, Invocation, Target, limits, resolve};
+use crate::facts::line::programs::{Found, Naming, Usage};
+use crate::facts::line::variables::{Kind, Value};
+use crate::facts::line::word::Word;
+use crate::facts::line::{Effect, FRESH, Invocation, Target, limits, resolve};
 
 /// Where `find` and `xargs` put a file's name.
 pub const PLACEHOLDER: &str = "{}";
@@ -21,17 +21,28 @@ pub fn is_stream(path: &Path) -> bool {
 impl Walker {
     /// Notes one form of the command for each value that a followed variable can have.
     pub(super) fn note_invocations(&mut self, argv: &[Word], usage: &Usage) -> Option<()> {
-        let is_known = (self.folder.certain || self.folder.path.starts_with(FRESH)) && !self.is_elsewhere;
+        let is_known =
+            (self.folder.certain || self.folder.path.starts_with(FRESH)) && !self.is_elsewhere;
         let folder = is_known.then(|| Self::entered(&self.folder.path, usage));
         let folder = folder.filter(|_| usage.folders.iter().all(|word| word.values.is_some()));
-        let forms =
-            argv.iter().filter_map(|word| word.values.as_ref()).map(Vec::len).max().unwrap_or(1).max(1);
+        let forms = argv
+            .iter()
+            .filter_map(|word| word.values.as_ref())
+            .map(Vec::len)
+            .max()
+            .unwrap_or(1)
+            .max(1);
         for form in 0..forms {
-            let value = |word: &Word| Some(word.values.as_ref()?.iter().cycle().nth(form)?.text.clone());
+            let value =
+                |word: &Word| Some(word.values.as_ref()?.iter().cycle().nth(form)?.text.clone());
             let words: Vec<String> =
                 argv.iter().map(|word| value(word).unwrap_or_else(|| word.text.clone())).collect();
             self.spend(if form == 0 { 0 } else { words.iter().map(String::len).sum() })?;
-            self.line.invocations.push(Invocation { words, folder: folder.clone(), lead: usage.lead });
+            self.line.invocations.push(Invocation {
+                words,
+                folder: folder.clone(),
+                lead: usage.lead,
+            });
         }
         Some(())
     }
@@ -46,7 +57,9 @@ impl Walker {
         let folder = Self::entered(&self.folder.path, &usage);
         for (effect, naming) in usage.files {
             let naming = match (naming, fed) {
-                (Naming::File(word) | Naming::IfItExists(word), Some(found)) if word.text == PLACEHOLDER => {
+                (Naming::File(word) | Naming::IfItExists(word), Some(found))
+                    if word.text == PLACEHOLDER =>
+                {
                     Naming::Found(found.clone())
                 }
                 (Naming::File(word), None) if word.text == PLACEHOLDER => continue,
@@ -58,15 +71,14 @@ impl Walker {
 
     pub(super) fn note_naming(&mut self, effect: Effect, naming: &Naming, folder: &Path) {
         let paths = |word: &Word| -> Vec<(PathBuf, Kind)> {
-            let values = word
-                .values
-                .iter()
-                .flatten()
-                .filter(|value| !value.text.is_empty() && value.text.len() <= super::MAX_PATH_BYTES);
+            let values = word.values.iter().flatten().filter(|value| {
+                !value.text.is_empty() && value.text.len() <= super::MAX_PATH_BYTES
+            });
             let paths = values.map(|Value { text, kind }| (resolve(folder, text), *kind));
             paths.filter(|(path, _)| !path.starts_with(FRESH) && !is_stream(path)).collect()
         };
-        let file = |(path, kind)| if kind == Kind::Glob { Target::Glob(path) } else { Target::File(path) };
+        let file =
+            |(path, kind)| if kind == Kind::Glob { Target::Glob(path) } else { Target::File(path) };
         let patch = |text| Target::Patch { folder: folder.to_owned(), text };
         let targets: Vec<Target> = match naming {
             Naming::File(word) => paths(word).into_iter().map(file).collect(),
@@ -89,14 +101,22 @@ impl Walker {
                 let mut sources: Vec<_> = sources.collect();
                 sources.extend(sources.is_empty().then_some(None));
                 let pairs = itertools::iproduct!(sources, paths(to));
-                pairs.map(|(from, (to, _))| Target::Copy { from, to, destination: *destination }).collect()
+                pairs
+                    .map(|(from, (to, _))| Target::Copy { from, to, destination: *destination })
+                    .collect()
             }
             Naming::PatchText(text) => vec![patch(Ok(text.clone()))],
-            Naming::Patch(file) => match (file.as_ref().or(self.stdin.file.as_ref()), &self.stdin.text) {
-                (Some(file), _) => paths(file).into_iter().map(|(path, _)| patch(Err(path))).collect(),
-                (None, Some(text)) => vec![patch(Ok(text.clone()))],
-                (None, None) => return self.mark_unsure("it applies a patch that another command prints"),
-            },
+            Naming::Patch(file) => {
+                match (file.as_ref().or(self.stdin.file.as_ref()), &self.stdin.text) {
+                    (Some(file), _) => {
+                        paths(file).into_iter().map(|(path, _)| patch(Err(path))).collect()
+                    }
+                    (None, Some(text)) => vec![patch(Ok(text.clone()))],
+                    (None, None) => {
+                        return self.mark_unsure("it applies a patch that another command prints");
+                    }
+                }
+            }
         };
         self.line.only_reads &= effect == Effect::Read
             || targets.is_empty()
@@ -104,9 +124,9 @@ impl Walker {
         if self.line.touched.len() >= limits::MAX_MENTIONS {
             return self.mark_unsure("it has too many words that may be files");
         }
-        self.line
-            .touched
-            .extend(targets.into_iter().filter(|_| !self.is_elsewhere).map(|target| (effect, target)));
+        self.line.touched.extend(
+            targets.into_iter().filter(|_| !self.is_elsewhere).map(|target| (effect, target)),
+        );
         // After a link, `..` leads elsewhere than its text says.
         if let Naming::File(word) | Naming::IfItExists(word) = naming
             && word.text.split('/').skip_while(|part| *part == "..").any(|part| part == "..")

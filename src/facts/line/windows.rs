@@ -10,7 +10,8 @@ use crate::text::{Names, lists};
 const BUILT_IN: Names = "cmd powershell pwsh call start saps iex icm ii for foreach % del erase rd ri rp ni md sc ac clc \
     gc type copy cpi xcopy robocopy move mi ren rni mklink sls iwr irm sl chdir set sal nal";
 /// PowerShell reads these like drives.
-const PROVIDERS: [&str; 7] = ["env:", "variable:", "function:", "alias:", "cert:", "hklm:", "hkcu:"];
+const PROVIDERS: [&str; 7] =
+    ["env:", "variable:", "function:", "alias:", "cert:", "hklm:", "hkcu:"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum WindowsShell {
@@ -70,10 +71,12 @@ mod tests {
         ];
         for (shell, line, differs) in table {
             let line = shell.as_bash(line);
-            let parsed = crate::shell::read(&line, "/p".as_ref(), None, None).unwrap();
+            let parsed = crate::facts::line::read(&line, "/p".as_ref(), None, None).unwrap();
             assert_eq!(shell.may_differ(&line, &parsed.commands), differs, "{line}");
             assert!(
-                differs || (parsed.unsure.is_none() && parsed.writes.iter().all(|path| path == "/dev/null")),
+                differs
+                    || (parsed.unsure.is_none()
+                        && parsed.writes.iter().all(|path| path == "/dev/null")),
                 "{line}"
             );
         }

@@ -73,7 +73,10 @@ impl Invocation {
     pub fn plain_form(&self) -> Argv {
         let folder = self.folder.as_deref().unwrap_or(Path::new("")).to_string_lossy().into_owned();
         let program = wrappers::base_name(&self.words[0]).to_owned();
-        [folder, program].into_iter().chain(self.words.iter().skip(1 + self.lead).cloned()).collect()
+        [folder, program]
+            .into_iter()
+            .chain(self.words.iter().skip(1 + self.lead).cloned())
+            .collect()
     }
 }
 
@@ -129,7 +132,12 @@ pub enum Mention {
 
 /// Reads `line` as Bash would, started in `cwd`. `None` if the line, or a script inside it, does not
 /// parse or passes a limit.
-pub fn read(line: &str, cwd: &Path, home: Option<&Path>, tmpdir: Option<&str>) -> Option<ParsedLine> {
+pub fn read(
+    line: &str,
+    cwd: &Path,
+    home: Option<&Path>,
+    tmpdir: Option<&str>,
+) -> Option<ParsedLine> {
     if line.len() > MAX_BYTES {
         return None;
     }
@@ -143,8 +151,9 @@ pub fn may_name_writes(line: &str) -> bool {
     const SIGNS: Names = "rm rmdir unlink rimraf trash mv cp ln install rsync sed gsed perl sd tee sponge touch \
         mkdir truncate chmod dd gzip gunzip bzip2 xz zip unzip patch apply apply_patch checkout restore clean \
         rustfmt black isort cd pushd -C -o -w -i --write --fix --output -delete";
-    let is_to_a_file =
-        |(at, _)| !["&", "/dev/null"].iter().any(|stream| line[at + 1..].trim_start().starts_with(stream));
+    let is_to_a_file = |(at, _)| {
+        !["&", "/dev/null"].iter().any(|stream| line[at + 1..].trim_start().starts_with(stream))
+    };
     let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
     line.len() <= 256 << 10
         && (line.match_indices('>').any(is_to_a_file) || words.any(|word| lists(SIGNS, word)))

@@ -97,7 +97,8 @@ impl Usage {
             'd' => self.add(Effect::Delete, word),
             'C' => self.folders.push(word.clone()),
             '@' => {
-                let file = word.text.strip_prefix('@').or_else(|| Some(word.text.split_once("=@")?.1));
+                let file =
+                    word.text.strip_prefix('@').or_else(|| Some(word.text.split_once("=@")?.1));
                 if let Some(file) = file {
                     self.add(Effect::Read, &word.ending(file));
                 }
@@ -153,20 +154,22 @@ impl Program {
     /// The options in a word such as `-rf` or `--force=yes`, and whether the next word is a value.
     pub fn options_in(&self, word: &str) -> (Vec<String>, bool) {
         let (options, value) = arguments::split(self, word);
-        let takes_next =
-            value.is_none() && options.last().is_some_and(|(_, letter)| arguments::has_value(*letter));
+        let takes_next = value.is_none()
+            && options.last().is_some_and(|(_, letter)| arguments::has_value(*letter));
         (options.into_iter().map(|(name, _)| name).collect(), takes_next)
     }
 
     pub fn usage(&'static self, name: &str, words: &[Word]) -> Usage {
         let arguments = Arguments::read(self, name, words);
-        let may_act =
-            self.operands.contains('w') || entries(self.options).any(|(_, letter)| "wx!IJ".contains(letter));
+        let may_act = self.operands.contains('w')
+            || entries(self.options).any(|(_, letter)| "wx!IJ".contains(letter));
         let is_refined = self.refine.is_some() && !name.ends_with("grep");
-        let mut usage = Usage { is_harmless: self.only_reads && !may_act && !is_refined, ..Usage::default() };
+        let mut usage =
+            Usage { is_harmless: self.only_reads && !may_act && !is_refined, ..Usage::default() };
         // A file's name, put in for a glob, could be an option or one operand too many.
         let is_open = |word: &Word| {
-            word.glob && (word.text.starts_with(['*', '?', '[', '-']) || self.operands.contains('w'))
+            word.glob
+                && (word.text.starts_with(['*', '?', '[', '-']) || self.operands.contains('w'))
         };
         usage.only_reads = self.only_reads && (usage.is_harmless || !words.iter().any(is_open));
         if self.lists_every_option() || name == "find" {

@@ -22,16 +22,22 @@ fn joined(commands: &[Argv]) -> String {
 fn check(table: &[(&str, &str)], describe: impl Fn(&ParsedLine) -> String) {
     let wrong: Vec<_> = table
         .iter()
-        .map(|(line, expected)| (line, expected, try_read(line).map_or("null".to_owned(), |l| describe(&l))))
+        .map(|(line, expected)| {
+            (line, expected, try_read(line).map_or("null".to_owned(), |l| describe(&l)))
+        })
         .filter(|(_, expected, got)| got != *expected)
-        .map(|(line, expected, got)| format!("{line:?}\n  expected {expected:?}\n  got      {got:?}"))
+        .map(|(line, expected, got)| {
+            format!("{line:?}\n  expected {expected:?}\n  got      {got:?}")
+        })
         .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
 fn words_lose_their_quotes_and_keep_what_cannot_be_told() {
-    let line = parsed(r#"\rm 'a b' "c\"d" e\ f $'\x72\155' ~/x "$HOME" '~' "$name.txt" "" é"$PWD" a.{c,h}"#);
+    let line = parsed(
+        r#"\rm 'a b' "c\"d" e\ f $'\x72\155' ~/x "$HOME" '~' "$name.txt" "" é"$PWD" a.{c,h}"#,
+    );
     let words = [
         "rm",
         "a b",
@@ -139,9 +145,16 @@ fn text_is_not_a_command() {
 
 #[test]
 fn a_broken_line_or_inner_script_is_not_guessed_at() {
-    for line in
-        ["echo 'a", "a &&", "if a; then", "echo $(a", "a )", "sh -c 'echo \"'", "echo `a", "echo \"$(a |)\""]
-    {
+    for line in [
+        "echo 'a",
+        "a &&",
+        "if a; then",
+        "echo $(a",
+        "a )",
+        "sh -c 'echo \"'",
+        "echo `a",
+        "echo \"$(a |)\"",
+    ] {
         assert_eq!(try_read(line), None, "{line}");
     }
 }
@@ -167,7 +180,10 @@ fn folders_follow_cd() {
 fn redirects_that_write_are_listed() {
     let table = [
         ("a <in 2>&1 >&- 3<&0 <<<x", ""),
-        ("a >b 2>>c &>d >|e <>f >&g", "/project/b /project/c /project/d /project/e /project/f /project/g"),
+        (
+            "a >b 2>>c &>d >|e <>f >&g",
+            "/project/b /project/c /project/d /project/e /project/f /project/g",
+        ),
         ("{ a; } >~/b; >/c", "/home/me/b /c"),
         ("cd /x; sh -c 'a >b' >$out", "$out /x/b"),
     ];
@@ -196,12 +212,23 @@ fn output_that_is_run_as_code_names_its_source() {
 
 #[test]
 fn a_line_is_dynamic_unless_its_words_are_fixed() {
-    for line in ["a 'b*' \"c?\" ~/d | e && (f; g) >h", "[ -f a ]", "git show HEAD@{1}", "a '{b,c}' x=y"] {
+    for line in
+        ["a 'b*' \"c?\" ~/d | e && (f; g) >h", "[ -f a ]", "git show HEAD@{1}", "a '{b,c}' x=y"]
+    {
         assert!(!parsed(line).dynamic, "{line}");
     }
-    for line in
-        ["a $b", "a $HOME", "a *", "a [bc]", "a {b,c}", "a {1..3}", "X=1 a", "a <(b)", "f() { a; }", "((x))"]
-    {
+    for line in [
+        "a $b",
+        "a $HOME",
+        "a *",
+        "a [bc]",
+        "a {b,c}",
+        "a {1..3}",
+        "X=1 a",
+        "a <(b)",
+        "f() { a; }",
+        "((x))",
+    ] {
         assert!(parsed(line).dynamic, "{line}");
     }
 }
@@ -209,7 +236,10 @@ fn a_line_is_dynamic_unless_its_words_are_fixed() {
 #[test]
 fn arguments_and_redirects_may_be_paths() {
     let table = [
-        ("cd a; sudo cat ../b ~/c $d <e", "/project/a >/project/a/e /project/b ^/project/a/../b /home/me/c"),
+        (
+            "cd a; sudo cat ../b ~/c $d <e",
+            "/project/a >/project/a/e /project/b ^/project/a/../b /home/me/c",
+        ),
         ("echo a >b", ">/project/b"),
         ("dd if=/a", "/project/if=/a /a"),
         ("curl @a", "/project/@a /project/a"),
@@ -231,7 +261,10 @@ fn a_variable_that_the_line_sets_is_followed() {
     let table = [
         ("f=.env; cat $f", "/project/.env"),
         ("export d=/etc; cd \"$d\"; cat \"$d/a\" b", "/project/d=/etc /etc /etc /etc/a /etc/b"),
-        ("for f in a b; do cat $f.txt; done", "/project/a /project/b /project/a.txt /project/b.txt"),
+        (
+            "for f in a b; do cat $f.txt; done",
+            "/project/a /project/b /project/a.txt /project/b.txt",
+        ),
         ("f=a; true && f=b; cat $f", "/project/b /project/a"),
         ("f=a; (f=b); cat $f", "/project/a"),
         ("cat $TMPDIR/a $(pwd)/b $(echo c)", "/tmp/a /project/b /project/c"),
@@ -285,8 +318,11 @@ fn a_line_is_unsure_only_where_a_word_that_matters_is_not_known() {
         "cat [[:alpha:]]*",
         "shopt -s dotglob; cat *",
     ];
-    let table: Vec<_> =
-        sure.map(|line| (line, "sure")).into_iter().chain(unsure.map(|line| (line, "unsure"))).collect();
+    let table: Vec<_> = sure
+        .map(|line| (line, "sure"))
+        .into_iter()
+        .chain(unsure.map(|line| (line, "unsure")))
+        .collect();
     check(&table, |line| if line.unsure.is_some() { "unsure" } else { "sure" }.to_owned());
 }
 
@@ -298,8 +334,7 @@ fn pitfalls_are_found_in_code_alone() {
     let bash = "true\nif [[ a ]]; then :; fi\nsource x\n[ a == b ]\nx &>/dev/null";
     assert_eq!((lines(bash, true), lines(bash, false)), (vec![2, 3, 4, 5], vec![]));
     assert_eq!(lines("true\nexit\u{a0}1\ngrep “a”\nrm –f", false), [2, 3, 4]);
-    let harmless =
-        "# [[ \u{a0}\necho '[[' \"a\u{a0}b\" don’t source\ncat <<EOF\n[[ “a”\nEOF\ngrep '[[:alpha:]]'";
+    let harmless = "# [[ \u{a0}\necho '[[' \"a\u{a0}b\" don’t source\ncat <<EOF\n[[ “a”\nEOF\ngrep '[[:alpha:]]'";
     assert_eq!(lines(harmless, true), [0; 0]);
 }
 
@@ -311,7 +346,8 @@ fn a_long_heredoc_parses() {
 
 #[test]
 fn absurd_lines_end_soon_without_overflowing_the_stack() {
-    let nest = |open: &str, close: &str, times| format!("{}a{}", open.repeat(times), close.repeat(times));
+    let nest =
+        |open: &str, close: &str, times| format!("{}a{}", open.repeat(times), close.repeat(times));
     let refused = [
         "a ".repeat(5_000_000),
         nest("$(", ")", 100_000),

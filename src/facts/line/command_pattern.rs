@@ -15,7 +15,8 @@ fn choices(word: &str) -> impl Iterator<Item = &str> {
 fn fits(pattern: &str, word: &str) -> bool {
     let is_glob = |choice: &str| choice.contains(['*', '?', '[']);
     choices(pattern).any(|choice| {
-        choice == word || (is_glob(choice) && glob::Pattern::new(choice).is_ok_and(|glob| glob.matches(word)))
+        choice == word
+            || (is_glob(choice) && glob::Pattern::new(choice).is_ok_and(|glob| glob.matches(word)))
     })
 }
 
@@ -28,7 +29,9 @@ impl CommandPattern {
         let mut words = text.split_whitespace().peekable();
         match words.peek() {
             None => return Err("it names no program"),
-            Some(program) if is_flag(program) => return Err("it starts with an option, not with a program"),
+            Some(program) if is_flag(program) => {
+                return Err("it starts with an option, not with a program");
+            }
             Some(program) if program.contains('/') => {
                 return Err("a program goes by its name, without a folder");
             }
@@ -75,7 +78,9 @@ impl CommandPattern {
         let mut given = words.iter();
         let mut wanted = self.0.split_whitespace().filter(|word| !is_flag(word));
         wanted.all(|pattern| {
-            given.next().is_some_and(|word| !word.contains('/') && !is_flag(word) && fits(pattern, word))
+            given
+                .next()
+                .is_some_and(|word| !word.contains('/') && !is_flag(word) && fits(pattern, word))
         }) && self.matches(words)
     }
 
@@ -94,14 +99,18 @@ impl CommandPattern {
         let mut words = text.split(|c: char| !c.is_alphanumeric() && !"-_.+".contains(c));
         let is_it = |word: &str| {
             fits(self.program(), word)
-                || fits(self.program(), word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+                || fits(
+                    self.program(),
+                    word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
+                )
         };
         words.any(|word| is_it(word) || word.split(['-', '.']).any(is_it))
     }
 
     /// A command that it matches, if that is plain to see.
     pub fn sample(&self) -> Option<&str> {
-        Some(self.0.as_str()).filter(|text| !text.contains(['*', '?', '[', '{', '$', '(', '#', '\\']))
+        Some(self.0.as_str())
+            .filter(|text| !text.contains(['*', '?', '[', '{', '$', '(', '#', '\\']))
     }
 }
 
@@ -117,11 +126,13 @@ fn has_subcommands(program: &'static Program, wanted: &[&str], words: &[String])
         if word.starts_with(['-', '+']) {
             let takes_next = program.options_in(word).1 && word.starts_with('-');
             words.by_ref().take(takes_next.into()).for_each(drop);
-            may_be_a_value = !takes_next && !program.lists_every_option() && !word.contains(['=', '+']);
+            may_be_a_value =
+                !takes_next && !program.lists_every_option() && !word.contains(['=', '+']);
             continue;
         }
-        let is_it =
-            fits(next, word) || fits(next, program.subcommand(word)) || program.subcommand(next) == word;
+        let is_it = fits(next, word)
+            || fits(next, program.subcommand(word))
+            || program.subcommand(next) == word;
         if is_it && has_subcommands(program.after(word), later, words.as_slice()) {
             return true;
         }
@@ -139,7 +150,9 @@ fn has_flag(mut program: &'static Program, name: &str, wanted: &str, words: &[St
             let (options, takes_next) = program.options_in(word);
             // As a whole it may be a long option with one dash, or one with its value.
             given.extend(
-                options.into_iter().chain([word.clone(), word.split('=').next().unwrap_or(word).to_owned()]),
+                options
+                    .into_iter()
+                    .chain([word.clone(), word.split('=').next().unwrap_or(word).to_owned()]),
             );
             words.by_ref().take(takes_next.into()).for_each(drop);
         } else {
@@ -149,7 +162,10 @@ fn has_flag(mut program: &'static Program, name: &str, wanted: &str, words: &[St
     let takes_abbreviations = matches!(name, "git" | "rm" | "chmod" | "chown");
     choices(wanted).any(|flag| {
         let is_bundle = !flag.starts_with("--") && (3..=4).contains(&flag.len());
-        given.iter().any(|option| fits(flag, option) || (takes_abbreviations && abbreviates(option, flag)))
-            || (is_bundle && flag.chars().skip(1).all(|letter| given.contains(&format!("-{letter}"))))
+        given
+            .iter()
+            .any(|option| fits(flag, option) || (takes_abbreviations && abbreviates(option, flag)))
+            || (is_bundle
+                && flag.chars().skip(1).all(|letter| given.contains(&format!("-{letter}"))))
     })
 }

@@ -90,7 +90,9 @@ impl Walker {
         self.spend(text.len())?;
         limits::fits_within(text, self.openers).then_some(())?;
         let program = parse::program(text)?;
-        self.nested(|walker| program.complete_commands.iter().try_for_each(|list| walker.list(list)))
+        self.nested(|walker| {
+            program.complete_commands.iter().try_for_each(|list| walker.list(list))
+        })
     }
 
     pub(super) fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
@@ -119,7 +121,10 @@ impl Walker {
     }
 
     fn mark_word_unsure(&mut self, word: &Word) {
-        self.mark_unsure(&format!("`{}` is known only at run time", crate::text::one_line(&word.text, 60)));
+        self.mark_unsure(&format!(
+            "`{}` is known only at run time",
+            crate::text::one_line(&word.text, 60)
+        ));
     }
 
     pub(super) fn spend(&mut self, bytes: usize) -> Option<()> {
@@ -144,8 +149,9 @@ impl Walker {
         for ast::CompoundListItem(pipelines, separator) in &list.0 {
             let walk = |walker: &mut Self| {
                 walker.pipeline(&pipelines.first)?;
-                walker
-                    .maybe(|walker| pipelines.iter().skip(1).try_for_each(|(_, each)| walker.pipeline(each)))
+                walker.maybe(|walker| {
+                    pipelines.iter().skip(1).try_for_each(|(_, each)| walker.pipeline(each))
+                })
             };
             match separator {
                 ast::SeparatorOperator::Async => self.subshell(walk)?,
@@ -201,20 +207,29 @@ impl Walker {
     fn compound(&mut self, compound: &CompoundCommand) -> Option<()> {
         if !matches!(
             compound,
-            CompoundCommand::BraceGroup(_) | CompoundCommand::Subshell(_) | CompoundCommand::IfClause(_)
+            CompoundCommand::BraceGroup(_)
+                | CompoundCommand::Subshell(_)
+                | CompoundCommand::IfClause(_)
         ) {
             self.note_computed();
         }
         match compound {
             CompoundCommand::BraceGroup(group) => self.list(&group.list),
-            CompoundCommand::Subshell(subshell) => self.subshell(|walker| walker.list(&subshell.list)),
-            CompoundCommand::Coprocess(coprocess) => self.subshell(|walker| walker.command(&coprocess.body)),
-            CompoundCommand::Arithmetic(sum) => self.expanding_text(&sum.expr.value).map(drop),
-            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
-                self.repeatedly(|walker| walker.list(&clause.0).and_then(|()| walker.list(&clause.1.list)))
+            CompoundCommand::Subshell(subshell) => {
+                self.subshell(|walker| walker.list(&subshell.list))
             }
+            CompoundCommand::Coprocess(coprocess) => {
+                self.subshell(|walker| walker.command(&coprocess.body))
+            }
+            CompoundCommand::Arithmetic(sum) => self.expanding_text(&sum.expr.value).map(drop),
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => self
+                .repeatedly(|walker| {
+                    walker.list(&clause.0).and_then(|()| walker.list(&clause.1.list))
+                }),
             CompoundCommand::ArithmeticForClause(clause) => {
-                for sum in [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten() {
+                for sum in
+                    [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten()
+                {
                     self.expanding_text(&sum.value)?;
                 }
                 self.repeatedly(|walker| walker.list(&clause.body.list))
@@ -224,7 +239,8 @@ impl Walker {
                 for value in clause.values.iter().flatten() {
                     for word in self.argument(&value.value)? {
                         self.mention(&word);
-                        values = values.zip(word.values).map(|(before, more)| [before, more].concat());
+                        values =
+                            values.zip(word.values).map(|(before, more)| [before, more].concat());
                         values.take_if(|values| values.len() > MAX_VALUES);
                     }
                 }
@@ -234,12 +250,15 @@ impl Walker {
             CompoundCommand::CaseClause(clause) => {
                 self.word(&clause.value.value)?;
                 clause.cases.iter().try_for_each(|case| {
-                    case.patterns.iter().try_for_each(|pattern| self.word(&pattern.value).map(drop))?;
+                    case.patterns
+                        .iter()
+                        .try_for_each(|pattern| self.word(&pattern.value).map(drop))?;
                     case.cmd.iter().try_for_each(|list| self.maybe(|walker| walker.list(list)))
                 })
             }
             CompoundCommand::IfClause(clause) => {
-                let elses = clause.elses.iter().flatten().flat_map(|e| e.condition.iter().chain([&e.body]));
+                let elses =
+                    clause.elses.iter().flatten().flat_map(|e| e.condition.iter().chain([&e.body]));
                 [&clause.condition, &clause.then]
                     .into_iter()
                     .chain(elses)
@@ -254,7 +273,9 @@ impl Walker {
                 self.test(left)?;
                 self.test(right)
             }
-            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => self.test(inner),
+            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
+                self.test(inner)
+            }
             ExtendedTestExpr::UnaryTest(_, word) => self.word(&word.value).map(drop),
             ExtendedTestExpr::BinaryTest(_, left, right) => {
                 self.word(&left.value)?;
@@ -340,17 +361,18 @@ impl Walker {
             IoRedirect::HereString(_, word) => self.word(&word.value)?,
             IoRedirect::OutputAndError(target, _) => return self.redirect_file(target, true),
             IoRedirect::File(_, kind, target) => {
-                let writes = !matches!(kind, IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput);
+                let writes =
+                    !matches!(kind, IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput);
                 return match target {
                     IoFileRedirectTarget::Fd(_) => Some(()),
                     IoFileRedirectTarget::Duplicate(word) if is_descriptor(&word.value) => Some(()),
-                    IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word) => {
-                        self.redirect_file(word, writes)
-                    }
+                    IoFileRedirectTarget::Filename(word)
+                    | IoFileRedirectTarget::Duplicate(word) => self.redirect_file(word, writes),
                     IoFileRedirectTarget::ProcessSubstitution(_, subshell) => {
                         let from = self.process_substitution(subshell)?;
                         if !writes {
-                            self.stdin = Stdin { text: self.stdout.take(), from, ..Stdin::default() };
+                            self.stdin =
+                                Stdin { text: self.stdout.take(), from, ..Stdin::default() };
                         }
                         Some(())
                     }
@@ -363,7 +385,8 @@ impl Walker {
 
     fn redirect_file(&mut self, target: &ast::Word, writes: bool) -> Option<()> {
         let word = self.word(&target.value)?;
-        let (effect, folder) = (if writes { Effect::Write } else { Effect::Read }, self.folder.path.clone());
+        let (effect, folder) =
+            (if writes { Effect::Write } else { Effect::Read }, self.folder.path.clone());
         self.note_naming(effect, &Naming::File(word.clone()), &folder);
         if !writes {
             self.stdin = Stdin { file: Some(word.clone()), ..Stdin::default() };
@@ -371,14 +394,18 @@ impl Walker {
         let told = !word.unknown && (self.folder.certain || word.text.starts_with('/'));
         let path = resolve(&self.folder.path, &word.text);
         if writes {
-            self.line.writes.push(if told { path.to_string_lossy().into_owned() } else { word.text.clone() });
+            self.line.writes.push(if told {
+                path.to_string_lossy().into_owned()
+            } else {
+                word.text.clone()
+            });
         }
         match &word.values {
             Some(values) if self.folder.certain || word.text.starts_with('/') => {
                 let files = values.iter().filter(|value| value.kind == Kind::Text);
-                self.line
-                    .mentions
-                    .extend(files.map(|value| Mention::Redirect(resolve(&self.folder.path, &value.text))));
+                self.line.mentions.extend(
+                    files.map(|value| Mention::Redirect(resolve(&self.folder.path, &value.text))),
+                );
                 if word.glob || word.unknown || word.text.contains("..") {
                     self.mention(&word);
                 }
@@ -395,7 +422,8 @@ impl Walker {
         if self.is_elsewhere {
             return;
         }
-        let may_be_a_file = |value: &&Value| value.kind != Kind::Fresh && value.text.len() <= MAX_PATH_BYTES;
+        let may_be_a_file =
+            |value: &&Value| value.kind != Kind::Fresh && value.text.len() <= MAX_PATH_BYTES;
         for Value { text, kind } in word.values.iter().flatten().filter(may_be_a_file) {
             if self.line.mentions.len() >= limits::MAX_MENTIONS {
                 return self.mark_unsure("it has too many words that may be files");
@@ -403,7 +431,9 @@ impl Walker {
             // As in `if=FILE`, `--config=FILE` and curl's `@FILE`.
             let value = text.split_once('=').map(|(_, value)| value);
             let upload = value.unwrap_or(text).strip_prefix('@');
-            for text in [Some(text.as_str()), value, upload].into_iter().flatten().filter(|t| !t.is_empty()) {
+            for text in
+                [Some(text.as_str()), value, upload].into_iter().flatten().filter(|t| !t.is_empty())
+            {
                 let path = resolve(&self.folder.path, text);
                 self.line.mentions.push(if *kind == Kind::Glob {
                     Mention::Glob(path)

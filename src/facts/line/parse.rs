@@ -14,7 +14,9 @@ pub fn tokens(text: &str) -> Option<Vec<Token>> {
     // The tokenizer can loop for ever if the text ends on the line that opens a heredoc.
     let text = format!("{text}\n\n\n");
     let mut tokens = Vec::new();
-    for mut token in brush_parser::uncached_tokenize_str(&text, &options.tokenizer_options()).ok()? {
+    for mut token in
+        brush_parser::uncached_tokenize_str(&text, &options.tokenizer_options()).ok()?
+    {
         part_subshells(&mut tokens, &token);
         refill_substitutions(&mut tokens, &mut token, &text);
         tokens.push(token);
@@ -24,7 +26,8 @@ pub fn tokens(text: &str) -> Option<Vec<Token>> {
 
 /// The parser takes the subshells of `( (a) )` for arithmetic, unless a line end parts them.
 fn part_subshells(tokens: &mut Vec<Token>, next: &Token) {
-    if let (Some(Token::Operator(before, first)), Token::Operator(after, second)) = (tokens.last(), next)
+    if let (Some(Token::Operator(before, first)), Token::Operator(after, second)) =
+        (tokens.last(), next)
         && before == "("
         && after == "("
         && first.end.index != second.start.index
@@ -37,13 +40,16 @@ fn part_subshells(tokens: &mut Vec<Token>, next: &Token) {
 /// before the word: `cat <<EOF >${a}` comes out as `cat <<EOF >a ${}`.
 fn refill_substitutions(tokens: &mut Vec<Token>, next: &mut Token, text: &str) {
     let Token::Word(word, span) = next else { return };
-    let is_body =
-        matches!(tokens.as_slice(), [.., Token::Operator(before, _), _] if before == "<<" || before == "<<-");
+    let is_body = matches!(tokens.as_slice(), [.., Token::Operator(before, _), _] if before == "<<" || before == "<<-");
     if is_body || !["$()", "${}", "$(())", "$[]"].iter().any(|empty| word.contains(empty)) {
         return;
     }
     let (start, end) = (span.start.index, span.end.index);
-    while tokens.last().map(Token::location).is_some_and(|at| start < at.start.index && at.end.index < end) {
+    while tokens
+        .last()
+        .map(Token::location)
+        .is_some_and(|at| start < at.start.index && at.end.index < end)
+    {
         tokens.pop();
     }
     text.chars().take(end).skip(start).collect::<String>().trim_start().clone_into(word);

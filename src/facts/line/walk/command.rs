@@ -9,11 +9,11 @@ use itertools::Itertools;
 
 use super::Walker;
 use super::files::PLACEHOLDER;
-use crate::shell::programs::{Found, Program, Usage};
-use crate::shell::resolve;
-use crate::shell::variables::{Kind, Value};
-use crate::shell::word::Word;
-use crate::shell::wrappers::{self, Language, Runs};
+use crate::facts::line::programs::{Found, Program, Usage};
+use crate::facts::line::resolve;
+use crate::facts::line::variables::{Kind, Value};
+use crate::facts::line::word::Word;
+use crate::facts::line::wrappers::{self, Language, Runs};
 use crate::text::lists;
 
 const PIPED_CODE: &str = "it runs code that another command prints";
@@ -35,8 +35,8 @@ impl Walker {
                 .any(|text| word.text.ends_with(text.as_str()) && text.contains(['$', '`'])),
         };
         let program = argv.first().filter(|word| word.unknown || word.glob);
-        if let Some(word) =
-            program.or_else(|| argv.iter().find(is_hidden).filter(|_| !wrappers::takes_only_text(name)))
+        if let Some(word) = program
+            .or_else(|| argv.iter().find(is_hidden).filter(|_| !wrappers::takes_only_text(name)))
         {
             self.mark_word_unsure(word);
         }
@@ -84,8 +84,11 @@ impl Walker {
         let in_this_shell = matches!(name, "eval" | "command" | "builtin");
         inner.into_iter().try_for_each(|runs| {
             self.fed.clone_from(&fed);
-            let followed =
-                if in_this_shell { self.follow(runs) } else { self.subshell(|walker| walker.follow(runs)) };
+            let followed = if in_this_shell {
+                self.follow(runs)
+            } else {
+                self.subshell(|walker| walker.follow(runs))
+            };
             (self.fed, self.found) = (None, None);
             followed
         })
@@ -99,8 +102,11 @@ impl Walker {
         if fed.is_some() && arguments.iter().all(|word| word.text != PLACEHOLDER) {
             arguments.to_mut().push(Word::literal(PLACEHOLDER));
         }
-        let mut usage =
-            if only_wraps { Usage::default() } else { Program::named(name).usage(name, &arguments) };
+        let mut usage = if only_wraps {
+            Usage::default()
+        } else {
+            Program::named(name).usage(name, &arguments)
+        };
         let piped = self.stdin.names.clone().filter(|_| name == "xargs");
         // The names that `find` prints are all below its folders, and none of them is an option to fear.
         let passes_names_on = piped.is_some()

@@ -36,15 +36,17 @@ impl ParsedLine {
     pub fn approving_patterns(&self) -> Option<Vec<String>> {
         let mut texts: Vec<String> = Vec::new();
         for Invocation { words, .. } in &self.invocations {
-            let is_run_by_the_last =
-                texts.last().is_some_and(|last| last.split(' ').skip(1).any(|word| word == words[0]));
+            let is_run_by_the_last = texts
+                .last()
+                .is_some_and(|last| last.split(' ').skip(1).any(|word| word == words[0]));
             if !is_run_by_the_last {
                 texts.push(pattern_for(words)?);
             }
         }
         let patterns: Vec<_> =
             texts.iter().map(|text| CommandPattern::parse(text).ok()).collect::<Option<_>>()?;
-        let is_approved = !texts.is_empty() && self.unsure.is_none() && self.is_covered_by(&patterns);
+        let is_approved =
+            !texts.is_empty() && self.unsure.is_none() && self.is_covered_by(&patterns);
         is_approved.then(|| texts.into_iter().unique().collect())
     }
 }
@@ -59,7 +61,10 @@ fn pattern_for(words: &[String]) -> Option<String> {
     let length = match names.get(1) {
         _ if lists(TOO_WIDE, family) || lists(TOO_WIDE, names[0]) => return None,
         Some(word)
-            if lists(NEED_A_WORD, family) && lists(GROUPS, word) && family != "cargo" && family != "make" =>
+            if lists(NEED_A_WORD, family)
+                && lists(GROUPS, word)
+                && family != "cargo"
+                && family != "make" =>
         {
             3
         }
@@ -90,7 +95,11 @@ mod tests {
             ("CI=1 npm test", ""),
         ] {
             let parsed = super::super::read(line, "/p".as_ref(), None, None).unwrap();
-            assert_eq!(parsed.approving_patterns().unwrap_or_default().join(","), patterns, "{line}");
+            assert_eq!(
+                parsed.approving_patterns().unwrap_or_default().join(","),
+                patterns,
+                "{line}"
+            );
         }
     }
 }

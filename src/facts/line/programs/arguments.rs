@@ -1,7 +1,7 @@
 //! Reads a command's arguments as `getopt` would.
 
 use super::{Program, Usage};
-use crate::shell::word::Word;
+use crate::facts::line::word::Word;
 
 /// The letter of an option that is not listed.
 const UNLISTED: char = '?';
@@ -24,10 +24,13 @@ pub fn has_value(letter: char) -> bool {
 /// The options in one word, and the value that is attached to the last.
 pub fn split<'a>(program: &Program, word: &'a str) -> (Vec<(String, char)>, Option<&'a str>) {
     let known = |given: &str| {
-        program.option(given).map_or((given.to_owned(), UNLISTED), |(name, letter)| (name.to_owned(), letter))
+        program
+            .option(given)
+            .map_or((given.to_owned(), UNLISTED), |(name, letter)| (name.to_owned(), letter))
     };
     if word.starts_with("--") {
-        let (name, value) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+        let (name, value) =
+            word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
         return (vec![known(name)], value);
     }
     let mut options = Vec::new();
@@ -35,7 +38,10 @@ pub fn split<'a>(program: &Program, word: &'a str) -> (Vec<(String, char)>, Opti
         let (name, letter) = known(&format!("-{short}"));
         options.push((name, letter));
         if has_value(letter) || "iJ".contains(letter) {
-            return (options, Some(&word[at + short.len_utf8()..]).filter(|value| !value.is_empty()));
+            return (
+                options,
+                Some(&word[at + short.len_utf8()..]).filter(|value| !value.is_empty()),
+            );
         }
     }
     (options, None)
@@ -92,7 +98,10 @@ impl<'a> Arguments<'a> {
     pub fn lettered(&self) -> impl Iterator<Item = (char, &'a Word)> {
         let all = self.program.operands;
         let letters = if self.has_letter("pPl") { all.trim_start_matches('p') } else { all };
-        letters.chars().chain(std::iter::repeat(all.chars().last().unwrap_or('t'))).zip(self.operands.clone())
+        letters
+            .chars()
+            .chain(std::iter::repeat(all.chars().last().unwrap_or('t')))
+            .zip(self.operands.clone())
     }
 
     pub fn add_to(&self, usage: &mut Usage) {

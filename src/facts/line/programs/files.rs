@@ -2,8 +2,8 @@
 
 use super::arguments::Arguments;
 use super::{Destination, Naming, Usage};
-use crate::shell::Effect;
-use crate::shell::word::Word;
+use crate::facts::line::Effect;
+use crate::facts::line::word::Word;
 use crate::text::lists;
 
 /// The files below some folders whose names fit one of some globs.
@@ -21,17 +21,22 @@ fn or_here(mut folders: Vec<Word>) -> Vec<Word> {
 pub fn search(arguments: &Arguments, usage: &mut Usage) {
     let globs: Vec<String> = arguments.values('g').map(|glob| glob.text.clone()).collect();
     if !globs.is_empty() && !arguments.has_letter("l") {
-        let folders = arguments.lettered().filter(|(letter, _)| *letter == 'r').map(|(_, word)| word.clone());
-        usage.files.push((Effect::Read, Naming::Found(Found { folders: or_here(folders.collect()), globs })));
+        let folders =
+            arguments.lettered().filter(|(letter, _)| *letter == 'r').map(|(_, word)| word.clone());
+        usage.files.push((
+            Effect::Read,
+            Naming::Found(Found { folders: or_here(folders.collect()), globs }),
+        ));
     }
 }
 
 pub fn find(Arguments { words, .. }: &Arguments, usage: &mut Usage) {
     let words = &words[words.iter().take_while(|word| lists("-H -L -P -E", &word.text)).count()..];
-    let (folders, terms) =
-        words.split_at(words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count());
+    let (folders, terms) = words
+        .split_at(words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count());
     let text = |at: usize| terms.get(at).map_or("", |word| word.text.as_str());
-    let (mut globs, mut is_narrowed, mut deletes, mut prints_more) = (Vec::new(), false, false, false);
+    let (mut globs, mut is_narrowed, mut deletes, mut prints_more) =
+        (Vec::new(), false, false, false);
     for at in 0..terms.len() {
         let is_chosen = !lists("! -not", text(at.wrapping_sub(1))) && text(at + 2) != "-prune";
         match text(at) {
@@ -52,9 +57,11 @@ pub fn find(Arguments { words, .. }: &Arguments, usage: &mut Usage) {
         }
     }
     // A program that is handed every name follows links out of the folder.
-    let has =
-        |words: &[&str]| (0..terms.len()).any(|at| (at..).zip(words).all(|(at, word)| text(at) == *word));
-    usage.only_reads &= !globs.is_empty() || has(&["-type", "f"]) || !(has(&["-exec"]) || has(&["-execdir"]));
+    let has = |words: &[&str]| {
+        (0..terms.len()).any(|at| (at..).zip(words).all(|(at, word)| text(at) == *word))
+    };
+    usage.only_reads &=
+        !globs.is_empty() || has(&["-type", "f"]) || !(has(&["-exec"]) || has(&["-execdir"]));
     // Both stand for any name, and the second tells a script that not all files are meant.
     globs.extend(globs.is_empty().then(|| if is_narrowed { "?*" } else { "*" }.to_owned()));
     let found = Found { folders: or_here(folders.to_vec()), globs };
@@ -69,12 +76,15 @@ pub fn copy(arguments: &Arguments, usage: &mut Usage) {
     }
     let (folder, here) = (arguments.values('T').last(), Word::literal("."));
     let is_lone_link = name == "ln" && sources.len() == 1;
-    let Some(to) = folder.or(is_lone_link.then_some(&here)).or_else(|| sources.pop()) else { return };
+    let Some(to) = folder.or(is_lone_link.then_some(&here)).or_else(|| sources.pop()) else {
+        return;
+    };
     if arguments.has("--dry-run") || (name == "rsync" && arguments.has("-n")) {
         return;
     }
     let is_remote = |word: &Word| {
-        lists("rsync scp", name) && word.text.split('/').next().is_some_and(|start| start.contains(':'))
+        lists("rsync scp", name)
+            && word.text.split('/').next().is_some_and(|start| start.contains(':'))
     };
     for from in &sources {
         let destination = match () {
@@ -84,13 +94,17 @@ pub fn copy(arguments: &Arguments, usage: &mut Usage) {
                 Destination::File
             }
             () if from.text.ends_with("/.") => Destination::File,
-            () if folder.is_some() || sources.len() > 1 || to.text.ends_with('/') => Destination::Folder,
+            () if folder.is_some() || sources.len() > 1 || to.text.ends_with('/') => {
+                Destination::Folder
+            }
             () => Destination::FolderIfItIsOne,
         };
         if is_remote(to) {
             usage.add(Effect::Read, from);
         } else {
-            usage.files.push((Effect::Write, Naming::Copy((*from).clone(), to.clone(), destination)));
+            usage
+                .files
+                .push((Effect::Write, Naming::Copy((*from).clone(), to.clone(), destination)));
         }
         if name == "mv" || arguments.has("--remove-source-files") {
             usage.add(Effect::Delete, from);
@@ -107,7 +121,11 @@ pub fn shred(arguments: &Arguments, usage: &mut Usage) {
 /// A mode such as `-x` looks like an option.
 pub fn change_mode(arguments: &Arguments, usage: &mut Usage) {
     let has_mode = arguments.has("-r -w -x -i -a --reference");
-    arguments.operands.iter().skip(usize::from(!has_mode)).for_each(|file| usage.add(Effect::Write, file));
+    arguments
+        .operands
+        .iter()
+        .skip(usize::from(!has_mode))
+        .for_each(|file| usage.add(Effect::Write, file));
 }
 
 pub fn dd(arguments: &Arguments, usage: &mut Usage) {
@@ -148,19 +166,25 @@ pub fn tar(arguments: &Arguments, usage: &mut Usage) {
             .map(|folder| file.ending(&format!("{}/{}", folder.text, file.text)));
         usage.add(Effect::Read, below.as_ref().unwrap_or(file));
     }
-    folder.filter(|_| arguments.has("-x --extract")).inspect(|folder| usage.add(Effect::Write, folder));
+    folder
+        .filter(|_| arguments.has("-x --extract"))
+        .inspect(|folder| usage.add(Effect::Write, folder));
 }
 
 pub fn compress(arguments: &Arguments, usage: &mut Usage) {
-    let ending =
-        [("g", ".gz"), ("b", ".bz2")].into_iter().find(|(start, _)| arguments.name.starts_with(start));
+    let ending = [("g", ".gz"), ("b", ".bz2")]
+        .into_iter()
+        .find(|(start, _)| arguments.name.starts_with(start));
     let ending = ending.map_or(".xz", |(_, ending)| ending);
     for file in &arguments.operands {
         if arguments.has("-c --stdout -l --list -t --test") {
             usage.add(Effect::Read, file);
             continue;
         }
-        let other = file.text.strip_suffix(ending).map_or_else(|| file.text.clone() + ending, str::to_owned);
+        let other = file
+            .text
+            .strip_suffix(ending)
+            .map_or_else(|| file.text.clone() + ending, str::to_owned);
         usage.add(Effect::Write, &file.ending(&other));
         if !arguments.has("-k --keep") {
             usage.add(Effect::Delete, file);

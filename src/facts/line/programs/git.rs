@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::{Naming, Usage};
-use crate::shell::Effect;
+use crate::facts::line::Effect;
 use crate::text::lists;
 
 pub fn git(Arguments { program, words, .. }: &Arguments, usage: &mut Usage) {
@@ -28,7 +28,9 @@ pub fn show(arguments: &Arguments, usage: &mut Usage) {
     }
     for (at, word) in arguments.operands.iter().enumerate() {
         match word.text.rsplit_once(':') {
-            _ if arguments.before_dashes.is_some_and(|count| at >= count) => usage.add(Effect::Read, word),
+            _ if arguments.before_dashes.is_some_and(|count| at >= count) => {
+                usage.add(Effect::Read, word)
+            }
             Some((_, file)) if file.starts_with("./") || file.starts_with("../") => {
                 usage.add(Effect::Read, &word.ending(file));
             }
@@ -58,16 +60,18 @@ pub fn list(arguments: &Arguments, usage: &mut Usage) {
     const STYLES: &str =
         "-a --all -r --remotes -v --verbose --show-current --sort --format --color --no-color -n";
     let is_listed = |(name, ..): &(String, _, _)| lists(LISTING, name) || lists(STYLES, name);
-    usage.only_reads &=
-        arguments.options.iter().all(is_listed) && (arguments.operands.is_empty() || arguments.has(LISTING));
+    usage.only_reads &= arguments.options.iter().all(is_listed)
+        && (arguments.operands.is_empty() || arguments.has(LISTING));
 }
 
 /// These only read in some of their forms.
 pub fn query(arguments: &Arguments, usage: &mut Usage) {
     const GETTING: &str = "--get --get-all --get-regexp -l --list";
-    const SCOPES: &str = "--local --global --show-origin --show-scope --name-only --bool --int --short -q";
+    const SCOPES: &str =
+        "--local --global --show-origin --show-scope --name-only --bool --int --short -q";
     let first = arguments.words.first().map_or("", |word| word.text.as_str());
-    let is_plain = arguments.options.iter().all(|(name, ..)| lists(GETTING, name) || lists(SCOPES, name));
+    let is_plain =
+        arguments.options.iter().all(|(name, ..)| lists(GETTING, name) || lists(SCOPES, name));
     usage.only_reads &= match (arguments.name, &arguments.operands[..]) {
         ("remote", []) => true,
         ("remote", _) => first == "get-url",
@@ -80,7 +84,8 @@ pub fn query(arguments: &Arguments, usage: &mut Usage) {
             is_plain && arguments.words.last().is_some_and(|last| last.text == key.text)
         }
         ("config", _) => {
-            is_plain && (lists("get list", first) || lists(GETTING, first) || arguments.has("-l --list"))
+            is_plain
+                && (lists("get list", first) || lists(GETTING, first) || arguments.has("-l --list"))
         }
         ("symbolic-ref", [_]) => is_plain,
         _ => false,
@@ -89,13 +94,15 @@ pub fn query(arguments: &Arguments, usage: &mut Usage) {
 
 /// An operand of `checkout` is a branch unless there is such a file.
 pub fn restore(arguments: &Arguments, usage: &mut Usage) {
-    let keeps_files =
-        arguments.has("-b -B --orphan") || (arguments.has("-S --staged") && !arguments.has("-W --worktree"));
+    let keeps_files = arguments.has("-b -B --orphan")
+        || (arguments.has("-S --staged") && !arguments.has("-W --worktree"));
     for (at, word) in arguments.operands.iter().enumerate().filter(|_| !keeps_files) {
         match (arguments.name, arguments.before_dashes) {
             ("restore", _) => usage.add(Effect::Write, word),
             ("checkout", Some(count)) if at >= count => usage.add(Effect::Write, word),
-            ("checkout", None) => usage.files.push((Effect::Write, Naming::IfItExists((*word).clone()))),
+            ("checkout", None) => {
+                usage.files.push((Effect::Write, Naming::IfItExists((*word).clone())))
+            }
             _ => {}
         }
     }

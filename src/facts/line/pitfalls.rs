@@ -8,7 +8,7 @@ use super::{limits, parse};
 pub struct Pitfall {
     pub line: usize,
     pub cause: String,
-    pub mend: &'static str,
+    pub hint: &'static str,
 }
 
 const USE_BASH: &str = "start the file with `#!/usr/bin/env bash`";
@@ -28,8 +28,9 @@ pub fn pitfalls(script: &str, is_posix: bool) -> Vec<Pitfall> {
     let tokens = limits::bounded(script, move || parse::tokens(&text)).unwrap_or_default();
     let (mut found, mut program, mut heredoc_parts) = (Vec::new(), None, 0);
     for token in &tokens {
-        let mut add =
-            |cause: String, mend| found.push(Pitfall { line: token.location().start.line, cause, mend });
+        let mut add = |cause: String, hint| {
+            found.push(Pitfall { line: token.location().start.line, cause, hint })
+        };
         let mut bash_only = |what: &str| {
             if is_posix {
                 add(format!("`{what}` needs Bash, and `sh` runs this script"), USE_BASH);
@@ -55,8 +56,11 @@ pub fn pitfalls(script: &str, is_posix: bool) -> Vec<Pitfall> {
             Token::Word(word, _) => word.as_str(),
         };
         match (program, word) {
-            (None, "if" | "then" | "elif" | "else" | "while" | "until" | "do" | "!" | "{") => continue,
-            (None, "[[" | "source" | "declare" | "mapfile" | "shopt") | (Some("[" | "test"), "==") => {
+            (None, "if" | "then" | "elif" | "else" | "while" | "until" | "do" | "!" | "{") => {
+                continue;
+            }
+            (None, "[[" | "source" | "declare" | "mapfile" | "shopt")
+            | (Some("[" | "test"), "==") => {
                 bash_only(word);
             }
             _ => {}

@@ -103,7 +103,9 @@ pub fn runs(argv: &[Word]) -> Vec<Runs<'_>> {
     let arguments = argv.get(1..).unwrap_or_default();
     let found = match name(argv) {
         "find" => return find_actions(arguments),
-        "sh" | "bash" | "dash" | "zsh" | "ksh" | "ash" | "mksh" | "csh" | "tcsh" => shell(arguments),
+        "sh" | "bash" | "dash" | "zsh" | "ksh" | "ash" | "mksh" | "csh" | "tcsh" => {
+            shell(arguments)
+        }
         "eval" => Some(Runs::Code(Language::Shell, arguments.to_vec())),
         "trap" if arguments.len() > 1 => operands(arguments).next().map(shell_code),
         "source" | "." => arguments.first().map(|file| script_file(file, Language::Shell)),
@@ -127,8 +129,9 @@ fn find_wrapper<'a>(
     program: &str,
     arguments: &'a [Word],
 ) -> Option<(&'static Wrapper, &'a [Word])> {
-    let named =
-        table.iter().flat_map(|wrapper| wrapper.names.iter().map(move |name| (wrapper, name.split(' '))));
+    let named = table
+        .iter()
+        .flat_map(|wrapper| wrapper.names.iter().map(move |name| (wrapper, name.split(' '))));
     named.into_iter().find_map(|(wrapper, mut words)| {
         words.next().filter(|first| *first == program)?;
         let after = |rest: &'a [Word], subcommand| {
@@ -142,7 +145,10 @@ fn find_wrapper<'a>(
 /// The wrapper's options, and the command that follows them and its operands.
 fn command_of<'a>(wrapper: &Wrapper, arguments: &'a [Word]) -> Option<(Flags, &'a [Word])> {
     if wrapper.operands == UP_TO_DASHES {
-        return Some((Flags::new(), &arguments[arguments.iter().position(|word| word.text == "--")? + 1..]));
+        return Some((
+            Flags::new(),
+            &arguments[arguments.iter().position(|word| word.text == "--")? + 1..],
+        ));
     }
     let (options, rest) = split_options(wrapper, arguments)?;
     let command = rest.get(wrapper.operands..)?;
@@ -150,7 +156,8 @@ fn command_of<'a>(wrapper: &Wrapper, arguments: &'a [Word]) -> Option<(Flags, &'
 }
 
 fn elsewhere<'a>(program: &str, wrapper: &Wrapper, arguments: &[Word]) -> Option<Runs<'a>> {
-    let words: Vec<String> = command_of(wrapper, arguments)?.1.iter().map(|word| word.text.clone()).collect();
+    let words: Vec<String> =
+        command_of(wrapper, arguments)?.1.iter().map(|word| word.text.clone()).collect();
     let script = if program == "ssh" { words.join(" ") } else { crate::text::shell_line(&words) };
     Some(Runs::Elsewhere(Some(script).filter(|script| !script.is_empty())))
 }
@@ -158,8 +165,8 @@ fn elsewhere<'a>(program: &str, wrapper: &Wrapper, arguments: &[Word]) -> Option
 /// Whether no argument of the program can make it run a command, or show or change a file.
 pub fn takes_only_text(name: &str) -> bool {
     const NAMES: [&str; 17] = [
-        "echo", "printf", "true", "false", ":", "test", "[", "sleep", "exit", "return", "export", "local",
-        "unset", "read", "seq", "basename", "dirname",
+        "echo", "printf", "true", "false", ":", "test", "[", "sleep", "exit", "return", "export",
+        "local", "unset", "read", "seq", "basename", "dirname",
     ];
     NAMES.contains(&name)
 }
@@ -168,9 +175,15 @@ pub fn takes_only_text(name: &str) -> bool {
 pub fn hides_words(argv: &[Word]) -> Option<&'static str> {
     match name(argv) {
         "xargs" | "parallel" => Some("takes its arguments from its input"),
-        "find" if !find_actions(argv).is_empty() => Some("runs a command on the files that it finds"),
-        "git" if argv.iter().any(|word| word.text.starts_with("alias.")) => Some("is given an alias"),
-        "alias" | "shopt" | "setopt" if argv.len() > 1 => Some("changes how the words after it are read"),
+        "find" if !find_actions(argv).is_empty() => {
+            Some("runs a command on the files that it finds")
+        }
+        "git" if argv.iter().any(|word| word.text.starts_with("alias.")) => {
+            Some("is given an alias")
+        }
+        "alias" | "shopt" | "setopt" if argv.len() > 1 => {
+            Some("changes how the words after it are read")
+        }
         _ => None,
     }
 }
@@ -227,8 +240,11 @@ fn shell(mut arguments: &[Word]) -> Option<Runs<'_>> {
         if !is_long {
             flags.push_str(option);
         }
-        let takes_value =
-            if is_long { matches!(option, "--rcfile" | "--init-file") } else { option.ends_with(['o', 'O']) };
+        let takes_value = if is_long {
+            matches!(option, "--rcfile" | "--init-file")
+        } else {
+            option.ends_with(['o', 'O'])
+        };
         arguments = rest.get(usize::from(takes_value)..)?;
     }
     match arguments.first() {
@@ -255,7 +271,9 @@ fn interpreter(arguments: &[Word]) -> Runs<'_> {
 
 /// The script after `-c`, as `su` and `flock` take it.
 fn command_option<'a>(arguments: &[Word]) -> Option<Runs<'a>> {
-    let at = arguments.iter().position(|word| matches!(word.text.as_str(), "-c" | "-lc" | "--command"))?;
+    let at = arguments
+        .iter()
+        .position(|word| matches!(word.text.as_str(), "-c" | "-lc" | "--command"))?;
     arguments.get(at + 1).map(shell_code)
 }
 
@@ -298,7 +316,9 @@ fn wrapped<'a>(program: &str, wrapper: &Wrapper, arguments: &'a [Word]) -> Optio
             argv.iter().filter(|word| word.text != ":::").cloned().collect(),
         )),
         ("env", Some(start)) => Some(Runs::Code(Language::Shell, [&[start], argv].concat())),
-        ("watch", _) if option(&["x", "exec"]).is_none() => Some(Runs::Code(Language::Shell, argv.to_vec())),
+        ("watch", _) if option(&["x", "exec"]).is_none() => {
+            Some(Runs::Code(Language::Shell, argv.to_vec()))
+        }
         ("flock", _) if argv.first()?.text.starts_with('-') => command_option(argv),
         ("sudo", _) if argv.is_empty() && option(&["s", "i", "shell", "login"]).is_some() => {
             Some(Runs::Stdin(Language::Shell))

@@ -45,8 +45,11 @@ impl Value {
             return None;
         }
         if ends.len() != 1 {
-            starts =
-                starts.iter().flat_map(|start| std::iter::repeat_n(start, ends.len())).cloned().collect();
+            starts = starts
+                .iter()
+                .flat_map(|start| std::iter::repeat_n(start, ends.len()))
+                .cloned()
+                .collect();
         }
         for (start, end) in starts.iter_mut().zip(ends.iter().cycle()) {
             start.text.push_str(&end.text);
@@ -86,8 +89,11 @@ impl Walker {
                 .filter(|text| !text.starts_with(['~', '(']))?;
             Some(Value { text: text.to_owned(), kind: whole.kind })
         };
-        let values =
-            word.values.as_ref().filter(|_| lasts).and_then(|all| all.iter().map(value_of).collect());
+        let values = word
+            .values
+            .as_ref()
+            .filter(|_| lasts)
+            .and_then(|all| all.iter().map(value_of).collect());
         self.set(name, values);
         if name == "IFS" && lasts {
             self.variables = None;
