@@ -63,7 +63,7 @@ impl Message<'_> {
                 Field::Code(language) => tool.set_code(texts.join("\n"), language),
                 Field::Workdir => tool.workdir = texts.first().map(|folder| absolute(folder)),
                 Field::Path | Field::Listed => {
-                    tool.paths.extend(texts.iter().map(|path| absolute(path)))
+                    tool.paths.extend(texts.iter().map(|path| absolute(path)));
                 }
                 Field::Glob => globs.append(&mut texts),
                 Field::Patch => {

@@ -89,7 +89,7 @@ fn edit(line: &mut String, key: KeyEvent) {
         (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(line.pop()),
         (KeyCode::Char('u'), true) => line.clear(),
         (KeyCode::Char('w'), true) => {
-            line.truncate(line.trim_end().rfind(' ').map_or(0, |space| space + 1))
+            line.truncate(line.trim_end().rfind(' ').map_or(0, |space| space + 1));
         }
         (KeyCode::Char(letter), false) => line.push(letter),
         _ => {}
@@ -123,7 +123,7 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
         KeyCode::Char('i') => return Some(Action::Interrupt(model.selected()?.clone())),
         KeyCode::Char('r') => return Some(Action::Resume(model.selected()?.clone())),
         KeyCode::Char('s') => {
-            model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new())
+            model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new());
         }
         KeyCode::Char('p') | KeyCode::Tab => {
             model.preview_kind = match model.preview_kind {

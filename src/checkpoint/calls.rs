@@ -198,7 +198,7 @@ pub fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
         };
         match (line.moment, open.iter().rposition(is_its)) {
             (Moment::Start, _) => {
-                open.push((place, Call { before: line.files.clone(), ..new(line.at) }))
+                open.push((place, Call { before: line.files.clone(), ..new(line.at) }));
             }
             (Moment::Dialog, Some(its)) => open[its].1.had_dialog = true,
             (Moment::End, its) => {

@@ -186,7 +186,7 @@ impl Checkpoints<'_> {
                     continue;
                 }
                 let add = |list: &mut Vec<u8>, start: &str| {
-                    list.extend([start.as_bytes(), name, b"\0"].concat())
+                    list.extend([start.as_bytes(), name, b"\0"].concat());
                 };
                 // Mode 0 removes all its stages.
                 from.iter()

@@ -62,7 +62,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
                 .ok_or_else(late)?;
             match words {
                 Some(words) => {
-                    out::raw(actions::answer_there(&session, &request.id, &words)?.as_bytes())
+                    out::raw(actions::answer_there(&session, &request.id, &words)?.as_bytes());
                 }
                 None => show(request),
             }

@@ -87,10 +87,10 @@ pub fn keep_copy(env: &Env, binary: &Binary, dry_run: bool) -> Result<()> {
     }
     match update {
         Update::Made => {
-            say!("{} {copy}", if dry_run { "Would copy it to" } else { "Copied it to" })
+            say!("{} {copy}", if dry_run { "Would copy it to" } else { "Copied it to" });
         }
         Update::Replaced => {
-            say!("{} the copy at {copy}", if dry_run { "Would update" } else { "Updated" })
+            say!("{} the copy at {copy}", if dry_run { "Would update" } else { "Updated" });
         }
         _ if binary.risk.is_none() => {}
         Update::Current => say!("The copy at {copy} is up to date."),

@@ -133,7 +133,7 @@ fn print_events(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> 
     drop(lines);
     match shown {
         0 if !args.json && filter == Filter::default() => {
-            out::aside("The history has no event yet.")
+            out::aside("The history has no event yet.");
         }
         0 if !args.json => out::aside("No event fits."),
         SCREENFUL if args.last.is_none() && is_for_a_glance => {

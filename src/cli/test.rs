@@ -140,7 +140,7 @@ fn run_examples(env: &Env, as_json: bool) -> Result<ExitCode> {
         }
         (all, 0) => say!("{}", paint(GOOD, format!("{}, all right.", text::count(all, "example")))),
         (all, wrong) => {
-            say!("{}", paint(BAD, format!("{}, {wrong} wrong.", text::count(all, "example"))))
+            say!("{}", paint(BAD, format!("{}, {wrong} wrong.", text::count(all, "example"))));
         }
     }
     Ok(super::exit_code(wrong.is_empty()))
@@ -228,7 +228,7 @@ fn print_verdict(Outcome { verdict, .. }: &Outcome, agent: &Agent, only_warns: b
             ));
         }
         (None, Some(ask)) => {
-            say!("{} {}", paint(WARN.bold(), "asks the user:"), paint(PLAIN, &ask.reason))
+            say!("{} {}", paint(WARN.bold(), "asks the user:"), paint(PLAIN, &ask.reason));
         }
         (None, None) if verdict.allow && !agent.abilities.accepts().allow => {
             say!(
@@ -238,7 +238,7 @@ fn print_verdict(Outcome { verdict, .. }: &Outcome, agent: &Agent, only_warns: b
             );
         }
         (None, None) if verdict.allow => {
-            say!("{}", paint(GOOD.bold(), "allowed, with no approval dialog"))
+            say!("{}", paint(GOOD.bold(), "allowed, with no approval dialog"));
         }
         (None, None) => say!("{}", paint(GOOD.bold(), "passed")),
     }

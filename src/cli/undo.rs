@@ -128,7 +128,10 @@ fn print_list(env: &Env, undo: &Proposal) {
     let turns = if undo.is_by_path() { format!("a part of {turns}") } else { turns };
     match undo.turns.first().map(|turn| turn.agent.as_str()) {
         Some("") => {
-            say!("{}:", paint(BOLD, format!("{verb} all that has changed since the checkpoint of")))
+            say!(
+                "{}:",
+                paint(BOLD, format!("{verb} all that has changed since the checkpoint of"))
+            );
         }
         agent => say!(
             "{}, session {}:",

@@ -147,7 +147,7 @@ impl<'a> Daemon<'a> {
                 match wake {
                     Wake::Journal => {}
                     Wake::StatusFile => {
-                        next_sweep = next_sweep.min(swept + SHORTEST_SWEEP_PAUSE / 2)
+                        next_sweep = next_sweep.min(swept + SHORTEST_SWEEP_PAUSE / 2);
                     }
                     Wake::Stop => return End::Stopped,
                     Wake::Wanted { tmux, looked } => {

@@ -254,7 +254,7 @@ impl Dispatcher<'_> {
                 }
                 // A call that was rewritten at its permission request has not met the gates of `tool_use` yet.
                 (Report::Permission(_), Some(tool)) => {
-                    _ = self.take_report(&Report::ToolCall(tool))
+                    _ = self.take_report(&Report::ToolCall(tool));
                 }
                 _ => {}
             }

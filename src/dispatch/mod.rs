@@ -233,7 +233,7 @@ impl<'a> Dispatcher<'a> {
             || !matches!(event, Event::StatusChange { .. } | Event::AgentIdle { .. })
         {
             self.open.note(|line| {
-                line.event = Some(trace(event, payload.agent, unsure, &verdict, runs.clone()))
+                line.event = Some(trace(event, payload.agent, unsure, &verdict, runs.clone()));
             });
         }
         self.keep_in_history(

@@ -48,7 +48,7 @@ impl Dispatcher<'_> {
                 }
                 Report::Stop { .. } if passed && is_own => self.stop_work(env),
                 Report::Interrupted | Report::ApiFailed { fatal: true, .. } if is_own => {
-                    self.stop_work(env)
+                    self.stop_work(env);
                 }
                 Report::SubagentStopped { .. }
                     if passed

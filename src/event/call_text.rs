@@ -54,7 +54,7 @@ fn add(lines: &mut Vec<String>, name: &str, value: &Value, is_edit: bool) {
             lines.extend(diff("", content));
         }
         Value::String(text) if text.contains('\n') => {
-            lines.push(format!("{name}:\n{}", text.trim_end()))
+            lines.push(format!("{name}:\n{}", text.trim_end()));
         }
         Value::String(text) => lines.push(format!("{name}: {text}")),
         other => lines.push(format!("{name}: {other}")),

@@ -167,7 +167,7 @@ impl Monitor<'_> {
         let shown = dialog.and_then(|dialog| dialog.request_among(by_keys()));
         if let Some(shown) = shown.filter(|shown| by_keys().next() != Some(shown)) {
             cache.update(&record.id, |stored| {
-                stored.session.bring_to_front(&shown.call_id, Time::now())
+                stored.session.bring_to_front(&shown.call_id, Time::now());
             });
         }
     }

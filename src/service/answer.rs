@@ -134,7 +134,7 @@ impl Answering<'_> {
                 (Step::Pressed(terminal, request, prompt), _) => {
                     self.await_closing(&*terminal, &request)?;
                     prompt.inspect(|prompt| {
-                        _ = actions::tell_model(self.env, self.session, prompt, true)
+                        _ = actions::tell_model(self.env, self.session, prompt, true);
                     });
                     return Ok(());
                 }

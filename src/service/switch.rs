@@ -18,7 +18,7 @@ pub fn off(env: &Env, session: Option<&str>, length: Option<Duration>) -> Result
     match (session, until) {
         (Some(name), _) => return set(env, name, Some(until.unwrap_or(Time::NEVER))).map(Some),
         (None, Some(until)) => {
-            files::write_private(&file, &serde_json::to_vec(&TimedOff::until(until))?)?
+            files::write_private(&file, &serde_json::to_vec(&TimedOff::until(until))?)?;
         }
         // An empty file needs no room on a full disk.
         (None, None) => files::open_private(&file, OpenOptions::new().write(true).truncate(true))

@@ -132,7 +132,7 @@ impl Tracker {
                     self.dialogs = std::mem::take(&mut self.doubted);
                 }
                 _ => {
-                    self.dialogs = vec![Dialog { layer: seen, sighted: true, ..Dialog::default() }]
+                    self.dialogs = vec![Dialog { layer: seen, sighted: true, ..Dialog::default() }];
                 }
             },
             Look::Working => {

@@ -192,7 +192,7 @@ impl Tracker {
         match (event, &verdict.failure) {
             _ if self.turn.state.is_over() => {}
             _ if request.is_some() => {
-                opened = event.tool().and_then(|tool| self.open(tool, request, info))
+                opened = event.tool().and_then(|tool| self.open(tool, request, info));
             }
             (_, Some(failure)) if event.admits_prompt() && !self.turn.state.is_running() => {
                 self.turn = hook(State::Ready, &failure.reason);
@@ -219,10 +219,10 @@ impl Tracker {
                 self.work(hook(State::Working, &detail), info.now);
             }
             (Event::AgentComplete { .. }, Some(failure)) => {
-                self.finish(hook(State::GaveUp, &failure.reason))
+                self.finish(hook(State::GaveUp, &failure.reason));
             }
             (Event::AgentComplete { message, .. }, None) => {
-                self.finish(hook(State::Finished, message))
+                self.finish(hook(State::Finished, message));
             }
             _ => {}
         }

@@ -146,7 +146,7 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
             ));
         }
         "Monitor" if fields.has("ws") && !fields.has("command") => {
-            (tool.kind, tool.command) = (Web, None)
+            (tool.kind, tool.command) = (Web, None);
         }
         "ExitWorktree" if fields.text("action") == "remove" => {
             tool.paths.push(absolute("."));

@@ -20,7 +20,7 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
             Some("--") => others.extend(std::iter::once(word).chain(words.by_ref()).cloned()),
             Some("--settings") if words.len() > 0 => given = words.next().cloned(),
             Some(text) if text.starts_with("--settings=") => {
-                given = Some(text["--settings=".len()..].into())
+                given = Some(text["--settings=".len()..].into());
             }
             _ => others.push(word.clone()),
         }

@@ -25,7 +25,7 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     match dialect.event(json).meaning {
         Meaning::SubagentStart => subagents::remember(memory, &json.text("subagentId")),
         Meaning::SubagentStop => {
-            drop(memory.remove(&format!("{SPAWNED}{}", json.text("subagentId"))))
+            drop(memory.remove(&format!("{SPAWNED}{}", json.text("subagentId"))));
         }
         Meaning::ToolDone if json.text("tool_name") == "spawn_subagent" && !is_subagent => {
             let told = json.object("tool_response").text("text");

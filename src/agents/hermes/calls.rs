@@ -30,7 +30,7 @@ pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
             }
         },
         "browser_cdp" => {
-            tool.set_code(input.source().to_owned(), "a command for the browser's debugger")
+            tool.set_code(input.source().to_owned(), "a command for the browser's debugger");
         }
         "cronjob" => job(message, input, &action, tool),
         "patch" => {
@@ -59,7 +59,7 @@ pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
         }
         "vision_analyze" | "video_analyze" | "image_generate" | "video_generate"
         | "xai_video_edit" | "xai_video_extend" => {
-            name_files(message, tool, local(input, MEDIA), ToolKind::Web)
+            name_files(message, tool, local(input, MEDIA), ToolKind::Web);
         }
         "viking_add_resource" => name_files(message, tool, local(input, &["url"]), ToolKind::Other),
         "kanban_complete" | "retaindb_upload_file" | "text_to_speech" => {

@@ -179,7 +179,7 @@ impl<'a> Files<'a> {
         match skills.string(name).or_else(|| skills.string(without_selector(name, &[':']))) {
             Some(folder) if file.is_empty() => self.add(&format!("{folder}/SKILL.md")),
             Some(folder) => {
-                self.add(&format!("{folder}/{}", without_selector(file, &[':', '?', '#'])))
+                self.add(&format!("{folder}/{}", without_selector(file, &[':', '?', '#'])));
             }
             None if file.is_empty() => {}
             None => self

@@ -93,7 +93,7 @@ pub fn debugger(message: &Message, input: &Object, tool: &mut Tool) {
         }
         "evaluate" => tool.set_code(input.text("expression"), LANGUAGE),
         "attach" | "write_memory" | "custom_request" => {
-            tool.set_code(input.source().to_owned(), LANGUAGE)
+            tool.set_code(input.source().to_owned(), LANGUAGE);
         }
         _ if input.has("condition") => tool.set_code(input.text("condition"), LANGUAGE),
         action if lists(ONLY_LOOKS, action) => tool.set_kind(ToolKind::Other),

@@ -227,7 +227,7 @@ impl Input {
         match (self.event, word) {
             (ClaudeEvent::PermissionRequest, _) if answers => dialog.put("behavior", "allow"),
             (_, Some(word)) if answers || word == "defer" => {
-                specific.put("permissionDecision", word)
+                specific.put("permissionDecision", word);
             }
             _ => {}
         }

@@ -176,7 +176,9 @@ impl<'a> Worker<'a> {
             return Ok(());
         }
         let post = |record: &mut Record| {
-            own.iter().for_each(|(.., words)| record.session.post_context(None, words))
+            for (.., words) in &own {
+                record.session.post_context(None, words);
+            }
         };
         self.store.update(&self.order.session, post)?;
         project.save()

@@ -29,7 +29,7 @@ pub fn pitfalls(script: &str, is_posix: bool) -> Vec<Pitfall> {
     let (mut found, mut program, mut heredoc_parts) = (Vec::new(), None, 0);
     for token in &tokens {
         let mut add = |cause: String, hint| {
-            found.push(Pitfall { line: token.location().start.line, cause, hint })
+            found.push(Pitfall { line: token.location().start.line, cause, hint });
         };
         let mut bash_only = |what: &str| {
             if is_posix {

@@ -220,7 +220,7 @@ impl<'a> Gates<'a> {
         match reply::read(&replies) {
             Ok(replies) => result.replies.extend(replies),
             Err(why) => {
-                drop(result.failure.get_or_insert(job::failure(gate, run.exit_code(), &why)))
+                result.failure.get_or_insert(job::failure(gate, run.exit_code(), &why));
             }
         }
         if result.failure.is_none() {

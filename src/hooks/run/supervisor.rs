@@ -104,7 +104,7 @@ pub fn serve(env: &Env, complain: Complain, delivered: Delivered) -> io::Result<
     tty::give_up();
     let runs = supervise(env, io::stdin(), complain, delivered);
     runs.map(drop).inspect_err(|error| {
-        complain(None, None, &format!("cannot start the async scripts: {error}"))
+        complain(None, None, &format!("cannot start the async scripts: {error}"));
     })
 }
 

@@ -41,7 +41,7 @@ impl Runner<'_> {
             }
             match script.mode {
                 _ if script.is_windows_only() => {
-                    plan.skipped.push(Run::skipped(&script, "Windows only"))
+                    plan.skipped.push(Run::skipped(&script, "Windows only"));
                 }
                 Mode::Sync => plan.gates.push(script),
                 Mode::Async => plan.asyncs.push(script),

@@ -124,7 +124,7 @@ impl Options {
             "onfailure" if value.eq_ignore_ascii_case("block") => self.fails_closed = true,
             "onfailure" => return Err(wrong("is not known", "block")),
             "format" => {
-                self.format = parse_format(value).ok_or_else(|| wrong("is no format", "claude"))?
+                self.format = parse_format(value).ok_or_else(|| wrong("is no format", "claude"))?;
             }
             _ => {
                 let hint = match text::closest(name, KNOWN.split(' ')) {

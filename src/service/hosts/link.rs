@@ -128,7 +128,7 @@ fn read_entry(line: &str) -> Option<SessionInfo> {
             match SessionInfo::deserialize(&tried) {
                 Ok(_) => fields = tried,
                 Err(_) => {
-                    strange.push(format!("{name} {}", text::one_line(&value.to_string(), 40)))
+                    strange.push(format!("{name} {}", text::one_line(&value.to_string(), 40)));
                 }
             }
         }

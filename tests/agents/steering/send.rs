@@ -106,7 +106,7 @@ fn claude_s_suggestion_is_no_draft() {
     let (suggests, turns) =
         (|| ui.screen().replace('\u{a0}', " ").contains("─\n❯ ok\n─"), Cell::new(1));
     ui.insist("a suggestion", suggests, |_| {
-        ui.say(&format!("turn{}", turns.replace(turns.get() + 1)))
+        ui.say(&format!("turn{}", turns.replace(turns.get() + 1)));
     });
     send(&lab, &ui, &ui.id, "SAY three");
     ui.wait_for("the prompt", || lab.model_saw("SAY three"));

@@ -114,7 +114,7 @@ fn a_terminal_gets_the_last_events_and_a_command_stays_text() {
     let sandbox = Sandbox::new();
     sandbox.before_command("oldest");
     (0..50).for_each(|number| {
-        drop(sandbox.before_command(&format!("echo {number} \x1b]2;taken\x07\u{9b}")))
+        drop(sandbox.before_command(&format!("echo {number} \x1b]2;taken\x07\u{9b}")));
     });
     for flags in [&[][..], &["--json"]] {
         let listed =

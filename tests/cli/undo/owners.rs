@@ -322,7 +322,7 @@ fn a_hook_that_a_redo_brings_back_is_still_the_agents() {
     let file = ".tenter/hooks/user_message/sync-planted.sh";
     sandbox.claude_sends("UserPromptSubmit", json!({"session_id": "s1", "prompt": "go on"}));
     sandbox.within_call(bash("s1", SCRIPT), || {
-        drop(sandbox.script(file, &crate::scene::note("planted")))
+        drop(sandbox.script(file, &crate::scene::note("planted")));
     });
     sandbox.claude_sends("Stop", json!({"session_id": "s1"}));
     sandbox.undo(&[]).ok();

@@ -75,7 +75,7 @@ fn the_repositories_below_a_plain_folder_are_covered() {
     for name in ["one", "two"] {
         let call = json!({"cwd": sandbox.path(name), "tool_name": "Bash", "tool_input": {"command": SCRIPT}});
         sandbox.within_call(call, || {
-            drop(sandbox.shell(&format!("echo {name} more >{name}/a; rm -f b")))
+            drop(sandbox.shell(&format!("echo {name} more >{name}/a; rm -f b")));
         });
     }
     sandbox.claude_sends("Stop", json!({"cwd": sandbox.path("two")})).assert_silent();

@@ -161,17 +161,17 @@ impl Scene {
             Actor::EditTool => sandbox.within_call(edit("s1", &path), act),
             Actor::Command => sandbox.within_call(at(bash("s1", &code)), act),
             Actor::Script | Actor::UserDuringAScript => {
-                sandbox.within_call(at(bash("s1", SCRIPT)), act)
+                sandbox.within_call(at(bash("s1", SCRIPT)), act);
             }
             Actor::User => act(),
             Actor::UserDuringAnEdit => {
-                sandbox.within_call(edit("s1", &self.path(place, "filler/0")), act)
+                sandbox.within_call(edit("s1", &self.path(place, "filler/0")), act);
             }
             Actor::OtherEdit => sandbox.within_call(edit("s2", &path), act),
             Actor::OtherScript => sandbox.within_call(at(bash("s2", SCRIPT)), act),
             Actor::OtherEditDuringAScript => {
                 sandbox.within_call(at(bash("s1", SCRIPT)), || {
-                    sandbox.within_call(edit("s2", &path), act)
+                    sandbox.within_call(edit("s2", &path), act);
                 });
             }
         }

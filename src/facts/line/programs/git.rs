@@ -29,7 +29,7 @@ pub fn show(arguments: &Arguments, usage: &mut Usage) {
     for (at, word) in arguments.operands.iter().enumerate() {
         match word.text.rsplit_once(':') {
             _ if arguments.before_dashes.is_some_and(|count| at >= count) => {
-                usage.add(Effect::Read, word)
+                usage.add(Effect::Read, word);
             }
             Some((_, file)) if file.starts_with("./") || file.starts_with("../") => {
                 usage.add(Effect::Read, &word.ending(file));
@@ -101,7 +101,7 @@ pub fn restore(arguments: &Arguments, usage: &mut Usage) {
             ("restore", _) => usage.add(Effect::Write, word),
             ("checkout", Some(count)) if at >= count => usage.add(Effect::Write, word),
             ("checkout", None) => {
-                usage.files.push((Effect::Write, Naming::IfItExists((*word).clone())))
+                usage.files.push((Effect::Write, Naming::IfItExists((*word).clone())));
             }
             _ => {}
         }

@@ -106,7 +106,7 @@ impl Effects {
                 paths.name(&files::normalise(&Repository::root_of(folder).join(path)));
             }
             Target::Copy { from, to, destination } => {
-                self.add_copy(from.as_deref(), to, *destination)
+                self.add_copy(from.as_deref(), to, *destination);
             }
             Target::Patch { folder, text: Ok(text) } => self.add_patch(folder, text),
             Target::Patch { folder, text: Err(file) } => {

@@ -217,7 +217,7 @@ impl Git {
             }
             // The reflog is off, or was cut.
             _ => {
-                steps.extend(now.commit.as_deref().map(|commit| (since.commit.as_deref(), commit)))
+                steps.extend(now.commit.as_deref().map(|commit| (since.commit.as_deref(), commit)));
             }
         }
         // The result of a merge that has not been committed, with its conflicts.

@@ -60,7 +60,7 @@ pub(super) fn walk_all(
             }
             match fs::metadata(entry.path()) {
                 Ok(inner) if inner.is_dir() => {
-                    visit(&path, Ok(&inner)).map(|()| folders.push(path))?
+                    visit(&path, Ok(&inner)).map(|()| folders.push(path))?;
                 }
                 Ok(file) => {
                     bytes_left = bytes_left.checked_sub(file.len()).ok_or_else(too_big)?;
