@@ -1,5 +1,6 @@
 //! Keeps a huge or deeply nested line from overflowing the stack or holding up the agent.
 
+use std::cell::Cell;
 use std::sync::Once;
 use std::time::Duration;
 use std::{panic, thread};
@@ -21,6 +22,10 @@ pub const MAX_MENTIONS: usize = 100_000;
 const BASE_STACK: usize = 2 << 20;
 const STACK_PER_OPENER: usize = if cfg!(debug_assertions) { 48 << 10 } else { 16 << 10 };
 
+thread_local! {
+    static IS_PARSING: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Runs `parse`, which reads `line`, within the limits.
 ///
 /// The parser recurses and backtracks without a limit of its own. So it gets a thread whose stack
@@ -37,9 +42,15 @@ pub fn bounded<T: Send + 'static>(
         return None;
     }
     hush_the_parser();
+    let parse = || {
+        IS_PARSING.set(true);
+        let parsed = panic::catch_unwind(panic::AssertUnwindSafe(parse));
+        IS_PARSING.set(false);
+        parsed.ok().flatten()
+    };
     // A thread costs more than parsing an everyday line, which cannot nest far enough to need one.
     if line.len() <= 1024 && openers <= 6 && !line.contains(['(', '{', '[', '`', '\\']) {
-        return panic::catch_unwind(panic::AssertUnwindSafe(parse)).ok().flatten();
+        return parse();
     }
     wait::for_thread(
         thread::Builder::new().stack_size(BASE_STACK + openers * STACK_PER_OPENER),
@@ -55,7 +66,7 @@ fn hush_the_parser() {
     HUSHED.call_once(|| {
         let complain = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if !info.location().is_some_and(|place| place.file().contains("brush-parser")) {
+            if !IS_PARSING.get() {
                 complain(info);
             }
         }));

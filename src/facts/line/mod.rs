@@ -1,31 +1,30 @@
-//! What a shell line would run, told without running it. No I/O.
+//! A shell line, taken apart into simple commands without running it.
 
-mod approval;
-mod command_pattern;
 mod limits;
 mod parse;
 mod pitfalls;
-mod programs;
 #[cfg(test)]
 mod tests;
 mod variables;
 mod walk;
 mod windows;
 mod word;
-mod wrappers;
 
 use std::path::{Path, PathBuf};
 
+use super::programs::Programs;
+use super::special::git::Step;
+use crate::event::{Effect, Invocation};
 use crate::os::paths;
-use crate::text::{Names, lists};
 
-pub use command_pattern::CommandPattern;
 pub use limits::MAX_BYTES;
 pub use pitfalls::pitfalls;
-pub use programs::Destination;
 pub use walk::is_stream;
-pub use windows::WindowsShell;
+pub use windows::{as_bash, may_differ};
+pub use word::Word;
 
+/// Where `find` and `xargs` put a file's name.
+pub const PLACEHOLDER: &str = "{}";
 /// Stands for what `mktemp` makes.
 const FRESH: &str = "/tmp/tmp.XXXXXXXXXX";
 
@@ -53,38 +52,35 @@ pub struct ParsedLine {
     /// `commands` as the `runs` filter sees them, and those that run on another machine or in a container.
     pub invocations: Vec<Invocation>,
     /// What it does to files.
-    pub touched: Vec<(Effect, Target)>,
-    /// Every command is a bare, known program that changes nothing and starts nothing else.
-    pub only_reads: bool,
+    pub touched: Vec<Touch>,
+    /// It sets something that its commands may obey, or uses a variable from outside.
+    pub has_hidden_state: bool,
 }
 
-/// A command, with the values of the variables that were followed.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Invocation {
-    pub words: Argv,
-    /// Where it works, after an option such as git's `-C`. `None` if that is not known or not here.
-    pub folder: Option<PathBuf>,
-    /// How many words stand between git and its subcommand.
-    lead: usize,
-}
+impl ParsedLine {
+    /// Whether its commands say all that it does.
+    pub fn is_plain(&self) -> bool {
+        !self.has_hidden_state && self.writes.iter().all(|path| is_stream(Path::new(path)))
+    }
 
-impl Invocation {
-    /// Its folder, its program's base name, and its arguments from the subcommand on.
-    pub fn plain_form(&self) -> Argv {
-        let folder = self.folder.as_deref().unwrap_or(Path::new("")).to_string_lossy().into_owned();
-        let program = wrappers::base_name(&self.words[0]).to_owned();
-        [folder, program]
-            .into_iter()
-            .chain(self.words.iter().skip(1 + self.lead).cloned())
-            .collect()
+    pub fn only_reads(&self) -> bool {
+        self.is_plain() && self.unsure.is_none() && self.invocations.iter().all(|it| it.only_reads)
     }
 }
 
+#[derive(Debug, PartialEq, Eq)]
+pub struct Touch {
+    pub effect: Effect,
+    pub target: Target,
+    /// The place of its command among the invocations. A redirect has none.
+    pub command: Option<usize>,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
-    Read,
-    Write,
-    Delete,
+pub enum Destination {
+    File,
+    Folder,
+    FolderIfItIsOne,
 }
 
 /// Files, as far as the text tells them. Paths are absolute.
@@ -99,6 +95,21 @@ pub enum Target {
     Below {
         folder: PathBuf,
         globs: Vec<String>,
+        is_shallow: bool,
+    },
+    /// Those that `list` names, one a line.
+    Listed {
+        folder: PathBuf,
+        list: PathBuf,
+    },
+    /// Their names are known only at run time. They may be below `folder`, or must be.
+    Unknown {
+        folder: PathBuf,
+        is_below: bool,
+    },
+    Git {
+        folder: PathBuf,
+        step: Step,
     },
     /// `path` starts at the top of the repository that `folder` is in.
     InRepository {
@@ -109,6 +120,8 @@ pub enum Target {
         from: Option<Box<Target>>,
         to: PathBuf,
         destination: Destination,
+        /// In place of the copy: what its place has, and its source has not.
+        is_surplus: bool,
     },
     /// Those in a patch. Without its text, this has the patch's file.
     Patch {
@@ -130,33 +143,19 @@ pub enum Mention {
     Climbing(PathBuf),
 }
 
-/// Reads `line` as Bash would, started in `cwd`. `None` if the line, or a script inside it, does not
-/// parse or passes a limit.
-pub fn read(
-    line: &str,
-    cwd: &Path,
-    home: Option<&Path>,
-    tmpdir: Option<&str>,
-) -> Option<ParsedLine> {
-    if line.len() > MAX_BYTES {
-        return None;
-    }
-    let (text, walker) =
-        (line.to_owned(), walk::Walker::new(cwd.to_owned(), home.map(Path::to_owned), tmpdir));
-    limits::bounded(line, move || walker.finish(&text))
+/// Where a line starts.
+#[derive(Default)]
+pub struct Start {
+    pub cwd: PathBuf,
+    pub home: Option<PathBuf>,
+    pub tmpdir: Option<String>,
+    pub programs: Programs,
 }
 
-/// Whether a line is worth parsing for the files that it writes and the folders that it enters. It may be wrong.
-pub fn may_name_writes(line: &str) -> bool {
-    const SIGNS: Names = "rm rmdir unlink rimraf trash mv cp ln install rsync sed gsed perl sd tee sponge touch \
-        mkdir truncate chmod dd gzip gunzip bzip2 xz zip unzip patch apply apply_patch checkout restore clean \
-        rustfmt black isort cd pushd -C -o -w -i --write --fix --output -delete";
-    let is_to_a_file = |(at, _)| {
-        !["&", "/dev/null"].iter().any(|stream| line[at + 1..].trim_start().starts_with(stream))
-    };
-    let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
-    line.len() <= 256 << 10
-        && (line.match_indices('>').any(is_to_a_file) || words.any(|word| lists(SIGNS, word)))
+/// Reads `line` as Bash would. `None` if it, or a script in it, does not parse or passes a limit.
+pub fn read(line: &str, start: Start) -> Option<ParsedLine> {
+    let text = (line.len() <= MAX_BYTES).then(|| line.to_owned())?;
+    limits::bounded(line, move || walk::Walker::new(start).finish(&text))
 }
 
 /// Joins and resolves `.` and `..` by the text alone, as `cd` does.

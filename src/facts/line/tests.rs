@@ -7,7 +7,8 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 fn try_read(line: &str) -> Option<ParsedLine> {
-    read(line, Path::new("/project"), Some(Path::new("/home/me")), Some("/tmp"))
+    let (home, tmpdir) = (Some("/home/me".into()), Some("/tmp".into()));
+read(line, Start { cwd: "/project".into(), home, tmpdir, ..Start::default() })
 }
 
 fn parsed(line: &str) -> ParsedLine {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::walk::Walker;
 use super::word::Word;
-use super::wrappers;
 
 /// A word that can be more things than this counts as unknown.
 pub const MAX_VALUES: usize = 256;
@@ -68,6 +67,11 @@ impl Walker {
         if matches!(name, "CDPATH" | "GLOBIGNORE") {
             self.mark_unsure(&format!("`{name}` changes which files the words name"));
         }
+        // Programs obey names in capitals. In zsh, `path` is `PATH`.
+        self.line.has_hidden_state |= name.contains(char::is_uppercase)
+            || name.ends_with("path")
+            || name.ends_with("_proxy")
+            || name.starts_with("npm_");
         let Some(variables) = &mut self.variables else { return };
         let held: usize =
             variables.values().chain(&values).flatten().map(|value| value.text.len() + 16).sum();
@@ -104,11 +108,12 @@ impl Walker {
     pub(super) fn note_builtin(&mut self, name: &str, arguments: &[Word]) {
         match name {
             "export" | "local" | "declare" | "readonly" | "typeset" => {
-                let is_plain = wrappers::operands(arguments).count() == arguments.len();
+                let is_plain = arguments.iter().all(|word| !word.text.starts_with('-'));
                 for word in arguments {
                     self.assign(word, is_plain);
                 }
             }
+            "printf" if arguments.first().is_none_or(|first| first.text != "-v") => {}
             "read" | "unset" | "mapfile" | "readarray" | "getopts" | "printf" => {
                 for word in arguments {
                     self.set(&word.text, None);

@@ -3,7 +3,8 @@
 use regex_lite::Regex;
 
 use super::Argv;
-use super::wrappers::base_name;
+use crate::event::WindowsShell;
+use crate::facts::programs::base_name;
 use crate::text::{Names, lists};
 
 /// Commands of their own that touch files or run other commands, besides cmdlets.
@@ -13,26 +14,18 @@ const BUILT_IN: Names = "cmd powershell pwsh call start saps iex icm ii for fore
 const PROVIDERS: [&str; 7] =
     ["env:", "variable:", "function:", "alias:", "cert:", "hklm:", "hkcu:"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-pub enum WindowsShell {
-    PowerShell,
-    #[strum(to_string = "cmd")]
-    Cmd,
-}
-
-impl WindowsShell {
     /// With Bash's spelling of paths, and of the file that discards output.
-    pub fn as_bash(self, line: &str) -> String {
-        let discard = if self == Self::Cmd { r"(?i)> *nul\b" } else { r"(?i)> *\$null\b" };
+    pub fn as_bash(shell: WindowsShell, line: &str) -> String {
+        let discard = if shell == WindowsShell::Cmd { r"(?i)> *nul\b" } else { r"(?i)> *\$null\b" };
         Regex::new(discard)
             .expect("it is sound")
             .replace_all(&line.replace('\\', "/"), ">/dev/null")
             .into_owned()
     }
 
-    /// Whether this shell may do more with a line from [`Self::as_bash`] than Bash's `commands`.
-    pub fn may_differ(self, line: &str, commands: &[Argv]) -> bool {
-        let syntax = if self == Self::Cmd { "%!^';#$`" } else { "$`@(){},‘’“”" };
+    /// Whether this shell may do more with a line from [`as_bash`] than Bash's `commands`.
+    pub fn may_differ(shell: WindowsShell, line: &str, commands: &[Argv]) -> bool {
+        let syntax = if shell == WindowsShell::Cmd { "%!^';#$`" } else { "$`@(){},‘’“”" };
         let is_its_own = |command: &Argv| {
             let program = command.first().map_or("", |program| base_name(program));
             let is_cmdlet = program.split_once('-').is_some_and(|(verb, _)| {
@@ -47,7 +40,6 @@ impl WindowsShell {
             || commands.iter().any(is_its_own)
             || commands.iter().flatten().any(names_a_provider)
     }
-}
 
 #[cfg(test)]
 mod tests {
@@ -70,9 +62,9 @@ mod tests {
             (Cmd, "%TOOL% push", true),
         ];
         for (shell, line, differs) in table {
-            let line = shell.as_bash(line);
-            let parsed = crate::facts::line::read(&line, "/p".as_ref(), None, None).unwrap();
-            assert_eq!(shell.may_differ(&line, &parsed.commands), differs, "{line}");
+            let line = super::as_bash(shell, line);
+            let parsed = crate::facts::line::read(&line, crate::facts::line::Start::default()).unwrap();
+            assert_eq!(super::may_differ(shell, &line, &parsed.commands), differs, "{line}");
             assert!(
                 differs
                     || (parsed.unsure.is_none()

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use brush_parser::ParserOptions;
+use itertools::Itertools;
 use brush_parser::word::{
     self, BraceExpressionMember, BraceExpressionOrText, Parameter, ParameterExpr, TildeExpr,
     WordPiece, WordPieceWithSource,
@@ -11,6 +12,7 @@ use brush_parser::word::{
 use super::parse;
 use super::variables::{Kind, Value};
 use super::walk::Walker;
+use crate::text::lists;
 
 const MAX_BRACE_WORDS: usize = 256;
 
@@ -35,6 +37,16 @@ impl Word {
             values: Some(Value::one(text, Kind::Text)),
             ..Self::default()
         }
+    }
+
+    /// All that it can be. `None` if that is known only at run time.
+    pub fn texts(&self) -> Option<Vec<String>> {
+        let values = self.values.as_ref().filter(|_| !self.text.contains(super::PLACEHOLDER))?;
+        Some(values.iter().map(|value| value.text.clone()).collect())
+    }
+
+    pub fn first_text(&self) -> String {
+        self.texts().and_then(|texts| texts.into_iter().next()).unwrap_or_else(|| self.text.clone())
     }
 
     /// The end of the word, such as an option's value.
@@ -63,7 +75,7 @@ impl Walker {
             && let Ok(Some(parts)) = word::parse_brace_expansions(source, &ParserOptions::default())
             && parts.iter().any(|part| matches!(part, BraceExpressionOrText::Expr(_)))
         {
-            self.note_computed();
+            self.line.dynamic = true;
             if let Some(sources) = expand_braces(&parts) {
                 return sources.iter().map(|source| self.word(source)).collect();
             }
@@ -93,7 +105,6 @@ impl Walker {
         }
         word.substitutions = first..self.line.commands.len();
         self.line.dynamic |= word.unknown || word.glob;
-        self.line.only_reads &= !word.unknown;
         for value in word.values.iter_mut().flatten().filter(|_| word.glob) {
             value.kind = value.kind.max(Kind::Glob);
         }
@@ -145,8 +156,9 @@ impl Walker {
                 parameter: Parameter::Named(name),
                 indirect: false,
             }) => {
-                self.note_computed();
                 followed = self.values_of(name);
+                self.line.dynamic = true;
+                self.line.has_hidden_state |= followed.is_none() && self.variable(name).is_none();
                 self.variable(name)
             }
             WordPiece::ParameterExpansion(_) | WordPiece::ArithmeticExpression(_) => {
@@ -155,6 +167,7 @@ impl Walker {
                 self.nested(|walker| walker.expanding_text(inside))?;
                 let is_number =
                     written.starts_with("$((") || matches!(written, "$?" | "$$" | "$!" | "$#");
+                self.line.has_hidden_state |= !matches!(written, "$?" | "$$");
                 followed = is_number.then(|| Value::one("0", Kind::Fresh));
                 if let Some(default) =
                     written.strip_prefix("${TMPDIR:-").and_then(|rest| rest.strip_suffix('}'))
@@ -238,8 +251,29 @@ fn expand_braces(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
     Some(words)
 }
 
+/// What `echo` or `printf` prints, near enough to read it as a script.
+pub fn printed(program: &str, arguments: &[Word]) -> Option<String> {
+    let is_option = |text: &&str| lists("-- -n -e -E -ne -en -nE -En", text);
+    let mut words = arguments.iter().map(|word| word.text.as_str()).skip_while(is_option).peekable();
+    if program == "echo" {
+        return Some(unescape(&words.join(" ")));
+    }
+    let format = unescape(words.next().filter(|_| program == "printf")?).replace("%b", "%s");
+    let mut text = String::new();
+    loop {
+        for (index, fixed) in format.split("%s").enumerate() {
+            text.extend(words.next_if(|_| index > 0));
+            text.push_str(fixed);
+        }
+        let is_long = text.len() > super::limits::MAX_WORD_BYTES;
+        if words.peek().is_none() || !format.contains("%s") || is_long {
+            return Some(text);
+        }
+    }
+}
+
 /// Resolves the backslash escapes of `$'…'`, `printf` and `echo`.
-pub fn unescape(text: &str) -> String {
+fn unescape(text: &str) -> String {
     let mut plain = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {

@@ -1,6 +1,5 @@
 //! One simple command: what it runs, and what it changes for the commands after it.
 
-use std::borrow::Cow;
 use std::mem;
 use std::ops::Range;
 use std::path::Path;
@@ -8,45 +7,24 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::Walker;
-use super::files::PLACEHOLDER;
-use crate::facts::line::programs::{Found, Program, Usage};
-use crate::facts::line::resolve;
+use crate::event::Effect;
 use crate::facts::line::variables::{Kind, Value};
-use crate::facts::line::word::Word;
-use crate::facts::line::wrappers::{self, Language, Runs};
-use crate::text::lists;
+use crate::facts::line::word::{Word, printed};
+use crate::facts::line::{PLACEHOLDER, resolve};
+use crate::facts::options::Arguments;
+use crate::facts::programs::{self, Language, Operand, Special, base_name};
+use crate::facts::special::git;
+use crate::facts::usage::{Naming, Runs, Usage};
+use crate::text::{Names, lists, shell_line};
 
 const PIPED_CODE: &str = "it runs code that another command prints";
+/// The shell's own commands that no argument can make run a command, or show or change a file.
+const TAKE_ONLY_TEXT: Names =
+    "echo printf true false : test [ sleep exit return export local unset read seq basename dirname";
 
 impl Walker {
-    /// Notes what keeps `argv` from showing all that the command is run with.
-    fn check_words(&mut self, argv: &[Word], usage: &Usage) {
-        let name = wrappers::name(argv);
-        // A followed word stays as written, so a script would not see the option in it.
-        let is_hidden = |word: &&Word| match &word.values {
-            Some(values) => {
-                word.unknown
-                    && !word.text.starts_with('-')
-                    && values.iter().any(|value| value.text.starts_with('-'))
-            }
-            None => !usage
-                .texts
-                .iter()
-                .any(|text| word.text.ends_with(text.as_str()) && text.contains(['$', '`'])),
-        };
-        let program = argv.first().filter(|word| word.unknown || word.glob);
-        if let Some(word) = program
-            .or_else(|| argv.iter().find(is_hidden).filter(|_| !wrappers::takes_only_text(name)))
-        {
-            self.mark_word_unsure(word);
-        }
-        if let Some(why) = wrappers::hides_words(argv) {
-            self.mark_unsure(&format!("`{name}` {why}"));
-        }
-    }
-
     pub(super) fn run(&mut self, argv: &[Word]) -> Option<()> {
-        let Some((program, arguments)) = argv.split_first() else { return Some(()) };
+        let Some((program, words)) = argv.split_first() else { return Some(()) };
         self.spend(argv.iter().map(|word| word.text.len() + 1).sum())?;
         if !self.is_elsewhere {
             self.line.commands.push(argv.iter().map(|word| word.text.clone()).collect());
@@ -55,121 +33,183 @@ impl Walker {
         // A substitution in the program's place is run as a command.
         self.note_code_from(program.substitutions.clone());
 
-        let name = wrappers::name(argv);
-        let inner = wrappers::runs(argv);
-        let only_wraps = name != "find" && matches!(inner.as_slice(), [Runs::Command { .. }]);
-        let fed = self.note_usage(argv, only_wraps)?;
-        self.note_builtin(name, arguments);
+        let (name, fed) = (base_name(&program.text), self.fed.take());
+        let (arguments, mut usage) = self.usage_of(argv, fed.is_some());
+        let only_wraps = usage.feeds.is_none() && matches!(usage.runs[..], [Runs::Command(_)]);
+        if arguments.special == Some(Special::Xargs) {
+            usage.feeds = usage.feeds.take().or(self.stdin.names.clone()).or(Some(Naming::Unknown));
+        }
+        self.check_words(argv, &arguments, &mut usage, fed.as_ref());
+        let folders = usage.folders.clone();
+        self.note_invocations(argv, &arguments, &usage)?;
+        self.note_files(&mut usage, fed.as_ref());
+
+        let operands = || words.iter().filter(|word| !word.text.starts_with('-'));
+        self.note_builtin(name, words);
         self.stdout = match name {
             "tee" => self.stdin.text.clone(),
-            "cat" if wrappers::operands(arguments).next().is_none() => self.stdin.text.clone(),
-            _ => wrappers::printed(argv),
+            "cat" if operands().next().is_none() => self.stdin.text.clone(),
+            _ => printed(name, words),
         };
-        if program.text.contains('/') {
-            self.mention(program);
-        }
-        if !only_wraps && !matches!(name, "echo" | "printf") {
-            for word in arguments {
-                self.mention(word);
+        self.names = match (name, &arguments.operands[..]) {
+            ("cat", [list]) => Some(Naming::Listed(list.clone())),
+            ("head" | "tail" | "sort" | "uniq" | "grep", [] | [_]) if self.stdin.names.is_some() => {
+                self.stdin.names.as_ref().filter(|_| arguments.program.only_reads).and_then(|names| {
+                    narrowed(names).filter(|_| keeps_lines(&arguments))
+                })
             }
-        }
+            _ => usage.prints.take().filter(|_| folders.is_empty()),
+        };
+        let mentioned = words.iter().filter(|_| !only_wraps && !lists("echo printf", name));
+        mentioned.chain(program.text.contains('/').then_some(program)).for_each(|it| self.mention(it));
         match name {
-            "cd" if arguments.is_empty() => {
+            "cd" if words.is_empty() => {
                 self.enter(self.variable("HOME").as_deref().map(Word::literal).as_ref());
             }
-            "cd" | "pushd" => self.enter(wrappers::operands(arguments).next()),
+            "cd" | "pushd" => self.enter(operands().next()),
             "popd" => self.enter(None),
             _ => {}
         }
-        let in_this_shell = matches!(name, "eval" | "command" | "builtin");
-        inner.into_iter().try_for_each(|runs| {
+        let fed = usage.feeds.or(fed.filter(|_| only_wraps));
+        for runs in usage.runs {
             self.fed.clone_from(&fed);
-            let followed = if in_this_shell {
-                self.follow(runs)
-            } else {
-                self.subshell(|walker| walker.follow(runs))
+            let follow = |walker: &mut Self| {
+                folders.iter().for_each(|folder| walker.enter(Some(folder)));
+                walker.folder.certain &= !usage.has_other_folder;
+                if arguments.program.elsewhere { walker.elsewhere(runs) } else { walker.follow(runs) }
             };
-            (self.fed, self.found) = (None, None);
-            followed
-        })
+            if lists("eval command builtin", name) { follow(self) } else { self.subshell(follow) }?;
+            (self.fed, self.names) = (None, None);
+        }
+        Some(())
     }
 
-    /// Returns the files whose names a command that this one runs is given.
-    #[expect(clippy::option_option, reason = "the outer one is every step's own")]
-    fn note_usage(&mut self, argv: &[Word], only_wraps: bool) -> Option<Option<Found>> {
-        let (name, fed) = (wrappers::name(argv), self.fed.take());
-        let mut arguments = Cow::Borrowed(&argv[1..]);
-        if fed.is_some() && arguments.iter().all(|word| word.text != PLACEHOLDER) {
-            arguments.to_mut().push(Word::literal(PLACEHOLDER));
-        }
-        let mut usage = if only_wraps {
-            Usage::default()
-        } else {
-            Program::named(name).usage(name, &arguments)
+    /// A command that `is_fed` names gets them in place of `{}`, or else after its last word.
+    fn usage_of(&mut self, argv: &[Word], is_fed: bool) -> (Arguments, Usage) {
+        let read = |argv: &[Word]| {
+            let arguments = Arguments::read(&self.programs, argv);
+            (Usage::of(&arguments), arguments)
         };
-        let piped = self.stdin.names.clone().filter(|_| name == "xargs");
-        // The names that `find` prints are all below its folders, and none of them is an option to fear.
-        let passes_names_on = piped.is_some()
-            && argv[1..]
-                .iter()
-                .take_while(|word| word.text.starts_with('-'))
-                .all(|word| lists("-0 -r", &word.text));
-        let is_bare = !argv[0].text.contains('/') && argv.iter().all(|word| word.values.is_some());
-        let reads = usage.only_reads && (usage.is_harmless || fed.is_none());
-        self.line.only_reads &= is_bare && (reads || passes_names_on);
-        self.check_words(argv, &usage);
-        self.note_invocations(argv, &usage)?;
-        let found = usage.found.take();
-        self.found = found.clone().filter(|_| usage.prints_names);
-        self.note_files(usage, fed.as_ref());
-        Some(found.or(piped).or(fed.filter(|_| only_wraps)))
+        let (mut usage, mut arguments) = read(argv);
+        if is_fed && usage.runs.is_empty() && argv.iter().all(|it| !it.text.contains(PLACEHOLDER)) {
+            (usage, arguments) = read(&[argv, &[Word::literal(PLACEHOLDER)]].concat());
+        }
+        let folder = self.entered(&usage);
+        match (arguments.name.as_str(), &argv[1..]) {
+            ("git", _) if let Some(runs) = git::alias(argv, &arguments, &folder) => {
+                usage.only_reads = arguments.is_exact && !arguments.has_any(&[programs::Kind::Acts]);
+                (usage.files, usage.runs) = (Vec::new(), vec![runs]);
+            }
+            ("git", _) if arguments.operands.first().is_some_and(|word| word.unknown) => {
+                usage.files.push((Effect::Overwrite, Naming::Unknown));
+            }
+            _ if argv[0].unknown && arguments.spelling.options.iter().any(|it| lists("-rf -fr", it)) => {
+                usage.files.push((Effect::DeleteTree, Naming::Unknown));
+            }
+            (_, [.., code, _]) if argv[0].text == "trap" => {
+                let code = argv[1..].iter().find(|word| !word.text.starts_with('-')).unwrap_or(code);
+                usage.runs.push(Runs::Code(Language::Shell, vec![code.clone()]));
+            }
+            _ => {}
+        }
+        usage.only_reads &= !arguments.program.is_steered_from(&folder, self.home.as_deref());
+        (arguments, usage)
+    }
+
+    /// Notes what keeps `argv` from showing all that the command is run with.
+    fn check_words(
+        &mut self,
+        argv: &[Word],
+        arguments: &Arguments,
+        usage: &mut Usage,
+        fed: Option<&Naming>,
+    ) {
+        let (name, program) = (base_name(&argv[0].text), &arguments.program);
+        let is_text = |word: &Word| {
+            let mut texts = arguments.values(programs::Kind::Text).filter(|text| !text.may_split);
+            texts.any(|text| word.text.ends_with(&text.text) && text.text.contains(['$', '`']))
+        };
+        // A followed word stays as written, so a script would not see the option in it.
+        let is_hidden = |word: &&Word| match &word.values {
+            Some(values) => {
+                word.unknown
+                    && !word.text.starts_with('-')
+                    && values.iter().any(|value| value.text.starts_with('-'))
+            }
+            None => !is_text(word),
+        };
+        let hidden = argv.iter().find(is_hidden);
+        let unread = argv.first().filter(|word| word.unknown || word.glob);
+        if let Some(word) = unread.or(hidden.filter(|_| !lists(TAKE_ONLY_TEXT, name))) {
+            self.mark_word_unsure(word);
+        }
+        // A file's name, put in for a glob, could be an option or one operand too many.
+        let is_open = |value: &Value| {
+            let has_output = program.operands.iter().any(|kind| !kind.is_harmless());
+            value.kind == Kind::Glob && (value.text.starts_with(['*', '?', '[', '-']) || has_output)
+        };
+        let is_open = argv.iter().flat_map(|word| word.values.iter().flatten()).any(is_open);
+        let takes_any_word = program.harmless && program.operands == [Operand::None];
+        usage.only_reads &= !argv[0].text.contains('/')
+            && (hidden.is_none() || takes_any_word)
+            && match fed {
+                None => program.harmless || !is_open,
+                Some(Naming::Found(_) | Naming::Among(_)) => program.harmless,
+                Some(_) => takes_any_word,
+            };
+        let why = match name {
+            _ if fed.is_some() && !usage.only_reads => Some("is given its arguments at run time"),
+            "git" if argv.iter().any(|word| word.text.starts_with("alias.")) => Some("is given an alias"),
+            "alias" | "shopt" | "setopt" if argv.len() > 1 => Some("changes how later words are read"),
+            _ => None,
+        };
+        why.inspect(|why| self.mark_unsure(&format!("`{name}` {why}")));
     }
 
     fn enter(&mut self, folder: Option<&Word>) {
         let Some([Value { text, kind: kind @ (Kind::Text | Kind::Fresh) }]) =
             folder.and_then(|word| word.values.as_deref())
         else {
-            (self.folder.certain, self.line.only_reads) = (false, false);
+            self.folder.certain = false;
             return self.mark_unsure("the folder that it changes to is known only at run time");
         };
         self.folder.path = resolve(&self.folder.path, text);
         self.folder.certain = *kind == Kind::Text && (self.folder.certain || text.starts_with('/'));
     }
 
+    /// Follows what runs on another machine or in a container. The shell there may be of any kind,
+    /// so a script that does not parse is passed over.
+    fn elsewhere(&mut self, runs: Runs) -> Option<()> {
+        let was_elsewhere = mem::replace(&mut self.is_elsewhere, true);
+        let (writes, mentions) = (mem::take(&mut self.line.writes), self.line.mentions.len());
+        if !matches!(runs, Runs::Stdin(_)) || self.stdin.text.is_some() {
+            let _ = self.follow(runs);
+        }
+        (self.is_elsewhere, self.line.writes) = (was_elsewhere, writes);
+        self.line.mentions.truncate(mentions);
+        Some(())
+    }
+
     fn follow(&mut self, runs: Runs) -> Option<()> {
         let (language, code) = match runs {
-            Runs::Command { argv, folder } => {
-                if folder.is_some() {
-                    self.enter(folder.as_ref());
-                }
-                return self.nested(|walker| walker.run(argv));
+            Runs::Command(argv) => return self.nested(|walker| walker.run(&argv)),
+            Runs::Module(argv) => {
+                let arguments = Arguments::read(&self.programs, &argv);
+                return self.note_invocations(&argv, &arguments, &Usage::default());
             }
-            Runs::Elsewhere(code) => {
-                let outside = (
-                    mem::replace(&mut self.is_elsewhere, true),
-                    mem::take(&mut self.line.writes),
-                    self.line.mentions.len(),
-                );
-                // The other side's shell may be of any kind, so a script that does not parse is passed over.
-                let code = code.or(self.stdin.text.take()).unwrap_or_default();
-                let _ = self.script(&code);
-                (self.is_elsewhere, self.line.writes) = (outside.0, outside.1);
-                self.line.mentions.truncate(outside.2);
-                return Some(());
-            }
-            Runs::Module(argv) => return self.note_invocations(argv, &Usage::default()),
             Runs::File(file) => {
                 if !file.substitutions.is_empty() {
                     self.mark_unsure(PIPED_CODE);
                 }
-                self.note_code_from(file.substitutions.clone());
+                self.note_code_from(file.substitutions);
                 return Some(());
             }
             Runs::Code(language, words) => {
-                for word in &words {
-                    self.note_code_from(word.substitutions.clone());
-                }
-                (language, Some(words.into_iter().map(|word| word.text).join(" ")))
+                words.iter().for_each(|word| self.note_code_from(word.substitutions.clone()));
+                let words = words.into_iter().map(|word| word.text).filter(|it| it != ":::").collect_vec();
+                // Whoever writes `watch sh -c '…'` means the quotes to hold.
+                let is_quoted = words.len() > 2 && words[1] == "-c";
+                (language, Some(if is_quoted { shell_line(&words) } else { words.join(" ") }))
             }
             Runs::Stdin(language) => {
                 let input = mem::take(&mut self.stdin);
@@ -182,6 +222,7 @@ impl Walker {
                     (language, &input.text, self.line.invocations.last_mut())
                 {
                     last.words.extend(["-c".to_owned(), code.clone()]);
+                    last.spelling.options.extend(["-c".to_owned(), format!("-c={code}")]);
                 }
                 (language, input.text)
             }
@@ -196,4 +237,17 @@ impl Walker {
             }
         }
     }
+}
+
+/// Whether a filter in a pipe prints only whole lines of its input.
+fn keeps_lines(arguments: &Arguments) -> bool {
+    let has_no_file = arguments.operands.len() == usize::from(arguments.name == "grep");
+    let is_plain = |name: &str| lists("-n -v -E -F -i -u", name) || name[1..].parse::<u8>().is_ok();
+    let numbers_lines = arguments.name == "grep" && arguments.has("-n");
+    has_no_file && !numbers_lines && arguments.options.iter().all(|option| is_plain(&option.name))
+}
+
+/// What is left of these names after such a filter.
+fn narrowed(names: &Naming) -> Option<Naming> {
+    matches!(names, Naming::Found(_) | Naming::Among(_)).then(|| names.clone())
 }

@@ -1,15 +1,14 @@
-//! Adds a command's files to the line, as paths from the folder that it runs in.
+//! Adds a command and its files to the line, with paths from the folder that it runs in.
 
 use std::path::{Path, PathBuf};
 
 use super::Walker;
-use crate::facts::line::programs::{Found, Naming, Usage};
+use crate::event::{Effect, Invocation};
 use crate::facts::line::variables::{Kind, Value};
-use crate::facts::line::word::Word;
-use crate::facts::line::{Effect, FRESH, Invocation, Target, limits, resolve};
-
-/// Where `find` and `xargs` put a file's name.
-pub const PLACEHOLDER: &str = "{}";
+use crate::facts::line::{FRESH, PLACEHOLDER, Target, Touch, Word, limits, resolve};
+use crate::facts::made;
+use crate::facts::options::Arguments;
+use crate::facts::usage::{Found, Naming, Usage};
 
 /// To write there changes no file.
 pub fn is_stream(path: &Path) -> bool {
@@ -18,120 +17,162 @@ pub fn is_stream(path: &Path) -> bool {
         .any(|stream| path.starts_with(stream))
 }
 
+/// Whether a word names what a tool can make again, in whatever folder it is.
+fn is_no_work(word: &Word) -> bool {
+    let last = word.text.trim_end_matches(['/', '*']).rsplit('/').next().unwrap_or_default();
+    (word.text.starts_with("/tmp/") && !word.text.contains("..")) || made::is_usually_made(last)
+}
+
 impl Walker {
     /// Notes one form of the command for each value that a followed variable can have.
-    pub(super) fn note_invocations(&mut self, argv: &[Word], usage: &Usage) -> Option<()> {
-        let is_known =
-            (self.folder.certain || self.folder.path.starts_with(FRESH)) && !self.is_elsewhere;
-        let folder = is_known.then(|| Self::entered(&self.folder.path, usage));
-        let folder = folder.filter(|_| usage.folders.iter().all(|word| word.values.is_some()));
-        let forms = argv
-            .iter()
-            .filter_map(|word| word.values.as_ref())
-            .map(Vec::len)
-            .max()
-            .unwrap_or(1)
-            .max(1);
-        for form in 0..forms {
-            let value =
-                |word: &Word| Some(word.values.as_ref()?.iter().cycle().nth(form)?.text.clone());
+    pub(super) fn note_invocations(
+        &mut self,
+        argv: &[Word],
+        arguments: &Arguments,
+        usage: &Usage,
+    ) -> Option<()> {
+        let folder = self.is_in_a_known_folder(usage).then(|| self.entered(usage));
+        let is_fixed = argv.iter().all(|word| !word.unknown && !word.glob);
+        let lead = if arguments.name.starts_with("git ") { arguments.lead } else { 0 };
+        let forms = argv.iter().filter_map(|word| word.values.as_ref()).map(Vec::len).max();
+        for form in 0..forms.unwrap_or(1).max(1) {
+            let value = |word: &Word| Some(word.values.as_ref()?.iter().cycle().nth(form)?.text.clone());
             let words: Vec<String> =
                 argv.iter().map(|word| value(word).unwrap_or_else(|| word.text.clone())).collect();
             self.spend(if form == 0 { 0 } else { words.iter().map(String::len).sum() })?;
-            self.line.invocations.push(Invocation {
-                words,
-                folder: folder.clone(),
-                lead: usage.lead,
-            });
+            let spelling = if argv.iter().any(|word| word.unknown) {
+                let argv: Vec<Word> = words.iter().map(|word| Word::literal(word)).collect();
+                Arguments::read(&self.programs, &argv).spelling
+            } else {
+                arguments.spelling.clone()
+            };
+            let only_reads = usage.only_reads
+                && folder.is_some()
+                && usage.files.iter().all(|(effect, _)| !effect.writes());
+            let folder = folder.clone();
+            self.line.invocations.push(Invocation { words, folder, lead, spelling, only_reads, is_fixed });
         }
         Some(())
     }
 
-    fn entered(cwd: &Path, usage: &Usage) -> PathBuf {
-        let texts = usage.folders.iter().filter_map(|word| word.values.as_ref()?.first());
-        texts.fold(cwd.to_owned(), |folder, value| resolve(&folder, &value.text))
+    fn is_in_a_known_folder(&self, usage: &Usage) -> bool {
+        (self.folder.certain || self.folder.path.starts_with(FRESH))
+            && !(self.is_elsewhere || usage.has_other_folder)
+            && usage.folders.iter().all(|word| word.values.as_ref().is_some_and(|it| it.len() == 1))
     }
 
-    /// `fed` are the files whose names the command is given by `find`.
-    pub(super) fn note_files(&mut self, usage: Usage, fed: Option<&Found>) {
-        let folder = Self::entered(&self.folder.path, &usage);
-        for (effect, naming) in usage.files {
-            let naming = match (naming, fed) {
-                (Naming::File(word) | Naming::IfItExists(word), Some(found))
-                    if word.text == PLACEHOLDER =>
-                {
-                    Naming::Found(found.clone())
-                }
-                (Naming::File(word), None) if word.text == PLACEHOLDER => continue,
-                (naming, _) => naming,
+    pub(super) fn entered(&self, usage: &Usage) -> PathBuf {
+        let texts = usage.folders.iter().filter_map(|word| word.values.as_ref()?.first());
+        texts.fold(self.folder.path.clone(), |folder, value| resolve(&folder, &value.text))
+    }
+
+    /// `fed` are the files whose names the command is given by `find` or `xargs`.
+    pub(super) fn note_files(&mut self, usage: &mut Usage, fed: Option<&Naming>) {
+        let place = (&*self.entered(usage), self.is_in_a_known_folder(usage));
+        let command = self.line.invocations.len().checked_sub(1);
+        for (effect, naming) in std::mem::take(&mut usage.files) {
+            let naming = match (&naming, fed) {
+                (Naming::File(word) | Naming::IfItExists(word), Some(fed)) if word.text == PLACEHOLDER => fed,
+                _ => &naming,
             };
-            self.note_naming(effect, &naming, &folder);
+            self.note_naming(effect, naming, place, command);
         }
     }
 
-    pub(super) fn note_naming(&mut self, effect: Effect, naming: &Naming, folder: &Path) {
+    /// `is_known` says whether `folder` is certain, or only the last one that could be told.
+    pub(super) fn note_naming(
+        &mut self,
+        effect: Effect,
+        naming: &Naming,
+        (folder, is_known): (&Path, bool),
+        command: Option<usize>,
+    ) {
+        let is_told = |word: &Word| {
+            word.texts().is_some() && (is_known || (word.text.starts_with('/') && !self.is_elsewhere))
+        };
+        let is_unknown = match naming {
+            Naming::File(word) | Naming::Copy(_, word, _) | Naming::Surplus(_, word, _) => {
+                !is_told(word) && !is_no_work(word) && !is_stream(word.text.as_ref())
+            }
+            Naming::Found(Found { folders, globs, .. }) => {
+                !folders.iter().all(is_told) && !globs.iter().all(|glob| made::is_usually_made(glob))
+            }
+            Naming::Git(_) => !is_known,
+            Naming::Patch(None) => self.stdin.text.is_none() && self.stdin.file.is_none(),
+            _ => matches!(naming, Naming::Among(_) | Naming::Unknown),
+        };
+        let mut touched: Vec<(Effect, Target)> = Vec::new();
+        if !self.is_elsewhere {
+            touched.extend(self.targets(effect, naming, folder).into_iter().map(|it| (effect, it)));
+        }
+        let effect = match naming {
+            Naming::Git(step) if step.destroys() => Effect::Overwrite,
+            _ => effect,
+        };
+        // What goes on another machine is worth a word only if it is a whole tree.
+        if is_unknown && effect.writes() && (!self.is_elsewhere || effect == Effect::DeleteTree) {
+            let is_below = matches!(naming, Naming::Among(_)) && is_known;
+            touched.push((effect, Target::Unknown { folder: folder.to_owned(), is_below }));
+        }
+        if self.line.touched.len() >= limits::MAX_MENTIONS {
+            return self.mark_unsure("it has too many words that may be files");
+        }
+        let touched = touched.into_iter().map(|(effect, target)| Touch { effect, target, command });
+        self.line.touched.extend(touched);
+    }
+
+    fn targets(&mut self, effect: Effect, naming: &Naming, folder: &Path) -> Vec<Target> {
         let paths = |word: &Word| -> Vec<(PathBuf, Kind)> {
-            let values = word.values.iter().flatten().filter(|value| {
-                !value.text.is_empty() && value.text.len() <= super::MAX_PATH_BYTES
+            let values = word.values.iter().flatten().filter(|Value { text, .. }| {
+                !text.is_empty() && text.len() <= super::MAX_PATH_BYTES && !text.contains(PLACEHOLDER)
             });
             let paths = values.map(|Value { text, kind }| (resolve(folder, text), *kind));
             paths.filter(|(path, _)| !path.starts_with(FRESH) && !is_stream(path)).collect()
         };
-        let file =
-            |(path, kind)| if kind == Kind::Glob { Target::Glob(path) } else { Target::File(path) };
-        let patch = |text| Target::Patch { folder: folder.to_owned(), text };
-        let targets: Vec<Target> = match naming {
-            Naming::File(word) => paths(word).into_iter().map(file).collect(),
-            Naming::IfItExists(word) => {
-                let maybe = |(path, kind)| {
-                    if kind == Kind::Glob { Target::Glob(path) } else { Target::IfItExists(path) }
-                };
-                paths(word).into_iter().map(maybe).collect()
+        let files = |word: &Word, plain: fn(PathBuf) -> Target| {
+            let file = |(path, kind)| if kind == Kind::Glob { Target::Glob(path) } else { plain(path) };
+            let mut targets: Vec<Target> = paths(word).into_iter().map(file).collect();
+            // After a link, `..` leads elsewhere than its text says.
+            if word.text.split('/').skip_while(|part| *part == "..").any(|part| part == "..") {
+                targets.push(Target::Climbing(folder.join(&word.text)));
             }
-            Naming::Found(Found { folders, globs }) => folders
-                .iter()
-                .flat_map(paths)
-                .map(|(folder, _)| Target::Below { folder, globs: globs.clone() })
-                .collect(),
-            Naming::InRepository(inside) => {
-                vec![Target::InRepository { folder: folder.to_owned(), path: inside.clone() }]
+            targets
+        };
+        let (folder, patch) = (folder.to_owned(), |text| Target::Patch { folder: folder.to_owned(), text });
+        match naming {
+            Naming::File(word) => files(word, Target::File),
+            Naming::IfItExists(word) => files(word, Target::IfItExists),
+            Naming::Found(Found { folders, globs, is_shallow }) => {
+                let below = |(folder, _)| Target::Below { folder, globs: globs.clone(), is_shallow: *is_shallow };
+                folders.iter().flat_map(paths).map(below).collect()
             }
-            Naming::Copy(from, to, destination) => {
-                let sources = paths(from).into_iter().map(|source| Some(Box::new(file(source))));
-                let mut sources: Vec<_> = sources.collect();
+            Naming::Among(folders) if !effect.writes() => {
+                folders.iter().flat_map(|word| files(word, Target::IfItExists)).collect()
+            }
+            Naming::Among(_) | Naming::Unknown => Vec::new(),
+            Naming::Listed(list) => {
+                let listed = |(list, _)| Target::Listed { folder: folder.clone(), list };
+                paths(list).into_iter().map(listed).collect()
+            }
+            Naming::InRepository(path) => vec![Target::InRepository { folder, path: path.clone() }],
+            Naming::Copy(from, to, destination) | Naming::Surplus(from, to, destination) => {
+                let mut sources: Vec<_> = files(from, Target::File).into_iter().map(Box::new).map(Some).collect();
                 sources.extend(sources.is_empty().then_some(None));
+                let (destination, is_surplus) = (*destination, matches!(naming, Naming::Surplus(..)));
                 let pairs = itertools::iproduct!(sources, paths(to));
-                pairs
-                    .map(|(from, (to, _))| Target::Copy { from, to, destination: *destination })
-                    .collect()
+                pairs.map(|(from, (to, _))| Target::Copy { from, to, destination, is_surplus }).collect()
             }
             Naming::PatchText(text) => vec![patch(Ok(text.clone()))],
-            Naming::Patch(file) => {
-                match (file.as_ref().or(self.stdin.file.as_ref()), &self.stdin.text) {
-                    (Some(file), _) => {
-                        paths(file).into_iter().map(|(path, _)| patch(Err(path))).collect()
-                    }
-                    (None, Some(text)) => vec![patch(Ok(text.clone()))],
-                    (None, None) => {
-                        return self.mark_unsure("it applies a patch that another command prints");
-                    }
+            Naming::Patch(file) => match (file.as_ref().or(self.stdin.file.as_ref()), &self.stdin.text) {
+                (Some(file), _) => paths(file).into_iter().map(|(path, _)| patch(Err(path))).collect(),
+                (None, Some(text)) => vec![patch(Ok(text.clone()))],
+                (None, None) => {
+                    self.mark_unsure("it applies a patch that another command prints");
+                    Vec::new()
                 }
-            }
-        };
-        self.line.only_reads &= effect == Effect::Read
-            || targets.is_empty()
-                && matches!(naming, Naming::File(word) if !word.unknown && is_stream(&resolve(folder, &word.text)));
-        if self.line.touched.len() >= limits::MAX_MENTIONS {
-            return self.mark_unsure("it has too many words that may be files");
-        }
-        self.line.touched.extend(
-            targets.into_iter().filter(|_| !self.is_elsewhere).map(|target| (effect, target)),
-        );
-        // After a link, `..` leads elsewhere than its text says.
-        if let Naming::File(word) | Naming::IfItExists(word) = naming
-            && word.text.split('/').skip_while(|part| *part == "..").any(|part| part == "..")
-        {
-            self.line.touched.push((effect, Target::Climbing(folder.join(&word.text))));
+            },
+            Naming::Git(_) if folder.starts_with(FRESH) => Vec::new(),
+            Naming::Git(step) => vec![Target::Git { folder, step: step.clone() }],
         }
     }
 }

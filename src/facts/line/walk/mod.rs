@@ -13,10 +13,12 @@ use brush_parser::ast::{
     IoFileRedirectTarget, IoRedirect,
 };
 
-use super::programs::{Found, Naming};
 use super::variables::{Kind, MAX_VALUES, Value, Variables};
 use super::word::Word;
-use super::{Effect, Mention, ParsedLine, limits, parse, resolve};
+use super::{Mention, ParsedLine, Start, limits, parse, resolve};
+use crate::event::Effect;
+use crate::facts::programs::Programs;
+use crate::facts::usage::Naming;
 
 /// No system takes a longer path.
 const MAX_PATH_BYTES: usize = 4096;
@@ -26,8 +28,8 @@ const MAX_PATH_BYTES: usize = 4096;
 struct Stdin {
     text: Option<String>,
     file: Option<Word>,
-    /// It is the names that `find` prints.
-    names: Option<Found>,
+    /// It is nothing but the names of these files.
+    names: Option<Naming>,
     /// The commands that make it, by their place in the line.
     from: Range<usize>,
 }
@@ -51,8 +53,9 @@ pub struct Walker {
     /// How many words so far have an expansion left as written.
     pub(super) unknown_words: usize,
     /// The files whose names the last command printed, and those that the next one is given.
-    found: Option<Found>,
-    fed: Option<Found>,
+    names: Option<Naming>,
+    fed: Option<Naming>,
+    programs: Programs,
     /// The commands run on another machine or in a container.
     is_elsewhere: bool,
     depth: usize,
@@ -61,11 +64,12 @@ pub struct Walker {
 }
 
 impl Walker {
-    pub fn new(cwd: PathBuf, home: Option<PathBuf>, tmpdir: Option<&str>) -> Self {
-        let tmpdir = tmpdir.map(|folder| ("TMPDIR".to_owned(), Value::one(folder, Kind::Text)));
+    pub fn new(Start { cwd, home, tmpdir, programs }: Start) -> Self {
+        let tmpdir = tmpdir.map(|folder| ("TMPDIR".to_owned(), Value::one(&folder, Kind::Text)));
         Self {
-            line: ParsedLine { only_reads: true, ..ParsedLine::default() },
-            found: None,
+            line: ParsedLine::default(),
+programs,
+names: None,
             fed: None,
             is_elsewhere: false,
             folder: Cwd { path: cwd, certain: true },
@@ -115,9 +119,9 @@ impl Walker {
         self.line.unsure.get_or_insert_with(|| why.to_owned());
     }
 
-    /// The line sets or computes something, so that its words do not say all.
+    /// The line sets or computes something that cannot be followed.
     pub(super) fn note_computed(&mut self) {
-        (self.line.dynamic, self.line.only_reads) = (true, false);
+        (self.line.dynamic, self.line.has_hidden_state) = (true, true);
     }
 
     fn mark_word_unsure(&mut self, word: &Word) {
@@ -169,7 +173,7 @@ impl Walker {
         let first = self.line.commands.len();
         for command in &pipeline.seq {
             self.subshell(|walker| walker.command(command))?;
-            let (text, names) = (self.stdout.clone(), self.found.take());
+            let (text, names) = (self.stdout.clone(), self.names.take());
             self.stdin = Stdin { text, names, file: None, from: first..self.line.commands.len() };
         }
         self.stdin = outer;
@@ -179,13 +183,13 @@ impl Walker {
     fn command(&mut self, command: &ast::Command) -> Option<()> {
         let outer = self.stdin.clone();
         self.spend(outer.text.as_ref().map_or(0, String::len))?;
-        (self.stdout, self.found) = (None, None);
+        (self.stdout, self.names) = (None, None);
         match command {
             ast::Command::Simple(simple) => self.simple(simple)?,
             ast::Command::Compound(compound, redirects) => {
                 self.redirects(redirects.as_ref())?;
                 self.compound(compound)?;
-                self.found = None;
+                self.names = None;
             }
             ast::Command::Function(function) => {
                 self.note_computed();
@@ -205,13 +209,10 @@ impl Walker {
     }
 
     fn compound(&mut self, compound: &CompoundCommand) -> Option<()> {
-        if !matches!(
-            compound,
-            CompoundCommand::BraceGroup(_)
-                | CompoundCommand::Subshell(_)
-                | CompoundCommand::IfClause(_)
-        ) {
-            self.note_computed();
+        match compound {
+            CompoundCommand::BraceGroup(_) | CompoundCommand::Subshell(_) | CompoundCommand::IfClause(_) => {}
+            CompoundCommand::ForClause(_) => self.line.dynamic = true,
+            _ => self.note_computed(),
         }
         match compound {
             CompoundCommand::BraceGroup(group) => self.list(&group.list),
@@ -286,9 +287,11 @@ impl Walker {
 
     fn simple(&mut self, simple: &ast::SimpleCommand) -> Option<()> {
         let (mut argv, mut for_this_command) = (Vec::new(), Vec::new());
+        let first = self.line.touched.len();
         for item in simple.prefix.iter().flat_map(|prefix| &prefix.0) {
             if let Item::AssignmentWord(_, assignment) = item {
-                self.note_computed();
+                self.line.dynamic = true;
+                self.line.has_hidden_state |= simple.word_or_name.is_some();
                 let word = self.word(&assignment.value)?;
                 if simple.word_or_name.is_none() {
                     self.assign(&word, true);
@@ -309,7 +312,22 @@ impl Walker {
         for word in &for_this_command {
             self.assign(word, false);
         }
+        self.weigh_redirects(&argv, first);
         self.run(&argv)
+    }
+
+    /// Corrects what has been noted of a command's redirects and substitutions, from `first` on.
+    fn weigh_redirects(&mut self, argv: &[Word], first: usize) {
+        let (name, touched) = (argv.first().map_or("", |word| &word.text), &mut self.line.touched[first..]);
+        // A heredoc that `cat` writes is an edit, and what `export` is given is shown to nobody.
+        let (from, to) = match name {
+            "cat" if argv.len() == 1 && self.stdin.text.is_some() => (Effect::Overwrite, Effect::Write),
+            "export" if argv.len() > 1 && touched.iter().all(|touch| !touch.effect.writes()) => {
+                (Effect::Read, Effect::Name)
+            }
+            _ => return,
+        };
+        touched.iter_mut().filter(|touch| touch.effect == from).for_each(|touch| touch.effect = to);
     }
 
     fn note_assignment(&mut self, assignment: &str) {
@@ -341,7 +359,7 @@ impl Walker {
     }
 
     fn process_substitution(&mut self, subshell: &ast::SubshellCommand) -> Option<Range<usize>> {
-        self.note_computed();
+        self.line.dynamic = true;
         let first = self.line.commands.len();
         self.subshell(|walker| walker.nested(|walker| walker.list(&subshell.list)))?;
         Some(first..self.line.commands.len())
@@ -359,17 +377,24 @@ impl Walker {
             }
             IoRedirect::HereDocument(_, here) => Word::literal(&here.doc.value),
             IoRedirect::HereString(_, word) => self.word(&word.value)?,
-            IoRedirect::OutputAndError(target, _) => return self.redirect_file(target, true),
+            IoRedirect::OutputAndError(target, appends) => {
+ return self.redirect_file(target, if *appends { Effect::Write } else { Effect::Overwrite });
+ }
             IoRedirect::File(_, kind, target) => {
-                let writes =
-                    !matches!(kind, IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput);
+                let effect = match kind {
+                    IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput => Effect::Read,
+                    IoFileRedirectKind::Append | IoFileRedirectKind::ReadAndWrite => Effect::Write,
+                    _ => Effect::Overwrite,
+                };
+                let writes = effect.writes();
                 return match target {
                     IoFileRedirectTarget::Fd(_) => Some(()),
                     IoFileRedirectTarget::Duplicate(word) if is_descriptor(&word.value) => Some(()),
                     IoFileRedirectTarget::Filename(word)
-                    | IoFileRedirectTarget::Duplicate(word) => self.redirect_file(word, writes),
+                    | IoFileRedirectTarget::Duplicate(word) => self.redirect_file(word, effect),
                     IoFileRedirectTarget::ProcessSubstitution(_, subshell) => {
                         let from = self.process_substitution(subshell)?;
+                        self.line.has_hidden_state |= writes;
                         if !writes {
                             self.stdin =
                                 Stdin { text: self.stdout.take(), from, ..Stdin::default() };
@@ -383,13 +408,14 @@ impl Walker {
         Some(())
     }
 
-    fn redirect_file(&mut self, target: &ast::Word, writes: bool) -> Option<()> {
+    fn redirect_file(&mut self, target: &ast::Word, effect: Effect) -> Option<()> {
         let word = self.word(&target.value)?;
-        let (effect, folder) =
-            (if writes { Effect::Write } else { Effect::Read }, self.folder.path.clone());
-        self.note_naming(effect, &Naming::File(word.clone()), &folder);
+        let (writes, folder) = (effect.writes(), self.folder.path.clone());
+        let is_known = (self.folder.certain || folder.starts_with(super::FRESH)) && !self.is_elsewhere;
+        self.note_naming(effect, &Naming::File(word.clone()), (&folder, is_known), None);
         if !writes {
-            self.stdin = Stdin { file: Some(word.clone()), ..Stdin::default() };
+            let names = Some(Naming::Listed(word.clone()));
+self.stdin = Stdin { file: Some(word.clone()), names, ..Stdin::default() };
         }
         let told = !word.unknown && (self.folder.certain || word.text.starts_with('/'));
         let path = resolve(&self.folder.path, &word.text);

@@ -1,0 +1,69 @@
+//! Where a path lies: in the project, in scratch space, or elsewhere.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::made;
+use crate::config::{Env, Repository};
+use crate::os::real_paths::RealPaths;
+use crate::text::Names;
+
+const TEMPORARY: Names = "/tmp /var/tmp /private/tmp /private/var/tmp /private/var/folders /dev/shm";
+/// Package managers and build tools fill these again.
+const SYSTEM_CACHES: Names = "/var/cache /var/lib/apt/lists";
+const HOME_CACHES: Names = ".npm .m2/repository .gradle/caches .cargo/registry .cargo/git go/pkg/mod \
+    .bun/install/cache .pnpm-store .local/share/pnpm/store .nuget/packages Library/Caches \
+    Library/Developer/Xcode/DerivedData AppData/Local/Temp";
+
+/// Its methods take real paths, which `real` gives.
+pub struct Places<'a> {
+    pub env: &'a Env,
+    pub project: &'a Path,
+    pub real: RealPaths,
+    home: OnceCell<Option<PathBuf>>,
+    /// Whether each folder that was asked about is in another worktree of the project.
+    in_a_worktree: RefCell<HashMap<PathBuf, bool>>,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(env: &'a Env, project: &'a Path) -> Self {
+        let (real, home, in_a_worktree) = Default::default();
+        Self { env, project, real, home, in_a_worktree }
+    }
+
+    fn home(&self) -> Option<&Path> {
+        self.home.get_or_init(|| Some(self.real.of(self.env.home().ok()?))).as_deref()
+    }
+
+    /// The repository's other worktrees count. The home folder is no project.
+    pub fn is_in_the_project(&self, path: &Path) -> bool {
+        if path.starts_with(self.project) {
+            return !self.home().is_some_and(|home| home.starts_with(self.project));
+        }
+        let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
+        *self.in_a_worktree.borrow_mut().entry(folder.to_owned()).or_insert_with(|| {
+            Repository::of_project(self.env, folder)
+                .is_some_and(|it| it.identity == Repository::identity_of(self.env, self.project))
+        })
+    }
+
+    /// Whether it is outside the project, in a temporary folder or a cache.
+    pub fn is_scratch(&self, path: &Path) -> bool {
+        let in_home = self.home().and_then(|home| path.strip_prefix(home).ok());
+        let holds_home = |folder: &Path| self.home().is_some_and(|home| home.starts_with(folder));
+        let is_in = |folder: &Path| {
+            path.strip_prefix(folder).is_ok_and(|rest| rest != "" && rest != "*")
+                && !(holds_home(folder) && (in_home.is_some() || holds_home(path)))
+        };
+        let own = ["TMPDIR", "TEMP"].into_iter().filter_map(|name| self.env.var(name));
+        let mut own = own.map(|folder| self.real.of(folder.as_ref())).filter(|it| it.has_root());
+        let is_among = |names: Names, path: &Path| names.split(' ').any(|it| path.starts_with(it));
+        let is_scratch = TEMPORARY.split(' ').any(|folder| is_in(folder.as_ref()))
+            || own.any(|folder| is_in(&folder))
+            || is_among(SYSTEM_CACHES, path)
+            || in_home.is_some_and(|rest| is_among(HOME_CACHES, rest))
+            || in_home.unwrap_or(path).iter().any(|it| made::is_made_folder(&it.to_string_lossy()));
+        is_scratch && !self.project.starts_with(path) && !self.is_in_the_project(path)
+    }
+}

@@ -1,0 +1,254 @@
+//! What one command does with the files and commands in its arguments.
+
+use super::line::{Destination, Word};
+use super::options::{Arguments, Given};
+use super::programs::{Kind, Language, Operand, Special};
+use super::special::{self, git::Step};
+use crate::event::Effect;
+
+/// The files below some folders whose names fit one of some globs.
+#[derive(Debug, Clone)]
+pub struct Found {
+    pub folders: Vec<Word>,
+    pub globs: Vec<String>,
+    /// Only those right in the folders.
+    pub is_shallow: bool,
+}
+
+/// How a command names files.
+#[derive(Debug, Clone)]
+pub enum Naming {
+    File(Word),
+    IfItExists(Word),
+    Found(Found),
+    /// Those that this file lists, one a line.
+    Listed(Word),
+    /// Some of those below these folders.
+    Among(Vec<Word>),
+    Unknown,
+    /// With its path from the top of the repository.
+    InRepository(String),
+    /// The copy of the first at the second, or in it.
+    Copy(Word, Word, Destination),
+    /// Those that the place of such a copy has, and its source has not.
+    Surplus(Word, Word, Destination),
+    /// The files in a patch, which is in this file or else on stdin.
+    Patch(Option<Word>),
+    PatchText(String),
+    Git(Step),
+}
+
+/// What a command runs besides itself.
+pub enum Runs {
+    Command(Vec<Word>),
+    /// Python's `-m`, as in `python -m pip install`.
+    Module(Vec<Word>),
+    /// Words that are joined and read as code.
+    Code(Language, Vec<Word>),
+    /// Code in the file that a word names, which may be `<(…)`.
+    File(Word),
+    Stdin(Language),
+}
+
+#[derive(Default)]
+pub struct Usage {
+    pub files: Vec<(Effect, Naming)>,
+    /// It changes to these folders first.
+    pub folders: Vec<Word>,
+    /// It works in a folder that its words do not tell.
+    pub has_other_folder: bool,
+    pub runs: Vec<Runs>,
+    /// That of what it runs aside.
+    pub only_reads: bool,
+    /// The files whose names are all that it prints, and those that it gives to what it runs.
+    pub prints: Option<Naming>,
+    pub feeds: Option<Naming>,
+}
+
+pub fn or_here(mut folders: Vec<Word>) -> Vec<Word> {
+    folders.extend(folders.is_empty().then(|| Word::literal(".")));
+    folders
+}
+
+impl Usage {
+    pub fn of(arguments: &Arguments) -> Self {
+        let program = &arguments.program;
+        let mut usage = Self { only_reads: program.only_reads, ..Self::default() };
+        if arguments.special != Some(Special::Find) {
+            usage.only_reads &= arguments.is_exact;
+            arguments.options.iter().for_each(|option| usage.take_option(arguments, option));
+            usage.take_operands(arguments);
+            usage.take_commands(arguments);
+        }
+        special::refine(arguments, &mut usage);
+        usage
+    }
+
+    pub fn add(&mut self, effect: Effect, word: &Word) {
+        if word.text != "-" {
+            self.files.push((effect, Naming::File(word.clone())));
+        }
+    }
+
+    fn may_read(&mut self, word: &Word) {
+        self.files.push((Effect::Read, Naming::IfItExists(word.clone())));
+    }
+
+    fn take_option(&mut self, arguments: &Arguments, Given { kind, value, .. }: &Given) {
+        use Kind::{Acts, InPlace, InPlaceSuffix, List, Mirrors, Removes, Uploads};
+        let acts = [Acts, InPlace, InPlaceSuffix, List, Mirrors, Removes, Uploads];
+        self.only_reads &= !kind.is_some_and(|kind| acts.contains(&kind));
+        let Some(value) = value else { return };
+        match kind {
+            None if arguments.program.operands == [Operand::MayRead] => self.may_read(value),
+            Some(Kind::Names) => self.add(Effect::Name, value),
+            Some(Kind::Reads | Kind::PatternFile | Kind::PairReads) => self.add(Effect::Read, value),
+            Some(Kind::Writes) => self.add(Effect::Write, value),
+            Some(Kind::Overwrites) => self.add(overwriting(arguments), value),
+            Some(Kind::Folder) => self.folders.push(value.clone()),
+            Some(Uploads) => {
+                let text = &value.text;
+                let file = text.strip_prefix('@').or_else(|| Some(text.split_once("=@")?.1));
+                file.inspect(|file| self.add(Effect::Read, &value.ending(file)));
+            }
+            _ => {}
+        }
+    }
+
+    fn take_operands(&mut self, arguments: &Arguments) {
+        let (program, only_lists) = (&arguments.program, arguments.only_lists());
+        let is_in_place = arguments.has_any(&[Kind::InPlace, Kind::InPlaceSuffix]);
+        let takes_folders = !program.options.contains_key(&Kind::Recursive)
+            || arguments.has_any(&[Kind::Recursive])
+            || arguments.operands.iter().any(|word| word.may_split && word.values.is_none());
+        let deletion = if takes_folders { Effect::DeleteTree } else { Effect::Delete };
+        let mut named = Vec::new();
+        for (place, word) in arguments.operands.iter().enumerate() {
+            let kind = arguments.operand_kind(place);
+            named.extend((!matches!(kind, Operand::Pattern | Operand::None)).then(|| word.clone()));
+            match kind {
+                Operand::Acts => self.only_reads &= only_lists,
+                // Without code in an option, the first operand is the script's file.
+                Operand::Pattern if program.language.is_some() => self.may_read(word),
+                Operand::None | Operand::Pattern | Operand::CommandAfterDashes => {}
+                Operand::Names => self.add(Effect::Name, word),
+                _ if only_lists => self.add(Effect::Name, word),
+                _ if program.language.is_some() && arguments.has_any(&[Kind::OperandIsCode]) => {}
+                Operand::Reads | Operand::MayRead if is_in_place => self.add(Effect::Write, word),
+                Operand::Reads => self.add(Effect::Read, word),
+                Operand::MayRead => {
+                    self.may_read(word);
+                    // As in `if=FILE` and `field=@FILE`.
+                    let file = word.text.split_once(['=', '@']).map(|(_, file)| file);
+                    file.inspect(|file| self.may_read(&word.ending(file.trim_start_matches('@'))));
+                }
+                Operand::Writes | Operand::Overwrites if arguments.has_any(&[Kind::Removes]) => {
+                    self.add(Effect::Delete, word);
+                }
+                Operand::Writes => self.add(Effect::Write, word),
+                Operand::Overwrites => self.add(overwriting(arguments), word),
+                Operand::Deletes => self.add(deletion, word),
+                _ => {}
+            }
+        }
+        let globs: Vec<String> = arguments.values(Kind::Globs).map(|it| it.text.clone()).collect();
+        let kind = program.operands[0];
+        if program.prints_names || arguments.has_any(&[Kind::PrintsNames]) {
+            self.prints = Some(Naming::Among(or_here(named)));
+        } else if !globs.is_empty() && !only_lists {
+            let found = Found { folders: or_here(named), globs, is_shallow: false };
+            self.files.push((Effect::Read, Naming::Found(found)));
+        } else if matches!(kind, Operand::Copies | Operand::Moves | Operand::Links) && !only_lists {
+            self.take_copies(arguments, kind);
+        }
+    }
+
+    fn take_copies(&mut self, arguments: &Arguments, kind: Operand) {
+        let (mut sources, here) = (arguments.operands.iter().collect::<Vec<_>>(), Word::literal("."));
+        let folder = arguments.values(Kind::Into).last();
+        let lone = (sources.len() == 1 && kind == Operand::Links).then_some(&here);
+        let Some(to) = folder.or(lone).or_else(|| sources.pop()) else { return };
+        let is_remote = |word: &Word| {
+            arguments.program.elsewhere && word.text.split('/').next().is_some_and(|it| it.contains(':'))
+        };
+        // A link replaces a file only if it is forced to.
+        let effect = match kind {
+            Operand::Links if !arguments.has("-f --force") => Effect::Write,
+            _ => overwriting(arguments),
+        };
+        let mirrors = arguments.has_any(&[Kind::Mirrors]);
+        if sources.is_empty() {
+            self.add(Effect::Write, to);
+        }
+        for from in &sources {
+            let means_its_content = from.text.ends_with("/.")
+                || (from.text.ends_with('/') && arguments.program.options.contains_key(&Kind::Mirrors));
+            let destination = if means_its_content || arguments.has_any(&[Kind::Onto]) {
+                Destination::File
+            } else if folder.is_some() || sources.len() > 1 || to.text.ends_with('/') {
+                Destination::Folder
+            } else {
+                Destination::FolderIfItIsOne
+            };
+            let (from, to) = ((*from).clone(), to.clone());
+            if is_remote(&to) {
+                self.add(Effect::Read, &from);
+                self.files.extend(mirrors.then_some((Effect::DeleteTree, Naming::Unknown)));
+            } else {
+                let surplus = Naming::Surplus(from.clone(), to.clone(), destination);
+                self.files.extend(mirrors.then_some((Effect::DeleteTree, surplus)));
+                self.files.push((effect, Naming::Copy(from.clone(), to, destination)));
+            }
+            if kind == Operand::Moves || arguments.has_any(&[Kind::Removes]) {
+                self.add(Effect::TakeAway, &from);
+            }
+        }
+    }
+
+    fn take_commands(&mut self, arguments: &Arguments) {
+        let (program, mut command) = (&arguments.program, arguments.command.as_slice());
+        let first = |kind| arguments.values(kind).next().cloned();
+        let rest = |first: Word| [&[first], command].concat();
+        let runs = if arguments.only_lists() {
+            None
+        } else if let Some(code) = first(Kind::Shell) {
+            // `env -S` and `flock -c` go on with their operands.
+            Some(Runs::Code(Language::Shell, rest(code)))
+        } else if let Some(code) = first(Kind::Code) {
+            Some(Runs::Code(Language::Other, vec![code]))
+        } else if let Some(module) = first(Kind::Module) {
+            Some(Runs::Module(rest(module)))
+        } else if let Some(language) = program.language.filter(|_| command.is_empty()) {
+            let is_stdin = |file: &&Word| ["-", "/dev/stdin", "/dev/fd/0"].contains(&&*file.text);
+            match arguments.operands.first() {
+                _ if arguments.has_any(&[Kind::Pattern]) => Some(Runs::Code(language, Vec::new())),
+                code if arguments.has_any(&[Kind::OperandIsCode]) => {
+                    code.map(|code| Runs::Code(language, vec![code.clone()]))
+                }
+                Some(file) if !is_stdin(&file) && !arguments.has_any(&[Kind::InputIsCode]) => {
+                    Some(Runs::File(file.clone()))
+                }
+                _ => Some(Runs::Stdin(language)),
+            }
+        } else if command.is_empty() {
+            let has_a_shell = program.elsewhere && program.operands.contains(&Operand::Shell);
+            (has_a_shell || arguments.has_any(&[Kind::InputIsCode]))
+                .then_some(Runs::Stdin(Language::Shell))
+        } else if program.operands.contains(&Operand::Shell) {
+            Some(Runs::Code(Language::Shell, command.to_vec()))
+        } else {
+            while let [first, rest @ ..] = command
+                && (first.text.contains('=') || first.text == "-")
+            {
+                (command, self.only_reads) = (rest, false);
+            }
+            Some(Runs::Command(command.to_vec()))
+        };
+        self.only_reads &= matches!(runs, None | Some(Runs::Command(_)));
+        self.runs.extend(runs);
+    }
+}
+
+fn overwriting(arguments: &Arguments) -> Effect {
+    if arguments.has_any(&[Kind::Keeps]) { Effect::Write } else { Effect::Overwrite }
+}
