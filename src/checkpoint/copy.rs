@@ -79,7 +79,7 @@ impl Checkpoints<'_> {
             _ => {}
         });
         if is_much(unread.len(), total(&unread)) {
-            self.git.program()?;
+            self.git.prepare()?;
             on_much();
             let repositories =
                 listing.repositories.iter().filter(|(_, stamps)| stamps.index.is_some());

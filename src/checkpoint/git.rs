@@ -1,109 +1,65 @@
-//! Runs git: on Tenter's own repository, and on a project's index.
+//! Tenter's own repository, which stores the content of checkpoints.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdin, Command, Output, Stdio};
+use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::entry::Blob;
-use crate::config::Env;
-use crate::os::child;
-use crate::os::scratch::Scratch;
+use crate::os::git;
 use crate::problem::Problem;
 use crate::text::{self, Names};
 
-/// A git hook, or whoever started the agent, may have set these for another repository.
-const LOCATIONS: Names = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_COMMON_DIR \
-    GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_NAMESPACE GIT_QUARANTINE_PATH GIT_DIFF_OPTS GIT_EXTERNAL_DIFF \
-    GIT_DEFAULT_HASH GIT_LITERAL_PATHSPECS";
-/// Each import is one pack, which spares a process. No name is refused, since git checks nothing out.
-const OWN_SETTINGS: Names = "fastimport.unpackLimit=0 core.compression=1 core.fsync=none core.quotePath=false \
-    core.protectNTFS=false core.protectHFS=false core.ignoreCase=false core.precomposeUnicode=false \
-    core.attributesFile=/dev/null core.bigFileThreshold=16m";
-/// Each rules out a program that the project's config could name.
-const PROJECT_SETTINGS: Names = "core.fsmonitor=false core.hooksPath=/dev/null";
+/// Each import is one pack, which spares a process. No name is refused, since git checks nothing
+/// out.
+const SETTINGS: Names = "fastimport.unpackLimit=0 core.compression=1 core.fsync=none \
+    core.quotePath=false core.protectNTFS=false core.protectHFS=false core.ignoreCase=false \
+    core.precomposeUnicode=false core.attributesFile=/dev/null core.bigFileThreshold=16m";
 
 pub struct Git {
-    found: Option<PathBuf>,
     /// Git is started only once there is work for it.
-    ready: OnceLock<Result<PathBuf, Problem>>,
+    made: OnceLock<Result<(), Problem>>,
     pub dir: PathBuf,
-}
-
-fn checked(Output { status, stdout, stderr }: Output) -> Result<Vec<u8>> {
-    ensure!(status.success(), "git failed: {}", text::one_line(&text::decode(&stderr), 300));
-    Ok(stdout)
-}
-
-fn start(command: &mut Command) -> Result<Child> {
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context("cannot start git")
-}
-
-/// From a file, so that git never waits for its output to be read.
-fn with_input(command: &mut Command, input: &[u8]) -> Result<Child> {
-    let mut file = Scratch::new()?;
-    file.write_all(input)?;
-    start(command.stdin(file.open()?))
 }
 
 pub fn lines_of(blobs: impl IntoIterator<Item = impl ToString>) -> Vec<u8> {
     blobs.into_iter().flat_map(|blob| (blob.to_string() + "\n").into_bytes()).collect()
 }
 
-fn command(program: &Path, settings: Names, args: &[&str]) -> Command {
-    let mut command = Command::new(program);
-    for name in LOCATIONS.split_whitespace() {
-        command.env_remove(name);
-    }
-    command.args(settings.split_whitespace().flat_map(|setting| ["-c", setting])).args(args);
-    command
-}
-
-/// Without Apple's developer tools, a Mac's own `git` only opens a dialog that offers them.
-fn is_a_stand_in(program: &Path) -> bool {
-    let has_tools =
-        || child::output(Command::new("/usr/bin/xcode-select").arg("-p"), Duration::from_secs(5));
-    cfg!(target_os = "macos")
-        && program == "/usr/bin/git"
-        && has_tools().is_some_and(|said| !said.succeeded)
-}
-
 impl Git {
-    pub fn new(env: &Env, dir: PathBuf) -> Self {
-        Self { found: env.which("git"), ready: OnceLock::new(), dir }
+    pub fn new(dir: PathBuf) -> Self {
+        Self { made: OnceLock::new(), dir }
     }
 
-    pub fn program(&self) -> Result<&Path, Problem> {
-        let prepare = || {
-            let program = self.found.clone().filter(|program| !is_a_stand_in(program));
-            let program =
-                program.ok_or_else(|| Problem::new("git is not installed", "install it"))?;
+    /// Makes the repository, unless it is there.
+    pub fn prepare(&self) -> Result<(), Problem> {
+        let make = || {
+            let mut init = self.command(&["init", "--quiet", "--bare", "--template="])?;
             if !["HEAD", "objects/pack", "refs"].iter().all(|part| self.dir.join(part).exists()) {
-                let mut init = self.own(&program, &["init", "--quiet", "--bare", "--template="]);
-                let made = init.output().context("cannot start git").and_then(checked);
-                made.map_err(|error| Problem::of(&error, ""))?;
+                git::run(&mut init, b"").map_err(|error| Problem::of(&error, ""))?;
             }
-            Ok(program)
+            Ok(())
         };
-        self.ready.get_or_init(prepare).as_deref().map_err(Clone::clone)
+        self.made.get_or_init(make).clone()
     }
 
     /// None of the user's settings applies.
-    fn own(&self, program: &Path, args: &[&str]) -> Command {
-        let mut command = command(program, OWN_SETTINGS, args);
-        command
-            .env("GIT_DIR", &self.dir)
-            .env("GIT_CONFIG_GLOBAL", "/dev/null")
-            .env("GIT_CONFIG_NOSYSTEM", "1");
-        command.current_dir("/");
-        command
+    fn command(&self, args: &[&str]) -> Result<Command, Problem> {
+        let mut git = git::command(Path::new("/"), SETTINGS)?;
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        git.env("GIT_DIR", &self.dir).args(args);
+        Ok(git)
+    }
+
+    fn start(&self, args: &[&str], stdin: Stdio) -> Result<Child> {
+        self.prepare()?;
+        git::start(self.command(args)?.stdin(stdin))
     }
 
     pub fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        checked(with_input(&mut self.own(self.program()?, args), input)?.wait_with_output()?)
+        git::finish(self.start(args, git::stdin_of(input)?)?)
     }
 
     /// Runs git on the repository at `top`, with `work_tree` in place of its files.
@@ -113,18 +69,13 @@ impl Git {
         args: &[&str],
         input: &[u8],
     ) -> Result<Vec<u8>> {
-        let mut command = command(self.program()?, PROJECT_SETTINGS, args);
-        command
-            .env("GIT_DIR", top.join(".git"))
-            .env("GIT_WORK_TREE", work_tree)
-            .current_dir(work_tree);
-        command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1");
-        // An older git fetches a missing object, by a command that the project may name.
-        command.env("GIT_ALLOW_PROTOCOL", "none");
-        checked(with_input(&mut command, input)?.wait_with_output()?)
+        self.prepare()?;
+        let mut git = git::in_project(work_tree)?;
+        git.env("GIT_DIR", top.join(".git")).env("GIT_WORK_TREE", work_tree);
+        git::run(git.args(args), input)
     }
 
-    /// The size of each of `blobs`, if it is held.
+    /// The size of each of `blobs`, if it is stored.
     pub fn sizes(&self, blobs: &[Blob]) -> Result<Vec<Option<u64>>> {
         let printed =
             self.run(&["cat-file", "--buffer", "--batch-check=%(objectsize)"], &lines_of(blobs))?;
@@ -135,7 +86,7 @@ impl Git {
 
     pub fn import(&self) -> Result<Import> {
         let args = ["fast-import", "--quiet", "--done", "--depth=0"];
-        let mut child = start(self.own(self.program()?, &args).stdin(Stdio::piped()))?;
+        let mut child = self.start(&args, Stdio::piped())?;
         Ok(Import {
             stream: BufWriter::new(child.stdin.take().context("git takes no input")?),
             child,
@@ -151,8 +102,8 @@ impl Git {
         if blobs.is_empty() {
             return Ok(());
         }
-        let mut command = self.own(self.program()?, &["cat-file", "--batch", "--buffer"]);
-        let mut child = with_input(&mut command, &lines_of(blobs))?;
+        let input = git::stdin_of(&lines_of(blobs))?;
+        let mut child = self.start(&["cat-file", "--batch", "--buffer"], input)?;
         let mut out = BufReader::new(child.stdout.take().context("git gives no output")?);
         let result = blobs.iter().enumerate().try_for_each(|(place, blob)| {
             let mut header = String::new();
@@ -204,7 +155,7 @@ impl Import {
             .and_then(|()| self.stream.write_all(b"done\n"))
             .and_then(|()| self.stream.flush());
         drop(self.stream);
-        let printed = checked(self.child.wait_with_output()?);
+        let printed = git::finish(self.child);
         match written {
             // Git has left, and knows why.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe || printed.is_ok() => {

@@ -116,7 +116,7 @@ impl<'a> Checkpoints<'a> {
         if bounds.keep.is_zero() {
             bounds.keep = Duration::from_hours(24);
         }
-        let (git, root) = (Git::new(env, folder.join("git")), root.to_owned());
+        let (git, root) = (Git::new(folder.join("git")), root.to_owned());
         let (turns, notices, listing) = Default::default();
         let mut checkpoints =
             Self { root, turns, notices, env, store, folder, git, bounds, listing, lock };

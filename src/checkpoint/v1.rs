@@ -145,7 +145,7 @@ impl Checkpoints<'_> {
         let Ok(List { turns }) = serde_json::from_slice(bytes) else {
             return Ok(self.store.set_aside(&self.folder.join(super::turns::FILE))?);
         };
-        self.git.program()?;
+        self.git.prepare()?;
         for (number, turn) in (1..).zip(&turns) {
             let part = Part::new(&turn.session, &turn.agent, turn.began, &turn.prompt);
             let mut part = Part {

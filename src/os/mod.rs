@@ -3,6 +3,7 @@
 pub mod birth;
 pub mod child;
 pub mod files;
+pub mod git;
 pub mod host;
 pub mod paths;
 pub mod process;

@@ -1,7 +1,7 @@
 //! Recipes from elsewhere: a folder or a git repository that is laid out like a tree.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
@@ -11,7 +11,7 @@ use crate::event;
 use crate::hooks::tree::interpreter::shebang;
 use crate::hooks::tree::trust::Snapshot;
 use crate::hooks::tree::windows_programs::is_batch_file;
-use crate::os::files;
+use crate::os::{files, git};
 use crate::problem::Problem;
 use crate::text;
 
@@ -89,53 +89,31 @@ impl Origin {
         }
     }
 
+    fn clone_to(&self, folder: &Path, url: &str, wanted: Option<&str>) -> Result<()> {
+        let settings = "protocol.ext.allow=never core.autocrlf=false";
+        let git = |args: &[&str]| line_of(git::command(folder, settings)?, args);
+        let failed = |cause: String| {
+            Problem::new(cause, "check the address and the ref, and that `git clone` can reach it")
+        };
+        git(&["clone", "--quiet", "--", url, "."])
+            .with_context(|| failed(format!("cannot fetch {}", self.public())))?;
+        let Some(wanted) = wanted else { return Ok(()) };
+        let commit = |name: &str| {
+            git(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
+        };
+        let id = commit(&format!("origin/{wanted}")).or_else(|_| commit(wanted)).map_err(|_| {
+            failed(format!("{} has no branch, tag or commit {wanted:?}", self.public()))
+        })?;
+        git(&["checkout", "--quiet", "--detach", &id]).map(drop)
+    }
+
     /// As it is now, or was at `commit`.
     pub fn fetch(&self, commit: Option<&str>) -> Result<Fetched> {
         let scratch = tempfile::tempdir()?;
         let root = match self {
             Self::Folder(folder) => folder.clone(),
             Self::Git { url, reference } => {
-                let failed = |what: String| {
-                    Problem::new(
-                        what,
-                        "check the address and the ref, and that `git clone` can reach it",
-                    )
-                };
-                let clone = [
-                    "-c",
-                    "protocol.ext.allow=never",
-                    "-c",
-                    "core.autocrlf=false",
-                    "clone",
-                    "--quiet",
-                    "--",
-                    url,
-                    ".",
-                ];
-                git(scratch.path(), &clone)
-                    .with_context(|| failed(format!("cannot fetch {}", self.public())))?;
-                if let Some(wanted) = commit.or(reference.as_deref()) {
-                    let known = |name: &str| {
-                        git(
-                            scratch.path(),
-                            &[
-                                "rev-parse",
-                                "--verify",
-                                "--quiet",
-                                "--end-of-options",
-                                &format!("{name}^{{commit}}"),
-                            ],
-                        )
-                    };
-                    let id = known(&format!("origin/{wanted}")).or_else(|_| known(wanted));
-                    let id = id.map_err(|_| {
-                        failed(format!("{} has no branch, tag or commit {wanted:?}", self.public()))
-                    })?;
-                    git(
-                        scratch.path(),
-                        &["-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", &id],
-                    )?;
-                }
+                self.clone_to(scratch.path(), url, commit.or(reference.as_deref()))?;
                 files::resolve(scratch.path())
             }
         };
@@ -146,8 +124,8 @@ impl Origin {
                 "lay it out like a tree, such as `tool_use/sync-guard.sh`"
             ));
         }
-        let commit =
-            root.join(".git").exists().then(|| git(&root, &["rev-parse", "HEAD"]).ok()).flatten();
+        let head = || line_of(git::in_project(&root).ok()?, &["rev-parse", "HEAD"]).ok();
+        let commit = root.join(".git").exists().then(head).flatten();
         let origin = text::one_line(&self.public(), 4096);
         Ok(Fetched {
             mark: Mark { origin, commit, content: snapshot.version()[..12].to_owned() },
@@ -156,21 +134,8 @@ impl Origin {
     }
 }
 
-fn git(folder: &Path, args: &[&str]) -> Result<String> {
-    let mut git = Command::new("git");
-    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    let output = git
-        .args(args)
-        .current_dir(folder)
-        .stdin(Stdio::null())
-        .output()
-        .context("cannot start git")?;
-    anyhow::ensure!(
-        output.status.success(),
-        "{}",
-        text::one_line(&text::decode(&output.stderr), 400)
-    );
-    Ok(text::decode(&output.stdout).trim().to_owned())
+fn line_of(mut git: Command, args: &[&str]) -> Result<String> {
+    Ok(text::decode(&git::run(git.args(args), b"")?).trim().to_owned())
 }
 
 /// The folders of `.tenter/hooks` or `hooks` below `root`, else those of `root` that are known events.

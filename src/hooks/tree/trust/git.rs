@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+
 use std::time::{Duration, UNIX_EPOCH};
 
 use itertools::Itertools;
@@ -15,15 +15,12 @@ use serde::{Deserialize, Serialize};
 use super::live::Site;
 use crate::event::Time;
 use crate::os::scratch::Scratch;
-use crate::os::{files, paths};
-use crate::text::{self, Names};
+use crate::os::{files, git, paths};
+use crate::text;
 
-/// The commands used here read no file of the worktree, so they run no filter. This rules out the rest.
-const SETTINGS: Names = "core.fsmonitor=false core.hooksPath=/dev/null \
-    log.showSignature=false log.follow=false log.showRoot=true diff.relative=false";
-/// A git hook, or whoever started the agent, may have set these for another repository.
-const LOCATIONS: Names =
-    "GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_COMMON_DIR GIT_NAMESPACE";
+/// The user's settings must not change what `git log` prints.
+const SETTINGS: [&str; 6] =
+    ["-c", "log.follow=false", "-c", "log.showRoot=true", "-c", "diff.relative=false"];
 /// An older lock is that of a commit whose message is being written, or of a crash.
 const LONGEST_CHECKOUT: Duration = Duration::from_secs(3);
 /// How long git may take from one step of a command to the next.
@@ -76,20 +73,9 @@ impl Git {
     }
 
     fn ask(&self, args: &[&str], input: &str) -> Option<Vec<u8>> {
-        let mut stdin = Scratch::new().ok()?;
-        stdin.write_all(input.as_bytes()).ok()?;
-        let mut git = Command::new("git");
-        for name in LOCATIONS.split(' ') {
-            git.env_remove(name);
-        }
-        git.env("GIT_DIR", &self.dir)
-            .env("GIT_NO_LAZY_FETCH", "1")
-            .env("GIT_ALLOW_PROTOCOL", "none")
-            .env("GIT_LITERAL_PATHSPECS", "1");
-        git.args(SETTINGS.split_whitespace().flat_map(|setting| ["-c", setting])).args(args);
-        let output =
-            git.current_dir("/").stdin(stdin.open().ok()?).stderr(Stdio::null()).output().ok()?;
-        output.status.success().then_some(output.stdout)
+        let mut git = git::in_project(Path::new("/")).ok()?;
+        git.env("GIT_DIR", &self.dir).env("GIT_LITERAL_PATHSPECS", "1");
+        git::run(git.args(SETTINGS).args(args), input.as_bytes()).ok()
     }
 
     fn lines(&self, args: &[&str], input: &str) -> Option<Vec<String>> {
