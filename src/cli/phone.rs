@@ -7,7 +7,7 @@ use crate::hooks::tree::edit;
 use crate::problem::Problem;
 use crate::service::caller::require_user;
 use crate::service::phone::{PUBLIC_SERVER, Topic};
-use crate::service::recipes::Bundle;
+use crate::service::recipes::{Change, built_in};
 use crate::service::secrets;
 use crate::{json, text};
 
@@ -61,12 +61,11 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     }
     topic.publish("Tenter", "Your agents' alerts will arrive here.", &[])?;
     topic.save(env)?;
-    let (tree, recipe) = (edit::destination(env, true)?, Bundle::find(env, "phone")?);
-    if recipe.files.iter().all(|file| !tree.dir.join(&file.inside).exists()) {
-        recipe
-            .write(env, &tree, false)?
-            .iter()
-            .for_each(|path| say!("Added {}", paint(PLAIN, env.pretty(path))));
+    let (tree, recipe) = (edit::destination(env, true)?, built_in::find("phone")?);
+    if !recipe.is_in(&tree) {
+        for path in Change::adding(&tree, &recipe, false)?.write(env)? {
+            say!("Added {}", paint(PLAIN, env.pretty(&path)));
+        }
     }
     say!("\nIn the ntfy app, subscribe to {}", paint(BOLD, topic.address()));
     say!("On an iPhone, only the newest notification has buttons; the app has them for all.");

@@ -1,5 +1,6 @@
 use crate::service::caller::require_user;
 use std::io::IsTerminal;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -8,11 +9,9 @@ use serde_json::json;
 use super::input;
 use super::out::{self, BOLD, DIM, GOOD, PLAIN, paint};
 use crate::config::Env;
-use crate::hooks::tree::recipes::{self, Recipe};
-use crate::hooks::tree::trust::Snapshot;
 use crate::hooks::tree::{Tree, edit};
 use crate::problem::Problem;
-use crate::service::recipes::{Bundle, NewFile, Update, updates};
+use crate::service::recipes::{Change, Recipe, built_in, script_name, updates};
 use crate::service::{connections, scripts};
 
 /// Ready-made hooks: list them, read one, copy it into your tree, or update your copies
@@ -76,14 +75,17 @@ pub fn run(env: &Env, args: Args) -> Result<ExitCode> {
 }
 
 fn show(name: &str) -> Result<()> {
-    let script = recipes::script(name)?;
-    out::raw(script.as_bytes());
-    for (path, _) in recipes::find(name)
-        .iter()
-        .flat_map(|recipe| recipe.scripts)
-        .filter(|(_, other)| *other != script)
-    {
-        let part = path.rsplit("/sync-").next().unwrap_or(path).trim_end_matches(".sh");
+    let recipe = match (built_in::find(name), built_in::script(name)) {
+        (Err(_), Some(script)) => {
+            out::raw(script);
+            return Ok(());
+        }
+        (recipe, _) => recipe?,
+    };
+    let main = recipe.main().map(|(_, script)| script);
+    out::raw(main.unwrap_or_default());
+    for path in recipe.paths().iter().filter(|path| recipe.files.get(Path::new(path)) != main) {
+        let part = Some(script_name(Path::new(path))).filter(|part| *part != name).unwrap_or(path);
         out::aside(paint(DIM, format!("It comes with {path}: `tenter recipe show {part}`")));
     }
     Ok(())
@@ -91,22 +93,28 @@ fn show(name: &str) -> Result<()> {
 
 fn list(env: &Env, as_json: bool) -> Result<()> {
     let trees = edit::trees(env)?;
-    let is_added =
-        |recipe: &Recipe| trees.iter().any(|tree| tree.dir.join(recipe.files()[0]).exists());
+    let is_added = |recipe: &Recipe| trees.iter().any(|tree| recipe.is_in(tree));
     if as_json {
-        let describe = |recipe: &Recipe| json!({"name": recipe.name, "summary": recipe.summary(), "files": recipe.files(), "added": is_added(recipe)});
-        out::json(&recipes::ALL.iter().map(describe).collect::<Vec<_>>());
+        let describe = |recipe: &Recipe| {
+            json!({
+                "name": recipe.name,
+                "summary": recipe.summary(),
+                "files": recipe.paths(),
+                "added": is_added(recipe),
+            })
+        };
+        out::json(&built_in::ALL.iter().map(describe).collect::<Vec<_>>());
         return Ok(());
     }
     let row = |recipe: &Recipe| {
         let mark = if is_added(recipe) { "added" } else { "" };
         vec![
-            (BOLD, recipe.name.to_owned()),
+            (BOLD, recipe.name.clone()),
             (GOOD, mark.to_owned()),
             (PLAIN, recipe.summary().to_owned()),
         ]
     };
-    out::table("", recipes::ALL.iter().map(row));
+    out::table("", built_in::ALL.iter().map(row));
     say!(
         "\n{}",
         paint(DIM, "`tenter recipe show NAME` prints one; `tenter recipe add NAME` copies it.")
@@ -115,22 +123,25 @@ fn list(env: &Env, as_json: bool) -> Result<()> {
 }
 
 fn add(env: &Env, names: &[String], tree: &Tree, force: bool, yes: bool) -> Result<()> {
-    let (built_in, names): (Vec<_>, Vec<_>) = names.iter().partition(|name| *name == "checkpoint");
-    built_in.iter().take(1).for_each(|_| say!("Checkpoints are built in, so they need no recipe."));
-    let bundles = names.iter().map(|name| Bundle::find(env, name)).collect::<Result<Vec<_>>>()?;
-    bundles.iter().try_for_each(|bundle| bundle.check(tree, force))?;
-    for bundle in bundles.iter().filter(|bundle| bundle.is_from_elsewhere()) {
-        review(tree, bundle, yes)?;
+    if names.iter().any(|name| name == "checkpoint") {
+        say!("Checkpoints are built in, so they need no recipe.");
+    }
+    let changes = (names.iter().filter(|name| *name != "checkpoint"))
+        .map(|name| Change::adding(tree, &Recipe::find(env, name)?, force))
+        .collect::<Result<Vec<_>>>()?;
+    for change in changes.iter().filter(|change| change.recipe.mark.is_some()) {
+        review(change, yes)?;
     }
     let mut added = Vec::new();
-    for bundle in &bundles {
-        added.extend(bundle.write(env, tree, force)?);
+    for change in &changes {
+        // An earlier one may have brought a file of the same name.
+        added.extend(Change::adding(tree, &change.recipe, force)?.write(env)?);
     }
     for path in &added {
         say!("Added {}", paint(BOLD, env.relative(path)));
     }
     out::findings(scripts::problems_of(env, &added)?);
-    for step in bundles.iter().filter_map(|bundle| bundle.next_step) {
+    for step in changes.iter().filter_map(|change| change.recipe.next_step()) {
         say!("{}", paint(PLAIN, step));
     }
     if connections::connected_agents(env)?.is_empty() {
@@ -155,56 +166,40 @@ fn update(env: &Env, name: Option<&str>, yes: bool) -> Result<ExitCode> {
 }
 
 /// Returns why some files stay as they were.
-fn apply(env: &Env, update: Update, yes: bool) -> Result<Vec<Problem>> {
-    let Update { tree, bundle, left, differences, dropped } = &update;
-    let changes_nothing = bundle.files.is_empty() && dropped.is_empty();
-    for inside in dropped {
-        say!(
-            "{} no longer has {}.",
-            paint(BOLD, &bundle.name),
-            paint(PLAIN, inside.to_string_lossy())
-        );
+fn apply(env: &Env, change: Change, yes: bool) -> Result<Vec<Problem>> {
+    let name = paint(BOLD, &change.recipe.name);
+    for inside in &change.dropped {
+        say!("{name} no longer has {}.", paint(PLAIN, inside.to_string_lossy()));
     }
-    if !changes_nothing {
+    if !change.is_empty() {
         require_user(env, "to update a script")?;
-        review(tree, bundle, yes)?;
-    } else if left.is_empty() {
-        say!(
-            "{} is up to date in {}.",
-            paint(BOLD, &bundle.name),
-            paint(PLAIN, env.relative(&tree.dir))
-        );
+        review(&change, yes)?;
+    } else if change.left.is_empty() {
+        say!("{name} is up to date in {}.", paint(PLAIN, env.relative(&change.tree.dir)));
     }
-    for path in bundle.write(env, tree, true)? {
+    for path in change.write(env)? {
         say!("Updated {}", paint(BOLD, env.relative(&path)));
     }
-    for path in update.retire(env)? {
+    for path in change.retire(env)? {
         say!("Switched off {}, which you can delete", paint(BOLD, env.relative(&path)));
     }
-    out::diff(differences);
-    Ok(update.left)
+    out::diff(&change.differences);
+    Ok(change.left)
 }
 
 /// Shows what would change, and asks.
-fn review(tree: &Tree, bundle: &Bundle, yes: bool) -> Result<()> {
-    let (mut old, mut new) = (Snapshot::default(), Snapshot::default());
-    for NewFile { inside, content, is_executable } in &bundle.files {
-        new.insert(inside, content.clone(), *is_executable);
-        if let Ok(copy) = std::fs::read(tree.dir.join(inside)) {
-            old.insert(inside, copy, *is_executable);
-        }
-    }
-    out::diff(&new.diff_from(&old));
-    let name = paint(BOLD, &bundle.name);
-    if !yes && bundle.is_from_elsewhere() && !std::io::stdin().is_terminal() {
+fn review(change: &Change, yes: bool) -> Result<()> {
+    out::diff(&change.diff());
+    let name = paint(BOLD, &change.recipe.name);
+    if !yes && change.recipe.mark.is_some() && !std::io::stdin().is_terminal() {
         bail!(Problem::new(
-            format!("nothing of {} was copied, since it would run as you", bundle.name),
+            format!("nothing of {} was copied, since it would run as you", change.recipe.name),
             "read the scripts above, then add --yes"
         ));
     }
     if !yes && !input::confirm(&format!("Let these scripts of {name} run as you?"))? {
         bail!(Problem::new(
-            format!("nothing of {} was copied", bundle.name),
+            format!("nothing of {} was copied", change.recipe.name),
             "answer `y`, or add --yes"
         ));
     }

@@ -8,7 +8,6 @@ pub mod inventory;
 pub mod launcher;
 pub mod options;
 pub mod pattern;
-pub mod recipes;
 pub mod script;
 mod syntax;
 pub mod trust;

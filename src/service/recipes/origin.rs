@@ -5,38 +5,18 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use super::NewFile;
+use super::{Mark, Recipe};
 use crate::config::Env;
 use crate::event;
-use crate::hooks::tree::interpreter::shebang;
 use crate::hooks::tree::trust::Snapshot;
-use crate::hooks::tree::windows_programs::is_batch_file;
 use crate::os::{files, git};
 use crate::problem::Problem;
 use crate::text;
-
-const MARK: &str = " Copied by `tenter recipe add` from ";
-/// How many fetched versions are kept, for `recipe update` to merge from.
-const MAX_KEPT: usize = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
     Folder(PathBuf),
     Git { url: String, reference: Option<String> },
-}
-
-/// The last line of a copy.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Mark {
-    pub origin: String,
-    pub commit: Option<String>,
-    /// Names the files as they were fetched.
-    pub content: String,
-}
-
-pub struct Fetched {
-    pub snapshot: Snapshot,
-    pub mark: Mark,
 }
 
 impl Origin {
@@ -108,7 +88,7 @@ impl Origin {
     }
 
     /// As it is now, or was at `commit`.
-    pub fn fetch(&self, commit: Option<&str>) -> Result<Fetched> {
+    pub fn fetch(&self, commit: Option<&str>) -> Result<Recipe> {
         let scratch = tempfile::tempdir()?;
         let root = match self {
             Self::Folder(folder) => folder.clone(),
@@ -127,10 +107,8 @@ impl Origin {
         let head = || line_of(git::in_project(&root).ok()?, &["rev-parse", "HEAD"]).ok();
         let commit = root.join(".git").exists().then(head).flatten();
         let origin = text::one_line(&self.public(), 4096);
-        Ok(Fetched {
-            mark: Mark { origin, commit, content: snapshot.version()[..12].to_owned() },
-            snapshot,
-        })
+        let mark = Mark { origin, commit, content: snapshot.version()[..12].to_owned() };
+        Ok(Recipe { name: self.public(), files: snapshot, mark: Some(mark) })
     }
 }
 
@@ -138,7 +116,7 @@ fn line_of(mut git: Command, args: &[&str]) -> Result<String> {
     Ok(text::decode(&git::run(git.args(args), b"")?).trim().to_owned())
 }
 
-/// The folders of `.tenter/hooks` or `hooks` below `root`, else those of `root` that are known events.
+/// The folders of `.tenter/hooks` or `hooks` below `root`, else those of `root` that are events.
 fn read_tree(root: &Path) -> Result<Snapshot> {
     let inner = [".tenter/hooks", "hooks"]
         .into_iter()
@@ -154,7 +132,7 @@ fn read_tree(root: &Path) -> Result<Snapshot> {
         } else {
             event::info(&name).is_some()
         };
-        if !folder.is_dir() || !(is_event || name == "all" || name == "_lib") {
+        if !folder.is_dir() || !(is_event || ["all", "_lib", "_programs"].contains(&&*name)) {
             continue;
         }
         let entries = ignore::WalkBuilder::new(&folder)
@@ -178,76 +156,4 @@ fn read_tree(root: &Path) -> Result<Snapshot> {
         }
     }
     Ok(snapshot)
-}
-
-impl Fetched {
-    /// A file whose comments are not known, such as data, gets no mark.
-    pub fn marked(&self, path: &Path, content: &[u8], is_executable: bool) -> NewFile {
-        let (source, Mark { origin, commit, content: digest }) =
-            (text::decode(content), &self.mark);
-        let program = shebang(&source).and_then(|words| words.first()?.rsplit('/').next());
-        let comment = match program.or(path.extension().and_then(|extension| extension.to_str())) {
-            _ if str::from_utf8(content).is_err() => None,
-            Some("node" | "deno" | "bun" | "js" | "mjs" | "ts") => Some("//"),
-            // A label, since a `rem` would be the last command, and so set the exit code.
-            _ if is_batch_file(path) => Some("::"),
-            Some("lua") => Some("--"),
-            Some("sh" | "bash" | "py" | "ps1" | "rb" | "pl") => Some("#"),
-            _ => program.map(|_| "#"),
-        };
-        let mut content = content.to_vec();
-        if let Some(comment) = comment {
-            let commit =
-                commit.as_ref().map(|commit| format!("commit {commit}, ")).unwrap_or_default();
-            content.extend((!content.ends_with(b"\n")).then_some(b'\n'));
-            content.extend(format!("{comment}{MARK}{origin} ({commit}content {digest})\n").bytes());
-        }
-        NewFile { inside: path.to_owned(), content, is_executable }
-    }
-
-    pub fn remember(&self, env: &Env) -> Result<()> {
-        let all = env.state_dir()?.join("recipes");
-        let folder = all.join(&self.mark.content);
-        files::if_present(std::fs::remove_dir_all(&folder))?;
-        self.snapshot
-            .write(&folder, true)
-            .with_context(|| format!("cannot write to {}", all.display()))?;
-        Ok(files::newest_first(&all)
-            .into_iter()
-            .skip(MAX_KEPT)
-            .try_for_each(|(_, old)| std::fs::remove_dir_all(old))?)
-    }
-}
-
-impl Mark {
-    /// A copy's mark, and the copy without it.
-    pub fn split(copy: &[u8]) -> Option<(Self, Vec<u8>)> {
-        let copy = str::from_utf8(copy).ok()?;
-        let line = copy
-            .split_inclusive('\n')
-            .rfind(|line| line.trim_start_matches(['#', '/', '-', ':']).starts_with(MARK))?;
-        let (origin, versions) =
-            line.split_once(MARK)?.1.trim_end().strip_suffix(')')?.rsplit_once(" (")?;
-        let version = |name| {
-            versions
-                .split(", ")
-                .find_map(|part| part.strip_prefix(name))
-                .map(|id| text::safe_name(id).into_owned())
-        };
-        let mark = Self {
-            origin: origin.to_owned(),
-            commit: version("commit "),
-            content: version("content ")?,
-        };
-        Some((mark, copy.replace(line, "").into_bytes()))
-    }
-
-    /// The files as they were fetched: from this machine's own copy, else from their commit.
-    pub fn original(&self, env: &Env, origin: &Origin) -> Option<Snapshot> {
-        let is_it = |snapshot: &Snapshot| snapshot.version().starts_with(&self.content);
-        let kept = Snapshot::read(&env.state_dir().ok()?.join("recipes").join(&self.content))
-            .ok()
-            .filter(is_it);
-        kept.or_else(|| Some(origin.fetch(self.commit.as_deref()).ok()?.snapshot).filter(is_it))
-    }
 }

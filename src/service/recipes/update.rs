@@ -5,74 +5,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::origin::{Mark, Origin};
-use super::{Bundle, built_in};
+use super::bases::{self, Bases};
+use super::origin::Origin;
+use super::{Change, Mark, Recipe, built_in, script_name};
 use crate::config::Env;
-use crate::hooks::tree::recipes;
 use crate::hooks::tree::trust::Snapshot;
 use crate::hooks::tree::{Access, Tree, edit};
 use crate::problem::Problem;
 use crate::text;
 
-/// One recipe in one tree.
-pub struct Update {
-    pub tree: Tree,
-    /// The files that change.
-    pub bundle: Bundle,
-    /// The files that stay as they are, each with the reason.
-    pub left: Vec<Problem>,
-    /// How those of them that cannot be merged differ from the new version.
-    pub differences: String,
-    /// Unedited scripts that the recipe no longer has, by their path in the tree.
-    pub dropped: Vec<PathBuf>,
-}
-
-impl Update {
-    pub(super) fn new(tree: &Tree, bundle: Bundle) -> Self {
-        Self {
-            tree: tree.clone(),
-            bundle,
-            left: Vec::new(),
-            differences: String::new(),
-            dropped: Vec::new(),
-        }
-    }
-
-    /// Switches the dropped scripts off, and returns their paths.
-    pub fn retire(&self, env: &Env) -> Result<Vec<PathBuf>> {
-        let retire = |inside: &PathBuf| {
-            edit::switch(&self.tree.anew(env)?, &self.tree.dir.join(inside), false)
-        };
-        self.dropped.iter().map(retire).collect()
-    }
-}
-
 /// Those of the recipes here that go by `name`, or of all.
-pub fn updates(env: &Env, name: Option<&str>) -> Result<Vec<Result<Update>>> {
+pub fn updates(env: &Env, name: Option<&str>) -> Result<Vec<Result<Change>>> {
     let mut updates = Vec::new();
     for tree in edit::trees(env)? {
-        let copies = Snapshot::read(&tree.dir)
-            .with_context(|| format!("cannot read {}", tree.dir.display()))?;
-        let bases = built_in::kept_bases(env, &tree);
-        let named =
-            recipes::ALL.iter().filter(|recipe| name.is_none_or(|name| name == recipe.name));
-        let mut found: Vec<_> = named
-            .filter_map(|recipe| built_in::update(&tree, &copies, &bases, recipe))
-            .map(Ok)
-            .collect();
-        let mut marks: BTreeMap<String, Vec<(&Path, Mark)>> = BTreeMap::new();
-        for (path, mark) in
-            copies.files().filter_map(|(path, copy, _)| Some((path, Mark::split(copy)?.0)))
-        {
-            marks.entry(mark.origin.clone()).or_default().push((path, mark));
-        }
-        marks.retain(|origin, marked| name.is_none_or(|name| is_called(env, origin, marked, name)));
-        found.extend(marks.values().map(|marked| from_elsewhere(env, &tree, &copies, marked)));
-        // What is merged gets approved, and so must hold nothing that awaits approval.
-        match tree
-            .obstacle(env)
-            .filter(|_| !found.is_empty() && !matches!(tree.access(), Access::Own | Access::Live))
-        {
+        let mut found = updates_in(env, &tree, name)?;
+        // What is merged gets approved, and so must contain nothing that awaits approval.
+        let is_pinned = !matches!(tree.access(), Access::Own | Access::Live);
+        match tree.obstacle(env).filter(|_| is_pinned && !found.is_empty()) {
             Some(problem) => updates.push(Err(problem.into())),
             None => updates.append(&mut found),
         }
@@ -86,27 +35,126 @@ pub fn updates(env: &Env, name: Option<&str>) -> Result<Vec<Result<Update>>> {
     Ok(updates)
 }
 
-fn is_called(env: &Env, origin: &str, marked: &[(&Path, Mark)], name: &str) -> bool {
-    let bare = |path: &Path| {
-        path.file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .trim_start_matches("sync-")
-            .to_owned()
-    };
-    let names = |path: &Path| path.ends_with(name) || bare(path) == bare(Path::new(name));
-    Origin::named(env, name).is_ok_and(|named| named.is_some_and(|named| named.public() == origin))
-        || names(Path::new(
-            origin
-                .rsplit_once('@')
-                .filter(|(url, _)| url.contains('/'))
-                .map_or(origin, |(url, _)| url),
-        ))
-        || marked.iter().any(|(path, _)| names(path))
+fn updates_in(env: &Env, tree: &Tree, name: Option<&str>) -> Result<Vec<Result<Change>>> {
+    let copies =
+        Snapshot::read(&tree.dir).with_context(|| format!("cannot read {}", tree.dir.display()))?;
+    let mut unmarked = copies.clone();
+    let mut origins: BTreeMap<String, Vec<(PathBuf, Mark)>> = BTreeMap::new();
+    for (path, copy, _) in copies.files() {
+        if let Some((mark, _)) = Mark::split(copy) {
+            unmarked.retain(|other| other != path);
+            origins.entry(mark.origin.clone()).or_default().push((switched_on(path), mark));
+        }
+    }
+    let (kept, mut found) = (bases::kept_for(env, tree), Vec::new());
+    for recipe in built_in::ALL.iter().filter(|it| name.is_none_or(|name| name == it.name)) {
+        let bases = bases::of_unmarked(recipe, &unmarked, &kept);
+        found.extend(bases.map(|bases| Ok(update(tree, recipe, &copies, &bases))));
+    }
+    origins.retain(|origin, marked| name.is_none_or(|name| is_called(env, origin, marked, name)));
+    found.extend(origins.iter().map(|(word, marked)| {
+        let origin = Origin::named(env, word)?;
+        let origin = origin.with_context(|| format!("{word:?} is no folder or git URL"))?;
+        Ok(update(tree, &origin.fetch(None)?, &copies, &bases::of_marked(env, &origin, marked)))
+    }));
+    Ok(found)
 }
 
-pub(super) fn switched_off(path: &Path) -> PathBuf {
-    path.with_file_name(format!("_{}", path.file_name().unwrap_or_default().to_string_lossy()))
+fn is_called(env: &Env, origin: &str, marked: &[(PathBuf, Mark)], name: &str) -> bool {
+    let is_named =
+        |path: &Path| path.ends_with(name) || script_name(path) == script_name(Path::new(name));
+    let url = origin.rsplit_once('@').map(|(url, _)| url).filter(|url| url.contains('/'));
+    Origin::named(env, name).is_ok_and(|named| named.is_some_and(|named| named.public() == origin))
+        || is_named(Path::new(url.unwrap_or(origin)))
+        || marked.iter().any(|(path, _)| is_named(path))
+}
+
+fn update(tree: &Tree, recipe: &Recipe, copies: &Snapshot, bases: &Bases) -> Change {
+    let mut change = Change::empty(tree, recipe);
+    let main = recipe.main().map(|(path, _)| path);
+    let is_off = |path: &Path| Some(copy_of(copies, path)?.0 != path);
+    let recipe_is_off = main.and_then(is_off).unwrap_or_else(|| {
+        bases.keys().filter(|path| is_hook(path)).filter_map(|path| is_off(path)).min()
+            == Some(true)
+    });
+    let mut removed = Vec::new();
+    for (path, theirs, is_executable) in recipe.files.files() {
+        let Some((inside, copy)) = copy_of(copies, path) else {
+            if bases.contains_key(path) {
+                removed.push(path.to_owned());
+            } else if recipe_is_off && is_hook(path) {
+                change.copy(&switched_off(path), theirs, is_executable);
+            } else {
+                change.copy(path, theirs, is_executable);
+            }
+            continue;
+        };
+        let ours = match Mark::split(copy) {
+            // A script from elsewhere has taken the place of a built-in one.
+            Some(_) if recipe.mark.is_none() => continue,
+            Some((_, ours)) => ours,
+            None => copy.to_vec(),
+        };
+        let base = bases.get(path).and_then(Option::as_deref);
+        let needs_new_mark = recipe.mark.is_some() && base.is_some_and(|base| base != theirs);
+        match merge(base, &ours, theirs) {
+            Some(merged) if merged == ours && !needs_new_mark => {}
+            Some(merged) => change.copy(&inside, &merged, is_executable),
+            None => {
+                change.behind.push(path.to_owned());
+                change.left.push(unmerged(&tree.dir.join(&inside), &recipe.name, base.is_some()));
+                if base.is_none() {
+                    change.differences += &difference(&inside, &ours, theirs);
+                }
+            }
+        }
+    }
+    // While it is not known what was copied, a missing script may be new, and not removed.
+    if change.behind.iter().any(|path| Some(&**path) == main) {
+        change.behind.append(&mut removed);
+    }
+    drop_the_rest(&mut change, copies, bases);
+    change
+}
+
+/// Deals with the copies of files that the recipe no longer has.
+fn drop_the_rest(change: &mut Change, copies: &Snapshot, bases: &Bases) {
+    let Change { recipe, tree, behind, dropped, left, .. } = change;
+    for (path, base) in bases.iter().filter(|(path, _)| recipe.files.get(path).is_none()) {
+        let Some(copy) = copies.get(path) else { continue };
+        let ours = match Mark::split(copy) {
+            Some((_, ours)) => ours,
+            None if recipe.mark.is_none() => copy.to_vec(),
+            // Without its mark it is the user's own.
+            None => continue,
+        };
+        let is_unedited = base.as_ref().is_some_and(|base| clean(base) == clean(&ours));
+        // Its job may have moved into a script that could not be updated.
+        if is_unedited && behind.is_empty() && is_hook(path) {
+            dropped.push(path.clone());
+            continue;
+        }
+        let cause = format!("{} no longer has {}", recipe.name, tree.dir.join(path).display());
+        let or_else = if recipe.mark.is_some() { "its last line" } else { "rename it" };
+        left.push(Problem::new(
+            cause,
+            format!("remove your copy, or {or_else} to make it your own"),
+        ));
+    }
+}
+
+/// Not in `_lib` or `_programs`.
+fn is_hook(path: &Path) -> bool {
+    !path.to_string_lossy().starts_with('_')
+}
+
+fn switched_off(path: &Path) -> PathBuf {
+    path.with_file_name(format!("_{}", path.file_name().unwrap_or_default().display()))
+}
+
+fn switched_on(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(name.strip_prefix('_').filter(|_| is_hook(path)).unwrap_or(&name))
 }
 
 /// The copy of the file at `path`, which may be switched off.
@@ -122,7 +170,7 @@ pub(super) fn clean(script: &[u8]) -> String {
 }
 
 /// `None` for a conflict.
-pub(super) fn merge(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+fn merge(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     match base.map(clean) {
         _ if clean(ours) == clean(theirs) => Some(ours.to_vec()),
         Some(base) if base == clean(theirs) => Some(ours.to_vec()),
@@ -137,66 +185,26 @@ pub(super) fn merge(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Option<V
     }
 }
 
-pub(super) fn conflict(tree: &Tree, path: &Path, source: &str) -> Problem {
-    let cause = format!(
-        "your edits to {} conflict with the new version, so it stays as it was",
-        tree.dir.join(path).display()
-    );
+fn unmerged(copy: &Path, recipe: &str, has_base: bool) -> Problem {
+    let (copy, recipe) = (copy.display(), text::shell_word(recipe));
+    let (why, choice) = if has_base {
+        (format!("your edits to {copy} conflict with the new version"), "keep it")
+    } else {
+        let why =
+            format!("{copy} was edited, and the version that it was copied from is not known");
+        (why, "take what you want of the difference above")
+    };
     Problem::new(
-        cause,
-        format!(
-            "keep it, or save your edits and run `tenter recipe add --force {}`",
-            text::shell_word(source)
-        ),
+        format!("{why}, so it stays as it was"),
+        format!("{choice}, or save your edits and run `tenter recipe add --force {recipe}`"),
     )
 }
 
-fn from_elsewhere(
-    env: &Env,
-    tree: &Tree,
-    copies: &Snapshot,
-    marked: &[(&Path, Mark)],
-) -> Result<Update> {
-    let name = marked[0].1.origin.clone();
-    let origin =
-        Origin::named(env, &name)?.with_context(|| format!("{name:?} is no folder or git URL"))?;
-    let (fetched, mut originals) = (origin.fetch(None)?, BTreeMap::new());
-    for (_, mark) in marked {
-        originals.entry(mark.content.clone()).or_insert_with(|| mark.original(env, &origin));
-    }
-    let (mut files, mut left) = (Vec::new(), Vec::new());
-    for (path, theirs, is_executable) in fetched.snapshot.files() {
-        let bases = || originals.values().flatten().filter_map(|original| original.get(path));
-        let Some((inside, copy)) = copy_of(copies, path) else {
-            // One that the user has removed stays away.
-            files.extend(
-                bases().next().is_none().then(|| fetched.marked(path, theirs, is_executable)),
-            );
-            continue;
-        };
-        let (mark, ours) = Mark::split(copy)
-            .map_or_else(|| (None, copy.to_vec()), |(mark, ours)| (Some(mark), ours));
-        let base = mark.map_or_else(
-            || bases().next(),
-            |mark| originals.get(&mark.content)?.as_ref()?.get(path),
-        );
-        match merge(base, &ours, theirs) {
-            Some(merged) if merged == ours && base.is_none_or(|base| base == theirs) => {}
-            Some(merged) => files.push(fetched.marked(&inside, &merged, is_executable)),
-            None => left.push(conflict(tree, &inside, &name)),
-        }
-    }
-    for (path, _) in marked.iter().filter(|(path, _)| {
-        !fetched
-            .snapshot
-            .files()
-            .any(|(theirs, ..)| theirs == *path || switched_off(theirs) == *path)
-    }) {
-        left.push(Problem::new(
-            format!("{name} no longer has {}", path.display()),
-            "remove your copy, or its last line to make it your own",
-        ));
-    }
-    let bundle = Bundle { files, fetched: Some(fetched), ..Bundle::named(&name) };
-    Ok(Update { left, ..Update::new(tree, bundle) })
+fn difference(inside: &Path, copy: &[u8], script: &[u8]) -> String {
+    let [old, new] = [copy, script].map(|content| {
+        let mut one = Snapshot::default();
+        one.insert(inside, clean(content).into_bytes(), true);
+        one
+    });
+    new.diff_from(&old)
 }

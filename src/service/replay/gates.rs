@@ -11,9 +11,10 @@ use crate::config::Env;
 use crate::event::Mode;
 use crate::hooks::tree::inventory::{self, Item};
 use crate::hooks::tree::script::Script;
-use crate::hooks::tree::{Tree, edit, recipes};
-use crate::os::files;
+use crate::hooks::tree::{Tree, edit};
+use crate::os::{files, paths};
 use crate::problem::Problem;
+use crate::service::recipes::built_in;
 
 const EVENT: &str = "tool_use";
 
@@ -38,10 +39,11 @@ pub fn choose(
     };
     let mut chosen: Vec<(Script, Vec<String>)> = Vec::new();
     for name in names {
-        let (file, recipe) = (files::resolve(&env.cwd()?.join(name)), recipes::find(name).ok());
+        let (file, recipe) = (files::resolve(&env.cwd()?.join(name)), built_in::find(name).ok());
         let parts = recipe
             .iter()
-            .flat_map(|recipe| recipe.scripts)
+            .flat_map(|recipe| recipe.files.files())
+            .map(|(path, script, _)| (paths::text(path), script))
             .filter(|(path, _)| path.starts_with(EVENT))
             .collect_vec();
         let is_named = |Item { script, .. }: &Item| {
@@ -64,7 +66,7 @@ pub fn choose(
                     scratch.join("hooks"),
                     inside.split('/').skip(1).map(str::to_owned).collect_vec(),
                 );
-                let path = root.join(inside);
+                let path = root.join(&inside);
                 files::private_dir(path.parent().unwrap_or(&root))?;
                 fs::write(&path, source).and_then(|()| files::set_mode(&path, 0o700))?;
                 chosen.push((loose(&root, path)?, folders[..folders.len() - 1].to_vec()));

@@ -11,20 +11,22 @@ fn every_script_in_the_folder_is_listed_shown_and_installs_without_a_problem() {
     let sandbox = Sandbox::new();
     let listed = sandbox.tenter(&["recipe", "list", "--json"]).ok().json();
     let listed = listed.as_array().unwrap();
-    for entry in std::fs::read_dir(repository("recipes"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|ending| ending == "sh"))
-    {
-        let shown = sandbox
-            .tenter(&["recipe", "show", entry.file_stem().unwrap().to_str().unwrap()])
-            .ok()
-            .stdout;
-        assert_eq!(shown, sandbox.read(entry));
+    for script in glob::glob(repository("recipes/*/**/*.sh").to_str().unwrap()).unwrap() {
+        let script = script.unwrap();
+        let inside: std::path::PathBuf =
+            script.strip_prefix(repository("recipes")).unwrap().iter().skip(1).collect();
+        let shown = sandbox.tenter(&["recipe", "show", inside.to_str().unwrap()]).ok().stdout;
+        assert_eq!(shown, sandbox.read(script));
     }
+    sandbox.tenter(&["recipe", "show", "protect-secrets-output"]).ok().saying(&["#!/bin/sh"]);
+    let [first, again] = ["session_start", "compact"].map(|event| {
+        sandbox.read(repository(&format!("recipes/git-context/{event}/sync-git-context.sh")))
+    });
+    assert_eq!(first, again);
     for recipe in listed {
-        let name = recipe["name"].as_str().unwrap();
-        let source = sandbox.read(repository(&format!("recipes/{name}.sh")));
+        let (name, main) = (recipe["name"].as_str().unwrap(), recipe["files"][0].as_str().unwrap());
+        assert!(main.ends_with(&format!("{name}.sh")), "{name} has no script of its name");
+        let source = sandbox.read(repository(&format!("recipes/{name}/{main}")));
         assert_eq!(sandbox.tenter(&["recipe", "show", name]).ok().stdout, source);
         assert!(sandbox.read(repository("docs/cookbook.md")).contains(&format!("`{name}`")));
         sandbox.tenter(&["recipe", "add", name]).ok();

@@ -107,3 +107,16 @@ fn an_update_approves_no_change_that_awaits_trust() {
     sandbox.tenter(&["recipe", "update"]).exits(1).saying(&["tenter trust"]);
     sandbox.before_command("npm i").assert_blocks("first");
 }
+
+#[test]
+fn an_update_brings_programs_and_switches_off_a_script_that_was_dropped() {
+    let (sandbox, url) = with_origin();
+    sandbox.tenter(&["recipe", "add", &url, "--yes"]).ok();
+    sandbox.write("../team/_programs/deploy.toml", "operands = \"none\"\n");
+    sandbox.shell("cd ../team; git mv tool_use/sync-team.sh tool_use/sync-npm.sh");
+    sandbox.shell("cd ../team; git add .; git commit -qm next");
+    sandbox.tenter(&["recipe", "update", "--yes"]).ok().saying(&["Switched off"]);
+    assert!(!sandbox.exists(COPY) && sandbox.exists(".tenter/hooks/_programs/deploy.toml"));
+    sandbox.before_command("npm i").assert_blocks("first");
+    sandbox.tenter(&["recipe", "update"]).ok().saying(&["up to date"]);
+}

@@ -2,12 +2,10 @@
 
 use std::fs;
 
-use tenter::hooks::tree::recipes::{self, Recipe};
+use tenter::service::recipes::{Recipe, built_in};
 
 use crate::support::Sandbox;
 use crate::support::sandbox::repository;
-
-const GUARD: &str = ".tenter/hooks/tool_use/shell/sync-guard-commands.sh";
 
 impl Sandbox {
     /// Puts the `part` of what `release` wrote in `tests/fixtures/make.sh` into `folder`.
@@ -28,6 +26,13 @@ fn with_copies_of(release: &str) -> Sandbox {
 
 fn in_tree(path: &str) -> String {
     format!(".tenter/hooks/{path}")
+}
+
+/// Each with its path in a tree, the main one first.
+fn scripts_of(recipe: &str) -> Vec<(String, String)> {
+    let read =
+        |path: &str| fs::read_to_string(repository(&format!("recipes/{recipe}/{path}"))).unwrap();
+    built_in::find(recipe).unwrap().paths().iter().map(|path| (path.clone(), read(path))).collect()
 }
 
 /// The folder of this project's bases.
@@ -51,9 +56,9 @@ fn a_releases_copies_work_unchanged_and_are_replaced_however_they_were_saved() {
     {
         let sandbox = with_copies_of(release);
         sandbox.shell(&format!("find .tenter/hooks -name '*.sh' -exec {saving} {{}} +"));
-        let had: Vec<&Recipe> = recipes::ALL
+        let had: Vec<&Recipe> = built_in::ALL
             .iter()
-            .filter(|recipe| sandbox.exists(in_tree(recipe.files()[0])))
+            .filter(|recipe| sandbox.exists(in_tree(&recipe.paths()[0])))
             .collect();
         assert!(had.len() >= 11);
         sandbox.write(".env", "");
@@ -70,7 +75,7 @@ fn a_releases_copies_work_unchanged_and_are_replaced_however_they_were_saved() {
 
         sandbox.tenter(&["recipe", "update"]).ok();
 
-        for (path, script) in had.iter().flat_map(|recipe| recipe.scripts) {
+        for (path, script) in had.iter().flat_map(|recipe| scripts_of(&recipe.name)) {
             let copy = sandbox.read(in_tree(&path.replace("all/", "all/_")));
             // One that no release has changed is not written, and stays as it was saved.
             assert_eq!(
@@ -101,7 +106,7 @@ fn an_edited_copy_without_a_base_is_compared_and_left_while_the_others_are_updat
             "--force collisions",
         ]);
         assert_eq!(sandbox.read(&edited), mine);
-        assert_eq!(sandbox.read(&other), recipes::find("collisions").unwrap().main());
+        assert_eq!(sandbox.read(&other), scripts_of("collisions")[1].1);
     }
 }
 
@@ -119,13 +124,12 @@ fn a_script_that_the_user_has_removed_stays_away() {
 #[test]
 fn every_script_of_a_recipe_is_merged_from_the_base_that_was_kept() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.tenter(&["recipe", "add", "guard-commands"]).ok();
-    let [_, (second, script), (third, _), ..] = recipes::find("guard-commands").unwrap().scripts
-    else {
+    sandbox.tenter(&["recipe", "add", "protect-secrets"]).ok();
+    let [(main, _), (second, script), (third, _), ..] = &scripts_of("protect-secrets")[..] else {
         panic!()
     };
     assert_eq!(sandbox.read(bases(&sandbox).join(second)), *script);
-    // As if the release that was copied had had one more line in its second script, and no third script.
+    // As if the copied release had had one more line in its second script, and no third script.
     let earlier = format!("{script}echo earlier\n");
     let edited = |script: &str| script.replacen('\n', "\n# mine\n", 1);
     sandbox.write(bases(&sandbox).join(second), &earlier);
@@ -142,5 +146,18 @@ fn every_script_of_a_recipe_is_merged_from_the_base_that_was_kept() {
     sandbox.write(bases(&sandbox).join(second), &earlier);
     let mine = sandbox.write(in_tree(second), earlier.replace("echo earlier", "echo mine"));
     sandbox.tenter(&["recipe", "update"]).exits(1).saying(&["conflict"]);
-    assert!(sandbox.read(mine).ends_with("echo mine\n") && sandbox.exists(GUARD));
+    assert!(sandbox.read(mine).ends_with("echo mine\n") && sandbox.exists(in_tree(main)));
+}
+
+#[test]
+fn a_script_that_a_recipe_has_dropped_is_switched_off_unless_it_was_edited() {
+    let dropped = in_tree("user_message/sync-tests.sh");
+    let sandbox = with_copies_of("1b54e77");
+    let released = sandbox.read(&dropped);
+    sandbox.write(&dropped, format!("{released}echo mine\n"));
+    sandbox.tenter(&["recipe", "update", "tests"]).exits(1).saying(&["no longer has", "rename it"]);
+    sandbox.write(&dropped, released.replace('\n', "\r\n"));
+    sandbox.tenter(&["recipe", "update", "tests"]).ok().saying(&["Switched off"]);
+    assert!(!sandbox.exists(&dropped));
+    sandbox.tenter(&["recipe", "update", "tests"]).ok().saying(&["up to date"]);
 }

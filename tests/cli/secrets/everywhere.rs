@@ -116,7 +116,7 @@ fn no_secret_is_kept_shown_in_arguments_or_sent() {
     );
     sandbox.write("../home/.config/tenter/webhook-url", format!("{address}/hook"));
     sandbox.tenter(&["phone", "--yes", &address]).ok();
-    let recipes = tenter::hooks::tree::recipes::ALL.iter().map(|recipe| recipe.name);
+    let recipes = tenter::service::recipes::built_in::ALL.iter().map(|recipe| &*recipe.name);
     sandbox
         .tenter_with(&["recipe", "add"])
         .args(recipes.filter(|name| *name != "phone"))

@@ -19,10 +19,6 @@ name_of() (
 umask 077
 mkdir -p "$folder" || exit
 find "$folder" -type f -mmin +30 -delete
-if [ "$1" = session_end ]; then
-  rm -f "$folder"/*."$me"
-  exit 0
-fi
 
 status=0
 while IFS= read -r file; do
