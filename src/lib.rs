@@ -5,7 +5,6 @@ pub mod agents;
 pub mod alerts;
 pub mod board;
 pub mod checkpoint;
-pub mod claude_hooks;
 pub mod cli;
 pub mod config;
 pub mod connect;

@@ -2,7 +2,7 @@
 #![no_main]
 
 use tenter::event::{Choice, Request, RequestKind, call_text};
-use tenter::service::phone::words_with_code;
+use tenter::service::requests::phone::words_with_code;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if Request::default().parse_choice(text) == Ok(Choice::Yes) {

@@ -2,7 +2,7 @@
 #![no_main]
 
 use tenter::facts::line::CommandPattern;
-use tenter::service::examples;
+use tenter::service::scripts::examples;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     assert!(

@@ -2,6 +2,7 @@
 
 mod abilities;
 pub mod census;
+pub mod dialect;
 pub mod limits;
 pub mod paths;
 pub mod plugin;

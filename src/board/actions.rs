@@ -10,11 +10,12 @@ use super::model::Update;
 use crate::config::Env;
 use crate::event::Choice;
 use crate::problem::Problem;
-use crate::service::actions::Said;
-use crate::service::caller::require_user;
+use crate::service::hosts::remote::{self, Said};
+use crate::service::requests::{allow, answer};
 use crate::service::sessions::SessionInfo;
+use crate::service::steering::actions;
 use crate::service::turns::undo::split_token;
-use crate::service::{self, actions};
+use crate::service::{self, caller};
 
 pub enum Action {
     Quit,
@@ -45,6 +46,16 @@ pub enum Next {
 
 pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
     let tell = |notice| drop(updates.send(Update::Notice(notice)));
+    let command = match action {
+        Action::Answer(..) => "tenter answer",
+        Action::Allow(_) => "tenter allow",
+        Action::Undo(..) => "tenter undo",
+        _ => "tenter board",
+    };
+    if let Err(refusal) = caller::permit(env, command) {
+        tell(Err(refusal.sentence()));
+        return Next::Stay;
+    }
     let outcome = match action {
         Action::Quit => Ok(Next::Quit),
         Action::Jump(session) => {
@@ -66,7 +77,7 @@ pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
         Action::Interrupt(session) => Ok(in_background(env, updates, move |env| {
             let id = &session.row.id;
             if session.is_remote {
-                actions::run_on_its_host(&session, &["interrupt", "--", id], "")?;
+                remote::run_on_its_host(&session, &["interrupt", "--", id], "")?;
             } else {
                 actions::interrupt(env, id)?;
             }
@@ -86,8 +97,7 @@ pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
             let (list, token) = split_token(&printed);
             Ok(Update::Undo(Box::new(session), list.to_owned(), token.to_owned()))
         })),
-        Action::Undo(session, token) => Ok(in_background(env, updates, move |env| {
-            require_user(env, "to undo a turn")?;
+        Action::Undo(session, token) => Ok(in_background(env, updates, move |_| {
             let Said { printed, has_left_some, .. } =
                 undo(&session, &["--yes", "--as-shown", &token])?;
             ensure!(!has_left_some, printed);
@@ -150,7 +160,7 @@ fn fetch(updates: &Sender<Update>, read: impl FnOnce() -> Result<Update> + Send 
 }
 
 fn undo(session: &SessionInfo, flags: &[&str]) -> Result<Said> {
-    actions::run_for(session, &[&["undo", "--local", &session.row.id], flags].concat(), "")
+    remote::run_for(session, &[&["undo", "--local", &session.row.id], flags].concat(), "")
 }
 
 fn answer(env: &Env, session: &SessionInfo, words: &str) -> Result<String> {
@@ -161,10 +171,9 @@ fn answer(env: &Env, session: &SessionInfo, words: &str) -> Result<String> {
         Choice::Answers(answers) => answers.concat().join(", "),
     };
     if session.is_remote {
-        require_user(env, "to answer a request")?;
-        actions::answer_there(session, &request.id, words)?;
+        remote::answer_there(session, &request.id, words)?;
     } else {
-        service::answer::answer(env, &request.id, words)?;
+        answer::answer(env, &request.id, words)?;
     }
     Ok(format!("Answered {said} in {}.", session.project()))
 }
@@ -172,10 +181,9 @@ fn answer(env: &Env, session: &SessionInfo, words: &str) -> Result<String> {
 fn allow(env: &Env, session: &SessionInfo) -> Result<String> {
     let id = &session.details().last_blocked.as_ref().context("no call was blocked")?.id;
     if session.is_remote {
-        require_user(env, "to allow a call")?;
-        actions::run_on_its_host(session, &["allow", "--local", "--", id], "")?;
+        remote::run_on_its_host(session, &["allow", "--local", "--", id], "")?;
     } else {
-        service::allow::allow(env, Some(id))?;
+        allow::allow(env, Some(id))?;
     }
     Ok(format!("Allowed once in {}.", session.project()))
 }

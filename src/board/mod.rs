@@ -25,8 +25,8 @@ use crate::config::Env;
 use crate::event::Time;
 use crate::os::tty;
 use crate::service::hosts::Hosts;
-use crate::service::overview;
-use crate::service::preview::Previewer;
+use crate::service::sessions::overview;
+use crate::service::sessions::preview::Previewer;
 use actions::Next;
 use model::{Model, Update};
 

@@ -8,8 +8,8 @@ use ratatui::text::Line;
 use super::call::ShownCall;
 use super::diff::Patch;
 use crate::service::history::turns::PastTurn;
-use crate::service::overview::Overview;
 use crate::service::sessions::SessionInfo;
+use crate::service::sessions::overview::Overview;
 use crate::store::Row;
 
 const NOTICE_STAYS: Duration = Duration::from_secs(6);

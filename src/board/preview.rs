@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 
 use super::model::{Preview, PreviewKind, Update};
 use crate::event::Time;
-use crate::service::preview::{Previewed, Previewer};
+use crate::service::sessions::preview::{Previewed, Previewer};
 use crate::store::journal;
 use crate::terminal::View;
 use crate::text;

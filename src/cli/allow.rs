@@ -7,9 +7,8 @@ use super::{hosts, input};
 use crate::config::Env;
 use crate::event::call_text;
 use crate::problem::Problem;
-use crate::service::actions;
-use crate::service::allow::{self, Allowed};
-use crate::service::caller::require_user;
+use crate::service::hosts::remote;
+use crate::service::requests::allow::{self, Allowed};
 use crate::store::Store;
 use crate::text;
 
@@ -31,7 +30,6 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    require_user(env, "to allow a call")?;
     let store = Store::open(env)?;
     if let Some(name) = &args.name
         && let Some(session) = args.hosts.find(
@@ -43,7 +41,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         let flags: &[&str] =
             if args.revoke { &["allow", "--local", "--revoke"] } else { &["allow", "--local"] };
         out::raw(
-            actions::run_on_its_host(&session, &[flags, &["--", name]].concat(), "")?.as_bytes(),
+            remote::run_on_its_host(&session, &[flags, &["--", name]].concat(), "")?.as_bytes(),
         );
         return Ok(());
     }

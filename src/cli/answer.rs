@@ -5,9 +5,9 @@ use super::{hosts, input};
 use crate::config::Env;
 use crate::event::{Choice, Request, RequestKind, call_text};
 use crate::problem::Problem;
-use crate::service::answer::{self, Answered};
-use crate::service::caller::require_user;
-use crate::service::{actions, sessions};
+use crate::service::hosts::remote;
+use crate::service::requests::answer::{self, Answered};
+use crate::service::sessions;
 use crate::store::Store;
 use crate::text;
 
@@ -26,7 +26,7 @@ pub struct Args {
     name: Option<String>,
     /// `yes`, `no`, a number, a text, or `-` to read it from stdin
     #[arg(value_name = "ANSWER")]
-    words: Vec<String>,
+    pub words: Vec<String>,
     #[command(flatten)]
     hosts: hosts::Args,
 }
@@ -38,9 +38,6 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         [dash] if dash == "-" => Some(text::decode(&input::read(64 << 10)?).into_owned()),
         words => Some(words.join(" ")),
     };
-    if words.is_some() {
-        require_user(env, "to answer a request")?;
-    }
     let store = Store::open(env)?;
     let here = answer::find(&store, name);
     let is_here = here.is_ok() || store.find(name).is_ok();
@@ -62,7 +59,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
                 .ok_or_else(late)?;
             match words {
                 Some(words) => {
-                    out::raw(actions::answer_there(&session, &request.id, &words)?.as_bytes());
+                    out::raw(remote::answer_there(&session, &request.id, &words)?.as_bytes());
                 }
                 None => show(request),
             }

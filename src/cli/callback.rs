@@ -6,7 +6,7 @@ use super::out::{self, DIM, PLAIN};
 use crate::config::{Env, parse_duration};
 use crate::event::Time;
 use crate::problem::Problem;
-use crate::service::callbacks::{self, CallbackInfo};
+use crate::service::steering::callbacks::{self, CallbackInfo};
 use crate::store::Callback;
 use crate::text;
 

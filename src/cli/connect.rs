@@ -10,7 +10,7 @@ use crate::connect::binary::Binary;
 use crate::connect::binary::private_copy::{self, Update};
 use crate::connect::{Change, Site};
 use crate::problem::Problem;
-use crate::service::connections::{local_project, named};
+use crate::service::setup::connections::{local_project, named};
 
 /// Add Tenter to your agents' config
 ///

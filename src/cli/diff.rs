@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::hosts;
 use super::out::{self, PLAIN, WARN, paint};
 use crate::config::Env;
-use crate::service::actions::{self, Said};
+use crate::service::hosts::remote::{self, Said};
 use crate::service::sessions::SessionInfo;
 use crate::service::turns::Span;
 use crate::service::turns::diff::{Diff, diff};
@@ -65,7 +65,7 @@ impl Which {
             .chain((self.span() != Span::Last(1)).then_some(&*span));
         let paths =
             (!paths.is_empty()).then_some("--").into_iter().chain(paths.iter().map(AsRef::as_ref));
-        actions::run_for(
+        remote::run_for(
             session,
             &words.iter().copied().chain(which).chain(paths).collect::<Vec<_>>(),
             "",

@@ -11,8 +11,8 @@ use crate::connect::binary::private_copy;
 use crate::connect::{Change, Site};
 use crate::os::files;
 use crate::problem::Problem;
-use crate::service::connections::{self, local_project, named};
-use crate::service::purge::{self, Leftovers};
+use crate::service::setup::connections::{self, local_project, named};
+use crate::service::setup::purge::{self, Leftovers};
 
 /// Take Tenter out of your agents' config
 ///
@@ -31,13 +31,10 @@ pub struct Args {
     purge: bool,
     /// Show the changes and write nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
-    if !args.dry_run {
-        crate::service::caller::require_user(env, "to disconnect an agent")?;
-    }
     let chosen = if args.agents.is_empty() { agents::ALL.to_vec() } else { named(&args.agents)? };
     let projects = if args.purge {
         connections::all_sites(env)

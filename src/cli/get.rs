@@ -9,7 +9,7 @@ use crate::config::Env;
 use crate::hooks::run::PAYLOAD_VARIABLE;
 use crate::json::{field_of, items_of, string_of};
 use crate::problem::Problem;
-use crate::service::secrets;
+use crate::service::scripts::secrets;
 use crate::text;
 
 /// Inside a script: print a field of the payload

@@ -13,7 +13,7 @@ use crate::event::Time;
 use crate::problem::Problem;
 use crate::service::history::sessions::{self, PastSession};
 use crate::service::history::{Filter, parse_time};
-use crate::service::secrets;
+use crate::service::scripts::secrets;
 use crate::store::audit;
 use crate::store::history::Entry;
 use crate::text::{self, short_duration};

@@ -7,7 +7,7 @@ use crate::dispatch::hook::{CRASHED, Via, respond};
 use crate::hooks::run::command_line::escape_in_strings;
 use crate::json::{MAX_BYTES, MAX_OUTLINE_BYTES, Object};
 use crate::os::crash;
-use crate::service::holding;
+use crate::service::requests::holding;
 use crate::store::Record;
 use crate::{agents, text};
 

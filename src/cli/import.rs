@@ -6,15 +6,15 @@ use anyhow::{Context, Result};
 use super::out::{self, BOLD, DIM, PLAIN, WARN, paint};
 use super::{connect, input};
 use crate::adapter::Agent;
-use crate::claude_hooks::import::{self, ListedHook, PERSONAL_ENDING, SettingsFile, Stub};
 use crate::config::{Env, Repository};
 use crate::connect::binary::Binary;
 use crate::connect::formats::{Leftovers, line};
 use crate::hooks::tree::{Tree, edit};
 use crate::os::files;
 use crate::problem::Problem;
-use crate::service::caller::require_user;
-use crate::service::{connections, scripts};
+use crate::service::import::{self, ListedHook, PERSONAL_ENDING, SettingsFile, Stub};
+use crate::service::scripts;
+use crate::service::setup::connections;
 use crate::{agents, text};
 
 /// Move Claude Code's hooks into the tree, so that they run under every agent
@@ -32,16 +32,13 @@ pub struct Args {
     user: bool,
     /// Show what would move and write nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
     /// Do not ask, though an agent that is not connected runs these hooks too
     #[arg(short, long)]
     yes: bool,
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    if !args.dry_run {
-        require_user(env, "to import hooks")?;
-    }
     let (binary, cwd) = (Binary::choose(env)?, env.cwd()?);
     let root = Repository::project_of(env, &cwd);
     let site = agents::find(&args.agent)?.site(

@@ -7,7 +7,6 @@ use super::out::{self, BOLD, DIM, paint};
 use crate::config::Env;
 use crate::event::CATALOG;
 use crate::hooks::tree::{Tree, edit};
-use crate::service::caller::require_user;
 
 const README: &str = "\
 # Hooks
@@ -32,7 +31,6 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    require_user(env, "to make a hooks folder")?;
     let cwd = env.cwd()?;
     let tree = if args.user { Tree::user(env, &cwd)? } else { edit::tree_in(env, &cwd) };
     let name = env.relative(&tree.dir);

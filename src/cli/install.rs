@@ -10,7 +10,6 @@ use crate::hooks::tree::edit;
 use crate::hooks::tree::script::is_off_name;
 use crate::os::files;
 use crate::problem::Problem;
-use crate::service::caller::require_user;
 use crate::service::scripts::{self, Survey};
 
 /// Copy a script into an event's folder
@@ -32,7 +31,6 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    require_user(env, "to add a script")?;
     let folder = args.event.trim_end_matches(is_separator);
     for (depth, name) in folder.split(is_separator).enumerate() {
         if depth > 0 || name != "all" {

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use crate::config::Env;
-use crate::service::actions;
+use crate::service::steering::actions;
 
 /// Stop a session's turn, as the agent's own key does
 ///

@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use crate::config::Env;
 use crate::os::spawn;
-use crate::service::actions;
+use crate::service::steering::actions;
 
 /// Go to a session's tmux pane
 ///

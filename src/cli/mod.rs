@@ -57,6 +57,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use itertools::Itertools;
 
 use crate::config::Env;
 use crate::connect::binary::{RELEASE, private_copy};
@@ -64,7 +65,8 @@ use crate::dispatch::checkpoints;
 use crate::hooks::run::supervisor;
 use crate::os::pty::job;
 use crate::problem::Problem;
-use crate::service::holding;
+use crate::service::caller;
+use crate::service::requests::holding;
 
 /// One hooks folder for every coding agent, and a board of which agent needs you.
 #[derive(Parser)]
@@ -187,9 +189,24 @@ fn parse_alone<T: clap::Args>() -> Option<T> {
 /// Out of line, so that a hook loads none of it.
 #[inline(never)]
 fn run_command(env: &Env) -> ExitCode {
-    // Laying out the groups would slow down every command, so it waits until something is to be shown.
-    let cli = Cli::try_parse().or_else(|_| Cli::from_arg_matches(&definition().get_matches()));
-    conclude(execute(env, cli.unwrap_or_else(|error| error.exit()).command))
+    // Laying out the groups would slow down every command, so it waits until something is shown.
+    let matches = Cli::command().try_get_matches().unwrap_or_else(|_| definition().get_matches());
+    let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let levels = std::iter::successors(Some(("tenter", &matches)), |(_, inner)| inner.subcommand());
+    let name = levels.map(|(name, _)| name).join(" ");
+    let permit = if decides_nothing(&command) { Ok(()) } else { caller::permit(env, &name) };
+    conclude(permit.map_err(Into::into).and_then(|()| execute(env, command)))
+}
+
+/// The forms of the user's own commands that anyone may run.
+fn decides_nothing(command: &Command) -> bool {
+    match command {
+        Command::Answer(args) => args.words.is_empty(),
+        Command::Disconnect(args) => args.dry_run,
+        Command::Import(args) => args.dry_run,
+        Command::Phone(args) => args.send,
+        _ => false,
+    }
 }
 
 fn conclude(result: Result<ExitCode>) -> ExitCode {

@@ -6,7 +6,7 @@ use crate::alerts::Notification;
 use crate::config::Env;
 use crate::event::Status;
 use crate::json::{MAX_BYTES, Object};
-use crate::service::notify;
+use crate::service::sessions::notify;
 use crate::text;
 
 /// Report a pane's status from any script, or post a notification

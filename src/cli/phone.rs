@@ -5,10 +5,9 @@ use super::out::{BOLD, PLAIN, paint};
 use crate::config::Env;
 use crate::hooks::tree::edit;
 use crate::problem::Problem;
-use crate::service::caller::require_user;
-use crate::service::phone::{PUBLIC_SERVER, Topic};
 use crate::service::recipes::{Change, built_in};
-use crate::service::secrets;
+use crate::service::requests::phone::{PUBLIC_SERVER, Topic};
+use crate::service::scripts::secrets;
 use crate::{json, text};
 
 /// Get alerts on your phone, and answer requests there
@@ -28,7 +27,7 @@ pub struct Args {
     yes: bool,
     /// For the recipe: send the `alert` on stdin, and wait for the answer to its request
     #[arg(long, exclusive = true)]
-    send: bool,
+    pub send: bool,
 }
 
 const WHAT_LEAVES: &str = "\
@@ -46,7 +45,6 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         topic.secrets = secrets::of_script(env);
         return topic.send(env, &alert.context("stdin is not the payload of an `alert`")?);
     }
-    require_user(env, "to connect a phone")?;
     let known = Topic::load(env)?;
     let server = args
         .server

@@ -1,4 +1,3 @@
-use crate::service::caller::require_user;
 use std::io::IsTerminal;
 use std::path::Path;
 use std::process::ExitCode;
@@ -12,7 +11,8 @@ use crate::config::Env;
 use crate::hooks::tree::{Tree, edit};
 use crate::problem::Problem;
 use crate::service::recipes::{Change, Recipe, built_in, script_name, updates};
-use crate::service::{connections, scripts};
+use crate::service::scripts;
+use crate::service::setup::connections;
 
 /// Ready-made hooks: list them, read one, copy it into your tree, or update your copies
 #[derive(clap::Args)]
@@ -66,7 +66,6 @@ pub fn run(env: &Env, args: Args) -> Result<ExitCode> {
         Action::List { json } => list(env, json)?,
         Action::Show { name } => show(&name)?,
         Action::Add { names, user, force, yes } => {
-            require_user(env, "to add a script")?;
             add(env, &names, &edit::destination(env, user)?, force, yes)?;
         }
         Action::Update { name, yes } => return update(env, name.as_deref(), yes),
@@ -172,7 +171,6 @@ fn apply(env: &Env, change: Change, yes: bool) -> Result<Vec<Problem>> {
         say!("{name} no longer has {}.", paint(PLAIN, inside.to_string_lossy()));
     }
     if !change.is_empty() {
-        require_user(env, "to update a script")?;
         review(&change, yes)?;
     } else if change.left.is_empty() {
         say!("{name} is up to date in {}.", paint(PLAIN, env.relative(&change.tree.dir)));

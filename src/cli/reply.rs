@@ -10,7 +10,7 @@ use crate::config::Env;
 use crate::hooks::run::reply::{self, Reply};
 use crate::json::{Object, string_of};
 use crate::problem::Problem;
-use crate::service::secrets;
+use crate::service::scripts::secrets;
 use crate::text;
 
 /// Inside a gate: say more than the exit code does

@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::out::{PLAIN, paint};
 use crate::config::Env;
-use crate::service::launch;
+use crate::service::steering::launch;
 use crate::text;
 
 /// Continue a session that has ended, with its agent's own resume command, in its folder

@@ -3,9 +3,9 @@ use anyhow::Result;
 use super::out::{self, PLAIN, paint};
 use crate::config::Env;
 use crate::os::paths;
-use crate::service::caller::require_user;
-use crate::service::rule::{Policy, Rule};
-use crate::service::{connections, scripts};
+use crate::service::scripts;
+use crate::service::scripts::rule::{Policy, Rule};
+use crate::service::setup::connections;
 
 /// Write a gate that blocks, asks about or approves some calls, and print its path
 ///
@@ -57,7 +57,6 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    require_user(env, "to make a rule")?;
     let policy = if args.block {
         Policy::Block
     } else if args.ask {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use super::out;
 use crate::agents;
 use crate::config::Env;
-use crate::service::launch;
+use crate::service::steering::launch;
 
 /// Start an agent with the hooks attached for this launch alone
 ///

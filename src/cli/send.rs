@@ -8,7 +8,7 @@ use super::out::{self, DIM, paint};
 use super::wait::TIMED_OUT;
 use crate::config::{Env, parse_duration};
 use crate::problem::Problem;
-use crate::service::{actions, callbacks};
+use crate::service::steering::{actions, callbacks};
 use crate::terminal::Prompt;
 use crate::text;
 

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use crate::config::Env;
-use crate::service::notify;
+use crate::service::sessions::notify;
 
 /// Bind a pane to an agent's session, and leave its status as it is
 #[derive(clap::Args)]

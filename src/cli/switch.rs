@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::config::{Env, parse_duration};
-use crate::service::switch;
+use crate::service::scripts::switch;
 use crate::text::short_duration;
 
 /// Let scripts run again

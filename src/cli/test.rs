@@ -13,8 +13,8 @@ use crate::dispatch::manual::{ManualEvent, Scope};
 use crate::event::{self, Event, Files, Mode, Run, RunResult, Tool};
 use crate::os::child::Exit;
 use crate::problem::Problem;
-use crate::service::examples::{self, Example};
-use crate::service::rehearsal::Sample;
+use crate::service::scripts::examples::{self, Example};
+use crate::service::scripts::rehearsal::Sample;
 use crate::{agents, text};
 
 /// Rehearse an event with a sample payload, or run the examples in your scripts

@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::out::{self, BOLD, paint};
 use crate::config::Env;
 use crate::hooks::tree::edit;
-use crate::service::caller::require_user;
 use crate::service::scripts;
 
 #[derive(clap::Args)]
@@ -19,7 +18,6 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args, enable: bool) -> Result<()> {
-    require_user(env, "to switch a script on or off")?;
     let (tree, item) = scripts::find(env, &args.words, args.user, enable)?;
     let state = if enable { "on" } else { "off" };
     if item.enabled == enable {

@@ -9,7 +9,6 @@ use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
 use crate::checkpoint::{Left, Name, Step};
 use crate::config::Env;
 use crate::problem::Problem;
-use crate::service::caller::require_user;
 use crate::service::sessions::SessionInfo;
 use crate::service::turns::undo::{InProject, Proposal, Wanted, split_token};
 use crate::text::count;
@@ -63,7 +62,7 @@ fn exit_code(has_conflicts: bool) -> ExitCode {
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     if let Some(session) = args.which.remote(env)? {
-        return run_there(env, args, &session);
+        return run_there(args, &session);
     }
     let wanted =
         if args.redo { Wanted::Redo } else { Wanted::Undo(args.which.span(), &args.which.paths) };
@@ -105,8 +104,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     Ok(exit_code(undo.has_conflicts()))
 }
 
-fn run_there(env: &Env, args: &Args, session: &SessionInfo) -> Result<ExitCode> {
-    require_user(env, "to undo a turn")?;
+fn run_there(args: &Args, session: &SessionInfo) -> Result<ExitCode> {
     let there = |words: &[&str]| {
         args.which
             .there(session, &[&["undo"], words, args.redo.then_some("--redo").as_slice()].concat())

@@ -3,7 +3,6 @@ use anyhow::Result;
 use super::out::{BOLD, paint};
 use crate::config::Env;
 use crate::hooks::tree::edit;
-use crate::service::caller::require_user;
 
 /// Forget every approval of this project's scripts, so that none runs
 #[derive(clap::Args)]
@@ -11,7 +10,6 @@ use crate::service::caller::require_user;
 pub struct Args {}
 
 pub fn run(env: &Env) -> Result<()> {
-    require_user(env, "to switch a project's scripts off")?;
     let forgotten = edit::untrust(env)?;
     for dir in &forgotten {
         say!("{} is no longer trusted.", paint(BOLD, env.relative(dir)));

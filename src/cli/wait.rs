@@ -8,7 +8,7 @@ use super::out::{self, PLAIN, paint};
 use crate::config::{Env, parse_duration};
 use crate::event::{State, Status};
 use crate::problem::Problem;
-use crate::service::wait::Wait;
+use crate::service::sessions::wait::Wait;
 
 pub const TIMED_OUT: u8 = 124;
 

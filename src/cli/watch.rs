@@ -10,7 +10,7 @@ use crate::event::{Status, Time};
 use crate::os::tty;
 use crate::service::hosts::link::Heartbeat;
 use crate::service::sessions::SessionInfo;
-use crate::service::watch::{Watched, watch};
+use crate::service::sessions::watch::{Watched, watch};
 
 /// Print every session, then a line for each change
 ///

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
 use crate::config::Env;
 use crate::event::{Evidence, Time};
-use crate::service::explain::{Explanation, explain};
+use crate::service::sessions::explain::{Explanation, explain};
 use crate::store::journal::Line;
 use crate::store::{Record, Row};
 

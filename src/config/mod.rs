@@ -4,9 +4,11 @@ mod env;
 mod reftable;
 mod repository;
 mod settings;
+mod user_only;
 
 pub use env::{Env, SELF_NAME, TimedOff};
 pub use repository::Repository;
 pub use settings::{
     AlertSettings, Channel, HistorySettings, RequestSettings, Settings, parse_duration, parse_toml,
 };
+pub use user_only::USER_ONLY;

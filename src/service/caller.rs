@@ -1,16 +1,19 @@
 //! Who runs this process: the user, or a session's shell tool.
 
 use crate::agents;
-use crate::config::Env;
-use crate::config::SELF_NAME;
+use crate::config::{Env, SELF_NAME, USER_ONLY};
 use crate::hooks::run::supervisor;
 use crate::monitor::RuleBook;
 use crate::os::process::Process;
 use crate::problem::Problem;
 use crate::store::{Record, Store};
 
-/// Refuses `what` to a model. A hook script is the user's own. This is a guard rail: the model could edit the state.
-pub fn require_user(env: &Env, what: &str) -> Result<(), Problem> {
+/// Refuses `command`, such as `tenter trust`, to a model if it is one of [`USER_ONLY`]. A hook
+/// script is the user's own. This is a guard rail: the model could edit the state.
+pub fn permit(env: &Env, command: &str) -> Result<(), Problem> {
+    let Some((_, what)) = USER_ONLY.iter().find(|(name, _)| *name == command) else {
+        return Ok(());
+    };
     let refuse = |agent: &str| {
         let cause = format!("{what} is the user's decision, and this command runs below {agent}");
         Err(Problem::new(cause, "the user can run it in a terminal of their own"))

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 use tenter::adapter::Agent;
 use tenter::adapter::census::{Census, Field, KnownTool, Samples, tool};
-use tenter::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use tenter::connect::Version;
 use tenter::event::{Accepts, ToolKind};
 
 use crate::inside;
+use tenter::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 
 const EVENTS: &[HookEvent] = &[event("BeforeRun", Meaning::ToolCall, Accepts::BLOCK)];
 const TOOLS: &[KnownTool] = &[tool("exec", ToolKind::Shell, &[("line", Field::Command)], "")];

@@ -1,9 +1,8 @@
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use crate::claude_hooks::dialect::Dialect;
-use crate::claude_hooks::response;
-use crate::claude_hooks::schema::{self, SPECIFIC};
+use crate::adapter::dialect::schema::{self, SPECIFIC};
+use crate::adapter::dialect::{Dialect, response};
 use crate::draft::Draft;
 use crate::event::{Answer, Decision, merge_fields};
 use crate::json::Object;

@@ -1,6 +1,6 @@
 use super::tasks;
+use crate::adapter::dialect::{Dialect, Meaning};
 use crate::adapter::{Decoded, Memory, Message};
-use crate::claude_hooks::dialect::{Dialect, Meaning};
 use crate::event::{Accepts, Report, Route};
 
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {

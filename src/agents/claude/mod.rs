@@ -10,8 +10,8 @@ mod transcript;
 
 use std::time::Duration;
 
+use crate::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::adapter::{Agent, lacks_words};
-use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::connect::Version;
 use crate::event::Accepts;
 

@@ -1,8 +1,8 @@
 use std::borrow::Cow;
 
 use super::transcript;
+use crate::adapter::dialect::{self, Dialect, Meaning};
 use crate::adapter::{Decoded, Memory, Message, Origin};
-use crate::claude_hooks::dialect::{self, Dialect, Meaning};
 use crate::event::{Accepts, Report, Tool, ToolKind};
 use crate::json::{Object, string_of};
 

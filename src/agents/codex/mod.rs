@@ -8,8 +8,8 @@ mod review;
 mod setup;
 mod transcript;
 
+use crate::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::adapter::{Abilities, Agent};
-use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::connect::Version;
 use crate::event::Accepts;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::DIALECT;
-use crate::claude_hooks::dialect::{Dialect, HookEvent};
+use crate::adapter::dialect::{Dialect, HookEvent};
 use crate::connect::edits::Edit;
 use crate::connect::formats::{Edited, Flaw, Leftovers, toml};
 use crate::connect::{Entry, Launch, Site};

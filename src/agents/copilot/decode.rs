@@ -4,8 +4,8 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use crate::adapter::dialect::{self, Dialect, Meaning, either};
 use crate::adapter::{Decoded, Memory, Message, Origin, mcp_tool, subagents, transcripts};
-use crate::claude_hooks::dialect::{self, Dialect, Meaning, either};
 use crate::draft::Draft;
 use crate::event::{Accepts, Answer, Decision, Report, Tool, ToolKind};
 use crate::json::Object;

@@ -9,8 +9,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::adapter::dialect::{self, Dialect, HookEvent, Meaning, Quirk, event};
 use crate::adapter::{Abilities, Agent, lacks_words};
-use crate::claude_hooks::dialect::{self, Dialect, HookEvent, Meaning, Quirk, event};
 use crate::config::Repository;
 use crate::connect::edits::read_json;
 use crate::connect::formats::json::Syntax;

@@ -1,7 +1,7 @@
 use serde_json::json;
 
+use crate::adapter::dialect::{self, Dialect, Meaning};
 use crate::adapter::{Decoded, Memory, Message, Origin, mcp_tool};
-use crate::claude_hooks::dialect::{self, Dialect, Meaning};
 use crate::event::{Accepts, Answer, Report, Tool, ToolKind};
 use crate::json::Object;
 use crate::text;

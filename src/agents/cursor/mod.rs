@@ -4,8 +4,8 @@
 mod census;
 mod decode;
 
+use crate::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::adapter::{Abilities, Agent, lacks_words};
-use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::connect::Version;
 use crate::connect::command::Shell;
 use crate::connect::hooks::Layout;

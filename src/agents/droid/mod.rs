@@ -5,10 +5,10 @@ mod setup;
 
 use serde_json::json;
 
+use crate::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk, event, plain_result};
 use crate::adapter::{
     Abilities, Agent, Decoded, Memory, Message, lacks_words, mcp_tool, transcripts,
 };
-use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event, plain_result};
 use crate::connect::Version;
 use crate::connect::command::Shell;
 use crate::connect::hooks::Layout;

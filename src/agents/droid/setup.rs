@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::DIALECT;
-use crate::claude_hooks::dialect::Dialect;
+use crate::adapter::dialect::Dialect;
 use crate::connect::edits::read_json;
 use crate::connect::formats::json::Syntax;
 use crate::connect::hooks::{CommandHooks, Layout};

@@ -4,8 +4,8 @@ use serde_json::value::RawValue;
 
 use super::calls;
 use super::census::DIALOGS;
+use crate::adapter::dialect::{Dialect, HookEvent};
 use crate::adapter::{Decoded, Memory, Message, mcp_tool};
-use crate::claude_hooks::dialect::{Dialect, HookEvent};
 use crate::draft::Draft;
 use crate::event::{Accepts, Report, Tool, ToolKind};
 use crate::json::Object;

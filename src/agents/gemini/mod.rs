@@ -5,8 +5,8 @@ mod census;
 mod decode;
 mod setup;
 
+use crate::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::adapter::{Abilities, Agent};
-use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::connect::Version;
 use crate::event::Accepts;
 

@@ -1,7 +1,7 @@
 use serde_json::value::RawValue;
 
+use crate::adapter::dialect::{self, Dialect, Meaning};
 use crate::adapter::{Decoded, Memory, Message, Origin, mcp_tool, subagents};
-use crate::claude_hooks::dialect::{self, Dialect, Meaning};
 use crate::event::{Accepts, Report, Tool};
 use crate::json::Object;
 

@@ -5,8 +5,8 @@ mod decode;
 mod output;
 mod setup;
 
+use crate::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::adapter::{Abilities, Agent, lacks_words};
-use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
 use crate::connect::Version;
 use crate::event::Accepts;
 

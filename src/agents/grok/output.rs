@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::claude_hooks::dialect::Dialect;
-use crate::claude_hooks::schema::SPECIFIC;
+use crate::adapter::dialect::Dialect;
+use crate::adapter::dialect::schema::SPECIFIC;
 use crate::draft::Draft;
 use crate::event::{Answer, Tool};
 use crate::json::Object;

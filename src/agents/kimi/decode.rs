@@ -2,9 +2,9 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::wire::{MAIN, Wires};
+use crate::adapter::dialect::schema::SPECIFIC;
+use crate::adapter::dialect::{self, Dialect, Meaning};
 use crate::adapter::{Decoded, Memory, Message, Origin};
-use crate::claude_hooks::dialect::{self, Dialect, Meaning};
-use crate::claude_hooks::schema::SPECIFIC;
 use crate::event::{Answer, Report};
 use crate::json::Object;
 

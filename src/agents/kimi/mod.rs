@@ -5,8 +5,8 @@ mod decode;
 mod setup;
 mod wire;
 
+use crate::adapter::dialect::{Dialect, HookEvent, Meaning, event};
 use crate::adapter::{Abilities, Agent, lacks_words};
-use crate::claude_hooks::dialect::{Dialect, HookEvent, Meaning, event};
 use crate::connect::Version;
 use crate::connect::command::Shell;
 use crate::event::Accepts;

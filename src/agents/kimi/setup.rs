@@ -9,7 +9,7 @@ use toml_edit::{Item, Table, Value};
 
 use super::census::CENSUS;
 use super::{DIALECT, LONGEST_TIMEOUT};
-use crate::claude_hooks::dialect::Dialect;
+use crate::adapter::dialect::Dialect;
 use crate::connect::edits::{Edit, read_text};
 use crate::connect::formats::{Edited, Flaw, Leftovers, newline, splice, toml};
 use crate::connect::hooks::Hook;

@@ -1,9 +1,9 @@
 use serde_json::json;
 use serde_json::value::RawValue;
 
+use crate::adapter::dialect::schema::SPECIFIC;
+use crate::adapter::dialect::{Dialect, Meaning, in_place_of_result};
 use crate::adapter::{Decoded, Memory, Message};
-use crate::claude_hooks::dialect::{Dialect, Meaning, in_place_of_result};
-use crate::claude_hooks::schema::SPECIFIC;
 use crate::event::{Accepts, Answer, Report};
 use crate::json::Object;
 use crate::text;

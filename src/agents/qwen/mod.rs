@@ -5,8 +5,8 @@ mod decode;
 
 use std::path::Path;
 
+use crate::adapter::dialect::{self, Dialect, HookEvent, Meaning, Quirk, event};
 use crate::adapter::{Abilities, Agent, lacks_words};
-use crate::claude_hooks::dialect::{self, Dialect, HookEvent, Meaning, Quirk, event};
 use crate::connect::{Site, Version};
 use crate::event::Accepts;
 use crate::problem::Problem;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::{Payload, claude_script, facts, matching};
-use crate::claude_hooks::script::Input;
 use crate::config::Env;
 use crate::event::{Event, Run, RunResult, Tool, ToolKind};
+use crate::hooks::claude::Input;
 use crate::hooks::tree::options::Format;
 use crate::hooks::tree::pattern::{Pattern, Place};
 use crate::hooks::tree::script::Script;

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::filters::Filters;
 use super::pattern::Pattern;
-use crate::claude_hooks::script::{ClaudeEvent, Matcher};
 use crate::config::parse_duration;
 use crate::event::{self, Mode};
+use crate::hooks::claude::{ClaudeEvent, Matcher};
 use crate::problem::Problem;
 use crate::text::{self, Names};
 

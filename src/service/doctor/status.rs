@@ -15,7 +15,7 @@ use crate::monitor::RuleBook;
 use crate::os::child;
 use crate::os::socket::{self, Listener};
 use crate::problem::Problem;
-use crate::service::{feed, sessions};
+use crate::service::sessions::{self, feed};
 use crate::store::{Row, deliveries};
 use crate::terminal::tmux;
 use crate::{alerts, text};

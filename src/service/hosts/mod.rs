@@ -2,6 +2,7 @@
 
 pub mod link;
 pub mod mutes;
+pub mod remote;
 mod stops;
 
 pub use stops::RemoteAlerts;

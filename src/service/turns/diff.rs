@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{SessionTurns, Span, times, words};
 use crate::checkpoint::{Account, Left, Name, Part};
 use crate::config::Env;
-use crate::service::actions::{self, Said};
+use crate::service::hosts::remote::{self, Said};
 use crate::service::sessions::SessionInfo;
 use crate::text;
 
@@ -97,7 +97,7 @@ pub fn diff(
 /// Its last turn's notes and patch as one text, from whichever machine it is on.
 pub fn text_of(session: &SessionInfo) -> Result<String> {
     let Said { printed, aside, .. } =
-        actions::run_for(session, &["diff", "--local", &session.row.id], "")?;
+        remote::run_for(session, &["diff", "--local", &session.row.id], "")?;
     let notes = aside
         .lines()
         .filter(|line| line.starts_with("note: ") && !line.starts_with("note: the paths are"));

@@ -14,8 +14,7 @@ use crate::hooks::tree::trust::Work;
 use crate::os::paths;
 use crate::os::process::Process;
 use crate::problem::Problem;
-use crate::service::caller::require_user;
-use crate::service::feed;
+use crate::service::sessions::feed;
 use crate::store::{Record, Store, TurnChanges};
 use crate::text::{self, count};
 
@@ -151,7 +150,6 @@ impl SessionTurns<'_> {
 
 impl Proposal {
     pub fn new(env: &Env, name: Option<&str>, wanted: Wanted) -> Result<Self> {
-        require_user(env, "to undo a turn")?;
         // It finds the agents that have died mid-turn.
         feed::rows(env)?;
         let mut session = SessionTurns::find(env, name)?;

@@ -29,6 +29,7 @@ fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
         "import claude",
         "disconnect",
         "recipe add audit",
+        "recipe update",
         "recipe add ../team --yes",
         "phone http://127.0.0.1:1 --yes",
     ] {
@@ -46,6 +47,18 @@ fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
 
     sandbox.answer(&request, "no").ok();
     assert!(refusal(hook).is_some());
+}
+
+#[test]
+fn each_of_the_users_own_commands_exists() {
+    for (pattern, _) in tenter::config::USER_ONLY {
+        let tenter = tenter::cli::definition();
+        let mut words = pattern.split(' ').skip(1);
+        assert!(
+            words.try_fold(&tenter, |outer, word| outer.find_subcommand(word)).is_some(),
+            "{pattern}"
+        );
+    }
 }
 
 #[test]

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use super::feed::Feed;
-use super::hosts::{self, Health, Hosts, News, RemoteAlerts};
-use super::sessions::{Describer, SessionInfo};
+use super::{Describer, SessionInfo};
 use crate::config::Env;
 use crate::problem::Problem;
+use crate::service::hosts::{self, Health, Hosts, News, RemoteAlerts};
 use crate::store::Row;
 
 const INTERVAL: Duration = Duration::from_secs(1);

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::feed::Feed;
-use super::hosts::{Health, Hosts, RemoteAlerts, mutes};
-use super::sessions::{Describer, SessionInfo};
+use super::{Describer, SessionInfo};
 use crate::config::{Env, Settings};
 use crate::problem::Problem;
+use crate::service::hosts::{Health, Hosts, RemoteAlerts, mutes};
 use crate::store::{Cache, Store, deliveries};
 
 const INTERVAL: Duration = Duration::from_millis(100);

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::claude_hooks::script::{ClaudeEvent, Matcher};
+use crate::hooks::claude::{ClaudeEvent, Matcher};
 use crate::text;
 
 /// Any other field may change when or how a hook runs. `statusMessage` only words the spinner.

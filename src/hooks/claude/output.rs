@@ -6,8 +6,8 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::{ClaudeEvent, Input};
-use crate::claude_hooks::response;
-use crate::claude_hooks::schema::{self, SPECIFIC};
+use crate::adapter::dialect::response;
+use crate::adapter::dialect::schema::{self, SPECIFIC};
 use crate::event::Decision;
 use crate::json::{self, Object};
 use crate::text;

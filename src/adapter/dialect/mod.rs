@@ -4,6 +4,8 @@ mod answer;
 mod copies;
 mod decode;
 mod dialogs;
+pub mod response;
+pub mod schema;
 mod setup;
 
 use anyhow::Result;

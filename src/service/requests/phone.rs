@@ -17,6 +17,7 @@ use crate::event::Request;
 use crate::facts::secrets::{Hidden, Secrets};
 use crate::os::files;
 use crate::problem::Problem;
+use crate::service::caller;
 use crate::store::Store;
 use crate::text;
 
@@ -202,7 +203,11 @@ impl Topic {
                 .is_some_and(|record| record.session.requests().any(|open| open.id() == request.id))
         };
         let Some(words) = self.listen(&code, since, &is_open)? else { return Ok(()) };
-        answer::answer(env, &request.id, &words).map(drop).inspect_err(|error| {
+        let answer = || {
+            caller::permit(env, "tenter answer")?;
+            answer::answer(env, &request.id, &words).map(drop)
+        };
+        answer().inspect_err(|error| {
             let _ =
                 self.publish("Tenter could not answer", &Problem::of(error, "").sentence(), &[]);
         })

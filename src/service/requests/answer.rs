@@ -5,14 +5,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::caller::require_user;
-use super::{actions, callbacks};
 use crate::config::Env;
 use crate::event::{Choice, Request, Route, Time};
 use crate::monitor::{self, RuleBook};
 use crate::os::host::Host;
 use crate::os::wait;
 use crate::problem::Problem;
+use crate::service::steering::{actions, callbacks};
 use crate::session::Pending;
 use crate::store::{Record, Store};
 use crate::terminal::dialogs::{self, Dialog};
@@ -65,7 +64,6 @@ fn closed(id: &str) -> Problem {
 
 /// `words` are `yes`, `no`, an option's number or a text.
 pub fn answer(env: &Env, name: &str, words: &str) -> Result<Answered> {
-    require_user(env, "to answer a request")?;
     let store = Store::open(env)?;
     let (record, request) = find(&store, name)?;
     let choice =

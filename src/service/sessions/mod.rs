@@ -1,5 +1,13 @@
 //! Sessions as people see them, on this machine and on others.
 
+pub mod explain;
+pub(super) mod feed;
+pub mod notify;
+pub mod overview;
+pub mod preview;
+pub mod wait;
+pub mod watch;
+
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -8,10 +16,9 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::allow::BlockedCall;
-use super::callbacks::CallbackInfo;
-use super::feed;
 use super::hosts::Hosts;
+use super::requests::allow::BlockedCall;
+use super::steering::callbacks::CallbackInfo;
 use crate::adapter::Support;
 use crate::agents;
 use crate::config::{Env, Repository, Settings};
@@ -118,7 +125,7 @@ pub fn warnings(env: &Env, rows: &[Row]) -> Result<Vec<Problem>, Problem> {
         .collect())
 }
 
-pub(super) fn damage(env: &Env, store: &Store) -> Option<Problem> {
+fn damage(env: &Env, store: &Store) -> Option<Problem> {
     let cause =
         format!("damaged state was set aside, such as {}", env.pretty(store.damaged().first()?));
     Some(Problem::new(cause, "see `tenter doctor`"))

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::entry::ImportedHook;
-use crate::claude_hooks::script::{ClaudeEvent, Matcher};
+use crate::hooks::claude::{ClaudeEvent, Matcher};
 
 impl ImportedHook {
     pub fn is_same_as(&self, other: &Self) -> bool {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
+use super::schema::SPECIFIC;
 use super::{Dialect, Meaning, Quirk};
-use crate::claude_hooks::schema::SPECIFIC;
 use crate::draft::Draft;
 use crate::event::{Answer, Decision};
 use crate::json::Object;

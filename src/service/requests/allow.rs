@@ -8,11 +8,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::actions;
-use super::caller::require_user;
 use crate::config::Env;
 use crate::event::{Request, Time};
 use crate::problem::Problem;
+use crate::service::steering::actions;
 use crate::session::{Blocked, PASS_LASTS};
 use crate::store::{Record, Store};
 use crate::text;
@@ -106,7 +105,6 @@ pub fn revoke(store: &Store, name: Option<&str>) -> Result<Vec<(String, String)>
 }
 
 pub fn allow(env: &Env, name: Option<&str>) -> Result<Allowed> {
-    require_user(env, "to allow a call")?;
     let store = Store::open(env)?;
     let (record, blocked) = find(&store, name)?;
     let Blocked { id, summary, .. } = &blocked;

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::tools::{self, ClaudeCall};
 use super::{ClaudeEvent, Matcher};
-use crate::claude_hooks::response;
+use crate::adapter::dialect::response;
 use crate::draft::Draft;
 use crate::event::{Event, Tool};
 use crate::json::{self, MAX_ITEMS};

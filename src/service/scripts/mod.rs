@@ -1,10 +1,16 @@
 //! The scripts that apply here, and what keeps one from working under the connected agents.
 
+pub mod examples;
+pub mod rehearsal;
+pub mod rule;
+pub mod secrets;
+pub mod switch;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::connections::connected_agents;
+use super::setup::connections::connected_agents;
 use crate::adapter::{Agent, Support};
 use crate::agents;
 use crate::config::Env;

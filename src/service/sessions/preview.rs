@@ -1,9 +1,9 @@
 //! A close look at one session: its screen or its last events, and the turns that the user has missed.
 
-use super::history::turns::{self, PastTurn};
-use super::sessions::why_unguarded;
+use super::why_unguarded;
 use crate::config::Env;
 use crate::problem::Problem;
+use crate::service::history::turns::{self, PastTurn};
 use crate::store::Store;
 use crate::store::journal::{self, Line, Tail};
 use crate::terminal::{self, View};

@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::caller::own_session;
-use super::feed::Feed;
 use crate::config::Env;
 use crate::daemon::{self, DaemonFiles};
 use crate::event::Time;
 use crate::monitor::RuleBook;
 use crate::problem::Problem;
+use crate::service::caller::own_session;
+use crate::service::sessions::feed::Feed;
 use crate::store::{Callback, Record, Store};
 use crate::terminal::{Prompt, Typist};
 use crate::text;

@@ -1,27 +1,26 @@
 //! What a user does to one session: jump to it, mute it, mark it as seen, send it a prompt, interrupt it.
 
 use std::ffi::OsStr;
-use std::io::{self, Write};
-use std::process::{Command, Stdio};
+use std::io::{self};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::feed::{self, Feed};
-use super::hosts::{link, mutes};
-use super::sessions::SessionInfo;
 use super::{callbacks, launch};
 use crate::config::Env;
 use crate::event::State;
 use crate::monitor::RuleBook;
-use crate::os::spawn;
 use crate::problem::Problem;
+use crate::service::hosts::mutes;
+use crate::service::hosts::remote::{on_its_host, run_on_its_host};
+use crate::service::sessions::SessionInfo;
+use crate::service::sessions::feed::{self, Feed};
 use crate::store::{Record, Store};
 use crate::terminal::dialogs;
 use crate::terminal::rules::Rules;
 use crate::terminal::tmux::{Tmux, TmuxPane};
 use crate::terminal::{self, Obstacle, Prompt, Terminal, Typist};
-use crate::text;
 
 /// The screen changes with no line in the journal.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -223,54 +222,4 @@ pub fn resume(env: &Env, session: &SessionInfo) -> Result<Option<Command>> {
         .chain(words.iter().map(AsRef::as_ref))
         .collect();
     tmux.ask(&args).map(|_| None).context("cannot open a tmux window")
-}
-
-/// Answers a request on another machine, and returns what was printed there.
-pub fn answer_there(session: &SessionInfo, id: &str, words: &str) -> Result<String> {
-    run_on_its_host(session, &["answer", "--local", "--", id, "-"], words)
-}
-
-/// Runs `tenter ARGS` on the session's machine, and returns what it printed.
-pub fn run_on_its_host(session: &SessionInfo, args: &[&str], input: &str) -> Result<String> {
-    Ok(run_for(session, args, input)?.printed)
-}
-
-pub struct Said {
-    pub printed: String,
-    pub aside: String,
-    /// It exited with 3: some of its work is left undone.
-    pub has_left_some: bool,
-}
-
-/// The same, also for a session of this machine.
-pub fn run_for(session: &SessionInfo, args: &[&str], input: &str) -> Result<Said> {
-    let mut command = if session.is_remote {
-        on_its_host(session, args, false)?
-    } else {
-        spawn::own_command(None)?
-    };
-    let mut ssh = command
-        .args(args.iter().filter(|_| !session.is_remote))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .context("cannot start ssh")?;
-    let _ = ssh.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));
-    let output = ssh.wait_with_output()?;
-    let [printed, complaint] = [&output.stdout, &output.stderr]
-        .map(|bytes| text::printable(&text::decode(bytes)).into_owned());
-    let host = if session.is_remote { format!("{}: ", session.row.host) } else { String::new() };
-    let has_left_some = output.status.code() == Some(3);
-    anyhow::ensure!(
-        output.status.success() || has_left_some,
-        "{host}{}",
-        complaint.trim().trim_start_matches("error: ")
-    );
-    Ok(Said { printed, aside: complaint, has_left_some })
-}
-
-fn on_its_host(session: &SessionInfo, args: &[&str], with_terminal: bool) -> Result<Command> {
-    anyhow::ensure!(!session.stale, "{} is out of reach; it is being retried", session.row.host);
-    Ok(link::command(&session.row.host, args, with_terminal))
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::sessions::{self, Describer};
+use super::{Describer, damage};
 use crate::adapter::Agent;
 use crate::agents;
 use crate::config::{Env, Repository};
@@ -70,7 +70,7 @@ pub fn explain(env: &Env, name: Option<&str>, events: usize) -> Result<Explanati
         Describer::new(env).complete(&mut row);
         (record, row)
     });
-    Ok(Explanation { session, lines, damage: sessions::damage(env, &store), notes, agent })
+    Ok(Explanation { session, lines, damage: damage(env, &store), notes, agent })
 }
 
 /// The session heard from last, in this project if there is one.

@@ -5,12 +5,12 @@ use std::io::{self, Read};
 use std::process::Child;
 use std::time::Duration;
 
-use super::{actions, callbacks};
 use crate::adapter::Agent;
 use crate::config::Env;
 use crate::daemon;
 use crate::event::{Accepts, Time};
 use crate::os::{process, spawn, tty, wait};
+use crate::service::steering::{actions, callbacks};
 use crate::store::{Record, Store, journal};
 use crate::terminal::banner::Banner;
 

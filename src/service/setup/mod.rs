@@ -1,0 +1,4 @@
+//! Where Tenter is connected, and taking it away again.
+
+pub mod connections;
+pub mod purge;

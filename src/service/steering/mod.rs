@@ -1,0 +1,5 @@
+//! Starts an agent, goes to it, prompts it and stops it.
+
+pub mod actions;
+pub mod callbacks;
+pub mod launch;
