@@ -9,7 +9,8 @@ use serde::de::{Deserialize, DeserializeOwned, Deserializer, MapAccess, Visitor}
 use serde_json::value::RawValue;
 
 pub use crate::json_scan::{
-    count_values, field_of, fields_of, is_dense, is_too_deep, items_of, listed_in, tokens,
+    Copied, Copier, count_values, field_of, fields_of, is_dense, is_too_deep, items_of, listed_in,
+    tokens,
 };
 
 pub const MAX_BYTES: usize = 64 << 20;

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::{Entry, History, Segment};
 use crate::event::Time;
+use crate::json;
 use crate::os::files;
 use crate::problem::Problem;
 use crate::stored;
@@ -69,20 +70,17 @@ impl Search {
         if !self.0.is_match(line) {
             return false;
         }
-        let is_escaped = |at: &usize| {
-            line[..*at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1
-        };
-        let mut quotes = memchr::memchr_iter(b'"', line).filter(|at| !is_escaped(at));
-        let mut name: &[u8] = b"";
-        std::iter::from_fn(|| quotes.next().zip(quotes.next())).any(|(open, close)| {
-            let string = &line[open + 1..close];
-            if line[close + 1..].trim_ascii_start().starts_with(b":") {
+        let line = String::from_utf8_lossy(line);
+        let (mut tokens, mut name) = (json::tokens(&line).peekable(), "");
+        while let Some(token) = tokens.next() {
+            let Some(string) = token.get(1..token.len() - 1) else { continue };
+            if tokens.peek() == Some(&":") {
                 name = string;
-                return false;
+            } else if self.0.is_match(string) && !text::lists(NOT_SEARCHED, name) {
+                return true;
             }
-            self.0.is_match(string)
-                && !NOT_SEARCHED.split(' ').any(|listed| listed.as_bytes() == name)
-        })
+        }
+        false
     }
 }
 
