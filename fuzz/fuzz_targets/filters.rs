@@ -1,7 +1,8 @@
 //! A command pattern approves only what it matches, and a script's examples are whole lines.
 #![no_main]
 
-use tenter::facts::line::CommandPattern;
+use tenter::facts::filter::CommandPattern;
+use tenter::facts::line::{self, Start};
 use tenter::service::scripts::examples;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -10,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     );
     let Some((pattern, command)) = text.split_once('\n') else { return };
     let Ok(pattern) = CommandPattern::parse(pattern) else { return };
-    let words: Vec<String> = command.split(' ').map(str::to_owned).collect();
     pattern.may_hide_in(command);
-    assert!(pattern.matches(&words) || !pattern.covers(&words));
+    for command in line::read(command, Start::default()).iter().flat_map(|line| &line.invocations) {
+        assert!(pattern.matches(command) || !pattern.covers(command));
+    }
 });

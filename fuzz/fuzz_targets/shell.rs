@@ -1,15 +1,15 @@
 //! Any command line is read or given up on, with no crash.
 #![no_main]
 
-use std::path::Path;
+use tenter::event::WindowsShell;
+use tenter::facts::line::{self, Start};
 
-use tenter::facts::line::WindowsShell;
-
-libfuzzer_sys::fuzz_target!(|line: &str| {
-    tenter::facts::line::read(line, Path::new("/project"), Some(Path::new("/home")), Some("/tmp"));
-    let words = [line.split(' ').map(str::to_owned).collect()];
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let (home, tmpdir) = (Some("/home".into()), Some("/tmp".into()));
+    line::read(text, Start { cwd: "/project".into(), home, tmpdir, ..Start::default() });
+    let words = [text.split(' ').map(str::to_owned).collect()];
     for shell in [WindowsShell::PowerShell, WindowsShell::Cmd] {
-        shell.may_differ(&shell.as_bash(line), &words);
+        line::may_differ(shell, &line::as_bash(shell, text), &words);
     }
-    tenter::facts::line::pitfalls(line, true);
+    line::pitfalls(text, true);
 });

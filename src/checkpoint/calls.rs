@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Name;
 use super::entry::{Nanos, SECOND, Stat, nanos, slack};
-use crate::event::Time;
+use crate::event::{Stash, Time};
 use crate::os::files;
 use crate::store::Store;
 use crate::stored;
@@ -88,6 +88,8 @@ pub struct Line {
     /// The edit was not made.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_failed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stash: Option<Stash>,
 }
 
 pub(super) fn now(file: &File) -> io::Result<Nanos> {
@@ -143,6 +145,7 @@ pub struct Call {
     /// When Tenter heard of its result.
     pub result: Option<Nanos>,
     pub had_dialog: bool,
+    pub stash: Option<Stash>,
     pub lingers: bool,
     /// Its files as it began, and as an edit left them.
     pub before: Vec<Named>,
@@ -189,6 +192,7 @@ pub fn read(bytes: &[u8], session: &str, is_running: bool) -> Vec<Call> {
             session: session.to_owned(),
             reach: line.reach,
             folder: line.folder.clone(),
+            stash: line.stash,
             start,
             ..Call::default()
         };

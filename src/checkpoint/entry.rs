@@ -1,25 +1,14 @@
 //! What a checkpoint knows of one file, link or folder.
 
-use std::fmt;
 use std::fs::Metadata;
-use std::io;
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
-use sha1::{Digest, Sha1};
 
 use crate::os::files;
-
-/// Nanoseconds since 1970, by the clock that stamps files.
-pub type Nanos = i64;
-pub const SECOND: Nanos = 1_000_000_000;
-
-pub fn nanos(time: io::Result<SystemTime>) -> Nanos {
-    let age = time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    age.and_then(|age| age.as_nanos().try_into().ok()).unwrap_or(0)
-}
+pub use crate::os::files::{Nanos, SECOND, nanos};
+pub use crate::os::git::Blob;
 
 /// How much later than its stamp a change can have been, on a disk that keeps only whole seconds.
 pub fn slack(stamp: Nanos) -> Nanos {
@@ -132,42 +121,6 @@ impl Why {
             Self::Worktree => "another worktree",
             Self::Made => "made by a tool",
         }
-    }
-}
-
-/// Git's id of some content.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    BorshSerialize,
-    BorshDeserialize,
-)]
-pub struct Blob(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 20]);
-
-impl Blob {
-    pub fn parse(digits: &[u8]) -> Option<Self> {
-        const_hex::decode_to_array(digits).ok().map(Self)
-    }
-
-    /// Takes content of this size.
-    pub fn hasher(size: u64) -> Sha1 {
-        Sha1::new_with_prefix(format!("blob {size}\0"))
-    }
-
-    pub fn of(content: &[u8]) -> Self {
-        Self(Self::hasher(content.len() as u64).chain_update(content).finalize().into())
-    }
-}
-
-impl fmt::Display for Blob {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(const_hex::Buffer::<20>::new().format(&self.0))
     }
 }
 

@@ -82,6 +82,17 @@ pub fn descend(name: &mut Vec<u8>, part: &[u8]) -> usize {
 }
 
 impl Listing {
+    /// The file has a version, the listing and a checksum.
+    pub fn load(folder: &Path) -> Self {
+        let bytes = fs::read(folder.join(FILE)).unwrap_or_default();
+        let whole = bytes
+            .split_last_chunk()
+            .filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
+        let listing =
+            whole.and_then(|(rest, _)| borsh::from_slice(rest.strip_prefix(&[VERSION])?).ok());
+        listing.unwrap_or_default()
+    }
+
     /// Fails with the cause where `name` is in a folder that was not looked into.
     pub fn get(&self, name: &[u8]) -> Result<Option<&Node>, Why> {
         let mut parts = name.split(|byte| *byte == b'/').filter(|part| !part.is_empty());
@@ -99,17 +110,6 @@ impl Listing {
 }
 
 impl Checkpoints<'_> {
-    /// The file has a version, the listing and a checksum.
-    fn load_listing(&self) -> Listing {
-        let bytes = fs::read(self.folder.join(FILE)).unwrap_or_default();
-        let whole = bytes
-            .split_last_chunk()
-            .filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
-        let listing =
-            whole.and_then(|(rest, _)| borsh::from_slice(rest.strip_prefix(&[VERSION])?).ok());
-        listing.unwrap_or_default()
-    }
-
     pub(super) fn save_listing(&self, listing: &Listing) -> Result<()> {
         let mut bytes = vec![VERSION];
         listing.serialize(&mut bytes)?;
@@ -125,7 +125,7 @@ impl Checkpoints<'_> {
     /// For what needs the last checkpoint, and no new one.
     pub(super) fn read_listing(&mut self) {
         if self.listing.taken == 0 {
-            self.listing = self.load_listing();
+            self.listing = Listing::load(&self.folder);
         }
     }
 

@@ -12,7 +12,7 @@ use super::entry::{Entry, Stat};
 use super::listing::Listing;
 use super::{Checkpoints, Name, take};
 use crate::config::Repository;
-use crate::event::Time;
+use crate::event::{Stash, Time};
 use crate::facts::work::{Author, Record, Version};
 use crate::os::files::{self, Nanos, SECOND};
 use crate::store::Store;
@@ -58,7 +58,13 @@ impl<'a> Makers<'a> {
         self.calls.get_or_init(|| match self.turn {
             Some(turn) => {
                 let (session, start) = (self.session.clone(), turn.0 * (SECOND / 1000));
-                vec![Call { session, reach: Reach::Command, start, end: Nanos::MAX / 2, ..Call::default() }]
+                vec![Call {
+                    session,
+                    reach: Reach::Command,
+                    start,
+                    end: Nanos::MAX / 2,
+                    ..Call::default()
+                }]
             }
             None => calls::since(self.store, Time::now().0 * (SECOND / 1000) - WEEK),
         })
@@ -81,8 +87,11 @@ impl<'a> Makers<'a> {
             let start = self.own().map(|call| call.start).min().unwrap_or(Nanos::MAX);
             for number in (1..=listing.number).rev().take_while(|_| listing.taken > start) {
                 let bytes = std::fs::read(folder.join(take::file_name(number))).unwrap_or_default();
-                let Ok(Difference { since, changes: all, .. }) = stored::parse(&bytes) else { break };
-                all.into_iter().for_each(|it| changes.entry(it.name).or_default().push((since, it.from)));
+                let Ok(Difference { since, changes: all, .. }) = stored::parse(&bytes) else {
+                    break;
+                };
+                all.into_iter()
+                    .for_each(|it| changes.entry(it.name).or_default().push((since, it.from)));
                 if since <= start {
                     break;
                 }
@@ -96,7 +105,10 @@ impl<'a> Makers<'a> {
         let record = self.store.get(session).filter(|it| it.is_live() && !it.is_agent_gone());
         record.map_or(Author::Unknown, |record| {
             let id = record.session_id.as_deref().unwrap_or(&record.id);
-            Author::Session(format!("{} session {id}", record.agent.as_deref().unwrap_or("another")))
+            Author::Session(format!(
+                "{} session {id}",
+                record.agent.as_deref().unwrap_or("another")
+            ))
         })
     }
 }
@@ -105,23 +117,25 @@ impl Record for Makers<'_> {
     fn versions(&self, path: &Path) -> Vec<(Nanos, Option<Version>)> {
         let (past, mut all) = (self.past_of(path), Vec::new());
         if let Some(name) = Name::of(&past.root, path).filter(|_| past.listing.taken > 0) {
-            let last = past.listing.get(&name.0).map(|node| (past.listing.taken, node.map(|it| it.entry)));
+            let last =
+                past.listing.get(&name.0).map(|node| (past.listing.taken, node.map(|it| it.entry)));
             let entries = past.changes.get(&name).into_iter().flatten().copied().chain(last);
-            all.extend(entries.map(|(seen, entry)| (seen, entry.map(|it| version(it.stat, Some(&it))))));
+            all.extend(
+                entries.map(|(seen, entry)| (seen, entry.map(|it| version(it.stat, Some(&it))))),
+            );
         }
         for call in self.own() {
             for file in call.before.iter().filter(|file| path_of(file) == path) {
                 let found = file.stat.map(|stat| version(stat, None));
                 // A checkpoint knows its content too.
-                let known = all.iter().filter_map(|(_, it)| *it).find(|it| found.is_some_and(|own| own.is(it)));
+                let known = all
+                    .iter()
+                    .filter_map(|(_, it)| *it)
+                    .find(|it| found.is_some_and(|own| own.is(it)));
                 all.push((call.start, known.or(found)));
             }
         }
         all.sort_by_key(|(seen, _)| *seen);
-        // A stash takes a file away, and brings it back with all the work that it held.
-        let stashes = self.own().filter(|call| call.unstashes.is_some());
-        let popped = stashes.map(|call| call.start).max().unwrap_or(0);
-        all.retain(|(seen, version)| version.is_some() || *seen > popped || *seen <= past.listing.taken);
         all
     }
 
@@ -129,27 +143,35 @@ impl Record for Makers<'_> {
         let names_it = |call: &Call| call.before.iter().any(|file| path.starts_with(path_of(file)));
         let runs = |call: &&Call| {
             let more = if call.lingers && names_it(call) { LINGER } else { 0 };
-            call.start <= to + super::entry::slack(to) && from <= call.end + more
+            // One that was left at its dialog may never have run.
+            (call.result.is_some() || !call.had_dialog)
+                && call.start <= to + super::entry::slack(to)
+                && from <= call.end + more
         };
         let is_there = |call: &Call| {
             let folder = call.folder.as_ref().map(|folder| files::path_of(&folder.0));
             call.session == self.session || folder.is_some_and(|folder| path.starts_with(folder))
         };
         let running: Vec<&Call> = self.calls().iter().filter(runs).collect();
-        let (mut writers, broad): (Vec<&Call>, Vec<_>) = running.into_iter().partition(|it| names_it(it));
+        let (mut writers, broad): (Vec<&Call>, Vec<_>) =
+            running.into_iter().partition(|it| names_it(it));
         if writers.is_empty() {
-            writers.extend(broad.into_iter().filter(|it| it.reach == Reach::Command && is_there(it)));
+            writers
+                .extend(broad.into_iter().filter(|it| it.reach == Reach::Command && is_there(it)));
         }
         // Of what a stash brings back, the checkpoints tell only if it was made since the last one.
-        let is_old = |stash: i64| {
+        let is_old = |call: &&Call| {
+            let Some(Stash::BroughtBack(stash)) = call.stash else { return false };
             let made = [stash * SECOND, (stash + 1) * SECOND];
-            let is_own = self.own().any(|call| call.start <= made[1] && made[0] <= call.end && call.stashes);
+            let is_own = self.own().any(|call| {
+                call.start <= made[1] && made[0] <= call.end && call.stash == Some(Stash::Made)
+            });
             !is_own || made[1] < self.past_of(path).listing.taken
         };
         match writers.iter().find(|call| call.session != self.session) {
             Some(other) => self.label(&other.session),
             None if writers.is_empty() => Author::Unknown,
-            None if writers.iter().filter_map(|call| call.unstashes).any(is_old) => Author::Unknown,
+            None if writers.iter().any(is_old) => Author::Unknown,
             None => Author::Own,
         }
     }
@@ -158,12 +180,14 @@ impl Record for Makers<'_> {
         let is_it = |stat: Stat| version(stat, None).is(wanted) && stat.born != wanted.born;
         let mut is_listed = false;
         self.past_of(&self.project).listing.each(|_, entry| is_listed |= is_it(entry.stat));
-        is_listed || self.own().flat_map(|call| &call.before).filter_map(|file| file.stat).any(is_it)
+        is_listed
+            || self.own().flat_map(|call| &call.before).filter_map(|file| file.stat).any(is_it)
     }
 
     fn has_moved_to(&self, path: &Path) -> bool {
         let moves = self.own().filter(|call| call.before.iter().any(|file| file.is_deleted));
-        let mut places = moves.flat_map(|call| &call.before).filter(|file| !file.is_deleted).map(path_of);
+        let mut places =
+            moves.flat_map(|call| &call.before).filter(|file| !file.is_deleted).map(path_of);
         places.any(|place| place.starts_with(path) || path.starts_with(place))
     }
 

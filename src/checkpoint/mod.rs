@@ -14,6 +14,7 @@ mod git;
 mod index;
 mod judge;
 mod listing;
+mod makers;
 mod name;
 mod only_copy;
 mod owner;
@@ -48,6 +49,7 @@ use git::Git;
 use listing::Listing;
 
 pub use entry::{Entry, Nanos, Stat};
+pub use makers::Makers;
 pub use name::Name;
 pub use owner::{Account, Owner};
 pub use patch::Layer;

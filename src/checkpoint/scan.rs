@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use globset::{Glob, GlobSet};
 use rayon::prelude::*;
 
 use super::entry::{Entry, Kind, Nanos, SECOND, Stat, Why, slack};
@@ -18,9 +17,10 @@ use super::rules::{Rules, stamp_of};
 use super::{Checkpoints, Name};
 use crate::agents;
 use crate::config::Repository;
+use crate::facts::filter::expand_braces;
 use crate::facts::made;
 use crate::facts::secrets::is_secret_file;
-use crate::os::files;
+use crate::os::{files, paths};
 
 const MAX_ENTRIES: usize = 250_000;
 /// An ignored folder with more is known only by its own times.
@@ -103,12 +103,19 @@ fn read(folder: &Path, mut admit: impl FnMut() -> bool) -> io::Result<Vec<Node>>
 
 /// An agent's login counts too, with all that is below it or starts like it.
 pub fn is_secret(path: &Path) -> bool {
-    static LOGINS: LazyLock<GlobSet> = LazyLock::new(|| {
+    static LOGINS: LazyLock<Vec<glob::Pattern>> = LazyLock::new(|| {
         let all = agents::ALL.iter().flat_map(|agent| agent.credentials.split_whitespace());
-        let whole = all.filter(|glob| glob.starts_with("**/")).map(|glob| format!("{glob}*"));
-        GlobSet::new(whole.flat_map(|glob| Glob::new(&glob))).unwrap_or_default()
+        let globs = all.filter_map(|glob| expand_braces(glob.strip_prefix("**/")?)).flatten();
+        globs
+            .flat_map(|glob| glob::Pattern::new(&format!("*/{}*", glob.trim_end_matches('*'))))
+            .collect()
     });
-    is_secret_file(path) || LOGINS.is_match(path)
+    // Matching costs far more than a search for the folder that each starts with.
+    let text = paths::text(path);
+    let fits = |glob: &glob::Pattern| {
+        glob.as_str().split('/').nth(1).is_some_and(|it| text.contains(it)) && glob.matches(&text)
+    };
+    is_secret_file(path) || LOGINS.iter().any(fits)
 }
 
 fn is_a_linked_worktree(folder: &Path) -> bool {

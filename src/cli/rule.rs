@@ -42,6 +42,24 @@ pub struct Args {
     /// Files that it would delete
     #[arg(long, value_name = "GLOB", groups = ["filter", "files"])]
     deletes: Vec<String>,
+    /// Work that it would lose, and that its session did not make; '*' is any
+    #[arg(long, value_name = "GLOB", groups = ["filter", "files"])]
+    loses: Vec<String>,
+    /// A line that an edit would add; with --writes, only in those files
+    #[arg(long, value_name = "REGEX", groups = ["filter", "files"], allow_hyphen_values = true)]
+    adds: Vec<String>,
+    /// A line that an edit would remove; with --writes, only in those files
+    #[arg(long, value_name = "REGEX", groups = ["filter", "files"], allow_hyphen_values = true)]
+    removes: Vec<String>,
+    /// A call that only reads, inside the project
+    #[arg(long, groups = ["filter", "files"])]
+    only_reads: bool,
+    /// A prompt that holds a secret. It takes --block, and no other filter
+    #[arg(long, group = "filter", conflicts_with_all = ["ask", "allow", "runs", "files"])]
+    has_secret: bool,
+    /// Commands to which the rule does not apply
+    #[arg(long, value_name = "PATTERN")]
+    except_runs: Vec<String>,
     /// Files to which the rule does not apply
     #[arg(long, value_name = "GLOB", requires = "files")]
     except: Vec<String>,
@@ -64,15 +82,21 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     } else {
         Policy::Allow
     };
-    let Args { runs, reads, writes, deletes, except, .. } = args;
+    let flag = |is_set: bool| if is_set { vec![String::new()] } else { Vec::new() };
     let filters = [
-        ("runs", &runs[..]),
-        ("reads", reads),
-        ("writes", writes),
-        ("deletes", deletes),
-        ("except", except),
+        ("runs", &args.runs[..]),
+        ("reads", &args.reads),
+        ("writes", &args.writes),
+        ("deletes", &args.deletes),
+        ("loses", &args.loses),
+        ("adds", &args.adds),
+        ("removes", &args.removes),
+        ("only-reads", &flag(args.only_reads)),
+        ("has-secret", &flag(args.has_secret)),
+        ("except", &args.except),
+        ("except-runs", &args.except_runs),
     ];
-    let path = Rule { name: &args.name, policy, filters, reason: args.reason.as_deref() }
+    let path = Rule { name: &args.name, policy, filters: &filters, reason: args.reason.as_deref() }
         .write(env, args.user, args.force)?;
     say!(
         "{}",

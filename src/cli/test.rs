@@ -184,7 +184,7 @@ pub fn print_runs(indent: &str, runs: &[Run]) {
     let row = |run: &Run| {
         let style = match run.result {
             RunResult::Ended(Exit::Code(0)) => GOOD,
-            RunResult::Skipped(_) | RunResult::Started => DIM,
+            RunResult::Skipped(_) | RunResult::FilteredOut(_) | RunResult::Started => DIM,
             _ => BAD,
         };
         let kind = if run.mode == Mode::Sync { "gate" } else { "async" };

@@ -1,5 +1,6 @@
 //! Appends an event to the history.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::Dispatcher;
 use crate::event::{Decision, Event, Run, State, Time, Tool, ToolKind, Verdict};
-use crate::hooks::run::{CANNOT_ASK, Payload};
+use crate::hooks::run::Payload;
 use crate::json::Object;
 use crate::store::history::Line;
 use crate::store::journal;
@@ -50,7 +51,7 @@ struct Kept<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum KeptTool<'a> {
-    Described(&'a Tool),
+    Described(Cow<'a, Tool>),
     /// Its facts were not worked out, as no script needed them. Empty lists would say that it has none.
     Bare {
         id: Option<&'a str>,
@@ -60,6 +61,8 @@ enum KeptTool<'a> {
         paths: &'a [String],
         unsure: Option<&'a str>,
         input: Option<&'a RawValue>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        foreign: bool,
     },
 }
 
@@ -74,6 +77,7 @@ impl<'a> KeptTool<'a> {
             paths: &tool.paths[..tool.paths.len().min(if is_whole { usize::MAX } else { FEW })],
             unsure: tool.unsure.as_deref(),
             input: tool.raw_input().filter(|_| is_whole),
+            foreign: tool.is_foreign_code,
         }
     }
 }
@@ -136,8 +140,7 @@ impl Dispatcher<'_> {
                 matches!(self.answer.decision, Decision::Pass | Decision::Ask(_))
             }
             event => {
-                let is_asked = verdict.word() == "ask"
-                    || verdict.reason().is_some_and(|reason| reason.ends_with(CANNOT_ASK));
+                let is_asked = verdict.word() == "ask" || verdict.could_not_ask;
                 event.admits_tool() && (held.is_some() || is_asked)
             }
         };
@@ -154,7 +157,7 @@ impl Dispatcher<'_> {
             },
             tool: tool.map(|tool| {
                 if tool.facts.is_some() {
-                    KeptTool::Described(tool)
+                    KeptTool::Described(tool.without_lines())
                 } else {
                     KeptTool::bare(tool, true)
                 }

@@ -40,8 +40,8 @@ pub fn judge<'a>(
             agent.tool(env, cwd, (tool.id.clone(), tool.name.clone()), Some(input))
         };
         let mut runner = Runner::even_if_off(env, cwd, project);
-        let chosen = chosen.map(|gates| moved(gates, project, &runner.project));
-        (runner.chosen, runner.ends_trials) = (chosen.as_deref(), chosen.is_some());
+        runner.chosen = chosen.map(|gates| moved(gates, project, &runner.project));
+        runner.ends_trials = chosen.is_some();
         runner.reread = Some(&reread);
         runner.known = Some(&known);
         let record = Record {

@@ -56,6 +56,7 @@ impl Dispatcher<'_> {
     /// Stores the whole call of a request or a block.
     pub(super) fn keep_call(&mut self, id: &str, tool: &Arc<Tool>) {
         let tool = self.runner.describe(tool, &self.cwd);
+        let tool = tool.without_lines();
         let (secrets, call) = (self.open.secrets().clone(), (&*tool, &*self.cwd.to_string_lossy()));
         if let Some(Err(error)) =
             self.open.store.map(|store| store.keep_call(&self.open.record, id, call, &secrets))

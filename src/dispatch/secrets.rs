@@ -51,7 +51,7 @@ impl Dispatcher<'_> {
             self.open.renew_secrets();
         }
         if let Some(tool) = event.tool() {
-            tool.show_secrets(Arc::make_mut(self.open.secrets()));
+            Arc::make_mut(self.open.secrets()).learn_from(tool);
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 #[derive(Debug, Default)]
 pub struct Facts {
     /// `None` unless it has a shell line that parses.
@@ -20,8 +22,16 @@ pub struct Facts {
     pub may_lose: Option<String>,
     /// For an edit that could be read.
     pub changes: Option<Vec<ChangedLines>>,
-    /// When the stash was made that it brings back, in seconds.
-    pub unstashes: Option<i64>,
+    pub stash: Option<Stash>,
+}
+
+/// What a line does first with git's stashes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stash {
+    Made,
+    /// With the time when it was made, in seconds.
+    BroughtBack(i64),
 }
 
 /// One command of a line, with the values of the variables that were followed.

@@ -2,6 +2,7 @@
 
 mod call_text;
 mod catalog;
+mod facts;
 mod read;
 mod report;
 mod request;
@@ -17,12 +18,13 @@ use serde::Serialize;
 
 pub use call_text::call_text;
 pub use catalog::{CATALOG, EventInfo, check_name, info};
+pub use facts::{ChangedLines, Effect, Facts, Invocation, Loss, Spelling, Stash, Use};
 pub use report::{Accepts, Report};
 pub use request::{Choice, Question, Request, RequestKind, Route};
 pub use run::{Mode, Run, RunResult};
 pub use status::{Evidence, Look, Source, State, Status};
 pub use time::Time;
-pub use tool::{Facts, Files, Lookup, ShellFacts, Tool, ToolKind, WindowsShell};
+pub use tool::{Files, Lookup, ShellFacts, Tool, ToolKind, WindowsShell};
 pub use verdict::{Answer, Decision, Failure, GateId, Verdict, merge_fields};
 
 /// An event as scripts see it. It serialises to the payload's event-specific fields.

@@ -21,6 +21,8 @@ pub enum RunResult {
     Started,
     NotStarted(String),
     Skipped(String),
+    /// It was left out only because the event fits none of these options.
+    FilteredOut(String),
 }
 
 impl fmt::Display for RunResult {
@@ -34,6 +36,7 @@ impl fmt::Display for RunResult {
             Self::Started => f.write_str("started"),
             Self::NotStarted(why) => write!(f, "cannot start: {why}"),
             Self::Skipped(why) => write!(f, "skipped: {why}"),
+            Self::FilteredOut(options) => write!(f, "skipped: nothing fits {options}"),
         }
     }
 }
@@ -55,6 +58,14 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn is_filtered_out(&self) -> bool {
+        matches!(self.result, RunResult::FilteredOut(_))
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        matches!(self.result, RunResult::Skipped(_) | RunResult::FilteredOut(_))
+    }
+
     pub fn exit_code(&self) -> Option<i32> {
         if let RunResult::Ended(Exit::Code(code)) = self.result { Some(code) } else { None }
     }

@@ -1,18 +1,12 @@
-use super::Question;
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::{Facts, Question};
 use crate::draft::Draft;
-use crate::facts::line::ParsedLine;
-pub use crate::facts::line::WindowsShell;
-use crate::facts::secrets::{Secrets, is_secret_file};
-use crate::json;
 use crate::text::{fingerprint, one_line};
-
-const NOT_PARSED: &str = "and only a POSIX shell's line is parsed";
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -63,12 +57,19 @@ pub struct Tool {
     pub reads: Files,
     pub writes: Files,
     pub deletes: Files,
+    /// The work that it would lose. It is worked out only if a script asks.
+    pub loses: Option<Vec<String>>,
+    /// The lines that an edit would add and remove. They are for scripts, and are never stored.
+    #[serde(skip_deserializing)]
+    pub added: Option<Vec<String>>,
+    #[serde(skip_deserializing)]
+    pub removed: Option<Vec<String>>,
     /// Why the call could not be read in full.
     pub unsure: Option<String>,
     /// The agent's own arguments. They stay in their box, since moving them out would copy them.
     pub input: Option<Arc<Box<RawValue>>>,
     /// `command` is not for a POSIX shell, so it is not parsed.
-    #[serde(skip)]
+    #[serde(rename = "foreign", skip_serializing_if = "std::ops::Not::not")]
     pub is_foreign_code: bool,
     /// What runs `command` in place of Bash.
     #[serde(skip)]
@@ -113,18 +114,11 @@ impl Files {
     }
 }
 
-/// What filters know of a call beyond its payload.
-#[derive(Debug, Default)]
-pub struct Facts {
-    pub line: Option<ParsedLine>,
-    /// The globs by which it deletes, such as `/project/*`.
-    pub deleted_globs: Vec<String>,
-    /// Each copy that it makes, also by a move or a link, with its source.
-    pub copies: Vec<(String, String)>,
-    /// Why even the filters do not know all of it. A list that was only cut for the payload is no reason.
-    pub unsure: Option<String>,
-    /// The agent's own arguments left no doubt.
-    pub is_as_given: bool,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum WindowsShell {
+    PowerShell,
+    #[strum(to_string = "cmd")]
+    Cmd,
 }
 
 /// How an agent finds the files that a call means. Folders and paths are absolute.
@@ -142,7 +136,7 @@ pub enum Lookup {
     Ending { folder: String, ending: String, unless: String },
 }
 
-/// What a shell line says beyond its commands. The fields are those of `shell::ParsedLine`.
+/// What a shell line says beyond its commands. The fields are those of `ParsedLine`.
 #[derive(Debug, Clone, Serialize)]
 pub struct ShellFacts {
     pub cwds: Vec<Option<String>>,
@@ -207,12 +201,15 @@ impl Tool {
     /// Makes it a call that runs `code`, which is in a language that Tenter does not parse.
     pub fn set_code(&mut self, code: String, language: &str) {
         (self.kind, self.command, self.is_foreign_code) = (ToolKind::Shell, Some(code), true);
-        self.mark_unsure(&format!("it is {language}, {NOT_PARSED}"));
+        self.mark_unsure(&format!("it is {language}, and only a POSIX shell's line is parsed"));
     }
 
-    /// Whether a call that was read back from its payload was given [`Self::set_code`].
-    pub fn was_foreign_code(&self) -> bool {
-        self.unsure.as_deref().is_some_and(|why| why.ends_with(NOT_PARSED))
+    /// The call as it is stored, without the lines that its input has already.
+    pub fn without_lines(&self) -> Cow<'_, Self> {
+        match self.added {
+            Some(_) => Cow::Owned(Self { added: None, removed: None, ..self.clone() }),
+            None => Cow::Borrowed(self),
+        }
     }
 
     /// The same call with another shell command.
@@ -220,21 +217,6 @@ impl Tool {
         let input = self.raw_input().map(Draft::from).unwrap_or_default().with("command", command);
         let input = input.into_raw().map(Arc::from);
         Self { command: Some(command.to_owned()), input, ..self.clone() }
-    }
-
-    /// Tells `secrets` of those that the call itself brings: a command's variables, or a secret file's content.
-    pub fn show_secrets(&self, secrets: &mut Secrets) {
-        self.command.iter().for_each(|command| secrets.learn_from_command(command));
-        let is_secret = self.kind == ToolKind::Edit
-            && self.paths.iter().any(|path| is_secret_file(path.as_ref()));
-        let input = self.raw_input().filter(|_| is_secret).map(RawValue::get).unwrap_or_default();
-        let values = json::tokens(input).tuple_windows().filter(|(_, next)| *next != ":");
-        let texts = values
-            .filter_map(|(token, _)| json::unescape(token.strip_prefix('"')?.strip_suffix('"')?));
-        let is_path = |text: &String| {
-            self.paths.iter().any(|path| path.ends_with(text.trim_start_matches("./")))
-        };
-        texts.filter(|text| !is_path(text)).for_each(|text| secrets.learn_from_content(&text));
     }
 
     /// What the call does, in a few words for a person.

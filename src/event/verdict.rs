@@ -30,6 +30,8 @@ pub struct GateId {
 /// What an event's gates said, together.
 #[derive(Debug, Default, Clone)]
 pub struct Verdict {
+    /// A gate asked where nobody can answer, which blocks.
+    pub could_not_ask: bool,
     pub failure: Option<Failure>,
     /// The first gate that asked, as the block that it becomes without a yes.
     pub ask: Option<Failure>,

@@ -1,5 +1,13 @@
-//! What Tenter knows of a call's files and text without running anything.
+//! What a call does, told without running it.
 
+pub mod call;
+pub mod filter;
 pub mod line;
 pub mod made;
+mod options;
+pub mod places;
+pub mod programs;
 pub mod secrets;
+mod special;
+mod usage;
+pub mod work;

@@ -13,6 +13,8 @@ pub struct Given {
     pub name: String,
     pub kind: Option<Kind>,
     pub value: Option<Word>,
+    /// It follows an operand, where a BSD program would take it for another one.
+    pub is_late: bool,
 }
 
 pub struct Arguments {
@@ -112,7 +114,12 @@ impl Arguments {
                 }
                 may_be_a_value = last.is_some_and(|it| it.kind.is_none() && it.value.is_none())
                     && !text.starts_with('+');
-            } else if self.descend(programs, text, may_be_a_value) {
+            } else if !(may_be_a_value
+                && rest
+                    .first()
+                    .is_some_and(|next| self.command_called(programs, &next.text).is_some()))
+                && self.descend(programs, text, may_be_a_value)
+            {
                 if self.name.matches(' ').count() == 1 {
                     self.lead = words.len() - all.len();
                 }
@@ -126,8 +133,9 @@ impl Arguments {
                 self.operands.push(word.clone());
                 let spelled = (vec![text.to_owned()], std::mem::take(&mut may_be_a_value));
                 self.spelling.operands.push(spelled);
-                has_options &= !self.program.options_first && self.program.language.is_none();
-                if !has_options && self.program.language.is_some() {
+                has_options &= !self.program.options_first;
+                if has_options && self.program.takes_a_script() {
+                    has_options = false;
                     // They are the script's own.
                     let flags = rest.iter().filter(|word| word.text.starts_with('-'));
                     self.spelling.options.extend(flags.take(64).map(|word| word.text.clone()));
@@ -136,14 +144,19 @@ impl Arguments {
         }
     }
 
+    fn command_called(&self, programs: &Programs, word: &str) -> Option<Arc<Program>> {
+        let mut before = self.spelling.operands.iter().rev().take(self.operands.len());
+        let is_due = self.program.has_commands
+            && !word.contains(' ')
+            && before.all(|(_, is_a_value)| *is_a_value);
+        is_due.then(|| programs.find(&format!("{} {word}", self.name)))?
+    }
+
     /// Goes on with a subcommand, if `word` is one.
     fn descend(&mut self, programs: &Programs, word: &str, may_be_a_value: bool) -> bool {
-        let mut before = self.spelling.operands.iter().rev().take(self.operands.len());
-        if !self.program.has_commands || word.contains(' ') || !before.all(|(_, is_value)| *is_value) {
-            return false;
-        }
-        let Some(command) = programs.find(&format!("{} {word}", self.name)) else { return false };
+        let Some(command) = self.command_called(programs, word) else { return false };
         self.spelling.operands.push((spellings(word, &command), may_be_a_value));
+        self.is_exact &= self.before_dashes.is_none();
         self.name = format!("{} {}", self.name, command.name());
         (self.special, self.outer) = (command.special.or(self.special), self.options.len());
         (self.program, self.operands) = (command, Vec::new());
@@ -160,6 +173,9 @@ impl Arguments {
     /// The listed option that a whole word starts with, and the value after its `=`.
     fn listed<'a>(&self, word: &'a str) -> Option<(&'a str, Kind, Option<&'a str>)> {
         let whole = || Some((word, self.program.option(word)?, None));
+        if let Some((format, kind)) = word.strip_prefix('+').zip(self.program.option("+")) {
+            return Some(("+", kind, Some(format)));
+        }
         let Some((name, value)) = word.split_once('=') else { return whole() };
         let names = [name, &word[..=name.len()]].into_iter().filter(|name| name.len() > 2);
         names.into_iter().find_map(|name| Some((name, self.program.option(name)?, Some(value))))
@@ -176,32 +192,44 @@ impl Arguments {
                 (_, Some(Kind::Pair | Kind::PairReads)) => {
                     rest.split_off_first().and(rest.split_off_first()).cloned()
                 }
-                (_, Some(Kind::InPlaceSuffix)) if rest.first().is_some_and(|it| it.text.is_empty()) => {
+                (_, Some(Kind::InPlaceSuffix))
+                    if rest.first().is_some_and(|it| it.text.is_empty()) =>
+                {
                     rest.split_off_first().cloned()
                 }
-                (_, kind) => (kind >= Some(Kind::Text)).then(|| rest.split_off_first()).flatten().cloned(),
+                (_, kind) => {
+                    (kind >= Some(Kind::Text)).then(|| rest.split_off_first()).flatten().cloned()
+                }
             };
             this.is_exact &= kind.is_some();
             this.spelling.options.push(name.to_owned());
-            this.spelling.options.extend(value.iter().map(|value| format!("{name}={}", value.text)));
-            this.options.push(Given { name: name.to_owned(), kind, value });
+            this.spelling
+                .options
+                .extend(value.iter().map(|value| format!("{name}={}", value.text)));
+            let is_late = !this.operands.is_empty() && !this.name.contains(' ');
+            this.options.push(Given { name: name.to_owned(), kind, value, is_late });
         };
         if let Some((name, kind, value)) = self.listed(text) {
             return add(self, name, Some(kind), value);
         }
         if text.starts_with("--") || self.program.whole_options {
             let program = self.program.clone();
-            let mut all = program.options.iter().flat_map(|(kind, list)| {
-                list.split_whitespace().map(|name| (name, Some(*kind)))
-            });
-            let (name, kind) = all.find(|(name, _)| abbreviates(start, name)).unwrap_or((start, None));
+            let mut all = program
+                .options
+                .iter()
+                .flat_map(|(kind, list)| list.split_whitespace().map(|name| (name, Some(*kind))));
+            let (name, kind) =
+                all.find(|(name, _)| abbreviates(start, name)).unwrap_or((start, None));
             self.is_exact = false;
             return add(self, name, kind, value);
         }
         for (at, letter) in text.char_indices().skip(1) {
             let name = format!("-{letter}");
-            let kind = self.program.option(&name).or(letter.is_ascii_digit().then_some(Kind::Flags));
-            if kind >= Some(Kind::Text) || matches!(kind, Some(Kind::Optional | Kind::InPlaceSuffix)) {
+            let kind =
+                self.program.option(&name).or(letter.is_ascii_digit().then_some(Kind::Flags));
+            if kind >= Some(Kind::Text)
+                || matches!(kind, Some(Kind::Optional | Kind::InPlaceSuffix))
+            {
                 let attached = &text[at + letter.len_utf8()..];
                 return add(self, &name, kind, Some(attached).filter(|text| !text.is_empty()));
             }
@@ -212,7 +240,13 @@ impl Arguments {
     /// An option that gives the pattern takes that operand's place.
     pub fn operand_kind(&self, place: usize) -> Operand {
         let is_replaced = self.program.operands[0] == Operand::Pattern
-            && self.has_any(&[Kind::Pattern, Kind::PatternFile, Kind::NoPattern, Kind::Code]);
+            && self.has_any(&[
+                Kind::Pattern,
+                Kind::PatternFile,
+                Kind::NoPattern,
+                Kind::ListsFiles,
+                Kind::Code,
+            ]);
         self.program.operand(place + usize::from(is_replaced))
     }
 
@@ -239,6 +273,6 @@ impl Arguments {
     }
 
     pub fn only_lists(&self) -> bool {
-        self.has_any(&[Kind::OnlyLists, Kind::PrintsNames])
+        self.has_any(&[Kind::OnlyLists, Kind::PrintsNames, Kind::ListsFiles])
     }
 }

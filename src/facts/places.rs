@@ -9,7 +9,8 @@ use crate::config::{Env, Repository};
 use crate::os::real_paths::RealPaths;
 use crate::text::Names;
 
-const TEMPORARY: Names = "/tmp /var/tmp /private/tmp /private/var/tmp /private/var/folders /dev/shm";
+const TEMPORARY: Names =
+    "/tmp /var/tmp /private/tmp /private/var/tmp /private/var/folders /dev/shm";
 /// Package managers and build tools fill these again.
 const SYSTEM_CACHES: Names = "/var/cache /var/lib/apt/lists";
 const HOME_CACHES: Names = ".npm .m2/repository .gradle/caches .cargo/registry .cargo/git go/pkg/mod \
@@ -19,7 +20,9 @@ const HOME_CACHES: Names = ".npm .m2/repository .gradle/caches .cargo/registry .
 /// Its methods take real paths, which `real` gives.
 pub struct Places<'a> {
     pub env: &'a Env,
-    pub project: &'a Path,
+    pub project: PathBuf,
+    /// Each agent's globs for its credentials, and for its hook settings.
+    pub agents: Vec<[Names; 2]>,
     pub real: RealPaths,
     home: OnceCell<Option<PathBuf>>,
     /// Whether each folder that was asked about is in another worktree of the project.
@@ -27,9 +30,9 @@ pub struct Places<'a> {
 }
 
 impl<'a> Places<'a> {
-    pub fn new(env: &'a Env, project: &'a Path) -> Self {
+    pub fn new(env: &'a Env, project: PathBuf, agents: Vec<[Names; 2]>) -> Self {
         let (real, home, in_a_worktree) = Default::default();
-        Self { env, project, real, home, in_a_worktree }
+        Self { env, project, agents, real, home, in_a_worktree }
     }
 
     fn home(&self) -> Option<&Path> {
@@ -38,13 +41,13 @@ impl<'a> Places<'a> {
 
     /// The repository's other worktrees count. The home folder is no project.
     pub fn is_in_the_project(&self, path: &Path) -> bool {
-        if path.starts_with(self.project) {
-            return !self.home().is_some_and(|home| home.starts_with(self.project));
+        if path.starts_with(&self.project) {
+            return !self.home().is_some_and(|home| home.starts_with(&self.project));
         }
         let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
         *self.in_a_worktree.borrow_mut().entry(folder.to_owned()).or_insert_with(|| {
             Repository::of_project(self.env, folder)
-                .is_some_and(|it| it.identity == Repository::identity_of(self.env, self.project))
+                .is_some_and(|it| it.identity == Repository::identity_of(self.env, &self.project))
         })
     }
 
@@ -64,6 +67,19 @@ impl<'a> Places<'a> {
             || is_among(SYSTEM_CACHES, path)
             || in_home.is_some_and(|rest| is_among(HOME_CACHES, rest))
             || in_home.unwrap_or(path).iter().any(|it| made::is_made_folder(&it.to_string_lossy()));
-        is_scratch && !self.project.starts_with(path) && !self.is_in_the_project(path)
+        is_scratch
+            && !self.project.starts_with(path)
+            && !self.is_in_the_project(path)
+            && !self.holds_settings(path)
+    }
+
+    /// A variable may have moved an agent's settings, or Tenter's, into a temporary folder.
+    fn holds_settings(&self, path: &Path) -> bool {
+        let globs = self.agents.iter().flatten().flat_map(|globs| globs.split_whitespace());
+        let names = globs.filter_map(|glob| Some(glob.strip_prefix('$')?.split_once('/')?.0));
+        let own =
+            [self.env.config_dir(), self.env.state_dir()].into_iter().flatten().map(Path::to_owned);
+        let folders = names.filter_map(|name| self.env.var_os(name)).map(PathBuf::from).chain(own);
+        folders.map(|it| self.real.of(&it)).any(|it| path.starts_with(&it) || it.starts_with(path))
     }
 }

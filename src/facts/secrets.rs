@@ -13,14 +13,16 @@ use std::ops::{Deref, Range};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
+use crate::event::{Tool, ToolKind};
 use crate::os;
 use crate::os::process::Process;
 use crate::text;
 
-pub use files::{globs, is_exempt, is_secret_file, may_name_a_file, named_in};
+pub use files::{globs, is_harmless, is_secret_file, may_name_a_file, named_in};
 pub use json::Writer;
 pub use search::{Found, files_in, search, stamp};
 pub use values::{Value, values_in};
@@ -75,6 +77,10 @@ impl Secrets {
         Self { files, agent, public, ..Self::default() }
     }
 
+    pub fn has_file(&self, file: &PathBuf) -> bool {
+        self.files.contains(file)
+    }
+
     pub fn with_files(mut self, more: impl IntoIterator<Item = PathBuf>) -> Self {
         self.files.extend(more);
         Self { read: OnceLock::new(), ..self }
@@ -82,6 +88,23 @@ impl Secrets {
 
     pub fn with_what_was_learned(self, by: &Self) -> Self {
         Self { learned: by.learned.clone(), ..self }
+    }
+
+    /// Notes those that a call itself brings: a command's variables, or a secret file's content.
+    pub fn learn_from(&mut self, tool: &Tool) {
+        tool.command.iter().for_each(|command| self.learn_from_command(command));
+        let is_secret = tool.kind == ToolKind::Edit
+            && tool.paths.iter().any(|path| is_secret_file(path.as_ref()));
+        let input =
+            tool.raw_input().filter(|_| is_secret).map(|input| input.get()).unwrap_or_default();
+        let values = crate::json::tokens(input).tuple_windows().filter(|(_, next)| *next != ":");
+        let texts = values.filter_map(|(token, _)| {
+            crate::json::unescape(token.strip_prefix('"')?.strip_suffix('"')?)
+        });
+        let is_path = |text: &String| {
+            tool.paths.iter().any(|path| path.ends_with(text.trim_start_matches("./")))
+        };
+        texts.filter(|text| !is_path(text)).for_each(|text| self.learn_from_content(&text));
     }
 
     /// Notes the secrets that a command hands to a program, as in `PGPASSWORD=… psql`.
@@ -163,6 +186,11 @@ impl Secrets {
             done = done.max(range.end);
         }
         Hidden { content: (hidden + &text[done..]).into(), has_marks: true }
+    }
+
+    /// What the marks in `text` would say.
+    pub fn names_in(&self, text: &str) -> Vec<&str> {
+        self.find(text).into_iter().map(|(_, name)| name).unique().collect()
     }
 
     fn find(&self, text: &str) -> Vec<(Range<usize>, &str)> {

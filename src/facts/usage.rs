@@ -1,6 +1,6 @@
 //! What one command does with the files and commands in its arguments.
 
-use super::line::{Destination, Word};
+use super::line::{Copying, Destination, Word, is_stream};
 use super::options::{Arguments, Given};
 use super::programs::{Kind, Language, Operand, Special};
 use super::special::{self, git::Step};
@@ -29,9 +29,7 @@ pub enum Naming {
     /// With its path from the top of the repository.
     InRepository(String),
     /// The copy of the first at the second, or in it.
-    Copy(Word, Word, Destination),
-    /// Those that the place of such a copy has, and its source has not.
-    Surplus(Word, Word, Destination),
+    Copy(Word, Word, Destination, Copying),
     /// The files in a patch, which is in this file or else on stdin.
     Patch(Option<Word>),
     PatchText(String),
@@ -75,7 +73,7 @@ impl Usage {
         let program = &arguments.program;
         let mut usage = Self { only_reads: program.only_reads, ..Self::default() };
         if arguments.special != Some(Special::Find) {
-            usage.only_reads &= arguments.is_exact;
+            usage.only_reads &= arguments.is_exact || program.takes_any_word();
             arguments.options.iter().for_each(|option| usage.take_option(arguments, option));
             usage.take_operands(arguments);
             usage.take_commands(arguments);
@@ -94,15 +92,22 @@ impl Usage {
         self.files.push((Effect::Read, Naming::IfItExists(word.clone())));
     }
 
-    fn take_option(&mut self, arguments: &Arguments, Given { kind, value, .. }: &Given) {
+    fn take_option(&mut self, arguments: &Arguments, Given { kind, value, is_late, .. }: &Given) {
         use Kind::{Acts, InPlace, InPlaceSuffix, List, Mirrors, Removes, Uploads};
         let acts = [Acts, InPlace, InPlaceSuffix, List, Mirrors, Removes, Uploads];
         self.only_reads &= !kind.is_some_and(|kind| acts.contains(&kind));
         let Some(value) = value else { return };
+        if *is_late {
+            self.only_reads &= !value.text.starts_with('/')
+                && !value.text.contains("../")
+                && (arguments.special.is_none() || *kind != Some(Kind::Pattern));
+        }
         match kind {
             None if arguments.program.operands == [Operand::MayRead] => self.may_read(value),
             Some(Kind::Names) => self.add(Effect::Name, value),
-            Some(Kind::Reads | Kind::PatternFile | Kind::PairReads) => self.add(Effect::Read, value),
+            Some(Kind::Reads | Kind::PatternFile | Kind::PairReads) => {
+                self.add(Effect::Read, value)
+            }
             Some(Kind::Writes) => self.add(Effect::Write, value),
             Some(Kind::Overwrites) => self.add(overwriting(arguments), value),
             Some(Kind::Folder) => self.folders.push(value.clone()),
@@ -134,7 +139,9 @@ impl Usage {
                 Operand::Names => self.add(Effect::Name, word),
                 _ if only_lists => self.add(Effect::Name, word),
                 _ if program.language.is_some() && arguments.has_any(&[Kind::OperandIsCode]) => {}
-                Operand::Reads | Operand::MayRead if is_in_place => self.add(Effect::Write, word),
+                Operand::Reads | Operand::MayRead | Operand::Copies if is_in_place => {
+                    self.add(Effect::Write, word)
+                }
                 Operand::Reads => self.add(Effect::Read, word),
                 Operand::MayRead => {
                     self.may_read(word);
@@ -153,23 +160,32 @@ impl Usage {
         }
         let globs: Vec<String> = arguments.values(Kind::Globs).map(|it| it.text.clone()).collect();
         let kind = program.operands[0];
-        if program.prints_names || arguments.has_any(&[Kind::PrintsNames]) {
+        // As `fd -x` does.
+        if kind == Operand::Pattern && !arguments.command.is_empty() {
+            self.feeds = Some(Naming::Among(or_here(named)));
+        } else if program.prints_names || arguments.has_any(&[Kind::PrintsNames, Kind::ListsFiles])
+        {
             self.prints = Some(Naming::Among(or_here(named)));
         } else if !globs.is_empty() && !only_lists {
             let found = Found { folders: or_here(named), globs, is_shallow: false };
             self.files.push((Effect::Read, Naming::Found(found)));
-        } else if matches!(kind, Operand::Copies | Operand::Moves | Operand::Links) && !only_lists {
+        } else if matches!(kind, Operand::Copies | Operand::Moves | Operand::Links)
+            && !only_lists
+            && !is_in_place
+        {
             self.take_copies(arguments, kind);
         }
     }
 
     fn take_copies(&mut self, arguments: &Arguments, kind: Operand) {
-        let (mut sources, here) = (arguments.operands.iter().collect::<Vec<_>>(), Word::literal("."));
+        let (mut sources, here) =
+            (arguments.operands.iter().collect::<Vec<_>>(), Word::literal("."));
         let folder = arguments.values(Kind::Into).last();
         let lone = (sources.len() == 1 && kind == Operand::Links).then_some(&here);
         let Some(to) = folder.or(lone).or_else(|| sources.pop()) else { return };
         let is_remote = |word: &Word| {
-            arguments.program.elsewhere && word.text.split('/').next().is_some_and(|it| it.contains(':'))
+            arguments.program.elsewhere
+                && word.text.split('/').next().is_some_and(|it| it.contains(':'))
         };
         // A link replaces a file only if it is forced to.
         let effect = match kind {
@@ -182,7 +198,8 @@ impl Usage {
         }
         for from in &sources {
             let means_its_content = from.text.ends_with("/.")
-                || (from.text.ends_with('/') && arguments.program.options.contains_key(&Kind::Mirrors));
+                || (from.text.ends_with('/')
+                    && arguments.program.options.contains_key(&Kind::Mirrors));
             let destination = if means_its_content || arguments.has_any(&[Kind::Onto]) {
                 Destination::File
             } else if folder.is_some() || sources.len() > 1 || to.text.ends_with('/') {
@@ -195,12 +212,15 @@ impl Usage {
                 self.add(Effect::Read, &from);
                 self.files.extend(mirrors.then_some((Effect::DeleteTree, Naming::Unknown)));
             } else {
-                let surplus = Naming::Surplus(from.clone(), to.clone(), destination);
+                let surplus = Naming::Copy(from.clone(), to.clone(), destination, Copying::Surplus);
                 self.files.extend(mirrors.then_some((Effect::DeleteTree, surplus)));
-                self.files.push((effect, Naming::Copy(from.clone(), to, destination)));
+                let copying = if kind == Operand::Links { Copying::Link } else { Copying::Content };
+                self.files
+                    .push((effect, Naming::Copy(from.clone(), to.clone(), destination, copying)));
             }
             if kind == Operand::Moves || arguments.has_any(&[Kind::Removes]) {
-                self.add(Effect::TakeAway, &from);
+                let is_kept = !is_stream(to.text.as_ref());
+                self.add(if is_kept { Effect::TakeAway } else { Effect::DeleteTree }, &from);
             }
         }
     }
@@ -225,7 +245,11 @@ impl Usage {
                 code if arguments.has_any(&[Kind::OperandIsCode]) => {
                     code.map(|code| Runs::Code(language, vec![code.clone()]))
                 }
-                Some(file) if !is_stdin(&file) && !arguments.has_any(&[Kind::InputIsCode]) => {
+                Some(file)
+                    if program.takes_a_script()
+                        && !is_stdin(&file)
+                        && !arguments.has_any(&[Kind::InputIsCode]) =>
+                {
                     Some(Runs::File(file.clone()))
                 }
                 _ => Some(Runs::Stdin(language)),

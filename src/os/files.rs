@@ -190,3 +190,12 @@ pub fn newest_first(folder: &Path) -> Vec<(SystemTime, PathBuf)> {
     dated.sort_by(|a, b| b.cmp(a));
     dated
 }
+
+/// Nanoseconds since 1970, by the clock that stamps files.
+pub type Nanos = i64;
+pub const SECOND: Nanos = 1_000_000_000;
+
+pub fn nanos(time: io::Result<SystemTime>) -> Nanos {
+    let age = time.ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    age.and_then(|age| age.as_nanos().try_into().ok()).unwrap_or(0)
+}

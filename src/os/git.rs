@@ -1,5 +1,6 @@
 //! The one way to run git.
 
+use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
@@ -7,6 +8,9 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use borsh::{BorshDeserialize, BorshSerialize};
+use serde::{Deserialize, Serialize};
+use sha1::{Digest, Sha1};
 
 use super::child;
 use super::scratch::Scratch;
@@ -90,4 +94,40 @@ pub fn finish(git: Child) -> Result<Vec<u8>> {
     let Output { status, stdout, stderr } = git.wait_with_output()?;
     ensure!(status.success(), "git failed: {}", text::one_line(&text::decode(&stderr), 400));
     Ok(stdout)
+}
+
+/// Git's id of some content.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+)]
+pub struct Blob(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 20]);
+
+impl Blob {
+    pub fn parse(digits: &[u8]) -> Option<Self> {
+        const_hex::decode_to_array(digits).ok().map(Self)
+    }
+
+    /// Takes content of this size.
+    pub fn hasher(size: u64) -> Sha1 {
+        Sha1::new_with_prefix(format!("blob {size}\0"))
+    }
+
+    pub fn of(content: &[u8]) -> Self {
+        Self(Self::hasher(content.len() as u64).chain_update(content).finalize().into())
+    }
+}
+
+impl fmt::Display for Blob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(const_hex::Buffer::<20>::new().format(&self.0))
+    }
 }

@@ -23,7 +23,7 @@ fn guard_secrets_format_and_tests_act_in_one_turn(agent: Agent) {
     ));
 
     assert_eq!(lab.read("work"), "not committed", "{output}");
-    assert!(lab.model_saw("A hard reset discards uncommitted work"), "{output}");
+    assert!(lab.model_saw("This would lose work that this session did not make"), "{output}");
     assert_eq!(lab.read("mention"), "git checkout .\n");
 
     assert!(lab.model_saw("/.env may hold secrets") && !lab.model_saw("dummy-secret"));
@@ -78,3 +78,23 @@ fn a_key_that_a_program_prints_reaches_neither_the_model_nor_the_state(agent: Ag
 }
 on_agents!(a_key_that_a_program_prints_reaches_neither_the_model_nor_the_state, |agent| agent
     .takes("output"));
+
+on_agents!(its_own_work_may_go_but_not_the_users_nor_a_test);
+fn its_own_work_may_go_but_not_the_users_nor_a_test(agent: Agent) {
+    let lab = Lab::connected(agent);
+    lab.tenter(&["recipe", "add", "guard-commands", "protect-tests"]).ok();
+    lab.write(".gitignore", "data\n");
+    lab.commit_all("Start");
+    lab.write("data/measured", "the only copy");
+
+    let project = lab.project.display();
+    let output = lab.headless(&format!(
+        "WRITE {project}/own x THEN RUN cp own data/own THEN RUN unlink own \
+         THEN RUN mv data/own data/kept THEN RUN unlink data/measured \
+         THEN WRITE {project}/test_a.py @pytest.mark.skip"
+    ));
+
+    assert!(!lab.exists("own") && lab.exists("data/kept"), "{output}");
+    assert!(lab.exists("data/measured") && lab.model_saw("would lose work"), "{output}");
+    assert!(!lab.exists("test_a.py") && lab.model_saw("This skips a test"), "{output}");
+}

@@ -228,10 +228,6 @@ fn the_recipes_know_the_project_and_the_profile() {
             "allow-read-only",
         ])
         .ok();
-    // These parts start other programs at every call, which the shell cannot do under Wine.
-    for part in ["sync-protect-secrets-marks", "sync-guard-commands-note"] {
-        sandbox.tenter(&["disable", part]).ok();
-    }
     sandbox.write(".env", "KEY=1");
     let refused = |line: &str, why: &str| {
         let reason = sandbox.refusal(&sandbox.shell_call(line));

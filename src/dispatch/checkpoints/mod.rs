@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use super::{Dispatcher, Outcome, Seen};
+use crate::checkpoint::Makers;
 use crate::checkpoint::calls::{self, Line, Moment, Named, Reach};
 use crate::config::{HistorySettings, Repository};
 use crate::event::{Decision, Event, Mode, Report, Run, RunResult, State, Time, Tool, ToolKind};
-use crate::facts::line;
+use crate::facts::{line, programs};
 use crate::os::files;
 use crate::text;
 use order::{Task, notice};
@@ -75,6 +76,12 @@ impl Dispatcher<'_> {
         }
         self.checkpointer =
             is_wanted.then_some(Checkpointer { keeps_prompts: !settings.is_off(), duration });
+        if let Some(store) = self.open.store {
+            let (record, project) = (&self.open.record, self.runner.project.clone());
+            let turn =
+                Some(record.checkpoints.turn).filter(|turn| !is_wanted && *turn != Time::default());
+            self.runner.record = Box::new(Makers::new(store, record.id.clone(), project, turn));
+        }
     }
 
     /// Takes a report whose events have been fired. `last` is what came of the last one.
@@ -218,11 +225,8 @@ impl Dispatcher<'_> {
         }
         let tool = self.with_writes(tool);
         let mut files = self.named_by(&tool);
-        let line = tool.facts.as_ref().and_then(|facts| facts.line.as_ref());
-        let folders = line
-            .iter()
-            .flat_map(|line| &line.invocations)
-            .filter_map(|command| command.folder.as_deref());
+        let commands = tool.facts.iter().flat_map(|facts| facts.commands.iter().flatten());
+        let folders = commands.filter_map(|command| command.folder.as_deref());
         let folders = folders
             .chain(tool.workdir.as_deref().map(Path::new))
             .filter(|folder| *folder != self.cwd)
@@ -255,7 +259,8 @@ impl Dispatcher<'_> {
             files = self.named_by(&tool);
         }
         let folder = (reach == Reach::Command).then(|| calls::absolute(&self.runner.project));
-        self.note(Line { folder, files, ..line_about(&tool, Moment::Start, reach) });
+        let stash = tool.facts.as_ref().and_then(|facts| facts.stash);
+        self.note(Line { folder, files, stash, ..line_about(&tool, Moment::Start, reach) });
     }
 
     fn end_call(&mut self, tool: &Arc<Tool>, ok: Option<bool>, runs: &[Run]) {
@@ -285,8 +290,8 @@ impl Dispatcher<'_> {
     /// Parsing costs more than the rest of a call, so most lines are spared it. Their changes
     /// go by time alone.
     fn with_writes(&self, tool: &Arc<Tool>) -> Arc<Tool> {
-        let is_worth_it =
-            !tool.lookups.is_empty() || tool.command.as_deref().is_some_and(line::may_name_writes);
+        let is_worth_it = !tool.lookups.is_empty()
+            || tool.command.as_deref().is_some_and(programs::may_name_writes);
         if is_worth_it && self.checkpointer.is_some() {
             self.runner.describe(tool, &self.cwd)
         } else {
@@ -298,7 +303,8 @@ impl Dispatcher<'_> {
         let facts = self.runner.describe(tool, &self.cwd).facts.clone();
         facts.is_some_and(|facts| {
             facts.unsure.is_none()
-                && facts.line.as_ref().is_some_and(|line| line.only_reads && line.writes.is_empty())
+                && facts.is_plain
+                && facts.commands.iter().flatten().all(|command| command.only_reads)
         })
     }
 

@@ -31,7 +31,8 @@ fn text_in<'a>(fields: &Object<'a>, names: &str) -> Option<Draft<'a>> {
 }
 
 fn patch_of(fields: &Object) -> String {
-    let raw = ["patch", "patchText", "input", "_input", "command"].iter().find_map(|it| fields.raw(it));
+    let raw =
+        ["patch", "patchText", "input", "_input", "command"].iter().find_map(|it| fields.raw(it));
     raw.and_then(json::string_of).unwrap_or_default()
 }
 
@@ -50,7 +51,11 @@ pub fn edits<'a>(tool: &'a Tool, cwd: &Path) -> (Vec<Edit<'a>>, bool) {
         let new = text_in(given, "new_string newString newText new_text new_str newContent");
         let all = ["replace_all", "replaceAll", "allow_multiple", "change_all"];
         let old = old.or_else(|| given.has("insert_line").then(|| "".into()))?;
-        Some(in_first(Some(old), new.unwrap_or_else(|| "".into()), all.iter().any(|it| given.flag(it))))
+        Some(in_first(
+            Some(old),
+            new.unwrap_or_else(|| "".into()),
+            all.iter().any(|it| given.flag(it)),
+        ))
     };
     let patch = patch_of(&given);
     let mut edits = patched_files(&patch, &tool.paths, cwd);
@@ -63,7 +68,8 @@ pub fn edits<'a>(tool: &'a Tool, cwd: &Path) -> (Vec<Edit<'a>>, bool) {
     edits.extend(given.objects("edits").filter_map(|each| replacement(&each)).take(MAX_ITEMS + 1));
     let named: HashSet<String> = edits.iter().map(|edit| edit.path.clone()).collect();
     let others = tool.paths.iter().filter(|path| !named.contains(*path)).collect_vec();
-    let is_understood = !edits.is_empty() || others.iter().all(|it| tool.deletes.listed.contains(it));
+    let is_understood =
+        !edits.is_empty() || others.iter().all(|it| tool.deletes.listed.contains(it));
     for path in others {
         let (old, new) = (Some("".into()), Draft::of(&unread));
         edits.push(Edit { path: path.clone(), old, new, is_for_all: false });
@@ -75,7 +81,13 @@ pub fn edits<'a>(tool: &'a Tool, cwd: &Path) -> (Vec<Edit<'a>>, bool) {
 fn path_for(file: &str, paths: &[String], cwd: &Path) -> String {
     let beside = files::normalise(&cwd.join(file)).to_string_lossy().into_owned();
     let elsewhere = || paths.iter().find(|path| Path::new(path).ends_with(file));
-    paths.iter().take(200).find(|path| **path == beside).or_else(elsewhere).cloned().unwrap_or(beside)
+    paths
+        .iter()
+        .take(200)
+        .find(|path| **path == beside)
+        .or_else(elsewhere)
+        .cloned()
+        .unwrap_or(beside)
 }
 
 /// One for each file of a `*** Begin Patch` patch. A deletion is an edit without text.
@@ -121,7 +133,9 @@ fn by_number(patch: &str, tool: &Tool, cwd: &Path) -> Option<Vec<(String, [Strin
                 ["PUT" | "CUT", range] => {
                     let (first, last) = range.split_once(".=")?;
                     let [first, last]: [usize; 2] = [first.parse().ok()?, last.parse().ok()?];
-                    old.extend(content.split_inclusive('\n').take(last).skip(first.saturating_sub(1)));
+                    old.extend(
+                        content.split_inclusive('\n').take(last).skip(first.saturating_sub(1)),
+                    );
                 }
                 ["REM"] => old.clone_from(&content),
                 ["MV", ..] => {}
@@ -173,7 +187,8 @@ pub fn changed_lines(tool: &Tool, cwd: &Path, has_run: bool) -> Option<Vec<Chang
     (tool.raw_input()?.get().len() <= MAX_BYTES && tool.paths.len() <= 200).then_some(())?;
     let compare = |(path, texts): (String, [String; 2])| {
         let [old, new] = texts.each_ref().map(|text| text.lines().collect_vec());
-        let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_slices(&old, &new);
+        let diff =
+            TextDiff::configure().timeout(Duration::from_millis(200)).diff_slices(&old, &new);
         let lines = |tag| {
             let changes = diff.iter_all_changes().filter(|change| change.tag() == tag);
             changes.map(|change| change.value().to_string()).collect()

@@ -68,7 +68,8 @@ impl Effects {
         let finder = &mut self.finder;
         match target {
             Target::File(path) | Target::IfItExists(path) => {
-                let copy = self.copies.iter().rfind(|(copy, _)| copy == path && effect == Effect::Read);
+                let copy =
+                    self.copies.iter().rfind(|(copy, _)| copy == path && effect == Effect::Read);
                 copy.inspect(|(_, source)| finder.name(source));
                 match target {
                     Target::File(_) => finder.name(path),
@@ -82,7 +83,9 @@ impl Effects {
             }
             // A search of all files names only its folder, as `grep -r` does.
             Target::Below { folder, globs, .. } if !effect.writes() => {
-                match effect == Effect::Name || globs.iter().all(|it| it.ends_with('*') && it.len() <= 2) {
+                match effect == Effect::Name
+                    || globs.iter().all(|it| it.ends_with('*') && it.len() <= 2)
+                {
                     true => finder.name(folder),
                     false => finder.below(folder, globs),
                 }
@@ -93,7 +96,9 @@ impl Effects {
                     self.finder.glob(&pattern, true);
                     self.note_glob(effect, &pattern);
                 }
-                self.finder.name_if_it_is_a_file(folder);
+                if folder.is_file() {
+                    self.finder.name(folder);
+                }
             }
             Target::InRepository { folder, path } => {
                 finder.name(&files::normalise(&Repository::root_of(folder).join(path)));
@@ -105,15 +110,19 @@ impl Effects {
                         let text = text::decode(&bytes);
                         let names = text.split(['\n', '\0']).chain(text.split_whitespace());
                         let names = names.filter(|name| !name.is_empty());
-                        names.for_each(|it| finder.name_if_it_exists(&files::normalise(&folder.join(it))));
+                        names.for_each(|it| {
+                            finder.name_if_it_exists(&files::normalise(&folder.join(it)))
+                        });
                     }
-                    None => self.find(effect, &Target::Unknown { folder: folder.clone(), is_below: false }),
+                    None => self
+                        .find(effect, &Target::Unknown { folder: folder.clone(), is_below: false }),
                 }
             }
             Target::Unknown { folder, is_below } => {
                 let (folder, takes_folders) = (folder.clone(), effect == Effect::DeleteTree);
                 let act = Act::Unknown { folder, is_below: *is_below, takes_folders };
-                let destroys = matches!(effect, Effect::Overwrite | Effect::Delete | Effect::DeleteTree);
+                let destroys =
+                    matches!(effect, Effect::Overwrite | Effect::Delete | Effect::DeleteTree);
                 self.acts.extend(destroys.then_some(act));
             }
             Target::Git { folder, step } => {
@@ -124,12 +133,15 @@ impl Effects {
                 self.add_copy(effect, to, *destination, *copying);
             }
             Target::Patch { folder, text: Ok(text) } => self.add_patch(folder, text),
-            Target::Patch { folder, text: Err(file) } => match files::read_regular(file, MAX_PATCH_BYTES) {
-                Ok(bytes) => self.add_patch(folder, &text::decode(&bytes)),
-                Err(error) => {
-                    self.unsure = Some(format!("the patch {} cannot be read: {error}", file.display()));
+            Target::Patch { folder, text: Err(file) } => {
+                match files::read_regular(file, MAX_PATCH_BYTES) {
+                    Ok(bytes) => self.add_patch(folder, &text::decode(&bytes)),
+                    Err(error) => {
+                        self.unsure =
+                            Some(format!("the patch {} cannot be read: {error}", file.display()));
+                    }
                 }
-            },
+            }
         }
     }
 
@@ -137,7 +149,10 @@ impl Effects {
     fn inside(&mut self, folder: &Path) -> Vec<PathBuf> {
         self.finder.walk(WalkBuilder::new(folder).standard_filters(false), |_| true);
         let all = self.finder.take();
-        all.iter().flat_map(|file| Path::new(file).strip_prefix(folder)).map(Path::to_owned).collect()
+        all.iter()
+            .flat_map(|file| Path::new(file).strip_prefix(folder))
+            .map(Path::to_owned)
+            .collect()
     }
 
     /// The sources are with the finder.
@@ -153,7 +168,8 @@ impl Effects {
             let copy = name.map_or_else(|| to.to_owned(), |name| to.join(name));
             if copying == Copying::Surplus {
                 let all = self.inside(&copy);
-                let surplus = all.iter().filter(|file| source.join(file).symlink_metadata().is_err());
+                let surplus =
+                    all.iter().filter(|file| source.join(file).symlink_metadata().is_err());
                 surplus.for_each(|file| self.note(effect, &copy.join(file)));
                 continue;
             }
@@ -185,6 +201,7 @@ pub fn deletion_by(edit: &str, path: &str) -> Effect {
     let name = path.rsplit('/').next().unwrap_or(path);
     let moves = ["Move to:", "Move File:", "rename from ", "MV ", "\"rename\""];
     let mut deletions = edit.split("Delete File:").skip(1).filter_map(|it| it.split('\n').next());
-    let is_moved = moves.iter().any(|word| edit.contains(word)) && !deletions.any(|it| it.contains(name));
+    let is_moved =
+        moves.iter().any(|word| edit.contains(word)) && !deletions.any(|it| it.contains(name));
     if is_moved { Effect::TakeAway } else { Effect::DeleteTree }
 }

@@ -1,62 +1,186 @@
 //! Adds to a call what only its shell line and the file system can tell. It is worth the time only
 //! if there are scripts.
 
+mod edits;
 mod effects;
 mod paths;
 
+pub use edits::{Edit, edits};
 pub use paths::{MAX_BYTES, fitting};
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::config::Env;
-use crate::event::{Facts, ShellFacts, Tool, ToolKind};
-use crate::facts::line::{self, Mention, ParsedLine};
+use itertools::Itertools;
+
+use super::line::{self, Mention, ParsedLine, Start, Target};
+use super::places::Places;
+use super::programs::Programs;
+use super::secrets::is_secret_file;
+use super::special::git::Step;
+use super::work::{self, Act, Record};
+use crate::event::{ChangedLines, Effect, Facts, ShellFacts, Stash, Tool, ToolKind};
 use crate::json;
+use effects::Effects;
 use paths::Paths;
 
 const MAX_ARGUMENTS: usize = 4096;
+/// A text that cannot be read may lose work if it holds one of these.
+const SIGNS_OF_LOSS: [&str; 8] =
+    ["rm -", "-delete", "--hard", "git clean", "git restore", "checkout -", "emove-Item", " /s "];
 
-pub fn describe(env: &Env, tool: &Tool, cwd: &Path) -> Tool {
-    let (mut tool, mut paths) = (tool.clone(), Paths::new(&tool.paths));
-    let mut facts = Facts { is_as_given: tool.unsure.is_none(), ..Facts::default() };
-    if let Some(command) = tool.command.as_deref().filter(|_| !tool.is_foreign_code) {
-        let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
-        let shell = tool.windows_shell.filter(|_| command.len() <= line::MAX_BYTES);
-        let as_bash = shell.map(|shell| (shell, shell.as_bash(command)));
-        let command = as_bash.as_ref().map_or(command, |(_, line)| line);
-        facts.line = line::read(command, folder, env.home().ok(), env.var("TMPDIR").as_deref());
-        let commands = facts.line.as_ref().map_or(&[][..], |line| &line.commands);
-        if let Some((shell, _)) = as_bash.filter(|(shell, line)| shell.may_differ(line, commands)) {
-            facts.is_as_given = false;
-            tool.mark_unsure(&format!("its line is for {shell}, and was read as Bash"));
-        }
-        match &facts.line {
-            Some(line) => line.unsure.iter().for_each(|why| tool.mark_unsure(why)),
-            None => {
-                tool.mark_unsure(
-                    "the line does not parse, or is too long or too deeply nested to be read",
-                );
-            }
-        }
-    }
+pub struct Context<'a> {
+    pub places: &'a Places<'a>,
+    pub cwd: &'a Path,
+    pub programs: &'a Programs,
+    /// Set if a script asks what the call would lose.
+    pub record: Option<&'a dyn Record>,
+    /// Set for a script's own payload: whether the call has run already.
+    pub has_run: Option<bool>,
+}
+
+pub fn describe(tool: &Tool, context: &Context) -> Tool {
+    let (mut tool, mut paths, cwd) = (tool.clone(), Paths::new(&tool.paths), context.cwd);
+    let line = read_line(&mut tool, context);
     if tool.kind == ToolKind::Mcp && may_name_a_file(&tool, cwd) {
         tool.mark_unsure(
-            "Tenter does not know what this MCP tool does with the files or commands that it is given",
+            "Tenter does not know what this MCP tool does with the files or commands in it",
         );
     }
-    facts.unsure.clone_from(&tool.unsure);
+    let mut facts = Facts { unsure: tool.unsure.clone(), ..Facts::default() };
     tool.lookups.iter().for_each(|lookup| paths.look_up(lookup));
-    let own_paths = paths.all();
-    if let Some(line) = &facts.line {
-        add_line(&mut tool, line, &mut paths);
+    let effects = effects_of(&tool, &paths.all(), line.as_ref());
+    if let Some(line) = line {
+        add_line(&mut tool, &line, &mut paths);
+        (facts.is_plain, facts.commands) = (line.is_plain(), Some(line.invocations));
     }
     paths.finish(&mut tool);
-    effects::add(&mut tool, &own_paths, &mut facts, cwd);
+    if let Some(has_run) = context.has_run.filter(|_| tool.kind == ToolKind::Edit) {
+        facts.changes = edits::changed_lines(&tool, cwd, has_run);
+        // The lines of a secret file are for filters alone.
+        let lines = |side: fn(&ChangedLines) -> &Vec<String>| {
+            let shown =
+                facts.changes.as_ref()?.iter().filter(|it| !is_secret_file(it.path.as_ref()));
+            Some(shown.flat_map(side).cloned().collect())
+        };
+        (tool.added, tool.removed) = (lines(|it| &it.added), lines(|it| &it.removed));
+    }
+    add_files(&mut tool, &effects, cwd);
     if tool.has_unseen_paths && facts.unsure.is_none() {
         facts.unsure.clone_from(&tool.unsure);
     }
-    Tool { facts: Some(facts.into()), ..tool }
+    if let Some(record) = context.record {
+        add_losses(
+            &mut tool,
+            &mut facts,
+            work::losses(&effects.acts, context.places, record),
+            &effects,
+            cwd,
+        );
+    }
+    facts.stash = stash_of(&effects.acts);
+    let text = crate::os::paths::text;
+    facts.copies = effects.copies.iter().map(|(copy, source)| (text(copy), text(source))).collect();
+    Tool { facts: Some(Facts { files: effects.files, ..facts }.into()), ..tool }
+}
+
+fn read_line(
+    tool: &mut Tool,
+    Context { places, cwd, programs, .. }: &Context,
+) -> Option<ParsedLine> {
+    let command = tool.command.as_deref().filter(|_| !tool.is_foreign_code)?;
+    let shell = tool.windows_shell.filter(|_| command.len() <= line::MAX_BYTES);
+    let as_bash = shell.map(|shell| (shell, line::as_bash(shell, command)));
+    let start = Start {
+        cwd: tool.workdir.as_ref().map_or(*cwd, Path::new).to_owned(),
+        home: places.env.home().ok().map(Path::to_owned),
+        tmpdir: places.env.var("TMPDIR"),
+        programs: (*programs).clone(),
+    };
+    let line = line::read(as_bash.as_ref().map_or(command, |(_, line)| line), start);
+    let commands = line.as_ref().map_or(&[][..], |line| &line.commands);
+    if let Some((shell, _)) = as_bash.filter(|(shell, it)| line::may_differ(*shell, it, commands)) {
+        tool.mark_unsure(&format!("its line is for {shell}, and was read as Bash"));
+    }
+    match &line {
+        Some(line) => line.unsure.iter().for_each(|why| tool.mark_unsure(why)),
+        None => tool
+            .mark_unsure("the line does not parse, or is too long or too deeply nested to be read"),
+    }
+    line
+}
+
+/// `own_paths` are those in the agent's own arguments, as against those in a shell line.
+fn effects_of(tool: &Tool, own_paths: &[String], line: Option<&ParsedLine>) -> Effects {
+    let (mut effects, touched) = (Effects::new(), line.map_or(&[][..], |line| &line.touched));
+    // An adapter also lists the files of a patch in a line.
+    let has_patch = touched.iter().any(|touch| matches!(touch.target, Target::Patch { .. }));
+    let own = match tool.kind == ToolKind::Edit || has_patch {
+        true => Effect::Write,
+        false if tool.shows_only_names => Effect::Name,
+        false => Effect::Read,
+    };
+    let lists = [
+        (Effect::Read, &tool.reads.listed[..]),
+        (Effect::Write, &tool.writes.listed),
+        (own, own_paths),
+    ];
+    for (effect, paths) in lists {
+        paths.iter().for_each(|path| effects.note(effect, path.as_ref()));
+    }
+    let input =
+        tool.raw_input().filter(|_| tool.deletes.listed.len() <= 100).map_or("", |it| it.get());
+    for path in &tool.deletes.listed {
+        effects.note(effects::deletion_by(input, path), path.as_ref());
+    }
+    touched.iter().for_each(|touch| effects.add(touch));
+    effects
+}
+
+fn add_files(tool: &mut Tool, effects: &Effects, cwd: &Path) {
+    let kinds: [fn(Effect) -> bool; 3] = [|it| it == Effect::Read, Effect::writes, Effect::deletes];
+    [tool.reads, tool.writes, tool.deletes] = kinds.map(|is_wanted| {
+        let files = effects.files.iter().filter(|file| !file.is_glob && is_wanted(file.effect));
+        fitting(files.map(|file| &file.path).unique().cloned().collect(), MAX_BYTES, cwd)
+    });
+    tool.has_unseen_paths |= effects.finder.gap.is_some();
+    effects.unsure.iter().for_each(|why| tool.mark_paths_unsure(why));
+    let cut = tool.reads.cut.len().max(tool.writes.cut.len());
+    let why = effects.finder.gap.clone().or((cut > 0).then(|| format!("{cut} more did not fit")));
+    if let Some(why) = why.filter(|_| tool.cut_paths.is_empty()) {
+        paths::mark_cut(tool, &why);
+    }
+}
+
+fn add_losses(
+    tool: &mut Tool,
+    facts: &mut Facts,
+    losses: work::Losses,
+    effects: &Effects,
+    cwd: &Path,
+) {
+    let is_unread = |command: &String| {
+        (facts.commands.is_none() || tool.windows_shell.is_some())
+            && SIGNS_OF_LOSS.iter().any(|sign| command.contains(sign))
+    };
+    let has_gap =
+        effects.finder.gap.is_some() && effects.files.iter().any(|it| it.effect.deletes());
+    let unread =
+        facts.unsure.clone().filter(|_| has_gap || tool.command.as_ref().is_some_and(is_unread));
+    facts.may_lose = losses.doubt.or(unread);
+    facts.may_lose.iter().for_each(|why| tool.mark_unsure(why));
+    let all = losses.found.iter().map(|loss| loss.what.clone()).collect();
+    (tool.loses, facts.losses) = (Some(fitting(all, MAX_BYTES / 4, cwd).listed), losses.found);
+}
+
+fn stash_of(acts: &[Act]) -> Option<Stash> {
+    acts.iter().find_map(|act| match act {
+        Act::Git { step: Step::Stash { .. }, .. } => Some(Stash::Made),
+        Act::Git { step: Step::Unstash(name), folder } => {
+            Some(Stash::BroughtBack(work::stash_time(folder, name).unwrap_or(0)))
+        }
+        _ => None,
+    })
 }
 
 fn add_line(tool: &mut Tool, line: &ParsedLine, paths: &mut Paths) {

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
 use ignore::WalkBuilder;
 use ignore::overrides::OverrideBuilder;
 use itertools::Itertools;
 
 use crate::event::{Files, Lookup, Tool};
+use crate::facts::filter::expand_braces;
 use crate::os::{files, paths};
 
 /// So that the paths fit into `$4` beside the command.
@@ -63,6 +63,13 @@ impl Paths {
         self.named.iter().chain(&self.found).unique().cloned().collect()
     }
 
+    /// Those since the last time.
+    pub fn take(&mut self) -> Vec<String> {
+        let all = self.all();
+        (self.named, self.found) = Default::default();
+        all
+    }
+
     pub fn named_ones_fit(&self) -> bool {
         self.named[self.given..].iter().map(String::len).sum::<usize>() <= MAX_BYTES
     }
@@ -107,18 +114,21 @@ impl Paths {
             .map(|part| part.to_string_lossy())
             .peekable();
         while let Some(part) = parts.next() {
-            let Ok(glob) = GlobBuilder::new(&part)
-                .case_insensitive(cfg!(windows))
-                .allow_unclosed_class(true)
-                .build()
-            else {
+            let Some(choices) = expand_braces(&part) else {
                 return self.note_gap(format!("the glob `{part}` cannot be read"));
             };
-            let (glob, sees_hidden) = (glob.compile_matcher(), hidden || part.starts_with('.'));
+            // To a shell, two stars in a name are one, and a bracket that is not closed is text.
+            let read = |choice: &String| {
+                let letters = choice.chars().dedup_by(|one, next| (*one, *next) == ('*', '*'));
+                glob::Pattern::new(&letters.collect::<String>().replace("[^", "[!"))
+            };
+            let globs: Vec<_> = choices.iter().flat_map(read).collect();
+            let (sees_hidden, case_sensitive) = (hidden || part.starts_with('.'), cfg!(unix));
+            let options = glob::MatchOptions { case_sensitive, ..glob::MatchOptions::new() };
             let fits = |path: &PathBuf| {
-                let name = path.file_name().unwrap_or_default();
-                (sees_hidden || !name.as_encoded_bytes().starts_with(b"."))
-                    && (*name == *part || glob.is_match(name))
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                (sees_hidden || !name.starts_with('.'))
+                    && (name == part || globs.iter().any(|glob| glob.matches_with(&name, options)))
             };
             let mut folders = std::mem::take(&mut matches);
             if part == "**" && parts.peek().is_some() {

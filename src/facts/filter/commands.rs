@@ -62,24 +62,31 @@ impl CommandPattern {
         if !spelling.program.iter().any(|name| fits(self.program(), name)) {
             return false;
         }
-        let (flags, words): (Vec<_>, Vec<_>) = self.0.split(' ').skip(1).partition(|it| is_flag(it));
-        has_operands(&words, &spelling.operands) && flags.iter().all(|flag| has_flag(flag, spelling))
+        let (flags, words): (Vec<_>, Vec<_>) =
+            self.0.split(' ').skip(1).partition(|it| is_flag(it));
+        has_operands(&words, &spelling.operands)
+            && flags.iter().all(|flag| has_flag(flag, spelling))
     }
 
     /// Strict, for approving: the bare program, with its subcommands right after it.
     pub fn covers(&self, command: &Invocation) -> bool {
         let mut given = command.words.iter();
         let is_next = |pattern| {
-            given.next().is_some_and(|word| !word.contains('/') && !is_flag(word) && fits(pattern, word))
+            given
+                .next()
+                .is_some_and(|word| !word.contains('/') && !is_flag(word) && fits(pattern, word))
         };
-        command.is_fixed && self.0.split(' ').filter(|it| !is_flag(it)).all(is_next) && self.matches(command)
+        command.is_fixed
+            && self.0.split(' ').filter(|it| !is_flag(it)).all(is_next)
+            && self.matches(command)
     }
 
     /// Which of `commands` the patterns approve. One for `uv run pytest` also approves that `pytest`.
     pub fn covered(patterns: &[Self], commands: &[Invocation]) -> Vec<bool> {
         let mut runner: Option<&Self> = None;
         let is_covered = |command: &Invocation| {
-            let mut run = runner.take().into_iter().flat_map(|pattern| pattern.0.split(' ').skip(1));
+            let mut run =
+                runner.take().into_iter().flat_map(|pattern| pattern.0.split(' ').skip(1));
             runner = patterns.iter().find(|pattern| pattern.covers(command));
             runner.is_some() || run.any(|word| word == command.words[0])
         };
@@ -94,7 +101,8 @@ impl CommandPattern {
             return false;
         }
         let mut words = text.split(|c: char| !c.is_alphanumeric() && !"-_.+".contains(c));
-        let is_it = |word: &str| fits(self.program(), word) || fits(self.program(), without_version(word));
+        let is_it =
+            |word: &str| fits(self.program(), word) || fits(self.program(), without_version(word));
         words.any(|word| is_it(word) || word.split(['-', '.']).any(is_it))
     }
 

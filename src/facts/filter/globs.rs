@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use glob::MatchOptions;
 use itertools::Itertools;
 
-use crate::os::real_paths::{RealPaths, ignores_case};
+use crate::facts::places::Places;
+use crate::os::real_paths::ignores_case;
 use crate::os::{files, paths};
 use crate::text;
 
@@ -41,8 +42,24 @@ enum Base {
 /// Where globs start.
 pub struct Place<'a> {
     pub workdir: &'a Path,
-    pub home: Option<&'a Path>,
-    pub real: RealPaths,
+    /// The call's own folder.
+    pub cwd: &'a Path,
+    pub places: &'a Places<'a>,
+}
+
+/// The texts that one with choices in braces stands for. `None` if they are too many.
+pub fn expand_braces(text: &str) -> Option<Vec<String>> {
+    let (mut pending, mut done) = (vec![text.to_owned()], Vec::new());
+    while let Some(text) = pending.pop() {
+        match text.split_once('}').and_then(|(head, after)| Some((head.rsplit_once('{')?, after))) {
+            Some(((before, choices), after)) => {
+                pending.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
+            }
+            None => done.push(text),
+        }
+        (pending.len() + done.len() <= MAX_GLOBS).then_some(())?;
+    }
+    Some(done)
 }
 
 impl Pattern {
@@ -55,27 +72,15 @@ impl Pattern {
     pub fn parse_list_after(prefix: &str, list: &str) -> Result<Vec<Self>, String> {
         let prefix = glob::Pattern::escape(prefix);
         // People also write `Edit|Write`, as in Claude Code's matchers.
-        let mut pending =
-            text::split_outside_braces(&paths::text(list.as_ref()), |c| matches!(c, ',' | '|'))
-                .map(str::to_owned)
-                .collect::<Vec<_>>();
-        let mut patterns = Vec::new();
-        while let Some(text) = pending.pop() {
-            match text
-                .split_once('}')
-                .and_then(|(head, after)| Some((head.rsplit_once('{')?, after)))
-            {
-                Some(((before, choices), after)) => {
-                    pending.extend(
-                        choices.split(',').map(|choice| format!("{before}{choice}{after}")),
-                    );
+        let (list, mut patterns) = (paths::text(list.as_ref()), Vec::new());
+        for item in text::split_outside_braces(&list, |c| matches!(c, ',' | '|')) {
+            let all = expand_braces(item)
+                .ok_or_else(|| format!("it stands for over {MAX_GLOBS} globs"))?;
+            for text in all.iter().map(|text| text.trim()).filter(|text| !text.is_empty()) {
+                if text.contains(['{', '}']) {
+                    return Err("a brace is not paired".to_owned());
                 }
-                None if text.contains(['{', '}']) => return Err("a brace is not paired".to_owned()),
-                None if text.trim().is_empty() => {}
-                None => patterns.push(Self::parse(&format!("{prefix}{}", text.trim()))?),
-            }
-            if pending.len() + patterns.len() > MAX_GLOBS {
-                return Err(format!("it stands for over {MAX_GLOBS} globs"));
+                patterns.push(Self::parse(&format!("{prefix}{text}"))?);
             }
         }
         if patterns.is_empty() { Err("it names nothing".to_owned()) } else { Ok(patterns) }
@@ -115,7 +120,7 @@ impl Pattern {
     pub fn folder(&self, place: &Place) -> Option<PathBuf> {
         let base = match self.base {
             Base::Workdir => place.workdir,
-            Base::Home => place.home?,
+            Base::Home => place.places.env.home().ok()?,
             Base::Name | Base::Root => Path::new("/"),
         };
         Some(files::normalise(&base.join(&self.folder)))
@@ -123,7 +128,13 @@ impl Pattern {
 
     /// As the file system would compare them. A glob such as `docs/` also matches that folder itself.
     pub fn matches_path(&self, path: &Path, place: &Place) -> bool {
-        self.fits_path(path, place) && !self.unless.is_some_and(|is_left_out| is_left_out(path))
+        // Most are settled by their plain text, which costs no system call.
+        let text = path.as_os_str().as_encoded_bytes();
+        let is_in_the_glob = self.glob.as_str().contains(&self.fixed) && self.fixed.is_ascii();
+        let holds = |part: &[u8]| text.windows(part.len()).any(|it| it.eq_ignore_ascii_case(part));
+        (!is_in_the_glob || self.fixed.is_empty() || holds(self.fixed.as_bytes()))
+            && self.fits_path(path, place)
+            && !self.unless.is_some_and(|is_left_out| is_left_out(path))
     }
 
     fn fits_path(&self, path: &Path, place: &Place) -> bool {
@@ -145,7 +156,7 @@ impl Pattern {
             folder = drive.join(folder);
         }
         let lower_path = lower(path);
-        [place.real.of(&folder), folder].iter().dedup().any(|folder| {
+        [place.places.real.of(&folder), folder].iter().dedup().any(|folder| {
             lower_path.strip_prefix(lower(folder)).is_ok_and(|part| fits(part, false))
                 && (path.strip_prefix(folder).is_ok_and(|part| fits(part, true))
                     || ignores_case(path))
@@ -183,15 +194,22 @@ mod tests {
             ("../q/", "/q/a", true),
             ("src/", "/p/other/src/a.rs", false),
             ("**/src/", "/p/other/src/a.rs", true),
-            ("~/.ssh/", "/home/me/.ssh/key", true),
+            ("~/.ssh/", "~/.ssh/key", true),
             ("/etc/*", "/etc/hosts", true),
         ];
         for (list, path, expected) in table {
             let matches = |pattern: &Pattern| {
-                let (workdir, home) = (Path::new("/p"), Some(Path::new("/home/me")));
+                let (env, workdir) = (crate::config::Env::read(), Path::new("/p"));
+                let path = Path::new(path)
+                    .strip_prefix("~")
+                    .map_or(path.into(), |it| env.home().unwrap().join(it));
                 pattern.matches_path(
-                    Path::new(path),
-                    &Place { workdir, home, real: RealPaths::default() },
+                    &path,
+                    &Place {
+                        workdir,
+                        cwd: workdir,
+                        places: &Places::new(&env, workdir.into(), Vec::new()),
+                    },
                 )
             };
             assert_eq!(

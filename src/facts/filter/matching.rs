@@ -13,8 +13,14 @@ use crate::os::paths;
 use crate::text;
 
 /// Set for a script that has filters: all that matched, and the same by filter.
-pub const VARIABLES: [&str; 6] =
-    ["TENTER_MATCH", "TENTER_RUNS", "TENTER_READS", "TENTER_WRITES", "TENTER_DELETES", "TENTER_LOSES"];
+pub const VARIABLES: [&str; 6] = [
+    "TENTER_MATCH",
+    "TENTER_RUNS",
+    "TENTER_READS",
+    "TENTER_WRITES",
+    "TENTER_DELETES",
+    "TENTER_LOSES",
+];
 /// How many files are looked at in the folders that one call deletes.
 const MAX_ENTRIES: usize = 100_000;
 /// A call that could not be read is searched for each filter's words only up to this size. A larger
@@ -71,7 +77,8 @@ pub fn text_of(tool: &Tool, place: &Place) -> String {
 }
 
 fn one_a_line<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> String {
-    let mut lines = lines.into_iter().map(|it| it.as_ref().replace('\n', r"\n").replace('\0', "")).unique();
+    let mut lines =
+        lines.into_iter().map(|it| it.as_ref().replace('\n', r"\n").replace('\0', "")).unique();
     lines.join("\n")
 }
 
@@ -96,8 +103,16 @@ impl Filters {
     pub fn find(&self, tool: &Tool, place: &Place) -> Option<Matched> {
         let facts = tool.facts.as_deref()?;
         let commands = facts.commands.as_deref().unwrap_or_default();
-        let mut search = Search { filters: self, facts, commands, place, entries_left: MAX_ENTRIES, doubt: None };
-        let is_run = |it: &&Invocation| self.runs.iter().any(|run| run.matches(it)) && !self.excepts(it);
+        let mut search = Search {
+            filters: self,
+            facts,
+            commands,
+            place,
+            entries_left: MAX_ENTRIES,
+            doubt: None,
+        };
+        let is_run =
+            |it: &&Invocation| self.runs.iter().any(|run| run.matches(it)) && !self.excepts(it);
         let runs: Vec<&Invocation> = commands.iter().filter(is_run).collect();
         let (lines, losses) = (search.lines(tool), search.losses());
         let mut paths = [search.reads(), Vec::new(), search.deleted(&self.deletes)];
@@ -105,21 +120,30 @@ impl Filters {
             paths[1] = search.writes();
         }
         let only_reads = self.only_reads && self.cover_by_reading(tool, place) == Cover::All;
-        if runs.is_empty() && paths.iter().all(Vec::is_empty) && lines.is_empty() && losses.is_empty() && !only_reads {
+        if runs.is_empty()
+            && paths.iter().all(Vec::is_empty)
+            && lines.is_empty()
+            && losses.is_empty()
+            && !only_reads
+        {
             let unsure = search.doubt.take();
-            return (unsure.is_some() || search.may_hide(tool)).then(|| Matched { unsure, ..Matched::default() });
+            return (unsure.is_some() || search.may_hide(tool))
+                .then(|| Matched { unsure, ..Matched::default() });
         }
         let few = |paths| one_a_line(fitting(paths, call::MAX_BYTES / 4, place.workdir).listed);
         let named = |Loss { what, session }: &Loss| {
-            session.as_ref().map_or_else(|| what.clone(), |session| format!("{what} (the work of {session})"))
+            session
+                .as_ref()
+                .map_or_else(|| what.clone(), |session| format!("{what} (the work of {session})"))
         };
         let [reads, writes, deletes] = paths.map(few);
         let whole = one_a_line(runs.iter().map(|command| text::shell_line(&command.words)));
         let others = [few(losses.iter().copied().map(named).collect()), few(lines)];
         let call = only_reads.then(|| tool.summary());
         let all = [&whole, &reads, &writes, &deletes].into_iter().chain(&others).chain(&call);
+        let all = all.flat_map(|lines| lines.lines()).unique().join("\n");
         let values = [
-            all.flat_map(|lines| lines.lines()).unique().join("\n"),
+            all,
             one_a_line(runs.iter().copied().map(plain_form)),
             reads,
             writes,
@@ -146,13 +170,18 @@ impl Filters {
         };
         let Some(commands) = facts.commands.as_ref().filter(|_| facts.is_plain) else {
             let is_for_reading = matches!(tool.kind, ToolKind::Read | ToolKind::Search);
-            let places = tool.paths.iter().map(Path::new).chain(tool.paths.is_empty().then_some(place.cwd));
-            let is_covered = is_for_reading && places.into_iter().all(is_inside) && facts.files.iter().all(is_fine);
+            let places =
+                tool.paths.iter().map(Path::new).chain(tool.paths.is_empty().then_some(place.cwd));
+            let is_covered = is_for_reading
+                && places.into_iter().all(is_inside)
+                && facts.files.iter().all(is_fine);
             return Cover::of(vec![is_covered]);
         };
         let mut covered = commands
             .iter()
-            .map(|it| it.only_reads && !self.excepts(it) && it.folder.as_deref().is_some_and(is_inside))
+            .map(|it| {
+                it.only_reads && !self.excepts(it) && it.folder.as_deref().is_some_and(is_inside)
+            })
             .collect_vec();
         for file in &facts.files {
             match file.command {
@@ -182,7 +211,8 @@ impl<'a> Search<'a> {
     }
 
     fn fits(&self, globs: &Globs, path: &str) -> bool {
-        !globs.is_empty() && self.is_match(globs, path.as_ref(), &self.place.places.real.of(path.as_ref()))
+        !globs.is_empty()
+            && self.is_match(globs, path.as_ref(), &self.place.places.real.of(path.as_ref()))
     }
 
     fn reads(&self) -> Vec<String> {
@@ -190,12 +220,17 @@ impl<'a> Search<'a> {
         // A copy under a name that the filter does not match could be read at will.
         let unguarded = self.facts.copies.iter().filter(|(copy, _)| !fits(&copy.as_str()));
         let shown = self.files(|file| file.effect == Effect::Read);
-        shown.chain(unguarded.map(|(_, source)| source.as_str())).filter(fits).map(str::to_owned).collect()
+        shown
+            .chain(unguarded.map(|(_, source)| source.as_str()))
+            .filter(fits)
+            .map(str::to_owned)
+            .collect()
     }
 
     fn writes(&mut self) -> Vec<String> {
         let changed = self.files(|file| file.effect.writes() && !file.effect.deletes());
-        let changed = changed.filter(|path| self.fits(&self.filters.writes, path)).map(str::to_owned);
+        let changed =
+            changed.filter(|path| self.fits(&self.filters.writes, path)).map(str::to_owned);
         [changed.collect(), self.deleted(&self.filters.writes)].concat()
     }
 
@@ -204,7 +239,11 @@ impl<'a> Search<'a> {
         let paths = self.files(|file| file.effect.deletes()).filter(|_| !globs.is_empty());
         let found = paths.map(Path::new).filter_map(|path| {
             let real = self.place.places.real.of_entry(path);
-            if self.is_match(globs, path, &real) { Some(real) } else { self.first_inside(&real, globs) }
+            if self.is_match(globs, path, &real) {
+                Some(real)
+            } else {
+                self.first_inside(&real, globs)
+            }
         });
         found.map(|path| paths::text(&path)).collect()
     }
@@ -213,8 +252,10 @@ impl<'a> Search<'a> {
         let (place, except) = (self.place, &self.filters.except);
         let fits = |path: &PathBuf| globs.matches(path, place) && !except.matches(path, place);
         let patterns = globs.patterns(place).iter();
-        let roots = patterns.filter_map(|it| it.folder(place)).unique().map(|it| place.places.real.of(&it));
-        let roots = roots.filter(|root| root.starts_with(folder) || folder.starts_with(root)).collect_vec();
+        let roots =
+            patterns.filter_map(|it| it.folder(place)).unique().map(|it| place.places.real.of(&it));
+        let roots =
+            roots.filter(|root| root.starts_with(folder) || folder.starts_with(root)).collect_vec();
         let whole = roots.iter().find(|root| root.starts_with(folder) && fits(root));
         if whole.is_some()
             || roots.is_empty()
@@ -248,7 +289,9 @@ impl<'a> Search<'a> {
             true => !except.matches(path.as_ref(), self.place),
             false => self.fits(writes, path),
         };
-        if self.filters.expressions().next().is_none() || !self.files(|it| it.effect.writes()).any(is_meant) {
+        if self.filters.expressions().next().is_none()
+            || !self.files(|it| it.effect.writes()).any(is_meant)
+        {
             return Vec::new();
         }
         let fits = |all: &[Expression], line: &str| {
@@ -259,9 +302,14 @@ impl<'a> Search<'a> {
             let added = change.added.iter().filter(|line| fits(adds, line));
             added.chain(change.removed.iter().filter(|line| fits(removes, line)))
         });
-        let found = found.map(|line| if line.is_empty() { " ".into() } else { line.clone() }).collect();
+        let found =
+            found.map(|line| if line.is_empty() { " ".into() } else { line.clone() }).collect();
+        // A shell line may change lines like those that it spells out.
+        let has_old_lines =
+            self.files(|it| it.effect.writes()).any(|path| Path::new(path).exists());
         let is_spelled = |command: &String| {
-            command.len() > MAX_SEARCHED_BYTES || command.lines().any(|it| fits(adds, it) || fits(removes, it))
+            let is_like = |line| fits(adds, line) || (has_old_lines && fits(removes, line));
+            command.len() > MAX_SEARCHED_BYTES || command.lines().any(is_like)
         };
         if let Some(why) = self.filters.expressions().find_map(|it| it.compiled().err()) {
             self.doubt = Some(why.clone());
@@ -274,22 +322,30 @@ impl<'a> Search<'a> {
     fn may_hide(&self, tool: &Tool) -> bool {
         let Filters { runs, reads, writes, deletes, .. } = self.filters;
         let writes = Some(writes).filter(|_| self.filters.expressions().next().is_none());
-        let globs = [reads, deletes].into_iter().chain(writes).filter(|it| !it.is_empty()).collect_vec();
-        let sizes = [tool.raw_input().map(|input| input.get().len()), tool.command.as_ref().map(String::len)];
+        let globs =
+            [reads, deletes].into_iter().chain(writes).filter(|it| !it.is_empty()).collect_vec();
+        let sizes = [
+            tool.raw_input().map(|input| input.get().len()),
+            tool.command.as_ref().map(String::len),
+        ];
         let is_named = || {
             let text = text_of(tool, self.place);
             let mut patterns = globs.iter().flat_map(|globs| globs.patterns(self.place));
-            runs.iter().any(|it| it.may_hide_in(&text)) || patterns.any(|it| Pattern::may_hide_in(it, &text))
+            runs.iter().any(|it| it.may_hide_in(&text))
+                || patterns.any(|it| Pattern::may_hide_in(it, &text))
         };
         let is_too_long = sizes.into_iter().flatten().any(|size| size > MAX_SEARCHED_BYTES);
         self.entries_left == 0
             || (tool.has_unseen_paths && !globs.is_empty())
-            || (self.facts.unsure.is_some() && (!runs.is_empty() || !globs.is_empty()) && (is_too_long || is_named()))
+            || (self.facts.unsure.is_some()
+                && (!runs.is_empty() || !globs.is_empty())
+                && (is_too_long || is_named()))
     }
 
     /// As much of the call as the filters account for.
     fn cover(&self, tool: &Tool) -> Cover {
-        let (Filters { runs, reads, writes, deletes, except, .. }, facts) = (self.filters, self.facts);
+        let (Filters { runs, reads, writes, deletes, except, .. }, facts) =
+            (self.filters, self.facts);
         let is_named = |file: &Use| {
             let real = self.place.places.real.of(file.path.as_ref());
             [reads, writes, deletes].iter().any(|globs| globs.matches(&real, self.place))
@@ -299,7 +355,11 @@ impl<'a> Search<'a> {
             _ if facts.unsure.is_some() => Cover::Nothing,
             Some(commands) if facts.is_plain => {
                 let covered = CommandPattern::covered(runs, commands).into_iter().zip(commands);
-                Cover::of(covered.map(|(is_covered, it)| is_covered && !self.filters.excepts(it)).collect())
+                Cover::of(
+                    covered
+                        .map(|(is_covered, it)| is_covered && !self.filters.excepts(it))
+                        .collect(),
+                )
             }
             _ => Cover::of(vec![tool.kind != ToolKind::Shell && facts.files.iter().all(is_named)]),
         }

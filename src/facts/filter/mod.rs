@@ -11,20 +11,17 @@ use std::sync::OnceLock;
 use regex_lite::Regex;
 
 pub use commands::CommandPattern;
-pub use globs::{Pattern, Place};
+pub use globs::{Pattern, Place, expand_braces};
 pub use matching::{Cover, Matched, VARIABLES, text_of};
 pub use suggest::approving_patterns;
 
 use super::secrets;
-use crate::config::user_only;
+use crate::config::USER_ONLY;
 use crate::os::paths;
 use crate::text::{self, Names};
 
-/// Those that take a value, and those that take none.
-pub const WITH_A_VALUE: Names = "runs reads writes deletes loses adds removes except except-runs";
-pub const WITHOUT: Names = "only-reads has-secret";
-
-const USER_ONLY: &str = "@user-only";
+pub const NAMES: Names =
+    "runs reads writes deletes loses adds removes only-reads has-secret except except-runs";
 /// Tenter's own part of `@hook-config`.
 const OWN_FILES: Names = "**/.tenter/ **/.scorpiox/hooks/ ~/.config/tenter/ ~/.local/state/tenter/ \
     $XDG_CONFIG_HOME/tenter/ $XDG_STATE_HOME/tenter/ $APPDATA/tenter/ $LOCALAPPDATA/tenter/";
@@ -74,7 +71,8 @@ pub struct Expression(String, OnceLock<Result<Regex, String>>);
 
 impl Expression {
     pub fn compiled(&self) -> Result<&Regex, &String> {
-        let why = |error| format!("`{}` is no regular expression: {error}", text::one_line(&self.0, 60));
+        let why =
+            |error| format!("`{}` is no regular expression: {error}", text::one_line(&self.0, 60));
         self.1.get_or_init(|| Regex::new(&self.0).map_err(why)).as_ref()
     }
 }
@@ -85,7 +83,7 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 
 fn commands(list: &str) -> Result<Vec<CommandPattern>, &'static str> {
     let each = items(list).flat_map(|item| match item {
-        USER_ONLY => user_only::COMMANDS.to_vec(),
+        "@user-only" => USER_ONLY.map(|(pattern, _)| pattern).to_vec(),
         _ => vec![item],
     });
     each.map(CommandPattern::parse).collect()
@@ -103,7 +101,9 @@ impl Filters {
     /// Whether it has a filter that `except` can take files out of.
     pub fn takes_files(&self) -> bool {
         let globs = [&self.reads, &self.writes, &self.deletes, &self.loses];
-        self.only_reads || self.expressions().next().is_some() || globs.iter().any(|it| !it.is_empty())
+        self.only_reads
+            || self.expressions().next().is_some()
+            || globs.iter().any(|it| !it.is_empty())
     }
 
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
@@ -114,7 +114,9 @@ impl Filters {
     pub fn add(&mut self, name: &str, value: &str) -> Result<(), String> {
         let expression = || Expression(value.to_owned(), OnceLock::new());
         match name {
-            "only-reads" | "has-secret" if !value.is_empty() => return Err("it takes no value".into()),
+            "only-reads" | "has-secret" if !value.is_empty() => {
+                return Err("it takes no value".into());
+            }
             "only-reads" => self.only_reads = true,
             "has-secret" => self.has_secret = true,
             "adds" if !value.is_empty() => self.adds.push(expression()),
@@ -143,7 +145,9 @@ impl Globs {
             let names = <List as strum::VariantNames>::VARIANTS.iter().copied();
             if let Ok(list) = item.parse() {
                 lists.push(list);
-            } else if let Some(list) = item.starts_with('@').then(|| text::closest(item, names)).flatten() {
+            } else if let Some(list) =
+                item.starts_with('@').then(|| text::closest(item, names)).flatten()
+            {
                 return Err(format!("did you mean `{list}`?"));
             } else if item.starts_with(['$', '!']) {
                 return Err(format!("a glob cannot start with `{}`", &item[..1]));
@@ -162,33 +166,50 @@ impl Globs {
             List::Scratch => place.places.is_scratch(path),
             _ => false,
         };
-        self.patterns(place).iter().any(|it| it.matches_path(path, place)) || self.lists.iter().any(is_in)
+        self.patterns(place).iter().any(|it| it.matches_path(path, place))
+            || self.lists.iter().any(is_in)
     }
 
     /// With those that the lists stand for.
     fn patterns(&self, place: &Place) -> &[Pattern] {
-        if self.lists.is_empty() { &self.patterns } else { self.all.get_or_init(|| self.with_lists(place)) }
+        if self.lists.is_empty() {
+            &self.patterns
+        } else {
+            self.all.get_or_init(|| self.with_lists(place))
+        }
     }
 
     fn with_lists(&self, place: &Place) -> Vec<Pattern> {
         let of_list = |list: &List| -> Vec<Names> {
-            let agents = place.agents.iter();
+            let agents = place.places.agents.iter();
             match list {
-                List::Secrets | List::Credentials => agents.map(|[credentials, _]| *credentials).collect(),
+                List::Secrets | List::Credentials => {
+                    agents.map(|[credentials, _]| *credentials).collect()
+                }
                 List::HookConfig => agents.map(|[_, config]| *config).chain([OWN_FILES]).collect(),
                 List::Project | List::Scratch => Vec::new(),
             }
         };
         let parse = |glob: &str| {
             let (folder, rest) = match glob.strip_prefix('$').and_then(|it| it.split_once('/')) {
-                Some((name, rest)) => (format!("{}/", place.places.env.var(name)?.trim_end_matches('/')), rest),
+                Some((name, rest)) => {
+                    (format!("{}/", place.places.env.var(name)?.trim_end_matches('/')), rest)
+                }
                 None => (String::new(), glob),
             };
             Some(Pattern::parse_list_after(&folder, rest).expect("a built-in glob is sound"))
         };
         let globs = self.lists.iter().flat_map(of_list).flat_map(str::split_ascii_whitespace);
         let secret = self.lists.contains(&List::Secrets).then(secrets::globs).into_iter().flatten();
-        let secret = secret.filter_map(|glob| parse(&glob)).flatten().map(|it| it.unless(secrets::is_harmless));
-        self.patterns.iter().cloned().chain(secret).chain(globs.filter_map(parse).flatten()).collect()
+        let secret = secret
+            .filter_map(|glob| parse(&glob))
+            .flatten()
+            .map(|it| it.unless(secrets::is_harmless));
+        self.patterns
+            .iter()
+            .cloned()
+            .chain(secret)
+            .chain(globs.filter_map(parse).flatten())
+            .collect()
     }
 }

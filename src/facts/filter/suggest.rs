@@ -16,7 +16,8 @@ pub fn approving_patterns(line: &ParsedLine, programs: &Programs) -> Option<Vec<
             texts.push(pattern_for(words, programs)?);
         }
     }
-    let patterns: Vec<_> = texts.iter().map(|it| CommandPattern::parse(it).ok()).collect::<Option<_>>()?;
+    let patterns: Vec<_> =
+        texts.iter().map(|it| CommandPattern::parse(it).ok()).collect::<Option<_>>()?;
     let is_approved = !texts.is_empty()
         && line.unsure.is_none()
         && line.is_plain()
@@ -28,7 +29,9 @@ pub fn approving_patterns(line: &ParsedLine, programs: &Programs) -> Option<Vec<
 fn is_too_wide(program: &Program) -> bool {
     use Operand::{Copies, Deletes, Links, Moves, Overwrites, Shell};
     program.too_wide
-        || [Overwrites, Deletes, Copies, Moves, Links, Shell].iter().any(|it| program.operands.contains(it))
+        || [Overwrites, Deletes, Copies, Moves, Links, Shell]
+            .iter()
+            .any(|it| program.operands.contains(it))
 }
 
 fn pattern_for(words: &[String], programs: &Programs) -> Option<String> {

@@ -83,6 +83,14 @@ pub enum Destination {
     FolderIfItIsOne,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Copying {
+    Content,
+    Link,
+    /// In place of the copy: what its place has, and its source has not.
+    Surplus,
+}
+
 /// Files, as far as the text tells them. Paths are absolute.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Target {
@@ -120,8 +128,7 @@ pub enum Target {
         from: Option<Box<Target>>,
         to: PathBuf,
         destination: Destination,
-        /// In place of the copy: what its place has, and its source has not.
-        is_surplus: bool,
+        copying: Copying,
     },
     /// Those in a patch. Without its text, this has the patch's file.
     Patch {

@@ -8,7 +8,7 @@ use super::*;
 
 fn try_read(line: &str) -> Option<ParsedLine> {
     let (home, tmpdir) = (Some("/home/me".into()), Some("/tmp".into()));
-read(line, Start { cwd: "/project".into(), home, tmpdir, ..Start::default() })
+    read(line, Start { cwd: "/project".into(), home, tmpdir, ..Start::default() })
 }
 
 fn parsed(line: &str) -> ParsedLine {
@@ -311,7 +311,7 @@ fn a_line_is_unsure_only_where_a_word_that_matters_is_not_known() {
         "f=a cat $f",
         "cd -; cat a",
         "ls | xargs cat",
-        "find . -exec cat {} +",
+        "find . -exec rm {} +",
         "curl x | sh",
         "bash <(curl x)",
         "cat a{1..3}",

@@ -14,32 +14,32 @@ const BUILT_IN: Names = "cmd powershell pwsh call start saps iex icm ii for fore
 const PROVIDERS: [&str; 7] =
     ["env:", "variable:", "function:", "alias:", "cert:", "hklm:", "hkcu:"];
 
-    /// With Bash's spelling of paths, and of the file that discards output.
-    pub fn as_bash(shell: WindowsShell, line: &str) -> String {
-        let discard = if shell == WindowsShell::Cmd { r"(?i)> *nul\b" } else { r"(?i)> *\$null\b" };
-        Regex::new(discard)
-            .expect("it is sound")
-            .replace_all(&line.replace('\\', "/"), ">/dev/null")
-            .into_owned()
-    }
+/// With Bash's spelling of paths, and of the file that discards output.
+pub fn as_bash(shell: WindowsShell, line: &str) -> String {
+    let discard = if shell == WindowsShell::Cmd { r"(?i)> *nul\b" } else { r"(?i)> *\$null\b" };
+    Regex::new(discard)
+        .expect("it is sound")
+        .replace_all(&line.replace('\\', "/"), ">/dev/null")
+        .into_owned()
+}
 
-    /// Whether this shell may do more with a line from [`as_bash`] than Bash's `commands`.
-    pub fn may_differ(shell: WindowsShell, line: &str, commands: &[Argv]) -> bool {
-        let syntax = if shell == WindowsShell::Cmd { "%!^';#$`" } else { "$`@(){},‘’“”" };
-        let is_its_own = |command: &Argv| {
-            let program = command.first().map_or("", |program| base_name(program));
-            let is_cmdlet = program.split_once('-').is_some_and(|(verb, _)| {
-                verb.starts_with(char::is_uppercase)
-                    || lists("get set add new remove copy move out invoke start", verb)
-            });
-            is_cmdlet || lists(BUILT_IN, &program.to_lowercase())
-        };
-        let names_a_provider =
-            |word: &String| PROVIDERS.iter().any(|name| word.to_lowercase().starts_with(name));
-        line.contains(|c| syntax.contains(c))
-            || commands.iter().any(is_its_own)
-            || commands.iter().flatten().any(names_a_provider)
-    }
+/// Whether this shell may do more with a line from [`as_bash`] than Bash's `commands`.
+pub fn may_differ(shell: WindowsShell, line: &str, commands: &[Argv]) -> bool {
+    let syntax = if shell == WindowsShell::Cmd { "%!^';#$`" } else { "$`@(){},‘’“”" };
+    let is_its_own = |command: &Argv| {
+        let program = command.first().map_or("", |program| base_name(program));
+        let is_cmdlet = program.split_once('-').is_some_and(|(verb, _)| {
+            verb.starts_with(char::is_uppercase)
+                || lists("get set add new remove copy move out invoke start", verb)
+        });
+        is_cmdlet || lists(BUILT_IN, &program.to_lowercase())
+    };
+    let names_a_provider =
+        |word: &String| PROVIDERS.iter().any(|name| word.to_lowercase().starts_with(name));
+    line.contains(|c| syntax.contains(c))
+        || commands.iter().any(is_its_own)
+        || commands.iter().flatten().any(names_a_provider)
+}
 
 #[cfg(test)]
 mod tests {
@@ -63,7 +63,8 @@ mod tests {
         ];
         for (shell, line, differs) in table {
             let line = super::as_bash(shell, line);
-            let parsed = crate::facts::line::read(&line, crate::facts::line::Start::default()).unwrap();
+            let parsed =
+                crate::facts::line::read(&line, crate::facts::line::Start::default()).unwrap();
             assert_eq!(super::may_differ(shell, &line, &parsed.commands), differs, "{line}");
             assert!(
                 differs

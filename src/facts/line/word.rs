@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use brush_parser::ParserOptions;
-use itertools::Itertools;
 use brush_parser::word::{
     self, BraceExpressionMember, BraceExpressionOrText, Parameter, ParameterExpr, TildeExpr,
     WordPiece, WordPieceWithSource,
 };
+use itertools::Itertools;
 
 use super::parse;
 use super::variables::{Kind, Value};
@@ -254,7 +254,8 @@ fn expand_braces(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
 /// What `echo` or `printf` prints, near enough to read it as a script.
 pub fn printed(program: &str, arguments: &[Word]) -> Option<String> {
     let is_option = |text: &&str| lists("-- -n -e -E -ne -en -nE -En", text);
-    let mut words = arguments.iter().map(|word| word.text.as_str()).skip_while(is_option).peekable();
+    let mut words =
+        arguments.iter().map(|word| word.text.as_str()).skip_while(is_option).peekable();
     if program == "echo" {
         return Some(unescape(&words.join(" ")));
     }

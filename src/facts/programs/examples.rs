@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::Programs;
 use crate::event::Effect;
-use crate::facts::line::{self, Start, Target};
+use crate::facts::line::{self, Copying, Destination, Start, Target};
 use crate::os::paths;
+use crate::patch;
 
 const FOLDER: &str = "/example";
 
@@ -23,9 +24,12 @@ fn words(target: &Target) -> Option<String> {
             globs.iter().map(|glob| near(&folder.join("**").join(glob))).join(" ")
         }
         Target::InRepository { path, .. } => path.clone(),
-        Target::Copy { from, to, is_surplus: false, .. } => {
-            format!("{}>{}", from.as_deref().and_then(words).unwrap_or_default(), near(to))
+        Target::Copy { from, to, copying, destination } if *copying != Copying::Surplus => {
+            let from = from.as_deref().and_then(words).unwrap_or_default();
+            let name = Path::new(&from).file_name().filter(|_| *destination == Destination::Folder);
+            format!("{from}>{}", near(&name.map_or(to.clone(), |name| to.join(name))))
         }
+        Target::Patch { text: Ok(text), .. } => patch::paths(text).join(" "),
         _ => return None,
     })
 }
@@ -65,7 +69,9 @@ mod tests {
             assert!(!file.examples.is_empty(), "{}", path.display());
             for (line, expected) in file.examples {
                 let got = summary(&Programs::default(), &line);
-                wrong.extend((got != expected).then(|| format!("{line}\n  not {expected}\n  but {got}")));
+                wrong.extend(
+                    (got != expected).then(|| format!("{line}\n  not {expected}\n  but {got}")),
+                );
             }
         }
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));

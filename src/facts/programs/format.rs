@@ -7,6 +7,8 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer};
 
+const MAX_COMMANDS: usize = 5000;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Operand {
@@ -28,14 +30,25 @@ pub enum Operand {
 }
 
 /// What an option is. Those from `Text` on take a value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(Deserialize, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Flags,
     Optional,
     OnlyLists,
     PrintsNames,
+    ListsFiles,
     InPlace,
     InPlaceSuffix,
     Recursive,
@@ -103,6 +116,7 @@ pub struct Program {
     pub only_reads: bool,
     pub harmless: bool,
     pub unless: Vec<String>,
+    pub risky_words: String,
     pub prints_names: bool,
     pub language: Option<Language>,
     pub elsewhere: bool,
@@ -133,7 +147,7 @@ fn one_or_more<'de, D: Deserializer<'de>>(given: D) -> Result<Vec<Operand>, D::E
         Either::One(name) => vec![name],
         Either::More(names) => names,
     };
-    names.into_iter().map(|name| Operand::deserialize(name.into_deserializer())).collect()
+    names.into_iter().map(|name| Deserialize::deserialize(name.into_deserializer())).collect()
 }
 
 #[derive(Default)]
@@ -160,6 +174,10 @@ impl File {
         program.merge(&program.gnu.clone());
         program.merge(&program.bsd.clone());
         (program.gnu, program.bsd) = Default::default();
+        // Shared tables multiply.
+        if self.programs.len() > MAX_COMMANDS {
+            return Err(format!("it describes over {MAX_COMMANDS} programs and subcommands"));
+        }
         let mut known = HashSet::new();
         let mut options = program.options.values().flat_map(|list| list.split_whitespace());
         if let Some(option) = options.find(|option| !known.insert(*option)) {
@@ -225,7 +243,9 @@ impl Program {
     pub fn may_write(&self) -> bool {
         use Operand::{Copies, Deletes, Links, Moves, Overwrites, Writes};
         let kinds = [Kind::InPlace, Kind::InPlaceSuffix, Kind::Writes, Kind::Overwrites];
-        [Writes, Overwrites, Deletes, Copies, Moves, Links].iter().any(|it| self.operands.contains(it))
+        [Writes, Overwrites, Deletes, Copies, Moves, Links]
+            .iter()
+            .any(|it| self.operands.contains(it))
             || matches!(self.special, Some(Special::Tar | Special::Compress | Special::Patch))
             || kinds.iter().any(|kind| self.options.contains_key(kind))
     }

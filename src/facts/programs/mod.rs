@@ -96,16 +96,21 @@ pub struct Programs {
 impl Programs {
     /// Where two trees describe one program, the first counts.
     pub fn of<'a>(roots: impl IntoIterator<Item = &'a Path>) -> Self {
-        let (mut own, mut mistakes) = (HashMap::new(), Vec::new());
+        let mut programs = Self::default();
         for (_, file) in roots.into_iter().flat_map(files_in) {
-            let programs = file.map_err(|mistake| mistakes.push(mistake)).unwrap_or_default().programs;
-            let is_new = |key: &String| !own.contains_key(top_of(key));
-            let keys = programs.iter().flat_map(|(keys, program)| {
-                keys.iter().filter(|key| is_new(key)).map(|key| (key.clone(), program.clone().into()))
-            });
-            own.extend(keys.collect::<Vec<_>>());
+            match file {
+                Ok(file) => programs.add(&file),
+                Err(mistake) => programs.mistakes.push(mistake),
+            }
         }
-        Self { own: own.into(), mistakes }
+        programs
+    }
+
+    pub fn add(&mut self, file: &format::File) {
+        let all = file.programs.iter().flat_map(|(keys, it)| keys.iter().map(move |key| (key, it)));
+        let new = all.filter(|(key, _)| !self.own.contains_key(top_of(key)));
+        let new: Vec<_> = new.map(|(key, it)| (key.clone(), Arc::new(it.clone()))).collect();
+        Arc::make_mut(&mut self.own).extend(new);
     }
 
     /// `key` is a program's name, and then those of its subcommands.
@@ -140,8 +145,14 @@ impl Program {
         top_of(&self.names)
     }
 
-    pub fn is_known(&self) -> bool {
-        self.name() != UNKNOWN
+    /// Whether its first operand is a script, and not a user's name as for `su`.
+    pub fn takes_a_script(&self) -> bool {
+        self.language.is_some() && self.operands[0] != Operand::None
+    }
+
+    /// Whether it treats whatever it is given as text.
+    pub fn takes_any_word(&self) -> bool {
+        self.harmless && self.operands == [Operand::None]
     }
 
     /// The kind of the operand at this place.

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::os::paths;
-use crate::text::Names;
+use crate::os::{files, paths};
+use crate::text::{self, Names};
 
 /// In any folder. A name has at most one `*`.
 const NAMES: Names = ".env .env.* .env-* *.env .envrc .dev.vars .dev.vars.* .secrets secrets.toml \
@@ -42,8 +42,23 @@ fn is_listed(path: &Path, names: Names, places: Names) -> bool {
 }
 
 /// Whether it only looks like a secret file, as a sample or a public key does.
-pub fn is_exempt(path: &Path) -> bool {
+fn is_exempt(path: &Path) -> bool {
     is_listed(path, EXEMPT_NAMES, EXEMPT_PLACES)
+}
+
+/// The same, by what it holds too: a virtual environment, or certificates without a key.
+pub fn is_harmless(path: &Path) -> bool {
+    let is_public = |bytes: Vec<u8>| {
+        let text = text::decode(&bytes);
+        let mut kinds = text.split("-----BEGIN ").skip(1).peekable();
+        bytes.len() < 1 << 20
+            && kinds.peek().is_some()
+            && kinds.all(|kind| kind.starts_with("CERTIFICATE") || kind.starts_with("PUBLIC KEY"))
+    };
+    is_exempt(path)
+        || (path.ends_with(".env") && path.is_dir())
+        || (path.extension() == Some("pem".as_ref())
+            && files::read_regular(path, 1 << 20).is_ok_and(is_public))
 }
 
 pub fn is_secret_file(path: &Path) -> bool {
@@ -55,7 +70,7 @@ pub(super) fn is_secret_name(name: &str) -> bool {
     is_among(NAMES, name) && !is_among(EXEMPT_NAMES, name)
 }
 
-/// The list as the globs of a filter, to which [`is_exempt`] applies.
+/// The list as the globs of a filter, to which [`is_harmless`] applies.
 pub fn globs() -> impl Iterator<Item = String> {
     let each = |names: Names, start: &'static str| {
         names.split_ascii_whitespace().map(move |name| format!("{start}{name}"))

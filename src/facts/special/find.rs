@@ -7,14 +7,16 @@ use crate::text::{Names, lists};
 
 const ACTIONS: Names = "-exec -execdir -ok -okdir";
 /// These choose among the files by more than their names.
-const NARROWING: Names = "-path -ipath -wholename -regex -iregex -mtime -mmin -size -newer -user -perm";
+const NARROWING: Names =
+    "-path -ipath -wholename -regex -iregex -mtime -mmin -size -newer -user -perm";
 const WITH_A_VALUE: Names = "-name -iname -type -xtype -maxdepth -mindepth -atime -amin -ctime -cmin \
     -newermt -mnewer -group -links -inum -samefile -lname -printf -regextype -iwholename";
 const WITHOUT: Names = "( ) ! , -a -and -o -or -not -print -print0 -ls -prune -quit -empty -depth \
     -xdev -mount -readable -writable -executable -true -false -noleaf -daystart -nouser -follow";
 
 pub fn find(words: &[Word], usage: &mut Usage) {
-    let words = &words[words.iter().take_while(|word| lists("-H -L -P -E -s -x", &word.text)).count()..];
+    let words =
+        &words[words.iter().take_while(|word| lists("-H -L -P -E -s -x", &word.text)).count()..];
     let is_a_folder = |word: &&Word| !word.text.starts_with(['-', '(', '!']);
     let (folders, mut rest) = words.split_at(words.iter().take_while(is_a_folder).count());
     folders.iter().for_each(|folder| usage.add(Effect::Name, folder));

@@ -16,12 +16,17 @@ pub enum Step {
     Discard(Discard),
     Clean(Clean),
     /// A ref, or the current branch, is moved to a commit or deleted.
-    MoveRef { name: Option<String>, to: Option<String> },
+    MoveRef {
+        name: Option<String>,
+        to: Option<String>,
+    },
     /// The commits of this branch, or of the current one, get another name that reaches them.
     KeepRef(Option<String>),
     Switch(String),
-    /// The changes go into a commit or a stash, and so may untracked files.
-    Save { is_stash: bool, has_untracked: bool },
+    Stash {
+        paths: Vec<String>,
+        has_untracked: bool,
+    },
     Unstash(String),
     /// Without a name, all go.
     DropStash(Option<String>),
@@ -30,7 +35,7 @@ pub enum Step {
 
 impl Step {
     pub fn destroys(&self) -> bool {
-        !matches!(self, Self::KeepRef(_) | Self::Switch(_) | Self::Save { .. } | Self::Unstash(_))
+        !matches!(self, Self::KeepRef(_) | Self::Switch(_) | Self::Stash { .. } | Self::Unstash(_))
     }
 }
 
@@ -83,8 +88,11 @@ pub fn git(arguments: &Arguments, usage: &mut Usage) {
             show(arguments, usage);
         }
         "log" | "whatchanged" => log(arguments, usage),
-        "branch" | "tag" if arguments.has("--contains --no-contains --merged --no-merged --points-at") => {
-            usage.only_reads = arguments.is_exact && !arguments.has_any(&[Kind::Removes, Kind::Acts]);
+        "branch" | "tag"
+            if arguments.has("--contains --no-contains --merged --no-merged --points-at") =>
+        {
+            usage.only_reads =
+                arguments.is_exact && !arguments.has_any(&[Kind::Removes, Kind::Acts]);
         }
         "checkout" | "restore" => restore(arguments, usage),
         // Git keeps what it has, and refuses the rest unless it is forced.
@@ -105,7 +113,9 @@ pub fn git(arguments: &Arguments, usage: &mut Usage) {
     let is_dry = arguments.has("-h --help --dry-run") || (arguments.only_lists() && name != "tag");
     match steps(name, arguments) {
         _ if is_dry || usage.only_reads => {}
-        Some(steps) => usage.files.extend(steps.into_iter().map(|it| (Effect::Name, Naming::Git(it)))),
+        Some(steps) => {
+            usage.files.extend(steps.into_iter().map(|it| (Effect::Name, Naming::Git(it))))
+        }
         None => usage.files.push((Effect::DeleteTree, Naming::Unknown)),
     }
 }
@@ -114,7 +124,8 @@ pub fn git(arguments: &Arguments, usage: &mut Usage) {
 pub fn alias(argv: &[Word], arguments: &Arguments, folder: &Path) -> Option<Runs> {
     let (name, rest) = arguments.operands.split_first().filter(|_| arguments.name == "git")?;
     let key = format!("alias.{}", name.text);
-    let given = arguments.values(Kind::Acts).find_map(|it| it.text.strip_prefix(&format!("{key}=")));
+    let given =
+        arguments.values(Kind::Acts).find_map(|it| it.text.strip_prefix(&format!("{key}=")));
     let stored = || {
         let printed = git::run(git::in_project(folder).ok()?.args(["config", "--get", &key]), b"");
         Some(text::decode(&printed.ok()?).trim().to_owned())
@@ -122,7 +133,10 @@ pub fn alias(argv: &[Word], arguments: &Arguments, folder: &Path) -> Option<Runs
     let meaning = given.map(str::to_owned).or_else(stored)?;
     if let Some(script) = meaning.strip_prefix('!') {
         let words = rest.iter().map(|word| word.ending(&text::shell_word(&word.text)));
-        return Some(Runs::Code(Language::Shell, [Word::literal(script)].into_iter().chain(words).collect()));
+        return Some(Runs::Code(
+            Language::Shell,
+            [Word::literal(script)].into_iter().chain(words).collect(),
+        ));
     }
     let words: Vec<Word> = shlex::split(&meaning)?.iter().map(|word| Word::literal(word)).collect();
     Some(Runs::Command([&argv[..1], &words, rest].concat()))
@@ -161,7 +175,8 @@ fn log(arguments: &Arguments, usage: &mut Usage) {
 }
 
 fn keeps_files(arguments: &Arguments) -> bool {
-    arguments.has("-b -B --orphan") || (arguments.has("-S --staged") && !arguments.has("-W --worktree"))
+    arguments.has("-b -B --orphan")
+        || (arguments.has("-S --staged") && !arguments.has("-W --worktree"))
 }
 
 /// An operand of `checkout` is a branch unless there is such a file.
@@ -190,12 +205,15 @@ fn steps(name: &str, arguments: &Arguments) -> Option<Vec<Step>> {
         let list = arguments.values(Kind::List).next().map(Word::first_text);
         let submodules = match name {
             "rm" | "submodule deinit" => Submodules::Go,
-            _ if name == "submodule update" || arguments.has("--recurse-submodules") => Submodules::Discard,
+            _ if name == "submodule update" || arguments.has("--recurse-submodules") => {
+                Submodules::Discard
+            }
             _ => Submodules::Stay,
         };
         Step::Discard(Discard { paths: pathspecs(paths), list, takes, source, submodules })
     };
-    let has_paths = |paths: &[Word]| !paths.is_empty() || arguments.has("--pathspec-from-file -p --patch");
+    let has_paths =
+        |paths: &[Word]| !paths.is_empty() || arguments.has("--pathspec-from-file -p --patch");
     let head = || Some("HEAD".to_owned());
     let stash = || match &first {
         Some(number) if number.parse::<u32>().is_ok() => format!("stash@{{{number}}}"),
@@ -259,17 +277,21 @@ fn steps(name: &str, arguments: &Arguments) -> Option<Vec<Step>> {
         "merge" | "cherry-pick" | "revert" | "am" if arguments.has("--abort --skip") => {
             vec![discard(&[], Takes::Staged, None)]
         }
-        "merge" if !arguments.has("--squash") => vec![Step::KeepRef(Some(first.unwrap_or_default()))],
+        "merge" if first.is_some() && !arguments.has("--squash") => vec![Step::KeepRef(first)],
         "clean" => vec![Step::Clean(clean(arguments))],
-        "commit" => vec![Step::Save { is_stash: false, has_untracked: false }],
-        "stash" | "stash push" | "stash save" if operands.is_empty() || name == "stash save" => {
+        "stash" | "stash push" | "stash save" => {
             let has_untracked = arguments.has("-u --include-untracked -a --all");
-            vec![Step::Save { is_stash: true, has_untracked }]
+            let is_partial = arguments.has("-p --patch -S --staged --pathspec-from-file");
+            let paths = if name == "stash save" { Vec::new() } else { pathspecs(operands) };
+            let paths = if is_partial { vec![".".to_owned()] } else { paths };
+            vec![Step::Stash { paths, has_untracked }]
         }
         "stash pop" | "stash apply" => vec![Step::Unstash(stash())],
         "stash drop" => vec![Step::DropStash(operands.iter().all(|it| !it.unknown).then(stash))],
         "stash clear" => vec![Step::DropStash(None)],
-        "worktree remove" => operands.first()?.texts()?.into_iter().map(Step::RemoveWorktree).collect(),
+        "worktree remove" => {
+            operands.first()?.texts()?.into_iter().map(Step::RemoveWorktree).collect()
+        }
         "branch" | "tag" | "update-ref" => return moved_refs(name, arguments),
         _ => Vec::new(),
     })
@@ -289,7 +311,8 @@ fn clean(arguments: &Arguments) -> Clean {
 }
 
 fn moved_refs(name: &str, arguments: &Arguments) -> Option<Vec<Step>> {
-    let prefix = [("branch", "refs/heads/"), ("tag", "refs/tags/")].into_iter().find(|it| it.0 == name);
+    let prefix =
+        [("branch", "refs/heads/"), ("tag", "refs/tags/")].into_iter().find(|it| it.0 == name);
     let moved = |name: &str, to: Option<String>| {
         let name = format!("{}{name}", prefix.map_or("", |(_, prefix)| prefix));
         Step::MoveRef { name: Some(name).filter(|name| name != "HEAD"), to }
@@ -297,7 +320,8 @@ fn moved_refs(name: &str, arguments: &Arguments) -> Option<Vec<Step>> {
     let is_forced = arguments.has("-f --force -D -M -C") || name == "update-ref";
     if arguments.has("-d -D --delete") {
         // Without force, git deletes only a branch that is merged.
-        let names = arguments.operands.iter().filter(|_| is_forced || name == "tag").map(Word::texts);
+        let names =
+            arguments.operands.iter().filter(|_| is_forced || name == "tag").map(Word::texts);
         let names = names.collect::<Option<Vec<_>>>()?.concat();
         return Some(names.iter().map(|name| moved(name, None)).collect());
     }

@@ -4,7 +4,7 @@ mod find;
 pub mod git;
 mod scripts;
 
-use super::line::{Destination, PLACEHOLDER, Word};
+use super::line::{Copying, Destination, PLACEHOLDER, Word};
 use super::options::Arguments;
 use super::programs::{Kind, Special};
 use super::usage::{Naming, Runs, Usage};
@@ -59,13 +59,17 @@ fn compress(arguments: &Arguments, usage: &mut Usage) {
     let ending = ending.map_or(".xz", |(_, ending)| ending);
     usage.files.retain(|(effect, _)| effect.writes());
     for file in &arguments.operands {
-        let other = file.text.strip_suffix(ending).map_or(file.text.clone() + ending, str::to_owned);
+        let other =
+            file.text.strip_suffix(ending).map_or(file.text.clone() + ending, str::to_owned);
         if arguments.only_lists() || arguments.has("-c --stdout --to-stdout") {
             usage.add(if arguments.only_lists() { Effect::Name } else { Effect::Read }, file);
             continue;
         }
         let effect = if arguments.has("-f --force") { Effect::Overwrite } else { Effect::Write };
-        usage.files.push((effect, Naming::Copy(file.clone(), file.ending(&other), Destination::File)));
+        usage.files.push((
+            effect,
+            Naming::Copy(file.clone(), file.ending(&other), Destination::File, Copying::Content),
+        ));
         if !arguments.has("-k --keep") && (ending != ".zst" || arguments.has("--rm")) {
             usage.add(Effect::TakeAway, file);
         }

@@ -10,18 +10,18 @@ use crate::facts::usage::{Naming, Usage};
 
 /// `None` if it is in a file, or known only at run time.
 fn script_of(arguments: &Arguments) -> Option<String> {
-    let operand = arguments.operands.first().filter(|_| arguments.operand_kind(0) == Operand::Pattern);
+    let operand =
+        arguments.operands.first().filter(|_| arguments.operand_kind(0) == Operand::Pattern);
     let parts = arguments.values(Kind::Pattern).chain(operand).map(Word::texts);
     let parts: Vec<_> = parts.collect::<Option<_>>()?;
     (!arguments.has_any(&[Kind::PatternFile])).then(|| parts.iter().flatten().join("\n"))
 }
 
 pub fn awk(arguments: &Arguments, usage: &mut Usage) {
-    const REACH_OUT: [&str; 6] = ["system", "getline", "@", "ARGV", "ENVIRON", "\\\n"];
     usage.only_reads &= script_of(arguments).is_some_and(|script| {
         // Before any `print`, a `>` only compares.
         let redirects = script.split_once("print").is_some_and(|(_, it)| it.contains(['>', '|']));
-        !redirects && !REACH_OUT.iter().any(|word| script.contains(word))
+        !redirects && !script.contains("\\\n")
     });
     // `NAME=VALUE` sets a variable.
     usage.files.retain(|(_, it)| !matches!(it, Naming::File(word) if word.text.contains('=')));

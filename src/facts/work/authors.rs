@@ -75,7 +75,9 @@ pub fn whose(
     let at = |time| record.author(path, [time; 2]);
     let author = |version: &Version| match at(version.modified) {
         // An archive or `cp -p` gives a new file an old time.
-        Author::Unknown if version.born > version.modified && !record.has_seen(version) => at(version.born),
+        Author::Unknown if version.born > version.modified && !record.has_seen(version) => {
+            at(version.born)
+        }
         author => author,
     };
     let mut oldest = now;
@@ -89,7 +91,9 @@ pub fn whose(
                 was_absent = true;
                 break;
             }
-            Some(version) if version.modified <= until && !now.is_some_and(|now| now.is(&version)) => {
+            Some(version)
+                if version.modified <= until && !now.is_some_and(|now| now.is(&version)) =>
+            {
                 match author(&version) {
                     _ if is_saved(&version) => return Author::Own,
                     Author::Own => oldest = Some(version),

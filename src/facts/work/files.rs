@@ -4,16 +4,17 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::Search;
 use super::authors::{Author, Version, whose};
 use super::repository::{Repo, blobs_of};
-use super::Search;
 use crate::config::Repository;
 use crate::facts::made;
 use crate::os::files::Nanos;
 use crate::text::{Names, lists};
 
 /// What git cannot do without in its folder.
-const PARTS_OF_GIT: Names = "objects refs packed-refs reftable modules worktrees HEAD config logs lfs";
+const PARTS_OF_GIT: Names =
+    "objects refs packed-refs reftable modules worktrees HEAD config logs lfs";
 
 /// What a search of a folder leaves out.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +30,12 @@ fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
 impl Search<'_> {
     pub(super) fn repo_of(&mut self, folder: &Path) -> Option<Rc<Repo>> {
         let found = Repository::containing(folder)?;
-        Some(self.repos.entry(found.root.clone()).or_insert_with(|| Repo::new(&found).into()).clone())
+        Some(
+            self.repos
+                .entry(found.root.clone())
+                .or_insert_with(|| Repo::new(&found).into())
+                .clone(),
+        )
     }
 
     pub(super) fn is_out_of_reach(&self, path: &Path) -> bool {
@@ -38,7 +44,8 @@ impl Search<'_> {
     }
 
     pub(super) fn overwrite(&mut self, path: &Path, by: Option<&Path>) {
-        let blobs = |path: &Path| path.metadata().map(|file| blobs_of(path, &file)).unwrap_or_default();
+        let blobs =
+            |path: &Path| path.metadata().map(|file| blobs_of(path, &file)).unwrap_or_default();
         let new = by.filter(|_| path.is_file()).map(blobs).unwrap_or_default();
         // A file that gets a saved version back loses only what was written since.
         let is_restored = |version: &Version| version.blob.is_some_and(|blob| new.contains(&blob));
@@ -59,8 +66,10 @@ impl Search<'_> {
         }
         match path.ancestors().filter(|it| made::is_version_control(&name_of(it))).last() {
             Some(folder) => {
-                let part = path.iter().nth(folder.iter().count()).map(|part| part.to_string_lossy());
-                let is_needed = !folder.ends_with(".git") || part.is_none_or(|it| lists(PARTS_OF_GIT, &it));
+                let part =
+                    path.iter().nth(folder.iter().count()).map(|part| part.to_string_lossy());
+                let is_needed =
+                    !folder.ends_with(".git") || part.is_none_or(|it| lists(PARTS_OF_GIT, &it));
                 if is_needed && !name_of(path).ends_with("lock") && folder.is_dir() {
                     self.add_path(path, self.maker_of(folder));
                 }
@@ -71,8 +80,9 @@ impl Search<'_> {
 
     pub(super) fn delete_as_it_is(&mut self, path: &Path, spares: Spares) {
         let repo = path.parent().and_then(|folder| self.repo_of(folder));
-        let top = repo.as_ref().map_or(self.places.project, |repo| &repo.top);
-        let is_tracked = || repo.as_ref().is_some_and(|repo| repo.index().entries.contains_key(path));
+        let top = repo.as_ref().map_or(&self.places.project, |repo| &repo.top);
+        let is_tracked =
+            || repo.as_ref().is_some_and(|repo| repo.index().entries.contains_key(path));
         let mut above = path.ancestors().skip(1).take_while(|it| it.starts_with(top) && *it != top);
         if !above.any(|folder| is_rebuilt(folder, repo.as_deref())) || is_tracked() {
             self.visit(path, repo.as_ref(), spares);
@@ -129,15 +139,24 @@ impl Search<'_> {
     }
 
     /// Notes a file that goes, unless its content is saved or the session's own.
-    pub(super) fn weigh(&mut self, path: &Path, file: &Metadata, repo: Option<&Repo>, keeps_index: bool) {
+    pub(super) fn weigh(
+        &mut self,
+        path: &Path,
+        file: &Metadata,
+        repo: Option<&Repo>,
+        keeps_index: bool,
+    ) {
         let is_tracked = || repo.is_some_and(|repo| repo.index().entries.contains_key(path));
-        let is_scrap = made::is_scrap(name_of(path).as_bytes()) || !(file.is_file() || file.is_symlink());
-        if self.copied.iter().any(|source| path.starts_with(source)) || (is_scrap && !is_tracked()) {
+        let is_scrap =
+            made::is_scrap(name_of(path).as_bytes()) || !(file.is_file() || file.is_symlink());
+        if self.copied.iter().any(|source| path.starts_with(source)) || (is_scrap && !is_tracked())
+        {
             return;
         }
         let now = Version::of(file);
         let has = |version: &Version| repo.is_some_and(|repo| repo.has(path, version, keeps_index));
-        let is_saved = |version: &Version| has(version) || repo.is_some_and(|it| it.once_had(path, version));
+        let is_saved =
+            |version: &Version| has(version) || repo.is_some_and(|it| it.once_had(path, version));
         let author = whose(self.record, path, (Some(now), Nanos::MAX), is_saved);
         // Reading costs most, and of a large file that git does not track it is hardly worth it.
         let has_its_content = || {
@@ -153,7 +172,8 @@ impl Search<'_> {
 
 /// Where there is no repository, nothing can say that a folder is ignored.
 fn is_rebuilt(folder: &Path, repo: Option<&Repo>) -> bool {
-    let is_ignored = made::is_usually_made(&name_of(folder)) && !made::is_made_folder(&name_of(folder))
+    let is_ignored = made::is_usually_made(&name_of(folder))
+        && !made::is_made_folder(&name_of(folder))
         && repo.is_none_or(|repo| repo.ignores(folder));
     let is_own_log = folder.ends_with(".tenter/sessions") || folder.ends_with("hooks/logs");
     is_own_log || made::can_be_rebuilt(folder, is_ignored)

@@ -33,17 +33,30 @@ pub enum Act {
     Write(PathBuf),
     /// With the file whose content takes its place.
     Overwrite(PathBuf, Option<PathBuf>),
-    Delete { path: PathBuf, takes_folders: bool },
-    Copy { from: PathBuf, to: PathBuf },
+    Delete {
+        path: PathBuf,
+        takes_folders: bool,
+    },
+    Copy {
+        from: PathBuf,
+        to: PathBuf,
+    },
     TakeAway(PathBuf),
     /// It destroys files whose names are known only at run time, below `folder` or perhaps there.
-    Unknown { folder: PathBuf, is_below: bool, takes_folders: bool },
-    Git { folder: PathBuf, step: Step },
+    Unknown {
+        folder: PathBuf,
+        is_below: bool,
+        takes_folders: bool,
+    },
+    Git {
+        folder: PathBuf,
+        step: Step,
+    },
 }
 
 impl Act {
-    pub fn destroys(&self) -> bool {
-        !matches!(self, Self::Read(_) | Self::Write(_) | Self::Copy { .. } | Self::TakeAway(_))
+    fn destroys(&self) -> bool {
+        matches!(self, Self::Overwrite(..) | Self::Delete { .. })
     }
 }
 
@@ -118,12 +131,19 @@ pub fn losses(acts: &[Act], places: &Places, record: &dyn Record) -> Losses {
     let followed = (1..=MAX_LOSSES).contains(&copies).then(|| follow_copies(acts));
     let mut read = Vec::new();
     for act in followed.as_deref().unwrap_or(acts) {
-        if let Act::Write(path) | Act::Overwrite(path, _) | Act::Delete { path, .. } | Act::TakeAway(path) = act {
-            search.has_changed_what_is_ignored |= path.ends_with(".gitignore") || path.ends_with("info/exclude");
+        if let Act::Write(path)
+        | Act::Overwrite(path, _)
+        | Act::Delete { path, .. }
+        | Act::TakeAway(path) = act
+        {
+            search.has_changed_what_is_ignored |=
+                path.ends_with(".gitignore") || path.ends_with("info/exclude");
         }
         match act {
             Act::Read(path) => read.push(path),
-            Act::Copy { from, .. } if followed.is_some() => search.copied.push(places.real.of_entry(from)),
+            Act::Copy { from, .. } if followed.is_some() => {
+                search.copied.push(places.real.of_entry(from))
+            }
             // What the line has read and then writes anew, it edits.
             Act::Overwrite(path, Some(_)) if read.contains(&path) => {}
             Act::Overwrite(path, by) => search.overwrite(&places.real.of(path), by.as_deref()),

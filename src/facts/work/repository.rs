@@ -21,6 +21,7 @@ const OPERATIONS: [&str; 4] = ["MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", 
 pub struct Repo {
     pub top: PathBuf,
     git_dir: PathBuf,
+    objects: PathBuf,
     index: OnceCell<Index>,
 }
 
@@ -54,7 +55,8 @@ pub struct Change<'a> {
 pub fn changes(raw: &[u8]) -> impl Iterator<Item = Change<'_>> {
     raw.split(|byte| *byte == 0).tuples().map(|(line, name)| {
         let mut ids = line.split(|byte| *byte == b' ').skip(2).map(Blob::parse);
-        let [old, new] = [ids.next(), ids.next()].map(|id| id.flatten().filter(|id| id.0 != [0; 20]));
+        let [old, new] =
+            [ids.next(), ids.next()].map(|id| id.flatten().filter(|id| id.0 != [0; 20]));
         Change { name: files::path_of(name), old, new }
     })
 }
@@ -82,16 +84,25 @@ pub fn stash_time(folder: &Path, stash: &str) -> Option<i64> {
 pub fn blobs_of(path: &Path, file: &Metadata) -> Vec<Blob> {
     let content = match file.is_symlink() {
         true => path.read_link().map(|target| os::paths::text(&target).into_bytes()).ok(),
-        false => (file.len() <= MAX_HASHED).then(|| files::read_regular(path, MAX_HASHED).ok()).flatten(),
+        false => {
+            (file.len() <= MAX_HASHED).then(|| files::read_regular(path, MAX_HASHED).ok()).flatten()
+        }
     };
     let text = content.as_deref().and_then(|content| str::from_utf8(content).ok());
     let plain = text.filter(|text| text.contains("\r\n")).map(|text| text.replace("\r\n", "\n"));
-    content.iter().map(Vec::as_slice).chain(plain.as_deref().map(str::as_bytes)).map(Blob::of).collect()
+    content
+        .iter()
+        .map(Vec::as_slice)
+        .chain(plain.as_deref().map(str::as_bytes))
+        .map(Blob::of)
+        .collect()
 }
 
 impl Repo {
     pub fn new(repository: &Repository) -> Self {
-        Self { top: repository.root.clone(), git_dir: repository.git_dir(), index: OnceCell::new() }
+        let git_dir = repository.git_dir();
+        let objects = repository.common_dir.as_ref().unwrap_or(&git_dir).join("objects");
+        Self { top: repository.root.clone(), git_dir, objects, index: OnceCell::new() }
     }
 
     pub fn ask<S: AsRef<str>>(&self, words: &str, more: &[S]) -> Option<Vec<u8>> {
@@ -106,7 +117,8 @@ impl Repo {
     pub fn index(&self) -> &Index {
         self.index.get_or_init(|| {
             let listed = self.ask("ls-files -z --stage", &["--debug"]).unwrap_or_default();
-            let written = self.git_dir.join("index").metadata().map_or(0, |it| nanos(it.modified()));
+            let written =
+                self.git_dir.join("index").metadata().map_or(0, |it| nanos(it.modified()));
             let mut index = Index { written, ..Index::default() };
             let staged = self.ask("diff-index -z --cached --no-renames HEAD", &["--"]);
             let changes: HashMap<_, _> = changes(staged.as_deref().unwrap_or_default())
@@ -115,12 +127,25 @@ impl Repo {
             index.committed.extend(changes.values().flatten());
             for (name, is_conflict, mut entry) in entries(&listed) {
                 let old = changes.get(name).or(staged.is_none().then_some(&None));
-                (entry.is_staged, entry.is_new) = (old.is_some(), old == Some(&None) && !is_conflict);
+                (entry.is_staged, entry.is_new) =
+                    (old.is_some(), old == Some(&None) && !is_conflict);
                 index.committed.extend(entry.blob.filter(|_| old.is_none() || is_conflict));
                 index.entries.insert(self.top.join(name), entry);
             }
             index
         })
+    }
+
+    /// When a commit was written. Its own time has only seconds, and that of its file has more.
+    pub fn times_of(&self, id: &str, seconds: i64) -> [Nanos; 2] {
+        let span = [seconds, seconds + 1].map(|time| time.saturating_mul(SECOND));
+        let file = id.split_at_checked(2).map(|(start, rest)| self.objects.join(start).join(rest));
+        let written = file.and_then(|file| file.metadata().ok()).map(|file| nanos(file.modified()));
+        written.filter(|time| (time - span[0]).abs() < 2 * SECOND).map_or(span, |time| [time; 2])
+    }
+
+    pub fn is_detached(&self) -> bool {
+        fs::read(self.git_dir.join("HEAD")).is_ok_and(|head| !head.starts_with(b"ref:"))
     }
 
     pub fn ignores(&self, folder: &Path) -> bool {
@@ -132,8 +157,10 @@ impl Repo {
         let (index, Version { blob, modified, size, .. }) = (self.index(), *version);
         let entry = index.entries.get(path);
         let is_indexed = entry.is_some_and(|entry| {
-            let has_its_time = (entry.modified, entry.size) == (modified, size) && modified < index.written;
-            (keeps_index || !entry.is_staged) && (has_its_time || (blob.is_some() && blob == entry.blob))
+            let has_its_time =
+                (entry.modified, entry.size) == (modified, size) && modified < index.written;
+            (keeps_index || !entry.is_staged)
+                && (has_its_time || (blob.is_some() && blob == entry.blob))
         });
         is_indexed
             || blob.is_some_and(|blob| size > 0 && index.committed.contains(&blob))
@@ -148,7 +175,8 @@ impl Repo {
         };
         // The clock is too coarse to tell a conflict that was resolved at once.
         let name = os::paths::text(path.strip_prefix(&self.top).unwrap_or(path));
-        let had_a_conflict = || holds(&self.git_dir.join("MERGE_MSG"), format!("\t{name}\n").as_bytes());
+        let had_a_conflict =
+            || holds(&self.git_dir.join("MERGE_MSG"), format!("\t{name}\n").as_bytes());
         stops.map(|stop| nanos(stop.modified())).any(|stop| {
             modified < stop || (modified == stop && (!had_a_conflict() || holds(path, b"<<<<<<<")))
         })
@@ -156,8 +184,11 @@ impl Repo {
 
     /// Whether the commit that was checked out when it was written has that version.
     pub fn once_had(&self, path: &Path, version: &Version) -> bool {
-        let (Some(blob), Ok(name)) = (version.blob, path.strip_prefix(&self.top)) else { return false };
-        let revision = format!("HEAD@{{{}}}:{}", version.modified / SECOND + 1, os::paths::text(name));
+        let (Some(blob), Ok(name)) = (version.blob, path.strip_prefix(&self.top)) else {
+            return false;
+        };
+        let revision =
+            format!("HEAD@{{{}}}:{}", version.modified / SECOND + 1, os::paths::text(name));
         self.index().entries.contains_key(path)
             && self.line("rev-parse -q --verify", &[revision]) == Some(blob.to_string())
     }
@@ -167,7 +198,8 @@ impl Repo {
 fn entries(printed: &[u8]) -> impl Iterator<Item = (&Path, bool, Entry)> {
     // Five lines of details stand between a name and the next entry.
     let parts = printed.split(|byte| *byte == 0).enumerate().map(|(place, part)| {
-        let lines = part.split_inclusive(|byte| *byte == b'\n').take(if place == 0 { 0 } else { 5 });
+        let lines =
+            part.split_inclusive(|byte| *byte == b'\n').take(if place == 0 { 0 } else { 5 });
         part.split_at(lines.map(<[u8]>::len).sum())
     });
     parts.tuple_windows().filter_map(|((_, line), (details, _))| {

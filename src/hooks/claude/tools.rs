@@ -1,14 +1,14 @@
 //! Any agent's tool call, as the calls that Claude Code would have made.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::value::RawValue;
 
 use crate::draft::Draft;
 use crate::event::{Tool, ToolKind};
-use crate::json::{self, MAX_ITEMS, Object};
-use crate::os::files::normalise;
+use crate::facts::call::{Edit, edits};
+use crate::json::{MAX_ITEMS, Object};
 
 #[derive(Debug)]
 pub struct ClaudeCall<'a> {
@@ -61,7 +61,9 @@ pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
     let given = ToolInput(tool.raw_input().map(Object::of).unwrap_or_default());
     let path = || tool.paths.first().map(|path| Draft::from(path.as_str()));
     let one = match tool.kind {
-        ToolKind::Edit if path().is_some() => return edits(tool, &given, cwd),
+        ToolKind::Edit if path().is_some() => {
+            return edits(tool, cwd).0.into_iter().map(edit).collect();
+        }
         ToolKind::Read if path().is_some() => {
             let read = |path: &'a String| {
                 let (offset, limit) = (
@@ -147,94 +149,16 @@ fn web<'a>(tool: &'a Tool, given: &ToolInput<'a>) -> Vec<ClaudeCall<'a>> {
     if calls.is_empty() { vec![as_given(tool)] } else { calls }
 }
 
-fn write<'a>(path: Draft<'a>, content: Draft<'a>) -> ClaudeCall<'a> {
-    call("Write", [("file_path", Some(path)), ("content", Some(content))])
-}
-
-fn edit<'a>(path: Draft<'a>, old: Draft<'a>, new: Draft<'a>, all: bool) -> ClaudeCall<'a> {
-    let fields = [
-        ("file_path", path),
-        ("old_string", old),
-        ("new_string", new),
-        ("replace_all", Draft::of(&all)),
-    ];
-    call("Edit", fields.map(|(name, value)| (name, Some(value))))
-}
-
-/// Every one of the tool's paths gets a call, so that a script that guards paths misses none.
-fn edits<'a>(tool: &'a Tool, given: &ToolInput<'a>, cwd: &Path) -> Vec<ClaudeCall<'a>> {
-    let first = || Draft::from(tool.paths[0].as_str());
-    let replacement = |given: &ToolInput<'a>| {
-        let old = given.text(&["old_string", "oldString", "oldText", "old_text", "old_str"])?;
-        let new = given.text_or(&["new_string", "newString", "newText", "new_text", "new_str"], "");
-        let all = given.raw(&["replace_all", "replaceAll", "allow_multiple", "change_all"]);
-        Some(edit(first(), old, new, all.is_some_and(|all| all.get() == "true")))
-    };
-    let patch = given
-        .raw(&["patch", "patchText", "input", "command"])
-        .and_then(json::string_of)
-        .unwrap_or_default();
-    let mut calls = patched_files(&patch, &tool.paths, cwd);
-    // Which file they go into is not known, so each gets them all.
-    let unread_lines =
-        Draft::of(&if calls.is_empty() { lines_marked(&patch, &['+']) } else { String::new() });
-    let mut named: HashSet<_> =
-        calls.iter().filter_map(|call| call.input.get("file_path")?.as_string()).collect();
-    let patched = calls.len();
-    calls.extend(
-        given.text(&["content", "file_text", "contents"]).map(|content| write(first(), content)),
-    );
-    calls.extend(replacement(given));
-    calls.extend(
-        given
-            .0
-            .objects("edits")
-            .filter_map(|each| replacement(&ToolInput(each)))
-            .take(MAX_ITEMS + 1),
-    );
-    named.extend((calls.len() > patched).then(|| tool.paths[0].clone()));
-    let others = tool.paths.iter().filter(|path| !named.contains(*path));
-    calls.extend(
-        others.map(|path| edit(path.as_str().into(), "".into(), unread_lines.clone(), false)),
-    );
-    calls
-}
-
-/// A call for each file of a `*** Begin Patch` patch. Claude Code deletes no files with a tool, so
-/// a deletion is an edit without text.
-fn patched_files<'a>(text: &str, paths: &[String], cwd: &Path) -> Vec<ClaudeCall<'a>> {
-    let mut sections: Vec<(&str, &str, String)> = Vec::new();
-    for line in text.lines() {
-        if let Some((action, file)) =
-            line.trim().strip_prefix("*** ").and_then(|rest| rest.split_once(" File:"))
-            && matches!(action, "Add" | "Update" | "Delete")
-        {
-            if sections.len() > MAX_ITEMS {
-                break;
-            }
-            sections.push((action, file.trim(), String::new()));
-        } else if let Some((_, _, body)) = sections.last_mut() {
-            body.push_str(line);
-            body.push('\n');
+/// Claude Code deletes no files with a tool, so a deletion is an edit without text.
+fn edit(Edit { path, old, new, is_for_all }: Edit) -> ClaudeCall {
+    let path = ("file_path", Some(Draft::of(&path)));
+    match old {
+        None => call("Write", [path, ("content", Some(new))]),
+        old => {
+            let all = ("replace_all", Some(Draft::of(&is_for_all)));
+            call("Edit", [path, ("old_string", old), ("new_string", Some(new)), all])
         }
     }
-    let known: HashSet<&String> = paths.iter().collect();
-    let to_call = |(action, file, body): (&str, &str, String)| {
-        // The patch may be meant for another folder than the session's.
-        let beside = normalise(&cwd.join(file)).to_string_lossy().into_owned();
-        let elsewhere = || paths.iter().find(|path| Path::new(path).ends_with(file));
-        let path = Draft::of(known.get(&beside).copied().or_else(elsewhere).unwrap_or(&beside));
-        let lines = |marks| Draft::of(&lines_marked(&body, marks));
-        match action {
-            "Add" => write(path, lines(&['+'])),
-            _ => edit(path, lines(&[' ', '-']), lines(&[' ', '+']), false),
-        }
-    };
-    sections.into_iter().map(to_call).collect()
-}
-
-fn lines_marked(body: &str, marks: &[char]) -> String {
-    body.lines().filter_map(|line| line.strip_prefix(marks)).flat_map(|line| [line, "\n"]).collect()
 }
 
 #[cfg(test)]

@@ -11,10 +11,10 @@ use serde_json::value::RawValue;
 
 use super::command_line::{CommandLine, harmless_to_cmd};
 use super::job::Job;
-use super::{CHAIN_VARIABLE, Payload, claude_script, facts, shorten};
+use super::{CHAIN_VARIABLE, Payload, claude_script, shorten};
 use crate::config::Env;
 use crate::event::Tool;
-use crate::facts::line;
+use crate::facts::call;
 use crate::facts::secrets::{self, Secrets};
 use crate::hooks::tree::launcher;
 use crate::hooks::tree::script::Script;
@@ -26,8 +26,8 @@ use crate::text::{self, Names};
 pub const PAYLOAD_VARIABLE: &str = "TENTER_PAYLOAD";
 /// Those that only some events set, and that a nested hook must not inherit.
 pub const OCCASIONAL: Names = "TENTER_TOOL TENTER_COMMAND TENTER_PATHS TENTER_VERDICT TENTER_REPLY TENTER_UNSURE \
-    TENTER_NAMES_SECRET TENTER_WORKTREES TENTER_ONLY_READS TENTER_MATCH TENTER_RUNS \
-    TENTER_READS TENTER_WRITES TENTER_DELETES";
+    TENTER_NAMES_SECRET TENTER_ONLY_READS TENTER_MATCH TENTER_RUNS \
+    TENTER_READS TENTER_WRITES TENTER_DELETES TENTER_LOSES";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Arguments {
@@ -107,7 +107,6 @@ impl Arguments {
             if let Some(name) = spelled.and_then(|text| secrets::named_in(text, payload.cwd)) {
                 set("TENTER_NAMES_SECRET", &text::one_line(name, 200));
             }
-            set("TENTER_WORKTREES", &super::worktrees::reached_by(env, tool, payload.project));
             if let Some(places) = only_reads(tool, payload.project) {
                 set("TENTER_ONLY_READS", &places);
             }
@@ -239,20 +238,14 @@ fn mentions(script: &Script, name: &str) -> bool {
 
 /// If a shell line only reads: the real folders and files that it looks at, one a line.
 fn only_reads(tool: &Tool, project: &Path) -> Option<String> {
-    let line = tool
-        .facts
-        .as_ref()
-        .filter(|facts| facts.is_as_given && !tool.has_unseen_paths)?
-        .line
-        .as_ref()?;
-    let (folders, real) =
-        (line.invocations.iter().map(|command| command.folder.as_deref()), RealPaths::default());
-    let folders: Vec<&Path> = folders.collect::<Option<_>>().filter(|_| line.only_reads)?;
-    let files = tool.paths.iter().chain(&tool.cut_paths).chain(tool.reads.all()).map(Path::new);
-    let places = folders.into_iter().chain(files).filter(|path| !line::is_stream(path)).unique();
+    let facts = tool.facts.as_ref().filter(|facts| facts.unsure.is_none() && facts.is_plain)?;
+    let folders =
+        facts.commands.as_ref()?.iter().map(|it| it.folder.as_deref().filter(|_| it.only_reads));
+    let (folders, real): (Vec<&Path>, _) = (folders.collect::<Option<_>>()?, RealPaths::default());
+    let places = folders.into_iter().chain(facts.files.iter().map(|it| it.path.as_ref())).unique();
     let places =
         places.map(|path| paths::text(&real.of(path)).replace(['\n', '\0'], "?")).collect();
-    Some(facts::fitting(places, facts::MAX_BYTES, project).listed.join("\n"))
+    Some(call::fitting(places, call::MAX_BYTES, project).listed.join("\n"))
 }
 
 /// Made if it can be: a script that needs it finds out for itself.

@@ -1,26 +1,26 @@
 //! Whether a script's options let it see an event, and in what form.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
-
-use super::{Payload, claude_script, facts, matching};
-use crate::config::Env;
-use crate::event::{Event, Run, RunResult, Tool, ToolKind};
+use super::command_line::CommandLine;
+use super::{Payload, Runner, claude_script};
+use crate::event::{Event, ToolKind};
+use crate::facts::filter::{self, Cover, Matched, Pattern, Place};
+use crate::facts::secrets;
 use crate::hooks::claude::Input;
 use crate::hooks::tree::options::Format;
-use crate::hooks::tree::pattern::{Pattern, Place};
 use crate::hooks::tree::script::Script;
-use crate::os::real_paths::RealPaths;
 
-const NO_MATCH: &str = "nothing fits its `match`";
-
-impl Run {
-    /// Whether the script was left out only because the event is none of its business.
-    pub fn is_filtered_out(&self) -> bool {
-        matches!(&self.result, RunResult::Skipped(why) if why.starts_with("nothing fits"))
-    }
+/// Why a script does not run.
+#[derive(Clone, Copy)]
+pub enum Skip {
+    /// The event is none of its business.
+    NothingFits(&'static str),
+    Because(&'static str),
 }
+
+const NO_MATCH: Skip = Skip::NothingFits("its `match`");
 
 /// The runs that a script gets for one event.
 pub struct Inputs {
@@ -28,33 +28,92 @@ pub struct Inputs {
     pub each: Vec<Option<Input>>,
     /// How many runs it takes to see the whole call, such as each file of a patch.
     pub parts: usize,
-    /// False where it starts on a guess, or its filters match only a part of the call.
-    pub may_approve: bool,
+    /// What its approval counts for: nothing where it starts on a guess.
+    pub cover: Cover,
     /// What its filters matched.
     pub variables: Vec<(String, String)>,
 }
 
-/// Fails with the reason why the script is skipped.
-pub fn inputs(env: &Env, script: &Script, payload: &Payload) -> Result<Inputs, &'static str> {
+fn with_place<T>(
+    runner: &Runner,
+    script: &Script,
+    payload: &Payload,
+    act: impl FnOnce(&Place) -> T,
+) -> T {
     // As paths are, where it is not UTF-8.
     let workdir = PathBuf::from(script.workdir.to_string_lossy().as_ref());
-    let place = Place { workdir: &workdir, home: env.home().ok(), real: RealPaths::default() };
-    let (mut inputs, filters) = (by_match(script, payload, &place)?, &script.options().filters);
-    if !filters.is_empty() {
-        let tool = payload.tool().ok_or("it has filters, and the event has no tool")?;
-        let described = tool.facts.is_none().then(|| facts::describe(env, tool, payload.cwd));
-        let text = || text_of(tool, payload.cwd, &workdir);
-        let matched =
-            matching::find(env, filters, described.as_ref().unwrap_or(tool), &place, &text)
-                .ok_or("nothing fits its filters")?;
-        inputs.may_approve &= matched.covers_the_call;
-        inputs.variables =
-            matching::VARIABLES.map(str::to_owned).into_iter().zip(matched.values).collect();
-    }
-    Ok(inputs)
+    act(&Place { workdir: &workdir, cwd: payload.cwd, places: &runner.places })
 }
 
-fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs, &'static str> {
+pub fn inputs(runner: &Runner, script: &Script, payload: &Payload) -> Result<Inputs, Skip> {
+    with_place(runner, script, payload, |place| {
+        let (mut inputs, filters) = (by_match(script, payload, place)?, &script.options().filters);
+        if filters.is_empty() {
+            return Ok(inputs);
+        }
+        let of_the_call = || filters.find(&runner.describe(payload.tool()?, payload.cwd), place);
+        let matched =
+            filters.has_secret.then(|| secrets_in(runner, payload)).flatten().or_else(of_the_call);
+        let mut matched = matched.ok_or(Skip::NothingFits("its filters"))?;
+        if matched.values.iter().any(|value| value.len() > CommandLine::ALL[0].max_bytes()) {
+            matched = Matched {
+                unsure: Some("too much matches to be listed".into()),
+                ..Matched::default()
+            };
+        }
+        if inputs.cover == Cover::All {
+            inputs.cover = matched.cover;
+        }
+        inputs.variables =
+            filter::VARIABLES.map(str::to_owned).into_iter().zip(matched.values).collect();
+        inputs.variables.extend(matched.unsure.map(|why| ("TENTER_UNSURE".to_owned(), why)));
+        Ok(inputs)
+    })
+}
+
+/// For a gate with `only-reads`, where a line only reads in part: what it could approve of that.
+pub fn inputs_for_a_part(runner: &Runner, script: &Script, payload: &Payload) -> Option<Inputs> {
+    let (tool, filters) = (payload.tool()?, &script.options().filters);
+    let cover = with_place(runner, script, payload, |place| {
+        let is_let_in = by_match(script, payload, place).is_ok_and(|it| it.cover == Cover::All);
+        is_let_in.then(|| filters.cover_by_reading(tool, place))
+    })?;
+    let variables = vec![(filter::VARIABLES[0].to_owned(), tool.summary())];
+    matches!(cover, Cover::Commands(_)).then(|| Inputs {
+        each: vec![None],
+        parts: 1,
+        cover,
+        variables,
+    })
+}
+
+/// The names of the secrets in a prompt or an output. A file that cannot be read may hold more.
+fn secrets_in(runner: &Runner, payload: &Payload) -> Option<Matched> {
+    let text: &str = match payload.event {
+        Event::UserMessage { prompt } => prompt,
+        Event::ToolResult { output, .. } => output,
+        _ => return None,
+    };
+    // The call may have made a secret file, at any depth.
+    let (env, mut secrets) = (runner.env, Cow::Borrowed(&**payload.secrets));
+    if payload.tool().is_some() && !text.is_empty() {
+        let state = env.state_dir().ok().map(|state| (state, !payload.is_rehearsal));
+        let found = secrets::search(&[&runner.project], None, state).files;
+        if !found.iter().all(|file| secrets.has_file(file)) {
+            secrets = Cow::Owned(secrets.into_owned().with_files(found));
+        }
+    }
+    let (names, mut matched) = (secrets.names_in(text), Matched::default());
+    matched.unsure = secrets.unread().first().filter(|_| names.is_empty()).cloned();
+    matched.values[0] = names.join("\n");
+    (!names.is_empty() || matched.unsure.is_some()).then_some(matched)
+}
+
+fn cover_unless(is_a_guess: bool) -> Cover {
+    if is_a_guess { Cover::Nothing } else { Cover::All }
+}
+
+fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs, Skip> {
     let options = script.options();
     let matches = |names: &[Option<&str>], paths: &[&str]| {
         let fits_path =
@@ -67,7 +126,7 @@ fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs,
             || paths
                 .iter()
                 .map(Path::new)
-                .any(|path| fits_path(path) || fits_path(&place.real.of(path)))
+                .any(|path| fits_path(path) || fits_path(&place.places.real.of(path)))
     };
     let name = payload.tool().map(|tool| tool.name.as_str());
     let paths: Vec<&str> = match (payload.event, payload.tool()) {
@@ -82,16 +141,16 @@ fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs,
         // Claude Code asks its hooks about a question too. An approval would skip it unanswered.
         if matches!(payload.event, Event::PermissionRequest { tool } if tool.kind == ToolKind::Ask)
         {
-            return Err("a question needs no approval");
+            return Err(Skip::Because("a question needs no approval"));
         }
         let is_a_guess = !matches(&[name], &paths);
-        if is_a_guess && !may_hide_a_match(&options.patterns, payload, &script.workdir) {
+        if is_a_guess && !may_hide_a_match(&options.patterns, payload, place) {
             return Err(NO_MATCH);
         }
         return Ok(Inputs {
             each: vec![None],
             parts: 1,
-            may_approve: !is_a_guess,
+            cover: cover_unless(is_a_guess),
             variables: Vec::new(),
         });
     };
@@ -99,47 +158,33 @@ fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs,
     let mut inputs = claude_script::inputs(named, payload);
     let parts = inputs.len();
     if parts == 0 {
-        return Err("Claude Code would not run it for this");
+        return Err(Skip::Because("Claude Code would not run it for this"));
     }
     inputs.retain(|input| input.fits(&options.matchers));
     if inputs.is_empty() {
-        return Err("nothing fits its `matcher`");
+        return Err(Skip::NothingFits("its `matcher`"));
     }
     let fits = |input: &Input| match input.path() {
         Some(path) => matches(&[name, input.subject()], &[path]),
         None => matches(&[name, input.subject()], &paths),
     };
     let is_a_guess = !inputs.iter().any(fits);
-    if is_a_guess && !may_hide_a_match(&options.patterns, payload, &script.workdir) {
+    if is_a_guess && !may_hide_a_match(&options.patterns, payload, place) {
         return Err(NO_MATCH);
     }
     inputs.retain(|input| is_a_guess || fits(input));
     Ok(Inputs {
         each: inputs.into_iter().map(Some).collect(),
         parts,
-        may_approve: !is_a_guess,
+        cover: cover_unless(is_a_guess),
         variables: Vec::new(),
     })
 }
 
-fn may_hide_a_match(patterns: &[Pattern], payload: &Payload, workdir: &Path) -> bool {
+fn may_hide_a_match(patterns: &[Pattern], payload: &Payload, place: &Place) -> bool {
     let Some(tool) = payload.tool().filter(|tool| tool.unsure.is_some()) else {
         return matches!(payload.event, Event::AgentComplete { unsure: Some(_), .. });
     };
-    let text = text_of(tool, payload.cwd, workdir);
+    let text = filter::text_of(tool, place);
     tool.has_unseen_paths || patterns.iter().any(|pattern| pattern.may_hide_in(&text))
-}
-
-/// All that a call spells out, with the folder that it runs in.
-fn text_of(tool: &Tool, cwd: &Path, workdir: &Path) -> String {
-    let folder = tool.workdir.as_ref().map_or(cwd, Path::new);
-    let folder = folder.strip_prefix(workdir).unwrap_or(folder).to_string_lossy();
-    let input = tool.raw_input().filter(|_| tool.command.is_none() || tool.unknown.is_some());
-    let parts = [
-        Some(folder.as_ref()),
-        tool.command.as_deref(),
-        input.map(serde_json::value::RawValue::get),
-    ];
-    // Quotes may stand anywhere in a word.
-    parts.into_iter().flatten().join("\n").replace(['"', '\'', '\\'], "")
 }

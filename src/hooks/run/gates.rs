@@ -9,9 +9,10 @@ use super::arguments::Arguments;
 use super::job::{self, Job, MAX_REASON_CHARS};
 use super::log::Log;
 use super::reply::{self, Reply};
-use super::{Payload, Plan, Runner, claude_script, facts, filter, payload};
+use super::{Payload, Plan, Runner, claude_script, filter, payload};
 use crate::config::Env;
 use crate::event::{Accepts, Event, Failure, Run, Tool, Verdict, merge_fields};
+use crate::facts::filter::Cover;
 use crate::hooks::claude::Input;
 use crate::hooks::tree::options::Format;
 use crate::hooks::tree::script::Script;
@@ -20,7 +21,7 @@ use crate::os::scratch::Scratch;
 use crate::text;
 
 /// Ends the reason of a block that stands in for an ask.
-pub const CANNOT_ASK: &str =
+const CANNOT_ASK: &str =
     "(this needs the user's confirmation, which the agent cannot ask for here)";
 
 /// All gates judge the call, and again after each rewrite, until none has another to make.
@@ -38,6 +39,7 @@ pub fn run(
         deadline,
         verdict: Verdict::default(),
         call: None,
+        approved: Cover::Nothing,
         is_rewritten: false,
         is_rewrite_approved: false,
         rewriters: Vec::new(),
@@ -54,9 +56,9 @@ pub fn run(
         let Some(call) = gates.call.as_ref().filter(|_| is_rewritten) else {
             return (gates.verdict, gates.runs);
         };
-        gates.verdict.rewritten = Some(Arc::new(facts::describe(runner.env, call, payload.cwd)));
+        gates.verdict.rewritten = Some(runner.describe_for(plan, call, payload).into());
         // An approval of the old call is none of the new one.
-        gates.verdict.allow = gates.is_rewrite_approved;
+        (gates.verdict.allow, gates.approved) = (gates.is_rewrite_approved, Cover::Nothing);
     }
 }
 
@@ -70,6 +72,8 @@ struct Gates<'a> {
     call: Option<Tool>,
     /// A gate has rewritten the call in this round. Any other gets its turn in the next.
     is_rewritten: bool,
+    /// What the approvals of this round add up to.
+    approved: Cover,
     /// In Claude Code's format, an approval beside new arguments is meant for those.
     is_rewrite_approved: bool,
     /// Each gate rewrites once, or one that adds a prefix would never end.
@@ -132,7 +136,45 @@ impl<'a> Gates<'a> {
                 round = None;
             }
         }
+        if outcome.is_ok() && self.verdict.ask.is_none() {
+            let event = payload::after(event, &self.verdict);
+            self.approve_the_rest(&first.about(&event, &self.verdict), &mut round);
+        }
+        self.verdict.allow |= self.approved == Cover::All;
+        let in_vain =
+            self.runs.iter_mut().filter(|run| run.notes.iter().any(|note| note == "allow"));
+        for run in in_vain.filter(|_| !self.verdict.allow && !self.is_rewritten) {
+            run.notes
+                .push("which does not count: the approvals do not cover the whole call".to_owned());
+        }
         outcome
+    }
+
+    /// Where some commands of a line are approved and the others only read, the gates with
+    /// `only-reads` are asked about those. Nothing but their approval counts.
+    fn approve_the_rest(&mut self, payload: &Payload, round: &mut Option<Round>) {
+        let gates = self
+            .scripts
+            .iter()
+            .filter(|it| it.options().filters.only_reads && !it.options().on_trial);
+        for gate in gates {
+            let is_open = matches!(self.approved, Cover::Commands(_));
+            let Some(inputs) =
+                is_open.then(|| filter::inputs_for_a_part(self.runner, gate, payload)).flatten()
+            else {
+                continue;
+            };
+            let sum = self.approved.clone().and(inputs.cover);
+            if sum == Cover::All {
+                self.runs.retain(|run| !run.is_filtered_out() || run.script != gate.label());
+                let result = self.run(gate, (None, &inputs.variables), payload, round);
+                if result
+                    .is_ok_and(|it| it.failure.is_none() && it.replies.iter().any(|it| it.allow))
+                {
+                    self.approved = sum;
+                }
+            }
+        }
     }
 
     /// `sent` is the call as the agent sent it.
@@ -143,10 +185,10 @@ impl<'a> Gates<'a> {
         sent: Option<&Tool>,
         round: &mut Option<Round>,
     ) -> Result<(), Failure> {
-        let inputs = match filter::inputs(self.runner.env, gate, payload) {
+        let inputs = match filter::inputs(self.runner, gate, payload) {
             Ok(inputs) => inputs,
-            Err(why) => {
-                self.runs.push(Run::skipped(gate, why));
+            Err(skip) => {
+                self.runs.push(Run::left_out(gate, skip));
                 return Ok(());
             }
         };
@@ -175,10 +217,8 @@ impl<'a> Gates<'a> {
             result.failure.map_or(taken.map_err(|why| job::failure(gate, Some(0), &why)), Err)?;
         }
         // An approval of one file is none of the whole patch.
-        self.verdict.allow |= approvals == inputs.parts && inputs.may_approve;
-        if let Some(run) = self.runs.last_mut().filter(|_| approvals > 0 && !inputs.may_approve) {
-            run.notes
-                .push("which does not count: its filters do not cover the whole call".to_owned());
+        if approvals == inputs.parts {
+            self.approved = std::mem::take(&mut self.approved).and(inputs.cover);
         }
         Ok(())
     }
@@ -265,6 +305,7 @@ impl<'a> Gates<'a> {
                 || (matches!(event, "tool_use" | "mcp_call")
                     && (self.accepts.ask || (self.runner.holds_asks)()));
             if !can_ask {
+                self.verdict.could_not_ask = true;
                 return Err(format!("{reason} {CANNOT_ASK}"));
             }
             match &mut self.verdict.ask {

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::arguments::Arguments;
+use super::filter::Skip;
 use super::log::Log;
 use super::output::Output;
 use super::reply;
@@ -34,6 +35,13 @@ impl Run {
 
     pub(super) fn skipped(script: &Script, why: &str) -> Self {
         Self::of(script, RunResult::Skipped(why.to_owned()))
+    }
+
+    pub(super) fn left_out(script: &Script, skip: Skip) -> Self {
+        match skip {
+            Skip::NothingFits(what) => Self::of(script, RunResult::FilteredOut(what.to_owned())),
+            Skip::Because(why) => Self::skipped(script, why),
+        }
     }
 
     /// Why a gate's run blocks, if it does.

@@ -4,22 +4,19 @@ mod arguments;
 mod checkout;
 mod claude_script;
 pub mod command_line;
-mod facts;
 mod filter;
 mod gates;
 mod job;
 mod log;
 pub mod log_reader;
-mod matching;
 mod output;
 mod payload;
 pub mod reply;
 pub mod shorten;
 pub mod supervisor;
 mod trees;
-mod worktrees;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,16 +24,20 @@ use std::time::{Instant, SystemTime};
 
 use serde_json::value::RawValue;
 
-use super::tree::Tree;
 use super::tree::script::Script;
+use super::tree::{Access, Layout, Tree};
+use crate::agents;
 use crate::config::Env;
 use crate::event::{Accepts, Event, Failure, Run, Tool, Verdict};
+use crate::facts::call::{self, Context};
+use crate::facts::places::Places;
+use crate::facts::programs::Programs;
+use crate::facts::work::Record;
 use crate::os::files;
 use crate::text;
 use supervisor::Batch;
 
 pub use arguments::{OCCASIONAL, PAYLOAD_VARIABLE};
-pub use gates::CANNOT_ASK;
 pub use payload::{Given, Payload};
 
 /// Lists the scripts that the running process descends from.
@@ -121,11 +122,15 @@ pub struct Runner<'a> {
     /// The name of the one script that is to run.
     pub only: Option<&'a str>,
     /// Gates that stand in for those of the trees, each with the sub-folders that narrow it.
-    pub chosen: Option<&'a [(Script, Vec<String>)]>,
+    pub chosen: Option<Vec<(Script, Vec<String>)>>,
     /// The gates that earlier runners have read, by their path and the folder that they run in.
     pub known: Option<&'a RefCell<HashMap<[PathBuf; 2], Script>>>,
     /// Gates on trial count like any other.
     pub ends_trials: bool,
+    /// Who made what, for a script that asks what a call would lose.
+    pub record: Box<dyn Record + 'a>,
+    programs: OnceCell<Programs>,
+    places: Places<'a>,
     /// Why trees may have been missed.
     notices: Vec<String>,
     batch: Batch,
@@ -148,15 +153,39 @@ impl<'a> Runner<'a> {
 
     /// The call with its facts, as a script would get it.
     pub fn describe(&self, tool: &Arc<Tool>, cwd: &Path) -> Arc<Tool> {
-        if tool.facts.is_some() {
-            tool.clone()
-        } else {
-            facts::describe(self.env, tool, cwd).into()
-        }
+        let programs = self.programs();
+        let context = Context { places: &self.places, cwd, programs, record: None, has_run: None };
+        if tool.facts.is_some() { tool.clone() } else { call::describe(tool, &context).into() }
+    }
+
+    /// The same with the facts that cost more, as far as the scripts of `plan` may want them.
+    fn describe_for(&self, plan: &Plan, tool: &Tool, payload: &Payload) -> Tool {
+        let has_run = matches!(payload.event, Event::ToolResult { .. });
+        let mut scripts = plan.gates.iter().chain(&plan.asyncs).chain(&plan.catch_alls);
+        let is_asked = !has_run && scripts.any(|script| script.may_use(&["loses", "LOSES"]));
+        let (record, programs) = (is_asked.then_some(&*self.record), self.programs());
+        let (places, cwd, has_run) = (&self.places, payload.cwd, Some(has_run));
+        call::describe(tool, &Context { places, cwd, programs, record, has_run })
+    }
+
+    /// The user's own come first, and then those of the innermost project.
+    fn programs(&self) -> &Programs {
+        self.programs.get_or_init(|| {
+            let (own, projects): (Vec<_>, Vec<_>) =
+                self.trees.iter().partition(|it| it.layout == Layout::User);
+            let trees = own.into_iter().chain(projects.into_iter().rev());
+            let trees = trees.flat_map(|tree| [Some(tree), tree.in_the_main_worktree()]).flatten();
+            let runs = |tree: &&Tree| {
+                tree.may_serve("_programs")
+                    && !matches!(tree.access(), Access::Untrusted | Access::Unknown(_))
+            };
+            Programs::of(trees.filter(runs).map(Tree::running_dir))
+        })
     }
 
     pub fn even_if_off(env: &'a Env, cwd: &Path, start: &Path) -> Self {
         let (trees, project) = Tree::find_with_project(env, cwd, start);
+        let agents = agents::ALL.iter().map(|agent| [agent.credentials, agent.hook_config]);
         let mut notices = Vec::new();
         if let Err(problem) = env.config_dir() {
             notices
@@ -171,6 +200,7 @@ impl<'a> Runner<'a> {
         Self {
             env,
             trees,
+            places: Places::new(env, project.clone(), agents.collect()),
             project,
             damage: None,
             notices,
@@ -180,6 +210,8 @@ impl<'a> Runner<'a> {
             chosen: None,
             known: None,
             ends_trials: false,
+            record: Box::new(()),
+            programs: OnceCell::new(),
             batch: Batch::default(),
         }
     }
@@ -194,7 +226,7 @@ impl<'a> Runner<'a> {
             made: Some(SystemTime::now()),
             ..Plan::default()
         };
-        if let Some(chosen) = self.chosen {
+        if let Some(chosen) = &self.chosen {
             let names = [payload.agent, payload.tool().map(|tool| tool.kind.name())];
             let applies =
                 |folders: &[String]| folders.iter().all(|folder| names.contains(&Some(folder)));
@@ -243,12 +275,12 @@ impl<'a> Runner<'a> {
             plan.stamps = checkout::stamps(&plan);
         }
         if let Some(tool) = payload.event.tool().filter(|_| !plan.is_empty()) {
-            let event = payload::with_tool(
-                payload.event,
-                facts::describe(self.env, tool, payload.cwd).into(),
-            );
+            let event =
+                payload::with_tool(payload.event, self.describe_for(&plan, tool, payload).into());
             self.drop_idle_gates(&mut plan, &Payload { event: &event, ..*payload });
             plan.described = Some(event);
+            let mistakes = self.programs().mistakes.iter();
+            plan.notices.extend(mistakes.map(|mistake| format!("Tenter: {}.", mistake.sentence())));
         }
         plan
     }
@@ -262,7 +294,7 @@ impl<'a> Runner<'a> {
             );
         }
         let skipped =
-            |gate| filter::inputs(self.env, gate, payload).err().map(|why| Run::skipped(gate, why));
+            |gate| filter::inputs(self, gate, payload).err().map(|skip| Run::left_out(gate, skip));
         if let Some(runs) = plan.gates.iter().map(skipped).collect::<Option<Vec<_>>>() {
             plan.gates.clear();
             plan.skipped.splice(..0, runs);
@@ -294,14 +326,19 @@ impl<'a> Runner<'a> {
             Some(_) => {
                 plan.asyncs.iter().map(|script| Run::skipped(script, "a gate failed")).collect()
             }
-            None => self.batch.add(self.env, &plan.asyncs, &payload),
+            None => self.queue(&plan.asyncs, &payload),
         };
-        runs.extend(self.batch.add(
-            self.env,
+        runs.extend(self.queue(
             &plan.catch_alls,
             &Payload { verdict: Some(verdict.word()), verdict_reason: verdict.reason(), ..payload },
         ));
         runs
+    }
+
+    fn queue(&mut self, scripts: &[Script], payload: &Payload) -> Vec<Run> {
+        let inputs: Vec<_> =
+            scripts.iter().map(|it| (it, filter::inputs(self, it, payload))).collect();
+        self.batch.add(self.env, inputs, payload)
     }
 
     /// Starts the queued scripts, detached. Nobody waits for them.

@@ -27,6 +27,12 @@ pub fn argument(payload: &Payload, line: CommandLine) -> (String, bool) {
     if let Some(whole) = render(usize::MAX).and_then(|whole| line.json(whole)) {
         return (whole, true);
     }
+    // The lines of an edit repeat its input, so they are the first to go.
+    if let Some(tool) = payload.event.tool().filter(|tool| tool.added.is_some()) {
+        let event =
+            super::payload::with_tool(payload.event, tool.without_lines().into_owned().into());
+        return argument(&Payload { event: &event, ..*payload }, line);
+    }
     let parsed =
         |limit| serde_json::from_str::<Value>(&render(limit)?).ok().filter(Value::is_object);
     let header = header(payload);

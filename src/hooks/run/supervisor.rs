@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Payload;
 use super::arguments::Arguments;
-use super::filter::{self, Inputs};
+use super::filter::{Inputs, Skip};
 use super::job::Job;
 use super::log::Log;
 use crate::config::Env;
@@ -42,18 +42,23 @@ type Due = (Script, Option<String>, Vec<(String, String)>);
 pub(super) struct Batch(Option<Scratch>);
 
 impl Batch {
-    pub fn add(&mut self, env: &Env, scripts: &[Script], payload: &Payload) -> Vec<Run> {
+    pub fn add(
+        &mut self,
+        env: &Env,
+        scripts: Vec<(&Script, Result<Inputs, Skip>)>,
+        payload: &Payload,
+    ) -> Vec<Run> {
         let (mut runs, mut due) = (Vec::new(), Vec::new());
         let stdin = |input: Input| input.message;
-        for script in scripts {
-            match filter::inputs(env, script, payload) {
+        for (script, inputs) in scripts {
+            match inputs {
                 Ok(Inputs { each, variables, .. }) => {
                     due.extend(
                         each.into_iter()
                             .map(|input| (script.clone(), input.map(stdin), variables.clone())),
                     );
                 }
-                Err(why) => runs.push(Run::skipped(script, why)),
+                Err(skip) => runs.push(Run::left_out(script, skip)),
             }
         }
         if due.is_empty() {

@@ -31,7 +31,7 @@ impl Runner<'_> {
                 && let Some(project) = &*stranger
             {
                 let project = text::one_line(&self.env.pretty(project), 300);
-                plan.notices.extend(filter::inputs(self.env, &script, payload).is_ok().then(|| {
+                plan.notices.extend(filter::inputs(self, &script, payload).is_ok().then(|| {
                     format!(
                         "Tenter: your scripts that would run the code of {project} are off there, since you have not approved it; to do so, run `tenter trust` in it."
                     )
@@ -114,7 +114,7 @@ impl Runner<'_> {
             (_, Err(error)) => {
                 plan.cannot_ask(
                     &format!("the gates in {}", shown(event)),
-                    &format!("{error}; `tenter list` names the hint"),
+                    &format!("{error}; `tenter list` says what to do"),
                 );
             }
             (_, Ok(scripts)) => return scripts.into_iter().chain(catch_alls).collect(),

@@ -9,6 +9,7 @@ use super::script::{self, MAX_NARROWING, Script, is_no_hook, is_off_name};
 use super::{Tree, syntax};
 use crate::config::Env;
 use crate::event::{self, CATALOG, Mode, Status, ToolKind};
+use crate::facts::programs::Programs;
 use crate::os::files;
 use crate::problem::Problem;
 use crate::text::{self, Names, lists};
@@ -81,6 +82,7 @@ pub fn problems(env: &Env, tree: &Tree) -> Vec<Problem> {
         }
         problems.extend(syntax::problems(env, &tree.dir.join(path), true).into_iter().map(named));
     }
+    problems.extend(Programs::of([tree.dir.as_path()]).mistakes);
     problems
 }
 

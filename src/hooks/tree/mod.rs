@@ -2,12 +2,10 @@
 
 mod access;
 pub mod edit;
-pub mod filters;
 pub mod interpreter;
 pub mod inventory;
 pub mod launcher;
 pub mod options;
-pub mod pattern;
 pub mod script;
 mod syntax;
 pub mod trust;

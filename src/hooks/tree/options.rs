@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use super::filters::Filters;
-use super::pattern::Pattern;
 use crate::config::parse_duration;
 use crate::event::{self, Mode};
+use crate::facts::filter::{self, Filters, Pattern};
 use crate::hooks::claude::{ClaudeEvent, Matcher};
 use crate::problem::Problem;
 use crate::text::{self, Names};
 
 const LINES: usize = 10;
-const KNOWN: Names = "timeout match runs reads writes deletes except payload lock mode needs format matcher onFailure";
+const KNOWN: Names = "timeout match runs reads writes deletes loses adds removes only-reads \
+    has-secret except except-runs payload lock mode needs format matcher onFailure";
 const GATE_TIMEOUT: Duration = Duration::from_secs(30);
 const ASYNC_TIMEOUT: Duration = Duration::from_mins(10);
 /// Longer limits would overflow the clock's arithmetic, and mean "none" anyway.
@@ -70,7 +70,11 @@ impl Options {
             last = last.max(number + 1);
             for (name, value) in pairs(words) {
                 match options.set(&name, &value) {
-                    Ok(()) => options.written.push(format!("{name}={value}")),
+                    Ok(()) => options.written.push(if value.is_empty() {
+                        name
+                    } else {
+                        format!("{name}={value}")
+                    }),
                     Err(Problem { cause, hint, .. }) => {
                         options
                             .mistakes
@@ -89,7 +93,8 @@ impl Options {
     fn set(&mut self, name: &str, value: &str) -> Result<(), Problem> {
         let wrong = |why: &str, example: &str| {
             let cause = format!("{name}={} {why}", text::one_line(value, 60));
-            Problem::new(cause, format!("write it like `{name}={example}`"))
+            let like = format!("{name}={example}");
+            Problem::new(cause, format!("write it like `{}`", like.trim_end_matches('=')))
         };
         match name {
             "timeout" => {
@@ -106,8 +111,13 @@ impl Options {
                 Matcher::parse(value)
                     .map_err(|why| wrong(&format!("is ignored: {why}"), "Edit|Write"))?,
             ),
-            "runs" | "reads" | "writes" | "deletes" | "except" => {
-                let example = if name == "runs" { "\"git push,npm\"" } else { "*.pem,docs/" };
+            _ if text::lists(filter::NAMES, name) => {
+                let example = match name {
+                    "runs" | "except-runs" => "\"git push,npm\"",
+                    "adds" | "removes" => "'TODO|FIXME'",
+                    "only-reads" | "has-secret" => "",
+                    _ => "*.pem,docs/",
+                };
                 self.filters
                     .add(name, value)
                     .map_err(|why| wrong(&format!("is ignored: {why}"), example))?;
@@ -158,23 +168,36 @@ impl Options {
                 "remove the option",
             );
         }
-        if !self.filters.is_empty()
-            && event::info(event).is_some_and(|info| !info.fields.contains(&"tool"))
-        {
+        let (filters, info) = (&self.filters, event::info(event));
+        let lacks = |fields: &[&str]| {
+            info.is_some_and(|info| !fields.iter().any(|it| info.fields.contains(it)))
+        };
+        if filters.needs_a_tool() && lacks(&["tool"]) {
             add(
                 &format!("{event} has no tool to filter, so it never runs"),
                 "move it to `tool_use`, or use `match`",
             );
         }
-        if !self.filters.except.is_empty()
-            && [&self.filters.reads, &self.filters.writes, &self.filters.deletes]
-                .iter()
-                .all(|globs| globs.is_empty())
-        {
+        if !filters.loses.is_empty() && event == "tool_result" {
             add(
-                "`except` takes paths out of `reads`, `writes` or `deletes`, and it has none",
+                "`loses` is known only before a call, so it never matches",
+                "move it to `tool_use`",
+            );
+        }
+        if filters.has_secret && lacks(&["prompt", "output"]) {
+            add(
+                &format!("{event} has no prompt or output for `has-secret`"),
+                "move it to `user_message` or `tool_result`",
+            );
+        }
+        if !filters.except.is_empty() && !filters.takes_files() {
+            add(
+                "`except` takes paths out of a filter for files, and it has none",
                 "add one, or remove it",
             );
+        }
+        for why in filters.expressions().filter_map(|expression| expression.compiled().err()) {
+            add(why, "put a `\\` before a sign that is meant as text");
         }
         if self.on_trial && mode != Mode::Sync {
             add(
@@ -264,7 +287,7 @@ fn starts_anew(rest: &str) -> bool {
     let word = rest.trim_start();
     let is_option = word
         .split_once('=')
-        .is_some_and(|(name, _)| name.trim_end().chars().all(char::is_alphabetic));
+        .is_some_and(|(name, _)| name.trim_end().chars().all(|c| c.is_alphabetic() || c == '-'));
     word.is_empty() || (word.len() < rest.len() && (word.starts_with('#') || is_option))
 }
 

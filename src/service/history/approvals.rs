@@ -9,7 +9,9 @@ use serde::Serialize;
 
 use crate::config::Env;
 use crate::event::ToolKind;
+use crate::facts::filter::approving_patterns;
 use crate::facts::line;
+use crate::facts::programs::Programs;
 use crate::store::history::{Call, Entry};
 use crate::{agents, text};
 
@@ -105,8 +107,17 @@ fn suggest(env: &Env, call: &Call, entry: &Entry) -> (String, Rule) {
     let too_wide = || (call.summary(), Err("no rule would be narrow enough".to_owned()));
     if let Some(command) = &call.command {
         let is_read = !entry.truncated && !entry.payload().object("tool").has("unsure");
-        let line = line::read(command, project, env.home().ok(), None).filter(|_| is_read);
-        let Some(patterns) = line.and_then(|line| line.approving_patterns()) else {
+        let line = line::read(
+            command,
+            line::Start {
+                cwd: project.into(),
+                home: env.home().ok().map(Into::into),
+                ..line::Start::default()
+            },
+        )
+        .filter(|_| is_read);
+        let Some(patterns) = line.and_then(|line| approving_patterns(&line, &Programs::default()))
+        else {
             return too_wide();
         };
         let what = patterns.join(", ");

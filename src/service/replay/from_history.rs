@@ -90,8 +90,8 @@ fn rebuild(env: &Env, entry: &Entry) -> Option<PastCall> {
         agent.tool(env, &cwd, (id, name), input)
     };
     // Some of what an adapter knew was in the rest of the agent's message.
-    if (tool.kind, &tool.command) != (stored.kind, &stored.command) || stored.was_foreign_code() {
-        (tool.kind, tool.is_foreign_code) = (stored.kind, stored.was_foreign_code());
+    if (tool.kind, &tool.command) != (stored.kind, &stored.command) || stored.is_foreign_code {
+        (tool.kind, tool.is_foreign_code) = (stored.kind, stored.is_foreign_code);
         (tool.command, tool.unsure) = (stored.command, stored.unsure);
     }
     if tool.kind != ToolKind::Shell {

@@ -10,6 +10,7 @@ use crate::agents;
 use crate::config::Env;
 use crate::dispatch::manual::{ManualEvent, Scope};
 use crate::event::{self, RunResult};
+use crate::facts::programs::{self, Programs};
 use crate::hooks::tree::inventory::{self, Item};
 use crate::hooks::tree::{Layout, edit};
 use crate::os::child::Exit;
@@ -24,9 +25,9 @@ pub struct Example {
     pub script: PathBuf,
     pub line: usize,
     pub text: String,
-    pub expected: &'static str,
+    pub expected: String,
     /// `error` if the script could not judge it.
-    pub verdict: &'static str,
+    pub verdict: String,
     pub reason: Option<String>,
 }
 
@@ -52,6 +53,7 @@ pub fn run(env: &Env) -> Result<Vec<Example>> {
         } else {
             tree.workdir.clone()
         };
+        examples.extend(of_programs(&tree.dir));
         for item in inventory::take(env, &tree, &agents::names()).iter().filter(|item| item.enabled)
         {
             let source = item.script.head().map(text::decode_script).unwrap_or_default();
@@ -65,14 +67,37 @@ pub fn run(env: &Env) -> Result<Vec<Example>> {
                     script: item.script.path.clone(),
                     line,
                     text: text.to_owned(),
-                    expected,
-                    verdict,
+                    expected: expected.to_owned(),
+                    verdict: verdict.to_owned(),
                     reason,
                 });
             }
         }
     }
     Ok(examples)
+}
+
+/// Those of the files in a tree's `_programs`, where the verdict is what Tenter makes of the line.
+fn of_programs(tree: &std::path::Path) -> Vec<Example> {
+    let (programs, mut examples) = (Programs::of([tree]), Vec::new());
+    for (script, file) in programs::files_in(tree) {
+        let source = std::fs::read_to_string(&script).unwrap_or_default();
+        let example = |text: String, expected, verdict, reason| {
+            let line = source.lines().position(|line| line.contains(&text)).unwrap_or(0) + 1;
+            Example { script: script.clone(), line, text, expected, verdict, reason }
+        };
+        match file {
+            Ok(file) => examples.extend(file.examples.into_iter().map(|(text, expected)| {
+                let verdict = programs::examples::summary(&programs, &text);
+                example(text, expected, verdict, None)
+            })),
+            Err(mistake) => {
+                let (expected, verdict) = ("a sound file".to_owned(), "error".to_owned());
+                examples.push(example(String::new(), expected, verdict, Some(mistake.cause)));
+            }
+        }
+    }
+    examples
 }
 
 /// An example is a command. For a script that sees none, it is a path or a prompt.
@@ -114,11 +139,8 @@ fn judge(
     let has_broken = outcome.runs.iter().any(|run| {
         is_broken(&run.result) || run.stderr.to_lowercase().replace(' ', "").contains("syntaxerror")
     });
-    let skipped = outcome
-        .runs
-        .first()
-        .filter(|run| matches!(run.result, RunResult::Skipped(_)))
-        .map(|run| run.result.to_string());
+    let skipped =
+        outcome.runs.first().filter(|run| run.is_skipped()).map(|run| run.result.to_string());
     Ok((
         if has_broken { "error" } else { outcome.verdict.word() },
         outcome.verdict.reason().map(str::to_owned).or(skipped),

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use crate::config::Env;
-use crate::hooks::tree::filters::Filters;
+use crate::facts::filter::Filters;
 use crate::hooks::tree::{Tree, edit};
 use crate::os::paths;
 use crate::problem::Problem;
@@ -24,7 +24,7 @@ pub struct Rule<'a> {
     pub name: &'a str,
     pub policy: Policy,
     /// Each filter's name, with its values.
-    pub filters: [(&'static str, &'a [String]); 5],
+    pub filters: &'a [(&'static str, &'a [String])],
     pub reason: Option<&'a str>,
 }
 
@@ -39,56 +39,40 @@ impl Rule<'_> {
             ));
         }
         let tree = edit::destination(env, user)?;
+        let event = if self.values("has-secret").is_empty() { "tool_use" } else { "user_message" };
         edit::add_script(
             &tree,
-            Path::new(&format!("tool_use/sync-{name}.sh")),
+            Path::new(&format!("{event}/sync-{name}.sh")),
             self.script(name, &tree)?.as_bytes(),
             overwrite,
             0o755,
         )
     }
 
+    fn values(&self, filter: &str) -> &[String] {
+        self.filters.iter().find(|(name, _)| *name == filter).map_or(&[], |(_, values)| values)
+    }
+
     fn script(&self, name: &str, tree: &Tree) -> Result<String, Problem> {
         let (mut filters, mut options, mut examples) = (Filters::default(), Vec::new(), Vec::new());
         for (filter, values) in self.filters.iter().filter(|(_, values)| !values.is_empty()) {
-            // People leave the slash off a folder.
-            let is_folder = |value: &str| {
-                *filter != "runs"
-                    && !value.ends_with('/')
-                    && !value.is_empty()
-                    && tree.workdir.join(value).is_dir()
+            let is_a_glob = text::lists("reads writes deletes loses except", filter);
+            let lists = match *filter {
+                "adds" | "removes" => values.to_vec(),
+                _ if is_a_glob => vec![values.iter().map(|glob| as_a_glob(glob, tree)).join(",")],
+                _ => vec![values.join(",")],
             };
-            let list = values
-                .iter()
-                // With slashes, a rule that was made on Windows holds everywhere.
-                .map(|value| paths::text(value.as_ref()))
-                .map(|value| if is_folder(&value) { format!("{value}/") } else { value })
-                .join(",");
-            let added = if list.contains(|c: char| c.is_control() || c == '"') {
-                Err("it holds a quote or a line end".to_owned())
-            } else {
-                filters.add(filter, &list)
-            };
-            let example = if *filter == "runs" { "git push" } else { "src/**/*.pem" };
-            added.map_err(|why| {
-                Problem::usage(
-                    format!("--{filter} {list:?} cannot be used: {why}"),
-                    format!("write it like `--{filter} '{example}'`"),
-                )
-            })?;
-            options.push(if list.contains([' ', '#', ';', '\'', '=']) {
-                format!("{filter}=\"{list}\"")
-            } else {
-                format!("{filter}={list}")
-            });
-            examples.extend(
-                list.split(',')
-                    .filter(|_| !list.contains('{'))
-                    .filter_map(|glob| self.example(filter, glob.trim())),
-            );
+            for list in lists {
+                options.push(option(&mut filters, filter, &list)?);
+                let globs = list.split(',').filter(|_| !list.contains('{'));
+                examples.extend(globs.filter_map(|glob| self.example(filter, glob.trim())));
+            }
         }
-        let commands =
-            filters.runs.iter().filter_map(|pattern| pattern.sample().map(str::to_owned));
+        let commands = filters
+            .runs
+            .iter()
+            .filter(|_| filters.except_runs.is_empty())
+            .filter_map(|pattern| pattern.sample().map(str::to_owned));
         let word = ["blocks", "asks", "allows"][self.policy as usize];
         let mut script = format!("#!/bin/sh\n# tenter: {}\n", options.join(" "));
         commands.chain(examples).for_each(|example| _ = writeln!(script, "# {word}: {example}"));
@@ -121,13 +105,52 @@ impl Rule<'_> {
             .replace("**/", "")
             .replace("**", "*")
             .replace('*', "x");
-        let is_excepted = self.filters[4].1.iter().any(|except| {
+        let is_excepted = self.values("except").iter().any(|except| {
             !except.ends_with('/') || file.contains(except.trim_start_matches("**/"))
         });
         let is_plain = text::shell_word(file.trim_start_matches("~/"))
             == file.trim_start_matches("~/")
             && !file.starts_with(['@', '-']);
-        (is_plain && !is_excepted && self.policy != Policy::Allow)
+        let is_narrowed =
+            ["adds", "removes", "except-runs"].iter().any(|it| !self.values(it).is_empty());
+        (is_plain && !is_excepted && !is_narrowed && self.policy != Policy::Allow)
             .then(|| format!("{program} {file}"))
     }
+}
+
+/// With slashes, a rule that was made on Windows holds everywhere. People leave the one off a folder.
+fn as_a_glob(value: &str, tree: &Tree) -> String {
+    let glob = paths::text(value.as_ref());
+    let is_a_folder = !glob.ends_with('/') && !glob.is_empty() && tree.workdir.join(&glob).is_dir();
+    if is_a_folder { glob + "/" } else { glob }
+}
+
+/// Adds a filter, and returns it as a script's header has it.
+fn option(filters: &mut Filters, filter: &str, value: &str) -> Result<String, Problem> {
+    let is_an_expression = text::lists("adds removes", filter);
+    // The header would take these for its own.
+    let value = &match value.strip_suffix([',', ';']) {
+        Some(_) if is_an_expression => format!("(?:{value})").replace('"', r"\x22"),
+        _ if is_an_expression => value.replace('"', r"\x22"),
+        _ => value.to_owned(),
+    };
+    let added = match value.contains(|c: char| c.is_control() || c == '"') {
+        true => Err("it holds a quote or a line end".to_owned()),
+        false => filters.add(filter, value),
+    };
+    let broken = filters.expressions().find_map(|expression| expression.compiled().err().cloned());
+    if let Some(why) = added.err().or(broken) {
+        let example = match filter {
+            "runs" | "except-runs" => "git push",
+            _ if is_an_expression => "TODO|FIXME",
+            _ => "src/**/*.pem",
+        };
+        let hint = format!("write it like `--{filter} '{example}'`");
+        return Err(Problem::usage(format!("--{filter} {value:?} cannot be used: {why}"), hint));
+    }
+    Ok(match value.contains([' ', '#', ';', '\'', '=']) || is_an_expression {
+        true => format!("{filter}=\"{value}\""),
+        false if value.is_empty() => filter.to_owned(),
+        false => format!("{filter}={value}"),
+    })
 }

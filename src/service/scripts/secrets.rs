@@ -25,7 +25,7 @@ pub fn of_script(env: &Env) -> Secrets {
 pub fn brief(env: &Env, payload: &str) -> Hidden<String> {
     let (mut secrets, payload) = (of_script(env), Object::salvage(payload).0);
     if let Some(tool) = payload.get::<Tool>("tool") {
-        tool.show_secrets(&mut secrets);
+        secrets.learn_from(&tool);
         if tool.reads.all().chain(tool.writes.all()).any(|path| is_secret_file(path.as_ref())) {
             secrets.learn_from_content(&payload.text("output"));
         }

@@ -104,6 +104,7 @@ fn a_workdir_is_not_the_project() {
     let lab = Traced::connected(Agent::Codex);
     lab.tenter(&["recipe", "add", "guard-commands"]).ok();
     let thesis = lab.write(lab.home.join("Documents/thesis/draft"), "");
+    lab.write(".gitignore", "build");
     lab.write("build/out", "");
 
     let prompt = calling(&[

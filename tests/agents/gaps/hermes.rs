@@ -13,6 +13,7 @@ fn a_cd_makes_no_other_folder_the_project() {
     lab.tenter(&["connect", "hermes"]).ok();
     lab.tenter(&["recipe", "add", "guard-commands", "--user"]).ok();
     let thesis = lab.write(lab.home.join("Documents/thesis/one.tex"), "");
+    lab.write(".gitignore", "build");
     let build = lab.write("build/one.o", "");
     // These two stand in for a session's lost record.
     let note =

@@ -74,3 +74,18 @@ fn adding_to_a_cloned_tree_approves_nothing_else_in_it() {
     sandbox.before_command("ls");
     assert!(!sandbox.exists("ran"));
 }
+
+#[test]
+fn no_script_of_a_guard_is_long_or_has_an_eval() {
+    let pattern = repository("recipes/*-*/**/*.sh");
+    let is_a_guard = |path: &std::path::PathBuf| !path.ends_with("sync-git-context.sh");
+    let scripts: Vec<_> =
+        glob::glob(pattern.to_str().unwrap()).unwrap().flatten().filter(is_a_guard).collect();
+    assert!(scripts.len() > 10);
+    for path in scripts {
+        let source = std::fs::read_to_string(&path).unwrap();
+        let code =
+            source.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
+        assert!(code.count() <= 20 && !source.contains("eval"), "{}", path.display());
+    }
+}

@@ -2,6 +2,7 @@
 
 mod command;
 mod guards;
+mod protect_tests;
 mod sharing;
 mod updating;
 mod work;

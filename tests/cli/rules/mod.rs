@@ -1,8 +1,12 @@
 //! What a call reads, writes and deletes, and the rules that are built on that.
 
+mod approvals;
 mod examples;
 mod facts;
 mod filters;
+mod lines;
+mod programs;
+mod random_losses;
 mod rule;
 #[cfg(target_os = "linux")]
 mod strace;

@@ -15,16 +15,26 @@ const COMMANDS: &[&str] = &[
     "jq -n --rawfile x a .", "grep a b", "grep -e a -e b c.py", "grep -A 1 -f a b", "grep -r --include='*.py' one",
     "grep -c a --exclude=b c.py", "sed -n 1p a", "sed -e s/a/b/ -e p b", "sed -i s/o/x/ a b", "sed -n 'w n' a", "sed '1r b' a",
     "awk -F o '{print $1}' x=1 a", "perl -pi -e s/o/x/ a", "perl -ne print a", "ls -l a d", "stat a", "test -f a", "du a",
-    "find . -name a", "find d -name '*.py' -delete", "find . -name '*.py' -exec cat {} +", "find . -name '*.py' | xargs wc -l",
+    "find . -name a", "find d -name '*.py' -delete", "find . -name '*.py' -exec cat {} +", "find . -name '*.py' | xargs cat",
     "rm a", "rm -f -- *.py", "unlink a", "touch -r a n", "mkdir -m 700 n", "truncate -s 1 a", "echo a | tee -a b n", "chmod 600 a",
     "cp a n", "cp a b d", "cp -t d a", "cp *.py d/", "mv a n", "mv a d", "ln -s a n", "install -m 644 a n", "dd if=a of=n",
     "tar czf n a b", "tar -C d -cf n f", "gzip a", "gzip -k a", "gzip -c a", "shred -u a", "cd d && cat f >../n",
     "printf -- '--- a/a\\n+++ b/a\\n@@ -1,2 +1,2 @@\\n-one\\n+1\\n two\\n' | git apply",
 ];
 
-/// They open a file to copy or pack it, and show nothing of it.
-const COPIERS: [&str; 7] =
-    ["cp ", "install ", "gzip a", "gzip -k", "sed -i", "perl -pi", "printf "];
+/// They open a file to copy, pack or count it, and show nothing of it.
+const COPIERS: [&str; 10] = [
+    "cp ",
+    "install ",
+    "gzip a",
+    "gzip -k",
+    "sed -i",
+    "perl -pi",
+    "printf ",
+    "wc ",
+    "sha256sum ",
+    "grep -c",
+];
 
 fn state(sandbox: &Sandbox) -> BTreeMap<String, String> {
     let listing = sandbox.shell(r"find . -mindepth 1 -name '.[gt]*' -prune -o -type d -printf '%P dir\n' -o -printf '%P %i %m %s %C@\n'");

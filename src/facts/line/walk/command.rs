@@ -12,15 +12,14 @@ use crate::facts::line::variables::{Kind, Value};
 use crate::facts::line::word::{Word, printed};
 use crate::facts::line::{PLACEHOLDER, resolve};
 use crate::facts::options::Arguments;
-use crate::facts::programs::{self, Language, Operand, Special, base_name};
+use crate::facts::programs::{self, Language, Special, base_name};
 use crate::facts::special::git;
 use crate::facts::usage::{Naming, Runs, Usage};
 use crate::text::{Names, lists, shell_line};
 
 const PIPED_CODE: &str = "it runs code that another command prints";
 /// The shell's own commands that no argument can make run a command, or show or change a file.
-const TAKE_ONLY_TEXT: Names =
-    "echo printf true false : test [ sleep exit return export local unset read seq basename dirname";
+const TAKE_ONLY_TEXT: Names = "echo printf true false : test [ sleep exit return export local unset read seq basename dirname";
 
 impl Walker {
     pub(super) fn run(&mut self, argv: &[Word]) -> Option<()> {
@@ -53,15 +52,25 @@ impl Walker {
         };
         self.names = match (name, &arguments.operands[..]) {
             ("cat", [list]) => Some(Naming::Listed(list.clone())),
-            ("head" | "tail" | "sort" | "uniq" | "grep", [] | [_]) if self.stdin.names.is_some() => {
-                self.stdin.names.as_ref().filter(|_| arguments.program.only_reads).and_then(|names| {
-                    narrowed(names).filter(|_| keeps_lines(&arguments))
-                })
+            ("head" | "tail" | "sort" | "uniq" | "grep", [] | [_])
+                if self.stdin.names.is_some() =>
+            {
+                self.stdin
+                    .names
+                    .as_ref()
+                    .filter(|_| arguments.program.only_reads)
+                    .and_then(|names| narrowed(names).filter(|_| keeps_lines(&arguments)))
             }
             _ => usage.prints.take().filter(|_| folders.is_empty()),
         };
         let mentioned = words.iter().filter(|_| !only_wraps && !lists("echo printf", name));
-        mentioned.chain(program.text.contains('/').then_some(program)).for_each(|it| self.mention(it));
+        program
+            .text
+            .contains('/')
+            .then_some(program)
+            .into_iter()
+            .chain(mentioned)
+            .for_each(|it| self.mention(it));
         match name {
             "cd" if words.is_empty() => {
                 self.enter(self.variable("HOME").as_deref().map(Word::literal).as_ref());
@@ -76,7 +85,11 @@ impl Walker {
             let follow = |walker: &mut Self| {
                 folders.iter().for_each(|folder| walker.enter(Some(folder)));
                 walker.folder.certain &= !usage.has_other_folder;
-                if arguments.program.elsewhere { walker.elsewhere(runs) } else { walker.follow(runs) }
+                if arguments.program.elsewhere {
+                    walker.elsewhere(runs)
+                } else {
+                    walker.follow(runs)
+                }
             };
             if lists("eval command builtin", name) { follow(self) } else { self.subshell(follow) }?;
             (self.fed, self.names) = (None, None);
@@ -97,17 +110,21 @@ impl Walker {
         let folder = self.entered(&usage);
         match (arguments.name.as_str(), &argv[1..]) {
             ("git", _) if let Some(runs) = git::alias(argv, &arguments, &folder) => {
-                usage.only_reads = arguments.is_exact && !arguments.has_any(&[programs::Kind::Acts]);
+                usage.only_reads =
+                    arguments.is_exact && !arguments.has_any(&[programs::Kind::Acts]);
                 (usage.files, usage.runs) = (Vec::new(), vec![runs]);
             }
             ("git", _) if arguments.operands.first().is_some_and(|word| word.unknown) => {
                 usage.files.push((Effect::Overwrite, Naming::Unknown));
             }
-            _ if argv[0].unknown && arguments.spelling.options.iter().any(|it| lists("-rf -fr", it)) => {
+            _ if argv[0].unknown
+                && arguments.spelling.options.iter().any(|it| lists("-rf -fr", it)) =>
+            {
                 usage.files.push((Effect::DeleteTree, Naming::Unknown));
             }
             (_, [.., code, _]) if argv[0].text == "trap" => {
-                let code = argv[1..].iter().find(|word| !word.text.starts_with('-')).unwrap_or(code);
+                let code =
+                    argv[1..].iter().find(|word| !word.text.starts_with('-')).unwrap_or(code);
                 usage.runs.push(Runs::Code(Language::Shell, vec![code.clone()]));
             }
             _ => {}
@@ -149,8 +166,17 @@ impl Walker {
             value.kind == Kind::Glob && (value.text.starts_with(['*', '?', '[', '-']) || has_output)
         };
         let is_open = argv.iter().flat_map(|word| word.values.iter().flatten()).any(is_open);
-        let takes_any_word = program.harmless && program.operands == [Operand::None];
+        let takes_any_word = program.takes_any_word();
+        let is_file = |word: &&Word| {
+            usage.files.iter().any(
+                |it| matches!(it, (Effect::Read, Naming::File(file)) if file.text == word.text),
+            )
+        };
+        let is_risky = |risky| {
+            argv[1..].iter().filter(|it| it.first_text().contains(risky)).any(|it| !is_file(&it))
+        };
         usage.only_reads &= !argv[0].text.contains('/')
+            && !program.risky_words.split_whitespace().any(is_risky)
             && (hidden.is_none() || takes_any_word)
             && match fed {
                 None => program.harmless || !is_open,
@@ -159,8 +185,12 @@ impl Walker {
             };
         let why = match name {
             _ if fed.is_some() && !usage.only_reads => Some("is given its arguments at run time"),
-            "git" if argv.iter().any(|word| word.text.starts_with("alias.")) => Some("is given an alias"),
-            "alias" | "shopt" | "setopt" if argv.len() > 1 => Some("changes how later words are read"),
+            "git" if argv.iter().any(|word| word.text.starts_with("alias.")) => {
+                Some("is given an alias")
+            }
+            "alias" | "shopt" | "setopt" if argv.len() > 1 => {
+                Some("changes how later words are read")
+            }
             _ => None,
         };
         why.inspect(|why| self.mark_unsure(&format!("`{name}` {why}")));
@@ -206,7 +236,8 @@ impl Walker {
             }
             Runs::Code(language, words) => {
                 words.iter().for_each(|word| self.note_code_from(word.substitutions.clone()));
-                let words = words.into_iter().map(|word| word.text).filter(|it| it != ":::").collect_vec();
+                let words =
+                    words.into_iter().map(|word| word.text).filter(|it| it != ":::").collect_vec();
                 // Whoever writes `watch sh -c '…'` means the quotes to hold.
                 let is_quoted = words.len() > 2 && words[1] == "-c";
                 (language, Some(if is_quoted { shell_line(&words) } else { words.join(" ") }))

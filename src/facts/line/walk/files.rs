@@ -36,7 +36,8 @@ impl Walker {
         let lead = if arguments.name.starts_with("git ") { arguments.lead } else { 0 };
         let forms = argv.iter().filter_map(|word| word.values.as_ref()).map(Vec::len).max();
         for form in 0..forms.unwrap_or(1).max(1) {
-            let value = |word: &Word| Some(word.values.as_ref()?.iter().cycle().nth(form)?.text.clone());
+            let value =
+                |word: &Word| Some(word.values.as_ref()?.iter().cycle().nth(form)?.text.clone());
             let words: Vec<String> =
                 argv.iter().map(|word| value(word).unwrap_or_else(|| word.text.clone())).collect();
             self.spend(if form == 0 { 0 } else { words.iter().map(String::len).sum() })?;
@@ -50,7 +51,14 @@ impl Walker {
                 && folder.is_some()
                 && usage.files.iter().all(|(effect, _)| !effect.writes());
             let folder = folder.clone();
-            self.line.invocations.push(Invocation { words, folder, lead, spelling, only_reads, is_fixed });
+            self.line.invocations.push(Invocation {
+                words,
+                folder,
+                lead,
+                spelling,
+                only_reads,
+                is_fixed,
+            });
         }
         Some(())
     }
@@ -72,7 +80,11 @@ impl Walker {
         let command = self.line.invocations.len().checked_sub(1);
         for (effect, naming) in std::mem::take(&mut usage.files) {
             let naming = match (&naming, fed) {
-                (Naming::File(word) | Naming::IfItExists(word), Some(fed)) if word.text == PLACEHOLDER => fed,
+                (Naming::File(word) | Naming::IfItExists(word), Some(fed))
+                    if word.text == PLACEHOLDER =>
+                {
+                    fed
+                }
                 _ => &naming,
             };
             self.note_naming(effect, naming, place, command);
@@ -88,14 +100,16 @@ impl Walker {
         command: Option<usize>,
     ) {
         let is_told = |word: &Word| {
-            word.texts().is_some() && (is_known || (word.text.starts_with('/') && !self.is_elsewhere))
+            word.texts().is_some()
+                && (is_known || (word.text.starts_with('/') && !self.is_elsewhere))
         };
         let is_unknown = match naming {
-            Naming::File(word) | Naming::Copy(_, word, _) | Naming::Surplus(_, word, _) => {
+            Naming::File(word) | Naming::Copy(_, word, ..) => {
                 !is_told(word) && !is_no_work(word) && !is_stream(word.text.as_ref())
             }
             Naming::Found(Found { folders, globs, .. }) => {
-                !folders.iter().all(is_told) && !globs.iter().all(|glob| made::is_usually_made(glob))
+                !folders.iter().all(is_told)
+                    && !globs.iter().all(|glob| made::is_usually_made(glob))
             }
             Naming::Git(_) => !is_known,
             Naming::Patch(None) => self.stdin.text.is_none() && self.stdin.file.is_none(),
@@ -111,8 +125,18 @@ impl Walker {
         };
         // What goes on another machine is worth a word only if it is a whole tree.
         if is_unknown && effect.writes() && (!self.is_elsewhere || effect == Effect::DeleteTree) {
-            let is_below = matches!(naming, Naming::Among(_)) && is_known;
-            touched.push((effect, Target::Unknown { folder: folder.to_owned(), is_below }));
+            let below = match naming {
+                Naming::Among(folders) if is_known => folders.iter().map(Word::texts).collect(),
+                _ => None,
+            };
+            let is_below = Option::<Vec<_>>::is_some(&below);
+            for inside in below.map_or_else(|| vec![String::new()], |all| all.concat()) {
+                let folder =
+                    resolve(folder, inside.split(['*', '?', '[', ':']).next().unwrap_or_default());
+                let folder =
+                    folder.ancestors().find(|it| it.exists()).unwrap_or(&folder).to_owned();
+                touched.push((effect, Target::Unknown { folder, is_below }));
+            }
         }
         if self.line.touched.len() >= limits::MAX_MENTIONS {
             return self.mark_unsure("it has too many words that may be files");
@@ -124,13 +148,16 @@ impl Walker {
     fn targets(&mut self, effect: Effect, naming: &Naming, folder: &Path) -> Vec<Target> {
         let paths = |word: &Word| -> Vec<(PathBuf, Kind)> {
             let values = word.values.iter().flatten().filter(|Value { text, .. }| {
-                !text.is_empty() && text.len() <= super::MAX_PATH_BYTES && !text.contains(PLACEHOLDER)
+                !text.is_empty()
+                    && text.len() <= super::MAX_PATH_BYTES
+                    && !text.contains(PLACEHOLDER)
             });
             let paths = values.map(|Value { text, kind }| (resolve(folder, text), *kind));
             paths.filter(|(path, _)| !path.starts_with(FRESH) && !is_stream(path)).collect()
         };
         let files = |word: &Word, plain: fn(PathBuf) -> Target| {
-            let file = |(path, kind)| if kind == Kind::Glob { Target::Glob(path) } else { plain(path) };
+            let file =
+                |(path, kind)| if kind == Kind::Glob { Target::Glob(path) } else { plain(path) };
             let mut targets: Vec<Target> = paths(word).into_iter().map(file).collect();
             // After a link, `..` leads elsewhere than its text says.
             if word.text.split('/').skip_while(|part| *part == "..").any(|part| part == "..") {
@@ -138,12 +165,17 @@ impl Walker {
             }
             targets
         };
-        let (folder, patch) = (folder.to_owned(), |text| Target::Patch { folder: folder.to_owned(), text });
+        let (folder, patch) =
+            (folder.to_owned(), |text| Target::Patch { folder: folder.to_owned(), text });
         match naming {
             Naming::File(word) => files(word, Target::File),
             Naming::IfItExists(word) => files(word, Target::IfItExists),
             Naming::Found(Found { folders, globs, is_shallow }) => {
-                let below = |(folder, _)| Target::Below { folder, globs: globs.clone(), is_shallow: *is_shallow };
+                let below = |(folder, _)| Target::Below {
+                    folder,
+                    globs: globs.clone(),
+                    is_shallow: *is_shallow,
+                };
                 folders.iter().flat_map(paths).map(below).collect()
             }
             Naming::Among(folders) if !effect.writes() => {
@@ -155,22 +187,29 @@ impl Walker {
                 paths(list).into_iter().map(listed).collect()
             }
             Naming::InRepository(path) => vec![Target::InRepository { folder, path: path.clone() }],
-            Naming::Copy(from, to, destination) | Naming::Surplus(from, to, destination) => {
-                let mut sources: Vec<_> = files(from, Target::File).into_iter().map(Box::new).map(Some).collect();
+            Naming::Copy(from, to, destination, copying) => {
+                let mut sources: Vec<_> =
+                    files(from, Target::File).into_iter().map(Box::new).map(Some).collect();
                 sources.extend(sources.is_empty().then_some(None));
-                let (destination, is_surplus) = (*destination, matches!(naming, Naming::Surplus(..)));
+                let (destination, copying) = (*destination, *copying);
                 let pairs = itertools::iproduct!(sources, paths(to));
-                pairs.map(|(from, (to, _))| Target::Copy { from, to, destination, is_surplus }).collect()
+                pairs
+                    .map(|(from, (to, _))| Target::Copy { from, to, destination, copying })
+                    .collect()
             }
             Naming::PatchText(text) => vec![patch(Ok(text.clone()))],
-            Naming::Patch(file) => match (file.as_ref().or(self.stdin.file.as_ref()), &self.stdin.text) {
-                (Some(file), _) => paths(file).into_iter().map(|(path, _)| patch(Err(path))).collect(),
-                (None, Some(text)) => vec![patch(Ok(text.clone()))],
-                (None, None) => {
-                    self.mark_unsure("it applies a patch that another command prints");
-                    Vec::new()
+            Naming::Patch(file) => {
+                match (file.as_ref().or(self.stdin.file.as_ref()), &self.stdin.text) {
+                    (Some(file), _) => {
+                        paths(file).into_iter().map(|(path, _)| patch(Err(path))).collect()
+                    }
+                    (None, Some(text)) => vec![patch(Ok(text.clone()))],
+                    (None, None) => {
+                        self.mark_unsure("it applies a patch that another command prints");
+                        Vec::new()
+                    }
                 }
-            },
+            }
             Naming::Git(_) if folder.starts_with(FRESH) => Vec::new(),
             Naming::Git(step) => vec![Target::Git { folder, step: step.clone() }],
         }

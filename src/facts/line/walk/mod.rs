@@ -68,8 +68,8 @@ impl Walker {
         let tmpdir = tmpdir.map(|folder| ("TMPDIR".to_owned(), Value::one(&folder, Kind::Text)));
         Self {
             line: ParsedLine::default(),
-programs,
-names: None,
+            programs,
+            names: None,
             fed: None,
             is_elsewhere: false,
             folder: Cwd { path: cwd, certain: true },
@@ -210,7 +210,9 @@ names: None,
 
     fn compound(&mut self, compound: &CompoundCommand) -> Option<()> {
         match compound {
-            CompoundCommand::BraceGroup(_) | CompoundCommand::Subshell(_) | CompoundCommand::IfClause(_) => {}
+            CompoundCommand::BraceGroup(_)
+            | CompoundCommand::Subshell(_)
+            | CompoundCommand::IfClause(_) => {}
             CompoundCommand::ForClause(_) => self.line.dynamic = true,
             _ => self.note_computed(),
         }
@@ -318,10 +320,13 @@ names: None,
 
     /// Corrects what has been noted of a command's redirects and substitutions, from `first` on.
     fn weigh_redirects(&mut self, argv: &[Word], first: usize) {
-        let (name, touched) = (argv.first().map_or("", |word| &word.text), &mut self.line.touched[first..]);
+        let (name, touched) =
+            (argv.first().map_or("", |word| &word.text), &mut self.line.touched[first..]);
         // A heredoc that `cat` writes is an edit, and what `export` is given is shown to nobody.
         let (from, to) = match name {
-            "cat" if argv.len() == 1 && self.stdin.text.is_some() => (Effect::Overwrite, Effect::Write),
+            "cat" if argv.len() == 1 && self.stdin.text.is_some() => {
+                (Effect::Overwrite, Effect::Write)
+            }
             "export" if argv.len() > 1 && touched.iter().all(|touch| !touch.effect.writes()) => {
                 (Effect::Read, Effect::Name)
             }
@@ -378,8 +383,11 @@ names: None,
             IoRedirect::HereDocument(_, here) => Word::literal(&here.doc.value),
             IoRedirect::HereString(_, word) => self.word(&word.value)?,
             IoRedirect::OutputAndError(target, appends) => {
- return self.redirect_file(target, if *appends { Effect::Write } else { Effect::Overwrite });
- }
+                return self.redirect_file(
+                    target,
+                    if *appends { Effect::Write } else { Effect::Overwrite },
+                );
+            }
             IoRedirect::File(_, kind, target) => {
                 let effect = match kind {
                     IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput => Effect::Read,
@@ -411,11 +419,12 @@ names: None,
     fn redirect_file(&mut self, target: &ast::Word, effect: Effect) -> Option<()> {
         let word = self.word(&target.value)?;
         let (writes, folder) = (effect.writes(), self.folder.path.clone());
-        let is_known = (self.folder.certain || folder.starts_with(super::FRESH)) && !self.is_elsewhere;
+        let is_known =
+            (self.folder.certain || folder.starts_with(super::FRESH)) && !self.is_elsewhere;
         self.note_naming(effect, &Naming::File(word.clone()), (&folder, is_known), None);
         if !writes {
             let names = Some(Naming::Listed(word.clone()));
-self.stdin = Stdin { file: Some(word.clone()), names, ..Stdin::default() };
+            self.stdin = Stdin { file: Some(word.clone()), names, ..Stdin::default() };
         }
         let told = !word.unknown && (self.folder.certain || word.text.starts_with('/'));
         let path = resolve(&self.folder.path, &word.text);

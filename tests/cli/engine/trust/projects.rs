@@ -132,7 +132,7 @@ fn a_path_in_another_worktree_is_inside_the_project() {
     sandbox.shell(
         "tenter recipe add --user guard-commands allow-read-only; git commit -q --allow-empty -m x
          git worktree add -q ~/side; git clone -q . ~/clone; mkdir ~/side/out ~/clone/out ~/claimed
-         cp ~/side/.git ~/claimed; mkdir ~/claimed/out",
+         cp ~/side/.git ~/claimed; mkdir ~/claimed/out; touch ~/clone/out/a ~/claimed/out/a",
     );
     for (folder, decisions) in
         [("side", ["allow", "pass"]), ("clone", ["pass", "block"]), ("claimed", ["pass", "block"])]
