@@ -1,7 +1,8 @@
 //! Reading a large history and replaying it.
 
 use std::fmt::Write;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::process::Command;
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use super::race::{Race, verdict};
 use super::recipes::{commands, with_recipes};
@@ -111,9 +112,13 @@ fn report_replay() {
         );
         assert!(said.contains("Replayed 10000 calls"), "{said}");
         let took: f64 = sandbox.read("took").trim().parse().unwrap();
+        let start = Instant::now();
+        assert!((0..10_000).all(|_| Command::new("/bin/true").status().unwrap().success()));
+        let ratio = took / start.elapsed().as_secs_f64();
         println!(
-            "| a replay of 10,000 calls through {label} | 10 s | {took:.1} s | | {} |",
-            verdict(took <= 10.0)
+            "| a replay of 10,000 calls through {label} | 0.6 | {took:.1} s \
+             | {ratio:.2} times 10,000 starts of `/bin/true` | {} |",
+            verdict(ratio <= 0.6)
         );
     }
 }

@@ -13,15 +13,16 @@ const FILES: &str = "mkdir src tests; for f in README.md package.json src/main.r
     do seq 200 >$f; done; git add -A; git commit -qm files; echo API_KEY=dummy-0123456789 >.env";
 
 /// Each row, what it is held against, and its target.
-const ROWS: [(&str, &str, Option<f64>); 8] = [
-    ("the four recipes", "/bin/true", Some(4.0)),
-    ("the same and `allow-read-only`", "/bin/true", Some(8.0)),
+const ROWS: [(&str, &str, Option<f64>); 9] = [
+    ("the four recipes", "/bin/true", Some(2.5)),
+    ("the same and `allow-read-only`", "/bin/true", Some(4.0)),
     ("the four and `guard-services`", "/bin/true", None),
     ("cc-safety-net", "/bin/true", None),
     ("the four recipes", "cc-safety-net", Some(1.0)),
     ("after a call, with a secret hidden in 4 KB of output", "/bin/true", Some(6.0)),
     ("a pipeline of 300 commands", "/bin/true", Some(40.0)),
     ("a pinned tree with a 30 MB `_lib`", "a small one", Some(1.1)),
+    ("after a call, with no secret in 4 KB of output", "/bin/true", Some(2.5)),
 ];
 
 pub fn commands() -> Vec<String> {
@@ -64,12 +65,16 @@ pub fn report(rounds: usize) {
         calls.clone(),
     );
     race.enter("/bin/true", four.command("/bin/true", &[]), calls);
-    let results = after.messages("claude", "PostToolUse-Bash").map(|message| {
-        let mut message: serde_json::Value = serde_json::from_str(&message).unwrap();
-        message["tool_response"]["stdout"] =
-            json!("test passed in 3 ms\n".repeat(200) + "dummy-0123456789");
-        message.to_string()
-    });
+    let results = |project: &Project, end: &str| {
+        project.messages("claude", "PostToolUse-Bash").map(|message| {
+            let mut message: serde_json::Value = serde_json::from_str(&message).unwrap();
+            message["tool_response"]["stdout"] = json!("test passed in 3 ms\n".repeat(200) + end);
+            message.to_string()
+        })
+    };
+    let plain = project("plain", ":");
+    race.enter_answering(ROWS[8].0, plain.hook(), results(&plain, "done"));
+    let results = results(&after, "dummy-0123456789");
     race.enter_answering(ROWS[5].0, after.hook(), results.clone());
 
     let answer = |program: &std::path::Path, args: &[&str], project: &Project, message: &str| {

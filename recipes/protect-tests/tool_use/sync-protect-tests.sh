@@ -5,11 +5,9 @@
 # tenter: removes='^\s*(it|test|describe)(\.each)?\s*[(`"\x27]'
 # tenter: removes='^\s*(await |self\.)?(assert([_A-Z]\w*)?|expect|XCTAssert\w*)\s*[(!. ]'
 # tenter: removes='^\s*(require\.[A-Z]|Assert\w*\.|t\.(Error|Fatal)|with pytest\.raises)'
-# tenter: deletes=./*/**/test_*.py,./**/tests/**/*.rs,*_test.{go,py},*.{test,spec}.*
-# tenter: deletes=*_spec.rb,*Test.java
-# tenter: except=*.md,@scratch,**/{node_modules,.venv,dist,build,target}/
+# tenter: deletes=test_*.py,*_test.{go,py},*.{test,spec}.*,*_spec.rb,*Test.java,./**/tests/**/*.rs
+# tenter: except=*.md,@own,@scratch,**/{node_modules,.venv,dist,build,target}/
 # tenter: except-runs="mv,git mv"
-# asks: rm tests/test_login.py
 # passes: mv tests/test_login.py tests/test_session.py
 
 [ "$TENTER_MATCH" ] || exit 0

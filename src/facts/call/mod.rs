@@ -26,8 +26,17 @@ use paths::Paths;
 
 const MAX_ARGUMENTS: usize = 4096;
 /// A text that cannot be read may lose work if it holds one of these.
-const SIGNS_OF_LOSS: [&str; 8] =
-    ["rm -", "-delete", "--hard", "git clean", "git restore", "checkout -", "emove-Item", " /s "];
+const SIGNS_OF_LOSS: [&str; 9] = [
+    "rm -",
+    "-rf ",
+    "-delete",
+    "--hard",
+    "git clean",
+    "git restore",
+    "checkout -",
+    "emove-Item",
+    " /s ",
+];
 
 pub struct Context<'a> {
     pub places: &'a Places<'a>,
@@ -47,6 +56,8 @@ pub fn describe(tool: &Tool, context: &Context) -> Tool {
             "Tenter does not know what this MCP tool does with the files or commands in it",
         );
     }
+    let is_read =
+        line.as_ref().is_some_and(|it| !it.has_unread_code) && tool.windows_shell.is_none();
     let mut facts = Facts { unsure: tool.unsure.clone(), ..Facts::default() };
     tool.lookups.iter().for_each(|lookup| paths.look_up(lookup));
     let effects = effects_of(&tool, &paths.all(), line.as_ref());
@@ -70,13 +81,14 @@ pub fn describe(tool: &Tool, context: &Context) -> Tool {
         facts.unsure.clone_from(&tool.unsure);
     }
     if let Some(record) = context.record {
-        add_losses(
-            &mut tool,
-            &mut facts,
-            work::losses(&effects.acts, context.places, record),
-            &effects,
-            cwd,
-        );
+        let losses = work::losses(&effects.acts, context.places, record);
+        let shows_a_sign = |line: &String| SIGNS_OF_LOSS.iter().any(|sign| line.contains(sign));
+        let may_hide_one = (!is_read && tool.command.as_ref().is_some_and(shows_a_sign))
+            || (effects.finder.gap.is_some() && effects.files.iter().any(|it| it.effect.deletes()));
+        facts.may_lose = losses.doubt.or(facts.unsure.clone().filter(|_| may_hide_one));
+        facts.may_lose.iter().for_each(|why| tool.mark_unsure(why));
+        let all = losses.found.iter().map(|loss| loss.what.clone()).collect();
+        (tool.loses, facts.losses) = (Some(fitting(all, MAX_BYTES / 4, cwd).listed), losses.found);
     }
     facts.stash = stash_of(&effects.acts);
     let text = crate::os::paths::text;
@@ -150,27 +162,6 @@ fn add_files(tool: &mut Tool, effects: &Effects, cwd: &Path) {
     if let Some(why) = why.filter(|_| tool.cut_paths.is_empty()) {
         paths::mark_cut(tool, &why);
     }
-}
-
-fn add_losses(
-    tool: &mut Tool,
-    facts: &mut Facts,
-    losses: work::Losses,
-    effects: &Effects,
-    cwd: &Path,
-) {
-    let is_unread = |command: &String| {
-        (facts.commands.is_none() || tool.windows_shell.is_some())
-            && SIGNS_OF_LOSS.iter().any(|sign| command.contains(sign))
-    };
-    let has_gap =
-        effects.finder.gap.is_some() && effects.files.iter().any(|it| it.effect.deletes());
-    let unread =
-        facts.unsure.clone().filter(|_| has_gap || tool.command.as_ref().is_some_and(is_unread));
-    facts.may_lose = losses.doubt.or(unread);
-    facts.may_lose.iter().for_each(|why| tool.mark_unsure(why));
-    let all = losses.found.iter().map(|loss| loss.what.clone()).collect();
-    (tool.loses, facts.losses) = (Some(fitting(all, MAX_BYTES / 4, cwd).listed), losses.found);
 }
 
 fn stash_of(acts: &[Act]) -> Option<Stash> {

@@ -6,6 +6,7 @@ use glob::MatchOptions;
 use itertools::Itertools;
 
 use crate::facts::places::Places;
+use crate::facts::work::Record;
 use crate::os::real_paths::ignores_case;
 use crate::os::{files, paths};
 use crate::text;
@@ -45,6 +46,7 @@ pub struct Place<'a> {
     /// The call's own folder.
     pub cwd: &'a Path,
     pub places: &'a Places<'a>,
+    pub record: &'a dyn Record,
 }
 
 /// The texts that one with choices in braces stands for. `None` if they are too many.
@@ -208,6 +210,7 @@ mod tests {
                     &Place {
                         workdir,
                         cwd: workdir,
+                        record: &(),
                         places: &Places::new(&env, workdir.into(), Vec::new()),
                     },
                 )

@@ -15,7 +15,7 @@ pub use globs::{Pattern, Place, expand_braces};
 pub use matching::{Cover, Matched, VARIABLES, text_of};
 pub use suggest::approving_patterns;
 
-use super::secrets;
+use super::{secrets, work};
 use crate::config::USER_ONLY;
 use crate::os::paths;
 use crate::text::{self, Names};
@@ -55,6 +55,8 @@ enum List {
     Project,
     #[strum(serialize = "@scratch")]
     Scratch,
+    #[strum(serialize = "@own")]
+    Own,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -164,6 +166,7 @@ impl Globs {
         let is_in = |list: &List| match list {
             List::Project => place.places.is_in_the_project(path),
             List::Scratch => place.places.is_scratch(path),
+            List::Own => work::is_own(place.record, path),
             _ => false,
         };
         self.patterns(place).iter().any(|it| it.matches_path(path, place))
@@ -187,7 +190,7 @@ impl Globs {
                     agents.map(|[credentials, _]| *credentials).collect()
                 }
                 List::HookConfig => agents.map(|[_, config]| *config).chain([OWN_FILES]).collect(),
-                List::Project | List::Scratch => Vec::new(),
+                List::Project | List::Scratch | List::Own => Vec::new(),
             }
         };
         let parse = |glob: &str| {

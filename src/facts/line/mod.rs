@@ -55,6 +55,8 @@ pub struct ParsedLine {
     pub touched: Vec<Touch>,
     /// It sets something that its commands may obey, or uses a variable from outside.
     pub has_hidden_state: bool,
+    /// It runs a program or a script whose text is known only at run time.
+    pub has_unread_code: bool,
 }
 
 impl ParsedLine {

@@ -106,7 +106,8 @@ pub fn git(arguments: &Arguments, usage: &mut Usage) {
             }
         }
         "clean" if !arguments.has("-n --dry-run") => {
-            arguments.operands.iter().for_each(|path| usage.add(Effect::TakeAway, path));
+            let named = arguments.operands.iter().filter(|path| path.text != ".");
+            named.for_each(|path| usage.add(Effect::TakeAway, path));
         }
         _ => {}
     }

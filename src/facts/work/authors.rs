@@ -110,3 +110,11 @@ pub fn whose(
         _ => Author::Own,
     }
 }
+
+/// Whether the session has made all of the file at `path`, or there is none.
+pub fn is_own(record: &dyn Record, path: &Path) -> bool {
+    path.symlink_metadata().map_or(true, |file| {
+        let now = (Some(Version::of(&file)), Nanos::MAX);
+        !file.is_dir() && whose(record, path, now, |_| false) == Author::Own
+    })
+}

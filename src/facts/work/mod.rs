@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-pub use authors::{Author, Record, Version};
+pub use authors::{Author, Record, Version, is_own};
 pub use repository::stash_time;
 
 use super::places::Places;

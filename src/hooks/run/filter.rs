@@ -42,7 +42,12 @@ fn with_place<T>(
 ) -> T {
     // As paths are, where it is not UTF-8.
     let workdir = PathBuf::from(script.workdir.to_string_lossy().as_ref());
-    act(&Place { workdir: &workdir, cwd: payload.cwd, places: &runner.places })
+    act(&Place {
+        workdir: &workdir,
+        cwd: payload.cwd,
+        places: &runner.places,
+        record: &*runner.record,
+    })
 }
 
 pub fn inputs(runner: &Runner, script: &Script, payload: &Payload) -> Result<Inputs, Skip> {

@@ -47,7 +47,9 @@ fn it_sees_what_a_command_spells_out() {
     for file in ["tests/test_a.py", "tests/__pycache__/a.pyc", "node_modules/a/a.test.js"] {
         sandbox.write(file, "def test_a():\n    assert a\n");
     }
+    sandbox.turn("echo 'def test_own(): pass' >tests/test_own.py");
     for (verdict, line) in [
+        ("pass", "rm tests/test_own.py"),
         ("ask", "rm tests/test_a.py"),
         ("ask", "git rm -r tests"),
         ("ask", "sed -i '1i @pytest.mark.skip' tests/test_a.py"),

@@ -5,7 +5,7 @@
 # tenter: runs="pkill,killall,kill ** *pgrep*,tmux kill-server,tmux kill-session -a"
 # tenter: runs="chmod {-R,--recursive} {777,0777,a+rwx}"
 # tenter: except-runs="* {--dry-run,--help},git {push,prune} -n,tmux {-L,-S}"
-# tenter: except-runs="pkill {-P,-F,-0},pkill -f ?*[!a-zA-Z0-9]?*"
+# tenter: except-runs="pkill {-P,-F,-0},pkill -f ?*[!a-zA-Z0-9]?*,kill ** *pgrep?-f*[-/._]*"
 # asks: git push origin :main
 # asks: pkill node
 # asks: tmux kill-server

@@ -55,6 +55,6 @@ tools='terraform|kubectl|helm|docker|aws|gcloud|npm'
 if [ "$TENTER_MATCH" ]; then
   printf '%s\n' "This cannot be undone from here: $TENTER_MATCH" | tenter get --hide |
     cut -c-240 | head -n 3 | tenter reply --ask -
-elif printf %s "$TENTER_COMMAND" | grep -Eq "($tools) +(\"?[$]|[^|;]*(destroy|prune|publish))"; then
+elif printf %s "$TENTER_COMMAND" | grep -Eq "($tools) +(\"?[$]|destroy|delete|publish)"; then
   printf %s "This could not be checked: $TENTER_UNSURE." | tenter reply --ask -
 fi

@@ -34,8 +34,13 @@ impl Walker {
 
         let (name, fed) = (base_name(&program.text), self.fed.take());
         let (arguments, mut usage) = self.usage_of(argv, fed.is_some());
-        let only_wraps = usage.feeds.is_none() && matches!(usage.runs[..], [Runs::Command(_)]);
-        if arguments.special == Some(Special::Xargs) {
+        let only_wraps = arguments.special != Some(Special::Find)
+            && matches!(usage.runs[..], [Runs::Command(_)]);
+        if arguments.special == Some(Special::Find)
+            && words.iter().all(|it| !it.text.contains(PLACEHOLDER))
+        {
+            usage.feeds = None;
+        } else if arguments.special == Some(Special::Xargs) {
             usage.feeds = usage.feeds.take().or(self.stdin.names.clone()).or(Some(Naming::Unknown));
         }
         self.check_words(argv, &arguments, &mut usage, fed.as_ref());
@@ -117,11 +122,6 @@ impl Walker {
             ("git", _) if arguments.operands.first().is_some_and(|word| word.unknown) => {
                 usage.files.push((Effect::Overwrite, Naming::Unknown));
             }
-            _ if argv[0].unknown
-                && arguments.spelling.options.iter().any(|it| lists("-rf -fr", it)) =>
-            {
-                usage.files.push((Effect::DeleteTree, Naming::Unknown));
-            }
             (_, [.., code, _]) if argv[0].text == "trap" => {
                 let code =
                     argv[1..].iter().find(|word| !word.text.starts_with('-')).unwrap_or(code);
@@ -157,6 +157,7 @@ impl Walker {
         };
         let hidden = argv.iter().find(is_hidden);
         let unread = argv.first().filter(|word| word.unknown || word.glob);
+        self.line.has_unread_code |= unread.is_some();
         if let Some(word) = unread.or(hidden.filter(|_| !lists(TAKE_ONLY_TEXT, name))) {
             self.mark_word_unsure(word);
         }
