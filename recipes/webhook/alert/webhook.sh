@@ -12,7 +12,8 @@ fi
 
 # The address is a secret, so it is kept out of the arguments, which other users can see.
 post() {
-  curl --silent --show-error --fail --max-time 15 --retry 2 --data-binary @- --header "Content-Type: $1" --config /dev/fd/3 3<<END
+  curl --silent --show-error --fail --max-time 15 --retry 2 --data-binary @- \
+    --header "Content-Type: $1" --config /dev/fd/3 3<<END
 url = "$url"
 END
 }
@@ -20,8 +21,12 @@ END
 title=$(tenter get --brief --json title) body=$(tenter get --brief --json body)
 text="${title%\"}\\n${body#\"}"
 case $url in
-  *ntfy*) printf '%s\n%s' "$(tenter get --brief title)" "$(tenter get --brief body)" | post text/plain ;;
-  *slack* | */services/T*) printf '{"text":%s}' "$text" | sed 's/&/\&amp;/g; s/</\&lt;/g; s/>/\&gt;/g' | post application/json ;;
-  *discord* | */api/webhooks/[0-9]*) printf '{"content":%s,"allowed_mentions":{"parse":[]}}' "$text" | post application/json ;;
+  *ntfy*)
+    printf '%s\n%s' "$(tenter get --brief title)" "$(tenter get --brief body)" | post text/plain ;;
+  *slack* | */services/T*)
+    printf '{"text":%s}' "$text" | sed 's/&/\&amp;/g; s/</\&lt;/g; s/>/\&gt;/g' |
+      post application/json ;;
+  *discord* | */api/webhooks/[0-9]*)
+    printf '{"content":%s,"allowed_mentions":{"parse":[]}}' "$text" | post application/json ;;
   *) tenter get --brief | post application/json ;;
 esac

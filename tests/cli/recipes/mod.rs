@@ -2,6 +2,7 @@
 
 mod command;
 mod guards;
+mod packages;
 mod sharing;
 mod updating;
 mod work;

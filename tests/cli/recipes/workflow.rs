@@ -13,6 +13,7 @@ use crate::support::{Sandbox, wait_for};
 fn format_rewrites_an_edited_file_and_says_so() {
     let sandbox = with_recipe("format");
     sandbox.link_rustfmt();
+    sandbox.write("Cargo.toml", "[package]\nedition = \"2021\"\n");
     let answer = sandbox.after_writing("my src/a.rs", "fn  main( ){}");
     assert_eq!(sandbox.read("my src/a.rs"), "fn main() {}\n");
     assert!(answer.context().contains("a.rs was reformatted"), "{}", answer.0);
@@ -31,6 +32,7 @@ fn format_rewrites_an_edited_file_and_says_so() {
 #[test]
 fn lint_gives_the_model_its_findings() {
     let sandbox = with_recipe("lint");
+    sandbox.write(".shellcheckrc", "");
     sandbox.after_writing("bad.sh", "#!/bin/sh\nrm $1\n").assert_blocks("SC2086");
     sandbox.after_writing("good.sh", "#!/bin/sh\nrm \"$1\"\n").assert_silent();
     sandbox.after_writing("notes.txt", "rm $1\n").assert_silent();

@@ -2,7 +2,7 @@
 # Warn when two sessions edit the same file, also in two worktrees of one repository.
 # tenter: mode=warn
 
-# All sessions share this folder. Each edit leaves a claim in it, named FILE.SESSION by their checksums.
+# All sessions share this folder. Each edit leaves a claim, named FILE.SESSION by their checksums.
 folder=${XDG_STATE_HOME:-$HOME/.local/state}/tenter/collisions
 checksum() { printf %s "$1" | cksum | tr ' ' -; }
 me=$(checksum "$TENTER_AGENT $2")
@@ -10,7 +10,9 @@ me=$(checksum "$TENTER_AGENT $2")
 # The same in every worktree: the file's repository, and its path in there.
 name_of() (
   near=${1%/*}
-  while [ -n "$near" ] && [ ! -d "$near" ] && [ "$near" != "${near%/*}" ]; do near=${near%/*}; done
+  while [ -n "$near" ] && [ ! -d "$near" ] && [ "$near" != "${near%/*}" ]; do
+    near=${near%/*}
+  done
   cd "$near" && inside=$(git rev-parse --show-prefix) && cd "$(git rev-parse --git-common-dir)" &&
     echo "$(pwd -P) $inside${1#"$near"/}" || echo "$1"
 ) 2>/dev/null
@@ -28,9 +30,11 @@ while IFS= read -r file; do
     if [ ! -f "$claim" ] || [ "$claim" = "$claims.$me" ]; then continue; fi
     { IFS= read -r other; IFS= read -r theirs; } <"$claim"
     if [ "${theirs:-$file}" = "$file" ]; then
-      warning="$file was also edited by $other." advice="Read it again, and keep that session's changes."
+      warning="$file was also edited by $other."
+      advice="Read it again, and keep that session's changes."
     else
-      warning="$file was also edited by $other, as $theirs." advice="The two may conflict when they are merged."
+      warning="$file was also edited by $other, as $theirs."
+      advice="The two may conflict when they are merged."
     fi
     tenter reply --context "$warning $advice"
     printf '%s\n' "$warning" >&2
