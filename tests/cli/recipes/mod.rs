@@ -3,6 +3,7 @@
 mod command;
 mod guards;
 mod protect_tests;
+mod packages;
 mod sharing;
 mod updating;
 mod work;
