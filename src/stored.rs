@@ -1,5 +1,7 @@
 //! The version field `v` of every stored format. What a newer Tenter wrote is left alone.
 
+use std::path::Path;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -18,6 +20,11 @@ pub enum Unreadable {
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Unreadable> {
     check(bytes)?;
     serde_json::from_slice(bytes).map_err(Unreadable::Damaged)
+}
+
+/// `None` for a file that is missing, damaged or newer.
+pub fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    parse(&std::fs::read(path).ok()?).ok()
 }
 
 /// Fails only for a newer version.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -36,7 +37,7 @@ pub fn bom_length(bytes: &[u8]) -> usize {
     encoding_rs::Encoding::for_bom(bytes).map_or(0, |(_, length)| length)
 }
 
-/// Splits a list of globs, but not inside the braces that hold a glob's choices.
+/// Splits a list of globs, but not inside the braces around a glob's choices.
 pub fn split_outside_braces(
     list: &str,
     separates: impl Fn(char) -> bool,
@@ -76,6 +77,11 @@ pub fn listed(names: impl IntoIterator<Item = impl Display>, limit: usize) -> St
         0 => first,
         more => format!("{first} and {}", count(more, "other")),
     }
+}
+
+/// " and 2 more", to follow the first of `total` things.
+pub fn and_more(total: usize) -> String {
+    if total > 1 { format!(" and {} more", total - 1) } else { String::new() }
 }
 
 fn steers_a_terminal(c: char) -> bool {
@@ -160,15 +166,16 @@ pub fn shell_line(words: &[String]) -> String {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut out, byte| {
-        let _ = write!(out, "{byte:02x}");
-        out
-    })
+    format!("{:02x}", bytes.iter().format(""))
 }
 
 /// The first `digits` hex digits of a SHA-256: for names that are stored.
 pub fn digest(bytes: &[u8], digits: usize) -> String {
     hex(&Sha256::digest(bytes)[..digits / 2])
+}
+
+pub fn digest_of_path(path: &Path, digits: usize) -> String {
+    digest(path.as_os_str().as_encoded_bytes(), digits)
 }
 
 /// A quick hash, for telling things apart within one session.
@@ -195,10 +202,8 @@ pub fn safe_name(name: &str) -> Cow<'_, str> {
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let scored = known.into_iter().map(|name| (strsim::damerau_levenshtein(&word, name), name));
-    scored
-        .filter(|(distance, name)| *distance <= (name.len() / 4).clamp(1, 3))
-        .min()
-        .map(|(_, name)| name)
+    let near = scored.filter(|(distance, name)| *distance <= (name.len() / 4).clamp(1, 3));
+    near.min().map(|(_, name)| name)
 }
 
 #[cfg(test)]

@@ -32,12 +32,8 @@ pub fn sender<'a>(owner: &'a Agent, message: &Object, env: &Env) -> &'a Agent {
 
 pub fn find(name: &str) -> Result<&'static Agent, Problem> {
     ALL.iter().copied().find(|agent| agent.name == name).ok_or_else(|| {
-        let guess = text::closest(name, names())
-            .map(|meant| format!("did you mean `{meant}`? "))
-            .unwrap_or_default();
-        Problem::usage(
-            format!("unknown agent {name:?}"),
-            format!("{guess}the agents are {}", names().join(", ")),
-        )
+        let guess = text::closest(name, names()).map(|meant| format!("did you mean `{meant}`? "));
+        let hint = format!("{}the agents are {}", guess.unwrap_or_default(), names().join(", "));
+        Problem::usage(format!("unknown agent {name:?}"), hint)
     })
 }

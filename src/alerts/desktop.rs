@@ -40,8 +40,7 @@ pub fn show(env: &Env, notification: &Notification) -> bool {
 pub fn ask(env: &Env, title: &str, answerable: Answerable) -> bool {
     // Desktops cut a longer text without a word.
     let (body, buttons) = answerable.request.as_notification(300, 5);
-    let notification =
-        Notification { title: title.to_owned(), body, ..Notification::default() }.to_be_shown();
+    let notification = Notification::new(title, &body).to_be_shown();
     if buttons.is_empty() || !system::is_there(env) {
         return false;
     }
@@ -49,23 +48,14 @@ pub fn ask(env: &Env, title: &str, answerable: Answerable) -> bool {
     std::thread::spawn(move || {
         let words =
             system::ask(&notification, &buttons, &|| _ = sender.send(()), &*answerable.is_open)?;
+        let host = answerable.host.map_or("--local".to_owned(), |host| format!("--host={host}"));
         let mut answer = Command::new(env.binary().ok()?);
-        answer
-            .arg("answer")
-            .arg(answerable.host.map_or("--local".to_owned(), |host| format!("--host={host}")));
-        let printed =
-            child::output(answer.args(["--", &answerable.request.id, &words]), ANSWER_TIMEOUT);
-        let body = printed.map_or(Some("It timed out.".to_owned()), |printed| {
-            (!printed.succeeded).then_some(printed.stderr)
-        })?;
-        Some(show(
-            &env,
-            &Notification {
-                title: "Tenter could not answer".to_owned(),
-                body,
-                ..Notification::default()
-            },
-        ))
+        answer.args(["answer", &host, "--", &answerable.request.id, &words]);
+        let cause = match child::output(&mut answer, ANSWER_TIMEOUT) {
+            Some(printed) => (!printed.succeeded).then_some(printed.stderr)?,
+            None => "It timed out.".to_owned(),
+        };
+        Some(show(&env, &Notification::new("Tenter could not answer", &cause)))
     });
     is_shown.recv_timeout(TIMEOUT).is_ok()
 }
@@ -117,9 +107,8 @@ mod system {
         on_shown: &dyn Fn(),
         is_open: &dyn Fn() -> bool,
     ) -> Option<String> {
-        let abilities = notify_rust::get_capabilities()
-            .ok()
-            .filter(|all| all.iter().any(|ability| ability == "actions"))?;
+        let abilities = notify_rust::get_capabilities().ok()?;
+        abilities.iter().find(|ability| *ability == "actions")?;
         let mut composed = compose(notification, &abilities);
         for (label, words) in buttons {
             composed.action(words, label);
@@ -137,41 +126,15 @@ mod system {
     }
 }
 
-/// Notifications are not built for Windows.
-#[cfg(windows)]
-mod system {
-    use super::{Env, Notification};
-
-    pub fn is_there(_: &Env) -> bool {
-        false
-    }
-
-    pub fn server() -> Option<String> {
-        None
-    }
-
-    pub fn show(_: &Notification) -> Option<()> {
-        None
-    }
-
-    pub fn ask(
-        _: &Notification,
-        _: &[(String, String)],
-        _: &dyn Fn(),
-        _: &dyn Fn() -> bool,
-    ) -> Option<String> {
-        None
-    }
-}
-
-#[cfg(target_os = "macos")]
+/// macOS shows them through a script, and so without buttons. They are not built for Windows.
+#[cfg(not(target_os = "linux"))]
 mod system {
     use std::process::{Command, Stdio};
 
     use super::{Env, Notification};
 
     pub fn is_there(env: &Env) -> bool {
-        env.var_os("SSH_CONNECTION").is_none()
+        cfg!(target_os = "macos") && env.var_os("SSH_CONNECTION").is_none()
     }
 
     #[expect(clippy::unnecessary_wraps, reason = "on Linux there may be none")]
@@ -185,7 +148,6 @@ mod system {
         crate::os::child::output(&mut osascript, super::TIMEOUT)?.succeeded.then_some(())
     }
 
-    /// A notification from a script has no buttons.
     pub fn ask(
         _: &Notification,
         _: &[(String, String)],
@@ -197,7 +159,7 @@ mod system {
 }
 
 /// The text goes in arguments and never in the script, so nothing in it can be code.
-#[cfg(any(test, target_os = "macos"))]
+#[cfg(any(test, not(target_os = "linux")))]
 fn osascript_arguments(Notification { title, subtitle, body }: &Notification) -> [&str; 10] {
     const SHOW: &str = "display notification (item 3 of argv) with title (item 1 of argv) subtitle (item 2 of argv)";
     ["-e", "on run argv", "-e", SHOW, "-e", "end run", "--", title, subtitle, body]

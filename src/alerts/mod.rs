@@ -69,11 +69,9 @@ pub fn describe(row: &Row, project: &str, branch: Option<String>) -> Alert {
         State::Interrupted => "was interrupted",
         _ => "finished",
     };
+    let agent = row.name().unwrap_or("an agent");
     Alert {
-        title: text::one_line(
-            &format!("{project}: {} {what}", row.name().unwrap_or("an agent")),
-            120,
-        ),
+        title: text::one_line(&format!("{project}: {agent} {what}"), 120),
         body: row.detail.clone(),
         status: row.status,
         reason: row.state().reason(),
@@ -85,38 +83,24 @@ pub fn describe(row: &Row, project: &str, branch: Option<String>) -> Alert {
 }
 
 impl Notification {
+    fn new(title: &str, body: &str) -> Self {
+        Self { title: title.to_owned(), subtitle: String::new(), body: body.to_owned() }
+    }
+
     /// One notification for a burst of alerts.
-    pub fn merge(alerts: &[Alert]) -> Option<Self> {
-        let line = |alert: &Alert| {
-            text::one_line(
-                &[alert.title.as_str(), &alert.body].join(if alert.body.is_empty() {
-                    ""
-                } else {
-                    " - "
-                }),
-                120,
-            )
+    fn merge(alerts: &[Alert]) -> Option<Self> {
+        let line = |Alert { title, body, .. }: &Alert| {
+            let dash = if body.is_empty() { "" } else { " - " };
+            text::one_line(&format!("{title}{dash}{body}"), 120)
         };
         match alerts {
             [] => None,
-            [alert] => Some(Self {
-                title: alert.title.clone(),
-                body: alert.body.clone(),
-                ..Self::default()
-            }),
+            [alert] => Some(Self::new(&alert.title, &alert.body)),
             many => {
-                let more = many
-                    .len()
-                    .checked_sub(MAX_LINES)
-                    .filter(|more| *more > 0)
-                    .map(|more| format!("and {more} more"));
-                let lines: Vec<String> =
-                    many.iter().take(MAX_LINES).map(line).chain(more).collect();
-                Some(Self {
-                    title: format!("{} agents need you", many.len()),
-                    body: lines.join("\n"),
-                    ..Self::default()
-                })
+                let more = many.len().saturating_sub(MAX_LINES);
+                let more = (more > 0).then(|| format!("and {more} more"));
+                let lines = many.iter().take(MAX_LINES).map(line).chain(more).join("\n");
+                Some(Self::new(&format!("{} agents need you", many.len()), &lines))
             }
         }
     }
@@ -163,12 +147,9 @@ pub fn deliver(
     fallback: &Fallback,
 ) -> bool {
     let notification = notification.to_be_shown();
-    let is_sure = desktop::doubt(env).is_none();
-    let (desktop, terminal) = (
-        || desktop::show(env, &notification),
-        || terminal::show(&notification.as_line(), fallback),
-    );
-    route(channel, desktop, is_sure, terminal)
+    let desktop = || desktop::show(env, &notification);
+    let terminal = || terminal::show(&notification.as_line(), fallback);
+    route(channel, desktop, desktop::doubt(env).is_none(), terminal)
 }
 
 /// `is_sure` says that the desktop shows what it takes.

@@ -46,21 +46,14 @@ impl Policy {
     ) -> Result<Vec<T>, Duration> {
         let ages = || stops.iter().map(|(_, stop)| stop.age);
         let Some((oldest, newest)) = ages().max().zip(ages().min()) else { return Ok(Vec::new()) };
-        let gathered = settings
-            .delay
-            .saturating_sub(newest)
-            .min(settings.delay.saturating_add(GATHER).saturating_sub(oldest));
-        let wait = gathered.max(
-            self.last_alert.map_or(Duration::ZERO, |last| QUIET.saturating_sub(last.elapsed())),
-        );
+        let (delay, latest) = (settings.delay, settings.delay.saturating_add(GATHER));
+        let gathered = delay.saturating_sub(newest).min(latest.saturating_sub(oldest));
+        let quiet = self.last_alert.map(|last| QUIET.saturating_sub(last.elapsed()));
+        let wait = gathered.max(quiet.unwrap_or_default());
         if !wait.is_zero() {
             return Err(wait);
         }
         self.last_alert = Some(Instant::now());
-        Ok(stops
-            .into_iter()
-            .filter(|(_, stop)| stop.age >= settings.delay)
-            .map(|(key, _)| key)
-            .collect())
+        Ok(stops.into_iter().filter(|(_, stop)| stop.age >= delay).map(|(key, _)| key).collect())
     }
 }

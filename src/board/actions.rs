@@ -6,7 +6,8 @@ use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, ensure};
 
-use super::model::Update;
+use super::diff::Patch;
+use super::model::{Focus, Page, Update};
 use crate::config::Env;
 use crate::event::Choice;
 use crate::problem::Problem;
@@ -18,19 +19,24 @@ use crate::service::{self, actions};
 
 pub enum Action {
     Quit,
-    Jump(SessionInfo),
-    Mute(SessionInfo),
-    MarkSeen(SessionInfo),
-    Send(SessionInfo, String),
+    On(Box<SessionInfo>, Deed),
+}
+
+/// What the user can do to a session.
+pub enum Deed {
+    Jump,
+    Mute,
+    MarkSeen,
+    Send(String),
     /// For the request, or the blocked call, that it had when the user saw it.
-    Answer(SessionInfo, String),
-    Allow(SessionInfo),
-    Interrupt(SessionInfo),
-    Resume(SessionInfo),
-    Diff(SessionInfo),
-    ShowUndo(SessionInfo),
+    Answer(String),
+    Allow,
+    Interrupt,
+    Resume,
+    Diff,
+    ShowUndo,
     /// With the token of the list that the user saw.
-    Undo(SessionInfo, String),
+    Undo(String),
 }
 
 pub enum Next {
@@ -43,110 +49,106 @@ pub enum Next {
     HandOver(Command),
 }
 
+fn sentence(error: &anyhow::Error) -> String {
+    Problem::of(error, "").sentence()
+}
+
 pub fn perform(env: &Env, updates: &Sender<Update>, action: Action) -> Next {
-    let tell = |notice| drop(updates.send(Update::Notice(notice)));
-    let outcome = match action {
-        Action::Quit => Ok(Next::Quit),
-        Action::Jump(session) => {
-            actions::jump(env, &session).map(|attach| attach.map_or(Next::Jumped, Next::HandOver))
-        }
-        Action::MarkSeen(session) => actions::mark_seen(env, &session).map(|()| Next::Stay),
-        Action::Mute(session) => actions::mute(env, &session, !session.details().muted).map(|()| {
-            tell(Ok(format!(
-                "Alerts are {} for {}.",
-                if session.details().muted { "on" } else { "off" },
-                session.project()
-            )));
-            Next::Stay
-        }),
-        Action::Answer(session, words) => {
-            Ok(in_background(env, updates, move |env| answer(env, &session, &words)))
-        }
-        Action::Allow(session) => Ok(in_background(env, updates, move |env| allow(env, &session))),
-        Action::Interrupt(session) => Ok(in_background(env, updates, move |env| {
-            let id = &session.row.id;
-            if session.is_remote {
-                actions::run_on_its_host(&session, &["interrupt", "--", id], "")?;
-            } else {
-                actions::interrupt(env, id)?;
-            }
-            Ok(format!("Interrupted {}.", session.project()))
-        })),
-        Action::Diff(session) => Ok(fetch(updates, move || {
-            let patch = service::turns::diff::text_of(&session)?;
-            let nothing = || {
-                Update::Notice(Ok(
-                    "Its last turn changed no file that a checkpoint covers.".to_owned()
-                ))
-            };
-            Ok(if patch.is_empty() { nothing() } else { Update::Diff(Box::new(session), patch) })
-        })),
-        Action::ShowUndo(session) => Ok(fetch(updates, move || {
-            let printed = undo(&session, &["--dry-run", "--token"])?.printed;
-            let (list, token) = split_token(&printed);
-            Ok(Update::Undo(Box::new(session), list.to_owned(), token.to_owned()))
-        })),
-        Action::Undo(session, token) => Ok(in_background(env, updates, move |env| {
-            require_user(env, "to undo a turn")?;
-            let Said { printed, has_left_some, .. } =
-                undo(&session, &["--yes", "--as-shown", &token])?;
-            ensure!(!has_left_some, printed);
-            Ok(printed)
-        })),
-        Action::Resume(session) => actions::resume(env, &session).map(|command| {
-            if command.is_none() {
-                tell(Ok(format!("{} is resumed in a new window.", session.project())));
-            }
-            command.map_or(Next::Stay, Next::HandOver)
-        }),
-        Action::Send(session, text) => {
-            let (env, updates, host) =
-                (env.clone(), updates.clone(), session.is_remote.then(|| session.row.host.clone()));
-            let send = move || {
-                let _ = updates.send(match actions::queue(&env, &session, &text) {
-                    Ok(()) => Update::Notice(Ok(format!(
-                        "{} gets it once it is idle.",
-                        session.project()
-                    ))),
-                    Err(error) => {
-                        Update::Unsent(Box::new(session), text, Problem::of(&error, "").sentence())
-                    }
-                });
-            };
-            if let Some(host) = host {
-                tell(Ok(format!("Sending to {host}…")));
-                std::thread::spawn(send);
-            } else {
-                send();
-            }
-            Ok(Next::Stay)
-        }
-    };
-    outcome.unwrap_or_else(|error| {
-        tell(Err(Problem::of(&error, "").sentence()));
+    let Action::On(session, deed) = action else { return Next::Quit };
+    attempt(env, updates, session, deed).unwrap_or_else(|error| {
+        let _ = updates.send(Update::Notice(Err(sentence(&error))));
         Next::Stay
     })
 }
 
-/// For what may wait on an agent or another machine. `act` returns what to tell the user.
-fn in_background(
+fn attempt(
     env: &Env,
     updates: &Sender<Update>,
-    act: impl FnOnce(&Env) -> Result<String> + Send + 'static,
-) -> Next {
-    let (env, updates) = (env.clone(), updates.clone());
-    Next::Busy(std::thread::spawn(move || {
-        let _ = updates
-            .send(Update::Notice(act(&env).map_err(|error| Problem::of(&error, "").sentence())));
-    }))
+    session: Box<SessionInfo>,
+    deed: Deed,
+) -> Result<Next> {
+    let tell = |notice| drop(updates.send(Update::Notice(Ok(notice))));
+    let project = session.project();
+    match deed {
+        Deed::Jump => return Ok(actions::jump(env, &session)?.map_or(Next::Jumped, Next::HandOver)),
+        Deed::Answer(_) | Deed::Allow | Deed::Interrupt | Deed::Undo(_) => {
+            // These may wait on an agent or another machine.
+            let (env, updates) = (env.clone(), updates.clone());
+            return Ok(Next::Busy(std::thread::spawn(move || {
+                let outcome = match deed {
+                    Deed::Answer(words) => answer(&env, &session, &words),
+                    Deed::Undo(token) => undo_as_shown(&env, &session, &token),
+                    Deed::Allow => allow(&env, &session),
+                    _ => interrupt(&env, &session),
+                };
+                let _ = updates.send(Update::Notice(outcome.map_err(|error| sentence(&error))));
+            })));
+        }
+        Deed::MarkSeen => actions::mark_seen(env, &session)?,
+        Deed::Mute => {
+            let was_muted = session.details().muted;
+            actions::mute(env, &session, !was_muted)?;
+            tell(format!("Alerts are {} for {project}.", if was_muted { "on" } else { "off" }));
+        }
+        Deed::Diff => fetch(updates, move || {
+            let patch = service::turns::diff::text_of(&session)?;
+            if patch.is_empty() {
+                let nothing = "Its last turn changed no file that a checkpoint covers.";
+                return Ok(Update::Notice(Ok(nothing.to_owned())));
+            }
+            Ok(Update::Open(Focus::Pages(session, 0, Page::Diff(Patch::new(patch)))))
+        }),
+        Deed::ShowUndo => fetch(updates, move || {
+            let printed = undo(&session, &["--dry-run", "--token"])?.printed;
+            let (list, token) = split_token(&printed);
+            let page = Page::Undo(Patch::plain(list.to_owned()), token.to_owned());
+            Ok(Update::Open(Focus::Pages(session, 0, page)))
+        }),
+        Deed::Resume => match actions::resume(env, &session)? {
+            Some(command) => return Ok(Next::HandOver(command)),
+            None => tell(format!("{project} is resumed in a new window.")),
+        },
+        Deed::Send(text) => {
+            let host = session.is_remote.then(|| session.row.host.clone());
+            let (env, updates) = (env.clone(), updates.clone());
+            let send = move || {
+                let _ = updates.send(match actions::queue(&env, &session, &text) {
+                    Ok(()) => Update::Notice(Ok(format!("{project} gets it once it is idle."))),
+                    Err(error) => Update::Unsent(session, text, sentence(&error)),
+                });
+            };
+            if let Some(host) = host {
+                tell(format!("Sending to {host}…"));
+                std::thread::spawn(send);
+            } else {
+                send();
+            }
+        }
+    }
+    Ok(Next::Stay)
 }
 
 /// For what only reads, so that the board need not wait for it as it ends.
-fn fetch(updates: &Sender<Update>, read: impl FnOnce() -> Result<Update> + Send + 'static) -> Next {
+fn fetch(updates: &Sender<Update>, read: impl FnOnce() -> Result<Update> + Send + 'static) {
     let updates = updates.clone();
-    let failure = |error| Update::Notice(Err(Problem::of(&error, "").sentence()));
+    let failure = |error| Update::Notice(Err(sentence(&error)));
     std::thread::spawn(move || drop(updates.send(read().unwrap_or_else(failure))));
-    Next::Stay
+}
+
+fn interrupt(env: &Env, session: &SessionInfo) -> Result<String> {
+    if session.is_remote {
+        actions::run_on_its_host(session, &["interrupt", "--", &session.row.id], "")?;
+    } else {
+        actions::interrupt(env, &session.row.id)?;
+    }
+    Ok(format!("Interrupted {}.", session.project()))
+}
+
+fn undo_as_shown(env: &Env, session: &SessionInfo, token: &str) -> Result<String> {
+    require_user(env, "to undo a turn")?;
+    let Said { printed, has_left_some, .. } = undo(session, &["--yes", "--as-shown", token])?;
+    ensure!(!has_left_some, printed);
+    Ok(printed)
 }
 
 fn undo(session: &SessionInfo, flags: &[&str]) -> Result<Said> {

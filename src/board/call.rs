@@ -25,10 +25,8 @@ pub fn broken(words: &str, width: usize, style: impl Fn(&str) -> Style) -> Vec<L
         let (mut part, mut used) = (String::new(), 0);
         for c in line.chars() {
             if used + c.width().unwrap_or(0) >= width.max(3) {
-                lines.push(
-                    Line::from(vec![std::mem::take(&mut part).into(), "↩".dim()])
-                        .style(style(line)),
-                );
+                let spans = vec![std::mem::take(&mut part).into(), "↩".dim()];
+                lines.push(Line::from(spans).style(style(line)));
                 used = 0;
             }
             used += c.width().unwrap_or(0);
@@ -61,9 +59,8 @@ fn lines_of(session: &SessionInfo, width: usize) -> Vec<Line<'static>> {
                     .concat()
             }
             RequestKind::Question => {
-                let options = request.options.iter().zip(1..);
-                let options = options
-                    .flat_map(|(label, number)| words(&format!("{number}. {label}"), Style::new()));
+                let option = |(label, number)| words(&format!("{number}. {label}"), Style::new());
+                let options = request.options.iter().zip(1..).flat_map(option);
                 words(&request.text, Style::new().bold()).into_iter().chain(options).collect()
             }
         },
@@ -100,12 +97,8 @@ impl ShownCall {
             let is_sudden = self.id.is_some()
                 || self.last_drawn.is_some_and(|drawn| drawn.elapsed() < REACTION);
             let last_drawn = self.id.is_some().then(Instant::now);
-            *self = Self {
-                id: id.map(str::to_owned),
-                last_drawn,
-                replaced: is_sudden.then(Instant::now),
-                ..Self::default()
-            };
+            let (id, replaced) = (id.map(str::to_owned), is_sudden.then(Instant::now));
+            *self = Self { id, last_drawn, replaced, ..Self::default() };
         }
     }
 

@@ -6,12 +6,12 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Wrap};
-use unicode_width::UnicodeWidthStr;
+use textwrap::WordSplitter;
 
 use super::footer::footer;
 use super::keys::HELP;
 use super::list::{self, clean, colour_of};
-use super::model::{Focus, Model, PreviewKind};
+use super::model::{Focus, Model, Page, PreviewKind};
 use super::{call, diff, turns};
 use crate::event::{State, Time};
 use crate::service::hosts::Health;
@@ -32,29 +32,24 @@ pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     call.follow(model.in_focus());
     model.call = call;
     let (header, footer) = (header(model, width.into()), footer(model, width.into()));
-    let heights = [
-        Constraint::Length(height_of(&header)),
-        Constraint::Fill(1),
-        Constraint::Length(height_of(&footer)),
-    ];
-    let [top, body, bottom] = Layout::vertical(heights).areas(frame.area());
+    let [above, below] = [&header, &footer].map(|lines| Constraint::Length(height_of(lines)));
+    let [top, body, bottom] =
+        Layout::vertical([above, Constraint::Fill(1), below]).areas(frame.area());
     frame.render_widget(Paragraph::new(header), top);
     frame.render_widget(Paragraph::new(footer), bottom);
     model.shows_preview = false;
     if model.mode == Focus::Help {
         frame.render_widget(Paragraph::new(help()), body);
-    } else if let Focus::Call(session, top) = &mut model.mode {
-        let lines = model.call.lines(session, body.width.saturating_sub(FRAME_WIDTH).into());
-        model.call.is_read |= page(frame, session, lines, top, body);
-    } else if let Focus::Diff(session, top, patch) | Focus::Undo(session, top, patch, _) =
-        &mut model.mode
-    {
-        page(frame, session, patch.lines(body.width.saturating_sub(FRAME_WIDTH).into()), top, body);
+    } else if let Focus::Pages(session, top, shown) = &mut model.mode {
+        let width = body.width.saturating_sub(FRAME_WIDTH).into();
+        if let Page::Diff(patch) | Page::Undo(patch, _) = shown {
+            page(frame, session, patch.lines(width), top, body);
+        } else {
+            model.call.is_read |= page(frame, session, model.call.lines(session, width), top, body);
+        }
     } else if model.selected().is_none() {
-        frame.render_widget(
-            Paragraph::new(nothing(model)).wrap(Wrap { trim: false }),
-            body.inner(Margin::new(1, 0)),
-        );
+        let words = Paragraph::new(nothing(model)).wrap(Wrap { trim: false });
+        frame.render_widget(words, body.inner(Margin::new(1, 0)));
     } else {
         sessions(frame, model, body, now);
     }
@@ -91,9 +86,8 @@ fn sessions(frame: &mut Frame, model: &mut Model, body: Rect, now: Time) {
         list::lay_out(&listed, selected, area.width.into(), now);
     // Cards are easier to tell apart with a gap, where that hides none.
     let spaced: usize = items.iter().map(|card| card.len() + 1).sum();
-    if heading.is_none()
-        && spaced <= usize::from(if is_wanted { body.height / 5 * 3 } else { body.height })
-    {
+    let least = if is_wanted { body.height / 5 * 3 } else { body.height };
+    if heading.is_none() && spaced <= usize::from(least) {
         items.iter_mut().rev().skip(1).for_each(|card| card.push(Line::default()));
     }
     let start: usize = items[..selected].iter().map(Vec::len).sum();
@@ -166,17 +160,13 @@ fn preview(frame: &mut Frame, model: &mut Model, session: &SessionInfo, area: Re
     let missed = fetched.map(|preview| &preview.turns[..]).unwrap_or_default();
     // The screen says best what a turn that still runs is doing.
     let room = height.saturating_sub(lines.len());
-    let room = if row.state().is_running() || (row.state().is_dialog() && !has_request) {
-        room / 2
-    } else {
-        room
-    };
+    let is_under_way = row.state().is_running() || (row.state().is_dialog() && !has_request);
+    let room = if is_under_way { room / 2 } else { room };
     lines.extend(turns::lines(missed, inner.width.into(), room, now));
     if !has_request {
         let content = fetched.map(|preview| &preview.lines[..]).unwrap_or_default();
-        lines.extend_from_slice(
-            &content[content.len().saturating_sub(height.saturating_sub(lines.len()))..],
-        );
+        let room = height.saturating_sub(lines.len());
+        lines.extend(content.iter().tail(room).cloned());
     }
     frame.render_widget(Paragraph::new(lines).block(block), area);
 }
@@ -189,34 +179,20 @@ fn notes(
     now: Time,
 ) -> Vec<Line<'static>> {
     let (row, mut lines) = (&session.row, Vec::new());
+    let mut warn = |words: &str| lines.extend(wrapped(words, width, Style::new().magenta()));
     if row.is_unguarded() {
         let why = why_unguarded.unwrap_or("none has arrived; `tenter doctor` says why");
-        lines.extend(wrapped(
-            &format!("Hooks are not active: {why}"),
-            width,
-            Style::new().magenta(),
-        ));
+        warn(&format!("Hooks are not active: {why}"));
     }
     if session.details().off {
-        lines.extend(wrapped(
-            "Tenter is off in this session; `tenter on` ends that.",
-            width,
-            Style::new().magenta(),
-        ));
+        warn("Tenter is off in this session; `tenter on` ends that.");
     } else if row.has_no_gate() {
-        lines.extend(wrapped(
-            "No gate covers this session; `tenter list` in its folder says why.",
-            width,
-            Style::new().magenta(),
-        ));
+        warn("No gate covers this session; `tenter list` in its folder says why.");
     }
     if let Some(changes) = &session.details().changes {
+        let (totals, names) = (diff::totals(changes), changes.names.join(", "));
         let more = if changes.files > changes.names.len() { ", …" } else { "" };
-        let words = format!(
-            "Its turn changed {}: {}{more}",
-            diff::totals(changes),
-            changes.names.join(", ")
-        );
+        let words = format!("Its turn changed {totals}: {names}{more}");
         lines.extend(wrapped(&words, width, Style::new().cyan()));
     }
     let mut note =
@@ -233,14 +209,14 @@ fn notes(
 
 /// At most four lines, each with a space before it.
 pub fn wrapped(words: &str, width: usize, style: Style) -> Vec<Line<'static>> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text::one_line(words, ANY_WIDTH).split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.width() + word.width() < width => line.extend([" ", word]),
-            _ => lines.push(format!(" {word}")),
-        }
-    }
-    lines.into_iter().take(4).map(|line| Line::styled(text::fit(&line, width), style)).collect()
+    let options = textwrap::Options::new(width.saturating_sub(1)).break_words(false);
+    let words = text::one_line(words, ANY_WIDTH);
+    let lines = textwrap::wrap(&words, options.word_splitter(WordSplitter::NoHyphenation));
+    lines
+        .iter()
+        .take(4)
+        .map(|it| Line::styled(text::fit(&format!(" {it}"), width), style))
+        .collect()
 }
 
 fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
@@ -251,12 +227,9 @@ fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
     let working = current().filter(|row| row.state().is_running()).count();
     let idle = current().filter(|row| row.state().is_idle() && !row.needs_user()).count();
     let mut spans = vec![" Tenter".bold()];
+    let need_you = if waiting == 1 { "needs you" } else { "need you" };
     for (count, words, style) in [
-        (
-            waiting,
-            if waiting == 1 { "needs you" } else { "need you" },
-            colour_of(State::Permission).bold(),
-        ),
+        (waiting, need_you, colour_of(State::Permission).bold()),
         (working, "working", colour_of(State::Working)),
         (idle, "idle", Style::new().dim()),
     ] {
@@ -267,19 +240,15 @@ fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
     }
     let mut lines = vec![Line::from(spans)];
     for (host, health) in &model.overview.hosts {
-        lines.extend(match health {
+        let (words, style) = match health {
             Health::Up => continue,
-            Health::Connecting => {
-                wrapped(&format!("{host}: connecting…"), width, Style::new().dim())
-            }
-            Health::Down(cause) => {
-                wrapped(&format!("{host} is stale, retrying: {cause}"), width, Style::new().red())
-            }
-        });
+            Health::Connecting => (format!("{host}: connecting…"), Style::new().dim()),
+            Health::Down(why) => (format!("{host} is stale, retrying: {why}"), Style::new().red()),
+        };
+        lines.extend(wrapped(&words, width, style));
     }
-    lines.extend(
-        model.overview.warnings.iter().flat_map(|words| wrapped(words, width, Style::new().red())),
-    );
+    let warnings = model.overview.warnings.iter();
+    lines.extend(warnings.flat_map(|words| wrapped(words, width, Style::new().red())));
     lines.push(Line::default());
     lines
 }

@@ -6,13 +6,19 @@ use unicode_width::UnicodeWidthStr;
 
 use super::draw::wrapped;
 use super::list::{clean, fitted};
-use super::model::{Focus, Model};
+use super::model::{Focus, Model, Page};
 use crate::event::RequestKind;
 use crate::service::sessions::SessionInfo;
 use crate::text;
 
+/// A key, and what it does.
+type Hint = (&'static str, &'static str);
+
+const SCROLL: Hint = ("space", "scroll");
+const BACK: Hint = ("esc", "back");
+
 pub fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
-    let hints = |all: &[(&'static str, &'static str)]| {
+    let hints = |all: &[Hint]| {
         // The last hint always shows, and of the others as many as fit.
         let mut kept = all.to_vec();
         while kept.len() > 1
@@ -24,77 +30,57 @@ pub fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
             .flat_map(|(key, words)| [format!(" {key} ").bold(), format!("{words} ").dim()])
             .collect()
     };
+    let typing = |what: &str, session: &SessionInfo, text: &str| {
+        let addressee = format!("{what} {} in {}", session.agent(), session.project());
+        let keys = hints(&[("enter", "send"), ("esc", "cancel")]);
+        [wrapped(&addressee, width, Style::new().bold()), vec![input("❯ ", text, width), keys]]
+            .concat()
+    };
     match (&model.mode, model.notice()) {
         (Focus::Filter, _) => vec![input("/", &model.filter, width)],
-        (Focus::Message(session, text), notice) => {
-            let failure = notice.and_then(|notice| notice.as_ref().err());
-            let mut lines =
-                failure.map(|words| wrapped(words, width, Style::new().red())).unwrap_or_default();
-            let addressee = format!("To {} in {}", session.agent(), session.project());
-            lines.extend(wrapped(&addressee, width, Style::new().bold()));
-            lines
-                .extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
-            lines
+        (Focus::Message(session, text), Some(Err(words))) => {
+            [wrapped(words, width, Style::new().red()), typing("To", session, text)].concat()
         }
-        (Focus::Answer(session, text), _) => {
-            let is_question = session
-                .row
-                .request
-                .as_ref()
-                .is_some_and(|request| request.kind == RequestKind::Question);
-            let what = if is_question { "Answer" } else { "Decline, and tell" };
-            let mut lines = wrapped(
-                &format!("{what} {} in {}", session.agent(), session.project()),
-                width,
-                Style::new().bold(),
-            );
-            lines
-                .extend([input("❯ ", text, width), hints(&[("enter", "send"), ("esc", "cancel")])]);
-            lines
-        }
-        (Focus::Call(session, _), None) => {
-            vec![hints(&[keys_for(session), &[("space", "scroll"), ("esc", "back")]].concat())]
-        }
-        (Focus::Diff(..), None) => vec![hints(&[("space", "scroll"), ("esc", "back")])],
-        (Focus::Undo(..), None) => {
-            vec![hints(&[("y", "undo"), ("space", "scroll"), ("n", "leave it")])]
-        }
+        (Focus::Message(session, text), _) => typing("To", session, text),
+        (Focus::Answer(session, text), _) => match &session.row.request {
+            Some(asked) if asked.kind == RequestKind::Question => typing("Answer", session, text),
+            _ => typing("Decline, and tell", session, text),
+        },
+        (Focus::Pages(session, _, page), None) => vec![match page {
+            Page::Call => hints(&[keys_for(session), &[SCROLL, BACK]].concat()),
+            Page::Diff(_) => hints(&[SCROLL, BACK]),
+            Page::Undo(..) => hints(&[("y", "undo"), SCROLL, ("n", "leave it")]),
+        }],
         (Focus::Help, _) => vec![hints(&[("any key", "back")])],
         (_, Some(Ok(words))) => wrapped(words, width, Style::new().green()),
         (_, Some(Err(words))) => wrapped(words, width, Style::new().red()),
         _ if !model.filter.is_empty() => {
             let (shown, all) = (model.listed().0.len(), model.overview.sessions.len());
             let filter = format!(" /{}", clean(&model.filter, width / 2)).bold();
-            vec![
-                fitted(vec![filter, format!("  {shown} of {all}, esc clears").dim()], width).into(),
-            ]
+            let count = format!("  {shown} of {all}, esc clears").dim();
+            vec![fitted(vec![filter, count], width).into()]
         }
         _ if model.overview.sessions.is_empty() => vec![hints(&[("q", "quit"), ("?", "keys")])],
         _ => {
             let session = model.selected();
-            let own = session.filter(|_| model.call.is_steady()).map(keys_for).unwrap_or_default();
-            let takes_text = session.is_none_or(|session| !session.row.state().is_dialog());
-            let (jump, send) = (("enter", "jump"), takes_text.then_some(("s", "send")));
-            let others =
-                [("/", "filter"), ("m", "mute"), ("p", "preview"), ("q", "quit"), ("?", "keys")];
-            let diff = session
-                .and_then(|session| session.details().changes.as_ref())
-                .map(|_| [("d", "diff"), ("u", "undo")]);
-            vec![hints(
-                &own.iter()
-                    .copied()
-                    .chain(diff.into_iter().flatten())
-                    .chain([jump])
-                    .chain(send)
-                    .chain(others)
-                    .collect::<Vec<_>>(),
-            )]
+            let own = session.filter(|_| model.call.is_steady()).map(keys_for);
+            let mut all = own.unwrap_or_default().to_vec();
+            if session.is_some_and(|session| session.details().changes.is_some()) {
+                all.extend([("d", "diff"), ("u", "undo")]);
+            }
+            all.push(("enter", "jump"));
+            if session.is_none_or(|session| !session.row.state().is_dialog()) {
+                all.push(("s", "send"));
+            }
+            all.extend([("/", "filter"), ("m", "mute"), ("p", "preview"), ("q", "quit")]);
+            all.push(("?", "keys"));
+            vec![hints(&all)]
         }
     }
 }
 
 /// The keys that apply to a session only as it stands now.
-fn keys_for(session: &SessionInfo) -> &'static [(&'static str, &'static str)] {
+fn keys_for(session: &SessionInfo) -> &'static [Hint] {
     let can_allow = session.details().last_blocked.as_ref().is_some_and(|call| call.can_be_allowed);
     match &session.row.request {
         _ if session.stale => &[],

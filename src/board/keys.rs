@@ -2,9 +2,9 @@
 
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
-use super::actions::Action;
+use super::actions::{Action, Deed};
 use super::call;
-use super::model::{Focus, Model, PreviewKind, Update};
+use super::model::{Focus, Model, Page, PreviewKind, Update};
 use crate::event::RequestKind;
 
 const PAGE: isize = 10;
@@ -43,27 +43,19 @@ pub fn take(model: &mut Model, event: Event) -> Option<Action> {
     model.dismiss_notice();
     let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
     match (&model.mode, key.code) {
-        (
-            Focus::List | Focus::Help | Focus::Call(..) | Focus::Diff(..) | Focus::Undo(..),
-            KeyCode::Char('c'),
-        ) if is_control => {
+        (Focus::List | Focus::Help | Focus::Pages(..), KeyCode::Char('c')) if is_control => {
             return Some(Action::Quit);
         }
-        (Focus::List, code) if !is_control => return in_list(model, code),
-        (Focus::Call(..) | Focus::Diff(..) | Focus::Undo(..), code) if !is_control => {
-            return in_pages(model, code);
-        }
-        (Focus::List | Focus::Call(..) | Focus::Diff(..) | Focus::Undo(..), _) => {}
+        (Focus::List | Focus::Pages(..), _) if is_control => {}
+        (Focus::List, code) => return in_list(model, code),
+        (Focus::Pages(..), code) => return in_pages(model, code),
         (Focus::Filter, KeyCode::Up) => model.step(-1),
         (Focus::Filter, KeyCode::Down) => model.step(1),
         (Focus::Help, _) | (_, KeyCode::Enter) => {
             return match std::mem::take(&mut model.mode) {
-                Focus::Message(session, text) if !text.trim().is_empty() => {
-                    Some(Action::Send(*session, text))
-                }
-                Focus::Answer(session, text) if !text.trim().is_empty() => {
-                    Some(Action::Answer(*session, text))
-                }
+                Focus::Message(_, text) | Focus::Answer(_, text) if text.trim().is_empty() => None,
+                Focus::Message(session, text) => Some(Action::On(session, Deed::Send(text))),
+                Focus::Answer(session, text) => Some(Action::On(session, Deed::Answer(text))),
                 _ => None,
             };
         }
@@ -80,7 +72,7 @@ fn line_of(model: &mut Model) -> Option<&mut String> {
     match &mut model.mode {
         Focus::Filter => Some(&mut model.filter),
         Focus::Message(_, text) | Focus::Answer(_, text) => Some(text),
-        Focus::List | Focus::Help | Focus::Call(..) | Focus::Diff(..) | Focus::Undo(..) => None,
+        Focus::List | Focus::Help | Focus::Pages(..) => None,
     }
 }
 
@@ -97,6 +89,8 @@ fn edit(line: &mut String, key: KeyEvent) {
 }
 
 fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
+    let on_selected =
+        |model: &Model, deed| Some(Action::On(model.selected()?.clone().into(), deed));
     match code {
         KeyCode::Up | KeyCode::Char('k') => model.step(-1),
         KeyCode::Down | KeyCode::Char('j') => model.step(1),
@@ -110,18 +104,16 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
         KeyCode::Char('/') => model.mode = Focus::Filter,
         KeyCode::Char('?') => model.mode = Focus::Help,
         KeyCode::Char('s') if model.selected()?.row.state().is_dialog() => {
-            return refuse(
-                model,
-                "A dialog is open there, and would take the text for keys. Answer it first.",
-            );
+            let why = "A dialog is open there, and would take the text for keys. Answer it first.";
+            return refuse(model, why);
         }
         KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | 'v' | '1'..='9')) => {
             return decide(model, key);
         }
-        KeyCode::Char('d') => return Some(Action::Diff(model.selected()?.clone())),
-        KeyCode::Char('u') => return Some(Action::ShowUndo(model.selected()?.clone())),
-        KeyCode::Char('i') => return Some(Action::Interrupt(model.selected()?.clone())),
-        KeyCode::Char('r') => return Some(Action::Resume(model.selected()?.clone())),
+        KeyCode::Char('d') => return on_selected(model, Deed::Diff),
+        KeyCode::Char('u') => return on_selected(model, Deed::ShowUndo),
+        KeyCode::Char('i') => return on_selected(model, Deed::Interrupt),
+        KeyCode::Char('r') => return on_selected(model, Deed::Resume),
         KeyCode::Char('s') => {
             model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new());
         }
@@ -132,9 +124,9 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
                 PreviewKind::Off => PreviewKind::Screen,
             };
         }
-        KeyCode::Char('m') => return Some(Action::Mute(model.selected()?.clone())),
-        KeyCode::Char('x') => return Some(Action::MarkSeen(model.selected()?.clone())),
-        KeyCode::Enter => return Some(Action::Jump(model.selected()?.clone())),
+        KeyCode::Char('m') => return on_selected(model, Deed::Mute),
+        KeyCode::Char('x') => return on_selected(model, Deed::MarkSeen),
+        KeyCode::Enter => return on_selected(model, Deed::Jump),
         KeyCode::Esc if !model.filter.is_empty() || !model.is_popup => model.filter.clear(),
         KeyCode::Esc | KeyCode::Char('q') => return Some(Action::Quit),
         _ => {}
@@ -148,18 +140,12 @@ fn refuse(model: &mut Model, why: &str) -> Option<Action> {
 }
 
 fn in_pages(model: &mut Model, code: KeyCode) -> Option<Action> {
-    let is_call = matches!(model.mode, Focus::Call(..));
-    if let (Focus::Undo(session, _, _, token), KeyCode::Char(key @ ('y' | 'n'))) =
-        (&model.mode, code)
-    {
-        let action = (key == 'y').then(|| Action::Undo((**session).clone(), token.clone()));
+    let Focus::Pages(session, top, page) = &mut model.mode else { return None };
+    if let (Page::Undo(_, token), KeyCode::Char(key @ ('y' | 'n'))) = (&*page, code) {
+        let action = (key == 'y').then(|| Action::On(session.clone(), Deed::Undo(token.clone())));
         model.mode = Focus::List;
         return action;
     }
-    let (Focus::Call(_, top) | Focus::Diff(_, top, _) | Focus::Undo(_, top, ..)) = &mut model.mode
-    else {
-        return None;
-    };
     match code {
         KeyCode::Up | KeyCode::Char('k') => *top = top.saturating_sub(1),
         KeyCode::Down | KeyCode::Char('j') => *top = top.saturating_add(1),
@@ -168,7 +154,7 @@ fn in_pages(model: &mut Model, code: KeyCode) -> Option<Action> {
         KeyCode::Home | KeyCode::Char('g') => *top = 0,
         KeyCode::End | KeyCode::Char('G') => *top = usize::MAX,
         KeyCode::Esc | KeyCode::Char('q' | 'v' | 'd') => model.mode = Focus::List,
-        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | '1'..='9')) if is_call => {
+        KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | '1'..='9')) if *page == Page::Call => {
             return decide(model, key);
         }
         _ => {}
@@ -178,7 +164,7 @@ fn in_pages(model: &mut Model, code: KeyCode) -> Option<Action> {
 
 /// A key that acts on the call in view. One that would approve what is not all in view shows it instead.
 fn decide(model: &mut Model, key: char) -> Option<Action> {
-    let session = model.in_focus()?.clone();
+    let session = Box::new(model.in_focus()?.clone());
     let (request, letter) = (session.row.request.as_ref(), key.to_string());
     let words = match (key, request) {
         _ if call::id_of(&session).is_none() && session.row.state().is_dialog() => {
@@ -203,24 +189,18 @@ fn decide(model: &mut Model, key: char) -> Option<Action> {
         return refuse(model, "The request has just changed. Look at it, and press the key again.");
     }
     if key == 'v' || (key != 'n' && !model.call.is_read) {
-        if matches!(model.mode, Focus::Call(..)) {
-            return refuse(
-                model,
-                "There is more of it below. Space scrolls, and G goes to the end.",
-            );
+        if matches!(model.mode, Focus::Pages(..)) {
+            let why = "There is more of it below. Space scrolls, and G goes to the end.";
+            return refuse(model, why);
         }
-        model.mode = Focus::Call(Box::new(session), 0);
+        model.mode = Focus::Pages(session, 0, Page::Call);
         return None;
     }
     if key == 't' {
-        model.mode = Focus::Answer(Box::new(session), String::new());
+        model.mode = Focus::Answer(session, String::new());
         return None;
     }
     model.mode = Focus::List;
     model.follow_the_top();
-    Some(if key == 'a' {
-        Action::Allow(session)
-    } else {
-        Action::Answer(session.clone(), words.to_owned())
-    })
+    Some(Action::On(session, if key == 'a' { Deed::Allow } else { Deed::Answer(words.to_owned()) }))
 }

@@ -5,6 +5,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
+use super::diff::totals;
 use crate::event::{State, Time};
 use crate::service::sessions::SessionInfo;
 use crate::text::{fit, one_line, short_duration};
@@ -116,10 +117,7 @@ impl Card<'_> {
             row.is_unguarded().then(|| "[unguarded] ".magenta().bold()),
             row.has_no_gate().then(|| if details.off { "[off] " } else { "[no gates] " }.magenta()),
             (row.blocked > 0).then(|| format!("[{} blocked] ", row.blocked).red()),
-            details
-                .changes
-                .as_ref()
-                .map(|changes| format!("[{}] ", super::diff::totals(changes)).cyan()),
+            details.changes.as_ref().map(|changes| format!("[{}] ", totals(changes)).cyan()),
             next.map(|callback| format!("[↻ {}] ", callback.when(self.now)).blue()),
             details.muted.then(|| "[muted] ".dim()),
         ];
@@ -128,12 +126,9 @@ impl Card<'_> {
 
     fn detail(&self) -> Span<'static> {
         let row = &self.session.row;
-        let words = if self.session.stale {
-            format!("was {}", row.reason.as_deref().unwrap_or(row.status.name()))
-        } else {
-            row.detail.clone()
-        };
-        Span::styled(clean(&words, LONGEST_TEXT), self.text_style())
+        let was = self.session.stale.then(|| format!("was {}", row.state_word()));
+        let words = was.as_ref().unwrap_or(&row.detail);
+        Span::styled(clean(words, LONGEST_TEXT), self.text_style())
     }
 
     fn task(&self) -> Vec<Span<'static>> {
@@ -142,11 +137,8 @@ impl Card<'_> {
 
     /// A further line of this session.
     fn below(&self, spans: Vec<Span<'static>>, width: usize) -> Vec<Span<'static>> {
-        [
-            vec![self.bar(), " ".repeat(GUTTER - 1).into()],
-            fitted(spans, width.saturating_sub(GUTTER + 1)),
-        ]
-        .concat()
+        let indent = vec![self.bar(), " ".repeat(GUTTER - 1).into()];
+        [indent, fitted(spans, width.saturating_sub(GUTTER + 1))].concat()
     }
 
     fn card(&self, width: usize) -> Vec<Line<'static>> {
@@ -184,12 +176,10 @@ pub fn lay_out(sessions: &[&SessionInfo], selected: usize, width: usize, now: Ti
     let widest = |measure: &dyn Fn(&Card) -> usize| items.iter().map(measure).max().unwrap_or(0);
     let place = widest(&|item| width_of(&item.place())).clamp("PROJECT".len(), width / 4);
     let agent = widest(&|item| item.session.agent().width()).clamp("AGENT".len(), 10);
-    let task = if width < TASK_COLUMN_WIDTH {
-        0
-    } else {
-        widest(&|item| width_of(&item.task())).min(width / 4)
+    let task = match widest(&|item| width_of(&item.task())).min(width / 4) {
+        task if task > 0 && width >= TASK_COLUMN_WIDTH => task.max("TASK".len()),
+        _ => 0,
     };
-    let task = if task > 0 { task.max("TASK".len()) } else { 0 };
     let widths = [GUTTER, place, 2, task, task.min(2), agent, 1, STATUS_WIDTH, AGE_WIDTH, 2];
     let rest = width.saturating_sub(widths.iter().sum::<usize>() + 1);
     let line = |[gutter, place, task, agent, status, age, doing]: [Vec<Span<'static>>; 7]| {
@@ -201,22 +191,13 @@ pub fn lay_out(sessions: &[&SessionInfo], selected: usize, width: usize, now: Ti
     let row = |item: &Card| {
         let agent = vec![clean(item.session.agent(), agent).into()];
         let doing = [item.flags(), vec![item.detail()]].concat();
-        let first = line([
-            item.gutter(),
-            item.place(),
-            item.task(),
-            agent,
-            vec![item.status()],
-            vec![item.age()],
-            doing,
-        ]);
+        let (status, age) = (vec![item.status()], vec![item.age()]);
+        let first = line([item.gutter(), item.place(), item.task(), agent, status, age, doing]);
         let second = (task == 0 && item.session.row.task.is_some())
             .then(|| item.below(item.task(), width).into());
         std::iter::once(first).chain(second).collect()
     };
     let names = ["", "PROJECT", "TASK", "AGENT", " STATUS", "  FOR", "DOING"];
-    List {
-        heading: Some(line(names.map(|name| vec![name.dim()]))),
-        items: items.iter().map(row).collect(),
-    }
+    let heading = Some(line(names.map(|name| vec![name.dim()])));
+    List { heading, items: items.iter().map(row).collect() }
 }

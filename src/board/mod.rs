@@ -58,15 +58,11 @@ pub fn run(env: &Env, hosts: Hosts, is_popup: bool) -> Result<()> {
         }
         let mut has_changed = drawn.elapsed() >= CLOCK
             || std::mem::replace(&mut was_steady, model.call.is_steady()) != was_steady;
-        if event::poll(if pressed.elapsed() < INTERVAL * 2 {
-            INTERVAL_AFTER_KEY
-        } else {
-            INTERVAL
-        })? {
+        let is_after_key = pressed.elapsed() < INTERVAL * 2;
+        if event::poll(if is_after_key { INTERVAL_AFTER_KEY } else { INTERVAL })? {
             (has_changed, pressed) = (true, Instant::now());
-            match keys::take(&mut model, event::read()?)
-                .map(|action| actions::perform(env, &sender, action))
-            {
+            let action = keys::take(&mut model, event::read()?);
+            match action.map(|action| actions::perform(env, &sender, action)) {
                 Some(Next::Quit) => break,
                 Some(Next::Busy(thread)) => {
                     at_work.retain(|thread| !thread.is_finished());
@@ -123,12 +119,8 @@ impl Screen {
 
     fn give_back() -> io::Result<()> {
         terminal::disable_raw_mode()?;
-        execute!(
-            io::stdout(),
-            event::DisableBracketedPaste,
-            terminal::LeaveAlternateScreen,
-            cursor::Show
-        )
+        let leave = terminal::LeaveAlternateScreen;
+        execute!(io::stdout(), event::DisableBracketedPaste, leave, cursor::Show)
     }
 
     fn draw(&mut self, model: &mut Model) -> io::Result<()> {

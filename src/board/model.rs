@@ -7,6 +7,7 @@ use ratatui::text::Line;
 
 use super::call::ShownCall;
 use super::diff::Patch;
+use crate::event::State;
 use crate::service::history::turns::PastTurn;
 use crate::service::overview::Overview;
 use crate::service::sessions::SessionInfo;
@@ -21,10 +22,10 @@ impl SessionInfo {
     }
 
     pub fn status(&self) -> &str {
-        match self.row.reason.as_deref() {
+        match self.row.state() {
             _ if self.stale => "stale",
-            Some("api") => "api error",
-            reason => reason.unwrap_or(self.row.status.name()),
+            state @ State::Api if self.row.reason.as_deref() == state.reason() => "api error",
+            _ => self.row.state_word(),
         }
     }
 
@@ -36,17 +37,10 @@ impl SessionInfo {
         let Row { id, pane, detail, task, status, .. } = &self.row;
         let (branch, pane) = (self.details().branch.as_deref(), pane.as_deref());
         let facts = [&self.project(), self.agent(), self.status(), status.name(), detail];
-        let text = facts
-            .into_iter()
-            .chain(branch)
-            .chain(pane)
-            .chain(task.as_deref())
-            .join(" ")
-            .to_lowercase();
-        filter
-            .to_lowercase()
-            .split_whitespace()
-            .all(|word| text.contains(word) || (word.len() > 3 && id.starts_with(word)))
+        let others = [branch, pane, task.as_deref()].into_iter().flatten();
+        let text = facts.into_iter().chain(others).join(" ").to_lowercase();
+        let fits = |word: &str| text.contains(word) || (word.len() > 3 && id.starts_with(word));
+        filter.to_lowercase().split_whitespace().all(fits)
     }
 }
 
@@ -72,9 +66,8 @@ pub enum Update {
     Overview(Overview),
     Preview(Preview),
     Notice(Result<String, String>),
-    Diff(Box<SessionInfo>, String),
-    /// What an undo would do, and its token.
-    Undo(Box<SessionInfo>, String, String),
+    /// What the user has asked to see, unless they have moved on meanwhile.
+    Open(Focus),
     /// A message comes back to be sent again or dropped, with the cause.
     Unsent(Box<SessionInfo>, String, String),
 }
@@ -89,12 +82,17 @@ pub enum Focus {
     Message(Box<SessionInfo>, String),
     /// The words of an answer to its request.
     Answer(Box<SessionInfo>, String),
-    /// Its call on the whole screen, from this line on.
-    Call(Box<SessionInfo>, usize),
-    /// What its last turn changed, from this line on.
-    Diff(Box<SessionInfo>, usize, Patch),
-    /// The same for what an undo would do, with the token of that list.
-    Undo(Box<SessionInfo>, usize, Patch, String),
+    /// A text about it on the whole screen, from this line on.
+    Pages(Box<SessionInfo>, usize, Page),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Page {
+    Call,
+    /// What its last turn changed.
+    Diff(Patch),
+    /// What an undo would do, with the token of that list.
+    Undo(Patch, String),
 }
 
 #[derive(Debug, Default)]
@@ -124,27 +122,18 @@ impl Model {
             Update::Overview(overview) => self.overview = overview,
             Update::Preview(preview) => self.preview = Some(preview),
             Update::Unsent(session, text, cause) => {
-                if self.mode == Focus::List {
-                    self.mode = Focus::Message(session, text);
-                }
+                self.update(Update::Open(Focus::Message(session, text)));
                 self.update(Update::Notice(Err(format!("Not sent: {cause}"))));
             }
-            Update::Diff(session, patch) if self.mode == Focus::List => {
-                self.mode = Focus::Diff(session, 0, Patch::new(patch));
-            }
-            Update::Undo(session, list, token) if self.mode == Focus::List => {
-                self.mode = Focus::Undo(session, 0, Patch::plain(list), token);
-            }
-            Update::Diff(..) | Update::Undo(..) => {}
+            Update::Open(focus) if self.mode == Focus::List => self.mode = focus,
+            Update::Open(_) => {}
             Update::Notice(notice) => self.notice = Some((notice, Instant::now())),
         }
     }
 
     pub fn notice(&self) -> Option<&Result<String, String>> {
-        self.notice
-            .as_ref()
-            .filter(|(_, posted)| posted.elapsed() < NOTICE_STAYS)
-            .map(|(notice, _)| notice)
+        let (notice, posted) = self.notice.as_ref()?;
+        (posted.elapsed() < NOTICE_STAYS).then_some(notice)
     }
 
     pub fn dismiss_notice(&mut self) {
@@ -156,10 +145,7 @@ impl Model {
         let passes =
             |session: &&SessionInfo| self.filter.is_empty() || session.matches(&self.filter);
         let listed: Vec<&SessionInfo> = self.overview.sessions.iter().filter(passes).collect();
-        let place = self
-            .chosen
-            .as_ref()
-            .and_then(|key| listed.iter().position(|session| session.key() == *key));
+        let place = listed.iter().position(|it| self.chosen.as_ref() == Some(&it.key()));
         (listed, place.unwrap_or(0))
     }
 
@@ -171,7 +157,7 @@ impl Model {
     /// The session that keys act on.
     pub fn in_focus(&self) -> Option<&SessionInfo> {
         match &self.mode {
-            Focus::Call(session, _) | Focus::Answer(session, _) => Some(session),
+            Focus::Pages(session, _, Page::Call) | Focus::Answer(session, _) => Some(session),
             _ => self.selected(),
         }
     }

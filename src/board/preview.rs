@@ -15,12 +15,10 @@ use crate::text;
 
 const INTERVAL: Duration = Duration::from_millis(700);
 
-/// Returns the channel that takes the id of the session to show, and how.
-pub fn serve(
-    mut previewer: Previewer,
-    updates: Sender<Update>,
-) -> Sender<Option<(String, PreviewKind)>> {
-    let (sender, requests) = mpsc::channel::<Option<(String, PreviewKind)>>();
+/// The id of the session to show, and how.
+type Wanted = Option<(String, PreviewKind)>;
+pub fn serve(mut previewer: Previewer, updates: Sender<Update>) -> Sender<Wanted> {
+    let (sender, requests) = mpsc::channel::<Wanted>();
     std::thread::spawn(move || {
         let (mut wanted, mut last) = (None, None);
         loop {
@@ -30,11 +28,9 @@ pub fn serve(
                 Err(RecvTimeoutError::Disconnected) => return,
             }
             let Some((id, kind)) = wanted.clone() else { continue };
-            let turns =
-                if kind == PreviewKind::Screen { previewer.unseen_turns(&id) } else { Vec::new() };
-            let Some((content, why)) = previewer.look(&id, kind == PreviewKind::Screen) else {
-                continue;
-            };
+            let is_screen = kind == PreviewKind::Screen;
+            let turns = if is_screen { previewer.unseen_turns(&id) } else { Vec::new() };
+            let Some((content, why)) = previewer.look(&id, is_screen) else { continue };
             let (kind, lines) = match content {
                 Previewed::Screen(view) => (kind, screen_lines(&view)),
                 Previewed::Events([]) => {
@@ -93,10 +89,8 @@ fn style_of(cell: &vt100::Cell) -> Style {
         (cell.inverse(), Modifier::REVERSED),
     ];
     let set = modifiers.into_iter().filter(|(is_set, _)| *is_set).map(|(_, modifier)| modifier);
-    set.fold(
-        Style::new().fg(colour(cell.fgcolor())).bg(colour(cell.bgcolor())),
-        Style::add_modifier,
-    )
+    let colours = Style::new().fg(colour(cell.fgcolor())).bg(colour(cell.bgcolor()));
+    set.fold(colours, Style::add_modifier)
 }
 
 fn event_line(line: &journal::Line) -> Line<'static> {
@@ -108,9 +102,7 @@ fn event_line(line: &journal::Line) -> Line<'static> {
         spans.extend(event.about.as_deref().map(|about| words(about).into()));
         spans.extend(event.reason.as_deref().map(|reason| words(reason).red()));
     } else if let Some(row) = &line.row {
-        spans.push(
-            words(&format!("→ {}", row.reason.as_deref().unwrap_or(row.status.name()))).dim(),
-        );
+        spans.push(words(&format!("→ {}", row.state_word())).dim());
     }
     spans.extend(line.fault.as_deref().map(|fault| words(fault).red()));
     spans.into()

@@ -17,10 +17,8 @@ pub fn lines(turns: &[PastTurn], width: usize, height: usize, now: Time) -> Vec<
         if lines.is_empty() || lines.len() + own.len() + usize::from(place > 0) <= height {
             lines.splice(..0, own);
         } else {
-            let more = format!(
-                " … and {}; `tenter history --turns` has all",
-                count(place + 1, "earlier turn")
-            );
+            let earlier = count(place + 1, "earlier turn");
+            let more = format!(" … and {earlier}; `tenter history --turns` has all");
             lines.splice(..0, (lines.len() < height).then(|| clean(&more, width).dim().into()));
             break;
         }
@@ -32,10 +30,8 @@ pub fn lines(turns: &[PastTurn], width: usize, height: usize, now: Time) -> Vec<
 
 fn of_turn(turn: &PastTurn, is_last: bool, width: usize, now: Time) -> Vec<Line<'static>> {
     let age = format!("  {} ago", short_duration(now.since(turn.first)));
-    let asked = fitted(
-        vec!["❯ ".blue().bold(), clean(&turn.prompt, width).bold()],
-        width.saturating_sub(age.len()),
-    );
+    let prompt = vec!["❯ ".blue().bold(), clean(&turn.prompt, width).bold()];
+    let asked = fitted(prompt, width.saturating_sub(age.len()));
     let mut lines = vec![Line::from([asked, vec![age.dim()]].concat())];
     let mut add = |label: &str, words: &str, style: Style, limit| {
         let all = wrapped(&format!("{label}{words}"), width.saturating_sub(1), style)
@@ -45,15 +41,9 @@ fn of_turn(turn: &PastTurn, is_last: bool, width: usize, now: Time) -> Vec<Line<
     };
     add("Changed ", &listed(turn.short_files(), 4), Style::new().cyan(), 1);
     add("Blocked: ", &listed(&turn.blocked, 2), Style::new().red(), 1);
+    let reason = turn.verdict_reason.as_deref().unwrap_or("-");
     match turn.end {
-        End::GaveUp => {
-            add(
-                "A gate still fails: ",
-                turn.verdict_reason.as_deref().unwrap_or("-"),
-                Style::new().red(),
-                1,
-            );
-        }
+        End::GaveUp => add("A gate still fails: ", reason, Style::new().red(), 1),
         End::Interrupted => add("", "It was interrupted.", Style::new().yellow(), 1),
         _ => {}
     }

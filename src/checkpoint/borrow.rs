@@ -7,14 +7,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::copy::{Unread, is_much};
-use super::entry::{Blob, Kind, Nanos, SECOND, Stat, slack};
+use super::entry::{Blob, Entry, Kind, Nanos, SECOND, Stat, slack};
 use super::{Checkpoints, Name, index};
 use crate::config::Repository;
-use crate::os::files;
+use crate::os::files::{self, has_extension};
 
 /// With one of these attributes, a file can differ from its object and have the same size.
 const UNCONVERTED: &str = ":(attr:!filter !ident !working-tree-encoding)";
@@ -44,10 +44,8 @@ pub fn parse(mut printed: &[u8]) -> HashMap<&[u8], Indexed> {
             let field = |label: &str| details.split_once(label)?.1.split_whitespace().next();
             let time = |label| {
                 let (seconds, rest) = field(label)?.split_once(':')?;
-                Some(
-                    Nanos::from(seconds.parse::<u32>().ok()?) * SECOND
-                        + Nanos::from(rest.parse::<u32>().ok()?),
-                )
+                let [seconds, rest] = [seconds, rest].map(|it| it.parse::<u32>().map(Nanos::from));
+                Some(seconds.ok()? * SECOND + rest.ok()?)
             };
             let (changed, modified, size) =
                 (time("ctime: ")?, time("mtime: ")?, field("size: ")?.parse().ok()?);
@@ -73,18 +71,24 @@ fn loose(objects: &Path, blob: Blob) -> PathBuf {
     objects.join(&id[..2]).join(&id[2..])
 }
 
+/// Makes the link's folder only when that turns out to be missing.
+fn link(object: &Path, link: &Path) {
+    if fs::hard_link(object, link).is_err_and(|it| files::is_missing(&it)) && object.exists() {
+        let _ = link.parent().map(files::private_dir).map(|_| fs::hard_link(object, link));
+    }
+}
+
 pub fn objects_of(top: &Path) -> Option<PathBuf> {
     let repository = Repository::containing(top)?;
     Some(repository.common_dir.clone().unwrap_or_else(|| repository.git_dir()).join("objects"))
 }
 
 impl Checkpoints<'_> {
-    /// Gives a blob to those of `unread` that the repository at `top` holds byte for byte.
+    /// Gives a blob to those of `unread` that the repository at `top` contains byte for byte.
     pub(super) fn borrow(&self, top: &Name, unread: &mut Unread) -> Result<()> {
-        let mut own = unread
-            .iter_mut()
-            .filter(|(name, entry)| entry.kind == Kind::File && name.within(top).is_some())
-            .collect_vec();
+        let is_own =
+            |name: &Name, entry: &Entry| entry.kind == Kind::File && name.within(top).is_some();
+        let mut own = unread.iter_mut().filter(|(name, entry)| is_own(name, entry)).collect_vec();
         if !is_much(own.len(), own.iter().map(|(_, entry)| entry.stat.size).sum()) {
             return Ok(());
         }
@@ -96,10 +100,8 @@ impl Checkpoints<'_> {
         let indexed = parse(&printed);
         let (entries, blobs): (Vec<_>, Vec<_>) = (own.iter_mut())
             .filter_map(|(name, entry)| {
-                let found = indexed
-                    .get(name.within(top)?)
-                    .filter(|found| found.describes(&entry.stat, &index))?;
-                Some((entry, found.blob))
+                let found = indexed.get(name.within(top)?)?;
+                found.describes(&entry.stat, &index).then_some((entry, found.blob))
             })
             .unzip();
         if blobs.is_empty() {
@@ -108,26 +110,15 @@ impl Checkpoints<'_> {
         self.link_packs(&objects);
         let own_objects = self.git.dir.join("objects");
         // Line ends that git has converted show in the size.
-        let chunks = blobs
-            .par_chunks(blobs.len().div_ceil(rayon::current_num_threads()).max(2000))
-            .map(|blobs| {
-                for (blob, link) in
-                    blobs.iter().map(|blob| (loose(&objects, *blob), loose(&own_objects, *blob)))
-                {
-                    if fs::hard_link(&blob, &link).is_err_and(|error| files::is_missing(&error))
-                        && blob.exists()
-                    {
-                        let _ = link
-                            .parent()
-                            .map(files::private_dir)
-                            .map(|_| fs::hard_link(&blob, &link));
-                    }
-                }
-                self.git.sizes(blobs)
-            });
+        let per_thread = blobs.len().div_ceil(rayon::current_num_threads()).max(2000);
+        let chunks = blobs.par_chunks(per_thread).map(|blobs| {
+            for blob in blobs {
+                link(&loose(&objects, *blob), &loose(&own_objects, *blob));
+            }
+            self.git.sizes(blobs)
+        });
         let sizes: Vec<_> = chunks.collect::<Result<_>>()?;
-        for ((entry, blob), size) in entries.into_iter().zip(blobs).zip(sizes.into_iter().flatten())
-        {
+        for (entry, blob, size) in izip!(entries, blobs, sizes.concat()) {
             if size == Some(entry.stat.size) {
                 (entry.blob, entry.is_borrowed) = (Some(blob), true);
             }
@@ -137,11 +128,9 @@ impl Checkpoints<'_> {
 
     /// Beside each link, a file `.keep` says where it came from. Git leaves such a pack alone.
     pub(super) fn link_packs(&self, objects: &Path) {
-        let packs = fs::read_dir(objects.join("pack")).into_iter().flatten().flatten();
-        for pack in
-            packs.filter(|pack| pack.path().extension().is_some_and(|ending| ending == "pack"))
+        for source in files::paths_in(&objects.join("pack")).filter(|it| has_extension(it, "pack"))
         {
-            let (source, name) = (pack.path(), format!("linked-{}", pack.file_name().display()));
+            let name = format!("linked-{}", source.file_name().unwrap_or_default().display());
             let link = self.git.dir.join("objects/pack").join(name);
             let put =
                 |ending| fs::hard_link(source.with_extension(ending), link.with_extension(ending));

@@ -96,11 +96,8 @@ fn departure(old: &Node, new: &Node) -> When {
         (was_born_then || (stat.changed - last).abs() <= MILLISECOND)
             && !is_same_file(Node::find(&old.inner, &node.name), node)
     };
-    if last != old.entry.stat.modified && new.inner.iter().any(came_last) {
-        When::Before(last)
-    } else {
-        When::WithFolder(last)
-    }
+    let has_got_one = last != old.entry.stat.modified && new.inner.iter().any(came_last);
+    if has_got_one { When::Before(last) } else { When::WithFolder(last) }
 }
 
 impl Comparer {
@@ -128,12 +125,8 @@ impl Comparer {
             let is_moved_folder = to
                 .is_some_and(|to| to.is_folder() && !lasts && to.stat.born != 0 && born.is_none());
             let when = born.or(changed.filter(|_| !is_moved_folder)).map_or(around, When::At);
-            self.changes.push(Change {
-                name: Name(self.name.clone()),
-                from: from.copied(),
-                to: to.copied(),
-                when,
-            });
+            let name = Name(self.name.clone());
+            self.changes.push(Change { name, from: from.copied(), to: to.copied(), when });
         }
         let [old_inner, new_inner] =
             [old, new].map(|node| node.map_or(&[][..], |node| &node.inner));

@@ -1,6 +1,6 @@
 //! Stores the content of the files that a scan has found new or touched.
 
-use std::fs::{self, File};
+use std::fs::{self};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
@@ -51,7 +51,7 @@ pub fn stream(path: &Path, entry: &Entry, out: &mut dyn Write) -> io::Result<Blo
     let (mut hasher, mut buffer) = (Blob::hasher(entry.stat.size), vec![0; 64 << 10]);
     let source: Box<dyn Read> = match entry.kind {
         Kind::Link => Box::new(io::Cursor::new(content_of(path, &mut { *entry })?)),
-        _ => Box::new(files::open_regular(path).map(|(file, _): (File, _)| file)?),
+        _ => Box::new(files::open_regular(path)?.0),
     };
     let mut source = Exact(source.take(entry.stat.size));
     while let length @ 1.. = source.read(&mut buffer)? {
@@ -101,8 +101,8 @@ impl Checkpoints<'_> {
                 }
             };
             entry.blob = Some(Blob::of(&content));
-            if let Some(old) =
-                last.get(&name.0).ok().flatten().filter(|old| old.entry.blob == entry.blob)
+            if let Ok(Some(old)) = last.get(&name.0)
+                && old.entry.blob == entry.blob
             {
                 entry.is_borrowed = old.entry.is_borrowed;
                 continue;
@@ -111,9 +111,8 @@ impl Checkpoints<'_> {
                 Some(import) => import,
                 none => none.insert(self.git.import()?),
             };
-            written = import
-                .begin_blob(content.len() as u64)
-                .and_then(|()| import.stream.write_all(&content));
+            let begun = import.begin_blob(content.len() as u64);
+            written = begun.and_then(|()| import.stream.write_all(&content));
             if written.is_err() {
                 break;
             }
@@ -146,15 +145,13 @@ impl Checkpoints<'_> {
         if let Some(free) = files::free_space(&self.folder).filter(|free| free / 2 < bytes) {
             let state = self.env.pretty(self.store.root());
             let cause = format!("the disk that holds {state} is too full");
-            bail!(Problem::new(
-                cause,
-                format!("free {} there", ByteSize::mib((2 * bytes - free).div_ceil(1 << 20)))
-            ));
+            let lacking = ByteSize::mib((2 * bytes - free).div_ceil(1 << 20));
+            bail!(Problem::new(cause, format!("free {lacking} there")));
         }
         Ok(())
     }
 
-    /// Stores files that no checkpoint holds, because an undo is about to replace them.
+    /// Stores files that no checkpoint has, because an undo is about to replace them.
     pub(super) fn keep(&self, unread: Unread) -> Result<()> {
         if unread.is_empty() {
             return Ok(());
@@ -164,9 +161,9 @@ impl Checkpoints<'_> {
         let written = unread.into_iter().try_for_each(|(name, entry)| {
             import.begin_blob(entry.stat.size)?;
             let blob = stream(&name.below(&self.root), entry, &mut import.stream);
-            entry.blob = Some(
-                blob.map_err(|error| io::Error::new(error.kind(), format!("{name}: {error}")))?,
-            );
+            let with_name =
+                |error: io::Error| io::Error::new(error.kind(), format!("{name}: {error}"));
+            entry.blob = Some(blob.map_err(with_name)?);
             Ok(())
         });
         self.finish(import, written)

@@ -37,9 +37,7 @@ pub fn file_name(stamp: u64) -> String {
 }
 
 pub fn path_in(top: &Path) -> PathBuf {
-    Repository::containing(top)
-        .map_or_else(|| top.join(".git"), |repository| repository.git_dir())
-        .join("index")
+    Repository::containing(top).map_or_else(|| top.join(".git"), |it| it.git_dir()).join("index")
 }
 
 /// The names that one repository tracks.
@@ -85,7 +83,7 @@ impl Tracked<'_> {
 }
 
 impl Checkpoints<'_> {
-    /// What the index at `top` holds now.
+    /// What the index at `top` contains now.
     pub(super) fn list_index(&self, top: &Path) -> Result<Vec<u8>> {
         self.git.in_project([top, top], &["ls-files", "-v", "--stage", "-z"], b"")
     }
@@ -110,11 +108,7 @@ impl Checkpoints<'_> {
         let [old, new] = [&old, &new].map(|printed| entries(printed).collect_vec());
         let [old, new] = [&old, &new].map(|all| all.chunk_by(|one, next| one.0 == next.0));
         let texts = |stages: Option<&[(&[u8], &[u8])]>| {
-            stages
-                .into_iter()
-                .flatten()
-                .map(|(_, entry)| text::decode(entry).into_owned())
-                .collect()
+            stages.into_iter().flatten().map(|(_, entry)| text::decode(entry).into()).collect()
         };
         let pairs = old.merge_join_by(new, |old, new| old[0].0.cmp(new[0].0));
         let changed =
@@ -145,10 +139,9 @@ impl Checkpoints<'_> {
         for ((top, stamp), names) in by_repository {
             found.extend(names.into_iter().map(|name| (name.clone(), Vec::new())));
             for (name, entry) in entries(&self.kept_index(stamp).unwrap_or_default()) {
-                found
-                    .get_mut(&top.join(name))
-                    .into_iter()
-                    .for_each(|all| all.push(text::decode(entry).into()));
+                if let Some(all) = found.get_mut(&top.join(name)) {
+                    all.push(text::decode(entry).into());
+                }
             }
         }
         found
@@ -158,11 +151,8 @@ impl Checkpoints<'_> {
     pub(super) fn stage(&self, wanted: &[Staged]) -> Result<()> {
         // With no file in sight, git has none to pass through a filter.
         let empty = self.folder.join("empty");
-        for ((top, _), wanted) in wanted
-            .iter()
-            .filter_map(|one| Some((self.repository_of(&one.name)?, one)))
-            .into_group_map()
-        {
+        let placed = wanted.iter().filter_map(|one| Some((self.repository_of(&one.name)?, one)));
+        for ((top, _), wanted) in placed.into_group_map() {
             let path = top.below(&self.root);
             files::private_dir(&empty)?;
             let git =
@@ -173,9 +163,8 @@ impl Checkpoints<'_> {
                 .into_group_map();
             let id_of = |entry: &String| entry.split(' ').nth(2).unwrap_or_default().to_owned();
             let ids = wanted.iter().flat_map(|one| &one.to).map(id_of);
-            let known =
-                text::decode(&git(&["cat-file", "--batch-check"], &super::git::lines_of(ids))?)
-                    .into_owned();
+            let known = git(&["cat-file", "--batch-check"], &super::git::lines_of(ids))?;
+            let known = text::decode(&known);
             let lost: HashSet<&str> =
                 known.lines().filter_map(|line| line.strip_suffix(" missing")).collect();
             let [mut lines, mut skipped, mut assumed] = Default::default();
@@ -189,9 +178,9 @@ impl Checkpoints<'_> {
                     list.extend([start.as_bytes(), name, b"\0"].concat());
                 };
                 // Mode 0 removes all its stages.
-                from.iter()
-                    .take(1)
-                    .for_each(|entry| add(&mut lines, &format!("0 {}\t", id_of(entry))));
+                if let Some(entry) = from.first() {
+                    add(&mut lines, &format!("0 {}\t", id_of(entry)));
+                }
                 for (flags, entry) in to.iter().filter_map(|entry| entry.split_once(' ')) {
                     add(&mut lines, &format!("{entry}\t"));
                     if matches!(flags, "S" | "s") {
@@ -202,21 +191,15 @@ impl Checkpoints<'_> {
                     }
                 }
             }
-            let (index, steps) = (
-                path_in(&path),
-                [
-                    ("--index-info", lines),
-                    ("--skip-worktree", skipped),
-                    ("--assume-unchanged", assumed),
-                ],
-            );
+            let index = path_in(&path);
             let before = index.metadata().ok();
-            for (flag, input) in steps.iter().filter(|(_, input)| !input.is_empty()) {
-                let from_stdin = (*flag != "--index-info").then_some("--stdin");
-                git(
-                    &["update-index", "-z", flag].into_iter().chain(from_stdin).collect_vec(),
-                    input,
-                )?;
+            let steps: [(&[&str], _); 3] = [
+                (&["--index-info"], lines),
+                (&["--skip-worktree", "--stdin"], skipped),
+                (&["--assume-unchanged", "--stdin"], assumed),
+            ];
+            for (flags, input) in steps.iter().filter(|(_, input)| !input.is_empty()) {
+                git(&[&["update-index", "-z"], *flags].concat(), input)?;
             }
             // Git looks closer at files that are no older than the index, which it could not do here.
             if let Some(before) = before {

@@ -93,7 +93,7 @@ pub fn check_place(env: &Env, root: &Path) -> Result<(), Problem> {
 
 impl<'a> Checkpoints<'a> {
     fn folder(store: &Store, root: &Path) -> PathBuf {
-        store.root().join("checkpoints").join(text::digest(root.as_os_str().as_encoded_bytes(), 16))
+        store.root().join("checkpoints").join(text::digest_of_path(root, 16))
     }
 
     pub fn exist(store: &Store, root: &Path) -> bool {
@@ -107,10 +107,8 @@ impl<'a> Checkpoints<'a> {
         let failed = || format!("cannot keep checkpoints in {}", env.pretty(&folder));
         // Beside the folder, which may be removed under it.
         let lock = files::lock_file(&folder.with_extension("lock")).with_context(failed)?;
-        ensure!(
-            files::lock_within(&lock, LOCK_TIMEOUT)?,
-            "another process keeps this project's checkpoints locked"
-        );
+        let is_locked = files::lock_within(&lock, LOCK_TIMEOUT)?;
+        ensure!(is_locked, "another process keeps this project's checkpoints locked");
         files::private_dir(&folder).with_context(failed)?;
         let mut bounds = HistorySettings::load(env);
         if bounds.keep.is_zero() {
@@ -138,10 +136,10 @@ impl<'a> Checkpoints<'a> {
         self.write_bytes(name, &serde_json::to_vec(value)?)
     }
 
-    /// In one step, but with no flush, which would hold the prompt for as long as the disk is busy.
+    /// In one step, but with no flush, which would delay the prompt for as long as the disk is busy.
     fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let (path, draft) = (self.folder.join(name), self.folder.join("draft"));
-        let written = files::open_private(&draft, File::options().write(true).truncate(true))
+        let written = files::create_private(&draft)
             .and_then(|mut file| file.write_all(bytes))
             .and_then(|()| files::swap(&draft, &path));
         let _ = fs::remove_file(draft);
@@ -150,8 +148,6 @@ impl<'a> Checkpoints<'a> {
 }
 
 fn missing(what: &str) -> Problem {
-    Problem::new(
-        format!("a part of the checkpoint is missing: {what}"),
-        "later turns can be undone again",
-    )
+    let cause = format!("a part of the checkpoint is missing: {what}");
+    Problem::new(cause, "later turns can be undone again")
 }

@@ -12,21 +12,9 @@ use crate::text;
 
 /// A path inside the project, with `/` between its parts. It need not be UTF-8. A folder sorts before all
 /// that is in it.
-#[derive(
-    Debug,
-    Default,
-    Clone,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    BorshSerialize,
-    BorshDeserialize,
-)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", from = "String")]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Name(pub Vec<u8>);
 
 /// The folders that `name` is in, from the innermost.

@@ -1,4 +1,4 @@
-//! Which files may be all that is left of something that no checkpoint holds. An undo leaves those.
+//! Which files may be all that is left of something that no checkpoint has. An undo leaves those.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -8,27 +8,28 @@ use itertools::Itertools;
 use super::Name;
 use super::calls::{Call, Named, Reach};
 use super::compare::{Change, Difference};
-use super::entry::{Nanos, Stat, Why};
+use super::entry::{Entry, Nanos, Stat, Why};
 use super::owner::{Account, Owner};
 use crate::facts::made;
 use crate::os::files;
 
+impl Change {
+    /// What it has brought, if that is another file than the one before.
+    fn arrival(&self) -> Option<Entry> {
+        self.to.filter(|to| self.from.is_none_or(|it| it.stat.identity() != to.stat.identity()))
+    }
+}
+
 /// The files that are older than the checkpoint before them, and were not in it under any name.
 pub fn moved_in(difference: &Difference) -> HashSet<Name> {
-    let held = || {
-        difference
-            .changes
-            .iter()
-            .filter_map(|change| change.from.filter(|from| from.blob.is_some()))
-    };
+    let stored =
+        difference.changes.iter().filter_map(|change| change.from).filter(|it| it.blob.is_some());
     let (identities, blobs): (HashSet<_>, HashSet<_>) =
-        held().map(|from| (from.stat.identity(), from.blob)).unzip();
+        stored.map(|from| (from.stat.identity(), from.blob)).unzip();
     let is_moved_in = |change: &&Change| {
-        change.to.is_some_and(|to| {
-            let is_new_here =
-                change.from.is_none_or(|from| from.stat.identity() != to.stat.identity());
-            let is_held = identities.contains(&to.stat.identity()) || blobs.contains(&to.blob);
-            !to.is_folder() && to.stat.is_older_than(difference.since) && is_new_here && !is_held
+        change.arrival().is_some_and(|to| {
+            let is_stored = identities.contains(&to.stat.identity()) || blobs.contains(&to.blob);
+            !to.is_folder() && to.stat.is_older_than(difference.since) && !is_stored
         })
     };
     difference.changes.iter().filter(is_moved_in).map(|change| change.name.clone()).collect()
@@ -41,42 +42,28 @@ pub fn takers<'a>(
     calls: &[&'a Call],
     differences: &[Difference],
 ) -> Vec<&'a Call> {
-    let departed = differences
-        .iter()
-        .flat_map(|difference| &difference.changes)
-        .filter_map(|change| change.from);
-    let seen: HashSet<_> = departed.map(|from| from.stat.identity()).collect();
+    let changes = differences.iter().flat_map(|difference| &difference.changes);
+    let seen: HashSet<_> =
+        changes.filter_map(|change| Some(change.from?.stat.identity())).collect();
     let is_taken = |Named { path, stat, is_deleted }: &Named| {
         let (path, is_scrap) = (files::path_of(&path.0), made::is_scrap(&path.0));
-        let is_made = path
-            .ancestors()
-            .take_while(|folder| *folder != root)
-            .any(|folder| made::can_be_rebuilt(folder, folder.starts_with(root)));
+        let mut folders = path.ancestors().take_while(|folder| *folder != root);
+        let is_made = folders.any(|folder| made::can_be_rebuilt(folder, folder.starts_with(root)));
         let is_unseen =
             stat.is_some_and(|stat| stat.is_older_than(since) && !seen.contains(&stat.identity()));
         *is_deleted && is_unseen && !is_scrap && !is_made && Stat::at(path).is_none()
     };
-    calls
-        .iter()
-        .copied()
-        .filter(|call| call.reach == Reach::Command && call.before.iter().any(is_taken))
-        .collect()
+    let commands = calls.iter().copied().filter(|call| call.reach == Reach::Command);
+    commands.filter(|call| call.before.iter().any(is_taken)).collect()
 }
 
 /// The new files that commands have made, up to a turn in which something that was left out went missing.
 fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
     let all = || accounts.iter().flat_map(|account| &account.changes);
-    let arrived = all().filter_map(|(change, _)| {
-        change
-            .to
-            .filter(|to| change.from.is_none_or(|from| from.stat.identity() != to.stat.identity()))
-    });
+    let arrived = all().filter_map(|(change, _)| change.arrival());
     let arrived: HashSet<_> = arrived.map(|to| to.stat.identity()).collect();
-    let sizes: HashSet<u64> = all()
-        .filter_map(|(change, _)| {
-            Some(change.to.filter(|to| to.blob.is_some() && change.from.is_none())?.stat.size)
-        })
-        .collect();
+    let created = all().filter_map(|(change, _)| change.to.filter(|_| change.from.is_none()));
+    let sizes: HashSet<u64> = created.filter_map(|to| to.blob.and(Some(to.stat.size))).collect();
     let is_lost = |(Change { name, from, to, .. }, owner): &(Change, Owner)| {
         let Some((from, why)) = from.and_then(|from| Some((from, from.gap()?))) else {
             return false;
@@ -96,14 +83,12 @@ fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
         is_gone && !matches!(owner, Owner::Other(_)) && !arrived.contains(&from.stat.identity())
     };
     let last = accounts.iter().rposition(|account| account.changes.iter().any(is_lost));
-    let held: HashSet<_> = all()
-        .unique_by(|(change, _)| &change.name)
-        .filter_map(|(change, _)| change.from?.blob)
-        .collect();
+    let firsts = all().unique_by(|(change, _)| &change.name);
+    let stored: HashSet<_> = firsts.filter_map(|(change, _)| change.from?.blob).collect();
     let is_a_candidate = |(change, owner): &&(Change, Owner)| {
         let blob =
             change.to.filter(|to| change.from.is_none() && to.stat.size > 0).and_then(|to| to.blob);
-        blob.is_some_and(|blob| !held.contains(&blob))
+        blob.is_some_and(|blob| !stored.contains(&blob))
             && matches!(owner, Owner::Named | Owner::Probably)
     };
     let until_then =

@@ -33,11 +33,8 @@ impl Account {
                     paths.iter().any(|path| name.within(path).is_some())
                 })
             };
-            let steps = chain.iter().filter(|(_, owner)| is_meant(owner)).map(|(change, _)| Step {
-                from: change.from,
-                to: change.to,
-                is_probable: false,
-            });
+            let meant = chain.iter().filter(|(_, owner)| is_meant(owner));
+            let steps = meant.map(|(change, _)| Step::new(change.from, change.to));
             let mut runs: Vec<Step> = Vec::new();
             for step in steps {
                 match runs.last_mut().filter(|run| are_alike(run.to.as_ref(), step.from.as_ref())) {
@@ -57,10 +54,7 @@ impl Account {
     /// The files that the session has changed.
     pub fn names(accounts: &[Self]) -> Vec<Name> {
         let layers = Self::layers(accounts, None);
-        let files = layers
-            .iter()
-            .flatten()
-            .filter(|(_, step)| step.has_file().contains(&true) && step.is_held());
+        let files = layers.iter().flatten().filter(|(_, step)| step.is_of_a_stored_file());
         files.map(|(name, _)| name.clone()).unique().collect()
     }
 
@@ -71,12 +65,16 @@ impl Account {
 }
 
 impl Step {
-    /// Whether a checkpoint holds both sides.
-    pub fn is_held(&self) -> bool {
+    /// Whether a checkpoint has both sides.
+    pub fn is_stored(&self) -> bool {
         self.gap().is_none()
     }
 
-    /// Why it does not.
+    fn is_of_a_stored_file(&self) -> bool {
+        self.is_stored() && self.has_file().contains(&true)
+    }
+
+    /// Why a side is not stored.
     pub fn gap(&self) -> Option<&'static str> {
         [self.from, self.to].iter().flatten().find_map(|entry| Some(entry.gap()?.words()))
     }
@@ -89,12 +87,8 @@ impl Checkpoints<'_> {
         let is_gits = |name: &Name| {
             name.0.split(|byte| *byte == b'/').any(|part| part.eq_ignore_ascii_case(b".git"))
         };
-        let files = layer
-            .iter()
-            .filter(|(name, step)| {
-                step.is_held() && step.has_file().contains(&true) && !is_gits(name)
-            })
-            .collect_vec();
+        let is_shown = |(name, step): &(&Name, &Step)| step.is_of_a_stored_file() && !is_gits(name);
+        let files = layer.iter().filter(is_shown).collect_vec();
         if files.is_empty() {
             return Ok(Vec::new());
         }
@@ -102,13 +96,11 @@ impl Checkpoints<'_> {
         let written = [false, true].into_iter().try_for_each(|is_after| {
             import.stream.write_all(COMMIT)?;
             for (name, step) in &files {
-                if let Some((entry, blob)) = if is_after { step.to } else { step.from }
-                    .and_then(|entry| Some((entry, entry.blob?)))
-                {
-                    write!(import.stream, "M {} {blob} ", entry.git_mode())?;
-                    import
-                        .stream
-                        .write_all(&[&folder.join(&name.0).quoted()[..], b"\n"].concat())?;
+                let side = if is_after { step.to } else { step.from };
+                if let Some(entry @ Entry { blob: Some(blob), .. }) = side {
+                    let start = format!("M {} {blob} ", entry.git_mode());
+                    let name = folder.join(&name.0).quoted();
+                    import.stream.write_all(&[start.as_bytes(), &name, b"\n"].concat())?;
                 }
             }
             import.stream.write_all(b"\nget-mark :1\nreset refs/draft\n\n")
@@ -130,33 +122,17 @@ impl Checkpoints<'_> {
         const NAMED: usize = 8;
         let names = Account::names(accounts);
         counts.files += names.len();
-        counts.names.extend(
-            names
-                .iter()
-                .take(NAMED.saturating_sub(counts.names.len()))
-                .map(|name| text::one_line(&name.to_string(), 120)),
-        );
-        let steps = Account::layers(accounts, None)
-            .into_iter()
-            .flat_map(Layer::into_values)
-            .filter(Step::is_held)
-            .collect_vec();
-        let sides = steps
-            .iter()
-            .flat_map(|step| [step.from, step.to])
-            .map(|side| side.filter(|entry| !entry.is_folder()))
-            .collect_vec();
-        if copy::is_much(
-            steps.len(),
-            sides.iter().flatten().map(|entry: &Entry| entry.stat.size).sum(),
-        ) {
+        let first = names.iter().take(NAMED.saturating_sub(counts.names.len()));
+        counts.names.extend(first.map(|name| text::one_line(&name.to_string(), 120)));
+        let steps = Account::layers(accounts, None).into_iter().flat_map(Layer::into_values);
+        let sides = steps.filter(Step::is_stored).flat_map(|step| [step.from, step.to]);
+        let sides = sides.map(|side| side.filter(|entry| !entry.is_folder())).collect_vec();
+        let bytes = sides.iter().flatten().map(|entry| entry.stat.size).sum();
+        if copy::is_much(sides.len() / 2, bytes) {
             on_much();
         }
-        let (places, blobs): (Vec<_>, Vec<_>) = sides
-            .iter()
-            .enumerate()
-            .filter_map(|(place, side)| Some((place, (*side)?.blob?)))
-            .unzip();
+        let (places, blobs): (Vec<_>, Vec<_>) =
+            (0..sides.len()).filter_map(|place| Some((place, sides[place]?.blob?))).unzip();
         let mut before = Vec::new();
         let counted = self.git.read(&blobs, |place, content| {
             let (place, mut bytes) = (places[place], Vec::new());
@@ -179,13 +155,10 @@ fn add_lines(counts: &mut TurnChanges, before: &[u8], after: &[u8]) {
     }
     let [before, after] =
         [before, after].map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n').collect_vec());
-    let deadline = Instant::now() + Duration::from_millis(50);
-    for step in
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &after, Some(deadline))
-    {
-        if step.tag() != DiffTag::Equal {
-            counts.removed += step.old_range().len();
-            counts.added += step.new_range().len();
-        }
+    let deadline = Some(Instant::now() + Duration::from_millis(50));
+    let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &after, deadline);
+    for step in steps.iter().filter(|step| step.tag() != DiffTag::Equal) {
+        counts.removed += step.old_range().len();
+        counts.added += step.new_range().len();
     }
 }

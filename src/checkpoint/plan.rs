@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::{fs, io};
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{self, Entry, Kind, Stat, Why, are_alike};
@@ -36,6 +37,9 @@ pub struct Plan {
 }
 
 impl Step {
+    pub(super) fn new(from: Option<Entry>, to: Option<Entry>) -> Self {
+        Self { from, to, is_probable: false }
+    }
     /// Whether it is a file or a link, before and after.
     pub fn has_file(&self) -> [bool; 2] {
         [self.from, self.to].map(|side| side.is_some_and(|entry| !entry.is_folder()))
@@ -54,11 +58,11 @@ impl Plan {
 
     /// Without the folders that come and go with their files.
     pub fn shown(&self) -> impl Iterator<Item = (&Name, &Step)> {
-        let holders: HashSet<&[u8]> = self.steps.keys().flat_map(Name::folders).collect();
+        let parents: HashSet<&[u8]> = self.steps.keys().flat_map(Name::folders).collect();
         self.steps.iter().filter(move |(name, step)| {
             step.has_file().contains(&true)
                 || step.modes().is_some()
-                || !holders.contains(&name.0[..])
+                || !parents.contains(&name.0[..])
         })
     }
 
@@ -81,9 +85,8 @@ impl Checkpoints<'_> {
             |paths| self.wishes_by_path(paths, before, &accounts),
         ));
         let mut now = self.staged_now(plan.steps.keys());
-        for Staged { name, from, .. } in
-            self.differences_since(before).into_iter().flat_map(|difference| difference.staged)
-        {
+        let staged = self.differences_since(before).into_iter().flat_map(|one| one.staged);
+        for Staged { name, from, .. } in staged {
             let now = now.remove(&name).filter(|now| *now != from);
             plan.staged.extend(now.map(|now| Staged { name, from: now, to: from }));
         }
@@ -99,22 +102,18 @@ impl Checkpoints<'_> {
         for (name, &Step { from, to, is_probable }) in &undo.plan.steps {
             let (from, to) = ordered(is_redo, from, to);
             // A file that was in the way of the first redo may have been moved aside since.
-            let accepts = std::iter::once(from)
-                .chain((undo.is_spent || undo.is_partial).then_some(None))
-                .collect();
-            wishes.files.insert(
-                name.clone(),
-                Wish { to, accepts: Some(accepts), is_probable: is_probable && !is_redo },
-            );
+            let aside = (undo.is_spent || undo.is_partial).then_some(None);
+            let accepts = Some([from].into_iter().chain(aside).collect());
+            let is_probable = is_probable && !is_redo;
+            wishes.files.insert(name.clone(), Wish { to, accepts, is_probable });
         }
         for (from, to, entry) in undo.plan.moves.iter().cloned() {
             let (from, to) = ordered(is_redo, from, to);
             wishes.moves.push((from, to, entry));
         }
         let mut plan = self.fit(wishes);
-        for Staged { name, from, to } in
-            undo.plan.staged.iter().filter(|one| !plan.left.contains_key(&one.name)).cloned()
-        {
+        let staged = undo.plan.staged.iter().filter(|one| !plan.left.contains_key(&one.name));
+        for Staged { name, from, to } in staged.cloned() {
             let (from, to) = ordered(is_redo, from, to);
             plan.staged.push(Staged { name, from, to });
         }
@@ -124,24 +123,17 @@ impl Checkpoints<'_> {
         plan
     }
 
-    /// A file that was swapped out may be one that the user had just saved, so it goes only if it is held.
+    /// A file that was swapped out may be one that the user had just saved, so it goes only if it is stored.
     fn find_drafts(&self, undo: &Undo, plan: &mut Plan) {
         let known: Vec<Option<Entry>> =
             undo.plan.steps.values().flat_map(|step| [step.from, step.to]).collect();
         let folders: HashSet<&[u8]> =
             undo.plan.steps.keys().filter_map(|name| name.folders().next()).collect();
-        for (folder, draft) in
-            folders.into_iter().flat_map(|folder| [(folder, DRAFT), (folder, SWAPPED)])
-        {
+        let is_stored = |blob| known.iter().flatten().any(|entry| entry.blob == Some(blob));
+        for (folder, draft) in folders.into_iter().cartesian_product([DRAFT, SWAPPED]) {
             let name = Name(folder.to_vec()).join(draft.as_bytes());
             match self.entry_now(&name, &known) {
-                Some(found)
-                    if draft == SWAPPED
-                        && !known
-                            .iter()
-                            .flatten()
-                            .any(|entry| entry.blob.is_some() && entry.blob == found.blob) =>
-                {
+                Some(found) if draft == SWAPPED && !found.blob.is_some_and(is_stored) => {
                     plan.leave(&name, Left::OnlyCopy);
                 }
                 found => plan.drafts.extend(found.map(|_| name)),
@@ -149,18 +141,14 @@ impl Checkpoints<'_> {
         }
     }
 
-    /// A file that is not held gets its blob if it is one of the `known`.
+    /// A file that is not stored gets its blob if it is one of the `known`.
     fn entry_now(&self, name: &Name, known: &[Option<Entry>]) -> Option<Entry> {
         let path = name.below(&self.root);
+        let is_a_link = |folder: &[u8]| Name(folder.to_vec()).below(&self.root).is_symlink();
         let mut entry = match self.listing.get(&name.0) {
             Ok(node) => node?.entry,
             // No link is followed, since it could lead out of the project.
-            Err(_)
-                if folders_of(&name.0)
-                    .any(|folder| Name(folder.to_vec()).below(&self.root).is_symlink()) =>
-            {
-                return None;
-            }
+            Err(_) if folders_of(&name.0).any(is_a_link) => return None,
             Err(_) => Entry { left_out: Some(Why::Ignored), ..Entry::at(&path)? },
         };
         if entry.blob.is_none() && !entry.is_folder() {
@@ -168,9 +156,8 @@ impl Checkpoints<'_> {
                 known.blob.is_some() && [0, entry.stat.size].contains(&known.stat.size)
             };
             let candidates: Vec<&Entry> = known.iter().flatten().filter(could_be).collect();
-            let blob = (!candidates.is_empty())
-                .then(|| copy::stream(&path, &entry, &mut io::sink()).ok())
-                .flatten();
+            let read = |_| copy::stream(&path, &entry, &mut io::sink()).ok();
+            let blob = candidates.first().and_then(read);
             entry.blob = blob.filter(|_| candidates.iter().any(|known| known.blob == blob));
             entry.left_out =
                 if scan::is_secret(&path) { Some(Why::Secret) } else { entry.left_out };
@@ -210,30 +197,18 @@ impl Checkpoints<'_> {
         self.keep_full_folders(&mut plan);
         // Each step needs its folders, which may be gone or have become something else.
         let arrivals = plan.steps.iter().filter_map(|(name, step)| Some((name.clone(), step.to?)));
-        for (name, entry) in arrivals
-            .chain(plan.moves.iter().map(|(_, to, entry)| (to.clone(), *entry)))
-            .collect::<Vec<_>>()
-        {
+        let moved = plan.moves.iter().map(|(_, to, entry)| (to.clone(), *entry));
+        for (name, entry) in arrivals.chain(moved).collect_vec() {
+            let stat = Stat { mode: 0o755, ..Stat::default() };
+            let usual = Entry { kind: Kind::Folder, stat, owner: entry.owner, ..Entry::default() };
             let mut needed = Vec::new();
             let has_room = name.folders().map(|folder| Name(folder.to_vec())).all(|folder| {
                 let now = self.entry_now(&folder, &[]);
                 let then = plan.steps.get(&folder).map_or(now, |step| step.to);
                 if then.is_none() {
-                    let usual = Entry {
-                        kind: Kind::Folder,
-                        stat: Stat { mode: 0o755, ..Stat::default() },
-                        owner: entry.owner,
-                        ..Entry::default()
-                    };
-                    let to = Entry {
-                        left_out: None,
-                        ..folders
-                            .get(&folder)
-                            .copied()
-                            .or(now.filter(Entry::is_folder))
-                            .unwrap_or(usual)
-                    };
-                    needed.push((folder, Step { from: now, to: Some(to), is_probable: false }));
+                    let old = folders.get(&folder).copied().or(now.filter(Entry::is_folder));
+                    let to = Entry { left_out: None, ..old.unwrap_or(usual) };
+                    needed.push((folder, Step::new(now, Some(to))));
                 }
                 then.is_none_or(|then| then.is_folder())
             });
@@ -255,10 +230,8 @@ impl Checkpoints<'_> {
         });
         for (name, step) in going.map(|(name, step)| (name.clone(), *step)).collect::<Vec<_>>() {
             let goes = |inner: io::Result<fs::DirEntry>| {
-                let Ok(inner) = inner.map(|inner| name.join(inner.file_name().as_encoded_bytes()))
-                else {
-                    return false;
-                };
+                let Ok(inner) = inner else { return false };
+                let inner = name.join(inner.file_name().as_encoded_bytes());
                 let is_a_draft = [DRAFT, SWAPPED].map(str::as_bytes).contains(&inner.last_part());
                 is_a_draft
                     || plan.steps.get(&inner).is_some_and(|step| step.to.is_none())

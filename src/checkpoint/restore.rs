@@ -16,6 +16,7 @@ use super::plan::{Plan, Step};
 use super::wishes::Left;
 use super::{Checkpoints, Name};
 use crate::os::files;
+use crate::text;
 
 /// A file is written under this name in its folder.
 pub const DRAFT: &str = ".tenter-new";
@@ -35,6 +36,11 @@ fn is_still(path: &Path, entry: &Entry) -> bool {
     Stat::at(path).is_some_and(|now| now.is_same_version(&entry.stat))
 }
 
+/// Whether it is a folder that its owner cannot write in.
+fn is_closed(entry: &Entry) -> bool {
+    entry.is_folder() && entry.stat.mode & 0o700 != 0o700
+}
+
 fn remove_file(path: &Path) -> io::Result<()> {
     files::even_if_read_only(path, || fs::remove_file(path))
 }
@@ -51,11 +57,10 @@ fn remove(path: &Path, expected: &Entry) -> Taken {
     if !is_still(path, expected) || !rename_to_a_free_name(path, &aside)? {
         return Ok(!path.is_symlink() && !path.exists());
     }
-    if is_still(&aside, expected) {
-        remove_file(&aside).map(|()| true)
-    } else {
-        rename_to_a_free_name(&aside, path).map(|_| false)
+    if !is_still(&aside, expected) {
+        return rename_to_a_free_name(&aside, path).map(|_| false);
     }
+    remove_file(&aside).map(|()| true)
 }
 
 fn write_draft(draft: &Path, entry: &Entry, content: &mut dyn Read) -> io::Result<()> {
@@ -66,7 +71,7 @@ fn write_draft(draft: &Path, entry: &Entry, content: &mut dyn Read) -> io::Resul
     } else {
         let mut file = files::create_new(draft, 0o600)?;
         io::copy(content, &mut file)?;
-        // Only its time tells a file that no checkpoint holds. Any other must look new to a build tool.
+        // Only its time tells a file that no checkpoint has. Any other must look new to a build tool.
         if let Some(nanos) = entry.left_out.and(u64::try_from(entry.stat.modified).ok()) {
             file.set_modified(UNIX_EPOCH + Duration::from_nanos(nanos))?;
         }
@@ -113,11 +118,8 @@ impl Restorer<'_> {
     /// Acts on `name`, unless a link has taken the place of a folder above it.
     fn attempt(&mut self, name: &Name, act: impl FnOnce(&Path) -> Taken) -> bool {
         let path = name.below(self.root);
-        let is_reachable = !path
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| folder.starts_with(self.root))
-            .any(Path::is_symlink);
+        let mut folders = path.ancestors().skip(1).take_while(|it| it.starts_with(self.root));
+        let is_reachable = !folders.any(Path::is_symlink);
         match if is_reachable { act(&path) } else { Ok(false) } {
             Ok(true) => return true,
             Ok(false) => self.plan.leave(name, Left::ChangedSince),
@@ -127,15 +129,11 @@ impl Restorer<'_> {
     }
 
     fn steps(&self, is_meant: impl Fn(&Step) -> bool) -> Vec<(Name, Step)> {
-        self.plan
-            .steps
-            .iter()
-            .filter(|(_, step)| is_meant(step))
-            .map(|(name, step)| (name.clone(), *step))
-            .collect()
+        let meant = self.plan.steps.iter().filter(|(_, step)| is_meant(step));
+        meant.map(|(name, step)| (name.clone(), *step)).collect()
     }
 
-    /// Leaves in the list those that still hold something.
+    /// Leaves in the list those that still contain something.
     fn remove_folders(&self, going: &mut Vec<(Name, Step)>) {
         going.retain(|(name, _)| fs::remove_dir(name.below(self.root)).is_err());
     }
@@ -147,15 +145,11 @@ impl Checkpoints<'_> {
         let names = plan.steps.keys().chain(plan.moves.iter().flat_map(|(from, to, _)| [from, to]));
         let folders: BTreeSet<Name> =
             names.filter_map(|name| Some(Name(name.folders().next()?.to_vec()))).collect();
-        let closed = folders
-            .into_iter()
-            .filter(|folder| !plan.steps.contains_key(folder))
-            .filter_map(|folder| {
-                let entry = Entry::at(&folder.below(&self.root))
-                    .filter(|entry| entry.is_folder() && entry.stat.mode & 0o700 != 0o700)?;
-                Some((folder, Step { from: Some(entry), to: Some(entry), is_probable: false }))
-            });
-        closed.collect()
+        let closed = |folder: Name| {
+            let entry = Entry::at(&folder.below(&self.root)).filter(is_closed)?;
+            Some((folder, Step::new(Some(entry), Some(entry))))
+        };
+        folders.into_iter().filter(|it| !plan.steps.contains_key(it)).filter_map(closed).collect()
     }
 
     /// The steps that are not taken move to `plan.left`.
@@ -164,9 +158,9 @@ impl Checkpoints<'_> {
         let is_folder = |side: Option<Entry>| side.is_some_and(|entry| entry.is_folder());
         for (name, _) in restorer.steps(|step| is_folder(step.from)) {
             let path = name.below(root);
-            let _ = Entry::at(&path)
-                .filter(Entry::is_folder)
-                .map(|now| files::set_mode(&path, now.stat.mode | 0o700));
+            if let Some(now) = Entry::at(&path).filter(Entry::is_folder) {
+                let _ = files::set_mode(&path, now.stat.mode | 0o700);
+            }
         }
         restorer.plan.drafts.iter().for_each(|draft| drop(remove_file(&draft.below(root))));
         for (name, step) in restorer.steps(|step| step.has_file() == [true, false]) {
@@ -199,24 +193,15 @@ impl Checkpoints<'_> {
             restorer.attempt(name, |path| put(path, expected, &to.unwrap_or_default(), content));
             Ok(())
         });
-        for (name, step) in folders
-            .iter()
-            .rev()
-            .filter(|(_, step)| step.to.is_some_and(|to| to.stat.mode & 0o700 != 0o700))
-        {
-            restorer.attempt(name, |path| {
-                files::set_mode(path, step.to.unwrap_or_default().stat.mode).map(|()| true)
-            });
+        for (name, step) in folders.iter().rev() {
+            if let Some(to) = step.to.filter(is_closed) {
+                restorer.attempt(name, |path| files::set_mode(path, to.stat.mode).map(|()| true));
+            }
         }
         let Restorer { plan, failures, .. } = restorer;
         read?;
         if let Some((name, error)) = failures.first() {
-            let more = if failures.len() > 1 {
-                format!(" and {} more", failures.len() - 1)
-            } else {
-                String::new()
-            };
-            bail!("cannot restore {name}{more}: {error}");
+            bail!("cannot restore {name}{}: {error}", text::and_more(failures.len()));
         }
         plan.staged.retain(|one| !plan.left.contains_key(&one.name));
         Ok(())
@@ -230,10 +215,7 @@ impl Checkpoints<'_> {
             is_deleted: false,
         };
         let files = plan.steps.keys().map(|name| named(name.below(&self.root))).collect();
-        let _ = calls::note(
-            &self.store,
-            calls::UNDO,
-            Line { moment: Moment::End, files, ..Line::default() },
-        );
+        let line = Line { moment: Moment::End, files, ..Line::default() };
+        let _ = calls::note(&self.store, calls::UNDO, line);
     }
 }

@@ -20,7 +20,7 @@ pub struct Rules<'a> {
     /// The files with its patterns. A later one wins.
     files: Vec<PathBuf>,
     pub tracked: &'a Tracked<'a>,
-    /// They are what they were at the last checkpoint, so its verdicts still hold.
+    /// They are what they were at the last checkpoint, so its verdicts still apply.
     pub are_as_before: bool,
     patterns: OnceLock<Gitignore>,
     ignore_all: OnceLock<bool>,
@@ -38,10 +38,8 @@ impl<'a> Rules<'a> {
     }
 
     pub fn below(&'a self, folder: &'a Path, files: Vec<PathBuf>, are_as_before: bool) -> Self {
-        Self {
-            outer: Some(self),
-            ..Self::at_the_top(folder, files, self.tracked, are_as_before && self.are_as_before)
-        }
+        let are_as_before = are_as_before && self.are_as_before;
+        Self { outer: Some(self), ..Self::at_the_top(folder, files, self.tracked, are_as_before) }
     }
 
     /// `path` is right in this folder.
@@ -53,22 +51,18 @@ impl<'a> Rules<'a> {
             };
             self.outer.is_some_and(is_left_out)
         };
-        let with_patterns = std::iter::successors(Some(self), |rules| rules.outer)
-            .filter(|rules| !rules.files.is_empty());
-        let mut verdicts = with_patterns.map(|rules| rules.patterns().matched(path, is_folder));
+        let mut verdicts = std::iter::successors(Some(self), |rules| rules.outer)
+            .filter(|rules| !rules.files.is_empty())
+            .map(|rules| rules.patterns().matched(path, is_folder));
         *self.ignore_all.get_or_init(is_in_an_ignored_one)
-            || verdicts
-                .find(|verdict| !verdict.is_none())
-                .is_some_and(|verdict| verdict.is_ignore())
+            || verdicts.find(|it| !it.is_none()).is_some_and(|it| it.is_ignore())
     }
 
     fn patterns(&self) -> &Gitignore {
         self.patterns.get_or_init(|| {
             let mut builder = GitignoreBuilder::new(self.folder);
             let _ = builder.case_insensitive(cfg!(any(windows, target_os = "macos")));
-            for bytes in
-                self.files.iter().filter_map(|file| files::read_regular(file, MAX_BYTES).ok())
-            {
+            for bytes in self.files.iter().flat_map(|file| files::read_regular(file, MAX_BYTES)) {
                 // Git too passes over a pattern that it cannot read.
                 text::decode(&bytes).lines().for_each(|line| drop(builder.add_line(None, line)));
             }

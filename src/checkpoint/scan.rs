@@ -68,10 +68,9 @@ impl Checkpoints<'_> {
             inner.map(|inner| Node { name: Vec::new(), entry, inner })
         });
         ensure!(scanner.count.into_inner() <= MAX_ENTRIES, TooLarge);
+        let failed = || format!("cannot read {}", self.env.pretty(&self.root));
         Ok(Listing {
-            top: top
-                .transpose()
-                .with_context(|| format!("cannot read {}", self.env.pretty(&self.root)))?,
+            top: top.transpose().with_context(failed)?,
             repositories: scanner.repositories.into_inner().unwrap_or_else(PoisonError::into_inner),
             is_stale: scanner.is_stale.into_inner(),
             ..Listing::default()
@@ -90,11 +89,8 @@ fn read(folder: &Path, mut admit: impl FnMut() -> bool) -> io::Result<Vec<Node>>
         let Some(file) = files::if_present(entry.metadata())? else { continue };
         let name = entry.file_name();
         path.push(&name);
-        nodes.push(Node {
-            entry: Entry::of(&path, &file),
-            name: name.into_encoded_bytes(),
-            inner: Vec::new(),
-        });
+        let entry = Entry::of(&path, &file);
+        nodes.push(Node { entry, name: name.into_encoded_bytes(), inner: Vec::new() });
         path.pop();
     }
     nodes.sort_unstable_by(|one, other| one.name.cmp(&other.name));
@@ -143,7 +139,7 @@ impl Scanner<'_> {
             && changed + slack(changed) + TICK < self.last.taken
     }
 
-    /// `old` is what it held at the last checkpoint.
+    /// `old` is what it contained at the last checkpoint.
     fn folder(
         &self,
         path: &Path,
@@ -169,14 +165,11 @@ impl Scanner<'_> {
             let own = shared.map(|shared| shared.join("info/exclude"));
             let excludes: Vec<PathBuf> = self.global_excludes.iter().cloned().chain(own).collect();
             let before = self.last.repositories.get(name);
-            let index = is_repository
-                .then(|| self.index(path, before.and_then(|stamps| stamps.index)))
-                .flatten();
+            let old_index = before.and_then(|stamps| stamps.index);
+            let index = if is_repository { self.index(path, old_index) } else { None };
             let stamps = Stamps { index, excludes: stamp_of(&excludes) };
-            self.repositories
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .insert(name.clone(), stamps);
+            let mut all = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
+            all.insert(name.clone(), stamps);
             let file = index.map(|stamp| self.checkpoints.folder.join(index::file_name(stamp)));
             tracked = Tracked { top: name, file, names: OnceLock::new() };
             files.splice(..0, excludes);
@@ -243,9 +236,7 @@ impl Scanner<'_> {
             (Kind::Folder, Some(Why::Ignored)) => {
                 let is_vast = old_entry
                     .is_some_and(|old| old.left_out == entry.left_out && old.stat == entry.stat);
-                if let Some(Ok(nodes)) =
-                    (!is_vast).then(|| list_ignored(&path, &mut { MAX_IGNORED_ENTRIES }))
-                {
+                if !is_vast && let Ok(nodes) = list_ignored(&path, &mut { MAX_IGNORED_ENTRIES }) {
                     (*inner, entry.left_out) = (nodes, Some(Why::Listed));
                 }
             }
@@ -292,9 +283,9 @@ impl Scanner<'_> {
         let secrets = self.secrets.get_or_init(|| {
             let mut all = HashMap::new();
             self.last.each(|_, old| {
-                all.extend(
-                    (old.left_out == Some(Why::Secret)).then_some((old.stat.number, old.stat)),
-                );
+                if old.left_out == Some(Why::Secret) {
+                    all.insert(old.stat.number, old.stat);
+                }
             });
             all
         });

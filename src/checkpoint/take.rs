@@ -49,23 +49,14 @@ impl Checkpoints<'_> {
     }
 
     fn difference(&self, old: &Listing, new: &Listing) -> Difference {
-        let above = self
-            .root
-            .ancestors()
-            .skip(1)
-            .find_map(Stat::at)
-            .map_or(new.taken, |folder| folder.modified);
+        let around = self.root.ancestors().skip(1).find_map(Stat::at);
+        let changes = compare::changes(old, new, around.map_or(new.taken, |it| it.modified));
         let indexes = new.repositories.iter().filter_map(|(top, stamps)| {
             Some((top, [old.repositories.get(top)?.index?, stamps.index?]))
                 .filter(|(_, [old, new])| old != new)
         });
         let staged = indexes.flat_map(|(top, stamps)| self.compare_indexes(top, stamps)).collect();
-        Difference {
-            v: stored::VERSION,
-            since: old.taken,
-            changes: compare::changes(old, new, above),
-            staged,
-        }
+        Difference { v: stored::VERSION, since: old.taken, changes, staged }
     }
 
     /// Git is asked only once the index was written, as each commit does.
@@ -74,11 +65,8 @@ impl Checkpoints<'_> {
             [new, old].map(|listing| listing.repositories.get(&Name::default())?.index);
         let ask = || {
             let args = ["rev-parse", "--quiet", "--verify", "HEAD"];
-            Some(
-                text::decode(&self.git.in_project([&self.root; 2], &args, b"").ok()?)
-                    .trim()
-                    .to_owned(),
-            )
+            let printed = self.git.in_project([&self.root; 2], &args, b"").ok()?;
+            Some(text::decode(&printed).trim().to_owned())
         };
         Head {
             branch: now.and_then(|_| Repository::containing(&self.root)?.branch()),
@@ -93,8 +81,14 @@ impl Checkpoints<'_> {
 
     /// All that are kept of those after the checkpoint `before`.
     pub(super) fn differences_since(&self, before: u64) -> Vec<Difference> {
-        (before + 1..=self.listing.number)
-            .filter_map(|number| self.read(&file_name(number)).ok())
-            .collect()
+        self.kept_differences(before + 1..=self.listing.number).collect()
+    }
+
+    /// Those of these `numbers` that can be read.
+    pub(super) fn kept_differences(
+        &self,
+        numbers: impl IntoIterator<Item = u64>,
+    ) -> impl Iterator<Item = Difference> {
+        numbers.into_iter().filter_map(|number| self.read(&file_name(number)).ok())
     }
 }

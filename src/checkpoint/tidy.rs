@@ -9,10 +9,9 @@ use std::time::Duration;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::compare::Difference;
-use super::{Checkpoints, Part, Turns, Undo, borrow, calls, git, index, take, turns, undos};
+use super::{Checkpoints, Entry, Part, Turns, Undo, borrow, calls, git, index, take, turns, undos};
 use crate::event::Time;
-use crate::os::files;
+use crate::os::files::{self, has_extension, paths_in};
 use crate::{stored, text};
 
 const MAX_PARTS: usize = 500;
@@ -20,10 +19,6 @@ const MAX_PARTS: usize = 500;
 const MAX_PACKS: usize = 100;
 /// A project that was used more recently gives up nothing for another.
 const IN_USE: Duration = Duration::from_hours(24);
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
 
 fn starts_with(path: &Path, start: &str) -> bool {
     path.file_name().and_then(OsStr::to_str).is_some_and(|name| name.starts_with(start))
@@ -38,13 +33,9 @@ fn is_shared(file: &Path) -> bool {
 
 /// Without what git shares with it, and without what undos have removed.
 fn size_of(project: &Path) -> u64 {
-    let own = entries(project)
-        .chain(entries(&project.join("git/objects/pack")).filter(|file| !is_shared(file)));
-    let all: u64 = own
-        .filter_map(|path| path.metadata().ok())
-        .filter(fs::Metadata::is_file)
-        .map(|file| file.len())
-        .sum();
+    let packs = paths_in(&project.join("git/objects/pack")).filter(|file| !is_shared(file));
+    let own = paths_in(project).chain(packs).filter_map(|path| path.metadata().ok());
+    let all: u64 = own.filter(fs::Metadata::is_file).map(|file| file.len()).sum();
     all.saturating_sub(undos::files_in(project).map(|(_, bytes, _)| bytes).sum())
 }
 
@@ -52,32 +43,30 @@ fn remove(file: &Path) {
     let _ = files::even_if_read_only(file, || fs::remove_file(file));
 }
 
+impl Entry {
+    /// The room that it takes among the checkpoints.
+    pub(super) fn own_bytes(&self) -> u64 {
+        if self.blob.is_some() && !self.is_borrowed { self.stat.size } else { 0 }
+    }
+}
+
 impl Checkpoints<'_> {
     /// Drops old turns, and what only they needed. It needs a checkpoint that was just taken.
     pub fn tidy(&mut self, on_much: &dyn Fn()) -> Result<()> {
         let (keep, max_size, now) = (self.bounds.keep, self.bounds.max_size.0, Time::now());
         // Packing anew is slow, so it waits until it is worth it.
-        let has_old = self
-            .turns
-            .parts
-            .iter()
-            .any(|part| part.ended.unwrap_or(part.began) < now.minus(keep).minus(keep / 30));
-        let expired = undos::files_in(&self.folder)
-            .filter(|(at, ..)| *at < now.minus(keep))
-            .inspect(|(.., path)| remove(path))
-            .count();
+        let long_ago = now.minus(keep).minus(keep / 30);
+        let has_old = self.turns.parts.iter().any(|part| part.last_time() < long_ago);
+        let expired = undos::files_in(&self.folder).filter(|(at, ..)| *at < now.minus(keep));
+        let expired = expired.inspect(|(.., path)| remove(path)).count();
         let others = self.tidy_others();
-        let packs = entries(&self.git.dir.join("objects/pack"))
-            .filter(|file| file.extension().is_some_and(|ending| ending == "pack"));
+        let packs = self.pack_files().filter(|file| has_extension(file, "pack"));
         let (linked, own): (Vec<_>, Vec<_>) = packs.partition(|pack| starts_with(pack, "linked-"));
         let has_dropped = (has_old && self.drop_parts(usize::MAX, now.minus(keep))?)
             | (self.turns.parts.len() > MAX_PARTS
                 && self.drop_parts(MAX_PARTS / 5, Time::NEVER)?);
-        if has_dropped
-            || expired > 0
-            || own.len() > MAX_PACKS
-            || !linked.iter().all(|pack| is_shared(pack))
-        {
+        let has_lost_a_link = || !linked.iter().all(|pack| is_shared(pack));
+        if has_dropped || expired > 0 || own.len() > MAX_PACKS || has_lost_a_link() {
             self.repack(on_much)?;
         }
         // Where the projects' own files fill the room, small turns would be lost for nothing.
@@ -127,33 +116,27 @@ impl Checkpoints<'_> {
             projects.into_iter().filter(|(_, folder)| folder.is_dir() && *folder != self.folder)
         {
             let (list, size) = (folder.join(turns::FILE), size_of(&folder));
-            let used = list.metadata().and_then(|file| file.modified()).unwrap_or(made);
+            let used = files::modified(&list).unwrap_or(made);
             let is_expired = is_old(used, self.bounds.keep);
             let must_give_way = is_old(used, IN_USE)
                 && own + total + size > self.bounds.max_size.0
                 && undos::files_in(&folder).next().is_none();
             // The last release keeps its undos in the list itself.
-            let version = || {
-                fs::read(&list)
-                    .ok()
-                    .and_then(|bytes| stored::version(&bytes))
-                    .unwrap_or(turns::VERSION)
-            };
+            let version = || stored::version(&fs::read(&list).ok()?);
+            let version = || version().unwrap_or(turns::VERSION);
             let is_due = (is_expired && version() <= turns::VERSION)
                 || (must_give_way && version() == turns::VERSION);
-            let lock =
-                is_due.then(|| files::lock_file(&folder.with_extension("lock")).ok()).flatten();
-            match lock
-                .filter(|lock| files::try_lock(lock).is_ok() && fs::remove_dir_all(&folder).is_ok())
+            if is_due
+                && let Ok(lock) = files::lock_file(&folder.with_extension("lock"))
+                && files::try_lock(&lock).is_ok()
+                && fs::remove_dir_all(&folder).is_ok()
             {
-                Some(_) if is_expired => {}
-                Some(_lock) => {
-                    let emptied =
-                        Turns { v: turns::VERSION, has_lost_some: true, ..Turns::default() };
-                    let _ = serde_json::to_vec(&emptied)
-                        .map(|bytes| files::write_private(&list, &bytes));
+                let emptied = Turns { v: turns::VERSION, has_lost_some: true, ..Turns::default() };
+                if !is_expired && let Ok(bytes) = serde_json::to_vec(&emptied) {
+                    let _ = files::write_private(&list, &bytes);
                 }
-                None => total += size,
+            } else {
+                total += size;
             }
         }
         total
@@ -161,14 +144,10 @@ impl Checkpoints<'_> {
 
     /// The last turn always stays, as do those that are under way or undone.
     fn is_spare(&self, part: &Part, undos: &[Undo]) -> bool {
-        let is_last = self
-            .turns
-            .parts
-            .last()
-            .is_some_and(|last| (&last.session, last.turn) == (&part.session, part.turn));
-        let is_undone = undos
-            .iter()
-            .any(|undo| undo.session == part.session && undo.turns.contains(&part.turn));
+        let last = self.turns.parts.last().map(|last| (&last.session, last.turn));
+        let is_last = last == Some((&part.session, part.turn));
+        let is_undone =
+            undos.iter().any(|it| it.session == part.session && it.turns.contains(&part.turn));
         !is_last && !is_undone && (!part.is_open() || part.began < Time::now().minus(IN_USE))
     }
 
@@ -176,8 +155,7 @@ impl Checkpoints<'_> {
     /// `time`. Returns whether any went.
     fn drop_parts(&mut self, number: usize, time: Time) -> Result<bool> {
         let undos = self.undos()?;
-        let is_due =
-            |part: &&Part| part.ended.unwrap_or(part.began) < time && self.is_spare(part, &undos);
+        let is_due = |part: &&Part| part.last_time() < time && self.is_spare(part, &undos);
         let spare = self.turns.parts.iter().filter(is_due).take(number);
         let going: HashSet<_> = spare.map(|part| (part.session.clone(), part.turn)).collect();
         self.turns.parts.retain(|part| !going.contains(&(part.session.clone(), part.turn)));
@@ -188,16 +166,11 @@ impl Checkpoints<'_> {
 
     /// The numbers of the differences that the parts need. An undo by path also needs those between them.
     fn needed(&self, parts: &[&Part], undos: &[Undo]) -> HashSet<u64> {
-        let first = parts
-            .iter()
-            .filter(|part| self.is_spare(part, undos))
-            .chain(parts.last())
-            .map(|part| part.before)
-            .min();
-        let own = parts
-            .iter()
-            .flat_map(|part| part.before + 1..=part.after.unwrap_or(self.listing.number));
-        own.chain(first.unwrap_or(self.listing.number) + 1..=self.listing.number).collect()
+        let spare = parts.iter().filter(|part| self.is_spare(part, undos));
+        let (first, last) =
+            (spare.chain(parts.last()).map(|it| it.before).min(), self.listing.number);
+        let own = parts.iter().flat_map(|part| part.before + 1..=part.after.unwrap_or(last));
+        own.chain(first.unwrap_or(last) + 1..=last).collect()
     }
 
     /// About as much as would be freed if all spare turns went.
@@ -205,33 +178,29 @@ impl Checkpoints<'_> {
         let (undos, all) = (self.undos()?, self.turns.parts.iter().collect_vec());
         let staying = all.iter().copied().filter(|part| !self.is_spare(part, &undos)).collect_vec();
         let spare = &self.needed(&all, &undos) - &self.needed(&staying, &undos);
-        let changes = spare
-            .into_iter()
-            .filter_map(|number| self.read::<Difference>(&take::file_name(number)).ok())
-            .flat_map(|one| one.changes);
-        let replaced = changes.map(|change| {
-            change
-                .from
-                .filter(|from| from.blob.is_some() && !from.is_borrowed)
-                .map_or(0, |from| from.stat.size)
-        });
-        Ok(replaced.map(|bytes| bytes + 400).sum())
+        let changes = self.kept_differences(spare).flat_map(|one| one.changes);
+        Ok(changes.map(|change| change.from.map_or(0, |from| from.own_bytes()) + 400).sum())
+    }
+
+    fn pack_files(&self) -> impl Iterator<Item = PathBuf> {
+        paths_in(&self.git.dir.join("objects/pack"))
     }
 
     pub(super) fn own_packs(&self) -> impl Iterator<Item = PathBuf> {
-        entries(&self.git.dir.join("objects/pack")).filter(|file| starts_with(file, "pack-"))
+        self.pack_files().filter(|file| starts_with(file, "pack-"))
     }
 
     /// What git leaves behind when it fails or is killed.
     pub(super) fn remove_scraps(&self) {
-        let all = entries(&self.git.dir).chain(entries(&self.git.dir.join("objects/pack")));
-        let is_keep = |file: &Path| {
-            file.extension().is_some_and(|ending| ending == "keep") && !is_shared(file)
+        let is_scrap = |file: &PathBuf| {
+            starts_with(file, "tmp_")
+                || starts_with(file, "fast_import_crash")
+                || (has_extension(file, "keep") && !is_shared(file))
         };
-        all.filter(|file| {
-            starts_with(file, "tmp_") || starts_with(file, "fast_import_crash") || is_keep(file)
-        })
-        .for_each(|file| remove(&file));
+        paths_in(&self.git.dir)
+            .chain(self.pack_files())
+            .filter(is_scrap)
+            .for_each(|it| remove(&it));
     }
 
     /// Puts all that is needed, and that the project's git does not share, into one pack. The rest goes.
@@ -240,18 +209,10 @@ impl Checkpoints<'_> {
         self.save()?;
         let (undos, mut blobs) = (self.undos()?, HashSet::new());
         let numbers = self.needed(&self.turns.parts.iter().collect_vec(), &undos);
-        let differences: Vec<Difference> =
-            numbers.iter().filter_map(|number| self.read(&take::file_name(*number)).ok()).collect();
-        let sides = differences
-            .iter()
-            .flat_map(|one| &one.changes)
-            .flat_map(|change| [change.from, change.to]);
-        let sides = sides.chain(
-            undos
-                .iter()
-                .flat_map(|undo| undo.plan.steps.values())
-                .flat_map(|step| [step.from, step.to]),
-        );
+        let changes = self.kept_differences(numbers.iter().copied()).flat_map(|one| one.changes);
+        let steps = undos.iter().flat_map(|undo| undo.plan.steps.values());
+        let sides =
+            changes.flat_map(|it| [it.from, it.to]).chain(steps.flat_map(|it| [it.from, it.to]));
         blobs.extend(sides.flatten().filter_map(|entry| entry.blob));
         let mut borrows = false;
         self.listing.each(|_, entry| {
@@ -262,56 +223,38 @@ impl Checkpoints<'_> {
             on_much();
         }
         self.remove_scraps();
-        let lenders = self
-            .listing
-            .repositories
-            .iter()
-            .filter(|(_, stamps)| borrows && stamps.index.is_some());
-        lenders
-            .filter_map(|(top, _)| borrow::objects_of(&top.below(&self.root)))
-            .for_each(|objects| self.link_packs(&objects));
+        let indexed =
+            || self.listing.repositories.iter().filter_map(|(top, it)| Some((top, it.index?)));
+        for (top, _) in indexed().filter(|_| borrows) {
+            borrow::objects_of(&top.below(&self.root)).inspect(|objects| self.link_packs(objects));
+        }
         let (blobs, objects) = (blobs.into_iter().collect_vec(), self.git.dir.join("objects"));
-        let held =
-            blobs.iter().zip(self.git.sizes(&blobs)?).filter_map(|(blob, size)| size.map(|_| blob));
-        let prefix = objects.join("pack/pack");
-        let args = [
-            "pack-objects",
-            "--quiet",
-            "--honor-pack-keep",
-            "--window=0",
-            &prefix.to_string_lossy(),
-        ];
-        let kept =
-            format!("pack-{}.", text::decode(&self.git.run(&args, &git::lines_of(held))?).trim());
+        let stored =
+            blobs.iter().zip(self.git.sizes(&blobs)?).filter_map(|(it, size)| size.and(Some(it)));
+        let prefix = objects.join("pack/pack").to_string_lossy().into_owned();
+        let args = ["pack-objects", "--quiet", "--honor-pack-keep", "--window=0", &prefix];
+        let printed = self.git.run(&args, &git::lines_of(stored))?;
+        let kept = format!("pack-{}.", text::decode(&printed).trim());
         let (new, old): (Vec<_>, Vec<_>) =
-            entries(&objects.join("pack")).partition(|file| starts_with(file, &kept));
+            self.pack_files().partition(|file| starts_with(file, &kept));
         for file in &new {
             drop(File::open(file).and_then(|file| file.sync_all()));
         }
         old.into_iter()
             .filter(|file| !file.with_extension("keep").exists())
             .for_each(|file| remove(&file));
-        entries(&objects)
+        paths_in(&objects)
             .filter(|folder| folder.file_name().is_some_and(|name| name.len() == 2))
             .for_each(|folder| drop(fs::remove_dir_all(folder)));
 
-        let indexes = self
-            .listing
-            .repositories
-            .values()
-            .filter_map(|stamps| stamps.index)
-            .map(index::file_name);
-        let names: HashSet<String> = numbers
-            .into_iter()
-            .map(take::file_name)
-            .chain(self.turns.parts.iter().map(Part::file_name))
-            .chain(indexes)
-            .collect();
+        let mut names: HashSet<String> = numbers.into_iter().map(take::file_name).collect();
+        names.extend(self.turns.parts.iter().map(Part::file_name));
+        names.extend(indexed().map(|(_, stamp)| index::file_name(stamp)));
         let is_spent = |file: &PathBuf| {
             ["changes-", "owners-", "index-"].iter().any(|start| starts_with(file, start))
                 && !names.contains(&*file.file_name().unwrap_or_default().to_string_lossy())
         };
-        entries(&self.folder).filter(is_spent).for_each(|file| remove(&file));
+        paths_in(&self.folder).filter(is_spent).for_each(|file| remove(&file));
         Ok(())
     }
 }

@@ -77,6 +77,10 @@ impl Part {
         self.ended.is_none()
     }
 
+    pub(super) fn last_time(&self) -> Time {
+        self.ended.unwrap_or(self.began)
+    }
+
     pub fn is_by_hand(&self) -> bool {
         self.agent.is_empty()
     }
@@ -107,10 +111,8 @@ impl Checkpoints<'_> {
             (Some(1), _) => self.migrate(&bytes)?,
             (Some(VERSION), Ok(turns)) => self.turns = turns,
             (Some(v), _) if v > VERSION => {
-                bail!(Problem::new(
-                    format!("{} is left alone: {}", path.display(), Unreadable::Newer(v)),
-                    stored::UPDATE
-                ))
+                let cause = format!("{} is left alone: {}", path.display(), Unreadable::Newer(v));
+                bail!(Problem::new(cause, stored::UPDATE))
             }
             _ => self.store.set_aside(&path)?,
         }

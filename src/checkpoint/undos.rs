@@ -37,14 +37,8 @@ pub struct Undo {
 
 impl Undo {
     pub fn new(session: &str, at: Time, turns: Vec<Time>, is_by_path: bool) -> Self {
-        Self {
-            v: stored::VERSION,
-            session: session.to_owned(),
-            at,
-            turns,
-            is_by_path,
-            ..Self::default()
-        }
+        let session = session.to_owned();
+        Self { v: stored::VERSION, session, at, turns, is_by_path, ..Self::default() }
     }
 
     pub fn has_undone(&self, turn: Time) -> bool {
@@ -54,15 +48,9 @@ impl Undo {
 
 /// Each undo's file, with its time and the bytes that it keeps. Both are in its name.
 pub fn files_in(project: &Path) -> impl Iterator<Item = (Time, u64, PathBuf)> + use<> {
-    fs::read_dir(project.join("undos")).into_iter().flatten().flatten().filter_map(|file| {
-        let (at, bytes) = file
-            .file_name()
-            .to_str()?
-            .strip_suffix(".json")?
-            .split('-')
-            .map(str::parse)
-            .collect_tuple()?;
-        Some((Time(i64::try_from(at.ok()?).ok()?), bytes.ok()?, file.path()))
+    files::paths_in(&project.join("undos")).filter_map(|path| {
+        let (at, bytes) = path.file_name()?.to_str()?.strip_suffix(".json")?.split_once('-')?;
+        Some((Time(at.parse().ok()?), bytes.parse().ok()?, path))
     })
 }
 
@@ -76,21 +64,14 @@ impl Checkpoints<'_> {
     }
 
     pub(super) fn save_undo(&self, undo: &Undo) -> Result<()> {
-        let bytes: u64 = undo
-            .plan
-            .steps
-            .values()
-            .filter_map(|step| step.from)
-            .filter(|from| from.blob.is_some() && !from.is_borrowed)
-            .map(|from| from.stat.size)
-            .sum();
+        let bytes: u64 = undo.plan.steps.values().filter_map(|it| Some(it.from?.own_bytes())).sum();
         let known = files_in(&self.folder).find(|(at, ..)| *at == undo.at).map(|(.., path)| path);
         let path =
             known.unwrap_or_else(|| self.folder.join(format!("undos/{}-{bytes}.json", undo.at.0)));
         files::write_private(&path, &serde_json::to_vec(undo)?)
     }
 
-    /// Fails, with nothing changed, unless all that `plan` needs is held: what it writes, and
+    /// Fails, with nothing changed, unless all that `plan` needs is stored: what it writes, and
     /// what it replaces.
     pub fn check(&self, plan: &Plan) -> Result<()> {
         let needed = plan.steps.iter().flat_map(|(name, step)| {
@@ -125,12 +106,9 @@ impl Checkpoints<'_> {
         }
         let restored = self.restore(&self.root, plan);
         self.sign(plan);
-        restored.and_then(|()| self.stage(&plan.staged)).map_err(|error| {
-            Problem::new(
-                format!("{error:#}"),
-                "no file is lost; mend that, and run the command again to finish",
-            )
-        })?;
+        let hint = "no file is lost; mend that, and run the command again to finish";
+        let staged = restored.and_then(|()| self.stage(&plan.staged));
+        staged.map_err(|error| Problem::new(format!("{error:#}"), hint))?;
         for plan in [&mut *plan, &mut undo.plan] {
             plan.steps.retain(|_, step| step.from != step.to);
         }
@@ -151,25 +129,19 @@ impl Checkpoints<'_> {
         self.save_undo(undo)
     }
 
-    /// Stores what no checkpoint holds, and has all of it reach the disk before the originals go.
+    /// Stores what no checkpoint has, and has all of it reach the disk before the originals go.
     fn keep_what_goes(&self, plan: &mut Plan) -> Result<()> {
         let is_saved_since = |(name, step): &(&Name, &super::Step)| {
-            step.has_file()[0]
-                && step
-                    .from
-                    .zip(Stat::at(&name.below(&self.root)))
-                    .is_some_and(|(from, now)| !now.is_same_version(&from.stat))
+            let Some(from) = step.from.filter(|from| !from.is_folder()) else { return false };
+            Stat::at(&name.below(&self.root)).is_some_and(|now| !now.is_same_version(&from.stat))
         };
-        for name in
-            plan.steps.iter().filter(is_saved_since).map(|(name, _)| name.clone()).collect_vec()
-        {
+        let saved = plan.steps.iter().filter(is_saved_since).map(|(name, _)| name.clone());
+        for name in saved.collect_vec() {
             plan.leave(&name, Left::ChangedSince);
         }
         self.check(plan)?;
-        let going = plan
-            .steps
-            .iter_mut()
-            .filter_map(|(name, step)| Some((name.clone(), step.from.as_mut()?)));
+        let going =
+            plan.steps.iter_mut().filter_map(|(name, it)| Some((name.clone(), it.from.as_mut()?)));
         self.keep(going.filter(|(_, from)| !from.is_folder() && from.blob.is_none()).collect())?;
         for pack in self.own_packs() {
             let _ = File::open(pack).and_then(|file| file.sync_all());

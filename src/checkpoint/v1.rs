@@ -65,10 +65,9 @@ type Snapshot = BTreeMap<Name, Entry>;
 fn compare(before: &Snapshot, after: &Snapshot) -> (Vec<Change>, Vec<Owner>) {
     let is_unknown = |name: &&Name| {
         let is_closed = |folder: &[u8]| {
-            [before, after]
-                .iter()
-                .filter_map(|side| side.get(folder)?.left_out)
-                .any(|why| why != Why::Listed)
+            let mut whys =
+                [before, after].into_iter().filter_map(|side| side.get(folder)?.left_out);
+            whys.any(|why| why != Why::Listed)
         };
         // Such a folder was covered then. A new worktree looked like new files.
         let is_apart = |folder: &[u8]| {
@@ -78,11 +77,8 @@ fn compare(before: &Snapshot, after: &Snapshot) -> (Vec<Change>, Vec<Owner>) {
         };
         folders_of(&name.0).any(|folder| is_closed(folder) || is_apart(folder))
     };
-    let differing = before
-        .keys()
-        .merge(after.keys())
-        .dedup()
-        .filter(|name| !are_alike(before.get(*name), after.get(*name)));
+    let names = before.keys().merge(after.keys()).dedup();
+    let differing = names.filter(|name| !are_alike(before.get(*name), after.get(*name)));
     let change = |name: &Name| Change {
         name: name.clone(),
         from: before.get(name).copied(),
@@ -94,11 +90,8 @@ fn compare(before: &Snapshot, after: &Snapshot) -> (Vec<Change>, Vec<Owner>) {
         change.from.is_some_and(|from| from.gap().is_some()) && !made::is_scrap(&change.name.0)
     });
     let owner = |change: &Change| {
-        if has_lost && change.from.is_none() && change.to.is_some_and(|to| !to.is_folder()) {
-            Owner::OnlyCopy
-        } else {
-            Owner::Probably
-        }
+        let is_new_file = change.from.is_none() && change.to.is_some_and(|to| !to.is_folder());
+        if has_lost && is_new_file { Owner::OnlyCopy } else { Owner::Probably }
     };
     let owners = changes.iter().map(owner).collect();
     (changes, owners)
@@ -115,26 +108,18 @@ impl Checkpoints<'_> {
         };
         let mut entries: Snapshot =
             notes.folders.iter().map(|name| entry(name.clone(), 3, None)).collect();
-        for (name, words) in
-            super::index::entries(&self.git.run(&["ls-tree", "-r", "-t", "-z", commit], b"")?)
-        {
+        let tree = self.git.run(&["ls-tree", "-r", "-t", "-z", commit], b"")?;
+        for (name, words) in super::index::entries(&tree) {
             let Some(name) = name.strip_prefix(b"files/") else { continue };
-            let place = [b"100644", b"100755", b"120000", b"040000"]
-                .iter()
-                .position(|mode| words.starts_with(*mode))
-                .context("an entry is of no known kind")?;
-            let blob = words
-                .rsplit(|byte| *byte == b' ')
-                .next()
-                .and_then(Blob::parse)
-                .filter(|_| place != 3);
-            entries.extend([entry(Name(name.to_vec()), place, blob)]);
+            let modes = [b"100644", b"100755", b"120000", b"040000"];
+            let place = modes.iter().position(|mode| words.starts_with(*mode));
+            let place = place.context("an entry is of no known kind")?;
+            let blob = words.rsplit(|byte| *byte == b' ').next().and_then(Blob::parse);
+            entries.extend([entry(Name(name.to_vec()), place, blob.filter(|_| place != 3))]);
         }
         for (name, LeftOut { why, version }) in notes.left_out {
-            let (kind, stat) = (
-                if why == Why::Listed { Kind::Folder } else { Kind::File },
-                Stat { modified: version.cast_signed(), ..Stat::default() },
-            );
+            let kind = if why == Why::Listed { Kind::Folder } else { Kind::File };
+            let stat = Stat { modified: version.cast_signed(), ..Stat::default() };
             entries.insert(name, Entry { kind, stat, left_out: Some(why), ..Entry::default() });
         }
         Ok(entries)
@@ -147,51 +132,33 @@ impl Checkpoints<'_> {
         };
         self.git.program()?;
         for (number, turn) in (1..).zip(&turns) {
-            let part = Part::new(&turn.session, &turn.agent, turn.began, &turn.prompt);
-            let mut part = Part {
-                began: turn.began,
-                ended: turn.ended,
-                before: number - 1,
-                after: Some(number),
-                has_changes: true,
-                ..part
-            };
-            let both = turn.before.as_ref().zip(turn.after.as_ref());
-            match both.and_then(|(before, after)| {
-                Some((
-                    self.snapshot(&before.commit).ok()?,
-                    self.snapshot(&after.commit).ok()?,
-                    [before, after],
-                ))
-            }) {
-                Some((before, after, both)) => {
-                    let (changes, owners) = compare(&before, &after);
-                    part.heads = both
-                        .map(|one| Head { branch: one.branch.clone(), commit: one.head.clone() });
-                    self.write(
-                        &take::file_name(number),
-                        &Difference { v: stored::VERSION, changes, ..Difference::default() },
-                    )?;
-                    self.write(
-                        &part.file_name(),
-                        &Verdicts { v: stored::VERSION, owners, unseen: Vec::new() },
-                    )?;
-                }
-                None => part.fail("one of its two checkpoints is missing"),
+            let mut part = Part::new(&turn.session, &turn.agent, turn.began, &turn.prompt);
+            (part.began, part.ended, part.has_changes) = (turn.began, turn.ended, true);
+            (part.before, part.after) = (number - 1, Some(number));
+            if let (Some(first), Some(last)) = (&turn.before, &turn.after)
+                && let Ok(before) = self.snapshot(&first.commit)
+                && let Ok(after) = self.snapshot(&last.commit)
+            {
+                let (v, (changes, owners)) = (stored::VERSION, compare(&before, &after));
+                let head = |one: &Checkpoint| Head {
+                    branch: one.branch.clone(),
+                    commit: one.head.clone(),
+                };
+                part.heads = [first, last].map(head);
+                let difference = Difference { v, changes, ..Difference::default() };
+                self.write(&take::file_name(number), &difference)?;
+                self.write(&part.file_name(), &Verdicts { v, owners, unseen: Vec::new() })?;
+            } else {
+                part.fail("one of its two checkpoints is missing");
             }
             self.turns.parts.push(part);
-            self.turns.news.extend(
-                turn.news
-                    .clone()
-                    .map(|news| (turn.session.clone(), turn.undone.unwrap_or_default(), news)),
-            );
+            if let Some(news) = turn.news.clone() {
+                self.turns.news.push((turn.session.clone(), turn.undone.unwrap_or_default(), news));
+            }
         }
         self.turns.news.dedup();
-        for ((session, at), batch) in turns
-            .iter()
-            .filter_map(|turn| Some(((&turn.session, turn.undone?), turn)))
-            .into_group_map()
-        {
+        let undone = turns.iter().filter_map(|turn| Some(((&turn.session, turn.undone?), turn)));
+        for ((session, at), batch) in undone.into_group_map() {
             let mut undo =
                 Undo::new(session, at, batch.iter().map(|turn| turn.began).collect(), false);
             undo.is_partial = batch.iter().any(|turn| turn.is_partial);

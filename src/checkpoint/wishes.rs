@@ -41,7 +41,7 @@ pub struct Wish {
 #[derive(Debug, Default)]
 pub struct Wishes {
     pub files: BTreeMap<Name, Wish>,
-    /// What no checkpoint holds goes back by its name: from where it is, to where it was.
+    /// What no checkpoint has goes back by its name: from where it is, to where it was.
     pub moves: Vec<(Name, Name, Entry)>,
     pub left: BTreeMap<Name, Left>,
     /// As they were, for those that a file needs again.
@@ -78,11 +78,8 @@ fn wish_for(chain: &[&(Change, Owner)], is_only_copy: bool) -> Result<Option<Wis
         let others = chain.iter().filter_map(|(_, owner)| {
             if let Owner::Other(other) = owner { other.clone() } else { None }
         });
-        return if are_alike(first.from.as_ref(), last.to.as_ref()) {
-            Ok(None)
-        } else {
-            Err(Left::Other(others.max()))
-        };
+        let is_as_before = are_alike(first.from.as_ref(), last.to.as_ref());
+        return if is_as_before { Ok(None) } else { Err(Left::Other(others.max())) };
     };
     let (own, then) = (&chain[start..], chain[start].0.from);
     if are_alike(then.as_ref(), last.to.as_ref())
@@ -95,25 +92,19 @@ fn wish_for(chain: &[&(Change, Owner)], is_only_copy: bool) -> Result<Option<Wis
     }
     let mut accepts = vec![then];
     for (change, owner) in own {
+        let follows = accepts.iter().any(|seen| are_alike(seen.as_ref(), change.from.as_ref()));
         match owner {
             Owner::Shared(other) | Owner::Other(other) => return Err(Left::Shared(other.clone())),
             Owner::Either(other) => return Err(Left::Either(other.clone())),
-            _ if !is_folder
-                && !accepts.iter().any(|seen| are_alike(seen.as_ref(), change.from.as_ref())) =>
-            {
-                return Err(Left::Shared(None));
-            }
+            _ if !is_folder && !follows => return Err(Left::Shared(None)),
             _ => accepts.push(change.to),
         }
     }
     if last.to.is_some() && is_only_copy {
         return Err(Left::OnlyCopy);
     }
-    Ok(Some(Wish {
-        to: then,
-        accepts: Some(accepts),
-        is_probable: own.iter().all(|(_, owner)| *owner == Owner::Probably),
-    }))
+    let is_probable = own.iter().all(|(_, owner)| *owner == Owner::Probably);
+    Ok(Some(Wish { to: then, accepts: Some(accepts), is_probable }))
 }
 
 impl Wishes {
@@ -136,11 +127,8 @@ impl Wishes {
     }
 
     fn note_folder<'a>(&mut self, mut chain: impl Iterator<Item = &'a Change>) {
-        self.folders.extend(
-            chain.find_map(|change| {
-                Some((change.name.clone(), change.from.filter(Entry::is_folder)?))
-            }),
-        );
+        let folder = |it: &Change| Some((it.name.clone(), it.from.filter(Entry::is_folder)?));
+        self.folders.extend(chain.find_map(folder));
     }
 
     /// Finds what was left out and has moved with its folder. `ends` has each name's first and last change.
@@ -158,9 +146,7 @@ impl Wishes {
         for (name, then) in gone {
             let is_inside =
                 self.moves.last().is_some_and(|(_, outer, _)| name.within(outer).is_some());
-            if let Some(now) =
-                come.get(&(then.stat.identity(), name.last_part())).filter(|_| !is_inside)
-            {
+            if !is_inside && let Some(now) = come.get(&(then.stat.identity(), name.last_part())) {
                 self.left.retain(|left, _| left.within(now).or(left.within(name)).is_none());
                 self.moves.push(((*now).clone(), name.clone(), then));
             }
@@ -180,11 +166,8 @@ impl Checkpoints<'_> {
             (self.differences_since(before), Wishes::default(), Wishes::of(accounts).left);
         let is_meant = |name: &Name| paths.iter().any(|path| name.within(path).is_some());
         let moved_in: HashSet<Name> = differences.iter().flat_map(only_copy::moved_in).collect();
-        let chains = differences
-            .iter()
-            .flat_map(|difference| &difference.changes)
-            .into_group_map_by(|change| &change.name);
-        let chains: BTreeMap<_, _> = chains.into_iter().collect();
+        let changes = differences.iter().flat_map(|difference| &difference.changes);
+        let chains = BTreeMap::from_iter(changes.into_group_map_by(|change| &change.name));
         for (&name, chain) in &chains {
             wishes.note_folder(chain.iter().copied());
             let (then, now) = (chain[0].from, chain[chain.len() - 1].to);
@@ -198,20 +181,15 @@ impl Checkpoints<'_> {
                 // The user who names that very file has looked at it.
                 None if is_only_copy() && !paths.contains(name) => Left::OnlyCopy,
                 None => {
-                    wishes
-                        .files
-                        .insert(name.clone(), Wish { to: then, accepts: None, is_probable: false });
+                    let wish = Wish { to: then, accepts: None, is_probable: false };
+                    wishes.files.insert(name.clone(), wish);
                     continue;
                 }
             };
             wishes.left.insert(name.clone(), left);
         }
-        wishes.find_moves(
-            chains
-                .iter()
-                .filter(|(name, _)| is_meant(name))
-                .map(|(_, chain)| (chain[0], chain[chain.len() - 1])),
-        );
+        let meant = chains.iter().filter(|(name, _)| is_meant(name));
+        wishes.find_moves(meant.map(|(_, chain)| (chain[0], chain[chain.len() - 1])));
         for path in paths.iter().filter(|path| !wishes.files.contains_key(*path)) {
             let why = self.listing.get(&path.0).map_or_else(Some, |node| node?.entry.gap());
             wishes.left.extend(why.map(|why| (path.clone(), Left::Uncovered(why.words()))));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::plan::{Plan, Step};
-use super::{Checkpoints, Name, Part};
+use super::{Checkpoints, Entry, Name, Part};
 use crate::config::Repository;
 
 impl Checkpoints<'_> {
@@ -20,27 +20,17 @@ impl Checkpoints<'_> {
         let mut entries = BTreeMap::new();
         self.listing.each(|name, entry| _ = entries.insert(Name(name.to_vec()), Some(*entry)));
         let differences = self.differences(part.before, self.listing.number)?;
-        entries.extend(
-            differences
-                .into_iter()
-                .rev()
-                .flat_map(|one| one.changes)
-                .map(|change| (change.name, change.from)),
-        );
-        let own = Repository::containing(cwd)
-            .and_then(|found| Name::of(&self.root, &found.root))
-            .unwrap_or_default();
-        let entries = entries
-            .into_iter()
-            .filter_map(|(name, entry)| Some((Name(name.within(&own)?.to_vec()), entry)));
-        // A worktree's `.git` would lead to the real repository.
-        let held = entries.filter(|(name, entry)| {
-            !name.0.is_empty()
-                && name.last_part() != b".git"
-                && entry.is_some_and(|entry| entry.gap().is_none())
-        });
-        let steps =
-            held.map(|(name, to)| (name, Step { from: None, to, is_probable: false })).collect();
+        let changes = differences.into_iter().rev().flat_map(|one| one.changes);
+        entries.extend(changes.map(|change| (change.name, change.from)));
+        let own = Repository::containing(cwd).and_then(|found| Name::of(&self.root, &found.root));
+        let own = own.unwrap_or_default();
+        let step = |(name, entry): (Name, Option<Entry>)| {
+            let (name, entry) = (Name(name.within(&own)?.to_vec()), entry?);
+            // A worktree's `.git` would lead to the real repository.
+            let is_due = !name.0.is_empty() && name.last_part() != b".git" && entry.gap().is_none();
+            is_due.then(|| (name, Step::new(None, Some(entry))))
+        };
+        let steps = entries.into_iter().filter_map(step).collect();
         self.restore(folder, &mut Plan { steps, ..Plan::default() })?;
         Ok(folder.join(cwd.strip_prefix(own.below(&self.root))?).components().collect())
     }

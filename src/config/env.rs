@@ -14,7 +14,7 @@ use crate::text::short_duration;
 
 pub const SELF_NAME: &str = "tenter";
 
-/// What the off switch holds after `tenter off --for`. Otherwise it is empty.
+/// What the off switch contains after `tenter off --for`. Otherwise it is empty.
 #[derive(Serialize, Deserialize)]
 pub struct TimedOff {
     v: u32,
@@ -44,10 +44,8 @@ fn variable(name: &str) -> Option<OsString> {
 }
 
 fn homeless() -> Problem {
-    Problem::new(
-        format!("{HOME_VARIABLE} is not set"),
-        format!("set {HOME_VARIABLE}, or both XDG_CONFIG_HOME and XDG_STATE_HOME"),
-    )
+    let hint = format!("set {HOME_VARIABLE}, or both XDG_CONFIG_HOME and XDG_STATE_HOME");
+    Problem::new(format!("{HOME_VARIABLE} is not set"), hint)
 }
 
 impl Env {
@@ -85,19 +83,12 @@ impl Env {
     /// which no project is trusted, and every gate would be skipped.
     pub fn state_dir(&self) -> Result<&Path, Problem> {
         let state = self.state.as_deref().ok_or_else(homeless)?;
-        match &self.folders.home {
-            Some(home)
-                if *self
-                    .home_is_missing
-                    .get_or_init(|| state.starts_with(home) && !home.exists()) =>
-            {
-                Err(Problem::new(
-                    format!("{HOME_VARIABLE} ({}) does not exist", home.display()),
-                    "create or mount it",
-                ))
-            }
-            _ => Ok(state),
+        let Some(home) = &self.folders.home else { return Ok(state) };
+        if *self.home_is_missing.get_or_init(|| state.starts_with(home) && !home.exists()) {
+            let cause = format!("{HOME_VARIABLE} ({}) does not exist", home.display());
+            return Err(Problem::new(cause, "create or mount it"));
         }
+        Ok(state)
     }
 
     /// The folder that `variable` names, else `default` under the home folder.
@@ -109,16 +100,15 @@ impl Env {
     }
 
     pub fn cwd(&self) -> Result<PathBuf> {
-        // Windows keeps it as it was typed: in any case, and with short names.
-        let spell = |cwd: PathBuf| if cfg!(windows) { files::resolve(&cwd) } else { cwd };
-        std::env::current_dir().map(spell).map_err(|error| {
+        let cwd = std::env::current_dir().map_err(|error| {
             Problem::new(format!("the working folder is gone: {error}"), "`cd` to one that exists")
-                .into()
-        })
+        })?;
+        // Windows keeps it as it was typed: in any case, and with short names.
+        Ok(if cfg!(windows) { files::resolve(&cwd) } else { cwd })
     }
 
     pub fn host(&self) -> String {
-        os::host_name()
+        os::host::name()
     }
 
     /// The socket of the tmux server that `$TMUX` names.
@@ -134,9 +124,8 @@ impl Env {
     /// When Tenter comes on again, while it is off.
     fn off_until(&self) -> Option<Time> {
         let path = self.off_switch().ok().filter(|path| path.exists())?;
-        let timed =
-            std::fs::read(path).ok().and_then(|bytes| stored::parse::<TimedOff>(&bytes).ok());
-        Some(timed.map_or(Time::NEVER, |timed| timed.until)).filter(|until| Time::now() < *until)
+        let until = stored::read(&path).map_or(Time::NEVER, |timed: TimedOff| timed.until);
+        (Time::now() < until).then_some(until)
     }
 
     pub fn is_off(&self) -> bool {
@@ -145,14 +134,9 @@ impl Env {
 
     /// Why no script runs, while Tenter is off.
     pub fn off_problem(&self) -> Option<Problem> {
-        let length = self
-            .off_until()?
-            .time_left()
-            .map(|left| format!(" for another {}", short_duration(left)));
-        Some(Problem::new(
-            format!("Tenter is off{}, so no script runs", length.unwrap_or_default()),
-            "run `tenter on`",
-        ))
+        let left = self.off_until()?.time_left().map(short_duration);
+        let length = left.map(|left| format!(" for another {left}")).unwrap_or_default();
+        Some(Problem::new(format!("Tenter is off{length}, so no script runs"), "run `tenter on`"))
     }
 
     /// A relative folder on `PATH` does not count, since it would let a project bring its own programs.
@@ -170,9 +154,8 @@ impl Env {
             if name.components().count() > 1 { std::path::absolute(name).ok() } else { Some(name) };
         let called = called.and_then(|name| self.which(name)).map(|path| files::normalise(&path));
         // An upgrade under a running process leaves only the name.
-        Ok(called
-            .filter(|path| identity(&real).is_none() || identity(path) == identity(&real))
-            .unwrap_or(real))
+        let is_it = |path: &PathBuf| identity(&real).is_none() || identity(path) == identity(&real);
+        Ok(called.filter(is_it).unwrap_or(real))
     }
 
     /// `PATH`, with this program's folder last, so that it hides nothing of the user's.
@@ -184,11 +167,9 @@ impl Env {
         let binary = named.or_else(|| std::env::current_exe().ok());
         let Some(folder) = binary.as_deref().and_then(Path::parent) else { return path };
         // npm's launcher is a batch file, and a batch file that starts another never gets control back.
-        if cfg!(windows)
-            && self.which(SELF_NAME).is_some_and(|found| {
-                found.extension().is_none_or(|it| !it.eq_ignore_ascii_case("exe"))
-            })
-        {
+        let is_batch =
+            |it: PathBuf| it.extension().is_none_or(|it| !it.eq_ignore_ascii_case("exe"));
+        if cfg!(windows) && self.which(SELF_NAME).is_some_and(is_batch) {
             return [folder.as_os_str(), &path].join(OsStr::new(";"));
         }
         if !std::env::split_paths(&path).any(|known| known == folder) {
@@ -201,10 +182,8 @@ impl Env {
     /// A path as seen from the working folder, where that is shorter.
     pub fn relative(&self, path: &Path) -> String {
         let cwd = self.cwd().ok().filter(|cwd| cwd.parent().is_some());
-        let near = cwd
-            .and_then(|cwd| path.strip_prefix(cwd).ok())
-            .filter(|rest| !rest.as_os_str().is_empty());
-        let near = near.map(paths::text);
+        let rest = cwd.and_then(|cwd| path.strip_prefix(cwd).ok());
+        let near = rest.map(paths::text).filter(|rest| !rest.is_empty());
         crate::text::one_line(&near.unwrap_or_else(|| self.pretty(path)), 4096)
     }
 

@@ -9,4 +9,5 @@ pub use env::{Env, SELF_NAME, TimedOff};
 pub use repository::Repository;
 pub use settings::{
     AlertSettings, Channel, HistorySettings, RequestSettings, Settings, parse_duration, parse_toml,
+    read_if_present,
 };

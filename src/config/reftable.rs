@@ -1,7 +1,5 @@
-//! Reads `HEAD` from git's reftable format, where the file `HEAD` holds only a placeholder.
+//! Reads `HEAD` from git's reftable format, where the file `HEAD` contains only a placeholder.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use crate::os::files;
@@ -9,17 +7,15 @@ use crate::os::files;
 /// Names are sorted, so `HEAD` comes before `refs/`, at the start of a table.
 const START: u64 = 64 << 10;
 
-/// What the file `HEAD` would hold: `ref: NAME`, or the start of a commit's id.
+/// What the file `HEAD` would contain: `ref: NAME`, or the start of a commit's id.
 pub fn head(git_dir: &Path) -> Option<String> {
     let folder = git_dir.join("reftable");
     let list = files::read_regular(&folder.join("tables.list"), 1 << 20).ok()?;
     // The newest table is the last.
-    String::from_utf8_lossy(&list).lines().rev().find_map(|name| {
-        let (path, mut start) =
-            (Some(folder.join(name)).filter(|path| path.is_file())?, Vec::new());
-        File::open(path).ok()?.take(START).read_to_end(&mut start).ok()?;
-        head_in(&start)
-    })
+    String::from_utf8_lossy(&list)
+        .lines()
+        .rev()
+        .find_map(|name| head_in(&files::read_regular(&folder.join(name), START).ok()?))
 }
 
 fn head_in(table: &[u8]) -> Option<String> {
@@ -31,8 +27,8 @@ fn head_in(table: &[u8]) -> Option<String> {
     // The block ends with offsets of three bytes each, and their count.
     let (block, count) =
         table.get(..u32::from_be_bytes([0, high, middle, low]) as usize)?.split_last_chunk()?;
-    let mut rest = block
-        .get(header + 4..block.len().checked_sub(3 * usize::from(u16::from_be_bytes(*count)))?)?;
+    let end = block.len().checked_sub(3 * usize::from(u16::from_be_bytes(*count)))?;
+    let mut rest = block.get(header + 4..end)?;
     let mut name = Vec::new();
     loop {
         name.truncate(number(&mut rest)?);

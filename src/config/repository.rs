@@ -21,24 +21,18 @@ impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(|root| {
             let kind = fs::symlink_metadata(root.join(".git")).ok()?.file_type();
-            let own =
-                |common_dir| Self { root: root.to_owned(), identity: root.to_owned(), common_dir };
-            if kind.is_dir() {
-                return Some(own(Some(root.join(".git"))));
-            }
-            let Some(common) = kind.is_file().then(|| worktree_owner(root)).flatten() else {
-                return Some(own(None));
+            let (identity, common_dir) = match kind.is_file().then(|| worktree_owner(root)) {
+                Some(Some(common)) => {
+                    let main = common.parent().filter(|_| common.ends_with(".git"));
+                    (main.unwrap_or(&common).to_owned(), Some(common))
+                }
+                _ => (root.to_owned(), kind.is_dir().then(|| root.join(".git"))),
             };
-            let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
-            Some(Self {
-                root: root.to_owned(),
-                identity: main.to_owned(),
-                common_dir: Some(common.clone()),
-            })
+            Some(Self { root: root.to_owned(), identity, common_dir })
         })
     }
 
-    /// The same, but for one that holds the whole home folder, as a repository of dotfiles does.
+    /// The same, but for one that contains the whole home folder, as a repository of dotfiles does.
     pub fn of_project(env: &Env, folder: &Path) -> Option<Self> {
         Self::containing(folder).filter(|repository| repository.is_a_project(env))
     }
@@ -53,14 +47,12 @@ impl Repository {
 
     /// The top of the project that `folder` is in, else the folder itself.
     pub fn project_of(env: &Env, folder: &Path) -> PathBuf {
-        Self::of_project(env, folder)
-            .map_or_else(|| folder.to_owned(), |repository| repository.root)
+        Self::of_project(env, folder).map_or_else(|| folder.to_owned(), |found| found.root)
     }
 
     /// The same for all worktrees of the project that `folder` is in.
     pub fn identity_of(env: &Env, folder: &Path) -> PathBuf {
-        Self::of_project(env, folder)
-            .map_or_else(|| folder.to_owned(), |repository| repository.identity)
+        Self::of_project(env, folder).map_or_else(|| folder.to_owned(), |found| found.identity)
     }
 
     /// The top of the project, with its branch.
@@ -73,11 +65,8 @@ impl Repository {
     /// Where this working tree's index is.
     pub fn git_dir(&self) -> PathBuf {
         let own = self.root.join(".git");
-        if self.common_dir.as_ref() == Some(&own) {
-            own
-        } else {
-            git_dir(&self.root).unwrap_or(own)
-        }
+        let is_main = self.common_dir.as_ref() == Some(&own);
+        if is_main { own } else { git_dir(&self.root).unwrap_or(own) }
     }
 
     /// The top of `folder`'s repository, else the folder itself.
@@ -92,10 +81,8 @@ impl Repository {
         if head == "ref: refs/heads/.invalid" {
             head = super::reftable::head(&git_dir)?;
         }
-        Some(
-            head.strip_prefix("ref: refs/heads/")
-                .map_or_else(|| head.chars().take(8).collect(), str::to_owned),
-        )
+        let branch = head.strip_prefix("ref: refs/heads/");
+        Some(branch.map_or_else(|| head.chars().take(8).collect(), str::to_owned))
     }
 }
 
@@ -115,8 +102,6 @@ fn worktree_owner(root: &Path) -> Option<PathBuf> {
     let worktrees = git_dir.parent().filter(|parent| parent.ends_with("worktrees"))?;
     let back = files::real_path(&git_dir.join(first_line(&git_dir.join("gitdir"))?)).ok()?;
     // A folder that a project ships inside itself vouches for nothing.
-    let common = worktrees
-        .parent()
-        .filter(|common| !common.starts_with(root) && common.join("HEAD").is_file())?;
-    (back == root.join(".git")).then(|| common.to_owned())
+    let common = worktrees.parent().filter(|common| !common.starts_with(root))?;
+    (common.join("HEAD").is_file() && back == root.join(".git")).then(|| common.to_owned())
 }

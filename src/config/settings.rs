@@ -8,17 +8,20 @@ use itertools::Itertools;
 use jiff::{Span, SpanRelativeTo};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
+use smart_default::SmartDefault;
 use strum::IntoEnumIterator;
 
 use super::Env;
 use crate::event::State;
 use crate::os::files;
 use crate::problem::Problem;
+use crate::text::{decode, one_line};
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Whether hooks and `notify` speak about status.
+    #[default(true)]
     pub reports: bool,
     pub alerts: AlertSettings,
     pub requests: RequestSettings,
@@ -27,68 +30,58 @@ pub struct Settings {
     pub hosts: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AlertSettings {
+    #[default(State::iter().filter(|state| state.is_news()).collect())]
     pub reasons: Vec<State>,
     /// How long a stop must last before the user is told.
     #[serde(deserialize_with = "duration")]
+    #[default(Duration::from_secs(1))]
     pub delay: Duration,
     /// A turn that finishes sooner raises no alert.
     #[serde(deserialize_with = "duration")]
     pub shortest_turn: Duration,
     /// A request that is open for this long gets one more alert. Zero means never.
     #[serde(deserialize_with = "duration")]
+    #[default(Duration::from_mins(2))]
     pub remind_after: Duration,
     pub channel: Channel,
 }
 
 /// For a gate's `ask` where the agent has no dialog for it.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RequestSettings {
     /// How long the call waits before it is blocked.
     #[serde(deserialize_with = "duration")]
+    #[default(Duration::from_mins(10))]
     pub timeout: Duration,
     /// Whether it also waits in a run without a UI.
     pub headless: bool,
 }
 
-impl Default for RequestSettings {
-    fn default() -> Self {
-        Self { timeout: Duration::from_mins(10), headless: false }
-    }
-}
-
 /// The bounds of the history. Checkpoints have the same.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, SmartDefault, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct HistorySettings {
     /// Zero switches the history off.
     #[serde(deserialize_with = "keep")]
+    #[default(Duration::from_hours(30 * 24))]
     pub keep: Duration,
     #[serde(deserialize_with = "size")]
+    #[default(ByteSize::mib(256))]
     pub max_size: ByteSize,
     /// Whether a checkpoint is taken at each prompt.
+    #[default(true)]
     pub checkpoints: bool,
     /// They could not be read, so nothing is added and nothing is deleted.
     #[serde(skip)]
     pub is_unknown: bool,
 }
 
-impl Default for HistorySettings {
-    fn default() -> Self {
-        Self {
-            keep: Duration::from_hours(30 * 24),
-            max_size: ByteSize::mib(256),
-            checkpoints: true,
-            is_unknown: false,
-        }
-    }
-}
-
 impl HistorySettings {
-    /// These hold despite a mistake elsewhere in the file. The defaults never stand in for what cannot be
+    /// These apply despite a mistake elsewhere in the file. The defaults never stand in for what cannot be
     /// read, since they could keep what the user forbids, or delete what the user wants kept.
     pub fn load(env: &Env) -> Self {
         #[derive(Deserialize)]
@@ -102,7 +95,7 @@ impl HistorySettings {
             is_unknown: true,
         };
         let Ok((path, bytes)) = read(env) else { return unknown };
-        let text = crate::text::decode(&bytes).to_lowercase();
+        let text = decode(&bytes).to_lowercase();
         let may_speak_of_them =
             ["history", "keep", "max_size", "checkpoints"].iter().any(|word| text.contains(word));
         match parse_toml(&path, &bytes) {
@@ -128,30 +121,6 @@ pub enum Channel {
     None,
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            reports: true,
-            alerts: AlertSettings::default(),
-            requests: RequestSettings::default(),
-            history: HistorySettings::default(),
-            hosts: Vec::new(),
-        }
-    }
-}
-
-impl Default for AlertSettings {
-    fn default() -> Self {
-        Self {
-            reasons: State::iter().filter(|state| state.is_news()).collect(),
-            delay: Duration::from_secs(1),
-            shortest_turn: Duration::ZERO,
-            remind_after: Duration::from_mins(2),
-            channel: Channel::Auto,
-        }
-    }
-}
-
 impl Settings {
     pub fn load(env: &Env) -> Result<Self, Problem> {
         let (path, bytes) = read(env)?;
@@ -163,33 +132,27 @@ impl Settings {
 fn read(env: &Env) -> Result<(PathBuf, Vec<u8>), Problem> {
     let Ok(folder) = env.config_dir() else { return Ok(Default::default()) };
     let path = folder.join("config.toml");
-    match files::if_present(files::read_regular(&path, 1 << 20)) {
-        Ok(bytes) => Ok((path, bytes.unwrap_or_default())),
-        Err(error) => Err(Problem::new(
-            format!("cannot read {}: {error}", path.display()),
-            "make it a readable file",
-        )),
-    }
+    let bytes = read_if_present(&path, 1 << 20)?;
+    Ok((path, bytes.unwrap_or_default()))
+}
+
+/// Reads a file that the user keeps.
+pub fn read_if_present(path: &Path, limit: u64) -> Result<Option<Vec<u8>>, Problem> {
+    files::if_present(files::read_regular(path, limit)).map_err(|error| {
+        Problem::new(format!("cannot read {}: {error}", path.display()), "make it a readable file")
+    })
 }
 
 /// Reads one of Tenter's own TOML files. An error names the file and the line.
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, Problem> {
     let mistake = |at: usize, cause: &str| {
         let before = String::from_utf8_lossy(&bytes[..at.min(bytes.len())]);
-        let (line, start) =
-            (before.split('\n').count(), before.rsplit('\n').next().unwrap_or_default());
+        let (line, start) = (before.split('\n').count(), before.rsplit('\n').next());
         // The mistake is in a value if it comes right after the `=`.
-        let setting = start
-            .trim_end()
-            .strip_suffix('=')
-            .and_then(|start| start.split_whitespace().next_back());
-        let setting = setting
-            .map(|name| format!("`{}`: ", crate::text::one_line(name, 60)))
-            .unwrap_or_default();
-        Problem::new(
-            format!("{}:{line}: {setting}{}", path.display(), cause.trim()),
-            "mend that line; until then the file is ignored",
-        )
+        let name = start.and_then(|it| it.trim_end().strip_suffix('=')?.split_whitespace().last());
+        let setting = name.map(|name| format!("`{}`: ", one_line(name, 60))).unwrap_or_default();
+        let cause = format!("{}:{line}: {setting}{}", path.display(), cause.trim());
+        Problem::new(cause, "mend that line; until then the file is ignored")
     };
     let text = str::from_utf8(bytes)
         .map_err(|error| mistake(error.valid_up_to(), "the text is not UTF-8"))?;
@@ -217,14 +180,12 @@ fn with_unit<'de, D: Deserializer<'de>>(
         serde_json::Value::String(text) => text,
         other => other.to_string(),
     };
-    match text.trim().parse::<f64>() {
-        Ok(number) if number != 0.0 => {
-            let examples =
-                examples.split(',').map(|unit| format!("\"{}{unit}\"", text.trim())).join(" or ");
-            Err(D::Error::custom(format!("{} has no unit; write it like {examples}", text.trim())))
-        }
-        _ => Ok(text),
+    let number = text.trim();
+    if number.parse::<f64>().is_ok_and(|number| number != 0.0) {
+        let examples = examples.split(',').map(|unit| format!("\"{number}{unit}\"")).join(" or ");
+        return Err(D::Error::custom(format!("{number} has no unit; write it like {examples}")));
     }
+    Ok(text)
 }
 
 fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {

@@ -18,7 +18,7 @@ pub enum When {
     EachTurn,
 }
 
-/// It holds no character that a shell or JSON would take for its own, and so no path.
+/// It contains no character that a shell or JSON would take for its own, and so no path.
 pub fn words(agent: &str) -> String {
     format!(
         "Tenter is gone from where its hooks call it, so they run no gates. \

@@ -43,9 +43,8 @@ impl Shell {
             // `cmd` expands a variable inside quotes too.
             Self::Cmd => format!("\"{}\"", path.replace('/', "\\").replace('%', "\"^%\"")),
             Self::PowerShell | Self::PowerShellPipe => {
-                let doubled = QUOTES.iter().fold(path.to_owned(), |path, quote| {
-                    path.replace(*quote, &format!("{quote}{quote}"))
-                });
+                let twice = |c| std::iter::repeat_n(c, if QUOTES.contains(&c) { 2 } else { 1 });
+                let doubled: String = path.chars().flat_map(twice).collect();
                 // Some agents expand `$NAME` before the shell sees it.
                 if path.contains('$') {
                     format!("('{}')", doubled.replace('$', "$'+'"))
@@ -61,11 +60,8 @@ impl Shell {
             Self::Posix => shlex::split(word)?.pop()?,
             Self::Cmd => word.replace("\"^%\"", "%").replace('"', "").replace('\\', "/"),
             Self::PowerShell | Self::PowerShellPipe => {
-                let word = word
-                    .trim_matches(['(', ')'])
-                    .strip_prefix('\'')?
-                    .strip_suffix('\'')?
-                    .replace("$'+'", "$");
+                let quoted = word.trim_matches(['(', ')']);
+                let word = quoted.strip_prefix('\'')?.strip_suffix('\'')?.replace("$'+'", "$");
                 QUOTES.iter().fold(word, |word, quote| {
                     word.replace(&format!("{quote}{quote}"), &quote.to_string())
                 })

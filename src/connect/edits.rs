@@ -55,7 +55,7 @@ pub fn read_text(path: &Path) -> String {
 
 /// A whole file of Tenter's own, such as a plugin.
 pub struct OwnFile {
-    /// Holds [`Self::MARK`] in a comment, and [`Self::PLACEHOLDER`] where it names the binary.
+    /// Has [`Self::MARK`] in a comment, and [`Self::PLACEHOLDER`] where it names the binary.
     pub template: &'static str,
 }
 
@@ -92,10 +92,8 @@ impl Edit for OwnFile {
     }
 
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {
-        let named = self.filled_in(text, Self::PLACEHOLDER);
-        Ok(text
-            .contains(Self::MARK)
-            .then(|| named.map_or_else(|| site.binary.to_owned(), PathBuf::from)))
+        let named = self.filled_in(text, Self::PLACEHOLDER).map(PathBuf::from);
+        Ok(text.contains(Self::MARK).then(|| named.unwrap_or_else(|| site.binary.to_owned())))
     }
 
     fn renew(&self, text: &str, site: &Site, _: Option<&mut Leftovers>) -> Edited {

@@ -102,23 +102,19 @@ impl CommandHooks {
         for (event, groups) in self.layout.events(&content).as_object().into_iter().flatten() {
             let groups = groups.as_array().map(Vec::as_slice).unwrap_or_default();
             for (index, group) in groups.iter().enumerate() {
-                if let Some((handler, binary)) = self.layout.own_handler(group, site) {
-                    let is_last = groups[index..]
-                        .iter()
-                        .all(|later| self.layout.own_handler(later, site).is_some());
-                    let is_alarm = site.is_alarm(handler["command"].as_str().unwrap_or_default());
-                    found.push(Found {
-                        event: event.clone(),
-                        index,
-                        is_last,
-                        is_alarm,
-                        handler: handler.clone(),
-                        binary,
-                    });
-                }
+                let own = |group| self.layout.own_handler(group, site);
+                let Some((handler, binary)) = own(group) else { continue };
+                let is_last = groups[index..].iter().all(|later| own(later).is_some());
+                let is_alarm = site.is_alarm(handler["command"].as_str().unwrap_or_default());
+                let (event, handler) = (event.clone(), handler.clone());
+                found.push(Found { event, index, is_last, is_alarm, handler, binary });
             }
         }
         Ok(found)
+    }
+
+    fn cut(&self, text: &str, old: &Found, leftovers: &Leftovers) -> Edited {
+        json::remove(text, self.syntax, &self.layout.path(&old.event), old.index, leftovers)
     }
 
     fn item(&self, hook: &Hook) -> Value {
@@ -143,37 +139,22 @@ impl Edit for CommandHooks {
         }
         // An event that the installed version of the agent does not know.
         for old in found.iter().rev().filter(|old| !hooks.iter().any(|hook| old.is(hook))) {
-            text = json::remove(
-                &text,
-                self.syntax,
-                &self.layout.path(&old.event),
-                old.index,
-                leftovers,
-            )?;
+            text = self.cut(&text, old, leftovers)?;
         }
         Ok(text)
     }
 
     fn remove(&self, text: &str, site: &Site, leftovers: &Leftovers) -> Edited {
-        let text =
-            self.find(text, site)?.iter().rev().try_fold(text.to_owned(), |text, found| {
-                json::remove(
-                    &text,
-                    self.syntax,
-                    &self.layout.path(&found.event),
-                    found.index,
-                    leftovers,
-                )
-            })?;
+        let found = self.find(text, site)?;
+        let text = found
+            .iter()
+            .rev()
+            .try_fold(text.to_owned(), |text, old| self.cut(&text, old, leftovers))?;
         Ok(leftovers.get(SEED.1).filter(|_| text == SEED.0).cloned().unwrap_or(text))
     }
 
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {
-        Ok(self
-            .find(text, site)?
-            .into_iter()
-            .find(|found| !found.is_alarm)
-            .map(|found| found.binary))
+        Ok(self.find(text, site)?.into_iter().find(|old| !old.is_alarm).map(|old| old.binary))
     }
 
     fn renew(&self, text: &str, site: &Site, leftovers: Option<&mut Leftovers>) -> Edited {
@@ -185,13 +166,8 @@ impl Edit for CommandHooks {
         {
             return Ok(text.to_owned());
         }
-        json::append(
-            text,
-            self.syntax,
-            &self.layout.path(alarm.event),
-            &self.item(&alarm),
-            leftovers,
-        )
+        let path = self.layout.path(alarm.event);
+        json::append(text, self.syntax, &path, &self.item(&alarm), leftovers)
     }
 
     fn renewal_warning(&self, site: &Site) -> Option<String> {
@@ -203,20 +179,14 @@ impl Edit for CommandHooks {
 
     fn missing_hooks(&self, text: &str, site: &Site) -> Vec<Hook> {
         let found = self.find(text, site).unwrap_or_default();
-        (self.hooks)(site)
-            .into_iter()
-            .filter(|hook| !hook.is_alarm && !found.iter().any(|old| old.is(hook)))
-            .collect()
+        let is_missing = |hook: &Hook| !hook.is_alarm && !found.iter().any(|old| old.is(hook));
+        (self.hooks)(site).into_iter().filter(is_missing).collect()
     }
 
     fn removal_warning(&self, text: &str, site: &Site) -> Option<String> {
         let found = self.find(text, site).ok().filter(|_| self.approved_by_position)?;
-        let moved = found
-            .iter()
-            .filter(|found| !found.is_last)
-            .map(|found| &found.event)
-            .unique()
-            .join(", ");
+        let moved =
+            found.iter().filter(|old| !old.is_last).map(|old| &old.event).unique().join(", ");
         let title = site.title;
         (!moved.is_empty()).then(|| {
             format!("your {moved} hooks after Tenter's move up, so {title} will ask you to review them again")

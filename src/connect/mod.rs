@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::config::{Env, Repository};
+use crate::config::{self, Env, Repository};
 use crate::os::{files, paths};
 use crate::problem::Problem;
 use edits::{Edit, Ignore};
@@ -46,14 +46,7 @@ impl Entry {
     }
 
     fn read(&self) -> Result<Option<String>> {
-        let bytes = files::if_present(files::read_regular(&self.path, MAX_FILE_BYTES)).map_err(
-            |error| {
-                Problem::new(
-                    format!("cannot read {}: {error}", self.path.display()),
-                    "make it a readable file",
-                )
-            },
-        )?;
+        let bytes = config::read_if_present(&self.path, MAX_FILE_BYTES)?;
         let text = bytes.map(String::from_utf8).transpose().map_err(|error| {
             let valid =
                 String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
@@ -63,10 +56,8 @@ impl Entry {
     }
 
     fn flawed(&self, flaw: &Flaw) -> Problem {
-        Problem::new(
-            format!("{}:{}: {}", self.path.display(), flaw.line, flaw.cause),
-            "mend that line and try again; the file was left as it is",
-        )
+        let cause = format!("{}:{}: {}", self.path.display(), flaw.line, flaw.cause);
+        Problem::new(cause, "mend that line and try again; the file was left as it is")
     }
 }
 
@@ -94,14 +85,10 @@ impl Site<'_> {
     fn entries(&self) -> Result<Vec<Entry>> {
         let mut entries = self.setup.entries(self)?;
         let Some(project) = self.project else { return Ok(entries) };
-        let inside: Vec<PathBuf> = entries
-            .iter()
-            .map(|entry| entry.path.clone())
-            .filter(|path| path.starts_with(project))
-            .collect();
+        let paths: Vec<PathBuf> = entries.iter().map(|entry| entry.path.clone()).collect();
         let repository = Repository::containing(project);
-        for path in inside {
-            if !files::resolve(&files::link_target(&path)).starts_with(project) {
+        for path in paths.iter().filter(|path| path.starts_with(project)) {
+            if !files::resolve(&files::link_target(path)).starts_with(project) {
                 let cause = format!("{} leads out of the project through a link", path.display());
                 bail!(Problem::new(cause, "remove the link, or connect without --local"));
             }
@@ -110,9 +97,8 @@ impl Site<'_> {
             {
                 let name = paths::text(path.strip_prefix(root)?);
                 let pattern = name.replace('\\', r"\\").replace('[', r"\[").replace('*', r"\*");
-                entries.push(
-                    Entry::new(git.join("info/exclude"), Ignore(format!("/{pattern}"))).optional(),
-                );
+                let entry = Entry::new(git.join("info/exclude"), Ignore(format!("/{pattern}")));
+                entries.push(entry.optional());
             }
         }
         Ok(entries)
@@ -129,18 +115,14 @@ impl Site<'_> {
             let text = entry.read()?.unwrap_or_default();
             binaries.push(entry.edit.binary(&text, self).map_err(|flaw| entry.flawed(&flaw))?);
         }
-        let binaries: Option<Vec<PathBuf>> = binaries.into_iter().collect();
-        Ok(binaries.and_then(|all| {
-            all.iter().find(|binary| *binary != self.binary).or(all.first()).cloned()
-        }))
+        let all: Vec<PathBuf> = binaries.into_iter().collect::<Option<_>>().unwrap_or_default();
+        Ok(all.iter().find(|binary| *binary != self.binary).or(all.first()).cloned())
     }
 
     pub fn connection(&self) -> Result<Option<Connection>> {
         let Some(binary) = self.connected_to()? else { return Ok(None) };
-        let (as_connected, required) = (
-            Site { binary: &binary, installed: OnceCell::new(), ..*self },
-            self.required_entries()?,
-        );
+        let as_connected = Site { binary: &binary, installed: OnceCell::new(), ..*self };
+        let required = self.required_entries()?;
         let is_fine = |change: &Change| {
             change.changes_nothing() || required.iter().all(|entry| entry.path != change.path)
         };
@@ -194,37 +176,37 @@ impl Site<'_> {
             entries.reverse();
         }
         for entry in entries {
-            let index = changes
-                .iter()
-                .position(|change| change.path == entry.path)
-                .unwrap_or(changes.len());
-            if index == changes.len() {
-                let before = entry.read()?;
-                Receipt::check_version(self, &entry.path)?;
-                // A receipt outlives its entry if the user removes that by hand.
-                let is_stale = || {
-                    connects
-                        && !entry.optional
-                        && entry.edit.binary(before.as_deref().unwrap_or_default(), self)
-                            == Ok(None)
-                };
-                let site = self.project.map(Path::to_owned);
-                let mut receipt = Receipt::load(self, &entry.path)
-                    .filter(|receipt| {
-                        receipt.sites.iter().any(|other| *other != site) || !is_stale()
-                    })
-                    .unwrap_or_else(|| Receipt::new(self, &entry.path));
-                if connects {
-                    receipt.release = Some(binary::RELEASE.to_owned());
-                }
-                receipt.sites.remove(&site);
-                receipt.sites.extend(connects.then_some(site));
-                let (path, after) = (entry.path.clone(), before.clone());
-                changes.push(Change { path, before, after, warning: None, receipt, connects });
-            }
-            edit(&entry, &mut changes[index]).map_err(|flaw| entry.flawed(&flaw))?;
+            let known = changes.iter().position(|change| change.path == entry.path);
+            let change = match known {
+                Some(index) => &mut changes[index],
+                None => changes.push_mut(self.begin_change(&entry, connects)?),
+            };
+            edit(&entry, change).map_err(|flaw| entry.flawed(&flaw))?;
         }
         Ok(changes)
+    }
+
+    /// The file as it is, with the receipt that it will have.
+    fn begin_change(&self, entry: &Entry, connects: bool) -> Result<Change> {
+        let (before, site) = (entry.read()?, self.project.map(Path::to_owned));
+        Receipt::check_version(self, &entry.path)?;
+        // A receipt outlives its entry if the user removes that by hand.
+        let is_stale = |receipt: &Receipt| {
+            connects
+                && !entry.optional
+                && receipt.sites.iter().all(|other| *other == site)
+                && entry.edit.binary(before.as_deref().unwrap_or_default(), self) == Ok(None)
+        };
+        let kept = Receipt::load(self, &entry.path).filter(|receipt| !is_stale(receipt));
+        let mut receipt = kept.unwrap_or_else(|| Receipt::new(self, &entry.path));
+        if connects {
+            receipt.release = Some(binary::RELEASE.to_owned());
+            receipt.sites.insert(site);
+        } else {
+            receipt.sites.remove(&site);
+        }
+        let (path, after) = (entry.path.clone(), before.clone());
+        Ok(Change { path, before, after, warning: None, receipt, connects })
     }
 }
 
@@ -238,7 +220,7 @@ pub fn is_tracked(project: &Path, file: &Path) -> bool {
     let name = name.as_os_str().as_encoded_bytes();
     let entry = [&[u8::try_from(name.len()).unwrap_or(u8::MAX)], name, b"\0"].concat();
     files::read_regular(&git.join("index"), MAX_FILE_BYTES)
-        .is_ok_and(|index| index.windows(entry.len()).any(|window| window == entry))
+        .is_ok_and(|index| memchr::memmem::find(&index, &entry).is_some())
 }
 
 impl Change {
@@ -257,21 +239,15 @@ impl Change {
     }
 
     fn write(&self, first: impl FnOnce() -> Result<()>) -> Result<()> {
-        let failed = || {
-            Problem::new(
-                format!("cannot write {}", self.path.display()),
-                "make it and its folder writable, and check for a full disk",
-            )
-        };
+        let path = self.path.display();
+        let hint = "make it and its folder writable, and check for a full disk";
+        let failed = || Problem::new(format!("cannot write {path}"), hint);
         let target = files::link_target(&self.path);
         match &self.after {
             _ if self.changes_nothing() => {}
             // A rename would go through, against its owner's will.
             _ if target.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) => {
-                bail!(Problem::new(
-                    format!("{} is read-only", self.path.display()),
-                    "make it writable",
-                ));
+                bail!(Problem::new(format!("{path} is read-only"), "make it writable"));
             }
             Some(text) => {
                 first()?;

@@ -34,46 +34,32 @@ fn folder(env: &Env) -> Result<PathBuf> {
 }
 
 fn path(env: &Env, agent: &str, file: &Path) -> Result<PathBuf> {
-    Ok(folder(env)?
-        .join(format!("{agent}-{}.json", text::digest(file.as_os_str().as_encoded_bytes(), 16))))
-}
-
-fn read(path: &Path) -> Option<Receipt> {
-    stored::parse(&std::fs::read(path).ok()?).ok()
+    Ok(folder(env)?.join(format!("{agent}-{}.json", text::digest_of_path(file, 16))))
 }
 
 impl Receipt {
     pub fn new(site: &Site, file: &Path) -> Self {
-        Self {
-            v: stored::VERSION,
-            agent: site.name.to_owned(),
-            file: file.to_owned(),
-            ..Self::default()
-        }
+        let (agent, file) = (site.name.to_owned(), file.to_owned());
+        Self { v: stored::VERSION, agent, file, ..Self::default() }
     }
 
     pub fn load(site: &Site, file: &Path) -> Option<Self> {
-        read(&path(site.env, site.name, file).ok()?)
+        stored::read(&path(site.env, site.name, file).ok()?)
     }
 
     /// A file that a newer Tenter connected is for that one to change.
     pub fn check_version(site: &Site, file: &Path) -> Result<(), Problem> {
         let Ok(path) = path(site.env, site.name, file) else { return Ok(()) };
         stored::check(&std::fs::read(&path).unwrap_or_default()).map_err(|newer| {
-            Problem::new(
-                format!(
-                    "cannot use {}, the receipt for {}: {newer}",
-                    path.display(),
-                    file.display()
-                ),
-                stored::UPDATE,
-            )
+            let (path, file) = (path.display(), file.display());
+            let cause = format!("cannot use {path}, the receipt for {file}: {newer}");
+            Problem::new(cause, stored::UPDATE)
         })
     }
 
     pub fn all(env: &Env) -> Vec<Self> {
         let all = folder(env).map(|folder| files::newest_first(&folder)).unwrap_or_default();
-        all.iter().filter_map(|(_, path)| read(path)).collect()
+        all.iter().filter_map(|(_, path)| stored::read(path)).collect()
     }
 
     pub fn save(&self, env: &Env) -> Result<()> {
@@ -81,7 +67,6 @@ impl Receipt {
     }
 
     pub fn discard(&self, env: &Env) -> Result<()> {
-        files::if_present(std::fs::remove_file(path(env, &self.agent, &self.file)?))?;
-        Ok(())
+        Ok(files::remove(&path(env, &self.agent, &self.file)?)?)
     }
 }

@@ -20,7 +20,7 @@ impl Site<'_> {
 
     fn plan_renewal(&self, entry: &Entry) -> Result<Option<Change>> {
         let mut receipt = Receipt::load(self, &entry.path);
-        // What a project holds without the user's `connect` is someone else's.
+        // What a project contains without the user's `connect` is someone else's.
         let site = self.project.map(ToOwned::to_owned);
         if site.is_some() && receipt.as_ref().is_none_or(|receipt| !receipt.sites.contains(&site)) {
             return Ok(None);

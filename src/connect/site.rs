@@ -33,6 +33,12 @@ impl fmt::Display for Version {
     }
 }
 
+/// Runs the program, so it must not be one that a project names.
+pub(super) fn ask_version(program: &Path) -> Option<child::Printed> {
+    let mut command = Command::new(program);
+    child::output(command.arg("--version").stdin(Stdio::null()), Duration::from_secs(30))
+}
+
 /// How to start an agent with the hooks attached.
 #[derive(Debug, Default)]
 pub struct Launch {
@@ -65,16 +71,9 @@ pub struct Site<'a> {
 impl Site<'_> {
     /// Asks the installed agent, once.
     pub fn version(&self) -> Option<Version> {
-        *self.installed.get_or_init(|| {
-            let mut command = Command::new(self.env.which(self.program)?);
-            Version::find_in(
-                &child::output(
-                    command.arg("--version").stdin(Stdio::null()),
-                    Duration::from_secs(30),
-                )?
-                .stdout,
-            )
-        })
+        *self
+            .installed
+            .get_or_init(|| Version::find_in(&ask_version(&self.env.which(self.program)?)?.stdout))
     }
 
     /// Whether its entries are there, and call a program that exists.
@@ -84,25 +83,16 @@ impl Site<'_> {
 
     /// A problem for each of these `variables` that is switched on.
     pub fn switched_off_by(&self, variables: &[&str]) -> Vec<Problem> {
-        let is_on = |name: &&&str| {
-            self.env
-                .var(name)
-                .is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
-        };
-        let problem = |name| {
-            Problem::new(
-                format!("{name} keeps {} from loading Tenter's entry", self.title),
-                "unset it",
-            )
-        };
-        variables.iter().filter(is_on).map(problem).collect()
+        let is_on = |value: String| value == "1" || value.eq_ignore_ascii_case("true");
+        let set = variables.iter().filter(|name| self.env.var(name).is_some_and(is_on));
+        let cause = |name| format!("{name} keeps {} from loading Tenter's entry", self.title);
+        set.map(|name| Problem::new(cause(name), "unset it")).collect()
     }
 
     /// The command of a shell entry, for an agent that runs it with `windows_shell` on Windows.
     pub fn shell_command(&self, windows_shell: Shell, extra: &[&str]) -> String {
-        windows_shell
-            .or_posix()
-            .command(&paths::text(self.binary), &[&["hook", self.name], extra].concat().join(" "))
+        let words = [&["hook", self.name], extra].concat().join(" ");
+        windows_shell.or_posix().command(&paths::text(self.binary), &words)
     }
 
     /// The binary in a [`Self::shell_command`], whichever it is.
@@ -122,9 +112,7 @@ impl Site<'_> {
         let path =
             all.join(format!("{}-{}", self.name, text::digest(content.as_bytes(), 12))).join(name);
         files::write_private(&path, content.as_bytes())?;
-        for (_, old) in files::newest_first(&all).into_iter().skip(KEPT) {
-            let _ = std::fs::remove_dir_all(old);
-        }
+        files::keep_newest(&all, KEPT);
         Ok(path)
     }
 }

@@ -19,13 +19,8 @@ pub fn announce(env: &Env, store: &Store, id: &str) {
         store.update(id, |record| Some((record.session.take_news()?, record.clone())))
     {
         if Time::now().since(at) < STALE {
-            Dispatcher::fire_derived(
-                env,
-                store,
-                record,
-                &events,
-                Some(Seen { at, since: *STARTED }),
-            );
+            let seen = Seen { at, since: *STARTED };
+            Dispatcher::fire_derived(env, store, record, &events, Some(seen));
         }
     }
 }

@@ -16,16 +16,15 @@ const RETRY: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Callbacks<'s> {
-    /// By record. Typing takes a while, and must not hold up the watch.
+    /// By record. Typing takes a while, and must not delay the watch.
     firing: HashMap<String, ScopedJoinHandle<'s, ()>>,
 }
 
 impl<'s> Callbacks<'s> {
     pub fn tick<'e>(&mut self, env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache) {
         self.firing.retain(|_, thread| !thread.is_finished());
-        let timed = cache
-            .records()
-            .filter(|record| !record.callbacks.is_empty() && record.is_local(&Host::own()));
+        let timed =
+            cache.records().filter(|it| !it.callbacks.is_empty() && it.is_local(&Host::own()));
         for mut record in timed.cloned().collect::<Vec<_>>() {
             if update(&mut record) {
                 cache.update(&record.id, |stored| _ = update(stored));
@@ -59,19 +58,13 @@ fn next_due(record: &Record) -> Option<&Callback> {
 fn fire(env: &Env, store: &Store, record: &Record) {
     let book = RuleBook::load(env);
     let typist = Typist::new(env, store, book.of_record(record), record).ok();
-    let Some((typist, permit)) =
-        typist.and_then(|typist| typist.ask_permit().ok()?.ok().map(|permit| (typist, permit)))
-    else {
-        return std::thread::sleep(RETRY);
-    };
+    let permit = typist.as_ref().and_then(|typist| typist.ask_permit().ok()?.ok());
+    let Some((typist, permit)) = typist.zip(permit) else { return std::thread::sleep(RETRY) };
     // Counted before it is typed, so that a daemon that is killed meanwhile repeats nothing.
     let Ok(Some(Some(message))) = store.update(&record.id, claim) else { return };
     if let Err(problem) = Prompt::new(&message).and_then(|prompt| typist.submit(permit, &prompt)) {
-        journal::note_fault(
-            store,
-            &record.id,
-            &format!("a callback failed: {}", problem.sentence()),
-        );
+        let fault = format!("a callback failed: {}", problem.sentence());
+        journal::note_fault(store, &record.id, &fault);
     }
 }
 

@@ -55,17 +55,10 @@ struct Shared {
 }
 
 pub(super) fn serve(path: &Path, store: Store, waker: Sender<Wake>) -> io::Result<()> {
-    let shared = Mutex::new(Shared {
-        cache: Cache::new(store),
-        reloaded: Instant::now(),
-        servers: HashSet::new(),
-    });
-    let about = Response {
-        pid: std::process::id(),
-        version: env!("CARGO_PKG_VERSION").to_owned(),
-        started: Time::now(),
-        rows: Vec::new(),
-    };
+    let (cache, reloaded) = (Cache::new(store), Instant::now());
+    let shared = Mutex::new(Shared { cache, reloaded, servers: HashSet::new() });
+    let (pid, version) = (std::process::id(), env!("CARGO_PKG_VERSION").to_owned());
+    let about = Response { pid, version, started: Time::now(), rows: Vec::new() };
     socket::serve(path, move |request| {
         Ok(Response { rows: respond(request, &shared, &waker), ..about.clone() })
     })

@@ -1,7 +1,7 @@
 //! Starts and stops the daemon: one per state folder and host.
 
 use std::ffi::OsString;
-use std::fs::{File, OpenOptions, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -65,10 +65,10 @@ impl DaemonFiles {
         })
     }
 
-    /// `None` if another daemon holds it.
+    /// `None` if another daemon contains it.
     pub(super) fn lock(&self) -> io::Result<Option<File>> {
         let file = files::lock_file(&self.lock)?;
-        // Those who only check hold it shared, and for a moment.
+        // Those who only check take it shared, and for a moment.
         let attempt = || match files::try_lock(&file) {
             Err(TryLockError::WouldBlock) => self.is_taken().then_some(Ok(false)),
             result => Some(result.map(|()| true)),
@@ -78,8 +78,8 @@ impl DaemonFiles {
     }
 
     /// Where a daemon's own complaints go. Each start empties it.
-    pub fn open_log(&self) -> std::io::Result<std::fs::File> {
-        files::open_private(&self.log, OpenOptions::new().write(true).truncate(true))
+    pub fn open_log(&self) -> io::Result<File> {
+        files::create_private(&self.log)
     }
 }
 
@@ -100,19 +100,17 @@ fn spawn_daemon(env: &Env, linger: Duration) -> io::Result<()> {
     let rules = RuleBook::load(env);
     let is_kept = |(name, _): &(OsString, OsString)| {
         let name = name.to_string_lossy();
+        let is_setup = |own| !lists(PER_CALL, own) && !lists(OCCASIONAL, &name);
         KEPT.split(' ').chain(rules.all.iter().filter_map(Rules::variable)).any(|kept| kept == name)
             || (cfg!(windows) && lists(KEPT_ON_WINDOWS, &name.to_uppercase()))
             || lists(NETWORK, &name.to_uppercase())
             || name.starts_with("XDG_")
-            || name
-                .strip_prefix("TENTER_")
-                .is_some_and(|own| !lists(PER_CALL, own) && !lists(OCCASIONAL, &name))
+            || name.strip_prefix("TENTER_").is_some_and(is_setup)
     };
     let mut command = spawn::own_command(env.binary().ok())?;
     command.args(["daemon", "run", "--detached", "--linger", &linger.as_secs().to_string()]);
-    spawn::detached(
-        command.env_clear().envs(std::env::vars_os().filter(is_kept)).stdin(Stdio::null()),
-    )
+    command.env_clear().envs(std::env::vars_os().filter(is_kept));
+    spawn::detached(command.stdin(Stdio::null()))
 }
 
 /// Returns once it answers.
@@ -127,10 +125,8 @@ pub fn start(env: &Env) -> Result<Response> {
         std::fs::read_to_string(&paths.log).ok().filter(|log| !log.is_empty() && !paths.is_taken())
     };
     let outcome = wait::until(TIMEOUT, POLL_INTERVAL, || {
-        control::ask(env, &Request::Watch { tmux: env.tmux_socket() })
-            .ok()
-            .map(Ok)
-            .or_else(|| complaint().map(Err))
+        let answer = control::ask(env, &Request::Watch { tmux: env.tmux_socket() }).ok();
+        answer.map(Ok).or_else(|| complaint().map(Err))
     });
     let failed = |cause: String| {
         Problem::new(format!("the daemon did not start: {}", cause.trim()), "see `tenter doctor`")
@@ -142,16 +138,11 @@ pub fn start(env: &Env) -> Result<Response> {
 pub fn stop(env: &Env) -> Result<bool> {
     let paths = DaemonFiles::of(env)?;
     let was_running = paths.is_taken();
-    let stopped = wait::until(TIMEOUT, POLL_INTERVAL, || {
-        (!paths.is_taken())
-            .then_some(())
-            .or_else(|| control::ask(env, &Request::Stop).ok().and(None))
-    });
-    stopped.ok_or_else(|| {
-        Problem::new(
-            "the daemon does not stop",
-            format!("end the process that holds {}", paths.lock.display()),
-        )
-    })?;
+    let has_stopped = || {
+        if paths.is_taken() { control::ask(env, &Request::Stop).ok().and(None) } else { Some(()) }
+    };
+    let hint = format!("end the process that holds {}", paths.lock.display());
+    wait::until(TIMEOUT, POLL_INTERVAL, has_stopped)
+        .ok_or_else(|| Problem::new("the daemon does not stop", hint))?;
     Ok(was_running)
 }

@@ -50,11 +50,8 @@ pub enum End {
 /// Runs until there is nothing left to watch for `first_linger`, and from then on for [`LINGER`].
 pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
     let paths = DaemonFiles::of(env)?;
-    let Some(lock) =
-        paths.lock().with_context(|| format!("cannot lock {}", paths.lock.display()))?
-    else {
-        return Ok(End::Second);
-    };
+    let lock = paths.lock().with_context(|| format!("cannot lock {}", paths.lock.display()))?;
+    let Some(lock) = lock else { return Ok(End::Second) };
     // The stamp is of the program that runs, since an upgrade may have come already.
     let (binary, running) = (env.binary()?, stamp(&std::env::current_exe()?));
     let store = Store::open(env)?;
@@ -70,23 +67,21 @@ pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
         policy: Policy::default(),
         waker,
         status_folders: HashMap::new(),
-        stamps: OwnFiles {
-            binary: running,
-            config: config_stamps(env),
-            lock: files::identity(&lock)?,
-        },
+        binary_stamp: running,
+        config_stamps: config_stamps(env),
+        lock: files::identity(&lock)?,
         binary,
         paths,
         leave_at: Instant::now() + first_linger,
     };
     let end = std::thread::scope(|scope| daemon.watch(scope, &wake_ups));
-    if daemon.holds_its_lock() {
+    if daemon.has_its_lock() {
         let _ = std::fs::remove_file(&daemon.paths.socket);
     }
     drop(lock);
     // A hook that came just now found the lock taken, and started no daemon.
     daemon.cache.refresh();
-    if end == End::Renamed || (end == End::Idle && daemon.holds_its_lock() && daemon.has_work()) {
+    if end == End::Renamed || (end == End::Idle && daemon.has_its_lock() && daemon.has_work()) {
         return run(env, LINGER);
     }
     Ok(end)
@@ -101,12 +96,6 @@ fn speaks_for(env: &Env, host: &Host, record: &Record) -> bool {
 }
 
 type Stamp = Option<(u64, SystemTime)>;
-
-struct OwnFiles {
-    binary: Stamp,
-    config: Vec<Stamp>,
-    lock: (u64, u64),
-}
 
 fn stamp(path: &Path) -> Stamp {
     let metadata = path.metadata().ok()?;
@@ -127,13 +116,15 @@ struct Daemon<'a> {
     waker: mpsc::Sender<Wake>,
     status_folders: HashMap<PathBuf, Option<crate::os::watch::Watcher>>,
     binary: PathBuf,
-    stamps: OwnFiles,
+    binary_stamp: Stamp,
+    config_stamps: Vec<Stamp>,
+    lock: files::Identity,
     leave_at: Instant,
 }
 
 impl<'a> Daemon<'a> {
     fn watch<'s>(&mut self, scope: &'s Scope<'s, 'a>, wake_ups: &mpsc::Receiver<Wake>) -> End {
-        // By record: scripts may take long, and must hold up neither the watch nor another session.
+        // By record: scripts may take long, and must delay neither the watch nor another session.
         let mut announcing: HashMap<String, ScopedJoinHandle<()>> = HashMap::new();
         let (mut callbacks, mut tmux_options) =
             (callbacks::Callbacks::default(), tmux_options::TmuxOptions::default());
@@ -178,11 +169,8 @@ impl<'a> Daemon<'a> {
             }
             announcing.retain(|_, thread| !thread.is_finished());
             let (env, host) = (self.env, Host::own());
-            for record in self
-                .cache
-                .records()
-                .filter(|record| record.session.has_news() && speaks_for(env, &host, record))
-            {
+            let has_news = |it: &&Record| it.session.has_news() && speaks_for(env, &host, it);
+            for record in self.cache.records().filter(has_news) {
                 announcing.entry(record.id.clone()).or_insert_with(|| {
                     let (store, id) = (self.cache.store.clone(), record.id.clone());
                     scope.spawn(move || announce::announce(env, &store, &id))
@@ -206,20 +194,19 @@ impl<'a> Daemon<'a> {
     fn has_work(&self) -> bool {
         let host = Host::own();
         self.cache.records().any(|record| {
-            let owes_alert = stops::is_pending(record)
+            let has_to_tell = record.session.has_news()
+                || stops::is_pending(record)
                 || stops::awaits_reminder(record, &self.monitor.settings.alerts);
-            self.monitor.watches(record)
-                || ((record.session.has_news() || owes_alert)
-                    && speaks_for(self.env, &host, record))
+            self.monitor.watches(record) || (has_to_tell && speaks_for(self.env, &host, record))
         })
     }
 
-    fn holds_its_lock(&self) -> bool {
-        files::identity_at(&self.paths.lock).is_ok_and(|identity| identity == self.stamps.lock)
+    fn has_its_lock(&self) -> bool {
+        files::identity_at(&self.paths.lock).is_ok_and(|identity| identity == self.lock)
     }
 
     fn check_own_files(&mut self) -> Option<End> {
-        if !self.holds_its_lock() {
+        if !self.has_its_lock() {
             return Some(End::Stopped);
         }
         // Commands look for the daemon under the host's name of today.
@@ -231,7 +218,7 @@ impl<'a> Daemon<'a> {
         let is_settled = |(_, written): (u64, SystemTime)| {
             written.elapsed().map_or(true, |age| age >= CHECK_INTERVAL)
         };
-        if binary != self.stamps.binary && binary.is_some_and(is_settled) {
+        if binary != self.binary_stamp && binary.is_some_and(is_settled) {
             return Some(End::Upgraded(self.binary.clone()));
         }
         for folder in self.monitor.status_folders().into_iter().filter(|folder| folder.is_dir()) {
@@ -240,8 +227,8 @@ impl<'a> Daemon<'a> {
             self.status_folders.entry(folder).or_insert_with_key(watch);
         }
         let config = config_stamps(self.env);
-        if config != self.stamps.config {
-            self.stamps.config = config;
+        if config != self.config_stamps {
+            self.config_stamps = config;
             self.monitor.reload_config();
         }
         if self.has_work() {

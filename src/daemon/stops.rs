@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use super::speaks_for;
 use crate::alerts::{self, Answerable, Fallback, Policy, Stop};
-use crate::config::{AlertSettings, Channel, Env, Repository};
+use crate::config::{AlertSettings, Env, Repository};
 use crate::dispatch::Dispatcher;
-use crate::event::{Event, Time};
+use crate::event::{Event, Request, Time};
 use crate::monitor::Monitor;
 use crate::os::host::Host;
 use crate::store::{Cache, Record, Store};
@@ -40,20 +40,14 @@ pub fn alert<'s, 'e>(
 ) -> Option<Duration> {
     let (settings, host) = (&monitor.settings.alerts, Host::own());
     remind(env, scope, cache, monitor);
-    let pending = cache
-        .records()
-        .filter(|record| is_pending(record) && speaks_for(env, &host, record))
-        .map(|record| {
-            let age = Time::now().since(record.session.since());
-            let is_muted =
-                record.muted || record.nested || age > settings.delay.saturating_add(STALE);
-            (
-                record.clone(),
-                Stop { state: record.state(), age, turn: record.session.turn_length(), is_muted },
-            )
-        });
+    let with_stop = |record: &Record| {
+        let (age, turn) = (Time::now().since(record.session.since()), record.session.turn_length());
+        let is_muted = record.muted || record.nested || age > settings.delay.saturating_add(STALE);
+        (record.clone(), Stop { state: record.state(), age, turn, is_muted })
+    };
+    let pending = cache.records().filter(|it| is_pending(it) && speaks_for(env, &host, it));
     let (wanted, unwanted): (Vec<_>, Vec<_>) =
-        pending.partition(|(_, stop)| stop.is_wanted(settings));
+        pending.map(with_stop).partition(|(_, stop)| stop.is_wanted(settings));
     for (record, _) in unwanted {
         claim(cache, &record);
     }
@@ -62,8 +56,7 @@ pub fn alert<'s, 'e>(
         other => return other.err(),
     };
     due.retain(|record| claim(cache, record));
-    let (store, channel, tmux) = (cache.store.clone(), settings.channel, monitor.tmux_servers());
-    scope.spawn(move || raise(env, &store, due, channel, Fallback { tmux, terminals: Vec::new() }));
+    scope.spawn(raising(env, &cache.store, monitor, due));
     None
 }
 
@@ -80,11 +73,7 @@ fn remind<'s, 'e>(env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache, mon
         let id = record.session.request().map(|request| request.id);
         cache.update(&record.id, |stored| stored.reminded.clone_from(&id));
         if cache.get(&record.id).is_some_and(|stored| stored.reminded == id) {
-            let (store, channel, tmux) =
-                (cache.store.clone(), settings.channel, monitor.tmux_servers());
-            scope.spawn(move || {
-                raise(env, &store, vec![record], channel, Fallback { tmux, terminals: Vec::new() });
-            });
+            scope.spawn(raising(env, &cache.store, monitor, vec![record]));
         }
     }
 }
@@ -99,50 +88,49 @@ fn claim(cache: &mut Cache, record: &Record) -> bool {
     is_first && cache.get(&record.id).is_some_and(is_kept)
 }
 
-fn raise(
-    env: &Env,
+/// The work of a thread that alerts for `records`, since scripts and channels may take long.
+fn raising<'e>(
+    env: &'e Env,
     store: &Store,
+    monitor: &Monitor,
     mut records: Vec<Record>,
-    channel: Channel,
-    mut fallback: Fallback,
-) {
-    records.sort_by_cached_key(|record| record.row().urgency());
-    let (mut passed, mut answerable) = (Vec::new(), None);
-    for record in records {
-        let (root, branch) = Repository::root_and_branch(env, Path::new(&record.cwd));
-        let alert = alerts::describe(
-            &store.whole_row(&record),
-            &root.file_name().unwrap_or(root.as_os_str()).to_string_lossy(),
-            branch,
-        );
-        let (terminal, session) = (terminal_outside_tmux(&record), record.id.clone());
-        if Dispatcher::fire_derived(env, store, record, &[Event::Alert(alert.clone())], None) {
-            answerable = alert.request.clone().map(|request| {
-                let (store, id) = (store.clone(), request.id.clone());
-                // A reminder takes the place of the first notification.
-                let reminded =
-                    store.get(&session).map(|record| record.reminded == Some(id.clone()));
-                let is_open = move || {
-                    store.get(&session).is_some_and(|record| {
-                        record.session.requests().any(|request| request.id() == id)
-                            && Some(record.reminded.as_ref() == Some(&id)) == reminded
-                    })
-                };
-                Answerable { request: *request, host: None, is_open: Arc::new(is_open) }
-            });
-            passed.push(alert);
-            fallback.terminals.extend(terminal);
+) -> impl FnOnce() + use<'e> {
+    let (store, channel) = (store.clone(), monitor.settings.alerts.channel);
+    let mut fallback = Fallback { tmux: monitor.tmux_servers(), terminals: Vec::new() };
+    move || {
+        records.sort_by_cached_key(|record| record.row().urgency());
+        let (mut passed, mut buttons) = (Vec::new(), None);
+        for record in records {
+            let (root, branch) = Repository::root_and_branch(env, Path::new(&record.cwd));
+            let project = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy();
+            let alert = alerts::describe(&store.whole_row(&record), &project, branch);
+            let (terminal, session) = (terminal_outside_tmux(&record), record.id.clone());
+            if Dispatcher::fire_derived(env, &store, record, &[Event::Alert(alert.clone())], None) {
+                buttons = alert.request.clone().map(|it| answerable(&store, session, *it));
+                passed.push(alert);
+                fallback.terminals.extend(terminal);
+            }
         }
+        alerts::deliver_alerts(env, channel, &passed, buttons, &fallback);
     }
-    alerts::deliver_alerts(env, channel, &passed, answerable, &fallback);
+}
+
+fn answerable(store: &Store, session: String, request: Request) -> Answerable {
+    let (store, id) = (store.clone(), request.id.clone());
+    // A reminder takes the place of the first notification.
+    let reminded = store.get(&session).map(|record| record.reminded.as_ref() == Some(&id));
+    let is_open = move || {
+        store.get(&session).is_some_and(|record| {
+            record.session.requests().any(|request| request.id() == id)
+                && Some(record.reminded.as_ref() == Some(&id)) == reminded
+        })
+    };
+    Answerable { request, host: None, is_open: Arc::new(is_open) }
 }
 
 fn terminal_outside_tmux(record: &Record) -> Option<std::path::PathBuf> {
-    let pane = record.pane.as_ref();
-    if record.served || pane.is_some_and(|pane| pane.tmux.is_some()) {
+    if record.served || record.tmux().is_some() {
         return None;
     }
-    pane.and_then(|pane| pane.relay)
-        .map_or_else(|| record.find_agent(), |relay| record.find(relay))?
-        .terminal_path()
+    record.relay().map_or_else(|| record.find_agent(), |relay| record.find(relay))?.terminal_path()
 }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
+use itertools::izip;
+
 use crate::event::State;
 use crate::monitor::Monitor;
 use crate::store::{Cache, Record};
@@ -28,10 +30,8 @@ impl TmuxOptions {
         self.servers.retain(|socket, _| servers.iter().any(|tmux| tmux.socket == *socket));
         for tmux in servers {
             let wanted = wanted(cache, monitor, &tmux);
-            let (tmux, shown) = self
-                .servers
-                .entry(tmux.socket.clone())
-                .or_insert_with(|| (tmux.clone(), leftovers(&tmux)));
+            let first = || (tmux.clone(), leftovers(&tmux));
+            let (tmux, shown) = self.servers.entry(tmux.socket.clone()).or_insert_with(first);
             if *shown != wanted && apply(tmux, shown, &wanted) {
                 *shown = wanted;
             }
@@ -88,10 +88,8 @@ fn leftovers(tmux: &Tmux) -> Shown {
     let format = "#{?@tenter_status,#{pane_id},} #{?@tenter_window_status,#{window_id},}";
     let printed = tmux.ask(&["list-panes", "-a", "-F", format]).unwrap_or_default();
     // No real value is a newline, so each option is written or unset.
-    printed
-        .split_whitespace()
-        .map(|target| (target.to_owned(), NAMES.map(|_| "\n".to_owned())))
-        .collect()
+    let unknown = NAMES.map(|_| "\n".to_owned());
+    printed.split_whitespace().map(|target| (target.to_owned(), unknown.clone())).collect()
 }
 
 /// Returns whether tmux answered.
@@ -104,25 +102,16 @@ fn apply(tmux: &Tmux, shown: &Shown, wanted: &Shown) -> bool {
         let (scope, prefix) =
             if target.starts_with('@') { ("-qw", "window_") } else { ("-qp", "") };
         let mut words = Vec::new();
-        for ((name, _), value) in
-            NAMES.iter().zip(old).zip(new).filter(|((_, old), new)| old != new)
-        {
+        for (name, _, value) in izip!(NAMES, old, new).filter(|(_, old, new)| old != new) {
             let option = format!("@tenter_{prefix}{name}");
             let change =
                 if value.is_empty() { ["-u", "--", &option] } else { ["--", &option, value] };
-            words.extend(
-                [";", "set-option", scope, "-t", target]
-                    .into_iter()
-                    .chain(change)
-                    .map(str::to_owned),
-            );
+            let set = [";", "set-option", scope, "-t", target];
+            words.extend(set.into_iter().chain(change).map(str::to_owned));
         }
+        let bytes = |call: &[String]| call.iter().map(|word| word.len() + 1).sum::<usize>();
         match calls.last_mut() {
-            Some(call)
-                if call.iter().map(|word| word.len() + 1).sum::<usize>() < BYTES_PER_CALL =>
-            {
-                call.extend(words);
-            }
+            Some(call) if bytes(call) < BYTES_PER_CALL => call.extend(words),
             _ => calls.push(words),
         }
     }

@@ -5,7 +5,7 @@ use similar::TextDiff;
 
 use crate::text;
 
-/// The fields that hold a text before and after an edit.
+/// The fields that have a text before and after an edit.
 const REPLACEMENTS: [(&str, &str); 5] = [
     ("old_str", "new_str"),
     ("old_string", "new_string"),
@@ -20,18 +20,12 @@ const DIALOG_FIELDS: &str = "type title rootCommand rootCommands commands";
 
 /// `tool` is the payload's. No field of its input is left out unless another shows the same.
 pub fn call_text(tool: &Value) -> String {
-    let mut lines = Vec::new();
-    let mut input = tool["input"].clone();
-    match (tool["command"].as_str(), &mut input) {
-        (Some(command), input) => {
-            lines.push(format!("$ {command}"));
-            if let Value::Object(fields) = input {
-                let extras =
-                    if fields.contains_key("rootCommand") { DIALOG_FIELDS } else { SHELL_EXTRAS };
-                fields.retain(|name, value| value != command && !text::lists(extras, name));
-            }
-        }
-        (None, _) => lines.push(tool["name"].as_str().unwrap_or_default().to_owned()),
+    let (command, mut input) = (tool["command"].as_str(), tool["input"].clone());
+    let name = || tool["name"].as_str().unwrap_or_default().to_owned();
+    let mut lines = vec![command.map_or_else(name, |command| format!("$ {command}"))];
+    if let Some((command, fields)) = command.zip(input.as_object_mut()) {
+        let extras = if fields.contains_key("rootCommand") { DIALOG_FIELDS } else { SHELL_EXTRAS };
+        fields.retain(|name, value| value != command && !text::lists(extras, name));
     }
     add(&mut lines, "", &input, tool["kind"] == "edit");
     lines.extend(tool["cwd"].as_str().map(|folder| format!("in {folder}")));

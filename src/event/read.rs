@@ -48,20 +48,16 @@ impl Event {
                 reason,
                 detail: text("detail"),
             },
-            "alert" => {
-                let [title, body, host] = ["title", "body", "host"].map(text);
-                let [branch, pane] = ["branch", "pane"].map(|field| payload.string(field));
-                Self::Alert(Alert {
-                    title,
-                    body,
-                    status: status?,
-                    reason,
-                    host,
-                    branch,
-                    pane,
-                    request: payload.get("request"),
-                })
-            }
+            "alert" => Self::Alert(Alert {
+                title: text("title"),
+                body: text("body"),
+                status: status?,
+                reason,
+                host: text("host"),
+                branch: payload.string("branch"),
+                pane: payload.string("pane"),
+                request: payload.get("request"),
+            }),
             name => Self::Named { name: name.to_owned() },
         })
     }

@@ -57,11 +57,8 @@ impl Report {
 
     /// A session's start. A clear starts a new session, under a new id.
     pub fn start(source: String) -> Vec<Self> {
-        (source == "clear")
-            .then_some(Self::Cleared)
-            .into_iter()
-            .chain([Self::Started { source }])
-            .collect()
+        let cleared = (source == "clear").then_some(Self::Cleared);
+        cleared.into_iter().chain([Self::Started { source }]).collect()
     }
 }
 

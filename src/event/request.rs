@@ -31,7 +31,7 @@ pub struct Request {
     pub text: String,
     /// The whole call. It can be many megabytes, so it is added only where the request is shown.
     pub tool: Option<Arc<Value>>,
-    /// The same with a mark in place of each secret, if it holds any. Alerts have this as their `tool`.
+    /// The same with a mark in place of each secret, if it contains any. Alerts have this as their `tool`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool_hidden: Option<Arc<Value>>,
     pub options: Vec<String>,
@@ -59,11 +59,8 @@ impl Request {
 
     /// As it may leave the terminal.
     pub fn without_secrets(&self) -> Self {
-        Self {
-            tool: self.tool_hidden.clone().or_else(|| self.tool.clone()),
-            tool_hidden: None,
-            ..self.clone()
-        }
+        let tool = self.tool_hidden.clone().or_else(|| self.tool.clone());
+        Self { tool, tool_hidden: None, ..self.clone() }
     }
 
     /// What a notification says, and its buttons, each with the words of its answer. A call that takes more
@@ -77,10 +74,8 @@ impl Request {
             return (text::clip(&self.text, bytes / 4).into_owned(), buttons);
         }
         let fitting = (0..=REASON_BYTES).rev().map(|limit| text::one_line(&self.text, limit));
-        let reason = fitting
-            .take_while(|_| self.kind == RequestKind::Ask)
-            .find(|line| line.len() <= REASON_BYTES);
-        let reason = reason.map(|line| line + "\n");
+        let mut asked = fitting.take_while(|_| self.kind == RequestKind::Ask);
+        let reason = asked.find(|line| line.len() <= REASON_BYTES).map(|line| line + "\n");
         let call = self.without_secrets().tool.as_deref().map(call_text).unwrap_or_default();
         let (reason, deny) = (reason.unwrap_or_default(), button("Deny", "no"));
         if !call.is_empty() && call.len() <= bytes && call.lines().count() <= lines {
@@ -197,16 +192,9 @@ impl Question {
         let labels = given
             .filter_map(|option| string_of(option).or_else(|| Object::of(option).string("label")));
         let is_yes_or_no = fields.text("type") == "yesno";
-        Some(Self {
-            text: fields.string("question")?,
-            options: if is_yes_or_no {
-                vec!["Yes".to_owned(), "No".to_owned()]
-            } else {
-                labels.collect()
-            },
-            multiple: ["multiSelect", "multi_select", "multiple", "multi"]
-                .into_iter()
-                .any(|name| fields.flag(name)),
-        })
+        let options = if is_yes_or_no { vec!["Yes".into(), "No".into()] } else { labels.collect() };
+        let flags = ["multiSelect", "multi_select", "multiple", "multi"];
+        let multiple = flags.into_iter().any(|name| fields.flag(name));
+        Some(Self { text: fields.string("question")?, options, multiple })
     }
 }

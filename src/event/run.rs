@@ -108,15 +108,7 @@ impl TryFrom<StoredRun> for Run {
         let result = result.ok_or_else(|| format!("{text:?} is no result"))?;
         let notes =
             parts.filter(|_| matches!(result, RunResult::Ended(_))).map(str::to_owned).collect();
-        Ok(Self {
-            script,
-            tree,
-            mode,
-            result,
-            notes,
-            ms,
-            stdout: String::new(),
-            stderr: String::new(),
-        })
+        let (stdout, stderr) = Default::default();
+        Ok(Self { script, tree, mode, result, notes, ms, stdout, stderr })
     }
 }

@@ -3,8 +3,9 @@ use strum::IntoEnumIterator;
 
 use super::Time;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Status {
     Running,
     NeedsInput,
@@ -13,7 +14,6 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 4] = [Self::Running, Self::NeedsInput, Self::Error, Self::Done];
     pub const NAMES: [&str; 4] = ["running", "needs-input", "error", "done"];
 
     pub fn name(self) -> &'static str {
@@ -21,27 +21,15 @@ impl Status {
     }
 
     pub fn parse(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|status| status.name() == name)
+        name.parse().ok()
     }
 }
 
 /// A status with its reason. Ordered by urgency, the most urgent first.
-#[derive(
-    Debug,
-    Default,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::EnumIter,
-    strum::IntoStaticStr,
-)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum State {
     Permission,
     Question,
@@ -115,6 +103,8 @@ impl State {
 /// Where a status came from. Ordered by strength, the strongest first.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Source {
     Hook,
     Notify,
@@ -130,7 +120,7 @@ pub enum Source {
 
 impl Source {
     pub fn name(self) -> &'static str {
-        ["hook", "notify", "osc", "file", "title", "screen", "process"][self as usize]
+        self.into()
     }
 }
 

@@ -74,12 +74,12 @@ pub enum Decision {
     Block(String),
 }
 
-/// What the agent is told. It holds only what the message [`Accepts`](super::Accepts).
+/// What the agent is told. It contains only what the message [`Accepts`](super::Accepts).
 #[derive(Debug, Default, Clone)]
 pub struct Answer {
     pub decision: Decision,
     pub rewritten: Option<Arc<Tool>>,
-    /// In place of the tool's output. It holds beside a block, too.
+    /// In place of the tool's output. It applies beside a block, too.
     pub output: Option<Arc<String>>,
     pub claude_fields: Map<String, Value>,
     pub context: Option<String>,

@@ -40,11 +40,8 @@ fn is_in(record: &Record, terminal: &AgentPane) -> bool {
 /// Whether the terminal shows this session of a shared server: by its id, else by its last prompt.
 fn shows(terminal: &AgentPane, record: &Record) -> bool {
     const ID_IN_TITLE: usize = 24;
-    let by_id = record
-        .session_id
-        .as_ref()
-        .and_then(|id| id.get(..ID_IN_TITLE))
-        .is_some_and(|id| terminal.title.contains(id));
+    let id = record.session_id.as_ref().and_then(|id| id.get(..ID_IN_TITLE));
+    let by_id = id.is_some_and(|id| terminal.title.contains(id));
     let by_prompt = |(prompt, _): &(String, Time)| {
         // Its start must do where it was cut, or has a secret that the screen shows.
         let start = prompt.split(MARK).next().unwrap_or_default().trim_end_matches('…');
@@ -88,17 +85,14 @@ impl Monitor<'_> {
             record.is_local(&self.host)
                 && !record.served
                 && !record.nested
-                && record.pane.as_ref().is_none_or(|pane| pane.lead.is_none())
+                && record.lead().is_none()
         });
         let mut found = Vec::new();
         for (record, process) in loose.filter_map(|record| Some((record, record.find_agent()?))) {
             let mut fitting =
                 terminals.iter().filter(|terminal| record.agent.as_ref() == Some(&terminal.agent));
-            let Some((terminal, path)) = fitting
-                .find_map(|terminal| Some((terminal, path_to_lead(terminal, process.clone())?)))
-            else {
-                continue;
-            };
+            let with_path = |terminal| Some((terminal, path_to_lead(terminal, process.clone())?));
+            let Some((terminal, path)) = fitting.find_map(with_path) else { continue };
             let is_above = |other: &Record| {
                 !other.is_stand_in() && path[1..].iter().any(|step| other.process == Some(step.id))
             };
@@ -138,8 +132,7 @@ impl Monitor<'_> {
         };
         let mut found = Vec::new();
         for record in &loose {
-            if let [terminal] =
-                terminals.iter().filter(|terminal| fits(terminal, record)).collect::<Vec<_>>()[..]
+            if let Ok(terminal) = terminals.iter().filter(|it| fits(it, record)).exactly_one()
                 && loose.iter().filter(|rival| fits(terminal, rival)).count() == 1
             {
                 found.push((record.id.clone(), terminal.pane.clone()));
@@ -184,10 +177,8 @@ impl Monitor<'_> {
                 && record.process.is_some_and(ProcessId::is_of_this_boot)
         };
         // The session in this terminal has a record, so a second one would count it twice.
-        let counted = cache
-            .records()
-            .find(|record| (record.is_live() && is_unplaced(record)) || has_just_ended(record))
-            .map(|record| record.id.clone());
+        let counts = |it: &&Record| (it.is_live() && is_unplaced(it)) || has_just_ended(it);
+        let counted = cache.records().find(counts).map(|record| record.id.clone());
         let (current, others) = match (inside.pop(), counted) {
             (Some(current), Some(real)) if current.is_stand_in() => {
                 cache.replace(&current.id, &real);

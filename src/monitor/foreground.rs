@@ -14,7 +14,7 @@ use crate::store::{Cache, Record};
 
 /// How many processes, such as `npx`, `env` and a sandbox, may stand between a job and its agent.
 const SEARCH_DEPTH: usize = 8;
-/// They hold terminals that they do not show as they are. `tenter run` reads its own.
+/// They have terminals that they do not show as they are. `tenter run` reads its own.
 const KEEP_THEIR_TERMINALS: [&str; 8] =
     [SELF_NAME, "vi", "vim", "nvim", "emacs", "mc", "screen", "zellij"];
 
@@ -41,11 +41,8 @@ impl<'a> Recogniser<'a> {
         let hooked =
             live().filter_map(|record| Some((process(record)?, record.agent.clone()?))).collect();
         let loose = live().filter(|record| record.pane.is_none() && record.process.is_some());
-        Self {
-            rules,
-            hooked,
-            last_loose: loose.map(|record| record.touched).max().unwrap_or_default(),
-        }
+        let last_loose = loose.map(|record| record.touched).max().unwrap_or_default();
+        Self { rules, hooked, last_loose }
     }
 
     fn by_hooks(&self, process: &Process) -> Option<String> {
@@ -79,9 +76,7 @@ fn search(shell: Process, recognise: &dyn Fn(&Process) -> Option<String>) -> Opt
     };
     for _ in 0..SEARCH_DEPTH {
         level.retain(is_in_job);
-        if let Some(found) =
-            level.iter().find_map(|process| Some((recognise(process)?, process.clone())))
-        {
+        if let Some(found) = level.iter().find_map(|it| Some((recognise(it)?, it.clone()))) {
             return Some(found);
         }
         let mut below = Vec::new();
@@ -89,8 +84,8 @@ fn search(shell: Process, recognise: &dyn Fn(&Process) -> Option<String>) -> Opt
             for child in parent.children() {
                 if [0, terminal].contains(&child.terminal) {
                     below.push(child);
-                } else if let Some(found) =
-                    passes_on(parent, &child).then(|| search(child, recognise)).flatten()
+                } else if passes_on(parent, &child)
+                    && let Some(found) = search(child, recognise)
                 {
                     return Some(found);
                 }
@@ -115,9 +110,9 @@ pub fn is_shown_on(process: Process, terminal: &Path) -> bool {
 
 /// Whether the terminal of `parent` shows that of `child` and nothing else, as under `script` or `sudo`.
 fn passes_on(parent: &Process, child: &Process) -> bool {
-    let names = parent.program_names(&parent.args());
-    !names
-        .iter()
-        .any(|name| KEEP_THEIR_TERMINALS.contains(&name.split(['.', '-']).next().unwrap_or(name)))
+    let keeps = |name: &String| {
+        KEEP_THEIR_TERMINALS.contains(&name.split(['.', '-']).next().unwrap_or(name))
+    };
+    !parent.program_names(&parent.args()).iter().any(keeps)
         && child.terminal_size().is_none_or(|size| Some(size) == parent.terminal_size())
 }

@@ -21,13 +21,13 @@ use crate::store::{Cache, Pane, Record};
 use crate::terminal::rules::{Rules, Sighting};
 use crate::terminal::tmux::Tmux;
 use foreground::Recogniser;
-use panes::Servers;
+use panes::{Place, Servers};
 use reading::Reading;
 
 pub use reading::status_file;
 pub use rule_book::RuleBook;
 
-/// How often to look while nothing is about to change. With the time that a look must hold, it
+/// How often to look while nothing is about to change. With the time that a look must last, it
 /// stays under a second.
 pub const INTERVAL: Duration = Duration::from_millis(650);
 /// How long ended sessions are shown.
@@ -61,7 +61,7 @@ pub struct Monitor<'a> {
     servers: Servers,
     /// By the pid of the process that was looked at.
     readings: HashMap<u32, Reading>,
-    /// When some evidence will have held long enough to count.
+    /// When some evidence will have lasted long enough to count.
     due: Option<Duration>,
 }
 
@@ -102,7 +102,7 @@ impl<'a> Monitor<'a> {
 
     /// Whether `record` is of a session on this machine that has something to look at.
     pub fn watches(&self, record: &Record) -> bool {
-        let in_tmux = record.pane.as_ref().is_some_and(|pane| pane.tmux.is_some());
+        let in_tmux = record.tmux().is_some();
         record.is_live() && record.is_local(&self.host) && (record.process.is_some() || in_tmux)
     }
 
@@ -137,68 +137,44 @@ impl<'a> Monitor<'a> {
 
     fn follow_host_name(&mut self, cache: &mut Cache) {
         self.host = Host::own();
-        let renamed = cache
-            .records()
-            .filter(|record| record.is_on(&self.host) && record.host != self.host.name);
-        for id in renamed.map(|record| record.id.clone()).collect::<Vec<_>>() {
-            cache.update(&id, |record| record.host.clone_from(&self.host.name));
-        }
+        let is_renamed = |it: &Record| it.is_on(&self.host) && it.host != self.host.name;
+        cache.update_where(is_renamed, |record| record.host.clone_from(&self.host.name));
     }
 
     fn check_processes(&self, cache: &mut Cache) {
         self.adopt_the_dead(cache);
-        let is_dead = Record::is_agent_gone;
-        let dead_runners = |record: &Record| {
-            record
-                .session
-                .runners()
-                .filter(|runner| record.is_hook_gone(*runner))
-                .collect::<Vec<_>>()
+        let dead_runners = |record: &Record| -> Vec<u32> {
+            record.session.runners().filter(|runner| record.is_hook_gone(*runner)).collect()
         };
-        let has_left = |record: &Record| {
-            record.served
-                && record
-                    .pane
-                    .as_ref()
-                    .and_then(|pane| pane.lead)
-                    .is_some_and(|lead| record.is_gone(lead))
+        let has_left = |it: &Record| it.served && it.lead().is_some_and(|lead| it.is_gone(lead));
+        let is_affected = |record: &Record| {
+            record.is_live()
+                && record.is_local(&self.host)
+                && (record.is_agent_gone() || has_left(record) || !dead_runners(record).is_empty())
         };
-        let affected = self.local(cache).filter(|record| {
-            is_dead(record) || has_left(record) || !dead_runners(record).is_empty()
+        // Asked again under the lock, as a hook may have come in between.
+        cache.update_where(is_affected, |record| {
+            for runner in dead_runners(record) {
+                record.session.abandon_runner(runner, Time::now());
+            }
+            if record.is_agent_gone() {
+                record.session.vanish(Time::now());
+            } else if has_left(record) {
+                record.pane = None;
+            }
         });
-        for id in affected.map(|record| record.id.clone()).collect::<Vec<_>>() {
-            // Asked again under the lock, as a hook may have come in between.
-            cache.update(&id, |record| {
-                for runner in dead_runners(record) {
-                    record.session.abandon_runner(runner, Time::now());
-                }
-                if is_dead(record) {
-                    record.session.vanish(Time::now());
-                } else if has_left(record) {
-                    record.pane = None;
-                }
-            });
-        }
     }
 
     /// Marks a stop as seen while its pane is in view, and ends a session that has only a closed pane.
     fn check_panes(&self, cache: &mut Cache) {
-        let local = cache.records().filter(|record| record.is_local(&self.host));
-        let in_tmux = local
-            .filter_map(|record| Some((record, self.servers.place_of(record.pane.as_ref()?)?)));
-        let affected = in_tmux.filter(|(record, place)| match place {
-            panes::Place::InView => record.session.is_unseen(),
-            panes::Place::Gone => record.is_live() && record.process.is_none(),
-            panes::Place::Hidden => false,
-        });
-        for (id, place) in
-            affected.map(|(record, place)| (record.id.clone(), place)).collect::<Vec<_>>()
-        {
-            cache.update(&id, |record| match place {
-                panes::Place::Gone => record.session.vanish(Time::now()),
-                _ => record.session.mark_seen(),
-            });
-        }
+        let is_at = |record: &Record, place| {
+            let own = record.pane.as_ref().and_then(|pane| self.servers.place_of(pane));
+            record.is_local(&self.host) && own == Some(place)
+        };
+        let is_seen = |record: &Record| is_at(record, Place::InView) && record.session.is_unseen();
+        cache.update_where(is_seen, |record| record.session.mark_seen());
+        let is_gone = |it: &Record| is_at(it, Place::Gone) && it.is_live() && it.process.is_none();
+        cache.update_where(is_gone, |record| record.session.vanish(Time::now()));
     }
 
     fn retire(&self, cache: &mut Cache) {

@@ -44,7 +44,7 @@ struct Server {
     stall: Option<Stall>,
 }
 
-/// Why a server is passed over. Each call to it would hold up all the others.
+/// Why a server is passed over. Each call to it would delay all the others.
 enum Stall {
     Stopped(ProcessId),
     Silent(Instant),
@@ -70,21 +70,10 @@ struct WatchedPane {
     drawn: Time,
 }
 
-impl WatchedPane {
-    fn may_have_changed(&self) -> bool {
-        self.info.activity.plus(ACTIVITY_BLUR) >= self.read || self.read > Time::now()
-    }
-}
-
 impl Servers {
     pub fn new(env: &Env) -> Self {
-        let socket_base = tmux::socket_base(env);
-        Self {
-            program: tmux::Program::new(env),
-            socket_base,
-            known: BTreeMap::new(),
-            searched: None,
-        }
+        let (program, socket_base) = (tmux::Program::new(env), tmux::socket_base(env));
+        Self { program, socket_base, known: BTreeMap::new(), searched: None }
     }
 
     pub fn add(&mut self, socket: &Path) {
@@ -126,23 +115,16 @@ impl Servers {
             tmux::sockets_below(&self.socket_base).for_each(|socket| self.add(&socket));
         }
         let live = cache.records().filter(|record| record.is_live() && record.is_on(host));
-        let in_use: Vec<&PathBuf> = live
-            .flat_map(|record| {
-                record.pane.iter().flat_map(|pane| &pane.tmux).chain(&record.tmux_hint)
-            })
-            .collect();
+        let in_use: Vec<&PathBuf> =
+            live.flat_map(|record| record.tmux().into_iter().chain(&record.tmux_hint)).collect();
         for socket in &in_use {
             self.add(socket);
         }
         let mut terminals = Vec::new();
         for (socket, server) in &mut self.known {
             let has_agents = server.panes.values().any(|pane| pane.agent.is_some());
-            if searching
-                || has_agents
-                || server.listed.is_none()
-                || server.stall.is_some()
-                || in_use.contains(&socket)
-            {
+            let is_unknown = server.listed.is_none() || server.stall.is_some();
+            if searching || has_agents || is_unknown || in_use.contains(&socket) {
                 server.update(&Tmux::new(&program, socket), recogniser);
                 terminals.extend(server.panes.values().filter_map(|pane| pane.terminal(socket)));
             }
@@ -164,10 +146,7 @@ impl Server {
         }
         let called = Instant::now();
         let is_worth_a_call = !self.panes.is_empty() || tmux.listener() == Listener::Up;
-        let snapshot = is_worth_a_call
-            .then(|| tmux.snapshot(&expected.iter().map(String::as_str).collect::<Vec<_>>()))
-            .flatten();
-        let Some(mut snapshot) = snapshot else {
+        let Some(mut snapshot) = is_worth_a_call.then(|| tmux.snapshot(&expected)).flatten() else {
             let listener = tmux.listener();
             self.is_down = listener == Listener::Absent;
             self.stall = match listener {
@@ -180,16 +159,8 @@ impl Server {
         (self.listed, self.is_down, self.stall) = (Some(Instant::now()), false, None);
         let mut before = std::mem::take(&mut self.panes);
         for info in snapshot.panes {
-            let mut pane = before
-                .remove(&info.id)
-                .filter(|pane| pane.info.pid == info.pid)
-                .unwrap_or_else(|| WatchedPane {
-                    info: info.clone(),
-                    agent: None,
-                    read: Time::default(),
-                    screen: String::new(),
-                    drawn: Time::default(),
-                });
+            let known = before.remove(&info.id).filter(|pane| pane.info.pid == info.pid);
+            let mut pane = known.unwrap_or_else(|| WatchedPane::new(info.clone()));
             if pane.info.title != info.title {
                 pane.drawn = now;
             }
@@ -202,13 +173,9 @@ impl Server {
             }
             self.panes.insert(pane.info.id.clone(), pane);
         }
-        let missing: Vec<String> = wanted(&self.panes)
-            .into_iter()
-            .filter(|id| !snapshot.screens.contains_key(id))
-            .collect();
-        snapshot
-            .screens
-            .extend(tmux.capture(&missing.iter().map(String::as_str).collect::<Vec<_>>()));
+        let mut missing = wanted(&self.panes);
+        missing.retain(|id| !snapshot.screens.contains_key(id));
+        snapshot.screens.extend(tmux.capture(&missing));
         for (id, screen) in snapshot.screens {
             if let Some(pane) = self.panes.get_mut(&id) {
                 pane.show(screen, now);
@@ -218,6 +185,14 @@ impl Server {
 }
 
 impl WatchedPane {
+    fn new(info: PaneInfo) -> Self {
+        let (agent, read, screen, drawn) = Default::default();
+        Self { info, agent, read, screen, drawn }
+    }
+
+    fn may_have_changed(&self) -> bool {
+        self.info.activity.plus(ACTIVITY_BLUR) >= self.read || self.read > Time::now()
+    }
     fn look_for_agent(&mut self, recogniser: &Recogniser, now: Time) {
         let lead = self.agent.as_ref().and_then(|(_, lead)| Namespace::own().find(lead.id));
         if !lead.is_some_and(|lead| lead.is_in_front_throughout()) {
@@ -244,11 +219,8 @@ impl WatchedPane {
     fn show(&mut self, screen: String, now: Time) {
         if screen != self.screen {
             // The first sight of a screen says nothing of when it was drawn.
-            self.drawn = if self.screen.is_empty() {
-                self.info.activity.plus(ACTIVITY_BLUR).min(now)
-            } else {
-                now
-            };
+            let by_activity = self.info.activity.plus(ACTIVITY_BLUR).min(now);
+            self.drawn = if self.screen.is_empty() { by_activity } else { now };
             self.screen = screen;
         }
         self.read = now;
@@ -256,12 +228,8 @@ impl WatchedPane {
 
     fn terminal(&self, socket: &Path) -> Option<AgentPane> {
         let (agent, lead) = self.agent.clone()?;
-        let pane = Pane {
-            name: self.info.id.clone(),
-            tmux: Some(socket.to_owned()),
-            lead: Some(lead.id),
-            ..Pane::default()
-        };
+        let (name, tmux) = (self.info.id.clone(), Some(socket.to_owned()));
+        let pane = Pane { name, tmux, lead: Some(lead.id), ..Pane::default() };
         Some(AgentPane {
             pane,
             agent,

@@ -1,6 +1,5 @@
 //! Turns a terminal's title, screen and reports into evidence, and gives it to the session.
 
-use crate::terminal::dialogs::Dialog;
 use std::time::Duration;
 
 use super::{AgentPane, Monitor};
@@ -10,6 +9,7 @@ use crate::os::files;
 use crate::os::process::Namespace;
 use crate::session::weigh;
 use crate::store::{Cache, Record};
+use crate::terminal::dialogs::Dialog;
 use crate::terminal::rules::{Rules, Sighting};
 use crate::{agents, text};
 
@@ -60,11 +60,8 @@ impl Reading {
         self.drawn = self.drawn.max(changed.unwrap_or_default());
         let (now, drawn) = (Time::now(), self.drawn);
         let report = terminal.and_then(|terminal| terminal.report.clone()).filter(|_| reports);
-        let sightings = self
-            .matched
-            .iter()
-            .map(|matched| matched.as_ref().and_then(|(_, sighting)| sighting.clone()))
-            .chain([report]);
+        let matches = self.matched.iter().map(|matched| matched.as_ref()?.1.clone());
+        let sightings = matches.chain([report]);
         let sources = [Source::File, Source::Title, Source::Screen, Source::Osc];
         let all = sightings.zip(sources).filter_map(|(sighting, source)| {
             sighting.map(|(look, detail)| Evidence { look, source, detail, since: now, drawn })
@@ -73,46 +70,38 @@ impl Reading {
         let says_working = |source| {
             all.iter().position(|seen| seen.source == source && seen.look == Look::Working)
         };
-        let spinner =
-            says_working(Source::Title).filter(|_| says_working(Source::Screen).is_none());
-        if let Some(spinner) =
-            spinner.filter(|_| terminal.is_some_and(|own| rules.shows_no_turn(&own.screen)))
+        if let (Some(spinner), None) = (says_working(Source::Title), says_working(Source::Screen))
+            && terminal.is_some_and(|own| rules.shows_no_turn(&own.screen))
         {
             all.remove(spinner);
         }
         let mut weighed = weigh(all);
         if let Some(evidence) = &mut weighed {
-            // What has not changed since before the first look has held all that time.
-            let first_look = if self.used_before() { now } else { drawn.min(now) };
-            evidence.since = self
-                .evidence
-                .as_ref()
-                .filter(|before| before.look == evidence.look)
-                .map_or(first_look, |before| before.since);
+            // What has not changed since before the first look has lasted all that time.
+            evidence.since = match &self.evidence {
+                None => drawn.min(now),
+                Some(before) if before.look == evidence.look => before.since,
+                Some(_) => now,
+            };
         }
         self.evidence.clone_from(&weighed);
         self.used = true;
         weighed
     }
-
-    fn used_before(&self) -> bool {
-        self.evidence.is_some()
-    }
 }
 
 /// The text of the file in which a session's agent keeps its status, and when it was written.
 pub fn status_file(env: &Env, rules: &Rules, record: &Record) -> Option<(String, Time)> {
-    let lead = || record.pane.as_ref()?.lead;
-    let process = record.own_process().filter(|_| !record.served).or_else(lead)?;
+    let process = record.own_process().filter(|_| !record.served).or(record.lead())?;
     let path = rules.status_file(env, process.pid, record.session_id.as_deref())?;
-    let age = path.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    let age = files::modified(&path)?.duration_since(std::time::UNIX_EPOCH).ok()?;
     let written = Time::default().plus(age);
     // A log tells what has happened, not how things stand, so any later news outdates it.
     if rules.status_file_is_a_log() && written <= record.session.heard().max(record.session.since())
     {
         return None;
     }
-    let end = files::read_part(&path, |length| length.saturating_sub(FILE_END), FILE_END).ok()?;
+    let end = files::read_tail(&path, FILE_END).ok()?;
     let text = String::from_utf8_lossy(&end).into_owned();
     // Agents in two sandboxes may have the same pid, and so the same file.
     let may_be_shared =
@@ -139,7 +128,7 @@ impl Monitor<'_> {
         })?
     }
 
-    /// Gives `evidence` to a session once it has held long enough, or notes when that will be.
+    /// Gives `evidence` to a session once it has lasted long enough, or notes when that will be.
     pub(super) fn present(&mut self, cache: &mut Cache, record: &Record, evidence: &Evidence) {
         match record.session.wait_for(evidence, Time::now()) {
             None => {}
@@ -161,9 +150,8 @@ impl Monitor<'_> {
     /// Of several open requests, puts first the one that the terminal shows.
     pub(super) fn follow_dialog(&self, cache: &mut Cache, record: &Record, terminal: &AgentPane) {
         let by_keys = || record.session.requests().filter(|request| request.route != Route::Plugin);
-        let dialog = by_keys()
-            .nth(1)
-            .and_then(|_| Dialog::on(self.rules.of(&terminal.agent)?, &terminal.screen));
+        let rules = by_keys().nth(1).and(self.rules.of(&terminal.agent));
+        let dialog = rules.and_then(|rules| Dialog::on(rules, &terminal.screen));
         let shown = dialog.and_then(|dialog| dialog.request_among(by_keys()));
         if let Some(shown) = shown.filter(|shown| by_keys().next() != Some(shown)) {
             cache.update(&record.id, |stored| {
@@ -174,11 +162,8 @@ impl Monitor<'_> {
 
     /// For the sessions that are in no terminal that can be read.
     pub(super) fn read_status_files(&mut self, cache: &mut Cache) {
-        let unseen = self.local(cache).filter(|record| {
-            !record.served && record.pane.as_ref().is_none_or(|pane| pane.lead.is_none())
-        });
-        for record in unseen.filter(|record| record.process.is_some()).cloned().collect::<Vec<_>>()
-        {
+        let is_unseen = |it: &&Record| !it.served && it.lead().is_none() && it.process.is_some();
+        for record in self.local(cache).filter(is_unseen).cloned().collect::<Vec<_>>() {
             if let Some(evidence) = self.evidence(&record, None) {
                 self.present(cache, &record, &evidence);
             }

@@ -19,12 +19,8 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
 pub fn own_pane(env: &Env) -> Pane {
     let own = Process::of(std::process::id()).map(|process| process.id);
     let relay_folder = Some(host::key(&env.host(), Namespace::own()));
-    let outside_tmux = Pane {
-        name: format!("run-{}", std::process::id()),
-        relay: own,
-        relay_folder,
-        ..Pane::default()
-    };
+    let name = format!("run-{}", std::process::id());
+    let outside_tmux = Pane { name, relay: own, relay_folder, ..Pane::default() };
     let verified = || {
         let (name, tmux) = (env.var("TMUX_PANE")?, Tmux::own(env)?);
         let of_pane = tmux.tty_of(&name)?;
@@ -51,9 +47,8 @@ impl RelayMonitor<'_> {
         let mut monitor = Monitor::new(self.env);
         let mut first = None;
         loop {
-            let ended = changes
-                .recv_timeout(monitor.due.take().map_or(INTERVAL, |due| due.min(INTERVAL)))
-                == Err(RecvTimeoutError::Disconnected);
+            let pause = monitor.due.take().map_or(INTERVAL, |due| due.min(INTERVAL));
+            let ended = changes.recv_timeout(pause) == Err(RecvTimeoutError::Disconnected);
             cache.refresh();
             // Read anew each time: a child is seen before it has its own process group.
             first = first.or_else(|| Some(Process::of(self.job)?.children().next()?.id));
@@ -65,7 +60,7 @@ impl RelayMonitor<'_> {
                 monitor.update_from(&mut cache, &[self.terminal(lead)], true);
                 self.mark_seen(&mut cache);
             }
-            if self.own_records(&cache).any(|record| record.session.has_news()) {
+            if cache.records().any(|record| self.is_own(record) && record.session.has_news()) {
                 on_news();
             }
             if ended {
@@ -75,10 +70,8 @@ impl RelayMonitor<'_> {
         }
     }
 
-    fn own_records<'c>(&self, cache: &'c Cache) -> impl Iterator<Item = &'c Record> {
-        cache
-            .records()
-            .filter(|record| record.pane.as_ref().is_some_and(|pane| pane.relay == self.pane.relay))
+    fn is_own(&self, record: &Record) -> bool {
+        record.pane.as_ref().is_some_and(|pane| pane.relay == self.pane.relay)
     }
 
     fn terminal(&self, lead: &Process) -> AgentPane {
@@ -100,16 +93,10 @@ impl RelayMonitor<'_> {
             let observed = self.screen.lock();
             (observed.last_input, observed.focused && self.pane.tmux.is_none())
         };
-        let is_seen = |record: &&Record| {
-            record.session.is_unseen() && (focused || last_input > record.session.since())
+        let is_seen = |record: &Record| {
+            let has_looked = focused || last_input > record.session.since();
+            self.is_own(record) && record.session.is_unseen() && has_looked
         };
-        for id in self
-            .own_records(cache)
-            .filter(is_seen)
-            .map(|record| record.id.clone())
-            .collect::<Vec<_>>()
-        {
-            cache.update(&id, |record| record.session.mark_seen());
-        }
+        cache.update_where(is_seen, |record| record.session.mark_seen());
     }
 }

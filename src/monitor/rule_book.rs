@@ -19,14 +19,9 @@ pub struct RuleBook {
 
 impl RuleBook {
     pub fn user_files(env: &Env) -> Vec<PathBuf> {
-        let all = env
-            .config_dir()
-            .map(|folder| files::newest_first(&folder.join("agents")))
-            .unwrap_or_default();
-        all.into_iter()
-            .map(|(_, path)| path)
-            .filter(|path| path.extension().is_some_and(|end| end == "toml"))
-            .collect()
+        let Ok(folder) = env.config_dir() else { return Vec::new() };
+        let all = files::newest_first(&folder.join("agents")).into_iter().map(|(_, path)| path);
+        all.filter(|path| files::has_extension(path, "toml")).collect()
     }
 
     pub fn built_in() -> Self {
@@ -34,9 +29,8 @@ impl RuleBook {
         for agent in agents::ALL {
             match Rules::built_in(agent.name, agent.rules) {
                 Ok(mut rules) => {
-                    rules
-                        .processes
-                        .extend(agent.processes.split_whitespace().chain([agent.program]));
+                    rules.processes = agent.processes.split_whitespace().collect();
+                    rules.processes.push(agent.program);
                     book.all.push(rules);
                 }
                 Err(problem) => book.problems.push(problem),

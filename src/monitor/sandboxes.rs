@@ -22,7 +22,7 @@ impl Monitor<'_> {
                 || (!alone && record.is_on(&self.host) && record.tmux_hint.is_none())
         };
         let found = cache.records().filter_map(|record| {
-            let is_relayed = record.pane.as_ref().is_some_and(|pane| pane.relay.is_some());
+            let is_relayed = record.relay().is_some();
             let is_free = record.is_live() && !is_relayed && is_sandboxed(record, &self.host);
             let agent =
                 is_free.then(|| record.find_agent())?.filter(|agent| is_ours(record, agent))?;

@@ -1,15 +1,29 @@
 //! Runs a process with a time limit.
 
+use std::io::Result;
 use std::process::Command;
 use std::time::Duration;
 
 pub use super::system::child::{Child, is_not_a_program};
+
+pub(super) const CHUNK: usize = 16 << 10;
+/// More than fits into a pipe, so all that was written before the exit is read.
+pub(super) const CHUNKS_AFTER_EXIT: usize = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Code(i32),
     Signal(i32),
     TimedOut(Duration),
+}
+
+impl Child {
+    /// Hands output to `sink` as it comes, with 0 for stdout and 1 for stderr.
+    pub fn finish(mut self, limit: Duration, mut sink: impl FnMut(usize, &[u8])) -> Result<Exit> {
+        let exit = self.wait(limit, &mut sink);
+        self.leave();
+        exit
+    }
 }
 
 pub struct Printed {

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 pub use super::paths::normalise;
 pub use super::system::files::{
-    clock, create_new, even_if_read_only, free_space, how_to_make_private, identity, identity_at,
+    clock, create_new, even_if_read_only, how_to_make_private, identity, identity_at,
     is_in_the_cloud, is_on_an_overlay, make_link, mode, number, owner, path_of, private_dir,
     real_path, rename_if_free, replace, set_mode, set_owner, stamp, swap, try_lock,
     try_lock_shared,
@@ -24,7 +24,7 @@ pub type Identity = (u64, u64);
 /// nanoseconds of its change time, which no checkout or archive sets back.
 pub type Stamp = (u64, u64, u32, i64, i64);
 
-/// A holder that was stopped with Ctrl-Z must not stall everyone else for good.
+/// A lock's owner that was stopped with Ctrl-Z must not stall everyone else for good.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn is_missing(error: &io::Error) -> bool {
@@ -39,6 +39,11 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// Removes a file, unless it is gone already.
+pub fn remove(path: &Path) -> io::Result<()> {
+    if_present(fs::remove_file(path)).map(drop)
+}
+
 /// Opens a file of the state folder, creating it and the folders above it as needed.
 pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     match for_owner(options.create(true)).open(path) {
@@ -48,6 +53,16 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
         }
         other => other,
     }
+}
+
+/// Opens such a file, to add to its end.
+pub fn append_private(path: &Path) -> io::Result<File> {
+    open_private(path, OpenOptions::new().append(true))
+}
+
+/// Opens such a file, and empties it.
+pub fn create_private(path: &Path) -> io::Result<File> {
+    open_private(path, OpenOptions::new().write(true).truncate(true))
 }
 
 /// Reads up to `limit` bytes of a regular file. A pipe or a device would hang the reader.
@@ -62,11 +77,10 @@ pub fn read_tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
     let file = never_waiting(OpenOptions::new().read(true)).open(path)?;
     let metadata = file.metadata()?;
-    if metadata.is_file() {
-        Ok((file, metadata))
-    } else {
-        Err(io::Error::other("not a regular file"))
-    }
+    metadata
+        .is_file()
+        .then_some((file, metadata))
+        .ok_or_else(|| io::Error::other("not a regular file"))
 }
 
 /// `start` gets the file's length.
@@ -82,21 +96,21 @@ pub fn read_part(path: &Path, start: impl Fn(u64) -> u64, limit: u64) -> io::Res
     Ok(bytes)
 }
 
-/// Takes the lock at `path`, which is held until the file is dropped or its process dies.
+/// Takes the lock at `path`, which lasts until the file is dropped or its process dies.
 pub fn lock(path: &Path) -> io::Result<File> {
     loop {
         let file = open_private(path, following_no_link(OpenOptions::new().write(true)))?;
         if !lock_within(&file, LOCK_TIMEOUT)? {
             return Err(io::Error::new(io::ErrorKind::TimedOut, "another process keeps it locked"));
         }
-        // The holder before may have moved or removed the file, which then locks nothing.
+        // The owner before may have moved or removed the file, which then locks nothing.
         if if_present(identity_at(path))? == Some(identity(&file)?) {
             return Ok(file);
         }
     }
 }
 
-/// Returns false if another process has held the file's lock for all of `timeout`.
+/// Returns false if another process has had the file's lock for all of `timeout`.
 pub fn lock_within(file: &File, timeout: Duration) -> io::Result<bool> {
     let attempt = || match try_lock(file) {
         Err(TryLockError::WouldBlock) => None,
@@ -113,6 +127,11 @@ pub fn lock_file(path: &Path) -> io::Result<File> {
 /// Whether `path` still names the open `file`.
 pub fn is_at(file: &File, path: &Path) -> bool {
     identity_at(path).is_ok_and(|named| identity(file).is_ok_and(|own| own == named))
+}
+
+/// Takes the lock of a full log, so that one process alone moves it away from `path`. False if another has it, or has just done so.
+pub fn claim(file: &File, path: &Path) -> bool {
+    try_lock(file).is_ok() && is_at(file, path)
 }
 
 /// Like [`write_atomic`], and creates the folders above the file for the owner alone.
@@ -155,13 +174,11 @@ pub fn write_atomic(path: &Path, content: &[u8]) -> io::Result<()> {
 
 /// The real path, as far as it exists, followed by the part that does not.
 pub fn resolve(path: &Path) -> PathBuf {
-    let real = path
-        .ancestors()
-        .find_map(|known| Some((real_path(known).ok()?, path.strip_prefix(known).ok()?)));
-    real.map_or_else(|| path.to_owned(), |(known, rest)| normalise(&known.join(rest)))
+    let below = |known| Some(real_path(known).ok()?.join(path.strip_prefix(known).ok()?));
+    path.ancestors().find_map(below).map_or_else(|| path.to_owned(), |real| normalise(&real))
 }
 
-/// The path that `path` was before it went through JSON, which holds only UTF-8.
+/// The path that `path` was before it went through JSON, which allows only UTF-8.
 pub fn respell(path: &Path) -> PathBuf {
     const STAND_INS: [char; 2] = ['\u{fffd}', '?'];
     if !path.to_string_lossy().contains(STAND_INS) || path.exists() {
@@ -169,8 +186,7 @@ pub fn respell(path: &Path) -> PathBuf {
     }
     let plain = |name: &OsStr| name.to_string_lossy().replace(STAND_INS, "");
     path.iter().fold(PathBuf::new(), |folder, name| {
-        let names =
-            fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let names = entries(&folder).map(|entry| entry.file_name());
         let alike: Vec<OsString> =
             names.filter(|real| real.to_str().is_none() && plain(real) == plain(name)).collect();
         match alike.as_slice() {
@@ -180,13 +196,49 @@ pub fn respell(path: &Path) -> PathBuf {
     })
 }
 
+/// The entries of a folder, as far as it can be read.
+pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// The paths of those.
+pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    entries(folder).map(|entry| entry.path())
+}
+
 /// The entries of a folder, newest first, without those whose name starts with a dot.
 pub fn newest_first(folder: &Path) -> Vec<(SystemTime, PathBuf)> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let visible =
+        entries(folder).filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let mut dated: Vec<_> = visible
         .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
         .collect();
     dated.sort_by(|a, b| b.cmp(a));
     dated
+}
+
+/// Removes all but the newest `count` of those, as far as it can.
+pub fn keep_newest(folder: &Path, count: usize) {
+    for (_, old) in newest_first(folder).into_iter().skip(count) {
+        let _ = fs::remove_file(&old).or_else(|_| fs::remove_dir_all(&old));
+    }
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own == extension)
+}
+
+/// When the file was last written.
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}
+
+/// Whether the file was written less than `age` ago.
+pub fn is_younger_than(path: &Path, age: Duration) -> bool {
+    modified(path).and_then(|time| time.elapsed().ok()).is_some_and(|own| own < age)
+}
+
+/// The bytes that can still be written to the disk of `folder`.
+pub fn free_space(folder: &Path) -> Option<u64> {
+    Some(fs4::statvfs(folder).ok().filter(|disk| disk.total_space() > 0)?.available_space())
 }

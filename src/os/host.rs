@@ -14,8 +14,12 @@ pub struct Host {
 
 impl Host {
     pub fn own() -> Self {
-        Self { name: super::host_name(), id: process::machine_id(), namespace: Namespace::own() }
+        Self { name: name(), id: process::machine_id(), namespace: Namespace::own() }
     }
+}
+
+pub fn name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
 }
 
 /// A file name for what belongs to the processes of one host and namespace.

@@ -11,6 +11,7 @@ pub mod real_paths;
 pub mod scratch;
 pub mod socket;
 pub mod standard_folders;
+pub mod tty;
 #[cfg(unix)]
 mod unix;
 pub mod wait;
@@ -23,4 +24,4 @@ use unix as system;
 #[cfg(windows)]
 use windows as system;
 
-pub use system::{crash, folder, host_name, lifeline, max_open_files, spawn, tty, user_id};
+pub use system::{crash, folder, lifeline, max_open_files, spawn, user_id};

@@ -36,9 +36,10 @@ impl RealPaths {
 
     /// The same, but a link stays itself, as it does for whoever deletes it.
     pub fn of_entry(&self, path: &Path) -> PathBuf {
-        path.parent()
-            .zip(path.file_name())
-            .map_or_else(|| path.to_owned(), |(folder, name)| self.of(folder).join(name))
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return path.to_owned();
+        };
+        self.of(folder).join(name)
     }
 }
 

@@ -68,10 +68,8 @@ pub fn serve<Q: DeserializeOwned, A: Serialize>(
                 if !server.admits(&stream) {
                     return Ok(());
                 }
-                write_message(
-                    &stream,
-                    &read_message(&stream).map_err(|error| error.to_string()).and_then(&*respond),
-                )
+                let request = read_message(&stream).map_err(|error| error.to_string());
+                write_message(&stream, &request.and_then(&*respond))
             });
         }
     });

@@ -53,7 +53,7 @@ impl Session {
         self.status.evidence.as_ref()
     }
 
-    /// How much longer `evidence` must hold to change something; `None` if it never would.
+    /// How much longer `evidence` must last to change something; `None` if it never would.
     pub fn wait_for(&self, evidence: &Evidence, now: Time) -> Option<Duration> {
         self.status.wait_for(evidence, now)
     }
@@ -110,11 +110,8 @@ impl Session {
 
     /// The processes that are running this session's gates, or waiting on its requests.
     pub fn runners(&self) -> impl Iterator<Item = u32> {
-        self.status
-            .checks
-            .iter()
-            .map(|check| check.runner)
-            .chain(self.requests().filter_map(|request| request.waiter))
+        let gates = self.status.checks.iter().map(|check| check.runner);
+        gates.chain(self.requests().filter_map(|request| request.waiter))
     }
 
     /// One of those has died without a verdict.

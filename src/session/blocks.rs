@@ -72,6 +72,11 @@ impl Blocked {
         self.gate.as_ref().is_some_and(|gate| !gate.is_final)
     }
 
+    /// Whether the user has yet to allow it, and can.
+    fn is_open(&self) -> bool {
+        self.can_be_allowed() && !self.is_allowed
+    }
+
     /// How the user lets it through. `session` is the record's id.
     pub fn way_through(&self, session: &str) -> String {
         match &self.gate {
@@ -107,12 +112,8 @@ impl Session {
         now: Time,
     ) -> Blocked {
         let (call, gate) = (call_key(tool, cwd), failure.gate.clone());
-        let is_other_gate =
-            |pass: &Pass| gate.as_ref().is_none_or(|gate| gate.identity != pass.gate);
-        for pass in
-            self.blocks.passes.iter_mut().filter(|pass| pass.call == call && is_other_gate(pass))
-        {
-            pass.is_spent = false;
+        for pass in self.blocks.passes.iter_mut().filter(|pass| pass.call == call) {
+            pass.is_spent &= gate.as_ref().is_some_and(|gate| gate.identity == pass.gate);
         }
         let blocked = Blocked {
             id: id.unwrap_or_else(|| new_id(tool, runner, now)),
@@ -131,32 +132,21 @@ impl Session {
 
     /// Lets a blocked call past the gate that blocked it, when it comes again. False if that cannot be, or was done.
     pub fn allow(&mut self, id: &str, now: Time) -> bool {
-        let is_it = |blocked: &&Blocked| {
-            blocked.id == id && blocked.can_be_allowed() && !blocked.is_allowed
-        };
-        let Some(Blocked { call, gate: Some(gate), .. }) =
-            self.blocks.recent.iter().find(is_it).cloned()
-        else {
-            return false;
-        };
+        let found = self.blocks.recent.iter().find(|blocked| blocked.id == id && blocked.is_open());
+        let Some(Blocked { call, gate: Some(gate), .. }) = found.cloned() else { return false };
         // A model that tried several times has one call to be allowed, not several.
         for alike in self.blocks.recent.iter_mut().filter(|other| other.call == call) {
             alike.is_allowed |= alike.gate.as_ref() == Some(&gate);
         }
         self.blocks.passes.retain(|pass| pass.call != call || pass.gate != gate.identity);
-        push_bounded(
-            &mut self.blocks.passes,
-            Pass { call, gate: gate.identity, given: now, is_spent: false },
-            MAX_KEPT,
-        );
+        let pass = Pass { call, gate: gate.identity, given: now, is_spent: false };
+        push_bounded(&mut self.blocks.passes, pass, MAX_KEPT);
         true
     }
 
     /// The blocked calls that the user could allow, each once. The latest first.
     pub fn allowable_calls(&self) -> impl Iterator<Item = &Blocked> {
-        let open =
-            self.blocked_calls().filter(|blocked| blocked.can_be_allowed() && !blocked.is_allowed);
-        open.unique_by(|blocked| blocked.call)
+        self.blocked_calls().filter(|blocked| blocked.is_open()).unique_by(|blocked| blocked.call)
     }
 
     /// Whether `blocked` was allowed, and its pass can still be used.
@@ -193,13 +183,7 @@ impl Session {
         }
         let call = call_key(tool, cwd);
         passes.retain(|pass| !(is_new && pass.is_spent && pass.call == call));
-        let due = passes
-            .iter_mut()
-            .filter(|pass| pass.call == call && !pass.is_spent && gates(&pass.gate));
-        due.map(|pass| {
-            pass.is_spent = true;
-            pass.gate.clone()
-        })
-        .collect()
+        let due = passes.iter_mut().filter(|it| it.call == call && !it.is_spent && gates(&it.gate));
+        due.update(|pass| pass.is_spent = true).map(|pass| pass.gate.clone()).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! What gates said of the calls in flight, until the agent asks for their approval.
 //!
 //! That request may carry no id. So an approval is given only to the very call that earned it, and
-//! an ask holds for any call that could be the one.
+//! an ask applies to any call that could be the one.
 
 use std::collections::BTreeMap;
 
@@ -94,9 +94,8 @@ impl Calls {
         let (id, subagent) = (tool.id.clone(), subagent.map(str::to_owned));
         self.judged.push(Call { id, key: tool.key(), exact, subagent, asked, reason });
         let alike = || self.judged.iter().enumerate().filter(|(_, call)| call.asked == asked);
-        if let Some((oldest, _)) =
-            alike().next().filter(|_| alike().count() > if asked { MAX_ASKED } else { MAX_ALLOWED })
-        {
+        let limit = if asked { MAX_ASKED } else { MAX_ALLOWED };
+        if let Some((oldest, _)) = alike().next().filter(|_| alike().count() > limit) {
             self.judged.remove(oldest);
             self.lost_asks |= asked;
         }
@@ -119,7 +118,7 @@ impl Calls {
         self.lost_asks &= !self.judged.is_empty();
     }
 
-    /// An ask about someone else's call does not hold for one that has an approval of its own.
+    /// An ask about someone else's call does not apply to one that has an approval of its own.
     pub fn may_be_asked(&self, tool: &Tool, subagent: Option<&str>) -> bool {
         let (key, is_allowed) = (tool.key(), self.is_allowed(tool, subagent));
         let is_like =
@@ -130,18 +129,14 @@ impl Calls {
     /// The reason of the gate that asked about this call.
     pub fn ask_about(&self, tool: &Tool, subagent: Option<&str>) -> Option<&str> {
         let is_like = |call: &Call| call.key == tool.key() && call.subagent.as_deref() == subagent;
-        self.judged
-            .iter()
-            .rfind(|call| call.asked && call.is(tool, is_like(call)))?
-            .reason
-            .as_deref()
+        let asked = self.judged.iter().rfind(|call| call.asked && call.is(tool, is_like(call)))?;
+        asked.reason.as_deref()
     }
 
     pub fn is_allowed(&self, tool: &Tool, subagent: Option<&str>) -> bool {
         let exact = Some(exact(tool, subagent));
         let has_a_twin = self.plain.iter().any(|(_, other)| Some(*other) == exact);
-        self.judged
-            .iter()
-            .any(|call| !call.asked && call.is(tool, call.exact == exact && !has_a_twin))
+        let is_it = |call: &Call| call.is(tool, call.exact == exact && !has_a_twin);
+        self.judged.iter().any(|call| !call.asked && is_it(call))
     }
 }

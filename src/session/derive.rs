@@ -79,16 +79,14 @@ impl Session {
 
     /// Whether the daemon has anything to announce.
     pub fn has_news(&self) -> bool {
-        !self.derived.is_empty() || !self.status.changes.is_empty()
+        self.has_derived_events() || self.has_status_changes()
     }
 
     /// Takes the oldest of that, as the events to fire and their time.
     pub fn take_news(&mut self) -> Option<(Vec<Event>, Time)> {
         let next_change = self.status.changes.first().map(|change| change.at);
-        if self
-            .derived
-            .first()
-            .is_some_and(|(_, at)| next_change.is_none_or(|change| *at <= change))
+        if let Some((_, at)) = self.derived.first()
+            && next_change.is_none_or(|change| *at <= change)
         {
             let (derived, at) = self.derived.remove(0);
             return Some((vec![derived.event()], at));
@@ -100,11 +98,7 @@ impl Session {
             change.state.is_idle() && change.state != State::Ready && change.from.is_some();
         let changed =
             Event::StatusChange { from: change.from, status, reason, detail: change.detail };
-        Some((
-            std::iter::once(changed)
-                .chain(has_stopped.then_some(Event::AgentIdle { reason }))
-                .collect(),
-            change.at,
-        ))
+        let idle = has_stopped.then_some(Event::AgentIdle { reason });
+        Some(([changed].into_iter().chain(idle).collect(), change.at))
     }
 }

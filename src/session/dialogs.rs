@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::MessageInfo;
 use super::mailbox::push_bounded;
-use super::requests::Pending;
-use super::status::{Layer, MAX_OPEN, Tracker};
+use super::requests::{Pending, permission_words};
+use super::status::{Layer, MAX_OPEN, Tracker, hook};
 use crate::event::{RequestKind, Route, Source, State, Tool};
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -71,9 +71,9 @@ impl Tracker {
         let is_question =
             request.as_ref().is_none_or(|request| request.kind == RequestKind::Question);
         let layer = if is_question {
-            Layer::new(State::Question, &tool.summary(), Source::Hook)
+            hook(State::Question, &tool.summary())
         } else {
-            Layer::new(State::Permission, &format!("Allow: {}?", tool.summary()), Source::Hook)
+            hook(State::Permission, &permission_words(tool))
         };
         let vague = tool.input.is_none() && tool.command.is_none() && tool.paths.is_empty();
         let mut dialog = Dialog {
@@ -88,8 +88,7 @@ impl Tracker {
         match self.dialogs.iter_mut().find(|old| old.is_renewed_by(&dialog)) {
             Some(old) => {
                 // A question is reported as a call, and again as it is put. Any other repeat is a new request.
-                if let Some((old, new)) =
-                    old.request.as_ref().zip(request.as_mut()).filter(|_| is_question)
+                if is_question && let Some((old, new)) = old.request.as_ref().zip(request.as_mut())
                 {
                     new.call_id.clone_from(&old.call_id);
                 }

@@ -8,7 +8,7 @@ use super::status::{Layer, Tracker};
 use crate::event::{Evidence, Look, Source, State, Time};
 
 /// How long a title or a screen must look the same before it counts.
-const HOLD: Duration = Duration::from_millis(200);
+const STEADY: Duration = Duration::from_millis(200);
 /// An agent draws a little before or after it calls a hook; within this time the hook wins.
 const LAG: Duration = Duration::from_millis(700);
 /// An agent that only looks idle may be about to report why, so that takes longer to believe.
@@ -65,22 +65,17 @@ impl Tracker {
             LAG if is_word && evidence.since > self.heard => Duration::ZERO,
             grace => grace,
         };
-        let hold = match evidence.look {
+        let is_announced = self.dialogs.iter().any(|open| open.layer.source == Source::Hook);
+        let steady = match evidence.look {
             Look::Idle | Look::Finished if self.hooked && self.turn.state.is_running() => SILENCE,
             // The screen, a moment later, may say why the agent is idle.
-            Look::Idle => HOLD,
+            Look::Idle => STEADY,
             _ if is_word => Duration::ZERO,
-            look if look.is_dialog()
-                && self.dialogs.iter().any(|open| open.layer.source == Source::Hook) =>
-            {
-                Duration::ZERO
-            }
-            _ => HOLD,
+            look if look.is_dialog() && is_announced => Duration::ZERO,
+            _ => STEADY,
         };
-        Some(
-            hold.saturating_sub(now.since(evidence.since))
-                .max(grace.saturating_sub(now.since(self.heard))),
-        )
+        let left = |wait: Duration, start| wait.saturating_sub(now.since(start));
+        Some(left(steady, evidence.since).max(left(grace, self.heard)))
     }
 
     /// How long after the agent's last word `evidence` may overrule it; `None` if they agree.
@@ -88,10 +83,8 @@ impl Tracker {
         let (look, dialog, turn) = (evidence.look, self.dialogs.first(), self.turn.state);
         // An input box with nothing else known on the screen may be a new look of work, or of a dialog.
         let is_bare = look == Look::Idle && evidence.source == Source::Screen;
-        let hooks_stand = dialog
-            .map_or(turn == State::Working && self.turn.source == Source::Hook, |open| {
-                !open.sighted
-            });
+        let is_at_work = turn == State::Working && self.turn.source == Source::Hook;
+        let hooks_stand = dialog.map_or(is_at_work, |open| !open.sighted);
         match dialog {
             _ if turn.is_over() || !self.held.is_empty() || (is_bare && hooks_stand) => None,
             Some(open) if open.is_followed() && look == Look::Working => None,

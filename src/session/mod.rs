@@ -97,10 +97,8 @@ impl Session {
         answer: &mut Answer,
     ) -> Option<String> {
         let effect = self.turns.decide(event, verdict, info);
-        if matches!(
-            (event, &effect),
-            (Event::AgentRunStart {}, Effect::Decided(Decision::Pass) | Effect::Unheeded(_))
-        ) {
+        let has_passed = matches!(effect, Effect::Decided(Decision::Pass) | Effect::Unheeded(_));
+        if has_passed && matches!(event, Event::AgentRunStart {}) {
             self.prompted = info.now;
         }
         let mut opened = None;
@@ -112,16 +110,16 @@ impl Session {
             answer.request.clone_from(&opened);
         }
         for text in &verdict.context {
-            self.mailbox.post_context(info.subagent, text);
+            self.post_context(info.subagent, text);
         }
         for text in &verdict.notices {
-            self.mailbox.post_notice(text);
+            self.post_notice(text);
         }
         match effect {
             Effect::Decided(decision) => {
                 answer.decision = decision.max(std::mem::take(&mut answer.decision));
             }
-            Effect::Unheeded(notice) | Effect::GaveUp(notice) => self.mailbox.post_notice(&notice),
+            Effect::Unheeded(notice) | Effect::GaveUp(notice) => self.post_notice(&notice),
         }
         if info.accepts.output && verdict.output.is_some() {
             answer.output.clone_from(&verdict.output);
@@ -141,40 +139,11 @@ impl Session {
         self.turns.is_unsaved = is_unsaved;
     }
 
-    /// Text for the model, at the next message that can carry it.
-    pub fn post_context(&mut self, subagent: Option<&str>, text: &str) {
-        self.mailbox.post_context(subagent, text);
-    }
-
-    /// Text for the user, at the next message that can carry it.
-    pub fn post_notice(&mut self, text: &str) {
-        self.mailbox.post_notice(text);
-    }
-
-    pub fn post_notice_once(&mut self, text: &str) {
-        self.mailbox.post_notice_once(text);
-    }
-
-    /// Whether text waits for the model.
-    pub fn has_context(&self) -> bool {
-        self.mailbox.has_context()
-    }
-
     /// An ended session without its prompts, commands and messages.
     pub fn without_texts(&self) -> Self {
         let (turns, status) = (self.turns.without_texts(), self.status.without_texts());
-        Self {
-            turns,
-            status,
-            derived: self.derived.clone(),
-            prompted: self.prompted,
-            ..Self::default()
-        }
-    }
-
-    /// Those that no message could carry yet.
-    pub fn waiting_notices(&self) -> &[String] {
-        self.mailbox.notices()
+        let (derived, prompted) = (self.derived.clone(), self.prompted);
+        Self { turns, status, derived, prompted, ..Self::default() }
     }
 
     /// Adds the waiting context and notices that this message can carry.

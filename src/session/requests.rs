@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::exact;
 use super::dialogs::Dialog;
-use super::status::Layer;
+use super::status::hook;
 use super::turns::Effect;
 use super::{MessageInfo, Session};
 use crate::event::{
-    Choice, Decision, Event, Question, Request, RequestKind, Route, Source, State, Time, Tool,
-    ToolKind, Verdict,
+    Choice, Decision, Event, Question, Request, RequestKind, Route, State, Time, Tool, ToolKind,
+    Verdict,
 };
 use crate::text;
 
@@ -45,6 +45,10 @@ pub(super) fn new_id(tool: &Tool, runner: u32, now: Time) -> String {
     format!("{}{}", Request::ID_START, text::digest(seed.as_bytes(), Request::ID_DIGITS))
 }
 
+pub(super) fn permission_words(tool: &Tool) -> String {
+    format!("Allow: {}?", tool.summary())
+}
+
 fn subject_of(tool: &Tool) -> String {
     let whole = match (&tool.command, tool.paths.first()) {
         (Some(command), _) => command,
@@ -65,16 +69,11 @@ fn subject_of(tool: &Tool) -> String {
 impl Pending {
     /// `asked` is the reason of a gate that wants the user's word.
     fn new(tool: &Tool, asked: Option<&str>, route: Route, runner: u32, now: Time) -> Self {
-        let questions = if tool.kind == ToolKind::Ask && asked.is_none() {
-            Question::all_of(tool)
-        } else {
-            Vec::new()
-        };
+        let is_question = tool.kind == ToolKind::Ask && asked.is_none();
+        let questions = if is_question { Question::all_of(tool) } else { Vec::new() };
         let (kind, text) = match asked {
             Some(reason) => (RequestKind::Ask, text::clip(reason, MAX_TEXT_CHARS).into_owned()),
-            None if questions.is_empty() => {
-                (RequestKind::Permission, format!("Allow: {}?", tool.summary()))
-            }
+            None if questions.is_empty() => (RequestKind::Permission, permission_words(tool)),
             None => (RequestKind::Question, String::new()),
         };
         Self {
@@ -150,18 +149,12 @@ impl Session {
         }
     }
 
-    /// Opens a request for a call that process `runner` holds back. Returns the call's id.
+    /// Opens a request for a call that process `runner` holds. Returns the call's id.
     pub fn hold(&mut self, tool: &Tool, reason: &str, runner: u32, info: &MessageInfo) -> String {
         let request = Pending::new(tool, Some(reason), Route::Hook, runner, info.now);
         let (id, subagent) = (request.call_id.clone(), info.subagent.map(str::to_owned));
-        let layer =
-            Layer::new(State::Permission, &format!("Allow: {}?", tool.summary()), Source::Hook);
-        self.status.held.push(Dialog {
-            layer,
-            subagent,
-            request: Some(request),
-            ..Dialog::default()
-        });
+        let (layer, request) = (hook(State::Permission, &permission_words(tool)), Some(request));
+        self.status.held.push(Dialog { layer, subagent, request, ..Dialog::default() });
         self.status.show(info.now);
         id
     }
@@ -177,13 +170,7 @@ impl Session {
 
     /// The one that is shown.
     pub fn request(&self) -> Option<Request> {
-        self.status
-            .held
-            .first()
-            .or(self.status.dialogs.first())?
-            .request
-            .as_ref()
-            .map(Pending::shown)
+        self.status.front()?.request.as_ref().map(Pending::shown)
     }
 
     pub fn subagent_of(&self, call_id: &str) -> Option<&str> {
@@ -195,12 +182,7 @@ impl Session {
     }
 
     fn request_mut(&mut self, call_id: &str) -> Option<&mut Pending> {
-        let mut all = self
-            .status
-            .held
-            .iter_mut()
-            .chain(&mut self.status.dialogs)
-            .chain(&mut self.status.doubted);
+        let mut all = self.status.dialog_lists().into_iter().flatten();
         all.find(|dialog| dialog.is_of(call_id))?.request.as_mut()
     }
 
@@ -237,7 +219,7 @@ impl Session {
     /// Ends a request, and returns the choice that was made on it.
     pub fn close_request(&mut self, call_id: &str, now: Time) -> Option<Choice> {
         let choice = self.request_mut(call_id)?.choice.take();
-        for list in [&mut self.status.held, &mut self.status.dialogs, &mut self.status.doubted] {
+        for list in self.status.dialog_lists() {
             list.retain(|dialog| !dialog.is_of(call_id));
         }
         // The screen may show the dialog for a moment longer.

@@ -66,6 +66,11 @@ impl Layer {
     }
 }
 
+/// What a hook has said.
+pub fn hook(state: State, detail: &str) -> Layer {
+    Layer::new(state, detail, Source::Hook)
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunningGate {
     pub runner: u32,
@@ -84,27 +89,13 @@ impl Tracker {
     pub fn without_texts(&self) -> Self {
         let Self { state, source, since, unseen, heard, turn_began, hooked, .. } = *self;
         let bare = |change: &StatusChange| StatusChange { detail: String::new(), ..*change };
-        let (turn, changes) = (
-            Layer::new(self.turn.state, "", self.turn.source),
-            self.changes.iter().map(bare).collect(),
-        );
-        Self {
-            state,
-            source,
-            since,
-            unseen,
-            heard,
-            turn_began,
-            hooked,
-            changes,
-            turn,
-            ..Self::default()
-        }
+        let turn = Layer::new(self.turn.state, "", self.turn.source);
+        let (changes, rest) = (self.changes.iter().map(bare).collect(), Self::default());
+        Self { state, source, since, unseen, heard, turn_began, hooked, changes, turn, ..rest }
     }
 
     pub fn hear(&mut self, report: &Report, info: &MessageInfo) {
         let subagent = info.subagent;
-        let hook = |state, detail: &str| Layer::new(state, detail, Source::Hook);
         self.heard = info.now;
         self.hooked = true;
         match report {
@@ -124,9 +115,9 @@ impl Tracker {
                 self.dialogs.push(Dialog { layer, subagent, ..Dialog::default() });
             }
             Report::DialogClosed => {
-                if let Some(oldest) = self.dialogs.iter().position(|dialog| {
-                    dialog.subagent.as_deref() == subagent && !dialog.is_followed()
-                }) {
+                let is_it =
+                    |open: &Dialog| open.subagent.as_deref() == subagent && !open.is_followed();
+                if let Some(oldest) = self.dialogs.iter().position(is_it) {
                     self.dialogs.remove(oldest);
                 }
             }
@@ -139,11 +130,8 @@ impl Tracker {
                 }
             }
             Report::SubagentStarted => {
-                push_bounded(
-                    &mut self.subagents,
-                    subagent.unwrap_or_default().to_owned(),
-                    MAX_OPEN,
-                );
+                let id = subagent.unwrap_or_default().to_owned();
+                push_bounded(&mut self.subagents, id, MAX_OPEN);
             }
             Report::ApiFailed { fatal: true, .. } | Report::Interrupted if subagent.is_some() => {
                 self.subagent_ended(subagent);
@@ -168,11 +156,8 @@ impl Tracker {
 
     pub fn begin_check(&mut self, runner: u32, gate: &str, now: Time) {
         self.checks.retain(|check| check.runner != runner);
-        push_bounded(
-            &mut self.checks,
-            RunningGate { runner, gate: one_line(gate, DETAIL_CHARS) },
-            MAX_OPEN,
-        );
+        let gate = one_line(gate, DETAIL_CHARS);
+        push_bounded(&mut self.checks, RunningGate { runner, gate }, MAX_OPEN);
         self.show(now);
     }
 
@@ -184,7 +169,6 @@ impl Tracker {
         runner: u32,
         info: &MessageInfo,
     ) -> Option<String> {
-        let hook = |state, detail: &str| Layer::new(state, detail, Source::Hook);
         let checked = self.checks.extract_if(.., |check| check.runner == runner).count() > 0;
         let blocked = matches!(effect, Effect::Decided(Decision::Block(_)));
         self.heard = info.now;
@@ -234,31 +218,29 @@ impl Tracker {
         if !self.turn.state.is_running() {
             self.turn_began = now;
         }
-        self.turn = layer;
-        self.after_subagents = None;
-        self.before_unannounced = None;
+        self.set_turn(layer);
+    }
+
+    fn set_turn(&mut self, layer: Layer) {
+        (self.turn, self.after_subagents, self.before_unannounced) = (layer, None, None);
     }
 
     /// Ends the turn. Unless `everything` stops, subagents go on.
     pub fn stop(&mut self, layer: Layer, everything: bool) {
         if everything {
-            self.dialogs.clear();
-            self.held.clear();
-            self.doubted.clear();
+            self.dialog_lists().into_iter().for_each(Vec::clear);
             self.subagents.clear();
             self.checks.clear();
         }
         self.close_dialogs_of(None);
-        self.turn = layer;
-        self.after_subagents = None;
-        self.before_unannounced = None;
+        self.set_turn(layer);
     }
 
     fn finish(&mut self, layer: Layer) {
         if self.subagents.is_empty() {
             self.stop(layer, true);
         } else {
-            self.stop(Layer::new(State::Background, "Waiting for subagents", Source::Hook), false);
+            self.stop(hook(State::Background, "Waiting for subagents"), false);
             self.after_subagents = Some(layer);
         }
     }
@@ -276,18 +258,26 @@ impl Tracker {
     }
 
     fn close_dialogs_of(&mut self, subagent: Option<&str>) {
-        for list in [&mut self.dialogs, &mut self.held, &mut self.doubted] {
+        for list in self.dialog_lists() {
             list.retain(|dialog| dialog.subagent.as_deref() != subagent);
         }
     }
 
+    pub fn dialog_lists(&mut self) -> [&mut Vec<Dialog>; 3] {
+        [&mut self.held, &mut self.dialogs, &mut self.doubted]
+    }
+
+    /// The held call or the dialog that is shown.
+    pub fn front(&self) -> Option<&Dialog> {
+        self.held.first().or(self.dialogs.first())
+    }
+
     pub fn show(&mut self, now: Time) {
-        let checking =
-            self.checks.first().map(|check| Layer::new(State::Checking, &check.gate, Source::Hook));
-        let front = self.held.first().or(self.dialogs.first());
+        let checking = self.checks.first().map(|check| hook(State::Checking, &check.gate));
+        let front = self.front();
         let request = front.and_then(|dialog| dialog.request.as_ref());
         let top = front.map(|dialog| match request.and_then(Pending::question) {
-            Some(question) => Layer::new(State::Question, &question.text, Source::Hook),
+            Some(question) => hook(State::Question, &question.text),
             None => dialog.layer.clone(),
         });
         let Layer { state, detail, source } = top.or(checking).unwrap_or_else(|| self.turn.clone());

@@ -22,21 +22,11 @@ impl Story {
     }
 
     fn hook(&mut self, report: &Report) -> Vec<String> {
-        let info = MessageInfo {
-            now: self.now,
-            subagent: None,
-            accepts: Accepts::EVERYTHING,
-            reports: true,
-        };
+        let (accepts, pass) = (Accepts::EVERYTHING, Verdict::default());
+        let info = MessageInfo { now: self.now, subagent: None, accepts, reports: true };
         let events = self.session.hear(report, &info);
         for event in &events {
-            self.session.apply_verdict(
-                event,
-                &Verdict::default(),
-                1,
-                &info,
-                &mut Answer::default(),
-            );
+            self.session.apply_verdict(event, &pass, 1, &info, &mut Answer::default());
         }
         events.iter().map(|event| event.name().to_owned()).collect()
     }
@@ -62,7 +52,7 @@ fn stop() -> Report {
 }
 
 #[test]
-fn a_flicker_changes_nothing_and_a_held_look_does() {
+fn a_flicker_changes_nothing_and_a_steady_look_does() {
     let mut story = Story::hooked();
     story.show(Look::Working, 5000);
     assert_eq!(story.show(Look::Permission, 100), State::Working);

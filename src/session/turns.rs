@@ -1,4 +1,4 @@
-//! Which events a report fires, and what a verdict does: turns, retries and the held session.
+//! Which events a report fires, and what a verdict does: turns, retries and a start that has not passed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -33,7 +33,8 @@ enum Life {
     #[default]
     Unseen,
     /// The `session_start` gates have not passed yet.
-    Held {
+    #[serde(rename = "held")]
+    Starting {
         source: String,
     },
     Open,
@@ -76,7 +77,7 @@ impl Turns {
 
     /// Whether a hook of this session has been heard, and the session has not ended since.
     pub fn is_live(&self) -> bool {
-        matches!(self.life, Life::Held { .. } | Life::Open)
+        matches!(self.life, Life::Starting { .. } | Life::Open)
     }
 
     /// Whether `report` is only a gate's reason that returns as a prompt.
@@ -113,10 +114,8 @@ impl Turns {
                 vec![Event::ApiError { error: error.clone() }]
             }
             Report::SubagentStopped { message } => {
-                let attempt = self
-                    .subagent_tries
-                    .get(subagent.unwrap_or_default())
-                    .map_or(1, |tries| tries + 1);
+                let attempt =
+                    self.subagent_tries.get(subagent.unwrap_or_default()).unwrap_or(&0) + 1;
                 vec![Event::SubagentComplete { message: message.clone(), attempt }]
             }
             Report::Stop { message, again } => vec![self.stop(message, *again)],
@@ -135,29 +134,24 @@ impl Turns {
         }
     }
 
-    /// The session is held before its gates run, so that a crash in between passes nothing.
+    /// The session refuses prompts from before its gates run, so that a crash in between passes nothing.
     fn start(&mut self, source: &str) -> Event {
-        *self = Self {
-            life: Life::Held { source: source.to_owned() },
-            is_unsaved: self.is_unsaved,
-            ..Self::default()
-        };
+        let life = Life::Starting { source: source.to_owned() };
+        *self = Self { life, is_unsaved: self.is_unsaved, ..Self::default() };
         Event::SessionStart { source: source.to_owned() }
     }
 
     fn prompt(&mut self, text: &str) -> Vec<Event> {
         let start = match self.life.clone() {
             Life::Open => None,
-            Life::Held { source } => Some(self.start(&source)),
+            Life::Starting { source } => Some(self.start(&source)),
             // Some agents announce only new sessions.
             Life::Unseen | Life::Over => Some(self.start("resume")),
         };
         self.turn.tries = 0;
         self.turn.cancelled = false;
-        start
-            .into_iter()
-            .chain([Event::UserMessage { prompt: text.to_owned() }, Event::AgentRunStart {}])
-            .collect()
+        let prompt = [Event::UserMessage { prompt: text.to_owned() }, Event::AgentRunStart {}];
+        start.into_iter().chain(prompt).collect()
     }
 
     fn tool_call(&mut self, tool: &Arc<Tool>, subagent: Option<&str>) -> Vec<Event> {
@@ -181,27 +175,17 @@ impl Turns {
         self.turn.cancelled = false;
         self.turn.again = again;
         self.turn.tries = if again && self.is_unsaved { MAX_TRIES } else { self.turn.tries + 1 };
-        Event::AgentComplete {
-            message: message.to_owned(),
-            paths: self.turn.edited.clone(),
-            attempt: self.turn.tries,
-            unsure: match (self.turn.edited_more, self.is_unsaved) {
-                (true, _) => Some("its list of paths was cut: only the latest 500 are kept"),
-                (_, true) => {
-                    Some("its list of paths was cut: the session's state could not be kept")
-                }
-                _ => None,
-            }
-            .map(str::to_owned),
-        }
+        let cut = match (self.turn.edited_more, self.is_unsaved) {
+            (true, _) => Some("only the latest 500 are kept"),
+            (_, true) => Some("the session's state could not be kept"),
+            _ => None,
+        };
+        let unsure = cut.map(|why| format!("its list of paths was cut: {why}"));
+        let (paths, attempt) = (self.turn.edited.clone(), self.turn.tries);
+        Event::AgentComplete { message: message.to_owned(), paths, attempt, unsure }
     }
 
-    pub(super) fn decide(
-        &mut self,
-        event: &Event,
-        verdict: &Verdict,
-        info: &MessageInfo,
-    ) -> Effect {
+    pub fn decide(&mut self, event: &Event, verdict: &Verdict, info: &MessageInfo) -> Effect {
         if let Some(failure) = &verdict.failure {
             return self.refuse(event, failure, info);
         }
@@ -276,9 +260,8 @@ impl Turns {
                 self.subagent_tries.insert(id.to_owned(), tries);
             }
             Event::SessionStart { .. } if !heeded => {
-                return Effect::Unheeded(format!(
-                    "Prompts are refused until this passes. {reason}"
-                ));
+                let notice = format!("Prompts are refused until this passes. {reason}");
+                return Effect::Unheeded(notice);
             }
             _ if !heeded => return Effect::Unheeded(reason.clone()),
             _ => {}

@@ -1,6 +1,6 @@
 //! A folder of events, with a file for each day, that keeps to the bounds of the history.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::event::Time;
 use crate::facts::secrets::Hidden;
 use crate::os::files;
 
-/// A file holds at most this part of `max_size`, so little goes at a time.
+/// A file contains at most this part of `max_size`, so little goes at a time.
 const PARTS: u64 = 8;
 
 /// Adds `line` to `DATE.jsonl`. A full one becomes `DATE-N.jsonl`.
@@ -20,8 +20,7 @@ pub fn append(folder: &Path, line: &Hidden<String>, bounds: HistorySettings) -> 
         if path.metadata().is_ok_and(|file| file.len() > bounds.max_size.0 / PARTS) {
             fs::rename(&path, format!("{}-{}.jsonl", path.with_extension("").display(), now.0))?;
         }
-        let mut file = files::open_private(&path, OpenOptions::new().append(true))?;
-        file.write_all(format!("{}\n", line.trim_end()).as_bytes())?;
+        files::append_private(&path)?.write_all(format!("{}\n", line.trim_end()).as_bytes())?;
     }
     let mut total = 0;
     for (written, path) in
@@ -35,7 +34,7 @@ pub fn append(folder: &Path, line: &Hidden<String>, bounds: HistorySettings) -> 
     Ok(())
 }
 
-/// The folder may hold other files of the user's.
+/// The folder may contain other files of the user's.
 fn is_a_days(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl"));
     name.is_some_and(|name| {

@@ -1,6 +1,7 @@
 //! All current records in memory, kept fresh through the journal.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::PathBuf;
 
 use super::journal::{Line, Tail};
@@ -47,17 +48,10 @@ impl Cache {
     fn summary(&self, known: BTreeSet<String>) -> impl Iterator<Item = Line> {
         let gone = known.into_iter().filter(|id| self.get(id).is_none()).map(|id| {
             let successor = self.records().find(|record| record.former_ids.contains(&id));
-            Line {
-                gone: true,
-                successor: successor.map(|record| record.id.clone()),
-                ..Line::about(&id)
-            }
+            Line::gone(&id, successor.map(|record| record.id.as_str()))
         });
-        gone.chain(
-            self.rows()
-                .into_iter()
-                .map(|row| Line { row: Some(row.clone()), ..Line::about(&row.id) }),
-        )
+        let shown = |row: Row| Line { row: Some(row.clone()), ..Line::about(&row.id) };
+        gone.chain(self.rows().into_iter().map(shown))
     }
 
     pub fn reread(&mut self, id: &str) {
@@ -89,12 +83,20 @@ impl Cache {
         self.reread(id);
     }
 
-    /// Like [`Self::update`], with `fresh` in place of a record that does not exist yet.
-    pub fn upsert(
+    /// The same for each record that `is_due`.
+    pub fn update_where(
         &mut self,
-        fresh: Record,
-        change: impl FnOnce(&mut Record),
-    ) -> std::io::Result<()> {
+        is_due: impl Fn(&Record) -> bool,
+        mut change: impl FnMut(&mut Record),
+    ) {
+        let due = self.records().filter(|record| is_due(record)).map(|record| record.id.clone());
+        for id in due.collect::<Vec<_>>() {
+            self.update(&id, &mut change);
+        }
+    }
+
+    /// Like [`Self::update`], with `fresh` in place of a record that does not exist yet.
+    pub fn upsert(&mut self, fresh: Record, change: impl FnOnce(&mut Record)) -> io::Result<()> {
         let id = fresh.id.clone();
         let mut file = self.store.record_file(&id)?;
         let mut record = file.load()?.unwrap_or(fresh);

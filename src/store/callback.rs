@@ -91,11 +91,8 @@ mod tests {
         let callback = every_ten_seconds();
         assert!(!callback.is_due(&session(State::Finished, 5_000), Time(9_999)));
         for state in State::iter() {
-            assert_eq!(
-                callback.is_due(&session(state, 5_000), Time(10_000)),
-                state.is_idle(),
-                "{state:?}"
-            );
+            let is_due = callback.is_due(&session(state, 5_000), Time(10_000));
+            assert_eq!(is_due, state.is_idle(), "{state:?}");
         }
     }
 

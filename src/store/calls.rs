@@ -2,7 +2,7 @@
 //! is a file beside the record. Its secrets are hidden and its long texts cut, so while it waits it may
 //! have a second file with its real text.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -62,22 +62,18 @@ impl Store {
             if !requests.iter().chain(&blocked).any(|id| path.ends_with(id))
                 && !requests.iter().any(is_whole)
             {
-                files::if_present(fs::remove_file(path))?;
+                files::remove(&path)?;
             }
         }
-        let create = |path: PathBuf| {
-            files::open_private(&path, OpenOptions::new().write(true).truncate(true))
-        };
-        let call = StoredCall {
-            v: stored::VERSION,
-            tool: Placed { tool, cwd: Some(cwd).filter(|cwd| *cwd != record.cwd) },
-        };
+        let cwd = Some(cwd).filter(|cwd| *cwd != record.cwd);
+        let call = StoredCall { v: stored::VERSION, tool: Placed { tool, cwd } };
         let mut writer = secrets.writer().cutting(MAX_TEXT, usize::MAX);
         serde_json::to_writer(&mut writer, &call)?;
         let (is_cut, hidden) = (writer.is_cut, writer.finish());
-        create(folder.join(id))?.write_all(&hidden)?;
+        files::create_private(&folder.join(id))?.write_all(&hidden)?;
         if (hidden.has_marks || is_cut) && requests.contains(&id) {
-            let mut out = BufWriter::new(create(self.whole_call_path(&record.id, id))?);
+            let mut out =
+                BufWriter::new(files::create_private(&self.whole_call_path(&record.id, id))?);
             serde_json::to_writer(&mut out, &call)?;
             out.flush()?;
         }
@@ -85,7 +81,7 @@ impl Store {
     }
 
     pub(super) fn drop_whole_call(&self, record: &str, id: &str) -> io::Result<()> {
-        files::if_present(fs::remove_file(self.whole_call_path(record, id))).map(drop)
+        files::remove(&self.whole_call_path(record, id))
     }
 
     /// Has them look at the record now.
@@ -116,8 +112,7 @@ impl Store {
 
 /// As a tree, dense arguments would take fifty times their size, so they become the text of their JSON.
 fn read(path: &Path) -> Option<Arc<Value>> {
-    let bytes = fs::read(path).ok()?;
-    let tool = stored::parse::<StoredCall<Box<RawValue>>>(&bytes).ok()?.tool;
+    let tool = stored::read::<StoredCall<Box<RawValue>>>(path)?.tool;
     let value = |name: &str, raw: &RawValue| match name {
         "input" if json::is_dense(raw) => Some(json!({"json": raw.get()})),
         _ => serde_json::from_str(raw.get()).ok(),

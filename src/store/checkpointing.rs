@@ -49,9 +49,7 @@ impl Checkpointing {
 
     /// Those with a checkpoint from `time` on.
     pub fn folders_since(&self, time: Time) -> impl Iterator<Item = &str> {
-        self.folders
-            .iter()
-            .filter(move |(_, latest)| *latest >= time)
-            .map(|(folder, _)| folder.as_str())
+        let recent = self.folders.iter().filter(move |(_, latest)| *latest >= time);
+        recent.map(|(folder, _)| folder.as_str())
     }
 }

@@ -29,47 +29,33 @@ fn folder(store: &Store) -> PathBuf {
     store.root().join("undelivered")
 }
 
-fn read(file: &Path) -> Option<Failure> {
-    stored::parse(&fs::read(file).ok()?).ok()
-}
-
 /// Notes how a run that has just ended went. It only explains, so it may fail in silence.
 pub fn note(store: &Store, run: &Run, secrets: &Secrets) {
     let script = Path::new(&run.tree).join(&run.script);
-    let file = folder(store)
-        .join(format!("{}.json", text::digest(script.as_os_str().as_encoded_bytes(), 16)));
-    let length = Duration::from_millis(run.ms.unwrap_or_default());
+    let file = folder(store).join(format!("{}.json", text::digest_of_path(&script, 16)));
+    let (now, length) = (Time::now(), Duration::from_millis(run.ms.unwrap_or_default()));
     if run.exit_code() == Some(0) {
         // The phone's script stays for an answer, so a run that ends now may have sent its alert long ago.
-        if read(&file).is_some_and(|failure| {
-            failure.time > Time::now() || Time::now().since(failure.time) >= length
-        }) {
+        let is_earlier = |Failure { time, .. }| time > now || now.since(time) >= length;
+        if stored::read(&file).is_some_and(is_earlier) {
             let _ = fs::remove_file(file);
         }
         return;
     }
-    let said = [&run.stderr, &run.stdout]
-        .into_iter()
-        .map(|text| text.trim())
-        .find(|text| !text.is_empty());
-    let cause =
-        said.map_or_else(|| run.result.to_string(), |said| format!("{}: {said}", run.result));
-    let cause = text::one_line(&cause, 400);
-    let time = Time(Time::now().0.saturating_sub_unsigned(run.ms.unwrap_or_default()));
+    let said = [run.stderr.trim(), run.stdout.trim()].into_iter().find(|text| !text.is_empty());
+    let said = said.map(|said| format!(": {said}")).unwrap_or_default();
+    let (cause, time) = (text::one_line(&format!("{}{said}", run.result), 400), now.minus(length));
     if let Ok(bytes) = secrets.hide_json(&Failure { v: stored::VERSION, script, time, cause }) {
         let _ = files::write_private(&file, &bytes);
     }
-    for (_, old) in files::newest_first(&folder(store)).into_iter().skip(MAX_KEPT) {
-        let _ = fs::remove_file(old);
-    }
+    files::keep_newest(&folder(store), MAX_KEPT);
 }
 
 /// One for each such script that is still there and switched on.
 pub fn problems(env: &Env) -> Vec<Problem> {
     let files =
         Store::open(env).map(|store| files::newest_first(&folder(&store))).unwrap_or_default();
-    let failures =
-        files.iter().filter_map(|(_, file)| read(file)).filter(|failure| failure.script.exists());
+    let failures = files.iter().filter_map(|(_, file)| stored::read::<Failure>(file));
     let problem = |Failure { script, time, cause, .. }| {
         let age = text::short_duration(Time::now().since(time));
         Problem::new(
@@ -77,5 +63,5 @@ pub fn problems(env: &Env) -> Vec<Problem> {
             "mend that; after a change of proxy or certificates, also run `tenter daemon stop`",
         )
     };
-    failures.map(problem).collect()
+    failures.filter(|failure| failure.script.exists()).map(problem).collect()
 }

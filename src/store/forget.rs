@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::journal::{self, Line};
 use super::{Record, Store};
@@ -47,16 +47,13 @@ impl Store {
             files::if_present(fs::remove_dir_all(self.calls_folder(id)))?;
         }
         for record in self.past().iter().filter(has_some) {
-            files::write_atomic(
-                &self.past_path(&record.id),
-                &serde_json::to_vec(&record.without_texts())?,
-            )?;
+            let bare = serde_json::to_vec(&record.without_texts())?;
+            files::write_atomic(&self.past_path(&record.id), &bare)?;
         }
         let live: HashSet<&str> = live.iter().map(|record| record.id.as_str()).collect();
         let is_due = |line: &Line| !live.contains(line.id.as_str()) && is_due(&line.id, line.time);
-        journal::paths(self)
-            .iter()
-            .try_for_each(|path| files::if_present(overwrite(path, &is_due)).map(drop))
+        let forget = |path: &PathBuf| files::if_present(overwrite(path, &is_due)).map(drop);
+        journal::paths(self).iter().try_for_each(forget)
     }
 }
 

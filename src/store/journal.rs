@@ -1,7 +1,7 @@
 //! What happened, a line of JSON at a time: for `why`, and as the feed of changes.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
@@ -64,6 +64,11 @@ impl Line {
     pub fn about(id: &str) -> Self {
         Self { v: stored::VERSION, time: Time::now(), id: id.to_owned(), ..Self::default() }
     }
+
+    /// Says that the record has left the store.
+    pub(super) fn gone(id: &str, successor: Option<&str>) -> Self {
+        Self { gone: true, successor: successor.map(str::to_owned), ..Self::about(id) }
+    }
 }
 
 pub fn folder(store: &Store) -> PathBuf {
@@ -89,13 +94,9 @@ pub fn append_with(store: &Store, lines: &[Line], secrets: &Secrets) -> io::Resu
         bytes.extend(writer.finish().iter().chain(b"\n"));
     }
     let [before, now] = paths(store);
-    let mut file = files::open_private(&now, OpenOptions::new().append(true))?;
+    let mut file = files::append_private(&now)?;
     file.write_all(&bytes)?;
-    // Under the lock, a second look shows whether another process has just rotated it.
-    if file.stream_position()? > MAX_BYTES
-        && files::try_lock(&file).is_ok()
-        && files::is_at(&file, &now)
-    {
+    if file.stream_position()? > MAX_BYTES && files::claim(&file, &now) {
         files::replace(&now, &before)?;
     }
     Ok(())
@@ -128,11 +129,8 @@ pub fn read(store: &Store) -> Vec<Line> {
 pub fn read_and_count_newer(store: &Store) -> (Vec<Line>, usize) {
     let (mut lines, mut newer, mut damaged) = (Vec::new(), 0, String::new());
     for path in paths(store) {
-        let bytes = fs::read(path).unwrap_or_default();
-        for text in String::from_utf8_lossy(&bytes)
-            .split_inclusive('\n')
-            .filter(|text| text.ends_with('\n'))
-        {
+        let all = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+        for text in all.split_inclusive('\n').filter(|text| text.ends_with('\n')) {
             match stored::parse(text.as_bytes()) {
                 Ok(line) => lines.push(line),
                 Err(Unreadable::Newer(_)) => newer += 1,
@@ -145,13 +143,12 @@ pub fn read_and_count_newer(store: &Store) -> (Vec<Line>, usize) {
     }
     if !damaged.is_empty() {
         // The mark keeps the same lines from being reported again once the user has removed the copy.
-        let (mark, digest) =
-            (folder(store).join("reported"), crate::text::digest(damaged.as_bytes(), 16));
-        if fs::read_to_string(&mark).ok() != Some(digest.clone()) {
-            let copy = store
-                .damaged_path("journal.jsonl".as_ref())
-                .and_then(|path| files::write_atomic(&path, damaged.as_bytes()));
-            let _ = copy.and_then(|()| files::write_atomic(&mark, digest.as_bytes()));
+        let (mark, digest) = (folder(store).join("reported"), text::digest(damaged.as_bytes(), 16));
+        if fs::read_to_string(&mark).ok().as_ref() != Some(&digest)
+            && let Ok(copy) = store.damaged_path("journal.jsonl".as_ref())
+            && files::write_atomic(&copy, damaged.as_bytes()).is_ok()
+        {
+            let _ = files::write_atomic(&mark, digest.as_bytes());
         }
     }
     (lines, newer)
@@ -159,12 +156,8 @@ pub fn read_and_count_newer(store: &Store) -> (Vec<Line>, usize) {
 
 /// What to tell the user of `count` lines that a newer Tenter wrote.
 pub fn newer_lines(count: usize) -> Option<Problem> {
-    (count > 0).then(|| {
-        Problem::new(
-            format!("a newer Tenter wrote {count} of the journal's lines, which are not shown"),
-            stored::UPDATE,
-        )
-    })
+    let cause = format!("a newer Tenter wrote {count} of the journal's lines, which are not shown");
+    (count > 0).then(|| Problem::new(cause, stored::UPDATE))
 }
 
 /// Reads the lines that are appended from now on, across rotations.

@@ -21,15 +21,8 @@ pub struct OpenRecord<'a> {
 impl<'a> OpenRecord<'a> {
     /// `fresh` stands in if there is no such record yet.
     pub fn take(store: Option<&'a Store>, fresh: Record) -> Self {
-        let mut open = Self {
-            store,
-            file: None,
-            record: fresh,
-            is_new: true,
-            trouble: None,
-            lines: Vec::new(),
-            secrets: None,
-        };
+        let (file, trouble, lines, secrets) = Default::default();
+        let mut open = Self { store, file, record: fresh, is_new: true, trouble, lines, secrets };
         open.lock();
         open
     }
@@ -48,9 +41,8 @@ impl<'a> OpenRecord<'a> {
     }
 
     fn fail(&mut self, error: &io::Error) {
-        self.trouble = self
-            .store
-            .map(|store| format!("cannot keep its state in {}: {error}", store.root().display()));
+        let root = self.store.map(|store| store.root().display());
+        self.trouble = root.map(|root| format!("cannot keep its state in {root}: {error}"));
     }
 
     /// Adds a line for the journal, which is written with the record.
@@ -67,10 +59,9 @@ impl<'a> OpenRecord<'a> {
 
     /// For when the record names other secret files.
     pub fn renew_secrets(&mut self) {
-        self.secrets = self
-            .secrets
-            .take()
-            .map(|known| self.record.secrets().with_what_was_learned(&known).into());
+        if let Some(known) = &mut self.secrets {
+            *known = self.record.secrets().with_what_was_learned(known).into();
+        }
     }
 
     pub fn release(&mut self) {

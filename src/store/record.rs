@@ -14,7 +14,7 @@ use crate::{stored, text};
 pub struct Record {
     pub v: u32,
     pub id: String,
-    /// The ids of the records that stood in for it. A caller may still hold one.
+    /// The ids of the records that stood in for it. A caller may still have one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub former_ids: Vec<String>,
     pub agent: Option<String>,
@@ -127,7 +127,7 @@ pub struct Pane {
     pub lead: Option<ProcessId>,
     /// The `tenter run` that relays it.
     pub relay: Option<ProcessId>,
-    /// The folder in `relays/` that holds that relay's socket.
+    /// The folder in `relays/` that contains that relay's socket.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub relay_folder: Option<String>,
 }
@@ -282,8 +282,13 @@ impl Row {
 
     /// The status with its reason, such as `needs-input (permission)`.
     pub fn status_words(&self) -> String {
-        self.status.name().to_owned()
-            + &self.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default()
+        let reason = self.reason.as_ref().map(|reason| format!(" ({reason})"));
+        format!("{}{}", self.status.name(), reason.unwrap_or_default())
+    }
+
+    /// Its reason, else its status.
+    pub fn state_word(&self) -> &str {
+        self.reason.as_deref().unwrap_or(self.status.name())
     }
 
     /// Its agent, else its pane.

@@ -25,6 +25,9 @@ const PLACES: Names = places!();
 const PLACES_AND_WAITING: Names =
     concat!(places!(), " subject choice answers context callbacks memory");
 
+/// Those of a record's files.
+pub(super) const ENDINGS: [&str; 3] = ["json", "spare", "lock"];
+
 /// A record is written to its spare file, and the two then swap names. That is atomic, spares the
 /// flush that ext4 adds to a plain rename, and leaves the version before to recover from.
 pub struct RecordFile<'a> {
@@ -38,10 +41,6 @@ pub struct RecordFile<'a> {
     waited: (Vec<String>, bool),
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Option<Record> {
-    stored::parse(bytes).ok()
-}
-
 fn waiting(record: &Record) -> (Vec<String>, bool) {
     let calls: Vec<String> =
         record.session.requests().map(|request| request.call_id.clone()).collect();
@@ -50,31 +49,19 @@ fn waiting(record: &Record) -> (Vec<String>, bool) {
     (calls, has_text)
 }
 
-fn was_just_written(path: &Path) -> bool {
-    let written = fs::metadata(path).and_then(|file| file.modified());
-    written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < Duration::from_secs(3)))
-}
-
 impl<'a> RecordFile<'a> {
     pub(super) fn lock(store: &'a Store, id: &str) -> io::Result<Self> {
         let path = store.record_path(id);
+        let is_in_use = || files::is_younger_than(&path, Duration::from_secs(3));
         let lock = loop {
             match files::lock(&path.with_extension("lock")) {
                 // Waiters take no turns, so in a crowd one can lose again and again. Only a lock that is stuck fails.
-                Err(error)
-                    if error.kind() == io::ErrorKind::TimedOut && was_just_written(&path) => {}
+                Err(error) if error.kind() == io::ErrorKind::TimedOut && is_in_use() => {}
                 result => break result?,
             }
         };
-        Ok(Self {
-            store,
-            id: id.to_owned(),
-            path,
-            _lock: lock,
-            loaded: None,
-            shown: None,
-            waited: Default::default(),
-        })
+        let (loaded, shown, waited) = Default::default();
+        Ok(Self { store, id: id.to_owned(), path, _lock: lock, loaded, shown, waited })
     }
 
     pub fn load(&mut self) -> io::Result<Option<Record>> {
@@ -84,10 +71,8 @@ impl<'a> RecordFile<'a> {
             Ok(record) => record,
             Err(Unreadable::Damaged(_)) => return self.recover(),
             Err(newer) => {
-                return Err(io::Error::other(format!(
-                    "records/{}.json is left alone: {newer}",
-                    self.id
-                )));
+                let cause = format!("records/{}.json is left alone: {newer}", self.id);
+                return Err(io::Error::other(cause));
             }
         };
         (self.shown, self.waited) = (Some(record.row()), waiting(&record));
@@ -97,8 +82,7 @@ impl<'a> RecordFile<'a> {
     fn recover(&mut self) -> io::Result<Option<Record>> {
         self.store.set_aside(&self.path)?;
         self.loaded = None;
-        let earlier =
-            fs::read(self.path.with_extension("spare")).ok().and_then(|bytes| parse(&bytes));
+        let earlier = stored::read(&self.path.with_extension("spare"));
         if let Some(record) = &earlier {
             self.save(record)?;
         }
@@ -133,10 +117,9 @@ impl<'a> RecordFile<'a> {
             }
         }
         if lines.is_empty() {
-            Ok(())
-        } else {
-            journal::append_with(self.store, &lines, (*secrets).borrow())
+            return Ok(());
         }
+        journal::append_with(self.store, &lines, (*secrets).borrow())
     }
 
     fn replace(&mut self, record: &Record, hidden: Hidden<Vec<u8>>) -> io::Result<()> {
@@ -168,16 +151,13 @@ impl<'a> RecordFile<'a> {
 
     /// Takes the record out of the store: to `archive` if given, else for good.
     pub(super) fn remove(self, archive: Option<&Path>, successor: Option<&str>) -> io::Result<()> {
-        files::if_present(archive.map_or_else(
-            || fs::remove_file(&self.path),
-            |archive| fs::rename(&self.path, archive),
-        ))?;
-        for ending in ["spare", "lock"] {
-            files::if_present(fs::remove_file(self.path.with_extension(ending)))?;
+        if let Some(archive) = archive {
+            files::if_present(fs::rename(&self.path, archive))?;
+        }
+        for ending in ENDINGS {
+            files::remove(&self.path.with_extension(ending))?;
         }
         files::if_present(fs::remove_dir_all(self.store.calls_folder(&self.id)))?;
-        let gone =
-            Line { gone: true, successor: successor.map(str::to_owned), ..Line::about(&self.id) };
-        journal::append_with(self.store, &[gone], &Secrets::default())
+        journal::append_with(self.store, &[Line::gone(&self.id, successor)], &Secrets::default())
     }
 }

@@ -11,9 +11,9 @@ use super::{Record, Row};
 use crate::config::Env;
 use crate::os::files;
 use crate::problem::Problem;
-use crate::stored;
+use crate::{stored, text};
 
-/// How many sessions are remembered, in each of the folders that hold them.
+/// How many sessions are remembered, in each of the folders that contain them.
 const MAX_SESSIONS: usize = 1000;
 const MAX_DAMAGED: usize = 20;
 /// Tidying reads every folder, so it is done this often at most.
@@ -82,12 +82,11 @@ impl Store {
     /// Reads without the lock, and takes it only if a writer got in the way or the file is damaged.
     pub fn get(&self, id: &str) -> Option<Record> {
         let bytes = fs::read(self.record_path(id)).ok()?;
-        record_file::parse(&bytes).or_else(|| self.record_file(id).ok()?.load().ok()?)
+        stored::parse(&bytes).ok().or_else(|| self.record_file(id).ok()?.load().ok()?)
     }
 
     fn ids(&self, folder: &str) -> impl Iterator<Item = String> + use<> {
-        let names = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
-        names
+        files::entries(&self.root.join(folder))
             .filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned()))
     }
 
@@ -102,7 +101,7 @@ impl Store {
     }
 
     pub fn past_record(&self, id: &str) -> Option<Record> {
-        record_file::parse(&fs::read(self.past_path(id)).ok()?)
+        stored::read(&self.past_path(id))
     }
 
     /// The records that a newer Tenter wrote, which this one neither shows nor changes. Those of `rows` need no look.
@@ -110,16 +109,14 @@ impl Store {
         let unshown = self.ids("records").filter(|id| rows.iter().all(|row| row.id != *id));
         let newer: Vec<PathBuf> =
             unshown.map(|id| self.record_path(&id)).filter(|path| is_newer(path)).collect();
-        let more =
-            if newer.len() > 1 { format!(" and {} more", newer.len() - 1) } else { String::new() };
+        let (first, more) = (newer.first()?.display(), text::and_more(newer.len()));
         let cause = format!(
-            "a newer Tenter wrote {}{more}; such a session is left alone, and not shown",
-            newer.first()?.display()
+            "a newer Tenter wrote {first}{more}; such a session is left alone, and not shown"
         );
         Some(Problem::new(cause, stored::UPDATE))
     }
 
-    /// Moves a record to the past, if `is_due` still holds under its lock.
+    /// Moves a record to the past, if `is_due` is still true under its lock.
     pub fn archive(&self, id: &str, is_due: impl Fn(&Record) -> bool) -> io::Result<()> {
         let mut file = self.record_file(id)?;
         let Some(record) = file.load()?.filter(is_due) else { return Ok(()) };
@@ -165,10 +162,7 @@ impl Store {
     pub(super) fn prune(&self) {
         const NEW_SESSIONS_BETWEEN: u64 = 50;
         let stamp = self.root.join("tidied");
-        let Ok(mut counter) = files::open_private(&stamp, fs::OpenOptions::new().append(true))
-        else {
-            return;
-        };
+        let Ok(mut counter) = files::append_private(&stamp) else { return };
         let _ = io::Write::write_all(&mut counter, b".");
         let Ok(metadata) = counter.metadata() else { return };
         let is_old =
@@ -179,10 +173,9 @@ impl Store {
         let _ = fs::remove_file(stamp);
         for folder in ["records", "past"] {
             let all = files::newest_first(&self.root.join(folder));
-            let records =
-                all.iter().filter(|(_, path)| path.extension() == Some(OsStr::new("json")));
+            let records = all.iter().filter(|(_, path)| files::has_extension(path, "json"));
             for (_, path) in records.skip(MAX_SESSIONS).filter(|(_, path)| !is_newer(path)) {
-                for ending in ["json", "spare", "lock"] {
+                for ending in record_file::ENDINGS {
                     let _ = fs::remove_file(path.with_extension(ending));
                 }
             }
@@ -193,12 +186,8 @@ impl Store {
             };
             all.iter().filter(is_orphan).for_each(|(_, path)| drop(fs::remove_file(path)));
         }
-        let call_times = files::newest_first(&self.root.join("call-times"));
-        call_times.into_iter().skip(MAX_SESSIONS).for_each(|(_, file)| drop(fs::remove_file(file)));
-        let by_session =
-            ["sessions", "calls"].map(|name| files::newest_first(&self.root.join(name)));
-        for (_, folder) in by_session.iter().flat_map(|folders| folders.iter().skip(MAX_SESSIONS)) {
-            let _ = fs::remove_dir_all(folder);
+        for folder in ["call-times", "sessions", "calls"] {
+            files::keep_newest(&self.root.join(folder), MAX_SESSIONS);
         }
     }
 
@@ -212,9 +201,7 @@ impl Store {
                 return Ok(record.clone());
             }
         }
-        Err(Problem::new(
-            format!("no session is called {name:?}"),
-            "`tenter status` lists them; give an id, its start, a pane or a project",
-        ))
+        let hint = "`tenter status` lists them; give an id, its start, a pane or a project";
+        Err(Problem::new(format!("no session is called {name:?}"), hint))
     }
 }

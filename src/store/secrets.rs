@@ -59,10 +59,8 @@ impl Record {
     /// Searches `project` and the one where the session started. Returns what to tell the user of one
     /// that is too large.
     pub fn find_secret_files(&mut self, env: &Env, project: &Path, cwd: &Path) -> Option<String> {
-        let (known, start) = (
-            self.secret_files.get_or_insert_default(),
-            Repository::project_of(env, self.cwd.as_ref()),
-        );
+        let start = Repository::project_of(env, self.cwd.as_ref());
+        let known = self.secret_files.get_or_insert_default();
         (known.project, known.stamp) = (fingerprint(&project), stamp(project, cwd));
         // A scratch session leaves nothing behind.
         let state = env.state_dir().ok().map(|state| (state, !self.id.is_empty()));

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::Record;
 use crate::config::{Env, Repository};
 use crate::problem::Problem;
@@ -38,11 +40,9 @@ pub fn select<'a>(
         found = with_id(&|id| id.starts_with(name));
     }
     if found.len() > 1 {
-        let some: Vec<&str> = found.iter().take(6).map(|record| record.id.as_str()).collect();
-        return Err(Problem::new(
-            format!("{name:?} fits {} sessions", found.len()),
-            format!("name one by its id: {}", some.join(", ")),
-        ));
+        let some = found.iter().take(6).map(|record| &record.id).join(", ");
+        let cause = format!("{name:?} fits {} sessions", found.len());
+        return Err(Problem::new(cause, format!("name one by its id: {some}")));
     }
     Ok(found.pop())
 }
@@ -67,7 +67,7 @@ fn in_pane<'a>(records: &'a [Record], name: &str) -> Vec<&'a Record> {
     };
     let place = |record: &'a Record| (&record.host, record.pane.as_ref().map(|pane| &pane.tmux));
     let mut live: Vec<&Record> = all().filter(|record| record.is_live()).collect();
-    // For a moment a pane holds both a new session and the one whose place it takes.
+    // For a moment a pane contains both a new session and the one whose place it takes.
     live.sort_by_key(|record| (place(record), Reverse(record.touched)));
     live.dedup_by_key(|record| place(record));
     if live.is_empty() {

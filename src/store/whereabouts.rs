@@ -1,5 +1,7 @@
 //! Where a session runs, and what can be told of its processes from here.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::Record;
@@ -39,9 +41,8 @@ impl Record {
 
     /// Whether it runs in the sandbox `host`, and is watched from outside.
     pub fn is_inside(&self, host: &Host) -> bool {
-        self.inside
-            .as_ref()
-            .is_some_and(|own| own.host == host.name && own.namespace == host.namespace)
+        let is_there = |own: &Inside| own.host == host.name && own.namespace == host.namespace;
+        self.inside.as_ref().is_some_and(is_there)
     }
 
     /// The host's name, as its hooks know it.
@@ -93,10 +94,25 @@ impl Record {
         (own.is_in_sight() || self.pid_namespace().is_in_sight()) && !own.has(pid)
     }
 
+    /// The agent's topmost process in its terminal, once that is verified.
+    pub fn lead(&self) -> Option<ProcessId> {
+        self.pane.as_ref()?.lead
+    }
+
+    /// The `tenter run` that relays its terminal.
+    pub fn relay(&self) -> Option<ProcessId> {
+        self.pane.as_ref()?.relay
+    }
+
+    /// The socket of the tmux server that its pane is in.
+    pub fn tmux(&self) -> Option<&PathBuf> {
+        self.pane.as_ref()?.tmux.as_ref()
+    }
+
     /// Whether keys in its terminal would reach `lead`.
     pub fn has_keyboard(&self, lead: &Process) -> bool {
         // Above a relay lies the user's terminal program, which may itself be a job in the background.
-        let is_relayed = self.pane.as_ref().is_some_and(|pane| pane.relay.is_some());
+        let is_relayed = self.relay().is_some();
         !lead.stopped && if is_relayed { lead.is_in_front() } else { lead.is_in_front_throughout() }
     }
 }

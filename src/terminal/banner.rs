@@ -25,11 +25,9 @@ pub struct Banner {
 
 impl Banner {
     pub fn show(env: &Env, record: &Record, lines: &[String]) -> Option<Self> {
-        let lead = record.pane.as_ref().and_then(|pane| record.find(pane.lead?));
-        let device = lead
-            .or_else(|| record.find_agent().filter(|_| !record.served))
-            .filter(Process::reads_keys)?
-            .terminal_path()?;
+        let lead = record.lead().and_then(|lead| record.find(lead));
+        let agent = lead.or_else(|| record.find_agent().filter(|_| !record.served));
+        let device = agent.filter(Process::reads_keys)?.terminal_path()?;
         let mut rows = Rows {
             device,
             terminal: super::of(env, record).ok(),
@@ -83,9 +81,8 @@ impl Rows {
             return false;
         };
         let mut is_whole = true;
-        for ((line, covered), (drawing, inverted)) in
-            self.lines.iter().zip(&mut self.covered).zip(view.first_rows(self.lines.len()))
-        {
+        let rows = self.lines.iter().zip(&mut self.covered).zip(view.first_rows(self.lines.len()));
+        for ((line, covered), (drawing, inverted)) in rows {
             is_whole &= covered.is_some()
                 && inverted >= line.trim_end().chars().count().min(view.columns.into());
             if inverted == 0 || covered.is_none() {

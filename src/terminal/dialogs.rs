@@ -57,25 +57,28 @@ pub struct Keys {
     confirm: Vec<String>,
 }
 
+/// An empty pattern is one that the rules do not have.
+fn matches(pattern: &str, text: &str) -> bool {
+    !pattern.is_empty() && compile(pattern).is_ok_and(|pattern| pattern.is_match(text))
+}
+
+/// The screen, as the patterns see it.
+fn screen_of(terminal: &dyn Terminal) -> Option<String> {
+    Some(tidy(&terminal.look().ok()?.emulate().screen()))
+}
+
 impl Keys {
     pub fn deaf_for(&self) -> Duration {
         Duration::from_millis(self.deaf_ms.unwrap_or(60))
     }
 
     pub fn patterns(&self) -> [&str; 6] {
-        [
-            &self.summary,
-            &self.interrupt_again,
-            &self.insert_mode,
-            &self.top,
-            &self.once,
-            &self.untouched,
-        ]
+        let Self { summary, interrupt_again, insert_mode, top, once, untouched, .. } = self;
+        [summary, interrupt_again, insert_mode, top, once, untouched]
     }
 
     pub fn is_inserting(&self, screen: &str) -> bool {
-        !self.insert_mode.is_empty()
-            && compile(&self.insert_mode).is_ok_and(|mode| mode.is_match(&tidy(screen)))
+        matches(&self.insert_mode, &tidy(screen))
     }
 
     /// The keys for `choice` in `dialog`, or why there are none.
@@ -88,7 +91,7 @@ impl Keys {
         let options = request.question().map(|question| &question.options[..]).unwrap_or_default();
         let (mut number, mut words) = (0, String::new());
         let keys = match choice {
-            Choice::Yes if !dialog.matches(&self.once) => {
+            Choice::Yes if !matches(&self.once, &dialog.text) => {
                 return Err("its dialog has no plain \"this once\"");
             }
             Choice::Yes => {
@@ -112,7 +115,7 @@ impl Keys {
                 match number {
                     1.. => &self.option,
                     0 if options.is_empty() => &self.free_text,
-                    0 if dialog.matches(&self.untouched) => &self.text,
+                    0 if matches(&self.untouched, &dialog.text) => &self.text,
                     0 => return Err("its dialog is already in use"),
                 }
             }
@@ -129,19 +132,11 @@ impl Keys {
             _ => vec![Key::Press(key.clone())],
         };
         let mut keys: Vec<Key> = keys.iter().flat_map(pressed).collect();
-        let last = if request.ends_a_form() && !self.submit.is_empty() {
-            &self.submit
-        } else {
-            &self.confirm
-        };
+        let submits = request.ends_a_form() && !self.submit.is_empty();
+        let last = if submits { &self.submit } else { &self.confirm };
         if request.is_last_question() && !last.is_empty() {
-            keys.extend(
-                compile(&self.summary)
-                    .ok()
-                    .map(Key::Await)
-                    .into_iter()
-                    .chain(last.iter().flat_map(pressed)),
-            );
+            keys.extend(compile(&self.summary).map(Key::Await));
+            keys.extend(last.iter().flat_map(pressed));
         }
         Ok(keys)
     }
@@ -166,17 +161,14 @@ pub fn interrupt(terminal: &dyn Terminal, keys: &Keys) -> io::Result<()> {
     let is_inserting = || terminal.look().map(|view| keys.is_inserting(&view.emulate().screen()));
     if is_inserting()? {
         terminal.press("\x1b")?;
-        let has_left = wait::until(MODE_TIMEOUT, KEY_GAP, || {
-            is_inserting().is_ok_and(|still| !still).then_some(())
-        });
-        has_left.ok_or_else(|| io::Error::other("it stays in the insert mode of its vim keys"))?;
+        let has_left = || is_inserting().ok().filter(|still| !still);
+        wait::until(MODE_TIMEOUT, KEY_GAP, has_left)
+            .ok_or_else(|| io::Error::other("it stays in the insert mode of its vim keys"))?;
         std::thread::sleep(Duration::from_millis(keys.after_insert_ms));
     }
     let again = compile(&keys.interrupt_again).ok();
-    let asks_again = || {
-        let screen = tidy(&terminal.look().ok()?.emulate().screen());
-        again.as_ref().is_none_or(|again| again.is_match(&screen)).then_some(())
-    };
+    let asks_again =
+        || screen_of(terminal).filter(|it| again.as_ref().is_none_or(|again| again.is_match(it)));
     keys.interrupt.iter().enumerate().try_for_each(|(place, key)| {
         if place > 0 {
             std::thread::sleep(KEY_GAP);
@@ -195,16 +187,9 @@ pub fn press(terminal: &dyn Terminal, keys: &[Key]) -> io::Result<()> {
             Key::Press(bytes) => terminal.press(bytes),
             Key::Paste(text) => terminal.paste(text),
             Key::Await(pattern) => {
-                let is_shown = || {
-                    terminal
-                        .look()
-                        .ok()
-                        .filter(|view| pattern.is_match(&tidy(&view.emulate().screen())))
-                };
-                let shown = wait::until(MODE_TIMEOUT, KEY_GAP, is_shown);
-                shown
-                    .map(drop)
-                    .ok_or_else(|| io::Error::other("it has not shown the summary of the answers"))
+                let shown = || screen_of(terminal).filter(|screen| pattern.is_match(screen));
+                let unshown = || io::Error::other("it has not shown the summary of the answers");
+                wait::until(MODE_TIMEOUT, KEY_GAP, shown).map(drop).ok_or_else(unshown)
             }
         }
     })
@@ -227,16 +212,9 @@ impl Dialog {
     pub fn on(rules: &Rules, screen: &str) -> Option<Self> {
         let (look, _) = rules.read_screen(screen).filter(|(look, _)| look.is_dialog())?;
         let (text, top) = (tidy(screen), &rules.keys().top);
-        let top = super::rules::compile(top).ok().filter(|_| !top.is_empty());
-        let text = text
-            [top.and_then(|top| top.find_iter(&text).last()).map_or(0, |found| found.start())..]
-            .to_owned();
-        Some(Self { look, letters: letters(&text), text })
-    }
-
-    fn matches(&self, pattern: &str) -> bool {
-        !pattern.is_empty()
-            && super::rules::compile(pattern).is_ok_and(|pattern| pattern.is_match(&self.text))
+        let top = compile(top).ok().filter(|_| !top.is_empty());
+        let start = top.and_then(|top| top.find_iter(&text).last()).map_or(0, |last| last.start());
+        Some(Self { look, letters: letters(&text[start..]), text: text[start..].to_owned() })
     }
 
     /// The longest start or end of the request's subject that it shows, and whether that is all of it.

@@ -87,13 +87,11 @@ fn size(rows: u16, columns: u16) -> [NonZeroU16; 2] {
 impl Emulator {
     pub fn new(rows: u16, columns: u16) -> Self {
         let size = size(rows, columns);
-        Self {
-            parser: vt100::Parser::new_with_callbacks(size[0], size[1], 0, Heard::default()),
-            size,
-        }
+        let parser = vt100::Parser::new_with_callbacks(size[0], size[1], 0, Heard::default());
+        Self { parser, size }
     }
 
-    /// Returns how many status queries the bytes held.
+    /// Returns how many status queries the bytes contained.
     pub fn feed(&mut self, bytes: &[u8]) -> usize {
         self.guarded(|parser| parser.process(bytes));
         std::mem::take(&mut self.parser.callbacks_mut().queries)

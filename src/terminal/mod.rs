@@ -43,14 +43,12 @@ pub fn ensure_supported() -> Result<(), Problem> {
 pub fn of(env: &Env, record: &Record) -> Result<Box<dyn Terminal>, Problem> {
     let id = &record.id;
     if !record.is_on(&Host::own()) {
-        return Err(Problem::new(
-            format!("session {id} runs on {}", record.host),
-            "run the command there",
-        ));
+        let cause = format!("session {id} runs on {}", record.host);
+        return Err(Problem::new(cause, "run the command there"));
     }
     ensure_supported()?;
     if let Some(pane) = record.pane.as_ref().filter(|pane| pane.relay.is_some()) {
-        return Ok(Box::new(RelaySocket::of(env, pane, &record.host)?));
+        return Ok(Box::new(RelaySocket::of(env, pane)?));
     }
     let hint = "start the agent in tmux, or with `tenter run AGENT`";
     let none = || Problem::new(format!("session {id} has no pane that Tenter can type into"), hint);

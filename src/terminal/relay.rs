@@ -14,9 +14,9 @@ use super::emulator::{Emulator, STATUS_QUERY};
 use super::{Terminal, View};
 use crate::config::Env;
 use crate::event::Time;
-use crate::os::process::{Namespace, Process};
+use crate::os::process::Process;
 use crate::os::pty::{Keyboard, Observer};
-use crate::os::{files, host, socket};
+use crate::os::{files, socket};
 use crate::problem::Problem;
 use crate::store::Pane;
 
@@ -93,16 +93,14 @@ impl Observer for RelayedScreen {
 enum RelayRequest {
     Look,
     Paste(String),
-    Enter,
     Press(String),
 }
 
 pub struct RelaySocket(PathBuf);
 
 impl RelaySocket {
-    /// `host` leads to the socket of a relay that was started before panes named their folder.
-    pub fn of(env: &Env, pane: &Pane, host: &str) -> Result<Self, Problem> {
-        let folder = pane.relay_folder.clone().unwrap_or_else(|| host::key(host, Namespace::FIRST));
+    pub fn of(env: &Env, pane: &Pane) -> Result<Self, Problem> {
+        let folder = pane.relay_folder.as_deref().unwrap_or_default();
         let relay = pane.relay.map_or(0, |relay| relay.pid);
         Ok(Self(env.state_dir()?.join("relays").join(folder).join(relay.to_string())))
     }
@@ -114,7 +112,7 @@ impl RelaySocket {
         keyboard: Keyboard,
         screen: RelayedScreen,
     ) -> Result<TempPath> {
-        let Self(path) = Self::of(env, pane, &env.host())?;
+        let Self(path) = Self::of(env, pane)?;
         path.parent().into_iter().for_each(remove_leftovers);
         socket::serve(&path, move |request| {
             let takes_pastes = screen.lock().emulator.cells().bracketed_paste();
@@ -124,7 +122,6 @@ impl RelaySocket {
                     format!("\x1b[200~{}\x1b[201~", text.replace('\n', "\r"))
                 }
                 RelayRequest::Paste(text) => text.replace('\n', " "),
-                RelayRequest::Enter => "\r".to_owned(),
                 RelayRequest::Press(key) => key,
             };
             keyboard.press(keys.as_bytes()).map_err(|error| error.to_string())?;
@@ -144,10 +141,7 @@ impl Terminal for RelaySocket {
     }
 
     fn press(&self, key: &str) -> io::Result<()> {
-        // A relay that was started before an upgrade may know no other key.
-        let request =
-            if key == "\r" { RelayRequest::Enter } else { RelayRequest::Press(key.to_owned()) };
-        socket::ask::<View>(&self.0, &request).map(drop)
+        socket::ask::<View>(&self.0, &RelayRequest::Press(key.to_owned())).map(drop)
     }
 }
 

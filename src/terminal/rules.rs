@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex_lite::{Regex, RegexBuilder};
 use serde::Deserialize;
 
@@ -20,6 +21,9 @@ const SCREEN_LINES: usize = 40;
 /// A longer run of one character, such as a rule across the screen, is cut to this.
 const LONGEST_RUN: usize = 48;
 
+/// Pieces of patterns, by name.
+type Parts = BTreeMap<String, String>;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct RuleFile {
@@ -27,7 +31,7 @@ struct RuleFile {
     programs: Vec<String>,
     /// Drops the built-in rules, which otherwise follow the user's.
     replace: bool,
-    parts: BTreeMap<String, String>,
+    parts: Parts,
     #[serde(rename = "file")]
     status_file: Option<StatusFile>,
     title: Vec<Rule>,
@@ -76,10 +80,8 @@ struct Rule {
 }
 
 pub(super) fn compile(pattern: &str) -> Result<Regex, String> {
-    RegexBuilder::new(pattern)
-        .multi_line(true)
-        .build()
-        .map_err(|error| format!("{error} in `{pattern}`"))
+    let regex = RegexBuilder::new(pattern).multi_line(true).build();
+    regex.map_err(|error| format!("{error} in `{pattern}`"))
 }
 
 impl Rule {
@@ -101,11 +103,7 @@ impl Rule {
 }
 
 impl RuleFile {
-    fn parse(
-        path: &Path,
-        bytes: &[u8],
-        inherited: &BTreeMap<String, String>,
-    ) -> Result<Self, Problem> {
+    fn parse(path: &Path, bytes: &[u8], inherited: &Parts) -> Result<Self, Problem> {
         let mut file: Self = parse_toml(path, bytes)?;
         let mut parts = inherited.clone();
         parts.extend(file.parts.clone());
@@ -121,12 +119,9 @@ impl RuleFile {
     }
 
     fn rules(&mut self) -> impl Iterator<Item = &mut Rule> {
-        self.title
-            .iter_mut()
-            .chain(&mut self.screen)
-            .chain(&mut self.empty_input)
-            .chain(&mut self.no_turn)
-            .chain(self.status_file.iter_mut().flat_map(|file| &mut file.rules))
+        let of_file = self.status_file.iter_mut().map(|file| &mut file.rules);
+        let lists = [&mut self.title, &mut self.screen, &mut self.empty_input, &mut self.no_turn];
+        lists.into_iter().chain(of_file).flatten()
     }
 }
 
@@ -147,35 +142,26 @@ fn first_match(rules: &[Rule], text: &str) -> Option<Sighting> {
 
 impl Rules {
     pub fn built_in(agent: &str, text: &str) -> Result<Self, Problem> {
-        Ok(Self {
-            agent: agent.to_owned(),
-            processes: Vec::new(),
-            file: RuleFile::parse(Path::new(agent), text.as_bytes(), &BTreeMap::new())?,
-        })
+        let file = RuleFile::parse(Path::new(agent), text.as_bytes(), &Parts::new())?;
+        Ok(Self { agent: agent.to_owned(), processes: Vec::new(), file })
     }
 
     /// Puts the rules of the user's file before these. With a mistake in it, nothing changes.
     pub fn add(&mut self, path: &Path) -> Result<(), Problem> {
         let ignored = |cause: &dyn std::fmt::Display| {
-            Problem::new(
-                format!("{}: {cause}", path.display()),
-                "mend it; until then the file is ignored",
-            )
+            let cause = format!("{}: {cause}", path.display());
+            Problem::new(cause, "mend it; until then the file is ignored")
         };
         let bytes = files::read_regular(path, 1 << 20).map_err(|error| ignored(&error))?;
         let mut own = RuleFile::parse(path, &bytes, &self.file.parts)?;
         let file_rules = own.status_file.iter().flat_map(|file| &file.rules);
-        if let Some(rule) =
-            own.title.iter().chain(&own.screen).chain(file_rules).find(|rule| rule.look.is_none())
-        {
+        let mut need_a_look = own.title.iter().chain(&own.screen).chain(file_rules);
+        if let Some(rule) = need_a_look.find(|rule| rule.look.is_none()) {
             return Err(ignored(&format_args!("the rule for `{}` has no `look`", rule.matches)));
         }
-        if let Some(error) = own.rules().find_map(|rule| rule.compiled().clone().err()) {
-            return Err(ignored(&error));
-        }
-        if let Some(error) =
-            own.keys.iter().flat_map(Keys::patterns).find_map(|pattern| compile(pattern).err())
-        {
+        let of_rules = own.rules().find_map(|rule| rule.compiled().clone().err());
+        let of_keys = own.keys.iter().flat_map(Keys::patterns).find_map(|it| compile(it).err());
+        if let Some(error) = of_rules.or(of_keys) {
             return Err(ignored(&error));
         }
         let built_in = std::mem::take(&mut self.file);
@@ -256,16 +242,11 @@ impl Rules {
 
 /// The text that screen rules see: the last lines that are not blank, without trailing spaces.
 pub fn tidy(screen: &str) -> String {
-    let mut lines: Vec<&str> = screen
-        .lines()
-        .rev()
-        .map(str::trim_end)
-        .filter(|line| !line.is_empty())
-        .take(SCREEN_LINES)
-        .collect();
-    lines.reverse();
+    let lines = screen.lines().map(str::trim_end).filter(|line| !line.is_empty());
     let (mut text, mut last, mut run) = (String::from("\n"), '\n', 0);
-    for c in lines.join("\n").chars().map(|c| if c == '\u{a0}' { ' ' } else { c }) {
+    for c in
+        lines.tail(SCREEN_LINES).join("\n").chars().map(|c| if c == '\u{a0}' { ' ' } else { c })
+    {
         run = if c == last { run + 1 } else { 1 };
         last = c;
         if run <= LONGEST_RUN {

@@ -31,10 +31,8 @@ impl Prompt {
     pub fn new(words: &str) -> Result<Self, Problem> {
         let words = text::printable(words.replace("\r\n", "\n").trim()).into_owned();
         if words.is_empty() {
-            return Err(Problem::usage(
-                "the message is empty",
-                "give the text that the agent is to get",
-            ));
+            let hint = "give the text that the agent is to get";
+            return Err(Problem::usage("the message is empty", hint));
         }
         if words.len() > MAX_BYTES {
             let hint = "write it to a file, and tell the agent to read that";
@@ -55,8 +53,8 @@ impl Prompt {
     /// After a backslash or a word that opens a list of completions, Enter would not send.
     fn keys(&self) -> String {
         let last = self.0.split_whitespace().next_back().unwrap_or_default();
-        let holds_enter = last.starts_with(['@', '$', '#', ':']) || last.ends_with('\\');
-        format!("{}{}", self.0, if holds_enter { " " } else { "" })
+        let swallows_enter = last.starts_with(['@', '$', '#', ':']) || last.ends_with('\\');
+        format!("{}{}", self.0, if swallows_enter { " " } else { "" })
     }
 }
 
@@ -110,14 +108,11 @@ impl<'a> Typist<'a> {
         let terminal = super::of(env, record)?;
 
         let known = rules.filter(|rules| rules.has_empty_input("").is_some());
-        let (rules, lead) = known.zip(record.pane.as_ref().and_then(|pane| pane.lead)).ok_or_else(|| {
-            Problem::new(
-                format!(
-                    "Tenter does not know the program in the pane of session {id}, so it types nothing there"
-                ),
-                "describe it in ~/.config/tenter/agents/NAME.toml, with an `[[empty_input]]` rule",
-            )
-        })?;
+        let (rules, lead) = known.zip(record.lead()).ok_or_else(|| {
+let cause = format!("Tenter does not know the program in the pane of session {id}, so it types nothing there");
+let hint = "describe it in ~/.config/tenter/agents/NAME.toml, with an `[[empty_input]]` rule";
+Problem::new(cause, hint)
+})?;
         Ok(Self { store, rules, terminal, record: record.clone(), lead })
     }
 
@@ -132,61 +127,49 @@ impl<'a> Typist<'a> {
         }
         let Record { id, session, .. } =
             self.store.follow(&self.record.id).ok_or_else(|| ended(&self.record.id))?;
+        let has_settled = Time::now().since(session.since()) >= SETTLE;
         let obstacle = match session.state() {
             state if state.is_over() => return Err(ended(&self.record.id)),
             state if state.is_dialog() => Some(Obstacle::Dialog),
-            state if !state.is_idle() || Time::now().since(session.since()) < SETTLE => {
-                Some(Obstacle::Busy)
-            }
+            state if !state.is_idle() || !has_settled => Some(Obstacle::Busy),
             _ => self.obstacle_on_screen()?,
         };
         Ok(obstacle.map_or(Ok(Permit { _lock: lock, id, since: session.since() }), Err))
     }
 
     fn obstacle_on_screen(&self) -> Result<Option<Obstacle>, Problem> {
-        let has_terminal =
-            || match self.record.find(self.lead) {
-                Some(lead) => Ok(self.record.has_keyboard(&lead)),
-                None if self.record.is_gone(self.lead) => Err(ended(&self.record.id)),
-                None => Err(self
-                    .unreachable(&std::io::Error::other("its process cannot be seen from here"))),
-            };
+        let has_terminal = || match self.record.find(self.lead) {
+            Some(lead) => Ok(self.record.has_keyboard(&lead)),
+            None if self.record.is_gone(self.lead) => Err(ended(&self.record.id)),
+            None => Err(self.unreachable("its process cannot be seen from here")),
+        };
         if !has_terminal()? {
             return Ok(Some(Obstacle::Suspended));
         }
-        let view = self.terminal.look().map_err(|error| self.unreachable(&error))?;
+        let view = self.terminal.look().map_err(|error| self.unreachable(error))?;
         Ok(match self.rules.read_screen(&view.emulate().screen()) {
             // An agent's last screen stays when it leaves.
             _ if !has_terminal()? => Some(Obstacle::Suspended),
             None => Some(Obstacle::UnknownScreen),
             Some((Look::Working, _)) => Some(Obstacle::Busy),
             Some((look, _)) if look.is_dialog() => Some(Obstacle::Dialog),
-            Some(_)
-                if self
-                    .rules
-                    .has_empty_input(&view.text_without_hint(self.rules.hint_styles()))
-                    == Some(true) =>
-            {
-                None
+            Some(_) => {
+                let typed = view.text_without_hint(self.rules.hint_styles());
+                (self.rules.has_empty_input(&typed) != Some(true)).then_some(Obstacle::Draft)
             }
-            Some(_) => Some(Obstacle::Draft),
         })
     }
 
     /// Pastes the prompt, and presses Enter only while it is seen in the input box.
     #[expect(clippy::needless_pass_by_value, reason = "the permit ends with this call")]
     pub fn submit(&self, permit: Permit, prompt: &Prompt) -> Result<(), Problem> {
-        let unsent = |cause: &str| {
-            Problem::new(
-                format!(
-                    "the message was typed into session {} but not sent: {cause}",
-                    self.record.id
-                ),
-                format!("`tenter jump {}`, and send or clear it", self.record.id),
-            )
+        let id = &self.record.id;
+        let unsent = |why: &str| {
+            let cause = format!("the message was typed into session {id} but not sent: {why}");
+            Problem::new(cause, format!("`tenter jump {id}`, and send or clear it"))
         };
         let has_moved_on = || Ok(self.has_moved_on(&permit));
-        self.terminal.paste(&prompt.keys()).map_err(|error| self.unreachable(&error))?;
+        self.terminal.paste(&prompt.keys()).map_err(|error| self.unreachable(error))?;
         // Two looks, since one may fall into a redraw.
         let is_shown = || {
             let was_shown = self.obstacle_on_screen()?.is_some();
@@ -203,11 +186,7 @@ impl<'a> Typist<'a> {
                 Some(Obstacle::UnknownScreen) if tried > 0 && prompt.is_command() => return Ok(()),
                 Some(Obstacle::UnknownScreen) if tried > 0 => break,
                 None | Some(Obstacle::Busy) if tried > 0 => return Ok(()),
-                _ if self
-                    .store
-                    .follow(&self.record.id)
-                    .is_some_and(|record| record.state().is_dialog()) =>
-                {
+                _ if self.store.follow(id).is_some_and(|record| record.state().is_dialog()) => {
                     return Err(unsent("a dialog has opened"));
                 }
                 // A long prompt, or the completions of a command, can hide the box from the rules.
@@ -215,15 +194,13 @@ impl<'a> Typist<'a> {
                 Some(obstacle) => return Err(unsent(&obstacle.to_string())),
                 None => return Err(unsent("the input box was cleared")),
             }
-            self.terminal.press("\r").map_err(|error| self.unreachable(&error))?;
+            self.terminal.press("\r").map_err(|error| self.unreachable(error))?;
             // An agent that was told to quit is gone by now, and has taken the prompt too.
-            let may_hold_it = || {
-                matches!(
-                    self.obstacle_on_screen(),
-                    Ok(Some(Obstacle::Draft | Obstacle::UnknownScreen))
-                )
+            let may_show_it = || {
+                let obstacle = self.obstacle_on_screen();
+                matches!(obstacle, Ok(Some(Obstacle::Draft | Obstacle::UnknownScreen)))
             };
-            if wait(ENTER_TIMEOUT, || Ok(self.has_moved_on(&permit) || !may_hold_it()))? {
+            if wait(ENTER_TIMEOUT, || Ok(self.has_moved_on(&permit) || !may_show_it()))? {
                 // The next prompt must not find the status of before this one.
                 let is_taken = wait(ENTER_TIMEOUT / 2, has_moved_on)?;
                 // An agent that is still starting ignores Enter, and then draws its box anew.
@@ -247,7 +224,7 @@ impl<'a> Typist<'a> {
         })
     }
 
-    fn unreachable(&self, error: &std::io::Error) -> Problem {
+    fn unreachable(&self, error: impl std::fmt::Display) -> Problem {
         Problem::new(
             format!("cannot reach the terminal of session {}: {error}", self.record.id),
             "see `tenter status`; from an agent's sandbox no terminal can be reached",

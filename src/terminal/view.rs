@@ -39,10 +39,8 @@ impl View {
         let [rows, columns, row, column] = numbers[..] else { return None };
         let move_to = |row: u16, column: u16| format!("\x1b[{};{}H", row + 1, column + 1);
         // Each line is placed and none wraps, so a character of disputed width shifts no other line.
-        let placed = lines
-            .zip(0..)
-            .map(|(line, row)| move_to(row, 0) + line + &move_to(row + 1, 0) + "\x1b[K");
-        let drawing = placed.collect::<String>() + &move_to(row, column);
+        let place = |(line, row)| move_to(row, 0) + line + &move_to(row + 1, 0) + "\x1b[K";
+        let drawing = lines.zip(0..).map(place).collect::<String>() + &move_to(row, column);
         Some(Self { rows: rows.saturating_add(1), columns, drawing })
     }
 
@@ -57,9 +55,8 @@ impl View {
         let emulator = self.emulate();
         let screen = emulator.cells();
         let inverted = |row| {
-            (0..self.columns)
-                .filter(|at| screen.cell(row, *at).is_some_and(vt100::Cell::inverse))
-                .count()
+            let cells = (0..self.columns).filter_map(|at| screen.cell(row, at));
+            cells.filter(|cell| cell.inverse()).count()
         };
         screen.rows_formatted(0, self.columns).zip((0..).map(inverted)).take(count).collect()
     }

@@ -21,10 +21,8 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     // Claude discards a whole answer for one field that it finds wrong.
     let left_out = if must_arrive { schema::remove_unknown(event, &mut all) } else { Vec::new() };
     if !left_out.is_empty() {
-        let notice = format!(
-            "Tenter does not know {} in a hook's answer, and left it out.",
-            left_out.join(", ")
-        );
+        let names = left_out.join(", ");
+        let notice = format!("Tenter does not know {names} in a hook's answer, and left it out.");
         own.notice = Some(own.notice.into_iter().chain([notice]).join("\n"));
     }
     let mut specific = take_object(&mut all, SPECIFIC);
@@ -93,9 +91,8 @@ fn replaced<'a>(json: &Object<'a>, given: Option<&Value>, text: &'a str) -> Draf
             Draft::of(given)
         }
         given => {
-            let old = given
-                .filter(|given| given.is_object())
-                .map_or_else(|| own("tool_response"), Draft::of);
+            let old = given.filter(|given| given.is_object());
+            let old = old.map_or_else(|| own("tool_response"), Draft::of);
             response::with_text(&tool, &own("tool_input"), old, text)
         }
     }

@@ -141,9 +141,8 @@ fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
         "Glob" if fields.text("pattern").starts_with('/') => {
             let pattern = fields.text("pattern");
             let is_fixed = |part: &&str| !part.contains(['*', '?', '[', '{']);
-            tool.paths.push(absolute(
-                &pattern.split_inclusive('/').take_while(is_fixed).collect::<String>(),
-            ));
+            let fixed: String = pattern.split_inclusive('/').take_while(is_fixed).collect();
+            tool.paths.push(absolute(&fixed));
         }
         "Monitor" if fields.has("ws") && !fields.has("command") => {
             (tool.kind, tool.command) = (Web, None);

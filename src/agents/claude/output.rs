@@ -13,11 +13,8 @@ pub fn has_succeeded(json: &Object) -> Option<bool> {
 pub fn text(json: &Object) -> Option<String> {
     let response = json.object("tool_response");
     let whole = || json.prose("tool_response");
-    let names = || {
-        response
-            .has("filenames")
-            .then(|| response.items("filenames").filter_map(string_of).join("\n"))
-    };
+    let files = || response.items("filenames").filter_map(string_of).join("\n");
+    let names = || response.has("filenames").then(files);
     match json.text("tool_name").as_str() {
         mcp if mcp.starts_with("mcp__") => Some(whole()),
         "Bash" | "PowerShell" if response.has("stdout") => {

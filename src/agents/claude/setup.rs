@@ -33,23 +33,16 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
             .with_context(|| format!("cannot read --settings {}", path.display()))?,
         None => String::new(),
     };
+    let flawed =
+        |flaw| Problem::new(format!("--settings does not parse: {flaw}"), "mend that line");
     for hook in DIALECT.hooks(site) {
-        text = json::append(
-            &text,
-            Syntax::Strict,
-            &["hooks", hook.event],
-            &hook.group(),
-            &mut Leftovers::new(),
-        )
-        .map_err(|flaw| {
-            Problem::new(format!("--settings does not parse: {flaw}"), "mend that line")
-        })?;
+        let path = ["hooks", hook.event];
+        text = json::append(&text, Syntax::Strict, &path, &hook.group(), &mut Leftovers::new())
+            .map_err(flawed)?;
     }
-    // A file, since settings may hold secrets and a command line is public.
-    let args = ["--settings".into(), site.launch_file("settings.json", &text)?.into()]
-        .into_iter()
-        .chain(others)
-        .collect();
+    // A file, since settings may contain secrets and a command line is public.
+    let file = site.launch_file("settings.json", &text)?;
+    let args = [vec!["--settings".into(), file.into()], others].concat();
     Ok(Some(Launch { args, ..Launch::default() }))
 }
 

@@ -15,9 +15,8 @@ pub fn remember(json: &Object, memory: &mut Memory) {
         ["backgroundTaskId", "taskId", "agentId"].into_iter().filter_map(|id| response.string(id));
     let running =
         json.objects("background_tasks").filter_map(|task| task.string("id")).take(MAX_TASKS);
-    for id in
-        started.chain(running).chain(json.string("agent_id")).filter(|id| id.len() <= MAX_ID_BYTES)
-    {
+    let ids = started.chain(running).chain(json.string("agent_id"));
+    for id in ids.filter(|id| id.len() <= MAX_ID_BYTES) {
         let known = memory.entry(KEY.to_owned()).or_default();
         if !known.lines().any(|known| known == id) {
             let all: Vec<&str> =
@@ -32,17 +31,13 @@ pub fn is_report(json: &Object, prompt: &str, memory: &Memory) -> bool {
     let is_known = |report: &str| {
         let rest = report.trim_start().strip_prefix("<task-notification>")?;
         let (id, _) = rest.trim_start().strip_prefix("<task-id>")?.split_once("</task-id>")?;
-        Some(
-            report.ends_with("</task-notification>")
-                && memory.get(KEY)?.lines().any(|known| known == id),
-        )
+        let is_own = memory.get(KEY)?.lines().any(|known| known == id);
+        Some(is_own && report.ends_with("</task-notification>"))
     };
+    let mut parts = prompt.trim_end().split_inclusive("</task-notification>");
     prompt.starts_with("<task-notification>")
         && match json.string("source") {
             Some(source) => source == "system",
-            None => prompt
-                .trim_end()
-                .split_inclusive("</task-notification>")
-                .all(|part| is_known(part) == Some(true)),
+            None => parts.all(|part| is_known(part) == Some(true)),
         }
 }

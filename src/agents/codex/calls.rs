@@ -30,10 +30,7 @@ fn shell_call(message: &Message, tool: &mut Tool) {
     {
         let files = limits::paths(tool, patch::paths(&line));
         tool.paths.extend(files.into_iter().map(|path| message.absolute(&paths::literal(path))));
-        if before
-            .split(is_separator)
-            .any(|command| matches!(program(command), Some("cd" | "pushd")))
-        {
+        if before.split(is_separator).any(|it| matches!(program(it), Some("cd" | "pushd"))) {
             tool.mark_unsure("it applies a patch after a change of folder");
         }
     }
@@ -55,10 +52,8 @@ fn opens_a_shell(line: &str) -> bool {
         word.starts_with('-') || word.contains('=') || matches!(*word, "exec" | "env" | "sudo")
     };
     let mut words = last.split_whitespace().filter(|word| !is_trimming(word));
-    let is_shell = words
-        .next()
-        .and_then(|word| word.rsplit('/').next())
-        .is_some_and(|name| SHELLS.contains(&name));
+    let name = words.next().and_then(|word| word.rsplit('/').next());
+    let is_shell = name.is_some_and(|name| SHELLS.contains(&name));
     is_shell && words.next().is_none() && !last.ends_with("--version")
 }
 

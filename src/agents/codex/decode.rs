@@ -14,13 +14,9 @@ pub fn origin(json: &Object) -> Option<Origin> {
     }
     // `notify` also fires for subagents, which have no client, and for the thread that invents a title.
     let first = json.items("input-messages").next().and_then(string_of).unwrap_or_default();
-    (json.has("client") && !first.starts_with("Generate a concise, single-line task tit")).then(
-        || Origin {
-            session: json.string("thread-id"),
-            cwd: json.string("cwd"),
-            ..Origin::default()
-        },
-    )
+    let is_for_a_title = first.starts_with("Generate a concise, single-line task tit");
+    let (session, cwd) = (json.string("thread-id"), json.string("cwd"));
+    (json.has("client") && !is_for_a_title).then(|| Origin { session, cwd, ..Origin::default() })
 }
 
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
@@ -28,10 +24,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     if json.string("hook_event_name").is_none() {
         // Where the hooks run, `notify` has nothing to add.
         let stop = Report::Stop { message: json.text("last-assistant-message"), again: false };
-        return Decoded::new(
-            Accepts::NOTHING,
-            (!dialect::has_heard_a_hook(memory)).then_some(stop),
-        );
+        let is_news = !dialect::has_heard_a_hook(memory);
+        return Decoded::new(Accepts::NOTHING, is_news.then_some(stop));
     }
     let is_for_a_subagent = dialect.event(json).meaning == Meaning::Prompt && json.has("agent_id");
     if is_for_a_subagent { Decoded::NOTHING } else { dialect.plain_decode(message, memory) }

@@ -55,7 +55,7 @@ pub static AGENT: Agent = Agent {
     // A message's `cwd` follows the call's `workdir`. The hook itself starts in the session's folder.
     start: |env| env.cwd().ok(),
     launch: setup::launch,
-    obstacles: review::obstacles,
+    obstacles: |site, cwd| review::obstacle(site, cwd).into_iter().collect(),
     remarks: setup::remarks,
     is_server: |args| args.iter().any(|word| word == "app-server"),
     has_ui: |_, args| {

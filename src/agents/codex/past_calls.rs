@@ -13,9 +13,7 @@ use crate::text;
 pub const TRANSCRIPTS: Transcripts = Transcripts {
     folders: |env| {
         let own = env.folder("CODEX_HOME", ".codex");
-        own.iter()
-            .flat_map(|own| ["sessions", "archived_sessions"].map(|name| own.join(name)))
-            .collect()
+        own.iter().flat_map(|own| [own.join("sessions"), own.join("archived_sessions")]).collect()
     },
     read,
 };
@@ -39,12 +37,8 @@ fn read(line: &Object, cursor: &mut Cursor) -> Result<Vec<WrittenCall>, &'static
             cursor.is_in_a_script &= name == "wait";
             let arguments =
                 RawValue::from_string(item.text("arguments")).ok().filter(|_| !name.is_empty());
-            return function_call(
-                id,
-                &item.text("namespace"),
-                name,
-                arguments.ok_or(NO_ARGUMENTS)?,
-            );
+            let arguments = arguments.ok_or(NO_ARGUMENTS)?;
+            return function_call(id, &item.text("namespace"), name, arguments);
         }
         ("response_item", "local_shell_call") => return shell_call(id, &item.object("action")),
         ("response_item", "custom_tool_call") => {
@@ -85,11 +79,8 @@ fn function_call(
 }
 
 fn with_command(id: Option<String>, name: &str, command: &str) -> WrittenCall {
-    WrittenCall::new(
-        id,
-        name.to_owned(),
-        to_raw_value(&json!({"command": command})).unwrap_or_default(),
-    )
+    let input = to_raw_value(&json!({"command": command})).unwrap_or_default();
+    WrittenCall::new(id, name.to_owned(), input)
 }
 
 /// The line in a list of words such as `bash -lc LINE`.

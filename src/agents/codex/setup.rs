@@ -28,7 +28,7 @@ pub fn remarks(site: &Site) -> Vec<Problem> {
     let Ok(ours) = DIALECT.file(site.env, site.project) else { return Vec::new() };
     let path = ours.with_file_name("config.toml");
     let config = std::fs::read_to_string(&path).unwrap_or_default();
-    // `hooks.state` holds only what has been reviewed.
+    // `hooks.state` contains only what has been reviewed.
     let lists_any = |item: &toml_edit::Item| {
         item.is_array_of_tables() || item.as_array().is_some_and(|groups| !groups.is_empty())
     };
@@ -59,19 +59,13 @@ impl Edit for Notify {
     }
 
     fn remove(&self, text: &str, site: &Site, _: &Leftovers) -> Edited {
-        if self.binary(text, site)?.is_some() {
-            toml::remove(text, "notify")
-        } else {
-            Ok(text.to_owned())
-        }
+        let is_ours = self.binary(text, site)?.is_some();
+        if is_ours { toml::remove(text, "notify") } else { Ok(text.to_owned()) }
     }
 
     fn binary(&self, text: &str, _: &Site) -> Result<Option<PathBuf>, Flaw> {
         let words = toml::list(text, "notify")?.unwrap_or_default();
-        Ok(words
-            .split_first()
-            .filter(|(_, args)| *args == NOTIFY_ARGS)
-            .map(|(binary, _)| binary.into()))
+        Ok(words.split_first().filter(|(_, args)| *args == NOTIFY_ARGS).map(|(it, _)| it.into()))
     }
 }
 
@@ -82,10 +76,9 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
         toml_edit::Value::from(site.shell_command(super::DIALECT.windows_shell, &["--via", "run"]));
     let (mut ours, mut theirs) = (Vec::new(), args.to_vec());
     for HookEvent { name: event, accepts, .. } in DIALECT.events {
-        let group = format!(
-            r#"{{hooks=[{{type="command",command={command},timeout={}}}]}}"#,
-            accepts.timeout.as_secs()
-        );
+        let timeout = accepts.timeout.as_secs();
+        let group =
+            format!(r#"{{hooks=[{{type="command",command={command},timeout={timeout}}}]}}"#);
         let key = format!("hooks.{event}=");
         let is_given = |word: &&mut OsString| {
             word.to_str().is_some_and(|text| {
@@ -95,12 +88,8 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
         match theirs.iter_mut().rfind(is_given) {
             Some(given) => {
                 let text = given.to_string_lossy().into_owned();
-                let open = text
-                    .trim_end()
-                    .strip_suffix(']')
-                    .unwrap_or(&text)
-                    .trim_end()
-                    .trim_end_matches(',');
+                let open = text.trim_end().strip_suffix(']').unwrap_or(&text);
+                let open = open.trim_end().trim_end_matches(',');
                 *given =
                     format!("{open}{}{group}]", if open.ends_with('[') { "" } else { "," }).into();
             }

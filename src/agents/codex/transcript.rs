@@ -11,7 +11,7 @@ use crate::os::{files, wait};
 
 /// Room for the other calls of the same reply, and for their results.
 const TAIL_BYTES: u64 = 256 << 10;
-/// Room for a command's end, which holds its output.
+/// Room for a command's end, which contains its output.
 const LONG_TAIL_BYTES: u64 = 4 << 20;
 const WRITTEN_WITHIN: Duration = Duration::from_secs(1);
 
@@ -48,11 +48,8 @@ pub fn exit_code(json: &Object) -> Option<i64> {
 pub fn foreign_shell(json: &Object) -> Option<&'static str> {
     let path = json.string("transcript_path")?;
     // The transcript escapes the line once more than the message does.
-    let tail = files::read_tail(
-        path.as_ref(),
-        TAIL_BYTES + 2 * json.raw("tool_input")?.get().len() as u64,
-    )
-    .ok()?;
+    let bytes = TAIL_BYTES + 2 * json.raw("tool_input")?.get().len() as u64;
+    let tail = files::read_tail(path.as_ref(), bytes).ok()?;
     let tail = String::from_utf8_lossy(&tail);
     let (id, line) = (json.string("tool_use_id"), json.object("tool_input").text("command"));
     let mut calls = tail.lines().rev().filter(|entry| entry.contains(r#"_call","#));

@@ -16,14 +16,10 @@ const WRITTEN_WITHIN: Duration = Duration::from_secs(1);
 
 /// A subagent's messages have its own id as the session's, beside that of its parent.
 pub fn origin(json: &Object) -> Option<Origin> {
-    let session = json
-        .string("parent_agent_id")
-        .or_else(|| json.string(either(json, "session_id", "sessionId")));
-    Some(Origin {
-        session,
-        subagent: json.string(either(json, "agent_id", "agentId")),
-        ..dialect::origin(json)?
-    })
+    let own = || json.string(either(json, "session_id", "sessionId"));
+    let session = json.string("parent_agent_id").or_else(own);
+    let subagent = json.string(either(json, "agent_id", "agentId"));
+    Some(Origin { session, subagent, ..dialect::origin(json)? })
 }
 
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
@@ -41,10 +37,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
             let error =
                 Object::salvage(&error).0.string("message").unwrap_or_else(|| error.clone());
             // It calls an error recoverable even when it does not try again. Its screen tells.
-            Decoded::new(
-                Accepts::NOTHING,
-                [Report::ApiFailed { error, fatal: !json.flag("recoverable") }],
-            )
+            let fatal = !json.flag("recoverable");
+            Decoded::new(Accepts::NOTHING, [Report::ApiFailed { error, fatal }])
         }
         _ => dialect.plain_decode(message, memory),
     }
@@ -119,9 +113,8 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let fields =
         Draft::of(&Value::from_iter(fields)).with_some("modifiedArgs", answer.new_input()).finish();
 
-    let unshown = answer
-        .block_reason()
-        .filter(|_| meaning != Meaning::Prompt && meaning != Meaning::ToolCall);
+    let is_shown = matches!(meaning, Meaning::Prompt | Meaning::ToolCall);
+    let unshown = answer.block_reason().filter(|_| !is_shown);
     let notice = unshown.into_iter().chain(answer.notice.as_deref()).join("\n");
     let progress = json!({"type": "progress", "message": text::printable(&notice)});
     if notice.is_empty() { fields } else { format!("{progress}\n{fields}") }

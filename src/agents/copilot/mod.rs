@@ -83,20 +83,14 @@ fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let mut problems = dialect::switched_off(site.env, "disableAllHooks", files);
     let trusts = |file: &Path| {
         let folders = &read_json(file, Syntax::WithComments)["trustedFolders"];
-        folders
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .any(|trusted| cwd.starts_with(trusted))
+        let mut folders = folders.as_array().into_iter().flatten().filter_map(Value::as_str);
+        folders.any(|trusted| cwd.starts_with(trusted))
     };
     if site.project.is_some() && !own.iter().any(|file| trusts(file)) {
-        let cause = format!(
-            "Copilot does not trust {}, and runs a project's hooks only then",
-            site.env.pretty(cwd)
-        );
-        problems
-            .push(Problem::new(cause, "start `copilot` there, and have it remember the folder"));
+        let cwd = site.env.pretty(cwd);
+        let cause = format!("Copilot does not trust {cwd}, and runs a project's hooks only then");
+        let hint = "start `copilot` there, and have it remember the folder";
+        problems.push(Problem::new(cause, hint));
     }
     problems
 }

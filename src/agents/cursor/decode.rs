@@ -41,10 +41,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
             return Decoded::new(Accepts::NOTHING, [Report::Interrupted]);
         }
         (Meaning::Stop | Meaning::SubagentStop, "error") => {
-            return Decoded::new(
-                Accepts::NOTHING,
-                [Report::ApiFailed { error: "the turn ended in an error".to_owned(), fatal: true }],
-            );
+            let error = "the turn ended in an error".to_owned();
+            return Decoded::new(Accepts::NOTHING, [Report::ApiFailed { error, fatal: true }]);
         }
         (Meaning::Stop, _) => {
             let again = json.get::<u32>("loop_count").is_some_and(|count| count > 0);
@@ -60,11 +58,9 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
             output: json.text("error_message").into(),
         },
         _ if event.name == "afterAgentResponse" => {
-            memory.insert(
-                REPLY.to_owned(),
-                text::clip(&json.text("text"), MAX_REPLY_CHARS).into_owned(),
-            );
-            Report::Reply { message: json.text("text") }
+            let message = json.text("text");
+            memory.insert(REPLY.to_owned(), text::clip(&message, MAX_REPLY_CHARS).into_owned());
+            Report::Reply { message }
         }
         _ => return dialect.plain_decode(message, memory),
     };

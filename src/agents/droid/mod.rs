@@ -93,10 +93,8 @@ fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
 /// The last line of a command's output tells its exit code.
 fn result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {
     let (ok, output) = plain_result(json, tool);
-    let last = output
-        .as_deref()
-        .filter(|_| tool.kind == ToolKind::Shell)
-        .and_then(|text| text.lines().next_back());
+    let of_a_command = output.as_deref().filter(|_| tool.kind == ToolKind::Shell);
+    let last = of_a_command.and_then(|text| text.lines().next_back());
     let code = last.and_then(|line| line.strip_prefix("[Process exited with code "));
     (code.map(|code| code == "0]").or(ok), output)
 }

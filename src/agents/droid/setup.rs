@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::DIALECT;
 use crate::claude_hooks::dialect::Dialect;
@@ -43,16 +44,9 @@ pub fn entries(dialect: &Dialect, site: &Site) -> Result<Vec<Entry>> {
             dialect.hooks(site).into_iter().filter(|hook| belongs(hook.event)).collect()
         });
         // A file that needs none may still have some from before.
-        let (exists, edit) = (
-            file.exists(),
-            CommandHooks {
-                syntax: Syntax::WithComments,
-                layout,
-                hooks,
-                approved_by_position: false,
-                alarm: Box::new(|_| None),
-            },
-        );
+        let (exists, syntax, alarm) =
+            (file.exists(), Syntax::WithComments, Box::new(|_: &Site| None));
+        let edit = CommandHooks { syntax, layout, hooks, approved_by_position: false, alarm };
         let entry = Entry::new(file, edit);
         if is_needed { Some(entry) } else { exists.then(|| entry.optional()) }
     };
@@ -61,17 +55,9 @@ pub fn entries(dialect: &Dialect, site: &Site) -> Result<Vec<Entry>> {
 
 pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let files = [None, Some(cwd)].into_iter().flat_map(|project| files(site, project)).flatten();
-    let mut problems: Vec<Problem> = files
-        .filter(|(file, layout)| {
-            layout.events(&read_json(file, Syntax::WithComments))["hooksDisabled"] == true
-        })
-        .map(|(file, _)| {
-            Problem::new(
-                format!("`hooksDisabled` is set in {}", site.env.pretty(&file)),
-                "remove it",
-            )
-        })
-        .collect();
-    problems.dedup();
-    problems
+    let is_off = |(file, layout): &(PathBuf, Layout)| {
+        layout.events(&read_json(file, Syntax::WithComments))["hooksDisabled"] == true
+    };
+    let off = files.filter(is_off).map(|(file, _)| site.env.pretty(&file)).dedup();
+    off.map(|file| Problem::new(format!("`hooksDisabled` is set in {file}"), "remove it")).collect()
 }

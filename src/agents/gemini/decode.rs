@@ -50,18 +50,13 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
             if memory.remove(AWAITING).is_some()
                 && json.text("prompt_response") == "[no response text]" =>
         {
-            Decoded::new(
-                Accepts::NOTHING,
-                [Report::ApiFailed { error: "the model call failed".to_owned(), fatal: true }],
-            )
+            let error = "the model call failed".to_owned();
+            Decoded::new(Accepts::NOTHING, [Report::ApiFailed { error, fatal: true }])
         }
-        "AfterAgent" => Decoded::new(
-            accepts,
-            [Report::Stop {
-                message: json.text("prompt_response"),
-                again: json.flag("stop_hook_active"),
-            }],
-        ),
+        "AfterAgent" => {
+            let (message, again) = (json.text("prompt_response"), json.flag("stop_hook_active"));
+            Decoded::new(accepts, [Report::Stop { message, again }])
+        }
         "BeforeTool" => tool_call(message, accepts, memory),
         "AfterTool" => {
             memory.insert(AWAITING.to_owned(), String::new());
@@ -69,7 +64,7 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         }
         "Notification" if json.text("notification_type") == "ToolPermission" => Decoded::new(
             accepts,
-            asked_about(message, memory).map(|tool| Report::Permission(Arc::new(tool))),
+            asked_about(message, memory).map(Arc::new).map(Report::Permission),
         ),
         "PreCompress" if json.text("trigger") != "manual" => Decoded::NOTHING,
         "Notification" => Decoded::NOTHING,
@@ -94,11 +89,8 @@ fn tool_done(message: &Message) -> Option<Report> {
         ToolKind::Shell => has_succeeded(&output),
         _ => Some(true),
     };
-    (tool.name != "complete_task").then(|| Report::ToolDone {
-        tool: Arc::new(tool),
-        ok,
-        output: output.into(),
-    })
+    let (tool, output) = (Arc::new(tool), output.into());
+    (tool.name != "complete_task").then_some(Report::ToolDone { tool, ok, output })
 }
 
 /// Gemini's own lines follow a command's output. They name an exit code only if that is not 0, and are
@@ -106,10 +98,8 @@ fn tool_done(message: &Message) -> Option<Report> {
 fn has_succeeded(output: &str) -> Option<bool> {
     const OWN: [&str; 4] = ["Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
     let lines = output.trim_end_matches("</untrusted_context>").lines().rev();
-    let own = lines
-        .map_while(|line| OWN.iter().position(|start| line.starts_with(start)))
-        .take(OWN.len());
-    own.min().map(|first| first >= 2)
+    let own = lines.map_while(|line| OWN.iter().position(|start| line.starts_with(start)));
+    own.take(OWN.len()).min().map(|first| first >= 2)
 }
 
 fn reply(json: &Object, memory: &mut Memory) -> Decoded {
@@ -133,19 +123,15 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
             return Decoded::new(Accepts::BLOCK, [Report::SubagentStopped { message: result }]);
         }
         "invoke_agent" => {
-            memory.insert(
-                SUBAGENT.to_owned(),
-                input.string("agent_name").unwrap_or_else(|| SUBAGENT.to_owned()),
-            );
+            let name = input.string("agent_name").unwrap_or_else(|| SUBAGENT.to_owned());
+            memory.insert(SUBAGENT.to_owned(), name);
         }
         _ if tool.workdir.is_some() => {
             memory.insert(folder_key(&tool), input.text("dir_path"));
         }
         _ if tool.command.is_some() => drop(memory.remove(&folder_key(&tool))),
         name if tool.kind == ToolKind::Mcp => {
-            let given = Some(input.source())
-                .filter(|given| given.len() <= MAX_CALL_BYTES)
-                .unwrap_or_default();
+            let given = if input.source().len() <= MAX_CALL_BYTES { input.source() } else { "" };
             let kept = memory.entry(format!("{CALL}{name}")).or_insert_with(|| given.to_owned());
             if kept != given {
                 kept.clear();
@@ -159,11 +145,9 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
 /// Without a UI, Gemini waits for ever for the answer to an "ask". With `-p` it reads keys too, for Ctrl-C.
 pub fn has_ui(message: &Message) -> bool {
     let is_prompt_flag = |word: &String| {
-        let short = word
-            .strip_prefix('-')
-            .filter(|letters| letters.chars().all(|c| c.is_ascii_alphabetic()));
+        let letters = word.strip_prefix('-').unwrap_or_default();
         matches!(word.split('=').next(), Some("-p" | "--prompt"))
-            || short.is_some_and(|letters| letters.contains('p'))
+            || (letters.chars().all(|c| c.is_ascii_alphabetic()) && letters.contains('p'))
     };
     (message.keyboard_reader)().is_some_and(|args| !args.iter().any(is_prompt_flag))
 }
@@ -186,13 +170,8 @@ fn folder_key(tool: &Tool) -> String {
 /// The notification describes the dialog, not the call.
 fn asked_about(message: &Message, memory: &Memory) -> Option<Tool> {
     let details = message.json.object("details");
-    let described = |name: &str| {
-        Message { census: &DIALOGS, ..*message }.tool(
-            None,
-            name.to_owned(),
-            message.json.raw("details"),
-        )
-    };
+    let dialog = Message { census: &DIALOGS, ..*message };
+    let described = |name: &str| dialog.tool(None, name.to_owned(), message.json.raw("details"));
     let vague = |name, kind| Tool { name, kind, ..Tool::default() };
     Some(match details.text("type").as_str() {
         "ask_user" => return None,
@@ -207,9 +186,8 @@ fn asked_about(message: &Message, memory: &Memory) -> Option<Tool> {
         "edit" => described("write_file"),
         "mcp" => {
             let name = format!("mcp_{}_{}", details.text("serverName"), details.text("toolName"));
-            let input = memory
-                .get(&format!("{CALL}{name}"))
-                .and_then(|given| RawValue::from_string(given.clone()).ok());
+            let given = memory.get(&format!("{CALL}{name}"));
+            let input = given.and_then(|given| RawValue::from_string(given.clone()).ok());
             Tool { input: input.map(Arc::from), ..vague(name, ToolKind::Mcp) }
         }
         _ => vague(details.text("title"), ToolKind::Other),

@@ -16,29 +16,20 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let user_settings = folder.join("settings.json");
     for path in [&user_settings, &cwd.join(".gemini/settings.json")] {
         let switches = &read_json(path, Syntax::WithComments)["hooksConfig"];
-        if switches["enabled"] == false
-            || switches["disabled"]
-                .as_array()
-                .is_some_and(|names| names.contains(&json!(SELF_NAME)))
+        let disabled = switches["disabled"].as_array();
+        if switches["enabled"] == false || disabled.is_some_and(|it| it.contains(&json!(SELF_NAME)))
         {
-            problems.push(Problem::new(
-                format!("`hooksConfig` in {} switches them off", site.env.pretty(path)),
-                "remove that setting",
-            ));
+            let cause = format!("`hooksConfig` in {} switches them off", site.env.pretty(path));
+            problems.push(Problem::new(cause, "remove that setting"));
         }
     }
     problems.dedup();
-    let asks_for_trust = read_json(&user_settings, Syntax::WithComments)["security"]["folderTrust"]
-        ["enabled"]
-        != false;
-    if asks_for_trust && !is_trusted(site.env, &folder, cwd) {
-        problems.push(Problem::new(
-            format!(
-                "Gemini does not trust {}, and runs no hook in an untrusted folder",
-                site.env.pretty(cwd)
-            ),
-            "start `gemini` there and trust the folder, or use its /permissions",
-        ));
+    let security = &read_json(&user_settings, Syntax::WithComments)["security"];
+    if security["folderTrust"]["enabled"] != false && !is_trusted(site.env, &folder, cwd) {
+        let cwd = site.env.pretty(cwd);
+        let cause = format!("Gemini does not trust {cwd}, and runs no hook in an untrusted folder");
+        let hint = "start `gemini` there and trust the folder, or use its /permissions";
+        problems.push(Problem::new(cause, hint));
     }
     problems
 }
@@ -48,9 +39,8 @@ fn is_trusted(env: &Env, config: &Path, cwd: &Path) -> bool {
     if env.var("GEMINI_CLI_TRUST_WORKSPACE").as_deref() == Some("true") {
         return true;
     }
-    let list = env
-        .var_os("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
-        .map_or_else(|| config.join("trustedFolders.json"), PathBuf::from);
+    let named = env.var_os("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
+    let list = named.map_or_else(|| config.join("trustedFolders.json"), PathBuf::from);
     let rules = read_json(&list, Syntax::WithComments);
     let covering = rules.as_object().into_iter().flatten().filter(|(path, level)| {
         let path = files::resolve(Path::new(path));

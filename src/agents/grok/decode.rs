@@ -29,9 +29,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         }
         Meaning::ToolDone if json.text("tool_name") == "spawn_subagent" && !is_subagent => {
             let told = json.object("tool_response").text("text");
-            let id = told
-                .strip_prefix("Subagent started in background.\nsubagent_id: ")
-                .and_then(|rest| rest.lines().next());
+            let rest = told.strip_prefix("Subagent started in background.\nsubagent_id: ");
+            let id = rest.and_then(|rest| rest.lines().next());
             if let Some(id) = id.filter(|id| !subagents::has_started(memory, id)) {
                 subagents::remember(memory, id);
                 memory.insert(format!("{SPAWNED}{id}"), String::new());
@@ -42,7 +41,7 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
             memory.insert(PROMPT.to_owned(), prompt);
             return Decoded::new(Accepts::NOTICE, [Report::Working]);
         }
-        // `SessionStart` does not hold up the first prompt, so that has to start the session.
+        // `SessionStart` does not delay the first prompt, so that has to start the session.
         Meaning::Prompt if memory.insert(PROMPT.to_owned(), prompt.clone()).is_none() => {
             let mut decoded = dialect.plain_decode(message, memory);
             decoded.reports.splice(..0, Report::start("startup".to_owned()));
@@ -52,10 +51,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         // One more comes after the session's end.
         Meaning::Stop if json.text("reason") != "end_turn" => return Decoded::NOTHING,
         Meaning::Stop if memory.extract_if(.., |key, _| key.starts_with(SPAWNED)).count() > 0 => {
-            return Decoded::new(
-                Accepts::NOTICE,
-                [Report::Reply { message: json.text("lastAssistantMessage") }, Report::Waiting],
-            );
+            let reply = Report::Reply { message: json.text("lastAssistantMessage") };
+            return Decoded::new(Accepts::NOTICE, [reply, Report::Waiting]);
         }
         // These can come after the next prompt.
         Meaning::Interrupt | Meaning::StopFailure

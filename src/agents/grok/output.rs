@@ -11,7 +11,7 @@ use crate::event::{Answer, Tool};
 use crate::json::Object;
 use crate::os::files;
 
-/// For each type of result, the places that hold the text for the model. Some hold it as a list of bytes.
+/// For each type of result, the places that have the text for the model. Some have it as a list of bytes.
 const TEXTS: [(&str, &[Place]); 7] = [
     ("Bash", &[&["output_for_prompt"], &["output"]]),
     ("ReadFile", &[&[FILE, "content"], &[FILE, "content_concise"], &[FILE, "raw_output"]]),
@@ -67,8 +67,9 @@ fn response<'a>(json: &Object<'a>) -> Option<Draft<'a>> {
     let output = files::read_regular(&log, MAX_LOG_BYTES).ok()?;
     let response = Draft::of(&json!({
         "type": "Bash", "output": [], "exit_code": 0,
-        "command": json.object("tool_input").text("command"), "truncated": false, "signal": null, "timed_out": false,
-        "description": null, "current_dir": json.text("cwd"), "output_file": log, "total_bytes": output.len(),
+        "command": json.object("tool_input").text("command"), "truncated": false,
+        "signal": null, "timed_out": false, "description": null, "current_dir": json.text("cwd"),
+        "output_file": log, "total_bytes": output.len(),
     }));
     Some(response.with("output_for_prompt", Draft::of(&String::from_utf8_lossy(&output))))
 }
@@ -77,10 +78,8 @@ pub fn result(json: &Object, _: &Tool) -> (Option<bool>, Option<String>) {
     let Some(response) = response(json) else { return (None, None) };
     let kind = kind_of(&response);
     if kind == "MCP" {
-        return (
-            Some(true),
-            at(&response, &["output", "OkayOutput"]).and_then(|text| text.as_string()),
-        );
+        let text = at(&response, &["output", "OkayOutput"]).and_then(|text| text.as_string());
+        return (Some(true), text);
     }
     let text = places(&kind).first().and_then(|place| at(&response, place)).map(|text| {
         let bytes = || serde_json::from_str::<Vec<u8>>(text.source()).unwrap_or_default();
@@ -100,26 +99,17 @@ pub fn result(json: &Object, _: &Tool) -> (Option<bool>, Option<String>) {
 
 pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let all = dialect.plain_draft(json, answer);
-    let Some((text, mut response)) =
-        answer.output.as_ref().and_then(|text| Some((text.as_str(), response(json)?)))
-    else {
-        return all.finish();
-    };
+    let Some(text) = answer.output.as_deref().map(String::as_str) else { return all.finish() };
+    let Some(mut response) = response(json) else { return all.finish() };
     let kind = kind_of(&response);
     for place in places(&kind) {
         if let Some(old) = at(&response, place) {
-            let new = if old.source().starts_with('[') {
-                Draft::of(text.as_bytes())
-            } else {
-                text.into()
-            };
+            let is_bytes = old.source().starts_with('[');
+            let new = if is_bytes { Draft::of(text.as_bytes()) } else { text.into() };
             response = response.with_at(place, new);
         }
     }
     let all = all.with_at(&[SPECIFIC, "hookEventName"], "PostToolUse");
-    all.with_at(
-        &[SPECIFIC, "updatedToolOutput"],
-        if kind == "MCP" { text.into() } else { response },
-    )
-    .finish()
+    let output = if kind == "MCP" { text.into() } else { response };
+    all.with_at(&[SPECIFIC, "updatedToolOutput"], output).finish()
 }

@@ -1,5 +1,7 @@
 use std::path::Path;
 
+use itertools::iproduct;
+
 use crate::config::SELF_NAME;
 use crate::connect::Site;
 use crate::connect::edits::read_text;
@@ -8,21 +10,16 @@ use crate::problem::Problem;
 
 pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let Ok(folder) = site.env.folder("GROK_HOME", ".grok") else { return Vec::new() };
-    let flag = |file: &Path, keys: &[&str]| {
-        let text = read_text(file);
-        let document = toml::parse(&text).ok()?;
-        keys.iter().try_fold(document.as_item(), |item, key| item.get(key))?.as_bool()
-    };
+    let flag = |file: &Path, keys: &[&str]| toml::flag(&read_text(file), keys);
     let mut problems = Vec::new();
     let disabled = folder.join("disabled-hooks");
     if read_text(&disabled).lines().any(|name| name.contains(&format!("/{SELF_NAME}:"))) {
         let cause = format!("{} lists hooks of Tenter's", site.env.pretty(&disabled));
         problems.push(Problem::new(cause, "switch them on in Grok's /hooks"));
     }
-    let policies = [&folder, Path::new("/etc/grok")].into_iter();
-    for file in policies.flat_map(|folder| {
-        ["requirements.toml", "managed_config.toml"].map(|name| folder.join(name))
-    }) {
+    let policies = ["requirements.toml", "managed_config.toml"];
+    for (folder, name) in iproduct!([&folder, Path::new("/etc/grok")], policies) {
+        let file = folder.join(name);
         if flag(&file, &["allow_managed_hooks_only"]) == Some(true) {
             let cause = format!("`allow_managed_hooks_only` is set in {}", site.env.pretty(&file));
             problems
@@ -30,18 +27,14 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
         }
     }
     let trusts = |project: &Path| {
-        flag(
-            &folder.join("trusted_folders.toml"),
-            &["folders", &project.to_string_lossy(), "trusted"],
-        ) == Some(true)
+        let keys = ["folders", &project.to_string_lossy(), "trusted"];
+        flag(&folder.join("trusted_folders.toml"), &keys) == Some(true)
             || flag(&folder.join("config.toml"), &["folder_trust", "enabled"]) == Some(false)
             || site.env.var("GROK_FOLDER_TRUST").is_some_and(|value| value == "0")
     };
     if site.project.is_some_and(|project| !trusts(project)) {
-        let cause = format!(
-            "Grok does not trust {}, and runs a project's hooks only then",
-            site.env.pretty(cwd)
-        );
+        let cwd = site.env.pretty(cwd);
+        let cause = format!("Grok does not trust {cwd}, and runs a project's hooks only then");
         problems.push(Problem::new(cause, "start `grok --trust` there once"));
     }
     problems

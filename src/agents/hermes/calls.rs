@@ -38,9 +38,8 @@ pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
             let text = input.text("patch");
             let lines = text.lines().filter_map(|line| line.split_once("File:"));
             let headers = lines.map(|(start, path)| format!("{} File:{path}", start.trim_end()));
-            for header in
-                limits::paths(tool, headers.filter(|header| patch::paths(header).next().is_some()))
-            {
+            let headers = headers.filter(|header| patch::paths(header).next().is_some());
+            for header in limits::paths(tool, headers) {
                 tool.paths.extend(patch::paths(&header).map(|path| message.absolute(path)));
                 for path in patch::deleted(&header) {
                     tool.add_deleted(message.absolute(path));

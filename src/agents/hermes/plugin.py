@@ -399,8 +399,8 @@ def approval(approved: Any, denied: Any) -> Callable[..., Any]:
 def wrap(owner: str | type, name: str, needs: set[str], wrapper: Callable[..., Any]) -> None:
     """Routes calls of a function through `wrapper`, if it still has the parameters that that `needs`."""
     try:
-        holder = import_module(owner) if isinstance(owner, str) else owner
-        original = getattr(holder, name)
+        parent = import_module(owner) if isinstance(owner, str) else owner
+        original = getattr(parent, name)
         original = getattr(original, "tenter_original", original)  # Plugins can be loaded again.
         signature = inspect.signature(original)
         is_reached = needs <= signature.parameters.keys()
@@ -415,7 +415,7 @@ def wrap(owner: str | type, name: str, needs: set[str], wrapper: Callable[..., A
         return wrapper(original, signature.bind(*args, **kwargs))
 
     wrapped.__dict__["tenter_original"] = original
-    setattr(holder, name, wrapped)
+    setattr(parent, name, wrapped)
 
 
 def pre_llm_call(session_id: str, user_message: Any, is_first_turn: bool = True, **_: Any) -> Json | None:

@@ -29,19 +29,14 @@ fn config_dir(env: &Env) -> Result<PathBuf> {
 
 /// A project's plugin is switched on in the user's config too, so each has a name of its own.
 fn plugin_name(site: &Site) -> String {
-    let suffix = site
-        .project
-        .map(|project| format!("-{}", text::digest(project.as_os_str().as_encoded_bytes(), 8)));
+    let suffix = site.project.map(|project| format!("-{}", text::digest_of_path(project, 8)));
     format!("tenter{}", suffix.unwrap_or_default())
 }
 
 pub fn entries(site: &Site) -> Result<Vec<Entry>> {
     let config = config_dir(site.env)?;
-    let folder = site
-        .project
-        .map_or_else(|| config.clone(), |project| project.join(".hermes"))
-        .join("plugins")
-        .join(plugin_name(site));
+    let base = site.project.map_or_else(|| config.clone(), |project| project.join(".hermes"));
+    let folder = base.join("plugins").join(plugin_name(site));
     Ok(vec![
         Entry::new(folder.join("__init__.py"), PLUGIN),
         Entry::new(folder.join("plugin.yaml"), MANIFEST),
@@ -68,9 +63,7 @@ impl Edit for Enabled {
 
 pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
     let is_on = |name| {
-        site.env.var(name).is_some_and(|value| {
-            ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str())
-        })
+        site.env.var(name).is_some_and(|it| text::lists("1 true yes on", &it.to_lowercase()))
     };
     let (name, mut problems) = (plugin_name(site), Vec::new());
     if let Ok(config) = config_dir(site.env).map(|folder| folder.join("config.yaml"))
@@ -80,10 +73,8 @@ pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
         problems.push(Problem::new(cause, format!("run `hermes plugins enable {name}`")));
     }
     if site.project.is_some() && !is_on(PROJECT_SWITCH) {
-        problems.push(Problem::new(
-            "Hermes loads no plugin from a project unless told to",
-            format!("set {PROJECT_SWITCH}=1"),
-        ));
+        let cause = "Hermes loads no plugin from a project unless told to";
+        problems.push(Problem::new(cause, format!("set {PROJECT_SWITCH}=1")));
     }
     if is_on("HERMES_SAFE_MODE") {
         problems

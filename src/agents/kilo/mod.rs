@@ -35,7 +35,7 @@ pub static AGENT: Agent = Agent {
 };
 
 fn plugin() -> String {
-    // `kilo run` cannot be held at a reply, but waits for a prompt that is sent as it goes idle.
+    // `kilo run` cannot be stopped at a reply, but waits for a prompt that is sent as it goes idle.
     let changes = [
         (r#"Carrier("opencode")"#, r#"Carrier("kilo")"#),
         ("EXITS_AT_IDLE = ONE_SHOT", "EXITS_AT_IDLE = false"),

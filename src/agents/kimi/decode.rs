@@ -21,11 +21,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     let mut decoded = dialect.plain_decode(message, memory);
     let wires = Wires::open(message, memory);
     if meaning == Meaning::Prompt {
-        let text = wires
-            .iter()
-            .flat_map(Wires::kept_prompts)
-            .chain([message.json.prose("prompt")])
-            .join("\n\n");
+        let kept = wires.iter().flat_map(Wires::kept_prompts);
+        let text = kept.chain([message.json.prose("prompt")]).join("\n\n");
         decoded.reports = vec![Report::Prompt { text }];
     }
     let Some(mut wires) = wires else { return decoded };
@@ -37,10 +34,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
                 vec![Report::Reply { message }, Report::Waiting]
             }
             Meaning::Stop => {
-                vec![
-                    Report::Reply { message: message.clone() },
-                    Report::Stop { message, again: false },
-                ]
+                let reply = Report::Reply { message: message.clone() };
+                vec![reply, Report::Stop { message, again: false }]
             }
             _ => decoded.reports,
         };
@@ -59,7 +54,8 @@ pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let hint = if dialect.event(json).meaning == Meaning::Prompt { AFTER_A_REFUSAL } else { "" };
     let fields = match answer.block_reason() {
         Some(reason) => {
-            json!({SPECIFIC: {"permissionDecision": "deny", "permissionDecisionReason": format!("{reason}{hint}")}})
+            let reason = format!("{reason}{hint}");
+            json!({SPECIFIC: {"permissionDecision": "deny", "permissionDecisionReason": reason}})
         }
         None => json!({"message": answer.notice.iter().chain(&answer.context).join("\n\n")}),
     };

@@ -52,10 +52,8 @@ fn find(text: &str, site: &Site) -> Result<Vec<Found>, Flaw> {
         let command =
             table.get("command")?.as_str().filter(|command| site.binary_in(command).is_some())?;
         let end = table.iter().filter_map(|(_, value)| value.span()).map(|span| span.end).max()?;
-        let (event, timeout) = (
-            table.get("event")?.as_str()?.to_owned(),
-            table.get("timeout").and_then(Item::as_integer),
-        );
+        let event = table.get("event")?.as_str()?.to_owned();
+        let timeout = table.get("timeout").and_then(Item::as_integer);
         Some(Found { event, command: command.to_owned(), timeout, span: table.span()?.start..end })
     };
     Ok(tables(text)?.iter().filter_map(found).collect())
@@ -126,24 +124,15 @@ impl Edit for Tables {
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {
         toml::parse(text)?;
         let found = find(text, site).unwrap_or_default();
-        Ok(found
-            .iter()
-            .find(|old| !site.is_alarm(&old.command))
-            .and_then(|first| site.binary_in(&first.command)))
+        let first = found.iter().find(|old| !site.is_alarm(&old.command));
+        Ok(first.and_then(|first| site.binary_in(&first.command)))
     }
 
     fn missing_hooks(&self, text: &str, site: &Site) -> Vec<Hook> {
         let found = find(text, site).unwrap_or_default();
-        DIALECT
-            .hooks(site)
-            .into_iter()
-            .filter(|hook| {
-                !hook.is_alarm
-                    && found
-                        .iter()
-                        .all(|old| old.event != hook.event || site.is_alarm(&old.command))
-            })
-            .collect()
+        let has =
+            |event| found.iter().any(|old| old.event == event && !site.is_alarm(&old.command));
+        DIALECT.hooks(site).into_iter().filter(|hook| !hook.is_alarm && !has(hook.event)).collect()
     }
 }
 
@@ -168,15 +157,13 @@ pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
         let key = wrong
             .or_else(|| ["event", "command"].into_iter().find(|key| !table.contains_key(key)))?;
         let line = Flaw::at(&text, table.span()?.start, "").line;
-        Some(Problem::new(
-            format!(
-                "{}:{line}: Kimi rejects this hook's `{key}`, and then runs no hook",
-                site.env.pretty(&file)
-            ),
-            format!(
-                "a hook has an `event`, a `command`, and perhaps a `matcher` and a `timeout` of at most {LONGEST_TIMEOUT}"
-            ),
-        ))
+        let file = site.env.pretty(&file);
+        let cause =
+            format!("{file}:{line}: Kimi rejects this hook's `{key}`, and then runs no hook");
+        let hint = format!(
+            "a hook has an `event`, a `command`, and perhaps a `matcher` and a `timeout` of at most {LONGEST_TIMEOUT}"
+        );
+        Some(Problem::new(cause, hint))
     };
     tables(&text).unwrap_or_default().iter().filter_map(flaw).collect()
 }

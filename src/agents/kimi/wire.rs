@@ -4,6 +4,7 @@
 //! may kill the hook for a tool's result as it starts it, so results are read here too, at the next message.
 
 use std::collections::HashMap;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -37,9 +38,8 @@ pub fn admit(call: &Tool, memory: &mut Memory) {
 
 /// Whether `output` is Kimi's own refusal, by one of its rules or in its dialog.
 fn is_refusal(call: &Tool, output: &str) -> bool {
-    ["not run", "denied"]
-        .iter()
-        .any(|how| output.starts_with(&format!("Tool \"{}\" was {how}", call.name)))
+    let says = |how| output.starts_with(&format!("Tool \"{}\" was {how}", call.name));
+    says("not run") || says("denied")
 }
 
 pub struct Wires<'a> {
@@ -55,39 +55,28 @@ impl<'a> Wires<'a> {
         let home = (message.variable)("KIMI_CODE_HOME").map(PathBuf::from);
         let sessions = home.or_else(|| Some(message.home?.join(".kimi-code")))?.join("sessions");
         let session = message.json.string("session_id")?;
-        let mut folders = sessions
-            .read_dir()
-            .ok()?
-            .flatten()
-            .map(|entry| entry.path().join(&session).join("agents"));
+        let mut folders = files::paths_in(&sessions).map(|it| it.join(&session).join("agents"));
         let folder = folders.find(|folder| folder.is_dir())?;
         memory.insert(FOLDER.to_owned(), folder.to_string_lossy().into_owned());
         let wires = Self { folder, memory };
         // What a resumed session has done before is no news.
         for (agent, log) in wires.logs() {
             wires.memory.insert(format!("{ENDED}{agent}"), last_turn(&log).1.to_string());
-            wires.memory.insert(
-                format!("{READ}{agent}"),
-                log.metadata().map_or(0, |file| file.len()).to_string(),
-            );
+            let length = log.metadata().map_or(0, |file| file.len());
+            wires.memory.insert(format!("{READ}{agent}"), length.to_string());
         }
         Some(wires)
     }
 
     fn logs(&self) -> Vec<(String, PathBuf)> {
-        let agents = self.folder.read_dir().into_iter().flatten().flatten();
-        agents
-            .map(|entry| {
-                (entry.file_name().to_string_lossy().into_owned(), entry.path().join("wire.jsonl"))
-            })
-            .collect()
+        let log = |agent: DirEntry| {
+            (agent.file_name().to_string_lossy().into_owned(), agent.path().join("wire.jsonl"))
+        };
+        files::entries(&self.folder).map(log).collect()
     }
 
     fn number(&self, key: &str, agent: &str) -> u64 {
-        self.memory
-            .get(&format!("{key}{agent}"))
-            .and_then(|number| number.parse().ok())
-            .unwrap_or(0)
+        self.memory.get(&format!("{key}{agent}")).and_then(|it| it.parse().ok()).unwrap_or(0)
     }
 
     /// The agent whose turn has just ended, and its last reply. `is_stop` is false for an error or an interrupt.
@@ -100,11 +89,8 @@ impl<'a> Wires<'a> {
             });
             unclaimed.map(|((_, time), agent, log)| (time, agent, log)).max()
         };
-        let Some((time, agent, log)) =
-            wait::until(WRITTEN_WITHIN, Duration::from_millis(5), newest)
-        else {
-            return (MAIN.to_owned(), String::new());
-        };
+        let found = wait::until(WRITTEN_WITHIN, Duration::from_millis(5), newest);
+        let Some((time, agent, log)) = found else { return (MAIN.to_owned(), String::new()) };
         self.memory.insert(format!("{ENDED}{agent}"), time.to_string());
         let reply = |line: &Object| {
             let message = line.object("message").object("message");
@@ -138,10 +124,8 @@ impl<'a> Wires<'a> {
             let start = self.number(READ, &agent);
             let bytes = files::read_part(&log, |_| start, MAX_NEW_BYTES).unwrap_or_default();
             let (mut calls, mut step, mut at) = (HashMap::new(), Vec::new(), start);
-            for line in bytes
-                .split_inclusive(|byte| *byte == b'\n')
-                .take_while(|line| line.ends_with(b"\n"))
-            {
+            let lines = bytes.split_inclusive(|byte| *byte == b'\n');
+            for line in lines.take_while(|line| line.ends_with(b"\n")) {
                 at += line.len() as u64;
                 let text = String::from_utf8_lossy(line);
                 let entry = Object::salvage(&text).0;
@@ -160,14 +144,9 @@ impl<'a> Wires<'a> {
                         let has_run =
                             |call: &&Arc<Tool>| ok || (is_admitted && !is_refusal(call, &output));
                         if let Some(call) = calls.get(&id).filter(has_run) {
-                            step.push(Report::ToolDone {
-                                tool: Arc::new(Tool {
-                                    ended: entry.get("time"),
-                                    ..Tool::clone(call)
-                                }),
-                                ok: Some(ok),
-                                output: output.into(),
-                            });
+                            let tool = Tool { ended: entry.get("time"), ..Tool::clone(call) };
+                            let (tool, output) = (tool.into(), output.into());
+                            step.push(Report::ToolDone { tool, ok: Some(ok), output });
                         }
                     }
                     "step.end" | "turn.ended" => {

@@ -127,10 +127,8 @@ fn refine(message: &Message, input: &Object, tool: &mut Tool) {
         "hub" => programs::hub(input, tool),
         "debug" => programs::debugger(message, input, tool),
         "github" => programs::github(input, tool),
-        "eval" => tool.set_code(
-            input.text("code"),
-            if input.text("language") == "js" { "JavaScript" } else { "Python" },
-        ),
+        "eval" if input.text("language") == "js" => tool.set_code(input.text("code"), "JavaScript"),
+        "eval" => tool.set_code(input.text("code"), "Python"),
         "run_experiment" => tool.command = Some("bash autoresearch.sh".to_owned()),
         "init_experiment" | "log_experiment" => {
             programs::unnamed(tool, "it has git commit or discard changes that it does not name");

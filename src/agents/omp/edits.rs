@@ -15,11 +15,8 @@ use crate::patch;
 pub fn edit(files: &mut Files, input: &Object) {
     let text = input.string("input").unwrap_or_else(|| input.text("_input"));
     let may_name_a_file = |line: &&str| {
-        let is_move = line
-            .trim()
-            .strip_prefix("MV")
-            .is_some_and(|rest| rest.starts_with(char::is_whitespace));
-        is_move || header(line).or(section(line.trim())).or(patch::paths(line).next()).is_some()
+        let path = move_target(line.trim()).or(header(line)).or(section(line.trim()));
+        path.or(patch::paths(line).next()).is_some()
     };
     if text.lines().filter(may_name_a_file).nth(MAX_ITEMS).is_some() {
         return limits::refuse_paths(files.tool);
@@ -49,9 +46,7 @@ pub fn edit(files: &mut Files, input: &Object) {
         add(path, path.rsplit('/').next());
     }
     for line in text.lines().map(str::trim) {
-        if let Some(target) =
-            line.strip_prefix("MV").filter(|rest| rest.starts_with(char::is_whitespace))
-        {
+        if let Some(target) = move_target(line) {
             add(unquoted(target), None);
         }
         let must_exist = line.contains("Update File:") || line.contains("Delete File:");
@@ -60,10 +55,9 @@ pub fn edit(files: &mut Files, input: &Object) {
             add(path, Some(path));
         }
     }
-    input
-        .objects("edits")
-        .filter_map(|edit| edit.string("rename"))
-        .for_each(|path| add(&path, None));
+    for path in input.objects("edits").filter_map(|edit| edit.string("rename")) {
+        add(&path, None);
+    }
 
     if named == 0 {
         files.tool.mark_paths_unsure("no file's name could be found in the edit");
@@ -93,6 +87,11 @@ fn deleted(input: &Object, text: &str) -> Vec<String> {
     deleted
 }
 
+/// The path in `MV path`.
+fn move_target(line: &str) -> Option<&str> {
+    line.strip_prefix("MV").filter(|rest| rest.starts_with(char::is_whitespace))
+}
+
 /// The path in `[path#1A2B]`.
 fn header(line: &str) -> Option<&str> {
     let inner =
@@ -105,9 +104,7 @@ fn without_patch_words(path: &str) -> &str {
     let path = path.trim_start_matches(['*', ' ']);
     let is_action = |words: &str| {
         let words = words.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
-        let rest = ["update", "add", "delete", "move"]
-            .iter()
-            .find_map(|action| words.strip_prefix(action));
+        let rest = ["update", "add", "delete", "move"].iter().find_map(|it| words.strip_prefix(it));
         matches!(rest, Some("" | "file" | "to"))
     };
     path.split_once(':')

@@ -18,14 +18,12 @@ const NO_FILES: Names = "http https issue pr mcp xd omp agent artifact attachmen
     security";
 
 /// The extensions of archives and databases.
-const HOLDERS: Names = "zip jar war ear apk asar tar tgz gz zst tzst db db3 sqlite sqlite3";
+const ARCHIVES: Names = "zip jar war ear apk asar tar tgz gz zst tzst db db3 sqlite sqlite3";
 
 /// What Oh-My-Pi makes of any path before it joins that to its folder.
 pub fn clean(path: &str) -> String {
-    let path = path
-        .strip_prefix(':')
-        .filter(|rest| ["/", "~", "./", "../"].iter().any(|start| rest.starts_with(start)))
-        .unwrap_or(path);
+    let is_a_path = |rest: &&str| ["/", "~", "./", "../"].iter().any(|it| rest.starts_with(it));
+    let path = path.strip_prefix(':').filter(is_a_path).unwrap_or(path);
     let path = path.strip_prefix('@').filter(|rest| rest.starts_with(['/', '~'])).unwrap_or(path);
     let path = paths::with_plain_spaces(path);
     let path = paths::of_file_url(&path).unwrap_or(path);
@@ -39,10 +37,8 @@ pub fn clean(path: &str) -> String {
 
 /// A model may copy the header of what it has read: `[path#1A2B]`.
 pub fn without_header(path: &str) -> &str {
-    path.trim_end()
-        .strip_prefix('[')
-        .and_then(|rest| rest.strip_suffix(']'))
-        .map_or(path, without_tag)
+    let inner = path.trim_end().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    inner.map_or(path, without_tag)
 }
 
 pub fn without_tag(text: &str) -> &str {
@@ -52,10 +48,8 @@ pub fn without_tag(text: &str) -> &str {
 
 pub fn unquoted(text: &str) -> &str {
     let text = text.trim();
-    ['"', '\'']
-        .iter()
-        .find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote))
-        .unwrap_or(text)
+    let inner = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote);
+    inner('"').or(inner('\'')).unwrap_or(text)
 }
 
 fn split(list: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> {
@@ -84,10 +78,8 @@ fn without_selector<'a>(path: &'a str, marks: &[char]) -> &'a str {
             && (!rest.contains('/')
                 || file.rsplit('/').next().is_some_and(|name| name.contains('.')))
     };
-    path.match_indices(marks)
-        .map(|(at, _)| path.split_at(at))
-        .find(is_end)
-        .map_or(path, |(file, _)| file)
+    let mut cuts = path.match_indices(marks).map(|(at, _)| path.split_at(at));
+    cuts.find(is_end).map_or(path, |(file, _)| file)
 }
 
 /// Gathers the files of one call.
@@ -239,10 +231,8 @@ impl<'a> Files<'a> {
         if self.takes(path) && !self.take_url(path) {
             // It writes into an archive or a database as `a.zip:inner`, and takes other names as they are.
             let file = without_selector(path, &[':', '?']);
-            let is_holder = file
-                .rsplit_once('.')
-                .is_some_and(|(_, end)| lists(HOLDERS, &end.to_ascii_lowercase()));
-            self.add(if is_holder { file } else { path });
+            let ending = file.rsplit_once('.').map(|(_, end)| end.to_ascii_lowercase());
+            self.add(if ending.is_some_and(|end| lists(ARCHIVES, &end)) { file } else { path });
             if file != path {
                 self.add_if_it_exists(file);
             }
@@ -299,7 +289,7 @@ impl<'a> Files<'a> {
     }
 }
 
-/// Splits before the first part that holds a wildcard.
+/// Splits before the first part that contains a wildcard.
 fn base_and_glob(path: &str) -> (&str, Option<&str>) {
     let Some(wildcard) = path.find(WILDCARDS) else { return (path, None) };
     match path[..wildcard].rfind('/') {

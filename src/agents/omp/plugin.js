@@ -156,7 +156,7 @@ function describe(pi, event) {
  */
 function judgedResult(answer, event) {
   const content = judgedContent(event.content, answer);
-  // Code in `eval` gets the details too, which hold the output once more.
+  // Code in `eval` gets the details too, which have the output once more.
   const isForCode = answer.output !== undefined && event.toolCallId.startsWith("js-");
   return content && { content, details: isForCode ? {} : undefined };
 }

@@ -22,7 +22,7 @@ fn run(tool: &mut Tool, program: String, input: &Object) {
     tool.command = Some(text::shell_line(&[vec![program], args.unwrap_or_default()].concat()));
 }
 
-/// Variables can hold the line's words, or make a harmless program run another.
+/// Variables can carry the line's words, or make a harmless program run another.
 fn note_variables(tool: &mut Tool, input: &Object) -> Vec<String> {
     let variables: BTreeMap<String, String> = input.get("env").unwrap_or_default();
     if input.names_with_text().any(|name| name == "env") {
@@ -103,23 +103,16 @@ pub fn debugger(message: &Message, input: &Object, tool: &mut Tool) {
 
 /// What changes a repository is given as the command that does the same, so that one gate fits both.
 pub fn github(input: &Object, tool: &mut Tool) {
-    let (mut words, flags): (Vec<String>, &[_]) = match input.text("op").as_str() {
-        "pr_push" => {
-            (["git", "push"].map(Into::into).into(), &[("forceWithLease", "--force-with-lease")])
-        }
-        "pr_checkout" => (["gh", "pr", "checkout"].map(Into::into).into(), &[("force", "--force")]),
-        "pr_create" => (
-            ["gh", "pr", "create"].map(Into::into).into(),
-            &[("draft", "--draft"), ("fill", "--fill")],
-        ),
+    let (command, flags): (_, &[_]) = match input.text("op").as_str() {
+        "pr_push" => ("git push", &[("forceWithLease", "--force-with-lease")]),
+        "pr_checkout" => ("gh pr checkout", &[("force", "--force")]),
+        "pr_create" => ("gh pr create", &[("draft", "--draft"), ("fill", "--fill")]),
         "repo_view" | "file_read" | "run_watch" | "search_issues" | "search_prs"
         | "search_code" | "search_commits" | "search_repos" => return tool.set_kind(ToolKind::Web),
         other => return unknown_action(tool, other),
     };
-    words.extend(
-        flags.iter().filter(|(field, _)| input.flag(field)).map(|(_, flag)| (*flag).to_owned()),
-    );
-    tool.command = Some(text::shell_line(&words));
+    let set = flags.iter().filter(|(field, _)| input.flag(field)).map(|(_, flag)| *flag);
+    tool.command = Some(itertools::join([command].into_iter().chain(set), " "));
 }
 
 fn unknown_action(tool: &mut Tool, action: &str) {

@@ -20,11 +20,8 @@ fn extension() -> OwnFile {
 fn config_dir(env: &Env) -> Result<PathBuf> {
     let root = env.var("PI_CONFIG_DIR").unwrap_or_else(|| ".omp".to_owned());
     let root = root.trim_start_matches('/');
-    match env
-        .var("OMP_PROFILE")
-        .or_else(|| env.var("PI_PROFILE"))
-        .filter(|profile| profile != "default")
-    {
+    let profile = env.var("OMP_PROFILE").or_else(|| env.var("PI_PROFILE"));
+    match profile.filter(|profile| profile != "default") {
         Some(profile) => Ok(env.home()?.join(root).join("profiles").join(profile).join("agent")),
         None => env.folder("PI_CODING_AGENT_DIR", &format!("{root}/agent")),
     }

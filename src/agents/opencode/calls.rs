@@ -16,10 +16,8 @@ pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
             let shell = message.json.text("shell").to_lowercase();
             let name = shell.rsplit('/').next().filter(|name| !name.is_empty());
             if let Some(name) = name.filter(|name| !PARSED_SHELLS.contains(name)) {
-                tool.set_code(
-                    tool.command.clone().unwrap_or_default(),
-                    &format!("a line for {name}"),
-                );
+                let line = tool.command.clone().unwrap_or_default();
+                tool.set_code(line, &format!("a line for {name}"));
             }
         }
         // Given a file, it searches the whole folder that the file is in.
@@ -50,10 +48,8 @@ fn mentions(prompt: &str) -> impl Iterator<Item = &str> {
             !before.ends_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '`'))
         });
     let names = starts.filter_map(|(_, rest)| {
-        let word = rest
-            .strip_prefix('@')?
-            .split(|c: char| c.is_whitespace() || matches!(c, '`' | ','))
-            .next()?;
+        let ends = |c: char| c.is_whitespace() || matches!(c, '`' | ',');
+        let word = rest.strip_prefix('@')?.split(ends).next()?;
         // One dot at the very start is free, so `../x` is a name and `a/../x` ends after `a/`.
         let end = word.get(1..).and_then(|rest| rest.find("..")).map_or(word.len(), |at| at + 1);
         Some(word.split_at(end).0.trim_end_matches('.'))

@@ -11,11 +11,10 @@ pub fn origin(json: &Object) -> Option<Origin> {
 pub fn decode(message: &Message) -> Decoded {
     let json = message.json;
     match json.text("event").as_str() {
-        "chat.message" => plugin::prompt(
-            json,
-            Accepts::BLOCK_AND_CONTEXT,
-            (json.text("source") == "user").then(|| typed(json)),
-        ),
+        "chat.message" => {
+            let typed = (json.text("source") == "user").then(|| typed(json));
+            plugin::prompt(json, Accepts::BLOCK_AND_CONTEXT, typed)
+        }
         "reply" => notice_only([Report::Reply { message: json.text("text") }]),
         "retry" => notice_only([api_failed(json, false)]),
         // A plugin cannot open OpenCode's approval dialog.
@@ -46,7 +45,7 @@ pub fn decode(message: &Message) -> Decoded {
     }
 }
 
-/// `opencode run` puts each argument that holds a space in quotes.
+/// `opencode run` puts each argument that contains a space in quotes.
 fn typed(json: &Object) -> String {
     let args = json.strings("args").unwrap_or_default();
     args.iter().filter(|arg| arg.contains(' ')).fold(json.text("text"), |text, arg| {
@@ -60,12 +59,8 @@ fn tool(message: &Message) -> Tool {
     let prefix = |server: &String| {
         server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_"
     };
-    match plugin::tool(message) {
-        tool if tool.unknown.as_ref() == Some(&tool.name)
-            && servers.iter().any(|server| tool.name.starts_with(&prefix(server))) =>
-        {
-            mcp_tool(tool.id.clone(), tool.name.clone(), tool.raw_input())
-        }
-        tool => tool,
-    }
+    let tool = plugin::tool(message);
+    let is_mcp = tool.unknown.as_ref() == Some(&tool.name)
+        && servers.iter().any(|server| tool.name.starts_with(&prefix(server)));
+    if is_mcp { mcp_tool(tool.id.clone(), tool.name.clone(), tool.raw_input()) } else { tool }
 }

@@ -28,10 +28,8 @@ pub static AGENT: Agent = Agent {
     launch: |site, args| OPENCODE.launch(site, args),
     obstacles: |site, _| OPENCODE.obstacles(site),
     is_server: |args| {
-        args.iter()
-            .skip(1)
-            .find(|word| !word.starts_with('-'))
-            .is_some_and(|word| word == "serve" || word == "web")
+        let command = args.iter().skip(1).find(|word| !word.starts_with('-'));
+        command.is_some_and(|word| word == "serve" || word == "web")
     },
     resume: &["--session"],
     shell_variables: "OPENCODE",

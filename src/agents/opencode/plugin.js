@@ -71,7 +71,7 @@ class Session {
 }
 
 /**
- * All the text in a tool's result. An MCP tool's is a list of parts, which can hold whole files.
+ * All the text in a tool's result. An MCP tool's is a list of parts, which can contain whole files.
  * @param {any} result
  * @returns {string}
  */
@@ -97,7 +97,7 @@ function amendResult(result, { output, block, context }) {
 /**
  * Of a call that was interrupted, the model gets the output so far. Of another, the error.
  * @param {any} state
- * @returns {[holder: any, field: string]}
+ * @returns {[outer: any, field: string]}
  */
 function placeOfFailure(state) {
   const hasOutput = state.metadata?.interrupted && typeof state.metadata.output === "string";
@@ -223,15 +223,15 @@ function attach({ client, directory, worktree }) {
   }
 
   /**
-   * Holds a request to the model until the calls that failed have been judged.
+   * Delays a request to the model until the calls that failed have been judged.
    * @param {{parts: any[]}[]} messages
    */
   async function amendFailures(messages) {
     const failed = messages.flatMap(({ parts }) => parts).filter((part) => part.state?.status === "error");
     for (const part of failed) {
-      const [holder, field] = placeOfFailure(part.state);
+      const [outer, field] = placeOfFailure(part.state);
       const replacement = await sessions.get(part.sessionID)?.failures.get(part.id);
-      if (replacement !== undefined) holder[field] = replacement;
+      if (replacement !== undefined) outer[field] = replacement;
     }
   }
 
@@ -240,11 +240,11 @@ function attach({ client, directory, worktree }) {
    * @type {(session: Session, tool: object, part: any) => Promise<string | undefined>}
    */
   async function judgeFailure(session, tool, part) {
-    const [holder, field] = placeOfFailure(part.state);
-    const fields = { ...setup, tool, text: holder[field] };
+    const [outer, field] = placeOfFailure(part.state);
+    const fields = { ...setup, tool, text: outer[field] };
     const { output } = await send(session, "tool.error", fields);
     if (output === undefined) return undefined;
-    holder[field] = output;
+    outer[field] = output;
     // A resumed session reads the stored text.
     const url = `/session/${part.sessionID}/message/${part.messageID}/part/${part.id}`;
     await reported(() => client["_client"].patch({ url, body: part, throwOnError: true }))();
@@ -414,7 +414,7 @@ function attach({ client, directory, worktree }) {
   }
 
   /**
-   * Holds the `task` tool's result while its subagent is being sent back, and updates it.
+   * Delays the `task` tool's result while its subagent is being sent back, and updates it.
    * @param {any} output
    */
   async function awaitSubagent(output) {

@@ -21,12 +21,10 @@ pub fn decode(message: &Message) -> Decoded {
             [Report::Prompt { text: json.text("text") }],
         ),
         // Whether a failure is final shows only in what follows it: a new attempt, or the end.
-        "agent_start" => notice_only(
-            (finish == "error")
-                .then(|| api_failed(json, false))
-                .into_iter()
-                .chain([Report::Working]),
-        ),
+        "agent_start" if finish == "error" => {
+            notice_only([api_failed(json, false), Report::Working])
+        }
+        "agent_start" => notice_only([Report::Working]),
         "message_end" if finish != "error" && finish != "aborted" => {
             notice_only([Report::Reply { message: json.text("text") }])
         }

@@ -42,14 +42,12 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let (Some(_), Ok(folder)) = (site.project, config_dir(site.env)) else { return Vec::new() };
     let decisions = read_json(&folder.join("trust.json"), Syntax::Strict);
     let decided = cwd.ancestors().find_map(|folder| decisions[folder.to_str()?].as_bool());
-    if decided.unwrap_or_else(|| {
-        read_json(&folder.join("settings.json"), Syntax::Strict)["defaultProjectTrust"] == "always"
-    }) {
+    let settings = read_json(&folder.join("settings.json"), Syntax::Strict);
+    if decided.unwrap_or(settings["defaultProjectTrust"] == "always") {
         return Vec::new();
     }
-    let cause = format!(
-        "Pi does not trust {}, and loads no extension from an untrusted project",
-        site.env.pretty(cwd)
-    );
+    let cwd = site.env.pretty(cwd);
+    let cause =
+        format!("Pi does not trust {cwd}, and loads no extension from an untrusted project");
     vec![Problem::new(cause, "start `pi` there and trust the folder")]
 }

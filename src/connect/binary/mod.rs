@@ -5,14 +5,11 @@ mod places;
 pub mod private_copy;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Version;
 use crate::config::Env;
-use crate::os::child;
 
 pub use places::{Risk, risk_of};
 
@@ -50,9 +47,7 @@ pub fn is_earlier(release: Option<&str>) -> bool {
 
 /// Runs the program, so it must not be one that a project names.
 pub fn version_of(tenter: &Path) -> Option<Version> {
-    let mut command = Command::new(tenter);
-    let printed =
-        child::output(command.arg("--version").stdin(Stdio::null()), Duration::from_secs(30))?;
+    let printed = super::site::ask_version(tenter)?;
     Version::find_in(&printed.stdout).filter(|_| printed.succeeded)
 }
 

@@ -8,14 +8,10 @@ use super::file_name;
 use crate::config::Env;
 use crate::connect::Version;
 use crate::os::files;
+use crate::text::Names;
 
-const CACHE_VARIABLES: [&str; 5] = [
-    "XDG_CACHE_HOME",
-    "UV_CACHE_DIR",
-    "npm_config_cache",
-    "NPM_CONFIG_CACHE",
-    "BUN_INSTALL_CACHE_DIR",
-];
+const CACHE_VARIABLES: Names =
+    "XDG_CACHE_HOME UV_CACHE_DIR npm_config_cache NPM_CONFIG_CACHE BUN_INSTALL_CACHE_DIR";
 const CACHE_NAMES: [&str; 4] = ["_npx", ".cache", "Caches", "npm-cache"];
 
 /// Why a path may not last.
@@ -46,11 +42,10 @@ pub fn risk_of(env: &Env, binary: &Path) -> Option<Risk> {
     // npm's global folder belongs to one version of Node, even where a link hides that.
     let node_behind =
         || versioned(&behind).filter(|_| behind.iter().any(|folder| is_npms_global(folder)));
+    let dependencies = || named.iter().any(|folder| is_for_dependencies(env, folder));
     cleared(&named)
         .or_else(cleared_behind)
-        .or_else(|| {
-            named.iter().any(|folder| holds_dependencies(env, folder)).then_some(Risk::Dependencies)
-        })
+        .or_else(|| dependencies().then_some(Risk::Dependencies))
         .or_else(|| versioned(&named))
         .or_else(node_behind)
 }
@@ -64,19 +59,17 @@ pub fn lasting_name_of(env: &Env, binary: &Path) -> Option<PathBuf> {
     });
     let path = env.var_os("PATH").unwrap_or_default();
     let folders = homebrew.into_iter().chain(std::env::split_paths(&path));
-    folders.filter(|folder| folder.is_absolute()).map(|folder| folder.join(file_name())).find(
-        |name| name.canonicalize().is_ok_and(|file| file == real) && risk_of(env, name).is_none(),
-    )
+    let mut names = folders.filter(|it| it.is_absolute()).map(|folder| folder.join(file_name()));
+    names
+        .find(|name| name.canonicalize().is_ok_and(|it| it == real) && risk_of(env, name).is_none())
 }
 
-/// Leaves out those that hold the state folder too: a copy there would last no longer.
+/// Leaves out those that contain the state folder too: a copy there would last no longer.
 fn folders_above<'a>(env: &Env, path: &'a Path) -> Vec<&'a Path> {
     let state =
         env.state_dir().map(|state| [state.to_owned(), files::resolve(state)]).unwrap_or_default();
-    path.ancestors()
-        .skip(1)
-        .filter(|folder| !state.iter().any(|state| state.starts_with(folder)))
-        .collect()
+    let is_above_state = |folder: &Path| state.iter().any(|state| state.starts_with(folder));
+    path.ancestors().skip(1).filter(|folder| !is_above_state(folder)).collect()
 }
 
 fn clearing(env: &Env, folder: &Path) -> Option<Risk> {
@@ -84,14 +77,12 @@ fn clearing(env: &Env, folder: &Path) -> Option<Risk> {
     let is = |other: &Path| other.is_absolute() && files::resolve(other) == real;
     // uv tags every venv as a cache, those of `uv tool install` included.
     let is_tagged = folder.join("CACHEDIR.TAG").exists() && !is_venv(folder);
+    let mut caches = CACHE_VARIABLES.split(' ').filter_map(|name| env.var_os(name));
     if is_cargos(folder) {
         Some(Risk::Build)
     } else if is_tagged
         || CACHE_NAMES.iter().any(|name| is_named(folder, name))
-        || CACHE_VARIABLES
-            .iter()
-            .filter_map(|name| env.var_os(name))
-            .any(|cache| is(cache.as_ref()))
+        || caches.any(|cache| is(cache.as_ref()))
     {
         Some(Risk::Cache)
     } else {
@@ -107,7 +98,7 @@ fn is_cargos(folder: &Path) -> bool {
 }
 
 /// A project's own, and the stores of pnpm, Yarn and Bun.
-fn holds_dependencies(env: &Env, folder: &Path) -> bool {
+fn is_for_dependencies(env: &Env, folder: &Path) -> bool {
     let is_project = |parent: &Path| {
         env.home().ok() != Some(parent)
             && [".git", "pyproject.toml"].iter().any(|mark| parent.join(mark).exists())

@@ -58,9 +58,8 @@ pub fn update(env: &Env, binary: &Binary, dry_run: bool) -> Result<Option<Update
 pub fn renew(env: &Env) -> Result<bool> {
     let (copy, program) = (path(env)?, env::current_exe()?);
     // The same size spares starting it.
-    let differs = copy
-        .metadata()
-        .is_ok_and(|copy| program.metadata().is_ok_and(|own| own.len() != copy.len()));
+    let differs =
+        matches!((copy.metadata(), program.metadata()), (Ok(a), Ok(b)) if a.len() != b.len());
     let is_earlier =
         differs && version_of(&copy).is_some_and(|version| Some(version) < own_version());
     if is_earlier {
@@ -81,8 +80,7 @@ pub fn remove(env: &Env) -> Result<Vec<PathBuf>> {
             moved.push(folder.keep().join(file_name()));
             io::Result::Ok(())
         };
-        files::if_present(fs::remove_file(&file))
-            .map(drop)
+        files::remove(&file)
             .or_else(move_out)
             .with_context(|| format!("cannot remove {}", file.display()))?;
     }

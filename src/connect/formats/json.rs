@@ -12,7 +12,7 @@ use super::{Edited, Flaw, Leftovers, newline, splice, split_bom};
 
 type Span = std::ops::Range<usize>;
 
-/// Marks a file that held no value at all.
+/// Marks a file that had no value at all.
 const BLANK: &str = "blank";
 
 /// What the file's owner accepts. Tenter edits no file that its owner would reject.
@@ -101,12 +101,9 @@ impl<'a> Parsed<'a> {
             else {
                 break;
             };
-            let (fits, kind) = if depth + 1 == path.len() {
-                (node.as_array().is_some(), "a list")
-            } else {
-                (node.as_object().is_some(), "an object")
-            };
-            if !fits {
+            let is_last = depth + 1 == path.len();
+            if !matches!((node, is_last), (Node::Array(_), true) | (Node::Object(_), false)) {
+                let kind = if is_last { "a list" } else { "an object" };
                 let cause = format!("`{}` is not {kind}", path[..=depth].join("."));
                 return Err(Flaw::at(self.text, node.start(), cause));
             }
@@ -122,14 +119,13 @@ impl<'a> Parsed<'a> {
 
     /// One step of the file's indentation; none if the file is a single line.
     fn step(&self) -> Option<&'a str> {
-        let Some(first) = self.root.as_ref().and_then(|root| children(root).into_iter().next())
+        let Some((root, first)) =
+            self.root.iter().find_map(|root| Some((root, children(root).into_iter().next()?)))
         else {
             return Some("  ");
         };
-        let spread = self.root.as_ref().is_some_and(|root| self.text[span(root)].contains('\n'));
-        spread.then(|| {
-            Some(self.indent_at(first.start)).filter(|step| !step.is_empty()).unwrap_or("  ")
-        })
+        let step = Some(self.indent_at(first.start)).filter(|step| !step.is_empty());
+        self.text[span(root)].contains('\n').then(|| step.unwrap_or("  "))
     }
 
     fn render(&self, value: &Value, indent: Option<&str>) -> String {
@@ -142,12 +138,8 @@ impl<'a> Parsed<'a> {
 
     /// The end of the last token before `offset`, comments included.
     fn token_end_before(&self, offset: usize) -> usize {
-        self.tokens
-            .iter()
-            .map(|token| token.range.end)
-            .take_while(|end| *end <= offset)
-            .last()
-            .unwrap_or(0)
+        let ends = self.tokens.iter().map(|token| token.range.end);
+        ends.take_while(|end| *end <= offset).last().unwrap_or(0)
     }
 
     fn add_child(&self, container: &Node, key: Option<&str>, value: &Value) -> String {
@@ -161,13 +153,11 @@ impl<'a> Parsed<'a> {
             (None, Some(step)) => Some(format!("{outer}{step}")),
             _ => None,
         };
-        let lead = indent
-            .as_ref()
-            .map(|indent| format!("{}{indent}", newline(self.text)))
-            .unwrap_or_default();
-        let label = key
-            .map(|key| format!("{}:{}", json!(key), if indent.is_some() { " " } else { "" }))
-            .unwrap_or_default();
+        let (lead, gap) = match &indent {
+            Some(indent) => (format!("{}{indent}", newline(self.text)), " "),
+            None => (String::new(), ""),
+        };
+        let label = key.map(|key| format!("{}:{gap}", json!(key))).unwrap_or_default();
         let child = format!("{lead}{label}{}", self.render(value, indent.as_deref()));
         match last {
             Some(last) => splice(&splice(self.text, at..at, &child), last.end..last.end, ","),
@@ -189,11 +179,8 @@ impl<'a> Parsed<'a> {
             });
             let line_goes_on =
                 !text[child.end..].trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
-            splice(
-                text,
-                if open_comment && line_goes_on { child.start } else { start }..child.end,
-                "",
-            )
+            let from = if open_comment && line_goes_on { child.start } else { start };
+            splice(text, from..child.end, "")
         };
         let (next, previous) =
             (siblings.get(index + 1), index.checked_sub(1).map(|before| &siblings[before]));
@@ -232,14 +219,13 @@ pub fn append(
         let close = container.end() - 1;
         leftovers.insert(pointer(reached), body[parsed.token_end_before(close)..close].to_owned());
     }
-    let edited = match missing.split_first() {
-        None => parsed.add_child(container, None, item),
-        Some((key, rest)) => parsed.add_child(
-            container,
-            Some(key),
-            &rest.iter().rfold(json!([item]), |inner, key| json!({ *key: inner })),
-        ),
+    let (key, value) = match missing.split_first() {
+        None => (None, item.clone()),
+        Some((key, rest)) => {
+            (Some(*key), rest.iter().rfold(json!([item]), |inner, key| json!({ *key: inner })))
+        }
     };
+    let edited = parsed.add_child(container, key, &value);
     Ok(format!("{bom}{edited}"))
 }
 
@@ -256,7 +242,7 @@ pub fn replace(text: &str, syntax: Syntax, path: &[&str], index: usize, item: &V
     Ok(format!("{bom}{}", splice(body, old, &parsed.render(item, indent))))
 }
 
-/// Removes item `index` of the array at `path`, and what [`append`] made to hold it.
+/// Removes item `index` of the array at `path`, and what [`append`] made around it.
 pub fn remove(
     text: &str,
     syntax: Syntax,
@@ -271,7 +257,7 @@ pub fn remove(
         return Ok(text.to_owned());
     }
     let (mut depth, mut index) = (path.len(), index);
-    let holds_only_that = |depth: usize| {
+    let has_only_that = |depth: usize| {
         let (all, siblings) = (span(nodes[depth]), children(nodes[depth]));
         let own_comment = |token: &TokenAndRange| {
             is_comment(token)
@@ -280,12 +266,10 @@ pub fn remove(
         };
         siblings.len() == 1 && !parsed.tokens.iter().any(own_comment)
     };
-    while depth > 0 && holds_only_that(depth) && !leftovers.contains_key(&pointer(&path[..depth])) {
+    while depth > 0 && has_only_that(depth) && !leftovers.contains_key(&pointer(&path[..depth])) {
         depth -= 1;
-        index = nodes[depth]
-            .as_object()
-            .and_then(|object| member(object, path[depth]))
-            .map_or(0, |(at, _)| at);
+        let place = nodes[depth].as_object().and_then(|object| member(object, path[depth]));
+        index = place.map_or(0, |(at, _)| at);
     }
     let (container, siblings) = (nodes[depth], children(nodes[depth]));
     let mut edited = match leftovers.get(&pointer(&path[..depth])) {
@@ -297,12 +281,9 @@ pub fn remove(
         }
         _ => parsed.remove_child(container, index),
     };
-    if let Some(before) = leftovers
-        .get(BLANK)
-        .filter(|_| depth == 0)
-        .and_then(|added| edited.strip_suffix(added.as_str()))
+    if let Some(added) = leftovers.get(BLANK).filter(|added| depth == 0 && edited.ends_with(*added))
     {
-        edited = before.to_owned();
+        edited.truncate(edited.len() - added.len());
     }
     parse(&edited, syntax)?;
     Ok(format!("{bom}{edited}"))

@@ -8,11 +8,8 @@ pub fn add(text: &str, line: &str, leftovers: &mut Leftovers) -> String {
     }
     // A file that lacks its last line end goes on lacking it.
     let end = newline(text);
-    let added = if text.is_empty() || text.ends_with('\n') {
-        format!("{line}{end}")
-    } else {
-        format!("{end}{line}")
-    };
+    let is_ended = text.is_empty() || text.ends_with('\n');
+    let added = if is_ended { [line, end] } else { [end, line] }.concat();
     leftovers.insert(line.to_owned(), added.clone());
     format!("{text}{added}")
 }

@@ -18,10 +18,8 @@ pub struct Flaw {
 
 impl Flaw {
     pub fn at(text: &str, offset: usize, cause: impl Into<String>) -> Self {
-        Self {
-            line: text.as_bytes()[..offset.min(text.len())].split(|byte| *byte == b'\n').count(),
-            cause: cause.into(),
-        }
+        let before = &text.as_bytes()[..offset.min(text.len())];
+        Self { line: before.split(|byte| *byte == b'\n').count(), cause: cause.into() }
     }
 }
 
@@ -29,16 +27,13 @@ impl Flaw {
 pub type Edited = Result<String, Flaw>;
 
 /// What an addition covered up, and a removal cannot tell from the text: an empty `{}` that was
-/// the user's looks just like one that Tenter made. It holds no setting of the user's.
+/// the user's looks just like one that Tenter made. It contains no setting of the user's.
 pub type Leftovers = BTreeMap<String, String>;
 
 /// The line end that `text` uses.
 pub fn newline(text: &str) -> &'static str {
-    if text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) {
-        "\r\n"
-    } else {
-        "\n"
-    }
+    let first = text.split_inclusive('\n').next().unwrap_or_default();
+    if first.ends_with("\r\n") { "\r\n" } else { "\n" }
 }
 
 /// The byte order mark, if any, and the rest.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::{Namespace, Process, ProcessId};
+use crate::os::files;
 
 /// One `read`, where `fs::read` makes four calls.
 fn short_file(path: &str) -> Option<String> {
@@ -52,10 +53,7 @@ fn words_in(file: &str) -> Vec<String> {
     // Such a file has no size, so it would be read in many small steps.
     let mut line = Vec::with_capacity(16 << 10);
     let _ = File::open(file).and_then(|file| file.take(u64::MAX).read_to_end(&mut line));
-    line.split(|byte| *byte == 0)
-        .filter(|word| !word.is_empty())
-        .map(|word| String::from_utf8_lossy(word).into_owned())
-        .collect()
+    super::unix::words(&line).collect()
 }
 
 pub fn cwd(pid: u32) -> Option<PathBuf> {
@@ -71,16 +69,11 @@ pub fn children(pid: u32) -> Vec<u32> {
             .collect();
     }
     let lists: Vec<String> = numbered(&format!("/proc/{pid}/task")).filter_map(of_thread).collect();
-    lists
-        .iter()
-        .flat_map(|list| list.split_whitespace())
-        .filter_map(|child| child.parse().ok())
-        .collect()
+    lists.join(" ").split_whitespace().filter_map(|child| child.parse().ok()).collect()
 }
 
 fn numbered(folder: &str) -> impl Iterator<Item = u32> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+    files::entries(folder.as_ref()).filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
 pub fn terminal_on_stdin(pid: u32) -> Option<u64> {
@@ -115,7 +108,7 @@ pub fn outer_pids(namespace: Namespace, pid: u32) -> Vec<u32> {
     numbered("/proc").filter(may_be_in).filter(|outer| inner_pid(outer) == Some(pid)).collect()
 }
 
-/// The boot, and the namespace that holds the host's name. `/etc/machine-id` would not do: machines
+/// The boot, and the namespace that contains the host's name. `/etc/machine-id` would not do: machines
 /// that are made from one image share it.
 pub fn machine_id() -> Option<String> {
     static ID: OnceLock<Option<String>> = OnceLock::new();

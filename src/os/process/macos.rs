@@ -15,7 +15,7 @@ fn info<T>(pid: u32, flavor: c_int) -> Option<T> {
     let written = unsafe {
         libc::proc_pidinfo(pid.cast_signed(), flavor, 0, value.as_mut_ptr().cast(), size)
     };
-    // SAFETY: the kernel has filled the whole struct, which holds only integers.
+    // SAFETY: the kernel has filled the whole struct, which contains only integers.
     (written == size).then(|| unsafe { value.assume_init() })
 }
 
@@ -25,13 +25,10 @@ fn c_bytes(text: &[c_char]) -> Vec<u8> {
 
 pub fn inspect(pid: u32) -> Option<Process> {
     let bsd: libc::proc_bsdinfo = info(pid, libc::PROC_PIDTBSDINFO)?;
+    // The start is a time of day here, so it needs no boot beside it.
+    let started = bsd.pbi_start_tvsec * 1_000_000 + bsd.pbi_start_tvusec;
     (bsd.pbi_status != libc::SZOMB).then(|| Process {
-        // The start is a time of day here, so it needs no boot beside it.
-        id: ProcessId {
-            pid,
-            started: bsd.pbi_start_tvsec * 1_000_000 + bsd.pbi_start_tvusec,
-            boot: 0,
-        },
+        id: ProcessId { pid, started, boot: 0 },
         name: String::from_utf8_lossy(&c_bytes(&bsd.pbi_comm)).into_owned(),
         parent: bsd.pbi_ppid,
         group: bsd.pbi_pgid,
@@ -53,23 +50,15 @@ fn args_and_environment(pid: u32) -> (Vec<String>, Vec<String>) {
     let mut buffer = vec![0_u8; 1 << 20];
     let (mut name, mut length) =
         ([libc::CTL_KERN, libc::KERN_PROCARGS2, pid.cast_signed()], buffer.len());
+    let (start, unchanged) = (buffer.as_mut_ptr().cast(), std::ptr::null_mut());
     // SAFETY: `name` has three items, and `length` is the size of the buffer.
-    let failed = unsafe {
-        libc::sysctl(
-            name.as_mut_ptr(),
-            3,
-            buffer.as_mut_ptr().cast(),
-            &raw mut length,
-            std::ptr::null_mut(),
-            0,
-        )
-    };
+    let failed =
+        unsafe { libc::sysctl(name.as_mut_ptr(), 3, start, &raw mut length, unchanged, 0) };
     let Some((count, rest)) = buffer[..length].split_first_chunk().filter(|_| failed == 0) else {
         return Default::default();
     };
     // The count, the program's path, the arguments, then the environment.
-    let words = rest.split(|byte| *byte == 0).filter(|word| !word.is_empty()).skip(1);
-    let mut words = words.map(|word| String::from_utf8_lossy(word).into_owned());
+    let mut words = super::unix::words(rest).skip(1);
     (words.by_ref().take(u32::from_ne_bytes(*count) as usize).collect(), words.collect())
 }
 

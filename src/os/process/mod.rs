@@ -75,16 +75,12 @@ impl Process {
         system::args(self.id.pid)
     }
 
-    /// The environment that `pid` was started with, by name. It is not read on Windows.
+    /// The environment that `pid` was started with, by name.
     pub fn variables(pid: u32) -> Vec<(String, String)> {
-        #[cfg(unix)]
-        let pairs = system::environment(pid);
-        #[cfg(windows)]
-        let (pairs, _) = (Vec::<String>::new(), pid);
         let split = |pair: &String| {
             pair.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))
         };
-        pairs.iter().filter_map(split).collect()
+        system::environment(pid).iter().filter_map(split).collect()
     }
 
     pub fn cwd(&self) -> Option<PathBuf> {

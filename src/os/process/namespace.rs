@@ -22,9 +22,8 @@ impl Namespace {
 
     /// The process that is `id` in this namespace, with the pid that the caller knows it by.
     pub fn find(self, id: ProcessId) -> Option<Process> {
-        self.numbered(id.pid)
-            .into_iter()
-            .find(|found| found.id == ProcessId { pid: found.id.pid, ..id })
+        let is_it = |found: &Process| found.id == ProcessId { pid: found.id.pid, ..id };
+        self.numbered(id.pid).into_iter().find(is_it)
     }
 
     pub fn has(self, pid: u32) -> bool {

@@ -5,9 +5,16 @@ pub use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Process, ProcessId, system};
-use crate::os::tty;
+use crate::os::{files, tty};
+
+/// The arguments or variables of a process, which have a NUL after each.
+pub(super) fn words(list: &[u8]) -> impl Iterator<Item = String> {
+    let words = list.split(|byte| *byte == 0).filter(|word| !word.is_empty());
+    words.map(|word| String::from_utf8_lossy(word).into_owned())
+}
 
 fn device_number(path: &Path) -> Option<u64> {
     path.metadata().ok().filter(|file| file.file_type().is_char_device()).map(|file| file.rdev())
@@ -17,9 +24,11 @@ impl Process {
     /// The device number of the terminal that it reads. A sandbox may have taken its controlling
     /// terminal away and left it the same one as stdin.
     pub fn keyboard(&self) -> Option<u64> {
-        Some(self.terminal)
-            .filter(|device| *device != 0)
-            .or_else(|| system::terminal_on_stdin(self.id.pid))
+        if self.terminal == 0 {
+            system::terminal_on_stdin(self.id.pid)
+        } else {
+            Some(self.terminal)
+        }
     }
 
     pub fn is_on(&self, terminal: &Path) -> bool {
@@ -29,16 +38,15 @@ impl Process {
     /// The device file of its terminal.
     pub fn terminal_path(&self) -> Option<PathBuf> {
         let keyboard = Some(self.keyboard()?);
-        let devices =
-            ["/dev/pts", "/dev"].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let devices = ["/dev/pts", "/dev"]
+            .map(Path::new)
+            .into_iter()
+            .flat_map(files::entries)
+            .filter(|device| device.file_type().is_ok_and(|kind| kind.is_char_device()))
+            .map(|device| device.path());
         // In a sandbox with a `/dev` of its own, the terminal may have no other name.
         let stdin = PathBuf::from(format!("/proc/{}/fd/0", self.id.pid));
-        let plain =
-            devices.filter(|device| device.file_type().is_ok_and(|kind| kind.is_char_device()));
-        plain
-            .map(|device| device.path())
-            .chain([stdin])
-            .find(|path| device_number(path) == keyboard)
+        devices.chain([stdin]).find(|path| device_number(path) == keyboard)
     }
 
     /// Whether its terminal gives it single keys, as it does for a UI.
@@ -81,9 +89,7 @@ pub fn keyboard_reader() -> Option<Vec<String>> {
 
 /// As Ctrl-C would.
 pub fn interrupt(process: ProcessId) {
-    if let Some(pid) =
-        rustix::process::Pid::from_raw(process.pid.cast_signed()).filter(|_| process.is_alive())
-    {
-        let _ = rustix::process::kill_process(pid, rustix::process::Signal::INT);
+    if let Some(pid) = Pid::from_raw(process.pid.cast_signed()).filter(|_| process.is_alive()) {
+        let _ = kill_process(pid, Signal::INT);
     }
 }

@@ -19,35 +19,24 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use super::{Namespace, Process, ProcessId};
-use crate::os::windows::check;
+use crate::os::windows::{as_buffer, check};
 
 struct Open(OwnedHandle);
 
 impl Open {
     fn new(pid: u32, rights: u32) -> Option<Self> {
+        let rights = rights | PROCESS_QUERY_LIMITED_INFORMATION;
         // SAFETY: the handle is new.
-        let handle = unsafe {
-            HandleOrNull::from_raw_handle(OpenProcess(
-                rights | PROCESS_QUERY_LIMITED_INFORMATION,
-                0,
-                pid,
-            ))
-        };
+        let handle = unsafe { HandleOrNull::from_raw_handle(OpenProcess(rights, 0, pid)) };
         handle.try_into().ok().map(Self)
     }
 
     fn basics(&self) -> Option<PROCESS_BASIC_INFORMATION> {
         let mut basics = PROCESS_BASIC_INFORMATION::default();
-        let size = u32::try_from(size_of_val(&basics)).ok()?;
+        let (process, (buffer, size)) = (self.0.as_raw_handle(), as_buffer(&mut basics));
         // SAFETY: the handle is open, and `basics` is the struct of this class.
         let status = unsafe {
-            NtQueryInformationProcess(
-                self.0.as_raw_handle(),
-                ProcessBasicInformation,
-                (&raw mut basics).cast(),
-                size,
-                null_mut(),
-            )
+            NtQueryInformationProcess(process, ProcessBasicInformation, buffer, size, null_mut())
         };
         (status >= 0).then_some(basics)
     }
@@ -56,20 +45,12 @@ impl Open {
     fn read<T: Copy>(&self, address: *const T, count: usize) -> Option<Vec<T>> {
         let mut values = vec![MaybeUninit::<T>::zeroed(); count];
         let size = size_of_val(values.as_slice());
+        let (process, buffer) = (self.0.as_raw_handle(), values.as_mut_ptr().cast());
         // SAFETY: the buffer has the size given, and the system checks the other process's address.
-        let read = unsafe {
-            ReadProcessMemory(
-                self.0.as_raw_handle(),
-                address.cast(),
-                values.as_mut_ptr().cast(),
-                size,
-                null_mut(),
-            )
-        };
+        let read = unsafe { ReadProcessMemory(process, address.cast(), buffer, size, null_mut()) };
+        check(read).ok()?;
         // SAFETY: all of it was filled.
-        check(read)
-            .ok()
-            .map(|()| values.into_iter().map(|value| unsafe { value.assume_init() }).collect())
+        Some(values.into_iter().map(|value| unsafe { value.assume_init() }).collect())
     }
 
     /// What it was started with.
@@ -114,6 +95,11 @@ pub fn args(pid: u32) -> Vec<String> {
     line().map(|line| winsplit::split(&String::from_utf16_lossy(&line))).unwrap_or_default()
 }
 
+/// It is not read on Windows.
+pub fn environment(_: u32) -> Vec<String> {
+    Vec::new()
+}
+
 pub fn parent_id() -> u32 {
     let parent =
         || Open::new(std::process::id(), 0)?.basics()?.InheritedFromUniqueProcessId.try_into().ok();
@@ -142,19 +128,12 @@ impl Process {
             return false;
         };
         let is_console = |stream: &_| {
-            let mut copy = null_mut();
+            let (other, access, mut copy) =
+                (process.0.as_raw_handle(), DUPLICATE_SAME_ACCESS, null_mut());
             // SAFETY: the system checks the other process's handle, and the copy is new.
             unsafe {
                 let own = GetCurrentProcess();
-                DuplicateHandle(
-                    process.0.as_raw_handle(),
-                    *stream,
-                    own,
-                    &raw mut copy,
-                    0,
-                    0,
-                    DUPLICATE_SAME_ACCESS,
-                ) != 0
+                DuplicateHandle(other, *stream, own, &raw mut copy, 0, 0, access) != 0
                     && GetFileType(OwnedHandle::from_raw_handle(copy).as_raw_handle())
                         == FILE_TYPE_CHAR
             }

@@ -1,24 +1,21 @@
-//! A process in a group of its own, which holds all that it starts.
+//! A process in a group of its own, which contains all that it starts.
 
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::spawn;
-use crate::os::child::Exit;
+use crate::os::child::{CHUNK, CHUNKS_AFTER_EXIT, Exit};
 
 /// Between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(300);
 /// How often to look for the exit, where the system cannot announce it.
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
-const CHUNK: usize = 16 << 10;
-/// More than a pipe can hold, so all that was written before the exit is read.
-const CHUNKS_AFTER_EXIT: usize = 128;
 
 /// Whether a start failed because the file is neither a program nor has a shebang.
 pub fn is_not_a_program(error: &io::Error) -> bool {
@@ -54,19 +51,12 @@ impl Child {
         move || _ = kill_process_group(group, Signal::KILL)
     }
 
-    /// Hands output to `sink` as it comes, with 0 for stdout and 1 for stderr. What the process leaves
-    /// running may go on writing.
-    pub fn finish(
-        mut self,
-        limit: Duration,
-        mut sink: impl FnMut(usize, &[u8]),
-    ) -> io::Result<Exit> {
-        let exit = self.wait(limit, &mut sink);
+    /// Lets what the process leaves running go on writing.
+    pub(in crate::os) fn leave(self) {
         // Without a reader, the next write to one of these would kill the writer.
         for pipe in self.pipes.into_iter().flatten() {
             let _ = spawn::in_background(Command::new("cat").stdin(pipe));
         }
-        exit
     }
 
     pub fn wait(
@@ -106,10 +96,10 @@ impl Child {
             if (exited || exit.is_none())
                 && let Some(status) = self.child.try_wait().transpose()
             {
-                let signal = |status: ExitStatus| Exit::Signal(status.signal().unwrap_or(0));
-                return Some(
-                    status.map(|status| status.code().map_or_else(|| signal(status), Exit::Code)),
-                );
+                return Some(status.map(|status| match status.code() {
+                    Some(code) => Exit::Code(code),
+                    None => Exit::Signal(status.signal().unwrap_or(0)),
+                }));
             }
             if left.is_zero() {
                 return None;

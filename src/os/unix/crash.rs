@@ -1,7 +1,7 @@
 //! Starts this program anew in place of a process that has crashed: by a failed allocation, an abort, a stack
 //! overflow, a bad address, or a limit on its time or its files. Its locks go, and its gates are killed.
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStringExt;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
@@ -30,21 +30,15 @@ static IS_FINISHED: AtomicBool = AtomicBool::new(false);
 /// From now on, a crash starts this program with `args`.
 pub fn catch(args: &[&str]) {
     let path = if cfg!(target_os = "linux") {
-        Ok("/proc/self/exe".into())
+        "/proc/self/exe".into()
     } else {
-        std::env::current_exe()
+        std::env::current_exe().unwrap_or_default()
     };
-    let own =
-        [path.unwrap_or_default().into_os_string(), std::env::args_os().next().unwrap_or_default()];
-    let words = own
-        .into_iter()
-        .map(OsStringExt::into_vec)
-        .chain(args.iter().map(|arg| arg.as_bytes().to_vec()));
-    let words = words.map(|word| CString::new(word).unwrap_or_default().into_raw().cast_const());
-    WORDS.store(
-        words.chain([ptr::null()]).collect::<Vec<_>>().leak().as_mut_ptr(),
-        Ordering::SeqCst,
-    );
+    let own = [path.into_os_string(), std::env::args_os().next().unwrap_or_default()];
+    let in_c = |word: OsString| CString::new(word.into_vec()).unwrap_or_default().into_raw();
+    let words = own.into_iter().chain(args.iter().map(OsString::from)).map(in_c);
+    let words: Vec<_> = words.map(<*mut c_char>::cast_const).chain([ptr::null()]).collect();
+    WORDS.store(words.leak().as_mut_ptr(), Ordering::SeqCst);
     set_stack((&raw mut STACK).cast());
     // SAFETY: all zeros is an action with an empty mask, and the handler makes only async-signal-safe calls.
     unsafe {

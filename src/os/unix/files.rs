@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, lchown};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use rustix::fs::OFlags;
+use rustix::fs::{CWD, OFlags, RenameFlags, renameat_with};
 
 use crate::os::files::{Identity, Stamp};
 
@@ -101,13 +101,11 @@ pub fn replace(new: &Path, old: &Path) -> io::Result<()> {
 
 /// Gives each of two files the other's name in one step. Where that fails, `new` replaces `old`.
 pub fn swap(new: &Path, old: &Path) -> io::Result<()> {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
     renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE).or_else(|_| replace(new, old))
 }
 
 /// Fails if there is a file of the new name.
 pub fn rename_if_free(from: &Path, to: &Path) -> io::Result<()> {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
     // Some disks, such as those on a network, do not know the flag.
     renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).or_else(|_| {
         match to.symlink_metadata() {
@@ -123,15 +121,10 @@ pub fn even_if_read_only(_: &Path, remove: impl FnOnce() -> io::Result<()>) -> i
 }
 
 /// Whether it is in a container's layers, where a file of the image is born anew at its first write.
-#[cfg(target_os = "linux")]
 pub fn is_on_an_overlay(path: &Path) -> bool {
-    const OVERLAYFS: u32 = 0x794c_7630;
-    rustix::fs::statfs(path).is_ok_and(|disk| u32::try_from(disk.f_type) == Ok(OVERLAYFS))
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn is_on_an_overlay(_: &Path) -> bool {
-    false
+    const OVERLAYFS: i128 = 0x794c_7630;
+    cfg!(target_os = "linux")
+        && rustix::fs::statfs(path).is_ok_and(|disk| i128::from(disk.f_type) == OVERLAYFS)
 }
 
 /// Its user and group.
@@ -154,12 +147,6 @@ pub fn is_in_the_cloud(file: &Metadata) -> bool {
 #[cfg(not(target_os = "macos"))]
 pub fn is_in_the_cloud(_: &Metadata) -> bool {
     false
-}
-
-/// The bytes that can still be written to the disk that holds `folder`.
-pub fn free_space(folder: &Path) -> Option<u64> {
-    let disk = rustix::fs::statvfs(folder).ok().filter(|disk| disk.f_blocks > 0)?;
-    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 /// The time that a file gets if it is written now, which can lag behind the system's. It adds an empty line to

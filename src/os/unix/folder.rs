@@ -10,6 +10,7 @@ use rustix::fs::{Mode, OFlags, mkdirat, openat, renameat};
 const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 const FILE: OFlags =
     OFlags::WRONLY.union(OFlags::CREATE).union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
+const PRIVATE: Mode = Mode::RUSR.union(Mode::WUSR);
 
 pub struct Folder(OwnedFd);
 
@@ -29,17 +30,11 @@ impl Folder {
     }
 
     pub fn create_new(&self, name: &str) -> io::Result<File> {
-        Ok(openat(&self.0, name, FILE | OFlags::EXCL, Mode::RUSR | Mode::WUSR)?.into())
+        Ok(openat(&self.0, name, FILE | OFlags::EXCL, PRIVATE)?.into())
     }
 
     pub fn append(&self, name: &str) -> io::Result<File> {
-        Ok(openat(
-            &self.0,
-            name,
-            FILE | OFlags::APPEND | OFlags::NONBLOCK,
-            Mode::RUSR | Mode::WUSR,
-        )?
-        .into())
+        Ok(openat(&self.0, name, FILE | OFlags::APPEND | OFlags::NONBLOCK, PRIVATE)?.into())
     }
 
     pub fn rename(&self, from: &str, to: &str) -> io::Result<()> {

@@ -11,10 +11,6 @@ pub mod socket;
 pub mod spawn;
 pub mod tty;
 
-pub fn host_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
-}
-
 pub fn user_id() -> u32 {
     rustix::process::getuid().as_raw()
 }

@@ -1,10 +1,11 @@
 //! A Unix socket that only its owner can reach.
 
+use std::io;
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 pub use std::os::unix::net::UnixStream as Stream;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
-use std::{fs, io};
 
 use crate::os::files;
 use crate::os::process::{Process, ProcessId};
@@ -33,7 +34,7 @@ impl Server {
         let folder = path.parent().unwrap_or(path);
         files::private_dir(folder)?;
         files::set_mode(folder, 0o700)?;
-        files::if_present(fs::remove_file(path))?;
+        files::remove(path)?;
         let socket = by_short_name(path, |path| UnixListener::bind(path))?;
         files::set_mode(path, 0o600)?;
         Ok(Self { socket })
@@ -48,21 +49,16 @@ impl Server {
 pub fn call(path: &Path) -> io::Result<Stream> {
     let stream = by_short_name(path, connect)?;
     if let Some(ProcessId { pid, .. }) = stopped_peer(&stream) {
-        return Err(io::Error::new(
-            io::ErrorKind::WouldBlock,
-            format!("its process ({pid}) is stopped"),
-        ));
+        let cause = format!("its process ({pid}) is stopped");
+        return Err(io::Error::new(io::ErrorKind::WouldBlock, cause));
     }
     Ok(stream)
 }
 
 /// What listens on `path`, if that is this user's socket. It never waits.
 pub fn listener(path: &Path) -> Listener {
-    use std::os::unix::fs::{FileTypeExt, MetadataExt};
-    if !path
-        .metadata()
-        .is_ok_and(|file| file.file_type().is_socket() && file.uid() == super::user_id())
-    {
+    let file = path.metadata();
+    if !file.is_ok_and(|file| file.file_type().is_socket() && file.uid() == super::user_id()) {
         return Listener::Absent;
     }
     match by_short_name(path, connect).map(|stream| stopped_peer(&stream)) {
@@ -101,15 +97,8 @@ fn peer(stream: &UnixStream) -> Option<u32> {
     #[cfg(not(target_os = "linux"))]
     let (level, option, mut words) = (libc::SOL_LOCAL, libc::LOCAL_PEERPID, [0_u32; 1]);
     let mut size = libc::socklen_t::try_from(size_of_val(&words)).ok()?;
+    let (socket, buffer) = (stream.as_raw_fd(), words.as_mut_ptr().cast());
     // SAFETY: the descriptor is open, and `size` is that of the buffer.
-    let failed = unsafe {
-        libc::getsockopt(
-            stream.as_raw_fd(),
-            level,
-            option,
-            words.as_mut_ptr().cast(),
-            &raw mut size,
-        )
-    };
+    let failed = unsafe { libc::getsockopt(socket, level, option, buffer, &raw mut size) };
     Some(words[0]).filter(|pid| failed == 0 && *pid != 0)
 }

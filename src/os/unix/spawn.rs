@@ -58,7 +58,7 @@ pub fn companion(command: &mut Command) -> io::Result<Child> {
     command.stdin(Stdio::piped()).stderr(Stdio::null()).current_dir("/").process_group(0).spawn()
 }
 
-/// Starts a process that holds neither the agent's pipes nor its terminal, and outlives both.
+/// Starts a process that keeps neither the agent's pipes nor its terminal, and outlives both.
 pub fn detached(command: &mut Command) -> io::Result<()> {
     command.stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
     // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
@@ -81,7 +81,7 @@ fn reap_later(child: Child) {
 ///
 /// The process must not have opened anything itself yet.
 pub unsafe fn close_inherited_files() {
-    let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let entries = crate::os::files::entries("/dev/fd".as_ref());
     let open: Vec<i32> =
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     for descriptor in open.into_iter().filter(|descriptor| *descriptor > 2) {

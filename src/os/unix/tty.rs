@@ -4,19 +4,12 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fd::{AsRawFd, BorrowedFd};
 
 /// The terminal that controls this process.
 pub const OWN: &str = "/dev/tty";
-
-/// The columns of the terminal on stdout.
-pub fn width() -> Option<usize> {
-    Some(rustix::termios::tcgetwinsize(rustix::stdio::stdout()).ok()?.ws_col.into())
-}
 
 /// The device of the terminal on stdin.
 pub fn of_stdin() -> Option<PathBuf> {
@@ -25,25 +18,25 @@ pub fn of_stdin() -> Option<PathBuf> {
 
 /// Returns whether `device` is a terminal and took the text.
 pub fn write(device: &Path, text: &str) -> bool {
-    let opened =
-        OpenOptions::new().write(true).custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK).open(device);
+    let opened = open(device, OpenOptions::new().write(true));
     opened.is_ok_and(|mut tty| tty.is_terminal() && tty.write_all(text.as_bytes()).is_ok())
 }
 
-fn open_to_ask(device: &Path) -> io::Result<File> {
-    OpenOptions::new().read(true).custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK).open(device)
+fn open(device: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    options.custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK).open(device)
 }
 
 /// Its rows and columns.
 pub fn size(device: &Path) -> Option<(u16, u16)> {
-    let size = rustix::termios::tcgetwinsize(open_to_ask(device).ok()?).ok()?;
+    let size =
+        rustix::termios::tcgetwinsize(open(device, OpenOptions::new().read(true)).ok()?).ok()?;
     Some((size.ws_row, size.ws_col))
 }
 
 /// Whether `device` is a terminal that is out of line mode.
 pub fn gives_single_keys(device: &Path) -> bool {
     use rustix::termios::{LocalModes, tcgetattr};
-    open_to_ask(device).is_ok_and(|tty| {
+    open(device, OpenOptions::new().read(true)).is_ok_and(|tty| {
         tcgetattr(tty).is_ok_and(|modes| !modes.local_modes.contains(LocalModes::ICANON))
     })
 }
@@ -58,14 +51,6 @@ pub fn give_up() {
 
 pub fn redirect_stderr(file: &File) -> io::Result<()> {
     Ok(rustix::stdio::dup2_stderr(file)?)
-}
-
-/// A flag that Ctrl-C and a request to end set, in place of ending the process.
-pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
-    let flag = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register(libc::SIGINT, flag.clone())?;
-    signal_hook::flag::register(libc::SIGTERM, flag.clone())?;
-    Ok(flag)
 }
 
 /// Whether stdout is a pipe that nobody reads any more. For commands that may not write for hours.
@@ -101,7 +86,7 @@ mod tests {
             while rustix::io::write(&writer, &[0; 4096]).is_ok() {}
             assert!(!is_unread(writer.as_fd()));
             drop(reader);
-            // A child of another test may hold it for a moment.
+            // A child of another test may keep it open for a moment.
             let (patience, pause) = (Duration::from_mins(1), Duration::from_millis(10));
             assert!(
                 crate::os::wait::until(patience, pause, || is_unread(writer.as_fd()).then_some(()))

@@ -18,7 +18,7 @@ use windows_sys::Win32::Security::{
 use windows_sys::Win32::Storage::FileSystem::CreateDirectoryW;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
-use super::check;
+use super::{as_buffer, check};
 
 fn wide(text: impl AsRef<std::ffi::OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
@@ -53,17 +53,9 @@ fn own_user() -> io::Result<String> {
     unsafe {
         check(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &raw mut token))?;
         let token = OwnedHandle::from_raw_handle(token);
-        check(GetTokenInformation(
-            token.as_raw_handle(),
-            TokenUser,
-            buffer.as_mut_ptr().cast(),
-            256,
-            &raw mut length,
-        ))?;
-        check(ConvertSidToStringSidW(
-            (*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid,
-            &raw mut text,
-        ))?;
+        let (user, size) = as_buffer(&mut buffer);
+        check(GetTokenInformation(token.as_raw_handle(), TokenUser, user, size, &raw mut length))?;
+        check(ConvertSidToStringSidW((*user.cast::<TOKEN_USER>()).User.Sid, &raw mut text))?;
         Ok(take_text(text))
     }
 }
@@ -98,15 +90,10 @@ impl Access {
     pub fn of(path: &Path) -> io::Result<Self> {
         let (path, mut buffer, mut length) =
             (wide_path(path)?, vec![0_u32; Self::BYTES as usize / 4], 0);
+        let (part, list) = (DACL_SECURITY_INFORMATION, buffer.as_mut_ptr().cast());
         // SAFETY: the path ends in a NUL, and the buffer has the size given.
         check(unsafe {
-            GetFileSecurityW(
-                path.as_ptr(),
-                DACL_SECURITY_INFORMATION,
-                buffer.as_mut_ptr().cast(),
-                Self::BYTES,
-                &raw mut length,
-            )
+            GetFileSecurityW(path.as_ptr(), part, list, Self::BYTES, &raw mut length)
         })?;
         Ok(Self(buffer))
     }

@@ -1,4 +1,4 @@
-//! A process in a job object, which holds all that it starts.
+//! A process in a job object, which contains all that it starts.
 
 use std::io::{self, Read};
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
@@ -22,12 +22,8 @@ use windows_sys::Win32::System::Threading::{
     CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, CREATE_SUSPENDED, WaitForSingleObject,
 };
 
-use super::check;
-use crate::os::child::Exit;
-
-const CHUNK: usize = 16 << 10;
-/// More than a pipe can hold, so all that was written before the exit is read.
-const CHUNKS_AFTER_EXIT: usize = 128;
+use super::{as_buffer, check};
+use crate::os::child::{CHUNK, CHUNKS_AFTER_EXIT, Exit};
 const GRACE_MS: u32 = 300;
 
 // The standard library does not give out the thread that `ResumeThread` would need.
@@ -60,16 +56,9 @@ impl Job {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags =
             if ends { JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE } else { 0 };
-        let size = u32::try_from(size_of_val(&limits)).unwrap_or_default();
+        let (job, (buffer, size)) = (self.0.as_raw_handle(), as_buffer(&mut limits));
         // SAFETY: the handle is open, and `limits` is the struct of this class.
-        unsafe {
-            SetInformationJobObject(
-                self.0.as_raw_handle(),
-                JobObjectExtendedLimitInformation,
-                (&raw const limits).cast(),
-                size,
-            )
-        };
+        unsafe { SetInformationJobObject(job, JobObjectExtendedLimitInformation, buffer, size) };
     }
 }
 
@@ -88,16 +77,12 @@ impl Child {
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let handle = process.as_raw_handle();
         // SAFETY: both handles are open.
-        let started = unsafe {
-            check(AssignProcessToJobObject(job.0.as_raw_handle(), handle)).and_then(|()| {
-                match NtResumeProcess(handle) {
-                    0.. => Ok(()),
-                    status => Err(io::Error::other(format!(
-                        "it could not be resumed (status {status:#x})"
-                    ))),
-                }
-            })
-        };
+        let assigned = check(unsafe { AssignProcessToJobObject(job.0.as_raw_handle(), handle) });
+        // SAFETY: the handle is open.
+        let started = assigned.and_then(|()| match unsafe { NtResumeProcess(handle) } {
+            0.. => Ok(()),
+            code => Err(io::Error::other(format!("it could not be resumed (status {code:#x})"))),
+        });
         started.inspect_err(|_| drop(process.kill()))?;
         Ok(Self { process, job })
     }
@@ -111,13 +96,9 @@ impl Child {
         move || job.end()
     }
 
-    /// Hands output to `sink` as it comes, with 0 for stdout and 1 for stderr.
-    pub fn finish(
-        mut self,
-        limit: Duration,
-        mut sink: impl FnMut(usize, &[u8]),
-    ) -> io::Result<Exit> {
-        self.wait(limit, &mut sink)
+    /// What the process leaves running needs no reader here.
+    pub(in crate::os) fn leave(self) {
+        drop(self);
     }
 
     pub fn wait(
@@ -136,11 +117,8 @@ impl Child {
                 break Exit::TimedOut(limit);
             }
             if !self.read(sink) {
-                self.pause(
-                    u32::try_from(start.elapsed().as_millis() / 20)
-                        .unwrap_or(u32::MAX)
-                        .clamp(1, 20),
-                );
+                let ms = (start.elapsed().as_millis() / 20).clamp(1, 20);
+                self.pause(u32::try_from(ms).unwrap_or(20));
             }
         };
         for _ in 0..CHUNKS_AFTER_EXIT {

@@ -3,24 +3,22 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
 use std::io;
-use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
-use std::ptr::null_mut;
 use std::time::{Duration, SystemTime};
 
 use windows_sys::Win32::Foundation::{ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_ATTRIBUTE_OFFLINE, FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS,
     FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
-    FILE_READ_ATTRIBUTES, FileBasicInfo, GetDiskFreeSpaceExW, GetFileInformationByHandle,
-    GetFileInformationByHandleEx, LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx,
+    FILE_READ_ATTRIBUTES, FileBasicInfo, GetFileInformationByHandle, GetFileInformationByHandleEx,
+    LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx,
 };
 use windows_sys::Win32::System::IO::OVERLAPPED;
 
 use super::access::{self, Access};
-use super::check;
+use super::{as_buffer, check};
 use crate::os::files::{Identity, Stamp};
 use crate::os::{paths, wait};
 
@@ -75,13 +73,10 @@ fn lock_beyond_the_end(file: &File, kind: u32) -> Result<(), TryLockError> {
     let locked = unsafe {
         LockFileEx(file.as_raw_handle(), kind | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &raw mut place)
     };
-    check(locked).map_err(|error| {
-        if is(&error, ERROR_LOCK_VIOLATION) {
-            TryLockError::WouldBlock
-        } else {
-            TryLockError::Error(error)
-        }
-    })
+    match check(locked) {
+        Err(error) if is(&error, ERROR_LOCK_VIOLATION) => Err(TryLockError::WouldBlock),
+        result => result.map_err(TryLockError::Error),
+    }
 }
 
 fn is(error: &io::Error, code: u32) -> bool {
@@ -99,10 +94,8 @@ pub fn identity(file: &File) -> io::Result<Identity> {
     let mut about = BY_HANDLE_FILE_INFORMATION::default();
     // SAFETY: the handle is open, and `about` is the struct that the call fills.
     check(unsafe { GetFileInformationByHandle(file.as_raw_handle(), &raw mut about) })?;
-    Ok((
-        about.dwVolumeSerialNumber.into(),
-        u64::from(about.nFileIndexHigh) << 32 | u64::from(about.nFileIndexLow),
-    ))
+    let number = u64::from(about.nFileIndexHigh) << 32 | u64::from(about.nFileIndexLow);
+    Ok((about.dwVolumeSerialNumber.into(), number))
 }
 
 pub fn identity_at(path: &Path) -> io::Result<Identity> {
@@ -119,19 +112,12 @@ pub fn stamp(path: &Path, file: &Metadata) -> Stamp {
     const TICKS: i64 = 10_000_000;
     const SECONDS_BEFORE_1970: i64 = 11_644_473_600;
     let ask = || {
-        let open =
-            open_to_ask(path, if file.is_symlink() { FILE_FLAG_OPEN_REPARSE_POINT } else { 0 })
-                .ok()?;
-        let (mut times, size) =
-            (FILE_BASIC_INFO::default(), u32::try_from(size_of::<FILE_BASIC_INFO>()).ok()?);
+        let flags = if file.is_symlink() { FILE_FLAG_OPEN_REPARSE_POINT } else { 0 };
+        let (open, mut times) = (open_to_ask(path, flags).ok()?, FILE_BASIC_INFO::default());
+        let (buffer, size) = as_buffer(&mut times);
         // SAFETY: the handle is open, and `times` is the struct of this class.
         let asked = unsafe {
-            GetFileInformationByHandleEx(
-                open.as_raw_handle(),
-                FileBasicInfo,
-                (&raw mut times).cast(),
-                size,
-            )
+            GetFileInformationByHandleEx(open.as_raw_handle(), FileBasicInfo, buffer, size)
         };
         check(asked).ok()?;
         Some((identity(&open).ok()?.1, times.ChangeTime))
@@ -224,16 +210,6 @@ pub fn set_owner(_: &Path, _: (u32, u32)) {}
 /// Whether reading it would download it.
 pub fn is_in_the_cloud(file: &Metadata) -> bool {
     file.file_attributes() & (FILE_ATTRIBUTE_OFFLINE | FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS) != 0
-}
-
-/// The bytes that can still be written to the disk that holds `folder`.
-pub fn free_space(folder: &Path) -> Option<u64> {
-    let (name, mut free): (Vec<u16>, _) =
-        (folder.as_os_str().encode_wide().chain([0]).collect(), 0);
-    // SAFETY: the name ends in a NUL, and the two totals may be null.
-    let asked =
-        unsafe { GetDiskFreeSpaceExW(name.as_ptr(), &raw mut free, null_mut(), null_mut()) };
-    check(asked).ok().map(|()| free)
 }
 
 /// The time that a file gets if it is written now. An open file's own time may not be up to date here.

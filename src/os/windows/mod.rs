@@ -11,24 +11,17 @@ pub mod socket;
 pub mod spawn;
 pub mod tty;
 
+use std::ffi::c_void;
 use std::io;
-
-use windows_sys::Win32::System::SystemInformation::{
-    ComputerNamePhysicalDnsHostname, GetComputerNameExW,
-};
 
 /// Turns the result of a call that returns 0 on failure into its error.
 pub fn check(result: i32) -> io::Result<()> {
     if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-pub fn host_name() -> String {
-    let (mut name, mut length) = ([0_u16; 256], 256);
-    // SAFETY: `length` is that of the buffer.
-    let asked = unsafe {
-        GetComputerNameExW(ComputerNamePhysicalDnsHostname, name.as_mut_ptr(), &raw mut length)
-    };
-    check(asked).map(|()| String::from_utf16_lossy(&name[..length as usize])).unwrap_or_default()
+/// The address and the size of `value`, as the system's calls take a struct.
+pub fn as_buffer<T>(value: &mut T) -> (*mut c_void, u32) {
+    (std::ptr::from_mut(value).cast(), u32::try_from(size_of::<T>()).unwrap_or_default())
 }
 
 /// Only the name of tmux's folder needs it, and Windows has no tmux.

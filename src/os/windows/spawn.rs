@@ -62,7 +62,7 @@ pub fn companion(command: &mut Command) -> io::Result<Child> {
     start_apart(command.stdin(Stdio::piped()))
 }
 
-/// Starts a process that holds neither the agent's pipes nor its console, and outlives both.
+/// Starts a process that keeps neither the agent's pipes nor its console, and outlives both.
 pub fn detached(command: &mut Command) -> io::Result<()> {
     start_apart(command.stdout(Stdio::null())).map(drop)
 }

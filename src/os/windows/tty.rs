@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io;
 use std::os::windows::io::{AsRawHandle, IntoRawHandle};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use windows_sys::Wdk::Storage::FileSystem::{
     FILE_PIPE_CLOSING_STATE, FILE_PIPE_LOCAL_INFORMATION, FilePipeLocalInformation,
@@ -14,15 +12,10 @@ use windows_sys::Wdk::Storage::FileSystem::{
 use windows_sys::Win32::System::Console::{STD_ERROR_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
 
-use super::check;
+use super::{as_buffer, check};
 
 /// The console of this process.
 pub const OWN: &str = "CONOUT$";
-
-/// The columns of the terminal on stdout.
-pub fn width() -> Option<usize> {
-    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
-}
 
 pub fn of_stdin() -> Option<PathBuf> {
     None
@@ -46,28 +39,14 @@ pub fn redirect_stderr(file: &File) -> io::Result<()> {
     check(unsafe { SetStdHandle(STD_ERROR_HANDLE, handle) })
 }
 
-/// A flag that Ctrl-C and a request to end set, in place of ending the process.
-pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
-    let flag = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register(signal_hook::consts::SIGINT, flag.clone())?;
-    signal_hook::flag::register(signal_hook::consts::SIGTERM, flag.clone())?;
-    Ok(flag)
-}
-
 /// Whether stdout is a pipe that nobody reads any more. For commands that may not write for hours.
 pub fn reader_has_left() -> bool {
     let (mut status, mut pipe) =
         (IO_STATUS_BLOCK::default(), FILE_PIPE_LOCAL_INFORMATION::default());
-    let size = u32::try_from(size_of_val(&pipe)).unwrap_or_default();
+    let (stdout, (buffer, size)) = (io::stdout().as_raw_handle(), as_buffer(&mut pipe));
     // SAFETY: `pipe` is the struct of this class. For any other handle the call only fails.
     let asked = unsafe {
-        NtQueryInformationFile(
-            io::stdout().as_raw_handle(),
-            &raw mut status,
-            (&raw mut pipe).cast(),
-            size,
-            FilePipeLocalInformation,
-        )
+        NtQueryInformationFile(stdout, &raw mut status, buffer, size, FilePipeLocalInformation)
     };
     asked >= 0 && pipe.NamedPipeState == FILE_PIPE_CLOSING_STATE
 }

@@ -49,7 +49,7 @@ pub fn diff(
         let not_held = layers
             .iter()
             .flatten()
-            .filter(|(_, step)| !step.is_held() && step.has_file().contains(&true));
+            .filter(|(_, step)| !step.is_stored() && step.has_file().contains(&true));
         for (name, step) in not_held {
             left.entry(name.clone()).or_insert(Left::Uncovered(step.gap().unwrap_or_default()));
         }

@@ -1,12 +1,12 @@
 //! Every real event, a line of JSON each.
 //!
-//! A file is named for the span of time that it may hold, so reading and pruning open only those that matter.
+//! A file is named for the span of time that it may cover, so reading and pruning open only those that matter.
 
 mod entry;
 mod line;
 mod search;
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self};
 use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -23,7 +23,7 @@ pub use search::{Query, Search, Unread};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const LONGEST_SPAN: Duration = Duration::from_hours(24);
-/// A file holds at most this part of either bound, so little goes at a time.
+/// A file contains at most this part of either bound, so little goes at a time.
 const PARTS: u32 = 8;
 
 pub struct History {
@@ -51,22 +51,17 @@ impl History {
         self.settings.is_off()
     }
 
-    /// Holds the records and the journal to the same bound. `session` has just begun or ended.
+    /// Keeps the records and the journal to the same bound. `session` has just begun or ended.
     pub fn forget_elsewhere(&self, store: &Store, session: &str) -> io::Result<()> {
         if self.settings.is_unknown {
             return store.forget_texts(&|id, _| id == session);
         }
         let stamp = store.root().join("forgotten");
-        let age = stamp
-            .metadata()
-            .and_then(|file| file.modified())
-            .ok()
-            .and_then(|time| time.elapsed().ok());
         if !self.is_off() {
-            if age.is_some_and(|age| age < self.span()) {
+            if files::is_younger_than(&stamp, self.span()) {
                 return Ok(());
             }
-            files::open_private(&stamp, OpenOptions::new().write(true).truncate(true))?;
+            files::create_private(&stamp)?;
         }
         self.prune();
         store.forget_texts(&|_, time| time < self.oldest())
@@ -77,11 +72,8 @@ impl History {
     }
 
     fn oldest(&self) -> Time {
-        if self.settings.keep.is_zero() {
-            Time::NEVER
-        } else {
-            Time::now().minus(self.settings.keep)
-        }
+        let keep = self.settings.keep;
+        if keep.is_zero() { Time::NEVER } else { Time::now().minus(keep) }
     }
 
     fn file_bytes(&self) -> u64 {
@@ -97,15 +89,12 @@ impl History {
         let span = self.span();
         let start = Time(at.0 - at.0.rem_euclid(Time(0).plus(span).0));
         let (path, bytes) = (self.path(start, start.plus(span)), line.finish());
-        let mut file = files::open_private(&path, OpenOptions::new().append(true))?;
+        let mut file = files::append_private(&path)?;
         if file.write(&bytes)? < bytes.len() {
             return Err(io::ErrorKind::StorageFull.into());
         }
         let size = file.stream_position()?;
-        // Under the lock, a second look shows whether another process has just closed it.
-        let is_full = size > self.file_bytes()
-            && files::try_lock(&file).is_ok()
-            && files::is_at(&file, &path);
+        let is_full = size > self.file_bytes() && files::claim(&file, &path);
         if let Some(closed) =
             is_full.then(|| self.path(start, Time::now())).filter(|path| !path.exists())
         {
@@ -122,11 +111,8 @@ impl History {
         let segment = |entry: fs::DirEntry| {
             let name = entry.file_name();
             let (start, end) = name.to_str()?.strip_suffix(".jsonl")?.split_once('-')?;
-            Some(Segment {
-                start: Time(start.parse().ok()?),
-                end: Time(end.parse().ok()?),
-                path: entry.path(),
-            })
+            let (start, end) = (Time(start.parse().ok()?), Time(end.parse().ok()?));
+            Some(Segment { start, end, path: entry.path() })
         };
         let entries = files::if_present(fs::read_dir(&self.folder))?;
         let mut segments: Vec<Segment> =

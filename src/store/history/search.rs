@@ -52,17 +52,14 @@ impl Query<'_> {
     }
 }
 
-/// A text that one of an event's fields must hold, whatever the case of its ASCII letters.
+/// A text that one of an event's fields must contain, whatever the case of its ASCII letters.
 pub struct Search(AhoCorasick);
 
 impl Search {
     pub fn new(text: &str) -> anyhow::Result<Self> {
         let literal = serde_json::to_string(text)?;
-        Ok(Self(
-            AhoCorasick::builder()
-                .ascii_case_insensitive(true)
-                .build([&literal[1..literal.len() - 1]])?,
-        ))
+        let quoted = &literal[1..literal.len() - 1];
+        Ok(Self(AhoCorasick::builder().ascii_case_insensitive(true).build([quoted])?))
     }
 
     pub fn is_in(&self, line: &[u8]) -> bool {
@@ -95,18 +92,15 @@ pub struct Unread {
 
 impl Unread {
     pub fn problems(&self) -> Vec<Problem> {
-        let damaged =
-            format!("{} of the history could not be read", text::count(self.damaged, "line"));
-        let newer =
-            format!("a newer Tenter wrote {} of the history", text::count(self.newer, "line"));
-        [
-            (self.damaged > 0)
-                .then(|| Problem::new(damaged, "a full disk or a power cut leaves such")),
-            (self.newer > 0).then(|| Problem::new(newer, stored::UPDATE)),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
+        let lines = |number| (number > 0).then(|| text::count(number, "line"));
+        let damaged = lines(self.damaged).map(|lines| {
+            let cause = format!("{lines} of the history could not be read");
+            Problem::new(cause, "a full disk or a power cut leaves such")
+        });
+        let newer = lines(self.newer).map(|lines| {
+            Problem::new(format!("a newer Tenter wrote {lines} of the history"), stored::UPDATE)
+        });
+        damaged.into_iter().chain(newer).collect()
     }
 }
 
@@ -136,12 +130,10 @@ impl History {
     fn steady_segments(&self) -> io::Result<(Vec<Segment>, Option<File>)> {
         loop {
             let segments = self.segments()?;
-            let newest = segments
-                .last()
-                .map(|last| files::if_present(File::open(&last.path)))
-                .transpose()?;
+            let newest =
+                segments.last().map_or(Ok(None), |it| files::if_present(File::open(&it.path)))?;
             if segments == self.segments()? {
-                return Ok((segments, newest.flatten()));
+                return Ok((segments, newest));
             }
         }
     }
@@ -177,9 +169,8 @@ impl History {
             if query.backwards {
                 lines.reverse();
             }
-            for entry in
-                lines.into_par_iter().filter_map(|line| query.entry(line)).collect::<Vec<_>>()
-            {
+            let entries: Vec<_> = lines.into_par_iter().filter_map(|it| query.entry(it)).collect();
+            for entry in entries {
                 match entry {
                     Ok(entry) if take(&entry).is_break() => return Ok(unread),
                     Ok(_) => {}

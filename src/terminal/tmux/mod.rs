@@ -5,22 +5,25 @@ mod pane;
 mod program;
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use crate::config::Env;
 use crate::event::Time;
-use crate::os;
 use crate::os::child::{self, Printed};
 use crate::os::socket::{self, Listener};
+use crate::os::{self, files};
 use crate::text;
 
 pub use pane::TmuxPane;
 pub use program::Program;
 
-/// A server that was stopped, or is very busy, must not hold up the others.
+/// A server that was stopped, or is very busy, must not delay the others.
 pub const TIMEOUT: Duration = Duration::from_secs(3);
 /// tmux refuses a command line over 16 KiB.
 const CAPTURES_PER_CALL: usize = 100;
@@ -44,8 +47,11 @@ pub struct PaneInfo {
 #[derive(Debug, Default)]
 pub struct PaneList {
     pub panes: Vec<PaneInfo>,
-    pub screens: HashMap<String, String>,
+    pub screens: Screens,
 }
+
+/// By the pane's id.
+type Screens = HashMap<String, String>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tmux {
@@ -60,12 +66,7 @@ pub fn socket_base(env: &Env) -> PathBuf {
 
 /// The sockets in the user's own folder.
 pub fn sockets_below(base: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let folder = base.join(format!("tmux-{}", os::user_id()));
-    std::fs::read_dir(crate::os::files::resolve(&folder))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
+    files::paths_in(&files::resolve(&base.join(format!("tmux-{}", os::user_id()))))
 }
 
 /// Text that tmux shows as it is, wherever it expands formats, styles and times.
@@ -97,12 +98,9 @@ impl Tmux {
 
     /// Runs commands, separated by `;`. `None` if the server does not answer.
     pub fn run(&self, args: &[&str]) -> Option<Printed> {
+        let mut tmux = Command::new(&self.program);
         child::output(
-            Command::new(&self.program)
-                .args(["-u", "-S"])
-                .arg(&self.socket)
-                .args(args)
-                .stdin(Stdio::null()),
+            tmux.args(["-u", "-S"]).arg(&self.socket).args(args).stdin(Stdio::null()),
             TIMEOUT,
         )
     }
@@ -110,14 +108,12 @@ impl Tmux {
     /// What the commands print, if all succeed.
     pub fn ask(&self, args: &[&str]) -> io::Result<String> {
         let printed = self.run(args).ok_or_else(|| io::Error::other("tmux does not answer"))?;
-        printed
-            .succeeded
-            .then_some(printed.stdout)
-            .ok_or_else(|| io::Error::other("its tmux pane is gone"))
+        let gone = || io::Error::other("its tmux pane is gone");
+        printed.succeeded.then_some(printed.stdout).ok_or_else(gone)
     }
 
     /// All panes, and the screens of `wanted`, in one call. `None` if the server does not answer.
-    pub fn snapshot(&self, wanted: &[&str]) -> Option<PaneList> {
+    pub fn snapshot(&self, wanted: &[String]) -> Option<PaneList> {
         let (first, rest) = wanted.split_at(wanted.len().min(CAPTURES_PER_CALL));
         let (listing, mut screens) =
             self.capture_after(&["list-panes", "-a", "-F", PANE_FORMAT], first)?;
@@ -133,24 +129,14 @@ impl Tmux {
         (!panes.is_empty()).then_some(PaneList { panes, screens })
     }
 
-    pub fn capture(&self, panes: &[&str]) -> HashMap<String, String> {
-        panes
-            .chunks(CAPTURES_PER_CALL)
-            .filter_map(|chunk| self.capture_after(&[], chunk))
-            .flat_map(|(_, screens)| screens)
-            .collect()
+    pub fn capture(&self, panes: &[String]) -> Screens {
+        let calls = panes.chunks(CAPTURES_PER_CALL).filter_map(|it| self.capture_after(&[], it));
+        calls.flat_map(|(_, screens)| screens).collect()
     }
 
-    fn capture_after(
-        &self,
-        lead: &[&str],
-        panes: &[&str],
-    ) -> Option<(String, HashMap<String, String>)> {
+    fn capture_after(&self, lead: &[&str], panes: &[String]) -> Option<(String, Screens)> {
         // No screen can show this line ahead of time.
-        let mark = format!(
-            "tenter-{:x}",
-            std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0)
-        );
+        let mark = format!("tenter-{:x}", RandomState::new().hash_one(0));
         let mut args = lead.to_vec();
         for pane in panes {
             args.extend((!args.is_empty()).then_some(";"));
@@ -161,7 +147,7 @@ impl Tmux {
         let mut parts = printed.split(&separator).map(str::to_owned);
         let listing = parts.next().unwrap_or_default();
         // A pane that has just closed ends the call early, with nothing printed for it.
-        let screens = panes.iter().map(|pane| (*pane).to_owned()).zip(parts);
+        let screens = panes.iter().cloned().zip(parts);
         Some((listing, screens.filter(|(_, screen)| !screen.is_empty()).collect()))
     }
 
@@ -189,10 +175,7 @@ impl Tmux {
 
 fn parse_pane(line: &str) -> Option<PaneInfo> {
     let [id, window_id, pid, tty, activity, attached, window, active, zoomed, title] =
-        line.splitn(10, ' ').collect::<Vec<_>>()[..]
-    else {
-        return None;
-    };
+        line.splitn(10, ' ').collect_array()?;
     Some(PaneInfo {
         id: id.starts_with('%').then(|| id.to_owned())?,
         window_id: window_id.to_owned(),

@@ -25,22 +25,15 @@ impl TmuxPane {
     pub fn of(env: &Env, record: &Record) -> Option<Self> {
         let pane = record.pane.as_ref().filter(|_| record.is_on(&Host::own()))?;
         let is_id = pane.name.strip_prefix('%').is_some_and(|number| number.parse::<u32>().is_ok());
-        Some(Self {
-            tmux: Tmux::new(
-                &super::Program::new(env).path()?,
-                pane.tmux.as_ref().filter(|_| is_id)?,
-            ),
-            id: pane.name.clone(),
-        })
+        let tmux = Tmux::new(&super::Program::new(env).path()?, pane.tmux.as_ref()?);
+        is_id.then(|| Self { tmux, id: pane.name.clone() })
     }
 
     /// The one that the user is in.
     pub fn current(env: &Env) -> Option<Self> {
         let tmux = Tmux::own(env)?;
-        Some(Self {
-            id: tmux.ask(&["display-message", "-p", "#{pane_id}"]).ok()?.trim_end().to_owned(),
-            tmux,
-        })
+        let id = tmux.ask(&["display-message", "-p", "#{pane_id}"]).ok()?.trim_end().to_owned();
+        Some(Self { tmux, id })
     }
 
     /// Shows the pane of `session`. Where no client is attached to its server, returns the command that
@@ -48,10 +41,8 @@ impl TmuxPane {
     pub fn jump(&self, env: &Env, session: &str) -> Result<Option<Command>, Problem> {
         let Self { tmux, id: pane } = self;
         let failed = |error| {
-            Problem::new(
-                format!("cannot jump to session {session}: {error}"),
-                "`tenter status` lists the sessions",
-            )
+            let cause = format!("cannot jump to session {session}: {error}");
+            Problem::new(cause, "`tenter status` lists the sessions")
         };
         let select = ["select-window", "-t", pane, ";", "select-pane", "-t", pane];
         if !tmux.clients().is_empty() {
@@ -82,10 +73,14 @@ impl TmuxPane {
             while !text.is_empty() {
                 let (chunk, rest) = text.split_at(text.floor_char_boundary(CHUNK));
                 // tmux takes a final semicolon for the end of its command.
-                let chunk = chunk
-                    .strip_suffix(';')
-                    .map_or_else(|| chunk.to_owned(), |start| format!("{start}\\;"));
-                tmux.ask(&["set-buffer", mode, &buffer, "--", &chunk])?;
+                let escaped = chunk.strip_suffix(';').map(|start| format!("{start}\\;"));
+                tmux.ask(&[
+                    "set-buffer",
+                    mode,
+                    &buffer,
+                    "--",
+                    escaped.as_deref().unwrap_or(chunk),
+                ])?;
                 (text, mode) = (rest, "-ab");
             }
             // In copy mode or a chooser, tmux does not mark a paste as one, and each line break is an Enter.

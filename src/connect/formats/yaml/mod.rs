@@ -37,11 +37,8 @@ pub fn add(text: &str, path: &[&str], word: &str, leftovers: &mut Leftovers) -> 
         (key, node, missing) = (Some(name), value, &missing[1..]);
     }
     let stuck = |cause: &str| {
-        Flaw::at(
-            text,
-            key.unwrap_or(node).span.start,
-            format!("cannot add `{word}` to `{}`: {cause}", path.join(".")),
-        )
+        let cause = format!("cannot add `{word}` to `{}`: {cause}", path.join("."));
+        Flaw::at(text, key.unwrap_or(node).span.start, cause)
     };
     if node.anchored
         || matches!(node.value, Content::Alias(_))
@@ -49,16 +46,17 @@ pub fn add(text: &str, path: &[&str], word: &str, leftovers: &mut Leftovers) -> 
     {
         return Err(stuck("an anchor shares this value with another setting"));
     }
-    let (range, put) = additions(text, key, node, missing, word)
-        .into_iter()
-        .find(|candidate| comes_to(text, candidate, &root, path, word, 1))
-        .ok_or_else(|| {
-            stuck(if missing.is_empty() { "this is not a list" } else { "this is not a mapping" })
-        })?;
-    leftovers.extend([
-        (format!("{PUT}{word}"), put.clone()),
-        (format!("{REPLACED}{word}"), text[range.clone()].to_owned()),
-    ]);
+    let mut candidates = additions(text, key, node, missing, word).into_iter();
+    let Some((range, put)) = candidates.find(|one| comes_to(text, one, &root, path, word, 1))
+    else {
+        return Err(stuck(if missing.is_empty() {
+            "this is not a list"
+        } else {
+            "this is not a mapping"
+        }));
+    };
+    leftovers.insert(format!("{PUT}{word}"), put.clone());
+    leftovers.insert(format!("{REPLACED}{word}"), text[range.clone()].to_owned());
     Ok(splice(text, range, &put))
 }
 
@@ -83,15 +81,10 @@ pub fn remove(text: &str, path: &[&str], word: &str, leftovers: &Leftovers) -> E
         candidates.sort_by_key(|(range, _)| std::cmp::Reverse(range.len()));
         candidates.extend(removals(&text, item).map(|range| (range, String::new())));
         let left = count(&root, path, word) - 1;
-        let Some((range, put)) = candidates
-            .into_iter()
-            .find(|candidate| comes_to(&text, candidate, &root, path, word, left))
-        else {
-            return Err(Flaw::at(
-                &text,
-                item.span.start,
-                format!("cannot take `{word}` out of this list"),
-            ));
+        let works = |candidate: &Splice| comes_to(&text, candidate, &root, path, word, left);
+        let Some((range, put)) = candidates.into_iter().find(works) else {
+            let cause = format!("cannot take `{word}` out of this list");
+            return Err(Flaw::at(&text, item.span.start, cause));
         };
         text = splice(&text, range, &put);
     }
@@ -164,10 +157,7 @@ fn additions(
     };
     let block = |indent: usize| {
         let lines = missing.iter().map(|key| format!("{key}:")).chain([format!("- {word}")]);
-        lines
-            .enumerate()
-            .map(|(depth, line)| " ".repeat(indent + 2 * depth) + &line)
-            .join(end_of_line)
+        lines.zip(0..).map(|(line, depth)| " ".repeat(indent + 2 * depth) + &line).join(end_of_line)
     };
     let insert = |at: usize, put: String| (at..at, put);
     let below = |at: usize, indent| {
@@ -178,53 +168,39 @@ fn additions(
         |at: usize| text[line_of(text, at)].bytes().take_while(|byte| *byte == b' ').count();
     // A file that lacks its last line end goes on lacking it.
     let at_end = |indent| {
-        if line_of(text, text.len()).is_empty() {
-            above(text.len(), indent)
-        } else {
-            below(text.len(), indent)
-        }
+        let end = text.len();
+        if line_of(text, end).is_empty() { above(end, indent) } else { below(end, indent) }
     };
 
+    let indent = indent_at(start);
     match (&node.value, missing) {
-        (Content::Null, _) => match key {
-            None => vec![at_end(0)],
-            Some(key) => vec![
-                below(key.span.end, indent_at(key.span.start) + 2),
-                (node.span.clone(), flow(missing)),
-                insert(
-                    text[key.span.end..].find(':').map_or(start, |at| key.span.end + at + 1),
-                    format!(" {}", flow(missing)),
-                ),
-            ],
-        },
-        (Content::List(items), []) => match (items.first(), items.last()) {
-            (Some(_), Some(last)) if text[start..].starts_with('[') => {
-                vec![
-                    insert(last.span.end, format!(", {word}")),
-                    insert(start + 1, format!("{word}, ")),
-                ]
-            }
-            (Some(first), Some(last)) => {
-                vec![
-                    below(last.span.end, indent_at(start)),
-                    above(first.span.start, indent_at(start)),
-                ]
-            }
-            _ => vec![insert(start + 1, word.to_owned())],
-        },
-        (Content::Mapping(entries), [name, deeper @ ..]) if text[start..].starts_with('{') => {
-            vec![insert(
-                start + 1,
-                format!("{name}: {}{}", flow(deeper), if entries.is_empty() { "" } else { ", " }),
-            )]
-        }
-        (Content::Mapping(_), [_, ..]) => {
-            let indent = indent_at(start);
+        (Content::Null, _) => {
+            let Some(Node { span: key, .. }) = key else { return vec![at_end(0)] };
+            let colon = text[key.end..].find(':').map_or(start, |at| key.end + at + 1);
             vec![
-                key.map_or_else(|| at_end(indent), |key| below(key.span.end, indent)),
-                above(start, indent),
+                below(key.end, indent_at(key.start) + 2),
+                (node.span.clone(), flow(missing)),
+                insert(colon, format!(" {}", flow(missing))),
             ]
         }
+        (Content::List(items), []) => match items.first().zip(items.last()) {
+            Some((_, last)) if text[start..].starts_with('[') => vec![
+                insert(last.span.end, format!(", {word}")),
+                insert(start + 1, format!("{word}, ")),
+            ],
+            Some((first, last)) => {
+                vec![below(last.span.end, indent), above(first.span.start, indent)]
+            }
+            None => vec![insert(start + 1, word.to_owned())],
+        },
+        (Content::Mapping(entries), [name, deeper @ ..]) if text[start..].starts_with('{') => {
+            let comma = if entries.is_empty() { "" } else { ", " };
+            vec![insert(start + 1, format!("{name}: {}{comma}", flow(deeper)))]
+        }
+        (Content::Mapping(_), [_, ..]) => vec![
+            key.map_or_else(|| at_end(indent), |key| below(key.span.end, indent)),
+            above(start, indent),
+        ],
         _ => Vec::new(),
     }
 }
@@ -235,10 +211,8 @@ fn removals(text: &str, item: &Node) -> impl Iterator<Item = Range<usize>> {
     let next_line = text[line.end..].find('\n').map_or(text.len(), |at| line.end + at + 1);
     let is_alone = text[line.start..span.start].trim_matches([' ', '-']).is_empty();
     let comma_before = text[..span.start].trim_end().strip_suffix(',').map(str::len);
-    let after_comma = text[span.end..]
-        .trim_start()
-        .strip_prefix(',')
-        .map(|rest| text.len() - rest.trim_start_matches(' ').len());
+    let rest = text[span.end..].trim_start().strip_prefix(',');
+    let after_comma = rest.map(|rest| text.len() - rest.trim_start_matches(' ').len());
     [
         is_alone.then_some(line.start..next_line),
         comma_before.map(|at| at..span.end),

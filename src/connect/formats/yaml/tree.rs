@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
 use crate::connect::formats::{Flaw, split_bom};
@@ -50,7 +51,7 @@ pub fn parse(text: &str) -> Result<Node, Flaw> {
     // The parser counts characters.
     let offsets: Vec<usize> = body.char_indices().map(|(at, _)| bom.len() + at).collect();
     let offset = |index: usize| offsets.get(index).copied().unwrap_or(text.len());
-    // Each open list or mapping with its children so far. The first holds the documents.
+    // Each open list or mapping with its children so far. The first contains the documents.
     let mut open: Vec<(Range<usize>, bool, Vec<Node>)> = vec![(0..0, false, Vec::new())];
     for event in Parser::new_from_str(body) {
         let (event, span) = event.map_err(|error| Flaw {
@@ -68,21 +69,17 @@ pub fn parse(text: &str) -> Result<Node, Flaw> {
             }
             Event::SequenceEnd | Event::MappingEnd => {
                 let (start, anchored, children) = open.pop().unwrap_or_default();
-                let value = if event == Event::SequenceEnd {
-                    Content::List(children)
-                } else {
-                    mapping(children)
+                let value = match event {
+                    Event::SequenceEnd => Content::List(children),
+                    _ => Content::Mapping(children.into_iter().tuples().collect()),
                 };
                 Node { span: start.start..span.end, anchored, value }
             }
             Event::Scalar(word, style, anchor, _) => {
                 let is_null = style == ScalarStyle::Plain
                     && ["", "~", "null", "Null", "NULL"].contains(&word.as_ref());
-                Node {
-                    span,
-                    anchored: anchor != 0,
-                    value: if is_null { Content::Null } else { Content::Text(word.into_owned()) },
-                }
+                let value = if is_null { Content::Null } else { Content::Text(word.into_owned()) };
+                Node { span, anchored: anchor != 0, value }
             }
             Event::Alias(anchor) => Node { span, anchored: false, value: Content::Alias(anchor) },
             _ => continue,
@@ -97,9 +94,4 @@ pub fn parse(text: &str) -> Result<Node, Flaw> {
     documents.next().map_or(Ok(first), |second| {
         Err(Flaw::at(text, second.span.start, "a second document begins here"))
     })
-}
-
-fn mapping(children: Vec<Node>) -> Content {
-    let mut children = children.into_iter();
-    Content::Mapping(std::iter::from_fn(|| Some((children.next()?, children.next()?))).collect())
 }

@@ -23,12 +23,9 @@ pub(super) fn check(child: Pid, wait: bool) -> io::Result<Option<JobChange>> {
     let options =
         WaitOptions::UNTRACED | if wait { WaitOptions::empty() } else { WaitOptions::NOHANG };
     let changed = rustix::io::retry_on_intr(|| waitpid(Some(child), options))?;
-    Ok(changed.map(|(_, status)| {
-        if status.stopped() {
-            JobChange::Stopped
-        } else {
-            JobChange::Ended(ExitStatus::from_raw(status.as_raw()))
-        }
+    Ok(changed.map(|(_, status)| match ExitStatus::from_raw(status.as_raw()) {
+        _ if status.stopped() => JobChange::Stopped,
+        status => JobChange::Ended(status),
     }))
 }
 

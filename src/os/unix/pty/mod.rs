@@ -89,20 +89,11 @@ impl<'a> Pty<'a> {
         let user = UserTerminal::new()?;
         let (master, job) = user.spawn_on_pty(job)?;
         user.make_raw();
-        let (rows, columns) = UserTerminal::pass_size_to(&master);
-        observer.resize(rows, columns);
-        let (input_open, output_open) = (true, true);
-        Ok(Self {
-            user,
-            master,
-            job,
-            observer,
-            typed: Vec::new(),
-            wake,
-            raised,
-            input_open,
-            output_open,
-        })
+        let (typed, input_open, output_open) = (Vec::new(), true, true);
+        let pty =
+            Self { observer, user, master, job, typed, wake, raised, input_open, output_open };
+        pty.resize();
+        Ok(pty)
     }
 
     pub fn keyboard(&self) -> io::Result<Keyboard> {
@@ -117,7 +108,7 @@ impl<'a> Pty<'a> {
     /// Relays until the agent ends.
     pub fn run(mut self) -> io::Result<ExitStatus> {
         loop {
-            let (output, input, signalled) = self.wait()?;
+            let [output, input, signalled] = self.wait()?;
             if output {
                 self.pass_output();
             }
@@ -135,13 +126,13 @@ impl<'a> Pty<'a> {
         }
     }
 
-    fn wait(&self) -> io::Result<(bool, bool, bool)> {
+    /// Whether there is output, input, and a signal.
+    fn wait(&self) -> io::Result<[bool; 3]> {
         let master = Some(self.master.as_fd()).filter(|_| self.output_open);
         let keyboard = Some(stdin()).filter(|_| self.input_open && self.typed.len() < CHUNK);
         let backlog = master.filter(|_| !self.typed.is_empty());
         let ready = ready::wait([master, keyboard, Some(self.wake.as_fd())], backlog, None)?;
-        let [output, input, signalled] = ready.unwrap_or_default();
-        Ok((output, input, signalled))
+        Ok(ready.unwrap_or_default())
     }
 
     /// Returns whether there was any.
