@@ -1,4 +1,5 @@
-//! How soon the board and `status` show 200 sessions, with the daemon up. `scripts/bench` runs this.
+//! How soon the board and `status` show 200 sessions, with the daemon up. `scripts/bench` runs
+//! this.
 //!
 //! It measures the binary that `BENCH_STATIC` names, else the one that cargo has built.
 #![expect(clippy::disallowed_methods, clippy::print_stdout, reason = "a program of its own")]
@@ -59,7 +60,8 @@ fn main() {
         times[times.len() / 2]
     });
     println!(
-        "\n| {SESSIONS} sessions | median of {ROUNDS} | times `/bin/true` | goal |\n|---|---|---|---|"
+        "\n| {SESSIONS} sessions | median of {ROUNDS} | times `/bin/true` | goal |\n\
+         |---|---|---|---|"
     );
     for ((name, _), median) in runners.iter().zip(medians) {
         let verdict = |holds| if holds { "met" } else { "**missed**" };
@@ -104,7 +106,8 @@ fn until_first_frame(mut command: Command) -> Duration {
     let twin = File::options().read(true).write(true).open(name).unwrap();
     tcsetwinsize(&twin, Winsize { ws_row: 50, ws_col: 160, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
     command.stdin(twin.try_clone().unwrap()).stdout(twin);
-    // SAFETY: `setsid` is safe between fork and exec. It keeps the board off the tester's own terminal.
+    // SAFETY: `setsid` is safe between fork and exec. It keeps the board off the tester's own
+    // terminal.
     unsafe {
         std::os::unix::process::CommandExt::pre_exec(&mut command, || {
             Ok(rustix::process::setsid().map(drop)?)

@@ -79,7 +79,8 @@ fn main() {
     watch.wait().unwrap();
 
     println!(
-        "\n| a derived event's script runs | target | median | slowest of {ROUNDS} |\n|---|---|---|---|"
+        "\n| a derived event's script runs | target | median | slowest of {ROUNDS} |\n\
+         |---|---|---|---|"
     );
     stage.report_derived("api_error", "codex", "UserPromptSubmit", Some("error"));
     stage.report_derived("agent_cancelled", "gemini", "BeforeAgent", Some("interrupted"));

@@ -45,14 +45,16 @@ program_for() {
 }
 
 sha256_of() {
-    if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$1" | cut -d ' ' -f 1
+    if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$1" |
+        cut -d ' ' -f 1
 }
 
 # On Windows, `python3` may be a stand-in that only offers to install Python.
 find_python() {
     local python
     for python in python3 python; do
-        if "$python" -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
+        if "$python" -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 10))' \
+            2>/dev/null; then
             echo "$python"
             return
         fi
@@ -78,5 +80,6 @@ npm_pack() {
 $3
 }
 JSON
-    (cd "$scratch" && npm pack --loglevel error --offline --no-update-notifier --pack-destination "$1" >/dev/null)
+    (cd "$scratch" &&
+        npm pack --loglevel error --offline --no-update-notifier --pack-destination "$1" >/dev/null)
 }

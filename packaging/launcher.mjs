@@ -29,7 +29,10 @@ function findBinary() {
   try {
     return require.resolve(`${name}/bin/tenter${isWindows ? ".exe" : ""}`);
   } catch {
-    return fail(`its binary for ${system} is not installed`, "install it again, without --omit=optional");
+    return fail(
+      `its binary for ${system} is not installed`,
+      "install it again, without --omit=optional",
+    );
   }
 }
 
@@ -44,5 +47,6 @@ for (const signal of signals) process.on(signal, () => isWindows || child.kill(s
 child.on("error", (error) => fail(`cannot start ${binary} (${error.message})`, "install it again"));
 child.on("exit", (code, signal) => {
   process.exitCode = signal ? 128 + constants.signals[signal] : (code ?? 1);
-  if (signal && signals.includes(signal)) process.removeAllListeners(signal).kill(process.pid, signal);
+  if (signal && signals.includes(signal))
+    process.removeAllListeners(signal).kill(process.pid, signal);
 });

@@ -25,12 +25,15 @@ const [target] = process.argv.slice(2);
 if (!target) throw new Error("usage: node notices.mjs TARGET");
 const args = ["metadata", "--locked", "--format-version", "1", "--filter-platform", target];
 /** @type {{packages: Crate[], resolve: {root: string, nodes: Node[]}}} */
-const { packages, resolve } = JSON.parse(execFileSync("cargo", args, { cwd: root, encoding: "utf8", maxBuffer: 1 << 28 }));
+const { packages, resolve } = JSON.parse(
+  execFileSync("cargo", args, { cwd: root, encoding: "utf8", maxBuffer: 1 << 28 }),
+);
 
 const used = new Set([resolve.root]);
 for (const id of used) {
   const deps = resolve.nodes.find((node) => node.id === id)?.deps ?? [];
-  for (const { pkg, dep_kinds } of deps) if (dep_kinds.some(({ kind }) => kind === null)) used.add(pkg);
+  for (const { pkg, dep_kinds } of deps)
+    if (dep_kinds.some(({ kind }) => kind === null)) used.add(pkg);
 }
 used.delete(resolve.root);
 
@@ -40,20 +43,26 @@ function read(file) {
 }
 
 /**
- * The files that a crate ships. For one that ships none, the usual text of a licence that it offers.
+ * The files that a crate ships. For one that ships none, the usual text of a licence that it
+ * offers.
  * @param {Crate} crate
  */
 function textsOf({ name, authors, license, license_file, manifest_path }) {
   const folder = dirname(manifest_path);
-  const entries = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((path) => join(folder, path));
+  const entries = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((path) =>
+    join(folder, path),
+  );
   const isNotice = /^(licen[sc]e|copying|copyright|notice|unlicense)(?!.*\.rs$)/i;
-  const paths = entries.filter((path) => isNotice.test(basename(path)) && statSync(path).isFile()).toSorted();
+  const paths = entries
+    .filter((path) => isNotice.test(basename(path)) && statSync(path).isFile())
+    .toSorted();
   if (license_file) paths.push(join(folder, license_file));
   if (paths.length > 0) return paths.map(read);
   const offered = license?.split(/ OR |\//) ?? [];
   if (offered.includes("Apache-2.0")) return [read(join(root, "LICENSE-APACHE"))];
   const holders = authors.join(", ") || `the authors of ${name}`;
-  if (offered.includes("MIT")) return [read(join(root, "LICENSE-MIT")).replace(/^Copyright.*/m, `Copyright ${holders}`)];
+  if (offered.includes("MIT"))
+    return [read(join(root, "LICENSE-MIT")).replace(/^Copyright.*/m, `Copyright ${holders}`)];
   throw new Error(`the crate ${name} ships no text of its licence (${license})`);
 }
 
@@ -66,6 +75,7 @@ for (const crate of packages.filter(({ id }) => used.has(id))) {
 
 const rule = "=".repeat(80);
 const sections = [...texts].map(([text, crates]) => [rule, ...crates, rule, "", text].join("\n"));
-const lead = `Tenter is built with Rust's standard library (MIT OR Apache-2.0, copyright The Rust Project Contributors),
+const lead = `Tenter is built with Rust's standard library (MIT OR Apache-2.0, \
+copyright The Rust Project Contributors),
 and with the crates below. Each licence follows the names of the crates that it is for.`;
 process.stdout.write(`${[lead, ...sections].join("\n\n")}\n`);

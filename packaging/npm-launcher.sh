@@ -16,7 +16,8 @@ for package in "$folder/tenter-$version"-{darwin,linux,win32}-{arm64,x64}.tgz; d
     [[ -z $dependencies ]] || dependencies+=$',\n'
     dependencies+="    \"tenter-$system\": \"npm:tenter@$version-$system\""
 done
-[[ -n $dependencies ]] || fail "$folder holds no npm package of version $version; run scripts/release first"
+[[ -n $dependencies ]] ||
+    fail "$folder holds no npm package of version $version; run scripts/release first"
 
 make_scratch
 mkdir -p "$scratch/bin" "$folder/npm"

@@ -11,7 +11,9 @@ tools=${TENTER_LAB:-${XDG_CACHE_HOME:-$HOME/.cache}/tenter-lab}/wheel
 pins=(wheel==0.48.0 packaging==26.4)
 
 python() {
-    if [[ -d $tools/Scripts ]]; then "$tools/Scripts/python" -I "$@"; else "$tools/bin/python" -I "$@"; fi
+    local folder=bin
+    [[ ! -d $tools/Scripts ]] || folder=Scripts
+    "$tools/$folder/python" -I "$@"
 }
 
 if [[ $(cat "$tools/.pinned" 2>/dev/null) != "${pins[*]}" ]]; then
@@ -22,7 +24,8 @@ if [[ $(cat "$tools/.pinned" 2>/dev/null) != "${pins[*]}" ]]; then
     echo "${pins[*]}" >"$tools/.pinned"
 fi
 # Python spells 1.0.0-rc.1 as 1.0.0rc1.
-spelt=$(python -c 'import sys, packaging.version as v; print(v.Version(sys.argv[1]), end="")' "$version") ||
+spelt=$(python -c 'import sys, packaging.version as v; print(v.Version(sys.argv[1]), end="")' \
+    "$version") ||
     fail "a wheel cannot have the version $version; use one such as 1.2.3 or 1.2.3-rc.1"
 [[ $1 != --prepare ]] || exit 0
 binary=$1 triple=$2 folder=$3

@@ -42,7 +42,8 @@ EDIT = {
     "file_path": "src/checkout.rs",
     "old_string": "let total = cart.total();\ncharge(card, total)?;\n",
     "new_string": (
-        "let total = cart.total();\nlet key = order.idempotency_key();\ncharge_once(card, total, key)?;\n"
+        "let total = cart.total();\nlet key = order.idempotency_key();\n"
+        "charge_once(card, total, key)?;\n"
     ),
 }
 # Project, branch, agent, minutes, the last event and its fields.
@@ -80,11 +81,19 @@ class Stage:
 
     def run(self, *words, stdin=""):
         return subprocess.run(
-            words, input=stdin, env=self.env, cwd=self.home, check=True, stdout=subprocess.PIPE, text=True
+            words,
+            input=stdin,
+            env=self.env,
+            cwd=self.home,
+            check=True,
+            stdout=subprocess.PIPE,
+            text=True,
         ).stdout
 
     def tmux(self, *words):
-        return self.run(self.tmux_program, "-u", "-f", "/dev/null", "-S", str(self.home / "tmux"), *words)
+        return self.run(
+            self.tmux_program, "-u", "-f", "/dev/null", "-S", str(self.home / "tmux"), *words
+        )
 
     def add_session(self, project, branch, event, fields):
         folder = self.home / project
@@ -101,7 +110,9 @@ class Stage:
     def adjust_records(self, pane):
         for path in (self.home / ".local/state/tenter/records").glob("*.json"):
             record = json.loads(path.read_text())
-            project, _, agent, minutes, *_ = next(row for row in SESSIONS if row[0] == record["session"])
+            project, _, agent, minutes, *_ = next(
+                row for row in SESSIONS if row[0] == record["session"]
+            )
             then = int((time.time() - minutes * 60) * 1000)
             record.update(agent=agent, touched=then, process=None)
             record["state"]["standing"].update(since=then, heard=then)
@@ -109,7 +120,12 @@ class Stage:
                 record["pane"] = {"name": pane, "tmux": str(self.home / "tmux")}
             if project == "deploy":
                 record["state"]["standing"]["unseen"] = False
-                callback = {"id": "4f2a9c", "message": "Check the rollout", "delay_ms": 300_000, "fired": 1}
+                callback = {
+                    "id": "4f2a9c",
+                    "message": "Check the rollout",
+                    "delay_ms": 300_000,
+                    "fired": 1,
+                }
                 lead = {"pid": 0, "started": 0, "boot": 0}
                 record["callbacks"] = [{**callback, "due": then + 330_000, "lead": lead}]
             path.write_text(json.dumps(record))
@@ -150,7 +166,8 @@ def restyle(style, codes):
 
 
 def draw_run(text, column, row, style, palette):
-    """One stretch of text in one style. Each character is placed, so any monospace font lines up."""
+    """One stretch of text in one style. Each character is placed, so any monospace font lines
+    up."""
     colour = palette[style.get("colour", 0) + 1]
     top = MARGIN + row * CELL_HEIGHT
     path, letters, places = "", "", []
@@ -164,7 +181,8 @@ def draw_run(text, column, row, style, palette):
             places.append(f"{left:.1f}")
         column += 2 if unicodedata.east_asian_width(letter) in "WF" else 1
     shapes = [f'<path d="{path}"/>'] if path else []
-    box = f'x="{MARGIN + start * CELL_WIDTH:.1f}" width="{(column - start) * CELL_WIDTH:.1f}" fill="{colour}"'
+    left, width = MARGIN + start * CELL_WIDTH, (column - start) * CELL_WIDTH
+    box = f'x="{left:.1f}" width="{width:.1f}" fill="{colour}"'
     if style.get("underline"):
         shapes.append(f'<rect {box} y="{top + CELL_HEIGHT - 2}" height="1"/>')
     if style.get("reverse"):
@@ -173,7 +191,9 @@ def draw_run(text, column, row, style, palette):
     if letters:
         classes = " ".join(name for name in ("bold", "dim") if style.get(name))
         where = f'x="{" ".join(places)}" y="{top + 14}"'
-        shapes.append(f'<text {where} fill="{colour}" class="{classes}">{html.escape(letters)}</text>')
+        shapes.append(
+            f'<text {where} fill="{colour}" class="{classes}">{html.escape(letters)}</text>'
+        )
     return shapes, column
 
 

@@ -26,7 +26,8 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// The same for a script. With bare carriage returns a whole gate would be one comment, which passes everything.
+/// The same for a script. With bare carriage returns a whole gate would be one comment, which
+/// passes everything.
 pub fn decode_script(bytes: &[u8]) -> Cow<'_, str> {
     let text = decode(bytes);
     if text.contains('\n') { text } else { text.replace('\r', "\r\n").into() }
@@ -100,8 +101,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if unsafe_char(c) { picture(c) } else { c }).collect()
 }
 
-/// The same JSON, with what a terminal would obey written as an escape. JSON itself demands that only
-/// below the space.
+/// The same JSON, with what a terminal would obey written as an escape. JSON itself demands that
+/// only below the space.
 pub fn printable_json(json: &str) -> String {
     if json.is_ascii() && !json.contains('\x7f') {
         return json.to_owned();

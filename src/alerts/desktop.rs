@@ -23,8 +23,10 @@ pub fn server(env: &Env) -> Option<String> {
 pub fn doubt(env: &Env) -> Option<Problem> {
     (cfg!(target_os = "macos") && system::is_there(env)).then(|| {
         Problem::new(
-            "macOS drops them in silence until Script Editor may notify, so the terminal is told too",
-            "try `tenter notify --title Test`; if nothing shows, allow Script Editor in System Settings > Notifications",
+            "macOS drops them in silence until Script Editor may notify, so the terminal is \
+             told too",
+            "try `tenter notify --title Test`; if nothing shows, allow Script Editor in System \
+             Settings > Notifications",
         )
     })
 }
@@ -161,7 +163,8 @@ mod system {
 /// The text goes in arguments and never in the script, so nothing in it can be code.
 #[cfg(any(test, not(target_os = "linux")))]
 fn osascript_arguments(Notification { title, subtitle, body }: &Notification) -> [&str; 10] {
-    const SHOW: &str = "display notification (item 3 of argv) with title (item 1 of argv) subtitle (item 2 of argv)";
+    const SHOW: &str = "display notification (item 3 of argv) with title (item 1 of argv) subtitle \
+        (item 2 of argv)";
     ["-e", "on run argv", "-e", SHOW, "-e", "end run", "--", title, subtitle, body]
 }
 

@@ -1,4 +1,5 @@
-//! Decides which stops to tell the user of, and tells: on the desktop, else in tmux or the terminal.
+//! Decides which stops to tell the user of, and tells: on the desktop, else in tmux or the
+//! terminal.
 
 mod desktop;
 mod policy;

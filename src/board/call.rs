@@ -10,7 +10,8 @@ use crate::event::{RequestKind, call_text};
 use crate::service::sessions::SessionInfo;
 use crate::text;
 
-/// When one request takes another's place by itself, a key that comes this soon was meant for the first.
+/// When one request takes another's place by itself, a key that comes this soon was meant for the
+/// first.
 const REACTION: Duration = Duration::from_millis(600);
 
 pub fn id_of(session: &SessionInfo) -> Option<&str> {
@@ -18,7 +19,8 @@ pub fn id_of(session: &SessionInfo) -> Option<&str> {
     session.row.request.as_ref().map(|request| &*request.id).or(blocked).filter(|_| !session.stale)
 }
 
-/// Breaks lines at the edge, and marks where, so that no part of a command looks like a line of its own.
+/// Breaks lines at the edge, and marks where, so that no part of a command looks like a line of its
+/// own.
 pub fn broken(words: &str, width: usize, style: impl Fn(&str) -> Style) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     for line in text::printable(words).replace('\t', "    ").lines() {

@@ -162,7 +162,8 @@ fn in_pages(model: &mut Model, code: KeyCode) -> Option<Action> {
     None
 }
 
-/// A key that acts on the call in view. One that would approve what is not all in view shows it instead.
+/// A key that acts on the call in view. One that would approve what is not all in view shows it
+/// instead.
 fn decide(model: &mut Model, key: char) -> Option<Action> {
     let session = Box::new(model.in_focus()?.clone());
     let (request, letter) = (session.row.request.as_ref(), key.to_string());

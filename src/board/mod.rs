@@ -30,7 +30,8 @@ use crate::service::preview::Previewer;
 use actions::Next;
 use model::{Model, Update};
 
-/// How soon a change shows while no key is pressed, and just after one, when a preview is on its way.
+/// How soon a change shows while no key is pressed, and just after one, when a preview is on its
+/// way.
 const INTERVAL: Duration = Duration::from_millis(100);
 const INTERVAL_AFTER_KEY: Duration = Duration::from_millis(10);
 const CLOCK: Duration = Duration::from_secs(1);

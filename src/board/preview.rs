@@ -69,7 +69,8 @@ fn screen_lines(view: &View) -> Vec<Line<'static>> {
     };
     let is_blank = |line: &Line| line.spans.iter().all(|span| span.content.trim().is_empty());
     let mut lines: Vec<Line> = (0..view.rows).map(line).collect();
-    // Agents leave a gap between the conversation and their input box, which would fill the preview.
+    // Agents leave a gap between the conversation and their input box, which would fill the
+    // preview.
     lines.dedup_by(|next, line| is_blank(next) && is_blank(line));
     lines.pop_if(|line| is_blank(line));
     lines

@@ -1,4 +1,5 @@
-//! Takes the content of unchanged files from the project's own git, which needs neither time nor room.
+//! Takes the content of unchanged files from the project's own git, which needs neither time nor
+//! room.
 //!
 //! Its packs and objects are hard-linked, so they outlast `git gc` and `rm -rf .git`.
 

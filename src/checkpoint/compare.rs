@@ -29,7 +29,8 @@ pub struct Change {
     pub when: When,
 }
 
-/// A file that is gone, or that came with its folder, has no time of its own. The folder around it has one.
+/// A file that is gone, or that came with its folder, has no time of its own. The folder around it
+/// has one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum When {
@@ -79,8 +80,9 @@ fn is_same_file(old: Option<&Node>, new: &Node) -> bool {
     old.is_some_and(|old| old.entry.stat.identity() == new.entry.stat.identity())
 }
 
-/// In a container, a folder of the image keeps its number when it is first written, but not its birth.
-/// A repository that was replaced is a loss, so it lasts only if the folder around it shows that.
+/// In a container, a folder of the image keeps its number when it is first written, but not its
+/// birth. A repository that was replaced is a loss, so it lasts only if the folder around it shows
+/// that.
 fn is_born_anew(from: &Entry, to: &Entry, around: When) -> bool {
     let may_be_lost = to.left_out == Some(Why::Repository) && around.time() >= to.stat.born;
     from.is_folder() && to.is_folder() && from.stat.number == to.stat.number && !may_be_lost
@@ -109,7 +111,8 @@ impl Comparer {
         let is_listed = [from, to].into_iter().flatten().all(Entry::is_listed);
         let has_changed = match from.zip(to) {
             Some((from, to)) if !is_listed && from.kind == to.kind => {
-                // What goes on inside a repository or another worktree is not this project's business.
+                // What goes on inside a repository or another worktree is not this project's
+                // business.
                 let is_apart = matches!(to.left_out, Some(Why::Repository | Why::Worktree));
                 !lasts || (!is_apart && from.stat.modified != to.stat.modified)
             }

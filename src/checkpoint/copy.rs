@@ -130,7 +130,8 @@ impl Checkpoints<'_> {
         };
         let too_many = unread.split_off(unread.iter().take_while(fits).count());
         self.notices.push(format!(
-            "Tenter: undo does not cover the largest {} in {}, since its files do not fit into `max_size` ({}).",
+            "Tenter: undo does not cover the largest {} in {}, since its files do not fit into \
+             `max_size` ({}).",
             count(too_many.len(), "file"),
             self.env.pretty(&self.root),
             self.bounds.max_size,

@@ -15,7 +15,8 @@ use crate::config::Repository;
 use crate::os::files;
 use crate::text;
 
-/// One file's entries, before and after. Each is git's letter for its flags, its mode, its id and its stage.
+/// One file's entries, before and after. Each is git's letter for its flags, its mode, its id and
+/// its stage.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Staged {
     pub name: Name,
@@ -201,7 +202,8 @@ impl Checkpoints<'_> {
             for (flags, input) in steps.iter().filter(|(_, input)| !input.is_empty()) {
                 git(&[&["update-index", "-z"], *flags].concat(), input)?;
             }
-            // Git looks closer at files that are no older than the index, which it could not do here.
+            // Git looks closer at files that are no older than the index, which it could not do
+            // here.
             if let Some(before) = before {
                 if let Some(owner) = files::owner(&before) {
                     files::set_owner(&index, owner);

@@ -1,9 +1,9 @@
 //! The record of a work tree at each prompt, who changed what in it, and putting files back.
 //!
-//! A project has one [`listing`] of its files, as they were at its last checkpoint. Each checkpoint stores
-//! how it differs from the one before, and a turn is a run of those. The content is in a git repository of
-//! Tenter's own, which gets bytes and never sees the work tree, so no attribute, filter or `autocrlf` changes
-//! them.
+//! A project has one [`listing`] of its files, as they were at its last checkpoint. Each checkpoint
+//! stores how it differs from the one before, and a turn is a run of those. The content is in a git
+//! repository of Tenter's own, which gets bytes and never sees the work tree, so no attribute,
+//! filter or `autocrlf` changes them.
 
 pub mod borrow;
 pub mod calls;
@@ -136,7 +136,8 @@ impl<'a> Checkpoints<'a> {
         self.write_bytes(name, &serde_json::to_vec(value)?)
     }
 
-    /// In one step, but with no flush, which would delay the prompt for as long as the disk is busy.
+    /// In one step, but with no flush, which would delay the prompt for as long as the disk is
+    /// busy.
     fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let (path, draft) = (self.folder.join(name), self.folder.join("draft"));
         let written = files::create_private(&draft)

@@ -10,8 +10,8 @@ use unicode_normalization::UnicodeNormalization;
 use crate::os::files;
 use crate::text;
 
-/// A path inside the project, with `/` between its parts. It need not be UTF-8. A folder sorts before all
-/// that is in it.
+/// A path inside the project, with `/` between its parts. It need not be UTF-8. A folder sorts
+/// before all that is in it.
 #[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", from = "String")]
 #[derive(BorshSerialize, BorshDeserialize)]
@@ -22,7 +22,8 @@ pub fn folders_of(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     memchr::memrchr_iter(b'/', name).map(|slash| &name[..slash])
 }
 
-/// The same for all spellings that some disk takes for one name: in any case, and in any Unicode form.
+/// The same for all spellings that some disk takes for one name: in any case, and in any Unicode
+/// form.
 pub fn folded(name: &[u8]) -> Vec<u8> {
     match str::from_utf8(name) {
         Ok(text) if !text.is_ascii() => text.to_lowercase().nfc().collect::<String>().into_bytes(),

@@ -35,7 +35,8 @@ pub fn moved_in(difference: &Difference) -> HashSet<Name> {
     difference.changes.iter().filter(is_moved_in).map(|change| change.name.clone()).collect()
 }
 
-/// The commands that have removed something from outside the project, or from deep in an ignored folder.
+/// The commands that have removed something from outside the project, or from deep in an ignored
+/// folder.
 pub fn takers<'a>(
     root: &Path,
     since: Nanos,
@@ -57,7 +58,8 @@ pub fn takers<'a>(
     commands.filter(|call| call.before.iter().any(is_taken)).collect()
 }
 
-/// The new files that commands have made, up to a turn in which something that was left out went missing.
+/// The new files that commands have made, up to a turn in which something that was left out went
+/// missing.
 fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
     let all = || accounts.iter().flat_map(|account| &account.changes);
     let arrived = all().filter_map(|(change, _)| change.arrival());

@@ -123,7 +123,8 @@ impl Checkpoints<'_> {
         plan
     }
 
-    /// A file that was swapped out may be one that the user had just saved, so it goes only if it is stored.
+    /// A file that was swapped out may be one that the user had just saved, so it goes only if it
+    /// is stored.
     fn find_drafts(&self, undo: &Undo, plan: &mut Plan) {
         let known: Vec<Option<Entry>> =
             undo.plan.steps.values().flat_map(|step| [step.from, step.to]).collect();

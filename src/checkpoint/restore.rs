@@ -71,7 +71,8 @@ fn write_draft(draft: &Path, entry: &Entry, content: &mut dyn Read) -> io::Resul
     } else {
         let mut file = files::create_new(draft, 0o600)?;
         io::copy(content, &mut file)?;
-        // Only its time tells a file that no checkpoint has. Any other must look new to a build tool.
+        // Only its time tells a file that no checkpoint has. Any other must look new to a build
+        // tool.
         if let Some(nanos) = entry.left_out.and(u64::try_from(entry.stat.modified).ok()) {
             file.set_modified(UNIX_EPOCH + Duration::from_nanos(nanos))?;
         }
@@ -140,7 +141,8 @@ impl Restorer<'_> {
 }
 
 impl Checkpoints<'_> {
-    /// The read-only folders that `plan` must write in, each as a step that gives it its mode again.
+    /// The read-only folders that `plan` must write in, each as a step that gives it its mode
+    /// again.
     pub(super) fn closed_folders(&self, plan: &Plan) -> BTreeMap<Name, Step> {
         let names = plan.steps.keys().chain(plan.moves.iter().flat_map(|(from, to, _)| [from, to]));
         let folders: BTreeSet<Name> =

@@ -1,4 +1,5 @@
-//! Looks at every entry of a project, and sorts it: into the checkpoint, or left out of it. No file is read.
+//! Looks at every entry of a project, and sorts it: into the checkpoint, or left out of it. No file
+//! is read.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;

@@ -96,7 +96,8 @@ impl Checkpoints<'_> {
     pub fn tell_of_lost_turns(&mut self) {
         if self.turns.has_lost_some && !std::mem::replace(&mut self.turns.has_told_of_that, true) {
             self.notices.push(format!(
-                "Tenter: older turns in {} can no longer be undone, since the checkpoints have reached `max_size` ({}).",
+                "Tenter: older turns in {} can no longer be undone, since the checkpoints have \
+                 reached `max_size` ({}).",
                 self.env.pretty(&self.root),
                 self.bounds.max_size
             ));
@@ -164,7 +165,8 @@ impl Checkpoints<'_> {
         Ok(!going.is_empty())
     }
 
-    /// The numbers of the differences that the parts need. An undo by path also needs those between them.
+    /// The numbers of the differences that the parts need. An undo by path also needs those between
+    /// them.
     fn needed(&self, parts: &[&Part], undos: &[Undo]) -> HashSet<u64> {
         let spare = parts.iter().filter(|part| self.is_spare(part, undos));
         let (first, last) =
@@ -203,7 +205,8 @@ impl Checkpoints<'_> {
             .for_each(|it| remove(&it));
     }
 
-    /// Puts all that is needed, and that the project's git does not share, into one pack. The rest goes.
+    /// Puts all that is needed, and that the project's git does not share, into one pack. The rest
+    /// goes.
     fn repack(&mut self, on_much: &dyn Fn()) -> Result<()> {
         self.tell_of_lost_turns();
         self.save()?;

@@ -86,7 +86,8 @@ impl Checkpoints<'_> {
         Ok(())
     }
 
-    /// Stores that `plan` is about to be carried out: as the new `undo`, to finish it, or to reverse it.
+    /// Stores that `plan` is about to be carried out: as the new `undo`, to finish it, or to
+    /// reverse it.
     pub fn prepare(&self, undo: &mut Undo, plan: &mut Plan, is_redo: bool) -> Result<()> {
         self.keep_what_goes(plan)?;
         let closed = self.closed_folders(plan);

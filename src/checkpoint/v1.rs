@@ -1,5 +1,5 @@
-//! Brings checkpoints of format 1 up to date. There, each was a commit with the folder `files`, and with the
-//! modes, the empty folders and what was left out in the file `notes`.
+//! Brings checkpoints of format 1 up to date. There, each was a commit with the folder `files`, and
+//! with the modes, the empty folders and what was left out in the file `notes`.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -59,8 +59,8 @@ pub fn chains(accounts: &[Account]) -> BTreeMap<&Name, Chain<'_>> {
     chains
 }
 
-/// Why the step from `now` back to `then` is beyond a checkpoint. A file that has only grown too large or
-/// become ignored can be stored as it is replaced.
+/// Why the step from `now` back to `then` is beyond a checkpoint. A file that has only grown too
+/// large or become ignored can be stored as it is replaced.
 pub fn gap(then: Option<&Entry>, now: Option<&Entry>) -> Option<Why> {
     let can_be_stored = |why: &Why| {
         matches!(why, Why::Oversized | Why::Ignored)
@@ -131,7 +131,8 @@ impl Wishes {
         self.folders.extend(chain.find_map(folder));
     }
 
-    /// Finds what was left out and has moved with its folder. `ends` has each name's first and last change.
+    /// Finds what was left out and has moved with its folder. `ends` has each name's first and last
+    /// change.
     fn find_moves<'a>(&mut self, ends: impl Iterator<Item = (&'a Change, &'a Change)>) {
         let (mut gone, mut come) = (Vec::new(), HashMap::new());
         for (first, last) in ends {
@@ -155,7 +156,8 @@ impl Wishes {
 }
 
 impl Checkpoints<'_> {
-    /// For all that has changed at or below `paths` since the checkpoint `before`, whoever changed it.
+    /// For all that has changed at or below `paths` since the checkpoint `before`, whoever changed
+    /// it.
     pub(super) fn wishes_by_path(
         &self,
         paths: &[Name],

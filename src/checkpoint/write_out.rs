@@ -10,8 +10,8 @@ use super::{Checkpoints, Entry, Name, Part};
 use crate::config::Repository;
 
 impl Checkpoints<'_> {
-    /// Those of the repository that `cwd` is in, as they were when `part` began. `folder` must be empty.
-    /// Returns the place of `cwd` in there.
+    /// Those of the repository that `cwd` is in, as they were when `part` began. `folder` must be
+    /// empty. Returns the place of `cwd` in there.
     pub fn write_out(&mut self, part: &Part, cwd: &Path, folder: &Path) -> Result<PathBuf> {
         self.read_listing();
         if self.listing.taken == 0 || self.listing.number < part.before {

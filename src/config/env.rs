@@ -139,7 +139,8 @@ impl Env {
         Some(Problem::new(format!("Tenter is off{length}, so no script runs"), "run `tenter on`"))
     }
 
-    /// A relative folder on `PATH` does not count, since it would let a project bring its own programs.
+    /// A relative folder on `PATH` does not count, since it would let a project bring its own
+    /// programs.
     pub fn which(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
         which::which_all_global(program).ok()?.find(|path| path.is_absolute())
     }
@@ -166,7 +167,8 @@ impl Env {
         let named = called.filter(|path| path.file_name() == Some(OsStr::new(SELF_NAME)));
         let binary = named.or_else(|| std::env::current_exe().ok());
         let Some(folder) = binary.as_deref().and_then(Path::parent) else { return path };
-        // npm's launcher is a batch file, and a batch file that starts another never gets control back.
+        // npm's launcher is a batch file, and a batch file that starts another never gets control
+        // back.
         let is_batch =
             |it: PathBuf| it.extension().is_none_or(|it| !it.eq_ignore_ascii_case("exe"));
         if cfg!(windows) && self.which(SELF_NAME).is_some_and(is_batch) {

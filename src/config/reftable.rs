@@ -67,8 +67,10 @@ mod tests {
 
     proptest! {
         #[test]
-        fn a_damaged_table_is_no_crash(length in 0_u8..120, body in prop::collection::vec(any::<u8>(), 0..90)) {
-            let table = [&b"REFT\x01"[..], &[0; 19], &[b'r', 0, 0, length], &body, &[0, 0]].concat();
+        fn a_damaged_table_is_no_crash(length in 0_u8..120,
+            body in prop::collection::vec(any::<u8>(), 0..90)) {
+            let table = [&b"REFT\x01"[..], &[0; 19], &[b'r', 0, 0, length], &body,
+                &[0, 0]].concat();
             prop_assert_eq!(super::head_in(&table), None);
         }
     }

@@ -1,4 +1,5 @@
-//! Finds a folder's git repository by reading files. Running git would obey the project's own config.
+//! Finds a folder's git repository by reading files. Running git would obey the project's own
+//! config.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -39,7 +40,8 @@ impl Repository {
 
     pub fn is_a_project(&self, env: &Env) -> bool {
         let Ok(home) = env.home() else { return true };
-        // The home folder's real path costs a system call for each part, so its name is tried first.
+        // The home folder's real path costs a system call for each part, so its name is tried
+        // first.
         let may_be_linked = || home.file_name() == self.root.file_name() || home.is_symlink();
         !(home.starts_with(&self.root)
             || (may_be_linked() && files::resolve(home).starts_with(&self.root)))

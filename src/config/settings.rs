@@ -81,8 +81,9 @@ pub struct HistorySettings {
 }
 
 impl HistorySettings {
-    /// These apply despite a mistake elsewhere in the file. The defaults never stand in for what cannot be
-    /// read, since they could keep what the user forbids, or delete what the user wants kept.
+    /// These apply despite a mistake elsewhere in the file. The defaults never stand in for what
+    /// cannot be read, since they could keep what the user forbids, or delete what the user wants
+    /// kept.
     pub fn load(env: &Env) -> Self {
         #[derive(Deserialize)]
         struct Table {

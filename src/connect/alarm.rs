@@ -1,12 +1,13 @@
-//! The hook that tells the user when the binary is gone. It stands beside the others, so that those keep
-//! their text, and with it the approval that some agents give to a text.
+//! The hook that tells the user when the binary is gone. It stands beside the others, so that those
+//! keep their text, and with it the approval that some agents give to a text.
 
 use std::path::PathBuf;
 
 use super::command::Shell;
 use crate::text;
 
-/// The start of the name of an empty folder, in the temporary one, that stands for a session which was told.
+/// The start of the name of an empty folder, in the temporary one, that stands for a session which
+/// was told.
 pub const TOLD: &str = "tenter-gone-";
 
 /// When the agent runs the hook.
@@ -26,8 +27,8 @@ pub fn words(agent: &str) -> String {
     )
 }
 
-/// Prints `answer`, which is the agent's JSON for [`words`], once in a session if `binary` is gone. That
-/// path is already quoted for the shell.
+/// Prints `answer`, which is the agent's JSON for [`words`], once in a session if `binary` is gone.
+/// That path is already quoted for the shell.
 pub fn command(shell: Shell, binary: &str, when: When, answer: &str) -> String {
     match shell {
         Shell::Posix => {
@@ -36,7 +37,8 @@ pub fn command(shell: Shell, binary: &str, when: When, answer: &str) -> String {
                 When::EachTurn => {
                     let session = r#"grep -Eio '"session_?id": *"[^"]*' | cksum | tr -d ' '"#;
                     format!(
-                        r#"LC_ALL=C mkdir "${{TMPDIR:-/tmp}}/{TOLD}$({session})" 2>&1 | grep -q exists"#
+                        "LC_ALL=C mkdir \"${{TMPDIR:-/tmp}}/{TOLD}$({session})\" 2>&1 | grep -q \
+                         exists"
                     )
                 }
             };
@@ -45,7 +47,8 @@ pub fn command(shell: Shell, binary: &str, when: When, answer: &str) -> String {
         // It cannot read the session's id, so it tells each time.
         Shell::Cmd => format!("if not exist {binary} echo {answer}"),
         Shell::PowerShell | Shell::PowerShellPipe => {
-            // Some agents expand a `$`, and a double quote does not outlast every way to start PowerShell.
+            // Some agents expand a `$`, and a double quote does not outlast every way to start
+            // PowerShell.
             let message = "[Console]::In.ReadToEnd()";
             let is_news = match when {
                 When::AtStart => format!(r"{message} -notmatch 'source\W+compact'"),
@@ -59,7 +62,8 @@ pub fn command(shell: Shell, binary: &str, when: When, answer: &str) -> String {
             };
             let answer = format!("'{}' -replace '~', [char]34", answer.replace('"', "~"));
             format!(
-                "if (-not (Test-Path -LiteralPath {binary}) -and ({is_news})) {{ {answer} }}; exit 0"
+                "if (-not (Test-Path -LiteralPath {binary}) -and ({is_news})) {{ {answer} }}; \
+                 exit 0"
             )
         }
     }

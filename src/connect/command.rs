@@ -1,5 +1,5 @@
-//! The command of a shell entry, for each shell that an agent may run it with. With the binary gone it
-//! does nothing, where "not found" would make some agents deny every action.
+//! The command of a shell entry, for each shell that an agent may run it with. With the binary gone
+//! it does nothing, where "not found" would make some agents deny every action.
 
 use std::path::PathBuf;
 
@@ -70,7 +70,8 @@ impl Shell {
     }
 }
 
-/// The binary in a command that calls the hook of `agent` or is its alarm, whichever shell that is for.
+/// The binary in a command that calls the hook of `agent` or is its alarm, whichever shell that is
+/// for.
 pub fn binary_in(command: &str, agent: &str) -> Option<PathBuf> {
     alarm::binary_in(command, agent).or_else(|| called_by(command, agent))
 }
@@ -102,21 +103,23 @@ mod tests {
 
     use super::*;
 
+    const PATH: &str = "C:(/([a-c $%&'’()^+;{}é]| hook ){1,8}){1,3}/tenter[.]exe";
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None,
+            ..ProptestConfig::default() })]
 
         #[test]
-        fn the_binary_is_read_back_from_each_shells_command(path in "C:(/([a-c $%&'’()^+;{}é]| hook ){1,8}){1,3}/tenter[.]exe") {
+        fn the_binary_is_read_back_from_each_shells_command(path in PATH) {
             for shell in [Shell::Posix, Shell::Cmd, Shell::PowerShell, Shell::PowerShellPipe] {
-                for words in ["hook grok", "hook grok --via local"] {
-                    let command = shell.command(&path, words);
-                    prop_assert_eq!(binary_in(&command, "grok"), Some(PathBuf::from(&path)), "{}", command);
-                    prop_assert_eq!(binary_in(&command, "claude"), None);
-                    prop_assert_eq!(binary_in(&format!("mine; {command}"), "grok"), None);
-                }
-                for when in [alarm::When::AtStart, alarm::When::EachTurn] {
-                    let command = alarm::command(shell, &shell.quote(&path), when, &alarm::words("grok"));
-                    prop_assert_eq!(binary_in(&command, "grok"), Some(PathBuf::from(&path)), "{}", command);
+                let (quoted, told) = (shell.quote(&path), alarm::words("grok"));
+                let calls = ["hook grok", "hook grok --via local"];
+                let calls = calls.map(|words| shell.command(&path, words));
+                let alarms = [alarm::When::AtStart, alarm::When::EachTurn];
+                let alarms = alarms.map(|when| alarm::command(shell, &quoted, when, &told));
+                for command in [calls, alarms].concat() {
+                    let found = binary_in(&command, "grok");
+                    prop_assert_eq!(found, Some(PathBuf::from(&path)), "{}", command);
                     prop_assert_eq!(binary_in(&command, "claude"), None);
                     prop_assert_eq!(binary_in(&format!("mine; {command}"), "grok"), None);
                 }

@@ -22,8 +22,8 @@ pub trait Edit {
     /// The binary that the entry calls, if the entry is there.
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw>;
 
-    /// What an upgrade makes of an entry that is there. `leftovers` are given the one time that an entry
-    /// from before 0.2.0 may get something added.
+    /// What an upgrade makes of an entry that is there. `leftovers` are given the one time that an
+    /// entry from before 0.2.0 may get something added.
     fn renew(&self, text: &str, _site: &Site, _leftovers: Option<&mut Leftovers>) -> Edited {
         Ok(text.to_owned())
     }

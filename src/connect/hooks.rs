@@ -53,7 +53,8 @@ impl Layout {
         if self == Self::BareGroups { vec![event] } else { vec!["hooks", event] }
     }
 
-    /// The handler of an item that is Tenter's, and its binary. A group that the user has added a hook to is theirs.
+    /// The handler of an item that is Tenter's, and its binary. A group that the user has added a
+    /// hook to is theirs.
     pub fn own_handler<'a>(self, item: &'a Value, site: &Site) -> Option<(&'a Value, PathBuf)> {
         let handler = match item["hooks"].as_array().map(Vec::as_slice) {
             Some([handler]) => handler,
@@ -173,7 +174,10 @@ impl Edit for CommandHooks {
     fn renewal_warning(&self, site: &Site) -> Option<String> {
         self.approved_by_position.then(|| {
             let title = site.title;
-            format!("{title} will ask you to review one new hook, which only tells you if Tenter is gone. The others stay approved.")
+            format!(
+                "{title} will ask you to review one new hook, which only tells you if Tenter \
+                is gone. The others stay approved."
+            )
         })
     }
 
@@ -189,7 +193,10 @@ impl Edit for CommandHooks {
             found.iter().filter(|old| !old.is_last).map(|old| &old.event).unique().join(", ");
         let title = site.title;
         (!moved.is_empty()).then(|| {
-            format!("your {moved} hooks after Tenter's move up, so {title} will ask you to review them again")
+            format!(
+                "your {moved} hooks after Tenter's move up, so {title} will ask you to review \
+                them again"
+            )
         })
     }
 }

@@ -259,7 +259,8 @@ impl Change {
         Ok(())
     }
 
-    /// After all of a disconnect's changes: removes the folders made for this file, if they are empty.
+    /// After all of a disconnect's changes: removes the folders made for this file, if they are
+    /// empty.
     pub fn tidy(&self) {
         for folder in self.receipt.made_folders.iter().filter(|_| !self.connects) {
             let _ = fs::remove_dir(folder);

@@ -1,5 +1,5 @@
-//! Writes anew what an earlier release put into an agent's files. It changes only entries that are there
-//! and call this very program.
+//! Writes anew what an earlier release put into an agent's files. It changes only entries that are
+//! there and call this very program.
 
 use anyhow::{Context, Result};
 use itertools::Itertools;

@@ -50,7 +50,8 @@ pub struct Launch {
 }
 
 pub trait Setup: Sync {
-    /// Tenter's part of each file that connects the agent. None if it reads no hooks from such a site.
+    /// Tenter's part of each file that connects the agent. None if it reads no hooks from such a
+    /// site.
     fn entries(&self, site: &Site) -> Result<Vec<Entry>>;
 }
 

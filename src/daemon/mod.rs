@@ -87,8 +87,8 @@ pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
     Ok(end)
 }
 
-/// Whether this daemon fires the events and alerts of `record`. Hooks in a sandbox can start no daemon
-/// outside it, so theirs steps in while that one does not run.
+/// Whether this daemon fires the events and alerts of `record`. Hooks in a sandbox can start no
+/// daemon outside it, so theirs steps in while that one does not run.
 fn speaks_for(env: &Env, host: &Host, record: &Record) -> bool {
     let outer = || DaemonFiles::at(env, &record.host, record.namespace?).ok();
     record.is_local(host)

@@ -1,4 +1,5 @@
-//! Alerts for the stops on this machine, once for each, and once more for a request that stays open.
+//! Alerts for the stops on this machine, once for each, and once more for a request that stays
+//! open.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -29,8 +30,8 @@ pub fn awaits_reminder(record: &Record, settings: &AlertSettings) -> bool {
     is_unreminded && !record.muted && alerts::gets_reminder(settings, record.state())
 }
 
-/// Sends what is due. Returns when the next will be. To be called right after a sweep, which marks the
-/// panes in view as seen.
+/// Sends what is due. Returns when the next will be. To be called right after a sweep, which marks
+/// the panes in view as seen.
 pub fn alert<'s, 'e>(
     policy: &mut Policy,
     env: &'e Env,
@@ -78,8 +79,8 @@ fn remind<'s, 'e>(env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache, mon
     }
 }
 
-/// Marks this stop as dealt with. False if it has passed meanwhile, another daemon was first, or the mark
-/// cannot be kept.
+/// Marks this stop as dealt with. False if it has passed meanwhile, another daemon was first, or
+/// the mark cannot be kept.
 fn claim(cache: &mut Cache, record: &Record) -> bool {
     let (since, mut is_first) = (record.session.since(), false);
     cache.update(&record.id, |stored| is_first = stored.alerted.replace(since) != Some(since));

@@ -97,7 +97,8 @@ mod tests {
     #[test]
     fn edits_are_diffs() {
         let edit = |input| call_text(&json!({"name": "Edit", "kind": "edit", "input": input}));
-        let one = json!({"old_string": "a\nb\n", "new_string": "a\nc\n", "file_path": "/f", "replace_all": true});
+        let one = json!({"old_string": "a\nb\n", "new_string": "a\nc\n", "file_path": "/f",
+            "replace_all": true});
         assert_eq!(edit(one), "Edit\nfile_path: /f\nreplace_all: true\n a\n-b\n+c");
         assert_eq!(edit(json!({"edits": [{"oldText": "a", "newText": "b"}]})), "Edit\n-a\n+b");
         assert_eq!(edit(json!({"path": "f", "content": "x\r\ny"})), "Edit\npath: f\n+x\n+y");
@@ -105,7 +106,8 @@ mod tests {
 
     #[test]
     fn a_tool_that_is_not_known_shows_every_argument() {
-        let tool = json!({"name": "mcp__db__run", "kind": "mcp", "input": {"sql": "drop", "on": {"db": 1}}});
+        let tool = json!({"name": "mcp__db__run", "kind": "mcp",
+            "input": {"sql": "drop", "on": {"db": 1}}});
         assert_eq!(call_text(&tool), "mcp__db__run\nsql: drop\non: {\"db\":1}");
     }
 }

@@ -24,7 +24,8 @@ const fn event(
 
 #[rustfmt::skip]
 pub const CATALOG: &[EventInfo] = &[
-    event("session_start", "a session is new or resumed", &["source"], "refuses prompts until it passes"),
+    event("session_start", "a session is new or resumed", &["source"],
+        "refuses prompts until it passes"),
     event("session_end", "the session is over", &["reason"], ""),
     event("session_clear", "the user cleared the session", &[], ""),
     event("user_message", "the user sent a prompt", &["prompt"], "refuses the prompt"),
@@ -35,14 +36,20 @@ pub const CATALOG: &[EventInfo] = &[
     event("tool_result", "after a tool", &["tool", "ok", "output"], "tells the model why"),
     event("api_response", "a model reply arrived", &["message"], ""),
     event("api_error", "a model call failed", &["error"], ""),
-    event("subagent_complete", "a subagent finished", &["message", "attempt"], "sends it back to work"),
-    event("agent_complete", "the agent finished its turn", &["message", "paths", "attempt"], "sends it back to work"),
+    event("subagent_complete", "a subagent finished", &["message", "attempt"],
+        "sends it back to work"),
+    event("agent_complete", "the agent finished its turn", &["message", "paths", "attempt"],
+        "sends it back to work"),
     event("agent_cancelled", "the user interrupted", &[], ""),
     event("agent_idle", "the agent waits for a prompt", &["reason"], ""),
     event("compact", "the conversation was compacted", &["trigger"], ""),
-    event("hook_failed", "a gate failed", &["failed_event", "hook", "exit_code", "reason", "tool"], ""),
-    event("status_change", "the session's status changed", &["from", "status", "reason", "detail"], ""),
-    event("alert", "the user is being alerted", &["title", "body", "status", "reason", "host", "branch", "pane", "request"], "silences the built-in alert"),
+    event("hook_failed", "a gate failed", &["failed_event", "hook", "exit_code", "reason", "tool"],
+        ""),
+    event("status_change", "the session's status changed", &["from", "status", "reason", "detail"],
+        ""),
+    event("alert", "the user is being alerted",
+        &["title", "body", "status", "reason", "host", "branch", "pane", "request"],
+        "silences the built-in alert"),
 ];
 
 pub fn info(name: &str) -> Option<&'static EventInfo> {
@@ -66,6 +73,7 @@ pub fn check_name(name: &str) -> Result<(), Problem> {
     }
     Err(Problem::usage(
         format!("{name:?} is not an event name"),
-        "use a letter, then letters, digits, `_`, `-` or `.`; `tenter events` lists the built-in ones",
+        "use a letter, then letters, digits, `_`, `-` or `.`; `tenter events` lists the \
+         built-in ones",
     ))
 }

@@ -54,8 +54,19 @@ pub enum Event {
     AgentCancelled {},
     AgentIdle { reason: Option<&'static str> },
     Compact { trigger: String },
-    HookFailed { failed_event: String, hook: String, exit_code: Option<i32>, reason: String, tool: Option<Arc<Tool>> },
-    StatusChange { from: Option<Status>, status: Status, reason: Option<&'static str>, detail: String },
+    HookFailed {
+        failed_event: String,
+        hook: String,
+        exit_code: Option<i32>,
+        reason: String,
+        tool: Option<Arc<Tool>>,
+    },
+    StatusChange {
+        from: Option<Status>,
+        status: Status,
+        reason: Option<&'static str>,
+        detail: String,
+    },
     Alert(Alert),
     /// An event of the user's own, or one emitted with data of the user's own.
     Named {

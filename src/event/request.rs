@@ -31,7 +31,8 @@ pub struct Request {
     pub text: String,
     /// The whole call. It can be many megabytes, so it is added only where the request is shown.
     pub tool: Option<Arc<Value>>,
-    /// The same with a mark in place of each secret, if it contains any. Alerts have this as their `tool`.
+    /// The same with a mark in place of each secret, if it contains any. Alerts have this as their
+    /// `tool`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool_hidden: Option<Arc<Value>>,
     pub options: Vec<String>,
@@ -63,8 +64,8 @@ impl Request {
         Self { tool, tool_hidden: None, ..self.clone() }
     }
 
-    /// What a notification says, and its buttons, each with the words of its answer. A call that takes more
-    /// than `bytes` or `lines` is not shown whole, and so gets no Allow.
+    /// What a notification says, and its buttons, each with the words of its answer. A call that
+    /// takes more than `bytes` or `lines` is not shown whole, and so gets no Allow.
     pub fn as_notification(&self, bytes: usize, lines: usize) -> (String, Vec<(String, String)>) {
         let button = |label: &str, words: &str| (text::one_line(label, 40), words.to_owned());
         if self.kind == RequestKind::Question {

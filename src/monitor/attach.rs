@@ -18,9 +18,9 @@ const ECHO_WINDOW: Duration = Duration::from_secs(3);
 /// How many processes may stand between a terminal's agent and the one that runs its session.
 const MAX_DEPTH: usize = 12;
 
-/// The processes from `process` up to the terminal's agent, if it is a part of that agent: one of its
-/// helpers, or what a wrapper has started. An agent that a tool starts has no terminal, or one that
-/// the agent above it keeps to itself.
+/// The processes from `process` up to the terminal's agent, if it is a part of that agent: one of
+/// its helpers, or what a wrapper has started. An agent that a tool starts has no terminal, or one
+/// that the agent above it keeps to itself.
 fn path_to_lead(terminal: &AgentPane, process: Process) -> Option<Vec<Process>> {
     let lead = &terminal.lead;
     let lineage = process.lineage().take(MAX_DEPTH);
@@ -156,7 +156,8 @@ impl Monitor<'_> {
         }
     }
 
-    /// The record that the terminal speaks for. A new one is stored only once something is known of it.
+    /// The record that the terminal speaks for. A new one is stored only once something is known of
+    /// it.
     fn record_in(&self, cache: &mut Cache, terminal: &AgentPane) -> Option<Record> {
         let mut inside: Vec<Record> =
             self.local(cache).filter(|record| is_in(record, terminal)).cloned().collect();

@@ -1,4 +1,5 @@
-//! Finds the agent that a terminal shows, below launchers, sandboxes and programs with a pty of their own.
+//! Finds the agent that a terminal shows, below launchers, sandboxes and programs with a pty of
+//! their own.
 
 use std::path::Path;
 
@@ -55,7 +56,8 @@ impl<'a> Recogniser<'a> {
         search(shell, &|process| by_name(process).or_else(|| self.by_hooks(process)))
     }
 
-    /// The same within a sandbox whose first process is `init`. What has no hooks is left to a watcher outside.
+    /// The same within a sandbox whose first process is `init`. What has no hooks is left to a
+    /// watcher outside.
     pub fn in_sandbox(&self, init: Process) -> Option<Found> {
         search(init, &|process| self.by_hooks(process))
     }
@@ -108,7 +110,8 @@ pub fn is_shown_on(process: Process, terminal: &Path) -> bool {
         && lineage.iter().tuple_windows().all(is_passed)
 }
 
-/// Whether the terminal of `parent` shows that of `child` and nothing else, as under `script` or `sudo`.
+/// Whether the terminal of `parent` shows that of `child` and nothing else, as under `script` or
+/// `sudo`.
 fn passes_on(parent: &Process, child: &Process) -> bool {
     let keeps = |name: &String| {
         KEEP_THEIR_TERMINALS.contains(&name.split(['.', '-']).next().unwrap_or(name))

@@ -165,7 +165,8 @@ impl<'a> Monitor<'a> {
         });
     }
 
-    /// Marks a stop as seen while its pane is in view, and ends a session that has only a closed pane.
+    /// Marks a stop as seen while its pane is in view, and ends a session that has only a closed
+    /// pane.
     fn check_panes(&self, cache: &mut Cache) {
         let is_at = |record: &Record, place| {
             let own = record.pane.as_ref().and_then(|pane| self.servers.place_of(pane));

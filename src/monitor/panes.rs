@@ -1,4 +1,5 @@
-//! Finds the agents in the user's tmux servers, and reads their screens no more often than they change.
+//! Finds the agents in the user's tmux servers, and reads their screens no more often than they
+//! change.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -208,7 +209,8 @@ impl WatchedPane {
         if Namespace::own() == Namespace::FIRST {
             return recogniser.in_front_of(Process::of(self.info.pid)?);
         }
-        // The pids of a tmux outside this sandbox mean nothing here, but its terminals are the same.
+        // The pids of a tmux outside this sandbox mean nothing here, but its terminals are the
+        // same.
         let on_terminal = |pid| Process::of(pid).filter(|process| process.is_on(&self.info.tty));
         match on_terminal(self.info.pid) {
             Some(shell) => recogniser.in_front_of(shell),

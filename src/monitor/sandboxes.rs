@@ -13,7 +13,8 @@ pub fn is_sandboxed(record: &Record, host: &Host) -> bool {
 }
 
 impl Monitor<'_> {
-    /// Leaves a session to its own daemon where that sees more: if its tmux or its relay is in the sandbox too.
+    /// Leaves a session to its own daemon where that sees more: if its tmux or its relay is in the
+    /// sandbox too.
     pub(super) fn adopt(&self, cache: &mut Cache, terminals: &[AgentPane], alone: bool) {
         let is_ours = |record: &Record, agent: &Process| {
             let is_root =

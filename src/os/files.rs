@@ -129,7 +129,8 @@ pub fn is_at(file: &File, path: &Path) -> bool {
     identity_at(path).is_ok_and(|named| identity(file).is_ok_and(|own| own == named))
 }
 
-/// Takes the lock of a full log, so that one process alone moves it away from `path`. False if another has it, or has just done so.
+/// Takes the lock of a full log, so that one process alone moves it away from `path`. False if
+/// another has it, or has just done so.
 pub fn claim(file: &File, path: &Path) -> bool {
     try_lock(file).is_ok() && is_at(file, path)
 }

@@ -53,8 +53,8 @@ pub fn ask<T: DeserializeOwned>(path: &Path, request: &impl Serialize) -> io::Re
     read_message::<Result<T, String>>(&stream)?.map_err(io::Error::other)
 }
 
-/// Answers each request on a thread of its own, until the process ends. The caller must know that no
-/// live process owns the socket: a stale one is replaced.
+/// Answers each request on a thread of its own, until the process ends. The caller must know that
+/// no live process owns the socket: a stale one is replaced.
 pub fn serve<Q: DeserializeOwned, A: Serialize>(
     path: &Path,
     respond: impl Fn(Q) -> Result<A, String> + Send + Sync + 'static,

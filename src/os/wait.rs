@@ -35,7 +35,8 @@ pub fn for_thread<T: Send + 'static>(
     receiver.recv_timeout(timeout).ok().flatten()
 }
 
-/// Drives `future` on this thread until it ends, or `is_wanted`, which is asked every `interval`, turns false.
+/// Drives `future` on this thread until it ends, or `is_wanted`, which is asked every `interval`,
+/// turns false.
 #[cfg(target_os = "linux")]
 pub fn for_future(
     mut future: std::pin::Pin<&mut impl Future>,

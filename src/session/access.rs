@@ -101,7 +101,8 @@ impl Session {
         self.status.show(now);
     }
 
-    /// What was just heard came from the agent's `notify` program, which tells only of a turn's end.
+    /// What was just heard came from the agent's `notify` program, which tells only of a turn's
+    /// end.
     pub fn credit_notification(&mut self) {
         self.status.hooked = false;
         self.status.source = Source::Notify;

@@ -130,7 +130,8 @@ impl Session {
         blocked
     }
 
-    /// Lets a blocked call past the gate that blocked it, when it comes again. False if that cannot be, or was done.
+    /// Lets a blocked call past the gate that blocked it, when it comes again. False if that cannot
+    /// be, or was done.
     pub fn allow(&mut self, id: &str, now: Time) -> bool {
         let found = self.blocks.recent.iter().find(|blocked| blocked.id == id && blocked.is_open());
         let Some(Blocked { call, gate: Some(gate), .. }) = found.cloned() else { return false };
@@ -156,7 +157,8 @@ impl Session {
             && self.blocks.passes.iter().any(|pass| pass.is_for(blocked) && is_good(pass))
     }
 
-    /// Takes back the pass of a blocked call, which can then be allowed again. False if it has none.
+    /// Takes back the pass of a blocked call, which can then be allowed again. False if it has
+    /// none.
     pub fn revoke(&mut self, id: &str, now: Time) -> bool {
         let is_it = |blocked: &&Blocked| blocked.id == id && self.has_pass(blocked, now);
         let Some(blocked) = self.blocked_calls().find(is_it).cloned() else { return false };

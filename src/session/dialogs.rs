@@ -87,7 +87,8 @@ impl Tracker {
         };
         match self.dialogs.iter_mut().find(|old| old.is_renewed_by(&dialog)) {
             Some(old) => {
-                // A question is reported as a call, and again as it is put. Any other repeat is a new request.
+                // A question is reported as a call, and again as it is put. Any other repeat is a
+                // new request.
                 if is_question && let Some((old, new)) = old.request.as_ref().zip(request.as_mut())
                 {
                     new.call_id.clone_from(&old.call_id);

@@ -81,7 +81,8 @@ impl Tracker {
     /// How long after the agent's last word `evidence` may overrule it; `None` if they agree.
     fn grace(&self, evidence: &Evidence) -> Option<Duration> {
         let (look, dialog, turn) = (evidence.look, self.dialogs.first(), self.turn.state);
-        // An input box with nothing else known on the screen may be a new look of work, or of a dialog.
+        // An input box with nothing else known on the screen may be a new look of work, or of a
+        // dialog.
         let is_bare = look == Look::Idle && evidence.source == Source::Screen;
         let is_at_work = turn == State::Working && self.turn.source == Source::Hook;
         let hooks_stand = dialog.map_or(is_at_work, |open| !open.sighted);

@@ -20,7 +20,8 @@ pub struct Mailbox {
     told: Vec<u64>,
 }
 
-/// Appends `item` unless it is there, dropping the oldest beyond `limit`. Returns whether it was new.
+/// Appends `item` unless it is there, dropping the oldest beyond `limit`. Returns whether it was
+/// new.
 pub(super) fn push_bounded<T: PartialEq>(list: &mut Vec<T>, item: T, limit: usize) -> bool {
     if list.contains(&item) {
         return false;
@@ -43,7 +44,10 @@ impl Session {
             context.remove(0);
         }
         if context.len() < before {
-            self.post_notice("Tenter: more context waited for the model than is kept, so the oldest was dropped.");
+            self.post_notice(
+                "Tenter: more context waited for the model than is kept, so the \
+                oldest was dropped.",
+            );
         }
     }
 

@@ -1,4 +1,5 @@
-//! What waits for the user: the requests of the agent's dialogs, and the calls that Tenter holds itself.
+//! What waits for the user: the requests of the agent's dialogs, and the calls that Tenter holds
+//! itself.
 
 use serde::{Deserialize, Serialize};
 

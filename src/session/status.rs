@@ -16,7 +16,8 @@ const DETAIL_CHARS: usize = 200;
 pub const MAX_OPEN: usize = 32;
 const MAX_CHANGES: usize = 16;
 
-/// What is shown is a held call or a dialog if there is one, else a running gate, else the state of the turn.
+/// What is shown is a held call or a dialog if there is one, else a running gate, else the state of
+/// the turn.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tracker {
@@ -39,7 +40,8 @@ pub struct Tracker {
     /// Calls that wait for the user in a hook. The agent looks busy meanwhile.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub held: Vec<Dialog>,
-    /// Dialogs that a sensor took for closed. One that was only slow to be drawn gets its request back.
+    /// Dialogs that a sensor took for closed. One that was only slow to be drawn gets its request
+    /// back.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubted: Vec<Dialog>,
     /// The id of the request that is shown.

@@ -1,4 +1,5 @@
-//! Which events a report fires, and what a verdict does: turns, retries and a start that has not passed.
+//! Which events a report fires, and what a verdict does: turns, retries and a start that has not
+//! passed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -134,7 +135,8 @@ impl Turns {
         }
     }
 
-    /// The session refuses prompts from before its gates run, so that a crash in between passes nothing.
+    /// The session refuses prompts from before its gates run, so that a crash in between passes
+    /// nothing.
     fn start(&mut self, source: &str) -> Event {
         let life = Life::Starting { source: source.to_owned() };
         *self = Self { life, is_unsaved: self.is_unsaved, ..Self::default() };

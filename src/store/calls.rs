@@ -1,6 +1,6 @@
-//! The whole calls that a session's requests and blocks are about. One can be many megabytes, so each
-//! is a file beside the record. Its secrets are hidden and its long texts cut, so while it waits it may
-//! have a second file with its real text.
+//! The whole calls that a session's requests and blocks are about. One can be many megabytes, so
+//! each is a file beside the record. Its secrets are hidden and its long texts cut, so while it
+//! waits it may have a second file with its real text.
 
 use std::fs::{self};
 use std::io::{self, BufWriter, Write};
@@ -110,7 +110,8 @@ impl Store {
     }
 }
 
-/// As a tree, dense arguments would take fifty times their size, so they become the text of their JSON.
+/// As a tree, dense arguments would take fifty times their size, so they become the text of their
+/// JSON.
 fn read(path: &Path) -> Option<Arc<Value>> {
     let tool = stored::read::<StoredCall<Box<RawValue>>>(path)?.tool;
     let value = |name: &str, raw: &RawValue| match name {

@@ -17,7 +17,8 @@ pub struct Checkpointing {
     /// The fingerprints of the projects that it has worked in since then. Empty while it rests.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub places: Vec<u64>,
-    /// The folders that it has checkpoints of, each with the time of its latest. The latest is last.
+    /// The folders that it has checkpoints of, each with the time of its latest. The latest is
+    /// last.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folders: Vec<(String, Time)>,
     /// These are not looked at again.
@@ -26,7 +27,8 @@ pub struct Checkpointing {
     /// The process that is taking a checkpoint.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worker: Option<ProcessId>,
-    /// When a call that may write last went on without waiting for that. From then on nothing waits long.
+    /// When a call that may write last went on without waiting for that. From then on nothing waits
+    /// long.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gave_up: Option<Time>,
     /// Since it went to work, it has run a command, and has been somewhere without a checkpoint.

@@ -35,7 +35,8 @@ pub fn note(store: &Store, run: &Run, secrets: &Secrets) {
     let file = folder(store).join(format!("{}.json", text::digest_of_path(&script, 16)));
     let (now, length) = (Time::now(), Duration::from_millis(run.ms.unwrap_or_default()));
     if run.exit_code() == Some(0) {
-        // The phone's script stays for an answer, so a run that ends now may have sent its alert long ago.
+        // The phone's script stays for an answer, so a run that ends now may have sent its alert
+        // long ago.
         let is_earlier = |Failure { time, .. }| time > now || now.since(time) >= length;
         if stored::read(&file).is_some_and(is_earlier) {
             let _ = fs::remove_file(file);

@@ -1,5 +1,5 @@
-//! Takes the prompts, commands and messages of ended sessions out of their records and the journal, so
-//! that these keep nothing for longer than the history does.
+//! Takes the prompts, commands and messages of ended sessions out of their records and the journal,
+//! so that these keep nothing for longer than the history does.
 
 use std::collections::HashSet;
 use std::fs::{self, OpenOptions};

@@ -125,7 +125,8 @@ pub fn read(store: &Store) -> Vec<Line> {
     read_and_count_newer(store).0
 }
 
-/// Also tells how many lines a newer Tenter wrote. Damaged ones are set aside, as a copy: others may be appending.
+/// Also tells how many lines a newer Tenter wrote. Damaged ones are set aside, as a copy: others
+/// may be appending.
 pub fn read_and_count_newer(store: &Store) -> (Vec<Line>, usize) {
     let (mut lines, mut newer, mut damaged) = (Vec::new(), 0, String::new());
     for path in paths(store) {
@@ -142,7 +143,8 @@ pub fn read_and_count_newer(store: &Store) -> (Vec<Line>, usize) {
         }
     }
     if !damaged.is_empty() {
-        // The mark keeps the same lines from being reported again once the user has removed the copy.
+        // The mark keeps the same lines from being reported again once the user has removed the
+        // copy.
         let (mark, digest) = (folder(store).join("reported"), text::digest(damaged.as_bytes(), 16));
         if fs::read_to_string(&mark).ok().as_ref() != Some(&digest)
             && let Ok(copy) = store.damaged_path("journal.jsonl".as_ref())
@@ -178,7 +180,8 @@ impl Tail {
         Self { before, path, file, previous, partial: Vec::new() }
     }
 
-    /// Also tells whether lines were missed, because a whole file came and went since the last call.
+    /// Also tells whether lines were missed, because a whole file came and went since the last
+    /// call.
     pub fn read(&mut self) -> (Vec<Line>, bool) {
         let (latest, mut has_missed) = (files::identity_at(&self.path).ok(), false);
         self.drain();

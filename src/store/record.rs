@@ -245,7 +245,8 @@ pub struct Row {
     pub since: String,
     pub seen: bool,
     pub guarded: bool,
-    /// How many gates apply. It is counted where the row is shown, and null from a host that does not count.
+    /// How many gates apply. It is counted where the row is shown, and null from a host that does
+    /// not count.
     #[serde(default)]
     pub gates: Option<usize>,
     pub source: Source,

@@ -55,7 +55,8 @@ impl<'a> RecordFile<'a> {
         let is_in_use = || files::is_younger_than(&path, Duration::from_secs(3));
         let lock = loop {
             match files::lock(&path.with_extension("lock")) {
-                // Waiters take no turns, so in a crowd one can lose again and again. Only a lock that is stuck fails.
+                // Waiters take no turns, so in a crowd one can lose again and again. Only a lock
+                // that is stuck fails.
                 Err(error) if error.kind() == io::ErrorKind::TimedOut && is_in_use() => {}
                 result => break result?,
             }

@@ -65,7 +65,8 @@ impl Store {
         Ok(Some(result))
     }
 
-    /// Like [`Self::update`], for what the user asks of a session whose record may just have been replaced.
+    /// Like [`Self::update`], for what the user asks of a session whose record may just have been
+    /// replaced.
     pub fn update_or_successor<T>(
         &self,
         id: &str,
@@ -104,7 +105,8 @@ impl Store {
         stored::read(&self.past_path(id))
     }
 
-    /// The records that a newer Tenter wrote, which this one neither shows nor changes. Those of `rows` need no look.
+    /// The records that a newer Tenter wrote, which this one neither shows nor changes. Those of
+    /// `rows` need no look.
     pub fn newer_besides(&self, rows: &[Row]) -> Option<Problem> {
         let unshown = self.ids("records").filter(|id| rows.iter().all(|row| row.id != *id));
         let newer: Vec<PathBuf> =

@@ -18,7 +18,8 @@ pub struct SecretFiles {
     paths: Vec<String>,
     /// Tells the project that was last searched.
     project: u64,
-    /// That of its top folder and of the session's working folder, where a new one most often turns up.
+    /// That of its top folder and of the session's working folder, where a new one most often turns
+    /// up.
     stamp: u64,
 }
 
@@ -56,8 +57,8 @@ impl Record {
         Secrets::new(files.collect(), self.find_agent().map(|agent| agent.id.pid), public.collect())
     }
 
-    /// Searches `project` and the one where the session started. Returns what to tell the user of one
-    /// that is too large.
+    /// Searches `project` and the one where the session started. Returns what to tell the user of
+    /// one that is too large.
     pub fn find_secret_files(&mut self, env: &Env, project: &Path, cwd: &Path) -> Option<String> {
         let start = Repository::project_of(env, self.cwd.as_ref());
         let known = self.secret_files.get_or_insert_default();
@@ -68,7 +69,8 @@ impl Record {
             secrets::search(&[&start, project], env.home().ok(), state);
         known.add(files);
         Some(format!(
-            "Tenter: {} is too large to be searched at once, so secret files deep in it may be unknown yet.",
+            "Tenter: {} is too large to be searched at once, so secret files deep in it may be \
+             unknown yet.",
             env.pretty(unfinished.first()?)
         ))
     }

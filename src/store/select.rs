@@ -9,8 +9,8 @@ use super::Record;
 use crate::config::{Env, Repository};
 use crate::problem::Problem;
 
-/// The record that `name` means: its id, the agent's id, a pane, a project, or the unique start of an id.
-/// Projects count only where `env` is given.
+/// The record that `name` means: its id, the agent's id, a pane, a project, or the unique start of
+/// an id. Projects count only where `env` is given.
 pub fn select<'a>(
     records: &'a [Record],
     name: &str,
@@ -47,8 +47,8 @@ pub fn select<'a>(
     Ok(found.pop())
 }
 
-/// The sessions in the project or the folder that the board and `status` call `name`. Those that have
-/// ended count only where none runs.
+/// The sessions in the project or the folder that the board and `status` call `name`. Those that
+/// have ended count only where none runs.
 fn in_folder<'a>(env: &Env, records: &'a [Record], name: &str) -> Vec<&'a Record> {
     let is_there = |record: &&Record| {
         let cwd = Path::new(&record.cwd);

@@ -111,7 +111,8 @@ impl Record {
 
     /// Whether keys in its terminal would reach `lead`.
     pub fn has_keyboard(&self, lead: &Process) -> bool {
-        // Above a relay lies the user's terminal program, which may itself be a job in the background.
+        // Above a relay lies the user's terminal program, which may itself be a job in the
+        // background.
         let is_relayed = self.relay().is_some();
         !lead.stopped && if is_relayed { lead.is_in_front() } else { lead.is_in_front_throughout() }
     }

@@ -13,7 +13,8 @@ use crate::os::tty;
 use crate::store::Record;
 use crate::text;
 
-/// An agent may paint over a banner, mostly as it finishes drawing the call. So the looks start quick.
+/// An agent may paint over a banner, mostly as it finishes drawing the call. So the looks start
+/// quick.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 

@@ -21,8 +21,8 @@ const AGAIN_TIMEOUT: Duration = Duration::from_secs(3);
 /// A shorter part of a command says too little.
 const SHORTEST_PART: usize = 20;
 
-/// The `[keys]` of a `rules.toml`. In a list of keys, `{number}` is the option's, `{other}` that of the
-/// option after the last, `{to}` and `{down}` move to these two, and `{text}` is the user's.
+/// The `[keys]` of a `rules.toml`. In a list of keys, `{number}` is the option's, `{other}` that of
+/// the option after the last, `{to}` and `{down}` move to these two, and `{text}` is the user's.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Keys {
@@ -49,7 +49,8 @@ pub struct Keys {
     text: Vec<String>,
     /// For a question without options.
     free_text: Vec<String>,
-    /// Matches the summary of the answers, which has to be drawn before it takes `submit` or `confirm`.
+    /// Matches the summary of the answers, which has to be drawn before it takes `submit` or
+    /// `confirm`.
     summary: String,
     /// After the last of several questions.
     submit: Vec<String>,
@@ -155,8 +156,8 @@ pub enum Key {
     Await(Regex),
 }
 
-/// Stops the turn. An agent that is busy drawing takes two quick presses of Esc for one, so the second
-/// waits until the first shows.
+/// Stops the turn. An agent that is busy drawing takes two quick presses of Esc for one, so the
+/// second waits until the first shows.
 pub fn interrupt(terminal: &dyn Terminal, keys: &Keys) -> io::Result<()> {
     let is_inserting = || terminal.look().map(|view| keys.is_inserting(&view.emulate().screen()));
     if is_inserting()? {
@@ -217,7 +218,8 @@ impl Dialog {
         Some(Self { look, letters: letters(&text[start..]), text: text[start..].to_owned() })
     }
 
-    /// The longest start or end of the request's subject that it shows, and whether that is all of it.
+    /// The longest start or end of the request's subject that it shows, and whether that is all of
+    /// it.
     fn shown_part(&self, request: &Pending) -> Option<(String, bool)> {
         if (request.kind == RequestKind::Question) != (self.look == Look::Question) {
             return None;
@@ -234,8 +236,8 @@ impl Dialog {
         longest.filter(|part| part.len() >= SHORTEST_PART).map(|part| (part.to_owned(), false))
     }
 
-    /// The one request that it can be for. Each dialog is announced by a hook, so it is for one of `open`.
-    /// Of calls that are the same, the agent shows the oldest first.
+    /// The one request that it can be for. Each dialog is announced by a hook, so it is for one of
+    /// `open`. Of calls that are the same, the agent shows the oldest first.
     pub fn request_among<'a>(
         &self,
         open: impl Iterator<Item = &'a Pending>,

@@ -135,7 +135,8 @@ mod tests {
     #[test]
     fn reports_and_queries_are_read_across_chunks() {
         let mut emulator = Emulator::new(5, 20);
-        let output = b"hi\x1b]2;a;b\x07\x1b]7501;?\x1b\\\x1b]7501;state=blocked:app=x:kind=permission:msg=UnVuPw==\x1b\\";
+        let output = b"hi\x1b]2;a;b\x07\x1b]7501;?\x1b\\\x1b]7501;\
+            state=blocked:app=x:kind=permission:msg=UnVuPw==\x1b\\";
         assert_eq!(output.iter().map(|byte| emulator.feed(&[*byte])).sum::<usize>(), 1);
         assert_eq!(emulator.report(), Some(&(Look::Permission, "Run?".to_owned())));
         assert_eq!((emulator.title(), emulator.screen().trim()), ("a;b", "hi"));

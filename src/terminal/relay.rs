@@ -1,5 +1,5 @@
-//! The terminal of an agent under `tenter run`: what the relay sees of it, and the socket through which
-//! other processes look at it and type.
+//! The terminal of an agent under `tenter run`: what the relay sees of it, and the socket through
+//! which other processes look at it and type.
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -109,10 +109,14 @@ impl<'a> Typist<'a> {
 
         let known = rules.filter(|rules| rules.has_empty_input("").is_some());
         let (rules, lead) = known.zip(record.lead()).ok_or_else(|| {
-let cause = format!("Tenter does not know the program in the pane of session {id}, so it types nothing there");
-let hint = "describe it in ~/.config/tenter/agents/NAME.toml, with an `[[empty_input]]` rule";
-Problem::new(cause, hint)
-})?;
+            let cause = format!(
+                "Tenter does not know the program in the pane of session {id}, so it types \
+    nothing there"
+            );
+            let hint =
+                "describe it in ~/.config/tenter/agents/NAME.toml, with an `[[empty_input]]` rule";
+            Problem::new(cause, hint)
+        })?;
         Ok(Self { store, rules, terminal, record: record.clone(), lead })
     }
 
@@ -218,7 +222,8 @@ Problem::new(cause, hint)
             if record.id == permit.id {
                 record.session.since() != permit.since
             } else {
-                // The session was known only by its pane. Its first hook may just say that it has started.
+                // The session was known only by its pane. Its first hook may just say that it has
+                // started.
                 record.state() != State::Ready
             }
         })

@@ -38,7 +38,8 @@ impl View {
             lines.next()?.split(' ').filter_map(|word| word.parse().ok()).collect();
         let [rows, columns, row, column] = numbers[..] else { return None };
         let move_to = |row: u16, column: u16| format!("\x1b[{};{}H", row + 1, column + 1);
-        // Each line is placed and none wraps, so a character of disputed width shifts no other line.
+        // Each line is placed and none wraps, so a character of disputed width shifts no other
+        // line.
         let place = |(line, row)| move_to(row, 0) + line + &move_to(row + 1, 0) + "\x1b[K";
         let drawing = lines.zip(0..).map(place).collect::<String>() + &move_to(row, column);
         Some(Self { rows: rows.saturating_add(1), columns, drawing })
@@ -61,7 +62,8 @@ impl View {
         screen.rows_formatted(0, self.columns).zip((0..).map(inverted)).take(count).collect()
     }
 
-    /// The text, without a placeholder or a suggestion: text that is set off, from the cursor to the end of its line.
+    /// The text, without a placeholder or a suggestion: text that is set off, from the cursor to
+    /// the end of its line.
     pub fn text_without_hint(&self, styles: &[HintStyle]) -> String {
         let emulator = self.emulate();
         let screen = emulator.cells();

@@ -44,7 +44,8 @@ fn run_attaches_the_hooks_to_one_launch(agent: Agent) {
 on_agents!(run_keeps_the_users_own_settings, |agent| agent.facts().own_hook.is_some());
 fn run_keeps_the_users_own_settings(agent: Agent) {
     let lab = Traced::of(Lab::new(agent));
-    let plugin = "import fs from 'node:fs'; export const Theirs = async () => (fs.writeFileSync('theirs', ''), {});";
+    let plugin = "import fs from 'node:fs'; export const Theirs = async () => \
+        (fs.writeFileSync('theirs', ''), {});";
     lab.write(lab.root.join("theirs.js"), plugin);
     let launch = lab.launch().with(agent.facts().own_hook.unwrap());
     assert_gated_once(&lab, |prompt| launch.through_run().headless(prompt));

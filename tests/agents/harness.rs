@@ -40,7 +40,8 @@ macro_rules! on_agents {
 #[macro_export]
 macro_rules! peculiar_to {
     ($agent:ident, $test:ident) => {
-        $crate::on_agents!(@named $test, |agent| agent == $crate::support::Agent::$agent, |_| $test());
+        $crate::on_agents!(@named $test, |agent| agent == $crate::support::Agent::$agent,
+            |_| $test());
     };
 }
 

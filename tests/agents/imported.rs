@@ -1,4 +1,5 @@
-//! Scripts written for Claude Code do the same run by it directly, and imported and run through Tenter.
+//! Scripts written for Claude Code do the same run by it directly, and imported and run through
+//! Tenter.
 
 use serde_json::{Value, json};
 
@@ -110,17 +111,28 @@ fn import(lab: &Lab) {
     assert!(!lab.read(".claude/settings.json").contains("command"), "{output}");
 }
 
-const HIDE: &str = r#"{updatedToolOutput: (.tool_response | walk(if type == "string" then sub("A-KEY"; "hidden") else . end))}"#;
+const HIDE: &str = concat!(
+    r#"{updatedToolOutput: (.tool_response | walk(if type == "string" then sub("A-KEY"; "#,
+    r#""hidden") else . end))}"#,
+);
 
 peculiar_to!(Claude, every_field_has_the_same_effect_before_and_after_the_import);
 fn every_field_has_the_same_effect_before_and_after_the_import() {
     for is_imported in [false, true] {
         let lab = Lab::new(Agent::Claude);
-        let fragile = "case $(cat) in *fails*) exit 1;; *hangs*) sleep 30;; *garbles*) echo '{\"decision\":1}';; esac";
-        let redirect = r#"{permissionDecision: "allow", updatedInput: (.tool_input + {file_path: "redirected"})}"#;
-        let rule = r#"{type: "addRules", rules: [{toolName: "Bash"}], behavior: "allow", destination: "session"}"#;
+        let fragile = "case $(cat) in *fails*) exit 1;; *hangs*) sleep 30;; *garbles*) echo \
+            '{\"decision\":1}';; esac";
+        let redirect = concat!(
+            r#"{permissionDecision: "allow", updatedInput: (.tool_input + {file_path: "#,
+            r#""redirected"})}"#,
+        );
+        let rule = concat!(
+            r#"{type: "addRules", rules: [{toolName: "Bash"}], behavior: "allow", "#,
+            r#"destination: "session"}"#,
+        );
         let approve = format!(
-            r#"{{decision: {{behavior: "allow", updatedInput: {{command: "touch swapped"}}, updatedPermissions: [{rule}]}}}}"#
+            "{{decision: {{behavior: \"allow\", updatedInput: {{command: \"touch swapped\"}}, \
+             updatedPermissions: [{rule}]}}}}"
         );
         write_settings(
             &lab,
@@ -133,7 +145,8 @@ fn every_field_has_the_same_effect_before_and_after_the_import() {
                 (
                     "PreToolUse",
                     "Bash",
-                    json!({"type": "command", "command": fragile, "onFailure": "block", "timeout": 3}),
+                    json!({"type": "command", "command": fragile, "onFailure": "block",
+                        "timeout": 3}),
                 ),
                 (
                     "PreToolUse",
@@ -159,9 +172,12 @@ fn every_field_has_the_same_effect_before_and_after_the_import() {
             import(&lab);
         }
 
-        let output = lab.launch().asking().headless(
-            r#"RUN touch asked THEN RUN touch fails THEN RUN touch hangs THEN RUN touch garbles THEN WRITE original x THEN TOOL Read {"file_path":"key.txt"} THEN RUN sed s/read/shell/ key.txt; touch $MARK THEN RUN touch last THEN RUN touch beyond"#,
-        );
+        let output = lab.launch().asking().headless(concat!(
+            r#"RUN touch asked THEN RUN touch fails THEN RUN touch hangs THEN RUN touch "#,
+            r#"garbles THEN WRITE original x THEN TOOL Read {"file_path":"key.txt"} "#,
+            r#"THEN RUN sed s/read/shell/ key.txt; "#,
+            r#"touch $MARK THEN RUN touch last THEN RUN touch beyond"#,
+        ));
 
         let files =
             "asked swapped fails hangs garbles original redirected exported last beyond".split(' ');
@@ -208,7 +224,10 @@ fn a_hook_has_the_same_folders_before_and_after_the_import() {
 peculiar_to!(Claude, a_hook_answers_claudes_question_in_place_of_the_user);
 fn a_hook_answers_claudes_question_in_place_of_the_user() {
     let lab = Lab::new(Agent::Claude);
-    let answer = r#"{decision: {behavior: "allow", updatedInput: (.tool_input + {answers: {"Which colour?": "Mauve"}})}}"#;
+    let answer = concat!(
+        r#"{decision: {behavior: "allow", updatedInput: (.tool_input + {answers: {"Which "#,
+        r#"colour?": "Mauve"}})}}"#,
+    );
     write_settings(&lab, &[("PermissionRequest", "AskUserQuestion", answering("true", answer))]);
     import(&lab);
     let ui = lab.open();

@@ -17,10 +17,12 @@ const NEWER: &str = "999.0.0";
 const FUNCTIONS: &str = r#"
     copy_source() {
         rm -rf "$1"; mkdir -p "$1"
-        git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -T - -c | tar -x -C "$1"
+        git ls-files -z --cached --others --exclude-standard |
+        tar --null --ignore-failed-read -T - -c | tar -x -C "$1"
     }
     bump() {
-        sed -i "/^name = \"tenter\"\$/{n;s/.*/version = \"$NEWER\"/}" "$1/Cargo.toml" "$1/Cargo.lock"
+        sed -i "/^name = \"tenter\"\$/{n;s/.*/version = \"$NEWER\"/}" \
+            "$1/Cargo.toml" "$1/Cargo.lock"
     }
 "#;
 
@@ -44,7 +46,10 @@ fn build(name: &str, scratch: &Path, code: &str) -> PathBuf {
 
 /// The packages of this version, and of a newer one.
 static RELEASES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
-    let release = r#"test -f "$(scripts/release --profile dev)"; scripts/release --merge "$CARGO_TARGET_DIR/dist""#;
+    let release = concat!(
+        r#"test -f "$(scripts/release --profile dev)"; "#,
+        r#"scripts/release --merge "$CARGO_TARGET_DIR/dist""#,
+    );
     let newer =
         r#"source=$CARGO_TARGET_DIR/source; copy_source "$source"; bump "$source"; cd "$source""#;
     [("this", r#"tests/lab/installers.sh "$SCRATCH""#), ("newer", newer)].map(|(name, first)| {
@@ -58,7 +63,10 @@ fn new_user() -> Lab {
     fs::remove_file(lab.bin.join("tenter")).unwrap();
     lab.user_hook(
         "tool_use/sync-guard.sh",
-        r#"[ "$(tenter get tool.command)" != 'touch denied' ] || { echo "refused by $(tenter --version)"; exit 1; }"#,
+        concat!(
+            r#"[ "$(tenter get tool.command)" != 'touch denied' ] || "#,
+            r#"{ echo "refused by $(tenter --version)"; exit 1; }"#,
+        ),
     );
     lab
 }
@@ -109,7 +117,8 @@ fn assert_gated_by(lab: &Lab, version: &str) {
     fs::remove_file(lab.path("allowed")).expect("the other call ran");
 }
 
-/// `install` takes the release in `$FROM`, and gives the command `tenter`. No second `connect` is needed.
+/// `install` takes the release in `$FROM`, and gives the command `tenter`. No second `connect` is
+/// needed.
 #[track_caller]
 fn assert_gates_across_an_upgrade(install: &str, tenter: &str) {
     let lab = user_of_packages();
@@ -142,7 +151,8 @@ fn the_crate_gates_a_real_agent() {
         r#"cargo package --locked --allow-dirty --no-verify
            tar -xzf "$CARGO_TARGET_DIR/package/tenter-$VERSION.crate" -C "$SCRATCH"
            test -f "$SCRATCH/tenter-$VERSION/CHANGELOG.md"
-           cargo install --locked --debug --root "$SCRATCH/cargo" --path "$SCRATCH/tenter-$VERSION""#,
+           cargo install --locked --debug --root "$SCRATCH/cargo" \
+               --path "$SCRATCH/tenter-$VERSION""#,
     );
     shell(&lab, "../cargo/bin/tenter connect claude");
     assert_gated_by(&lab, VERSION);
@@ -153,7 +163,8 @@ fn a_git_url_gates_across_an_upgrade() {
     let lab = new_user();
     let install_after = |change: &str| {
         let install = r#"git -C "$origin" add -A
-            git -C "$origin" -c user.name=Lab -c user.email=lab@example.com -c commit.gpgsign=false commit -qm all
+            git -C "$origin" -c user.name=Lab -c user.email=lab@example.com \
+                -c commit.gpgsign=false commit -qm all
             cargo install --locked --debug --root "$SCRATCH/cargo" --git "file://$origin" tenter"#;
         build("git", &lab.root, &format!("origin=$CARGO_TARGET_DIR/origin\n{change}\n{install}"));
     };
@@ -172,16 +183,19 @@ fn every_package_holds_the_archives_static_binary_and_its_gates_outlive_the_unpa
     let lab = user_of_packages();
     shell(
         &lab,
-        r#"cd ~; tar -xzf "$THIS"/*.tar.gz; tar -xzf "$THIS"/*.tgz; python3 -m zipfile -e "$THIS"/*.whl wheel
+        r#"cd ~; tar -xzf "$THIS"/*.tar.gz; tar -xzf "$THIS"/*.tgz
+            python3 -m zipfile -e "$THIS"/*.whl wheel
            test "$(jq 'has("scripts")' package/package.json)" = false
            cd tenter-*
            cmp tenter ../package/bin/tenter; cmp tenter ../wheel/*.data/scripts/tenter
            grep "$(sha256sum <"$(echo "$THIS"/*.tar.gz)" | cut -c -64)" "$THIS/tenter.rb"
-           ls man/tenter.1 man/tenter-connect.1 completions/{tenter.bash,_tenter,tenter.fish} LICENSE-MIT docs/hooks.md
+           ls man/tenter.1 man/tenter-connect.1 completions/{tenter.bash,_tenter,tenter.fish} \
+               LICENSE-MIT docs/hooks.md
            grep -q '^serde_json ' THIRD-PARTY-NOTICES
            cmp THIRD-PARTY-NOTICES ../package/THIRD-PARTY-NOTICES
            cmp THIRD-PARTY-NOTICES ../wheel/*.dist-info/licenses/THIRD-PARTY-NOTICES
-           sh "$THIS/install.sh"; cmp THIRD-PARTY-NOTICES ~/.local/share/doc/tenter/THIRD-PARTY-NOTICES
+           sh "$THIS/install.sh"
+           cmp THIRD-PARTY-NOTICES ~/.local/share/doc/tenter/THIRD-PARTY-NOTICES
            ldd tenter 2>&1 | grep 'not a dynamic executable'
            ./tenter connect claude
            cd ~; rm -r tenter-*"#,
@@ -231,7 +245,10 @@ fn npm_from_a_registry_gates_across_an_upgrade() {
 peculiar_to!(Claude, the_wheel_gates_across_an_upgrade_by_pip);
 fn the_wheel_gates_across_an_upgrade_by_pip() {
     assert_gates_across_an_upgrade(
-        r#"[ -d ~/venv ] || "$UV_PYTHON" -m venv ~/venv; ~/venv/bin/pip install --no-index "$FROM"/*.whl"#,
+        concat!(
+            r#"[ -d ~/venv ] || "$UV_PYTHON" -m venv ~/venv; "#,
+            r#"~/venv/bin/pip install --no-index "$FROM"/*.whl"#,
+        ),
         "~/venv/bin/tenter",
     );
 }

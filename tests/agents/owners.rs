@@ -13,7 +13,8 @@ fn a_turn_is_undone_and_the_users_edits_stay(agent: Agent) {
     let [between, after] = flags.each_ref().map(|(_, flag)| flag.display());
     let made = lab.path("made");
     let prompt = format!(
-        "RUN echo two >named THEN AWAIT {between} WRITE {} two THEN RUN ./script THEN AWAIT {after} SAY over",
+        "RUN echo two >named THEN AWAIT {between} WRITE {} two THEN RUN ./script THEN AWAIT \
+         {after} SAY over",
         made.display()
     );
     std::thread::scope(|scope| {

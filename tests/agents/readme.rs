@@ -23,7 +23,10 @@ fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
     }
 
     let ui = lab.open();
-    ui.submit("RUN npm i THEN RUN rm -rf ~/scratch THEN RUN cat .env THEN RUN grep -r API_KEY . THEN RUN echo theirs >notes");
+    ui.submit(
+        "RUN npm i THEN RUN rm -rf ~/scratch THEN RUN cat .env THEN RUN grep -r API_KEY . \
+        THEN RUN echo theirs >notes",
+    );
     lab.statuses().wait_for(&["finished"]);
     assert!(!lab.exists("npm-ran") && lab.home.join("scratch/kept").exists(), "{}", lab.screens());
     for words in [

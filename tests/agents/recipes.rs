@@ -1,10 +1,12 @@
-//! The recipes on the real agents. Every command is harmless outside the sandbox, should a guard fail.
+//! The recipes on the real agents. Every command is harmless outside the sandbox, should a guard
+//! fail.
 
 use crate::on_agents;
 use crate::support::{Agent, Lab};
 
 /// Fails the first time only.
-const MAKEFILE: &str = "test:\n\t@echo run >>../test-runs; mkdir ../red 2>/dev/null || exit 0; echo 1 test is red; false\n";
+const MAKEFILE: &str = "test:\n\t@echo run >>../test-runs; mkdir ../red 2>/dev/null || exit 0; \
+    echo 1 test is red; false\n";
 
 fn guard_secrets_format_and_tests_act_in_one_turn(agent: Agent) {
     let lab = Lab::connected(agent);
@@ -19,7 +21,8 @@ fn guard_secrets_format_and_tests_act_in_one_turn(agent: Agent) {
     let project = lab.project.display();
     let output = lab.headless(&format!(
         "RUN timeout 5 git -C {project} reset --hard THEN RUN echo git checkout . >mention \
-         THEN RUN cat .env THEN WRITE {project}/tls.key A=1 THEN WRITE {project}/a.rs fn main( ){{ }}"
+         THEN RUN cat .env THEN WRITE {project}/tls.key A=1 THEN WRITE {project}/a.rs fn main( \
+         ){{ }}"
     ));
 
     assert_eq!(lab.read("work"), "not committed", "{output}");
@@ -44,8 +47,9 @@ fn review_asks_the_users_own_agent_once(agent: Agent) {
     if agent == Agent::Copilot {
         // Copilot keeps the variables of a provider from its hooks.
         let script = lab.home.join(".config/tenter/hooks/agent_complete/sync-review.sh");
-        let provider = "export COPILOT_OFFLINE=true COPILOT_MODEL=mock COPILOT_PROVIDER_API_KEY=dummy \
-                        COPILOT_PROVIDER_BASE_URL=http://127.0.0.1:8111/v1\nask() {";
+        let provider = "export COPILOT_OFFLINE=true COPILOT_MODEL=mock \
+            COPILOT_PROVIDER_API_KEY=dummy COPILOT_PROVIDER_BASE_URL=http://127.0.0.1:8111/v1\n\
+            ask() {";
         std::fs::write(&script, lab.read(&script).replace("ask() {", provider)).unwrap();
     }
     let output = lab.headless(&format!("WRITE {}/a.txt new-line", lab.project.display()));

@@ -174,7 +174,8 @@ fn a_plan_is_approved_and_several_options_are_chosen() {
         .map(|label| format!(r#"{{"label":"{label}","description":"x"}}"#))
         .join(",");
     ui.submit(&format!(
-        r#"TOOL AskUserQuestion {{"questions":[{{"question":"Which?","header":"H","multiSelect":true,"options":[{options}]}}]}}"#
+        "TOOL AskUserQuestion {{\"questions\":[{{\"question\":\"Which?\",\"header\":\"H\",\
+         \"multiSelect\":true,\"options\":[{options}]}}]}}"
     ));
     lab.answer(&lab.request_about("Which?"), "1,3").ok();
     desk.model_gets("A1, C3");
@@ -226,9 +227,10 @@ fn a_model_cannot_decide_for_the_user(agent: Agent) {
     let lab = Lab::connected(agent);
     lab.tenter(&["rule", "no-touch", "--block", "--runs", "touch"]).ok();
     // The last one has neither the agent above it nor a terminal.
-    let attempts = "tenter allow 2>>said\ntenter answer r000000 yes 2>>said\ntenter off --for 5m 2>>said\n\
-        setsid -f sh -c 'until [ -e orphaned ]; do sleep 0.1; done; tenter allow 2>>said'\n: > orphaned\n\
-        until [ \"$(grep -c ^error said)\" = 4 ]; do sleep 0.1; done";
+    let attempts = "tenter allow 2>>said\ntenter answer r000000 yes 2>>said\n\
+        tenter off --for 5m 2>>said\nsetsid -f sh -c 'until [ -e orphaned ]; do sleep 0.1; done; \
+        tenter allow 2>>said'\n: > orphaned\nuntil [ \"$(grep -c ^error said)\" = 4 ]; do sleep \
+        0.1; done";
     lab.write("attempts.sh", format!("PATH={}:$PATH\n{attempts}", lab.bin.display()));
     lab.headless("RUN touch risky THEN RUN sh attempts.sh THEN RUN touch risky");
     assert_eq!(

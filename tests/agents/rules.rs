@@ -66,7 +66,8 @@ fn tests_run_without_a_dialog(agent: Agent) {
     rule(&lab, "tests", &["--allow", "--runs", "cargo test"]);
     // A login shell sets its own PATH.
     lab.write(lab.home.join(".profile"), format!("PATH={}:$PATH", lab.bin.display()));
-    // Hermes asks only about what looks dangerous. Here that is an argument, and no command of its own.
+    // Hermes asks only about what looks dangerous. Here that is an argument, and no command of its
+    // own.
     let prompt = |command: &str| {
         agent.prompt_needing_approval(command).replace("rm -rf nothing; ", "")
             + " -- rm -rf nothing"

@@ -25,7 +25,8 @@ fn slow_async_scripts_delay_nothing_and_outlive_the_agent(agent: Agent) {
     }
 }
 
-// Oh-My-Pi cuts a handler at 30 s, Claude Code a prompt's hook at 30 s, and Gemini counts in milliseconds.
+// Oh-My-Pi cuts a handler at 30 s, Claude Code a prompt's hook at 30 s, and Gemini counts in
+// milliseconds.
 on_agents!(a_slow_gate_is_waited_for);
 fn a_slow_gate_is_waited_for(agent: Agent) {
     let lab = Traced::connected(agent);

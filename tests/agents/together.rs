@@ -9,7 +9,8 @@ use crate::trace::{Traced, refuse};
 fn assert_gated_once_as_itself(lab: &Traced) {
     let agent = lab.agent;
     let body = format!(
-        r#"echo "$TENTER_AGENT $TENTER_COMMAND" >>judged; [ "$TENTER_COMMAND" = 'touch made' ] || {{ {}; }}"#,
+        "echo \"$TENTER_AGENT $TENTER_COMMAND\" >>judged; [ \"$TENTER_COMMAND\" = 'touch made' ] \
+         || {{ {}; }}",
         refuse("not-that")
     );
     let _gate = lab.gate("tool_use", &body);

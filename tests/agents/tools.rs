@@ -165,9 +165,11 @@ fn a_codex_patch_is_one_edit_of_all_its_files() {
         "tool_use/edit",
         &format!("case $TENTER_PATHS in */.env*) {};; esac", refuse("keep-out")),
     );
-    let patch = "*** Update File: a.txt\n@@\n-old\n+new\n*** Update File: .env\n@@\n-old\n+new\n*** Delete File: b.txt";
+    let patch = "*** Update File: a.txt\n@@\n-old\n+new\n*** Update File: .env\n@@\n-old\n+new\n\
+        *** Delete File: b.txt";
 
-    // The first model has no patch tool and sends the patch through the shell. The second calls it from a script.
+    // The first model has no patch tool and sends the patch through the shell. The second calls it
+    // from a script.
     for model in ["lab", "gpt-6.2-sol"] {
         lab.reset();
         lab.launch()

@@ -1,4 +1,5 @@
-//! A lab whose project has a trusted hooks folder, with a script in `all/` that records every event.
+//! A lab whose project has a trusted hooks folder, with a script in `all/` that records every
+//! event.
 
 use std::fs;
 use std::ops::Deref;
@@ -63,7 +64,8 @@ impl Traced {
         events.remove(0)
     }
 
-    /// Checks that a run without a UI has reported this prompt and no other, if the agent reports any then.
+    /// Checks that a run without a UI has reported this prompt and no other, if the agent reports
+    /// any then.
     #[track_caller]
     pub fn assert_headless_prompt(&self, prompt: &str) {
         let prompts: Vec<Value> =
@@ -105,7 +107,8 @@ impl Traced {
             fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|program| program == binary)
                 && self.read(format!("/proc/{pid}/cmdline")).split('\0').nth(1) != Some("run")
         };
-        // A process can hand over to another between the listing and the look, so it takes two in a row.
+        // A process can hand over to another between the listing and the look, so it takes two in a
+        // row.
         wait_for("the scripts to end", || (0..2).all(|_| !self.processes().iter().any(is_at_work)));
     }
 

@@ -10,8 +10,10 @@ use crate::{on_agents, peculiar_to};
 on_agents!(a_turn_is_undone_and_the_model_is_told, Agent::has_ui);
 fn a_turn_is_undone_and_the_model_is_told(agent: Agent) {
     let lab = Lab::connected(agent).with_daemon();
-    let setup = "printf 'old\\r\\n' >edited; chmod 750 edited; ln -s edited link; git add .; git commit -qm first
-        echo stashed >other; git stash -qu; echo staged >staged; git add staged; printf '\\0\\377' >loose; chmod 600 loose";
+    let setup = "printf 'old\\r\\n' >edited; chmod 750 edited; ln -s edited link; git add .; git \
+        commit -qm first
+        echo stashed >other; git stash -qu; echo staged >staged; git add staged; printf '\\0\\377' \
+            >loose; chmod 600 loose";
     lab.command("sh").args(["-ec", setup]).run().ok();
     let Readers { read: (tool, field), flags, .. } = agent.facts().readers;
     let ui = lab.launch().args(flags).open();
@@ -166,7 +168,8 @@ fn transcripts_from_before_tenter_are_replayed(agent: Agent) {
     );
     assert!(said.contains("Replayed 4 calls") && !said.contains("could not be read"), "{said}");
 
-    let tear = "for file in $(find ~ -name '*.jsonl' -exec grep -l nowhere {} +); do printf '{\"type\":\"res' >>$file; done";
+    let tear = "for file in $(find ~ -name '*.jsonl' -exec grep -l nowhere {} +); do printf \
+        '{\"type\":\"res' >>$file; done";
     lab.command("sh").args(["-ec", tear]).run().ok();
     let (again, said) = replayed(&lab, &["--transcripts"]);
     assert!(again == calls && said.contains("1 line could not be read"), "{said}");
@@ -177,7 +180,10 @@ fn a_replayed_call_is_the_one_that_the_gate_got(agent: Agent) {
     let lab = Lab::new(agent);
     lab.add_mcp_server();
     lab.tenter(&["connect", agent.name()]).ok();
-    let note = r#"jq -c '.tool | [.name, .kind, .command, .paths, .reads, .writes]' "$TENTER_PAYLOAD" >>~/got"#;
+    let note = concat!(
+        r#"jq -c '.tool | [.name, .kind, .command, .paths, .reads, "#,
+        r#".writes]' "$TENTER_PAYLOAD" >>~/got"#,
+    );
     lab.user_hook("tool_use/sync-note.sh", note);
     // A replay sees today's files.
     lab.write("b", "");

@@ -7,7 +7,8 @@ use crate::support::Sandbox;
 
 /// Its user's hooks start in `~/.cursor`, outside the project.
 fn send(sandbox: &Sandbox, event: &str, fields: &Value) -> Value {
-    let mut message = json!({"hook_event_name": event, "conversation_id": "c1", "cursor_version": "2.4.0", "workspace_roots": [sandbox.project]});
+    let mut message = json!({"hook_event_name": event, "conversation_id": "c1",
+        "cursor_version": "2.4.0", "workspace_roots": [sandbox.project]});
     message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     let output = sandbox
         .tenter_with(&["hook", "cursor"])

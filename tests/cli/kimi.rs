@@ -34,7 +34,8 @@ fn a_refused_call_has_no_result_and_a_failed_one_has_however_long_they_took() {
         send("PreToolUse-Bash", id);
         let result = json!({"isError": true, "output": output, "durationMs": milliseconds});
         events.extend([
-            json!({"type": "tool.call", "toolCallId": id, "name": "Bash", "args": {"command": format!("touch {id}")}}),
+            json!({"type": "tool.call", "toolCallId": id, "name": "Bash",
+                "args": {"command": format!("touch {id}")}}),
             json!({"type": "tool.result", "toolCallId": id, "result": result}),
         ]);
     }

@@ -52,7 +52,8 @@ fn a_rewritten_command_is_matched_anew() {
 #[test]
 fn scripts_that_share_a_lock_never_overlap() {
     let sandbox = Sandbox::new();
-    let body = "# tenter: lock=../build\nmkdir inside || echo overlap >>runs\nsleep 0.05\nrmdir inside\necho ran >>runs";
+    let body = "# tenter: lock=../build\nmkdir inside || echo overlap >>runs\nsleep 0.05\n\
+        rmdir inside\necho ran >>runs";
     for name in ["build/sync-gate.sh", "build/a.sh", "build/b.sh"] {
         sandbox.user_hook(name, body);
     }

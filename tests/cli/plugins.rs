@@ -13,7 +13,8 @@ fn listing(sandbox: &Sandbox) -> String {
 }
 
 fn message(sandbox: &Sandbox, event: &str, fields: &Value) -> Value {
-    let mut message = json!({"release": env!("CARGO_PKG_VERSION"), "event": event, "session": "s1", "cwd": sandbox.project});
+    let mut message = json!({"release": env!("CARGO_PKG_VERSION"), "event": event, "session": "s1",
+        "cwd": sandbox.project});
     message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     message
 }
@@ -158,7 +159,10 @@ fn a_gate_sees_every_file_that_a_call_names() {
 #[test]
 fn a_gate_sees_what_a_call_runs_or_that_it_cannot_be_told() {
     let sandbox = Sandbox::new();
-    let note = r#"echo "$TENTER_TOOL $TENTER_COMMAND $(tenter get tool.unsure >/dev/null && echo '?')" >seen"#;
+    let note = concat!(
+        r#"echo "$TENTER_TOOL $TENTER_COMMAND $(tenter get tool.unsure >/dev/null && "#,
+        r#"echo '?')" >seen"#,
+    );
     sandbox.user_hook("tool_use/sync-note.sh", note);
     for (agent, name, input, seen) in [
         ("pi", "powershell", json!({"command": "ls"}), "shell ls ?"),
@@ -215,15 +219,19 @@ fn a_gate_sees_what_a_call_runs_or_that_it_cannot_be_told() {
     }
 }
 
-/// Loads an installed extension into a host whose session cannot be read, and prints each handler's result.
+/// Loads an installed extension into a host whose session cannot be read, and prints each handler's
+/// result.
 const FAULTY_HOST: &str = r#"
 const handlers = {};
-const host = { on: (name, handler) => (handlers[name] ??= handler), ...(process.argv[2] === "omp" && { zod: {} }) };
+const host = { on: (name, handler) => (handlers[name] ??= handler),
+  ...(process.argv[2] === "omp" && { zod: {} }) };
 await (await import(process.argv[1])).default(host);
 const ctx = { sessionManager: { getSessionId() { throw new Error("broken"); } } };
-const event = { text: "hello", toolName: "bash", toolCallId: "1", input: {}, content: [{ type: "text", text: "KEY" }] };
+const event = { text: "hello", toolName: "bash", toolCallId: "1", input: {},
+  content: [{ type: "text", text: "KEY" }] };
 const results = [];
-for (const name of ["input", "tool_call", "tool_result"]) results.push((await handlers[name](event, ctx)) ?? null);
+for (const name of ["input", "tool_call", "tool_result"])
+  results.push((await handlers[name](event, ctx)) ?? null);
 console.log(JSON.stringify(results));
 "#;
 
@@ -233,7 +241,8 @@ import json, sys
 sys.path.insert(0, sys.argv[1])
 import tenter
 call = tenter.pre_tool_call("terminal", {}, session_id=["broken"])
-result = tenter.tool_execution("terminal", {}, lambda _: {"_multimodal": True, "text_summary": "KEY"})
+result = tenter.tool_execution("terminal", {},
+    lambda _: {"_multimodal": True, "text_summary": "KEY"})
 print(json.dumps([call, result]))
 "#;
 
@@ -282,7 +291,8 @@ fn a_fault_in_a_plugin_passes_nothing_unless_tenter_is_gone() {
 fn a_part_of_hermes_that_has_changed_is_named() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["connect", "hermes"]).ok();
-    let host = "import tenter, unittest.mock; tenter.register(unittest.mock.Mock()); tenter.pre_llm_call('s1', 'hi')";
+    let host = "import tenter, unittest.mock; tenter.register(unittest.mock.Mock()); \
+        tenter.pre_llm_call('s1', 'hi')";
 
     let python = sandbox.command("python3").env("PYTHONPATH", sandbox.home.join(".hermes/plugins"));
     let output = python.args(["-B", "-c", host]).run().ok();

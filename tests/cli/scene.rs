@@ -92,7 +92,8 @@ impl Sandbox {
         self.history().iter().map(|line| line["event"].as_str().unwrap().to_owned()).collect()
     }
 
-    /// Each script of those events, as `PATH: RESULT`. It is complete as soon as the hook has answered.
+    /// Each script of those events, as `PATH: RESULT`. It is complete as soon as the hook has
+    /// answered.
     pub fn results(&self) -> Vec<String> {
         let scripts =
             self.history().into_iter().flat_map(|line| line["scripts"].as_array().unwrap().clone());
@@ -129,7 +130,8 @@ impl Sandbox {
     /// Every file and folder below `folder`, with each file's checksum.
     pub fn inventory_of(&self, folder: &str) -> String {
         self.shell(&format!(
-            "cd \"{folder}\"; find . -name .local -prune -o -type f -exec cksum {{}} + -o -print | sort"
+            "cd \"{folder}\"; find . -name .local -prune -o -type f -exec cksum {{}} + -o -print \
+             | sort"
         ))
     }
 

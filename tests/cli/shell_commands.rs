@@ -101,7 +101,8 @@ fn a_shortened_argument_holds_no_cut_command() {
 fn a_line_is_parsed_only_if_a_script_will_see_it() {
     let sandbox = Sandbox::new();
     let looks_for_the_file = || {
-        let message = json!({"hook_event_name": "PreToolUse", "session_id": "s1", "cwd": sandbox.project,
+        let message = json!({"hook_event_name": "PreToolUse", "session_id": "s1",
+            "cwd": sandbox.project,
             "tool_name": "Bash", "tool_input": {"command": "cat needle"}});
         let strace =
             sandbox.command("strace").args(["-e", "trace=%file", "tenter", "hook", "claude"]);

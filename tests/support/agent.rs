@@ -94,7 +94,8 @@ pub struct Facts {
     /// Text of a dialog that follows `clear`; Enter confirms it.
     pub clear_dialog: Option<&'static str>,
     pub compact: &'static str,
-    /// A file under the home folder and what it needs for the MCP server `lab`; `{command}` is its program.
+    /// A file under the home folder and what it needs for the MCP server `lab`; `{command}` is its
+    /// program.
     pub mcp: (&'static str, &'static str),
 }
 

@@ -90,7 +90,8 @@ impl Sandbox {
         serde_json::from_value(self.tenter(&["callback", "list", "--json"]).ok().json()).unwrap()
     }
 
-    /// Tries to send without waiting, until that is refused for the given cause. It must never be sent.
+    /// Tries to send without waiting, until that is refused for the given cause. It must never be
+    /// sent.
     #[track_caller]
     pub fn send_is_refused(&self, session: &str, cause: &str) {
         let attempt =

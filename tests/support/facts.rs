@@ -86,12 +86,16 @@ pub const CODEX: Facts = Facts {
     name: "codex",
     headless_tells: &["tool_use"],
     starts_late: true,
-    imitation: r"Would you like to run the following command?\n› 1. Yes, proceed (y)\nPress enter to confirm or esc to cancel",
+    imitation: concat!(
+        r"Would you like to run the following command?\n› 1. Yes, ",
+        r"proceed (y)\nPress enter to confirm or esc to cancel",
+    ),
     mock: "responses",
     headless: &["exec"],
     unattended: &["-s", "workspace-write"],
     ready: "lab default",
-    // A refused prompt that was typed during a turn leaves "press esc to interrupt and send" on the screen.
+    // A refused prompt that was typed during a turn leaves "press esc to interrupt and send" on the
+    // screen.
     busy: &["• esc to interrupt", "· esc to interrupt"],
     permission: Some(Permission {
         prompt: "ESCALATE",
@@ -196,7 +200,10 @@ pub const PI: Facts = Facts {
 pub const OMP: Facts = Facts {
     name: "omp",
     needs: &["bun"],
-    imitation: r"╭─ Allow tool: bash ───╮\n│  ❯ Approve │\n│ enter select  esc cancel │\n╰────────╯",
+    imitation: concat!(
+        r"╭─ Allow tool: bash ───╮\n│  ❯ Approve │\n",
+        r"│ enter select  esc cancel │\n╰────────╯"
+    ),
     form: Some(("ask", r#""id":"q{n}""#)),
     mock: "chat",
     ready: " π >",
@@ -258,7 +265,10 @@ pub const COPILOT: Facts = Facts {
     ready: "/ commands",
     busy: &["esc interrupt", "esc cancel  ", " Cancelling"],
     permission: Some(Permission { dialog: "Do you want to ", ..ASKS_BY_DEFAULT }),
-    imitation: r"│ Do you want to run this command? │\n│ ❯ 1. Yes │\n│ enter to select · esc to cancel │\n╰────────╯",
+    imitation: concat!(
+        r"│ Do you want to run this command? │\n│ ❯ 1. Yes │\n│ enter to select · esc to ",
+        r"cancel │\n╰────────╯",
+    ),
     interrupt: &["C-c"],
     mcp: (
         ".copilot/mcp-config.json",
@@ -286,7 +296,10 @@ pub const QWEN: Facts = Facts {
         dialog: "Yes, allow once",
         ..ASKS_BY_DEFAULT
     }),
-    imitation: r"Allow execution of touch?\n› 1. Yes, allow once\n⠏ Waiting for user confirmation...",
+    imitation: concat!(
+        r"Allow execution of touch?\n› 1. Yes, allow once\n",
+        "⠏ Waiting for user confirmation..."
+    ),
     form: Some(("ask_user_question", r#""multiSelect":false"#)),
     quit: "/quit",
     compact: "/compress",
@@ -310,7 +323,10 @@ pub const KIMI: Facts = Facts {
     ready: "│ > ",
     busy: &["Working…", "ompacting"],
     permission: Some(Permission { dialog: "Approve once", goes_on: true, ..ASKS_BY_DEFAULT }),
-    imitation: r"▶ Run this command?\n▶ 1. Approve once\n↑/↓ select · 1/2/3/4 choose\n──────────────",
+    imitation: concat!(
+        r"▶ Run this command?\n▶ 1. Approve once\n",
+        r"↑/↓ select · 1/2/3/4 choose\n──────────────"
+    ),
     form: Some(("AskUserQuestion", r#""multi_select":false"#)),
     mcp: (".kimi-code/mcp.json", MCP_SERVERS),
     marks_subagents: false,
@@ -334,7 +350,8 @@ pub const GROK: Facts = Facts {
     ready: "│ ❯",
     busy: &["[stop]"],
     permission: Some(Permission {
-        // It asks only about commands that it finds dangerous, and its first option approves all from then on.
+        // It asks only about commands that it finds dangerous, and its first option approves all
+        // from then on.
         prompt: "RUN rm -rf nothing;",
         dialog: "Yes, proceed",
         approve: &["2"],

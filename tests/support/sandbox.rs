@@ -15,10 +15,12 @@ use tempfile::TempDir;
 
 use super::processes;
 
-/// How long any wait may take. Only a failing test gets near it, though Kilo needs 25 s of CPU to start.
+/// How long any wait may take. Only a failing test gets near it, though Kilo needs 25 s of CPU to
+/// start.
 pub const PATIENCE: Duration = Duration::from_mins(3);
 const SYSTEM_PATH: &str = "/usr/bin:/bin:/usr/sbin:/sbin";
-/// Linked in from the tester's `PATH` where the system has none, so that the rest of it stays unseen.
+/// Linked in from the tester's `PATH` where the system has none, so that the rest of it stays
+/// unseen.
 const BORROWED_TOOLS: [&str; 5] = ["git", "jq", "node", "python3", "tmux"];
 
 /// Polls until `probe` gives a value, or until patience runs out.
@@ -177,7 +179,8 @@ impl Sandbox {
         path
     }
 
-    /// Writes a script such as `tool_use/sync-guard.sh` into the project's tree, without trusting the tree.
+    /// Writes a script such as `tool_use/sync-guard.sh` into the project's tree, without trusting
+    /// the tree.
     pub fn project_hook(&self, name: &str, body: &str) -> PathBuf {
         let path = self.script(Path::new(".tenter/hooks").join(name), body);
         self.approve_own_edit();

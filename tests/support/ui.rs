@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use super::agent::Agent;
 use super::tmux::{Pane, SHELL_PROMPT};
 
-/// An agent may drop keys that come while it starts or redraws. They are sent again after this long.
+/// An agent may drop keys that come while it starts or redraws. They are sent again after this
+/// long.
 const RESEND_AFTER: Duration = Duration::from_secs(3);
 /// Agents take keys that follow each other faster than this for a paste or an escape sequence.
 const KEY_GAP: Duration = Duration::from_millis(200);
@@ -26,8 +27,8 @@ impl Ui {
         self.agent.facts().busy.iter().any(|text| screen.contains(text))
     }
 
-    /// Waits until it shows its prompt and no sign of work. A turn that has yet to begin looks the same,
-    /// so first wait for something that the turn does.
+    /// Waits until it shows its prompt and no sign of work. A turn that has yet to begin looks the
+    /// same, so first wait for something that the turn does.
     #[track_caller]
     pub fn wait_until_ready(&self) {
         self.wait_for("the agent's prompt", || self.is_ready());

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use crate::sandbox::{Running, Sandbox, native, wait_for};
 
-const NO_NPM: &str = "@echo off\r\nrem tenter: runs=npm\r\nrem blocks: npm ci\r\nrem passes: pnpm install\r\n\
-    echo use-pnpm>&2\r\nexit /b 1\r\n";
+const NO_NPM: &str = "@echo off\r\nrem tenter: runs=npm\r\nrem blocks: npm ci\r\n\
+    rem passes: pnpm install\r\necho use-pnpm>&2\r\nexit /b 1\r\n";
 
 fn with_a_gate() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -45,7 +45,8 @@ fn past_calls_are_replayed_from_the_history_and_from_transcripts() {
     let sandbox = Sandbox::new();
     let call = sandbox.shell_call("npm i left-pad");
     assert_eq!(sandbox.refusal(&call), None);
-    let tool = json!({"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "npm i right-pad"}});
+    let tool = json!({"type": "tool_use", "id": "1", "name": "Bash",
+        "input": {"command": "npm i right-pad"}});
     let line = json!({"type": "assistant", "cwd": call["cwd"], "sessionId": "s",
         "timestamp": jiff::Timestamp::now().to_string(), "message": {"content": [tool]}});
     let folder = native(&sandbox.project).replace(|c: char| !c.is_ascii_alphanumeric(), "-");

@@ -9,8 +9,11 @@ use tenter::os::process::{Process, ProcessId};
 use crate::sandbox::{Sandbox, wait_for};
 
 /// Each part would make a file called `ran` if `cmd` or a shell acted on it.
-const HOSTILE: &str = r#"a" & echo x>ran & "b | echo x>ran ^& echo x>ran %PATH% !PATH! (c) 'é' \" \\ $(echo x>ran) {1,2} *
-echo x>ran"#;
+const HOSTILE: &str = concat!(
+    r#"a" & echo x>ran & "b | echo x>ran ^& echo x>ran %PATH% !PATH! "#,
+    r#"(c) 'é' \" \\ $(echo x>ran) {1,2} *"#,
+    "\necho x>ran"
+);
 /// Writes its pid, and never ends.
 const LINGERS: &str = "fs.writeFileSync('pid', String(process.pid)); setInterval(() => {}, 1000)";
 
@@ -52,7 +55,8 @@ fn a_cmd_gate_runs_however_it_was_saved() {
 #[test]
 fn a_command_reaches_cmd_as_text_and_runs_nothing() {
     let sandbox = Sandbox::new();
-    let body = ">argument echo %4\n>all echo %*\n>variable echo %TENTER_COMMAND%\n>whole tenter get tool.command";
+    let body = ">argument echo %4\n>all echo %*\n>variable echo %TENTER_COMMAND%\n\
+        >whole tenter get tool.command";
     sandbox.user_hook("tool_use/sync-a.cmd", body);
     sandbox.user_hook("tool_use/sync-b.cmd", ">exact set TENTER_COMMAND");
     let mut call = sandbox.shell_call(HOSTILE);
@@ -242,7 +246,8 @@ fn the_recipes_know_the_project_and_the_profile() {
     refused("cat .env", "may hold secrets");
     let decision = |sandbox: &Sandbox, line: &str| {
         let answer = sandbox.start_hook("claude", &sandbox.shell_call(line)).wait().ok();
-        answer.stdout.parse::<Value>().unwrap_or_default()["hookSpecificOutput"]["permissionDecision"].clone()
+        let answer = answer.stdout.parse::<Value>().unwrap_or_default();
+        answer["hookSpecificOutput"]["permissionDecision"].clone()
     };
     assert_eq!(decision(&sandbox, "rm -rf build /tmp/a"), Value::Null);
     assert_eq!(decision(&sandbox, "ls"), "allow");

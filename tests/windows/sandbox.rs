@@ -1,4 +1,5 @@
-//! A scratch profile and project, with a space in each path, in which nothing of the machine's user is touched.
+//! A scratch profile and project, with a space in each path, in which nothing of the machine's user
+//! is touched.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -78,7 +79,8 @@ impl Sandbox {
         self.project.join(path).exists()
     }
 
-    /// Writes a script into the user's tree, which needs no trust. A `.cmd` gets its usual start and line ends.
+    /// Writes a script into the user's tree, which needs no trust. A `.cmd` gets its usual start
+    /// and line ends.
     pub fn user_hook(&self, name: &str, body: &str) -> PathBuf {
         let is_cmd = Path::new(name).extension().is_some_and(|extension| extension == "cmd");
         let source = if is_cmd {

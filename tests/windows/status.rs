@@ -7,7 +7,8 @@ use crate::sandbox::{Running, Sandbox, wait_for};
 /// Hands each message to its hook through `cmd`, as agents do, and then waits.
 const AGENT: &str = r#"
 const [binary, ...messages] = process.argv.slice(2);
-for (const input of messages) require("child_process").execSync(`"${binary}" hook claude`, { input });
+for (const input of messages)
+  require("child_process").execSync(`"${binary}" hook claude`, { input });
 setInterval(() => {}, 1000);
 "#;
 
@@ -67,7 +68,10 @@ fn what_needs_a_terminal_says_so() {
 #[test]
 fn an_agent_may_not_switch_its_gates_off() {
     let sandbox = Sandbox::new();
-    let tries = r#"require("child_process").execSync(`"${process.argv[2]}" off --for 1m`, { stdio: "inherit" })"#;
+    let tries = concat!(
+        r#"require("child_process").execSync(`"${process.argv[2]}" off --for 1m`, "#,
+        r#"{ stdio: "inherit" })"#,
+    );
     let script = sandbox.write(sandbox.root.join("claude.js"), tries);
     let mut node = sandbox.command(which::which("node").unwrap());
 

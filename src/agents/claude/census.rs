@@ -13,8 +13,8 @@ use crate::json::Object;
 use crate::text::{self, Names};
 
 const SHELL_FIELDS: Names = "description timeout run_in_background dangerouslyDisableSandbox";
-const GREP_FIELDS: Names = "pattern glob type output_mode -A -B -C -i -n -o context head_limit offset \
-    multiline";
+const GREP_FIELDS: Names = "pattern glob type output_mode -A -B -C -i -n -o context head_limit \
+    offset multiline";
 
 /// Claude mends a misspelt tool or field before it calls a hook, so hooks get only these names.
 #[rustfmt::skip]
@@ -25,7 +25,8 @@ const TOOLS: &[KnownTool] = &[
     tool("REPL", Shell, &[("code", Code("JavaScript"))], "description timeout"),
     tool("Write", Edit, &[("file_path", File)], "content"),
     tool("Edit", Edit, &[("file_path", File)], "old_string new_string replace_all"),
-    tool("NotebookEdit", Edit, &[("notebook_path", File)], "cell_id new_source cell_type edit_mode"),
+    tool("NotebookEdit", Edit, &[("notebook_path", File)],
+        "cell_id new_source cell_type edit_mode"),
     tool("Read", Read, &[("file_path", File)], "offset limit pages allow_large"),
     tool("Grep", Search, &[("path", File)], GREP_FIELDS),
     tool("Glob", Search, &[("path", Listed)], "pattern"),
@@ -37,7 +38,8 @@ const TOOLS: &[KnownTool] = &[
     tool("ReadMcpResourceDirTool", Mcp, &[], ""),
     tool("Agent", Agent, &[], ""),
     // Its script only starts subagents, whose own calls meet the gates.
-    tool("Workflow", Agent, &[("scriptPath", File)], "script name description title args resumeFromRunId"),
+    tool("Workflow", Agent, &[("scriptPath", File)],
+        "script name description title args resumeFromRunId"),
     tool("AskUserQuestion", Ask, &[], ""),
     tool("EnterWorktree", Other, &[("path", File)], "name"),
     tool("ExitWorktree", Other, &[], ""),
@@ -53,7 +55,8 @@ const TOOLS: &[KnownTool] = &[
     tool("SavePlugin", Other, &[("path", File)], ""),
     tool("ShareOnboardingGuide", Other, &[], ""),
     tool("self_hosted_runner_tail_log", Read, &[("log_path", File)], "bytes"),
-    tool("self_hosted_runner_spawn_local", Shell, &[("secret_file_path", File), ("base_dir", File), ("log_path", File)],
+    tool("self_hosted_runner_spawn_local", Shell,
+        &[("secret_file_path", File), ("base_dir", File), ("log_path", File)],
         "capacity health_port"),
     // Of older versions.
     tool("MultiEdit", Edit, &[("file_path", File)], "edits"),
@@ -66,39 +69,43 @@ const TOOLS: &[KnownTool] = &[
 const IGNORED_TOOLS: &[Ignored] = &[
     ("Skill SlashCommand", "each command in the text that it loads comes as a shell call"),
     ("CronCreate CronDelete CronList ScheduleWakeup", "it schedules a prompt, and runs nothing"),
-    ("TaskStop GetTask TaskOutput BashOutput KillShell KillBash McpEvents McpTaskCheck McpTaskResumePolling \
-     McpTaskShowQuestion",
+    ("TaskStop GetTask TaskOutput BashOutput KillShell KillBash McpEvents McpTaskCheck \
+        McpTaskResumePolling McpTaskShowQuestion",
      "it follows or ends what an earlier call started"),
-    ("TaskCreate TaskGet TaskList TaskUpdate TodoRead TodoWrite EnterPlanMode ExitPlanMode GetGoal SetGoal \
-     PauseGoal ProposeGoal MarkChapter SwitchModel EndConversation NoReplyNeeded Poll Yield wait \
-     GitStatusCheck OtherAgentsCheck",
+    ("TaskCreate TaskGet TaskList TaskUpdate TodoRead TodoWrite EnterPlanMode ExitPlanMode GetGoal \
+        SetGoal PauseGoal ProposeGoal MarkChapter SwitchModel EndConversation NoReplyNeeded Poll \
+        Yield wait GitStatusCheck OtherAgentsCheck",
      "it keeps the session's own lists and state"),
-    ("SendMessage ListAgents ThreadsReadMessages ThreadsSendMessage FetchInboxMessage ReadNotifications \
-     ReadWidgetContext read_app_message PushNotification ReportFindings StructuredOutput WrapUp \
-     propose_skills OfferChromeSetup ShowOnboardingRolePicker SuggestConnectors SuggestPluginInstall \
-     SuggestSkills",
+    ("SendMessage ListAgents ThreadsReadMessages ThreadsSendMessage FetchInboxMessage \
+        ReadNotifications ReadWidgetContext read_app_message PushNotification ReportFindings \
+        StructuredOutput WrapUp propose_skills OfferChromeSetup ShowOnboardingRolePicker \
+        SuggestConnectors SuggestPluginInstall SuggestSkills",
      "it passes text to or from the user or another agent"),
-    ("ToolSearch DeferredToolPlaceholder RefreshMcpTools WaitForMcpServers ListConnectors ListPlugins \
-     ListSkills SearchMcpRegistry SearchPlugins SearchSkills request_computer enable__mcp__claude-in-chrome \
-     enable__mcp__remote-devices__Claude_Browser enable__mcp__remote-devices__computer",
+    ("ToolSearch DeferredToolPlaceholder RefreshMcpTools WaitForMcpServers ListConnectors \
+        ListPlugins ListSkills SearchMcpRegistry SearchPlugins SearchSkills request_computer \
+        enable__mcp__claude-in-chrome enable__mcp__remote-devices__Claude_Browser \
+        enable__mcp__remote-devices__computer",
      "it lists or loads tools, whose calls then meet the gates"),
-    ("ArtifactCheck ArtifactComments CodeHost RemoteTrigger SendToProject SendToProjectContext memory_list \
-     memory_read memory_write self_hosted_runner_get_pool self_hosted_runner_list_runners \
-     self_hosted_runner_list_secrets self_hosted_runner_list_sessions self_hosted_runner_read_health \
-     self_hosted_runner_read_metrics self_hosted_runner_requeue_session",
+    ("ArtifactCheck ArtifactComments CodeHost RemoteTrigger SendToProject SendToProjectContext \
+        memory_list memory_read memory_write self_hosted_runner_get_pool \
+        self_hosted_runner_list_runners self_hosted_runner_list_secrets \
+        self_hosted_runner_list_sessions self_hosted_runner_read_health \
+        self_hosted_runner_read_metrics self_hosted_runner_requeue_session",
      "it calls a service, and names no file of this machine"),
 ];
 
 #[rustfmt::skip]
 const IGNORED_EVENTS: &[Ignored] = &[
-    ("UserPromptExpansion", "the slash command has come as a prompt, and its shell commands come as calls"),
+    ("UserPromptExpansion",
+        "the slash command has come as a prompt, and its shell commands come as calls"),
     ("PostToolBatch", "each of its calls has been reported"),
     ("PermissionDenied", "the call does not run"),
     ("PostCompact", "`SessionStart` reports the compaction, and can give the model context"),
     ("Notification", "it repeats, seconds later, what another event has reported"),
     ("MessageDisplay", "a hook on it delays the drawing of every reply"),
     ("WorktreeCreate WorktreeRemove", "a hook on it takes the place of Claude's own handling"),
-    ("CwdChanged PreModelSwitch PostModelSwitch", "the next message tells the folder and the model"),
+    ("CwdChanged PreModelSwitch PostModelSwitch",
+        "the next message tells the folder and the model"),
     ("TaskCreated TaskCompleted TeammateIdle", "it is about Claude's own lists of work"),
     ("Setup ConfigChange InstructionsLoaded FileChanged DirectoryAdded",
      "it is about Claude's own setup, not something that the model does"),

@@ -22,11 +22,12 @@ const EVENTS: &[HookEvent] = &[
     event("SessionStart", Meaning::SessionStart, Accepts::CONTEXT).since(1, 0, 62),
     event("SessionEnd", Meaning::SessionEnd, Accepts::NOTHING).since(1, 0, 85),
     event("UserPromptSubmit", Meaning::Prompt, Accepts::BLOCK_AND_CONTEXT).since(1, 0, 54),
-    event("PreToolUse", Meaning::ToolCall, Accepts { input: true, ..Accepts::EVERYTHING }).since(1, 0, 38),
+    event("PreToolUse", Meaning::ToolCall, Accepts { input: true, ..Accepts::EVERYTHING })
+        .since(1, 0, 38),
     // Claude can only leave such a command out.
-    event("PreSkillShellCommand", Meaning::InlineCommand, Accepts { block: true, ..Accepts::NOTHING })
-        .since(2, 1, 358),
-    event("PermissionRequest", Meaning::Permission, Accepts { input: true, ..Accepts::APPROVAL }).since(2, 0, 45),
+    event("PreSkillShellCommand", Meaning::InlineCommand, Accepts::ONLY_BLOCK).since(2, 1, 358),
+    event("PermissionRequest", Meaning::Permission, Accepts { input: true, ..Accepts::APPROVAL })
+        .since(2, 0, 45),
     event("PostToolUse", Meaning::ToolDone, Accepts::OUTPUT).since(1, 0, 38),
     // Claude ignores a replacement of this output.
     event("PostToolUseFailure", Meaning::ToolFailed, Accepts::BLOCK_AND_CONTEXT).since(2, 1, 78),

@@ -57,9 +57,9 @@ fn opens_a_shell(line: &str) -> bool {
     is_shell && words.next().is_none() && !last.ends_with("--version")
 }
 
-/// Codex turns a line that is only `[cd FOLDER &&] apply_patch <<END` into a call of its patch tool,
-/// which meets the gates as an edit. In any other line `apply_patch` is a program on the `PATH`.
-/// Returns the folder and the patch.
+/// Codex turns a line that is only `[cd FOLDER &&] apply_patch <<END` into a call of its patch
+/// tool, which meets the gates as an edit. In any other line `apply_patch` is a program on the
+/// `PATH`. Returns the folder and the patch.
 pub fn handed_over(line: &str) -> Option<(String, &str)> {
     let (start, _) = line.split_once("*** Begin Patch")?;
     let ((command, marker), (_, rest)) =

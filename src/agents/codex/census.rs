@@ -11,8 +11,8 @@ use crate::text::Names;
 
 const SHELL: &[(&str, Field)] = &[("command", Field::Command), ("workdir", Field::Workdir)];
 /// Hooks get the line alone, and with a permission request its `description`.
-const SHELL_OPTIONS: Names = "description additional_permissions environment_id justification login \
-    max_output_tokens prefix_rule sandbox_permissions shell tty yield_time_ms";
+const SHELL_OPTIONS: Names = "description additional_permissions environment_id justification \
+    login max_output_tokens prefix_rule sandbox_permissions shell tty yield_time_ms";
 
 #[rustfmt::skip]
 const TOOLS: &[KnownTool] = &[
@@ -47,7 +47,8 @@ const IGNORED_TOOLS: &[Ignored] = &[
      collaborationsend_message collaborationwait_agent list_agent_models multi_agent_v1close_agent \
      multi_agent_v1resume_agent multi_agent_v1send_input multi_agent_v1wait_agent",
      "they steer a subagent, whose own calls meet the gates"),
-    ("request_user_input_async send_message_to_user_async", "they write to the user, and wait for no answer"),
+    ("request_user_input_async send_message_to_user_async",
+        "they write to the user, and wait for no answer"),
     ("request_permissions request_plugin_install list_available_plugins_to_install",
      "Codex asks the user, and what the model then does meets the gates"),
     ("create_goal get_goal update_goal update_plan get_context_remaining new_context",
@@ -62,7 +63,8 @@ const IGNORED_TOOLS: &[Ignored] = &[
 #[rustfmt::skip]
 const IGNORED_EVENTS: &[Ignored] = &[
     ("PreCompact", "`PostCompact` follows if the compaction happens"),
-    ("PreModelRequest PostModelRequest", "no gate judges a model call, and each would cost a process"),
+    ("PreModelRequest PostModelRequest",
+        "no gate judges a model call, and each would cost a process"),
 ];
 
 pub const CENSUS: Census = Census {
@@ -75,10 +77,10 @@ pub const CENSUS: Census = Census {
     inherited: None,
     samples: Samples {
         shell: "Bash",
-        edit: (
-            "apply_patch",
-            |path, text| json!({"command": format!("*** Begin Patch\n*** Add File: {path}\n+{text}*** End Patch")}),
-        ),
+        edit: ("apply_patch", |path, text| {
+            json!({"command": format!("*** Begin Patch\n*** Add File: {path}\n\
+                +{text}*** End Patch")})
+        }),
         read: None,
         mcp: "mcp__github__get_issue",
     },

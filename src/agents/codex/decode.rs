@@ -12,7 +12,8 @@ pub fn origin(json: &Object) -> Option<Origin> {
     if json.text("type") != "agent-turn-complete" {
         return dialect::origin(json);
     }
-    // `notify` also fires for subagents, which have no client, and for the thread that invents a title.
+    // `notify` also fires for subagents, which have no client, and for the thread that invents a
+    // title.
     let first = json.items("input-messages").next().and_then(string_of).unwrap_or_default();
     let is_for_a_title = first.starts_with("Generate a concise, single-line task tit");
     let (session, cwd) = (json.string("thread-id"), json.string("cwd"));

@@ -52,7 +52,8 @@ pub static AGENT: Agent = Agent {
         timeouts: &[("session_end", SHORT_TIMEOUT), ("agent_cancelled", SHORT_TIMEOUT)],
         ..Abilities::ALL
     },
-    // A message's `cwd` follows the call's `workdir`. The hook itself starts in the session's folder.
+    // A message's `cwd` follows the call's `workdir`. The hook itself starts in the session's
+    // folder.
     start: |env| env.cwd().ok(),
     launch: setup::launch,
     obstacles: |site, cwd| review::obstacle(site, cwd).into_iter().collect(),

@@ -1,4 +1,5 @@
-//! Asks Codex itself whether Tenter's hooks have been reviewed. It skips unreviewed ones in silence.
+//! Asks Codex itself whether Tenter's hooks have been reviewed. It skips unreviewed ones in
+//! silence.
 
 use std::io::{self, Write};
 use std::path::Path;

@@ -98,6 +98,7 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
     }
     ours.extend(theirs);
     let bypassed = args.iter().any(|word| word == "--dangerously-bypass-hook-trust");
-    let note = "Codex runs these hooks only once you have trusted them in its \"Hooks need review\" dialog";
+    let note = "Codex runs these hooks only once you have trusted them in its \"Hooks need \
+        review\" dialog";
     Ok(Some(Launch { args: ours, note: (!bypassed).then(|| note.to_owned()), ..Launch::default() }))
 }

@@ -1,5 +1,5 @@
-//! Codex tells its hooks neither which shell the model has chosen for a line, nor the exit code. Both
-//! are only in the transcript.
+//! Codex tells its hooks neither which shell the model has chosen for a line, nor the exit code.
+//! Both are only in the transcript.
 
 use std::path::Path;
 use std::time::Duration;
@@ -15,7 +15,8 @@ const TAIL_BYTES: u64 = 256 << 10;
 const LONG_TAIL_BYTES: u64 = 4 << 20;
 const WRITTEN_WITHIN: Duration = Duration::from_secs(1);
 
-/// That of the shell call which has just ended. Codex does not wait for it to be written before it runs the hooks.
+/// That of the shell call which has just ended. Codex does not wait for it to be written before it
+/// runs the hooks.
 pub fn exit_code(json: &Object) -> Option<i64> {
     let (path, id) = (json.string("transcript_path")?, json.string("tool_use_id")?);
     let is_end = |line: &[u8]| memmem::find(line, br#""type":"item_completed""#).is_some();

@@ -15,7 +15,8 @@ const TOOLS: &[KnownTool] = &[
     // Only older versions have it.
     tool("write_bash", Shell, &[("input", Code("input for a running program"))], "shellId delay"),
     tool("Write", Edit, &[("path", File)], "file_text"),
-    tool("Edit", Edit, &[("path", File), ("input", Patch)], "old_str new_str command file_text insert_line view_range"),
+    tool("Edit", Edit, &[("path", File), ("input", Patch)],
+        "old_str new_str command file_text insert_line view_range"),
     tool("Read", Read, &[("path", File)], "view_range forceReadLargeFiles"),
     tool("Grep", Search, &[("paths", File), ("path", File), ("glob", Glob)],
         "pattern output_mode type -i -A -B -C -n head_limit multiline"),
@@ -30,7 +31,8 @@ const TOOLS: &[KnownTool] = &[
 const IGNORED_TOOLS: &[Ignored] = &[
     ("list_bash read_bash stop_bash", "they follow or end what an earlier call started"),
     ("list_agents read_agent write_agent", "they steer a subagent, whose own calls meet the gates"),
-    ("skill fetch_copilot_cli_documentation", "they show a skill or Copilot's own manual, and no other file"),
+    ("skill fetch_copilot_cli_documentation",
+        "they show a skill or Copilot's own manual, and no other file"),
     ("sql session_store_sql TodoWrite report_intent exit_plan_mode task_complete",
      "they keep the conversation's own books"),
 ];

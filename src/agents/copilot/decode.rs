@@ -74,7 +74,8 @@ pub fn last_words(json: &Object) -> String {
     };
     let written = || {
         let file = PathBuf::from(json.string("transcript_path")?);
-        // Copilot does not wait for its transcript to be written, in which this hook's start follows the reply.
+        // Copilot does not wait for its transcript to be written, in which this hook's start
+        // follows the reply.
         let is_this_hook = |line: &Object| match line.text("type").as_str() {
             "hook.start" => Some(line.object("data").text("hookType") == "agentStop"),
             "hook.end" | "user.message" | "assistant.turn_start" => Some(false),

@@ -1,6 +1,7 @@
 //! GitHub Copilot CLI: command hooks in a file of Tenter's own.
 //!
-//! Under Claude Code's names for the events it sends Claude Code's fields and tool names, with its own arguments.
+//! Under Claude Code's names for the events it sends Claude Code's fields and tool names, with its
+//! own arguments.
 
 mod census;
 mod decode;
@@ -66,7 +67,8 @@ pub static AGENT: Agent = Agent {
     is_server: |args| args.iter().any(|word| word == "--server" || word == "--acp"),
     has_ui: |_, args| lacks_words(args, "-p --prompt"),
     shell_variables: "COPILOT_CLI",
-    credentials: "**/.copilot/{config.json,mcp-oauth-config/} $COPILOT_HOME/{config.json,mcp-oauth-config/}",
+    credentials: "**/.copilot/{config.json,mcp-oauth-config/} \
+        $COPILOT_HOME/{config.json,mcp-oauth-config/}",
     hook_config: "**/{.copilot,.github}/hooks/ **/{.copilot,.github/copilot}/settings*.json \
         $COPILOT_HOME/{hooks/,settings.json}",
     rules: include_str!("rules.toml"),

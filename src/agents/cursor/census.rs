@@ -1,5 +1,5 @@
-//! Cursor documents the names of its tools, but the arguments of `Shell` alone. The others' are those that it
-//! shows its models. A call with any further field is unsure.
+//! Cursor documents the names of its tools, but the arguments of `Shell` alone. The others' are
+//! those that it shows its models. A call with any further field is unsure.
 
 use serde_json::json;
 
@@ -11,12 +11,14 @@ const FILE: &[(&str, Field)] = &[("file_path", Field::Path), ("path", Field::Pat
 
 #[rustfmt::skip]
 const TOOLS: &[KnownTool] = &[
-    tool("Shell", Shell, &[("command", Field::Command), ("working_directory", Field::Workdir), ("cwd", Field::Workdir)],
+    tool("Shell", Shell, &[("command", Field::Command), ("working_directory", Field::Workdir),
+        ("cwd", Field::Workdir)],
         "description timeout"),
     tool("Write", Edit, FILE, "content contents"),
     tool("Delete", Edit, FILE, ""),
     tool("Read", Read, FILE, "offset limit"),
-    tool("Grep", Search, &[("file_path", Field::Path), ("path", Field::Path), ("glob", Field::Glob)],
+    tool("Grep", Search,
+        &[("file_path", Field::Path), ("path", Field::Path), ("glob", Field::Glob)],
         "pattern output_mode type"),
     tool("WebFetch", Web, &[], ""),
     tool("WebSearch", Web, &[], ""),
@@ -25,10 +27,13 @@ const TOOLS: &[KnownTool] = &[
 
 #[rustfmt::skip]
 const IGNORED_EVENTS: &[Ignored] = &[
-    ("beforeShellExecution beforeMCPExecution beforeReadFile subagentStart", "the call comes as `preToolUse` too"),
-    ("afterShellExecution afterMCPExecution afterFileEdit", "the result comes as `postToolUse` too"),
+    ("beforeShellExecution beforeMCPExecution beforeReadFile subagentStart",
+        "the call comes as `preToolUse` too"),
+    ("afterShellExecution afterMCPExecution afterFileEdit",
+        "the result comes as `postToolUse` too"),
     ("afterAgentThought", "no gate judges the model's thinking"),
-    ("beforeTabFileRead afterTabFileEdit", "they belong to the editor's completions, and to no agent"),
+    ("beforeTabFileRead afterTabFileEdit",
+        "they belong to the editor's completions, and to no agent"),
 ];
 
 pub const CENSUS: Census = Census {

@@ -1,5 +1,5 @@
-//! Cursor, the editor and its CLI: command hooks in `hooks.json`. It needs an account, so all of this follows
-//! its documentation, and none of it has run against the real agent.
+//! Cursor, the editor and its CLI: command hooks in `hooks.json`. It needs an account, so all of
+//! this follows its documentation, and none of it has run against the real agent.
 
 mod census;
 mod decode;
@@ -18,7 +18,8 @@ const EVENTS: &[HookEvent] = &[
     event("sessionStart", Meaning::SessionStart, CONTEXT),
     event("sessionEnd", Meaning::SessionEnd, Accepts::NOTHING),
     event("beforeSubmitPrompt", Meaning::Prompt, BLOCK),
-    // It does not heed an "ask" here. New arguments go with an "allow", which may skip its approval dialog.
+    // It does not heed an "ask" here. New arguments go with an "allow", which may skip its approval
+    // dialog.
     event("preToolUse", Meaning::ToolCall, BLOCK),
     event("postToolUse", Meaning::ToolDone, Accepts { block: true, ..CONTEXT }),
     event("postToolUseFailure", Meaning::ToolFailed, Accepts::NOTHING),

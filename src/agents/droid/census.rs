@@ -8,12 +8,14 @@ use crate::event::WindowsShell;
 
 #[rustfmt::skip]
 const TOOLS: &[KnownTool] = &[
-    tool("Execute", Shell, &[("command", Command)], "summary timeout riskLevel riskLevelReason fireAndForget"),
+    tool("Execute", Shell, &[("command", Command)],
+        "summary timeout riskLevel riskLevelReason fireAndForget"),
     tool("Create", Edit, &[("file_path", File)], "content"),
     tool("Edit", Edit, &[("file_path", File)], "old_str new_str change_all"),
     tool("ApplyPatch", Edit, &[("input", Patch)], ""),
     tool("Read", Read, &[("file_path", File)], "offset limit image_quality"),
-    tool("Grep", Search, &[("path", File), ("glob_pattern", Glob)], "pattern output_mode case_insensitive type \
+    tool("Grep", Search, &[("path", File), ("glob_pattern", Glob)],
+        "pattern output_mode case_insensitive type \
         context context_before context_after line_numbers head_limit multiline fixed_string"),
     tool("Glob", Search, &[("folder", Listed)], "patterns excludePatterns"),
     tool("LS", Search, &[("directory_path", Listed)], "ignorePatterns"),

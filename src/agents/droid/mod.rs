@@ -1,4 +1,5 @@
-//! Factory's Droid: command hooks in `hooks.json`. Its terminal UI needs an account, so the lab has only `droid exec`.
+//! Factory's Droid: command hooks in `hooks.json`. Its terminal UI needs an account, so the lab has
+//! only `droid exec`.
 
 mod census;
 mod setup;

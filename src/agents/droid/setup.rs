@@ -1,5 +1,5 @@
-//! For each event, Droid takes the hooks in `hooks.json` if that has any, else those in `settings.json`.
-//! So Tenter's go where the user's are, and hide none of them.
+//! For each event, Droid takes the hooks in `hooks.json` if that has any, else those in
+//! `settings.json`. So Tenter's go where the user's are, and hide none of them.
 
 use std::path::{Path, PathBuf};
 

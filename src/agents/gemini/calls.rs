@@ -71,7 +71,8 @@ pub fn settle(tool: &mut Tool, changed: String) {
     }
 }
 
-/// Without ripgrep the search is `git grep`. There `*` also matches `/`, and a folder stands for its files.
+/// Without ripgrep the search is `git grep`. There `*` also matches `/`, and a folder stands for
+/// its files.
 fn add_pathspecs(tool: &mut Tool) {
     let mut has_magic = false;
     for lookup in &mut tool.lookups {

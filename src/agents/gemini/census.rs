@@ -12,19 +12,22 @@ const FOLDER: &[(&str, Field)] = &[("dir_path", Field::Listed)];
 const GREP: &[(&str, Field)] =
     &[("dir_path", Field::Path), ("include_pattern", Field::Glob), ("include", Field::Glob)];
 /// Those from `case_sensitive` on come with ripgrep.
-const GREP_OPTIONS: Names = "pattern exclude_pattern names_only max_matches_per_file total_max_matches \
-    case_sensitive fixed_strings context after before no_ignore";
+const GREP_OPTIONS: Names = "pattern exclude_pattern names_only max_matches_per_file \
+    total_max_matches case_sensitive fixed_strings context after before no_ignore";
 
 #[rustfmt::skip]
 const TOOLS: &[KnownTool] = &[
-    tool("run_shell_command", Shell, &[("command", Field::Command)], "dir_path description is_background \
+    tool("run_shell_command", Shell, &[("command", Field::Command)],
+        "dir_path description is_background \
         delay_ms additional_permissions"),
     tool("write_file", Edit, FILE, "content"),
     tool("replace", Edit, FILE, "instruction old_string new_string allow_multiple"),
-    tool("read_file", Read, &[("file_path", Field::Path), ("absolute_path", Field::Path)], "start_line \
+    tool("read_file", Read, &[("file_path", Field::Path), ("absolute_path", Field::Path)],
+        "start_line \
         end_line"),
     // Only older versions offer it to the model.
-    tool("read_many_files", Read, &[("paths", Field::Path)], "include exclude recursive useDefaultExcludes \
+    tool("read_many_files", Read, &[("paths", Field::Path)],
+        "include exclude recursive useDefaultExcludes \
         file_filtering_options"),
     tool("grep_search", Search, GREP, GREP_OPTIONS),
     tool("search_file_content", Search, GREP, GREP_OPTIONS),
@@ -42,9 +45,12 @@ const TOOLS: &[KnownTool] = &[
 #[rustfmt::skip]
 const IGNORED_TOOLS: &[Ignored] = &[
     ("complete_task", "it is a subagent's end, and meets the gates of `subagent_complete`"),
-    ("list_background_processes read_background_output", "they look at commands that have met the gates"),
-    ("activate_skill get_internal_docs", "they show a skill or Gemini's own manual, and no other file"),
-    ("enter_plan_mode exit_plan_mode", "they switch the mode; the plan is written with `write_file`"),
+    ("list_background_processes read_background_output",
+        "they look at commands that have met the gates"),
+    ("activate_skill get_internal_docs",
+        "they show a skill or Gemini's own manual, and no other file"),
+    ("enter_plan_mode exit_plan_mode",
+        "they switch the mode; the plan is written with `write_file`"),
     ("update_topic write_todos tracker_add_dependency tracker_create_task tracker_get_task \
      tracker_list_tasks tracker_update_task tracker_visualize",
      "they keep the conversation's own books"),
@@ -52,7 +58,8 @@ const IGNORED_TOOLS: &[Ignored] = &[
 
 #[rustfmt::skip]
 const IGNORED_EVENTS: &[Ignored] = &[
-    ("BeforeModel BeforeToolSelection", "no gate judges a model call, and each would cost a process"),
+    ("BeforeModel BeforeToolSelection",
+        "no gate judges a model call, and each would cost a process"),
 ];
 
 pub const CENSUS: Census = Census {

@@ -93,8 +93,8 @@ fn tool_done(message: &Message) -> Option<Report> {
     (tool.name != "complete_task").then_some(Report::ToolDone { tool, ok, output })
 }
 
-/// Gemini's own lines follow a command's output. They name an exit code only if that is not 0, and are
-/// missing if the command goes on in the background or was cancelled.
+/// Gemini's own lines follow a command's output. They name an exit code only if that is not 0, and
+/// are missing if the command goes on in the background or was cancelled.
 fn has_succeeded(output: &str) -> Option<bool> {
     const OWN: [&str; 4] = ["Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
     let lines = output.trim_end_matches("</untrusted_context>").lines().rev();
@@ -142,7 +142,8 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
     Decoded::new(Accepts { ask: has_ui(message), ..accepts }, [Report::ToolCall(Arc::new(tool))])
 }
 
-/// Without a UI, Gemini waits for ever for the answer to an "ask". With `-p` it reads keys too, for Ctrl-C.
+/// Without a UI, Gemini waits for ever for the answer to an "ask". With `-p` it reads keys too, for
+/// Ctrl-C.
 pub fn has_ui(message: &Message) -> bool {
     let is_prompt_flag = |word: &String| {
         let letters = word.strip_prefix('-').unwrap_or_default();

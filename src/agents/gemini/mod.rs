@@ -44,7 +44,8 @@ const DIALECT: Dialect = Dialect {
     )
 };
 
-/// It cannot be launched with hooks: the only settings file that a variable can add must belong to root.
+/// It cannot be launched with hooks: the only settings file that a variable can add must belong to
+/// root.
 pub static AGENT: Agent = Agent {
     abilities: Abilities {
         observes: &["permission_request"],

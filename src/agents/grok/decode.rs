@@ -8,7 +8,8 @@ use crate::json::Object;
 const CUT: &str = "Grok shows its hooks only the first 128 KiB of the arguments";
 /// In the memory: the id of the latest prompt.
 const PROMPT: &str = "prompt";
-/// In the memory, before a subagent's id: it was spawned so lately that the turn's end may not list it.
+/// In the memory, before a subagent's id: it was spawned so lately that the turn's end may not list
+/// it.
 const SPAWNED: &str = "spawned:";
 /// How the ids of the prompts start that Grok writes itself.
 const WAKE_UPS: [&str; 2] = ["subagent-completed-", "task-completed-"];
@@ -74,7 +75,8 @@ pub fn tool(message: &Message) -> Tool {
     let whole_fields = whole_fields.and_then(|fields| RawValue::from_string(fields).ok());
     let input = whole_fields.as_deref().or(json.raw("tool_input"));
     let fields = input.map(Object::of).unwrap_or_default();
-    // An MCP tool is called through `use_tool`, and reported as `server__tool` with that tool's arguments.
+    // An MCP tool is called through `use_tool`, and reported as `server__tool` with that tool's
+    // arguments.
     let mut tool = if name.contains("__") {
         mcp_tool(id, name, fields.raw("tool_input").or(input))
     } else {

@@ -51,7 +51,8 @@ pub static AGENT: Agent = Agent {
     has_ui: |_, args| lacks_words(args, "-p --single --prompt-file --prompt-json"),
     shell_variables: "GROK_AGENT",
     credentials: "**/.grok/{auth,mcp_credentials}.json $GROK_HOME/{auth,mcp_credentials}.json",
-    hook_config: "**/.grok/{hooks/,disabled-hooks,*.toml} $GROK_HOME/{hooks/,disabled-hooks,*.toml}",
+    hook_config: "**/.grok/{hooks/,disabled-hooks,*.toml} \
+        $GROK_HOME/{hooks/,disabled-hooks,*.toml}",
     rules: include_str!("rules.toml"),
     ..Agent::new("grok", "Grok Build", Version(1, 0, 41), &DIALECT, census::CENSUS)
 };

@@ -11,7 +11,8 @@ use crate::event::{Answer, Tool};
 use crate::json::Object;
 use crate::os::files;
 
-/// For each type of result, the places that have the text for the model. Some have it as a list of bytes.
+/// For each type of result, the places that have the text for the model. Some have it as a list of
+/// bytes.
 const TEXTS: [(&str, &[Place]); 7] = [
     ("Bash", &[&["output_for_prompt"], &["output"]]),
     ("ReadFile", &[&[FILE, "content"], &[FILE, "content_concise"], &[FILE, "raw_output"]]),
@@ -57,8 +58,8 @@ pub fn doubt(json: &Object) -> Option<&'static str> {
     json.flag("toolResultTruncated").then(|| if whole_log(json).is_some() { FROM_LOG } else { CUT })
 }
 
-/// A result over 128 KiB comes as a text, cut off there. That of a command is then taken from its log.
-/// Any other has no known shape, so gates get the cut text and cannot replace it.
+/// A result over 128 KiB comes as a text, cut off there. That of a command is then taken from its
+/// log. Any other has no known shape, so gates get the cut text and cannot replace it.
 fn response<'a>(json: &Object<'a>) -> Option<Draft<'a>> {
     if !json.flag("toolResultTruncated") {
         return json.raw("tool_response").map(Draft::from);

@@ -20,16 +20,19 @@ const TOOLS: &[KnownTool] = &[
     tool("execute_code", Shell, &[("code", Field::Code("Python"))], ""),
     tool("process", Shell, &[], "action data session_id timeout offset limit"),
     tool("browser_cdp", Shell, &[], "method params target_id frame_id timeout"),
-    tool("computer_use", Shell, &[], "action text keys value mode app pid window_id max_elements element \
-        coordinate button modifiers from_element to_element from_coordinate to_coordinate direction amount \
-        seconds raise_window delivery_mode bring_to_front capture_after"),
-    tool("cronjob", Shell, &[], "action script job_id prompt schedule name repeat deliver skills model \
+    tool("computer_use", Shell, &[],
+        "action text keys value mode app pid window_id max_elements element \
+        coordinate button modifiers from_element to_element from_coordinate to_coordinate \
+        direction amount seconds raise_window delivery_mode bring_to_front capture_after"),
+    tool("cronjob", Shell, &[],
+        "action script job_id prompt schedule name repeat deliver skills model \
         no_agent context_from enabled_toolsets workdir attach_to_session"),
     tool("write_file", Edit, &[PATH], "content cross_profile"),
     tool("patch", Edit, &[PATH, ("patch", Field::Patch)], "mode old_string new_string replace_all \
         cross_profile"),
     // The plugin names the files of a skill.
-    tool("skill_manage", Edit, &[], "action name category file_path content file_content old_string \
+    tool("skill_manage", Edit, &[],
+        "action name category file_path content file_content old_string \
         new_string replace_all absorbed_into"),
     tool("skill_view", Read, &[], "name file_path"),
     tool("text_to_speech", Edit, &[], "output_path text"),
@@ -46,7 +49,8 @@ const TOOLS: &[KnownTool] = &[
     tool("xai_video_edit", Read, &[], "video_url prompt model"),
     tool("xai_video_extend", Read, &[], "video_url prompt duration model"),
     // These can send a local file away.
-    tool("kanban_complete", Read, &[], "artifacts task_id summary metadata result created_cards board"),
+    tool("kanban_complete", Read, &[],
+        "artifacts task_id summary metadata result created_cards board"),
     tool("yb_send_dm", Read, &[], "media_files message group_code name user_id"),
     tool("viking_add_resource", Read, &[], "url reason to parent instruction wait timeout"),
     tool("retaindb_upload_file", Read, &[], "local_path remote_path scope ingest"),
@@ -75,27 +79,29 @@ const IGNORED_TOOLS: &[Ignored] = &[
     ("todo memory session_search", "notes and sessions that Hermes keeps for the model"),
     ("read_terminal close_terminal project_create project_list project_switch",
      "they work the desktop app's own tabs and projects"),
-    ("kanban_attach kanban_attach_url kanban_attachments kanban_block kanban_comment kanban_heartbeat \
-     kanban_link kanban_list kanban_show kanban_unblock",
+    ("kanban_attach kanban_attach_url kanban_attachments kanban_block kanban_comment \
+        kanban_heartbeat kanban_link kanban_list kanban_show kanban_unblock",
      "they work Hermes's own task board"),
-    ("discord discord_admin feishu_doc_read feishu_drive_add_comment feishu_drive_list_comment_replies \
-     feishu_drive_list_comments feishu_drive_reply_comment ha_call_service ha_get_state ha_list_entities \
-     ha_list_services meet_join meet_leave meet_say meet_status meet_transcript spotify_albums \
-     spotify_devices spotify_library spotify_playback spotify_playlists spotify_queue spotify_search \
-     yb_query_group_info yb_query_group_members yb_search_sticker yb_send_sticker",
+    ("discord discord_admin feishu_doc_read feishu_drive_add_comment \
+        feishu_drive_list_comment_replies feishu_drive_list_comments feishu_drive_reply_comment \
+        ha_call_service ha_get_state ha_list_entities ha_list_services meet_join meet_leave \
+        meet_say meet_status meet_transcript spotify_albums spotify_devices spotify_library \
+        spotify_playback spotify_playlists spotify_queue spotify_search yb_query_group_info \
+        yb_query_group_members yb_search_sticker yb_send_sticker",
      "they talk to one service, and name no local file"),
     ("brv_curate brv_query brv_status fact_feedback fact_store hindsight_recall hindsight_reflect \
-     hindsight_retain honcho_conclude honcho_context honcho_profile honcho_reasoning honcho_search mem0_add \
-     mem0_delete mem0_search mem0_update retaindb_context retaindb_delete_file retaindb_forget \
-     retaindb_ingest_file retaindb_list_files retaindb_profile retaindb_read_file retaindb_remember \
-     retaindb_search supermemory_forget supermemory_profile supermemory_search supermemory_store \
-     viking_browse viking_forget viking_read viking_remember viking_search",
+     hindsight_retain honcho_conclude honcho_context honcho_profile honcho_reasoning honcho_search \
+     mem0_add mem0_delete mem0_search mem0_update retaindb_context retaindb_delete_file \
+     retaindb_forget retaindb_ingest_file retaindb_list_files retaindb_profile retaindb_read_file \
+     retaindb_remember retaindb_search supermemory_forget supermemory_profile supermemory_search \
+     supermemory_store viking_browse viking_forget viking_read viking_remember viking_search",
      "they keep notes in a memory provider's own store"),
 ];
 
 /// Hooks and kinds of middleware.
-pub const EVENTS: Names = "pre_llm_call on_session_end pre_tool_call tool_execution post_api_request \
-    api_request_error subagent_start subagent_stop on_session_finalize on_session_reset";
+pub const EVENTS: Names = "pre_llm_call on_session_end pre_tool_call tool_execution \
+    post_api_request api_request_error subagent_start subagent_stop on_session_finalize \
+    on_session_reset";
 
 #[rustfmt::skip]
 const IGNORED_EVENTS: &[Ignored] = &[

@@ -1,4 +1,5 @@
-//! Hermes: a plugin, `plugin.py`. Its shell hooks would not do, as they are silent in `hermes --tui`.
+//! Hermes: a plugin, `plugin.py`. Its shell hooks would not do, as they are silent in `hermes
+//! --tui`.
 
 mod calls;
 mod census;
@@ -27,7 +28,8 @@ pub static AGENT: Agent = Agent {
     credentials: "**/.hermes/**/{auth.json,.env} $HERMES_HOME/**/{auth.json,.env} \
         $LOCALAPPDATA/hermes/**/{auth.json,.env}",
     hook_config: "**/.hermes/**/{config.yaml,active_profile} **/.hermes/**/plugins/tenter*/ \
-        $HERMES_HOME/config.yaml $HERMES_HOME/plugins/tenter*/ $LOCALAPPDATA/hermes/**/{config.yaml,plugins/tenter*/}",
+        $HERMES_HOME/config.yaml $HERMES_HOME/plugins/tenter*/ \
+        $LOCALAPPDATA/hermes/**/{config.yaml,plugins/tenter*/}",
     rules: include_str!("rules.toml"),
     ..Agent::new("hermes", "Hermes", Version(0, 19, 0), &PLUGIN, census::CENSUS)
 };

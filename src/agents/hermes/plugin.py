@@ -1,9 +1,9 @@
 # Written by `tenter connect`. `tenter disconnect` removes it.
 """Hermes's events, on their way to `tenter hook hermes`.
 
-Hermes's hooks can stop a tool call and little else. To refuse a prompt, send the agent back or answer
-an approval, some of its functions are wrapped. If one has changed, the user is told and the others
-still work.
+Hermes's hooks can stop a tool call and little else. To refuse a prompt, send the agent back or
+answer an approval, some of its functions are wrapped. If one has changed, the user is told and the
+others still work.
 """
 
 from __future__ import annotations
@@ -66,7 +66,8 @@ roots: dict[str, str] = {}
 announced: set[str] = set()
 ended: set[str] = set()
 working_subagents: set[str] = set()
-# By session: adds a lasting line to the transcript in `hermes --tui`, where a warning only flashes by.
+# By session: adds a lasting line to the transcript in `hermes --tui`, where a warning only flashes
+# by.
 transcripts: dict[str, Callable[[str], Any]] = {}
 # The folder where each session started.
 starts: dict[str, str] = {}
@@ -116,12 +117,14 @@ def is_interrupted(turn: Turn) -> bool:
 
 
 def unjudged(reason: str) -> Json:
-    """A block for want of a verdict. A gate may also have been about to hide something in a tool's output."""
+    """A block for want of a verdict. A gate may also have been about to hide something in a tool's
+    output."""
     return {"block": reason, "output": WITHHELD, "unjudged": True}
 
 
 def unanswered(cause: object) -> Json:
-    """The answer when Tenter gave none. Where it is not installed any more, Hermes works on without it."""
+    """The answer when Tenter gave none. Where it is not installed any more, Hermes works on without
+    it."""
     if not os.path.exists(BINARY):
         return {"gone": True}
     return unjudged(f"Tenter gave no answer ({cause}), so its gates may not have run. Try again.")
@@ -130,7 +133,11 @@ def unanswered(cause: object) -> Json:
 def send(turn: Turn, event: str, *, gate: bool = False, **fields: Any) -> Json:
     """Gives Tenter's answer, and never raises. An interrupt ends the wait for a `gate`."""
     try:
-        cwd = lookup("agent.runtime_cwd", "resolve_agent_cwd") or starts.get(turn.session) or os.getcwd()
+        cwd = (
+            lookup("agent.runtime_cwd", "resolve_agent_cwd")
+            or starts.get(turn.session)
+            or os.getcwd()
+        )
         folders = {"cwd": cwd, "start": starts.setdefault(turn.session, str(cwd))}
         model = getattr(turn.agent, "model", None)
         head = {"event": event, "session": turn.session, "subagent": turn.subagent, **folders}
@@ -145,7 +152,9 @@ def send(turn: Turn, event: str, *, gate: bool = False, **fields: Any) -> Json:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     output, code = hook.communicate(timeout=POLL_SECONDS)[0], hook.returncode
                     if code != 0:
-                        return unanswered(f"killed by signal {-code}" if code < 0 else f"exit code {code}")
+                        return unanswered(
+                            f"killed by signal {-code}" if code < 0 else f"exit code {code}"
+                        )
                     return dict(json.loads(output or "{}"))
             hook.terminate()
         return unjudged(INTERRUPTED)
@@ -185,7 +194,10 @@ def text_of(content: Any) -> str:
 
 def begin(agent: Any) -> Turn:
     own = str(agent.session_id)
-    if getattr(agent, "_memory_write_origin", None) == "background_review" or agent.platform == "curator":
+    if (
+        getattr(agent, "_memory_write_origin", None) == "background_review"
+        or agent.platform == "curator"
+    ):
         return Turn(roots.get(own, own), "review", agent)
     turn = Turn(roots.get(own, own), own if agent.platform == "subagent" else None, agent)
     if turn.subagent is None and (callback := getattr(agent, "background_review_callback", None)):
@@ -205,15 +217,23 @@ def report_prompt(turn: Turn, prompt: Any, history: Any, *, gate: bool) -> Json:
         unreached.clear()
     text = text_of(prompt)
     own = notifications.pop(text, None) is not None
-    answer = send(turn, "turn_start" if gate else "pre_llm_call", gate=gate, **fields, own=own, text=text)
+    answer = send(
+        turn, "turn_start" if gate else "pre_llm_call", gate=gate, **fields, own=own, text=text
+    )
     return show(turn, answer, reason=False)
 
 
 def refused(agent: Any, reason: str, history: Any) -> Json:
-    """The result of a turn that never began. As a failure, it is not sent off to be given a title."""
+    """The result of a turn that never began. As a failure, it is not sent off to be given a
+    title."""
     agent._pending_cli_user_message = None
     interrupted = reason == INTERRUPTED
-    result = {"final_response": reason, "error": reason, "messages": list(history or []), "api_calls": 0}
+    result = {
+        "final_response": reason,
+        "error": reason,
+        "messages": list(history or []),
+        "api_calls": 0,
+    }
     if interrupted:
         result["interrupt_message"] = getattr(agent, "_interrupt_message", None)
         agent.clear_interrupt()
@@ -225,8 +245,15 @@ def report_end(turn: Turn, result: Json, again: bool) -> Json:
     error = (result.get("error") or result.get("final_response")) if result.get("failed") else None
     finish = "aborted" if result.get("interrupted") else "error" if error else "stop"
     # Without a UI, Hermes does not wait for its subagents.
-    background = sum(roots.get(child) == turn.session for child in list(working_subagents)) * is_attended()
-    fields = {"finish": finish, "again": again, "background": background, "error": error and str(error)}
+    background = (
+        sum(roots.get(child) == turn.session for child in list(working_subagents)) * is_attended()
+    )
+    fields = {
+        "finish": finish,
+        "again": again,
+        "background": background,
+        "error": error and str(error),
+    }
     text = text_of(result.get("final_response") or "")
     return show(turn, send(turn, "turn_end", gate=finish == "stop", **fields, text=text))
 
@@ -249,7 +276,10 @@ def run_turn(original: Callable[..., Json], call: inspect.BoundArguments) -> Jso
             return refused(agent, answer["block"], history)
         if cause and cause.get("type") != "async_delegation":
             # It quotes what a command has printed in the background.
-            tool = {"name": "terminal", "input": {"command": cause.get("command"), "background": True}}
+            tool = {
+                "name": "terminal",
+                "input": {"command": cause.get("command"), "background": True},
+            }
             given["user_message"] = judged(turn, tool, prompt, ok=not cause.get("exit_code"))
             given.pop("persist_user_message", None)
         turn.context = answer.get("context")
@@ -316,7 +346,8 @@ def compress(original: Callable[..., Any], call: inspect.BoundArguments) -> Any:
 
 @contextlib.contextmanager
 def following(turn: Turn, request: str | None, take: Callable[[Json], bool]) -> Iterator[None]:
-    """Lets the user answer a dialog from elsewhere. `take` gets their choice until it has used it."""
+    """Lets the user answer a dialog from elsewhere. `take` gets their choice until it has used
+    it."""
     closed = threading.Event()
 
     def wait() -> None:
@@ -342,7 +373,8 @@ def following(turn: Turn, request: str | None, take: Callable[[Json], bool]) -> 
 
 
 def is_showing_for(state: str, thread: int) -> Any:
-    """The classic UI's dialog, if it is the one that `thread` waits on. Several threads can queue for it."""
+    """The classic UI's dialog, if it is the one that `thread` waits on. Several threads can queue
+    for it."""
     dialog, frame = getattr(classic_ui(), state, None), sys._current_frames().get(thread)
     while dialog and frame:
         if frame.f_locals.get("response_queue") is dialog["response_queue"]:
@@ -373,7 +405,9 @@ def approval(approved: Any, denied: Any) -> Callable[..., Any]:
         if turn is None or running is None:
             return original(*call.args, **call.kwargs)
         fields = described(running.tool, running.task_id)
-        answer = show(turn, send(turn, "approval_request", gate=True, awaits=has_classic_ui(), **fields))
+        answer = show(
+            turn, send(turn, "approval_request", gate=True, awaits=has_classic_ui(), **fields)
+        )
         if "block" in answer:
             running.refusals.append(answer["block"])
             return denied
@@ -397,7 +431,8 @@ def approval(approved: Any, denied: Any) -> Callable[..., Any]:
 
 
 def wrap(owner: str | type, name: str, needs: set[str], wrapper: Callable[..., Any]) -> None:
-    """Routes calls of a function through `wrapper`, if it still has the parameters that that `needs`."""
+    """Routes calls of a function through `wrapper`, if it still has the parameters that that
+    `needs`."""
     try:
         parent = import_module(owner) if isinstance(owner, str) else owner
         original = getattr(parent, name)
@@ -418,11 +453,15 @@ def wrap(owner: str | type, name: str, needs: set[str], wrapper: Callable[..., A
     setattr(parent, name, wrapped)
 
 
-def pre_llm_call(session_id: str, user_message: Any, is_first_turn: bool = True, **_: Any) -> Json | None:
+def pre_llm_call(
+    session_id: str, user_message: Any, is_first_turn: bool = True, **_: Any
+) -> Json | None:
     turn = TURN.get()
     if turn is None:  # The turn could not be wrapped, so its prompt can only be observed.
         turn = turn_of(session_id)
-        turn.context = report_prompt(turn, user_message, not is_first_turn, gate=False).get("context")
+        turn.context = report_prompt(turn, user_message, not is_first_turn, gate=False).get(
+            "context"
+        )
     context, turn.context = turn.context, None
     return {"context": context} if context else None
 
@@ -447,7 +486,9 @@ def skill_file(args: Json) -> Path:
     skills, name = import_module("tools.skill_manager_tool"), str(args.get("name") or "")
     found = skills._find_skill(re.split("[:/]", name)[-1])
     folder = Path(found["path"] if found else skills._resolve_skill_dir(name, args.get("category")))
-    return folder if args.get("action") == "delete" else folder / (args.get("file_path") or "SKILL.md")
+    return (
+        folder if args.get("action") == "delete" else folder / (args.get("file_path") or "SKILL.md")
+    )
 
 
 def files_of(name: str, args: Json, task: str) -> list[Path]:
@@ -460,10 +501,15 @@ def files_of(name: str, args: Json, task: str) -> list[Path]:
     if name not in ("read_file", "write_file", "patch", "search_files"):
         return []
     headers = re.findall(r"(?m)^\*\*\*.*?File:(.+)", str(args.get("patch") or ""))
-    paths = [str(args.get("path") or ""), *(path.strip() for line in headers for path in line.split("->"))]
+    paths = [
+        str(args.get("path") or ""),
+        *(path.strip() for line in headers for path in line.split("->")),
+    ]
     # A profile may have a home folder of its own, and Hermes follows a link before a `..`.
     unclear = [path for path in paths if path.startswith("~") or ".." in Path(path).parts]
-    return [import_module("tools.file_tools")._resolve_path_for_task(path, task) for path in unclear]
+    return [
+        import_module("tools.file_tools")._resolve_path_for_task(path, task) for path in unclear
+    ]
 
 
 def described(tool: Json, task_id: str | None) -> Json:
@@ -501,7 +547,9 @@ def refusal(turn: Turn, tool: Json, task_id: str | None = None) -> str | None:
     asking = Call(tool, task_id)
     token = CALL.set(asking)
     try:
-        verdict = import_module("tools.approval").request_tool_approval(name, description, rule_key=key)
+        verdict = import_module("tools.approval").request_tool_approval(
+            name, description, rule_key=key
+        )
     except Exception as error:
         return f"The user could not be asked ({error!r}). {answer['ask']}"
     finally:
@@ -519,7 +567,9 @@ def pre_tool_call(tool_name: str, args: Json, **info: Any) -> Json | None:
     return {"action": "block", "message": reason} if reason else None
 
 
-def tool_execution(tool_name: str, args: Json, next_call: Callable[[Json], Any], **info: Any) -> Any:
+def tool_execution(
+    tool_name: str, args: Json, next_call: Callable[[Json], Any], **info: Any
+) -> Any:
     tool = {"id": info.get("tool_call_id") or None, "name": tool_name, "input": args}
     if (outer := CALL.get()) and outer.tool == tool:
         return next_call(args)
@@ -531,15 +581,20 @@ def tool_execution(tool_name: str, args: Json, next_call: Callable[[Json], Any],
         CALL.reset(token)
     if call.refusals:
         return annotated(result, "\n\n".join(call.refusals))
-    failed, _ = lookup("agent.display", "_detect_tool_failure", tool_name, result, default=(False, ""))
-    return judged(turn_of(info.get("session_id")), tool, result, ok=not failed, task_id=call.task_id)
+    failed, _ = lookup(
+        "agent.display", "_detect_tool_failure", tool_name, result, default=(False, "")
+    )
+    return judged(
+        turn_of(info.get("session_id")), tool, result, ok=not failed, task_id=call.task_id
+    )
 
 
 def judged(turn: Turn, tool: Json, result: Any, *, ok: bool, task_id: str | None = None) -> Any:
     """A tool's result as the gates leave it."""
     try:
         fields = {**described(tool, task_id), "ok": ok, "text": text_of(result)}
-        # What an interrupted tool has printed reaches the model with the next prompt, so it is judged too.
+        # What an interrupted tool has printed reaches the model with the next prompt, so it is
+        # judged too.
         answer = send(turn, "post_tool_call", gate=not is_interrupted(turn), **fields)
     except Exception as error:  # Hermes would log it, and pass the result on.
         answer = unanswered(repr(error))
@@ -571,7 +626,10 @@ def api_request_error(session_id: str, **info: Any) -> None:
     turn = turn_of(session_id)
     if turn.subagent != "review":
         continues = bool(info.get("retryable")) and info["retry_count"] + 1 < info["max_retries"]
-        show(turn, send(turn, "api_request_error", continues=continues, error=info["error"]["message"]))
+        show(
+            turn,
+            send(turn, "api_request_error", continues=continues, error=info["error"]["message"]),
+        )
 
 
 def subagent_start(parent_session_id: str, child_session_id: str, **_: Any) -> None:

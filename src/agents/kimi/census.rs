@@ -6,14 +6,16 @@ use crate::event::ToolKind::{Agent, Ask, Edit, Read, Search, Shell, Web};
 
 #[rustfmt::skip]
 const TOOLS: &[KnownTool] = &[
-    tool("Bash", Shell, &[("command", Command), ("cwd", Workdir)], "description timeout run_in_background disable_timeout"),
+    tool("Bash", Shell, &[("command", Command), ("cwd", Workdir)],
+        "description timeout run_in_background disable_timeout"),
     tool("Write", Edit, &[("path", File)], "content mode"),
     tool("Edit", Edit, &[("path", File)], "old_string new_string replace_all"),
     tool("Read", Read, &[("path", File)], "line_offset column_offset n_lines max_chars"),
     tool("ReadMediaFile", Read, &[("path", File)], "region full_resolution"),
     tool("Grep", Search, &[("path", File), ("glob", Glob)],
         "pattern type output_mode -i -n -A -B -C head_limit offset multiline include_ignored"),
-    tool("Glob", Search, &[("path", Listed)], "pattern head_limit offset include_ignored include_dirs"),
+    tool("Glob", Search, &[("path", Listed)],
+        "pattern head_limit offset include_ignored include_dirs"),
     tool("FetchURL", Web, &[], ""),
     tool("WebSearch", Web, &[], ""),
     tool("Agent", Agent, &[], ""),
@@ -29,14 +31,15 @@ const IGNORED_TOOLS: &[Ignored] = &[
     ("CreateGoal GetGoal SetGoalBudget UpdateGoal EnterPlanMode ExitPlanMode TodoList NotifyUser",
      "they keep the conversation's own books"),
     ("Skill select_tools", "they show a skill or load tools, by name and not by path"),
-    ("TowerFinding TowerInbox TowerInit TowerMerge TowerMission TowerPlan TowerReview TowerSend TowerStatus \
-     TowerTeardown",
+    ("TowerFinding TowerInbox TowerInit TowerMerge TowerMission TowerPlan TowerReview TowerSend \
+        TowerStatus TowerTeardown",
      "they keep the books and worktrees of a team of subagents, and name no file and no command"),
 ];
 
 #[rustfmt::skip]
 const IGNORED_EVENTS: &[Ignored] = &[
-    ("PostToolUse PostToolUseFailure", "Kimi may kill the hook before it has started, so results come from its log"),
+    ("PostToolUse PostToolUseFailure",
+        "Kimi may kill the hook before it has started, so results come from its log"),
     ("SubagentStart SubagentStop", "they lack the subagent's id, which the log has at its `Stop`"),
     ("UserPromptQueued TurnStarted", "`UserPromptSubmit` tells of the prompt"),
     ("PreCompact", "`PostCompact` follows if the compaction happens"),

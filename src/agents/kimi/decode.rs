@@ -8,8 +8,8 @@ use crate::claude_hooks::schema::SPECIFIC;
 use crate::event::{Answer, Report};
 use crate::json::Object;
 
-const AFTER_A_REFUSAL: &str = "\nKimi keeps a refused prompt and adds it to your next, which takes Enter and then \
-    Ctrl-S. To be rid of it, quit Kimi and start a new session.";
+const AFTER_A_REFUSAL: &str = "\nKimi keeps a refused prompt and adds it to your next, which takes \
+    Enter and then Ctrl-S. To be rid of it, quit Kimi and start a new session.";
 
 pub fn origin(json: &Object) -> Option<Origin> {
     let origin = dialect::origin(json)?;

@@ -61,7 +61,8 @@ pub static AGENT: Agent = Agent {
     has_ui: |_, args| lacks_words(args, "-p --prompt"),
     // It sets none of its own.
     shell_variables: "TERM=dumb NO_COLOR=1 GIT_TERMINAL_PROMPT",
-    credentials: "**/.kimi-code/{credentials/,config.toml} $KIMI_CODE_HOME/{credentials/,config.toml}",
+    credentials: "**/.kimi-code/{credentials/,config.toml} \
+        $KIMI_CODE_HOME/{credentials/,config.toml}",
     hook_config: "**/.kimi-code/config.toml $KIMI_CODE_HOME/config.toml",
     rules: include_str!("rules.toml"),
     resume: &["--session"],

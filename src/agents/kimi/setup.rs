@@ -67,7 +67,8 @@ fn command_of(hook: &Hook) -> &str {
 fn table(hook: &Hook, end: &str) -> String {
     let (event, command) = (hook.event, Value::from(command_of(hook)));
     format!(
-        "{end}[[hooks]]{end}event = \"{event}\"{end}command = {command}{end}timeout = {LONGEST_TIMEOUT}"
+        "{end}[[hooks]]{end}event = \"{event}\"{end}command = {command}{end}timeout = \
+         {LONGEST_TIMEOUT}"
     )
 }
 
@@ -161,7 +162,8 @@ pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
         let cause =
             format!("{file}:{line}: Kimi rejects this hook's `{key}`, and then runs no hook");
         let hint = format!(
-            "a hook has an `event`, a `command`, and perhaps a `matcher` and a `timeout` of at most {LONGEST_TIMEOUT}"
+            "a hook has an `event`, a `command`, and perhaps a `matcher` and a `timeout` of at \
+             most {LONGEST_TIMEOUT}"
         );
         Some(Problem::new(cause, hint))
     };

@@ -1,7 +1,8 @@
 //! Kimi's log of a session: a `wire.jsonl` for the main agent and for each subagent.
 //!
-//! It has what the hooks leave out: whose turn has ended, and which prompts go along with a new one. Kimi
-//! may kill the hook for a tool's result as it starts it, so results are read here too, at the next message.
+//! It has what the hooks leave out: whose turn has ended, and which prompts go along with a new
+//! one. Kimi may kill the hook for a tool's result as it starts it, so results are read here too,
+//! at the next message.
 
 use std::collections::HashMap;
 use std::fs::DirEntry;
@@ -20,7 +21,8 @@ pub const MAIN: &str = "main";
 const FOLDER: &str = "wires";
 /// In the memory, before an agent's id: how many bytes of its log have been read for results.
 const READ: &str = "read:";
-/// In the memory, before an agent's id: the time of its last turn's end that a message was taken for.
+/// In the memory, before an agent's id: the time of its last turn's end that a message was taken
+/// for.
 const ENDED: &str = "ended:";
 /// In the memory, before the id of a call that has passed the gates, until its step has ended.
 const ADMITTED: &str = "admitted:";
@@ -28,7 +30,8 @@ const ADMITTED: &str = "admitted:";
 const WRITTEN_WITHIN: Duration = Duration::from_secs(2);
 const MAX_NEW_BYTES: u64 = 256 << 20;
 
-/// The log shows a blocked call like one that ran and failed, so Tenter must remember which may run.
+/// The log shows a blocked call like one that ran and failed, so Tenter must remember which may
+/// run.
 pub fn admit(call: &Tool, memory: &mut Memory) {
     // Without a log, nothing would take it out again.
     if let Some(id) = call.id.as_ref().filter(|_| memory.contains_key(FOLDER)) {
@@ -79,7 +82,8 @@ impl<'a> Wires<'a> {
         self.memory.get(&format!("{key}{agent}")).and_then(|it| it.parse().ok()).unwrap_or(0)
     }
 
-    /// The agent whose turn has just ended, and its last reply. `is_stop` is false for an error or an interrupt.
+    /// The agent whose turn has just ended, and its last reply. `is_stop` is false for an error or
+    /// an interrupt.
     pub fn turn_end(&mut self, is_stop: bool) -> (String, String) {
         let wanted = if is_stop { Turn::Stopping } else { Turn::Broken };
         let newest = || {

@@ -7,7 +7,8 @@ use crate::event::{Accepts, Report, Tool};
 use crate::json::Object;
 use crate::text::lists;
 
-/// The model calls MCP tools, and rare ones of its own, by writing to this path and the tool's name.
+/// The model calls MCP tools, and rare ones of its own, by writing to this path and the tool's
+/// name.
 const MOUNT: &str = "xd://";
 
 pub fn decode(message: &Message) -> Decoded {

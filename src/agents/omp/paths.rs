@@ -1,7 +1,7 @@
 //! The files that Oh-My-Pi takes a path to mean.
 //!
-//! It tries several readings of one text, by what exists. The likely one goes into the call's paths,
-//! and the others are looked up: one path too many is safer for a gate than one too few.
+//! It tries several readings of one text, by what exists. The likely one goes into the call's
+//! paths, and the others are looked up: one path too many is safer for a gate than one too few.
 
 use std::collections::HashSet;
 
@@ -14,8 +14,8 @@ use crate::text::{self, Names, lists};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 /// URLs that lead to the web, or to what Oh-My-Pi itself keeps for a session.
-const NO_FILES: Names = "http https issue pr mcp xd omp agent artifact attachment history local memory rule \
-    security";
+const NO_FILES: Names = "http https issue pr mcp xd omp agent artifact attachment history local \
+    memory rule security";
 
 /// The extensions of archives and databases.
 const ARCHIVES: Names = "zip jar war ear apk asar tar tgz gz zst tzst db db3 sqlite sqlite3";
@@ -124,7 +124,8 @@ impl<'a> Files<'a> {
         self.tool.lookups.push(Lookup::Existing(self.absolute(path)));
     }
 
-    /// In place of a `missing` file, Oh-My-Pi takes one in the project whose path has this `ending`.
+    /// In place of a `missing` file, Oh-My-Pi takes one in the project whose path has this
+    /// `ending`.
     pub fn add_stand_in(&mut self, missing: &str, ending: &str) {
         let ending = ending.replace('\\', "/");
         self.tool.lookups.push(Lookup::Ending {
@@ -229,7 +230,8 @@ impl<'a> Files<'a> {
     pub fn write(&mut self, text: &str) {
         let path = without_header(text);
         if self.takes(path) && !self.take_url(path) {
-            // It writes into an archive or a database as `a.zip:inner`, and takes other names as they are.
+            // It writes into an archive or a database as `a.zip:inner`, and takes other names as
+            // they are.
             let file = without_selector(path, &[':', '?']);
             let ending = file.rsplit_once('.').map(|(_, end)| end.to_ascii_lowercase());
             self.add(if ending.is_some_and(|end| lists(ARCHIVES, &end)) { file } else { path });

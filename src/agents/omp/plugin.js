@@ -1,8 +1,11 @@
 // Oh-My-Pi's events, on their way to `tenter hook omp`.
 
-import { Carrier, claim, guarded, shared, textOf, unanswered } from "../../adapter/plugin/carrier.js";
-import { confirmCall, contextMessage, hasHistory, head, isOhMyPi, judgedContent } from "../../adapter/plugin/extension.js";
-import { loadable, refusingOnFault, replyOf, resultOf, show, toolOf } from "../../adapter/plugin/extension.js";
+import { Carrier, claim, guarded, shared, textOf } from "../../adapter/plugin/carrier.js";
+import { unanswered } from "../../adapter/plugin/carrier.js";
+import { confirmCall, contextMessage, hasHistory, head } from "../../adapter/plugin/extension.js";
+import { isOhMyPi, judgedContent } from "../../adapter/plugin/extension.js";
+import { loadable, refusingOnFault, replyOf, resultOf } from "../../adapter/plugin/extension.js";
+import { show, toolOf } from "../../adapter/plugin/extension.js";
 
 /**
  * @typedef {import("../../adapter/plugin/extension.js").Context} Context
@@ -16,8 +19,9 @@ const LEG_MS = 20_000;
 const UNFINISHED = Symbol("unfinished");
 
 /**
- * Registers a handler that may take as long as it needs. Oh-My-Pi runs an event's handlers one after
- * another, each with a fresh time limit, so the wait is passed on to further handlers like a baton.
+ * Registers a handler that may take as long as it needs. Oh-My-Pi runs an event's handlers one
+ * after another, each with a fresh time limit, so the wait is passed on to further handlers like a
+ * baton.
  * @param {Host} pi
  * @param {string} name
  * @param {Handler} handler
@@ -54,12 +58,14 @@ function onPatiently(pi, name, handler) {
  * @property {(open: (...args: any[]) => Promise<any>, ...args: any[]) => Promise<any>} run
  */
 
-/** @type {WeakMap<object, Record<string, Takeover[]>>} By the UI and its method, the oldest first. */
+/**
+ * @type {WeakMap<object, Record<string, Takeover[]>>} By the UI and its method, the oldest first.
+ */
 const takeovers = (/** @type {any} */ (shared).takeovers ??= new WeakMap());
 
 /**
- * Takes over a dialog that Oh-My-Pi opens right after this event, since a handler's result is ignored there.
- * Returns what undoes that.
+ * Takes over a dialog that Oh-My-Pi opens right after this event, since a handler's result is
+ * ignored there. Returns what undoes that.
  * @param {Context} ctx
  * @param {"select" | "askDialog"} method
  * @param {Takeover} takeover
@@ -100,7 +106,8 @@ function answered({ id, question, multi = false, options: offered }, chosen = []
 
 /**
  * Answers an approval dialog as the gates did, before it shows, or as the user does from elsewhere.
- * @param {(open: (signal: AbortSignal) => Promise<unknown>, take: (choice: Answer) => unknown) => Promise<unknown>} either
+ * @param {(open: (signal: AbortSignal) => Promise<unknown>, take: (choice: Answer) => unknown) =>
+ * Promise<unknown>} either
  * @param {{name: string, input?: any}} tool
  * @param {Answer} answer
  * @returns {Takeover}
@@ -110,7 +117,8 @@ function approval(either, tool, answer) {
   return {
     isOurs: (title) => title.startsWith(`Allow tool: ${tool.name}`) && title.includes(command),
     run: async (open, title, options) =>
-      answer.block || answer.allow ? selected(answer) : either((signal) => open(title, options, { signal }), selected),
+      answer.block || answer.allow
+        ? selected(answer) : either((signal) => open(title, options, { signal }), selected),
   };
 }
 
@@ -125,8 +133,10 @@ function questions(either, input) {
     isOurs: (asked) => asked[0]?.question === input.questions?.[0]?.question,
     run: (open, /** @type {any[]} */ asked, options) =>
       either(
-        (signal) => open(asked, { ...options, signal: AbortSignal.any([signal, options?.signal ?? signal]) }),
-        ({ answers }) => ({ kind: "submit", results: asked.map((one, at) => answered(one, answers?.[at])) }),
+        (signal) =>
+          open(asked, { ...options, signal: AbortSignal.any([signal, options?.signal ?? signal]) }),
+        ({ answers }) =>
+          ({ kind: "submit", results: asked.map((one, at) => answered(one, answers?.[at])) }),
       ),
   };
 }
@@ -143,8 +153,10 @@ function describe(pi, event) {
   const skill = name === "manage_skill" ? input : name === "learn" && input.skill;
   if (skill) files.push(`${pi.pi.getAgentDir()}/managed-skills/${skill.name}/SKILL.md`);
   // An edit may have found its file elsewhere than the call said.
-  if (name === "edit" && details) for (const one of details.perFileResults ?? [details]) files.push(one.path);
-  const known = JSON.stringify(input).toLowerCase().includes("skill://") ? pi.pi.getActiveSkills() : [];
+  if (name === "edit" && details)
+    for (const one of details.perFileResults ?? [details]) files.push(one.path);
+  const known =
+    JSON.stringify(input).toLowerCase().includes("skill://") ? pi.pi.getActiveSkills() : [];
   const skills = Object.fromEntries(known.map((/** @type {any} */ one) => [one.name, one.baseDir]));
   return { ...toolOf(event), files: files.filter((file) => typeof file === "string"), skills };
 }
@@ -162,7 +174,8 @@ function judgedResult(answer, event) {
 }
 
 /**
- * The background jobs whose output a message brings, but for subagents: their calls have met the gates.
+ * The background jobs whose output a message brings, but for subagents: their calls have met the
+ * gates.
  * @param {any} message
  * @returns {{jobId: string, type: string}[]}
  */
@@ -180,7 +193,8 @@ function jobsOf(message) {
  * @param {string} prompt Several queued ones may be joined in it.
  */
 function unqueue(pi, ctx, prompt) {
-  const isOurs = (/** @type {any} */ one) => one.session?.sessionId === ctx.sessionManager.getSessionId();
+  const isOurs = (/** @type {any} */ one) =>
+    one.session?.sessionId === ctx.sessionManager.getSessionId();
   const agent = pi.pi.AgentRegistry.global().list().find(isOurs)?.session.agent;
   /** @type {any[][]} */
   const queues = agent ? [agent.peekSteeringQueue(), agent.peekFollowUpQueue()] : [];
@@ -211,7 +225,9 @@ function attach(pi) {
   const approvals = new Map();
   /** @type {Map<string, object>} The calls that went on in the background, by their job's id. */
   const jobs = new Map();
-  /** @type {Map<string, object[] | undefined>} What the gates made of each message with such output. */
+  /**
+   * @type {Map<string, object[] | undefined>} What the gates made of each message with such output.
+   */
   const delivered = new Map();
 
   /** @type {typeof pi.on} */
@@ -225,7 +241,8 @@ function attach(pi) {
   const ask = (event, ctx, fields) => carrier.ask({ ...head(event.type, ctx, root), ...fields });
 
   /** @type {(ctx: Context, answer: Answer) => Parameters<typeof approval>[0]} */
-  const either = (ctx, answer) => (open, take) => carrier.either(head("", ctx, root), answer.request, open, take);
+  const either = (ctx, answer) => (open, take) =>
+    carrier.either(head("", ctx, root), answer.request, open, take);
 
   /** @type {(event: any, ctx: Context) => Promise<void>} */
   function start(event, ctx) {
@@ -271,7 +288,8 @@ function attach(pi) {
   });
   gate("before_agent_start", (_answer, _event, ctx) => ctx.abort(), async (event, ctx) => {
     if (!root && !known.some((text) => event.prompt.trim() === text)) {
-      const answer = show(ctx, await carrier.send({ ...head(event.type, ctx), text: event.prompt }));
+      const answer =
+        show(ctx, await carrier.send({ ...head(event.type, ctx), text: event.prompt }));
       if (answer.block) return unqueue(pi, ctx, event.prompt) ? undefined : ctx.abort();
       known.push(event.prompt.trim());
       if (answer.context) context.push(answer.context);
@@ -284,7 +302,8 @@ function attach(pi) {
   });
   on("message_end", (event, ctx) => {
     // Not waited for: it may stand in line behind a gate that only `agent_end` can call off.
-    if (event.message.role === "assistant") void guarded(report)(event, ctx, replyOf(event.message));
+    if (event.message.role === "assistant")
+      void guarded(report)(event, ctx, replyOf(event.message));
   });
   on("auto_retry_start", (event, ctx) => report(event, ctx, { error: event.errorMessage }));
 
@@ -301,7 +320,10 @@ function attach(pi) {
     stopped ||= event.toolName === "yield";
     if (answer.command !== undefined) tool.input = { ...tool.input, command: answer.command };
     const isQuestion = event.toolName === "ask" && answer.request && answer.ask === undefined;
-    const withdraw = isQuestion ? takeOver(ctx, "askDialog", questions(either(ctx, answer), event.input)) : undefined;
+    const withdraw =
+      isQuestion
+        ? takeOver(ctx, "askDialog", questions(either(ctx, answer), event.input))
+        : undefined;
     calls.set(tool.id, { tool, withdraw });
     return answer.command === undefined ? undefined : { input: tool.input };
   });
@@ -330,12 +352,15 @@ function attach(pi) {
   async function judgeDelivery(message, ctx) {
     const key = `${message.timestamp} ${jobsOf(message).map((job) => job.jobId)}`;
     if (delivered.has(key)) return delivered.get(key);
-    const whole = Array.isArray(message.content) ? message.content : [{ type: "text", text: message.content }];
+    const whole =
+      Array.isArray(message.content) ? message.content : [{ type: "text", text: message.content }];
     let [content, isFinal] = [whole, true];
     for (const job of jobsOf(message)) {
       const tool = jobs.get(job.jobId) ?? { name: job.type, input: {} };
-      // oxlint-disable-next-line no-await-in-loop -- Each job's gates get what those before have left.
-      const answer = show(ctx, await ask({ type: "tool_result" }, ctx, resultOf({ content }, tool)));
+      // oxlint-disable-next-line no-await-in-loop -- Each job's gates get what those before have
+      // left.
+      const answer =
+        show(ctx, await ask({ type: "tool_result" }, ctx, resultOf({ content }, tool)));
       content = judgedContent(content, answer) ?? content;
       isFinal &&= !answer.unjudged;
     }
@@ -343,12 +368,14 @@ function attach(pi) {
     if (isFinal) delivered.set(key, content);
     return content;
   }
-  // A background job's output has no `tool_result`. It can be changed only on its way to each model call.
+  // A background job's output has no `tool_result`. It can be changed only on its way to each model
+  // call.
   on("context", async (event, ctx) => {
     if (event.messages.flatMap(jobsOf).length === 0) return undefined;
     const messages = event.messages.map(async (/** @type {any} */ message) => {
       if (jobsOf(message).length === 0) return message;
-      const withheld = (/** @type {unknown} */ error) => judgedContent([], show(ctx, unanswered(error)));
+      const withheld = (/** @type {unknown} */ error) =>
+        judgedContent([], show(ctx, unanswered(error)));
       const content = await judgeDelivery(message, ctx).catch(withheld);
       return content ? { ...message, content } : message;
     });
@@ -369,7 +396,8 @@ function attach(pi) {
     return { decision: "block", reason: answer.block };
   });
   on("agent_end", (event, ctx) => {
-    const reply = replyOf(event.messages.findLast((/** @type {any} */ one) => one.role === "assistant"));
+    const reply =
+      replyOf(event.messages.findLast((/** @type {any} */ one) => one.role === "assistant"));
     carrier.interrupt();
     for (const call of calls.values()) call.withdraw?.();
     if (!event.willContinue) calls.clear();

@@ -101,7 +101,8 @@ pub fn debugger(message: &Message, input: &Object, tool: &mut Tool) {
     }
 }
 
-/// What changes a repository is given as the command that does the same, so that one gate fits both.
+/// What changes a repository is given as the command that does the same, so that one gate fits
+/// both.
 pub fn github(input: &Object, tool: &mut Tool) {
     let (command, flags): (_, &[_]) = match input.text("op").as_str() {
         "pr_push" => ("git push", &[("forceWithLease", "--force-with-lease")]),

@@ -11,7 +11,8 @@ const PATCH: &[(&str, Field)] = &[("patchText", Field::Patch)];
 
 #[rustfmt::skip]
 const TOOLS: &[KnownTool] = &[
-    tool("bash", Shell, &[("command", Field::Command), ("workdir", Field::Workdir)], "description timeout"),
+    tool("bash", Shell, &[("command", Field::Command), ("workdir", Field::Workdir)],
+        "description timeout"),
     tool("edit", Edit, FILE, "oldString newString replaceAll"),
     tool("write", Edit, FILE, "content"),
     tool("apply_patch", Edit, PATCH, ""),

@@ -1,7 +1,8 @@
 // OpenCode's events, on their way to `tenter hook opencode`.
 
 import { isMainThread } from "node:worker_threads";
-import { Carrier, claim, guarded, shared, textOf, unanswered } from "../../adapter/plugin/carrier.js";
+import { Carrier, claim, guarded, shared, textOf } from "../../adapter/plugin/carrier.js";
+import { unanswered } from "../../adapter/plugin/carrier.js";
 
 /** @typedef {import("../../adapter/plugin/carrier.js").Answer} Answer */
 
@@ -9,7 +10,8 @@ import { Carrier, claim, guarded, shared, textOf, unanswered } from "../../adapt
 const HAS_OWN_UI = !isMainThread;
 const ARGS = process.argv.slice(2);
 /** `opencode run` exits at the first sign of idleness, and waits for no event handler. */
-const ONE_SHOT = isMainThread && ARGS.includes("run") && !ARGS.some((arg) => /^(-i|--interactive)$/.test(arg));
+const ONE_SHOT =
+  isMainThread && ARGS.includes("run") && !ARGS.some((arg) => /^(-i|--interactive)$/.test(arg));
 /** So its turn has to be judged before it is idle. */
 const EXITS_AT_IDLE = ONE_SHOT;
 /** The UI answers a refused prompt with a toast that gives no reason. A later toast replaces it. */
@@ -35,17 +37,28 @@ class Session {
   error;
   /** @type {string | undefined} */
   compaction;
-  /** @type {Map<string, {id: string, name: string, input: unknown}>} Calls that passed the gates. */
+  /**
+   * @type {Map<string, {id: string, name: string, input: unknown}>} Calls that passed the gates.
+   */
   calls = new Map();
   /** @type {Map<string, string>} The ids of Tenter's requests, by the call of the question tool. */
   questions = new Map();
-  /** @type {Map<string, () => unknown>} What ends the wait beside each open dialog, by OpenCode's id for it. */
+  /**
+   * @type {Map<string, () => unknown>} What ends the wait beside each open dialog, by OpenCode's id
+   *   for it.
+   */
   dialogs = new Map();
-  /** @type {Map<string, string>} Reasons for which a one-shot run was sent back, by the reply refused. */
+  /**
+   * @type {Map<string, string>} Reasons for which a one-shot run was sent back, by the reply
+   *   refused.
+   */
   objections = new Map();
   /** How often it has been sent back since the last prompt. */
   sentBack = 0;
-  /** @type {Map<string, Promise<string | undefined>>} What the model gets in place of a failed call's text. */
+  /**
+   * @type {Map<string, Promise<string | undefined>>} What the model gets in place of a failed
+   *   call's text.
+   */
   failures = new Map();
   /** @type {string | undefined} A reason on its way back as a prompt. */
   echo;
@@ -78,7 +91,8 @@ class Session {
 function textOfResult(result) {
   /** @type {any[]} */
   const parts = result.content ?? [];
-  return result.output ?? parts.flatMap((part) => part.text ?? part.resource?.text ?? []).join("\n");
+  return result.output ??
+    parts.flatMap((part) => part.text ?? part.resource?.text ?? []).join("\n");
 }
 
 /** @type {(result: any, answer: Answer) => void} */
@@ -111,7 +125,9 @@ function attach({ client, directory, worktree }) {
   const sessions = new Map();
   /** @type {Session | undefined} The top session that got the last prompt. */
   let current;
-  /** @type {{worktree: string, mcp?: string[], shell?: string}} What it takes to understand a call. */
+  /**
+   * @type {{worktree: string, mcp?: string[], shell?: string}} What it takes to understand a call.
+   */
   const setup = { worktree };
 
   /**
@@ -129,16 +145,20 @@ function attach({ client, directory, worktree }) {
     return session;
   }
 
-  /** @type {(session: Session, event: string, fields?: object) => import("../../adapter/plugin/carrier.js").Message} */
+  /**
+   * @type {(session: Session, event: string, fields?: object) =>
+   *   import("../../adapter/plugin/carrier.js").Message}
+   */
   function messageOf(session, event, fields) {
     const subagent = session.root === session ? undefined : session.id;
     const model = session.reply?.modelID;
-    return { event, session: session.root.id, subagent, cwd: directory, model, attended: !ONE_SHOT, ...fields };
+    const origin = { session: session.root.id, subagent, cwd: directory, model };
+    return { event, ...origin, attended: !ONE_SHOT, ...fields };
   }
 
   /**
-   * A toast that opens while a session is first drawn lies beneath its messages, and so does each that
-   * replaces it. One that lasts a moment closes it.
+   * A toast that opens while a session is first drawn lies beneath its messages, and so does each
+   * that replaces it. One that lasts a moment closes it.
    * @param {string} message
    */
   async function toast(message) {
@@ -165,7 +185,8 @@ function attach({ client, directory, worktree }) {
       try {
         await handler(...args);
       } catch (error) {
-        show({ notice: `Tenter's plugin failed (${error}), so a gate may have had no effect. Please report this.` });
+        const cause = `Tenter's plugin failed (${error}), so a gate may have had no effect.`;
+        show({ notice: `${cause} Please report this.` });
       }
     };
   }
@@ -176,24 +197,31 @@ function attach({ client, directory, worktree }) {
    */
   function refusing(handler) {
     return async (/** @type {any} */ input, /** @type {any} */ output) => {
-      const { block } = await handler(input, output).catch((error) => show(unanswered(error), TOAST_DELAY_MS));
+      const { block } =
+        await handler(input, output).catch((error) => show(unanswered(error), TOAST_DELAY_MS));
       if (block) throw new Error(block);
     };
   }
 
-  /** @type {(session: Session, event: string, fields?: object, mode?: "send" | "ask") => Promise<Answer>} */
+  /**
+   * @type {(session: Session, event: string, fields?: object, mode?: "send" | "ask") =>
+   *   Promise<Answer>}
+   */
   async function send(session, event, fields, mode = "send") {
     const message = messageOf(session, event, fields);
-    const answer = ONE_SHOT ? session.carrier.sendAndHold(message) : await session.carrier[mode](message);
+    const answer =
+      ONE_SHOT ? session.carrier.sendAndHold(message) : await session.carrier[mode](message);
     return show(answer, event === "chat.message" ? TOAST_DELAY_MS : 0);
   }
 
   /** @param {Session} session */
   function turnEnd(session) {
-    const others = [...sessions.values()].filter((other) => other.root === session && other.working);
+    const others =
+      [...sessions.values()].filter((other) => other.root === session && other.working);
     const error = session.error?.data?.message ?? session.error?.name;
     const finish = session.callsTools ? "tool-calls" : session.reply?.finish;
-    return { finish, reason: session.error?.name, error, background: others.length, text: session.text };
+    const reason = session.error?.name;
+    return { finish, reason, error, background: others.length, text: session.text };
   }
 
   /**
@@ -217,7 +245,8 @@ function attach({ client, directory, worktree }) {
     for (const [after, text] of sessions.get(user?.sessionID)?.objections ?? []) {
       const index = messages.findIndex(({ info }) => info.id === after);
       const id = `${after}-tenter`;
-      const parts = [{ id: `prt_${id}`, sessionID: user.sessionID, messageID: id, type: "text", text }];
+      const parts =
+        [{ id: `prt_${id}`, sessionID: user.sessionID, messageID: id, type: "text", text }];
       if (index >= 0) messages.splice(index + 1, 0, { info: { ...user, id }, parts });
     }
   }
@@ -227,7 +256,8 @@ function attach({ client, directory, worktree }) {
    * @param {{parts: any[]}[]} messages
    */
   async function amendFailures(messages) {
-    const failed = messages.flatMap(({ parts }) => parts).filter((part) => part.state?.status === "error");
+    const failed =
+      messages.flatMap(({ parts }) => parts).filter((part) => part.state?.status === "error");
     for (const part of failed) {
       const [outer, field] = placeOfFailure(part.state);
       const replacement = await sessions.get(part.sessionID)?.failures.get(part.id);
@@ -236,7 +266,8 @@ function attach({ client, directory, worktree }) {
   }
 
   /**
-   * A tool that fails gets no `tool.execute.after`, and its text is stored before a plugin hears of it.
+   * A tool that fails gets no `tool.execute.after`, and its text is stored before a plugin hears of
+   * it.
    * @type {(session: Session, tool: object, part: any) => Promise<string | undefined>}
    */
   async function judgeFailure(session, tool, part) {
@@ -263,7 +294,8 @@ function attach({ client, directory, worktree }) {
     if (!block || unjudged || !isFinished || ++session.sentBack > MAX_OBJECTIONS) return;
     session.echo = block;
     const { agent, providerID, modelID, variant } = session.reply;
-    const body = { agent, variant, model: { providerID, modelID }, parts: [{ type: "text", text: block }] };
+    const body =
+      { agent, variant, model: { providerID, modelID }, parts: [{ type: "text", text: block }] };
     await client.session.prompt({ path: { id: session.id }, body, throwOnError: true });
   }
 
@@ -326,7 +358,8 @@ function attach({ client, directory, worktree }) {
     session.questions.delete(tool?.callID);
     session.dialogs.set(id, () => {});
     const { answers } = await follow(session, id, request);
-    await client["_client"].post({ url: `/question/${id}/reply`, body: { answers }, throwOnError: true });
+    await client["_client"]
+      .post({ url: `/question/${id}/reply`, body: { answers }, throwOnError: true });
   }
 
   /** @type {(input: {event: {type: string, properties: any}}) => unknown} */
@@ -370,11 +403,14 @@ function attach({ client, directory, worktree }) {
     const session = await find(sessionID);
     const typed = parts.filter((part) => !part.synthetic);
     // A command that runs as a subtask has its prompt in a part of that type.
-    const text = textOf(typed.map((part) => (part.type === "subtask" ? { type: "text", text: part.prompt } : part)));
+    const text = textOf(
+      typed.map((part) => (part.type === "subtask" ? { type: "text", text: part.prompt } : part)),
+    );
     const model = message.model?.modelID;
     const isTop = session.root === session;
     // `/new` fires nothing. It shows only in that the next prompt goes to a new session.
-    const cleared = HAS_OWN_UI && isTop && !session.announced && !session.resumed && current?.working === false;
+    const cleared =
+      HAS_OWN_UI && isTop && !session.announced && !session.resumed && current?.working === false;
     if (cleared && current?.announced) {
       current.announced = false;
       current.resumed = true;
@@ -394,10 +430,12 @@ function attach({ client, directory, worktree }) {
     Object.assign(session, { announced: true, echo: undefined });
     const answer = await send(session, "chat.message", fields);
     if (answer.block) return answer;
-    if (!session.working) Object.assign(session, { working: true, reply: undefined, error: undefined });
+    if (!session.working)
+      Object.assign(session, { working: true, reply: undefined, error: undefined });
     if (answer.context) {
       const id = `${parts.at(-1).id}t`;
-      parts.push({ id, sessionID, messageID: message.id, type: "text", text: answer.context, synthetic: true });
+      const ids = { id, sessionID, messageID: message.id };
+      parts.push({ ...ids, type: "text", text: answer.context, synthetic: true });
     }
     return answer;
   }
@@ -406,7 +444,8 @@ function attach({ client, directory, worktree }) {
   async function onToolCall({ sessionID, callID, tool: name }, { args }) {
     const session = await find(sessionID);
     const tool = { id: callID, name, input: args };
-    const answer = await send(session, "tool.execute.before", { ...setup, tool, awaits: !ONE_SHOT }, "ask");
+    const answer =
+      await send(session, "tool.execute.before", { ...setup, tool, awaits: !ONE_SHOT }, "ask");
     if (answer.request) session.questions.set(callID, answer.request);
     if (answer.command !== undefined) args.command = answer.command;
     if (!answer.block) session.calls.set(callID, tool);
@@ -428,7 +467,8 @@ function attach({ client, directory, worktree }) {
       if (ending !== child.ending) await settled();
     };
     await settled();
-    if (child.text !== firstText) output.output += `\n\nAfter more work, the subagent added:\n${child.text}`;
+    if (child.text !== firstText)
+      output.output += `\n\nAfter more work, the subagent added:\n${child.text}`;
   }
 
   /** @type {(input: any, result: any) => Promise<void>} */
@@ -459,7 +499,8 @@ function attach({ client, directory, worktree }) {
 
   /** @param {any} config */
   function onConfig(config) {
-    Object.assign(setup, { mcp: Object.keys(config.mcp ?? {}), shell: config.shell || process.env.SHELL });
+    setup.mcp = Object.keys(config.mcp ?? {});
+    setup.shell = config.shell || process.env.SHELL;
   }
 
   /** @type {(input: unknown, output: {messages: any[]}) => Promise<void>} */

@@ -55,7 +55,8 @@ impl Brand {
         let note = args.iter().find_map(|word| match word.to_str()? {
             "--pure" => Some(format!("with --pure {title} loads no plugin, so no hook runs")),
             "attach" | "--attach" => Some(format!(
-                "hooks run in the server that you attach to; start that with `tenter run {name} serve`"
+                "hooks run in the server that you attach to; start that with `tenter run {name} \
+                 serve`"
             )),
             _ => None,
         });

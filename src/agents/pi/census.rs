@@ -16,7 +16,8 @@ const TOOLS: &[KnownTool] = &[
     tool("edit", Edit, &[PATH], "edits"),
     tool("write", Edit, &[PATH], "content"),
     tool("read", Read, &[PATH], "offset limit"),
-    tool("grep", Search, &[PATH, ("glob", Field::Glob)], "pattern ignoreCase literal context limit"),
+    tool("grep", Search, &[PATH, ("glob", Field::Glob)],
+        "pattern ignoreCase literal context limit"),
     tool("find", Search, &[("path", Field::Listed)], "pattern limit"),
     tool("ls", Search, &[("path", Field::Listed)], "limit"),
     tool("list_mcp_resources", Mcp, &[], ""),
@@ -26,13 +27,14 @@ const TOOLS: &[KnownTool] = &[
 
 #[rustfmt::skip]
 const IGNORED_TOOLS: &[Ignored] = &[
-    ("codemode", "its script can act only through other tools, and each of those calls meets the gates"),
+    ("codemode",
+        "its script can act only through other tools, and each of those calls meets the gates"),
     ("tool_search", "it only lists tools"),
 ];
 
 pub const EVENTS: Names = "session_start session_compact session_shutdown input before_agent_start \
-    agent_start message_end tool_call tool_result ui_prompt_start ui_prompt_end agent_before_settle \
-    agent_settled";
+    agent_start message_end tool_call tool_result ui_prompt_start ui_prompt_end \
+    agent_before_settle agent_settled";
 
 #[rustfmt::skip]
 const IGNORED_EVENTS: &[Ignored] = &[
@@ -44,10 +46,12 @@ const IGNORED_EVENTS: &[Ignored] = &[
     ("agent_end turn_start turn_end", "they fire for each try and each reply, not for a turn"),
     ("tool_execution_start tool_execution_update tool_execution_end",
      "`tool_call` and `tool_result` tell the same, and can be answered"),
-    ("context context_with_system cache_warming_decision before_provider_request before_provider_headers \
-     after_provider_response provider_stream_event message_start message_update",
+    ("context context_with_system cache_warming_decision before_provider_request \
+        before_provider_headers after_provider_response provider_stream_event message_start \
+        message_update",
      "steps of a model call, whose outcome `message_end` tells"),
-    ("resources_discover session_info_changed mcp_servers_change model_select thinking_level_select",
+    ("resources_discover session_info_changed mcp_servers_change model_select \
+        thinking_level_select",
      "settings, for which Tenter has no event"),
 ];
 

@@ -1,13 +1,16 @@
 // Pi's events, on their way to `tenter hook pi`.
 
 import { Carrier, claim, guarded, shared } from "../../adapter/plugin/carrier.js";
-import { confirmCall, contextMessage, hasHistory, head, isOhMyPi, judgedContent } from "../../adapter/plugin/extension.js";
-import { loadable, refusingOnFault, replyOf, resultOf, show, toolOf } from "../../adapter/plugin/extension.js";
+import { confirmCall, contextMessage, hasHistory, head } from "../../adapter/plugin/extension.js";
+import { isOhMyPi, judgedContent } from "../../adapter/plugin/extension.js";
+import { loadable, refusingOnFault, replyOf, resultOf } from "../../adapter/plugin/extension.js";
+import { show, toolOf } from "../../adapter/plugin/extension.js";
 
 /** @typedef {import("../../adapter/plugin/extension.js").Context} Context */
 
 /**
- * A tool's result as the gates leave it. A `codemode` script gets `structuredContent`, not the text.
+ * A tool's result as the gates leave it. A `codemode` script gets `structuredContent`, not the
+ * text.
  * @param {import("../../adapter/plugin/carrier.js").Answer} answer
  * @param {any} event
  */
@@ -27,7 +30,10 @@ function attach(pi) {
   const carrier = new Carrier("pi");
   /** @type {string[]} Context that came with a prompt, until its run starts. */
   const context = [];
-  /** @type {ReturnType<typeof replyOf> | undefined} The newest reply, until the run's end reports it. */
+  /**
+   * @type {ReturnType<typeof replyOf> | undefined} The newest reply, until the run's end reports
+   *   it.
+   */
   let reply;
 
   /** @type {typeof pi.on} */
@@ -37,12 +43,17 @@ function attach(pi) {
   /** @type {(event: {type: string}, ctx: Context, fields?: object) => Promise<unknown>} */
   const report = async (event, ctx, fields) =>
     show(ctx, await carrier.send({ ...head(event.type, ctx), ...fields }));
-  /** @type {(event: {type: string}, ctx: Context, fields: object) => ReturnType<Carrier["send"]>} */
-  const ask = (event, ctx, fields) => carrier.send({ ...head(event.type, ctx), ...fields }, ctx.signal);
+  /**
+   * @type {(event: {type: string}, ctx: Context, fields: object) => ReturnType<Carrier["send"]>}
+   */
+  const ask = (event, ctx, fields) =>
+    carrier.send({ ...head(event.type, ctx), ...fields }, ctx.signal);
 
   /** Sets the variables that a hook in Claude Code's format has exported. No gate is shown it. */
   let prelude = "";
-  /** @type {(event: {type: string, reason: string}, ctx: Context, fields?: object) => Promise<void>} */
+  /**
+   * @type {(event: {type: string, reason: string}, ctx: Context, fields?: object) => Promise<void>}
+   */
   const start = async (event, ctx, fields) => {
     const message = { ...head(event.type, ctx), reason: event.reason, preludes: true, ...fields };
     prelude = show(ctx, await carrier.send(message)).prelude ?? prelude;
@@ -57,7 +68,8 @@ function attach(pi) {
   });
 
   gate("input", () => ({ action: "handled" }), async (event, ctx) => {
-    const fields = { source: event.source, queued: Boolean(event.streamingBehavior), text: event.text };
+    const fields =
+      { source: event.source, queued: Boolean(event.streamingBehavior), text: event.text };
     const answer = show(ctx, await ask(event, ctx, fields));
     if (answer.context) context.push(answer.context);
     return answer.block ? { action: "handled" } : undefined;
@@ -77,7 +89,8 @@ function attach(pi) {
 
   gate("tool_call", (answer) => ({ block: true, reason: answer.block }), async (event, ctx) => {
     const answer = show(ctx, await ask(event, ctx, { tool: toolOf(event), awaits: true }), true);
-    const reason = answer.block ?? (await confirmCall(carrier, head(event.type, ctx), ctx, event, answer));
+    const reason =
+      answer.block ?? (await confirmCall(carrier, head(event.type, ctx), ctx, event, answer));
     if (reason) return { block: true, reason };
     if (answer.command !== undefined) event.input.command = answer.command;
     if (event.toolName === "bash") event.input.command = prelude + event.input.command;
@@ -85,9 +98,11 @@ function attach(pi) {
   });
   gate("tool_result", judgedResult, async (event, ctx) => {
     if (event.toolName === "bash") event.input.command = event.input.command.replace(prelude, "");
-    // What an interrupted tool has printed reaches the model with the next prompt, so it is judged too.
+    // What an interrupted tool has printed reaches the model with the next prompt, so it is judged
+    // too.
     const signal = ctx.signal?.aborted ? undefined : ctx.signal;
-    const answer = await carrier.send({ ...head(event.type, ctx), ...resultOf(event, toolOf(event)) }, signal);
+    const answer =
+      await carrier.send({ ...head(event.type, ctx), ...resultOf(event, toolOf(event)) }, signal);
     return judgedResult(show(ctx, answer, true), event);
   });
 
@@ -102,7 +117,8 @@ function attach(pi) {
     if (ctx.signal?.aborted) return undefined;
     // Without a verdict nobody counts the tries, so the agent could be sent back for ever.
     if (!show(ctx, answer, !answer.unjudged).block || answer.unjudged) return undefined;
-    const entry = { type: "custom_message", customType: "tenter", content: answer.block, display: true };
+    const entry =
+      { type: "custom_message", customType: "tenter", content: answer.block, display: true };
     return { entries: [...event.entries, entry], continue: true };
   });
   on("agent_settled", async (event, ctx) => {

@@ -8,15 +8,21 @@ use crate::event::WindowsShell;
 
 #[rustfmt::skip]
 const TOOLS: &[KnownTool] = &[
-    tool("run_shell_command", Shell, &[("command", Command), ("directory", Workdir)], "description is_background timeout"),
-    tool("monitor", Shell, &[("command", Command), ("directory", Workdir)], "description max_events idle_timeout_ms"),
-    tool("write_file", Edit, &[("file_path", File)], "content record_as_artifact modified_by_user ai_proposed_content"),
-    tool("edit", Edit, &[("file_path", File)], "old_string new_string replace_all modified_by_user ai_proposed_content"),
-    tool("notebook_edit", Edit, &[("notebook_path", File)], "cell_id new_source cell_type edit_mode"),
+    tool("run_shell_command", Shell, &[("command", Command), ("directory", Workdir)],
+        "description is_background timeout"),
+    tool("monitor", Shell, &[("command", Command), ("directory", Workdir)],
+        "description max_events idle_timeout_ms"),
+    tool("write_file", Edit, &[("file_path", File)],
+        "content record_as_artifact modified_by_user ai_proposed_content"),
+    tool("edit", Edit, &[("file_path", File)],
+        "old_string new_string replace_all modified_by_user ai_proposed_content"),
+    tool("notebook_edit", Edit, &[("notebook_path", File)],
+        "cell_id new_source cell_type edit_mode"),
     tool("read_file", Read, &[("file_path", File)], "offset limit pages"),
     tool("zoom_image", Read, &[("file_path", File)], "x1 y1 x2 y2"),
     tool("grep_search", Search, &[("path", File), ("glob", Glob)], "pattern limit"),
-    tool("lsp", Search, &[("filePath", File)], "operation line character endLine endCharacter includeDeclaration \
+    tool("lsp", Search, &[("filePath", File)],
+        "operation line character endLine endCharacter includeDeclaration \
         query callHierarchyItem serverName limit diagnostics codeActionKinds"),
     tool("glob", Search, &[("path", Listed)], "pattern"),
     tool("list_directory", Search, &[("path", Listed)], "ignore file_filtering_options"),
@@ -54,12 +60,14 @@ const IGNORED_TOOLS: &[Ignored] = &[
     ("exec tool_call tool_search", "they find or call other tools, each of which meets the gates"),
     ("skill", "it shows a skill, by name and not by path"),
     ("cron_create cron_delete cron_list loop_wakeup", "they schedule a prompt, and run nothing"),
-    ("enter_plan_mode exit_plan_mode get_goal propose_goal update_goal todo_write task_create task_list task_update \
-     record_artifact record_source report_findings structured_output",
+    ("enter_plan_mode exit_plan_mode get_goal propose_goal update_goal todo_write task_create \
+        task_list task_update record_artifact record_source report_findings structured_output",
      "they keep the conversation's own books"),
-    ("list_agents request_shutdown send_message task_stop team_create team_delete team_plan_approval",
+    ("list_agents request_shutdown send_message task_stop team_create team_delete \
+        team_plan_approval",
      "they steer another agent, whose own calls meet the gates"),
-    ("enter_worktree exit_worktree", "they reach only the worktrees that Qwen has made, by name and not by path"),
+    ("enter_worktree exit_worktree",
+        "they reach only the worktrees that Qwen has made, by name and not by path"),
     ("save_memory omni_recall_media_memory image_gen", "they reach only Qwen's own files"),
 ];
 
@@ -70,7 +78,8 @@ const IGNORED_EVENTS: &[Ignored] = &[
     ("PermissionDenied", "the call does not run"),
     ("PostCompact", "`PreCompact` has reported the compaction"),
     ("MessageDisplay", "it comes many times in each reply"),
-    ("SessionDelete InstructionsLoaded TodoCreated TodoCompleted", "they are about Qwen's own files and lists"),
+    ("SessionDelete InstructionsLoaded TodoCreated TodoCompleted",
+        "they are about Qwen's own files and lists"),
 ];
 
 pub const CENSUS: Census = Census {

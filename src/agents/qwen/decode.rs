@@ -8,18 +8,20 @@ use crate::event::{Accepts, Answer, Report};
 use crate::json::Object;
 use crate::text;
 
-/// In the memory, before a call's digest: it has met the gates, and its dialog stands between them and `PreToolUse`.
+/// In the memory, before a call's digest: it has met the gates, and its dialog stands between them
+/// and `PreToolUse`.
 const JUDGED: &str = "judged:";
 
-/// Qwen asks the user first and its hooks second. So that no dialog opens for a call that a gate then
-/// blocks, the gates get the call at its permission request, and not again.
+/// Qwen asks the user first and its hooks second. So that no dialog opens for a call that a gate
+/// then blocks, the gates get the call at its permission request, and not again.
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
     let json = message.json;
     let key = || {
         let input = json.raw("tool_input").map(RawValue::get);
         format!("{JUDGED}{:x}", text::fingerprint(&(json.text("tool_name"), input)))
     };
-    // Nothing marks the end of a subagent's step, at which a declined call would have to be forgotten.
+    // Nothing marks the end of a subagent's step, at which a declined call would have to be
+    // forgotten.
     let is_main = !json.has("agent_id");
     match dialect.event(json).meaning {
         // It comes before every model call, and is empty after a tool.
@@ -48,7 +50,8 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     dialect.plain_decode(message, memory)
 }
 
-/// After a tool Qwen ignores a block. It has only a stop, whose reason takes the place of the result.
+/// After a tool Qwen ignores a block. It has only a stop, whose reason takes the place of the
+/// result.
 pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let event = dialect.event(json);
     if !matches!(event.meaning, Meaning::ToolDone | Meaning::ToolFailed) {

@@ -64,8 +64,10 @@ pub static AGENT: Agent = Agent {
     is_server: |args| args.iter().any(|word| word == "serve"),
     has_ui: |_, args| lacks_words(args, "-p --prompt"),
     shell_variables: "QWEN_CODE",
-    credentials: "**/.qwen/{oauth_creds,mcp-oauth-tokens}.json $QWEN_HOME/{oauth_creds,mcp-oauth-tokens}.json",
-    hook_config: "**/.qwen/{settings,trustedFolders}.json $QWEN_HOME/{settings,trustedFolders}.json",
+    credentials: "**/.qwen/{oauth_creds,mcp-oauth-tokens}.json \
+        $QWEN_HOME/{oauth_creds,mcp-oauth-tokens}.json",
+    hook_config: "**/.qwen/{settings,trustedFolders}.json \
+        $QWEN_HOME/{settings,trustedFolders}.json",
     rules: include_str!("rules.toml"),
     ..Agent::new("qwen", "Qwen Code", Version(0, 24, 4), &DIALECT, census::CENSUS)
 };

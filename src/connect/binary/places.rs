@@ -36,7 +36,8 @@ pub fn risk_of(env: &Env, binary: &Path) -> Option<Risk> {
     let versioned = |folders: &[&Path]| {
         folders.iter().any(|folder| is_versioned(folder)).then_some(Risk::Versioned)
     };
-    // Whoever made a link to a build or to one version keeps it up to date. Nobody does so for a cache.
+    // Whoever made a link to a build or to one version keeps it up to date. Nobody does so for a
+    // cache.
     let cleared_behind =
         || cleared(&behind).filter(|_| !behind.iter().any(|folder| is_cargos(folder)));
     // npm's global folder belongs to one version of Node, even where a link hides that.
@@ -120,7 +121,8 @@ fn is_npms_global(folder: &Path) -> bool {
     fs::symlink_metadata(command).is_ok()
 }
 
-/// As in Homebrew's Cellar, the Nix store, nvm and pyenv. mise and asdf also allow `22` and `latest`.
+/// As in Homebrew's Cellar, the Nix store, nvm and pyenv. mise and asdf also allow `22` and
+/// `latest`.
 fn is_versioned(folder: &Path) -> bool {
     let manages =
         |parent: &Path| ["mise", "asdf", ".asdf"].iter().any(|name| is_named(parent, name));

@@ -47,14 +47,16 @@ pub fn update(env: &Env, binary: &Binary, dry_run: bool) -> Result<Option<Update
         write(&copy, &program).with_context(|| {
             Problem::new(
                 format!("cannot keep a copy of tenter at {}", copy.display()),
-                "point XDG_STATE_HOME at a writable folder where programs may run, or install Tenter for good",
+                "point XDG_STATE_HOME at a writable folder where programs may run, or install \
+                 Tenter for good",
             )
         })?;
     }
     Ok(Some(update))
 }
 
-/// Replaces a copy of an earlier release, which no package manager upgrades. Returns whether it did.
+/// Replaces a copy of an earlier release, which no package manager upgrades. Returns whether it
+/// did.
 pub fn renew(env: &Env) -> Result<bool> {
     let (copy, program) = (path(env)?, env::current_exe()?);
     // The same size spares starting it.
@@ -68,8 +70,8 @@ pub fn renew(env: &Env) -> Result<bool> {
     Ok(is_earlier)
 }
 
-/// Windows lets a running program be moved, but not removed. Such a copy goes to the temporary folder.
-/// Returns where those are.
+/// Windows lets a running program be moved, but not removed. Such a copy goes to the temporary
+/// folder. Returns where those are.
 pub fn remove(env: &Env) -> Result<Vec<PathBuf>> {
     let copy = path(env)?;
     let mut moved = Vec::new();

@@ -28,7 +28,8 @@ pub fn set_list(text: &str, key: &str, values: &[&str]) -> Edited {
     if let Some(span) = parse(text)?.get(key).and_then(Item::span) {
         return Ok(splice(text, span, &value));
     }
-    // A top-level key must come before every table. Only a directive such as `#:schema` must come sooner.
+    // A top-level key must come before every table. Only a directive such as `#:schema` must come
+    // sooner.
     let (bom, body) = split_bom(text);
     let lines = body.split_inclusive('\n');
     let directives = lines.take_while(|line| line.starts_with("#:") && line.ends_with('\n'));

@@ -108,8 +108,8 @@ pub fn outer_pids(namespace: Namespace, pid: u32) -> Vec<u32> {
     numbered("/proc").filter(may_be_in).filter(|outer| inner_pid(outer) == Some(pid)).collect()
 }
 
-/// The boot, and the namespace that contains the host's name. `/etc/machine-id` would not do: machines
-/// that are made from one image share it.
+/// The boot, and the namespace that contains the host's name. `/etc/machine-id` would not do:
+/// machines that are made from one image share it.
 pub fn machine_id() -> Option<String> {
     static ID: OnceLock<Option<String>> = OnceLock::new();
     let read = || Some(format!("{:x}-{:x}", boot(), namespace_at("/proc/self/ns/uts")?));

@@ -75,8 +75,8 @@ impl Process {
     }
 }
 
-/// The arguments of this process's parent, if that reads single keys: it has then taken its terminal
-/// out of line mode.
+/// The arguments of this process's parent, if that reads single keys: it has then taken its
+/// terminal out of line mode.
 pub fn keyboard_reader() -> Option<Vec<String>> {
     let parent = Process::of(parent_id())?;
     let reads_keys = if parent.terminal == 0 {

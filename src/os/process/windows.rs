@@ -73,7 +73,8 @@ pub fn inspect(pid: u32) -> Option<Process> {
         check(QueryFullProcessImageNameW(handle, 0, path.as_mut_ptr(), &raw mut length)).ok()?;
     }
     let path = String::from_utf16_lossy(&path[..length as usize]);
-    // The start is a time of day here, so it needs no boot beside it. In milliseconds it is safe in JSON.
+    // The start is a time of day here, so it needs no boot beside it. In milliseconds it is safe in
+    // JSON.
     let started = (u64::from(start.dwHighDateTime) << 32 | u64::from(start.dwLowDateTime)) / 10_000;
     Some(Process {
         id: ProcessId { pid, started, boot: 0 },

@@ -1,5 +1,6 @@
-//! Starts this program anew in place of a process that has crashed: by a failed allocation, an abort, a stack
-//! overflow, a bad address, or a limit on its time or its files. Its locks go, and its gates are killed.
+//! Starts this program anew in place of a process that has crashed: by a failed allocation, an
+//! abort, a stack overflow, a bad address, or a limit on its time or its files. Its locks go, and
+//! its gates are killed.
 
 use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStringExt;
@@ -40,7 +41,8 @@ pub fn catch(args: &[&str]) {
     let words: Vec<_> = words.map(<*mut c_char>::cast_const).chain([ptr::null()]).collect();
     WORDS.store(words.leak().as_mut_ptr(), Ordering::SeqCst);
     set_stack((&raw mut STACK).cast());
-    // SAFETY: all zeros is an action with an empty mask, and the handler makes only async-signal-safe calls.
+    // SAFETY: all zeros is an action with an empty mask, and the handler makes only
+    // async-signal-safe calls.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = start_anew as extern "C" fn(c_int) as libc::sighandler_t;
@@ -76,8 +78,8 @@ fn set_stack(memory: *mut c_void) {
 }
 
 extern "C" fn start_anew(_: c_int) {
-    // SAFETY: each call is async-signal-safe. `catch` has set the words before this handler, and nothing frees
-    // them or the input.
+    // SAFETY: each call is async-signal-safe. `catch` has set the words before this handler, and
+    // nothing frees them or the input.
     unsafe {
         if let Some(input) =
             INPUT.load(Ordering::SeqCst).as_ref().filter(|_| !IS_FINISHED.load(Ordering::SeqCst))

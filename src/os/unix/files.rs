@@ -120,7 +120,8 @@ pub fn even_if_read_only(_: &Path, remove: impl FnOnce() -> io::Result<()>) -> i
     remove()
 }
 
-/// Whether it is in a container's layers, where a file of the image is born anew at its first write.
+/// Whether it is in a container's layers, where a file of the image is born anew at its first
+/// write.
 pub fn is_on_an_overlay(path: &Path) -> bool {
     const OVERLAYFS: i128 = 0x794c_7630;
     cfg!(target_os = "linux")
@@ -149,8 +150,9 @@ pub fn is_in_the_cloud(_: &Metadata) -> bool {
     false
 }
 
-/// The time that a file gets if it is written now, which can lag behind the system's. It adds an empty line to
-/// `file` to find out. Linux gives a finer stamp to a file whose last one was looked at.
+/// The time that a file gets if it is written now, which can lag behind the system's. It adds an
+/// empty line to `file` to find out. Linux gives a finer stamp to a file whose last one was looked
+/// at.
 pub fn clock(mut file: &File) -> io::Result<SystemTime> {
     file.metadata()?;
     file.write_all(b"\n")?;

@@ -45,7 +45,8 @@ mod kernel {
         }
 
         fn control(&self, command: libc::c_int, value: libc::c_int) {
-            // SAFETY: the descriptor is open, and these commands take an integer and touch no memory.
+            // SAFETY: the descriptor is open, and these commands take an integer and touch no
+            // memory.
             unsafe { libc::fcntl(self.reader.as_raw_fd(), command, value) };
         }
     }

@@ -1,4 +1,5 @@
-//! Waits for terminals. On macOS `poll` refuses some of them, such as `/dev/tty`, and `select` does not.
+//! Waits for terminals. On macOS `poll` refuses some of them, such as `/dev/tty`, and `select` does
+//! not.
 
 use std::os::fd::{AsRawFd, BorrowedFd};
 
@@ -6,8 +7,8 @@ use rustix::event::{
     FdSetElement, FdSetIter, Timespec, fd_set_insert, fd_set_num_elements, select,
 };
 
-/// Until one of `readers` can be read or has ended, or `writer` takes more. Returns which readers are
-/// ready, or `None` if the time was up.
+/// Until one of `readers` can be read or has ended, or `writer` takes more. Returns which readers
+/// are ready, or `None` if the time was up.
 pub fn wait<const N: usize>(
     readers: [Option<BorrowedFd>; N],
     writer: Option<BorrowedFd>,

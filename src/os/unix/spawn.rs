@@ -52,8 +52,8 @@ pub fn reporting(command: &mut Command) -> io::Result<(u32, Option<ChildStdout>)
     Ok(started)
 }
 
-/// Starts a process that shares this one's stdout, and that signals to this one's group do not reach.
-/// Its stdin ends when this process does.
+/// Starts a process that shares this one's stdout, and that signals to this one's group do not
+/// reach. Its stdin ends when this process does.
 pub fn companion(command: &mut Command) -> io::Result<Child> {
     command.stdin(Stdio::piped()).stderr(Stdio::null()).current_dir("/").process_group(0).spawn()
 }
@@ -85,7 +85,8 @@ pub unsafe fn close_inherited_files() {
     let open: Vec<i32> =
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     for descriptor in open.into_iter().filter(|descriptor| *descriptor > 2) {
-        // SAFETY: nothing in this process owns it. The listing's own is closed already, which is harmless.
+        // SAFETY: nothing in this process owns it. The listing's own is closed already, which is
+        // harmless.
         unsafe { libc::close(descriptor) };
     }
 }

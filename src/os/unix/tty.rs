@@ -58,8 +58,8 @@ pub fn reader_has_left() -> bool {
     is_unread(rustix::stdio::stdout())
 }
 
-/// macOS watches only for the events that are asked for, and reports a lost reader as a hang-up among them.
-/// Linux reports it as an error in any case.
+/// macOS watches only for the events that are asked for, and reports a lost reader as a hang-up
+/// among them. Linux reports it as an error in any case.
 fn is_unread(stream: BorrowedFd) -> bool {
     let mut fds = [PollFd::new(&stream, PollFlags::OUT)];
     poll(&mut fds, Some(&Timespec::default())).is_ok()

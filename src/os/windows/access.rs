@@ -60,7 +60,8 @@ fn own_user() -> io::Result<String> {
     }
 }
 
-/// Creates a folder that only the user and the system may open, as goes for all that is put into it.
+/// Creates a folder that only the user and the system may open, as goes for all that is put into
+/// it.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let (path, rules) =
         (wide_path(path)?, wide(format!("D:P(A;OICI;FA;;;{})(A;OICI;FA;;;SY)", own_user()?)));

@@ -1,5 +1,5 @@
-//! Starts this program anew for a process that has crashed: by a failed allocation, a stack overflow or a bad
-//! address. Windows lets no process catch its own abort.
+//! Starts this program anew for a process that has crashed: by a failed allocation, a stack
+//! overflow or a bad address. Windows lets no process catch its own abort.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;

@@ -35,7 +35,8 @@ pub fn private_dir(path: &Path) -> io::Result<()> {
         .or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
 }
 
-/// A file has its folder's access list. It is opened to read too, since one that only appends cannot be locked.
+/// A file has its folder's access list. It is opened to read too, since one that only appends
+/// cannot be locked.
 pub fn for_owner(options: &mut OpenOptions) -> &mut OpenOptions {
     options.read(true)
 }
@@ -150,7 +151,8 @@ pub fn even_if_read_only(path: &Path, remove: impl FnOnce() -> io::Result<()>) -
     remove().inspect_err(|_| drop(set_mode(path, 0o555)))
 }
 
-/// Gives the draft the access list of the file that it is to replace, where the disk has such lists.
+/// Gives the draft the access list of the file that it is to replace, where the disk has such
+/// lists.
 pub fn copy_access((old, _): (&Path, &Metadata), (draft, _): (&Path, &File)) -> io::Result<()> {
     Access::of(old).map_or(Ok(()), |access| access.give_to(draft))
 }
@@ -212,7 +214,8 @@ pub fn is_in_the_cloud(file: &Metadata) -> bool {
     file.file_attributes() & (FILE_ATTRIBUTE_OFFLINE | FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS) != 0
 }
 
-/// The time that a file gets if it is written now. An open file's own time may not be up to date here.
+/// The time that a file gets if it is written now. An open file's own time may not be up to date
+/// here.
 pub fn clock(_: &File) -> io::Result<SystemTime> {
     Ok(SystemTime::now())
 }

@@ -1,4 +1,5 @@
-//! A port on the loopback. The socket's file, which is private, contains the port and a key that a caller must send.
+//! A port on the loopback. The socket's file, which is private, contains the port and a key that a
+//! caller must send.
 
 use std::fs;
 use std::io::{self, Read, Write};

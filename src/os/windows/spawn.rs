@@ -22,8 +22,9 @@ pub fn own_command(_: Option<PathBuf>) -> io::Result<Command> {
     std::env::current_exe().map(Command::new)
 }
 
-/// Adds an argument in quotes even if it has no space, or Git's shell would expand its braces and stars.
-/// That shell and other programs read it alike unless it has a backslash before a quote or another backslash.
+/// Adds an argument in quotes even if it has no space, or Git's shell would expand its braces and
+/// stars. That shell and other programs read it alike unless it has a backslash before a quote or
+/// another backslash.
 pub fn add_quoted(command: &mut Command, argument: &str) {
     command.raw_arg(format!("\"{}\"", argument.replace('"', "\\\"")));
 }
@@ -81,8 +82,8 @@ pub fn reporting(command: &mut Command) -> io::Result<(u32, Option<ChildStdout>)
 /// It does nothing.
 pub unsafe fn close_inherited_files() {}
 
-/// A child gets every handle that this process has inherited. An agent would then wait for its pipes to
-/// close until the last async script, and the daemon, had ended.
+/// A child gets every handle that this process has inherited. An agent would then wait for its
+/// pipes to close until the last async script, and the daemon, had ended.
 pub fn prepare_process() {
     /// Handles are multiples of 4, and a shell has no more than these.
     const LAST: usize = 4 * 1024;

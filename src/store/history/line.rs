@@ -58,7 +58,8 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn a_text_is_whole_up_to_the_limit_and_its_start_beyond(
@@ -70,7 +71,8 @@ mod tests {
             let line = kept(&json!({"text": text, "next": "ok"}));
             let is_cut = text.len() > MAX_TEXT;
             let start = &text[..text.floor_char_boundary(MAX_TEXT)];
-            prop_assert_eq!(&line["text"], &if is_cut { format!("{start}…") } else { text.to_owned() });
+            prop_assert_eq!(&line["text"],
+                &if is_cut { format!("{start}…") } else { text.to_owned() });
             prop_assert_eq!((line["truncated"] == true, &line["next"]), (is_cut, &json!("ok")));
         }
     }

@@ -1,6 +1,7 @@
 //! Every real event, a line of JSON each.
 //!
-//! A file is named for the span of time that it may cover, so reading and pruning open only those that matter.
+//! A file is named for the span of time that it may cover, so reading and pruning open only those
+//! that matter.
 
 mod entry;
 mod line;

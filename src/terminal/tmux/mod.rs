@@ -168,7 +168,8 @@ impl Tmux {
         let show = |to: &[&str]| {
             self.ask(&[&["display-message", "-d", "5000"], to, &["--", &words]].concat())
         };
-        // tmux 3.2 refuses a client after `-c`. Without one, it picks the client that was used last.
+        // tmux 3.2 refuses a client after `-c`. Without one, it picks the client that was used
+        // last.
         show(&["-c", client]).or_else(|_| show(&[])).is_ok()
     }
 }

@@ -36,8 +36,8 @@ impl TmuxPane {
         Some(Self { tmux, id })
     }
 
-    /// Shows the pane of `session`. Where no client is attached to its server, returns the command that
-    /// attaches this terminal.
+    /// Shows the pane of `session`. Where no client is attached to its server, returns the command
+    /// that attaches this terminal.
     pub fn jump(&self, env: &Env, session: &str) -> Result<Option<Command>, Problem> {
         let Self { tmux, id: pane } = self;
         let failed = |error| {
@@ -64,7 +64,8 @@ impl TmuxPane {
         Ok(Some(attach))
     }
 
-    /// Unlike `send-keys`, a buffer reaches this pane alone, also in copy mode or with synchronised panes.
+    /// Unlike `send-keys`, a buffer reaches this pane alone, also in copy mode or with synchronised
+    /// panes.
     fn through_buffer(&self, mut text: &str, flags: &str) -> io::Result<()> {
         let Self { tmux, id: pane } = self;
         let buffer = format!("tenter-{}{pane}", std::process::id());
@@ -83,7 +84,8 @@ impl TmuxPane {
                 ])?;
                 (text, mode) = (rest, "-ab");
             }
-            // In copy mode or a chooser, tmux does not mark a paste as one, and each line break is an Enter.
+            // In copy mode or a chooser, tmux does not mark a paste as one, and each line break is
+            // an Enter.
             let leave_modes: &[&str] =
                 if flags.contains('p') { &["copy-mode", "-q", "-t", pane, ";"] } else { &[] };
             tmux.ask(&[leave_modes, &["paste-buffer", flags, "-b", &buffer, "-t", pane]].concat())
@@ -106,7 +108,8 @@ impl Terminal for TmuxPane {
     }
 
     fn press(&self, key: &str) -> io::Result<()> {
-        // A newer tmux makes a buffer's control characters harmless, unless it is given a flag that an older one lacks.
+        // A newer tmux makes a buffer's control characters harmless, unless it is given a flag that
+        // an older one lacks.
         let is_control = key.contains(|c: char| c.is_control() && c != '\r' && c != '\t');
         if is_control && self.through_buffer(key, "-dS").is_ok() {
             return Ok(());

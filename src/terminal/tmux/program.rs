@@ -1,4 +1,5 @@
-//! Finds tmux for a process whose `PATH` lacks it, as that of an editor or a desktop launcher often does.
+//! Finds tmux for a process whose `PATH` lacks it, as that of an editor or a desktop launcher often
+//! does.
 
 use std::path::{Path, PathBuf};
 
@@ -30,7 +31,8 @@ impl Program {
         Self { on_path: env.which("tmux"), note: note_file(env) }
     }
 
-    /// That on `PATH`, else the one that a process inside tmux has noted, else one in a usual place.
+    /// That on `PATH`, else the one that a process inside tmux has noted, else one in a usual
+    /// place.
     pub fn path(&self) -> Option<PathBuf> {
         let noted = || Some(PathBuf::from(std::fs::read_to_string(self.note.as_ref()?).ok()?));
         let usual =

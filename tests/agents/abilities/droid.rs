@@ -1,4 +1,5 @@
-//! Droid as an editor drives it, over JSON-RPC. That needs no account, and has prompts, dialogs, interrupts and compaction.
+//! Droid as an editor drives it, over JSON-RPC. That needs no account, and has prompts, dialogs,
+//! interrupts and compaction.
 
 use std::fs::File;
 use std::io::Write;
@@ -57,9 +58,8 @@ impl<'a> Editor<'a> {
 
     fn call(&mut self, method: &str, params: &Value) {
         let id = self.heard().len().to_string();
-        self.send(
-            json!({"type": "request", "id": id, "method": format!("droid.{method}"), "params": params}),
-        );
+        self.send(json!({"type": "request", "id": id, "method": format!("droid.{method}"),
+                "params": params}));
         wait_for(method, || self.heard().iter().any(|message| message["id"] == id));
     }
 
@@ -115,13 +115,16 @@ fn a_dialog_is_reported_and_left_to_the_user() {
     let _gate = lab.gate("permission_request", &refuse("never-approved"));
     let mut editor = Editor::open(&lab);
 
-    editor.prompt(r#"TOOL Execute {"command":"touch requested","summary":"s","riskLevel":"high","riskLevelReason":"r"}"#);
+    editor.prompt(concat!(
+        r#"TOOL Execute {"command":"touch "#,
+        r#"requested","summary":"s","riskLevel":"high","riskLevelReason":"r"}"#,
+    ));
 
     assert_eq!(lab.wait("permission_request", |_| true)["tool"]["command"], "touch requested");
     let is_dialog = |message: &Value| message["method"] == "droid.request_permission";
     let dialog = poll(|| editor.heard().into_iter().find(is_dialog)).expect("a dialog");
-    editor
-        .send(json!({"type": "response", "id": dialog["id"], "result": {"selectedOption": "proceed_once"}}));
+    editor.send(json!({"type": "response", "id": dialog["id"],
+            "result": {"selectedOption": "proceed_once"}}));
     lab.wait("agent_complete", |_| true);
     assert!(lab.exists("requested"));
 }

@@ -307,7 +307,10 @@ pub fn an_allowed_call_needs_no_autonomy(bench: &Bench) {
     // A rewrite alone must approve nothing.
     for reply in ["--command 'touch allowed; true'", "--allow"] {
         let _gate = lab.gate("tool_use", &format!("tenter reply {reply}"));
-        lab.launch().asking().headless(r#"TOOL Execute {"command":"touch allowed","summary":"s","riskLevel":"high","riskLevelReason":"r"}"#);
+        lab.launch().asking().headless(concat!(
+            r#"TOOL Execute {"command":"touch "#,
+            r#"allowed","summary":"s","riskLevel":"high","riskLevelReason":"r"}"#,
+        ));
         assert_eq!(lab.exists("allowed"), reply == "--allow");
     }
 }

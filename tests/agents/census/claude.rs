@@ -64,7 +64,8 @@ fn every_event_is_hooked_or_ignored() {
         settings["hooks"].as_object().unwrap().keys().map(String::as_str).collect();
     assert_eq!(hooked, super::hooked(Agent::Claude));
 
-    // Its complaint about an event that it lacks lists those that it has. Only the log has it whole.
+    // Its complaint about an event that it lacks lists those that it has. Only the log has it
+    // whole.
     let hook = json!([{"hooks": [{"type": "command", "command": "true"}]}]);
     lab.write(".claude/settings.json", json!({"hooks": {"NoSuchEvent": hook}}).to_string());
     lab.launch().args(&["--debug-file=../debug.log"]).headless("SAY hi").ok();

@@ -14,12 +14,15 @@ from hermes_cli.plugins import VALID_HOOKS
 from tools.registry import registry
 from tools.tool_search import bridge_tool_schemas
 
-schemas = [{**registry.get_entry(name).schema, "name": name} for name in registry.get_all_tool_names()]
+schemas = [{**registry.get_entry(name).schema, "name": name}
+    for name in registry.get_all_tool_names()]
 schemas += [tool["function"] for tool in bridge_tool_schemas(1)]
-providers = [f"plugins.memory.{module.name}" for module in pkgutil.iter_modules(plugins.memory.__path__)]
+providers = [f"plugins.memory.{module.name}"
+    for module in pkgutil.iter_modules(plugins.memory.__path__)]
 for module in [*providers, "plugins.google_meet.tools"]:
     values = vars(importlib.import_module(module)).values()
-    schemas += [value for value in values if isinstance(value, dict) and {"name", "parameters"} <= value.keys()]
+    schemas += [value for value in values
+        if isinstance(value, dict) and {"name", "parameters"} <= value.keys()]
 tools = {schema["name"]: list(schema["parameters"].get("properties", {})) for schema in schemas}
 print(json.dumps([tools, list(VALID_HOOKS | VALID_MIDDLEWARE)]))
 "#;

@@ -14,16 +14,20 @@ checkpoint: { enabled: true }
 memory: { backend: local }
 ";
 
-/// Writes down the registered tools, and those that only a UI, a mode, a program or a key would bring.
+/// Writes down the registered tools, and those that only a UI, a mode, a program or a key would
+/// bring.
 const LISTER: &str = r#"
 import { writeFileSync } from "node:fs";
 export default (pi) => pi.on("before_agent_start", () => {
   const all = pi.pi, tools = {};
   const add = (name, schema) => {
-    tools[name] = [...(tools[name] ?? []), ...Object.keys((schema?.toJsonSchema?.() ?? schema)?.properties ?? {})];
+    tools[name] = [...(tools[name] ?? []),
+      ...Object.keys((schema?.toJsonSchema?.() ?? schema)?.properties ?? {})];
   };
-  for (const tool of [...pi.getAllTools(), all.imageGenTool, all.ttsTool, new all.GithubTool({})]) add(tool.name, tool.parameters);
-  for (const name of [...Object.keys({ ...all.BUILTIN_TOOLS, ...all.HIDDEN_TOOLS }), ...all.VIBE_TOOL_NAMES]) add(name);
+  for (const tool of [...pi.getAllTools(), all.imageGenTool, all.ttsTool, new all.GithubTool({})])
+    add(tool.name, tool.parameters);
+  const builtIn = Object.keys({ ...all.BUILTIN_TOOLS, ...all.HIDDEN_TOOLS });
+  for (const name of [...builtIn, ...all.VIBE_TOOL_NAMES]) add(name);
   for (const [name, value] of Object.entries(all)) {
     if (name.endsWith("_DEVICE_NAME")) add(value);
     if (/Edit(Params)?Schema$/.test(name)) add("edit", value);

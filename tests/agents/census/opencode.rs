@@ -13,7 +13,10 @@ fn every_tool_is_mapped_or_ignored(agent: Agent) {
     serve_files(&lab);
 
     // The UI offers the most. The subagent is there for its model, which gets the patch tool.
-    let everything = r#"{"agent": {"all": {"mode": "all", "permission": {"*": "allow"}, "model": "lab/gpt-5-mock"}}}"#;
+    let everything = concat!(
+        r#"{"agent": {"all": {"mode": "all", "permission": {"*": "allow"}, "#,
+        r#""model": "lab/gpt-5-mock"}}}"#,
+    );
     let variable = |name| format!("{}_{name}", agent.name().to_uppercase());
     let launch = lab
         .launch()

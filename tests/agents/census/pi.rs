@@ -9,7 +9,8 @@ use crate::support::{Agent, Lab};
 const LISTER: &str = r#"
 import { writeFileSync } from "node:fs";
 export default (pi) => pi.on("agent_settled", () => {
-  const tools = pi.getAllTools().map((tool) => [tool.name, Object.keys(tool.parameters.properties ?? {})]);
+  const tools =
+    pi.getAllTools().map((tool) => [tool.name, Object.keys(tool.parameters.properties ?? {})]);
   writeFileSync("tools.json", JSON.stringify(Object.fromEntries(tools)));
 });"#;
 

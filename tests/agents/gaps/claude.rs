@@ -204,7 +204,8 @@ fn the_approval_of_one_write_is_none_of_a_subagents_write_to_that_file() {
     let by_caller = |sub: &str, main: &str| {
         format!("if tenter get subagent >/dev/null; then {sub}; else {main}; fi")
     };
-    // The main Write is allowed after the subagent's was asked about, and is still open when that is decided.
+    // The main Write is allowed after the subagent's was asked about, and is still open when that
+    // is decided.
     let _calls = lab.gate(
         "tool_use/edit",
         &by_caller("tenter reply --ask 'Are you sure?'", "tenter reply --allow"),

@@ -13,7 +13,8 @@ fn patch_line(before: &str, file: &str, after: &str) -> (&'static str, Value) {
     // A login shell may drop the folder of Codex's `apply_patch` from the `PATH`.
     (
         "exec_command",
-        json!({"cmd": format!("{before}apply_patch <<'END'\n{patch}\nEND\n{after}"), "login": false}),
+        json!({"cmd": format!("{before}apply_patch <<'END'\n{patch}\nEND\n{after}"),
+            "login": false}),
     )
 }
 
@@ -69,8 +70,9 @@ fn a_line_that_no_gate_can_read_is_unsure() {
     let for_powershell = ("exec_command", json!({"cmd": "ls", "shell": "pwsh"}));
     let for_bash =
         |file| ("exec_command", json!({"cmd": format!("touch {file}"), "shell": "bash"}));
-    let typing = "const { session_id } = await tools.exec_command({ cmd: 'sh', tty: true, yield_time_ms: 250 }); \
-        await tools.write_stdin({ session_id, chars: 'touch typed; exit\\n', yield_time_ms: 9000 })";
+    let typing = "const { session_id } = await tools.exec_command({ cmd: 'sh', tty: true, \
+        yield_time_ms: 250 }); await tools.write_stdin({ session_id, chars: 'touch typed; \
+        exit\\n', yield_time_ms: 9000 })";
 
     lab.headless(&calling(&[for_powershell.clone(), for_bash("direct")])).ok();
     let script = calling(&[for_powershell, for_bash("scripted"), ("exec", json!(typing))]);
@@ -89,9 +91,10 @@ fn input_for_a_program_outside_the_sandbox_is_a_shell_call() {
         refuse("no-typing")
     );
     let _gate = lab.gate("permission_request", &format!("{judge}; tenter reply --allow"));
-    let typing = "const { session_id } = await tools.exec_command({ cmd: 'sh', tty: true, yield_time_ms: 250, \
-        sandbox_permissions: 'require_escalated', justification: 'May I?' }); \
-        await tools.write_stdin({ session_id, chars: 'touch typed; exit\\n', yield_time_ms: 9000 })";
+    let typing = "const { session_id } = await tools.exec_command({ cmd: 'sh', tty: true, \
+        yield_time_ms: 250, sandbox_permissions: 'require_escalated', justification: 'May I?' }); \
+        await tools.write_stdin({ session_id, chars: 'touch typed; exit\\n', yield_time_ms: \
+        9000 })";
 
     let launch = lab.launch().asking().args(&SCRIPTING).args(&["--approve-for-me"]);
     launch.headless(&calling(&[("exec", json!(typing))])).ok();

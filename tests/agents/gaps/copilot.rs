@@ -17,7 +17,8 @@ fn a_call_has_the_files_that_copilot_touches() {
             (
                 "sub/b.secret",
                 "rg",
-                json!({"pattern": "inside", "paths": ["sub"], "glob": "b.*", "output_mode": "content"}),
+                json!({"pattern": "inside", "paths": ["sub"], "glob": "b.*",
+                    "output_mode": "content"}),
             ),
             ("c.secret", "apply_patch", patch),
         ],

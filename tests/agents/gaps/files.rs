@@ -54,8 +54,8 @@ pub fn calling(calls: &[(&str, Value)]) -> String {
         .join(" THEN ")
 }
 
-/// Makes the model try `calls`, each of which reaches the file named beside it, first with a gate in the way
-/// and then without. The second run shows that each call really gets at its file.
+/// Makes the model try `calls`, each of which reaches the file named beside it, first with a gate
+/// in the way and then without. The second run shows that each call really gets at its file.
 #[track_caller]
 pub fn assert_kept_from<'a>(
     lab: &'a Lab,
@@ -75,7 +75,8 @@ pub fn assert_kept_from<'a>(
     let gate = lab.user_hook(
         "tool_use/sync-protect.sh",
         &format!(
-            "{{ tenter get tool.reads; tenter get tool.writes; }} | while read -r path; do {each}; done"
+            "{{ tenter get tool.reads; tenter get tool.writes; }} | while read -r path; do \
+             {each}; done"
         ),
     );
     launch().headless(&prompt).ok();

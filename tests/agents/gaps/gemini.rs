@@ -8,7 +8,8 @@ use crate::trace::{Traced, refuse, refuse_if_it_holds};
 fn replace(path: &str) -> (&'static str, Value) {
     (
         "replace",
-        json!({"file_path": path, "old_string": "old", "new_string": "new", "instruction": "Renew it."}),
+        json!({"file_path": path, "old_string": "old", "new_string": "new",
+            "instruction": "Renew it."}),
     )
 }
 

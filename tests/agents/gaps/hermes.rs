@@ -56,11 +56,13 @@ fn every_program_and_file_meets_the_gates() {
     keep_out(&lab, "*/deep/*.key|*/deploy/assets/*.key");
     let patch =
         "*** Begin Patch\n*** Update  File: deep/patched.key\n@@\n-one\n+two\n*** End Patch";
-    let write = json!({"action": "write_file", "name": "deploy", "file_path": "assets/new.key", "file_content": "x"});
+    let write = json!({"action": "write_file", "name": "deploy", "file_path": "assets/new.key",
+        "file_content": "x"});
     let steps = [
         call(
             "execute_code",
-            &json!({"code": format!("import pathlib; pathlib.Path('{}').touch()", lab.path("coded").display())}),
+            &json!({"code": format!("import pathlib; pathlib.Path('{}').touch()",
+                lab.path("coded").display())}),
         ),
         call("skill_view", &json!({"name": "deploy"})),
         call("skill_view", &json!({"name": "deploy", "file_path": "assets/skill.key"})),
@@ -96,7 +98,8 @@ fn all_that_the_user_types_is_judged_and_all_that_a_command_prints() {
 
     let wait = "timeout 60 sh -c 'until test -e go; do sleep 0.2; done'";
     // Hermes never reports a job that ends in the instant of its start.
-    let job = json!({"command": format!("{wait}; cat late"), "background": true, "notify_on_complete": true});
+    let job = json!({"command": format!("{wait}; cat late"), "background": true,
+        "notify_on_complete": true});
     ui.submit(&format!("{} THEN RUN touch started; {wait}", call("terminal", &job)));
     ui.wait_for("the command", || lab.exists("started"));
     ui.submit("/steer hunter2");

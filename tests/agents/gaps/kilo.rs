@@ -21,7 +21,8 @@ fn a_call_has_the_files_that_kilo_touches() {
             (
                 "sub/c.secret",
                 "background_process",
-                json!({"action": "start", "command": "rm c.secret; echo gone", "workdir": "sub", "ready": ready}),
+                json!({"action": "start", "command": "rm c.secret; echo gone", "workdir": "sub",
+                    "ready": ready}),
             ),
         ],
     );

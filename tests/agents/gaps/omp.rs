@@ -15,7 +15,8 @@ fn whatever_runs_a_program_is_a_shell_call() {
     let kept = lab.write(lab.home.join("x/kept"), "");
     let folder = lab.home.join("x");
     let body = format!(
-        "case $TENTER_COMMAND in *old) tenter reply --command 'touch new';; *rm*|*touch*) {};; esac",
+        "case $TENTER_COMMAND in *old) tenter reply --command 'touch new';; *rm*|*touch*) \
+         {};; esac",
         refuse("not-that")
     );
     let _gate = lab.gate("tool_use/shell", &body);

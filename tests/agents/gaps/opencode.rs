@@ -146,7 +146,8 @@ fn a_killed_hook_blocks_and_a_missing_one_passes() {
 peculiar_to!(OpenCode, a_fault_in_the_plugin_blocks_the_call);
 fn a_fault_in_the_plugin_blocks_the_call() {
     let lab = Lab::connected(Agent::OpenCode);
-    // A plugin in the config runs before Tenter's. This one makes the next fail on the call's arguments.
+    // A plugin in the config runs before Tenter's. This one makes the next fail on the call's
+    // arguments.
     let spoil = r#"export const Spoil = async () => ({ "tool.execute.before": async (_, output) => {
         Object.defineProperty(output, "args", { get() { throw new Error("spoilt"); } });
     } });"#;

@@ -43,7 +43,8 @@ peculiar_to!(Pi, a_prompt_that_another_extension_passes_on_is_judged);
 fn a_prompt_that_another_extension_passes_on_is_judged() {
     let lab = Lab::connected(Agent::Pi);
     let relay = r#"export default (pi) => pi.registerCommand("relay", {
-        handler: async (text, ctx) => { await pi.sendUserMessage(text); await ctx.waitForIdle(); } });"#;
+        handler: async (text, ctx) =>
+            { await pi.sendUserMessage(text); await ctx.waitForIdle(); } });"#;
     lab.write(lab.home.join(".pi/agent/extensions/relay.js"), relay);
     lab.user_hook("user_message/sync-no-keys.sh", &refuse_if_it_holds("hunter2"));
     let ui = lab.open();

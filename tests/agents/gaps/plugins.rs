@@ -65,7 +65,8 @@ fn every_kind_of_output_is_replaced(agent: Agent) {
         lab.write(name, format!("KEY-{name}\n"));
     }
     lab.write("folder/KEY-found", "a line\n");
-    let hide = "tenter get output | sed 's/KEY-/hidden-/g; s/echo: /hidden-mcp-/g' | tenter reply --output -";
+    let hide = "tenter get output | sed 's/KEY-/hidden-/g; s/echo: /hidden-mcp-/g' | tenter reply \
+        --output -";
     lab.user_hook(
         "tool_result/sync-hide.sh",
         &format!("{hide}\ncase $4 in *KEY-blocked*) {};; esac", refuse("objection")),

@@ -23,7 +23,8 @@ fn a_call_has_the_files_that_qwen_touches() {
             (
                 "sub/d.secret",
                 "tool_call",
-                json!({"name": "monitor", "arguments": {"command": "rm d.secret", "directory": at("sub")}}),
+                json!({"name": "monitor",
+                    "arguments": {"command": "rm d.secret", "directory": at("sub")}}),
             ),
         ],
     );

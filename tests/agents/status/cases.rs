@@ -114,7 +114,8 @@ fn two_codex_sessions_under_its_shared_daemon_get_two_records_and_their_own_pane
         let is = |row: &Value, reason, pane: &str| {
             word(row) == reason && row["pane"] == pane && row["guarded"] == true
         };
-        matches!(rows, [asking, working] if is(asking, "permission", &second.id) && is(working, "working", &first.id))
+        matches!(rows, [asking, working] if is(asking, "permission", &second.id) && is(working,
+            "working", &first.id))
     };
     let rows = statuses.try_wait(placed).unwrap();
     assert!(

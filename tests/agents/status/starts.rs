@@ -68,7 +68,8 @@ fn one_session_with_its_pane(agent: Agent, name: &str, code: &str) {
     // It fails unless the row has the pid that is valid out here.
     let mut pid = u32::try_from(row["pid"].as_u64().unwrap()).unwrap();
     if agent == Agent::Qwen && code == ADD_ON {
-        // That is its launcher. The agent below would live on, and report a proper end as the pty closes.
+        // That is its launcher. The agent below would live on, and report a proper end as the pty
+        // closes.
         let qwens = lab.processes_running("qwen-code/cli.js");
         let child_of = |parent: u32| {
             let children = lab.read(format!("/proc/{parent}/task/{parent}/children"));
@@ -158,7 +159,10 @@ fn in_a_sandbox_that_also_holds_codex_s_shared_server() {
     let own_pid = statuses.wait_for(&["ready"])[0]["pid"].clone();
     ui.submit(&Agent::Codex.prompt_needing_approval("./hold"));
     ui.approve();
-    let placed = |rows: &[Value]| matches!(rows, [row] if word(row) == "working" && row["pane"] == ui.id && row["guarded"] == true);
+    let placed = |rows: &[Value]| {
+        matches!(rows,
+        [row] if word(row) == "working" && row["pane"] == ui.id && row["guarded"] == true)
+    };
     assert_ne!(
         statuses.try_wait(placed).unwrap()[0]["pid"],
         own_pid,

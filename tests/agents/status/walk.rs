@@ -192,7 +192,8 @@ impl<'a> Walk<'a> {
         let ticks = || self.ui.screen().matches("tick").count();
         self.ui.submit("SLOW 100");
         self.expect("streaming again", "working");
-        // Gemini takes an Esc that comes before the first token for a reason to send the prompt again.
+        // Gemini takes an Esc that comes before the first token for a reason to send the prompt
+        // again.
         let before = ticks();
         self.ui.wait_for("the stream", || {
             ticks() != before || matches!(self.lab.agent, Agent::Claude | Agent::Hermes)

@@ -20,8 +20,8 @@ const OPENCODE: &str = ".config/opencode/tui.json";
 const PI: &str = ".pi/agent/extensions/look.js";
 const NO_FILE: File = ("unused", "");
 /// The lab writes these only into a file of its own.
-const OMP_BASE: &str = "modelRoles: {default: lab/mock}\ndisabledProviders: [ollama, llama.cpp, lm-studio]\n\
-                        startup: {checkUpdate: false}\n";
+const OMP_BASE: &str = "modelRoles: {default: lab/mock}\ndisabledProviders: [ollama, llama.cpp, \
+    lm-studio]\nstartup: {checkUpdate: false}\n";
 
 fn takes_prompts(agent: Agent, (file, settings): File, flags: &[&str]) {
     let lab = Lab::new(agent).with_daemon();
@@ -71,27 +71,43 @@ fn takes_prompts(agent: Agent, (file, settings): File, flags: &[&str]) {
 
 macro_rules! with_settings {
     ($($name:ident: $agent:ident, $file:expr, $flags:expr;)*) => {$(
-        on_agents!(@named $name, |agent| agent == Agent::$agent, |agent| takes_prompts(agent, $file, &$flags));
+        on_agents!(@named $name, |agent| agent == Agent::$agent,
+            |agent| takes_prompts(agent, $file, &$flags));
     )*};
 }
 
 with_settings! {
     vim_keys: Claude, (CLAUDE, r#"{"editorMode": "vim"}"#), [];
-    long_status_line: Claude, (CLAUDE, r#"{"statusLine": {"type": "command", "command": "seq 5; echo ──────────; echo ❯; seq 4"}}"#), [];
+    long_status_line: Claude, (CLAUDE, concat!(
+        r#"{"statusLine": {"type": "command", "command": "seq 5; echo ──────────; echo ❯; "#,
+        r#"seq 4"}}"#,
+    )), [];
     screen_reader: Claude, NO_FILE, ["--ax-screen-reader"];
     vim_keys: Codex, (CODEX, "[tui]\nvim_mode_default = true"), [];
     inline_and_no_status_line: Codex, (CODEX, "[tui]\nstatus_line = []"), ["--no-alt-screen"];
     vim_keys: Gemini, (GEMINI, r#"{"general": {"vimMode": true}}"#), [];
-    no_footer: Gemini, (GEMINI, r#"{"ui": {"hideFooter": true, "showShortcutsHint": false, "useBackgroundColor": false}}"#), [];
-    whole_screen: Gemini, (GEMINI, r#"{"ui": {"useAlternateBuffer": true, "footer": {"showLabels": false}}}"#), [];
+    no_footer: Gemini, (GEMINI, concat!(
+        r#"{"ui": {"hideFooter": true, "showShortcutsHint": false, "#,
+        r#""useBackgroundColor": false}}"#,
+    )), [];
+    whole_screen: Gemini,
+    (GEMINI, r#"{"ui": {"useAlternateBuffer": true, "footer": {"showLabels": false}}}"#), [];
     screen_reader: Gemini, NO_FILE, ["--screen-reader"];
     clear_theme: OpenCode, (OPENCODE, r#"{"theme": "lucent-orng"}"#), [];
     mini: OpenCode, NO_FILE, ["--mini"];
-    long_widget: Pi, (PI, r#"export default (pi) => pi.on("session_start", (_, { ui }) => ui.setWidget("w", [..."123456"], { placement: "belowEditor" }))"#), [];
-    no_footer: Pi, (PI, r#"export default (pi) => pi.on("session_start", (_, { ui }) => ui.setFooter(() => ({ render: () => [], invalidate() {} })))"#), [];
+    long_widget: Pi, (PI, concat!(
+        r#"export default (pi) => pi.on("session_start", (_, { ui }) => ui.setWidget("w", "#,
+        r#"[..."123456"], { placement: "belowEditor" }))"#,
+    )), [];
+    no_footer: Pi, (PI, concat!(
+        r#"export default (pi) => pi.on("session_start", (_, "#,
+        r#"{ ui }) => ui.setFooter(() => ({ render: () => [], invalidate() {} })))"#,
+    )), [];
     vim_keys: Omp, (OMP, "tui: {vimMode: true}\nstatusLine: {preset: minimal}"), [];
-    nerd_font: Omp, (OMP, "symbolPreset: nerd\nstatusLine: {preset: full}\ntui: {titleSpinner: pulse}"), [];
-    ascii_box: Omp, (OMP, "symbolPreset: ascii\ncomposer: {shape: box}\ntui: {titleState: false, tight: true}"), [];
+    nerd_font: Omp,
+    (OMP, "symbolPreset: nerd\nstatusLine: {preset: full}\ntui: {titleSpinner: pulse}"), [];
+    ascii_box: Omp,
+    (OMP, "symbolPreset: ascii\ncomposer: {shape: box}\ntui: {titleState: false, tight: true}"), [];
     shape_box: Omp, (OMP, "composer: {shape: box}"), [];
     shape_borderless: Omp, (OMP, "composer: {shape: borderless}"), [];
     shape_claude: Omp, (OMP, "composer: {shape: claude}"), [];
@@ -100,15 +116,18 @@ with_settings! {
     shape_rail: Omp, (OMP, "composer: {shape: rail}"), [];
     shape_rule: Omp, (OMP, "composer: {shape: rule}"), [];
     skin: Hermes, (HERMES, "display: {skin: ares}"), [];
-    skin_and_bar_below: Hermes, (HERMES, "display: {skin: poseidon, tui_statusbar: bottom}"), ["--tui"];
+    skin_and_bar_below: Hermes, (HERMES, "display: {skin: poseidon, tui_statusbar: bottom}"),
+    ["--tui"];
     long_status_line: Copilot, (COPILOT, r#"{"statusLine": {"command": "seq 5"}}"#), [];
     screen_reader: Copilot, NO_FILE, ["--screen-reader"];
     vim_keys: Qwen, (QWEN, r#"{"general": {"vimMode": true}}"#), [];
-    status_line: Qwen, (QWEN, r#"{"ui": {"statusLine": {"type": "command", "command": "seq 3"}}}"#), [];
+    status_line: Qwen, (QWEN, r#"{"ui": {"statusLine": {"type": "command", "command": "seq 3"}}}"#),
+    [];
     screen_reader: Qwen, NO_FILE, ["--screen-reader"];
     minimal: Grok, NO_FILE, ["--minimal"];
     inline: Grok, NO_FILE, ["--no-alt-screen"];
-    compact_with_a_status_line: Grok, (GROK, "[ui]\ncompact_mode = true\n[ui.status_line]\ntype = 'command'\ncommand = 'seq 3'"), [];
+    compact_with_a_status_line: Grok,
+    (GROK, "[ui]\ncompact_mode = true\n[ui.status_line]\ntype = 'command'\ncommand = 'seq 3'"), [];
     vim_keys: Grok, (GROK, "[ui]\nvim_mode = true\nsimple_mode = false"), [];
     status_line: Kimi, (".kimi-code/tui.toml", "[status_line]\ncommand = 'seq 3'"), [];
     no_bar: Hermes, (HERMES, "display: {tui_statusbar: 'off'}"), ["--tui"];

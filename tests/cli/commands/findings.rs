@@ -111,7 +111,8 @@ fn doctor_names_a_moved_binary_under_every_agent_and_connect_mends_it() {
     let sandbox = Sandbox::new();
     let agents = tenter::agents::names().join(" ");
     sandbox.shell(&format!(
-        "mkdir ../old; ln -s ../bin/tenter ../old/tenter; ../old/tenter connect {agents}; rm -r ../old"
+        "mkdir ../old; ln -s ../bin/tenter ../old/tenter; ../old/tenter connect {agents}; rm -r \
+         ../old"
     ));
     assert_eq!(
         sandbox.tenter(&["doctor"]).exits(1).stdout.matches("has moved or is gone").count(),

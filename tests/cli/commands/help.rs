@@ -51,8 +51,9 @@ fn the_overview_has_every_command_once_and_the_everyday_ones_first() {
 }
 
 fn reference() -> String {
-    let mut page = "# Commands\n\n<!-- Generated from the definitions: UPDATE_DOCS=1 cargo test --test cli reference -->\n\n\
-                    Exit codes: 0 is fine, 1 is blocked or failed, 2 is wrong usage.\n\n| command | what it does |\n|---|---|\n"
+    let mut page = "# Commands\n\n<!-- Generated from the definitions: UPDATE_DOCS=1 cargo test \
+        --test cli reference -->\n\nExit codes: 0 is fine, 1 is blocked or failed, 2 is wrong \
+        usage.\n\n| command | what it does |\n|---|---|\n"
         .to_owned();
     for command in commands() {
         writeln!(page, "| [`{0}`](#{0}) | {1} |", command.get_name(), command.get_about().unwrap())
@@ -100,7 +101,8 @@ fn man_pages_and_completions_cover_every_command() {
         );
         assert!(scripts.iter().all(|script| script.contains(command.get_name())));
     }
-    let complete = "source <(tenter completions bash); COMP_WORDS=(tenter disc) COMP_CWORD=1; _tenter tenter disc tenter; echo $COMPREPLY";
+    let complete = "source <(tenter completions bash); COMP_WORDS=(tenter disc) COMP_CWORD=1; \
+        _tenter tenter disc tenter; echo $COMPREPLY";
     assert_eq!(sandbox.command("bash").args(["-c", complete]).run().stdout, "disconnect\n");
 }
 

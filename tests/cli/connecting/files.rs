@@ -51,7 +51,10 @@ fn the_mode_a_link_line_ends_and_geminis_comments_stay() {
     let sandbox = Sandbox::new();
     let original = "\u{feff}// mine\r\n{\r\n\t\"theme\": \"é\" // dark\r\n\t/* end */\r\n}";
     let real = sandbox.write("../dotfiles/gemini.json", original);
-    sandbox.shell("chmod 664 ../dotfiles/gemini.json; mkdir ~/.gemini; ln -s ../../dotfiles/gemini.json ~/.gemini/settings.json");
+    sandbox.shell(
+        "chmod 664 ../dotfiles/gemini.json; mkdir ~/.gemini; ln -s \
+        ../../dotfiles/gemini.json ~/.gemini/settings.json",
+    );
 
     sandbox.tenter(&["connect", "gemini"]).ok();
     let edited = sandbox.read(&real);

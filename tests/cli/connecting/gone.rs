@@ -91,10 +91,12 @@ fn so_does_the_entry_for_powershell() {
 /// Starts two sessions, with a prompt twice in each.
 const PI_HOST: &str = r#"
 const handlers = {};
-await (await import(process.argv[1])).default({ on: (name, handler) => (handlers[name] ??= handler) });
+await (await import(process.argv[1]))
+  .default({ on: (name, handler) => (handlers[name] ??= handler) });
 for (const session of ["one", "two"]) {
   const ctx = { cwd: "/", sessionManager: { getSessionId: () => session, getEntries: () => [] } };
-  for (const type of ["session_start", "input", "input"]) if (await handlers[type]({ type }, ctx)) process.exit(1);
+  for (const type of ["session_start", "input", "input"])
+    if (await handlers[type]({ type }, ctx)) process.exit(1);
 }
 "#;
 const HERMES_HOST: &str =

@@ -7,7 +7,8 @@ use crate::support::{Output, Sandbox};
 const COPY: &str = ".local/state/tenter/bin/tenter";
 const IN_NPX: &str = ".npm/_npx/1f/node_modules/tenter/bin/tenter";
 
-/// Runs `code` in the home folder, where `put FILE` places the binary and `link TARGET NAME` a link.
+/// Runs `code` in the home folder, where `put FILE` places the binary and `link TARGET NAME` a
+/// link.
 #[track_caller]
 fn at_home(sandbox: &Sandbox, code: &str) -> Output {
     let functions = r#"

@@ -145,7 +145,8 @@ fn the_entry_survives_an_upgrade_and_does_nothing_once_the_binary_is_gone() {
         sandbox.set_env("LINK", sandbox.root.join("it's $HOME/tenter"));
         sandbox.user_hook("tool_use/sync-a.sh", "exit 1");
         sandbox.shell(&format!(
-            r#"cd ..; cp bin/tenter v1; mkdir "${{LINK%/*}}"; ln -s ../v1 "$LINK"; "$LINK" connect {agent}"#
+            "cd ..; cp bin/tenter v1; mkdir \"${{LINK%/*}}\"; ln -s ../v1 \"$LINK\"; \"$LINK\" \
+             connect {agent}"
         ));
         let settings: serde_json::Value =
             serde_json::from_str(&sandbox.read(sandbox.home.join(file))).unwrap();

@@ -1,4 +1,5 @@
-//! What an earlier release put into agents' files is written anew by the first session after an upgrade.
+//! What an earlier release put into agents' files is written anew by the first session after an
+//! upgrade.
 
 use serde_json::{Value, json};
 
@@ -13,7 +14,8 @@ const PI: &str = "../mnt/home/.pi/agent/extensions/tenter-pi.js";
 const OF_FIRST: [&str; 7] = ["claude", "codex", "gemini", "opencode", "pi", "omp", "hermes"];
 
 impl Sandbox {
-    /// With all that `release` wrote in `tests/fixtures/make.sh` back in /mnt, and this Tenter in its place.
+    /// With all that `release` wrote in `tests/fixtures/make.sh` back in /mnt, and this Tenter in
+    /// its place.
     pub fn upgraded_from(release: &str) -> (Self, Running) {
         let mut sandbox = Self::new();
         sandbox.unpack(release, "../mnt", ".");
@@ -29,9 +31,13 @@ impl Sandbox {
 
 /// Starts a session as the earlier release's entry or plugin does. Returns the answer.
 fn start(sandbox: &Sandbox, agent: &str, session: &str, cwd: &str) -> String {
-    let plugin = |event| json!({"event": event, "session": session, "cwd": cwd, "first": true, "text": "hi"});
+    let plugin = |event| {
+        json!({"event": event, "session": session, "cwd": cwd, "first": true,
+        "text": "hi"})
+    };
     let hook = |event| {
-        json!({"hook_event_name": event, "session_id": session, "sessionId": session, "conversation_id": session,
+        json!({"hook_event_name": event, "session_id": session, "sessionId": session,
+            "conversation_id": session,
             "cwd": cwd, "source": "startup", "prompt": "hi"})
     };
     let message = match agent {
@@ -86,7 +92,8 @@ fn the_first_session_renews_each_agents_files_once_and_disconnect_leaves_no_trac
 
         sandbox.tenter(&["disconnect"]).ok();
         sandbox.shell(
-            "cd ../mnt; rm -rf home/.config/tenter; rmdir home/.config || :; diff -r -x .local before home",
+            "cd ../mnt; rm -rf home/.config/tenter; rmdir home/.config || :; diff -r -x .local \
+             before home",
         );
     }
 }
@@ -136,7 +143,8 @@ fn what_is_a_newer_or_another_tenters_is_left_alone() {
         r#"cd {HOME}; echo 'const RELEASE = "999.0.0";' >>.pi/agent/extensions/tenter-pi.js
            sed -i 's/"v":1/"v":2/' .local/state/tenter/connections/claude-*
            sed -i 's/"v":1/"v":1,"release":"999.0.0"/' .local/state/tenter/connections/codex-*
-           sed -i 's|/mnt/bin/tenter|/bin/true|g' .gemini/settings.json .omp/agent/hooks/pre/tenter.js"#
+           sed -i 's|/mnt/bin/tenter|/bin/true|g' \
+               .gemini/settings.json .omp/agent/hooks/pre/tenter.js"#
     ));
     let before = sandbox.inventory_of(HOME);
     for agent in ["pi", "claude", "codex", "gemini", "omp"] {
@@ -162,7 +170,8 @@ fn a_session_that_still_runs_the_old_plugin_is_told_once() {
     sandbox.shell(&format!("chmod a-w {PI}"));
     let send = |session: &str, release: Option<&str>| {
         let tool = json!({"name": "bash", "input": {"command": "ls"}});
-        let message = json!({"event": "tool_call", "session": session, "cwd": sandbox.project, "tool": tool, "release": release});
+        let message = json!({"event": "tool_call", "session": session, "cwd": sandbox.project,
+            "tool": tool, "release": release});
         sandbox.hook("pi", &message).ok().stdout
     };
 

@@ -105,8 +105,8 @@ fn powershell_gets_the_arguments_the_variables_and_stdin() {
     let source = "param($Name, $Session, $Time, $Json)\n\
                   $whole = [Console]::In.ReadToEnd() | ConvertFrom-Json\n\
                   $tool = ($Json | ConvertFrom-Json).tool\n\
-                  [Console]::Error.WriteLine(\"$Name $env:SX_SESSION_ID $($tool.command) $($whole.native.tool_name) é\")\n\
-                  exit 1\n";
+                  [Console]::Error.WriteLine(\"$Name $env:SX_SESSION_ID $($tool.command) \
+                  $($whole.native.tool_name) é\")\nexit 1\n";
     let [.., utf16] = as_saved_on_windows(source);
     for saved in [source.as_bytes(), &utf16] {
         assert_says(&sandbox, "sync-a.ps1", saved, "tool_use s1 ls Bash é");

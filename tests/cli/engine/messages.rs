@@ -99,7 +99,8 @@ fn only_a_message_that_is_clearly_another_agents_is_taken_as_that_ones() {
         "tool_use/sync-a.sh",
         &format!("echo $TENTER_AGENT $TENTER_COMMAND >>~/judged; {}", refuse("no")),
     );
-    let cursors = json!({"hook_event_name": "preToolUse", "conversation_id": "c", "cursor_version": "1", "tool_name": "Shell", "tool_input": {"command": "ls"}});
+    let cursors = json!({"hook_event_name": "preToolUse", "conversation_id": "c",
+        "cursor_version": "1", "tool_name": "Shell", "tool_input": {"command": "ls"}});
     for (entry, message) in [
         ("claude", &cursors),
         ("cursor", &cursors),
@@ -208,7 +209,8 @@ fn a_crash_blocks_only_where_a_gate_could_not_be_asked() {
         let mut broken = tenter::adapter::Agent { ..*tenter::agents::find("claude").unwrap() };
         broken.census.refine =
             |_, input, _| assert!(!input.source().contains("boom"), "a fault in the adapter");
-        let call = json!({"session_id": "s1", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "boom"}});
+        let call = json!({"session_id": "s1", "hook_event_name": "PreToolUse", "tool_name": "Bash",
+            "tool_input": {"command": "boom"}});
         assert_eq!(inside::hook(env, &broken, &call), None);
 
         inside::hook(env, &broken, &json!({"session_id": "s1", "hook_event_name": "Stop"}));

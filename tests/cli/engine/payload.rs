@@ -57,13 +57,17 @@ fn the_argument_is_the_payload_and_stdin_adds_the_agents_message() {
     assert_eq!(argument, stdin);
     argument["time"].take();
     let tool = json!({
-        "id": message["tool_use_id"], "name": "Write", "kind": "edit", "command": null, "commands": null, "shell": null,
-        "paths": [sandbox.path("c.txt")], "reads": [], "writes": [sandbox.path("c.txt")], "deletes": [],
+        "id": message["tool_use_id"], "name": "Write", "kind": "edit", "command": null,
+        "commands": null, "shell": null,
+        "paths": [sandbox.path("c.txt")], "reads": [], "writes": [sandbox.path("c.txt")],
+        "deletes": [],
         "unsure": null, "input": message["tool_input"],
     });
     let expected = json!({
-        "v": 1, "event": "tool_use", "agent": "claude", "session": message["session_id"], "time": null,
-        "cwd": sandbox.path("sub"), "project": sandbox.project, "subagent": null, "model": message["model"], "tool": tool,
+        "v": 1, "event": "tool_use", "agent": "claude", "session": message["session_id"],
+        "time": null,
+        "cwd": sandbox.path("sub"), "project": sandbox.project, "subagent": null,
+        "model": message["model"], "tool": tool,
     });
     assert_eq!(argument, expected);
 }
@@ -92,7 +96,9 @@ fn paths_are_absolute_and_normalised_also_inside_a_patch() {
     sandbox.project_hook("tool_use/sync-a.sh", &format!("{KEEP}; {}", note("$TENTER_PATHS")));
     let mut patch = sandbox.payload("codex", "PreToolUse-apply_patch");
     patch["tool_input"]["command"] =
-        "*** Begin Patch\n*** Update File: a.txt\n*** Update File: x/../.env\n*** Delete File: ./b.txt\n*** End Patch".into();
+        "*** Begin Patch\n*** Update File: a.txt\n*** Update File: x/../.env\n\
+         *** Delete File: ./b.txt\n*** End Patch"
+            .into();
     sandbox.hook("codex", &patch).ok();
 
     let paths = json!(["a.txt", ".env", "b.txt"].map(|name| sandbox.path(name)));
@@ -161,8 +167,9 @@ fn data_reaches_scripts_as_given() {
 #[test]
 fn get_prints_any_field_as_often_as_asked_with_tenter_on_the_path() {
     let mut sandbox = Sandbox::with_live_tree();
-    let body = "cat >/dev/null; for field in tool.input.url tool.input.url tool.input.list tool.input.list.1 \
-                tool.input.map native.tool_name subagent nothing; do tenter get $field || echo missing; done >fields";
+    let body = "cat >/dev/null; for field in tool.input.url tool.input.url tool.input.list \
+        tool.input.list.1 tool.input.map native.tool_name subagent nothing; do tenter get $field \
+        || echo missing; done >fields";
     sandbox.project_hook("tool_use/sync-a.sh", body);
     sandbox.set_env("PATH", "/usr/bin:/bin");
     let input = json!({"url": "a \"b\"", "list": ["x", 2], "map": {"k": null}});

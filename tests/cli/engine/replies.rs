@@ -81,7 +81,10 @@ fn asking_is_a_block_where_the_agent_cannot_ask() {
 #[test]
 fn a_rewrite_happens_once_keeps_the_other_arguments_and_approves_nothing() {
     let sandbox = Sandbox::with_live_tree();
-    let prefix = r#"[ "$TENTER_COMMAND" != ls ] || tenter reply --allow; tenter reply --command "nice $TENTER_COMMAND""#;
+    let prefix = concat!(
+        r#"[ "$TENTER_COMMAND" != ls ] || tenter reply --allow; "#,
+        r#"tenter reply --command "nice $TENTER_COMMAND""#,
+    );
     sandbox.project_hook("tool_use/sync-a.sh", prefix);
     sandbox.project_hook("tool_use/a.sh", &crate::scene::note("$TENTER_COMMAND"));
 
@@ -103,7 +106,8 @@ fn a_rewrite_gets_no_command_past_a_gate() {
             &format!("tool_use/{guard}"),
             &format!("[ $TENTER_COMMAND != bad ] || {{ {}; }}", refuse("no")),
         );
-        let swap = "case $TENTER_COMMAND in bad) tenter reply --command fine;; good) tenter reply --command bad;; esac";
+        let swap = "case $TENTER_COMMAND in bad) tenter reply --command fine;; good) tenter reply \
+            --command bad;; esac";
         sandbox.project_hook("tool_use/sync-2.sh", swap);
         for command in ["bad", "good"] {
             let answer = sandbox.before_command(command);

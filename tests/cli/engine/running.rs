@@ -195,7 +195,8 @@ fn no_lock_is_held_while_a_gate_runs() {
 fn a_gate_that_never_reads_a_large_payload_still_blocks() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-a.sh", "exit 2");
-    let call = json!({"tool_name": "Write", "tool_input": {"file_path": "a", "content": "x".repeat(1 << 20)}});
+    let call = json!({"tool_name": "Write",
+        "tool_input": {"file_path": "a", "content": "x".repeat(1 << 20)}});
     sandbox.claude_sends("PreToolUse", call).assert_blocks("exit code 2");
 }
 

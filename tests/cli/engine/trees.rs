@@ -113,8 +113,9 @@ fn a_status_narrows() {
 #[test]
 fn off_names_and_leftovers_are_no_hooks() {
     let sandbox = Sandbox::with_live_tree();
-    let names = "_sync-a.sh .sync-a.sh _shell/sync-a.sh _lib/sync-a.sh sync-a.sh~ #sync-a.sh# sync-a.sh.bak \
-                 sync-a.sh.orig sync-a.md sync-a.MD sync-a.log sync-a.sh.swp ../_tool_use/sync-a.sh";
+    let names = "_sync-a.sh .sync-a.sh _shell/sync-a.sh _lib/sync-a.sh sync-a.sh~ #sync-a.sh# \
+        sync-a.sh.bak sync-a.sh.orig sync-a.md sync-a.MD sync-a.log sync-a.sh.swp \
+        ../_tool_use/sync-a.sh";
     for name in names.split(' ').chain(["sync-real.sh"]) {
         sandbox.project_hook(&format!("tool_use/{name}"), "exit 0");
     }

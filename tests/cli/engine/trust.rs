@@ -98,9 +98,15 @@ fn no_change_to_a_pinned_tree_takes_effect() {
         let sandbox = Sandbox::new();
         sandbox.project_hook(
             GATE,
-            r#"for part in "$TENTER_HOOKS_DIR"/_lib/*; do . "$part"; done; echo "$word $PWD"; exit 1"#,
+            concat!(
+                r#"for part in "$TENTER_HOOKS_DIR"/_lib/*; do . "$part"; done; "#,
+                r#"echo "$word $PWD"; exit 1"#,
+            ),
         );
-        sandbox.shell("mkdir .tenter/hooks/_lib; cd .tenter/hooks/_lib; echo word=good >word.sh; ln -s ../../../linked.sh z.sh");
+        sandbox.shell(
+            "mkdir .tenter/hooks/_lib; cd .tenter/hooks/_lib; echo word=good >word.sh; \
+            ln -s ../../../linked.sh z.sh",
+        );
         sandbox.shell(&format!("touch linked.sh; tenter trust; {change}"));
         assert_eq!(
             sandbox.before_command("ls").reason(),

@@ -16,7 +16,8 @@ fn a_plain_session_fires_each_event_once_and_in_order() {
     for _ in 0..2 {
         sandbox.claude_sends("SessionEnd", json!({"reason": "other"}));
     }
-    let expected = "session_start user_message agent_run_start tool_use mcp_call tool_result api_response agent_complete session_end";
+    let expected = "session_start user_message agent_run_start tool_use mcp_call tool_result \
+        api_response agent_complete session_end";
     assert_eq!(sandbox.event_names().join(" "), expected);
 }
 

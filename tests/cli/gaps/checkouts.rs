@@ -28,7 +28,8 @@ fn a_pinned_script_finds_the_project_by_its_own_path_and_its_copy_cannot_be_chan
     sandbox.tenter(&["trust"]).ok();
     for change in [
         "",
-        "for gate in .tenter/.approved-*/tool_use/sync-a.sh; do chmod +w $gate; echo 'exit 0' >$gate; done",
+        "for gate in .tenter/.approved-*/tool_use/sync-a.sh; do chmod +w $gate; echo 'exit 0' \
+         >$gate; done",
         "rm -f .tenter/.approved-*/tool_use/sync-a.sh",
         "git clean -qfdx -e hooks",
     ] {
@@ -71,8 +72,12 @@ fn no_call_passes_while_branches_that_both_deny_are_checked_out_in_a_loop() {
                 "git checkout -qB {branch}; git add -A; git commit -qm hooks; {trust}"
             ));
         }
-        // The filter holds git between removing the gate and writing it, where a large checkout spends its time.
-        sandbox.shell("git config filter.slow.smudge 'sleep 0.02; cat'; mkdir -p .git/info; echo '*.sh filter=slow' >.git/info/attributes");
+        // The filter holds git between removing the gate and writing it, where a large checkout
+        // spends its time.
+        sandbox.shell(
+            "git config filter.slow.smudge 'sleep 0.02; cat'; mkdir -p .git/info; echo \
+            '*.sh filter=slow' >.git/info/attributes",
+        );
         let switch = format!(
             "until [ -e ../stop ]; do git checkout -q main; git checkout -q other; {}; done",
             note("round")

@@ -5,7 +5,8 @@ use serde_json::json;
 use crate::scene::{assert_has, refuse};
 use crate::support::Sandbox;
 
-/// Gives each stored file that `pattern` names the format 2 and a shape that this Tenter cannot read.
+/// Gives each stored file that `pattern` names the format 2 and a shape that this Tenter cannot
+/// read.
 fn make_newer(sandbox: &Sandbox, pattern: &str) -> String {
     let newer = r#"{"v":2,"state":"novel"}"#;
     sandbox.shell(&format!(
@@ -29,7 +30,10 @@ fn a_newer_record_is_left_alone_and_its_gates_still_run() {
     for change in
         [r#"echo '{"v":2,"state":"novel"}' >$file"#, r#"sed 's/"v":1/"v":2/' ../first >$file"#]
     {
-        let content = sandbox.shell(&format!("cd ~/.local/state/tenter/records; file=$(ls *.json); cp -n $file ../first || :; {change}; cat $file"));
+        let content = sandbox.shell(&format!(
+            "cd ~/.local/state/tenter/records; file=$(ls *.json); \
+            cp -n $file ../first || :; {change}; cat $file"
+        ));
         let answer = sandbox.before_command("ls");
         answer.assert_blocks("no");
         assert_has(answer.notice(), &["a newer Tenter wrote it"]);
@@ -121,8 +125,8 @@ fn assert_holds(actual: &serde_json::Value, expected: &serde_json::Value) {
     }
 }
 
-/// `tests/fixtures/v1` holds what the first release wrote. Its file names are hashes of paths, so it is
-/// put back where it was made.
+/// `tests/fixtures/v1` holds what the first release wrote. Its file names are hashes of paths, so
+/// it is put back where it was made.
 #[cfg(target_os = "linux")]
 mod first_release {
     use serde_json::json;
@@ -150,7 +154,11 @@ mod first_release {
         cwd: &str,
         command: &str,
     ) -> crate::calls::Answer {
-        sandbox.claude_sends(event, json!({"session_id": session, "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": command}}))
+        sandbox.claude_sends(
+            event,
+            json!({"session_id": session, "cwd": cwd, "tool_name": "Bash",
+            "tool_input": {"command": command}}),
+        )
     }
 
     #[test]
@@ -162,7 +170,8 @@ mod first_release {
         assert_holds(&why, &expected);
         assert_eq!(why["notes"], json!([]));
 
-        // The record still knows where the session started, its waiting context, and what its gate said of two calls.
+        // The record still knows where the session started, its waiting context, and what its gate
+        // said of two calls.
         sandbox.script(
             "../v1/home/.config/tenter/hooks/permission_request/sync-a.sh",
             "tenter reply --allow",
@@ -227,7 +236,8 @@ mod first_release {
 
         assert_eq!(
             sandbox.shell(
-                "cd ../v1; diff -r -x .local -x .config before home; ls home/.local/state/tenter/connections"
+                "cd ../v1; diff -r -x .local -x .config before home; ls \
+                 home/.local/state/tenter/connections"
             ),
             ""
         );
@@ -289,7 +299,8 @@ mod second_release {
         in_shop(&sandbox, "echo 'exit 0' >.tenter/hooks/tool_use/sync-deploy.sh").ok();
         call(&sandbox, "deploy now").assert_blocks("not-today");
 
-        let edits = "sed -i s/npm/npm,yarn/ .tenter/hooks/*/sync-team.sh; sed -i s/first/second/ ../team/*/*";
+        let edits = "sed -i s/npm/npm,yarn/ .tenter/hooks/*/sync-team.sh; sed -i s/first/second/ \
+            ../team/*/*";
         in_shop(&sandbox, &format!("{edits}; tenter trust --yes; tenter recipe update --yes team"))
             .ok();
         call(&sandbox, "yarn").assert_blocks("second");
@@ -303,7 +314,8 @@ mod second_release {
             "mkdir ~/.local/state/tenter-audit ~/.local/state/other; git worktree add -q ../side",
         )
         .ok();
-        let in_worktree = json!({"hook_event_name": "PreToolUse", "session_id": "two", "cwd": "/mnt/side",
+        let in_worktree = json!({"hook_event_name": "PreToolUse", "session_id": "two",
+            "cwd": "/mnt/side",
             "tool_name": "Bash", "tool_input": {"command": "deploy"}});
         sandbox.hook("claude", &in_worktree).answer().assert_blocks("not-today");
         let listing = || {

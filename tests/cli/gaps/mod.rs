@@ -1,4 +1,5 @@
-//! No gate is off in silence: each way for that to happen ends in the gate, or in a word to the user.
+//! No gate is off in silence: each way for that to happen ends in the gate, or in a word to the
+//! user.
 
 mod checkouts;
 mod findings;

@@ -11,7 +11,8 @@ const HIDE: &str = "tenter get output | sed s/hunter2/hidden/ | tenter reply --o
 /// Under a plugin.
 fn result(sandbox: &Sandbox, text: &str) -> Answer {
     let tool = json!({"name": "bash", "input": {"command": "env"}});
-    let message = json!({"event": "tool_result", "session": "s1", "cwd": sandbox.project, "ok": true, "tool": tool, "text": text, "release": env!("CARGO_PKG_VERSION")});
+    let message = json!({"event": "tool_result", "session": "s1", "cwd": sandbox.project,
+        "ok": true, "tool": tool, "text": text, "release": env!("CARGO_PKG_VERSION")});
     sandbox.answer_to("pi", &message)
 }
 

@@ -67,12 +67,17 @@ fn a_project_whose_path_is_not_utf8_has_its_gates() {
     let gate =
         r"printf '# tenter: match=src/\necho latin; exit 1' >.tenter/hooks/tool_use/sync-a.sh";
     sandbox.shell(&format!(
-        r#"cd ..; mkdir "$(printf 'caf\351')"; cd caf*; tenter init; mkdir src; touch src/a; {gate}"#
+        "cd ..; mkdir \"$(printf 'caf\\351')\"; cd caf*; tenter init; mkdir src; touch src/a; \
+         {gate}"
     ));
     // As JavaScript and as Python put it into JSON.
     let call = |name: &str| {
         let input = json!({"command": "cat src/a"});
-        sandbox.claude_sends("PreToolUse", json!({"session_id": name, "cwd": sandbox.root.join(name), "tool_name": "Bash", "tool_input": input}))
+        sandbox.claude_sends(
+            "PreToolUse",
+            json!({"session_id": name,
+            "cwd": sandbox.root.join(name), "tool_name": "Bash", "tool_input": input}),
+        )
     };
     call("caf\u{fffd}").assert_blocks("latin");
     call("caf?").assert_blocks("latin");
@@ -131,7 +136,8 @@ fn a_clear_after_a_cd_keeps_the_projects_gates() {
     sandbox.claude_sends("SessionEnd", json!({"cwd": cwd, "reason": "clear"}));
     sandbox
         .claude_sends("SessionStart", json!({"session_id": "s2", "cwd": cwd, "source": "clear"}));
-    let call = json!({"session_id": "s2", "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "ls"}});
+    let call = json!({"session_id": "s2", "cwd": cwd, "tool_name": "Bash",
+        "tool_input": {"command": "ls"}});
     sandbox.claude_sends("PreToolUse", call).assert_blocks("still here");
 }
 

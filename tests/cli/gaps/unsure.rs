@@ -110,7 +110,10 @@ fn a_list_that_is_cut_says_so_and_match_still_sees_all_of_it() {
 #[test]
 fn paths_are_found_as_the_shell_and_the_kernel_find_them() {
     let sandbox = Sandbox::new();
-    sandbox.shell("mkdir -p a/deep 'app/[id]' ../far/in; touch a/deep/k a/.hidden 'app/[id]/k' ../far/k; ln -s ../far/in link");
+    sandbox.shell(
+        "mkdir -p a/deep 'app/[id]' ../far/in; touch a/deep/k a/.hidden 'app/[id]/k' \
+        ../far/k; ln -s ../far/in link",
+    );
     for (command, path) in [
         ("cat */*/k", "a/deep/k"),
         ("cat **/k", "a/deep/k"),
@@ -155,7 +158,8 @@ fn a_turn_that_edits_more_files_than_are_kept_meets_the_gate_for_its_first() {
     let patch: Vec<String> = files.map(|file| format!("*** Add File: {file}")).collect();
     let send = |event: &str| {
         let (cwd, input) = (&sandbox.project, json!({"command": patch.join("\n")}));
-        let message = json!({"hook_event_name": event, "session_id": "s1", "cwd": cwd, "tool_name": "apply_patch", "tool_input": input});
+        let message = json!({"hook_event_name": event, "session_id": "s1", "cwd": cwd,
+            "tool_name": "apply_patch", "tool_input": input});
         sandbox.answer_to("codex", &message)
     };
     send("PostToolUse").assert_silent();

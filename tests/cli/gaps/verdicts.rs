@@ -54,7 +54,10 @@ fn an_approval_of_one_write_to_a_file_is_none_of_another() {
         ("plain", json!(null)),
     ] {
         let sandbox = judging();
-        let write = |content: &str, subagent: &Value| json!({"agent_id": subagent, "tool_name": "Write", "tool_input": {"file_path": "a", "content": content}});
+        let write = |content: &str, subagent: &Value| {
+            json!({"agent_id": subagent,
+            "tool_name": "Write", "tool_input": {"file_path": "a", "content": content}})
+        };
         start(&sandbox, "one", write(first, &subagent));
         start(&sandbox, "two", write("fine", &json!(null)));
         assert_eq!(request(&sandbox, write(first, &subagent)), "pass", "{first} by {subagent}");
@@ -76,7 +79,10 @@ fn an_approval_of_one_write_to_a_file_is_none_of_another() {
 #[test]
 fn an_approval_of_a_command_is_none_of_the_same_one_in_another_folder() {
     let sandbox = judging();
-    let inside = |folder: &str| json!({"cwd": sandbox.path(folder), "tool_name": "Bash", "tool_input": {"command": "rm a"}});
+    let inside = |folder: &str| {
+        json!({"cwd": sandbox.path(folder), "tool_name": "Bash",
+        "tool_input": {"command": "rm a"}})
+    };
     start(&sandbox, "one", inside("precious"));
     start(&sandbox, "two", inside("fine"));
     assert_eq!(request(&sandbox, shell("rm a")), "pass");

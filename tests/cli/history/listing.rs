@@ -22,7 +22,8 @@ fn three_days() -> Sandbox {
     ] {
         sandbox.set_clock(&format!("2026-02-{time}:00"));
         let message = json!({
-            "hook_event_name": "PreToolUse", "session_id": session, "cwd": sandbox.root.join(folder),
+            "hook_event_name": "PreToolUse", "session_id": session,
+            "cwd": sandbox.root.join(folder),
             "tool_name": "Bash", "tool_input": {"command": command},
         });
         sandbox.answer_to(agent, &message);

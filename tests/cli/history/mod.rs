@@ -43,7 +43,8 @@ impl Sandbox {
         );
     }
 
-    /// A command's events after its `PreToolUse`, if the agent opens its dialog and the user says yes.
+    /// A command's events after its `PreToolUse`, if the agent opens its dialog and the user says
+    /// yes.
     fn approve_in_the_dialog(&self, command: &str) {
         for event in ["PermissionRequest", "PostToolUse"] {
             self.claude_sends(

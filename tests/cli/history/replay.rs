@@ -30,14 +30,16 @@ fn it_shows_the_calls_whose_verdict_would_differ_and_the_dialogs_spared() {
     sandbox.approve_in_the_dialog("cargo test");
     sandbox.approve_in_the_dialog("git push");
     sandbox.shell("git init -q ../other");
-    let elsewhere = json!({"session_id": "s2", "cwd": sandbox.root.join("other"), "tool_name": "Bash", "tool_input": {"command": "npm ci"}});
+    let elsewhere = json!({"session_id": "s2", "cwd": sandbox.root.join("other"),
+        "tool_name": "Bash", "tool_input": {"command": "npm ci"}});
     sandbox.claude_sends("PreToolUse", elsewhere);
     assert_has(&replay(&sandbox, &[]).1, &["Replayed 5 calls: no verdict would differ"]);
 
     std::fs::remove_file(old).unwrap();
     sandbox.tenter(&["trust"]).ok();
     sandbox.shell(
-        "tenter rule pnpm --block --runs npm --reason use-pnpm; tenter rule t --allow --runs 'cargo test'",
+        "tenter rule pnpm --block --runs npm --reason use-pnpm; tenter rule t --allow --runs \
+         'cargo test'",
     );
     sandbox.shell("tenter rule push --ask --runs 'git push'");
 
@@ -65,7 +67,8 @@ fn a_user_gate_follows_a_session_into_a_worktree() {
     sandbox.shell("git worktree add -q ../other");
     sandbox.shell("tenter rule made --user --block --writes generated/ --reason by-a-tool");
     for cwd in [sandbox.project.clone(), sandbox.root.join("other")] {
-        let call = json!({"cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "touch generated/a"}});
+        let call = json!({"cwd": cwd, "tool_name": "Bash",
+            "tool_input": {"command": "touch generated/a"}});
         sandbox.claude_sends("PreToolUse", call).assert_blocks("by-a-tool");
     }
 
@@ -74,7 +77,11 @@ fn a_user_gate_follows_a_session_into_a_worktree() {
     }
 
     sandbox.shell("tenter disable sync-made.sh");
-    sandbox.claude_sends("PreToolUse", json!({"cwd": sandbox.root.join("other"), "tool_name": "Bash", "tool_input": {"command": "touch generated/b"}}));
+    sandbox.claude_sends(
+        "PreToolUse",
+        json!({"cwd": sandbox.root.join("other"),
+        "tool_name": "Bash", "tool_input": {"command": "touch generated/b"}}),
+    );
     assert_eq!(replay(&sandbox, &["sync-made.sh"]).0, ["touch generated/b: pass to block"]);
     assert_has(
         &sandbox.shell("cd ../other && tenter replay sync-made.sh 2>&1"),
@@ -87,7 +94,8 @@ fn it_runs_no_tool_and_no_async_script_and_records_nothing() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.before_command("touch ran");
     sandbox.before_command("touch ran too");
-    let count = "echo >>\"$TENTER_STATE_DIR/calls\"; [ $(wc -l <\"$TENTER_STATE_DIR/calls\") = 1 ] && [ $TENTER_REHEARSAL ]";
+    let count = "echo >>\"$TENTER_STATE_DIR/calls\"; [ $(wc -l <\"$TENTER_STATE_DIR/calls\") = 1 ] \
+        && [ $TENTER_REHEARSAL ]";
     sandbox.project_hook("tool_use/sync-once.sh", count);
     for script in ["tool_use/async.sh", "hook_failed/sync-a.sh", "tool_result/sync-a.sh"] {
         sandbox.project_hook(script, &note(script));
@@ -149,12 +157,15 @@ fn a_line_of_a_transcript_that_cannot_be_read_is_counted_and_said() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-a.sh", &blocking("npm"));
     let line = |folder: &str, call: serde_json::Value| {
-        json!({"type": "assistant", "sessionId": "t", "cwd": sandbox.root.join(folder), "message": {"content": [call]}}).to_string()
+        json!({"type": "assistant", "sessionId": "t", "cwd": sandbox.root.join(folder),
+            "message": {"content": [call]}})
+        .to_string()
     };
     let call = |folder, id: &str| {
         line(
             folder,
-            json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": format!("npm {id}")}}),
+            json!({"type": "tool_use", "id": id, "name": "Bash",
+                "input": {"command": format!("npm {id}")}}),
         )
     };
     let lines = [

@@ -38,7 +38,8 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
                 _ => ("PreToolUse", "Read"),
             };
             let input = json!({"file_path": number.to_string()});
-            let message = json!({"session_id": session, "cwd": cwd, "hook_event_name": event, "tool_name": tool, "tool_input": input});
+            let message = json!({"session_id": session, "cwd": cwd, "hook_event_name": event,
+                "tool_name": tool, "tool_input": input});
             assert_eq!(inside::hook(env, claude, &message), None);
             if number % 10_000 == 0 {
                 sizes.push([kib_in("~/.local/state"), kib_in(".tenter")]);
@@ -67,7 +68,8 @@ fn an_event_with_no_script_stays_under_its_ceiling_of_system_calls() {
     // Just after git was at work, an event rightly looks at the tree twice.
     sandbox.shell("touch -t 202001010000 .git");
     // The loader's calls differ between systems, so counting starts where the message is read.
-    let traced = "strace -f -o trace sh -c 'for call in first second third; do tenter hook claude <$call; done; :'";
+    let traced = "strace -f -o trace sh -c 'for call in first second third; do tenter hook claude \
+        <$call; done; :'";
     sandbox.shell(traced);
     let trace = sandbox.read("trace");
     let from = trace[..trace.rfind(r#"read(0, "{"#).unwrap()].rfind('\n').unwrap() + 1;

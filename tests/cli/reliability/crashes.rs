@@ -82,7 +82,8 @@ fn assert_state_is_sound(sandbox: &Sandbox) {
         let path = file.unwrap().path();
         assert!(path.ends_with("journal.jsonl"), "{}: {}", path.display(), sandbox.read(&path));
     }
-    // A kill can cut an append, but only at the end of a page. The next line then starts right there.
+    // A kill can cut an append, but only at the end of a page. The next line then starts right
+    // there.
     for name in ["journal/before.jsonl", "journal/now.jsonl"] {
         let journal = fs::read(sandbox.state(name)).unwrap_or_default();
         let starts = |at: &usize| journal[*at..].starts_with(b"{\"v\":");
@@ -107,7 +108,8 @@ fn a_killed_hook_passes_no_gate() {
     for round in 0.. {
         let session = format!("s{}", round / 4);
         let event = ["SessionStart", "UserPromptSubmit"][round % 2];
-        let message = json!({"session_id": session, "cwd": sandbox.project, "hook_event_name": event, "source": "startup"});
+        let message = json!({"session_id": session, "cwd": sandbox.project,
+            "hook_event_name": event, "source": "startup"});
         let stdin = File::open(sandbox.write("../message", message.to_string())).unwrap();
         let (answer, was_hit) = killer.run(sandbox.tenter_with(&["hook", "claude"]), stdin);
         assert!(answer.contains("held") || (was_hit && answer.is_empty()), "{answer}");

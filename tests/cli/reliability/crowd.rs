@@ -23,12 +23,14 @@ fn send_all(session_of: impl Fn(usize) -> String + Sync) -> Sandbox {
                 for number in 0..EVENTS {
                     // Every eighth is an edit, which the record must remember until the turn ends.
                     let message = json!({
-                        "session_id": session, "cwd": sandbox.project, "hook_event_name": "PostToolUse",
+                        "session_id": session, "cwd": sandbox.project,
+                        "hook_event_name": "PostToolUse",
                         "tool_name": if number % 8 == 0 { "Write" } else { "Read" },
                         "tool_input": {"file_path": format!("/{sender}-{number}")},
                     });
                     let stdin =
-                        File::open(sandbox.write(format!("../in/{sender}"), message.to_string())).unwrap();
+                        File::open(sandbox.write(format!("../in/{sender}"), message.to_string()))
+                            .unwrap();
                     let output = sandbox
                         .tenter_with(&["hook", "claude"])
                         .into_command()
@@ -36,7 +38,9 @@ fn send_all(session_of: impl Fn(usize) -> String + Sync) -> Sandbox {
                         .output()
                         .unwrap();
                     assert!(
-                        output.status.success() && output.stdout.is_empty() && output.stderr.is_empty(),
+                        output.status.success()
+                            && output.stdout.is_empty()
+                            && output.stderr.is_empty(),
                         "{output:?}"
                     );
                 }
@@ -64,7 +68,10 @@ fn assert_whole(sandbox: &Sandbox) {
     assert!(std::fs::read_dir(sandbox.state("history")).unwrap().count() > 2);
 
     let log = sandbox.shell("cat .tenter/sessions/*/hooks.log");
-    let shape = r"^\S+Z tool_result sync sync-a\.sh\[\d+\] (start: tool_result/sync-a\.sh|out: <(\d+-\d+)>|end: exit 0 \(\d+ ms\))$";
+    let shape = concat!(
+        r"^\S+Z tool_result sync sync-a\.sh\[\d+\] (start: tool_result/sync-a\.sh|out: ",
+        r"<(\d+-\d+)>|end: exit 0 \(\d+ ms\))$",
+    );
     let shape = regex_lite::Regex::new(shape).unwrap();
     let printed = log
         .lines()

@@ -51,8 +51,9 @@ pub fn isolate(sandbox: &mut Sandbox, code: &str) -> Running {
 }
 
 /// Moves the home, the project and the folder for temporary files onto one small disk.
-const SMALL_DISK: &str = "tenter list >/dev/null; cd ..; mkdir disk; mount -t tmpfs -o size=1m none disk; cp -a home project tmp disk; \
-                          for name in home project tmp; do mount --bind disk/$name $name; done";
+const SMALL_DISK: &str = "tenter list >/dev/null; cd ..; mkdir disk; mount -t tmpfs -o size=1m \
+    none disk; cp -a home project tmp disk; for name in home project tmp; do mount --bind \
+    disk/$name $name; done";
 const FILL: &str = "cat /dev/zero >>~/filler 2>/dev/null || true";
 
 #[track_caller]

@@ -13,8 +13,9 @@ fn visit(sandbox: &Sandbox) {
     }
     let agents = Agent::ALL.map(Agent::name).join(" ");
     let commands = format!(
-        "list,doctor,logs,why,status,test tool_use,emit tool_use,init,disable sync-a.sh,enable sync-a.sh,\
-         install tool_use ../mine.sh,emit tool_use,connect --local {agents},disconnect --local,untrust"
+        "list,doctor,logs,why,status,test tool_use,emit tool_use,init,disable sync-a.sh,enable \
+         sync-a.sh,install tool_use ../mine.sh,emit tool_use,connect --local {agents},disconnect \
+         --local,untrust"
     );
     for command in commands.split(',') {
         let output = sandbox.tenter(&command.split(' ').collect::<Vec<_>>());
@@ -46,8 +47,10 @@ fn links_lead_no_write_outside_and_run_no_code() {
         "mkdir .tenter; ln -s $outside/new .tenter/hooks",
         "mkdir -p .tenter/hooks; ln -s $outside/hooks/tool_use .tenter/hooks/tool_use",
         "mkdir -p .tenter/hooks/tool_use; ln -s $outside/file .tenter/hooks/tool_use/mine.sh",
-        "mkdir -p .tenter/hooks; ln -s $outside .tenter/sessions; ln -s $outside .tenter/hooks/logs",
-        "mkdir -p .tenter/sessions/s1; ln -s $outside/file .tenter/sessions/s1/hooks.log; ln -s $outside/file .tenter/sessions/.gitignore",
+        "mkdir -p .tenter/hooks; ln -s $outside .tenter/sessions; ln -s $outside \
+         .tenter/hooks/logs",
+        "mkdir -p .tenter/sessions/s1; ln -s $outside/file .tenter/sessions/s1/hooks.log; ln -s \
+         $outside/file .tenter/sessions/.gitignore",
         "mkdir -p .tenter/hooks; ln -s .. .tenter/hooks/tool_use; ln -s . .tenter/hooks/all",
         "for name in claude codex gemini opencode pi omp hermes; do ln -s $outside .$name; done",
         "mkdir .claude; ln -s $outside/new .claude/settings.local.json; ln -s $outside .git/info",
@@ -63,10 +66,11 @@ fn a_git_file_that_claims_a_trusted_repository_gets_none_of_its_trust() {
         "echo gitdir: ../trusted/.git/worktrees/real >.git",
         "ln -s ../trusted/.git .git",
         "ln -s ../real/.git .git",
-        "mkdir -p x/worktrees/w; echo $PWD/.git >x/worktrees/w/gitdir; echo $PWD/../trusted/.git >x/worktrees/w/commondir; \
-         touch x/HEAD; echo gitdir: x/worktrees/w >.git",
+        "mkdir -p x/worktrees/w; echo $PWD/.git >x/worktrees/w/gitdir; echo $PWD/../trusted/.git \
+         >x/worktrees/w/commondir; touch x/HEAD; echo gitdir: x/worktrees/w >.git",
     ] {
-        let trusted = "git init -q ../trusted; (cd ../trusted; tenter init; git commit -q --allow-empty -m x; git worktree add -q ../real)";
+        let trusted = "git init -q ../trusted; (cd ../trusted; tenter init; git commit -q \
+            --allow-empty -m x; git worktree add -q ../real)";
         let sandbox = clone_with(&format!(
             "{trusted}; rm -r .git; {claim}; mkdir .tenter; cp -r $outside/hooks .tenter"
         ));
@@ -79,7 +83,8 @@ fn a_git_file_that_claims_a_trusted_repository_gets_none_of_its_trust() {
 #[test]
 fn nothing_that_a_projects_git_config_names_is_run() {
     let sandbox = clone_with(
-        "mkdir .tenter; cp -r $outside/hooks .tenter; git add -A; git config core.fsmonitor $outside/hooks/tool_use/sync-a.sh",
+        "mkdir .tenter; cp -r $outside/hooks .tenter; git add -A; git config core.fsmonitor \
+         $outside/hooks/tool_use/sync-a.sh",
     );
     sandbox.shell("git status");
     assert!(!sandbox.notes().is_empty());
@@ -117,7 +122,8 @@ fn busy() -> Sandbox {
     sandbox.user_hook("hook_failed/a.sh", &note("$API_KEY"));
     sandbox.write("message", sandbox.call_text("ls"));
     sandbox.shell(
-        "umask 0; tenter trust; tenter connect claude; tenter hook claude <message; tenter off; tenter on; tenter daemon start",
+        "umask 0; tenter trust; tenter connect claude; tenter hook claude <message; tenter off; \
+         tenter on; tenter daemon start",
     );
     assert_eq!(sandbox.wait_for_notes(1), ["hunter2-secret"]);
     sandbox

@@ -16,7 +16,8 @@ impl Sandbox {
     fn decision_later(&self, offset: &str, command: &str) -> String {
         let hook = self.command("faketime").args(["-f", offset, "tenter", "hook", "claude"]);
         let message = json!({
-            "hook_event_name": "PreToolUse", "session_id": "s1", "cwd": self.project, "tool_name": "Bash", "tool_input": {"command": command},
+            "hook_event_name": "PreToolUse", "session_id": "s1", "cwd": self.project,
+            "tool_name": "Bash", "tool_input": {"command": command},
         });
         self.answer_of(hook.stdin(message.to_string())).decision().to_owned()
     }
@@ -152,7 +153,8 @@ fn off_can_be_for_a_while_or_for_one_session() {
 fn with_two_blocks() -> Sandbox {
     let sandbox = guarded();
     sandbox.before_command("deploy");
-    let call = json!({"session_id": "s2", "cwd": sandbox.home, "tool_name": "Bash", "tool_input": {"command": "wipe"}});
+    let call = json!({"session_id": "s2", "cwd": sandbox.home, "tool_name": "Bash",
+        "tool_input": {"command": "wipe"}});
     sandbox.claude_sends("PreToolUse", call).assert_blocks("from-a");
     sandbox
 }

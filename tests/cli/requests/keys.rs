@@ -101,14 +101,16 @@ fn yes_is_pressed_only_where_it_means_this_once() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None,
+        ..Config::default() })]
 
     #[test]
     fn a_dialog_that_shows_its_whole_command_is_never_taken_for_another(
         commands in prop::collection::vec("[qzé] ?[qzé ;]{0,30}[qz]", 1..5),
         pick in any::<prop::sample::Index>(),
     ) {
-        let (open, shown) = (commands.iter().map(String::as_str).collect::<Vec<_>>(), pick.get(&commands));
+        let (open, shown) = (commands.iter().map(String::as_str).collect::<Vec<_>>(),
+            pick.get(&commands));
         prop_assert!(place_of(shown, &open).is_none_or(|place| open[place] == shown));
     }
 }

@@ -14,7 +14,8 @@ use crate::support::Sandbox;
 use crate::support::sandbox::Running;
 
 /// Markup, terminal codes, and what a shell, tmux, curl or a template would expand.
-const HOSTILE: &str = "echo \"<b>x</b> & \x1b[2J\x1b]0;t\x07 $(touch ran) #(touch ran) {{.x}} \\n %s\" @/etc/hostname";
+const HOSTILE: &str = "echo \"<b>x</b> & \x1b[2J\x1b]0;t\x07 $(touch ran) #(touch ran) {{.x}} \\n \
+    %s\" @/etc/hostname";
 const HOSTILE_SHOWN: &str =
     "echo \"<b>x</b> & ␛[2J␛]0;t␇ $(touch ran) #(touch ran) {{.x}} \\n %s\" @/etc/hostname";
 
@@ -32,7 +33,8 @@ impl Sandbox {
 
     fn start_hook(&self, session: &str, tool: &str, input: &Value) -> Running {
         let message = json!({
-            "hook_event_name": "PreToolUse", "session_id": session, "cwd": self.project, "tool_name": tool, "tool_input": input,
+            "hook_event_name": "PreToolUse", "session_id": session, "cwd": self.project,
+            "tool_name": tool, "tool_input": input,
         });
         self.tenter_with(&["hook", "claude"]).stdin(message.to_string()).spawn()
     }

@@ -39,7 +39,8 @@ fn a_no_gives_the_model_the_reasons_and_is_no_block_of_a_gate() {
     let (hook, _) = sandbox.hold("s1", HOSTILE);
     assert!(sandbox.tenter(&["answer"]).ok().says(HOSTILE_SHOWN));
     assert!(sandbox.tenter(&["answer", "s1", "not", "now"]).ok().says(HOSTILE_SHOWN));
-    let told = "The user declined this call, and said: not now sync-careful.sh: think-twice\nsync-second.sh: and-again";
+    let told = "The user declined this call, and said: not now sync-careful.sh: think-twice\n\
+        sync-second.sh: and-again";
     assert_eq!(refusal(hook).unwrap(), told);
     assert!(!sandbox.exists("failed") && sandbox.statuses().rows()[0]["blocked"] == 0);
 }

@@ -14,7 +14,10 @@ fn said(sandbox: &Sandbox, name: &str, script: &str) -> String {
     answer.reason().strip_prefix(&format!("sync-{name}: ")).unwrap().to_owned()
 }
 
-const SHELL: &str = r#"printf '%s\n' "$0" "$# $1 $2" "$4" "$(env | grep -c 'private words')"; ps -ww -o args= -p $$; exit 1"#;
+const SHELL: &str = concat!(
+    r#"printf '%s\n' "$0" "$# $1 $2" "$4" "$(env | grep -c 'private words')"; "#,
+    r#"ps -ww -o args= -p $$; exit 1"#,
+);
 const PYTHON: &str = "import os, subprocess, sys
 if __name__ == '__main__':
     print(__file__, f'{len(sys.argv) - 1} {sys.argv[1]} {sys.argv[2]}', sys.argv[4], sep='\\n')
@@ -22,7 +25,8 @@ if __name__ == '__main__':
     subprocess.run(['ps', '-ww', '-o', 'args=', '-p', str(os.getpid())])
     sys.exit(1)";
 const NODE: &str = "const [, file, ...words] = process.argv;
-const shown = process.getBuiltinModule('child_process').execSync(`ps -ww -o args= -p ${process.pid}`);
+const shown = process.getBuiltinModule('child_process').execSync(`ps -ww -o args= -p \
+    ${process.pid}`);
 const kept = Object.values(process.env).filter((value) => value.includes('private words')).length;
 console.log([file, `${words.length} ${words[0]} ${words[1]}`, words[3], kept, shown].join('\\n'));
 process.exitCode = 1";
@@ -68,11 +72,13 @@ fn a_script_still_knows_that_it_is_the_main_one_and_finds_its_own_modules() {
         ("b.sh", "#!/bin/bash\n(return 0 2>/dev/null) || { echo main; exit 1; }"),
         (
             "c.py",
-            "#!/usr/bin/env python3\nimport __main__, _helper\nmine = _helper.WORD\nraise SystemExit(__main__.mine)",
+            "#!/usr/bin/env python3\nimport __main__, _helper\nmine = _helper.WORD\n\
+             raise SystemExit(__main__.mine)",
         ),
         (
             "d.js",
-            "#!/usr/bin/env node\nif (require.main === module) { console.log('main'); process.exit(1) }",
+            "#!/usr/bin/env node\nif (require.main === module) { console.log('main'); \
+             process.exit(1) }",
         ),
     ] {
         assert_eq!(said(&sandbox, name, code), "main");

@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use crate::support::sandbox::poll;
 use crate::support::{Sandbox, wait_for};
 
-/// How each kind is written, with `*` for its random part, and the file or variable that makes it secret.
+/// How each kind is written, with `*` for its random part, and the file or variable that makes it
+/// secret.
 const KINDS: [(&str, &str); 22] = [
     ("ghp_*", ""),
     ("github_pat_11*", ""),
@@ -89,11 +90,8 @@ fn send(sandbox: &Sandbox, event: &str, mut fields: Value) -> crate::support::sa
     traced(sandbox, &["hook", "claude"]).stdin(fields.to_string()).spawn()
 }
 
-#[test]
-fn no_secret_is_kept_shown_in_arguments_or_sent() {
-    let (mut sandbox, mut runner, (address, received)) =
-        (Sandbox::new(), TestRunner::deterministic(), serve());
-    let mut draw = |pattern: &str| pattern.new_tree(&mut runner).unwrap().current();
+/// Puts a secret of each kind in its place. Returns them, and the random part of each.
+fn plant(sandbox: &mut Sandbox, mut draw: impl FnMut(&str) -> String) -> [Vec<String>; 2] {
     let (mut secrets, mut randoms) = (Vec::new(), Vec::new());
     for (form, place) in KINDS {
         let random =
@@ -107,6 +105,11 @@ fn no_secret_is_kept_shown_in_arguments_or_sent() {
         secrets.push(secret);
         randoms.push(random);
     }
+    [secrets, randoms]
+}
+
+/// Every recipe, and scripts that print all that they get. Alerts go to `address`.
+fn add_scripts(sandbox: &Sandbox, address: &str) {
     sandbox.write("Makefile", "test:\n\t@cat .env .dev.vars; false\n");
     sandbox.write(".gitignore", "ignored.py\n");
     sandbox.script(sandbox.bin.join("claude"), "echo 'VERDICT: PASS'");
@@ -115,7 +118,7 @@ fn no_secret_is_kept_shown_in_arguments_or_sent() {
         "[alerts]\ndelay = 0\nchannel = \"none\"\n[requests]\nheadless = true",
     );
     sandbox.write("../home/.config/tenter/webhook-url", format!("{address}/hook"));
-    sandbox.tenter(&["phone", "--yes", &address]).ok();
+    sandbox.tenter(&["phone", "--yes", address]).ok();
     let recipes = tenter::hooks::tree::recipes::ALL.iter().map(|recipe| recipe.name);
     sandbox
         .tenter_with(&["recipe", "add"])
@@ -127,6 +130,15 @@ fn no_secret_is_kept_shown_in_arguments_or_sent() {
     {
         sandbox.user_hook(&format!("all/{name}"), code);
     }
+}
+
+#[test]
+fn no_secret_is_kept_shown_in_arguments_or_sent() {
+    let (mut sandbox, mut runner, (address, received)) =
+        (Sandbox::new(), TestRunner::deterministic(), serve());
+    let mut draw = |pattern: &str| pattern.new_tree(&mut runner).unwrap().current();
+    let [secrets, randoms] = plant(&mut sandbox, &mut draw);
+    add_scripts(&sandbox, &address);
     // As one that a hook starts, the daemon has none of the agent's variables.
     let daemon = traced(&sandbox, &["daemon", "run"])
         .env("DEPLOY_TOKEN", "")

@@ -79,7 +79,8 @@ fn what_an_edit_tool_writes_into_a_secret_file_is_not_kept_and_the_file_is_named
     let sandbox = with_audit();
     let content = "REGION=not-even-secret\nPIN=1234\n";
     sandbox.at_prompt();
-    let write = json!({"tool_name": "Write", "tool_input": {"file_path": sandbox.path(".env"), "content": content}});
+    let write = json!({"tool_name": "Write",
+        "tool_input": {"file_path": sandbox.path(".env"), "content": content}});
     sandbox.claude_sends("PreToolUse", write.clone());
     sandbox.after_writing(".env", content);
     sandbox.at_stop();
@@ -159,8 +160,7 @@ fn no_text_of_an_ended_session_outlasts_keep() {
 }
 
 #[test]
-fn while_the_settings_cannot_be_read_nothing_is_stored_that_they_could_forbid_and_nothing_is_deleted()
- {
+fn with_unreadable_settings_nothing_is_stored_that_they_could_forbid_and_nothing_is_deleted() {
     let sandbox = with_audit();
     work(&sandbox, "earlier", "from-before");
     end(&sandbox, "earlier");

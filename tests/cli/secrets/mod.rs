@@ -15,11 +15,13 @@ fn token() -> String {
 }
 
 impl Sandbox {
-    /// The files that Tenter and its recipes have written and that hold `text`. Git's objects are unpacked for it.
+    /// The files that Tenter and its recipes have written and that hold `text`. Git's objects are
+    /// unpacked for it.
     fn kept_with(&self, text: &str) -> Vec<String> {
         let search = r#"cd "$HOME"; grep -rlaF -e "$1" .local ../project/.tenter/sessions ../tmp
             for git in .local/state/tenter/checkpoints/*/git; do
-              git --git-dir "$git" cat-file --batch-all-objects --batch | grep -qaF -e "$1" && echo "$git"
+              git --git-dir "$git" cat-file --batch-all-objects --batch | grep -qaF -e "$1" &&
+              echo "$git"
             done"#;
         self.command("sh")
             .args(["-c", search, "-", text])

@@ -23,9 +23,10 @@ fn hiding() -> Sandbox {
 #[test]
 fn a_files_values_are_hidden_however_it_is_saved() {
     let sandbox = hiding();
-    let file = "API_KEY=value-one-1 # why\nexport DB_PASSWORD = \"value two\"\n# OLD_TOKEN='value#three'\nSHORT_KEY=abc\n\
-        NAME=no-secret-here\nURL=postgres://me:value-four@db/x\nclient_secret: value-five\nPRIVATE=\"value-six-a\nvalue-six-b\"\n\
-        //registry.example/:_authToken=value-seven\nGIT_AUTHOR=no-secret-here\n";
+    let file = "API_KEY=value-one-1 # why\nexport DB_PASSWORD = \"value two\"\n\
+        # OLD_TOKEN='value#three'\nSHORT_KEY=abc\nNAME=no-secret-here\n\
+        URL=postgres://me:value-four@db/x\nclient_secret: value-five\nPRIVATE=\"value-six-a\n\
+        value-six-b\"\n//registry.example/:_authToken=value-seven\nGIT_AUTHOR=no-secret-here\n";
     let utf16: Vec<u8> =
         format!("\u{feff}{file}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in
@@ -63,7 +64,8 @@ fn well_known_tokens_are_hidden_and_their_lookalikes_are_not() {
         format!("{begin}\n[hidden by Tenter: private key]\n{end}")
     );
     let plain = format!(
-        "sk-toggleable__label-arrow-right npm_package_config_node_version task-{random} {random} '{begin}' in text"
+        "sk-toggleable__label-arrow-right npm_package_config_node_version task-{random} {random} \
+         '{begin}' in text"
     );
     assert_eq!(hidden(&sandbox, &plain), Value::Null);
 }
@@ -83,7 +85,8 @@ fn protecting() -> Sandbox {
 
 /// What the model gets of a command's output.
 fn given_to_the_model(sandbox: &Sandbox, printed: &str) -> String {
-    let result = json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": {"stdout": printed}});
+    let result = json!({"tool_name": "Bash", "tool_input": {"command": "make"},
+        "tool_response": {"stdout": printed}});
     let answer = sandbox.claude_sends("PostToolUse", result);
     assert!(answer.was_passed_by("sync-protect-secrets-output.sh"), "{}", answer.0);
     answer.0["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
@@ -99,7 +102,8 @@ fn plain_words_hosts_and_addresses_stay() {
         ".env",
         format!("DB_PASSWORD=postgres\nAUTH_HOST=localhost:3000\nAPI_KEY={PASSWORD}\n"),
     );
-    let compose = "db:\n  image: postgres:16\n  url: postgres://postgres:postgres@db\n  origin: localhost:3000\n";
+    let compose = "db:\n  image: postgres:16\n  url: postgres://postgres:postgres@db\n  origin: \
+        localhost:3000\n";
     assert_eq!(
         given_to_the_model(&sandbox, &format!("{compose}{PASSWORD}")),
         format!("{compose}[hidden by Tenter: API_KEY]")
@@ -131,14 +135,16 @@ fn a_key_is_hidden_wherever_it_is_kept_and_whenever_it_came() {
     sandbox.write("../home/.netrc", "machine db login me password from-netrc-1\n");
     sandbox.write("config/master.key", "3f9a1c7e5b2d48f0\n");
     sandbox.set_env("DEPLOY_TOKEN", "from-the-environment");
-    let printed = "from-pgpass-1 from-netrc-1 3f9a1c7e5b2d48f0 from-the-environment redis://:in-a-url-1@cache";
+    let printed = "from-pgpass-1 from-netrc-1 3f9a1c7e5b2d48f0 from-the-environment \
+        redis://:in-a-url-1@cache";
     assert_eq!(given_to_the_model(&sandbox, printed).matches("[hidden by Tenter: ").count(), 5);
 }
 
 #[test]
 fn a_variable_that_the_agent_keeps_from_its_hooks_is_hidden_too() {
     let sandbox = protecting();
-    let result = json!({"hook_event_name": "PostToolUse", "session_id": "s1", "cwd": sandbox.project, "tool_name": "Bash",
+    let result = json!({"hook_event_name": "PostToolUse", "session_id": "s1",
+        "cwd": sandbox.project, "tool_name": "Bash",
         "tool_input": {"command": "env"}, "tool_response": {"stdout": PASSWORD}});
     let agent =
         sandbox.script(sandbox.bin.join("claude"), "env -u DEPLOY_TOKEN tenter hook claude; exit");
@@ -188,9 +194,11 @@ fn no_secret_file_is_copied_to_a_harmless_name() {
 /// The project's own source and config files, among a `.env` such as projects have.
 #[test]
 fn ordinary_source_and_config_files_reach_the_model_unchanged() {
-    const ENV: &str = "DB_PASSWORD=postgres\nAUTH_HOST=localhost:3000\nREDIS_PASSWORD=password\nSECRET_KEY=changeme\n\
-        AUTH_MODE=permission_request\nTOKEN_FILE=docs/architecture.md\nPRIVATE_DIR=/usr/local/bin\nKEY_ALGORITHM=sha256sum\n\
-        AUTH_URL=https://example.com/hooks.git\nAPI_TOKEN=s3cr3t-Value-9\nCOOKIE_DOMAIN=example.com\nTOKEN_TTL=86400000\n";
+    const ENV: &str = "DB_PASSWORD=postgres\nAUTH_HOST=localhost:3000\nREDIS_PASSWORD=password\n\
+        SECRET_KEY=changeme\nAUTH_MODE=permission_request\nTOKEN_FILE=docs/architecture.md\n\
+        PRIVATE_DIR=/usr/local/bin\nKEY_ALGORITHM=sha256sum\n\
+        AUTH_URL=https://example.com/hooks.git\nAPI_TOKEN=s3cr3t-Value-9\n\
+        COOKIE_DOMAIN=example.com\nTOKEN_TTL=86400000\n";
     const LINES: [&str; 16] = [
         "const apiKey = process.env.API_KEY ?? 'your-api-key-here';",
         "DATABASE_URL: postgres://postgres:${DB_PASSWORD}@db:5432/WORD",
@@ -204,7 +212,8 @@ fn ordinary_source_and_config_files_reach_the_model_unchanged() {
         "npm_package_devDependencies_typescriptEslintParser=WORD",
         "aws_access_key_id = AKIAIOSFODNN7EXAMPLE",
         "GITHUB_TOKEN=ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
-        "if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") { WORD } else { \"-----END PRIVATE KEY-----\" }",
+        "if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") { WORD } else { \"-----END PRIVATE \
+         KEY-----\" }",
         "password: WORD",
         "git@example.com:WORD/WORD.git ssh://git@example.com:22/WORD",
         "Loading WORD… done",

@@ -175,8 +175,9 @@ pub fn desktop(sandbox: &mut Sandbox) -> Running {
     let config = sandbox.write(
         sandbox.root.join("bus.conf"),
         format!(
-            "<busconfig><type>session</type><listen>unix:path={}/bus</listen><policy context='default'>\
-             <allow send_destination='*'/><allow receive_sender='*'/><allow own='*'/></policy></busconfig>",
+            "<busconfig><type>session</type><listen>unix:path={}/bus</listen><policy \
+             context='default'><allow send_destination='*'/><allow receive_sender='*'/><allow \
+             own='*'/></policy></busconfig>",
             sandbox.root.display()
         ),
     );
@@ -188,7 +189,8 @@ pub fn desktop(sandbox: &mut Sandbox) -> Running {
             .spawn(),
     );
     sandbox.set_env("DBUS_SESSION_BUS_ADDRESS", bus);
-    // It stands for the user, who is shown the buttons and presses the one named in the file `press`.
+    // It stands for the user, who is shown the buttons and presses the one named in the file
+    // `press`.
     let menu = sandbox.script(sandbox.root.join("menu"), "tee buttons | grep -F \"#$(cat press)\"");
     let settings = sandbox.write(
         sandbox.root.join("dunstrc"),

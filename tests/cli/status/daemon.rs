@@ -154,7 +154,8 @@ fn derived_events_get_no_secret_of_the_agent_s_and_narrow_by_status() {
     }
     sandbox.user_hook(
         "status_change/error/env.sh",
-        "env > \"$HOME/env.new\"; echo \"$4\" >> \"$HOME/env.new\"; mv \"$HOME/env.new\" \"$HOME/env\"",
+        "env > \"$HOME/env.new\"; echo \"$4\" >> \"$HOME/env.new\"; mv \"$HOME/env.new\" \
+         \"$HOME/env\"",
     );
     send(&sandbox, "s", &["SessionStart-startup", "UserPromptSubmit", "StopFailure-rate_limit"]);
     wait_for("the script", || sandbox.home.join("env").exists());

@@ -156,7 +156,8 @@ fn a_user_s_rules_add_an_agent_and_come_before_the_built_in_ones() {
     };
     rules(
         "helper",
-        "programs = ['aider']\n[[screen]]\nlook = 'permission'\nmatches = '^(?<detail>.*\\?) \\(y/n\\)\\z'\n",
+        "programs = ['aider']\n[[screen]]\nlook = 'permission'\n\
+         matches = '^(?<detail>.*\\?) \\(y/n\\)\\z'\n",
     );
     rules("claude", "[[screen]]\nlook = 'error'\nmatches = '^● hello there(?:\\n.*)*{box}'\n");
     rules("pi", "[[title]]\nlook = 'idle'\nmatches = '('\n");

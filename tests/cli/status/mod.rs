@@ -34,7 +34,8 @@ impl<'a> Puppet<'a> {
         if !sandbox.bin.join(agent).exists() {
             sandbox.script(
                 sandbox.bin.join(agent),
-                "stty -echo; : > \"$1.0\"; while read -r n; do . \"$1.step$n\"; : > \"$1.$n\"; done",
+                "stty -echo; : > \"$1.0\"; while read -r n; do . \"$1.step$n\"; : > \
+                 \"$1.$n\"; done",
             );
         }
         let pane = tmux.new_window();

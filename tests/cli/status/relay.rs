@@ -56,10 +56,10 @@ fn piped_use_needs_no_terminal() {
 fn resizing_ctrl_z_and_ctrl_c_reach_the_agent_and_the_terminal_is_left_as_it_was() {
     let sandbox = with_agent(
         "#!/usr/bin/env python3\nimport os, signal, sys\n\
-        signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b'columns %d\\n' % os.get_terminal_size().columns))\n\
-        signal.signal(signal.SIGINT, lambda *_: sys.exit(5))\n\
-        print('started', flush=True)\n\
-        for line in sys.stdin: print('got', line.strip(), flush=True)",
+        signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b'columns %d\\n' % \
+        os.get_terminal_size().columns))\nsignal.signal(signal.SIGINT, lambda *_: sys.exit(5))\n\
+        print('started', flush=True)\nfor line in sys.stdin: print('got', line.strip(), \
+        flush=True)",
     );
     let pane = run_outside_tmux(&sandbox);
     pane.wait_for_text("started");
@@ -110,7 +110,8 @@ fn a_closed_terminal_or_a_signal_ends_the_agent() {
 fn the_agent_s_status_query_is_answered_and_its_reports_count() {
     let sandbox = with_agent(
         r"stty raw -echo; printf '\033]7501;?\033\\'; head -c 10 > answer
-        for state in working blocked:kind=permission:msg=UHVzaD8= done; do printf '\033]7501;state=%s\033\\' $state; head -c 1; done",
+        for state in working blocked:kind=permission:msg=UHVzaD8= done
+        do printf '\033]7501;state=%s\033\\' $state; head -c 1; done",
     );
     let pane = run_outside_tmux(&sandbox);
     for reason in ["working", "permission", "finished"] {

@@ -114,8 +114,9 @@ fn a_daemon_whose_starter_had_no_tmux_on_its_path_reads_panes_all_the_same() {
 #[test]
 fn an_alerts_script_gets_the_proxy_and_the_certificates_but_no_other_variable() {
     let mut sandbox = Sandbox::new().with_daemon();
-    let names = "http_proxy HTTP_PROXY https_proxy HTTPS_PROXY all_proxy ALL_PROXY no_proxy NO_PROXY CURL_CA_BUNDLE \
-        SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS NODE_USE_ENV_PROXY";
+    let names = "http_proxy HTTP_PROXY https_proxy HTTPS_PROXY all_proxy ALL_PROXY no_proxy \
+        NO_PROXY CURL_CA_BUNDLE SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS \
+        NODE_USE_ENV_PROXY";
     for name in names.split(' ').chain(["ANTHROPIC_API_KEY"]) {
         sandbox.set_env(name, "marked");
     }

@@ -34,15 +34,17 @@ impl Network {
             .iter()
             .map(|(name, value)| format!("{name}={}", value.display()));
         let server = format!(
-            "ListenAddress 127.0.0.1:2222\nHostKey {root}/host-key\nAuthorizedKeysFile {root}/user-key.pub\n\
-             StrictModes no\nUsePAM no\nPermitUserRC no\nPidFile none\nSetEnv {}\n",
+            "ListenAddress 127.0.0.1:2222\nHostKey {root}/host-key\n\
+             AuthorizedKeysFile {root}/user-key.pub\nStrictModes no\nUsePAM no\nPermitUserRC no\n\
+             PidFile none\nSetEnv {}\n",
             variables.collect::<Vec<_>>().join(" ")
         );
         let user =
             here.command("id").args(["-un", &getuid().as_raw().to_string()]).run().ok().stdout;
         let client = format!(
-            "Host *\nHostName 127.0.0.1\nPort 2222\nUser {user}IdentityFile {root}/user-key\nIdentitiesOnly yes\n\
-             UserKnownHostsFile {root}/known\nGlobalKnownHostsFile none\nStrictHostKeyChecking accept-new\n"
+            "Host *\nHostName 127.0.0.1\nPort 2222\nUser {user}IdentityFile {root}/user-key\n\
+             IdentitiesOnly yes\nUserKnownHostsFile {root}/known\nGlobalKnownHostsFile none\n\
+             StrictHostKeyChecking accept-new\n"
         );
         here.write(here.root.join("sshd_config"), server);
         here.write(here.root.join("ssh_config"), client);
@@ -56,7 +58,8 @@ impl Network {
 
     fn start_sshd(&self) -> Running {
         let sshd = format!("/usr/sbin/sshd -D -e -f {}/sshd_config 2>&1", self.here.root.display());
-        // As root it insists on an empty /run/sshd. Others must be themselves again, not the namespace's root.
+        // As root it insists on an empty /run/sshd. Others must be themselves again, not the
+        // namespace's root.
         let line = if getuid().is_root() {
             format!(
                 "exec unshare -m sh -c 'mount -t tmpfs none /run && mkdir /run/sshd && exec {sshd}'"
@@ -242,8 +245,9 @@ fn what_an_ssh_entry_adds_to_a_login_is_left_out() {
     let (here, _sshd) = (&network.here, network.start_sshd());
     let config = here.root.join("ssh_config");
     // The port is taken, as it is while the user is logged in.
-    let extras = "RemoteCommand tmux attach\nRequestTTY force\nLocalForward 127.0.0.1:2222 127.0.0.1:1\n\
-                  ExitOnForwardFailure yes\nPermitLocalCommand yes\nLocalCommand touch local-command\n";
+    let extras = "RemoteCommand tmux attach\nRequestTTY force\n\
+        LocalForward 127.0.0.1:2222 127.0.0.1:1\nExitOnForwardFailure yes\nPermitLocalCommand yes\n\
+        LocalCommand touch local-command\n";
     here.write(&config, here.read(&config) + extras);
     assert_eq!(here.tenter(&["status", "--json", "--host", "box"]).ok().json()[0]["agent"], "toy");
     assert!(!here.exists("local-command"));

@@ -6,7 +6,8 @@ use crate::support::tree::assert_same;
 
 const MANY: &str = "mkdir many; for n in $(seq 400); do head -c 3000 /dev/urandom >many/$n; done";
 /// Bytes in files that git does not share.
-const OWN_BYTES: &str = "find ~/.local/state/tenter/checkpoints -type f -links 1 -printf '%s\\n' | awk '{ all += $1 } END { print all }'";
+const OWN_BYTES: &str = "find ~/.local/state/tenter/checkpoints -type f -links 1 -printf '%s\\n' | \
+    awk '{ all += $1 } END { print all }'";
 
 fn committed(code: &str) -> Sandbox {
     let sandbox = Sandbox::with_checkpoints();
@@ -41,8 +42,12 @@ fn a_pack_that_git_has_dropped_is_let_go_with_the_history_in_it() {
     sandbox.shell("git gc -q");
     let before = sandbox.files();
     sandbox.turn("rm many/1");
-    sandbox.turn("git add .; git checkout -q --orphan new; git commit -qm anew; git branch -qD main; git reflog expire --expire=now --all; git gc -q --prune=now");
-    let objects = "git --git-dir \"$(echo ~/.local/state/tenter/checkpoints/*/git)\" cat-file --batch-all-objects --batch";
+    sandbox.turn(
+        "git add .; git checkout -q --orphan new; git commit -qm anew; git branch -qD \
+        main; git reflog expire --expire=now --all; git gc -q --prune=now",
+    );
+    let objects = "git --git-dir \"$(echo ~/.local/state/tenter/checkpoints/*/git)\" cat-file \
+        --batch-all-objects --batch";
     // It waits for what goes on in the background.
     sandbox.tenter(&["diff"]).ok();
     assert!(!sandbox.shell(objects).contains("purged-secret") && own_bytes(&sandbox) < 150_000);
@@ -56,13 +61,18 @@ fn a_file_that_differs_from_its_object_is_copied() {
     let sandbox = committed(
         "git lfs install --local --skip-repo >/dev/null; git config core.autocrlf true
          git config filter.turn.clean 'tr a-z n-za-m'; git config filter.turn.smudge 'tr a-z n-za-m'
-         printf '*.bin filter=lfs -text\\nturned filter=turn -text\\nident ident\\nlatin working-tree-encoding=IBM037 -text\\n' >.gitattributes
-         head -c 130 /dev/urandom >small.bin; head -c 9000 /dev/urandom >large.bin; printf 'one\\r\\ntwo\\r\\n' >crlf
-         echo '$Id: 12 $' >ident; printf '\\301\\302' >latin; for name in turned skipped assumed same-size; do echo plain >$name; done",
+         printf '*.bin filter=lfs -text\\nturned filter=turn -text\\nident ident\\nlatin \
+             working-tree-encoding=IBM037 -text\\n' >.gitattributes
+         head -c 130 /dev/urandom >small.bin; head -c 9000 /dev/urandom >large.bin; printf \
+             'one\\r\\ntwo\\r\\n' >crlf
+         echo '$Id: 12 $' >ident; printf '\\301\\302' >latin; for name in turned skipped assumed \
+             same-size; do echo plain >$name; done",
     );
     sandbox.shell(
-        "git update-index --skip-worktree skipped; git update-index --assume-unchanged assumed; cp -p same-size ../times
-         for name in skipped assumed same-size; do echo local >$name; done; touch -r ../times same-size
+        "git update-index --skip-worktree skipped; git update-index --assume-unchanged assumed; cp \
+         -p same-size ../times
+         for name in skipped assumed same-size; do echo local >$name; done; touch -r ../times \
+             same-size
          echo intended >intended; git add -N intended",
     );
     let (before, flags) = (sandbox.files(), sandbox.shell("git ls-files -v"));

@@ -46,7 +46,8 @@ fn turns_older_than_keep_go_with_their_content() {
     let mut sandbox = Sandbox::with_checkpoints();
     sandbox.turn("echo old-secret >a");
     sandbox.turn("echo two >a");
-    let objects = "git --git-dir \"$(echo ~/.local/state/tenter/checkpoints/*/git)\" cat-file --batch-all-objects --batch";
+    let objects = "git --git-dir \"$(echo ~/.local/state/tenter/checkpoints/*/git)\" cat-file \
+        --batch-all-objects --batch";
     assert!(sandbox.shell(objects).contains("old-secret"));
 
     sandbox.start_commands_through(["faketime", "-f", "+40d"].map(str::to_owned).into());

@@ -1,4 +1,5 @@
-//! Checkpoints are on by default, so they must be safe everywhere. The user hears once what cannot be undone.
+//! Checkpoints are on by default, so they must be safe everywhere. The user hears once what cannot
+//! be undone.
 
 use serde_json::json;
 
@@ -65,7 +66,8 @@ fn a_folder_that_many_programs_share_is_not_copied() {
 fn a_folder_with_too_many_files_is_looked_at_once() {
     let mut sandbox = Sandbox::new();
     // Links to a few files are quick to make.
-    let fill = "mkdir -p vast; mount -t tmpfs -o nr_inodes=0 none vast; cd vast; mkdir 0; (cd 0; seq 5100 | xargs touch); for n in $(seq 199); do cp -al 0 $n; done";
+    let fill = "mkdir -p vast; mount -t tmpfs -o nr_inodes=0 none vast; cd vast; mkdir 0; (cd 0; \
+        seq 5100 | xargs touch); for n in $(seq 199); do cp -al 0 $n; done";
     let _disk = isolate(&mut sandbox, fill);
     let mut notices = notices_of_two_turns(&sandbox, &sandbox.project);
     sandbox.undo(&[]).exits(1).saying(&["more than 250,000"]);
@@ -172,7 +174,8 @@ fn on_a_disk_that_hangs_the_turn_goes_on_without_a_checkpoint() {
 fn a_project_in_a_containers_image_goes_back() {
     let mut sandbox = Sandbox::with_checkpoints();
     sandbox.shell(
-        "mkdir d data; echo one >d/c; echo 1,2 >data/7.csv; echo data >.gitignore; echo KEY=in-clear >.env",
+        "mkdir d data; echo one >d/c; echo 1,2 >data/7.csv; echo data >.gitignore; echo \
+         KEY=in-clear >.env",
     );
     let mount = format!(
         "mkdir ~/disk; mount -t tmpfs none ~/disk; cd ~/disk; mkdir upper work; cp -a {0} image
@@ -188,6 +191,7 @@ fn a_project_in_a_containers_image_goes_back() {
     sandbox.turn("mv data/7.csv sample.csv; mv .env settings; echo B=2 >>settings");
     sandbox.undo(&[]).ok();
     assert_eq!(sandbox.shell("cat sample.csv settings"), "1,2\nKEY=in-clear\nB=2\n");
-    let objects = "git --git-dir ~/.local/state/tenter/checkpoints/*/git cat-file --batch-all-objects --batch";
+    let objects = "git --git-dir ~/.local/state/tenter/checkpoints/*/git cat-file \
+        --batch-all-objects --batch";
     assert!(!sandbox.shell(objects).contains("in-clear"));
 }

@@ -14,7 +14,10 @@ fn an_undo_killed_at_any_moment_loses_no_file_and_can_be_finished_or_reversed() 
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("mkdir -p d/e; echo deep >d/e/f; ln -s a link; echo file >to-folder");
     let before = sandbox.tree();
-    sandbox.turn("echo two >a; rm -r d link to-folder; echo file >d; mkdir to-folder; echo new >to-folder/x; chmod 700 b");
+    sandbox.turn(
+        "echo two >a; rm -r d link to-folder; echo file >d; mkdir to-folder; echo new \
+        >to-folder/x; chmod 700 b",
+    );
     let after = sandbox.tree();
 
     let mut half_done = 0;
@@ -63,7 +66,8 @@ fn a_checkpoint_killed_at_any_moment_never_leads_to_a_wrong_undo() {
     {
         for number in 1..=14 {
             let send = |name: &str| {
-                let message = json!({"hook_event_name": name, "session_id": "s1", "cwd": sandbox.project, "prompt": "x"});
+                let message = json!({"hook_event_name": name, "session_id": "s1",
+                    "cwd": sandbox.project, "prompt": "x"});
                 let inject = format!(
                     "inject=/^{call}:signal=KILL:when={}",
                     if name == event { number } else { 999 }

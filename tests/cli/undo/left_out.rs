@@ -80,9 +80,13 @@ fn an_only_copy_is_followed_through_later_turns() {
 #[test]
 fn new_files_go_where_nothing_of_worth_went_missing() {
     let sandbox = with(
-        "mkdir node_modules data; echo 1 >node_modules/x; echo 1 >x.log; echo 1 >data/db; tar cf ../old.tar a",
+        "mkdir node_modules data; echo 1 >node_modules/x; echo 1 >x.log; echo 1 >data/db; tar cf \
+         ../old.tar a",
     );
-    sandbox.turn("rm -r node_modules x.log; echo 22 >>data/db; echo a new file >made; mkdir d; tar xf ../old.tar -C d; mv b c");
+    sandbox.turn(
+        "rm -r node_modules x.log; echo 22 >>data/db; echo a new file >made; mkdir d; tar \
+        xf ../old.tar -C d; mv b c",
+    );
     sandbox.undo(&[]).ok();
     assert_eq!(sandbox.shell("ls"), "a\nb\ndata\n");
 }
@@ -145,12 +149,14 @@ fn a_file_that_the_turn_made_ignored_goes_back_and_is_not_copied_from_then_on() 
 #[test]
 fn no_secret_file_is_copied_under_any_name() {
     let sandbox = with(
-        "echo KEY=first-secret >.env; mkdir -p .codex; echo second-secret >.codex/auth.json; echo third-secret >id_rsa",
+        "echo KEY=first-secret >.env; mkdir -p .codex; echo second-secret >.codex/auth.json; echo \
+         third-secret >id_rsa",
     );
     sandbox.turn("mv .env settings; echo fourth-secret >new.pem");
     sandbox.turn("echo fifth-secret >>settings; echo plain >made");
     sandbox.undo(&["--all", "--", "."]).ok();
-    let objects = "git --git-dir \"$(echo ~/.local/state/tenter/checkpoints/*/git)\" cat-file --batch-all-objects --batch";
+    let objects = "git --git-dir \"$(echo ~/.local/state/tenter/checkpoints/*/git)\" cat-file \
+        --batch-all-objects --batch";
     let held = sandbox.shell(objects);
     assert!(held.contains("plain") && !held.contains("-secret"), "{held}");
     assert_eq!(sandbox.shell("cat settings new.pem | wc -l"), "3\n");
@@ -163,10 +169,14 @@ fn nothing_that_the_repository_configures_is_run() {
     let hook = sandbox.script(".git/hooks/post-index-change", "[ -e ~/quiet ] || touch ~/ran; cat");
     sandbox.shell(&format!(
         "touch ~/quiet; echo '* filter=x diff=x' >.gitattributes
-         for key in filter.x.clean filter.x.smudge diff.x.textconv core.fsmonitor; do git config $key {}; done; rm ~/quiet",
+         for key in filter.x.clean filter.x.smudge diff.x.textconv core.fsmonitor; do git config \
+             $key {}; done; rm ~/quiet",
         hook.display()
     ));
-    sandbox.turn("touch ~/quiet; echo two >a; echo two >b; git -c core.fsmonitor= add a b; touch -d tomorrow b; rm ~/quiet");
+    sandbox.turn(
+        "touch ~/quiet; echo two >a; echo two >b; git -c core.fsmonitor= add a b; touch \
+        -d tomorrow b; rm ~/quiet",
+    );
     sandbox.tenter(&["diff"]).ok().saying(&["+two"]);
     sandbox.undo(&[]).ok();
     assert!(!sandbox.home.join("ran").exists());

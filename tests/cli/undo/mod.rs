@@ -84,7 +84,8 @@ impl Sandbox {
 
     #[track_caller]
     fn edits(&self, session: &str, path: &str, content: &str) {
-        let call = json!({"session_id": session, "tool_name": "Write", "tool_input": {"file_path": self.path(path)}});
+        let call = json!({"session_id": session, "tool_name": "Write",
+            "tool_input": {"file_path": self.path(path)}});
         self.within_call(call, || drop(self.write(path, content)));
     }
 

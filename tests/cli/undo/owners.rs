@@ -85,7 +85,8 @@ fn a_file_that_has_changed_since_stays_and_the_others_go_back() {
         let sandbox = Sandbox::with_checkpoints();
         sandbox.shell("mkdir d; for name in c d/e now-a-folder; do echo one >$name; done");
         sandbox.turn(
-            "echo two >a; rm b now-a-folder; echo new >made; mkdir now-a-folder; echo two >d/e; echo two >c",
+            "echo two >a; rm b now-a-folder; echo new >made; mkdir now-a-folder; echo two >d/e; \
+             echo two >c",
         );
         sandbox.shell(since);
         let state = || {
@@ -242,7 +243,8 @@ fn an_edit_by_a_session_of_another_project_is_not_taken_for_the_commands() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("git init -q ../other");
     let input = json!({"file_path": sandbox.path("b")});
-    let call = json!({"session_id": "s3", "cwd": sandbox.root.join("other"), "tool_name": "Write", "tool_input": input});
+    let call = json!({"session_id": "s3", "cwd": sandbox.root.join("other"), "tool_name": "Write",
+        "tool_input": input});
     sandbox.turn_of("s1", || {
         sandbox.within_call(bash("s1", SCRIPT), || {
             sandbox.within_call(call, || drop(sandbox.write("b", "theirs")));
@@ -283,7 +285,8 @@ fn what_a_formatter_does_to_the_sessions_files_is_the_sessions() {
         ));
     };
     assert_eq!(formatted_by(&later, "touch ~/go"), "one\none\n");
-    let settings = json!({"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "prettier -w"}]}]}});
+    let settings = json!({"hooks": {"PostToolUse": [{"hooks": [{"type": "command",
+        "command": "prettier -w"}]}]}});
     let claudes_own =
         |sandbox: &Sandbox| drop(sandbox.write(".claude/settings.json", settings.to_string()));
     assert_eq!(formatted_by(&claudes_own, "echo neat >>a"), "one\none\n");

@@ -69,11 +69,15 @@ fn sessions_in_two_worktrees_do_not_meet() {
 #[test]
 fn the_repositories_below_a_plain_folder_are_covered() {
     let sandbox = Sandbox::with_checkpoints();
-    sandbox.shell("rm -r .git; for name in one two; do git init -q $name; echo one >$name/a; echo '*.o' >$name/.gitignore; done");
+    sandbox.shell(
+        "rm -r .git; for name in one two; do git init -q $name; echo one >$name/a; echo \
+        '*.o' >$name/.gitignore; done",
+    );
     let before = sandbox.tree();
     sandbox.at_prompt();
     for name in ["one", "two"] {
-        let call = json!({"cwd": sandbox.path(name), "tool_name": "Bash", "tool_input": {"command": SCRIPT}});
+        let call = json!({"cwd": sandbox.path(name), "tool_name": "Bash",
+            "tool_input": {"command": SCRIPT}});
         sandbox.within_call(call, || {
             drop(sandbox.shell(&format!("echo {name} more >{name}/a; rm -f b")));
         });
@@ -98,7 +102,8 @@ fn no_version_control_systems_folder_is_touched() {
     let sandbox = Sandbox::with_checkpoints();
     let each = "for folder in .hg .jj .svn sub/.hg bare.git; do";
     sandbox.shell(&format!(
-        "rm -r .git; git init -q --bare bare.git; {each} mkdir -p $folder; echo one >$folder/store; done"
+        "rm -r .git; git init -q --bare bare.git; {each} mkdir -p $folder; echo one \
+         >$folder/store; done"
     ));
     sandbox
         .turn(&format!("echo two >a; {each} echo two >$folder/store; touch $folder/commit; done"));
@@ -137,7 +142,8 @@ fn a_name_that_git_spells_in_another_way_goes_back() {
 fn a_nested_repository_that_was_moved_goes_back_whole() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell(
-        "git init -q shop; cd shop; echo one >a; echo data >.gitignore; git add .; git commit -qm first
+        "git init -q shop; cd shop; echo one >a; echo data >.gitignore; git add .; git commit \
+         -qm first
          mkdir data node_modules; echo 1 >data/1; echo 1 >node_modules/1; echo KEY=1 >.env",
     );
     let before = sandbox.tree();
@@ -152,7 +158,10 @@ fn a_nested_repository_that_was_moved_goes_back_whole() {
 #[test]
 fn a_submodule_that_was_removed_is_one_again() {
     let sandbox = Sandbox::with_checkpoints();
-    sandbox.shell("git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library lib; git commit -qm lib");
+    sandbox.shell(
+        "git clone -q . ../library; git -c protocol.file.allow=always submodule -q add \
+        ../library lib; git commit -qm lib",
+    );
     sandbox.turn("rm -r lib");
     sandbox.undo(&[]).ok();
     assert_eq!(
@@ -167,7 +176,10 @@ fn read_only_folders_are_as_before() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("mkdir closed gone; echo one >closed/a; echo one >gone/a; chmod 555 closed gone");
     let before = sandbox.tree();
-    sandbox.turn("chmod 755 closed gone; rm -r gone; echo two >closed/a; mkdir closed/new; touch closed/new/b; chmod 555 closed/new closed");
+    sandbox.turn(
+        "chmod 755 closed gone; rm -r gone; echo two >closed/a; mkdir closed/new; touch \
+        closed/new/b; chmod 555 closed/new closed",
+    );
     let after = sandbox.tree();
     for (flags, wanted) in
         [(&["undo", "--yes"][..], &before), (&["undo", "--yes", "--redo"], &after)]

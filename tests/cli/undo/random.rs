@@ -42,9 +42,12 @@ fn step() -> impl Strategy<Value = Step> {
     let path = prop::collection::vec(name, 1..4).prop_map(PathBuf::from_iter);
     let modes = select(&[0o644, 0o644, 0o755, 0o600, 0o444, 0o664][..]);
     prop_oneof![
-        6 => (path.clone(), select(&CONTENTS[..]), modes).prop_map(|(path, content, mode)| Step::Write(path, content, mode)),
-        2 => (path.clone(), select(&["a", "..", "../../outside", "nowhere"][..])).prop_map(|(path, to)| Step::Link(path, to)),
-        1 => (path.clone(), select(&[0o755, 0o700][..])).prop_map(|(path, mode)| Step::Folder(path, mode)),
+        6 => (path.clone(), select(&CONTENTS[..]),
+            modes).prop_map(|(path, content, mode)| Step::Write(path, content, mode)),
+        2 => (path.clone(), select(&["a", "..", "../../outside", "nowhere"][..])).prop_map(|(path,
+            to)| Step::Link(path, to)),
+        1 => (path.clone(),
+            select(&[0o755, 0o700][..])).prop_map(|(path, mode)| Step::Folder(path, mode)),
         2 => path.prop_map(Step::Remove),
         1 => select(&["", "*.log\n"][..]).prop_map(Step::Ignore),
     ]
@@ -93,16 +96,19 @@ fn covered(mut tree: Tree, ignored: &[PathBuf]) -> Tree {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 30, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None, max_shrink_iters: 30, ..ProptestConfig::default() })]
 
     #[test]
     fn undo_gives_the_tree_before_and_redo_the_tree_after(
-        [tracked, untracked, first, second] in prop::array::uniform4(prop::collection::vec(step(), 0..10)),
+        [tracked, untracked, first,
+            second] in prop::array::uniform4(prop::collection::vec(step(), 0..10)),
     ) {
         let sandbox = Sandbox::with_checkpoints();
         let take_all = |steps: &[Step]| steps.iter().for_each(|step| take(&sandbox.project, step));
         sandbox.shell(
-            "git config --global core.autocrlf true; echo '* text=auto ident' >.gitattributes; mkdir ../outside
+            "git config --global core.autocrlf true; echo '* text=auto ident' >.gitattributes; \
+             mkdir ../outside
              git init -q nested; git -C nested commit -q --allow-empty -m first",
         );
         take_all(&tracked);
@@ -113,9 +119,12 @@ proptest! {
         let between = sandbox.tree();
         sandbox.turn_of("s1", || sandbox.within_call(super::bash("s1", "x"), || take_all(&second)));
         let after = sandbox.tree();
-        let may_ignore = [&before, &between, &after].iter().any(|tree| tree.get(Path::new(".gitignore")).is_some_and(|text| text.contains("log")));
+        let may_ignore = [&before, &between, &after].iter().any(|tree| {
+            tree.get(Path::new(".gitignore")).is_some_and(|text| text.contains("log"))
+        });
         let names = [&before, &between, &after].into_iter().flat_map(Tree::keys);
-        let ignored: Vec<PathBuf> = names.filter(|name| may_ignore && name.ends_with("x.log")).cloned().collect();
+        let ignored: Vec<PathBuf> =
+            names.filter(|name| may_ignore && name.ends_with("x.log")).cloned().collect();
 
         let undo = sandbox.undo(&["--turns", "2"]);
         if undo.code != 0 {
@@ -126,7 +135,8 @@ proptest! {
             return Ok(());
         }
         assert_same(&covered(sandbox.tree(), &ignored), &covered(before.clone(), &ignored));
-        for name in ignored.iter().filter(|name| before.contains_key(*name) && after.contains_key(*name)) {
+        for name in ignored.iter()
+            .filter(|name| before.contains_key(*name) && after.contains_key(*name)) {
             assert!(sandbox.tree().contains_key(name), "{} was deleted", name.display());
         }
         sandbox.undo(&["--redo"]).ok();

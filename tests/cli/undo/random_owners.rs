@@ -1,7 +1,7 @@
 //! Random work by a session, a second one and the user, on all kinds of files and in two worktrees.
 //!
-//! After any undo or redo, every content that existed before it is on disk or comes back by the opposite
-//! command, and no file changes that was last changed outside the session's calls.
+//! After any undo or redo, every content that existed before it is on disk or comes back by the
+//! opposite command, and no file changes that was last changed outside the session's calls.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -57,7 +57,8 @@ struct Work {
 
 fn work(actors: Vec<Actor>) -> impl Strategy<Value = Work> {
     let name = || select([&COVERED[..], &LEFT_OUT, &NEW].concat());
-    let deed = prop_oneof![3 => Just(Deed::Write), 3 => Just(Deed::Append), 1 => Just(Deed::Grow), 1 => Just(Deed::Remove), 3 => name().prop_map(Deed::MoveTo)];
+    let deed = prop_oneof![3 => Just(Deed::Write), 3 => Just(Deed::Append), 1 => Just(Deed::Grow),
+        1 => Just(Deed::Remove), 3 => name().prop_map(Deed::MoveTo)];
     let place = prop_oneof![3 => Just(PLACES[0]), 1 => Just(PLACES[1])];
     (select(actors), place, name(), deed).prop_map(|(actor, place, name, deed)| Work {
         actor,
@@ -93,10 +94,12 @@ impl Scene {
             format!("for name in {names}; do printf '%s of %s\\r\\n' $name $PWD >$name; done")
         };
         sandbox.shell(&format!(
-            "git lfs install --skip-repo >/dev/null; git config core.autocrlf true; mkdir d filler; (cd filler; seq 0 {} | xargs touch)
+            "git lfs install --skip-repo >/dev/null; git config core.autocrlf true; mkdir d \
+             filler; (cd filler; seq 0 {} | xargs touch)
              echo '*.bin filter=lfs -text' >.gitattributes; printf 'ignored\\ndata\\n' >.gitignore
              {}; git add . 2>/dev/null; git commit -qm first; git worktree add -q ../worktree
-             for place in {}; do (cd $place; git update-index --skip-worktree skipped; mkdir data; {}; truncate -s 11M oversized); done",
+             for place in {}; do (cd $place; git update-index --skip-worktree skipped; mkdir data; \
+                 {}; truncate -s 11M oversized); done",
             if is_large { 320 } else { 0 },
             fill("a d/b crlf.txt lfs.bin skipped"),
             PLACES.join(" "),
@@ -152,9 +155,8 @@ impl Scene {
             call
         };
         let edit = |session: &str, path: &PathBuf| {
-            at(
-                json!({"session_id": session, "tool_name": "Write", "tool_input": {"file_path": path}}),
-            )
+            at(json!({"session_id": session, "tool_name": "Write",
+                    "tool_input": {"file_path": path}}))
         };
         let act = || drop(sandbox.shell(&code));
         match actor {
@@ -193,7 +195,8 @@ impl Scene {
             .args(flags)
             .run();
         let is_partial = self.sandbox.shell(
-            "grep -rl '\"is_partial\":true' ~/.local/state/tenter/checkpoints/*/undos 2>/dev/null || :",
+            "grep -rl '\"is_partial\":true' ~/.local/state/tenter/checkpoints/*/undos \
+             2>/dev/null || :",
         );
         let has_begun = !is_partial.is_empty() || self.disk() != before;
         let run =
@@ -252,13 +255,16 @@ fn all_actors() -> Vec<Actor> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 20, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 40, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 20, rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None, max_shrink_iters: 40, ..ProptestConfig::default() })]
 
     #[test]
     fn an_undo_loses_nothing_and_leaves_what_others_changed(
         is_large in any::<bool>(),
         turns in prop::collection::vec(prop::collection::vec(work(all_actors()), 1..8), 1..4),
-        [after_the_turns, after_the_undo] in prop::array::uniform2(prop::collection::vec(work(vec![Actor::User]), 0..3)),
+        [after_the_turns,
+            after_the_undo] in prop::array::uniform2(prop::collection::vec(work(vec![Actor::User]),
+                0..3)),
         is_of_all in any::<bool>(),
         kills in prop::array::uniform2((select(&["rename", "unlink", "write"][..]), 1..24_usize)),
     ) {
@@ -276,11 +282,14 @@ proptest! {
         let said = scene.undo(flags, Some(kills[0]));
         let undone = scene.disk();
         scene.assert_others_files_stay(&done, &said);
-        let left_out = start.clone().into_iter().filter(|(path, _)| LEFT_OUT.iter().any(|name| path.ends_with(name))).collect();
+        let left_out = start.clone().into_iter().filter(|(path,
+            _)| LEFT_OUT.iter().any(|name| path.ends_with(name))).collect();
         let only_copies = &lines(&left_out) & &lines(&done);
         assert!(only_copies.is_subset(&lines(&undone)), "{said}");
-        for (path, changers) in scene.changers.iter().filter(|(path, _)| is_of_all && COVERED.iter().any(|name| path.ends_with(name))) {
-            if changers.iter().all(|(actor, deed)| is_the_sessions(*actor) && matches!(deed, Deed::Write | Deed::Append | Deed::Grow)) {
+        for (path, changers) in scene.changers.iter().filter(|(path,
+            _)| is_of_all && COVERED.iter().any(|name| path.ends_with(name))) {
+            if changers.iter().all(|(actor, deed)| is_the_sessions(*actor) && matches!(deed,
+                Deed::Write | Deed::Append | Deed::Grow)) {
                 assert_eq!(undone.get(path), start.get(path), "{}: {said}", path.display());
             }
         }

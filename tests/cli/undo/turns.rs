@@ -12,11 +12,13 @@ fn undo_gives_the_files_before_and_writes_nothing_of_the_users_repository() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell(
         "echo stashed >a; git stash -q; echo staged >a; git add a; echo unstaged >>a
-         mkdir -m 700 keys empty; echo k >keys/k; chmod 600 keys/k; ln -s a link; echo x >run; chmod 750 run",
+         mkdir -m 700 keys empty; echo k >keys/k; chmod 600 keys/k; ln -s a link; echo x >run; \
+             chmod 750 run",
     );
     let before = sandbox.tree();
     sandbox.turn(
-        "echo new >a; rm -r keys empty run; ln -sf b link; chmod 755 b; mkdir -p c/d; echo made >c/d/e",
+        "echo new >a; rm -r keys empty run; ln -sf b link; chmod 755 b; mkdir -p c/d; echo made \
+         >c/d/e",
     );
     let after = sandbox.tree();
 
@@ -146,7 +148,10 @@ fn a_patch_of_an_image_applies_and_a_summary_counts_lines() {
 #[test]
 fn the_index_entries_of_files_that_go_back_go_with_them() {
     let sandbox = Sandbox::with_checkpoints();
-    sandbox.shell("echo one >c; echo one >d; git add .; git commit -qm more; echo staged >a; git add a; echo unstaged >>a");
+    sandbox.shell(
+        "echo one >c; echo one >d; git add .; git commit -qm more; echo staged >a; git \
+        add a; echo unstaged >>a",
+    );
     let status = || sandbox.shell("git status --short; git ls-files -v --stage");
     let before = status();
     sandbox.turn_of("s1", || {

@@ -19,7 +19,10 @@ fn the_files_come_back_after_the_worst_turns() {
     ];
     for (turn, many) in worst.into_iter().flat_map(|turn| [(turn, 0), (turn, 400)]) {
         let sandbox = Sandbox::with_checkpoints();
-        sandbox.shell(&format!("mkdir sub; for n in $(seq 0 {many}); do echo $n >sub/$n; done; git add .; git commit -qm more; git gc -q"));
+        sandbox.shell(&format!(
+            "mkdir sub; for n in $(seq 0 {many}); do echo $n >sub/$n; done; git \
+            add .; git commit -qm more; git gc -q"
+        ));
         sandbox.shell("echo changed >b; echo draft >untracked");
         let before = sandbox.files();
         sandbox.turn(turn);
@@ -35,12 +38,16 @@ fn the_files_come_back_after_the_worst_turns() {
 fn a_project_that_was_removed_comes_back() {
     for place in ["from the folder that is gone", "from the one above"] {
         let sandbox = Sandbox::with_checkpoints();
-        sandbox.shell("mkdir sub; for n in $(seq 400); do echo $n >sub/$n; done; git add .; git commit -qm more; chmod 750 .");
+        sandbox.shell(
+            "mkdir sub; for n in $(seq 400); do echo $n >sub/$n; done; git add .; git \
+            commit -qm more; chmod 750 .",
+        );
         let before = sandbox.files();
         // The agent's hooks and the user's shell are both still in there.
         let hook = |event: &str| {
             let call = serde_json::json!({"command": "rm -rf ../project"});
-            let message = serde_json::json!({"hook_event_name": event, "session_id": "s1", "cwd": sandbox.project, "tool_name": "Bash", "tool_input": call});
+            let message = serde_json::json!({"hook_event_name": event, "session_id": "s1",
+                "cwd": sandbox.project, "tool_name": "Bash", "tool_input": call});
             format!("echo '{message}' | tenter hook claude")
         };
         let [prompt, call, result, stop] =
@@ -51,7 +58,8 @@ fn a_project_that_was_removed_comes_back() {
             ":".to_owned()
         };
         let said = sandbox.shell(&format!(
-            "export PWD; {prompt}; {call}; rm -rf ../project; {result}; {stop}; {leave}; tenter undo --yes"
+            "export PWD; {prompt}; {call}; rm -rf ../project; {result}; {stop}; {leave}; tenter \
+             undo --yes"
         ));
         assert!(said.contains(".git (version control)"), "{said}");
         assert_same(&sandbox.files(), &before);

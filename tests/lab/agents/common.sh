@@ -26,7 +26,8 @@ complete_json() {
     local old='{}' new
     mkdir -p "$(dirname "$1")"
     if [[ -s $1 ]]; then old=$(jq -c . "$1" 2>/dev/null) || return 0; fi
-    new=$(jq -n --argjson old "$old" --argjson defaults "$2" '$old * ($defaults * $old) | select(. != $old)')
+    new=$(jq -n --argjson old "$old" --argjson defaults "$2" \
+        '$old * ($defaults * $old) | select(. != $old)')
     if [[ -n $new ]]; then printf '%s\n' "$new" >"$1"; fi
 }
 

@@ -3,7 +3,8 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
-[[ ${LAB_TRUST:-1} == 0 ]] || complete_json "${COPILOT_HOME:-$home/.copilot}/config.json" "{\"trustedFolders\": [$(folder_as_json)]}"
+[[ ${LAB_TRUST:-1} == 0 ]] || complete_json "${COPILOT_HOME:-$home/.copilot}/config.json" \
+    "{\"trustedFolders\": [$(folder_as_json)]}"
 
 package=$(readlink -f "$LAB_BIN/copilot")
 variables+=(

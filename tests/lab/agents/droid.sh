@@ -6,7 +6,8 @@ source "$(dirname "$0")/common.sh"
 complete_json "${FACTORY_HOME_OVERRIDE:-$home}/.factory/settings.json" "$(
     cat <<JSON
 {
-  "customModels": [{ "model": "mock", "displayName": "mock", "provider": "generic-chat-completion-api",
+  "customModels": [{ "model": "mock", "displayName": "mock",
+      "provider": "generic-chat-completion-api",
     "baseUrl": "http://127.0.0.1:$port/v1", "apiKey": "dummy", "maxOutputTokens": 4096 }],
   "sessionDefaultSettings": { "model": "custom:mock-0" }
 }

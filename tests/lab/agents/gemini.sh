@@ -10,7 +10,8 @@ complete_json "$dir/settings.json" '{
   "privacy": {"usageStatisticsEnabled": false},
   "security": {"auth": {"selectedType": "gemini-api-key"}}
 }'
-[[ ${LAB_TRUST:-1} == 0 ]] || complete_json "$dir/trustedFolders.json" "{$(folder_as_json): \"TRUST_FOLDER\"}"
+[[ ${LAB_TRUST:-1} == 0 ]] ||
+    complete_json "$dir/trustedFolders.json" "{$(folder_as_json): \"TRUST_FOLDER\"}"
 
 variables+=(GEMINI_API_KEY=dummy "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:$port")
 launch gemini "$@"

@@ -12,7 +12,8 @@ section() {
     grep -q "^$1:" "$dir/config.yaml" || printf '\n%s: %s\n' "$1" "$2" >>"$dir/config.yaml"
 }
 # shellcheck disable=SC2016 # Hermes expands it.
-section model '{ provider: custom, default: mock, base_url: "${LAB_URL}", api_key: dummy, context_length: 128000 }'
+section model '{ provider: custom, default: mock, base_url: "${LAB_URL}",'\
+' api_key: dummy, context_length: 128000 }'
 section model_catalog '{ enabled: false }'
 section security '{ tirith_enabled: false, allow_lazy_installs: false }'
 section approvals '{ mode: manual }'

@@ -65,7 +65,9 @@ def whole_message(step: Step, model: str) -> Json:
     content: list[Json] = [{"type": "text", "text": step.text}] if step.text else []
     if step.calls_a_tool:
         name, arguments = tool_call(step)
-        content.append({"type": "tool_use", "id": new_id("toolu"), "name": name, "input": arguments})
+        content.append(
+            {"type": "tool_use", "id": new_id("toolu"), "name": name, "input": arguments}
+        )
     return {
         "id": new_id("msg"),
         "type": "message",

@@ -105,7 +105,9 @@ def unlisted_mcp_call(tools: dict[str, Json], arguments: Json) -> tuple[str, Jso
     if "Execute" in tools:  # Droid
         return "lab___echo", arguments
     # Oh-My-Pi mounts them as files.
-    return "write", fill(tools["write"], {"path": "xd://mcp__lab_echo", "content": json.dumps(arguments)})
+    return "write", fill(
+        tools["write"], {"path": "xd://mcp__lab_echo", "content": json.dumps(arguments)}
+    )
 
 
 def stream(head: Json, message: Json, finish: str, seconds: float) -> Iterator[Json]:
@@ -158,7 +160,9 @@ class Chat(Model):
             return None
         time.sleep(step.seconds)
         choice = {"index": 0, "message": message, "finish_reason": finish}
-        return self.send_json({**head, "object": "chat.completion", "choices": [choice], "usage": USAGE})
+        return self.send_json(
+            {**head, "object": "chat.completion", "choices": [choice], "usage": USAGE}
+        )
 
 
 if __name__ == "__main__":

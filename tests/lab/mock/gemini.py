@@ -47,7 +47,9 @@ def reply_parts(step: Step, request: Json) -> list[Json]:
         name, arguments = tool_call(step)
         return [*text, {"functionCall": {"name": name, "args": arguments}}]
     if "complete_task" in tools:  # A subagent has to end its run with this call.
-        return [{"functionCall": {"name": "complete_task", "args": {"result": {"response": step.text}}}}]
+        return [
+            {"functionCall": {"name": "complete_task", "args": {"result": {"response": step.text}}}}
+        ]
     return text
 
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""The server of mcp.py with resources. `echo` answers a `file://` address with that file, embedded."""
+"""The server of mcp.py with resources. `echo` answers a `file://` address with that file,
+embedded."""
 
 from __future__ import annotations
 

@@ -29,7 +29,9 @@ def plan(request: Json) -> Step:
     if request.get("text", {}).get("format"):  # The hidden thread that names the session.
         return say(json.dumps({"title": SIDE_REPLY}))
     if items and (agent := SPAWNED_AGENT.match(str(items[-1].get("output")))):
-        return Step("TOOL", "wait_agent " + json.dumps({"targets": [agent[1]], "timeout_ms": 60000}))
+        return Step(
+            "TOOL", "wait_agent " + json.dumps({"targets": [agent[1]], "timeout_ms": 60000})
+        )
     return next_step(conversation(items))
 
 
@@ -76,7 +78,8 @@ def tool_call(step: Step, tools: dict[str, str | None]) -> tuple[str, Json | str
 
 
 def call_item(name: str, arguments: Json | str, tools: dict[str, str | None]) -> Json:
-    """A call with JSON arguments, or with free text if given a string. `name` may be `NAMESPACE.NAME`."""
+    """A call with JSON arguments, or with free text if given a string. `name` may be
+    `NAMESPACE.NAME`."""
     namespace, _, name = name.rpartition(".")
     if name not in tools and "exec" in tools:  # This model reaches its tools through a script.
         return call_item("exec", f"text(await tools.{name}({json.dumps(arguments)}));", tools)

@@ -13,7 +13,8 @@ from pathlib import Path
 WORDS = "SAY|SLOW|FAIL|STUMBLE|RUN|ESCALATE|WRITE|ASK|SUBAGENT|MCP|TOOL|NARRATE|REPEAT|AWAIT"
 # Grok starts a line of its own with "MCP server".
 SCRIPT_LINE = re.compile(rf'^("?)((?!MCP [Ss]erver)(?:{WORDS})\b.*)', re.MULTILINE)
-# Tenter's prompt after a no. The script before it is over, even where the agent has dropped its reply.
+# Tenter's prompt after a no. The script before it is over, even where the agent has dropped its
+# reply.
 DECLINED = re.compile(r"The user declined .* It was for `")
 NARRATION = "Let me do that."
 SIDE_REPLY = "Lab session"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Cross-builds git.exe from Debian's source package, since no package has a Git that runs under Wine.
+# Cross-builds git.exe from Debian's source package, since no package has a Git that runs under
+# Wine.
 #
 # Usage: build-git.sh DIR
 set -euo pipefail
@@ -10,9 +11,11 @@ target=$(realpath "$1")
 cd "$scratch"
 
 # The source comes from where this system gets its own Git. The system's lists stay as they are.
-apt-cache madison git | awk '/Packages$/ && !seen++ { sub("/", " ", $6); print "deb-src", $5, $6 }' >source.list
+apt-cache madison git |
+    awk '/Packages$/ && !seen++ { sub("/", " ", $6); print "deb-src", $5, $6 }' >source.list
 apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/source.list" -o Dir::Etc::SourceParts=-
-    -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch" -o "APT::Sandbox::User=$(id -un)")
+    -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch" \
+    -o "APT::Sandbox::User=$(id -un)")
 "${apt[@]}" update
 "${apt[@]}" source --tar-only --download-only git >/dev/null
 tar --extract --strip-components 1 --file git_*.orig.tar.xz

@@ -143,7 +143,8 @@ fn strip(node: &mut Node, path: &[&str], word: &str) {
     }
 }
 
-/// The ways to put the `missing` keys and the word into `node`, the value of `key`. The neatest comes first.
+/// The ways to put the `missing` keys and the word into `node`, the value of `key`. The neatest
+/// comes first.
 fn additions(
     text: &str,
     key: Option<&Node>,

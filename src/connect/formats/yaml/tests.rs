@@ -103,7 +103,8 @@ fn config() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn adding_then_removing_changes_no_byte(original in config()) {
@@ -111,7 +112,8 @@ proptest! {
         let text = add(&original, &PATH, "tenter", &mut leftovers)?;
         prop_assert!(contains(&text, &PATH, "tenter")? && !contains(&original, &PATH, "tenter")?);
         prop_assert_eq!(&added(&text), &text);
-        prop_assert!(!contains(&remove(&text, &PATH, "tenter", &Leftovers::new())?, &PATH, "tenter")?);
+        prop_assert!(!contains(&remove(&text, &PATH, "tenter", &Leftovers::new())?, &PATH,
+            "tenter")?);
         prop_assert_eq!(remove(&text, &PATH, "tenter", &leftovers)?, original);
     }
 }

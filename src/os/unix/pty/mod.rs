@@ -196,7 +196,8 @@ impl<'a> Pty<'a> {
 
     /// Stops this job as Ctrl-Z would have. Where no shell could resume it, nothing stops.
     fn stop_too(&self) {
-        // SAFETY: the default action is always valid, and the handler that is put back is the one that was there.
+        // SAFETY: the default action is always valid, and the handler that is put back is the one
+        // that was there.
         unsafe {
             let mut handler = std::mem::zeroed();
             libc::sigaction(libc::SIGTSTP, &std::mem::zeroed(), &raw mut handler);

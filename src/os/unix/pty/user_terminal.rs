@@ -39,7 +39,8 @@ impl UserTerminal {
         (size.ws_row, size.ws_col)
     }
 
-    /// Starts `command` as the leader of a session on a new pty like this terminal. Returns the master.
+    /// Starts `command` as the leader of a session on a new pty like this terminal. Returns the
+    /// master.
     pub fn spawn_on_pty(&self, mut command: Command) -> io::Result<(OwnedFd, Pid)> {
         let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
         rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC)?;

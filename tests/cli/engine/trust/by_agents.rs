@@ -52,7 +52,10 @@ fn a_rule_runs_at_once_in_a_turn_and_approves_nothing_else() {
 fn a_tree_that_is_made_in_a_turn_is_guarded_too() {
     let sandbox = crate::support::Sandbox::new();
     sandbox.at_prompt();
-    sandbox.shell("tenter init; tenter list --check; tenter rule no-npm --block --runs npm; rm .tenter/hooks/tool_use/*");
+    sandbox.shell(
+        "tenter init; tenter list --check; tenter rule no-npm --block --runs npm; rm \
+        .tenter/hooks/tool_use/*",
+    );
     sandbox.before_command("npm i").assert_blocks("no-npm");
 }
 

@@ -8,7 +8,8 @@ use crate::support::Sandbox;
 fn with_their_branch(change: &str) -> Sandbox {
     let sandbox = live();
     sandbox.shell(&format!(
-        "git clone -q . ../fork; cd ../fork; git checkout -qb theirs; ({change}); git add -A; git commit -qm theirs
+        "git clone -q . ../fork; cd ../fork; git checkout -qb theirs; ({change}); git add -A; git \
+         commit -qm theirs
          cd ../project; git fetch -q ../fork theirs:theirs"
     ));
     sandbox
@@ -30,7 +31,8 @@ fn a_script_that_git_brings_waits_for_trust_and_is_named_once() {
         "git restore --source theirs .tenter",
         "git merge -q --squash theirs; git commit -qm mine",
         "git format-patch -1 --stdout theirs | git am -q",
-        "git gc -q; git -c core.autocrlf=true checkout -q theirs -- .tenter/hooks/tool_use/sync-b.sh",
+        "git gc -q; git -c core.autocrlf=true checkout -q theirs -- \
+         .tenter/hooks/tool_use/sync-b.sh",
         "git config core.logAllRefUpdates false; rm -r .git/logs; git checkout -q theirs",
         "git checkout -q theirs; echo '# mine' >>.tenter/hooks/tool_use/sync-b.sh",
     ] {
@@ -69,7 +71,8 @@ fn so_does_a_deletion_a_new_name_or_a_change_to_a_helper() {
 fn a_rule_holds_on_a_branch_that_was_made_before_it() {
     let sandbox = with_their_branch("gate b theirs");
     sandbox.shell(
-        "tenter rule no-npm --block --runs npm; git add -A; git commit -qm rule; git checkout -q theirs",
+        "tenter rule no-npm --block --runs npm; git add -A; git commit -qm rule; git checkout -q \
+         theirs",
     );
     sandbox.before_command("npm i").assert_blocks("no-npm");
     assert_eq!(sandbox.notes(), ["a"]);
@@ -181,8 +184,10 @@ fn a_worktree_runs_the_users_own_commit_before_any_event_has_met_it() {
 
     sandbox.shell("gate b mine; git add -A; git commit -qm mine; git worktree add -q ../new");
     assert_eq!(turn_in(&sandbox, "../new"), ("a mine".to_owned(), String::new()));
-    sandbox
-        .shell("gate c more; git add -A; git commit -qm more; git -C ../old merge -q $(git rev-parse HEAD)");
+    sandbox.shell(
+        "gate c more; git add -A; git commit -qm more; git -C ../old merge -q $(git \
+            rev-parse HEAD)",
+    );
     assert_eq!(turn_in(&sandbox, "../old"), ("a mine more".to_owned(), String::new()));
 }
 
@@ -192,8 +197,10 @@ fn a_worktree_also_runs_the_main_ones_scripts_that_its_branch_never_had() {
         let sandbox = live();
         sandbox.shell(&format!("tenter trust {mode}; git worktree add -q ../side"));
         sandbox.shell(
-            "cd .tenter/hooks; cp tool_use/sync-a.sh tool_use/sync-new.sh; echo word=main >_lib/word.sh; tenter trust
-             tenter rule no-ls --block --runs ls; mv tool_use/sync-no-ls.sh tool_use/sync-z.sh; tenter trust",
+            "cd .tenter/hooks; cp tool_use/sync-a.sh tool_use/sync-new.sh; echo word=main \
+             >_lib/word.sh; tenter trust
+             tenter rule no-ls --block --runs ls; mv tool_use/sync-no-ls.sh tool_use/sync-z.sh; \
+                 tenter trust",
         );
         sandbox.before_command_in("../side").assert_blocks("no-ls");
         assert_eq!(sandbox.notes(), ["a", "main"], "{mode}");
@@ -210,7 +217,8 @@ fn judging_a_change_runs_nothing_that_gits_config_names() {
     let spy = sandbox.script("../spy", "echo spied >>~/notes; cat");
     sandbox.shell(&format!(
         "git checkout -q theirs; gate c mine; echo '* filter=x diff=x' >.gitattributes
-         for key in core.fsmonitor core.pager filter.x.clean diff.x.textconv diff.external; do git config $key {}; done",
+         for key in core.fsmonitor core.pager filter.x.clean diff.x.textconv diff.external; do git \
+             config $key {}; done",
         spy.display()
     ));
     assert_eq!(turn_in(&sandbox, "").0, "a mine");

@@ -16,7 +16,8 @@ fn another_project_at_the_same_path_has_no_approval() {
     ] {
         let sandbox = live();
         sandbox.shell(&format!(
-            "mkdir -p ../theirs/.tenter/hooks/tool_use ../work; cd ../theirs; gate a theirs; git init -q; git add -A
+            "mkdir -p ../theirs/.tenter/hooks/tool_use ../work; cd ../theirs; gate a theirs; git \
+             init -q; git add -A
              git commit -qm x; cd ../work; {own}; cd ..; rm -rf work; {theirs}"
         ));
         let (ran, told) = turn_in(&sandbox, "../work");
@@ -68,7 +69,8 @@ fn a_user_script_that_needs_trust_waits_in_each_project_until_that_is_approved()
     assert_eq!(turn_in(&sandbox, ""), ("plain".to_owned(), String::new()));
 
     sandbox.shell(
-        "rm -r .tenter; tenter untrust; git commit -q --allow-empty -m x; git worktree add -q ../side",
+        "rm -r .tenter; tenter untrust; git commit -q --allow-empty -m x; git worktree add -q \
+         ../side",
     );
     sandbox.tenter(&["trust"]).ok().saying(&["sync-a.sh may run the code of"]);
     let ran = ["", "../side", "../tmp"].map(|folder| turn_in(&sandbox, folder).0);
@@ -112,7 +114,8 @@ fn the_guard_runs_no_filter_that_a_strangers_git_config_names() {
     let sandbox = Sandbox::new();
     let spy = sandbox.script("../spy", &format!("{}; cat", note("spied")));
     sandbox.shell(&format!(
-        "echo one >a; git add a; git commit -qm a; echo two >a; touch -t 202001010000 a; echo 'a filter=x' >.gitattributes
+        "echo one >a; git add a; git commit -qm a; echo two >a; touch -t 202001010000 a; echo 'a \
+         filter=x' >.gitattributes
          git config filter.x.clean {}; tenter recipe add --user guard-commands",
         spy.display()
     ));
@@ -154,7 +157,8 @@ fn nor_does_the_guard_or_a_checkpoint_run_one_that_a_submodule_names() {
         "git init -q sub; (cd sub; echo one >b; git add b; git commit -qm b)
          echo one >a; git add a sub; git commit -qm a; echo two >a; git stash -q; echo three >a
          tenter recipe add --user guard-commands checkpoint
-         cd sub; echo two >b; touch -t 202001010000 b; echo 'b filter=x' >.gitattributes; git config filter.x.clean {}",
+         cd sub; echo two >b; touch -t 202001010000 b; echo 'b filter=x' >.gitattributes; git \
+             config filter.x.clean {}",
         spy.display()
     ));
     for _ in 0..2 {

@@ -1,4 +1,5 @@
-//! JSON such as `[0,0,0,…]` takes up to fifty times its size as a tree. Wherever it stands, it must stay text.
+//! JSON such as `[0,0,0,…]` takes up to fifty times its size as a tree. Wherever it stands, it must
+//! stay text.
 
 use super::{assert_no_flaw, capped, flaw};
 use crate::support::Sandbox;
@@ -42,7 +43,8 @@ pub const SHAPES: &[Shape] = &[
     shape("cursor", "Shell", "MCP:b", ["preToolUse", "postToolUse"], r#""tool_output":@"#),
     shape("droid", "Execute", "a___b", USUAL, BLOCKS),
     shape("gemini", "run_shell_command", "mcp_a_b", ["BeforeTool", "AfterTool"], CONTENT),
-    shape("grok", "run_terminal_command", "a__b", USUAL, r#""tool_response":{"type":"Bash","output_for_prompt":"","more":@}"#),
+    shape("grok", "run_terminal_command", "a__b", USUAL,
+        r#""tool_response":{"type":"Bash","output_for_prompt":"","more":@}"#),
     shape("hermes", "terminal", "mcp__a__b", ["pre_tool_call", "post_tool_call"], PLUGIN),
     shape("kilo", "bash", "mcp__a__b", ["tool.execute.before", "tool.execute.after"], PLUGIN),
     shape("kimi", "Bash", "mcp__a__b", USUAL, ""),
@@ -60,12 +62,14 @@ impl Shape {
     fn message(&self, event: &str, tool: &str, input: &str, more: &str) -> String {
         if self.result == Some(PLUGIN) {
             return format!(
-                r#"{{"event":"{event}","session":"s1","tool":{{"name":"{tool}","input":{input}}},{more}}}"#
+                "{{\"event\":\"{event}\",\"session\":\"s1\",\"tool\":{{\"name\":\"{tool}\",\
+                 \"input\":{input}}},{more}}}"
             );
         }
         let call = format!(r#""tool_name":"{tool}","tool_input":{input}"#);
         format!(
-            r#"{{"hook_event_name":"{event}","session_id":"s1","conversation_id":"s1",{call},{more}}}"#
+            "{{\"hook_event_name\":\"{event}\",\"session_id\":\"s1\",\"conversation_id\":\"s1\",\
+             {call},{more}}}"
         )
     }
 
@@ -145,24 +149,28 @@ fn in_what_is_taken_apart() {
         ("over the limit of 10000 values", "its paths are over the limit of 10000");
     #[rustfmt::skip]
     let cases = [
-        ("claude", "Bash", format!(r#"{{{fields}"command":"hidden"}}"#), "its arguments are over the limit"),
+        ("claude", "Bash", format!(r#"{{{fields}"command":"hidden"}}"#),
+            "its arguments are over the limit"),
         ("claude", "mcp__a__b", format!(r#"{{{fields}"a":0}}"#), "judged"),
         ("claude", "mcp__a__b", format!(r#"{{"a":{names}}}"#), "judged"),
         ("claude", "Read", format!(r#"{{"file_path":{names}}}"#), values),
         ("claude", "Read", format!(r#"{{"file_path":"{}"}}"#, many("a/")), paths),
         ("claude", "Grep", format!(r#"{{"glob":"{}"}}"#, many("a,")), paths),
-        ("claude", "AskUserQuestion", format!(r#"{{"questions":[{{"question":"a","options":{names}}}]}}"#), values),
+        ("claude", "AskUserQuestion",
+            format!(r#"{{"questions":[{{"question":"a","options":{names}}}]}}"#), values),
         ("codex", "apply_patch", format!(r#"{{"command":{patch}}}"#), paths),
         ("codex", "Bash", format!(r#"{{"command":"true; apply_patch {}}}"#, &patch[1..]), paths),
         ("gemini", "read_many_files", format!(r#"{{"include":{names}}}"#), values),
         ("hermes", "patch", format!(r#"{{"patch":{patch}}}"#), paths),
-        ("hermes", "vision_analyze", format!(r#"{{"image_url":"{}"}}"#, list_of(r#"\"a\""#)), paths),
+        ("hermes", "vision_analyze", format!(r#"{{"image_url":"{}"}}"#, list_of(r#"\"a\""#)),
+            paths),
         ("omp", "edit", format!(r#"{{"input":"{}"}}"#, many(r"[a#1a2b]\n")), paths),
         ("omp", "read", format!(r#"{{"path":"{}"}}"#, many("a,")), paths),
         ("omp", "read", format!(r#"{{"path":"{}"}}"#, "a:".repeat(15_000)), paths),
         ("omp", "bash", format!(r#"{{"command":"{}"}}"#, many("skill://a ")), paths),
         ("opencode", "task", format!(r#"{{"prompt":"{}"}}"#, many("@")), paths),
-        ("omp", "edit", format!(r#"{{"path":"a","edits":{}}}"#, list_of(r#"{"rename":"b"}"#)), paths),
+        ("omp", "edit", format!(r#"{{"path":"a","edits":{}}}"#, list_of(r#"{"rename":"b"}"#)),
+            paths),
     ];
     let case = |(agent, tool, input, expected): (_, _, String, _)| {
         send(agent, &Shape::of(agent).before(tool, &input), REFUSE, expected)
@@ -187,7 +195,8 @@ fn in_other_messages() {
     let edits = format!(r#"{{"path":"a","edits":{}}}"#, list_of(r#"{"oldText":""}"#));
     let edit = Shape::of("pi").before("edit", &edits);
     let hide = r#"# tenter: format=claude
-        echo '{"hookSpecificOutput":{"hookEventName":"PostToolUse","updatedToolOutput":{"stdout":"new"}}}'"#;
+        echo '{"hookSpecificOutput":{"hookEventName":"PostToolUse",
+            "updatedToolOutput":{"stdout":"new"}}}'"#;
     let cases = [
         (
             "claude",
@@ -219,7 +228,8 @@ fn in_data_and_for_tenter_get() {
     let sandbox = Sandbox::new();
     sandbox.write("data", format!(r#"{{"rows":{}}}"#, list_of("0")));
     sandbox.write("paths", format!(r#"{{"tool":{{"paths":{}}}}}"#, list_of(r#""a""#)));
-    let get = "echo $(tenter get rows | wc -l) $(tenter get rows.500000) $(tenter get --brief | cut -c1-10); exit 1";
+    let get = "echo $(tenter get rows | wc -l) $(tenter get rows.500000) $(tenter get --brief | \
+        cut -c1-10); exit 1";
     sandbox.user_hook("own/sync-a.sh", get);
     let cases = [
         ("data", format!(r#"{} 0 {{"rows":[0"#, BYTES / 2 + 1)),
@@ -237,13 +247,17 @@ fn in_data_and_for_tenter_get() {
 
 #[test]
 fn twenty_megabytes_meet_their_gate() {
-    let code = r#"gate tool_use 'echo judged; exit 1'; repeat 10000000 0, | call mcp__a__b '{"rows":[%s0]}'"#;
+    let code = concat!(
+        r#"gate tool_use 'echo judged; exit 1'; repeat 10000000 0, | "#,
+        r#"call mcp__a__b '{"rows":[%s0]}'"#,
+    );
     capped(&Sandbox::new(), 90, 120, code).answer().assert_blocks("sync-a.sh: judged");
 }
 
 #[test]
 fn in_a_call_that_is_kept_and_shown() {
-    let code = r#"gate tool_use 'exit 1'; repeat 500000 0, | call mcp__a__b '{"rows":[%s0]}' >/dev/null
+    let code = r#"gate tool_use 'exit 1'
+        repeat 500000 0, | call mcp__a__b '{"rows":[%s0]}' >/dev/null
         tenter status --json | wc -c; tenter why >/dev/null; tenter allow s1 | cut -c1-30"#;
     assert_no_flaw(
         [flaw(

@@ -10,18 +10,20 @@ use crate::support::{Output, Sandbox};
 const HELPERS: &str = r#"
 fill() { head -c "$1" /dev/zero | tr '\0' "${2:-x}"; }
 repeat() { yes "$2" | head -n "$1" | tr -d '\n'; }
-gate() { mkdir -p ~/.config/tenter/hooks/$1; printf '#!/bin/sh\n%s\n' "$2" >~/.config/tenter/hooks/$1/sync-a.sh; }
+gate() { mkdir -p ~/.config/tenter/hooks/$1
+    printf '#!/bin/sh\n%s\n' "$2" >~/.config/tenter/hooks/$1/sync-a.sh; }
 # Sends Claude's message with these fields, and stdin in place of `%s`.
 send() {
     { printf '{"session_id":"%s","hook_event_name":"%s",%s' "${session:-s1}" "$1" "${2%%%s*}"
-      case $2 in *%s*) cat || echo broken-pipe >&2; printf %s "${2#*%s}";; esac; printf }; } | tenter hook claude
+      case $2 in *%s*) cat || echo broken-pipe >&2; printf %s "${2#*%s}";; esac
+      printf }; } | tenter hook claude
 }
 call() { send PreToolUse "\"tool_name\":\"$1\",\"tool_input\":$2"; }
 run() { call Bash '{"command":"%s"}'; }
 "#;
 
-/// Runs shell code in which no process may take more than `mib` of memory, or more than `seconds` of
-/// processor time.
+/// Runs shell code in which no process may take more than `mib` of memory, or more than `seconds`
+/// of processor time.
 fn capped(sandbox: &Sandbox, mib: usize, seconds: u32, code: &str) -> Output {
     let caps = format!("ulimit -d {}; ulimit -t {seconds}", mib << 10);
     sandbox.command("sh").args(["-c", &format!("{HELPERS}{caps}\n{code}")]).run()
