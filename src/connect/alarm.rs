@@ -69,7 +69,8 @@ pub fn command(shell: Shell, binary: &str, when: When, answer: &str) -> String {
     }
 }
 
-/// The binary that `command` looks for, if that is the alarm of `agent`.
+/// The binary that `command` looks for, if that is the alarm of `agent`. Only its words mark it in
+/// the files that are connected, so they must never change.
 pub fn binary_in(command: &str, agent: &str) -> Option<PathBuf> {
     command.find(&words(agent))?;
     let forms = [

@@ -28,11 +28,6 @@ impl Session {
         self.status.heard
     }
 
-    /// When a prompt last got past its gates.
-    pub fn prompted(&self) -> Time {
-        self.prompted
-    }
-
     /// Whether a turn is under way, whatever dialog or gate stands in front of it.
     pub fn is_in_a_turn(&self) -> bool {
         self.status.turn.state.is_running()

@@ -56,8 +56,6 @@ pub struct Session {
     derived: Vec<(Derived, Time)>,
     #[serde(skip_serializing_if = "Blocks::is_empty")]
     blocks: Blocks,
-    /// When a prompt last got past its gates.
-    prompted: Time,
     /// The start of the last stop that the user has seen.
     looked: Time,
 }
@@ -97,10 +95,6 @@ impl Session {
         answer: &mut Answer,
     ) -> Option<String> {
         let effect = self.turns.decide(event, verdict, info);
-        let has_passed = matches!(effect, Effect::Decided(Decision::Pass) | Effect::Unheeded(_));
-        if has_passed && matches!(event, Event::AgentRunStart {}) {
-            self.prompted = info.now;
-        }
         let mut opened = None;
         if info.reports {
             let request = self.request_after((event, verdict, &effect), runner, info);
@@ -142,8 +136,7 @@ impl Session {
     /// An ended session without its prompts, commands and messages.
     pub fn without_texts(&self) -> Self {
         let (turns, status) = (self.turns.without_texts(), self.status.without_texts());
-        let (derived, prompted) = (self.derived.clone(), self.prompted);
-        Self { turns, status, derived, prompted, ..Self::default() }
+        Self { turns, status, derived: self.derived.clone(), ..Self::default() }
     }
 
     /// Adds the waiting context and notices that this message can carry.

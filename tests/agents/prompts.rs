@@ -1,4 +1,4 @@
-//! What reaches the model: refused prompts, held sessions and context.
+//! What reaches the model: refused prompts, starts that fail their gates, and context.
 
 use crate::on_agents;
 use crate::support::Agent;

@@ -1,5 +1,4 @@
-//! Hermes: a plugin, `plugin.py`. Its shell hooks would not do, as they are silent in `hermes
-//! --tui`.
+//! Hermes: a plugin, `plugin.py`. Its shell hooks are silent in `hermes --tui`.
 
 mod calls;
 mod census;

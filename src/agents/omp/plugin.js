@@ -357,10 +357,9 @@ function attach(pi) {
     let [content, isFinal] = [whole, true];
     for (const job of jobsOf(message)) {
       const tool = jobs.get(job.jobId) ?? { name: job.type, input: {} };
-      // oxlint-disable-next-line no-await-in-loop -- Each job's gates get what those before have
-      // left.
-      const answer =
-        show(ctx, await ask({ type: "tool_result" }, ctx, resultOf({ content }, tool)));
+      const result = resultOf({ content }, tool);
+      // oxlint-disable-next-line no-await-in-loop -- A job's gates get what those before left.
+      const answer = show(ctx, await ask({ type: "tool_result" }, ctx, result));
       content = judgedContent(content, answer) ?? content;
       isFinal &&= !answer.unjudged;
     }

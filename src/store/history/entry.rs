@@ -45,7 +45,6 @@ pub struct Entry<'a> {
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Call {
-    pub id: Option<String>,
     pub name: String,
     pub kind: ToolKind,
     pub command: Option<String>,
