@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -25,7 +26,8 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// The same for a script. With bare carriage returns a whole gate would be one comment, which passes everything.
+/// The same for a script. With bare carriage returns a whole gate would be one comment, which
+/// passes everything.
 pub fn decode_script(bytes: &[u8]) -> Cow<'_, str> {
     let text = decode(bytes);
     if text.contains('\n') { text } else { text.replace('\r', "\r\n").into() }
@@ -36,7 +38,7 @@ pub fn bom_length(bytes: &[u8]) -> usize {
     encoding_rs::Encoding::for_bom(bytes).map_or(0, |(_, length)| length)
 }
 
-/// Splits a list of globs, but not inside the braces that hold a glob's choices.
+/// Splits a list of globs, but not inside the braces around a glob's choices.
 pub fn split_outside_braces(
     list: &str,
     separates: impl Fn(char) -> bool,
@@ -78,6 +80,11 @@ pub fn listed(names: impl IntoIterator<Item = impl Display>, limit: usize) -> St
     }
 }
 
+/// " and 2 more", to follow the first of `total` things.
+pub fn and_more(total: usize) -> String {
+    if total > 1 { format!(" and {} more", total - 1) } else { String::new() }
+}
+
 fn steers_a_terminal(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
@@ -94,8 +101,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if unsafe_char(c) { picture(c) } else { c }).collect()
 }
 
-/// The same JSON, with what a terminal would obey written as an escape. JSON itself demands that only
-/// below the space.
+/// The same JSON, with what a terminal would obey written as an escape. JSON itself demands that
+/// only below the space.
 pub fn printable_json(json: &str) -> String {
     if json.is_ascii() && !json.contains('\x7f') {
         return json.to_owned();
@@ -160,15 +167,16 @@ pub fn shell_line(words: &[String]) -> String {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut out, byte| {
-        let _ = write!(out, "{byte:02x}");
-        out
-    })
+    format!("{:02x}", bytes.iter().format(""))
 }
 
 /// The first `digits` hex digits of a SHA-256: for names that are stored.
 pub fn digest(bytes: &[u8], digits: usize) -> String {
     hex(&Sha256::digest(bytes)[..digits / 2])
+}
+
+pub fn digest_of_path(path: &Path, digits: usize) -> String {
+    digest(path.as_os_str().as_encoded_bytes(), digits)
 }
 
 /// A quick hash, for telling things apart within one session.
@@ -195,10 +203,8 @@ pub fn safe_name(name: &str) -> Cow<'_, str> {
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let scored = known.into_iter().map(|name| (strsim::damerau_levenshtein(&word, name), name));
-    scored
-        .filter(|(distance, name)| *distance <= (name.len() / 4).clamp(1, 3))
-        .min()
-        .map(|(_, name)| name)
+    let near = scored.filter(|(distance, name)| *distance <= (name.len() / 4).clamp(1, 3));
+    near.min().map(|(_, name)| name)
 }
 
 #[cfg(test)]

@@ -10,7 +10,8 @@ use crate::event::{RequestKind, call_text};
 use crate::service::sessions::SessionInfo;
 use crate::text;
 
-/// When one request takes another's place by itself, a key that comes this soon was meant for the first.
+/// When one request takes another's place by itself, a key that comes this soon was meant for the
+/// first.
 const REACTION: Duration = Duration::from_millis(600);
 
 pub fn id_of(session: &SessionInfo) -> Option<&str> {
@@ -18,17 +19,16 @@ pub fn id_of(session: &SessionInfo) -> Option<&str> {
     session.row.request.as_ref().map(|request| &*request.id).or(blocked).filter(|_| !session.stale)
 }
 
-/// Breaks lines at the edge, and marks where, so that no part of a command looks like a line of its own.
+/// Breaks lines at the edge, and marks where, so that no part of a command looks like a line of its
+/// own.
 pub fn broken(words: &str, width: usize, style: impl Fn(&str) -> Style) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     for line in text::printable(words).replace('\t', "    ").lines() {
         let (mut part, mut used) = (String::new(), 0);
         for c in line.chars() {
             if used + c.width().unwrap_or(0) >= width.max(3) {
-                lines.push(
-                    Line::from(vec![std::mem::take(&mut part).into(), "↩".dim()])
-                        .style(style(line)),
-                );
+                let spans = vec![std::mem::take(&mut part).into(), "↩".dim()];
+                lines.push(Line::from(spans).style(style(line)));
                 used = 0;
             }
             used += c.width().unwrap_or(0);
@@ -61,9 +61,8 @@ fn lines_of(session: &SessionInfo, width: usize) -> Vec<Line<'static>> {
                     .concat()
             }
             RequestKind::Question => {
-                let options = request.options.iter().zip(1..);
-                let options = options
-                    .flat_map(|(label, number)| words(&format!("{number}. {label}"), Style::new()));
+                let option = |(label, number)| words(&format!("{number}. {label}"), Style::new());
+                let options = request.options.iter().zip(1..).flat_map(option);
                 words(&request.text, Style::new().bold()).into_iter().chain(options).collect()
             }
         },
@@ -100,12 +99,8 @@ impl ShownCall {
             let is_sudden = self.id.is_some()
                 || self.last_drawn.is_some_and(|drawn| drawn.elapsed() < REACTION);
             let last_drawn = self.id.is_some().then(Instant::now);
-            *self = Self {
-                id: id.map(str::to_owned),
-                last_drawn,
-                replaced: is_sudden.then(Instant::now),
-                ..Self::default()
-            };
+            let (id, replaced) = (id.map(str::to_owned), is_sudden.then(Instant::now));
+            *self = Self { id, last_drawn, replaced, ..Self::default() };
         }
     }
 

@@ -10,5 +10,6 @@ pub use env::{Env, SELF_NAME, TimedOff};
 pub use repository::Repository;
 pub use settings::{
     AlertSettings, Channel, HistorySettings, RequestSettings, Settings, parse_duration, parse_toml,
+    read_if_present,
 };
 pub use user_only::USER_ONLY;

@@ -28,11 +28,6 @@ impl Session {
         self.status.heard
     }
 
-    /// When a prompt last got past its gates.
-    pub fn prompted(&self) -> Time {
-        self.prompted
-    }
-
     /// Whether a turn is under way, whatever dialog or gate stands in front of it.
     pub fn is_in_a_turn(&self) -> bool {
         self.status.turn.state.is_running()
@@ -53,7 +48,7 @@ impl Session {
         self.status.evidence.as_ref()
     }
 
-    /// How much longer `evidence` must hold to change something; `None` if it never would.
+    /// How much longer `evidence` must last to change something; `None` if it never would.
     pub fn wait_for(&self, evidence: &Evidence, now: Time) -> Option<Duration> {
         self.status.wait_for(evidence, now)
     }
@@ -101,7 +96,8 @@ impl Session {
         self.status.show(now);
     }
 
-    /// What was just heard came from the agent's `notify` program, which tells only of a turn's end.
+    /// What was just heard came from the agent's `notify` program, which tells only of a turn's
+    /// end.
     pub fn credit_notification(&mut self) {
         self.status.hooked = false;
         self.status.source = Source::Notify;
@@ -110,11 +106,8 @@ impl Session {
 
     /// The processes that are running this session's gates, or waiting on its requests.
     pub fn runners(&self) -> impl Iterator<Item = u32> {
-        self.status
-            .checks
-            .iter()
-            .map(|check| check.runner)
-            .chain(self.requests().filter_map(|request| request.waiter))
+        let gates = self.status.checks.iter().map(|check| check.runner);
+        gates.chain(self.requests().filter_map(|request| request.waiter))
     }
 
     /// One of those has died without a verdict.

@@ -56,8 +56,6 @@ pub struct Session {
     derived: Vec<(Derived, Time)>,
     #[serde(skip_serializing_if = "Blocks::is_empty")]
     blocks: Blocks,
-    /// When a prompt last got past its gates.
-    prompted: Time,
     /// The start of the last stop that the user has seen.
     looked: Time,
 }
@@ -97,12 +95,6 @@ impl Session {
         answer: &mut Answer,
     ) -> Option<String> {
         let effect = self.turns.decide(event, verdict, info);
-        if matches!(
-            (event, &effect),
-            (Event::AgentRunStart {}, Effect::Decided(Decision::Pass) | Effect::Unheeded(_))
-        ) {
-            self.prompted = info.now;
-        }
         let mut opened = None;
         if info.reports {
             let request = self.request_after((event, verdict, &effect), runner, info);
@@ -112,16 +104,16 @@ impl Session {
             answer.request.clone_from(&opened);
         }
         for text in &verdict.context {
-            self.mailbox.post_context(info.subagent, text);
+            self.post_context(info.subagent, text);
         }
         for text in &verdict.notices {
-            self.mailbox.post_notice(text);
+            self.post_notice(text);
         }
         match effect {
             Effect::Decided(decision) => {
                 answer.decision = decision.max(std::mem::take(&mut answer.decision));
             }
-            Effect::Unheeded(notice) | Effect::GaveUp(notice) => self.mailbox.post_notice(&notice),
+            Effect::Unheeded(notice) | Effect::GaveUp(notice) => self.post_notice(&notice),
         }
         if info.accepts.output && verdict.output.is_some() {
             answer.output.clone_from(&verdict.output);
@@ -141,40 +133,10 @@ impl Session {
         self.turns.is_unsaved = is_unsaved;
     }
 
-    /// Text for the model, at the next message that can carry it.
-    pub fn post_context(&mut self, subagent: Option<&str>, text: &str) {
-        self.mailbox.post_context(subagent, text);
-    }
-
-    /// Text for the user, at the next message that can carry it.
-    pub fn post_notice(&mut self, text: &str) {
-        self.mailbox.post_notice(text);
-    }
-
-    pub fn post_notice_once(&mut self, text: &str) {
-        self.mailbox.post_notice_once(text);
-    }
-
-    /// Whether text waits for the model.
-    pub fn has_context(&self) -> bool {
-        self.mailbox.has_context()
-    }
-
     /// An ended session without its prompts, commands and messages.
     pub fn without_texts(&self) -> Self {
         let (turns, status) = (self.turns.without_texts(), self.status.without_texts());
-        Self {
-            turns,
-            status,
-            derived: self.derived.clone(),
-            prompted: self.prompted,
-            ..Self::default()
-        }
-    }
-
-    /// Those that no message could carry yet.
-    pub fn waiting_notices(&self) -> &[String] {
-        self.mailbox.notices()
+        Self { turns, status, derived: self.derived.clone(), ..Self::default() }
     }
 
     /// Adds the waiting context and notices that this message can carry.

@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::Record;
 use crate::config::{Env, Repository};
 use crate::problem::Problem;
 
-/// The record that `name` means: its id, the agent's id, a pane, a project, or the unique start of an id.
-/// Projects count only where `env` is given.
+/// The record that `name` means: its id, the agent's id, a pane, a project, or the unique start of
+/// an id. Projects count only where `env` is given.
 pub fn select<'a>(
     records: &'a [Record],
     name: &str,
@@ -38,17 +40,15 @@ pub fn select<'a>(
         found = with_id(&|id| id.starts_with(name));
     }
     if found.len() > 1 {
-        let some: Vec<&str> = found.iter().take(6).map(|record| record.id.as_str()).collect();
-        return Err(Problem::new(
-            format!("{name:?} fits {} sessions", found.len()),
-            format!("name one by its id: {}", some.join(", ")),
-        ));
+        let some = found.iter().take(6).map(|record| &record.id).join(", ");
+        let cause = format!("{name:?} fits {} sessions", found.len());
+        return Err(Problem::new(cause, format!("name one by its id: {some}")));
     }
     Ok(found.pop())
 }
 
-/// The sessions in the project or the folder that the board and `status` call `name`. Those that have
-/// ended count only where none runs.
+/// The sessions in the project or the folder that the board and `status` call `name`. Those that
+/// have ended count only where none runs.
 fn in_folder<'a>(env: &Env, records: &'a [Record], name: &str) -> Vec<&'a Record> {
     let is_there = |record: &&Record| {
         let cwd = Path::new(&record.cwd);
@@ -67,7 +67,7 @@ fn in_pane<'a>(records: &'a [Record], name: &str) -> Vec<&'a Record> {
     };
     let place = |record: &'a Record| (&record.host, record.pane.as_ref().map(|pane| &pane.tmux));
     let mut live: Vec<&Record> = all().filter(|record| record.is_live()).collect();
-    // For a moment a pane holds both a new session and the one whose place it takes.
+    // For a moment a pane contains both a new session and the one whose place it takes.
     live.sort_by_key(|record| (place(record), Reverse(record.touched)));
     live.dedup_by_key(|record| place(record));
     if live.is_empty() {

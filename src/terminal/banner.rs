@@ -13,7 +13,8 @@ use crate::os::tty;
 use crate::store::Record;
 use crate::text;
 
-/// An agent may paint over a banner, mostly as it finishes drawing the call. So the looks start quick.
+/// An agent may paint over a banner, mostly as it finishes drawing the call. So the looks start
+/// quick.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
@@ -25,11 +26,9 @@ pub struct Banner {
 
 impl Banner {
     pub fn show(env: &Env, record: &Record, lines: &[String]) -> Option<Self> {
-        let lead = record.pane.as_ref().and_then(|pane| record.find(pane.lead?));
-        let device = lead
-            .or_else(|| record.find_agent().filter(|_| !record.served))
-            .filter(Process::reads_keys)?
-            .terminal_path()?;
+        let lead = record.lead().and_then(|lead| record.find(lead));
+        let agent = lead.or_else(|| record.find_agent().filter(|_| !record.served));
+        let device = agent.filter(Process::reads_keys)?.terminal_path()?;
         let mut rows = Rows {
             device,
             terminal: super::of(env, record).ok(),
@@ -83,9 +82,8 @@ impl Rows {
             return false;
         };
         let mut is_whole = true;
-        for ((line, covered), (drawing, inverted)) in
-            self.lines.iter().zip(&mut self.covered).zip(view.first_rows(self.lines.len()))
-        {
+        let rows = self.lines.iter().zip(&mut self.covered).zip(view.first_rows(self.lines.len()));
+        for ((line, covered), (drawing, inverted)) in rows {
             is_whole &= covered.is_some()
                 && inverted >= line.trim_end().chars().count().min(view.columns.into());
             if inverted == 0 || covered.is_none() {

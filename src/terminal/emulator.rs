@@ -87,13 +87,11 @@ fn size(rows: u16, columns: u16) -> [NonZeroU16; 2] {
 impl Emulator {
     pub fn new(rows: u16, columns: u16) -> Self {
         let size = size(rows, columns);
-        Self {
-            parser: vt100::Parser::new_with_callbacks(size[0], size[1], 0, Heard::default()),
-            size,
-        }
+        let parser = vt100::Parser::new_with_callbacks(size[0], size[1], 0, Heard::default());
+        Self { parser, size }
     }
 
-    /// Returns how many status queries the bytes held.
+    /// Returns how many status queries the bytes contained.
     pub fn feed(&mut self, bytes: &[u8]) -> usize {
         self.guarded(|parser| parser.process(bytes));
         std::mem::take(&mut self.parser.callbacks_mut().queries)
@@ -137,7 +135,8 @@ mod tests {
     #[test]
     fn reports_and_queries_are_read_across_chunks() {
         let mut emulator = Emulator::new(5, 20);
-        let output = b"hi\x1b]2;a;b\x07\x1b]7501;?\x1b\\\x1b]7501;state=blocked:app=x:kind=permission:msg=UnVuPw==\x1b\\";
+        let output = b"hi\x1b]2;a;b\x07\x1b]7501;?\x1b\\\x1b]7501;\
+            state=blocked:app=x:kind=permission:msg=UnVuPw==\x1b\\";
         assert_eq!(output.iter().map(|byte| emulator.feed(&[*byte])).sum::<usize>(), 1);
         assert_eq!(emulator.report(), Some(&(Look::Permission, "Run?".to_owned())));
         assert_eq!((emulator.title(), emulator.screen().trim()), ("a;b", "hi"));

@@ -52,10 +52,11 @@ pub static AGENT: Agent = Agent {
         timeouts: &[("session_end", SHORT_TIMEOUT), ("agent_cancelled", SHORT_TIMEOUT)],
         ..Abilities::ALL
     },
-    // A message's `cwd` follows the call's `workdir`. The hook itself starts in the session's folder.
+    // A message's `cwd` follows the call's `workdir`. The hook itself starts in the session's
+    // folder.
     start: |env| env.cwd().ok(),
     launch: setup::launch,
-    obstacles: review::obstacles,
+    obstacles: |site, cwd| review::obstacle(site, cwd).into_iter().collect(),
     remarks: setup::remarks,
     is_server: |args| args.iter().any(|word| word == "app-server"),
     has_ui: |_, args| {

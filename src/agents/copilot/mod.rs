@@ -1,6 +1,7 @@
 //! GitHub Copilot CLI: command hooks in a file of Tenter's own.
 //!
-//! Under Claude Code's names for the events it sends Claude Code's fields and tool names, with its own arguments.
+//! Under Claude Code's names for the events it sends Claude Code's fields and tool names, with its
+//! own arguments.
 
 mod census;
 mod decode;
@@ -66,7 +67,8 @@ pub static AGENT: Agent = Agent {
     is_server: |args| args.iter().any(|word| word == "--server" || word == "--acp"),
     has_ui: |_, args| lacks_words(args, "-p --prompt"),
     shell_variables: "COPILOT_CLI",
-    credentials: "**/.copilot/{config.json,mcp-oauth-config/} $COPILOT_HOME/{config.json,mcp-oauth-config/}",
+    credentials: "**/.copilot/{config.json,mcp-oauth-config/} \
+        $COPILOT_HOME/{config.json,mcp-oauth-config/}",
     hook_config: "**/{.copilot,.github}/hooks/ **/{.copilot,.github/copilot}/settings*.json \
         $COPILOT_HOME/{hooks/,settings.json}",
     rules: include_str!("rules.toml"),
@@ -83,20 +85,14 @@ fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let mut problems = dialect::switched_off(site.env, "disableAllHooks", files);
     let trusts = |file: &Path| {
         let folders = &read_json(file, Syntax::WithComments)["trustedFolders"];
-        folders
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .any(|trusted| cwd.starts_with(trusted))
+        let mut folders = folders.as_array().into_iter().flatten().filter_map(Value::as_str);
+        folders.any(|trusted| cwd.starts_with(trusted))
     };
     if site.project.is_some() && !own.iter().any(|file| trusts(file)) {
-        let cause = format!(
-            "Copilot does not trust {}, and runs a project's hooks only then",
-            site.env.pretty(cwd)
-        );
-        problems
-            .push(Problem::new(cause, "start `copilot` there, and have it remember the folder"));
+        let cwd = site.env.pretty(cwd);
+        let cause = format!("Copilot does not trust {cwd}, and runs a project's hooks only then");
+        let hint = "start `copilot` there, and have it remember the folder";
+        problems.push(Problem::new(cause, hint));
     }
     problems
 }

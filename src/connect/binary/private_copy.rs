@@ -47,20 +47,21 @@ pub fn update(env: &Env, binary: &Binary, dry_run: bool) -> Result<Option<Update
         write(&copy, &program).with_context(|| {
             Problem::new(
                 format!("cannot keep a copy of tenter at {}", copy.display()),
-                "point XDG_STATE_HOME at a writable folder where programs may run, or install Tenter for good",
+                "point XDG_STATE_HOME at a writable folder where programs may run, or install \
+                 Tenter for good",
             )
         })?;
     }
     Ok(Some(update))
 }
 
-/// Replaces a copy of an earlier release, which no package manager upgrades. Returns whether it did.
+/// Replaces a copy of an earlier release, which no package manager upgrades. Returns whether it
+/// did.
 pub fn renew(env: &Env) -> Result<bool> {
     let (copy, program) = (path(env)?, env::current_exe()?);
     // The same size spares starting it.
-    let differs = copy
-        .metadata()
-        .is_ok_and(|copy| program.metadata().is_ok_and(|own| own.len() != copy.len()));
+    let differs =
+        matches!((copy.metadata(), program.metadata()), (Ok(a), Ok(b)) if a.len() != b.len());
     let is_earlier =
         differs && version_of(&copy).is_some_and(|version| Some(version) < own_version());
     if is_earlier {
@@ -69,8 +70,8 @@ pub fn renew(env: &Env) -> Result<bool> {
     Ok(is_earlier)
 }
 
-/// Windows lets a running program be moved, but not removed. Such a copy goes to the temporary folder.
-/// Returns where those are.
+/// Windows lets a running program be moved, but not removed. Such a copy goes to the temporary
+/// folder. Returns where those are.
 pub fn remove(env: &Env) -> Result<Vec<PathBuf>> {
     let copy = path(env)?;
     let mut moved = Vec::new();
@@ -81,8 +82,7 @@ pub fn remove(env: &Env) -> Result<Vec<PathBuf>> {
             moved.push(folder.keep().join(file_name()));
             io::Result::Ok(())
         };
-        files::if_present(fs::remove_file(&file))
-            .map(drop)
+        files::remove(&file)
             .or_else(move_out)
             .with_context(|| format!("cannot remove {}", file.display()))?;
     }

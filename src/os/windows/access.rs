@@ -18,7 +18,7 @@ use windows_sys::Win32::Security::{
 use windows_sys::Win32::Storage::FileSystem::CreateDirectoryW;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
-use super::check;
+use super::{as_buffer, check};
 
 fn wide(text: impl AsRef<std::ffi::OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
@@ -53,22 +53,15 @@ fn own_user() -> io::Result<String> {
     unsafe {
         check(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &raw mut token))?;
         let token = OwnedHandle::from_raw_handle(token);
-        check(GetTokenInformation(
-            token.as_raw_handle(),
-            TokenUser,
-            buffer.as_mut_ptr().cast(),
-            256,
-            &raw mut length,
-        ))?;
-        check(ConvertSidToStringSidW(
-            (*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid,
-            &raw mut text,
-        ))?;
+        let (user, size) = as_buffer(&mut buffer);
+        check(GetTokenInformation(token.as_raw_handle(), TokenUser, user, size, &raw mut length))?;
+        check(ConvertSidToStringSidW((*user.cast::<TOKEN_USER>()).User.Sid, &raw mut text))?;
         Ok(take_text(text))
     }
 }
 
-/// Creates a folder that only the user and the system may open, as goes for all that is put into it.
+/// Creates a folder that only the user and the system may open, as goes for all that is put into
+/// it.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let (path, rules) =
         (wide_path(path)?, wide(format!("D:P(A;OICI;FA;;;{})(A;OICI;FA;;;SY)", own_user()?)));
@@ -98,15 +91,10 @@ impl Access {
     pub fn of(path: &Path) -> io::Result<Self> {
         let (path, mut buffer, mut length) =
             (wide_path(path)?, vec![0_u32; Self::BYTES as usize / 4], 0);
+        let (part, list) = (DACL_SECURITY_INFORMATION, buffer.as_mut_ptr().cast());
         // SAFETY: the path ends in a NUL, and the buffer has the size given.
         check(unsafe {
-            GetFileSecurityW(
-                path.as_ptr(),
-                DACL_SECURITY_INFORMATION,
-                buffer.as_mut_ptr().cast(),
-                Self::BYTES,
-                &raw mut length,
-            )
+            GetFileSecurityW(path.as_ptr(), part, list, Self::BYTES, &raw mut length)
         })?;
         Ok(Self(buffer))
     }

@@ -2,8 +2,8 @@
 
 mod command;
 mod guards;
-mod protect_tests;
 mod packages;
+mod protect_tests;
 mod sharing;
 mod updating;
 mod work;
