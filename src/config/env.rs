@@ -14,7 +14,7 @@ use crate::text::short_duration;
 
 pub const SELF_NAME: &str = "tenter";
 
-/// What the off switch contains after `tenter off --for`. Otherwise it is empty.
+/// What the off switch says after `tenter off --for`. Otherwise it is empty.
 #[derive(Serialize, Deserialize)]
 pub struct TimedOff {
     v: u32,

@@ -66,7 +66,7 @@ impl DaemonFiles {
         })
     }
 
-    /// `None` if another daemon contains it.
+    /// `None` if another daemon has it.
     pub(super) fn lock(&self) -> io::Result<Option<File>> {
         let file = files::lock_file(&self.lock)?;
         // Those who only check take it shared, and for a moment.
