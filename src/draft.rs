@@ -1,5 +1,5 @@
-//! JSON that is put together from Tenter's own values and from others' JSON. That stays text, since as a
-//! tree it would take up to fifty times its size.
+//! JSON that is put together from Tenter's own values and from others' JSON. That stays text, since
+//! as a tree it would take up to fifty times its size.
 
 use std::io::Write;
 use std::rc::Rc;
@@ -12,7 +12,8 @@ use crate::json;
 #[derive(Debug, Clone)]
 pub struct Draft<'a> {
     base: Base<'a>,
-    /// The fields that are set or removed. With any, a base that is no object counts as an empty one.
+    /// The fields that are set or removed. With any, a base that is no object counts as an empty
+    /// one.
     changes: Vec<(&'a str, Option<Draft<'a>>)>,
 }
 
@@ -204,10 +205,14 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
 
         #[test]
-        fn a_change_of_the_text_is_that_of_the_tree(old in any_json(), new in any_json(), set in NAME, removed in NAME) {
+        fn a_change_of_the_text_is_that_of_the_tree(
+            old in any_json(), new in any_json(), set in NAME, removed in NAME,
+        ) {
             let text = format!("{old:#}");
             let changed = Draft::json(&text).with(&set, Draft::of(&new)).without(&removed).finish();
 
@@ -221,7 +226,8 @@ mod tests {
         #[test]
         fn a_list_is_read_item_by_item(items in prop::collection::vec(any_json(), 0..5)) {
             let text = format!("{:#}", json!(items));
-            let read: Vec<Value> = json::items_of(&text).map(|item| item.get().parse().unwrap()).collect();
+            let read: Vec<Value> =
+                json::items_of(&text).map(|item| item.get().parse().unwrap()).collect();
             prop_assert_eq!(read, items);
         }
     }

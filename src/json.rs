@@ -15,7 +15,7 @@ pub use crate::json_scan::{
 
 pub const MAX_BYTES: usize = 64 << 20;
 pub const MAX_DEPTH: usize = 128;
-/// How many fields or items are ever held apart. Each costs many times its text in memory.
+/// How many fields or items are ever kept apart. Each costs many times its text in memory.
 pub const MAX_ITEMS: usize = 10_000;
 /// It fits into any pipe.
 pub const MAX_OUTLINE_BYTES: usize = 16 << 10;
@@ -115,7 +115,8 @@ impl<'a> Object<'a> {
         items_of(self.raw(name).map_or("", RawValue::get))
     }
 
-    /// A string, or those of a list. `None` if it is or holds anything else, or more than [`MAX_ITEMS`].
+    /// A string, or those of a list. `None` if it is or contains anything else, or more than
+    /// [`MAX_ITEMS`].
     pub fn strings(&self, name: &str) -> Option<Vec<String>> {
         let raw = self.raw(name)?;
         if !raw.get().starts_with('[') {
@@ -126,7 +127,7 @@ impl<'a> Object<'a> {
         (strings.len() <= MAX_ITEMS).then_some(strings)
     }
 
-    /// The fields that hold more than a number, a flag or nothing.
+    /// The fields that contain more than a number, a flag or nothing.
     pub fn names_with_text(&self) -> impl Iterator<Item = &str> {
         let has_text =
             |raw: &RawValue| raw.get().starts_with(['"', '[', '{']) && raw.get().len() > 2;
@@ -162,7 +163,7 @@ pub fn unescape(escaped: &str) -> Option<String> {
     }
 }
 
-/// The parser decodes a string into a buffer of its own, which would hold a long one a second time.
+/// The parser decodes a string into a buffer of its own, which would keep a long one a second time.
 fn decode_in_pieces(mut escaped: &str, piece_bytes: usize) -> Option<String> {
     let mut text = String::with_capacity(escaped.len());
     while !escaped.is_empty() {
@@ -272,7 +273,9 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
 
         #[test]
         fn pieces_of_any_size_decode_like_the_whole(

@@ -73,12 +73,12 @@ pub fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// About how many values a JSON text holds, at any depth. It counts no further than `most`.
+/// About how many values a JSON text contains, at any depth. It counts no further than `most`.
 pub fn count_values(json: &str, most: usize) -> usize {
     tokens(json).filter(|token| matches!(token.as_bytes(), [b',' | b'[' | b'{'])).take(most).count()
 }
 
-/// Whether it holds more than [`MAX_ITEMS`] values.
+/// Whether it contains more than [`MAX_ITEMS`] values.
 pub fn is_dense(raw: &RawValue) -> bool {
     raw.get().len() > MAX_ITEMS && count_values(raw.get(), MAX_ITEMS + 1) > MAX_ITEMS
 }

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use serde::Serialize;
 
 use crate::event::{Accepts, info};
@@ -29,10 +31,11 @@ pub struct Abilities {
     pub absent: &'static [(&'static str, &'static str)],
     /// Which of [`Self::ANSWERS`] it takes.
     pub answers: &'static [&'static str],
-    /// How `tenter answer` reaches each of [`Self::REQUESTS`]: by `hook`, `plugin` or `keys`, or the call `waits`
-    /// in Tenter. Empty for a dialog that it does not have.
+    /// How `tenter answer` reaches each of [`Self::REQUESTS`]: by `hook`, `plugin` or `keys`, or
+    /// the call `waits` in Tenter. Empty for a dialog that it does not have.
     pub requests: [&'static str; 3],
-    /// Events at which it waits less than the usual hour, with the seconds that it does wait. `*` is any.
+    /// Events at which it waits less than the usual hour, with the seconds that it does wait. `*`
+    /// is any.
     pub timeouts: &'static [(&'static str, u64)],
 }
 
@@ -83,12 +86,8 @@ impl Abilities {
         self.absent.iter().find(|(name, _)| *name == event).map(|(_, why)| *why)
     }
 
-    pub fn timeout(&self, event: &str) -> std::time::Duration {
-        let seconds = self
-            .timeouts
-            .iter()
-            .find(|(name, _)| [event, "*"].contains(name))
-            .map(|(_, seconds)| *seconds);
-        seconds.map_or(crate::event::Accepts::TIMEOUT, std::time::Duration::from_secs)
+    pub fn timeout(&self, event: &str) -> Duration {
+        let listed = self.timeouts.iter().find(|(name, _)| [event, "*"].contains(name));
+        listed.map_or(Accepts::TIMEOUT, |(_, seconds)| Duration::from_secs(*seconds))
     }
 }

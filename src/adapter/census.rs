@@ -1,5 +1,5 @@
-//! Every tool and hook event of an agent: mapped, or ignored for a reason. A test holds each census
-//! to the real agent.
+//! Every tool and hook event of an agent: mapped, or ignored for a reason. A test checks each
+//! census against the real agent.
 
 use serde_json::Value;
 
@@ -25,7 +25,8 @@ pub struct Census {
     pub samples: Samples,
     /// What runs its shell tool's lines on Windows, if that may not be Bash.
     pub windows_shell: Option<WindowsShell>,
-    /// That of the agent which this one is a fork of. It holds for all that this one does not list.
+    /// That of the agent which this one is a fork of. It applies to all that this one does not
+    /// list.
     pub inherited: Option<&'static Self>,
 }
 
@@ -50,7 +51,7 @@ pub struct KnownTool {
     pub other_fields: Names,
 }
 
-/// What an argument of a tool holds: one text, or a list of them.
+/// What an argument of a tool contains: one text, or a list of them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
     /// A line for a POSIX shell, or its words.

@@ -1,4 +1,5 @@
-//! How much of a call is taken apart. A call with more is refused, since a gate must not judge a part of it.
+//! How much of a call is taken apart. A call with more is refused, since a gate must not judge a
+//! part of it.
 
 use serde_json::value::RawValue;
 
@@ -31,12 +32,8 @@ impl Room {
 
 pub fn refuse_paths(tool: &mut Tool) {
     let (all, each) = (MAX_BYTES >> 20, MAX_PATH_BYTES >> 10);
-    refuse(
-        tool,
-        &format!(
-            "its paths are over the limit of {MAX_ITEMS}, of {all} MiB in all, or of {each} KiB each"
-        ),
-    );
+    let limit = format!("{MAX_ITEMS}, of {all} MiB in all, or of {each} KiB each");
+    refuse(tool, &format!("its paths are over the limit of {limit}"));
 }
 
 fn refuse(tool: &mut Tool, why: &str) {
@@ -58,8 +55,8 @@ pub fn paths<T: AsRef<str>>(tool: &mut Tool, paths: impl IntoIterator<Item = T>)
     })
 }
 
-/// Looks only at the arguments that are held in pieces. One that is not known stays text, and a list of
-/// objects is read item by item, unless they are questions.
+/// Looks only at the arguments that are kept in pieces. One that is not known stays text, and a
+/// list of objects is read item by item, unless they are questions.
 pub(super) fn check_arguments(known: &KnownTool, fields: &Object, tool: &mut Tool) {
     let has_objects = |raw: &RawValue| {
         json::items_of(raw.get()).next().is_some_and(|first| first.get().starts_with('{'))

@@ -49,13 +49,15 @@ pub struct Agent {
     pub borrows: (Names, fn(&Object, &Env) -> bool),
     /// It reports the session after a clear like its first.
     pub hides_clears: bool,
-    /// The folder where the session started, if a hook's surroundings tell it. It stands in for a lost record.
+    /// The folder where the session started, if a hook's surroundings tell it. It stands in for a
+    /// lost record.
     pub start: fn(&Env) -> Option<PathBuf>,
     /// How to attach the hooks to one launch with these arguments, if there is a way.
     pub launch: fn(&Site, &[OsString]) -> Result<Option<Launch>>,
     /// Why its hooks would not run in this folder, though it is connected.
     pub obstacles: fn(&Site, &Path) -> Vec<Problem>,
-    /// Whether hooks besides Tenter's run after a call in this project. They may format what it wrote.
+    /// Whether hooks besides Tenter's run after a call in this project. They may format what it
+    /// wrote.
     pub has_result_hooks: fn(&Env, &Path) -> bool,
     /// How long the call ran whose result this is, without the wait at its dialog.
     pub call_duration: fn(&Object) -> Option<Duration>,
@@ -64,7 +66,8 @@ pub struct Agent {
 
     /// Whether a process with these arguments serves several terminals.
     pub is_server: fn(&[String]) -> bool,
-    /// Whether a user is at its UI, where its messages do not say. It gets the agent's arguments if that reads keys.
+    /// Whether a user is at its UI, where its messages do not say. It gets the agent's arguments if
+    /// that reads keys.
     pub has_ui: fn(&Message, Option<&[String]>) -> bool,
     /// Variables, each as `NAME` or `NAME=value`, that together mark the model's shell commands.
     pub shell_variables: Names,
@@ -106,7 +109,8 @@ pub trait Protocol: Setup {
 
 #[derive(Debug, Default, Clone)]
 pub struct Origin {
-    /// The root session, also for a subagent's message. See [`subagents`] for an agent that does not tell it.
+    /// The root session, also for a subagent's message. See [`subagents`] for an agent that does
+    /// not tell it.
     pub session: Option<String>,
     pub subagent: Option<String>,
     pub cwd: Option<String>,
@@ -198,16 +202,13 @@ impl Agent {
 
     pub fn site<'a>(&self, env: &'a Env, binary: &'a Path, project: Option<&'a Path>) -> Site<'a> {
         let Self { name, program, title, protocol, .. } = *self;
-        Site {
-            env,
-            name,
-            program,
-            title,
-            setup: protocol,
-            binary,
-            project,
-            installed: OnceCell::new(),
-        }
+        let installed = OnceCell::new();
+        Site { env, name, program, title, setup: protocol, binary, project, installed }
+    }
+
+    /// The user's, and the project's.
+    pub fn sites<'a>(&self, env: &'a Env, binary: &'a Path, project: &'a Path) -> [Site<'a>; 2] {
+        [None, Some(project)].map(|project| self.site(env, binary, project))
     }
 
     pub fn is_installed(&self, env: &Env) -> bool {
@@ -219,35 +220,28 @@ impl Agent {
     }
 
     pub fn unproved(&self) -> Option<Problem> {
+        let title = self.title;
         let cause = format!(
-            "Tenter is unproved on {}: it follows the documentation, and has never run there",
-            self.title
+            "Tenter is unproved on {title}: it follows the documentation, and has never run there"
         );
-        self.tested
-            .is_none()
-            .then(|| Problem::new(cause, "try your gates on it before you rely on them"))
+        let hint = "try your gates on it before you rely on them";
+        self.tested.is_none().then(|| Problem::new(cause, hint))
     }
 
     pub fn newer_than_tested(&self, installed: Version) -> Option<Problem> {
-        self.tested.filter(|tested| installed > *tested).map(|tested| {
-            let cause =
-                format!("{} {installed} is newer than {tested}, on which Tenter was proved", self.title);
-            Problem::new(
-                cause,
-                "it may have tools or events that no gate sees, so try your gates on it, and update Tenter",
-            )
-        })
+        let (title, tested) = (self.title, self.tested.filter(|tested| installed > *tested)?);
+        let cause =
+            format!("{title} {installed} is newer than {tested}, on which Tenter was proved");
+        let hint = "it may have tools or events that no gate sees, so try your gates on it, and \
+            update Tenter";
+        Some(Problem::new(cause, hint))
     }
 
     /// What to tell the user of `names`: tools, or fields as `tool.field`, that this agent called.
     pub fn unknown_tools(&self, names: &[&str]) -> Option<Problem> {
-        (!names.is_empty()).then(|| {
-            let cause =
-                format!("{} called what Tenter does not know: {}", self.title, names.join(", "));
-            Problem::new(
-                cause,
-                "gates get those calls as `tool.unsure`, perhaps without their command or paths",
-            )
-        })
+        let cause =
+            format!("{} called what Tenter does not know: {}", self.title, names.join(", "));
+        let hint = "gates get those calls as `tool.unsure`, perhaps without their command or paths";
+        (!names.is_empty()).then(|| Problem::new(cause, hint))
     }
 }

@@ -1,5 +1,5 @@
-//! Some agents name only a subagent, or its parent, in that subagent's messages. So each session remembers
-//! the subagents that it has started, and those messages are taken to it.
+//! Some agents name only a subagent, or its parent, in that subagent's messages. So each session
+//! remembers the subagents that it has started, and those messages are taken to it.
 
 use super::Memory;
 use crate::text::lists;

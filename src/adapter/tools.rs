@@ -114,27 +114,15 @@ impl Agent {
         (id, name): (Option<String>, String),
         input: Option<&RawValue>,
     ) -> Tool {
-        let (json, census) = (&Object::default(), &self.census);
-        Message {
-            json,
-            census,
-            cwd,
-            home: env.home().ok(),
-            variable: &|_| None,
-            via: "",
-            keyboard_reader: || None,
-        }
-        .tool(id, name, input)
+        let (json, census, home) = (&Object::default(), &self.census, env.home().ok());
+        let (variable, keyboard_reader) = (&|_: &str| None, || None);
+        Message { json, census, cwd, home, variable, via: "", keyboard_reader }
+            .tool(id, name, input)
     }
 }
 
 /// A call of an MCP tool, under an agent whose names for them do not show it.
 pub fn mcp_tool(id: Option<String>, name: String, input: Option<&RawValue>) -> Tool {
-    Tool {
-        id,
-        name,
-        kind: ToolKind::Mcp,
-        input: input.map(|raw| raw.to_owned().into()),
-        ..Tool::default()
-    }
+    let input = input.map(|raw| raw.to_owned().into());
+    Tool { id, name, kind: ToolKind::Mcp, input, ..Tool::default() }
 }

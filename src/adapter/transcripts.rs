@@ -17,7 +17,8 @@ pub struct Transcripts {
     pub read: fn(&Object, &mut Cursor) -> Result<Vec<WrittenCall>, &'static str>,
 }
 
-/// What `find` makes of the last line that it has a use for, near the end of a file. It gets the last line first.
+/// What `find` makes of the last line that it has a use for, near the end of a file. It gets the
+/// last line first.
 pub fn last_of<T>(file: &Path, mut find: impl FnMut(&Object) -> Option<T>) -> Option<T> {
     let tail = files::read_tail(file, 1 << 20).ok()?;
     String::from_utf8_lossy(&tail).lines().rev().find_map(|line| find(&Object::salvage(line).0))

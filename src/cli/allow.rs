@@ -14,12 +14,14 @@ use crate::text;
 
 /// Let a blocked call through, once
 ///
-/// The same call in the same folder and session then passes the gate that blocked it, and no other, if it
-/// comes within ten minutes. The agent is told to try again. A gate with `mode=final` cannot be passed.
+/// The same call in the same folder and session then passes the gate that blocked it, and no other,
+/// if it comes within ten minutes. The agent is told to try again. A gate with `mode=final` cannot
+/// be passed.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter allow")]
 pub struct Args {
-    /// A blocked call's id, or a session for its last one [default: show the latest on this machine, and ask]
+    /// A blocked call's id, or a session for its last one [default: show the latest on this
+    /// machine, and ask]
     #[arg(value_name = "ID|SESSION")]
     name: Option<String>,
     /// Take back a pass that has not been used; without a name, all of them
@@ -31,18 +33,13 @@ pub struct Args {
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     let store = Store::open(env)?;
+    let is_here = |name| allow::find(&store, Some(name)).is_ok() || store.find(name).is_ok();
     if let Some(name) = &args.name
-        && let Some(session) = args.hosts.find(
-            env,
-            name,
-            allow::find(&store, Some(name)).is_ok() || store.find(name).is_ok(),
-        )?
+        && let Some(session) = args.hosts.find(env, name, is_here(name))?
     {
-        let flags: &[&str] =
-            if args.revoke { &["allow", "--local", "--revoke"] } else { &["allow", "--local"] };
-        out::raw(
-            remote::run_on_its_host(&session, &[flags, &["--", name]].concat(), "")?.as_bytes(),
-        );
+        let revoke = args.revoke.then_some("--revoke");
+        let words = [&["allow", "--local"], revoke.as_slice(), &["--", name]].concat();
+        out::raw(remote::run_on_its_host(&session, &words, "")?.as_bytes());
         return Ok(());
     }
     if args.revoke {
@@ -56,18 +53,16 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     say!("{} in session {session}:", paint(GOOD, "Allowed once"));
     call.tool.iter().for_each(|tool| out::indented("  ", PLAIN, &call_text(tool)));
     out::indented("  ", DIM, &format!("It was blocked: {}", call.reason));
-    say!(
-        "The agent {}.",
-        if is_prompted {
-            "has been told to try again"
-        } else {
-            "is told so at its next step or prompt"
-        }
-    );
+    if is_prompted {
+        say!("The agent has been told to try again.");
+    } else {
+        say!("The agent is told so at its next step or prompt.");
+    }
     Ok(())
 }
 
-/// The id of the call that a bare `allow` means. The latest block may not be the one that the user saw.
+/// The id of the call that a bare `allow` means. The latest block may not be the one that the user
+/// saw.
 fn choose(env: &Env, store: &Store) -> Result<String> {
     let (latest, calls) = (allow::find(store, None)?.1, allow::allowable(store));
     // Where the latest cannot be allowed the user is told so, and no older one takes its place.
@@ -85,20 +80,16 @@ fn choose(env: &Env, store: &Store) -> Result<String> {
         out::indented("  ", PLAIN, &call);
         out::indented("  ", DIM, &blocked.reason);
         if !input::confirm("Allow it once?")? {
-            bail!(Problem::new(
-                "nothing was allowed",
-                "answer `y`, or name another call or session"
-            ));
+            let hint = "answer `y`, or name another call or session";
+            bail!(Problem::new("nothing was allowed", hint));
         }
     } else if calls.len() > 1 {
         let rows = calls.iter().map(|(record, call)| {
             vec![(PLAIN, call.id.clone()), (DIM, place(&record.cwd)), (PLAIN, call.summary.clone())]
         });
         out::table("", rows);
-        bail!(Problem::new(
-            format!("{} calls were blocked", calls.len()),
-            "name one, as in `tenter allow ID`"
-        ));
+        let cause = format!("{} calls were blocked", calls.len());
+        bail!(Problem::new(cause, "name one, as in `tenter allow ID`"));
     }
     Ok(blocked.id.clone())
 }

@@ -1,25 +1,23 @@
 use anyhow::Result;
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, paint};
+use super::status::folder_name;
 use super::{hosts, input};
 use crate::config::Env;
 use crate::event::{Choice, Request, RequestKind, call_text};
-use crate::problem::Problem;
 use crate::service::hosts::remote;
 use crate::service::requests::answer::{self, Answered};
 use crate::service::sessions;
 use crate::store::Store;
-use crate::text;
 
 /// Answer what an agent waits for: a permission dialog, a question, or a gate's ask
 ///
-/// `yes` is this once, never always. Other words decline a call, and go to the model. A question takes an
-/// option's number, several with commas, or any text. Without an answer it shows the request, and without a
-/// name all that are open. An answer that comes too late exits 1.
+/// `yes` is this once, never always. Other words decline a call, and go to the model. A question
+/// takes an option's number, several with commas, or any text. Without an answer it shows the
+/// request, and without a name all that are open. An answer that comes too late exits 1.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tenter answer r3fa9c2 yes\n  tenter answer %3 'use the staging database'"
-)]
+#[command(after_help = "Examples:\n  tenter answer r3fa9c2 yes\n  \
+        tenter answer %3 'use the staging database'")]
 pub struct Args {
     /// A request's id, or a session: an id, its start, a pane or a project
     #[arg(value_name = "ID|SESSION")]
@@ -33,11 +31,8 @@ pub struct Args {
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     let Some(name) = &args.name else { return show_all(env, &args.hosts.names(env)) };
-    let words = match &args.words[..] {
-        [] => None,
-        [dash] if dash == "-" => Some(text::decode(&input::read(64 << 10)?).into_owned()),
-        words => Some(words.join(" ")),
-    };
+    let words = (!args.words.is_empty()).then(|| args.words.join(" "));
+    let words = words.map(|words| input::text_or_stdin(&words, 64 << 10)).transpose()?;
     let store = Store::open(env)?;
     let here = answer::find(&store, name);
     let is_here = here.is_ok() || store.find(name).is_ok();
@@ -45,18 +40,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         (None, None) => show(&here?.1),
         (None, Some(words)) => print_answered(&answer::answer(env, name, &words)?),
         (Some(session), words) => {
-            let late = || {
-                Problem::new(
-                    format!("too late: session {name} waits for no answer"),
-                    "nothing was answered",
-                )
-            };
-            let request = session
-                .row
-                .request
-                .as_ref()
-                .filter(|request| !Request::is_id(name) || request.id == *name)
-                .ok_or_else(late)?;
+            let request = answer::find_there(&session, name)?;
             match words {
                 Some(words) => {
                     out::raw(remote::answer_there(&session, &request.id, &words)?.as_bytes());
@@ -77,11 +61,7 @@ fn show_all(env: &Env, hosts: &[String]) -> Result<()> {
     }
     for (place, (row, request)) in waiting.into_iter().enumerate() {
         let gap = if place > 0 { "\n" } else { "" };
-        let who = format!(
-            "{} in {}",
-            row.name().unwrap_or("an agent"),
-            super::status::folder_name(env, row)
-        );
+        let who = format!("{} in {}", row.name().unwrap_or("an agent"), folder_name(env, row));
         say!("{gap}{}", paint(BOLD, who));
         show(request);
     }
@@ -99,7 +79,7 @@ fn show(request: &Request) {
         RequestKind::Question => "NUMBER|TEXT",
         _ => "yes|no",
     };
-    say!("{}", paint(DIM, format!("tenter answer {} {words}", request.id)));
+    out::styled(DIM, format!("tenter answer {} {words}", request.id));
 }
 
 fn print_subject(request: &Request) {

@@ -35,7 +35,8 @@ enum Action {
         #[arg(long, value_name = "TIME", value_parser = delay)]
         after: Duration,
         /// How often it fires
-        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        #[arg(value_parser = clap::value_parser!(u32).range(1..))]
         times: u32,
         /// Fire until it is cancelled or the session ends
         #[arg(long, conflicts_with = "times")]
@@ -137,8 +138,7 @@ fn list(env: &Env, session: Option<&str>, json: bool) -> Result<()> {
                 (PLAIN, text::one_line(&callback.message, 60)),
             ]
         };
-        let heading = out::heading(&["ID", "SESSION", "NEXT", "DELAY", "FIRED", "MESSAGE"]);
-        out::table("", std::iter::once(heading).chain(listed.iter().map(cells)));
+        out::headed_table("ID, SESSION, NEXT, DELAY, FIRED, MESSAGE", listed.iter().map(cells));
     }
     Ok(())
 }

@@ -1,21 +1,21 @@
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::out::{self, BOLD, DIM, GOOD, PLAIN, WARN, paint};
 use crate::adapter::Agent;
-use crate::agents;
 use crate::config::Env;
 use crate::connect::binary::Binary;
 use crate::connect::binary::private_copy::{self, Update};
 use crate::connect::{Change, Site};
 use crate::problem::Problem;
-use crate::service::setup::connections::{local_project, named};
+use crate::service::setup::connections::{local_project, named_or_installed};
 
 /// Add Tenter to your agents' config
 ///
-/// It only appends its own entry, and a second run changes nothing. `disconnect` takes it out again.
-/// From a place that may not last, such as the cache of `npx`, the entry calls a copy of this program.
+/// It only appends its own entry, and a second run changes nothing. `disconnect` takes it out
+/// again. From a place that may not last, such as the cache of `npx`, the entry calls a copy of
+/// this program.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter connect claude codex")]
 pub struct Args {
@@ -31,16 +31,7 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
-    let mut chosen = named(&args.agents)?;
-    if chosen.is_empty() {
-        chosen = agents::ALL.iter().copied().filter(|agent| agent.is_installed(env)).collect();
-    }
-    if chosen.is_empty() {
-        bail!(Problem::new(
-            "no agent was found on PATH",
-            format!("install one, or name it: {}", agents::names().join(", ")),
-        ));
-    }
+    let chosen = named_or_installed(env, &args.agents)?;
     let (binary, project) = (Binary::choose(env)?, local_project(env, args.local)?);
     keep_copy(env, &binary, args.dry_run)?;
     let mut all_fine = true;
@@ -58,13 +49,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
             }
             continue;
         }
-        if let Err(error) = connect(agent, &site, args.dry_run) {
-            out::error(&Problem::of(
-                &error.context(format!("{} was not connected", agent.title)),
-                "",
-            ));
-            all_fine = false;
-        }
+        let connected = connect(agent, &site, args.dry_run);
+        all_fine &=
+            out::or_error(connected, format!("{} was not connected", agent.title)).is_some();
     }
     Ok(super::exit_code(all_fine))
 }
@@ -136,10 +123,9 @@ pub fn print_files(env: &Env, changes: &[Change]) {
     for change in changes.iter().filter(|change| !change.changes_nothing()) {
         let verb = if change.after.is_some() { "wrote" } else { "removed" };
         say!("  {verb} {}", paint(PLAIN, env.relative(&change.path)));
-        change
-            .warning
-            .iter()
-            .for_each(|warning| out::finding("  ", WARN, &Problem::new(warning, "")));
+        if let Some(warning) = &change.warning {
+            out::finding("  ", WARN, &Problem::new(warning, ""));
+        }
     }
 }
 
@@ -151,12 +137,8 @@ pub fn print_diffs(site: &Site, changes: &[Change]) {
         let [before, after] =
             [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
         let name = change.path.to_string_lossy();
-        out::diff(
-            &similar::TextDiff::from_lines(before, after)
-                .unified_diff()
-                .header(&name, &name)
-                .to_string(),
-        );
+        let diff = similar::TextDiff::from_lines(before, after);
+        out::diff(&diff.unified_diff().header(&name, &name).to_string());
         change.warning.iter().for_each(out::warning);
     }
 }

@@ -15,7 +15,8 @@ use crate::store::Store;
 
 /// Show what a session's last turn changed, by whatever means
 ///
-/// The output is a patch. What a patch cannot show, and what others changed meanwhile, goes to stderr.
+/// The output is a patch. What a patch cannot show, and what others changed meanwhile, goes to
+/// stderr.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tenter diff --turns 3\n  tenter diff --all --stat -- src")]
 pub struct Args {
@@ -56,20 +57,20 @@ impl Which {
         Ok(self.hosts.find(env, name, is_here)?)
     }
 
-    /// Runs `words`, which start with the command, for the same turns and paths on the session's machine.
+    /// Runs `words`, which start with the command, for the same turns and paths on the session's
+    /// machine.
     pub fn there(&self, session: &SessionInfo, words: &[&str]) -> Result<Said> {
-        let span = if self.all { "--all".to_owned() } else { format!("--turns={}", self.turns) };
+        let (turns, mut words) = (format!("--turns={}", self.turns), words.to_vec());
         let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
-        let which = ["--local", &session.row.id]
-            .into_iter()
-            .chain((self.span() != Span::Last(1)).then_some(&*span));
-        let paths =
-            (!paths.is_empty()).then_some("--").into_iter().chain(paths.iter().map(AsRef::as_ref));
-        remote::run_for(
-            session,
-            &words.iter().copied().chain(which).chain(paths).collect::<Vec<_>>(),
-            "",
-        )
+        words.extend(["--local", &session.row.id]);
+        words.extend(match self.span() {
+            Span::All => Some("--all"),
+            Span::Last(1) => None,
+            Span::Last(_) => Some(&*turns),
+        });
+        words.extend((!paths.is_empty()).then_some("--"));
+        words.extend(paths.iter().map(AsRef::<str>::as_ref));
+        remote::run_for(session, &words, "")
     }
 }
 
@@ -77,14 +78,8 @@ pub fn run(env: &Env, Args { which, stat }: &Args) -> Result<()> {
     let Diff { patch, notes } = if let Some(session) = which.remote(env)? {
         let Said { printed, aside, .. } =
             which.there(&session, if *stat { &["diff", "--stat"] } else { &["diff"] })?;
-        Diff {
-            patch: printed.into(),
-            notes: aside
-                .lines()
-                .filter_map(|line| line.strip_prefix("note: "))
-                .map(str::to_owned)
-                .collect(),
-        }
+        let notes = aside.lines().filter_map(|line| line.strip_prefix("note: "));
+        Diff { patch: printed.into(), notes: notes.map(str::to_owned).collect() }
     } else {
         diff(env, which.session.as_deref(), which.span(), &which.paths, *stat)?
     };

@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -10,7 +11,6 @@ use crate::config::Env;
 use crate::connect::binary::private_copy;
 use crate::connect::{Change, Site};
 use crate::os::files;
-use crate::problem::Problem;
 use crate::service::setup::connections::{self, local_project, named};
 use crate::service::setup::purge::{self, Leftovers};
 
@@ -43,26 +43,17 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     };
     let binary = env.binary()?;
     let (mut all_fine, mut applied) = (true, Vec::new());
-    for (project, agent) in
-        projects.iter().flat_map(|project| chosen.iter().rev().map(move |agent| (project, agent)))
-    {
-        let site = agent.site(env, &binary, project.as_deref());
-        match disconnect(&site, args) {
-            Ok(changes) => applied.extend(changes),
-            Err(error) => {
-                out::error(&Problem::of(
-                    &error.context(format!("{} was not disconnected", agent.title)),
-                    "",
-                ));
-                all_fine = false;
-            }
-        }
+    for (project, agent) in projects.iter().cartesian_product(chosen.iter().rev()) {
+        let changes = disconnect(&agent.site(env, &binary, project.as_deref()), args);
+        let changes = out::or_error(changes, format!("{} was not disconnected", agent.title));
+        all_fine &= changes.is_some();
+        applied.extend(changes.unwrap_or_default());
     }
     if all_fine && args.agents.is_empty() && applied.iter().all(Change::changes_nothing) {
         say!("No agent was connected{}.", if args.local { " in this project" } else { "" });
     }
     if !args.dry_run {
-        // Twice, since one file's folders may hold another's.
+        // Twice, since one file's folders may contain another's.
         applied.iter().chain(&applied).for_each(Change::tidy);
     }
     if chosen.iter().any(|agent| agent.name == "claude")
@@ -108,23 +99,17 @@ fn purge(env: &Env, dry_run: bool) -> Result<()> {
     if has_copy && running.is_empty() {
         say!("  with the copy of tenter that agents called");
     }
+    let row =
+        |path: &Path, what: &str| vec![(PLAIN, env.pretty(path)), (out::DIM, what.to_owned())];
     let config = env.config_dir().ok().filter(|folder| folder.exists());
-    let mut left = Vec::from_iter((!is_the_copy).then(|| (env.pretty(&program), "this program")));
-    left.extend(running.iter().map(|copy| {
-        (env.pretty(copy), "the copy that agents called; delete it once it has ended")
-    }));
-    left.push((".tenter/".to_owned(), "each project's scripts"));
-    left.extend(config.map(|folder| (env.pretty(folder), "your own scripts and settings")));
-    left.extend(unreached.iter().map(|file| {
-        (
-            env.pretty(file),
-            "has Tenter's entry; disconnect with the variables that you connected with",
-        )
-    }));
+    let in_use = "the copy that agents called; delete it once it has ended";
+    let connected = "has Tenter's entry; disconnect with the variables that you connected with";
+    let mut left = Vec::from_iter((!is_the_copy).then(|| row(&program, "this program")));
+    left.extend(running.iter().map(|copy| row(copy, in_use)));
+    left.push(row(Path::new(".tenter/"), "each project's scripts"));
+    left.extend(config.map(|folder| row(folder, "your own scripts and settings")));
+    left.extend(unreached.iter().map(|file| row(file, connected)));
     say!("Left in place:");
-    out::table(
-        "  ",
-        left.into_iter().map(|(path, what)| vec![(PLAIN, path), (out::DIM, what.to_owned())]),
-    );
+    out::table("  ", left);
     Ok(())
 }

@@ -20,22 +20,20 @@ pub struct Args {
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let sections = doctor::check(env)?;
-    let problems: usize =
-        sections.iter().flat_map(|(_, checks)| checks).map(|check| check.problems.len()).sum();
+    let all = || sections.iter().flat_map(|(_, checks)| checks);
+    let problems = all().flat_map(|check| &check.problems).count();
     if args.json {
         let [(_, agents), (_, hooks), (_, status), (_, own)] = &sections;
-        out::json(
-            &serde_json::json!({"ok": problems == 0, "agents": agents, "hooks": hooks, "status": status, "tenter": own}),
-        );
+        out::json(&serde_json::json!({
+            "ok": problems == 0, "agents": agents, "hooks": hooks, "status": status, "tenter": own,
+        }));
         return Ok(super::exit_code(problems == 0));
     }
     for (title, checks) in &sections {
-        say!("{}", paint(BOLD, title));
+        out::styled(BOLD, title);
         let row = |check: &Check| {
-            vec![
-                (PLAIN, check.name.clone()),
-                (if check.problems.is_empty() { PLAIN } else { BAD }, check.summary.clone()),
-            ]
+            let style = if check.problems.is_empty() { PLAIN } else { BAD };
+            vec![(PLAIN, check.name.clone()), (style, check.summary.clone())]
         };
         for (line, check) in out::columns(checks.iter().map(row)).iter().zip(checks) {
             say!("  {line}");
@@ -44,8 +42,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         }
         say!();
     }
-    let notes: usize =
-        sections.iter().flat_map(|(_, checks)| checks).map(|check| check.notes.len()).sum();
+    let notes = all().flat_map(|check| &check.notes).count();
     let verdict = match (problems, notes) {
         (0, 0) => paint(GOOD, "No problems."),
         (0, _) => paint(GOOD, format!("No problems, and {}.", text::count(notes, "note"))),

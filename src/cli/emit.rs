@@ -3,15 +3,15 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::input;
-use super::out::{self, BAD, PLAIN, paint};
+use super::out::{self, PLAIN};
 use crate::config::Env;
 use crate::dispatch::manual::ManualEvent;
 use crate::event::{self, Event};
 use crate::hooks::run::Given;
 use crate::hooks::tree::inventory;
-use crate::json::{MAX_BYTES, MAX_DEPTH, MAX_ITEMS, Object, is_dense, is_too_deep};
+use crate::json::MAX_BYTES;
 use crate::problem::Problem;
-use crate::text;
+use crate::service::scripts::rehearsal;
 
 /// Fire an event, built in or your own. Exits 1 with the reason if a gate blocks it
 #[derive(clap::Args)]
@@ -33,40 +33,7 @@ pub fn read_data(data: Option<&str>) -> Result<Option<Given>> {
             Problem::usage(format!("cannot read --data from stdin: {error}"), "give it UTF-8")
         })?;
     }
-    let refuse = |cause: String, hint: &str| Problem::usage(format!("--data {cause}"), hint);
-    if text.len() > MAX_BYTES {
-        return Err(refuse(
-            format!("is over the limit of {} MiB", MAX_BYTES >> 20),
-            "pass a file's path in it instead",
-        )
-        .into());
-    }
-    if is_too_deep(&text) {
-        return Err(refuse(
-            format!("is nested deeper than the limit of {MAX_DEPTH}"),
-            "flatten it",
-        )
-        .into());
-    }
-    let text = text::decode(text.as_bytes());
-    let tool = Object::salvage(&text).0.object("tool");
-    if let Some(list) = ["paths", "reads", "writes", "deletes"]
-        .iter()
-        .find(|list| tool.raw(list).is_some_and(is_dense))
-    {
-        return Err(refuse(
-            format!("has more `tool.{list}` than the limit of {MAX_ITEMS}"),
-            "list fewer",
-        )
-        .into());
-    }
-    let given = Given::parse(&text);
-    Ok(Some(given.map_err(|error| {
-        refuse(
-            format!("is not JSON: {error}"),
-            r#"quote it for the shell, like --data '{"key":"value"}'"#,
-        )
-    })?))
+    Ok(Some(rehearsal::given(&text)?))
 }
 
 pub fn warn_of_misspelling(event: &str) {
@@ -92,14 +59,10 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     }
     outcome.notices.iter().chain(&outcome.verdict.notices).for_each(out::warning);
     for context in &outcome.verdict.context {
-        say!("{}", paint(PLAIN, context));
+        out::styled(PLAIN, context);
     }
     if let Some(failure) = &outcome.verdict.failure {
-        out::aside(format_args!(
-            "{} {}",
-            paint(BAD.bold(), "blocked:"),
-            paint(PLAIN, &failure.reason)
-        ));
+        out::blocked(&failure.reason);
     }
     Ok(super::exit_code(outcome.verdict.failure.is_none()))
 }

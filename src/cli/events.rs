@@ -38,9 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
                     (PLAIN, event.gate.unwrap_or_default().to_owned()),
                 ]
             };
-            let rows = std::iter::once(out::heading(&["EVENT", "WHEN", "A FAILED GATE"]))
-                .chain(CATALOG.iter().map(row));
-            out::table("", rows);
+            out::headed_table("EVENT, WHEN, A FAILED GATE", CATALOG.iter().map(row));
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::out::{self, BAD, BOLD, DIM, GOOD, Lines, PLAIN, WARN, paint};
+use super::out::{self, BAD, BOLD, DIM, GOOD, Lines, PLAIN, WARN};
 use super::{summary, turns};
 use crate::agents;
 use crate::config::{Env, HistorySettings};
@@ -13,7 +13,7 @@ use crate::event::Time;
 use crate::problem::Problem;
 use crate::service::history::sessions::{self, PastSession};
 use crate::service::history::{Filter, parse_time};
-use crate::service::scripts::secrets;
+use crate::service::scripts::{payload, secrets};
 use crate::store::audit;
 use crate::store::history::Entry;
 use crate::text::{self, short_duration};
@@ -23,11 +23,11 @@ const SCREENFUL: usize = 50;
 
 /// List what the agents did, and what the gates said
 ///
-/// Times are in your own zone. TIME is like 2h, 7d, today, yesterday, 2026-02-10 or '2026-02-10 14:00'.
+/// Times are in your own zone. TIME is like 2h, 7d, today, yesterday, 2026-02-10 or '2026-02-10
+/// 14:00'.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tenter history --turns --since 2h\n  tenter history --blocked --since yesterday\n  tenter history --summary --since 7d"
-)]
+#[command(after_help = "Examples:\n  tenter history --turns --since 2h\n  \
+        tenter history --blocked --since yesterday\n  tenter history --summary --since 7d")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {
     /// Only from this time on
@@ -48,7 +48,7 @@ pub struct Args {
     /// Only what a gate blocked
     #[arg(long)]
     blocked: bool,
-    /// Only events that hold this text, in any case
+    /// Only events that contain this text, in any case
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     grep: Option<String>,
     /// Only the last N [default: 50 on a terminal with no filter, else all]
@@ -60,20 +60,22 @@ pub struct Args {
     /// List the turns that have such events: what was asked, said, changed and blocked
     #[arg(long, conflicts_with = "sessions")]
     turns: bool,
-    /// Show where the time went, what was blocked, what you approve most often, and the slowest scripts
+    /// Show where the time went, what was blocked, what you approve most often, and the slowest
+    /// scripts
     #[arg(long, conflicts_with_all = ["sessions", "turns", "blocked", "grep", "last"])]
     summary: bool,
     /// Print a line of JSON for each event, turn or session, or the summary as JSON
     #[arg(long)]
     json: bool,
-    /// Inside a script: add its event to a file for each day in this folder, within `keep` and `max_size`
+    /// Inside a script: add its event to a file for each day in this folder, within `keep` and
+    /// `max_size`
     #[arg(long, value_name = "FOLDER", exclusive = true)]
     append_to: Option<PathBuf>,
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     if let Some(folder) = &args.append_to {
-        let line = secrets::brief(env, &super::get::payload(env)?);
+        let line = secrets::brief(env, &payload::read(env)?);
         return audit::append(folder, &line, HistorySettings::load(env))
             .with_context(|| format!("cannot write to {}", folder.display()));
     }
@@ -86,30 +88,27 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         blocked: args.blocked,
         text: args.grep.as_deref(),
     };
+    let is_for_a_glance = !args.json && filter == Filter::default() && io::stdout().is_terminal();
     let problems = if args.summary {
         summary::print(env, filter, args.json)?
     } else if args.turns {
-        let is_for_a_glance =
-            !args.json && filter == Filter::default() && io::stdout().is_terminal();
-        turns::print(
-            env,
-            filter,
-            args.last.or(is_for_a_glance.then_some(SCREENFUL / 2)),
-            args.json,
-        )?
+        let limit = args.last.or(is_for_a_glance.then_some(SCREENFUL / 2));
+        turns::print(env, filter, limit, args.json)?
     } else if args.sessions {
         print_sessions(env, filter, args)?
     } else {
-        print_events(env, filter, args)?
+        print_events(env, filter, args, is_for_a_glance)?
     };
-    for problem in problems {
-        out::warning(problem.sentence());
-    }
+    out::warnings(problems);
     Ok(())
 }
 
-fn print_events(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> {
-    let is_for_a_glance = !args.json && filter == Filter::default() && io::stdout().is_terminal();
+fn print_events(
+    env: &Env,
+    filter: Filter,
+    args: &Args,
+    is_for_a_glance: bool,
+) -> Result<Vec<Problem>> {
     let (limit, mut lines) = (args.last.or(is_for_a_glance.then_some(SCREENFUL)), Lines::new());
     let (mut projects, mut last, mut shown) = (HashMap::new(), Vec::new(), 0);
     let problems = filter.read(env, limit.is_some(), |entry| {
@@ -137,7 +136,7 @@ fn print_events(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> 
         }
         0 if !args.json => out::aside("No event fits."),
         SCREENFUL if args.last.is_none() && is_for_a_glance => {
-            say!("{}", paint(DIM, "These are the last. --since or -n shows more."));
+            out::styled(DIM, "These are the last. --since or -n shows more.");
         }
         _ => {}
     }
@@ -152,17 +151,10 @@ fn line_of(
     projects: &mut HashMap<String, String>,
 ) -> String {
     if !projects.contains_key(entry.project.as_ref()) {
-        let name = text::fit(
-            &text::one_line(&env.folder_name(Path::new(entry.project.as_ref())), 100),
-            20,
-        );
-        projects.insert(entry.project.to_string(), name);
+        let name = text::one_line(&env.folder_name(Path::new(entry.project.as_ref())), 100);
+        projects.insert(entry.project.to_string(), text::fit(&name, 20));
     }
-    let reason = entry
-        .verdict_reason
-        .as_deref()
-        .map(|reason| text::one_line(reason, 160))
-        .unwrap_or_default();
+    let reason = text::one_line(entry.verdict_reason.as_deref().unwrap_or_default(), 160);
     let (style, verdict) = match entry.verdict {
         "block" => (BAD, "blocked:"),
         "ask" => (WARN, "asked:"),
@@ -204,19 +196,8 @@ fn print_sessions(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>
     } else if shown.is_empty() {
         out::aside("No session fits.");
     } else {
-        let heading = out::heading(&[
-            "ID",
-            "STARTED",
-            "PROJECT",
-            "AGENT",
-            "WORKED",
-            "TURNS",
-            "CALLS",
-            "BLOCKED",
-            "",
-            "FIRST PROMPT",
-        ]);
-        out::table("", std::iter::once(heading).chain(shown.iter().map(row)));
+        let names = "ID, STARTED, PROJECT, AGENT, WORKED, TURNS, CALLS, BLOCKED, , FIRST PROMPT";
+        out::headed_table(names, shown.iter().map(row));
     }
     Ok(problems)
 }

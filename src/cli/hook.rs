@@ -67,7 +67,8 @@ fn answer(env: &Env, agent: &Agent, args: Args) {
     }
     let (mut bytes, mut damage) =
         args.message.map_or_else(read_stdin, |text| (text.into_bytes(), None));
-    // The outline tells the event. As a damaged message it runs no script, and is blocked if there was a gate to ask.
+    // The outline tells the event. As a damaged message it runs no script, and is blocked if there
+    // was a gate to ask.
     let outline = |bytes: &[u8]| Object::salvage(&text::decode(bytes)).0.outline().into_bytes();
     if args.has_crashed {
         (bytes, damage) = (outline(&bytes), Some(CRASHED.to_owned()));

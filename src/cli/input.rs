@@ -2,7 +2,10 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+
+use crate::problem::Problem;
+use crate::text;
 
 pub fn read(limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -19,4 +22,16 @@ pub fn confirm(question: &str) -> Result<bool> {
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// Fails with `undone`, such as "nothing was imported", unless the user says yes or has added
+/// --yes.
+pub fn require_yes(yes: bool, question: &str, undone: &str) -> Result<()> {
+    ensure!(yes || confirm(question)?, Problem::new(undone, "answer `y`, or add --yes"));
+    Ok(())
+}
+
+/// `word`, or stdin if that is `-`.
+pub fn text_or_stdin(word: &str, limit: usize) -> Result<String> {
+    Ok(if word == "-" { text::decode(&read(limit)?).into_owned() } else { word.to_owned() })
 }

@@ -1,16 +1,11 @@
-use std::ffi::OsString;
-use std::path::{Path, PathBuf, is_separator};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::out::{self, BOLD, paint};
 use crate::config::Env;
-use crate::event;
 use crate::hooks::tree::edit;
-use crate::hooks::tree::script::is_off_name;
-use crate::os::files;
-use crate::problem::Problem;
-use crate::service::scripts::{self, Survey};
+use crate::service::scripts::add;
 
 /// Copy a script into an event's folder
 #[derive(clap::Args)]
@@ -31,37 +26,11 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    let folder = args.event.trim_end_matches(is_separator);
-    for (depth, name) in folder.split(is_separator).enumerate() {
-        if depth > 0 || name != "all" {
-            event::check_name(name)?;
-        }
-    }
-    let content = files::read_regular(&args.file, u64::MAX).map_err(|error| {
-        Problem::new(format!("cannot read {}: {error}", args.file.display()), "name a script file")
-    })?;
-    let given = args.file.file_name().unwrap_or_default();
-    let mut name =
-        OsString::from(if args.sync && !given.as_encoded_bytes().starts_with(b"sync-") {
-            "sync-"
-        } else {
-            ""
-        });
-    name.push(given);
-
+    let inside = add::place_of(&args.file, &args.event, args.sync)?;
     let tree = edit::destination(env, args.user)?;
-    let path =
-        edit::add_script(&tree, &Path::new(folder).join(&name), &content, args.force, 0o755)?;
-    let kind = if name.as_encoded_bytes().starts_with(b"sync-") { "a gate" } else { "async" };
+    let path = add::install(&tree, &args.file, &inside, args.force)?;
+    let kind = if add::is_a_gate(&path) { "a gate" } else { "async" };
     say!("Installed {} ({kind}).", paint(BOLD, env.relative(&path)));
-    for Survey { tree, items, .. } in
-        scripts::trees(env)?.iter().filter(|other| other.tree.dir == tree.dir)
-    {
-        let own = items.iter().find(|item| item.script.path == path);
-        let no_hook = (own.is_none() || is_off_name(&name))
-            .then(|| Problem::new("a file of this name is no hook, so it never runs", "rename it"));
-        let problems = own.into_iter().flat_map(|item| item.problems.clone());
-        out::findings(problems.chain(no_hook).chain(tree.obstacle(env)));
-    }
+    out::findings(add::problems_of(env, &tree, &path)?);
     Ok(())
 }

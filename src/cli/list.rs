@@ -49,7 +49,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         // These have no script to be listed with.
         let unlisted =
             trees.iter().filter(|tree| tree.items.is_empty()).flat_map(|tree| &tree.problems);
-        unlisted.chain(&homeless).for_each(|problem| out::warning(problem.sentence()));
+        out::warnings(unlisted.chain(&homeless));
         return Ok(code);
     }
     out::findings(homeless.into_iter().chain(env.off_problem()));

@@ -43,10 +43,9 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     if args.follow {
         loop {
             std::thread::sleep(FOLLOW_PAUSE);
-            reader
-                .read(&log_reader::paths(env, session)?)
-                .iter()
-                .for_each(|line| print(line, args.json));
+            for line in reader.read(&log_reader::paths(env, session)?) {
+                print(&line, args.json);
+            }
         }
     }
     Ok(())
@@ -57,7 +56,7 @@ fn print(line: &str, as_json: bool) {
         Some(entry) if as_json => return out::json_line(&entry),
         Some(entry) => entry,
         None if as_json => return out::json_line(&json!({"text": line})),
-        None => return say!("{}", paint(PLAIN, line)),
+        None => return out::styled(PLAIN, line),
     };
     let style = match entry.kind {
         "start" => DIM,

@@ -72,7 +72,9 @@ use crate::service::requests::holding;
 #[derive(Parser)]
 #[command(name = "tenter", version, max_term_width = 100, arg_required_else_help = true)]
 #[command(
-    after_help = "First steps:\n  tenter demo       see it work, with nothing of yours touched\n  tenter connect    add Tenter to your agents\n  tenter init       make this project's hooks folder"
+    after_help = "First steps:\n  tenter demo       see it work, with nothing of yours touched\n  \
+        tenter connect    add Tenter to your agents\n  \
+        tenter init       make this project's hooks folder"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -152,11 +154,8 @@ pub fn main() -> ExitCode {
         }
         Some(word) if word == holding::COMMAND => {
             let mut ids = words.map(|word| word.to_string_lossy().into_owned());
-            holding::stand_by(
-                &env,
-                &ids.next().unwrap_or_default(),
-                &ids.next().unwrap_or_default(),
-            );
+            let [session, call] = [(); 2].map(|()| ids.next().unwrap_or_default());
+            holding::stand_by(&env, &session, &call);
             return ExitCode::SUCCESS;
         }
         Some(word) if word == job::COMMAND => {
@@ -219,21 +218,21 @@ fn conclude(result: Result<ExitCode>) -> ExitCode {
 
 fn execute(env: &Env, command: Command) -> Result<ExitCode> {
     let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
-    if needs_a_terminal(&command) {
+    if matches!(
+        command,
+        Command::Send(_) | Command::Jump(_) | Command::Interrupt(_) | Command::Callback(_)
+    ) {
         crate::terminal::ensure_supported()?;
     }
+    let connects = matches!(command, Command::Connect(_) | Command::Disconnect(_));
     let has_verdict = matches!(command, Command::Test(_) | Command::Emit(_) | Command::Doctor(_));
-    let approves = matches!(command, Command::Trust(_) | Command::Untrust(_));
-    if has_verdict
-        || approves
-        || matches!(command, Command::Connect(_) | Command::Disconnect(_) | Command::Undo(_))
-    {
+    let decides = matches!(command, Command::Trust(_) | Command::Untrust(_) | Command::Undo(_));
+    if connects || has_verdict || decides {
         out::finish_even_if_unread();
     }
     // These three see to the copy themselves. A failure is for `doctor` to name.
-    if !matches!(command, Command::Connect(_) | Command::Disconnect(_) | Command::Doctor(_))
-        && private_copy::renew(env).unwrap_or(false)
-    {
+    let sees_to_the_copy = connects || matches!(command, Command::Doctor(_));
+    if !sees_to_the_copy && private_copy::renew(env).unwrap_or(false) {
         out::aside(format!("Updated the copy of tenter that agents call to {RELEASE}."));
     }
     match command {
@@ -284,13 +283,6 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         Command::Demo(_) => done(demo::run(env)),
         Command::Completions(args) => done(completions::run(&args)),
     }
-}
-
-fn needs_a_terminal(command: &Command) -> bool {
-    matches!(
-        command,
-        Command::Send(_) | Command::Jump(_) | Command::Interrupt(_) | Command::Callback(_)
-    )
 }
 
 fn exit_code(fine: bool) -> ExitCode {

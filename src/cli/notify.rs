@@ -13,15 +13,15 @@ use crate::text;
 ///
 /// Outside a pane, a status report does nothing and exits 0.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tenter notify --status needs-input\n  tenter notify --title 'Deployed' --body 'v2 is live'"
-)]
+#[command(after_help = "Examples:\n  tenter notify --status needs-input\n  \
+        tenter notify --title 'Deployed' --body 'v2 is live'")]
 pub struct Args {
     /// The pane [default: `$TENTER_PANE_ID`, `$SIRIO_PANE_ID`, then the tmux pane]
     #[arg(long, value_name = "PANE", allow_hyphen_values = true)]
     session: Option<String>,
     /// The status to report
-    #[arg(long, value_parser = PossibleValuesParser::new(Status::NAMES), required_unless_present = "title")]
+    #[arg(long, required_unless_present = "title")]
+    #[arg(value_parser = PossibleValuesParser::new(Status::NAMES))]
     status: Option<String>,
     /// Bind the pane to this session of an agent
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
@@ -30,7 +30,8 @@ pub struct Args {
     #[arg(long)]
     stdin_json: bool,
     /// Post a desktop notification with this title
-    #[arg(long, allow_hyphen_values = true, conflicts_with_all = ["session", "status", "agent_session", "stdin_json"])]
+    #[arg(long, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["session", "status", "agent_session", "stdin_json"])]
     title: Option<String>,
     /// The notification's second line
     #[arg(long, allow_hyphen_values = true, requires = "title", conflicts_with = "status")]

@@ -1,5 +1,6 @@
 //! All printing. Colour shows on a terminal only, and a closed pipe is success.
 
+use std::borrow::Borrow;
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -59,12 +60,15 @@ pub fn raw(bytes: &[u8]) {
 }
 
 pub fn json(value: &impl serde::Serialize) {
-    raw((text::printable_json(&serde_json::to_string_pretty(value).unwrap_or_default()) + "\n")
-        .as_bytes());
+    json_text(serde_json::to_string_pretty(value));
+}
+
+fn json_text(json: serde_json::Result<String>) {
+    raw((text::printable_json(&json.unwrap_or_default()) + "\n").as_bytes());
 }
 
 pub fn json_line(value: &impl serde::Serialize) {
-    raw((text::printable_json(&serde_json::to_string(value).unwrap_or_default()) + "\n").as_bytes());
+    json_text(serde_json::to_string(value));
 }
 
 /// Styled text. Whoever wrote the text, it cannot steer the terminal.
@@ -89,18 +93,12 @@ impl Lines {
     /// Each part with its style and its least width.
     pub fn format(&self, parts: &[(Style, &str, usize)]) -> String {
         let mut line = String::with_capacity(160);
-        for (style, words, width) in
-            parts.iter().filter(|(_, words, width)| !words.is_empty() || *width > 0)
-        {
-            line.push_str(&if self.has_colour {
-                paint(*style, words).into()
-            } else {
-                text::printable(words)
-            });
-            line.extend(std::iter::repeat_n(
-                ' ',
-                if *width > 0 { width.saturating_sub(words.width()) } else { 0 } + 2,
-            ));
+        for &(style, words, width) in parts.iter().filter(|part| !part.1.is_empty() || part.2 > 0) {
+            let shown =
+                if self.has_colour { paint(style, words).into() } else { text::printable(words) };
+            let padding = if width > 0 { width.saturating_sub(words.width()) } else { 0 };
+            line.push_str(&shown);
+            line.extend(std::iter::repeat_n(' ', padding + 2));
         }
         line.truncate(line.trim_end().len());
         line
@@ -133,6 +131,24 @@ pub fn error(problem: &Problem) {
 
 pub fn warning(words: impl Display) {
     aside(format_args!("{} {}", paint(WARN.bold(), "warning:"), paint(PLAIN, words)));
+}
+
+pub fn warnings(problems: impl IntoIterator<Item = impl Borrow<Problem>>) {
+    problems.into_iter().for_each(|problem| warning(problem.borrow().sentence()));
+}
+
+/// Prints the error, if there is one, as the cause of `what`.
+pub fn or_error<T>(result: anyhow::Result<T>, what: impl Display) -> Option<T> {
+    result.map_err(|cause| error(&Problem::of(&cause.context(what.to_string()), ""))).ok()
+}
+
+pub fn blocked(reason: &str) {
+    aside(format_args!("{} {}", paint(BAD.bold(), "blocked:"), paint(PLAIN, reason)));
+}
+
+/// A line in one style.
+pub fn styled(style: Style, words: impl Display) {
+    say!("{}", paint(style, words));
 }
 
 /// A problem inside a listing.
@@ -188,17 +204,15 @@ pub fn columns(rows: impl IntoIterator<Item = Vec<Cell>>) -> Vec<String> {
     let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let render = |row: &Vec<Cell>| {
         let used = row.iter().rposition(|(_, text)| !text.is_empty()).map_or(0, |last| last + 1);
-        let cells = row[..used]
-            .iter()
-            .zip(&widths)
-            .enumerate()
-            .filter(|(_, (_, width))| **width > 0)
-            .map(|(column, ((style, text), width))| {
-                let gap =
-                    if column + 1 == used { 0 } else { width - text::printable(text).width() + 2 };
-                paint(*style, text) + &" ".repeat(gap)
-            });
-        cells.collect()
+        let mut line = String::new();
+        for (column, (style, text)) in
+            row[..used].iter().enumerate().filter(|(at, _)| widths[*at] > 0)
+        {
+            let gap = widths[column] - text::printable(text).width() + 2;
+            line += &paint(*style, text);
+            line += &" ".repeat(if column + 1 == used { 0 } else { gap });
+        }
+        line
     };
     rows.iter().map(render).collect()
 }
@@ -207,6 +221,11 @@ pub fn table(indent: &str, rows: impl IntoIterator<Item = Vec<Cell>>) {
     lines(columns(rows).into_iter().map(|line| format!("{indent}{line}")));
 }
 
-pub fn heading(names: &[&str]) -> Vec<Cell> {
-    names.iter().map(|name| (DIM, (*name).to_owned())).collect()
+/// `names` has a comma between two columns.
+pub fn heading(names: &str) -> Vec<Cell> {
+    names.split(',').map(|name| (DIM, name.trim().to_owned())).collect()
+}
+
+pub fn headed_table(names: &str, rows: impl IntoIterator<Item = Vec<Cell>>) {
+    table("", std::iter::once(heading(names)).chain(rows));
 }

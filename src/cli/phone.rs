@@ -1,4 +1,4 @@
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use super::input;
 use super::out::{BOLD, PLAIN, paint};
@@ -6,7 +6,7 @@ use crate::config::Env;
 use crate::hooks::tree::edit;
 use crate::problem::Problem;
 use crate::service::recipes::{Change, built_in};
-use crate::service::requests::phone::{PUBLIC_SERVER, Topic};
+use crate::service::requests::phone::Topic;
 use crate::service::scripts::secrets;
 use crate::{json, text};
 
@@ -45,18 +45,9 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         topic.secrets = secrets::of_script(env);
         return topic.send(env, &alert.context("stdin is not the payload of an `alert`")?);
     }
-    let known = Topic::load(env)?;
-    let server = args
-        .server
-        .as_deref()
-        .or(known.as_ref().map(|topic| &*topic.server))
-        .unwrap_or(PUBLIC_SERVER);
-    let fresh = Topic::new(env, server)?;
-    let topic = known.filter(|known| known.server == fresh.server && !args.renew).unwrap_or(fresh);
+    let topic = Topic::choose(env, args.server.as_deref(), args.renew)?;
     say!("This will leave the machine, for {}:\n  {WHAT_LEAVES}", paint(BOLD, &topic.server));
-    if !args.yes && !input::confirm("Go on?")? {
-        bail!(Problem::new("nothing was set up", "answer `y`, or add --yes"));
-    }
+    input::require_yes(args.yes, "Go on?", "nothing was set up")?;
     topic.publish("Tenter", "Your agents' alerts will arrive here.", &[])?;
     topic.save(env)?;
     let (tree, recipe) = (edit::destination(env, true)?, built_in::find("phone")?);

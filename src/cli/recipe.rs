@@ -141,7 +141,7 @@ fn add(env: &Env, names: &[String], tree: &Tree, force: bool, yes: bool) -> Resu
     }
     out::findings(scripts::problems_of(env, &added)?);
     for step in changes.iter().filter_map(|change| change.recipe.next_step()) {
-        say!("{}", paint(PLAIN, step));
+        out::styled(PLAIN, step);
     }
     if connections::connected_agents(env)?.is_empty() {
         say!("No agent is connected yet: run `tenter connect`.");
@@ -195,11 +195,6 @@ fn review(change: &Change, yes: bool) -> Result<()> {
             "read the scripts above, then add --yes"
         ));
     }
-    if !yes && !input::confirm(&format!("Let these scripts of {name} run as you?"))? {
-        bail!(Problem::new(
-            format!("nothing of {} was copied", change.recipe.name),
-            "answer `y`, or add --yes"
-        ));
-    }
-    Ok(())
+    let question = format!("Let these scripts of {name} run as you?");
+    input::require_yes(yes, &question, &format!("nothing of {} was copied", change.recipe.name))
 }

@@ -2,7 +2,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::out::{self, BAD, DIM, GOOD, PLAIN, WARN, paint};
+use super::out::{self, BAD, DIM, GOOD, PLAIN, WARN};
 use crate::config::Env;
 use crate::event::Time;
 use crate::service::history::parse_time;
@@ -16,7 +16,8 @@ use crate::text::{self, count};
 #[command(after_help = "Examples:\n  tenter replay sync-use-pnpm.sh --since 7d\n  \
     tenter replay --transcripts guard-commands allow-read-only")]
 pub struct Args {
-    /// A gate in a tree, a recipe that need not be added, or a file [default: today's `tool_use` gates]
+    /// A gate in a tree, a recipe that need not be added, or a file [default: today's `tool_use`
+    /// gates]
     #[arg(value_name = "SCRIPT")]
     scripts: Vec<String>,
     /// Only calls from this time on, such as 2h, 7d, yesterday or 2026-02-10
@@ -34,12 +35,11 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     let replay = replay(env, &args.scripts, args.since, args.transcripts)?;
     let totals = totals(&replay, args);
     if args.json {
-        replay
-            .differences
-            .iter()
-            .for_each(|difference| out::json_line(&as_json(&replay, difference)));
+        for difference in &replay.differences {
+            out::json_line(&as_json(&replay, difference));
+        }
         out::aside(totals);
-        replay.notes.iter().for_each(|note| out::warning(note.sentence()));
+        out::warnings(&replay.notes);
     } else {
         print_differences(&replay.differences);
         say!("{totals}");
@@ -50,8 +50,9 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
 
 fn as_json(replay: &Replay, Difference { call, tool, was, verdict, reason }: &Difference) -> Value {
     json!({
-        "v": 1, "event": "tool_use", "agent": call.agent.name, "session": call.session, "time": call.time.to_string(),
-        "cwd": call.cwd.to_string_lossy(), "project": replay.project.to_string_lossy(), "subagent": call.subagent,
+        "v": 1, "event": "tool_use", "agent": call.agent.name, "session": call.session,
+        "time": call.time.to_string(), "cwd": call.cwd.to_string_lossy(),
+        "project": replay.project.to_string_lossy(), "subagent": call.subagent,
         "tool": tool, "verdict": verdict, "verdict_reason": reason, "was": was,
     })
 }
@@ -77,16 +78,16 @@ fn print_differences(differences: &[Difference]) {
                 (PLAIN, tool.summary()),
             ]
         };
-        let lines = out::columns(these.iter().map(row)).into_iter().zip(&these).flat_map(
-            |(line, difference)| {
-                let reason = difference
-                    .reason
-                    .as_deref()
-                    .map(|reason| paint(style, format!("    {}", text::one_line(reason, 200))));
-                std::iter::once(format!("  {line}")).chain(reason)
-            },
-        );
-        say!("{}\n{}\n", paint(style.bold(), title), { lines }.join("\n"));
+        out::styled(style.bold(), title);
+        for (line, Difference { reason, .. }) in
+            out::columns(these.iter().map(row)).iter().zip(&these)
+        {
+            say!("  {line}");
+            if let Some(reason) = reason {
+                out::styled(style, format!("    {}", text::one_line(reason, 200)));
+            }
+        }
+        say!();
     }
 }
 
@@ -116,17 +117,18 @@ fn totals(replay: &Replay, args: &Args) -> String {
     } else {
         format!("{} would differ ({parts})", differences.len())
     };
-    let known = (*dialogs > 0 || !args.transcripts).then(|| {
-        format!("{spared} of {} would have been spared.", count(*dialogs, "approval dialog"))
-    });
-    let unknown = (*perhaps_spared > 0).then(|| {
-        format!(
-            "Up to {} would have been spared; a transcript does not say which calls had one.",
-            count(*perhaps_spared, "approval dialog")
-        )
-    });
-    std::iter::once(format!("Replayed {}: {outcome}.", count(*calls, "call")))
-        .chain(known)
-        .chain(unknown)
-        .join("\n")
+    let mut lines = vec![format!("Replayed {}: {outcome}.", count(*calls, "call"))];
+    if *dialogs > 0 || !args.transcripts {
+        lines.push(format!(
+            "{spared} of {} would have been spared.",
+            count(*dialogs, "approval dialog")
+        ));
+    }
+    if *perhaps_spared > 0 {
+        let most = count(*perhaps_spared, "approval dialog");
+        lines.push(format!(
+            "Up to {most} would have been spared; a transcript does not say which calls had one."
+        ));
+    }
+    lines.join("\n")
 }

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::out::{PLAIN, paint};
+use super::out::{self, PLAIN};
 use crate::config::Env;
 use crate::service::steering::launch;
 use crate::text;
@@ -20,7 +20,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     let (record, agent, words) = launch::to_resume(env, &args.session)?;
     if args.print {
         let (folder, words) = (text::shell_word(&record.cwd), text::shell_line(&words));
-        say!("{}", paint(PLAIN, format!("cd {folder} && {} {words}", agent.name)));
+        out::styled(PLAIN, format!("cd {folder} && {} {words}", agent.name));
         return Ok(());
     }
     launch::resume(env, &record, agent, &words)

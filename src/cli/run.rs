@@ -15,7 +15,8 @@ use crate::service::steering::launch;
 #[command(after_help = "Example:\n  tenter run claude --model sonnet")]
 pub struct Args {
     /// The agent, then its own arguments
-    #[arg(value_names = ["AGENT", "ARGS"], required = true, num_args = 1.., trailing_var_arg = true)]
+    #[arg(value_names = ["AGENT", "ARGS"], required = true, num_args = 1..)]
+    #[arg(trailing_var_arg = true)]
     words: Vec<OsString>,
 }
 

@@ -10,15 +10,14 @@ use crate::config::{Env, parse_duration};
 use crate::problem::Problem;
 use crate::service::steering::{actions, callbacks};
 use crate::terminal::Prompt;
-use crate::text;
 
 /// A shorter wait needs no explanation.
 const NOTICEABLE: Duration = Duration::from_secs(1);
 
 /// Type a prompt into a session, once its agent is idle
 ///
-/// It waits while the agent works, shows a dialog, or has text in its input box. The session must be
-/// in tmux or under `tenter run`. Exits 0 once the agent has the prompt, and 124 at the timeout.
+/// It waits while the agent works, shows a dialog, or has text in its input box. The session must
+/// be in tmux or under `tenter run`. Exits 0 once the agent has the prompt, and 124 at the timeout.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter send %3 'Now run the tests'")]
 pub struct Args {
@@ -35,10 +34,7 @@ pub struct Args {
 }
 
 pub fn read_prompt(text: &str) -> Result<Prompt> {
-    if text != "-" {
-        return Ok(Prompt::new(text)?);
-    }
-    Ok(Prompt::new(&text::decode(&input::read(1 << 20)?))?)
+    Ok(Prompt::new(&input::text_or_stdin(text, 1 << 20)?)?)
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {

@@ -11,7 +11,8 @@ pub struct Args {
     #[arg(long, value_name = "PANE", allow_hyphen_values = true)]
     session: Option<String>,
     /// The agent's own id for the session
-    #[arg(long, value_name = "ID", allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     agent_session: String,
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::hosts;
-use super::out::{self, BAD, Cell, DIM, GOOD, PLAIN, WARN, paint};
+use super::out::{self, BAD, Cell, DIM, GOOD, PLAIN, WARN};
 use crate::config::Env;
 use crate::event::{State, Status, Time};
 use crate::os::tty;
@@ -58,18 +58,17 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         print_table(env, &rows);
     }
     if let Some(words) = env.off_problem().map(|problem| problem.sentence()) {
-        if args.json { out::warning(words) } else { say!("{}", paint(WARN, words)) }
+        if args.json { out::warning(words) } else { out::styled(WARN, words) }
     }
-    for problem in sessions::warnings(env, &rows)?.into_iter().chain(deliveries::problems(env)) {
-        out::warning(problem.sentence());
-    }
+    out::warnings(sessions::warnings(env, &rows)?.into_iter().chain(deliveries::problems(env)));
     for (host, cause) in &down {
         out::error(&unreachable(host, cause));
     }
     Ok(super::exit_code(down.is_empty()))
 }
 
-/// Such as `!1 ✓2 ▸3 shop`: how many ask, failed, finished unseen and work, and who is first in line.
+/// Such as `!1 ✓2 ▸3 shop`: how many ask, failed, finished unseen and work, and who is first in
+/// line.
 fn status_line(env: &Env, rows: &[Row], down: &[(String, String)]) -> String {
     let mut parts = Vec::new();
     for (state, style) in [
@@ -123,8 +122,7 @@ fn print_table(env: &Env, rows: &[Row]) {
             (PLAIN, row.detail.clone()),
         ]
     };
-    let mut table =
-        vec![out::heading(&["ID", "AGENT", "FOLDER", "PANE", "STATUS", "FOR", "DETAIL"])];
+    let mut table = vec![out::heading("ID, AGENT, FOLDER, PANE, STATUS, FOR, DETAIL")];
     table.extend(rows.iter().map(cells));
     if let Some(width) = tty::width() {
         let used: usize = (0..6)
@@ -137,18 +135,18 @@ fn print_table(env: &Env, rows: &[Row]) {
     }
     out::table("", table);
     if rows.iter().any(|row| row.request.is_some()) {
-        say!("{}", paint(DIM, "`tenter answer` shows the open requests, and how to answer each"));
+        out::styled(DIM, "`tenter answer` shows the open requests, and how to answer each");
     }
     for row in rows
         .iter()
         .filter(|row| row.host == host && row.gates == Some(0) && row.status != Status::Done)
     {
-        say!("{}", paint(WARN, format!("Tenter is off in session {}; run `tenter on`", row.id)));
+        out::styled(WARN, format!("Tenter is off in session {}; run `tenter on`", row.id));
     }
     if rows.iter().any(Row::is_unguarded) {
-        say!(
-            "{}",
-            paint(DIM, "* unguarded: none of its hooks has arrived yet; `tenter doctor` says why")
+        out::styled(
+            DIM,
+            "* unguarded: none of its hooks has arrived yet; `tenter doctor` says why",
         );
     }
 }

@@ -37,12 +37,8 @@ fn section(title: &str, rows: impl Iterator<Item = Vec<Cell>>) {
 
 fn print_sections(env: &Env, Summary { days, blocked, approvals, scripts }: &Summary) {
     let name = |project: &str| (PLAIN, text::one_line(&env.folder_name(Path::new(project)), 24));
-    let longest = days
-        .iter()
-        .map(|day| day.time.working.max(day.time.waiting).as_millis())
-        .max()
-        .unwrap_or(0)
-        .max(1);
+    let times = days.iter().flat_map(|day| [day.time.working, day.time.waiting]);
+    let longest = times.max().unwrap_or_default().as_millis().max(1);
     // The two differ in their sign too, for terminals without colour.
     let bar = |sign: &str, time: Duration| {
         let length = usize::try_from((time.as_millis() * BAR_WIDTH).div_ceil(longest)).unwrap_or(0);
@@ -60,42 +56,30 @@ fn print_sections(env: &Env, Summary { days, blocked, approvals, scripts }: &Sum
             (if *blocked > 0 { BAD } else { DIM }, blocked.to_string()),
         ]
     });
-    let heading = out::heading(&["DAY", "PROJECT", "WORKED", "WAITED FOR YOU", "CALLS", "BLOCKED"]);
-    out::table("", std::iter::once(heading).chain(rows));
+    out::headed_table("DAY, PROJECT, WORKED, WAITED FOR YOU, CALLS, BLOCKED", rows);
 
-    section(
-        "Blocked",
-        blocked.iter().map(|Block { project, gate, count, last }| {
-            vec![
-                (BAD, format!("{count}×")),
-                name(project),
-                (PLAIN, gate.clone()),
-                (DIM, format!("last: {}", text::fit(last, 60))),
-            ]
-        }),
-    );
-    section(
-        "Approved most often, and the rule that would spare you that",
-        approvals.iter().map(|Approval { project, what, count, rule, no_rule }| {
-            let advice = rule
-                .clone()
-                .map_or_else(|| (DIM, no_rule.clone().unwrap_or_default()), |rule| (GOOD, rule));
-            vec![(WARN, format!("{count}×")), name(project), (PLAIN, text::fit(what, 32)), advice]
-        }),
-    );
+    let block = |Block { project, gate, count, last }: &Block| {
+        let last = format!("last: {}", text::fit(last, 60));
+        vec![(BAD, format!("{count}×")), name(project), (PLAIN, gate.clone()), (DIM, last)]
+    };
+    section("Blocked", blocked.iter().map(block));
+
+    let approval = |Approval { project, what, count, rule, no_rule }: &Approval| {
+        let advice = match rule {
+            Some(rule) => (GOOD, rule.clone()),
+            None => (DIM, no_rule.clone().unwrap_or_default()),
+        };
+        vec![(WARN, format!("{count}×")), name(project), (PLAIN, text::fit(what, 32)), advice]
+    };
+    let title = "Approved most often, and the rule that would spare you that";
+    section(title, approvals.iter().map(approval));
+
     let took = |ms: u64| {
         if ms < 10_000 { format!("{ms} ms") } else { short_duration(Duration::from_millis(ms)) }
     };
-    section(
-        "Slowest scripts",
-        scripts.iter().map(|ScriptTime { project, script, runs, total_ms, longest_ms }| {
-            let runs = count(usize::try_from(*runs).unwrap_or(usize::MAX), "run");
-            vec![
-                (PLAIN, took(*total_ms)),
-                name(project),
-                (PLAIN, script.clone()),
-                (DIM, format!("{runs}, the longest {}", took(*longest_ms))),
-            ]
-        }),
-    );
+    let script = |ScriptTime { project, script, runs, total_ms, longest_ms }: &ScriptTime| {
+        let runs = format!("{}, the longest {}", count(*runs, "run"), took(*longest_ms));
+        vec![(PLAIN, took(*total_ms)), name(project), (PLAIN, script.clone()), (DIM, runs)]
+    };
+    section("Slowest scripts", scripts.iter().map(script));
 }

@@ -9,28 +9,32 @@ use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
 use crate::adapter::Agent;
 use crate::config::Env;
 use crate::dispatch::Outcome;
-use crate::dispatch::manual::{ManualEvent, Scope};
-use crate::event::{self, Event, Files, Mode, Run, RunResult, Tool};
+use crate::event::{self, Files, Mode, Run, RunResult, Tool};
 use crate::os::child::Exit;
 use crate::problem::Problem;
 use crate::service::scripts::examples::{self, Example};
 use crate::service::scripts::rehearsal::Sample;
-use crate::{agents, text};
+use crate::text;
 
 /// Rehearse an event with a sample payload, or run the examples in your scripts
 ///
-/// It shows what each script does, waits for async scripts too, and touches no status. It exits 1 if a
-/// gate blocks, or with --expect if the verdict is another. Without an event it runs each `# blocks:`,
-/// `# asks:`, `# allows:` and `# passes:` line against its own script, and exits 1 if one is wrong.
+/// It shows what each script does, waits for async scripts too, and touches no status. It exits 1
+/// if a gate blocks, or with --expect if the verdict is another. Without an event it runs each
+/// `# blocks:`, `# asks:`, `# allows:` and `# passes:` line against its own script, and exits 1 if
+/// one is wrong.
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("sample").multiple(true).requires("event").args(["data", "command", "path", "read", "output", "prompt", "agent", "expect"])))]
+#[command(group(
+    clap::ArgGroup::new("sample").multiple(true).requires("event")
+        .args(["data", "command", "path", "read", "output", "prompt", "agent", "expect"])
+))]
 #[command(after_help = "Example:\n  tenter test tool_use --command 'git push --force'")]
 pub struct Args {
     event: Option<String>,
     /// Run only this script
     name: Option<String>,
     /// A payload in place of the sample; `-` reads it from stdin
-    #[arg(long, value_name = "JSON", allow_hyphen_values = true, conflicts_with_all = ["command", "path", "read", "prompt", "output"])]
+    #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["command", "path", "read", "prompt", "output"])]
     data: Option<String>,
     /// Make the sample a shell call of this command
     #[arg(long, allow_hyphen_values = true)]
@@ -62,42 +66,17 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let Some(name) = args.event.as_deref() else { return run_examples(env, args.json) };
     event::check_name(name)?;
     let given = super::emit::read_data(args.data.as_deref())?;
-    let named = args.agent.as_deref().map(agents::find).transpose()?;
-    let (agent, cwd) = (named.unwrap_or(agents::ALL[0]), env.cwd()?);
     let [command, prompt, output] =
         [&args.command, &args.prompt, &args.output].map(Option::as_deref);
-    let sample = Sample {
-        event: name,
-        command,
-        paths: &args.path,
-        read: args.read.as_deref(),
-        prompt,
-        output,
-    };
-    let event = if given.is_some() {
-        Event::Named { name: name.to_owned() }
-    } else {
-        sample.event(env, agent, &cwd)?
-    };
-    let in_data =
-        given.as_ref().and_then(|given| given.agent.as_deref()).filter(|_| named.is_none());
-    let manual = ManualEvent {
-        event,
-        agent: in_data.or(Some(agent.name)),
-        session: None,
-        given: given.as_ref(),
-    };
-    let absent = agent.abilities.why_absent(name);
-    let rehearse = || {
-        manual.rehearse(env, agent.abilities.accepts(), &cwd, Scope::Named(args.name.as_deref()))
-    };
-    let mut outcome = if absent.is_some() { Outcome::default() } else { rehearse()? };
-    outcome.tool = outcome.tool.or_else(|| given.as_ref()?.tool.clone());
+    let (paths, read) = (&args.path, args.read.as_deref());
+    let sample = Sample { event: name, command, paths, read, prompt, output };
+    let (agent, outcome) =
+        sample.rehearse(env, args.agent.as_deref(), given.as_ref(), args.name.as_deref())?;
     outcome.notices.iter().for_each(out::warning);
     let only_warns = agent.abilities.observes.contains(&name);
     if args.json {
         out::json(&as_json(name, agent, &outcome));
-    } else if let Some(why) = absent {
+    } else if let Some(why) = agent.abilities.why_absent(name) {
         say!("No script runs, since {} has no {name}: {why}.", agent.title);
     } else if outcome.runs.is_empty() && outcome.verdict.failure.is_none() {
         super::emit::warn_of_misspelling(name);
@@ -132,16 +111,14 @@ fn run_examples(env: &Env, as_json: bool) -> Result<ExitCode> {
             out::indented("  ", DIM, reason);
         }
     }
-    match (examples.len(), wrong.len()) {
-        (0, _) => {
-            say!(
-                "No script here has examples. Add a line such as `# blocks: git push --force` to a gate."
-            );
-        }
-        (all, 0) => say!("{}", paint(GOOD, format!("{}, all right.", text::count(all, "example")))),
-        (all, wrong) => {
-            say!("{}", paint(BAD, format!("{}, {wrong} wrong.", text::count(all, "example"))));
-        }
+    let all = text::count(examples.len(), "example");
+    if examples.is_empty() {
+        let line = "`# blocks: git push --force`";
+        say!("No script here has examples. Add a line such as {line} to a gate.");
+    } else if wrong.is_empty() {
+        out::styled(GOOD, format!("{all}, all right."));
+    } else {
+        out::styled(BAD, format!("{all}, {} wrong.", wrong.len()));
     }
     Ok(super::exit_code(wrong.is_empty()))
 }
@@ -154,8 +131,9 @@ fn as_json(event: &str, agent: &Agent, Outcome { verdict, runs, tool, .. }: &Out
     };
     let command = verdict.rewritten.as_ref().and_then(|tool| tool.command.as_ref());
     json!({
-        "event": event, "agent": agent.name, "tool": tool, "verdict": verdict.word(), "reason": verdict.reason(),
-        "context": verdict.context, "notices": verdict.notices, "command": command, "output": verdict.output,
+        "event": event, "agent": agent.name, "tool": tool, "verdict": verdict.word(),
+        "reason": verdict.reason(), "context": verdict.context, "notices": verdict.notices,
+        "command": command, "output": verdict.output,
         "scripts": runs.iter().map(script).collect::<Vec<_>>(),
     })
 }
@@ -164,10 +142,8 @@ fn print_call(env: &Env, event: &str, tool: Option<&Tool>) {
     say!("{} {}", paint(BOLD, event), paint(PLAIN, tool.map(Tool::summary).unwrap_or_default()));
     let Some(Tool { reads, writes, deletes, unsure, .. }) = tool else { return };
     let names = |files: &Files| {
-        text::one_line(
-            &files.all().take(20).map(|path| env.relative(Path::new(path))).join(" "),
-            200,
-        )
+        let mut names = files.all().take(20).map(|path| env.relative(Path::new(path)));
+        text::one_line(&names.join(" "), 200)
     };
     let facts = [
         ("reads:", names(reads)),
@@ -220,13 +196,7 @@ fn print_verdict(Outcome { verdict, .. }: &Outcome, agent: &Agent, only_warns: b
             let lead = format!("only a warning, since {} cannot be stopped here:", agent.title);
             say!("{} {}", paint(WARN.bold(), lead), paint(PLAIN, &failure.reason));
         }
-        (Some(failure), _) => {
-            out::aside(format_args!(
-                "{} {}",
-                paint(BAD.bold(), "blocked:"),
-                paint(PLAIN, &failure.reason)
-            ));
-        }
+        (Some(failure), _) => out::blocked(&failure.reason),
         (None, Some(ask)) => {
             say!("{} {}", paint(WARN.bold(), "asks the user:"), paint(PLAIN, &ask.reason));
         }
@@ -238,8 +208,8 @@ fn print_verdict(Outcome { verdict, .. }: &Outcome, agent: &Agent, only_warns: b
             );
         }
         (None, None) if verdict.allow => {
-            say!("{}", paint(GOOD.bold(), "allowed, with no approval dialog"));
+            out::styled(GOOD.bold(), "allowed, with no approval dialog");
         }
-        (None, None) => say!("{}", paint(GOOD.bold(), "passed")),
+        (None, None) => out::styled(GOOD.bold(), "passed"),
     }
 }

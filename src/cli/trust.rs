@@ -1,20 +1,20 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use itertools::Itertools;
 
 use super::input;
 use super::out::{self, BOLD, PLAIN, paint};
-use crate::agents;
 use crate::config::{Env, Repository};
-use crate::hooks::tree::trust::{Snapshot, Trust};
-use crate::hooks::tree::{Access, Tree, edit, inventory};
+use crate::hooks::tree::trust::Trust;
+use crate::hooks::tree::{Tree, edit};
 use crate::problem::Problem;
+use crate::service::scripts::trust::{Review, own_runners};
 
 /// Review this project's scripts and let them run
 ///
 /// It shows what is new since your last approval and stores a copy. After a later change, that copy
-/// runs until you approve again. It also lets your own scripts run the project's tools. It asks only on a terminal.
+/// runs until you approve again. It also lets your own scripts run the project's tools. It asks
+/// only on a terminal.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter trust")]
 pub struct Args {
@@ -36,14 +36,10 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     for tree in &trees {
         all_approved &= approve(env, tree, args)?;
     }
-    let own = inventory::take(env, &Tree::user(env, &cwd)?, &agents::names());
-    let runners = own.iter().filter(|item| item.enabled && item.script.options().needs_trust);
-    let runners = runners.map(|item| item.script.name()).unique().join(", ");
+    let runners = own_runners(env)?.join(", ");
     if trees.is_empty() && runners.is_empty() {
-        bail!(Problem::new(
-            "there is no .tenter/hooks here to trust",
-            "`cd` into the project, or make one with `tenter init`",
-        ));
+        let hint = "`cd` into the project, or make one with `tenter init`";
+        bail!(Problem::new("there is no .tenter/hooks here to trust", hint));
     }
     if !all_approved {
         return Ok(ExitCode::FAILURE);
@@ -63,44 +59,23 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
 }
 
 fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
-    let (name, trust) = (paint(BOLD, env.relative(&tree.dir)), tree.trust()?);
-    trust.check_version()?;
-    if let Some(problem) = tree.flaw(env) {
-        return Err(problem.into());
-    }
-    let snapshot = Snapshot::read(&tree.dir).map_err(|error| {
-        Problem::new(
-            format!("cannot read {}: {error}", tree.dir.display()),
-            "mend or remove that file",
-        )
-    })?;
-    let is_live = args.live || (tree.is_live() && !args.pin);
-    match (tree.access(), is_live) {
-        (Access::Live, true) => say!("{name} is already live, and no change waits."),
-        (Access::Pinned, false) => {
-            trust.pin(&tree.dir, &snapshot)?;
-            say!("{name} is already approved.");
-        }
-        _ => {
-            let approved =
-                tree.last_copy().and_then(|copy| Snapshot::read(&copy).ok()).unwrap_or_default();
-            out::diff(&snapshot.diff_from(&approved));
-            if !args.yes && !input::confirm(&format!("Let the scripts in {name} run as you?"))? {
-                say!("Not approved.");
-                return Ok(false);
-            }
-            if is_live {
-                trust.make_live(tree.site(), &snapshot)?;
-                say!(
-                    "{name} is live: your own edits run at once. What git or an agent changes waits for you."
-                );
-            } else {
-                trust.pin(&tree.dir, &snapshot)?;
-                say!(
-                    "{name} is approved. After a change, this version runs until you approve again."
-                );
-            }
+    let name = paint(BOLD, env.relative(&tree.dir));
+    let review = Review::new(env, tree, (args.live || args.pin).then_some(args.live))?;
+    let news = review.news();
+    if let Some(diff) = &news {
+        out::diff(diff);
+        if !args.yes && !input::confirm(&format!("Let the scripts in {name} run as you?"))? {
+            say!("Not approved.");
+            return Ok(false);
         }
     }
+    review.approve()?;
+    let state = match (news, review.is_live) {
+        (None, true) => "already live, and no change waits",
+        (None, false) => "already approved",
+        (_, true) => "live: your own edits run at once. What git or an agent changes waits for you",
+        (_, false) => "approved. After a change, this version runs until you approve again",
+    };
+    say!("{name} is {state}.");
     Ok(true)
 }

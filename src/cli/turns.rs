@@ -30,18 +30,14 @@ pub fn print(
     } else if io::stdout().is_terminal() {
         // One line would be twice as wide as the window.
         for mut head in rows {
-            let details = DETAILS
-                .iter()
-                .zip(head.split_off(HEAD.len()))
-                .filter(|(_, cell)| !cell.1.is_empty());
+            let details = DETAILS.iter().zip(head.split_off(HEAD.len()));
+            let details = details.filter(|(_, (_, words))| !words.is_empty());
+            let row = |(label, cell)| vec![(DIM, format!("{label:7}").to_lowercase()), cell];
             out::table("", [head]);
-            out::table(
-                "  ",
-                details.map(|(label, cell)| vec![(DIM, format!("{label:7}").to_lowercase()), cell]),
-            );
+            out::table("  ", details.map(row));
         }
     } else {
-        out::table("", std::iter::once(out::heading(&[&HEAD[..], &DETAILS].concat())).chain(rows));
+        out::headed_table(&[&HEAD[..], &DETAILS].concat().join(","), rows);
     }
     Ok(problems)
 }

@@ -10,13 +10,15 @@ use crate::checkpoint::{Left, Name, Step};
 use crate::config::Env;
 use crate::problem::Problem;
 use crate::service::sessions::SessionInfo;
+use crate::service::turns::Turn;
 use crate::service::turns::undo::{InProject, Proposal, Wanted, split_token};
 use crate::text::count;
 
 /// Put back the files that a session's last turn changed
 ///
-/// It shows the list first, and the agent is told at its next prompt. Run it again to go a turn further back.
-/// What you or another session changed stays. It exits 3 if a file stays that both have changed.
+/// It shows the list first, and the agent is told at its next prompt. Run it again to go a turn
+/// further back. What you or another session changed stays. It exits 3 if a file stays that both
+/// have changed.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tenter undo --dry-run\n  tenter undo --all -- src/main.rs")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -35,7 +37,7 @@ pub struct Args {
     /// End the list with a token, for a question that is asked elsewhere
     #[arg(long, hide = true)]
     token: bool,
-    /// Go on only if that list still holds, and do not show it again
+    /// Go on only if that list is still true, and do not show it again
     #[arg(long, hide = true, value_name = "TOKEN")]
     as_shown: Option<String>,
 }
@@ -43,10 +45,8 @@ pub struct Args {
 impl Args {
     fn is_confirmed(&self) -> Result<bool> {
         if !self.yes && !io::stdin().is_terminal() {
-            bail!(Problem::new(
-                "there is no terminal to ask on, so nothing was changed",
-                "add --yes"
-            ));
+            let cause = "there is no terminal to ask on, so nothing was changed";
+            bail!(Problem::new(cause, "add --yes"));
         }
         let goes_on = self.yes || input::confirm("Go on?")?;
         if !goes_on {
@@ -124,27 +124,15 @@ fn print_list(env: &Env, undo: &Proposal) {
     let (verb, turns) =
         (if undo.is_redo { "Redo" } else { "Undo" }, count(undo.turns.len(), "turn"));
     let turns = if undo.is_by_path() { format!("a part of {turns}") } else { turns };
-    match undo.turns.first().map(|turn| turn.agent.as_str()) {
-        Some("") => {
-            say!(
-                "{}:",
-                paint(BOLD, format!("{verb} all that has changed since the checkpoint of"))
-            );
-        }
-        agent => say!(
-            "{}, session {}:",
-            paint(BOLD, format!("{verb} {turns} of {}", agent.unwrap_or("an agent"))),
-            undo.session
-        ),
+    let id = &undo.session;
+    match undo.turns.first().map_or("an agent", |turn| &turn.agent) {
+        "" => say!("{BOLD}{verb} all that has changed since the checkpoint of{BOLD:#}:"),
+        agent => say!("{}, session {id}:", paint(BOLD, format!("{verb} {turns} of {agent}"))),
     }
-    out::table(
-        "  ",
-        undo.turns
-            .iter()
-            .map(|turn| vec![(DIM, turn.began.local_text()), (PLAIN, turn.prompt.clone())]),
-    );
+    let turn_row = |turn: &Turn| vec![(DIM, turn.began.local_text()), (PLAIN, turn.prompt.clone())];
+    out::table("  ", undo.turns.iter().map(turn_row));
     if undo.is_resumed {
-        say!("{}", paint(WARN, "An earlier run was cut short. This one finishes the job."));
+        out::styled(WARN, "An earlier run was cut short. This one finishes the job.");
     }
     let has_news = |one: &&InProject| !one.plan.is_empty() || !one.plan.left.is_empty();
     let mut shown: Vec<_> = undo.projects.iter().filter(has_news).collect();
@@ -169,15 +157,14 @@ fn print_list(env: &Env, undo: &Proposal) {
             say!("  There is nothing to put back.");
         }
         print_left(one.left(undo.is_redo));
-        if !undo.is_redo
-            && one.plan.left.values().any(|why| !matches!(why, Left::Uncovered(_) | Left::InTheWay))
-        {
-            say!(
-                "{}",
-                paint(DIM, "`tenter undo -- PATH` puts back any of these that a checkpoint holds.")
+        let is_stored = |why: &Left| !matches!(why, Left::Uncovered(_) | Left::InTheWay);
+        if !undo.is_redo && one.plan.left.values().any(is_stored) {
+            out::styled(
+                DIM,
+                "`tenter undo -- PATH` puts back any of these that a checkpoint holds.",
             );
         }
-        one.limits.iter().for_each(|limit| say!("{}", paint(WARN, limit)));
+        one.limits.iter().for_each(|limit| out::styled(WARN, limit));
     }
     say!();
 }
@@ -202,12 +189,7 @@ fn print_left(left: Vec<(Left, String)>) {
         say!("These stay as they are:");
     }
     for (why, sentence) in left {
-        say!(
-            "  {}",
-            paint(
-                if why.is_a_conflict() || why == Left::OnlyCopy { WARN } else { PLAIN },
-                sentence
-            )
-        );
+        let style = if why.is_a_conflict() || why == Left::OnlyCopy { WARN } else { PLAIN };
+        say!("  {}", paint(style, sentence));
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::Result;
 use strum::IntoEnumIterator;
 
-use super::out::{self, PLAIN, paint};
+use super::out::{self, PLAIN};
 use crate::config::{Env, parse_duration};
 use crate::event::{State, Status};
 use crate::problem::Problem;
@@ -29,7 +29,8 @@ pub struct Args {
     #[arg(long, group = "whom")]
     all: bool,
     /// A status, or a reason such as `finished`; several, joined by commas, mean any of them
-    #[arg(long = "for", value_name = "STATUS", required = true, value_delimiter = ',', value_parser = goal)]
+    #[arg(long = "for", value_name = "STATUS", required = true, value_delimiter = ',')]
+    #[arg(value_parser = goal)]
     goals: Vec<String>,
     /// Give up after this many seconds
     #[arg(long, value_name = "S", value_parser = parse_duration)]
@@ -55,7 +56,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         return Ok(ExitCode::from(TIMED_OUT));
     };
     for row in rows {
-        say!("{}", paint(PLAIN, format!("{} {}", row.id, row.status_words())));
+        out::styled(PLAIN, format!("{} {}", row.id, row.status_words()));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -16,9 +16,8 @@ use crate::service::sessions::watch::{Watched, watch};
 ///
 /// When a host drops, its sessions are printed again as stale, and it is retried.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tenter watch --json | jq --unbuffered -r 'select(.status == \"error\") | .cwd'"
-)]
+#[command(after_help = "Example:\n  \
+        tenter watch --json | jq --unbuffered -r 'select(.status == \"error\") | .cwd'")]
 pub struct Args {
     /// Print each line as a JSON object, with the fields of `status --json`
     #[arg(long)]
@@ -41,14 +40,8 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         Watched::Heartbeat => out::json_line(&Heartbeat { heartbeat: Time::now().to_string() }),
         Watched::HostDown(problem) => out::warning(problem.sentence()),
     };
-    Ok(watch(
-        env,
-        &args.hosts.names(env),
-        args.details,
-        args.heartbeat,
-        tty::reader_has_left,
-        show,
-    )?)
+    let hosts = args.hosts.names(env);
+    Ok(watch(env, &hosts, args.details, args.heartbeat, tty::reader_has_left, show)?)
 }
 
 fn print(env: &Env, SessionInfo { row, stale, is_remote, .. }: &SessionInfo) {
@@ -58,9 +51,6 @@ fn print(env: &Env, SessionInfo { row, stale, is_remote, .. }: &SessionInfo) {
     let detail = paint(PLAIN, if has_detail { format!("  {}", row.detail) } else { String::new() });
     let status =
         if *stale { paint(DIM, "stale") } else { paint(style_of(row), row.status_words()) };
-    say!(
-        "{} {}  {status}{detail}",
-        paint(DIM, format!("{} {}", row.since, row.id)),
-        paint(PLAIN, who)
-    );
+    let when = paint(DIM, format!("{} {}", row.since, row.id));
+    say!("{when} {}  {status}{detail}", paint(PLAIN, who));
 }

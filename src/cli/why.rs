@@ -39,10 +39,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
                 "No event has arrived yet. `tenter doctor` checks that your agents are connected."
             );
         }
-        None => say!("{}", paint(BOLD, "Events outside a session")),
+        None => out::styled(BOLD, "Events outside a session"),
     }
     out::findings(env.off_problem());
-    why.damage.iter().for_each(|problem| out::warning(problem.sentence()));
+    out::warnings(&why.damage);
     say!();
     lines.iter().for_each(print_line);
     for notice in session.iter().flat_map(|(record, _)| record.session.waiting_notices()) {
@@ -54,19 +54,25 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
 
 fn as_json(env: &Env, why: &Explanation) -> Value {
     let mut events: Vec<Value> = Vec::new();
-    for line in &why.lines {
-        let time = line.time.to_string();
-        match (&line.event, events.last_mut()) {
+    for Line { time, event, told, fault, .. } in &why.lines {
+        let time = time.to_string();
+        match (event, events.last_mut()) {
             (Some(trace), _) => events.push(json!({
-                "time": time, "event": trace.name, "about": trace.about, "verdict": trace.verdict, "reason": trace.reason, "unsure": trace.unsure, "scripts": trace.scripts, "told": null,
+                "time": time, "event": trace.name, "about": trace.about, "verdict": trace.verdict,
+                "reason": trace.reason, "unsure": trace.unsure, "scripts": trace.scripts,
+                "told": null,
             })),
-            (None, Some(event)) if line.told.is_some() && event["told"].is_null() => event["told"] = json!(line.told),
-            (None, _) => events.push(json!({"time": time, "event": null, "told": line.told, "fault": line.fault})),
+            (_, Some(last)) if told.is_some() && last["told"].is_null() => {
+                last["told"] = json!(told);
+            }
+            _ => events.push(json!({"time": time, "event": null, "told": told, "fault": fault})),
         }
     }
     let (record, row) = why.session.as_ref().map(|(record, row)| (record, row)).unzip();
     let evidence = record.and_then(|record| record.session.evidence());
-    let evidence = evidence.map(|seen| json!({"source": seen.source, "look": seen.look, "detail": seen.detail, "since": seen.since.to_string()}));
+    let evidence = evidence.map(|Evidence { source, look, detail, since, .. }| {
+json!({"source": source, "look": look, "detail": detail, "since": since.to_string()})
+});
     json!({"session": row, "evidence": evidence, "events": events, "notes": why.notes(env)})
 }
 
@@ -79,50 +85,31 @@ fn print_status(env: &Env, record: &Record, row: &Row) {
     let status =
         format!("{} since {}, from its {}", row.status_words(), row.since, row.source.name());
     let sighting = session.evidence().map(|Evidence { look, source, since, detail, .. }| {
-        format!(
-            "{} in its {} at {since} {detail}",
-            json!(look).as_str().unwrap_or_default(),
-            source.name()
-        )
+        let (look, source) = (json!(look), source.name());
+        format!("{} in its {source} at {since} {detail}", look.as_str().unwrap_or_default())
     });
     let note = |applies: bool, words: &str| applies.then(|| words.to_owned());
+    let shared = if *served { ", a shared server" } else { "" };
+    let no_gates = if record.is_off() {
+        "lifted by `tenter off --session`"
+    } else {
+        "none applies; `tenter list` in its folder says why"
+    };
+    let unguarded = "none of its hooks has arrived; `tenter doctor` says why";
     let facts = [
         ("status", Some(status)),
         ("detail", note(!row.detail.is_empty(), &row.detail)),
         ("last word", note(session.heard() != Time::default(), &session.heard().to_string())),
         ("last sighting", sighting),
-        (
-            "process",
-            row.pid.map(|pid| format!("{pid}{}", if *served { ", a shared server" } else { "" })),
-        ),
-        (
-            "request",
-            row.request.as_ref().map(|request| format!("`tenter answer {}` shows it", request.id)),
-        ),
-        (
-            "last block",
-            blocked.map(|last| format!("{}; {}", last.summary, last.way_through(&row.id))),
-        ),
-        (
-            "gates",
-            note(
-                row.has_no_gate(),
-                if record.is_off() {
-                    "lifted by `tenter off --session`"
-                } else {
-                    "none applies; `tenter list` in its folder says why"
-                },
-            ),
-        ),
-        (
-            "unguarded",
-            note(!row.guarded, "none of its hooks has arrived; `tenter doctor` says why"),
-        ),
+        ("process", row.pid.map(|pid| format!("{pid}{shared}"))),
+        ("request", row.request.as_ref().map(|it| format!("`tenter answer {}` shows it", it.id))),
+        ("last block", blocked.map(|it| format!("{}; {}", it.summary, it.way_through(&row.id)))),
+        ("gates", note(row.has_no_gate(), no_gates)),
+        ("unguarded", note(!row.guarded, unguarded)),
     ];
-    let rows = facts
-        .into_iter()
-        .filter_map(|(name, fact)| Some(vec![(DIM, name.to_owned()), (PLAIN, fact?)]));
-    out::table("  ", rows);
+    let cells =
+        |(name, fact): (&str, Option<String>)| Some(vec![(DIM, name.to_owned()), (PLAIN, fact?)]);
+    out::table("  ", facts.into_iter().filter_map(cells));
 }
 
 fn print_line(line: &Line) {
@@ -133,16 +120,11 @@ fn print_line(line: &Line) {
             word => paint(GOOD, format!("  {word}")),
         };
         let about = trace.about.as_ref().map(|about| format!("  {about}")).unwrap_or_default();
-        say!(
-            "{} {}{}{verdict}",
-            paint(DIM, line.time),
-            paint(BOLD, &trace.name),
-            paint(PLAIN, about)
-        );
-        trace
-            .unsure
-            .iter()
-            .for_each(|why| say!("  {} {}", paint(DIM, "unsure:"), paint(PLAIN, why)));
+        let (time, name) = (paint(DIM, line.time), paint(BOLD, &trace.name));
+        say!("{time} {name}{}{verdict}", paint(PLAIN, about));
+        if let Some(why) = &trace.unsure {
+            say!("  {} {}", paint(DIM, "unsure:"), paint(PLAIN, why));
+        }
         super::test::print_runs("  ", &trace.scripts);
         trace.reason.iter().for_each(|reason| out::indented("  ", WARN, reason));
     }

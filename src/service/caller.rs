@@ -32,7 +32,8 @@ pub fn permit(env: &Env, command: &str) -> Result<(), Problem> {
             return refuse(agent);
         }
     }
-    // A job in the background or in a sandbox has lost its ancestors. A user's shell may have inherited the variable.
+    // A job in the background or in a sandbox has lost its ancestors. A user's shell may have
+    // inherited the variable.
     let is_set = |variable: &str| match variable.split_once('=') {
         Some((name, value)) => env.var_os(name).is_some_and(|own| own == value),
         None => env.var_os(variable).is_some(),
@@ -64,9 +65,9 @@ pub fn own_session<'a>(env: &Env, records: &'a [Record]) -> Result<&'a Record, P
         let runs_here = |record: &&Record| record.is_live() && record.runs_in(process.id);
         let hosted: Vec<&Record> = records.iter().filter(runs_here).collect();
         if !hosted.is_empty() {
-            return choose(&hosted).ok_or_else(|| {
-                unknown("this agent's process serves several sessions, and does not say which one is calling")
-            });
+            let cause = "this agent's process serves several sessions, and does not say which one \
+                is calling";
+            return choose(&hosted).ok_or_else(|| unknown(cause));
         }
         if book.recognise(&process).is_some() {
             nearest_agent = Some(process.group);

@@ -36,10 +36,8 @@ impl Dialect {
         let (mut top, mut specific) = (Map::new(), Map::new());
         let mut set = |name: &str, value: Value| drop(specific.insert(name.to_owned(), value));
         let mut decide = |word: &str, reason: &str| {
-            top.extend([
-                ("decision".to_owned(), json!(word)),
-                ("reason".to_owned(), json!(reason)),
-            ]);
+            top.insert("decision".to_owned(), json!(word));
+            top.insert("reason".to_owned(), json!(reason));
         };
         let is_result = event.meaning == Meaning::ToolDone && self.has(Quirk::BlockReplacesResult);
         // A real block would replace the result, so its reason goes beside it.
@@ -58,10 +56,8 @@ impl Dialect {
             (Meaning::ToolCall, Decision::Ask(reason) | Decision::Block(reason))
                 if !self.has(Quirk::NoPermissionDecision) =>
             {
-                set(
-                    "permissionDecision",
-                    json!(if answer.block_reason().is_some() { "deny" } else { "ask" }),
-                );
+                let word = if answer.block_reason().is_some() { "deny" } else { "ask" };
+                set("permissionDecision", json!(word));
                 set("permissionDecisionReason", json!(reason));
             }
             (Meaning::ToolCall, Decision::Allow) => set("permissionDecision", json!("allow")),

@@ -14,20 +14,12 @@ pub fn has_heard_a_hook(memory: &Memory) -> bool {
 /// The same message through the same entry again is a new occurrence.
 pub fn is_copy(message: &Message, memory: &mut Memory) -> bool {
     let digest = format!("{:x}", text::fingerprint(&message.json.source()));
-    let via = format!(
-        "+{}",
-        message.via.chars().filter(char::is_ascii_alphabetic).take(16).collect::<String>()
-    );
-    let mut recent: Vec<String> = memory
-        .get(RECENT)
-        .into_iter()
-        .flat_map(|list| list.split(' '))
-        .map(str::to_owned)
-        .collect();
-    let original = recent
-        .iter_mut()
-        .rfind(|seen| seen.starts_with(&digest))
-        .filter(|seen| !seen.contains(&via));
+    let via: String = message.via.chars().filter(char::is_ascii_alphabetic).take(16).collect();
+    let via = format!("+{via}");
+    let recent = memory.get(RECENT).into_iter().flat_map(|list| list.split(' '));
+    let mut recent: Vec<String> = recent.map(str::to_owned).collect();
+    let same = recent.iter_mut().rfind(|seen| seen.starts_with(&digest));
+    let original = same.filter(|seen| !seen.contains(&via));
     let is_copy = original.map(|seen| seen.push_str(&via)).is_some();
     if !is_copy {
         recent.push(digest + &via);

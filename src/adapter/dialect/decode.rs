@@ -59,18 +59,12 @@ impl Dialect {
                 let (ok, output) = (self.result)(json, &tool);
                 // Without a text of the agent's own there is nothing to replace.
                 accepts.output &= output.is_some();
-                vec![Report::ToolDone {
-                    tool,
-                    ok,
-                    output: output.unwrap_or_else(|| json.prose("tool_response")).into(),
-                }]
+                let output = output.unwrap_or_else(|| json.prose("tool_response")).into();
+                vec![Report::ToolDone { tool, ok, output }]
             }
             Meaning::ToolFailed => {
-                vec![Report::ToolDone {
-                    tool: tool(),
-                    ok: Some(false),
-                    output: json.text("error").into(),
-                }]
+                let output = json.text("error").into();
+                vec![Report::ToolDone { tool: tool(), ok: Some(false), output }]
             }
             Meaning::Question => vec![Report::Question { detail: json.text("message") }],
             Meaning::DialogShown => {
@@ -92,13 +86,12 @@ impl Dialect {
             Meaning::SubagentStop => vec![Report::SubagentStopped { message: last_words() }],
             Meaning::Stop => {
                 // A shell in the background, such as a dev server, may never end.
-                let waits =
-                    json.objects(either(json, "background_tasks", "backgroundTasks")).any(|task| {
-                        task.string("type").map_or_else(
-                            || task.text("status") == "running",
-                            |kind| kind == "subagent",
-                        )
-                    });
+                let is_a_subagent = |task: Object| match task.string("type") {
+                    Some(kind) => kind == "subagent",
+                    None => task.text("status") == "running",
+                };
+                let tasks = either(json, "background_tasks", "backgroundTasks");
+                let waits = json.objects(tasks).any(is_a_subagent);
                 let (message, again) =
                     (last_words(), json.flag(either(json, "stop_hook_active", "stopHookActive")));
                 let stop = Report::Stop { message: message.clone(), again };
@@ -124,8 +117,8 @@ impl Dialect {
         Decoded::new(accepts, reports)
     }
 
-    /// The start after a compaction is the first message that can give the model context. It reports
-    /// the compaction, unless another event has.
+    /// The start after a compaction is the first message that can give the model context. It
+    /// reports the compaction, unless another event has.
     fn after_compaction(&self, memory: &mut Memory) -> Vec<Report> {
         if self.hooks_into(Meaning::Compacted) {
             return Vec::new();

@@ -9,17 +9,14 @@ const REMEMBERED: usize = 16;
 const MAX_INPUT_BYTES: usize = 64 << 10;
 
 fn change<T>(memory: &mut Memory, act: impl FnOnce(&mut Vec<Tool>) -> T) -> T {
-    let mut calls = memory
-        .remove(CALLS)
-        .and_then(|calls| serde_json::from_str(&calls).ok())
-        .unwrap_or_default();
+    let stored = memory.remove(CALLS).and_then(|calls| serde_json::from_str(&calls).ok());
+    let mut calls = stored.unwrap_or_default();
     let result = act(&mut calls);
-    memory.extend(
-        serde_json::to_string(&calls)
-            .ok()
-            .filter(|_| !calls.is_empty())
-            .map(|calls| (CALLS.to_owned(), calls)),
-    );
+    if !calls.is_empty()
+        && let Ok(calls) = serde_json::to_string(&calls)
+    {
+        memory.insert(CALLS.to_owned(), calls);
+    }
     result
 }
 
@@ -47,7 +44,8 @@ fn is_same(one: &Tool, other: &Tool) -> bool {
     one.id == other.id && one.key() == other.key()
 }
 
-/// The call whose command or file ends the dialog's `words`, else the latest. It may get a second dialog.
+/// The call whose command or file ends the dialog's `words`, else the latest. It may get a second
+/// dialog.
 pub fn shown(words: &str, memory: &mut Memory) -> Option<Tool> {
     let fit = |call: &&Tool| {
         let subjects = call.command.iter().chain(&call.paths);

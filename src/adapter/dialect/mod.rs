@@ -37,11 +37,12 @@ pub struct Dialect {
     pub layout: Layout,
     /// What runs a hook's command on Windows.
     pub windows_shell: Shell,
-    /// Assumed of an agent that is installed but does not tell its version. Without it, nobody asks.
+    /// Assumed of an agent that is installed but does not tell its version. Without it, nobody
+    /// asks.
     pub oldest: Option<Version>,
     /// The `decision` that refuses.
     pub block_word: &'static str,
-    /// The field that holds a call's new arguments.
+    /// The field that contains a call's new arguments.
     pub rewrite_field: &'static str,
     // An agent replaces these only for what no table can say.
     pub origin: fn(&Object) -> Option<Origin>,
@@ -77,7 +78,8 @@ pub enum Quirk {
     RewriteNeedsAllow,
     /// The reason for blocking a tool's result takes the place of that result.
     BlockReplacesResult,
-    /// It does not show the user why a call was refused, and shows a notice in place of other reasons.
+    /// It does not show the user why a call was refused, and shows a notice in place of other
+    /// reasons.
     HidesReasons,
     /// It refuses a call whose hook has failed.
     FailsClosed,
@@ -155,11 +157,8 @@ impl Dialect {
             origin,
             tool: |message| {
                 let json = message.json;
-                message.tool(
-                    json.string("tool_use_id"),
-                    json.text("tool_name"),
-                    json.raw("tool_input"),
-                )
+                let (id, name) = (json.string("tool_use_id"), json.text("tool_name"));
+                message.tool(id, name, json.raw("tool_input"))
             },
             last_words: |json| {
                 json.text(either(json, "last_assistant_message", "lastAssistantMessage"))
@@ -209,7 +208,8 @@ impl Protocol for Dialect {
 
     fn admitted(&self, json: &Object, call: &Tool, answer: &Answer, memory: &mut Memory) {
         (self.admitted)(call, memory);
-        // Where a permission request names the call, only the dialog for an "ask" comes without one.
+        // Where a permission request names the call, only the dialog for an "ask" comes without
+        // one.
         let may_get_a_dialog =
             !self.hooks_into(Meaning::Permission) || matches!(answer.decision, Decision::Ask(_));
         if self.hooks_into(Meaning::DialogShown)

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::draft::Draft;
 
-/// The response of `tool` that shows `text`. Whatever else `old` holds stays.
+/// The response of `tool` that shows `text`. Whatever else `old` contains stays.
 pub fn with_text<'a>(tool: &str, input: &Draft<'a>, old: Draft<'a>, text: &'a str) -> Draft<'a> {
     let blocks = || Draft::of(&[BTreeMap::from([("type", "text"), ("text", text)])]);
     let given = |name| input.get(name).unwrap_or_else(|| "".into());

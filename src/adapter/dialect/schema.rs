@@ -19,8 +19,8 @@ const TOP: [(&str, IsValid); 8] = [
     (SPECIFIC, |fields| fields["hookEventName"].is_string()),
 ];
 
-const WITH_CONTEXT: Names = "PreToolUse PostToolUse PostToolUseFailure UserPromptSubmit SessionStart Stop \
-    SubagentStop";
+const WITH_CONTEXT: Names = "PreToolUse PostToolUse PostToolUseFailure UserPromptSubmit \
+    SessionStart Stop SubagentStop";
 
 /// Those under [`SPECIFIC`], each with the events that have it.
 const BY_EVENT: [(&str, Names, IsValid); 12] = [

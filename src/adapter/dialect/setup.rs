@@ -24,19 +24,14 @@ pub fn switched_off(
     switch: &str,
     files: impl IntoIterator<Item = PathBuf>,
 ) -> Vec<Problem> {
-    let setting = files
-        .into_iter()
-        .unique()
-        .filter(|path| read_json(path, Syntax::WithComments)[switch] == true);
-    setting
-        .map(|path| {
-            Problem::new(format!("`{switch}` is set in {}", env.pretty(&path)), "remove it")
-        })
-        .collect()
+    let is_set = |path: &PathBuf| read_json(path, Syntax::WithComments)[switch] == true;
+    let cause = |path| format!("`{switch}` is set in {}", env.pretty(path));
+    let setting: Vec<_> = files.into_iter().unique().filter(is_set).collect();
+    setting.iter().map(|path| Problem::new(cause(path), "remove it")).collect()
 }
 
 impl Dialect {
-    /// The folder that holds the user's file.
+    /// The folder that contains the user's file.
     pub fn config_dir(&self, env: &Env) -> Result<PathBuf> {
         Ok(self.file(env, None)?.parent().map(Path::to_owned).unwrap_or_default())
     }

@@ -94,7 +94,8 @@ function encode(message) {
  */
 export function unanswered(cause) {
   if (!existsSync(binary())) return { gone: true };
-  return { block: `Tenter gave no answer (${cause}), so its gates may not have run. Try again.`, ...UNJUDGED };
+  const block = `Tenter gave no answer (${cause}), so its gates may not have run. Try again.`;
+  return { block, ...UNJUDGED };
 }
 
 /**
@@ -152,10 +153,12 @@ export class Carrier {
   }
 
   /**
-   * Waits beside an open dialog for the user's choice from elsewhere. It takes no place in the line.
+   * Waits beside an open dialog for the user's choice from elsewhere. It takes no place in the
+   * line.
    * @param {Message} about Any message of the session.
    * @param {string | undefined} request
-   * @returns {{choice: Promise<Answer>, close: () => Promise<unknown>}} Without a choice, it never settles.
+   * @returns {{choice: Promise<Answer>, close: () => Promise<unknown>}} Without a choice, it never
+   *   settles.
    */
   follow(about, request) {
     const closed = new AbortController();
@@ -228,7 +231,8 @@ export class Carrier {
     if (!answer.gone || subagent || this.#told.has(session)) return answer;
     this.#told.add(session);
     const mend = `Install it and run tenter connect ${this.args[1]}, or remove that plugin.`;
-    return { notice: `Tenter is gone from where its plugin calls it, so that runs no gates. ${mend}` };
+    const cause = "Tenter is gone from where its plugin calls it, so that runs no gates.";
+    return { notice: `${cause} ${mend}` };
   }
 
   /**
@@ -240,9 +244,14 @@ export class Carrier {
     return new Promise((resolve) => {
       if (signal?.aborted) return resolve(INTERRUPTED);
       const input = encode(message);
-      const child = spawn(binary(), this.args, { stdio: ["pipe", "pipe", "ignore"], signal, windowsHide: true });
+      const child = spawn(binary(), this.args, {
+        stdio: ["pipe", "pipe", "ignore"],
+        signal,
+        windowsHide: true,
+      });
       let output = "";
-      const finish = (/** @type {Answer} */ answer) => resolve(signal?.aborted ? INTERRUPTED : answer);
+      /** @param {Answer} answer */
+      const finish = (answer) => resolve(signal?.aborted ? INTERRUPTED : answer);
       child.on("error", (error) => finish(unanswered(error)));
       child.on("close", (code, killer) => finish(decode(output, code, killer)));
       child.stdout.setEncoding("utf8").on("data", (text) => (output += text));

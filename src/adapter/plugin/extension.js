@@ -103,7 +103,8 @@ export function show(ctx, answer, uiShowsReason = false) {
 
 /** @param {Context} ctx */
 export function hasHistory(ctx) {
-  return ctx.sessionManager.getEntries().some((/** @type {any} */ entry) => entry.type === "message");
+  const entries = ctx.sessionManager.getEntries();
+  return entries.some((/** @type {any} */ entry) => entry.type === "message");
 }
 
 /** @param {any} event */
@@ -116,7 +117,8 @@ export function toolOf(event) {
  * @param {any} message
  */
 export function replyOf(message) {
-  return { finish: message?.stopReason, error: message?.errorMessage, text: textOf(message?.content) };
+  const text = textOf(message?.content);
+  return { finish: message?.stopReason, error: message?.errorMessage, text };
 }
 
 /** @param {any} event */
@@ -136,7 +138,8 @@ export async function confirmCall(carrier, about, ctx, event, answer) {
   if (answer.ask === undefined) return undefined;
   const what = answer.command ?? event.input.command ?? event.input.path ?? wholeCall(event);
   const open = async (/** @type {AbortSignal} */ signal) => {
-    const confirmed = await ctx.ui.confirm("Allow this call?", `${what}\n\n${answer.ask}`, { signal }).catch(() => false);
+    const asking = ctx.ui.confirm("Allow this call?", `${what}\n\n${answer.ask}`, { signal });
+    const confirmed = await asking.catch(() => false);
     return confirmed ? undefined : "The user declined.";
   };
   const refusal = await carrier.either(about, answer.request, open, (choice) => choice.block);
@@ -158,7 +161,8 @@ export function resultOf(event, tool) {
  * @param {import("./carrier.js").Answer} answer
  */
 export function judgedContent(content, answer) {
-  const notes = [answer.block, answer.context].filter(Boolean).map((text) => ({ type: "text", text }));
+  const texts = [answer.block, answer.context].filter(Boolean);
+  const notes = texts.map((text) => ({ type: "text", text }));
   if (answer.output !== undefined) return [{ type: "text", text: answer.output }, ...notes];
   return notes.length > 0 ? [...content, ...notes] : undefined;
 }

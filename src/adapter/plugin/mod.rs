@@ -1,10 +1,12 @@
 //! What the adapters that work through a plugin have in common.
 //!
-//! A plugin sends `{release, event, session, subagent, cwd, …}`, where `event` is the agent's own name
-//! for what happened. It gets back any of `{block, ask, allow, command, output, context, notice}`.
+//! A plugin sends `{release, event, session, subagent, cwd, …}`, where `event` is the agent's own
+//! name for what happened. It gets back any of
+//! `{block, ask, allow, command, output, context, notice}`.
 //!
-//! With `awaits` in a message that opens a dialog, it also gets the id of a `request`. It then sends
-//! `request_wait`, whose answer is the user's choice, and `request_closed` once the dialog is gone.
+//! With `awaits` in a message that opens a dialog, it also gets the id of a `request`. It then
+//! sends `request_wait`, whose answer is the user's choice, and `request_closed` once the dialog is
+//! gone.
 
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -75,12 +77,10 @@ impl Protocol for Plugin {
             Decision::Ask(reason) => Some(("ask", shown(reason))),
             Decision::Block(reason) => Some(("block", shown(reason))),
         };
+        let command = answer.rewritten.as_ref().and_then(|tool| tool.command.as_deref());
         let fields = [
             decision,
-            answer
-                .rewritten
-                .as_ref()
-                .and_then(|tool| Some(("command", tool.command.clone()?.into()))),
+            command.map(|command| ("command", command.into())),
             answer.output.as_ref().map(|output| ("output", output.as_str().into())),
             answer.claude_fields.get("prelude").map(|line| ("prelude", line.clone())),
             answer.context.clone().map(|context| ("context", context.into())),
@@ -149,7 +149,8 @@ pub fn origin(json: &Object) -> Option<Origin> {
     })
 }
 
-/// A plugin adds the `files` that only the running agent can tell, or says why it is `unsure` of them.
+/// A plugin adds the `files` that only the running agent can tell, or says why it is `unsure` of
+/// them.
 pub fn tool(message: &Message) -> Tool {
     let call = message.json.object("tool");
     let mut tool = message.tool(call.string("id"), call.text("name"), call.raw("input"));
@@ -164,7 +165,8 @@ pub fn tool(message: &Message) -> Tool {
 
 /// A call that the plugin can block or rewrite, and ask about if someone is there to answer.
 pub fn tool_call(json: &Object, tool: Tool) -> Decoded {
-    // A rewrite goes into the argument `command`, which does nothing in a tool that runs something else.
+    // A rewrite goes into the argument `command`, which does nothing in a tool that runs something
+    // else.
     let rewrite = tool.command.is_none()
         || tool.command == json.object("tool").object("input").string("command");
     let accepts = Accepts { ask: json.flag("attended"), rewrite, ..Accepts::BLOCK };
@@ -176,14 +178,8 @@ pub fn permission(tool: Tool) -> Decoded {
 }
 
 pub fn tool_done(json: &Object, accepts: Accepts, tool: Tool) -> Decoded {
-    Decoded::new(
-        Accepts { output: true, ..accepts },
-        [Report::ToolDone {
-            tool: Arc::new(tool),
-            ok: json.get("ok"),
-            output: json.text("text").into(),
-        }],
-    )
+    let (tool, ok, output) = (Arc::new(tool), json.get("ok"), json.text("text").into());
+    Decoded::new(Accepts { output: true, ..accepts }, [Report::ToolDone { tool, ok, output }])
 }
 
 /// Something that has happened, which no answer can change.
@@ -214,7 +210,8 @@ pub fn prompt(json: &Object, accepts: Accepts, typed: Option<String>) -> Decoded
     }
 }
 
-/// The model has nothing more to say: the end of a turn, of a subagent's task, or a pause for subagents.
+/// The model has nothing more to say: the end of a turn, of a subagent's task, or a pause for
+/// subagents.
 pub fn finished(json: &Object, accepts: Accepts) -> Decoded {
     let text = json.text("text");
     let report = if json.has("subagent") {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde_json::Value;
+use tempfile::TempDir;
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, paint};
 use crate::config::Env;
@@ -21,7 +22,8 @@ const SCRIPTS: [(&str, &str, &str); 2] = [
     ("agent_complete", "announce.sh", include_str!("announce.sh")),
 ];
 
-/// Watch hooks allow and block calls, in a scratch project with no agent and nothing of yours touched
+/// Watch hooks allow and block calls, in a scratch project with no agent and nothing of yours
+/// touched
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter demo")]
 pub struct Args {}
@@ -35,19 +37,15 @@ struct Stage {
 }
 
 pub fn run(env: &Env) -> Result<()> {
-    let scratch = tempfile::Builder::new()
-        .prefix("tenter-demo-")
-        .tempdir()
-        .context("cannot make a scratch folder")?;
+    let scratch = TempDir::with_prefix("tenter-demo-").context("cannot make a scratch folder")?;
     let home = files::real_path(scratch.path())?;
-    let needed = ["PATH", "PATHEXT", "SystemRoot", "ProgramFiles", "TEMP"]
-        .into_iter()
-        .filter(|_| cfg!(windows));
+    let needed = ["PATH", "PATHEXT", "SystemRoot", "ProgramFiles", "TEMP"];
+    let needed = needed.into_iter().filter(|_| cfg!(windows));
     let system = needed.filter_map(|name| Some((name, env.var_os(name)?))).collect();
     let stage = Stage { binary: env.binary()?, project: home.join("project"), home, system };
     std::fs::create_dir_all(stage.project.join(".git"))?;
 
-    say!("{}", paint(BOLD, "1. A scratch project gets two scripts"));
+    out::styled(BOLD, "1. A scratch project gets two scripts");
     for (event, name, source) in SCRIPTS {
         std::fs::write(stage.home.join(name), source)?;
         stage.tenter(&["install", event, &stage.home.join(name).to_string_lossy()], "")?;

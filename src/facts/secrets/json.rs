@@ -60,7 +60,8 @@ impl Secrets {
 }
 
 impl Writer<'_> {
-    /// Only for JSON whose names are all Tenter's own. Those then stay too, whatever a secret spells.
+    /// Only for JSON whose names are all Tenter's own. Those then stay too, whatever a secret
+    /// spells.
     pub fn keeping_whole(self, whole: Names) -> Self {
         Self { whole, ..self }
     }

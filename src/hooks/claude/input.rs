@@ -51,7 +51,7 @@ impl Input {
         Self { event, message: message.finish(), is_under_claude, is_cut: false, subject, path }
     }
 
-    /// What a matcher is held against.
+    /// What a matcher is compared with.
     pub fn subject(&self) -> Option<&str> {
         self.subject.as_deref()
     }
@@ -193,10 +193,8 @@ fn tool_fields<'a>(
             vec![("tool_response", response)]
         }
         (Some((_, output)), name) => {
-            vec![(
-                "tool_response",
-                response::with_text(name, &call.input, Draft::default(), output),
-            )]
+            let response = response::with_text(name, &call.input, Draft::default(), output);
+            vec![("tool_response", response)]
         }
     };
     fields.push(text("tool_name", &call.name));

@@ -31,7 +31,8 @@ pub enum ClaudeEvent {
 }
 
 impl ClaudeEvent {
-    /// The event that a script in `folder` is run for: the one that it names, else the first that fits.
+    /// The event that a script in `folder` is run for: the one that it names, else the first that
+    /// fits.
     pub fn in_folder(folder: &str, named: Option<Self>) -> Option<Self> {
         Self::iter().find(|event| {
             event.folders().contains(&folder) && named.is_none_or(|named| named == *event)

@@ -108,13 +108,10 @@ impl Input {
             serde_json::from_str::<Map<String, Value>>(&text::decode(ran.stdout.as_bytes())).ok();
         let is_plain = json.is_none();
         let mut answer = json.map(|answer| self.read_checked(answer)).unwrap_or_default();
+        let takes_text =
+            matches!(self.event, ClaudeEvent::SessionStart | ClaudeEvent::UserPromptSubmit);
         match ran.code {
-            0 if is_plain
-                && matches!(
-                    self.event,
-                    ClaudeEvent::SessionStart | ClaudeEvent::UserPromptSubmit
-                ) =>
-            {
+            0 if is_plain && takes_text => {
                 answer.context = Some(ran.stdout.trim().to_owned()).filter(|text| !text.is_empty());
             }
             0 => {}
@@ -179,10 +176,8 @@ impl Input {
             top.take("suppressOutput");
             specific.take("permissionDecisionReason");
             let dialog = specific.object("decision").unwrap_or_default();
-            report_dropped(
-                &mut answer,
-                [top, specific, dialog].iter().flat_map(|fields| fields.0.keys()),
-            );
+            let rest = [top, specific, dialog];
+            report_dropped(&mut answer, rest.iter().flat_map(|fields| fields.0.keys()));
         }
         answer
     }
@@ -204,10 +199,8 @@ impl Input {
             ),
             _ => (None, None, None),
         };
-        if let Some(reason) = reason
-            .as_deref()
-            .filter(|_| self.event == ClaudeEvent::PreToolUse && word.as_deref() == Some("allow"))
-        {
+        let is_approved = self.event == ClaudeEvent::PreToolUse && word.as_deref() == Some("allow");
+        if let Some(reason) = reason.as_deref().filter(|_| is_approved) {
             specific.put("permissionDecisionReason", reason);
         }
         let reason = reason.or(top.text("reason")).unwrap_or_else(|| "no reason given".to_owned());

@@ -64,18 +64,9 @@ pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
         ToolKind::Edit if path().is_some() => return edits(tool, &given, cwd),
         ToolKind::Read if path().is_some() => {
             let read = |path: &'a String| {
-                let (offset, limit) = (
-                    given.any(&["offset", "start_line", "line_offset"]),
-                    given.any(&["limit", "n_lines"]),
-                );
-                call(
-                    "Read",
-                    [
-                        ("file_path", Some(path.as_str().into())),
-                        ("offset", offset),
-                        ("limit", limit),
-                    ],
-                )
+                let offset = ("offset", given.any(&["offset", "start_line", "line_offset"]));
+                let limit = ("limit", given.any(&["limit", "n_lines"]));
+                call("Read", [("file_path", Some(path.as_str().into())), offset, limit])
             };
             return tool.paths.iter().map(read).collect();
         }
@@ -108,13 +99,9 @@ pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
             call("Agent", fields)
         }
         ToolKind::Ask => {
-            let single = || {
-                Draft::of(&[BTreeMap::from([("question", given.raw(&["question", "message"]))])])
-            };
-            call(
-                "AskUserQuestion",
-                [("questions", Some(given.any(&["questions"]).unwrap_or_else(single)))],
-            )
+            let single = BTreeMap::from([("question", given.raw(&["question", "message"]))]);
+            let questions = given.any(&["questions"]).unwrap_or_else(|| Draft::of(&[single]));
+            call("AskUserQuestion", [("questions", Some(questions))])
         }
         ToolKind::Mcp => ClaudeCall { name: mcp_name(&tool.name), ..as_given(tool) },
         ToolKind::Edit | ToolKind::Read | ToolKind::Other => as_given(tool),
@@ -122,7 +109,8 @@ pub fn translate<'a>(tool: &'a Tool, cwd: &Path) -> Vec<ClaudeCall<'a>> {
     vec![one]
 }
 
-/// Where an agent parts server and tool by one underscore or a hyphen, the first is taken for that one.
+/// Where an agent parts server and tool by one underscore or a hyphen, the first is taken for that
+/// one.
 fn mcp_name(name: &str) -> String {
     let name = name.strip_prefix("mcp_").unwrap_or(name).trim_start_matches('_');
     let parts = ["___", "__"]
@@ -181,22 +169,15 @@ fn edits<'a>(tool: &'a Tool, given: &ToolInput<'a>, cwd: &Path) -> Vec<ClaudeCal
     let mut named: HashSet<_> =
         calls.iter().filter_map(|call| call.input.get("file_path")?.as_string()).collect();
     let patched = calls.len();
-    calls.extend(
-        given.text(&["content", "file_text", "contents"]).map(|content| write(first(), content)),
-    );
+    let content = given.text(&["content", "file_text", "contents"]);
+    calls.extend(content.map(|content| write(first(), content)));
     calls.extend(replacement(given));
-    calls.extend(
-        given
-            .0
-            .objects("edits")
-            .filter_map(|each| replacement(&ToolInput(each)))
-            .take(MAX_ITEMS + 1),
-    );
+    let several = given.0.objects("edits").filter_map(|each| replacement(&ToolInput(each)));
+    calls.extend(several.take(MAX_ITEMS + 1));
     named.extend((calls.len() > patched).then(|| tool.paths[0].clone()));
-    let others = tool.paths.iter().filter(|path| !named.contains(*path));
-    calls.extend(
-        others.map(|path| edit(path.as_str().into(), "".into(), unread_lines.clone(), false)),
-    );
+    for path in tool.paths.iter().filter(|path| !named.contains(*path)) {
+        calls.push(edit(path.as_str().into(), "".into(), unread_lines.clone(), false));
+    }
     calls
 }
 
@@ -254,12 +235,15 @@ mod tests {
     }
 
     fn edited(path: &str, old: &str, new: &str) -> Value {
-        json!(["Edit", {"file_path": path, "old_string": old, "new_string": new, "replace_all": false}])
+        json!(["Edit", {
+            "file_path": path, "old_string": old, "new_string": new, "replace_all": false,
+        }])
     }
 
     #[test]
     fn a_patch_becomes_one_call_for_each_file() {
-        let patch = "*** Begin Patch\n*** Add File: a\n+new\n*** Update File: sub/../b\n*** Move to: d\n\
+        let patch = "*** Begin Patch\n*** Add File: a\n+new\n*** Update File: sub/../b\n\
+            *** Move to: d\n\
                      @@\n same\n-old\n+new\n*** Delete File: c\n*** End Patch";
         assert_eq!(
             translated(

@@ -21,9 +21,9 @@ pub enum Access {
     /// The user's own tree needs no approval.
     #[strum(serialize = "user")]
     Own,
-    /// The folder holds nothing but what was approved and the user's own edits.
+    /// The folder contains nothing but what was approved and the user's own edits.
     Live,
-    /// The folder holds an approved version.
+    /// The folder contains an approved version.
     Pinned,
     /// A change in the folder awaits approval, so this copy runs.
     Changed(PathBuf),
@@ -53,13 +53,8 @@ impl Tree {
 
     /// Where that is kept, if the tree runs from its own folder.
     pub(super) fn ledger_file(&self) -> Option<PathBuf> {
-        Some(
-            self.trust
-                .as_ref()
-                .ok()
-                .filter(|_| *self.access() == Access::Live)?
-                .ledger_file(&self.dir),
-        )
+        let trust = self.trust.as_ref().ok().filter(|_| *self.access() == Access::Live)?;
+        Some(trust.ledger_file(&self.dir))
     }
 
     /// The copy of the last approved version, if the tree is pinned or a change to it waits.
@@ -106,7 +101,8 @@ impl Tree {
 
     fn pinned_access(&self, trust: &Trust, versions: &[String]) -> Access {
         let Some(copy) = trust.last_copy(versions) else { return Access::Untrusted };
-        // A folder that is gone is not the empty tree that was once approved, unless that was the last.
+        // A folder that is gone is not the empty tree that was once approved, unless that was the
+        // last.
         let is_current =
             |seen: &Seen| self.presence == Presence::There || copy.ends_with(&seen.version);
         let seen = trust.version_in(&self.dir).ok();
@@ -117,10 +113,8 @@ impl Tree {
         } else if copy.is_dir() {
             Access::Changed(copy)
         } else {
-            Access::Unknown(Problem::new(
-                "the tree has changed and its approved copy is gone",
-                "run `tenter trust`",
-            ))
+            let cause = "the tree has changed and its approved copy is gone";
+            Access::Unknown(Problem::new(cause, "run `tenter trust`"))
         }
     }
 
@@ -132,7 +126,8 @@ impl Tree {
         }
     }
 
-    /// The folder that an event's scripts are started from: for a pinned tree, a copy that no checkout touches.
+    /// The folder that an event's scripts are started from: for a pinned tree, a copy that no
+    /// checkout touches.
     pub fn steady_dir(&self) -> &Path {
         let (Access::Pinned, Some(seen), Ok(trust)) = (self.access(), self.seen.get(), &self.trust)
         else {
@@ -141,20 +136,15 @@ impl Tree {
         self.working_copy.get_or_init(|| {
             // Where the project cannot be written to, a copy in the state folder will do.
             let stored = || {
-                [Some(trust.copy(&seen.version)), self.last_copy()]
-                    .into_iter()
-                    .flatten()
-                    .find(|copy| copy.is_dir())
+                let copies = [Some(trust.copy(&seen.version)), self.last_copy()];
+                copies.into_iter().flatten().find(|copy| copy.is_dir())
             };
-            trust
-                .working_copy(&self.dir, seen)
-                .ok()
-                .or_else(stored)
-                .unwrap_or_else(|| self.dir.clone())
+            let copy = trust.working_copy(&self.dir, seen).ok().or_else(stored);
+            copy.unwrap_or_else(|| self.dir.clone())
         })
     }
 
-    /// The folder that holds the version which runs.
+    /// The folder that contains the version which runs.
     pub fn running_dir(&self) -> &Path {
         match self.access() {
             Access::Changed(copy) => copy,
@@ -214,56 +204,43 @@ impl Tree {
     /// Why the folder's scripts do not run as they stand.
     pub fn obstacle(&self, env: &Env) -> Option<Problem> {
         let name = |path| text::one_line(&env.pretty(path), 300);
-        let holder = self.dir.ancestors().nth(2).unwrap_or(&self.workdir);
-        let hint = || format!("review and approve it with `tenter trust` in {}", name(holder));
-        match self.access() {
+        let base = self.dir.ancestors().nth(2).unwrap_or(&self.workdir);
+        let hint = || format!("review and approve it with `tenter trust` in {}", name(base));
+        let what = match self.access() {
             _ if matches!(self.presence, Presence::Dangling(_) | Presence::NoFolder) => {
-                self.flaw(env)
+                return self.flaw(env);
             }
-            Access::Untrusted if inventory::has_scripts(&self.dir) => Some(Problem::new(
-                format!("{} is not trusted, so its scripts do not run", name(&self.dir)),
-                hint(),
-            )),
-            Access::Changed(copy) => Some(Problem::new(
-                format!(
-                    "{} has changed{}, so its last approved version runs",
-                    name(&self.dir),
-                    self.changes(copy)?
-                ),
-                hint(),
-            )),
-            Access::Unknown(problem) => Some(problem.clone()),
-            _ => None,
-        }
+            Access::Untrusted if inventory::has_scripts(&self.dir) => {
+                "is not trusted, so its scripts do not run".to_owned()
+            }
+            Access::Changed(copy) => {
+                format!("has changed{}, so its last approved version runs", self.changes(copy)?)
+            }
+            Access::Unknown(problem) => return Some(problem.clone()),
+            _ => return None,
+        };
+        Some(Problem::new(format!("{} {what}", name(&self.dir)), hint()))
     }
 
     /// How the folder differs from `copy`. `None` if that is still to be judged.
     fn changes(&self, copy: &Path) -> Option<String> {
-        let (how, files) = match self.ledger.get().map(|ledger| &ledger.waiting) {
-            Some(waiting) => (
-                format!(
-                    " {}",
-                    waiting.iter().map(|file| file.cause.words()).sorted().dedup().join(" and ")
-                ),
-                waiting.iter().map(|file| file.path.clone()).sorted().collect(),
-            ),
-            None => {
-                match Snapshot::read(&self.dir)
-                    .and_then(|now| Ok(now.differences(&Snapshot::read(copy)?)))
-                {
-                    Ok(files) if files.is_empty() => return Some(String::new()),
-                    Ok(files) => (String::new(), files),
-                    Err(error) => {
-                        return Some(format!(" ({})", text::one_line(&error.to_string(), 300)));
-                    }
+        let differences = || {
+            Snapshot::read(&self.dir).and_then(|now| Ok(now.differences(&Snapshot::read(copy)?)))
+        };
+        let (how, files) = if let Some(Ledger { waiting, .. }) = self.ledger.get() {
+            let how = waiting.iter().map(|file| file.cause.words()).sorted().dedup().join(" and ");
+            (format!(" {how}"), waiting.iter().map(|file| file.path.clone()).sorted().collect())
+        } else {
+            match differences() {
+                Ok(files) if files.is_empty() => return Some(String::new()),
+                Ok(files) => (String::new(), files),
+                Err(error) => {
+                    return Some(format!(" ({})", text::one_line(&error.to_string(), 300)));
                 }
             }
         };
-        let named = files
-            .iter()
-            .take(MAX_NAMED)
-            .map(|path| text::one_line(&paths::text(path), 200))
-            .join(", ");
+        let named = files.iter().take(MAX_NAMED);
+        let named = named.map(|path| text::one_line(&paths::text(path), 200)).join(", ");
         let more = files.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
         let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
         (!files.is_empty()).then(|| format!("{how} ({named}{more})"))

@@ -23,12 +23,13 @@ pub fn project_trees(env: &Env) -> Result<Vec<Tree>> {
     Ok(trees(env)?.into_iter().filter(|tree| tree.layout != Layout::User).collect())
 }
 
-/// The tree that `holder` holds or would hold.
-pub fn tree_in(env: &Env, holder: &Path) -> Tree {
-    Tree::project(env, holder, Layout::Tenter, Repository::containing(holder).as_ref())
+/// The tree that `base` has or would have.
+pub fn tree_in(env: &Env, base: &Path) -> Tree {
+    Tree::project(env, base, Layout::Tenter, Repository::containing(base).as_ref())
 }
 
-/// Where a new script goes: the user's tree, the nearest project tree, or a new one at the repository's root.
+/// Where a new script goes: the user's tree, the nearest project tree, or a new one at the
+/// repository's root.
 pub fn destination(env: &Env, user: bool) -> Result<Tree> {
     let cwd = env.cwd()?;
     if user {
@@ -50,14 +51,12 @@ pub fn check_inside(tree: &Tree, path: &Path) -> Result<(), Problem> {
     if trusted || (!dangles && files::resolve(path).starts_with(&tree.workdir)) {
         return Ok(());
     }
-    Err(Problem::new(
-        format!("{} leads out of the project through a link", path.display()),
-        "remove the link, or accept it with `tenter trust --live`",
-    ))
+    let cause = format!("{} leads out of the project through a link", path.display());
+    Err(Problem::new(cause, "remove the link, or accept it with `tenter trust --live`"))
 }
 
-/// Makes the tree's folder. One that Tenter makes holds only what the user puts there, so it is live.
-/// Returns whether it is new.
+/// Makes the tree's folder. One that Tenter makes contains only what the user puts there, so it is
+/// live. Returns whether it is new.
 pub fn create(tree: &Tree) -> Result<bool> {
     check_inside(tree, &tree.dir)?;
     let is_new = !tree.exists() && tree.last_copy().is_none();
@@ -103,10 +102,8 @@ pub fn check_script(
     let path = tree.dir.join(inside);
     check_inside(tree, &path)?;
     if !overwrite && files::if_present(fs::read(&path))?.is_some_and(|old| old != content) {
-        bail!(Problem::new(
-            format!("{} exists and differs", path.display()),
-            "add --force to replace it",
-        ));
+        let cause = format!("{} exists and differs", path.display());
+        bail!(Problem::new(cause, "add --force to replace it"));
     }
     Ok(path)
 }
@@ -150,10 +147,8 @@ pub fn switch(tree: &Tree, script: &Path, enable: bool) -> Result<PathBuf> {
     let target = tree.dir.join(&to);
     check_inside(tree, target.parent().unwrap_or(&target))?;
     if target.symlink_metadata().is_ok() {
-        bail!(Problem::new(
-            format!("{} is in the way", target.display()),
-            "rename or remove one of the two",
-        ));
+        let cause = format!("{} is in the way", target.display());
+        bail!(Problem::new(cause, "rename or remove one of the two"));
     }
     let write = || {
         fs::rename(script, &target).with_context(|| format!("cannot rename {}", script.display()))
@@ -166,10 +161,8 @@ fn renamed(path: &Path, enable: bool) -> Result<PathBuf, Problem> {
     if let Some(folder) =
         path.ancestors().skip(1).find(|folder| folder.file_name().is_some_and(is_off_name))
     {
-        return Err(Problem::new(
-            format!("its folder {} is off", folder.display()),
-            "take the `_` off the folder's name",
-        ));
+        let cause = format!("its folder {} is off", folder.display());
+        return Err(Problem::new(cause, "take the `_` off the folder's name"));
     }
     let name = path.file_name().unwrap_or_default();
     let mut off = OsString::from("_");
@@ -181,7 +174,8 @@ fn renamed(path: &Path, enable: bool) -> Result<PathBuf, Problem> {
     }))
 }
 
-/// Forgets every approval here. Returns the folders that had one: those of trees, else the project's.
+/// Forgets every approval here. Returns the folders that had one: those of trees, else the
+/// project's.
 pub fn untrust(env: &Env) -> Result<Vec<PathBuf>> {
     let cwd = env.cwd()?;
     let mut trees = project_trees(env)?;

@@ -31,8 +31,9 @@ pub struct Program {
     language: Option<Language>,
     path: PathBuf,
     needs_cleaning: bool,
-    /// The code of a project's shell script, if the shell would read it bit by bit while an agent adds to it.
-    held: Option<Vec<u8>>,
+    /// The code of a project's shell script, if the shell would read it bit by bit while an agent
+    /// adds to it.
+    code: Option<Vec<u8>>,
     is_launched: bool,
     is_batch_file: bool,
 }
@@ -42,10 +43,8 @@ impl Program {
     pub fn inspect(env: &Env, script: &Script) -> Result<Self, Problem> {
         let path = &script.path;
         let unreadable = |error: &String| {
-            Problem::new(
-                format!("it cannot be read: {error}"),
-                "make it a readable file, or remove it",
-            )
+            let hint = "make it a readable file, or remove it";
+            Problem::new(format!("it cannot be read: {error}"), hint)
         };
         let head = script.head().map_err(unreadable)?;
         let source = text::decode_script(head);
@@ -97,13 +96,13 @@ impl Program {
         let is_exposed =
             can_launch && language == Some(Language::Shell) && script.layout != Layout::User;
         // Bash reads all of a file that it sources, and tells that file's name, as zsh does.
-        let is_held =
+        let needs_copy =
             is_exposed && !uses("bash") && !uses("zsh") && !source.contains("BASH_SOURCE");
         Ok(Self {
             interpreter,
             sets_fourth: can_launch && has_fourth,
             is_launched: (can_launch && has_fourth) || is_exposed,
-            held: is_held
+            code: needs_copy
                 .then(|| script.content())
                 .transpose()
                 .map_err(|error| unreadable(&error.to_string()))?,
@@ -121,7 +120,7 @@ impl Program {
         };
         let mut command = Command::new(program);
         let is_shell = self.language == Some(Language::Shell);
-        let copy = (self.needs_cleaning || self.held.is_some())
+        let copy = (self.needs_cleaning || self.code.is_some())
             .then(|| self.copy(is_shell))
             .transpose()?;
         let source = copy.as_ref().map_or(self.path.as_path(), Scratch::path);
@@ -141,7 +140,7 @@ impl Program {
     fn copy(&self, is_shell: bool) -> io::Result<Scratch> {
         let mut copy = if is_shell { Scratch::new()? } else { Scratch::named_like(&self.path)? };
         let line_end = if self.is_batch_file { "\r\n" } else { "\n" };
-        let mut code = self.held.clone().map_or_else(|| std::fs::read(&self.path), Ok)?;
+        let mut code = self.code.clone().map_or_else(|| std::fs::read(&self.path), Ok)?;
         if self.needs_cleaning {
             code = text::decode_script(&code).replace("\r\n", line_end).into_bytes();
         }
@@ -151,7 +150,8 @@ impl Program {
 
     fn add_script(&self, command: &mut Command, path: &Path) {
         if self.is_batch_file {
-            // `cmd` expands a line once, so a `%` in the path stays. With `call` or a leading quote it would not.
+            // `cmd` expands a line once, so a `%` in the path stays. With `call` or a leading quote
+            // it would not.
             command.env("TENTER_SCRIPT", path.to_string_lossy().replace('/', "\\"));
             spawn::add_verbatim(command, r#"@"%TENTER_SCRIPT%""#);
         } else if cfg!(windows) {
@@ -188,10 +188,8 @@ fn find(env: &Env, named: &str, workdir: &Path) -> Result<PathBuf, Problem> {
         "install it, or change the first line"
     };
     found.ok_or_else(|| {
-        Problem::new(
-            format!("its interpreter {} is not installed", text::one_line(named, 200)),
-            hint,
-        )
+        let cause = format!("its interpreter {} is not installed", text::one_line(named, 200));
+        Problem::new(cause, hint)
     })
 }
 

@@ -74,10 +74,8 @@ pub fn problems(env: &Env, tree: &Tree) -> Vec<Problem> {
         let name = text::one_line(&path.to_string_lossy(), 400);
         let named = |Problem { cause, hint, .. }| Problem::new(format!("{name}: {cause}"), hint);
         if let Err(error) = files::read_regular(&tree.dir.join(path), 0) {
-            problems.push(named(Problem::new(
-                format!("it cannot be read: {error}"),
-                "make it a readable file",
-            )));
+            let cause = format!("it cannot be read: {error}");
+            problems.push(named(Problem::new(cause, "make it a readable file")));
         }
         problems.extend(syntax::problems(env, &tree.dir.join(path), true).into_iter().map(named));
     }
@@ -96,12 +94,11 @@ fn is_helper(path: &Path) -> bool {
 
 /// The scripts in the tree's folder, by event and in running order. `agents` may name sub-folders.
 pub fn take(env: &Env, tree: &Tree, agents: &[&str]) -> Vec<Item> {
-    let mut scripts: Vec<Script> = list(&tree.dir)
-        .files
-        .into_iter()
-        .filter(|path| path.iter().all(|name| name != "_lib"))
-        .map(|path| Script::new(tree, &tree.dir, &event_of(&path), tree.dir.join(&path)))
-        .collect();
+    let mut files = list(&tree.dir).files;
+    files.retain(|path| path.iter().all(|name| name != "_lib"));
+    let script =
+        |path: &PathBuf| Script::new(tree, &tree.dir, &event_of(path), tree.dir.join(path));
+    let mut scripts: Vec<Script> = files.iter().map(script).collect();
     script::sort(&mut scripts);
     let mut items: Vec<Item> =
         scripts.into_iter().filter_map(|script| examine(env, script, agents)).collect();
@@ -220,54 +217,42 @@ fn examine(env: &Env, mut script: Script, agents: &[&str]) -> Option<Item> {
 fn misplaced(event: &str) -> Option<Problem> {
     let shown = text::one_line(event, 80);
     if event.is_empty() {
-        return Some(Problem::new(
-            "it is in no event's folder, so it never runs",
-            "move it into one (`tenter events`), or into `_lib/`",
-        ));
+        let hint = "move it into one (`tenter events`), or into `_lib/`";
+        return Some(Problem::new("it is in no event's folder, so it never runs", hint));
     }
     if let Some(meant) = meant_event(event) {
-        return Some(Problem::new(
-            format!("no agent fires `{shown}`"),
-            format!("did you mean `{meant}`? Rename the folder"),
-        ));
+        let hint = format!("did you mean `{meant}`? Rename the folder");
+        return Some(Problem::new(format!("no agent fires `{shown}`"), hint));
     }
     let invalid = event != "all" && event::check_name(event).is_err();
     invalid.then(|| {
-        Problem::new(
-            format!("`{shown}` is not an event name"),
-            "use a letter, then letters, digits, `_`, `-` or `.`",
-        )
+        let hint = "use a letter, then letters, digits, `_`, `-` or `.`";
+        Problem::new(format!("`{shown}` is not an event name"), hint)
     })
 }
 
 fn misnarrowed(event: &str, folder: &str, agents: &[&str]) -> Option<Problem> {
     let has = |field| event::info(event).is_none_or(|info| info.fields.contains(&field));
     let kinds = ToolKind::NAMES.iter().filter(|_| has("tool"));
-    let known: Vec<&str> = kinds
-        .chain(Status::NAMES.iter().filter(|_| has("status")))
-        .chain(agents)
-        .copied()
-        .collect();
-    (!known.contains(&folder)).then(|| {
-        let cause = format!(
-            "the sub-folder `{}` matches nothing, so it never runs",
-            text::one_line(folder, 80)
-        );
-        match text::closest(folder, known.iter().copied()) {
-            Some(meant) => Problem::new(cause, format!("did you mean `{meant}`?")),
-            None => Problem::new(cause, format!("use one of: {}", known.join(", "))),
-        }
-    })
+    let statuses = Status::NAMES.iter().filter(|_| has("status"));
+    let known: Vec<&str> = kinds.chain(statuses).chain(agents).copied().collect();
+    if known.contains(&folder) {
+        return None;
+    }
+    let hint = match text::closest(folder, known.iter().copied()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("use one of: {}", known.join(", ")),
+    };
+    let folder = text::one_line(folder, 80);
+    Some(Problem::new(format!("the sub-folder `{folder}` matches nothing, so it never runs"), hint))
 }
 
 fn contradictory(narrowed: &[String], agents: &[&str]) -> Option<Problem> {
     [agents, &ToolKind::NAMES, &Status::NAMES].into_iter().find_map(|names| {
         let mut named = narrowed.iter().filter(|folder| names.contains(&folder.as_str()));
         let first = named.next()?;
-        let cause = format!(
-            "no event is both `{first}` and `{}`, so it never runs",
-            named.find(|other| *other != first)?
-        );
+        let second = named.find(|other| *other != first)?;
+        let cause = format!("no event is both `{first}` and `{second}`, so it never runs");
         Some(Problem::new(cause, "put a copy into each, side by side"))
     })
 }
@@ -288,9 +273,7 @@ fn misnamed(script: &Script) -> Option<Problem> {
     let is_near = ["sync", "synch", "snyc", "sycn", "syn", "snc", "sinc", "ysnc", "syc", "synd"]
         .contains(&first_word);
     (script.mode == Mode::Async && is_near).then(|| {
-        Problem::new(
-            "its name is close to `sync-`, but it runs async and blocks nothing",
-            "start the name with `sync-` to make it a gate, or rename it",
-        )
+        let cause = "its name is close to `sync-`, but it runs async and blocks nothing";
+        Problem::new(cause, "start the name with `sync-` to make it a gate, or rename it")
     })
 }

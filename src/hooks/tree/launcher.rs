@@ -1,4 +1,5 @@
-//! Sets `$4` from inside a script's interpreter, since every user of the machine can read arguments.
+//! Sets `$4` from inside a script's interpreter, since every user of the machine can read
+//! arguments.
 
 use std::path::Path;
 use std::process::Command;
@@ -10,8 +11,8 @@ use crate::text;
 /// Carries the payload to the launcher, which takes it out of the environment.
 pub const VARIABLE: &str = "TENTER_FOURTH";
 
-/// It runs the script as `__main__`. Nothing is imported before the script's folder has taken the place
-/// of the working folder, which is the project's.
+/// It runs the script as `__main__`. Nothing is imported before the script's folder has taken the
+/// place of the working folder, which is the project's.
 const PYTHON: &str = "\
 import sys
 sys.path[:] = sys.argv[1:2][sys.flags.isolated:] + list(filter(None, sys.path))
@@ -57,7 +58,8 @@ impl Language {
         }
     }
 
-    /// A launcher sources a shell script, and one that asks whether it is sourced would then do nothing.
+    /// A launcher sources a shell script, and one that asks whether it is sourced would then do
+    /// nothing.
     pub fn can_launch(self, source: &str) -> bool {
         self != Self::Shell
             || !["(return", "( return", "ZSH_EVAL_CONTEXT", "zsh_eval_context"]
@@ -65,7 +67,8 @@ impl Language {
                 .any(|test| source.contains(test))
     }
 
-    /// Adds the arguments that come before the script's path. `source` is the file that holds its code.
+    /// Adds the arguments that come before the script's path. `source` is the file that contains
+    /// its code.
     pub fn launch(self, command: &mut Command, source: &Path, sets_fourth: bool) {
         match self {
             Self::Shell => {

@@ -36,7 +36,7 @@ pub enum Layout {
 }
 
 impl Layout {
-    /// The folder in a project that holds `hooks/` and `sessions/`.
+    /// The folder in a project that contains `hooks/` and `sessions/`.
     pub fn folder(self) -> Option<&'static str> {
         match self {
             Self::User => None,
@@ -61,7 +61,7 @@ pub struct Tree {
     trust: Result<Trust, Problem>,
     approval: Result<Option<Approval>, Problem>,
     access: OnceCell<Access>,
-    /// What a pinned tree's folder holds, once it has been looked at.
+    /// What a pinned tree's folder contains, once it has been looked at.
     seen: OnceCell<Seen>,
     working_copy: OnceCell<PathBuf>,
     /// A live tree's ledger, before and after its folder has been looked at.
@@ -72,7 +72,7 @@ pub struct Tree {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Presence {
-    /// A folder that cannot be looked into counts, as it may hold gates.
+    /// A folder that cannot be looked into counts, as it may contain gates.
     There,
     Absent,
     /// This part of its path is a link to nothing.
@@ -103,7 +103,7 @@ impl Presence {
 }
 
 /// A checkout of a branch without the tree leaves its logs behind.
-fn holds_only_logs(dir: &Path) -> bool {
+fn has_only_logs(dir: &Path) -> bool {
     let names = std::fs::read_dir(dir)
         .map(|entries| entries.flatten().take(2).map(|entry| entry.file_name()));
     names.is_ok_and(|names| names.eq(["logs"]))
@@ -146,35 +146,29 @@ impl Tree {
         }
     }
 
-    /// The project tree that `holder` holds or would hold. `holder` must be a real path.
+    /// The project tree that `base` has or would have. `base` must be a real path.
     pub fn project(
         env: &Env,
-        holder: &Path,
+        base: &Path,
         layout: Layout,
         repository: Option<&Repository>,
     ) -> Self {
         let inside = Path::new(layout.folder().unwrap_or_default()).join("hooks");
         let in_main = repository
-            .and_then(|repo| Some(repo.identity.join(holder.strip_prefix(&repo.root).ok()?)));
-        let identity = in_main.as_deref().unwrap_or(holder).join(&inside);
-        let trust = Trust::of(env, &identity, in_main.as_deref().unwrap_or(holder), repository);
+            .and_then(|repo| Some(repo.identity.join(base.strip_prefix(&repo.root).ok()?)));
+        let identity = in_main.as_deref().unwrap_or(base).join(&inside);
+        let trust = Trust::of(env, &identity, in_main.as_deref().unwrap_or(base), repository);
         let approval = trust.as_ref().map_err(Clone::clone).and_then(Trust::approval);
-        Self::new(
-            layout,
-            [holder.join(inside), identity, holder.to_owned()],
-            repository.cloned(),
-            trust,
-            approval,
-        )
+        let paths = [base.join(inside), identity, base.to_owned()];
+        Self::new(layout, paths, repository.cloned(), trust, approval)
     }
 
     /// The same tree as it is now. Adding a script changes what is approved.
     pub fn anew(&self, env: &Env) -> Result<Self, Problem> {
-        let Some(holder) = self.dir.ancestors().nth(2).filter(|_| self.layout != Layout::User)
-        else {
+        let Some(base) = self.dir.ancestors().nth(2).filter(|_| self.layout != Layout::User) else {
             return Self::user(env, &self.workdir);
         };
-        Ok(Self::project(env, holder, self.layout, Repository::containing(holder).as_ref()))
+        Ok(Self::project(env, base, self.layout, Repository::containing(base).as_ref()))
     }
 
     /// The same tree, with its folder still to be looked at.
@@ -193,20 +187,21 @@ impl Tree {
             let own = self.repository.as_ref().filter(|_| self.dir != self.identity)?;
             let main = self
                 .at(&self.identity, Some(Repository { root: own.identity.clone(), ..own.clone() }));
-            (main.presence != Presence::Absent || main.is_held_back()).then(|| Box::new(main))
+            (main.presence != Presence::Absent || main.has_a_waiting_change())
+                .then(|| Box::new(main))
         };
         self.main.get_or_init(find).as_deref()
     }
 
     /// Whether it is live, has been looked at in this worktree, and has a change that waits.
-    fn is_held_back(&self) -> bool {
+    fn has_a_waiting_change(&self) -> bool {
         self.last_ledger().is_some() && matches!(self.access(), Access::Changed(_))
     }
 
     /// In a worktree whose branch does not have the tree, the main worktree's applies.
     fn or_the_main_worktrees(self) -> Self {
-        let is_lacking = || self.presence == Presence::Absent || holds_only_logs(&self.dir);
-        if self.dir == self.identity || !is_lacking() || self.is_held_back() {
+        let is_lacking = || self.presence == Presence::Absent || has_only_logs(&self.dir);
+        if self.dir == self.identity || !is_lacking() || self.has_a_waiting_change() {
             return self;
         }
         self.in_the_main_worktree().cloned().unwrap_or(self)
@@ -264,11 +259,10 @@ impl Tree {
 
     fn above(env: &Env, folder: &Path, repository: Option<&Repository>) -> Vec<Self> {
         let top = repository.map_or(folder, |repository| &repository.root);
-        let holders = folder.ancestors().take_while(|holder| holder.starts_with(top));
-        let candidates = holders.flat_map(|holder| {
-            [Layout::Tenter, Layout::Scorpiox].map(|layout| {
-                Self::project(env, holder, layout, repository).or_the_main_worktrees()
-            })
+        let holders = folder.ancestors().take_while(|base| base.starts_with(top));
+        let candidates = holders.flat_map(|base| {
+            [Layout::Tenter, Layout::Scorpiox]
+                .map(|layout| Self::project(env, base, layout, repository).or_the_main_worktrees())
         });
         // Deleting a tree is a change like any other.
         candidates
@@ -283,7 +277,7 @@ impl Tree {
     }
 
     fn is_in_its_own_worktree(&self) -> bool {
-        (self.presence != Presence::Absent || self.is_held_back())
+        (self.presence != Presence::Absent || self.has_a_waiting_change())
             && self.dir.parent().and_then(Path::parent) == Some(&self.workdir)
     }
 

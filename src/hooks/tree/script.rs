@@ -78,7 +78,8 @@ impl Script {
         }
     }
 
-    /// What to start. A live tree may have changed since the script was found, and then its approved copy runs.
+    /// What to start. A live tree may have changed since the script was found, and then its
+    /// approved copy runs.
     pub fn steady(&self) -> Cow<'_, Self> {
         let is_stale = !self.ledger.as_os_str().is_empty()
             && self.found.is_none_or(|time| time.elapsed() > AT_ONCE);
@@ -118,7 +119,7 @@ impl Script {
         self.options().time_limit(self.mode)
     }
 
-    /// Whether its text holds one of `words`. A compiled program may do anything.
+    /// Whether its text contains one of `words`. A compiled program may do anything.
     pub fn may_use(&self, words: &[&str]) -> bool {
         self.head().is_ok_and(|head| {
             let source = text::decode(head);
@@ -225,10 +226,9 @@ pub fn find(
                 continue;
             }
             // A sub-folder that is a link to nothing fails where it is opened.
-            if !(kind.is_dir()
-                || (kind.is_symlink() && narrowing.admits(&name) && !entry.path().exists())
-                || (kind.is_symlink() && entry.path().is_dir()))
-            {
+            let leads_to_a_folder =
+                || entry.path().is_dir() || (narrowing.admits(&name) && !entry.path().exists());
+            if !(kind.is_dir() || (kind.is_symlink() && leads_to_a_folder())) {
                 scripts.push(Script::new(tree, root, event, entry.path()));
             } else if depth < MAX_NARROWING && narrowing.admits(&name) {
                 folders.push((entry.path(), depth + 1));

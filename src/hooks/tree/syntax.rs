@@ -1,4 +1,5 @@
-//! Finds the line at which a script or a helper would fail, or quietly do nothing, without running it.
+//! Finds the line at which a script or a helper would fail, or quietly do nothing, without running
+//! it.
 
 use std::io::Write;
 use std::path::Path;
@@ -53,25 +54,22 @@ pub fn problems(env: &Env, path: &Path, is_helper: bool) -> Vec<Problem> {
     }
     let mut problems = Vec::new();
     if is_helper && clean.as_bytes() != bytes {
-        let line = source
-            .lines()
-            .zip(source.split('\n'))
-            .position(|(bare, whole)| bare != whole)
-            .unwrap_or(0)
-            + 1;
-        problems.extend((source != clean || text::bom_length(&bytes) > 0).then(|| {
+        let mut lines = source.lines().zip(source.split('\n'));
+        let line = lines.position(|(bare, whole)| bare != whole).unwrap_or(0) + 1;
+        if source != clean || text::bom_length(&bytes) > 0 {
             let cause = format!(
-                "line {line}: a shell takes its CRLF line ends or its byte order mark for part of a word"
+                "line {line}: a shell takes its CRLF line ends or its byte order mark for part of \
+                 a word"
             );
-            Problem::new(cause, "save it as UTF-8 with LF line ends and no byte order mark")
-        }));
+            problems.push(Problem::new(
+                cause,
+                "save it as UTF-8 with LF line ends and no byte order mark",
+            ));
+        }
     }
-    let pitfalls = line::pitfalls(&clean, matches!(language, "sh" | "dash" | "ash"));
-    problems.extend(
-        pitfalls
-            .into_iter()
-            .map(|found| Problem::new(format!("line {}: {}", found.line, found.cause), found.hint)),
-    );
+    for found in line::pitfalls(&clean, matches!(language, "sh" | "dash" | "ash")) {
+        problems.push(Problem::new(format!("line {}: {}", found.line, found.cause), found.hint));
+    }
     // Patterns that a script switches on for itself would not parse before it runs.
     let arguments: &[&str] = if language == "bash" { &["-O", "extglob", "-n"] } else { &["-n"] };
     problems.extend(check(env, language, arguments, &clean));
@@ -89,15 +87,14 @@ fn check(env: &Env, program: &str, arguments: &[&str], source: &str) -> Option<P
     }?);
     let Printed { stderr: said, succeeded, .. } =
         child::output(command.args(arguments).stdin(input), TIMEOUT)?;
-    // Each starts with the input's name and the line's number. One that does not is about the program itself.
+    // Each starts with the input's name and the line's number. One that does not is about the
+    // program itself.
     let first = said.lines().next().filter(|_| !succeeded)?;
     let number = |part: &&str| part.trim().trim_start_matches("line ").parse::<usize>().is_ok();
     let mut parts = first.split(':').skip_while(|part| !number(part));
     let line = parts.next()?.trim().trim_start_matches("line ");
     let rest = parts.join(":");
     let cause = said.lines().find(|line| line.starts_with("SyntaxError")).unwrap_or(&rest);
-    Some(Problem::new(
-        format!("line {line}: {program} cannot read it: {}", text::one_line(cause, 200)),
-        "mend that line",
-    ))
+    let cause = format!("line {line}: {program} cannot read it: {}", text::one_line(cause, 200));
+    Some(Problem::new(cause, "mend that line"))
 }

@@ -25,7 +25,8 @@ pub fn is_batch_file(path: &Path) -> bool {
     })
 }
 
-/// The one in Git's `bin` also puts Git's other tools on `PATH`. Windows' own `bash` leads into WSL.
+/// The one in Git's `bin` also puts Git's other tools on `PATH`. Windows' own `bash` leads into
+/// WSL.
 fn git_shell(env: &Env, name: &str) -> Option<PathBuf> {
     let git = env.which("git");
     let above_git = git.iter().flat_map(|git| git.ancestors().skip(2).take(2)).map(Path::to_owned);

@@ -2,6 +2,7 @@
 
 use std::panic::resume_unwind;
 use std::path::Path;
+use std::thread::ScopedJoinHandle;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -29,17 +30,14 @@ pub fn check(env: &Env) -> Result<Vec<Check>> {
             scope.spawn(move || check_agent(env, agent, binary, cwd, lines))
         };
         let threads: Vec<_> = agents::ALL.iter().map(start).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
-            .collect()
+        let results = threads.into_iter().map(ScopedJoinHandle::join);
+        results.map(|result| result.unwrap_or_else(|panic| resume_unwind(panic))).collect()
     });
     // Leaving one agent out is a choice. With none connected, no hook runs anywhere.
     if checks.iter().all(|check| check.facts["connected"] == false) {
         for check in &mut checks {
-            check.problems.extend(
-                check.notes.extract_if(.., |note| note.hint.starts_with("run `tenter connect")),
-            );
+            let asks_to_connect = |note: &mut Problem| note.hint.starts_with("run `tenter connect");
+            check.problems.extend(check.notes.extract_if(.., asks_to_connect));
         }
     }
     Ok(checks)
@@ -54,19 +52,14 @@ fn check_agent(
 ) -> Check {
     let mut check = Check::new(agent.title, "");
     let root = Repository::root_of(cwd);
-    let sites = [None, Some(root.as_path())].map(|project| agent.site(env, binary, project));
+    let sites = agent.sites(env, binary, &root);
     let (installed, version) = (agent.is_installed(env), sites[0].version());
     let (mut connected, mut active) = (false, false);
     // In the home folder, a project's files are the user's own.
     let first_file =
         |site: &Site| Some(files::resolve(&site.setup.entries(site).ok()?.first()?.path));
-    let distinct = if first_file(&sites[0]).is_some_and(|file| Some(file) == first_file(&sites[1]))
-    {
-        1
-    } else {
-        2
-    };
-    for site in &sites[..distinct] {
+    let is_one = first_file(&sites[0]).is_some_and(|file| Some(file) == first_file(&sites[1]));
+    for site in &sites[..if is_one { 1 } else { 2 }] {
         match examine(agent, site, cwd) {
             Ok(Some((obstacles, note))) => {
                 (connected, active) = (true, active || obstacles.is_empty());
@@ -79,16 +72,12 @@ fn check_agent(
     }
     check.problems.dedup();
     if installed && !connected {
-        check.notes.push(Problem::new(
-            "no hook runs under it",
-            format!("run `tenter connect {}`", agent.name),
-        ));
+        let hint = format!("run `tenter connect {}`", agent.name);
+        check.notes.push(Problem::new("no hook runs under it", hint));
     }
     if version.zip(agent.tested).is_some_and(|(version, tested)| version < tested) {
-        check.notes.push(Problem::new(
-            "it is older than the version tested, and may lack events",
-            "update it, then run `tenter connect` again",
-        ));
+        let cause = "it is older than the version tested, and may lack events";
+        check.notes.push(Problem::new(cause, "update it, then run `tenter connect` again"));
     }
     check.notes.extend(version.and_then(|version| agent.newer_than_tested(version)));
     let unknown = journal::unknown_tools(lines, agent.name);
@@ -130,30 +119,19 @@ fn examine(
     cwd: &Path,
 ) -> Result<Option<(Vec<Problem>, Option<Problem>)>> {
     let Some(connection) = site.connection()? else { return Ok(None) };
-    let reconnect = format!(
-        "run `tenter connect {}{}`",
-        if site.project.is_some() { "--local " } else { "" },
-        site.name
-    );
-    let called = site.env.pretty(&connection.binary);
+    let flag = if site.project.is_some() { "--local " } else { "" };
+    let reconnect = format!("run `tenter connect {flag}{}`", site.name);
     if site.env.which(&connection.binary).is_none() {
-        return Ok(Some((
-            vec![Problem::new(
-                format!("its entry calls {called}, which has moved or is gone"),
-                reconnect,
-            )],
-            None,
-        )));
+        let called = site.env.pretty(&connection.binary);
+        let cause = format!("its entry calls {called}, which has moved or is gone");
+        return Ok(Some((vec![Problem::new(cause, reconnect)], None)));
     }
-    let mut note = if let Some(note) = wrong_binary(site, &connection.binary, &reconnect) {
-        Some(note)
-    } else {
-        let cause = match connection.missing.iter().map(|hook| hook.event).join(", ") {
-            events if events.is_empty() => "its entry is incomplete or was edited".to_owned(),
-            events => format!("its entry is incomplete: it lacks {events}, so no gate runs there"),
-        };
-        (!connection.current).then(|| Problem::new(cause, reconnect))
+    let cause = match connection.missing.iter().map(|hook| hook.event).join(", ") {
+        events if events.is_empty() => "its entry is incomplete or was edited".to_owned(),
+        events => format!("its entry is incomplete: it lacks {events}, so no gate runs there"),
     };
+    let incomplete = (!connection.current).then(|| Problem::new(cause, &reconnect));
+    let mut note = wrong_binary(site, &connection.binary, &reconnect).or(incomplete);
     let mut obstacles = (agent.obstacles)(site, cwd);
     let sees_no_call = connection.missing.iter().any(|hook| hook.is_for_calls);
     obstacles.extend(note.take_if(|_| sees_no_call));
@@ -171,17 +149,14 @@ fn wrong_binary(site: &Site, called: &Path, reconnect: &str) -> Option<Problem> 
     // A project's file could name any program, so that one is not asked.
     let may_ask = is_the_copy || (is_another && site.project.is_none() && called.is_absolute());
     let version = may_ask.then(|| binary::version_of(called)).flatten();
-    match version.zip(binary::own_version()) {
-        Some((theirs, ours)) if theirs != ours => Some(Problem::new(
-            format!(
-                "its entry calls another tenter, {name}, which is {theirs} while this one is {ours}"
-            ),
+    let (what, hint) = match version.zip(binary::own_version()) {
+        Some((theirs, ours)) if theirs != ours => (
+            format!("another tenter, {name}, which is {theirs} while this one is {ours}"),
             if theirs < ours { reconnect } else { "upgrade this one" },
-        )),
-        None if is_the_copy => {
-            Some(Problem::new(format!("its entry calls {name}, which does not run"), reconnect))
-        }
-        _ => is_another
-            .then(|| Problem::new(format!("its entry calls another tenter, {name}"), reconnect)),
-    }
+        ),
+        None if is_the_copy => (format!("{name}, which does not run"), reconnect),
+        _ if is_another => (format!("another tenter, {name}"), reconnect),
+        _ => return None,
+    };
+    Some(Problem::new(format!("its entry calls {what}"), hint))
 }

@@ -28,6 +28,11 @@ impl Check {
     fn new(name: impl Into<String>, summary: impl Into<String>) -> Self {
         Self { name: name.into(), summary: summary.into(), ..Self::default() }
     }
+
+    fn with(mut self, problems: impl IntoIterator<Item = Problem>) -> Self {
+        self.problems.extend(problems);
+        self
+    }
 }
 
 /// Each section with its title.
@@ -41,31 +46,20 @@ pub fn check(env: &Env) -> Result<[(&'static str, Vec<Check>); 4]> {
 }
 
 fn trees(env: &Env) -> Vec<Check> {
-    let trees = match scripts::trees(env) {
-        Ok(trees) if trees.is_empty() => {
-            let problems = scripts::homeless(env).into_iter().collect();
-            return vec![Check {
-                problems,
-                ..Check::new("none here", "`tenter init` makes a folder for them")
-            }];
-        }
-        Ok(trees) => trees,
-        Err(error) => {
-            return vec![Check {
-                problems: vec![Problem::of(&error, "")],
-                ..Check::new("this folder", "cannot be read")
-            }];
-        }
-    };
     let check = |Survey { tree, problems, items }| {
-        let on = items.iter().filter(|item| item.enabled).count();
-        let mut check = Check::new(
-            env.relative(&tree.dir),
-            format!("{}, {}", tree.access().as_ref(), text::count(on, "script")),
-        );
-        check.problems = problems;
-        check.problems.extend(items.iter().flat_map(Item::named_problems));
-        check
+        let on = text::count(items.iter().filter(|item| item.enabled).count(), "script");
+        let check =
+            Check::new(env.relative(&tree.dir), format!("{}, {on}", tree.access().as_ref()));
+        check.with(problems).with(items.iter().flat_map(Item::named_problems))
     };
-    trees.into_iter().map(check).collect()
+    match scripts::trees(env) {
+        Ok(trees) if trees.is_empty() => {
+            let check = Check::new("none here", "`tenter init` makes a folder for them");
+            vec![check.with(scripts::homeless(env))]
+        }
+        Ok(trees) => trees.into_iter().map(check).collect(),
+        Err(error) => {
+            vec![Check::new("this folder", "cannot be read").with([Problem::of(&error, "")])]
+        }
+    }
 }

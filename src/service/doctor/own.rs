@@ -12,20 +12,15 @@ use crate::store::{Store, journal};
 use crate::text;
 
 pub fn check(env: &Env) -> Vec<Check> {
-    let mut switch = Check::new("switch", if env.is_off() { "off" } else { "on" });
-    switch.problems.extend(env.off_problem());
-    let file =
-        env.config_dir().ok().map(|folder| folder.join("config.toml")).filter(|file| file.exists());
-    let mut settings = Check::new(
-        "settings",
-        file.map_or_else(|| "defaults".to_owned(), |file| env.pretty(&file)),
-    );
-    settings.problems.extend(Settings::load(env).err());
+    let switch = Check::new("switch", if env.is_off() { "off" } else { "on" });
+    let file = env.config_dir().ok().map(|folder| folder.join("config.toml"));
+    let file = file.filter(|file| file.exists()).map(|file| env.pretty(&file));
+    let settings = Check::new("settings", file.as_deref().unwrap_or("defaults"));
     let state = match Store::open(env) {
         Ok(store) => state(env, &store),
-        Err(problem) => Check { problems: vec![problem], ..Check::new("state", "none") },
+        Err(problem) => Check::new("state", "none").with([problem]),
     };
-    vec![switch, settings, state]
+    vec![switch.with(env.off_problem()), settings.with(Settings::load(env).err()), state]
 }
 
 fn state(env: &Env, store: &Store) -> Check {
@@ -46,38 +41,28 @@ fn state(env: &Env, store: &Store) -> Check {
         ));
     }
     if let Some(command) = files::how_to_make_private(root, &name) {
-        check.problems.push(Problem::new(
-            "other users can open the state folder",
-            format!("run `{command}`"),
-        ));
+        let hint = format!("run `{command}`");
+        check.problems.push(Problem::new("other users can open the state folder", hint));
     }
     // Reading is what finds damage and sets it aside.
     let (_, (lines, newer)) = (store.current(), journal::read_and_count_newer(store));
     check.notes.extend(store.newer_besides(&[]).into_iter().chain(journal::newer_lines(newer)));
     if let Some(first) = store.damaged().first() {
         let folder = env.pretty(first.parent().unwrap_or(first));
-        let cause = format!(
-            "{} set aside as damaged, such as {}",
-            text::count(store.damaged().len(), "file"),
-            env.pretty(first)
-        );
-        check.problems.push(Problem::new(
-            cause,
-            format!("the other sessions are whole; remove {folder} to clear this"),
-        ));
+        let files = text::count(store.damaged().len(), "file");
+        let cause = format!("{files} set aside as damaged, such as {}", env.pretty(first));
+        let hint = format!("the other sessions are whole; remove {folder} to clear this");
+        check.problems.push(Problem::new(cause, hint));
     }
     let soon = Time::now().plus(Duration::from_mins(5));
     if let Some(time) = lines.iter().map(|line| line.time).max().filter(|time| *time > soon) {
-        check.notes.push(Problem::new(
-            format!("the clock was set back: an event is dated {time}"),
-            "check the clock; gates do not depend on it, but the times shown do",
-        ));
+        let hint = "check the clock; gates do not depend on it, but the times shown do";
+        let cause = format!("the clock was set back: an event is dated {time}");
+        check.notes.push(Problem::new(cause, hint));
     }
     if let Some(line) = lines.iter().rfind(|line| line.fault.is_some()) {
-        check.notes.push(Problem::new(
-            format!("at {}: {}", line.time, line.fault.as_deref().unwrap_or_default()),
-            format!("see `tenter why {}`", line.id),
-        ));
+        let cause = format!("at {}: {}", line.time, line.fault.as_deref().unwrap_or_default());
+        check.notes.push(Problem::new(cause, format!("see `tenter why {}`", line.id)));
     }
     check
 }

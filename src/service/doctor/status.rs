@@ -24,18 +24,11 @@ const OLDEST_TMUX: Version = Version(3, 2, 0);
 
 pub fn check(env: &Env) -> Vec<Check> {
     let settings = Settings::load(env).unwrap_or_default();
-    let (daemon, tmux) = (check_daemon(env), check_tmux(env));
+    let (daemon, sessions) = (check_daemon(env), check_sessions(env));
+    let alerts = |channel: &str| Check::new("alerts", channel).with(deliveries::problems(env));
     if cfg!(windows) {
-        let alerts = Check {
-            problems: deliveries::problems(env),
-            ..Check::new("alerts", "only `alert` scripts, on Windows")
-        };
-        return vec![
-            daemon,
-            alerts,
-            Check::new("evidence", "hooks and process"),
-            check_sessions(env),
-        ];
+        let evidence = Check::new("evidence", "hooks and process");
+        return vec![daemon, alerts("only `alert` scripts, on Windows"), evidence, sessions];
     }
     let has_tmux = env.which("tmux").is_some();
     let fallback =
@@ -46,21 +39,15 @@ pub fn check(env: &Env) -> Vec<Check> {
         (Channel::Auto, None) => format!("{fallback} (no desktop bus)"),
         (Channel::Terminal, _) => fallback.to_owned(),
     };
-    let mut evidence = Check::new(
-        "evidence",
-        if settings.reports {
-            "hooks, title, screen and process"
-        } else {
-            "title, screen and process (`reports = false`)"
-        },
-    );
-    evidence.problems = RuleBook::load(env).problems;
-    let mut alerts = Check::new("alerts", channel);
-    alerts.problems = deliveries::problems(env);
-    alerts
-        .notes
-        .extend(alerts::desktop_doubt(env).filter(|_| settings.alerts.channel == Channel::Auto));
-    vec![daemon, tmux, alerts, evidence, check_sessions(env)]
+    let sources = if settings.reports {
+        "hooks, title, screen and process"
+    } else {
+        "title, screen and process (`reports = false`)"
+    };
+    let evidence = Check::new("evidence", sources).with(RuleBook::load(env).problems);
+    let doubt = alerts::desktop_doubt(env).filter(|_| settings.alerts.channel == Channel::Auto);
+    let alerts = Check { notes: Vec::from_iter(doubt), ..alerts(&channel) };
+    vec![daemon, check_tmux(env), alerts, evidence, sessions]
 }
 
 /// If what listens on `socket` takes no calls.
@@ -78,49 +65,35 @@ fn check_daemon(env: &Env) -> Check {
         return Check::new("daemon", format!("running (pid {})", reply.pid));
     }
     if let Some(hint) = how_to_wake(&paths.socket) {
-        let mut check = Check::new("daemon", "stopped");
-        check.problems.push(Problem::new("it does not answer, so there are no alerts", hint));
-        return check;
+        let problem = Problem::new("it does not answer, so there are no alerts", hint);
+        return Check::new("daemon", "stopped").with([problem]);
     }
     let mut check = Check::new("daemon", "not running; it starts with the first session");
     if env.var("TENTER_DAEMON").as_deref() == Some("0") {
         check = Check::new("daemon", "not running (TENTER_DAEMON=0)");
-        check.notes.push(Problem::new(
-            "without it there are no alerts and no derived events",
-            "unset TENTER_DAEMON, or run `tenter daemon start`",
-        ));
+        let cause = "without it there are no alerts and no derived events";
+        check.notes.push(Problem::new(cause, "unset TENTER_DAEMON, or run `tenter daemon start`"));
     }
-    if let Some(line) = std::fs::read_to_string(&paths.log)
-        .unwrap_or_default()
-        .lines()
-        .find(|line| !line.is_empty())
-    {
-        check.problems.push(Problem::new(
-            format!("its last run failed: {line}"),
-            "mend that, then run `tenter daemon start`",
-        ));
-    }
-    check
+    let log = std::fs::read_to_string(&paths.log).unwrap_or_default();
+    check.with(log.lines().find(|line| !line.is_empty()).map(|line| {
+        let hint = "mend that, then run `tenter daemon start`";
+        Problem::new(format!("its last run failed: {line}"), hint)
+    }))
 }
 
 fn check_tmux(env: &Env) -> Check {
-    let printed = env
-        .which("tmux")
-        .and_then(|tmux| child::output(Command::new(tmux).arg("-V"), Duration::from_secs(30)));
-    let Some(name) = printed.map(|output| output.stdout.trim().to_owned()) else {
-        return Check::new(
-            "tmux",
-            "not installed; `tenter run` reads an agent's terminal without it",
-        );
+    let ask = |tmux| child::output(Command::new(tmux).arg("-V"), Duration::from_secs(30));
+    let Some(name) = env.which("tmux").and_then(ask).map(|said| said.stdout.trim().to_owned())
+    else {
+        let summary = "not installed; `tenter run` reads an agent's terminal without it";
+        return Check::new("tmux", summary);
     };
     let mut check = Check::new("tmux", name.trim_start_matches("tmux "));
     if Version::find_in(&format!("{}.0", name.trim_end_matches(char::is_alphabetic)))
         .is_some_and(|version| version < OLDEST_TMUX)
     {
-        check.notes.push(Problem::new(
-            "it is older than 3.2, so its panes may not be read",
-            "update tmux, or start agents with `tenter run`",
-        ));
+        let hint = "update tmux, or start agents with `tenter run`";
+        check.notes.push(Problem::new("it is older than 3.2, so its panes may not be read", hint));
     }
     let sockets: BTreeSet<_> =
         tmux::sockets_below(&tmux::socket_base(env)).chain(env.tmux_socket()).collect();
@@ -137,17 +110,13 @@ fn check_sessions(env: &Env) -> Check {
     let (local, remote): (Vec<&Row>, Vec<&Row>) =
         rows.iter().filter(|row| !row.state().is_over()).partition(|row| row.host == host);
     let mut check = Check::new("sessions", format!("{} running", local.len()));
-    check.notes.extend(
-        local.into_iter().filter(|row| !row.guarded).filter_map(|row| why_unguarded(env, row)),
-    );
-    if let Some(row) = rows.iter().find(|row| row.state() == State::Lost) {
-        check.notes.push(Problem::new(
-            format!(
-                "session {} was lost mid-turn: its process is gone, as after a crash or a reboot",
-                row.id
-            ),
-            "resume it in its agent",
-        ));
+    let unguarded = local.into_iter().filter(|row| !row.guarded);
+    check.notes.extend(unguarded.filter_map(|row| why_unguarded(env, row)));
+    if let Some(Row { id, .. }) = rows.iter().find(|row| row.state() == State::Lost) {
+        let cause = format!(
+            "session {id} was lost mid-turn: its process is gone, as after a crash or a reboot"
+        );
+        check.notes.push(Problem::new(cause, "resume it in its agent"));
     }
     if let Some(row) = remote.first() {
         let cause = format!(
@@ -155,10 +124,8 @@ fn check_sessions(env: &Env) -> Check {
             row.host,
             text::count(remote.len(), "session")
         );
-        check.notes.push(Problem::new(
-            cause,
-            "nothing is lost; to keep them apart, give each host its own XDG_STATE_HOME",
-        ));
+        let hint = "nothing is lost; to keep them apart, give each host its own XDG_STATE_HOME";
+        check.notes.push(Problem::new(cause, hint));
     }
     check
 }

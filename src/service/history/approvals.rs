@@ -89,11 +89,8 @@ impl Approvals {
 }
 
 fn rule_line(subject: &str, filter: &str, values: &[String]) -> String {
-    let name = subject
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .take(6)
-        .join("-");
+    let words = subject.split(|c: char| !c.is_ascii_alphanumeric());
+    let name = words.filter(|word| !word.is_empty()).take(6).join("-");
     let filters =
         values.iter().map(|value| format!("--{filter} {}", text::shell_word(value))).join(" ");
     format!("tenter rule allow-{name} --allow {filters}")
@@ -117,7 +114,8 @@ fn suggest(env: &Env, call: &Call, entry: &Entry) -> (String, Rule) {
         ToolKind::Read | ToolKind::Search => "reads",
         _ => return (call.name.clone(), Err("no filter fits this tool".to_owned())),
     };
-    // In the project it is the top folder, and elsewhere just that file. Hidden folders hold hooks and settings.
+    // In the project it is the top folder, and elsewhere just that file. Hidden folders contain
+    // hooks and settings.
     let glob = |path: &String| {
         let glob = match Path::new(path).strip_prefix(project).ok().map(Path::to_string_lossy) {
             Some(inside) => inside.split_inclusive('/').next()?.to_owned(),
@@ -130,18 +128,8 @@ fn suggest(env: &Env, call: &Call, entry: &Entry) -> (String, Rule) {
             && (glob.starts_with("./") || !glob.starts_with(['.', '-'])))
         .then_some(glob)
     };
-    match call
-        .paths
-        .iter()
-        .map(glob)
-        .unique()
-        .collect::<Option<Vec<_>>>()
-        .filter(|globs| !globs.is_empty())
-    {
-        Some(globs) => {
-            let what = format!("{} {}", call.kind.name(), globs.join(", "));
-            (what.clone(), Ok(rule_line(&what, filter, &globs)))
-        }
-        None => too_wide(),
-    }
+    let globs: Option<Vec<_>> = call.paths.iter().map(glob).unique().collect();
+    let Some(globs) = globs.filter(|globs| !globs.is_empty()) else { return too_wide() };
+    let what = format!("{} {}", call.kind.name(), globs.join(", "));
+    (what.clone(), Ok(rule_line(&what, filter, &globs)))
 }

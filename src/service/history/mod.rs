@@ -19,7 +19,8 @@ use crate::problem::Problem;
 use crate::store::Store;
 use crate::store::history::{Entry, History, Query, Search};
 
-/// Reads `2h`, `today`, `yesterday`, a local date with or without a time, or a time with its offset.
+/// Reads `2h`, `today`, `yesterday`, a local date with or without a time, or a time with its
+/// offset.
 pub fn parse_time(text: &str) -> Result<Time, String> {
     let now = Time::now().local();
     let local = match text.trim().to_lowercase().as_str() {
@@ -50,12 +51,8 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn at(env: &'a Env, folder: &Path) -> Self {
-        Self {
-            env,
-            identity: Repository::identity_of(env, &files::resolve(folder)),
-            name: None,
-            known: HashMap::new(),
-        }
+        let identity = Repository::identity_of(env, &files::resolve(folder));
+        Self { env, identity, name: None, known: HashMap::new() }
     }
 
     /// By its folder, or by its name alone.
@@ -68,15 +65,15 @@ impl<'a> Project<'a> {
         Ok(Self { name: is_name.then_some(words), ..project })
     }
 
-    pub fn holds(&mut self, folder: &str) -> bool {
+    pub fn contains(&mut self, folder: &str) -> bool {
         if let Some(known) = self.known.get(folder) {
             return *known;
         }
         let path = files::resolve(&files::respell(Path::new(folder)));
         let identity = Repository::identity_of(self.env, &path);
-        let holds = identity == self.identity
+        let contains = identity == self.identity
             || self.name.is_some_and(|name| path.ends_with(name) || identity.ends_with(name));
-        *self.known.entry(folder.to_owned()).or_insert(holds)
+        *self.known.entry(folder.to_owned()).or_insert(contains)
     }
 }
 
@@ -92,7 +89,8 @@ pub struct Filter<'a> {
 }
 
 impl Filter<'_> {
-    /// Hands `take` each event that fits. Returns what the user should know about those that are missing.
+    /// Hands `take` each event that fits. Returns what the user should know about those that are
+    /// missing.
     pub fn read(
         &self,
         env: &Env,
@@ -116,13 +114,11 @@ impl Filter<'_> {
             let fits = (!self.blocked || entry.verdict == "block")
                 && self.agent.is_none_or(|agent| entry.agent.as_deref() == Some(agent))
                 && self.session.is_none_or(|name| is_in_session(entry, name))
-                && project.as_mut().is_none_or(|project| project.holds(&entry.project));
+                && project.as_mut().is_none_or(|project| project.contains(&entry.project));
             if fits { take(entry) } else { ControlFlow::Continue(()) }
         });
-        Ok(off(&history)
-            .into_iter()
-            .chain(unread.context("cannot read the history")?.problems())
-            .collect())
+        let unread = unread.context("cannot read the history")?;
+        Ok(off(&history).into_iter().chain(unread.problems()).collect())
     }
 
     /// The same for all of them, oldest first.

@@ -53,7 +53,7 @@ pub struct Block {
 pub struct ScriptTime {
     pub project: String,
     pub script: String,
-    pub runs: u64,
+    pub runs: usize,
     pub total_ms: u64,
     pub longest_ms: u64,
 }
@@ -108,19 +108,13 @@ impl Tally {
 pub fn summarise(env: &Env, filter: Filter) -> Result<(Summary, Vec<Problem>)> {
     let mut tally = Tally::default();
     let problems = filter.each(env, |entry| tally.take(env, entry))?;
-    let blocked =
-        tally.blocked.into_iter().map(|((project, gate), block)| Block { project, gate, ..block });
-    let scripts = tally.scripts.into_iter().map(|((project, script), time)| ScriptTime {
-        project,
-        script,
-        ..time
-    });
+    let day = |((day, project), sums)| Day { day, project, ..sums };
+    let block = |((project, gate), sums)| Block { project, gate, ..sums };
+    let script = |((project, script), sums)| ScriptTime { project, script, ..sums };
+    let (blocked, scripts) =
+        (tally.blocked.into_iter().map(block), tally.scripts.into_iter().map(script));
     let summary = Summary {
-        days: tally
-            .days
-            .into_iter()
-            .map(|((day, project), sums)| Day { day, project, ..sums })
-            .collect(),
+        days: tally.days.into_iter().map(day).collect(),
         blocked: blocked.sorted_by_key(|block| Reverse(block.count)).take(TOP).collect(),
         approvals: tally.approvals.most_frequent().take(TOP).collect(),
         scripts: scripts.sorted_by_key(|time| Reverse(time.total_ms)).take(TOP).collect(),

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::Filter;
 use super::sessions::as_text;
-use crate::checkpoint::{Account, Checkpoints};
+use crate::checkpoint::{Account, Checkpoints, Part};
 use crate::config::Env;
 use crate::event::{State, Time, ToolKind};
 use crate::os::{files, paths};
@@ -85,19 +85,17 @@ impl PastTurn {
             ("agent_complete", _) if is_own => {
                 let payload = payload();
                 self.message = payload.string("message").or(self.message.take());
-                self.files.extend(
-                    payload
-                        .raw("paths")
-                        .and_then(|all| serde_json::from_str::<Vec<String>>(all.get()).ok())
-                        .unwrap_or_default(),
-                );
+                self.files.extend(payload.strings("paths").unwrap_or_default());
                 (self.verdict, self.verdict_reason) =
                     (Some(entry.verdict.to_owned()), entry.verdict_reason.clone());
                 self.attempts += 1;
                 self.has_all_files = payload.string("unsure").is_none();
                 let goes_on = entry.state.is_some_and(State::is_running);
-                self.end = [[End::Finished; 2], [End::GaveUp, End::Open]][usize::from(is_blocked)]
-                    [usize::from(goes_on)];
+                self.end = match (is_blocked, goes_on) {
+                    (false, _) => End::Finished,
+                    (true, false) => End::GaveUp,
+                    (true, true) => End::Open,
+                };
             }
             ("agent_cancelled", _) if is_own => self.end = End::Interrupted,
             ("api_error", _) if is_own && entry.state.is_none_or(|state| !state.is_running()) => {
@@ -132,10 +130,8 @@ impl PastTurn {
 fn add_changes(env: &Env, turns: &mut [PastTurn], problems: &mut Vec<Problem>) -> Result<()> {
     let store = Store::open(env)?;
     let mut tell = |error: anyhow::Error| {
-        problems.push(Problem::of(
-            &error.context("a turn lacks the files that its commands changed"),
-            "",
-        ));
+        let error = error.context("a turn lacks the files that its commands changed");
+        problems.push(Problem::of(&error, ""));
     };
     let cut = turns.iter_mut().filter(|turn| match turn.end {
         End::Open => false,
@@ -149,18 +145,11 @@ fn add_changes(env: &Env, turns: &mut [PastTurn], problems: &mut Vec<Problem>) -
             continue;
         };
         for turn in turns {
-            let parts = project
-                .turns
-                .parts
-                .iter()
-                .filter(|part| part.session == turn.id && !part.is_open());
-            let times = parts
-                .map(|part| part.turn)
-                .filter(|time| (turn.first..=turn.last).contains(time))
-                .collect_vec();
-            let names = Account::names(
-                &project.accounts(&turn.id, &times).map_err(&mut tell).unwrap_or_default(),
-            );
+            let is_its = |part: &&Part| part.session == turn.id && !part.is_open();
+            let times = project.turns.parts.iter().filter(is_its).map(|part| part.turn);
+            let times = times.filter(|time| (turn.first..=turn.last).contains(time)).collect_vec();
+            let accounts = project.accounts(&turn.id, &times).map_err(&mut tell);
+            let names = Account::names(&accounts.unwrap_or_default());
             turn.files.extend(names.iter().map(|name| paths::text(&name.below(&project.root))));
         }
     }
@@ -187,17 +176,11 @@ pub fn list(
         let Some(id) = entry.id else { return };
         if is_a_prompt(entry) {
             latest.insert(id.to_owned(), turns.len());
-            let (id, agent, session, project) = (
-                id.to_owned(),
-                entry.agent.clone(),
-                entry.session.clone(),
-                entry.project.to_string(),
-            );
             turns.push(PastTurn {
-                id,
-                agent,
-                session,
-                project,
+                id: id.to_owned(),
+                agent: entry.agent.clone(),
+                session: entry.session.clone(),
+                project: entry.project.to_string(),
                 first: entry.at,
                 last: entry.at,
                 prompt: entry.payload().text("prompt"),
@@ -256,10 +239,8 @@ pub fn unseen(env: &Env, record: &Record) -> Result<Vec<PastTurn>> {
     };
     let since = start_of_the_last(env, filter, MAX_UNSEEN, is_enough)?;
     let mut turns = list(env, Filter { since, ..filter }, None)?.0;
-    let last = turns
-        .last()
-        .map(|turn| turn.first)
-        .filter(|_| record.session.is_unseen() || record.session.is_in_a_turn());
+    let is_news = record.session.is_unseen() || record.session.is_in_a_turn();
+    let last = turns.last().map(|turn| turn.first).filter(|_| is_news);
     turns.retain(|turn| {
         turn.last > looked || turn.first > record.session.looked() || Some(turn.first) == last
     });

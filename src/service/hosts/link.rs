@@ -19,7 +19,7 @@ const SILENCE: Duration = Duration::from_secs(7);
 const FIRST_ANSWER: Duration = Duration::from_secs(20);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const SLOWEST_RETRY: Duration = Duration::from_secs(30);
-/// A session's line holds up to two whole calls.
+/// A session's line contains up to two whole calls.
 const MAX_LINE: u64 = 3 * json::MAX_BYTES as u64;
 const NOT_FOUND: i32 = 127;
 
@@ -40,14 +40,16 @@ pub(super) enum LinkEvent {
 pub fn command(host: &str, args: &[&str], with_terminal: bool) -> Command {
     // A login without a terminal often lacks the folders that users install into.
     const START: &str = concat!(
-        r#"PATH="$PATH:$HOME/.local/bin:$HOME/.cargo/bin:/opt/homebrew/bin:/usr/local/bin:/opt/local/bin:"#,
-        r#"/home/linuxbrew/.linuxbrew/bin:$HOME/.linuxbrew/bin:$HOME/.nix-profile/bin" exec tenter "$@""#
+        r#"PATH="$PATH:$HOME/.local/bin:$HOME/.cargo/bin:/opt/homebrew/bin:/usr/local/bin:"#,
+        "/opt/local/bin:/home/linuxbrew/.linuxbrew/bin:$HOME/.linuxbrew/bin:",
+        r#"$HOME/.nix-profile/bin" exec tenter "$@""#
     );
     let words: Vec<String> =
         ["sh", "-c", START, "sh"].iter().chain(args).map(|word| text::shell_word(word)).collect();
     let mut ssh = Command::new("ssh");
     ssh.args(if with_terminal { &["-t"][..] } else { &["-T", "-oBatchMode=yes"] });
-    // What a host's entry adds to a login would replace the command, or clash with the user's own connection.
+    // What a host's entry adds to a login would replace the command, or clash with the user's own
+    // connection.
     ssh.args(["-oRemoteCommand=none", "-oClearAllForwardings=yes", "-oPermitLocalCommand=no"]);
     ssh.args(["-oConnectTimeout=10", "-oServerAliveInterval=15", "--", host, &words.join(" ")]);
     ssh
@@ -116,7 +118,8 @@ fn listen(mut ssh: Child, tell: &impl Fn(LinkEvent) -> bool) -> String {
     }
 }
 
-/// A session's line. A value that only a newer Tenter knows is named, and the session stays in the list.
+/// A session's line. A value that only a newer Tenter knows is named, and the session stays in the
+/// list.
 fn read_entry(line: &str) -> Option<SessionInfo> {
     serde_json::from_str(line).ok().or_else(|| {
         let given: Map<String, Value> = serde_json::from_str(line).ok()?;

@@ -103,11 +103,8 @@ impl Hosts {
         let (health, changed): (_, Vec<SessionInfo>) = match event {
             LinkEvent::Change(session) => (Health::Up, vec![*session]),
             LinkEvent::Down(cause) => {
-                let current = known.filter(|session| !session.stale);
-                (
-                    Health::Down(cause),
-                    current.map(|session| SessionInfo { stale: true, ..session.clone() }).collect(),
-                )
+                let stale = |session: &SessionInfo| SessionInfo { stale: true, ..session.clone() };
+                (Health::Down(cause), known.filter(|session| !session.stale).map(stale).collect())
             }
             LinkEvent::Up(all) => {
                 let left =
@@ -137,8 +134,6 @@ impl Hosts {
 }
 
 pub fn unreachable(host: &str, cause: &str) -> Problem {
-    Problem::new(
-        format!("{host} is out of reach: {cause}"),
-        format!("`ssh {host} tenter status` must work without a question"),
-    )
+    let hint = format!("`ssh {host} tenter status` must work without a question");
+    Problem::new(format!("{host} is out of reach: {cause}"), hint)
 }

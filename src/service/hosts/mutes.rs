@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Env;
 use crate::os::files;
+use crate::service::sessions::SessionInfo;
 use crate::stored;
 
 const MAX_MUTES: usize = 200;
@@ -27,13 +28,15 @@ pub fn read(env: &Env) -> Vec<String> {
 }
 
 pub fn set(env: &Env, id: &str, muted: bool) -> io::Result<()> {
-    stored::check(&std::fs::read(path(env, "muted.json")?).unwrap_or_default())
-        .map_err(io::Error::other)?;
+    let file = path(env, "muted.json")?;
+    stored::check(&std::fs::read(&file).unwrap_or_default()).map_err(io::Error::other)?;
     let others = read(env).into_iter().filter(|other| other != id);
     let sessions = muted.then(|| id.to_owned()).into_iter().chain(others).take(MAX_MUTES).collect();
     files::private_dir(&path(env, "")?)?;
-    files::write_atomic(
-        &path(env, "muted.json")?,
-        &serde_json::to_vec(&Mutes { v: stored::VERSION, sessions })?,
-    )
+    files::write_atomic(&file, &serde_json::to_vec(&Mutes { v: stored::VERSION, sessions })?)
+}
+
+/// On its own machine or on this one.
+pub fn is_muted(env: &Env, session: &SessionInfo) -> bool {
+    session.details().muted || read(env).contains(&session.row.id)
 }

@@ -34,24 +34,17 @@ pub fn run_for(session: &SessionInfo, args: &[&str], input: &str) -> Result<Said
     } else {
         spawn::own_command(None)?
     };
-    let mut ssh = command
-        .args(args.iter().filter(|_| !session.is_remote))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .context("cannot start ssh")?;
+    command.args(args.iter().filter(|_| !session.is_remote));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut ssh = command.spawn().context("cannot start ssh")?;
     let _ = ssh.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));
     let output = ssh.wait_with_output()?;
     let [printed, complaint] = [&output.stdout, &output.stderr]
         .map(|bytes| text::printable(&text::decode(bytes)).into_owned());
     let host = if session.is_remote { format!("{}: ", session.row.host) } else { String::new() };
     let has_left_some = output.status.code() == Some(3);
-    anyhow::ensure!(
-        output.status.success() || has_left_some,
-        "{host}{}",
-        complaint.trim().trim_start_matches("error: ")
-    );
+    let cause = complaint.trim().trim_start_matches("error: ");
+    anyhow::ensure!(output.status.success() || has_left_some, "{host}{cause}");
     Ok(Said { printed, aside: complaint, has_left_some })
 }
 

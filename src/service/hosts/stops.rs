@@ -15,11 +15,12 @@ use crate::text;
 pub struct RemoteAlerts<'a> {
     env: &'a Env,
     settings: AlertSettings,
-    /// The unseen stops by host, session and start: when each was first heard of, until it is dealt with.
+    /// The unseen stops by host, session and start: when each was first heard of, until it is dealt
+    /// with.
     stops: HashMap<[String; 3], Option<Instant>>,
     /// The hosts that have answered. What had stopped there before that is no news.
     met: HashSet<String>,
-    /// Of several boards and watchers, the one that holds a host's lock alerts for it.
+    /// Of several boards and watchers, the one that has a host's lock alerts for it.
     locks: HashMap<String, File>,
     policy: Policy,
     /// By their ids. A notification stays as long as its request's token lives.
@@ -50,7 +51,7 @@ impl<'a> RemoteAlerts<'a> {
                 .remove(&key(session))
                 .unwrap_or_else(|| self.met.contains(&row.host).then(Instant::now));
             if let Some(age) = heard.filter(|_| !session.stale).map(|heard| heard.elapsed()) {
-                let is_muted = details.muted || mutes::read(self.env).contains(&row.id);
+                let is_muted = mutes::is_muted(self.env, session);
                 let turn = details.turn_seconds.map(Duration::from_secs);
                 let stop = Stop { state: row.state(), age, turn, is_muted };
                 if stop.is_wanted(&self.settings) {
@@ -61,12 +62,8 @@ impl<'a> RemoteAlerts<'a> {
             }
             self.stops.insert(key(session), heard);
         }
-        self.met.extend(
-            hosts
-                .health()
-                .filter(|(_, health)| **health == Health::Up)
-                .map(|(name, _)| name.clone()),
-        );
+        let up = hosts.health().filter(|(_, health)| **health == Health::Up);
+        self.met.extend(up.map(|(name, _)| name.clone()));
         let due = self.policy.due(&self.settings, wanted).unwrap_or_default();
         self.stops.extend(due.iter().map(|session| (key(session), None)));
         for overdue in self.follow_requests(hosts) {
@@ -89,9 +86,7 @@ impl<'a> RemoteAlerts<'a> {
             };
             if open.heard.is_some_and(is_due) && !session.stale {
                 open = fresh(None);
-                let is_muted =
-                    session.details().muted || mutes::read(self.env).contains(&session.row.id);
-                overdue.extend((!is_muted).then_some(session));
+                overdue.extend((!mutes::is_muted(self.env, session)).then_some(session));
             }
             self.requests.insert(request.id.clone(), open);
         }
@@ -111,17 +106,11 @@ impl<'a> RemoteAlerts<'a> {
         });
         let describe = |session: &&SessionInfo| {
             let (row, details) = (&session.row, session.details());
-            alerts::describe(
-                row,
-                &format!("{} on {}", details.project, row.host),
-                details.branch.clone(),
-            )
+            let place = format!("{} on {}", details.project, row.host);
+            alerts::describe(row, &place, details.branch.clone())
         };
-        let (due, env, channel) = (
-            sessions.iter().map(describe).collect::<Vec<_>>(),
-            self.env.clone(),
-            self.settings.channel,
-        );
+        let due: Vec<_> = sessions.iter().map(describe).collect();
+        let (env, channel) = (self.env.clone(), self.settings.channel);
         std::thread::spawn(move || {
             alerts::deliver_alerts(&env, channel, &due, answerable, &Fallback::own(&env));
         });

@@ -56,11 +56,8 @@ pub fn all(
         };
         for (outer, group) in groups.iter().enumerate() {
             let Some(hooks) = group["hooks"].as_array() else {
-                entries.push(entry(
-                    (outer, 0),
-                    group,
-                    Err(malformed("the group needs a list `hooks`")),
-                ));
+                let why = malformed("the group needs a list `hooks`");
+                entries.push(entry((outer, 0), group, Err(why)));
                 continue;
             };
             let theirs = hooks.iter().enumerate().filter(|(_, hook)| !is_tenters(hook));
@@ -123,14 +120,8 @@ fn read(name: &str, group: &Value, hook: &Value) -> Result<ImportedHook, String>
     };
     let is_async = hook["async"] == true;
     let fails_closed = hook["onFailure"] == "block" && !is_async && event.can_fail_closed();
-    Ok(ImportedHook {
-        event,
-        command: command(hook)?,
-        matchers: vec![matcher],
-        timeout,
-        is_async,
-        fails_closed,
-    })
+    let (command, matchers) = (command(hook)?, vec![matcher]);
+    Ok(ImportedHook { event, command, matchers, timeout, is_async, fails_closed })
 }
 
 fn unknown_field(object: &Value, known: &[&str]) -> Option<String> {

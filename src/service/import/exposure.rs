@@ -1,4 +1,5 @@
-//! A hook's command may hold a token, so its stub must not show it to more people than the settings did.
+//! A hook's command may contain a token, so its stub must not show it to more people than the
+//! settings did.
 
 use std::fs;
 use std::path::Path;
@@ -9,7 +10,8 @@ use crate::config::Repository;
 use crate::connect::is_tracked;
 use crate::os::files;
 
-/// The mode for stubs in `tree`: the owner's alone, unless anyone who gets there can read `settings`.
+/// The mode for stubs in `tree`: the owner's alone, unless anyone who gets there can read
+/// `settings`.
 pub fn mode(settings: &Path, tree: &Path) -> u32 {
     let (settings, tree) = (files::resolve(settings), files::resolve(tree));
     let grants = |path: &Path, bits: u32| {

@@ -2,6 +2,7 @@
 
 mod entry;
 mod exposure;
+mod plan;
 mod settings;
 mod stub;
 
@@ -16,12 +17,13 @@ use crate::problem::Problem;
 use entry::ImportedHook;
 
 pub use entry::ListedHook;
+pub use plan::{Import, other_readers};
 pub use settings::SettingsFile;
 
 const SHARED: &str = ".claude/settings.json";
 const PERSONAL: &str = ".claude/settings.local.json";
 /// Of the stubs that are kept out of git, as their settings are.
-pub const PERSONAL_ENDING: &str = ".local.sh";
+const PERSONAL_ENDING: &str = ".local.sh";
 
 pub struct Stub {
     /// Inside the tree.
@@ -31,8 +33,14 @@ pub struct Stub {
     pub mode: u32,
 }
 
+impl Stub {
+    pub fn is_personal(&self) -> bool {
+        self.path.to_string_lossy().ends_with(PERSONAL_ENDING)
+    }
+}
+
 /// The nearest folder up to `root` that has settings, else `root`.
-pub fn project_folder<'a>(cwd: &'a Path, root: &'a Path) -> &'a Path {
+fn project_folder<'a>(cwd: &'a Path, root: &'a Path) -> &'a Path {
     let mut folders = cwd.ancestors().take_while(|folder| folder.starts_with(root));
     folders
         .find(|folder| [SHARED, PERSONAL].iter().any(|file| folder.join(file).exists()))
@@ -40,7 +48,7 @@ pub fn project_folder<'a>(cwd: &'a Path, root: &'a Path) -> &'a Path {
 }
 
 /// The settings in `project`, or the user's if that is where `site` is.
-pub fn read(site: &Site, project: &Path) -> Result<Vec<SettingsFile>> {
+fn read(site: &Site, project: &Path) -> Result<Vec<SettingsFile>> {
     let env = site.env;
     let users = vec![env.folder("CLAUDE_CONFIG_DIR", ".claude")?.join("settings.json")];
     let projects = vec![project.join(SHARED), project.join(PERSONAL)];
@@ -98,7 +106,7 @@ fn keep_back_rivals(sources: &mut [SettingsFile]) {
 }
 
 /// The stubs for the hooks of `sources`, under names that are free in `tree`.
-pub fn stubs(sources: &[SettingsFile], tree: &Path) -> Vec<Stub> {
+fn stubs(sources: &[SettingsFile], tree: &Path) -> Vec<Stub> {
     let mut stubs: Vec<Stub> = Vec::new();
     for (hook, source) in distinct_hooks(sources) {
         let is_personal = source.ends_with(PERSONAL) || exposure::is_kept_from_git(source, tree);

@@ -38,12 +38,8 @@ impl SettingsFile {
             Value::Object(hooks) => entry::all(hooks, is_tenters),
             _ => return Err(flawed(flaw_at_key(&text, "hooks", "`hooks` is not an object"))),
         };
-        let settings = Self {
-            path: path.to_owned(),
-            entries,
-            disabled: content["disableAllHooks"].as_bool(),
-            text,
-        };
+        let disabled = content["disableAllHooks"].as_bool();
+        let settings = Self { path: path.to_owned(), entries, disabled, text };
         settings.without_carried(&settings.text).map_err(flawed)?;
         Ok(Some(settings))
     }
@@ -54,7 +50,7 @@ impl SettingsFile {
     }
 
     /// Takes those out of the file. Returns where a copy of it is kept: not in the project, as
-    /// settings may hold secrets.
+    /// settings may contain secrets.
     pub fn strip(&self, env: &Env) -> Result<PathBuf> {
         let folder = env.state_dir()?.join("imported");
         let copy = folder.join(format!("{}.json", text::digest(self.text.as_bytes(), 12)));
@@ -81,7 +77,7 @@ impl SettingsFile {
         let carried = || self.entries.iter().filter(|entry| entry.hook.is_ok());
         let before = json::read(text, Syntax::Strict)?;
         let (mut edited, mut content) = (text.to_owned(), before.clone());
-        // From the last, so that the places of the others hold.
+        // From the last, so that the places of the others stay.
         for ListedHook { event, place: (group, hook), .. } in carried().rev() {
             let path = ["hooks", event];
             edited = match content["hooks"][event][group]["hooks"].as_array().map(Vec::len) {
@@ -125,11 +121,6 @@ fn flaw_at_key(text: &str, key: &str, cause: &str) -> Flaw {
 }
 
 fn count(groups: &Value) -> usize {
-    groups
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|group| group["hooks"].as_array())
-        .map(Vec::len)
-        .sum()
+    let groups = groups.as_array().into_iter().flatten();
+    groups.filter_map(|group| group["hooks"].as_array()).map(Vec::len).sum()
 }

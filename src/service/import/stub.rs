@@ -40,16 +40,10 @@ impl ImportedHook {
         };
         let word = words().find(is_script).or_else(|| words().find(|word| !word.contains('=')));
         let name = word.and_then(|word| Path::new(word).file_stem()?.to_str()).unwrap_or_default();
-        let name: String = name
-            .chars()
-            .filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c))
-            .take(40)
-            .collect();
-        format!(
-            "{}claude-{}",
-            if self.is_async { "" } else { "sync-" },
-            if name.is_empty() { "hook" } else { &name }
-        )
+        let is_plain = |c: &char| c.is_ascii_alphanumeric() || "-_".contains(*c);
+        let name: String = name.chars().filter(is_plain).take(40).collect();
+        let prefix = if self.is_async { "" } else { "sync-" };
+        format!("{prefix}claude-{}", if name.is_empty() { "hook" } else { &name })
     }
 
     /// In seconds.
@@ -76,7 +70,8 @@ impl ImportedHook {
         }
         let timeout = self.time_limit().ceil();
         format!(
-            "#!/bin/sh\n# tenter: {options} timeout={timeout}\n# Imported from Claude Code's {event} hooks.\n{}\n",
+            "#!/bin/sh\n# tenter: {options} timeout={timeout}\n# Imported from Claude Code's \
+             {event} hooks.\n{}\n",
             self.command
         )
     }

@@ -99,10 +99,8 @@ impl Origin {
         };
         let snapshot = read_tree(&root)?;
         if snapshot.is_empty() {
-            bail!(Problem::new(
-                format!("{} holds no hooks", self.public()),
-                "lay it out like a tree, such as `tool_use/sync-guard.sh`"
-            ));
+            let hint = "lay it out like a tree, such as `tool_use/sync-guard.sh`";
+            bail!(Problem::new(format!("{} holds no hooks", self.public()), hint));
         }
         let head = || line_of(git::in_project(&root).ok()?, &["rev-parse", "HEAD"]).ok();
         let commit = root.join(".git").exists().then(head).flatten();

@@ -27,10 +27,8 @@ pub fn updates(env: &Env, name: Option<&str>) -> Result<Vec<Result<Change>>> {
         }
     }
     if let Some(name) = name.filter(|_| updates.is_empty()) {
-        bail!(Problem::new(
-            format!("no recipe here is called {name:?}"),
-            "name a recipe, its origin or one of its scripts, or none for all"
-        ));
+        let hint = "name a recipe, its origin or one of its scripts, or none for all";
+        bail!(Problem::new(format!("no recipe here is called {name:?}"), hint));
     }
     Ok(updates)
 }
@@ -136,10 +134,8 @@ fn drop_the_rest(change: &mut Change, copies: &Snapshot, bases: &Bases) {
         }
         let cause = format!("{} no longer has {}", recipe.name, tree.dir.join(path).display());
         let or_else = if recipe.mark.is_some() { "its last line" } else { "rename it" };
-        left.push(Problem::new(
-            cause,
-            format!("remove your copy, or {or_else} to make it your own"),
-        ));
+        let hint = format!("remove your copy, or {or_else} to make it your own");
+        left.push(Problem::new(cause, hint));
     }
 }
 
@@ -194,10 +190,8 @@ fn unmerged(copy: &Path, recipe: &str, has_base: bool) -> Problem {
             format!("{copy} was edited, and the version that it was copied from is not known");
         (why, "take what you want of the difference above")
     };
-    Problem::new(
-        format!("{why}, so it stays as it was"),
-        format!("{choice}, or save your edits and run `tenter recipe add --force {recipe}`"),
-    )
+    let hint = format!("{choice}, or save your edits and run `tenter recipe add --force {recipe}`");
+    Problem::new(format!("{why}, so it stays as it was"), hint)
 }
 
 fn difference(inside: &Path, copy: &[u8], script: &[u8]) -> String {

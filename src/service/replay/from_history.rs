@@ -24,7 +24,7 @@ pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
     // By session and call: its place in the list.
     let mut latest: HashMap<(String, u64), usize> = HashMap::new();
     let problems = Filter { since: Some(since), ..Filter::default() }.each(env, |entry| {
-        let Some(call) = entry.tool.as_ref().filter(|_| project.holds(&entry.project)) else {
+        let Some(call) = entry.tool.as_ref().filter(|_| project.contains(&entry.project)) else {
             return;
         };
         let key = (entry.id.unwrap_or_default().to_owned(), call.key());

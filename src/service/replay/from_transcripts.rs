@@ -40,16 +40,11 @@ pub(super) fn read(env: &Env, root: &Path, since: Time, history: &Past) -> Past 
     for agent in agents::ALL {
         let Some(format) = &agent.transcripts else { continue };
         for folder in (format.folders)(env).into_iter().filter(|folder| folder.exists()) {
-            for entry in WalkBuilder::new(&folder)
-                .standard_filters(false)
-                .sort_by_file_name(Ord::cmp)
-                .build()
-            {
-                let path =
-                    entry.as_ref().map_or(folder.as_path(), ignore::DirEntry::path).to_owned();
-                let result = entry
-                    .map_err(io::Error::other)
-                    .and_then(|_| reader.read_file(agent, format, &path));
+            let mut walk = WalkBuilder::new(&folder);
+            for entry in walk.standard_filters(false).sort_by_file_name(Ord::cmp).build() {
+                let path = entry.as_ref().map_or(&*folder, ignore::DirEntry::path).to_owned();
+                let result = entry.map_err(io::Error::other);
+                let result = result.and_then(|_| reader.read_file(agent, format, &path));
                 if let Err(error) = result {
                     reader.note(("file", error.to_string()), || env.pretty(&path));
                 }
@@ -116,7 +111,7 @@ impl Reader<'_> {
             };
             // A session belongs to the project in which it started.
             if let Some(start) = cursor.origin.cwd.as_deref().filter(|_| !has_started) {
-                if !self.project.holds(start) && !self.is_a_plain_subfolder(start) {
+                if !self.project.contains(start) && !self.is_a_plain_subfolder(start) {
                     return Ok(());
                 }
                 has_started = true;

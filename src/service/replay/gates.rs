@@ -1,6 +1,5 @@
 //! The gates that a user names for a replay.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -12,14 +11,14 @@ use crate::event::Mode;
 use crate::hooks::tree::inventory::{self, Item};
 use crate::hooks::tree::script::Script;
 use crate::hooks::tree::{Tree, edit};
-use crate::os::{files, paths};
+use crate::os::files;
 use crate::problem::Problem;
-use crate::service::recipes::built_in;
+use crate::service::recipes::{Recipe, built_in};
 
 const EVENT: &str = "tool_use";
 
-/// Each with the sub-folders that narrow it. A name is that of a script in a tree, on or off, of a recipe,
-/// added or not, or of any file.
+/// Each with the sub-folders that narrow it. A name is that of a script in a tree, on or off, of a
+/// recipe, added or not, or of any file.
 pub fn choose(
     env: &Env,
     names: &[String],
@@ -40,15 +39,11 @@ pub fn choose(
     let mut chosen: Vec<(Script, Vec<String>)> = Vec::new();
     for name in names {
         let (file, recipe) = (files::resolve(&env.cwd()?.join(name)), built_in::find(name).ok());
-        let parts = recipe
-            .iter()
-            .flat_map(|recipe| recipe.files.files())
-            .map(|(path, script, _)| (paths::text(path), script))
-            .filter(|(path, _)| path.starts_with(EVENT))
-            .collect_vec();
+        let mut parts = recipe.iter().flat_map(Recipe::paths).collect_vec();
+        parts.retain(|path| path.starts_with(EVENT));
         let is_named = |Item { script, .. }: &Item| {
             [name, &format!("sync-{name}")].iter().any(|name| script.answers_to(name))
-                || parts.iter().any(|(path, _)| script.answers_to(path))
+                || parts.iter().any(|path| script.answers_to(path))
                 || files::resolve(&script.path) == file
         };
         let found = items.iter().filter(|(_, item)| is_named(item)).collect_vec();
@@ -60,25 +55,23 @@ pub fn choose(
                 .extend(gates.iter().map(|(_, item)| (item.script.clone(), item.narrowed.clone())));
         } else if found.is_empty() && file.is_file() {
             chosen.push((loose(file.parent().unwrap_or(project), file.clone())?, Vec::new()));
-        } else if !parts.is_empty() {
-            for (inside, source) in parts {
-                let (root, folders) = (
-                    scratch.join("hooks"),
-                    inside.split('/').skip(1).map(str::to_owned).collect_vec(),
-                );
-                let path = root.join(&inside);
-                files::private_dir(path.parent().unwrap_or(&root))?;
-                fs::write(&path, source).and_then(|()| files::set_mode(&path, 0o700))?;
-                chosen.push((loose(&root, path)?, folders[..folders.len() - 1].to_vec()));
+        } else if let Some(recipe) = recipe.as_ref().filter(|_| !parts.is_empty()) {
+            // With its helpers. A name may be given twice.
+            let root = scratch.join(name).join("hooks");
+            if !root.exists() {
+                recipe.files.write(&root, false)?;
+            }
+            for inside in parts {
+                let mut folders = inside.split('/').skip(1).map(str::to_owned).collect_vec();
+                folders.pop();
+                chosen.push((loose(&root, root.join(&inside))?, folders));
             }
         } else if found.is_empty() && recipe.is_none() {
             let hint = "`tenter list` shows the scripts, and `tenter recipe list` the recipes";
             bail!(Problem::new(format!("no script, recipe or file is called {name:?}"), hint));
         } else {
-            bail!(Problem::new(
-                format!("{name:?} is no gate of `tool_use`"),
-                "only those can be replayed"
-            ));
+            let cause = format!("{name:?} is no gate of `tool_use`");
+            bail!(Problem::new(cause, "only those can be replayed"));
         }
     }
     for (script, _) in &mut chosen {

@@ -76,10 +76,8 @@ pub fn replay(
     since: Option<Time>,
     from_transcripts: bool,
 ) -> Result<Replay> {
-    let scratch = tempfile::Builder::new()
-        .prefix("tenter-")
-        .tempdir()
-        .context("cannot make a scratch folder")?;
+    let scratch =
+        tempfile::TempDir::with_prefix("tenter-").context("cannot make a scratch folder")?;
     let mut env = env.clone();
     env.scratch = Some(scratch.path().to_owned());
     let project = Repository::project_of(&env, &files::resolve(&env.cwd()?));
@@ -117,18 +115,13 @@ pub fn replay(
         replay.spared += usize::from(then.had_dialog == Some(true) && is_approved);
         replay.perhaps_spared += usize::from(then.had_dialog.is_none() && is_approved);
         let (was, reason) = (VERDICTS[then.strength], verdict.reason().map(str::to_owned));
-        replay.differences.extend((now != was).then_some(Difference {
-            call,
-            tool: match then.marked.as_deref().cloned() {
-                Some(Tool { command, input, .. }) => {
-                    Tool { command, input, ..Arc::unwrap_or_clone(tool) }.into()
-                }
-                None => tool,
-            },
-            was,
-            verdict: now,
-            reason,
-        }));
+        if now != was {
+            let mut tool = tool;
+            if let Some(Tool { command, input, .. }) = then.marked.as_deref().cloned() {
+                tool = Tool { command, input, ..Arc::unwrap_or_clone(tool) }.into();
+            }
+            replay.differences.push(Difference { call, tool, was, verdict: now, reason });
+        }
     }
     replay.differences.sort_by_key(|difference| difference.call.time);
     Ok(replay)

@@ -1,6 +1,7 @@
 //! Lets a blocked call through, once.
 
 use std::cmp::Reverse;
+use std::iter::repeat;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
@@ -52,18 +53,15 @@ pub fn find(store: &Store, name: Option<&str>) -> Result<(Record, Blocked), Prob
         Some(session) => vec![store.find(session)?],
         None => store.current(),
     };
-    let all = records
-        .iter()
-        .flat_map(|record| record.session.blocked_calls().map(move |blocked| (record, blocked)));
+    let all = records.iter().flat_map(|record| repeat(record).zip(record.session.blocked_calls()));
     let named = all.filter(|(record, blocked)| {
         id.map_or(name.is_some() || record.is_live(), |id| blocked.id == id)
     });
-    let (record, blocked) = named.max_by_key(|(_, blocked)| blocked.at).ok_or_else(|| {
-        let cause = id.map_or("no call was blocked".to_owned(), |id| {
-            format!("no blocked call is called {id}")
-        });
-        Problem::new(cause, "`tenter why` shows a session's last events")
-    })?;
+    let Some((record, blocked)) = named.max_by_key(|(_, blocked)| blocked.at) else {
+        let cause = id.map(|id| format!("no blocked call is called {id}"));
+        let hint = "`tenter why` shows a session's last events";
+        return Err(Problem::new(cause.as_deref().unwrap_or("no call was blocked"), hint));
+    };
     Ok((record.clone(), blocked.clone()))
 }
 
@@ -76,7 +74,8 @@ pub fn allowable(store: &Store) -> Vec<(Record, Blocked)> {
     all.sorted_by_key(|(_, blocked)| Reverse(blocked.at)).collect()
 }
 
-/// Takes back the unused passes of a blocked call, of a session, or all. Returns each call's session and summary.
+/// Takes back the unused passes of a blocked call, of a session, or all. Returns each call's
+/// session and summary.
 pub fn revoke(store: &Store, name: Option<&str>) -> Result<Vec<(String, String)>> {
     let records = match name {
         Some(_) => vec![find(store, name)?.0],
@@ -96,10 +95,8 @@ pub fn revoke(store: &Store, name: Option<&str>) -> Result<Vec<(String, String)>
         }
     }
     if revoked.is_empty() {
-        bail!(Problem::new(
-            "there is no unused pass to take back",
-            "`tenter why` shows a session's last events"
-        ));
+        let hint = "`tenter why` shows a session's last events";
+        bail!(Problem::new("there is no unused pass to take back", hint));
     }
     Ok(revoked)
 }
@@ -109,30 +106,22 @@ pub fn allow(env: &Env, name: Option<&str>) -> Result<Allowed> {
     let (record, blocked) = find(&store, name)?;
     let Blocked { id, summary, .. } = &blocked;
     if !blocked.can_be_allowed() {
-        return Err(Problem::new(
-            format!("`{summary}` cannot be allowed"),
-            blocked.way_through(&record.id),
-        )
-        .into());
+        let cause = format!("`{summary}` cannot be allowed");
+        bail!(Problem::new(cause, blocked.way_through(&record.id)));
     }
-    if store
-        .update(&record.id, |record| record.session.allow(id, Time::now()))
-        .context("cannot keep the pass")?
-        != Some(true)
-    {
+    let is_new = store.update(&record.id, |record| record.session.allow(id, Time::now()));
+    if is_new.context("cannot keep the pass")? != Some(true) {
         let hint = "that works once; if the call is blocked again, allow that block";
-        return Err(Problem::new(format!("`{summary}` has already been allowed"), hint).into());
+        bail!(Problem::new(format!("`{summary}` has already been allowed"), hint));
     }
     // The call's text is the model's own, and an agent would act on an `@file` in a prompt.
     let words = format!(
-        "The user has allowed the call that {} blocked last. Make exactly that call again, within {} minutes.",
+        "The user has allowed the call that {} blocked last. Make exactly that call again, within \
+         {} minutes.",
         text::one_line(&blocked.hook, 100).replace('@', " "),
         PASS_LASTS.as_secs() / 60
     );
     let is_prompted = actions::tell_model(env, &record.id, &words, false);
-    Ok(Allowed {
-        call: BlockedCall::new(&record, &blocked, store.call(&record.id, id)),
-        session: record.id,
-        is_prompted,
-    })
+    let call = BlockedCall::new(&record, &blocked, store.call(&record.id, id));
+    Ok(Allowed { call, session: record.id, is_prompted })
 }

@@ -3,7 +3,7 @@
 use crate::text;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::config::Env;
 use crate::event::{Choice, Request, Route, Time};
@@ -11,6 +11,7 @@ use crate::monitor::{self, RuleBook};
 use crate::os::host::Host;
 use crate::os::wait;
 use crate::problem::Problem;
+use crate::service::sessions::SessionInfo;
 use crate::service::steering::{actions, callbacks};
 use crate::session::Pending;
 use crate::store::{Record, Store};
@@ -51,11 +52,16 @@ pub fn find(store: &Store, name: &str) -> Result<(Record, Request), Problem> {
     found.map(|(request, record)| (record, request)).ok_or_else(|| closed(name))
 }
 
+/// The same for a session on another machine.
+pub fn find_there<'a>(session: &'a SessionInfo, name: &str) -> Result<&'a Request, Problem> {
+    let request = session.row.request.as_ref();
+    let request = request.filter(|request| !Request::is_id(name) || request.id == name);
+    request.ok_or_else(|| late(&format!("session {name} waits for no answer")))
+}
+
 fn late(cause: &str) -> Problem {
-    Problem::new(
-        format!("too late: {cause}"),
-        "nothing was answered; `tenter status` shows what waits now",
-    )
+    let hint = "nothing was answered; `tenter status` shows what waits now";
+    Problem::new(format!("too late: {cause}"), hint)
 }
 
 fn closed(id: &str) -> Problem {
@@ -69,29 +75,16 @@ pub fn answer(env: &Env, name: &str, words: &str) -> Result<Answered> {
     let choice =
         request.parse_choice(words).map_err(|why| Problem::usage(why, "nothing was answered"))?;
     if !record.is_on(&Host::own()) {
-        return Err(Problem::new(
-            format!("session {} runs on {}", record.id, record.host),
-            "run the command there",
-        )
-        .into());
+        let cause = format!("session {} runs on {}", record.id, record.host);
+        bail!(Problem::new(cause, "run the command there"));
     }
     let book = RuleBook::load(env);
-    let answering = Answering {
-        env,
-        store: &store,
-        rules: book.of_record(&record),
-        session: &record.id,
-        id: &request.id,
-        choice: &choice,
-    };
-    answering.run()?;
+    let (rules, session, id) = (book.of_record(&record), &record.id, &request.id);
+    Answering { env, store: &store, rules, session, id, choice: &choice }.run()?;
     let after = store.get(&record.id);
     let is_of_the_call =
         |next: &&Pending| next.call_id == Request::call_id(&request.id) && next.id() != request.id;
-    let next = after
-        .as_ref()
-        .and_then(|record| record.session.requests().find(is_of_the_call))
-        .map(Pending::shown);
+    let next = after.and_then(|it| it.session.requests().find(is_of_the_call).map(Pending::shown));
     Ok(Answered { request, choice, next })
 }
 
@@ -151,12 +144,8 @@ impl Answering<'_> {
     fn step(&self, record: &mut Record, first_seen: &mut Option<Instant>) -> Result<Step, Problem> {
         let is_unanswered =
             |request: &&Pending| request.id() == self.id && request.choice.is_none();
-        let request = record
-            .session
-            .requests()
-            .find(is_unanswered)
-            .cloned()
-            .ok_or_else(|| closed(self.id))?;
+        let request = record.session.requests().find(is_unanswered).cloned();
+        let request = request.ok_or_else(|| closed(self.id))?;
         if record.is_agent_gone() {
             return Err(late(&format!("the agent of session {} has ended", record.id)));
         }
@@ -171,14 +160,11 @@ impl Answering<'_> {
             && !record.session.is_held(&request.call_id)
             && self.was_answered_in_pane(record, &request)
         {
-            return Ok(Step::NotYet(late(&format!(
-                "the dialog of request {} has closed",
-                self.id
-            ))));
+            let cause = format!("the dialog of request {} has closed", self.id);
+            return Ok(Step::NotYet(late(&cause)));
         }
-        Ok(Step::Left {
-            is_complete: record.session.choose(&request.call_id, self.choice.clone(), Time::now()),
-        })
+        let is_complete = record.session.choose(&request.call_id, self.choice.clone(), Time::now());
+        Ok(Step::Left { is_complete })
     }
 
     /// A hook that waits beside a dialog is not told that the user has said yes there.
@@ -223,19 +209,14 @@ impl Answering<'_> {
             dialog.as_ref().and_then(|dialog| dialog.request_among(by_keys)).map(Pending::id);
         let Some(dialog) = dialog.as_ref().filter(|_| shown.as_deref() == Some(self.id)) else {
             *first_seen = None;
-            return Ok(Step::NotYet(match (dialog, shown) {
-                (None, _) => {
-                    late(&format!("the dialog of request {} is not on the screen", self.id))
+            let id = self.id;
+            return Ok(Step::NotYet(late(&match (dialog, shown) {
+                (None, _) => format!("the dialog of request {id} is not on the screen"),
+                (_, Some(it)) => {
+                    format!("the screen shows the dialog of request {it}, not of {id}")
                 }
-                (_, Some(other)) => late(&format!(
-                    "the screen shows the dialog of request {other}, not of {}",
-                    self.id
-                )),
-                (_, None) => late(&format!(
-                    "the dialog on the screen is not clearly that of request {}",
-                    self.id
-                )),
-            }));
+                _ => format!("the dialog on the screen is not clearly that of request {id}"),
+            })));
         };
         let keys = rules.keys().of(dialog, &request, self.choice).map_err(in_its_pane)?;
         let is_new = Time::now().since(record.session.since()) < DRAWN_WITHIN;
@@ -246,12 +227,11 @@ impl Answering<'_> {
         dialogs::press(&*terminal, &keys).map_err(|error| in_its_pane(&error.to_string()))?;
         let (session, mut prompt) = (&mut record.session, None);
         if let Choice::No(words) = self.choice {
-            let (told, subagent) = (
-                Choice::refusal(words.as_deref()),
-                session.subagent_of(&request.call_id).map(str::to_owned),
-            );
+            let told = Choice::refusal(words.as_deref());
+            let subagent = session.subagent_of(&request.call_id).map(str::to_owned);
             if rules.keys().no_ends_turn && subagent.is_none() {
-                // The agent may drop the call from the conversation. In a prompt, it would act on an `@file`.
+                // The agent may drop the call from the conversation. In a prompt, it would act on
+                // an `@file`.
                 let call = text::one_line(request.subject(), 200).replace('@', "(at)");
                 prompt = Some(format!("{told} It was for `{call}`."));
             } else if !rules.keys().no_tells_model() {
@@ -270,42 +250,29 @@ impl Answering<'_> {
         let call_id = Request::call_id(self.id);
         let is_open =
             |record: Record| record.session.requests().any(|request| request.call_id == call_id);
-        if wait::until(TAKEN_WITHIN, POLL_INTERVAL, || {
-            (!self.store.get(self.session).is_some_and(is_open)).then_some(())
-        })
-        .is_none()
-            && self.store.update(self.session, |record| record.session.withdraw_choice(call_id))?
-                == Some(true)
+        let has_closed = || (!self.store.get(self.session).is_some_and(is_open)).then_some(());
+        let withdraw = |record: &mut Record| record.session.withdraw_choice(call_id);
+        if wait::until(TAKEN_WITHIN, POLL_INTERVAL, has_closed).is_none()
+            && self.store.update(self.session, withdraw)? == Some(true)
         {
             let cause = format!("the agent did not take the answer to request {}", self.id);
-            return Err(Problem::new(
-                cause,
-                format!("try again, or `tenter jump {}`", self.session),
-            )
-            .into());
+            bail!(Problem::new(cause, format!("try again, or `tenter jump {}`", self.session)));
         }
         Ok(())
     }
 
     fn await_closing(&self, terminal: &dyn Terminal, request: &Pending) -> Result<()> {
+        let Self { id, session, .. } = *self;
         let has_gone = || {
-            let record = self.store.get(self.session)?;
-            let others = || record.session.requests();
-            let shown = self
-                .dialog(terminal)
-                .and_then(|dialog| dialog.request_among(others().chain([request])));
-            Some(()).filter(|()| shown.is_none_or(|shown| shown.id() != self.id))
+            let record = self.store.get(session)?;
+            let all = record.session.requests().chain([request]);
+            let shown = self.dialog(terminal).and_then(|dialog| dialog.request_among(all));
+            shown.is_none_or(|shown| shown.id() != id).then_some(())
         };
         if wait::until(TAKEN_WITHIN, POLL_INTERVAL, has_gone).is_none() {
-            let cause = format!(
-                "the keys for request {} were pressed, but its dialog is still there",
-                self.id
-            );
-            return Err(Problem::new(
-                cause,
-                format!("see its pane: `tenter jump {}`", self.session),
-            )
-            .into());
+            let cause =
+                format!("the keys for request {id} were pressed, but its dialog is still there");
+            bail!(Problem::new(cause, format!("see its pane: `tenter jump {session}`")));
         }
         Ok(())
     }

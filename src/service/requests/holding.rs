@@ -1,5 +1,5 @@
-//! What goes with a call that waits for the user in a hook: the daemon for its alert, a banner in its
-//! terminal, and a stand-by in case the hook is killed.
+//! What goes with a call that waits for the user in a hook: the daemon for its alert, a banner in
+//! its terminal, and a stand-by in case the hook is killed.
 
 use std::io::{self, Read};
 use std::process::Child;
@@ -36,16 +36,13 @@ pub fn begin(env: &Env, agent: &Agent, record: &Record, held: Option<&str>) -> H
     let placed =
         held.filter(|_| record.served).and_then(|_| callbacks::target(env, Some(&record.id)).ok());
     let record = placed.as_ref().unwrap_or(record);
-    let banner =
-        record.session.requests().find(|request| Some(&*request.call_id) == held).and_then(
-            |request| {
-                let (id, text) = (request.id(), request.shown().text);
-                let how = format!(
-                    "Tenter waits for you: `tenter answer {id} yes` or `no`, or `tenter board`"
-                );
-                Banner::show(env, record, &[how, text])
-            },
-        );
+    let request = record.session.requests().find(|request| Some(&*request.call_id) == held);
+    let banner = request.and_then(|request| {
+        let (id, text) = (request.id(), request.shown().text);
+        let how =
+            format!("Tenter waits for you: `tenter answer {id} yes` or `no`, or `tenter board`");
+        Banner::show(env, record, &[how, text])
+    });
     Holding { stand_by, _banner: banner }
 }
 
@@ -57,8 +54,8 @@ impl Drop for Holding {
     }
 }
 
-/// An agent runs the call of a hook that was killed, but only once the hook's output has ended. So this
-/// process keeps that open, and has the turn interrupted.
+/// An agent runs the call of a hook that was killed, but only once the hook's output has ended. So
+/// this process keeps that open, and has the turn interrupted.
 pub fn stand_by(env: &Env, session: &str, call_id: &str) {
     let _ = io::stdin().read(&mut [0]);
     let agent_lets_go = |within| {
@@ -69,11 +66,8 @@ pub fn stand_by(env: &Env, session: &str, call_id: &str) {
     if agent_lets_go(LETS_GO_WITHIN) {
         return;
     }
-    journal::note_fault(
-        &store,
-        session,
-        "the hook of a waiting call was killed, so Tenter interrupted the turn",
-    );
+    let fault = "the hook of a waiting call was killed, so Tenter interrupted the turn";
+    journal::note_fault(&store, session, fault);
     let Some(record) = store.get(session) else { return };
     let words =
         "Tenter's hook was killed while this call waited for you. Interrupt the turn.".to_owned();
@@ -88,10 +82,8 @@ pub fn stand_by(env: &Env, session: &str, call_id: &str) {
     if (banner.is_some() || record.served) && agent_lets_go(patience) {
         return;
     }
-    record
-        .find_agent()
-        .filter(|_| !record.served)
-        .iter()
-        .for_each(|agent| process::interrupt(agent.id));
+    if let Some(agent) = record.find_agent().filter(|_| !record.served) {
+        process::interrupt(agent.id);
+    }
     agent_lets_go(Accepts::TIMEOUT);
 }

@@ -1,5 +1,6 @@
-//! Alerts on a phone, through an ntfy server. A request's buttons post a one-time code to a second topic,
-//! which this process reads over a connection of its own. The code is only ever in its memory and in the message.
+//! Alerts on a phone, through an ntfy server. A request's buttons post a one-time code to a second
+//! topic, which this process reads over a connection of its own. The code is only ever in its
+//! memory and in the message.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
@@ -21,7 +22,7 @@ use crate::service::caller;
 use crate::store::Store;
 use crate::text;
 
-pub const PUBLIC_SERVER: &str = "https://ntfy.sh";
+const PUBLIC_SERVER: &str = "https://ntfy.sh";
 /// The app for Android cuts a message near 1,190 bytes, and a gate's reason comes before the call.
 const MAX_CALL_BYTES: usize = 1000;
 const MAX_CALL_LINES: usize = 40;
@@ -78,22 +79,23 @@ impl Topic {
         Ok(env.config_dir()?.join("phone-url"))
     }
 
-    /// A topic that nobody can guess.
-    pub fn new(env: &Env, server: &str) -> Result<Self> {
+    fn at(env: &Env, server: &str, name: String) -> Result<Self> {
+        let token = read_line_of(env, "phone-token")?;
+        Ok(Self { server: server.to_owned(), name, token, secrets: Secrets::default() })
+    }
+
+    /// The one in use, unless it is on another server or is to be renewed. Nobody can guess a new
+    /// one.
+    pub fn choose(env: &Env, server: Option<&str>, renew: bool) -> Result<Self> {
+        let known = Self::load(env)?;
+        let server = server.or(known.as_ref().map(|topic| &*topic.server)).unwrap_or(PUBLIC_SERVER);
         if !is_address(server) {
-            bail!(Problem::usage(
-                format!("{server:?} is not the address of a server"),
-                format!("write it like {PUBLIC_SERVER}")
-            ));
+            let cause = format!("{server:?} is not the address of a server");
+            bail!(Problem::usage(cause, format!("write it like {PUBLIC_SERVER}")));
         }
-        let (server, token) =
-            (server.trim_end_matches('/').to_owned(), read_line_of(env, "phone-token")?);
-        Ok(Self {
-            server,
-            name: format!("tenter-{}", random_word()?),
-            token,
-            secrets: Secrets::default(),
-        })
+        let fresh =
+            Self::at(env, server.trim_end_matches('/'), format!("tenter-{}", random_word()?))?;
+        Ok(known.filter(|known| known.server == fresh.server && !renew).unwrap_or(fresh))
     }
 
     pub fn load(env: &Env) -> Result<Option<Self>> {
@@ -105,12 +107,7 @@ impl Topic {
                 format!("{} does not hold the address of a topic", Self::file(env)?.display());
             bail!(Problem::new(cause, "remove it, and run `tenter phone`"));
         };
-        Ok(Some(Self {
-            server: server.to_owned(),
-            name: name.to_owned(),
-            token: read_line_of(env, "phone-token")?,
-            secrets: Secrets::default(),
-        }))
+        Self::at(env, server, name.to_owned()).map(Some)
     }
 
     pub fn save(&self, env: &Env) -> Result<()> {
@@ -165,20 +162,23 @@ impl Topic {
         let last_line = |bytes| text::decode(bytes).lines().last().map(str::to_owned);
         let receipt: Value =
             last_line(&output.stdout).and_then(|line| line.parse().ok()).unwrap_or_default();
-        Ok(receipt["time"].as_u64().ok_or_else(|| {
-            let complaint = receipt["error"].as_str().map(str::to_owned).or_else(|| last_line(&output.stderr));
-            let complaint = text::one_line(complaint.as_deref().unwrap_or("it is no ntfy server"), 200);
-            let hint = match (receipt["code"].as_u64(), receipt["http"].as_u64()) {
-                (Some(DAILY_LIMIT), _) => {
-                    "wait until midnight UTC, use a server of your own, or raise `shortest_turn` under [alerts]; \
-                     ntfy.sh takes 250 messages a day from one address"
-                }
-                (_, Some(429)) => "wait a minute; the server limits how fast one address may send",
-                (_, Some(401 | 403)) => "put an access token for it in ~/.config/tenter/phone-token",
-                _ => "check the address, and any proxy on the way",
-            };
-            Problem::new(format!("{} did not take the message: {complaint}", self.server), hint)
-        })?)
+        if let Some(time) = receipt["time"].as_u64() {
+            return Ok(time);
+        }
+        let said = last_line(&output.stderr);
+        let said = receipt["error"].as_str().or(said.as_deref()).unwrap_or("it is no ntfy server");
+        let hint = match (receipt["code"].as_u64(), receipt["http"].as_u64()) {
+            (Some(DAILY_LIMIT), _) => {
+                "wait until midnight UTC, use a server of your own, or raise `shortest_turn` under \
+                 [alerts]; ntfy.sh takes 250 messages a day from one address"
+            }
+            (_, Some(429)) => "wait a minute; the server limits how fast one address may send",
+            (_, Some(401 | 403)) => "put an access token for it in ~/.config/tenter/phone-token",
+            _ => "check the address, and any proxy on the way",
+        };
+        let cause =
+            format!("{} did not take the message: {}", self.server, text::one_line(said, 200));
+        bail!(Problem::new(cause, hint))
     }
 
     /// Sends an alert. For a request it then waits for a button, as long as the request is open.
@@ -188,7 +188,11 @@ impl Topic {
         };
         let (code, store) = (random_word()?, Store::open(env)?);
         let (body, buttons) = request.as_notification(MAX_CALL_BYTES, MAX_CALL_LINES);
-        let button = |(label, words): &(String, String)| json!({"action": "http", "label": label, "url": self.answers_address(), "body": format!("{code} {words}"), "clear": true});
+        let url = self.answers_address();
+        let button = |(label, words): &(String, String)| {
+            let body = format!("{code} {words}");
+            json!({"action": "http", "label": label, "url": url, "body": body, "clear": true})
+        };
         let buttons: Vec<Value> = buttons.iter().map(button).collect();
         let mut rows = buttons.chunks(BUTTONS_A_MESSAGE);
         let since = self.publish(&alert.title, &body, rows.next().unwrap_or_default())?;
@@ -220,7 +224,8 @@ impl Topic {
         while is_open() {
             let mut curl = self.curl(&["--fail", "--no-buffer"], &[("url", &address)])?;
             let ((sender, lines), mut heard) = (mpsc::channel(), Instant::now());
-            // A bound on what a server can make this process hold. The connection is then made anew.
+            // A bound on what a server can make this process keep. The connection is then made
+            // anew.
             let stream =
                 BufReader::new(curl.stdout.take().context("curl has no stdout")?.take(16 << 20));
             std::thread::spawn(move || {

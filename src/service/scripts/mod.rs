@@ -1,10 +1,13 @@
 //! The scripts that apply here, and what keeps one from working under the connected agents.
 
+pub mod add;
 pub mod examples;
+pub mod payload;
 pub mod rehearsal;
 pub mod rule;
 pub mod secrets;
 pub mod switch;
+pub mod trust;
 
 use std::path::PathBuf;
 
@@ -78,34 +81,25 @@ fn not_honoured(item: &Item, agent: &Agent) -> Option<Problem> {
     let info =
         event::info(&item.event).filter(|_| !for_another && item.script.mode == Mode::Sync)?;
     let (title, timeout) = (agent.title, agent.abilities.timeout(info.name));
-    let elsewhere = || {
-        format!(
-            "move it into a sub-folder for each agent that can; see `tenter events --agent {}`",
-            agent.name
-        )
+    let (event, time_limit) = (info.name, item.script.time_limit());
+    let cause = match agent.abilities.support(event) {
+        Support::Absent if info.gate.is_none() => return None,
+        Support::Absent => format!("{title} has no {event}, so this gate never runs there"),
+        _ if item.script.options().on_trial => return None,
+        Support::Observes if info.gate.is_some() => {
+            format!("{title} cannot be stopped at {event}, so there this gate only warns")
+        }
+        _ if time_limit > timeout => {
+            let [waits, takes] = [timeout, time_limit].map(|time| time.as_secs());
+            let cause = format!(
+                "{title} waits only {waits} s at {event}, not the {takes} s that this gate may take"
+            );
+            return Some(Problem::new(cause, "give it a shorter `timeout`, or make it async"));
+        }
+        _ => return None,
     };
-    match agent.abilities.support(info.name) {
-        Support::Absent if info.gate.is_none() => None,
-        Support::Absent => Some(Problem::new(
-            format!("{title} has no {}, so this gate never runs there", info.name),
-            elsewhere(),
-        )),
-        _ if item.script.options().on_trial => None,
-        Support::Observes if info.gate.is_some() => Some(Problem::new(
-            format!("{title} cannot be stopped at {}, so there this gate only warns", info.name),
-            elsewhere(),
-        )),
-        _ if item.script.time_limit() > timeout => Some(Problem::new(
-            format!(
-                "{title} waits only {} s at {}, not the {} s that this gate may take",
-                timeout.as_secs(),
-                info.name,
-                item.script.time_limit().as_secs()
-            ),
-            "give it a shorter `timeout`, or make it async",
-        )),
-        _ => None,
-    }
+    let see = format!("see `tenter events --agent {}`", agent.name);
+    Some(Problem::new(cause, format!("move it into a sub-folder for each agent that can; {see}")))
 }
 
 /// The script that `words` name, by event and name or by name alone, to be switched to `enable`.
@@ -124,10 +118,8 @@ pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Resul
         let mut inherited =
             main.map(|main| inventory::take(env, main, &agents::names())).unwrap_or_default();
         tree.keep_inherited(&mut inherited, |item| &item.script);
-        let items = inventory::take(env, &tree, &agents::names())
-            .into_iter()
-            .chain(inherited)
-            .filter(|item| in_event(item) && item.script.answers_to(name));
+        let items = inventory::take(env, &tree, &agents::names()).into_iter().chain(inherited);
+        let items = items.filter(|item| in_event(item) && item.script.answers_to(name));
         found.extend(items.map(|item| (tree.clone(), item)));
     }
     if found.iter().any(|(_, item)| item.enabled != enable) {
@@ -136,15 +128,11 @@ pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Resul
     if found.len() > 1 {
         let paths: Vec<String> =
             found.iter().map(|(_, item)| env.relative(&item.script.path)).collect();
-        bail!(Problem::new(
-            format!("{name:?} fits {}", paths.join(" and ")),
-            "name the event too, or give the path",
-        ));
+        let cause = format!("{name:?} fits {}", paths.join(" and "));
+        bail!(Problem::new(cause, "name the event too, or give the path"));
     }
     Ok(found.pop().ok_or_else(|| {
-        Problem::new(
-            format!("no script is called {:?}", words.join("/")),
-            "`tenter list` shows them",
-        )
+        let cause = format!("no script is called {:?}", words.join("/"));
+        Problem::new(cause, "`tenter list` shows them")
     })?)
 }

@@ -1,4 +1,4 @@
-//! The sample events of `tenter test`.
+//! The events that a user brings about by hand: from a sample, or from `--data`.
 
 use std::path::{Path, PathBuf};
 
@@ -7,9 +7,13 @@ use serde_json::{Value, json};
 
 use crate::adapter::Agent;
 use crate::adapter::census::Samples;
+use crate::agents;
 use crate::config::Env;
+use crate::dispatch::Outcome;
+use crate::dispatch::manual::{ManualEvent, Scope};
 use crate::event::{self, Event, ToolKind};
-use crate::json::Object;
+use crate::hooks::run::Given;
+use crate::json::{MAX_BYTES, MAX_DEPTH, MAX_ITEMS, Object, is_dense, is_too_deep};
 use crate::os::files;
 use crate::problem::Problem;
 use crate::text;
@@ -25,6 +29,31 @@ pub struct Sample<'a> {
 }
 
 impl Sample<'_> {
+    /// Runs the event's scripts, or only `script`, on this sample or on the payload that is
+    /// `given`. Returns the agent that it was rehearsed as.
+    pub fn rehearse(
+        &self,
+        env: &Env,
+        named: Option<&str>,
+        given: Option<&Given>,
+        script: Option<&str>,
+    ) -> Result<(&'static Agent, Outcome)> {
+        let (agent, cwd) = (named.map_or(Ok(agents::ALL[0]), agents::find)?, env.cwd()?);
+        let event = match given {
+            Some(_) => Event::Named { name: self.event.to_owned() },
+            None => self.event(env, agent, &cwd)?,
+        };
+        let in_data = given.and_then(|given| given.agent.as_deref()).filter(|_| named.is_none());
+        let manual =
+            ManualEvent { event, agent: in_data.or(Some(agent.name)), session: None, given };
+        let mut outcome = match agent.abilities.why_absent(self.event) {
+            Some(_) => Outcome::default(),
+            None => manual.rehearse(env, agent.abilities.accepts(), &cwd, Scope::Named(script))?,
+        };
+        outcome.tool = outcome.tool.or_else(|| given?.tool.clone());
+        Ok((agent, outcome))
+    }
+
     /// The event as `agent` would bring it about.
     pub fn event(&self, env: &Env, agent: &Agent, cwd: &Path) -> Result<Event> {
         let has = |field| event::info(self.event).is_some_and(|info| info.fields.contains(&field));
@@ -41,14 +70,9 @@ impl Sample<'_> {
                 "leave it out, or give a payload with --data",
             ));
         }
-        let absolute = |path: &Path| {
-            files::normalise(
-                &path
-                    .strip_prefix("~")
-                    .ok()
-                    .zip(env.home().ok())
-                    .map_or_else(|| cwd.join(path), |(rest, home)| home.join(rest)),
-            )
+        let absolute = |path: &Path| match (path.strip_prefix("~"), env.home()) {
+            (Ok(rest), Ok(home)) => files::normalise(&home.join(rest)),
+            _ => files::normalise(&cwd.join(path)),
         };
         let paths = self.paths.iter().map(PathBuf::as_path).chain(self.read);
         let paths: Vec<String> =
@@ -61,9 +85,11 @@ impl Sample<'_> {
         };
         // Each event takes the fields that it has.
         let fields = json!({
-            "tool": self.tool(agent, &paths), "paths": paths, "ok": true, "output": self.output.unwrap_or("ok\n"),
-            "prompt": self.prompt.unwrap_or("Fix the failing test."), "message": "Done. The tests pass.",
-            "source": "startup", "trigger": "auto", "error": "API Error: 529 overloaded", "reason": reason,
+            "tool": self.tool(agent, &paths), "paths": paths, "ok": true,
+            "output": self.output.unwrap_or("ok\n"),
+            "prompt": self.prompt.unwrap_or("Fix the failing test."),
+            "message": "Done. The tests pass.", "source": "startup", "trigger": "auto",
+            "error": "API Error: 529 overloaded", "reason": reason,
             "failed_event": "tool_use", "hook": "sync-guard.sh", "exit_code": 1,
             "from": "running", "status": "needs-input", "detail": "Allow: git push?",
             "title": "project: claude needs permission", "body": "Allow: git push?",
@@ -91,6 +117,33 @@ impl Sample<'_> {
             _ => (shell, ToolKind::Shell, json!({"command": command})),
         };
         let command = (kind == ToolKind::Shell).then_some(command);
-        json!({"id": "call_1", "name": name, "kind": kind, "command": command, "paths": paths, "input": input})
+        json!({
+            "id": "call_1", "name": name, "kind": kind,
+            "command": command, "paths": paths, "input": input,
+        })
     }
+}
+
+/// The payload in `data`, if it is within the limits of an agent's message.
+pub fn given(data: &str) -> Result<Given, Problem> {
+    let refuse = |cause: String, hint: &str| Err(Problem::usage(format!("--data {cause}"), hint));
+    if data.len() > MAX_BYTES {
+        let cause = format!("is over the limit of {} MiB", MAX_BYTES >> 20);
+        return refuse(cause, "pass a file's path in it instead");
+    }
+    if is_too_deep(data) {
+        return refuse(format!("is nested deeper than the limit of {MAX_DEPTH}"), "flatten it");
+    }
+    let data = text::decode(data.as_bytes());
+    let tool = Object::salvage(&data).0.object("tool");
+    for list in ["paths", "reads", "writes", "deletes"] {
+        if tool.raw(list).is_some_and(is_dense) {
+            return refuse(
+                format!("has more `tool.{list}` than the limit of {MAX_ITEMS}"),
+                "list fewer",
+            );
+        }
+    }
+    let hint = r#"quote it for the shell, like --data '{"key":"value"}'"#;
+    Given::parse(&data).or_else(|error| refuse(format!("is not JSON: {error}"), hint))
 }

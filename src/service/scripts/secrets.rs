@@ -21,7 +21,8 @@ pub fn of_script(env: &Env) -> Secrets {
     record.secrets()
 }
 
-/// A script's payload as it may be kept or sent: without `native` and secrets, and with long strings cut.
+/// A script's payload as it may be kept or sent: without `native` and secrets, and with long
+/// strings cut.
 pub fn brief(env: &Env, payload: &str) -> Hidden<String> {
     let (mut secrets, payload) = (of_script(env), Object::salvage(payload).0);
     if let Some(tool) = payload.get::<Tool>("tool") {

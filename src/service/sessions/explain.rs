@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::{Itertools, chain};
+
 use super::{Describer, damage};
 use crate::adapter::Agent;
 use crate::agents;
@@ -39,14 +41,13 @@ pub fn explain(env: &Env, name: Option<&str>, events: usize) -> Result<Explanati
         None => latest(env, &store, &lines),
     };
     let id = record.as_ref().map_or(NO_SESSION, |record| &record.id);
-    // A message that was passed over belongs to no session, and may be just what the user is looking for.
+    // A message that was passed over belongs to no session, and may be just what the user is
+    // looking for.
     let stray =
         lines.iter().rfind(|line| line.id == NO_SESSION && line.id != id && line.fault.is_some());
     let stray = stray.filter(|_| name.is_none()).and_then(|line| {
-        Some(Problem::new(
-            format!("at {}: {}", line.time, line.fault.as_ref()?),
-            "`tenter why none` has all such",
-        ))
+        let cause = format!("at {}: {}", line.time, line.fault.as_ref()?);
+        Some(Problem::new(cause, "`tenter why none` has all such"))
     });
     lines.retain(|line| {
         line.id == id && (line.event.is_some() || line.told.is_some() || line.fault.is_some())
@@ -54,16 +55,11 @@ pub fn explain(env: &Env, name: Option<&str>, events: usize) -> Result<Explanati
     let agent = record.as_ref().and_then(|record| agents::find(record.agent.as_deref()?).ok());
     let unknown =
         agent.and_then(|agent| agent.unknown_tools(&journal::unknown_tools(&lines, agent.name)));
-    let notes: Vec<Problem> =
-        [stray, unknown, store.newer_besides(&[]), journal::newer_lines(newer)]
-            .into_iter()
-            .flatten()
-            .collect();
-    let starts = lines
-        .iter()
-        .enumerate()
-        .filter(|(_, line)| line.event.is_some() || (id == NO_SESSION && line.fault.is_some()));
-    let first = starts.rev().take(events).last().map_or(0, |(index, _)| index);
+    let notes =
+        chain!(stray, unknown, store.newer_besides(&[]), journal::newer_lines(newer)).collect();
+    let is_a_start =
+        |line: &Line| line.event.is_some() || (id == NO_SESSION && line.fault.is_some());
+    let first = lines.iter().positions(is_a_start).rev().take(events).last().unwrap_or(0);
     lines.drain(..first);
     let session = record.map(|record| {
         let mut row = record.row();

@@ -27,7 +27,8 @@ pub fn rows(env: &Env) -> Result<Vec<Row>, Problem> {
             Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => break,
             Err(_) => {}
         }
-        // A daemon that starts or dies has its lock and no socket, and would keep the next from starting.
+        // A daemon that starts or dies has its lock and no socket, and would keep the next from
+        // starting.
         if start.elapsed() > HANDOVER || !paths.is_taken() {
             break;
         }
@@ -86,7 +87,8 @@ impl<'a> Feed<'a> {
         self.next_look = Instant::now() + pause;
     }
 
-    /// The journal's next lines, with the cache already changed by them. None if `timeout` runs out.
+    /// The journal's next lines, with the cache already changed by them. None if `timeout` runs
+    /// out.
     pub fn next(&mut self, timeout: Duration) -> Vec<Line> {
         let start = Instant::now();
         loop {

@@ -26,6 +26,7 @@ use crate::event::Request;
 use crate::event::{CATALOG, Time};
 use crate::hooks::tree::Tree;
 use crate::problem::Problem;
+use crate::session::Blocked;
 use crate::store::{Record, Row, Store, TurnChanges};
 
 /// A turn without a word from its agent for this long may be stuck.
@@ -101,16 +102,16 @@ pub struct Listing {
     pub down: Vec<(String, String)>,
 }
 
-/// The sessions of this machine and of `hosts`. To make them `whole` reads the trees of each folder.
+/// The sessions of this machine and of `hosts`. To make them `whole` reads the trees of each
+/// folder.
 pub fn list(env: &Env, hosts: &[String], whole: bool) -> Result<Listing, Problem> {
     let (mut hosts, mut rows, mut describer) =
         (Hosts::follow(hosts)?, feed::rows(env)?, Describer::new(env));
     rows.iter_mut().filter(|_| whole).for_each(|row| describer.complete(row));
     if !hosts.is_empty() {
         hosts.settle();
-        rows.extend(
-            hosts.sessions().filter(|session| !session.stale).map(|session| session.row.clone()),
-        );
+        let current = hosts.sessions().filter(|session| !session.stale);
+        rows.extend(current.map(|session| session.row.clone()));
         rows.sort_by_cached_key(Row::urgency);
     }
     Ok(Listing { down: hosts.down().collect(), rows })
@@ -119,10 +120,8 @@ pub fn list(env: &Env, hosts: &[String], whole: bool) -> Result<Listing, Problem
 /// What may make `rows` wrong or incomplete.
 pub fn warnings(env: &Env, rows: &[Row]) -> Result<Vec<Problem>, Problem> {
     let store = Store::open(env)?;
-    Ok([Settings::load(env).err(), store.newer_besides(rows), damage(env, &store)]
-        .into_iter()
-        .flatten()
-        .collect())
+    let all = [Settings::load(env).err(), store.newer_besides(rows), damage(env, &store)];
+    Ok(all.into_iter().flatten().collect())
 }
 
 fn damage(env: &Env, store: &Store) -> Option<Problem> {
@@ -136,19 +135,15 @@ pub fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
     let agent = agents::find(row.agent.as_deref()?).ok()?;
     let (binary, cwd) = (env.binary().ok()?, Path::new(&row.cwd));
     let root = Repository::root_of(cwd);
-    let sites = [None, Some(root.as_path())].map(|project| agent.site(env, &binary, project));
-    Some(match sites.iter().find(|site| matches!(site.connected_to(), Ok(Some(_)))) {
-        None => Problem::new(
-            format!("{} is not connected", agent.title),
-            format!("run `tenter connect {}`, then restart it", agent.name),
-        ),
-        Some(site) => (agent.obstacles)(site, cwd).into_iter().next().unwrap_or_else(|| {
-            Problem::new(
-                "none of its hooks has arrived",
-                "some agents call the first one with the first prompt; if it has had one, restart it",
-            )
-        }),
-    })
+    let sites = agent.sites(env, &binary, &root);
+    let Some(site) = sites.iter().find(|site| matches!(site.connected_to(), Ok(Some(_)))) else {
+        let hint = format!("run `tenter connect {}`, then restart it", agent.name);
+        return Some(Problem::new(format!("{} is not connected", agent.title), hint));
+    };
+    let hint =
+        "some agents call the first one with the first prompt; if it has had one, restart it";
+    let obstacle = (agent.obstacles)(site, cwd).into_iter().next();
+    obstacle.or(Some(Problem::new("none of its hooks has arrived", hint)))
 }
 
 /// Works out [`Details`], and remembers each folder's project, branch and gates for a moment.
@@ -166,14 +161,8 @@ pub struct Describer<'a> {
 
 impl<'a> Describer<'a> {
     pub fn new(env: &'a Env) -> Self {
-        Self {
-            env,
-            places: HashMap::new(),
-            gates: HashMap::new(),
-            requests: HashMap::new(),
-            calls: HashMap::new(),
-            read: Instant::now(),
-        }
+        let (places, gates, requests, calls) = Default::default();
+        Self { env, places, gates, requests, calls, read: Instant::now() }
     }
 
     fn forget_what_is_old(&mut self) {
@@ -189,7 +178,7 @@ impl<'a> Describer<'a> {
             .clone()
     }
 
-    /// Adds what no record holds: the count of gates, and the request's whole call.
+    /// Adds what no record has: the count of gates, and the request's whole call.
     pub fn complete(&mut self, row: &mut Row) {
         self.forget_what_is_old();
         if row.gates.is_none() {
@@ -213,17 +202,14 @@ impl<'a> Describer<'a> {
         let ((project, branch), last_word) = (place.clone(), record.last_active());
         let is_silent = record.state().is_running() && Time::now().since(last_word) >= SILENCE;
         let session = &record.session;
-        let blocked = session
-            .blocked_calls()
-            .next()
-            .filter(|last| session.blocked_in_turn() > 0 && !last.is_allowed);
+        let blocked = session.blocked_calls().next();
+        let blocked = blocked.filter(|last| session.blocked_in_turn() > 0 && !last.is_allowed);
+        let describe =
+            |last: &Blocked| BlockedCall::new(record, last, self.call(&record.id, &last.id));
+        let changes = record.changes.clone().filter(|_| !session.is_in_a_turn());
         Details {
-            last_blocked: blocked
-                .map(|last| BlockedCall::new(record, last, self.call(&record.id, &last.id))),
-            changes: record
-                .changes
-                .clone()
-                .filter(|changes| changes.files > 0 && !session.is_in_a_turn()),
+            last_blocked: blocked.map(describe),
+            changes: changes.filter(|changes| changes.files > 0),
             off: record.is_off(),
             project,
             branch,
@@ -237,16 +223,11 @@ impl<'a> Describer<'a> {
 
 /// It is worked out when it is shown, as the folders may change at any time.
 fn count_gates(env: &Env, row: &Row) -> usize {
-    let Some(agent) =
-        row.agent.as_deref().and_then(|name| agents::find(name).ok()).filter(|_| !env.is_off())
-    else {
-        return 0;
-    };
-    let events = CATALOG
-        .iter()
-        .map(|event| event.name)
-        .filter(|name| agent.abilities.support(name) != Support::Absent);
-    let (events, cwd): (Vec<&str>, _) = (events.collect(), Path::new(&row.cwd));
+    let agent = row.agent.as_deref().and_then(|name| agents::find(name).ok());
+    let Some(agent) = agent.filter(|_| !env.is_off()) else { return 0 };
+    let mut events: Vec<&str> = CATALOG.iter().map(|event| event.name).collect();
+    events.retain(|name| agent.abilities.support(name) != Support::Absent);
+    let cwd = Path::new(&row.cwd);
     Tree::find(env, cwd, cwd).iter().map(|tree| tree.count_gates(agent.name, &events)).sum()
 }
 

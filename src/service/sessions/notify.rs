@@ -12,11 +12,8 @@ use crate::text;
 
 /// The pane that is named, else the one that this process is in.
 pub fn pane(env: &Env, named: Option<String>) -> Option<Pane> {
-    let own = || {
-        ["TENTER_PANE_ID", "SIRIO_PANE_ID", "TMUX_PANE"]
-            .into_iter()
-            .find_map(|variable| env.var(variable))
-    };
+    let variables = ["TENTER_PANE_ID", "SIRIO_PANE_ID", "TMUX_PANE"];
+    let own = || variables.into_iter().find_map(|variable| env.var(variable));
     let name = text::one_line(&named.filter(|name| !name.is_empty()).or_else(own)?, 200);
     Some(Pane {
         tmux: env.tmux_socket().filter(|_| name.starts_with('%')),
@@ -39,14 +36,10 @@ pub fn report(
             own.name == pane.name && (pane.tmux.is_none() || own.tmux == pane.tmux)
         })
     };
-    let in_pane = local()
-        .filter(|record| record.is_live())
-        .filter(is_here)
-        .max_by_key(|record| record.touched)
-        .cloned();
-    let of_session = local()
-        .find(|record| session.is_some() && record.session_id == session && record.agent.is_some())
-        .cloned();
+    let live = local().filter(|record| record.is_live());
+    let in_pane = live.filter(is_here).max_by_key(|record| record.touched).cloned();
+    let is_named = |record: &&Record| session.is_some() && record.session_id == session;
+    let of_session = local().filter(is_named).find(|record| record.agent.is_some()).cloned();
     let is_anothers =
         |record: &Record| record.guarded && session.is_some() && record.session_id != session;
     let (record, is_placed) = match (of_session, in_pane) {
@@ -59,18 +52,12 @@ pub fn report(
         (None, Some(other)) if is_anothers(&other) => return Ok(false),
         (None, Some(record)) => (record, true),
         (None, None) => {
-            let key = format!(
-                "{} {} {}",
-                host.name,
-                pane.name,
-                pane.tmux.clone().unwrap_or_default().display()
-            );
+            let socket = pane.tmux.clone().unwrap_or_default();
+            let id =
+                Record::id_of("pane", &format!("{} {} {}", host.name, pane.name, socket.display()));
             let cwd = env.cwd().unwrap_or_default().to_string_lossy().into_owned();
             // It names no process, so it can be watched from any namespace.
-            (
-                Record { cwd, namespace: None, ..Record::on(&Record::id_of("pane", &key), &host) },
-                true,
-            )
+            (Record { cwd, namespace: None, ..Record::on(&id, &host) }, true)
         }
     };
     let reports = Settings::load(env).map_or(true, |settings| settings.reports);
@@ -97,15 +84,11 @@ pub fn report(
 
 /// Even where alerts are off: a script that calls this means it.
 pub fn post(env: &Env, notification: &Notification) -> Result<(), Problem> {
-    let channel = Settings::load(env)
-        .map(|settings| settings.alerts.channel)
-        .ok()
-        .filter(|channel| *channel != Channel::None);
+    let channel = Settings::load(env).ok().map(|settings| settings.alerts.channel);
+    let channel = channel.filter(|channel| *channel != Channel::None);
     if alerts::deliver(env, channel.unwrap_or_default(), notification, &Fallback::own(env)) {
         return Ok(());
     }
-    Err(Problem::new(
-        "there is no desktop, tmux client or terminal to show it",
-        "`tenter doctor` names the channels",
-    ))
+    let cause = "there is no desktop, tmux client or terminal to show it";
+    Err(Problem::new(cause, "`tenter doctor` names the channels"))
 }

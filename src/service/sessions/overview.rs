@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use itertools::chain;
+
 use super::feed::Feed;
 use super::{Describer, SessionInfo};
 use crate::config::{Env, Settings};
@@ -62,15 +64,7 @@ fn gather(env: &Env, cache: &Cache, hosts: &Hosts, describer: &mut Describer) ->
     });
     let mut sessions: Vec<SessionInfo> = local.chain(remote).collect();
     sessions.sort_by_cached_key(|session| (session.stale, session.row.urgency()));
-    Overview {
-        sessions,
-        hosts: hosts.health().map(|(name, health)| (name.clone(), health.clone())).collect(),
-        warnings: env
-            .off_problem()
-            .into_iter()
-            .chain(Settings::load(env).err())
-            .chain(deliveries::problems(env))
-            .map(|problem| problem.sentence())
-            .collect(),
-    }
+    let hosts = hosts.health().map(|(name, health)| (name.clone(), health.clone())).collect();
+    let problems = chain!(env.off_problem(), Settings::load(env).err(), deliveries::problems(env));
+    Overview { sessions, hosts, warnings: problems.map(|problem| problem.sentence()).collect() }
 }

@@ -1,4 +1,5 @@
-//! A close look at one session: its screen or its last events, and the turns that the user has missed.
+//! A close look at one session: its screen or its last events, and the turns that the user has
+//! missed.
 
 use super::why_unguarded;
 use crate::config::Env;
@@ -48,16 +49,11 @@ impl Previewer {
     /// The last of those that the user has not seen end, oldest first.
     pub fn unseen_turns(&mut self, id: &str) -> Vec<PastTurn> {
         let Some(record) = self.store.get(id) else { return Vec::new() };
-        let key = fingerprint(&(
-            id,
-            [record.last_active(), record.session.looked()],
-            record.session.is_unseen(),
-        ));
+        let session = &record.session;
+        let key = fingerprint(&(id, record.last_active(), session.looked(), session.is_unseen()));
         self.turns.take_if(|(known, _)| *known != key);
-        self.turns
-            .get_or_insert_with(|| (key, turns::unseen(&self.env, &record).unwrap_or_default()))
-            .1
-            .clone()
+        let read = || (key, turns::unseen(&self.env, &record).unwrap_or_default());
+        self.turns.get_or_insert_with(read).1.clone()
     }
 
     fn events(&mut self, id: &str) -> &[Line] {
@@ -73,12 +69,8 @@ impl Previewer {
         lines.retain(|line| {
             line.id == id && (line.event.is_some() || line.fault.is_some() || line.row.is_some())
         });
-        lines.dedup_by(|next, line| {
-            line.row
-                .as_ref()
-                .zip(next.row.as_ref())
-                .is_some_and(|(row, next)| row.state() == next.state())
-        });
+        let state = |line: &Line| Some(line.row.as_ref()?.state());
+        lines.dedup_by(|next, line| state(line).is_some() && state(line) == state(next));
         lines.drain(..lines.len().saturating_sub(MAX_EVENTS));
         lines
     }

@@ -31,24 +31,15 @@ impl Wait<'_> {
             watched.values().partition(|row| self.is_met_by(row));
         let nothing_left =
             watched.is_empty() && self.goals.iter().any(|goal| goal == Status::Done.name());
-        if if self.all {
-            unmet.is_empty() && (!met.is_empty() || nothing_left)
-        } else {
-            !met.is_empty()
-        } {
+        let all_are = unmet.is_empty() && (!met.is_empty() || nothing_left);
+        if (self.all && all_are) || (!self.all && !met.is_empty()) {
             return Some(Ok(met));
         }
         let over = unmet.iter().find(|row| row.state().is_over())?;
         (self.all || unmet.iter().all(|row| row.state().is_over())).then(|| {
-            Err(Problem::new(
-                format!(
-                    "session {} is {}, so it cannot become {}",
-                    over.id,
-                    over.status_words(),
-                    self.goals.join(" or ")
-                ),
-                format!("`tenter why {}` tells how it ended", over.id),
-            ))
+            let (id, status, goals) = (&over.id, over.status_words(), self.goals.join(" or "));
+            let cause = format!("session {id} is {status}, so it cannot become {goals}");
+            Err(Problem::new(cause, format!("`tenter why {id}` tells how it ended")))
         })
     }
 
@@ -56,19 +47,13 @@ impl Wait<'_> {
     pub fn run(&self, env: &Env, timeout: Option<Duration>) -> Result<Option<Vec<Row>>, Problem> {
         let start = Instant::now();
         let mut feed = Feed::new(env)?;
-        let rows = match self.session {
-            Some(name) => {
-                let found = feed.cache.store.find(name)?;
-                vec![feed.cache.get(&found.id).unwrap_or(&found).row()]
-            }
-            None => feed
-                .cache
-                .rows()
-                .into_iter()
-                .filter(|row| !row.state().is_over() || self.is_met_by(row))
-                .collect(),
-        };
-        let mut watched: BTreeMap<String, Row> =
+        let mut rows = feed.cache.rows();
+        rows.retain(|row| !row.state().is_over() || self.is_met_by(row));
+        if let Some(name) = self.session {
+            let found = feed.cache.store.find(name)?;
+            rows = vec![feed.cache.get(&found.id).unwrap_or(&found).row()];
+        }
+        let mut watched: BTreeMap<_, _> =
             rows.into_iter().map(|row| (row.id.clone(), row)).collect();
         // Line by line, so that a status that lasts only a moment still counts.
         let mut lines = Vec::new().into_iter();
@@ -91,10 +76,8 @@ impl Wait<'_> {
                 watched.insert(line.id, row);
             } else if let Some(mut last) = line.gone.then(|| watched.remove(&line.id)).flatten() {
                 (last.status, last.reason) = (Status::Done, None);
-                let row = line
-                    .successor
-                    .and_then(|id| feed.cache.get(&id))
-                    .map_or(last, crate::store::Record::row);
+                let successor = line.successor.and_then(|id| feed.cache.get(&id));
+                let row = successor.map_or(last, crate::store::Record::row);
                 watched.insert(row.id.clone(), row);
             }
         }

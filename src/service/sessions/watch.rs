@@ -33,11 +33,8 @@ pub fn watch(
     let (mut feed, mut describer) = (Feed::new(env)?, Describer::new(env));
     let mut describe = |feed: &Feed, mut row: Row| {
         describer.complete(&mut row);
-        let details = feed
-            .cache
-            .get(&row.id)
-            .filter(|_| with_details)
-            .map(|record| describer.describe(record));
+        let record = feed.cache.get(&row.id).filter(|_| with_details);
+        let details = record.map(|record| describer.describe(record));
         SessionInfo::new(row, details)
     };
     // By host and id. The host is `None` for this machine.
@@ -58,10 +55,9 @@ pub fn watch(
         // Details change with time and with git, of which the journal says nothing.
         if listed.is_none_or(|last| with_details && last.elapsed() >= INTERVAL) {
             listed = Some(Instant::now());
-            feed.cache
-                .rows()
-                .into_iter()
-                .for_each(|row| show_if_new(&mut shown, describe(&feed, row)));
+            for row in feed.cache.rows() {
+                show_if_new(&mut shown, describe(&feed, row));
+            }
         }
         if heartbeat.is_some_and(|every| beat.is_none_or(|last| last.elapsed() >= every)) {
             beat = Some(Instant::now());
@@ -71,10 +67,8 @@ pub fn watch(
             if let Some(row) = line.row {
                 show_if_new(&mut shown, describe(&feed, row));
             } else if let Some(last) = shown.get(&(None, line.id)).filter(|_| line.gone).cloned() {
-                show_if_new(
-                    &mut shown,
-                    SessionInfo { gone: true, successor: line.successor, ..last },
-                );
+                let gone = SessionInfo { gone: true, successor: line.successor, ..last };
+                show_if_new(&mut shown, gone);
             }
         }
         for news in hosts.news() {

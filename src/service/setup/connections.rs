@@ -34,6 +34,18 @@ pub fn named(words: &[String]) -> Result<Vec<&'static Agent>, Problem> {
     Ok(named)
 }
 
+pub fn named_or_installed(env: &Env, words: &[String]) -> Result<Vec<&'static Agent>, Problem> {
+    if !words.is_empty() {
+        return named(words);
+    }
+    let installed: Vec<_> = agents::ALL.iter().copied().filter(|it| it.is_installed(env)).collect();
+    if installed.is_empty() {
+        let hint = format!("install one, or name it: {}", agents::names().join(", "));
+        return Err(Problem::new("no agent was found on PATH", hint));
+    }
+    Ok(installed)
+}
+
 pub fn local_project(env: &Env, local: bool) -> Result<Option<PathBuf>> {
     Ok(if local { Some(Repository::root_of(&env.cwd()?)) } else { None })
 }
@@ -56,8 +68,6 @@ pub fn stranded_imports(env: &Env) -> Option<Problem> {
         crate::text::count(stubs.len(), "hook"),
         env.relative(&stubs.first()?.script.source)
     );
-    Some(Problem::new(
-        cause,
-        "put the last line of each back into its settings, or run `tenter connect claude`",
-    ))
+    let hint = "put the last line of each back into its settings, or run `tenter connect claude`";
+    Some(Problem::new(cause, hint))
 }

@@ -16,8 +16,8 @@ use crate::os::files;
 
 #[derive(Default)]
 pub struct Leftovers {
-    /// Files that still have Tenter's entry, as they were connected under another value of a variable such
-    /// as `CLAUDE_CONFIG_DIR`.
+    /// Files that still have Tenter's entry, as they were connected under another value of a
+    /// variable such as `CLAUDE_CONFIG_DIR`.
     pub unreached: Vec<PathBuf>,
     /// Private copies that could not be removed while they run.
     pub running: Vec<PathBuf>,
@@ -29,20 +29,15 @@ pub fn folders(env: &Env) -> Result<Vec<PathBuf>> {
     // The scripts take this one on Windows too.
     let bases =
         [state.parent().map(Path::to_owned), env.folder("XDG_STATE_HOME", ".local/state").ok()];
-    let beside = bases
-        .iter()
-        .flatten()
-        .flat_map(|base| ["tenter-audit", "tenter-collisions"].map(|name| base.join(name)));
+    let beside = |base: &PathBuf| ["tenter-audit", "tenter-collisions"].map(|name| base.join(name));
+    let beside = bases.iter().flatten().flat_map(beside);
     let beside: BTreeSet<_> = beside.filter(|folder| folder.is_dir()).collect();
     Ok([state.to_owned()].into_iter().chain(beside).collect())
 }
 
 pub fn purge(env: &Env) -> Result<Leftovers> {
-    let unreached = Receipt::all(env)
-        .into_iter()
-        .map(|receipt| receipt.file)
-        .filter(|file| file.exists())
-        .collect();
+    let connected = Receipt::all(env).into_iter().map(|receipt| receipt.file);
+    let unreached = connected.filter(|file| file.exists()).collect();
     daemon::stop(env)?;
     let running = private_copy::remove(env)?;
     for tree in approved_trees(env.state_dir()?) {

@@ -1,4 +1,5 @@
-//! What a user does to one session: jump to it, mute it, mark it as seen, send it a prompt, interrupt it.
+//! What a user does to one session: jump to it, mute it, mark it as seen, send it a prompt,
+//! interrupt it.
 
 use std::ffi::OsStr;
 use std::io::{self};
@@ -28,17 +29,15 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// How long a turn that is ending may take to show it.
 const IDLE_WITHIN: Duration = Duration::from_secs(6);
 
-/// Goes to the session with this name, else to the one that has waited longest. Returns a command if
-/// the jump needs this terminal for one.
+/// Goes to the session with this name, else to the one that has waited longest. Returns a command
+/// if the jump needs this terminal for one.
 pub fn jump_to(env: &Env, name: Option<&str>) -> Result<Option<Command>, Problem> {
     // It places the sessions that have just started.
     feed::rows(env)?;
     let store = Store::open(env)?;
     let nobody = || {
-        Problem::new(
-            "no session in tmux is waiting",
-            "`tenter status` lists them; name one to go there",
-        )
+        let hint = "`tenter status` lists them; name one to go there";
+        Problem::new("no session in tmux is waiting", hint)
     };
     let record = name.map_or_else(
         || longest_waiting(env, &store.current()).cloned().ok_or_else(nobody),
@@ -77,12 +76,9 @@ fn longest_waiting<'a>(env: &Env, records: &'a [Record]) -> Option<&'a Record> {
         has_stopped && record.has_status() && !record.muted
     };
     let ranked = records.iter().filter(waits).filter_map(|record| {
-        let (is_here, session) =
-            (here.as_ref() == Some(&TmuxPane::of(env, record)?), &record.session);
-        Some((
-            (is_here, !(session.is_unseen() || session.state().is_dialog()), session.since()),
-            record,
-        ))
+        let (is_here, session) = (here == Some(TmuxPane::of(env, record)?), &record.session);
+        let is_urgent = session.is_unseen() || session.state().is_dialog();
+        Some(((is_here, !is_urgent, session.since()), record))
     });
     ranked.min_by_key(|(rank, _)| *rank).map(|(_, record)| record)
 }
@@ -108,8 +104,8 @@ fn mark_seen_if(store: &Store, id: &str, is_same_stop: impl Fn(&Record) -> bool)
     store.update(id, |record| is_same_stop(record).then(|| record.session.mark_seen())).map(drop)
 }
 
-/// Types a prompt once the agent is idle. `waits` is told of each obstacle, and gives up by returning false.
-/// Returns the obstacle at which it gave up.
+/// Types a prompt once the agent is idle. `waits` is told of each obstacle, and gives up by
+/// returning false. Returns the obstacle at which it gave up.
 pub fn send(
     env: &Env,
     name: &str,
@@ -139,19 +135,15 @@ pub fn queue(env: &Env, session: &SessionInfo, text: &str) -> Result<()> {
     run_on_its_host(session, &["send", "--queue", "--", id, "-"], prompt.as_str()).map(drop)
 }
 
-/// Gets `words` to the model: as a prompt if the agent is idle, else with its next step. `is_stopping` says
-/// that its turn is about to end. Returns whether they were typed.
+/// Gets `words` to the model: as a prompt if the agent is idle, else with its next step.
+/// `is_stopping` says that its turn is about to end. Returns whether they were typed.
 pub fn tell_model(env: &Env, session: &str, words: &str, is_stopping: bool) -> bool {
     let (start, store) = (Instant::now(), Store::open(env).ok());
-    let is_idle = store
-        .as_ref()
-        .and_then(|store| store.get(session))
-        .is_some_and(|record| record.state().is_idle());
+    let record = store.as_ref().and_then(|store| store.get(session));
+    let may_type = is_stopping || record.is_some_and(|record| record.state().is_idle());
     let waits = |obstacle| obstacle != Obstacle::Draft && start.elapsed() < IDLE_WITHIN;
-    let typed = Prompt::new(words)
-        .ok()
-        .filter(|_| is_idle || is_stopping)
-        .map(|prompt| send(env, session, &prompt, waits));
+    let prompt = Prompt::new(words).ok().filter(|_| may_type);
+    let typed = prompt.map(|prompt| send(env, session, &prompt, waits));
     let is_typed = typed == Some(Ok(None));
     if let Some(store) = store.filter(|_| !is_typed) {
         let _ = store.update(session, |record| record.session.post_context(None, words));
@@ -166,10 +158,8 @@ pub fn keyboard(env: &Env, record: &Record) -> Result<Box<dyn Terminal>, Problem
     if lead.is_some_and(|lead| record.has_keyboard(&lead)) {
         return Ok(terminal);
     }
-    Err(Problem::new(
-        Obstacle::Suspended.to_string(),
-        format!("see its pane: `tenter jump {}`", record.id),
-    ))
+    let hint = format!("see its pane: `tenter jump {}`", record.id);
+    Err(Problem::new(Obstacle::Suspended.to_string(), hint))
 }
 
 /// Stops the turn, as the agent's own key does. Returns the session's id.
@@ -177,10 +167,8 @@ pub fn interrupt(env: &Env, name: &str) -> Result<String, Problem> {
     let record = callbacks::target(env, Some(name))?;
     // To an idle agent the same keys mean something else, such as to quit.
     if !record.state().is_running() && !record.state().is_dialog() {
-        return Err(Problem::new(
-            format!("session {} is not at work", record.id),
-            "there is no turn to interrupt",
-        ));
+        let cause = format!("session {} is not at work", record.id);
+        return Err(Problem::new(cause, "there is no turn to interrupt"));
     }
     press_interrupt(env, &record).map(|()| record.id)
 }
@@ -188,17 +176,16 @@ pub fn interrupt(env: &Env, name: &str) -> Result<String, Problem> {
 pub fn press_interrupt(env: &Env, record: &Record) -> Result<(), Problem> {
     let (terminal, book) = (keyboard(env, record)?, RuleBook::load(env));
     let failed = |cause: &str| {
-        Problem::new(
-            format!("cannot interrupt session {}: {cause}", record.id),
-            "do it in its pane",
-        )
+        let cause = format!("cannot interrupt session {}: {cause}", record.id);
+        Problem::new(cause, "do it in its pane")
     };
     let keys = book.of_record(record).map(Rules::keys).filter(|keys| !keys.interrupt.is_empty());
     let keys = keys.ok_or_else(|| failed("Tenter knows no key for it"))?;
     dialogs::interrupt(&*terminal, keys).map_err(|error| failed(&error.to_string()))
 }
 
-/// Starts an ended session again: in a new window where this runs in tmux, else by the command returned.
+/// Starts an ended session again: in a new window where this runs in tmux, else by the command
+/// returned.
 pub fn resume(env: &Env, session: &SessionInfo) -> Result<Option<Command>> {
     let (id, mut own) = (&session.row.id, Command::new(env.binary()?));
     anyhow::ensure!(session.row.state().is_over(), "that session has not ended");
@@ -211,15 +198,11 @@ pub fn resume(env: &Env, session: &SessionInfo) -> Result<Option<Command>> {
         own
     };
     let Some(tmux) = Tmux::own(env) else { return Ok(Some(command)) };
-    let words: Vec<_> = std::iter::once(command.get_program())
-        .chain(command.get_args())
-        .map(OsStr::to_string_lossy)
-        .collect();
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    let words: Vec<_> = words.map(OsStr::to_string_lossy).collect();
     // The window would get the `PATH` of the tmux server, which may lack the agent.
     let path = format!("PATH={}", env.path_with_self().to_string_lossy());
-    let args: Vec<&str> = ["new-window", "-d", "--", "env", &path]
-        .into_iter()
-        .chain(words.iter().map(AsRef::as_ref))
-        .collect();
+    let mut args = vec!["new-window", "-d", "--", "env", &path];
+    args.extend(words.iter().map(AsRef::<str>::as_ref));
     tmux.ask(&args).map(|_| None).context("cannot open a tmux window")
 }

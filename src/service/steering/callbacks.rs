@@ -13,7 +13,7 @@ use crate::service::caller::own_session;
 use crate::service::sessions::feed::Feed;
 use crate::store::{Callback, Record, Store};
 use crate::terminal::{Prompt, Typist};
-use crate::text;
+use crate::text::{self, short_duration};
 
 /// Every hook reads the whole record.
 const MAX_PER_SESSION: usize = 20;
@@ -32,11 +32,8 @@ pub fn target(env: &Env, session: Option<&str>) -> Result<Record, Problem> {
     loop {
         let record = store.find(&name)?;
         let is_placed = record.pane.as_ref().is_some_and(|pane| pane.lead.is_some());
-        if is_placed
-            || !record.is_live()
-            || record.process.is_none()
-            || start.elapsed() > PANE_TIMEOUT
-        {
+        let can_be_placed = record.is_live() && record.process.is_some();
+        if is_placed || !can_be_placed || start.elapsed() > PANE_TIMEOUT {
             return Ok(record);
         }
         feed.next(PANE_TIMEOUT / 10);
@@ -95,7 +92,8 @@ pub fn list(env: &Env, session: Option<&str>) -> Result<Vec<CallbackInfo>, Probl
     Ok(listed)
 }
 
-/// Changes the callback `id`, else all of the session. `act` returns whether one stays. Returns their number.
+/// Changes the callback `id`, else all of the session. `act` returns whether one stays. Returns
+/// their number.
 pub fn change(
     env: &Env,
     session: Option<&str>,
@@ -119,10 +117,8 @@ pub fn change(
         daemon::ensure(env);
     }
     if let Some(id) = id.filter(|_| count == 0) {
-        return Err(Problem::new(
-            format!("there is no callback {id:?}"),
-            "`tenter callback list` shows them",
-        ));
+        let cause = format!("there is no callback {id:?}");
+        return Err(Problem::new(cause, "`tenter callback list` shows them"));
     }
     Ok(count)
 }
@@ -141,7 +137,8 @@ fn update<T>(
         })
 }
 
-/// Fails in an agent's sandbox, from which neither the state nor the agent's process can be reached.
+/// Fails in an agent's sandbox, from which neither the state nor the agent's process can be
+/// reached.
 fn check_access(store: &Store) -> Result<(), Problem> {
     let probe = crate::os::files::private_dir(store.root())
         .and_then(|()| tempfile::tempfile_in(store.root()));
@@ -149,13 +146,10 @@ fn check_access(store: &Store) -> Result<(), Problem> {
 }
 
 fn unwritable(store: &Store, error: &std::io::Error) -> Problem {
-    Problem::new(
-        format!(
-            "cannot write to {}, as happens in an agent's sandbox: {error}",
-            store.root().display()
-        ),
-        "run this command outside the sandbox, or from another terminal with --session",
-    )
+    let root = store.root().display();
+    let cause = format!("cannot write to {root}, as happens in an agent's sandbox: {error}");
+    let hint = "run this command outside the sandbox, or from another terminal with --session";
+    Problem::new(cause, hint)
 }
 
 /// The callbacks that can still fire.
@@ -202,10 +196,7 @@ impl CallbackInfo {
             None => "paused".to_owned(),
             Some(due) if due <= now => "when idle".to_owned(),
             Some(due) => {
-                format!(
-                    "in {}",
-                    crate::text::short_duration(due.since(now).max(Duration::from_secs(1)))
-                )
+                format!("in {}", short_duration(due.since(now).max(Duration::from_secs(1))))
             }
         }
     }

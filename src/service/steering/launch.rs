@@ -39,16 +39,10 @@ pub fn run(env: &Env, agent: &Agent, words: &[OsString], warn: impl Fn(&str)) ->
         let (screen, changes) = RelayedScreen::new();
         let pty = Pty::start(command, &screen).context("cannot open a terminal for the agent")?;
         // Without it the agent still runs, and `send` says that it cannot be reached.
-        let _socket = pty
-            .keyboard()
-            .map(|keyboard| RelaySocket::serve(env, &pane, keyboard, screen.reader()));
-        let monitor = RelayMonitor {
-            env,
-            agent: agent.name,
-            pane,
-            job: pty.job_id(),
-            screen: screen.reader(),
-        };
+        let serve = |keyboard| RelaySocket::serve(env, &pane, keyboard, screen.reader());
+        let _socket = pty.keyboard().map(serve);
+        let (agent, job) = (agent.name, pty.job_id());
+        let monitor = RelayMonitor { env, agent, pane, job, screen: screen.reader() };
         let monitor = scope.spawn(move || monitor.watch(&changes, || _ = daemon::ensure(env)));
         let status = pty.run();
         drop(screen);
@@ -61,10 +55,8 @@ pub fn run(env: &Env, agent: &Agent, words: &[OsString], warn: impl Fn(&str)) ->
 
 fn program(env: &Env, agent: &Agent) -> Result<PathBuf, Problem> {
     env.which(agent.program).ok_or_else(|| {
-        Problem::new(
-            format!("`{}` is not on PATH", agent.program),
-            format!("install {}", agent.title),
-        )
+        let cause = format!("`{}` is not on PATH", agent.program);
+        Problem::new(cause, format!("install {}", agent.title))
     })
 }
 
@@ -90,16 +82,11 @@ fn attach(agent: &Agent, site: &Site, words: &[OsString]) -> Result<Launch> {
 pub fn to_resume(env: &Env, name: &str) -> Result<(Record, &'static Agent, Vec<String>)> {
     let record = Store::open(env)?.find(name)?;
     let unknown = || {
-        Problem::new(
-            "the agent never said which session this was",
-            "connect it with `tenter connect`, or use its own way to resume",
-        )
+        let hint = "connect it with `tenter connect`, or use its own way to resume";
+        Problem::new("the agent never said which session this was", hint)
     };
-    let (agent, session) = record
-        .agent
-        .as_deref()
-        .zip(record.session_id.as_deref().filter(|id| !id.starts_with('-')))
-        .ok_or_else(unknown)?;
+    let session = record.session_id.as_deref().filter(|id| !id.starts_with('-'));
+    let (agent, session) = record.agent.as_deref().zip(session).ok_or_else(unknown)?;
     let agent = agents::find(agent).map_err(|_| unknown())?;
     let words = agent.resume.iter().copied().chain([session]).map(str::to_owned).collect();
     Ok((record, agent, words))
@@ -114,16 +101,12 @@ pub fn check_resume(env: &Env, record: &Record, agent: &Agent) -> Result<PathBuf
     {
         let place =
             record.pane.as_ref().map(|pane| format!(" in pane {}", pane.name)).unwrap_or_default();
-        bail!(Problem::new(
-            format!("that session is still running{place}"),
-            "go there, or end it first",
-        ));
+        let cause = format!("that session is still running{place}");
+        bail!(Problem::new(cause, "go there, or end it first"));
     }
     if !Path::new(&record.cwd).is_dir() {
-        bail!(Problem::new(
-            format!("its folder {} is gone", record.cwd),
-            "restore it; `--print` shows the command",
-        ));
+        let cause = format!("its folder {} is gone", record.cwd);
+        bail!(Problem::new(cause, "restore it; `--print` shows the command"));
     }
     Ok(program(env, agent)?)
 }

@@ -51,10 +51,8 @@ pub fn write_out(env: &Env, name: Option<&str>, folder: &Path) -> Result<PathBuf
     };
     let project = session.projects.iter_mut().rfind(is_its);
     let Some(project) = project else {
-        bail!(Problem::new(
-            format!("its last turn has no checkpoint of {}", env.pretty(&cwd)),
-            "run it in the folder that the turn worked in"
-        ))
+        let cause = format!("its last turn has no checkpoint of {}", env.pretty(&cwd));
+        bail!(Problem::new(cause, "run it in the folder that the turn worked in"))
     };
     let part = project.parts_of(&session.id, &turn).next().cloned().unwrap_or_default();
     let mut entries = fs::create_dir_all(folder)

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use itertools::Itertools;
 
 use super::{SessionTurns, Span, times, words};
 use crate::checkpoint::{Account, Left, Name, Part};
@@ -46,26 +45,21 @@ pub fn diff(
             }
             None => *why != Left::OnlyCopy,
         });
-        let not_held = layers
-            .iter()
-            .flatten()
-            .filter(|(_, step)| !step.is_held() && step.has_file().contains(&true));
-        for (name, step) in not_held {
-            left.entry(name.clone()).or_insert(Left::Uncovered(step.gap().unwrap_or_default()));
+        for (name, step) in layers.iter().flatten() {
+            if !step.is_held() && step.has_file().contains(&true) {
+                left.entry(name.clone()).or_insert(Left::Uncovered(step.gap().unwrap_or_default()));
+            }
         }
         super::drop_what_others_cover(&mut left, &project.root, &roots);
         diff.notes.extend(words::left(&left, false).into_iter().map(|(_, sentence)| sentence));
         let modes = layers.iter().flatten().filter_map(|(name, step)| Some((name, step.modes()?)));
-        diff.notes.extend(
-            modes.map(|(name, (from, to))| {
-                format!("the mode of {name} went from {from:o} to {to:o}")
-            }),
-        );
+        for (name, (from, to)) in modes {
+            diff.notes.push(format!("the mode of {name} went from {from:o} to {to:o}"));
+        }
         if let Some(later) = layers.get(1) {
-            diff.notes.push(format!(
-                "{} also changed in between, and so has more than one patch",
-                text::listed(later.keys(), 5)
-            ));
+            let names = text::listed(later.keys(), 5);
+            diff.notes
+                .push(format!("{names} also changed in between, and so has more than one patch"));
         }
         diff.notes.extend(words::head(project.parts_of(&id, &times), None));
         if layers.is_empty() && names.is_none() && project.parts_of(&id, &times).next().is_some() {
@@ -73,23 +67,21 @@ pub fn diff(
         }
         found.extend((!layers.is_empty()).then_some((project, layers)));
     }
-    let holds_all =
+    let contains_all =
         |folder: &&Path| found.iter().all(|(project, _)| project.root.starts_with(folder));
-    let Some(top) = found.first().and_then(|(project, _)| project.root.ancestors().find(holds_all))
+    let Some(top) =
+        found.first().and_then(|(project, _)| project.root.ancestors().find(contains_all))
     else {
         return Ok(diff);
     };
     if !super::working_folder(env).is_some_and(|cwd| cwd.starts_with(top)) {
         diff.notes.push(format!("the paths are those in {}", env.pretty(top)));
     }
-    for ((project, _), layer) in
-        found.iter().flat_map(|one| std::iter::repeat(one).zip(&one.1)).collect_vec()
-    {
-        diff.patch.extend(project.patch(
-            layer,
-            &Name::of(top, &project.root).unwrap_or_default(),
-            is_summary,
-        )?);
+    for (project, layers) in &found {
+        let prefix = Name::of(top, &project.root).unwrap_or_default();
+        for layer in layers {
+            diff.patch.extend(project.patch(layer, &prefix, is_summary)?);
+        }
     }
     Ok(diff)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::{SessionTurns, real, working_folder};
+use super::{SessionTurns, real, undos_of, working_folder};
 use crate::checkpoint::{self, Checkpoints};
 use crate::config::{Env, HistorySettings, Repository};
 use crate::event::Time;
@@ -54,27 +54,20 @@ fn latest(env: &Env, store: &Store, around: &[PathBuf], cwd: &Path) -> Result<Op
     let mut found = Vec::new();
     for root in around {
         let project = Checkpoints::open(env, root)?;
-        found.extend(
-            project
-                .turns
-                .parts
-                .iter()
-                .map(|part| (false, part.ended.unwrap_or(part.began), part.session.clone())),
-        );
-        found.extend(
-            project.undos()?.into_iter().map(|undo| (undo.is_partial, undo.at, undo.session)),
-        );
+        for part in &project.turns.parts {
+            found.push((false, part.ended.unwrap_or(part.began), part.session.clone()));
+        }
+        for undo in project.undos()? {
+            found.push((undo.is_partial, undo.at, undo.session));
+        }
     }
     let identity = Repository::identity_of(env, cwd);
     let is_near = |folder: PathBuf| {
         folder.starts_with(cwd) || Repository::identity_of(env, &folder) == identity
     };
     let near = || {
-        store
-            .current()
-            .into_iter()
-            .filter(|record| folders_of(record).any(is_near))
-            .max_by_key(|record| record.checkpoints.turn)
+        let near = store.current().into_iter().filter(|record| folders_of(record).any(is_near));
+        near.max_by_key(|record| record.checkpoints.turn)
     };
     Ok(found.into_iter().max().map(|(.., id)| id).or_else(|| Some(near()?.id)))
 }
@@ -85,19 +78,12 @@ fn await_workers(env: &Env, store: &Store, meant: Option<&Record>, cwd: Option<&
     let is_here = |record: &Record| {
         cwd.is_some_and(|cwd| cwd.starts_with(Repository::project_of(env, &real(&record.cwd))))
     };
-    let candidates = meant.map_or_else(|| store.current(), |record| vec![record.clone()]);
-    for record in candidates.iter().filter(|record| {
-        record.checkpoints.worker.is_some() && (meant.is_some() || is_here(record))
-    }) {
-        let is_done = || {
-            store
-                .get(&record.id)
-                .and_then(|record| record.find(record.checkpoints.worker?))
-                .is_none()
-        };
-        wait::until(Duration::from_secs(100), Duration::from_millis(20), || {
-            is_done().then_some(())
-        });
+    let mut candidates = meant.map_or_else(|| store.current(), |record| vec![record.clone()]);
+    candidates.retain(|it| it.checkpoints.worker.is_some() && (meant.is_some() || is_here(it)));
+    for Record { id, .. } in &candidates {
+        let worker = || store.get(id).and_then(|record| record.find(record.checkpoints.worker?));
+        let is_done = || worker().is_none().then_some(());
+        wait::until(Duration::from_secs(100), Duration::from_millis(20), is_done);
     }
 }
 
@@ -105,12 +91,8 @@ impl<'a> SessionTurns<'a> {
     pub(super) fn find(env: &'a Env, name: Option<&str>) -> Result<Self> {
         let (store, cwd) = (Store::open(env)?, working_folder(env));
         let named = name.map(|name| (name, store.find(name)));
-        await_workers(
-            env,
-            &store,
-            named.as_ref().and_then(|(_, record)| record.as_ref().ok()),
-            cwd.as_deref(),
-        );
+        let meant = named.as_ref().and_then(|(_, record)| record.as_ref().ok());
+        await_workers(env, &store, meant, cwd.as_deref());
         let around = cwd.as_ref().map(|cwd| folders_around(&store, cwd)).unwrap_or_default();
         let id = match (named, &cwd) {
             (Some((_, Ok(record))), _) => record.id,
@@ -134,7 +116,7 @@ impl<'a> SessionTurns<'a> {
         // In one order, since each is locked.
         for root in own.chain(around).sorted().dedup() {
             let project = Checkpoints::open(env, &root)?;
-            let own = project.undos()?.into_iter().filter(|undo| undo.session == id).collect_vec();
+            let own = undos_of(&project, &id)?;
             if !own.is_empty()
                 || project.turns.has_lost_some
                 || project.turns.parts.iter().any(|part| part.session == id)
@@ -145,10 +127,8 @@ impl<'a> SessionTurns<'a> {
         }
         let session = Self { env, id, record, projects, undos };
         if session.turns().is_empty() && session.undos.iter().all(Vec::is_empty) {
-            let (whose, start) = (
-                format!("session {}", session.id),
-                session.record.as_ref().map(|record| real(&record.cwd)),
-            );
+            let whose = format!("session {}", session.id);
+            let start = session.record.as_ref().map(|record| real(&record.cwd));
             bail!(session.lost_turns().map_or_else(
                 || no_checkpoint(env, &whose, start.as_deref()),
                 |hint| Problem::new(format!("{whose} has no checkpoint"), hint)

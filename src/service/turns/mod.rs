@@ -55,11 +55,8 @@ fn working_folder(env: &Env) -> Option<PathBuf> {
 
 /// What a project leaves out, another of `roots` may cover.
 fn drop_what_others_cover(left: &mut BTreeMap<Name, Left>, root: &Path, roots: &[PathBuf]) {
-    let inner = roots
-        .iter()
-        .filter(|other| *other != root)
-        .filter_map(|other| Name::of(root, other))
-        .collect_vec();
+    let others = roots.iter().filter(|other| *other != root);
+    let inner = others.filter_map(|other| Name::of(root, other)).collect_vec();
     left.retain(|name, _| inner.iter().all(|other| name.within(other).is_none()));
 }
 
@@ -69,17 +66,18 @@ impl SessionTurns<'_> {
     }
 
     fn lost_turns(&self) -> Option<String> {
-        self.projects
-            .iter()
-            .any(|project| project.turns.has_lost_some)
-            .then(|| "older turns were dropped to stay within `max_size`".to_owned())
+        let has_lost_some = self.projects.iter().any(|project| project.turns.has_lost_some);
+        has_lost_some.then(|| "older turns were dropped to stay within `max_size`".to_owned())
     }
 
     fn parts(&self) -> impl Iterator<Item = &Part> {
-        self.projects
-            .iter()
-            .flat_map(|project| &project.turns.parts)
-            .filter(|part| part.session == self.id)
+        let all = self.projects.iter().flat_map(|project| &project.turns.parts);
+        all.filter(|part| part.session == self.id)
+    }
+
+    /// Those that `undo` was for.
+    fn turns_of(&self, undo: &Undo) -> Vec<Turn> {
+        self.turns().into_iter().filter(|turn| undo.turns.contains(&turn.began)).collect()
     }
 
     /// Oldest first, undone ones too.
@@ -89,9 +87,10 @@ impl SessionTurns<'_> {
             began: parts[0].turn,
             prompt: parts
                 .iter()
-                .map(|part| part.prompt.clone())
-                .find(|prompt| !prompt.is_empty())
-                .unwrap_or_default(),
+                .find(|it| !it.prompt.is_empty())
+                .unwrap_or(&parts[0])
+                .prompt
+                .clone(),
             agent: parts[0].agent.clone(),
             fault: parts.iter().map(|part| part.fault.clone()).reduce(Option::and).flatten(),
         };
@@ -102,12 +101,8 @@ impl SessionTurns<'_> {
         if let Some((state, last)) =
             state.zip(turns.last()).filter(|(state, last)| state.turn > last.began)
         {
-            turns.push(Turn {
-                began: state.turn,
-                prompt: String::new(),
-                fault: Some("it has no checkpoint".to_owned()),
-                ..last.clone()
-            });
+            let fault = Some("it has no checkpoint".to_owned());
+            turns.push(Turn { began: state.turn, prompt: String::new(), fault, ..last.clone() });
         }
         turns
     }
@@ -125,32 +120,20 @@ impl SessionTurns<'_> {
             Span::Last(number) if number > all => {
                 let hint =
                     self.lost_turns().into_iter().chain([format!("use --turns {all}")]).join("; ");
-                bail!(Problem::new(
-                    format!("session {id} has checkpoints of only {}", count(all, "turn")),
-                    hint
-                ))
+                let cause = format!("session {id} has checkpoints of only {}", count(all, "turn"));
+                bail!(Problem::new(cause, hint))
             }
             Span::Last(number) => number,
             Span::All => all,
         };
         let chosen = turns.split_off(all - number);
-        if let Some(Some(cause)) = chosen
-            .iter()
-            .rev()
-            .map(|turn| turn.fault.as_ref())
-            .reduce(|last, earlier| earlier.and(last))
+        if chosen.iter().all(|turn| turn.fault.is_some())
+            && let Some(Turn { began, fault: Some(why), .. }) = chosen.last()
         {
-            let hint = turns
-                .iter()
-                .rposition(|turn| turn.fault.is_none())
-                .map(|place| format!("`--turns {}` reaches the turn before it", all - place));
-            bail!(Problem::new(
-                format!(
-                    "the turn of {} cannot be undone, since {cause}",
-                    chosen[number - 1].began.local_text()
-                ),
-                hint.unwrap_or_default()
-            ));
+            let cause = format!("the turn of {} cannot be undone, since {why}", began.local_text());
+            let whole = turns.iter().rposition(|turn| turn.fault.is_none());
+            let hint = whole.map(|at| format!("`--turns {}` reaches the turn before it", all - at));
+            bail!(Problem::new(cause, hint.unwrap_or_default()));
         }
         Ok(chosen)
     }
@@ -158,10 +141,8 @@ impl SessionTurns<'_> {
     /// For each project, the names in it of `paths`. One that leads into none of them is taken
     /// from the top of each.
     fn names(&self, paths: &[PathBuf]) -> Result<Vec<Option<Vec<Name>>>> {
-        let (mut names, cwd) = (
-            vec![(!paths.is_empty()).then(Vec::new); self.projects.len()],
-            working_folder(self.env),
-        );
+        let mut names = vec![(!paths.is_empty()).then(Vec::new); self.projects.len()];
+        let (cwd, roots) = (working_folder(self.env), self.roots());
         for path in paths {
             let whole = files::normalise(&cwd.clone().unwrap_or_default().join(path));
             // The last part may be a link, which is a file like any other.
@@ -169,25 +150,16 @@ impl SessionTurns<'_> {
                 .parent()
                 .zip(whole.file_name())
                 .map_or(whole.clone(), |(folder, name)| files::resolve(folder).join(name));
-            let inside =
-                self.projects.iter().map(|project| Name::of(&project.root, &whole)).collect_vec();
+            let inside = roots.iter().map(|root| Name::of(root, &whole)).collect_vec();
             let innermost = inside.iter().rposition(Option::is_some);
             let is_plain = path.components().all(|part| {
                 matches!(part, std::path::Component::Normal(_) | std::path::Component::CurDir)
             });
-            if innermost.is_none()
-                && !is_plain
-                && !self.projects.iter().any(|project| project.root.starts_with(&whole))
-            {
-                let roots = self
-                    .projects
-                    .iter()
-                    .map(|project| self.env.pretty(&project.root))
-                    .join(" and ");
-                bail!(Problem::usage(
-                    format!("{} is outside the project", self.env.pretty(&whole)),
-                    format!("the checkpoints of session {} cover {roots}", self.id)
-                ));
+            if innermost.is_none() && !is_plain && !roots.iter().any(|it| it.starts_with(&whole)) {
+                let roots = roots.iter().map(|root| self.env.pretty(root)).join(" and ");
+                let hint = format!("the checkpoints of session {} cover {roots}", self.id);
+                let cause = format!("{} is outside the project", self.env.pretty(&whole));
+                bail!(Problem::usage(cause, hint));
             }
             for (place, (project, names)) in self.projects.iter().zip(&mut names).enumerate() {
                 let name = match innermost {
@@ -207,6 +179,10 @@ impl SessionTurns<'_> {
         }
         Ok(names)
     }
+}
+
+fn undos_of(project: &Checkpoints, session: &str) -> Result<Vec<Undo>> {
+    Ok(project.undos()?.into_iter().filter(|undo| undo.session == session).collect())
 }
 
 fn real(folder: &str) -> PathBuf {

@@ -1,11 +1,12 @@
 //! Puts back the files that turns have changed, and the reverse.
 
+use std::iter::repeat;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::{SessionTurns, Span, Turn, times, words};
+use super::{SessionTurns, Span, Turn, times, undos_of, words};
 use crate::checkpoint::{Left, Name, Plan, Undo};
 use crate::config::{Env, Repository};
 use crate::event::Time;
@@ -26,7 +27,7 @@ pub enum Wanted<'a> {
     Redo,
 }
 
-/// What an undo or a redo would do. No lock is held while the user looks at it.
+/// What an undo or a redo would do. No lock is kept while the user looks at it.
 pub struct Proposal {
     pub session: String,
     /// Oldest first.
@@ -62,12 +63,8 @@ fn as_an_agents_work(env: &Env, root: &Path, write: impl FnOnce() -> Result<()>)
     let (work, own) = (Work::in_state(env.state_dir()?), std::process::id());
     let (id, places) =
         (format!("undo-{own}"), [root.to_owned(), Repository::identity_of(env, root)]);
-    work.begin(
-        &id,
-        Process::of(own).map(|own| own.id),
-        &places,
-        &Tree::judge_live(env, root, root),
-    )?;
+    let process = Process::of(own).map(|own| own.id);
+    work.begin(&id, process, &places, &Tree::judge_live(env, root, root))?;
     let written = write();
     Tree::judge_live(env, root, root);
     written.and(Ok(work.end(&id, |_| Vec::new())?))
@@ -82,16 +79,12 @@ impl InProject {
 
 impl SessionTurns<'_> {
     fn check_at_rest(&self) -> Result<(), Problem> {
-        let (id, is_busy) = (
-            &self.id,
-            self.record.as_ref().is_some_and(|record| record.is_live() && is_at_work(record)),
-        );
-        let hint = format!("wait for it, or run `tenter interrupt {id}`");
-        if is_busy {
-            Err(Problem::new(format!("the agent of session {id} is still at work"), hint))
-        } else {
-            Ok(())
+        let id = &self.id;
+        if self.record.as_ref().is_some_and(|record| record.is_live() && is_at_work(record)) {
+            let hint = format!("wait for it, or run `tenter interrupt {id}`");
+            return Err(Problem::new(format!("the agent of session {id} is still at work"), hint));
         }
+        Ok(())
     }
 
     fn state(&self) -> String {
@@ -102,12 +95,8 @@ impl SessionTurns<'_> {
 
     /// The time of the undo that `wanted` finishes or reverses.
     fn earlier(&self, wanted: Wanted) -> Result<Option<Time>, Problem> {
-        let all = || {
-            self.undos
-                .iter()
-                .zip(&self.projects)
-                .flat_map(|(undos, project)| undos.iter().map(move |undo| (undo, project)))
-        };
+        let by_project = || self.undos.iter().zip(&self.projects);
+        let all = || by_project().flat_map(|(undos, project)| undos.iter().zip(repeat(project)));
         let partial = all().filter(|(undo, _)| undo.is_partial).map(|(undo, _)| undo.at).max();
         if partial.is_some() || wanted != Wanted::Redo {
             return Ok(partial);
@@ -115,22 +104,18 @@ impl SessionTurns<'_> {
         let open = all()
             .filter(|(undo, project)| !undo.is_spent || !project.plan_again(undo, true).is_empty());
         let nothing = || {
-            Problem::new(
-                format!("session {} has nothing to redo", self.id),
-                "name the session whose undo you mean",
-            )
+            let cause = format!("session {} has nothing to redo", self.id);
+            Problem::new(cause, "name the session whose undo you mean")
         };
         open.map(|(undo, _)| undo.at).max().ok_or_else(nothing).map(Some)
     }
 
     /// A path that the last undo has left means the turns of that undo.
     fn turns_for(&self, span: Span, names: &[Option<Vec<Name>>]) -> Result<Vec<Turn>> {
-        let (last, turns) = (
-            self.undos.iter().flatten().filter(|undo| !undo.is_by_path).map(|undo| undo.at).max(),
-            self.turns(),
-        );
+        let whole = self.undos.iter().flatten().filter(|undo| !undo.is_by_path);
+        let (last, turns) = (whole.map(|undo| undo.at).max(), self.turns());
         let mut undos = self.undos.iter().zip(names).flat_map(|(undos, names)| {
-            undos.iter().zip(std::iter::repeat(names.as_deref().unwrap_or_default()))
+            undos.iter().zip(repeat(names.as_deref().unwrap_or_default()))
         });
         let has_left = |(undo, names): &(&Undo, &[Name])| {
             let is_latest = Some(undo.at) == last
@@ -140,9 +125,7 @@ impl SessionTurns<'_> {
                 && undo.left.iter().any(|left| names.iter().any(|name| left.within(name).is_some()))
         };
         match undos.find(has_left).filter(|_| span == Span::Last(1)) {
-            Some((undo, _)) => {
-                Ok(turns.iter().filter(|turn| undo.turns.contains(&turn.began)).cloned().collect())
-            }
+            Some((undo, _)) => Ok(self.turns_of(undo)),
             None => self.select(span),
         }
     }
@@ -155,10 +138,9 @@ impl Proposal {
         let mut session = SessionTurns::find(env, name)?;
         session.check_at_rest()?;
         let (id, is_redo) = (session.id.clone(), wanted == Wanted::Redo);
-        let (span, paths) = if let Wanted::Undo(span, paths) = wanted {
-            (span, paths)
-        } else {
-            (Span::All, &[][..])
+        let (span, paths) = match wanted {
+            Wanted::Undo(span, paths) => (span, paths),
+            Wanted::Redo => (Span::All, &[][..]),
         };
         let (names, is_resumed) =
             (session.names(paths)?, session.undos.iter().flatten().any(|undo| undo.is_partial));
@@ -179,11 +161,7 @@ impl Proposal {
         let is_whole = begun.as_ref().is_none_or(|undo| !is_redo && !undo.is_by_path);
         let names = if begun.is_some() { vec![None; names.len()] } else { names };
         if let Some(undo) = begun {
-            turns = session
-                .turns()
-                .into_iter()
-                .filter(|turn| undo.turns.contains(&turn.began))
-                .collect();
+            turns = session.turns_of(&undo);
         }
         let (state, times, roots, mut projects) =
             (session.state(), times(&turns), session.roots(), Vec::new());
@@ -205,12 +183,10 @@ impl Proposal {
             let mut limits = Vec::new();
             if earlier.is_none() {
                 let moved = words::head(project.parts_of(&id, &times), Some(project.head_now()));
-                limits
-                    .extend(moved.map(|moved| {
-                        format!("Commits stay: {moved}, and only the files go back.")
-                    }));
-                limits
-                    .extend(words::blind_spots(&project.blind_spots()).filter(|_| names.is_none()));
+                let stay = |moved| format!("Commits stay: {moved}, and only the files go back.");
+                let blind_spots = words::blind_spots(&project.blind_spots());
+                limits.extend(moved.map(stay));
+                limits.extend(blind_spots.filter(|_| names.is_none()));
                 limits.extend(words::gaps(&turns).filter(|_| projects.is_empty()));
             }
             projects.push(InProject { root: project.root.clone(), plan, limits, undo });
@@ -223,10 +199,8 @@ impl Proposal {
         // By path, a file goes back even if it was saved since.
         let by_path =
             self.projects.iter().filter(|one| one.undo.is_by_path).map(|one| &one.plan.steps);
-        text::digest(
-            format!("{:?}", (&self.state, &self.turns, by_path.collect_vec())).as_bytes(),
-            16,
-        )
+        let shown = format!("{:?}", (&self.state, &self.turns, by_path.collect_vec()));
+        text::digest(shown.as_bytes(), 16)
     }
 
     pub fn check_token(&self, shown: Option<&str>) -> Result<(), Problem> {
@@ -253,20 +227,9 @@ impl Proposal {
             bail!(moved_on());
         }
         let (id, mut counts) = (self.session.clone(), TurnChanges::default());
-        let after_all = session
-            .undos
-            .iter()
-            .flatten()
-            .map(|undo| Time(undo.at.0 + 1))
-            .max()
-            .unwrap_or_default()
-            .max(Time::now());
-        let at = self
-            .projects
-            .iter()
-            .map(|one| one.undo.at)
-            .find(|at| *at != Time::default())
-            .unwrap_or(after_all);
+        let last = session.undos.iter().flatten().map(|undo| Time(undo.at.0 + 1)).max();
+        let begun = self.projects.iter().map(|one| one.undo.at).find(|at| *at != Time::default());
+        let at = begun.unwrap_or(last.unwrap_or_default().max(Time::now()));
         let place_of =
             |one: &InProject| session.projects.iter().position(|project| project.root == one.root);
         let places: Vec<usize> =
@@ -277,10 +240,9 @@ impl Proposal {
             // What follows a checkpoint by hand goes on until it is undone as a whole.
             let goes_on = undo.is_by_path && self.turns.iter().any(|turn| turn.agent.is_empty());
             if project.has_open_part(&id) && !goes_on {
-                project
-                    .take(&|| {})
-                    .and_then(|()| project.end(&id))
-                    .and_then(|()| project.save())?;
+                project.take(&|| {})?;
+                project.end(&id)?;
+                project.save()?;
             }
             undo.at = at;
             project.prepare(undo, plan, self.is_redo)?;
@@ -292,24 +254,16 @@ impl Proposal {
                 project.apply(undo, plan, self.is_redo)
             })?;
             // A step that the model has not heard of, and its reverse, cancel out.
-            let unheard = project
-                .turns
-                .news
-                .extract_if(.., |(session, time, _)| (&*session, *time) == (&id, at))
-                .count();
+            let is_of_it =
+                |(session, time, _): &mut (String, Time, _)| (&*session, *time) == (&id, at);
+            let unheard = project.turns.news.extract_if(.., is_of_it).count();
             let news =
                 self.news(env, &self.projects[place]).filter(|_| unheard == 0 || self.is_resumed);
             project.turns.news.extend(news.map(|words| (id.clone(), at, words)));
             project.save()?;
         }
         // The board shows the last turn that stands.
-        session.undos = session
-            .projects
-            .iter()
-            .map(|project| {
-                Ok(project.undos()?.into_iter().filter(|undo| undo.session == id).collect())
-            })
-            .collect::<Result<_>>()?;
+        session.undos = session.projects.iter().map(|it| undos_of(it, &id)).try_collect()?;
         let last = times(&session.select(Span::Last(1)).unwrap_or_default());
         for project in &session.projects {
             counts.folder = paths::text(&project.root);
@@ -330,11 +284,8 @@ impl Proposal {
         let names = plan.shown().map(|(name, step)| {
             format!("{name}{}", if step.to.is_none() { " (removed)" } else { "" })
         });
-        let turns = format!(
-            "{}{}",
-            if undo.is_by_path { "a part of " } else { "" },
-            count(self.turns.len(), "turn")
-        );
+        let part = if undo.is_by_path { "a part of " } else { "" };
+        let turns = format!("{part}{}", count(self.turns.len(), "turn"));
         let place = if self.projects.len() > 1 {
             format!(" in {}", env.pretty(root))
         } else {
@@ -342,18 +293,18 @@ impl Proposal {
         };
         let what = if self.is_redo {
             format!(
-                "redone {turns} of yours that they had undone. These files{place} have your changes again"
+                "redone {turns} of yours that they had undone. These files{place} have your \
+                 changes again"
             )
         } else {
             format!(
-                "undone {turns} of yours, from the prompt {:?} on. These files{place} are back as they were before",
+                "undone {turns} of yours, from the prompt {:?} on. These files{place} are back as \
+                 they were before",
                 first.prompt
             )
         };
-        Some(format!(
-            "The user has {what}: {}. Read a file again before you rely on it.",
-            text::listed(names, 50)
-        ))
+        let names = text::listed(names, 50);
+        Some(format!("The user has {what}: {names}. Read a file again before you rely on it."))
     }
 }
 

@@ -54,11 +54,8 @@ pub fn blind_spots(folders: &[Name]) -> Option<String> {
 
 pub fn gaps(turns: &[Turn]) -> impl Iterator<Item = String> {
     turns.iter().filter_map(|turn| {
-        Some(format!(
-            "The turn of {} is left out, since {}.",
-            turn.began.local_text(),
-            turn.fault.as_ref()?
-        ))
+        let (began, why) = (turn.began.local_text(), turn.fault.as_ref()?);
+        Some(format!("The turn of {began} is left out, since {why}."))
     })
 }
 

@@ -1,7 +1,8 @@
 //! Which changes to a tree came by git.
 //!
-//! Two things tell. A command that moves `HEAD` leaves a line in the reflog. And whatever git writes was
-//! an object of the repository before, whereas the user's edit becomes one only afterwards.
+//! Two things tell. A command that moves `HEAD` leaves a line in the reflog. And whatever git
+//! writes was an object of the repository before, whereas the user's edit becomes one only
+//! afterwards.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write as _;
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 
 use super::live::Site;
@@ -64,12 +65,8 @@ impl Git {
         let (dir, inside) =
             (repository.git_dir(), paths::text(site.dir.strip_prefix(&repository.root).ok()?));
         let common_dir = repository.common_dir.clone().unwrap_or_else(|| dir.clone());
-        dir.join("HEAD").exists().then(|| Self {
-            dir,
-            common_dir,
-            tree: site.dir.to_owned(),
-            inside,
-        })
+        let tree = site.dir.to_owned();
+        dir.join("HEAD").exists().then_some(Self { dir, common_dir, tree, inside })
     }
 
     fn ask(&self, args: &[&str], input: &str) -> Option<Vec<u8>> {
@@ -117,7 +114,7 @@ impl Git {
         Some(listing.split(|byte| *byte == 0).filter_map(file).collect())
     }
 
-    /// All that the tree ever held on this branch.
+    /// All that the tree ever had on this branch.
     pub fn paths_ever(&self) -> BTreeSet<PathBuf> {
         let args =
             ["log", "--format=", "--name-only", "--no-renames", "-z", "HEAD", "--", &self.inside];
@@ -125,7 +122,8 @@ impl Git {
         names.split(|byte| *byte == 0).filter_map(|path| self.path_in_tree(path)).collect()
     }
 
-    /// For each change, whether git may have made it, and where `HEAD` now stands. `None` while git is at work.
+    /// For each change, whether git may have made it, and where `HEAD` now stands. `None` while git
+    /// is at work.
     pub fn made(
         &self,
         changes: &[Change],
@@ -167,20 +165,15 @@ impl Git {
             .collect();
         // A deletion leaves nothing to look at, so it goes with what happened around it.
         let wrote_some = made.contains(&true);
-        for (change, is_made) in
-            changes.iter().zip(&mut made).filter(|(change, _)| change.file.is_none())
-        {
-            *is_made |= wrote_some
-                || self.was_written_near(
-                    &["SQUASH_MSG", "logs/refs/stash"],
-                    change.time,
-                    STEP * 10,
-                );
+        let signs = ["SQUASH_MSG", "logs/refs/stash"];
+        for (change, is_made) in changes.iter().zip(&mut made).filter(|(it, _)| it.file.is_none()) {
+            *is_made |= wrote_some || self.was_written_near(&signs, change.time, STEP * 10);
         }
         Some((made, position))
     }
 
-    /// The files that commands other than `commit` have changed since, each with its new id, if it still has one.
+    /// The files that commands other than `commit` have changed since, each with its new id, if it
+    /// still has one.
     fn brought(
         &self,
         moves: &[(String, bool)],
@@ -194,12 +187,10 @@ impl Git {
             Some(count) if moves.first().map(|(commit, _)| commit) == now.commit.as_ref() => {
                 let foreign =
                     moves[..count].iter().positions(|(_, is_own)| !is_own).minmax().into_option();
-                steps.extend(foreign.map(|(last, first)| {
-                    (
-                        moves.get(first + 1).map(|(commit, _)| commit.as_str()),
-                        moves[last].0.as_str(),
-                    )
-                }));
+                if let Some((last, first)) = foreign {
+                    let before = moves.get(first + 1).map(|(commit, _)| commit.as_str());
+                    steps.push((before, moves[last].0.as_str()));
+                }
             }
             // The reflog is off, or was cut.
             _ => {
@@ -212,17 +203,15 @@ impl Git {
         for (from, to) in steps {
             let Some(after) = self.files_in(to) else { continue };
             let before = from.and_then(|commit| self.files_in(commit)).unwrap_or_default();
-            let paths = before
-                .keys()
-                .merge(after.keys())
-                .dedup()
-                .filter(|path| before.get(*path) != after.get(*path));
+            let paths = before.keys().merge(after.keys()).dedup();
+            let paths = paths.filter(|path| before.get(*path) != after.get(*path));
             brought.extend(paths.map(|path| (path.clone(), after.get(path).cloned())));
         }
         brought
     }
 
-    /// For each change, whether the repository held its content before the file did. `None` if git fails.
+    /// For each change, whether the repository had its content before the file did. `None` if git
+    /// fails.
     fn were_objects(&self, changes: &[Change]) -> Option<Vec<bool>> {
         let new = changes.iter().enumerate().filter_map(|(index, change)| match change.file {
             // A checkout may have changed its line ends.
@@ -266,13 +255,9 @@ impl Git {
     }
 
     fn was_written_near(&self, names: &[&str], time: Time, within: Duration) -> bool {
-        let files = names
-            .iter()
-            .cartesian_product([&self.dir, &self.common_dir])
-            .map(|(name, dir)| dir.join(name));
-        files
-            .filter_map(|file| modified(&file))
-            .any(|own| (time.minus(within)..=time.plus(within)).contains(&own))
+        let files = iproduct!([&self.dir, &self.common_dir], names).map(|(dir, it)| dir.join(it));
+        let span = time.minus(within)..=time.plus(within);
+        files.filter_map(|file| modified(&file)).any(|own| span.contains(&own))
     }
 }
 

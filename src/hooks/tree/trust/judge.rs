@@ -108,8 +108,8 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
-    /// Takes into `running` what may run. Returns what waits and, if git was asked, where it stands.
-    /// Nothing can be told while git is still writing.
+    /// Takes into `running` what may run. Returns what waits and, if git was asked, where it
+    /// stands. Nothing can be told while git is still writing.
     pub fn judge(&self, running: &mut Snapshot) -> Option<(Vec<Waiting>, Option<Position>)> {
         let folder = &self.survey.files;
         let (mut waiting, mut open) = (Vec::new(), Vec::new());

@@ -62,7 +62,8 @@ impl Ledger {
     }
 
     fn has_its_stamps(&self) -> bool {
-        !self.stamps.is_empty() && self.stamps.iter().all(|stamped| stamped.holds_in(&self.dir))
+        !self.stamps.is_empty()
+            && self.stamps.iter().all(|stamped| stamped.is_current_in(&self.dir))
     }
 
     fn is_current(&self) -> bool {
@@ -74,7 +75,7 @@ impl Ledger {
         let is_as_it_was = || {
             let mut stamps = self.stamps.iter().filter(|stamped| stamped.is_in(folder)).peekable();
             match stamps.peek() {
-                Some(_) => stamps.all(|stamped| stamped.holds_in(&self.dir)),
+                Some(_) => stamps.all(|stamped| stamped.is_current_in(&self.dir)),
                 None => self
                     .dir
                     .join(folder)
@@ -88,16 +89,17 @@ impl Ledger {
             && is_as_it_was()
     }
 
-    /// Whether the folder holds just the version that runs.
+    /// Whether the folder contains just the version that runs.
     pub fn is_clean(&self) -> bool {
         self.waiting.is_empty() && !self.is_unsettled
     }
 
-    /// The copy to start `script` from, if the tree with this ledger no longer holds what it may run.
+    /// The copy to start `script` from, if the tree with this ledger no longer contains what it may
+    /// run.
     pub fn stand_in(file: &Path, script: &Path) -> Option<PathBuf> {
         let is_as_it_was = |ledger: &Self| {
             let mut stamps = ledger.stamps.iter().filter(|stamped| stamped.bears_on(script));
-            ledger.is_clean() && stamps.all(|stamped| stamped.holds_in(&ledger.dir))
+            ledger.is_clean() && stamps.all(|stamped| stamped.is_current_in(&ledger.dir))
         };
         let ledger = Self::read(file).filter(|ledger| !is_as_it_was(ledger))?;
         Some(file.with_file_name(text::safe_name(&ledger.running).as_ref()))
@@ -184,7 +186,8 @@ impl Trust {
         Ok(ledger)
     }
 
-    /// Git may bring what the user wrote in the main worktree to another, before any event has met it.
+    /// Git may bring what the user wrote in the main worktree to another, before any event has met
+    /// it.
     fn learn_from_main(&self) -> Result<()> {
         let Some(mut main) = self.ledger(&self.identity) else { return Ok(()) };
         if !main.is_current() {
@@ -237,7 +240,8 @@ impl Trust {
         ledgers.map(|entry| entry.path())
     }
 
-    /// Notes that an event has met the version in `ledger`. From then on git may bring it back unasked.
+    /// Notes that an event has met the version in `ledger`. From then on git may bring it back
+    /// unasked.
     pub fn note_run(&self, ledger: &Ledger) -> Result<()> {
         if ledger.has_run {
             return Ok(());
@@ -255,15 +259,10 @@ impl Trust {
     }
 
     pub(super) fn start_live(&self, site: Site, snapshot: &Snapshot) -> Result<()> {
-        let earlier = self.ledger(site.dir).map(|ledger| ledger.running).unwrap_or_default();
+        let running = self.ledger(site.dir).map(|ledger| ledger.running).unwrap_or_default();
         let git = Git::of(site).map(|git| git.position()).unwrap_or_default();
-        let mut ledger = Ledger {
-            v: stored::VERSION,
-            dir: site.dir.to_owned(),
-            git,
-            running: earlier,
-            ..Ledger::default()
-        };
+        let (v, dir) = (stored::VERSION, site.dir.to_owned());
+        let mut ledger = Ledger { v, dir, git, running, ..Ledger::default() };
         self.run_from_now(&mut ledger, snapshot)?;
         self.learn(snapshot)?;
         self.store(Approval::Live)

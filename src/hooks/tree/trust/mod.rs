@@ -63,20 +63,21 @@ pub struct Trust {
 }
 
 impl Trust {
-    /// `identity` is the path in the repository's main worktree of the tree in `holder`.
+    /// `identity` is the path in the repository's main worktree of the tree in `base`.
     pub fn of(
         env: &Env,
         identity: &Path,
-        holder: &Path,
+        base: &Path,
         repository: Option<&Repository>,
     ) -> Result<Self, Problem> {
         let state = env.state_dir()?;
         let folder = state.join("trust").join(text::digest(&paths::key(identity), 32));
-        let (project, work) = (Project::of(holder, repository), Work::in_state(state));
+        let (project, work) = (Project::of(base, repository), Work::in_state(state));
         Ok(Self { identity: identity.to_owned(), folder, project, work })
     }
 
-    /// That of the project which `folder` is in: whether the user's scripts may run its tools. It has no files.
+    /// That of the project which `folder` is in: whether the user's scripts may run its tools. It
+    /// has no files.
     pub fn of_project(env: &Env, folder: &Path) -> Result<Self, Problem> {
         let repository = Repository::of_project(env, folder);
         let top = repository.as_ref().map_or(folder, |repository| &repository.identity);
@@ -106,7 +107,8 @@ impl Trust {
         Ok(project.is_none_or(|signs| self.project.has(&signs)).then_some(approval))
     }
 
-    /// Ties an approval of an earlier release to the project that is there. What a live tree holds ran until now.
+    /// Ties an approval of an earlier release to the project that is there. What a live tree
+    /// contains ran until now.
     fn migrate(&self) -> Result<()> {
         let _lock = self.lock()?;
         match self.stored()?.filter(|stored| stored.project.is_none()).map(|stored| stored.approval)
@@ -123,10 +125,8 @@ impl Trust {
     fn stored(&self) -> Result<Option<Stored>, Problem> {
         let path = self.file();
         let unreadable = |cause: String| {
-            Problem::new(
-                format!("cannot read the approval {}: {cause}", path.display()),
-                "run `tenter trust` in the project",
-            )
+            let cause = format!("cannot read the approval {}: {cause}", path.display());
+            Problem::new(cause, "run `tenter trust` in the project")
         };
         let Some(bytes) =
             files::if_present(fs::read(&path)).map_err(|error| unreadable(error.to_string()))?
@@ -141,10 +141,8 @@ impl Trust {
     }
 
     fn is_newer(&self, newer: &Unreadable) -> Problem {
-        Problem::new(
-            format!("cannot use the approval {}: {newer}", self.file().display()),
-            stored::UPDATE,
-        )
+        let cause = format!("cannot use the approval {}: {newer}", self.file().display());
+        Problem::new(cause, stored::UPDATE)
     }
 
     /// Fails for an approval that a newer Tenter wrote. A damaged one may be replaced.
@@ -155,7 +153,8 @@ impl Trust {
 
     /// The copy of the last approved version.
     pub fn last_copy(&self, versions: &[String]) -> Option<PathBuf> {
-        // The first release stored no copy of an empty tree, which was then most often approved by mistake.
+        // The first release stored no copy of an empty tree, which was then most often approved by
+        // mistake.
         let is_lost = |version: &&String| **version == EMPTY && !self.copy(version).is_dir();
         let last = versions.iter().rfind(|version| !is_lost(version)).or(versions.last())?;
         Some(self.copy(last))

@@ -1,4 +1,5 @@
-//! Which scripts a linked worktree has or once had. Those of the main worktree that it never had run there too.
+//! Which scripts a linked worktree has or once had. Those of the main worktree that it never had
+//! run there too.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -48,7 +49,7 @@ impl Trust {
             .unwrap_or(Names { v: stored::VERSION, ..Names::default() })
     }
 
-    /// `running` holds the version that runs at `site`.
+    /// `running` contains the version that runs at `site`.
     pub fn names_at(&self, site: Site, running: &Path) -> Names {
         let mut had = self.stored_names(site.dir);
         if !had.has_history {

@@ -17,7 +17,7 @@ const TOKEN_FILE: &str = "tenter-id";
 pub struct Project {
     /// The top of its main worktree, or the folder itself where there is no repository.
     top: PathBuf,
-    holder: PathBuf,
+    base: PathBuf,
     git: Option<PathBuf>,
 }
 
@@ -37,17 +37,17 @@ fn number(folder: &Path) -> Option<u64> {
 }
 
 impl Project {
-    pub fn of(holder: &Path, repository: Option<&Repository>) -> Self {
+    pub fn of(base: &Path, repository: Option<&Repository>) -> Self {
         Self {
-            top: repository.map_or(holder, |repository| &repository.identity).to_owned(),
-            holder: holder.to_owned(),
+            top: repository.map_or(base, |repository| &repository.identity).to_owned(),
+            base: base.to_owned(),
             git: repository.and_then(|repository| repository.common_dir.clone()),
         }
     }
 
     pub fn has(&self, signs: &Signs) -> bool {
         // The folder may have become part of a repository since.
-        let folders = [&self.top, &self.holder];
+        let folders = [&self.top, &self.base];
         (signs.born.is_some() && folders.iter().any(|folder| birth::of(folder) == signs.born))
             || if signs.token.is_some() && self.git.is_some() {
                 self.token() == signs.token

@@ -33,7 +33,8 @@ struct Content {
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Snapshot(BTreeMap<PathBuf, Content>);
 
-/// Shows `visit` each file and folder of a version, by its path in the tree, and each that cannot be opened.
+/// Shows `visit` each file and folder of a version, by its path in the tree, and each that cannot
+/// be opened.
 pub(super) fn walk_all(
     tree: &Path,
     mut visit: impl FnMut(&Path, io::Result<&Metadata>) -> io::Result<()>,
@@ -146,7 +147,8 @@ impl Snapshot {
         paths.into_iter().filter(|path| self.0.get(*path) != other.0.get(*path)).cloned().collect()
     }
 
-    /// Makes `path` what it is in `other`. A file takes the place of a folder, and the other way round.
+    /// Makes `path` what it is in `other`. A file takes the place of a folder, and the other way
+    /// round.
     pub fn take_over(&mut self, path: &Path, other: &Self) {
         self.0.remove(path);
         if let Some(content) = other.0.get(path) {
@@ -168,8 +170,8 @@ impl Snapshot {
         }
     }
 
-    /// A copy that is not to `last` is checked before each use, so it needs no flush. It is read-only,
-    /// since an edit to it would be lost.
+    /// A copy that is not to `last` is checked before each use, so it needs no flush. It is
+    /// read-only, since an edit to it would be lost.
     pub fn write(&self, folder: &Path, lasts: bool) -> io::Result<()> {
         for (path, content) in &self.0 {
             let path = folder.join(path);

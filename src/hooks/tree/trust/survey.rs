@@ -13,7 +13,8 @@ use crate::hooks::tree::script::{any_path, is_off_name};
 use crate::os::files;
 use crate::text;
 
-/// Stands in a copy for a file or a folder that cannot be read, so that such a gate blocks there too.
+/// Stands in a copy for a file or a folder that cannot be read, so that such a gate blocks there
+/// too.
 const UNREADABLE: &[u8] = b"#!/bin/sh\necho 'it cannot be read; see `tenter list`' >&2\nexit 1\n";
 
 /// A file or a folder of the tree, and its stamp. A folder's tells of each name that comes or goes.
@@ -25,14 +26,15 @@ impl Stamped {
         self.0.starts_with(folder)
     }
 
-    /// Whether it is `script`, a folder above it, or may be a helper. The rest are other hooks and their folders.
+    /// Whether it is `script`, a folder above it, or may be a helper. The rest are other hooks and
+    /// their folders.
     pub fn bears_on(&self, script: &Path) -> bool {
         let event = self.0.iter().next().and_then(|top| event::info(top.to_str()?));
         let is_hook = event.is_some() && self.0.iter().count() <= 2;
         !is_hook || self.0.iter().any(is_off_name) || script.starts_with(&self.0)
     }
 
-    pub fn holds_in(&self, tree: &Path) -> bool {
+    pub fn is_current_in(&self, tree: &Path) -> bool {
         let path = tree.join(&self.0);
         stamp(&path, path.metadata().ok().as_ref()) == self.1
     }
@@ -100,8 +102,8 @@ impl Survey {
         self.stamps.values().map(|(_, time)| *time).max().unwrap_or_default()
     }
 
-    /// When `path` may have changed since the tree had the stamps `before`, the likeliest time first.
-    /// A file that is moved with its folder keeps its own time.
+    /// When `path` may have changed since the tree had the stamps `before`, the likeliest time
+    /// first. A file that is moved with its folder keeps its own time.
     pub fn times_of(&self, path: &Path, before: &[Stamped]) -> Vec<Time> {
         let has_changed = |part: &Path, stamp: u64| {
             !before

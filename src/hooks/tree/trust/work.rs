@@ -1,7 +1,7 @@
 //! When agents were at work, and where. A change to a live tree in that time may be theirs.
 //!
-//! A session has a file in `work/open/` from a prompt until its turn and its background jobs have ended.
-//! Then that time becomes a line of `work/ended.jsonl`.
+//! A session has a file in `work/open/` from a prompt until its turn and its background jobs have
+//! ended. Then that time becomes a line of `work/ended.jsonl`.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write as _};
@@ -92,20 +92,14 @@ impl Work {
     }
 
     fn open(&self) -> impl Iterator<Item = (PathBuf, Span)> {
-        let files = fs::read_dir(self.folder.join("open"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        files.filter(|file| file.extension().is_some_and(|ending| ending == "json")).filter_map(
-            |file| {
-                let span = read(&file)?;
-                Some((file, span))
-            },
-        )
+        let entries = fs::read_dir(self.folder.join("open")).into_iter().flatten().flatten();
+        let is_json = |file: &PathBuf| file.extension().is_some_and(|ending| ending == "json");
+        let files = entries.map(|entry| entry.path()).filter(is_json);
+        files.filter_map(|file| read(&file).map(|span| (file, span)))
     }
 
-    /// Those in which an agent could write to the tree `dir`, which is `identity` in the main worktree.
+    /// Those in which an agent could write to the tree `dir`, which is `identity` in the main
+    /// worktree.
     pub fn spans_at(&self, dir: &Path, identity: &Path) -> Vec<Span> {
         // In this order, since one that ends is added to the list before its file goes.
         let mut spans = self.open().map(|(_, span)| span).collect_vec();
@@ -147,7 +141,8 @@ impl Work {
         self.tidy(&file)
     }
 
-    /// Closes the spans of agents that were killed and of jobs that have ended, since those say nothing.
+    /// Closes the spans of agents that were killed and of jobs that have ended, since those say
+    /// nothing.
     fn tidy(&self, own: &Path) -> io::Result<()> {
         let (mut going, over): (Vec<_>, Vec<_>) =
             self.open().filter(|(file, _)| file != own).partition(|(_, span)| span.goes_on());
@@ -164,7 +159,8 @@ impl Work {
         merged.try_for_each(|(file, _)| files::if_present(fs::remove_file(file)).map(drop))
     }
 
-    /// Notes that the turn of `session` is over. `jobs` is told its places, and finds what it left running.
+    /// Notes that the turn of `session` is over. `jobs` is told its places, and finds what it left
+    /// running.
     pub fn end(
         &self,
         session: &str,
@@ -181,13 +177,8 @@ impl Work {
     }
 
     fn close(&self, file: &Path, span: Span) -> io::Result<()> {
-        let ended = Span {
-            v: span.v,
-            places: span.places,
-            began: span.began,
-            ended: Some(Time::now()),
-            ..Span::default()
-        };
+        let Span { v, places, began, .. } = span;
+        let ended = Span { v, places, began, ended: Some(Time::now()), ..Span::default() };
         let path = self.folder.join("ended.jsonl");
         let mut list = files::open_private(&path, OpenOptions::new().append(true))?;
         list.write_all((serde_json::to_string(&ended)? + "\n").as_bytes())?;

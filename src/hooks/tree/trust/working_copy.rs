@@ -29,7 +29,7 @@ struct Copy {
     version: String,
     name: String,
     stamp: u64,
-    /// That of the tree, when it last held this version.
+    /// That of the tree, when it last had this version.
     tree_stamp: u64,
 }
 
@@ -46,7 +46,7 @@ impl Trust {
         }
     }
 
-    /// What `tree` holds now. Its files are read only if one was touched since its last run.
+    /// What `tree` contains now. Its files are read only if one was touched since its last run.
     pub fn version_in(&self, tree: &Path) -> io::Result<Seen> {
         let (stamp, note) = (stamp(tree)?, self.note(tree).unwrap_or_default());
         let known = note.copies.into_iter().find(|copy| copy.tree_stamp == stamp);
@@ -99,7 +99,7 @@ pub struct Seen {
     copy: Option<(String, u64)>,
 }
 
-/// Its name is random, so that no branch can hold files that a checkout would put into it.
+/// Its name is random, so that no branch can contain files that a checkout would put into it.
 fn write_copy(tree: &Path, beside: &Path, version: &str) -> io::Result<(tempfile::TempDir, Copy)> {
     let mut snapshot = Snapshot::read(tree)?;
     if snapshot.version() != version {
