@@ -92,7 +92,7 @@ impl Usage {
         self.files.push((Effect::Read, Naming::IfItExists(word.clone())));
     }
 
-    fn take_option(&mut self, arguments: &Arguments, Given { kind, value, is_late, .. }: &Given) {
+    fn take_option(&mut self, arguments: &Arguments, Given { name, kind, value, is_late }: &Given) {
         use Kind::{Acts, InPlace, InPlaceSuffix, List, Mirrors, Removes, Uploads};
         let acts = [Acts, InPlace, InPlaceSuffix, List, Mirrors, Removes, Uploads];
         self.only_reads &= !kind.is_some_and(|kind| acts.contains(&kind));
@@ -104,6 +104,10 @@ impl Usage {
         }
         match kind {
             None if arguments.program.operands == [Operand::MayRead] => self.may_read(value),
+            // To a BSD program, `head a -n .env` names three files.
+            Some(Kind::Text) if *is_late && name.len() == 2 && arguments.program.only_reads => {
+                self.may_read(value);
+            }
             Some(Kind::Names) => self.add(Effect::Name, value),
             Some(Kind::Reads | Kind::PatternFile | Kind::PairReads) => {
                 self.add(Effect::Read, value)
@@ -189,17 +193,18 @@ impl Usage {
         };
         // A link replaces a file only if it is forced to.
         let effect = match kind {
-            Operand::Links if !arguments.has("-f --force") => Effect::Write,
+            Operand::Links if !arguments.has("-f -F --force") => Effect::Write,
             _ => overwriting(arguments),
         };
         let mirrors = arguments.has_any(&[Kind::Mirrors]);
+        let slash_means_content = arguments.program.options.contains_key(&Kind::Mirrors)
+            || (cfg!(target_os = "macos") && arguments.name == "cp");
         if sources.is_empty() {
             self.add(Effect::Write, to);
         }
         for from in &sources {
-            let means_its_content = from.text.ends_with("/.")
-                || (from.text.ends_with('/')
-                    && arguments.program.options.contains_key(&Kind::Mirrors));
+            let means_its_content =
+                from.text.ends_with("/.") || (from.text.ends_with('/') && slash_means_content);
             let destination = if means_its_content || arguments.has_any(&[Kind::Onto]) {
                 Destination::File
             } else if folder.is_some() || sources.len() > 1 || to.text.ends_with('/') {
@@ -274,5 +279,7 @@ impl Usage {
 }
 
 fn overwriting(arguments: &Arguments) -> Effect {
-    if arguments.has_any(&[Kind::Keeps]) { Effect::Write } else { Effect::Overwrite }
+    // In `mv -n -f`, the last one counts.
+    let is_forced = arguments.has("-n") && arguments.has("-f");
+    if arguments.has_any(&[Kind::Keeps]) && !is_forced { Effect::Write } else { Effect::Overwrite }
 }

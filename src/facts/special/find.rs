@@ -10,13 +10,18 @@ const ACTIONS: Names = "-exec -execdir -ok -okdir";
 const NARROWING: Names =
     "-path -ipath -wholename -regex -iregex -mtime -mmin -size -newer -user -perm";
 const WITH_A_VALUE: Names = "-name -iname -type -xtype -maxdepth -mindepth -atime -amin -ctime -cmin \
-    -newermt -mnewer -group -links -inum -samefile -lname -printf -regextype -iwholename";
+    -newermt -mnewer -group -links -inum -samefile -lname -printf -regextype \
+    -iwholename -anewer -cnewer -fstype -gid -uid -ilname -Bmin -Bnewer -Btime -flags -xattrname";
 const WITHOUT: Names = "( ) ! , -a -and -o -or -not -print -print0 -ls -prune -quit -empty -depth \
-    -xdev -mount -readable -writable -executable -true -false -noleaf -daystart -nouser -follow";
+    -xdev -mount -readable -writable -executable -true -false -noleaf -daystart -nouser \
+    -nogroup -follow -acl -sparse -xattr";
 
 pub fn find(words: &[Word], usage: &mut Usage) {
-    let words =
-        &words[words.iter().take_while(|word| lists("-H -L -P -E -s -x", &word.text)).count()..];
+    // BSD's `-f` only says that a folder follows.
+    let is_an_option = |word: &&Word| {
+        word.text.strip_prefix('-').is_some_and(|it| it.chars().all(|c| "HLPEXdsxf".contains(c)))
+    };
+    let words = &words[words.iter().take_while(is_an_option).count()..];
     let is_a_folder = |word: &&Word| !word.text.starts_with(['-', '(', '!']);
     let (folders, mut rest) = words.split_at(words.iter().take_while(is_a_folder).count());
     folders.iter().for_each(|folder| usage.add(Effect::Name, folder));
@@ -25,7 +30,10 @@ pub fn find(words: &[Word], usage: &mut Usage) {
         let is_negated = terms.last().is_some_and(|(last, _)| lists("! -not", last));
         let mut value = "";
         if lists(ACTIONS, term) {
-            let length = rest.iter().take_while(|word| !lists("; +", &word.text)).count();
+            let is_the_end = |at: &usize| {
+                rest[*at].text == ";" || (rest[*at].text == "+" && rest[at - 1].text == "{}")
+            };
+            let length = (1..rest.len()).find(is_the_end).unwrap_or(rest.len());
             usage.runs.push(Runs::Command(rest[..length].to_vec()));
             usage.only_reads &= term.starts_with("-exec");
             rest = rest.get(length + 1..).unwrap_or_default();

@@ -37,7 +37,7 @@ fn xargs(arguments: &Arguments, usage: &mut Usage) {
 fn tar(arguments: &Arguments, usage: &mut Usage) {
     (usage.files, usage.folders) = Default::default();
     let packs = arguments.has("-c --create -r --append -u --update");
-    let folder = arguments.value("-C --directory");
+    let folder = arguments.value("-C --directory --cd");
     if let Some(archive) = arguments.value("-f --file") {
         usage.add(if packs { Effect::Write } else { Effect::Read }, archive);
     }
