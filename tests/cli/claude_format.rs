@@ -129,7 +129,10 @@ fn a_script_that_breaks_or_times_out_only_warns() {
 #[test]
 fn updated_input_is_a_rewrite_that_every_gate_judges() {
     let sandbox = Sandbox::new();
-    let update = r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","updatedInput":{"command":"ls -a"}}}"#;
+    let update = concat!(
+        r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","#,
+        r#""updatedInput":{"command":"ls -a"}}}"#
+    );
     sandbox.user_hook(
         "tool_use/sync-2-update.sh",
         &format!("# tenter: format=claude\necho '{update}'"),
@@ -148,7 +151,8 @@ fn updated_input_is_a_rewrite_that_every_gate_judges() {
 #[test]
 fn test_rehearses_such_a_script_with_a_sample_or_with_claudes_own_json() {
     let sandbox = Sandbox::new();
-    let gate = "# tenter: format=claude matcher=Bash\njq -e '.tool_input.command != \"no\"' >/dev/null || exit 2";
+    let gate = "# tenter: format=claude matcher=Bash\n\
+        jq -e '.tool_input.command != \"no\"' >/dev/null || exit 2";
     sandbox.user_hook("tool_use/sync-no.sh", gate);
     sandbox.tenter(&["test", "tool_use", "--command", "yes"]).ok();
     sandbox.tenter(&["test", "tool_use", "--command", "no"]).exits(1);

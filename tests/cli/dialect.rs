@@ -40,7 +40,10 @@ fn an_agent_of_tables_alone_is_connected_and_gated() {
             ".tenter/hooks/tool_use/shell/sync-a.sh",
             "echo \"no $TENTER_COMMAND\"; exit 1",
         );
-        let call = json!({"session_id": "s", "hook_event_name": "BeforeRun", "tool_name": "exec", "tool_input": {"line": "ls"}});
+        let call = json!({
+            "session_id": "s", "hook_event_name": "BeforeRun",
+            "tool_name": "exec", "tool_input": {"line": "ls"},
+        });
         let answer: Value = serde_json::from_str(&inside::hook(env, &TOY, &call).unwrap()).unwrap();
         let notice = &answer["systemMessage"];
         assert!(notice.as_str().unwrap().contains("tenter allow"));

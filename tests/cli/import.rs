@@ -49,12 +49,15 @@ fn hooks_become_stubs_and_the_rest_of_the_settings_stays_byte_for_byte() {
 	"hooks": {
 		"PreToolUse": [
 			{ "matcher": "Edit | Write", "hooks": [
-				{ "type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/protect.sh", "timeout": 20 },
+				{ "type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/protect.sh",
+				  "timeout": 20 },
 				{ "type": "prompt", "prompt": "Is it safe?" }
 			] },
-			{ "matcher": "mcp__.*__write", "hooks": [{ "type": "command", "command": "echo a >>log", "async": true }] }
+			{ "matcher": "mcp__.*__write",
+			  "hooks": [{ "type": "command", "command": "echo a >>log", "async": true }] }
 		],
-		"PostToolUseFailure": [{ "hooks": [{ "type": "command", "command": "python3 fail.py", "timeout": 2.5 }] }],
+		"PostToolUseFailure":
+			[{ "hooks": [{ "type": "command", "command": "python3 fail.py", "timeout": 2.5 }] }],
 		"SessionStart": [{ "hooks": [{ "type": "command", "command": "date" }] }],
 		"Notification": [{ "hooks": [{ "type": "command", "command": "say hello" }] }]
 	}
@@ -174,7 +177,8 @@ fn arguments_stay_words_and_a_command_may_span_lines() {
     let sandbox = Sandbox::new();
     sandbox.script("my hook", r#"printf '<%s>' "$@" >words"#);
     let hooks = json!([
-        {"type": "command", "command": "${CLAUDE_PROJECT_DIR}/my hook", "args": ["a b", "$HOME", "", "it's"]},
+        {"type": "command", "command": "${CLAUDE_PROJECT_DIR}/my hook",
+            "args": ["a b", "$HOME", "", "it's"]},
         {"type": "command", "command": "cat >input\necho \"$#\" >count", "async": true},
     ]);
     sandbox.write(
@@ -284,10 +288,14 @@ fn a_cloned_project_cannot_lead_the_import_outside_itself() {
 #[test]
 fn a_hook_that_blocks_when_it_fails_does_so_under_every_agent() {
     let sandbox = Sandbox::new();
-    let hook = |command: &str, word: &str| json!({"hooks": [{"type": "command", "command": command, "onFailure": word}]});
+    let hook = |command: &str, word: &str| {
+        let hook = json!({"type": "command", "command": command, "onFailure": word});
+        json!({"hooks": [hook]})
+    };
     let hooks = json!({
         "PreToolUse": [hook("exit 1", "block")],
-        "UserPromptSubmit": [hook("exit 1", "continue"), hook("false", "block"), hook("false", "continue")],
+        "UserPromptSubmit":
+            [hook("exit 1", "continue"), hook("false", "block"), hook("false", "continue")],
         "Stop": [hook("exit 1", "block")],
     });
     sandbox.write(SETTINGS, json!({"hooks": hooks}).to_string());

@@ -108,20 +108,25 @@ fn tests_that_were_red_before_the_turn_send_the_agent_back_once() {
 
 #[test]
 fn a_baseline_that_could_not_be_built_proves_nothing() {
-    let check = "test:\n\t@test -e tests/data || { echo error: no data; false; }\n\t@grep -q good code || { echo error: bad code; false; }\n";
+    let check = "test:\n\t@test -e tests/data || { echo error: no data; false; }\n\
+        \t@grep -q good code || { echo error: bad code; false; }\n";
     for (setting, after_the_prompt) in [
         ("git config diff.noprefix true", ":"),
         ("echo 'tests export-ignore' >.gitattributes", ":"),
         ("echo tests >.gitignore", ":"),
         (":", "rm -r ~/.local/state/tenter/checkpoints"),
         (
-            "mkdir -p ~/.config/tenter; echo 'history.checkpoints = false' >~/.config/tenter/config.toml",
+            "mkdir -p ~/.config/tenter; \
+             echo 'history.checkpoints = false' >~/.config/tenter/config.toml",
             ":",
         ),
     ] {
         let sandbox = with_recipe("tests");
         sandbox.write("Makefile", check);
-        sandbox.shell(&format!("mkdir tests; touch tests/data; echo bad >code; {setting}; git add .; git commit -qm first; echo good >code"));
+        sandbox.shell(&format!(
+            "mkdir tests; touch tests/data; echo bad >code; {setting}; \
+             git add .; git commit -qm first; echo good >code"
+        ));
         sandbox.at_prompt();
         sandbox.runs("s1", "./script", &format!("echo broken >code; {after_the_prompt}"));
         for _ in 0..3 {
