@@ -1,23 +1,17 @@
 //! Every tool and hook event of an agent: mapped, or ignored for a reason. A test checks each
 //! census against the real agent.
 
-use serde_json::Value;
-
 use super::Message;
 use crate::event::{Tool, ToolKind, WindowsShell};
 use crate::json::Object;
 use crate::text::{Names, lists};
 
-/// Why no gate needs more of these names.
-pub type Ignored = (Names, &'static str);
-
 #[derive(Clone, Copy)]
 pub struct Census {
     pub tools: &'static [KnownTool],
     /// They run no program and touch no file. Gates get them as the kind `other`.
-    pub ignored_tools: &'static [Ignored],
-
-    pub ignored_events: &'static [Ignored],
+    pub ignored_tools: Names,
+    pub ignored_events: Names,
     /// What the agent makes of a path before it joins that to its folder.
     pub clean_path: fn(&str) -> String,
     /// Adds to a call, from its arguments, what the table cannot say.
@@ -34,17 +28,17 @@ pub struct Census {
 #[derive(Clone, Copy)]
 pub struct Samples {
     pub shell: &'static str,
-    /// The tool that writes a file, with its arguments for a path and a text.
-    pub edit: (&'static str, fn(&str, &str) -> Value),
+    /// The tool that writes a file, with its arguments as JSON, in which `PATH` is replaced.
+    pub edit: [&'static str; 2],
     /// The tool that shows a file, with its argument for the path. Without one, the shell does.
-    pub read: Option<(&'static str, &'static str)>,
+    pub read: [&'static str; 2],
     /// The tool `get_issue` of the server `github`.
     pub mcp: &'static str,
 }
 
 #[derive(Debug)]
 pub struct KnownTool {
-    pub name: &'static str,
+    pub names: Names,
     pub kind: ToolKind,
     pub fields: &'static [(&'static str, Field)],
     /// The fields that name no file and no program, or that `refine` reads.
@@ -69,12 +63,12 @@ pub enum Field {
 }
 
 pub const fn tool(
-    name: &'static str,
+    names: Names,
     kind: ToolKind,
     fields: &'static [(&'static str, Field)],
     other_fields: Names,
 ) -> KnownTool {
-    KnownTool { name, kind, fields, other_fields }
+    KnownTool { names, kind, fields, other_fields }
 }
 
 impl KnownTool {
@@ -89,17 +83,31 @@ impl KnownTool {
 }
 
 impl Census {
+    pub const NONE: Self = Self {
+        tools: &[],
+        ignored_tools: "",
+        ignored_events: "",
+        clean_path: str::to_owned,
+        refine: |_, _, _| {},
+        samples: Samples { shell: "", edit: [""; 2], read: [""; 2], mcp: "" },
+        windows_shell: None,
+        inherited: None,
+    };
+
     pub fn tool(&self, name: &str) -> Option<&'static KnownTool> {
-        self.tools.iter().find(|tool| tool.name == name).or_else(|| self.inherited?.tool(name))
+        self.tools
+            .iter()
+            .find(|tool| lists(tool.names, name))
+            .or_else(|| self.inherited?.tool(name))
     }
 
     pub fn ignores_tool(&self, name: &str) -> bool {
-        self.ignored_tools.iter().any(|(names, _)| lists(names, name))
+        lists(self.ignored_tools, name)
             || self.inherited.is_some_and(|other| other.ignores_tool(name))
     }
 
     pub fn ignores_event(&self, name: &str) -> bool {
-        self.ignored_events.iter().any(|(names, _)| lists(names, name))
+        lists(self.ignored_events, name)
             || self.inherited.is_some_and(|other| other.ignores_event(name))
     }
 }

@@ -156,28 +156,21 @@ impl Decoded {
     }
 }
 
-/// Whether an agent that reads keys was given none of the `words` that mean a run without a UI.
-pub fn lacks_words(args: Option<&[String]>, words: Names) -> bool {
-    args.is_some_and(|args| {
-        !args.iter().any(|arg| arg.split('=').next().is_some_and(|arg| lists(words, arg)))
-    })
+/// Whether one of `args` is among `words`, or is such an option with its value.
+pub fn has_words(args: &[String], words: Names) -> bool {
+    let name = |arg| str::split_once(arg, '=').filter(|_| arg.starts_with('-')).map(|it| it.0);
+    args.iter().any(|arg| lists(words, name(arg).unwrap_or(arg)))
 }
 
 impl Agent {
     /// An agent with every ability, that needs no special care. Its folder changes what differs.
-    pub const fn new(
-        name: &'static str,
-        title: &'static str,
-        tested: Version,
-        protocol: &'static dyn Protocol,
-        census: Census,
-    ) -> Self {
+    pub const fn new(name: &'static str, protocol: &'static dyn Protocol, census: Census) -> Self {
         Self {
             name,
             program: name,
             processes: "",
-            title,
-            tested: Some(tested),
+            title: name,
+            tested: None,
             abilities: Abilities::ALL,
             census,
             protocol,

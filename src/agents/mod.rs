@@ -6,6 +6,18 @@ use crate::json::Object;
 use crate::problem::Problem;
 use crate::text;
 
+/// What each `agent.toml` says, as the build script has written it.
+#[expect(dead_code, clippy::all, clippy::pedantic, reason = "it is generated")]
+mod described {
+    use crate::adapter::census::{Census, Field, Samples, tool};
+    use crate::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk};
+    use crate::adapter::{Abilities, Agent, Protocol, has_words};
+    use crate::connect::{Version, command::Shell, hooks::Layout};
+    use crate::event::{Accepts, ToolKind, WindowsShell};
+
+    include!(concat!(env!("OUT_DIR"), "/agents.rs"));
+}
+
 macro_rules! register {
     ($($agent:ident),+) => {
         $(mod $agent;)+

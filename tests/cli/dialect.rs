@@ -2,31 +2,27 @@
 
 use serde_json::{Value, json};
 use tenter::adapter::Agent;
-use tenter::adapter::census::{Census, Field, KnownTool, Samples, tool};
-use tenter::connect::Version;
+use tenter::adapter::census::{Census, Field, KnownTool, tool};
 use tenter::event::{Accepts, ToolKind};
 
 use crate::inside;
-use tenter::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk, event};
+use tenter::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk};
 
-const EVENTS: &[HookEvent] = &[event("BeforeRun", Meaning::ToolCall, Accepts::BLOCK)];
-const TOOLS: &[KnownTool] = &[tool("exec", ToolKind::Shell, &[("line", Field::Command)], "")];
+const EVENT: HookEvent = HookEvent {
+    name: "BeforeRun",
+    meaning: Meaning::ToolCall,
+    accepts: Accepts::BLOCK,
+    ..HookEvent::OTHER
+};
 const DIALECT: Dialect = Dialect {
+    events: &[EVENT],
+    user_file: ["TOY_HOME", ".toy", "hooks.json"],
     quirks: &[Quirk::NoPermissionDecision, Quirk::TimeoutInMilliseconds],
     block_word: "refuse",
-    ..Dialect::new(EVENTS, ["TOY_HOME", ".toy", "hooks.json"], ".toy/hooks.json")
+    ..Dialect::PLAIN
 };
-const CENSUS: Census = Census {
-    windows_shell: None,
-    tools: TOOLS,
-    ignored_tools: &[],
-    ignored_events: &[],
-    clean_path: str::to_owned,
-    refine: |_, _, _| {},
-    inherited: None,
-    samples: Samples { shell: "exec", edit: ("", |_, _| Value::Null), read: None, mcp: "" },
-};
-static TOY: Agent = Agent::new("toy", "Toy", Version(1, 0, 0), &DIALECT, CENSUS);
+const TOOLS: &[KnownTool] = &[tool("exec", ToolKind::Shell, &[("line", Field::Command)], "")];
+static TOY: Agent = Agent::new("toy", &DIALECT, Census { tools: TOOLS, ..Census::NONE });
 
 #[test]
 fn an_agent_of_tables_alone_is_connected_and_gated() {

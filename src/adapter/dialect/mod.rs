@@ -36,7 +36,7 @@ pub struct Dialect {
     pub project_file: &'static str,
     pub layout: Layout,
     /// What runs a hook's command on Windows.
-    pub windows_shell: Shell,
+    pub hooks_shell: Shell,
     /// Assumed of an agent that is installed but does not tell its version. Without it, nobody
     /// asks.
     pub oldest: Option<Version>,
@@ -123,53 +123,42 @@ pub enum Meaning {
     Other,
 }
 
-pub const fn event(name: &'static str, meaning: Meaning, accepts: Accepts) -> HookEvent {
-    HookEvent { name, meaning, accepts, since: Version(0, 0, 0), matcher: None }
-}
-
 impl HookEvent {
-    pub const fn since(self, major: u32, minor: u32, patch: u32) -> Self {
-        Self { since: Version(major, minor, patch), ..self }
-    }
-
-    pub const fn matching(self, matcher: &'static str) -> Self {
-        Self { matcher: Some(matcher), ..self }
-    }
+    pub const OTHER: Self = Self {
+        name: "",
+        meaning: Meaning::Other,
+        accepts: Accepts::NOTHING,
+        since: Version(0, 0, 0),
+        matcher: None,
+    };
 }
 
 impl Dialect {
-    /// Claude Code's format as it is, at these events and in these files.
-    pub const fn new(
-        events: &'static [HookEvent],
-        user_file: [&'static str; 3],
-        project_file: &'static str,
-    ) -> Self {
-        Self {
-            events,
-            quirks: &[],
-            user_file,
-            project_file,
-            layout: Layout::Groups,
-            windows_shell: Shell::PowerShell,
-            oldest: None,
-            block_word: "block",
-            rewrite_field: "updatedInput",
-            origin,
-            tool: |message| {
-                let json = message.json;
-                let (id, name) = (json.string("tool_use_id"), json.text("tool_name"));
-                message.tool(id, name, json.raw("tool_input"))
-            },
-            last_words: |json| {
-                json.text(either(json, "last_assistant_message", "lastAssistantMessage"))
-            },
-            result: plain_result,
-            decode: Self::plain_decode,
-            answer: Self::plain_answer,
-            admitted: |_, _| {},
-            entries: Self::plain_entries,
-        }
-    }
+    /// Claude Code's format as it is, but without events and files.
+    pub const PLAIN: Self = Self {
+        events: &[],
+        quirks: &[],
+        user_file: [""; 3],
+        project_file: "",
+        layout: Layout::Groups,
+        hooks_shell: Shell::PowerShell,
+        oldest: None,
+        block_word: "block",
+        rewrite_field: "updatedInput",
+        origin,
+        tool: |message| {
+            let json = message.json;
+            message.tool(json.string("tool_use_id"), json.text("tool_name"), json.raw("tool_input"))
+        },
+        last_words: |json| {
+            json.text(either(json, "last_assistant_message", "lastAssistantMessage"))
+        },
+        result: plain_result,
+        decode: Self::plain_decode,
+        answer: Self::plain_answer,
+        admitted: |_, _| {},
+        entries: Self::plain_entries,
+    };
 
     fn has(&self, quirk: Quirk) -> bool {
         self.quirks.contains(&quirk)
@@ -183,7 +172,7 @@ impl Dialect {
     pub fn event(&self, json: &Object) -> HookEvent {
         let name = json.text("hook_event_name");
         let known = self.events.iter().find(|event| event.name.eq_ignore_ascii_case(&name));
-        known.copied().unwrap_or(event("", Meaning::Other, Accepts::NOTHING))
+        known.copied().unwrap_or(HookEvent::OTHER)
     }
 }
 

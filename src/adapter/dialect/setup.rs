@@ -67,10 +67,8 @@ impl Dialect {
         let version = asked.map(|oldest| site.version().unwrap_or(oldest));
         // Other agents run the same command once, however many files have it.
         let is_told_apart = site.project.is_some() && self.has(Quirk::CallsEveryEntry);
-        let command = site.shell_command(
-            self.windows_shell,
-            if is_told_apart { &["--via", "local"] } else { &[] },
-        );
+        let command = site
+            .shell_command(self.hooks_shell, if is_told_apart { &["--via", "local"] } else { &[] });
         let command = self.hide_variables(command);
         let known =
             self.events.iter().filter(|event| version.is_none_or(|version| version >= event.since));
@@ -93,7 +91,7 @@ impl Dialect {
         let answer = (self.answer)(self, &Object::salvage(&message).0, &notice);
         // Where an answer is several lines, the first has the notice.
         let answer = answer.lines().next()?;
-        let shell = self.windows_shell.or_posix();
+        let shell = self.hooks_shell.or_posix();
         let binary = self.hide_variables(shell.quote(&paths::text(site.binary)));
         let when =
             if event.meaning == Meaning::SessionStart { When::AtStart } else { When::EachTurn };

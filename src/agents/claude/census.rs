@@ -1,131 +1,16 @@
 use std::path::Path;
 
-use serde_json::json;
-
 use crate::adapter::Message;
-use crate::adapter::census::Field::{Code, Command, Listed, Path as File};
-use crate::adapter::census::{Census, Ignored, KnownTool, Samples, tool};
+use crate::adapter::census::Census;
 use crate::adapter::limits;
 use crate::adapter::paths::is_blank;
-use crate::event::ToolKind::{Agent, Ask, Edit, Mcp, Other, Read, Search, Shell, Web};
+use crate::agents::described;
+use crate::event::ToolKind::Web;
 use crate::event::{Lookup, Tool};
 use crate::json::Object;
-use crate::text::{self, Names};
+use crate::text::{self};
 
-const SHELL_FIELDS: Names = "description timeout run_in_background dangerouslyDisableSandbox";
-const GREP_FIELDS: Names = "pattern glob type output_mode -A -B -C -i -n -o context head_limit \
-    offset multiline";
-
-/// Claude mends a misspelt tool or field before it calls a hook, so hooks get only these names.
-#[rustfmt::skip]
-const TOOLS: &[KnownTool] = &[
-    tool("Bash", Shell, &[("command", Command)], SHELL_FIELDS),
-    tool("PowerShell", Shell, &[("command", Code("PowerShell"))], SHELL_FIELDS),
-    tool("Monitor", Shell, &[("command", Command)], "description timeout_ms persistent ws"),
-    tool("REPL", Shell, &[("code", Code("JavaScript"))], "description timeout"),
-    tool("Write", Edit, &[("file_path", File)], "content"),
-    tool("Edit", Edit, &[("file_path", File)], "old_string new_string replace_all"),
-    tool("NotebookEdit", Edit, &[("notebook_path", File)],
-        "cell_id new_source cell_type edit_mode"),
-    tool("Read", Read, &[("file_path", File)], "offset limit pages allow_large"),
-    tool("Grep", Search, &[("path", File)], GREP_FIELDS),
-    tool("Glob", Search, &[("path", Listed)], "pattern"),
-    tool("LSP", Search, &[("filePath", File)], "operation line character query"),
-    tool("WebFetch", Web, &[], ""),
-    tool("WebSearch", Web, &[], ""),
-    tool("ListMcpResourcesTool", Mcp, &[], ""),
-    tool("ReadMcpResourceTool", Mcp, &[], ""),
-    tool("ReadMcpResourceDirTool", Mcp, &[], ""),
-    tool("Agent", Agent, &[], ""),
-    // Its script only starts subagents, whose own calls meet the gates.
-    tool("Workflow", Agent, &[("scriptPath", File)],
-        "script name description title args resumeFromRunId"),
-    tool("AskUserQuestion", Ask, &[], ""),
-    tool("EnterWorktree", Other, &[("path", File)], "name"),
-    tool("ExitWorktree", Other, &[], ""),
-    // These send files from this machine, or fetch some onto it.
-    tool("SendUserMessage", Other, &[("attachments", File)], "message status"),
-    tool("SendUserFile", Other, &[("files", File)], "caption status display"),
-    tool("SendFile", Other, &[("files", File)], "to message"),
-    tool("Artifact", Other, &[("file_path", File), ("root", File), ("out_dir", File)], ""),
-    tool("ArtifactData", Other, &[("file_path", File), ("out_dir", File)], ""),
-    tool("DesignSync", Other, &[("localDir", File)], ""),
-    tool("Projects", Other, &[("local_path", File)], ""),
-    tool("PublishPlugin", Other, &[("path", File)], ""),
-    tool("SavePlugin", Other, &[("path", File)], ""),
-    tool("ShareOnboardingGuide", Other, &[], ""),
-    tool("self_hosted_runner_tail_log", Read, &[("log_path", File)], "bytes"),
-    tool("self_hosted_runner_spawn_local", Shell,
-        &[("secret_file_path", File), ("base_dir", File), ("log_path", File)],
-        "capacity health_port"),
-    // Of older versions.
-    tool("MultiEdit", Edit, &[("file_path", File)], "edits"),
-    tool("NotebookRead", Read, &[("notebook_path", File)], "cell_id"),
-    tool("LS", Search, &[("path", Listed)], "ignore"),
-    tool("Task", Agent, &[], ""),
-];
-
-#[rustfmt::skip]
-const IGNORED_TOOLS: &[Ignored] = &[
-    ("Skill SlashCommand", "each command in the text that it loads comes as a shell call"),
-    ("CronCreate CronDelete CronList ScheduleWakeup", "it schedules a prompt, and runs nothing"),
-    ("TaskStop GetTask TaskOutput BashOutput KillShell KillBash McpEvents McpTaskCheck \
-        McpTaskResumePolling McpTaskShowQuestion",
-     "it follows or ends what an earlier call started"),
-    ("TaskCreate TaskGet TaskList TaskUpdate TodoRead TodoWrite EnterPlanMode ExitPlanMode GetGoal \
-        SetGoal PauseGoal ProposeGoal MarkChapter SwitchModel EndConversation NoReplyNeeded Poll \
-        Yield wait GitStatusCheck OtherAgentsCheck",
-     "it keeps the session's own lists and state"),
-    ("SendMessage ListAgents ThreadsReadMessages ThreadsSendMessage FetchInboxMessage \
-        ReadNotifications ReadWidgetContext read_app_message PushNotification ReportFindings \
-        StructuredOutput WrapUp propose_skills OfferChromeSetup ShowOnboardingRolePicker \
-        SuggestConnectors SuggestPluginInstall SuggestSkills",
-     "it passes text to or from the user or another agent"),
-    ("ToolSearch DeferredToolPlaceholder RefreshMcpTools WaitForMcpServers ListConnectors \
-        ListPlugins ListSkills SearchMcpRegistry SearchPlugins SearchSkills request_computer \
-        enable__mcp__claude-in-chrome enable__mcp__remote-devices__Claude_Browser \
-        enable__mcp__remote-devices__computer",
-     "it lists or loads tools, whose calls then meet the gates"),
-    ("ArtifactCheck ArtifactComments CodeHost RemoteTrigger SendToProject SendToProjectContext \
-        memory_list memory_read memory_write self_hosted_runner_get_pool \
-        self_hosted_runner_list_runners self_hosted_runner_list_secrets \
-        self_hosted_runner_list_sessions self_hosted_runner_read_health \
-        self_hosted_runner_read_metrics self_hosted_runner_requeue_session",
-     "it calls a service, and names no file of this machine"),
-];
-
-#[rustfmt::skip]
-const IGNORED_EVENTS: &[Ignored] = &[
-    ("UserPromptExpansion",
-        "the slash command has come as a prompt, and its shell commands come as calls"),
-    ("PostToolBatch", "each of its calls has been reported"),
-    ("PermissionDenied", "the call does not run"),
-    ("PostCompact", "`SessionStart` reports the compaction, and can give the model context"),
-    ("Notification", "it repeats, seconds later, what another event has reported"),
-    ("MessageDisplay", "a hook on it delays the drawing of every reply"),
-    ("WorktreeCreate WorktreeRemove", "a hook on it takes the place of Claude's own handling"),
-    ("CwdChanged PreModelSwitch PostModelSwitch",
-        "the next message tells the folder and the model"),
-    ("TaskCreated TaskCompleted TeammateIdle", "it is about Claude's own lists of work"),
-    ("Setup ConfigChange InstructionsLoaded FileChanged DirectoryAdded",
-     "it is about Claude's own setup, not something that the model does"),
-];
-
-pub const CENSUS: Census = Census {
-    tools: TOOLS,
-    windows_shell: None,
-    ignored_tools: IGNORED_TOOLS,
-    ignored_events: IGNORED_EVENTS,
-    clean_path,
-    refine,
-    inherited: None,
-    samples: Samples {
-        shell: "Bash",
-        edit: ("Write", |path, text| json!({"file_path": path, "content": text})),
-        read: Some(("Read", "file_path")),
-        mcp: "mcp__github__get_issue",
-    },
-};
+pub const CENSUS: Census = Census { clean_path, refine, ..described::claude::CENSUS };
 
 fn clean_path(path: &str) -> String {
     path.trim_matches(is_blank).to_owned()

@@ -3,76 +3,51 @@
 //! Under Claude Code's names for the events it sends Claude Code's fields and tool names, with its
 //! own arguments.
 
-mod census;
 mod decode;
 
 use std::path::Path;
 
 use serde_json::Value;
 
-use crate::adapter::dialect::{self, Dialect, HookEvent, Meaning, Quirk, event};
-use crate::adapter::{Abilities, Agent, lacks_words};
+use super::described::copilot as described;
+use crate::adapter::Agent;
+use crate::adapter::census::Census;
+use crate::adapter::dialect::{self, Dialect};
+use crate::adapter::paths;
 use crate::config::Repository;
+use crate::connect::Site;
 use crate::connect::edits::read_json;
 use crate::connect::formats::json::Syntax;
-use crate::connect::hooks::Layout;
-use crate::connect::{Site, Version};
-use crate::event::Accepts;
+use crate::event::ToolKind;
 use crate::problem::Problem;
 
-const EVENTS: &[HookEvent] = &[
-    event("SessionStart", Meaning::SessionStart, Accepts::CONTEXT),
-    event("SessionEnd", Meaning::SessionEnd, Accepts::NOTHING),
-    event("UserPromptSubmit", Meaning::Prompt, Accepts::BLOCK_AND_CONTEXT),
-    event("PreToolUse", Meaning::ToolCall, Accepts::EVERYTHING),
-    event("notification", Meaning::DialogShown, Accepts::NOTHING),
-    event("PostToolUse", Meaning::ToolDone, Accepts::OUTPUT),
-    event("PostToolUseFailure", Meaning::ToolFailed, Accepts::BLOCK_AND_CONTEXT),
-    event("ErrorOccurred", Meaning::Other, Accepts::NOTHING),
-    event("PreCompact", Meaning::Compacted, Accepts::NOTHING),
-    event("SubagentStop", Meaning::SubagentStop, Accepts::BLOCK),
-    event("Stop", Meaning::Stop, Accepts::BLOCK),
-];
-
 const DIALECT: Dialect = Dialect {
-    quirks: &[Quirk::CallsEveryEntry, Quirk::FailsClosed],
-    layout: Layout::Handlers,
     origin: decode::origin,
     tool: decode::tool,
     last_words: decode::last_words,
     result: decode::result,
     decode: decode::decode,
     answer: decode::answer,
-    ..Dialect::new(
-        EVENTS,
-        ["COPILOT_HOME", ".copilot", "hooks/tenter.json"],
-        ".github/hooks/tenter.json",
-    )
+    ..described::DIALECT
+};
+
+const CENSUS: Census = Census {
+    clean_path: paths::literal,
+    refine: |_, fields, tool| {
+        if tool.name == "Edit" && fields.text("command") == "view" {
+            tool.set_kind(ToolKind::Read);
+        }
+    },
+    ..described::CENSUS
 };
 
 pub static AGENT: Agent = Agent {
-    abilities: Abilities {
-        observes: &["permission_request"],
-        derived: &["agent_cancelled"],
-        requests: ["keys"; 3],
-        ..Abilities::ALL
-    },
     // A Claude Code that Copilot has started would inherit the variable, but sends no time.
     borrows: ("claude", |json, env| {
         json.has("timestamp") && env.var_os("COPILOT_PROJECT_DIR").is_some()
     }),
-    hides_clears: true,
-    start: |env| env.var_os("COPILOT_PROJECT_DIR").map(Into::into),
     obstacles,
-    is_server: |args| args.iter().any(|word| word == "--server" || word == "--acp"),
-    has_ui: |_, args| lacks_words(args, "-p --prompt"),
-    shell_variables: "COPILOT_CLI",
-    credentials: "**/.copilot/{config.json,mcp-oauth-config/} \
-        $COPILOT_HOME/{config.json,mcp-oauth-config/}",
-    hook_config: "**/{.copilot,.github}/hooks/ **/{.copilot,.github/copilot}/settings*.json \
-        $COPILOT_HOME/{hooks/,settings.json}",
-    rules: include_str!("rules.toml"),
-    ..Agent::new("copilot", "GitHub Copilot CLI", Version(1, 0, 102), &DIALECT, census::CENSUS)
+    ..described::agent(&DIALECT, CENSUS)
 };
 
 fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {

@@ -1,40 +1,19 @@
 //! Factory's Droid: command hooks in `hooks.json`. Its terminal UI needs an account, so the lab has
 //! only `droid exec`.
 
-mod census;
 mod setup;
 
 use serde_json::json;
 
-use crate::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk, event, plain_result};
-use crate::adapter::{
-    Abilities, Agent, Decoded, Memory, Message, lacks_words, mcp_tool, transcripts,
-};
-use crate::connect::Version;
-use crate::connect::command::Shell;
-use crate::connect::hooks::Layout;
+use super::described::droid as described;
+use crate::adapter::census::Census;
+use crate::adapter::dialect::{Dialect, Meaning, plain_result};
+use crate::adapter::paths;
+use crate::adapter::{Agent, Decoded, Memory, Message, mcp_tool, transcripts};
 use crate::event::{Accepts, Answer, Report, Tool, ToolKind};
 use crate::json::Object;
 
-/// Droid only logs a notice.
-const CONTEXT: Accepts = Accepts { context: true, ..Accepts::NOTHING };
-const BLOCK: Accepts = Accepts { notice_in_reason: true, ..Accepts::ONLY_BLOCK };
-
-const EVENTS: &[HookEvent] = &[
-    event("SessionStart", Meaning::SessionStart, CONTEXT),
-    event("SessionEnd", Meaning::SessionEnd, Accepts::NOTHING),
-    event("UserPromptSubmit", Meaning::Prompt, Accepts { context: true, ..BLOCK }),
-    // It runs a tool that a hook asks about.
-    event("PreToolUse", Meaning::ToolCall, Accepts { allow: true, rewrite: true, ..BLOCK }),
-    event("Notification", Meaning::DialogShown, Accepts::NOTHING),
-    event("PostToolUse", Meaning::ToolDone, Accepts { block: true, ..CONTEXT }),
-    event("PreCompact", Meaning::Compacted, Accepts::NOTHING),
-    event("Stop", Meaning::Stop, Accepts::ONLY_BLOCK),
-];
-
 const DIALECT: Dialect = Dialect {
-    quirks: &[Quirk::CommentsInConfig, Quirk::CallsEveryEntry, Quirk::BlockReplacesResult],
-    layout: Layout::BareGroups,
     tool: |message| match (message.json.text("tool_name"), message.json.raw("tool_input")) {
         (name, input) if name.contains("___") => mcp_tool(None, name, input),
         (name, input) => message.tool(None, name, input),
@@ -44,36 +23,21 @@ const DIALECT: Dialect = Dialect {
     decode,
     answer,
     entries: setup::entries,
-    windows_shell: Shell::Cmd,
-    ..Dialect::new(
-        EVENTS,
-        ["FACTORY_HOME_OVERRIDE", "", ".factory/hooks.json"],
-        ".factory/hooks.json",
-    )
+    ..described::DIALECT
 };
 
-pub static AGENT: Agent = Agent {
-    abilities: Abilities {
-        observes: &["permission_request"],
-        absent: &[
-            ("api_error", "no hook of Droid's tells of a failed model call"),
-            ("session_clear", "Droid reports the session after a clear like any other"),
-            ("subagent_complete", "Droid's hook names no subagent, and its answer is ignored"),
-        ],
-        answers: &["block", "context", "ask", "allow", "rewrite"],
-        requests: ["", "", "waits"],
-        ..Abilities::ALL
+const CENSUS: Census = Census {
+    clean_path: paths::literal,
+    refine: |_, _, tool| {
+        if tool.name == "ApplyPatch" && tool.paths.is_empty() {
+            tool.mark_paths_unsure("its patch names no file");
+        }
     },
-    start: |env| env.var_os("FACTORY_PROJECT_DIR").map(Into::into),
-    obstacles: setup::obstacles,
-    is_server: |args| args.iter().any(|word| word == "daemon"),
-    has_ui: |_, args| lacks_words(args, "exec"),
-    shell_variables: "BUN_PTY_LIB GCM_INTERACTIVE",
-    credentials: "**/.factory/auth.*",
-    hook_config: "**/.factory/{hooks.json,hooks/,settings*.json}",
-    rules: include_str!("rules.toml"),
-    ..Agent::new("droid", "Droid", Version(0, 215, 0), &DIALECT, census::CENSUS)
+    ..described::CENSUS
 };
+
+pub static AGENT: Agent =
+    Agent { obstacles: setup::obstacles, ..described::agent(&DIALECT, CENSUS) };
 
 fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
     // Unlike Claude Code, it sends this only after an interrupt.

@@ -1,14 +1,14 @@
 //! Kilo, a fork of OpenCode: OpenCode's plugin under another name.
 
-mod census;
-
 use std::sync::LazyLock;
 
+use super::described::kilo as described;
 use super::opencode::setup::{Brand, OPENCODE};
 use super::opencode::{self, AGENT as ORIGINAL};
 use crate::adapter::Agent;
+use crate::adapter::census::Census;
 use crate::adapter::plugin::Plugin;
-use crate::connect::Version;
+use crate::event::ToolKind;
 
 static KILO: Brand = Brand {
     plugin: LazyLock::new(plugin),
@@ -19,19 +19,27 @@ static KILO: Brand = Brand {
 
 const PLUGIN: Plugin = Plugin { entries: |site| KILO.entries(site), ..opencode::PLUGIN };
 
+const CENSUS: Census = Census {
+    inherited: Some(&opencode::CENSUS),
+    clean_path: opencode::CENSUS.clean_path,
+    refine: |message, fields, tool| {
+        // Its other actions follow or end a command that has met the gates.
+        if tool.name == "background_process" && !fields.has("command") {
+            tool.set_kind(ToolKind::Other);
+        }
+        opencode::calls::refine(message, fields, tool);
+    },
+    ..described::CENSUS
+};
+
 pub static AGENT: Agent = Agent {
     abilities: ORIGINAL.abilities,
-    // Its npm package starts a hidden copy of the program.
-    processes: ".kilo kilocode",
     launch: |site, args| KILO.launch(site, args),
     obstacles: |site, _| KILO.obstacles(site),
     is_server: ORIGINAL.is_server,
     resume: ORIGINAL.resume,
-    shell_variables: "KILO",
-    credentials: "**/kilo/{auth,mcp-auth}.json **/.kilocode/cli/config.json",
-    hook_config: "**/{kilo,.kilo}/plugin/tenter.js $KILO_CONFIG_DIR/plugin/tenter.js",
     rules: ORIGINAL.rules,
-    ..Agent::new("kilo", "Kilo", Version(7, 7, 9), &PLUGIN, census::CENSUS)
+    ..described::agent(&PLUGIN, CENSUS)
 };
 
 fn plugin() -> String {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use toml_edit::{Item, Table, Value};
 
-use super::census::CENSUS;
+use super::CENSUS;
 use super::{DIALECT, LONGEST_TIMEOUT};
 use crate::adapter::dialect::Dialect;
 use crate::connect::edits::{Edit, read_text};

@@ -26,7 +26,7 @@ pub fn decode(message: &Message) -> Decoded {
                 "new" => "clear",
                 other => other,
             };
-            let accepts = Accepts::within(super::SHUTDOWN_SECONDS);
+            let accepts = Accepts::within(super::AGENT.abilities.timeout("session_end").as_secs());
             Decoded::new(accepts, [Report::Ended { reason: reason.to_owned() }])
         }
         // Unlike `/new`, this keeps the session's id.

@@ -38,7 +38,7 @@ pub fn decode(message: &Message) -> Decoded {
             trigger: json.string("reason").unwrap_or_else(|| "auto".to_owned()),
         }]),
         "session.end" => {
-            let accepts = Accepts::within(super::SHUTDOWN_SECONDS);
+            let accepts = Accepts::within(super::AGENT.abilities.timeout("session_end").as_secs());
             Decoded::new(accepts, [Report::Ended { reason: json.text("reason") }])
         }
         _ => Decoded::NOTHING,

@@ -116,9 +116,9 @@ fn patched_files<'a>(text: &str, paths: &[String], cwd: &Path) -> Vec<Edit<'a>> 
 
 /// Oh-My-Pi's edits by line number, as pairs of the old and the new lines of each file.
 /// `None` for a block or a register, which only Oh-My-Pi can resolve.
-fn by_number(patch: &str, tool: &Tool, cwd: &Path) -> Option<Vec<(String, [String; 2])>> {
+fn by_number(edit: &str, tool: &Tool, cwd: &Path) -> Option<Vec<(String, [String; 2])>> {
     let (mut files, mut content) = (Vec::<(String, [String; 2])>::new(), String::new());
-    for line in patch.lines().filter(|line| !line.starts_with("***") && !line.trim().is_empty()) {
+    for line in edit.lines().filter(|line| !line.starts_with("***") && !line.trim().is_empty()) {
         if let Some(header) = line.strip_prefix('[') {
             let path = path_for(header.rsplit_once('#')?.0, &tool.paths, cwd);
             content = content_of(&path)?;

@@ -19,6 +19,7 @@ use crate::text::{self, lists};
 /// [`DATA`], and whether that may write.
 type Row = (u32, u8, u32, bool);
 
+#[expect(clippy::unreadable_literal, reason = "it is generated")]
 static INDEX: (&str, &[Row]) = include!(concat!(env!("OUT_DIR"), "/programs.rs"));
 static DATA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/programs.bin"));
 

@@ -108,11 +108,13 @@ impl Sample<'_> {
         let command = self.command.or(cat.as_deref()).unwrap_or("git status");
         let (name, kind, input) = match paths.first() {
             _ if self.event == "mcp_call" => (mcp, ToolKind::Mcp, json!({"number": 1})),
-            Some(path) if let Some((name, field)) = read.filter(|_| self.read.is_some()) => {
-                (name, ToolKind::Read, json!({field: path}))
+            Some(path) if self.read.is_some() && !read[0].is_empty() => {
+                (read[0], ToolKind::Read, json!({read[1]: path}))
             }
             Some(path) if self.command.is_none() && self.read.is_none() => {
-                (edit.0, ToolKind::Edit, edit.1(path, "Hello.\n"))
+                let quoted = json!(path).to_string();
+                let input = edit[1].replace("PATH", &quoted[1..quoted.len() - 1]);
+                (edit[0], ToolKind::Edit, input.parse().unwrap_or_default())
             }
             _ => (shell, ToolKind::Shell, json!({"command": command})),
         };

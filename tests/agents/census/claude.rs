@@ -44,14 +44,11 @@ fn every_tool_and_field_is_mapped_or_ignored() {
         );
     }
     assert_tools_are_known(Agent::Claude, &tools);
-    for tool in census(Agent::Claude).tools.iter().filter(|tool| !tool.fields.is_empty()) {
-        let fields = tools.get(tool.name).into_iter().flatten();
-        let unknown: Vec<_> = fields.filter(|field| !tool.knows(field)).collect();
-        assert!(
-            unknown.is_empty(),
-            "{} names files, and has the new fields {unknown:?}",
-            tool.name
-        );
+    for (name, fields) in &tools {
+        let known = census(Agent::Claude).tool(name).filter(|tool| !tool.fields.is_empty());
+        let Some(tool) = known else { continue };
+        let unknown: Vec<_> = fields.iter().filter(|field| !tool.knows(field)).collect();
+        assert!(unknown.is_empty(), "{name} names files, and has the new fields {unknown:?}");
     }
 }
 

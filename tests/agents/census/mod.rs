@@ -100,7 +100,7 @@ pub fn assert_tools_are_known(agent: Agent, tools: &Tools) {
     }
     assert!(
         unknown.is_empty(),
-        "src/agents/{agent}/census.rs neither maps nor ignores: {unknown:#?}"
+        "src/agents/{agent}/agent.toml neither maps nor ignores: {unknown:#?}"
     );
 }
 
@@ -111,7 +111,7 @@ pub fn assert_events_are_known(agent: Agent, events: &BTreeSet<String>) {
     let unknown: Vec<_> = events.iter().filter(|event| !is_known(event)).collect();
     assert!(
         unknown.is_empty(),
-        "src/agents/{agent}/census.rs neither maps nor ignores: {unknown:#?}"
+        "src/agents/{agent}/agent.toml neither maps nor ignores: {unknown:#?}"
     );
     let gone: Vec<_> = hooked.iter().filter(|event| !events.contains(**event)).collect();
     assert!(!hooked.is_empty() && gone.is_empty(), "{agent} no longer has these events: {gone:#?}");

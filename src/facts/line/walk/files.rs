@@ -165,7 +165,7 @@ impl Walker {
             }
             targets
         };
-        let (folder, patch) =
+        let (folder, of_patch) =
             (folder.to_owned(), |text| Target::Patch { folder: folder.to_owned(), text });
         match naming {
             Naming::File(word) => files(word, Target::File),
@@ -197,7 +197,7 @@ impl Walker {
                     .map(|(from, (to, _))| Target::Copy { from, to, destination, copying })
                     .collect()
             }
-            Naming::PatchText(text) => vec![patch(Ok(text.clone()))],
+            Naming::PatchText(text) => vec![of_patch(Ok(text.clone()))],
             Naming::Patch(file) => {
                 match (file.as_ref().or(self.stdin.file.as_ref()), &self.stdin.text) {
                     (Some(file), _) => {
