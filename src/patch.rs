@@ -54,7 +54,8 @@ pub fn of_diff(diff: &str) -> Vec<(&str, bool)> {
 mod tests {
     #[test]
     fn names_every_file_but_none_in_added_text() {
-        let patch = "*** Begin Patch\r\n*** Update File: a b.txt\r\n*** Move to: c.txt\r\n+*** Add File: quoted\r\n  *** Delete File: d\n*** Move File: e -> f\n*** End Patch";
+        let patch = "*** Begin Patch\r\n*** Update File: a b.txt\r\n*** Move to: c.txt\r\n+*** \
+            Add File: quoted\r\n  *** Delete File: d\n*** Move File: e -> f\n*** End Patch";
         assert_eq!(super::paths(patch).collect::<Vec<_>>(), ["a b.txt", "c.txt", "d", "e", "f"]);
         assert_eq!(super::deleted(patch), ["a b.txt", "d", "e"]);
     }

@@ -11,7 +11,8 @@ use super::{Name, Owner};
 use crate::config::Repository;
 use crate::os::files;
 
-/// How long after its last sign of life a call without a result still counts for the files that it named.
+/// How long after its last sign of life a call without a result still counts for the files that it
+/// named.
 const GRACE: Nanos = 2 * SECOND;
 /// How long a formatter that a hook has started may take.
 const LINGER: Nanos = 10 * SECOND;
@@ -205,7 +206,8 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// The file's own time tells only of its last change. The calls that named it have seen earlier ones.
+    /// The file's own time tells only of its last change. The calls that named it have seen earlier
+    /// ones.
     pub fn owner(&mut self, change: &Change) -> Owner {
         let (mentions, [from, to]) =
             (self.mentions_of(&change.name), [change.from, change.to].map(|side| Some(side?.stat)));

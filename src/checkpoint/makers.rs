@@ -90,8 +90,9 @@ impl<'a> Makers<'a> {
                 let Ok(Difference { since, changes: all, .. }) = stored::parse(&bytes) else {
                     break;
                 };
-                all.into_iter()
-                    .for_each(|it| changes.entry(it.name).or_default().push((since, it.from)));
+                for it in all {
+                    changes.entry(it.name).or_default().push((since, it.from));
+                }
                 if since <= start {
                     break;
                 }

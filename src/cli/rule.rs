@@ -9,11 +9,12 @@ use crate::service::setup::connections;
 
 /// Write a gate that blocks, asks about or approves some calls, and print its path
 ///
-/// The gate is a plain script, which is yours to edit. It applies to a call that any of its filters matches.
+/// The gate is a plain script, which is yours to edit. It applies to a call that any of its filters
+/// matches.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tenter rule use-pnpm --block --runs npm --reason 'This project uses pnpm.'\n  \
-    tenter rule keys --block --reads '*.pem' --except tests/"
+    after_help = "Examples:\n  tenter rule use-pnpm --block --runs npm --reason 'This project \
+    uses pnpm.'\n  tenter rule keys --block --reads '*.pem' --except tests/"
 )]
 #[command(group(clap::ArgGroup::new("policy").required(true)))]
 #[command(group(clap::ArgGroup::new("filter").required(true).multiple(true)))]

@@ -39,8 +39,8 @@ pub fn settle_start(
     true
 }
 
-/// Where a session started that has no record: it follows a cleared one, or its record was retired or
-/// could not be written. Its agent may have left that folder by now.
+/// Where a session started that has no record: it follows a cleared one, or its record was retired
+/// or could not be written. Its agent may have left that folder by now.
 fn of_lost_start(
     env: &Env,
     agent: &Agent,

@@ -18,8 +18,8 @@ use crate::stored;
 use crate::text::{self, Names};
 
 /// The fields of [`Kept`], which those of `emit --data` cannot take the place of.
-const OWN_FIELDS: Names = "v at event agent session time cwd project subagent model derived verdict verdict_reason \
-    tool ok data id state asked held_ms rewritten runs truncated hidden";
+const OWN_FIELDS: Names = "v at event agent session time cwd project subagent model derived \
+    verdict verdict_reason tool ok data id state asked held_ms rewritten runs truncated hidden";
 
 #[derive(Serialize)]
 struct Kept<'a> {
@@ -50,9 +50,11 @@ struct Kept<'a> {
 
 #[derive(Serialize)]
 #[serde(untagged)]
+#[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
 enum KeptTool<'a> {
     Described(Cow<'a, Tool>),
-    /// Its facts were not worked out, as no script needed them. Empty lists would say that it has none.
+    /// Its facts were not worked out, as no script needed them. Empty lists would say that it has
+    /// none.
     Bare {
         id: Option<&'a str>,
         name: &'a str,
@@ -108,7 +110,8 @@ impl Dispatcher<'_> {
         }
     }
 
-    /// What the history may not keep, no record and no line of the journal keeps beyond its session.
+    /// What the history may not keep, no record and no line of the journal keeps beyond its
+    /// session.
     pub(super) fn forget_old_texts(&self) {
         let (Some(history), Some(store), true) =
             (&self.history, self.open.store, self.has_turnover)

@@ -162,12 +162,25 @@ fn attempt(
     if starts || !is_start_known {
         warn_if_unsaved(open, starts);
     }
-    let awaited = awaited_request(&reports, accepts.route, answer, open);
+    let encode = |answer: &Answer| agent.protocol.answer(&json, answer);
+    conclude(dispatcher, (&reports, &info), encode, on_wait, &mut response);
+    response
+}
+
+/// Saves the session and gives the answer, for which it may have to wait on the user.
+fn conclude(
+    mut dispatcher: Dispatcher,
+    (reports, info): (&[Report], &MessageInfo),
+    encode: impl Fn(&Answer) -> String,
+    on_wait: OnWait,
+    response: &mut HookResponse,
+) {
+    let Dispatcher { open, answer, .. } = &mut dispatcher;
+    let awaited = awaited_request(reports, info.accepts.route, answer, open);
     if awaited.is_none() {
-        open.record.session.deliver(&info, answer);
+        open.record.session.deliver(info, answer);
     }
-    let encode =
-        |answer: &Answer| (!answer.is_empty()).then(|| agent.protocol.answer(&json, answer));
+    let encode = |answer: &Answer| (!answer.is_empty()).then(|| encode(answer));
     let told =
         |answer: &Option<String>| answer.as_deref().map(|told| text::clip(told, 2000).into_owned());
     response.answer = encode(answer);
@@ -175,11 +188,10 @@ fn attempt(
         open.note(|line| line.told = told(&response.answer));
     }
     response.complaints.extend(open.trouble.clone());
-    let (store, deadline) =
-        (store.as_ref().filter(|_| open.trouble.is_none()), dispatcher.deadline);
+    let (store, deadline) = (open.store.filter(|_| open.trouble.is_none()), dispatcher.deadline);
     let record = dispatcher.finish();
     response.wants_daemon =
-        store.is_some() && (record.session.has_status_changes() || !settings.reports);
+        store.is_some() && (record.session.has_status_changes() || !info.reports);
     if let Some((store, id)) = store.zip(awaited) {
         response.answer = encode(&await_choice(store, &record, &id, on_wait, deadline));
         // The journal only explains.
@@ -188,7 +200,6 @@ fn attempt(
             &[Line { told: told(&response.answer), ..Line::about(&record.id) }],
         );
     }
-    response
 }
 
 fn load_settings(env: &Env, open: &mut OpenRecord) -> Settings {
@@ -209,7 +220,8 @@ fn awaited_request(
         [Report::Awaiting { request }] => request.clone(),
         _ => answer.request.take_if(|_| route == Route::Hook)?,
     };
-    // Anything else that the agent must hear now cannot wait for the user, and leaves the dialog to keys.
+    // Anything else that the agent must hear now cannot wait for the user, and leaves the dialog to
+    // keys.
     if !answer.is_empty() {
         open.record.session.set_waiter(&id, None);
         return None;
@@ -241,8 +253,8 @@ impl Dispatcher<'_> {
                 return;
             }
             match (report, self.answer.rewritten.clone()) {
-                // Block beats allow across a call's events, so the gates of its permission request must be
-                // asked. The session remembers the approval until then.
+                // Block beats allow across a call's events, so the gates of its permission request
+                // must be asked. The session remembers the approval until then.
                 (Report::ToolCall(tool), _)
                     if self.answer.decision == Decision::Allow
                         && agent.abilities.support("permission_request") == Support::Blocks
@@ -252,7 +264,8 @@ impl Dispatcher<'_> {
                 {
                     self.answer.decision = Decision::Pass;
                 }
-                // A call that was rewritten at its permission request has not met the gates of `tool_use` yet.
+                // A call that was rewritten at its permission request has not met the gates of
+                // `tool_use` yet.
                 (Report::Permission(_), Some(tool)) => {
                     _ = self.take_report(&Report::ToolCall(tool));
                 }
@@ -261,7 +274,8 @@ impl Dispatcher<'_> {
         }
     }
 
-    /// Fires the events that follow from `report`. False if one refused what the agent was about to do.
+    /// Fires the events that follow from `report`. False if one refused what the agent was about to
+    /// do.
     fn take_report(&mut self, report: &Report) -> bool {
         self.info.now = Time::now();
         let (mut events, mut last) =

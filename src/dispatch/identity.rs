@@ -9,7 +9,8 @@ use crate::os::process::{self, Process, ProcessId};
 use crate::store::{OpenRecord, Record, Store};
 use crate::text;
 
-/// A shell and a helper process may stand between the agent and its hook. On Windows a shell has a launcher too.
+/// A shell and a helper process may stand between the agent and its hook. On Windows a shell has a
+/// launcher too.
 const CALLER_DEPTH: usize = if cfg!(windows) { 5 } else { 3 };
 
 /// Fills in the record. The process is looked up only when the caller is new.
@@ -70,7 +71,8 @@ pub fn find_root(store: &Store, agent: &Agent, origin: &mut Origin) {
     }
 }
 
-/// Under an agent that hides its clears, a new session is one if its process has had another, now at rest.
+/// Under an agent that hides its clears, a new session is one if its process has had another, now
+/// at rest.
 pub fn reveal_clear(agent: &Agent, open: &OpenRecord, reports: &mut Vec<Report>) {
     let is_fresh =
         matches!(reports.first(), Some(Report::Started { source }) if source == "startup");

@@ -8,7 +8,8 @@ use itertools::Itertools;
 use crate::config::SELF_NAME;
 use crate::os::process::{Process, ProcessId};
 
-/// Those that `started` in that time: below the agent, and orphans that work in one of its `places`.
+/// Those that `started` in that time: below the agent, and orphans that work in one of its
+/// `places`.
 pub fn left_by(
     agent: Option<Process>,
     started: &RangeInclusive<u64>,

@@ -1,5 +1,5 @@
-//! Events that the user fires: `emit`, and the rehearsal of `test`. Their session is a scratch one, so
-//! neither touches a status.
+//! Events that the user fires: `emit`, and the rehearsal of `test`. Their session is a scratch one,
+//! so neither touches a status.
 
 use std::path::Path;
 
@@ -111,7 +111,8 @@ impl<'a> ManualEvent<'a> {
         {
             let event = self.event.name();
             let hint = format!(
-                "see `tenter list --event {event}`; for a script in a sub-folder, add --command, --path or --agent"
+                "see `tenter list --event {event}`; for a script in a sub-folder, add --command, \
+                 --path or --agent"
             );
             // A script that is new in a pinned tree is not among those that run.
             let hint = plan.notices.first().cloned().unwrap_or(hint);

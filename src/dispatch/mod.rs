@@ -1,7 +1,7 @@
 //! The one way of every event to its scripts, be it from an agent, the user or the daemon.
 //!
-//! It locks the record, steps the session, saves and unlocks, runs the gates, and steps again with the
-//! verdict. No lock is held while a script runs.
+//! It locks the record, steps the session, saves and unlocks, runs the gates, and steps again with
+//! the verdict. No lock is held while a script runs.
 
 pub mod checkpoints;
 mod folders;
@@ -152,7 +152,8 @@ impl<'a> Dispatcher<'a> {
         failures == 0
     }
 
-    /// Lends `act` the payload of `event`, which borrows nothing of the record: that is read anew after the gates.
+    /// Lends `act` the payload of `event`, which borrows nothing of the record: that is read anew
+    /// after the gates.
     fn with_payload<T>(&mut self, event: &Event, act: impl FnOnce(&mut Self, &Payload) -> T) -> T {
         let Record { agent, session_id, model, cwd: start, .. } = &self.open.record;
         let [agent, session, model] = [agent, session_id, model].map(Clone::clone);

@@ -25,8 +25,8 @@ pub struct PastCall {
     pub tool: Arc<Tool>,
 }
 
-/// What the gates of `project` say to each of one session's calls, in order. `chosen` gates take their place.
-/// Each verdict comes with the call as the gates got it.
+/// What the gates of `project` say to each of one session's calls, in order. `chosen` gates take
+/// their place. Each verdict comes with the call as the gates got it.
 pub fn judge<'a>(
     env: &Env,
     project: &Path,

@@ -15,7 +15,8 @@ use crate::text;
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 const LOOK_EVERY_UNWATCHED: Duration = Duration::from_millis(100);
 
-/// Is told that a wait begins, with the id of the call if that is held. What it returns is dropped at the end.
+/// Is told that a wait begins, with the id of the call if that is held. What it returns is dropped
+/// at the end.
 pub type OnWait<'a> = &'a dyn Fn(&Record, Option<&str>) -> Box<dyn Any>;
 
 /// How a message's hook may wait.
@@ -65,8 +66,8 @@ impl Dispatcher<'_> {
         }
     }
 
-    /// Holds a call that a gate has asked about until the user has answered, and makes that the verdict.
-    /// Returns the call's id if it is blocked.
+    /// Holds a call that a gate has asked about until the user has answered, and makes that the
+    /// verdict. Returns the call's id if it is blocked.
     pub(super) fn hold(&mut self, tool: &Arc<Tool>, verdict: &mut Verdict) -> Option<String> {
         let (waiting, store, ask) = (self.waiting?, self.open.store?, verdict.ask.take()?);
         // An MCP call has two events, and is one call to the user.

@@ -7,14 +7,16 @@ use crate::event::Event;
 use crate::facts::secrets::may_name_a_file;
 
 impl Dispatcher<'_> {
-    /// Makes the search for the next event now, while the record is unlocked and there is time to spare.
+    /// Makes the search for the next event now, while the record is unlocked and there is time to
+    /// spare.
     pub(super) fn search_ahead(&mut self) {
         let mut record = self.open.record.clone();
         let notice = record.find_secret_files(self.runner.env, &self.runner.project, &self.cwd);
         self.searched = Some((record.secret_files, notice));
     }
 
-    /// A search costs a look at each folder of the project, so it is made only where a file may be new.
+    /// A search costs a look at each folder of the project, so it is made only where a file may be
+    /// new.
     pub(super) fn look_for_secrets(&mut self, event: &Event) {
         let (record, project) = (&mut self.open.record, &self.runner.project);
         let names_a_file = || {

@@ -1,5 +1,5 @@
-//! Notes when a session is at work. The live trees are judged just before that time and at its end, so
-//! that the agent's changes are told from the user's.
+//! Notes when a session is at work. The live trees are judged just before that time and at its end,
+//! so that the agent's changes are told from the user's.
 
 use std::path::{Path, PathBuf};
 

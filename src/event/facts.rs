@@ -14,7 +14,8 @@ pub struct Facts {
     pub files: Vec<Use>,
     /// Each copy that it makes, also by a move or a link, with its source.
     pub copies: Vec<(String, String)>,
-    /// Why even the filters do not know all of it. A list that was cut for the payload is no reason.
+    /// Why even the filters do not know all of it. A list that was cut for the payload is no
+    /// reason.
     pub unsure: Option<String>,
     /// Empty unless a script asks.
     pub losses: Vec<Loss>,

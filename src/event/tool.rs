@@ -52,8 +52,8 @@ pub struct Tool {
     pub shell: Option<ShellFacts>,
     /// Absolute and normalised.
     pub paths: Vec<String>,
-    /// The files whose content it would show, that it would change, and those of them that would go.
-    /// They are complete only for scripts.
+    /// The files whose content it would show, that it would change, and those of them that would
+    /// go. They are complete only for scripts.
     pub reads: Files,
     pub writes: Files,
     pub deletes: Files,

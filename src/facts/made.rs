@@ -6,14 +6,14 @@ use crate::text::{Names, lists};
 
 const VERSION_CONTROL: Names = ".git .hg .jj .svn .bzr .pijul .sl _darcs .fslckout _FOSSIL_";
 /// What is in them was fetched or built, wherever they are.
-const FOLDERS: Names = "node_modules site-packages __pycache__ .venv .tox .mypy_cache .pytest_cache \
-    .ruff_cache .gradle .terraform .next .cache Pods";
+const FOLDERS: Names = "node_modules site-packages __pycache__ .venv .tox .mypy_cache \
+    .pytest_cache .ruff_cache .gradle .terraform .next .cache Pods";
 /// Each marks the folder that holds it as a cache or a virtual environment.
 const MARKERS: Names = "CACHEDIR.TAG pyvenv.cfg";
 /// These are a tool's only where the project ignores them.
-const IGNORED_FOLDERS: Names = "target build dist out coverage htmlcov obj .build .turbo DerivedData \
-    _build .nuxt .output .svelte-kit .astro .nyc_output .dart_tool .eggs .zig-cache zig-out \
-    bower_components test-results playwright-report storybook-static";
+const IGNORED_FOLDERS: Names = "target build dist out coverage htmlcov obj .build .turbo \
+    DerivedData _build .nuxt .output .svelte-kit .astro .nyc_output .dart_tool .eggs .zig-cache \
+    zig-out bower_components test-results playwright-report storybook-static";
 const IGNORED_ENDINGS: Names = ".pyc .o .class .log .tmp .pid .lock .swp ~ .DS_Store .coverage \
     .tsbuildinfo .eslintcache -wal -shm .so .dylib .dll .exe .js.map";
 

@@ -80,9 +80,10 @@ impl Arguments {
         }
         // A pattern such as `uv run pytest` goes on into the command that is run.
         for word in this.command.iter().map(|word| word.text.clone()) {
-            match word.starts_with('-') {
-                true => this.spelling.options.push(word),
-                false => this.spelling.operands.push((vec![word], false)),
+            if word.starts_with('-') {
+                this.spelling.options.push(word);
+            } else {
+                this.spelling.operands.push((vec![word], false));
             }
         }
         this

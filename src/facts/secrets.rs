@@ -1,5 +1,5 @@
-//! What is secret. [`Secrets::hide`] is the one function that decides, and it alone makes a [`Hidden`],
-//! which is what the stores and the senders take.
+//! What is secret. [`Secrets::hide`] is the one function that decides, and it alone makes a
+//! [`Hidden`], which is what the stores and the senders take.
 
 mod files;
 mod json;
@@ -67,7 +67,8 @@ pub struct Secrets {
     public: Vec<String>,
     /// What the call at hand has shown to be secret.
     learned: Vec<Value>,
-    /// Those of the files and the environments, which are read when there is first a text to look at.
+    /// Those of the files and the environments, which are read when there is first a text to look
+    /// at.
     #[serde(skip)]
     read: OnceLock<(Vec<Value>, Vec<String>)>,
 }
@@ -95,8 +96,11 @@ impl Secrets {
         tool.command.iter().for_each(|command| self.learn_from_command(command));
         let is_secret = tool.kind == ToolKind::Edit
             && tool.paths.iter().any(|path| is_secret_file(path.as_ref()));
-        let input =
-            tool.raw_input().filter(|_| is_secret).map(|input| input.get()).unwrap_or_default();
+        let input = tool
+            .raw_input()
+            .filter(|_| is_secret)
+            .map(serde_json::value::RawValue::get)
+            .unwrap_or_default();
         let values = crate::json::tokens(input).tuple_windows().filter(|(_, next)| *next != ":");
         let texts = values.filter_map(|(token, _)| {
             crate::json::unescape(token.strip_prefix('"')?.strip_suffix('"')?)
@@ -208,7 +212,8 @@ impl Secrets {
     }
 }
 
-/// Where `part` stands in `text`. Most texts are so short that making a searcher costs more than the search.
+/// Where `part` stands in `text`. Most texts are so short that making a searcher costs more than
+/// the search.
 fn places<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = usize> {
     let may_hold = text.len() > 256 || text.contains(part);
     may_hold.then(|| memmem::find_iter(text.as_bytes(), part)).into_iter().flatten()
@@ -257,7 +262,8 @@ fn pieces(
     head.into_iter().chain(tail)
 }
 
-/// With each mark as one plain word, as its secret was. A shell would split a mark, and take it for a glob.
+/// With each mark as one plain word, as its secret was. A shell would split a mark, and take it for
+/// a glob.
 pub fn marks_as_words(text: &str) -> String {
     let mut parts = text.split(MARK);
     let start = parts.next().unwrap_or_default().to_owned();

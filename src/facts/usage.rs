@@ -110,7 +110,7 @@ impl Usage {
             }
             Some(Kind::Names) => self.add(Effect::Name, value),
             Some(Kind::Reads | Kind::PatternFile | Kind::PairReads) => {
-                self.add(Effect::Read, value)
+                self.add(Effect::Read, value);
             }
             Some(Kind::Writes) => self.add(Effect::Write, value),
             Some(Kind::Overwrites) => self.add(overwriting(arguments), value),
@@ -144,7 +144,7 @@ impl Usage {
                 _ if only_lists => self.add(Effect::Name, word),
                 _ if program.language.is_some() && arguments.has_any(&[Kind::OperandIsCode]) => {}
                 Operand::Reads | Operand::MayRead | Operand::Copies if is_in_place => {
-                    self.add(Effect::Write, word)
+                    self.add(Effect::Write, word);
                 }
                 Operand::Reads => self.add(Effect::Read, word),
                 Operand::MayRead => {

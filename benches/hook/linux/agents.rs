@@ -23,7 +23,8 @@ pub fn report_plugins() {
     }
     let [node, bun] = ["node", "bun"].map(|name| lab_folder().join("bin").join(name));
     println!(
-        "\nA plugin's round trip, with no script:\n\n| agent | runtime | ms | ms to start `/bin/true` from there |\n|---|---|---|---|"
+        "\nA plugin's round trip, with no script:\n\n| agent | runtime | ms | ms to start \
+         `/bin/true` from there |\n|---|---|---|---|"
     );
     for (agent, runtime, driver, event) in [
         ("opencode", &bun, "plugin.mjs", "tool.execute.before"),
@@ -50,10 +51,12 @@ pub fn report_plugins() {
 
 pub fn report_turns() {
     println!(
-        "\nA turn of {TOOLS} shell calls, with one gate on each; {TURNS} turns a side, alternating:\n"
+        "\nA turn of {TOOLS} shell calls, with one gate on each; {TURNS} turns a side, \
+         alternating:\n"
     );
     println!(
-        "| agent | alone, s (range) | with Tenter, s (range) | added, ms a call |\n|---|---|---|---|"
+        "| agent | alone, s (range) | with Tenter, s (range) | added, ms a call \
+         |\n|---|---|---|---|"
     );
     for agent in Agent::ALL {
         let labs = [Lab::new(agent), Lab::new(agent).with_daemon()];

@@ -95,7 +95,8 @@ fn enter_rivals(race: &mut Race, sandbox: &Sandbox) {
         let project = Project::new(sandbox, &format!("rivals {count}"));
         let (mut prek, mut lefthook) = (Vec::new(), BTreeMap::new());
         for path in project.scripts("parts/s", count) {
-            let hook = json!({"id": path, "name": path, "entry": path, "language": "script", "always_run": true, "pass_filenames": false});
+            let hook = json!({"id": path, "name": path, "entry": path, "language": "script",
+                "always_run": true, "pass_filenames": false});
             prek.push(hook);
             lefthook.insert(path.clone(), json!({"run": path}));
         }
@@ -136,7 +137,8 @@ fn enter_entries(race: &mut Race, sandbox: &Sandbox) {
 
 fn print_targets(ms: &BTreeMap<String, f64>, rounds: usize) {
     println!(
-        "`/bin/true` took {:.2} ms; {rounds} rounds.\n\n| case | against | target | measured | |\n|---|---|---|---|---|",
+        "`/bin/true` took {:.2} ms; {rounds} rounds.\n\n| case | against | target | measured | \
+         |\n|---|---|---|---|---|",
         ms["true"]
     );
     for (case, base, label, limit) in [
@@ -154,7 +156,8 @@ fn print_targets(ms: &BTreeMap<String, f64>, rounds: usize) {
         CASES.map(|(case, ..)| ms[&format!("aged {case}")] / ms[&format!("static {case}")]);
     let worst = ratios.into_iter().fold(0.0, f64::max);
     println!(
-        "| the worst of these with 1,000 past sessions and a full journal | a new state | 1.1 | {worst:.2} | {} |",
+        "| the worst of these with 1,000 past sessions and a full journal | a new state | 1.1 | \
+         {worst:.2} | {} |",
         verdict(worst <= 1.1)
     );
 }
@@ -187,7 +190,9 @@ fn print_all(ms: &BTreeMap<String, f64>) {
         );
     }
     println!("| bash and jq | | | | {} | |", ratio("jq"));
-    let mut entries = "\nThe whole entry, with no script:\n\n| agent | runs it through | ms | times `/bin/true` |\n|---|---|---|---|".to_owned();
+    let mut entries = "\nThe whole entry, with no script:\n\n| agent | runs it through | ms | \
+        times `/bin/true` |\n|---|---|---|---|"
+        .to_owned();
     for (agent, _, shell, ..) in ENTRIES {
         write!(entries, "\n| {agent} | `{shell} -c` | {:.1} | {} |", ms[agent], ratio(agent))
             .unwrap();

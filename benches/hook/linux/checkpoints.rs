@@ -70,7 +70,8 @@ impl Clock<'_> {
 
     fn send(&self, event: &str) -> f64 {
         let (cwd, call) = (self.project.sandbox.path("large"), json!({"command": "./script"}));
-        let message = json!({"hook_event_name": event, "session_id": "s", "cwd": cwd, "prompt": "go on", "tool_name": "Bash", "tool_input": call});
+        let message = json!({"hook_event_name": event, "session_id": "s", "cwd": cwd,
+            "prompt": "go on", "tool_name": "Bash", "tool_input": call});
         self.run("tenter", &["hook", "claude"], &message.to_string())
     }
 
@@ -90,7 +91,8 @@ fn share(sandbox: &Sandbox) -> f64 {
     100.0 * sum(&format!("{STATE}/checkpoints -type f -links 1")) / sum("module-* -type f")
 }
 
-/// The medians of the cases, and the first checkpoint's share of disk with and without a repository.
+/// The medians of the cases, and the first checkpoint's share of disk with and without a
+/// repository.
 fn measure(files: usize) -> (BTreeMap<&'static str, f64>, [f64; 2]) {
     let sandbox = Sandbox::new();
     use_binary(&sandbox, "STATIC");
@@ -157,7 +159,8 @@ fn measure(files: usize) -> (BTreeMap<&'static str, f64>, [f64; 2]) {
 pub fn report() {
     let sizes = [5000, 50_000].map(measure);
     println!(
-        "\nCheckpoints:\n\n| case | against | target | 5,000 files | 50,000 files | |\n|---|---|---|---|---|---|"
+        "\nCheckpoints:\n\n| case | against | target | 5,000 files | 50,000 files | \
+         |\n|---|---|---|---|---|---|"
     );
     for (case, goal, against) in CASES {
         let [usual, large] = sizes.each_ref().map(|(ms, _)| (ms[case] / ms[against], ms[case]));
@@ -171,7 +174,8 @@ pub fn report() {
     }
     let [usual, large] = sizes.each_ref().map(|(ms, _)| ms["copying"]);
     println!(
-        "| the first prompt and a write at once, with no repository | | | {usual:.0} ms | {large:.0} ms | |"
+        "| the first prompt and a write at once, with no repository | | | {usual:.0} ms | \
+         {large:.0} ms | |"
     );
     for (place, case) in
         ["the first checkpoint on disk", "the same with no repository"].into_iter().enumerate()

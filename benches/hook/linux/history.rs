@@ -19,7 +19,8 @@ pub fn report() {
     report_replay();
 }
 
-/// Sends each everyday command through the recipes, and then fills 29 days with `count` copies of those lines.
+/// Sends each everyday command through the recipes, and then fills 29 days with `count` copies of
+/// those lines.
 fn fill(project: &Project, count: u64) {
     let sandbox = project.sandbox;
     sandbox.write(sandbox.home.join(".config/tenter/config.toml"), "[history]\nmax_size = '4 GiB'");
@@ -85,7 +86,8 @@ fn report_reading() {
 
     let peak = peak_kib * 1024.0 / 1e6;
     println!(
-        "| one day ({listed} events) of a million ({size} MiB) | 200 ms, 50 MB | {:.0} ms, {peak:.0} MB | | {} |",
+        "| one day ({listed} events) of a million ({size} MiB) | 200 ms, 50 MB | {:.0} ms, \
+         {peak:.0} MB | | {} |",
         ms[day],
         verdict(ms[day] <= 200.0 && peak <= 50.0)
     );

@@ -9,8 +9,9 @@ use crate::support::Sandbox;
 /// One a line, with `\n` for a line end.
 const COMMANDS: &str = include_str!("../commands.txt");
 const RECIPES: &str = "guard-commands protect-secrets format tests";
-const FILES: &str = "mkdir src tests; for f in README.md package.json src/main.rs src/lib.rs tests/test_app.py; \
-    do seq 200 >$f; done; git add -A; git commit -qm files; echo API_KEY=dummy-0123456789 >.env";
+const FILES: &str = "mkdir src tests; for f in README.md package.json src/main.rs src/lib.rs \
+    tests/test_app.py; do seq 200 >$f; done; git add -A; git commit -qm files; echo \
+    API_KEY=dummy-0123456789 >.env";
 
 /// Each row, what it is held against, and its target.
 const ROWS: [(&str, &str, Option<f64>); 9] = [
@@ -52,7 +53,8 @@ pub fn report(rounds: usize) {
     enter(ROWS[1].0, &project("reading", "tenter recipe add allow-read-only"), &commands);
     enter(ROWS[2].0, &project("services", "tenter recipe add guard-services"), &commands);
     enter(ROWS[6].0, &project("long", ":"), &[["cat README.md"; 300].join(" | ")]);
-    let large = "mkdir -p .tenter/hooks/_lib; head -c 30M /dev/urandom >.tenter/hooks/_lib/data; tenter trust --pin";
+    let large = "mkdir -p .tenter/hooks/_lib; head -c 30M /dev/urandom >.tenter/hooks/_lib/data; \
+        tenter trust --pin";
     enter(ROWS[7].0, &project("large", large), &commands);
     enter("a small one", &project("small", "tenter trust --pin"), &commands);
 

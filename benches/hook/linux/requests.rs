@@ -85,7 +85,8 @@ pub fn report() {
 pub fn report_agents() {
     println!("\nA yes to a gate's ask, 5 times each:\n");
     println!(
-        "| agent | way | `tenter answer` has ended, ms | the command has run, ms |\n|---|---|---|---|"
+        "| agent | way | `tenter answer` has ended, ms | the command has run, ms \
+         |\n|---|---|---|---|"
     );
     for agent in Agent::ALL.into_iter().filter(|agent| agent.has_ui()) {
         let lab = Lab::new(agent).with_daemon();

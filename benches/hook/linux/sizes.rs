@@ -17,7 +17,8 @@ pub fn report() {
     let sandbox = home_for("STATIC");
     start_daemon(&sandbox);
     println!(
-        "\nLarge payloads, with one gate:\n\n| payload | 1 MB | 10 MB | time grows | memory grows | peak under 4 times plus 10 MB |\n|---|---|---|---|---|---|"
+        "\nLarge payloads, with one gate:\n\n| payload | 1 MB | 10 MB | time grows | memory grows \
+         | peak under 4 times plus 10 MB |\n|---|---|---|---|---|---|"
     );
     for (name, event, recording, field) in SHAPES {
         let project = Project::new(&sandbox, event);

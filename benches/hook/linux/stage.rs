@@ -26,8 +26,8 @@ pub fn home_for(build: &str) -> Sandbox {
     sandbox
 }
 
-/// With a copy of the static build that has left the page cache, as after a reboot. Linux reads it back
-/// in smaller pieces than it was written in, which cost more to map at every start.
+/// With a copy of the static build that has left the page cache, as after a reboot. Linux reads it
+/// back in smaller pieces than it was written in, which cost more to map at every start.
 pub fn home_after_a_reboot() -> Sandbox {
     let sandbox = Sandbox::new().with_daemon();
     let binary = sandbox.bin.join("tenter");
@@ -90,7 +90,8 @@ impl<'a> Project<'a> {
 
     /// So that its calls come after a checkpoint, and are noted for an undo.
     pub fn begin_a_turn(&self) {
-        let prompt = json!({"hook_event_name": "UserPromptSubmit", "session_id": self.name, "cwd": self.sandbox.path(&self.name)});
+        let prompt = json!({"hook_event_name": "UserPromptSubmit", "session_id": self.name,
+            "cwd": self.sandbox.path(&self.name)});
         let hook = self.sandbox.tenter_with(&["hook", "claude"]).env("TENTER_DAEMON", "0");
         assert_eq!(hook.stdin(prompt.to_string()).run().ok().stdout, "");
     }

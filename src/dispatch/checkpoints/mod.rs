@@ -22,7 +22,8 @@ use order::{Task, notice};
 pub use order::COMMAND;
 pub use worker::serve;
 
-/// How long a prompt, or the end of a turn, waits for its checkpoint. That then goes on in the background.
+/// How long a prompt, or the end of a turn, waits for its checkpoint. That then goes on in the
+/// background.
 const BRIEFLY: Duration = Duration::from_secs(2);
 /// How long a call that may write waits for it, or a script that needs to know what has changed.
 const AT_MOST: Duration = Duration::from_secs(15);

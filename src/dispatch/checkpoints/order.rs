@@ -81,8 +81,8 @@ impl Dispatcher<'_> {
         wanted.min(self.deadline.saturating_duration_since(Instant::now()) / 2)
     }
 
-    /// Another process does the work, so that a slow disk holds nobody up and a crash blocks nothing.
-    /// Returns the files that the session has changed since it went to work.
+    /// Another process does the work, so that a slow disk holds nobody up and a crash blocks
+    /// nothing. Returns the files that the session has changed since it went to work.
     pub(super) fn order(&mut self, task: Task, patience: Duration) -> Option<Vec<String>> {
         let state = &self.open.record.checkpoints;
         if self.checkpointer.is_none() || state.places.is_empty() || self.open.trouble.is_some() {

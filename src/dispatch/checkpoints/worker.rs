@@ -96,8 +96,8 @@ impl<'a> Worker<'a> {
             .collect()
     }
 
-    /// The folders whose checkpoints could cover `place`, the outermost first. A session is followed into the
-    /// worktrees of its project, and into the repositories below it.
+    /// The folders whose checkpoints could cover `place`, the outermost first. A session is
+    /// followed into the worktrees of its project, and into the repositories below it.
     fn roots_for(&self, place: &Path, is_first: bool) -> Vec<PathBuf> {
         let start = real(self.record.cwd.as_ref());
         let (base, identity) =

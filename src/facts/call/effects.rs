@@ -83,11 +83,12 @@ impl Effects {
             }
             // A search of all files names only its folder, as `grep -r` does.
             Target::Below { folder, globs, .. } if !effect.writes() => {
-                match effect == Effect::Name
+                if effect == Effect::Name
                     || globs.iter().all(|it| it.ends_with('*') && it.len() <= 2)
                 {
-                    true => finder.name(folder),
-                    false => finder.below(folder, globs),
+                    finder.name(folder);
+                } else {
+                    finder.below(folder, globs);
                 }
             }
             Target::Below { folder, globs, is_shallow } => {
@@ -111,7 +112,7 @@ impl Effects {
                         let names = text.split(['\n', '\0']).chain(text.split_whitespace());
                         let names = names.filter(|name| !name.is_empty());
                         names.for_each(|it| {
-                            finder.name_if_it_exists(&files::normalise(&folder.join(it)))
+                            finder.name_if_it_exists(&files::normalise(&folder.join(it)));
                         });
                     }
                     None => self
@@ -129,7 +130,9 @@ impl Effects {
                 self.acts.push(Act::Git { folder: folder.clone(), step: step.clone() });
             }
             Target::Copy { from, to, destination, copying } => {
-                from.iter().for_each(|from| self.find(Effect::Name, from));
+                if let Some(from) = from {
+                    self.find(Effect::Name, from);
+                }
                 self.add_copy(effect, to, *destination, *copying);
             }
             Target::Patch { folder, text: Ok(text) } => self.add_patch(folder, text),

@@ -138,14 +138,18 @@ fn effects_of(tool: &Tool, own_paths: &[String], line: Option<&ParsedLine>) -> E
         (own, own_paths),
     ];
     for (effect, paths) in lists {
-        paths.iter().for_each(|path| effects.note(effect, path.as_ref()));
+        for path in paths {
+            effects.note(effect, path.as_ref());
+        }
     }
     let input =
         tool.raw_input().filter(|_| tool.deletes.listed.len() <= 100).map_or("", |it| it.get());
     for path in &tool.deletes.listed {
         effects.note(effects::deletion_by(input, path), path.as_ref());
     }
-    touched.iter().for_each(|touch| effects.add(touch));
+    for touch in touched {
+        effects.add(touch);
+    }
     effects
 }
 
@@ -199,7 +203,8 @@ fn add_line(tool: &mut Tool, line: &ParsedLine, paths: &mut Paths) {
 fn may_name_a_file(tool: &Tool, cwd: &Path) -> bool {
     const HINTS: [&str; 8] = ["path", "file", "dir", "folder", "dest", "command", "cmd", "script"];
     let Some(input) = &tool.input else { return false };
-    // Whether the name of the value at hand is such a hint, and the same for each list or object around it.
+    // Whether the name of the value at hand is such a hint, and the same for each list or object
+    // around it.
     let (mut is_hinted, mut outer, mut texts) = (false, Vec::new(), 0);
     let mut tokens = json::tokens(input.get()).peekable();
     while let Some(token) = tokens.next() {

@@ -164,7 +164,8 @@ impl Paths {
             return;
         }
         let mut overrides = OverrideBuilder::new(folder);
-        // ripgrep reads a glob with a slash from its own folder, which may be any above the searched one.
+        // ripgrep reads a glob with a slash from its own folder, which may be any above the
+        // searched one.
         let endings = |glob: &String| {
             let cuts = glob.match_indices('/').filter(|_| !glob.starts_with('!'));
             cuts.map(|(at, _)| glob.split_at(at))
@@ -189,7 +190,8 @@ impl Paths {
         }
     }
 
-    /// The files of a walk that `fits`. What Tenter may not open, the agent's own tool may not either.
+    /// The files of a walk that `fits`. What Tenter may not open, the agent's own tool may not
+    /// either.
     pub fn walk(&mut self, walk: &WalkBuilder, fits: impl Fn(&Path) -> bool) {
         let entries = walk.build().flatten().take_while(|_| self.count_entry());
         let files = entries.filter(|entry| {
@@ -248,7 +250,8 @@ pub fn mark_cut(tool: &mut Tool, why: &str) {
     tool.mark_unsure(&format!("its list of paths was cut: {why}"));
 }
 
-/// As many as fit into `bytes`, and the rest. If not all do, those outside `near` and the odd ones come first.
+/// As many as fit into `bytes`, and the rest. If not all do, those outside `near` and the odd ones
+/// come first.
 pub fn fitting(mut listed: Vec<String>, bytes: usize, near: &Path) -> Files {
     if listed.iter().map(String::len).sum::<usize>() > bytes {
         odd_ones_first(&mut listed);

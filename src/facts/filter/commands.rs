@@ -81,7 +81,8 @@ impl CommandPattern {
             && self.matches(command)
     }
 
-    /// Which of `commands` the patterns approve. One for `uv run pytest` also approves that `pytest`.
+    /// Which of `commands` the patterns approve. One for `uv run pytest` also approves that
+    /// `pytest`.
     pub fn covered(patterns: &[Self], commands: &[Invocation]) -> Vec<bool> {
         let mut runner: Option<&Self> = None;
         let is_covered = |command: &Invocation| {
@@ -112,7 +113,8 @@ impl CommandPattern {
     }
 }
 
-/// The word after an option that is not known may be its value or the subcommand, so both are tried.
+/// The word after an option that is not known may be its value or the subcommand, so both are
+/// tried.
 fn has_operands(wanted: &[&str], given: &[(Vec<String>, bool)]) -> bool {
     let Some((next, later)) = wanted.split_first() else { return true };
     if *next == "**" {

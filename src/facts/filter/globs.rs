@@ -128,7 +128,8 @@ impl Pattern {
         Some(files::normalise(&base.join(&self.folder)))
     }
 
-    /// As the file system would compare them. A glob such as `docs/` also matches that folder itself.
+    /// As the file system would compare them. A glob such as `docs/` also matches that folder
+    /// itself.
     pub fn matches_path(&self, path: &Path, place: &Place) -> bool {
         // Most are settled by their plain text, which costs no system call.
         let text = path.as_os_str().as_encoded_bytes();

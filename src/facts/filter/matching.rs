@@ -71,7 +71,11 @@ pub fn text_of(tool: &Tool, place: &Place) -> String {
     let folder = tool.workdir.as_ref().map_or(place.cwd, Path::new);
     let folder = folder.strip_prefix(place.workdir).unwrap_or(folder).to_string_lossy();
     let input = tool.raw_input().filter(|_| tool.command.is_none() || tool.unknown.is_some());
-    let parts = [Some(folder.as_ref()), tool.command.as_deref(), input.map(|input| input.get())];
+    let parts = [
+        Some(folder.as_ref()),
+        tool.command.as_deref(),
+        input.map(serde_json::value::RawValue::get),
+    ];
     // Quotes may stand anywhere in a word.
     parts.into_iter().flatten().join("\n").replace(['"', '\'', '\\'], "")
 }
@@ -282,12 +286,16 @@ impl<'a> Search<'a> {
         self.facts.losses.iter().filter(fits).collect()
     }
 
-    /// The lines of an edit that `adds` and `removes` match, in the files of `writes` if it is given.
+    /// The lines of an edit that `adds` and `removes` match, in the files of `writes` if it is
+    /// given.
     fn lines(&mut self, tool: &Tool) -> Vec<String> {
         let Filters { adds, removes, writes, except, .. } = self.filters;
-        let is_meant = |path: &str| match writes.is_empty() {
-            true => !except.matches(path.as_ref(), self.place),
-            false => self.fits(writes, path),
+        let is_meant = |path: &str| {
+            if writes.is_empty() {
+                !except.matches(path.as_ref(), self.place)
+            } else {
+                self.fits(writes, path)
+            }
         };
         if self.filters.expressions().next().is_none()
             || !self.files(|it| it.effect.writes()).any(is_meant)

@@ -25,7 +25,8 @@ pub fn approving_patterns(line: &ParsedLine, programs: &Programs) -> Option<Vec<
     is_approved.then(|| texts.into_iter().unique().collect())
 }
 
-/// A pattern cannot limit a command's other words, so one for such a program would approve any harm.
+/// A pattern cannot limit a command's other words, so one for such a program would approve any
+/// harm.
 fn is_too_wide(program: &Program) -> bool {
     use Operand::{Copies, Deletes, Links, Moves, Overwrites, Shell};
     program.too_wide

@@ -29,7 +29,8 @@ thread_local! {
 /// Runs `parse`, which reads `line`, within the limits.
 ///
 /// The parser recurses and backtracks without a limit of its own. So it gets a thread whose stack
-/// would hold even if everything that can nest in `line` did, and which is abandoned when time is up.
+/// would hold even if everything that can nest in `line` did, and which is abandoned when time is
+/// up.
 pub fn bounded<T: Send + 'static>(
     line: &str,
     parse: impl FnOnce() -> Option<T> + Send + 'static,

@@ -28,7 +28,8 @@ pub const PLACEHOLDER: &str = "{}";
 /// Stands for what `mktemp` makes.
 const FRESH: &str = "/tmp/tmp.XXXXXXXXXX";
 
-/// A program and its arguments, with quotes removed. An expansion that cannot be told stays as written.
+/// A program and its arguments, with quotes removed. An expansion that cannot be told stays as
+/// written.
 pub type Argv = Vec<String>;
 
 /// The facts about one line.
@@ -49,7 +50,8 @@ pub struct ParsedLine {
     pub mentions: Vec<Mention>,
     /// Why the line may run or name more than this: something in it is known only at run time.
     pub unsure: Option<String>,
-    /// `commands` as the `runs` filter sees them, and those that run on another machine or in a container.
+    /// `commands` as the `runs` filter sees them, and those that run on another machine or in a
+    /// container.
     pub invocations: Vec<Invocation>,
     /// What it does to files.
     pub touched: Vec<Touch>,
@@ -172,7 +174,8 @@ fn resolve(base: &Path, path: &str) -> PathBuf {
     // On Windows, `/dev/null` and `/tmp` are Git's own, and on no drive.
     let start = if path.starts_with('/') { Path::new("") } else { base };
     let resolved = paths::normalise(&start.join(paths::read(path)));
-    // There a look at `//host/share` would log in to that host, and Bazel's labels have this form too.
+    // There a look at `//host/share` would log in to that host, and Bazel's labels have this form
+    // too.
     match resolved.to_str().filter(|text| cfg!(windows) && text.starts_with("//")) {
         Some(shared) if resolved.components().next() != base.components().next() => {
             shared[1..].trim_end_matches('/').into()

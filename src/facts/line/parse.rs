@@ -40,7 +40,8 @@ fn part_subshells(tokens: &mut Vec<Token>, next: &Token) {
 /// before the word: `cat <<EOF >${a}` comes out as `cat <<EOF >a ${}`.
 fn refill_substitutions(tokens: &mut Vec<Token>, next: &mut Token, text: &str) {
     let Token::Word(word, span) = next else { return };
-    let is_body = matches!(tokens.as_slice(), [.., Token::Operator(before, _), _] if before == "<<" || before == "<<-");
+    let opens_one = |operator: &str| ["<<", "<<-"].contains(&operator);
+    let is_body = matches!(&tokens[..], [.., Token::Operator(before, _), _] if opens_one(before));
     if is_body || !["$()", "${}", "$(())", "$[]"].iter().any(|empty| word.contains(empty)) {
         return;
     }

@@ -335,7 +335,8 @@ fn pitfalls_are_found_in_code_alone() {
     let bash = "true\nif [[ a ]]; then :; fi\nsource x\n[ a == b ]\nx &>/dev/null";
     assert_eq!((lines(bash, true), lines(bash, false)), (vec![2, 3, 4, 5], vec![]));
     assert_eq!(lines("true\nexit\u{a0}1\ngrep “a”\nrm –f", false), [2, 3, 4]);
-    let harmless = "# [[ \u{a0}\necho '[[' \"a\u{a0}b\" don’t source\ncat <<EOF\n[[ “a”\nEOF\ngrep '[[:alpha:]]'";
+    let harmless = "# [[ \u{a0}\necho '[[' \"a\u{a0}b\" don’t source\ncat <<EOF\n[[ \
+        “a”\nEOF\ngrep '[[:alpha:]]'";
     assert_eq!(lines(harmless, true), [0; 0]);
 }
 
@@ -375,7 +376,8 @@ fn absurd_lines_end_soon_without_overflowing_the_stack() {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(6), failure_persistence: None,
+        ..Config::default() })]
 
     #[test]
     fn quoted_words_come_back_as_they_were(words in prop::collection::vec("[ -~é\n]{0,12}", 0..5)) {

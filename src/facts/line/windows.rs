@@ -1,4 +1,5 @@
-//! Lines for PowerShell and `cmd`. Most that agents write mean the same to Bash, so they are read as Bash.
+//! Lines for PowerShell and `cmd`. Most that agents write mean the same to Bash, so they are read
+//! as Bash.
 
 use regex_lite::Regex;
 
@@ -8,8 +9,9 @@ use crate::facts::programs::base_name;
 use crate::text::{Names, lists};
 
 /// Commands of their own that touch files or run other commands, besides cmdlets.
-const BUILT_IN: Names = "cmd powershell pwsh call start saps iex icm ii for foreach % del erase rd ri rp ni md sc ac clc \
-    gc type copy cpi xcopy robocopy move mi ren rni mklink sls iwr irm sl chdir set sal nal";
+const BUILT_IN: Names = "cmd powershell pwsh call start saps iex icm ii for foreach % del erase \
+    rd ri rp ni md sc ac clc gc type copy cpi xcopy robocopy move mi ren rni mklink sls iwr irm \
+    sl chdir set sal nal";
 /// PowerShell reads these like drives.
 const PROVIDERS: [&str; 7] =
     ["env:", "variable:", "function:", "alias:", "cert:", "hklm:", "hkcu:"];

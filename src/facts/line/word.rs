@@ -217,7 +217,8 @@ impl Walker {
     }
 }
 
-/// Outside quotes a value is taken for a glob, and split at blanks into words that are not followed.
+/// Outside quotes a value is taken for a glob, and split at blanks into words that are not
+/// followed.
 fn unquoted(values: Vec<Value>) -> Option<Vec<Value>> {
     let read = |Value { text, kind }| {
         let kind = if text.contains(['*', '?', '[']) { kind.max(Kind::Glob) } else { kind };
@@ -226,7 +227,8 @@ fn unquoted(values: Vec<Value>) -> Option<Vec<Value>> {
     values.into_iter().map(read).collect()
 }
 
-/// `None` for a sequence such as `{1..9}` and for too many words: the argument then stays as written.
+/// `None` for a sequence such as `{1..9}` and for too many words: the argument then stays as
+/// written.
 fn expand_braces(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
     let mut words = vec![String::new()];
     for part in parts {

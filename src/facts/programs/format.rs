@@ -1,4 +1,5 @@
-//! The format of a program's file, which `docs/programs.md` describes. The build script uses it too.
+//! The format of a program's file, which `docs/programs.md` describes. The build script uses it
+//! too.
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem::take;

@@ -20,7 +20,8 @@ pub(super) const READ_AT_HOME: Names =
 /// Keys, which have no names and values. Those in text are known by their shape.
 pub(super) const KEYS: Names = "*.pem *.p12 *.pfx *.jks id_*";
 
-const EXEMPT_NAMES: Names = "*.example *.sample *.template *.dist *.pub example.env sample.env template.env .env-example .env-sample";
+const EXEMPT_NAMES: Names = "*.example *.sample *.template *.dist *.pub example.env sample.env \
+    template.env .env-example .env-sample";
 const EXEMPT_PLACES: Names = ".ssh/known_hosts .ssh/config node_modules/ site-packages/";
 
 pub(super) fn is_among(names: Names, name: &str) -> bool {
@@ -91,7 +92,8 @@ pub fn may_name_a_file(text: &str) -> bool {
     })
 }
 
-/// The first word of a call's text that names a secret file. `item.key` is code, unless `cwd` has such a file.
+/// The first word of a call's text that names a secret file. `item.key` is code, unless `cwd` has
+/// such a file.
 pub fn named_in<'a>(text: &'a str, cwd: &Path) -> Option<&'a str> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/*~".contains(c));
     // More than fit into any command that a script is given.

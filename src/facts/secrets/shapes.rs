@@ -23,7 +23,8 @@ const SHAPES: [(Names, usize, Rest); 6] = [
     ("AKIA ASIA", 16, Rest::Capitals),
     ("xoxb- xoxp- xoxa- xoxs- xoxr- xapp- sk_live_ sk_test_ rk_live_ whsec_", 16, Rest::Any),
     (
-        "sk-ant- sk-proj- sk-svcacct- sk-or- github_pat_ glpat- ya29. hvs. dop_v1_ shpat_ AGE-SECRET-KEY-",
+        "sk-ant- sk-proj- sk-svcacct- sk-or- github_pat_ glpat- ya29. hvs. dop_v1_ shpat_ \
+         AGE-SECRET-KEY-",
         20,
         Rest::Any,
     ),
@@ -72,7 +73,8 @@ fn tokens<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<Item = R
         if word.len() < 20 && !is_cut {
             return None;
         }
-        // An escape such as `\n`, `%20` or a colour's can stand right before it, and so can a flag or a diff's `-`.
+        // An escape such as `\n`, `%20` or a colour's can stand right before it, and so can a flag
+        // or a diff's `-`.
         let escape = match before {
             [.., b'\\'] if word.starts_with('u') => 5,
             [.., b'\\'] => 1,
@@ -129,7 +131,8 @@ fn is_sample(rest: &str) -> bool {
     rest.ends_with("EXAMPLE") || is_placeholder(rest) || (last.len() >= 8 && is_placeholder(last))
 }
 
-/// The lines of a key in PEM, as far as they look like one. A cut may have left only one of its ends.
+/// The lines of a key in PEM, as far as they look like one. A cut may have left only one of its
+/// ends.
 fn private_keys<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<Item = Range<usize>> {
     let is_alphabet = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
     let is_encoded = move |part: &&str| {

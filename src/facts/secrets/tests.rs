@@ -88,7 +88,8 @@ fn an_address_loses_its_password_and_nothing_else() {
         "postgres://user:password@localhost/db",
         "postgres://{user}:{password}@{host}",
         "mysql://%s:%s@tcp",
-        "amqp://guest:${PASS}@queue https://me:$TOKEN@host https://me:<secret>@host https://me:******@host",
+        "amqp://guest:${PASS}@queue https://me:$TOKEN@host https://me:<secret>@host \
+         https://me:******@host",
         "mongodb://admin:YOUR_PASSWORD@host ssh://git@example.com:22/a http://host:8080?to=a@b.c",
         // A mark must not keep a command from the one who approves it.
         "curl http://a:x1;reboot;@h http://a:x1$(reboot)@h",
@@ -114,20 +115,24 @@ fn a_token_is_found_behind_what_programs_print_before_it() {
 fn fields_that_are_kept_whole_end_where_their_value_does() {
     let (secrets, value) = (knowing("KEY=s3cret-value"), "s3cret-value");
     let mut writer = secrets.writer().keeping_whole("whole");
-    let given = json!({"a": ["whole", value], "whole": [{"b": value}, value], "c": {"whole": value}, value: value});
+    let given = json!({"a": ["whole", value], "whole": [{"b": value}, value],
+        "c": {"whole": value}, value: value});
     serde_json::to_writer(&mut writer, &given).unwrap();
     let mark = "[hidden by Tenter: KEY]";
     assert_eq!(
         serde_json::from_slice::<Json>(&writer.finish()).unwrap(),
-        json!({"a": ["whole", mark], "whole": [{"b": value}, value], "c": {"whole": value}, value: mark})
+        json!({"a": ["whole", mark], "whole": [{"b": value}, value], "c": {"whole": value},
+            value: mark})
     );
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None,
+        ..ProptestConfig::default() })]
 
     #[test]
-    fn no_cut_leaves_much_of_a_secret(body in "([A-Z][0-9][a-z]){14}", kind in 0..4_usize, limit in 40..200_usize) {
+    fn no_cut_leaves_much_of_a_secret(body in "([A-Z][0-9][a-z]){14}", kind in 0..4_usize,
+        limit in 40..200_usize) {
         let text = match kind {
             0 => format!("ghp_{body}"),
             1 => format!("x!{body}"),
@@ -145,7 +150,8 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_taken(text in "(\\PC|…|\\[… cut …\\]|\n|://|[:@=\"\\\\]|-----(BEGIN |END )?|PRIVATE KEY|é[a1B]{30,40}|\\.env){0,30}") {
+    fn any_text_is_taken(text in "(\\PC|…|\\[… cut …\\]|\n|://|[:@=\"\\\\]|-----(BEGIN |END \
+        )?|PRIVATE KEY|é[a1B]{30,40}|\\.env){0,30}") {
         let mut secrets = knowing(&text);
         secrets.learn_from_command(&text);
         may_name_a_file(&text);

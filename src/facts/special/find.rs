@@ -9,8 +9,8 @@ const ACTIONS: Names = "-exec -execdir -ok -okdir";
 /// These choose among the files by more than their names.
 const NARROWING: Names =
     "-path -ipath -wholename -regex -iregex -mtime -mmin -size -newer -user -perm";
-const WITH_A_VALUE: Names = "-name -iname -type -xtype -maxdepth -mindepth -atime -amin -ctime -cmin \
-    -newermt -mnewer -group -links -inum -samefile -lname -printf -regextype \
+const WITH_A_VALUE: Names = "-name -iname -type -xtype -maxdepth -mindepth -atime -amin -ctime \
+    -cmin -newermt -mnewer -group -links -inum -samefile -lname -printf -regextype \
     -iwholename -anewer -cnewer -fstype -gid -uid -ilname -Bmin -Bnewer -Btime -flags -xattrname";
 const WITHOUT: Names = "( ) ! , -a -and -o -or -not -print -print0 -ls -prune -quit -empty -depth \
     -xdev -mount -readable -writable -executable -true -false -noleaf -daystart -nouser \
@@ -24,7 +24,9 @@ pub fn find(words: &[Word], usage: &mut Usage) {
     let words = &words[words.iter().take_while(is_an_option).count()..];
     let is_a_folder = |word: &&Word| !word.text.starts_with(['-', '(', '!']);
     let (folders, mut rest) = words.split_at(words.iter().take_while(is_a_folder).count());
-    folders.iter().for_each(|folder| usage.add(Effect::Name, folder));
+    for folder in folders {
+        usage.add(Effect::Name, folder);
+    }
     let (mut globs, mut terms) = (Vec::new(), Vec::<(&str, &str)>::new());
     while let Some(Word { text: term, .. }) = rest.split_off_first() {
         let is_negated = terms.last().is_some_and(|(last, _)| lists("! -not", last));
@@ -45,9 +47,12 @@ pub fn find(words: &[Word], usage: &mut Usage) {
             usage.only_reads &= lists(WITHOUT, term);
         }
         let is_chosen = !is_negated && rest.first().is_none_or(|next| next.text != "-prune");
-        let either_case = |c: char| match c.is_ascii_alphabetic() && !value.contains('[') {
-            true => format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase()),
-            false => c.to_string(),
+        let either_case = |c: char| {
+            if c.is_ascii_alphabetic() && !value.contains('[') {
+                format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase())
+            } else {
+                c.to_string()
+            }
         };
         match term.as_str() {
             "-name" if is_chosen => globs.push(value.to_owned()),

@@ -115,7 +115,7 @@ pub fn git(arguments: &Arguments, usage: &mut Usage) {
     match steps(name, arguments) {
         _ if is_dry || usage.only_reads => {}
         Some(steps) => {
-            usage.files.extend(steps.into_iter().map(|it| (Effect::Name, Naming::Git(it))))
+            usage.files.extend(steps.into_iter().map(|it| (Effect::Name, Naming::Git(it))));
         }
         None => usage.files.push((Effect::DeleteTree, Naming::Unknown)),
     }

@@ -142,7 +142,7 @@ pub fn losses(acts: &[Act], places: &Places, record: &dyn Record) -> Losses {
         match act {
             Act::Read(path) => read.push(path),
             Act::Copy { from, .. } if followed.is_some() => {
-                search.copied.push(places.real.of_entry(from))
+                search.copied.push(places.real.of_entry(from));
             }
             // What the line has read and then writes anew, it edits.
             Act::Overwrite(path, Some(_)) if read.contains(&path) => {}

@@ -82,11 +82,10 @@ pub fn stash_time(folder: &Path, stash: &str) -> Option<i64> {
 
 /// The ids that git would give a file's content: as it is, and with the line ends of a commit.
 pub fn blobs_of(path: &Path, file: &Metadata) -> Vec<Blob> {
-    let content = match file.is_symlink() {
-        true => path.read_link().map(|target| os::paths::text(&target).into_bytes()).ok(),
-        false => {
-            (file.len() <= MAX_HASHED).then(|| files::read_regular(path, MAX_HASHED).ok()).flatten()
-        }
+    let content = if file.is_symlink() {
+        path.read_link().map(|target| os::paths::text(&target).into_bytes()).ok()
+    } else {
+        (file.len() <= MAX_HASHED).then(|| files::read_regular(path, MAX_HASHED).ok()).flatten()
     };
     let text = content.as_deref().and_then(|content| str::from_utf8(content).ok());
     let plain = text.filter(|text| text.contains("\r\n")).map(|text| text.replace("\r\n", "\n"));

@@ -49,16 +49,16 @@ impl Search<'_> {
             Step::Clean(clean) => self.clean(folder, clean),
             Step::MoveRef { name, to } => {
                 if let Some(name) = name.clone().or_else(|| current(&state)) {
-                    self.move_ref(repo, &mut state, name, to.as_deref());
+                    self.move_ref(repo, &mut state, &name, to.as_deref());
                 }
             }
             Step::KeepRef(name) => {
-                state.kept.extend(name.clone().or(state.branch.clone()).or(Some("HEAD".into())))
+                state.kept.extend(name.clone().or(state.branch.clone()).or(Some("HEAD".into())));
             }
             Step::Switch(name) => {
                 // No branch keeps the commits of a detached head.
                 if state.branch.is_none() && repo.is_detached() && !folder.join(name).exists() {
-                    self.move_ref(repo, &mut state, "HEAD".to_owned(), Some(name));
+                    self.move_ref(repo, &mut state, "HEAD", Some(name));
                 }
                 state.branch = Some(name.clone());
             }
@@ -72,7 +72,7 @@ impl Search<'_> {
                 state.stashed = paths.is_empty().then_some(*has_untracked);
             }
             Step::Unstash(stash) if state.stashed.take().is_none() => {
-                state.unstashed = Some(stash.clone())
+                state.unstashed = Some(stash.clone());
             }
             Step::Unstash(_) => {}
             Step::DropStash(name) => {
@@ -87,7 +87,9 @@ impl Search<'_> {
                         (0..all().lines().count()).map(|at| format!("stash@{{{at}}}")).collect()
                     }
                 };
-                names.iter().for_each(|name| self.drop_stash(repo, name));
+                for name in &names {
+                    self.drop_stash(repo, name);
+                }
             }
             Step::RemoveWorktree(name) => {
                 let all = repo.line("worktree list", &["--porcelain"]).unwrap_or_default();
@@ -110,7 +112,9 @@ impl Search<'_> {
                 "ls-files -z --others --exclude-standard --",
                 paths,
             );
-            all.iter().for_each(|path| self.delete_as_it_is(path, Spares::Repositories));
+            for path in &all {
+                self.delete_as_it_is(path, Spares::Repositories);
+            }
         }
     }
 
@@ -140,7 +144,7 @@ impl Search<'_> {
                 match (submodules, self.repo_of(&path).filter(|inner| inner.top == path)) {
                     (Submodules::Go, _) => self.delete(&path, true),
                     (Submodules::Discard, Some(inner)) => {
-                        self.discard(&inner, &path, &Discard::default())
+                        self.discard(&inner, &path, &Discard::default());
                     }
                     _ => {}
                 }
@@ -152,8 +156,9 @@ impl Search<'_> {
                 continue;
             }
             let file = path.symlink_metadata().ok().filter(|file| !file.is_dir());
-            file.iter()
-                .for_each(|file| self.weigh(&path, file, Some(repo), *takes == Takes::Unstaged));
+            if let Some(file) = &file {
+                self.weigh(&path, file, Some(repo), *takes == Takes::Unstaged);
+            }
             // The index may hold other work than the file.
             let staged = Version { modified: entry.modified, born: 0, size: 1, blob: entry.blob };
             let is_in_the_file =
@@ -193,14 +198,14 @@ impl Search<'_> {
         }
     }
 
-    fn move_ref(&mut self, repo: &Repo, state: &mut State, name: String, to: Option<&str>) {
-        state.moved.push(name.clone());
+    fn move_ref(&mut self, repo: &Repo, state: &mut State, name: &str, to: Option<&str>) {
+        state.moved.push(name.to_owned());
         let gone = state.moved.iter().map(|name| format!("--exclude={name}"));
         let kept = state.kept.iter().map(String::as_str).chain(to).map(|name| format!("^{name}"));
-        let others = ["--glob=refs/*", "--not", "--end-of-options", &name].map(str::to_owned);
+        let others = ["--glob=refs/*", "--not", "--end-of-options", name].map(str::to_owned);
         let range = ["--not".to_owned()].into_iter().chain(gone).chain(others).chain(kept);
         let author = self.author_of_commits(repo, &range.collect_vec());
-        self.add(name.splitn(3, '/').last().unwrap_or(&name).to_owned(), author);
+        self.add(name.splitn(3, '/').last().unwrap_or(name).to_owned(), author);
     }
 
     fn drop_stash(&mut self, repo: &Repo, stash: &str) {

@@ -25,8 +25,8 @@ use crate::text::{self, Names};
 /// Names the file that holds the whole payload, for `tenter get`.
 pub const PAYLOAD_VARIABLE: &str = "TENTER_PAYLOAD";
 /// Those that only some events set, and that a nested hook must not inherit.
-pub const OCCASIONAL: Names = "TENTER_TOOL TENTER_COMMAND TENTER_PATHS TENTER_VERDICT TENTER_REPLY TENTER_UNSURE \
-    TENTER_NAMES_SECRET TENTER_ONLY_READS TENTER_MATCH TENTER_RUNS \
+pub const OCCASIONAL: Names = "TENTER_TOOL TENTER_COMMAND TENTER_PATHS TENTER_VERDICT \
+    TENTER_REPLY TENTER_UNSURE TENTER_NAMES_SECRET TENTER_ONLY_READS TENTER_MATCH TENTER_RUNS \
     TENTER_READS TENTER_WRITES TENTER_DELETES TENTER_LOSES";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -137,7 +137,8 @@ impl Arguments {
         };
         let too_long = |what: &str, holder: &str| {
             format!(
-                "{what} is over {}, more than {holder} can hold; let the script use `tenter get` instead",
+                "{what} is over {}, more than {holder} can hold; let the script use `tenter get` \
+                 instead",
                 line.limit()
             )
         };
@@ -162,8 +163,8 @@ impl Arguments {
             .map(|(_, agent)| agent.as_str())
     }
 
-    /// Every user of the machine can read arguments. So `$4` is one only without its secrets, unless
-    /// `is_launched` says that the interpreter takes it from a variable.
+    /// Every user of the machine can read arguments. So `$4` is one only without its secrets,
+    /// unless `is_launched` says that the interpreter takes it from a variable.
     pub(super) fn prepare(&self, env: &Env, job: &Job, command: &mut Command, is_launched: bool) {
         let (script, line) = (job.script, CommandLine::of(job.script));
         if job.claude_input.is_none() {
@@ -196,7 +197,8 @@ impl Arguments {
         }
         command.env("TENTER_HOOKS_DIR", &script.tree).env("SX_HOOKS_DIR", &script.tree);
         if cfg!(windows) {
-            // Or a project's own `tenter.cmd` would run in place of the program that the script means.
+            // Or a project's own `tenter.cmd` would run in place of the program that the script
+            // means.
             command.env("NoDefaultCurrentDirectoryInExePath", "1");
         }
         command.env(PAYLOAD_VARIABLE, job.payload.path()).env("PATH", env.path_with_self());
@@ -218,7 +220,8 @@ impl Arguments {
     }
 }
 
-/// `cmd` runs what it finds in a `%NAME%`, so a script that has one gets the call's texts with escapes.
+/// `cmd` runs what it finds in a `%NAME%`, so a script that has one gets the call's texts with
+/// escapes.
 fn value_for<'a>(script: &Script, name: &str, value: &'a str) -> Cow<'a, str> {
     let is_from_the_call = || text::lists(OCCASIONAL, name) || name.ends_with("_SESSION_ID");
     if CommandLine::of(script) == CommandLine::Cmd

@@ -1,5 +1,5 @@
-//! Git replaces a file by removing it and writing it anew. In between, a live tree lacks that gate or
-//! has an empty one, so an event that passed during a checkout is looked at again.
+//! Git replaces a file by removing it and writing it anew. In between, a live tree lacks that gate
+//! or has an empty one, so an event that passed during a checkout is looked at again.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -32,7 +32,8 @@ fn git_dirs(trees: &[Tree]) -> Vec<PathBuf> {
 }
 
 impl Runner<'_> {
-    /// The plan as it is once git is done, if git was at work since `plan` was made and changed its gates.
+    /// The plan as it is once git is done, if git was at work since `plan` was made and changed its
+    /// gates.
     pub fn after_a_checkout(&self, plan: &Plan, payload: &Payload) -> Option<Plan> {
         let folders = git_dirs(&self.trees);
         let changed = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();

@@ -42,7 +42,8 @@ pub fn inputs(named: Option<ClaudeEvent>, payload: &Payload) -> Vec<Input> {
     }
 }
 
-/// Sets Claude Code's variables, and under Claude Code the folder where it would have run the script.
+/// Sets Claude Code's variables, and under Claude Code the folder where it would have run the
+/// script.
 pub fn prepare(env: &Env, job: &Job, input: &str, command: &mut Command) {
     let (start, holder) = (Path::new(&job.arguments.start), job.script.workdir.as_path());
     let is_under_claude = job.arguments.agent() == Some("claude");
@@ -61,7 +62,8 @@ pub fn prepare(env: &Env, job: &Job, input: &str, command: &mut Command) {
     }
 }
 
-/// The same `folder` in the worktree that holds `start`. Claude Code's project stays where the session started.
+/// The same `folder` in the worktree that holds `start`. Claude Code's project stays where the
+/// session started.
 fn in_worktree_of(start: &Path, folder: &Path) -> Option<PathBuf> {
     if start.starts_with(folder) {
         return None;

@@ -1,4 +1,5 @@
-//! How much a script's command line holds, and how text must be spelled to get through it unchanged.
+//! How much a script's command line holds, and how text must be spelled to get through it
+//! unchanged.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -27,8 +28,8 @@ impl CommandLine {
         if cfg!(windows) && script.is_batch_file() { Self::Cmd } else { Self::ALL[0] }
     }
 
-    /// Of one variable. Linux takes 128 KiB in one argument or variable, and macOS 1 MiB in all together.
-    /// Windows takes 32,767 characters in a variable or a whole line, and `cmd` 8,191.
+    /// Of one variable. Linux takes 128 KiB in one argument or variable, and macOS 1 MiB in all
+    /// together. Windows takes 32,767 characters in a variable or a whole line, and `cmd` 8,191.
     pub const fn max_bytes(self) -> usize {
         match self {
             Self::Unix => (128 << 10) - 64,
@@ -47,7 +48,8 @@ impl CommandLine {
             Self::Unix => json,
             // Git's shell and other programs disagree on backslashes before quotes and backslashes.
             Self::Windows => escape_in_strings(&json, |c| matches!(c, '"' | '\\')),
-            // To `cmd` the strings are outside the quotes, so they must not hold what ends an argument.
+            // To `cmd` the strings are outside the quotes, so they must not hold what ends an
+            // argument.
             Self::Cmd => escape_in_strings(&json, |c| {
                 !c.is_ascii_graphic() || CMD_SYNTAX.contains(c) || ",;=".contains(c)
             }),
@@ -88,7 +90,8 @@ fn push(text: &mut String, c: char, is_escaped: bool) {
     }
 }
 
-/// The same JSON, with each special character in a string as `\uXXXX`, and no space between the strings.
+/// The same JSON, with each special character in a string as `\uXXXX`, and no space between the
+/// strings.
 pub fn escape_in_strings(json: &str, is_special: impl Fn(char) -> bool) -> String {
     let (mut escaped, mut chars, mut in_string) = (String::new(), json.chars(), false);
     while let Some(c) = chars.next() {
@@ -118,7 +121,8 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None,
+            ..ProptestConfig::default() })]
 
         #[test]
         fn an_argument_is_the_same_json_without_what_its_reader_acts_on(text in r#"([&|<>^%!()"\\ ,;=\n\tu]|\PC){0,40}"#) {

@@ -113,7 +113,8 @@ impl<'a> Gates<'a> {
     fn ask_all(&mut self, first: &Payload, event: &Event) -> Result<(), Failure> {
         let (mut round, mut outcome) = (None, Ok::<(), Failure>(()));
         for gate in self.scripts {
-            // A failed gate does not keep the output from the model, so a later one must still get to hide it.
+            // A failed gate does not keep the output from the model, so a later one must still get
+            // to hide it.
             let runs_anyway =
                 || matches!(event, Event::ToolResult { .. }) && may_replace_output(gate);
             if outcome.is_err() && !runs_anyway() {
@@ -356,7 +357,8 @@ impl<'a> Gates<'a> {
 }
 
 impl GateResult {
-    /// A shell goes on after a command that it cannot run, so such a gate may pass without having judged.
+    /// A shell goes on after a command that it cannot run, so such a gate may pass without having
+    /// judged.
     fn check_stderr(&mut self, gate: &Script, stderr: &str) {
         let is_missing =
             |line: &&str| line.ends_with(": not found") || line.contains("command not found");
@@ -373,7 +375,8 @@ impl GateResult {
         };
         self.replies.iter_mut().for_each(|reply| reply.allow = false);
         let words = format!(
-            "it passed, but could not run in full, so it approves nothing ({line}); see `tenter list`"
+            "it passed, but could not run in full, so it approves nothing ({line}); see `tenter \
+             list`"
         );
         self.notice.get_or_insert(signed(gate, &words));
     }

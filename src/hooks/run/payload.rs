@@ -77,7 +77,8 @@ impl Given {
 }
 
 impl<'a> Payload<'a> {
-    /// The same for an event that comes after `verdict`. The agent's own message would show a replaced output.
+    /// The same for an event that comes after `verdict`. The agent's own message would show a
+    /// replaced output.
     pub fn about(&self, event: &'a Event, verdict: &Verdict) -> Self {
         Self { event, native: self.native.filter(|_| verdict.output.is_none()), ..*self }
     }

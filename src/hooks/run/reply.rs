@@ -27,7 +27,8 @@ pub struct Reply {
     pub command: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
-    /// Other arguments for the call. Only a script in Claude Code's format can give this and the next.
+    /// Other arguments for the call. Only a script in Claude Code's format can give this and the
+    /// next.
     #[serde(skip)]
     pub input: Option<Map<String, Value>>,
     #[serde(skip)]

@@ -94,7 +94,8 @@ fn header(payload: &Payload) -> Value {
         "subagent": payload.subagent,
     });
     if let Some(tool) = payload.tool() {
-        header["tool"] = json!({"id": tool.id, "name": tool.name, "kind": tool.kind, "unsure": tool.unsure, "input": null});
+        header["tool"] = json!({"id": tool.id, "name": tool.name, "kind": tool.kind,
+            "unsure": tool.unsure, "input": null});
     }
     header
 }

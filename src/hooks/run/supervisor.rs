@@ -122,7 +122,8 @@ fn room() -> usize {
         .max(1)
 }
 
-/// Runs all scripts of a batch together, or as many at a time as there is room for, and waits for them.
+/// Runs all scripts of a batch together, or as many at a time as there is room for, and waits for
+/// them.
 fn supervise(
     env: &Env,
     batch: impl Read,

@@ -33,7 +33,8 @@ impl Runner<'_> {
                 let project = text::one_line(&self.env.pretty(project), 300);
                 plan.notices.extend(filter::inputs(self, &script, payload).is_ok().then(|| {
                     format!(
-                        "Tenter: your scripts that would run the code of {project} are off there, since you have not approved it; to do so, run `tenter trust` in it."
+                        "Tenter: your scripts that would run the code of {project} are off there, \
+                         since you have not approved it; to do so, run `tenter trust` in it."
                     )
                 }));
                 plan.skipped.push(Run::skipped(&script, "the project awaits `tenter trust`"));
@@ -50,7 +51,8 @@ impl Runner<'_> {
         }
     }
 
-    /// A script is told the event's project and the folder where the session started, and may use either.
+    /// A script is told the event's project and the folder where the session started, and may use
+    /// either.
     fn unapproved_project(&self, payload: &Payload) -> Option<PathBuf> {
         let folders = [self.project.clone(), files::resolve(payload.start)];
         let is_approved = |folder: &PathBuf| {

@@ -155,7 +155,8 @@ impl Options {
         Ok(())
     }
 
-    /// The mistakes in them, and the options that make no sense for a script of this event and mode.
+    /// The mistakes in them, and the options that make no sense for a script of this event and
+    /// mode.
     pub fn problems(&self, event: &str, mode: Mode) -> Vec<Problem> {
         let mut problems = self.mistakes.clone();
         let mut add = |cause: &str, hint: &str| problems.push(Problem::new(cause, hint));

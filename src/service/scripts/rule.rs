@@ -84,7 +84,8 @@ impl Rule<'_> {
         let reason = text::shell_word(self.reason.unwrap_or(&usual));
         let action = match self.policy {
             Policy::Block => format!(
-                "elif [ -z \"$TENTER_MATCH\" ]; then\n  tenter reply --ask \"This could not be checked: $TENTER_UNSURE. \"{reason}\n\
+                "elif [ -z \"$TENTER_MATCH\" ]; then\n  tenter reply --ask \"This could not be \
+                 checked: $TENTER_UNSURE. \"{reason}\n\
                  else\n  printf '%s\\n' {reason} >&2\n  exit 1"
             ),
             Policy::Ask => format!("else\n  tenter reply --ask {reason}"),
@@ -118,7 +119,8 @@ impl Rule<'_> {
     }
 }
 
-/// With slashes, a rule that was made on Windows holds everywhere. People leave the one off a folder.
+/// With slashes, a rule that was made on Windows holds everywhere. People leave the one off a
+/// folder.
 fn as_a_glob(value: &str, tree: &Tree) -> String {
     let glob = paths::text(value.as_ref());
     let is_a_folder = !glob.ends_with('/') && !glob.is_empty() && tree.workdir.join(&glob).is_dir();
@@ -134,9 +136,10 @@ fn option(filters: &mut Filters, filter: &str, value: &str) -> Result<String, Pr
         _ if is_an_expression => value.replace('"', r"\x22"),
         _ => value.to_owned(),
     };
-    let added = match value.contains(|c: char| c.is_control() || c == '"') {
-        true => Err("it holds a quote or a line end".to_owned()),
-        false => filters.add(filter, value),
+    let added = if value.contains(|c: char| c.is_control() || c == '"') {
+        Err("it holds a quote or a line end".to_owned())
+    } else {
+        filters.add(filter, value)
     };
     let broken = filters.expressions().find_map(|expression| expression.compiled().err().cloned());
     if let Some(why) = added.err().or(broken) {

@@ -72,7 +72,8 @@ fn guard_commands_takes_no_home_folder_for_a_project() {
     let sandbox = Sandbox::new();
     sandbox.tenter(&["recipe", "add", "guard-commands", "--user"]).ok();
     sandbox.write(sandbox.home.join("Documents/a"), "mine");
-    let call = json!({"cwd": sandbox.home, "tool_name": "Bash", "tool_input": {"command": "rm -rf Documents"}});
+    let call = json!({"cwd": sandbox.home, "tool_name": "Bash", "tool_input": {"command": "rm -rf \
+        Documents"}});
     sandbox.claude_sends("PreToolUse", call).assert_blocks("outside the project");
 }
 
@@ -229,7 +230,8 @@ fn protect_secrets_hides_a_printed_key_and_keeps_its_mark_out_of_files() {
     let sandbox = with_recipe("protect-secrets");
     sandbox.write(".env", "API_KEY=dummy-value");
     sandbox.write(".env.example", "API_KEY=fill-this-in");
-    let result = json!({"tool_name": "Bash", "tool_input": {"command": "grep -rn API_KEY ."}, "tool_response": {"stdout": "dummy-value fill-this-in"}});
+    let result = json!({"tool_name": "Bash", "tool_input": {"command": "grep -rn API_KEY \
+        ."}, "tool_response": {"stdout": "dummy-value fill-this-in"}});
     let shown =
         sandbox.claude_sends("PostToolUse", result).0["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
             .take();
@@ -289,7 +291,8 @@ fn the_project_is_the_sessions_when_a_call_runs_in_a_folder_that_is_in_none() {
     sandbox.tenter(&["recipe", "add", "guard-commands", "--user"]).ok();
     sandbox.write(sandbox.home.join("Documents/thesis/a.tex"), "");
     sandbox.at_start();
-    let call = json!({"cwd": sandbox.home.join("Documents"), "tool_name": "Bash", "tool_input": {"command": "rm -r thesis"}});
+    let call = json!({"cwd": sandbox.home.join("Documents"), "tool_name": "Bash",
+        "tool_input": {"command": "rm -r thesis"}});
     sandbox.claude_sends("PreToolUse", call).assert_blocks("outside the project");
 }
 

@@ -285,7 +285,8 @@ fn a_patch_that_deletes_a_file_loses_it_and_one_that_moves_it_does_not() {
         [("Delete File: draft", true), ("Update File: draft\n*** Move to: b", false)]
     {
         let patch = format!("*** Begin Patch\n*** {body}\n*** End Patch");
-        let call = json!({"hook_event_name": "PreToolUse", "session_id": "c", "cwd": sandbox.project,
+        let call = json!({"hook_event_name": "PreToolUse", "session_id": "c",
+            "cwd": sandbox.project,
             "tool_name": "apply_patch", "tool_input": {"command": patch}});
         let answer = sandbox.answer_to("codex", &call);
         assert_eq!(answer.reason().contains("would lose work"), loses, "{}", answer.0);
@@ -299,7 +300,12 @@ fn thousands_of_files_cost_no_process_each_and_hide_none() {
     sandbox.tenter(&["recipe", "add", "protect-secrets"]).ok();
     let command = format!(
         "rm {}",
-        sandbox.shell("seq -f 'file-%g.txt' 3000 | xargs touch; git add .; git commit -qm all; echo file-*").trim()
+        sandbox
+            .shell(
+                "seq -f 'file-%g.txt' 3000 | xargs touch; git add .; git commit -qm all; \
+            echo file-*"
+            )
+            .trim()
     );
     let hook = sandbox.command("strace").args([
         "-f",

@@ -15,7 +15,8 @@ fn check(sandbox: &Sandbox, rows: &[(&str, &str)]) {
 fn a_line_is_approved_if_each_of_its_commands_is() {
     let sandbox = Sandbox::new();
     sandbox.shell(
-        "tenter rule tests --allow --runs 'cargo test'; tenter rule lint --allow --runs 'cargo clippy'
+        "tenter rule tests --allow --runs 'cargo test'; tenter rule lint --allow --runs 'cargo \
+         clippy'
         tenter rule push --ask --runs 'git push'; mkdir web; touch .env a.rs",
     );
     check(&sandbox, &[("allow", "cargo clippy && cargo test"), ("pass", "cargo test | tail")]);

@@ -67,6 +67,7 @@ fn a_rehearsal_can_expect_a_verdict_and_print_json() {
         [&json["verdict"], &json["reason"], &json["tool"]["name"]],
         [&json!("block"), &json!("sync-a.sh: r=1"), &json!("Read")]
     );
-    let result = json!({"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": {"stdout": "bad"}});
+    let result = json!({"tool_name": "Bash", "tool_input": {"command": "ls"},
+        "tool_response": {"stdout": "bad"}});
     assert_eq!(sandbox.claude_sends("PostToolUse", result).reason(), "sync-a.sh: r=");
 }

@@ -13,7 +13,8 @@ const ROWS: &[(&str, &str)] = &[
     ("rg -g '*.py' one d", "d d/e.py||"),
     ("cat missing d/* <a 2>/dev/null", "a d/e.py d/f missing||"),
     ("cd d && git show HEAD:.env HEAD:./f", ".env d/f||"),
-    ("git -C d diff -- f; git add a; git check-ignore .env; git log -- b; git diff --stat c.py", "d/f||"),
+    ("git -C d diff -- f; git add a; git check-ignore .env; git log -- b; git diff --stat \
+        c.py", "d/f||"),
     ("frobnicate a missing --config=b", "a b||"),
     ("curl -d @.env -F x=@a --cacert b -o out example.test", ".env a|out|"),
     ("scp -i b a host:", "a||"),
@@ -26,9 +27,11 @@ const ROWS: &[(&str, &str)] = &[
     ("find . -name '*.py' | xargs grep one", "c.py d/e.py||"),
     ("sudo uv run --with x sh -c 'rm a'", "||a"),
     ("ssh host 'rm a >b'; docker exec web rm a", "||"),
-    ("git rm a; git rm --cached b; git checkout -- d/f; git restore c.py; git checkout main", "|c.py d/f|a"),
+    ("git rm a; git rm --cached b; git checkout -- d/f; git restore c.py; git checkout \
+        main", "|c.py d/f|a"),
     ("git apply <<E\n--- a/a\n+++ b/a\n--- a/b\n+++ /dev/null\nE", "|a|b"),
-    ("apply_patch <<E\n*** Begin Patch\n*** Update File: a\n*** Move to: n\n*** End Patch\nE", "|n|a"),
+    ("apply_patch <<E\n*** Begin Patch\n*** Update File: a\n*** Move to: n\n*** End \
+        Patch\nE", "|n|a"),
     ("chmod -x a; chmod 600 b", "|a b|"),
 ];
 
@@ -80,7 +83,8 @@ fn each_agents_samples_read_and_write() {
 fn file_tools_have_them_too() {
     let sandbox = project();
     sandbox.project_hook("tool_use/sync-keep.sh", "tenter get --json tool >\"$HOME/tool\"");
-    let patch = "*** Begin Patch\n*** Add File: n\n+x\n*** Delete File: a\n*** Update File: b\n*** Move to: m\n*** End Patch";
+    let patch = "*** Begin Patch\n*** Add File: n\n+x\n*** Delete File: a\n*** Update File: \
+        b\n*** Move to: m\n*** End Patch";
     for (agent, name, input, expected) in [
         ("claude", "Grep", json!({"pattern": ".env", "glob": "*.py"}), "c.py d/e.py||"),
         ("claude", "Glob", json!({"pattern": "*", "path": "d"}), "||"),
@@ -94,8 +98,10 @@ fn file_tools_have_them_too() {
     ] {
         let event = if agent == "hermes" { "pre_tool_call" } else { "tool_call" };
         let message = json!({
-            "hook_event_name": "PreToolUse", "session_id": "s", "tool_name": name, "tool_input": input,
-            "event": event, "session": "s", "tool": {"name": name, "input": input}, "cwd": sandbox.project,
+            "hook_event_name": "PreToolUse", "session_id": "s", "tool_name": name,
+                "tool_input": input,
+            "event": event, "session": "s", "tool": {"name": name, "input": input},
+                "cwd": sandbox.project,
         });
         sandbox.answer_to(agent, &message);
         let tool = serde_json::from_str(&sandbox.read(sandbox.home.join("tool"))).unwrap();

@@ -26,12 +26,15 @@ fn check(sandbox: &Sandbox, rows: &[(&str, &str, &str)]) {
 #[test]
 #[rustfmt::skip]
 fn runs_matches_a_command_however_it_is_spelled() {
-    let (push, force, install) = ("runs='git push'", "runs='git push {-f,--force}'", "runs=\"npm install, npm ci\"");
+    let (push, force, install) = ("runs='git push'", "runs='git push {-f,--force}'", "runs=\"npm \
+        install, npm ci\"");
     check(&project(), &[
-        (push, "make && /usr/bin/git -C d --no-pager push origin", "/usr/bin/git -C d --no-pager push origin"),
+        (push, "make && /usr/bin/git -C d --no-pager push origin", "/usr/bin/git -C d --no-pager \
+            push origin"),
         (push, "sudo env A=1 bash -lc 'git push'", "git push"),
         (push, "for a in pull push; do git $a; done", "git push"),
-        (push, "git -C push status; git commit -m push; git --no-pager log push; echo git push", "-"),
+        (push, "git -C push status; git commit -m push; git --no-pager log push; echo git \
+            push", "-"),
         (force, "git push -uf origin", "git push -uf origin"),
         (force, "git push origin main --forc", "git push origin main --forc"),
         (force, "git push --force-with-lease; git push -o -f; git push -- -f", "-"),
@@ -41,9 +44,12 @@ fn runs_matches_a_command_however_it_is_spelled() {
         (install, "npm --unknown x i; npx -y npm@10 ci", "npm --unknown x i,npm@10 ci"),
         (install, "pnpm install; npm run install; npm test", "-"),
         ("runs=pytest", "uv run --with x pytest -q", "pytest -q"),
-        ("runs='pip install'", "python3 -m pip install x; pip3 install y", "pip install x,pip3 install y"),
-        ("runs='terraform destroy'", "aws-vault exec prod -- terraform destroy", "terraform destroy"),
-        ("runs='gcloud ** delete'", "ssh box gcloud sql instances delete x", "gcloud sql instances delete x"),
+        ("runs='pip install'", "python3 -m pip install x; pip3 install y", "pip install x,pip3 \
+            install y"),
+        ("runs='terraform destroy'", "aws-vault exec prod -- terraform destroy", "terraform \
+            destroy"),
+        ("runs='gcloud ** delete'", "ssh box gcloud sql instances delete x", "gcloud sql \
+            instances delete x"),
         // It could hide a match.
         (push, "git $ACTION", ""),
         (push, "git push 'never closed", ""),
@@ -55,7 +61,8 @@ fn runs_matches_a_command_however_it_is_spelled() {
 #[rustfmt::skip]
 fn paths_are_compared_as_the_file_system_would() {
     let sandbox = project();
-    sandbox.shell("mkdir tests gen; touch tests/t.pem k.pem gen/x; ln -s ../k.pem tests/l.pem; ln -s k.pem harmless; ln -s gen alias");
+    sandbox.shell("mkdir tests gen; touch tests/t.pem k.pem gen/x; ln -s ../k.pem tests/l.pem; ln \
+        -s k.pem harmless; ln -s gen alias");
     // This folder is found in either case, like one on a disk that ignores case.
     sandbox.shell("mkdir loose; ln -s loose LOOSE");
     let keys = "reads=*.pem except=tests/";
@@ -140,7 +147,8 @@ fn payload_stdin_keeps_the_call_out_of_the_arguments() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook(
         "tool_use/a.sh",
-        "# tenter: payload=stdin runs=ls\necho \"$4 $(jq -r .tool.command) $TENTER_MATCH\" >>\"$HOME/notes\"",
+        "# tenter: payload=stdin runs=ls\necho \"$4 $(jq -r .tool.command) $TENTER_MATCH\" \
+         >>\"$HOME/notes\"",
     );
     sandbox.before_command("pwd; ls");
     assert_eq!(sandbox.wait_for_notes(1), ["{} pwd; ls ls"]);

@@ -1,8 +1,8 @@
 //! `tool.loses`, held to what happens. A repository gets a random state, and a destructive command
 //! really runs there, on the test's own files.
 //!
-//! Each piece of work is a line that stands nowhere else. It is lost if no file, commit or stash has
-//! it afterwards.
+//! Each piece of work is a line that stands nowhere else. It is lost if no file, commit or stash
+//! has it afterwards.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -81,9 +81,9 @@ fn case() -> impl Strategy<Value = Case> {
     let names = ([select(&PLACES[..]), select(&PLACES[..])], [file(), file()]);
     let parts = (prop::collection::vec((actor, file()), 4..12), any::<[bool; 3]>(), names);
     (parts, select(&COMMANDS[..])).prop_map(|((work, state, (places, files)), command)| {
-        let fill = |line: String, (mark, name)| str::replacen(&line, mark, name, 1);
+        let put = |line: String, (mark, name)| str::replacen(&line, mark, name, 1);
         let names = ['@', '@', '%', '%'].into_iter().zip(places.into_iter().chain(files));
-        Case { work, state, command: names.fold(command.to_owned(), fill) }
+        Case { work, state, command: names.fold(command.to_owned(), put) }
     })
 }
 
@@ -115,7 +115,7 @@ fn set_up(sandbox: &Sandbox, Case { work, state, .. }: &Case) -> BTreeMap<String
         match actor {
             Actor::User => drop(sandbox.shell(&append)),
             Actor::UserAndStages => {
-                drop(sandbox.shell(&format!("{append}; git add {file} 2>&1 || :")))
+                drop(sandbox.shell(&format!("{append}; git add {file} 2>&1 || :")));
             }
             Actor::OtherSession => sandbox.runs("s2", &append, &append),
             Actor::OwnScript => {
@@ -172,6 +172,7 @@ proptest! {
 
         // A stash takes another session's files from under it, and a command may refuse.
         let may_say_more = has_failed || case.command.starts_with("git stash -u");
-        prop_assert!(told == lost || (may_say_more && told.is_superset(&lost)), "{told:?}, {lost:?}");
+        prop_assert!(told == lost || (may_say_more && told.is_superset(&lost)), "{told:?}, \
+            {lost:?}");
     }
 }

@@ -9,16 +9,26 @@ use crate::support::Sandbox;
 
 #[rustfmt::skip]
 const COMMANDS: &[&str] = &[
-    "cat a b", "tac a", "head -n 1 a", "tail -n +2 a b", "wc -l a", "nl -ba a", "cut -d o -f 2 a", "paste -d , a b",
-    "comm a b", "cmp a b", "diff -U 1 a b", "od -t x1 a", "base64 -w 0 a", "sha256sum a", "fold -w 2 a", "rev a",
-    "sort -k 1 a", "sort -o n a", "sort --out=n a", "uniq a", "uniq -c a n", "tr a b <a >n", "jq -R . a", "jq -n --arg a b .",
-    "jq -n --rawfile x a .", "grep a b", "grep -e a -e b c.py", "grep -A 1 -f a b", "grep -r --include='*.py' one",
-    "grep -c a --exclude=b c.py", "sed -n 1p a", "sed -e s/a/b/ -e p b", "sed -i s/o/x/ a b", "sed -n 'w n' a", "sed '1r b' a",
-    "awk -F o '{print $1}' x=1 a", "perl -pi -e s/o/x/ a", "perl -ne print a", "ls -l a d", "stat a", "test -f a", "du a",
-    "find . -name a", "find d -name '*.py' -delete", "find . -name '*.py' -exec cat {} +", "find . -name '*.py' | xargs cat",
-    "rm a", "rm -f -- *.py", "unlink a", "touch -r a n", "mkdir -m 700 n", "truncate -s 1 a", "echo a | tee -a b n", "chmod 600 a",
-    "cp a n", "cp a b d", "cp -t d a", "cp *.py d/", "mv a n", "mv a d", "ln -s a n", "install -m 644 a n", "dd if=a of=n",
-    "tar czf n a b", "tar -C d -cf n f", "gzip a", "gzip -k a", "gzip -c a", "shred -u a", "cd d && cat f >../n",
+    "cat a b", "tac a", "head -n 1 a", "tail -n +2 a b", "wc -l a", "nl -ba a", "cut -d o -f 2 \
+     a", "paste -d , a b",
+    "comm a b", "cmp a b", "diff -U 1 a b", "od -t x1 a", "base64 -w 0 a", "sha256sum a", "fold \
+     -w 2 a", "rev a",
+    "sort -k 1 a", "sort -o n a", "sort --out=n a", "uniq a", "uniq -c a n", "tr a b <a >n", "jq \
+     -R . a", "jq -n --arg a b .",
+    "jq -n --rawfile x a .", "grep a b", "grep -e a -e b c.py", "grep -A 1 -f a b", "grep -r \
+     --include='*.py' one",
+    "grep -c a --exclude=b c.py", "sed -n 1p a", "sed -e s/a/b/ -e p b", "sed -i s/o/x/ a \
+     b", "sed -n 'w n' a", "sed '1r b' a",
+    "awk -F o '{print $1}' x=1 a", "perl -pi -e s/o/x/ a", "perl -ne print a", "ls -l a d", "stat \
+     a", "test -f a", "du a",
+    "find . -name a", "find d -name '*.py' -delete", "find . -name '*.py' -exec cat {} +", "find \
+     . -name '*.py' | xargs cat",
+    "rm a", "rm -f -- *.py", "unlink a", "touch -r a n", "mkdir -m 700 n", "truncate -s 1 \
+     a", "echo a | tee -a b n", "chmod 600 a",
+    "cp a n", "cp a b d", "cp -t d a", "cp *.py d/", "mv a n", "mv a d", "ln -s a n", "install -m \
+     644 a n", "dd if=a of=n",
+    "tar czf n a b", "tar -C d -cf n f", "gzip a", "gzip -k a", "gzip -c a", "shred -u a", "cd d \
+     && cat f >../n",
     "printf -- '--- a/a\\n+++ b/a\\n@@ -1,2 +1,2 @@\\n-one\\n+1\\n two\\n' | git apply",
 ];
 

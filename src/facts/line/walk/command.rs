@@ -19,7 +19,8 @@ use crate::text::{Names, lists, shell_line};
 
 const PIPED_CODE: &str = "it runs code that another command prints";
 /// The shell's own commands that no argument can make run a command, or show or change a file.
-const TAKE_ONLY_TEXT: Names = "echo printf true false : test [ sleep exit return export local unset read seq basename dirname";
+const TAKE_ONLY_TEXT: Names = "echo printf true false : test [ sleep exit return export local \
+    unset read seq basename dirname";
 
 impl Walker {
     pub(super) fn run(&mut self, argv: &[Word]) -> Option<()> {
@@ -88,10 +89,13 @@ impl Walker {
         for runs in usage.runs {
             self.fed.clone_from(&fed);
             let follow = |walker: &mut Self| {
-                folders.iter().for_each(|folder| walker.enter(Some(folder)));
+                for folder in &folders {
+                    walker.enter(Some(folder));
+                }
                 walker.folder.certain &= !usage.has_other_folder;
                 if arguments.program.elsewhere {
-                    walker.elsewhere(runs)
+                    walker.elsewhere(runs);
+                    Some(())
                 } else {
                     walker.follow(runs)
                 }
@@ -210,7 +214,7 @@ impl Walker {
 
     /// Follows what runs on another machine or in a container. The shell there may be of any kind,
     /// so a script that does not parse is passed over.
-    fn elsewhere(&mut self, runs: Runs) -> Option<()> {
+    fn elsewhere(&mut self, runs: Runs) {
         let was_elsewhere = mem::replace(&mut self.is_elsewhere, true);
         let (writes, mentions) = (mem::take(&mut self.line.writes), self.line.mentions.len());
         if !matches!(runs, Runs::Stdin(_)) || self.stdin.text.is_some() {
@@ -218,7 +222,6 @@ impl Walker {
         }
         (self.is_elsewhere, self.line.writes) = (was_elsewhere, writes);
         self.line.mentions.truncate(mentions);
-        Some(())
     }
 
     fn follow(&mut self, runs: Runs) -> Option<()> {
@@ -236,7 +239,9 @@ impl Walker {
                 return Some(());
             }
             Runs::Code(language, words) => {
-                words.iter().for_each(|word| self.note_code_from(word.substitutions.clone()));
+                for word in &words {
+                    self.note_code_from(word.substitutions.clone());
+                }
                 let words =
                     words.into_iter().map(|word| word.text).filter(|it| it != ":::").collect_vec();
                 // Whoever writes `watch sh -c '…'` means the quotes to hold.

@@ -201,9 +201,9 @@ impl Walker {
             Naming::Patch(file) => {
                 match (file.as_ref().or(self.stdin.file.as_ref()), &self.stdin.text) {
                     (Some(file), _) => {
-                        paths(file).into_iter().map(|(path, _)| patch(Err(path))).collect()
+                        paths(file).into_iter().map(|(path, _)| of_patch(Err(path))).collect()
                     }
-                    (None, Some(text)) => vec![patch(Ok(text.clone()))],
+                    (None, Some(text)) => vec![of_patch(Ok(text.clone()))],
                     (None, None) => {
                         self.mark_unsure("it applies a patch that another command prints");
                         Vec::new()
