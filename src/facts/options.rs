@@ -79,7 +79,7 @@ impl Arguments {
             this.operands = words;
         }
         // A pattern such as `uv run pytest` goes on into the command that is run.
-        for word in this.command.iter().map(|word| word.text.clone()) {
+        for word in this.command.iter().take(64).map(|word| word.text.clone()) {
             if word.starts_with('-') {
                 this.spelling.options.push(word);
             } else {

@@ -4,6 +4,7 @@ use super::transcript;
 use crate::adapter::{Message, limits, paths};
 use crate::event::Tool;
 use crate::json::Object;
+use crate::os::process;
 use crate::patch;
 
 pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
@@ -46,14 +47,14 @@ fn program(command: &str) -> Option<&str> {
 
 /// Whether the line ends in a shell that is given options at most, and so reads its terminal.
 fn opens_a_shell(line: &str) -> bool {
-    const SHELLS: [&str; 8] = ["sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "su"];
     let last = line.trim_end().rsplit(is_separator).next().unwrap_or_default();
     let is_trimming = |word: &&str| {
         word.starts_with('-') || word.contains('=') || matches!(*word, "exec" | "env" | "sudo")
     };
     let mut words = last.split_whitespace().filter(|word| !is_trimming(word));
     let name = words.next().and_then(|word| word.rsplit('/').next());
-    let is_shell = name.is_some_and(|name| SHELLS.contains(&name));
+    let is_shell =
+        name.is_some_and(|name| process::is_a_shell(name) || matches!(name, "pwsh" | "su"));
     is_shell && words.next().is_none() && !last.ends_with("--version")
 }
 

@@ -5,9 +5,7 @@ use std::path::Path;
 use crate::adapter::{Message, limits, paths};
 use crate::event::{Lookup, Tool};
 use crate::json::Object;
-
-/// The POSIX shells, and the two in whose place OpenCode takes Bash.
-const PARSED_SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "nu"];
+use crate::os::process::is_a_shell;
 
 pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
     match tool.name.as_str() {
@@ -15,7 +13,8 @@ pub fn refine(message: &Message, fields: &Object, tool: &mut Tool) {
         "bash" => {
             let shell = message.json.text("shell").to_lowercase();
             let name = shell.rsplit('/').next().filter(|name| !name.is_empty());
-            if let Some(name) = name.filter(|name| !PARSED_SHELLS.contains(name)) {
+            // In place of fish and Nushell it takes Bash.
+            if let Some(name) = name.filter(|name| !is_a_shell(name) && *name != "nu") {
                 let line = tool.command.clone().unwrap_or_default();
                 tool.set_code(line, &format!("a line for {name}"));
             }

@@ -1,5 +1,6 @@
 //! What an edit tool's call replaces, whatever the agent calls its arguments.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
@@ -17,7 +18,7 @@ use crate::text;
 const MAX_BYTES: usize = 2 << 20;
 
 pub struct Edit<'a> {
-    pub path: String,
+    pub path: Cow<'a, str>,
     /// `None` where the whole file is written.
     pub old: Option<Draft<'a>>,
     pub new: Draft<'a>,
@@ -45,7 +46,7 @@ fn lines_marked(body: &str, marks: &[char]) -> String {
 pub fn edits<'a>(tool: &'a Tool, cwd: &Path) -> (Vec<Edit<'a>>, bool) {
     let given = tool.raw_input().map(Object::of).unwrap_or_default();
     let Some(first) = tool.paths.first() else { return (Vec::new(), false) };
-    let in_first = |old, new, is_for_all| Edit { path: first.clone(), old, new, is_for_all };
+    let in_first = |old, new, is_for_all| Edit { path: first.into(), old, new, is_for_all };
     let replacement = |given: &Object<'a>| {
         let old = text_in(given, "old_string oldString oldText old_text old_str originalContent");
         let new = text_in(given, "new_string newString newText new_text new_str newContent");
@@ -66,13 +67,13 @@ pub fn edits<'a>(tool: &'a Tool, cwd: &Path) -> (Vec<Edit<'a>>, bool) {
     edits.extend(content.map(|content| in_first(appended, content, false)));
     edits.extend(replacement(&given));
     edits.extend(given.objects("edits").filter_map(|each| replacement(&each)).take(MAX_ITEMS + 1));
-    let named: HashSet<String> = edits.iter().map(|edit| edit.path.clone()).collect();
-    let others = tool.paths.iter().filter(|path| !named.contains(*path)).collect_vec();
+    let named: HashSet<&str> = edits.iter().map(|edit| &*edit.path).collect();
+    let others = tool.paths.iter().filter(|path| !named.contains(path.as_str())).collect_vec();
     let is_understood =
         !edits.is_empty() || others.iter().all(|it| tool.deletes.listed.contains(it));
     for path in others {
         let (old, new) = (Some("".into()), Draft::of(&unread));
-        edits.push(Edit { path: path.clone(), old, new, is_for_all: false });
+        edits.push(Edit { path: path.into(), old, new, is_for_all: false });
     }
     (edits, is_understood)
 }
@@ -109,7 +110,12 @@ fn patched_files<'a>(text: &str, paths: &[String], cwd: &Path) -> Vec<Edit<'a>> 
     let edit = |(action, file, body): (&str, &str, String)| {
         let lines = |marks| Draft::of(&lines_marked(&body, marks));
         let old = (action != "Add").then(|| lines(&[' ', '-']));
-        Edit { path: path_for(file, paths, cwd), old, new: lines(&[' ', '+']), is_for_all: false }
+        Edit {
+            path: path_for(file, paths, cwd).into(),
+            old,
+            new: lines(&[' ', '+']),
+            is_for_all: false,
+        }
     };
     sections.into_iter().map(edit).collect()
 }
@@ -161,10 +167,10 @@ fn texts(tool: &Tool, cwd: &Path, has_run: bool) -> Option<Vec<(String, [String;
     }
     let input = tool.raw_input().map_or("", |input| input.get());
     let mut pairs = Vec::new();
-    for (path, edits) in &edits.iter().chunk_by(|edit| &edit.path) {
-        let before = if has_run { String::new() } else { content_of(path)? };
-        let is_deleted = tool.deletes.listed.contains(path)
-            && super::effects::deletion_by(input, path) == crate::event::Effect::DeleteTree;
+    for (path, edits) in &edits.iter().chunk_by(|edit| edit.path.to_string()) {
+        let before = if has_run { String::new() } else { content_of(&path)? };
+        let is_deleted = tool.deletes.listed.contains(&path)
+            && super::effects::deletion_by(input, &path) == crate::event::Effect::DeleteTree;
         let mut after = if is_deleted { String::new() } else { before.clone() };
         for Edit { old, new, is_for_all, .. } in edits {
             let text = |draft: &Draft| draft.as_string().unwrap_or_default().replace("\r\n", "\n");
@@ -177,7 +183,7 @@ fn texts(tool: &Tool, cwd: &Path, has_run: bool) -> Option<Vec<(String, [String;
                 (Some(old), new) => pairs.push((path.clone(), [old, new])),
             }
         }
-        pairs.push((path.clone(), [before, after]));
+        pairs.push((path, [before, after]));
     }
     Some(pairs)
 }

@@ -21,6 +21,9 @@ pub struct Writer<'a> {
     open: Vec<bool>,
     /// The depth of the field of `whole` that it is in.
     whole_at: Option<usize>,
+    is_in_the_tool: bool,
+    /// Where the list of an edit's lines starts in the copy, if it is in one.
+    lines_at: Option<usize>,
     has_marks: bool,
     /// A text was cut.
     pub is_cut: bool,
@@ -36,6 +39,8 @@ impl Secrets {
             last: 0,
             open: Vec::new(),
             whole_at: None,
+            is_in_the_tool: false,
+            lines_at: None,
             has_marks: false,
             is_cut: false,
         }
@@ -105,19 +110,26 @@ impl Writer<'_> {
 
     /// Takes a byte that stands between strings.
     fn follow(&mut self, byte: u8) {
-        let is_whole = || {
-            let quoted = str::from_utf8(&self.copier.copy[self.last..]).unwrap_or_default();
-            let name = quoted
-                .trim_end_matches([':', ' ', '\t'])
-                .strip_prefix('"')
-                .and_then(|name| name.strip_suffix('"'));
-            name.is_some_and(|name| self.whole.contains(name) && lists(self.whole, name))
-        };
+        let (copy, depth) = (&mut self.copier.copy, self.open.len());
         match byte {
-            b':' if self.whole_at.is_none() && is_whole() => self.whole_at = Some(self.open.len()),
+            b':' if self.whole_at.is_none() => {
+                let name = str::from_utf8(&copy[self.last..]).unwrap_or_default();
+                let name = name.trim_end_matches([':', ' ', '\t']).trim_matches('"');
+                if depth == 1 {
+                    self.is_in_the_tool = name == "tool";
+                } else if depth == 2 && self.is_in_the_tool && matches!(name, "added" | "removed") {
+                    self.lines_at = Some(copy.len());
+                }
+                self.whole_at =
+                    (self.whole.contains(name) && lists(self.whole, name)).then_some(depth);
+            }
             b'{' | b'[' => self.open.push(byte == b'{'),
             b',' | b'}' | b']' => {
-                self.whole_at.take_if(|depth| *depth == self.open.len());
+                self.whole_at.take_if(|own| *own == depth);
+                // One line of a key looks like no secret, so those lists are left out.
+                if let Some(start) = self.lines_at.take_if(|_| depth == 2) {
+                    copy.splice(start..copy.len() - 1, *b"null");
+                }
                 self.open.pop_if(|_| byte != b',');
             }
             _ => {}

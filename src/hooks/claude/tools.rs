@@ -1,5 +1,6 @@
 //! Any agent's tool call, as the calls that Claude Code would have made.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -139,11 +140,14 @@ fn web<'a>(tool: &'a Tool, given: &ToolInput<'a>) -> Vec<ClaudeCall<'a>> {
 
 /// Claude Code deletes no files with a tool, so a deletion is an edit without text.
 fn edit(Edit { path, old, new, is_for_all }: Edit) -> ClaudeCall {
-    let path = ("file_path", Some(Draft::of(&path)));
+    let path = (
+        "file_path",
+        Some(if let Cow::Borrowed(path) = path { path.into() } else { Draft::of(&path) }),
+    );
     match old {
         None => call("Write", [path, ("content", Some(new))]),
         old => {
-            let all = ("replace_all", Some(Draft::of(&is_for_all)));
+            let all = ("replace_all", Some(Draft::json(if is_for_all { "true" } else { "false" })));
             call("Edit", [path, ("old_string", old), ("new_string", Some(new)), all])
         }
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::command_line::CommandLine;
 use super::{Payload, Runner, claude_script};
+use crate::config::Repository;
 use crate::event::{Event, ToolKind};
 use crate::facts::filter::{self, Cover, Matched, Pattern, Place};
 use crate::facts::secrets;
@@ -103,7 +104,9 @@ fn secrets_in(runner: &Runner, payload: &Payload) -> Option<Matched> {
     let (env, mut secrets) = (runner.env, Cow::Borrowed(&**payload.secrets));
     if payload.tool().is_some() && !text.is_empty() {
         let state = env.state_dir().ok().map(|state| (state, !payload.is_rehearsal));
-        let found = secrets::search(&[&runner.project], None, state).files;
+        let start = Some(payload.start).filter(|start| !start.starts_with(&runner.project));
+        let start = start.map_or(runner.project.clone(), |it| Repository::project_of(env, it));
+        let found = secrets::search(&[&start, &runner.project], env.home().ok(), state).files;
         if !found.iter().all(|file| secrets.has_file(file)) {
             secrets = Cow::Owned(secrets.into_owned().with_files(found));
         }

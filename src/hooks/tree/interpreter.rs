@@ -16,7 +16,6 @@ use crate::os::{files, paths, spawn};
 use crate::problem::Problem;
 use crate::text;
 
-pub const SHELLS: [&str; 7] = ["sh", "bash", "dash", "zsh", "ksh", "mksh", "ash"];
 /// These read CRLF and a UTF-8 BOM by themselves.
 const TOLERANT: [&str; 6] = ["python", "pwsh", "node", "bun", "deno", "ruby"];
 

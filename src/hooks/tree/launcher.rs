@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::interpreter::SHELLS;
+use crate::os::process::POSIX_SHELLS;
 use crate::os::{files, paths};
 use crate::text;
 
@@ -51,7 +51,7 @@ impl Language {
             .trim_end_matches(".exe")
             .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
         {
-            name if SHELLS.contains(&name) => Some(Self::Shell),
+            name if text::lists(POSIX_SHELLS, name) => Some(Self::Shell),
             "python" if has_plain_options => Some(Self::Python),
             "node" | "nodejs" if has_plain_options => Some(Self::Node),
             _ => None,

@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::interpreter::{SHELLS, shebang};
+use super::interpreter::shebang;
 use crate::config::Env;
 use crate::facts::line;
 use crate::os::child::{self, Printed};
 use crate::os::files;
+use crate::os::process::POSIX_SHELLS;
 use crate::problem::Problem;
 use crate::text;
 
@@ -49,7 +50,7 @@ pub fn problems(env: &Env, path: &Path, is_helper: bool) -> Vec<Problem> {
         let as_kind = |kind| check(env, "node", &["--check", "--input-type", kind], &clean);
         return as_kind("commonjs").and_then(|_| as_kind("module")).into_iter().collect();
     }
-    if !SHELLS.contains(&language) {
+    if !text::lists(POSIX_SHELLS, language) {
         return Vec::new();
     }
     let mut problems = Vec::new();

@@ -28,10 +28,16 @@ use macos as system;
 #[cfg(windows)]
 use windows as system;
 
+use crate::text::{Names, lists};
+
 /// Programs that run an agent named in their arguments.
 const RUNTIMES: [&str; 6] = ["node", "bun", "deno", "python", "sh", "bash"];
-const SHELLS: [&str; 7] = ["sh", "bash", "dash", "ash", "zsh", "ksh", "fish"];
-const WINDOWS_SHELLS: [&str; 3] = ["cmd", "powershell", "pwsh"];
+pub const POSIX_SHELLS: Names = "sh bash dash ash zsh ksh mksh";
+const WINDOWS_SHELLS: Names = "cmd powershell pwsh";
+
+pub fn is_a_shell(name: &str) -> bool {
+    lists(POSIX_SHELLS, name) || name == "fish"
+}
 
 /// One process for all time: a reused pid or a reboot does not make another pass for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -103,10 +109,10 @@ impl Process {
     /// Whether a shell runs here, be it for a command, a script or the user.
     pub fn is_shell(&self, args: &[String]) -> bool {
         if cfg!(windows) {
-            return SHELLS.iter().chain(&WINDOWS_SHELLS).any(|shell| *shell == self.name);
+            return is_a_shell(&self.name) || lists(WINDOWS_SHELLS, &self.name);
         }
         let called = args.first().and_then(|path| path.rsplit('/').next()).unwrap_or(&self.name);
-        SHELLS.contains(&called.trim_start_matches('-'))
+        is_a_shell(called.trim_start_matches('-'))
     }
 
     /// The names that this program goes by: its own and, under a runtime, its script's.

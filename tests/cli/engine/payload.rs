@@ -60,7 +60,7 @@ fn the_argument_is_the_payload_and_stdin_adds_the_agents_message() {
         "id": message["tool_use_id"], "name": "Write", "kind": "edit", "command": null,
         "commands": null, "shell": null,
         "paths": [sandbox.path("c.txt")], "reads": [], "writes": [sandbox.path("c.txt")],
-        "deletes": [],
+        "deletes": [], "loses": null, "added": ["hi"], "removed": [],
         "unsure": null, "input": message["tool_input"],
     });
     let expected = json!({

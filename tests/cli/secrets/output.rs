@@ -88,7 +88,9 @@ fn given_to_the_model(sandbox: &Sandbox, printed: &str) -> String {
     let result = json!({"tool_name": "Bash", "tool_input": {"command": "make"},
         "tool_response": {"stdout": printed}});
     let answer = sandbox.claude_sends("PostToolUse", result);
-    assert!(answer.was_passed_by("sync-protect-secrets-output.sh"), "{}", answer.0);
+    let mut runs = answer.1.iter().flat_map(|event| event["scripts"].as_array().unwrap());
+    let was_asked = runs.any(|run| run["script"].as_str().unwrap().ends_with("output.sh"));
+    assert!(was_asked && answer.reason().is_empty(), "{}", answer.0);
     answer.0["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
         .as_str()
         .unwrap_or(printed)

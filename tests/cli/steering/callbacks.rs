@@ -64,7 +64,11 @@ fn timers_survive_the_daemon_show_on_the_board_and_end_with_the_session() {
     let daemon = || toy.sandbox.tenter(&["daemon", "status", "--json"]).json()["pid"].as_u64();
     toy.pane.wait_for("the daemon", || daemon().is_some());
     toy.sandbox.signal(daemon().unwrap().try_into().unwrap(), Signal::KILL);
-    toy.pane.wait_for("its end", || daemon().is_none());
+    // Its socket may close before its lock is free, and until then no hook starts another.
+    let lock = glob::glob(toy.sandbox.state("daemon/*.lock").to_str().unwrap()).unwrap();
+    let lock = std::fs::File::open(lock.flatten().next().unwrap()).unwrap();
+    toy.pane.wait_for("its end", || lock.try_lock_shared().is_ok());
+    drop(lock);
     toy.release();
     toy.hears(&["hold", "wake"]);
 

@@ -85,7 +85,10 @@ impl Walker {
             "popd" => self.enter(None),
             _ => {}
         }
-        let fed = usage.feeds.or(fed.filter(|_| only_wraps));
+        let (fed, is_elsewhere) =
+            (usage.feeds.or(fed.filter(|_| only_wraps)), arguments.program.elsewhere);
+        // Or each wrapper would keep a copy of all words after it.
+        drop(arguments);
         for runs in usage.runs {
             self.fed.clone_from(&fed);
             let follow = |walker: &mut Self| {
@@ -93,7 +96,7 @@ impl Walker {
                     walker.enter(Some(folder));
                 }
                 walker.folder.certain &= !usage.has_other_folder;
-                if arguments.program.elsewhere {
+                if is_elsewhere {
                     walker.elsewhere(runs);
                     Some(())
                 } else {
