@@ -119,6 +119,9 @@ pub fn printable_json(json: &str) -> String {
 
 /// One printable line of at most `limit` characters.
 pub fn one_line(text: &str, limit: usize) -> String {
+    if text.len() <= limit && text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return text.to_owned();
+    }
     let words = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
     let mut line: Vec<char> = words.skip(1).take(limit + 1).collect();
     if line.len() > limit {

@@ -7,7 +7,7 @@ use crate::problem::Problem;
 use crate::text;
 
 /// What each `agent.toml` says, as the build script has written it.
-#[expect(dead_code, clippy::needless_update, clippy::wildcard_imports, reason = "it is generated")]
+#[allow(dead_code, clippy::needless_update, clippy::wildcard_imports, reason = "it is generated")]
 mod described {
     use crate::adapter::census::{Census, Field, Samples, tool};
     use crate::adapter::dialect::{Dialect, HookEvent, Meaning, Quirk};

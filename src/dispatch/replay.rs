@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::value::RawValue;
 
 use super::{Dispatcher, Trigger};
@@ -33,39 +34,37 @@ pub fn judge<'a>(
     chosen: Option<&[(Script, Vec<String>)]>,
     calls: impl Iterator<Item = &'a PastCall>,
 ) -> Vec<(Verdict, Arc<Tool>)> {
-    let (mut verdicts, known) = (Vec::new(), RefCell::default());
-    for call in calls {
-        let PastCall { agent, cwd, tool, .. } = call;
+    let mut verdicts = Vec::new();
+    for ((cwd, _), calls) in &calls.chunk_by(|call| (&call.cwd, call.agent.name)) {
+        let calls = calls.collect_vec();
+        let agent = calls[0].agent;
         let reread = |tool: &Tool, input: &RawValue| {
             agent.tool(env, cwd, (tool.id.clone(), tool.name.clone()), Some(input))
         };
         let mut runner = Runner::even_if_off(env, cwd, project);
         runner.chosen = chosen.map(|gates| moved(gates, project, &runner.project));
-        runner.ends_trials = chosen.is_some();
-        runner.reread = Some(&reread);
-        runner.known = Some(&known);
-        let record = Record {
-            agent: Some(agent.name.to_owned()),
-            session_id: call.session.clone(),
-            model: call.model.clone(),
-            cwd: project.to_string_lossy().into_owned(),
-            ..Record::default()
-        };
-        let accepts = Accepts { input: true, ..Accepts::EVERYTHING };
-        let info =
-            MessageInfo { subagent: call.subagent.as_deref(), ..MessageInfo::silent(accepts) };
-        let mut dispatcher = Dispatcher::new(
-            OpenRecord::take(None, record),
-            runner,
-            Trigger::Rehearsal(None),
-            info,
-            cwd,
-        );
-        let event = Event::ToolUse { tool: tool.clone() };
-        let (plan, verdict, _) = dispatcher.with_payload(&event, |this, payload| {
-            this.run_gates(&Payload { time: &call.time.to_string(), ..*payload })
-        });
-        verdicts.push((verdict, plan.tool(&event).unwrap_or(tool).clone()));
+        (runner.ends_trials, runner.reread) = (chosen.is_some(), Some(&reread as _));
+        runner.listed = Some(RefCell::default());
+        for call in calls {
+            let record = Record {
+                agent: Some(agent.name.to_owned()),
+                session_id: call.session.clone(),
+                model: call.model.clone(),
+                cwd: project.to_string_lossy().into_owned(),
+                ..Record::default()
+            };
+            let accepts = Accepts { input: true, ..Accepts::EVERYTHING };
+            let info =
+                MessageInfo { subagent: call.subagent.as_deref(), ..MessageInfo::silent(accepts) };
+            let open = OpenRecord::take(None, record);
+            let mut dispatcher = Dispatcher::new(open, runner, Trigger::Rehearsal(None), info, cwd);
+            let event = Event::ToolUse { tool: call.tool.clone() };
+            let (plan, verdict, _) = dispatcher.with_payload(&event, |this, payload| {
+                this.run_gates(&Payload { time: &call.time.to_string(), ..*payload })
+            });
+            verdicts.push((verdict, plan.tool(&event).unwrap_or(&call.tool).clone()));
+            runner = dispatcher.runner;
+        }
     }
     verdicts
 }

@@ -22,7 +22,7 @@ use crate::os;
 use crate::os::process::Process;
 use crate::text;
 
-pub use files::{globs, is_harmless, is_secret_file, may_name_a_file, named_in};
+pub use files::{GLOBS, is_harmless, is_secret_file, may_name_a_file, named_in};
 pub use json::Writer;
 pub use search::{Found, files_in, search, stamp};
 pub use values::{Value, values_in};
@@ -215,7 +215,8 @@ impl Secrets {
 /// Where `part` stands in `text`. Most texts are so short that making a searcher costs more than
 /// the search.
 fn places<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = usize> {
-    let may_hold = text.len() > 256 || text.contains(part);
+    let mut starts = memchr::memchr_iter(part.bytes().next().unwrap_or(0), text.as_bytes());
+    let may_hold = text.len() > 256 || starts.any(|at| text[at..].starts_with(part));
     may_hold.then(|| memmem::find_iter(text.as_bytes(), part)).into_iter().flatten()
 }
 

@@ -89,7 +89,8 @@ pub fn append(store: &Store, lines: &[Line]) -> io::Result<()> {
 pub fn append_with(store: &Store, lines: &[Line], secrets: &Secrets) -> io::Result<()> {
     let mut bytes = Vec::with_capacity(1024);
     for line in lines {
-        let mut writer = secrets.writer().keeping_whole("id session host cwd tree name status");
+        let mut writer =
+            secrets.writer().keeping_whole("id session host cwd tree script mode name status");
         serde_json::to_writer(&mut writer, line)?;
         bytes.extend(writer.finish().iter().chain(b"\n"));
     }

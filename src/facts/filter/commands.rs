@@ -1,20 +1,28 @@
 //! A pattern of the `runs` filter, such as `git push --force`.
 
+use itertools::Itertools;
+
 use crate::event::{Invocation, Spelling};
 use crate::facts::options::abbreviates;
 use crate::facts::programs::without_version;
 
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+
 /// A program, its subcommands and flags. A word may be a glob, or a choice such as `{rm,prune}`,
 /// and `**` stands for any number of subcommands.
 #[derive(Debug, Clone)]
-pub struct CommandPattern(String);
+pub struct CommandPattern {
+    text: String,
+    /// Where the program's word ends, and whether that is a glob.
+    program: (usize, bool),
+}
 
 fn choices(word: &str) -> impl Iterator<Item = &str> {
     word.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(word).split(',')
 }
 
 fn fits(pattern: &str, word: &str) -> bool {
-    choices(pattern).any(|choice| match choice.find(['*', '?', '[']) {
+    choices(pattern).any(|choice| match choice.find(WILDCARDS) {
         Some(at) if word.starts_with(&choice[..at]) && choice != word => {
             glob::Pattern::new(choice).is_ok_and(|glob| glob.matches(word))
         }
@@ -37,33 +45,38 @@ impl CommandPattern {
             Some(program) if program.contains('/') => {
                 return Err("a program goes by its name, without a folder");
             }
-            _ if text.bytes().any(|byte| b"|&;<>\"'`".contains(&byte)) => {
+            _ if text.bytes().any(|byte| {
+                matches!(byte, b'|' | b'&' | b';' | b'<' | b'>' | b'"' | b'\'' | b'`')
+            }) =>
+            {
                 return Err("it is more than the words of one command");
             }
             _ => {}
         }
         for choice in words.flat_map(choices) {
-            if choice.is_empty() || choice.bytes().any(|byte| b"{}".contains(&byte)) {
+            if choice.is_empty() || choice.bytes().any(|byte| matches!(byte, b'{' | b'}')) {
                 return Err("braces must hold a whole word's choices, with no blank or empty one");
             }
             if choice.contains('[') && choice != "[" && glob::Pattern::new(choice).is_err() {
                 return Err("a bracket is not paired");
             }
         }
-        Ok(Self(text.split_whitespace().collect::<Vec<_>>().join(" ")))
+        let words: Vec<_> = text.split_ascii_whitespace().collect();
+        Ok(Self { text: words.join(" "), program: (words[0].len(), words[0].contains(WILDCARDS)) })
     }
 
     fn program(&self) -> &str {
-        self.0.split(' ').next().unwrap_or_default()
+        &self.text[..self.program.0]
     }
 
     /// Generous, for stopping: however the command is spelled.
     pub fn matches(&self, Invocation { spelling, .. }: &Invocation) -> bool {
-        if !spelling.program.iter().any(|name| fits(self.program(), name)) {
+        let may_fit = |name: &&String| self.program.1 || self.program().contains(name.as_str());
+        if !spelling.program.iter().dedup().filter(may_fit).any(|name| fits(self.program(), name)) {
             return false;
         }
         let (flags, words): (Vec<_>, Vec<_>) =
-            self.0.split(' ').skip(1).partition(|it| is_flag(it));
+            self.text.split(' ').skip(1).partition(|it| is_flag(it));
         has_operands(&words, &spelling.operands)
             && flags.iter().all(|flag| has_flag(flag, spelling))
     }
@@ -77,7 +90,7 @@ impl CommandPattern {
                 .is_some_and(|word| !word.contains('/') && !is_flag(word) && fits(pattern, word))
         };
         command.is_fixed
-            && self.0.split(' ').filter(|it| !is_flag(it)).all(is_next)
+            && self.text.split(' ').filter(|it| !is_flag(it)).all(is_next)
             && self.matches(command)
     }
 
@@ -87,7 +100,7 @@ impl CommandPattern {
         let mut runner: Option<&Self> = None;
         let is_covered = |command: &Invocation| {
             let mut run =
-                runner.take().into_iter().flat_map(|pattern| pattern.0.split(' ').skip(1));
+                runner.take().into_iter().flat_map(|pattern| pattern.text.split(' ').skip(1));
             runner = patterns.iter().find(|pattern| pattern.covers(command));
             runner.is_some() || run.any(|word| word == command.words[0])
         };
@@ -97,7 +110,7 @@ impl CommandPattern {
     /// Whether a text that could not be read holds the program's name.
     pub fn may_hide_in(&self, text: &str) -> bool {
         // Most texts are settled by one quick search for the part of the name that is no glob.
-        let fixed = |choice| str::split(choice, ['*', '?', '[']).next().unwrap_or_default();
+        let fixed = |choice| str::split(choice, WILDCARDS).next().unwrap_or_default();
         if !choices(self.program()).any(|choice| text.contains(fixed(choice))) {
             return false;
         }
@@ -109,7 +122,8 @@ impl CommandPattern {
 
     /// A command that it matches, if that is plain to see.
     pub fn sample(&self) -> Option<&str> {
-        Some(self.0.as_str()).filter(|it| !it.contains(['*', '?', '[', '{', '$', '(', '#', '\\']))
+        Some(self.text.as_str())
+            .filter(|it| !it.contains(['*', '?', '[', '{', '$', '(', '#', '\\']))
     }
 }
 

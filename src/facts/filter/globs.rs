@@ -104,8 +104,8 @@ impl Pattern {
         Ok(Self { base, folder: folder.to_owned(), glob, fixed, unless: None })
     }
 
-    pub fn unless(self, is_left_out: fn(&Path) -> bool) -> Self {
-        Self { unless: Some(is_left_out), ..self }
+    pub fn unless(self, unless: Option<fn(&Path) -> bool>) -> Self {
+        Self { unless, ..self }
     }
 
     /// Whether a call with this text could name a match in a way that Tenter cannot follow.
@@ -132,10 +132,8 @@ impl Pattern {
     /// itself.
     pub fn matches_path(&self, path: &Path, place: &Place) -> bool {
         // Most are settled by their plain text, which costs no system call.
-        let text = path.as_os_str().as_encoded_bytes();
-        let is_in_the_glob = self.glob.as_str().contains(&self.fixed) && self.fixed.is_ascii();
-        let holds = |part: &[u8]| text.windows(part.len()).any(|it| it.eq_ignore_ascii_case(part));
-        (!is_in_the_glob || self.fixed.is_empty() || holds(self.fixed.as_bytes()))
+        let is_in_the_glob = || self.glob.as_str().contains(&self.fixed) && self.fixed.is_ascii();
+        (holds(path, &self.fixed) || !is_in_the_glob())
             && self.fits_path(path, place)
             && !self.unless.is_some_and(|is_left_out| is_left_out(path))
     }
@@ -165,6 +163,12 @@ impl Pattern {
                     || ignores_case(path))
         })
     }
+}
+
+/// Whether `path` has this text, in either case.
+pub fn holds(path: &Path, text: &str) -> bool {
+    let mut parts = path.as_os_str().as_encoded_bytes().windows(text.len().max(1));
+    text.is_empty() || parts.any(|part| part.eq_ignore_ascii_case(text.as_bytes()))
 }
 
 /// The longest plain text in the last part of a glob that has any: folders before it may go unsaid.

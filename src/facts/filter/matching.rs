@@ -255,7 +255,7 @@ impl<'a> Search<'a> {
     fn first_inside(&mut self, folder: &Path, globs: &Globs) -> Option<PathBuf> {
         let (place, except) = (self.place, &self.filters.except);
         let fits = |path: &PathBuf| globs.matches(path, place) && !except.matches(path, place);
-        let patterns = globs.patterns(place).iter();
+        let patterns = globs.patterns(place);
         let roots =
             patterns.filter_map(|it| it.folder(place)).unique().map(|it| place.places.real.of(&it));
         let roots =

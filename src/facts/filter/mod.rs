@@ -11,12 +11,13 @@ use std::sync::OnceLock;
 use regex_lite::Regex;
 
 pub use commands::CommandPattern;
+use globs::holds;
 pub use globs::{Pattern, Place, expand_braces};
 pub use matching::{Cover, Matched, VARIABLES, text_of};
 pub use suggest::approving_patterns;
 
 use super::{secrets, work};
-use crate::config::USER_ONLY;
+use crate::config::{Env, USER_ONLY};
 use crate::os::paths;
 use crate::text::{self, Names};
 
@@ -63,8 +64,40 @@ enum List {
 pub struct Globs {
     patterns: Vec<Pattern>,
     lists: Vec<List>,
-    /// Both together.
-    all: OnceLock<Vec<Pattern>>,
+    listed: OnceLock<Vec<Listed>>,
+}
+
+/// One glob of a list. A list has many, so each is parsed only for a path that holds its `sign`.
+#[derive(Debug, Clone)]
+struct Listed {
+    folder: String,
+    glob: &'static str,
+    sign: &'static str,
+    is_secret: bool,
+    patterns: OnceLock<Vec<Pattern>>,
+}
+
+impl Listed {
+    fn new(glob: &'static str, is_secret: bool, env: &Env) -> Option<Self> {
+        let (folder, glob) = match glob.strip_prefix('$').and_then(|it| it.split_once('/')) {
+            Some((name, rest)) => (format!("{}/", env.var(name)?.trim_end_matches('/')), rest),
+            None => (String::new(), glob),
+        };
+        // A link may stand for any folder before the first wildcard.
+        let is_anywhere = glob.starts_with("**/") || (folder.is_empty() && !glob.contains('/'));
+        let ends = [glob.split('{').next(), glob.rsplit('}').next()].into_iter().flatten();
+        let plain = ends.flat_map(|part| part.split(['*', '/']));
+        let sign = plain.filter(|_| is_anywhere).max_by_key(|part| part.len()).unwrap_or_default();
+        Some(Self { folder, glob, sign, is_secret, patterns: OnceLock::new() })
+    }
+
+    fn patterns(&self) -> &[Pattern] {
+        self.patterns.get_or_init(|| {
+            let all = Pattern::parse_list_after(&self.folder, self.glob);
+            let unless = self.is_secret.then_some(secrets::is_harmless as _);
+            all.expect("a built-in glob is sound").into_iter().map(|it| it.unless(unless)).collect()
+        })
+    }
 }
 
 /// A regular expression. It is compiled only for a call that it could match.
@@ -169,50 +202,34 @@ impl Globs {
             List::Own => work::is_own(place.record, path),
             _ => false,
         };
-        self.patterns(place).iter().any(|it| it.matches_path(path, place))
+        let listed = self.listed(place).iter().filter(|listed| holds(path, listed.sign));
+        self.patterns
+            .iter()
+            .chain(listed.flat_map(Listed::patterns))
+            .any(|it| it.matches_path(path, place))
             || self.lists.iter().any(is_in)
     }
 
     /// With those that the lists stand for.
-    fn patterns(&self, place: &Place) -> &[Pattern] {
-        if self.lists.is_empty() {
-            &self.patterns
-        } else {
-            self.all.get_or_init(|| self.with_lists(place))
-        }
+    fn patterns(&self, place: &Place) -> impl Iterator<Item = &Pattern> {
+        self.patterns.iter().chain(self.listed(place).iter().flat_map(Listed::patterns))
     }
 
-    fn with_lists(&self, place: &Place) -> Vec<Pattern> {
-        let of_list = |list: &List| -> Vec<Names> {
-            let agents = place.places.agents.iter();
+    fn listed(&self, Place { places, .. }: &Place) -> &[Listed] {
+        let of_list = |list: &List| {
+            let agents = |side: usize| places.agents.iter().map(move |globs| (globs[side], false));
             match list {
-                List::Secrets | List::Credentials => {
-                    agents.map(|[credentials, _]| *credentials).collect()
-                }
-                List::HookConfig => agents.map(|[_, config]| *config).chain([OWN_FILES]).collect(),
+                List::Secrets => agents(0).chain(secrets::GLOBS.map(|it| (it, true))).collect(),
+                List::Credentials => agents(0).collect(),
+                List::HookConfig => agents(1).chain([(OWN_FILES, false)]).collect(),
                 List::Project | List::Scratch | List::Own => Vec::new(),
             }
         };
-        let parse = |glob: &str| {
-            let (folder, rest) = match glob.strip_prefix('$').and_then(|it| it.split_once('/')) {
-                Some((name, rest)) => {
-                    (format!("{}/", place.places.env.var(name)?.trim_end_matches('/')), rest)
-                }
-                None => (String::new(), glob),
-            };
-            Some(Pattern::parse_list_after(&folder, rest).expect("a built-in glob is sound"))
+        let each = |(globs, is_secret): (Names, bool)| {
+            globs
+                .split_ascii_whitespace()
+                .filter_map(move |it| Listed::new(it, is_secret, places.env))
         };
-        let globs = self.lists.iter().flat_map(of_list).flat_map(str::split_ascii_whitespace);
-        let secret = self.lists.contains(&List::Secrets).then(secrets::globs).into_iter().flatten();
-        let secret = secret
-            .filter_map(|glob| parse(&glob))
-            .flatten()
-            .map(|it| it.unless(secrets::is_harmless));
-        self.patterns
-            .iter()
-            .cloned()
-            .chain(secret)
-            .chain(globs.filter_map(parse).flatten())
-            .collect()
+        self.listed.get_or_init(|| self.lists.iter().flat_map(of_list).flat_map(each).collect())
     }
 }

@@ -10,10 +10,11 @@ const NAMES: Names = ".env .env.* .env-* *.env .envrc .dev.vars .dev.vars.* .sec
     *.pem *.key *.p12 *.pfx *.jks id_rsa id_dsa id_ecdsa id_ed25519 \
     .netrc _netrc .pgpass .my.cnf .pypirc .git-credentials .vault-token";
 /// The ends of paths. A final slash takes all below.
-const PLACES: Names = ".ssh/ .gnupg/ .aws/ .kube/config .docker/config.json gh/hosts.yml \
-    tenter/phone-url tenter/phone-token tenter/webhook-url etc/shadow";
-/// A project's file of this name is mostly settings.
-const ONLY_AT_HOME: Names = ".npmrc";
+const PLACES: Names = "**/.ssh/ **/.gnupg/ **/.aws/ **/.kube/config **/.docker/config.json \
+    **/gh/hosts.yml **/tenter/phone-url **/tenter/phone-token **/tenter/webhook-url **/etc/shadow";
+/// The list as the globs of a filter, to which [`is_harmless`] applies. A project's `.npmrc` is
+/// mostly settings.
+pub const GLOBS: [Names; 3] = [NAMES, PLACES, "~/.npmrc"];
 /// Those in the home folder whose values can be read.
 pub(super) const READ_AT_HOME: Names =
     ".aws/credentials .npmrc .netrc .pgpass .my.cnf .pypirc .git-credentials";
@@ -39,7 +40,7 @@ fn is_listed(path: &Path, names: Names, places: Names) -> bool {
         })
     };
     is_among(names, path.rsplit('/').next().unwrap_or_default())
-        || places.split_ascii_whitespace().any(is_there)
+        || places.split_ascii_whitespace().map(|it| it.trim_start_matches("**/")).any(is_there)
 }
 
 /// Whether it only looks like a secret file, as a sample or a public key does.
@@ -69,14 +70,6 @@ pub fn is_secret_file(path: &Path) -> bool {
 /// The same by its name alone, which is quick.
 pub(super) fn is_secret_name(name: &str) -> bool {
     is_among(NAMES, name) && !is_among(EXEMPT_NAMES, name)
-}
-
-/// The list as the globs of a filter, to which [`is_harmless`] applies.
-pub fn globs() -> impl Iterator<Item = String> {
-    let each = |names: Names, start: &'static str| {
-        names.split_ascii_whitespace().map(move |name| format!("{start}{name}"))
-    };
-    each(NAMES, "").chain(each(PLACES, "**/")).chain(each(ONLY_AT_HOME, "~/"))
 }
 
 /// Whether a text, such as a command or what it printed, speaks of a secret file that has values.

@@ -98,7 +98,10 @@ fn tokens<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<Item = R
 }
 
 fn is_token(word: &str, is_cut: bool, is_inner: bool) -> bool {
-    SHAPES.iter().any(|(starts, fewest, kind)| {
+    let may_start = |starts: &str| {
+        starts.as_bytes().array_windows::<2>().any(|it| word.as_bytes().starts_with(it))
+    };
+    SHAPES.iter().filter(|shape| may_start(shape.0)).any(|(starts, fewest, kind)| {
         let fewest = if is_cut { FEWEST_BEFORE_A_CUT } else { *fewest };
         let rest = starts.split(' ').find_map(|start| word.strip_prefix(start));
         rest.filter(|rest| rest.len() >= fewest && !is_sample(rest)).is_some_and(

@@ -49,7 +49,7 @@ pub fn is_inside_a_hook(env: &Env) -> bool {
 }
 
 /// The scripts that one event has, in order.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Plan {
     pub gates: Vec<Script>,
     pub asyncs: Vec<Script>,
@@ -123,8 +123,8 @@ pub struct Runner<'a> {
     pub only: Option<&'a str>,
     /// Gates that stand in for those of the trees, each with the sub-folders that narrow it.
     pub chosen: Option<Vec<(Script, Vec<String>)>>,
-    /// The gates that earlier runners have read, by their path and the folder that they run in.
-    pub known: Option<&'a RefCell<HashMap<[PathBuf; 2], Script>>>,
+    /// Set where the trees are listed only once for each kind of tool, as in a replay.
+    pub listed: Option<RefCell<HashMap<&'static str, Plan>>>,
     /// Gates on trial count like any other.
     pub ends_trials: bool,
     /// Who made what, for a script that asks what a call would lose.
@@ -208,7 +208,7 @@ impl<'a> Runner<'a> {
             holds_asks: &|| false,
             only: None,
             chosen: None,
-            known: None,
+            listed: None,
             ends_trials: false,
             record: Box::new(()),
             programs: OnceCell::new(),
@@ -221,11 +221,28 @@ impl<'a> Runner<'a> {
     }
 
     fn plan_in(&self, trees: &[Tree], payload: &Payload) -> Plan {
-        let mut plan = Plan {
-            notices: self.notices.clone(),
-            made: Some(SystemTime::now()),
-            ..Plan::default()
+        let (made, list) = (Some(SystemTime::now()), || self.list(trees, payload));
+        let listed = match self.listed.as_ref().zip(payload.tool()) {
+            Some((all, tool)) => {
+                all.borrow_mut().entry(tool.kind.name()).or_insert_with(list).clone()
+            }
+            None => list(),
         };
+        let mut plan = Plan { made, ..listed };
+        if let Some(tool) = payload.event.tool().filter(|_| !plan.is_empty()) {
+            let event =
+                payload::with_tool(payload.event, self.describe_for(&plan, tool, payload).into());
+            self.drop_idle_gates(&mut plan, &Payload { event: &event, ..*payload });
+            plan.described = Some(event);
+            let mistakes = self.programs().mistakes.iter();
+            plan.notices.extend(mistakes.map(|mistake| format!("Tenter: {}.", mistake.sentence())));
+        }
+        plan
+    }
+
+    /// The scripts of the event, before their filters are asked.
+    fn list(&self, trees: &[Tree], payload: &Payload) -> Plan {
+        let mut plan = Plan { notices: self.notices.clone(), ..Plan::default() };
         if let Some(chosen) = &self.chosen {
             let names = [payload.agent, payload.tool().map(|tool| tool.kind.name())];
             let applies =
@@ -236,12 +253,6 @@ impl<'a> Runner<'a> {
         } else {
             for tree in trees {
                 self.add_tree(&mut plan, tree, payload);
-            }
-        }
-        if let Some(mut known) = self.known.map(RefCell::borrow_mut) {
-            for gate in &mut plan.gates {
-                let key = [gate.path.clone(), gate.workdir.clone()];
-                *gate = known.entry(key).or_insert_with(|| gate.clone()).clone();
             }
         }
         if let Some(chain) = self.env.var(CHAIN_VARIABLE) {
@@ -273,14 +284,6 @@ impl<'a> Runner<'a> {
         }
         if trees.iter().any(Tree::is_live) {
             plan.stamps = checkout::stamps(&plan);
-        }
-        if let Some(tool) = payload.event.tool().filter(|_| !plan.is_empty()) {
-            let event =
-                payload::with_tool(payload.event, self.describe_for(&plan, tool, payload).into());
-            self.drop_idle_gates(&mut plan, &Payload { event: &event, ..*payload });
-            plan.described = Some(event);
-            let mistakes = self.programs().mistakes.iter();
-            plan.notices.extend(mistakes.map(|mistake| format!("Tenter: {}.", mistake.sentence())));
         }
         plan
     }

@@ -54,7 +54,7 @@ impl Tree {
     /// Where that is kept, if the tree runs from its own folder.
     pub(super) fn ledger_file(&self) -> Option<PathBuf> {
         let trust = self.trust.as_ref().ok().filter(|_| *self.access() == Access::Live)?;
-        Some(trust.ledger_file(&self.dir))
+        Some(self.ledger_file.get_or_init(|| trust.ledger_file(&self.dir)).clone())
     }
 
     /// The copy of the last approved version, if the tree is pinned or a change to it waits.

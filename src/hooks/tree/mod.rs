@@ -65,6 +65,7 @@ pub struct Tree {
     /// A live tree's ledger, before and after its folder has been looked at.
     last_ledger: OnceCell<Option<Ledger>>,
     ledger: OnceCell<Ledger>,
+    ledger_file: OnceCell<PathBuf>,
     main: OnceCell<Option<Box<Self>>>,
 }
 
@@ -125,7 +126,8 @@ impl Tree {
         approval: Result<Option<Approval>, Problem>,
     ) -> Self {
         let presence = Presence::of(&dir, if layout == Layout::User { 3 } else { 2 });
-        let (access, seen, working_copy, last_ledger, ledger, main) = Default::default();
+        let (access, seen, working_copy, last_ledger, ledger, ledger_file, main) =
+            Default::default();
         Self {
             layout,
             dir,
@@ -140,6 +142,7 @@ impl Tree {
             working_copy,
             last_ledger,
             ledger,
+            ledger_file,
             main,
         }
     }

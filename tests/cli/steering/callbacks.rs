@@ -67,7 +67,7 @@ fn timers_survive_the_daemon_show_on_the_board_and_end_with_the_session() {
     // Its socket may close before its lock is free, and until then no hook starts another.
     let lock = glob::glob(toy.sandbox.state("daemon/*.lock").to_str().unwrap()).unwrap();
     let lock = std::fs::File::open(lock.flatten().next().unwrap()).unwrap();
-    toy.pane.wait_for("its end", || lock.try_lock_shared().is_ok());
+    toy.pane.wait_for("its end", || tenter::os::files::try_lock_shared(&lock).is_ok());
     drop(lock);
     toy.release();
     toy.hears(&["hold", "wake"]);
