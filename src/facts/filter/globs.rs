@@ -165,6 +165,26 @@ impl Pattern {
     }
 }
 
+/// A quick look, which passes most globs and none that [`Pattern::parse_list`] would refuse.
+pub fn is_surely_sound(glob: &str) -> bool {
+    let (mut choices, mut all, mut stars) = (None, 1_usize, 0);
+    let is_fine = |byte: u8| {
+        match (byte, choices) {
+            (b'{', None) => choices = Some(1),
+            (b',', Some(count)) => choices = Some(count + 1),
+            (b'}', Some(count)) => (all, choices) = (all.saturating_mul(count), None),
+            // Two stars may meet across a choice.
+            (b'*', _) => stars += 1,
+            (b'{' | b'}' | b',' | b'[' | b'|' | b'\\', _) => return false,
+            (_, None) => stars = 0,
+            _ => {}
+        }
+        stars < 2
+    };
+    let rest = glob.strip_prefix("**/").unwrap_or(glob);
+    !glob.starts_with('{') && rest.bytes().all(is_fine) && choices.is_none() && all <= MAX_GLOBS
+}
+
 /// Whether `path` has this text, in either case.
 pub fn holds(path: &Path, text: &str) -> bool {
     let mut parts = path.as_os_str().as_encoded_bytes().windows(text.len().max(1));
@@ -249,5 +269,15 @@ mod tests {
         for list in ["", ",", "[a", "*.{c,h", &"{a,b}".repeat(40)] {
             assert!(Pattern::parse_list(list).is_err(), "{list}");
         }
+    }
+
+    #[test]
+    fn a_glob_that_looks_sound_can_be_read() {
+        let all = (1..=6).flat_map(|length| {
+            vec!["a*/{,}[|".chars(); length].into_iter().multi_cartesian_product()
+        });
+        let sound = all.map(String::from_iter).filter(|glob| is_surely_sound(glob)).collect_vec();
+        assert!(sound.contains(&"a{*,/}".to_owned()));
+        assert_eq!(sound.iter().find(|glob| Pattern::parse_list(glob).is_err()), None);
     }
 }

@@ -281,7 +281,7 @@ impl<'a> Search<'a> {
         self.doubt = self.doubt.take().or(self.facts.may_lose.clone());
         let fits = |loss: &&Loss| match Path::new(&loss.what) {
             path if path.has_root() => self.is_match(globs, path, path),
-            _ => globs.patterns.iter().any(|pattern| pattern.matches_name(&loss.what)),
+            _ => globs.matches_name(&loss.what),
         };
         self.facts.losses.iter().filter(fits).collect()
     }

@@ -14,7 +14,7 @@ use crate::text::{Names, lists};
 
 /// What git cannot do without in its folder.
 const PARTS_OF_GIT: Names =
-    "objects refs packed-refs reftable modules worktrees HEAD config logs lfs";
+    "objects refs packed-refs reftable modules worktrees HEAD index config logs lfs";
 
 /// What a search of a folder leaves out.
 #[derive(Clone, Copy, PartialEq, Eq)]

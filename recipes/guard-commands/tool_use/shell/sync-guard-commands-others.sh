@@ -4,8 +4,8 @@
 # tenter: runs="git reflog {expire,delete},git gc {--prune=now,--prune=all},git prune"
 # tenter: runs="pkill,killall,kill ** *pgrep*,tmux kill-server,tmux kill-session -a"
 # tenter: runs="chmod {-R,--recursive} {777,0777,a+rwx}"
-# tenter: except-runs="* {--dry-run,--help},git {push,prune} -n,tmux {-L,-S}"
-# tenter: except-runs="pkill {-P,-F,-0},pkill -f ?*[!a-zA-Z0-9]?*,kill ** *pgrep?-f*[-/._]*"
+# tenter: except-runs="* {--dry-run,--help},git {push,prune} -n,tmux {-L,-S},{pkill,kill} -0"
+# tenter: except-runs="pkill {-P,-F},pkill -f ?*[!a-zA-Z0-9]?*,kill ** *pgrep?-f*[-/._]*"
 # asks: git push origin :main
 # asks: pkill node
 # asks: tmux kill-server

@@ -9,7 +9,8 @@
 # passes: git commit -m 'Never rm -rf /'
 
 block() { printf '%s\n' "$1 If it is needed, ask the user to run it." >&2 && exit 1; }
-home=${TENTER_HOME:-$(cd -P "$HOME" && pwd)}
+home=$TENTER_HOME
+[ "$home" ] || { cd -P "$HOME" && home=$PWD; }
 while IFS= read -r path; do
   [ "$path" ] || continue
   # To delete all that a folder holds is as good as deleting it.

@@ -33,7 +33,7 @@
 # tenter: runs="{shutdown,reboot,halt,poweroff,userdel,lvremove,vgremove,pvremove,lvreduce}"
 # tenter: runs="systemctl {stop,disable,mask,isolate,poweroff,reboot,halt},service * stop"
 # tenter: runs="{apt,apt-get,yum,dnf} {remove,purge,erase,autoremove},{zfs,zpool} destroy"
-# tenter: runs="btrfs subvolume delete,mdadm {--stop,--zero-superblock,--create},umount {-f,-a}"
+# tenter: runs="btrfs subvolume delete,mdadm {--stop,--zero-superblock,--create},umount -a"
 # tenter: runs="dmsetup {remove*,wipe_table},cryptsetup {luksFormat,*rase},kill -1"
 # tenter: runs="{kind,minikube,k3d,multipass,lxc,incus} ** delete"
 # tenter: runs="virsh {destroy,undefine,vol-delete}"

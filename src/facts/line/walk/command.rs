@@ -163,7 +163,7 @@ impl Walker {
             None => !is_text(word),
         };
         let hidden = argv.iter().find(is_hidden);
-        let unread = argv.first().filter(|word| word.unknown || word.glob);
+        let unread = argv.first().filter(|it| it.unknown || it.glob || it.text == PLACEHOLDER);
         self.line.has_unread_code |= unread.is_some();
         if let Some(word) = unread.or(hidden.filter(|_| !lists(TAKE_ONLY_TEXT, name))) {
             self.mark_word_unsure(word);
