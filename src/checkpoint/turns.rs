@@ -17,9 +17,8 @@ pub const FILE: &str = "turns.json";
 pub const VERSION: u64 = 2;
 
 /// Where the project's repository stood.
-#[derive(
-    Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
-)]
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Head {
     pub branch: Option<String>,
     pub commit: Option<String>,

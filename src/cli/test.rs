@@ -140,7 +140,7 @@ fn as_json(event: &str, agent: &Agent, Outcome { verdict, runs, tool, .. }: &Out
 
 fn print_call(env: &Env, event: &str, tool: Option<&Tool>) {
     say!("{} {}", paint(BOLD, event), paint(PLAIN, tool.map(Tool::summary).unwrap_or_default()));
-    let Some(Tool { reads, writes, deletes, unsure, .. }) = tool else { return };
+    let Some(Tool { reads, writes, deletes, loses, unsure, .. }) = tool else { return };
     let names = |files: &Files| {
         let mut names = files.all().take(20).map(|path| env.relative(Path::new(path)));
         text::one_line(&names.join(" "), 200)
@@ -149,6 +149,7 @@ fn print_call(env: &Env, event: &str, tool: Option<&Tool>) {
         ("reads:", names(reads)),
         ("writes:", names(writes)),
         ("deletes:", names(deletes)),
+        ("loses:", names(&Files { listed: loses.clone().unwrap_or_default(), cut: Vec::new() })),
         ("unsure:", unsure.clone().unwrap_or_default()),
     ];
     for (label, fact) in facts.iter().filter(|(_, fact)| !fact.is_empty()) {

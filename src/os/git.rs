@@ -97,18 +97,8 @@ pub fn finish(git: Child) -> Result<Vec<u8>> {
 }
 
 /// Git's id of some content.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    BorshSerialize,
-    BorshDeserialize,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Blob(#[serde(with = "const_hex::serde::no_prefix")] pub [u8; 20]);
 
 impl Blob {

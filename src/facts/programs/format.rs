@@ -31,18 +31,8 @@ pub enum Operand {
 }
 
 /// What an option is. Those from `Text` on take a value.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Deserialize,
-    BorshSerialize,
-    BorshDeserialize,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Flags,
@@ -160,6 +150,10 @@ pub struct File {
 
 /// `name` is the file's own, without `.toml`.
 pub fn parse(name: &str, text: &str) -> Result<File, String> {
+    // It would switch off all that is known of a built-in program.
+    if text.lines().all(|line| line.trim().is_empty() || line.starts_with('#')) {
+        return Err("it says nothing, and needs at least `operands`".to_owned());
+    }
     let mut program: Program = toml_edit::de::from_str(text).map_err(|error| {
         let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
         format!("line {line}: {}", error.message())

@@ -12,9 +12,8 @@ pub use matcher::Matcher;
 pub use output::{Ran, ScriptAnswer};
 
 /// The events of Claude Code that Tenter can stand in for.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, strum::EnumIter, strum::EnumString, strum::IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(strum::EnumIter, strum::EnumString, strum::IntoStaticStr)]
 pub enum ClaudeEvent {
     PreToolUse,
     PermissionRequest,

@@ -47,6 +47,7 @@ fn a_mistake_is_named_with_its_line_and_the_built_in_program_stays() {
         ("operand = \"deletes\"", "unknown field `operand`"),
         ("[options]\nflags = \"-f\"\ntext = \"-f\"", "the option -f twice"),
         ("operands = deletes", "line 2"),
+        ("", "it says nothing"),
     ] {
         let sandbox = project();
         sandbox.project_hook("_programs/rm.toml", file);
