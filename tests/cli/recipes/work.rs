@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::with_recipe;
 use crate::support::Sandbox;
 
 #[track_caller]
@@ -296,7 +295,7 @@ fn a_patch_that_deletes_a_file_loses_it_and_one_that_moves_it_does_not() {
 #[cfg(target_os = "linux")]
 #[test]
 fn thousands_of_files_cost_no_process_each_and_hide_none() {
-    let sandbox = with_recipe("guard-commands");
+    let sandbox = super::with_recipe("guard-commands");
     sandbox.tenter(&["recipe", "add", "protect-secrets"]).ok();
     let command = format!(
         "rm {}",
