@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::value::RawValue;
 
@@ -14,6 +15,7 @@ use crate::event::{Answer, Decision, Event, Report, Route, Time, Tool};
 use crate::hooks::run::Runner;
 use crate::json::{MAX_DEPTH, Object, is_too_deep};
 use crate::os::process::{Process, ProcessId, keyboard_reader};
+use crate::os::wait;
 use crate::session::MessageInfo;
 use crate::store::history::History;
 use crate::store::journal::{self, Line, NO_SESSION};
@@ -105,6 +107,7 @@ fn attempt(
     if reports.is_empty() && open.is_new {
         return response;
     }
+    await_the_start(&mut open, &reports, accepts.timeout / 2);
     let damage = damage.or_else(|| reports.iter().find_map(Report::excess).map(str::to_owned));
     let starts = reports.iter().any(|report| matches!(report, Report::Started { .. }));
     identity::introduce(env, agent, &mut open.record, &origin, &reports);
@@ -199,6 +202,18 @@ fn conclude(
             store,
             &[Line { told: told(&response.answer), ..Line::about(&record.id) }],
         );
+    }
+}
+
+/// Some agents send the first prompt while the gates of the session's start still run. Their
+/// verdict counts for it, so that they are not asked twice.
+fn await_the_start(open: &mut OpenRecord, reports: &[Report], patience: Duration) {
+    if let ([Report::Prompt { .. }], Some(starter)) = (reports, open.record.session.starter()) {
+        open.release();
+        wait::until(patience, Duration::from_millis(20), || {
+            Process::of(starter).is_none().then_some(())
+        });
+        open.lock();
     }
 }
 

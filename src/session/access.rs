@@ -110,6 +110,11 @@ impl Session {
         gates.chain(self.requests().filter_map(|request| request.waiter))
     }
 
+    /// The one that is running the gates of the session's start.
+    pub fn starter(&self) -> Option<u32> {
+        self.runners().next().filter(|_| self.turns.is_starting())
+    }
+
     /// One of those has died without a verdict.
     pub fn abandon_runner(&mut self, runner: u32, now: Time) {
         let awaited = self.requests().find(|request| request.waiter == Some(runner));

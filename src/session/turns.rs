@@ -81,6 +81,10 @@ impl Turns {
         matches!(self.life, Life::Starting { .. } | Life::Open)
     }
 
+    pub(super) fn is_starting(&self) -> bool {
+        matches!(self.life, Life::Starting { .. })
+    }
+
     /// Whether `report` is only a gate's reason that returns as a prompt.
     pub(super) fn is_echo(&mut self, report: &Report) -> bool {
         let Report::Prompt { text } = report else { return false };

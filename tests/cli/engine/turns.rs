@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::scene::{assert_has, note, refuse};
-use crate::support::Sandbox;
+use crate::scene::{assert_has, note, refuse, until};
+use crate::support::{Sandbox, wait_for};
 
 #[test]
 fn a_plain_session_fires_each_event_once_and_in_order() {
@@ -62,6 +62,28 @@ fn a_failed_session_start_refuses_prompts_until_it_passes() {
     sandbox.at_prompt().assert_silent();
 
     assert_eq!(sandbox.notes(), ["asked", "asked", "asked", "prompt", "prompt"]);
+}
+
+#[test]
+fn a_prompt_that_overtakes_the_sessions_start_waits_for_its_verdict() {
+    let sandbox = Sandbox::with_live_tree();
+    sandbox.project_hook("session_start/sync-a.sh", &format!("{}; {}", note("asked"), until("go")));
+    let send = |event, more: &str| {
+        let message = format!(r#"{{"hook_event_name": "{event}", "session_id": "s1", {more}}}"#);
+        sandbox.tenter_with(&["hook", "claude"]).stdin(message).spawn()
+    };
+    let start = send("SessionStart", r#""source": "startup""#);
+    assert_eq!(sandbox.wait_for_notes(1), ["asked"]);
+    let record = || sandbox.shell("ls -i ../home/.local/state/tenter/records/*.json");
+    let before = record();
+
+    let prompt = send("UserPromptSubmit", r#""prompt": "go""#);
+    wait_for("the prompt's hook to save the session", || record() != before);
+    sandbox.write(sandbox.home.join("go"), "");
+
+    start.wait().answer().assert_silent();
+    prompt.wait().answer().assert_silent();
+    assert_eq!(sandbox.event_names(), ["session_start", "user_message", "agent_run_start"]);
 }
 
 #[test]
