@@ -1,8 +1,8 @@
 //! Builds the common [`Tool`] from an agent's name for it and its arguments.
 
-use std::collections::HashSet;
 use std::path::Path;
 
+use itertools::Itertools;
 use serde_json::value::RawValue;
 
 use super::census::{Field, KnownTool};
@@ -31,8 +31,7 @@ impl Message<'_> {
         }
         limits::check_paths(&mut tool);
         tool.windows_shell = census.windows_shell.filter(|_| cfg!(windows));
-        let mut known = HashSet::new();
-        tool.paths.retain(|path| known.insert(path.clone()));
+        tool.paths = tool.paths.into_iter().unique().collect();
         tool
     }
 
@@ -42,8 +41,7 @@ impl Message<'_> {
         if tool.excess.is_some() {
             return;
         }
-        tool.shows_only_names =
-            known.fields.iter().any(|(_, field)| matches!(field, Field::Listed));
+        tool.shows_only_names = known.fields.iter().any(|(_, field)| *field == Field::Listed);
         let absolute = |path: &str| self.absolute(&(self.census.clean_path)(path));
         let mut globs = Vec::new();
         for (name, field) in known.fields.iter().filter(|(name, _)| fields.has(name)) {
@@ -51,7 +49,7 @@ impl Message<'_> {
                 tool.mark_unsure(&format!("its `{name}` is not text"));
                 continue;
             };
-            if !matches!(field, Field::Command) {
+            if *field != Field::Command {
                 texts.retain(|text| !text.is_empty());
             }
             if matches!(field, Field::Workdir | Field::Path | Field::Listed | Field::Glob) {

@@ -1,15 +1,13 @@
 //! Reads an event back from its payload.
 
-use std::sync::Arc;
-
-use super::{Alert, Event, State, Tool};
+use super::{Alert, Event, State};
 use crate::json::Object;
 
 impl Event {
     /// `None` if the payload of a built-in event lacks its tool or its status.
     pub fn read(name: &str, payload: &Object) -> Option<Self> {
         let text = |field| payload.text(field);
-        let (tool, status) = (payload.get::<Arc<Tool>>("tool"), payload.get("status"));
+        let (tool, status) = (payload.get("tool"), payload.get("status"));
         let (attempt, reason) =
             (payload.get("attempt").unwrap_or(1), payload.get("reason").and_then(State::reason));
         Some(match name {

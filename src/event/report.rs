@@ -111,7 +111,6 @@ impl Accepts {
         Self { timeout: Duration::from_secs(seconds), ..Self::NOTHING }
     }
 
-    pub const ONLY_BLOCK: Self = Self { block: true, ..Self::NOTHING };
     pub const NOTICE: Self = Self { notice: true, ..Self::NOTHING };
     pub const CONTEXT: Self = Self { context: true, ..Self::NOTICE };
     pub const BLOCK: Self = Self { block: true, ..Self::NOTICE };

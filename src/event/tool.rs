@@ -170,7 +170,6 @@ impl Tool {
         self.has_unseen_paths = true;
     }
 
-    /// Notes that one of its paths would go.
     pub fn add_deleted(&mut self, path: String) {
         self.deletes.listed.push(path);
     }

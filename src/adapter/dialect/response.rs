@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::draft::Draft;
@@ -85,14 +86,13 @@ pub fn text_of(response: &Value) -> String {
         "/text",
         "/output",
     ];
-    let joined = |parts: Vec<String>| parts.join("\n");
     match response {
         Value::String(text) => text.clone(),
-        Value::Array(items) => joined(items.iter().map(text_of).collect()),
+        Value::Array(items) => items.iter().map(text_of).join("\n"),
         Value::Object(fields) if fields.contains_key("stdout") => {
             let streams =
                 ["stdout", "stderr"].into_iter().filter_map(|name| fields.get(name)?.as_str());
-            joined(streams.filter(|text| !text.is_empty()).map(str::to_owned).collect())
+            streams.filter(|text| !text.is_empty()).join("\n")
         }
         _ => PLACES
             .iter()

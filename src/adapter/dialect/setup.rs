@@ -25,9 +25,13 @@ pub fn switched_off(
     files: impl IntoIterator<Item = PathBuf>,
 ) -> Vec<Problem> {
     let is_set = |path: &PathBuf| read_json(path, Syntax::WithComments)[switch] == true;
-    let cause = |path| format!("`{switch}` is set in {}", env.pretty(path));
-    let setting: Vec<_> = files.into_iter().unique().filter(is_set).collect();
-    setting.iter().map(|path| Problem::new(cause(path), "remove it")).collect()
+    let cause = |path: PathBuf| format!("`{switch}` is set in {}", env.pretty(&path));
+    files
+        .into_iter()
+        .unique()
+        .filter(is_set)
+        .map(|it| Problem::new(cause(it), "remove it"))
+        .collect()
 }
 
 impl Dialect {
@@ -39,10 +43,10 @@ impl Dialect {
     /// The file with the hooks: the project's, or else the user's.
     pub fn file(&self, env: &Env, project: Option<&Path>) -> Result<PathBuf> {
         let [variable, default, name] = self.user_file;
-        project.map_or_else(
-            || Ok(env.folder(variable, default)?.join(name)),
-            |project| Ok(project.join(self.project_file)),
-        )
+        Ok(match project {
+            Some(project) => project.join(self.project_file),
+            None => env.folder(variable, default)?.join(name),
+        })
     }
 
     pub fn plain_entries(&self, site: &Site) -> Result<Vec<Entry>> {

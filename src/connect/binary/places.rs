@@ -1,6 +1,5 @@
 //! Tells the places that last from those that a package manager or the system clears.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -135,5 +134,5 @@ fn is_venv(folder: &Path) -> bool {
 }
 
 fn is_named(folder: &Path, name: &str) -> bool {
-    folder.file_name() == Some(OsStr::new(name))
+    folder.file_name() == Some(name.as_ref())
 }

@@ -60,7 +60,6 @@ fn parse(text: &str, syntax: Syntax) -> Result<Parsed<'_>, Flaw> {
     match &parsed.value {
         Some(Node::Object(_)) => {
             serde_json::from_slice::<serde::de::IgnoredAny>(&bare)
-                .map(drop)
                 .map_err(|error| Flaw { line: error.line(), cause: error.to_string() })?;
         }
         Some(other) => return Err(Flaw::at(text, other.start(), "the file holds no JSON object")),
