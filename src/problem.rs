@@ -31,6 +31,16 @@ impl Problem {
         }
     }
 
+    /// With `subject` before its cause.
+    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+        Self::new(format!("{subject}: {}", self.cause), self.hint)
+    }
+
+    /// The sentence as a hook tells it to the user.
+    pub fn notice(&self) -> String {
+        format!("Tenter: {}.", self.sentence())
+    }
+
     /// Cause and hint as one line.
     pub fn sentence(&self) -> String {
         if self.hint.is_empty() {

@@ -131,6 +131,10 @@ pub fn one_line(text: &str, limit: usize) -> String {
     printable(&line.into_iter().collect::<String>()).into_owned()
 }
 
+pub fn path_line(path: &Path, limit: usize) -> String {
+    one_line(&path.to_string_lossy(), limit)
+}
+
 /// At most `columns` wide on a terminal.
 pub fn fit(line: &str, columns: usize) -> String {
     use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};

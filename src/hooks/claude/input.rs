@@ -1,7 +1,5 @@
 //! What Claude Code would have written to a hook's stdin.
 
-use std::path::Path;
-
 use serde_json::json;
 
 use super::tools::{self, ClaudeCall};
@@ -9,20 +7,11 @@ use super::{ClaudeEvent, Matcher};
 use crate::adapter::dialect::response;
 use crate::draft::Draft;
 use crate::event::{Event, Tool};
+use crate::hooks::run::Payload;
 use crate::json::{self, MAX_ITEMS};
 
 /// What the inputs for one call may take beyond twice its own size. Each repeats some of it.
 const MAX_EXTRA_BYTES: usize = 8 << 20;
-
-/// Where an event happened.
-pub struct EventSource<'a> {
-    pub session: &'a str,
-    pub cwd: &'a Path,
-    pub subagent: Option<&'a str>,
-    /// The agent's own message.
-    pub native: Option<&'a str>,
-    pub agent: Option<&'a str>,
-}
 
 /// The stdin of one run.
 #[derive(Debug)]
@@ -74,14 +63,19 @@ impl Input {
     }
 }
 
-impl EventSource<'_> {
-    pub fn is_under_claude(&self) -> bool {
+impl Payload<'_> {
+    fn is_under_claude(&self) -> bool {
         self.agent == Some("claude")
     }
 
-    /// One input for each time that Claude Code would have run a hook of `wanted`.
-    pub fn inputs(&self, event: &Event, wanted: ClaudeEvent) -> Vec<Input> {
+    /// One input for each time that Claude Code would have run a hook for the `named` event.
+    pub fn claude_inputs(&self, named: Option<ClaudeEvent>) -> Vec<Input> {
+        let event = self.event;
+        let Some(wanted) = ClaudeEvent::in_folder(event.name(), named) else { return Vec::new() };
         let input = |message: &Draft| Input::new(wanted, message, self.is_under_claude());
+        if let Some(given) = self.given {
+            return vec![input(&Draft::json(&given.text))];
+        }
         let Some(tool) = event.tool() else {
             let message = Self::fields(event, wanted).map(|fields| self.message(wanted, fields));
             return message.iter().map(input).collect();
@@ -151,7 +145,7 @@ impl EventSource<'_> {
 
     fn message<'a>(&'a self, event: ClaudeEvent, fields: Fields<'a>) -> Draft<'a> {
         let common = [
-            text("session_id", self.session),
+            text("session_id", self.session.unwrap_or("none")),
             // Another agent's transcript would not be in Claude's format, so it reads as empty.
             text("transcript_path", "/dev/null"),
             ("cwd", Draft::of(&self.cwd.to_string_lossy())),

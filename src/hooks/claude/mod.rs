@@ -7,7 +7,7 @@ mod tools;
 
 use strum::IntoEnumIterator;
 
-pub use input::{EventSource, Input};
+pub use input::Input;
 pub use matcher::Matcher;
 pub use output::{Ran, ScriptAnswer};
 

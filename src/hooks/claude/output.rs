@@ -93,6 +93,10 @@ impl ClaudeEvent {
 }
 
 impl ScriptAnswer {
+    pub fn failed(why: String) -> Self {
+        Self { notices: vec![why.clone()], failure: Some(why), ..Self::default() }
+    }
+
     fn blocks(&self) -> bool {
         matches!(self.decision, Decision::Block(_))
     }
@@ -144,12 +148,7 @@ impl Input {
         let answer = self.read_json(Fields(answer));
         let Some(flaw) = flaw else { return answer };
         let decision = if answer.blocks() { answer.decision } else { Decision::Pass };
-        ScriptAnswer {
-            decision,
-            notices: vec![flaw.clone()],
-            failure: Some(flaw),
-            ..ScriptAnswer::default()
-        }
+        ScriptAnswer { decision, ..ScriptAnswer::failed(flaw) }
     }
 
     fn read_json(&self, mut top: Fields) -> ScriptAnswer {
@@ -307,11 +306,9 @@ fn is_same<T: Serialize + DeserializeOwned + PartialEq>(
 }
 
 fn report_dropped<'a>(answer: &mut ScriptAnswer, names: impl Iterator<Item = &'a String>) {
-    let names: Vec<String> = names.map(|name| format!("`{name}`")).collect();
+    let names = itertools::join(names.map(|name| format!("`{name}`")), ", ");
     if !names.is_empty() {
-        answer
-            .notices
-            .push(format!("this agent has nothing like {} in its answer", names.join(", ")));
+        answer.notices.push(format!("this agent has nothing like {names} in its answer"));
     }
 }
 

@@ -7,13 +7,12 @@ use std::time::{Duration, Instant, SystemTime};
 use super::{Payload, Plan, Runner};
 use crate::hooks::tree::Tree;
 use crate::hooks::tree::script::Script;
+use crate::hooks::tree::trust::LONGEST_CHECKOUT;
 use crate::os::files;
 use crate::text;
 
 /// Longer than a file's time can lag behind the clock.
 const LAG: Duration = Duration::from_millis(50);
-/// An older lock is that of a commit whose message is being written, or of a crash.
-const LONGEST_CHECKOUT: Duration = Duration::from_secs(3);
 
 /// Each gate, with what tells a change to it if it runs from its own folder.
 pub type Stamps = Vec<(PathBuf, Option<u64>)>;
@@ -27,8 +26,7 @@ pub fn stamps(plan: &Plan) -> Stamps {
 }
 
 fn git_dirs(trees: &[Tree]) -> Vec<PathBuf> {
-    let all = trees.iter().flat_map(|tree| tree.in_the_main_worktree().into_iter().chain([tree]));
-    all.filter_map(Tree::git_dir).collect()
+    trees.iter().flat_map(Tree::after_the_main_worktrees).filter_map(Tree::git_dir).collect()
 }
 
 impl Runner<'_> {
@@ -36,13 +34,13 @@ impl Runner<'_> {
     /// gates.
     pub fn after_a_checkout(&self, plan: &Plan, payload: &Payload) -> Option<Plan> {
         let folders = git_dirs(&self.trees);
-        let changed = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         let is_locked = || {
-            let mut locks = folders.iter().filter_map(|git| changed(&git.join("index.lock")));
+            let mut locks =
+                folders.iter().filter_map(|git| files::modified(&git.join("index.lock")));
             locks.any(|time| time.elapsed().unwrap_or_default() < LONGEST_CHECKOUT)
         };
         // Taking the lock and giving it up both change git's folder.
-        let last_change = || folders.iter().filter_map(|git| changed(git)).max();
+        let last_change = || folders.iter().filter_map(|git| files::modified(git)).max();
         let began = plan.made.unwrap_or(SystemTime::UNIX_EPOCH);
         if !is_locked() && last_change().is_none_or(|time| time + LAG < began) {
             return None;

@@ -9,38 +9,17 @@ use serde_json::{Map, Value};
 use super::gates::{GateResult, signed};
 use super::job::{self, Job};
 use super::reply::Reply;
-use super::{Payload, arguments, output};
+use super::{arguments, output};
 use crate::adapter::dialect::schema::SPECIFIC;
 use crate::config::{Env, Repository};
-use crate::draft::Draft;
 use crate::event::{Accepts, Decision, Run};
-use crate::hooks::claude::{ClaudeEvent, EventSource, Input, Ran, ScriptAnswer};
+use crate::hooks::claude::{ClaudeEvent, Input, Ran, ScriptAnswer};
 use crate::hooks::tree::Layout;
 use crate::hooks::tree::options::Format;
 use crate::os::files;
 use crate::{json, text};
 
 const ENV_FILE: &str = "CLAUDE_ENV_FILE";
-
-/// One for each time that Claude Code would have run the script.
-pub fn inputs(named: Option<ClaudeEvent>, payload: &Payload) -> Vec<Input> {
-    let Some(wanted) = ClaudeEvent::in_folder(payload.event.name(), named) else {
-        return Vec::new();
-    };
-    let source = EventSource {
-        session: payload.session.unwrap_or("none"),
-        cwd: payload.cwd,
-        subagent: payload.subagent,
-        native: payload.native,
-        agent: payload.agent,
-    };
-    match payload.given {
-        Some(given) => {
-            vec![Input::new(wanted, &Draft::json(&given.text), source.is_under_claude())]
-        }
-        None => source.inputs(payload.event, wanted),
-    }
-}
 
 /// Sets Claude Code's variables, and under Claude Code the folder where it would have run the
 /// script.
@@ -145,11 +124,7 @@ fn read(input: &Input, run: &Run) -> ScriptAnswer {
     }
     let Some(code) = run.exit_code() else {
         let why = format!("{}\n{}", run.result, run.stderr.trim()).trim_end().to_owned();
-        return ScriptAnswer {
-            notices: vec![why.clone()],
-            failure: Some(why),
-            ..ScriptAnswer::default()
-        };
+        return ScriptAnswer::failed(why);
     };
     if !(output::is_cut(&run.stdout) && run.stdout.trim_start().starts_with('{')) {
         return input.read(&Ran { code, stdout: &run.stdout, stderr: &run.stderr });

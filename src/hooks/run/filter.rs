@@ -4,24 +4,14 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use super::command_line::CommandLine;
-use super::{Payload, Runner, claude_script};
+use super::{Payload, Runner};
 use crate::config::Repository;
-use crate::event::{Event, ToolKind};
+use crate::event::{Event, RunResult, ToolKind};
 use crate::facts::filter::{self, Cover, Matched, Pattern, Place};
 use crate::facts::secrets;
 use crate::hooks::claude::Input;
 use crate::hooks::tree::options::Format;
 use crate::hooks::tree::script::Script;
-
-/// Why a script does not run.
-#[derive(Clone, Copy)]
-pub enum Skip {
-    /// The event is none of its business.
-    NothingFits(&'static str),
-    Because(&'static str),
-}
-
-const NO_MATCH: Skip = Skip::NothingFits("its `match`");
 
 /// The runs that a script gets for one event.
 pub struct Inputs {
@@ -51,7 +41,8 @@ fn with_place<T>(
     })
 }
 
-pub fn inputs(runner: &Runner, script: &Script, payload: &Payload) -> Result<Inputs, Skip> {
+/// Fails with why the script does not run.
+pub fn inputs(runner: &Runner, script: &Script, payload: &Payload) -> Result<Inputs, RunResult> {
     with_place(runner, script, payload, |place| {
         let (mut inputs, filters) = (by_match(script, payload, place)?, &script.options().filters);
         if filters.is_empty() {
@@ -60,7 +51,7 @@ pub fn inputs(runner: &Runner, script: &Script, payload: &Payload) -> Result<Inp
         let of_the_call = || filters.find(&runner.describe(payload.tool()?, payload.cwd), place);
         let matched =
             filters.has_secret.then(|| secrets_in(runner, payload)).flatten().or_else(of_the_call);
-        let mut matched = matched.ok_or(Skip::NothingFits("its filters"))?;
+        let mut matched = matched.ok_or_else(|| RunResult::FilteredOut("its filters".into()))?;
         if matched.values.iter().any(|value| value.len() > CommandLine::ALL[0].max_bytes()) {
             matched = Matched {
                 unsure: Some("too much matches to be listed".into()),
@@ -117,11 +108,7 @@ fn secrets_in(runner: &Runner, payload: &Payload) -> Option<Matched> {
     (!names.is_empty() || matched.unsure.is_some()).then_some(matched)
 }
 
-fn cover_unless(is_a_guess: bool) -> Cover {
-    if is_a_guess { Cover::Nothing } else { Cover::All }
-}
-
-fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs, Skip> {
+fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs, RunResult> {
     let options = script.options();
     let matches = |names: &[Option<&str>], paths: &[&str]| {
         let fits_path =
@@ -145,48 +132,38 @@ fn by_match(script: &Script, payload: &Payload, place: &Place) -> Result<Inputs,
             .map(String::as_str)
             .collect(),
     };
-    let Format::Claude(named) = options.format else {
+    let mut each = match (options.format, payload.event) {
+        (Format::Claude(named), _) => payload.claude_inputs(named).into_iter().map(Some).collect(),
         // Claude Code asks its hooks about a question too. An approval would skip it unanswered.
-        if matches!(payload.event, Event::PermissionRequest { tool } if tool.kind == ToolKind::Ask)
-        {
-            return Err(Skip::Because("a question needs no approval"));
+        (_, Event::PermissionRequest { tool }) if tool.kind == ToolKind::Ask => {
+            return Err(RunResult::Skipped("a question needs no approval".into()));
         }
-        let is_a_guess = !matches(&[name], &paths);
-        if is_a_guess && !may_hide_a_match(&options.patterns, payload, place) {
-            return Err(NO_MATCH);
-        }
-        return Ok(Inputs {
-            each: vec![None],
-            parts: 1,
-            cover: cover_unless(is_a_guess),
-            variables: Vec::new(),
-        });
+        _ => vec![None],
     };
-
-    let mut inputs = claude_script::inputs(named, payload);
-    let parts = inputs.len();
+    let parts = each.len();
     if parts == 0 {
-        return Err(Skip::Because("Claude Code would not run it for this"));
+        return Err(RunResult::Skipped("Claude Code would not run it for this".into()));
     }
-    inputs.retain(|input| input.fits(&options.matchers));
-    if inputs.is_empty() {
-        return Err(Skip::NothingFits("its `matcher`"));
+    each.retain(|input| input.as_ref().is_none_or(|input| input.fits(&options.matchers)));
+    if each.is_empty() {
+        return Err(RunResult::FilteredOut("its `matcher`".into()));
     }
-    let fits = |input: &Input| match input.path() {
-        Some(path) => matches(&[name, input.subject()], &[path]),
-        None => matches(&[name, input.subject()], &paths),
+    let fits = |input: &Option<Input>| {
+        let names = [name, input.as_ref().and_then(Input::subject)];
+        match input.as_ref().and_then(Input::path) {
+            Some(path) => matches(&names, &[path]),
+            None => matches(&names, &paths),
+        }
     };
-    let is_a_guess = !inputs.iter().any(fits);
+    let is_a_guess = !each.iter().any(fits);
     if is_a_guess && !may_hide_a_match(&options.patterns, payload, place) {
-        return Err(NO_MATCH);
+        return Err(RunResult::FilteredOut("its `match`".into()));
     }
-    inputs.retain(|input| is_a_guess || fits(input));
-    Ok(Inputs {
-        each: inputs.into_iter().map(Some).collect(),
-        parts,
-        cover: cover_unless(is_a_guess),
-        variables: Vec::new(),
-    })
+    if !is_a_guess && each.len() > 1 {
+        each.retain(fits);
+    }
+    let cover = if is_a_guess { Cover::Nothing } else { Cover::All };
+    Ok(Inputs { each, parts, cover, variables: Vec::new() })
 }
 
 fn may_hide_a_match(patterns: &[Pattern], payload: &Payload, place: &Place) -> bool {

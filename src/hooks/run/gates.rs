@@ -2,7 +2,6 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Instant;
 
 use super::arguments::Arguments;
@@ -24,41 +23,47 @@ use crate::text;
 const CANNOT_ASK: &str =
     "(this needs the user's confirmation, which the agent cannot ask for here)";
 
-/// All gates judge the call, and again after each rewrite, until none has another to make.
-pub fn run(
-    runner: &Runner,
-    plan: &Plan,
-    payload: &Payload,
-    accepts: Accepts,
-    deadline: Instant,
-) -> (Verdict, Vec<Run>) {
-    let mut gates = Gates {
-        runner,
-        scripts: &plan.gates,
-        accepts,
-        deadline,
-        verdict: Verdict::default(),
-        call: None,
-        approved: Cover::Nothing,
-        is_rewritten: false,
-        is_rewrite_approved: false,
-        rewriters: Vec::new(),
-        runs: Vec::new(),
-    };
-    let event = plan.described.as_ref().unwrap_or(payload.event);
-    loop {
-        gates.verdict.failure = gates.ask_all(payload, event).err();
-        if gates.verdict.failure.is_some() {
-            gates.verdict.rewritten = None;
+impl Runner<'_> {
+    /// Runs the gates one after another, until one fails or `deadline` passes. All judge the call
+    /// again after each rewrite, until none has another to make.
+    pub fn run_gates(
+        &self,
+        plan: &Plan,
+        payload: &Payload,
+        accepts: Accepts,
+        deadline: Instant,
+    ) -> (Verdict, Vec<Run>) {
+        if plan.fault.is_some() || plan.gates.is_empty() {
+            return (Verdict { failure: plan.fault.clone(), ..Verdict::default() }, Vec::new());
         }
-        let is_rewritten =
-            std::mem::take(&mut gates.is_rewritten) && gates.verdict.failure.is_none();
-        let Some(call) = gates.call.as_ref().filter(|_| is_rewritten) else {
-            return (gates.verdict, gates.runs);
+        let mut gates = Gates {
+            runner: self,
+            scripts: &plan.gates,
+            accepts,
+            deadline,
+            verdict: Verdict::default(),
+            call: None,
+            approved: Cover::Nothing,
+            is_rewritten: false,
+            is_rewrite_approved: false,
+            rewriters: Vec::new(),
+            runs: Vec::new(),
         };
-        gates.verdict.rewritten = Some(runner.describe_for(plan, call, payload).into());
-        // An approval of the old call is none of the new one.
-        (gates.verdict.allow, gates.approved) = (gates.is_rewrite_approved, Cover::Nothing);
+        let event = plan.described.as_ref().unwrap_or(payload.event);
+        loop {
+            gates.verdict.failure = gates.ask_all(payload, event).err();
+            if gates.verdict.failure.is_some() {
+                gates.verdict.rewritten = None;
+            }
+            let is_rewritten =
+                std::mem::take(&mut gates.is_rewritten) && gates.verdict.failure.is_none();
+            let Some(call) = gates.call.as_ref().filter(|_| is_rewritten) else {
+                return (gates.verdict, gates.runs);
+            };
+            gates.verdict.rewritten = Some(self.describe_for(plan, call, payload).into());
+            // An approval of the old call is none of the new one.
+            (gates.verdict.allow, gates.approved) = (gates.is_rewrite_approved, Cover::Nothing);
+        }
     }
 }
 
@@ -189,7 +194,7 @@ impl<'a> Gates<'a> {
         let inputs = match filter::inputs(self.runner, gate, payload) {
             Ok(inputs) => inputs,
             Err(skip) => {
-                self.runs.push(Run::left_out(gate, skip));
+                self.runs.push(Run::of(gate, skip));
                 return Ok(());
             }
         };
@@ -210,11 +215,10 @@ impl<'a> Gates<'a> {
                 .extend(result.notice.filter(|notice| !self.verdict.notices.contains(notice)));
             approvals += usize::from(result.replies.iter().any(|reply| reply.allow));
             // Every reply is taken, so that one which blocks does not cost a later one its output.
-            let taken = result
-                .replies
-                .into_iter()
-                .map(|reply| self.take(gate, reply, payload.event.name(), sent));
-            let taken = taken.reduce(Result::and).unwrap_or(Ok(()));
+            let mut taken = Ok(());
+            for reply in result.replies {
+                taken = taken.and(self.take(gate, reply, payload.event.name(), sent));
+            }
             result.failure.map_or(taken.map_err(|why| job::failure(gate, Some(0), &why)), Err)?;
         }
         // An approval of one file is none of the whole patch.
@@ -299,7 +303,7 @@ impl<'a> Gates<'a> {
                     "this agent cannot replace this tool's output, so the model got it as it was";
                 self.verdict.notices.push(signed(gate, notice));
             }
-            self.verdict.output = Some(Arc::new(output));
+            self.verdict.output = Some(output.into());
         }
         if let Some(reason) = reply.ask {
             let can_ask = event == "permission_request"

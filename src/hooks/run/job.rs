@@ -1,6 +1,5 @@
 //! One run of one script.
 
-use crate::event::GateId;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
@@ -9,12 +8,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::arguments::Arguments;
-use super::filter::Skip;
 use super::log::Log;
 use super::output::Output;
 use super::reply;
 use crate::config::Env;
-use crate::event::{Failure, Mode, Run, RunResult};
+use crate::event::{Failure, GateId, Mode, Run, RunResult};
 use crate::hooks::tree::interpreter::Program;
 use crate::hooks::tree::script::Script;
 use crate::os::child::{self, Child, Exit};
@@ -35,13 +33,6 @@ impl Run {
 
     pub(super) fn skipped(script: &Script, why: &str) -> Self {
         Self::of(script, RunResult::Skipped(why.to_owned()))
-    }
-
-    pub(super) fn left_out(script: &Script, skip: Skip) -> Self {
-        match skip {
-            Skip::NothingFits(what) => Self::of(script, RunResult::FilteredOut(what.to_owned())),
-            Skip::Because(why) => Self::skipped(script, why),
-        }
     }
 
     /// Why a gate's run blocks, if it does.

@@ -6,6 +6,8 @@ use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::arguments::Arguments;
 use super::output::OutputLine;
 use crate::config::Env;
@@ -34,21 +36,10 @@ fn place(session: Option<&str>) -> ([String; 2], &'static str) {
 
 /// The logs below `base`, newest first: one session's, or all.
 pub fn find(base: &Path, session: Option<&str>) -> Vec<PathBuf> {
-    let path = |session| {
-        let ([outer, inner], name) = place(session);
-        base.join(outer).join(inner).join(name)
-    };
-    let sessions = || {
-        files::newest_first(&base.join("sessions"))
-            .into_iter()
-            .map(|(_, folder)| folder.join("hooks.log"))
-    };
-    let all: Vec<PathBuf> = if session.is_some() {
-        vec![path(session)]
-    } else {
-        sessions().chain([path(None)]).collect()
-    };
-    all.into_iter()
+    let ([outer, inner], name) = place(session);
+    let sessions = session.is_none().then(|| files::newest_first(&base.join("sessions")));
+    let logs = sessions.into_iter().flatten().map(|(_, folder)| folder.join("hooks.log"));
+    logs.chain([base.join(outer).join(inner).join(name)])
         .filter(|path| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()))
         .collect()
 }
@@ -93,10 +84,7 @@ impl Log {
         // Together, since a private key takes many lines.
         for lines in lines.chunk_by(|one, other| one.0 == other.0) {
             let each = lines.iter().map(|(_, line)| String::from_utf8_lossy(line));
-            let joined = itertools::join(
-                each.map(|line| line.trim_end_matches(['\n', '\r']).to_owned()),
-                "\n",
-            );
+            let joined = each.map(|line| line.trim_end_matches(['\n', '\r']).to_owned()).join("\n");
             for line in self.secrets.hide(&joined).split('\n') {
                 let _ = writeln!(text, "{now} {who} {}: {}", lines[0].0, text::printable(line));
             }

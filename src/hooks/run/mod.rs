@@ -20,22 +20,23 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
+use std::time::SystemTime;
 
 use serde_json::value::RawValue;
 
 use super::tree::script::Script;
-use super::tree::{Access, Layout, Tree};
+use super::tree::{Layout, Tree};
 use crate::agents;
 use crate::config::Env;
-use crate::event::{Accepts, Event, Failure, Run, Tool, Verdict};
+use crate::event::{Event, Failure, Run, Tool, Verdict};
 use crate::facts::call::{self, Context};
 use crate::facts::places::Places;
 use crate::facts::programs::Programs;
 use crate::facts::work::Record;
 use crate::os::files;
+use crate::os::scratch::Scratch;
+use crate::problem::Problem;
 use crate::text;
-use supervisor::Batch;
 
 pub use arguments::{OCCASIONAL, PAYLOAD_VARIABLE};
 pub use payload::{Given, Payload};
@@ -133,7 +134,8 @@ pub struct Runner<'a> {
     places: Places<'a>,
     /// Why trees may have been missed.
     notices: Vec<String>,
-    batch: Batch,
+    /// The orders for the async scripts.
+    batch: Option<Scratch>,
 }
 
 impl<'a> Runner<'a> {
@@ -175,10 +177,7 @@ impl<'a> Runner<'a> {
                 self.trees.iter().partition(|it| it.layout == Layout::User);
             let trees = own.into_iter().chain(projects.into_iter().rev());
             let trees = trees.flat_map(|tree| [Some(tree), tree.in_the_main_worktree()]).flatten();
-            let runs = |tree: &&Tree| {
-                tree.may_serve("_programs")
-                    && !matches!(tree.access(), Access::Untrusted | Access::Unknown(_))
-            };
+            let runs = |tree: &&Tree| tree.may_serve("_programs") && tree.may_run();
             Programs::of(trees.filter(runs).map(Tree::running_dir))
         })
     }
@@ -192,7 +191,7 @@ impl<'a> Runner<'a> {
                 .push(format!("Tenter: your own hooks do not run, since {}.", problem.sentence()));
         }
         if cwd.to_string_lossy().contains('\u{fffd}') && !files::respell(cwd).exists() {
-            let folder = text::one_line(&cwd.to_string_lossy(), 300);
+            let folder = text::path_line(cwd, 300);
             notices.push(format!(
                 "Tenter: the gates in {folder} do not run, since its path is not UTF-8; rename it."
             ));
@@ -212,7 +211,7 @@ impl<'a> Runner<'a> {
             ends_trials: false,
             record: Box::new(()),
             programs: OnceCell::new(),
-            batch: Batch::default(),
+            batch: None,
         }
     }
 
@@ -234,8 +233,7 @@ impl<'a> Runner<'a> {
                 payload::with_tool(payload.event, self.describe_for(&plan, tool, payload).into());
             self.drop_idle_gates(&mut plan, &Payload { event: &event, ..*payload });
             plan.described = Some(event);
-            let mistakes = self.programs().mistakes.iter();
-            plan.notices.extend(mistakes.map(|mistake| format!("Tenter: {}.", mistake.sentence())));
+            plan.notices.extend(self.programs().mistakes.iter().map(Problem::notice));
         }
         plan
     }
@@ -291,33 +289,14 @@ impl<'a> Runner<'a> {
     /// Where no gate would start, the session need not be saved and unlocked for them.
     fn drop_idle_gates(&self, plan: &mut Plan, payload: &Payload) {
         for gate in &plan.gates {
-            let mistake = gate.options().mistakes.first();
-            plan.notices.extend(
-                mistake.map(|mistake| format!("Tenter: {}: {}.", gate.label(), mistake.sentence())),
-            );
+            let mistake = gate.options().mistakes.first().cloned();
+            plan.notices.extend(mistake.map(|mistake| mistake.about(gate.label()).notice()));
         }
         let skipped =
-            |gate| filter::inputs(self, gate, payload).err().map(|skip| Run::left_out(gate, skip));
+            |gate| filter::inputs(self, gate, payload).err().map(|skip| Run::of(gate, skip));
         if let Some(runs) = plan.gates.iter().map(skipped).collect::<Option<Vec<_>>>() {
             plan.gates.clear();
             plan.skipped.splice(..0, runs);
-        }
-    }
-
-    /// Runs the gates one after another, until one fails or `deadline` passes.
-    pub fn run_gates(
-        &self,
-        plan: &Plan,
-        payload: &Payload,
-        accepts: Accepts,
-        deadline: Instant,
-    ) -> (Verdict, Vec<Run>) {
-        match &plan.fault {
-            Some(failure) => {
-                (Verdict { failure: Some(failure.clone()), ..Verdict::default() }, Vec::new())
-            }
-            None if plan.gates.is_empty() => Default::default(),
-            None => gates::run(self, plan, payload, accepts, deadline),
         }
     }
 
@@ -336,21 +315,5 @@ impl<'a> Runner<'a> {
             &Payload { verdict: Some(verdict.word()), verdict_reason: verdict.reason(), ..payload },
         ));
         runs
-    }
-
-    fn queue(&mut self, scripts: &[Script], payload: &Payload) -> Vec<Run> {
-        let inputs: Vec<_> =
-            scripts.iter().map(|it| (it, filter::inputs(self, it, payload))).collect();
-        self.batch.add(self.env, inputs, payload)
-    }
-
-    /// Starts the queued scripts, detached. Nobody waits for them.
-    pub fn start_queued(self) -> std::io::Result<()> {
-        self.batch.detach()
-    }
-
-    /// Runs the queued scripts here, and waits for them.
-    pub fn run_queued(self) -> std::io::Result<Vec<Run>> {
-        self.batch.run_here(self.env)
     }
 }

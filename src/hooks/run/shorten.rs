@@ -1,6 +1,6 @@
 //! Makes a payload fit into one command-line argument.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
@@ -15,15 +15,15 @@ const STRING_LIMITS: [usize; 3] = [16 << 10, 1 << 10, 64];
 /// The fields that say what and where an event is, and are never cut.
 const WHOLE: [&str; 6] = ["event", "agent", "session", "time", "cwd", "project"];
 
+fn copy(string_limit: usize, write: impl Fn(&mut Copier) -> io::Result<()>) -> Option<String> {
+    let mut cutter = Copier::new(string_limit, MAX_ARGUMENT);
+    write(&mut cutter).ok()?;
+    Some(String::from_utf8_lossy(&cutter.copy).into_owned())
+}
+
 /// Returns `$4`, and whether the command and the paths in it are whole.
 pub fn argument(payload: &Payload, line: CommandLine) -> (String, bool) {
-    let render = |string_limit| {
-        let mut cutter = Copier::new(string_limit, MAX_ARGUMENT);
-        payload
-            .write(false, &mut cutter)
-            .ok()
-            .map(|()| String::from_utf8_lossy(&cutter.copy).into_owned())
-    };
+    let render = |limit| copy(limit, |out| payload.write(false, out));
     if let Some(whole) = render(usize::MAX).and_then(|whole| line.json(whole)) {
         return (whole, true);
     }
@@ -67,13 +67,7 @@ pub fn argument(payload: &Payload, line: CommandLine) -> (String, bool) {
 
 /// A payload's JSON with its long strings cut, if it is over the limit of an argument.
 pub fn cut(json: &str) -> String {
-    let render = |string_limit| {
-        let mut cutter = Copier::new(string_limit, MAX_ARGUMENT);
-        cutter
-            .write_all(json.as_bytes())
-            .ok()
-            .map(|()| String::from_utf8_lossy(&cutter.copy).into_owned())
-    };
+    let render = |limit| copy(limit, |out| out.write_all(json.as_bytes()));
     [usize::MAX]
         .into_iter()
         .chain(STRING_LIMITS)

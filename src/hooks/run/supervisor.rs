@@ -8,15 +8,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::Payload;
 use super::arguments::Arguments;
-use super::filter::{Inputs, Skip};
+use super::filter::{self, Inputs};
 use super::job::Job;
 use super::log::Log;
+use super::{Payload, Runner};
 use crate::config::Env;
 use crate::event::{Run, RunResult};
 use crate::facts::secrets::Secrets;
-use crate::hooks::claude::Input;
 use crate::hooks::tree::script::Script;
 use crate::os::scratch::Scratch;
 use crate::os::{self, spawn, tty};
@@ -38,35 +37,24 @@ struct Order {
 /// A script, its stdin where that is not the payload, and what its filters matched.
 type Due = (Script, Option<String>, Vec<(String, String)>);
 
-#[derive(Default)]
-pub(super) struct Batch(Option<Scratch>);
-
-impl Batch {
-    pub fn add(
-        &mut self,
-        env: &Env,
-        scripts: Vec<(&Script, Result<Inputs, Skip>)>,
-        payload: &Payload,
-    ) -> Vec<Run> {
+impl Runner<'_> {
+    pub(super) fn queue(&mut self, scripts: &[Script], payload: &Payload) -> Vec<Run> {
         let (mut runs, mut due) = (Vec::new(), Vec::new());
-        let stdin = |input: Input| input.message;
-        for (script, inputs) in scripts {
-            match inputs {
+        for script in scripts {
+            match filter::inputs(self, script, payload) {
                 Ok(Inputs { each, variables, .. }) => {
-                    due.extend(
-                        each.into_iter()
-                            .map(|input| (script.clone(), input.map(stdin), variables.clone())),
-                    );
+                    let stdins = each.into_iter().map(|input| input.map(|it| it.message));
+                    due.extend(stdins.map(|stdin| (script.clone(), stdin, variables.clone())));
                 }
-                Err(skip) => runs.push(Run::left_out(script, skip)),
+                Err(result) => runs.push(Run::of(script, result)),
             }
         }
         if due.is_empty() {
             return runs;
         }
-        let order = Order { arguments: Arguments::new(env, payload), scripts: due };
+        let order = Order { arguments: Arguments::new(self.env, payload), scripts: due };
         let result = self
-            .write(&order, payload)
+            .add_order(&order, payload)
             .map_or_else(|error| RunResult::NotStarted(error.to_string()), |()| RunResult::Started);
         order
             .scripts
@@ -76,8 +64,8 @@ impl Batch {
             .collect()
     }
 
-    fn write(&mut self, order: &Order, payload: &Payload) -> io::Result<()> {
-        let file = match &mut self.0 {
+    fn add_order(&mut self, order: &Order, payload: &Payload) -> io::Result<()> {
+        let file = match &mut self.batch {
             Some(file) => file,
             empty => empty.insert(Scratch::new()?),
         };
@@ -89,16 +77,16 @@ impl Batch {
         out.flush()
     }
 
-    pub fn detach(self) -> io::Result<()> {
-        let Some(orders) = self.0 else { return Ok(()) };
+    /// Starts the queued scripts, detached. Nobody waits for them.
+    pub fn start_queued(self) -> io::Result<()> {
+        let Some(orders) = self.batch else { return Ok(()) };
         spawn::in_background(spawn::own_command(None)?.arg(COMMAND).stdin(orders.open()?))
     }
 
-    pub fn run_here(self, env: &Env) -> io::Result<Vec<Run>> {
-        self.0.map_or_else(
-            || Ok(Vec::new()),
-            |orders| supervise(env, orders.open()?, &|_, _, _| {}, &|_, _| {}),
-        )
+    /// Runs the queued scripts here, and waits for them.
+    pub fn run_queued(self) -> io::Result<Vec<Run>> {
+        let Some(orders) = self.batch else { return Ok(Vec::new()) };
+        supervise(self.env, orders.open()?, &|_, _, _| {}, &|_, _| {})
     }
 }
 

@@ -8,9 +8,8 @@ use crate::config::Repository;
 use crate::event::{Event, Mode, Run};
 use crate::hooks::tree::script::{self, Narrowing, Script};
 use crate::hooks::tree::trust::Trust;
-use crate::hooks::tree::{Access, Layout, Tree};
+use crate::hooks::tree::{Access, Layout, Tree, shown};
 use crate::os::files;
-use crate::text;
 
 impl Runner<'_> {
     pub(super) fn add_tree(&self, plan: &mut Plan, tree: &Tree, payload: &Payload) {
@@ -30,7 +29,7 @@ impl Runner<'_> {
                 && script.options().needs_trust
                 && let Some(project) = &*stranger
             {
-                let project = text::one_line(&self.env.pretty(project), 300);
+                let project = shown(self.env, project);
                 plan.notices.extend(filter::inputs(self, &script, payload).is_ok().then(|| {
                     format!(
                         "Tenter: your scripts that would run the code of {project} are off there, \
@@ -87,8 +86,7 @@ impl Runner<'_> {
             tree.note_run();
         }
         let found = script::find(tree, root, event, &narrowing);
-        let shown =
-            |folder| text::one_line(&self.env.pretty(&tree.running_dir().join(folder)), 300);
+        let shown = |folder| shown(self.env, &tree.running_dir().join(folder));
         let catch_alls = script::find(tree, root, "all", &narrowing).unwrap_or_else(|error| {
             plan.notices
                 .push(format!("Tenter: the scripts in {} do not run: {error}.", shown("all")));

@@ -32,7 +32,16 @@ pub enum Access {
     Unknown(Problem),
 }
 
+/// A path in a notice.
+pub fn shown(env: &Env, path: &Path) -> String {
+    text::one_line(&env.pretty(path), 300)
+}
+
 impl Tree {
+    pub fn may_run(&self) -> bool {
+        !matches!(self.access(), Access::Untrusted | Access::Unknown(_))
+    }
+
     pub fn is_live(&self) -> bool {
         matches!(self.approval, Ok(Some(Approval::Live)))
     }
@@ -48,13 +57,13 @@ impl Tree {
     /// A live tree's ledger, as the last look left it.
     pub(super) fn last_ledger(&self) -> Option<&Ledger> {
         let read = || self.trust.as_ref().ok().filter(|_| self.is_live())?.ledger(&self.dir);
-        self.last_ledger.get_or_init(read).as_ref()
+        self.looked.last_ledger.get_or_init(read).as_ref()
     }
 
     /// Where that is kept, if the tree runs from its own folder.
     pub(super) fn ledger_file(&self) -> Option<PathBuf> {
         let trust = self.trust.as_ref().ok().filter(|_| *self.access() == Access::Live)?;
-        Some(self.ledger_file.get_or_init(|| trust.ledger_file(&self.dir)).clone())
+        Some(self.looked.ledger_file.get_or_init(|| trust.ledger_file(&self.dir)).clone())
     }
 
     /// The copy of the last approved version, if the tree is pinned or a change to it waits.
@@ -69,7 +78,7 @@ impl Tree {
     }
 
     pub fn access(&self) -> &Access {
-        self.access.get_or_init(|| match (&self.trust, &self.approval) {
+        self.looked.access.get_or_init(|| match (&self.trust, &self.approval) {
             (Err(problem), _) | (_, Err(problem)) => Access::Unknown(problem.clone()),
             (Ok(trust), Ok(Some(Approval::Live))) => self.live_access(trust),
             (Ok(trust), Ok(Some(Approval::Pinned { versions }))) => {
@@ -82,7 +91,7 @@ impl Tree {
     fn live_access(&self, trust: &Trust) -> Access {
         match trust.look(self.site(), self.last_ledger()) {
             Ok(ledger) => {
-                let ledger = self.ledger.get_or_init(|| ledger);
+                let ledger = self.looked.ledger.get_or_init(|| ledger);
                 if ledger.is_clean() {
                     Access::Live
                 } else {
@@ -108,7 +117,7 @@ impl Tree {
         let seen = trust.version_in(&self.dir).ok();
         if let Some(seen) = seen.filter(|seen| versions.contains(&seen.version) && is_current(seen))
         {
-            self.seen.get_or_init(|| seen);
+            self.looked.seen.get_or_init(|| seen);
             Access::Pinned
         } else if copy.is_dir() {
             Access::Changed(copy)
@@ -120,7 +129,7 @@ impl Tree {
 
     /// Notes that an event has met the version that runs.
     pub fn note_run(&self) {
-        if let (Some(ledger), Ok(trust)) = (self.ledger.get(), &self.trust) {
+        if let (Some(ledger), Ok(trust)) = (self.looked.ledger.get(), &self.trust) {
             // Without the note, that version only has to wait when git brings it back.
             let _ = trust.note_run(ledger);
         }
@@ -129,11 +138,12 @@ impl Tree {
     /// The folder that an event's scripts are started from: for a pinned tree, a copy that no
     /// checkout touches.
     pub fn steady_dir(&self) -> &Path {
-        let (Access::Pinned, Some(seen), Ok(trust)) = (self.access(), self.seen.get(), &self.trust)
+        let (Access::Pinned, Some(seen), Ok(trust)) =
+            (self.access(), self.looked.seen.get(), &self.trust)
         else {
             return self.running_dir();
         };
-        self.working_copy.get_or_init(|| {
+        self.looked.working_copy.get_or_init(|| {
             // Where the project cannot be written to, a copy in the state folder will do.
             let stored = || {
                 let copies = [Some(trust.copy(&seen.version)), self.last_copy()];
@@ -167,19 +177,18 @@ impl Tree {
 
     /// Keeps those of the main worktree's `scripts` that this worktree never had.
     pub fn keep_inherited<T>(&self, scripts: &mut Vec<T>, script: impl Fn(&T) -> &Script) {
-        let inside = |item: &T| {
-            script(item).path.strip_prefix(&script(item).tree).unwrap_or(Path::new("")).to_owned()
-        };
-        scripts.retain(|item| self.running_dir().join(inside(item)).symlink_metadata().is_err());
+        scripts.retain(|item| {
+            self.running_dir().join(script(item).inside()).symlink_metadata().is_err()
+        });
         if let Some(trust) = self.trust.as_ref().ok().filter(|_| !scripts.is_empty()) {
             let had = trust.names_at(self.site(), self.running_dir());
-            scripts.retain(|item| !had.has(&inside(item)));
+            scripts.retain(|item| !had.has(script(item).inside()));
         }
     }
 
     /// Why it has no folder, though there is something in its place or it is trusted.
     pub fn flaw(&self, env: &Env) -> Option<Problem> {
-        let name = |path| text::one_line(&env.pretty(path), 300);
+        let name = |path| shown(env, path);
         let (cause, hint) = match &self.presence {
             Presence::Dangling(link) => {
                 (format!("{} is a link to nothing", name(link)), "mend or remove the link")
@@ -203,9 +212,7 @@ impl Tree {
 
     /// Why the folder's scripts do not run as they stand.
     pub fn obstacle(&self, env: &Env) -> Option<Problem> {
-        let name = |path| text::one_line(&env.pretty(path), 300);
         let base = self.dir.ancestors().nth(2).unwrap_or(&self.workdir);
-        let hint = || format!("review and approve it with `tenter trust` in {}", name(base));
         let what = match self.access() {
             _ if matches!(self.presence, Presence::Dangling(_) | Presence::NoFolder) => {
                 return self.flaw(env);
@@ -219,7 +226,8 @@ impl Tree {
             Access::Unknown(problem) => return Some(problem.clone()),
             _ => return None,
         };
-        Some(Problem::new(format!("{} {what}", name(&self.dir)), hint()))
+        let hint = format!("review and approve it with `tenter trust` in {}", shown(env, base));
+        Some(Problem::new(format!("{} {what}", shown(env, &self.dir)), hint))
     }
 
     /// How the folder differs from `copy`. `None` if that is still to be judged.
@@ -227,7 +235,7 @@ impl Tree {
         let differences = || {
             Snapshot::read(&self.dir).and_then(|now| Ok(now.differences(&Snapshot::read(copy)?)))
         };
-        let (how, files) = if let Some(Ledger { waiting, .. }) = self.ledger.get() {
+        let (how, files) = if let Some(Ledger { waiting, .. }) = self.looked.ledger.get() {
             let how = waiting.iter().map(|file| file.cause.words()).sorted().dedup().join(" and ");
             (format!(" {how}"), waiting.iter().map(|file| file.path.clone()).sorted().collect())
         } else {
@@ -241,14 +249,11 @@ impl Tree {
         };
         let named = files.iter().take(MAX_NAMED);
         let named = named.map(|path| text::one_line(&paths::text(path), 200)).join(", ");
-        let more = files.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
-        let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
+        let more = text::and_more(files.len().saturating_sub(MAX_NAMED - 1));
         (!files.is_empty()).then(|| format!("{how} ({named}{more})"))
     }
 
     pub fn notice(&self, env: &Env) -> Option<String> {
-        self.obstacle(env)
-            .or_else(|| self.flaw(env))
-            .map(|problem| format!("Tenter: {}.", problem.sentence()))
+        self.obstacle(env).or_else(|| self.flaw(env)).map(|problem| problem.notice())
     }
 }

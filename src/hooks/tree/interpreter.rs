@@ -21,25 +21,23 @@ const TOLERANT: [&str; 6] = ["python", "pwsh", "node", "bun", "deno", "ruby"];
 
 /// A script that is ready to start.
 #[derive(Debug)]
-#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
-pub struct Program {
+pub struct Program<'a> {
     /// Empty for a file that is executed directly.
-    pub interpreter: Vec<OsString>,
+    interpreter: Vec<OsString>,
     /// It is started through a launcher, which takes `$4` from a variable.
     pub sets_fourth: bool,
     language: Option<Language>,
-    path: PathBuf,
+    path: &'a Path,
     needs_cleaning: bool,
     /// The code of a project's shell script, if the shell would read it bit by bit while an agent
     /// adds to it.
     code: Option<Vec<u8>>,
     is_launched: bool,
-    is_batch_file: bool,
 }
 
-impl Program {
+impl<'a> Program<'a> {
     /// Fails with the reason why the script cannot start.
-    pub fn inspect(env: &Env, script: &Script) -> Result<Self, Problem> {
+    pub fn inspect(env: &Env, script: &'a Script) -> Result<Self, Problem> {
         let path = &script.path;
         let unreadable = |error: &String| {
             let hint = "make it a readable file, or remove it";
@@ -61,10 +59,7 @@ impl Program {
         if by_extension.is_empty()
             && path.metadata().is_ok_and(|meta| files::mode(&meta) & 0o111 == 0)
         {
-            let hint = format!(
-                "run `chmod +x {}`",
-                text::shell_word(&text::one_line(&path.to_string_lossy(), 400))
-            );
+            let hint = format!("run `chmod +x {}`", text::shell_word(&text::path_line(path, 400)));
             return Err(Problem::new("it has no run bit", hint));
         }
         // On Windows these two cannot be started in any other way.
@@ -106,23 +101,22 @@ impl Program {
                 .transpose()
                 .map_err(|error| unreadable(&error.to_string()))?,
             language,
-            path: path.clone(),
+            path,
             needs_cleaning,
-            is_batch_file: cfg!(windows) && script.is_batch_file(),
         })
     }
 
     /// The command, and the copy that must live as long as it runs.
     pub fn command(&self) -> io::Result<(Command, Option<Scratch>)> {
         let Some((program, arguments)) = self.interpreter.split_first() else {
-            return Ok((Command::new(&self.path), None));
+            return Ok((Command::new(self.path), None));
         };
         let mut command = Command::new(program);
         let is_shell = self.language == Some(Language::Shell);
         let copy = (self.needs_cleaning || self.code.is_some())
             .then(|| self.copy(is_shell))
             .transpose()?;
-        let source = copy.as_ref().map_or(self.path.as_path(), Scratch::path);
+        let source = copy.as_ref().map_or(self.path, Scratch::path);
         match self.language.filter(|_| self.is_launched || (is_shell && copy.is_some())) {
             Some(language) => {
                 // After one of these, the launcher would be taken for a file's name.
@@ -132,14 +126,14 @@ impl Program {
             None => _ = command.args(arguments),
         }
         // A shell keeps `$0`, by which scripts find their helpers.
-        self.add_script(&mut command, if is_shell { &self.path } else { source });
+        self.add_script(&mut command, if is_shell { self.path } else { source });
         Ok((command, copy))
     }
 
     fn copy(&self, is_shell: bool) -> io::Result<Scratch> {
-        let mut copy = if is_shell { Scratch::new()? } else { Scratch::named_like(&self.path)? };
-        let line_end = if self.is_batch_file { "\r\n" } else { "\n" };
-        let mut code = self.code.clone().map_or_else(|| std::fs::read(&self.path), Ok)?;
+        let mut copy = if is_shell { Scratch::new()? } else { Scratch::named_like(self.path)? };
+        let line_end = if runs_in_cmd(self.path) { "\r\n" } else { "\n" };
+        let mut code = self.code.clone().map_or_else(|| std::fs::read(self.path), Ok)?;
         if self.needs_cleaning {
             code = text::decode_script(&code).replace("\r\n", line_end).into_bytes();
         }
@@ -148,7 +142,7 @@ impl Program {
     }
 
     fn add_script(&self, command: &mut Command, path: &Path) {
-        if self.is_batch_file {
+        if runs_in_cmd(self.path) {
             // `cmd` expands a line once, so a `%` in the path stays. With `call` or a leading quote
             // it would not.
             command.env("TENTER_SCRIPT", path.to_string_lossy().replace('/', "\\"));
@@ -161,6 +155,10 @@ impl Program {
     }
 }
 
+fn runs_in_cmd(path: &Path) -> bool {
+    cfg!(windows) && windows_programs::is_batch_file(path)
+}
+
 /// The interpreter that a script in `workdir` has named.
 fn find(env: &Env, named: &str, workdir: &Path) -> Result<PathBuf, Problem> {
     let path = Path::new(named);
@@ -171,9 +169,7 @@ fn find(env: &Env, named: &str, workdir: &Path) -> Result<PathBuf, Problem> {
         1 => env.which(path),
         _ => env.which(workdir.join(path)),
     };
-    if let Some(batch) =
-        found.as_deref().filter(|found| cfg!(windows) && windows_programs::is_batch_file(found))
-    {
+    if let Some(batch) = found.as_deref().filter(|found| runs_in_cmd(found)) {
         let cause = format!(
             "its interpreter {} is a batch file, which would run parts of the call",
             batch.display()

@@ -36,16 +36,13 @@ pub struct Item {
     /// The sub-folders between the event and the script.
     pub narrowed: Vec<String>,
     pub enabled: bool,
-
     pub problems: Vec<Problem>,
 }
 
 impl Item {
     /// Its problems, each led by its path in the tree.
     pub fn named_problems(&self) -> impl Iterator<Item = Problem> {
-        self.problems.iter().map(|problem| {
-            Problem::new(format!("{}: {}", self.script.label(), problem.cause), &problem.hint)
-        })
+        self.problems.iter().map(|problem| problem.clone().about(self.script.label()))
     }
 }
 
@@ -72,8 +69,7 @@ pub fn has_scripts(dir: &Path) -> bool {
 pub fn problems(env: &Env, tree: &Tree) -> Vec<Problem> {
     let TreeFiles { files, mut problems } = list(&tree.dir);
     for path in files.iter().filter(|path| is_helper(path)) {
-        let name = text::one_line(&path.to_string_lossy(), 400);
-        let named = |Problem { cause, hint, .. }| Problem::new(format!("{name}: {cause}"), hint);
+        let named = |problem: Problem| problem.about(text::path_line(path, 400));
         if let Err(error) = files::read_regular(&tree.dir.join(path), 0) {
             let cause = format!("it cannot be read: {error}");
             problems.push(named(Problem::new(cause, "make it a readable file")));
@@ -138,8 +134,7 @@ fn list(dir: &Path) -> TreeFiles {
                 entries.into_iter().flatten().take(MAX_ENTRIES + 1).collect::<io::Result<Vec<_>>>()
             });
         let entries = entries.unwrap_or_else(|error| {
-            let path =
-                text::one_line(&dir.join(&folder).components().as_path().to_string_lossy(), 400);
+            let path = text::path_line(dir.join(&folder).components().as_path(), 400);
             let hint = format!("run `chmod u+rwx {}`", text::shell_word(&path));
             let is_off = folder.iter().any(|name| is_off_name(name) && name != "_lib");
             listing.problems.extend(
@@ -169,10 +164,8 @@ fn list(dir: &Path) -> TreeFiles {
             } else if path.iter().count() < deepest {
                 folders.push_back(path);
             } else if !path.iter().any(is_off_name) {
-                let cause = format!(
-                    "{} lies too deep, so nothing in it runs",
-                    text::one_line(&path.to_string_lossy(), 400)
-                );
+                let cause =
+                    format!("{} lies too deep, so nothing in it runs", text::path_line(&path, 400));
                 listing.problems.push(Problem::new(
                     cause,
                     format!("nest at most {MAX_NARROWING} sub-folders, or move it into `_lib/`"),
@@ -184,7 +177,7 @@ fn list(dir: &Path) -> TreeFiles {
 }
 
 fn examine(env: &Env, mut script: Script, agents: &[&str]) -> Option<Item> {
-    let path = script.path.strip_prefix(&script.tree).ok()?.to_owned();
+    let path = script.inside().to_owned();
     let event = event_of(&path);
     let enabled = !path.iter().any(is_off_name);
     let in_helper_folder =
@@ -202,7 +195,7 @@ fn examine(env: &Env, mut script: Script, agents: &[&str]) -> Option<Item> {
     if let Some(problem) =
         Program::inspect(env, &script).err().filter(|_| !script.is_windows_only())
     {
-        problems.push(Problem::new(format!("it cannot start: {}", problem.cause), problem.hint));
+        problems.push(problem.about("it cannot start"));
     }
     problems.extend(
         misplaced(&event)

@@ -23,7 +23,7 @@ use crate::problem::Problem;
 use script::Narrowing;
 use trust::{Approval, Ledger, Seen, Trust};
 
-pub use access::Access;
+pub use access::{Access, shown};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -58,6 +58,12 @@ pub struct Tree {
     presence: Presence,
     trust: Result<Trust, Problem>,
     approval: Result<Option<Approval>, Problem>,
+    looked: Looked,
+}
+
+/// What is found out about a tree when it is first needed.
+#[derive(Debug, Default, Clone)]
+struct Looked {
     access: OnceCell<Access>,
     /// What a pinned tree's folder contains, once it has been looked at.
     seen: OnceCell<Seen>,
@@ -66,7 +72,7 @@ pub struct Tree {
     last_ledger: OnceCell<Option<Ledger>>,
     ledger: OnceCell<Ledger>,
     ledger_file: OnceCell<PathBuf>,
-    main: OnceCell<Option<Box<Self>>>,
+    main: OnceCell<Option<Box<Tree>>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -103,9 +109,7 @@ impl Presence {
 
 /// A checkout of a branch without the tree leaves its logs behind.
 fn has_only_logs(dir: &Path) -> bool {
-    let names = std::fs::read_dir(dir)
-        .map(|entries| entries.flatten().take(2).map(|entry| entry.file_name()));
-    names.is_ok_and(|names| names.eq(["logs"]))
+    files::entries(dir).map(|entry| entry.file_name()).eq(["logs"])
 }
 
 impl Tree {
@@ -115,7 +119,7 @@ impl Tree {
         let trust = Err(Problem::new("the user tree needs no approval", ""));
         let tree =
             Self::new(Layout::User, [dir.clone(), dir, workdir.to_owned()], None, trust, Ok(None));
-        Ok(Self { access: Access::Own.into(), ..tree })
+        Ok(Self { looked: Looked { access: Access::Own.into(), ..Looked::default() }, ..tree })
     }
 
     fn new(
@@ -126,25 +130,8 @@ impl Tree {
         approval: Result<Option<Approval>, Problem>,
     ) -> Self {
         let presence = Presence::of(&dir, if layout == Layout::User { 3 } else { 2 });
-        let (access, seen, working_copy, last_ledger, ledger, ledger_file, main) =
-            Default::default();
-        Self {
-            layout,
-            dir,
-            workdir,
-            repository,
-            identity,
-            presence,
-            trust,
-            approval,
-            access,
-            seen,
-            working_copy,
-            last_ledger,
-            ledger,
-            ledger_file,
-            main,
-        }
+        let looked = Looked::default();
+        Self { layout, dir, workdir, repository, identity, presence, trust, approval, looked }
     }
 
     /// The project tree that `base` has or would have. `base` must be a real path.
@@ -191,7 +178,11 @@ impl Tree {
             (main.presence != Presence::Absent || main.has_a_waiting_change())
                 .then(|| Box::new(main))
         };
-        self.main.get_or_init(find).as_deref()
+        self.looked.main.get_or_init(find).as_deref()
+    }
+
+    pub fn after_the_main_worktrees(&self) -> impl Iterator<Item = &Self> {
+        self.in_the_main_worktree().into_iter().chain([self])
     }
 
     /// Whether it is live, has been looked at in this worktree, and has a change that waits.
@@ -218,8 +209,7 @@ impl Tree {
     /// Returns the live trees that apply, once their changes have been judged.
     pub fn judge_live(env: &Env, cwd: &Path, start: &Path) -> Vec<PathBuf> {
         let trees = Self::find_with_project(env, cwd, start).0;
-        let all =
-            trees.iter().flat_map(|tree| tree.in_the_main_worktree().into_iter().chain([tree]));
+        let all = trees.iter().flat_map(Self::after_the_main_worktrees);
         all.filter(|tree| tree.is_live()).map(|tree| (tree.access(), tree.dir.clone()).1).collect()
     }
 
@@ -286,18 +276,17 @@ impl Tree {
     pub fn git_dir(&self) -> Option<PathBuf> {
         self.repository
             .as_ref()
-            .filter(|_| self.access.get() == Some(&Access::Live))
+            .filter(|_| self.looked.access.get() == Some(&Access::Live))
             .map(Repository::git_dir)
     }
 
     /// How many gates of `events` can run from here under `agent`. One on trial stops nothing.
     pub fn count_gates(&self, agent: &str, events: &[&str]) -> usize {
-        let narrowing = Narrowing::for_agent(agent);
+        let narrowing = Narrowing { names: [Some(agent), None, None], any_kind: true };
         let find = |tree: &Self| -> Vec<_> {
-            let events = events
-                .iter()
-                .filter(|_| !matches!(tree.access(), Access::Untrusted | Access::Unknown(_)));
             events
+                .iter()
+                .filter(|_| tree.may_run())
                 .flat_map(|event| script::find(tree, tree.running_dir(), event, &narrowing))
                 .flatten()
                 .collect()

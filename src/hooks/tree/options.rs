@@ -75,11 +75,7 @@ impl Options {
                     } else {
                         format!("{name}={value}")
                     }),
-                    Err(Problem { cause, hint, .. }) => {
-                        options
-                            .mistakes
-                            .push(Problem::new(format!("line {number}: {cause}"), hint));
-                    }
+                    Err(problem) => options.mistakes.push(problem.about(format!("line {number}"))),
                 }
             }
         }
@@ -160,19 +156,16 @@ impl Options {
     pub fn problems(&self, event: &str, mode: Mode) -> Vec<Problem> {
         let mut problems = self.mistakes.clone();
         let mut add = |cause: &str, hint: &str| problems.push(Problem::new(cause, hint));
-        let has_no_paths = |info: &event::EventInfo| {
-            !info.fields.iter().any(|field| matches!(*field, "tool" | "paths"))
+        let (filters, info) = (&self.filters, event::info(event));
+        let lacks = |fields: &[&str]| {
+            info.is_some_and(|info| !fields.iter().any(|it| info.fields.contains(it)))
         };
-        if !self.patterns.is_empty() && event::info(event).is_some_and(has_no_paths) {
+        if !self.patterns.is_empty() && lacks(&["tool", "paths"]) {
             add(
                 &format!("{event} has no tool or paths to `match`, so it never runs"),
                 "remove the option",
             );
         }
-        let (filters, info) = (&self.filters, event::info(event));
-        let lacks = |fields: &[&str]| {
-            info.is_some_and(|info| !fields.iter().any(|it| info.fields.contains(it)))
-        };
         if filters.needs_a_tool() && lacks(&["tool"]) {
             add(
                 &format!("{event} has no tool to filter, so it never runs"),

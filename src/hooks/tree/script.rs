@@ -83,16 +83,11 @@ impl Script {
     pub fn steady(&self) -> Cow<'_, Self> {
         let is_stale = !self.ledger.as_os_str().is_empty()
             && self.found.is_none_or(|time| time.elapsed() > AT_ONCE);
-        let inside = self.path.strip_prefix(&self.tree).ok().filter(|_| is_stale);
-        match inside
-            .and_then(|inside| Some((trust::Ledger::stand_in(&self.ledger, inside)?, inside)))
-        {
-            Some((tree, inside)) => {
-                let (head, options) = Default::default();
-                Cow::Owned(Self { path: tree.join(inside), tree, head, options, ..self.clone() })
-            }
-            None => Cow::Borrowed(self),
+        if is_stale && let Some(tree) = trust::Ledger::stand_in(&self.ledger, self.inside()) {
+            let (path, (head, options)) = (tree.join(self.inside()), Default::default());
+            return Cow::Owned(Self { path, tree, head, options, ..self.clone() });
         }
+        Cow::Borrowed(self)
     }
 
     /// The start of the file, or why it cannot be read.
@@ -128,12 +123,16 @@ impl Script {
     }
 
     pub fn name(&self) -> String {
-        text::one_line(&self.path.file_name().unwrap_or_default().to_string_lossy(), 255)
+        text::path_line(self.path.file_name().unwrap_or_default().as_ref(), 255)
     }
 
     /// Its path inside the tree, such as `tool_use/shell/sync-guard.sh`.
+    pub fn inside(&self) -> &Path {
+        self.path.strip_prefix(&self.tree).unwrap_or(&self.path)
+    }
+
     pub fn label(&self) -> String {
-        text::one_line(&paths::text(self.path.strip_prefix(&self.tree).unwrap_or(&self.path)), 400)
+        text::one_line(&paths::text(self.inside()), 400)
     }
 
     /// Whether a user who types `name` may mean this script: by the end of its path, with or
@@ -150,7 +149,7 @@ impl Script {
 
     /// Its path in the folder that the user edits.
     pub fn own_path(&self) -> PathBuf {
-        self.source.join(self.path.strip_prefix(&self.tree).unwrap_or(&self.path))
+        self.source.join(self.inside())
     }
 
     pub fn identity(&self) -> String {
@@ -182,7 +181,7 @@ pub fn is_off_name(name: &OsStr) -> bool {
 
 pub fn is_no_hook(name: &OsStr) -> bool {
     let name = name.to_string_lossy().to_lowercase();
-    trust::is_leftover(&name) || Path::new(&name).extension() == Some(OsStr::new("md"))
+    trust::is_leftover(&name) || files::has_extension(name.as_ref(), "md")
 }
 
 /// The sub-folders that apply to an event.
@@ -192,12 +191,7 @@ pub struct Narrowing<'a> {
     pub any_kind: bool,
 }
 
-impl<'a> Narrowing<'a> {
-    /// Whatever could apply under `agent`.
-    pub fn for_agent(agent: &'a str) -> Self {
-        Self { names: [Some(agent), None, None], any_kind: true }
-    }
-
+impl Narrowing<'_> {
     fn admits(&self, folder: &OsStr) -> bool {
         self.names.iter().flatten().any(|name| folder == *name)
             || (self.any_kind

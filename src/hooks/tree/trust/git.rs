@@ -7,7 +7,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
-
 use std::time::{Duration, UNIX_EPOCH};
 
 use itertools::{Itertools, iproduct};
@@ -23,7 +22,7 @@ use crate::text;
 const SETTINGS: [&str; 6] =
     ["-c", "log.follow=false", "-c", "log.showRoot=true", "-c", "diff.relative=false"];
 /// An older lock is that of a commit whose message is being written, or of a crash.
-const LONGEST_CHECKOUT: Duration = Duration::from_secs(3);
+pub const LONGEST_CHECKOUT: Duration = Duration::from_secs(3);
 /// How long git may take from one step of a command to the next.
 const STEP: Duration = Duration::from_millis(100);
 /// How many files git is given at once.
@@ -55,7 +54,7 @@ pub struct Git {
 }
 
 fn modified(path: &Path) -> Option<Time> {
-    let age = path.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    let age = files::modified(path)?.duration_since(UNIX_EPOCH).ok()?;
     Some(Time::default().plus(age))
 }
 

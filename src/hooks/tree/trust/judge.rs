@@ -1,7 +1,6 @@
 //! Whose change to a live tree is it? The user's own runs, and any other waits.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -72,8 +71,7 @@ impl Known {
 impl Trust {
     /// If it is lost, more has to wait.
     pub(super) fn known(&self) -> Known {
-        stored::parse(&fs::read(self.folder.join("known.json")).unwrap_or_default())
-            .unwrap_or_default()
+        stored::read(&self.folder.join("known.json")).unwrap_or_default()
     }
 
     pub(super) fn learn(&self, snapshot: &Snapshot) -> Result<()> {

@@ -17,7 +17,7 @@ use super::{Approval, Snapshot, Trust};
 use crate::config::Repository;
 use crate::event::Time;
 use crate::hooks::tree::script::any_path;
-use crate::os::{birth, files, paths};
+use crate::os::{birth, files};
 use crate::{stored, text};
 
 const PREFIX: &str = "live-";
@@ -57,10 +57,6 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    fn read(file: &Path) -> Option<Self> {
-        stored::parse(&fs::read(file).ok()?).ok()
-    }
-
     fn has_its_stamps(&self) -> bool {
         !self.stamps.is_empty()
             && self.stamps.iter().all(|stamped| stamped.is_current_in(&self.dir))
@@ -101,23 +97,27 @@ impl Ledger {
             let mut stamps = ledger.stamps.iter().filter(|stamped| stamped.bears_on(script));
             ledger.is_clean() && stamps.all(|stamped| stamped.is_current_in(&ledger.dir))
         };
-        let ledger = Self::read(file).filter(|ledger| !is_as_it_was(ledger))?;
+        let ledger = stored::read(file).filter(|ledger| !is_as_it_was(ledger))?;
         Some(file.with_file_name(text::safe_name(&ledger.running).as_ref()))
     }
 }
 
 impl Trust {
     pub fn ledger_file(&self, dir: &Path) -> PathBuf {
-        self.folder.join(format!("{PREFIX}{}.json", text::digest(&paths::key(dir), 12)))
+        self.file_about(dir, PREFIX)
     }
 
     /// As it was at the last look.
     pub fn ledger(&self, dir: &Path) -> Option<Ledger> {
-        Ledger::read(&self.ledger_file(dir))
+        stored::read(&self.ledger_file(dir))
     }
 
     pub fn running_copy(&self, ledger: &Ledger) -> PathBuf {
         self.copy(&ledger.running)
+    }
+
+    fn running(&self, ledger: &Ledger) -> io::Result<Snapshot> {
+        Snapshot::read(&self.running_copy(ledger))
     }
 
     /// Judges what has changed in the folder since `last`.
@@ -144,7 +144,7 @@ impl Trust {
             return Err(io::Error::other("its approved copy is gone"));
         }
         let (began, survey) = (Time::now(), Survey::take(site.dir)?);
-        let before = Snapshot::read(&self.running_copy(&last))?;
+        let before = self.running(&last)?;
         let (git, born) = (Git::of(site), birth::of(site.dir));
         let mut running = before.clone();
         if is_first && site.dir != self.identity {
@@ -195,7 +195,7 @@ impl Trust {
             main = self
                 .judge(Site { dir: &self.identity, repository: repository.as_ref() }, Some(main))?;
         }
-        if main.has_run { Ok(()) } else { self.learn(&Snapshot::read(&self.running_copy(&main))?) }
+        if main.has_run { Ok(()) } else { self.learn(&self.running(&main)?) }
     }
 
     /// A new worktree starts from what runs in the main one.
@@ -223,7 +223,7 @@ impl Trust {
         self.save(ledger)?;
         let mut kept = Vec::from_iter(self.known().last);
         for file in self.ledger_files() {
-            match Ledger::read(&file)
+            match stored::read::<Ledger>(&file)
                 .filter(|ledger| ledger.dir.ancestors().nth(2).is_some_and(Path::exists))
             {
                 Some(ledger) => kept.extend([ledger.running, ledger.earlier]),
@@ -234,10 +234,9 @@ impl Trust {
     }
 
     pub(super) fn ledger_files(&self) -> impl Iterator<Item = PathBuf> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let ledgers =
-            entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));
-        ledgers.map(|entry| entry.path())
+        files::entries(&self.folder)
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
+            .map(|entry| entry.path())
     }
 
     /// Notes that an event has met the version in `ledger`. From then on git may bring it back
@@ -248,7 +247,7 @@ impl Trust {
         }
         let _lock = self.lock()?;
         let Some(now) = self.ledger(&ledger.dir).filter(|now| !now.has_run) else { return Ok(()) };
-        self.learn(&Snapshot::read(&self.running_copy(&now))?)?;
+        self.learn(&self.running(&now)?)?;
         self.save(&Ledger { has_run: true, ..now })
     }
 
@@ -278,7 +277,7 @@ impl Trust {
         let _lock = self.lock()?;
         let unreadable = || format!("cannot read {}", site.dir.display());
         let mut ledger = self.judge(site, self.ledger(site.dir)).with_context(unreadable)?;
-        let mut running = Snapshot::read(&self.running_copy(&ledger)).with_context(unreadable)?;
+        let mut running = self.running(&ledger).with_context(unreadable)?;
         write()?;
         change(&mut running);
         ledger.is_racy = true;

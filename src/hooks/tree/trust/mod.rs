@@ -23,6 +23,7 @@ use crate::stored::{self, Unreadable};
 use crate::text;
 use project::{Project, Signs};
 
+pub use git::LONGEST_CHECKOUT;
 pub use live::{Ledger, Site};
 pub use snapshot::{Snapshot, is_leftover};
 pub use work::Work;
@@ -97,6 +98,11 @@ impl Trust {
         self.folder.join("approval.json")
     }
 
+    /// A file about the tree `dir` of one worktree.
+    fn file_about(&self, dir: &Path, prefix: &str) -> PathBuf {
+        self.folder.join(format!("{prefix}{}.json", text::digest(&paths::key(dir), 12)))
+    }
+
     /// None, if it was given to another project that had this path.
     pub fn approval(&self) -> Result<Option<Approval>, Problem> {
         let Some(Stored { project, approval, .. }) = self.stored()? else { return Ok(None) };
@@ -133,11 +139,10 @@ impl Trust {
         else {
             return Ok(None);
         };
-        match stored::parse::<Stored>(&bytes) {
-            Ok(stored) => Ok(Some(stored)),
-            Err(newer @ Unreadable::Newer(_)) => Err(self.is_newer(&newer)),
-            Err(damage) => Err(unreadable(damage.to_string())),
-        }
+        stored::parse(&bytes).map(Some).map_err(|error| match error {
+            Unreadable::Newer(_) => self.is_newer(&error),
+            Unreadable::Damaged(_) => unreadable(error.to_string()),
+        })
     }
 
     fn is_newer(&self, newer: &Unreadable) -> Problem {
@@ -188,9 +193,7 @@ impl Trust {
     fn keep_copy(&self, snapshot: &Snapshot) -> Result<String> {
         let version = snapshot.version();
         let copy = self.copy(&version);
-        if !copy.is_dir()
-            || Snapshot::read(&copy).ok().is_none_or(|stored| stored.version() != version)
-        {
+        if !copy.is_dir() || !Snapshot::read(&copy).is_ok_and(|it| it.version() == version) {
             let fresh = tempfile::Builder::new().prefix("new-").tempdir_in(&self.folder)?;
             files::set_mode(fresh.path(), 0o700)?;
             snapshot

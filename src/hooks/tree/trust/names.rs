@@ -2,8 +2,7 @@
 //! run there too.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -12,8 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::git::Git;
 use super::live::Site;
 use super::{Snapshot, Trust, snapshot};
-use crate::os::{files, paths};
-use crate::{stored, text};
+use crate::os::files;
+use crate::stored;
+
+const PREFIX: &str = "had-";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Names {
@@ -35,17 +36,12 @@ impl Names {
 }
 
 impl Trust {
-    fn names_file(&self, dir: &Path) -> PathBuf {
-        self.folder.join(format!("had-{}.json", text::digest(&paths::key(dir), 12)))
-    }
-
     /// A worktree that takes the path of a removed one starts anew.
     fn stored_names(&self, dir: &Path) -> Names {
-        let file = self.names_file(dir);
-        let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-        let made = dir.ancestors().find_map(|folder| modified(&folder.join(".git")));
-        let bytes = fs::read(&file).ok().filter(|_| modified(&file) >= made);
-        stored::parse(&bytes.unwrap_or_default())
+        let file = self.file_about(dir, PREFIX);
+        let made = dir.ancestors().find_map(|folder| files::modified(&folder.join(".git")));
+        stored::read(&file)
+            .filter(|_| files::modified(&file) >= made)
             .unwrap_or(Names { v: stored::VERSION, ..Names::default() })
     }
 
@@ -77,6 +73,6 @@ impl Trust {
     }
 
     fn keep_names(&self, dir: &Path, had: &Names) -> Result<()> {
-        files::write_private(&self.names_file(dir), &serde_json::to_vec(had)?)
+        files::write_private(&self.file_about(dir, PREFIX), &serde_json::to_vec(had)?)
     }
 }

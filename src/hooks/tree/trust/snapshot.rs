@@ -198,8 +198,7 @@ impl Snapshot {
                 (Some(before), Some(after)) if before.bytes == after.bytes => "run bit changed",
                 _ => "changed",
             };
-            let _ =
-                writeln!(diff, "=== {} ({change})", text::one_line(&path.to_string_lossy(), 300));
+            let _ = writeln!(diff, "=== {} ({change})", text::path_line(path, 300));
             let [before, after] =
                 [before, after].map(|side| side.map_or(&[][..], |content| &content.bytes));
             // A shell would run text among any bytes, so only a real program is left unshown.

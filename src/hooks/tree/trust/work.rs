@@ -3,7 +3,7 @@
 //! A session has a file in `work/open/` from a prompt until its turn and its background jobs have
 //! ended. Then that time becomes a line of `work/ended.jsonl`.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -70,15 +70,10 @@ pub struct Work {
     folder: PathBuf,
 }
 
-fn read(file: &Path) -> Option<Span> {
-    stored::parse(&fs::read(file).ok()?).ok()
-}
-
 /// Without a flush, since no agent outlives a power cut.
 fn write(file: &Path, span: &Span) -> io::Result<()> {
     let draft = file.with_extension("new");
-    files::open_private(&draft, OpenOptions::new().write(true).truncate(true))?
-        .write_all(&serde_json::to_vec(span)?)?;
+    files::create_private(&draft)?.write_all(&serde_json::to_vec(span)?)?;
     files::replace(&draft, file)
 }
 
@@ -92,10 +87,9 @@ impl Work {
     }
 
     fn open(&self) -> impl Iterator<Item = (PathBuf, Span)> {
-        let entries = fs::read_dir(self.folder.join("open")).into_iter().flatten().flatten();
-        let is_json = |file: &PathBuf| file.extension().is_some_and(|ending| ending == "json");
-        let files = entries.map(|entry| entry.path()).filter(is_json);
-        files.filter_map(|file| read(&file).map(|span| (file, span)))
+        files::paths_in(&self.folder.join("open"))
+            .filter(|file| files::has_extension(file, "json"))
+            .filter_map(|file| stored::read(&file).map(|span| (file, span)))
     }
 
     /// Those in which an agent could write to the tree `dir`, which is `identity` in the main
@@ -129,8 +123,11 @@ impl Work {
         trees: &[PathBuf],
     ) -> io::Result<()> {
         let (file, now) = (self.file(session), Time::now());
-        let mut span =
-            read(&file).unwrap_or(Span { v: stored::VERSION, began: now, ..Span::default() });
+        let mut span = stored::read(&file).unwrap_or(Span {
+            v: stored::VERSION,
+            began: now,
+            ..Span::default()
+        });
         for (list, more) in [(&mut span.places, places), (&mut span.trees, trees)] {
             let all =
                 list.drain(..).chain(more.iter().map(|path| path.to_string_lossy().into_owned()));
@@ -156,7 +153,7 @@ impl Work {
         let (began, turn) = (oldest[0].1.began, Some((Time::now(), None)));
         write(&crowd, &Span { v: stored::VERSION, places, began, turn, ..Span::default() })?;
         let mut merged = oldest.iter().filter(|(file, _)| *file != crowd);
-        merged.try_for_each(|(file, _)| files::if_present(fs::remove_file(file)).map(drop))
+        merged.try_for_each(|(file, _)| files::remove(file))
     }
 
     /// Notes that the turn of `session` is over. `jobs` is told its places, and finds what it left
@@ -167,7 +164,7 @@ impl Work {
         jobs: impl FnOnce(&[String]) -> Vec<ProcessId>,
     ) -> io::Result<()> {
         let file = self.file(session);
-        let Some(mut span) = read(&file) else { return Ok(()) };
+        let Some(mut span) = stored::read::<Span>(&file) else { return Ok(()) };
         span.turn = None;
         if !span.goes_on() {
             span.jobs.clear();
@@ -180,11 +177,11 @@ impl Work {
         let Span { v, places, began, .. } = span;
         let ended = Span { v, places, began, ended: Some(Time::now()), ..Span::default() };
         let path = self.folder.join("ended.jsonl");
-        let mut list = files::open_private(&path, OpenOptions::new().append(true))?;
+        let mut list = files::append_private(&path)?;
         list.write_all((serde_json::to_string(&ended)? + "\n").as_bytes())?;
         if list.metadata()?.len() > MAX_BYTES {
             files::replace(&path, &self.folder.join("before.jsonl"))?;
         }
-        files::if_present(fs::remove_file(file)).map(drop)
+        files::remove(file)
     }
 }

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::snapshot::stamp;
 use super::{Snapshot, Trust};
-use crate::os::{files, paths};
-use crate::{stored, text};
+use crate::os::files;
+use crate::stored;
 
 const PREFIX: &str = ".approved-";
 /// For the branches in use, and for scripts that still run.
@@ -24,7 +24,7 @@ struct Note {
     copies: Vec<Copy>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Copy {
     version: String,
     name: String,
@@ -35,7 +35,7 @@ struct Copy {
 
 impl Trust {
     fn note_path(&self, tree: &Path) -> PathBuf {
-        self.folder.join(format!("copies-{}.json", text::digest(&paths::key(tree), 12)))
+        self.file_about(tree, "copies-")
     }
 
     /// One that is missing or damaged only costs a new copy.
@@ -49,22 +49,22 @@ impl Trust {
     /// What `tree` contains now. Its files are read only if one was touched since its last run.
     pub fn version_in(&self, tree: &Path) -> io::Result<Seen> {
         let (stamp, note) = (stamp(tree)?, self.note(tree).unwrap_or_default());
-        let known = note.copies.into_iter().find(|copy| copy.tree_stamp == stamp);
-        let version = match &known {
+        let copy = note.copies.into_iter().find(|copy| copy.tree_stamp == stamp);
+        let version = match &copy {
             Some(copy) => copy.version.clone(),
             None => Snapshot::read(tree)?.version(),
         };
-        Ok(Seen { version, stamp, copy: known.map(|copy| (copy.name, copy.stamp)) })
+        Ok(Seen { version, stamp, copy })
     }
 
     /// A copy beside `tree` of the version that was `seen` in it.
     pub fn working_copy(&self, tree: &Path, seen: &Seen) -> io::Result<PathBuf> {
-        let is_intact = |name: &str, left: u64| {
-            let path = tree.with_file_name(name);
-            !path.is_symlink() && stamp(&path).is_ok_and(|now| now == left)
+        let is_intact = |copy: &Copy| {
+            let path = tree.with_file_name(&copy.name);
+            !path.is_symlink() && stamp(&path).is_ok_and(|now| now == copy.stamp)
         };
-        if let Some((name, _)) = seen.copy.as_ref().filter(|(name, left)| is_intact(name, *left)) {
-            return Ok(tree.with_file_name(name));
+        if let Some(copy) = seen.copy.as_ref().filter(|copy| is_intact(copy)) {
+            return Ok(tree.with_file_name(&copy.name));
         }
         let beside = tree
             .parent()
@@ -73,7 +73,7 @@ impl Trust {
         let _lock = files::lock(&self.folder.join("lock"))?;
         let mut note = self.note(tree)?;
         let earlier = note.copies.extract_if(.., |copy| copy.version == seen.version).last();
-        let (fresh, mut copy) = match earlier.filter(|copy| is_intact(&copy.name, copy.stamp)) {
+        let (fresh, mut copy) = match earlier.filter(is_intact) {
             Some(copy) => (None, copy),
             None => write_copy(tree, beside, &seen.version)
                 .map(|(folder, copy)| (Some(folder), copy))?,
@@ -95,8 +95,7 @@ impl Trust {
 pub struct Seen {
     pub version: String,
     stamp: u64,
-    /// The name and the stamp of its working copy.
-    copy: Option<(String, u64)>,
+    copy: Option<Copy>,
 }
 
 /// Its name is random, so that no branch can contain files that a checkout would put into it.
@@ -117,7 +116,7 @@ fn write_copy(tree: &Path, beside: &Path, version: &str) -> io::Result<(tempfile
 /// Removes the working copies beside `tree` whose name `is_spent`.
 pub fn remove_copies(tree: &Path, is_spent: impl Fn(&str) -> bool) {
     let beside = tree.parent().filter(|folder| !folder.is_symlink());
-    for entry in beside.into_iter().flat_map(fs::read_dir).flatten().flatten() {
+    for entry in beside.into_iter().flat_map(files::entries) {
         if entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && is_spent(name))
         {
             // One that stays costs only its space.
