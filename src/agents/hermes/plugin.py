@@ -258,14 +258,13 @@ def report_end(turn: Turn, result: Json, again: bool) -> Json:
     return show(turn, send(turn, "turn_end", gate=finish == "stop", **fields, text=text))
 
 
-def run_turn(original: Callable[..., Json], call: inspect.BoundArguments) -> Json:
-    given = call.arguments
+def run_turn(original: Callable[[], Json], given: Json) -> Json:
     agent, history = given["agent"], given.get("conversation_history")
     turn = begin(agent)
     token = TURN.set(turn)
     try:
         if turn.subagent == "review":  # A hidden turn. Only its tool calls are reported.
-            return original(*call.args, **call.kwargs)
+            return original()
         # The class is not there yet while Hermes loads its plugins.
         if not hasattr(getattr(agent, "steer", None), "tenter_original"):
             wrap(type(agent), "steer", {"self", "text"}, steer)
@@ -286,7 +285,7 @@ def run_turn(original: Callable[..., Json], call: inspect.BoundArguments) -> Jso
         again = False
         while True:
             try:
-                result = original(*call.args, **call.kwargs)
+                result = original()
             except Exception as error:
                 report_end(turn, {"failed": True, "error": repr(error)}, again)
                 raise
@@ -306,40 +305,40 @@ def run_turn(original: Callable[..., Json], call: inspect.BoundArguments) -> Jso
         TURN.reset(token)
 
 
-def steer(original: Callable[..., bool], call: inspect.BoundArguments) -> bool:
+def steer(original: Callable[[], bool], given: Json) -> bool:
     """Text that the user adds to a running turn."""
-    turn = begin(call.arguments["self"])
-    if "block" in show(turn, send(turn, "steer", text=call.arguments["text"])):
+    turn = begin(given["self"])
+    if "block" in show(turn, send(turn, "steer", text=given["text"])):
         return False
-    return original(*call.args, **call.kwargs)
+    return original()
 
 
-def notification(original: Callable[..., str | None], call: inspect.BoundArguments) -> str | None:
-    text = original(*call.args, **call.kwargs)
+def notification(original: Callable[[], str | None], given: Json) -> str | None:
+    text = original()
     if text:
-        notifications[text] = call.arguments["evt"]
+        notifications[text] = given["evt"]
     return text
 
 
-def inline_shell(original: Callable[..., str], call: inspect.BoundArguments) -> str:
+def inline_shell(original: Callable[[], str], given: Json) -> str:
     """A command in a skill's text. No hook of Hermes's fires for it."""
-    turn, given = turn_of(None), call.arguments
+    turn = turn_of(None)
     args = {"command": given["command"], "workdir": given["cwd"]}
     tool = {"name": "skill_inline_shell", "input": args}
     if reason := refusal(turn, tool):
         return f"[blocked: {reason}]"
     given["command"] = args["command"]
-    return str(judged(turn, tool, original(*call.args, **call.kwargs), ok=True))
+    return str(judged(turn, tool, original(), ok=True))
 
 
-def compress(original: Callable[..., Any], call: inspect.BoundArguments) -> Any:
-    agent = call.arguments["agent"]
+def compress(original: Callable[[], Any], given: Json) -> Any:
+    agent = given["agent"]
     turn = begin(agent)
-    result = original(*call.args, **call.kwargs)
+    result = original()
     with contextlib.suppress(Exception):
         if turn.subagent is None:
             roots[agent.session_id] = turn.session
-        if result[0] is not call.arguments["messages"]:
+        if result[0] is not given["messages"]:
             show(turn, send(turn, "compress", reason="auto" if TURN.get() else "manual"))
     return result
 
@@ -383,7 +382,7 @@ def is_showing_for(state: str, thread: int) -> Any:
     return None
 
 
-def clarify(original: Callable[..., Any], call: inspect.BoundArguments) -> Any:
+def clarify(original: Callable[[], Any], given: Json) -> Any:
     thread = threading.get_ident()
 
     def take(choice: Json) -> bool:
@@ -393,17 +392,17 @@ def clarify(original: Callable[..., Any], call: inspect.BoundArguments) -> Any:
             dialog["response_queue"].put(", ".join(choice["answers"][0]))
         return bool(dialog)
 
-    with following(turn_of(None), questions.pop(str(call.arguments["question"]), None), take):
-        return original(*call.args, **call.kwargs)
+    with following(turn_of(None), questions.pop(str(given["question"]), None), take):
+        return original()
 
 
 def approval(approved: Any, denied: Any) -> Callable[..., Any]:
     """Wraps a function that asks the user to approve the current call."""
 
-    def wrapper(original: Callable[..., Any], call: inspect.BoundArguments) -> Any:
+    def wrapper(original: Callable[[], Any], _: Json) -> Any:
         turn, running = TURN.get(), CALL.get()
         if turn is None or running is None:
-            return original(*call.args, **call.kwargs)
+            return original()
         fields = described(running.tool, running.task_id)
         answer = show(
             turn, send(turn, "approval_request", gate=True, awaits=has_classic_ui(), **fields)
@@ -423,7 +422,7 @@ def approval(approved: Any, denied: Any) -> Callable[..., Any]:
 
         try:
             with following(turn, answer.get("request"), take):
-                return original(*call.args, **call.kwargs)
+                return original()
         finally:
             send(turn, "approval_response")
 
@@ -432,7 +431,7 @@ def approval(approved: Any, denied: Any) -> Callable[..., Any]:
 
 def wrap(owner: str | type, name: str, needs: set[str], wrapper: Callable[..., Any]) -> None:
     """Routes calls of a function through `wrapper`, if it still has the parameters that that
-    `needs`."""
+    `needs`. It gets the call to make, and its arguments by name, which it may change."""
     try:
         parent = import_module(owner) if isinstance(owner, str) else owner
         original = getattr(parent, name)
@@ -447,7 +446,8 @@ def wrap(owner: str | type, name: str, needs: set[str], wrapper: Callable[..., A
 
     @functools.wraps(original)
     def wrapped(*args: Any, **kwargs: Any) -> Any:
-        return wrapper(original, signature.bind(*args, **kwargs))
+        call = signature.bind(*args, **kwargs)
+        return wrapper(lambda: original(*call.args, **call.kwargs), call.arguments)
 
     wrapped.__dict__["tenter_original"] = original
     setattr(parent, name, wrapped)
