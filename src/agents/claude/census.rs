@@ -8,7 +8,7 @@ use crate::agents::described;
 use crate::event::ToolKind::Web;
 use crate::event::{Lookup, Tool};
 use crate::json::Object;
-use crate::text::{self};
+use crate::text;
 
 pub const CENSUS: Census = Census { clean_path, refine, ..described::claude::CENSUS };
 

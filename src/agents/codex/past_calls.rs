@@ -4,8 +4,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::CENSUS;
-use super::{calls, transcript};
+use super::{CENSUS, calls, transcript};
 use crate::adapter::transcripts::{Cursor, Transcripts, WrittenCall};
 use crate::json::Object;
 use crate::text;

@@ -73,7 +73,7 @@ impl Edit for Notify {
 #[expect(clippy::unnecessary_wraps, reason = "the signature is the table's")]
 pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
     let command =
-        toml_edit::Value::from(site.shell_command(super::DIALECT.hooks_shell, &["--via", "run"]));
+        toml_edit::Value::from(site.shell_command(DIALECT.hooks_shell, &["--via", "run"]));
     let (mut ours, mut theirs) = (Vec::new(), args.to_vec());
     for HookEvent { name: event, accepts, .. } in DIALECT.events {
         let timeout = accepts.timeout.as_secs();

@@ -93,17 +93,16 @@ pub fn last_words(json: &Object) -> String {
 pub fn answer(dialect: &Dialect, json: &Object, answer: &Answer) -> String {
     let meaning = dialect.event(json).meaning;
     let is_result = matches!(meaning, Meaning::ToolDone | Meaning::ToolFailed);
+    let permission = |word, reason| {
+        vec![("permissionDecision", json!(word)), ("permissionDecisionReason", json!(reason))]
+    };
     let mut fields = match (&answer.decision, meaning) {
         (Decision::Block(reason), _) if is_result => vec![("additionalContext", json!(reason))],
-        (Decision::Block(reason), Meaning::ToolCall) => {
-            vec![("permissionDecision", json!("deny")), ("permissionDecisionReason", json!(reason))]
-        }
+        (Decision::Block(reason), Meaning::ToolCall) => permission("deny", reason),
         (Decision::Block(reason), _) => {
             vec![("decision", json!("block")), ("reason", json!(reason))]
         }
-        (Decision::Ask(reason), _) => {
-            vec![("permissionDecision", json!("ask")), ("permissionDecisionReason", json!(reason))]
-        }
+        (Decision::Ask(reason), _) => permission("ask", reason),
         (Decision::Allow, _) => vec![("permissionDecision", json!("allow"))],
         (Decision::Pass, _) => Vec::new(),
     };

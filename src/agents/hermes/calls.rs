@@ -11,7 +11,7 @@ const MEDIA: &[&str] = &["image_url", "video_url", "reference_image_urls"];
 
 pub fn refine(message: &Message, input: &Object, tool: &mut Tool) {
     let action = input.text("action").trim().to_lowercase();
-    match tool.name.clone().as_str() {
+    match tool.name.as_str() {
         "terminal" if input.flag("background") => {
             // Only a command in the foreground starts from the terminal's folder.
             if let Some(folder) = input.string("workdir") {

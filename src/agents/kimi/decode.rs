@@ -13,7 +13,7 @@ const AFTER_A_REFUSAL: &str = "\nKimi keeps a refused prompt and adds it to your
 
 pub fn origin(json: &Object) -> Option<Origin> {
     let origin = dialect::origin(json)?;
-    Some(Origin { subagent: origin.subagent.clone().filter(|id| id != MAIN), ..origin })
+    Some(Origin { subagent: origin.subagent.filter(|id| id != MAIN), ..origin })
 }
 
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {

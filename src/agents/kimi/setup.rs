@@ -7,8 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use toml_edit::{Item, Table, Value};
 
-use super::CENSUS;
-use super::{DIALECT, LONGEST_TIMEOUT};
+use super::{CENSUS, DIALECT, LONGEST_TIMEOUT};
 use crate::adapter::dialect::Dialect;
 use crate::connect::edits::{Edit, read_text};
 use crate::connect::formats::{Edited, Flaw, Leftovers, newline, splice, toml};

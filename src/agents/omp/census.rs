@@ -14,7 +14,7 @@ pub const CENSUS: Census = Census { clean_path: paths::clean, refine, ..describe
 
 fn refine(message: &Message, input: &Object, tool: &mut Tool) {
     let mut files = paths::Files::new(message, tool);
-    match files.tool.name.clone().as_str() {
+    match files.tool.name.as_str() {
         "read" => files.read(&input.text("path")),
         "write" => files.write(&input.text("path")),
         "grep" | "ast_grep" => files.search(input, "path"),
