@@ -55,7 +55,6 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
     }
 }
 
-/// Opens such a file, to add to its end.
 pub fn append_private(path: &Path) -> io::Result<File> {
     open_private(path, OpenOptions::new().append(true))
 }
@@ -202,7 +201,6 @@ pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
-/// The paths of those.
 pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     entries(folder).map(|entry| entry.path())
 }
@@ -229,7 +227,6 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own == extension)
 }
 
-/// When the file was last written.
 pub fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok()?.modified().ok()
 }

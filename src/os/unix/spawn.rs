@@ -39,14 +39,16 @@ pub fn exec(command: &mut Command) -> anyhow::Error {
 /// Starts a process that this one's signals do not reach. It is quicker than [`detached`], which
 /// needs a `fork`, but leaves the terminal to be given up.
 pub fn in_background(command: &mut Command) -> io::Result<()> {
-    command.stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
-    command.process_group(0).spawn().map(reap_later)
+    start_apart(command.stdout(Stdio::null())).map(reap_later)
+}
+
+fn start_apart(command: &mut Command) -> io::Result<Child> {
+    command.stderr(Stdio::null()).current_dir("/").process_group(0).spawn()
 }
 
 /// The same, for a process that has something to say first. Returns its id and its stdout.
 pub fn reporting(command: &mut Command) -> io::Result<(u32, Option<ChildStdout>)> {
-    command.stdout(Stdio::piped()).stderr(Stdio::null()).current_dir("/");
-    let mut child = command.process_group(0).spawn()?;
+    let mut child = start_apart(command.stdout(Stdio::piped()))?;
     let started = (child.id(), child.stdout.take());
     reap_later(child);
     Ok(started)
@@ -55,7 +57,7 @@ pub fn reporting(command: &mut Command) -> io::Result<(u32, Option<ChildStdout>)
 /// Starts a process that shares this one's stdout, and that signals to this one's group do not
 /// reach. Its stdin ends when this process does.
 pub fn companion(command: &mut Command) -> io::Result<Child> {
-    command.stdin(Stdio::piped()).stderr(Stdio::null()).current_dir("/").process_group(0).spawn()
+    start_apart(command.stdin(Stdio::piped()))
 }
 
 /// Starts a process that keeps neither the agent's pipes nor its terminal, and outlives both.

@@ -11,7 +11,6 @@ use rustix::fd::{AsRawFd, BorrowedFd};
 /// The terminal that controls this process.
 pub const OWN: &str = "/dev/tty";
 
-/// The device of the terminal on stdin.
 pub fn of_stdin() -> Option<PathBuf> {
     Some(rustix::termios::ttyname(rustix::stdio::stdin(), Vec::new()).ok()?.to_str().ok()?.into())
 }

@@ -23,7 +23,6 @@ static COMMAND: Mutex<Option<Command>> = Mutex::new(None);
 static INPUT: Mutex<Option<Vec<u8>>> = Mutex::new(None);
 static IS_ARMED: AtomicBool = AtomicBool::new(false);
 
-/// From now on, a crash starts this program with `args`.
 pub fn catch(args: &[&str]) {
     unsafe extern "system" fn filter(_: *const EXCEPTION_POINTERS) -> i32 {
         start_anew();
@@ -38,7 +37,6 @@ pub fn catch(args: &[&str]) {
     unsafe { SetUnhandledExceptionFilter(Some(filter)) };
 }
 
-/// The new program's stdin.
 pub fn hand_over(input: Vec<u8>) {
     if let Ok(mut kept) = INPUT.lock() {
         *kept = Some(input);
@@ -46,14 +44,12 @@ pub fn hand_over(input: Vec<u8>) {
     IS_ARMED.store(true, Ordering::SeqCst);
 }
 
-/// The work is done, so a crash now only ends the process, with 0.
 pub fn finish() {
     if let Ok(mut kept) = INPUT.lock() {
         *kept = None;
     }
 }
 
-/// Lets an overflow of this thread's stack be caught too.
 pub fn prepare_thread() {
     let mut bytes = STACK_BYTES;
     // SAFETY: the pointer is to a number that outlives the call.

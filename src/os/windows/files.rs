@@ -25,7 +25,6 @@ use crate::os::{paths, wait};
 /// How long a virus scanner, an indexer or a reader may keep a file from being replaced.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Creates a folder and its parents for the owner alone.
 pub fn private_dir(path: &Path) -> io::Result<()> {
     if path.is_dir() {
         return Ok(());
@@ -50,7 +49,6 @@ pub fn following_no_link(options: &mut OpenOptions) -> &mut OpenOptions {
     options.custom_flags(FILE_FLAG_OPEN_REPARSE_POINT)
 }
 
-/// If other users can open the folder: the command that stops that.
 pub fn how_to_make_private(folder: &Path, _: &str) -> Option<String> {
     let is_open = Access::of(folder).and_then(Access::admits_all).ok()?;
     is_open.then(|| {
@@ -103,12 +101,11 @@ pub fn identity_at(path: &Path) -> io::Result<Identity> {
     identity(&open_to_ask(path, 0)?)
 }
 
-/// It stays when the file is moved. Only an open file tells its real number.
+/// Only an open file tells its real number.
 pub fn number(file: &Metadata) -> u64 {
     file.creation_time()
 }
 
-/// `file` is what was found at the path.
 pub fn stamp(path: &Path, file: &Metadata) -> Stamp {
     const TICKS: i64 = 10_000_000;
     const SECONDS_BEFORE_1970: i64 = 11_644_473_600;
@@ -175,7 +172,6 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().map(|real| paths::normalise(&real))
 }
 
-/// Puts `new` in the place of `old` in one step.
 pub fn replace(new: &Path, old: &Path) -> io::Result<()> {
     let is_busy = |error: &io::Error| {
         error.kind() == io::ErrorKind::PermissionDenied || is(error, ERROR_SHARING_VIOLATION)
@@ -189,7 +185,6 @@ pub fn replace(new: &Path, old: &Path) -> io::Result<()> {
 /// Two files cannot swap names here.
 pub use replace as swap;
 
-/// Fails if there is a file of the new name.
 pub fn rename_if_free(from: &Path, to: &Path) -> io::Result<()> {
     if to.symlink_metadata().is_ok() {
         Err(io::ErrorKind::AlreadyExists.into())

@@ -17,7 +17,6 @@ impl Folder {
         Ok(Self(path.to_owned()))
     }
 
-    /// The sub-folder, and whether it had to be made.
     pub fn enter(&self, name: &str) -> io::Result<(Self, bool)> {
         let path = self.0.join(name);
         if let Ok(folder) = Self::open(&path) {

@@ -1,4 +1,4 @@
-//! Windows.
+//! Windows. A function is described in `unix/`, and here only where it differs.
 
 mod access;
 pub mod child;

@@ -44,7 +44,6 @@ pub fn call(path: &Path) -> io::Result<Stream> {
     stream.write_all(key).map(|()| stream)
 }
 
-/// What listens on `path`.
 pub fn listener(path: &Path) -> Listener {
     if call(path).is_ok() { Listener::Up } else { Listener::Absent }
 }

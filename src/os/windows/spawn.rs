@@ -17,7 +17,6 @@ pub fn named(program: &Path, _: impl AsRef<OsStr>) -> Command {
     Command::new(program)
 }
 
-/// This very program.
 pub fn own_command(_: Option<PathBuf>) -> io::Result<Command> {
     std::env::current_exe().map(Command::new)
 }
@@ -58,19 +57,16 @@ fn start_apart(command: &mut Command) -> io::Result<Child> {
         .or_else(|_| command.creation_flags(flags).spawn())
 }
 
-/// Starts a process that shares this one's stdout. Its stdin ends when this process does.
 pub fn companion(command: &mut Command) -> io::Result<Child> {
     start_apart(command.stdin(Stdio::piped()))
 }
 
-/// Starts a process that keeps neither the agent's pipes nor its console, and outlives both.
 pub fn detached(command: &mut Command) -> io::Result<()> {
     start_apart(command.stdout(Stdio::null())).map(drop)
 }
 
 pub use detached as in_background;
 
-/// The same, for a process that has something to say first. Returns its id and its stdout.
 pub fn reporting(command: &mut Command) -> io::Result<(u32, Option<ChildStdout>)> {
     start_apart(command.stdout(Stdio::piped())).map(|mut child| (child.id(), child.stdout.take()))
 }

@@ -14,14 +14,12 @@ use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
 
 use super::{as_buffer, check};
 
-/// The console of this process.
 pub const OWN: &str = "CONOUT$";
 
 pub fn of_stdin() -> Option<PathBuf> {
     None
 }
 
-/// Returns whether `device` is a console and took the text.
 pub fn write(device: &Path, text: &str) -> bool {
     use io::{IsTerminal, Write};
     let opened = File::options().read(true).write(true).open(device);
@@ -39,7 +37,6 @@ pub fn redirect_stderr(file: &File) -> io::Result<()> {
     check(unsafe { SetStdHandle(STD_ERROR_HANDLE, handle) })
 }
 
-/// Whether stdout is a pipe that nobody reads any more. For commands that may not write for hours.
 pub fn reader_has_left() -> bool {
     let (mut status, mut pipe) =
         (IO_STATUS_BLOCK::default(), FILE_PIPE_LOCAL_INFORMATION::default());

@@ -108,7 +108,11 @@ impl<'a> Pty<'a> {
     /// Relays until the agent ends.
     pub fn run(mut self) -> io::Result<ExitStatus> {
         loop {
-            let [output, input, signalled] = self.wait()?;
+            let master = Some(self.master.as_fd()).filter(|_| self.output_open);
+            let keyboard = Some(stdin()).filter(|_| self.input_open && self.typed.len() < CHUNK);
+            let backlog = master.filter(|_| !self.typed.is_empty());
+            let ready = ready::wait([master, keyboard, Some(self.wake.as_fd())], backlog, None)?;
+            let [output, input, signalled] = ready.unwrap_or_default();
             if output {
                 self.pass_output();
             }
@@ -124,15 +128,6 @@ impl<'a> Pty<'a> {
                 return Ok(status);
             }
         }
-    }
-
-    /// Whether there is output, input, and a signal.
-    fn wait(&self) -> io::Result<[bool; 3]> {
-        let master = Some(self.master.as_fd()).filter(|_| self.output_open);
-        let keyboard = Some(stdin()).filter(|_| self.input_open && self.typed.len() < CHUNK);
-        let backlog = master.filter(|_| !self.typed.is_empty());
-        let ready = ready::wait([master, keyboard, Some(self.wake.as_fd())], backlog, None)?;
-        Ok(ready.unwrap_or_default())
     }
 
     /// Returns whether there was any.
