@@ -4,7 +4,7 @@
 use tenter::terminal::emulator::{Emulator, parse_report};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    parse_report(&String::from_utf8_lossy(bytes));
+    parse_report(&String::from_utf8_lossy(bytes), &mut None);
     let mut emulator = Emulator::new(6, 20);
     let (first, second) = bytes.split_at(bytes.len() / 2);
     emulator.feed(first);

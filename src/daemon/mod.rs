@@ -143,7 +143,7 @@ impl<'a> Daemon<'a> {
                     Wake::Stop => return End::Stopped,
                     Wake::Wanted { tmux, looked } => {
                         if let Some(socket) = tmux {
-                            self.monitor.add_tmux_server(&socket);
+                            self.monitor.servers.add(&socket);
                         }
                         self.leave_at = self.leave_at.max(Instant::now() + LINGER);
                         waiting.extend(looked);

@@ -97,7 +97,7 @@ fn raising<'e>(
     mut records: Vec<Record>,
 ) -> impl FnOnce() + use<'e> {
     let (store, channel) = (store.clone(), monitor.settings.alerts.channel);
-    let mut fallback = Fallback { tmux: monitor.tmux_servers(), terminals: Vec::new() };
+    let mut fallback = Fallback { tmux: monitor.servers.all(), terminals: Vec::new() };
     move || {
         records.sort_by_cached_key(|record| record.row().urgency());
         let (mut passed, mut buttons) = (Vec::new(), None);

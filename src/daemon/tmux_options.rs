@@ -26,7 +26,7 @@ pub struct TmuxOptions {
 impl TmuxOptions {
     /// Calls tmux only for what has changed.
     pub fn show(&mut self, cache: &Cache, monitor: &Monitor) {
-        let servers = monitor.tmux_servers();
+        let servers = monitor.servers.all();
         self.servers.retain(|socket, _| servers.iter().any(|tmux| tmux.socket == *socket));
         for tmux in servers {
             let wanted = wanted(cache, monitor, &tmux);
@@ -54,7 +54,7 @@ fn wanted(cache: &Cache, monitor: &Monitor, tmux: &Tmux) -> Shown {
     };
     let placed = cache.records().filter(is_shown).filter_map(|record| {
         let pane = record.pane.as_ref().filter(|pane| pane.tmux.as_ref() == Some(&tmux.socket))?;
-        Some((record, [pane.name.as_str(), monitor.window_of(pane)?]))
+        Some((record, [pane.name.as_str(), monitor.servers.window_of(pane)?]))
     });
     let mut placed: Vec<_> = placed.collect();
     // A window shows the most urgent of its panes.

@@ -10,7 +10,6 @@ mod rule_book;
 mod sandboxes;
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::time::Duration;
 
 use crate::config::{Env, Settings};
@@ -19,7 +18,6 @@ use crate::os::host::Host;
 use crate::os::process::Process;
 use crate::store::{Cache, Pane, Record};
 use crate::terminal::rules::{Rules, Sighting};
-use crate::terminal::tmux::Tmux;
 use foreground::Recogniser;
 use panes::{Place, Servers};
 use reading::Reading;
@@ -58,7 +56,7 @@ pub struct Monitor<'a> {
     host: Host,
     rules: RuleBook,
     pub settings: Settings,
-    servers: Servers,
+    pub servers: Servers,
     /// By the pid of the process that was looked at.
     readings: HashMap<u32, Reading>,
     /// When some evidence will have lasted long enough to count.
@@ -67,8 +65,7 @@ pub struct Monitor<'a> {
 
 impl<'a> Monitor<'a> {
     pub fn new(env: &'a Env) -> Self {
-        let mut servers = Servers::new(env);
-        env.tmux_socket().iter().for_each(|socket| servers.add(socket));
+        let servers = Servers::new(env);
         let settings = Settings::load(env).unwrap_or_default();
         let (host, rules) = (Host::own(), RuleBook::load(env));
         Self { env, host, rules, settings, servers, readings: HashMap::new(), due: None }
@@ -77,11 +74,7 @@ impl<'a> Monitor<'a> {
     pub fn reload_config(&mut self) {
         self.settings = Settings::load(self.env).unwrap_or_default();
         self.rules = RuleBook::load(self.env);
-        self.readings.values_mut().for_each(Reading::forget_matches);
-    }
-
-    pub fn add_tmux_server(&mut self, socket: &Path) {
-        self.servers.add(socket);
+        self.readings.values_mut().for_each(|reading| reading.matched = Default::default());
     }
 
     /// Where agents keep their status files.
@@ -89,15 +82,6 @@ impl<'a> Monitor<'a> {
         let folder =
             |rules: &Rules| Some(rules.status_file(self.env, 0, None)?.parent()?.to_owned());
         self.rules.all.iter().filter_map(folder).collect()
-    }
-
-    pub fn tmux_servers(&self) -> Vec<Tmux> {
-        self.servers.all()
-    }
-
-    /// The id of the tmux window that `pane` was in at the last look.
-    pub fn window_of(&self, pane: &Pane) -> Option<&str> {
-        self.servers.window_of(pane)
     }
 
     /// Whether `record` is of a session on this machine that has something to look at.
@@ -112,11 +96,11 @@ impl<'a> Monitor<'a> {
         self.follow_host_name(cache);
         self.check_processes(cache);
         let recogniser = Recogniser::new(&self.rules, cache, &self.host);
-        let terminals = self.servers.agent_panes(&recogniser, cache, &self.host);
+        let terminals = self.servers.agent_panes(self.env, &recogniser, cache, &self.host);
         self.update_from(cache, &terminals, false);
         self.read_status_files(cache);
         self.check_panes(cache);
-        self.readings.retain(|_, reading| reading.was_used());
+        self.readings.retain(|_, reading| std::mem::take(&mut reading.used));
         self.retire(cache);
         self.due
     }

@@ -31,7 +31,6 @@ pub enum Place {
 
 pub struct Servers {
     program: tmux::Program,
-    socket_base: PathBuf,
     known: BTreeMap<PathBuf, Server>,
     searched: Option<Instant>,
 }
@@ -73,8 +72,8 @@ struct WatchedPane {
 
 impl Servers {
     pub fn new(env: &Env) -> Self {
-        let (program, socket_base) = (tmux::Program::new(env), tmux::socket_base(env));
-        Self { program, socket_base, known: BTreeMap::new(), searched: None }
+        let known = env.tmux_socket().into_iter().map(|own| (own, Server::default())).collect();
+        Self { program: tmux::Program::new(env), known, searched: None }
     }
 
     pub fn add(&mut self, socket: &Path) {
@@ -98,12 +97,14 @@ impl Servers {
         }
     }
 
+    /// The id of the tmux window that `pane` was in at the last look.
     pub fn window_of(&self, pane: &Pane) -> Option<&str> {
         Some(&self.known.get(pane.tmux.as_ref()?)?.panes.get(&pane.name)?.info.window_id)
     }
 
     pub fn agent_panes(
         &mut self,
+        env: &Env,
         recogniser: &Recogniser,
         cache: &Cache,
         host: &Host,
@@ -113,7 +114,7 @@ impl Servers {
         if searching {
             self.searched = Some(Instant::now());
             self.known.retain(|_, server| !server.is_down);
-            tmux::sockets_below(&self.socket_base).for_each(|socket| self.add(&socket));
+            tmux::sockets(env).for_each(|socket| self.add(&socket));
         }
         let live = cache.records().filter(|record| record.is_live() && record.is_on(host));
         let in_use: Vec<&PathBuf> =
@@ -147,7 +148,8 @@ impl Server {
         }
         let called = Instant::now();
         let is_worth_a_call = !self.panes.is_empty() || tmux.listener() == Listener::Up;
-        let Some(mut snapshot) = is_worth_a_call.then(|| tmux.snapshot(&expected)).flatten() else {
+        let snapshot = is_worth_a_call.then(|| tmux.snapshot(&expected)).flatten();
+        let Some((panes, mut screens)) = snapshot else {
             let listener = tmux.listener();
             self.is_down = listener == Listener::Absent;
             self.stall = match listener {
@@ -159,7 +161,7 @@ impl Server {
         };
         (self.listed, self.is_down, self.stall) = (Some(Instant::now()), false, None);
         let mut before = std::mem::take(&mut self.panes);
-        for info in snapshot.panes {
+        for info in panes {
             let known = before.remove(&info.id).filter(|pane| pane.info.pid == info.pid);
             let mut pane = known.unwrap_or_else(|| WatchedPane::new(info.clone()));
             if pane.info.title != info.title {
@@ -175,9 +177,9 @@ impl Server {
             self.panes.insert(pane.info.id.clone(), pane);
         }
         let mut missing = wanted(&self.panes);
-        missing.retain(|id| !snapshot.screens.contains_key(id));
-        snapshot.screens.extend(tmux.capture(&missing));
-        for (id, screen) in snapshot.screens {
+        missing.retain(|id| !screens.contains_key(id));
+        screens.extend(tmux.capture(&missing));
+        for (id, screen) in screens {
             if let Some(pane) = self.panes.get_mut(&id) {
                 pane.show(screen, now);
             }

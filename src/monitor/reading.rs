@@ -20,22 +20,14 @@ const FILE_END: u64 = 128 << 10;
 #[derive(Debug, Default)]
 pub struct Reading {
     /// For the file, the title and the screen: the text's fingerprint, and what it matched.
-    matched: [Option<(u64, Option<Sighting>)>; 3],
+    pub matched: [Option<(u64, Option<Sighting>)>; 3],
     evidence: Option<Evidence>,
     drawn: Time,
-    used: bool,
+    /// Since the last sweep.
+    pub used: bool,
 }
 
 impl Reading {
-    pub fn forget_matches(&mut self) {
-        self.matched = Default::default();
-    }
-
-    /// Since the last time that this was asked.
-    pub fn was_used(&mut self) -> bool {
-        std::mem::take(&mut self.used)
-    }
-
     fn read(
         &mut self,
         rules: &Rules,
@@ -113,7 +105,6 @@ pub fn status_file(env: &Env, rules: &Rules, record: &Record) -> Option<(String,
 }
 
 impl Monitor<'_> {
-    /// How the agent looks now.
     pub(super) fn evidence(
         &mut self,
         record: &Record,

@@ -17,15 +17,15 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
 
 /// This process's tmux pane, if it really is in one; else a name of its own.
 pub fn own_pane(env: &Env) -> Pane {
-    let own = Process::of(std::process::id()).map(|process| process.id);
+    let own = Process::of(std::process::id());
     let relay_folder = Some(host::key(&env.host(), Namespace::own()));
     let name = format!("run-{}", std::process::id());
-    let outside_tmux = Pane { name, relay: own, relay_folder, ..Pane::default() };
+    let outside_tmux =
+        Pane { name, relay: own.as_ref().map(|own| own.id), relay_folder, ..Pane::default() };
     let verified = || {
         let (name, tmux) = (env.var("TMUX_PANE")?, Tmux::own(env)?);
         let of_pane = tmux.tty_of(&name)?;
-        let is_ours =
-            tty::of_stdin()? == of_pane || is_shown_on(Process::of(std::process::id())?, &of_pane);
+        let is_ours = tty::of_stdin()? == of_pane || is_shown_on(own?, &of_pane);
         is_ours.then(|| Pane { name, tmux: Some(tmux.socket), ..outside_tmux.clone() })
     };
     verified().unwrap_or(outside_tmux)
@@ -52,7 +52,7 @@ impl RelayMonitor<'_> {
             cache.refresh();
             // Read anew each time: a child is seen before it has its own process group.
             first = first.or_else(|| Some(Process::of(self.job)?.children().next()?.id));
-            let lead = first.and_then(|id| Process::of(id.pid).filter(|process| process.id == id));
+            let lead = first.and_then(|id| Namespace::own().find(id));
             monitor.follow_host_name(&mut cache);
             if ended {
                 monitor.check_processes(&mut cache);

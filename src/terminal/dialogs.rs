@@ -59,13 +59,17 @@ pub struct Keys {
 }
 
 /// An empty pattern is one that the rules do not have.
-fn matches(pattern: &str, text: &str) -> bool {
-    !pattern.is_empty() && compile(pattern).is_ok_and(|pattern| pattern.is_match(text))
+fn pattern(source: &str) -> Option<Regex> {
+    compile(source).ok().filter(|_| !source.is_empty())
+}
+
+fn matches(source: &str, text: &str) -> bool {
+    pattern(source).is_some_and(|pattern| pattern.is_match(text))
 }
 
 /// The screen, as the patterns see it.
-fn screen_of(terminal: &dyn Terminal) -> Option<String> {
-    Some(tidy(&terminal.look().ok()?.emulate().screen()))
+fn screen_of(terminal: &dyn Terminal) -> io::Result<String> {
+    Ok(tidy(&terminal.look()?.emulate().screen()))
 }
 
 impl Keys {
@@ -78,10 +82,6 @@ impl Keys {
         [summary, interrupt_again, insert_mode, top, once, untouched]
     }
 
-    pub fn is_inserting(&self, screen: &str) -> bool {
-        matches(&self.insert_mode, &tidy(screen))
-    }
-
     /// The keys for `choice` in `dialog`, or why there are none.
     pub fn of(
         &self,
@@ -92,13 +92,10 @@ impl Keys {
         let options = request.question().map(|question| &question.options[..]).unwrap_or_default();
         let (mut number, mut words) = (0, String::new());
         let keys = match choice {
-            Choice::Yes if !matches(&self.once, &dialog.text) => {
-                return Err("its dialog has no plain \"this once\"");
-            }
             Choice::Yes => {
-                let once = compile(&self.once).ok().and_then(|once| once.captures(&dialog.text));
-                number =
-                    once.and_then(|once| once.name("number")?.as_str().parse().ok()).unwrap_or(0);
+                let once = pattern(&self.once).and_then(|once| once.captures(&dialog.text));
+                let once = once.ok_or("its dialog has no plain \"this once\"")?;
+                number = once.name("number").and_then(|it| it.as_str().parse().ok()).unwrap_or(0);
                 &self.yes
             }
             Choice::No(said) => {
@@ -159,7 +156,7 @@ pub enum Key {
 /// Stops the turn. An agent that is busy drawing takes two quick presses of Esc for one, so the
 /// second waits until the first shows.
 pub fn interrupt(terminal: &dyn Terminal, keys: &Keys) -> io::Result<()> {
-    let is_inserting = || terminal.look().map(|view| keys.is_inserting(&view.emulate().screen()));
+    let is_inserting = || screen_of(terminal).map(|screen| matches(&keys.insert_mode, &screen));
     if is_inserting()? {
         terminal.press("\x1b")?;
         let has_left = || is_inserting().ok().filter(|still| !still);
@@ -168,8 +165,9 @@ pub fn interrupt(terminal: &dyn Terminal, keys: &Keys) -> io::Result<()> {
         std::thread::sleep(Duration::from_millis(keys.after_insert_ms));
     }
     let again = compile(&keys.interrupt_again).ok();
-    let asks_again =
-        || screen_of(terminal).filter(|it| again.as_ref().is_none_or(|again| again.is_match(it)));
+    let asks_again = || {
+        screen_of(terminal).ok().filter(|it| again.as_ref().is_none_or(|again| again.is_match(it)))
+    };
     keys.interrupt.iter().enumerate().try_for_each(|(place, key)| {
         if place > 0 {
             std::thread::sleep(KEY_GAP);
@@ -188,7 +186,7 @@ pub fn press(terminal: &dyn Terminal, keys: &[Key]) -> io::Result<()> {
             Key::Press(bytes) => terminal.press(bytes),
             Key::Paste(text) => terminal.paste(text),
             Key::Await(pattern) => {
-                let shown = || screen_of(terminal).filter(|screen| pattern.is_match(screen));
+                let shown = || screen_of(terminal).ok().filter(|screen| pattern.is_match(screen));
                 let unshown = || io::Error::other("it has not shown the summary of the answers");
                 wait::until(MODE_TIMEOUT, KEY_GAP, shown).map(drop).ok_or_else(unshown)
             }
@@ -212,8 +210,7 @@ fn letters(text: &str) -> String {
 impl Dialog {
     pub fn on(rules: &Rules, screen: &str) -> Option<Self> {
         let (look, _) = rules.read_screen(screen).filter(|(look, _)| look.is_dialog())?;
-        let (text, top) = (tidy(screen), &rules.keys().top);
-        let top = compile(top).ok().filter(|_| !top.is_empty());
+        let (text, top) = (tidy(screen), pattern(&rules.keys().top));
         let start = top.and_then(|top| top.find_iter(&text).last()).map_or(0, |last| last.start());
         Some(Self { look, letters: letters(&text[start..]), text: text[start..].to_owned() })
     }

@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use itertools::Itertools;
 
+use super::rules::Sighting;
 use crate::event::Look;
 
 /// An agent asks with this whether its terminal takes status reports. The same bytes say yes.
@@ -16,7 +17,7 @@ const MAX_TITLE_BYTES: usize = 1024;
 #[derive(Debug, Default)]
 struct Heard {
     title: String,
-    report: Option<(Look, String)>,
+    report: Option<Sighting>,
     queries: usize,
 }
 
@@ -29,11 +30,7 @@ impl vt100::Callbacks for Heard {
     fn unhandled_osc(&mut self, screen: &mut vt100::Screen, params: &[&[u8]]) {
         match params {
             [b"7501", b"?"] => self.queries += 1,
-            [b"7501", fields] => match parse_report(&String::from_utf8_lossy(fields)) {
-                StatusReport::Look(look, detail) => self.report = Some((look, detail)),
-                StatusReport::Clear => self.report = None,
-                StatusReport::Other => {}
-            },
+            [b"7501", fields] => parse_report(&String::from_utf8_lossy(fields), &mut self.report),
             // A title with a semicolon in it.
             [b"0" | b"2", words @ ..] => self.set_window_title(screen, &words.join(&b';')),
             _ => {}
@@ -41,16 +38,9 @@ impl vt100::Callbacks for Heard {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
-pub enum StatusReport {
-    Look(Look, String),
-    Clear,
-    /// An unknown state, or the progress of one task among several.
-    Other,
-}
-
 /// Reads the fields of an OSC 7501 report: `state=S:app=A[:id=I][:kind=K][:msg=BASE64]`.
-pub fn parse_report(fields: &str) -> StatusReport {
+/// An unknown state, or the progress of one task among several, leaves `report` as it is.
+pub fn parse_report(fields: &str, report: &mut Option<Sighting>) {
     let field = |name: &str| {
         fields.split(':').find_map(|field| field.strip_prefix(name)?.strip_prefix('='))
     };
@@ -59,17 +49,17 @@ pub fn parse_report(fields: &str) -> StatusReport {
             Look::Permission
         }
         Some("blocked") => Look::Question,
-        Some("clear") => return StatusReport::Clear,
-        _ if field("id").is_some() => return StatusReport::Other,
+        Some("clear") => return *report = None,
+        _ if field("id").is_some() => return,
         Some("working") => Look::Working,
         Some("idle") => Look::Idle,
         Some("done") => Look::Finished,
         Some("error") => Look::Error,
-        _ => return StatusReport::Other,
+        _ => return,
     };
     let message =
         field("msg").and_then(|text| STANDARD_NO_PAD.decode(text.trim_end_matches('=')).ok());
-    StatusReport::Look(look, String::from_utf8_lossy(&message.unwrap_or_default()).into_owned())
+    *report = Some((look, String::from_utf8_lossy(&message.unwrap_or_default()).into_owned()));
 }
 
 pub struct Emulator {
@@ -114,7 +104,7 @@ impl Emulator {
         &self.parser.callbacks().title
     }
 
-    pub fn report(&self) -> Option<&(Look, String)> {
+    pub fn report(&self) -> Option<&Sighting> {
         self.parser.callbacks().report.as_ref()
     }
 

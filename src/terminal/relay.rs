@@ -21,8 +21,11 @@ use crate::problem::Problem;
 use crate::store::Pane;
 
 /// What has passed through the relay.
+#[derive(smart_default::SmartDefault)]
 pub struct Observed {
+    #[default(Emulator::new(0, 0))]
     pub emulator: Emulator,
+    #[default(Time::now())]
     pub last_output: Time,
     pub last_input: Time,
     /// The terminal has said that it has the focus. It does if the agent asks for that.
@@ -38,14 +41,8 @@ pub struct RelayedScreen {
 impl RelayedScreen {
     /// The channel tells of each change, and closes when this is dropped.
     pub fn new() -> (Self, Receiver<()>) {
-        let observed = Observed {
-            emulator: Emulator::new(0, 0),
-            last_output: Time::now(),
-            last_input: Time::default(),
-            focused: false,
-        };
         let (sender, changes) = mpsc::sync_channel(1);
-        (Self { observed: Arc::new(Mutex::new(observed)), changes: Some(sender) }, changes)
+        (Self { observed: Arc::default(), changes: Some(sender) }, changes)
     }
 
     /// A copy that does not keep the channel open.

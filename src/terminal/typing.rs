@@ -172,7 +172,6 @@ impl<'a> Typist<'a> {
             let cause = format!("the message was typed into session {id} but not sent: {why}");
             Problem::new(cause, format!("`tenter jump {id}`, and send or clear it"))
         };
-        let has_moved_on = || Ok(self.has_moved_on(&permit));
         self.terminal.paste(&prompt.keys()).map_err(|error| self.unreachable(error))?;
         // Two looks, since one may fall into a redraw.
         let is_shown = || {
@@ -206,7 +205,7 @@ impl<'a> Typist<'a> {
             };
             if wait(ENTER_TIMEOUT, || Ok(self.has_moved_on(&permit) || !may_show_it()))? {
                 // The next prompt must not find the status of before this one.
-                let is_taken = wait(ENTER_TIMEOUT / 2, has_moved_on)?;
+                let is_taken = wait(ENTER_TIMEOUT / 2, || Ok(self.has_moved_on(&permit)))?;
                 // An agent that is still starting ignores Enter, and then draws its box anew.
                 if is_taken || self.obstacle_on_screen() != Ok(Some(Obstacle::Draft)) {
                     return Ok(());

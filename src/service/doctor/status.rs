@@ -95,8 +95,7 @@ fn check_tmux(env: &Env) -> Check {
         let hint = "update tmux, or start agents with `tenter run`";
         check.notes.push(Problem::new("it is older than 3.2, so its panes may not be read", hint));
     }
-    let sockets: BTreeSet<_> =
-        tmux::sockets_below(&tmux::socket_base(env)).chain(env.tmux_socket()).collect();
+    let sockets: BTreeSet<_> = tmux::sockets(env).chain(env.tmux_socket()).collect();
     check.notes.extend(sockets.iter().filter_map(|socket| {
         let cause =
             format!("the server at {} is stopped, so its panes are not read", env.pretty(socket));

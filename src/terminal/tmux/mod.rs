@@ -44,12 +44,6 @@ pub struct PaneInfo {
     pub title: String,
 }
 
-#[derive(Debug, Default)]
-pub struct PaneList {
-    pub panes: Vec<PaneInfo>,
-    pub screens: Screens,
-}
-
 /// By the pane's id.
 type Screens = HashMap<String, String>;
 
@@ -59,13 +53,9 @@ pub struct Tmux {
     pub socket: PathBuf,
 }
 
-/// Where tmux keeps a folder of sockets for each user.
-pub fn socket_base(env: &Env) -> PathBuf {
-    env.var_os("TMUX_TMPDIR").unwrap_or_else(|| "/tmp".into()).into()
-}
-
-/// The sockets in the user's own folder.
-pub fn sockets_below(base: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+/// The sockets in the folder that tmux keeps for this user.
+pub fn sockets(env: &Env) -> impl Iterator<Item = PathBuf> + use<> {
+    let base = PathBuf::from(env.var_os("TMUX_TMPDIR").unwrap_or_else(|| "/tmp".into()));
     files::paths_in(&files::resolve(&base.join(format!("tmux-{}", os::user_id()))))
 }
 
@@ -113,7 +103,7 @@ impl Tmux {
     }
 
     /// All panes, and the screens of `wanted`, in one call. `None` if the server does not answer.
-    pub fn snapshot(&self, wanted: &[String]) -> Option<PaneList> {
+    pub fn snapshot(&self, wanted: &[String]) -> Option<(Vec<PaneInfo>, Screens)> {
         let (first, rest) = wanted.split_at(wanted.len().min(CAPTURES_PER_CALL));
         let (listing, mut screens) =
             self.capture_after(&["list-panes", "-a", "-F", PANE_FORMAT], first)?;
@@ -126,7 +116,7 @@ impl Tmux {
             }
         }
         screens.extend(self.capture(rest));
-        (!panes.is_empty()).then_some(PaneList { panes, screens })
+        (!panes.is_empty()).then_some((panes, screens))
     }
 
     pub fn capture(&self, panes: &[String]) -> Screens {
@@ -151,7 +141,6 @@ impl Tmux {
         Some((listing, screens.filter(|(_, screen)| !screen.is_empty()).collect()))
     }
 
-    /// The terminal of a pane.
     pub fn tty_of(&self, pane: &str) -> Option<PathBuf> {
         let printed = self.ask(&["display-message", "-p", "-t", pane, "#{pane_tty}"]).ok()?;
         Some(printed.trim_end().into())
