@@ -12,9 +12,10 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::copy::{Unread, is_much};
-use super::entry::{Blob, Entry, Kind, Nanos, SECOND, Stat, slack};
+use super::entry::{Blob, Entry, Kind, Nanos, Stat, slack};
 use super::{Checkpoints, Name, index};
 use crate::config::Repository;
+use crate::facts::work::Printed;
 use crate::os::files::{self, has_extension};
 
 /// With one of these attributes, a file can differ from its object and have the same size.
@@ -29,32 +30,15 @@ pub struct Indexed {
     size: u64,
 }
 
-/// The entries without a flag, from `git ls-files -v --stage --debug -z`. Five lines of details
-/// follow each name.
-pub fn parse(mut printed: &[u8]) -> HashMap<&[u8], Indexed> {
-    let mut all = HashMap::new();
-    while let Some(end) = memchr::memchr(0, printed) {
-        let Some(last) = memchr::memchr_iter(b'\n', &printed[end..]).nth(4) else { break };
-        let (line, details) = (&printed[..end], &printed[end + 1..end + last]);
-        printed = &printed[end + last + 1..];
-        let read = |(name, entry)| {
-            let (flags, _, id, stage) =
-                <[u8]>::split(entry, |byte| *byte == b' ').collect_tuple()?;
-            let details =
-                str::from_utf8(details).ok().filter(|_| (flags, stage) == (b"H", b"0"))?;
-            let field = |label: &str| details.split_once(label)?.1.split_whitespace().next();
-            let time = |label| {
-                let (seconds, rest) = field(label)?.split_once(':')?;
-                let [seconds, rest] = [seconds, rest].map(|it| it.parse::<u32>().map(Nanos::from));
-                Some(seconds.ok()? * SECOND + rest.ok()?)
-            };
-            let (changed, modified, size) =
-                (time("ctime: ")?, time("mtime: ")?, field("size: ")?.parse().ok()?);
-            Some((name, Indexed { blob: Blob::parse(id)?, changed, modified, size }))
-        };
-        all.extend(index::entries(line).next().and_then(read));
-    }
-    all
+/// The entries without a flag, from `git ls-files -v --stage --debug -z`.
+pub fn parse(printed: &[u8]) -> HashMap<&[u8], Indexed> {
+    let plain = Printed::all(printed).filter_map(|it| {
+        let ("H", _, id, "0") = it.words.split(' ').collect_tuple()? else { return None };
+        let (blob, size) = (Blob::parse(id.as_bytes())?, it.size()?);
+        let (changed, modified) = (it.time("ctime: ")?, it.time("mtime: ")?);
+        Some((it.name, Indexed { blob, changed, modified, size }))
+    });
+    plain.collect()
 }
 
 impl Indexed {
@@ -146,6 +130,7 @@ impl Checkpoints<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::os::files::SECOND;
 
     #[test]
     fn only_plain_entries_are_read_whatever_their_names() {

@@ -20,6 +20,8 @@ const MAX_BYTES: u64 = 256 << 10;
 const MAX_BYTES_IN_A_TURN: u64 = 4 << 20;
 /// A call that began this long before a turn may still run during it.
 const LONGEST_CALL: Nanos = 3600 * SECOND;
+/// How long a formatter that a hook has started may take.
+pub const LINGER: Nanos = 10 * SECOND;
 /// An undo notes what it wrote under this name.
 pub const UNDO: &str = "undo";
 
@@ -128,7 +130,7 @@ pub fn note(store: &Store, session: &str, line: Line) -> io::Result<()> {
     if limit.is_some_and(|limit| path.metadata().is_ok_and(|file| file.len() > limit)) {
         fs::rename(&path, path.with_extension("old"))?;
     }
-    let mut file = files::open_private(&path, File::options().append(true))?;
+    let mut file = files::append_private(&path)?;
     let mut bytes = serde_json::to_vec(&Line { v: stored::VERSION, at: now(&file)?, ..line })?;
     bytes.push(b'\n');
     file.write_all(&bytes)
@@ -150,6 +152,17 @@ pub struct Call {
     /// Its files as it began, and as an edit left them.
     pub before: Vec<Named>,
     pub after: Vec<Named>,
+}
+
+impl Call {
+    /// One that was left at its dialog may never have run.
+    pub fn has_run(&self) -> bool {
+        self.result.is_some() || !self.had_dialog
+    }
+
+    pub fn is_around(&self, path: &Path) -> bool {
+        self.folder.as_ref().is_some_and(|folder| path.starts_with(folder.as_path()))
+    }
 }
 
 /// The calls of all sessions that may have run since then.

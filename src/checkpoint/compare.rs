@@ -117,7 +117,7 @@ impl Comparer {
                 !lasts || (!is_apart && from.stat.modified != to.stat.modified)
             }
             Some((_, to)) if to.left_out == Some(Why::Repository) => !lasts,
-            _ => !are_alike(from, to),
+            _ => !are_alike(from.copied(), to.copied()),
         };
         if has_changed && !self.is_own_log(from.or(to)) {
             let is_recent = |time: &Nanos| time + slack(*time) >= self.since;

@@ -1,6 +1,6 @@
 //! Stores the content of the files that a scan has found new or touched.
 
-use std::fs::{self};
+use std::fs;
 use std::io::{self, Read, Write};
 use std::path::Path;
 

@@ -171,14 +171,6 @@ impl Entry {
 }
 
 /// The same for two states of one name, where `None` is its absence.
-pub fn are_alike(one: Option<&Entry>, other: Option<&Entry>) -> bool {
-    one.zip(other).map_or(one.is_none() && other.is_none(), |(one, other)| one.is_like(other))
-}
-
-/// The modes before and after, where nothing else differs.
-pub fn modes(from: Option<&Entry>, to: Option<&Entry>) -> Option<(u32, u32)> {
-    let (from, to) =
-        from.zip(to).filter(|(from, to)| from.kind == to.kind && from.kind != Kind::Link)?;
-    (from.blob == to.blob && from.stat.mode != to.stat.mode)
-        .then_some((from.stat.mode, to.stat.mode))
+pub fn are_alike(one: Option<Entry>, other: Option<Entry>) -> bool {
+    one.zip(other).map_or(one.is_none() && other.is_none(), |(one, other)| one.is_like(&other))
 }

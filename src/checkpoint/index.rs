@@ -32,11 +32,6 @@ pub fn entries(printed: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     })
 }
 
-/// Where the entries of an index with this stamp are kept.
-pub fn file_name(stamp: u64) -> String {
-    format!("index-{stamp:x}")
-}
-
 pub fn path_in(top: &Path) -> PathBuf {
     Repository::containing(top).map_or_else(|| top.join(".git"), |it| it.git_dir()).join("index")
 }
@@ -89,18 +84,14 @@ impl Checkpoints<'_> {
         self.git.in_project([top, top], &["ls-files", "-v", "--stage", "-z"], b"")
     }
 
-    /// Several repositories are listed at once. No listing names this file until it is whole.
-    pub(super) fn write_index(&self, stamp: u64, printed: &[u8]) -> Result<()> {
-        Ok(fs::write(self.folder.join(file_name(stamp)), printed)?)
-    }
-
-    fn kept_index(&self, stamp: u64) -> Option<Vec<u8>> {
-        fs::read(self.folder.join(file_name(stamp))).ok()
+    /// Where the entries of an index with this stamp are kept.
+    pub(super) fn index_file(&self, stamp: u64) -> PathBuf {
+        self.folder.join(format!("index-{stamp:x}"))
     }
 
     /// How the index of the repository at `top` differs between two stamps.
     pub(super) fn compare_indexes(&self, top: &Name, stamps: [u64; 2]) -> Vec<Staged> {
-        let [Some(old), Some(new)] = stamps.map(|stamp| self.kept_index(stamp)) else {
+        let [Ok(old), Ok(new)] = stamps.map(|stamp| fs::read(self.index_file(stamp))) else {
             return Vec::new();
         };
         if old == new {
@@ -139,7 +130,7 @@ impl Checkpoints<'_> {
             names.filter_map(|name| Some((self.repository_of(name)?, name))).into_group_map();
         for ((top, stamp), names) in by_repository {
             found.extend(names.into_iter().map(|name| (name.clone(), Vec::new())));
-            for (name, entry) in entries(&self.kept_index(stamp).unwrap_or_default()) {
+            for (name, entry) in entries(&fs::read(self.index_file(stamp)).unwrap_or_default()) {
                 if let Some(all) = found.get_mut(&top.join(name)) {
                     all.push(text::decode(entry).into());
                 }

@@ -3,19 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::calls::{Call, Named, Reach};
+use super::calls::{Call, LINGER, Named, Reach};
 use super::compare::{Change, When};
 use super::entry::{Nanos, SECOND, Stat, slack};
 use super::name::folded;
 use super::{Name, Owner};
 use crate::config::Repository;
-use crate::os::files;
 
 /// How long after its last sign of life a call without a result still counts for the files that it
 /// named.
 const GRACE: Nanos = 2 * SECOND;
-/// How long a formatter that a hook has started may take.
-const LINGER: Nanos = 10 * SECOND;
 
 /// One call's word on one name.
 #[derive(Clone, Copy)]
@@ -79,16 +76,15 @@ impl<'a> Judge<'a> {
         for call in calls {
             let mut named: HashMap<&Name, Mention> = HashMap::new();
             let blank = Mention { call, before: None, after: None };
-            call.before
-                .iter()
-                .for_each(|file| named.entry(&file.path).or_insert(blank).before = Some(file));
-            call.after
-                .iter()
-                .for_each(|file| named.entry(&file.path).or_insert(blank).after = Some(file));
+            for file in &call.before {
+                named.entry(&file.path).or_insert(blank).before = Some(file);
+            }
+            for file in &call.after {
+                named.entry(&file.path).or_insert(blank).after = Some(file);
+            }
             for (path, mention) in named {
                 // To name the whole project is to name nothing.
-                let name =
-                    Name::of(root, files::path_of(&path.0)).filter(|name| !name.0.is_empty());
+                let name = Name::of(root, path.as_path()).filter(|name| !name.0.is_empty());
                 if let Some(name) = name {
                     mentions.entry(folded(&name.0)).or_default().push(mention);
                 }
@@ -101,14 +97,11 @@ impl<'a> Judge<'a> {
             |folder: &Path| folder.starts_with(root) || (root.starts_with(folder) && !is_apart);
         let is_here = |call: &Call| {
             call.session == session
-                || call.folder.as_ref().is_some_and(|folder| is_near(files::path_of(&folder.0)))
+                || call.folder.as_ref().is_some_and(|folder| is_near(folder.as_path()))
         };
-        // One that was left at its dialog may never have run.
-        let broad = calls.iter().filter(|call| {
-            call.reach == Reach::Command
-                && (call.result.is_some() || !call.had_dialog)
-                && is_here(call)
-        });
+        let broad = calls
+            .iter()
+            .filter(|call| call.reach == Reach::Command && call.has_run() && is_here(call));
         let own = calls.iter().filter(|call| call.session == session).collect();
         Self {
             session,
@@ -165,13 +158,7 @@ impl<'a> Judge<'a> {
             return Owner::Named;
         }
         let path = change.name.below(self.root);
-        let is_there = |call: &&Call| {
-            is_own(call)
-                || call
-                    .folder
-                    .as_ref()
-                    .is_some_and(|folder| path.starts_with(files::path_of(&folder.0)))
-        };
+        let is_there = |call: &&Call| is_own(call) || call.is_around(&path);
         let running = |is_bound: bool| {
             let fits = |call: &&Call| {
                 call.end >= self.since

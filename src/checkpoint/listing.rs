@@ -132,10 +132,8 @@ impl Checkpoints<'_> {
     /// Whether the files in `folder` are held.
     pub fn covers(&mut self, folder: &Path) -> bool {
         self.read_listing();
-        let node = Name::of(&self.root, folder).map(|name| self.listing.get(&name.0));
-        node.is_some_and(|node| {
-            node.is_ok_and(|node| node.is_none_or(|node| node.entry.left_out.is_none()))
-        })
+        let node = Name::of(&self.root, folder).and_then(|name| self.listing.get(&name.0).ok());
+        node.is_some_and(|node| node.is_none_or(|node| node.entry.left_out.is_none()))
     }
 
     /// The folders that are not looked into, but for those that tools hide.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::calls::{self, Call, Named, Reach};
+use super::calls::{self, Call, LINGER, Reach};
 use super::compare::Difference;
 use super::entry::{Entry, Stat};
 use super::listing::Listing;
@@ -14,14 +14,12 @@ use super::{Checkpoints, Name, take};
 use crate::config::Repository;
 use crate::event::{Stash, Time};
 use crate::facts::work::{Author, Record, Version};
-use crate::os::files::{self, Nanos, SECOND};
+use crate::os::files::{Nanos, SECOND};
 use crate::store::Store;
 use crate::stored;
 
 /// Older calls are no longer kept.
 const WEEK: Nanos = 7 * 24 * 3600 * SECOND;
-/// How long a formatter that a hook has started may take.
-const LINGER: Nanos = 10 * SECOND;
 
 pub struct Makers<'a> {
     store: &'a Store,
@@ -43,10 +41,6 @@ struct Past {
 fn version(stat: Stat, entry: Option<&Entry>) -> Version {
     let blob = entry.and_then(|entry| entry.blob);
     Version { modified: stat.modified, born: stat.born, size: stat.size, blob }
-}
-
-fn path_of(file: &Named) -> &Path {
-    files::path_of(&file.path.0)
 }
 
 impl<'a> Makers<'a> {
@@ -126,7 +120,7 @@ impl Record for Makers<'_> {
             );
         }
         for call in self.own() {
-            for file in call.before.iter().filter(|file| path_of(file) == path) {
+            for file in call.before.iter().filter(|file| file.path.as_path() == path) {
                 let found = file.stat.map(|stat| version(stat, None));
                 // A checkpoint knows its content too.
                 let known = all
@@ -141,21 +135,15 @@ impl Record for Makers<'_> {
     }
 
     fn author(&self, path: &Path, [from, to]: [Nanos; 2]) -> Author {
-        let names_it = |call: &Call| call.before.iter().any(|file| path.starts_with(path_of(file)));
+        let names_it =
+            |call: &Call| call.before.iter().any(|file| path.starts_with(file.path.as_path()));
         let runs = |call: &&Call| {
             let more = if call.lingers && names_it(call) { LINGER } else { 0 };
-            // One that was left at its dialog may never have run.
-            (call.result.is_some() || !call.had_dialog)
-                && call.start <= to + super::entry::slack(to)
-                && from <= call.end + more
+            call.has_run() && call.start <= to + super::entry::slack(to) && from <= call.end + more
         };
-        let is_there = |call: &Call| {
-            let folder = call.folder.as_ref().map(|folder| files::path_of(&folder.0));
-            call.session == self.session || folder.is_some_and(|folder| path.starts_with(folder))
-        };
-        let running: Vec<&Call> = self.calls().iter().filter(runs).collect();
+        let is_there = |call: &Call| call.session == self.session || call.is_around(path);
         let (mut writers, broad): (Vec<&Call>, Vec<_>) =
-            running.into_iter().partition(|it| names_it(it));
+            self.calls().iter().filter(runs).partition(|it| names_it(it));
         if writers.is_empty() {
             writers
                 .extend(broad.into_iter().filter(|it| it.reach == Reach::Command && is_there(it)));
@@ -171,8 +159,7 @@ impl Record for Makers<'_> {
         };
         match writers.iter().find(|call| call.session != self.session) {
             Some(other) => self.label(&other.session),
-            None if writers.is_empty() => Author::Unknown,
-            None if writers.iter().any(is_old) => Author::Unknown,
+            None if writers.is_empty() || writers.iter().any(is_old) => Author::Unknown,
             None => Author::Own,
         }
     }
@@ -187,8 +174,10 @@ impl Record for Makers<'_> {
 
     fn has_moved_to(&self, path: &Path) -> bool {
         let moves = self.own().filter(|call| call.before.iter().any(|file| file.is_deleted));
-        let mut places =
-            moves.flat_map(|call| &call.before).filter(|file| !file.is_deleted).map(path_of);
+        let mut places = moves
+            .flat_map(|call| &call.before)
+            .filter(|file| !file.is_deleted)
+            .map(|file| file.path.as_path());
         places.any(|place| place.starts_with(path) || path.starts_with(place))
     }
 

@@ -57,6 +57,11 @@ impl Name {
         Self(if self.0.is_empty() { inner.to_vec() } else { [&self.0, &b"/"[..], inner].concat() })
     }
 
+    /// For one that is absolute.
+    pub fn as_path(&self) -> &Path {
+        files::path_of(&self.0)
+    }
+
     pub fn below(&self, root: &Path) -> PathBuf {
         if self.0.is_empty() { root.to_owned() } else { root.join(files::path_of(&self.0)) }
     }

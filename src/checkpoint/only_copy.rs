@@ -9,13 +9,12 @@ use super::Name;
 use super::calls::{Call, Named, Reach};
 use super::compare::{Change, Difference};
 use super::entry::{Entry, Nanos, Stat, Why};
-use super::owner::{Account, Owner};
+use super::owner::{Account, Owner, changes_in};
 use crate::facts::made;
-use crate::os::files;
 
 impl Change {
     /// What it has brought, if that is another file than the one before.
-    fn arrival(&self) -> Option<Entry> {
+    pub(super) fn arrival(&self) -> Option<Entry> {
         self.to.filter(|to| self.from.is_none_or(|it| it.stat.identity() != to.stat.identity()))
     }
 }
@@ -47,7 +46,7 @@ pub fn takers<'a>(
     let seen: HashSet<_> =
         changes.filter_map(|change| Some(change.from?.stat.identity())).collect();
     let is_taken = |Named { path, stat, is_deleted }: &Named| {
-        let (path, is_scrap) = (files::path_of(&path.0), made::is_scrap(&path.0));
+        let (path, is_scrap) = (path.as_path(), made::is_scrap(&path.0));
         let mut folders = path.ancestors().take_while(|folder| *folder != root);
         let is_made = folders.any(|folder| made::can_be_rebuilt(folder, folder.starts_with(root)));
         let is_unseen =
@@ -61,10 +60,10 @@ pub fn takers<'a>(
 /// The new files that commands have made, up to a turn in which something that was left out went
 /// missing.
 fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
-    let all = || accounts.iter().flat_map(|account| &account.changes);
-    let arrived = all().filter_map(|(change, _)| change.arrival());
+    let arrived = changes_in(accounts).filter_map(|(change, _)| change.arrival());
     let arrived: HashSet<_> = arrived.map(|to| to.stat.identity()).collect();
-    let created = all().filter_map(|(change, _)| change.to.filter(|_| change.from.is_none()));
+    let created =
+        changes_in(accounts).filter_map(|(change, _)| change.to.filter(|_| change.from.is_none()));
     let sizes: HashSet<u64> = created.filter_map(|to| to.blob.and(Some(to.stat.size))).collect();
     let is_lost = |(Change { name, from, to, .. }, owner): &(Change, Owner)| {
         let Some((from, why)) = from.and_then(|from| Some((from, from.gap()?))) else {
@@ -85,7 +84,7 @@ fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
         is_gone && !matches!(owner, Owner::Other(_)) && !arrived.contains(&from.stat.identity())
     };
     let last = accounts.iter().rposition(|account| account.changes.iter().any(is_lost));
-    let firsts = all().unique_by(|(change, _)| &change.name);
+    let firsts = changes_in(accounts).unique_by(|(change, _)| &change.name);
     let stored: HashSet<_> = firsts.filter_map(|(change, _)| change.from?.blob).collect();
     let is_a_candidate = |(change, owner): &&(Change, Owner)| {
         let blob =
@@ -93,19 +92,19 @@ fn after_a_loss(accounts: &[Account]) -> Vec<&Change> {
         blob.is_some_and(|blob| !stored.contains(&blob))
             && matches!(owner, Owner::Named | Owner::Probably)
     };
-    let until_then =
-        accounts.iter().take(last.map_or(0, |last| last + 1)).flat_map(|account| &account.changes);
+    let until_then = changes_in(&accounts[..last.map_or(0, |last| last + 1)]);
     until_then.filter(is_a_candidate).map(|(change, _)| change).collect()
 }
 
 /// All such files, also where a later change has renamed or copied one.
 pub fn names(accounts: &[Account]) -> HashSet<&Name> {
-    let all = || accounts.iter().flat_map(|account| &account.changes);
-    let known = all().filter(|(_, owner)| *owner == Owner::OnlyCopy).map(|(change, _)| change);
+    let known = changes_in(accounts)
+        .filter(|(_, owner)| *owner == Owner::OnlyCopy)
+        .map(|(change, _)| change);
     let first = known.chain(after_a_loss(accounts)).collect_vec();
     let mut names: HashSet<&Name> = first.iter().map(|change| &change.name).collect();
     let (mut identities, mut blobs) = (HashSet::new(), HashSet::new());
-    for (Change { name, from, to, .. }, _) in all().filter(|_| !first.is_empty()) {
+    for (Change { name, from, to, .. }, _) in changes_in(accounts).filter(|_| !first.is_empty()) {
         let Some(to) = to.filter(|to| !to.is_folder()) else { continue };
         let is_new_here = from.is_none_or(|from| from.blob != to.blob);
         let is_a_copy = to.blob.is_some_and(|blob| to.stat.size > 0 && blobs.contains(&blob));

@@ -8,7 +8,6 @@ use super::compare::Change;
 use super::entry::{Stat, Why};
 use super::judge::{Judge, is_same, runs_at};
 use super::{Checkpoints, Name, Part, only_copy};
-use crate::os::files;
 use crate::{agents, stored};
 
 /// As one session sees it. An id is that of another session.
@@ -54,6 +53,10 @@ pub struct Account {
     pub(super) unseen: Vec<(Name, Why)>,
 }
 
+pub fn changes_in(accounts: &[Account]) -> impl Iterator<Item = &(Change, Owner)> {
+    accounts.iter().flat_map(|account| &account.changes)
+}
+
 impl Checkpoints<'_> {
     /// Works out the owners for a part that reaches up to the last checkpoint.
     pub(super) fn judge(&self, part: &Part) -> Result<Verdicts> {
@@ -76,9 +79,7 @@ impl Checkpoints<'_> {
         let owners = all.map(|(since, change)| {
             judge.since = since;
             let owner = judge.owner(change);
-            let is_new =
-                |to: &Stat| change.from.is_none_or(|from| from.stat.identity() != to.identity());
-            let is_taken = change.to.is_some_and(|to| !to.is_folder() && is_new(&to.stat))
+            let is_taken = change.arrival().is_some_and(|to| !to.is_folder())
                 && takers.iter().any(|call| runs_at(call, change.when.time(), 0));
             if owner.is_own() && is_taken { Owner::OnlyCopy } else { owner }
         });
@@ -86,13 +87,11 @@ impl Checkpoints<'_> {
         let named =
             judge.own.iter().filter(|call| call.start >= part.since).flat_map(|call| &call.before);
         let unseen = named.filter_map(|Named { path, stat, .. }| {
-            let (path, name) =
-                (files::path_of(&path.0), Name::of(&self.root, files::path_of(&path.0))?);
-            let why = self
-                .listing
-                .get(&name.0)
-                .err()
-                .filter(|why| *why != Why::Worktree && !is_same(*stat, Stat::at(path)))?;
+            let name = Name::of(&self.root, path.as_path())?;
+            let why =
+                self.listing.get(&name.0).err().filter(|why| {
+                    *why != Why::Worktree && !is_same(*stat, Stat::at(path.as_path()))
+                })?;
             Some((name, why))
         });
         Ok(Verdicts { v: stored::VERSION, owners, unseen: unseen.collect() })
@@ -114,16 +113,10 @@ impl Checkpoints<'_> {
         let mut owners = owners.into_iter();
         for difference in differences {
             let moved_in = only_copy::moved_in(&difference);
-            account.changes.extend(difference.changes.into_iter().zip(&mut owners).map(
-                |(change, owner)| {
-                    let owner = if owner.is_own() && moved_in.contains(&change.name) {
-                        Owner::OnlyCopy
-                    } else {
-                        owner
-                    };
-                    (change, owner)
-                },
-            ));
+            for (change, owner) in difference.changes.into_iter().zip(&mut owners) {
+                let is_only_copy = owner.is_own() && moved_in.contains(&change.name);
+                account.changes.push((change, if is_only_copy { Owner::OnlyCopy } else { owner }));
+            }
         }
         Ok(account)
     }

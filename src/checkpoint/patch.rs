@@ -37,12 +37,12 @@ impl Account {
             let steps = meant.map(|(change, _)| Step::new(change.from, change.to));
             let mut runs: Vec<Step> = Vec::new();
             for step in steps {
-                match runs.last_mut().filter(|run| are_alike(run.to.as_ref(), step.from.as_ref())) {
+                match runs.last_mut().filter(|run| are_alike(run.to, step.from)) {
                     Some(run) => run.to = step.to,
                     None => runs.push(step),
                 }
             }
-            runs.retain(|run| !are_alike(run.from.as_ref(), run.to.as_ref()));
+            runs.retain(|run| !are_alike(run.from, run.to));
             for (place, run) in runs.into_iter().enumerate() {
                 layers.resize_with(layers.len().max(place + 1), Layer::new);
                 layers[place].insert(name.clone(), run);

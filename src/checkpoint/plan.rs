@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::entry::{self, Entry, Kind, Stat, Why, are_alike};
+use super::entry::{Entry, Kind, Stat, Why, are_alike};
 use super::index::Staged;
 use super::name::folders_of;
 use super::restore::{DRAFT, SWAPPED};
@@ -47,7 +47,9 @@ impl Step {
 
     /// The modes before and after, where nothing else differs.
     pub fn modes(&self) -> Option<(u32, u32)> {
-        entry::modes(self.from.as_ref(), self.to.as_ref())
+        let (from, to) = self.from.zip(self.to)?;
+        let is_same = from.kind == to.kind && from.kind != Kind::Link && from.blob == to.blob;
+        (is_same && from.stat.mode != to.stat.mode).then_some((from.stat.mode, to.stat.mode))
     }
 }
 
@@ -174,11 +176,9 @@ impl Checkpoints<'_> {
             let are_folders = [now, to].iter().flatten().all(Entry::is_folder);
             // A folder that the user has removed stays so, unless a file needs it.
             let is_expected = (are_folders && to.is_none())
-                || accepts
-                    .is_none_or(|all| all.iter().any(|one| are_alike(one.as_ref(), now.as_ref())));
-            match gap(to.as_ref(), now.as_ref()).filter(|_| now.is_some_and(|now| !now.is_folder()))
-            {
-                _ if are_alike(now.as_ref(), to.as_ref()) || (are_folders && !is_expected) => {}
+                || accepts.is_none_or(|all| all.iter().any(|one| are_alike(*one, now)));
+            match gap(to, now).filter(|_| now.is_some_and(|now| !now.is_folder())) {
+                _ if are_alike(now, to) || (are_folders && !is_expected) => {}
                 _ if !is_expected => plan.leave(&name, Left::ChangedSince),
                 Some(why) => plan.leave(&name, Left::Uncovered(why.words())),
                 None => drop(plan.steps.insert(name, Step { from: now, to, is_probable })),

@@ -178,7 +178,7 @@ impl Scanner<'_> {
             let stamps = Stamps { index, excludes: stamp_of(&excludes) };
             let mut all = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
             all.insert(name.clone(), stamps);
-            let file = index.map(|stamp| self.checkpoints.folder.join(index::file_name(stamp)));
+            let file = index.map(|stamp| self.checkpoints.index_file(stamp));
             tracked = Tracked { top: name, file, names: OnceLock::new() };
             files.splice(..0, excludes);
             let are_as_before =
@@ -201,8 +201,13 @@ impl Scanner<'_> {
     /// The stamp under which the index's entries are kept. A damaged index counts as unchanged.
     fn index(&self, top: &Path, before: Option<u64>) -> Option<u64> {
         let stamp = stamp_of(&[index::path_in(top)]);
-        let keep = || self.checkpoints.write_index(stamp, &self.checkpoints.list_index(top)?);
-        if before == Some(stamp) || keep().is_ok() { Some(stamp) } else { before }
+        // Several repositories are listed at once. No listing names this file until it is whole.
+        let keep = |printed| fs::write(self.checkpoints.index_file(stamp), printed).is_ok();
+        if before == Some(stamp) || self.checkpoints.list_index(top).is_ok_and(keep) {
+            Some(stamp)
+        } else {
+            before
+        }
     }
 
     fn sort(

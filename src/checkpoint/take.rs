@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::compare::{self, Difference};
 use super::listing::Listing;
-use super::{Checkpoints, Head, Name, Stat, calls, index};
+use super::{Checkpoints, Head, Name, Stat, calls};
 use crate::config::Repository;
 use crate::{stored, text};
 
@@ -39,7 +39,7 @@ impl Checkpoints<'_> {
         self.save_listing(&listing)?;
         for stamp in last.repositories.values().filter_map(|stamps| stamps.index) {
             if listing.repositories.values().all(|stamps| stamps.index != Some(stamp)) {
-                let _ = fs::remove_file(self.folder.join(index::file_name(stamp)));
+                let _ = fs::remove_file(self.index_file(stamp));
             }
         }
         self.listing = listing;

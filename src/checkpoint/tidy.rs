@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{Checkpoints, Entry, Part, Turns, Undo, borrow, calls, git, index, take, turns, undos};
+use super::{Checkpoints, Entry, Part, Turns, Undo, borrow, calls, git, take, turns, undos};
 use crate::event::Time;
 use crate::os::files::{self, has_extension, paths_in};
 use crate::{stored, text};
@@ -250,12 +250,15 @@ impl Checkpoints<'_> {
             .filter(|folder| folder.file_name().is_some_and(|name| name.len() == 2))
             .for_each(|folder| drop(fs::remove_dir_all(folder)));
 
-        let mut names: HashSet<String> = numbers.into_iter().map(take::file_name).collect();
-        names.extend(self.turns.parts.iter().map(Part::file_name));
-        names.extend(indexed().map(|(_, stamp)| index::file_name(stamp)));
+        let names = numbers
+            .into_iter()
+            .map(take::file_name)
+            .chain(self.turns.parts.iter().map(Part::file_name));
+        let mut used: HashSet<_> = names.map(|name| self.folder.join(name)).collect();
+        used.extend(indexed().map(|(_, stamp)| self.index_file(stamp)));
         let is_spent = |file: &PathBuf| {
             ["changes-", "owners-", "index-"].iter().any(|start| starts_with(file, start))
-                && !names.contains(&*file.file_name().unwrap_or_default().to_string_lossy())
+                && !used.contains(file)
         };
         paths_in(&self.folder).filter(is_spent).for_each(|file| remove(&file));
         Ok(())

@@ -63,7 +63,7 @@ type Snapshot = BTreeMap<Name, Entry>;
 
 /// Format 1 knew of no owners, so each change is probably the session's.
 fn compare(before: &Snapshot, after: &Snapshot) -> (Vec<Change>, Vec<Owner>) {
-    let is_unknown = |name: &&Name| {
+    let is_unknown = |name: &Name| {
         let is_closed = |folder: &[u8]| {
             let mut whys =
                 [before, after].into_iter().filter_map(|side| side.get(folder)?.left_out);
@@ -78,14 +78,17 @@ fn compare(before: &Snapshot, after: &Snapshot) -> (Vec<Change>, Vec<Owner>) {
         folders_of(&name.0).any(|folder| is_closed(folder) || is_apart(folder))
     };
     let names = before.keys().merge(after.keys()).dedup();
-    let differing = names.filter(|name| !are_alike(before.get(*name), after.get(*name)));
+
     let change = |name: &Name| Change {
         name: name.clone(),
         from: before.get(name).copied(),
         to: after.get(name).copied(),
         when: When::Before(0),
     };
-    let changes = differing.filter(|name| !is_unknown(name)).map(change).collect_vec();
+    let changes = names
+        .map(change)
+        .filter(|it| !are_alike(it.from, it.to) && !is_unknown(&it.name))
+        .collect_vec();
     let has_lost = changes.iter().any(|change| {
         change.from.is_some_and(|from| from.gap().is_some()) && !made::is_scrap(&change.name.0)
     });

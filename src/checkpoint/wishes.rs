@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::compare::Change;
 use super::entry::{Entry, Why, are_alike};
 use super::only_copy;
-use super::owner::{Account, Owner};
+use super::owner::{Account, Owner, changes_in};
 use super::{Checkpoints, Name};
 
 /// Why a file stays as it is. An id is that of another session.
@@ -48,26 +48,20 @@ pub struct Wishes {
     pub folders: HashMap<Name, Entry>,
 }
 
-type Chain<'a> = Vec<&'a (Change, Owner)>;
-
 /// Each name's changes, oldest first.
-pub fn chains(accounts: &[Account]) -> BTreeMap<&Name, Chain<'_>> {
-    let mut chains: BTreeMap<_, Chain> = BTreeMap::new();
-    for one in accounts.iter().flat_map(|account| &account.changes) {
-        chains.entry(&one.0.name).or_default().push(one);
-    }
-    chains
+pub fn chains(accounts: &[Account]) -> BTreeMap<&Name, Vec<&(Change, Owner)>> {
+    BTreeMap::from_iter(changes_in(accounts).into_group_map_by(|&(change, _)| &change.name))
 }
 
 /// Why the step from `now` back to `then` is beyond a checkpoint. A file that has only grown too
 /// large or become ignored can be stored as it is replaced.
-pub fn gap(then: Option<&Entry>, now: Option<&Entry>) -> Option<Why> {
+pub fn gap(then: Option<Entry>, now: Option<Entry>) -> Option<Why> {
     let can_be_stored = |why: &Why| {
         matches!(why, Why::Oversized | Why::Ignored)
             && then.is_some()
             && now.is_some_and(|now| !now.is_folder())
     };
-    then.and_then(Entry::gap).or(now.and_then(Entry::gap).filter(|why| !can_be_stored(why)))
+    then.and_then(|then| then.gap()).or_else(|| now?.gap().filter(|why| !can_be_stored(why)))
 }
 
 /// Follows one name from the session's first change on.
@@ -78,21 +72,19 @@ fn wish_for(chain: &[&(Change, Owner)], is_only_copy: bool) -> Result<Option<Wis
         let others = chain.iter().filter_map(|(_, owner)| {
             if let Owner::Other(other) = owner { other.clone() } else { None }
         });
-        let is_as_before = are_alike(first.from.as_ref(), last.to.as_ref());
+        let is_as_before = are_alike(first.from, last.to);
         return if is_as_before { Ok(None) } else { Err(Left::Other(others.max())) };
     };
     let (own, then) = (&chain[start..], chain[start].0.from);
-    if are_alike(then.as_ref(), last.to.as_ref())
-        && !(is_folder && then.is_some_and(|then| !then.is_listed()))
-    {
+    if are_alike(then, last.to) && !(is_folder && then.is_some_and(|then| !then.is_listed())) {
         return Ok(None);
     }
-    if let Some(why) = gap(then.as_ref(), last.to.as_ref()) {
+    if let Some(why) = gap(then, last.to) {
         return Err(Left::Uncovered(why.words()));
     }
     let mut accepts = vec![then];
     for (change, owner) in own {
-        let follows = accepts.iter().any(|seen| are_alike(seen.as_ref(), change.from.as_ref()));
+        let follows = accepts.iter().any(|seen| are_alike(*seen, change.from));
         match owner {
             Owner::Shared(other) | Owner::Other(other) => return Err(Left::Shared(other.clone())),
             Owner::Either(other) => return Err(Left::Either(other.clone())),
@@ -177,8 +169,8 @@ impl Checkpoints<'_> {
                 now.is_some()
                     && (moved_in.contains(name) || of_turns.get(name) == Some(&Left::OnlyCopy))
             };
-            let left = match gap(then.as_ref(), now.as_ref()) {
-                _ if !is_meant(name) || are_alike(then.as_ref(), now.as_ref()) => continue,
+            let left = match gap(then, now) {
+                _ if !is_meant(name) || are_alike(then, now) => continue,
                 Some(why) => Left::Uncovered(why.words()),
                 // The user who names that very file has looked at it.
                 None if is_only_copy() && !paths.contains(name) => Left::OnlyCopy,

@@ -96,11 +96,7 @@ impl Secrets {
         tool.command.iter().for_each(|command| self.learn_from_command(command));
         let is_secret = tool.kind == ToolKind::Edit
             && tool.paths.iter().any(|path| is_secret_file(path.as_ref()));
-        let input = tool
-            .raw_input()
-            .filter(|_| is_secret)
-            .map(serde_json::value::RawValue::get)
-            .unwrap_or_default();
+        let input = tool.raw_input().filter(|_| is_secret).map_or("", |it| it.get());
         let values = crate::json::tokens(input).tuple_windows().filter(|(_, next)| *next != ":");
         let texts = values.filter_map(|(token, _)| {
             crate::json::unescape(token.strip_prefix('"')?.strip_suffix('"')?)
@@ -200,12 +196,9 @@ impl Secrets {
     fn find(&self, text: &str) -> Vec<(Range<usize>, &str)> {
         let (mut found, cuts) = (Vec::new(), cuts(text));
         for Value { name, text: value } in self.read().0.iter().chain(&self.learned) {
-            found.extend(places(text, value).map(|at| (at..at + value.len(), name.as_str())));
-            found.extend(
-                cuts.iter()
-                    .flat_map(|cut| pieces(text, cut, value))
-                    .map(|piece| (piece, name.as_str())),
-            );
+            let whole = places(text, value).map(|at| at..at + value.len());
+            let cut = cuts.iter().flat_map(|cut| pieces(text, cut, value));
+            found.extend(whole.chain(cut).map(|range| (range, name.as_str())));
         }
         shapes::find(text, &cuts, &mut found);
         found

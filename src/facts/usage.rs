@@ -88,7 +88,7 @@ impl Usage {
         }
     }
 
-    fn may_read(&mut self, word: &Word) {
+    pub fn may_read(&mut self, word: &Word) {
         self.files.push((Effect::Read, Naming::IfItExists(word.clone())));
     }
 

@@ -15,6 +15,7 @@ use crate::{patch, text};
 
 const MAX_PATCH_BYTES: u64 = 16 << 20;
 
+#[derive(Default)]
 pub struct Effects {
     pub files: Vec<Use>,
     /// The same for what would be lost, with git's own steps among them.
@@ -28,11 +29,6 @@ pub struct Effects {
 }
 
 impl Effects {
-    pub fn new() -> Self {
-        let (files, acts, copies, unsure, command) = Default::default();
-        Self { files, acts, copies, finder: Paths::new(&[]), unsure, command }
-    }
-
     pub fn note(&mut self, effect: Effect, path: &Path) {
         self.note_with_source(effect, path, None);
     }
@@ -40,16 +36,9 @@ impl Effects {
     fn note_with_source(&mut self, effect: Effect, path: &Path, source: Option<&Path>) {
         let (command, is_glob) = (self.command, false);
         self.files.push(Use { effect, path: paths::text(path), is_glob, command });
-        let path = path.to_owned();
-        self.acts.push(match effect {
-            Effect::Name => return,
-            Effect::Read => Act::Read(path),
-            Effect::Write => Act::Write(path),
-            Effect::Overwrite => Act::Overwrite(path, source.map(Path::to_owned)),
-            Effect::Delete => Act::Delete { path, takes_folders: false },
-            Effect::DeleteTree => Act::Delete { path, takes_folders: true },
-            Effect::TakeAway => Act::TakeAway(path),
-        });
+        if effect != Effect::Name {
+            self.acts.push(Act::File(effect, path.to_owned(), source.map(Path::to_owned)));
+        }
     }
 
     fn note_glob(&mut self, effect: Effect, pattern: &Path) {

@@ -124,7 +124,7 @@ fn read_line(
 
 /// `own_paths` are those in the agent's own arguments, as against those in a shell line.
 fn effects_of(tool: &Tool, own_paths: &[String], line: Option<&ParsedLine>) -> Effects {
-    let (mut effects, touched) = (Effects::new(), line.map_or(&[][..], |line| &line.touched));
+    let (mut effects, touched) = (Effects::default(), line.map_or(&[][..], |line| &line.touched));
     // An adapter also lists the files of a patch in a line.
     let has_patch = touched.iter().any(|touch| matches!(touch.target, Target::Patch { .. }));
     let own = match tool.kind == ToolKind::Edit || has_patch {

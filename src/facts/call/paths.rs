@@ -18,21 +18,21 @@ pub const MAX_BYTES: usize = if cfg!(windows) { 12 << 10 } else { 48 << 10 };
 const MAX_ENTRIES: usize = 100_000;
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
+#[derive(Default)]
 pub struct Paths {
     /// Those that the agent's own arguments hold. They are never cut.
     given: usize,
     named: Vec<String>,
     /// Those that a glob matches.
     found: Vec<String>,
-    entries_left: usize,
+    entries_seen: usize,
     /// Why there may be more.
     pub gap: Option<String>,
 }
 
 impl Paths {
     pub fn new(given: &[String]) -> Self {
-        let (named, found) = (given.to_vec(), Vec::new());
-        Self { given: given.len(), named, found, entries_left: MAX_ENTRIES, gap: None }
+        Self { given: given.len(), named: given.to_vec(), ..Self::default() }
     }
 
     pub fn name(&mut self, path: &Path) {
@@ -71,7 +71,7 @@ impl Paths {
     }
 
     pub fn named_ones_fit(&self) -> bool {
-        self.named[self.given..].iter().map(String::len).sum::<usize>() <= MAX_BYTES
+        size(&self.named[self.given..]) <= MAX_BYTES
     }
 
     pub fn look_up(&mut self, lookup: &Lookup) {
@@ -203,11 +203,11 @@ impl Paths {
     }
 
     fn count_entry(&mut self) -> bool {
-        if self.entries_left == 0 {
+        if self.entries_seen == MAX_ENTRIES {
             self.note_gap(format!("only {MAX_ENTRIES} files are looked at"));
             return false;
         }
-        self.entries_left -= 1;
+        self.entries_seen += 1;
         true
     }
 
@@ -216,24 +216,12 @@ impl Paths {
     }
 
     pub fn finish(mut self, tool: &mut Tool) {
-        if self.named[self.given..].iter().chain(&self.found).map(String::len).sum::<usize>()
-            > MAX_BYTES
-        {
+        if size(&self.named[self.given..]) + size(&self.found) > MAX_BYTES {
             odd_ones_first(&mut self.found);
         }
-        let mut known = HashSet::new();
-        tool.paths = self
-            .named
-            .into_iter()
-            .chain(self.found)
-            .filter(|path| known.insert(path.clone()))
-            .collect();
-        let mut bytes = 0;
-        let fitting = tool.paths.iter().skip(self.given).take_while(|path| {
-            bytes += path.len();
-            bytes <= MAX_BYTES
-        });
-        let kept = (self.given + fitting.count()).min(tool.paths.len());
+        tool.paths = self.all();
+        let given = self.given.min(tool.paths.len());
+        let kept = given + count_fitting(&tool.paths[given..], MAX_BYTES);
         tool.cut_paths = tool.paths.split_off(kept);
         tool.has_unseen_paths |= self.gap.is_some();
         let cut = (!tool.cut_paths.is_empty())
@@ -253,21 +241,26 @@ pub fn mark_cut(tool: &mut Tool, why: &str) {
 /// As many as fit into `bytes`, and the rest. If not all do, those outside `near` and the odd ones
 /// come first.
 pub fn fitting(mut listed: Vec<String>, bytes: usize, near: &Path) -> Files {
-    if listed.iter().map(String::len).sum::<usize>() > bytes {
+    if size(&listed) > bytes {
         odd_ones_first(&mut listed);
         listed.sort_by_key(|path| {
             Path::new(path).strip_prefix(near).is_ok_and(|rest| rest.iter().count() > 0)
         });
     }
+    Files { cut: listed.split_off(count_fitting(&listed, bytes)), listed }
+}
+
+fn size(paths: &[String]) -> usize {
+    paths.iter().map(String::len).sum()
+}
+
+fn count_fitting(paths: &[String], bytes: usize) -> usize {
     let mut used = 0;
-    let kept = listed
-        .iter()
-        .take_while(|path| {
-            used += path.len();
-            used <= bytes
-        })
-        .count();
-    Files { cut: listed.split_off(kept), listed }
+    let fits = |path: &&String| {
+        used += path.len();
+        used <= bytes
+    };
+    paths.iter().take_while(fits).count()
 }
 
 /// Puts one file of each extension first, so that a cut list still shows the key among the logs.

@@ -45,16 +45,13 @@ impl CommandPattern {
             Some(program) if program.contains('/') => {
                 return Err("a program goes by its name, without a folder");
             }
-            _ if text.bytes().any(|byte| {
-                matches!(byte, b'|' | b'&' | b';' | b'<' | b'>' | b'"' | b'\'' | b'`')
-            }) =>
-            {
+            _ if text.contains(['|', '&', ';', '<', '>', '"', '\'', '`']) => {
                 return Err("it is more than the words of one command");
             }
             _ => {}
         }
         for choice in words.flat_map(choices) {
-            if choice.is_empty() || choice.bytes().any(|byte| matches!(byte, b'{' | b'}')) {
+            if choice.is_empty() || choice.contains(['{', '}']) {
                 return Err("braces must hold a whole word's choices, with no blank or empty one");
             }
             if choice.contains('[') && choice != "[" && glob::Pattern::new(choice).is_err() {

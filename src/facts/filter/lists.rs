@@ -17,19 +17,14 @@ const OWN_FILES: Names = "**/.tenter/ **/.scorpiox/hooks/ ~/.config/tenter/ ~/.l
 
 /// A word that stands for many files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(prefix = "@", serialize_all = "kebab-case")]
 enum List {
     /// It takes in the agents' credentials.
-    #[strum(serialize = "@secrets")]
     Secrets,
-    #[strum(serialize = "@credentials")]
     Credentials,
-    #[strum(serialize = "@hook-config")]
     HookConfig,
-    #[strum(serialize = "@project")]
     Project,
-    #[strum(serialize = "@scratch")]
     Scratch,
-    #[strum(serialize = "@own")]
     Own,
 }
 
@@ -86,7 +81,7 @@ impl Globs {
         let (mut own, mut lists) = (Vec::new(), Vec::new());
         for item in super::items(&paths::text(value.as_ref())) {
             let names = <List as strum::VariantNames>::VARIANTS.iter().copied();
-            if let Ok(list) = item.parse() {
+            if let Some(Ok(list)) = item.strip_prefix('@').map(str::parse) {
                 lists.push(list);
             } else if let Some(list) =
                 item.starts_with('@').then(|| text::closest(item, names)).flatten()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use itertools::Itertools;
 
-use super::{CommandPattern, Expression, Filters, Globs, Pattern, Place};
+use super::{CommandPattern, Expression, Filters, Globs, Place};
 use crate::event::{Effect, Facts, Invocation, Loss, Tool, ToolKind, Use};
 use crate::facts::call::{self, fitting};
 use crate::facts::programs::base_name;
@@ -80,10 +80,8 @@ pub fn text_of(tool: &Tool, place: &Place) -> String {
     parts.into_iter().flatten().join("\n").replace(['"', '\'', '\\'], "")
 }
 
-fn one_a_line<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> String {
-    let mut lines =
-        lines.into_iter().map(|it| it.as_ref().replace('\n', r"\n").replace('\0', "")).unique();
-    lines.join("\n")
+fn one_a_line(lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().map(|it| it.replace('\n', r"\n").replace('\0', "")).unique().join("\n")
 }
 
 /// Its folder, its program's bare name, and its arguments from the subcommand on.
@@ -339,8 +337,7 @@ impl<'a> Search<'a> {
         let is_named = || {
             let text = text_of(tool, self.place);
             let mut patterns = globs.iter().flat_map(|globs| globs.patterns(self.place));
-            runs.iter().any(|it| it.may_hide_in(&text))
-                || patterns.any(|it| Pattern::may_hide_in(it, &text))
+            runs.iter().any(|it| it.may_hide_in(&text)) || patterns.any(|it| it.may_hide_in(&text))
         };
         let is_too_long = sizes.into_iter().flatten().any(|size| size > MAX_SEARCHED_BYTES);
         self.entries_left == 0

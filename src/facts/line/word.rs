@@ -245,10 +245,7 @@ fn expand_braces(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
         if words.len() * endings.len() > MAX_BRACE_WORDS {
             return None;
         }
-        words = words
-            .iter()
-            .flat_map(|word| endings.iter().map(move |end| format!("{word}{end}")))
-            .collect();
+        words = itertools::iproduct!(words, &endings).map(|(word, end)| word + end).collect();
     }
     Some(words)
 }

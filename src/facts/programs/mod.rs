@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use borsh::BorshDeserialize;
+use itertools::Itertools;
 
 pub use format::{Kind, Language, Operand, Program, Special};
 
@@ -71,9 +72,6 @@ pub fn may_name_writes(line: &str) -> bool {
 
 /// Each file in the `_programs` of the tree at `root`, with what it describes.
 pub fn files_in(root: &Path) -> Vec<(PathBuf, Result<format::File, Problem>)> {
-    let entries = std::fs::read_dir(root.join("_programs")).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
     let read = |path: PathBuf| {
         let name = path.file_name()?.to_str()?.strip_suffix(".toml")?;
         let bytes = files::read_regular(&path, MAX_FILE_BYTES).map_err(|error| error.to_string());
@@ -84,7 +82,7 @@ pub fn files_in(root: &Path) -> Vec<(PathBuf, Result<format::File, Problem>)> {
         });
         (!name.starts_with('.')).then(|| (path.clone(), file))
     };
-    paths.into_iter().filter_map(read).collect()
+    files::paths_in(&root.join("_programs")).sorted().filter_map(read).collect()
 }
 
 /// The programs of some trees, before the built-in ones.

@@ -96,13 +96,11 @@ fn search_project(root: &Path, state: Option<(&Path, bool)>, found: &mut Found) 
     if let Some(store) = store.filter(|_| has_changed && may_write && stored::check(&bytes).is_ok())
     {
         // It only saves time, so it may be lost or torn, and needs no flush.
-        let _ = files::open_private(&store, fs::OpenOptions::new().write(true).truncate(true))
+        let _ = files::create_private(&store)
             .map(|file| serde_json::to_writer(std::io::BufWriter::new(file), &now));
-        let all = store.parent().filter(|_| bytes.is_empty()).map(files::newest_first);
-        all.into_iter()
-            .flatten()
-            .skip(MAX_PROJECTS)
-            .for_each(|(_, old)| drop(fs::remove_file(old)));
+        if let Some(all) = store.parent().filter(|_| bytes.is_empty()) {
+            files::keep_newest(all, MAX_PROJECTS);
+        }
     }
 }
 
@@ -125,7 +123,7 @@ pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 fn read(path: &Path, stamp: Option<u64>) -> Folder {
     let (mut folders, mut secret, mut is_made) = (Vec::new(), Vec::new(), false);
-    for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+    for entry in files::entries(path) {
         let Ok(name) = entry.file_name().into_string() else { continue };
         if made::is_marker(&name) {
             is_made = true;

@@ -39,12 +39,8 @@ const FEWEST_BEFORE_A_CUT: usize = 6;
 pub(super) fn find(text: &str, cuts: &[Range<usize>], found: &mut Vec<(Range<usize>, &str)>) {
     found.extend(tokens(text, cuts).map(|range| (range, "token")));
     found.extend(private_keys(text, cuts).map(|range| (range, "private key")));
-    found.extend(passwords(text).map(|range| (range, "password")));
-    found.extend(
-        cuts.iter()
-            .filter_map(|cut| cut_password(&text[..cut.start]))
-            .map(|range| (range, "password")),
-    );
+    let cut_ones = cuts.iter().filter_map(|cut| cut_password(&text[..cut.start]));
+    found.extend(passwords(text).chain(cut_ones).map(|range| (range, "password")));
 }
 
 /// Whether a word has digits and letters, or capitals among its small letters, as no name has them.
@@ -150,7 +146,8 @@ fn private_keys<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<It
             .strip_prefix("PRIVATE KEY")?
             .trim_start_matches(" BLOCK")
             .strip_prefix("-----")?;
-        let body = if label.starts_with("BEGIN") {
+        let begins = label.starts_with("BEGIN");
+        let body = if begins {
             rest.split("-----").next()?
         } else {
             let up_to = &text[..place(text, before).end];
@@ -162,18 +159,13 @@ fn private_keys<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<It
         let is_closed =
             text[place(text, body).end..].starts_with("-----END") || body.ends_with('…');
         // Source code names these lines too, far from any key.
-        let is_near = if label.starts_with("BEGIN") {
-            first.start - whole.start
-        } else {
-            whole.end - last.end
-        } < 200;
+        let is_near = if begins { first.start - whole.start } else { whole.end - last.end } < 200;
         let end = if is_closed {
             whole.end - usize::from(body.ends_with('…')) * '…'.len_utf8()
         } else {
             last.end
         };
-        (is_near && (label.starts_with("BEGIN") || label.starts_with("END")))
-            .then_some(first.start..end)
+        (is_near && (begins || label.starts_with("END"))).then_some(first.start..end)
     })
 }
 

@@ -69,8 +69,7 @@ pub fn find(words: &[Word], usage: &mut Usage) {
     let is_shallow = terms.contains(&("-maxdepth", "1"));
     let found = Naming::Found(Found { folders: or_here(folders.to_vec()), globs, is_shallow });
     // What is empty is no loss, and of folders `-delete` takes no others.
-    let is_a_test = |(term, _): &(&str, &str)| lists("-empty -delete", term);
-    let first = terms.iter().find(|term| is_a_test(term));
+    let first = terms.iter().find(|(term, _)| lists("-empty -delete", term));
     let is_empty = first == Some(&("-empty", "")) && !has("-o -or , ( ! -not");
     if has("-delete") && !is_empty {
         usage.files.push((Effect::Delete, found.clone()));

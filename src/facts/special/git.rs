@@ -79,10 +79,9 @@ pub struct Clean {
 }
 
 pub fn git(arguments: &Arguments, usage: &mut Usage) {
-    let is_moved = |name: &str| lists("--git-dir --work-tree", name);
     let name = arguments.name.strip_prefix("git ").unwrap_or_default();
     usage.has_other_folder = name == "submodule foreach"
-        || arguments.options.iter().any(|option| is_moved(&option.name));
+        || arguments.options.iter().any(|option| lists("--git-dir --work-tree", &option.name));
     match name {
         "diff" | "show" | "blame" | "annotate" | "cat-file" | "diff-tree" | "diff-index" => {
             show(arguments, usage);
@@ -159,7 +158,7 @@ fn show(arguments: &Arguments, usage: &mut Usage) {
             Some((_, file)) if !file.is_empty() => {
                 usage.files.push((Effect::Read, Naming::InRepository(file.to_owned())));
             }
-            _ => usage.files.push((Effect::Read, Naming::IfItExists(word.clone()))),
+            _ => usage.may_read(word),
         }
     }
 }

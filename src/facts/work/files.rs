@@ -81,8 +81,7 @@ impl Search<'_> {
     pub(super) fn delete_as_it_is(&mut self, path: &Path, spares: Spares) {
         let repo = path.parent().and_then(|folder| self.repo_of(folder));
         let top = repo.as_ref().map_or(&self.places.project, |repo| &repo.top);
-        let is_tracked =
-            || repo.as_ref().is_some_and(|repo| repo.index().entries.contains_key(path));
+        let is_tracked = || repo.as_ref().is_some_and(|repo| repo.tracks(path));
         let mut above = path.ancestors().skip(1).take_while(|it| it.starts_with(top) && *it != top);
         if !above.any(|folder| is_rebuilt(folder, repo.as_deref())) || is_tracked() {
             self.visit(path, repo.as_ref(), spares);
@@ -146,7 +145,7 @@ impl Search<'_> {
         repo: Option<&Repo>,
         keeps_index: bool,
     ) {
-        let is_tracked = || repo.is_some_and(|repo| repo.index().entries.contains_key(path));
+        let is_tracked = || repo.is_some_and(|repo| repo.tracks(path));
         let is_scrap =
             made::is_scrap(name_of(path).as_bytes()) || !(file.is_file() || file.is_symlink());
         if self.copied.iter().any(|source| path.starts_with(source)) || (is_scrap && !is_tracked())

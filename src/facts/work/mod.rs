@@ -13,11 +13,11 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 pub use authors::{Author, Record, Version, is_own};
-pub use repository::stash_time;
+pub use repository::{Printed, stash_time};
 
 use super::places::Places;
 use super::special::git::Step;
-use crate::event::Loss;
+use crate::event::{Effect, Loss};
 use crate::os::paths;
 use repository::Repo;
 
@@ -29,19 +29,12 @@ const MAX_TIME: Duration = Duration::from_secs(10);
 /// One thing that a call does. Paths are absolute.
 #[derive(Debug, Clone)]
 pub enum Act {
-    Read(PathBuf),
-    Write(PathBuf),
     /// With the file whose content takes its place.
-    Overwrite(PathBuf, Option<PathBuf>),
-    Delete {
-        path: PathBuf,
-        takes_folders: bool,
-    },
+    File(Effect, PathBuf, Option<PathBuf>),
     Copy {
         from: PathBuf,
         to: PathBuf,
     },
-    TakeAway(PathBuf),
     /// It destroys files whose names are known only at run time, below `folder` or perhaps there.
     Unknown {
         folder: PathBuf,
@@ -52,12 +45,6 @@ pub enum Act {
         folder: PathBuf,
         step: Step,
     },
-}
-
-impl Act {
-    fn destroys(&self) -> bool {
-        matches!(self, Self::Overwrite(..) | Self::Delete { .. })
-    }
 }
 
 #[derive(Default)]
@@ -96,15 +83,15 @@ fn follow_copies(acts: &[Act]) -> Vec<Act> {
                 let sources = earlier.filter(|(_, between)| between == from);
                 more.extend(sources.map(|(from, _)| Act::Copy { from, to: to.clone() }));
             }
-            Act::Delete { path, .. } | Act::Overwrite(path, _) | Act::TakeAway(path) => {
+            Act::File(effect, path, _) if effect.deletes() || *effect == Effect::Overwrite => {
                 let is_hit = |to: &Path| to.starts_with(path) || path.starts_with(to);
                 let hit = earlier.filter(|(from, to)| is_hit(to) && taken.contains(&from));
-                for (from, to) in hit.filter(|_| act.destroys()) {
+                for (from, to) in hit.filter(|_| *effect != Effect::TakeAway) {
                     let path = from.iter().chain(path.iter().skip(to.iter().count())).collect();
-                    more.push(Act::Delete { path, takes_folders: true });
+                    more.push(Act::File(Effect::DeleteTree, path, None));
                 }
                 followed.retain(|act| !matches!(act, Act::Copy { to, .. } if is_hit(to)));
-                taken.extend(matches!(act, Act::TakeAway(_)).then_some(path));
+                taken.extend((*effect == Effect::TakeAway).then_some(path));
             }
             _ => {}
         }
@@ -131,30 +118,30 @@ pub fn losses(acts: &[Act], places: &Places, record: &dyn Record) -> Losses {
     let followed = (1..=MAX_LOSSES).contains(&copies).then(|| follow_copies(acts));
     let mut read = Vec::new();
     for act in followed.as_deref().unwrap_or(acts) {
-        if let Act::Write(path)
-        | Act::Overwrite(path, _)
-        | Act::Delete { path, .. }
-        | Act::TakeAway(path) = act
+        if let Act::File(effect, path, _) = act
+            && effect.writes()
         {
             search.has_changed_what_is_ignored |=
                 path.ends_with(".gitignore") || path.ends_with("info/exclude");
         }
         match act {
-            Act::Read(path) => read.push(path),
+            Act::File(Effect::Read, path, _) => read.push(path),
             Act::Copy { from, .. } if followed.is_some() => {
                 search.copied.push(places.real.of_entry(from));
             }
             // What the line has read and then writes anew, it edits.
-            Act::Overwrite(path, Some(_)) if read.contains(&path) => {}
-            Act::Overwrite(path, by) => search.overwrite(&places.real.of(path), by.as_deref()),
-            Act::Delete { path, takes_folders } => {
-                search.delete(&places.real.of_entry(path), *takes_folders);
+            Act::File(Effect::Overwrite, path, Some(_)) if read.contains(&path) => {}
+            Act::File(Effect::Overwrite, path, by) => {
+                search.overwrite(&places.real.of(path), by.as_deref());
+            }
+            Act::File(effect @ (Effect::Delete | Effect::DeleteTree), path, _) => {
+                search.delete(&places.real.of_entry(path), *effect == Effect::DeleteTree);
             }
             Act::Unknown { folder, is_below, takes_folders } => {
                 search.delete_unknown(&places.real.of(folder), *is_below || !takes_folders);
             }
             Act::Git { folder, step } => search.take_step(&places.real.of(folder), step),
-            Act::Write(_) | Act::Copy { .. } | Act::TakeAway(_) => {}
+            Act::File(..) | Act::Copy { .. } => {}
         }
     }
     Losses { found: search.losses.found.into_iter().unique().collect(), ..search.losses }

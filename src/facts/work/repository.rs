@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
@@ -33,7 +34,6 @@ pub struct Index {
     written: Nanos,
 }
 
-#[derive(Debug, Default, Clone, Copy)]
 pub struct Entry {
     pub blob: Option<Blob>,
     /// The file's time and size when git last read it.
@@ -62,13 +62,17 @@ pub fn changes(raw: &[u8]) -> impl Iterator<Item = Change<'_>> {
 }
 
 /// What git prints in `folder`. `None` if it fails.
-pub fn ask<S: AsRef<str>>(folder: &Path, words: &str, more: &[S], input: &[u8]) -> Option<Vec<u8>> {
-    let mut command = git::in_project(folder).ok()?;
-    git::run(command.args(words.split(' ')).args(more.iter().map(AsRef::as_ref)), input).ok()
+pub fn ask(
+    folder: &Path,
+    words: &str,
+    more: &[impl AsRef<OsStr>],
+    input: &[u8],
+) -> Option<Vec<u8>> {
+    git::run(git::in_project(folder).ok()?.args(words.split(' ')).args(more), input).ok()
 }
 
 /// The paths that such a command lists from `folder`. A final slash stays.
-pub fn list<S: AsRef<str>>(folder: &Path, words: &str, more: &[S]) -> Vec<PathBuf> {
+pub fn list(folder: &Path, words: &str, more: &[impl AsRef<OsStr>]) -> Vec<PathBuf> {
     let printed = ask(folder, words, more, b"").unwrap_or_default();
     let names = printed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
     names.map(|name| files::normalise(&folder.join(files::path_of(name)))).dedup().collect()
@@ -104,11 +108,11 @@ impl Repo {
         Self { top: repository.root.clone(), git_dir, objects, index: OnceCell::new() }
     }
 
-    pub fn ask<S: AsRef<str>>(&self, words: &str, more: &[S]) -> Option<Vec<u8>> {
+    pub fn ask(&self, words: &str, more: &[impl AsRef<OsStr>]) -> Option<Vec<u8>> {
         ask(&self.top, words, more, b"")
     }
 
-    pub fn line<S: AsRef<str>>(&self, words: &str, more: &[S]) -> Option<String> {
+    pub fn line(&self, words: &str, more: &[impl AsRef<OsStr>]) -> Option<String> {
         Some(text::decode(&self.ask(words, more)?).trim().to_owned())
     }
 
@@ -124,10 +128,20 @@ impl Repo {
                 .map(|change| (change.name, change.old))
                 .collect();
             index.committed.extend(changes.values().flatten());
-            for (name, is_conflict, mut entry) in entries(&listed) {
+            for printed in Printed::all(&listed) {
+                let Some((mode, id, stage)) = printed.words.split(' ').collect_tuple() else {
+                    continue;
+                };
+                let (name, is_conflict) = (files::path_of(printed.name), stage != "0");
                 let old = changes.get(name).or(staged.is_none().then_some(&None));
-                (entry.is_staged, entry.is_new) =
-                    (old.is_some(), old == Some(&None) && !is_conflict);
+                let entry = Entry {
+                    blob: Blob::parse(id.as_bytes()),
+                    modified: printed.time("mtime: ").unwrap_or(0),
+                    size: printed.size().unwrap_or(0),
+                    is_staged: old.is_some(),
+                    is_new: old == Some(&None) && !is_conflict,
+                    is_submodule: mode == "160000",
+                };
                 index.committed.extend(entry.blob.filter(|_| old.is_none() || is_conflict));
                 index.entries.insert(self.top.join(name), entry);
             }
@@ -141,6 +155,10 @@ impl Repo {
         let file = id.split_at_checked(2).map(|(start, rest)| self.objects.join(start).join(rest));
         let written = file.and_then(|file| file.metadata().ok()).map(|file| nanos(file.modified()));
         written.filter(|time| (time - span[0]).abs() < 2 * SECOND).map_or(span, |time| [time; 2])
+    }
+
+    pub fn tracks(&self, path: &Path) -> bool {
+        self.index().entries.contains_key(path)
     }
 
     pub fn is_detached(&self) -> bool {
@@ -188,34 +206,44 @@ impl Repo {
         };
         let revision =
             format!("HEAD@{{{}}}:{}", version.modified / SECOND + 1, os::paths::text(name));
-        self.index().entries.contains_key(path)
+        self.tracks(path)
             && self.line("rev-parse -q --verify", &[revision]) == Some(blob.to_string())
     }
 }
 
-/// Those of `git ls-files -z --stage --debug`, each with whether it is one side of a conflict.
-fn entries(printed: &[u8]) -> impl Iterator<Item = (&Path, bool, Entry)> {
-    // Five lines of details stand between a name and the next entry.
-    let parts = printed.split(|byte| *byte == 0).enumerate().map(|(place, part)| {
-        let lines =
-            part.split_inclusive(|byte| *byte == b'\n').take(if place == 0 { 0 } else { 5 });
-        part.split_at(lines.map(<[u8]>::len).sum())
-    });
-    parts.tuple_windows().filter_map(|((_, line), (details, _))| {
-        let tab = memchr::memchr(b'\t', line)?;
-        let (mode, id, stage) = str::from_utf8(&line[..tab]).ok()?.split(' ').collect_tuple()?;
-        let field = |name: &str| {
-            let rest = str::from_utf8(details).ok()?.split_once(name)?.1;
-            Some(rest.split_whitespace().next()?.split(':').flat_map(str::parse::<i64>))
-        };
-        let time = field("mtime: ").and_then(Itertools::collect_tuple);
-        let entry = Entry {
-            blob: Blob::parse(id.as_bytes()),
-            modified: time.map_or(0, |(seconds, rest)| seconds * SECOND + rest),
-            size: field("size: ").and_then(|mut size| size.next()?.try_into().ok()).unwrap_or(0),
-            is_submodule: mode == "160000",
-            ..Entry::default()
-        };
-        Some((files::path_of(&line[tab + 1..]), stage != "0", entry))
-    })
+/// One entry of `git ls-files -z --stage --debug`.
+pub struct Printed<'a> {
+    pub name: &'a [u8],
+    /// Those before its name.
+    pub words: &'a str,
+    details: &'a str,
+}
+
+impl<'a> Printed<'a> {
+    /// Five lines of details follow each name.
+    pub fn all(mut rest: &'a [u8]) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let end = memchr::memchr(0, rest)?;
+            let last = end + memchr::memchr_iter(b'\n', &rest[end..]).nth(4)?;
+            let tab = memchr::memchr(b'\t', &rest[..end])?;
+            let (name, words) = (&rest[tab + 1..end], str::from_utf8(&rest[..tab]).ok()?);
+            let details = str::from_utf8(&rest[end + 1..last]).ok()?;
+            rest = &rest[last + 1..];
+            Some(Self { name, words, details })
+        })
+    }
+
+    fn field(&self, label: &str) -> Option<&str> {
+        self.details.split_once(label)?.1.split_whitespace().next()
+    }
+
+    pub fn time(&self, label: &str) -> Option<Nanos> {
+        let (seconds, rest) = self.field(label)?.split_once(':')?;
+        let [seconds, rest] = [seconds, rest].map(|it| it.parse::<u32>().map(Nanos::from));
+        Some(seconds.ok()? * SECOND + rest.ok()?)
+    }
+
+    pub fn size(&self) -> Option<u64> {
+        self.field("size: ")?.parse().ok()
+    }
 }

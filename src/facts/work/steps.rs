@@ -1,6 +1,7 @@
 //! The work that git's own commands throw away: changes, untracked files, commits and stashes.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -17,7 +18,7 @@ use crate::text;
 const MAX_COMMITS: usize = 200;
 
 /// What the line has done to one repository so far.
-#[derive(Default, Clone)]
+#[derive(Default)]
 pub struct State {
     /// The branch that it has switched to.
     branch: Option<String>,
@@ -222,10 +223,10 @@ impl Search<'_> {
     }
 
     /// When each of these commits was written, and what they change.
-    fn commits<S: AsRef<str>>(
+    fn commits(
         &mut self,
         repo: &Repo,
-        range: &[S],
+        range: &[impl AsRef<OsStr>],
     ) -> Option<(Vec<[Nanos; 2]>, Vec<u8>)> {
         let words =
             format!("rev-list --ignore-missing -{} --format=%at%x20%H%x20%P", MAX_COMMITS + 1);
@@ -251,7 +252,7 @@ impl Search<'_> {
     }
 
     /// A commit of the session's own may hold what others had left uncommitted.
-    pub(super) fn author_of_commits<S: AsRef<str>>(&mut self, repo: &Repo, range: &[S]) -> Author {
+    pub(super) fn author_of_commits(&mut self, repo: &Repo, range: &[impl AsRef<OsStr>]) -> Author {
         let Some((times, raw)) = self.commits(repo, range) else { return Author::Own };
         let news: HashSet<_> = changes(&raw).filter_map(|change| change.new).collect();
         let olds: HashSet<_> = changes(&raw).filter_map(|change| change.old).collect();

@@ -64,8 +64,8 @@ impl Walker {
     }
 
     fn is_in_a_known_folder(&self, usage: &Usage) -> bool {
-        (self.folder.certain || self.folder.path.starts_with(FRESH))
-            && !(self.is_elsewhere || usage.has_other_folder)
+        self.knows_its_folder()
+            && !usage.has_other_folder
             && usage.folders.iter().all(|word| word.values.as_ref().is_some_and(|it| it.len() == 1))
     }
 

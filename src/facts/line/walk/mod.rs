@@ -34,7 +34,7 @@ struct Stdin {
     from: Range<usize>,
 }
 
-#[derive(Clone)]
+#[derive(Default, Clone)]
 struct Cwd {
     /// The last one that could be told.
     path: PathBuf,
@@ -42,6 +42,7 @@ struct Cwd {
 }
 
 /// Each step gives `None` where the line does not parse or passes a limit.
+#[derive(Default)]
 pub struct Walker {
     pub(super) line: ParsedLine,
     folder: Cwd,
@@ -67,20 +68,11 @@ impl Walker {
     pub fn new(Start { cwd, home, tmpdir, programs }: Start) -> Self {
         let tmpdir = tmpdir.map(|folder| ("TMPDIR".to_owned(), Value::one(&folder, Kind::Text)));
         Self {
-            line: ParsedLine::default(),
             programs,
-            names: None,
-            fed: None,
-            is_elsewhere: false,
-            folder: Cwd { path: cwd, certain: true },
             home,
-            stdin: Stdin::default(),
-            stdout: None,
+            folder: Cwd { path: cwd, certain: true },
             variables: Some(tmpdir.into_iter().collect()),
-            unknown_words: 0,
-            depth: 0,
-            word_bytes: 0,
-            openers: 0,
+            ..Self::default()
         }
     }
 
@@ -147,6 +139,10 @@ impl Walker {
 
     fn cwd(&self) -> Option<&Path> {
         self.folder.certain.then_some(&self.folder.path)
+    }
+
+    fn knows_its_folder(&self) -> bool {
+        (self.folder.certain || self.folder.path.starts_with(super::FRESH)) && !self.is_elsewhere
     }
 
     fn list(&mut self, list: &ast::CompoundList) -> Option<()> {
@@ -354,10 +350,9 @@ impl Walker {
                 Some(vec![Word {
                     text: format!("{kind}{subshell}"),
                     unknown: true,
-                    may_split: false,
-                    glob: false,
                     values: Some(Value::one("/dev/fd/0", Kind::Fresh)),
                     substitutions,
+                    ..Word::default()
                 }])
             }
         }
@@ -419,28 +414,26 @@ impl Walker {
     fn redirect_file(&mut self, target: &ast::Word, effect: Effect) -> Option<()> {
         let word = self.word(&target.value)?;
         let (writes, folder) = (effect.writes(), self.folder.path.clone());
-        let is_known =
-            (self.folder.certain || folder.starts_with(super::FRESH)) && !self.is_elsewhere;
+        let is_known = self.knows_its_folder();
         self.note_naming(effect, &Naming::File(word.clone()), (&folder, is_known), None);
         if !writes {
             let names = Some(Naming::Listed(word.clone()));
             self.stdin = Stdin { file: Some(word.clone()), names, ..Stdin::default() };
         }
-        let told = !word.unknown && (self.folder.certain || word.text.starts_with('/'));
-        let path = resolve(&self.folder.path, &word.text);
+        let is_placed = self.folder.certain || word.text.starts_with('/');
         if writes {
-            self.line.writes.push(if told {
-                path.to_string_lossy().into_owned()
+            self.line.writes.push(if is_placed && !word.unknown {
+                resolve(&folder, &word.text).to_string_lossy().into_owned()
             } else {
                 word.text.clone()
             });
         }
         match &word.values {
-            Some(values) if self.folder.certain || word.text.starts_with('/') => {
+            Some(values) if is_placed => {
                 let files = values.iter().filter(|value| value.kind == Kind::Text);
-                self.line.mentions.extend(
-                    files.map(|value| Mention::Redirect(resolve(&self.folder.path, &value.text))),
-                );
+                self.line
+                    .mentions
+                    .extend(files.map(|value| Mention::Redirect(resolve(&folder, &value.text))));
                 if word.glob || word.unknown || word.text.contains("..") {
                     self.mention(&word);
                 }
