@@ -1,6 +1,6 @@
 //! A folder of events, with a file for each day, that keeps to the bounds of the history.
 
-use std::fs::{self};
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 

@@ -2,7 +2,7 @@
 //! each is a file beside the record. Its secrets are hidden and its long texts cut, so while it
 //! waits it may have a second file with its real text.
 
-use std::fs::{self};
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

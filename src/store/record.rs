@@ -23,13 +23,13 @@ pub struct Record {
     pub session_id: Option<String>,
     pub host: String,
     /// The id of its host.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub machine: Option<String>,
     /// Where the pids of `process` and `pane` are valid.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace: Option<Namespace>,
     /// Set once a session in a sandbox is watched from outside.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub inside: Option<super::Inside>,
     /// The folder where it started.
     pub cwd: String,
@@ -55,10 +55,10 @@ pub struct Record {
     /// The start of the last stop that was considered for an alert.
     pub alerted: Option<Time>,
     /// The last request that the user was reminded of.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub reminded: Option<String>,
     /// Until then, no script runs for it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub off_until: Option<Time>,
     pub pane: Option<Pane>,
     /// The tmux server named in its hooks' environment: a place to look, and no proof.
@@ -71,16 +71,16 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub callbacks: Vec<super::Callback>,
     /// The first line of its first prompt.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
     #[serde(default)]
     pub checkpoints: super::Checkpointing,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<TurnChanges>,
     /// Absent until they have been searched for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub secret_files: Option<super::SecretFiles>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub at_work: Option<AtWork>,
     #[serde(rename = "state")]
     pub session: Session,
@@ -240,17 +240,14 @@ pub struct Row {
     pub status: Status,
     pub reason: Option<String>,
     pub detail: String,
-    #[serde(default)]
     pub task: Option<String>,
     pub since: String,
     pub seen: bool,
     pub guarded: bool,
     /// How many gates apply. It is counted where the row is shown, and null from a host that does
     /// not count.
-    #[serde(default)]
     pub gates: Option<usize>,
     pub source: Source,
-    #[serde(default)]
     pub request: Option<Request>,
     /// How many calls were blocked in this turn.
     #[serde(default)]

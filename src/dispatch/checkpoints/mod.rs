@@ -232,9 +232,8 @@ impl Dispatcher<'_> {
             .chain(tool.workdir.as_deref().map(Path::new))
             .filter(|folder| *folder != self.cwd)
             .map(files::resolve);
-        let parents = files
-            .iter()
-            .filter_map(|file| files::path_of(&file.path.0).parent().map(Path::to_owned));
+        let parents =
+            files.iter().filter_map(|file| file.path.as_path().parent().map(Path::to_owned));
         for folder in folders.chain(parents).unique().collect_vec() {
             let known = &mut self.open.record.checkpoints.places;
             if let Some(root) = Repository::containing(&folder)

@@ -1,9 +1,10 @@
 //! The process that takes a session's checkpoints. Its hook waits for one line of it, and it
 //! then goes on alone.
 
+use std::cell::OnceCell;
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, Once};
+use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -27,7 +28,7 @@ struct Worker<'a> {
     /// As it was at the start. The changes to it are in `outcome`.
     record: Record,
     outcome: Outcome,
-    paths: &'a Mutex<Option<Vec<String>>>,
+    paths: &'a OnceCell<Vec<String>>,
     /// Lets the hook go on.
     release: &'a dyn Fn(),
 }
@@ -53,9 +54,8 @@ pub fn serve(env: &Env) -> Result<()> {
     // Under its lock, which the hook holds until it has noted this process.
     let record =
         store.update(&order.session, |record| record.clone())?.context("the session is gone")?;
-    let (paths, once) = (Mutex::new(None), Once::new());
-    let tell =
-        || _ = paths.lock().map(|paths| writeln!(io::stdout(), "{}", serde_json::json!(*paths)));
+    let (paths, once) = (OnceCell::new(), Once::new());
+    let tell = || _ = writeln!(io::stdout(), "{}", serde_json::json!(paths.get()));
     let release = || once.call_once(tell);
     let mut worker = Worker {
         env,
@@ -81,11 +81,9 @@ fn real(path: &Path) -> PathBuf {
 }
 
 impl<'a> Worker<'a> {
-    fn fail(&mut self, error: &anyhow::Error) -> String {
-        let cause = Problem::of(error, "").sentence();
+    fn fail(&mut self, error: &anyhow::Error) {
         self.outcome.has_gap = true;
-        self.outcome.notices.push(notice(&cause));
-        cause
+        self.outcome.notices.push(notice(&Problem::of(error, "").sentence()));
     }
 
     fn folders_since(&self, time: Time) -> Vec<PathBuf> {
@@ -135,7 +133,7 @@ impl<'a> Worker<'a> {
         for (number, place) in places.iter().enumerate() {
             let is_first = prompt.is_some()
                 || (number == 0 && self.folders_since(self.order.since).is_empty());
-            let roots = self.roots_for(&real(files::path_of(&place.0)), is_first);
+            let roots = self.roots_for(&real(place.as_path()), is_first);
             for root in &roots {
                 let prompt = prompt.filter(|_| !done.contains(root));
                 done.push(root.clone());
@@ -146,7 +144,7 @@ impl<'a> Worker<'a> {
                         }
                     }
                     Ok(_) => {}
-                    Err(error) => drop(self.fail(&error)),
+                    Err(error) => self.fail(&error),
                 }
             }
         }
@@ -157,10 +155,9 @@ impl<'a> Worker<'a> {
                 if !project.has_open_part(&self.order.session) {
                     return Ok(());
                 }
-                project
-                    .take(self.release)
-                    .and_then(|()| project.end(&self.order.session))
-                    .and_then(|()| project.save())
+                project.take(self.release)?;
+                project.end(&self.order.session)?;
+                project.save()
             });
         }
     }
@@ -202,13 +199,12 @@ impl<'a> Worker<'a> {
             project.take(self.release).and_then(|()| project.end(id))
         };
         let taken = take().map_err(|error| {
-            self.outcome.too_large.extend(error.is::<TooLarge>().then(|| folder.clone()));
-            let hint = "start the agent in a smaller folder, or have git ignore more";
-            if error.is::<TooLarge>() {
-                Problem::new(format!("{} {error}", self.env.pretty(root)), hint).into()
-            } else {
-                error
+            if !error.is::<TooLarge>() {
+                return error;
             }
+            self.outcome.too_large.push(folder.clone());
+            let hint = "start the agent in a smaller folder, or have git ignore more";
+            Problem::new(format!("{} {error}", self.env.pretty(root)), hint).into()
         });
         let mut part = Part::new(
             id,
@@ -217,11 +213,9 @@ impl<'a> Worker<'a> {
             prompt.unwrap_or_default(),
         );
         // A turn without a checkpoint is noted too, or an undo would take the one before it.
-        taken
-            .as_ref()
-            .err()
-            .into_iter()
-            .for_each(|error| part.fail(&Problem::of(error, "").sentence()));
+        if let Err(error) = &taken {
+            part.fail(&Problem::of(error, "").sentence());
+        }
         project.begin(part);
         self.outcome.notices.append(&mut project.notices);
         self.outcome.begun.push(root.to_owned());
@@ -274,17 +268,16 @@ impl<'a> Worker<'a> {
             };
             match look() {
                 Ok(one) => found.push(one),
-                Err(error) => drop(self.fail(&error)),
+                Err(error) => self.fail(&error),
             }
         }
         let changed = found.iter().flat_map(|(project, _, names)| {
             names.iter().map(|name| paths::text(&name.below(&project.root)))
         });
-        // One more than a payload has room for.
-        let _ = self
-            .paths
-            .lock()
-            .map(|mut paths| *paths = (!self.outcome.has_gap).then(|| changed.take(501).collect()));
+        if !self.outcome.has_gap {
+            // One more than a payload has room for.
+            let _ = self.paths.set(changed.take(501).collect());
+        }
         if found.iter().any(|(project, ..)| project.is_large()) {
             (self.release)();
         }
@@ -294,7 +287,9 @@ impl<'a> Worker<'a> {
             let counted = project
                 .accounts(id, &[self.order.turn])
                 .and_then(|all| project.count(&all, &mut counts, self.release));
-            counted.err().into_iter().for_each(|error| drop(self.fail(&error)));
+            if let Err(error) = counted {
+                self.fail(&error);
+            }
             if is_open {
                 self.tidy(&mut project);
             }

@@ -59,7 +59,7 @@ impl Call {
     }
 
     pub fn summary(&self) -> String {
-        let Self { name, kind, command, paths, .. } = self.clone();
+        let Self { name, kind, command, paths } = self.clone();
         Tool { name, kind, command, paths, ..Tool::default() }.summary()
     }
 }

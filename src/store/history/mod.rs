@@ -7,7 +7,7 @@ mod entry;
 mod line;
 mod search;
 
-use std::fs::{self};
+use std::fs;
 use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 use std::time::Duration;
