@@ -14,7 +14,6 @@ const GROUP_FIELDS: [&str; 2] = ["matcher", "hooks"];
 const SWITCHES: [&str; 2] = ["once", "asyncRewake"];
 const PROJECT_DIR: &str = "${CLAUDE_PROJECT_DIR}";
 
-#[derive(Debug)]
 pub struct ListedHook {
     pub event: String,
     /// Its group's place in the event, and its own in the group.
@@ -25,7 +24,7 @@ pub struct ListedHook {
     pub hook: Result<ImportedHook, String>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct ImportedHook {
     pub event: ClaudeEvent,
     /// As a line of `sh`.
@@ -81,7 +80,11 @@ fn malformed(why: &str) -> String {
 }
 
 fn read(name: &str, group: &Value, hook: &Value) -> Result<ImportedHook, String> {
-    let event = name.parse::<ClaudeEvent>().map_err(|_| unknown_event(name))?;
+    let event = name.parse::<ClaudeEvent>().map_err(|_| match name {
+        "Notification" => "Tenter's `alert` comes at other moments; write a script for that",
+        "PreCompact" => "Tenter's `compact` comes after the compaction",
+        _ => "Tenter has no such event",
+    })?;
     match hook["type"].as_str() {
         Some("command") => {}
         Some(other @ ("prompt" | "agent" | "http" | "mcp_tool")) => {
@@ -130,16 +133,6 @@ fn unknown_field(object: &Value, known: &[&str]) -> Option<String> {
     let (name, _) =
         fields.find(|(name, value)| !known.contains(&name.as_str()) && !is_off(name, value))?;
     Some(text::one_line(name, 60))
-}
-
-fn unknown_event(name: &str) -> String {
-    match name {
-        "Notification" => {
-            "Tenter's `alert` comes at other moments; write a script for that".to_owned()
-        }
-        "PreCompact" => "Tenter's `compact` comes after the compaction".to_owned(),
-        _ => "Tenter has no such event".to_owned(),
-    }
 }
 
 fn command(hook: &Value) -> Result<String, String> {
