@@ -23,7 +23,6 @@ pub enum Action {
     On(Box<SessionInfo>, Deed),
 }
 
-/// What the user can do to a session.
 pub enum Deed {
     Jump,
     Mute,
@@ -103,12 +102,12 @@ fn attempt(
                 let nothing = "Its last turn changed no file that a checkpoint covers.";
                 return Ok(Update::Notice(Ok(nothing.to_owned())));
             }
-            Ok(Update::Open(Focus::Pages(session, 0, Page::Diff(Patch::new(patch)))))
+            Ok(Update::Open(Focus::Pages(session, 0, Page::Diff(Patch::new(patch, false)))))
         }),
         Deed::ShowUndo => fetch(updates, move || {
             let printed = undo(&session, &["--dry-run", "--token"])?.printed;
             let (list, token) = split_token(&printed);
-            let page = Page::Undo(Patch::plain(list.to_owned()), token.to_owned());
+            let page = Page::Undo(Patch::new(list.to_owned(), true), token.to_owned());
             Ok(Update::Open(Focus::Pages(session, 0, page)))
         }),
         Deed::Resume => match actions::resume(env, &session)? {
@@ -144,7 +143,7 @@ fn fetch(updates: &Sender<Update>, read: impl FnOnce() -> Result<Update> + Send 
 
 fn interrupt(env: &Env, session: &SessionInfo) -> Result<String> {
     if session.is_remote {
-        remote::run_on_its_host(session, &["interrupt", "--", &session.row.id], "")?;
+        remote::run_for(session, &["interrupt", "--", &session.row.id], "")?;
     } else {
         actions::interrupt(env, &session.row.id)?;
     }
@@ -179,9 +178,9 @@ fn answer(env: &Env, session: &SessionInfo, words: &str) -> Result<String> {
 fn allow(env: &Env, session: &SessionInfo) -> Result<String> {
     let id = &session.details().last_blocked.as_ref().context("no call was blocked")?.id;
     if session.is_remote {
-        remote::run_on_its_host(session, &["allow", "--local", "--", id], "")?;
+        remote::run_for(session, &["allow", "--local", "--", id], "")?;
     } else {
-        allow::allow(env, Some(id))?;
+        allow::allow(env, id)?;
     }
     Ok(format!("Allowed once in {}.", session.project()))
 }

@@ -80,7 +80,7 @@ fn lines_of(session: &SessionInfo, width: usize) -> Vec<Line<'static>> {
 }
 
 /// What the user has been shown, so that no key approves anything else.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct ShownCall {
     id: Option<String>,
     /// With the width that they were made for.

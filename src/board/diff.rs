@@ -13,7 +13,7 @@ pub fn totals(changes: &TurnChanges) -> String {
 }
 
 /// A patch on the whole screen.
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[derive(PartialEq)]
 pub struct Patch {
     text: String,
     /// It is no patch, so no line stands out.
@@ -23,12 +23,8 @@ pub struct Patch {
 }
 
 impl Patch {
-    pub fn new(text: String) -> Self {
-        Self { text, ..Self::default() }
-    }
-
-    pub fn plain(text: String) -> Self {
-        Self { is_plain: true, ..Self::new(text) }
+    pub fn new(text: String, is_plain: bool) -> Self {
+        Self { text, is_plain, lines: None }
     }
 
     pub fn lines(&mut self, width: usize) -> &[Line<'static>] {

@@ -1,5 +1,3 @@
-//! What each key means.
-
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
 use super::actions::{Action, Deed};
@@ -40,7 +38,7 @@ pub fn take(model: &mut Model, event: Event) -> Option<Action> {
         }
         _ => return None,
     };
-    model.dismiss_notice();
+    model.notice = None;
     let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
     match (&model.mode, key.code) {
         (Focus::List | Focus::Help | Focus::Pages(..), KeyCode::Char('c')) if is_control => {
@@ -89,15 +87,13 @@ fn edit(line: &mut String, key: KeyEvent) {
 }
 
 fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
-    let on_selected =
-        |model: &Model, deed| Some(Action::On(model.selected()?.clone().into(), deed));
     match code {
         KeyCode::Up | KeyCode::Char('k') => model.step(-1),
         KeyCode::Down | KeyCode::Char('j') => model.step(1),
         KeyCode::PageUp => model.step(-PAGE),
         KeyCode::PageDown => model.step(PAGE),
         KeyCode::Home | KeyCode::Char('g') => {
-            model.follow_the_top();
+            model.chosen = None;
             model.call.forget();
         }
         KeyCode::End | KeyCode::Char('G') => model.step(isize::MAX),
@@ -110,10 +106,6 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
         KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | 'v' | '1'..='9')) => {
             return decide(model, key);
         }
-        KeyCode::Char('d') => return on_selected(model, Deed::Diff),
-        KeyCode::Char('u') => return on_selected(model, Deed::ShowUndo),
-        KeyCode::Char('i') => return on_selected(model, Deed::Interrupt),
-        KeyCode::Char('r') => return on_selected(model, Deed::Resume),
         KeyCode::Char('s') => {
             model.mode = Focus::Message(Box::new(model.selected()?.clone()), String::new());
         }
@@ -124,14 +116,24 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
                 PreviewKind::Off => PreviewKind::Screen,
             };
         }
-        KeyCode::Char('m') => return on_selected(model, Deed::Mute),
-        KeyCode::Char('x') => return on_selected(model, Deed::MarkSeen),
-        KeyCode::Enter => return on_selected(model, Deed::Jump),
         KeyCode::Esc if !model.filter.is_empty() || !model.is_popup => model.filter.clear(),
         KeyCode::Esc | KeyCode::Char('q') => return Some(Action::Quit),
-        _ => {}
+        _ => return Some(Action::On(model.selected()?.clone().into(), deed_of(code)?)),
     }
     None
+}
+
+fn deed_of(code: KeyCode) -> Option<Deed> {
+    Some(match code {
+        KeyCode::Char('d') => Deed::Diff,
+        KeyCode::Char('u') => Deed::ShowUndo,
+        KeyCode::Char('i') => Deed::Interrupt,
+        KeyCode::Char('r') => Deed::Resume,
+        KeyCode::Char('m') => Deed::Mute,
+        KeyCode::Char('x') => Deed::MarkSeen,
+        KeyCode::Enter => Deed::Jump,
+        _ => return None,
+    })
 }
 
 fn refuse(model: &mut Model, why: &str) -> Option<Action> {
@@ -202,6 +204,6 @@ fn decide(model: &mut Model, key: char) -> Option<Action> {
         return None;
     }
     model.mode = Focus::List;
-    model.follow_the_top();
+    model.chosen = None;
     Some(Action::On(session, if key == 'a' { Deed::Allow } else { Deed::Answer(words.to_owned()) }))
 }

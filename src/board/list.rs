@@ -11,7 +11,7 @@ use crate::service::sessions::SessionInfo;
 use crate::text::{fit, one_line, short_duration};
 
 /// Under this many columns, a table would leave no room for what an agent asks.
-pub const TABLE_WIDTH: usize = 78;
+const TABLE_WIDTH: usize = 78;
 /// From this many, the task has a column. Under that, it has a line of its own.
 const TASK_COLUMN_WIDTH: usize = 130;
 /// The selection bar, the dot of an unseen stop and the state's mark.

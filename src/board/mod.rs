@@ -39,7 +39,7 @@ const CLOCK: Duration = Duration::from_secs(1);
 pub fn run(env: &Env, hosts: Hosts, is_popup: bool) -> Result<()> {
     // Not a hang-up: it leaves no terminal to restore, and reading from none would never end.
     let ended = tty::catch_interrupts()?;
-    let mut model = Model::new(overview::first(env, &hosts)?, is_popup);
+    let mut model = Model { overview: overview::first(env, &hosts)?, is_popup, ..Model::default() };
     let mut screen =
         Screen::open(env.var_os("NO_COLOR").is_none()).context("cannot use the terminal")?;
     screen.draw(&mut model)?;

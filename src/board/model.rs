@@ -44,7 +44,7 @@ impl SessionInfo {
     }
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+#[derive(Default, Clone, Copy, PartialEq)]
 pub enum PreviewKind {
     #[default]
     Screen,
@@ -52,7 +52,7 @@ pub enum PreviewKind {
     Off,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq)]
 pub struct Preview {
     pub id: String,
     pub kind: PreviewKind,
@@ -72,7 +72,7 @@ pub enum Update {
     Unsent(Box<SessionInfo>, String, String),
 }
 
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[derive(Default, PartialEq)]
 pub enum Focus {
     #[default]
     List,
@@ -86,7 +86,7 @@ pub enum Focus {
     Pages(Box<SessionInfo>, usize, Page),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(PartialEq)]
 pub enum Page {
     Call,
     /// What its last turn changed.
@@ -95,7 +95,7 @@ pub enum Page {
     Undo(Patch, String),
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Model {
     pub overview: Overview,
     pub mode: Focus,
@@ -108,15 +108,11 @@ pub struct Model {
     pub shows_preview: bool,
     pub call: ShownCall,
     /// Until the user moves, the selection stays on the most urgent session.
-    chosen: Option<(String, String)>,
-    notice: Option<(Result<String, String>, Instant)>,
+    pub chosen: Option<(String, String)>,
+    pub notice: Option<(Result<String, String>, Instant)>,
 }
 
 impl Model {
-    pub fn new(overview: Overview, is_popup: bool) -> Self {
-        Self { overview, is_popup, ..Self::default() }
-    }
-
     pub fn update(&mut self, update: Update) {
         match update {
             Update::Overview(overview) => self.overview = overview,
@@ -134,10 +130,6 @@ impl Model {
     pub fn notice(&self) -> Option<&Result<String, String>> {
         let (notice, posted) = self.notice.as_ref()?;
         (posted.elapsed() < NOTICE_STAYS).then_some(notice)
-    }
-
-    pub fn dismiss_notice(&mut self) {
-        self.notice = None;
     }
 
     /// The sessions that pass the filter, and the place of the selected one among them.
@@ -168,10 +160,6 @@ impl Model {
         let place = place.saturating_add_signed(by).min(listed.len().saturating_sub(1));
         self.chosen = listed.get(place).map(|session| session.key());
         self.call.forget();
-    }
-
-    pub fn follow_the_top(&mut self) {
-        self.chosen = None;
     }
 
     pub fn wanted_preview(&self) -> Option<(String, PreviewKind)> {

@@ -39,7 +39,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     {
         let revoke = args.revoke.then_some("--revoke");
         let words = [&["allow", "--local"], revoke.as_slice(), &["--", name]].concat();
-        out::raw(remote::run_on_its_host(&session, &words, "")?.as_bytes());
+        out::raw(remote::run_for(&session, &words, "")?.printed.as_bytes());
         return Ok(());
     }
     if args.revoke {
@@ -49,10 +49,10 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         return Ok(());
     }
     let name = args.name.clone().map_or_else(|| choose(env, &store), Ok)?;
-    let Allowed { call, session, is_prompted } = allow::allow(env, Some(&name))?;
+    let Allowed { session, tool, reason, is_prompted } = allow::allow(env, &name)?;
     say!("{} in session {session}:", paint(GOOD, "Allowed once"));
-    call.tool.iter().for_each(|tool| out::indented("  ", PLAIN, &call_text(tool)));
-    out::indented("  ", DIM, &format!("It was blocked: {}", call.reason));
+    out::indented("  ", PLAIN, &tool.as_deref().map(call_text).unwrap_or_default());
+    out::indented("  ", DIM, &format!("It was blocked: {reason}"));
     if is_prompted {
         say!("The agent has been told to try again.");
     } else {

@@ -1,7 +1,6 @@
 use anyhow::Result;
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, paint};
-use super::status::folder_name;
 use super::{hosts, input};
 use crate::config::Env;
 use crate::event::{Choice, Request, RequestKind, call_text};
@@ -61,7 +60,11 @@ fn show_all(env: &Env, hosts: &[String]) -> Result<()> {
     }
     for (place, (row, request)) in waiting.into_iter().enumerate() {
         let gap = if place > 0 { "\n" } else { "" };
-        let who = format!("{} in {}", row.name().unwrap_or("an agent"), folder_name(env, row));
+        let who = format!(
+            "{} in {}",
+            row.name().unwrap_or("an agent"),
+            out::folder_name(env, &row.cwd, 24)
+        );
         say!("{gap}{}", paint(BOLD, who));
         show(request);
     }

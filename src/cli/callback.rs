@@ -77,17 +77,22 @@ fn delay(text: &str) -> Result<Duration, String> {
 
 pub fn run(env: &Env, args: Args) -> Result<()> {
     let session = args.session.as_deref();
+    let change = |Which { id }, done: &str, act: &dyn Fn(&mut Callback) -> bool| {
+        let count = callbacks::change(env, session, id.as_deref(), act)?;
+        say!("{done} {}.", text::count(count, "callback"));
+        Ok(())
+    };
     match args.action {
         Action::Set { after, times, forever, message } => {
             set(env, session, &message, after, (!forever).then_some(times))
         }
         Action::List { json } => list(env, session, json),
-        Action::Cancel(which) => change(env, session, &which, "Cancelled", |_| false),
-        Action::Pause(which) => change(env, session, &which, "Paused", |callback| {
+        Action::Cancel(which) => change(which, "Cancelled", &|_| false),
+        Action::Pause(which) => change(which, "Paused", &|callback| {
             callback.pause(Time::now());
             true
         }),
-        Action::Resume(which) => change(env, session, &which, "Resumed", |callback| {
+        Action::Resume(which) => change(which, "Resumed", &|callback| {
             callback.resume(Time::now());
             true
         }),
@@ -108,7 +113,7 @@ fn set(
         bail!(Problem::usage(cause, "start it with a word"));
     }
     let record = callbacks::target(env, session)?;
-    let Callback { id, .. } = callbacks::set(env, &record, &prompt, after, times)?;
+    let id = callbacks::set(env, &record, &prompt, after, times)?;
     let after = text::short_duration(after);
     let schedule = match times {
         Some(1) => format!("once, in {after}"),
@@ -140,18 +145,5 @@ fn list(env: &Env, session: Option<&str>, json: bool) -> Result<()> {
         };
         out::headed_table("ID, SESSION, NEXT, DELAY, FIRED, MESSAGE", listed.iter().map(cells));
     }
-    Ok(())
-}
-
-/// `act` returns whether the callback stays.
-fn change(
-    env: &Env,
-    session: Option<&str>,
-    which: &Which,
-    done: &str,
-    act: impl Fn(&mut Callback) -> bool,
-) -> Result<()> {
-    let count = callbacks::change(env, session, which.id.as_deref(), act)?;
-    say!("{done} {}.", text::count(count, "callback"));
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::hosts;
-use super::out::{self, PLAIN, WARN, paint};
+use super::out::{self, WARN, labelled};
 use crate::config::Env;
 use crate::service::hosts::remote::{self, Said};
 use crate::service::sessions::SessionInfo;
@@ -92,7 +92,7 @@ pub fn run(env: &Env, Args { which, stat }: &Args) -> Result<()> {
         out::aside("The checkpoints have no change of this session to show.");
     }
     for note in notes {
-        out::aside(format_args!("{} {}", paint(WARN, "note:"), paint(PLAIN, note)));
+        out::aside(labelled(WARN, "note:", note));
     }
     Ok(())
 }

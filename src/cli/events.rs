@@ -1,4 +1,5 @@
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::out::{self, BOLD, DIM, GOOD, PLAIN};
@@ -19,8 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let agent = args.agent.as_deref().map(agents::find).transpose()?;
-    match agent {
+    match args.agent.as_deref().map(agents::find).transpose()? {
         Some(agent) if args.json => out::json(&json!({
             "agent": agent.name,
             "tested": agent.tested.map(|tested| tested.to_string()),
@@ -75,12 +75,11 @@ fn print_abilities(agent: &Agent) {
     out::table("  ", CATALOG.iter().map(row));
     let (taken, lacking): (Vec<&str>, Vec<&str>) =
         Abilities::ANSWERS.iter().partition(|answer| abilities.answers.contains(answer));
-    let taken: Vec<String> = taken.iter().map(|answer| format!("{answer}{mark}")).collect();
-    say!("\nAnswers it takes: {}", taken.join(", "));
+    let taken = taken.iter().map(|answer| format!("{answer}{mark}")).join(", ");
+    say!("\nAnswers it takes: {taken}");
     if !lacking.is_empty() {
         say!("Answers it lacks: {}", lacking.join(", "));
     }
-    let routes: Vec<String> =
-        abilities.routes().map(|(kind, route)| format!("{kind} ({route})")).collect();
-    say!("Requests that `tenter answer` reaches{mark}: {}", routes.join(", "));
+    let routes = abilities.routes().map(|(kind, route)| format!("{kind} ({route})")).join(", ");
+    say!("Requests that `tenter answer` reaches{mark}: {routes}");
 }

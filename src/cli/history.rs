@@ -1,18 +1,16 @@
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::out::{self, BAD, BOLD, DIM, GOOD, Lines, PLAIN, WARN};
+use super::out::{self, BAD, BOLD, DIM, GOOD, Lines, PLAIN, WARN, folder_name};
 use super::{summary, turns};
-use crate::agents;
 use crate::config::{Env, HistorySettings};
-use crate::event::Time;
 use crate::problem::Problem;
+use crate::service::history::Filter;
 use crate::service::history::sessions::{self, PastSession};
-use crate::service::history::{Filter, parse_time};
 use crate::service::scripts::{payload, secrets};
 use crate::store::audit;
 use crate::store::history::Entry;
@@ -30,27 +28,8 @@ const SCREENFUL: usize = 50;
         tenter history --blocked --since yesterday\n  tenter history --summary --since 7d")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {
-    /// Only from this time on
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
-    since: Option<Time>,
-    /// Only before this time
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
-    until: Option<Time>,
-    /// Only this agent's
-    #[arg(long)]
-    agent: Option<String>,
-    /// Only this session's: an id, its start, a pane or a project
-    #[arg(long, allow_hyphen_values = true)]
-    session: Option<String>,
-    /// Only this project's: its folder, or that folder's name
-    #[arg(long)]
-    project: Option<String>,
-    /// Only what a gate blocked
-    #[arg(long)]
-    blocked: bool,
-    /// Only events that contain this text, in any case
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    grep: Option<String>,
+    #[command(flatten)]
+    filter: Filter,
     /// Only the last N [default: 50 on a terminal with no filter, else all]
     #[arg(short = 'n', long, value_name = "N")]
     last: Option<usize>,
@@ -79,39 +58,26 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         return audit::append(folder, &line, HistorySettings::load(env))
             .with_context(|| format!("cannot write to {}", folder.display()));
     }
-    let filter = Filter {
-        since: args.since,
-        until: args.until,
-        agent: args.agent.as_deref().map(agents::find).transpose()?.map(|agent| agent.name),
-        session: args.session.as_deref(),
-        project: args.project.as_deref(),
-        blocked: args.blocked,
-        text: args.grep.as_deref(),
-    };
-    let is_for_a_glance = !args.json && filter == Filter::default() && io::stdout().is_terminal();
+    let filter = &args.filter;
+    let is_for_a_glance = !args.json && *filter == Filter::default() && io::stdout().is_terminal();
     let problems = if args.summary {
         summary::print(env, filter, args.json)?
     } else if args.turns {
         let limit = args.last.or(is_for_a_glance.then_some(SCREENFUL / 2));
         turns::print(env, filter, limit, args.json)?
     } else if args.sessions {
-        print_sessions(env, filter, args)?
+        print_sessions(env, args)?
     } else {
-        print_events(env, filter, args, is_for_a_glance)?
+        print_events(env, args, is_for_a_glance)?
     };
     out::warnings(problems);
     Ok(())
 }
 
-fn print_events(
-    env: &Env,
-    filter: Filter,
-    args: &Args,
-    is_for_a_glance: bool,
-) -> Result<Vec<Problem>> {
+fn print_events(env: &Env, args: &Args, is_for_a_glance: bool) -> Result<Vec<Problem>> {
     let (limit, mut lines) = (args.last.or(is_for_a_glance.then_some(SCREENFUL)), Lines::new());
     let (mut projects, mut last, mut shown) = (HashMap::new(), Vec::new(), 0);
-    let problems = filter.read(env, limit.is_some(), |entry| {
+    let problems = args.filter.read(env, limit.is_some(), |entry| {
         if Some(shown) == limit {
             return ControlFlow::Break(());
         }
@@ -131,7 +97,7 @@ fn print_events(
     last.iter().rev().for_each(|line| lines.push(line));
     drop(lines);
     match shown {
-        0 if !args.json && filter == Filter::default() => {
+        0 if !args.json && args.filter == Filter::default() => {
             out::aside("The history has no event yet.");
         }
         0 if !args.json => out::aside("No event fits."),
@@ -151,7 +117,7 @@ fn line_of(
     projects: &mut HashMap<String, String>,
 ) -> String {
     if !projects.contains_key(entry.project.as_ref()) {
-        let name = text::one_line(&env.folder_name(Path::new(entry.project.as_ref())), 100);
+        let name = folder_name(env, &entry.project, 100);
         projects.insert(entry.project.to_string(), text::fit(&name, 20));
     }
     let reason = text::one_line(entry.verdict_reason.as_deref().unwrap_or_default(), 160);
@@ -174,14 +140,14 @@ fn line_of(
     ])
 }
 
-fn print_sessions(env: &Env, filter: Filter, args: &Args) -> Result<Vec<Problem>> {
-    let (all, problems) = sessions::list(env, filter)?;
+fn print_sessions(env: &Env, args: &Args) -> Result<Vec<Problem>> {
+    let (all, problems) = sessions::list(env, &args.filter)?;
     let shown = &all[all.len().saturating_sub(args.last.unwrap_or(usize::MAX))..];
     let row = |session: &PastSession| {
         vec![
             (BOLD, session.id.clone()),
             (DIM, session.first.local_text()),
-            (PLAIN, text::one_line(&env.folder_name(Path::new(&session.project)), 30)),
+            (PLAIN, folder_name(env, &session.project, 30)),
             (PLAIN, session.agent.clone().unwrap_or_default()),
             (PLAIN, short_duration(session.time.working)),
             (PLAIN, session.turns.to_string()),

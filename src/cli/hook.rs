@@ -15,7 +15,7 @@ use crate::{agents, text};
 ///
 /// The message comes on stdin and the answer goes to stdout, both in the agent's own JSON. The exit
 /// code is always 0.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(after_help = "Example:\n  tenter hook claude < message.json")]
 pub struct Args {
     agent: String,
@@ -33,12 +33,12 @@ pub struct Args {
 const AFTER_A_CRASH: &str = "--after-a-crash";
 
 fn complain(text: &str) {
-    let _ = writeln!(io::stderr(), "tenter: {}", crate::text::printable(text));
+    let _ = writeln!(io::stderr(), "tenter: {}", text::printable(text));
 }
 
 /// Returns false if the words ask for help, which is left to clap.
 pub fn serve(env: &Env, words: impl Iterator<Item = OsString>) -> bool {
-    let mut args = Args { agent: String::new(), via: None, message: None, has_crashed: false };
+    let mut args = Args::default();
     let mut words = words.map(|word| word.to_string_lossy().into_owned());
     while let Some(word) = words.next() {
         match word.as_str() {

@@ -1,5 +1,3 @@
-//! The `--host` option.
-
 use crate::config::{Env, Settings};
 use crate::problem::Problem;
 use crate::service::sessions::{self, SessionInfo};

@@ -147,7 +147,7 @@ pub fn main() -> ExitCode {
     match words.next() {
         Some(word) if word == "hook" && hook::serve(&env, &mut words) => return ExitCode::SUCCESS,
         Some(word) if word == supervisor::COMMAND => {
-            return ExitCode::from(u8::from(crate::dispatch::supervise(&env).is_err()));
+            return exit_code(crate::dispatch::supervise(&env).is_ok());
         }
         Some(word) if word == checkpoints::COMMAND => {
             return exit_code(checkpoints::serve(&env).is_ok());
@@ -217,7 +217,6 @@ fn conclude(result: Result<ExitCode>) -> ExitCode {
 }
 
 fn execute(env: &Env, command: Command) -> Result<ExitCode> {
-    let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
     if matches!(
         command,
         Command::Send(_) | Command::Jump(_) | Command::Interrupt(_) | Command::Callback(_)
@@ -236,53 +235,54 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         out::aside(format!("Updated the copy of tenter that agents call to {RELEASE}."));
     }
     match command {
-        Command::Init(args) => done(init::run(env, &args)),
-        Command::Events(args) => done(events::run(&args)),
-        Command::List(args) => list::run(env, &args),
-        Command::Install(args) => done(install::run(env, &args)),
-        Command::Test(args) => test::run(env, &args),
-        Command::Emit(args) => emit::run(env, &args),
-        Command::Enable(args) => done(toggle::run(env, &args, true)),
-        Command::Disable(args) => done(toggle::run(env, &args, false)),
-        Command::Logs(args) => done(logs::run(env, &args)),
-        Command::Why(args) => done(why::run(env, &args)),
-        Command::Trust(args) => trust::run(env, &args),
-        Command::Untrust(_) => done(untrust::run(env)),
-        Command::Rule(args) => done(rule::run(env, &args)),
-        Command::Recipe(args) => recipe::run(env, args),
-        Command::Import(args) => done(import::run(env, &args)),
-        Command::Get(args) => get::run(env, &args),
-        Command::Reply(args) => done(reply::run(env, args)),
-        Command::Connect(args) => connect::run(env, &args),
-        Command::Disconnect(args) => disconnect::run(env, &args),
-        Command::Run(args) => run::run(env, &args),
-        Command::Doctor(args) => doctor::run(env, &args),
-        Command::On(args) => done(switch::on(env, &args)),
-        Command::Off(args) => done(switch::off(env, &args)),
-        Command::Answer(args) => done(answer::run(env, &args)),
-        Command::Allow(args) => done(allow::run(env, &args)),
-        Command::Phone(args) => done(phone::run(env, &args)),
-        Command::Interrupt(args) => done(interrupt::run(env, &args)),
-        Command::Hook(_) => Ok(ExitCode::SUCCESS),
-        Command::Notify(args) => done(notify::run(env, args)),
-        Command::SessionRef(args) => done(session_ref::run(env, args)),
-        Command::Resume(args) => done(resume::run(env, &args)),
-        Command::Status(args) => status::run(env, &args),
-        Command::Board(args) => done(board::run(env, &args)),
-        Command::Jump(args) => done(jump::run(env, &args)),
-        Command::Send(args) => send::run(env, &args),
-        Command::Callback(args) => done(callback::run(env, args)),
-        Command::Watch(args) => done(watch::run(env, &args)),
-        Command::Wait(args) => wait::run(env, &args),
-        Command::Daemon(args) => daemon::run(env, &args),
-        Command::History(args) => done(history::run(env, &args)),
-        Command::Replay(args) => done(replay::run(env, &args)),
-        Command::Diff(args) => done(diff::run(env, &args)),
-        Command::Undo(args) => undo::run(env, &args),
-        Command::Checkpoint(args) => done(checkpoint::run(env, &args)),
-        Command::Demo(_) => done(demo::run(env)),
-        Command::Completions(args) => done(completions::run(&args)),
+        Command::Init(args) => init::run(env, &args)?,
+        Command::Events(args) => events::run(&args)?,
+        Command::List(args) => return list::run(env, &args),
+        Command::Install(args) => install::run(env, &args)?,
+        Command::Test(args) => return test::run(env, &args),
+        Command::Emit(args) => return emit::run(env, &args),
+        Command::Enable(args) => toggle::run(env, &args, true)?,
+        Command::Disable(args) => toggle::run(env, &args, false)?,
+        Command::Logs(args) => logs::run(env, &args)?,
+        Command::Why(args) => why::run(env, &args)?,
+        Command::Trust(args) => return trust::run(env, &args),
+        Command::Untrust(_) => untrust::run(env)?,
+        Command::Rule(args) => rule::run(env, &args)?,
+        Command::Recipe(args) => return recipe::run(env, args),
+        Command::Import(args) => import::run(env, &args)?,
+        Command::Get(args) => return get::run(env, &args),
+        Command::Reply(args) => reply::run(env, args)?,
+        Command::Connect(args) => return connect::run(env, &args),
+        Command::Disconnect(args) => return disconnect::run(env, &args),
+        Command::Run(args) => return run::run(env, &args),
+        Command::Doctor(args) => return doctor::run(env, &args),
+        Command::On(args) => switch::on(env, &args)?,
+        Command::Off(args) => switch::off(env, &args)?,
+        Command::Answer(args) => answer::run(env, &args)?,
+        Command::Allow(args) => allow::run(env, &args)?,
+        Command::Phone(args) => phone::run(env, &args)?,
+        Command::Interrupt(args) => interrupt::run(env, &args)?,
+        Command::Hook(_) => {}
+        Command::Notify(args) => notify::run(env, args)?,
+        Command::SessionRef(args) => session_ref::run(env, args)?,
+        Command::Resume(args) => resume::run(env, &args)?,
+        Command::Status(args) => return status::run(env, &args),
+        Command::Board(args) => board::run(env, &args)?,
+        Command::Jump(args) => jump::run(env, &args)?,
+        Command::Send(args) => return send::run(env, &args),
+        Command::Callback(args) => callback::run(env, args)?,
+        Command::Watch(args) => watch::run(env, &args)?,
+        Command::Wait(args) => return wait::run(env, &args),
+        Command::Daemon(args) => return daemon::run(env, &args),
+        Command::History(args) => history::run(env, &args)?,
+        Command::Replay(args) => replay::run(env, &args)?,
+        Command::Diff(args) => diff::run(env, &args)?,
+        Command::Undo(args) => return undo::run(env, &args),
+        Command::Checkpoint(args) => checkpoint::run(env, &args)?,
+        Command::Demo(_) => demo::run(env)?,
+        Command::Completions(args) => completions::run(&args)?,
     }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn exit_code(fine: bool) -> ExitCode {

@@ -9,6 +9,7 @@ use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
+use crate::config::Env;
 use crate::problem::Problem;
 use crate::text;
 
@@ -76,6 +77,15 @@ pub fn paint(style: Style, words: impl Display) -> String {
     format!("{style}{}{style:#}", text::printable(&words.to_string()))
 }
 
+pub fn folder_name(env: &Env, folder: &str, limit: usize) -> String {
+    text::one_line(&env.folder_name(folder.as_ref()), limit)
+}
+
+/// Text that someone else wrote, after a word that says what it is.
+pub fn labelled(style: Style, label: impl Display, words: impl Display) -> String {
+    format!("{} {}", paint(style, label), paint(PLAIN, words))
+}
+
 /// Many lines, in few writes.
 pub struct Lines {
     text: String,
@@ -123,14 +133,14 @@ pub fn aside(words: impl Display) {
 }
 
 pub fn error(problem: &Problem) {
-    aside(format_args!("{} {}", paint(BAD.bold(), "error:"), paint(PLAIN, &problem.cause)));
+    aside(labelled(BAD.bold(), "error:", &problem.cause));
     if !problem.hint.is_empty() {
-        aside(format_args!("{} {}", paint(BOLD, " hint:"), paint(PLAIN, &problem.hint)));
+        aside(labelled(BOLD, " hint:", &problem.hint));
     }
 }
 
 pub fn warning(words: impl Display) {
-    aside(format_args!("{} {}", paint(WARN.bold(), "warning:"), paint(PLAIN, words)));
+    aside(labelled(WARN.bold(), "warning:", words));
 }
 
 pub fn warnings(problems: impl IntoIterator<Item = impl Borrow<Problem>>) {
@@ -143,10 +153,9 @@ pub fn or_error<T>(result: anyhow::Result<T>, what: impl Display) -> Option<T> {
 }
 
 pub fn blocked(reason: &str) {
-    aside(format_args!("{} {}", paint(BAD.bold(), "blocked:"), paint(PLAIN, reason)));
+    aside(labelled(BAD.bold(), "blocked:", reason));
 }
 
-/// A line in one style.
 pub fn styled(style: Style, words: impl Display) {
     say!("{}", paint(style, words));
 }
@@ -155,7 +164,7 @@ pub fn styled(style: Style, words: impl Display) {
 pub fn finding(indent: &str, style: Style, problem: &Problem) {
     say!("{indent}{} {}", paint(style, "!"), paint(style, &problem.cause));
     if !problem.hint.is_empty() {
-        say!("{indent}  {} {}", paint(DIM, "hint:"), paint(PLAIN, &problem.hint));
+        say!("{indent}  {}", labelled(DIM, "hint:", &problem.hint));
     }
 }
 
@@ -165,7 +174,7 @@ pub fn findings(problems: impl IntoIterator<Item = Problem>) {
 
 /// Something to know, which needs no mending.
 pub fn note(indent: &str, note: &Problem) {
-    say!("{indent}{} {}", paint(WARN, "note:"), paint(PLAIN, note.sentence()));
+    say!("{indent}{}", labelled(WARN, "note:", note.sentence()));
 }
 
 pub fn indented(indent: &str, style: Style, words: &str) {
@@ -194,7 +203,6 @@ pub fn diff(diff: &str) {
 
 pub type Cell = (Style, String);
 
-/// Lines with aligned columns.
 pub fn columns(rows: impl IntoIterator<Item = Vec<Cell>>) -> Vec<String> {
     let rows: Vec<Vec<Cell>> = rows.into_iter().collect();
     let width = |column: usize| {

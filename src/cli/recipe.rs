@@ -74,12 +74,9 @@ pub fn run(env: &Env, args: Args) -> Result<ExitCode> {
 }
 
 fn show(name: &str) -> Result<()> {
-    let recipe = match (built_in::find(name), built_in::script(name)) {
-        (Err(_), Some(script)) => {
-            out::raw(script);
-            return Ok(());
-        }
-        (recipe, _) => recipe?,
+    let recipe = match built_in::find(name) {
+        Ok(recipe) => recipe,
+        Err(unknown) => return Ok(built_in::script(name).map(out::raw).ok_or(unknown)?),
     };
     let main = recipe.main().map(|(_, script)| script);
     out::raw(main.unwrap_or_default());

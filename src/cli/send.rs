@@ -41,8 +41,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let (prompt, start) = (read_prompt(&args.text)?, Instant::now());
     if args.queue {
         let record = callbacks::target(env, Some(&args.session))?;
-        let callback = callbacks::set(env, &record, &prompt, Duration::ZERO, Some(1))?;
-        say!("Queued; `tenter callback cancel {}` takes it back.", callback.id);
+        let id = callbacks::set(env, &record, &prompt, Duration::ZERO, Some(1))?;
+        say!("Queued; `tenter callback cancel {id}` takes it back.");
         return Ok(ExitCode::SUCCESS);
     }
     let mut told = None;

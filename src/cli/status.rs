@@ -1,4 +1,3 @@
-use std::path::Path;
 use std::process::ExitCode;
 
 use anstyle::Style;
@@ -7,7 +6,7 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::hosts;
-use super::out::{self, BAD, Cell, DIM, GOOD, PLAIN, WARN};
+use super::out::{self, BAD, DIM, GOOD, PLAIN, WARN, folder_name};
 use crate::config::Env;
 use crate::event::{State, Status, Time};
 use crate::os::tty;
@@ -86,7 +85,7 @@ fn status_line(env: &Env, rows: &[Row], down: &[(String, String)]) -> String {
         parts.extend((count > 0).then(|| format!("#[{style}]{mark}{count}#[default]")));
     }
     let first = rows.iter().find(|row| row.needs_user());
-    parts.extend(first.map(|row| tmux::literal_value(&folder_name(env, row))));
+    parts.extend(first.map(|row| tmux::literal_value(&folder_name(env, &row.cwd, 24))));
     parts.extend(down.iter().map(|(host, _)| tmux::literal_value(&format!("{host} stale"))));
     parts.extend(env.is_off().then(|| "hooks off".to_owned()));
     parts.join(" ")
@@ -103,19 +102,15 @@ pub fn style_of(row: &Row) -> Style {
     if row.seen { style } else { style.bold() }
 }
 
-pub fn folder_name(env: &Env, row: &Row) -> String {
-    text::one_line(&env.folder_name(Path::new(&row.cwd)), 24)
-}
-
 fn print_table(env: &Env, rows: &[Row]) {
     let (now, host) = (Time::now(), env.host());
-    let cells = |row: &Row| -> Vec<Cell> {
+    let cells = |row: &Row| {
         let place = (row.host != host).then_some(&row.host).into_iter().chain(&row.pane).join(":");
         let mark = if row.is_unguarded() { "*" } else { "" };
         vec![
             (DIM, row.id.clone()),
             (PLAIN, format!("{}{mark}", row.agent.as_deref().unwrap_or("-"))),
-            (PLAIN, folder_name(env, row)),
+            (PLAIN, folder_name(env, &row.cwd, 24)),
             (PLAIN, if place.is_empty() { "-".to_owned() } else { text::one_line(&place, 24) }),
             (style_of(row), row.status_words()),
             (PLAIN, short_duration(now.since(row.began()))),

@@ -1,6 +1,5 @@
 //! Prints `history --summary`.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -15,7 +14,7 @@ use crate::text::{self, count, short_duration};
 
 const BAR_WIDTH: u128 = 20;
 
-pub fn print(env: &Env, filter: Filter, as_json: bool) -> Result<Vec<Problem>> {
+pub fn print(env: &Env, filter: &Filter, as_json: bool) -> Result<Vec<Problem>> {
     let (summary, problems) = summarise(env, filter)?;
     if as_json {
         out::json(&summary);
@@ -36,7 +35,7 @@ fn section(title: &str, rows: impl Iterator<Item = Vec<Cell>>) {
 }
 
 fn print_sections(env: &Env, Summary { days, blocked, approvals, scripts }: &Summary) {
-    let name = |project: &str| (PLAIN, text::one_line(&env.folder_name(Path::new(project)), 24));
+    let name = |project: &str| (PLAIN, out::folder_name(env, project, 24));
     let times = days.iter().flat_map(|day| [day.time.working, day.time.waiting]);
     let longest = times.max().unwrap_or_default().as_millis().max(1);
     // The two differ in their sign too, for terminals without colour.

@@ -1,11 +1,11 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
+use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, labelled, paint};
 use crate::adapter::Agent;
 use crate::config::Env;
 use crate::dispatch::Outcome;
@@ -36,21 +36,8 @@ pub struct Args {
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["command", "path", "read", "prompt", "output"])]
     data: Option<String>,
-    /// Make the sample a shell call of this command
-    #[arg(long, allow_hyphen_values = true)]
-    command: Option<String>,
-    /// Make the sample an edit of this file; may be repeated
-    #[arg(long)]
-    path: Vec<PathBuf>,
-    /// Make the sample a read of this file
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["command", "path"])]
-    read: Option<PathBuf>,
-    /// What the sample's tool printed
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    output: Option<String>,
-    /// The sample's prompt
-    #[arg(long, allow_hyphen_values = true)]
-    prompt: Option<String>,
+    #[command(flatten)]
+    sample: Sample,
     /// Rehearse as this agent, with the answers that it can take [default: claude]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -66,12 +53,13 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let Some(name) = args.event.as_deref() else { return run_examples(env, args.json) };
     event::check_name(name)?;
     let given = super::emit::read_data(args.data.as_deref())?;
-    let [command, prompt, output] =
-        [&args.command, &args.prompt, &args.output].map(Option::as_deref);
-    let (paths, read) = (&args.path, args.read.as_deref());
-    let sample = Sample { event: name, command, paths, read, prompt, output };
-    let (agent, outcome) =
-        sample.rehearse(env, args.agent.as_deref(), given.as_ref(), args.name.as_deref())?;
+    let (agent, outcome) = args.sample.rehearse(
+        env,
+        name,
+        args.agent.as_deref(),
+        given.as_ref(),
+        args.name.as_deref(),
+    )?;
     outcome.notices.iter().for_each(out::warning);
     let only_warns = agent.abilities.observes.contains(&name);
     if args.json {
@@ -83,7 +71,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         say!("No script runs for this {name}. `tenter list` shows what there is.");
     } else {
         print_call(env, name, outcome.tool.as_deref());
-        print_runs("  ", &outcome.runs);
+        print_runs(&outcome.runs);
         print_verdict(&outcome, agent, only_warns);
     }
     let verdict = outcome.verdict.word();
@@ -139,7 +127,7 @@ fn as_json(event: &str, agent: &Agent, Outcome { verdict, runs, tool, .. }: &Out
 }
 
 fn print_call(env: &Env, event: &str, tool: Option<&Tool>) {
-    say!("{} {}", paint(BOLD, event), paint(PLAIN, tool.map(Tool::summary).unwrap_or_default()));
+    say!("{}", labelled(BOLD, event, tool.map(Tool::summary).unwrap_or_default()));
     let Some(Tool { reads, writes, deletes, loses, unsure, .. }) = tool else { return };
     let names = |files: &Files| {
         let mut names = files.all().take(20).map(|path| env.relative(Path::new(path)));
@@ -153,11 +141,11 @@ fn print_call(env: &Env, event: &str, tool: Option<&Tool>) {
         ("unsure:", unsure.clone().unwrap_or_default()),
     ];
     for (label, fact) in facts.iter().filter(|(_, fact)| !fact.is_empty()) {
-        say!("  {} {}", paint(DIM, label), paint(PLAIN, fact));
+        say!("  {}", labelled(DIM, label, fact));
     }
 }
 
-pub fn print_runs(indent: &str, runs: &[Run]) {
+pub fn print_runs(runs: &[Run]) {
     let row = |run: &Run| {
         let style = match run.result {
             RunResult::Ended(Exit::Code(0)) => GOOD,
@@ -173,9 +161,9 @@ pub fn print_runs(indent: &str, runs: &[Run]) {
         ]
     };
     for (line, run) in out::columns(runs.iter().map(row)).iter().zip(runs) {
-        say!("{indent}{line}");
+        say!("  {line}");
         for (text, style) in [(&run.stdout, PLAIN), (&run.stderr, WARN)] {
-            out::indented(&format!("{indent}  {} ", paint(DIM, "│")), style, text);
+            out::indented(&format!("    {} ", paint(DIM, "│")), style, text);
         }
     }
 }
@@ -183,23 +171,23 @@ pub fn print_runs(indent: &str, runs: &[Run]) {
 fn print_verdict(Outcome { verdict, .. }: &Outcome, agent: &Agent, only_warns: bool) {
     for (label, texts) in [("context:", &verdict.context), ("notice:", &verdict.notices)] {
         for text in texts {
-            say!("{} {}", paint(BOLD, label), paint(PLAIN, text));
+            say!("{}", labelled(BOLD, label, text));
         }
     }
     if let Some(command) = verdict.rewritten.as_ref().and_then(|tool| tool.command.as_ref()) {
-        say!("{} {}", paint(BOLD, "rewritten:"), paint(PLAIN, command));
+        say!("{}", labelled(BOLD, "rewritten:", command));
     }
     if let Some(output) = &verdict.output {
-        say!("{} {}", paint(BOLD, "output:"), paint(PLAIN, output.trim_end()));
+        say!("{}", labelled(BOLD, "output:", output.trim_end()));
     }
     match (&verdict.failure, &verdict.ask) {
         (Some(failure), _) if only_warns => {
             let lead = format!("only a warning, since {} cannot be stopped here:", agent.title);
-            say!("{} {}", paint(WARN.bold(), lead), paint(PLAIN, &failure.reason));
+            say!("{}", labelled(WARN.bold(), lead, &failure.reason));
         }
         (Some(failure), _) => out::blocked(&failure.reason),
         (None, Some(ask)) => {
-            say!("{} {}", paint(WARN.bold(), "asks the user:"), paint(PLAIN, &ask.reason));
+            say!("{}", labelled(WARN.bold(), "asks the user:", &ask.reason));
         }
         (None, None) if verdict.allow && !agent.abilities.accepts().allow => {
             say!(

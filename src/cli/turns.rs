@@ -1,7 +1,6 @@
 //! `tenter history --turns`.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 
 use anyhow::Result;
 
@@ -17,7 +16,7 @@ const DETAILS: [&str; 4] = ["ASKED", "CHANGED", "BLOCKED", "SAID"];
 
 pub fn print(
     env: &Env,
-    filter: Filter,
+    filter: &Filter,
     limit: Option<usize>,
     as_json: bool,
 ) -> Result<Vec<Problem>> {
@@ -51,7 +50,7 @@ fn row(env: &Env, turn: &PastTurn) -> Vec<out::Cell> {
     };
     vec![
         (DIM, turn.first.local_text()),
-        (BOLD, short(&env.folder_name(Path::new(&turn.project)), 20)),
+        (BOLD, short(&env.folder_name(turn.project.as_ref()), 20)),
         (PLAIN, short(turn.agent.as_deref().unwrap_or("-"), 12)),
         (DIM, turn.id.clone()),
         (style, turn.outcome()),

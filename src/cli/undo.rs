@@ -10,8 +10,8 @@ use crate::checkpoint::{Left, Name, Step};
 use crate::config::Env;
 use crate::problem::Problem;
 use crate::service::sessions::SessionInfo;
-use crate::service::turns::Turn;
-use crate::service::turns::undo::{InProject, Proposal, Wanted, split_token};
+use crate::service::turns::undo::{InProject, Proposal, split_token};
+use crate::service::turns::{Turn, words};
 use crate::text::count;
 
 /// Put back the files that a session's last turn changed
@@ -64,12 +64,14 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     if let Some(session) = args.which.remote(env)? {
         return run_there(args, &session);
     }
-    let wanted =
-        if args.redo { Wanted::Redo } else { Wanted::Undo(args.which.span(), &args.which.paths) };
-    let mut undo = Proposal::new(env, args.which.session.as_deref(), wanted)?;
+    let Which { session, paths, .. } = &args.which;
+    let mut undo = Proposal::new(env, session.as_deref(), args.which.span(), paths, args.redo)?;
     undo.check_token(args.as_shown.as_deref())?;
     let left = |undo: &Proposal| {
-        undo.projects.iter().flat_map(|one| one.left(undo.is_redo)).collect::<Vec<_>>()
+        undo.projects
+            .iter()
+            .flat_map(|one| words::left(&one.plan.left, undo.is_redo))
+            .collect::<Vec<_>>()
     };
     let mut shown = left(&undo);
     if args.as_shown.is_none() {
@@ -86,11 +88,11 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     }
     undo.apply(env)?;
     print_left(left(&undo).into_iter().filter(|one| !shown.contains(one)).collect());
-    let done = match (undo.has_conflicts(), args.redo) {
-        (false, false) => paint(GOOD, "Undone."),
-        (false, true) => paint(GOOD, "Redone."),
-        (true, false) => paint(WARN, "Undone, but for the files that stay."),
-        (true, true) => paint(WARN, "Redone, but for the files that stay."),
+    let done = if args.redo { "Redone" } else { "Undone" };
+    let done = if undo.has_conflicts() {
+        paint(WARN, format!("{done}, but for the files that stay."))
+    } else {
+        paint(GOOD, format!("{done}."))
     };
     match (undo.is_empty(), args.redo) {
         (true, _) if undo.is_by_path() => say!("Nothing was changed."),
@@ -156,7 +158,7 @@ fn print_list(env: &Env, undo: &Proposal) {
         if one.plan.is_empty() {
             say!("  There is nothing to put back.");
         }
-        print_left(one.left(undo.is_redo));
+        print_left(words::left(&one.plan.left, undo.is_redo));
         let is_stored = |why: &Left| !matches!(why, Left::Uncovered(_) | Left::InTheWay);
         if !undo.is_redo && one.plan.left.values().any(is_stored) {
             out::styled(

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::hosts;
 use super::out::{self, DIM, PLAIN, paint};
-use super::status::{folder_name, style_of};
+use super::status::style_of;
 use crate::config::{Env, parse_duration};
 use crate::event::{Status, Time};
 use crate::os::tty;
@@ -46,7 +46,8 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
 
 fn print(env: &Env, SessionInfo { row, stale, is_remote, .. }: &SessionInfo) {
     let host = if *is_remote { format!("{}:", row.host) } else { String::new() };
-    let who = format!("{} {host}{}", row.name().unwrap_or("-"), folder_name(env, row));
+    let who =
+        format!("{} {host}{}", row.name().unwrap_or("-"), out::folder_name(env, &row.cwd, 24));
     let has_detail = !(row.detail.is_empty() || row.status == Status::Done || *stale);
     let detail = paint(PLAIN, if has_detail { format!("  {}", row.detail) } else { String::new() });
     let status =

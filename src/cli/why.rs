@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
+use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, labelled, paint};
 use crate::config::Env;
 use crate::event::{Evidence, Time};
 use crate::service::sessions::explain::{Explanation, explain};
@@ -123,13 +123,13 @@ fn print_line(line: &Line) {
         let (time, name) = (paint(DIM, line.time), paint(BOLD, &trace.name));
         say!("{time} {name}{}{verdict}", paint(PLAIN, about));
         if let Some(why) = &trace.unsure {
-            say!("  {} {}", paint(DIM, "unsure:"), paint(PLAIN, why));
+            say!("  {}", labelled(DIM, "unsure:", why));
         }
-        super::test::print_runs("  ", &trace.scripts);
+        super::test::print_runs(&trace.scripts);
         trace.reason.iter().for_each(|reason| out::indented("  ", WARN, reason));
     }
     if let Some(told) = &line.told {
-        say!("  {} {}", paint(DIM, "told the agent:"), paint(PLAIN, told));
+        say!("  {}", labelled(DIM, "told the agent:", told));
     }
     if let Some(fault) = &line.fault {
         say!("{} {}", paint(DIM, line.time), paint(BAD, fault));

@@ -17,14 +17,8 @@ pub const SELF_NAME: &str = "tenter";
 /// What the off switch says after `tenter off --for`. Otherwise it is empty.
 #[derive(Serialize, Deserialize)]
 pub struct TimedOff {
-    v: u32,
-    until: Time,
-}
-
-impl TimedOff {
-    pub fn until(until: Time) -> Self {
-        Self { v: stored::VERSION, until }
-    }
+    pub v: u32,
+    pub until: Time,
 }
 
 /// This process's surroundings. An empty variable counts as unset.

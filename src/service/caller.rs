@@ -1,5 +1,7 @@
 //! Who runs this process: the user, or a session's shell tool.
 
+use itertools::Itertools;
+
 use crate::agents;
 use crate::config::{Env, SELF_NAME, USER_ONLY};
 use crate::hooks::run::supervisor;
@@ -81,8 +83,7 @@ pub fn own_session<'a>(env: &Env, records: &'a [Record]) -> Result<&'a Record, P
 /// A shared server's session is known only where the agent hands its id to the tool, as Codex does.
 fn choose<'a>(hosted: &[&'a Record]) -> Option<&'a Record> {
     let only = |test: &dyn Fn(&Record) -> bool| {
-        let mut fitting = hosted.iter().copied().filter(|record| test(record));
-        fitting.next().filter(|_| fitting.next().is_none())
+        hosted.iter().copied().filter(|record| test(record)).exactly_one().ok()
     };
     let is_named = |record: &Record| {
         record

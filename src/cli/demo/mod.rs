@@ -1,6 +1,6 @@
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -55,8 +55,9 @@ pub fn run(env: &Env) -> Result<()> {
 
     say!("\n{}", paint(BOLD, "2. A recording of a Claude Code session goes through `tenter hook`"));
     say!("   {}\n", paint(DIM, "No agent is running. The scripts and the answers are real."));
+    let project = Value::from(paths::text(&stage.project)).to_string();
     for line in RECORDING.lines() {
-        let message = line.replace(RECORDED_PROJECT, &escaped(&stage.project));
+        let message = line.replace(RECORDED_PROJECT, project.trim_matches('"'));
         let answer = stage.tenter(&["hook", "claude"], &message)?;
         narrate(
             &serde_json::from_str(&message)?,
@@ -70,15 +71,10 @@ pub fn run(env: &Env) -> Result<()> {
     Ok(())
 }
 
-fn escaped(path: &Path) -> String {
-    Value::from(paths::text(path)).to_string().trim_matches('"').to_owned()
-}
-
 fn narrate(message: &Value, answer: &Value) {
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    match text(&message["hook_event_name"]).as_str() {
+    match message["hook_event_name"].as_str().unwrap_or_default() {
         "PreToolUse" => {
-            let command = text(&message["tool_input"]["command"]);
+            let command = message["tool_input"]["command"].as_str().unwrap_or_default();
             match answer["hookSpecificOutput"]["permissionDecisionReason"].as_str() {
                 Some(reason) => say!(
                     "   {}  $ {command}\n            the model reads: {reason}",

@@ -25,13 +25,12 @@ pub fn check(env: &Env) -> Result<Vec<Check>> {
     let lines = Store::open(env).map(|store| journal::read(&store)).unwrap_or_default();
     // Some agents take seconds to tell their version.
     let mut checks: Vec<Check> = std::thread::scope(|scope| {
-        let start = |agent: &&'static Agent| {
-            let (agent, binary, cwd, lines) = (*agent, &binary, &cwd, &lines);
-            scope.spawn(move || check_agent(env, agent, binary, cwd, lines))
-        };
-        let threads: Vec<_> = agents::ALL.iter().map(start).collect();
-        let results = threads.into_iter().map(ScopedJoinHandle::join);
-        results.map(|result| result.unwrap_or_else(|panic| resume_unwind(panic))).collect()
+        let threads = agents::ALL
+            .iter()
+            .map(|agent| scope.spawn(|| check_agent(env, agent, &binary, &cwd, &lines)));
+        let join =
+            |thread: ScopedJoinHandle<_>| thread.join().unwrap_or_else(|it| resume_unwind(it));
+        threads.collect_vec().into_iter().map(join).collect()
     });
     // Leaving one agent out is a choice. With none connected, no hook runs anywhere.
     if checks.iter().all(|check| check.facts["connected"] == false) {
@@ -99,16 +98,15 @@ fn check_agent(
         _ => "",
     };
     check.summary = found + state;
-    let facts = [
-        ("agent", json!(agent.name)),
-        ("installed", json!(installed)),
-        ("version", json!(version.map(|version| version.to_string()))),
-        ("tested", json!(agent.tested.map(|tested| tested.to_string()))),
-        ("connected", json!(connected)),
-        ("active", json!(active)),
-        ("unknown_tools", json!(unknown)),
-    ];
-    check.facts.extend(facts.map(|(name, fact)| (name.to_owned(), fact)));
+    check.facts = json!({
+        "agent": agent.name,
+        "installed": installed,
+        "version": version.map(|version| version.to_string()),
+        "tested": agent.tested.map(|tested| tested.to_string()),
+        "connected": connected,
+        "active": active,
+        "unknown_tools": unknown,
+    });
     check
 }
 

@@ -1,5 +1,3 @@
-//! The checks of `tenter doctor`.
-
 mod agents;
 mod own;
 mod status;
@@ -13,13 +11,12 @@ use crate::hooks::tree::inventory::Item;
 use crate::problem::Problem;
 use crate::text;
 
-/// One thing that was checked.
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Check {
     pub name: String,
     pub summary: String,
     #[serde(flatten)]
-    pub facts: serde_json::Map<String, serde_json::Value>,
+    facts: serde_json::Value,
     pub problems: Vec<Problem>,
     pub notes: Vec<Problem>,
 }
@@ -35,7 +32,6 @@ impl Check {
     }
 }
 
-/// Each section with its title.
 pub fn check(env: &Env) -> Result<[(&'static str, Vec<Check>); 4]> {
     Ok([
         ("Agents", agents::check(env)?),

@@ -15,7 +15,7 @@ use crate::facts::programs::Programs;
 use crate::store::history::{Call, Entry};
 use crate::{agents, text};
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Approval {
     pub project: String,
     /// What the calls have in common.

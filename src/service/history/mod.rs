@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use jiff::civil::DateTime;
 
+use crate::agents;
 use crate::config::{Env, Repository, parse_duration};
 use crate::event::Time;
 use crate::os::files;
@@ -77,18 +78,38 @@ impl<'a> Project<'a> {
     }
 }
 
-#[derive(Default, Clone, Copy, PartialEq, Eq)]
-pub struct Filter<'a> {
+#[derive(Default, Clone, PartialEq, clap::Args)]
+#[group(skip)]
+pub struct Filter {
+    /// Only from this time on
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     pub since: Option<Time>,
+    /// Only before this time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     pub until: Option<Time>,
-    pub agent: Option<&'a str>,
-    pub session: Option<&'a str>,
-    pub project: Option<&'a str>,
+    /// Only this agent's
+    #[arg(long)]
+    pub agent: Option<String>,
+    /// Only this session's: an id, its start, a pane or a project
+    #[arg(long, allow_hyphen_values = true)]
+    pub session: Option<String>,
+    /// Only this project's: its folder, or that folder's name
+    #[arg(long)]
+    pub project: Option<String>,
+    /// Only what a gate blocked
+    #[arg(long)]
     pub blocked: bool,
-    pub text: Option<&'a str>,
+    /// Only events that contain this text, in any case
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub grep: Option<String>,
 }
 
-impl Filter<'_> {
+impl Filter {
+    /// Without what picks single events of a session.
+    fn widened(&self) -> Self {
+        Self { blocked: false, grep: None, ..self.clone() }
+    }
+
     /// Hands `take` each event that fits. Returns what the user should know about those that are
     /// missing.
     pub fn read(
@@ -97,12 +118,19 @@ impl Filter<'_> {
         backwards: bool,
         mut take: impl FnMut(&Entry) -> ControlFlow<()>,
     ) -> Result<Vec<Problem>> {
+        let agent = self.agent.as_deref().map(agents::find).transpose()?;
         let history = History::open(env)?;
-        let search = self.text.or(self.blocked.then_some("block")).map(Search::new).transpose()?;
+        let search = self
+            .grep
+            .as_deref()
+            .or(self.blocked.then_some("block"))
+            .map(Search::new)
+            .transpose()?;
         let (since, until) = (self.since.unwrap_or_default(), self.until.unwrap_or(Time::NEVER));
-        let mut project = self.project.map(|words| Project::called(env, words)).transpose()?;
+        let mut project =
+            self.project.as_ref().map(|words| Project::called(env, words)).transpose()?;
         // The history can outlast a session's record, which alone knows its pane.
-        let record = self.session.and_then(|name| Store::open(env).ok()?.find(name).ok());
+        let record = self.session.as_ref().and_then(|name| Store::open(env).ok()?.find(name).ok());
         let is_in_session = |entry: &Entry, name: &str| match &record {
             Some(record) => entry.id == Some(&record.id) || entry.session.as_deref() == Some(name),
             None => {
@@ -112,8 +140,8 @@ impl Filter<'_> {
         let query = Query { since, until, search: search.as_ref(), backwards, ..Query::ALL };
         let unread = history.read(query, |entry| {
             let fits = (!self.blocked || entry.verdict == "block")
-                && self.agent.is_none_or(|agent| entry.agent.as_deref() == Some(agent))
-                && self.session.is_none_or(|name| is_in_session(entry, name))
+                && agent.is_none_or(|agent| entry.agent.as_deref() == Some(agent.name))
+                && self.session.as_ref().is_none_or(|name| is_in_session(entry, name))
                 && project.as_mut().is_none_or(|project| project.contains(&entry.project));
             if fits { take(entry) } else { ControlFlow::Continue(()) }
         });

@@ -15,7 +15,7 @@ use crate::store::history::Entry;
 /// After a turn, a longer wait means that the user had left.
 const BREAK: Duration = Duration::from_hours(1);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Activity {
     Working,
     Waiting,
@@ -49,7 +49,7 @@ impl Clock {
     }
 }
 
-#[derive(Debug, Default, Clone, Copy, Serialize)]
+#[derive(Default, Serialize)]
 pub struct TimeSpent {
     #[serde(rename = "working_seconds", serialize_with = "seconds")]
     pub working: Duration,
@@ -73,7 +73,7 @@ impl TimeSpent {
     }
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct PastSession {
     pub id: String,
     pub agent: Option<String>,
@@ -94,9 +94,9 @@ pub struct PastSession {
 }
 
 /// Those with an event that fits, by their last event.
-pub fn list(env: &Env, filter: Filter) -> Result<(Vec<PastSession>, Vec<Problem>)> {
+pub fn list(env: &Env, filter: &Filter) -> Result<(Vec<PastSession>, Vec<Problem>)> {
     let (mut sessions, mut clock) = (HashMap::<String, PastSession>::new(), Clock::default());
-    let problems = Filter { blocked: false, text: None, ..filter }.each(env, |entry| {
+    let problems = filter.widened().each(env, |entry| {
         let Some(id) = entry.id else { return };
         let session = sessions.entry(id.to_owned()).or_insert_with(|| PastSession {
             id: id.to_owned(),
@@ -117,7 +117,7 @@ pub fn list(env: &Env, filter: Filter) -> Result<(Vec<PastSession>, Vec<Problem>
         clock.advance(entry).into_iter().for_each(|span| session.time.add(span));
     })?;
     let mut found = Vec::new();
-    if filter.blocked || filter.text.is_some() {
+    if filter.blocked || filter.grep.is_some() {
         filter.each(env, |entry| found.extend(entry.id.and_then(|id| sessions.remove(id))))?;
     } else {
         found.extend(sessions.into_values());

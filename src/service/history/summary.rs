@@ -20,7 +20,7 @@ pub use super::approvals::Approval;
 /// How many rows each ranking has.
 const TOP: usize = 10;
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Summary {
     pub days: Vec<Day>,
     pub blocked: Vec<Block>,
@@ -29,7 +29,7 @@ pub struct Summary {
 }
 
 /// One project on one day of the user's time zone.
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Day {
     pub day: String,
     pub project: String,
@@ -40,7 +40,7 @@ pub struct Day {
 }
 
 /// The blocks of one gate in one project.
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Block {
     pub project: String,
     pub gate: String,
@@ -49,7 +49,7 @@ pub struct Block {
     pub last: String,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct ScriptTime {
     pub project: String,
     pub script: String,
@@ -89,8 +89,8 @@ impl Tally {
         if entry.verdict == "block" {
             self.day(entry.at, &entry.project).blocked += 1;
             let reason = entry.verdict_reason.as_deref().unwrap_or_default();
-            let names = runs.iter().filter_map(|run| run.script.rsplit('/').next());
-            let gate = names.into_iter().find(|name| reason.contains(&format!("{name}: ")));
+            let mut names = runs.iter().filter_map(|run| run.script.rsplit('/').next());
+            let gate = names.find(|name| reason.contains(&format!("{name}: ")));
             let gate = gate.unwrap_or_else(|| reason.split(": ").next().unwrap_or_default());
             let block =
                 self.blocked.entry((entry.project.to_string(), gate.to_owned())).or_default();
@@ -105,7 +105,7 @@ impl Tally {
     }
 }
 
-pub fn summarise(env: &Env, filter: Filter) -> Result<(Summary, Vec<Problem>)> {
+pub fn summarise(env: &Env, filter: &Filter) -> Result<(Summary, Vec<Problem>)> {
     let mut tally = Tally::default();
     let problems = filter.each(env, |entry| tally.take(env, entry))?;
     let day = |((day, project), sums)| Day { day, project, ..sums };

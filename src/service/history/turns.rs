@@ -159,18 +159,18 @@ fn add_changes(env: &Env, turns: &mut [PastTurn], problems: &mut Vec<Problem>) -
 /// Those that began in the filter's time and have an event that fits, oldest first.
 pub fn list(
     env: &Env,
-    filter: Filter,
+    filter: &Filter,
     limit: Option<usize>,
 ) -> Result<(Vec<PastTurn>, Vec<Problem>)> {
-    let search = filter.text.map(Search::new).transpose()?;
+    let search = filter.grep.as_deref().map(Search::new).transpose()?;
     let is_found = |entry: &Entry| {
         (!filter.blocked || entry.verdict == "block")
             && search.as_ref().is_none_or(|search| search.is_in(entry.json.as_bytes()))
     };
     let (mut turns, mut latest) = (Vec::<PastTurn>::new(), HashMap::<String, usize>::new());
-    let mut whole = Filter { blocked: false, text: None, ..filter };
-    if let Some(limit) = limit.filter(|_| whole == filter) {
-        whole.since = start_of_the_last(env, whole, limit, |_| false)?;
+    let mut whole = filter.widened();
+    if let Some(limit) = limit.filter(|_| whole == *filter) {
+        whole.since = start_of_the_last(env, &whole, limit, |_| false)?;
     }
     let mut problems = whole.each(env, |entry| {
         let Some(id) = entry.id else { return };
@@ -211,7 +211,7 @@ fn is_a_prompt(entry: &Entry) -> bool {
 /// Reads back over that many prompts, or until one `is_enough`.
 fn start_of_the_last(
     env: &Env,
-    filter: Filter,
+    filter: &Filter,
     number: usize,
     is_enough: impl Fn(&Entry) -> bool,
 ) -> Result<Option<Time>> {
@@ -232,13 +232,13 @@ pub fn unseen(env: &Env, record: &Record) -> Result<Vec<PastTurn>> {
     // An event is stored a moment after the stop that it causes has begun.
     let looked = record.session.looked().plus(Duration::from_secs(1));
     let until = Some(record.last_active().plus(Duration::from_mins(1)));
-    let filter = Filter { session: Some(&record.id), until, ..Filter::default() };
+    let filter = Filter { session: Some(record.id.clone()), until, ..Filter::default() };
     let is_enough = |entry: &Entry| {
         entry.event == "session_start"
             || (is_a_prompt(entry) && entry.at <= record.session.looked())
     };
-    let since = start_of_the_last(env, filter, MAX_UNSEEN, is_enough)?;
-    let mut turns = list(env, Filter { since, ..filter }, None)?.0;
+    let since = start_of_the_last(env, &filter, MAX_UNSEEN, is_enough)?;
+    let mut turns = list(env, &Filter { since, ..filter }, None)?.0;
     let is_news = record.session.is_unseen() || record.session.is_in_a_turn();
     let last = turns.last().map(|turn| turn.first).filter(|_| is_news);
     turns.retain(|turn| {

@@ -5,6 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -44,14 +45,14 @@ pub fn command(host: &str, args: &[&str], with_terminal: bool) -> Command {
         "/opt/local/bin:/home/linuxbrew/.linuxbrew/bin:$HOME/.linuxbrew/bin:",
         r#"$HOME/.nix-profile/bin" exec tenter "$@""#
     );
-    let words: Vec<String> =
-        ["sh", "-c", START, "sh"].iter().chain(args).map(|word| text::shell_word(word)).collect();
+    let line =
+        ["sh", "-c", START, "sh"].iter().chain(args).map(|word| text::shell_word(word)).join(" ");
     let mut ssh = Command::new("ssh");
     ssh.args(if with_terminal { &["-t"][..] } else { &["-T", "-oBatchMode=yes"] });
     // What a host's entry adds to a login would replace the command, or clash with the user's own
     // connection.
     ssh.args(["-oRemoteCommand=none", "-oClearAllForwardings=yes", "-oPermitLocalCommand=no"]);
-    ssh.args(["-oConnectTimeout=10", "-oServerAliveInterval=15", "--", host, &words.join(" ")]);
+    ssh.args(["-oConnectTimeout=10", "-oServerAliveInterval=15", "--", host, &line]);
     ssh
 }
 
@@ -143,7 +144,7 @@ fn read_entry(line: &str) -> Option<SessionInfo> {
     })
 }
 
-fn lines_of(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {
+pub fn lines_of(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {
     let (sender, lines) = mpsc::channel();
     std::thread::spawn(move || {
         let mut reader = BufReader::new(pipe?);

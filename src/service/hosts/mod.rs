@@ -10,12 +10,15 @@ pub use stops::RemoteAlerts;
 use std::collections::BTreeMap;
 use std::sync::mpsc::{self, Receiver};
 
+use itertools::Itertools;
+
 use super::sessions::SessionInfo;
 use crate::problem::Problem;
 use link::LinkEvent;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Default, Clone, PartialEq)]
 pub enum Health {
+    #[default]
     Connecting,
     Up,
     Down(String),
@@ -26,6 +29,7 @@ pub enum News {
     Host(String, Health),
 }
 
+#[derive(Default)]
 struct Host {
     health: Health,
     sessions: BTreeMap<String, SessionInfo>,
@@ -47,12 +51,9 @@ impl Hosts {
             let hint = "give a name that `ssh` takes, such as me@box; put options in ~/.ssh/config";
             return Err(Problem::usage(format!("{name:?} is not the name of a host"), hint));
         }
-        let fresh = |name: &String| {
-            (name.clone(), Host { health: Health::Connecting, sessions: BTreeMap::new() })
-        };
-        let (hosts, (sender, events)) =
-            (names.iter().map(fresh).collect::<BTreeMap<_, _>>(), mpsc::channel());
-        for name in hosts.keys() {
+        let (mut hosts, (sender, events)) = (BTreeMap::new(), mpsc::channel());
+        for name in names.iter().unique() {
+            hosts.insert(name.clone(), Host::default());
             let (name, sender) = (name.clone(), sender.clone());
             std::thread::spawn(move || {
                 link::follow(&name, &|event| sender.send((name.clone(), event)).is_ok());
@@ -109,9 +110,8 @@ impl Hosts {
             LinkEvent::Up(all) => {
                 let left =
                     known.filter(|session| all.iter().all(|new| new.row.id != session.row.id));
-                let left: Vec<SessionInfo> =
-                    left.map(|session| SessionInfo { gone: true, ..session.clone() }).collect();
-                (Health::Up, left.into_iter().chain(all).collect())
+                let gone = left.map(|session| SessionInfo { gone: true, ..session.clone() });
+                (Health::Up, [gone.collect(), all].concat())
             }
         };
         let mut news = Vec::new();

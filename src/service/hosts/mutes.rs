@@ -23,8 +23,8 @@ struct Mutes {
 }
 
 pub fn read(env: &Env) -> Vec<String> {
-    let bytes = path(env, "muted.json").and_then(std::fs::read).unwrap_or_default();
-    stored::parse::<Mutes>(&bytes).map(|mutes| mutes.sessions).unwrap_or_default()
+    let mutes = path(env, "muted.json").ok().and_then(|file| stored::read::<Mutes>(&file));
+    mutes.map(|mutes| mutes.sessions).unwrap_or_default()
 }
 
 pub fn set(env: &Env, id: &str, muted: bool) -> io::Result<()> {

@@ -12,12 +12,7 @@ use crate::text;
 
 /// Answers a request on another machine, and returns what was printed there.
 pub fn answer_there(session: &SessionInfo, id: &str, words: &str) -> Result<String> {
-    run_on_its_host(session, &["answer", "--local", "--", id, "-"], words)
-}
-
-/// Runs `tenter ARGS` on the session's machine, and returns what it printed.
-pub fn run_on_its_host(session: &SessionInfo, args: &[&str], input: &str) -> Result<String> {
-    Ok(run_for(session, args, input)?.printed)
+    Ok(run_for(session, &["answer", "--local", "--", id, "-"], words)?.printed)
 }
 
 pub struct Said {
@@ -27,14 +22,15 @@ pub struct Said {
     pub has_left_some: bool,
 }
 
-/// The same, also for a session of this machine.
+/// Runs `tenter ARGS` on the session's machine, which may be this one.
 pub fn run_for(session: &SessionInfo, args: &[&str], input: &str) -> Result<Said> {
-    let mut command = if session.is_remote {
-        on_its_host(session, args, false)?
+    let mut command;
+    if session.is_remote {
+        command = on_its_host(session, args, false)?;
     } else {
-        spawn::own_command(None)?
-    };
-    command.args(args.iter().filter(|_| !session.is_remote));
+        command = spawn::own_command(None)?;
+        command.args(args);
+    }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut ssh = command.spawn().context("cannot start ssh")?;
     let _ = ssh.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));

@@ -42,7 +42,7 @@ pub fn keep(env: &Env, change: &Change) -> Result<()> {
         (folder_of_tree(env, &change.tree)?, MAX_TREES)
     };
     for (path, ..) in bases.files() {
-        files::if_present(fs::remove_file(folder.join(path)))?;
+        files::remove(&folder.join(path))?;
     }
     bases.write(&folder, true)?;
     let all = files::newest_first(folder.parent().unwrap_or(&folder));

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use include_dir::{Dir, File, include_dir};
+use include_dir::{Dir, include_dir};
 
 use super::{Recipe, script_name};
 use crate::hooks::tree::trust::{Snapshot, is_leftover};
@@ -14,15 +14,14 @@ static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/recipes");
 
 pub static ALL: LazyLock<Vec<Recipe>> = LazyLock::new(|| FOLDER.dirs().map(read).collect());
 
-fn name_of(file: &File) -> String {
-    file.path().file_name().unwrap_or_default().display().to_string()
-}
-
 fn read(root: &Dir) -> Recipe {
     let (mut files, mut folders) = (Snapshot::default(), vec![root]);
     while let Some(folder) = folders.pop() {
         folders.extend(folder.dirs());
-        for file in folder.files().filter(|file| !is_leftover(&name_of(file))) {
+        for file in folder.files() {
+            if is_leftover(&file.path().file_name().unwrap_or_default().to_string_lossy()) {
+                continue;
+            }
             let inside = file.path().strip_prefix(root.path()).unwrap_or(file.path());
             files.insert(inside, file.contents().to_vec(), file.contents().starts_with(b"#!"));
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
+use itertools::Itertools;
 
 use super::{Mark, Recipe};
 use crate::config::Env;
@@ -13,7 +14,6 @@ use crate::os::{files, git};
 use crate::problem::Problem;
 use crate::text;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
     Folder(PathBuf),
     Git { url: String, reference: Option<String> },
@@ -28,27 +28,22 @@ impl Origin {
         }
         // An `@` before the host's name belongs to a user's.
         let host = word.find("://").map_or(0, |scheme| scheme + 3);
-        let path = word[host..].find(['/', ':']).map_or(0, |at| host + at);
-        let path = if word[path..].starts_with(':') && host > 0 {
-            word[path..].find('/').map_or(path, |at| path + at)
-        } else {
-            path
-        };
+        let slash = word[host..].find('/').filter(|_| host > 0);
+        let path = slash.or(word[host..].find(['/', ':'])).map_or(0, |at| host + at);
         let (url, reference) = word[path..].find('@').map_or((word, None), |at| {
             (&word[..path + at], Some(word[path + at + 1..].to_owned()))
         });
         let local = files::resolve(&env.cwd()?.join(url));
-        match url {
-            _ if local.is_dir() => {
-                Ok(Some(Self::Git { url: local.to_string_lossy().into_owned(), reference }))
-            }
-            _ if url.contains(':') => Ok(Some(Self::Git { url: url.to_owned(), reference })),
+        let url = match url {
+            _ if local.is_dir() => local.to_string_lossy().into_owned(),
+            _ if url.contains(':') => url.to_owned(),
             _ if url.contains(std::path::is_separator) => bail!(Problem::usage(
                 format!("there is no folder {url}"),
                 "name a recipe, a folder, or a git URL with its `https://`"
             )),
-            _ => Ok(None),
-        }
+            _ => return Ok(None),
+        };
+        Ok(Some(Self::Git { url, reference }))
     }
 
     /// Without a password or a token, since a copy gets committed.
@@ -64,7 +59,7 @@ impl Origin {
                     || url.clone(),
                     |(login, _)| url.replacen(&format!("{login}@"), "", 1),
                 );
-                [Some(url), reference.clone()].into_iter().flatten().collect::<Vec<_>>().join("@")
+                [&url].into_iter().chain(reference).join("@")
             }
         }
     }

@@ -41,10 +41,9 @@ pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
                 }
             }
             "permission_request" if entry.asked && call.kind != ToolKind::Ask => {
-                latest
-                    .remove(&key)
-                    .into_iter()
-                    .for_each(|place| past.calls[place].1.had_dialog = Some(true));
+                if let Some(place) = latest.remove(&key) {
+                    past.calls[place].1.had_dialog = Some(true);
+                }
             }
             _ => {}
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use ignore::WalkBuilder;
@@ -155,7 +155,7 @@ impl Reader<'_> {
             return;
         }
         let cwd =
-            files::normalise(&PathBuf::from(origin.cwd.clone().unwrap_or_default()).join(folder));
+            files::normalise(&Path::new(origin.cwd.as_deref().unwrap_or_default()).join(folder));
         let mut tool = agent.tool(self.env, &cwd, (id, name), Some(&input));
         if let Some((language, code)) = language.zip(tool.command.clone()) {
             tool.set_code(code, language);

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use crate::agents;
 use crate::config::Env;
 use crate::event::Mode;
-use crate::hooks::tree::inventory::{self, Item};
+use crate::hooks::tree::inventory::Item;
 use crate::hooks::tree::script::Script;
 use crate::hooks::tree::{Tree, edit};
 use crate::os::files;
 use crate::problem::Problem;
 use crate::service::recipes::{Recipe, built_in};
+use crate::service::scripts;
 
 const EVENT: &str = "tool_use";
 
@@ -26,9 +26,7 @@ pub fn choose(
     scratch: &Path,
 ) -> Result<Vec<(Script, Vec<String>)>> {
     let trees = edit::trees(env)?;
-    let with_items = |tree| {
-        inventory::take(env, tree, &agents::names()).into_iter().map(move |item| (tree, item))
-    };
+    let with_items = |tree| scripts::items(env, tree).into_iter().map(move |item| (tree, item));
     let items: Vec<(&Tree, Item)> = trees.iter().flat_map(with_items).collect();
     let is_gate = |item: &Item| {
         item.event == EVENT && item.script.name().trim_start_matches('_').starts_with("sync-")
@@ -36,7 +34,7 @@ pub fn choose(
     let loose = |root: &Path, path: PathBuf| {
         Ok::<_, Problem>(Script::new(&Tree::user(env, project)?, root, EVENT, path))
     };
-    let mut chosen: Vec<(Script, Vec<String>)> = Vec::new();
+    let mut chosen = Vec::new();
     for name in names {
         let (file, recipe) = (files::resolve(&env.cwd()?.join(name)), built_in::find(name).ok());
         let mut parts = recipe.iter().flat_map(Recipe::paths).collect_vec();

@@ -20,10 +20,10 @@ use crate::os::files;
 use crate::problem::Problem;
 
 /// From the weakest to the strongest.
-pub const VERDICTS: [&str; 4] = ["pass", "allow", "ask", "block"];
+const VERDICTS: [&str; 4] = ["pass", "allow", "ask", "block"];
 
 /// What became of a call at the time.
-#[derive(Debug, Default, Clone)]
+#[derive(Default, Clone)]
 struct Then {
     /// Its place in [`VERDICTS`].
     strength: usize,

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::config::Env;
@@ -17,31 +16,12 @@ use crate::session::{Blocked, PASS_LASTS};
 use crate::store::{Record, Store};
 use crate::text;
 
-/// A blocked call, as people see it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct BlockedCall {
-    pub id: String,
-    pub reason: String,
-    pub can_be_allowed: bool,
-    pub way_through: String,
-    pub tool: Option<Arc<Value>>,
-}
-
-impl BlockedCall {
-    pub fn new(record: &Record, blocked: &Blocked, tool: Option<Arc<Value>>) -> Self {
-        Self {
-            id: blocked.id.clone(),
-            reason: blocked.reason.clone(),
-            can_be_allowed: blocked.can_be_allowed(),
-            way_through: blocked.way_through(&record.id),
-            tool,
-        }
-    }
-}
+const SEE_WHY: &str = "`tenter why` shows a session's last events";
 
 pub struct Allowed {
-    pub call: BlockedCall,
     pub session: String,
+    pub tool: Option<Arc<Value>>,
+    pub reason: String,
     /// The agent was idle, and has been given a prompt.
     pub is_prompted: bool,
 }
@@ -59,8 +39,7 @@ pub fn find(store: &Store, name: Option<&str>) -> Result<(Record, Blocked), Prob
     });
     let Some((record, blocked)) = named.max_by_key(|(_, blocked)| blocked.at) else {
         let cause = id.map(|id| format!("no blocked call is called {id}"));
-        let hint = "`tenter why` shows a session's last events";
-        return Err(Problem::new(cause.as_deref().unwrap_or("no call was blocked"), hint));
+        return Err(Problem::new(cause.as_deref().unwrap_or("no call was blocked"), SEE_WHY));
     };
     Ok((record.clone(), blocked.clone()))
 }
@@ -95,15 +74,14 @@ pub fn revoke(store: &Store, name: Option<&str>) -> Result<Vec<(String, String)>
         }
     }
     if revoked.is_empty() {
-        let hint = "`tenter why` shows a session's last events";
-        bail!(Problem::new("there is no unused pass to take back", hint));
+        bail!(Problem::new("there is no unused pass to take back", SEE_WHY));
     }
     Ok(revoked)
 }
 
-pub fn allow(env: &Env, name: Option<&str>) -> Result<Allowed> {
+pub fn allow(env: &Env, name: &str) -> Result<Allowed> {
     let store = Store::open(env)?;
-    let (record, blocked) = find(&store, name)?;
+    let (record, blocked) = find(&store, Some(name))?;
     let Blocked { id, summary, .. } = &blocked;
     if !blocked.can_be_allowed() {
         let cause = format!("`{summary}` cannot be allowed");
@@ -122,6 +100,6 @@ pub fn allow(env: &Env, name: Option<&str>) -> Result<Allowed> {
         PASS_LASTS.as_secs() / 60
     );
     let is_prompted = actions::tell_model(env, &record.id, &words, false);
-    let call = BlockedCall::new(&record, &blocked, store.call(&record.id, id));
-    Ok(Allowed { call, session: record.id, is_prompted })
+    let tool = store.call(&record.id, id);
+    Ok(Allowed { session: record.id, tool, reason: blocked.reason, is_prompted })
 }

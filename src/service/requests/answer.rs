@@ -1,6 +1,5 @@
 //! Settles a request with the user's choice: through the process that waits for it, or by keys.
 
-use crate::text;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -18,6 +17,7 @@ use crate::store::{Record, Store};
 use crate::terminal::dialogs::{self, Dialog};
 use crate::terminal::rules::Rules;
 use crate::terminal::{self, Terminal};
+use crate::text;
 
 /// A hook reports a dialog before it is drawn.
 const DRAWN_WITHIN: Duration = Duration::from_secs(5);

@@ -21,7 +21,6 @@ const LETS_GO_WITHIN: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Lasts as long as the wait.
-#[derive(Default)]
 pub struct Holding {
     stand_by: Option<Child>,
     _banner: Option<Banner>,

@@ -2,10 +2,10 @@
 //! topic, which this process reads over a connection of its own. The code is only ever in its
 //! memory and in the message.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -19,6 +19,7 @@ use crate::facts::secrets::{Hidden, Secrets};
 use crate::os::files;
 use crate::problem::Problem;
 use crate::service::caller;
+use crate::service::hosts::link;
 use crate::store::Store;
 use crate::text;
 
@@ -37,7 +38,7 @@ const SLOWEST_RETRY: Duration = Duration::from_secs(30);
 /// Whoever knows its address can read the alerts and answer them.
 pub struct Topic {
     pub server: String,
-    pub name: String,
+    name: String,
     /// For a server that needs a login.
     token: Option<String>,
     /// What must not be sent.
@@ -47,10 +48,9 @@ pub struct Topic {
 /// What this needs of an `alert` event's payload.
 #[derive(Deserialize)]
 pub struct Alert {
-    pub title: String,
-    pub body: String,
-    #[serde(default)]
-    pub request: Option<Request>,
+    title: String,
+    body: String,
+    request: Option<Request>,
 }
 
 fn random_word() -> Result<String> {
@@ -75,7 +75,7 @@ fn is_address(word: &str) -> bool {
 }
 
 impl Topic {
-    pub fn file(env: &Env) -> Result<PathBuf, Problem> {
+    fn file(env: &Env) -> Result<PathBuf, Problem> {
         Ok(env.config_dir()?.join("phone-url"))
     }
 
@@ -223,15 +223,10 @@ impl Topic {
             (format!("{}/json?since={since}", self.answers_address()), LOOK_EVERY);
         while is_open() {
             let mut curl = self.curl(&["--fail", "--no-buffer"], &[("url", &address)])?;
-            let ((sender, lines), mut heard) = (mpsc::channel(), Instant::now());
             // A bound on what a server can make this process keep. The connection is then made
             // anew.
-            let stream =
-                BufReader::new(curl.stdout.take().context("curl has no stdout")?.take(16 << 20));
-            std::thread::spawn(move || {
-                stream.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-            });
-            let mut words = None;
+            let lines = link::lines_of(curl.stdout.take().map(|stream| stream.take(16 << 20)));
+            let (mut words, mut heard) = (None, Instant::now());
             while words.is_none() && is_open() && heard.elapsed() < SILENCE {
                 match lines.recv_timeout(LOOK_EVERY) {
                     Ok(line) => {

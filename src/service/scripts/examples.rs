@@ -1,6 +1,6 @@
 //! The examples in a script's comments, such as `# blocks: npm install`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -11,7 +11,7 @@ use crate::config::Env;
 use crate::dispatch::manual::{ManualEvent, Scope};
 use crate::event::{self, RunResult};
 use crate::facts::programs::{self, Programs};
-use crate::hooks::tree::inventory::{self, Item};
+use crate::hooks::tree::inventory::Item;
 use crate::hooks::tree::{Layout, edit};
 use crate::os::child::Exit;
 use crate::os::files;
@@ -54,8 +54,7 @@ pub fn run(env: &Env) -> Result<Vec<Example>> {
             tree.workdir.clone()
         };
         examples.extend(of_programs(&tree.dir));
-        for item in inventory::take(env, &tree, &agents::names()).iter().filter(|item| item.enabled)
-        {
+        for item in super::items(env, &tree).iter().filter(|item| item.enabled) {
             let source = item.script.head().map(text::decode_script).unwrap_or_default();
             for (line, expected, text) in parse(&source) {
                 if let Some(problem) = tree.obstacle(env) {
@@ -78,7 +77,7 @@ pub fn run(env: &Env) -> Result<Vec<Example>> {
 }
 
 /// Those of the files in a tree's `_programs`, where the verdict is what Tenter makes of the line.
-fn of_programs(tree: &std::path::Path) -> Vec<Example> {
+fn of_programs(tree: &Path) -> Vec<Example> {
     let (programs, mut examples) = (Programs::of([tree]), Vec::new());
     for (script, file) in programs::files_in(tree) {
         let source = std::fs::read_to_string(&script).unwrap_or_default();
@@ -101,26 +100,20 @@ fn of_programs(tree: &std::path::Path) -> Vec<Example> {
 }
 
 /// An example is a command. For a script that sees none, it is a path or a prompt.
-fn judge(
-    env: &Env,
-    item: &Item,
-    cwd: &std::path::Path,
-    text: &str,
-) -> Result<(&'static str, Option<String>)> {
+fn judge(env: &Env, item: &Item, cwd: &Path, text: &str) -> Result<(&'static str, Option<String>)> {
     let agent =
         item.narrowed.iter().find_map(|folder| agents::find(folder).ok()).unwrap_or(agents::ALL[0]);
     let has = |field| event::info(&item.event).is_some_and(|info| info.fields.contains(&field));
     let is_for = |kind| item.narrowed.iter().any(|folder| folder == kind);
-    let (paths, mut sample) =
-        ([PathBuf::from(text)], Sample { event: &item.event, ..Sample::default() });
+    let mut sample = Sample::default();
     match () {
-        () if is_for("edit") || has("paths") => sample.paths = &paths,
-        () if is_for("read") => sample.read = Some(&paths[0]),
-        () if has("prompt") => sample.prompt = Some(text),
-        () => sample.command = Some(text),
+        () if is_for("edit") || has("paths") => sample.path.push(text.into()),
+        () if is_for("read") => sample.read = Some(text.into()),
+        () if has("prompt") => sample.prompt = Some(text.into()),
+        () => sample.command = Some(text.into()),
     }
     let manual = ManualEvent {
-        event: sample.event(env, agent, cwd)?,
+        event: sample.event(env, &item.event, agent, cwd)?,
         agent: Some(agent.name),
         session: None,
         given: None,
@@ -129,15 +122,10 @@ fn judge(
     let outcome =
         manual.rehearse(env, accepts, cwd, Scope::Example(&item.script.path.to_string_lossy()))?;
     // A script that is broken blocks too, which proves nothing.
-    let is_broken = |result: &RunResult| {
-        matches!(
-            result,
-            RunResult::NotStarted(_)
-                | RunResult::Ended(Exit::TimedOut(_) | Exit::Signal(_) | Exit::Code(126 | 127))
-        )
-    };
-    let has_broken = outcome.runs.iter().any(|run| {
-        is_broken(&run.result) || run.stderr.to_lowercase().replace(' ', "").contains("syntaxerror")
+    let has_broken = outcome.runs.iter().any(|run| match run.result {
+        RunResult::NotStarted(_)
+        | RunResult::Ended(Exit::TimedOut(_) | Exit::Signal(_) | Exit::Code(126 | 127)) => true,
+        _ => run.stderr.to_lowercase().replace(' ', "").contains("syntaxerror"),
     });
     let skipped =
         outcome.runs.first().filter(|run| run.is_skipped()).map(|run| run.result.to_string());

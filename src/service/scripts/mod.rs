@@ -12,6 +12,7 @@ pub mod trust;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 
 use super::setup::connections::connected_agents;
 use crate::adapter::{Agent, Support};
@@ -21,6 +22,10 @@ use crate::event::{self, Mode};
 use crate::hooks::tree::inventory::{self, Item};
 use crate::hooks::tree::{Access, Layout, Tree, edit};
 use crate::problem::Problem;
+
+pub(super) fn items(env: &Env, tree: &Tree) -> Vec<Item> {
+    inventory::take(env, tree, &agents::names())
+}
 
 /// What would keep these scripts, which were just added, from working.
 pub fn problems_of(env: &Env, scripts: &[PathBuf]) -> Result<Vec<Problem>> {
@@ -45,7 +50,7 @@ pub struct Survey {
 pub fn trees(env: &Env) -> Result<Vec<Survey>> {
     let connected = connected_agents(env)?;
     let examine = |tree: Tree| {
-        let mut items = inventory::take(env, &tree, &agents::names());
+        let mut items = items(env, &tree);
         for item in items.iter_mut().filter(|item| item.enabled) {
             inventory::check_syntax(env, item);
             let problems: Vec<Problem> =
@@ -115,10 +120,9 @@ pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Resul
             })
         };
         let main = tree.in_the_main_worktree().filter(|_| !enable);
-        let mut inherited =
-            main.map(|main| inventory::take(env, main, &agents::names())).unwrap_or_default();
+        let mut inherited = main.map(|main| items(env, main)).unwrap_or_default();
         tree.keep_inherited(&mut inherited, |item| &item.script);
-        let items = inventory::take(env, &tree, &agents::names()).into_iter().chain(inherited);
+        let items = items(env, &tree).into_iter().chain(inherited);
         let items = items.filter(|item| in_event(item) && item.script.answers_to(name));
         found.extend(items.map(|item| (tree.clone(), item)));
     }
@@ -126,13 +130,12 @@ pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Resul
         found.retain(|(_, item)| item.enabled != enable);
     }
     if found.len() > 1 {
-        let paths: Vec<String> =
-            found.iter().map(|(_, item)| env.relative(&item.script.path)).collect();
-        let cause = format!("{name:?} fits {}", paths.join(" and "));
-        bail!(Problem::new(cause, "name the event too, or give the path"));
+        let paths = found.iter().map(|(_, item)| env.relative(&item.script.path)).join(" and ");
+        bail!(Problem::new(
+            format!("{name:?} fits {paths}"),
+            "name the event too, or give the path"
+        ));
     }
-    Ok(found.pop().ok_or_else(|| {
-        let cause = format!("no script is called {:?}", words.join("/"));
-        Problem::new(cause, "`tenter list` shows them")
-    })?)
+    let cause = format!("no script is called {:?}", words.join("/"));
+    Ok(found.pop().ok_or(Problem::new(cause, "`tenter list` shows them"))?)
 }

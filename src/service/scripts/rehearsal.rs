@@ -18,35 +18,46 @@ use crate::os::files;
 use crate::problem::Problem;
 use crate::text;
 
-#[derive(Default)]
-pub struct Sample<'a> {
-    pub event: &'a str,
-    pub command: Option<&'a str>,
-    pub paths: &'a [PathBuf],
-    pub read: Option<&'a Path>,
-    pub prompt: Option<&'a str>,
-    pub output: Option<&'a str>,
+#[derive(Default, clap::Args)]
+#[group(skip)]
+pub struct Sample {
+    /// Make the sample a shell call of this command
+    #[arg(long, allow_hyphen_values = true)]
+    pub command: Option<String>,
+    /// Make the sample an edit of this file; may be repeated
+    #[arg(long)]
+    pub path: Vec<PathBuf>,
+    /// Make the sample a read of this file
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["command", "path"])]
+    pub read: Option<PathBuf>,
+    /// What the sample's tool printed
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub output: Option<String>,
+    /// The sample's prompt
+    #[arg(long, allow_hyphen_values = true)]
+    pub prompt: Option<String>,
 }
 
-impl Sample<'_> {
+impl Sample {
     /// Runs the event's scripts, or only `script`, on this sample or on the payload that is
     /// `given`. Returns the agent that it was rehearsed as.
     pub fn rehearse(
         &self,
         env: &Env,
+        name: &str,
         named: Option<&str>,
         given: Option<&Given>,
         script: Option<&str>,
     ) -> Result<(&'static Agent, Outcome)> {
         let (agent, cwd) = (named.map_or(Ok(agents::ALL[0]), agents::find)?, env.cwd()?);
         let event = match given {
-            Some(_) => Event::Named { name: self.event.to_owned() },
-            None => self.event(env, agent, &cwd)?,
+            Some(_) => Event::Named { name: name.to_owned() },
+            None => self.event(env, name, agent, &cwd)?,
         };
         let in_data = given.and_then(|given| given.agent.as_deref()).filter(|_| named.is_none());
         let manual =
             ManualEvent { event, agent: in_data.or(Some(agent.name)), session: None, given };
-        let mut outcome = match agent.abilities.why_absent(self.event) {
+        let mut outcome = match agent.abilities.why_absent(name) {
             Some(_) => Outcome::default(),
             None => manual.rehearse(env, agent.abilities.accepts(), &cwd, Scope::Named(script))?,
         };
@@ -55,18 +66,18 @@ impl Sample<'_> {
     }
 
     /// The event as `agent` would bring it about.
-    pub fn event(&self, env: &Env, agent: &Agent, cwd: &Path) -> Result<Event> {
-        let has = |field| event::info(self.event).is_some_and(|info| info.fields.contains(&field));
+    pub fn event(&self, env: &Env, name: &str, agent: &Agent, cwd: &Path) -> Result<Event> {
+        let has = |field| event::info(name).is_some_and(|info| info.fields.contains(&field));
         let misfits = [
             ("--command", self.command.is_some() && !has("tool")),
-            ("--path", !(self.paths.is_empty() || has("tool") || has("paths"))),
+            ("--path", !(self.path.is_empty() || has("tool") || has("paths"))),
             ("--read", self.read.is_some() && !has("tool")),
             ("--output", self.output.is_some() && !has("output")),
             ("--prompt", self.prompt.is_some() && !has("prompt")),
         ];
         if let Some((flag, _)) = misfits.into_iter().find(|(_, misfits)| *misfits) {
             bail!(Problem::usage(
-                format!("{flag} does not fit {}, whose payload has no such field", self.event),
+                format!("{flag} does not fit {name}, whose payload has no such field"),
                 "leave it out, or give a payload with --data",
             ));
         }
@@ -74,10 +85,10 @@ impl Sample<'_> {
             (Ok(rest), Ok(home)) => files::normalise(&home.join(rest)),
             _ => files::normalise(&cwd.join(path)),
         };
-        let paths = self.paths.iter().map(PathBuf::as_path).chain(self.read);
+        let paths = self.path.iter().chain(&self.read);
         let paths: Vec<String> =
             paths.map(|path| absolute(path).to_string_lossy().into_owned()).collect();
-        let reason = match self.event {
+        let reason = match name {
             "session_end" => "other",
             "agent_idle" => "finished",
             "hook_failed" => "sync-guard.sh: not allowed",
@@ -85,9 +96,9 @@ impl Sample<'_> {
         };
         // Each event takes the fields that it has.
         let fields = json!({
-            "tool": self.tool(agent, &paths), "paths": paths, "ok": true,
-            "output": self.output.unwrap_or("ok\n"),
-            "prompt": self.prompt.unwrap_or("Fix the failing test."),
+            "tool": self.tool(name, agent, &paths), "paths": paths, "ok": true,
+            "output": self.output.as_deref().unwrap_or("ok\n"),
+            "prompt": self.prompt.as_deref().unwrap_or("Fix the failing test."),
             "message": "Done. The tests pass.", "source": "startup", "trigger": "auto",
             "error": "API Error: 529 overloaded", "reason": reason,
             "failed_event": "tool_use", "hook": "sync-guard.sh", "exit_code": 1,
@@ -95,19 +106,19 @@ impl Sample<'_> {
             "title": "project: claude needs permission", "body": "Allow: git push?",
             "host": env.host(), "branch": "main", "pane": "%1",
         });
-        Event::read(self.event, &Object::salvage(&fields.to_string()).0)
+        Event::read(name, &Object::salvage(&fields.to_string()).0)
             .context("the event has no sample")
     }
 
-    fn tool(&self, agent: &Agent, paths: &[String]) -> Value {
+    fn tool(&self, event: &str, agent: &Agent, paths: &[String]) -> Value {
         let Samples { shell, edit, read, mcp } = agent.census.samples;
         let cat = paths
             .first()
             .filter(|_| self.read.is_some())
             .map(|path| format!("cat {}", text::shell_word(path)));
-        let command = self.command.or(cat.as_deref()).unwrap_or("git status");
+        let command = self.command.as_deref().or(cat.as_deref()).unwrap_or("git status");
         let (name, kind, input) = match paths.first() {
-            _ if self.event == "mcp_call" => (mcp, ToolKind::Mcp, json!({"number": 1})),
+            _ if event == "mcp_call" => (mcp, ToolKind::Mcp, json!({"number": 1})),
             Some(path) if self.read.is_some() && !read[0].is_empty() => {
                 (read[0], ToolKind::Read, json!({read[1]: path}))
             }

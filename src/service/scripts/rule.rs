@@ -13,22 +13,62 @@ use crate::os::paths;
 use crate::problem::Problem;
 use crate::text;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Policy {
-    Block,
-    Ask,
-    Allow,
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(group(clap::ArgGroup::new("policy").required(true)))]
+#[command(group(clap::ArgGroup::new("filter").required(true).multiple(true)))]
+#[command(group(clap::ArgGroup::new("files").multiple(true)))]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub struct Rule {
+    name: String,
+    /// Stop the call, and tell the model why
+    #[arg(long, group = "policy")]
+    block: bool,
+    /// Have the user confirm the call
+    #[arg(long, group = "policy")]
+    ask: bool,
+    /// Skip the approval dialog, for a line that has nothing but these programs
+    #[arg(long, group = "policy")]
+    pub allow: bool,
+    /// A program with its subcommands and flags, such as 'git push'; each filter may be repeated
+    #[arg(long, value_name = "PATTERN", group = "filter")]
+    runs: Vec<String>,
+    /// Files whose content the call would show
+    #[arg(long, value_name = "GLOB", groups = ["filter", "files"])]
+    reads: Vec<String>,
+    /// Files that it would create, change or delete
+    #[arg(long, value_name = "GLOB", groups = ["filter", "files"])]
+    writes: Vec<String>,
+    /// Files that it would delete
+    #[arg(long, value_name = "GLOB", groups = ["filter", "files"])]
+    deletes: Vec<String>,
+    /// Work that it would lose, and that its session did not make; '*' is any
+    #[arg(long, value_name = "GLOB", groups = ["filter", "files"])]
+    loses: Vec<String>,
+    /// A line that an edit would add; with --writes, only in those files
+    #[arg(long, value_name = "REGEX", groups = ["filter", "files"], allow_hyphen_values = true)]
+    adds: Vec<String>,
+    /// A line that an edit would remove; with --writes, only in those files
+    #[arg(long, value_name = "REGEX", groups = ["filter", "files"], allow_hyphen_values = true)]
+    removes: Vec<String>,
+    /// A call that only reads, inside the project
+    #[arg(long, groups = ["filter", "files"])]
+    only_reads: bool,
+    /// A prompt that holds a secret. It takes --block, and no other filter
+    #[arg(long, group = "filter", conflicts_with_all = ["ask", "allow", "runs", "files"])]
+    has_secret: bool,
+    /// Commands to which the rule does not apply
+    #[arg(long, value_name = "PATTERN")]
+    except_runs: Vec<String>,
+    /// Files to which the rule does not apply
+    #[arg(long, value_name = "GLOB", requires = "files")]
+    except: Vec<String>,
+    /// What the model or the user reads
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
 }
 
-pub struct Rule<'a> {
-    pub name: &'a str,
-    pub policy: Policy,
-    /// Each filter's name, with its values.
-    pub filters: &'a [(&'static str, &'a [String])],
-    pub reason: Option<&'a str>,
-}
-
-impl Rule<'_> {
+impl Rule {
     /// Returns the script's path.
     pub fn write(&self, env: &Env, user: bool, overwrite: bool) -> Result<PathBuf> {
         let name = self.name.trim_start_matches("sync-").trim_end_matches(".sh");
@@ -39,7 +79,7 @@ impl Rule<'_> {
             ));
         }
         let tree = edit::destination(env, user)?;
-        let event = if self.values("has-secret").is_empty() { "tool_use" } else { "user_message" };
+        let event = if self.has_secret { "user_message" } else { "tool_use" };
         edit::add_script(
             &tree,
             Path::new(&format!("{event}/sync-{name}.sh")),
@@ -49,16 +89,26 @@ impl Rule<'_> {
         )
     }
 
-    fn values(&self, filter: &str) -> &[String] {
-        self.filters.iter().find(|(name, _)| *name == filter).map_or(&[], |(_, values)| values)
-    }
-
     fn script(&self, name: &str, tree: &Tree) -> Result<String, Problem> {
         let (mut filters, mut options, mut examples) = (Filters::default(), Vec::new(), Vec::new());
-        for (filter, values) in self.filters.iter().filter(|(_, values)| !values.is_empty()) {
+        let flag = |is_set: bool| Vec::from_iter(is_set.then(String::new));
+        let given = [
+            ("runs", &self.runs),
+            ("reads", &self.reads),
+            ("writes", &self.writes),
+            ("deletes", &self.deletes),
+            ("loses", &self.loses),
+            ("adds", &self.adds),
+            ("removes", &self.removes),
+            ("only-reads", &flag(self.only_reads)),
+            ("has-secret", &flag(self.has_secret)),
+            ("except", &self.except),
+            ("except-runs", &self.except_runs),
+        ];
+        for (filter, values) in given.into_iter().filter(|(_, values)| !values.is_empty()) {
             let is_a_glob = text::lists("reads writes deletes loses except", filter);
-            let lists = match *filter {
-                "adds" | "removes" => values.to_vec(),
+            let lists = match filter {
+                "adds" | "removes" => values.clone(),
                 _ if is_a_glob => vec![values.iter().map(|glob| as_a_glob(glob, tree)).join(",")],
                 _ => vec![values.join(",")],
             };
@@ -73,24 +123,23 @@ impl Rule<'_> {
             .iter()
             .filter(|_| filters.except_runs.is_empty())
             .filter_map(|pattern| pattern.sample().map(str::to_owned));
-        let word = ["blocks", "asks", "allows"][self.policy as usize];
-        let mut script = format!("#!/bin/sh\n# tenter: {}\n", options.join(" "));
-        commands.chain(examples).for_each(|example| _ = writeln!(script, "# {word}: {example}"));
-
-        let usual = format!(
-            "The rule {name} {}.",
-            if self.policy == Policy::Block { "forbids this" } else { "wants your word on this" }
-        );
-        let reason = text::shell_word(self.reason.unwrap_or(&usual));
-        let action = match self.policy {
-            Policy::Block => format!(
+        let does = if self.block { "forbids this" } else { "wants your word on this" };
+        let usual = format!("The rule {name} {does}.");
+        let reason = text::shell_word(self.reason.as_ref().unwrap_or(&usual));
+        let (word, action) = if self.block {
+            let action = format!(
                 "elif [ -z \"$TENTER_MATCH\" ]; then\n  tenter reply --ask \"This could not be \
                  checked: $TENTER_UNSURE. \"{reason}\n\
                  else\n  printf '%s\\n' {reason} >&2\n  exit 1"
-            ),
-            Policy::Ask => format!("else\n  tenter reply --ask {reason}"),
-            Policy::Allow => "else\n  tenter reply --allow".to_owned(),
+            );
+            ("blocks", action)
+        } else if self.ask {
+            ("asks", format!("else\n  tenter reply --ask {reason}"))
+        } else {
+            ("allows", "else\n  tenter reply --allow".to_owned())
         };
+        let mut script = format!("#!/bin/sh\n# tenter: {}\n", options.join(" "));
+        commands.chain(examples).for_each(|example| _ = writeln!(script, "# {word}: {example}"));
         let off =
             "echo \"This rule is off, since its filters were not read; see: tenter list\" >&2";
         Ok(format!("{script}if [ -z \"${{TENTER_MATCH+set}}\" ]; then\n  {off}\n{action}\nfi\n"))
@@ -98,23 +147,24 @@ impl Rule<'_> {
 
     /// A command that a glob matches, where that is plain to see.
     fn example(&self, filter: &str, glob: &str) -> Option<String> {
-        let program = [("reads", "cat"), ("writes", "touch"), ("deletes", "rm")]
-            .into_iter()
-            .find(|(name, _)| *name == filter)?
-            .1;
+        let program = match filter {
+            "reads" => "cat",
+            "writes" => "touch",
+            "deletes" => "rm",
+            _ => return None,
+        };
         let file = format!("{glob}{}", if glob.ends_with('/') { "*" } else { "" })
             .replace("**/", "")
             .replace("**", "*")
             .replace('*', "x");
-        let is_excepted = self.values("except").iter().any(|except| {
+        let is_excepted = self.except.iter().any(|except| {
             !except.ends_with('/') || file.contains(except.trim_start_matches("**/"))
         });
-        let is_plain = text::shell_word(file.trim_start_matches("~/"))
-            == file.trim_start_matches("~/")
-            && !file.starts_with(['@', '-']);
+        let rest = file.trim_start_matches("~/");
+        let is_plain = text::shell_word(rest) == rest && !file.starts_with(['@', '-']);
         let is_narrowed =
-            ["adds", "removes", "except-runs"].iter().any(|it| !self.values(it).is_empty());
-        (is_plain && !is_excepted && !is_narrowed && self.policy != Policy::Allow)
+            [&self.adds, &self.removes, &self.except_runs].iter().any(|it| !it.is_empty());
+        (is_plain && !is_excepted && !is_narrowed && !self.allow)
             .then(|| format!("{program} {file}"))
     }
 }

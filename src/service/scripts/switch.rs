@@ -1,6 +1,6 @@
 //! The switch that stops all scripts: for good or for a while, everywhere or in one session.
 
-use std::fs::{self, OpenOptions};
+use std::fs::OpenOptions;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -9,6 +9,7 @@ use crate::config::{Env, TimedOff};
 use crate::event::Time;
 use crate::os::files;
 use crate::store::Store;
+use crate::stored;
 
 /// Returns the id of the session, if one was named.
 pub fn off(env: &Env, session: Option<&str>, length: Option<Duration>) -> Result<Option<String>> {
@@ -16,7 +17,10 @@ pub fn off(env: &Env, session: Option<&str>, length: Option<Duration>) -> Result
     match (session, until) {
         (Some(name), _) => return set(env, name, Some(until.unwrap_or(Time::NEVER))).map(Some),
         (None, Some(until)) => {
-            files::write_private(&file, &serde_json::to_vec(&TimedOff::until(until))?)?;
+            files::write_private(
+                &file,
+                &serde_json::to_vec(&TimedOff { v: stored::VERSION, until })?,
+            )?;
         }
         // An empty file needs no room on a full disk.
         (None, None) => files::open_private(&file, OpenOptions::new().write(true).truncate(true))
@@ -32,8 +36,7 @@ pub fn on(env: &Env, session: Option<&str>) -> Result<Option<String>> {
         return set(env, name, None).map(Some);
     }
     let (file, store) = (env.off_switch()?, Store::open(env)?);
-    files::if_present(fs::remove_file(&file))
-        .with_context(|| format!("cannot remove {}", file.display()))?;
+    files::remove(&file).with_context(|| format!("cannot remove {}", file.display()))?;
     for record in store.current().iter().filter(|record| record.is_off()) {
         set(env, &record.id, None)?;
     }

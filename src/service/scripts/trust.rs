@@ -3,10 +3,9 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::agents;
 use crate::config::Env;
 use crate::hooks::tree::trust::Snapshot;
-use crate::hooks::tree::{Access, Tree, inventory};
+use crate::hooks::tree::{Access, Tree};
 use crate::problem::Problem;
 
 /// A tree's files as the user is shown them. A later change is not approved with them.
@@ -50,7 +49,7 @@ impl<'a> Review<'a> {
 
 /// The names of the user's own scripts that run a project's code.
 pub fn own_runners(env: &Env) -> Result<Vec<String>> {
-    let own = inventory::take(env, &Tree::user(env, &env.cwd()?)?, &agents::names());
+    let own = super::items(env, &Tree::user(env, &env.cwd()?)?);
     let runners = own.iter().filter(|item| item.enabled && item.script.options().needs_trust);
     Ok(runners.map(|item| item.script.name()).unique().collect())
 }

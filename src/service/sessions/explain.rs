@@ -74,8 +74,9 @@ fn latest(env: &Env, store: &Store, lines: &[Line]) -> Option<Record> {
     let mut records = store.current();
     records.extend(store.past());
     let project = env.cwd().map(|cwd| Repository::project_of(env, &cwd)).unwrap_or_default();
-    if records.iter().any(|record| Path::new(&record.cwd).starts_with(&project)) {
-        records.retain(|record| Path::new(&record.cwd).starts_with(&project));
+    let is_here = |record: &Record| Path::new(&record.cwd).starts_with(&project);
+    if records.iter().any(is_here) {
+        records.retain(is_here);
     }
     let last =
         lines.iter().rev().filter(|line| line.event.is_some()).find(|line| {

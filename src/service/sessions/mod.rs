@@ -13,20 +13,18 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::hosts::Hosts;
-use super::requests::allow::BlockedCall;
 use super::steering::callbacks::CallbackInfo;
 use crate::adapter::Support;
 use crate::agents;
 use crate::config::{Env, Repository, Settings};
-use crate::event::Request;
-use crate::event::{CATALOG, Time};
+use crate::event::{CATALOG, Request, Time};
 use crate::hooks::tree::Tree;
 use crate::problem::Problem;
-use crate::session::Blocked;
 use crate::store::{Record, Row, Store, TurnChanges};
 
 /// A turn without a word from its agent for this long may be stuck.
@@ -78,11 +76,16 @@ pub struct Details {
     pub off: bool,
 }
 
-impl SessionInfo {
-    pub fn new(row: Row, details: Option<Details>) -> Self {
-        Self { row, details, stale: false, gone: false, successor: None, is_remote: false }
-    }
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BlockedCall {
+    pub id: String,
+    pub reason: String,
+    pub can_be_allowed: bool,
+    pub way_through: String,
+    pub tool: Option<Arc<Value>>,
+}
 
+impl SessionInfo {
     pub fn details(&self) -> &Details {
         static NONE: LazyLock<Details> = LazyLock::new(Details::default);
         self.details.as_ref().unwrap_or(&NONE)
@@ -147,7 +150,7 @@ pub fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
 }
 
 /// Works out [`Details`], and remembers each folder's project, branch and gates for a moment.
-pub struct Describer<'a> {
+struct Describer<'a> {
     env: &'a Env,
     places: HashMap<String, (String, Option<String>)>,
     /// By folder and agent.
@@ -160,27 +163,16 @@ pub struct Describer<'a> {
 }
 
 impl<'a> Describer<'a> {
-    pub fn new(env: &'a Env) -> Self {
+    fn new(env: &'a Env) -> Self {
         let (places, gates, requests, calls) = Default::default();
         Self { env, places, gates, requests, calls, read: Instant::now() }
     }
 
-    fn forget_what_is_old(&mut self) {
+    /// Adds what no record has: the count of gates, and the request's whole call.
+    fn complete(&mut self, row: &mut Row) {
         if self.read.elapsed() > BRANCH_AGE {
             *self = Self::new(self.env);
         }
-    }
-
-    fn call(&mut self, record: &str, id: &str) -> Option<Arc<Value>> {
-        self.calls
-            .entry(id.to_owned())
-            .or_insert_with(|| Store::open(self.env).ok()?.call(record, id))
-            .clone()
-    }
-
-    /// Adds what no record has: the count of gates, and the request's whole call.
-    pub fn complete(&mut self, row: &mut Row) {
-        self.forget_what_is_old();
         if row.gates.is_none() {
             let known = self.gates.entry((row.cwd.clone(), row.agent.clone()));
             row.gates = Some(*known.or_insert_with(|| count_gates(self.env, row)));
@@ -193,8 +185,14 @@ impl<'a> Describer<'a> {
         }
     }
 
-    pub fn describe(&mut self, record: &Record) -> Details {
-        self.forget_what_is_old();
+    /// With details, if it is given the row's record.
+    fn describe(&mut self, mut row: Row, record: Option<&Record>) -> SessionInfo {
+        self.complete(&mut row);
+        let details = record.map(|record| self.details(record));
+        SessionInfo { row, details, stale: false, gone: false, successor: None, is_remote: false }
+    }
+
+    fn details(&mut self, record: &Record) -> Details {
         let place = self.places.entry(record.cwd.clone()).or_insert_with(|| {
             let (root, branch) = Repository::root_and_branch(self.env, Path::new(&record.cwd));
             (self.env.folder_name(&root), branch)
@@ -204,11 +202,19 @@ impl<'a> Describer<'a> {
         let session = &record.session;
         let blocked = session.blocked_calls().next();
         let blocked = blocked.filter(|last| session.blocked_in_turn() > 0 && !last.is_allowed);
-        let describe =
-            |last: &Blocked| BlockedCall::new(record, last, self.call(&record.id, &last.id));
+        let last_blocked = blocked.map(|last| {
+            let read = || Store::open(self.env).ok()?.call(&record.id, &last.id);
+            BlockedCall {
+                id: last.id.clone(),
+                reason: last.reason.clone(),
+                can_be_allowed: last.can_be_allowed(),
+                way_through: last.way_through(&record.id),
+                tool: self.calls.entry(last.id.clone()).or_insert_with(read).clone(),
+            }
+        });
         let changes = record.changes.clone().filter(|_| !session.is_in_a_turn());
         Details {
-            last_blocked: blocked.map(describe),
+            last_blocked,
             changes: changes.filter(|changes| changes.files > 0),
             off: record.is_off(),
             project,
@@ -241,14 +247,11 @@ pub fn find_remote(hosts: &[String], name: &str) -> Result<Option<SessionInfo>, 
             || session.details().last_blocked.as_ref().is_some_and(|call| call.id == name)
             || (!name.is_empty() && own_id.iter().chain([id]).any(|id| id.starts_with(name)))
     };
-    match hosts.sessions().filter(is_named).collect::<Vec<_>>()[..] {
-        [session] => Ok(Some(session.clone())),
-        [] => hosts
-            .down()
-            .next()
-            .map_or(Ok(None), |(host, cause)| Err(super::hosts::unreachable(&host, &cause))),
-        _ => {
-            Err(Problem::new(format!("{name:?} fits several sessions"), "name one by its whole id"))
-        }
+    let found = hosts.sessions().filter(is_named).at_most_one().map_err(|_| {
+        Problem::new(format!("{name:?} fits several sessions"), "name one by its whole id")
+    })?;
+    match (found, hosts.down().next()) {
+        (None, Some((host, cause))) => Err(super::hosts::unreachable(&host, &cause)),
+        _ => Ok(found.cloned()),
     }
 }

@@ -15,7 +15,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 /// Branches, silence and the config change with no line in the journal.
 const REFRESH: Duration = Duration::from_secs(1);
 
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[derive(Default)]
 pub struct Overview {
     /// The most urgent first.
     pub sessions: Vec<SessionInfo>,
@@ -52,11 +52,8 @@ pub fn follow(env: Env, mut hosts: Hosts, show: impl Fn(Overview) -> bool + Send
 }
 
 fn gather(env: &Env, cache: &Cache, hosts: &Hosts, describer: &mut Describer) -> Overview {
-    let local = cache.records().filter(|record| record.has_status()).map(|record| {
-        let mut row = record.row();
-        describer.complete(&mut row);
-        SessionInfo::new(row, Some(describer.describe(record)))
-    });
+    let local = cache.records().filter(|record| record.has_status());
+    let local = local.map(|record| describer.describe(record.row(), Some(record)));
     let muted = if hosts.is_empty() { Vec::new() } else { mutes::read(env) };
     let remote = hosts.sessions().cloned().map(|mut session| {
         session.details.get_or_insert_default().muted |= muted.contains(&session.row.id);

@@ -23,17 +23,14 @@ impl Wait<'_> {
     }
 
     /// `None` while there is reason to go on waiting.
-    fn outcome<'a>(
-        &self,
-        watched: &'a BTreeMap<String, Row>,
-    ) -> Option<Result<Vec<&'a Row>, Problem>> {
+    fn outcome(&self, watched: &BTreeMap<String, Row>) -> Option<Result<Vec<Row>, Problem>> {
         let (met, unmet): (Vec<&Row>, Vec<&Row>) =
             watched.values().partition(|row| self.is_met_by(row));
         let nothing_left =
             watched.is_empty() && self.goals.iter().any(|goal| goal == Status::Done.name());
         let all_are = unmet.is_empty() && (!met.is_empty() || nothing_left);
         if (self.all && all_are) || (!self.all && !met.is_empty()) {
-            return Some(Ok(met));
+            return Some(Ok(met.into_iter().cloned().collect()));
         }
         let over = unmet.iter().find(|row| row.state().is_over())?;
         (self.all || unmet.iter().all(|row| row.state().is_over())).then(|| {
@@ -59,7 +56,7 @@ impl Wait<'_> {
         let mut lines = Vec::new().into_iter();
         loop {
             if let Some(outcome) = self.outcome(&watched) {
-                return Ok(Some(outcome?.into_iter().cloned().collect()));
+                return outcome.map(Some);
             }
             let left =
                 timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(start.elapsed()));

@@ -31,11 +31,9 @@ pub fn watch(
 ) -> Result<(), Problem> {
     let (mut hosts, mut alerts) = (Hosts::follow(hosts)?, RemoteAlerts::new(env));
     let (mut feed, mut describer) = (Feed::new(env)?, Describer::new(env));
-    let mut describe = |feed: &Feed, mut row: Row| {
-        describer.complete(&mut row);
+    let mut describe = |feed: &Feed, row: Row| {
         let record = feed.cache.get(&row.id).filter(|_| with_details);
-        let details = record.map(|record| describer.describe(record));
-        SessionInfo::new(row, details)
+        describer.describe(row, record)
     };
     // By host and id. The host is `None` for this machine.
     let mut shown: HashMap<(Option<String>, String), SessionInfo> = HashMap::new();

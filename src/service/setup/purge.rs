@@ -44,7 +44,7 @@ pub fn purge(env: &Env) -> Result<Leftovers> {
         trust::remove_copies(&tree, |_| true);
         remove_logs(&tree);
     }
-    for marker in entries(&std::env::temp_dir()) {
+    for marker in files::paths_in(&std::env::temp_dir()) {
         if marker.file_name().is_some_and(|name| name.to_string_lossy().starts_with(alarm::TOLD)) {
             let _ = fs::remove_dir(marker);
         }
@@ -54,10 +54,6 @@ pub fn purge(env: &Env) -> Result<Leftovers> {
             .with_context(|| format!("cannot remove {}", folder.display()))?;
     }
     Ok(Leftovers { unreached, running })
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// Each tree that may have run, in every worktree of its repository.
@@ -74,9 +70,9 @@ fn approved_trees(state: &Path) -> Vec<PathBuf> {
             let link = fs::read_to_string(admin.join("gitdir")).ok()?;
             Some(admin.join(link.trim_end()).parent()?.join(inside))
         };
-        Some(entries(&common_dir?.join("worktrees")).filter_map(place).collect::<Vec<_>>())
+        Some(files::paths_in(&common_dir?.join("worktrees")).filter_map(place).collect::<Vec<_>>())
     };
-    let trees = entries(&state.join("trust")).filter_map(named);
+    let trees = files::paths_in(&state.join("trust")).filter_map(named);
     trees.flat_map(|tree| in_worktrees(&tree).into_iter().flatten().chain([tree])).collect()
 }
 
@@ -84,14 +80,16 @@ fn approved_trees(state: &Path) -> Vec<PathBuf> {
 fn remove_logs(tree: &Path) {
     let sessions = tree.with_file_name("sessions");
     let is_plain = |folder: &PathBuf| !folder.ancestors().take(3).any(Path::is_symlink);
-    let folders =
-        entries(&sessions).collect::<Vec<_>>().into_iter().chain([sessions, tree.join("logs")]);
+    let folders = files::paths_in(&sessions)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .chain([sessions, tree.join("logs")]);
     for folder in folders.filter(is_plain) {
         for name in ["hooks.log", "hooks.log.1", "hook.log", "hook.log.1"] {
             let _ = fs::remove_file(folder.join(name));
         }
         let ignore = folder.join(".gitignore");
-        if entries(&folder).count() == 1
+        if files::paths_in(&folder).count() == 1
             && files::read_regular(&ignore, 8).is_ok_and(|text| text == b"*\n")
         {
             let _ = fs::remove_file(ignore);

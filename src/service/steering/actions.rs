@@ -2,7 +2,7 @@
 //! interrupt it.
 
 use std::ffi::OsStr;
-use std::io::{self};
+use std::io;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use crate::event::State;
 use crate::monitor::RuleBook;
 use crate::problem::Problem;
 use crate::service::hosts::mutes;
-use crate::service::hosts::remote::{on_its_host, run_on_its_host};
+use crate::service::hosts::remote::{on_its_host, run_for};
 use crate::service::sessions::SessionInfo;
 use crate::service::sessions::feed::{self, Feed};
 use crate::store::{Record, Store};
@@ -39,10 +39,10 @@ pub fn jump_to(env: &Env, name: Option<&str>) -> Result<Option<Command>, Problem
         let hint = "`tenter status` lists them; name one to go there";
         Problem::new("no session in tmux is waiting", hint)
     };
-    let record = name.map_or_else(
-        || longest_waiting(env, &store.current()).cloned().ok_or_else(nobody),
-        |name| store.find(name),
-    )?;
+    let record = match name {
+        Some(name) => store.find(name)?,
+        None => longest_waiting(env, store.current()).ok_or_else(nobody)?,
+    };
     jump_here(env, &store, &record)
 }
 
@@ -68,15 +68,15 @@ fn jump_here(env: &Env, store: &Store, record: &Record) -> Result<Option<Command
 
 /// Who has waited longest: of the open dialogs and unseen stops, else of all that wait.
 /// The pane that the user is in comes last, so that the next jump leads on.
-fn longest_waiting<'a>(env: &Env, records: &'a [Record]) -> Option<&'a Record> {
+fn longest_waiting(env: &Env, records: Vec<Record>) -> Option<Record> {
     let here = TmuxPane::current(env);
-    let waits = |record: &&Record| {
+    let waits = |record: &Record| {
         let is_unseen_loss = record.state() == State::Lost && record.session.is_unseen();
         let has_stopped = record.state().is_dialog() || record.state().is_idle() || is_unseen_loss;
         has_stopped && record.has_status() && !record.muted
     };
-    let ranked = records.iter().filter(waits).filter_map(|record| {
-        let (is_here, session) = (here == Some(TmuxPane::of(env, record)?), &record.session);
+    let ranked = records.into_iter().filter(waits).filter_map(|record| {
+        let (is_here, session) = (here == Some(TmuxPane::of(env, &record)?), &record.session);
         let is_urgent = session.is_unseen() || session.state().is_dialog();
         Some(((is_here, !is_urgent, session.since()), record))
     });
@@ -132,7 +132,7 @@ pub fn queue(env: &Env, session: &SessionInfo, text: &str) -> Result<()> {
         callbacks::set(env, &Store::open(env)?.find(id)?, &prompt, Duration::ZERO, Some(1))?;
         return Ok(());
     }
-    run_on_its_host(session, &["send", "--queue", "--", id, "-"], prompt.as_str()).map(drop)
+    run_for(session, &["send", "--queue", "--", id, "-"], prompt.as_str()).map(drop)
 }
 
 /// Gets `words` to the model: as a prompt if the agent is idle, else with its next step.

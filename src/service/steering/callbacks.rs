@@ -40,14 +40,14 @@ pub fn target(env: &Env, session: Option<&str>) -> Result<Record, Problem> {
     }
 }
 
-/// Adds a callback that fires `times` times, or for ever.
+/// Adds a callback that fires `times` times, or for ever, and returns its id.
 pub fn set(
     env: &Env,
     record: &Record,
     prompt: &Prompt,
     delay: Duration,
     times: Option<u32>,
-) -> Result<Callback, Problem> {
+) -> Result<String, Problem> {
     let (store, book, now) = (Store::open(env)?, RuleBook::load(env), Time::now());
     let lead = Typist::new(env, &store, book.of_record(record), record)?.lead;
     if !daemon::ensure(env) && !DaemonFiles::of(env)?.is_taken() {
@@ -64,17 +64,19 @@ pub fn set(
         paused: None,
         lead,
     };
-    let has_room = update(&store, &record.id, |callbacks| {
-        let has_room = callbacks.len() < MAX_PER_SESSION;
-        callbacks.extend(has_room.then(|| callback.clone()));
-        has_room
-    })?;
-    has_room.then_some(callback).ok_or_else(|| {
-        Problem::new(
-            format!("session {} has {MAX_PER_SESSION} callbacks, which is the limit", record.id),
-            "end one with `tenter callback cancel ID`",
-        )
-    })
+    update(&store, &record.id, |callbacks| {
+        if callbacks.len() >= MAX_PER_SESSION {
+            return Err(Problem::new(
+                format!(
+                    "session {} has {MAX_PER_SESSION} callbacks, which is the limit",
+                    record.id
+                ),
+                "end one with `tenter callback cancel ID`",
+            ));
+        }
+        callbacks.push(callback.clone());
+        Ok(callback.id.clone())
+    })?
 }
 
 /// Those of the named session, else of the caller's, else of all; the next one first.

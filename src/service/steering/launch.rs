@@ -75,7 +75,7 @@ fn attach(agent: &Agent, site: &Site, words: &[OsString]) -> Result<Launch> {
     }
     let cause =
         format!("{} has no way to take hooks for one launch, and is not connected", agent.title);
-    Err(Problem::new(cause, format!("run `tenter connect {}` once", agent.name)).into())
+    bail!(Problem::new(cause, format!("run `tenter connect {}` once", agent.name)))
 }
 
 /// The session, its agent, and the arguments that resume it.

@@ -46,15 +46,14 @@ pub fn write_out(env: &Env, name: Option<&str>, folder: &Path) -> Result<PathBuf
     let mut session = SessionTurns::find(env, name)?;
     let (turn, cwd) =
         ([session.select(Span::Last(1))?[0].began], working_folder(env).unwrap_or_default());
-    let is_its = |project: &&mut Checkpoints| {
-        cwd.starts_with(&project.root) && project.parts_of(&session.id, &turn).next().is_some()
-    };
-    let project = session.projects.iter_mut().rfind(is_its);
-    let Some(project) = project else {
+    let found = session.projects.iter_mut().rev().find_map(|project| {
+        let part = project.parts_of(&session.id, &turn).next()?.clone();
+        cwd.starts_with(&project.root).then_some((project, part))
+    });
+    let Some((project, part)) = found else {
         let cause = format!("its last turn has no checkpoint of {}", env.pretty(&cwd));
         bail!(Problem::new(cause, "run it in the folder that the turn worked in"))
     };
-    let part = project.parts_of(&session.id, &turn).next().cloned().unwrap_or_default();
     let mut entries = fs::create_dir_all(folder)
         .and_then(|()| fs::read_dir(folder))
         .with_context(|| format!("cannot write to {}", folder.display()))?;

@@ -11,7 +11,6 @@ use crate::service::hosts::remote::{self, Said};
 use crate::service::sessions::SessionInfo;
 use crate::text;
 
-#[derive(Default)]
 pub struct Diff {
     pub patch: Vec<u8>,
     /// What a patch cannot show.

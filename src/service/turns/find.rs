@@ -37,12 +37,11 @@ fn no_checkpoint(env: &Env, whose: &str, folder: Option<&Path>) -> Problem {
     });
     let hint = match refusal {
         _ if !HistorySettings::load(env).checkpoints => {
-            "they are off: see `[history]` in config.toml".to_owned()
+            "they are off: see `[history]` in config.toml"
         }
-        Some(refusal) => refusal.sentence(),
+        Some(refusal) => &refusal.sentence(),
         None => {
             "one is taken at each prompt of a connected agent; `tenter status` lists the sessions"
-                .to_owned()
         }
     };
     Problem::new(format!("{whose} has no checkpoint"), hint)
@@ -129,10 +128,8 @@ impl<'a> SessionTurns<'a> {
         if session.turns().is_empty() && session.undos.iter().all(Vec::is_empty) {
             let whose = format!("session {}", session.id);
             let start = session.record.as_ref().map(|record| real(&record.cwd));
-            bail!(session.lost_turns().map_or_else(
-                || no_checkpoint(env, &whose, start.as_deref()),
-                |hint| Problem::new(format!("{whose} has no checkpoint"), hint)
-            ));
+            let problem = no_checkpoint(env, &whose, start.as_deref());
+            bail!(Problem { hint: session.lost_turns().unwrap_or(problem.hint), ..problem });
         }
         Ok(session)
     }

@@ -4,7 +4,7 @@ pub mod by_hand;
 pub mod diff;
 mod find;
 pub mod undo;
-mod words;
+pub mod words;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,13 +21,13 @@ use crate::store::Record;
 use crate::text::count;
 
 /// Which of a session's turns are meant.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Span {
     Last(usize),
     All,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct Turn {
     pub began: Time,
     pub prompt: String,
@@ -173,7 +173,7 @@ impl SessionTurns<'_> {
                     Some(_) => None,
                 };
                 if let Some(names) = names {
-                    names.extend(name.clone());
+                    names.extend(name);
                 }
             }
         }

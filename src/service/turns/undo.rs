@@ -19,14 +19,6 @@ use crate::service::sessions::feed;
 use crate::store::{Record, Store, TurnChanges};
 use crate::text::{self, count};
 
-/// What the user asks for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wanted<'a> {
-    /// With the paths that it is limited to.
-    Undo(Span, &'a [PathBuf]),
-    Redo,
-}
-
 /// What an undo or a redo would do. No lock is kept while the user looks at it.
 pub struct Proposal {
     pub session: String,
@@ -70,13 +62,6 @@ fn as_an_agents_work(env: &Env, root: &Path, write: impl FnOnce() -> Result<()>)
     written.and(Ok(work.end(&id, |_| Vec::new())?))
 }
 
-impl InProject {
-    /// The files that stay, as a sentence for each cause.
-    pub fn left(&self, is_redo: bool) -> Vec<(Left, String)> {
-        words::left(&self.plan.left, is_redo)
-    }
-}
-
 impl SessionTurns<'_> {
     fn check_at_rest(&self) -> Result<(), Problem> {
         let id = &self.id;
@@ -93,12 +78,16 @@ impl SessionTurns<'_> {
         format!("{:?}", (self.parts().map(|part| part.began.0).max(), undos.collect_vec()))
     }
 
-    /// The time of the undo that `wanted` finishes or reverses.
-    fn earlier(&self, wanted: Wanted) -> Result<Option<Time>, Problem> {
-        let by_project = || self.undos.iter().zip(&self.projects);
-        let all = || by_project().flat_map(|(undos, project)| undos.iter().zip(repeat(project)));
+    /// The time of the undo that is to be finished or reversed.
+    fn earlier(&self, is_redo: bool) -> Result<Option<Time>, Problem> {
+        let all = || {
+            self.undos
+                .iter()
+                .zip(&self.projects)
+                .flat_map(|(undos, project)| undos.iter().zip(repeat(project)))
+        };
         let partial = all().filter(|(undo, _)| undo.is_partial).map(|(undo, _)| undo.at).max();
-        if partial.is_some() || wanted != Wanted::Redo {
+        if partial.is_some() || !is_redo {
             return Ok(partial);
         }
         let open = all()
@@ -132,16 +121,19 @@ impl SessionTurns<'_> {
 }
 
 impl Proposal {
-    pub fn new(env: &Env, name: Option<&str>, wanted: Wanted) -> Result<Self> {
+    /// An undo is limited to `paths`, if there are any.
+    pub fn new(
+        env: &Env,
+        name: Option<&str>,
+        span: Span,
+        paths: &[PathBuf],
+        is_redo: bool,
+    ) -> Result<Self> {
         // It finds the agents that have died mid-turn.
         feed::rows(env)?;
         let mut session = SessionTurns::find(env, name)?;
         session.check_at_rest()?;
-        let (id, is_redo) = (session.id.clone(), wanted == Wanted::Redo);
-        let (span, paths) = match wanted {
-            Wanted::Undo(span, paths) => (span, paths),
-            Wanted::Redo => (Span::All, &[][..]),
-        };
+        let id = session.id.clone();
         let (names, is_resumed) =
             (session.names(paths)?, session.undos.iter().flatten().any(|undo| undo.is_partial));
         let mut turns =
@@ -154,7 +146,7 @@ impl Proposal {
                 project.take(&|| {})?;
             }
         }
-        let earlier = session.earlier(wanted)?;
+        let earlier = session.earlier(is_redo)?;
         let its_own = |undos: &[Undo]| undos.iter().find(|undo| Some(undo.at) == earlier).cloned();
         let begun = session.undos.iter().find_map(|undos| its_own(undos));
         // The run before may have been killed before it came to a project.
