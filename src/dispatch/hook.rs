@@ -107,13 +107,13 @@ fn attempt(
     if reports.is_empty() && open.is_new {
         return response;
     }
-    await_the_start(&mut open, &reports, accepts.timeout / 2);
     let damage = damage.or_else(|| reports.iter().find_map(Report::excess).map(str::to_owned));
     let starts = reports.iter().any(|report| matches!(report, Report::Started { .. }));
     identity::introduce(env, agent, &mut open.record, &origin, &reports);
     identity::reveal_clear(agent, &open, &mut reports);
     let is_start_known = folders::settle_start(env, agent, &origin, &mut open, &reports, &cwd);
     open.record.hear(&reports, via != Via::Notification);
+    await_the_start(&mut open, &reports, accepts.timeout / 2);
     if let Some(damage) = &damage {
         open.note(|line| line.fault = Some(damage.clone()));
     }

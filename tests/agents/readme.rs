@@ -14,8 +14,9 @@ fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
     let steps: Vec<&str> = way.lines().filter(|line| line.starts_with("tenter ")).collect();
     let [setting_up @ .., board, undo] = &steps[..] else { panic!("{way}") };
     let (lab, key) = (Lab::new(agent).with_daemon(), "made-up-Key-4711");
-    lab.write(".env", format!("API_KEY={key}\n"));
     lab.write("notes", "mine\n");
+    lab.commit_all("Start");
+    lab.write(".env", format!("API_KEY={key}\n"));
     lab.script(lab.bin.join("npm"), "touch npm-ran");
     lab.write(lab.home.join("scratch/kept"), "");
     for step in setting_up {

@@ -13,6 +13,7 @@ fn guard_secrets_format_and_tests_act_in_one_turn(agent: Agent) {
     lab.link_rustfmt();
     lab.tenter(&["recipe", "add", "guard-commands", "protect-secrets", "format", "tests"]).ok();
     lab.write("Makefile", MAKEFILE);
+    lab.write("Cargo.toml", "[package]\n");
     lab.write("work", "committed");
     lab.commit_all("Start");
     lab.write("work", "not committed");

@@ -74,15 +74,14 @@ fn a_prompt_that_overtakes_the_sessions_start_waits_for_its_verdict() {
     };
     let start = send("SessionStart", r#""source": "startup""#);
     assert_eq!(sandbox.wait_for_notes(1), ["asked"]);
-    let record = || sandbox.shell("ls -i ../home/.local/state/tenter/records/*.json");
+    let record = || sandbox.shell("cat ../home/.local/state/tenter/records/*.json");
     let before = record();
 
     let prompt = send("UserPromptSubmit", r#""prompt": "go""#);
     wait_for("the prompt's hook to save the session", || record() != before);
     sandbox.write(sandbox.home.join("go"), "");
 
-    start.wait().answer().assert_silent();
-    prompt.wait().answer().assert_silent();
+    assert_eq!([start, prompt].map(|hook| hook.wait().ok().stdout), ["", ""]);
     assert_eq!(sandbox.event_names(), ["session_start", "user_message", "agent_run_start"]);
 }
 
