@@ -17,6 +17,9 @@ pub struct RealPaths {
 impl RealPaths {
     /// `path` must be absolute and normalised. It need not exist.
     pub fn of(&self, path: &Path) -> PathBuf {
+        if let Some((real, _)) = self.known.borrow().get(path) {
+            return real.clone();
+        }
         let (mut parts, mut given, mut real) = (path.components(), PathBuf::new(), PathBuf::new());
         while let Some(part) = parts.next() {
             given.push(part);

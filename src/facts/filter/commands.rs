@@ -24,7 +24,7 @@ fn choices(word: &str) -> impl Iterator<Item = &str> {
 fn fits(pattern: &str, word: &str) -> bool {
     choices(pattern).any(|choice| match choice.find(WILDCARDS) {
         Some(at) if word.starts_with(&choice[..at]) && choice != word => {
-            glob::Pattern::new(choice).is_ok_and(|glob| glob.matches(word))
+            &choice[at..] == "*" || glob::Pattern::new(choice).is_ok_and(|glob| glob.matches(word))
         }
         _ => choice == word,
     })
@@ -68,7 +68,10 @@ impl CommandPattern {
 
     /// Generous, for stopping: however the command is spelled.
     pub fn matches(&self, Invocation { spelling, .. }: &Invocation) -> bool {
-        let may_fit = |name: &&String| self.program.1 || self.program().contains(name.as_str());
+        let may_fit = |name: &&String| {
+            self.program.1
+                || memchr::memmem::find(self.program().as_bytes(), name.as_bytes()).is_some()
+        };
         if !spelling.program.iter().dedup().filter(may_fit).any(|name| fits(self.program(), name)) {
             return false;
         }

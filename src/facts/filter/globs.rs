@@ -187,8 +187,12 @@ pub fn is_surely_sound(glob: &str) -> bool {
 
 /// Whether `path` has this text, in either case.
 pub fn holds(path: &Path, text: &str) -> bool {
-    let mut parts = path.as_os_str().as_encoded_bytes().windows(text.len().max(1));
-    text.is_empty() || parts.any(|part| part.eq_ignore_ascii_case(text.as_bytes()))
+    let (path, text) = (path.as_os_str().as_encoded_bytes(), text.as_bytes());
+    let is_at = |at| path[at..].get(..text.len()).is_some_and(|it| it.eq_ignore_ascii_case(text));
+    text.first().is_none_or(|first| {
+        memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), path)
+            .any(is_at)
+    })
 }
 
 /// The longest plain text in the last part of a glob that has any: folders before it may go unsaid.

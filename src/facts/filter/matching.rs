@@ -168,7 +168,8 @@ impl Filters {
         let is_fine = |file: &Use| {
             let (path, is_read) = (Path::new(&file.path), file.effect == Effect::Read);
             let is_excepted = |path: &Path| is_read && self.except.matches(path, place);
-            is_inside(path) && !is_excepted(path) && !is_excepted(&place.places.real.of(path))
+            let real = place.places.real.of(path);
+            is_inside(path) && ![path, &real].into_iter().dedup().any(is_excepted)
         };
         let Some(commands) = facts.commands.as_ref().filter(|_| facts.is_plain) else {
             let is_for_reading = matches!(tool.kind, ToolKind::Read | ToolKind::Search);

@@ -128,7 +128,12 @@ impl Script {
 
     /// Its path inside the tree, such as `tool_use/shell/sync-guard.sh`.
     pub fn inside(&self) -> &Path {
-        self.path.strip_prefix(&self.tree).unwrap_or(&self.path)
+        let [path, tree] = [&self.path, &self.tree].map(|it| it.as_os_str().as_encoded_bytes());
+        // Each gate is named at each call, and `strip_prefix` takes both paths apart.
+        match path.strip_prefix(tree) {
+            Some([b'/', rest @ ..]) if cfg!(unix) => files::path_of(rest),
+            _ => self.path.strip_prefix(&self.tree).unwrap_or(&self.path),
+        }
     }
 
     pub fn label(&self) -> String {

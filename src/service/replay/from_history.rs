@@ -68,7 +68,8 @@ fn then(entry: &Entry) -> Then {
         let has_note = |word| run.notes.iter().any(|note| note == word);
         (has_note(verdict) || (verdict == "block" && has_failed)) && !has_note("on trial")
     };
-    let gates = entry.runs().into_iter().filter(is_behind_it).map(|run| run.script).collect();
+    let runs = if verdict == "pass" { Vec::new() } else { entry.runs() };
+    let gates = runs.into_iter().filter(is_behind_it).map(|run| run.script).collect();
     Then {
         strength: strength(verdict),
         gates,
