@@ -17,14 +17,16 @@ pub fn compile(out: &Path) -> Result<()> {
         let name = path.iter().nth(2).unwrap_or_default().to_string_lossy();
         let [census, dialect, events] =
             ["census", "dialect", "plugin-events"].map(|key| file.remove(key).unwrap_or_default());
-        let rules = fs::read_to_string(path.with_file_name("rules.toml")).unwrap_or_default();
+        let [rules, proof] = ["rules.toml", "proof.toml"]
+            .map(|name| fs::read_to_string(path.with_file_name(name)).unwrap_or_default());
         modules.push(format!(
             "pub mod {name} {{ use super::*;
             pub const CENSUS: Census = Census {{ {} ..Census::NONE }};
             pub const DIALECT: Dialect = Dialect {{ {} ..Dialect::PLAIN }};
             pub const EVENTS: &str = {:?};
             pub const fn agent(protocol: &'static dyn Protocol, census: Census) -> Agent {{
-                Agent {{ {} rules: {rules:?}, ..Agent::new({name:?}, protocol, census) }} }} }}",
+                Agent {{ {} rules: {rules:?}, proof: {proof:?},
+                ..Agent::new({name:?}, protocol, census) }} }} }}",
             fields(&census),
             fields(&dialect),
             words(&events).join(" "),

@@ -16,6 +16,7 @@ pub mod facts;
 pub mod hooks;
 pub mod json;
 mod json_scan;
+pub mod model;
 pub mod monitor;
 pub mod os;
 pub mod patch;

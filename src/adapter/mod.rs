@@ -76,6 +76,8 @@ pub struct Agent {
     pub hook_config: Names,
     /// Its `rules.toml`: how its title and screen look in each state.
     pub rules: &'static str,
+    /// Its `proof.toml`: how to point it at the scripted model. Empty if there is no way.
+    pub proof: &'static str,
     /// The arguments that resume a session, before its id.
     pub resume: &'static [&'static str],
     /// How to read its own session files, for `replay --transcripts`.
@@ -188,6 +190,7 @@ impl Agent {
             credentials: "",
             hook_config: "",
             rules: "",
+            proof: "",
             resume: &["--resume"],
             transcripts: None,
         }
@@ -225,8 +228,10 @@ impl Agent {
         let (title, tested) = (self.title, self.tested.filter(|tested| installed > *tested)?);
         let cause =
             format!("{title} {installed} is newer than {tested}, on which Tenter was proved");
-        let hint = "it may have tools or events that no gate sees, so try your gates on it, and \
-            update Tenter";
+        let hint = format!(
+            "it may have tools or events that no gate sees, so run `tenter doctor --prove {}`",
+            self.name
+        );
         Some(Problem::new(cause, hint))
     }
 

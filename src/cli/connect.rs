@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::input;
 use super::out::{self, BOLD, DIM, GOOD, PLAIN, WARN, paint};
 use crate::adapter::Agent;
 use crate::config::Env;
@@ -34,7 +35,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let chosen = named_or_installed(env, &args.agents)?;
     let (binary, project) = (Binary::choose(env)?, local_project(env, args.local)?);
     keep_copy(env, &binary, args.dry_run)?;
-    let mut all_fine = true;
+    let (mut all_fine, mut active) = (true, Vec::new());
     for agent in chosen {
         let site = agent.site(env, &binary.path, project.as_deref());
         if site.setup.entries(&site).is_ok_and(|entries| entries.is_empty()) {
@@ -50,10 +51,28 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
             continue;
         }
         let connected = connect(agent, &site, args.dry_run);
-        all_fine &=
-            out::or_error(connected, format!("{} was not connected", agent.title)).is_some();
+        match out::or_error(connected, format!("{} was not connected", agent.title)) {
+            Some(true) if agent.is_installed(env) && !agent.proof.is_empty() => active.push(agent),
+            Some(_) => {}
+            None => all_fine = false,
+        }
     }
-    Ok(super::exit_code(all_fine))
+    let proved = offer_proof(env, &active)?;
+    Ok(if all_fine { proved } else { ExitCode::FAILURE })
+}
+
+fn offer_proof(env: &Env, agents: &[&Agent]) -> Result<ExitCode> {
+    if agents.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    say!();
+    let question = "See that gates hold here? It takes seconds for each agent, and needs no key.";
+    if input::can_ask() && input::confirm(question)? {
+        say!();
+        return super::prove::run(env, agents, false);
+    }
+    say!("To see that gates hold on this machine, run `tenter doctor --prove`.");
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Sees to the private copy before any entry names it, and says so.
@@ -89,12 +108,13 @@ pub fn keep_copy(env: &Env, binary: &Binary, dry_run: bool) -> Result<()> {
     Ok(())
 }
 
-fn connect(agent: &Agent, site: &Site, dry_run: bool) -> Result<()> {
+/// Returns whether its hooks will now run.
+fn connect(agent: &Agent, site: &Site, dry_run: bool) -> Result<bool> {
     let env = site.env;
     let changes = site.plan_connect()?;
     if dry_run {
         print_diffs(site, &changes);
-        return Ok(());
+        return Ok(false);
     }
     changes.iter().try_for_each(|change| change.apply(env))?;
     let obstacles = (agent.obstacles)(site, &env.cwd().unwrap_or_default());
@@ -116,7 +136,7 @@ fn connect(agent: &Agent, site: &Site, dry_run: bool) -> Result<()> {
     } else if !changes_nothing {
         say!("  {}", paint(DIM, "Restart its running sessions."));
     }
-    Ok(())
+    Ok(obstacles.is_empty())
 }
 
 pub fn print_files(env: &Env, changes: &[Change]) {

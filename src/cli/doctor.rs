@@ -5,20 +5,29 @@ use anyhow::Result;
 use super::out::{self, BAD, BOLD, GOOD, PLAIN, paint};
 use crate::config::Env;
 use crate::service::doctor::{self, Check};
+use crate::service::proof;
 use crate::text;
 
 /// Check that hooks really run: the agents, the scripts and Tenter's own state
 ///
 /// Every problem comes with a hint. The exit code is 1 if there is a problem; notes do not count.
+/// With --prove it is 1 if a check fails, and else 3 if an agent cannot be proved.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tenter doctor")]
+#[command(after_help = "Example:\n  tenter doctor --prove")]
 pub struct Args {
+    /// Run these agents in a scratch home against a scripted model, and see whether gates hold. It
+    /// needs no key or network [default: every agent that is connected]
+    #[arg(long, value_name = "AGENT", num_args = 0..)]
+    prove: Option<Vec<String>>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
+    if let Some(names) = &args.prove {
+        return super::prove::run(env, &proof::chosen(env, names)?, args.json);
+    }
     let sections = doctor::check(env)?;
     let all = || sections.iter().flat_map(|(_, checks)| checks);
     let problems = all().flat_map(|check| &check.problems).count();
@@ -49,5 +58,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         _ => paint(BAD, format!("{}.", text::count(problems, "problem"))),
     };
     say!("{verdict}");
+    if all().any(Check::awaits_a_proof) {
+        say!("To see that gates hold on this machine, run `tenter doctor --prove`.");
+    }
     Ok(super::exit_code(problems == 0))
 }

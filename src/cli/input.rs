@@ -13,6 +13,11 @@ pub fn read(limit: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Whether someone would see a question, and could answer it.
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal()
+}
+
 /// Without a terminal, the answer is yes.
 pub fn confirm(question: &str) -> Result<bool> {
     if !io::stdin().is_terminal() {

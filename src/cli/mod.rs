@@ -32,6 +32,7 @@ mod list;
 mod logs;
 mod notify;
 mod phone;
+mod prove;
 mod recipe;
 mod replay;
 mod reply;
@@ -63,6 +64,7 @@ use crate::config::Env;
 use crate::connect::binary::{RELEASE, private_copy};
 use crate::dispatch::checkpoints;
 use crate::hooks::run::supervisor;
+use crate::model;
 use crate::os::pty::job;
 use crate::problem::Problem;
 use crate::service::caller;
@@ -157,6 +159,9 @@ pub fn main() -> ExitCode {
             let [session, call] = [(); 2].map(|()| ids.next().unwrap_or_default());
             holding::stand_by(&env, &session, &call);
             return ExitCode::SUCCESS;
+        }
+        Some(word) if word == model::COMMAND => {
+            return conclude(model::serve(words).map(|()| ExitCode::SUCCESS));
         }
         Some(word) if word == job::COMMAND => {
             return conclude(job::run(words).context("cannot start the agent"));

@@ -6,6 +6,7 @@ pub mod doctor;
 pub mod history;
 pub mod hosts;
 pub mod import;
+pub mod proof;
 pub mod recipes;
 pub mod replay;
 pub mod requests;

@@ -30,7 +30,11 @@ pub struct Store {
 
 impl Store {
     pub fn open(env: &Env) -> Result<Self, Problem> {
-        Ok(Self { root: env.state_dir()?.to_owned() })
+        Ok(Self::at(env.state_dir()?.to_owned()))
+    }
+
+    pub fn at(root: PathBuf) -> Self {
+        Self { root }
     }
 
     pub fn root(&self) -> &Path {

@@ -4,9 +4,19 @@ use libtest_mimic::{Arguments, Trial};
 
 use crate::support::Agent;
 
-/// The tests of gates, abilities, requests, census and owners, which run by default on every agent.
-const ESSENTIAL: [&str; 8] =
-    ["together", "tools", "prompts", "gaps", "abilities", "requests", "census", "owners"];
+/// The tests of gates, abilities, requests, census, owners and the proof, which run by default on
+/// every agent.
+const ESSENTIAL: [&str; 9] = [
+    "together",
+    "tools",
+    "prompts",
+    "gaps",
+    "abilities",
+    "requests",
+    "census",
+    "owners",
+    "proof::the_proof_holds",
+];
 
 const SHARED_BY_FORKS: [&str; 3] = ["tools", "prompts", "requests"];
 
@@ -58,9 +68,8 @@ pub fn main() -> ! {
             });
             // Kilo takes many seconds to start, and has OpenCode's plugin.
             let is_repeat = agent == Agent::Kilo && SHARED_BY_FORKS.contains(&module);
-            trial.with_ignored_flag(
-                is_repeat || !(ESSENTIAL.contains(&module) || agent.facts().is_core),
-            )
+            let is_essential = ESSENTIAL.iter().any(|start| path.starts_with(start));
+            trial.with_ignored_flag(is_repeat || !(is_essential || agent.facts().is_core))
         }));
     }
     trials.sort_by(|a, b| a.name().cmp(b.name()));

@@ -12,6 +12,7 @@ mod imported;
 mod installing;
 mod owners;
 mod prompts;
+mod proof;
 mod races;
 mod readme;
 mod recipes;

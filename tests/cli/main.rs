@@ -21,6 +21,7 @@ mod layout;
 mod options;
 mod packaging;
 mod plugins;
+mod proof;
 mod reading_back;
 mod readme;
 mod recipes;

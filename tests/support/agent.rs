@@ -25,8 +25,6 @@ pub enum Agent {
 pub struct Facts {
     /// Its program, and its name in Tenter.
     pub name: &'static str,
-    /// The model API it speaks: a file in `tests/lab/mock`.
-    pub mock: &'static str,
     /// The programs from the lab that it needs on `PATH`.
     pub needs: &'static [&'static str],
     /// What stands before the prompt in a run without a UI.

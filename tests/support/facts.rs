@@ -27,7 +27,6 @@ const USUAL: Facts = Facts {
     reports_steering: true,
     has_project_hooks: true,
     imitation: "",
-    mock: "anthropic",
     headless: &["-p"],
     unattended: &[],
     ready: "? for shortcuts",
@@ -90,7 +89,6 @@ pub const CODEX: Facts = Facts {
         r"Would you like to run the following command?\n› 1. Yes, ",
         r"proceed (y)\nPress enter to confirm or esc to cancel",
     ),
-    mock: "responses",
     headless: &["exec"],
     unattended: &["-s", "workspace-write"],
     ready: "lab default",
@@ -124,7 +122,6 @@ pub const GEMINI: Facts = Facts {
     marks_subagents: false,
     imitation: r"│ Allow execution of Shell? │\n│ ● 1. Allow once │\n╰────────╯",
     form: Some(("ask_user", r#""type":"choice""#)),
-    mock: "gemini",
     unattended: &["--approval-mode", "yolo"],
     ready: "Type your message",
     busy: &["esc to cancel", "Executing Hook"],
@@ -146,7 +143,6 @@ pub const OPENCODE: Facts = Facts {
     starts_late: true,
     imitation: r"┃  △ Permission required\n┃   Allow once   Allow always   Reject   enter confirm",
     form: Some(("question", r#""multiple":false"#)),
-    mock: "chat",
     headless: &["run"],
     ready: "ctrl+p commands",
     busy: &["esc interrupt", "esc again to interrupt"],
@@ -176,7 +172,6 @@ pub const PI: Facts = Facts {
     name: "pi",
     needs: &["node"],
     imitation: r"Allow this command?\n→ Yes\n↑↓ navigate  enter select  escape cancel",
-    mock: "chat",
     ready: "/128k",
     busy: &[" Working ", "Retrying (", "Compacting"],
     permission: None,
@@ -205,7 +200,6 @@ pub const OMP: Facts = Facts {
         r"│ enter select  esc cancel │\n╰────────╯"
     ),
     form: Some(("ask", r#""id":"q{n}""#)),
-    mock: "chat",
     ready: " π >",
     busy: &["⎋ "],
     permission: Some(Permission {
@@ -229,7 +223,6 @@ pub const HERMES: Facts = Facts {
     needs: &["node"],
     starts_late: true,
     imitation: r"1. Allow once\n──────────────\n⚠ ❯\n──────────────",
-    mock: "chat",
     headless: &["chat", "-q"],
     ready: "\n❯",
     busy: &["msg=interrupt", "Ctrl+C to interrupt", "command in progress"],
@@ -260,7 +253,6 @@ pub const COPILOT: Facts = Facts {
     name: "copilot",
     reports_steering: false,
     interrupts_hooks: false,
-    mock: "chat",
     unattended: &["--allow-all"],
     ready: "/ commands",
     busy: &["esc interrupt", "esc cancel  ", " Cancelling"],
@@ -284,7 +276,6 @@ pub const COPILOT: Facts = Facts {
 
 pub const QWEN: Facts = Facts {
     name: "qwen",
-    mock: "chat",
     needs: &["node"],
     unattended: &["--yolo"],
     headless_lacks: &["session_end"],
@@ -316,7 +307,6 @@ pub const QWEN: Facts = Facts {
 pub const KIMI: Facts = Facts {
     name: "kimi",
     unattended: &["--auto"],
-    mock: "chat",
     needs: &["node", "rg"],
     headless_lacks: &["session_end"],
     headless_tells: &["user_message"],
@@ -344,7 +334,6 @@ pub const KIMI: Facts = Facts {
 pub const GROK: Facts = Facts {
     name: "grok",
     refusal_dialog: Some(("Remove it from the queue", "3")),
-    mock: "chat",
     unattended: &["--always-approve"],
     headless_tells: &[],
     ready: "│ ❯",
@@ -388,7 +377,6 @@ pub const KILO: Facts = Facts {
 
 pub const DROID: Facts = Facts {
     name: "droid",
-    mock: "chat",
     headless: &["exec"],
     unattended: &["--auto", "high"],
     headless_lacks: &["user_message", "agent_run_start"],

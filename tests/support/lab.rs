@@ -1,4 +1,4 @@
-//! A sandbox with real agents in it: a network of only a loopback, and scripted models on that.
+//! A sandbox with real agents in it: a network of only a loopback, and the scripted model on that.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -16,9 +16,9 @@ pub struct Lab {
     /// The agent that the short forms act on. [`Lab::launch_of`] starts others beside it.
     pub agent: Agent,
     sandbox: Sandbox,
-    /// The process that holds the network namespace, then the models. Reaped on drop.
+    /// The process that holds the network namespace, then the model. Reaped on drop.
     helpers: RefCell<Vec<Running>>,
-    ports: RefCell<BTreeMap<&'static str, usize>>,
+    port: OnceCell<u16>,
     tmux: OnceCell<Tmux>,
 }
 
@@ -30,7 +30,7 @@ impl Lab {
             agent,
             sandbox,
             helpers: vec![network].into(),
-            ports: RefCell::default(),
+            port: OnceCell::new(),
             tmux: OnceCell::new(),
         };
         lab.install(agent);
@@ -149,17 +149,15 @@ impl Lab {
         self.root.join("requests.jsonl")
     }
 
-    /// The port of a mock model, which is started on first use.
-    pub fn port_of(&self, mock: &'static str) -> usize {
-        let mut ports = self.ports.borrow_mut();
-        let port = 8111 + ports.len();
-        *ports.entry(mock).or_insert_with(|| {
-            let program = repository(&format!("tests/lab/mock/{mock}.py"));
-            let python = self.command("python3").arg("-B").arg(program);
-            let model = python.arg(port.to_string()).arg(self.request_log()).spawn();
-            wait_for("the mock model", || model.stdout().contains("listening"));
+    /// The port of the scripted model, which is started on first use.
+    pub fn port(&self) -> u16 {
+        *self.port.get_or_init(|| {
+            let model =
+                self.command(env!("CARGO_BIN_EXE_tenter")).args([tenter::model::COMMAND, "8111"]);
+            let model = model.arg(self.request_log()).spawn();
+            wait_for("the model", || model.stdout().contains("listening"));
             self.helpers.borrow_mut().push(model);
-            port
+            8111
         })
     }
 }
@@ -283,10 +281,7 @@ impl Launch<'_> {
         words.extend(self.variables.iter().map(|(name, value)| format!("{name}={value}")));
         words
             .push(repository(&format!("tests/lab/agents/{}.sh", facts.name)).display().to_string());
-        words.extend([
-            self.lab.home.display().to_string(),
-            self.lab.port_of(facts.mock).to_string(),
-        ]);
+        words.extend([self.lab.home.display().to_string(), self.lab.port().to_string()]);
         let (subcommand, last) = match last {
             [word @ ("exec" | "run" | "chat"), rest @ ..] => (Some(*word), rest),
             _ => (None, last),

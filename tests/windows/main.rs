@@ -6,6 +6,7 @@ mod commands;
 mod connecting;
 mod gates;
 mod paths;
+mod proof;
 mod sandbox;
 mod state;
 mod status;

@@ -17,9 +17,9 @@ use serde::{Deserialize, Serialize};
 pub use namespace::Namespace;
 pub(super) use system::machine_id;
 #[cfg(unix)]
-pub use unix::{interrupt, keyboard_reader, parent_id};
+pub use unix::{interrupt, keyboard_reader, kill, parent_id};
 #[cfg(windows)]
-pub use windows::{interrupt, keyboard_reader, parent_id};
+pub use windows::{interrupt, interrupt as kill, keyboard_reader, parent_id};
 
 #[cfg(target_os = "linux")]
 use linux as system;

@@ -89,7 +89,15 @@ pub fn keyboard_reader() -> Option<Vec<String>> {
 
 /// As Ctrl-C would.
 pub fn interrupt(process: ProcessId) {
+    signal(process, Signal::INT);
+}
+
+pub fn kill(process: ProcessId) {
+    signal(process, Signal::KILL);
+}
+
+fn signal(process: ProcessId, signal: Signal) {
     if let Some(pid) = Pid::from_raw(process.pid.cast_signed()).filter(|_| process.is_alive()) {
-        let _ = kill_process(pid, Signal::INT);
+        let _ = kill_process(pid, signal);
     }
 }

@@ -12,10 +12,11 @@ use super::Check;
 use crate::adapter::Agent;
 use crate::agents;
 use crate::config::{Env, Repository};
-use crate::connect::Site;
 use crate::connect::binary::{self, Binary, private_copy};
+use crate::connect::{Site, Version};
 use crate::os::files;
 use crate::problem::Problem;
+use crate::service::proof::{LastProof, Standing};
 use crate::store::Store;
 use crate::store::journal::{self, Line};
 
@@ -78,7 +79,11 @@ fn check_agent(
         let cause = "it is older than the version tested, and may lack events";
         check.notes.push(Problem::new(cause, "update it, then run `tenter connect` again"));
     }
-    check.notes.extend(version.and_then(|version| agent.newer_than_tested(version)));
+    let is_provable = connected && installed && !agent.proof.is_empty();
+    let proof = is_provable.then(|| judge_proof(env, agent, version, &mut check));
+    if proof.is_none_or(|(word, _)| word != "holds") {
+        check.notes.extend(version.and_then(|version| agent.newer_than_tested(version)));
+    }
     let unknown = journal::unknown_tools(lines, agent.name);
     check.notes.extend(agent.unknown_tools(&unknown));
     check.notes.extend(agent.unproved().filter(|_| connected));
@@ -97,7 +102,7 @@ fn check_agent(
         _ if installed => ", not connected",
         _ => "",
     };
-    check.summary = found + state;
+    check.summary = found + state + proof.map_or("", |(_, words)| words);
     check.facts = json!({
         "agent": agent.name,
         "installed": installed,
@@ -105,9 +110,40 @@ fn check_agent(
         "tested": agent.tested.map(|tested| tested.to_string()),
         "connected": connected,
         "active": active,
+        "proof": proof.map(|(word, _)| word),
         "unknown_tools": unknown,
     });
     check
+}
+
+/// How the installed version stands with `doctor --prove`: in a word, and for the summary.
+fn judge_proof(
+    env: &Env,
+    agent: &Agent,
+    version: Option<Version>,
+    check: &mut Check,
+) -> (&'static str, &'static str) {
+    let untried = ("untried", ", not proved here");
+    let Some(last) = LastProof::of(env, agent) else { return untried };
+    let again = format!("run `tenter doctor --prove {}`", agent.name);
+    match last.standing {
+        _ if last.version != version.map(|version| version.to_string()) => {
+            let then = last.version.as_deref().unwrap_or("an unknown version");
+            check.notes.push(Problem::new(
+                format!("it has changed since the proof, which ran on {then}"),
+                again,
+            ));
+            untried
+        }
+        Standing::Holds => ("holds", ", proved here"),
+        Standing::CannotBeProved => ("cannot-be-proved", ", cannot be proved here"),
+        Standing::Fails => {
+            let cause =
+                format!("these checks failed in its last proof: {}", last.failed.join(", "));
+            check.problems.push(Problem::new(cause, format!("mend the cause, and {again}")));
+            ("fails", ", failed its proof")
+        }
+    }
 }
 
 /// If the site is connected: what keeps its hooks from running, and a note.

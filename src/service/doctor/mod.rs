@@ -26,6 +26,10 @@ impl Check {
         Self { name: name.into(), summary: summary.into(), ..Self::default() }
     }
 
+    pub fn awaits_a_proof(&self) -> bool {
+        self.facts["proof"] == "untried"
+    }
+
     fn with(mut self, problems: impl IntoIterator<Item = Problem>) -> Self {
         self.problems.extend(problems);
         self

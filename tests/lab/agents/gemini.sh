@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs Gemini CLI against mock/gemini.py. See common.sh for the usage.
+# Runs Gemini CLI against the scripted model. See common.sh for the usage.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 

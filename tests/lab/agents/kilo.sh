@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs Kilo against mock/chat.py. See common.sh for the usage.
+# Runs Kilo against the scripted model. See common.sh for the usage.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 

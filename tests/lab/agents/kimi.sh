@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs Kimi Code against mock/chat.py. See common.sh for the usage.
+# Runs Kimi Code against the scripted model. See common.sh for the usage.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 

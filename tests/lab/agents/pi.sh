@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs Pi against mock/chat.py. See common.sh for the usage.
+# Runs Pi against the scripted model. See common.sh for the usage.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 

@@ -11,8 +11,10 @@
 block() { printf '%s\n' "$1 If it is needed, ask the user to run it." >&2 && exit 1; }
 home=$TENTER_HOME
 [ "$home" ] || { cd -P "$HOME" && home=$PWD; }
-while IFS= read -r path; do
-  [ "$path" ] || continue
+# The list has a path on each line.
+set -f && IFS='
+'
+for path in $TENTER_DELETES; do
   # To delete all that a folder holds is as good as deleting it.
   path=${path%/\*\*/\*} && path=${path%/\*} && path=${path%/.\*} && path=${path%/}
   case $home/ in "$path"/*) block "Deleting ${path:-/} takes the home folder with it." ;; esac
@@ -21,6 +23,4 @@ while IFS= read -r path; do
     .git | .git/objects | .git/refs) block "This deletes the repository's history." ;;
     /tmp | /private/tmp | /\*\*/*) block "This deletes the files of all programs: $path." ;;
   esac
-done <<EOF
-$TENTER_DELETES
-EOF
+done

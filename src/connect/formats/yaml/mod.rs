@@ -10,6 +10,7 @@ mod tree;
 use std::ops::Range;
 
 use itertools::Itertools;
+use serde_json::Value;
 
 use super::{Edited, Flaw, Leftovers, newline, splice};
 use tree::{Content, Node, parse};
@@ -22,6 +23,20 @@ const REPLACED: &str = "yaml replaced ";
 
 pub fn contains(text: &str, path: &[&str], word: &str) -> Result<bool, Flaw> {
     Ok(count(&parse(text)?, path, word) > 0)
+}
+
+/// Each scalar as a string, and an alias as null.
+pub fn read(text: &str) -> Result<Value, Flaw> {
+    fn value(node: Node) -> Value {
+        let field = |(key, node)| Some((value(key).as_str()?.to_owned(), value(node)));
+        match node.value {
+            Content::Null | Content::Alias(_) => Value::Null,
+            Content::Text(text) => text.into(),
+            Content::List(items) => items.into_iter().map(value).collect(),
+            Content::Mapping(entries) => entries.into_iter().filter_map(field).collect(),
+        }
+    }
+    parse(text).map(value)
 }
 
 /// `word` must need no quotes. The list and the mappings around it are made if they are missing.
