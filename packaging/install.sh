@@ -156,7 +156,9 @@ tell_next_step() {
 main() {
     read_options "$@"
     choose_archive
-    work=$(mktemp -d) || fail "cannot make a temporary folder; point TMPDIR at a writable one"
+    # Without a template, a Mac's mktemp passes over TMPDIR.
+    work=$(mktemp -d "${TMPDIR:-/tmp}/tenter.XXXXXX") ||
+        fail "cannot make a temporary folder; point TMPDIR at a writable one"
     draft=
     trap 'rm -rf "$work" ${draft:+"$draft"}' EXIT
     trap 'exit 1' HUP INT TERM

@@ -11,8 +11,9 @@ use crate::text::Names;
 
 const TEMPORARY: Names =
     "/tmp /var/tmp /private/tmp /private/var/tmp /private/var/folders /dev/shm";
-/// Package managers and build tools fill these again.
-const SYSTEM_CACHES: Names = "/var/cache /var/lib/apt/lists";
+/// Package managers and build tools fill these again. On a Mac, `/var` is in `/private`.
+const SYSTEM_CACHES: Names =
+    "/var/cache /var/lib/apt/lists /private/var/cache /private/var/lib/apt/lists";
 const HOME_CACHES: Names = ".npm .m2/repository .gradle/caches .cargo/registry .cargo/git \
     go/pkg/mod .bun/install/cache .pnpm-store .local/share/pnpm/store .nuget/packages \
     Library/Caches Library/Developer/Xcode/DerivedData AppData/Local/Temp";

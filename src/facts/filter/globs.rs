@@ -110,8 +110,9 @@ impl Pattern {
 
     /// Whether a call with this text could name a match in a way that Tenter cannot follow.
     pub fn may_hide_in(&self, text: &str) -> bool {
+        let ignores_case = cfg!(any(windows, target_os = "macos"));
         text.contains(&self.fixed)
-            || (cfg!(windows) && text.to_lowercase().contains(&self.fixed.to_lowercase()))
+            || (ignores_case && text.to_lowercase().contains(&self.fixed.to_lowercase()))
     }
 
     pub fn matches_name(&self, name: &str) -> bool {

@@ -24,7 +24,9 @@ fn c_bytes(text: &[c_char]) -> Vec<u8> {
 }
 
 pub fn inspect(pid: u32) -> Option<Process> {
-    let bsd: libc::proc_bsdinfo = info(pid, libc::PROC_PIDTBSDINFO)?;
+    let Some(bsd) = info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO) else {
+        return of_another_user(pid);
+    };
     // The start is a time of day here, so it needs no boot beside it.
     let started = bsd.pbi_start_tvsec * 1_000_000 + bsd.pbi_start_tvusec;
     (bsd.pbi_status != libc::SZOMB).then(|| Process {
@@ -35,6 +37,20 @@ pub fn inspect(pid: u32) -> Option<Process> {
         terminal: if bsd.e_tdev == u32::MAX { 0 } else { bsd.e_tdev.into() },
         foreground: bsd.e_tpgid,
         stopped: bsd.pbi_status == libc::SSTOP,
+    })
+}
+
+/// Such as `launchd`, which takes in orphans, or `login`. Its start and its terminal are hidden.
+fn of_another_user(pid: u32) -> Option<Process> {
+    let bsd: libc::proc_bsdshortinfo = info(pid, libc::PROC_PIDT_SHORTBSDINFO)?;
+    (bsd.pbsi_status != libc::SZOMB).then(|| Process {
+        id: ProcessId { pid, started: 0, boot: 0 },
+        name: String::from_utf8_lossy(&c_bytes(&bsd.pbsi_comm)).into_owned(),
+        parent: bsd.pbsi_ppid,
+        group: bsd.pbsi_pgid,
+        terminal: 0,
+        foreground: 0,
+        stopped: bsd.pbsi_status == libc::SSTOP,
     })
 }
 
@@ -54,12 +70,8 @@ fn args_and_environment(pid: u32) -> (Vec<String>, Vec<String>) {
     // SAFETY: `name` has three items, and `length` is the size of the buffer.
     let failed =
         unsafe { libc::sysctl(name.as_mut_ptr(), 3, start, &raw mut length, unchanged, 0) };
-    let Some((count, rest)) = buffer[..length].split_first_chunk().filter(|_| failed == 0) else {
-        return Default::default();
-    };
-    // The count, the program's path, the arguments, then the environment.
-    let mut words = super::unix::words(rest).skip(1);
-    (words.by_ref().take(u32::from_ne_bytes(*count) as usize).collect(), words.collect())
+    let block = Some(&buffer[..length]).filter(|_| failed == 0);
+    block.and_then(super::unix::split_arguments).unwrap_or_default()
 }
 
 pub fn cwd(pid: u32) -> Option<PathBuf> {

@@ -16,6 +16,19 @@ pub(super) fn words(list: &[u8]) -> impl Iterator<Item = String> {
     words.map(|word| String::from_utf8_lossy(word).into_owned())
 }
 
+/// Takes apart what macOS tells of a process: a count, the program's path with some padding, that
+/// many arguments, then the environment. An argument may be empty, as after a change of title.
+#[cfg(any(test, target_os = "macos"))]
+pub(super) fn split_arguments(block: &[u8]) -> Option<(Vec<String>, Vec<String>)> {
+    let (count, rest) = block.split_first_chunk()?;
+    let after_path = &rest[memchr::memchr(0, rest)?..];
+    let list = &after_path[after_path.iter().position(|byte| *byte != 0)?..];
+    let last = (u32::from_ne_bytes(*count) as usize).checked_sub(1)?;
+    let (args, variables) =
+        list.split_at(memchr::memchr_iter(0, list).nth(last).unwrap_or(list.len()));
+    Some((words(args).collect(), words(variables).collect()))
+}
+
 fn device_number(path: &Path) -> Option<u64> {
     path.metadata().ok().filter(|file| file.file_type().is_char_device()).map(|file| file.rdev())
 }
@@ -91,5 +104,20 @@ pub fn keyboard_reader() -> Option<Vec<String>> {
 pub fn interrupt(process: ProcessId) {
     if let Some(pid) = Pid::from_raw(process.pid.cast_signed()).filter(|_| process.is_alive()) {
         let _ = kill_process(pid, Signal::INT);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_empty_argument_takes_no_variable_into_the_arguments() {
+        for (list, args) in
+            [("pi\0-p\0x\0", "pi -p x"), ("pi\0\0x\0", "pi x"), ("pi\0\0\0\0\0", "pi")]
+        {
+            let text = format!("/bin/node\0\0\0{list}A=1\0B=2\0");
+            let block = [&3_u32.to_ne_bytes(), text.as_bytes()].concat();
+            let (found, variables) = super::split_arguments(&block).unwrap();
+            assert_eq!([found.join(" "), variables.join(" ")], [args, "A=1 B=2"]);
+        }
     }
 }
