@@ -323,7 +323,7 @@ fn a_stub_is_no_more_readable_than_its_settings() {
         sandbox.tenter(&["import", "claude"]).ok();
         let path = sandbox.path(".tenter/hooks/tool_use/sync-claude-false.sh");
         assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o777, stub);
-        let open = "find ../home -type f -perm /044 -exec grep -l t0ken {} +; true";
+        let open = r"find ../home -type f \( -perm -40 -o -perm -4 \) -exec grep -l t0ken {} +; :";
         assert_eq!(sandbox.command("sh").args(["-c", open]).run().stdout, "");
         assert_eq!(sandbox.before_command("ls").decision(), "block");
     }

@@ -93,6 +93,43 @@ fn the_types_that_the_page_names_are_where_it_says() {
     }
 }
 
+/// The source without the items and blocks that are for Linux alone, as rustfmt indents them.
+fn portable_part(source: &str) -> String {
+    let mut skipped_depth = None;
+    let is_portable = |line: &&str| {
+        let depth = line.len() - line.trim_start().len();
+        if line.contains(r#"(target_os = "linux")"#) && !line.contains("not(") {
+            skipped_depth.get_or_insert(depth);
+        }
+        let is_skipped = skipped_depth.is_some();
+        let may_end = line[depth..].starts_with('}') || line.ends_with([';', ',']);
+        skipped_depth.take_if(|skipped| *skipped == depth && may_end);
+        !is_skipped
+    };
+    let lines = source.lines().take_while(|line| *line != r#"#![cfg(target_os = "linux")]"#);
+    lines.filter(is_portable).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn only_tests_for_linux_use_what_a_mac_lacks() {
+    let lacking = Regex::new(concat!(
+        r"/proc/|/dev/full|/bin/true|stat -c|du -sb| -printf|-perm /|touch -d|source <\(",
+        r#"|[ "](strace|unshare|nsenter|setpriv|faketime|flock|setsid|nproc|stdbuf)[ "]"#,
+        // These may also stand in a line that is only shown to a gate.
+        r"|\.(shell|turn)\([^)]*\b(sed -i|timeout|sha256sum) ",
+    ))
+    .unwrap();
+    let mut found = Vec::new();
+    for (path, text) in [files("tests/cli/**/*.rs"), files("tests/support/*.rs")].concat() {
+        // The lab is for the real agents.
+        if !path.ends_with(file!()) && !path.ends_with("lab.rs") {
+            let name = |word: regex_lite::Match| format!("{}: {}", path.display(), word.as_str());
+            found.extend(lacking.find_iter(&portable_part(&text)).map(name));
+        }
+    }
+    assert!(found.is_empty(), "use Rust or POSIX, or mark the test as for Linux: {found:#?}");
+}
+
 #[test]
 fn no_test_on_an_agent_is_left_out_of_its_harness() {
     assert_eq!(

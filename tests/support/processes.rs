@@ -1,8 +1,9 @@
 //! Finds the processes of one sandbox, detached ones included, and ends them by id.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::process::{Pid, Signal, kill_process};
+use tenter::os::process::Process;
 
 /// Every live process whose environment, arguments or working folder names `root`.
 #[cfg(target_os = "linux")]
@@ -23,14 +24,38 @@ pub fn belonging_to(root: &Path) -> Vec<u32> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(belongs).collect()
 }
 
-/// Every live process whose environment or arguments name `root`.
-#[cfg(not(target_os = "linux"))]
+/// The same. `ps` alone would not do, since macOS hides the environment of its own programs.
+#[cfg(target_os = "macos")]
 pub fn belonging_to(root: &Path) -> Vec<u32> {
     let name = format!("{}/", root.display());
-    let table = std::process::Command::new("ps").args(["-axEww", "-o", "pid=,command="]).output();
-    let table = String::from_utf8_lossy(&table.expect("ps runs").stdout).into_owned();
-    let rows = table.lines().filter(|row| row.contains(&name));
-    rows.filter_map(|row| row.split_whitespace().next()?.parse().ok()).collect()
+    let belongs = |pid: &u32| {
+        Process::of(*pid).and_then(|process| process.cwd()).is_some_and(|cwd| cwd.starts_with(root))
+            || command_line(*pid).contains(&name)
+            || Process::variables(*pid).iter().any(|(_, value)| value.contains(&name))
+    };
+    let table = std::process::Command::new("/bin/ps").args(["-xo", "pid="]).output();
+    let table = String::from_utf8(table.expect("ps runs").stdout).unwrap();
+    table.split_whitespace().filter_map(|pid| pid.parse().ok()).filter(belongs).collect()
+}
+
+/// Its arguments, with a space after each.
+pub fn command_line(pid: u32) -> String {
+    Process::of(pid).iter().flat_map(Process::args).map(|word| word + " ").collect()
+}
+
+/// The real path of the file that it runs.
+#[cfg(target_os = "linux")]
+pub fn program(pid: u32) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{pid}/exe")).ok()
+}
+
+#[cfg(target_os = "macos")]
+pub fn program(pid: u32) -> Option<PathBuf> {
+    let mut path = [0_u8; 4096];
+    // SAFETY: the size given is the buffer's.
+    let length = unsafe { libc::proc_pidpath(pid.cast_signed(), path.as_mut_ptr().cast(), 4096) };
+    let length = usize::try_from(length).ok().filter(|length| *length > 0)?;
+    Some(str::from_utf8(&path[..length]).ok()?.into())
 }
 
 pub fn signal(pid: u32, signal: Signal) {

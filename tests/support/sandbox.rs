@@ -7,6 +7,7 @@ use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{env, fmt, thread};
 
@@ -19,9 +20,24 @@ use super::processes;
 /// start.
 pub const PATIENCE: Duration = Duration::from_mins(3);
 const SYSTEM_PATH: &str = "/usr/bin:/bin:/usr/sbin:/sbin";
-/// Linked in from the tester's `PATH` where the system has none, so that the rest of it stays
-/// unseen.
-const BORROWED_TOOLS: [&str; 5] = ["git", "jq", "node", "python3", "tmux"];
+/// Linked in from the tester's `PATH`, so that the rest of it stays unseen.
+static BORROWED_TOOLS: LazyLock<Vec<(&str, PathBuf)>> = LazyLock::new(|| {
+    let tools = ["git", "git-lfs", "jq", "make", "node", "python3", "shellcheck", "tmux"];
+    tools.into_iter().filter_map(|tool| Some((tool, to_borrow(tool)?))).collect()
+});
+
+/// Linux's own tool will do. A Mac's may be old, or a shim that keeps a cache and starts Xcode's.
+fn to_borrow(tool: &str) -> Option<PathBuf> {
+    let testers = which::which_global(tool).ok()?;
+    if cfg!(target_os = "linux") {
+        return which::which_in(tool, Some(SYSTEM_PATH), "/").is_err().then_some(testers);
+    }
+    if !testers.starts_with("/usr/bin") {
+        return Some(testers);
+    }
+    let found = Command::new("/usr/bin/xcrun").args(["--find", tool]).output().ok()?;
+    Some(String::from_utf8(found.stdout).ok()?.strip_suffix('\n')?.into())
+}
 
 /// Polls until `probe` gives a value, or until patience runs out.
 pub fn poll<T>(mut probe: impl FnMut() -> Option<T>) -> Option<T> {
@@ -78,40 +94,38 @@ impl Sandbox {
             .tempdir_in("/var/tmp")
             .expect("a scratch folder");
         let root = folder.path().canonicalize().unwrap();
-        let [home, project, bin, tmp] =
-            ["home", "project", "bin", "tmp"].map(|name| root.join(name));
-        for path in [&home, &project, &bin, &tmp] {
+        let [home, project, bin, tools, tmp] =
+            ["home", "project", "bin", "tools", "tmp"].map(|name| root.join(name));
+        for path in [&home, &project, &bin, &tools, &tmp] {
             fs::create_dir(path).unwrap();
         }
+        // Not in `bin`, where a stand-in of the same name would be written through the link.
+        for (tool, file) in BORROWED_TOOLS.iter() {
+            symlink(file, tools.join(tool)).unwrap();
+        }
+        let path = format!("{}:{}:{SYSTEM_PATH}", bin.display(), tools.display());
         let mut sandbox =
             Self { root, home, project, bin, variables: BTreeMap::new(), prefix: vec![], folder };
         sandbox.set_env("HOME", sandbox.home.clone());
-        sandbox.set_env("PATH", format!("{}:{SYSTEM_PATH}", sandbox.bin.display()));
+        sandbox.set_env("PATH", path);
         sandbox.set_env("TMPDIR", &tmp);
         sandbox.set_env("TMUX_TMPDIR", &tmp);
-        sandbox.set_env("LANG", "C.UTF-8");
+        if cfg!(target_os = "macos") {
+            sandbox.set_env("LC_CTYPE", "UTF-8");
+            sandbox.set_env("BASH_SILENCE_DEPRECATION_WARNING", "1");
+            // Or alerts would show on the tester's desktop.
+            sandbox.set_env("SSH_CONNECTION", "none");
+        } else {
+            sandbox.set_env("LANG", "C.UTF-8");
+        }
         sandbox.set_env("TENTER_DAEMON", "0");
         sandbox.link("tenter", env!("CARGO_BIN_EXE_tenter"));
-        sandbox.borrow_tools();
         sandbox.write(
             sandbox.home.join(".gitconfig"),
             "[user]\nname = Lab\nemail = lab@example.com\n",
         );
         sandbox.command("git").args(["init", "-q", "-b", "main", "--template="]).run().ok();
         sandbox
-    }
-
-    fn borrow_tools(&self) {
-        let find = |path: &OsStr, tool| {
-            env::split_paths(path).map(|dir| dir.join(tool)).find(|file| file.is_file())
-        };
-        for tool in
-            BORROWED_TOOLS.into_iter().filter(|&tool| find(SYSTEM_PATH.as_ref(), tool).is_none())
-        {
-            if let Some(file) = find(&env::var_os("PATH").unwrap_or_default(), tool) {
-                self.link(tool, file);
-            }
-        }
     }
 
     /// Lets the daemon start by itself.

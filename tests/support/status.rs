@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::processes::command_line;
 use super::sandbox::{Output, Run, Sandbox, poll};
 use super::tmux::Tmux;
 
@@ -107,7 +108,6 @@ impl Sandbox {
 
     /// The processes of this sandbox whose command line holds `words`.
     pub fn processes_running(&self, words: &str) -> Vec<u32> {
-        let line = |pid: &u32| self.read(format!("/proc/{pid}/cmdline")).replace('\0', " ");
-        self.processes().into_iter().filter(|pid| line(pid).contains(words)).collect()
+        self.processes().into_iter().filter(|pid| command_line(*pid).contains(words)).collect()
     }
 }

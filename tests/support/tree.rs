@@ -36,6 +36,17 @@ pub fn tree_of(root: &Path) -> Tree {
     tree
 }
 
+/// A folder and all that is below it, for what `du` and `find` tell in another way on each system.
+pub fn entries_of(root: &Path) -> impl Iterator<Item = (PathBuf, fs::Metadata)> + use<> {
+    let below = glob::glob(root.join("**/*").to_str().unwrap()).unwrap().flatten();
+    let paths = std::iter::once(root.to_owned()).chain(below);
+    paths.filter_map(|path| Some((path.clone(), path.symlink_metadata().ok()?)))
+}
+
+pub fn bytes_in(root: &Path) -> u64 {
+    entries_of(root).map(|(_, file)| file.len()).sum()
+}
+
 /// Names only the entries that differ.
 #[track_caller]
 pub fn assert_same<T: Clone + PartialEq + std::fmt::Debug>(

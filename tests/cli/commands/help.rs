@@ -101,7 +101,7 @@ fn man_pages_and_completions_cover_every_command() {
         );
         assert!(scripts.iter().all(|script| script.contains(command.get_name())));
     }
-    let complete = "source <(tenter completions bash); COMP_WORDS=(tenter disc) COMP_CWORD=1; \
+    let complete = "eval \"$(tenter completions bash)\"; COMP_WORDS=(tenter disc) COMP_CWORD=1; \
         _tenter tenter disc tenter; echo $COMPREPLY";
     assert_eq!(sandbox.command("bash").args(["-c", complete]).run().stdout, "disconnect\n");
 }

@@ -6,5 +6,4 @@ mod lasting;
 mod lossless;
 mod places;
 mod powershell;
-#[cfg(target_os = "linux")]
 mod upgrading;

@@ -1,5 +1,6 @@
 //! What an earlier release put into agents' files is written anew by the first session after an
 //! upgrade.
+#![cfg(target_os = "linux")]
 
 use serde_json::{Value, json};
 

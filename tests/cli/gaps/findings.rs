@@ -49,7 +49,6 @@ fn list_finds_no_fault_in_sound_scripts_and_runs_none() {
     assert!(sandbox.notes().is_empty() && !sandbox.exists("ran"));
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_gate_whose_shell_stumbled_is_not_passed_in_silence() {
     let sandbox = Sandbox::with_live_tree();

@@ -9,12 +9,13 @@ mod trees;
 mod unsure;
 mod verdicts;
 
-#[cfg(target_os = "linux")]
 impl crate::support::Sandbox {
     /// `tenter ARGS` without root's right to open everything.
     pub fn tenter_as_a_user(&self, args: &[&str]) -> crate::support::sandbox::Run {
-        let no_rights = ["--bounding-set=-all", "--inh-caps=-all"];
-        let flags = if rustix::process::geteuid().is_root() { &no_rights[..] } else { &[] };
-        self.command("setpriv").args(flags).arg("tenter").args(args)
+        if cfg!(target_os = "linux") && rustix::process::geteuid().is_root() {
+            let no_rights = ["--bounding-set=-all", "--inh-caps=-all"];
+            return self.command("setpriv").args(no_rights).arg("tenter").args(args);
+        }
+        self.tenter_with(args)
     }
 }

@@ -86,7 +86,6 @@ fn a_project_whose_path_is_not_utf8_has_its_gates() {
     assert_has(call("caf\u{fffd}").notice(), &["is not UTF-8"]);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_folder_that_cannot_be_opened_is_named_by_doctor_and_list() {
     for (folder, mode) in [

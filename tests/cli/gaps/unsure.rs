@@ -133,7 +133,6 @@ fn paths_are_found_as_the_shell_and_the_kernel_find_them() {
     );
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_folder_that_is_closed_to_tenter_is_not_taken_for_empty() {
     let sandbox = guarding("id_rsa");

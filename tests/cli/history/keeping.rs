@@ -116,6 +116,7 @@ fn keep_zero_switches_it_off_and_removes_it() {
     assert_eq!(sandbox.shell("ls ~/.local/state/tenter/history"), "");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn what_is_older_than_keep_is_not_shown_and_then_removed() {
     let mut sandbox = Sandbox::new();
@@ -145,6 +146,7 @@ fn it_stays_within_max_size_and_drops_the_oldest() {
     );
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_mistake_in_the_settings_removes_nothing_and_switches_nothing_back_on() {
     let mut sandbox = Sandbox::new();

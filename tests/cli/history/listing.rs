@@ -1,11 +1,12 @@
 //! The filters of `tenter history`, and `--sessions`.
 
-use serde_json::json;
+#[cfg(target_os = "linux")]
+use {crate::scene::refuse, serde_json::json};
 
-use crate::scene::refuse;
 use crate::support::{Sandbox, Tmux};
 
 /// Three days, two agents and two projects. It is then the third day's evening.
+#[cfg(target_os = "linux")]
 fn three_days() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.user_hook(
@@ -33,6 +34,7 @@ fn three_days() -> Sandbox {
     sandbox
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn each_filter_narrows_the_list() {
     let sandbox = three_days();
@@ -65,6 +67,7 @@ fn each_filter_narrows_the_list() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn times_are_in_the_users_zone() {
     let mut sandbox = three_days();
@@ -76,7 +79,8 @@ fn times_are_in_the_users_zone() {
 
 #[test]
 fn bad_filters_are_named() {
-    let sandbox = three_days();
+    let sandbox = Sandbox::new();
+    sandbox.before_command("ls");
     sandbox
         .tenter(&["history", "--since", "lunch"])
         .exits(2)
@@ -88,6 +92,7 @@ fn bad_filters_are_named() {
     );
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn sessions_are_listed_with_the_ended_ones() {
     let sandbox = three_days();

@@ -36,7 +36,9 @@ impl Sandbox {
             .join(", ")
     }
 
-    /// Holds the clock of every later command at this time, such as `2026-02-10 14:00:00`.
+    /// Holds the clock of every later command at this time, such as `2026-02-10 14:00:00`. That
+    /// takes a preloaded library, which macOS keeps out of its own programs.
+    #[cfg(target_os = "linux")]
     pub fn set_clock(&mut self, time: &str) {
         self.start_commands_through(
             ["faketime", "--exclude-monotonic", "-f", time].map(str::to_owned).into(),

@@ -9,6 +9,7 @@ fn summary(sandbox: &Sandbox) -> Value {
     sandbox.tenter(&["history", "--summary", "--json"]).ok().json()
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn time_is_split_into_work_and_waiting_by_day() {
     let mut sandbox = Sandbox::new();

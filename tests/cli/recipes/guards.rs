@@ -345,7 +345,8 @@ fn a_recipe_that_lacks_a_program_approves_nothing_and_still_blocks() {
     sandbox.project_hook("tool_use/sync-old.sh", "echo x | grep -q x || tenter reply --allow");
     let answer = sandbox.before_command("make");
     assert!(
-        answer.decision() == "pass" && answer.notice().contains("grep: not found"),
+        answer.decision() == "pass"
+            && answer.notice().replace("command not", "not").contains("grep: not found"),
         "{}",
         answer.0
     );

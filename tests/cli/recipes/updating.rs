@@ -49,7 +49,8 @@ fn the_hashes_of_the_last_release_were_not_forgotten() {
 
 #[test]
 fn a_releases_copies_work_unchanged_and_are_replaced_however_they_were_saved() {
-    let savings = ["true", r"sed -i 's/$/\r/'", r"sed -i '1s/^/\xef\xbb\xbf/; $s/$/\n/'"];
+    let savings =
+        ["true", r"perl -pi -e 's/\n/\r\n/'", r"perl -0777pi -e 's/.*/\xef\xbb\xbf$&\n/s'"];
     for (release, saving) in ["f5b7974", "1b54e77"]
         .into_iter()
         .flat_map(|release| savings.map(|saving| (release, saving)))

@@ -3,15 +3,7 @@
 use serde_json::json;
 
 use crate::inside;
-use crate::support::Sandbox;
-
-fn kib_in(folder: &str) -> usize {
-    let output = std::process::Command::new("sh")
-        .args(["-c", &format!("du -sk --apparent-size {folder}")])
-        .output()
-        .unwrap();
-    String::from_utf8(output.stdout).unwrap().split('\t').next().unwrap().parse().unwrap()
-}
+use crate::support::tree::bytes_in;
 
 #[test]
 fn logs_and_state_stay_bounded_over_100_000_events() {
@@ -27,6 +19,7 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
             "[history]\nmax_size = '2 MiB'\ncheckpoints = false",
         );
         let cwd = env.cwd().unwrap();
+        let folders = [env.home().unwrap().join(".local/state"), cwd.join(".tenter")];
         let mut sizes = Vec::new();
         for number in 1..=100_000 {
             // One session lasts throughout, and 3,000 come and go. A script runs now and then.
@@ -42,7 +35,7 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
                 "tool_name": tool, "tool_input": input});
             assert_eq!(inside::hook(env, claude, &message), None);
             if number % 10_000 == 0 {
-                sizes.push([kib_in("~/.local/state"), kib_in(".tenter")]);
+                sizes.push(folders.each_ref().map(|folder| bytes_in(folder) >> 10));
             }
         }
         assert!(
@@ -57,10 +50,11 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
     });
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn an_event_with_no_script_stays_under_its_ceiling_of_system_calls() {
     const CEILING: usize = 66;
-    let sandbox = Sandbox::with_live_tree();
+    let sandbox = crate::support::Sandbox::with_live_tree();
     sandbox.project_hook("agent_complete/sync-a.sh", "");
     for command in ["first", "second", "third"] {
         sandbox.write(command, sandbox.call_text(command));

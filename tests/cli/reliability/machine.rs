@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use crate::scene::{assert_has, refuse};
-use crate::support::sandbox::Running;
+use crate::scene::refuse;
 use crate::support::{Sandbox, wait_for};
+#[cfg(target_os = "linux")]
+use crate::{scene::assert_has, support::sandbox::Running};
 
 fn guarded() -> Sandbox {
     let sandbox = Sandbox::with_live_tree();
@@ -31,6 +32,7 @@ fn assert_gated_and_usable(sandbox: &Sandbox) {
 }
 
 /// Gives every later command mounts and a host name of the sandbox's own, set up by `code`.
+#[cfg(target_os = "linux")]
 pub fn isolate(sandbox: &mut Sandbox, code: &str) -> Running {
     let hold = format!("{code}; echo ready; exec sleep 86400");
     let mut holder = sandbox.command("unshare").args(["-rmu", "sh", "-ec", &hold]).spawn();
@@ -51,11 +53,14 @@ pub fn isolate(sandbox: &mut Sandbox, code: &str) -> Running {
 }
 
 /// Moves the home, the project and the folder for temporary files onto one small disk.
+#[cfg(target_os = "linux")]
 const SMALL_DISK: &str = "tenter list >/dev/null; cd ..; mkdir disk; mount -t tmpfs -o size=1m \
     none disk; cp -a home project tmp disk; for name in home project tmp; do mount --bind \
     disk/$name $name; done";
+#[cfg(target_os = "linux")]
 const FILL: &str = "cat /dev/zero >>~/filler 2>/dev/null || true";
 
+#[cfg(target_os = "linux")]
 #[track_caller]
 fn assert_retries_end(sandbox: &Sandbox) {
     let stop = |again| {
@@ -65,6 +70,7 @@ fn assert_retries_end(sandbox: &Sandbox) {
     assert!((0..4).any(|_| stop(true).notice().contains("gave up")));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk() {
     let mut sandbox = guarded();
@@ -86,6 +92,7 @@ fn a_full_disk() {
     sandbox.tenter(&["doctor"]).ok();
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn on_a_full_disk_a_cd_escapes_no_gate_in_silence() {
     let mut sandbox = guarded();
@@ -103,6 +110,7 @@ fn on_a_full_disk_a_cd_escapes_no_gate_in_silence() {
     sandbox.claude_sends("PreToolUse", elsewhere).assert_blocks("sync-a.sh: no");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_read_only_home() {
     let mut sandbox = guarded();
@@ -159,6 +167,7 @@ fn a_deleted_working_folder() {
     sandbox.before_command_in("../gone/too").assert_blocks("mine");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_clock_set_back() {
     let mut sandbox = guarded();
@@ -171,6 +180,7 @@ fn a_clock_set_back() {
     assert_eq!(sandbox.tenter(&["why", "--json"]).json()["session"]["reason"], "finished");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_home_shared_by_two_hosts() {
     let mut sandbox = guarded();
@@ -183,6 +193,7 @@ fn a_home_shared_by_two_hosts() {
     sandbox.tenter(&["doctor"]).ok().saying(&["shared with the host elsewhere"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_host_that_is_renamed_mid_session() {
     let mut sandbox = guarded();

@@ -1,5 +1,4 @@
 //! Crowds, crashes, broken machines and hostile projects.
-#![cfg(target_os = "linux")]
 
 mod bounds;
 mod crashes;

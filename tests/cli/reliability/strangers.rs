@@ -1,6 +1,9 @@
 //! A project that is not trusted, and the machine's other users.
 
+use std::os::unix::fs::MetadataExt;
+
 use crate::scene::{note, refuse};
+use crate::support::tree::entries_of;
 use crate::support::{Agent, Sandbox};
 
 /// Everything but `trust` that a user or an agent may do in a fresh clone.
@@ -34,7 +37,7 @@ fn clone_with(code: &str) -> Sandbox {
     sandbox.write("../outside/file", "precious");
     sandbox.shell(&format!("outside=$(dirname $PWD)/outside; {code}"));
     sandbox
-        .shell("touch -d '1 hour ago' ../stamp; find ../outside -exec touch -d '2 hours ago' {} +");
+        .shell("touch -t 202001020000 ../stamp; find ../outside -exec touch -t 202001010000 {} +");
     sandbox
 }
 
@@ -103,7 +106,9 @@ fn a_file_name_is_only_ever_text() {
     ] {
         sandbox.write(format!(".tenter/hooks/tool_use/{name}"), "exit 0\r\n");
     }
-    sandbox.shell(r#"echo 'exit 0' >"$(printf '.tenter/hooks/tool_use/\377.sh')""#);
+    // A Mac's disk refuses a name that is not UTF-8.
+    let odd = if cfg!(target_os = "linux") { r"\377" } else { "é" };
+    sandbox.shell(&format!(r#"echo 'exit 0' >"$(printf '.tenter/hooks/tool_use/{odd}.sh')""#));
     visit(&sandbox);
 
     sandbox.tenter(&["trust"]).ok();
@@ -139,10 +144,13 @@ fn no_log_or_record_holds_the_environment() {
 #[test]
 fn another_user_can_reach_neither_the_state_nor_the_logs_nor_the_socket() {
     let sandbox = busy();
-    assert_eq!(sandbox.shell("find ~/.local/state/tenter .tenter/sessions -perm /077"), "");
+    let folders = [sandbox.state(""), sandbox.path(".tenter/sessions")];
+    for (path, file) in folders.iter().flat_map(|folder| entries_of(folder)) {
+        assert_eq!(file.mode() & 0o077, 0, "{}", path.display());
+    }
     let socket = sandbox.shell("printf %s ~/.local/state/tenter/daemon/*.sock");
     // Only root can become someone else to try.
-    if rustix::process::geteuid().is_root() {
+    if cfg!(target_os = "linux") && rustix::process::geteuid().is_root() {
         sandbox.shell("chmod 755 .. ~ ~/.local ~/.local/state");
         let as_nobody = |code: &str| {
             sandbox

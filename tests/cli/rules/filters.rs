@@ -64,11 +64,13 @@ fn paths_are_compared_as_the_file_system_would() {
     sandbox.shell("mkdir tests gen; touch tests/t.pem k.pem gen/x; ln -s ../k.pem tests/l.pem; ln \
         -s k.pem harmless; ln -s gen alias");
     // This folder is found in either case, like one on a disk that ignores case.
-    sandbox.shell("mkdir loose; ln -s loose LOOSE");
+    sandbox.shell("mkdir loose; [ -e LOOSE ] || ln -s loose LOOSE");
+    let in_other_case = if sandbox.exists("K.PEM") { "K.PEM" } else { "-" };
     let keys = "reads=*.pem except=tests/";
     check(&sandbox, &[
         (keys, "cat k.pem tests/t.pem a", "k.pem"),
-        (keys, "cat tests/t.pem; ls k.pem; touch n.pem; cat K.PEM", "-"),
+        (keys, "cat tests/t.pem; ls k.pem; touch n.pem", "-"),
+        (keys, "cat K.PEM", in_other_case),
         (keys, "cat tests/l.pem harmless", "tests/l.pem,harmless"),
         (keys, "cat \"$DIR\"/k.pem", ""),
         (keys, "cat loose/K.PEM", "loose/K.PEM"),

@@ -8,7 +8,6 @@ mod lines;
 mod programs;
 mod random_losses;
 mod rule;
-#[cfg(target_os = "linux")]
 mod strace;
 
 use serde_json::Value;

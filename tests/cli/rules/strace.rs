@@ -1,4 +1,5 @@
 //! The table of programs, held to what the programs really do.
+#![cfg(target_os = "linux")]
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -148,6 +148,7 @@ fn with_keep_zero_no_text_outlasts_its_session() {
     assert!(!sandbox.tenter(&["why", "one"]).ok().saying(&["user_message"]).says("damaged"));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn no_text_of_an_ended_session_outlasts_keep() {
     let mut sandbox = Sandbox::new();
@@ -182,6 +183,7 @@ fn with_unreadable_settings_nothing_is_stored_that_they_could_forbid_and_nothing
     assert_eq!(sandbox.kept_with("from-before").len(), before.len());
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_number_without_a_unit_is_refused_by_name_and_wipes_nothing() {
     let mut sandbox = Sandbox::new();

@@ -148,8 +148,11 @@ fn a_variable_that_the_agent_keeps_from_its_hooks_is_hidden_too() {
     let result = json!({"hook_event_name": "PostToolUse", "session_id": "s1",
         "cwd": sandbox.project, "tool_name": "Bash",
         "tool_input": {"command": "env"}, "tool_response": {"stdout": PASSWORD}});
-    let agent =
-        sandbox.script(sandbox.bin.join("claude"), "env -u DEPLOY_TOKEN tenter hook claude; exit");
+    // No shell, since macOS hides the environment of its own programs.
+    let code = "#!/usr/bin/env node
+        require('child_process').execSync(
+            'env -u DEPLOY_TOKEN tenter hook claude', {stdio: 'inherit'})";
+    let agent = sandbox.script(sandbox.bin.join("claude"), code);
     let answer = sandbox
         .answer_of(sandbox.command(agent).env("DEPLOY_TOKEN", PASSWORD).stdin(result.to_string()));
     assert_eq!(

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{ASKING, Puppet, TURN, WORKING, configure, send};
+use super::{ASKING, Puppet, TURN, configure, send};
+#[cfg(target_os = "linux")]
 use crate::support::sandbox::Running;
 use crate::support::{Pane, Sandbox, Tmux, wait_for};
 
@@ -23,12 +24,7 @@ fn alerted(sandbox: &Sandbox) -> Vec<String> {
         sandbox.fired("alert").iter().any(|alert| alert["session"] == last)
     });
     // Alerts that are raised together start their scripts together.
-    wait_for("the scripts", || {
-        !sandbox
-            .processes()
-            .iter()
-            .any(|pid| sandbox.read(format!("/proc/{pid}/cmdline")).contains("\0supervise"))
-    });
+    wait_for("the scripts", || sandbox.processes_running(" supervise").is_empty());
     let sessions = sandbox
         .fired("alert")
         .into_iter()
@@ -36,8 +32,9 @@ fn alerted(sandbox: &Sandbox) -> Vec<String> {
     sessions.filter(|session| !session.starts_with("last-")).collect()
 }
 
+#[cfg(target_os = "linux")]
 fn finish_saying(sandbox: &Sandbox, session: &str, text: &str) {
-    send(sandbox, session, &WORKING);
+    send(sandbox, session, &super::WORKING);
     let mut stop = sandbox.payload("claude", "Stop");
     (stop["session_id"], stop["last_assistant_message"]) = (session.into(), text.into());
     sandbox.hook("claude", &stop).ok();
@@ -164,6 +161,7 @@ fn outside_tmux_the_session_s_own_terminal_is_rung() {
 }
 
 /// Starts dunst on a display and a bus of its own. Its output lists what it shows.
+#[cfg(target_os = "linux")]
 pub fn desktop(sandbox: &mut Sandbox) -> Running {
     let first_line = |running: Running| {
         wait_for("a server's address", || running.stdout().ends_with('\n'));
@@ -202,6 +200,7 @@ pub fn desktop(sandbox: &mut Sandbox) -> Running {
     dunst
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_desktop_shows_text_as_text_a_burst_as_one_and_nothing_that_a_gate_silences() {
     let mut sandbox = alerting();

@@ -7,7 +7,7 @@ use std::path::Path;
 use rustix::process::Signal;
 
 use super::{Puppet, TURN, WORKING, send};
-use crate::support::{Sandbox, Tmux, wait_for};
+use crate::support::{Sandbox, Tmux, processes, wait_for};
 
 fn pid(sandbox: &Sandbox) -> Option<u32> {
     sandbox.tenter(&["daemon", "status", "--json"]).json()["pid"]
@@ -16,17 +16,15 @@ fn pid(sandbox: &Sandbox) -> Option<u32> {
 }
 
 fn runs(sandbox: &Sandbox, binary: &Path) -> bool {
-    pid(sandbox)
-        .is_some_and(|pid| fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|exe| exe == binary))
+    pid(sandbox).and_then(processes::program).is_some_and(|program| program == binary)
 }
 
 fn daemons(sandbox: &Sandbox) -> Vec<u32> {
-    let is_daemon = |pid: &u32| {
-        fs::read_to_string(format!("/proc/{pid}/cmdline"))
-            .is_ok_and(|line| line.contains("daemon\0run"))
-    };
-    sandbox.processes().into_iter().filter(is_daemon).collect()
+    sandbox.processes_running("daemon run")
 }
+
+/// Takes the lock of the file that the shell has open as 9.
+const LOCK: &str = "python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'";
 
 #[test]
 fn it_starts_with_the_first_session_once_and_leaves_after_the_last() {
@@ -51,7 +49,7 @@ fn neither_it_nor_an_async_script_keeps_a_lock_that_its_starter_held() {
     let sandbox = Sandbox::new().with_daemon();
     sandbox.user_hook("session_start/stay.sh", "touch started; sleep 600");
     sandbox.write("message", sandbox.payload("claude", "SessionStart-startup").to_string());
-    let locked = "exec 9>lock; flock 9; tenter daemon start; tenter hook claude <message";
+    let locked = &format!("exec 9>lock; {LOCK}; tenter daemon start; tenter hook claude <message");
     sandbox.command("sh").args(["-ec", locked]).run().ok();
     wait_for("the script", || sandbox.exists("started"));
     tenter::os::files::try_lock(&fs::File::open(sandbox.path("lock")).unwrap()).unwrap();
@@ -112,8 +110,10 @@ fn status_starts_the_next_one_once_a_dying_one_has_let_go_of_its_lock() {
     Puppet::start(&sandbox, &puppet_tmux, "claude").send(&WORKING);
     sandbox.unset_env("TENTER_DAEMON");
     // The lock is held as the command starts, with nothing behind the socket.
-    let dying = r#"exec 9<"$(echo ~/.local/state/tenter/daemon/*.lock)"; flock 9
-        tenter status 9<&- & sleep 0.5; exec 9<&-; wait $!"#;
+    let dying = &format!(
+        r#"exec 9<"$(echo ~/.local/state/tenter/daemon/*.lock)"; {LOCK}
+        tenter status 9<&- & sleep 0.5; exec 9<&-; wait $!"#
+    );
     sandbox.command("sh").args(["-ec", dying]).run().ok();
     wait_for("the next daemon", || pid(&sandbox).is_some());
 }
@@ -134,6 +134,7 @@ fn it_becomes_the_new_binary_after_an_upgrade() {
     sandbox.statuses().wait_for(&["working"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn it_becomes_the_new_binary_if_the_upgrade_came_as_it_started() {
     let sandbox = Sandbox::new();

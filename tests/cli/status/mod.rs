@@ -7,9 +7,7 @@ mod evidence;
 mod notify;
 mod relay;
 mod screens;
-#[cfg(target_os = "linux")]
 mod stalls;
-#[cfg(target_os = "linux")]
 mod starts;
 mod surroundings;
 

@@ -13,7 +13,7 @@ use crate::support::{Sandbox, Tmux, wait_for};
 
 fn stop(sandbox: &Sandbox, pid: u32) {
     sandbox.signal(pid, Signal::STOP);
-    wait_for("the stop", || sandbox.read(format!("/proc/{pid}/stat")).contains(") T "));
+    wait_for("the stop", || sandbox.shell(&format!("ps -o stat= -p {pid}")).starts_with('T'));
 }
 
 /// Waiting for an answer takes 3 s or more each time, which a busy machine does not.
@@ -49,7 +49,8 @@ fn a_stopped_tmux_server_is_passed_over_until_it_goes_on() {
         rustix::io::ioctl_fionbio(&caller, true).unwrap();
         net::connect(&caller, &SocketAddrUnix::new(socket).unwrap()).is_ok()
     };
-    while is_queued() {}
+    // macOS then refuses a call, as if no server were there.
+    while cfg!(target_os = "linux") && is_queued() {}
     sandbox.tenter(&["daemon", "start"]).ok();
     other.draw("running-tool");
     sandbox.statuses().wait_for(&["working", "working"]);

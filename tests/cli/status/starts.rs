@@ -1,4 +1,5 @@
 //! What a sandbox, a wrapper or another pty must not be taken for.
+#![cfg(target_os = "linux")]
 
 use super::{ASKING, Puppet, WORKING};
 use crate::support::sandbox::{Running, repository};

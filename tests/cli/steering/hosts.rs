@@ -1,4 +1,5 @@
 //! `--host`, against a real `sshd` in a network of its own. The other machine is a second sandbox.
+#![cfg(target_os = "linux")]
 
 use std::fs;
 

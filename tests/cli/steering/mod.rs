@@ -2,7 +2,6 @@
 
 mod board;
 mod callbacks;
-#[cfg(target_os = "linux")]
 mod hosts;
 mod send;
 mod tmux;

@@ -1,13 +1,12 @@
 //! A large project's first checkpoint takes unchanged files from git, but only where they are
 //! the same byte for byte.
 
+use std::os::unix::fs::MetadataExt;
+
 use crate::support::Sandbox;
-use crate::support::tree::assert_same;
+use crate::support::tree::{assert_same, entries_of};
 
 const MANY: &str = "mkdir many; for n in $(seq 400); do head -c 3000 /dev/urandom >many/$n; done";
-/// Bytes in files that git does not share.
-const OWN_BYTES: &str = "find ~/.local/state/tenter/checkpoints -type f -links 1 -printf '%s\\n' | \
-    awk '{ all += $1 } END { print all }'";
 
 fn committed(code: &str) -> Sandbox {
     let sandbox = Sandbox::with_checkpoints();
@@ -17,8 +16,10 @@ fn committed(code: &str) -> Sandbox {
     sandbox
 }
 
-fn own_bytes(sandbox: &Sandbox) -> usize {
-    sandbox.shell(OWN_BYTES).trim().parse().unwrap()
+/// In files that git does not share.
+fn own_bytes(sandbox: &Sandbox) -> u64 {
+    let files = entries_of(&sandbox.state("checkpoints")).map(|(_, file)| file);
+    files.filter(|file| file.is_file() && file.nlink() == 1).map(|file| file.len()).sum()
 }
 
 #[test]

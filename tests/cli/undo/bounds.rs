@@ -4,8 +4,7 @@ use serde_json::json;
 
 use crate::status::configure;
 use crate::support::Sandbox;
-
-const SIZE: &str = "du -sb ~/.local/state/tenter/checkpoints | cut -f1";
+use crate::support::tree::bytes_in;
 
 fn turn_with_notices(sandbox: &Sandbox, session: &str, folder: &str, code: &str) -> Vec<String> {
     let message = json!({"session_id": session, "cwd": sandbox.path(folder), "prompt": "go on"});
@@ -33,7 +32,7 @@ fn old_turns_give_way_to_max_size_and_the_last_can_be_undone() {
             ".",
             "cp a ../last; head -c 200000 /dev/urandom >a",
         ));
-        assert!(sandbox.shell(SIZE).trim().parse::<usize>().unwrap() < 1100 << 10);
+        assert!(bytes_in(&sandbox.state("checkpoints")) < 1100 << 10);
     }
     assert!(notices.len() == 1 && notices[0].contains("older turns in"), "{notices:?}");
     sandbox.assert_refuses(&["--turns", "6"], &["has checkpoints of only", "max_size"]);
@@ -41,6 +40,7 @@ fn old_turns_give_way_to_max_size_and_the_last_can_be_undone() {
     sandbox.shell("cmp a ../last");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn turns_older_than_keep_go_with_their_content() {
     let mut sandbox = Sandbox::with_checkpoints();
@@ -58,6 +58,7 @@ fn turns_older_than_keep_go_with_their_content() {
     assert_eq!(sandbox.lines("a"), ["two"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn what_an_undo_removed_outlasts_any_size_limit_until_keep_ends() {
     let mut sandbox = Sandbox::with_checkpoints();
@@ -111,7 +112,11 @@ fn a_project_that_gave_way_to_another_says_so_once() {
         "mkdir ../other; for at in . ../other; do head -c 600000 /dev/urandom >$at/base; done",
     );
     sandbox.turn("echo two >a");
-    sandbox.shell("touch -d '3 days ago' ~/.local/state/tenter/checkpoints/*/turns.json");
+    let earlier =
+        (jiff::Timestamp::now() - jiff::SignedDuration::from_hours(72)).strftime("%Y%m%d%H%M");
+    sandbox.shell(&format!(
+        "TZ=UTC touch -t {earlier} ~/.local/state/tenter/checkpoints/*/turns.json"
+    ));
     turn_with_notices(&sandbox, "s2", "../other", "echo 1 >a");
     sandbox.assert_refuses(&["s1"], &["no checkpoint", "max_size"]);
     assert!(turn_with_notices(&sandbox, "s3", ".", "echo 3 >a")[0].contains("older turns in"));

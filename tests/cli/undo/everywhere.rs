@@ -4,6 +4,7 @@
 use serde_json::json;
 
 use super::{SCRIPT, bash};
+#[cfg(target_os = "linux")]
 use crate::reliability::machine::isolate;
 use crate::scene::{assert_has, until};
 use crate::support::{Sandbox, wait_for};
@@ -11,7 +12,6 @@ use crate::support::{Sandbox, wait_for};
 /// Has `git` run this first.
 fn wrap_git(sandbox: &Sandbox, code: &str) {
     let git = sandbox.shell("command -v git");
-    std::fs::remove_file(sandbox.bin.join("git")).ok();
     sandbox.script(sandbox.bin.join("git"), &format!("{code}\nexec {} \"$@\"", git.trim()));
 }
 
@@ -62,6 +62,7 @@ fn a_folder_that_many_programs_share_is_not_copied() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_folder_with_too_many_files_is_looked_at_once() {
     let mut sandbox = Sandbox::new();
@@ -98,12 +99,12 @@ fn a_folder_with_too_many_files_is_looked_at_once() {
 #[test]
 fn without_git() {
     let mut sandbox = Sandbox::with_checkpoints();
-    std::fs::remove_file(sandbox.bin.join("git")).ok();
     sandbox.set_env("PATH", sandbox.bin.clone());
     assert_told_once(&notices_of_two_turns(&sandbox, &sandbox.project), "git is not installed");
     sandbox.undo(&[]).exits(1).saying(&["git is not installed"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_disk_that_is_nearly_full_is_not_filled() {
     let mut sandbox = Sandbox::with_checkpoints();
@@ -117,6 +118,7 @@ fn a_disk_that_is_nearly_full_is_not_filled() {
     sandbox.undo(&[]).ok();
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_disk_that_fills_up_takes_no_earlier_turn_and_no_file_with_it() {
     let mut sandbox = Sandbox::with_checkpoints();
@@ -170,6 +172,7 @@ fn on_a_disk_that_hangs_the_turn_goes_on_without_a_checkpoint() {
 }
 
 /// There, a file or folder of the image is born anew when it is first written.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_project_in_a_containers_image_goes_back() {
     let mut sandbox = Sandbox::with_checkpoints();

@@ -1,5 +1,6 @@
 //! An undo or a checkpoint that is killed at each step that changes a file, and a save in the
 //! midst of an undo.
+#![cfg(target_os = "linux")]
 
 use serde_json::json;
 

@@ -23,7 +23,7 @@ fn the_only_copy_of_what_was_left_out_stays_and_is_named() {
         (FORTY, "mv data/7.csv sample.csv", "sample.csv", &[by_script, by_name][..]),
         (
             FORTY,
-            "mv data/7.csv sample.csv; sed -i s/row/line/ sample.csv",
+            "mv data/7.csv sample.csv; perl -pi -e s/row/line/ sample.csv",
             "sample.csv",
             &[by_script],
         ),
@@ -159,7 +159,7 @@ fn no_secret_file_is_copied_under_any_name() {
         --batch-all-objects --batch";
     let held = sandbox.shell(objects);
     assert!(held.contains("plain") && !held.contains("-secret"), "{held}");
-    assert_eq!(sandbox.shell("cat settings new.pem | wc -l"), "3\n");
+    assert_eq!(sandbox.shell("cat settings new.pem | wc -l").trim(), "3");
 }
 
 #[test]
@@ -175,7 +175,7 @@ fn nothing_that_the_repository_configures_is_run() {
     ));
     sandbox.turn(
         "touch ~/quiet; echo two >a; echo two >b; git -c core.fsmonitor= add a b; touch \
-        -d tomorrow b; rm ~/quiet",
+        -t 203701010000 b; rm ~/quiet",
     );
     sandbox.tenter(&["diff"]).ok().saying(&["+two"]);
     sandbox.undo(&[]).ok();

@@ -3,7 +3,6 @@
 mod borrowed;
 mod bounds;
 mod catching_up;
-#[cfg(target_os = "linux")]
 mod everywhere;
 mod killed;
 mod left_out;

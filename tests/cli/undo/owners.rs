@@ -91,7 +91,8 @@ fn a_file_that_has_changed_since_stays_and_the_others_go_back() {
         sandbox.shell(since);
         let state = || {
             sandbox.shell(&format!(
-                "find {name} -printf '%p %m\\n' -type f -exec cat {{}} + 2>&1 || :"
+                "find {name} -print -type f -exec cat {{}} + 2>&1 || :
+                find {name} -exec ls -ld {{}} + | cut -c1-10"
             ))
         };
         let before = state();

@@ -171,7 +171,6 @@ fn a_submodule_that_was_removed_is_one_again() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn read_only_folders_are_as_before() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("mkdir closed gone; echo one >closed/a; echo one >gone/a; chmod 555 closed gone");
@@ -202,7 +201,7 @@ fn owners_are_as_before() {
     sandbox.shell(&format!(
         "mkdir d; echo one >d/e; ln -s a link; chown -hR {owner} a b d link .git/index"
     ));
-    let owners = || sandbox.shell("stat -c '%n %u %g' a b d d/e link");
+    let owners = || sandbox.shell("ls -dn a b d d/e link | awk '{ print $9, $3, $4 }'");
     let before = owners();
     sandbox.turn("echo two >a; rm -r b d link");
     sandbox.undo(&[]).ok();

@@ -22,8 +22,9 @@ const NAMES: [&[u8]; 9] = [
     b"-with space ",
     b"line\nend\"\\",
     "e\u{301}%41*".as_bytes(),
-    b"\xff",
-    b".GIT",
+    // A Mac's disk refuses the first, and takes the second for `.git`.
+    if cfg!(target_os = "linux") { b"\xff" } else { "ß".as_bytes() },
+    if cfg!(target_os = "linux") { b".GIT" } else { b"GIT" },
 ];
 const CONTENTS: [&[u8]; 6] =
     [b"", b"lf\n", b"crlf\r\n", b"mixed\r\n\n\r", b"\0\xff", b"$Id$ data 3\ndone\n"];

@@ -183,17 +183,17 @@ impl Scene {
         }
     }
 
-    /// It is killed at that call, if it makes so many, and then run again.
+    /// On Linux it is killed at that call, if it makes so many, and then run again.
     fn undo(&self, flags: &[&str], kill: Option<(&str, usize)>) -> Output {
         let plain = || self.sandbox.undo(&[&["s1"], flags].concat());
         let Some((call, number)) = kill else { return plain() };
         let (before, inject) = (self.disk(), format!("inject=/^{call}:signal=KILL:when={number}"));
-        let run = self
-            .sandbox
-            .command("strace")
-            .args(["-o", "/dev/null", "-e", &inject, "tenter", "undo", "s1", "--yes"])
-            .args(flags)
-            .run();
+        let run = if cfg!(target_os = "linux") {
+            let trace = ["-o", "/dev/null", "-e", &inject, "tenter", "undo", "s1", "--yes"];
+            self.sandbox.command("strace").args(trace).args(flags).run()
+        } else {
+            plain()
+        };
         let is_partial = self.sandbox.shell(
             "grep -rl '\"is_partial\":true' ~/.local/state/tenter/checkpoints/*/undos \
              2>/dev/null || :",

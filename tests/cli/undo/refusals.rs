@@ -65,7 +65,6 @@ fn a_turn_without_a_checkpoint_does_not_make_undo_take_the_one_before() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.turn("echo two >a");
     let git = sandbox.shell("command -v git");
-    std::fs::remove_file(sandbox.bin.join("git")).ok();
     sandbox.script(
         sandbox.bin.join("git"),
         &format!("[ ! -e ~/broken ] || exit 1; exec {} \"$@\"", git.trim()),
@@ -87,7 +86,7 @@ fn checkpoints_of_a_newer_tenter_are_left_alone() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.turn("echo two >a");
     let all = || sandbox.inventory_of("$(echo ~/.local/state/tenter/checkpoints/*/)");
-    sandbox.shell("sed -i 's/\"v\":2/\"v\":3/' ~/.local/state/tenter/checkpoints/*/turns.json");
+    sandbox.shell("perl -pi -e 's/\"v\":2/\"v\":3/' ~/.local/state/tenter/check*/*/turns.json");
     let before = all();
     sandbox.assert_refuses(&[], &["newer Tenter"]);
     assert!(sandbox.at_prompt().notice().contains("newer Tenter"));

@@ -205,6 +205,7 @@ fn the_end_of_a_turn_has_the_files_that_commands_wrote() {
     assert_has(&sandbox.notes()[0], &["lacks what commands changed"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_copy_of_the_old_recipe_takes_no_second_checkpoint() {
     let sandbox = Sandbox::with_checkpoints();

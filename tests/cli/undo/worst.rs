@@ -63,7 +63,7 @@ fn a_project_that_was_removed_comes_back() {
         ));
         assert!(said.contains(".git (version control)"), "{said}");
         assert_same(&sandbox.files(), &before);
-        assert_eq!(sandbox.shell("stat -c %a ."), "750\n");
+        assert_eq!(sandbox.shell("ls -ld . | cut -c1-10"), "drwxr-x---\n");
     }
 }
 

@@ -1,8 +1,8 @@
 //! Whatever makes the hook crash, an event with a gate is blocked.
 
-use serde_json::json;
+#[cfg(target_os = "linux")]
+use {super::capped, serde_json::json};
 
-use super::capped;
 use crate::support::Sandbox;
 
 const REASON: &str = "Tenter could not ask sync-a.sh: Tenter crashed";
@@ -42,6 +42,7 @@ fn a_crash_blocks_under_every_agent_wherever_its_message_names_the_event() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_lack_of_memory_blocks_only_an_event_with_a_gate() {
     let sandbox = Sandbox::new();
@@ -56,6 +57,7 @@ fn a_lack_of_memory_blocks_only_an_event_with_a_gate() {
     output.answer().assert_blocks("cannot be read: out of memory");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_stack_overflow_blocks() {
     let sandbox = Sandbox::new();

@@ -98,7 +98,7 @@ fn send(agent: &str, message: &str, (event, gate): (&str, &str), expected: &str)
 
 const REFUSE: (&str, &str) = ("tool_use", "echo judged; exit 1");
 const REFUSE_AS_CLAUDE: (&str, &str) =
-    ("tool_use", "# tenter: format=claude\necho judged $(wc -c | cut -c1-3) >&2; exit 2");
+    ("tool_use", "# tenter: format=claude\necho judged $(wc -c | xargs | cut -c1-3) >&2; exit 2");
 
 #[test]
 fn in_the_arguments_of_an_mcp_tool_under_every_agent() {

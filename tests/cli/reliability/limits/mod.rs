@@ -23,9 +23,10 @@ run() { call Bash '{"command":"%s"}'; }
 "#;
 
 /// Runs shell code in which no process may take more than `mib` of memory, or more than `seconds`
-/// of processor time.
+/// of processor time. macOS counts all address space as memory, and so has no cap on that.
 fn capped(sandbox: &Sandbox, mib: usize, seconds: u32, code: &str) -> Output {
-    let caps = format!("ulimit -d {}; ulimit -t {seconds}", mib << 10);
+    let memory = if cfg!(target_os = "linux") { &(mib << 10).to_string() } else { "unlimited" };
+    let caps = format!("ulimit -d {memory}; ulimit -t {seconds}");
     sandbox.command("sh").args(["-c", &format!("{HELPERS}{caps}\n{code}")]).run()
 }
 

@@ -1,4 +1,5 @@
 //! Each limit that the manual states, just below it and far above.
+#![cfg(target_os = "linux")]
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
