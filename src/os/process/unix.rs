@@ -23,9 +23,9 @@ pub(super) fn split_arguments(block: &[u8]) -> Option<(Vec<String>, Vec<String>)
     let (count, rest) = block.split_first_chunk()?;
     let after_path = &rest[memchr::memchr(0, rest)?..];
     let list = &after_path[after_path.iter().position(|byte| *byte != 0)?..];
-    let last = (u32::from_ne_bytes(*count) as usize).checked_sub(1)?;
+    let final_one = (u32::from_ne_bytes(*count) as usize).checked_sub(1)?;
     let (args, variables) =
-        list.split_at(memchr::memchr_iter(0, list).nth(last).unwrap_or(list.len()));
+        list.split_at(memchr::memchr_iter(0, list).nth(final_one).unwrap_or(list.len()));
     Some((words(args).collect(), words(variables).collect()))
 }
 
