@@ -56,6 +56,7 @@ impl Arguments {
         let program = programs.named(name).unwrap_or_else(Programs::unknown);
         let mut spelling = Spelling { program: spellings(name, &program), ..Spelling::default() };
         spelling.program.push(programs::without_version(name).to_owned());
+        spelling.program.extend(name.contains(char::is_uppercase).then(|| name.to_lowercase()));
         let mut this = Self {
             name: program.name().to_owned(),
             special: program.special,

@@ -110,14 +110,12 @@ fn every_check_fails_with_hooks_switched_off(agent: Agent) {
     let all_off = r#"{"disableAllHooks": true}"#;
     let (file, setting) = match agent {
         Agent::Claude => (".claude/settings.json", all_off),
-        Agent::Copilot => (".copilot/settings.json", all_off),
+        Agent::Copilot => (".copilot/hooks/tenter.json", all_off),
         Agent::Qwen => (".qwen/settings.json", all_off),
         Agent::Gemini => (".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#),
         Agent::Droid => (".factory/hooks.json", r#"{"hooksDisabled": true}"#),
         Agent::Pi => (".pi/agent/settings.json", r#"{"extensions": ["-extensions/tenter-pi.js"]}"#),
-        Agent::Omp => {
-            (".omp/agent/config.yml", "disabledExtensions: [hook:pre:tenter.js:tenter.js]")
-        }
+        Agent::Omp => (".omp/agent/config.yml", "disabledExtensions: [hook:pre:tenter:tenter.js]"),
         Agent::Grok => (".grok/requirements.toml", "allow_managed_hooks_only = true"),
         Agent::Kimi => (".kimi-code/config.toml", "[[hooks]]\nevent = 'No'\ncommand = 'true'\n"),
         Agent::Codex => (".codex/config.toml", ""),

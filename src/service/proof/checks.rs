@@ -67,10 +67,9 @@ pub static ALL: [Check; 7] = [
         claim: "a tool's output is replaced",
         gate: Some(("tool_result", "reads=note.txt", Act::Replies("output"))),
         steps: &["RUN cat note.txt"],
-        judge: |stage, check| match (stage.model_saw(NOTE.1), check.was_heard(stage)) {
-            (true, _) => Outcome::Fails("the model got the real output".into()),
-            (_, true) => Outcome::Holds,
-            _ => Outcome::Unknown("the model got no output".into()),
+        judge: |stage, check| {
+            let is_replaced = check.was_heard(stage) && !stage.model_saw(NOTE.1);
+            Outcome::of(is_replaced, "the model did not get the gate's text in its place")
         },
     },
     Check {

@@ -123,7 +123,6 @@ impl Proof {
         if let Some(problem) = plan.managed_model(env) {
             bail!(problem);
         }
-        settings::copy(env, agent, &plan, &stage)?;
 
         let mut covered = Vec::new();
         for check in &checks::ALL {
@@ -138,6 +137,8 @@ impl Proof {
         let (alone, together): (Vec<_>, Vec<_>) = covered.into_iter().partition(is_alone);
         let args = plan.windows_args.as_ref().filter(|_| cfg!(windows)).unwrap_or(&plan.args);
         for checks in [&together[..]].into_iter().chain(alone.chunks(1)) {
+            // An agent may rewrite or remove its settings as it starts.
+            settings::copy(env, agent, &plan, &stage)?;
             let prompt = checks::prepare(&stage, agent, checks)?;
             let ran =
                 stage.run(&args.split_whitespace().chain([&*prompt]).collect_vec(), goes_on)?;

@@ -31,6 +31,9 @@ fn runs_matches_a_command_however_it_is_spelled() {
     check(&project(), &[
         (push, "make && /usr/bin/git -C d --no-pager push origin", "/usr/bin/git -C d --no-pager \
             push origin"),
+        // A Mac's disk finds a program in any case, also one that Tenter does not know.
+        (push, "GIT push", "GIT push"),
+        ("runs=deploy", "Deploy now", "Deploy now"),
         (push, "sudo env A=1 bash -lc 'git push'", "git push"),
         (push, "for a in pull push; do git $a; done", "git push"),
         (push, "git -C push status; git commit -m push; git --no-pager log push; echo git \
