@@ -21,7 +21,7 @@ use anyhow::Result;
 
 use crate::config::Env;
 use crate::connect::{Launch, Setup, Site, Version};
-use crate::event::{Accepts, Answer, Report, Tool};
+use crate::event::{Accepts, Answer, CATALOG, Report, Tool};
 use crate::json::Object;
 use crate::problem::Problem;
 use crate::text::{Names, lists};
@@ -30,6 +30,8 @@ use transcripts::Transcripts;
 
 pub use abilities::{Abilities, Support};
 pub use tools::mcp_tool;
+
+pub type Approve = fn(&Site, &Path, &mut Launch) -> Result<(), Problem>;
 
 pub struct Agent {
     /// Its name in Tenter.
@@ -56,6 +58,9 @@ pub struct Agent {
     pub launch: fn(&Site, &[OsString]) -> Result<Option<Launch>>,
     /// Why its hooks would not run in this folder, though it is connected.
     pub obstacles: fn(&Site, &Path) -> Vec<Problem>,
+    /// For an agent that runs only hooks that the user has reviewed: approves Tenter's for one
+    /// launch in this folder, or says why they would not run.
+    pub approve: Option<Approve>,
     /// Whether hooks besides Tenter's run after a call in this project. They may format what it
     /// wrote.
     pub has_result_hooks: fn(&Env, &Path) -> bool,
@@ -69,6 +74,10 @@ pub struct Agent {
     /// Whether a user is at its UI, where its messages do not say. It gets the agent's arguments if
     /// that reads keys.
     pub has_ui: fn(&Message, Option<&[String]>) -> bool,
+    /// The arguments with which an editor drives it over a protocol, where `has_ui` does not tell.
+    pub editor_words: Names,
+    /// The arguments with which it calls no hook for its tools.
+    pub ungated_words: Names,
     /// Variables, each as `NAME` or `NAME=value`, that together mark the model's shell commands.
     pub shell_variables: Names,
     /// Globs of its files, as in a filter, which may also start with a `$VARIABLE`.
@@ -179,11 +188,14 @@ impl Agent {
             start: |_| None,
             launch: |_, _| Ok(None),
             obstacles: |_, _| Vec::new(),
+            approve: None,
             has_result_hooks: |_, _| false,
             call_duration: |_| None,
             remarks: |_| Vec::new(),
             is_server: |_| false,
             has_ui: |_, _| false,
+            editor_words: "",
+            ungated_words: "",
             shell_variables: "",
             credentials: "",
             hook_config: "",
@@ -202,6 +214,12 @@ impl Agent {
     /// The user's, and the project's.
     pub fn sites<'a>(&self, env: &'a Env, binary: &'a Path, project: &'a Path) -> [Site<'a>; 2] {
         [None, Some(project)].map(|project| self.site(env, binary, project))
+    }
+
+    /// The built-in events that fire under it.
+    pub fn events(&self) -> Vec<&'static str> {
+        let all = CATALOG.iter().map(|event| event.name);
+        all.filter(|name| self.abilities.support(name) != Support::Absent).collect()
     }
 
     pub fn is_installed(&self, env: &Env) -> bool {

@@ -83,6 +83,20 @@ pub fn describe(row: &Row, project: &str, branch: Option<String>) -> Alert {
     }
 }
 
+/// The same for a session that has shown a sign of being unguarded.
+pub fn describe_unguarded(row: &Row, project: &str, branch: Option<String>) -> Alert {
+    let agent = row.name().unwrap_or("an agent");
+    Alert {
+        title: text::one_line(&format!("{project}: {agent} is unguarded"), 120),
+        body: row.unguarded.clone().unwrap_or_default(),
+        reason: Some("unguarded"),
+        request: None,
+        ..describe(row, project, branch)
+    }
+}
+
+pub type Describe = fn(&Row, &str, Option<String>) -> Alert;
+
 impl Notification {
     fn new(title: &str, body: &str) -> Self {
         Self { title: title.to_owned(), subtitle: String::new(), body: body.to_owned() }

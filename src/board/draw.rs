@@ -180,7 +180,9 @@ fn notes(
 ) -> Vec<Line<'static>> {
     let (row, mut lines) = (&session.row, Vec::new());
     let mut warn = |words: &str| lines.extend(wrapped(words, width, Style::new().magenta()));
-    if row.is_unguarded() {
+    if let Some(why) = row.unguarded.as_ref().filter(|_| why_unguarded.is_none()) {
+        warn(&format!("Unguarded: {why}"));
+    } else if row.is_unguarded() {
         let why = why_unguarded.unwrap_or("none has arrived; `tenter doctor` says why");
         warn(&format!("Hooks are not active: {why}"));
     }
@@ -256,7 +258,7 @@ fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
 fn help() -> Vec<Line<'static>> {
     const SIGNS: [(&str, &str); 5] = [
         ("●", "not seen yet"),
-        ("unguarded", "no hook arrived"),
+        ("unguarded", "gates do not hold"),
         ("silent", "10 min, no word"),
         ("↻", "callback to come"),
         ("stale", "host out of reach"),

@@ -122,6 +122,7 @@ fn line_of(
     }
     let reason = text::one_line(entry.verdict_reason.as_deref().unwrap_or_default(), 160);
     let (style, verdict) = match entry.verdict {
+        _ if entry.despite.is_some() => (BAD, "ran although it was blocked"),
         "block" => (BAD, "blocked:"),
         "ask" => (WARN, "asked:"),
         "allow" => (GOOD, "allowed"),

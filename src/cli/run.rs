@@ -12,8 +12,13 @@ use crate::service::steering::launch;
 ///
 /// It also reads the agent's terminal, untouched, so the status is right without tmux.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tenter run claude --model sonnet")]
+#[command(after_help = "Examples:\n  tenter run claude --model sonnet\n  \
+        tenter run --strict codex exec 'Fix the failing test'")]
 pub struct Args {
+    /// For a CI job: exit 1 if the gates would not run, and 3 if the agent succeeded but the
+    /// session was unguarded or an end-of-turn gate was still failing
+    #[arg(long)]
+    strict: bool,
     /// The agent, then its own arguments
     #[arg(value_names = ["AGENT", "ARGS"], required = true, num_args = 1..)]
     #[arg(trailing_var_arg = true)]
@@ -23,5 +28,5 @@ pub struct Args {
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let (name, words) = args.words.split_first().context("no agent was named")?;
     let agent = agents::find(&name.to_string_lossy())?;
-    launch::run(env, agent, words, |note| out::warning(note))
+    launch::run(env, agent, words, args.strict, |note| out::warning(note))
 }

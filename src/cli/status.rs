@@ -138,7 +138,10 @@ fn print_table(env: &Env, rows: &[Row]) {
     {
         out::styled(WARN, format!("Tenter is off in session {}; run `tenter on`", row.id));
     }
-    if rows.iter().any(Row::is_unguarded) {
+    for (id, why) in rows.iter().filter_map(|row| Some((&row.id, row.unguarded.as_ref()?))) {
+        out::styled(WARN, format!("* {id} is unguarded: {why}"));
+    }
+    if rows.iter().any(|row| row.is_unguarded() && row.unguarded.is_none()) {
         out::styled(
             DIM,
             "* unguarded: none of its hooks has arrived yet; `tenter doctor` says why",

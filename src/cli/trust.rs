@@ -9,6 +9,7 @@ use crate::hooks::tree::trust::Trust;
 use crate::hooks::tree::{Tree, edit};
 use crate::problem::Problem;
 use crate::service::scripts::trust::{Review, own_runners};
+use crate::service::sessions;
 
 /// Review this project's scripts and let them run
 ///
@@ -36,6 +37,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     for tree in &trees {
         all_approved &= approve(env, tree, args)?;
     }
+    sessions::follow_trust(env);
     let runners = own_runners(env)?.join(", ");
     if trees.is_empty() && runners.is_empty() {
         let hint = "`cd` into the project, or make one with `tenter init`";

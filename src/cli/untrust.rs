@@ -3,8 +3,11 @@ use anyhow::Result;
 use super::out::{BOLD, paint};
 use crate::config::Env;
 use crate::hooks::tree::edit;
+use crate::service::sessions;
 
 /// Forget every approval of this project's scripts, so that none runs
+///
+/// It also records that you work without them, so that a run without a UI is not refused here.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter untrust")]
 pub struct Args {}
@@ -17,5 +20,9 @@ pub fn run(env: &Env) -> Result<()> {
     if forgotten.is_empty() {
         say!("Nothing here was trusted.");
     }
+    if !edit::project_trees(env)?.is_empty() {
+        say!("Agents work here without the project's scripts, until you run `tenter trust`.");
+    }
+    sessions::follow_trust(env);
     Ok(())
 }

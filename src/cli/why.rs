@@ -105,7 +105,7 @@ fn print_status(env: &Env, record: &Record, row: &Row) {
         ("request", row.request.as_ref().map(|it| format!("`tenter answer {}` shows it", it.id))),
         ("last block", blocked.map(|it| format!("{}; {}", it.summary, it.way_through(&row.id)))),
         ("gates", note(row.has_no_gate(), no_gates)),
-        ("unguarded", note(!row.guarded, unguarded)),
+        ("unguarded", row.unguarded.clone().or(note(!row.guarded, unguarded))),
     ];
     let cells =
         |(name, fact): (&str, Option<String>)| Some(vec![(DIM, name.to_owned()), (PLAIN, fact?)]);

@@ -196,6 +196,7 @@ impl<'a> Daemon<'a> {
         self.cache.records().any(|record| {
             let has_to_tell = record.session.has_news()
                 || stops::is_pending(record)
+                || record.session.watch.awaits_alert()
                 || stops::awaits_reminder(record, &self.monitor.settings.alerts);
             self.monitor.watches(record) || (has_to_tell && speaks_for(self.env, &host, record))
         })

@@ -7,7 +7,7 @@ use std::thread::Scope;
 use std::time::Duration;
 
 use super::speaks_for;
-use crate::alerts::{self, Answerable, Fallback, Policy, Stop};
+use crate::alerts::{self, Answerable, Describe, Fallback, Policy, Stop};
 use crate::config::{AlertSettings, Env, Repository};
 use crate::dispatch::Dispatcher;
 use crate::event::{Event, Request, Time};
@@ -41,6 +41,7 @@ pub fn alert<'s, 'e>(
 ) -> Option<Duration> {
     let (settings, host) = (&monitor.settings.alerts, Host::own());
     remind(env, scope, cache, monitor);
+    tell_of_unguarded(env, scope, cache, monitor);
     let with_stop = |record: &Record| {
         let (age, turn) = (Time::now().since(record.session.since()), record.session.turn_length());
         let is_muted = record.muted || record.nested || age > settings.delay.saturating_add(STALE);
@@ -57,7 +58,7 @@ pub fn alert<'s, 'e>(
         other => return other.err(),
     };
     due.retain(|record| claim(cache, record));
-    scope.spawn(raising(env, &cache.store, monitor, due));
+    scope.spawn(raising(env, &cache.store, monitor, due, alerts::describe));
     None
 }
 
@@ -74,8 +75,30 @@ fn remind<'s, 'e>(env: &'e Env, scope: &'s Scope<'s, 'e>, cache: &mut Cache, mon
         let id = record.session.request().map(|request| request.id);
         cache.update(&record.id, |stored| stored.reminded.clone_from(&id));
         if cache.get(&record.id).is_some_and(|stored| stored.reminded == id) {
-            scope.spawn(raising(env, &cache.store, monitor, vec![record]));
+            scope.spawn(raising(env, &cache.store, monitor, vec![record], alerts::describe));
         }
+    }
+}
+
+/// Also for a pane that is in view, since nothing there shows it.
+fn tell_of_unguarded<'s, 'e>(
+    env: &'e Env,
+    scope: &'s Scope<'s, 'e>,
+    cache: &mut Cache,
+    monitor: &Monitor,
+) {
+    let (host, mut due) = (Host::own(), Vec::new());
+    let is_due = |it: &Record| it.session.watch.awaits_alert() && speaks_for(env, &host, it);
+    cache.update_where(is_due, |record| {
+        let Some(sign) = &mut record.session.watch.sign else { return };
+        let is_news =
+            !std::mem::replace(&mut sign.is_told, true) && Time::now().since(sign.at) < STALE;
+        due.extend((is_news && !record.muted && !record.nested).then(|| record.clone()));
+    });
+    // Where the mark cannot be kept, the alert would go out at every sweep.
+    due.retain(|record| cache.get(&record.id).is_some_and(|stored| !is_due(stored)));
+    if !due.is_empty() {
+        scope.spawn(raising(env, &cache.store, monitor, due, alerts::describe_unguarded));
     }
 }
 
@@ -95,6 +118,7 @@ fn raising<'e>(
     store: &Store,
     monitor: &Monitor,
     mut records: Vec<Record>,
+    describe: Describe,
 ) -> impl FnOnce() + use<'e> {
     let (store, channel) = (store.clone(), monitor.settings.alerts.channel);
     let mut fallback = Fallback { tmux: monitor.servers.all(), terminals: Vec::new() };
@@ -104,7 +128,7 @@ fn raising<'e>(
         for record in records {
             let (root, branch) = Repository::root_and_branch(env, Path::new(&record.cwd));
             let project = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy();
-            let alert = alerts::describe(&store.whole_row(&record), &project, branch);
+            let alert = describe(&store.whole_row(&record), &project, branch);
             let (terminal, session) = (terminal_outside_tmux(&record), record.id.clone());
             if Dispatcher::fire_derived(env, &store, record, &[Event::Alert(alert.clone())], None) {
                 buttons = alert.request.clone().map(|it| answerable(&store, session, *it));

@@ -19,7 +19,8 @@ use crate::text::{self, Names};
 
 /// The fields of [`Kept`], which those of `emit --data` cannot take the place of.
 const OWN_FIELDS: Names = "v at event agent session time cwd project subagent model derived \
-    verdict verdict_reason tool ok data id state asked held_ms rewritten runs truncated hidden";
+    verdict verdict_reason tool ok data id state asked held_ms rewritten despite runs \
+    truncated hidden";
 
 #[derive(Serialize)]
 struct Kept<'a> {
@@ -45,6 +46,8 @@ struct Kept<'a> {
     held_ms: Option<u128>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rewritten: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    despite: Option<&'a str>,
     runs: Vec<&'a Run>,
 }
 
@@ -175,6 +178,7 @@ impl Dispatcher<'_> {
             asked,
             held_ms: held.map(|held| held.as_millis()),
             rewritten: verdict.rewritten.as_ref().and_then(|tool| tool.command.as_deref()),
+            despite: ok.filter(|_| self.has_run_despite_block).map(|_| "block"),
             runs: runs.iter().filter(|run| !run.is_filtered_out()).collect(),
         };
         Line::of(&kept, payload.secrets).or_else(|_| {

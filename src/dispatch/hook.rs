@@ -8,8 +8,8 @@ use std::time::Duration;
 use serde_json::value::RawValue;
 
 use super::requests::{OnWait, Waiting, await_choice};
-use super::{Dispatcher, Outcome, Trigger, folders, identity};
-use crate::adapter::{Agent, Decoded, Message, Origin, Support};
+use super::{Dispatcher, Outcome, Trigger, folders, identity, watch};
+use crate::adapter::{Agent, Decoded, Message, Origin, Support, has_words};
 use crate::config::{Env, HistorySettings, Settings};
 use crate::event::{Answer, Decision, Event, Report, Route, Time, Tool};
 use crate::hooks::run::Runner;
@@ -150,7 +150,10 @@ fn attempt(
     dispatcher.waiting = Some(Waiting { timeout: settings.requests.timeout, on_wait });
     dispatcher.history = Store::open(env).ok().map(|store| History::new(&store, settings.history));
     dispatcher.start_checkpoints(settings.history, (agent.call_duration)(&json));
-    dispatcher.take_reports(agent, &reports);
+    dispatcher.take_reports(agent, &reports, &|record| !*has_ui && is_no_editors(agent, record));
+    if via == Via::Notification && !reports.is_empty() {
+        dispatcher.watch_notification(agent);
+    }
     dispatcher.follow_work(env, &reports);
 
     let Dispatcher { open, answer, .. } = &mut dispatcher;
@@ -193,8 +196,8 @@ fn conclude(
     response.complaints.extend(open.trouble.clone());
     let (store, deadline) = (open.store.filter(|_| open.trouble.is_none()), dispatcher.deadline);
     let record = dispatcher.finish();
-    response.wants_daemon =
-        store.is_some() && (record.session.has_status_changes() || !info.reports);
+    let has_news = record.session.has_status_changes() || record.session.watch.awaits_alert();
+    response.wants_daemon = store.is_some() && (has_news || !info.reports);
     if let Some((store, id)) = store.zip(awaited) {
         response.answer = encode(&await_choice(store, &record, &id, on_wait, deadline));
         // The journal only explains.
@@ -257,14 +260,28 @@ fn process_has_ui(
     (agent.has_ui)(message, args.as_deref())
 }
 
+/// Whether the session's process is known, and no editor drives it.
+fn is_no_editors(agent: &Agent, record: &Record) -> bool {
+    watch::args_of(record).is_some_and(|args| !has_words(&args, agent.editor_words))
+}
+
 impl Dispatcher<'_> {
-    fn take_reports(&mut self, agent: &Agent, reports: &[Report]) {
+    fn take_reports(
+        &mut self,
+        agent: &Agent,
+        reports: &[Report],
+        is_unattended: &dyn Fn(&Record) -> bool,
+    ) {
         let can_block = self.info.accepts.block;
         for report in reports {
             // A result that comes late, with the next call or the turn's end, must not stop that.
             let is_late = matches!(report, Report::ToolDone { .. }) && reports.len() > 1;
             self.info.accepts.block = can_block && !is_late;
-            if !self.take_report(report) {
+            self.watch(agent, report, is_unattended);
+            let has_passed = self.take_report(report);
+            let rewritten = self.answer.rewritten.as_deref();
+            self.open.record.session.watch.note_answer(report, rewritten, !has_passed);
+            if !has_passed {
                 return;
             }
             match (report, self.answer.rewritten.clone()) {

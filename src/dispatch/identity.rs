@@ -12,6 +12,8 @@ use crate::text;
 /// A shell and a helper process may stand between the agent and its hook. On Windows a shell has a
 /// launcher too.
 const CALLER_DEPTH: usize = if cfg!(windows) { 5 } else { 3 };
+/// An agent may have a launcher and a wrapper above it, and then the relay of `tenter run`.
+const MAX_ANCESTORS: usize = CALLER_DEPTH + 6;
 
 /// Fills in the record. The process is looked up only when the caller is new.
 pub fn introduce(
@@ -38,6 +40,10 @@ pub fn introduce(
     if is_other {
         record.pane.take_if(|_| record.process.is_some());
         record.process = process;
+    }
+    if is_other || searches {
+        let lineage = Process::of(caller).into_iter().flat_map(Process::lineage);
+        record.ancestors = lineage.take(MAX_ANCESTORS).map(|process| process.id.pid).collect();
     }
     if is_other || (record.inside.is_none() && (has_moved || starts)) {
         record.move_to(&Host::own());

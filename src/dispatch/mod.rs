@@ -13,6 +13,7 @@ pub mod manual;
 pub mod replay;
 mod requests;
 mod secrets;
+mod watch;
 mod work;
 
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::config::Env;
-use crate::event::{Accepts, Answer, Event, Run, Time, Tool, Verdict};
+use crate::event::{Accepts, Answer, Event, Failure, Run, Time, Tool, Verdict};
 use crate::facts::secrets::Secrets;
 use crate::hooks::run::{Given, Payload, Plan, Runner, supervisor};
 use crate::session::MessageInfo;
@@ -46,6 +47,7 @@ enum Trigger<'a> {
 }
 
 /// Fires the events of one message, command or change of status.
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Dispatcher<'a> {
     open: OpenRecord<'a>,
     runner: Runner<'a>,
@@ -68,6 +70,10 @@ pub struct Dispatcher<'a> {
     /// The user has said yes, or no, to this message's call.
     is_confirmed: bool,
     is_declined: bool,
+    /// Why this message's prompt is refused before any gate is asked.
+    refusal: Option<Failure>,
+    /// The result at hand is that of a blocked call.
+    has_run_despite_block: bool,
 }
 
 /// When the daemon saw what an agent left out, and since when it has been watching.
@@ -117,6 +123,8 @@ impl<'a> Dispatcher<'a> {
             has_turnover: false,
             is_confirmed: false,
             is_declined: false,
+            refusal: None,
+            has_run_despite_block: false,
         }
     }
 
@@ -254,6 +262,9 @@ impl<'a> Dispatcher<'a> {
 
     fn run_gates(&mut self, payload: &Payload) -> (Plan, Verdict, Vec<Run>) {
         let mut plan = self.runner.plan(payload);
+        if let Event::UserMessage { .. } = payload.event {
+            plan.fault = plan.fault.or(self.refusal.take());
+        }
         let mut tries_left = if payload.event.steers_agent() { MAX_CHECKOUTS } else { 0 };
         let passes = self.spend_passes(&plan, payload.event);
         loop {

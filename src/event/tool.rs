@@ -95,6 +95,9 @@ pub struct Tool {
     /// When it ended, for a result that the agent tells of late.
     #[serde(skip)]
     pub ended: Option<super::Time>,
+    /// This result follows its first, as when a command ends that went on in the background.
+    #[serde(skip)]
+    pub is_told_again: bool,
     #[serde(skip)]
     pub facts: Option<Arc<Facts>>,
 }

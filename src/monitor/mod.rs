@@ -3,6 +3,7 @@
 
 mod attach;
 mod foreground;
+mod missing_hooks;
 mod panes;
 mod reading;
 pub mod relay;
@@ -61,6 +62,8 @@ pub struct Monitor<'a> {
     readings: HashMap<u32, Reading>,
     /// When some evidence will have lasted long enough to count.
     due: Option<Duration>,
+    /// By their record and their start.
+    turns_without_hooks: Vec<(String, Time)>,
 }
 
 impl<'a> Monitor<'a> {
@@ -68,7 +71,8 @@ impl<'a> Monitor<'a> {
         let servers = Servers::new(env);
         let settings = Settings::load(env).unwrap_or_default();
         let (host, rules) = (Host::own(), RuleBook::load(env));
-        Self { env, host, rules, settings, servers, readings: HashMap::new(), due: None }
+        let (readings, due, turns_without_hooks) = Default::default();
+        Self { env, host, rules, settings, servers, readings, due, turns_without_hooks }
     }
 
     pub fn reload_config(&mut self) {
@@ -100,6 +104,7 @@ impl<'a> Monitor<'a> {
         self.update_from(cache, &terminals, false);
         self.read_status_files(cache);
         self.check_panes(cache);
+        self.check_hooks(cache);
         self.readings.retain(|_, reading| std::mem::take(&mut reading.used));
         self.retire(cache);
         self.due

@@ -33,6 +33,11 @@ impl Session {
         self.status.turn.state.is_running()
     }
 
+    /// When its last turn began, if it has had one.
+    pub fn turn_began(&self) -> Option<Time> {
+        Some(self.status.turn_began).filter(|began| *began != Time::default())
+    }
+
     pub fn has_subagents(&self) -> bool {
         !self.status.subagents.is_empty()
     }

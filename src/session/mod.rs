@@ -12,6 +12,7 @@ mod status;
 #[cfg(test)]
 mod tests;
 mod turns;
+mod watch;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,7 @@ use turns::{Effect, Turns};
 pub use blocks::{Blocked, PASS_LASTS, way_past_all_gates};
 pub use evidence::weigh;
 pub use requests::Pending;
+pub use watch::{Cause, Watch};
 
 /// What the session needs to know of the message that a report came in.
 #[derive(Debug, Clone, Copy)]
@@ -58,6 +60,7 @@ pub struct Session {
     blocks: Blocks,
     /// The start of the last stop that the user has seen.
     looked: Time,
+    pub watch: Watch,
 }
 
 impl Session {
@@ -95,6 +98,9 @@ impl Session {
         answer: &mut Answer,
     ) -> Option<String> {
         let effect = self.turns.decide(event, verdict, info);
+        if let Event::AgentComplete { .. } = event {
+            self.watch.failing_gate = verdict.failure.as_ref().map(|failure| failure.hook.clone());
+        }
         let mut opened = None;
         if info.reports {
             let request = self.request_after((event, verdict, &effect), runner, info);
@@ -136,7 +142,8 @@ impl Session {
     /// An ended session without its prompts, commands and messages.
     pub fn without_texts(&self) -> Self {
         let (turns, status) = (self.turns.without_texts(), self.status.without_texts());
-        Self { turns, status, derived: self.derived.clone(), ..Self::default() }
+        let (derived, watch) = (self.derived.clone(), self.watch.without_calls());
+        Self { turns, status, derived, watch, ..Self::default() }
     }
 
     /// Adds the waiting context and notices that this message can carry.

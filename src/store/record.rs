@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::{Report, Request, Source, State, Status, Time};
 use crate::os::process::{Namespace, ProcessId};
-use crate::session::Session;
+use crate::session::{Cause, Session};
 use crate::{stored, text};
 
 /// All that is known of one agent's session.
@@ -38,6 +38,9 @@ pub struct Record {
     /// The process that called the last hook, so that the agent's is looked up only once.
     #[serde(default)]
     pub caller: u32,
+    /// The pids above its hooks when it began, by which `tenter run` knows its own sessions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ancestors: Vec<u32>,
     /// Its process serves several terminals, so its variables and ancestry say nothing of a pane.
     #[serde(default)]
     pub served: bool,
@@ -152,6 +155,9 @@ impl Record {
     pub fn hear(&mut self, reports: &[Report], is_hook: bool) {
         const ONE_SCREEN_LINE: usize = 50;
         self.guarded |= is_hook;
+        if is_hook {
+            self.session.watch.withdraw(Cause::NoHooks);
+        }
         self.touched = Time::now();
         for report in reports.iter().filter(|_| self.served) {
             if let Report::Prompt { text } = report {
@@ -159,6 +165,15 @@ impl Record {
                     text::one_line(text.trim().lines().next().unwrap_or_default(), ONE_SCREEN_LINE);
                 self.prompt = Some((line, self.touched));
             }
+        }
+    }
+
+    /// Its agent has been seen at work where gates apply.
+    pub fn note_missing_hooks(&mut self) {
+        let why =
+            "the agent has worked, and none of its hooks has arrived; `tenter doctor` says why";
+        if !self.guarded {
+            self.session.watch.raise(Cause::NoHooks, why, Time::now());
         }
     }
 
@@ -218,7 +233,8 @@ impl Record {
             task: self.task.clone(),
             since: session.since().to_string(),
             seen: !session.is_unseen(),
-            guarded: self.guarded,
+            guarded: self.guarded && session.watch.sign.is_none(),
+            unguarded: session.watch.sign.as_ref().map(|sign| sign.why.clone()),
             gates: self.is_off().then_some(0),
             source: session.source(),
             request: session.request(),
@@ -244,6 +260,8 @@ pub struct Row {
     pub since: String,
     pub seen: bool,
     pub guarded: bool,
+    /// The sign that gates apply and do not hold. Null while only the first hook is awaited.
+    pub unguarded: Option<String>,
     /// How many gates apply. It is counted where the row is shown, and null from a host that does
     /// not count.
     pub gates: Option<usize>,
@@ -270,7 +288,8 @@ impl Row {
     }
 
     pub fn is_unguarded(&self) -> bool {
-        !self.guarded && self.agent.is_some() && self.status != Status::Done
+        self.unguarded.is_some()
+            || (!self.guarded && self.agent.is_some() && self.status != Status::Done)
     }
 
     /// Its hooks arrive, but nothing that it does would be stopped.

@@ -83,8 +83,9 @@ impl<'a> RecordFile<'a> {
     fn recover(&mut self) -> io::Result<Option<Record>> {
         self.store.set_aside(&self.path)?;
         self.loaded = None;
-        let earlier = stored::read(&self.path.with_extension("spare"));
-        if let Some(record) = &earlier {
+        let mut earlier: Option<Record> = stored::read(&self.path.with_extension("spare"));
+        if let Some(record) = &mut earlier {
+            record.session.watch.lose_track();
             self.save(record)?;
         }
         Ok(earlier)

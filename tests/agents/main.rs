@@ -25,7 +25,9 @@ mod together;
 mod tools;
 mod trace;
 mod turns;
+mod unattended;
 mod undo;
+mod unguarded;
 
 fn main() {
     harness::main();

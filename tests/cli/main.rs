@@ -33,3 +33,4 @@ mod shell_commands;
 mod status;
 mod steering;
 mod undo;
+mod unguarded;

@@ -1,6 +1,6 @@
 //! A sandbox with real agents in it: a network of only a loopback, and scripted models on that.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
@@ -20,6 +20,7 @@ pub struct Lab {
     helpers: RefCell<Vec<Running>>,
     ports: RefCell<BTreeMap<&'static str, usize>>,
     tmux: OnceCell<Tmux>,
+    expects_unguarded: Cell<bool>,
 }
 
 impl Lab {
@@ -32,6 +33,7 @@ impl Lab {
             helpers: vec![network].into(),
             ports: RefCell::default(),
             tmux: OnceCell::new(),
+            expects_unguarded: Cell::new(false),
         };
         lab.install(agent);
         lab
@@ -48,6 +50,26 @@ impl Lab {
     pub fn with_daemon(mut self) -> Self {
         self.unset_env("TENTER_DAEMON");
         self
+    }
+
+    /// Any other test fails at its end if one of its sessions has shown a sign of being unguarded.
+    pub fn expect_unguarded(&self) {
+        self.expects_unguarded.set(true);
+    }
+
+    /// The journal has the signs that were withdrawn, and the records those of sessions without a
+    /// status.
+    fn assert_no_false_alarm(&self) {
+        let moved = self.variables().get("XDG_STATE_HOME").map(PathBuf::from);
+        let state = moved.unwrap_or_else(|| self.home.join(".local/state")).join("tenter");
+        let files = ["journal", "records"].map(|folder| std::fs::read_dir(state.join(folder)));
+        for file in files.into_iter().flatten().flatten().flatten() {
+            let text = std::fs::read_to_string(file.path()).unwrap_or_default();
+            for line in text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+                let signs = [&line["row"]["unguarded"], &line["state"]["watch"]["sign"]];
+                assert!(signs.iter().all(|sign| sign.is_null()), "a false alarm: {signs:?}");
+            }
+        }
     }
 
     /// Puts an agent on the sandbox's `PATH`, with the runtime that it needs.
@@ -199,6 +221,9 @@ impl Drop for Lab {
         for helper in self.helpers.get_mut() {
             let _ = helper.child.kill();
             let _ = helper.child.wait();
+        }
+        if !self.expects_unguarded.get() && !std::thread::panicking() {
+            self.assert_no_false_alarm();
         }
     }
 }

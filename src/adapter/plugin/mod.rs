@@ -177,7 +177,8 @@ pub fn permission(tool: Tool) -> Decoded {
     Decoded::new(Accepts::APPROVAL, [Report::Permission(Arc::new(tool))])
 }
 
-pub fn tool_done(json: &Object, accepts: Accepts, tool: Tool) -> Decoded {
+pub fn tool_done(json: &Object, accepts: Accepts, mut tool: Tool) -> Decoded {
+    tool.is_told_again = json.object("tool").flag("again");
     let (tool, ok, output) = (Arc::new(tool), json.get("ok"), json.text("text").into());
     Decoded::new(Accepts { output: true, ..accepts }, [Report::ToolDone { tool, ok, output }])
 }

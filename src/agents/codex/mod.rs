@@ -30,6 +30,7 @@ pub static AGENT: Agent = Agent {
     start: |env| env.cwd().ok(),
     launch: setup::launch,
     obstacles: |site, cwd| review::obstacle(site, cwd).into_iter().collect(),
+    approve: Some(review::approve),
     remarks: setup::remarks,
     transcripts: Some(past_calls::TRANSCRIPTS),
     ..described::agent(&DIALECT, CENSUS)

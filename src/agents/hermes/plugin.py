@@ -278,6 +278,7 @@ def run_turn(original: Callable[[], Json], given: Json) -> Json:
             tool = {
                 "name": "terminal",
                 "input": {"command": cause.get("command"), "background": True},
+                "again": True,
             }
             given["user_message"] = judged(turn, tool, prompt, ok=not cause.get("exit_code"))
             given.pop("persist_user_message", None)

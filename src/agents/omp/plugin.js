@@ -357,7 +357,7 @@ function attach(pi) {
     let [content, isFinal] = [whole, true];
     for (const job of jobsOf(message)) {
       const tool = jobs.get(job.jobId) ?? { name: job.type, input: {} };
-      const result = resultOf({ content }, tool);
+      const result = resultOf({ content }, { ...tool, again: true });
       // oxlint-disable-next-line no-await-in-loop -- A job's gates get what those before left.
       const answer = show(ctx, await ask({ type: "tool_result" }, ctx, result));
       content = judgedContent(content, answer) ?? content;

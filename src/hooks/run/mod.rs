@@ -148,6 +148,11 @@ impl<'a> Runner<'a> {
         runner
     }
 
+    /// Empty while Tenter is off.
+    pub fn trees(&self) -> &[Tree] {
+        &self.trees
+    }
+
     pub fn switch_off(&mut self) {
         self.trees.clear();
         self.notices.clear();

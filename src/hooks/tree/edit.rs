@@ -174,8 +174,8 @@ fn renamed(path: &Path, enable: bool) -> Result<PathBuf, Problem> {
     }))
 }
 
-/// Forgets every approval here. Returns the folders that had one: those of trees, else the
-/// project's.
+/// Forgets every approval here, and declines the trees. Returns the folders that had an approval:
+/// those of trees, else the project's.
 pub fn untrust(env: &Env) -> Result<Vec<PathBuf>> {
     let cwd = env.cwd()?;
     let mut trees = project_trees(env)?;
@@ -187,6 +187,9 @@ pub fn untrust(env: &Env) -> Result<Vec<PathBuf>> {
             trust::remove_copies(&tree.dir, |_| true);
             forgotten.push(tree.dir);
         }
+    }
+    for tree in project_trees(env)? {
+        tree.trust()?.decline()?;
     }
     if Trust::of_project(env, &cwd)?.forget()? && forgotten.is_empty() {
         forgotten.push(Repository::project_of(env, &cwd));

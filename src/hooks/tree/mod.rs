@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::adapter::Agent;
 use crate::config::{Env, Repository};
 use crate::event::Mode;
 use crate::os::files;
@@ -282,11 +283,15 @@ impl Tree {
 
     /// How many gates of `events` can run from here under `agent`. One on trial stops nothing.
     pub fn count_gates(&self, agent: &str, events: &[&str]) -> usize {
+        if self.may_run() { self.gates_once_trusted(agent, events) } else { 0 }
+    }
+
+    fn gates_once_trusted(&self, agent: &str, events: &[&str]) -> usize {
         let narrowing = Narrowing { names: [Some(agent), None, None], any_kind: true };
         let find = |tree: &Self| -> Vec<_> {
             events
                 .iter()
-                .filter(|_| tree.may_run())
+                .filter(|_| tree.may_run() || tree.dir == self.dir)
                 .flat_map(|event| script::find(tree, tree.running_dir(), event, &narrowing))
                 .flatten()
                 .collect()
@@ -297,4 +302,23 @@ impl Tree {
             find(self).into_iter().chain(inherited).filter(|script| script.mode == Mode::Sync);
         gates.filter(|gate| !gate.is_windows_only() && !gate.options().on_trial).count()
     }
+}
+
+/// How many gates apply to `agent` in `cwd`.
+pub fn gates_in(env: &Env, agent: &Agent, cwd: &Path) -> usize {
+    let (trees, events) = (Tree::find(env, cwd, cwd), agent.events());
+    let counts = trees.iter().map(|tree| tree.count_gates(agent.name, &events));
+    if env.is_off() { 0 } else { counts.sum() }
+}
+
+/// The first of `trees` that has gates, and that the user has neither approved nor declined.
+pub fn awaiting_trust(env: &Env, trees: &[Tree], agent: &Agent) -> Option<Problem> {
+    let tree = trees.iter().find(|tree| {
+        matches!(tree.approval, Ok(None))
+            && tree.trust.as_ref().is_ok_and(|trust| !trust.is_declined())
+            && tree.gates_once_trusted(agent.name, &agent.events()) > 0
+    })?;
+    let cause = format!("{} is not trusted, so its gates do not run", shown(env, &tree.dir));
+    let hint = "approve them with `tenter trust`, or work without them after `tenter untrust`";
+    Some(Problem::new(cause, hint))
 }

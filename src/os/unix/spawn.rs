@@ -36,6 +36,23 @@ pub fn exec(command: &mut Command) -> anyhow::Error {
         .context(format!("cannot start {}", command.get_program().display()))
 }
 
+/// Runs a command to its end. A signal that would end this process goes to it instead.
+pub fn wait_for(command: &mut Command) -> io::Result<std::process::ExitStatus> {
+    use rustix::process::{Pid, Signal, kill_process};
+    use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+    let mut signals = signal_hook::iterator::Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
+    let mut child = command.spawn()?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        let ending = signals.wait().filter(|signal| *signal != SIGCHLD);
+        for signal in ending.filter_map(Signal::from_named_raw) {
+            kill_process(Pid::from_child(&child), signal)?;
+        }
+    }
+}
+
 /// Starts a process that this one's signals do not reach. It is quicker than [`detached`], which
 /// needs a `fork`, but leaves the terminal to be given up.
 pub fn in_background(command: &mut Command) -> io::Result<()> {

@@ -35,16 +35,21 @@ pub fn add_verbatim(command: &mut Command, text: &str) {
 
 /// Runs `command`, and ends as it does. It returns only if that cannot start.
 pub fn exec(command: &mut Command) -> anyhow::Error {
+    match wait_for(command) {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => anyhow::Error::new(error)
+            .context(format!("cannot start {}", command.get_program().display())),
+    }
+}
+
+/// Runs a command to its end, and leaves Ctrl-C to it.
+pub fn wait_for(command: &mut Command) -> io::Result<std::process::ExitStatus> {
     extern "system" fn leave_to_the_child(_: u32) -> i32 {
         1
     }
     // SAFETY: the handler does nothing.
     unsafe { SetConsoleCtrlHandler(Some(leave_to_the_child), 1) };
-    match command.status() {
-        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
-        Err(error) => anyhow::Error::new(error)
-            .context(format!("cannot start {}", command.get_program().display())),
-    }
+    command.status()
 }
 
 /// With a hidden console of its own, and outside the agent's job object if that allows it.

@@ -139,7 +139,7 @@ impl Filter {
         };
         let query = Query { since, until, search: search.as_ref(), backwards, ..Query::ALL };
         let unread = history.read(query, |entry| {
-            let fits = (!self.blocked || entry.verdict == "block")
+            let fits = (!self.blocked || entry.is_about_a_block())
                 && agent.is_none_or(|agent| entry.agent.as_deref() == Some(agent.name))
                 && self.session.as_ref().is_none_or(|name| is_in_session(entry, name))
                 && project.as_mut().is_none_or(|project| project.contains(&entry.project));

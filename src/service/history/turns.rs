@@ -16,6 +16,7 @@ use crate::config::Env;
 use crate::event::{State, Time, ToolKind};
 use crate::os::{files, paths};
 use crate::problem::Problem;
+use crate::store::history;
 use crate::store::history::{Entry, Search};
 use crate::store::{Record, Store};
 
@@ -69,6 +70,11 @@ impl PastTurn {
     fn add(&mut self, entry: &Entry) {
         let (payload, is_own, is_blocked) =
             (|| entry.payload(), entry.subagent.is_none(), entry.verdict == "block");
+        if let Some(call) = entry.despite.and(entry.tool.as_ref()).map(history::Call::summary)
+            && let Some(blocked) = self.blocked.iter_mut().rfind(|blocked| **blocked == call)
+        {
+            blocked.push_str(" (ran all the same)");
+        }
         match (entry.event, &entry.tool) {
             ("tool_use" | "mcp_call" | "permission_request", Some(call)) if is_blocked => {
                 self.blocked.push(call.summary());

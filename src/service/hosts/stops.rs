@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Health, Hosts, mutes};
-use crate::alerts::{self, Answerable, Fallback, Policy, Stop};
+use crate::alerts::{self, Answerable, Describe, Fallback, Policy, Stop};
 use crate::config::{AlertSettings, Env, Settings};
 use crate::os::files;
 use crate::service::sessions::SessionInfo;
@@ -18,6 +18,8 @@ pub struct RemoteAlerts<'a> {
     /// The unseen stops by host, session and start: when each was first heard of, until it is dealt
     /// with.
     stops: HashMap<[String; 3], Option<Instant>>,
+    /// The unguarded sessions that are known, by host, session and sign.
+    unguarded: HashSet<[String; 3]>,
     /// The hosts that have answered. What had stopped there before that is no news.
     met: HashSet<String>,
     /// Of several boards and watchers, the one that has a host's lock alerts for it.
@@ -36,8 +38,8 @@ struct OpenRequest {
 impl<'a> RemoteAlerts<'a> {
     pub fn new(env: &'a Env) -> Self {
         let settings = Settings::load(env).unwrap_or_default().alerts;
-        let (stops, met, locks, policy, requests) = Default::default();
-        Self { env, settings, stops, met, locks, policy, requests }
+        let (stops, unguarded, met, locks, policy, requests) = Default::default();
+        Self { env, settings, stops, unguarded, met, locks, policy, requests }
     }
 
     pub fn tick(&mut self, hosts: &Hosts) {
@@ -62,14 +64,29 @@ impl<'a> RemoteAlerts<'a> {
             }
             self.stops.insert(key(session), heard);
         }
+        let unguarded = self.newly_unguarded(hosts);
+        self.tell(unguarded, alerts::describe_unguarded);
         let up = hosts.health().filter(|(_, health)| **health == Health::Up);
         self.met.extend(up.map(|(name, _)| name.clone()));
         let due = self.policy.due(&self.settings, wanted).unwrap_or_default();
         self.stops.extend(due.iter().map(|session| (key(session), None)));
         for overdue in self.follow_requests(hosts) {
-            self.tell(vec![overdue]);
+            self.tell(vec![overdue], alerts::describe);
         }
-        self.tell(due);
+        self.tell(due, alerts::describe);
+    }
+
+    fn newly_unguarded<'h>(&mut self, hosts: &'h Hosts) -> Vec<&'h SessionInfo> {
+        let before = std::mem::take(&mut self.unguarded);
+        let is_news = |session: &&SessionInfo| {
+            let row = &session.row;
+            let Some(why) = &row.unguarded else { return false };
+            let key = [&row.host, &row.id, why].map(String::clone);
+            let is_new = !before.contains(&key) && self.met.contains(&row.host);
+            self.unguarded.insert(key);
+            is_new && !mutes::is_muted(self.env, session)
+        };
+        hosts.sessions().filter(is_news).collect()
     }
 
     /// Returns the sessions whose request is due for its reminder.
@@ -93,7 +110,7 @@ impl<'a> RemoteAlerts<'a> {
         overdue
     }
 
-    fn tell(&mut self, mut sessions: Vec<&SessionInfo>) {
+    fn tell(&mut self, mut sessions: Vec<&SessionInfo>, describe: Describe) {
         sessions.retain(|session| self.is_in_charge(&session.row.host));
         let Some(first) = sessions.first() else { return };
         let answerable = first.row.request.clone().and_then(|request| {
@@ -107,9 +124,10 @@ impl<'a> RemoteAlerts<'a> {
         let describe = |session: &&SessionInfo| {
             let (row, details) = (&session.row, session.details());
             let place = format!("{} on {}", details.project, row.host);
-            alerts::describe(row, &place, details.branch.clone())
+            describe(row, &place, details.branch.clone())
         };
         let due: Vec<_> = sessions.iter().map(describe).collect();
+        let answerable = answerable.filter(|_| due[0].request.is_some());
         let (env, channel) = (self.env.clone(), self.settings.channel);
         std::thread::spawn(move || {
             alerts::deliver_alerts(&env, channel, &due, answerable, &Fallback::own(&env));

@@ -19,13 +19,13 @@ use serde_json::Value;
 
 use super::hosts::Hosts;
 use super::steering::callbacks::CallbackInfo;
-use crate::adapter::Support;
 use crate::agents;
 use crate::config::{Env, Repository, Settings};
-use crate::event::{CATALOG, Request, Time};
-use crate::hooks::tree::Tree;
+use crate::event::{Request, Time};
+use crate::hooks::tree::{self, Tree};
 use crate::problem::Problem;
-use crate::store::{Record, Row, Store, TurnChanges};
+use crate::session::Cause;
+use crate::store::{Cache, Record, Row, Store, TurnChanges};
 
 /// A turn without a word from its agent for this long may be stuck.
 const SILENCE: Duration = Duration::from_mins(10);
@@ -135,6 +135,10 @@ fn damage(env: &Env, store: &Store) -> Option<Problem> {
 
 /// What keeps the hooks of a session on this machine from running.
 pub fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
+    // Where hooks arrive, the connection is not what is wrong.
+    if Store::open(env).ok()?.get(&row.id).is_some_and(|record| record.guarded) {
+        return row.unguarded.as_ref().map(|why| Problem::new(why, ""));
+    }
     let agent = agents::find(row.agent.as_deref()?).ok()?;
     let (binary, cwd) = (env.binary().ok()?, Path::new(&row.cwd));
     let root = Repository::root_of(cwd);
@@ -230,11 +234,20 @@ impl<'a> Describer<'a> {
 /// It is worked out when it is shown, as the folders may change at any time.
 fn count_gates(env: &Env, row: &Row) -> usize {
     let agent = row.agent.as_deref().and_then(|name| agents::find(name).ok());
-    let Some(agent) = agent.filter(|_| !env.is_off()) else { return 0 };
-    let mut events: Vec<&str> = CATALOG.iter().map(|event| event.name).collect();
-    events.retain(|name| agent.abilities.support(name) != Support::Absent);
-    let cwd = Path::new(&row.cwd);
-    Tree::find(env, cwd, cwd).iter().map(|tree| tree.count_gates(agent.name, &events)).sum()
+    agent.map_or(0, |agent| tree::gates_in(env, agent, Path::new(&row.cwd)))
+}
+
+/// Takes the sign off the sessions whose trees no longer await trust.
+pub fn follow_trust(env: &Env) {
+    let Ok(store) = Store::open(env) else { return };
+    let is_settled = |record: &Record| {
+        let (cwd, name) = (Path::new(&record.cwd), record.agent.as_deref().unwrap_or_default());
+        let awaits = |agent| tree::awaiting_trust(env, &Tree::find(env, cwd, cwd), agent);
+        record.session.watch.shows(Cause::Untrusted)
+            && record.is_live()
+            && agents::find(name).ok().and_then(awaits).is_none()
+    };
+    Cache::new(store).update_where(is_settled, |it| it.session.watch.withdraw(Cause::Untrusted));
 }
 
 /// The session on one of `hosts` that `name` means, or whose request or last blocked call it is.

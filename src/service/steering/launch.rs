@@ -2,13 +2,16 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result, bail};
 
+use super::strict;
 use crate::adapter::Agent;
 use crate::config::{Env, Repository};
 use crate::connect::{Launch, Site};
+use crate::event::Time;
+use crate::hooks::tree::{self, edit};
 use crate::monitor::relay::{RelayMonitor, own_pane};
 use crate::os::host::Host;
 use crate::os::pty::{self, Pty, job};
@@ -18,19 +21,45 @@ use crate::store::{Record, Store};
 use crate::terminal::relay::{RelaySocket, RelayedScreen};
 use crate::{agents, daemon};
 
-/// `warn` is told what the user must still do.
-pub fn run(env: &Env, agent: &Agent, words: &[OsString], warn: impl Fn(&str)) -> Result<ExitCode> {
-    let (program, binary) = (program(env, agent)?, env.binary()?);
-    let launch = attach(agent, &agent.site(env, &binary, None), words)?;
+/// The exit code of a strict run in which the agent succeeded and the gates did not.
+const DID_NOT_HOLD: u8 = 3;
+
+/// `warn` is told what the user must still do, and why a strict run does not pass.
+pub fn run(
+    env: &Env,
+    agent: &Agent,
+    words: &[OsString],
+    is_strict: bool,
+    warn: impl Fn(&str),
+) -> Result<ExitCode> {
+    let (program, binary, start) = (program(env, agent)?, env.binary()?, Time::now());
+    let project = Repository::root_of(&env.cwd()?);
+    let (mut launch, site) = attach(agent, agent.sites(env, &binary, &project), words)?;
+    if is_strict {
+        strict::prepare(agent, &site, &mut launch)?;
+    } else if !pty::can_relay() {
+        // Some agents do not print why a prompt was refused.
+        let trees = edit::trees(env).ok().filter(|_| !env.is_off()).unwrap_or_default();
+        tree::awaiting_trust(env, &trees, agent).inspect(|problem| warn(&problem.sentence()));
+    }
     launch.note.iter().for_each(|note| warn(note));
     let pane = own_pane(env);
     let prepare = |command: &mut Command| {
         command.args(&launch.args).envs(launch.variables.clone()).env("TENTER_PANE_ID", &pane.name);
     };
-    // With no terminal to read, the agent simply takes this process's place.
+    let end = |status: ExitStatus| {
+        let is_judged = is_strict && status.success();
+        let faults = if is_judged { strict::faults(env, agent, start)? } else { Vec::new() };
+        faults.iter().for_each(|fault| warn(&fault.sentence()));
+        Ok(if faults.is_empty() { job::end_like(status) } else { DID_NOT_HOLD.into() })
+    };
     if !pty::can_relay() {
         let mut command = spawn::named(&program, agent.program);
         prepare(&mut command);
+        if is_strict {
+            return end(spawn::wait_for(&mut command)?);
+        }
+        // With no terminal to read, the agent simply takes this process's place.
         return Err(spawn::exec(&mut command));
     }
     let mut command = spawn::own_command(None)?;
@@ -50,7 +79,7 @@ pub fn run(env: &Env, agent: &Agent, words: &[OsString], warn: impl Fn(&str)) ->
         let _ = monitor.join();
         anyhow::Ok(status?)
     });
-    Ok(job::end_like(status?))
+    end(status?)
 }
 
 fn program(env: &Env, agent: &Agent) -> Result<PathBuf, Problem> {
@@ -60,18 +89,21 @@ fn program(env: &Env, agent: &Agent) -> Result<PathBuf, Problem> {
     })
 }
 
-fn attach(agent: &Agent, site: &Site, words: &[OsString]) -> Result<Launch> {
-    let env = site.env;
+/// Also returns the site whose hooks the launch rests on.
+fn attach<'a>(
+    agent: &Agent,
+    [own, local]: [Site<'a>; 2],
+    words: &[OsString],
+) -> Result<(Launch, Site<'a>)> {
     let as_given = || Launch { args: words.to_vec(), ..Launch::default() };
-    if site.is_working() {
-        return Ok(as_given());
+    if own.is_working() {
+        return Ok((as_given(), own));
     }
-    if let Some(launch) = (agent.launch)(site, words)? {
-        return Ok(launch);
+    if let Some(launch) = (agent.launch)(&own, words)? {
+        return Ok((launch, own));
     }
-    let project = Repository::root_of(&env.cwd()?);
-    if agent.site(env, site.binary, Some(&project)).is_working() {
-        return Ok(as_given());
+    if local.is_working() {
+        return Ok((as_given(), local));
     }
     let cause =
         format!("{} has no way to take hooks for one launch, and is not connected", agent.title);

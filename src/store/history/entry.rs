@@ -38,6 +38,8 @@ pub struct Entry<'a> {
     pub truncated: bool,
     #[serde(default)]
     pub hidden: bool,
+    /// `block`, for the result of a call that ran although it was blocked.
+    pub despite: Option<&'a str>,
     pub tool: Option<Call>,
     #[serde(borrow)]
     pub(super) runs: &'a RawValue,
@@ -65,6 +67,11 @@ impl Call {
 }
 
 impl<'a> Entry<'a> {
+    /// Whether a gate blocked it, or it tells that such a block was not heeded.
+    pub fn is_about_a_block(&self) -> bool {
+        self.verdict == "block" || self.despite.is_some()
+    }
+
     /// All its fields.
     pub fn payload(&self) -> Object<'a> {
         Object::salvage(self.json).0

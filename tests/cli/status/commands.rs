@@ -22,8 +22,8 @@ fn status_lists_the_most_urgent_first_with_the_promised_fields() {
     let fields: Vec<&str> = rows[0].as_object().unwrap().keys().map(String::as_str).collect();
     assert_eq!(
         fields.join(" "),
-        "id agent session host pane pid cwd status reason detail task since seen guarded gates \
-         source request blocked"
+        "id agent session host pane pid cwd status reason detail task since seen guarded \
+         unguarded gates source request blocked"
     );
     assert_eq!(
         rows.iter().map(|row| row["status"].as_str().unwrap()).collect::<Vec<_>>(),

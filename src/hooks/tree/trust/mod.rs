@@ -31,6 +31,7 @@ pub use working_copy::{Seen, remove_copies};
 
 /// Beyond this, the oldest approved versions are forgotten.
 const MAX_VERSIONS: usize = 200;
+const DECLINED: &str = "declined.json";
 /// The version of a tree without files.
 const EMPTY: &str = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
@@ -52,6 +53,12 @@ struct Stored {
     project: Option<Signs>,
     #[serde(flatten)]
     approval: Approval,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Declined {
+    v: u32,
+    project: Signs,
 }
 
 /// The place in the trust store of one tree, in all worktrees of its repository.
@@ -220,6 +227,17 @@ impl Trust {
         let known = files::if_present(fs::remove_file(self.file()))?.is_some();
         files::if_present(fs::remove_dir_all(&self.folder))?;
         Ok(known)
+    }
+
+    /// Records that the user works without the tree. An approval overrules it.
+    pub fn decline(&self) -> Result<()> {
+        let declined = Declined { v: stored::VERSION, project: self.project.signs() };
+        files::write_private(&self.folder.join(DECLINED), &serde_json::to_vec(&declined)?)
+    }
+
+    pub fn is_declined(&self) -> bool {
+        let declined: Option<Declined> = stored::read(&self.folder.join(DECLINED));
+        declined.is_some_and(|declined| self.project.has(&declined.project))
     }
 
     fn lock(&self) -> Result<fs::File> {
