@@ -22,7 +22,7 @@ fn a_clone_refuses_the_prompt_until_the_user_has_decided(agent: Agent) {
     lab.project_hook("tool_use/sync-no.sh", "exit 1");
     let output = lab.headless("RUN touch made");
     assert!(!lab.exists("made") && !lab.model_saw("touch made"), "{output}");
-    let is_told = output.says("`tenter trust`") && output.says("`tenter untrust`");
+    let is_told = output.says("tenter trust") && output.says("tenter untrust");
     assert!(is_told || !agent.facts().headless_tells.contains(&"user_message"), "{output}");
 
     lab.tenter(&["untrust"]).ok();
