@@ -75,6 +75,7 @@ fn an_interrupt_ends_the_wait_for_a_gate(agent: Agent) {
 on_agents!(a_cloned_projects_scripts_wait_for_trust, Agent::has_ui);
 fn a_cloned_projects_scripts_wait_for_trust(agent: Agent) {
     let lab = Lab::connected(agent);
+    lab.expect_unguarded();
     lab.project_hook(
         "tool_use/sync-theirs.sh",
         &format!("touch theirs-ran; {}", refuse("now-trusted")),

@@ -11,10 +11,10 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{DIALECT, setup};
-use crate::connect::{Launch, Site};
 use crate::connect::edits::read_json;
 use crate::connect::formats::json::Syntax;
 use crate::connect::formats::toml;
+use crate::connect::{Launch, Site};
 use crate::os::child;
 use crate::problem::Problem;
 
@@ -86,7 +86,9 @@ pub fn approve(site: &Site, cwd: &Path, launch: &mut Launch) -> Result<(), Probl
     // A project may have a hook that only looks like Tenter's.
     let is_ours = |hook: &&Value| match (hook["source"].as_str(), hook["command"].as_str()) {
         (Some("sessionFlags"), Some(command)) => command == attached,
-        (Some("user"), Some(command)) => connected.is_some() && site.binary_in(command) == connected,
+        (Some("user"), Some(command)) => {
+            connected.is_some() && site.binary_in(command) == connected
+        }
         _ => false,
     };
     let ours: Vec<&Value> = listed.iter().filter(is_ours).collect();
@@ -112,7 +114,9 @@ fn overrides(args: &[OsString]) -> Vec<&OsString> {
         let text = word.to_string_lossy();
         if matches!(&*text, "-c" | "--config" | "--enable" | "--disable") {
             found.extend([word].into_iter().chain(words.next()));
-        } else if ["-c", "--config=", "--enable=", "--disable="].iter().any(|it| text.starts_with(it))
+        } else if ["-c", "--config=", "--enable=", "--disable="]
+            .iter()
+            .any(|it| text.starts_with(it))
         {
             found.push(word);
         }

@@ -76,8 +76,7 @@ pub fn launch_command(site: &Site) -> String {
 /// A later `-c` replaces an earlier one of the same key, so the user's own hooks are merged in.
 #[expect(clippy::unnecessary_wraps, reason = "the signature is the table's")]
 pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
-    let command =
-        toml_edit::Value::from(launch_command(site));
+    let command = toml_edit::Value::from(launch_command(site));
     let (mut ours, mut theirs) = (Vec::new(), args.to_vec());
     for HookEvent { name: event, accepts, .. } in DIALECT.events {
         let timeout = accepts.timeout.as_secs();
