@@ -36,6 +36,7 @@ impl ToolKind {
 /// One tool call, the same under every agent.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Tool {
     pub id: Option<String>,
     pub name: String,

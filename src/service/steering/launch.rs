@@ -50,7 +50,9 @@ pub fn run(
     let end = |status: ExitStatus| {
         let is_judged = is_strict && status.success();
         let faults = if is_judged { strict::faults(env, agent, start)? } else { Vec::new() };
-        faults.iter().for_each(|fault| warn(&fault.sentence()));
+        for fault in &faults {
+            warn(&fault.sentence());
+        }
         Ok(if faults.is_empty() { job::end_like(status) } else { DID_NOT_HOLD.into() })
     };
     if !pty::can_relay() {
