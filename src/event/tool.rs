@@ -36,6 +36,7 @@ impl ToolKind {
 /// One tool call, the same under every agent.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Tool {
     pub id: Option<String>,
     pub name: String,
@@ -95,6 +96,9 @@ pub struct Tool {
     /// When it ended, for a result that the agent tells of late.
     #[serde(skip)]
     pub ended: Option<super::Time>,
+    /// This result follows its first, as when a command ends that went on in the background.
+    #[serde(skip)]
+    pub is_told_again: bool,
     #[serde(skip)]
     pub facts: Option<Arc<Facts>>,
 }

@@ -4,19 +4,10 @@ use libtest_mimic::{Arguments, Trial};
 
 use crate::support::Agent;
 
-/// The tests of gates, abilities, requests, census, owners and the proof, which run by default on
-/// every agent.
-const ESSENTIAL: [&str; 9] = [
-    "together",
-    "tools",
-    "prompts",
-    "gaps",
-    "abilities",
-    "requests",
-    "census",
-    "owners",
-    "proof::the_proof_holds",
-];
+/// The tests of gates, abilities, requests, census, owners, the watch and the proof, which run by
+/// default on every agent.
+const ESSENTIAL: &str =
+    "together tools prompts gaps abilities requests census owners unguarded proof::the_proof_holds";
 
 const SHARED_BY_FORKS: [&str; 3] = ["tools", "prompts", "requests"];
 
@@ -68,7 +59,7 @@ pub fn main() -> ! {
             });
             // Kilo takes many seconds to start, and has OpenCode's plugin.
             let is_repeat = agent == Agent::Kilo && SHARED_BY_FORKS.contains(&module);
-            let is_essential = ESSENTIAL.iter().any(|start| path.starts_with(start));
+            let is_essential = ESSENTIAL.split(' ').any(|start| path.starts_with(start));
             trial.with_ignored_flag(is_repeat || !(is_essential || agent.facts().is_core))
         }));
     }

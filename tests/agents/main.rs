@@ -26,7 +26,9 @@ mod together;
 mod tools;
 mod trace;
 mod turns;
+mod unattended;
 mod undo;
+mod unguarded;
 
 fn main() {
     harness::main();

@@ -105,7 +105,10 @@ impl Traced {
         let binary = Path::new(env!("CARGO_BIN_EXE_tenter")).canonicalize().unwrap();
         let is_at_work = |pid: &u32| {
             fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|program| program == binary)
-                && self.read(format!("/proc/{pid}/cmdline")).split('\0').nth(1) != Some("run")
+                && !matches!(
+                    self.read(format!("/proc/{pid}/cmdline")).split('\0').nth(1),
+                    Some("run" | tenter::model::COMMAND)
+                )
         };
         // A process can hand over to another between the listing and the look, so it takes two in a
         // row.

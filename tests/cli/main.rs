@@ -34,3 +34,4 @@ mod shell_commands;
 mod status;
 mod steering;
 mod undo;
+mod unguarded;
