@@ -52,6 +52,8 @@ pub struct Agent {
     /// The folder where the session started, if a hook's surroundings tell it. It stands in for a
     /// lost record.
     pub start: fn(&Env) -> Option<PathBuf>,
+    /// The version that runs, if a hook's surroundings tell it.
+    pub running_version: fn(&Env) -> Option<Version>,
     /// How to attach the hooks to one launch with these arguments, if there is a way.
     pub launch: fn(&Site, &[OsString]) -> Result<Option<Launch>>,
     /// Why its hooks would not run in this folder, though it is connected.
@@ -80,6 +82,19 @@ pub struct Agent {
     pub resume: &'static [&'static str],
     /// How to read its own session files, for `replay --transcripts`.
     pub transcripts: Option<Transcripts>,
+    pub early_exit: Option<EarlyExit>,
+}
+
+/// For an agent that, without its UI, exits before its hooks have heard the end of the turn.
+#[derive(Clone, Copy)]
+pub struct EarlyExit {
+    /// Whether these arguments start such a run.
+    pub applies: fn(&[OsString]) -> bool,
+    /// The messages that it has left out, with the turn's own end last. It gets the session's id
+    /// and folder, and whether an answer could still send the agent back.
+    pub ends: fn((&str, &str), &Memory, bool) -> Vec<String>,
+    /// The arguments that resume the session of such a run, with a prompt on stdin.
+    pub resume: fn(&[OsString], &str) -> Vec<OsString>,
 }
 
 /// How messages and answers travel: through command hooks, or a plugin.
@@ -145,14 +160,16 @@ pub struct Decoded {
     pub accepts: Accepts,
     /// The subagent, where only the memory can tell.
     pub subagent: Option<String>,
+    /// It is the prompt of a run with an [`EarlyExit`].
+    pub exits_early: bool,
 }
 
 impl Decoded {
     pub const NOTHING: Self =
-        Self { reports: Vec::new(), accepts: Accepts::NOTHING, subagent: None };
+        Self { reports: Vec::new(), accepts: Accepts::NOTHING, subagent: None, exits_early: false };
 
     pub fn new(accepts: Accepts, reports: impl IntoIterator<Item = Report>) -> Self {
-        Self { reports: reports.into_iter().collect(), accepts, subagent: None }
+        Self { reports: reports.into_iter().collect(), accepts, ..Self::NOTHING }
     }
 }
 
@@ -177,6 +194,7 @@ impl Agent {
             borrows: ("", |_, _| false),
             hides_clears: false,
             start: |_| None,
+            running_version: |_| None,
             launch: |_, _| Ok(None),
             obstacles: |_, _| Vec::new(),
             has_result_hooks: |_, _| false,
@@ -190,6 +208,7 @@ impl Agent {
             rules: "",
             resume: &["--resume"],
             transcripts: None,
+            early_exit: None,
         }
     }
 

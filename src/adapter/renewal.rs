@@ -16,6 +16,11 @@ impl Agent {
         };
         let project = Repository::root_of(cwd);
         let sites = self.sites(env, &binary, &project);
+        if let Some(version) = (self.running_version)(env) {
+            for site in &sites {
+                site.installed.get_or_init(|| Some(version));
+            }
+        }
         let restart = is_outdated.then(|| {
             format!(
                 "This session still runs the plugin of an earlier Tenter, under which a gate may \

@@ -158,6 +158,11 @@ pub fn main() -> ExitCode {
             holding::stand_by(&env, &session, &call);
             return ExitCode::SUCCESS;
         }
+        Some(word) if word == crate::dispatch::exits::COMMAND => {
+            let id = words.next().unwrap_or_default();
+            let reported = crate::dispatch::exits::await_exit(&env, &id.to_string_lossy());
+            return exit_code(reported.is_some());
+        }
         Some(word) if word == job::COMMAND => {
             return conclude(job::run(words).context("cannot start the agent"));
         }

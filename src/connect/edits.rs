@@ -28,6 +28,12 @@ pub trait Edit {
         Ok(text.to_owned())
     }
 
+    /// Takes out the events that the agent's version would warn of, and puts them back for one that
+    /// knows them.
+    fn fit(&self, text: &str, _: &Site, _: &mut Leftovers) -> Edited {
+        Ok(text.to_owned())
+    }
+
     /// What the user should know about a change by `renew`.
     fn renewal_warning(&self, _site: &Site) -> Option<String> {
         None

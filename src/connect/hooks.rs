@@ -171,6 +171,23 @@ impl Edit for CommandHooks {
         json::append(text, self.syntax, &path, &self.item(&alarm), leftovers)
     }
 
+    fn fit(&self, text: &str, site: &Site, leftovers: &mut Leftovers) -> Edited {
+        let (found, hooks) = (self.find(text, site)?, (self.hooks)(site));
+        let (mut text, mark) = (text.to_owned(), |event: &str| format!("unknown {event}"));
+        for old in found.iter().rev().filter(|old| !hooks.iter().any(|it| it.event == old.event)) {
+            text = self.cut(&text, old, leftovers)?;
+            leftovers.insert(mark(&old.event), String::new());
+        }
+        // Without the mark, the user may have removed it.
+        for hook in hooks.iter().filter(|hook| !found.iter().any(|old| old.is(hook))) {
+            if leftovers.remove(&mark(hook.event)).is_some() {
+                let path = self.layout.path(hook.event);
+                text = json::append(&text, self.syntax, &path, &self.item(hook), leftovers)?;
+            }
+        }
+        Ok(text)
+    }
+
     fn renewal_warning(&self, site: &Site) -> Option<String> {
         self.approved_by_position.then(|| {
             let title = site.title;

@@ -32,17 +32,21 @@ impl Site<'_> {
             return Ok(None);
         }
         let as_connected = Site { binary: &binary, installed: self.installed.clone(), ..*self };
-        receipt.take_if(|receipt| receipt.release.is_some());
-        let leftovers = receipt.as_mut().map(|receipt| {
+        let is_new = receipt.as_ref().is_some_and(|receipt| receipt.release.is_none());
+        let leftovers = receipt.as_mut().filter(|_| is_new).map(|receipt| {
             receipt.release = Some(RELEASE.to_owned());
             &mut receipt.leftovers
         });
-        let after = entry.edit.renew(&before, &as_connected, leftovers)?;
+        let mut after = entry.edit.renew(&before, &as_connected, leftovers)?;
+        // Only where the version is known already, since a hook must not start the agent.
+        if let Some(receipt) = receipt.as_mut().filter(|_| self.installed.get().is_some()) {
+            after = entry.edit.fit(&after, &as_connected, &mut receipt.leftovers)?;
+        }
         if after != before {
             // It refuses a link that leads out of the project.
             self.entries()?;
         }
-        Ok((receipt.is_some() || after != before).then(|| Change {
+        Ok((is_new || after != before).then(|| Change {
             path: entry.path.clone(),
             before: Some(before),
             after: Some(after),

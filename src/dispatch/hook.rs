@@ -38,6 +38,8 @@ pub enum Via<'a> {
 pub struct HookResponse {
     /// The agent's JSON.
     pub answer: Option<String>,
+    /// What that JSON says.
+    pub given: Answer,
     /// For stderr.
     pub complaints: Vec<String>,
     /// The session's status has changes for the daemon to announce.
@@ -102,11 +104,12 @@ fn attempt(
         via: entry,
         keyboard_reader,
     };
-    let Decoded { mut reports, mut accepts, subagent } =
+    let Decoded { mut reports, mut accepts, subagent, exits_early } =
         agent.protocol.decode(&message, &mut open.record.memory);
     if reports.is_empty() && open.is_new {
         return response;
     }
+    super::exits::pass_over_a_restart(env, &id, &mut reports);
     let damage = damage.or_else(|| reports.iter().find_map(Report::excess).map(str::to_owned));
     let starts = reports.iter().any(|report| matches!(report, Report::Started { .. }));
     identity::introduce(env, agent, &mut open.record, &origin, &reports);
@@ -150,7 +153,11 @@ fn attempt(
     dispatcher.waiting = Some(Waiting { timeout: settings.requests.timeout, on_wait });
     dispatcher.history = Store::open(env).ok().map(|store| History::new(&store, settings.history));
     dispatcher.start_checkpoints(settings.history, (agent.call_duration)(&json));
-    dispatcher.take_reports(agent, &reports);
+    if exits_early {
+        dispatcher.take_unended_prompt(env, agent, &reports);
+    } else {
+        dispatcher.take_reports(agent, &reports);
+    }
     dispatcher.follow_work(env, &reports);
 
     let Dispatcher { open, answer, .. } = &mut dispatcher;
@@ -186,7 +193,7 @@ fn conclude(
     let encode = |answer: &Answer| (!answer.is_empty()).then(|| encode(answer));
     let told =
         |answer: &Option<String>| answer.as_deref().map(|told| text::clip(told, 2000).into_owned());
-    response.answer = encode(answer);
+    (response.answer, response.given) = (encode(answer), answer.clone());
     if response.answer.is_some() {
         open.note(|line| line.told = told(&response.answer));
     }
@@ -258,7 +265,7 @@ fn process_has_ui(
 }
 
 impl Dispatcher<'_> {
-    fn take_reports(&mut self, agent: &Agent, reports: &[Report]) {
+    pub(super) fn take_reports(&mut self, agent: &Agent, reports: &[Report]) {
         let can_block = self.info.accepts.block;
         for report in reports {
             // A result that comes late, with the next call or the turn's end, must not stop that.

@@ -4,6 +4,7 @@
 //! the verdict. No lock is held while a script runs.
 
 pub mod checkpoints;
+pub mod exits;
 mod folders;
 mod history;
 pub mod hook;

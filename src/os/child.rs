@@ -55,3 +55,32 @@ pub fn output_until(
     let [stdout, stderr] = streams.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     Some(Printed { stdout, stderr, succeeded: exit == Exit::Code(0) })
 }
+
+/// Runs `command` on this process's own streams. Until it has ended, a request to end goes to it.
+pub fn run_to_end(command: &mut Command) -> std::io::Result<std::process::ExitStatus> {
+    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    use std::sync::{Arc, LazyLock};
+
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    // A handler cannot be taken back, so this makes the signals act as usual again.
+    static IS_ALONE: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+    IS_ALONE.store(false, SeqCst);
+    let is_asked = super::tty::catch_interrupts()?;
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, IS_ALONE.clone())?;
+    }
+    let mut child = command.spawn()?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            IS_ALONE.store(true, SeqCst);
+            return Ok(status);
+        }
+        if is_asked.swap(false, SeqCst)
+            && let Some(process) = super::process::Process::of(child.id())
+        {
+            super::process::interrupt(process.id);
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}

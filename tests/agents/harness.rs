@@ -4,9 +4,10 @@ use libtest_mimic::{Arguments, Trial};
 
 use crate::support::Agent;
 
-/// The tests of gates, abilities, requests, census and owners, which run by default on every agent.
-const ESSENTIAL: [&str; 8] =
-    ["together", "tools", "prompts", "gaps", "abilities", "requests", "census", "owners"];
+/// The tests of gates, abilities, requests, census, owners and older versions, which run by
+/// default on every agent.
+const ESSENTIAL: [&str; 9] =
+    ["together", "tools", "prompts", "gaps", "abilities", "requests", "census", "owners", "older"];
 
 const SHARED_BY_FORKS: [&str; 3] = ["tools", "prompts", "requests"];
 

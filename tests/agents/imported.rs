@@ -53,10 +53,7 @@ fn each_style_has_its_effect(lab: &Lab) {
         assert!(lab.model_saw(told) == is_possible, "the model never saw {told}\n{output}");
     }
     assert!(!lab.model_saw("feedback-on-deps.lock"));
-    assert_eq!(
-        lab.lines("../stops"),
-        ["false", "true"][..if lab.agent.facts().goes_back_once { 1 } else { 2 }]
-    );
+    assert_eq!(lab.lines("../stops"), ["false", "true"]);
     // Once each. Where `ask` is a block, it ends the round before the script that keeps this list.
     let mut commands = lab.lines("../commands");
     commands.retain(|command| command.starts_with("touch") && command != "touch risky");

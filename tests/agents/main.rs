@@ -10,6 +10,7 @@ mod gaps;
 mod harness;
 mod imported;
 mod installing;
+mod older;
 mod owners;
 mod prompts;
 mod races;

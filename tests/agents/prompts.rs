@@ -36,13 +36,7 @@ fn a_prompt_typed_during_a_turn_is_judged_too(agent: Agent) {
 
     lab.wait("user_message", |prompt| prompt["verdict"] == "block");
     ui.return_to_prompt();
-    if agent.facts().keeps_refused_prompts {
-        lab.reset();
-        ui.submit("SAY later");
-        lab.wait("user_message", |prompt| prompt["verdict"] == "block");
-    } else {
-        ui.say("later");
-    }
+    ui.say("later");
     assert!(!lab.model_saw("hunter2"));
 }
 

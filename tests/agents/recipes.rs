@@ -34,10 +34,10 @@ fn guard_secrets_format_and_tests_act_in_one_turn(agent: Agent) {
     assert!(lab.model_saw("/tls.key may hold secrets") && !lab.exists("tls.key"));
 
     assert_eq!(lab.read("a.rs"), "fn main() {}\n");
-    assert_eq!(lab.model_saw("a.rs was reformatted"), agent.blocks_at("tool_result"));
+    assert!(lab.model_saw("a.rs was reformatted"));
 
     assert!(lab.model_saw("1 test is red"), "{output}");
-    assert_eq!(lab.lines("../test-runs").len(), if agent.facts().goes_back_once { 1 } else { 2 });
+    assert_eq!(lab.lines("../test-runs").len(), 2);
 }
 on_agents!(guard_secrets_format_and_tests_act_in_one_turn);
 

@@ -209,6 +209,7 @@ fn a_blocked_call_is_allowed_once(agent: Agent) {
         desk.rests();
         assert!(!lab.exists("risky"));
     };
+    ui.unfold();
     ui.submit("RUN touch risky");
     ui.wait_for_words("tenter allow r");
     is_blocked();

@@ -37,17 +37,12 @@ fn a_failed_gate_sends_the_agent_back(agent: Agent) {
 
     lab.settle();
     assert!(lab.exists("tests"));
-    assert_eq!(
-        lab.lines("finished"),
-        Vec::from_iter((!agent.facts().goes_back_once).then_some("2 tests")),
-        "{}",
-        lab.summary()
-    );
+    assert_eq!(lab.lines("finished"), ["2 tests"], "{}", lab.summary());
     lab.assert_headless_prompt("SAY ready");
     assert_eq!(lab.events("agent_run_start").len(), lab.events("user_message").len());
 }
 
-on_agents!(a_gate_that_always_fails_gets_five_tries, |agent| !agent.facts().goes_back_once);
+on_agents!(a_gate_that_always_fails_gets_five_tries);
 fn a_gate_that_always_fails_gets_five_tries(agent: Agent) {
     let lab = Traced::connected(agent);
     let _gate = lab.gate(
@@ -88,12 +83,7 @@ fn a_resumed_session_starts_once_under_its_old_id(agent: Agent) {
 
     let again = lab.only("session_start");
     assert_eq!((&again["session"], &again["source"]), (&json!(id), &json!("resume")));
-    let completed = usize::from(!agent.facts().keeps_refused_prompts);
-    assert_eq!(
-        (lab.events("agent_complete").len(), second.code == 0),
-        (completed, completed == 1),
-        "{second}"
-    );
+    assert_eq!((lab.events("agent_complete").len(), second.code), (1, 0), "{second}");
 }
 
 on_agents!(a_failure_that_is_retried_ends_no_turn, |agent| agent.facts().reports_retries);

@@ -53,10 +53,6 @@ pub struct Facts {
     pub marks_subagents: bool,
     /// It tells of a session only at the first prompt.
     pub starts_late: bool,
-    /// A gate can send it back only once, and the end that follows is not reported.
-    pub goes_back_once: bool,
-    /// It keeps a refused prompt, and adds it to the next.
-    pub keeps_refused_prompts: bool,
     /// The text of a dialog that follows a refused prompt, and the key that discards that prompt.
     pub refusal_dialog: Option<(&'static str, &'static str)>,
     /// Its hooks get a prompt that is typed during a turn.

@@ -20,6 +20,8 @@ pub struct Lab {
     helpers: RefCell<Vec<Running>>,
     ports: RefCell<BTreeMap<&'static str, usize>>,
     tmux: OnceCell<Tmux>,
+    /// Of its agent, in place of the pinned one.
+    version: Option<&'static str>,
 }
 
 impl Lab {
@@ -32,6 +34,7 @@ impl Lab {
             helpers: vec![network].into(),
             ports: RefCell::default(),
             tmux: OnceCell::new(),
+            version: None,
         };
         lab.install(agent);
         lab
@@ -44,6 +47,13 @@ impl Lab {
         lab
     }
 
+    /// Changes to one of the `older` versions of `tests/lab/install.sh`, or back to the pinned.
+    pub fn with_version(mut self, version: Option<&'static str>) -> Self {
+        self.version = version;
+        self.install(self.agent);
+        self
+    }
+
     /// Lets the daemon start by itself. Call it before the first launch.
     pub fn with_daemon(mut self) -> Self {
         self.unset_env("TENTER_DAEMON");
@@ -54,7 +64,9 @@ impl Lab {
     pub fn install(&self, agent: Agent) {
         let needs = agent.facts().needs;
         for name in needs.iter().copied().filter(|name| *name != "rg").chain([agent.name()]) {
-            let program = lab_folder().join("bin").join(name);
+            let version = self.version.filter(|_| name == self.agent.name());
+            let file = version.map_or_else(|| name.to_owned(), |it| format!("{name}@{it}"));
+            let program = lab_folder().join("bin").join(file);
             assert!(
                 program.exists(),
                 "{} is missing: run scripts/test, or set TENTER_LAB",
@@ -309,7 +321,13 @@ impl Launch<'_> {
 
     #[track_caller]
     pub fn headless(self, prompt: &str) -> Output {
-        self.command(&[self.agent.facts().headless, &[prompt]].concat()).run()
+        // Where the end of a turn has a gate, `kimi -p` is refused without `tenter run`.
+        let gates = format!("{}/**/agent_complete/sync-*", self.lab.root.display());
+        let needs_run = self.agent == Agent::Kimi
+            && self.lab.version.is_none()
+            && glob::glob(&gates).unwrap().next().is_some();
+        let launch = if needs_run { self.through_run() } else { self };
+        launch.command(&[launch.agent.facts().headless, &[prompt]].concat()).run()
     }
 
     /// Opens its UI in a new window and waits until it takes a prompt.

@@ -41,12 +41,17 @@ impl Ui {
             && !self.is_busy()
     }
 
+    /// Makes it show why a call has failed, which Kimi folds away.
+    pub fn unfold(&self) {
+        if self.agent == Agent::Kimi {
+            self.keys(&["C-o"]);
+        }
+    }
+
     /// Types a prompt or a slash command into an empty input box, and sends it.
     #[track_caller]
     pub fn submit(&self, text: &str) {
         let shown = || letters(&self.screen()).matches(&letters(text)).count();
-        let was_refused = self.agent.facts().keeps_refused_prompts
-            && self.screen().rsplit('●').next().unwrap().contains("hook blocked");
         let (before, blank) = (shown(), self.cursor());
         let typed = || shown() > before || (shown() > 0 && self.cursor() != blank);
         self.insist("the typed text", typed, |again| {
@@ -65,9 +70,6 @@ impl Ui {
         let unsent = draft();
         let is_taken = || unsent.1.is_none() || draft() != unsent;
         self.insist("Enter to be taken", is_taken, |_| self.keys(&["Enter"]));
-        if was_refused {
-            self.answer("ctrl-s to steer", &["C-s"]);
-        }
     }
 
     /// Sends `SAY word` and waits for the end of that turn.

@@ -67,7 +67,8 @@ impl Dialect {
 
     /// One for each event that the installed version has, and then the alarm.
     pub fn hooks(&self, site: &Site) -> Vec<Hook> {
-        let asked = self.oldest.filter(|_| site.env.which(site.program).is_some());
+        let is_known = site.installed.get().is_some_and(Option::is_some);
+        let asked = self.oldest.filter(|_| is_known || site.env.which(site.program).is_some());
         let version = asked.map(|oldest| site.version().unwrap_or(oldest));
         // Other agents run the same command once, however many files have it.
         let is_told_apart = site.project.is_some() && self.has(Quirk::CallsEveryEntry);

@@ -13,6 +13,7 @@ use std::time::Duration;
 use super::described::claude as described;
 use crate::adapter::Agent;
 use crate::adapter::dialect::Dialect;
+use crate::connect::Version;
 
 const DIALECT: Dialect = Dialect {
     result: |json, _| (output::has_succeeded(json), output::text(json)),
@@ -22,6 +23,9 @@ const DIALECT: Dialect = Dialect {
 };
 
 pub static AGENT: Agent = Agent {
+    running_version: |env| {
+        Version::find_in(&env.var("AI_AGENT")?.strip_prefix("claude-code_")?.replace('-', "."))
+    },
     launch: setup::launch,
     obstacles: setup::obstacles,
     has_result_hooks: setup::has_result_hooks,

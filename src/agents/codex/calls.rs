@@ -1,7 +1,10 @@
 //! What a call does under Codex, where its arguments do not say it.
 
+use serde_json::json;
+
 use super::transcript;
 use crate::adapter::{Message, limits, paths};
+use crate::connect::Version;
 use crate::event::Tool;
 use crate::json::Object;
 use crate::os::process;
@@ -25,16 +28,43 @@ fn shell_call(message: &Message, tool: &mut Tool) {
             "it opens a shell, and Codex shows no hook what the model then types into it",
         );
     }
-    if let Some((before, _)) = line.split_once("*** Begin Patch")
-        && before.contains("apply_patch")
-        && handed_over(&line).is_none()
-    {
+    if let Some((before, _)) = patch_in(&line).filter(|_| handed_over(&line).is_none()) {
         let files = limits::paths(tool, patch::paths(&line));
         tool.paths.extend(files.into_iter().map(|path| message.absolute(&paths::literal(path))));
-        if before.split(is_separator).any(|it| matches!(program(it), Some("cd" | "pushd"))) {
-            tool.mark_unsure("it applies a patch after a change of folder");
-        }
+        mark_a_move(before, tool);
     }
+}
+
+/// What stands before the patch that a line applies, and the rest from there on.
+fn patch_in(line: &str) -> Option<(&str, &str)> {
+    let (before, rest) = line.split_at(line.find("*** Begin Patch")?);
+    (before.contains("apply_patch") || before.contains("applypatch")).then_some((before, rest))
+}
+
+fn mark_a_move(before: &str, tool: &mut Tool) {
+    if before.split(is_separator).any(|it| matches!(program(it), Some("cd" | "pushd"))) {
+        tool.mark_unsure("it applies a patch after a change of folder");
+    }
+}
+
+/// The edit that a shell call makes with a patch, unless Codex is sure to report that itself.
+pub fn unreported_edit(message: &Message, shell: &Tool) -> Option<Tool> {
+    /// The first version that is known to call the hooks for a patch that it takes over.
+    const REPORTS_SINCE: Version = Version(0, 177, 3);
+    let line = shell.command.as_deref()?;
+    let (before, rest) = patch_in(line)?;
+    let edit = |folder: &str, patch: &str| {
+        let input = serde_json::value::to_raw_value(&json!({"command": patch})).ok();
+        let message = Message { cwd: &message.cwd.join(folder), ..*message };
+        message.tool(shell.id.clone(), "apply_patch".to_owned(), input.as_deref())
+    };
+    if let Some((folder, patch)) = handed_over(line) {
+        let is_reported = transcript::version(message.json) >= Some(REPORTS_SINCE);
+        return (!is_reported).then(|| edit(&folder, patch));
+    }
+    let mut tool = edit("", rest);
+    mark_a_move(before, &mut tool);
+    Some(tool)
 }
 
 fn is_separator(c: char) -> bool {
@@ -59,8 +89,8 @@ fn opens_a_shell(line: &str) -> bool {
 }
 
 /// Codex turns a line that is only `[cd FOLDER &&] apply_patch <<END` into a call of its patch
-/// tool, which meets the gates as an edit. In any other line `apply_patch` is a program on the
-/// `PATH`. Returns the folder and the patch.
+/// tool. In any other line `apply_patch` is a program on the `PATH`. Returns the folder and the
+/// patch.
 pub fn handed_over(line: &str) -> Option<(String, &str)> {
     let (start, _) = line.split_once("*** Begin Patch")?;
     let ((command, marker), (_, rest)) =
@@ -70,8 +100,8 @@ pub fn handed_over(line: &str) -> Option<(String, &str)> {
     let words =
         shlex::split(Some(command).filter(|command| command.len() <= limits::MAX_PATH_BYTES)?)?;
     let folder = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["apply_patch"] => "",
-        ["cd", folder, "&&", "apply_patch"] => folder,
+        ["apply_patch" | "applypatch"] => "",
+        ["cd", folder, "&&", "apply_patch" | "applypatch"] => folder,
         _ => return None,
     };
     let is_plain = !command.contains(['$', '`']) && is_one_word(marker) && is_one_word(rest);

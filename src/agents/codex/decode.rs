@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::transcript;
+use super::{calls, transcript};
 use crate::adapter::dialect::{self, Dialect, Meaning};
 use crate::adapter::{Decoded, Memory, Message, Origin};
 use crate::event::{Accepts, Report, Tool, ToolKind};
@@ -29,7 +29,17 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         return Decoded::new(Accepts::NOTHING, is_news.then_some(stop));
     }
     let is_for_a_subagent = dialect.event(json).meaning == Meaning::Prompt && json.has("agent_id");
-    if is_for_a_subagent { Decoded::NOTHING } else { dialect.plain_decode(message, memory) }
+    if is_for_a_subagent {
+        return Decoded::NOTHING;
+    }
+    let mut decoded = dialect.plain_decode(message, memory);
+    if let [Report::ToolCall(call)] = &decoded.reports[..]
+        && call.kind == ToolKind::Shell
+        && let Some(edit) = calls::unreported_edit(message, call)
+    {
+        decoded.reports.push(Report::ToolCall(edit.into()));
+    }
+    decoded
 }
 
 pub fn result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {

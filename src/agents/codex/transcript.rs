@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use memchr::memmem;
 
+use crate::connect::Version;
 use crate::json::Object;
 use crate::os::{files, wait};
 
@@ -14,6 +15,12 @@ const TAIL_BYTES: u64 = 256 << 10;
 /// Room for a command's end, which contains its output.
 const LONG_TAIL_BYTES: u64 = 4 << 20;
 const WRITTEN_WITHIN: Duration = Duration::from_secs(1);
+
+/// That of the Codex which began the session.
+pub fn version(json: &Object) -> Option<Version> {
+    let start = files::read_part(json.string("transcript_path")?.as_ref(), |_| 0, 4096).ok()?;
+    Version::find_in(String::from_utf8_lossy(&start).split_once(r#""cli_version":"#)?.1)
+}
 
 /// That of the shell call which has just ended. Codex does not wait for it to be written before it
 /// runs the hooks.

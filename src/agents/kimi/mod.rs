@@ -1,6 +1,7 @@
 //! Kimi Code: command hooks in `config.toml`.
 
 mod decode;
+mod print;
 mod setup;
 mod wire;
 
@@ -32,5 +33,8 @@ const CENSUS: Census = Census {
     ..described::CENSUS
 };
 
-pub static AGENT: Agent =
-    Agent { obstacles: setup::obstacles, ..described::agent(&DIALECT, CENSUS) };
+pub static AGENT: Agent = Agent {
+    obstacles: setup::obstacles,
+    early_exit: Some(print::EARLY_EXIT),
+    ..described::agent(&DIALECT, CENSUS)
+};

@@ -1,8 +1,8 @@
 //! Kimi's log of a session: a `wire.jsonl` for the main agent and for each subagent.
 //!
-//! It has what the hooks leave out: whose turn has ended, and which prompts go along with a new
-//! one. Kimi may kill the hook for a tool's result as it starts it, so results are read here too,
-//! at the next message.
+//! It has what the hooks of 2.1 leave out: whose turn has ended, and which prompts go along with a
+//! new one. Kimi may kill the hook for a tool's result as it starts it, and cuts the output, so
+//! results are read here too, at the next message.
 
 use std::collections::HashMap;
 use std::fs::DirEntry;
@@ -45,18 +45,27 @@ fn is_refusal(call: &Tool, output: &str) -> bool {
     says("not run") || says("denied")
 }
 
+pub fn home(message: &Message) -> Option<PathBuf> {
+    let moved = (message.variable)("KIMI_CODE_HOME").map(PathBuf::from);
+    moved.or_else(|| Some(message.home?.join(".kimi-code")))
+}
+
 pub struct Wires<'a> {
-    folder: PathBuf,
-    memory: &'a mut Memory,
+    pub folder: PathBuf,
+    pub memory: &'a mut Memory,
 }
 
 impl<'a> Wires<'a> {
+    /// Those that an earlier message has found.
+    pub fn known(memory: &'a mut Memory) -> Option<Self> {
+        Some(Self { folder: memory.get(FOLDER)?.into(), memory })
+    }
+
     pub fn open(message: &Message, memory: &'a mut Memory) -> Option<Self> {
-        if let Some(folder) = memory.get(FOLDER) {
-            return Some(Self { folder: folder.into(), memory });
+        if memory.contains_key(FOLDER) {
+            return Self::known(memory);
         }
-        let home = (message.variable)("KIMI_CODE_HOME").map(PathBuf::from);
-        let sessions = home.or_else(|| Some(message.home?.join(".kimi-code")))?.join("sessions");
+        let sessions = home(message)?.join("sessions");
         let session = message.json.string("session_id")?;
         let mut folders = files::paths_in(&sessions).map(|it| it.join(&session).join("agents"));
         let folder = folders.find(|folder| folder.is_dir())?;
@@ -104,6 +113,32 @@ impl<'a> Wires<'a> {
         (agent, transcripts::last_of(&log, reply).unwrap_or_default())
     }
 
+    /// Notes that the agent's last turn needs no more reporting.
+    pub fn take_end(&mut self, agent: &str) {
+        let time = last_turn(&self.folder.join(agent).join("wire.jsonl")).1;
+        self.memory.insert(format!("{ENDED}{agent}"), time.to_string());
+    }
+
+    /// Each agent that has completed a turn unheard, with its last reply. The main one comes last.
+    pub fn unreported_ends(&self) -> Vec<(String, String)> {
+        let is_new = |(agent, log): &(String, PathBuf)| {
+            let (turn, time) = last_turn(log);
+            turn == Turn::Completed && time > self.number(ENDED, agent)
+        };
+        let with_reply = |(agent, log): (String, PathBuf)| {
+            let mut reply = String::new();
+            transcripts::last_of(&log, |line| {
+                let event = line.object("event");
+                reply.insert_str(0, &event.object("part").text("text"));
+                (event.text("type") == "step.begin").then_some(())
+            });
+            (agent, reply)
+        };
+        let mut ends: Vec<_> = self.logs().into_iter().filter(is_new).map(with_reply).collect();
+        ends.sort_by_key(|(agent, _)| agent == MAIN);
+        ends
+    }
+
     /// The prompts that no model has got yet, as they were refused. Kimi sends them with the next.
     pub fn kept_prompts(&self) -> Vec<String> {
         let mut kept = Vec::new();
@@ -121,10 +156,14 @@ impl<'a> Wires<'a> {
         self.logs().iter().any(|(agent, log)| agent != MAIN && last_turn(log).0 == Turn::Running)
     }
 
-    /// The results of the steps that have ended since the last look.
+    /// The results of the steps that have ended since the last look: of the agent that the message
+    /// names, or else of all.
     pub fn new_results(&mut self, message: &Message) -> Vec<Report> {
-        let mut reports = Vec::new();
+        let (mut reports, named) = (Vec::new(), message.json.string("agent_id"));
         for (agent, log) in self.logs() {
+            if named.as_ref().is_some_and(|named| *named != agent) {
+                continue;
+            }
             let start = self.number(READ, &agent);
             let bytes = files::read_part(&log, |_| start, MAX_NEW_BYTES).unwrap_or_default();
             let (mut calls, mut step, mut at) = (HashMap::new(), Vec::new(), start);
@@ -181,7 +220,7 @@ enum Turn {
 /// How an agent's last turn stands, and since which millisecond.
 fn last_turn(log: &Path) -> (Turn, u64) {
     let turn = |line: &Object| match line.text("type").as_str() {
-        "agent.turn.started" | "llm.request" => Some(Turn::Running),
+        "turn.prompt" | "agent.turn.started" | "llm.request" => Some(Turn::Running),
         "agent.turn.ended" if line.text("outcome") == "done" => Some(Turn::Stopping),
         "turn.ended" if line.text("reason") == "completed" => Some(Turn::Completed),
         "turn.ended" => Some(Turn::Broken),

@@ -23,6 +23,10 @@ pub fn run(env: &Env, agent: &Agent, words: &[OsString], warn: impl Fn(&str)) ->
     let (program, binary) = (program(env, agent)?, env.binary()?);
     let launch = attach(agent, &agent.site(env, &binary, None), words)?;
     launch.note.iter().for_each(|note| warn(note));
+    if let Some(early) = agent.early_exit.filter(|early| (early.applies)(&launch.args)) {
+        let command = || spawn::named(&program, agent.program);
+        return Ok(job::end_like(super::rounds::run(env, (early, &launch.args), command, warn)?));
+    }
     let pane = own_pane(env);
     let prepare = |command: &mut Command| {
         command.args(&launch.args).envs(launch.variables.clone()).env("TENTER_PANE_ID", &pane.name);

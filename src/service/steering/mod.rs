@@ -3,3 +3,4 @@
 pub mod actions;
 pub mod callbacks;
 pub mod launch;
+mod rounds;

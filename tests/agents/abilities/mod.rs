@@ -99,6 +99,7 @@ fn prove(agent: Agent, args: &[&str], proofs: &[(&str, Proof)], asking: bool) {
     }
     let launch = lab.launch().args(args);
     let ui = agent.has_ui().then(|| if asking { launch.asking() } else { launch }.open());
+    ui.iter().for_each(Ui::unfold);
     if ui.is_some() && !agent.facts().starts_late {
         lab.wait("session_start", |_| true);
     }

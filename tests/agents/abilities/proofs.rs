@@ -13,13 +13,8 @@ pub fn a_held_session_refuses_prompts(bench: &Bench) {
     }
     lab.write("cause", "");
     bench.turn("SAY on-time");
-    let kept = if bench.agent.facts().keeps_refused_prompts {
-        "SAY too-early\n\n".repeat(2)
-    } else {
-        String::new()
-    };
-    assert_eq!(lab.model_saw("too-early"), !kept.is_empty());
-    assert_eq!(lab.only("user_message")["prompt"], kept + "SAY on-time");
+    assert!(!lab.model_saw("too-early"));
+    assert_eq!(lab.only("user_message")["prompt"], "SAY on-time");
     assert_eq!(
         lab.events("session_start").iter().filter(|start| start["verdict"] == "pass").count(),
         1
@@ -39,13 +34,8 @@ pub fn a_prompt_is_refused(bench: &Bench, event: &str) {
         lab.events(event).iter().map(|payload| &payload["verdict"]).collect::<Vec<_>>(),
         ["block", "pass"]
     );
-    let was_judged_again = lab.events("user_message").last().unwrap()["prompt"] != "SAY next";
-    assert_eq!(was_judged_again, bench.agent.facts().keeps_refused_prompts);
-    assert_eq!(
-        lab.model_saw(&prompt),
-        was_judged_again,
-        "the refused prompt stayed in the history"
-    );
+    assert_eq!(lab.events("user_message").last().unwrap()["prompt"], "SAY next");
+    assert!(!lab.model_saw(&prompt), "the refused prompt stayed in the history");
 }
 
 pub fn a_reply_is_reported(bench: &Bench) {
@@ -153,12 +143,10 @@ pub fn the_user_is_asked(bench: &Bench) {
 pub fn the_agent_is_sent_back(bench: &Bench) {
     let _gate = bench.lab.gate("agent_complete", &demand("tests"));
     bench.submit("SAY ready");
-    if bench.agent.facts().goes_back_once {
-        bench.ui().wait_for("the file", || bench.lab.exists("tests"));
-        bench.ui().wait_until_ready();
-        return assert_eq!(bench.lab.only("agent_complete")["verdict"], "block");
+    // Kimi gives the reason to the model alone.
+    if bench.agent != Agent::Kimi {
+        bench.shows("lacks-tests");
     }
-    bench.shows("lacks-tests");
     bench.finish();
     assert!(bench.lab.exists("tests"));
     assert_eq!(
@@ -190,10 +178,15 @@ pub fn a_subagent_is_sent_back(bench: &Bench) {
     let _gate =
         lab.gate("subagent_complete", &format!("mkdir tried || exit 0; {}", refuse("look-again")));
     bench.turn("SUBAGENT SLOW 2");
+    if bench.cell == "observes" {
+        assert!(lab.wait("subagent_complete", |_| true)["subagent"].is_string());
+        assert!(!lab.model_saw("look-again"));
+        return bench.hears("look-again");
+    }
     let ends = lab.events("subagent_complete");
     assert_eq!(
         ends.iter().map(|end| &end["verdict"]).collect::<Vec<_>>(),
-        if bench.agent.facts().goes_back_once { &["block"][..] } else { &["block", "pass"] },
+        ["block", "pass"],
         "{}",
         lab.summary()
     );

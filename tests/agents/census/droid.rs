@@ -16,6 +16,7 @@ fn every_tool_and_event_is_known() {
     }
     assert!(tools.contains_key("ApplyPatch") && tools["Create"].contains("content"), "{tools:?}");
     assert_tools_are_known(Agent::Droid, &tools);
-    let lists = in_package(&lab, "../bin/droid", r#"\.enum\(\["PreToolUse",[\w",]+"#);
+    let lists =
+        in_package(&lab, "../bin/droid", r#"\["PreToolUse","PostToolUse","Notification",[\w",]+"#);
     assert_events_are_known(Agent::Droid, &lists.iter().flat_map(|list| quoted(list)).collect());
 }

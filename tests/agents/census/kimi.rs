@@ -12,13 +12,13 @@ fn every_tool_and_event_is_known() {
     let source = lab.read(lab_folder().join("bin/kimi"));
     // The source also names those that are switched off.
     for class in source.split("Tool = class").skip(1) {
-        let body = class.split("//#endregion").next().unwrap();
+        let body = class.split("\n\t};").next().unwrap();
         let name = body.split_once("\n\t\tname = \"").and_then(|(_, rest)| rest.split('"').next());
         if let Some(name) = name {
             tools.entry(name.to_owned()).or_default();
         }
     }
-    assert!(tools.contains_key("WebSearch") && tools.contains_key("TowerSpawn"), "{tools:?}");
+    assert!(tools.contains_key("WebSearch") && tools.contains_key("WaitFor"), "{tools:?}");
     assert_tools_are_known(Agent::Kimi, &tools);
     let events = source.split_once("HOOK_EVENT_TYPES = [").unwrap().1.split_once(']').unwrap().0;
     assert_events_are_known(Agent::Kimi, &quoted(events));

@@ -4,7 +4,7 @@ use super::files::assert_kept_from;
 use crate::peculiar_to;
 use crate::requests::Desk;
 use crate::support::{Agent, Lab};
-use crate::trace::{Traced, refuse};
+use crate::trace::{Traced, demand, refuse};
 
 peculiar_to!(Kimi, a_call_has_the_files_that_kimi_touches);
 fn a_call_has_the_files_that_kimi_touches() {
@@ -75,4 +75,52 @@ fn a_hook_that_kimi_rejects_switches_all_off_and_doctor_says_so() {
             !is_active
         );
     }
+}
+
+peculiar_to!(Kimi, the_end_of_a_turn_without_a_ui_is_gated_or_the_run_is_refused);
+fn the_end_of_a_turn_without_a_ui_is_gated_or_the_run_is_refused() {
+    let lab = Traced::connected(Agent::Kimi);
+    let _gate = lab.gate("agent_complete", &demand("tests"));
+
+    let plain = lab.launch().command(&["-p", "SAY ungated"]).run();
+    assert!(plain.code == 1 && plain.says("`tenter run`") && !lab.model_saw("ungated"), "{plain}");
+
+    lab.reset();
+    let json = ["--output-format", "stream-json", "-p", "SUBAGENT SAY sub"];
+    let output = lab.launch().through_run().command(&json).run().ok();
+
+    assert!(lab.exists("tests"), "{output}");
+    assert!(output.stdout.lines().all(|line| line.starts_with('{')), "{output}");
+    let ends = lab.events("agent_complete");
+    assert_eq!(ends.iter().map(|end| &end["verdict"]).collect::<Vec<_>>(), ["block", "pass"]);
+    assert_eq!(ends[0]["message"], "done");
+    assert_eq!(lab.only("subagent_complete")["message"], "sub");
+    lab.only("session_start");
+    lab.only("user_message");
+}
+
+peculiar_to!(Kimi, an_editor_is_not_taken_for_a_run_without_a_ui);
+fn an_editor_is_not_taken_for_a_run_without_a_ui() {
+    const EDITOR: &str = r#"
+import json, os, subprocess, sys, time
+kimi = subprocess.Popen(sys.argv[1:], stdin=-1, stdout=-1, text=True)
+def call(method, **params):
+    request = dict(jsonrpc="2.0", id=method, method=method, params=params)
+    print(json.dumps(request), file=kimi.stdin, flush=True)
+    return next(it for it in map(json.loads, kimi.stdout) if it.get("id") == method)["result"]
+call("initialize", protocolVersion=1, clientCapabilities={})
+session = call("session/new", cwd=os.getcwd(), mcpServers=[])["sessionId"]
+call("session/prompt", sessionId=session, prompt=[dict(type="text", text="SAY hello")])
+while not os.path.exists("judged"):
+    time.sleep(0.05)
+kimi.kill()
+"#;
+    let lab = Traced::connected(Agent::Kimi);
+    let _gate = lab.gate("agent_complete", "touch judged");
+
+    lab.command("python3")
+        .args(["-c", EDITOR])
+        .args(lab.launch().asking().words(&["acp"]))
+        .run()
+        .ok();
 }

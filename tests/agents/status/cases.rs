@@ -194,7 +194,9 @@ fn a_slow_mcp_server_at_the_start_is_no_turn(agent: Agent) {
     ui.say("hello");
     statuses.wait_for(&["finished"]);
 }
-on_agents!(a_slow_mcp_server_at_the_start_is_no_turn, Agent::has_ui);
+// Kimi starts its servers only with the first prompt.
+on_agents!(a_slow_mcp_server_at_the_start_is_no_turn, |agent| agent.has_ui()
+    && agent != Agent::Kimi);
 
 peculiar_to!(Codex, connect_foretells_codex_s_warning_about_hooks_in_two_files);
 fn connect_foretells_codex_s_warning_about_hooks_in_two_files() {
