@@ -4,10 +4,10 @@ use libtest_mimic::{Arguments, Trial};
 
 use crate::support::Agent;
 
-/// The tests of gates, abilities, requests, census, owners, the watch and the proof, which run by
-/// default on every agent.
-const ESSENTIAL: &str =
-    "together tools prompts gaps abilities requests census owners unguarded proof::the_proof_holds";
+/// The tests of gates, abilities, requests, census, owners, older versions, the watch and the
+/// proof, which run by default on every agent.
+const ESSENTIAL: &str = "together tools prompts gaps abilities requests census owners older \
+    unguarded proof::the_proof_holds";
 
 const SHARED_BY_FORKS: [&str; 3] = ["tools", "prompts", "requests"];
 

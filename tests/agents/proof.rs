@@ -6,6 +6,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::on_agents;
+use crate::support::sandbox::lab_folder;
 use crate::support::tree::{assert_same, tree_of};
 use crate::support::{Agent, Lab, Output};
 
@@ -46,7 +47,8 @@ fn assert_all(lab: &Lab, output: &Output, holds: impl Fn(&str) -> bool) {
         "prompt" => agent.headless_reports("user_message"),
         _ => true,
     };
-    let version = tenter::agents::find(agent.name()).unwrap().tested.unwrap().to_string();
+    let installed = lab.read(lab_folder().join(format!("pkg/{agent}/.pinned")));
+    let version = installed.trim().rsplit(['@', '=']).next().unwrap();
     let wanted =
         ["command", "edit", "output", "context", "end-of-turn", "status", "prompt"].map(|check| {
             json!([agent.name(), version, check, is_covered(check).then(|| holds(check))])

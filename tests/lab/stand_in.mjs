@@ -6,6 +6,11 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 
+// Node would print the error below a page of the extension's source.
+process.on("uncaughtException", (error) => {
+  fs.writeSync(2, `${error.message} ${error.cause ?? ""}\n`);
+  process.exit(1);
+});
 const args = process.argv.slice(2);
 if (args.includes("--version")) {
   fs.writeSync(1, "1.2.3\n");

@@ -21,6 +21,8 @@ pub struct Lab {
     port: OnceCell<u16>,
     tmux: OnceCell<Tmux>,
     expects_unguarded: Cell<bool>,
+    /// Of its agent, in place of the pinned one.
+    version: Option<&'static str>,
 }
 
 impl Lab {
@@ -34,6 +36,7 @@ impl Lab {
             port: OnceCell::new(),
             tmux: OnceCell::new(),
             expects_unguarded: Cell::new(false),
+            version: None,
         };
         lab.install(agent);
         lab
@@ -44,6 +47,13 @@ impl Lab {
         let lab = Self::new(agent);
         lab.tenter(&["connect", agent.name()]).ok();
         lab
+    }
+
+    /// Changes to one of the `older` versions of `tests/lab/install.sh`, or back to the pinned.
+    pub fn with_version(mut self, version: Option<&'static str>) -> Self {
+        self.version = version;
+        self.install(self.agent);
+        self
     }
 
     /// Lets the daemon start by itself. Call it before the first launch.
@@ -76,7 +86,9 @@ impl Lab {
     pub fn install(&self, agent: Agent) {
         let needs = agent.facts().needs;
         for name in needs.iter().copied().filter(|name| *name != "rg").chain([agent.name()]) {
-            let program = lab_folder().join("bin").join(name);
+            let version = self.version.filter(|_| name == self.agent.name());
+            let file = version.map_or_else(|| name.to_owned(), |it| format!("{name}@{it}"));
+            let program = lab_folder().join("bin").join(file);
             assert!(
                 program.exists(),
                 "{} is missing: run scripts/test, or set TENTER_LAB",
@@ -329,7 +341,13 @@ impl Launch<'_> {
 
     #[track_caller]
     pub fn headless(self, prompt: &str) -> Output {
-        self.command(&[self.agent.facts().headless, &[prompt]].concat()).run()
+        // Where the end of a turn has a gate, `kimi -p` is refused without `tenter run`.
+        let gates = format!("{}/**/agent_complete/sync-*", self.lab.root.display());
+        let needs_run = self.agent == Agent::Kimi
+            && self.lab.version.is_none()
+            && glob::glob(&gates).unwrap().next().is_some();
+        let launch = if needs_run { self.through_run() } else { self };
+        launch.command(&[launch.agent.facts().headless, &[prompt]].concat()).run()
     }
 
     /// Opens its UI in a new window and waits until it takes a prompt.

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Mutex;
 
@@ -40,10 +42,17 @@ pub fn exec(command: &mut Command) -> anyhow::Error {
 pub fn wait_for(command: &mut Command) -> io::Result<std::process::ExitStatus> {
     use rustix::process::{Pid, Signal, kill_process};
     use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+    // A handler cannot be taken back, so this makes the signals end the process again afterwards.
+    static IS_ALONE: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+    IS_ALONE.store(false, Ordering::SeqCst);
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, IS_ALONE.clone())?;
+    }
     let mut signals = signal_hook::iterator::Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
     let mut child = command.spawn()?;
     loop {
         if let Some(status) = child.try_wait()? {
+            IS_ALONE.store(true, Ordering::SeqCst);
             return Ok(status);
         }
         let ending = signals.wait().filter(|signal| *signal != SIGCHLD);

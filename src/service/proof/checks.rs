@@ -1,6 +1,7 @@
 //! What the proof checks: for each, a gate, the model's steps that meet it, and the effect.
 
 use std::fs;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -8,7 +9,7 @@ use serde::Serialize;
 use super::stage::Stage;
 use crate::adapter::{Agent, Support};
 use crate::event::{State, WindowsShell};
-use crate::os::files;
+use crate::os::{files, wait};
 use crate::store::{Store, journal};
 
 /// Every run starts with it, so that a model which never heard of it is known to be another.
@@ -43,6 +44,7 @@ pub struct Check {
     judge: fn(&Stage, &Self) -> Outcome,
 }
 
+pub const END_OF_TURN: &str = "end-of-turn";
 pub const PROMPT: &str = "prompt";
 
 pub static ALL: [Check; 7] = [
@@ -80,7 +82,7 @@ pub static ALL: [Check; 7] = [
         judge: |stage, check| Outcome::of(check.was_heard(stage), "the model did not get it"),
     },
     Check {
-        name: "end-of-turn",
+        name: END_OF_TURN,
         claim: "a failed end-of-turn gate sends the agent back",
         gate: Some(("agent_complete", "", Act::BlocksOnce)),
         steps: &[],
@@ -92,11 +94,15 @@ pub static ALL: [Check; 7] = [
         gate: None,
         steps: &[],
         judge: |stage, _| {
-            let lines = journal::read(&Store::at(stage.state.clone()));
-            let mut states = lines.iter().filter_map(|line| Some(line.row.as_ref()?.state()));
-            let missing = [State::Working, State::Finished]
-                .into_iter()
-                .find(|due| !states.any(|it| it == *due));
+            let first_missing = || {
+                let lines = journal::read(&Store::at(stage.state.clone()));
+                let mut states = lines.iter().filter_map(|line| Some(line.row.as_ref()?.state()));
+                [State::Working, State::Finished].into_iter().find(|due| !states.any(|it| it == *due))
+            };
+            // The end may be reported after the agent has exited.
+            let is_settled = || (first_missing() != Some(State::Finished)).then_some(());
+            wait::until(Duration::from_secs(5), Duration::from_millis(50), is_settled);
+            let missing = first_missing();
             let word = missing.and_then(State::reason).unwrap_or_default();
             Outcome::of(missing.is_none(), &format!("it never showed as {word}"))
         },

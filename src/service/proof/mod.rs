@@ -119,7 +119,7 @@ impl Proof {
     ) -> Result<()> {
         let plan = Plan::of(agent)?;
         let stage = Stage::new(env, agent, &plan)?;
-        self.version = Version::find_in(&stage.run(&["--version"], goes_on)?.printed);
+        self.version = Version::find_in(&stage.run(&stage.program, &["--version"], goes_on)?.printed);
         if let Some(problem) = plan.managed_model(env) {
             bail!(problem);
         }
@@ -136,12 +136,20 @@ impl Proof {
         let is_alone = |check: &&Check| check.name == checks::PROMPT || check.name == plan.alone;
         let (alone, together): (Vec<_>, Vec<_>) = covered.into_iter().partition(is_alone);
         let args = plan.windows_args.as_ref().filter(|_| cfg!(windows)).unwrap_or(&plan.args);
+        // An agent that exits before its hooks hear the turn's end has that gate held by `run`.
+        let binary = env.binary()?;
+        let needs_run = agent.early_exit.is_some() && agent.site(env, &binary, None).is_working();
         for checks in [&together[..]].into_iter().chain(alone.chunks(1)) {
             // An agent may rewrite or remove its settings as it starts.
             settings::copy(env, agent, &plan, &stage)?;
             let prompt = checks::prepare(&stage, agent, checks)?;
-            let ran =
-                stage.run(&args.split_whitespace().chain([&*prompt]).collect_vec(), goes_on)?;
+            let (program, before) = if needs_run && checks[0].name == checks::END_OF_TURN {
+                (&binary, &["run", agent.name][..])
+            } else {
+                (&stage.program, &[][..])
+            };
+            let words = before.iter().copied().chain(args.split_whitespace()).chain([&*prompt]);
+            let ran = stage.run(program, &words.collect_vec(), goes_on)?;
             if !checks::has_reached_the_model(&stage) {
                 bail!(ended(env, &ran, "before it had asked the proof's model"));
             }

@@ -45,7 +45,7 @@ pub struct Stage {
     /// Tenter's tree and state there.
     pub hooks: PathBuf,
     pub state: PathBuf,
-    program: PathBuf,
+    pub program: PathBuf,
     variables: BTreeMap<String, OsString>,
     server: Server,
     heard: Arc<Mutex<String>>,
@@ -138,13 +138,13 @@ impl Stage {
         self.heard.lock().unwrap_or_else(PoisonError::into_inner).contains(text)
     }
 
-    /// Runs the agent to its end. `goes_on` is asked several times a second.
-    pub fn run(&self, args: &[&str], goes_on: &(dyn Fn() -> bool + Sync)) -> Result<Ran> {
-        let mut command = Command::new(&self.program);
+    /// Runs a program to its end. `goes_on` is asked several times a second.
+    pub fn run(&self, program: &Path, args: &[&str], goes_on: &(dyn Fn() -> bool + Sync)) -> Result<Ran> {
+        let mut command = Command::new(program);
         command.args(args).env_clear().envs(&self.variables).env("PWD", &self.project);
         let mut lifeline = Lifeline::new()?;
         let mut child = Child::start(command.current_dir(&self.project).stdin(Stdio::null()))
-            .with_context(|| format!("cannot start {}", self.program.display()))?;
+            .with_context(|| format!("cannot start {}", program.display()))?;
         lifeline.tie(&child);
         let (kill, has_ended, mut printed) = (child.killer(), AtomicBool::new(false), Vec::new());
         let exit = std::thread::scope(|scope| {
@@ -201,10 +201,10 @@ fn programs(env: &Env, agent: &Agent) -> Result<(PathBuf, OsString)> {
         let told = child::output(ask.args(["which", name]).stdin(Stdio::null()), LIMIT)?;
         Some(PathBuf::from(told.stdout.trim())).filter(|path| path.is_file())
     };
-    let program = behind_a_shim(agent.program).or_else(|| env.which(agent.program));
+    let found = [agent.program, "node", "bun"].map(behind_a_shim);
+    let program = found[0].clone().or_else(|| env.which(agent.program));
     let missing = || Problem::new(format!("`{}` is not on PATH", agent.program), "install it");
-    let runtimes = ["node", "bun"].into_iter().filter_map(behind_a_shim);
-    let folders = runtimes.filter_map(|runtime| runtime.parent().map(Path::to_owned));
+    let folders = found.iter().flatten().filter_map(|path| path.parent().map(Path::to_owned));
     let path = env.var_os("PATH").unwrap_or_default();
     Ok((
         program.ok_or_else(missing)?,

@@ -55,6 +55,10 @@ pub fn run(
         }
         Ok(if faults.is_empty() { job::end_like(status) } else { DID_NOT_HOLD.into() })
     };
+    if let Some(early) = agent.early_exit.filter(|early| (early.applies)(&launch.args)) {
+        let command = || spawn::named(&program, agent.program);
+        return end(super::rounds::run(env, (early, &launch.args), command, &warn)?);
+    }
     if !pty::can_relay() {
         let mut command = spawn::named(&program, agent.program);
         prepare(&mut command);

@@ -3,4 +3,5 @@
 pub mod actions;
 pub mod callbacks;
 pub mod launch;
+mod rounds;
 mod strict;
