@@ -63,7 +63,7 @@ impl Dispatcher<'_> {
             return false;
         }
         if let Err(error) = spawn::own_command(None)
-                .and_then(|mut own| spawn::detached(own.args([COMMAND, &id]).stdin(Stdio::null())))
+            .and_then(|mut own| spawn::detached(own.args([COMMAND, &id]).stdin(Stdio::null())))
         {
             self.open.note(|line| line.fault = Some(format!("cannot await the exit: {error}")));
         }

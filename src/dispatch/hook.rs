@@ -117,9 +117,7 @@ fn attempt(
     let is_start_known = folders::settle_start(env, agent, &origin, &mut open, &reports, &cwd);
     open.record.hear(&reports, via != Via::Notification);
     await_the_start(&mut open, &reports, accepts.timeout / 2);
-    if let Some(damage) = &damage {
-        open.note(|line| line.fault = Some(damage.clone()));
-    }
+    damage.iter().for_each(|damage| open.note(|line| line.fault = Some(damage.clone())));
     let settings = load_settings(env, &mut open);
     agent
         .renew(env, &json, starts, &cwd)
@@ -154,7 +152,8 @@ fn attempt(
     dispatcher.history = Store::open(env).ok().map(|store| History::new(&store, settings.history));
     dispatcher.start_checkpoints(settings.history, (agent.call_duration)(&json));
     if !exits_early || dispatcher.see_to_the_end(env, agent) {
-        dispatcher.take_reports(agent, &reports, &|record| !*has_ui && is_no_editors(agent, record));
+        dispatcher
+            .take_reports(agent, &reports, &|record| !*has_ui && is_no_editors(agent, record));
     }
     if via == Via::Notification && !reports.is_empty() {
         dispatcher.watch_notification(agent);

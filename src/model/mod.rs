@@ -146,8 +146,9 @@ impl Model {
         match reply {
             Reply::Json(status, body) => {
                 let mut response = Response::from_string(body.to_string()).with_status_code(status);
-                let kind = Header::from_bytes("Content-Type", "application/json");
-                kind.into_iter().for_each(|header| response.add_header(header));
+                if let Ok(kind) = Header::from_bytes("Content-Type", "application/json") {
+                    response.add_header(kind);
+                }
                 request.respond(response)
             }
             Reply::Stream(events) => stream(&mut request.into_writer(), &events),

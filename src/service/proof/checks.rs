@@ -97,7 +97,9 @@ pub static ALL: [Check; 7] = [
             let first_missing = || {
                 let lines = journal::read(&Store::at(stage.state.clone()));
                 let mut states = lines.iter().filter_map(|line| Some(line.row.as_ref()?.state()));
-                [State::Working, State::Finished].into_iter().find(|due| !states.any(|it| it == *due))
+                [State::Working, State::Finished]
+                    .into_iter()
+                    .find(|due| !states.any(|it| it == *due))
             };
             // The end may be reported after the agent has exited.
             let is_settled = || (first_missing() != Some(State::Finished)).then_some(());

@@ -119,7 +119,8 @@ impl Proof {
     ) -> Result<()> {
         let plan = Plan::of(agent)?;
         let stage = Stage::new(env, agent, &plan)?;
-        self.version = Version::find_in(&stage.run(&stage.program, &["--version"], goes_on)?.printed);
+        self.version =
+            Version::find_in(&stage.run(&stage.program, &["--version"], goes_on)?.printed);
         if let Some(problem) = plan.managed_model(env) {
             bail!(problem);
         }

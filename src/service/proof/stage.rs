@@ -139,7 +139,12 @@ impl Stage {
     }
 
     /// Runs a program to its end. `goes_on` is asked several times a second.
-    pub fn run(&self, program: &Path, args: &[&str], goes_on: &(dyn Fn() -> bool + Sync)) -> Result<Ran> {
+    pub fn run(
+        &self,
+        program: &Path,
+        args: &[&str],
+        goes_on: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Ran> {
         let mut command = Command::new(program);
         command.args(args).env_clear().envs(&self.variables).env("PWD", &self.project);
         let mut lifeline = Lifeline::new()?;
@@ -183,7 +188,9 @@ impl Drop for Stage {
         // One that is killed leaves its own children, and on Windows it lets go of its files late.
         wait::until(Duration::from_secs(10), Duration::from_millis(50), || {
             let strays = self.strays();
-            strays.iter().for_each(|stray| process::kill(stray.id));
+            for stray in &strays {
+                process::kill(stray.id);
+            }
             strays.is_empty().then(|| files::if_present(fs::remove_dir_all(&self.root)).ok())?
         });
     }
