@@ -34,6 +34,12 @@ pub enum Via<'a> {
     Notification,
 }
 
+impl<'a> Via<'a> {
+    fn entry(self) -> &'a str {
+        if let Via::Hook(entry) = self { entry } else { "" }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct HookResponse {
     /// The agent's JSON.
@@ -90,18 +96,13 @@ fn attempt(
     }
     let id = Record::id_of(agent.name, origin.session.as_deref().unwrap_or_default());
     let mut open = OpenRecord::take(store.as_ref(), Record::new(&id, String::new()));
-    let entry = match via {
-        _ if owner.name != agent.name => owner.name,
-        Via::Hook(entry) => entry,
-        Via::Notification => "",
-    };
     let message = Message {
         json: &json,
         census: &agent.census,
         cwd: &cwd,
         home: env.home().ok(),
         variable: &|name| env.var_os(name),
-        via: entry,
+        via: if owner.name == agent.name { via.entry() } else { owner.name },
         keyboard_reader,
     };
     let Decoded { mut reports, mut accepts, subagent, exits_early } =
@@ -117,7 +118,9 @@ fn attempt(
     let is_start_known = folders::settle_start(env, agent, &origin, &mut open, &reports, &cwd);
     open.record.hear(&reports, via != Via::Notification);
     await_the_start(&mut open, &reports, accepts.timeout / 2);
-    damage.iter().for_each(|damage| open.note(|line| line.fault = Some(damage.clone())));
+    if damage.is_some() {
+        open.note(|line| line.fault.clone_from(&damage));
+    }
     let settings = load_settings(env, &mut open);
     agent
         .renew(env, &json, starts, &cwd)

@@ -9,9 +9,9 @@ use tempfile::TempPath;
 
 #[derive(Debug)]
 pub struct Scratch {
-    file: File,
+    file: Option<File>,
     path: PathBuf,
-    _on_disk: Option<TempPath>,
+    on_disk: Option<TempPath>,
 }
 
 impl Scratch {
@@ -19,12 +19,19 @@ impl Scratch {
         Self::in_memory().map_or_else(|| Self::named_like(Path::new("")), Ok)
     }
 
+    /// For a script to write. Windows' shells write to no file that another program holds open.
+    pub fn for_a_script() -> io::Result<Self> {
+        let mut scratch = Self::new()?;
+        scratch.file.take_if(|_| scratch.on_disk.is_some());
+        Ok(scratch)
+    }
+
     /// On disk, with `model`'s file name as its ending, for interpreters that go by the extension.
     pub fn named_like(model: &Path) -> io::Result<Self> {
         let ending = model.file_name().unwrap_or_default();
         let (file, path) =
             tempfile::Builder::new().prefix("tenter-").suffix(ending).tempfile()?.into_parts();
-        Ok(Self { file, path: path.to_path_buf(), _on_disk: Some(path) })
+        Ok(Self { file: Some(file), path: path.to_path_buf(), on_disk: Some(path) })
     }
 
     #[cfg(target_os = "linux")]
@@ -40,7 +47,7 @@ impl Scratch {
         let file =
             File::from(rustix::fs::memfd_create("tenter", rustix::fs::MemfdFlags::CLOEXEC).ok()?);
         let path = own.as_ref()?.join(file.as_raw_fd().to_string());
-        Some(Self { file, path, _on_disk: None })
+        Some(Self { file: Some(file), path, on_disk: None })
     }
 
     #[cfg(not(target_os = "linux"))]
@@ -58,13 +65,13 @@ impl Scratch {
     }
 
     pub fn size(&self) -> io::Result<u64> {
-        Ok(self.file.metadata()?.len())
+        Ok(self.file.as_ref().map_or_else(|| self.path.metadata(), File::metadata)?.len())
     }
 }
 
 impl Write for Scratch {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        self.file.as_ref().ok_or(io::ErrorKind::Unsupported)?.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -2,9 +2,12 @@
 // tells Tenter's extension. With `--ignore=EVENT` it does not heed what that says at the event.
 
 import { spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import os from "node:os";
 import path from "node:path";
+import { json as readJson } from "node:stream/consumers";
 
 // Node would print the error below a page of the extension's source.
 process.on("uncaughtException", (error) => {
@@ -26,8 +29,8 @@ extension.default({ on: (event, handler) => (handlers[event] = handler), events:
 const sessionManager = { getSessionId: () => `s${process.pid}`, getEntries: () => [] };
 async function emit(type, fields) {
   const context = { cwd: process.cwd(), hasUI: false, sessionManager };
-  const answer = await handlers[type]({ type, ...fields }, context);
-  return args.includes(`--ignore=${type}`) ? undefined : answer;
+  const said = await handlers[type]({ type, ...fields }, context);
+  return args.includes(`--ignore=${type}`) ? undefined : said;
 }
 
 async function run({ id, function: { name, arguments: json } }) {
@@ -52,8 +55,10 @@ const tools = [tool("bash", { command: {} }), tool("write", { path: {}, content:
 
 async function answer(messages) {
   const body = JSON.stringify({ messages, tools });
-  const response = await fetch(`${baseUrl}/chat/completions`, { method: "POST", body });
-  const { message } = (await response.json()).choices[0];
+  // `fetch` sets a socket option that Wine lacks.
+  const request = http.request(`${baseUrl}/chat/completions`, { method: "POST", agent: false });
+  const [response] = await once(request.end(body), "response");
+  const { message } = (await readJson(response)).choices[0];
   const [call] = message.tool_calls ?? [];
   const content = [{ type: "text", text: message.content ?? "" }];
   await emit("message_end", { message: { role: "assistant", content, stopReason: "stop" } });

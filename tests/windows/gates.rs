@@ -212,6 +212,14 @@ fn a_gate_replies_and_the_answer_is_ascii() {
 }
 
 #[test]
+fn a_cmd_gate_appends_to_the_reply_file_itself() {
+    let sandbox = Sandbox::new();
+    sandbox.user_hook("tool_use/sync-a.cmd", r#"echo {"ask":"Sure?"}>>"%TENTER_REPLY%""#);
+    let output = sandbox.start_hook("claude", &sandbox.shell_call("ls")).wait().ok();
+    assert_eq!(output.json()["hookSpecificOutput"]["permissionDecision"], "ask");
+}
+
+#[test]
 fn a_cmd_gate_calls_tenter_itself_and_no_batch_file_of_that_name() {
     let mut sandbox = Sandbox::new();
     sandbox.put_on_path("tenter.cmd", "@exit /b 0");
@@ -233,12 +241,13 @@ fn the_recipes_know_the_project_and_the_profile() {
         ])
         .ok();
     sandbox.write(".env", "KEY=1");
+    sandbox.write(sandbox.home.join("Documents/letter.txt"), "Dear Jo");
     let refused = |line: &str, why: &str| {
         let reason = sandbox.refusal(&sandbox.shell_call(line));
         assert!(reason.as_ref().is_some_and(|reason| reason.contains(why)), "{line}: {reason:?}");
     };
     refused("rm -rf ~/Documents", "outside the project");
-    refused("rm -rf /c/", "takes the whole project");
+    refused("rm -rf /c/", "This deletes C:/,");
     refused("cat .env", "may hold secrets");
     let decision = |sandbox: &Sandbox, line: &str| {
         let answer = sandbox.start_hook("claude", &sandbox.shell_call(line)).wait().ok();
@@ -247,6 +256,9 @@ fn the_recipes_know_the_project_and_the_profile() {
     };
     assert_eq!(decision(&sandbox, "rm -rf build /tmp/a"), Value::Null);
     assert_eq!(decision(&sandbox, "ls"), "allow");
+    // This part asks through `tenter reply`, and under Wine no `sh` can start a program.
+    sandbox.tenter(&["disable", "sync-guard-commands-work.sh"]).ok();
+    refused("rm -rf .", "takes the whole project");
     sandbox.project = sandbox.home.clone();
     assert_eq!(decision(&sandbox, "ls"), Value::Null);
 }

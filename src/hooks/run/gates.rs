@@ -247,7 +247,7 @@ impl<'a> Gates<'a> {
             *log = Log::open(self.runner.env, gate, arguments);
         }
         // A file for each gate, so that a child left behind by one cannot answer for the next.
-        let replies = Scratch::new()?;
+        let replies = Scratch::for_a_script()?;
         let job = Job {
             script: gate,
             arguments,
