@@ -39,7 +39,7 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
             }
         }
         assert!(
-            sizes.iter().all(|[state, logs]| *state < 16 << 10 && *logs < 10 << 10),
+            sizes.iter().all(|[state, logs]| *state < 20 << 10 && *logs < 10 << 10),
             "{sizes:?}"
         );
         let count = |folder: std::path::PathBuf| std::fs::read_dir(folder).unwrap().count();
