@@ -20,7 +20,7 @@ const NOT_COVERED: &str = "Not covered: your own scripts, an agent's UI and its 
     subagents and MCP\ntools, other hooks and plugins, and whether an agent trusts this folder.";
 
 pub fn run(env: &Env, agents: &[&Agent], as_json: bool) -> Result<ExitCode> {
-    let (is_interrupted, mut worst) = (tty::catch_interrupts()?, Standing::Holds);
+    let (is_interrupted, mut worst) = (tty::catch_interrupts_and_hang_ups()?, Standing::Holds);
     for agent in agents {
         let start = Instant::now();
         let goes_on = || {
