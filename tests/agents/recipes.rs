@@ -45,6 +45,10 @@ fn review_asks_the_users_own_agent_once(agent: Agent) {
     let lab = Lab::connected(agent);
     lab.tenter(&["recipe", "add", "--user", "review"]).ok();
     lab.tenter(&["trust"]).ok();
+    if agent == Agent::Codex {
+        // The reviewer lacks the lab's flag that runs hooks which nobody has reviewed.
+        lab.expect_unguarded();
+    }
     if agent == Agent::Copilot {
         // Copilot keeps the variables of a provider from its hooks.
         let script = lab.home.join(".config/tenter/hooks/agent_complete/sync-review.sh");
