@@ -1,15 +1,20 @@
 //! Desktop notifications.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread::Builder;
 use std::time::Duration;
 
-use super::{Answerable, Notification};
+use itertools::Itertools;
+
+use super::{Notification, Subject};
 use crate::config::Env;
+use crate::event::Alert;
 use crate::os::{child, wait};
 use crate::problem::Problem;
 
+/// The action of a click on the notification itself.
+const CLICK: &str = "default";
 const ANSWER_TIMEOUT: Duration = Duration::from_mins(1);
 /// A bus that tries to start a server which is not there takes far longer to say so.
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -37,27 +42,35 @@ pub fn show(env: &Env, notification: &Notification) -> bool {
         && wait::for_thread(Builder::new(), TIMEOUT, move || system::show(&notification)).is_some()
 }
 
-/// Shows a request with buttons, and answers it from another thread if one is pressed. False if the
-/// desktop has no buttons.
-pub fn ask(env: &Env, title: &str, answerable: Answerable) -> bool {
+/// Shows an alert with actions, and carries out the chosen one from another thread. False if the
+/// desktop has no actions.
+pub fn ask(env: &Env, alert: &Alert, subject: Subject) -> bool {
     // Desktops cut a longer text without a word.
-    let (body, buttons) = answerable.request.as_notification(300, 5);
-    let notification = Notification::new(title, &body).to_be_shown();
-    if buttons.is_empty() || !system::is_there(env) {
+    let asked = subject.request.as_ref().map(|request| request.as_notification(300, 5));
+    let asked = asked.filter(|(_, buttons)| !buttons.is_empty());
+    let (body, buttons) = asked.unwrap_or_else(|| (alert.body.clone(), Vec::new()));
+    let notification = Notification::new(&alert.title, &body).to_be_shown();
+    if !system::is_there(env) {
         return false;
     }
     let ((sender, is_shown), env) = (mpsc::channel(), env.clone());
     std::thread::spawn(move || {
         let words =
-            system::ask(&notification, &buttons, &|| _ = sender.send(()), &*answerable.is_open)?;
-        let host = answerable.host.map_or("--local".to_owned(), |host| format!("--host={host}"));
-        let mut answer = Command::new(env.binary().ok()?);
-        answer.args(["answer", &host, "--", &answerable.request.id, &words]);
-        let cause = match child::output(&mut answer, ANSWER_TIMEOUT) {
+            system::ask(&notification, &buttons, &|| _ = sender.send(()), &*subject.is_open)?;
+        let named = |id: &str| subject.host.iter().map(String::as_str).chain([id]).join(":");
+        let mut tenter = Command::new(env.binary().ok()?);
+        let verb = if let Some(request) = subject.request.as_ref().filter(|_| words != CLICK) {
+            tenter.args(["answer", "--", &named(&request.id), &words]);
+            "answer"
+        } else {
+            tenter.args(["jump", "--", &named(&subject.session)]);
+            "go there"
+        };
+        let cause = match child::output(tenter.stdin(Stdio::null()), ANSWER_TIMEOUT) {
             Some(printed) => (!printed.succeeded).then_some(printed.stderr)?,
             None => "It timed out.".to_owned(),
         };
-        Some(show(&env, &Notification::new("Tenter could not answer", &cause)))
+        Some(show(&env, &Notification::new(&format!("Tenter could not {verb}"), &cause)))
     });
     is_shown.recv_timeout(TIMEOUT).is_ok()
 }
@@ -69,7 +82,7 @@ mod system {
 
     use notify_rust::{NotificationResponse, Timeout};
 
-    use super::{Env, Notification};
+    use super::{CLICK, Env, Notification};
     use crate::os::wait;
 
     /// Only a bus that the environment names: a guess could be another login's desktop.
@@ -102,7 +115,7 @@ mod system {
         compose(notification, &notify_rust::get_capabilities().ok()?).show().ok().map(drop)
     }
 
-    /// Returns the words of the button that was pressed.
+    /// Returns the words of the button that was pressed, or [`CLICK`].
     pub fn ask(
         notification: &Notification,
         buttons: &[(String, String)],
@@ -115,16 +128,19 @@ mod system {
         for (label, words) in buttons {
             composed.action(words, label);
         }
-        let (handle, mut pressed) = (composed.timeout(Timeout::Never).show().ok()?, None);
+        composed.action(CLICK, "Show");
+        let timeout = if buttons.is_empty() { Timeout::Default } else { Timeout::Never };
+        let (handle, mut pressed) = (composed.timeout(timeout).show().ok()?, None);
         on_shown();
-        let take = |response: &NotificationResponse| {
-            if let NotificationResponse::Action(words) = response {
-                pressed = Some(words.clone());
-            }
+        let take = |response: &NotificationResponse| match response {
+            NotificationResponse::Action(words) => pressed = Some(words.clone()),
+            NotificationResponse::Default => pressed = Some(CLICK.to_owned()),
+            _ => {}
         };
         wait::for_future(pin!(handle.wait_for_action_async(take)), Duration::from_secs(1), is_open);
         handle.close();
-        pressed.filter(|pressed| buttons.iter().any(|(_, words)| words == pressed))
+        pressed
+            .filter(|pressed| pressed == CLICK || buttons.iter().any(|(_, words)| words == pressed))
     }
 }
 

@@ -30,10 +30,11 @@ pub struct Notification {
     pub body: String,
 }
 
-/// A request that the buttons of a notification may answer.
+/// What a notification acts on: a click goes to the session, and buttons answer its request.
 #[derive(Clone)]
-pub struct Answerable {
-    pub request: Request,
+pub struct Subject {
+    pub session: String,
+    pub request: Option<Request>,
     /// Its machine, if that is another.
     pub host: Option<String>,
     /// The notification goes when this turns false.
@@ -135,18 +136,16 @@ impl Notification {
     }
 }
 
-/// Gives a lone request buttons, where the desktop has them.
+/// A lone alert gets its actions, where the desktop has them.
 pub fn deliver_alerts(
     env: &Env,
     channel: Channel,
     alerts: &[Alert],
-    answerable: Option<Answerable>,
+    subject: Option<Subject>,
     fallback: &Fallback,
 ) {
-    let with_buttons = match (alerts, answerable) {
-        ([alert], Some(answerable)) if channel == Channel::Auto => {
-            desktop::ask(env, &alert.title, answerable)
-        }
+    let with_buttons = match (alerts, subject) {
+        ([alert], Some(subject)) if channel == Channel::Auto => desktop::ask(env, alert, subject),
         _ => false,
     };
     if let Some(notification) = Notification::merge(alerts).filter(|_| !with_buttons) {

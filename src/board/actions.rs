@@ -14,7 +14,7 @@ use crate::problem::Problem;
 use crate::service::hosts::remote::{self, Said};
 use crate::service::requests::{allow, answer};
 use crate::service::sessions::SessionInfo;
-use crate::service::steering::actions;
+use crate::service::steering::{actions, jump};
 use crate::service::turns::undo::split_token;
 use crate::service::{self, caller};
 
@@ -76,7 +76,7 @@ fn attempt(
         _ => {}
     }
     match deed {
-        Deed::Jump => return Ok(actions::jump(env, &session)?.map_or(Next::Jumped, Next::HandOver)),
+        Deed::Jump => return Ok(jump::jump(env, &session)?.map_or(Next::Jumped, Next::HandOver)),
         Deed::Answer(_) | Deed::Allow | Deed::Interrupt | Deed::Undo(_) => {
             // These may wait on an agent or another machine.
             let (env, updates) = (env.clone(), updates.clone());
@@ -115,7 +115,7 @@ fn attempt(
             None => tell(format!("{project} is resumed in a new window.")),
         },
         Deed::Send(text) => {
-            let host = session.is_remote.then(|| session.row.host.clone());
+            let host = session.is_remote().then(|| session.row.host.clone());
             let (env, updates) = (env.clone(), updates.clone());
             let send = move || {
                 let _ = updates.send(match actions::queue(&env, &session, &text) {
@@ -142,7 +142,7 @@ fn fetch(updates: &Sender<Update>, read: impl FnOnce() -> Result<Update> + Send 
 }
 
 fn interrupt(env: &Env, session: &SessionInfo) -> Result<String> {
-    if session.is_remote {
+    if session.is_remote() {
         remote::run_for(session, &["interrupt", "--", &session.row.id], "")?;
     } else {
         actions::interrupt(env, &session.row.id)?;
@@ -167,8 +167,8 @@ fn answer(env: &Env, session: &SessionInfo, words: &str) -> Result<String> {
         Choice::No(_) => "no".to_owned(),
         Choice::Answers(answers) => answers.concat().join(", "),
     };
-    if session.is_remote {
-        remote::answer_there(session, &request.id, words)?;
+    if session.is_remote() {
+        remote::run_for(session, &["answer", "--local", "--", &request.id, "-"], words)?;
     } else {
         answer::answer(env, &request.id, words)?;
     }
@@ -177,7 +177,7 @@ fn answer(env: &Env, session: &SessionInfo, words: &str) -> Result<String> {
 
 fn allow(env: &Env, session: &SessionInfo) -> Result<String> {
     let id = &session.details().last_blocked.as_ref().context("no call was blocked")?.id;
-    if session.is_remote {
+    if session.is_remote() {
         remote::run_for(session, &["allow", "--local", "--", id], "")?;
     } else {
         allow::allow(env, id)?;

@@ -130,7 +130,7 @@ fn framed(session: &SessionInfo, kind: &'static str, width: u16) -> Block<'stati
 fn preview(frame: &mut Frame, model: &mut Model, session: &SessionInfo, area: Rect, now: Time) {
     let row = &session.row;
     let fetched =
-        model.preview.as_ref().filter(|preview| preview.id == row.id && !session.is_remote);
+        model.preview.as_ref().filter(|preview| preview.id == row.id && !session.is_remote());
     let has_request =
         row.request.is_some() && !session.stale && model.preview_kind != PreviewKind::Events;
     let kind = match fetched.map(|preview| preview.kind) {
@@ -202,7 +202,7 @@ fn notes(
     for callback in session.details().callbacks.iter().take(3) {
         note(&format!("↻ {}: {}", callback.when(now), callback.message), Style::new().blue());
     }
-    if session.is_remote {
+    if session.is_remote() {
         note(&format!("{}:{}", row.host, row.cwd), Style::new().dim());
         lines.extend(wrapped(&row.detail, width, Style::new()));
     }

@@ -163,7 +163,8 @@ impl Model {
     }
 
     pub fn wanted_preview(&self) -> Option<(String, PreviewKind)> {
-        let session = self.selected().filter(|session| self.shows_preview && !session.is_remote)?;
+        let session =
+            self.selected().filter(|session| self.shows_preview && !session.is_remote())?;
         Some((session.row.id.clone(), self.preview_kind))
     }
 }

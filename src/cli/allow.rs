@@ -7,7 +7,6 @@ use super::{hosts, input};
 use crate::config::Env;
 use crate::event::call_text;
 use crate::problem::Problem;
-use crate::service::hosts::remote;
 use crate::service::requests::allow::{self, Allowed};
 use crate::store::Store;
 use crate::text;
@@ -23,7 +22,7 @@ pub struct Args {
     /// A blocked call's id, or a session for its last one [default: show the latest on this
     /// machine, and ask]
     #[arg(value_name = "ID|SESSION")]
-    name: Option<String>,
+    session: Option<String>,
     /// Take back a pass that has not been used; without a name, all of them
     #[arg(long)]
     revoke: bool,
@@ -33,22 +32,13 @@ pub struct Args {
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     let store = Store::open(env)?;
-    let is_here = |name| allow::find(&store, Some(name)).is_ok() || store.find(name).is_ok();
-    if let Some(name) = &args.name
-        && let Some(session) = args.hosts.find(env, name, is_here(name))?
-    {
-        let revoke = args.revoke.then_some("--revoke");
-        let words = [&["allow", "--local"], revoke.as_slice(), &["--", name]].concat();
-        out::raw(remote::run_for(&session, &words, "")?.printed.as_bytes());
-        return Ok(());
-    }
     if args.revoke {
-        for (session, summary) in allow::revoke(&store, args.name.as_deref())? {
+        for (session, summary) in allow::revoke(&store, args.session.as_deref())? {
             say!("{} in session {session}: {}", paint(GOOD, "Taken back"), paint(PLAIN, summary));
         }
         return Ok(());
     }
-    let name = args.name.clone().map_or_else(|| choose(env, &store), Ok)?;
+    let name = args.session.clone().map_or_else(|| choose(env, &store), Ok)?;
     let Allowed { session, tool, reason, is_prompted } = allow::allow(env, &name)?;
     say!("{} in session {session}:", paint(GOOD, "Allowed once"));
     out::indented("  ", PLAIN, &tool.as_deref().map(call_text).unwrap_or_default());

@@ -1,12 +1,13 @@
+use std::process::ExitCode;
+
 use anyhow::Result;
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, paint};
 use super::{hosts, input};
-use crate::config::Env;
+use crate::config::{Env, Link};
 use crate::event::{Choice, Request, RequestKind, call_text};
-use crate::service::hosts::remote;
 use crate::service::requests::answer::{self, Answered};
-use crate::service::sessions;
+use crate::service::sessions::{self, Listing};
 use crate::store::Store;
 
 /// Answer what an agent waits for: a permission dialog, a question, or a gate's ask
@@ -20,7 +21,7 @@ use crate::store::Store;
 pub struct Args {
     /// A request's id, or a session: an id, its start, a pane or a project
     #[arg(value_name = "ID|SESSION")]
-    name: Option<String>,
+    session: Option<String>,
     /// `yes`, `no`, a number, a text, or `-` to read it from stdin
     #[arg(value_name = "ANSWER")]
     pub words: Vec<String>,
@@ -28,34 +29,22 @@ pub struct Args {
     hosts: hosts::Args,
 }
 
-pub fn run(env: &Env, args: &Args) -> Result<()> {
-    let Some(name) = &args.name else { return show_all(env, &args.hosts.names(env)) };
-    let words = (!args.words.is_empty()).then(|| args.words.join(" "));
-    let words = words.map(|words| input::text_or_stdin(&words, 64 << 10)).transpose()?;
-    let store = Store::open(env)?;
-    let here = answer::find(&store, name);
-    let is_here = here.is_ok() || store.find(name).is_ok();
-    match (args.hosts.find(env, name, is_here)?, words) {
-        (None, None) => show(&here?.1),
-        (None, Some(words)) => print_answered(&answer::answer(env, name, &words)?),
-        (Some(session), words) => {
-            let request = answer::find_there(&session, name)?;
-            match words {
-                Some(words) => {
-                    out::raw(remote::answer_there(&session, &request.id, &words)?.as_bytes());
-                }
-                None => show(request),
-            }
-        }
+pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
+    let Some(name) = &args.session else { return show_all(env, &args.hosts.links(env)?) };
+    if args.words.is_empty() {
+        show(&answer::find(&Store::open(env)?, name)?.1);
+    } else {
+        let words = input::text_or_stdin(&args.words.join(" "), 64 << 10)?;
+        print_answered(&answer::answer(env, name, &words)?);
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
-fn show_all(env: &Env, hosts: &[String]) -> Result<()> {
-    let rows = sessions::list(env, hosts, true)?.rows;
+fn show_all(env: &Env, hosts: &[Link]) -> Result<ExitCode> {
+    let Listing { rows, down } = sessions::list(env, hosts, true)?;
     let waiting: Vec<_> =
         rows.iter().filter_map(|row| Some((row, row.request.as_ref()?))).collect();
-    if waiting.is_empty() {
+    if waiting.is_empty() && down.is_empty() {
         say!("No request is open.");
     }
     for (place, (row, request)) in waiting.into_iter().enumerate() {
@@ -68,7 +57,7 @@ fn show_all(env: &Env, hosts: &[String]) -> Result<()> {
         say!("{gap}{}", paint(BOLD, who));
         show(request);
     }
-    Ok(())
+    Ok(hosts::name_those_down(&down))
 }
 
 fn show(request: &Request) {

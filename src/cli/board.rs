@@ -10,7 +10,7 @@ use crate::service::hosts::Hosts;
 
 /// Keep all sessions in view, and act on them
 ///
-/// The most urgent comes first. Enter goes to its pane, and `?` shows the other keys.
+/// The most urgent comes first. Enter goes there, and `?` shows the other keys.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tenter board\n  tenter board --tmux-conf >> ~/.tmux.conf")]
 pub struct Args {
@@ -33,5 +33,5 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         let hint = "in a script or a pipe, use `tenter status` or `tenter watch --json`";
         bail!(Problem::new("the board needs a terminal", hint));
     }
-    board::run(env, Hosts::follow(&args.hosts.names(env))?, args.popup)
+    board::run(env, Hosts::follow(&args.hosts.links(env)?), args.popup)
 }

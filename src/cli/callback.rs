@@ -4,10 +4,11 @@ use anyhow::{Result, bail};
 
 use super::out::{self, DIM, PLAIN};
 use crate::config::{Env, parse_duration};
+use crate::dispatch::sandboxed;
 use crate::event::Time;
 use crate::problem::Problem;
 use crate::service::steering::callbacks::{self, CallbackInfo};
-use crate::store::Callback;
+use crate::store::{Callback, Store};
 use crate::text;
 
 /// Wake an agent later with a prompt, once or again and again
@@ -77,6 +78,14 @@ fn delay(text: &str) -> Result<Duration, String> {
 
 pub fn run(env: &Env, args: Args) -> Result<()> {
     let session = args.session.as_deref();
+    let is_sandboxed = || Store::open(env).is_ok_and(|it| callbacks::check_access(&it).is_err());
+    let takes_stdin = matches!(&args.action, Action::Set { message, .. } if message == "-");
+    let only_reads = matches!(args.action, Action::List { .. });
+    if session.is_none() && !takes_stdin && !only_reads && is_sandboxed() {
+        let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+        say!("{}", sandboxed::receipt(&words.collect::<Vec<_>>()));
+        return Ok(());
+    }
     let change = |Which { id }, done: &str, act: &dyn Fn(&mut Callback) -> bool| {
         let count = callbacks::change(env, session, id.as_deref(), act)?;
         say!("{done} {}.", text::count(count, "callback"));

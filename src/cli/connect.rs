@@ -11,6 +11,7 @@ use crate::connect::binary::private_copy::{self, Update};
 use crate::connect::{Change, Site};
 use crate::problem::Problem;
 use crate::service::setup::connections::{local_project, named_or_installed};
+use crate::service::setup::shell;
 
 /// Add Tenter to your agents' config
 ///
@@ -26,6 +27,10 @@ pub struct Args {
     /// Write this project's own files instead, and keep them out of git
     #[arg(long)]
     local: bool,
+    /// Also start each connected agent under `tenter run` whenever you type its name, by one line
+    /// in the startup file of bash, zsh or fish
+    #[arg(long)]
+    shell: bool,
     /// Show the changes and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -57,8 +62,41 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
             None => all_fine = false,
         }
     }
+    let startup = shell::site(env, &binary.path, true);
+    if args.shell || (!args.dry_run && !args.local && !active.is_empty() && wants_shell(&startup)?)
+    {
+        let connected = connect_shell(&startup, args.dry_run);
+        all_fine &= out::or_error(connected, "your shell was not connected").is_some();
+    }
     let proved = offer_proof(env, &active)?;
     Ok(if all_fine { proved } else { ExitCode::FAILURE })
+}
+
+fn wants_shell(site: &Site) -> Result<bool> {
+    if !input::can_ask() || !matches!(site.connected_to(), Ok(None)) {
+        return Ok(false);
+    }
+    say!(
+        "\nOutside tmux, the board can answer and prompt only agents that run under Tenter's relay."
+    );
+    input::confirm(
+        "Start them that way whenever you type their names? It adds a line to your shell.",
+    )
+}
+
+fn connect_shell(site: &Site, dry_run: bool) -> Result<()> {
+    let changes = site.plan_connect()?;
+    if dry_run {
+        print_diffs(site, &changes);
+    } else if changes.iter().all(Change::changes_nothing) {
+        say!("{}: {}", paint(BOLD, site.title), paint(GOOD, "already connected"));
+    } else {
+        changes.iter().try_for_each(|change| change.apply(site.env))?;
+        say!("{}: {}", paint(BOLD, site.title), paint(GOOD, "connected"));
+        print_files(site.env, &changes);
+        say!("  {}", paint(DIM, "It takes effect in your next terminal."));
+    }
+    Ok(())
 }
 
 fn offer_proof(env: &Env, agents: &[&Agent]) -> Result<ExitCode> {

@@ -7,11 +7,8 @@ use anyhow::Result;
 use super::hosts;
 use super::out::{self, WARN, labelled};
 use crate::config::Env;
-use crate::service::hosts::remote::{self, Said};
-use crate::service::sessions::SessionInfo;
 use crate::service::turns::Span;
 use crate::service::turns::diff::{Diff, diff};
-use crate::store::Store;
 
 /// Show what a session's last turn changed, by whatever means
 ///
@@ -49,40 +46,11 @@ impl Which {
     pub fn span(&self) -> Span {
         if self.all { Span::All } else { Span::Last(self.turns.get()) }
     }
-
-    /// The session, if it is on another machine.
-    pub fn remote(&self, env: &Env) -> Result<Option<SessionInfo>> {
-        let Some(name) = &self.session else { return Ok(None) };
-        let is_here = Store::open(env)?.find(name).is_ok() || self.hosts.names(env).is_empty();
-        Ok(self.hosts.find(env, name, is_here)?)
-    }
-
-    /// Runs `words`, which start with the command, for the same turns and paths on the session's
-    /// machine.
-    pub fn there(&self, session: &SessionInfo, words: &[&str]) -> Result<Said> {
-        let (turns, mut words) = (format!("--turns={}", self.turns), words.to_vec());
-        let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
-        words.extend(["--local", &session.row.id]);
-        words.extend(match self.span() {
-            Span::All => Some("--all"),
-            Span::Last(1) => None,
-            Span::Last(_) => Some(&*turns),
-        });
-        words.extend((!paths.is_empty()).then_some("--"));
-        words.extend(paths.iter().map(AsRef::<str>::as_ref));
-        remote::run_for(session, &words, "")
-    }
 }
 
 pub fn run(env: &Env, Args { which, stat }: &Args) -> Result<()> {
-    let Diff { patch, notes } = if let Some(session) = which.remote(env)? {
-        let Said { printed, aside, .. } =
-            which.there(&session, if *stat { &["diff", "--stat"] } else { &["diff"] })?;
-        let notes = aside.lines().filter_map(|line| line.strip_prefix("note: "));
-        Diff { patch: printed.into(), notes: notes.map(str::to_owned).collect() }
-    } else {
-        diff(env, which.session.as_deref(), which.span(), &which.paths, *stat)?
-    };
+    let Diff { patch, notes } =
+        diff(env, which.session.as_deref(), which.span(), &which.paths, *stat)?;
     if io::stdout().is_terminal() {
         out::diff(&String::from_utf8_lossy(&patch));
     } else {

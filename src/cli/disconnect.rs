@@ -13,19 +13,24 @@ use crate::connect::{Change, Site};
 use crate::os::files;
 use crate::service::setup::connections::{self, local_project, named};
 use crate::service::setup::purge::{self, Leftovers};
+use crate::service::setup::shell;
 
 /// Take Tenter out of your agents' config
 ///
 /// A file that was not edited since `connect` is then byte for byte what it was.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter disconnect --purge")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {
-    /// [default: every agent]
+    /// [default: every agent, and your shell]
     #[arg(value_name = "AGENT")]
     agents: Vec<String>,
     /// From this project's own files instead
     #[arg(long)]
     local: bool,
+    /// Only take the line of `connect --shell` out of your shell's startup file
+    #[arg(long, conflicts_with_all = ["agents", "local", "purge"])]
+    shell: bool,
     /// From all agents and projects, and remove Tenter's state too: approvals, records and logs
     #[arg(long, conflicts_with_all = ["agents", "local"])]
     purge: bool,
@@ -43,20 +48,25 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     };
     let binary = env.binary()?;
     let (mut all_fine, mut applied) = (true, Vec::new());
-    for (project, agent) in projects.iter().cartesian_product(chosen.iter().rev()) {
-        let changes = disconnect(&agent.site(env, &binary, project.as_deref()), args);
-        let changes = out::or_error(changes, format!("{} was not disconnected", agent.title));
+    let of_agents = projects.iter().cartesian_product(chosen.iter().rev()).filter(|_| !args.shell);
+    let sites = of_agents.map(|(project, agent)| agent.site(env, &binary, project.as_deref()));
+    let startup = (args.agents.is_empty() && !args.local).then(|| shell::site(env, &binary, false));
+    for site in sites.chain(startup) {
+        let changes = disconnect(&site, args);
+        let changes = out::or_error(changes, format!("{} was not disconnected", site.title));
         all_fine &= changes.is_some();
         applied.extend(changes.unwrap_or_default());
     }
     if all_fine && args.agents.is_empty() && applied.iter().all(Change::changes_nothing) {
-        say!("No agent was connected{}.", if args.local { " in this project" } else { "" });
+        let what = if args.shell { "shell" } else { "agent" };
+        say!("No {what} was connected{}.", if args.local { " in this project" } else { "" });
     }
     if !args.dry_run {
         // Twice, since one file's folders may contain another's.
         applied.iter().chain(&applied).for_each(Change::tidy);
     }
     if chosen.iter().any(|agent| agent.name == "claude")
+        && !args.shell
         && !applied.iter().all(Change::changes_nothing)
     {
         out::findings(connections::stranded_imports(env));

@@ -2,20 +2,26 @@ use anyhow::Result;
 
 use crate::config::Env;
 use crate::os::spawn;
-use crate::service::steering::actions;
+use crate::service::steering::jump;
 
-/// Go to a session's tmux pane
+/// Go to a session's pane or tab
 ///
 /// Without a session, it goes to the one that has waited longest, and the next call leads on.
-/// Outside tmux it attaches, unless another terminal is attached already.
+/// Where its terminal cannot be brought to the front, the agent is shown in this one.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter jump")]
 pub struct Args {
     /// An id, its start, a pane or a project
     session: Option<String>,
+    /// Show the agent in this terminal in any case, until Ctrl-]
+    #[arg(long)]
+    attach: bool,
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    actions::jump_to(env, args.session.as_deref())?
-        .map_or(Ok(()), |mut attach| Err(spawn::exec(&mut attach)))
+    let record = jump::target(env, args.session.as_deref())?;
+    if args.attach {
+        return jump::attach(env, &record);
+    }
+    jump::go(env, &record)?.map_or(Ok(()), |mut attach| Err(spawn::exec(&mut attach)))
 }

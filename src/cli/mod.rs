@@ -69,6 +69,7 @@ use crate::os::pty::job;
 use crate::problem::Problem;
 use crate::service::caller;
 use crate::service::requests::holding;
+use crate::service::setup::shell;
 
 /// One hooks folder for every coding agent, and a board of which agent needs you.
 #[derive(Parser)]
@@ -169,7 +170,13 @@ pub fn main() -> ExitCode {
             return exit_code(reported.is_some());
         }
         Some(word) if word == job::COMMAND => {
-            return conclude(job::run(words).context("cannot start the agent"));
+            return conclude(
+                job::run(env.var_os(job::TERMINAL), words).context("cannot start the agent"),
+            );
+        }
+        Some(word) if word == shell::COMMAND => {
+            let functions = shell::functions(&env, words.next().is_some_and(|it| it == "fish"));
+            return exit_code(functions.map(|text| out::raw(text.as_bytes())).is_ok());
         }
         // Gates call these two at every event, so clap builds no other command for them.
         Some(word)
@@ -204,7 +211,12 @@ fn run_command(env: &Env) -> ExitCode {
     let levels = std::iter::successors(Some(("tenter", &matches)), |(_, inner)| inner.subcommand());
     let name = levels.map(|(name, _)| name).join(" ");
     let permit = if decides_nothing(&command) { Ok(()) } else { caller::permit(env, &name) };
-    conclude(permit.map_err(Into::into).and_then(|()| execute(env, command)))
+    let errand = permit.map_err(Into::into).and_then(|()| hosts::Errand::of(env, &matches));
+    conclude(errand.and_then(|errand| match (errand, command) {
+        (Some(errand), Command::Undo(args)) => undo::run_there(&args, &errand),
+        (Some(errand), _) => errand.run(),
+        (None, command) => execute(env, command),
+    }))
 }
 
 /// The forms of the user's own commands that anyone may run.
@@ -268,7 +280,7 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
         Command::Doctor(args) => return doctor::run(env, &args),
         Command::On(args) => switch::on(env, &args)?,
         Command::Off(args) => switch::off(env, &args)?,
-        Command::Answer(args) => answer::run(env, &args)?,
+        Command::Answer(args) => return answer::run(env, &args),
         Command::Allow(args) => allow::run(env, &args)?,
         Command::Phone(args) => phone::run(env, &args)?,
         Command::Interrupt(args) => interrupt::run(env, &args)?,

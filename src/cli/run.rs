@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use super::out;
 use crate::agents;
 use crate::config::Env;
-use crate::service::steering::launch;
+use crate::service::steering::launch::{self, Mode};
 
 /// Start an agent with the hooks attached for this launch alone
 ///
@@ -19,6 +19,9 @@ pub struct Args {
     /// session was unguarded or an end-of-turn gate was still failing
     #[arg(long)]
     strict: bool,
+    /// For the functions of `connect --shell`: it adds no hooks, and says nothing
+    #[arg(long, hide = true, conflicts_with = "strict")]
+    typed: bool,
     /// The agent, then its own arguments
     #[arg(value_names = ["AGENT", "ARGS"], required = true, num_args = 1..)]
     #[arg(trailing_var_arg = true)]
@@ -28,5 +31,12 @@ pub struct Args {
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let (name, words) = args.words.split_first().context("no agent was named")?;
     let agent = agents::find(&name.to_string_lossy())?;
-    launch::run(env, agent, words, args.strict, |note| out::warning(note))
+    let mode = if args.typed {
+        Mode::Typed
+    } else if args.strict {
+        Mode::Strict
+    } else {
+        Mode::Plain
+    };
+    launch::run(env, agent, words, mode, |note| out::warning(note))
 }

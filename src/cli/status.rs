@@ -10,7 +10,7 @@ use super::out::{self, BAD, DIM, GOOD, PLAIN, WARN, folder_name};
 use crate::config::Env;
 use crate::event::{State, Status, Time};
 use crate::os::tty;
-use crate::service::hosts::unreachable;
+use crate::problem::Problem;
 use crate::service::sessions::{self, Listing};
 use crate::store::{Row, deliveries};
 use crate::terminal::tmux;
@@ -42,33 +42,30 @@ enum Shape {
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     // tmux runs this at every redraw, which is too often to log in to other machines unasked.
-    let names =
-        if args.format == Shape::Tmux { args.hosts.named.clone() } else { args.hosts.names(env) };
-    let Listing { rows, down } = sessions::list(env, &names, args.json)?;
+    let mut links = args.hosts.links(env)?;
+    links.retain(|_| args.format != Shape::Tmux || !args.hosts.named.is_empty());
+    let Listing { rows, down } = sessions::list(env, &links, args.json)?;
     if args.format == Shape::Tmux {
         out::raw(format!("{}\n", status_line(env, &rows, &down)).as_bytes());
         return Ok(ExitCode::SUCCESS);
     }
     if args.json {
         out::json(&rows);
-    } else if rows.is_empty() {
-        say!("No sessions. Start an agent after `tenter connect`, or with `tenter run AGENT`.");
-    } else {
+    } else if !rows.is_empty() {
         print_table(env, &rows);
+    } else if down.is_empty() {
+        say!("No sessions. Start an agent after `tenter connect`, or with `tenter run AGENT`.");
     }
     if let Some(words) = env.off_problem().map(|problem| problem.sentence()) {
         if args.json { out::warning(words) } else { out::styled(WARN, words) }
     }
     out::warnings(sessions::warnings(env, &rows)?.into_iter().chain(deliveries::problems(env)));
-    for (host, cause) in &down {
-        out::error(&unreachable(host, cause));
-    }
-    Ok(super::exit_code(down.is_empty()))
+    Ok(hosts::name_those_down(&down))
 }
 
 /// Such as `!1 ✓2 ▸3 shop`: how many ask, failed, finished unseen and work, and who is first in
 /// line.
-fn status_line(env: &Env, rows: &[Row], down: &[(String, String)]) -> String {
+fn status_line(env: &Env, rows: &[Row], down: &[(String, Problem)]) -> String {
     let mut parts = Vec::new();
     for (state, style) in [
         (State::Permission, "fg=black,bg=yellow"),

@@ -4,12 +4,12 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 
 use super::diff::Which;
+use super::hosts::Errand;
 use super::input;
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
 use crate::checkpoint::{Left, Name, Step};
 use crate::config::Env;
 use crate::problem::Problem;
-use crate::service::sessions::SessionInfo;
 use crate::service::turns::undo::{InProject, Proposal, split_token};
 use crate::service::turns::{Turn, words};
 use crate::text::count;
@@ -61,9 +61,6 @@ fn exit_code(has_conflicts: bool) -> ExitCode {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
-    if let Some(session) = args.which.remote(env)? {
-        return run_there(args, &session);
-    }
     let Which { session, paths, .. } = &args.which;
     let mut undo = Proposal::new(env, session.as_deref(), args.which.span(), paths, args.redo)?;
     undo.check_token(args.as_shown.as_deref())?;
@@ -106,20 +103,24 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     Ok(exit_code(undo.has_conflicts()))
 }
 
-fn run_there(args: &Args, session: &SessionInfo) -> Result<ExitCode> {
-    let there = |words: &[&str]| {
-        args.which
-            .there(session, &[&["undo"], words, args.redo.then_some("--redo").as_slice()].concat())
-    };
-    let listed = there(&["--dry-run", "--token"])?.printed;
-    let (list, token) = split_token(&listed);
-    say!("{list}");
-    if args.dry_run || !args.is_confirmed()? {
-        return Ok(super::exit_code(args.dry_run));
+/// The question is asked here, and the host goes on only if its list is still true.
+pub fn run_there(args: &Args, errand: &Errand) -> Result<ExitCode> {
+    out::finish_even_if_unread();
+    if args.dry_run || args.yes {
+        return errand.run();
     }
-    let said = there(&["--yes", "--as-shown", token])?;
-    out::raw(said.printed.as_bytes());
-    Ok(exit_code(said.has_left_some))
+    let mut listed = errand.ask(&["--dry-run", "--token"])?;
+    if listed.code != 0 {
+        return Ok(errand.show(&listed));
+    }
+    let printed = String::from_utf8_lossy(&listed.stdout).into_owned();
+    let (list, token) = split_token(&printed);
+    listed.stdout = format!("{list}\n").into();
+    errand.show(&listed);
+    if !args.is_confirmed()? {
+        return Ok(ExitCode::FAILURE);
+    }
+    Ok(errand.show(&errand.ask(&["--yes", "--as-shown", token])?))
 }
 
 fn print_list(env: &Env, undo: &Proposal) {

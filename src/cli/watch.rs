@@ -40,12 +40,12 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         Watched::Heartbeat => out::json_line(&Heartbeat { heartbeat: Time::now().to_string() }),
         Watched::HostDown(problem) => out::warning(problem.sentence()),
     };
-    let hosts = args.hosts.names(env);
+    let hosts = args.hosts.links(env)?;
     Ok(watch(env, &hosts, args.details, args.heartbeat, tty::reader_has_left, show)?)
 }
 
-fn print(env: &Env, SessionInfo { row, stale, is_remote, .. }: &SessionInfo) {
-    let host = if *is_remote { format!("{}:", row.host) } else { String::new() };
+fn print(env: &Env, SessionInfo { row, stale, link, .. }: &SessionInfo) {
+    let host = if link.is_some() { format!("{}:", row.host) } else { String::new() };
     let who =
         format!("{} {host}{}", row.name().unwrap_or("-"), out::folder_name(env, &row.cwd, 24));
     let has_detail = !(row.detail.is_empty() || row.status == Status::Done || *stale);

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer};
 use smart_default::SmartDefault;
 use strum::IntoEnumIterator;
 
-use super::Env;
+use super::{Env, Link};
 use crate::event::State;
 use crate::os::files;
 use crate::problem::Problem;
@@ -26,8 +26,8 @@ pub struct Settings {
     pub alerts: AlertSettings,
     pub requests: RequestSettings,
     pub history: HistorySettings,
-    /// Other machines whose sessions are shown, by their names for `ssh`.
-    pub hosts: Vec<String>,
+    /// Other machines whose sessions are shown.
+    pub hosts: Vec<Link>,
 }
 
 #[derive(Debug, Clone, PartialEq, SmartDefault, Deserialize)]
@@ -46,6 +46,10 @@ pub struct AlertSettings {
     #[serde(deserialize_with = "duration")]
     #[default(Duration::from_mins(2))]
     pub remind_after: Duration,
+    /// A pane in view counts as watched for this long after the user's last key.
+    #[serde(deserialize_with = "duration")]
+    #[default(Duration::from_secs(30))]
+    pub away_after: Duration,
     pub channel: Channel,
 }
 

@@ -7,7 +7,7 @@ use std::thread::Scope;
 use std::time::Duration;
 
 use super::speaks_for;
-use crate::alerts::{self, Answerable, Describe, Fallback, Policy, Stop};
+use crate::alerts::{self, Describe, Fallback, Policy, Stop, Subject};
 use crate::config::{AlertSettings, Env, Repository};
 use crate::dispatch::Dispatcher;
 use crate::event::{Event, Request, Time};
@@ -129,9 +129,10 @@ fn raising<'e>(
             let (root, branch) = Repository::root_and_branch(env, Path::new(&record.cwd));
             let project = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy();
             let alert = describe(&store.whole_row(&record), &project, branch);
-            let (terminal, session) = (terminal_outside_tmux(&record), record.id.clone());
+            let terminal = terminal_outside_tmux(&record);
+            let about = subject(&store, &record, alert.request.clone().map(|request| *request));
             if Dispatcher::fire_derived(env, &store, record, &[Event::Alert(alert.clone())], None) {
-                buttons = alert.request.clone().map(|it| answerable(&store, session, *it));
+                buttons = Some(about);
                 passed.push(alert);
                 fallback.terminals.extend(terminal);
             }
@@ -140,17 +141,21 @@ fn raising<'e>(
     }
 }
 
-fn answerable(store: &Store, session: String, request: Request) -> Answerable {
-    let (store, id) = (store.clone(), request.id.clone());
+fn subject(store: &Store, record: &Record, request: Option<Request>) -> Subject {
+    let (store, session, since) = (store.clone(), record.id.clone(), record.session.since());
+    let id = request.as_ref().map(|request| request.id.clone());
     // A reminder takes the place of the first notification.
-    let reminded = store.get(&session).map(|record| record.reminded.as_ref() == Some(&id));
+    let reminded = store.get(&session).map(|record| record.reminded == id);
     let is_open = move || {
-        store.get(&session).is_some_and(|record| {
-            record.session.requests().any(|request| request.id() == id)
-                && Some(record.reminded.as_ref() == Some(&id)) == reminded
+        store.get(&session).is_some_and(|record| match &id {
+            Some(open) => {
+                record.session.requests().any(|request| request.id() == *open)
+                    && Some(record.reminded == id) == reminded
+            }
+            None => record.session.since() == since || record.session.watch.sign.is_some(),
         })
     };
-    Answerable { request, host: None, is_open: Arc::new(is_open) }
+    Subject { session: record.id.clone(), request, host: None, is_open: Arc::new(is_open) }
 }
 
 fn terminal_outside_tmux(record: &Record) -> Option<std::path::PathBuf> {

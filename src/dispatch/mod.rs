@@ -13,6 +13,7 @@ mod jobs;
 pub mod manual;
 pub mod replay;
 mod requests;
+pub mod sandboxed;
 mod secrets;
 mod watch;
 mod work;

@@ -154,16 +154,20 @@ impl<'a> Monitor<'a> {
         });
     }
 
-    /// Marks a stop as seen while its pane is in view, and ends a session that has only a closed
-    /// pane.
+    /// Marks a stop as seen while its pane is in view of a user who has typed lately, and ends a
+    /// session that has only a closed pane.
     fn check_panes(&self, cache: &mut Cache) {
-        let is_at = |record: &Record, place| {
-            let own = record.pane.as_ref().and_then(|pane| self.servers.place_of(pane));
-            record.is_local(&self.host) && own == Some(place)
+        let place = |record: &Record| {
+            self.servers.place_of(record.pane.as_ref().filter(|_| record.is_local(&self.host))?)
         };
-        let is_seen = |record: &Record| is_at(record, Place::InView) && record.session.is_unseen();
+        let is_seen = |record: &Record| {
+            let Some(Place::InView(typed)) = place(record) else { return false };
+            let there_until = typed.plus(self.settings.alerts.away_after);
+            record.session.is_unseen() && there_until > record.session.since()
+        };
         cache.update_where(is_seen, |record| record.session.mark_seen());
-        let is_gone = |it: &Record| is_at(it, Place::Gone) && it.is_live() && it.process.is_none();
+        let is_gone =
+            |it: &Record| place(it) == Some(Place::Gone) && it.is_live() && it.process.is_none();
         cache.update_where(is_gone, |record| record.session.vanish(Time::now()));
     }
 

@@ -24,7 +24,8 @@ const ACTIVITY_BLUR: Duration = Duration::from_millis(1100);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Place {
-    InView,
+    /// With the time of the user's last key.
+    InView(Time),
     Hidden,
     Gone,
 }
@@ -92,7 +93,7 @@ impl Servers {
             _ if server.is_down => Some(Place::Gone),
             _ if server.stall.is_some() => None,
             _ if server.listed?.elapsed() > super::INTERVAL => None,
-            Some(watched) => Some(if watched.info.visible { Place::InView } else { Place::Hidden }),
+            Some(watched) => Some(watched.info.watched.map_or(Place::Hidden, Place::InView)),
             None => Some(Place::Gone),
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::foreground::is_shown_on;
 use super::{AgentPane, INTERVAL, Monitor};
-use crate::config::Env;
+use crate::config::{AlertSettings, Env};
 use crate::os::process::{Namespace, Process};
 use crate::os::{host, tty};
 use crate::store::{Cache, Pane, Record, Store};
@@ -58,7 +58,7 @@ impl RelayMonitor<'_> {
                 monitor.check_processes(&mut cache);
             } else if let Some(lead) = lead.as_ref().filter(|lead| lead.id.is_alive()) {
                 monitor.update_from(&mut cache, &[self.terminal(lead)], true);
-                self.mark_seen(&mut cache);
+                self.mark_seen(&mut cache, &monitor.settings.alerts);
             }
             if cache.records().any(|record| self.is_own(record) && record.session.has_news()) {
                 on_news();
@@ -75,27 +75,28 @@ impl RelayMonitor<'_> {
     }
 
     fn terminal(&self, lead: &Process) -> AgentPane {
-        let observed = self.screen.lock();
+        let emulator = self.screen.emulator();
         AgentPane {
             pane: Pane { lead: Some(lead.id), ..self.pane.clone() },
             agent: self.agent.to_owned(),
             lead: lead.clone(),
             root: self.job,
-            title: observed.emulator.title().to_owned(),
-            screen: observed.emulator.screen(),
-            report: observed.emulator.report().cloned(),
-            drawn: observed.last_output,
+            title: emulator.title().to_owned(),
+            screen: emulator.screen(),
+            report: emulator.report().cloned(),
+            drawn: self.screen.traffic().last_output,
         }
     }
 
-    fn mark_seen(&self, cache: &mut Cache) {
-        let (last_input, focused) = {
-            let observed = self.screen.lock();
-            (observed.last_input, observed.focused && self.pane.tmux.is_none())
-        };
+    fn mark_seen(&self, cache: &mut Cache, settings: &AlertSettings) {
+        let traffic = self.screen.traffic();
+        let (typed, is_in_view) = (traffic.last_input, traffic.focused && self.pane.tmux.is_none());
+        drop(traffic);
+        let there_until = if is_in_view { typed.plus(settings.away_after) } else { typed };
         let is_seen = |record: &Record| {
-            let has_looked = focused || last_input > record.session.since();
-            self.is_own(record) && record.session.is_unseen() && has_looked
+            self.is_own(record)
+                && record.session.is_unseen()
+                && there_until > record.session.since()
         };
         cache.update_where(is_seen, |record| record.session.mark_seen());
     }

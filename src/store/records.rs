@@ -199,15 +199,21 @@ impl Store {
 
     /// Finds a session, also a past one, by what a user may call it.
     pub fn find(&self, name: &str) -> Result<Record, Problem> {
+        let hint = "`tenter status` lists them; give an id, its start, a pane or a project";
+        let unknown = || Problem::new(format!("no session is called {name:?}"), hint);
+        self.look_up(name)?.ok_or_else(unknown)
+    }
+
+    /// Fails only if the name fits several.
+    pub fn look_up(&self, name: &str) -> Result<Option<Record>, Problem> {
         let env = Env::read();
         // A record that is replaced during a listing can be missing from it, but not from the next.
         for is_current in [true, true, false] {
             let records = if is_current { self.current() } else { self.past() };
             if let Some(record) = select(&records, name, is_current.then_some(&env))? {
-                return Ok(record.clone());
+                return Ok(Some(record.clone()));
             }
         }
-        let hint = "`tenter status` lists them; give an id, its start, a pane or a project";
-        Err(Problem::new(format!("no session is called {name:?}"), hint))
+        Ok(None)
     }
 }

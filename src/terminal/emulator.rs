@@ -10,15 +10,12 @@ use itertools::Itertools;
 use super::rules::Sighting;
 use crate::event::Look;
 
-/// An agent asks with this whether its terminal takes status reports. The same bytes say yes.
-pub const STATUS_QUERY: &[u8] = b"\x1b]7501;?\x1b\\";
 const MAX_TITLE_BYTES: usize = 1024;
 
 #[derive(Debug, Default)]
 struct Heard {
     title: String,
     report: Option<Sighting>,
-    queries: usize,
 }
 
 impl vt100::Callbacks for Heard {
@@ -29,7 +26,6 @@ impl vt100::Callbacks for Heard {
 
     fn unhandled_osc(&mut self, screen: &mut vt100::Screen, params: &[&[u8]]) {
         match params {
-            [b"7501", b"?"] => self.queries += 1,
             [b"7501", fields] => parse_report(&String::from_utf8_lossy(fields), &mut self.report),
             // A title with a semicolon in it.
             [b"0" | b"2", words @ ..] => self.set_window_title(screen, &words.join(&b';')),
@@ -81,10 +77,8 @@ impl Emulator {
         Self { parser, size }
     }
 
-    /// Returns how many status queries the bytes contained.
-    pub fn feed(&mut self, bytes: &[u8]) -> usize {
+    pub fn feed(&mut self, bytes: &[u8]) {
         self.guarded(|parser| parser.process(bytes));
-        std::mem::take(&mut self.parser.callbacks_mut().queries)
     }
 
     pub fn resize(&mut self, rows: u16, columns: u16) {
@@ -123,11 +117,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reports_and_queries_are_read_across_chunks() {
+    fn reports_are_read_across_chunks() {
         let mut emulator = Emulator::new(5, 20);
         let output = b"hi\x1b]2;a;b\x07\x1b]7501;?\x1b\\\x1b]7501;\
             state=blocked:app=x:kind=permission:msg=UnVuPw==\x1b\\";
-        assert_eq!(output.iter().map(|byte| emulator.feed(&[*byte])).sum::<usize>(), 1);
+        output.chunks(1).for_each(|byte| emulator.feed(byte));
         assert_eq!(emulator.report(), Some(&(Look::Permission, "Run?".to_owned())));
         assert_eq!((emulator.title(), emulator.screen().trim()), ("a;b", "hi"));
         emulator.feed(b"\x1b]7501;state=done:id=task\x07\x1b]7501;state=new\x07");

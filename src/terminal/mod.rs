@@ -1,10 +1,13 @@
 //! A session's terminal: reads its screen, types into it, and takes the user there.
 
+pub mod attach;
+mod backlog;
 pub mod banner;
 pub mod dialogs;
 pub mod emulator;
 pub mod relay;
 pub mod rules;
+pub mod tab;
 pub mod tmux;
 mod typing;
 mod view;
@@ -50,7 +53,8 @@ pub fn of(env: &Env, record: &Record) -> Result<Box<dyn Terminal>, Problem> {
     if let Some(pane) = record.pane.as_ref().filter(|pane| pane.relay.is_some()) {
         return Ok(Box::new(RelaySocket::of(env, pane)?));
     }
-    let hint = "start the agent in tmux, or with `tenter run AGENT`";
+    let hint =
+        "run `tenter connect --shell` and start it anew, or start it with `tenter run AGENT`";
     let none = || Problem::new(format!("session {id} has no pane that Tenter can type into"), hint);
     Ok(Box::new(TmuxPane::of(env, record).ok_or_else(none)?))
 }

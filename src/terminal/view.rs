@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::emulator::Emulator;
 
-/// A screen as the bytes that would draw it, cursor included.
+/// A screen as the bytes that would draw it, cursor and modes included.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct View {
     pub rows: u16,
@@ -25,7 +25,7 @@ pub enum HintStyle {
 impl View {
     pub fn of(screen: &vt100::Screen) -> Self {
         let (rows, columns) = screen.size();
-        let drawing = screen.contents_formatted();
+        let drawing = screen.state_formatted();
         Self { rows: rows.into(), columns: columns.into(), drawing }
     }
 

@@ -15,6 +15,10 @@ impl Keyboard {
     pub fn press(&self, _: &[u8]) -> io::Result<()> {
         match *self {}
     }
+
+    pub fn fit(&self, _: Option<(u16, u16)>, _: &dyn Observer) {
+        match *self {}
+    }
 }
 
 pub enum Pty {}
@@ -43,8 +47,9 @@ pub mod job {
     use std::process::{ExitCode, ExitStatus};
 
     pub const COMMAND: &str = "monitor";
+    pub const TERMINAL: &str = "TENTER_RELAYED_TERMINAL";
 
-    pub fn run(_: impl Iterator<Item = OsString>) -> io::Result<ExitCode> {
+    pub fn run(_: Option<OsString>, _: impl Iterator<Item = OsString>) -> io::Result<ExitCode> {
         Err(io::ErrorKind::Unsupported.into())
     }
 

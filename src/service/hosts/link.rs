@@ -1,15 +1,15 @@
-//! Follows `tenter watch --json` on another machine, over OpenSSH.
+//! Follows `tenter watch --json` on another machine.
 
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::json;
+use super::login::{self, lines_of};
+use crate::config::Link;
+use crate::event::Time;
 use crate::service::sessions::SessionInfo;
 use crate::store::Record;
 use crate::text;
@@ -20,9 +20,8 @@ const SILENCE: Duration = Duration::from_secs(7);
 const FIRST_ANSWER: Duration = Duration::from_secs(20);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const SLOWEST_RETRY: Duration = Duration::from_secs(30);
-/// A session's line contains up to two whole calls.
-const MAX_LINE: u64 = 3 * json::MAX_BYTES as u64;
-const NOT_FOUND: i32 = 127;
+/// A heartbeat has whole seconds, and takes its time to arrive.
+const CLOCK_BLUR_MS: u64 = 3000;
 
 /// The line that `watch --heartbeat` adds. The first one follows the list of all sessions.
 #[derive(Serialize, Deserialize)]
@@ -37,36 +36,15 @@ pub(super) enum LinkEvent {
     Down(String),
 }
 
-/// `tenter ARGS` on `host`. Without a terminal, `ssh` asks for no password.
-pub fn command(host: &str, args: &[&str], with_terminal: bool) -> Command {
-    // A login without a terminal often lacks the folders that users install into.
-    const START: &str = concat!(
-        r#"PATH="$PATH:$HOME/.local/bin:$HOME/.cargo/bin:/opt/homebrew/bin:/usr/local/bin:"#,
-        "/opt/local/bin:/home/linuxbrew/.linuxbrew/bin:$HOME/.linuxbrew/bin:",
-        r#"$HOME/.nix-profile/bin" exec tenter "$@""#
-    );
-    let line =
-        ["sh", "-c", START, "sh"].iter().chain(args).map(|word| text::shell_word(word)).join(" ");
-    let mut ssh = Command::new("ssh");
-    ssh.args(if with_terminal { &["-t"][..] } else { &["-T", "-oBatchMode=yes"] });
-    // What a host's entry adds to a login would replace the command, or clash with the user's own
-    // connection.
-    ssh.args(["-oRemoteCommand=none", "-oClearAllForwardings=yes", "-oPermitLocalCommand=no"]);
-    ssh.args(["-oConnectTimeout=10", "-oServerAliveInterval=15", "--", host, &line]);
-    ssh
-}
-
 /// Connects again and again, until `tell` returns false.
-pub(super) fn follow(host: &str, tell: &impl Fn(LinkEvent) -> bool) {
-    let mut pause = FIRST_RETRY;
+pub(super) fn follow(link: &Link, tell: &impl Fn(LinkEvent) -> bool) {
+    let (mut pause, mut lag) = (FIRST_RETRY, 0);
     loop {
         let start = Instant::now();
-        let mut ssh = command(host, &WATCH, false);
-        let cause =
-            match ssh.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
-                Ok(ssh) => listen(ssh, tell),
-                Err(error) => format!("cannot start ssh: {error}"),
-            };
+        let cause = match login::start(link, &WATCH, Stdio::null()) {
+            Ok(login) => listen(login, &mut lag, tell),
+            Err(cause) => cause,
+        };
         if !tell(LinkEvent::Down(text::one_line(&cause, 200))) {
             return;
         }
@@ -78,25 +56,34 @@ pub(super) fn follow(host: &str, tell: &impl Fn(LinkEvent) -> bool) {
     }
 }
 
-/// Returns why the link ended.
-fn listen(mut ssh: Child, tell: &impl Fn(LinkEvent) -> bool) -> String {
-    let (lines, complaints) = (lines_of(ssh.stdout.take()), lines_of(ssh.stderr.take()));
+/// Returns why the link ended. `lag` is how many milliseconds the host's clock is behind.
+fn listen(mut login: Child, lag: &mut i64, tell: &impl Fn(LinkEvent) -> bool) -> String {
+    let (lines, complaints) = (lines_of(login.stdout.take()), lines_of(login.stderr.take()));
     let (mut list, mut deadline) = (Some(Vec::new()), Instant::now() + FIRST_ANSWER);
+    let mut has_started = false;
     let has_closed = loop {
         let line = match lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok(line) => line,
+            Ok(line) if has_started => line,
+            Ok(line) => {
+                has_started = login::is_mark(&line);
+                continue;
+            }
             Err(error) => break error == RecvTimeoutError::Disconnected,
         };
-        // Anything else is a greeting from the host's shell.
         let event = match (read_entry(&line), &mut list) {
             (Some(session), Some(list)) => {
                 list.push(session);
                 None
             }
-            (Some(session), None) => Some(LinkEvent::Change(Box::new(session))),
-            (None, _) if serde_json::from_str::<Heartbeat>(&line).is_ok() => {
+            (Some(session), None) => Some(LinkEvent::Change(Box::new(by_our_clock(session, *lag)))),
+            (None, _) if let Ok(Heartbeat { heartbeat }) = serde_json::from_str(&line) => {
                 deadline = Instant::now() + SILENCE;
-                list.take().map(LinkEvent::Up)
+                list.take().map(|list| {
+                    // A time that moved at each new connection would look like a new stop.
+                    let now = Time::parse(&heartbeat).map_or(0, |there| Time::now().0 - there.0);
+                    *lag = if now.abs_diff(*lag) > CLOCK_BLUR_MS { now } else { *lag };
+                    LinkEvent::Up(list.into_iter().map(|it| by_our_clock(it, *lag)).collect())
+                })
             }
             (None, _) => None,
         };
@@ -106,17 +93,24 @@ fn listen(mut ssh: Child, tell: &impl Fn(LinkEvent) -> bool) -> String {
     };
     let said =
         std::iter::from_fn(|| complaints.recv_timeout(FIRST_RETRY).ok().filter(|_| has_closed));
-    let said: Vec<String> = said.take(100).filter(|line| !line.trim().is_empty()).collect();
-    let _ = ssh.kill();
-    let code = ssh.wait().ok().and_then(|status| status.code());
-    match said.iter().find(|line| line.starts_with("error:")).or(said.last()) {
-        _ if !has_closed => "it does not answer".to_owned(),
-        _ if code == Some(NOT_FOUND) => {
-            "tenter is not on the PATH of an ssh command there".to_owned()
+    let said: Vec<String> = said.take(100).collect();
+    let _ = login.kill();
+    let code = login.wait().ok().and_then(|status| status.code());
+    let own = said.rsplit(|line| login::is_mark(line)).next().unwrap_or_default();
+    if has_closed { login::why_it_ended(code, own) } else { "it does not answer".to_owned() }
+}
+
+fn by_our_clock(mut session: SessionInfo, lag: i64) -> SessionInfo {
+    let in_details = session.details.iter_mut().flat_map(|details| {
+        let due = details.callbacks.iter_mut().filter_map(|callback| callback.due.as_mut());
+        due.chain(&mut details.silent_since)
+    });
+    for text in in_details.chain([&mut session.row.since]) {
+        if let Some(time) = Time::parse(text) {
+            *text = Time(time.0.saturating_add(lag)).to_string();
         }
-        Some(complaint) => complaint.clone(),
-        None => "the connection was closed".to_owned(),
     }
+    session
 }
 
 /// A session's line. A value that only a newer Tenter knows is named, and the session stays in the
@@ -142,20 +136,4 @@ fn read_entry(line: &str) -> Option<SessionInfo> {
             format!("{}{gap}(from a newer Tenter: {})", session.row.detail, strange.join(", "));
         Some(session)
     })
-}
-
-pub fn lines_of(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {
-    let (sender, lines) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut reader = BufReader::new(pipe?);
-        loop {
-            let mut line = Vec::new();
-            let read = reader.by_ref().take(MAX_LINE).read_until(b'\n', &mut line);
-            read.ok().filter(|length| *length > 0)?;
-            if sender.send(String::from_utf8_lossy(&line).into_owned()).is_err() {
-                return Some(());
-            }
-        }
-    });
-    lines
 }

@@ -1,7 +1,9 @@
 //! The sessions of other machines, and whether what is known of them is current.
 
 pub mod link;
+pub mod login;
 pub mod mutes;
+pub mod names;
 pub mod remote;
 mod stops;
 
@@ -13,7 +15,9 @@ use std::sync::mpsc::{self, Receiver};
 use itertools::Itertools;
 
 use super::sessions::SessionInfo;
+use crate::config::Link;
 use crate::problem::Problem;
+use crate::text;
 use link::LinkEvent;
 
 #[derive(Default, Clone, PartialEq)]
@@ -26,11 +30,13 @@ pub enum Health {
 
 pub enum News {
     Session(Box<SessionInfo>),
-    Host(String, Health),
+    Up,
+    Down(Problem),
 }
 
 #[derive(Default)]
 struct Host {
+    link: Link,
     health: Health,
     sessions: BTreeMap<String, SessionInfo>,
 }
@@ -41,25 +47,16 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    pub fn follow(names: &[String]) -> Result<Self, Problem> {
-        let is_odd = |name: &&String| {
-            name.is_empty()
-                || name.starts_with('-')
-                || name.contains(|c: char| c.is_whitespace() || c.is_control())
-        };
-        if let Some(name) = names.iter().find(is_odd) {
-            let hint = "give a name that `ssh` takes, such as me@box; put options in ~/.ssh/config";
-            return Err(Problem::usage(format!("{name:?} is not the name of a host"), hint));
-        }
+    pub fn follow(links: &[Link]) -> Self {
         let (mut hosts, (sender, events)) = (BTreeMap::new(), mpsc::channel());
-        for name in names.iter().unique() {
-            hosts.insert(name.clone(), Host::default());
-            let (name, sender) = (name.clone(), sender.clone());
+        for link in links.iter().unique_by(|link| &link.name) {
+            hosts.insert(link.name.clone(), Host { link: link.clone(), ..Host::default() });
+            let (link, sender) = (link.clone(), sender.clone());
             std::thread::spawn(move || {
-                link::follow(&name, &|event| sender.send((name.clone(), event)).is_ok());
+                link::follow(&link, &|event| sender.send((link.name.clone(), event)).is_ok());
             });
         }
-        Ok(Self { hosts, events })
+        Self { hosts, events }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -70,10 +67,10 @@ impl Hosts {
         self.hosts.iter().map(|(name, host)| (name, &host.health))
     }
 
-    /// Those that are out of reach, each with the cause.
-    pub fn down(&self) -> impl Iterator<Item = (String, String)> {
-        self.health().filter_map(|(name, health)| match health {
-            Health::Down(cause) => Some((name.clone(), cause.clone())),
+    /// The names of those that are out of reach, each with the problem.
+    pub fn down(&self) -> impl Iterator<Item = (String, Problem)> {
+        self.hosts.iter().filter_map(|(name, host)| match &host.health {
+            Health::Down(cause) => Some((name.clone(), unreachable(&host.link, cause))),
             _ => None,
         })
     }
@@ -116,12 +113,15 @@ impl Hosts {
         };
         let mut news = Vec::new();
         if std::mem::discriminant(&health) != std::mem::discriminant(&host.health) {
-            news.push(News::Host(name.to_owned(), health.clone()));
+            news.push(match &health {
+                Health::Down(cause) => News::Down(unreachable(&host.link, cause)),
+                _ => News::Up,
+            });
         }
         host.health = health;
         for mut session in changed {
             name.clone_into(&mut session.row.host);
-            session.is_remote = true;
+            session.link = Some(host.link.clone());
             if session.gone {
                 host.sessions.remove(&session.row.id);
             } else {
@@ -133,7 +133,8 @@ impl Hosts {
     }
 }
 
-pub fn unreachable(host: &str, cause: &str) -> Problem {
-    let hint = format!("`ssh {host} tenter status` must work without a question");
-    Problem::new(format!("{host} is out of reach: {cause}"), hint)
+fn unreachable(Link { name, command }: &Link, cause: &str) -> Problem {
+    let way = if command.is_empty() { format!("ssh {name}") } else { text::shell_line(command) };
+    let hint = format!("`{way} tenter status` must work without a question");
+    Problem::new(format!("{name} is out of reach: {cause}"), hint)
 }

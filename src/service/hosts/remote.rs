@@ -1,18 +1,41 @@
-//! Runs Tenter on the machine that a session is on.
+//! Runs one command of Tenter's on another machine, or for a session wherever that is.
 
-use std::io::Write;
+use std::io::{Read, Seek, Write};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail, ensure};
 
-use super::link;
+use super::login::{self, MARK};
+use super::unreachable;
+use crate::config::Link;
 use crate::os::spawn;
 use crate::service::sessions::SessionInfo;
 use crate::text;
 
-/// Answers a request on another machine, and returns what was printed there.
-pub fn answer_there(session: &SessionInfo, id: &str, words: &str) -> Result<String> {
-    Ok(run_for(session, &["answer", "--local", "--", id, "-"], words)?.printed)
+pub struct Ran {
+    pub stdout: Vec<u8>,
+    pub code: i32,
+}
+
+/// What the login prints is left out. `aside` gets each line of Tenter's stderr as it comes.
+pub fn run(link: &Link, args: &[&str], stdin: Stdio, mut aside: impl FnMut(&str)) -> Result<Ran> {
+    let mut child = login::start(link, args, stdin).map_err(|cause| unreachable(link, &cause))?;
+    let (stdout, stderr) = (child.stdout.take(), login::lines_of(child.stderr.take()));
+    let reader = std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        stdout.map(|mut pipe| pipe.read_to_end(&mut bytes));
+        bytes
+    });
+    let of_login: Vec<String> = stderr.iter().take_while(|line| !login::is_mark(line)).collect();
+    stderr.iter().for_each(|line| aside(&line));
+    let (mut stdout, code) = (reader.join().unwrap_or_default(), child.wait()?.code());
+    let start = memchr::memmem::find(&stdout, format!("{MARK}\n").as_bytes());
+    let (Some(start), Some(code @ ..login::NOT_FOUND)) = (start, code) else {
+        let said = if start.is_some() { &[] } else { &of_login[..] };
+        bail!(unreachable(link, &login::why_it_ended(code, said)));
+    };
+    stdout.drain(..=start + MARK.len());
+    Ok(Ran { stdout, code })
 }
 
 pub struct Said {
@@ -22,29 +45,30 @@ pub struct Said {
     pub has_left_some: bool,
 }
 
-/// Runs `tenter ARGS` on the session's machine, which may be this one.
+/// Runs `tenter ARGS` on the session's machine, which may be this one, for text to show.
 pub fn run_for(session: &SessionInfo, args: &[&str], input: &str) -> Result<Said> {
-    let mut command;
-    if session.is_remote {
-        command = on_its_host(session, args, false)?;
+    let (mut stdin, mut aside) = (tempfile::tempfile()?, String::new());
+    stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
+    let Ran { stdout, code } = if session.is_remote() {
+        run(current_link(session)?, args, stdin.into(), |line| aside += line)?
     } else {
-        command = spawn::own_command(None)?;
-        command.args(args);
-    }
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut ssh = command.spawn().context("cannot start ssh")?;
-    let _ = ssh.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));
-    let output = ssh.wait_with_output()?;
-    let [printed, complaint] = [&output.stdout, &output.stderr]
-        .map(|bytes| text::printable(&text::decode(bytes)).into_owned());
-    let host = if session.is_remote { format!("{}: ", session.row.host) } else { String::new() };
-    let has_left_some = output.status.code() == Some(3);
-    let cause = complaint.trim().trim_start_matches("error: ");
-    anyhow::ensure!(output.status.success() || has_left_some, "{host}{cause}");
-    Ok(Said { printed, aside: complaint, has_left_some })
+        let output = spawn::own_command(None)?.args(args).stdin(stdin).output()?;
+        aside += &text::decode(&output.stderr);
+        Ran { stdout: output.stdout, code: output.status.code().unwrap_or(1) }
+    };
+    let [printed, aside] =
+        [text::decode(&stdout), aside.into()].map(|said| text::printable(&said).into_owned());
+    let host = session.link.as_ref().map(|link| format!("{}: ", link.name)).unwrap_or_default();
+    ensure!(matches!(code, 0 | 3), "{host}{}", aside.trim().trim_start_matches("error: "));
+    Ok(Said { printed, aside, has_left_some: code == 3 })
 }
 
-pub fn on_its_host(session: &SessionInfo, args: &[&str], with_terminal: bool) -> Result<Command> {
-    anyhow::ensure!(!session.stale, "{} is out of reach; it is being retried", session.row.host);
-    Ok(link::command(&session.row.host, args, with_terminal))
+/// A command that needs this terminal.
+pub fn on_its_host(session: &SessionInfo, args: &[&str]) -> Result<Command> {
+    Ok(login::with_terminal(current_link(session)?, args))
+}
+
+fn current_link(session: &SessionInfo) -> Result<&Link> {
+    let link = session.link.as_ref().filter(|_| !session.stale);
+    link.ok_or_else(|| anyhow::anyhow!("{} is out of reach; it is being retried", session.row.host))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Health, Hosts, mutes};
-use crate::alerts::{self, Answerable, Describe, Fallback, Policy, Stop};
+use crate::alerts::{self, Describe, Fallback, Policy, Stop, Subject};
 use crate::config::{AlertSettings, Env, Settings};
 use crate::os::files;
 use crate::service::sessions::SessionInfo;
@@ -113,24 +113,21 @@ impl<'a> RemoteAlerts<'a> {
     fn tell(&mut self, mut sessions: Vec<&SessionInfo>, describe: Describe) {
         sessions.retain(|session| self.is_in_charge(&session.row.host));
         let Some(first) = sessions.first() else { return };
-        let answerable = first.row.request.clone().and_then(|request| {
-            let token = Arc::downgrade(&self.requests.get(&request.id)?.token);
-            Some(Answerable {
-                request,
-                host: Some(first.row.host.clone()),
-                is_open: Arc::new(move || token.strong_count() > 0),
-            })
-        });
         let describe = |session: &&SessionInfo| {
             let (row, details) = (&session.row, session.details());
             let place = format!("{} on {}", details.project, row.host);
             describe(row, &place, details.branch.clone())
         };
         let due: Vec<_> = sessions.iter().map(describe).collect();
-        let answerable = answerable.filter(|_| due[0].request.is_some());
+        let request = first.row.request.clone().filter(|_| due[0].request.is_some());
+        let open = request.as_ref().and_then(|request| self.requests.get(&request.id));
+        let token = open.map(|open| Arc::downgrade(&open.token));
+        let is_open = Arc::new(move || token.as_ref().is_none_or(|it| it.strong_count() > 0));
+        let (session, host) = (first.row.id.clone(), Some(first.row.host.clone()));
+        let subject = Some(Subject { session, request, host, is_open });
         let (env, channel) = (self.env.clone(), self.settings.channel);
         std::thread::spawn(move || {
-            alerts::deliver_alerts(&env, channel, &due, answerable, &Fallback::own(&env));
+            alerts::deliver_alerts(&env, channel, &due, subject, &Fallback::own(&env));
         });
     }
 

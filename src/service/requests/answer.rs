@@ -10,7 +10,6 @@ use crate::monitor::{self, RuleBook};
 use crate::os::host::Host;
 use crate::os::wait;
 use crate::problem::Problem;
-use crate::service::sessions::SessionInfo;
 use crate::service::steering::{actions, callbacks};
 use crate::session::Pending;
 use crate::store::{Record, Store};
@@ -50,13 +49,6 @@ pub fn find(store: &Store, name: &str) -> Result<(Record, Request), Problem> {
         Some((store.with_call(&record.id, request), record))
     });
     found.map(|(request, record)| (record, request)).ok_or_else(|| closed(name))
-}
-
-/// The same for a session on another machine.
-pub fn find_there<'a>(session: &'a SessionInfo, name: &str) -> Result<&'a Request, Problem> {
-    let request = session.row.request.as_ref();
-    let request = request.filter(|request| !Request::is_id(name) || request.id == name);
-    request.ok_or_else(|| late(&format!("session {name} waits for no answer")))
 }
 
 fn late(cause: &str) -> Problem {

@@ -19,7 +19,7 @@ use crate::facts::secrets::{Hidden, Secrets};
 use crate::os::files;
 use crate::problem::Problem;
 use crate::service::caller;
-use crate::service::hosts::link;
+use crate::service::hosts::login;
 use crate::store::Store;
 use crate::text;
 
@@ -225,7 +225,7 @@ impl Topic {
             let mut curl = self.curl(&["--fail", "--no-buffer"], &[("url", &address)])?;
             // A bound on what a server can make this process keep. The connection is then made
             // anew.
-            let lines = link::lines_of(curl.stdout.take().map(|stream| stream.take(16 << 20)));
+            let lines = login::lines_of(curl.stdout.take().map(|stream| stream.take(16 << 20)));
             let (mut words, mut heard) = (None, Instant::now());
             while words.is_none() && is_open() && heard.elapsed() < SILENCE {
                 match lines.recv_timeout(LOOK_EVERY) {

@@ -13,14 +13,13 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::hosts::Hosts;
 use super::steering::callbacks::CallbackInfo;
 use crate::agents;
-use crate::config::{Env, Repository, Settings};
+use crate::config::{Env, Link, Repository, Settings};
 use crate::event::{Request, Time};
 use crate::hooks::tree::{self, Tree};
 use crate::problem::Problem;
@@ -48,9 +47,9 @@ pub struct SessionInfo {
     /// The id under which a session that was known only by its pane goes on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub successor: Option<String>,
-    /// It is reached over ssh, at `row.host`.
+    /// The way to its machine, if that is another.
     #[serde(skip)]
-    pub is_remote: bool,
+    pub link: Option<Link>,
 }
 
 /// What the board shows beyond a session's row.
@@ -91,9 +90,13 @@ impl SessionInfo {
         self.details.as_ref().unwrap_or(&NONE)
     }
 
+    pub fn is_remote(&self) -> bool {
+        self.link.is_some()
+    }
+
     /// With its host, if that is another machine.
     pub fn project(&self) -> String {
-        let host = if self.is_remote { format!("{}:", self.row.host) } else { String::new() };
+        let host = if self.is_remote() { format!("{}:", self.row.host) } else { String::new() };
         host + &self.details().project
     }
 }
@@ -101,15 +104,15 @@ impl SessionInfo {
 pub struct Listing {
     /// The most urgent first.
     pub rows: Vec<Row>,
-    /// The hosts that are out of reach, each with the cause.
-    pub down: Vec<(String, String)>,
+    /// The hosts that are out of reach, each with the problem.
+    pub down: Vec<(String, Problem)>,
 }
 
 /// The sessions of this machine and of `hosts`. To make them `whole` reads the trees of each
 /// folder.
-pub fn list(env: &Env, hosts: &[String], whole: bool) -> Result<Listing, Problem> {
+pub fn list(env: &Env, hosts: &[Link], whole: bool) -> Result<Listing, Problem> {
     let (mut hosts, mut rows, mut describer) =
-        (Hosts::follow(hosts)?, feed::rows(env)?, Describer::new(env));
+        (Hosts::follow(hosts), feed::rows(env)?, Describer::new(env));
     rows.iter_mut().filter(|_| whole).for_each(|row| describer.complete(row));
     if !hosts.is_empty() {
         hosts.settle();
@@ -193,7 +196,7 @@ impl<'a> Describer<'a> {
     fn describe(&mut self, mut row: Row, record: Option<&Record>) -> SessionInfo {
         self.complete(&mut row);
         let details = record.map(|record| self.details(record));
-        SessionInfo { row, details, stale: false, gone: false, successor: None, is_remote: false }
+        SessionInfo { row, details, stale: false, gone: false, successor: None, link: None }
     }
 
     fn details(&mut self, record: &Record) -> Details {
@@ -248,23 +251,4 @@ pub fn follow_trust(env: &Env) {
             && agents::find(name).ok().and_then(awaits).is_none()
     };
     Cache::new(store).update_where(is_settled, |it| it.session.watch.withdraw(Cause::Untrusted));
-}
-
-/// The session on one of `hosts` that `name` means, or whose request or last blocked call it is.
-pub fn find_remote(hosts: &[String], name: &str) -> Result<Option<SessionInfo>, Problem> {
-    let mut hosts = Hosts::follow(hosts)?;
-    hosts.settle();
-    let is_named = |session: &&SessionInfo| {
-        let Row { id, session: own_id, request, .. } = &session.row;
-        request.as_ref().is_some_and(|request| request.id == name)
-            || session.details().last_blocked.as_ref().is_some_and(|call| call.id == name)
-            || (!name.is_empty() && own_id.iter().chain([id]).any(|id| id.starts_with(name)))
-    };
-    let found = hosts.sessions().filter(is_named).at_most_one().map_err(|_| {
-        Problem::new(format!("{name:?} fits several sessions"), "name one by its whole id")
-    })?;
-    match (found, hosts.down().next()) {
-        (None, Some((host, cause))) => Err(super::hosts::unreachable(&host, &cause)),
-        _ => Ok(found.cloned()),
-    }
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::feed::Feed;
 use super::{Describer, SessionInfo};
-use crate::config::Env;
+use crate::config::{Env, Link};
 use crate::problem::Problem;
-use crate::service::hosts::{self, Health, Hosts, News, RemoteAlerts};
+use crate::service::hosts::{Hosts, News, RemoteAlerts};
 use crate::store::Row;
 
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -23,13 +23,13 @@ pub enum Watched<'a> {
 /// Until `is_done`. `with_details` adds what the board shows.
 pub fn watch(
     env: &Env,
-    hosts: &[String],
+    hosts: &[Link],
     with_details: bool,
     heartbeat: Option<Duration>,
     is_done: impl Fn() -> bool,
     show: impl Fn(Watched),
 ) -> Result<(), Problem> {
-    let (mut hosts, mut alerts) = (Hosts::follow(hosts)?, RemoteAlerts::new(env));
+    let (mut hosts, mut alerts) = (Hosts::follow(hosts), RemoteAlerts::new(env));
     let (mut feed, mut describer) = (Feed::new(env)?, Describer::new(env));
     let mut describe = |feed: &Feed, row: Row| {
         let record = feed.cache.get(&row.id).filter(|_| with_details);
@@ -39,7 +39,7 @@ pub fn watch(
     let mut shown: HashMap<(Option<String>, String), SessionInfo> = HashMap::new();
     let show_if_new = |shown: &mut HashMap<_, _>, mut session: SessionInfo| {
         session.details.take_if(|_| !with_details);
-        let key = (session.is_remote.then(|| session.row.host.clone()), session.row.id.clone());
+        let key = (session.is_remote().then(|| session.row.host.clone()), session.row.id.clone());
         let last =
             if session.gone { shown.remove(&key) } else { shown.insert(key, session.clone()) };
         if last.as_ref() != Some(&session) {
@@ -72,10 +72,8 @@ pub fn watch(
         for news in hosts.news() {
             match news {
                 News::Session(session) => show_if_new(&mut shown, *session),
-                News::Host(name, Health::Down(cause)) => {
-                    show(Watched::HostDown(hosts::unreachable(&name, &cause)));
-                }
-                News::Host(..) => {}
+                News::Down(problem) => show(Watched::HostDown(problem)),
+                News::Up => {}
             }
         }
         alerts.tick(&hosts);

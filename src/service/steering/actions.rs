@@ -1,4 +1,4 @@
-//! What a user does to one session: jump to it, mute it, mark it as seen, send it a prompt,
+//! What a user does to one session: mute it, mark it as seen, send it a prompt,
 //! interrupt it.
 
 use std::ffi::OsStr;
@@ -10,17 +10,16 @@ use anyhow::{Context, Result};
 
 use super::{callbacks, launch};
 use crate::config::Env;
-use crate::event::State;
 use crate::monitor::RuleBook;
 use crate::problem::Problem;
 use crate::service::hosts::mutes;
 use crate::service::hosts::remote::{on_its_host, run_for};
 use crate::service::sessions::SessionInfo;
-use crate::service::sessions::feed::{self, Feed};
+use crate::service::sessions::feed::Feed;
 use crate::store::{Record, Store};
 use crate::terminal::dialogs;
 use crate::terminal::rules::Rules;
-use crate::terminal::tmux::{Tmux, TmuxPane};
+use crate::terminal::tmux::Tmux;
 use crate::terminal::{self, Obstacle, Prompt, Terminal, Typist};
 
 /// The screen changes with no line in the journal.
@@ -29,63 +28,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// How long a turn that is ending may take to show it.
 const IDLE_WITHIN: Duration = Duration::from_secs(6);
 
-/// Goes to the session with this name, else to the one that has waited longest. Returns a command
-/// if the jump needs this terminal for one.
-pub fn jump_to(env: &Env, name: Option<&str>) -> Result<Option<Command>, Problem> {
-    // It places the sessions that have just started.
-    feed::rows(env)?;
-    let store = Store::open(env)?;
-    let nobody = || {
-        let hint = "`tenter status` lists them; name one to go there";
-        Problem::new("no session in tmux is waiting", hint)
-    };
-    let record = match name {
-        Some(name) => store.find(name)?,
-        None => longest_waiting(env, store.current()).ok_or_else(nobody)?,
-    };
-    jump_here(env, &store, &record)
-}
-
-pub fn jump(env: &Env, session: &SessionInfo) -> Result<Option<Command>> {
-    if session.is_remote {
-        return Ok(Some(on_its_host(session, &["jump", "--", &session.row.id], true)?));
-    }
-    let store = Store::open(env)?;
-    Ok(jump_here(env, &store, &store.find(&session.row.id)?)?)
-}
-
-fn jump_here(env: &Env, store: &Store, record: &Record) -> Result<Option<Command>, Problem> {
-    terminal::ensure_supported()?;
-    let pane = TmuxPane::of(env, record).ok_or_else(|| {
-        let hint = "switch to its terminal yourself; start agents in tmux to jump to them";
-        Problem::new(format!("session {} is in no tmux pane of this machine", record.id), hint)
-    })?;
-    let attach = pane.jump(env, &record.id)?;
-    let _ =
-        mark_seen_if(store, &record.id, |stored| stored.session.since() == record.session.since());
-    Ok(attach)
-}
-
-/// Who has waited longest: of the open dialogs and unseen stops, else of all that wait.
-/// The pane that the user is in comes last, so that the next jump leads on.
-fn longest_waiting(env: &Env, records: Vec<Record>) -> Option<Record> {
-    let here = TmuxPane::current(env);
-    let waits = |record: &Record| {
-        let is_unseen_loss = record.state() == State::Lost && record.session.is_unseen();
-        let has_stopped = record.state().is_dialog() || record.state().is_idle() || is_unseen_loss;
-        has_stopped && record.has_status() && !record.muted
-    };
-    let ranked = records.into_iter().filter(waits).filter_map(|record| {
-        let (is_here, session) = (here == Some(TmuxPane::of(env, &record)?), &record.session);
-        let is_urgent = session.is_unseen() || session.state().is_dialog();
-        Some(((is_here, !is_urgent, session.since()), record))
-    });
-    ranked.min_by_key(|(rank, _)| *rank).map(|(_, record)| record)
-}
-
 pub fn mute(env: &Env, session: &SessionInfo, muted: bool) -> Result<()> {
     let id = &session.row.id;
-    if session.is_remote {
+    if session.is_remote() {
         mutes::set(env, id, muted)
     } else {
         Store::open(env)?.update_or_successor(id, |record| record.muted = muted).map(drop)
@@ -93,14 +38,18 @@ pub fn mute(env: &Env, session: &SessionInfo, muted: bool) -> Result<()> {
     .context("cannot keep the mute")
 }
 
-pub fn mark_seen(env: &Env, SessionInfo { row, is_remote, .. }: &SessionInfo) -> Result<()> {
-    anyhow::ensure!(!is_remote, "a stop on another machine is seen by jumping to it");
+pub fn mark_seen(env: &Env, SessionInfo { row, link, .. }: &SessionInfo) -> Result<()> {
+    anyhow::ensure!(link.is_none(), "a stop on another machine is seen by jumping to it");
     mark_seen_if(&Store::open(env)?, &row.id, |stored| stored.row().since == row.since)
         .context("cannot keep the mark")
 }
 
 /// A later stop than the one that the user saw stays unseen.
-fn mark_seen_if(store: &Store, id: &str, is_same_stop: impl Fn(&Record) -> bool) -> io::Result<()> {
+pub(super) fn mark_seen_if(
+    store: &Store,
+    id: &str,
+    is_same_stop: impl Fn(&Record) -> bool,
+) -> io::Result<()> {
     store.update(id, |record| is_same_stop(record).then(|| record.session.mark_seen())).map(drop)
 }
 
@@ -128,7 +77,7 @@ pub fn send(
 /// Leaves the waiting to the daemon of the session's machine.
 pub fn queue(env: &Env, session: &SessionInfo, text: &str) -> Result<()> {
     let (prompt, id) = (Prompt::new(text)?, &session.row.id);
-    if !session.is_remote {
+    if !session.is_remote() {
         callbacks::set(env, &Store::open(env)?.find(id)?, &prompt, Duration::ZERO, Some(1))?;
         return Ok(());
     }
@@ -189,8 +138,8 @@ pub fn press_interrupt(env: &Env, record: &Record) -> Result<(), Problem> {
 pub fn resume(env: &Env, session: &SessionInfo) -> Result<Option<Command>> {
     let (id, mut own) = (&session.row.id, Command::new(env.binary()?));
     anyhow::ensure!(session.row.state().is_over(), "that session has not ended");
-    let command = if session.is_remote {
-        on_its_host(session, &["resume", "--", id], true)?
+    let command = if session.is_remote() {
+        on_its_host(session, &["resume", "--", id])?
     } else {
         let (record, agent, _) = launch::to_resume(env, id)?;
         launch::check_resume(env, &record, agent)?;

@@ -141,7 +141,7 @@ fn update<T>(
 
 /// Fails in an agent's sandbox, from which neither the state nor the agent's process can be
 /// reached.
-fn check_access(store: &Store) -> Result<(), Problem> {
+pub fn check_access(store: &Store) -> Result<(), Problem> {
     let probe = crate::os::files::private_dir(store.root())
         .and_then(|()| tempfile::tempfile_in(store.root()));
     probe.map(drop).map_err(|error| unwritable(store, &error))
@@ -150,7 +150,7 @@ fn check_access(store: &Store) -> Result<(), Problem> {
 fn unwritable(store: &Store, error: &std::io::Error) -> Problem {
     let root = store.root().display();
     let cause = format!("cannot write to {root}, as happens in an agent's sandbox: {error}");
-    let hint = "run this command outside the sandbox, or from another terminal with --session";
+    let hint = "run this command outside the sandbox";
     Problem::new(cause, hint)
 }
 

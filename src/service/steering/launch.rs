@@ -1,10 +1,11 @@
 //! Starts an agent: with the hooks attached and its terminal relayed, or to resume a session.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::strict;
 use crate::adapter::Agent;
@@ -17,35 +18,38 @@ use crate::os::host::Host;
 use crate::os::pty::{self, Pty, job};
 use crate::os::spawn;
 use crate::problem::Problem;
-use crate::store::{Record, Store};
+use crate::store::{Pane, Record, Store};
 use crate::terminal::relay::{RelaySocket, RelayedScreen};
 use crate::{agents, daemon};
 
 /// The exit code of a strict run in which the agent succeeded and the gates did not.
 const DID_NOT_HOLD: u8 = 3;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Plain,
+    Strict,
+    /// The user typed the agent's own name, and is to notice no difference.
+    Typed,
+}
+
 /// `warn` is told what the user must still do, and why a strict run does not pass.
 pub fn run(
     env: &Env,
     agent: &Agent,
     words: &[OsString],
-    is_strict: bool,
+    mode: Mode,
     warn: impl Fn(&str),
 ) -> Result<ExitCode> {
-    let (program, binary, start) = (program(env, agent)?, env.binary()?, Time::now());
-    let project = Repository::root_of(&env.cwd()?);
-    let (mut launch, site) = attach(agent, agent.sites(env, &binary, &project), words)?;
-    if is_strict {
-        strict::prepare(agent, &site, &mut launch)?;
-    } else if !pty::can_relay() {
-        // Some agents do not print why a prompt was refused.
-        let trees = edit::trees(env).ok().filter(|_| !env.is_off()).unwrap_or_default();
-        tree::awaiting_trust(env, &trees, agent).inspect(|problem| warn(&problem.sentence()));
-    }
-    launch.note.iter().for_each(|note| warn(note));
+    let (program, start, is_strict) = (program(env, agent)?, Time::now(), mode == Mode::Strict);
+    let launch = match mode {
+        Mode::Typed => Launch { args: words.to_vec(), ..Launch::default() },
+        _ => prepare(env, agent, words, is_strict, &warn)?,
+    };
     let pane = own_pane(env);
-    let prepare = |command: &mut Command| {
+    let as_launched = |mut command: Command| {
         command.args(&launch.args).envs(launch.variables.clone()).env("TENTER_PANE_ID", &pane.name);
+        command
     };
     let end = |status: ExitStatus| {
         let is_judged = is_strict && status.success();
@@ -59,20 +63,27 @@ pub fn run(
         let command = || spawn::named(&program, agent.program);
         return end(super::rounds::run(env, (early, &launch.args), command, &warn)?);
     }
-    if !pty::can_relay() {
-        let mut command = spawn::named(&program, agent.program);
-        prepare(&mut command);
-        if is_strict {
-            return end(spawn::wait_for(&mut command)?);
+    if pty::can_relay()
+        && let Ok(mut job) = spawn::own_command(None)
+    {
+        job.arg(job::COMMAND).arg(&program).arg(agent.program);
+        if let Some(status) = relay(env, agent, as_launched(job), pane.clone()) {
+            return end(status?);
         }
-        // With no terminal to read, the agent simply takes this process's place.
-        return Err(spawn::exec(&mut command));
     }
-    let mut command = spawn::own_command(None)?;
-    prepare(command.arg(job::COMMAND).arg(&program).arg(agent.program));
-    let status = std::thread::scope(|scope| {
+    let mut command = as_launched(spawn::named(&program, agent.program));
+    if is_strict {
+        return end(spawn::wait_for(&mut command)?);
+    }
+    // With no terminal to read, the agent simply takes this process's place.
+    Err(spawn::exec(&mut command))
+}
+
+/// `None` if the relay cannot start, as when the system has no pty left.
+fn relay(env: &Env, agent: &Agent, job: Command, pane: Pane) -> Option<io::Result<ExitStatus>> {
+    std::thread::scope(|scope| {
         let (screen, changes) = RelayedScreen::new();
-        let pty = Pty::start(command, &screen).context("cannot open a terminal for the agent")?;
+        let pty = Pty::start(job, &screen).ok()?;
         // Without it the agent still runs, and `send` says that it cannot be reached.
         let serve = |keyboard| RelaySocket::serve(env, &pane, keyboard, screen.reader());
         let _socket = pty.keyboard().map(serve);
@@ -83,9 +94,28 @@ pub fn run(
         drop(screen);
         // A fault in the monitor must not change how the agent's end looks.
         let _ = monitor.join();
-        anyhow::Ok(status?)
-    });
-    end(status?)
+        Some(status)
+    })
+}
+
+fn prepare(
+    env: &Env,
+    agent: &Agent,
+    words: &[OsString],
+    is_strict: bool,
+    warn: &impl Fn(&str),
+) -> Result<Launch> {
+    let (binary, project) = (env.binary()?, Repository::root_of(&env.cwd()?));
+    let (mut launch, site) = attach(agent, agent.sites(env, &binary, &project), words)?;
+    if is_strict {
+        strict::prepare(agent, &site, &mut launch)?;
+    } else if !pty::can_relay() {
+        // Some agents do not print why a prompt was refused.
+        let trees = edit::trees(env).ok().filter(|_| !env.is_off()).unwrap_or_default();
+        tree::awaiting_trust(env, &trees, agent).inspect(|problem| warn(&problem.sentence()));
+    }
+    launch.note.iter().for_each(|note| warn(note));
+    Ok(launch)
 }
 
 fn program(env: &Env, agent: &Agent) -> Result<PathBuf, Problem> {

@@ -2,6 +2,7 @@
 
 pub mod actions;
 pub mod callbacks;
+pub mod jump;
 pub mod launch;
 mod rounds;
 mod strict;

@@ -28,7 +28,8 @@ pub const TIMEOUT: Duration = Duration::from_secs(3);
 /// tmux refuses a command line over 16 KiB.
 const CAPTURES_PER_CALL: usize = 100;
 const PANE_FORMAT: &str = "#{pane_id} #{window_id} #{pane_pid} #{pane_tty} #{window_activity} \
-    #{session_attached} #{window_active} #{pane_active} #{window_zoomed_flag} #{pane_title}";
+    #{session_id} #{window_active} #{pane_active} #{window_zoomed_flag} #{pane_title}";
+const CLIENT_FORMAT: &str = "client #{session_id} #{client_activity} #{client_flags}";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PaneInfo {
@@ -39,8 +40,8 @@ pub struct PaneInfo {
     pub tty: PathBuf,
     /// The last output in its window, to the second.
     pub activity: Time,
-    /// An attached client shows it.
-    pub visible: bool,
+    /// When the user last typed into a client that shows it and has the focus, to the second.
+    pub watched: Option<Time>,
     pub title: String,
 }
 
@@ -105,13 +106,15 @@ impl Tmux {
     /// All panes, and the screens of `wanted`, in one call. `None` if the server does not answer.
     pub fn snapshot(&self, wanted: &[String]) -> Option<(Vec<PaneInfo>, Screens)> {
         let (first, rest) = wanted.split_at(wanted.len().min(CAPTURES_PER_CALL));
-        let (listing, mut screens) =
-            self.capture_after(&["list-panes", "-a", "-F", PANE_FORMAT], first)?;
+        let lists =
+            ["list-clients", "-F", CLIENT_FORMAT, ";", "list-panes", "-a", "-F", PANE_FORMAT];
+        let (listing, mut screens) = self.capture_after(&lists, first)?;
+        let clients = listing.lines().filter_map(parse_client).into_grouping_map().max();
         let mut panes: Vec<PaneInfo> = Vec::new();
-        for pane in listing.lines().filter_map(parse_pane) {
+        for pane in listing.lines().filter_map(|line| parse_pane(line, &clients)) {
             // A window that is linked into several sessions is listed for each.
             match panes.iter_mut().find(|known| known.id == pane.id) {
-                Some(known) => known.visible |= pane.visible,
+                Some(known) => known.watched = known.watched.max(pane.watched),
                 None => panes.push(pane),
             }
         }
@@ -163,16 +166,29 @@ impl Tmux {
     }
 }
 
-fn parse_pane(line: &str) -> Option<PaneInfo> {
-    let [id, window_id, pid, tty, activity, attached, window, active, zoomed, title] =
+fn parse_time(seconds: &str) -> Option<Time> {
+    Some(Time(seconds.parse::<i64>().ok()?.checked_mul(1000)?))
+}
+
+/// Its session and its last key.
+fn parse_client(line: &str) -> Option<(&str, Time)> {
+    let [session, activity, flags] = line.strip_prefix("client ")?.split(' ').collect_array()?;
+    flags.contains("focused").then_some((session, parse_time(activity)?))
+}
+
+fn parse_pane(line: &str, clients: &HashMap<&str, Time>) -> Option<PaneInfo> {
+    let [id, window_id, pid, tty, activity, session, window, active, zoomed, title] =
         line.splitn(10, ' ').collect_array()?;
     Some(PaneInfo {
         id: id.starts_with('%').then(|| id.to_owned())?,
         window_id: window_id.to_owned(),
         pid: pid.parse().ok()?,
         tty: tty.into(),
-        activity: Time(activity.parse::<i64>().ok()?.checked_mul(1000)?),
-        visible: attached != "0" && window == "1" && (active == "1" || zoomed != "1"),
+        activity: parse_time(activity)?,
+        watched: clients
+            .get(session)
+            .copied()
+            .filter(|_| window == "1" && (active == "1" || zoomed != "1")),
         title: title.to_owned(),
     })
 }

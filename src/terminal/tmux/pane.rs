@@ -6,8 +6,10 @@ use std::process::Command;
 use super::Tmux;
 use crate::config::Env;
 use crate::os::host::Host;
+use crate::os::process::Process;
 use crate::problem::Problem;
 use crate::store::Record;
+use crate::terminal::tab::Tab;
 use crate::terminal::{Terminal, View};
 use crate::text;
 
@@ -48,7 +50,13 @@ impl TmuxPane {
         if !tmux.clients().is_empty() {
             // In one step, since `switch-client` forgets a prefix key that was pressed in between.
             let switch = [&select[..], &[";", "switch-client", "-t", pane]].concat();
-            return tmux.ask(&switch).map(|_| None).map_err(failed);
+            let client =
+                tmux.ask(&[&switch[..], &[";", "display-message", "-p", "#{client_pid}"]].concat());
+            let client = client.map_err(failed)?.trim().parse().ok().and_then(Process::of);
+            let is_elsewhere = |_: &Process| env.tmux_socket().as_ref() != Some(&tmux.socket);
+            let tab = client.filter(is_elsewhere).and_then(|client| Tab::of(env, &client).ok()?);
+            let _ = tab.map(|tab| tab.show());
+            return Ok(None);
         }
         tmux.ask(&select).map_err(failed)?;
         if env.tmux_socket().as_ref() == Some(&tmux.socket) {

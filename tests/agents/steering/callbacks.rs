@@ -53,15 +53,18 @@ fn a_callback_stays_out_of_claude_s_permission_dialog() {
     assert!(!lab.exists("approved"));
 }
 
-peculiar_to!(Codex, in_codex_s_sandbox_the_error_says_so);
-fn in_codex_s_sandbox_the_error_says_so() {
+peculiar_to!(Codex, from_codex_s_sandbox_the_hook_sets_it);
+fn from_codex_s_sandbox_the_hook_sets_it() {
     let lab = Lab::connected(Agent::Codex).with_daemon();
     let ui = lab.open();
     write_reminder(&lab, "");
-    ui.submit("RUN ./remind");
-    ui.wait_for("the answer", || lab.exists("said"));
-    assert!(lab.read("said").contains("outside the sandbox"), "{}", lab.read("said"));
+    ui.submit("RUN ./remind; cat said");
+    ui.wait_for("the advice", || lab.model_saw("must stand in the command line itself"));
     assert!(lab.callbacks().is_empty());
+    ui.wait_until_ready();
+    ui.submit("RUN ../bin/tenter callback set --after 1s 'SAY woken'");
+    ui.wait_for_text("• woken");
+    assert!(lab.model_saw("Receipt") && lab.model_saw("wakes session"));
 }
 
 peculiar_to!(Codex, under_codex_s_shared_server_it_finds_the_session_that_called);

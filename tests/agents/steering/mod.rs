@@ -5,3 +5,4 @@ mod callbacks;
 mod interrupt;
 mod send;
 mod settings;
+mod terminals;

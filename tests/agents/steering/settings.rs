@@ -152,3 +152,19 @@ fn a_dialog_for_a_screen_reader_is_answered() {
     lab.answer(&lab.request_about("touch made"), "yes").ok();
     ui.wait_for("the command", || lab.exists("made"));
 }
+
+/// A terminal of today answers these two, and they then draw another input box.
+fn in_a_terminal_that_tells_its_colours(agent: Agent) {
+    let lab = Lab::connected(agent).with_daemon();
+    lab.tmux().run(&["set-option", "-g", "window-style", "fg=#ffffff,bg=#000000"]);
+    let ui = lab.launch().env("COLORTERM", "truecolor").open();
+    lab.statuses_in(lab.tmux()).wait_for(&["ready"]);
+    ui.wait_until_gone("────────");
+    send(&lab, &ui, &ui.id, "SAY shaded");
+    lab.statuses_in(lab.tmux()).wait_for(&["finished"]);
+    ui.type_text("half a thought");
+    ui.wait_for_text("half a thought");
+    lab.send_is_refused(&ui.id, "input box");
+}
+on_agents!(@named in_a_terminal_that_tells_its_colours,
+    |agent| matches!(agent, Agent::Codex | Agent::Copilot), in_a_terminal_that_tells_its_colours);

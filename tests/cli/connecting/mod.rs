@@ -6,4 +6,5 @@ mod lasting;
 mod lossless;
 mod places;
 mod powershell;
+mod shell;
 mod upgrading;

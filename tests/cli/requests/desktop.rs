@@ -3,7 +3,8 @@
 
 use super::{HOSTILE, HOSTILE_SHOWN, refusal};
 use crate::status::alerts::desktop;
-use crate::support::{Sandbox, wait_for};
+use crate::status::{Puppet, TURN, configure};
+use crate::support::{Sandbox, Tmux, wait_for};
 
 impl Sandbox {
     fn ask_dunst(&self, method: &str, args: &[&str]) -> String {
@@ -55,4 +56,17 @@ fn buttons_answer_a_request_and_go_with_it() {
     sandbox.wait_for_notifications(1);
     sandbox.answer(&request, "no").ok();
     sandbox.wait_for_notifications(0);
+}
+
+#[test]
+fn a_click_goes_to_the_session() {
+    let mut sandbox = Sandbox::new().with_daemon();
+    configure(&sandbox, "[alerts]\ndelay = 0");
+    let _dunst = desktop(&mut sandbox);
+    let tmux = Tmux::start(&sandbox);
+    let (terminal, puppet) = (tmux.attach(&sandbox), Puppet::start(&sandbox, &tmux, "claude"));
+    puppet.send(&TURN);
+    sandbox.wait_for_notifications(1);
+    sandbox.ask_dunst("org.dunstproject.cmd0.NotificationAction", &["uint32:0"]);
+    terminal.wait_for("the jump", || tmux.pane_in_view() == puppet.pane.id);
 }

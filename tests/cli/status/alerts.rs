@@ -137,6 +137,25 @@ fn a_pane_in_view_is_silent_and_one_in_a_hidden_window_gets_a_tmux_message_and_t
 }
 
 #[test]
+fn a_pane_in_view_alerts_once_its_user_has_been_away() {
+    let sandbox = alerting();
+    configure(&sandbox, "[alerts]\ndelay = 0\naway_after = 0\n");
+    let tmux = Tmux::start(&sandbox);
+    let (terminal, puppet) = (attach(&sandbox, &tmux), Puppet::start(&sandbox, &tmux, "claude"));
+    tmux.run(&["select-window", "-t", &puppet.pane.id]);
+    puppet.send(&TURN);
+    assert_eq!(alerted(&sandbox), [puppet.session.as_str()]);
+    terminal.wait_for("a key to count as a look", || {
+        terminal.type_text(" ");
+        sandbox
+            .statuses()
+            .rows()
+            .iter()
+            .any(|it| it["pane"] == puppet.pane.id && it["seen"] == true)
+    });
+}
+
+#[test]
 fn text_stays_text_in_a_tmux_message() {
     let sandbox = Sandbox::new();
     let tmux = Tmux::start(&sandbox);

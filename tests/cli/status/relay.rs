@@ -137,3 +137,70 @@ fn inside_tmux_the_pane_is_tmux_s_and_has_one_record() {
     assert_eq!(sandbox.statuses_in(&tmux).wait_for(&["working"])[0]["pane"], pane.id);
     assert!(pane.screen().ends_with(&pane.id));
 }
+
+#[test]
+fn keys_pastes_mouse_reports_and_pictures_pass_unchanged() {
+    let keys = "\x1b[200~two\rlines é\x1b[201~\x1b[<0;3;4M\x1b[13;2u\x1b[?1u\x1b[I\x03\x1a\x11";
+    let (keys, picture) =
+        (keys.repeat(5000), format!("\x1b_Gf=100;{}\x1b\\", "iVBO".repeat(1 << 20)));
+    let sandbox =
+        with_agent(&format!("stty raw -echo; : >raw; head -c {} >typed; cat picture", keys.len()));
+    sandbox.write("keys", &keys);
+    sandbox.write("picture", &picture);
+    // The pty takes the end of its input for a key, so that comes late.
+    let typist = "until [ -e raw ]; do sleep 0.01; done; cat keys; \
+        until [ -e ended ]; do sleep 0.01; done";
+    let line = format!("({typist}) | (python3 -c \"$0\" tenter run pi >shown; : >ended)");
+    sandbox.command("sh").args(["-c", &line, ON_A_PTY]).run().ok();
+    assert!(sandbox.read("typed") == keys && sandbox.read("shown") == picture + "status 0\n");
+}
+
+#[test]
+fn a_relay_that_cannot_start_leaves_the_agent_its_terminal() {
+    let sandbox = with_agent("echo on $(tty); exit 4");
+    let pane = Tmux::start(&sandbox).new_window();
+    pane.enter("(ulimit -n 14; tenter run --typed pi); echo ended $?");
+    pane.wait_for_text(&format!("on {}\nended 4", pane.format("#{pane_tty}")));
+}
+
+#[test]
+fn a_relay_that_is_killed_leaves_the_terminal_usable() {
+    let sandbox = with_agent(
+        r"printf '\033[?1049h\033[?1000h\033[?25l'; echo $TENTER_PANE_ID >relay; exec sleep 600",
+    );
+    let pane = Tmux::start(&sandbox).new_window();
+    // A script puts no modes back.
+    pane.enter("unset TMUX; stty -g >before; sh -c 'tenter run pi; read -r line; stty -g >after'");
+    let modes = || pane.format("#{alternate_on} #{mouse_any_flag} #{cursor_flag}");
+    pane.wait_for("the agent", || modes() == "1 1 0" && sandbox.read("relay").ends_with('\n'));
+    let relay = sandbox.read("relay").trim().trim_start_matches("run-").parse().unwrap();
+    sandbox.signal(relay, rustix::process::Signal::KILL);
+    pane.wait_for("the usual modes", || modes() == "0 0 1");
+    pane.enter("a line");
+    pane.wait_for("its end", || sandbox.read("after").ends_with('\n'));
+    assert_eq!(sandbox.read("after"), sandbox.read("before"));
+}
+
+#[test]
+fn a_stop_is_seen_only_with_the_focus_and_a_user_who_has_typed_lately() {
+    for (report, away_after, is_seen) in [("I", "1h", true), ("O", "1h", false), ("I", "0s", false)]
+    {
+        let sandbox = with_agent(
+            r"stty raw -echo; say() { printf '\033]7501;state=%s\033\\' $1; }
+            say working; dd bs=1 count=6 >typed 2>&-; until [ -e go ]; do sleep 0.01; done; say done; sleep 600",
+        );
+        super::configure(&sandbox, &format!("[alerts]\naway_after = '{away_after}'"));
+        let pane = run_outside_tmux(&sandbox);
+        sandbox.statuses().wait_for(&["working"]);
+        for (keys, length) in [("\x1b[I".to_owned(), 3), (format!("\x1b[{report}"), 6)] {
+            pane.type_text(&keys);
+            pane.wait_for("the report", || sandbox.read("typed").len() == length);
+        }
+        sandbox.write("go", "");
+        let is_settled = |rows: &[serde_json::Value]| {
+            rows[0]["reason"] == "finished" && rows[0]["seen"] == is_seen
+        };
+        sandbox.statuses().try_wait(is_settled).unwrap();
+        assert_eq!(sandbox.statuses().rows()[0]["seen"], is_seen);
+    }
+}

@@ -63,6 +63,18 @@ fn screens(agent: &str) -> Vec<(String, String)> {
 }
 
 #[test]
+fn codex_s_screens_read_the_same_with_a_shaded_box() {
+    let book = RuleBook::built_in();
+    let rules = book.of("codex").unwrap();
+    for (name, ruled) in screens("codex") {
+        let lines = ruled.split_inclusive('\n');
+        let shaded: String = lines.filter(|line| !line.starts_with("────────")).collect();
+        let read = |screen| (rules.read_screen(screen), rules.has_empty_input(screen));
+        assert_eq!(read(&shaded), read(&ruled), "{name}");
+    }
+}
+
+#[test]
 fn every_recorded_screen_is_read_rightly() {
     let book = RuleBook::built_in();
     assert_eq!(book.problems, []);

@@ -100,7 +100,7 @@ fn it_scrolls_filters_marks_and_survives_any_size() {
     board.keys(&["x"]);
     board.wait_for_line(&["▌  ✓ search"]);
     board.keys(&["Enter"]);
-    board.wait_for_text("in no tmux pane");
+    board.wait_for_text("in no terminal");
     board.type_text("skeep me\r");
     board.wait_for_text("Not sent");
     board.wait_for_text("❯ keep me");

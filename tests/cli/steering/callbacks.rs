@@ -112,3 +112,47 @@ fn a_session_takes_twenty_and_refuses_more_by_name() {
     toy.sandbox.tenter(&set).exits(1).saying(&["20 callbacks, which is the limit"]);
     assert_eq!(toy.sandbox.callbacks().len(), 20);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn from_a_sandbox_the_hook_carries_out_what_the_line_says_and_has_run() {
+    use crate::status::{Puppet, TURN};
+
+    let sandbox = Sandbox::new().with_daemon();
+    let tmux = crate::support::Tmux::start(&sandbox);
+    let [own, other] = [(); 2].map(|()| Puppet::start(&sandbox, &tmux, "claude"));
+    own.send(&TURN);
+    other.send(&TURN);
+    let run_inside = |line: &str| {
+        let walls = ["--ro-bind", "/", "/", "--dev", "/dev", "sh", "-c", line];
+        sandbox.command("bwrap").args(walls).run().stdout
+    };
+    let tell = |line: &str, output: String| {
+        let mut result = sandbox.payload("claude", "PostToolUse-Bash");
+        result["session_id"] = own.session.as_str().into();
+        (result["tool_input"]["command"], result["tool_response"]["stdout"]) =
+            (line.into(), output.into());
+        let file = sandbox.write("result", result.to_string());
+        own.act(&format!("tenter hook claude <{} >told", file.display()));
+        sandbox.read("told")
+    };
+    let call = |line: &str| tell(line, run_inside(line));
+
+    let set = "tenter callback set --after 1h 'check it'";
+    let for_other = format!("{set} --session {}", other.pane.id);
+    let forged = tenter::dispatch::sandboxed::receipt(&shlex::split(&for_other).unwrap()[1..]);
+    for told in [
+        tell("cat notes", run_inside(set)),
+        tell(&for_other, forged),
+        call(&format!("false && {set}")),
+        call(&format!("{set} >/dev/null")),
+        call("tenter callback set --after 1h \"$(echo made up)\""),
+    ] {
+        assert!(told.contains("has had no effect") && sandbox.callbacks().is_empty(), "{told}");
+    }
+    assert!(call("tenter callback set --after 1h /exit").contains("would run it as a command"));
+    assert!(call(&format!("cd / && {set}")).contains("wakes session"));
+    let of_own = sandbox.tenter(&["callback", "list", "--json", "--session", &own.pane.id]).json();
+    assert_eq!(of_own[0]["message"], "check it");
+    assert!(call("tenter callback cancel").contains("Cancelled 1"));
+}

@@ -279,3 +279,21 @@ fn tenter_and_tmux_are_found_in_homebrew_s_folder() {
     board.keys(&["Enter"]);
     board.wait_for_text("toy>");
 }
+
+#[test]
+fn what_a_login_prints_is_kept_apart_and_a_patch_keeps_its_bytes() {
+    let network = Network::new();
+    let (here, there) = (&network.here, &network.there.sandbox);
+    let login = "printf 'Welcome\\n\\033]2;box\\007{\"no\":\"line end\"}'; printf noise >&2\n\
+        trap 'echo Goodbye' EXIT; eval \"$SSH_ORIGINAL_COMMAND\"";
+    let (login, config) =
+        (there.script(there.root.join("login"), login), here.root.join("sshd_config"));
+    here.write(&config, format!("{}ForceCommand {}\n", here.read(&config), login.display()));
+    let _sshd = network.start_sshd();
+    assert_eq!(here.tenter(&["status", "--json", "--host", "box"]).ok().json()[0]["agent"], "toy");
+    there.turn(r"printf 'caf\351\r\n\033[1m\r\n' >latin");
+    there.shell("tenter diff s1 >../patch");
+    assert!(here.shell("tenter diff box:s1 2>&1 >../patch").starts_with("note: "));
+    let [ours, theirs] = [here, there].map(|it| fs::read(it.root.join("patch")).unwrap());
+    assert!(ours == theirs && ours.ends_with(b"+caf\xe9\r\n+\x1b[1m\r\n"), "{ours:?}");
+}

@@ -2,8 +2,10 @@
 
 mod board;
 mod callbacks;
+mod host_commands;
 mod hosts;
 mod send;
+mod terminals;
 mod tmux;
 mod toy;
 

@@ -1,6 +1,6 @@
 //! The process between the relay and the agent. The kernel ignores Ctrl-Z for a job whose parent is
 //! outside its session, so this one stands in for the shell: it stops when the agent stops, and
-//! ends as the agent ends.
+//! ends as the agent ends. It also outlives the relay.
 
 use std::ffi::OsString;
 use std::io;
@@ -10,18 +10,22 @@ use std::process::{Command, ExitCode, ExitStatus};
 use rustix::process::{
     Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, waitpid,
 };
+use signal_hook::iterator::Signals;
+
+use super::rescue::Rescue;
 
 /// The hidden command. The program's path and its whole command line follow.
 pub const COMMAND: &str = "monitor";
+/// The variable that names the user's terminal to it.
+pub const TERMINAL: &str = "TENTER_RELAYED_TERMINAL";
 
 pub enum JobChange {
     Stopped,
     Ended(ExitStatus),
 }
 
-pub(super) fn check(child: Pid, wait: bool) -> io::Result<Option<JobChange>> {
-    let options =
-        WaitOptions::UNTRACED | if wait { WaitOptions::empty() } else { WaitOptions::NOHANG };
+pub(super) fn check(child: Pid) -> io::Result<Option<JobChange>> {
+    let options = WaitOptions::UNTRACED | WaitOptions::NOHANG;
     let changed = rustix::io::retry_on_intr(|| waitpid(Some(child), options))?;
     Ok(changed.map(|(_, status)| match ExitStatus::from_raw(status.as_raw()) {
         _ if status.stopped() => JobChange::Stopped,
@@ -29,9 +33,18 @@ pub(super) fn check(child: Pid, wait: bool) -> io::Result<Option<JobChange>> {
     }))
 }
 
-pub fn run(mut words: impl Iterator<Item = OsString>) -> io::Result<ExitCode> {
+pub fn run(
+    terminal: Option<OsString>,
+    mut words: impl Iterator<Item = OsString>,
+) -> io::Result<ExitCode> {
+    let rescue = terminal.and_then(|terminal| Rescue::prepare(terminal.as_ref()));
+    let mut signals = Signals::new([libc::SIGCHLD, libc::SIGHUP])?;
     let mut command = Command::new(words.next().unwrap_or_default());
-    command.arg0(words.next().unwrap_or_default()).args(words).process_group(0);
+    command
+        .arg0(words.next().unwrap_or_default())
+        .args(words)
+        .env_remove(TERMINAL)
+        .process_group(0);
     // SAFETY: all three calls are async-signal-safe, and the closure touches no memory.
     unsafe {
         command.pre_exec(|| {
@@ -44,11 +57,20 @@ pub fn run(mut words: impl Iterator<Item = OsString>) -> io::Result<ExitCode> {
     }
     let agent = Pid::from_child(&command.spawn()?);
     loop {
-        if let Some(JobChange::Ended(status)) = check(agent, true)? {
-            return Ok(end_like(status));
+        let (is_hung_up, change) = (signals.wait().any(|it| it == libc::SIGHUP), check(agent)?);
+        // The agent may notice the end of the relay, and end, before the signal comes.
+        if is_hung_up || rustix::termios::tcgetattr(rustix::stdio::stdin()).is_err() {
+            rescue.iter().for_each(Rescue::carry_out);
+            return Ok(end_like(ExitStatus::from_raw(libc::SIGHUP)));
         }
-        kill_process(getpid(), Signal::STOP)?;
-        let _ = kill_process_group(agent, Signal::CONT);
+        match change {
+            Some(JobChange::Ended(status)) => return Ok(end_like(status)),
+            Some(JobChange::Stopped) => {
+                kill_process(getpid(), Signal::STOP)?;
+                let _ = kill_process_group(agent, Signal::CONT);
+            }
+            None => {}
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! Runs an agent on a pty of its own and passes every byte on, so that its terminal can be read.
 
 pub mod job;
+mod rescue;
 mod user_terminal;
 
-use std::io::{self, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::event::Timespec;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_current_process_group, kill_process, kill_process_group};
-use rustix::stdio::stdin;
+use rustix::stdio::{stdin, stdout};
 
 use super::ready;
 use crate::os::process::Process;
@@ -37,27 +38,36 @@ const CHUNK: usize = 32 << 10;
 pub fn can_relay() -> bool {
     let is_ours =
         |fd| rustix::termios::tcgetpgrp(fd).is_ok_and(|group| group == rustix::process::getpgrp());
-    is_ours(stdin()) && is_ours(rustix::stdio::stdout())
+    is_ours(stdin()) && is_ours(stdout())
+}
+
+/// Also where another program has made the terminal non-blocking.
+fn write_all(terminal: BorrowedFd, mut bytes: &[u8], timeout: Option<&Timespec>) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match rustix::io::write(terminal, bytes) {
+            Ok(taken) => bytes = &bytes[taken..],
+            Err(Errno::AGAIN | Errno::INTR) => {
+                if ready::wait([], Some(terminal), timeout)?.is_none() {
+                    return Err(io::Error::other("the agent does not read its terminal"));
+                }
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
 }
 
 /// Types into the agent's terminal, from any thread.
 pub struct Keyboard(OwnedFd);
 
 impl Keyboard {
-    pub fn press(&self, mut keys: &[u8]) -> io::Result<()> {
-        const TIMEOUT: Timespec = Timespec { tv_sec: 4, tv_nsec: 0 };
-        while !keys.is_empty() {
-            match rustix::io::write(&self.0, keys) {
-                Ok(taken) => keys = &keys[taken..],
-                Err(Errno::AGAIN | Errno::INTR) => {
-                    if ready::wait([], Some(self.0.as_fd()), Some(&TIMEOUT))?.is_none() {
-                        return Err(io::Error::other("the agent does not read its terminal"));
-                    }
-                }
-                Err(error) => return Err(error.into()),
-            }
-        }
-        Ok(())
+    pub fn press(&self, keys: &[u8]) -> io::Result<()> {
+        write_all(self.0.as_fd(), keys, Some(&Timespec { tv_sec: 4, tv_nsec: 0 }))
+    }
+
+    /// Sizes the agent's terminal so that it fits the user's, and the rows and columns of `room`.
+    pub fn fit(&self, room: Option<(u16, u16)>, observer: &dyn Observer) {
+        UserTerminal::pass_size_to(&self.0, room, |rows, columns| observer.resize(rows, columns));
     }
 }
 
@@ -69,6 +79,7 @@ pub struct Pty<'a> {
 
     /// Input that the agent has not taken yet.
     typed: Vec<u8>,
+    buffer: Vec<u8>,
     wake: UnixStream,
     raised: Vec<(Signal, Arc<AtomicBool>)>,
     input_open: bool,
@@ -77,7 +88,7 @@ pub struct Pty<'a> {
 
 impl<'a> Pty<'a> {
     /// `job` must be this program's [`job::COMMAND`], followed by the agent's command line.
-    pub fn start(job: Command, observer: &'a dyn Observer) -> io::Result<Self> {
+    pub fn start(mut job: Command, observer: &'a dyn Observer) -> io::Result<Self> {
         let (wake, waker) = UnixStream::pair()?;
         let mut raised = Vec::new();
         for signal in FORWARDED.into_iter().chain([Signal::WINCH, Signal::CHILD, Signal::CONT]) {
@@ -87,13 +98,25 @@ impl<'a> Pty<'a> {
             raised.push((signal, flag));
         }
         let user = UserTerminal::new()?;
+        job.envs(super::tty::of_stdin().map(|terminal| (job::TERMINAL, terminal)));
         let (master, job) = user.spawn_on_pty(job)?;
         user.make_raw();
         let (typed, input_open, output_open) = (Vec::new(), true, true);
-        let pty =
-            Self { observer, user, master, job, typed, wake, raised, input_open, output_open };
-        pty.resize();
-        Ok(pty)
+        let size = rustix::termios::tcgetwinsize(&master);
+        size.iter().for_each(|size| observer.resize(size.ws_row, size.ws_col));
+        let buffer = vec![0; CHUNK];
+        Ok(Self {
+            observer,
+            user,
+            master,
+            job,
+            typed,
+            buffer,
+            wake,
+            raised,
+            input_open,
+            output_open,
+        })
     }
 
     pub fn keyboard(&self) -> io::Result<Keyboard> {
@@ -132,20 +155,21 @@ impl<'a> Pty<'a> {
 
     /// Returns whether there was any.
     fn pass_output(&mut self) -> bool {
-        let mut buffer = vec![0; CHUNK];
-        let length = match rustix::io::read(&self.master, &mut buffer) {
-            Err(Errno::AGAIN | Errno::INTR) => return false,
-            Ok(0) | Err(_) => {
-                self.output_open = false;
-                return false;
+        // A pty gives a few KiB at a time.
+        let mut length = 0;
+        while length < CHUNK && self.output_open {
+            match rustix::io::read(&self.master, &mut self.buffer[length..]) {
+                Err(Errno::AGAIN | Errno::INTR) => break,
+                Ok(0) | Err(_) => self.output_open = false,
+                Ok(more) => length += more,
             }
-            Ok(length) => length,
-        };
-        let mut stdout = io::stdout().lock();
-        // With the terminal gone, a hang-up is on its way.
-        let _ = stdout.write_all(&buffer[..length]).and_then(|()| stdout.flush());
-        self.typed.extend(self.observer.output(&buffer[..length]));
-        true
+        }
+        if length > 0 {
+            // With the terminal gone, a hang-up is on its way.
+            let _ = write_all(stdout(), &self.buffer[..length], None);
+            self.typed.extend(self.observer.output(&self.buffer[..length]));
+        }
+        length > 0
     }
 
     fn take_input(&mut self) {
@@ -174,7 +198,7 @@ impl<'a> Pty<'a> {
                 _ => self.forward(signal),
             }
         }
-        let Some(change) = job::check(self.job, false)? else { return Ok(None) };
+        let Some(change) = job::check(self.job)? else { return Ok(None) };
         // A program that the agent left behind could write for ever.
         for _ in 0..64 {
             if !self.pass_output() {
@@ -204,8 +228,8 @@ impl<'a> Pty<'a> {
     }
 
     fn resize(&self) {
-        let (rows, columns) = UserTerminal::pass_size_to(&self.master);
-        self.observer.resize(rows, columns);
+        let tell = |rows, columns| self.observer.resize(rows, columns);
+        UserTerminal::pass_size_to(&self.master, None, tell);
     }
 
     fn forward(&self, signal: Signal) {

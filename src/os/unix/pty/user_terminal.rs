@@ -32,11 +32,20 @@ impl UserTerminal {
         let _ = termios::tcsetattr(stdin(), OptionalActions::Now, &self.modes);
     }
 
-    /// Returns the rows and columns.
-    pub fn pass_size_to(slave: &OwnedFd) -> (u16, u16) {
-        let Ok(size) = termios::tcgetwinsize(stdin()) else { return (0, 0) };
-        let _ = termios::tcsetwinsize(slave, size);
-        (size.ws_row, size.ws_col)
+    /// Within the rows and columns of `room`. `before` is told of a change before the agent is.
+    pub fn pass_size_to(pty: &OwnedFd, room: Option<(u16, u16)>, before: impl Fn(u16, u16)) {
+        let Ok(mut size) = termios::tcgetwinsize(stdin()) else { return };
+        if let Some((rows, columns)) = room {
+            // A terminal that tells no size has zeros.
+            let least = |one: u16, other| {
+                if one == 0 || other == 0 { one.max(other) } else { one.min(other) }
+            };
+            (size.ws_row, size.ws_col) = (least(size.ws_row, rows), least(size.ws_col, columns));
+        }
+        if termios::tcgetwinsize(pty) != Ok(size) {
+            before(size.ws_row, size.ws_col);
+            let _ = termios::tcsetwinsize(pty, size);
+        }
     }
 
     /// Starts `command` as the leader of a session on a new pty like this terminal. Returns the
@@ -49,7 +58,7 @@ impl UserTerminal {
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let slave = rustix::fs::open(pty::ptsname(&master, Vec::new())?, flags, Mode::empty())?;
         termios::tcsetattr(&slave, OptionalActions::Now, &self.modes)?;
-        Self::pass_size_to(&slave);
+        Self::pass_size_to(&slave, None, |_, _| {});
         rustix::io::ioctl_fionbio(&master, true)?;
         if io::stderr().is_terminal() {
             command.stderr(slave.try_clone()?);
