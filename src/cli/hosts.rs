@@ -46,7 +46,7 @@ impl Args {
 }
 
 pub fn name_those_down(down: &[(String, Problem)]) -> ExitCode {
-    down.iter().for_each(|(_, problem)| out::error(problem));
+    down.iter().map(|(_, problem)| problem).for_each(out::error);
     super::exit_code(down.is_empty())
 }
 

@@ -162,7 +162,7 @@ fn attempt(
         dispatcher.watch_notification(agent);
     }
     dispatcher.follow_work(env, &reports);
-    reports.iter().for_each(|report| dispatcher.carry_out_callbacks(env, report));
+    dispatcher.carry_out_callbacks(env, &reports);
 
     let Dispatcher { open, answer, .. } = &mut dispatcher;
     if let Some(Report::ToolCall(call)) = reports.last().filter(|_| answer.block_reason().is_none())

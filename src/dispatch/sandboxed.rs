@@ -24,9 +24,17 @@ pub fn receipt(args: &[String]) -> String {
 
 impl Dispatcher<'_> {
     /// The model is told the outcome.
-    pub(super) fn carry_out_callbacks(&mut self, env: &Env, report: &Report) {
-        let Report::ToolDone { tool, output, .. } = report else { return };
-        let Some(command) = tool.command.as_deref().filter(|_| !tool.is_told_again) else { return };
+    pub(super) fn carry_out_callbacks(&mut self, env: &Env, reports: &[Report]) {
+        for report in reports {
+            if let Report::ToolDone { tool, output, .. } = report
+                && let Some(command) = tool.command.as_deref().filter(|_| !tool.is_told_again)
+            {
+                self.carry_out(env, command, output);
+            }
+        }
+    }
+
+    fn carry_out(&mut self, env: &Env, command: &str, output: &str) {
         let mut receipts = memchr::memmem::find_iter(output.as_bytes(), RECEIPT).count();
         if receipts == 0 && !command.contains("callback set") {
             return;

@@ -27,7 +27,9 @@ pub fn run(link: &Link, args: &[&str], stdin: Stdio, mut aside: impl FnMut(&str)
         bytes
     });
     let of_login: Vec<String> = stderr.iter().take_while(|line| !login::is_mark(line)).collect();
-    stderr.iter().for_each(|line| aside(&line));
+    for line in stderr {
+        aside(&line);
+    }
     let (mut stdout, code) = (reader.join().unwrap_or_default(), child.wait()?.code());
     let start = memchr::memmem::find(&stdout, format!("{MARK}\n").as_bytes());
     let (Some(start), Some(code @ ..login::NOT_FOUND)) = (start, code) else {

@@ -65,7 +65,9 @@ fn an_agent_in_a_container_shows_on_the_board_and_is_answered() {
     let first = there.command("bwrap").args(walls).args(["--info-fd", "1", "sleep", "600"]).spawn();
     wait_for("the container", || first.stdout().contains('}'));
     let pid = first.stdout().parse::<Value>().unwrap()["child-pid"].to_string();
-    wait_for("its first program", || here.read(format!("/proc/{pid}/task/{pid}/children")) != "");
+    wait_for("its first program", || {
+        !here.read(format!("/proc/{pid}/task/{pid}/children")).is_empty()
+    });
     let user = if getuid().is_root() { "" } else { "--user --preserve-credentials" };
     there.ask_about_every_call("");
     join(&here, &mut there, &format!("nsenter --target {pid} --pid --uts --mount {user} --wd=."));

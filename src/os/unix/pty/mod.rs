@@ -102,8 +102,9 @@ impl<'a> Pty<'a> {
         let (master, job) = user.spawn_on_pty(job)?;
         user.make_raw();
         let (typed, input_open, output_open) = (Vec::new(), true, true);
-        let size = rustix::termios::tcgetwinsize(&master);
-        size.iter().for_each(|size| observer.resize(size.ws_row, size.ws_col));
+        if let Ok(size) = rustix::termios::tcgetwinsize(&master) {
+            observer.resize(size.ws_row, size.ws_col);
+        }
         let buffer = vec![0; CHUNK];
         Ok(Self {
             observer,
