@@ -8,7 +8,7 @@ use crate::dispatch::sandboxed;
 use crate::event::Time;
 use crate::problem::Problem;
 use crate::service::steering::callbacks::{self, CallbackInfo};
-use crate::store::{Callback, Store};
+use crate::store::Callback;
 use crate::text;
 
 /// Wake an agent later with a prompt, once or again and again
@@ -78,10 +78,9 @@ fn delay(text: &str) -> Result<Duration, String> {
 
 pub fn run(env: &Env, args: Args) -> Result<()> {
     let session = args.session.as_deref();
-    let is_sandboxed = || Store::open(env).is_ok_and(|it| callbacks::check_access(&it).is_err());
     let takes_stdin = matches!(&args.action, Action::Set { message, .. } if message == "-");
     let only_reads = matches!(args.action, Action::List { .. });
-    if session.is_none() && !takes_stdin && !only_reads && is_sandboxed() {
+    if session.is_none() && !takes_stdin && !only_reads && callbacks::is_sandboxed(env) {
         let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
         say!("{}", sandboxed::receipt(&words.collect::<Vec<_>>()));
         return Ok(());

@@ -11,7 +11,7 @@ use crate::facts::line::{self, Start};
 use crate::os::child;
 use crate::text;
 
-const RECEIPT: &str = "Tenter's hook does this once the command has ended. Receipt";
+const RECEIPT: &str = "Tenter's hook does this after the command, and then confirms it. Receipt";
 const TIMEOUT: Duration = Duration::from_secs(8);
 const NOT_DONE: &str = "Tenter: a `tenter callback` in that command has had no effect. In a \
     sandbox it must stand in the command line itself, with its words written out and its output \

@@ -14,6 +14,7 @@ use crate::terminal::tmux::Tmux;
 
 /// A spinner redraws far more often than is worth reading.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
+const PAUSE_IN_A_FLOOD: Duration = Duration::from_millis(250);
 
 /// This process's tmux pane, if it really is in one; else a name of its own.
 pub fn own_pane(env: &Env) -> Pane {
@@ -66,7 +67,9 @@ impl RelayMonitor<'_> {
             if ended {
                 return;
             }
-            std::thread::sleep(SHORTEST_PAUSE);
+            let is_flood = self.screen.traffic().backlog.is_flood();
+            // The agent's end cuts it short.
+            std::thread::park_timeout(if is_flood { PAUSE_IN_A_FLOOD } else { SHORTEST_PAUSE });
         }
     }
 

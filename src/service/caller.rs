@@ -16,22 +16,25 @@ pub fn permit(env: &Env, command: &str) -> Result<(), Problem> {
     let Some((_, what)) = USER_ONLY.iter().find(|(name, _)| *name == command) else {
         return Ok(());
     };
-    let refuse = |agent: &str| {
-        let cause = format!("{what} is the user's decision, and this command runs below {agent}");
-        Err(Problem::new(cause, "the user can run it in a terminal of their own"))
-    };
+    let Some(agent) = agent_above(env) else { return Ok(()) };
+    let cause = format!("{what} is the user's decision, and this command runs below {agent}");
+    Err(Problem::new(cause, "the user can run it in a terminal of their own"))
+}
+
+/// The agent whose shell tool runs this process.
+pub fn agent_above(env: &Env) -> Option<String> {
     let book = RuleBook::load(env);
     let records = Store::open(env).map(|store| store.current()).unwrap_or_default();
-    let Some(own) = Process::of(std::process::id()) else { return Ok(()) };
+    let own = Process::of(std::process::id())?;
     let has_terminal = if cfg!(windows) { own.reads_keys() } else { own.terminal != 0 };
     for process in own.lineage().skip(1) {
         if runs_scripts(&process) {
-            return Ok(());
+            return None;
         }
         let is_its = |record: &&Record| record.runs_in(process.id);
         let known = records.iter().find(is_its).and_then(|record| record.agent.as_ref());
         if let Some(agent) = known.or_else(|| book.recognise(&process).map(|rules| &rules.agent)) {
-            return refuse(agent);
+            return Some(agent.clone());
         }
     }
     // A job in the background or in a sandbox has lost its ancestors. A user's shell may have
@@ -41,7 +44,7 @@ pub fn permit(env: &Env, command: &str) -> Result<(), Problem> {
         None => env.var_os(variable).is_some(),
     };
     let marked = agents::ALL.iter().find(|agent| agent.shell_variables.split(' ').all(is_set));
-    marked.filter(|_| !has_terminal).map_or(Ok(()), |agent| refuse(agent.name))
+    marked.filter(|_| !has_terminal).map(|agent| agent.name.to_owned())
 }
 
 fn runs_scripts(process: &Process) -> bool {

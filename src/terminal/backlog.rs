@@ -38,6 +38,10 @@ impl Backlog {
         floods || self.bytes.len() > FLOOD
     }
 
+    pub fn is_flood(&self) -> bool {
+        self.is_flood && self.second_began.elapsed() < Duration::from_secs(2)
+    }
+
     pub fn take(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.bytes)
     }

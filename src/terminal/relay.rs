@@ -30,7 +30,7 @@ const QUERY_LENGTH: usize = STATUS_QUERY.len() - 2;
 /// What has passed through the relay.
 #[derive(smart_default::SmartDefault)]
 pub struct Traffic {
-    backlog: Backlog,
+    pub backlog: Backlog,
     /// The last bytes, in which a query may have begun.
     seam: Vec<u8>,
     #[default(Time::now())]

@@ -9,7 +9,7 @@ use crate::daemon::{self, DaemonFiles};
 use crate::event::Time;
 use crate::monitor::RuleBook;
 use crate::problem::Problem;
-use crate::service::caller::own_session;
+use crate::service::caller::{agent_above, own_session};
 use crate::service::sessions::feed::Feed;
 use crate::store::{Callback, Record, Store};
 use crate::terminal::{Prompt, Typist};
@@ -139,9 +139,13 @@ fn update<T>(
         })
 }
 
+pub fn is_sandboxed(env: &Env) -> bool {
+    Store::open(env).is_ok_and(|store| check_access(&store).is_err()) && agent_above(env).is_some()
+}
+
 /// Fails in an agent's sandbox, from which neither the state nor the agent's process can be
 /// reached.
-pub fn check_access(store: &Store) -> Result<(), Problem> {
+fn check_access(store: &Store) -> Result<(), Problem> {
     let probe = crate::os::files::private_dir(store.root())
         .and_then(|()| tempfile::tempfile_in(store.root()));
     probe.map(drop).map_err(|error| unwritable(store, &error))

@@ -92,6 +92,7 @@ fn relay(env: &Env, agent: &Agent, job: Command, pane: Pane) -> Option<io::Resul
         let monitor = scope.spawn(move || monitor.watch(&changes, || _ = daemon::ensure(env)));
         let status = pty.run();
         drop(screen);
+        monitor.thread().unpark();
         // A fault in the monitor must not change how the agent's end looks.
         let _ = monitor.join();
         Some(status)

@@ -125,7 +125,7 @@ fn from_a_sandbox_the_hook_carries_out_what_the_line_says_and_has_run() {
     other.send(&TURN);
     let run_inside = |line: &str| {
         let walls = ["--ro-bind", "/", "/", "--dev", "/dev", "sh", "-c", line];
-        sandbox.command("bwrap").args(walls).run().stdout
+        sandbox.command("bwrap").env("CLAUDECODE", "1").args(walls).run().stdout
     };
     let tell = |line: &str, output: String| {
         let mut result = sandbox.payload("claude", "PostToolUse-Bash");
@@ -139,6 +139,7 @@ fn from_a_sandbox_the_hook_carries_out_what_the_line_says_and_has_run() {
     let call = |line: &str| tell(line, run_inside(line));
 
     let set = "tenter callback set --after 1h 'check it'";
+    assert!(run_inside(&format!("env -u CLAUDECODE {set} 2>&1")).contains("cannot write"));
     let for_other = format!("{set} --session {}", other.pane.id);
     let forged = tenter::dispatch::sandboxed::receipt(&shlex::split(&for_other).unwrap()[1..]);
     for told in [
