@@ -51,7 +51,7 @@ jobs:
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Prepare macOS
         if: runner.os == 'macOS'
-        run: brew install git-lfs jq micromamba shellcheck tmux
+        run: brew install fish git-lfs jq micromamba shellcheck tmux
       - run: scripts/test --quick
 
   proof:
