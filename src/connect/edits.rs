@@ -44,6 +44,11 @@ pub trait Edit {
         None
     }
 
+    /// The file need not be UTF-8, as a shell's need not.
+    fn takes_any_bytes(&self) -> bool {
+        false
+    }
+
     /// The hooks that `add` would add.
     fn missing_hooks(&self, _text: &str, _site: &Site) -> Vec<Hook> {
         Vec::new()

@@ -47,6 +47,9 @@ impl Entry {
 
     fn read(&self) -> Result<Option<String>> {
         let bytes = config::read_if_present(&self.path, MAX_FILE_BYTES)?;
+        if self.edit.takes_any_bytes() {
+            return Ok(bytes.as_deref().map(formats::escape_stray_bytes));
+        }
         let text = bytes.map(String::from_utf8).transpose().map_err(|error| {
             let valid =
                 String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
@@ -69,6 +72,7 @@ pub struct Change {
     pub warning: Option<String>,
     receipt: Receipt,
     connects: bool,
+    has_any_bytes: bool,
 }
 
 /// How an agent's files stand.
@@ -206,7 +210,15 @@ impl Site<'_> {
             receipt.sites.remove(&site);
         }
         let (path, after) = (entry.path.clone(), before.clone());
-        Ok(Change { path, before, after, warning: None, receipt, connects })
+        Ok(Change {
+            path,
+            before,
+            after,
+            warning: None,
+            receipt,
+            connects,
+            has_any_bytes: entry.edit.takes_any_bytes(),
+        })
     }
 }
 
@@ -252,7 +264,9 @@ impl Change {
             Some(text) => {
                 first()?;
                 fs::create_dir_all(target.parent().unwrap_or(&target)).with_context(failed)?;
-                files::write_atomic(&target, text.as_bytes()).with_context(failed)?;
+                let bytes = self.has_any_bytes.then(|| formats::restore_stray_bytes(text));
+                let bytes = bytes.as_deref().unwrap_or(text.as_bytes());
+                files::write_atomic(&target, bytes).with_context(failed)?;
             }
             None => fs::remove_file(&target).with_context(failed)?,
         }

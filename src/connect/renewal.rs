@@ -47,6 +47,7 @@ impl Site<'_> {
             self.entries()?;
         }
         Ok((is_new || after != before).then(|| Change {
+            has_any_bytes: false,
             path: entry.path.clone(),
             before: Some(before),
             after: Some(after),

@@ -31,7 +31,7 @@ impl Backlog {
         self.in_this_second += bytes.len();
         self.bytes.extend_from_slice(bytes);
         if self.is_flood && self.bytes.len() > 2 * KEPT {
-            self.thin_out();
+            thin_out(&mut self.bytes, KEPT);
         }
         let floods = !self.is_flood && self.in_this_second > FLOOD;
         self.is_flood |= floods;
@@ -45,22 +45,26 @@ impl Backlog {
     pub fn take(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.bytes)
     }
+}
 
-    fn thin_out(&mut self) {
-        let from = self.bytes.len() - KEPT;
-        let cut = memchr2(ESC, b'\n', &self.bytes[from..]).map_or(self.bytes.len(), |at| from + at);
-        let mut kept = Vec::new();
-        for start in memchr_iter(ESC, &self.bytes[..cut]) {
-            kept.extend(lasting(&self.bytes[start..]).unwrap_or_default());
-        }
-        self.bytes.splice(..cut, kept);
+/// Keeps about the `last` bytes whole, and of the others what outlasts the screen.
+pub fn thin_out(bytes: &mut Vec<u8>, last: usize) {
+    let from = bytes.len().saturating_sub(last);
+    let cut = memchr2(ESC, b'\n', &bytes[from..]).map_or(bytes.len(), |at| from + at);
+    let mut kept = Vec::new();
+    for start in memchr_iter(ESC, &bytes[..cut]) {
+        kept.extend(lasting(&bytes[start..]).unwrap_or_default());
     }
+    bytes.splice(..cut, kept);
 }
 
 /// The sequence that `bytes` start with, if it outlasts the screen: a mode, a title or a report.
 fn lasting(bytes: &[u8]) -> Option<&[u8]> {
     let end = match bytes {
-        [_, b'[', b'?', rest @ ..] => 3 + rest.iter().position(u8::is_ascii_alphabetic)?,
+        [_, b'[', b'?', rest @ ..] => {
+            let at = rest.iter().position(|byte| !byte.is_ascii_digit() && *byte != b';')?;
+            3 + Some(at).filter(|at| matches!(rest[*at], b'h' | b'l'))?
+        }
         [_, b']', b'0' | b'2', b';', ..] | [_, b']', b'7', b'5', b'0', b'1', ..] => {
             let end = 1 + memchr2(0x07, ESC, &bytes[1..])?;
             end + usize::from(bytes[end] == ESC)
@@ -81,12 +85,12 @@ mod tests {
             |from: usize| (from..from + 9000).map(|n| format!("\x1b[3{}mline {n}\r\n", n % 8));
         let lasting = "\x1b[?2004h\x1b]2;busy\x07\x1b]7501;state=done\x1b\\".to_owned();
         let output: String = lines(0).chain([lasting]).chain(lines(9000)).collect();
-        let mut backlog = Backlog { bytes: output.clone().into(), ..Backlog::default() };
-        backlog.thin_out();
+        let mut bytes = output.clone().into_bytes();
+        thin_out(&mut bytes, KEPT);
         let [mut whole, mut thinned] = [(); 2].map(|()| Emulator::new(24, 80));
         whole.feed(output.as_bytes());
-        assert!(backlog.bytes.len() < output.len() / 4);
-        thinned.feed(&backlog.take());
+        assert!(bytes.len() < output.len() / 4);
+        thinned.feed(&bytes);
         assert_eq!(thinned.cells().state_formatted(), whole.cells().state_formatted());
         assert_eq!((thinned.title(), thinned.report()), ("busy", whole.report()));
         assert!(thinned.cells().bracketed_paste() && thinned.report().is_some());

@@ -1,7 +1,7 @@
 //! A session's terminal: reads its screen, types into it, and takes the user there.
 
 pub mod attach;
-mod backlog;
+pub mod backlog;
 pub mod banner;
 pub mod dialogs;
 pub mod emulator;

@@ -44,3 +44,21 @@ pub fn split_bom(text: &str) -> (&str, &str) {
 pub fn splice(text: &str, range: std::ops::Range<usize>, with: &str) -> String {
     [&text[..range.start], with, &text[range.end..]].concat()
 }
+
+/// The first of the last 256 characters for private use.
+const STRAY_BYTES: u32 = 0x10_FF00;
+
+/// A byte that is not UTF-8 becomes a character that [`restore_stray_bytes`] knows.
+pub fn escape_stray_bytes(bytes: &[u8]) -> String {
+    let escape = |byte: &u8| char::from_u32(STRAY_BYTES + u32::from(*byte));
+    let chunks = bytes.utf8_chunks();
+    chunks.flat_map(|it| it.valid().chars().chain(it.invalid().iter().filter_map(escape))).collect()
+}
+
+pub fn restore_stray_bytes(text: &str) -> Vec<u8> {
+    let restore = |c: char| match u32::from(c).checked_sub(STRAY_BYTES) {
+        Some(byte) => vec![byte.to_le_bytes()[0]],
+        None => c.to_string().into_bytes(),
+    };
+    text.chars().flat_map(restore).collect()
+}

@@ -94,15 +94,15 @@ impl Edit for StartupLine {
         } else {
             format!("if [ -x {tenter} ]; then eval \"$({tenter} {COMMAND} posix)\"; fi  {MARK}\n")
         };
-        let lines = || text.split_inclusive('\n');
+        let (bom, rest) = split_bom(text);
+        let lines = || rest.split_inclusive('\n');
         if lines().any(is_ours) {
-            return Ok(lines().map(|old| if is_ours(old) { &line } else { old }).collect());
+            let renewed = lines().map(|old| if is_ours(old) { &line } else { old });
+            return Ok([bom].into_iter().chain(renewed).collect());
         }
         // An editor looks at the first line to know the language.
-        let (bom, rest) = split_bom(text);
         let is_heading = |first: &&str| first.starts_with('#') && first.ends_with('\n');
-        let at =
-            bom.len() + rest.split_inclusive('\n').next().filter(is_heading).map_or(0, str::len);
+        let at = bom.len() + lines().next().filter(is_heading).map_or(0, str::len);
         Ok(splice(text, at..at, &line))
     }
 
@@ -110,6 +110,10 @@ impl Edit for StartupLine {
         let (bom, rest) = split_bom(text);
         let others = rest.split_inclusive('\n').filter(|line| !is_ours(line));
         Ok([bom].into_iter().chain(others).collect())
+    }
+
+    fn takes_any_bytes(&self) -> bool {
+        true
     }
 
     fn binary(&self, text: &str, site: &Site) -> Result<Option<PathBuf>, Flaw> {

@@ -108,3 +108,19 @@ fn on_a_terminal_connect_offers_it_and_takes_no_for_an_answer() {
         assert_eq!(sandbox.home.join(file).exists(), answer == "y");
     }
 }
+
+#[test]
+fn a_startup_file_comes_back_however_it_was_saved() {
+    let (shell, file) = SHELLS[0];
+    let sandbox = with_shell(shell);
+    let file = sandbox.home.join(file);
+    for text in [&b""[..], b"# one line", b"# caf\xe9\n\xff", b"a\r\nb\r\n", b"\xef\xbb\xbfa\n"] {
+        sandbox.write(&file, text);
+        for _ in 0..2 {
+            sandbox.tenter(&["connect", "pi", "--shell"]).ok();
+            assert_eq!(sandbox.read(&file).matches("shell-functions").count(), 1);
+        }
+        sandbox.tenter(&["disconnect", "--shell"]).ok();
+        assert_eq!(std::fs::read(&file).unwrap(), text);
+    }
+}
