@@ -32,7 +32,8 @@ const FORWARDED: [Signal; 7] = [
     Signal::USR2,
     Signal::TSTP,
 ];
-const CHUNK: usize = 32 << 10;
+/// With more at a time, the agent waits while the terminal is written to.
+const CHUNK: usize = 8 << 10;
 
 /// Whether this process has a terminal both ways, and is in its foreground.
 pub fn can_relay() -> bool {
