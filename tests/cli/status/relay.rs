@@ -187,7 +187,8 @@ fn a_stop_is_seen_only_with_the_focus_and_a_user_who_has_typed_lately() {
     {
         let sandbox = with_agent(
             r"stty raw -echo; say() { printf '\033]7501;state=%s\033\\' $1; }
-            say working; dd bs=1 count=6 >typed 2>&-; until [ -e go ]; do sleep 0.01; done; say done; sleep 600",
+            say working; dd bs=1 count=6 >typed 2>&-
+            until [ -e go ]; do sleep 0.01; done; say done; sleep 600",
         );
         super::configure(&sandbox, &format!("[alerts]\naway_after = '{away_after}'"));
         let pane = run_outside_tmux(&sandbox);
