@@ -209,6 +209,7 @@ def report_prompt(turn: Turn, prompt: Any, history: Any, *, gate: bool) -> Json:
     first = turn.subagent is None and turn.session not in announced
     announced.add(turn.session)
     fields = {"first": first, "resumed": bool(history), "cleared": bool(ended) and not history}
+    fields["ui"] = is_attended()
     if first:
         ended.clear()
     if unreached:
@@ -309,7 +310,7 @@ def run_turn(original: Callable[[], Json], given: Json) -> Json:
 def steer(original: Callable[[], bool], given: Json) -> bool:
     """Text that the user adds to a running turn."""
     turn = begin(given["self"])
-    if "block" in show(turn, send(turn, "steer", text=given["text"])):
+    if "block" in show(turn, send(turn, "steer", ui=is_attended(), text=given["text"])):
         return False
     return original()
 
