@@ -36,7 +36,9 @@ pub fn left_by(
     let adopters = above.into_iter().chain(Process::of(1)).unique_by(|process| process.id);
     let is_there = |cwd: &Path| places.iter().any(|place| cwd.starts_with(place));
     let orphans = adopters.flat_map(|adopter| adopter.children()).filter(|process| {
+        // Droid leaves one after each command. Without a shell above it, nothing follows it.
         is_new(process)
+            && process.name != "sleep"
             && [0, terminal].contains(&process.terminal)
             && process.cwd().is_some_and(|cwd| is_there(&cwd))
     });
