@@ -75,7 +75,10 @@ impl Tracker {
             _ => STEADY,
         };
         let left = |wait: Duration, start| wait.saturating_sub(now.since(start));
-        Some(left(steady, evidence.since).max(left(grace, self.heard)))
+        // A busy machine draws an interrupt some time after the agent has logged it.
+        let is_logged = self.turn.source == Source::File && self.turn.state == State::Interrupted;
+        let heard = if is_logged && !is_word { self.heard.max(self.since) } else { self.heard };
+        Some(left(steady, evidence.since).max(left(grace, heard)))
     }
 
     /// How long after the agent's last word `evidence` may overrule it; `None` if they agree.
