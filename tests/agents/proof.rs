@@ -154,8 +154,11 @@ fn every_gate_fails_where_the_agent_takes_no_answer(agent: Agent) {
     let tenter = env!("CARGO_BIN_EXE_tenter");
     lab.script(lab.bin.join("tenter"), &format!("'{tenter}' \"$@\" >/dev/null"));
     let output = prove(&lab).exits(1);
-    // The hooks still arrive, so the status may be right.
-    assert_all(&lab, &output, |check| check == "status" && output.says(r#""status","holds":true"#));
+    // The hooks still arrive, so the status may be right. `tenter run` sends Kimi back by itself.
+    assert_all(&lab, &output, |check| match check {
+        "status" => output.says(r#""status","holds":true"#),
+        _ => check == "end-of-turn" && agent == Agent::Kimi,
+    });
 }
 
 on_agents!(a_projects_own_connection_is_proved, |agent| agent.facts().has_project_hooks);

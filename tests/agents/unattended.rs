@@ -8,7 +8,8 @@ use crate::support::{Agent, Lab};
 use crate::unguarded::allowing_mod;
 use crate::{on_agents, peculiar_to};
 
-const NO_FORBIDDEN: &str = "case $(cat) in *forbidden*) echo not that; exit 1; esac";
+const NO_FORBIDDEN: &str =
+    "case $(tenter get tool.command) in *forbidden*) echo not that; exit 1; esac";
 
 fn strict(lab: &Lab) -> Launch<'_> {
     lab.launch().unreviewed().env("LAB_WRAP", "tenter run --strict")

@@ -345,9 +345,15 @@ impl Launch<'_> {
         let gates = format!("{}/**/agent_complete/sync-*", self.lab.root.display());
         let needs_run = self.agent == Agent::Kimi
             && self.lab.version.is_none()
+            && !self.variables.contains_key("LAB_WRAP")
             && glob::glob(&gates).unwrap().next().is_some();
         let launch = if needs_run { self.through_run() } else { self };
-        launch.command(&[launch.agent.facts().headless, &[prompt]].concat()).run()
+        let output = launch.command(&[launch.agent.facts().headless, &[prompt]].concat()).run();
+        if launch.agent == Agent::Kimi {
+            let is_reported = || launch.lab.processes_running(" await-exit ").is_empty();
+            wait_for("the end of its turn to be reported", is_reported);
+        }
+        output
     }
 
     /// Opens its UI in a new window and waits until it takes a prompt.
