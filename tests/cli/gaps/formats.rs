@@ -95,7 +95,9 @@ fn a_hosts_session_with_a_new_value_stays_in_the_list() {
     };
     let lines = [with("one", "source"), with("two", "status"), json!({"heartbeat": "now"})]
         .map(|line| line.to_string());
-    sandbox.script(sandbox.bin.join("ssh"), &format!("echo '{}'; exec sleep 60", lines.join("\n")));
+    sandbox.script("far/tenter", &format!("echo '{}'; exec sleep 60", lines.join("\n")));
+    let login = r#"for line; do :; done; PATH=$PWD/far:$PATH; eval "$line""#;
+    sandbox.script(sandbox.bin.join("ssh"), login);
 
     let rows = sandbox.tenter(&["status", "--json", "--host", "far"]).ok().json();
 
