@@ -317,8 +317,11 @@ function attach({ client, directory, worktree }) {
   /** @type {(session: Session, part: any) => void} */
   function notePart(session, part) {
     if (part.type === "compaction") session.compaction = part.auto ? "auto" : "manual";
-    const tool = session.calls.get(part.callID);
-    if (tool && part.state.status === "error") {
+    // An interrupt may store the output so far while the gates still judge the call's result.
+    const isCutOff = part.type === "tool" && placeOfFailure(part.state)[1] === "output";
+    const cutOff = isCutOff && { id: part.callID, name: part.tool, input: part.state.input };
+    const tool = session.calls.get(part.callID) ?? cutOff;
+    if (tool && part.state.status === "error" && !session.failures.has(part.id)) {
       session.calls.delete(part.callID);
       session.failures.set(part.id, judgeFailure(session, tool, structuredClone(part)));
     }

@@ -97,7 +97,8 @@ on_agents!(the_output_of_an_interrupted_command_is_judged, |agent| agent.facts()
 fn the_output_of_an_interrupted_command_is_judged(agent: Agent) {
     let lab = Lab::connected(agent);
     lab.write("secret", "KEY-1\n");
-    lab.user_hook("tool_result/sync-hide.sh", HIDE_KEYS);
+    // A slow gate is still at work when the agent gives the call up.
+    lab.user_hook("tool_result/sync-hide.sh", &format!("sleep 1\n{HIDE_KEYS}"));
     let ui = lab.open();
     ui.submit("RUN cat secret; touch started; sleep 50");
     ui.wait_for("the command", || lab.exists("started"));
