@@ -36,6 +36,7 @@ pub struct Arguments {
     /// Every option is listed, and spelled in full.
     pub is_exact: bool,
     pub spelling: Spelling,
+    is_bsd: bool,
 }
 
 /// `--out` is `--output`, but `--force` is not `--force-with-lease`.
@@ -52,6 +53,21 @@ fn spellings(word: &str, program: &Program) -> Vec<String> {
 impl Arguments {
     /// `argv` starts with the program.
     pub fn read(programs: &Programs, argv: &[Word]) -> Self {
+        Self::read_as(programs, argv, false)
+    }
+
+    /// The same words to the BSD version, if one of the options means something else there.
+    pub fn on_bsd(&self, programs: &Programs, argv: &[Word]) -> Option<Self> {
+        let differs = |option: &Given| self.program.bsd_option(&option.name).is_some();
+        self.options.iter().any(differs).then(|| Self::read_as(programs, argv, true))
+    }
+
+    fn kind_of(&self, option: &str) -> Option<Kind> {
+        let on_bsd = self.is_bsd.then(|| self.program.bsd_option(option)).flatten();
+        on_bsd.or_else(|| self.program.option(option))
+    }
+
+    fn read_as(programs: &Programs, argv: &[Word], is_bsd: bool) -> Self {
         let name = programs::base_name(&argv[0].text);
         let program = programs.named(name).unwrap_or_else(Programs::unknown);
         let mut spelling = Spelling { program: spellings(name, &program), ..Spelling::default() };
@@ -69,6 +85,7 @@ impl Arguments {
             is_exact: !name.contains(char::is_uppercase),
             spelling,
             program,
+            is_bsd,
         };
         let mut words = argv[1..].to_vec();
         // The first options of `tar` need no dash.
@@ -174,13 +191,13 @@ impl Arguments {
 
     /// The listed option that a whole word starts with, and the value after its `=`.
     fn listed<'a>(&self, word: &'a str) -> Option<(&'a str, Kind, Option<&'a str>)> {
-        let whole = || Some((word, self.program.option(word)?, None));
+        let whole = || Some((word, self.kind_of(word)?, None));
         if let Some((format, kind)) = word.strip_prefix('+').zip(self.program.option("+")) {
             return Some(("+", kind, Some(format)));
         }
         let Some((name, value)) = word.split_once('=') else { return whole() };
         let names = [name, &word[..=name.len()]].into_iter().filter(|name| name.len() > 2);
-        names.into_iter().find_map(|name| Some((name, self.program.option(name)?, Some(value))))
+        names.into_iter().find_map(|name| Some((name, self.kind_of(name)?, Some(value))))
     }
 
     /// Takes the options in one word, and the words after it that are their value.
@@ -227,8 +244,7 @@ impl Arguments {
         }
         for (at, letter) in text.char_indices().skip(1) {
             let name = format!("-{letter}");
-            let kind =
-                self.program.option(&name).or(letter.is_ascii_digit().then_some(Kind::Flags));
+            let kind = self.kind_of(&name).or(letter.is_ascii_digit().then_some(Kind::Flags));
             if kind >= Some(Kind::Text)
                 || matches!(kind, Some(Kind::Optional | Kind::InPlaceSuffix))
             {

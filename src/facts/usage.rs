@@ -82,6 +82,13 @@ impl Usage {
         usage
     }
 
+    /// Adds what the command does if its words are read another way.
+    pub fn join(&mut self, other: Self) {
+        self.files.extend(other.files);
+        self.runs.extend(other.runs);
+        self.only_reads &= other.only_reads;
+    }
+
     pub fn add(&mut self, effect: Effect, word: &Word) {
         if word.text != "-" {
             self.files.push((effect, Naming::File(word.clone())));

@@ -92,8 +92,13 @@ pub enum Special {
 
 type Options = BTreeMap<Kind, String>;
 
+fn kind_in(options: &Options, name: &str) -> Option<Kind> {
+    let has = |list: &str| list.contains(name) && list.split_whitespace().any(|it| it == name);
+    options.iter().find(|(_, list)| has(list)).map(|(kind, _)| *kind)
+}
+
 /// A program or a subcommand. Once its file is parsed, `names` has its own name and then its
-/// aliases, and `options` has all its options.
+/// aliases, `options` has all its options, and `bsd` those that mean something else there.
 #[derive(Debug, Default, Clone, Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a key of the file")]
@@ -166,9 +171,14 @@ pub fn parse(name: &str, text: &str) -> Result<File, String> {
 
 impl File {
     fn add(&mut self, parent: &str, names: &str, mut program: Program) -> Result<(), String> {
-        program.merge(&program.gnu.clone());
-        program.merge(&program.bsd.clone());
-        (program.gnu, program.bsd) = Default::default();
+        let gnu = take(&mut program.gnu);
+        program.merge(&gnu);
+        for (kind, list) in take(&mut program.bsd) {
+            let (shared, own): (Vec<&str>, Vec<&str>) =
+                list.split_whitespace().partition(|name| kind_in(&gnu, name).is_some());
+            program.merge(&[(kind, own.join(" "))].into());
+            program.bsd.insert(kind, shared.join(" "));
+        }
         // Shared tables multiply.
         if self.programs.len() > MAX_COMMANDS {
             return Err(format!("it describes over {MAX_COMMANDS} programs and subcommands"));
@@ -229,9 +239,12 @@ impl Program {
     }
 
     pub fn option(&self, name: &str) -> Option<Kind> {
-        let mut lists = [&self.options, &self.gnu, &self.bsd].into_iter().flatten();
-        let has = |list: &str| list.contains(name) && list.split_whitespace().any(|it| it == name);
-        lists.find(|(_, list)| has(list)).map(|(kind, _)| *kind)
+        [&self.options, &self.gnu, &self.bsd].into_iter().find_map(|table| kind_in(table, name))
+    }
+
+    /// What an option is on BSD, if that is not what it is in the GNU version.
+    pub fn bsd_option(&self, name: &str) -> Option<Kind> {
+        kind_in(&self.bsd, name)
     }
 
     /// Whether one of its words may name a file that it changes.

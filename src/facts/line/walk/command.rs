@@ -113,7 +113,12 @@ impl Walker {
     fn usage_of(&mut self, argv: &[Word], is_fed: bool) -> (Arguments, Usage) {
         let read = |argv: &[Word]| {
             let arguments = Arguments::read(&self.programs, argv);
-            (Usage::of(&arguments), arguments)
+            let mut usage = Usage::of(&arguments);
+            // A Mac may have either version.
+            if let Some(on_bsd) = arguments.on_bsd(&self.programs, argv) {
+                usage.join(Usage::of(&on_bsd));
+            }
+            (usage, arguments)
         };
         let (mut usage, mut arguments) = read(argv);
         if is_fed && usage.runs.is_empty() && argv.iter().all(|it| !it.text.contains(PLACEHOLDER)) {
