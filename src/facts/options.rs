@@ -88,9 +88,8 @@ impl Arguments {
             is_bsd,
         };
         let mut words = argv[1..].to_vec();
-        // The first options of `tar` need no dash.
-        if let Some(first) = words.first_mut().filter(|_| this.special == Some(Special::Tar)) {
-            first.text.insert_str(0, if first.text.starts_with('-') { "" } else { "-" });
+        if this.special == Some(Special::Tar) {
+            words = this.with_dashes(words);
         }
         this.take_words(programs, &words);
         if this.special == Some(Special::Find) {
@@ -105,6 +104,20 @@ impl Arguments {
             }
         }
         this
+    }
+
+    /// The first options of `tar` need no dash. Their values then follow the word, in their order.
+    fn with_dashes(&self, words: Vec<Word>) -> Vec<Word> {
+        let Some((first, mut rest)) = words.split_first() else { return words };
+        if first.text.starts_with('-') || first.text.len() > 32 {
+            return words;
+        }
+        let mut all = Vec::new();
+        for name in first.text.chars().map(|letter| format!("-{letter}")) {
+            let value = (self.kind_of(&name) >= Some(Kind::Text)).then(|| rest.split_off_first());
+            all.extend([Word::literal(&name)].into_iter().chain(value.flatten().cloned()));
+        }
+        [&all, rest].concat()
     }
 
     fn take_words(&mut self, programs: &Programs, words: &[Word]) {
@@ -126,7 +139,7 @@ impl Arguments {
                         return self.command = rest.to_vec();
                     }
                     Some(Kind::Module) => return self.command = rest.to_vec(),
-                    Some(Kind::Shell | Kind::Code) if self.program.language.is_some() => {
+                    Some(Kind::Code) if self.program.language.is_some() => {
                         has_options = self.program.operands[0] == Operand::Pattern;
                     }
                     _ => {}

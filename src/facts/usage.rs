@@ -5,6 +5,7 @@ use super::options::{Arguments, Given};
 use super::programs::{Kind, Language, Operand, Special};
 use super::special::{self, git::Step};
 use crate::event::Effect;
+use crate::text::lists;
 
 /// The files below some folders whose names fit one of some globs.
 #[derive(Debug, Clone)]
@@ -104,6 +105,8 @@ impl Usage {
         let acts = [Acts, InPlace, InPlaceSuffix, List, Mirrors, Removes, Uploads];
         self.only_reads &= !kind.is_some_and(|kind| acts.contains(&kind));
         let Some(value) = value else { return };
+        // Git reads its words more than once, and may then take a value for an option.
+        self.only_reads &= arguments.special != Some(Special::Git) || !value.text.starts_with("--");
         if *is_late {
             self.only_reads &= !value.text.starts_with('/')
                 && !value.text.contains("../")
@@ -125,7 +128,11 @@ impl Usage {
             Some(Uploads) => {
                 let text = &value.text;
                 let file = text.strip_prefix('@').or_else(|| Some(text.split_once("=@")?.1));
-                file.inspect(|file| self.add(Effect::Read, &value.ending(file)));
+                match (file, text.split_once("=<").or_else(|| text.split_once('@'))) {
+                    (Some(file), _) => self.add(Effect::Read, &value.ending(file)),
+                    (None, Some((_, file))) => self.may_read(&value.ending(file)),
+                    (None, None) => {}
+                }
             }
             _ => {}
         }
@@ -138,7 +145,7 @@ impl Usage {
             || arguments.has_any(&[Kind::Recursive])
             || arguments.operands.iter().any(|word| word.may_split && word.values.is_none());
         let deletion = if takes_folders { Effect::DeleteTree } else { Effect::Delete };
-        let mut named = Vec::new();
+        let (mut named, removes) = (Vec::new(), arguments.has_any(&[Kind::Removes]));
         for (place, word) in arguments.operands.iter().enumerate() {
             let kind = arguments.operand_kind(place);
             named.extend((!matches!(kind, Operand::Pattern | Operand::None)).then(|| word.clone()));
@@ -148,19 +155,25 @@ impl Usage {
                 Operand::Pattern if program.language.is_some() => self.may_read(word),
                 Operand::None | Operand::Pattern | Operand::CommandAfterDashes => {}
                 Operand::Names => self.add(Effect::Name, word),
+                Operand::Script => self.runs.push(Runs::Code(Language::Shell, vec![word.clone()])),
                 _ if only_lists => self.add(Effect::Name, word),
                 _ if program.language.is_some() && arguments.has_any(&[Kind::OperandIsCode]) => {}
                 Operand::Reads | Operand::MayRead | Operand::Copies if is_in_place => {
                     self.add(Effect::Write, word);
                 }
-                Operand::Reads => self.add(Effect::Read, word),
+                Operand::Reads => {
+                    self.add(Effect::Read, word);
+                    if removes {
+                        self.add(Effect::TakeAway, word);
+                    }
+                }
                 Operand::MayRead => {
                     self.may_read(word);
                     // As in `if=FILE` and `field=@FILE`.
                     let file = word.text.split_once(['=', '@']).map(|(_, file)| file);
                     file.inspect(|file| self.may_read(&word.ending(file.trim_start_matches('@'))));
                 }
-                Operand::Writes | Operand::Overwrites if arguments.has_any(&[Kind::Removes]) => {
+                Operand::Writes | Operand::Overwrites if removes && program.operands.len() == 1 => {
                     self.add(Effect::Delete, word);
                 }
                 Operand::Writes => self.add(Effect::Write, word),
@@ -172,7 +185,7 @@ impl Usage {
         let globs: Vec<String> = arguments.values(Kind::Globs).map(|it| it.text.clone()).collect();
         let kind = program.operands[0];
         // As `fd -x` does.
-        if kind == Operand::Pattern && !arguments.command.is_empty() {
+        if program.prints_names && !arguments.command.is_empty() {
             self.feeds = Some(Naming::Among(or_here(named)));
         } else if program.prints_names || arguments.has_any(&[Kind::PrintsNames, Kind::ListsFiles])
         {
@@ -239,16 +252,21 @@ impl Usage {
 
     fn take_commands(&mut self, arguments: &Arguments) {
         let (program, mut command) = (&arguments.program, arguments.command.as_slice());
-        let first = |kind| arguments.values(kind).next().cloned();
+        let last = |kind| arguments.values(kind).last().cloned();
+        for (kind, language) in [(Kind::Shell, Language::Shell), (Kind::Code, Language::Other)] {
+            let all = arguments.values(kind).filter(|_| !arguments.only_lists());
+            self.runs.extend(all.map(|code| Runs::Code(language, vec![code.clone()])));
+        }
         let rest = |first: Word| [&[first], command].concat();
         let runs = if arguments.only_lists() {
             None
-        } else if let Some(code) = first(Kind::Shell) {
+        } else if let Some(Runs::Code(language, code)) =
+            self.runs.last_mut().filter(|_| arguments.has_any(&[Kind::Shell, Kind::Code]))
+        {
             // `env -S` and `flock -c` go on with their operands.
-            Some(Runs::Code(Language::Shell, rest(code)))
-        } else if let Some(code) = first(Kind::Code) {
-            Some(Runs::Code(Language::Other, vec![code]))
-        } else if let Some(module) = first(Kind::Module) {
+            code.extend(command.iter().filter(|_| *language == Language::Shell).cloned());
+            None
+        } else if let Some(module) = last(Kind::Module) {
             Some(Runs::Module(rest(module)))
         } else if let Some(language) = program.language.filter(|_| command.is_empty()) {
             let is_stdin = |file: &&Word| ["-", "/dev/stdin", "/dev/fd/0"].contains(&&*file.text);
@@ -280,13 +298,14 @@ impl Usage {
             }
             Some(Runs::Command(command.to_vec()))
         };
-        self.only_reads &= matches!(runs, None | Some(Runs::Command(_)));
         self.runs.extend(runs);
+        self.only_reads &= matches!(self.runs[..], [] | [Runs::Command(_)]);
     }
 }
 
 fn overwriting(arguments: &Arguments) -> Effect {
     // In `mv -n -f`, the last one counts.
-    let is_forced = arguments.has("-n") && arguments.has("-f");
+    let is_forced = (arguments.has("-n") && arguments.has("-f"))
+        || arguments.value("--backup").is_some_and(|kind| lists("none off", &kind.text));
     if arguments.has_any(&[Kind::Keeps]) && !is_forced { Effect::Write } else { Effect::Overwrite }
 }

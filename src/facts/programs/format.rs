@@ -28,6 +28,7 @@ pub enum Operand {
     Command,
     CommandAfterDashes,
     Shell,
+    Script,
 }
 
 /// What an option is. Those from `Text` on take a value.

@@ -16,12 +16,13 @@ const WITHOUT: Names = "( ) ! , -a -and -o -or -not -print -print0 -ls -prune -q
     -xdev -mount -readable -writable -executable -true -false -noleaf -daystart -nouser \
     -nogroup -follow -acl -sparse -xattr";
 
-pub fn find(words: &[Word], usage: &mut Usage) {
+pub fn find(mut words: &[Word], usage: &mut Usage) {
     // BSD's `-f` only says that a folder follows.
-    let is_an_option = |word: &&Word| {
-        word.text.strip_prefix('-').is_some_and(|it| it.chars().all(|c| "HLPEXdsxf".contains(c)))
-    };
-    let words = &words[words.iter().take_while(is_an_option).count()..];
+    while let Some(letters) = words.first().and_then(|word| word.text.strip_prefix('-'))
+        && letters.chars().all(|c| "HLPEXdsxfDO-".contains(c) || c.is_ascii_digit())
+    {
+        words = words.get(if letters == "D" { 2 } else { 1 }..).unwrap_or_default();
+    }
     let is_a_folder = |word: &&Word| !word.text.starts_with(['-', '(', '!']);
     let (folders, mut rest) = words.split_at(words.iter().take_while(is_a_folder).count());
     for folder in folders {

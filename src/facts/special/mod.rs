@@ -35,11 +35,18 @@ fn xargs(arguments: &Arguments, usage: &mut Usage) {
 }
 
 fn tar(arguments: &Arguments, usage: &mut Usage) {
-    (usage.files, usage.folders) = Default::default();
+    usage.files.retain(|(effect, _)| effect.writes());
+    usage.folders.clear();
     let packs = arguments.has("-c --create -r --append -u --update");
     let folder = arguments.value("-C --directory --cd");
     if let Some(archive) = arguments.value("-f --file") {
-        usage.add(if packs { Effect::Write } else { Effect::Read }, archive);
+        let is_changed = packs || arguments.has("-A --catenate --concatenate --delete");
+        usage.add(if is_changed { Effect::Write } else { Effect::Read }, archive);
+    }
+    for list in arguments.values(Kind::List).filter(|_| packs) {
+        usage.files.push((Effect::Read, Naming::Listed(list.clone())));
+        let removes = arguments.has("--remove-files");
+        usage.files.extend(removes.then(|| (Effect::TakeAway, Naming::Listed(list.clone()))));
     }
     for file in arguments.operands.iter().filter(|_| packs) {
         let below = folder

@@ -55,9 +55,9 @@ fn a_program_is_not_read_only_where_the_project_could_steer_it() {
     sandbox.shell(
         "tenter recipe add allow-read-only; echo 'channel = \"stable\"' >rust-toolchain.toml",
     );
-    check(&sandbox, &[("allow", "cargo tree")]);
+    check(&sandbox, &[("allow", "cargo pkgid")]);
     sandbox.write(".cargo/config.toml", "build.rustc = './mine'");
-    check(&sandbox, &[("pass", "cargo tree")]);
+    check(&sandbox, &[("pass", "cargo pkgid")]);
 }
 
 #[test]
