@@ -6,10 +6,11 @@ mod support;
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::process::Child;
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::pty::{self, OpenptFlags};
+use serde_json::json;
 use support::Sandbox;
 use support::sandbox::repository;
 
@@ -49,6 +50,39 @@ fn main() {
         let [bare, relayed] = whole_runs(&sandbox);
         let ratio = relayed.div_duration_f64(bare);
         println!("| {MEGABYTES} MB of {name} | {bare:.2?} | {relayed:.2?} | 1.5 | {ratio:.2} |");
+    }
+    through_an_editor(&sandbox);
+}
+
+/// The agent is `cat`, so each message crosses the relay twice.
+fn through_an_editor(sandbox: &Sandbox) {
+    println!("\n| to an agent and back, in ACP | bare | under the relay |\n|---|---|---|");
+    sandbox.script(sandbox.bin.join("gemini"), "exec cat");
+    let ways: [&[&str]; 2] = [&["gemini"], &["tenter", "run", "--typed", "gemini", "--acp"]];
+    for (name, bytes) in [("a word", 5), ("30 kB", 30_000)] {
+        let update =
+            json!({"sessionUpdate": "agent_message_chunk", "content": {"text": "x".repeat(bytes)}});
+        let line =
+            format!("{}\n", json!({"method": "session/update", "params": {"update": update}}));
+        let [bare, relayed] = ways.map(|words| {
+            let mut command = sandbox.command(words[0]).args(&words[1..]).into_command();
+            let mut agent = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            let (mut input, mut output) = agent.stdin.take().zip(agent.stdout.take()).unwrap();
+            let mut echo = vec![0; line.len()];
+            let send = |_| {
+                let start = Instant::now();
+                input
+                    .write_all(line.as_bytes())
+                    .and_then(|()| output.read_exact(&mut echo))
+                    .unwrap();
+                start.elapsed()
+            };
+            let time = median((0..KEYS).map(send).collect());
+            drop(input);
+            agent.wait().unwrap();
+            time
+        });
+        println!("| {name} | {bare:.0?} | {relayed:.0?} |");
     }
 }
 

@@ -59,10 +59,11 @@ fn field(key: &str, item: &Item) -> String {
     let value = match key {
         "start-variable" => return format!("start: |env| env.var_os({text:?}).map(Into::into)"),
         "server-words" => return format!("is_server: |args| has_words(args, {text:?})"),
+        "editor-words" => return format!("is_in_editor: |args| has_words(args, {text:?})"),
         "headless-words" => {
-            return format!("has_ui: |_, args| args.is_some_and(|it| !has_words(it, {text:?}))");
+            return format!("has_ui: |args| args.is_some_and(|it| !has_words(it, {text:?}))");
         }
-        "tested" | "oldest" => format!("Some(Version({version}))"),
+        "tested" | "oldest" | "wakes-since" => format!("Some(Version({version}))"),
         "since" => format!("Version({version})"),
         "matcher" => format!("Some({text:?})"),
         "meaning" | "layout" => format!("{}::{variant}", key.to_upper_camel_case()),

@@ -28,6 +28,7 @@ use crate::text::{Names, lists};
 use census::Census;
 use transcripts::Transcripts;
 
+pub use crate::event::IN_EDITOR;
 pub use abilities::{Abilities, Support};
 pub use tools::mcp_tool;
 
@@ -75,11 +76,15 @@ pub struct Agent {
     pub is_server: fn(&[String]) -> bool,
     /// Whether a user is at its UI, where its messages do not say. It gets the agent's arguments if
     /// that reads keys.
-    pub has_ui: fn(&Message, Option<&[String]>) -> bool,
-    /// The arguments with which an editor drives it over a protocol, where `has_ui` does not tell.
-    pub editor_words: Names,
-    /// The arguments with which it calls no hook for its tools.
-    pub ungated_words: Names,
+    pub has_ui: fn(Option<&[String]>) -> bool,
+    /// Whether an editor drives a process with these arguments over a protocol.
+    pub is_in_editor: fn(&[String]) -> bool,
+    /// Whether an editor that has started it with these arguments shows its dialogs.
+    pub editor_asks: fn(&[String]) -> bool,
+    /// Whether the one that runs now can leave `tenter hook --wake` running beside it.
+    pub takes_wake_ups: fn(&Env) -> bool,
+    /// There it calls no hook for its tools.
+    pub is_ungated_in_editors: bool,
     /// Variables, each as `NAME` or `NAME=value`, that together mark the model's shell commands.
     pub shell_variables: Names,
     /// Globs of its files, as in a filter, which may also start with a `$VARIABLE`.
@@ -157,13 +162,18 @@ pub struct Message<'a> {
     pub variable: &'a dyn Fn(&str) -> Option<OsString>,
     /// The entry's `--via`, for agents that call every entry that they find.
     pub via: &'a str,
-    /// The sender's arguments, if it reads keys from a terminal. For agents that do not say whether
-    /// they have a UI.
-    pub keyboard_reader: fn() -> Option<Vec<String>>,
 }
 
 /// What an adapter remembers from one message of a session to the next.
 pub type Memory = BTreeMap<String, String>;
+
+/// The event of the messages that `tenter run` makes for an agent that is ungated in editors.
+/// Their `call` is in ACP's form, and has an `output` once it is over.
+pub const RELAYED_CALL: &str = "RelayedCall";
+/// The option of the hook that carries callbacks where there is no pane.
+pub const WAKE: &str = "--wake";
+/// Claude Code's timer for a hook ends at 24 days.
+pub const LONGEST_WAKE_UP: Duration = Duration::from_hours(20 * 24);
 
 #[derive(Debug, Clone)]
 pub struct Decoded {
@@ -173,11 +183,18 @@ pub struct Decoded {
     pub subagent: Option<String>,
     /// It is the prompt of a run with an [`EarlyExit`].
     pub exits_early: bool,
+    /// The agent keeps nothing of this session. An editor has such ones of its own, as for a title.
+    pub is_ephemeral: bool,
 }
 
 impl Decoded {
-    pub const NOTHING: Self =
-        Self { reports: Vec::new(), accepts: Accepts::NOTHING, subagent: None, exits_early: false };
+    pub const NOTHING: Self = Self {
+        reports: Vec::new(),
+        accepts: Accepts::NOTHING,
+        subagent: None,
+        exits_early: false,
+        is_ephemeral: false,
+    };
 
     pub fn new(accepts: Accepts, reports: impl IntoIterator<Item = Report>) -> Self {
         Self { reports: reports.into_iter().collect(), accepts, ..Self::NOTHING }
@@ -213,9 +230,11 @@ impl Agent {
             call_duration: |_| None,
             remarks: |_| Vec::new(),
             is_server: |_| false,
-            has_ui: |_, _| false,
-            editor_words: "",
-            ungated_words: "",
+            has_ui: |_| false,
+            is_in_editor: |_| false,
+            editor_asks: |_| true,
+            takes_wake_ups: |_| true,
+            is_ungated_in_editors: false,
             shell_variables: "",
             credentials: "",
             hook_config: "",

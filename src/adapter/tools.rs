@@ -113,9 +113,7 @@ impl Agent {
         input: Option<&RawValue>,
     ) -> Tool {
         let (json, census, home) = (&Object::default(), &self.census, env.home().ok());
-        let (variable, keyboard_reader) = (&|_: &str| None, || None);
-        Message { json, census, cwd, home, variable, via: "", keyboard_reader }
-            .tool(id, name, input)
+        Message { json, census, cwd, home, variable: &|_| None, via: "" }.tool(id, name, input)
     }
 }
 

@@ -1,9 +1,11 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
+use std::process::ExitCode;
 
-use crate::adapter::Agent;
+use crate::adapter::{Agent, WAKE};
 use crate::config::Env;
 use crate::dispatch::hook::{CRASHED, Via, respond};
+use crate::dispatch::wake;
 use crate::hooks::run::command_line::escape_in_strings;
 use crate::json::{MAX_BYTES, MAX_OUTLINE_BYTES, Object};
 use crate::os::crash;
@@ -14,7 +16,7 @@ use crate::{agents, text};
 /// Take one message from an agent and answer it. `connect` makes agents call this
 ///
 /// The message comes on stdin and the answer goes to stdout, both in the agent's own JSON. The exit
-/// code is always 0.
+/// code is always 0, unless `--wake` is given.
 #[derive(Default, clap::Args)]
 #[command(after_help = "Example:\n  tenter hook claude < message.json")]
 pub struct Args {
@@ -25,6 +27,9 @@ pub struct Args {
     /// The message, for an agent's notification program, which gets no stdin
     #[arg(long, value_name = "JSON")]
     message: Option<String>,
+    /// Wait until a callback is due, print it and exit 2. This is for a session without a pane
+    #[arg(long)]
+    wake: bool,
     #[arg(skip)]
     has_crashed: bool,
 }
@@ -36,15 +41,16 @@ fn complain(text: &str) {
     let _ = writeln!(io::stderr(), "tenter: {}", text::printable(text));
 }
 
-/// Returns false if the words ask for help, which is left to clap.
-pub fn serve(env: &Env, words: impl Iterator<Item = OsString>) -> bool {
+/// `None` if the words ask for help, which is left to clap.
+pub fn serve(env: &Env, words: impl Iterator<Item = OsString>) -> Option<ExitCode> {
     let mut args = Args::default();
     let mut words = words.map(|word| word.to_string_lossy().into_owned());
     while let Some(word) = words.next() {
         match word.as_str() {
-            "-h" | "--help" => return false,
+            "-h" | "--help" => return None,
             "--via" => args.via = words.next(),
             "--message" => args.message = words.next(),
+            WAKE => args.wake = true,
             AFTER_A_CRASH => args.has_crashed = true,
             // Anything more may be from a newer Tenter's entry.
             _ if !args.agent.is_empty() => {}
@@ -52,10 +58,16 @@ pub fn serve(env: &Env, words: impl Iterator<Item = OsString>) -> bool {
         }
     }
     match agents::find(&args.agent) {
+        Ok(agent) if args.wake => {
+            let message = wake::await_callback(env, agent, &text::decode(&read_stdin().0));
+            if message.is_some_and(|message| write!(io::stdout(), "{message}").is_ok()) {
+                return Some(ExitCode::from(2));
+            }
+        }
         Ok(agent) => answer(env, agent, args),
         Err(problem) => complain(&problem.sentence()),
     }
-    true
+    Some(ExitCode::SUCCESS)
 }
 
 fn answer(env: &Env, agent: &Agent, args: Args) {

@@ -148,7 +148,12 @@ pub fn main() -> ExitCode {
     let mut words = std::env::args_os().skip(1);
     // Before clap: it costs more than the whole hook, and agents take its exit code 2 for a block.
     match words.next() {
-        Some(word) if word == "hook" && hook::serve(&env, &mut words) => return ExitCode::SUCCESS,
+        Some(word)
+            if word == "hook"
+                && let Some(code) = hook::serve(&env, &mut words) =>
+        {
+            return code;
+        }
         Some(word) if word == supervisor::COMMAND => {
             return exit_code(crate::dispatch::supervise(&env).is_ok());
         }

@@ -22,6 +22,9 @@ pub struct Hook {
 }
 
 impl Hook {
+    /// The key of a handler that the agent does not wait for.
+    pub const WAKES: &str = "asyncRewake";
+
     pub fn group(&self) -> Value {
         match self.matcher {
             Some(matcher) => json!({"matcher": matcher, "hooks": [self.handler]}),
@@ -92,7 +95,9 @@ struct Found {
 
 impl Found {
     fn is(&self, hook: &Hook) -> bool {
-        self.event == hook.event && self.is_alarm == hook.is_alarm
+        self.event == hook.event
+            && self.is_alarm == hook.is_alarm
+            && self.handler[Hook::WAKES] == hook.handler[Hook::WAKES]
     }
 }
 

@@ -5,10 +5,9 @@ use std::thread::{Scope, ScopedJoinHandle};
 use std::time::Duration;
 
 use crate::config::Env;
-use crate::event::Time;
 use crate::monitor::RuleBook;
 use crate::os::host::Host;
-use crate::store::{Cache, Callback, Record, Store, journal};
+use crate::store::{Cache, Record, Store, journal};
 use crate::terminal::{Prompt, Typist};
 
 /// How long to leave a terminal alone that was not ready, such as for a half-written prompt.
@@ -29,7 +28,7 @@ impl<'s> Callbacks<'s> {
             if update(&mut record) {
                 cache.update(&record.id, |stored| _ = update(stored));
             }
-            if next_due(&record).is_some() && !self.firing.contains_key(&record.id) {
+            if record.due_callback().is_some() && !self.firing.contains_key(&record.id) {
                 let store = cache.store.clone();
                 self.firing
                     .insert(record.id.clone(), scope.spawn(move || fire(env, &store, &record)));
@@ -49,27 +48,15 @@ fn update(record: &mut Record) -> bool {
     record.callbacks != before
 }
 
-fn next_due(record: &Record) -> Option<&Callback> {
-    let due =
-        record.callbacks.iter().filter(|callback| callback.is_due(&record.session, Time::now()));
-    due.min_by_key(|callback| callback.due)
-}
-
 fn fire(env: &Env, store: &Store, record: &Record) {
     let book = RuleBook::load(env);
     let typist = Typist::new(env, store, book.of_record(record), record).ok();
     let permit = typist.as_ref().and_then(|typist| typist.ask_permit().ok()?.ok());
     let Some((typist, permit)) = typist.zip(permit) else { return std::thread::sleep(RETRY) };
     // Counted before it is typed, so that a daemon that is killed meanwhile repeats nothing.
-    let Ok(Some(Some(message))) = store.update(&record.id, claim) else { return };
+    let Ok(Some(Some(message))) = store.update(&record.id, Record::fire_callback) else { return };
     if let Err(problem) = Prompt::new(&message).and_then(|prompt| typist.submit(permit, &prompt)) {
         let fault = format!("a callback failed: {}", problem.sentence());
         journal::note_fault(store, &record.id, &fault);
     }
-}
-
-fn claim(record: &mut Record) -> Option<String> {
-    let Callback { id, message, .. } = next_due(record)?.clone();
-    record.callbacks.retain_mut(|callback| callback.id != id || callback.fire(Time::now()));
-    Some(message)
 }

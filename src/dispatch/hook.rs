@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 
+use super::identity::Place;
 use super::requests::{OnWait, Waiting, await_choice};
-use super::{Dispatcher, Outcome, Trigger, folders, identity, watch};
-use crate::adapter::{Agent, Decoded, Message, Origin, Support, has_words};
+use super::{Dispatcher, Outcome, Trigger, folders, identity};
+use crate::adapter::{Agent, Decoded, Message, Origin, Support};
 use crate::config::{Env, HistorySettings, Settings};
 use crate::event::{Answer, Decision, Event, Report, Route, Time, Tool};
 use crate::hooks::run::Runner;
 use crate::json::{MAX_DEPTH, Object, is_too_deep};
-use crate::os::process::{Process, ProcessId, keyboard_reader};
+use crate::os::process::Process;
 use crate::os::wait;
 use crate::session::MessageInfo;
 use crate::store::history::History;
@@ -103,9 +104,8 @@ fn attempt(
         home: env.home().ok(),
         variable: &|name| env.var_os(name),
         via: if owner.name == agent.name { via.entry() } else { owner.name },
-        keyboard_reader,
     };
-    let Decoded { mut reports, mut accepts, subagent, exits_early } =
+    let Decoded { mut reports, mut accepts, subagent, exits_early, is_ephemeral } =
         agent.protocol.decode(&message, &mut open.record.memory);
     if reports.is_empty() && open.is_new {
         return response;
@@ -127,23 +127,26 @@ fn attempt(
         .iter()
         .for_each(|text| open.record.session.post_notice_once(text));
 
-    let (process, served) = (open.record.own_process(), open.record.served);
-    let has_ui = || {
-        agent
-            .protocol
-            .has_ui(&json)
-            .unwrap_or_else(|| process_has_ui(agent, &message, process, served))
-    };
     // Only asks and dialogs need to know, and finding out costs some system calls.
-    let has_ui = LazyCell::new(has_ui);
-    if accepts.route == Route::Hook && !*has_ui {
+    let place = Place::of(&open.record);
+    let has_ui = LazyCell::new(|| place.has_ui(agent, &json));
+    if place.is_in_editor && store.as_ref().is_some_and(|store| store.is_relayed(&id)) {
+        (accepts.route, accepts.ask) = (Route::Relay, false);
+    } else if accepts.route == Route::Hook && !*has_ui {
         accepts.route = Route::Keys;
     }
+    let is_errand =
+        is_ephemeral && place.is_in_editor && keep_errand_quiet(&open.record, &mut reports);
     let (headless, can_wait) =
         (settings.requests.headless, store.is_some() && open.trouble.is_none());
     let holds_asks = || can_wait && accepts.block && if *has_ui { !accepts.ask } else { headless };
     let subagent = origin.subagent.as_deref().or(subagent.as_deref());
-    let info = MessageInfo { now: Time::now(), subagent, accepts, reports: settings.reports };
+    let info = MessageInfo {
+        now: Time::now(),
+        subagent,
+        accepts,
+        reports: settings.reports && !is_errand,
+    };
     let reread = |tool: &Tool, input: &RawValue| {
         message.tool(tool.id.clone(), tool.name.clone(), Some(input))
     };
@@ -155,8 +158,7 @@ fn attempt(
     dispatcher.history = Store::open(env).ok().map(|store| History::new(&store, settings.history));
     dispatcher.start_checkpoints(settings.history, (agent.call_duration)(&json));
     if !exits_early || dispatcher.see_to_the_end(env, agent) {
-        dispatcher
-            .take_reports(agent, &reports, &|record| !*has_ui && is_no_editors(agent, record));
+        dispatcher.take_reports(agent, &reports, &|| place.is_unattended() && !*has_ui);
     }
     if via == Via::Notification && !reports.is_empty() {
         dispatcher.watch_notification(agent);
@@ -216,6 +218,15 @@ fn conclude(
     }
 }
 
+/// An editor's own errand meets the gates. Until it calls a tool it has no status, and no work to
+/// check at its end. Returns whether that still holds.
+fn keep_errand_quiet(record: &Record, reports: &mut Vec<Report>) -> bool {
+    let calls = reports.iter().any(|report| matches!(report, Report::ToolCall(_)));
+    let is_quiet = !calls && !record.session.watch.has_had_a_call;
+    reports.retain(|report| !is_quiet || !matches!(report, Report::Stop { .. }));
+    is_quiet
+}
+
 /// Some agents send the first prompt while the gates of the session's start still run. Their
 /// verdict counts for it, so that they are not asked twice.
 fn await_the_start(open: &mut OpenRecord, reports: &[Report], patience: Duration) {
@@ -255,30 +266,12 @@ fn awaited_request(
     Some(id)
 }
 
-/// For an agent whose messages do not say. A shared server is taken to have one.
-fn process_has_ui(
-    agent: &Agent,
-    message: &Message,
-    process: Option<ProcessId>,
-    is_server: bool,
-) -> bool {
-    let process = process.and_then(|process| Process::of(process.pid));
-    let args =
-        process.filter(|process| is_server || process.reads_keys()).map(|process| process.args());
-    (agent.has_ui)(message, args.as_deref())
-}
-
-/// Whether the session's process is known, and no editor drives it.
-fn is_no_editors(agent: &Agent, record: &Record) -> bool {
-    watch::args_of(record).is_some_and(|args| !has_words(&args, agent.editor_words))
-}
-
 impl Dispatcher<'_> {
     fn take_reports(
         &mut self,
         agent: &Agent,
         reports: &[Report],
-        is_unattended: &dyn Fn(&Record) -> bool,
+        is_unattended: &dyn Fn() -> bool,
     ) {
         let can_block = self.info.accepts.block;
         for report in reports {

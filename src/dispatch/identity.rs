@@ -1,9 +1,10 @@
 //! Who and where a session is, as its hooks can tell.
 
-use crate::adapter::{Agent, Origin, subagents};
+use crate::adapter::{Agent, IN_EDITOR, Origin, subagents};
 use crate::config::Env;
 use crate::event::Report;
 use crate::hooks::run;
+use crate::json::Object;
 use crate::os::host::Host;
 use crate::os::process::{self, Process, ProcessId};
 use crate::store::{OpenRecord, Record, Store};
@@ -49,6 +50,11 @@ pub fn introduce(
         record.move_to(&Host::own());
     } else if let Some(inside) = record.inside.as_mut().filter(|_| has_moved) {
         inside.host = env.host();
+    }
+    if found.as_ref().is_some_and(|(_, args)| (agent.is_in_editor)(args)) {
+        record.memory.insert(IN_EDITOR.to_owned(), String::new());
+    } else if starts {
+        record.memory.remove(IN_EDITOR);
     }
     if found.is_some() || starts {
         record.served = found.is_some_and(|(_, args)| (agent.is_server)(&args));
@@ -121,4 +127,36 @@ fn by_keyboard(caller: u32) -> Option<(ProcessId, Vec<String>)> {
     let (process, args) = callers(caller).find(|(process, args)| !runs_a_command(process, args))?;
     (!process.is_shell(&args) && process.is_in_front() && process.reads_keys())
         .then_some((process.id, args))
+}
+
+/// What a session's process tells of who is there to be asked.
+#[derive(Clone, Copy)]
+pub struct Place {
+    process: Option<ProcessId>,
+    is_served: bool,
+    pub is_in_editor: bool,
+}
+
+impl Place {
+    pub fn of(record: &Record) -> Self {
+        let is_in_editor = record.is_in_editor();
+        Self { process: record.own_process(), is_served: record.served, is_in_editor }
+    }
+
+    /// An editor counts as a UI, and a shared server is taken to have one.
+    pub fn has_ui(self, agent: &Agent, message: &Object) -> bool {
+        let process = || Process::of(self.process?.pid);
+        if self.is_in_editor {
+            return process().is_some_and(|process| (agent.editor_asks)(&process.args()));
+        }
+        agent.protocol.has_ui(message).unwrap_or_else(|| {
+            let process = process().filter(|process| self.is_served || process.reads_keys());
+            (agent.has_ui)(process.map(|process| process.args()).as_deref())
+        })
+    }
+
+    /// Whether its process is known, and no editor drives it.
+    pub fn is_unattended(self) -> bool {
+        !self.is_in_editor && self.process.is_some_and(|process| process.is_alive())
+    }
 }

@@ -4,6 +4,7 @@
 //! the verdict. No lock is held while a script runs.
 
 pub mod checkpoints;
+pub mod editors;
 pub mod exits;
 mod folders;
 mod history;
@@ -15,6 +16,7 @@ pub mod replay;
 mod requests;
 pub mod sandboxed;
 mod secrets;
+pub mod wake;
 mod watch;
 mod work;
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Dispatcher;
 use crate::event::{Answer, Choice, Decision, Event, Failure, Route, Time, Tool, Verdict};
 use crate::os::{process, tty, watch};
-use crate::session::way_past_all_gates;
+use crate::session::{MessageInfo, way_past_all_gates};
 use crate::store::{Record, Store};
 use crate::text;
 
@@ -78,7 +78,9 @@ impl Dispatcher<'_> {
             (Instant::now(), verdict.rewritten.clone().unwrap_or_else(|| tool.clone()));
         let deadline =
             start.checked_add(waiting.timeout).map_or(self.deadline, |own| own.min(self.deadline));
-        let id = self.open.record.session.hold(&tool, &ask.reason, std::process::id(), &self.info);
+        let (session, MessageInfo { subagent, now, .. }) =
+            (&mut self.open.record.session, self.info);
+        let id = session.hold(&tool, Some(&ask.reason), std::process::id(), subagent, now);
         self.keep_call(&id, &tool);
         self.open.release();
         if self.open.trouble.is_none() {

@@ -1,20 +1,13 @@
 //! The signs of an unguarded session that its own messages give.
 
 use super::Dispatcher;
-use crate::adapter::{Agent, has_words};
-use crate::event::{Failure, Report, Time};
+use crate::adapter::Agent;
+use crate::event::{Failure, Report, Route, Time};
 use crate::hooks::tree::{self, Tree};
-use crate::os::process::Process;
 use crate::problem::Problem;
 use crate::session::Cause;
-use crate::store::Record;
 
 const CALL_EVENTS: [&str; 3] = ["tool_use", "mcp_call", "permission_request"];
-
-/// The arguments of a session's agent, if its process is known.
-pub fn args_of(record: &Record) -> Option<Vec<String>> {
-    Some(Process::of(record.own_process()?.pid)?.args())
-}
 
 impl Dispatcher<'_> {
     /// Before the report's gates run. `is_unattended` tells whether a notice would have no reader.
@@ -22,7 +15,7 @@ impl Dispatcher<'_> {
         &mut self,
         agent: &Agent,
         report: &Report,
-        is_unattended: &dyn Fn(&Record) -> bool,
+        is_unattended: &dyn Fn() -> bool,
     ) {
         let cause = self.open.record.session.watch.hear(report);
         self.has_run_despite_block = cause == Some(Cause::BlockedCallRan);
@@ -39,6 +32,7 @@ impl Dispatcher<'_> {
                 self.raise(cause, &format!("a call of {} ran that no gate had seen", tool.name));
             }
             (Report::Prompt { .. }, _) => self.watch_mode(agent),
+            (Report::ToolCall(_) | Report::Stop { .. }, _) => self.watch_prompts(agent),
             _ => {}
         }
         let is_prompt = matches!(report, Report::Prompt { .. });
@@ -49,8 +43,7 @@ impl Dispatcher<'_> {
             match tree::awaiting_trust(self.runner.env, self.runner.trees(), agent) {
                 Some(problem) => {
                     self.raise(Cause::Untrusted, &problem.sentence());
-                    self.refusal =
-                        (is_prompt && is_unattended(&self.open.record)).then(|| refusal(&problem));
+                    self.refusal = (is_prompt && is_unattended()).then(|| refusal(&problem));
                 }
                 None => self.open.record.session.watch.withdraw(Cause::Untrusted),
             }
@@ -66,14 +59,33 @@ impl Dispatcher<'_> {
 
     fn watch_mode(&mut self, agent: &Agent) {
         let record = &self.open.record;
-        if !agent.ungated_words.is_empty()
+        if agent.is_ungated_in_editors
             && !record.session.watch.has_had_a_call
-            && args_of(record).is_some_and(|args| has_words(&args, agent.ungated_words))
+            && record.is_in_editor()
             && self.has_gates(agent, &CALL_EVENTS)
         {
             let title = agent.title;
-            let why = format!("{title} shows no call to a gate while an editor drives it");
+            let why = if self.info.accepts.route == Route::Relay {
+                format!("in an editor, the gates see only the calls that {title} asks you about")
+            } else {
+                format!(
+                    "{title} shows no call to a gate while an editor drives it; under `tenter run` \
+                     they see those that it asks you about"
+                )
+            };
             self.raise(Cause::NoCallHooks, &why);
+        }
+    }
+
+    fn watch_prompts(&mut self, agent: &Agent) {
+        let record = &self.open.record;
+        if record.is_in_editor()
+            && record.session.watch.awaits_a_prompt()
+            && self.has_gates(agent, &["user_message", "agent_run_start"])
+        {
+            let why =
+                format!("{} shows no prompt to a gate while an editor drives it", agent.title);
+            self.raise(Cause::UnseenCall, &why);
         }
     }
 

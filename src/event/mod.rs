@@ -137,3 +137,6 @@ impl Event {
             )
     }
 }
+
+/// In what an adapter remembers of a session: an editor drives it.
+pub const IN_EDITOR: &str = "editor";

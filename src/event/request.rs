@@ -39,6 +39,9 @@ pub struct Request {
     /// Several options may be chosen.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub multiple: bool,
+    /// The agent takes no answer in the user's own words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_options: bool,
 }
 
 impl Request {
@@ -114,6 +117,9 @@ impl Request {
             _ => {
                 let named =
                     self.options.iter().find(|label| label.to_lowercase() == words.to_lowercase());
+                if named.is_none() && self.only_options {
+                    return Err("this question takes only one of its options".to_owned());
+                }
                 vec![named.map_or(words, String::as_str).to_owned()]
             }
         };
@@ -156,6 +162,8 @@ pub enum Route {
     Hook,
     /// The plugin gets the request's id, and calls again to wait for it.
     Plugin,
+    /// The relay of an editor's protocol sees the dialog, and opens the request itself.
+    Relay,
 }
 
 /// One question in a call of an agent's question tool.
@@ -165,6 +173,8 @@ pub struct Question {
     pub text: String,
     pub options: Vec<String>,
     pub multiple: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub only_options: bool,
 }
 
 impl Question {
@@ -184,7 +194,7 @@ impl Question {
         let titles =
             || field.objects("oneOf").filter_map(|option| option.string("title")).collect();
         let options = field.get("enumNames").or_else(|| field.get("enum")).unwrap_or_else(titles);
-        Some(Self { text: form.string("message")?, options, multiple: false })
+        Some(Self { text: form.string("message")?, options, ..Self::default() })
     }
 
     /// The agents' tools differ only in the names of their fields.
@@ -196,6 +206,7 @@ impl Question {
         let options = if is_yes_or_no { vec!["Yes".into(), "No".into()] } else { labels.collect() };
         let flags = ["multiSelect", "multi_select", "multiple", "multi"];
         let multiple = flags.into_iter().any(|name| fields.flag(name));
-        Some(Self { text: fields.string("question")?, options, multiple })
+        let only_options = fields.flag("only_options");
+        Some(Self { text: fields.string("question")?, options, multiple, only_options })
     }
 }

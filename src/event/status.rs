@@ -108,6 +108,8 @@ impl State {
 pub enum Source {
     Hook,
     Notify,
+    /// The protocol between an editor and the agent, under `tenter run`.
+    Editor,
     /// An OSC 7501 report in the agent's output.
     Osc,
     /// A status file that the agent keeps.

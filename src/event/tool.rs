@@ -99,6 +99,9 @@ pub struct Tool {
     /// This result follows its first, as when a command ends that went on in the background.
     #[serde(skip)]
     pub is_told_again: bool,
+    /// `tenter run` has seen it in an editor's protocol, and no hook of the agent's has.
+    #[serde(skip)]
+    pub is_relayed: bool,
     #[serde(skip)]
     pub facts: Option<Arc<Facts>>,
 }

@@ -3,6 +3,7 @@
 
 pub mod caller;
 pub mod doctor;
+pub mod editors;
 pub mod history;
 pub mod hosts;
 pub mod import;

@@ -115,10 +115,19 @@ impl Pending {
     }
 
     pub fn shown(&self) -> Request {
-        let Question { text, options, multiple } = self.question().cloned().unwrap_or_default();
+        let Question { text, options, multiple, only_options } =
+            self.question().cloned().unwrap_or_default();
         let text = if self.kind == RequestKind::Question { &text } else { &self.text };
         let text = text::clip(text, MAX_TEXT_CHARS).into_owned();
-        Request { id: self.id(), kind: self.kind, text, options, multiple, ..Request::default() }
+        Request {
+            id: self.id(),
+            kind: self.kind,
+            text,
+            options,
+            multiple,
+            only_options,
+            ..Request::default()
+        }
     }
 }
 
@@ -134,6 +143,7 @@ impl Session {
         let new = |asked| Pending::new(tool, asked, route, runner, info.now);
         let is_question = |request: &Pending| request.kind == RequestKind::Question;
         match (event, effect) {
+            _ if route == Route::Relay => None,
             (_, Effect::Decided(Decision::Block(_) | Decision::Allow)) => None,
             (_, Effect::Decided(Decision::Ask(reason))) => {
                 (route == Route::Plugin).then(|| new(Some(reason)))
@@ -150,13 +160,21 @@ impl Session {
         }
     }
 
-    /// Opens a request for a call that process `runner` holds. Returns the call's id.
-    pub fn hold(&mut self, tool: &Tool, reason: &str, runner: u32, info: &MessageInfo) -> String {
-        let request = Pending::new(tool, Some(reason), Route::Hook, runner, info.now);
-        let (id, subagent) = (request.call_id.clone(), info.subagent.map(str::to_owned));
+    /// Opens a request for a call that process `runner` holds, since a gate has `asked` or in the
+    /// place of an editor. Returns the call's id.
+    pub fn hold(
+        &mut self,
+        tool: &Tool,
+        asked: Option<&str>,
+        runner: u32,
+        subagent: Option<&str>,
+        now: Time,
+    ) -> String {
+        let request = Pending::new(tool, asked, Route::Hook, runner, now);
+        let (id, subagent) = (request.call_id.clone(), subagent.map(str::to_owned));
         let (layer, request) = (hook(State::Permission, &permission_words(tool)), Some(request));
         self.status.held.push(Dialog { layer, subagent, request, ..Dialog::default() });
-        self.status.show(info.now);
+        self.status.show(now);
         id
     }
 

@@ -42,6 +42,9 @@ pub struct Watch {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failing_gate: Option<String>,
     pub has_had_a_call: bool,
+    /// It has started, and has had no prompt yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_unprompted: bool,
     /// No call can have begun before this record did.
     is_complete: bool,
     /// The calls that have a verdict and no result.
@@ -110,6 +113,10 @@ impl Watch {
         self.sign.take_if(|sign| sign.cause == cause);
     }
 
+    pub fn awaits_a_prompt(&self) -> bool {
+        self.is_unprompted
+    }
+
     pub fn awaits_alert(&self) -> bool {
         self.sign.as_ref().is_some_and(|sign| !sign.is_told)
     }
@@ -118,10 +125,13 @@ impl Watch {
     pub fn hear(&mut self, report: &Report) -> Option<Cause> {
         match report {
             // A session that is resumed has a new process, perhaps with its settings mended.
-            Report::Started { .. } => {
+            Report::Started { source } => {
+                self.is_unprompted = source == "startup" && !self.is_complete;
                 self.sign.take_if(|sign| sign.cause != Cause::Untrusted);
             }
-            Report::Prompt { .. } => (self.is_complete, self.last) = (true, None),
+            Report::Prompt { .. } => {
+                (self.is_complete, self.is_unprompted, self.last) = (true, false, None);
+            }
             Report::ToolDone { tool, ok, output } if !tool.is_told_again => {
                 // Agents also report a call as failed that was denied, or was not even valid.
                 let has_run = *ok != Some(false) || output.starts_with("Exit code ");
@@ -158,8 +168,11 @@ impl Watch {
     pub fn note_answer(&mut self, report: &Report, rewritten: Option<&Tool>, is_blocked: bool) {
         match report {
             Report::ToolCall(tool) => {
-                (self.has_had_a_call, self.last) = (true, None);
-                self.withdraw(Cause::NoCallHooks);
+                self.last = None;
+                if !tool.is_relayed {
+                    self.has_had_a_call = true;
+                    self.withdraw(Cause::NoCallHooks);
+                }
                 let call = Call::of(rewritten.unwrap_or(tool));
                 if is_blocked {
                     push(&mut self.blocked, call);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::Record;
 use crate::event::Time;
 use crate::os::process::ProcessId;
 use crate::session::Session;
@@ -59,6 +60,20 @@ impl Callback {
             self.due =
                 now.plus(if self.due > paused { self.due.since(paused) } else { self.delay() });
         }
+    }
+}
+
+impl Record {
+    pub fn due_callback(&self) -> Option<&Callback> {
+        let due = self.callbacks.iter().filter(|it| it.is_due(&self.session, Time::now()));
+        due.min_by_key(|callback| callback.due)
+    }
+
+    /// Counts a firing of that one, and returns its message.
+    pub fn fire_callback(&mut self) -> Option<String> {
+        let Callback { id, message, .. } = self.due_callback()?.clone();
+        self.callbacks.retain_mut(|callback| callback.id != id || callback.fire(Time::now()));
+        Some(message)
     }
 }
 

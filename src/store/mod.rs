@@ -13,6 +13,7 @@ mod open_record;
 mod record;
 mod record_file;
 mod records;
+mod relayed;
 mod secrets;
 mod select;
 mod whereabouts;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Report, Request, Source, State, Status, Time};
+use crate::event::{IN_EDITOR, Report, Request, Source, State, Status, Time};
 use crate::os::process::{Namespace, ProcessId};
 use crate::session::{Cause, Session};
 use crate::{stored, text};
@@ -73,6 +73,9 @@ pub struct Record {
     pub muted: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub callbacks: Vec<super::Callback>,
+    /// The process that waits to carry them to the agent, where there is no pane.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waker: Option<u32>,
     /// The first line of its first prompt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
@@ -193,6 +196,10 @@ impl Record {
         // A handover that was cut short is made again.
         self.callbacks.retain(|own| earlier.callbacks.iter().all(|callback| callback.id != own.id));
         self.callbacks.extend(earlier.callbacks);
+    }
+
+    pub fn is_in_editor(&self) -> bool {
+        self.memory.contains_key(IN_EDITOR)
     }
 
     pub fn is_off(&self) -> bool {

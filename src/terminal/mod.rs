@@ -53,8 +53,11 @@ pub fn of(env: &Env, record: &Record) -> Result<Box<dyn Terminal>, Problem> {
     if let Some(pane) = record.pane.as_ref().filter(|pane| pane.relay.is_some()) {
         return Ok(Box::new(RelaySocket::of(env, pane)?));
     }
-    let hint =
-        "run `tenter connect --shell` and start it anew, or start it with `tenter run AGENT`";
+    let hint = if record.is_in_editor() {
+        "do it in its editor; if that starts `tenter run AGENT`, its dialogs can be answered here"
+    } else {
+        "run `tenter connect --shell` and start it anew, or start it with `tenter run AGENT`"
+    };
     let none = || Problem::new(format!("session {id} has no pane that Tenter can type into"), hint);
     Ok(Box::new(TmuxPane::of(env, record).ok_or_else(none)?))
 }

@@ -4,12 +4,12 @@ use libtest_mimic::{Arguments, Trial};
 
 use crate::support::Agent;
 
-/// The tests of gates, abilities, requests, census, owners, older versions, the watch and the
-/// proof, which run by default on every agent.
+/// The tests of gates, abilities, requests, census, owners, older versions, the watch, editors
+/// and the proof, which run by default on every agent.
 const ESSENTIAL: &str = "together tools prompts gaps abilities requests census owners older \
-    unguarded proof::the_proof_holds";
+    unguarded editors proof::the_proof_holds";
 
-const SHARED_BY_FORKS: [&str; 3] = ["tools", "prompts", "requests"];
+const SHARED_BY_FORKS: [&str; 4] = ["tools", "prompts", "requests", "editors"];
 
 pub struct Test {
     pub path: &'static str,

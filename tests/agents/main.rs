@@ -6,6 +6,7 @@ mod support;
 mod abilities;
 mod census;
 mod connecting;
+mod editors;
 mod gaps;
 mod harness;
 mod imported;

@@ -1,9 +1,6 @@
 //! Each sign of an unguarded session, on a real agent. `Lab` checks all other tests for false ones.
 
-use std::io::Write;
-use std::process::Stdio;
-
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::{Agent, Lab, wait_for};
 use crate::{on_agents, peculiar_to};
@@ -112,28 +109,9 @@ fn a_tree_that_awaits_trust_is_told_until_it_has_it() {
 peculiar_to!(Gemini, gemini_in_an_editor_shows_as_unguarded);
 fn gemini_in_an_editor_shows_as_unguarded() {
     let lab = gated(Agent::Gemini);
-    let (log, mut command) =
-        (lab.root.join("acp"), lab.launch().command(&["--acp"]).into_command());
-    command.stdin(Stdio::piped()).stdout(std::fs::File::create(&log).unwrap());
-    let mut gemini = command.stderr(Stdio::null()).spawn().unwrap();
-    let mut editor = gemini.stdin.take().unwrap();
-    let mut ask = |id: u32, method: &str, params: Value| {
-        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
-        writeln!(editor, "{request}").unwrap();
-        let reply = || {
-            let lines = lab.lines(&log).into_iter();
-            let mut messages = lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok());
-            messages.find(|message| message["id"] == id && message["method"].is_null())
-        };
-        wait_for(method, || reply().is_some());
-        reply().unwrap()
-    };
-    ask(101, "initialize", json!({"protocolVersion": 1, "clientCapabilities": {}}));
-    let opened = ask(102, "session/new", json!({"cwd": lab.project, "mcpServers": []}));
-    let (session, text) = (&opened["result"]["sessionId"], "RUN touch made");
-    let prompt = json!({"sessionId": session, "prompt": [{"type": "text", "text": text}]});
-    let reply = ask(103, "session/prompt", prompt);
-    assert!(lab.exists("made"), "its gates hold now, so `ungated-words` can go: {reply}");
+    let editor = lab.editor(lab.launch(), false);
+    editor.prompt("RUN touch made");
+    editor.finish();
+    assert!(lab.exists("made"), "its gates hold now, so `is-ungated-in-editors` can go");
     assert_shown(&lab, "shows no call to a gate");
-    gemini.kill().and_then(|()| gemini.wait()).unwrap();
 }

@@ -29,6 +29,8 @@ pub struct Facts {
     pub needs: &'static [&'static str],
     /// What stands before the prompt in a run without a UI.
     pub headless: &'static [&'static str],
+    /// What makes it speak ACP.
+    pub editor: &'static [&'static str],
     /// Flags with which it uses tools without asking.
     pub unattended: &'static [&'static str],
     /// The events that a run without a UI does not report.
@@ -199,6 +201,11 @@ impl Agent {
     /// A prompt that makes it ask before it runs `command`, if launched with `asking`.
     pub fn prompt_needing_approval(self, command: &str) -> String {
         format!("{} {command}", self.permission().prompt)
+    }
+
+    /// The same in an editor, where Droid has dialogs too.
+    pub fn prompt_in_editor(self, command: &str) -> String {
+        format!("{} {command}", self.facts().permission.as_ref().map_or("RUN", |it| it.prompt))
     }
 }
 

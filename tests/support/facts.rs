@@ -26,6 +26,7 @@ const USUAL: Facts = Facts {
     has_project_hooks: true,
     imitation: "",
     headless: &["-p"],
+    editor: &["acp"],
     unattended: &[],
     ready: "? for shortcuts",
     busy: &["esc to interrupt"],
@@ -117,6 +118,7 @@ pub const CODEX: Facts = Facts {
 
 pub const GEMINI: Facts = Facts {
     name: "gemini",
+    editor: &["--acp"],
     marks_subagents: false,
     imitation: r"│ Allow execution of Shell? │\n│ ● 1. Allow once │\n╰────────╯",
     form: Some(("ask_user", r#""type":"choice""#)),
@@ -249,6 +251,7 @@ pub const HERMES: Facts = Facts {
 
 pub const COPILOT: Facts = Facts {
     name: "copilot",
+    editor: &["--acp"],
     reports_steering: false,
     interrupts_hooks: false,
     unattended: &["--allow-all"],
@@ -274,6 +277,7 @@ pub const COPILOT: Facts = Facts {
 
 pub const QWEN: Facts = Facts {
     name: "qwen",
+    editor: &["--acp"],
     needs: &["node"],
     unattended: &["--yolo"],
     headless_lacks: &["session_end"],
@@ -328,6 +332,7 @@ pub const KIMI: Facts = Facts {
 
 pub const GROK: Facts = Facts {
     name: "grok",
+    editor: &["agent", "stdio"],
     refusal_dialog: Some(("Remove it from the queue", "3")),
     unattended: &["--always-approve"],
     headless_tells: &[],
@@ -372,6 +377,7 @@ pub const KILO: Facts = Facts {
 
 pub const DROID: Facts = Facts {
     name: "droid",
+    editor: &["exec", "--output-format", "acp"],
     headless: &["exec"],
     unattended: &["--auto", "high"],
     headless_lacks: &["user_message", "agent_run_start"],

@@ -3,6 +3,7 @@
 
 pub mod agent;
 pub mod board;
+pub mod editor;
 mod facts;
 pub mod lab;
 pub mod processes;

@@ -40,6 +40,8 @@ pub struct Dialect {
     /// Assumed of an agent that is installed but does not tell its version. Without it, nobody
     /// asks.
     pub oldest: Option<Version>,
+    /// A version that is known to leave a hook running, and to wake the model when that exits 2.
+    pub wakes_since: Option<Version>,
     /// The `decision` that refuses.
     pub block_word: &'static str,
     /// The field that contains a call's new arguments.
@@ -143,6 +145,7 @@ impl Dialect {
         layout: Layout::Groups,
         hooks_shell: Shell::PowerShell,
         oldest: None,
+        wakes_since: None,
         block_word: "block",
         rewrite_field: "updatedInput",
         origin,

@@ -1,12 +1,14 @@
 //! Tenter's hooks in the agent's config.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::json;
 
 use super::{Dialect, HookEvent, Meaning, Quirk};
+use crate::adapter::{LONGEST_WAKE_UP, WAKE};
 use crate::config::{Env, SELF_NAME};
 use crate::connect::alarm::{self, When};
 use crate::connect::edits::read_json;
@@ -65,7 +67,7 @@ impl Dialect {
         Ok(vec![Entry::new(self.file(site.env, site.project)?, hooks)])
     }
 
-    /// One for each event that the installed version has, and then the alarm.
+    /// One for each event that the installed version has, and then the waker and the alarm.
     pub fn hooks(&self, site: &Site) -> Vec<Hook> {
         let is_known = site.installed.get().is_some_and(Option::is_some);
         let asked = self.oldest.filter(|_| is_known || site.env.which(site.program).is_some());
@@ -78,10 +80,25 @@ impl Dialect {
         let known =
             self.events.iter().filter(|event| version.is_none_or(|version| version >= event.since));
         let mut hooks: Vec<Hook> = known.map(|event| self.hook(event, &command, false)).collect();
+        if self.wakes_since.is_some_and(|since| version.is_none_or(|version| version >= since)) {
+            hooks.extend(self.waker(site));
+        }
         let alarm =
             self.alarm(site).filter(|alarm| hooks.iter().any(|hook| hook.event == alarm.event));
         hooks.extend(alarm);
         hooks
+    }
+
+    /// It runs beside each prompt, and carries callbacks where there is no pane.
+    fn waker(&self, site: &Site) -> Option<Hook> {
+        // On Windows, a hook's shell always exits 0.
+        let event = self.events.iter().find(|it| it.meaning == Meaning::Prompt && cfg!(unix))?;
+        let mut hook = self.hook(event, &site.shell_command(self.hooks_shell, &[WAKE]), false);
+        hook.handler["timeout"] = json!((LONGEST_WAKE_UP + Duration::from_hours(72)).as_secs());
+        hook.handler[Hook::WAKES] = json!(true);
+        hook.handler["rewakeMessage"] = json!("A callback that was set with Tenter is due:");
+        hook.handler["rewakeSummary"] = json!("Tenter callback");
+        Some(hook)
     }
 
     /// At the first event of a session at which the agent shows a notice, if there is one.

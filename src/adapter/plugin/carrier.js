@@ -197,6 +197,23 @@ export class Carrier {
     }
   }
 
+  /**
+   * Where the session has no pane to type into, this gets the callback that falls due during the
+   * turn that now begins, or after it.
+   * @param {Message} about Any message of the session.
+   * @param {(text: string) => unknown} prompt
+   */
+  awaitCallback(about, prompt) {
+    const stdio = /** @type {["pipe", "pipe", "ignore"]} */ (["pipe", "pipe", "ignore"]);
+    const child = spawn(binary(), [...this.args, "--wake"], { stdio, windowsHide: true });
+    let text = "";
+    child.stdout.setEncoding("utf8").on("data", (more) => (text += more));
+    child.on("error", () => {}).on("close", (code) => code === 2 && guarded(prompt)(text));
+    child.stdin.on("error", () => {}).end(encode(about));
+    // It must not keep the agent from ending.
+    for (const handle of /** @type {any[]} */ ([child, child.stdout])) handle.unref?.();
+  }
+
   interrupt() {
     this.#gates.abort();
     this.#gates = new AbortController();

@@ -16,7 +16,12 @@ import { shared, textOf, unanswered } from "./carrier.js";
  * @typedef {(event: any, ctx: Context) => unknown} Handler
  * @typedef {(answer: import("./carrier.js").Answer, event: any, ctx: Context) => unknown} Refusal
  * @typedef {(name: string, refuse: Refusal, handler: Handler) => void} OnGate
- * @typedef {{on(event: string, handler: Handler): void, getActiveTools(): string[], pi?: any}} Host
+ *
+ * @typedef {object} Host
+ * @property {(event: string, handler: Handler) => void} on
+ * @property {() => string[]} getActiveTools
+ * @property {(text: string) => unknown} sendUserMessage
+ * @property {any} [pi]
  */
 
 /** @type {Map<string, string>} The folder where each top session started. */

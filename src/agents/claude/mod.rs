@@ -13,6 +13,7 @@ use std::time::Duration;
 use super::described::claude as described;
 use crate::adapter::Agent;
 use crate::adapter::dialect::Dialect;
+use crate::config::Env;
 use crate::connect::Version;
 
 const DIALECT: Dialect = Dialect {
@@ -22,10 +23,16 @@ const DIALECT: Dialect = Dialect {
     ..described::DIALECT
 };
 
+fn running_version(env: &Env) -> Option<Version> {
+    Version::find_in(&env.var("AI_AGENT")?.strip_prefix("claude-code_")?.replace('-', "."))
+}
+
 pub static AGENT: Agent = Agent {
-    running_version: |env| {
-        Version::find_in(&env.var("AI_AGENT")?.strip_prefix("claude-code_")?.replace('-', "."))
-    },
+    running_version,
+    // One that is too old would wait for the hook.
+    takes_wake_ups: |env| running_version(env) >= DIALECT.wakes_since,
+    // Without this, a call that needs approval is denied once its hooks have ended.
+    editor_asks: |args| args.join("=").contains("--permission-prompt-tool=stdio"),
     launch: setup::launch,
     obstacles: setup::obstacles,
     has_result_hooks: setup::has_result_hooks,

@@ -39,7 +39,7 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
     {
         decoded.reports.push(Report::ToolCall(edit.into()));
     }
-    decoded
+    Decoded { is_ephemeral: !json.has("transcript_path"), ..decoded }
 }
 
 pub fn result(json: &Object, tool: &Tool) -> (Option<bool>, Option<String>) {

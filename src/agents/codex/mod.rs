@@ -8,10 +8,9 @@ mod setup;
 mod transcript;
 
 use super::described::codex as described;
-use crate::adapter::Agent;
 use crate::adapter::census::Census;
 use crate::adapter::dialect::Dialect;
-use crate::adapter::paths;
+use crate::adapter::{Agent, has_words, paths};
 
 const DIALECT: Dialect = Dialect {
     origin: decode::origin,
@@ -28,6 +27,11 @@ pub static AGENT: Agent = Agent {
     // A message's `cwd` follows the call's `workdir`. The hook itself starts in the session's
     // folder.
     start: |env| env.cwd().ok(),
+    // The server that terminals share listens on a socket.
+    is_in_editor: |args| {
+        has_words(args, "app-server")
+            && (!has_words(args, "--listen") || args.concat().contains("stdio:"))
+    },
     launch: setup::launch,
     obstacles: |site, cwd| review::obstacle(site, cwd).into_iter().collect(),
     approve: Some(review::approve),

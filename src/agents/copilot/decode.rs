@@ -5,13 +5,17 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::adapter::dialect::{self, Dialect, Meaning, either};
-use crate::adapter::{Decoded, Memory, Message, Origin, mcp_tool, subagents, transcripts};
+use crate::adapter::{
+    Decoded, IN_EDITOR, Memory, Message, Origin, mcp_tool, subagents, transcripts,
+};
 use crate::draft::Draft;
 use crate::event::{Accepts, Answer, Decision, Report, Tool, ToolKind};
 use crate::json::Object;
 use crate::os::wait;
 use crate::text;
 
+/// In the memory: a turn has not reported its end. The value is its last error.
+const AT_WORK: &str = "at_work";
 const WRITTEN_WITHIN: Duration = Duration::from_secs(1);
 
 /// A subagent's messages have its own id as the session's, beside that of its parent.
@@ -25,7 +29,7 @@ pub fn origin(json: &Object) -> Option<Origin> {
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
     let json = message.json;
     let event = dialect.event(json);
-    match (event.meaning, json.string("agent_id")) {
+    let decoded = match (event.meaning, json.string("agent_id")) {
         (Meaning::Prompt, Some(subagent)) => {
             subagents::remember(memory, &subagent);
             Decoded::new(Accepts::NOTHING, [Report::SubagentStarted])
@@ -41,7 +45,32 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
             Decoded::new(Accepts::NOTHING, [Report::ApiFailed { error, fatal }])
         }
         _ => dialect.plain_decode(message, memory),
+    };
+    if memory.contains_key(IN_EDITOR) { in_editor(json, decoded, memory) } else { decoded }
+}
+
+/// There it ends the session after each turn, which is all that tells of an interrupt or of a final
+/// error. It also takes an "ask" for a no.
+fn in_editor(json: &Object, mut decoded: Decoded, memory: &mut Memory) -> Decoded {
+    decoded.accepts.ask = false;
+    match decoded.reports.last() {
+        Some(Report::Prompt { .. } | Report::ToolCall(_)) => {
+            memory.insert(AT_WORK.to_owned(), String::new());
+        }
+        Some(Report::ApiFailed { error, fatal: false }) => {
+            memory.insert(AT_WORK.to_owned(), text::one_line(error, 200));
+        }
+        Some(Report::Stop { .. } | Report::ApiFailed { .. }) => drop(memory.remove(AT_WORK)),
+        Some(Report::Ended { .. }) if json.text("reason") != "user_exit" => {
+            let end = |error| match &*json.text("reason") {
+                "error" => Report::ApiFailed { error, fatal: true },
+                _ => Report::Interrupted,
+            };
+            decoded.reports = memory.remove(AT_WORK).map(end).into_iter().collect();
+        }
+        _ => {}
     }
+    decoded
 }
 
 pub fn tool(message: &Message) -> Tool {

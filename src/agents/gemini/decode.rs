@@ -2,13 +2,14 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use super::calls;
 use super::census::DIALOGS;
+use super::{calls, editor};
 use crate::adapter::dialect::{Dialect, HookEvent};
-use crate::adapter::{Decoded, Memory, Message, mcp_tool};
+use crate::adapter::{Decoded, Memory, Message, RELAYED_CALL, mcp_tool};
 use crate::draft::Draft;
 use crate::event::{Accepts, Report, Tool, ToolKind};
 use crate::json::Object;
+use crate::os::process::keyboard_reader;
 use crate::text;
 
 /// In the memory: the name of the subagent at work. Its messages carry no mark of their own.
@@ -25,6 +26,9 @@ const MAX_REPLY_CHARS: usize = 32_000;
 
 pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Decoded {
     let json = message.json;
+    if json.text("hook_event_name") == RELAYED_CALL {
+        return editor::decode(message);
+    }
     let HookEvent { name: event, accepts, .. } = dialect.event(json);
     let leaves_subagent = event == "AfterTool" && json.text("tool_name") == "invoke_agent";
     if leaves_subagent
@@ -139,18 +143,18 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
         }
         _ => {}
     }
-    Decoded::new(Accepts { ask: has_ui(message), ..accepts }, [Report::ToolCall(Arc::new(tool))])
+    Decoded::new(Accepts { ask: has_ui(), ..accepts }, [Report::ToolCall(Arc::new(tool))])
 }
 
 /// Without a UI, Gemini waits for ever for the answer to an "ask". With `-p` it reads keys too, for
 /// Ctrl-C.
-pub fn has_ui(message: &Message) -> bool {
+pub fn has_ui() -> bool {
     let is_prompt_flag = |word: &String| {
         let letters = word.strip_prefix('-').unwrap_or_default();
         matches!(word.split('=').next(), Some("-p" | "--prompt"))
             || (letters.chars().all(|c| c.is_ascii_alphabetic()) && letters.contains('p'))
     };
-    (message.keyboard_reader)().is_some_and(|args| !args.iter().any(is_prompt_flag))
+    keyboard_reader().is_some_and(|args| !args.iter().any(is_prompt_flag))
 }
 
 fn tool(message: &Message) -> Tool {

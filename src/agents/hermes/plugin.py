@@ -30,6 +30,7 @@ BINARY = "@TENTER@"
 RELEASE = "@RELEASE@"
 POLL_SECONDS = 0.1
 MAX_WAITERS = 5
+CALLBACK_DUE = 2
 INTERRUPTED = "Interrupted before the gates had answered."
 WITHHELD = "The tool ran, but its output is withheld."
 GONE = (
@@ -259,6 +260,17 @@ def report_end(turn: Turn, result: Json, again: bool) -> Json:
     return show(turn, send(turn, "turn_end", gate=finish == "stop", **fields, text=text))
 
 
+def await_callback(turn: Turn) -> None:
+    """Where the session has no pane to type into, this gets the callback that falls due during the
+    turn that now begins, or after it."""
+    with contextlib.suppress(Exception):
+        message = json.dumps({"event": "wake", "session": turn.session, "ui": True}).encode()
+        command = [BINARY, "hook", "hermes", "--wake"]
+        hook = subprocess.run(command, input=message, capture_output=True, check=False)
+        if hook.returncode == CALLBACK_DUE:
+            classic_ui()._pending_input.put(hook.stdout.decode())
+
+
 def run_turn(original: Callable[[], Json], given: Json) -> Json:
     agent, history = given["agent"], given.get("conversation_history")
     turn = begin(agent)
@@ -284,6 +296,8 @@ def run_turn(original: Callable[[], Json], given: Json) -> Json:
             given["user_message"] = judged(turn, tool, prompt, ok=not cause.get("exit_code"))
             given.pop("persist_user_message", None)
         turn.context = answer.get("context")
+        if turn.subagent is None and has_classic_ui():
+            threading.Thread(target=await_callback, args=[turn], daemon=True).start()
         again = False
         while True:
             try:

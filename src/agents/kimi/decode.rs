@@ -5,7 +5,7 @@ use super::print::{self, CAN_RESUME};
 use super::wire::{MAIN, Wires};
 use crate::adapter::dialect::schema::SPECIFIC;
 use crate::adapter::dialect::{self, Dialect, Meaning};
-use crate::adapter::{Decoded, Memory, Message, Origin};
+use crate::adapter::{Decoded, IN_EDITOR, Memory, Message, Origin};
 use crate::event::{Answer, Report};
 use crate::json::Object;
 
@@ -37,6 +37,9 @@ pub fn decode(dialect: &Dialect, message: &Message, memory: &mut Memory) -> Deco
         decoded.reports = vec![Report::Prompt { text }];
         if let Some(wires) = &mut wires {
             decoded.exits_early = is_named && print::is_printing(message, wires);
+            if print::is_in_editor(wires) {
+                wires.memory.insert(IN_EDITOR.to_owned(), String::new());
+            }
             wires.memory.insert(PRINTING.to_owned(), decoded.exits_early.to_string());
         }
     }

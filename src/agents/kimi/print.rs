@@ -1,6 +1,7 @@
 //! `kimi -p`, which since 2.11 exits without waiting for its `Stop` hooks.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use serde_json::json;
 
@@ -23,9 +24,17 @@ pub const EARLY_EXIT: EarlyExit = EarlyExit {
     resume,
 };
 
-/// Kimi overwrites its arguments, so this rules out its other modes: the UI, an editor and the web.
+fn holds(file: &Path, text: &str) -> bool {
+    std::fs::read_to_string(file).is_ok_and(|it| it.contains(text))
+}
+
+/// Kimi overwrites its arguments, so they do not tell.
+pub fn is_in_editor(wires: &Wires) -> bool {
+    holds(&wires.folder.with_file_name("state.json"), r#""clientKind":"acp""#)
+}
+
+/// This rules out its other modes: the UI, an editor and the web.
 pub fn is_printing(message: &Message, wires: &Wires) -> bool {
-    let holds = |file: &_, text| std::fs::read_to_string(file).is_ok_and(|it| it.contains(text));
     let session = message.json.text("session_id");
     let lock =
         wire::home(message).unwrap_or_default().join(format!("locks/sessions/{session}.lock"));
@@ -33,7 +42,7 @@ pub fn is_printing(message: &Message, wires: &Wires) -> bool {
     let kimi = callers.find(|caller| !caller.is_shell(&caller.args()));
     message.json.text("client_type") == "kimi_code_cli"
         && kimi.is_some_and(|kimi| !kimi.reads_keys())
-        && !holds(&wires.folder.with_file_name("state.json"), r#""clientKind":"acp""#)
+        && !is_in_editor(wires)
         && !holds(&lock, "Kimi Code Web")
 }
 

@@ -294,6 +294,8 @@ function attach(pi) {
       known.push(event.prompt.trim());
       if (answer.context) context.push(answer.context);
     }
+    if (!root && ctx.hasUI)
+      carrier.awaitCallback(head(event.type, ctx), (text) => pi.sendUserMessage(text));
     return contextMessage(context);
   });
   on("agent_start", (event, ctx) => {

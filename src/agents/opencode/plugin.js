@@ -293,9 +293,14 @@ function attach({ client, directory, worktree }) {
     const isFinished = !end.reason && end.finish && end.finish !== "tool-calls";
     if (!block || unjudged || !isFinished || ++session.sentBack > MAX_OBJECTIONS) return;
     session.echo = block;
-    const { agent, providerID, modelID, variant } = session.reply;
-    const body =
-      { agent, variant, model: { providerID, modelID }, parts: [{ type: "text", text: block }] };
+    await prompt(session, block);
+  }
+
+  /** @type {(session: Session, text: string) => Promise<void>} */
+  async function prompt(session, text) {
+    const { agent, providerID, modelID, variant } = session.reply ?? {};
+    const model = modelID && { providerID, modelID };
+    const body = { agent, variant, model, parts: [{ type: "text", text }] };
     await client.session.prompt({ path: { id: session.id }, body, throwOnError: true });
   }
 
@@ -433,6 +438,8 @@ function attach({ client, directory, worktree }) {
     Object.assign(session, { announced: true, echo: undefined });
     const answer = await send(session, "chat.message", fields);
     if (answer.block) return answer;
+    if (isTop && !ONE_SHOT)
+      session.carrier.awaitCallback(messageOf(session, ""), (due) => prompt(session, due));
     if (!session.working)
       Object.assign(session, { working: true, reply: undefined, error: undefined });
     if (answer.context) {

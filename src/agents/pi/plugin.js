@@ -74,7 +74,10 @@ function attach(pi) {
     if (answer.context) context.push(answer.context);
     return answer.block ? { action: "handled" } : undefined;
   });
-  on("before_agent_start", () => contextMessage(context));
+  on("before_agent_start", (event, ctx) => {
+    if (ctx.hasUI) carrier.awaitCallback(head(event.type, ctx), (text) => pi.sendUserMessage(text));
+    return contextMessage(context);
+  });
 
   on("agent_start", (event, ctx) => {
     const previous = reply;

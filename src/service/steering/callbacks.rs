@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use crate::adapter::LONGEST_WAKE_UP;
 use crate::config::Env;
 use crate::daemon::{self, DaemonFiles};
 use crate::event::Time;
@@ -31,7 +32,7 @@ pub fn target(env: &Env, session: Option<&str>) -> Result<Record, Problem> {
     let (mut feed, start) = (Feed::new(env)?, Instant::now());
     loop {
         let record = store.find(&name)?;
-        let is_placed = record.pane.as_ref().is_some_and(|pane| pane.lead.is_some());
+        let is_placed = record.lead().is_some();
         let can_be_placed = record.is_live() && record.process.is_some();
         if is_placed || !can_be_placed || start.elapsed() > PANE_TIMEOUT {
             return Ok(record);
@@ -49,7 +50,15 @@ pub fn set(
     times: Option<u32>,
 ) -> Result<String, Problem> {
     let (store, book, now) = (Store::open(env)?, RuleBook::load(env), Time::now());
-    let lead = Typist::new(env, &store, book.of_record(record), record)?.lead;
+    let has_waker = |record: &Record| record.waker.is_some_and(|it| !record.is_hook_gone(it));
+    let lead = match record.process.filter(|_| record.lead().is_none() && has_waker(record)) {
+        Some(_) if delay > LONGEST_WAKE_UP => {
+            let cause = "without a pane, the delay can be 20 days at most";
+            return Err(Problem::usage(cause, "give a shorter one"));
+        }
+        Some(agent) => agent,
+        None => Typist::new(env, &store, book.of_record(record), record)?.lead,
+    };
     if !daemon::ensure(env) && !DaemonFiles::of(env)?.is_taken() {
         let cause = "the daemon keeps the timers, and TENTER_DAEMON=0 stops it from starting";
         return Err(Problem::new(cause, "run `tenter daemon start` first"));

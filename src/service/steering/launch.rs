@@ -1,7 +1,7 @@
 //! Starts an agent: with the hooks attached and its terminal relayed, or to resume a session.
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 
@@ -18,6 +18,7 @@ use crate::os::host::Host;
 use crate::os::pty::{self, Pty, job};
 use crate::os::spawn;
 use crate::problem::Problem;
+use crate::service::editors;
 use crate::store::{Pane, Record, Store};
 use crate::terminal::relay::{RelaySocket, RelayedScreen};
 use crate::{agents, daemon};
@@ -36,7 +37,7 @@ pub enum Mode {
 /// `warn` is told what the user must still do, and why a strict run does not pass.
 pub fn run(
     env: &Env,
-    agent: &Agent,
+    agent: &'static Agent,
     words: &[OsString],
     mode: Mode,
     warn: impl Fn(&str),
@@ -72,6 +73,11 @@ pub fn run(
         }
     }
     let mut command = as_launched(spawn::named(&program, agent.program));
+    let typed: Vec<_> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let is_driven = (agent.is_in_editor)(&typed) && !io::stdin().is_terminal();
+    if let Some(store) = Store::open(env).ok().filter(|_| is_driven) {
+        return end(editors::relay(env, store, agent, command)?);
+    }
     if is_strict {
         return end(spawn::wait_for(&mut command)?);
     }

@@ -101,26 +101,9 @@ fn the_end_of_a_turn_without_a_ui_is_gated_or_the_run_is_refused() {
 
 peculiar_to!(Kimi, an_editor_is_not_taken_for_a_run_without_a_ui);
 fn an_editor_is_not_taken_for_a_run_without_a_ui() {
-    const EDITOR: &str = r#"
-import json, os, subprocess, sys, time
-kimi = subprocess.Popen(sys.argv[1:], stdin=-1, stdout=-1, text=True)
-def call(method, **params):
-    request = dict(jsonrpc="2.0", id=method, method=method, params=params)
-    print(json.dumps(request), file=kimi.stdin, flush=True)
-    return next(it for it in map(json.loads, kimi.stdout) if it.get("id") == method)["result"]
-call("initialize", protocolVersion=1, clientCapabilities={})
-session = call("session/new", cwd=os.getcwd(), mcpServers=[])["sessionId"]
-call("session/prompt", sessionId=session, prompt=[dict(type="text", text="SAY hello")])
-while not os.path.exists("judged"):
-    time.sleep(0.05)
-kimi.kill()
-"#;
     let lab = Traced::connected(Agent::Kimi);
     let _gate = lab.gate("agent_complete", "touch judged");
-
-    lab.command("python3")
-        .args(["-c", EDITOR])
-        .args(lab.launch().asking().words(&["acp"]))
-        .run()
-        .ok();
+    let editor = lab.editor(lab.launch().asking(), false);
+    editor.prompt("SAY hello");
+    editor.wait_for("the gate", || lab.exists("judged").then_some(()));
 }

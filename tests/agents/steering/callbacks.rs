@@ -1,6 +1,9 @@
 //! Agents that wake themselves.
 
-use crate::support::{Agent, Lab};
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::support::{Agent, Lab, wait_for};
 use crate::{on_agents, peculiar_to};
 
 /// By Tenter's full path, since Codex's login shell forgets the lab's `PATH`.
@@ -35,6 +38,43 @@ fn an_agent_is_woken_twice(agent: Agent) {
     assert!(lab.callbacks().is_empty());
 }
 on_agents!(an_agent_is_woken_twice, Agent::has_ui);
+
+on_agents!(without_a_pane_its_hook_or_plugin_wakes_it, |agent| {
+    agent == Agent::Claude || agent.facts().has_plugin
+});
+fn without_a_pane_its_hook_or_plugin_wakes_it(agent: Agent) {
+    let mut lab = Lab::connected(agent).with_daemon();
+    lab.set_env("TERM", "xterm-256color");
+    lab.record_event("agent_complete");
+    write_reminder(&lab, "--times 2");
+    // A terminal that is neither tmux nor the relay.
+    let line = shlex::try_join(lab.launch().words(&[]).iter().map(String::as_str)).unwrap();
+    let mut command =
+        lab.command("script").args(["-qfc", &format!("stty rows 30 cols 100; {line}")]);
+    command = command.arg(lab.root.join("screen"));
+    let mut command = command.into_command();
+    let mut terminal = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let mut keys = terminal.stdin.take().unwrap();
+    let shows = |text: &str| {
+        let mut screen = tenter::terminal::emulator::Emulator::new(30, 100);
+        screen.feed(&std::fs::read(lab.root.join("screen")).unwrap_or_default());
+        screen.screen().contains(text)
+    };
+    wait_for("its input box", || shows(agent.facts().ready));
+    if !agent.facts().starts_late {
+        lab.statuses().wait_for(&["ready"]);
+    }
+    keys.write_all(b"\x1b[200~RUN ./remind\x1b[201~").unwrap();
+    wait_for("the prompt", || shows("RUN ./remind"));
+    keys.write_all(b"\r").unwrap();
+    wait_for("the answer", || !lab.read("said").is_empty());
+    assert!(lab.read("said").contains("2 times"), "{}", lab.read("said"));
+    lab.wait_until_fired("agent_complete", 3);
+    assert!(lab.callbacks().is_empty() && lab.statuses().rows()[0]["pane"].is_null());
+    assert!(lab.model_saw("SAY woken"));
+    terminal.kill().and_then(|()| terminal.wait()).unwrap();
+    wait_for("the hook to end", || lab.processes_running(" --wake").is_empty());
+}
 
 peculiar_to!(Claude, a_callback_stays_out_of_claude_s_permission_dialog);
 fn a_callback_stays_out_of_claude_s_permission_dialog() {

@@ -4,6 +4,7 @@ mod allow;
 mod board;
 mod callers;
 mod desktop;
+mod editors;
 mod keys;
 mod phone;
 mod waiting;
