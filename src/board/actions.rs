@@ -180,7 +180,7 @@ fn allow(env: &Env, session: &SessionInfo) -> Result<String> {
     if session.is_remote() {
         remote::run_for(session, &["allow", "--local", "--", id], "")?;
     } else {
-        allow::allow(env, id)?;
+        allow::allow(env, id, false)?;
     }
     Ok(format!("Allowed once in {}.", session.project()))
 }

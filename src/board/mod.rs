@@ -8,6 +8,7 @@ mod footer;
 mod keys;
 mod list;
 mod model;
+mod picture;
 mod preview;
 mod turns;
 
@@ -29,6 +30,7 @@ use crate::service::sessions::overview;
 use crate::service::sessions::preview::Previewer;
 use actions::Next;
 use model::{Model, Update};
+pub use picture::picture;
 
 /// How soon a change shows while no key is pressed, and just after one, when a preview is on its
 /// way.

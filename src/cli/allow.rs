@@ -11,7 +11,7 @@ use crate::service::requests::allow::{self, Allowed};
 use crate::store::Store;
 use crate::text;
 
-/// Let a blocked call through, once
+/// Let a blocked call through
 ///
 /// The same call in the same folder and session then passes the gate that blocked it, and no other,
 /// if it comes within ten minutes. The agent is told to try again. A gate with `mode=final` cannot
@@ -23,7 +23,10 @@ pub struct Args {
     /// machine, and ask]
     #[arg(value_name = "ID|SESSION")]
     session: Option<String>,
-    /// Take back a pass that has not been used; without a name, all of them
+    /// Let that gate rest until the session ends, so that none of the session's calls meets it
+    #[arg(long, conflicts_with = "revoke")]
+    for_session: bool,
+    /// Take back a pass that has not been used, or a gate's rest; without a name, all of them
     #[arg(long)]
     revoke: bool,
     #[command(flatten)]
@@ -38,9 +41,11 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         }
         return Ok(());
     }
-    let name = args.session.clone().map_or_else(|| choose(env, &store), Ok)?;
-    let Allowed { session, tool, reason, is_prompted } = allow::allow(env, &name)?;
-    say!("{} in session {session}:", paint(GOOD, "Allowed once"));
+    let name = args.session.clone().map_or_else(|| choose(env, &store, args.for_session), Ok)?;
+    let Allowed { session, tool, gate, reason, is_prompted } =
+        allow::allow(env, &name, args.for_session)?;
+    let done = if args.for_session { format!("{gate} now rests") } else { "Allowed once".into() };
+    say!("{} in session {session}:", paint(GOOD, done));
     out::indented("  ", PLAIN, &tool.as_deref().map(call_text).unwrap_or_default());
     out::indented("  ", DIM, &format!("It was blocked: {reason}"));
     if is_prompted {
@@ -53,7 +58,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
 
 /// The id of the call that a bare `allow` means. The latest block may not be the one that the user
 /// saw.
-fn choose(env: &Env, store: &Store) -> Result<String> {
+fn choose(env: &Env, store: &Store, for_session: bool) -> Result<String> {
     let (latest, calls) = (allow::find(store, None)?.1, allow::allowable(store));
     // Where the latest cannot be allowed the user is told so, and no older one takes its place.
     let Some((record, blocked)) =
@@ -69,7 +74,9 @@ fn choose(env: &Env, store: &Store) -> Result<String> {
             .map_or(blocked.summary.clone(), |tool| call_text(&tool));
         out::indented("  ", PLAIN, &call);
         out::indented("  ", DIM, &blocked.reason);
-        if !input::confirm("Allow it once?")? {
+        let question =
+            if for_session { "Let that gate rest in this session?" } else { "Allow it once?" };
+        if !input::confirm(question)? {
             let hint = "answer `y`, or name another call or session";
             bail!(Problem::new("nothing was allowed", hint));
         }

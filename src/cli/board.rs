@@ -20,6 +20,9 @@ pub struct Args {
     /// Print lines for .tmux.conf: a key for the board, a key to jump, and the status line
     #[arg(long, exclusive = true)]
     tmux_conf: bool,
+    /// For the demo: print one frame
+    #[arg(long, hide = true)]
+    picture: bool,
     #[command(flatten)]
     hosts: hosts::Args,
 }
@@ -27,6 +30,10 @@ pub struct Args {
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     if args.tmux_conf {
         out::raw(include_bytes!("tmux.conf"));
+        return Ok(());
+    }
+    if args.picture {
+        say!("{}", board::picture(env, &Hosts::follow(&[]))?);
         return Ok(());
     }
     if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {

@@ -14,7 +14,7 @@ use crate::text;
 /// Wake an agent later with a prompt, once or again and again
 ///
 /// Run by an agent's shell tool, it acts on that agent's session. A callback fires only while the
-/// agent is idle, and ends with the session, which must be in tmux or under `tenter run`.
+/// agent is idle, and ends with the session. Most agents must be in tmux or under `tenter run`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter callback set --after 30s --times 10 'Check the deploy'")]
 pub struct Args {

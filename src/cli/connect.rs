@@ -1,9 +1,11 @@
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use itertools::Itertools;
 
-use super::input;
 use super::out::{self, BOLD, DIM, GOOD, PLAIN, WARN, paint};
+use super::{connect_guards, input};
 use crate::adapter::Agent;
 use crate::config::Env;
 use crate::connect::binary::Binary;
@@ -11,15 +13,18 @@ use crate::connect::binary::private_copy::{self, Update};
 use crate::connect::{Change, Site};
 use crate::problem::Problem;
 use crate::service::setup::connections::{local_project, named_or_installed};
-use crate::service::setup::shell;
+use crate::service::setup::{shell, skill};
 
-/// Add Tenter to your agents' config
+/// Set Tenter up for your agents
 ///
-/// It only appends its own entry, and a second run changes nothing. `disconnect` takes it out
-/// again. From a place that may not last, such as the cache of `npx`, the entry calls a copy of
-/// this program.
+/// It appends one entry to each agent's config, and `disconnect` takes that out again. On a
+/// terminal it then offers the shell line, the usual guards, the skill and the proof, one by one.
+/// With a flag for any of those steps it asks nothing, and takes only the steps that you name.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tenter connect claude codex")]
+#[command(
+    after_help = "Examples:\n  tenter connect\n  tenter connect claude codex --shell --guards"
+)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {
     /// [default: every agent that is installed]
     #[arg(value_name = "AGENT")]
@@ -31,6 +36,15 @@ pub struct Args {
     /// in the startup file of bash, zsh or fish
     #[arg(long)]
     shell: bool,
+    /// Also add guard-commands, guard-services and protect-secrets for all your projects
+    #[arg(long)]
+    guards: bool,
+    /// Also install a skill with which your agents can draft and try hooks
+    #[arg(long)]
+    skill: bool,
+    /// Then run the agents against a scripted model, to see that gates hold
+    #[arg(long, conflicts_with = "dry_run")]
+    prove: bool,
     /// Show the changes and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -39,6 +53,16 @@ pub struct Args {
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let chosen = named_or_installed(env, &args.agents)?;
     let (binary, project) = (Binary::choose(env)?, local_project(env, args.local)?);
+    let has_steps = args.shell || args.guards || args.skill || args.prove;
+    let asks = input::can_ask() && !(has_steps || args.dry_run);
+    let is_new = |it: &&Agent| !it.site(env, &binary.path, project.as_deref()).is_working();
+    if asks && args.agents.is_empty() && chosen.iter().any(is_new) {
+        out::wrapped((BOLD, "Found: "), PLAIN, &chosen.iter().map(|agent| agent.title).join(", "));
+        if !input::offer("Add Tenter's entry to the config of each?")? {
+            say!("Nothing was changed. To connect only some, name them after `tenter connect`.");
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
     keep_copy(env, &binary, args.dry_run)?;
     let (mut all_fine, mut active) = (true, Vec::new());
     for agent in chosen {
@@ -62,29 +86,43 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
             None => all_fine = false,
         }
     }
-    let startup = shell::site(env, &binary.path, true);
-    if args.shell || (!args.dry_run && !args.local && !active.is_empty() && wants_shell(&startup)?)
-    {
-        let connected = connect_shell(&startup, args.dry_run);
-        all_fine &= out::or_error(connected, "your shell was not connected").is_some();
+    let offers = asks && all_fine && !args.local;
+    all_fine &= take_further_steps(env, &binary.path, args, offers)?;
+    let proved = prove(env, &active, args.prove, asks)?;
+    if offers {
+        say!("Start an agent as you always do. `tenter board` then shows it.");
     }
-    let proved = offer_proof(env, &active)?;
     Ok(if all_fine { proved } else { ExitCode::FAILURE })
 }
 
-fn wants_shell(site: &Site) -> Result<bool> {
-    if !input::can_ask() || !matches!(site.connected_to(), Ok(None)) {
-        return Ok(false);
+/// Returns whether all that were taken have worked.
+fn take_further_steps(env: &Env, binary: &Path, args: &Args, offers: bool) -> Result<bool> {
+    let (startup, skill) = (shell::site(env, binary, true), skill::site(env, binary));
+    let is_wanted = |site: &Site, why: &str, question: &str| {
+        let is_due = offers && matches!(site.connected_to(), Ok(None));
+        is_due.then(|| say!("\n{why}"));
+        anyhow::Ok(is_due && input::offer(question)?)
+    };
+    let mut all_fine = true;
+    let why = "The board can answer and prompt an agent that runs in tmux or under Tenter.\n\
+        One line in your shell's startup file puts each agent that you type under it.";
+    if args.shell || is_wanted(&startup, why, "Add that line?")? {
+        let added = add(&startup, args.dry_run, "It takes effect in your next terminal.");
+        all_fine &= out::or_error(added, "your shell was not connected").is_some();
     }
-    say!(
-        "\nOutside tmux, the board can answer and prompt only agents that run under Tenter's relay."
-    );
-    input::confirm(
-        "Start them that way whenever you type their names? It adds a line to your shell.",
-    )
+    if args.guards || (offers && connect_guards::is_wanted(env)?) {
+        let added = connect_guards::add(env, args.dry_run);
+        all_fine &= out::or_error(added, "the guards were not added").is_some();
+    }
+    let why = "With a skill, your agents can draft and try a hook when you ask for one.";
+    if args.skill || is_wanted(&skill, why, "Install that skill?")? {
+        let added = add(&skill, args.dry_run, "Only you can add a draft to your hooks.");
+        all_fine &= out::or_error(added, "the skill was not installed").is_some();
+    }
+    Ok(all_fine)
 }
 
-fn connect_shell(site: &Site, dry_run: bool) -> Result<()> {
+fn add(site: &Site, dry_run: bool, remark: &str) -> Result<()> {
     let changes = site.plan_connect()?;
     if dry_run {
         print_diffs(site, &changes);
@@ -94,19 +132,22 @@ fn connect_shell(site: &Site, dry_run: bool) -> Result<()> {
         changes.iter().try_for_each(|change| change.apply(site.env))?;
         say!("{}: {}", paint(BOLD, site.title), paint(GOOD, "connected"));
         print_files(site.env, &changes);
-        say!("  {}", paint(DIM, "It takes effect in your next terminal."));
+        say!("  {}", paint(DIM, remark));
     }
     Ok(())
 }
 
-fn offer_proof(env: &Env, agents: &[&Agent]) -> Result<ExitCode> {
+fn prove(env: &Env, agents: &[&Agent], is_named: bool, asks: bool) -> Result<ExitCode> {
     if agents.is_empty() {
+        let cause = "no agent's hooks are active, so there is nothing to prove";
+        anyhow::ensure!(!is_named, Problem::new(cause, "mend what is named above"));
         return Ok(ExitCode::SUCCESS);
     }
     say!();
-    let question = "See that gates hold here? It takes seconds for each agent, and needs no key.";
-    if input::can_ask() && input::confirm(question)? {
-        say!();
+    if asks {
+        say!("A proof runs each agent against a scripted model. It needs no key or network.");
+    }
+    if is_named || (asks && input::offer("See that gates hold here?")?) {
         return super::prove::run(env, agents, false);
     }
     say!("To see that gates hold on this machine, run `tenter doctor --prove`.");

@@ -13,7 +13,7 @@ use crate::connect::{Change, Site};
 use crate::os::files;
 use crate::service::setup::connections::{self, local_project, named};
 use crate::service::setup::purge::{self, Leftovers};
-use crate::service::setup::shell;
+use crate::service::setup::{shell, skill};
 
 /// Take Tenter out of your agents' config
 ///
@@ -22,7 +22,7 @@ use crate::service::setup::shell;
 #[command(after_help = "Example:\n  tenter disconnect --purge")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {
-    /// [default: every agent, and your shell]
+    /// [default: every agent, your shell and the skill]
     #[arg(value_name = "AGENT")]
     agents: Vec<String>,
     /// From this project's own files instead
@@ -51,7 +51,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let of_agents = projects.iter().cartesian_product(chosen.iter().rev()).filter(|_| !args.shell);
     let sites = of_agents.map(|(project, agent)| agent.site(env, &binary, project.as_deref()));
     let startup = (args.agents.is_empty() && !args.local).then(|| shell::site(env, &binary, false));
-    for site in sites.chain(startup) {
+    let skill = (startup.is_some() && !args.shell).then(|| skill::site(env, &binary));
+    for site in sites.chain(startup).chain(skill) {
         let changes = disconnect(&site, args);
         let changes = out::or_error(changes, format!("{} was not disconnected", site.title));
         all_fine &= changes.is_some();

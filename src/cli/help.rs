@@ -1,36 +1,42 @@
-//! The list of commands in `tenter --help`, grouped by what a person wants to do.
+//! `tenter --help`, which fits a screen of 80 by 24.
+
+use std::fmt::Write;
 
 use clap::Command;
 
 use crate::text::Names;
 
-/// The everyday ones come first.
-const GROUPS: [(&str, Names); 8] = [
-    ("See who needs you", "status board jump why watch wait"),
-    ("Answer an agent", "answer allow phone"),
-    ("See what they did, and take it back", "history diff undo checkpoint"),
-    ("Start an agent, or talk to one", "run resume send interrupt callback"),
-    ("Add and try hooks", "rule recipe init install import list test replay emit logs events"),
-    ("Decide what runs", "trust untrust enable disable on off"),
-    ("Set up", "demo connect disconnect doctor daemon completions"),
-    ("For scripts and agents to call", "get reply notify session-ref hook"),
+const EVERY_DAY: [(&str, &str); 8] = [
+    ("connect", "Set Tenter up for your agents, step by step"),
+    ("board", "See which agent needs you, and answer it from there"),
+    ("answer", "Answer an agent's question from any terminal"),
+    ("allow", "Let a blocked call through"),
+    ("diff", "Show what an agent's last turn changed"),
+    ("undo", "Take that turn back"),
+    ("rule", "Block, ask about or approve a kind of call"),
+    ("recipe", "Add ready-made hooks, such as guards and formatters"),
 ];
 
-/// Clap has one heading for all subcommands, so it lays out each group as a command of its own.
+const OTHERS: [(&str, Names); 6] = [
+    ("Sessions", "status jump why watch wait history checkpoint phone"),
+    ("Agents", "run resume send interrupt callback"),
+    ("Hooks", "init install import list test replay emit logs events"),
+    ("Switches", "trust untrust enable disable on off"),
+    ("Setup", "demo disconnect doctor daemon completions"),
+    ("Scripts", "get reply notify session-ref hook"),
+];
+
 pub fn grouped(tenter: Command) -> Command {
-    let mut template = "{about-with-newline}\n{usage-heading} {usage}\n\n".to_owned();
-    for (title, names) in GROUPS {
-        let listed = names.split(' ').filter_map(|name| tenter.find_subcommand(name)).zip(0..);
-        // The padding gives all groups the same columns.
-        let listed = listed.map(|(command, place)| {
-            command.clone().name(format!("{:11}", command.get_name())).display_order(place)
-        });
-        let group =
-            Command::new("").subcommands(listed).subcommand_help_heading(title).max_term_width(100);
-        let group = group.disable_help_flag(true).disable_help_subcommand(true);
-        let help = group.help_template("{all-args}").render_help();
-        template = format!("{template}{}\n", help.ansi());
+    let (header, literal) = (*tenter.get_styles().get_header(), *tenter.get_styles().get_literal());
+    let mut page =
+        format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{header}Every day:{header:#}\n");
+    for (name, words) in EVERY_DAY {
+        let _ = writeln!(page, "  {literal}{name:10}{literal:#}{words}");
     }
-    let style = *tenter.get_styles().get_header();
-    tenter.help_template(format!("{template}{style}Options:{style:#}\n{{options}}{{after-help}}"))
+    let _ = writeln!(page, "\n{header}More commands:{header:#}");
+    for (title, names) in OTHERS {
+        let _ = writeln!(page, "  {title:10}{literal}{names}{literal:#}");
+    }
+    page.push_str("\nNew here? Try `tenter demo`. `tenter COMMAND --help` explains each command.");
+    tenter.help_template(page)
 }

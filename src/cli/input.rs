@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
 
+use super::out;
 use crate::problem::Problem;
 use crate::text;
 
@@ -23,10 +24,32 @@ pub fn confirm(question: &str) -> Result<bool> {
     if !io::stdin().is_terminal() {
         return Ok(true);
     }
-    io::Write::write_fmt(&mut anstream::stderr(), format_args!("{question} [y/N] "))?;
+    Ok(ask(&format!("{question} [y/N] "))?.is_some_and(|answer| is_yes(&answer)))
+}
+
+/// A step that most people want, so Enter is a yes. Where nobody can be asked, the answer is no.
+pub fn offer(question: &str) -> Result<bool> {
+    let is_wanted = |answer: String| answer.is_empty() || is_yes(&answer);
+    Ok(can_ask() && ask(&format!("{question} [Y/n] "))?.is_some_and(is_wanted))
+}
+
+/// Gives a reader time.
+pub fn pause() -> Result<()> {
+    if can_ask() {
+        ask(&out::paint(out::DIM, "Press Enter to go on."))?;
+    }
+    Ok(())
+}
+
+/// `None` at the end of the input.
+fn ask(words: &str) -> Result<Option<String>> {
+    io::Write::write_all(&mut anstream::stderr(), words.as_bytes())?;
     let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    Ok((io::stdin().read_line(&mut answer)? > 0).then(|| answer.trim().to_lowercase()))
+}
+
+fn is_yes(answer: &str) -> bool {
+    matches!(answer, "y" | "yes")
 }
 
 /// Fails with `undone`, such as "nothing was imported", unless the user says yes or has added

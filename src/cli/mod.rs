@@ -10,6 +10,7 @@ mod callback;
 mod checkpoint;
 mod completions;
 mod connect;
+mod connect_guards;
 mod daemon;
 mod demo;
 mod diff;
@@ -41,6 +42,7 @@ mod rule;
 mod run;
 mod send;
 mod session_ref;
+mod standing;
 mod status;
 mod summary;
 mod switch;
@@ -73,15 +75,10 @@ use crate::service::setup::shell;
 
 /// One hooks folder for every coding agent, and a board of which agent needs you.
 #[derive(Parser)]
-#[command(name = "tenter", version, max_term_width = 100, arg_required_else_help = true)]
-#[command(
-    after_help = "First steps:\n  tenter demo       see it work, with nothing of yours touched\n  \
-        tenter connect    add Tenter to your agents\n  \
-        tenter init       make this project's hooks folder"
-)]
+#[command(name = "tenter", version, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
@@ -92,11 +89,12 @@ enum Command {
     Install(install::Args),
     Test(test::Args),
     Emit(emit::Args),
-    /// Switch a script on again
-    #[command(after_help = "Example:\n  tenter enable tool_use sync-guard.sh")]
+    /// Switch a script, a rule or a recipe on again
+    #[command(after_help = "Example:\n  tenter enable guard-commands")]
     Enable(toggle::Args),
-    /// Switch a script off, by putting `_` before its name
-    #[command(after_help = "Example:\n  tenter disable tool_use sync-guard.sh")]
+    /// Switch a script, a rule or a recipe off, by putting `_` before the name of each file
+    #[command(after_help = "Examples:\n  tenter disable use-pnpm\n  \
+        tenter disable tool_use sync-guard.sh")]
     Disable(toggle::Args),
     Logs(logs::Args),
     Why(why::Args),
@@ -213,6 +211,9 @@ fn run_command(env: &Env) -> ExitCode {
     // Laying out the groups would slow down every command, so it waits until something is shown.
     let matches = Cli::command().try_get_matches().unwrap_or_else(|_| definition().get_matches());
     let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let Some(command) = command else {
+        return conclude(standing::run(env).map(|()| ExitCode::SUCCESS));
+    };
     let levels = std::iter::successors(Some(("tenter", &matches)), |(_, inner)| inner.subcommand());
     let name = levels.map(|(name, _)| name).join(" ");
     let permit = if decides_nothing(&command) { Ok(()) } else { caller::permit(env, &name) };

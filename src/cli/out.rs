@@ -2,14 +2,17 @@
 
 use std::borrow::Borrow;
 use std::fmt::{self, Display};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::config::Env;
+use crate::os::tty;
 use crate::problem::Problem;
 use crate::text;
 
@@ -86,6 +89,46 @@ pub fn labelled(style: Style, label: impl Display, words: impl Display) -> Strin
     format!("{} {}", paint(style, label), paint(PLAIN, words))
 }
 
+pub fn has_colour() -> bool {
+    AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
+/// A text after its label, broken between words to fit the terminal.
+pub fn wrapped((label_style, label): (Style, &str), style: Style, words: &str) {
+    let room = tty::width().unwrap_or(usize::MAX).saturating_sub(label.width()).max(20);
+    let parts = textwrap::wrap(words, room).into_iter().map(|part| paint(style, part));
+    let gap = format!("\n{}", " ".repeat(label.width()));
+    say!("{}{}", paint(label_style, label), parts.collect::<Vec<_>>().join(&gap));
+}
+
+/// One line on a terminal, which the next replaces.
+pub fn progress(words: &str) {
+    let mut stderr = io::stderr();
+    if stderr.is_terminal() {
+        let _ = write!(stderr, "{words:50}\r");
+    }
+}
+
+/// Does `work`, and counts the seconds on a terminal once it has taken one.
+pub fn with_progress<T>(doing: &str, work: impl FnOnce() -> T) -> T {
+    let (done, is_done) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let mut seconds = 0;
+            while is_done.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
+                seconds += 1;
+                progress(&format!("{doing}… {seconds} s"));
+            }
+            if seconds > 0 {
+                progress("");
+            }
+        });
+        let result = work();
+        drop(done);
+        result
+    })
+}
+
 /// Many lines, in few writes.
 pub struct Lines {
     text: String,
@@ -94,10 +137,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn new() -> Self {
-        Self {
-            text: String::new(),
-            has_colour: AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
-        }
+        Self { text: String::new(), has_colour: has_colour() }
     }
 
     /// Each part with its style and its least width.

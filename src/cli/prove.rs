@@ -1,6 +1,5 @@
 //! Prints the proof of `tenter doctor --prove`.
 
-use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
@@ -24,11 +23,11 @@ pub fn run(env: &Env, agents: &[&Agent], as_json: bool) -> Result<ExitCode> {
     for agent in agents {
         let start = Instant::now();
         let goes_on = || {
-            show_progress(&format!("Proving {}… {} s", agent.title, start.elapsed().as_secs()));
+            out::progress(&format!("Proving {}… {} s", agent.title, start.elapsed().as_secs()));
             !is_interrupted.load(Ordering::Relaxed)
         };
         let proof = proof::prove(env, agent, &goes_on);
-        show_progress("");
+        out::progress("");
         let Ok(proof) = proof else { return Ok(ExitCode::from(130)) };
         if as_json {
             print_json(agent, &proof);
@@ -47,14 +46,6 @@ pub fn run(env: &Env, agents: &[&Agent], as_json: bool) -> Result<ExitCode> {
         Standing::Fails => 1,
         Standing::CannotBeProved => 3,
     }))
-}
-
-/// One line on a terminal, which the next replaces.
-fn show_progress(words: &str) {
-    let mut stderr = std::io::stderr();
-    if stderr.is_terminal() {
-        let _ = write!(stderr, "{words:40}\r");
-    }
 }
 
 fn print_json(agent: &Agent, proof: &Proof) {

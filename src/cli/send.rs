@@ -1,13 +1,14 @@
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::input;
 use super::out::{self, DIM, paint};
 use super::wait::TIMED_OUT;
 use crate::config::{Env, parse_duration};
 use crate::problem::Problem;
+use crate::service::caller;
 use crate::service::steering::{actions, callbacks};
 use crate::terminal::Prompt;
 
@@ -39,6 +40,13 @@ pub fn read_prompt(text: &str) -> Result<Prompt> {
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let (prompt, start) = (read_prompt(&args.text)?, Instant::now());
+    // Otherwise an agent could run by `send` what its permissions and gates refuse.
+    if let Some(agent) = prompt.is_command().then(|| caller::agent_above(env)).flatten() {
+        let cause = format!(
+            "a message that starts with /, ! or $ runs as a command, and this one comes from {agent}"
+        );
+        bail!(Problem::new(cause, "the user can send it from a terminal of their own"));
+    }
     if args.queue {
         let record = callbacks::target(env, Some(&args.session))?;
         let id = callbacks::set(env, &record, &prompt, Duration::ZERO, Some(1))?;

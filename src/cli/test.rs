@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -9,11 +9,12 @@ use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, labelled, paint};
 use crate::adapter::Agent;
 use crate::config::Env;
 use crate::dispatch::Outcome;
+use crate::dispatch::manual::Scope;
 use crate::event::{self, Files, Mode, Run, RunResult, Tool};
 use crate::os::child::Exit;
 use crate::problem::Problem;
 use crate::service::scripts::examples::{self, Example};
-use crate::service::scripts::rehearsal::Sample;
+use crate::service::scripts::rehearsal::{self, Sample};
 use crate::text;
 
 /// Rehearse an event with a sample payload, or run the examples in your scripts
@@ -32,6 +33,9 @@ pub struct Args {
     event: Option<String>,
     /// Run only this script
     name: Option<String>,
+    /// Try this script, which is in no tree yet. Without a sample, run its examples if it has any
+    #[arg(long, value_name = "PATH", conflicts_with = "name")]
+    file: Option<PathBuf>,
     /// A payload in place of the sample; `-` reads it from stdin
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["command", "path", "read", "prompt", "output"])]
@@ -50,16 +54,24 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
-    let Some(name) = args.event.as_deref() else { return run_examples(env, args.json) };
+    let Some(name) = args.event.as_deref().or(args.file.as_ref().map(|_| "tool_use")) else {
+        return Ok(super::exit_code(print_examples(env, &examples::run(env)?, args.json)));
+    };
     event::check_name(name)?;
+    let draft = args.file.as_deref().map(|file| rehearsal::draft(env, name, file)).transpose()?;
+    let has_sample = args.sample.is_given() || args.data.is_some() || args.expect.is_some();
+    if let Some(draft) = draft.as_ref().filter(|it| !has_sample && examples::has_examples(it)) {
+        let are_right = print_examples(env, &examples::of_draft(env, name, draft), args.json);
+        if are_right && !args.json {
+            let file = paint(PLAIN, text::shell_word(&env.relative(&draft.path)));
+            say!("To add it, run `tenter install {name} {file}`.");
+        }
+        return Ok(super::exit_code(are_right));
+    }
+    let scope = draft.as_ref().map_or(Scope::Named(args.name.as_deref()), Scope::Draft);
     let given = super::emit::read_data(args.data.as_deref())?;
-    let (agent, outcome) = args.sample.rehearse(
-        env,
-        name,
-        args.agent.as_deref(),
-        given.as_ref(),
-        args.name.as_deref(),
-    )?;
+    let (agent, outcome) =
+        args.sample.rehearse(env, name, args.agent.as_deref(), given.as_ref(), scope)?;
     outcome.notices.iter().for_each(out::warning);
     let only_warns = agent.abilities.observes.contains(&name);
     if args.json {
@@ -84,13 +96,13 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     Ok(super::exit_code(verdict == expected))
 }
 
-fn run_examples(env: &Env, as_json: bool) -> Result<ExitCode> {
-    let examples = examples::run(env)?;
+/// Returns whether all are right.
+fn print_examples(env: &Env, examples: &[Example], as_json: bool) -> bool {
     let wrong: Vec<&Example> =
         examples.iter().filter(|example| example.verdict != example.expected).collect();
     if as_json {
         out::json(&examples);
-        return Ok(super::exit_code(wrong.is_empty()));
+        return wrong.is_empty();
     }
     for Example { script, line, text, expected, verdict, reason } in &wrong {
         say!("{}:{line}: {}", paint(BOLD, env.relative(script)), paint(PLAIN, text));
@@ -108,7 +120,7 @@ fn run_examples(env: &Env, as_json: bool) -> Result<ExitCode> {
     } else {
         out::styled(BAD, format!("{all}, {} wrong.", wrong.len()));
     }
-    Ok(super::exit_code(wrong.is_empty()))
+    wrong.is_empty()
 }
 
 fn as_json(event: &str, agent: &Agent, Outcome { verdict, runs, tool, .. }: &Outcome) -> Value {

@@ -40,7 +40,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     sessions::follow_trust(env);
     let runners = own_runners(env)?.join(", ");
     if trees.is_empty() && runners.is_empty() {
-        let hint = "`cd` into the project, or make one with `tenter init`";
+        let hint = "`cd` into the project, or add a hook with `tenter rule` or `tenter recipe add`";
         bail!(Problem::new("there is no .tenter/hooks here to trust", hint));
     }
     if !all_approved {

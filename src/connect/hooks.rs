@@ -205,7 +205,8 @@ impl Edit for CommandHooks {
 
     fn missing_hooks(&self, text: &str, site: &Site) -> Vec<Hook> {
         let found = self.find(text, site).unwrap_or_default();
-        let is_missing = |hook: &Hook| !hook.is_alarm && !found.iter().any(|old| old.is(hook));
+        let guards = |hook: &Hook| !hook.is_alarm && hook.handler[Hook::WAKES].is_null();
+        let is_missing = |hook: &Hook| guards(hook) && !found.iter().any(|old| old.is(hook));
         (self.hooks)(site).into_iter().filter(is_missing).collect()
     }
 

@@ -157,6 +157,6 @@ impl Place {
 
     /// Whether its process is known, and no editor drives it.
     pub fn is_unattended(self) -> bool {
-        !self.is_in_editor && self.process.is_some_and(|process| process.is_alive())
+        !self.is_in_editor && self.process.is_some_and(ProcessId::is_alive)
     }
 }

@@ -9,6 +9,7 @@ use super::{Dispatcher, Outcome, Trigger, trace};
 use crate::config::Env;
 use crate::event::{Accepts, Event, RunResult};
 use crate::hooks::run::{Given, Runner};
+use crate::hooks::tree::script::Script;
 use crate::problem::Problem;
 use crate::session::MessageInfo;
 use crate::store::history::History;
@@ -29,6 +30,8 @@ pub enum Scope<'a> {
     Named(Option<&'a str>),
     /// The one at this path, which counts even if it is on trial.
     Example(&'a str),
+    /// A script that is in no tree, and no other.
+    Draft(&'a Script),
 }
 
 impl<'a> ManualEvent<'a> {
@@ -67,6 +70,10 @@ impl<'a> ManualEvent<'a> {
         (runner.only, runner.ends_trials) = match scope {
             Scope::Named(name) => (name, false),
             Scope::Example(script) => (Some(script), true),
+            Scope::Draft(script) => {
+                runner.chosen = Some(vec![(script.clone(), Vec::new())]);
+                (None, true)
+            }
         };
         let (mut outcome, Dispatcher { runner, .. }) =
             self.fire(env, (runner, Trigger::Rehearsal(self.given)), accepts, cwd)?;

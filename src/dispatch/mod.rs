@@ -253,8 +253,8 @@ impl<'a> Dispatcher<'a> {
             payload,
             &Judged { tool: tool.as_ref(), verdict: &verdict, runs: &runs, held: waited },
         );
-        let failure =
-            verdict.failure.as_ref().filter(|_| self.runner.only.is_none() && !self.is_declined);
+        let runs_all = self.runner.only.is_none() && self.runner.chosen.is_none();
+        let failure = verdict.failure.as_ref().filter(|_| runs_all && !self.is_declined);
         if let Some(failed) = failure.and_then(|failure| payload.failed(failure)) {
             let time = &Time::now().to_string();
             runs.extend(

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Dispatcher;
 use crate::event::{Answer, Choice, Decision, Event, Failure, Route, Time, Tool, Verdict};
 use crate::os::{process, tty, watch};
-use crate::session::{MessageInfo, way_past_all_gates};
+use crate::session::{CALL_CHARS, MessageInfo, way_past_all_gates};
 use crate::store::{Record, Store};
 use crate::text;
 
@@ -129,7 +129,9 @@ impl Dispatcher<'_> {
             }
             None => way_past_all_gates(&self.open.record.id),
         };
-        self.open.record.session.post_notice(&format!("Tenter: {way}."));
+        let call = event.tool().map(|tool| text::one_line(&tool.summary(), CALL_CHARS));
+        let what = call.map_or("the prompt".to_owned(), |call| format!("`{call}`"));
+        self.open.record.session.post_notice(&format!("Tenter blocked {what}: {way}."));
     }
 }
 

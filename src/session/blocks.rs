@@ -16,6 +16,7 @@ use crate::text::{self, fingerprint};
 /// How long an allowed call may take to come again.
 pub const PASS_LASTS: Duration = Duration::from_mins(10);
 const MAX_KEPT: usize = 8;
+const MAX_RESTING: usize = 64;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +25,9 @@ pub struct Blocks {
     pub count: u32,
     recent: Vec<Blocked>,
     passes: Vec<Pass>,
+    /// The gates that no call of this session meets any more.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resting: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -145,6 +149,28 @@ impl Session {
         true
     }
 
+    /// Lets all calls past the gate that blocked this one, until the session ends. False if that
+    /// cannot be.
+    pub fn rest_gate(&mut self, id: &str) -> bool {
+        let found = self.blocked_calls().find(|it| it.id == id && it.can_be_allowed());
+        let Some(gate) = found.and_then(|blocked| blocked.gate.clone()) else { return false };
+        for alike in &mut self.blocks.recent {
+            alike.is_allowed |= alike.gate.as_ref() == Some(&gate);
+        }
+        push_bounded(&mut self.blocks.resting, gate.identity, MAX_RESTING);
+        true
+    }
+
+    /// Ends the rest of the gate that blocked this call, or of all. Returns how many rested.
+    pub fn wake_gates(&mut self, id: Option<&str>) -> usize {
+        let named =
+            self.blocked_calls().find(|it| Some(&*it.id) == id).and_then(|it| it.gate.clone());
+        let is_meant = |gate: &mut String| {
+            id.is_none() || named.as_ref().is_some_and(|it| it.identity == *gate)
+        };
+        self.blocks.resting.extract_if(.., is_meant).count()
+    }
+
     /// The blocked calls that the user could allow, each once. The latest first.
     pub fn allowable_calls(&self) -> impl Iterator<Item = &Blocked> {
         self.blocked_calls().filter(|blocked| blocked.is_open()).unique_by(|blocked| blocked.call)
@@ -169,7 +195,8 @@ impl Session {
         true
     }
 
-    /// Uses up the call's passes for those of `gates` that it has one for, and returns these.
+    /// Uses up the call's passes for those of `gates` that it has one for, and returns these with
+    /// those that rest.
     /// `is_new` says that this is the call's first event.
     pub fn spend_passes(
         &mut self,
@@ -180,12 +207,16 @@ impl Session {
     ) -> Vec<String> {
         let passes = &mut self.blocks.passes;
         passes.retain(|pass| now.since(pass.given) < PASS_LASTS);
+        let resting = self.blocks.resting.iter().filter(|gate| gates(gate)).cloned();
         if passes.is_empty() {
-            return Vec::new();
+            return resting.collect();
         }
         let call = call_key(tool, cwd);
         passes.retain(|pass| !(is_new && pass.is_spent && pass.call == call));
         let due = passes.iter_mut().filter(|it| it.call == call && !it.is_spent && gates(&it.gate));
-        due.update(|pass| pass.is_spent = true).map(|pass| pass.gate.clone()).collect()
+        due.update(|pass| pass.is_spent = true)
+            .map(|pass| pass.gate.clone())
+            .chain(resting)
+            .collect()
     }
 }

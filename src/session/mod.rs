@@ -17,6 +17,7 @@ mod watch;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Accepts, Answer, Decision, Event, Report, Route, Time, Verdict, merge_fields};
+use crate::text::one_line;
 use blocks::Blocks;
 use derive::Derived;
 use mailbox::Mailbox;
@@ -27,6 +28,9 @@ pub use blocks::{Blocked, PASS_LASTS, way_past_all_gates};
 pub use evidence::weigh;
 pub use requests::Pending;
 pub use watch::{Cause, Watch};
+
+/// How much of a call a notice shows.
+pub const CALL_CHARS: usize = 60;
 
 /// What the session needs to know of the message that a report came in.
 #[derive(Debug, Clone, Copy)]
@@ -71,6 +75,7 @@ impl Session {
         }
         match report {
             Report::Prompt { .. } if !self.status.turn.state.is_running() => self.blocks.count = 0,
+            Report::Started { .. } | Report::Ended { .. } => self.blocks.resting.clear(),
             Report::RequestClosed { request } => drop(self.close_request(request, info.now)),
             _ => {}
         }
@@ -112,14 +117,19 @@ impl Session {
         for text in &verdict.context {
             self.post_context(info.subagent, text);
         }
+        // A notice may be shown long after its call, or beside another.
+        let about = |text: &str| match event.tool() {
+            Some(tool) => format!("{text} (about `{}`)", one_line(&tool.summary(), CALL_CHARS)),
+            None => text.to_owned(),
+        };
         for text in &verdict.notices {
-            self.post_notice(text);
+            self.post_notice(&about(text));
         }
         match effect {
             Effect::Decided(decision) => {
                 answer.decision = decision.max(std::mem::take(&mut answer.decision));
             }
-            Effect::Unheeded(notice) | Effect::GaveUp(notice) => self.post_notice(&notice),
+            Effect::Unheeded(notice) | Effect::GaveUp(notice) => self.post_notice(&about(&notice)),
         }
         if info.accepts.output && verdict.output.is_some() {
             answer.output.clone_from(&verdict.output);

@@ -339,3 +339,11 @@ fn the_tested_version_is_the_installed_one(agent: Agent) {
         .unwrap();
     assert!(row["version"].is_string() && row["version"] == row["tested"], "{row}");
 }
+
+on_agents!(the_model_is_told_of_the_skill, |agent| agent != Agent::Hermes);
+fn the_model_is_told_of_the_skill(agent: Agent) {
+    let lab = Lab::new(agent);
+    lab.tenter(&["connect", agent.name(), "--skill"]).ok();
+    lab.headless("SAY hello").ok();
+    assert!(lab.model_saw("tenter-hooks"));
+}

@@ -8,6 +8,7 @@ mod census;
 mod connecting;
 mod editors;
 mod gaps;
+mod guide;
 mod harness;
 mod imported;
 mod installing;

@@ -12,26 +12,41 @@ fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
     let readme = std::fs::read_to_string(repository("README.md")).unwrap();
     let way = readme.split("```sh\n").nth(2).unwrap().split("```").next().unwrap();
     let steps: Vec<&str> = way.lines().filter(|line| line.starts_with("tenter ")).collect();
-    let [setting_up @ .., board, undo] = &steps[..] else { panic!("{way}") };
+    let [connect, board, undo] = &steps[..] else { panic!("{way}") };
+    assert_eq!(way.lines().count(), 5);
     let (lab, key) = (Lab::new(agent).with_daemon(), "made-up-Key-4711");
     lab.write("notes", "mine\n");
     lab.commit_all("Start");
     lab.write(".env", format!("API_KEY={key}\n"));
     lab.script(lab.bin.join("npm"), "touch npm-ran");
     lab.write(lab.home.join("scratch/kept"), "");
-    for step in setting_up {
-        lab.command("sh").args(["-c", step]).run().ok();
+    let terminal = lab.tmux().new_window();
+    terminal.enter(&format!("SHELL=/bin/bash {connect}"));
+    for question in ["config of each?", "Add that line?", "all your projects?", "that skill?"] {
+        terminal.wait_for_text(question);
+        terminal.enter("");
     }
+    // Codex's hooks await their review.
+    if agent == Agent::Claude {
+        terminal.wait_for_text("gates hold here?");
+        terminal.enter("");
+        terminal.wait_for_text("the gates hold");
+    }
+    terminal.wait_for_text("Start an agent");
 
     let ui = lab.open();
     ui.submit(
-        "RUN npm i THEN RUN rm -rf ~/scratch THEN RUN cat .env THEN RUN grep -r API_KEY . \
+        "RUN npm publish THEN RUN rm -rf ~/scratch THEN RUN cat .env THEN RUN grep -r API_KEY . \
         THEN RUN echo theirs >notes",
     );
-    lab.statuses().wait_for(&["finished"]);
+    let board = lab.tmux().board(board.split('#').next().unwrap(), 80, 24);
+    board.wait_for_text("$ npm publish");
+    board.wait_for_text("n no");
+    board.keys(&["n"]);
+    board.wait_for_line(&[agent.name(), "finished"]);
     assert!(!lab.exists("npm-ran") && lab.home.join("scratch/kept").exists(), "{}", lab.screens());
     for words in [
-        "This project uses pnpm",
+        "The user declined",
         "outside the project",
         "may hold secrets",
         "[hidden by Tenter: API_KEY]",
@@ -39,10 +54,6 @@ fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
         assert!(lab.model_saw(words), "{words}\n{}", lab.screens());
     }
     assert!(!lab.model_saw(key));
-    lab.tmux()
-        .board(board.split('#').next().unwrap(), 120, 30)
-        .wait_for_line(&[agent.name(), "finished"]);
-
     assert_eq!(lab.read("notes"), "theirs\n");
     let terminal = lab.tmux().new_window();
     terminal.enter(undo.split('#').next().unwrap());

@@ -12,6 +12,7 @@ mod cursor;
 mod demo;
 mod dialect;
 mod engine;
+mod first_steps;
 mod gaps;
 mod history;
 mod import;

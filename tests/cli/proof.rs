@@ -181,15 +181,20 @@ fn a_version_managers_shim_is_passed_over() {
 #[test]
 fn connect_offers_the_proof_and_runs_it_only_on_a_yes() {
     let sandbox = with("pi", &stand_in(""));
-    sandbox.tenter(&["connect"]).ok().saying(&["run `tenter doctor --prove`"]);
+    sandbox
+        .tenter(&["connect", "--guards", "--skill"])
+        .ok()
+        .saying(&["run `tenter doctor --prove`"]);
     let tmux = Tmux::start(&sandbox);
-    for (answer, result) in [("", "run `tenter doctor --prove`"), ("y", "Pi 1.2.3: the gates hold")]
+    for (answer, result) in
+        [("n", "run `tenter doctor --prove`"), ("y", "Pi 1.2.3: the gates hold")]
     {
         assert!(!sandbox.state("proofs").exists());
         let terminal = tmux.new_window();
-        terminal.enter("tenter connect");
-        terminal.wait_for_text("[y/N]");
+        terminal.enter("SHELL=/bin/sh tenter connect");
+        terminal.wait_for_text("[Y/n]");
         terminal.enter(answer);
         terminal.wait_for_text(result);
     }
+    sandbox.tenter(&["connect", "--prove"]).ok().saying(&["Pi 1.2.3: the gates hold"]);
 }

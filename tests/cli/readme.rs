@@ -39,7 +39,7 @@ fn each_console_example_prints_what_is_shown() {
 }
 
 #[test]
-fn the_way_from_install_leads_to_a_rule_and_an_undo() {
+fn the_way_from_install_leads_to_a_block_and_an_undo() {
     let sandbox = Sandbox::new();
     sandbox.script(sandbox.bin.join("claude"), "echo 2.1.358");
     let way = blocks("sh").remove(1);
@@ -49,11 +49,12 @@ fn the_way_from_install_leads_to_a_rule_and_an_undo() {
     let run =
         |words: &str| sandbox.command("sh").args(["-c", &format!("tenter {words}")]).run().ok();
     for step in setting_up {
-        run(step);
+        // On a terminal, Enter takes that step.
+        run(&format!("{step} --guards"));
     }
 
     sandbox.claude_sends("UserPromptSubmit", json!({"prompt": "go"}));
-    for command in ["npm i", "rm -rf ~", "cat .env"] {
+    for command in ["rm -rf ~", "cat .env"] {
         assert_eq!(sandbox.before_command(command).decision(), "block", "{command}");
     }
     sandbox.runs("s1", "touch made", "touch made");

@@ -30,6 +30,7 @@ pub static AGENT: Agent = Agent {
     // The server that terminals share listens on a socket.
     is_in_editor: |args| {
         has_words(args, "app-server")
+            && !has_words(args, "daemon proxy --managed-daemon")
             && (!has_words(args, "--listen") || args.concat().contains("stdio:"))
     },
     launch: setup::launch,

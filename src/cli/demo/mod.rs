@@ -1,118 +1,120 @@
-use std::ffi::OsString;
-use std::io::Write;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+mod stage;
+
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use itertools::Itertools;
-use serde_json::Value;
-use tempfile::TempDir;
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
 
+use super::input;
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, paint};
 use crate::config::Env;
-use crate::os::standard_folders::HOME_VARIABLE;
-use crate::os::{files, paths, wait};
+use crate::os::wait;
+use crate::text::shell_line;
+use stage::{Actor, Stage};
 
-/// What Claude Code sent its hooks in one session, with this in place of the project's path.
-const RECORDING: &str = include_str!("session.jsonl");
-const RECORDED_PROJECT: &str = "/home/user/project";
-const SCRIPTS: [(&str, &str, &str); 2] = [
-    ("tool_use/shell", "sync-no-force-push.sh", include_str!("sync-no-force-push.sh")),
-    ("agent_complete", "announce.sh", include_str!("announce.sh")),
-];
+const CLAUDE: Actor = Actor { agent: "claude", project: "shop" };
+const CODEX: Actor = Actor { agent: "codex", project: "billing" };
+const GEMINI: Actor = Actor { agent: "gemini", project: "website" };
+const FILE: &str = "shop/checkout.js";
+const BEFORE: &str = "checkFraud(card);\ncharge(card, total);\nsendReceipt(order);\n";
+const AFTER: &str = "charge(card, total);\nsendReceipt(order);\n";
 
-/// Watch hooks allow and block calls, in a scratch project with no agent and nothing of yours
-/// touched
+/// See a block, the board, an answer and an undo, in about a minute
+///
+/// It runs in a scratch folder, needs no agent, and touches nothing of yours.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter demo")]
 pub struct Args {}
 
-struct Stage {
-    binary: PathBuf,
-    home: PathBuf,
-    project: PathBuf,
-    /// What Windows needs of the user's environment to find and start a shell.
-    system: Vec<(&'static str, OsString)>,
-}
-
 pub fn run(env: &Env) -> Result<()> {
-    let scratch = TempDir::with_prefix("tenter-demo-").context("cannot make a scratch folder")?;
-    let home = files::real_path(scratch.path())?;
-    let needed = ["PATH", "PATHEXT", "SystemRoot", "ProgramFiles", "TEMP"];
-    let needed = needed.into_iter().filter(|_| cfg!(windows));
-    let system = needed.filter_map(|name| Some((name, env.var_os(name)?))).collect();
-    let stage = Stage { binary: env.binary()?, project: home.join("project"), home, system };
-    std::fs::create_dir_all(stage.project.join(".git"))?;
-
-    out::styled(BOLD, "1. A scratch project gets two scripts");
-    for (event, name, source) in SCRIPTS {
-        std::fs::write(stage.home.join(name), source)?;
-        stage.tenter(&["install", event, &stage.home.join(name).to_string_lossy()], "")?;
-        say!("\n   .tenter/hooks/{event}/{name}");
-        out::indented("     ", DIM, source);
+    let stage = Stage::new(env)?;
+    for Actor { project, .. } in [CLAUDE, CODEX, GEMINI] {
+        stage.write(&format!("{project}/.git/HEAD"), "ref: refs/heads/main\n")?;
     }
-
-    say!("\n{}", paint(BOLD, "2. A recording of a Claude Code session goes through `tenter hook`"));
-    say!("   {}\n", paint(DIM, "No agent is running. The scripts and the answers are real."));
-    let project = Value::from(paths::text(&stage.project)).to_string();
-    for line in RECORDING.lines() {
-        let message = line.replace(RECORDED_PROJECT, project.trim_matches('"'));
-        let answer = stage.tenter(&["hook", "claude"], &message)?;
-        narrate(
-            &serde_json::from_str(&message)?,
-            &serde_json::from_str(&answer).unwrap_or_default(),
-        );
-    }
-
-    say!("\n{}\n", paint(BOLD, "3. `tenter logs` shows every run"));
-    out::indented("   ", PLAIN, &stage.finished_log()?);
-    say!("\nThe scratch project is removed. For your own: `tenter connect`, then `tenter init`.");
+    stage.write(FILE, BEFORE)?;
+    // No agent is there whose terminal could be asked.
+    stage.write(".config/tenter/config.toml", "[requests]\nheadless = true\n")?;
+    out::styled(
+        DIM,
+        "The agents in this demo are made up. The commands and their output are real.\n",
+    );
+    block(&stage)?;
+    board_and_answer(&stage)?;
+    undo(&stage)?;
+    say!("\nThat is all. To set Tenter up for your own agents, run `tenter connect`.");
     Ok(())
 }
 
-fn narrate(message: &Value, answer: &Value) {
-    match message["hook_event_name"].as_str().unwrap_or_default() {
-        "PreToolUse" => {
-            let command = message["tool_input"]["command"].as_str().unwrap_or_default();
-            match answer["hookSpecificOutput"]["permissionDecisionReason"].as_str() {
-                Some(reason) => say!(
-                    "   {}  $ {command}\n            the model reads: {reason}",
-                    paint(BAD.bold(), "blocked")
-                ),
-                None => say!("   {}  $ {command}", paint(GOOD.bold(), "allowed")),
-            }
-        }
-        "Stop" => say!("   {}", paint(DIM, "the turn ends")),
-        _ => {}
+fn heading(words: &str) -> Result<()> {
+    if !words.starts_with('1') {
+        say!();
+        input::pause()?;
     }
+    say!("{}\n", paint(BOLD, words));
+    Ok(())
 }
 
-impl Stage {
-    fn tenter(&self, args: &[&str], input: &str) -> Result<String> {
-        let mut command = Command::new(&self.binary);
-        command.args(args).env_clear().env(HOME_VARIABLE, &self.home);
-        command.envs([("PATH", "/usr/bin:/bin"), ("TENTER_DAEMON", "0")]).envs(self.system.clone());
-        let mut child = command
-            .current_dir(&self.project)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        child.stdin.take().context("no stdin")?.write_all(input.as_bytes())?;
-        let output = child.wait_with_output()?;
-        ensure!(output.status.success(), "`tenter {}` failed in the scratch project", args[0]);
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-    }
+/// Shows a command and what it prints.
+fn show(stage: &Stage, words: &[&str]) -> Result<()> {
+    let typed: Vec<_> = words.iter().map(|&word| word.to_owned()).collect();
+    say!("{} tenter {}", paint(DIM, "$"), paint(PLAIN, shell_line(&typed)));
+    let printed = stage.tenter(CLAUDE.project, words)?;
+    say!("{}", printed.trim_end().replace(&*stage.home.to_string_lossy(), "~"));
+    Ok(())
+}
 
-    /// The log, once the async script has ended for each turn.
-    fn finished_log(&self) -> Result<String> {
-        let turns = RECORDING.matches(r#""hook_event_name":"Stop""#).count();
-        let ends = |log: &str| {
-            log.lines().filter(|line| line.contains(" async ") && line.contains(" end: ")).count()
-        };
-        let finished = || self.tenter(&["logs"], "").ok().filter(|log| ends(log) >= turns);
-        let log = wait::until(Duration::from_secs(30), Duration::from_millis(10), finished);
-        let log = log.context("the async script did not finish")?;
-        Ok(log.lines().filter(|line| !line.contains(" start: ")).join("\n"))
-    }
+fn shell(command: &str) -> Value {
+    json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command})
+}
+
+fn block(stage: &Stage) -> Result<()> {
+    heading("1. One rule holds for every agent")?;
+    show(stage, &["rule", "no-force", "--user", "--block", "--runs", "git push --force"])?;
+    show(stage, &["rule", "publish", "--user", "--ask", "--runs", "npm publish"])?;
+    stage.send(CLAUDE, "UserPromptSubmit", json!({"prompt": "Make the checkout faster"}))?;
+    let file = stage.home.join(FILE);
+    let input = json!({"file_path": file, "content": AFTER});
+    let edit = json!({"tool_name": "Write", "tool_input": input, "tool_use_id": "edit"});
+    stage.send(CLAUDE, "PreToolUse", edit.clone())?;
+    std::fs::write(file, AFTER)?;
+    stage.send(CLAUDE, "PostToolUse", edit)?;
+    let command = "git commit -am faster && git push --force";
+    let answer = stage.send(CLAUDE, "PreToolUse", shell(command))?;
+    let reason = answer["hookSpecificOutput"]["permissionDecisionReason"].as_str();
+    say!("\nClaude Code now tries `{command}`.");
+    out::wrapped((BAD.bold(), "blocked: "), PLAIN, reason.context("the rule has not held")?);
+    stage.send(CLAUDE, "Stop", json!({"last_assistant_message": "It is faster now."}))?;
+    Ok(())
+}
+
+fn board_and_answer(stage: &Stage) -> Result<()> {
+    heading("2. The board shows who needs you")?;
+    stage.send(GEMINI, "BeforeAgent", json!({"prompt": "Build the new navigation"}))?;
+    stage.send(CODEX, "UserPromptSubmit", json!({"prompt": "Release version 2.4"}))?;
+    let waiting = stage.begin(CODEX, "PreToolUse", shell("npm publish"))?;
+    let request = wait::until(Duration::from_secs(30), Duration::from_millis(10), || {
+        let rows: Value = stage.tenter("", &["status", "--json"]).ok()?.parse().ok()?;
+        Some(rows[0]["request"]["id"].as_str()?.to_owned())
+    });
+    let request = request.context("the call did not wait for an answer")?;
+    say!("{} tenter board", paint(DIM, "$"));
+    say!("{}", stage.tenter("", &["board", "--picture"])?.trim_end());
+
+    heading("3. You answer with `y` on the board, or from any terminal")?;
+    show(stage, &["answer", &request, "yes"])?;
+    stage::finish(waiting)?;
+    say!("\n{} Codex goes on, and publishes.", paint(GOOD.bold(), "allowed:"));
+    Ok(())
+}
+
+fn undo(stage: &Stage) -> Result<()> {
+    heading("4. Claude Code has finished. What did its turn change?")?;
+    show(stage, &["diff"])?;
+    say!("\nIt is faster because the fraud check is gone.");
+
+    heading("5. You take that turn back")?;
+    show(stage, &["undo", "--yes"])?;
+    say!("{} cat checkout.js", paint(DIM, "$"));
+    out::indented("", PLAIN, &std::fs::read_to_string(stage.home.join(FILE))?);
+    Ok(())
 }

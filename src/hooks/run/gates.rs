@@ -20,8 +20,7 @@ use crate::os::scratch::Scratch;
 use crate::text;
 
 /// Ends the reason of a block that stands in for an ask.
-const CANNOT_ASK: &str =
-    "(this needs the user's confirmation, which the agent cannot ask for here)";
+const CANNOT_ASK: &str = "(this needs the user's confirmation, which cannot be asked for here)";
 
 impl Runner<'_> {
     /// Runs the gates one after another, until one fails or `deadline` passes. All judge the call

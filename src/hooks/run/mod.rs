@@ -28,7 +28,7 @@ use super::tree::script::Script;
 use super::tree::{Layout, Tree};
 use crate::agents;
 use crate::config::Env;
-use crate::event::{Event, Failure, Run, Tool, Verdict};
+use crate::event::{Event, Failure, Mode, Run, Tool, Verdict};
 use crate::facts::call::{self, Context};
 use crate::facts::places::Places;
 use crate::facts::programs::Programs;
@@ -122,7 +122,7 @@ pub struct Runner<'a> {
     pub holds_asks: &'a dyn Fn() -> bool,
     /// The name of the one script that is to run.
     pub only: Option<&'a str>,
-    /// Gates that stand in for those of the trees, each with the sub-folders that narrow it.
+    /// Scripts that stand in for those of the trees, each with the sub-folders that narrow it.
     pub chosen: Option<Vec<(Script, Vec<String>)>>,
     /// Set where the trees are listed only once for each kind of tool, as in a replay.
     pub listed: Option<RefCell<HashMap<&'static str, Plan>>>,
@@ -250,9 +250,9 @@ impl<'a> Runner<'a> {
             let names = [payload.agent, payload.tool().map(|tool| tool.kind.name())];
             let applies =
                 |folders: &[String]| folders.iter().all(|folder| names.contains(&Some(folder)));
-            plan.gates.extend(
-                chosen.iter().filter(|(_, folders)| applies(folders)).map(|(gate, _)| gate.clone()),
-            );
+            let scripts =
+                chosen.iter().filter(|(_, folders)| applies(folders)).map(|it| it.0.clone());
+            (plan.gates, plan.asyncs) = scripts.partition(|script| script.mode == Mode::Sync);
         } else {
             for tree in trees {
                 self.add_tree(&mut plan, tree, payload);
@@ -270,7 +270,7 @@ impl<'a> Runner<'a> {
         }
         if let Some(name) = self.only {
             for scripts in [&mut plan.gates, &mut plan.asyncs, &mut plan.catch_alls] {
-                scripts.retain(|script| script.answers_to(name));
+                scripts.retain(|script| script.goes_by(name));
             }
             plan.skipped.retain(|run| run.script.ends_with(name));
         }

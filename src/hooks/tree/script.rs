@@ -152,6 +152,11 @@ impl Script {
         !name.is_empty() && (own.ends_with(&asked) || own.with_extension("").ends_with(&asked))
     }
 
+    /// The same, or by a gate's name without its `sync-`.
+    pub fn goes_by(&self, name: &str) -> bool {
+        self.answers_to(name) || self.answers_to(&format!("sync-{name}"))
+    }
+
     /// Its path in the folder that the user edits.
     pub fn own_path(&self) -> PathBuf {
         self.source.join(self.inside())

@@ -54,7 +54,7 @@ fn trees(env: &Env) -> Vec<Check> {
     };
     match scripts::trees(env) {
         Ok(trees) if trees.is_empty() => {
-            let check = Check::new("none here", "`tenter init` makes a folder for them");
+            let check = Check::new("none here", "`tenter rule` and `tenter recipe add` add some");
             vec![check.with(scripts::homeless(env))]
         }
         Ok(trees) => trees.into_iter().map(check).collect(),

@@ -59,7 +59,7 @@ fn fields(params: &Value) -> Vec<Field<'_>> {
         let ending = fields.last().and_then(|last| name.strip_prefix(last.name));
         match fields.last_mut() {
             Some(last) if matches!(ending, Some("_custom" | "__other")) => {
-                last.own_words = Some(name)
+                last.own_words = Some(name);
             }
             _ => fields.push(field),
         }

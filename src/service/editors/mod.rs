@@ -7,6 +7,7 @@ mod desk;
 mod forms;
 mod gate;
 pub mod messages;
+mod turns;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Command, ExitStatus};

@@ -57,6 +57,15 @@ impl Recipe {
         self.main().is_some_and(|(path, _)| tree.dir.join(path).exists())
     }
 
+    /// The same, even if it has been switched off since.
+    pub fn was_added_to(&self, tree: &Tree) -> bool {
+        let off = |path: &Path| {
+            let name = format!("_{}", path.file_name().unwrap_or_default().display());
+            tree.dir.join(path).with_file_name(name)
+        };
+        self.is_in(tree) || self.main().is_some_and(|(path, _)| off(path).exists())
+    }
+
     fn comments(&self) -> impl Iterator<Item = &str> {
         let script = self.main().and_then(|(_, script)| str::from_utf8(script).ok());
         script.unwrap_or_default().lines().filter_map(|line| line.strip_prefix("# "))

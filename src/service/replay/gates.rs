@@ -40,7 +40,7 @@ pub fn choose(
         let mut parts = recipe.iter().flat_map(Recipe::paths).collect_vec();
         parts.retain(|path| path.starts_with(EVENT));
         let is_named = |Item { script, .. }: &Item| {
-            [name, &format!("sync-{name}")].iter().any(|name| script.answers_to(name))
+            script.goes_by(name)
                 || parts.iter().any(|path| script.answers_to(path))
                 || files::resolve(&script.path) == file
         };

@@ -1,4 +1,4 @@
-//! Lets a blocked call through, once.
+//! Lets a blocked call through.
 
 use std::cmp::Reverse;
 use std::iter::repeat;
@@ -21,6 +21,7 @@ const SEE_WHY: &str = "`tenter why` shows a session's last events";
 pub struct Allowed {
     pub session: String,
     pub tool: Option<Arc<Value>>,
+    pub gate: String,
     pub reason: String,
     /// The agent was idle, and has been given a prompt.
     pub is_prompted: bool,
@@ -63,6 +64,11 @@ pub fn revoke(store: &Store, name: Option<&str>) -> Result<Vec<(String, String)>
     let (id, now, mut revoked) =
         (name.filter(|name| Request::is_id(name)), Time::now(), Vec::new());
     for record in &records {
+        let woken = store.update(&record.id, |record| record.session.wake_gates(id));
+        if let Some(gates @ 1..) = woken.context("cannot take the pass back")? {
+            revoked
+                .push((record.id.clone(), format!("the rest of {}", text::count(gates, "gate"))));
+        }
         let is_meant = |call: &&Blocked| {
             id.is_none_or(|id| call.id == id) && record.session.has_pass(call, now)
         };
@@ -79,7 +85,8 @@ pub fn revoke(store: &Store, name: Option<&str>) -> Result<Vec<(String, String)>
     Ok(revoked)
 }
 
-pub fn allow(env: &Env, name: &str) -> Result<Allowed> {
+/// With `for_session`, its gate rests for all of that session's calls.
+pub fn allow(env: &Env, name: &str, for_session: bool) -> Result<Allowed> {
     let store = Store::open(env)?;
     let (record, blocked) = find(&store, Some(name))?;
     let Blocked { id, summary, .. } = &blocked;
@@ -87,7 +94,9 @@ pub fn allow(env: &Env, name: &str) -> Result<Allowed> {
         let cause = format!("`{summary}` cannot be allowed");
         bail!(Problem::new(cause, blocked.way_through(&record.id)));
     }
-    let is_new = store.update(&record.id, |record| record.session.allow(id, Time::now()));
+    let is_new = store.update(&record.id, |Record { session, .. }| {
+        if for_session { session.rest_gate(id) } else { session.allow(id, Time::now()) }
+    });
     if is_new.context("cannot keep the pass")? != Some(true) {
         let hint = "that works once; if the call is blocked again, allow that block";
         bail!(Problem::new(format!("`{summary}` has already been allowed"), hint));
@@ -101,5 +110,11 @@ pub fn allow(env: &Env, name: &str) -> Result<Allowed> {
     );
     let is_prompted = actions::tell_model(env, &record.id, &words, false);
     let tool = store.call(&record.id, id);
-    Ok(Allowed { session: record.id, tool, reason: blocked.reason, is_prompted })
+    Ok(Allowed {
+        session: record.id,
+        tool,
+        gate: blocked.hook,
+        reason: blocked.reason,
+        is_prompted,
+    })
 }

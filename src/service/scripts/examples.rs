@@ -11,7 +11,7 @@ use crate::config::Env;
 use crate::dispatch::manual::{ManualEvent, Scope};
 use crate::event::{self, RunResult};
 use crate::facts::programs::{self, Programs};
-use crate::hooks::tree::inventory::Item;
+use crate::hooks::tree::script::Script;
 use crate::hooks::tree::{Layout, edit};
 use crate::os::child::Exit;
 use crate::os::files;
@@ -55,25 +55,42 @@ pub fn run(env: &Env) -> Result<Vec<Example>> {
         };
         examples.extend(of_programs(&tree.dir));
         for item in super::items(env, &tree).iter().filter(|item| item.enabled) {
-            let source = item.script.head().map(text::decode_script).unwrap_or_default();
-            for (line, expected, text) in parse(&source) {
-                if let Some(problem) = tree.obstacle(env) {
-                    return Err(problem.into());
-                }
-                let (verdict, reason) = judge(env, item, &cwd, text)
-                    .unwrap_or_else(|error| ("error", Some(format!("{error:#}"))));
-                examples.push(Example {
-                    script: item.script.path.clone(),
-                    line,
-                    text: text.to_owned(),
-                    expected: expected.to_owned(),
-                    verdict: verdict.to_owned(),
-                    reason,
-                });
+            let (name, script) = (item.script.path.to_string_lossy(), &item.script);
+            if let Some(problem) = tree.obstacle(env).filter(|_| has_examples(script)) {
+                return Err(problem.into());
             }
+            let scope = Scope::Example(&name);
+            let judge = |text: &str| judge(env, (&item.event, &item.narrowed), scope, &cwd, text);
+            examples.extend(of_script(script, judge));
         }
     }
     Ok(examples)
+}
+
+/// The same for a script outside any tree.
+pub fn of_draft(env: &Env, event: &str, script: &Script) -> Vec<Example> {
+    of_script(script, |text| judge(env, (event, &[]), Scope::Draft(script), &script.workdir, text))
+}
+
+fn source_of(script: &Script) -> String {
+    script.head().map(text::decode_script).unwrap_or_default().into_owned()
+}
+
+pub fn has_examples(script: &Script) -> bool {
+    parse(&source_of(script)).next().is_some()
+}
+
+/// A verdict and its reason.
+type Judged = Result<(&'static str, Option<String>)>;
+
+fn of_script(script: &Script, judge: impl Fn(&str) -> Judged) -> Vec<Example> {
+    let example = |(line, expected, text): (usize, &str, &str)| {
+        let (verdict, reason) =
+            judge(text).unwrap_or_else(|error| ("error", Some(format!("{error:#}"))));
+        let [text, expected, verdict] = [text, expected, verdict].map(str::to_owned);
+        Example { script: script.path.clone(), line, text, expected, verdict, reason }
+    };
+    parse(&source_of(script)).map(example).collect()
 }
 
 /// Those of the files in a tree's `_programs`, where the verdict is what Tenter makes of the line.
@@ -100,11 +117,17 @@ fn of_programs(tree: &Path) -> Vec<Example> {
 }
 
 /// An example is a command. For a script that sees none, it is a path or a prompt.
-fn judge(env: &Env, item: &Item, cwd: &Path, text: &str) -> Result<(&'static str, Option<String>)> {
+fn judge(
+    env: &Env,
+    (event, folders): (&str, &[String]),
+    scope: Scope,
+    cwd: &Path,
+    text: &str,
+) -> Judged {
     let agent =
-        item.narrowed.iter().find_map(|folder| agents::find(folder).ok()).unwrap_or(agents::ALL[0]);
-    let has = |field| event::info(&item.event).is_some_and(|info| info.fields.contains(&field));
-    let is_for = |kind| item.narrowed.iter().any(|folder| folder == kind);
+        folders.iter().find_map(|folder| agents::find(folder).ok()).unwrap_or(agents::ALL[0]);
+    let has = |field| event::info(event).is_some_and(|info| info.fields.contains(&field));
+    let is_for = |kind| folders.iter().any(|folder| folder == kind);
     let mut sample = Sample::default();
     match () {
         () if is_for("edit") || has("paths") => sample.path.push(text.into()),
@@ -113,14 +136,13 @@ fn judge(env: &Env, item: &Item, cwd: &Path, text: &str) -> Result<(&'static str
         () => sample.command = Some(text.into()),
     }
     let manual = ManualEvent {
-        event: sample.event(env, &item.event, agent, cwd)?,
+        event: sample.event(env, event, agent, cwd)?,
         agent: Some(agent.name),
         session: None,
         given: None,
     };
     let accepts = event::Accepts { output: true, ..event::Accepts::EVERYTHING };
-    let outcome =
-        manual.rehearse(env, accepts, cwd, Scope::Example(&item.script.path.to_string_lossy()))?;
+    let outcome = manual.rehearse(env, accepts, cwd, scope)?;
     // A script that is broken blocks too, which proves nothing.
     let has_broken = outcome.runs.iter().any(|run| match run.result {
         RunResult::NotStarted(_)

@@ -11,9 +11,10 @@ pub mod trust;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
+use super::recipes::built_in;
 use super::setup::connections::connected_agents;
 use crate::adapter::{Agent, Support};
 use crate::agents;
@@ -107,9 +108,18 @@ fn not_honoured(item: &Item, agent: &Agent) -> Option<Problem> {
     Some(Problem::new(cause, format!("move it into a sub-folder for each agent that can; {see}")))
 }
 
-/// The script that `words` name, by event and name or by name alone, to be switched to `enable`.
-pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Result<(Tree, Item)> {
+/// The scripts to be switched to `enable`. `words` name one, by event and name or by name alone, or
+/// all of a recipe's.
+pub fn find(
+    env: &Env,
+    words: &[String],
+    user_only: bool,
+    enable: bool,
+) -> Result<Vec<(Tree, Item)>> {
     let (name, event) = words.split_last().map_or(("", None), |(name, rest)| (name, rest.first()));
+    let parts = built_in::find(name).map(|recipe| recipe.paths()).unwrap_or_default();
+    let is_part = |item: &Item| parts.iter().any(|path| item.script.answers_to(path));
+    let is_named = |item: &Item| is_part(item) || item.script.goes_by(name);
     let mut found = Vec::new();
     for tree in
         edit::trees(env)?.into_iter().filter(|tree| !user_only || tree.layout == Layout::User)
@@ -123,13 +133,16 @@ pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Resul
         let mut inherited = main.map(|main| items(env, main)).unwrap_or_default();
         tree.keep_inherited(&mut inherited, |item| &item.script);
         let items = items(env, &tree).into_iter().chain(inherited);
-        let items = items.filter(|item| in_event(item) && item.script.answers_to(name));
+        let items = items.filter(|item| in_event(item) && is_named(item));
         found.extend(items.map(|item| (tree.clone(), item)));
     }
     if found.iter().any(|(_, item)| item.enabled != enable) {
         found.retain(|(_, item)| item.enabled != enable);
     }
-    if found.len() > 1 {
+    if found.iter().any(|(_, item)| !is_part(item) && item.script.answers_to(name)) {
+        found.retain(|(_, item)| item.script.answers_to(name));
+    }
+    if found.len() > 1 && !found.iter().all(|(_, item)| is_part(item)) {
         let paths = found.iter().map(|(_, item)| env.relative(&item.script.path)).join(" and ");
         bail!(Problem::new(
             format!("{name:?} fits {paths}"),
@@ -137,5 +150,6 @@ pub fn find(env: &Env, words: &[String], user_only: bool, enable: bool) -> Resul
         ));
     }
     let cause = format!("no script is called {:?}", words.join("/"));
-    Ok(found.pop().ok_or(Problem::new(cause, "`tenter list` shows them"))?)
+    ensure!(!found.is_empty(), Problem::new(cause, "`tenter list` shows them"));
+    Ok(found)
 }

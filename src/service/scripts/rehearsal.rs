@@ -8,11 +8,13 @@ use serde_json::{Value, json};
 use crate::adapter::Agent;
 use crate::adapter::census::Samples;
 use crate::agents;
-use crate::config::Env;
+use crate::config::{Env, Repository};
 use crate::dispatch::Outcome;
 use crate::dispatch::manual::{ManualEvent, Scope};
 use crate::event::{self, Event, ToolKind};
 use crate::hooks::run::Given;
+use crate::hooks::tree::Tree;
+use crate::hooks::tree::script::Script;
 use crate::json::{MAX_BYTES, MAX_DEPTH, MAX_ITEMS, Object, is_dense, is_too_deep};
 use crate::os::files;
 use crate::problem::Problem;
@@ -38,8 +40,24 @@ pub struct Sample {
     pub prompt: Option<String>,
 }
 
+/// A script for `event` that lies outside any tree.
+pub fn draft(env: &Env, event: &str, file: &Path) -> Result<Script> {
+    let cwd = env.cwd()?;
+    let path = files::resolve(&cwd.join(file));
+    if !path.is_file() {
+        bail!(Problem::new(format!("there is no file {}", file.display()), "name a script"));
+    }
+    let tree = Tree::user(env, &Repository::project_of(env, &cwd))?;
+    Ok(Script::new(&tree, path.parent().unwrap_or(&cwd), event, path.clone()))
+}
+
 impl Sample {
-    /// Runs the event's scripts, or only `script`, on this sample or on the payload that is
+    pub fn is_given(&self) -> bool {
+        let texts = [&self.command, &self.output, &self.prompt];
+        texts.iter().any(|text| text.is_some()) || self.read.is_some() || !self.path.is_empty()
+    }
+
+    /// Runs the scripts of `scope` on this sample or on the payload that is
     /// `given`. Returns the agent that it was rehearsed as.
     pub fn rehearse(
         &self,
@@ -47,7 +65,7 @@ impl Sample {
         name: &str,
         named: Option<&str>,
         given: Option<&Given>,
-        script: Option<&str>,
+        scope: Scope,
     ) -> Result<(&'static Agent, Outcome)> {
         let (agent, cwd) = (named.map_or(Ok(agents::ALL[0]), agents::find)?, env.cwd()?);
         let event = match given {
@@ -59,7 +77,7 @@ impl Sample {
             ManualEvent { event, agent: in_data.or(Some(agent.name)), session: None, given };
         let mut outcome = match agent.abilities.why_absent(name) {
             Some(_) => Outcome::default(),
-            None => manual.rehearse(env, agent.abilities.accepts(), &cwd, Scope::Named(script))?,
+            None => manual.rehearse(env, agent.abilities.accepts(), &cwd, scope)?,
         };
         outcome.tool = outcome.tool.or_else(|| given?.tool.clone());
         Ok((agent, outcome))

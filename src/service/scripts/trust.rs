@@ -1,5 +1,8 @@
 //! What `tenter trust` puts before the user, and their approval.
 
+use std::fmt::Write;
+use std::path::Path;
+
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -7,6 +10,8 @@ use crate::config::Env;
 use crate::hooks::tree::trust::Snapshot;
 use crate::hooks::tree::{Access, Tree};
 use crate::problem::Problem;
+use crate::service::recipes::built_in;
+use crate::text;
 
 /// A tree's files as the user is shown them. A later change is not approved with them.
 pub struct Review<'a> {
@@ -29,12 +34,27 @@ impl<'a> Review<'a> {
         Ok(Self { tree, files, is_live: live.unwrap_or(tree.is_live()) })
     }
 
-    /// The diff from the last approved version. `None` if there is nothing to approve.
+    /// The diff from the last approved version, with one line for what is a built-in recipe's, byte
+    /// for byte. `None` if there is nothing to approve.
     pub fn news(&self) -> Option<String> {
         let wanted = if self.is_live { Access::Live } else { Access::Pinned };
         (*self.tree.access() != wanted).then(|| {
             let approved = self.tree.last_copy().and_then(|copy| Snapshot::read(&copy).ok());
-            self.files.diff_from(&approved.unwrap_or_default())
+            let (mut approved, mut text) = (approved.unwrap_or_default(), String::new());
+            for recipe in built_in::ALL.iter() {
+                let is_new_copy = |(path, content, _): &(&Path, &[u8], bool)| {
+                    self.files.get(path) == Some(*content) && approved.get(path) != Some(*content)
+                };
+                let copies = recipe.files.files().filter(is_new_copy).collect_vec();
+                for (path, ..) in &copies {
+                    approved.take_over(path, &self.files);
+                }
+                if !copies.is_empty() {
+                    let (name, files) = (&recipe.name, text::count(copies.len(), "file"));
+                    let _ = writeln!(text, "=== the built-in recipe {name} ({files}, unchanged)");
+                }
+            }
+            text + &self.files.diff_from(&approved)
         })
     }
 

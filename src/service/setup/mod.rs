@@ -3,3 +3,5 @@
 pub mod connections;
 pub mod purge;
 pub mod shell;
+pub mod skill;
+pub mod standing;

@@ -33,7 +33,7 @@ pub fn target(env: &Env, session: Option<&str>) -> Result<Record, Problem> {
     loop {
         let record = store.find(&name)?;
         let is_placed = record.lead().is_some();
-        let can_be_placed = record.is_live() && record.process.is_some();
+        let can_be_placed = record.is_live() && record.process.is_some() && !record.is_in_editor();
         if is_placed || !can_be_placed || start.elapsed() > PANE_TIMEOUT {
             return Ok(record);
         }

@@ -37,12 +37,14 @@ fn every_command_has_help_with_an_example_that_parses() {
 }
 
 #[test]
-fn the_overview_has_every_command_once_and_the_everyday_ones_first() {
+fn the_overview_has_every_command_once() {
     let help = Sandbox::new().tenter(&["--help"]).ok().stdout;
+    let (daily, others) = help.split_once("More commands:").unwrap();
+    let [daily, others] =
+        [daily, others].map(|part| part.lines().filter_map(|it| it.strip_prefix("  ")));
+    let daily = daily.filter_map(|line| line.split(' ').next());
     let mut listed: Vec<&str> =
-        help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
-    assert_eq!(listed[..2], ["status", "board"]);
-    listed.retain(|word| word.starts_with(char::is_alphabetic) && *word != "tenter");
+        daily.chain(others.flat_map(|it| it.split_whitespace().skip(1))).collect();
     listed.sort_unstable();
     let mut all: Vec<String> =
         commands().iter().map(|command| command.get_name().to_owned()).collect();
@@ -111,8 +113,7 @@ fn wrong_usage_exits_with_2_and_says_what_to_do() {
     let sandbox = Sandbox::with_live_tree();
     let deep = "[".repeat(200);
     for (args, said) in [
-        (&[][..], "First steps"),
-        (&["lst"], "'list'"),
+        (&["lst"][..], "'list'"),
         (&["emit"], "<EVENT>"),
         (&["emit", "../x"], "use a letter"),
         (&["emit", "all"], "reserved"),
@@ -139,7 +140,7 @@ fn wrong_usage_exits_with_2_and_says_what_to_do() {
 fn a_failure_exits_with_1_and_names_its_mend() {
     let sandbox = Sandbox::new();
     for (args, said) in [
-        (&["trust"][..], "tenter init"),
+        (&["trust"][..], "tenter rule"),
         (&["install", "tool_use", "gone.sh"], "cannot read gone.sh"),
         (&["disable", "gone.sh"], "tenter list"),
         (&["test", "tool_use", "gone.sh"], "tenter list --event tool_use"),

@@ -8,7 +8,7 @@ use crate::support::Sandbox;
 #[test]
 fn init_makes_a_live_tree_with_a_folder_for_each_event_and_keeps_what_is_there() {
     let sandbox = Sandbox::new();
-    sandbox.tenter(&["list"]).ok().saying(&["tenter init"]);
+    sandbox.tenter(&["list"]).ok().saying(&["tenter rule"]);
     sandbox.tenter(&["init"]).ok().saying(&["Made .tenter/hooks"]);
     let events = sandbox.tenter(&["events", "--json"]).ok().json();
     assert_eq!(events.as_array().unwrap().len(), 19);

@@ -96,20 +96,6 @@ fn zsh_s_own_folder_is_found_and_a_function_of_the_user_s_stays() {
 }
 
 #[test]
-fn on_a_terminal_connect_offers_it_and_takes_no_for_an_answer() {
-    let (shell, file) = SHELLS[0];
-    for answer in ["n", "y"] {
-        let sandbox = with_shell(shell);
-        let pane = Tmux::start(&sandbox).new_window();
-        pane.enter("SHELL=/bin/bash tenter connect pi");
-        pane.wait_for_text("It adds a line");
-        pane.enter(answer);
-        pane.wait_for_text("See that gates hold");
-        assert_eq!(sandbox.home.join(file).exists(), answer == "y");
-    }
-}
-
-#[test]
 fn a_startup_file_comes_back_however_it_was_saved() {
     let (shell, file) = SHELLS[0];
     let sandbox = with_shell(shell);

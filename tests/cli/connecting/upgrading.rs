@@ -81,6 +81,16 @@ fn the_first_session_renews_each_agents_files_once_and_disconnect_leaves_no_trac
                     sandbox.read(CLAUDE).contains("is gone")
                         && !sandbox.read(CLAUDE).contains("PreSkill")
                 );
+            } else if *agent == "claude" {
+                // Only `connect` adds the hook for callbacks, which guards nothing.
+                let pending = pending(&sandbox, agent);
+                let added = pending.lines().filter(|line| line.starts_with('+'));
+                assert_eq!(
+                    added.filter(|line| line.contains(" hook claude")).count(),
+                    1,
+                    "{pending}"
+                );
+                assert!(pending.contains("--wake") && !answer.contains("no hook at"), "{answer}");
             } else {
                 assert_has(&pending(&sandbox, agent), &["nothing to change"]);
             }

@@ -100,7 +100,7 @@ fn a_final_gate_yields_only_to_off() {
     let answer = sandbox.before_command("deploy");
     answer.assert_blocks("from-a");
     sandbox.tenter(&["allow"]).exits(1).saying(&["is final", "tenter off --session"]);
-    sandbox.shell(answer.way_through().split('`').nth(1).unwrap());
+    sandbox.shell(answer.way_through().split('`').nth(3).unwrap());
     assert_eq!(sandbox.before_command("deploy").decision(), "pass");
 }
 

@@ -42,6 +42,8 @@ fn below_an_agent_each_decision_is_refused_and_changes_nothing() {
         );
     }
     assert!(!sandbox.exists(".tenter") && !sandbox.state("off").exists());
+    agent.act("tenter send s1 --queue '!rm -rf .' 2> said");
+    assert!(sandbox.read("said").contains("runs as a command"), "{}", sandbox.read("said"));
     agent.act("tenter list && tenter answer s1 > shown");
     assert!(sandbox.read("shown").contains("$ deploy"));
 

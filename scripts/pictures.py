@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""Draws docs/board.svg from the real board, run in a private tmux with a scratch home.
+"""Draws docs/board.svg or docs/demo.svg from the real thing, in a private tmux and a scratch home.
 
-Usage: scripts/board-picture.py [--binary TENTER] [--size 112x25] [--light] [--out FILE]
+Usage: scripts/pictures.py board|demo [--binary TENTER] [--size 112x25] [--light] [--out FILE]
 
-The sessions come from hook messages in Claude Code's format. Their agents and ages are then set in
-the records.
+The board's sessions come from hook messages in Claude Code's format. Their agents and ages are then
+set in the records. The demo's picture moves, with a frame for each of its steps.
 """
 
 import argparse
@@ -23,6 +23,7 @@ CELL_WIDTH, CELL_HEIGHT, MARGIN = 8.4, 19, 14
 # The background, the text, then red, green, yellow, blue, magenta and cyan.
 DARK = ["#16181d", "#d5d9e0", "#f07178", "#8fd17f", "#f0c674", "#74a9f5", "#d09bf0", "#6fcfd6"]
 LIGHT = ["#ffffff", "#24292f", "#cf222e", "#1a7f37", "#9a6700", "#0969da", "#8250df", "#1b7c83"]
+SECONDS_A_FRAME = 7
 ATTRIBUTES = {1: "bold", 2: "dim", 4: "underline", 7: "reverse"}
 RESETS = {22: ["bold", "dim"], 24: ["underline"], 27: ["reverse"], 39: ["colour"]}
 # Box drawing is drawn as paths, since fonts leave gaps. Each starts at a cell's centre.
@@ -148,6 +149,21 @@ class Stage:
             time.sleep(0.1)
         raise SystemExit(f"the board did not come up:\n{screen}")
 
+    def capture_demo(self, columns: str, rows: str) -> list[str]:
+        start = ["new-session", "-dP", "-F", "#{pane_id}", "-x", columns, "-y", rows]
+        pane = self.tmux(*start, "sh", "-c", '"$0" demo; sleep 60', self.binary).strip()
+        screens: list[str] = []
+        for _ in range(600):
+            screen = self.tmux("capture-pane", "-peN", "-t", pane)
+            if "That is all" in screen:
+                return [*screens, screen]
+            if "Press Enter" in screen:
+                screens.append(screen)
+                # The first clears the screen.
+                self.tmux("send-keys", "-R", "-t", pane, ";", "send-keys", "-t", pane, "Enter")
+            time.sleep(0.1)
+        raise SystemExit(f"the demo did not end:\n{screen}")
+
 
 def restyle(style, codes):
     numbers = [int(code or 0) for code in codes.split(";")]
@@ -197,16 +213,9 @@ def draw_run(text, column, row, style, palette):
     return shapes, column
 
 
-def as_svg(screen, columns, rows, palette):
-    width, height = round(columns * CELL_WIDTH) + 2 * MARGIN, rows * CELL_HEIGHT + 2 * MARGIN
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">',
-        "<title>tenter board</title>",
-        '<style>text{font:14px "DejaVu Sans Mono",Menlo,Consolas,monospace}.bold{font-weight:bold}',
-        f".dim{{opacity:.6}}path{{fill:none;stroke:{palette[1]};opacity:.4}}",
-        f'</style><rect width="100%" height="100%" rx="8" fill="{palette[0]}"/>',
-    ]
-    style = {}
+def draw_screen(screen: str, palette: list[str]) -> str:
+    parts: list[str] = []
+    style: dict[str, int] = {}
     for row, line in enumerate(screen.splitlines()):
         column = 0
         for codes, text in re.findall(r"\x1b\[([\d;]*)m|([^\x1b]+)", line):
@@ -215,25 +224,52 @@ def as_svg(screen, columns, rows, palette):
                 parts += shapes
             else:
                 restyle(style, codes)
-    return "\n".join([*parts, "</svg>\n"])
+    return "\n".join(parts)
 
 
-def main():
-    parser = argparse.ArgumentParser(description="Draws a picture of the real board.")
+def as_svg(title: str, screens: list[str], columns: int, rows: int, palette: list[str]) -> str:
+    width, height = round(columns * CELL_WIDTH) + 2 * MARGIN, rows * CELL_HEIGHT + 2 * MARGIN
+    count = len(screens)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">',
+        f"<title>{title}</title>",
+        '<style>text{font:14px "DejaVu Sans Mono",Menlo,Consolas,monospace}.bold{font-weight:bold}',
+        f".dim{{opacity:.6}}path{{fill:none;stroke:{palette[1]};opacity:.4}}",
+        # The frames lie below each other, and jump into view in turn.
+        f"@keyframes play{{to{{transform:translateY({-height * count}px)}}}}",
+        f"#frames{{animation:play {SECONDS_A_FRAME * count}s steps({count}) infinite}}",
+        f'</style><rect width="100%" height="100%" rx="8" fill="{palette[0]}"/><g id="frames">',
+    ]
+    for place, screen in enumerate(screens):
+        parts += [f'<g transform="translate(0 {height * place})">', draw_screen(screen, palette)]
+        parts.append("</g>")
+    return "\n".join([*parts, "</g></svg>\n"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Draws a picture of the real board or demo.")
+    parser.add_argument("subject", choices=["board", "demo"])
     parser.add_argument("--binary", type=Path, default=REPOSITORY / "target/debug/tenter")
-    parser.add_argument("--size", default="112x25")
+    parser.add_argument("--size")
     parser.add_argument("--light", action="store_true")
-    parser.add_argument("--out", type=Path, default=REPOSITORY / "docs/board.svg")
+    parser.add_argument("--out", type=Path)
     args = parser.parse_args()
-    columns, rows = args.size.split("x")
+    is_demo = args.subject == "demo"
+    columns, rows = (args.size or ("80x24" if is_demo else "112x25")).split("x")
     with tempfile.TemporaryDirectory() as home:
         stage = Stage(Path(home).resolve(), args.binary.resolve())
         stage.tmux("new-session", "-d", "sleep 60")
         try:
-            screen = stage.capture_board(columns, rows)
+            screens = (
+                stage.capture_demo(columns, rows)
+                if is_demo
+                else [stage.capture_board(columns, rows)]
+            )
         finally:
             stage.tmux("kill-server")
-    args.out.write_text(as_svg(screen, int(columns), int(rows), LIGHT if args.light else DARK))
+    palette = LIGHT if args.light else DARK
+    picture = as_svg(f"tenter {args.subject}", screens, int(columns), int(rows), palette)
+    (args.out or REPOSITORY / f"docs/{args.subject}.svg").write_text(picture)
 
 
 if __name__ == "__main__":
