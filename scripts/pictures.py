@@ -192,8 +192,9 @@ def draw_run(text, column, row, style, palette):
         left = MARGIN + column * CELL_WIDTH
         if letter in STROKES:
             path += f"M{left + W:.1f} {top + H}{STROKES[letter]}"
-        elif letter != " ":
-            letters += letter
+        elif letters or letter != " ":
+            # For a renderer that places only the first letter.
+            letters += letter.replace(" ", "\u00a0")
             places.append(f"{left:.1f}")
         column += 2 if unicodedata.east_asian_width(letter) in "WF" else 1
     shapes = [f'<path d="{path}"/>'] if path else []
@@ -204,7 +205,7 @@ def draw_run(text, column, row, style, palette):
     if style.get("reverse"):
         shapes.append(f'<rect {box} y="{top + 1}" height="{CELL_HEIGHT - 2}"/>')
         colour = palette[0]
-    if letters:
+    if letters.strip():
         classes = " ".join(name for name in ("bold", "dim") if style.get(name))
         where = f'x="{" ".join(places)}" y="{top + 14}"'
         shapes.append(

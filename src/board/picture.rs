@@ -15,7 +15,7 @@ use crate::service::hosts::Hosts;
 use crate::service::sessions::overview;
 
 const COLUMNS: u16 = 80;
-const ROWS: u16 = 17;
+const ROWS: u16 = 18;
 
 pub fn picture(env: &Env, hosts: &Hosts) -> Result<String> {
     let mut model = Model { overview: overview::first(env, hosts)?, ..Model::default() };

@@ -153,6 +153,9 @@ impl Comparer {
     fn is_own_log(&self, entry: Option<&Entry>) -> bool {
         let mut folders = self.name.rsplit(|byte| *byte == b'/').skip(1);
         let is_there = folders.any(|folder| matches!(folder, b".tenter" | b".scorpiox"));
-        is_there && entry.is_some_and(|entry| entry.left_out.is_some())
+        // Git ignores all that is in these, but not the folders themselves.
+        let holds_logs =
+            [&b"/sessions"[..], b"/hooks/logs"].iter().any(|it| self.name.ends_with(it));
+        is_there && entry.is_some_and(|it| it.left_out.is_some() || (it.is_folder() && holds_logs))
     }
 }

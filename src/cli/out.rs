@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
+use textwrap::WordSplitter;
 use unicode_width::UnicodeWidthStr;
 
 use crate::config::Env;
@@ -96,7 +97,10 @@ pub fn has_colour() -> bool {
 /// A text after its label, broken between words to fit the terminal.
 pub fn wrapped((label_style, label): (Style, &str), style: Style, words: &str) {
     let room = tty::width().unwrap_or(usize::MAX).saturating_sub(label.width()).max(20);
-    let parts = textwrap::wrap(words, room).into_iter().map(|part| paint(style, part));
+    // A path or a command must stay in one piece, to be copied.
+    let options = textwrap::Options::new(room).break_words(false);
+    let options = options.word_splitter(WordSplitter::NoHyphenation);
+    let parts = textwrap::wrap(words, options).into_iter().map(|part| paint(style, part));
     let gap = format!("\n{}", " ".repeat(label.width()));
     say!("{}{}", paint(label_style, label), parts.collect::<Vec<_>>().join(&gap));
 }
@@ -202,9 +206,9 @@ pub fn styled(style: Style, words: impl Display) {
 
 /// A problem inside a listing.
 pub fn finding(indent: &str, style: Style, problem: &Problem) {
-    say!("{indent}{} {}", paint(style, "!"), paint(style, &problem.cause));
+    wrapped((style, &format!("{indent}! ")), style, &problem.cause);
     if !problem.hint.is_empty() {
-        say!("{indent}  {}", labelled(DIM, "hint:", &problem.hint));
+        wrapped((DIM, &format!("{indent}  hint: ")), PLAIN, &problem.hint);
     }
 }
 

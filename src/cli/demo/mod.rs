@@ -59,7 +59,12 @@ fn show(stage: &Stage, words: &[&str]) -> Result<()> {
     let typed: Vec<_> = words.iter().map(|&word| word.to_owned()).collect();
     say!("{} tenter {}", paint(DIM, "$"), paint(PLAIN, shell_line(&typed)));
     let printed = stage.tenter(CLAUDE.project, words)?;
-    say!("{}", printed.trim_end().replace(&*stage.home.to_string_lossy(), "~"));
+    if words == ["diff"] {
+        // Into a pipe, it prints a bare patch.
+        out::diff(&printed);
+    } else {
+        say!("{}", printed.trim_end().replace(&*stage.home.to_string_lossy(), "~"));
+    }
     Ok(())
 }
 
