@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::input;
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
+use super::{input, progress};
 use crate::config::Env;
 use crate::event::Time;
 use crate::hooks::tree::Tree;
@@ -37,10 +37,9 @@ pub fn is_wanted(env: &Env) -> Result<bool> {
     let offered = USUAL.iter().filter(|(name, _)| names.iter().any(|it| it == name));
     out::table("  ", offered.map(|&(name, does)| vec![(BOLD, name.into()), (PLAIN, does.into())]));
     let since = Time(Time::now().0.saturating_sub_unsigned(PAST.as_secs() * 1000));
+    progress::begin("Trying them on your past calls");
     // The past only helps with the choice.
-    if let Ok(past) = out::with_progress("Trying them on your past calls", || {
-        replay(env, &names, Some(since), true)
-    }) {
+    if let Ok(past) = replay(env, &names, Some(since), true) {
         print_past(&past);
     }
     input::offer("Add them for all your projects?")

@@ -21,6 +21,12 @@ pub struct Args {
     action: Action,
 }
 
+impl Args {
+    pub fn runs_here(&self) -> bool {
+        matches!(self.action, Action::Run { .. })
+    }
+}
+
 #[derive(clap::Subcommand)]
 enum Action {
     /// Start it in the background

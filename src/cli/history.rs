@@ -13,7 +13,7 @@ use crate::service::history::Filter;
 use crate::service::history::sessions::{self, PastSession};
 use crate::service::scripts::{payload, secrets};
 use crate::store::audit;
-use crate::store::history::Entry;
+use crate::store::history::{Entry, Query};
 use crate::text::{self, short_duration};
 
 /// How many events a terminal gets if nothing narrows them.
@@ -77,7 +77,8 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
 fn print_events(env: &Env, args: &Args, is_for_a_glance: bool) -> Result<Vec<Problem>> {
     let (limit, mut lines) = (args.last.or(is_for_a_glance.then_some(SCREENFUL)), Lines::new());
     let (mut projects, mut last, mut shown) = (HashMap::new(), Vec::new(), 0);
-    let problems = args.filter.read(env, limit.is_some(), |entry| {
+    let how = Query { backwards: limit.is_some(), ..Query::ALL };
+    let problems = args.filter.read(env, how, |entry| {
         if Some(shown) == limit {
             return ControlFlow::Break(());
         }

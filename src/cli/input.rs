@@ -4,13 +4,14 @@ use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
 
-use super::out;
+use super::{out, progress};
 use crate::problem::Problem;
 use crate::text;
 
 pub fn read(limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    io::stdin().take(limit as u64).read_to_end(&mut bytes).context("cannot read stdin")?;
+    progress::hidden(|| io::stdin().take(limit as u64).read_to_end(&mut bytes))
+        .context("cannot read stdin")?;
     Ok(bytes)
 }
 
@@ -43,9 +44,12 @@ pub fn pause() -> Result<()> {
 
 /// `None` at the end of the input.
 fn ask(words: &str) -> Result<Option<String>> {
-    io::Write::write_all(&mut anstream::stderr(), words.as_bytes())?;
     let mut answer = String::new();
-    Ok((io::stdin().read_line(&mut answer)? > 0).then(|| answer.trim().to_lowercase()))
+    let length = progress::hidden(|| {
+        io::Write::write_all(&mut anstream::stderr(), words.as_bytes())?;
+        io::stdin().read_line(&mut answer)
+    })?;
+    Ok((length > 0).then(|| answer.trim().to_lowercase()))
 }
 
 fn is_yes(answer: &str) -> bool {

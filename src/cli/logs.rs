@@ -36,6 +36,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     reader.look_back = (args.lines as u64).saturating_mul(2000);
     let lines = reader.read(&log_reader::paths(env, session)?);
     lines[lines.len().saturating_sub(args.lines)..].iter().for_each(|line| print(line, args.json));
+    super::progress::end();
     if lines.is_empty() && !args.follow && !args.json {
         say!("No script has run here yet.");
     }

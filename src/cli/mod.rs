@@ -33,6 +33,7 @@ mod list;
 mod logs;
 mod notify;
 mod phone;
+mod progress;
 mod prove;
 mod recipe;
 mod replay;
@@ -218,11 +219,30 @@ fn run_command(env: &Env) -> ExitCode {
     let name = levels.map(|(name, _)| name).join(" ");
     let permit = if decides_nothing(&command) { Ok(()) } else { caller::permit(env, &name) };
     let errand = permit.map_err(Into::into).and_then(|()| hosts::Errand::of(env, &matches));
-    conclude(errand.and_then(|errand| match (errand, command) {
+    let result = errand.and_then(|errand| match (errand, command) {
         (Some(errand), Command::Undo(args)) => undo::run_there(&args, &errand),
         (Some(errand), _) => errand.run(),
         (None, command) => execute(env, command),
-    }))
+    });
+    progress::end();
+    conclude(result)
+}
+
+/// What a command is doing while it is silent. Nothing, if it hands the terminal to another program
+/// or is meant to sit there.
+fn activity(command: &Command) -> Option<&'static str> {
+    Some(match command {
+        Command::Board(_) | Command::Watch(_) | Command::Jump(_) | Command::Demo(_) => return None,
+        Command::Run(_) | Command::Resume(_) => return None,
+        Command::Daemon(args) if args.runs_here() => return None,
+        Command::Test(_) | Command::Emit(_) => "Running the scripts",
+        Command::History(_) => "Reading the history",
+        Command::Replay(_) => "Replaying",
+        Command::Checkpoint(_) | Command::Diff(_) | Command::Undo(_) => "Going through the files",
+        Command::Doctor(_) | Command::List(_) => "Checking",
+        Command::Wait(_) | Command::Send(_) => "Waiting for the agent",
+        _ => "Working",
+    })
 }
 
 /// The forms of the user's own commands that anyone may run.
@@ -251,6 +271,7 @@ fn execute(env: &Env, command: Command) -> Result<ExitCode> {
     ) {
         crate::terminal::ensure_supported()?;
     }
+    activity(&command).into_iter().for_each(progress::begin);
     let connects = matches!(command, Command::Connect(_) | Command::Disconnect(_));
     let has_verdict = matches!(command, Command::Test(_) | Command::Emit(_) | Command::Doctor(_));
     let decides = matches!(command, Command::Trust(_) | Command::Untrust(_) | Command::Undo(_));

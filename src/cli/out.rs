@@ -2,16 +2,15 @@
 
 use std::borrow::Borrow;
 use std::fmt::{self, Display};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use textwrap::WordSplitter;
 use unicode_width::UnicodeWidthStr;
 
+use super::progress;
 use crate::config::Env;
 use crate::os::tty;
 use crate::problem::Problem;
@@ -61,7 +60,7 @@ pub fn line(words: fmt::Arguments) {
 /// Data for another program, byte for byte.
 pub fn raw(bytes: &[u8]) {
     let mut stdout = io::stdout().lock();
-    checked(stdout.write_all(bytes).and_then(|()| stdout.flush()));
+    checked(progress::hidden(|| stdout.write_all(bytes).and_then(|()| stdout.flush())));
 }
 
 pub fn json(value: &impl serde::Serialize) {
@@ -105,34 +104,6 @@ pub fn wrapped((label_style, label): (Style, &str), style: Style, words: &str) {
     say!("{}{}", paint(label_style, label), parts.collect::<Vec<_>>().join(&gap));
 }
 
-/// One line on a terminal, which the next replaces.
-pub fn progress(words: &str) {
-    let mut stderr = io::stderr();
-    if stderr.is_terminal() {
-        let _ = write!(stderr, "{words:50}\r");
-    }
-}
-
-/// Does `work`, and counts the seconds on a terminal once it has taken one.
-pub fn with_progress<T>(doing: &str, work: impl FnOnce() -> T) -> T {
-    let (done, is_done) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            let mut seconds = 0;
-            while is_done.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
-                seconds += 1;
-                progress(&format!("{doing}… {seconds} s"));
-            }
-            if seconds > 0 {
-                progress("");
-            }
-        });
-        let result = work();
-        drop(done);
-        result
-    })
-}
-
 /// Many lines, in few writes.
 pub struct Lines {
     text: String,
@@ -173,7 +144,7 @@ impl Drop for Lines {
 }
 
 pub fn aside(words: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{words}");
+    let _ = progress::hidden(|| writeln!(anstream::stderr(), "{words}"));
 }
 
 pub fn error(problem: &Problem) {

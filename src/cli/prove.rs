@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
+use super::progress;
 use crate::adapter::Agent;
 use crate::config::Env;
 use crate::connect::binary::RELEASE;
@@ -22,12 +23,8 @@ pub fn run(env: &Env, agents: &[&Agent], as_json: bool) -> Result<ExitCode> {
     let (is_interrupted, mut worst) = (tty::catch_interrupts_and_hang_ups()?, Standing::Holds);
     for agent in agents {
         let start = Instant::now();
-        let goes_on = || {
-            out::progress(&format!("Proving {}… {} s", agent.title, start.elapsed().as_secs()));
-            !is_interrupted.load(Ordering::Relaxed)
-        };
-        let proof = proof::prove(env, agent, &goes_on);
-        out::progress("");
+        progress::begin(&format!("Proving {}", agent.title));
+        let proof = proof::prove(env, agent, &|| !is_interrupted.load(Ordering::Relaxed));
         let Ok(proof) = proof else { return Ok(ExitCode::from(130)) };
         if as_json {
             print_json(agent, &proof);

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::input;
 use super::out::{self, BOLD, DIM, GOOD, PLAIN, paint};
+use super::{input, progress};
 use crate::config::Env;
 use crate::hooks::tree::{Tree, edit};
 use crate::problem::Problem;
@@ -122,6 +122,7 @@ fn add(env: &Env, names: &[String], tree: &Tree, force: bool, yes: bool) -> Resu
     if names.iter().any(|name| name == "checkpoint") {
         say!("Checkpoints are built in, so they need no recipe.");
     }
+    progress::announce("Fetching");
     let changes = (names.iter().filter(|name| *name != "checkpoint"))
         .map(|name| Change::adding(tree, &Recipe::find(env, name)?, force))
         .collect::<Result<Vec<_>>>()?;
@@ -147,6 +148,7 @@ fn add(env: &Env, names: &[String], tree: &Tree, force: bool, yes: bool) -> Resu
 }
 
 fn update(env: &Env, name: Option<&str>, yes: bool) -> Result<ExitCode> {
+    progress::announce("Fetching");
     let (updates, mut all_fine) = (updates(env, name)?, true);
     if updates.is_empty() {
         say!("No recipe was added here.");

@@ -32,8 +32,7 @@ pub struct Args {
 }
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
-    let work = || replay(env, &args.scripts, args.since, args.transcripts);
-    let replay = out::with_progress("Replaying", work)?;
+    let replay = replay(env, &args.scripts, args.since, args.transcripts)?;
     let totals = totals(&replay, args);
     if args.json {
         for difference in &replay.differences {

@@ -30,8 +30,6 @@ struct Kept<'a> {
     #[serde(flatten)]
     payload: Payload<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tool: Option<KeptTool<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[expect(clippy::option_option, reason = "a result has it, even as null")]
     ok: Option<Option<bool>>,
     #[serde(flatten)]
@@ -49,6 +47,9 @@ struct Kept<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     despite: Option<&'a str>,
     runs: Vec<&'a Run>,
+    /// It is most of a line. Readers that do not need it stop where it follows `runs`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<KeptTool<'a>>,
 }
 
 #[derive(Serialize)]

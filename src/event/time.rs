@@ -1,4 +1,5 @@
 use std::fmt;
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -45,6 +46,16 @@ impl Time {
     pub fn local(self) -> ZonedDateTime {
         static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
         Timestamp::from_millisecond(self.0).unwrap_or_default().to_zoned_datetime(ZONE.clone())
+    }
+
+    /// From the last midnight to the next, in the user's time zone.
+    pub fn day(self) -> Range<Self> {
+        let local = self.local();
+        let time = |midnight: ZonedDateTime| Self(midnight.timestamp().as_millisecond());
+        let next = local.tomorrow().and_then(|next| next.start_of_day()).map(time);
+        // A time beyond the calendar's end has no next day.
+        let end = next.ok().filter(|end| *end > self).unwrap_or(Self::NEVER);
+        local.start_of_day().map_or(self, time)..end
     }
 
     /// Such as `2026-02-10 20:12:59`, in the user's time zone.

@@ -203,8 +203,12 @@ impl Tree {
     /// In running order: the user's, then the projects' from the outermost.
     pub fn find(env: &Env, cwd: &Path, start: &Path) -> Vec<Self> {
         let mut trees = Self::find_with_project(env, cwd, start).0;
-        trees.retain(|tree| tree.presence != Presence::Absent || tree.last_copy().is_some());
+        trees.retain(Self::has_a_version);
         trees
+    }
+
+    fn has_a_version(&self) -> bool {
+        self.presence != Presence::Absent || self.last_copy().is_some()
     }
 
     /// Returns the live trees that apply, once their changes have been judged.
@@ -306,9 +310,19 @@ impl Tree {
 
 /// How many gates apply to `agent` in `cwd`.
 pub fn gates_in(env: &Env, agent: &Agent, cwd: &Path) -> usize {
-    let (trees, events) = (Tree::find(env, cwd, cwd), agent.events());
-    let counts = trees.iter().map(|tree| tree.count_gates(agent.name, &events));
-    if env.is_off() { 0 } else { counts.sum() }
+    if env.is_off() { 0 } else { own_gates(env, agent) + project_gates(env, agent, cwd) }
+}
+
+/// Those of the user's tree, which are the same in every folder.
+pub fn own_gates(env: &Env, agent: &Agent) -> usize {
+    Tree::user(env, Path::new("")).map_or(0, |tree| tree.count_gates(agent.name, &agent.events()))
+}
+
+pub fn project_gates(env: &Env, agent: &Agent, cwd: &Path) -> usize {
+    let cwd = files::resolve(&files::respell(cwd));
+    let trees = Tree::above(env, &cwd, Repository::containing(&cwd).as_ref());
+    let trees = trees.iter().filter(|tree| tree.has_a_version());
+    trees.map(|tree| tree.count_gates(agent.name, &agent.events())).sum()
 }
 
 /// The first of `trees` that has gates, and that the user has neither approved nor declined.

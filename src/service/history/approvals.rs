@@ -1,7 +1,7 @@
 //! The calls that the user approves again and again, and the rule that would spare them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -32,11 +32,18 @@ type Rule = Result<String, String>;
 #[derive(Default)]
 pub struct Approvals {
     /// By session and call: those that the user is asked about, with the gate that asked.
-    open: HashMap<(String, u64), Option<String>>,
+    open: BTreeMap<(String, u64), Option<String>>,
     counts: BTreeMap<(String, String, Rule), usize>,
 }
 
 impl Approvals {
+    /// Whether [`Self::take`] would have to look at its call.
+    pub fn concern(&self, entry: &Entry) -> bool {
+        let calls_of = |id: &str| (id.to_owned(), 0)..=(id.to_owned(), u64::MAX);
+        let waits = |id| !self.open.is_empty() && self.open.range(calls_of(id)).next().is_some();
+        entry.asked || entry.id.is_some_and(waits)
+    }
+
     /// A call counts as approved once its result comes.
     pub fn take(&mut self, env: &Env, entry: &Entry) {
         let Some((id, call)) =

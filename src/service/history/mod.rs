@@ -111,12 +111,12 @@ impl Filter {
     }
 
     /// Hands `take` each event that fits. Returns what the user should know about those that are
-    /// missing.
+    /// missing. Of `how`, only the order and the depth count.
     pub fn read(
         &self,
         env: &Env,
-        backwards: bool,
-        mut take: impl FnMut(&Entry) -> ControlFlow<()>,
+        how: Query,
+        mut take: impl FnMut(&Entry) -> ControlFlow<()> + Send,
     ) -> Result<Vec<Problem>> {
         let agent = self.agent.as_deref().map(agents::find).transpose()?;
         let history = History::open(env)?;
@@ -137,7 +137,7 @@ impl Filter {
                 entry.id.into_iter().chain(entry.session.as_deref()).any(|id| id.starts_with(name))
             }
         };
-        let query = Query { since, until, search: search.as_ref(), backwards, ..Query::ALL };
+        let query = Query { since, until, search: search.as_ref(), ..how };
         let unread = history.read(query, |entry| {
             let fits = (!self.blocked || entry.is_about_a_block())
                 && agent.is_none_or(|agent| entry.agent.as_deref() == Some(agent.name))
@@ -149,9 +149,14 @@ impl Filter {
         Ok(off(&history).into_iter().chain(unread.problems()).collect())
     }
 
-    /// The same for all of them, oldest first.
-    pub fn each(&self, env: &Env, mut take: impl FnMut(&Entry)) -> Result<Vec<Problem>> {
-        self.read(env, false, |entry| {
+    /// The same for all of them.
+    pub fn each(
+        &self,
+        env: &Env,
+        how: Query,
+        mut take: impl FnMut(&Entry) + Send,
+    ) -> Result<Vec<Problem>> {
+        self.read(env, how, |entry| {
             take(entry);
             ControlFlow::Continue(())
         })

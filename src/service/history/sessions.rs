@@ -10,7 +10,7 @@ use super::Filter;
 use crate::config::Env;
 use crate::event::{State, Time};
 use crate::problem::Problem;
-use crate::store::history::Entry;
+use crate::store::history::{Entry, Query};
 
 /// After a turn, a longer wait means that the user had left.
 const BREAK: Duration = Duration::from_hours(1);
@@ -29,8 +29,11 @@ impl Clock {
     /// The spans of time that end with `entry`.
     pub fn advance(&mut self, entry: &Entry) -> Vec<(Activity, Time, Time)> {
         let Some((id, state)) = entry.id.zip(entry.state) else { return Vec::new() };
-        let last =
-            self.0.insert(id.to_owned(), (entry.at, state)).filter(|(from, _)| *from < entry.at);
+        let last = match self.0.get_mut(id) {
+            Some(last) => Some(std::mem::replace(last, (entry.at, state))),
+            None => self.0.insert(id.to_owned(), (entry.at, state)),
+        };
+        let last = last.filter(|(from, _)| *from < entry.at);
         // Nobody knows for how much of the time before these the agent was there.
         let is_after_a_gap = entry.event == "session_start" || state == State::Lost;
         let Some((from, before)) = last.filter(|_| !is_after_a_gap) else { return Vec::new() };
@@ -96,7 +99,7 @@ pub struct PastSession {
 /// Those with an event that fits, by their last event.
 pub fn list(env: &Env, filter: &Filter) -> Result<(Vec<PastSession>, Vec<Problem>)> {
     let (mut sessions, mut clock) = (HashMap::<String, PastSession>::new(), Clock::default());
-    let problems = filter.widened().each(env, |entry| {
+    let problems = filter.widened().each(env, Query::SKIM, |entry| {
         let Some(id) = entry.id else { return };
         let session = sessions.entry(id.to_owned()).or_insert_with(|| PastSession {
             id: id.to_owned(),
@@ -118,7 +121,8 @@ pub fn list(env: &Env, filter: &Filter) -> Result<(Vec<PastSession>, Vec<Problem
     })?;
     let mut found = Vec::new();
     if filter.blocked || filter.grep.is_some() {
-        filter.each(env, |entry| found.extend(entry.id.and_then(|id| sessions.remove(id))))?;
+        let take = |entry: &Entry| found.extend(entry.id.and_then(|id| sessions.remove(id)));
+        filter.each(env, Query::ALL, take)?;
     } else {
         found.extend(sessions.into_values());
     }

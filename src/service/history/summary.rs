@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -13,7 +14,7 @@ use super::sessions::{Clock, TimeSpent};
 use crate::config::Env;
 use crate::event::Time;
 use crate::problem::Problem;
-use crate::store::history::Entry;
+use crate::store::history::{Entry, Query};
 
 pub use super::approvals::Approval;
 
@@ -60,7 +61,10 @@ pub struct ScriptTime {
 
 #[derive(Default)]
 struct Tally {
-    days: BTreeMap<(String, String), Day>,
+    /// By the start of the day, and then by project.
+    days: BTreeMap<Time, BTreeMap<String, Day>>,
+    /// The day of the latest time, which the next is likely to share.
+    today: Range<Time>,
     blocked: BTreeMap<(String, String), Block>,
     scripts: BTreeMap<(String, String), ScriptTime>,
     clock: Clock,
@@ -68,16 +72,31 @@ struct Tally {
 }
 
 impl Tally {
-    fn day(&mut self, time: Time, project: &str) -> &mut Day {
-        self.days.entry((time.local().date().to_string(), project.to_owned())).or_default()
+    fn span_of_day(&mut self, time: Time) -> Range<Time> {
+        if !self.today.contains(&time) {
+            self.today = time.day();
+        }
+        self.today.clone()
     }
 
-    fn take(&mut self, env: &Env, entry: &Entry) {
+    fn day(&mut self, time: Time, project: &str) -> &mut Day {
+        let start = self.span_of_day(time).start;
+        let projects = self.days.entry(start).or_default();
+        if !projects.contains_key(project) {
+            let day = time.local().date().to_string();
+            let first = Day { day, project: project.to_owned(), ..Day::default() };
+            return projects.entry(project.to_owned()).or_insert(first);
+        }
+        projects.get_mut(project).expect("it was just seen")
+    }
+
+    fn take(&mut self, env: &Env, skimmed: &Entry) {
+        let needs_its_call = skimmed.verdict == "block" || self.approvals.concern(skimmed);
+        let whole = needs_its_call.then(|| Entry::parse(skimmed.json.as_bytes()).ok()).flatten();
+        let entry = whole.as_ref().unwrap_or(skimmed);
         for (activity, mut from, to) in self.clock.advance(entry) {
             while from < to {
-                let midnight = from.local().tomorrow().and_then(|next| next.start_of_day());
-                let end =
-                    midnight.map_or(to, |next| to.min(Time(next.timestamp().as_millisecond())));
+                let end = to.min(self.span_of_day(from).end);
                 self.day(from, &entry.project).time.add((activity, from, end));
                 from = end;
             }
@@ -101,20 +120,21 @@ impl Tally {
             (time.runs, time.total_ms, time.longest_ms) =
                 (time.runs + 1, time.total_ms + ms, time.longest_ms.max(ms));
         }
-        self.approvals.take(env, entry);
+        if needs_its_call {
+            self.approvals.take(env, entry);
+        }
     }
 }
 
 pub fn summarise(env: &Env, filter: &Filter) -> Result<(Summary, Vec<Problem>)> {
     let mut tally = Tally::default();
-    let problems = filter.each(env, |entry| tally.take(env, entry))?;
-    let day = |((day, project), sums)| Day { day, project, ..sums };
+    let problems = filter.each(env, Query::SKIM, |entry| tally.take(env, entry))?;
     let block = |((project, gate), sums)| Block { project, gate, ..sums };
     let script = |((project, script), sums)| ScriptTime { project, script, ..sums };
     let (blocked, scripts) =
         (tally.blocked.into_iter().map(block), tally.scripts.into_iter().map(script));
     let summary = Summary {
-        days: tally.days.into_iter().map(day).collect(),
+        days: tally.days.into_values().flat_map(BTreeMap::into_values).collect(),
         blocked: blocked.sorted_by_key(|block| Reverse(block.count)).take(TOP).collect(),
         approvals: tally.approvals.most_frequent().take(TOP).collect(),
         scripts: scripts.sorted_by_key(|time| Reverse(time.total_ms)).take(TOP).collect(),

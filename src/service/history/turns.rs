@@ -17,7 +17,7 @@ use crate::event::{State, Time, ToolKind};
 use crate::os::{files, paths};
 use crate::problem::Problem;
 use crate::store::history;
-use crate::store::history::{Entry, Search};
+use crate::store::history::{Entry, Query, Search};
 use crate::store::{Record, Store};
 
 /// More than a preview has room for.
@@ -178,7 +178,7 @@ pub fn list(
     if let Some(limit) = limit.filter(|_| whole == *filter) {
         whole.since = start_of_the_last(env, &whole, limit, |_| false)?;
     }
-    let mut problems = whole.each(env, |entry| {
+    let mut problems = whole.each(env, Query::ALL, |entry| {
         let Some(id) = entry.id else { return };
         if is_a_prompt(entry) {
             latest.insert(id.to_owned(), turns.len());
@@ -219,10 +219,10 @@ fn start_of_the_last(
     env: &Env,
     filter: &Filter,
     number: usize,
-    is_enough: impl Fn(&Entry) -> bool,
+    is_enough: impl Fn(&Entry) -> bool + Sync,
 ) -> Result<Option<Time>> {
     let (mut start, mut seen) = (filter.since, 0);
-    filter.read(env, true, |entry| {
+    filter.read(env, Query { backwards: true, ..Query::ALL }, |entry| {
         seen += usize::from(is_a_prompt(entry));
         if seen < number && !is_enough(entry) {
             return ControlFlow::Continue(());

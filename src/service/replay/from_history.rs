@@ -15,7 +15,7 @@ use crate::facts::secrets::marks_as_words;
 use crate::json::Object;
 use crate::problem::Problem;
 use crate::service::history::{Filter, Project};
-use crate::store::history::Entry;
+use crate::store::history::{Entry, Query};
 use crate::text::count;
 
 pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
@@ -23,31 +23,33 @@ pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
     let (mut cut, mut foreign) = (0, 0);
     // By session and call: its place in the list.
     let mut latest: HashMap<(String, u64), usize> = HashMap::new();
-    let problems = Filter { since: Some(since), ..Filter::default() }.each(env, |entry| {
-        let Some(call) = entry.tool.as_ref().filter(|_| project.contains(&entry.project)) else {
-            return;
-        };
-        let key = (entry.id.unwrap_or_default().to_owned(), call.key());
-        match entry.event {
-            "tool_use" => {
-                latest.remove(&key);
-                match rebuild(env, entry) {
-                    _ if entry.truncated => cut += 1,
-                    None => foreign += 1,
-                    Some(call) => {
-                        latest.insert(key, past.calls.len());
-                        past.calls.push((call, then(entry)));
+    let problems =
+        Filter { since: Some(since), ..Filter::default() }.each(env, Query::ALL, |entry| {
+            let Some(call) = entry.tool.as_ref().filter(|_| project.contains(&entry.project))
+            else {
+                return;
+            };
+            let key = (entry.id.unwrap_or_default().to_owned(), call.key());
+            match entry.event {
+                "tool_use" => {
+                    latest.remove(&key);
+                    match rebuild(env, entry) {
+                        _ if entry.truncated => cut += 1,
+                        None => foreign += 1,
+                        Some(call) => {
+                            latest.insert(key, past.calls.len());
+                            past.calls.push((call, then(entry)));
+                        }
                     }
                 }
-            }
-            "permission_request" if entry.asked && call.kind != ToolKind::Ask => {
-                if let Some(place) = latest.remove(&key) {
-                    past.calls[place].1.had_dialog = Some(true);
+                "permission_request" if entry.asked && call.kind != ToolKind::Ask => {
+                    if let Some(place) = latest.remove(&key) {
+                        past.calls[place].1.had_dialog = Some(true);
+                    }
                 }
+                _ => {}
             }
-            _ => {}
-        }
-    })?;
+        })?;
     let apart = [
         (cut, "stored cut", "the history keeps 16 KiB of a field"),
         (foreign, "made by no agent that this Tenter knows", ""),

@@ -28,6 +28,8 @@ use crate::store::{Cache, Record, Row, Store, TurnChanges};
 
 /// A turn without a word from its agent for this long may be stuck.
 const SILENCE: Duration = Duration::from_mins(10);
+/// For more than these, a second thread saves more time than its start takes.
+const FEW_SESSIONS: usize = 30;
 /// How soon a change of branch or of gates shows.
 const BRANCH_AGE: Duration = Duration::from_secs(3);
 
@@ -111,9 +113,23 @@ pub struct Listing {
 /// The sessions of this machine and of `hosts`. To make them `whole` reads the trees of each
 /// folder.
 pub fn list(env: &Env, hosts: &[Link], whole: bool) -> Result<Listing, Problem> {
-    let (mut hosts, mut rows, mut describer) =
-        (Hosts::follow(hosts), feed::rows(env)?, Describer::new(env));
-    rows.iter_mut().filter(|_| whole).for_each(|row| describer.complete(row));
+    let (mut hosts, mut rows) = (Hosts::follow(hosts), feed::rows(env)?);
+    if whole {
+        let complete = |rows: &mut [Row]| {
+            let mut describer = Describer::new(env);
+            rows.iter_mut().for_each(|row| describer.complete(row));
+        };
+        if rows.len() > FEW_SESSIONS {
+            let half = rows.len() / 2;
+            let (first, second) = rows.split_at_mut(half);
+            std::thread::scope(|scope| {
+                scope.spawn(|| complete(second));
+                complete(first);
+            });
+        } else {
+            complete(&mut rows);
+        }
+    }
     if !hosts.is_empty() {
         hosts.settle();
         let current = hosts.sessions().filter(|session| !session.stale);
@@ -160,8 +176,9 @@ pub fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
 struct Describer<'a> {
     env: &'a Env,
     places: HashMap<String, (String, Option<String>)>,
-    /// By folder and agent.
-    gates: HashMap<(String, Option<String>), usize>,
+    /// By agent and folder. Those of the user's tree have no folder.
+    gates: HashMap<(&'static str, Option<String>), usize>,
+    is_off: bool,
     /// With their calls, by id.
     requests: HashMap<String, Request>,
     /// By the id of a blocked call.
@@ -172,7 +189,7 @@ struct Describer<'a> {
 impl<'a> Describer<'a> {
     fn new(env: &'a Env) -> Self {
         let (places, gates, requests, calls) = Default::default();
-        Self { env, places, gates, requests, calls, read: Instant::now() }
+        Self { env, places, gates, is_off: env.is_off(), requests, calls, read: Instant::now() }
     }
 
     /// Adds what no record has: the count of gates, and the request's whole call.
@@ -181,8 +198,7 @@ impl<'a> Describer<'a> {
             *self = Self::new(self.env);
         }
         if row.gates.is_none() {
-            let known = self.gates.entry((row.cwd.clone(), row.agent.clone()));
-            row.gates = Some(*known.or_insert_with(|| count_gates(self.env, row)));
+            row.gates = Some(self.count_gates(row));
         }
         if let Some((request, store)) = row.request.as_mut().zip(Store::open(self.env).ok()) {
             let known = self.requests.entry(request.id.clone());
@@ -190,6 +206,16 @@ impl<'a> Describer<'a> {
                 known.or_insert_with(|| store.with_call(&row.id, request.clone()));
             (request.tool, request.tool_hidden) = (tool.clone(), tool_hidden.clone());
         }
+    }
+
+    /// It is worked out when it is shown, as the folders may change at any time.
+    fn count_gates(&mut self, row: &Row) -> usize {
+        let agent = row.agent.as_deref().and_then(|name| agents::find(name).ok());
+        let Some(agent) = agent.filter(|_| !self.is_off) else { return 0 };
+        let own = self.gates.entry((agent.name, None));
+        let own = *own.or_insert_with(|| tree::own_gates(self.env, agent));
+        let here = self.gates.entry((agent.name, Some(row.cwd.clone())));
+        own + *here.or_insert_with(|| tree::project_gates(self.env, agent, Path::new(&row.cwd)))
     }
 
     /// With details, if it is given the row's record.
@@ -232,12 +258,6 @@ impl<'a> Describer<'a> {
             callbacks: CallbackInfo::all_of(record).collect(),
         }
     }
-}
-
-/// It is worked out when it is shown, as the folders may change at any time.
-fn count_gates(env: &Env, row: &Row) -> usize {
-    let agent = row.agent.as_deref().and_then(|name| agents::find(name).ok());
-    agent.map_or(0, |agent| tree::gates_in(env, agent, Path::new(&row.cwd)))
 }
 
 /// Takes the sign off the sessions whose trees no longer await trust.

@@ -3,10 +3,13 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
+use std::panic::resume_unwind;
+use std::path::Path;
+use std::sync::{LazyLock, mpsc};
 use std::time::Duration;
 
 use aho_corasick::AhoCorasick;
-use rayon::prelude::*;
+use memchr::memmem::Finder;
 
 use super::{Entry, History, Segment};
 use crate::event::Time;
@@ -18,8 +21,12 @@ use crate::text::{self, Names};
 
 /// A writer that has a file open still appends to it once it is closed.
 const LATE: Duration = Duration::from_mins(1);
+/// More would only wait for each other, each with a file in memory.
+const MAX_READERS: usize = 4;
 /// They say where and when, and would match for every event of a project.
 const NOT_SEARCHED: Names = "time cwd cwds project tree session id model state mode kind";
+
+type HandOver<'a> = dyn FnMut(&[Result<Entry, Flaw>]) -> ControlFlow<()> + Send + 'a;
 
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
@@ -30,22 +37,48 @@ pub struct Query<'a> {
     pub search: Option<&'a Search>,
     /// The newest first.
     pub backwards: bool,
+    /// Entries may lack their `tool`, `truncated` and `hidden`, which is about twice as fast.
+    pub skims: bool,
 }
 
 impl Query<'_> {
-    pub const ALL: Self =
-        Self { since: Time(0), until: Time::NEVER, event: "", search: None, backwards: false };
+    pub const ALL: Self = Self {
+        since: Time(0),
+        until: Time::NEVER,
+        event: "",
+        search: None,
+        backwards: false,
+        skims: false,
+    };
+    pub const SKIM: Self = Self { skims: true, ..Self::ALL };
+
+    /// Hands `take` the lines of one file that are asked for, once they have all been parsed.
+    fn parse<T>(&self, bytes: &[u8], take: impl FnOnce(&[Result<Entry, Flaw>]) -> T) -> T {
+        let mut from = 0;
+        let ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
+        let lines = ends.map(|end| &bytes[std::mem::replace(&mut from, end + 1)..end]);
+        let with_start = |line| (line, self.skims.then(|| start_of(line)).flatten());
+        let mut lines: Vec<_> = lines.filter(|line| !line.is_empty()).map(with_start).collect();
+        if self.backwards {
+            lines.reverse();
+        }
+        let entries = lines.iter().filter_map(|(line, start)| self.entry(line, start.as_deref()));
+        take(&entries.collect::<Vec<_>>())
+    }
 
     /// `None` if the line is not asked for.
-    fn entry<'a>(&self, line: &'a [u8]) -> Option<Result<Entry<'a>, Flaw>> {
+    fn entry<'a>(&self, line: &'a [u8], start: Option<&'a str>) -> Option<Result<Entry<'a>, Flaw>> {
         let fits = |at: Time, event: &[u8]| {
             (self.since..self.until).contains(&at)
                 && event.starts_with(self.event.as_bytes())
                 && self.search.is_none_or(|search| search.is_in(line))
         };
         match head(line) {
-            Some((at, event)) => fits(at, event).then(|| Entry::parse(line)),
-            None if line.is_empty() => None,
+            Some((at, event)) => fits(at, event).then(|| {
+                let skimmed =
+                    start.and_then(|start| Entry::read(start, str::from_utf8(line).ok()?));
+                skimmed.map_or_else(|| Entry::parse(line), Ok)
+            }),
             None => Some(Entry::parse(line)).filter(|entry| {
                 entry.as_ref().map_or(true, |entry| fits(entry.at, entry.event.as_bytes()))
             }),
@@ -111,9 +144,20 @@ pub enum Flaw {
 impl<'a> Entry<'a> {
     pub fn parse(line: &'a [u8]) -> Result<Self, Flaw> {
         stored::check(line).map_err(|_| Flaw::Newer)?;
-        let read = |json| Some(Self { json, ..serde_json::from_str(json).ok()? });
-        str::from_utf8(line).ok().and_then(read).ok_or(Flaw::Damaged)
+        str::from_utf8(line).ok().and_then(|json| Self::read(json, json)).ok_or(Flaw::Damaged)
     }
+
+    /// `fields` are all those of `json`, or its first ones.
+    fn read(fields: &'a str, json: &'a str) -> Option<Self> {
+        Some(Self { json, ..serde_json::from_str(fields).ok()? })
+    }
+}
+
+/// The fields before the call, as an object of their own.
+fn start_of(line: &[u8]) -> Option<String> {
+    static CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#"],"tool":{"#));
+    let end = CALL.find(line).filter(|_| line.ends_with(b"}"))?;
+    String::from_utf8([&line[..end], b"]}"].concat()).ok()
 }
 
 /// A line's time and what follows from its event's name on, told without parsing it.
@@ -140,7 +184,7 @@ impl History {
     pub fn read(
         &self,
         query: Query,
-        mut take: impl FnMut(&Entry) -> ControlFlow<()>,
+        mut take: impl FnMut(&Entry) -> ControlFlow<()> + Send,
     ) -> io::Result<Unread> {
         let query =
             Query { since: query.since.max(Time::now().minus(self.settings.keep)), ..query };
@@ -151,32 +195,54 @@ impl History {
         if query.backwards {
             segments.reverse();
         }
-        let mut bytes = Vec::new();
-        for Segment { path, .. } in segments {
+        let load = |path: &Path, bytes: &mut Vec<u8>| -> io::Result<()> {
             let file = match &newest {
-                Some((newest, file)) if *newest == path => file.try_clone(),
+                Some((newest, file)) if newest == path => file.try_clone(),
                 _ => File::open(path),
             };
-            let Some(mut file) = files::if_present(file)? else { continue };
             bytes.clear();
-            file.read_to_end(&mut bytes)?;
-            let mut from = 0;
-            let ends = memchr::memchr_iter(b'\n', &bytes).chain([bytes.len()]);
-            let mut lines: Vec<&[u8]> =
-                ends.map(|end| &bytes[std::mem::replace(&mut from, end + 1)..end]).collect();
-            if query.backwards {
-                lines.reverse();
-            }
-            let entries: Vec<_> = lines.into_par_iter().filter_map(|it| query.entry(it)).collect();
+            files::if_present(file)?.map_or(Ok(()), |mut file| file.read_to_end(bytes).map(drop))
+        };
+        let mut hand_over = |entries: &[Result<Entry, Flaw>]| {
             for entry in entries {
                 match entry {
-                    Ok(entry) if take(&entry).is_break() => return Ok(unread),
-                    Ok(_) => {}
+                    Ok(entry) => take(entry)?,
                     Err(Flaw::Damaged) => unread.damaged += 1,
                     Err(Flaw::Newer) => unread.newer += 1,
                 }
             }
-        }
+            ControlFlow::Continue(())
+        };
+        // Each reader parses files of its own. `hand_over` goes round among them, which keeps the
+        // order, and a reader that stops ends the round for all.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let readers = cores.min(MAX_READERS).min(segments.len()).max(1);
+        let (mut to_next, turns): (Vec<_>, Vec<_>) = (0..readers).map(|_| mpsc::channel()).unzip();
+        let _ = to_next[0].send(&mut hand_over as &mut HandOver);
+        to_next.rotate_left(1);
+        std::thread::scope(|scope| {
+            let start =
+                |(first, (turn, to_next)): (usize, (mpsc::Receiver<_>, mpsc::Sender<_>))| {
+                    let (own, load) = (segments.iter().skip(first).step_by(readers), &load);
+                    std::thread::Builder::new().spawn_scoped(scope, move || -> io::Result<()> {
+                        let mut bytes = Vec::new();
+                        for segment in own {
+                            load(&segment.path, &mut bytes)?;
+                            let passed = query.parse(&bytes, |entries| {
+                                let hand_over: &mut HandOver = turn.recv().ok()?;
+                                hand_over(entries).continue_value()?;
+                                to_next.send(hand_over).ok()
+                            });
+                            if passed.is_none() {
+                                break;
+                            }
+                        }
+                        Ok(())
+                    })
+                };
+            let threads: Vec<_> = turns.into_iter().zip(to_next).enumerate().map(start).collect();
+            threads.into_iter().try_for_each(|it| it?.join().unwrap_or_else(|it| resume_unwind(it)))
+        })?;
         Ok(unread)
     }
 }
