@@ -18,24 +18,19 @@ description=$(crate_field description)
 license=$(crate_field license)
 # The licences of the crates in a binary. scripts/release writes it beside that binary.
 notices=THIRD-PARTY-NOTICES
+tools=${TENTER_LAB:-${XDG_CACHE_HOME:-$HOME/.cache}/tenter-lab}/packagers
 
-# Sets npm's and pip's names for one of Rust's targets. A static binary runs with any C library.
+# Sets npm's names for one of Rust's targets.
 platform_of() {
-    local arch=${1%%-*}
-    case $arch in
-    x86_64) npm_cpu=x64 ;;
-    aarch64) npm_cpu=arm64 ;;
+    case $1 in
+    x86_64-*) npm_cpu=x64 ;;
+    aarch64-*) npm_cpu=arm64 ;;
     *) fail "there are no packages for $1; build with --binary" ;;
     esac
     case $1 in
-    *-unknown-linux-gnu)
-        npm_os=linux
-        wheel_tags=(manylinux_2_17_"$arch" manylinux2014_"$arch" musllinux_1_1_"$arch")
-        ;;
-    x86_64-apple-darwin) npm_os=darwin wheel_tags=(macosx_10_12_x86_64) ;;
-    aarch64-apple-darwin) npm_os=darwin wheel_tags=(macosx_11_0_arm64) ;;
-    x86_64-*-windows-*) npm_os=win32 wheel_tags=(win_amd64) ;;
-    aarch64-*-windows-*) npm_os=win32 wheel_tags=(win_arm64) ;;
+    *-unknown-linux-gnu) npm_os=linux ;;
+    *-apple-darwin) npm_os=darwin ;;
+    *-windows-*) npm_os=win32 ;;
     *) fail "there are no packages for $1; build with --binary" ;;
     esac
 }
@@ -44,22 +39,17 @@ program_for() {
     if [[ $1 == *-windows-* ]]; then echo tenter.exe; else echo tenter; fi
 }
 
-sha256_of() {
-    if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$1" |
-        cut -d ' ' -f 1
-}
-
 # On Windows, `python3` may be a stand-in that only offers to install Python.
 find_python() {
     local python
     for python in python3 python; do
-        if "$python" -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 10))' \
+        if "$python" -c 'import sys, pip; sys.exit(sys.version_info < (3, 10))' \
             2>/dev/null; then
             echo "$python"
             return
         fi
     done
-    fail "Python is missing; install 3.10 or later, with its venv module"
+    fail "Python is missing; install 3.10 or later, with pip"
 }
 
 # Sets `scratch` to a folder that goes when the script ends.

@@ -78,4 +78,9 @@ const sections = [...texts].map(([text, crates]) => [rule, ...crates, rule, "", 
 const lead = `Tenter is built with Rust's standard library (MIT OR Apache-2.0, \
 copyright The Rust Project Contributors),
 and with the crates below. Each licence follows the names of the crates that it is for.`;
-process.stdout.write(`${[lead, ...sections].join("\n\n")}\n`);
+const glibc = `On Linux it also contains parts of the GNU C Library, which is under the GNU Lesser \
+General Public
+License, version 2.1 or later. Its source and that licence are at https://sourceware.org/glibc/.
+To link Tenter with another version of the library, build it from its source.`;
+const leads = target.endsWith("-linux-gnu") ? [lead, glibc] : [lead];
+process.stdout.write(`${[...leads, ...sections].join("\n\n")}\n`);

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Packs one system's binary for npm. Its command is the binary itself, so it works alone, with no
 # install script. Each system is a version of the one package `tenter`, such as 1.2.3-linux-x64.
+# dist's own npm package is not used, since it holds no binary and downloads one as it installs.
 #
 # Usage: npm.sh BINARY TARGET FOLDER
 set -euo pipefail

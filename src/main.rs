@@ -21,7 +21,3 @@ extern "C" fn main() -> std::ffi::c_int {
     let number = (0..=u8::MAX).find(|number| Some(ExitCode::from(*number)) == code);
     std::process::exit(number.map_or(101, Into::into))
 }
-
-#[cfg(all(unix, target_env = "gnu", target_feature = "crt-static"))]
-#[used]
-static KEPT: tenter::os::spawn::SpawnAction = tenter::os::spawn::SPAWN_IN_A_FOLDER;

@@ -38,7 +38,8 @@ impl Problem {
 
     /// The sentence as a hook tells it to the user.
     pub fn notice(&self) -> String {
-        format!("Tenter: {}.", self.sentence())
+        let sentence = self.sentence();
+        format!("Tenter: {sentence}{}", if sentence.ends_with('?') { "" } else { "." })
     }
 
     /// Cause and hint as one line.

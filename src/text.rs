@@ -154,6 +154,7 @@ pub fn short_duration(duration: Duration) -> String {
     match duration.as_secs() {
         seconds @ ..60 => format!("{seconds}s"),
         seconds @ ..3600 => format!("{}m", seconds / 60),
+        seconds @ ..86_400 if seconds % 3600 < 60 => format!("{}h", seconds / 3600),
         seconds @ ..86_400 => format!("{}h{:02}", seconds / 3600, seconds / 60 % 60),
         seconds => format!("{}d", seconds / 86_400),
     }

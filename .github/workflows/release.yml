@@ -43,10 +43,10 @@ jobs:
           if [[ $RUNNER_OS == Windows ]]; then
             venv/Scripts/pip install --no-index "$dist"/*.whl
             python -m zipfile -e "$dist"/*.zip zip
-            commands=(npm/tenter venv/Scripts/tenter.exe zip/*/tenter.exe)
+            commands=(npm/tenter venv/Scripts/tenter.exe zip/tenter.exe)
           else
             venv/bin/pip install --no-index "$dist"/*.whl
-            sh "$dist/install.sh" --from "$dist" --dir script
+            TENTER_DOWNLOAD_URL=file://$dist TENTER_UNMANAGED_INSTALL=$PWD/script sh "$dist/install.sh"
             commands=(npm/bin/tenter venv/bin/tenter script/tenter)
             script/tenter demo
           fi
@@ -62,6 +62,7 @@ jobs:
             target/dist/*.sha256
             target/dist/*.tgz
             target/dist/*.whl
+            target/dist/*-dist-manifest.json
           if-no-files-found: error
 
   draft:
@@ -75,6 +76,7 @@ jobs:
         with:
           path: target/dist
           merge-multiple: true
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: scripts/release --merge target/dist && ruby -c target/dist/tenter.rb
       - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes tenter-* install.sh tenter.rb npm/*.tgz
         working-directory: target/dist

@@ -1,4 +1,4 @@
-//! What `tenter hook` costs. `scripts/bench` builds the binaries and runs this.
+//! What `tenter hook` and the commands cost. `scripts/bench` builds the binaries and runs this.
 #![expect(clippy::disallowed_methods, clippy::print_stdout, reason = "a program of its own")]
 
 #[path = "../../tests/support/mod.rs"]
@@ -7,8 +7,10 @@ mod support;
 #[cfg(target_os = "linux")]
 mod linux {
     pub mod agents;
+    pub mod board;
     pub mod calls;
     pub mod checkpoints;
+    pub mod commands;
     pub mod history;
     pub mod race;
     pub mod recipes;
@@ -22,9 +24,10 @@ fn main() {
     let rounds =
         std::env::var("BENCH_ROUNDS").map_or(300, |rounds| rounds.parse().expect("a number"));
     let named = |part: &str| std::env::args().any(|word| word == format!("--{part}"));
-    let parts: [(&str, &dyn Fn()); 7] = [
+    let parts: [(&str, &dyn Fn()); 8] = [
         ("recipes", &|| linux::recipes::report(rounds)),
         ("calls", &|| linux::calls::report(rounds)),
+        ("commands", &linux::commands::report),
         ("history", &linux::history::report),
         ("checkpoints", &linux::checkpoints::report),
         ("requests", &linux::requests::report),

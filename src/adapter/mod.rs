@@ -274,7 +274,8 @@ impl Agent {
     pub fn unproved(&self) -> Option<Problem> {
         let title = self.title;
         let cause = format!(
-            "Tenter is unproved on {title}: it follows the documentation, and has never run there"
+            "Tenter is unproved on {title}: its support follows the documentation, and has never \
+             been run"
         );
         let hint = "try your gates on it before you rely on them";
         self.tested.is_none().then(|| Problem::new(cause, hint))
@@ -294,7 +295,7 @@ impl Agent {
     /// What to tell the user of `names`: tools, or fields as `tool.field`, that this agent called.
     pub fn unknown_tools(&self, names: &[&str]) -> Option<Problem> {
         let cause =
-            format!("{} called what Tenter does not know: {}", self.title, names.join(", "));
+            format!("{} used tools that Tenter does not know: {}", self.title, names.join(", "));
         let hint = "gates get those calls as `tool.unsure`, perhaps without their command or paths";
         (!names.is_empty()).then(|| Problem::new(cause, hint))
     }

@@ -24,8 +24,8 @@ impl Agent {
         let restart = is_outdated.then(|| {
             format!(
                 "This session still runs the plugin of an earlier Tenter, under which a gate may \
-                 have no effect, and an output may not be hidden. Restart {}; if this comes again, \
-                 run `tenter connect {}`.",
+                 have no effect, and an output may not be hidden. Restart {}; if you see this \
+                 again, run `tenter connect {}`.",
                 self.title, self.name
             )
         });

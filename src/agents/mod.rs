@@ -44,8 +44,10 @@ pub fn sender<'a>(owner: &'a Agent, message: &Object, env: &Env) -> &'a Agent {
 
 pub fn find(name: &str) -> Result<&'static Agent, Problem> {
     ALL.iter().copied().find(|agent| agent.name == name).ok_or_else(|| {
-        let guess = text::closest(name, names()).map(|meant| format!("did you mean `{meant}`? "));
-        let hint = format!("{}the agents are {}", guess.unwrap_or_default(), names().join(", "));
+        let hint = match text::closest(name, names()) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => format!("the agents are {}", names().join(", ")),
+        };
         Problem::usage(format!("unknown agent {name:?}"), hint)
     })
 }

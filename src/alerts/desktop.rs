@@ -28,8 +28,8 @@ pub fn server(env: &Env) -> Option<String> {
 pub fn doubt(env: &Env) -> Option<Problem> {
     (cfg!(target_os = "macos") && system::is_there(env)).then(|| {
         Problem::new(
-            "macOS drops them in silence until Script Editor may notify, so the terminal is \
-             told too",
+            "macOS hides notifications until you allow them for Script Editor, so alerts go to the \
+             terminal too",
             "try `tenter notify --title Test`; if nothing shows, allow Script Editor in System \
              Settings > Notifications",
         )

@@ -119,7 +119,9 @@ fn attempt(
             let (env, updates) = (env.clone(), updates.clone());
             let send = move || {
                 let _ = updates.send(match actions::queue(&env, &session, &text) {
-                    Ok(()) => Update::Notice(Ok(format!("{project} gets it once it is idle."))),
+                    Ok(()) => Update::Notice(Ok(format!(
+                        "The prompt will be sent when {project} is idle."
+                    ))),
                     Err(error) => Update::Unsent(session, text, sentence(&error)),
                 });
             };
@@ -161,7 +163,8 @@ fn undo(session: &SessionInfo, flags: &[&str]) -> Result<Said> {
 }
 
 fn answer(env: &Env, session: &SessionInfo, words: &str) -> Result<String> {
-    let request = session.row.request.as_ref().context("it waits for no answer")?;
+    let request =
+        session.row.request.as_ref().context("this session is not waiting for an answer")?;
     let said = match request.parse_choice(words).map_err(anyhow::Error::msg)? {
         Choice::Yes => "yes".to_owned(),
         Choice::No(_) => "no".to_owned(),

@@ -187,7 +187,7 @@ fn notes(
         warn(&format!("Hooks are not active: {why}"));
     }
     if session.details().off {
-        warn("Tenter is off in this session; `tenter on` ends that.");
+        warn("Tenter is off in this session; `tenter on` switches it on.");
     } else if row.has_no_gate() {
         warn("No gate covers this session; `tenter list` in its folder says why.");
     }
@@ -259,8 +259,8 @@ fn help() -> Vec<Line<'static>> {
     const SIGNS: [(&str, &str); 5] = [
         ("●", "not seen yet"),
         ("unguarded", "gates do not hold"),
-        ("silent", "10 min, no word"),
-        ("↻", "callback to come"),
+        ("silent", "quiet for 10 min"),
+        ("↻", "has a callback"),
         ("stale", "host out of reach"),
     ];
     let line = |(key, words): (&str, &'static str)| {
@@ -271,7 +271,7 @@ fn help() -> Vec<Line<'static>> {
 
 fn nothing(model: &Model) -> Vec<Line<'static>> {
     if !model.overview.sessions.is_empty() {
-        return vec!["No session fits the filter.".into()];
+        return vec!["No session matches the filter.".into()];
     }
     vec![
         "No sessions yet.".bold().into(),

@@ -85,7 +85,7 @@ fn keys_for(session: &SessionInfo) -> &'static [Hint] {
     match &session.row.request {
         _ if session.stale => &[],
         Some(request) if request.kind != RequestKind::Question => {
-            &[("y", "yes"), ("n", "no"), ("t", "no, and why")]
+            &[("y", "yes"), ("n", "no"), ("t", "no, with a reason")]
         }
         Some(request) if request.options.is_empty() => &[("t", "type an answer")],
         Some(_) => &[("1-9", "choose"), ("t", "type")],

@@ -100,7 +100,7 @@ fn in_list(model: &mut Model, code: KeyCode) -> Option<Action> {
         KeyCode::Char('/') => model.mode = Focus::Filter,
         KeyCode::Char('?') => model.mode = Focus::Help,
         KeyCode::Char('s') if model.selected()?.row.state().is_dialog() => {
-            let why = "A dialog is open there, and would take the text for keys. Answer it first.";
+            let why = "A dialog is open there, and would read your text as keys. Answer it first.";
             return refuse(model, why);
         }
         KeyCode::Char(key @ ('y' | 'n' | 't' | 'a' | 'v' | '1'..='9')) => {
@@ -171,14 +171,14 @@ fn decide(model: &mut Model, key: char) -> Option<Action> {
     let (request, letter) = (session.row.request.as_ref(), key.to_string());
     let words = match (key, request) {
         _ if call::id_of(&session).is_none() && session.row.state().is_dialog() => {
-            return refuse(model, "No hook has told what this dialog is for. Enter jumps to it.");
+            return refuse(model, "Tenter does not know what this dialog asks. Enter jumps to it.");
         }
         ('a', Some(_)) => return refuse(model, "Answer its request first."),
         ('a' | 'v', _) if call::id_of(&session).is_none() => {
             return refuse(model, "No call was blocked in this turn.");
         }
         ('a' | 'v', _) => "",
-        (_, None) => return refuse(model, "This session waits for no answer."),
+        (_, None) => return refuse(model, "This session is not waiting for an answer."),
         ('y' | 'n', Some(request)) if request.kind == RequestKind::Question => {
             let word = if key == 'y' { "yes" } else { "no" };
             if !request.options.iter().any(|label| label.eq_ignore_ascii_case(word)) {

@@ -87,7 +87,7 @@ pub fn check_place(env: &Env, root: &Path) -> Result<(), Problem> {
         || shared.iter().any(|folder| files::resolve(folder) == root)
         || is_in_state
     {
-        let cause = format!("{} is no project's folder", env.pretty(root));
+        let cause = format!("{} is not a project's folder", env.pretty(root));
         return Err(Problem::new(cause, "only the repositories below it are covered"));
     }
     Ok(())
@@ -152,5 +152,5 @@ impl<'a> Checkpoints<'a> {
 
 fn missing(what: &str) -> Problem {
     let cause = format!("a part of the checkpoint is missing: {what}");
-    Problem::new(cause, "later turns can be undone again")
+    Problem::new(cause, "this does not affect later turns")
 }

@@ -107,7 +107,7 @@ impl Checkpoints<'_> {
         }
         let restored = self.restore(&self.root, plan);
         self.sign(plan);
-        let hint = "no file is lost; mend that, and run the command again to finish";
+        let hint = "no file is lost; remove the cause, and run the command again to finish";
         let staged = restored.and_then(|()| self.stage(&plan.staged));
         staged.map_err(|error| Problem::new(format!("{error:#}"), hint))?;
         for plan in [&mut *plan, &mut undo.plan] {

@@ -23,10 +23,10 @@ pub struct Args {
     /// machine, and ask]
     #[arg(value_name = "ID|SESSION")]
     session: Option<String>,
-    /// Let that gate rest until the session ends, so that none of the session's calls meets it
+    /// Switch that gate off for this session, until the session ends
     #[arg(long, conflicts_with = "revoke")]
     for_session: bool,
-    /// Take back a pass that has not been used, or a gate's rest; without a name, all of them
+    /// Take back an unused pass, or --for-session. Without a name, take back all of them
     #[arg(long)]
     revoke: bool,
     #[command(flatten)]
@@ -51,7 +51,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     if is_prompted {
         say!("The agent has been told to try again.");
     } else {
-        say!("The agent is told so at its next step or prompt.");
+        say!("The agent will be told at its next step or prompt.");
     }
     Ok(())
 }
@@ -74,8 +74,11 @@ fn choose(env: &Env, store: &Store, for_session: bool) -> Result<String> {
             .map_or(blocked.summary.clone(), |tool| call_text(&tool));
         out::indented("  ", PLAIN, &call);
         out::indented("  ", DIM, &blocked.reason);
-        let question =
-            if for_session { "Let that gate rest in this session?" } else { "Allow it once?" };
+        let question = if for_session {
+            "Switch that gate off for the rest of this session?"
+        } else {
+            "Allow it once?"
+        };
         if !input::confirm(question)? {
             let hint = "answer `y`, or name another call or session";
             bail!(Problem::new("nothing was allowed", hint));

@@ -12,9 +12,9 @@ use crate::store::Store;
 
 /// Answer what an agent waits for: a permission dialog, a question, or a gate's ask
 ///
-/// `yes` is this once, never always. Other words decline a call, and go to the model. A question
-/// takes an option's number, several with commas, or any text. Without an answer it shows the
-/// request, and without a name all that are open. An answer that comes too late exits 1.
+/// `yes` approves only this one call. Any other text declines the call, and is passed to the model.
+/// A question takes an option's number, several with commas, or any text. Without an answer it
+/// shows the request, and without a name all that are open. An answer that comes too late exits 1.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tenter answer r3fa9c2 yes\n  \
         tenter answer %3 'use the staging database'")]

@@ -20,7 +20,8 @@ use crate::text;
 pub struct Args {
     #[command(subcommand)]
     action: Action,
-    /// An id, its start, a pane or a project [default: the agent that runs this command]
+    /// A session's id or its start, a pane, or a project [default: the agent that runs this
+    /// command]
     #[arg(long, global = true)]
     session: Option<String>,
 }

@@ -11,12 +11,12 @@ use crate::service::turns::by_hand::{self, Taken};
 
 /// Take a checkpoint by hand, to come back to with `tenter undo`
 ///
-/// One is taken at each prompt anyway, so inside a hook script this takes none.
+/// Tenter takes one at each prompt, so inside a hook script this command takes no new one.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter checkpoint && ./migrate.sh")]
 pub struct Args {
-    /// Take none, but write the project's files into this new folder as they were before the last
-    /// turn. It prints the place of the working folder in that copy
+    /// Instead, write the project's files as they were before the last turn into this new folder,
+    /// and print the path of the current folder in that copy
     #[arg(long, value_name = "FOLDER")]
     write_to: Option<PathBuf>,
 }

@@ -32,8 +32,8 @@ pub struct Args {
     /// Write this project's own files instead, and keep them out of git
     #[arg(long)]
     local: bool,
-    /// Also start each connected agent under `tenter run` whenever you type its name, by one line
-    /// in the startup file of bash, zsh or fish
+    /// Also add a line to the startup file of bash, zsh or fish, which starts each connected agent
+    /// under `tenter run`
     #[arg(long)]
     shell: bool,
     /// Also add guard-commands, guard-services and protect-secrets for all your projects
@@ -104,8 +104,8 @@ fn take_further_steps(env: &Env, binary: &Path, args: &Args, offers: bool) -> Re
         anyhow::Ok(is_due && input::offer(question)?)
     };
     let mut all_fine = true;
-    let why = "The board can answer and prompt an agent that runs in tmux or under Tenter.\n\
-        One line in your shell's startup file puts each agent that you type under it.";
+    let why = "The board can answer and prompt only agents that run in tmux or under Tenter.\nOne \
+        line in your shell's startup file starts them under Tenter from now on.";
     if args.shell || is_wanted(&startup, why, "Add that line?")? {
         let added = add(&startup, args.dry_run, "It takes effect in your next terminal.");
         all_fine &= out::or_error(added, "your shell was not connected").is_some();
@@ -140,14 +140,14 @@ fn add(site: &Site, dry_run: bool, remark: &str) -> Result<()> {
 fn prove(env: &Env, agents: &[&Agent], is_named: bool, asks: bool) -> Result<ExitCode> {
     if agents.is_empty() {
         let cause = "no agent's hooks are active, so there is nothing to prove";
-        anyhow::ensure!(!is_named, Problem::new(cause, "mend what is named above"));
+        anyhow::ensure!(!is_named, Problem::new(cause, "fix the problems above first"));
         return Ok(ExitCode::SUCCESS);
     }
     say!();
     if asks {
         say!("A proof runs each agent against a scripted model. It needs no key or network.");
     }
-    if is_named || (asks && input::offer("See that gates hold here?")?) {
+    if is_named || (asks && input::offer("Run the proof now?")?) {
         return super::prove::run(env, agents, false);
     }
     say!("To see that gates hold on this machine, run `tenter doctor --prove`.");

@@ -52,7 +52,7 @@ enum Action {
 pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     let running = || control::ask(env, &Request::About).ok();
     match args.action {
-        Action::Start => say!("The daemon runs (pid {}).", daemon::start(env)?.pid),
+        Action::Start => say!("The daemon is running (pid {}).", daemon::start(env)?.pid),
         Action::Stop if daemon::stop(env)? => say!("The daemon has stopped."),
         Action::Stop => say!("The daemon was not running."),
         Action::Status { json } => {
@@ -65,7 +65,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
                     "since": reply.as_ref().map(|reply| reply.started.to_string()),
                 })),
                 Some(Response { pid, version, started, .. }) => {
-                    say!("The daemon runs (pid {pid}, version {version}, since {started}).");
+                    say!("The daemon is running (pid {pid}, version {version}, since {started}).");
                 }
                 None => say!("The daemon is not running."),
             }

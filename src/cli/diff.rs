@@ -10,7 +10,7 @@ use crate::config::Env;
 use crate::service::turns::Span;
 use crate::service::turns::diff::{Diff, diff};
 
-/// Show what a session's last turn changed, by whatever means
+/// Show what a session's last turn changed, through edits or commands
 ///
 /// The output is a patch. What a patch cannot show, and what others changed meanwhile, goes to
 /// stderr.
@@ -27,7 +27,8 @@ pub struct Args {
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Which {
-    /// An id, its start, a pane or a project [default: the latest session in this project]
+    /// A session's id or its start, a pane, or a project [default: the latest session in this
+    /// project]
     pub session: Option<String>,
     /// How many of its last turns
     #[arg(long, value_name = "N", default_value = "1")]
@@ -57,7 +58,7 @@ pub fn run(env: &Env, Args { which, stat }: &Args) -> Result<()> {
         out::raw(&patch);
     }
     if patch.is_empty() {
-        out::aside("The checkpoints have no change of this session to show.");
+        out::aside("There are no changes by this session to show.");
     }
     for note in notes {
         out::aside(labelled(WARN, "note:", note));

@@ -25,13 +25,14 @@ pub struct Args {
     /// [default: every agent, your shell and the skill]
     #[arg(value_name = "AGENT")]
     agents: Vec<String>,
-    /// From this project's own files instead
+    /// Take it out of this project's own files instead
     #[arg(long)]
     local: bool,
     /// Only take the line of `connect --shell` out of your shell's startup file
     #[arg(long, conflicts_with_all = ["agents", "local", "purge"])]
     shell: bool,
-    /// From all agents and projects, and remove Tenter's state too: approvals, records and logs
+    /// Disconnect all agents and projects, and also remove Tenter's state: approvals, history,
+    /// checkpoints and logs
     #[arg(long, conflicts_with_all = ["agents", "local"])]
     purge: bool,
     /// Show the changes and write nothing
@@ -113,8 +114,9 @@ fn purge(env: &Env, dry_run: bool) -> Result<()> {
     let row =
         |path: &Path, what: &str| vec![(PLAIN, env.pretty(path)), (out::DIM, what.to_owned())];
     let config = env.config_dir().ok().filter(|folder| folder.exists());
-    let in_use = "the copy that agents called; delete it once it has ended";
-    let connected = "has Tenter's entry; disconnect with the variables that you connected with";
+    let in_use = "the copy that agents called, which is still running; delete it later";
+    let connected = "still has Tenter's entry; run this again with the variables that were set \
+        when you connected";
     let mut left = Vec::from_iter((!is_the_copy).then(|| row(&program, "this program")));
     left.extend(running.iter().map(|copy| row(copy, in_use)));
     left.push(row(Path::new(".tenter/"), "each project's scripts"));

@@ -11,7 +11,7 @@ use crate::text;
 /// Check that hooks really run: the agents, the scripts and Tenter's own state
 ///
 /// Every problem comes with a hint. The exit code is 1 if there is a problem; notes do not count.
-/// With --prove it is 1 if a check fails, and else 3 if an agent cannot be proved.
+/// With --prove it is 1 if a check fails, or 3 if none fails but an agent cannot be proved.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter doctor --prove")]
 pub struct Args {

@@ -17,6 +17,7 @@ use crate::service::scripts::rehearsal;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter emit deploy --data '{\"env\":\"staging\"}'")]
 pub struct Args {
+    /// The event to fire
     event: String,
     /// The payload, which scripts get as it is; `-` reads it from stdin
     #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
@@ -30,7 +31,10 @@ pub fn read_data(data: Option<&str>) -> Result<Option<Given>> {
     let Some(mut text) = data.map(str::to_owned) else { return Ok(None) };
     if text == "-" {
         text = String::from_utf8(input::read(MAX_BYTES + 1)?).map_err(|error| {
-            Problem::usage(format!("cannot read --data from stdin: {error}"), "give it UTF-8")
+            Problem::usage(
+                format!("cannot read --data from stdin: {error}"),
+                "encode the data as UTF-8",
+            )
         })?;
     }
     Ok(Some(rehearsal::given(&text)?))

@@ -76,10 +76,10 @@ fn print_abilities(agent: &Agent) {
     let (taken, lacking): (Vec<&str>, Vec<&str>) =
         Abilities::ANSWERS.iter().partition(|answer| abilities.answers.contains(answer));
     let taken = taken.iter().map(|answer| format!("{answer}{mark}")).join(", ");
-    say!("\nAnswers it takes: {taken}");
+    say!("\nReplies that it accepts: {taken}");
     if !lacking.is_empty() {
-        say!("Answers it lacks: {}", lacking.join(", "));
+        say!("Replies that it does not accept: {}", lacking.join(", "));
     }
     let routes = abilities.routes().map(|(kind, route)| format!("{kind} ({route})")).join(", ");
-    say!("Requests that `tenter answer` reaches{mark}: {routes}");
+    say!("Requests that `tenter answer` can answer{mark}: {routes}");
 }

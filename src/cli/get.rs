@@ -20,8 +20,8 @@ pub struct Args {
     /// Print it as JSON, whatever it is
     #[arg(long)]
     json: bool,
-    /// For keeping or sending: without `native`, with secrets hidden, and with long strings cut as
-    /// in `$4`
+    /// Make it fit to store or send: leave out `native`, hide secrets, and cut long strings as in
+    /// `$4`
     #[arg(long)]
     brief: bool,
     /// Print stdin instead, with this session's secrets hidden

@@ -101,9 +101,9 @@ fn print_events(env: &Env, args: &Args, is_for_a_glance: bool) -> Result<Vec<Pro
         0 if !args.json && args.filter == Filter::default() => {
             out::aside("The history has no event yet.");
         }
-        0 if !args.json => out::aside("No event fits."),
+        0 if !args.json => out::aside("No event matches."),
         SCREENFUL if args.last.is_none() && is_for_a_glance => {
-            out::styled(DIM, "These are the last. --since or -n shows more.");
+            out::styled(DIM, "These are the latest events. Use --since or -n to see more.");
         }
         _ => {}
     }
@@ -162,7 +162,7 @@ fn print_sessions(env: &Env, args: &Args) -> Result<Vec<Problem>> {
     if args.json {
         shown.iter().for_each(out::json_line);
     } else if shown.is_empty() {
-        out::aside("No session fits.");
+        out::aside("No session matches.");
     } else {
         let names = "ID, STARTED, PROJECT, AGENT, WORKED, TURNS, CALLS, BLOCKED, , FIRST PROMPT";
         out::headed_table(names, shown.iter().map(row));

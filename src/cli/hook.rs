@@ -20,8 +20,9 @@ use crate::{agents, text};
 #[derive(Default, clap::Args)]
 #[command(after_help = "Example:\n  tenter hook claude < message.json")]
 pub struct Args {
+    /// The agent that sends it
     agent: String,
-    /// Which of several entries this is, for an agent that calls them all
+    /// Say which entry is calling, for an agent that has several
     #[arg(long, value_name = "ENTRY")]
     via: Option<String>,
     /// The message, for an agent's notification program, which gets no stdin

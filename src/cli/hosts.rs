@@ -22,7 +22,7 @@ const ON_A_SESSION: Names =
 #[derive(Default, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Also take this machine's sessions; repeatable [default: `hosts` in the config]
+    /// Include this host's sessions; may be repeated [default: `hosts` in the config]
     #[arg(long = "host", value_name = "NAME")]
     pub named: Vec<String>,
     /// Leave out the `hosts` of the config

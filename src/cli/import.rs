@@ -17,13 +17,13 @@ pub struct Args {
     /// Whose hooks
     #[arg(value_parser = ["claude"])]
     agent: String,
-    /// Your own settings into your own tree, instead of the project's
+    /// Import your own settings into your own tree, instead of the project's
     #[arg(long)]
     user: bool,
     /// Show what would move and write nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// Do not ask, though an agent that is not connected runs these hooks too
+    /// Do not ask, even if an agent that is not connected would lose these hooks
     #[arg(short, long)]
     yes: bool,
 }
@@ -41,7 +41,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
     let readers = other_readers(env)?;
     let goes_on = readers.is_empty() || args.dry_run || args.yes;
     out::findings(readers);
-    input::require_yes(goes_on, "Import all the same?", "nothing was imported")?;
+    input::require_yes(goes_on, "Import anyway?", "nothing was imported")?;
     if import.connection.is_some() {
         connect::keep_copy(env, &binary, args.dry_run)?;
     }

@@ -23,7 +23,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         out::findings(tree.obstacle(env));
         return Ok(());
     }
-    say!("Made {}. Whatever you put there runs.", paint(BOLD, &name));
+    say!("Made {}. Scripts that you put there run at once.", paint(BOLD, &name));
     say!("\nNext:");
     say!(
         "  $EDITOR {name}/tool_use/sync-guard.sh   {}",

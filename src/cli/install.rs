@@ -13,11 +13,12 @@ use crate::service::scripts::add;
 pub struct Args {
     /// The event, or a sub-folder of it such as `tool_use/shell`
     event: String,
+    /// The script to copy
     file: PathBuf,
     /// Make it a gate, by putting `sync-` before its name
     #[arg(long)]
     sync: bool,
-    /// Into your own tree instead of the project's
+    /// Copy it into your own tree instead of the project's
     #[arg(long)]
     user: bool,
     /// Replace a script of the same name

@@ -9,7 +9,7 @@ use crate::service::steering::actions;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter interrupt %3")]
 pub struct Args {
-    /// An id, its start, a pane or a project
+    /// A session's id or its start, a pane, or a project
     session: String,
 }
 

@@ -6,12 +6,12 @@ use crate::service::steering::jump;
 
 /// Go to a session's pane or tab
 ///
-/// Without a session, it goes to the one that has waited longest, and the next call leads on.
-/// Where its terminal cannot be brought to the front, the agent is shown in this one.
+/// Without a session, it goes to the one that has waited longest, and each further call goes to the
+/// next. Where its terminal cannot be brought to the front, the agent is shown in this one.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter jump")]
 pub struct Args {
-    /// An id, its start, a pane or a project
+    /// A session's id or its start, a pane, or a project
     session: Option<String>,
     /// Show the agent in this terminal in any case, until Ctrl-]
     #[arg(long)]

@@ -54,7 +54,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     }
     out::findings(homeless.into_iter().chain(env.off_problem()));
     if trees.is_empty() {
-        say!("No hooks here. `tenter rule` and `tenter recipe add` add some.");
+        say!("No hooks apply here. Add some with `tenter rule` or `tenter recipe add`.");
     }
     for (index, Survey { tree, problems, items }) in trees.iter().enumerate() {
         let gap = if index == 0 { "" } else { "\n" };

@@ -232,8 +232,12 @@ fn run_command(env: &Env) -> ExitCode {
 /// or is meant to sit there.
 fn activity(command: &Command) -> Option<&'static str> {
     Some(match command {
-        Command::Board(_) | Command::Watch(_) | Command::Jump(_) | Command::Demo(_) => return None,
-        Command::Run(_) | Command::Resume(_) => return None,
+        Command::Board(_)
+        | Command::Watch(_)
+        | Command::Jump(_)
+        | Command::Demo(_)
+        | Command::Run(_)
+        | Command::Resume(_) => return None,
         Command::Daemon(args) if args.runs_here() => return None,
         Command::Test(_) | Command::Emit(_) => "Running the scripts",
         Command::History(_) => "Reading the history",

@@ -19,7 +19,7 @@ use crate::{json, text};
 pub struct Args {
     /// The ntfy server [default: the one in use, else `https://ntfy.sh`]
     server: Option<String>,
-    /// Make a new topic, so that the old address answers nothing any more
+    /// Make a new topic, so that the old address can no longer answer requests
     #[arg(long)]
     renew: bool,
     /// Do not ask

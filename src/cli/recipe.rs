@@ -40,7 +40,7 @@ enum Action {
         /// A recipe's name, a folder, or `GIT_URL[@REF]`
         #[arg(required = true, value_name = "NAME")]
         names: Vec<String>,
-        /// Into your own tree, for every project
+        /// Use your own tree, which applies in every project
         #[arg(long)]
         user: bool,
         /// Replace a copy that was edited
@@ -190,10 +190,14 @@ fn review(change: &Change, yes: bool) -> Result<()> {
     let name = paint(BOLD, &change.recipe.name);
     if !yes && change.recipe.mark.is_some() && !std::io::stdin().is_terminal() {
         bail!(Problem::new(
-            format!("nothing of {} was copied, since it would run as you", change.recipe.name),
+            format!(
+                "{} was not copied, since its scripts would run with your rights and you have not \
+                 approved them",
+                change.recipe.name
+            ),
             "read the scripts above, then add --yes"
         ));
     }
-    let question = format!("Let these scripts of {name} run as you?");
-    input::require_yes(yes, &question, &format!("nothing of {} was copied", change.recipe.name))
+    let question = format!("Let these scripts from {name} run with your rights?");
+    input::require_yes(yes, &question, &format!("{} was not copied", change.recipe.name))
 }

@@ -118,16 +118,17 @@ fn totals(replay: &Replay, args: &Args) -> String {
         format!("{} would differ ({parts})", differences.len())
     };
     let mut lines = vec![format!("Replayed {}: {outcome}.", count(*calls, "call"))];
-    if *dialogs > 0 || !args.transcripts {
+    if *dialogs > 0 {
         lines.push(format!(
-            "{spared} of {} would have been spared.",
+            "You would have been spared {spared} of {}.",
             count(*dialogs, "approval dialog")
         ));
     }
     if *perhaps_spared > 0 {
         let most = count(*perhaps_spared, "approval dialog");
         lines.push(format!(
-            "Up to {most} would have been spared; a transcript does not say which calls had one."
+            "You would have been spared up to {most}. Transcripts do not record which calls \
+             showed a dialog."
         ));
     }
     lines.join("\n")

@@ -19,13 +19,13 @@ use crate::service::scripts::payload;
 #[command(after_help = "Example:\n  git status --short | tenter reply --context -")]
 #[group(required = true, multiple = true)]
 pub struct Args {
-    /// Text for the model, at the next chance that the agent gives
+    /// Give the model this text, as soon as the agent allows
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     context: Option<String>,
-    /// Text for the user, at the next chance that the agent gives
+    /// Show the user this text, as soon as the agent allows
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     notice: Option<String>,
-    /// Make the user confirm the call; a block where the agent cannot ask
+    /// Make the user confirm the call. If nobody can be asked, it is blocked
     #[arg(long, value_name = "REASON", allow_hyphen_values = true)]
     ask: Option<String>,
     /// Skip the agent's approval dialog, unless another gate asks or blocks
@@ -46,7 +46,8 @@ pub fn run(env: &Env, args: Args) -> Result<()> {
     let Args { mut context, mut notice, mut ask, allow, mut command, mut output, hide_secrets } =
         args;
     let outside = || {
-        let cause = "`tenter reply` works only inside a gate, since nobody waits for other scripts";
+        let cause = "`tenter reply` works only inside a gate, since the agent does not wait for \
+            other scripts";
         Problem::usage(cause, "start the script's name with `sync-`")
     };
     let path = env.var_os(reply::VARIABLE).ok_or_else(outside)?;

@@ -9,7 +9,7 @@ use crate::text;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter resume 3fa9")]
 pub struct Args {
-    /// An id, its start, a pane or a project
+    /// A session's id or its start, a pane, or a project
     session: String,
     /// Print the command instead of running it
     #[arg(long)]

@@ -19,7 +19,7 @@ use crate::service::setup::connections;
 pub struct Args {
     #[command(flatten)]
     rule: Rule,
-    /// Into your own tree, for every project
+    /// Use your own tree, which applies in every project
     #[arg(long)]
     user: bool,
     /// Replace a script of the same name

@@ -10,7 +10,7 @@ use crate::service::steering::launch::{self, Mode};
 
 /// Start an agent with the hooks attached for this launch alone
 ///
-/// It also reads the agent's terminal, untouched, so the status is right without tmux.
+/// It also watches the agent's terminal, so the board can show and answer it without tmux.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tenter run claude --model sonnet\n  \
         tenter run --strict codex exec 'Fix the failing test'")]

@@ -22,7 +22,7 @@ const NOTICEABLE: Duration = Duration::from_secs(1);
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter send %3 'Now run the tests'")]
 pub struct Args {
-    /// An id, its start, a pane or a project
+    /// A session's id or its start, a pane, or a project
     session: String,
     /// The prompt, or `-` to read it from stdin
     text: String,

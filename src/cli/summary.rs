@@ -19,7 +19,7 @@ pub fn print(env: &Env, filter: &Filter, as_json: bool) -> Result<Vec<Problem>> 
     if as_json {
         out::json(&summary);
     } else if summary.days.is_empty() {
-        out::aside("The history has no work that fits.");
+        out::aside("The history has no matching events.");
     } else {
         print_sections(env, &summary);
     }

@@ -19,10 +19,10 @@ use crate::text;
 
 /// Rehearse an event with a sample payload, or run the examples in your scripts
 ///
-/// It shows what each script does, waits for async scripts too, and touches no status. It exits 1
-/// if a gate blocks, or with --expect if the verdict is another. Without an event it runs each
-/// `# blocks:`, `# asks:`, `# allows:` and `# passes:` line against its own script, and exits 1 if
-/// one is wrong.
+/// It shows what each script does, waits for async scripts too, and changes no session's status. It
+/// exits 1 if a gate blocks or, with --expect, if the verdict differs from the one that you name.
+/// Without an event it runs each `# blocks:`, `# asks:`, `# allows:` and `# passes:` line against
+/// its own script, and exits 1 if one is wrong.
 #[derive(clap::Args)]
 #[command(group(
     clap::ArgGroup::new("sample").multiple(true).requires("event")
@@ -30,6 +30,7 @@ use crate::text;
 ))]
 #[command(after_help = "Example:\n  tenter test tool_use --command 'git push --force'")]
 pub struct Args {
+    /// The event to rehearse
     event: Option<String>,
     /// Run only this script
     name: Option<String>,
@@ -42,7 +43,7 @@ pub struct Args {
     data: Option<String>,
     #[command(flatten)]
     sample: Sample,
-    /// Rehearse as this agent, with the answers that it can take [default: claude]
+    /// Rehearse as this agent, with only the replies that it supports [default: claude]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// Exit 0 for this verdict, and 1 for any other
@@ -80,7 +81,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         say!("No script runs, since {} has no {name}: {why}.", agent.title);
     } else if outcome.runs.is_empty() && outcome.verdict.failure.is_none() {
         super::emit::warn_of_misspelling(name);
-        say!("No script runs for this {name}. `tenter list` shows what there is.");
+        say!("No script runs for this {name}. `tenter list` shows the scripts that apply here.");
     } else {
         print_call(env, name, outcome.tool.as_deref());
         print_runs(&outcome.runs);

@@ -49,7 +49,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     if !runners.is_empty() {
         let (name, runners) =
             (paint(BOLD, env.pretty(&Repository::project_of(env, &cwd))), paint(PLAIN, runners));
-        let question = format!("Let {runners} run the code of {name} as you?");
+        let question = format!("Let {runners} run the code in {name} with your rights?");
         if !project.is_approved() && !args.yes && !input::confirm(&question)? {
             say!("Not approved.");
             return Ok(ExitCode::FAILURE);
@@ -66,7 +66,9 @@ fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
     let news = review.news();
     if let Some(diff) = &news {
         out::diff(diff);
-        if !args.yes && !input::confirm(&format!("Let the scripts in {name} run as you?"))? {
+        if !args.yes
+            && !input::confirm(&format!("Let the scripts in {name} run with your rights?"))?
+        {
             say!("Not approved.");
             return Ok(false);
         }
@@ -75,7 +77,10 @@ fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
     let state = match (news, review.is_live) {
         (None, true) => "already live, and no change waits",
         (None, false) => "already approved",
-        (_, true) => "live: your own edits run at once. What git or an agent changes waits for you",
+        (_, true) => {
+            "live: your own edits run at once, and changes by git or an agent wait for your \
+             approval"
+        }
         (_, false) => "approved. After a change, this version runs until you approve again",
     };
     say!("{name} is {state}.");

@@ -17,8 +17,8 @@ use crate::text::count;
 /// Put back the files that a session's last turn changed
 ///
 /// It shows the list first, and the agent is told at its next prompt. Run it again to go a turn
-/// further back. What you or another session changed stays. It exits 3 if a file stays that both
-/// have changed.
+/// further back. What you or another session changed stays. A file that both the agent and someone
+/// else changed stays too, and the exit code is then 3.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tenter undo --dry-run\n  tenter undo --all -- src/main.rs")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -87,13 +87,15 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     print_left(left(&undo).into_iter().filter(|one| !shown.contains(one)).collect());
     let done = if args.redo { "Redone" } else { "Undone" };
     let done = if undo.has_conflicts() {
-        paint(WARN, format!("{done}, but for the files that stay."))
+        paint(WARN, format!("{done}, except for the files listed as staying."))
     } else {
         paint(GOOD, format!("{done}."))
     };
     match (undo.is_empty(), args.redo) {
         (true, _) if undo.is_by_path() => say!("Nothing was changed."),
-        (true, false) => say!("Nothing was changed. `tenter undo` again goes a turn further back."),
+        (true, false) => {
+            say!("Nothing was changed. Run `tenter undo` again to go one turn further back.");
+        }
         (_, false) => say!("{done} `tenter undo --redo` reverses this."),
         (_, true) if undo.has_conflicts() => {
             say!("{done} Move those aside, and `tenter undo --redo` brings back the rest.");

@@ -7,7 +7,7 @@ use crate::service::sessions;
 
 /// Forget every approval of this project's scripts, so that none runs
 ///
-/// It also records that you work without them, so that a run without a UI is not refused here.
+/// It also records that you chose to work without them, so an agent without a UI may run here.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter untrust")]
 pub struct Args {}

@@ -14,18 +14,19 @@ pub const TIMED_OUT: u8 = 124;
 
 /// Wait until a session has a status
 ///
-/// Exits 0 when it has, 124 at the timeout, and 1 if it has ended and so can no longer get there.
+/// It exits 0 once the session has that status, 124 at the timeout, and 1 if the session ends
+/// first.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter wait %3 --for needs-input --timeout 600")]
 #[command(group(clap::ArgGroup::new("whom").required(true)))]
 pub struct Args {
-    /// An id, its start, a pane or a project
+    /// A session's id or its start, a pane, or a project
     #[arg(group = "whom")]
     session: Option<String>,
-    /// Until any session has it
+    /// Wait until any session has it
     #[arg(long, group = "whom")]
     any: bool,
-    /// Until all that are running have it
+    /// Wait until all live sessions have it
     #[arg(long, group = "whom")]
     all: bool,
     /// A status, or a reason such as `finished`; several, joined by commas, mean any of them

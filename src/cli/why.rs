@@ -15,7 +15,8 @@ use crate::store::{Record, Row};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tenter why %3")]
 pub struct Args {
-    /// An id, its start, a pane or a project [default: the latest session in this project]
+    /// A session's id or its start, a pane, or a project [default: the latest session in this
+    /// project]
     session: Option<String>,
     /// How many events to show
     #[arg(short = 'n', long, default_value_t = 20)]
@@ -82,8 +83,12 @@ fn print_status(env: &Env, record: &Record, row: &Row) {
     let names =
         paint(PLAIN, [&row.agent, &row.session, &row.pane].into_iter().flatten().join("  "));
     say!("{}  {names}  {}", paint(BOLD, &row.id), paint(PLAIN, env.pretty(Path::new(&row.cwd))));
-    let status =
-        format!("{} since {}, from its {}", row.status_words(), row.since, row.source.name());
+    let status = format!(
+        "{} since {}, according to its {}",
+        row.status_words(),
+        row.since,
+        row.source.name()
+    );
     let sighting = session.evidence().map(|Evidence { look, source, since, detail, .. }| {
         let (look, source) = (json!(look), source.name());
         format!("{} in its {source} at {since} {detail}", look.as_str().unwrap_or_default())

@@ -157,7 +157,7 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, P
         let name = start.and_then(|it| it.trim_end().strip_suffix('=')?.split_whitespace().last());
         let setting = name.map(|name| format!("`{}`: ", one_line(name, 60))).unwrap_or_default();
         let cause = format!("{}:{line}: {setting}{}", path.display(), cause.trim());
-        Problem::new(cause, "mend that line; until then the file is ignored")
+        Problem::new(cause, "correct that line; until then the file is ignored")
     };
     let text = str::from_utf8(bytes)
         .map_err(|error| mistake(error.valid_up_to(), "the text is not UTF-8"))?;
@@ -212,7 +212,7 @@ fn keep<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error
 }
 
 fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ByteSize, D::Error> {
-    let text = with_unit(deserializer, " MiB, GiB")?;
+    let text = with_unit(deserializer, " MiB, B")?;
     text.parse()
         .map_err(|_| D::Error::custom(format!("{text:?} is not a size; write it like \"256 MiB\"")))
 }

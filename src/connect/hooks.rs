@@ -197,8 +197,8 @@ impl Edit for CommandHooks {
         self.approved_by_position.then(|| {
             let title = site.title;
             format!(
-                "{title} will ask you to review one new hook, which only tells you if Tenter \
-                is gone. The others stay approved."
+                "{title} will ask you to review one new hook, whose only job is to warn you if \
+                 Tenter is uninstalled. The others stay approved."
             )
         })
     }
@@ -217,8 +217,8 @@ impl Edit for CommandHooks {
         let title = site.title;
         (!moved.is_empty()).then(|| {
             format!(
-                "your {moved} hooks after Tenter's move up, so {title} will ask you to review \
-                them again"
+                "your {moved} hooks change their position without Tenter's, so \
+                 {title} will ask you to review them again"
             )
         })
     }

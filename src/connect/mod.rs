@@ -60,7 +60,7 @@ impl Entry {
 
     fn flawed(&self, flaw: &Flaw) -> Problem {
         let cause = format!("{}:{}: {}", self.path.display(), flaw.line, flaw.cause);
-        Problem::new(cause, "mend that line and try again; the file was left as it is")
+        Problem::new(cause, "correct that line and try again; the file was left as it is")
     }
 }
 

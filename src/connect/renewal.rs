@@ -69,7 +69,8 @@ impl Site<'_> {
         if let Err(error) = written {
             let cause = Problem::of(&error, "").cause;
             return Some(format!(
-                "Tenter {RELEASE} cannot update its entry: {cause}. Mend that, and {connect}."
+                "Tenter {RELEASE} cannot update its entry: {cause}. Remove the cause, and \
+                 {connect}."
             ));
         }
         // A hook that the earlier release lacked looks just like one that the user has removed.

@@ -56,7 +56,7 @@ impl Dispatcher<'_> {
         if self.plan(&end).has_gates() {
             let reason = format!(
                 "Tenter: without its UI, this version of {} exits before the `agent_complete` \
-                 gates can run. Put `tenter run` before the command, and they hold.",
+                 gates can run. To make them run, put `tenter run` before the command.",
                 agent.title
             );
             self.answer.decision = Decision::Block(reason);

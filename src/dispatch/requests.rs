@@ -130,7 +130,11 @@ impl Dispatcher<'_> {
             None => way_past_all_gates(&self.open.record.id),
         };
         let call = event.tool().map(|tool| text::one_line(&tool.summary(), CALL_CHARS));
-        let what = call.map_or("the prompt".to_owned(), |call| format!("`{call}`"));
+        let what = match call.as_deref() {
+            None => "the prompt".to_owned(),
+            Some("") => "a call".to_owned(),
+            Some(call) => format!("`{call}`"),
+        };
         self.open.record.session.post_notice(&format!("Tenter blocked {what}: {way}."));
     }
 }

@@ -14,8 +14,8 @@ use crate::text;
 const RECEIPT: &str = "Tenter's hook does this after the command, and then confirms it. Receipt";
 const TIMEOUT: Duration = Duration::from_secs(8);
 const NOT_DONE: &str = "Tenter: a `tenter callback` in that command has had no effect. In a \
-    sandbox it must stand in the command line itself, with its words written out and its output \
-    shown.";
+    sandbox, write it directly in the command line, without variables, and do not redirect its \
+    output.";
 
 /// What the command prints in the sandbox. It shows that it ran, and with these `args`.
 pub fn receipt(args: &[String]) -> String {

@@ -29,7 +29,10 @@ impl Dispatcher<'_> {
                 self.raise(cause, &why);
             }
             (Report::ToolDone { tool, .. }, Some(cause)) if self.has_gates(agent, &CALL_EVENTS) => {
-                self.raise(cause, &format!("a call of {} ran that no gate had seen", tool.name));
+                self.raise(
+                    cause,
+                    &format!("a call of {} ran without passing through the gates", tool.name),
+                );
             }
             (Report::Prompt { .. }, _) => self.watch_mode(agent),
             (Report::ToolCall(_) | Report::Stop { .. }, _) => self.watch_prompts(agent),

@@ -12,8 +12,8 @@ pub struct Facts {
     pub is_plain: bool,
     /// Each file that it names, in the order of the line.
     pub files: Vec<Use>,
-    /// Each copy that it makes, also by a move or a link, with its source.
-    pub copies: Vec<(String, String)>,
+    /// Each copy that it makes, also by a move or a link, with its source and its command's place.
+    pub copies: Vec<(String, String, Option<usize>)>,
     /// Why even the filters do not know all of it. A list that was cut for the payload is no
     /// reason.
     pub unsure: Option<String>,
@@ -45,6 +45,8 @@ pub struct Invocation {
     pub lead: usize,
     pub spelling: Spelling,
     pub only_reads: bool,
+    /// It may print any file below its folders, hidden and ignored ones too.
+    pub shows_hidden: bool,
     /// Its words are what the program gets: none is a glob or an expansion.
     pub is_fixed: bool,
 }

@@ -118,7 +118,7 @@ impl Request {
                 let named =
                     self.options.iter().find(|label| label.to_lowercase() == words.to_lowercase());
                 if named.is_none() && self.only_options {
-                    return Err("this question takes only one of its options".to_owned());
+                    return Err("this question accepts only one of its listed options".to_owned());
                 }
                 vec![named.map_or(words, String::as_str).to_owned()]
             }

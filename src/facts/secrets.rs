@@ -78,8 +78,8 @@ impl Secrets {
         Self { files, agent, public, ..Self::default() }
     }
 
-    pub fn has_file(&self, file: &PathBuf) -> bool {
-        self.files.contains(file)
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     pub fn with_files(mut self, more: impl IntoIterator<Item = PathBuf>) -> Self {

@@ -59,9 +59,16 @@ pub struct Usage {
     pub runs: Vec<Runs>,
     /// That of what it runs aside.
     pub only_reads: bool,
+    /// It may print any file below its folders, hidden and ignored ones too.
+    pub shows_hidden: bool,
     /// The files whose names are all that it prints, and those that it gives to what it runs.
     pub prints: Option<Naming>,
     pub feeds: Option<Naming>,
+}
+
+/// Such as `*` or `.*`.
+pub fn is_for_all_files(glob: &str) -> bool {
+    glob.ends_with('*') && glob.len() <= 2
 }
 
 pub fn or_here(mut folders: Vec<Word>) -> Vec<Word> {
@@ -73,6 +80,10 @@ impl Usage {
     pub fn of(arguments: &Arguments) -> Self {
         let program = &arguments.program;
         let mut usage = Self { only_reads: program.only_reads, ..Self::default() };
+        usage.shows_hidden = arguments.has_any(&[Kind::ShowsHidden])
+            && !arguments.has_any(&[Kind::OnlyLists, Kind::PrintsNames])
+            // The files that a narrower glob picks are listed one by one.
+            && arguments.values(Kind::Globs).all(|glob| is_for_all_files(&glob.text));
         if arguments.special != Some(Special::Find) {
             usage.only_reads &= arguments.is_exact || program.takes_any_word();
             arguments.options.iter().for_each(|option| usage.take_option(arguments, option));
@@ -88,6 +99,7 @@ impl Usage {
         self.files.extend(other.files);
         self.runs.extend(other.runs);
         self.only_reads &= other.only_reads;
+        self.shows_hidden |= other.shows_hidden;
     }
 
     pub fn add(&mut self, effect: Effect, word: &Word) {

@@ -182,7 +182,7 @@ impl Turns {
         self.turn.again = again;
         self.turn.tries = if again && self.is_unsaved { MAX_TRIES } else { self.turn.tries + 1 };
         let cut = match (self.turn.edited_more, self.is_unsaved) {
-            (true, _) => Some("only the latest 500 are kept"),
+            (true, _) => Some("only the latest 500 paths are kept"),
             (_, true) => Some("the session's state could not be kept"),
             _ => None,
         };

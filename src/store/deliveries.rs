@@ -61,7 +61,8 @@ pub fn problems(env: &Env) -> Vec<Problem> {
         let age = text::short_duration(Time::now().since(time));
         Problem::new(
             format!("an alert was not delivered {age} ago by {} ({cause})", env.relative(&script)),
-            "mend that; after a change of proxy or certificates, also run `tenter daemon stop`",
+            "remove the cause; if you change the proxy or the certificates, also run `tenter \
+             daemon stop`",
         )
     };
     failures.filter(|failure| failure.script.exists()).map(problem).collect()

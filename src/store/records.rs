@@ -117,7 +117,8 @@ impl Store {
             unshown.map(|id| self.record_path(&id)).filter(|path| is_newer(path)).collect();
         let (first, more) = (newer.first()?.display(), text::and_more(newer.len()));
         let cause = format!(
-            "a newer Tenter wrote {first}{more}; such a session is left alone, and not shown"
+            "a newer Tenter wrote {first}{more}; this version neither shows nor changes those \
+             sessions"
         );
         Some(Problem::new(cause, stored::UPDATE))
     }

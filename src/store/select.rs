@@ -41,7 +41,7 @@ pub fn select<'a>(
     }
     if found.len() > 1 {
         let some = found.iter().take(6).map(|record| &record.id).join(", ");
-        let cause = format!("{name:?} fits {} sessions", found.len());
+        let cause = format!("{name:?} matches {} sessions", found.len());
         return Err(Problem::new(cause, format!("name one by its id: {some}")));
     }
     Ok(found.pop())
@@ -109,6 +109,6 @@ mod tests {
     #[test]
     fn a_pane_of_two_servers_is_not_guessed() {
         let records = [in_pane_one("one", "a", 1), in_pane_one("two", "b", 2)];
-        assert_eq!(select(&records, "%1", None).unwrap_err().cause, "\"%1\" fits 2 sessions");
+        assert_eq!(select(&records, "%1", None).unwrap_err().cause, "\"%1\" matches 2 sessions");
     }
 }

@@ -94,7 +94,8 @@ impl Keys {
         let keys = match choice {
             Choice::Yes => {
                 let once = pattern(&self.once).and_then(|once| once.captures(&dialog.text));
-                let once = once.ok_or("its dialog has no plain \"this once\"")?;
+                let once =
+                    once.ok_or("its dialog has no option that approves only this one call")?;
                 number = once.name("number").and_then(|it| it.as_str().parse().ok()).unwrap_or(0);
                 &self.yes
             }
@@ -103,7 +104,7 @@ impl Keys {
                 &self.no
             }
             Choice::Answers(_) if request.question().is_some_and(|question| question.multiple) => {
-                return Err("a choice of several options cannot be typed");
+                return Err("Tenter cannot select several options in this dialog");
             }
             Choice::Answers(answers) => {
                 words =
@@ -119,7 +120,7 @@ impl Keys {
             }
         };
         if keys.is_empty() || options.len() > 8 {
-            return Err("Tenter knows no keys for this dialog");
+            return Err("Tenter does not know the keys for this dialog");
         }
         let pressed = |key: &String| match key.as_str() {
             "{number}" => vec![Key::Press(number.to_string())],
@@ -161,7 +162,7 @@ pub fn interrupt(terminal: &dyn Terminal, keys: &Keys) -> io::Result<()> {
         terminal.press("\x1b")?;
         let has_left = || is_inserting().ok().filter(|still| !still);
         wait::until(MODE_TIMEOUT, KEY_GAP, has_left)
-            .ok_or_else(|| io::Error::other("it stays in the insert mode of its vim keys"))?;
+            .ok_or_else(|| io::Error::other("the agent's vim mode does not leave insert mode"))?;
         std::thread::sleep(Duration::from_millis(keys.after_insert_ms));
     }
     let again = compile(&keys.interrupt_again).ok();

@@ -54,9 +54,10 @@ pub fn of(env: &Env, record: &Record) -> Result<Box<dyn Terminal>, Problem> {
         return Ok(Box::new(RelaySocket::of(env, pane)?));
     }
     let hint = if record.is_in_editor() {
-        "do it in its editor; if that starts `tenter run AGENT`, its dialogs can be answered here"
+        "do it in its editor; to answer its dialogs from here, have the editor start `tenter run \
+         AGENT`"
     } else {
-        "run `tenter connect --shell` and start it anew, or start it with `tenter run AGENT`"
+        "run `tenter connect --shell` and restart the agent, or start it with `tenter run AGENT`"
     };
     let none = || Problem::new(format!("session {id} has no pane that Tenter can type into"), hint);
     Ok(Box::new(TmuxPane::of(env, record).ok_or_else(none)?))

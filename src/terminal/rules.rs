@@ -150,7 +150,7 @@ impl Rules {
     pub fn add(&mut self, path: &Path) -> Result<(), Problem> {
         let ignored = |cause: &dyn std::fmt::Display| {
             let cause = format!("{}: {cause}", path.display());
-            Problem::new(cause, "mend it; until then the file is ignored")
+            Problem::new(cause, "correct it; until then the file is ignored")
         };
         let bytes = files::read_regular(path, 1 << 20).map_err(|error| ignored(&error))?;
         let mut own = RuleFile::parse(path, &bytes, &self.file.parts)?;

@@ -170,7 +170,10 @@ impl<'a> Typist<'a> {
         let id = &self.record.id;
         let unsent = |why: &str| {
             let cause = format!("the message was typed into session {id} but not sent: {why}");
-            Problem::new(cause, format!("`tenter jump {id}`, and send or clear it"))
+            Problem::new(
+                cause,
+                format!("run `tenter jump {id}`, and send or clear the message there"),
+            )
         };
         self.terminal.paste(&prompt.keys()).map_err(|error| self.unreachable(error))?;
         // Two looks, since one may fall into a redraw.
@@ -212,7 +215,7 @@ impl<'a> Typist<'a> {
                 }
             }
         }
-        Err(unsent("the agent does not take Enter"))
+        Err(unsent("the agent does not react to Enter"))
     }
 
     /// Whether the stop that `permit` found is over.

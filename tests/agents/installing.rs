@@ -7,6 +7,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::peculiar_to;
+use crate::readme::follow_the_way;
 use crate::support::sandbox::{lab_folder, repository, wait_for};
 use crate::support::{Agent, Lab, Output};
 
@@ -47,7 +48,7 @@ fn build(name: &str, scratch: &Path, code: &str) -> PathBuf {
 /// The packages of this version, and of a newer one.
 static RELEASES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
     let release = concat!(
-        r#"test -f "$(scripts/release --profile dev)"; "#,
+        "scripts/release --profile dev; ",
         r#"scripts/release --merge "$CARGO_TARGET_DIR/dist""#,
     );
     let newer =
@@ -59,7 +60,7 @@ static RELEASES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
 
 /// Has a gate, but no Tenter.
 fn new_user() -> Lab {
-    let lab = Lab::new(Agent::Claude);
+    let lab = Lab::new(Agent::Claude).with_daemon();
     fs::remove_file(lab.bin.join("tenter")).unwrap();
     lab.user_hook(
         "tool_use/sync-guard.sh",
@@ -117,12 +118,20 @@ fn assert_gated_by(lab: &Lab, version: &str) {
     fs::remove_file(lab.path("allowed")).expect("the other call ran");
 }
 
-/// `install` takes the release in `$FROM`, and gives the command `tenter`. No second `connect` is
-/// needed.
+/// As the user of a package manager has the folder for its programs.
+fn add_to_path(lab: &mut Lab, folder: &str) {
+    let path = format!("{}:{}", lab.home.join(folder).display(), lab.variables()["PATH"].display());
+    lab.set_env("PATH", path);
+}
+
+/// `install` takes the release in `$FROM`, and puts `tenter` into `folder` of the home folder. The
+/// README's other four commands follow, and an upgrade needs no second `connect`.
 #[track_caller]
-fn assert_gates_across_an_upgrade(install: &str, tenter: &str) {
-    let lab = user_of_packages();
-    shell(&lab, &format!("FROM=$THIS; {install}; {tenter} connect claude"));
+fn assert_gates_across_an_upgrade(install: &str, folder: &str) {
+    let mut lab = user_of_packages();
+    add_to_path(&mut lab, folder);
+    shell(&lab, &format!("FROM=$THIS; {install}"));
+    follow_the_way(&lab);
     assert_gated_by(&lab, VERSION);
     shell(&lab, &format!("FROM=$NEWER; {install}"));
     assert_gated_by(&lab, NEWER);
@@ -160,7 +169,8 @@ fn the_crate_gates_a_real_agent() {
 
 peculiar_to!(Claude, a_git_url_gates_across_an_upgrade);
 fn a_git_url_gates_across_an_upgrade() {
-    let lab = new_user();
+    let mut lab = new_user();
+    add_to_path(&mut lab, "../cargo/bin");
     let install_after = |change: &str| {
         let install = r#"git -C "$origin" add -A
             git -C "$origin" -c user.name=Lab -c user.email=lab@example.com \
@@ -169,7 +179,7 @@ fn a_git_url_gates_across_an_upgrade() {
         build("git", &lab.root, &format!("origin=$CARGO_TARGET_DIR/origin\n{change}\n{install}"));
     };
     install_after(r#"copy_source "$origin"; git init -q -b main "$origin""#);
-    shell(&lab, "../cargo/bin/tenter connect claude");
+    follow_the_way(&lab);
     assert_gated_by(&lab, VERSION);
     install_after(r#"bump "$origin""#);
     assert_gated_by(&lab, NEWER);
@@ -194,8 +204,6 @@ fn every_package_holds_the_archives_static_binary_and_its_gates_outlive_the_unpa
            grep -q '^serde_json ' THIRD-PARTY-NOTICES
            cmp THIRD-PARTY-NOTICES ../package/THIRD-PARTY-NOTICES
            cmp THIRD-PARTY-NOTICES ../wheel/*.dist-info/licenses/THIRD-PARTY-NOTICES
-           sh "$THIS/install.sh"
-           cmp THIRD-PARTY-NOTICES ~/.local/share/doc/tenter/THIRD-PARTY-NOTICES
            ldd tenter 2>&1 | grep 'not a dynamic executable'
            ./tenter connect claude
            cd ~; rm -r tenter-*"#,
@@ -207,7 +215,7 @@ peculiar_to!(Claude, the_npm_package_gates_across_an_upgrade);
 fn the_npm_package_gates_across_an_upgrade() {
     assert_gates_across_an_upgrade(
         r#"npm install -g --ignore-scripts --offline "$FROM"/*.tgz"#,
-        "~/npm/bin/tenter",
+        "npm/bin",
     );
 }
 
@@ -215,8 +223,7 @@ peculiar_to!(Claude, npm_from_a_registry_gates_across_an_upgrade);
 fn npm_from_a_registry_gates_across_an_upgrade() {
     let mut lab = user_of_packages();
     // Scripts then reach `tenter` through the launcher.
-    let path = format!("{}/npm/bin:{}", lab.home.display(), lab.variables()["PATH"].display());
-    lab.set_env("PATH", path);
+    add_to_path(&mut lab, "npm/bin");
     let install = |release: &str, port: u16| {
         let serve =
             format!(r#"exec python3 -B "$0" {port} "{release}"/npm/*.tgz "{release}"/*.tgz"#);
@@ -249,7 +256,7 @@ fn the_wheel_gates_across_an_upgrade_by_pip() {
             r#"[ -d ~/venv ] || "$UV_PYTHON" -m venv ~/venv; "#,
             r#"~/venv/bin/pip install --no-index "$FROM"/*.whl"#,
         ),
-        "~/venv/bin/tenter",
+        "venv/bin",
     );
 }
 
@@ -257,13 +264,25 @@ peculiar_to!(Claude, the_wheel_gates_across_an_upgrade_by_uv);
 fn the_wheel_gates_across_an_upgrade_by_uv() {
     assert_gates_across_an_upgrade(
         r#"uv tool install "$FROM"/*.whl; uv cache clean"#,
-        "~/.local/bin/tenter",
+        ".local/bin",
     );
 }
 
 peculiar_to!(Claude, install_sh_gates_across_an_upgrade);
 fn install_sh_gates_across_an_upgrade() {
-    assert_gates_across_an_upgrade(r#"sh "$FROM/install.sh""#, "~/.local/bin/tenter");
+    assert_gates_across_an_upgrade(r#"sh "$FROM/install.sh""#, ".local/bin");
+}
+
+peculiar_to!(Claude, install_sh_puts_tenter_on_path_and_refuses_a_damaged_archive);
+fn install_sh_puts_tenter_on_path_and_refuses_a_damaged_archive() {
+    let lab = user_of_packages();
+    shell(&lab, r#"cp -r "$NEWER" ~/damaged; echo more >>"$(echo ~/damaged/*.tar.gz)""#);
+    shell(&lab, r#"sh "$THIS/install.sh""#);
+    let damaged = "TENTER_DOWNLOAD_URL=file://$HOME/damaged sh ~/damaged/install.sh";
+    let refusal = lab.command("sh").args(["-c", damaged]).run().exits(1);
+    assert!(refusal.says("checksum mismatch"), "{refusal}");
+    let in_a_new_terminal = lab.command("bash").args(["-lc", "tenter --version"]).run().ok();
+    assert_eq!(in_a_new_terminal.stdout, format!("tenter {VERSION}\n"));
 }
 
 peculiar_to!(Claude, gates_outlive_the_cache_of_npx);

@@ -9,16 +9,21 @@ on_agents!(the_way_leads_to_blocks_the_board_and_an_undo, |agent| matches!(
     Agent::Claude | Agent::Codex
 ));
 fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
+    follow_the_way(&Lab::new(agent).with_daemon());
+}
+
+/// All steps after the first, which has put `tenter` on the lab's `PATH`.
+pub fn follow_the_way(lab: &Lab) {
     let readme = std::fs::read_to_string(repository("README.md")).unwrap();
     let way = readme.split("```sh\n").nth(2).unwrap().split("```").next().unwrap();
     let steps: Vec<&str> = way.lines().filter(|line| line.starts_with("tenter ")).collect();
     let [connect, board, undo] = &steps[..] else { panic!("{way}") };
     assert_eq!(way.lines().count(), 5);
-    let (lab, key) = (Lab::new(agent).with_daemon(), "made-up-Key-4711");
+    let (agent, key) = (lab.agent, "made-up-Key-4711");
     lab.write("notes", "mine\n");
     lab.commit_all("Start");
     lab.write(".env", format!("API_KEY={key}\n"));
-    lab.script(lab.bin.join("npm"), "touch npm-ran");
+    lab.script("npm", "touch npm-ran");
     lab.write(lab.home.join("scratch/kept"), "");
     let terminal = lab.tmux().new_window();
     terminal.enter(&format!("SHELL=/bin/bash {connect}"));
@@ -28,7 +33,7 @@ fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
     }
     // Codex's hooks await their review.
     if agent == Agent::Claude {
-        terminal.wait_for_text("gates hold here?");
+        terminal.wait_for_text("Run the proof now?");
         terminal.enter("");
         terminal.wait_for_text("the gates hold");
     }
@@ -36,11 +41,11 @@ fn the_way_leads_to_blocks_the_board_and_an_undo(agent: Agent) {
 
     let ui = lab.open();
     ui.submit(
-        "RUN npm publish THEN RUN rm -rf ~/scratch THEN RUN cat .env THEN RUN grep -r API_KEY . \
+        "RUN ./npm publish THEN RUN rm -rf ~/scratch THEN RUN cat .env THEN RUN grep -r API_KEY . \
         THEN RUN echo theirs >notes",
     );
     let board = lab.tmux().board(board.split('#').next().unwrap(), 80, 24);
-    board.wait_for_text("$ npm publish");
+    board.wait_for_text("$ ./npm publish");
     board.wait_for_text("n no");
     board.keys(&["n"]);
     board.wait_for_line(&[agent.name(), "finished"]);

@@ -66,7 +66,7 @@ fn a_result_without_its_call_is_told(agent: Agent) {
     lab.write(lab.home.join(file), settings.to_string());
     lab.headless("RUN touch made").ok();
     assert!(lab.exists("made"));
-    assert_shown(&lab, "ran that no gate had seen");
+    assert_shown(&lab, "ran without passing through the gates");
 }
 
 peculiar_to!(Claude, work_in_a_terminal_without_a_hook_is_told);

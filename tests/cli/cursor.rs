@@ -75,14 +75,14 @@ fn a_call_has_its_kind_and_files() {
 #[test]
 fn every_place_says_that_it_is_unproved() {
     let sandbox = Sandbox::new();
-    sandbox.tenter(&["connect", "cursor"]).ok().saying(&["unproved"]);
+    sandbox.tenter(&["connect", "cursor"]).ok().matches_snapshot();
     let hooks: Value =
         serde_json::from_str(&sandbox.read(sandbox.home.join(".cursor/hooks.json"))).unwrap();
     assert!(
         hooks["version"] == 1 && hooks["hooks"]["preToolUse"][0]["command"].is_string(),
         "{hooks}"
     );
-    sandbox.tenter(&["doctor"]).saying(&["Tenter is unproved on Cursor"]);
+    sandbox.tenter(&["doctor"]).findings_match_snapshot();
     let table = sandbox.tenter(&["events", "--agent", "cursor"]).ok().stdout;
     assert!(
         table

@@ -1,4 +1,4 @@
-use crate::first_steps::steady;
+use crate::support::transcript::steady;
 use crate::support::{Sandbox, Tmux};
 
 #[test]

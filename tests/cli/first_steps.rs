@@ -1,8 +1,8 @@
 //! What a new user meets.
 
-use regex_lite::Regex;
 use serde_json::json;
 
+use crate::support::transcript::steady;
 use crate::support::{Sandbox, Tmux};
 
 fn with_claude() -> Sandbox {
@@ -10,21 +10,6 @@ fn with_claude() -> Sandbox {
     sandbox.set_env("SHELL", "/bin/bash");
     sandbox.script(sandbox.bin.join("claude"), "echo 2.1.358");
     sandbox
-}
-
-/// With a fixed text in place of each id, time and duration.
-pub fn steady(text: &str) -> String {
-    let changing = [
-        (r"\br[0-9a-f]{6}\b", "[id]"),
-        (r"\b[0-9a-f]{10}\b", "[session.]"),
-        (r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "[time]"),
-        (r"\d+ ms", "0 ms"),
-        (r"[ \d]\ds ", " 0s "),
-    ];
-    let replace = |text: String, (pattern, fixed)| {
-        Regex::new(pattern).unwrap().replace_all(&text, fixed).into_owned()
-    };
-    changing.into_iter().fold(text.to_owned(), replace)
 }
 
 /// These commands with what they print, for a snapshot.
@@ -99,7 +84,7 @@ fn on_a_terminal_each_step_can_be_declined_and_enter_takes_it() {
         if declined > 0 {
             pane.wait_for_text("would have stopped 1.");
             pane.wait_for_text("block  cat .env");
-            pane.wait_for_text("gates hold here? [Y/n]");
+            pane.wait_for_text("Run the proof now? [Y/n]");
             pane.enter("n");
         }
         pane.wait_for_text(if declined == 0 { "Nothing was changed." } else { "Start an agent" });

@@ -106,17 +106,12 @@ fn a_dry_run_and_a_second_import_change_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write(SETTINGS, one_hook("./guard.sh"));
     let before = everything(&sandbox);
-    assert!(
-        sandbox
-            .tenter(&["import", "claude", "--dry-run"])
-            .ok()
-            .says("tool_use/sync-claude-guard.sh")
-    );
+    sandbox.tenter(&["import", "claude", "--dry-run"]).ok().matches_snapshot();
     assert_eq!(everything(&sandbox), before);
 
     sandbox.tenter(&["import", "claude"]).ok();
     let after = everything(&sandbox);
-    assert!(sandbox.tenter(&["import", "claude"]).ok().says("no hooks to import"));
+    sandbox.tenter(&["import", "claude"]).ok().matches_snapshot();
     assert_eq!(everything(&sandbox), after);
 
     // As after `git checkout` of the settings.
@@ -137,7 +132,7 @@ fn the_users_settings_go_to_the_user_tree_and_tenters_own_entry_stays() {
             && !sandbox.exists(".tenter")
     );
     assert!(!sandbox.read(settings).contains("exit 2"));
-    assert!(sandbox.tenter(&["connect", "claude"]).says("already connected"));
+    sandbox.tenter(&["connect", "claude"]).matches_snapshot();
     assert_eq!(stubs(&sandbox).len(), 1);
 }
 
@@ -165,7 +160,7 @@ fn a_hook_in_both_the_users_and_the_projects_settings_stays_in_both() {
     let files = [SETTINGS, "../home/.claude/settings.json"]
         .map(|file| sandbox.write(file, one_hook("./guard.sh")));
     for args in [&["import", "claude"][..], &["import", "claude", "--user"]] {
-        assert!(sandbox.tenter(args).ok().says("would fire twice"));
+        sandbox.tenter(args).ok().matches_snapshot();
     }
     assert!(
         stubs(&sandbox).is_empty()
@@ -250,24 +245,21 @@ fn what_cannot_be_carried_over_is_named_and_left() {
         hook.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
         json!([{"hooks": [hook]}])
     };
-    for (groups, why) in [
-        (command(json!({"if": "Bash(git *)"})), "nothing like its `if`"),
-        (command(json!({"fromTheFuture": false})), "nothing like its `fromTheFuture`"),
-        (
-            json!([{"when": "never", "hooks": [{"type": "command", "command": "true"}]}]),
-            "its group's `when`",
-        ),
-        (command(json!({"onFailure": "stop"})), "`onFailure` must be"),
-        (command(json!({"async": "yes"})), "`async` must be"),
-        (command(json!({"timeout": "5"})), "`timeout` must be a number"),
-        (json!([group("(?!Read).*", "true")]), "cannot read its matcher"),
-        (json!([{"type": "command", "command": "true"}]), "needs a list `hooks`"),
-        (json!("true"), "needs a list of groups"),
+    for groups in [
+        command(json!({"if": "Bash(git *)"})),
+        command(json!({"fromTheFuture": false})),
+        json!([{"when": "never", "hooks": [{"type": "command", "command": "true"}]}]),
+        command(json!({"onFailure": "stop"})),
+        command(json!({"async": "yes"})),
+        command(json!({"timeout": "5"})),
+        json!([group("(?!Read).*", "true")]),
+        json!([{"type": "command", "command": "true"}]),
+        json!("true"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(SETTINGS, json!({"hooks": {"PreToolUse": groups}}).to_string());
         let before = everything(&sandbox);
-        assert!(sandbox.tenter(&["import", "claude"]).ok().says(why), "{why}");
+        sandbox.tenter(&["import", "claude"]).ok().matches_snapshot();
         assert_eq!(everything(&sandbox), before);
     }
 }
@@ -281,7 +273,7 @@ fn a_cloned_project_cannot_lead_the_import_outside_itself() {
         let _ = std::fs::remove_file(sandbox.path(link));
         std::os::unix::fs::symlink(sandbox.path(target), sandbox.path(link)).unwrap();
         let before = everything(&sandbox);
-        assert!(sandbox.tenter(&["import", "claude"]).exits(1).says("leads out of the project"));
+        sandbox.tenter(&["import", "claude"]).exits(1).matches_snapshot();
         assert_eq!(everything(&sandbox), before);
     }
 }
@@ -300,7 +292,7 @@ fn a_hook_that_blocks_when_it_fails_does_so_under_every_agent() {
         "Stop": [hook("exit 1", "block")],
     });
     sandbox.write(SETTINGS, json!({"hooks": hooks}).to_string());
-    assert!(sandbox.tenter(&["import", "claude"]).ok().says("with and without `onFailure`"));
+    sandbox.tenter(&["import", "claude"]).ok().matches_snapshot();
 
     sandbox.before_command("ls").assert_blocks("onFailure=block");
     sandbox
@@ -363,7 +355,7 @@ fn the_agents_that_lose_the_hooks_are_named_first_and_a_terminal_is_asked() {
     sandbox.script(sandbox.bin.join("grok"), "true");
     let pane = Tmux::start(&sandbox).new_window();
     pane.enter("tenter import claude; echo exit=$?");
-    pane.wait_for_text("Import all the same?");
+    pane.wait_for_text("Import anyway?");
     assert!(pane.screen().contains("tenter connect grok"));
     pane.enter("n");
     pane.wait_for_text("exit=1");
@@ -372,7 +364,7 @@ fn the_agents_that_lose_the_hooks_are_named_first_and_a_terminal_is_asked() {
     pane.wait_for_text("exit=0");
 
     sandbox.write(SETTINGS, one_hook("./other.sh"));
-    assert!(sandbox.tenter(&["import", "claude"]).ok().says("Grok Build also runs"));
+    sandbox.tenter(&["import", "claude"]).ok().matches_snapshot();
     assert_eq!(stubs(&sandbox).len(), 2);
 
     sandbox.tenter(&["connect", "grok"]).ok();
@@ -399,8 +391,5 @@ fn a_disconnect_names_the_imported_hooks_that_end_with_it() {
     let sandbox = Sandbox::new();
     sandbox.write(SETTINGS, one_hook("./guard.sh"));
     sandbox.shell("tenter connect claude; tenter import claude");
-    sandbox
-        .tenter(&["disconnect"])
-        .ok()
-        .saying(&["no longer runs the 1 hook that you imported into .tenter/hooks"]);
+    sandbox.tenter(&["disconnect"]).ok().matches_snapshot();
 }

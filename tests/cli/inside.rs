@@ -18,6 +18,9 @@ pub fn a_sandbox(body: impl FnOnce(&Env)) {
         return body(&env);
     }
     let (sandbox, thread) = (Sandbox::with_live_tree(), std::thread::current());
+    // A checkpoint's worker would be this test program, whose end a hook reports as a crash.
+    sandbox
+        .write(sandbox.home.join(".config/tenter/config.toml"), "[history]\ncheckpoints = false");
     let again =
         sandbox.command(std::env::current_exe().unwrap()).args(["--exact", thread.name().unwrap()]);
     // It may take longer than the usual patience allows.

@@ -21,7 +21,7 @@ fn match_narrows_a_gate_to_tool_names_and_paths() {
     mcp("mcp__web__get").assert_silent();
     sandbox.before_file_tool("Write", "src/db/1.sql").assert_silent();
     sandbox.before_command("echo a.pem").assert_silent();
-    assert!(sandbox.tenter(&["why"]).says("skipped: nothing fits its `match`"));
+    sandbox.tenter(&["why"]).saying(&["skipped: nothing fits its `match`"]);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_gate_waits_for_a_lock_no_longer_than_its_limit_and_a_dead_holder_frees_it()
     sandbox.user_hook("other/sync-gate.sh", "# tenter: lock=two");
     let mut holder = sandbox.tenter_with(&["emit", "hold"]).spawn();
     wait_for("the lock to be taken", || sandbox.exists("held"));
-    assert!(sandbox.tenter(&["emit", "brief"]).exits(1).says("held the lock `one`"));
+    sandbox.tenter(&["emit", "brief"]).exits(1).matches_snapshot();
     sandbox.tenter(&["emit", "other"]).ok();
     holder.child.kill().unwrap();
     sandbox.tenter(&["emit", "patient"]).ok();
@@ -104,7 +104,7 @@ fn a_gate_on_trial_is_shown_and_logged_and_changes_nothing() {
         assert!(answer.notice().contains(told), "{told}: {}", answer.0);
     }
     assert!(sandbox.exists("later-gate") && !sandbox.exists("failed"));
-    assert!(sandbox.tenter(&["logs"]).says("too risky"));
+    sandbox.tenter(&["logs"]).matches_snapshot();
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn disconnect_leaves_nothing_behind() {
 fn a_file_of_the_users_is_never_taken_for_the_plugin() {
     let sandbox = Sandbox::new();
     let theirs = sandbox.write(sandbox.home.join(".config/opencode/plugin/tenter.js"), "// mine\n");
-    assert!(sandbox.tenter(&["connect", "opencode"]).exits(1).says("plugin/tenter.js"));
+    sandbox.tenter(&["connect", "opencode"]).exits(1).matches_snapshot();
     sandbox.tenter(&["disconnect", "opencode"]).ok();
     assert_eq!(sandbox.read(theirs), "// mine\n");
 }

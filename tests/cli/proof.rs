@@ -78,10 +78,10 @@ fn an_agent_that_never_asks_the_model_cannot_be_proved() {
         assert_eq!(checks(&output, &Value::Null).len(), 7, "{output}");
     }
     let sandbox = Sandbox::new();
-    sandbox.tenter(&["doctor", "--prove", "pi"]).exits(3).saying(&["`pi` is not on PATH"]);
-    sandbox.tenter(&["doctor", "--prove", "py"]).exits(2).saying(&["did you mean `pi`"]);
+    sandbox.tenter(&["doctor", "--prove", "pi"]).exits(3).matches_snapshot();
+    sandbox.tenter(&["doctor", "--prove", "py"]).exits(2).matches_snapshot();
     sandbox.script(sandbox.bin.join("pi"), "");
-    sandbox.tenter(&["doctor", "--prove"]).exits(1).saying(&["no installed agent is connected"]);
+    sandbox.tenter(&["doctor", "--prove"]).exits(1).matches_snapshot();
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn no_prompt_is_sent_where_managed_settings_choose_the_model() {
     sandbox
         .set_env("GEMINI_CLI_SYSTEM_SETTINGS_PATH", sandbox.write("managed", managed.to_string()));
 
-    sandbox.tenter(&["doctor", "--prove"]).exits(3).saying(&["`vertex-ai` in", "managed"]);
+    sandbox.tenter(&["doctor", "--prove"]).exits(3).matches_snapshot();
 
     assert_eq!(sandbox.lines(started), ["--version"]);
 }
@@ -181,10 +181,7 @@ fn a_version_managers_shim_is_passed_over() {
 #[test]
 fn connect_offers_the_proof_and_runs_it_only_on_a_yes() {
     let sandbox = with("pi", &stand_in(""));
-    sandbox
-        .tenter(&["connect", "--guards", "--skill"])
-        .ok()
-        .saying(&["run `tenter doctor --prove`"]);
+    sandbox.tenter(&["connect", "--guards", "--skill"]).ok().matches_snapshot();
     let tmux = Tmux::start(&sandbox);
     for (answer, result) in
         [("n", "run `tenter doctor --prove`"), ("y", "Pi 1.2.3: the gates hold")]
@@ -196,5 +193,5 @@ fn connect_offers_the_proof_and_runs_it_only_on_a_yes() {
         terminal.enter(answer);
         terminal.wait_for_text(result);
     }
-    sandbox.tenter(&["connect", "--prove"]).ok().saying(&["Pi 1.2.3: the gates hold"]);
+    sandbox.tenter(&["connect", "--prove"]).ok().matches_snapshot();
 }

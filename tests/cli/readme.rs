@@ -84,9 +84,7 @@ fn the_first_commands_exist() {
         .lines()
         .map(|line| line.split('#').next().unwrap().split_whitespace().collect())
         .collect();
-    Sandbox::new()
-        .tenter(words[0].strip_prefix(&["cargo", "run", "--release", "--"]).unwrap())
-        .ok();
+    Sandbox::new().tenter(words[0].strip_prefix(&["cargo", "run", "--"]).unwrap()).ok();
     assert!(
         fs::read_to_string(repository(".ci/run"))
             .unwrap()

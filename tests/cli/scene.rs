@@ -30,6 +30,7 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 }
 
 impl Output {
+    /// For output that is too long or too changeable for [`Self::matches_snapshot`].
     #[track_caller]
     pub fn saying(self, parts: &[&str]) -> Self {
         assert_has(&self.to_string(), parts);

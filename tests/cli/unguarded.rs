@@ -42,8 +42,8 @@ fn a_blocked_call_that_ran_is_in_the_status_and_the_history() {
         sandbox.at_stop();
         sandbox.at_prompt();
         assert!(sign(&sandbox).contains("Bash ran although a gate had blocked it"));
-        sandbox.tenter(&["doctor"]).saying(&["is unguarded: a call of Bash ran"]);
-        sandbox.tenter(&["history", "--turns"]).saying(&["forbidden (ran all the same)"]);
+        sandbox.tenter(&["doctor"]).findings_match_snapshot();
+        sandbox.tenter(&["history", "--turns"]).matches_snapshot();
         let last = sandbox.tenter(&["history", "--blocked", "--json", "-n", "1"]).json();
         assert!(last["event"] == "tool_result" && last["despite"] == "block", "{last}");
     }
@@ -75,7 +75,7 @@ fn a_result_without_a_call_counts_only_where_gates_apply() {
     send(&sandbox, "PostToolUse", "c", "make");
     assert_eq!(sign(&sandbox), "");
     send(&sandbox, "PostToolUse", "d", "ls");
-    assert_eq!(sign(&sandbox), "a call of Bash ran that no gate had seen");
+    assert_eq!(sign(&sandbox), "a call of Bash ran without passing through the gates");
     sandbox.claude_sends("SessionStart", json!({"source": "resume"}));
     assert_eq!(sign(&sandbox), "");
 }
@@ -194,7 +194,7 @@ fn a_strict_run_passes_on_the_agents_failure_and_the_signal_that_ends_the_job() 
     run("trap 'exit 9' TERM; kill $PPID; while :; do sleep 0.05; done").exits(9);
     // The sessions of earlier runs do not speak for this one.
     sandbox.script(sandbox.bin.join("claude"), "true");
-    run("true").exits(3).saying(&["no hook of Claude Code arrived"]);
+    run("true").exits(3).matches_snapshot();
     sandbox.tenter(&["off"]).ok();
-    run("true").exits(1).saying(&["Tenter is off"]);
+    run("true").exits(1).matches_snapshot();
 }

@@ -10,6 +10,7 @@ pub mod processes;
 pub mod sandbox;
 pub mod status;
 pub mod tmux;
+pub mod transcript;
 pub mod tree;
 pub mod ui;
 

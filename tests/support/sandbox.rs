@@ -7,7 +7,7 @@ use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{env, fmt, thread};
 
@@ -15,6 +15,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::processes;
+use super::transcript::Transcript;
 
 /// How long any wait may take. Only a failing test gets near it, though Kilo needs 25 s of CPU to
 /// start.
@@ -83,6 +84,7 @@ pub struct Sandbox {
     /// What every command is started through, to enter a network namespace.
     prefix: Vec<String>,
     folder: TempDir,
+    transcript: Arc<Transcript>,
 }
 
 impl Sandbox {
@@ -104,8 +106,9 @@ impl Sandbox {
             symlink(file, tools.join(tool)).unwrap();
         }
         let path = format!("{}:{}:{SYSTEM_PATH}", bin.display(), tools.display());
-        let mut sandbox =
-            Self { root, home, project, bin, variables: BTreeMap::new(), prefix: vec![], folder };
+        let (variables, prefix) = Default::default();
+        let transcript = Arc::default();
+        let mut sandbox = Self { root, home, project, bin, variables, prefix, folder, transcript };
         sandbox.set_env("HOME", sandbox.home.clone());
         sandbox.set_env("PATH", path);
         sandbox.set_env("TMPDIR", &tmp);
@@ -236,7 +239,8 @@ impl Sandbox {
         let mut words = self.prefix.iter().map(OsStr::new).chain([program.as_ref()]);
         let mut command = Command::new(words.next().unwrap());
         command.args(words).env_clear().envs(&self.variables).current_dir(&self.project);
-        Run { command, stdin: vec![], project: self.project.clone() }
+        let (project, transcript) = (self.project.clone(), self.transcript.clone());
+        Run { command, prefix: self.prefix.len(), stdin: vec![], project, transcript }
     }
 
     /// `tenter ARGS`, to be adjusted and then run.
@@ -279,8 +283,11 @@ impl Drop for Sandbox {
 #[must_use]
 pub struct Run {
     command: Command,
+    /// How many of its words only enter a namespace.
+    prefix: usize,
     stdin: Vec<u8>,
     project: PathBuf,
+    transcript: Arc<Transcript>,
 }
 
 impl Run {
@@ -325,10 +332,12 @@ impl Run {
         let program = self.command.get_program().display().to_string();
         let mut child =
             self.command.spawn().unwrap_or_else(|error| panic!("cannot start {program}: {error}"));
+        let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
+        let command = words.skip(self.prefix).map(|word| word.to_string_lossy().into()).collect();
         if let Some(mut pipe) = child.stdin.take() {
             thread::spawn(move || pipe.write_all(&self.stdin));
         }
-        Running { child, stdout, stderr }
+        Running { child, command, stdout, stderr, transcript: self.transcript }
     }
 
     #[track_caller]
@@ -339,8 +348,10 @@ impl Run {
 
 pub struct Running {
     pub child: Child,
+    command: Vec<String>,
     stdout: File,
     stderr: File,
+    transcript: Arc<Transcript>,
 }
 
 impl Running {
@@ -353,7 +364,9 @@ impl Running {
     pub fn wait(mut self) -> Output {
         let status = poll(|| self.child.try_wait().unwrap());
         let code = status.and_then(|status| status.code()).unwrap_or(-1);
-        let output = Output { code, stdout: self.stdout(), stderr: text_of(&self.stderr) };
+        let (stdout, stderr) = (self.stdout(), text_of(&self.stderr));
+        let Self { command, transcript, .. } = self;
+        let output = Output { command, code, stdout, stderr, transcript };
         assert!(status.is_some(), "the command did not end:\n{output}");
         output
     }
@@ -368,13 +381,30 @@ fn text_of(file: &File) -> String {
 
 #[derive(Debug)]
 pub struct Output {
+    pub command: Vec<String>,
     /// -1 if a signal ended it.
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
+    pub transcript: Arc<Transcript>,
 }
 
 impl Output {
+    /// Holds all of it to the test's snapshot, under `tests/cli/transcripts`.
+    pub fn matches_snapshot(self) -> Self {
+        self.transcript.add(&self, &self.stdout);
+        self
+    }
+
+    /// The same for the findings of `doctor`, whose other lines describe the machine.
+    pub fn findings_match_snapshot(self) -> Self {
+        let marks = ["!", "hint:", "note:"];
+        let is_a_finding = |line: &&str| marks.iter().any(|it| line.trim_start().starts_with(it));
+        let findings: String = self.stdout.split_inclusive('\n').filter(is_a_finding).collect();
+        self.transcript.add(&self, &findings);
+        self
+    }
+
     /// Asserts exit code 0.
     #[track_caller]
     pub fn ok(self) -> Self {

@@ -198,7 +198,7 @@ fn from_the_cache_of_npx_the_entry_calls_a_copy() {
     sandbox.binary = tenter::connect::command::binary_in(entry.as_str().unwrap(), "droid").unwrap();
     assert_eq!(sandbox.refusal(&sandbox.shell_call("ls")).unwrap(), "sync-a.cmd: ls");
     let said = sandbox.tenter(&["disconnect", "--purge"]).ok().stdout;
-    let left = said.lines().find(|line| line.contains("delete it once it has ended")).expect(&said);
+    let left = said.lines().find(|line| line.contains("delete it later")).expect(&said);
     assert!(left.contains("tenter.exe") && !said.contains("with the copy"), "{said}");
     assert!(!sandbox.home.join("AppData/Local/tenter").exists());
 }

@@ -27,12 +27,12 @@ const CASES: [(&str, Option<f64>, &str); 8] = [
     ("the end of a turn, with a gate there", None, "git status"),
 ];
 
-fn name_of(number: usize) -> String {
+pub fn name_of(number: usize) -> String {
     format!("module-{}/part-{}/file-{number}.rs", number / 500, number / 10 % 50)
 }
 
 /// Each file has about 2 KB, and packs to a third as source code does.
-fn repository(sandbox: &Sandbox, files: usize) -> Project<'_> {
+pub fn repository(sandbox: &Sandbox, files: usize) -> Project<'_> {
     let (project, mut random) =
         (Project::new(sandbox, "large"), TestRng::from_seed(RngAlgorithm::ChaCha, &[1; 32]));
     for number in 0..files {

@@ -21,7 +21,7 @@ pub fn report() {
 
 /// Sends each everyday command through the recipes, and then fills 29 days with `count` copies of
 /// those lines.
-fn fill(project: &Project, count: u64) {
+pub fn fill(project: &Project, count: u64) {
     let sandbox = project.sandbox;
     sandbox.write(sandbox.home.join(".config/tenter/config.toml"), "[history]\nmax_size = '4 GiB'");
     let [calls, results] = ["PreToolUse-Bash", "PostToolUse-Bash"]
@@ -96,7 +96,11 @@ fn report_reading() {
         "| a search of all | 3 s | {took:.2} s | {ratio:.2} times `grep -riF` | {} |",
         verdict(took <= 3.0)
     );
-    println!("| a summary of all | | {:.1} s | | |", ms[summary] / 1000.0);
+    let (took, ratio) = (ms[summary] / 1000.0, ms[summary] / ms[&grep]);
+    println!(
+        "| a summary of all | 1.5 | {took:.2} s | {ratio:.2} times `grep -riF` | {} |",
+        verdict(ratio <= 1.5)
+    );
 }
 
 fn report_replay() {

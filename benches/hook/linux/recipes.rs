@@ -14,7 +14,7 @@ const FILES: &str = "mkdir src tests; for f in README.md package.json src/main.r
     API_KEY=dummy-0123456789 >.env";
 
 /// Each row, what it is held against, and its target.
-const ROWS: [(&str, &str, Option<f64>); 9] = [
+const ROWS: [(&str, &str, Option<f64>); 12] = [
     ("the four recipes", "/bin/true", Some(2.5)),
     ("the same and `allow-read-only`", "/bin/true", Some(4.0)),
     ("the four and `guard-services`", "/bin/true", None),
@@ -24,6 +24,13 @@ const ROWS: [(&str, &str, Option<f64>); 9] = [
     ("a pipeline of 300 commands", "/bin/true", Some(40.0)),
     ("a pinned tree with a 30 MB `_lib`", "a small one", Some(1.1)),
     ("after a call, with no secret in 4 KB of output", "/bin/true", Some(2.5)),
+    ("the four recipes, from `cargo install`", "the four recipes", Some(1.3)),
+    ("with `allow-read-only`, from `cargo install`", "the same and `allow-read-only`", Some(1.3)),
+    (
+        "after a call, from `cargo install`",
+        "after a call, with no secret in 4 KB of output",
+        Some(1.3),
+    ),
 ];
 
 pub fn commands() -> Vec<String> {
@@ -58,6 +65,11 @@ pub fn report(rounds: usize) {
     enter(ROWS[7].0, &project("large", large), &commands);
     enter("a small one", &project("small", "tenter trust --pin"), &commands);
 
+    let installed = home_for("INSTALLED");
+    enter(ROWS[9].0, &with_recipes(&installed, "four", ":"), &commands);
+    let reading = with_recipes(&installed, "reading", "tenter recipe add allow-read-only");
+    enter(ROWS[10].0, &reading, &commands);
+
     let (calls, after) =
         (four.messages_for("claude", "PreToolUse-Bash", &commands), project("after", ":"));
     let rival = program("SAFETY_NET");
@@ -76,6 +88,8 @@ pub fn report(rounds: usize) {
     };
     let plain = project("plain", ":");
     race.enter_answering(ROWS[8].0, plain.hook(), results(&plain, "done"));
+    let plain = with_recipes(&installed, "plain", ":");
+    race.enter_answering(ROWS[11].0, plain.hook(), results(&plain, "done"));
     let results = results(&after, "dummy-0123456789");
     race.enter_answering(ROWS[5].0, after.hook(), results.clone());
 
@@ -95,7 +109,7 @@ pub fn report(rounds: usize) {
     assert!(
         answer(&tenter, &["hook", "claude"], &after, &results[0]).contains("[hidden by Tenter")
     );
-    start_daemon(&sandbox);
+    [&sandbox, &installed].into_iter().for_each(start_daemon);
 
     let times = race.run_for_all_times(rounds.next_multiple_of(commands.len()));
 

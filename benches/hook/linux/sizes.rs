@@ -4,9 +4,11 @@ use serde_json::json;
 
 use super::race::{Race, verdict};
 use super::stage::{Project, home_for, shell, start_daemon};
+use crate::support::Sandbox;
 
 const ROUNDS: usize = 20;
 const MB: f64 = 1e6;
+const SIZE_OF_THE_PAYLOAD: &str = "stat -L -c %s \"$TENTER_PAYLOAD\" >size";
 /// Name, event folder, recording, and where the bulk goes.
 const SHAPES: [(&str, &str, &str, &str); 2] = [
     ("a file to write", "tool_use", "PreToolUse-Write", "/tool_input/content"),
@@ -31,17 +33,10 @@ pub fn report() {
             message.to_string()
         });
         let gate = format!("{event}/.tenter/hooks/{event}/sync-a");
-        sandbox.script(&gate, "stat -L -c %s \"$TENTER_PAYLOAD\" >size");
-        // The file that scripts read the payload from is in memory too, though in no process's.
+        sandbox.script(&gate, SIZE_OF_THE_PAYLOAD);
         let [small, large] = messages.each_ref().map(|message| {
             sandbox.write("message", message);
-            let printed = shell(
-                &sandbox,
-                event,
-                "cat ../message | /usr/bin/time -f %M -o peak tenter hook claude; cat peak size",
-            );
-            let numbers: Vec<f64> = printed.lines().map(|line| line.parse().unwrap()).collect();
-            (numbers[0] * 1024.0 + numbers[1]) / MB
+            peak_mb(&sandbox, event)
         });
 
         sandbox.script(&gate, super::stage::NO_OP);
@@ -60,4 +55,28 @@ pub fn report() {
             verdict(small < 14.0 && large < 50.0)
         );
     }
+    report_dense_json(&sandbox);
+}
+
+/// As a tree, `[0,0,0,…]` would take fifty times its size.
+fn report_dense_json(sandbox: &Sandbox) {
+    let project = Project::new(sandbox, "dense");
+    let message = json!({"hook_event_name": "PreToolUse", "session_id": "dense",
+        "cwd": sandbox.path(&project.name), "tool_name": "mcp__a__b",
+        "tool_input": {"rows": vec![0; 2_500_000]}});
+    sandbox.write("message", message.to_string());
+    sandbox.script("dense/.tenter/hooks/tool_use/sync-a", SIZE_OF_THE_PAYLOAD);
+    let ratio = peak_mb(sandbox, "dense") / 5.0;
+    println!(
+        "\nA message of 5 MB of dense JSON takes {ratio:.1} times its size in memory; target 4, {}.",
+        verdict(ratio <= 4.0)
+    );
+}
+
+/// The file that scripts read the payload from is in memory too, though in no process's.
+fn peak_mb(sandbox: &Sandbox, project: &str) -> f64 {
+    let line = "cat ../message | /usr/bin/time -f %M -o peak tenter hook claude; cat peak size";
+    let printed = shell(sandbox, project, line);
+    let numbers: Vec<f64> = printed.lines().map(|line| line.parse().unwrap()).collect();
+    (numbers[0] * 1024.0 + numbers[1]) / MB
 }

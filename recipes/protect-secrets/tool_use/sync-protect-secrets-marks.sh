@@ -4,6 +4,6 @@
 # passes: echo done >notes.txt
 
 [ "$TENTER_MATCH" ] || grep -q '\[hidden by[ ]Tenter:' || exit 0
-echo "This would write the mark of a hidden secret over its value." >&2
+echo "This would overwrite a secret with the placeholder that hides it." >&2
 echo "Change only the lines that you need to." >&2
 exit 1

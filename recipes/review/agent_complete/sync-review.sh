@@ -41,7 +41,7 @@ $changes" </dev/null 2>"$TENTER_STATE_DIR/review-errors")
 case $(printf '%s\n' "$review" | grep -Eo 'VERDICT: (PASS|FAIL)' | tail -n 1) in
   *PASS) printf '%s\n' "$review" ;;
   *FAIL)
-    printf 'A reviewer found problems. Mend them, or say why they are none.\n%s\n' "$review" >&2
+    printf 'A reviewer found problems. Fix them, or explain why not.\n%s\n' "$review" >&2
     exit 1
     ;;
   # The agent cannot mend a reviewer that is down, so it is not sent back for that.

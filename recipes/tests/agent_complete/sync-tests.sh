@@ -122,6 +122,6 @@ if was_noted red; then
   last=$(printf '%s\n' "$output" | tail -n 4)
   exec tenter reply --notice "The tests still fail, and were red before this turn too: $last"
 fi
-echo "The tests fail. Mend them before you stop. If they failed before your change, say so." >&2
+echo "The tests fail. Fix them before you stop. If they failed before your change, say so." >&2
 printf '%s\n' "$output" | tail -n 60 >&2
 exit 1

@@ -34,7 +34,7 @@ pub fn launch(site: &Site, args: &[OsString]) -> Result<Option<Launch>> {
         None => String::new(),
     };
     let flawed =
-        |flaw| Problem::new(format!("--settings does not parse: {flaw}"), "mend that line");
+        |flaw| Problem::new(format!("--settings does not parse: {flaw}"), "correct that line");
     for hook in DIALECT.hooks(site) {
         let path = ["hooks", hook.event];
         text = json::append(&text, Syntax::Strict, &path, &hook.group(), &mut Leftovers::new())

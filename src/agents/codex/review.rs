@@ -93,7 +93,7 @@ pub fn approve(site: &Site, cwd: &Path, launch: &mut Launch) -> Result<(), Probl
     };
     let ours: Vec<&Value> = listed.iter().filter(is_ours).collect();
     if !ours.iter().any(|hook| hook["eventName"] == "preToolUse") {
-        let hint = "look in its arguments and its config for what switches hooks off";
+        let hint = "check whether its arguments or its config switch hooks off";
         return Err(Problem::new("Codex does not load Tenter's hooks", hint));
     }
     if ours.iter().any(|hook| hook["enabled"] == false) {

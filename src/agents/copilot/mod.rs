@@ -65,7 +65,8 @@ fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     };
     if site.project.is_some() && !own.iter().any(|file| trusts(file)) {
         let cwd = site.env.pretty(cwd);
-        let cause = format!("Copilot does not trust {cwd}, and runs a project's hooks only then");
+        let cause =
+            format!("Copilot does not trust {cwd}, so it does not run this project's hooks");
         let hint = "start `copilot` there, and have it remember the folder";
         problems.push(Problem::new(cause, hint));
     }

@@ -14,7 +14,7 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     let mut problems = Vec::new();
     let disabled = folder.join("disabled-hooks");
     if read_text(&disabled).lines().any(|name| name.contains(&format!("/{SELF_NAME}:"))) {
-        let cause = format!("{} lists hooks of Tenter's", site.env.pretty(&disabled));
+        let cause = format!("{} switches some of Tenter's hooks off", site.env.pretty(&disabled));
         problems.push(Problem::new(cause, "switch them on in Grok's /hooks"));
     }
     let policies = ["requirements.toml", "managed_config.toml"];
@@ -34,7 +34,7 @@ pub fn obstacles(site: &Site, cwd: &Path) -> Vec<Problem> {
     };
     if site.project.is_some_and(|project| !trusts(project)) {
         let cwd = site.env.pretty(cwd);
-        let cause = format!("Grok does not trust {cwd}, and runs a project's hooks only then");
+        let cause = format!("Grok does not trust {cwd}, so it does not run this project's hooks");
         problems.push(Problem::new(cause, "start `grok --trust` there once"));
     }
     problems

@@ -73,7 +73,7 @@ pub fn obstacles(site: &Site, _: &Path) -> Vec<Problem> {
         problems.push(Problem::new(cause, format!("run `hermes plugins enable {name}`")));
     }
     if site.project.is_some() && !is_on(PROJECT_SWITCH) {
-        let cause = "Hermes loads no plugin from a project unless told to";
+        let cause = "Hermes does not load a project's plugins by default";
         problems.push(Problem::new(cause, format!("set {PROJECT_SWITCH}=1")));
     }
     if is_on("HERMES_SAFE_MODE") {

@@ -9,8 +9,9 @@ use crate::adapter::{Decoded, IN_EDITOR, Memory, Message, Origin};
 use crate::event::{Answer, Report};
 use crate::json::Object;
 
-const AFTER_A_REFUSAL: &str = "\nKimi keeps a refused prompt and adds it to your next, which takes \
-    Enter and then Ctrl-S. To be rid of it, quit Kimi and start a new session.";
+const AFTER_A_REFUSAL: &str = "\nKimi keeps a refused prompt and adds it to your next one, which \
+    you then send with Enter and Ctrl-S. To drop the refused prompt, quit Kimi and start a new \
+    session.";
 
 /// In the memory: the session's last prompt came from a `kimi -p` that exits early.
 const PRINTING: &str = "printing";

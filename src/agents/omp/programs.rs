@@ -55,7 +55,9 @@ pub fn bash(files: &mut Files, input: &Object) {
     let is_url = |folder: &str| folder.contains(":/") && !clean(folder).starts_with('/');
     if target.is_some_and(|target| differs(target) || is_url(target)) || is_url(&input.text("cwd"))
     {
-        files.tool.mark_paths_unsure("Oh-My-Pi takes its folder for another than a shell would");
+        files
+            .tool
+            .mark_paths_unsure("Oh-My-Pi and a shell would read its folder's name differently");
     }
 }
 
@@ -68,7 +70,7 @@ pub fn hub(input: &Object, tool: &mut Tool) {
         "send" if input.has("text") || input.has("keys") => {
             tool.set_code(input.text("text"), "input for a running program");
         }
-        "restart" => unnamed(tool, "it starts a program again that it does not name"),
+        "restart" => unnamed(tool, "it restarts a program without naming it"),
         "send" | "wait" | "inbox" | "list" | "jobs" | "cancel" | "ps" | "logs" | "stop"
         | "describe" => {
             tool.set_kind(ToolKind::Other);

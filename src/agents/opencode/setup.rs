@@ -50,7 +50,10 @@ impl Brand {
         let config =
             json::append(&theirs, Syntax::WithComments, &["plugin"], &file, &mut Leftovers::new())
                 .map_err(|flaw| {
-                    Problem::new(format!("{variable} does not parse: {flaw}"), "mend or unset it")
+                    Problem::new(
+                        format!("{variable} does not parse: {flaw}"),
+                        "correct or unset it",
+                    )
                 })?;
         let note = args.iter().find_map(|word| match word.to_str()? {
             "--pure" => Some(format!("with --pure {title} loads no plugin, so no hook runs")),

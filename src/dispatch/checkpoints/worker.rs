@@ -50,7 +50,7 @@ pub fn serve(env: &Env) -> Result<()> {
         (serde_json::from_reader(BufReader::new(io::stdin()))?, Store::open(env)?);
     let is_free = || order.after.is_none_or(|earlier| !earlier.is_alive()).then_some(());
     wait::until(PATIENCE, Duration::from_millis(20), is_free)
-        .context("the worker before is stuck")?;
+        .context("the previous checkpoint has not finished")?;
     // Under its lock, which the hook holds until it has noted this process.
     let record =
         store.update(&order.session, |record| record.clone())?.context("the session is gone")?;

@@ -9,6 +9,7 @@ use super::paths::Paths;
 use crate::config::Repository;
 use crate::event::{Effect, Use};
 use crate::facts::line::{Copying, Destination, Target, Touch};
+use crate::facts::usage;
 use crate::facts::work::Act;
 use crate::os::{files, paths};
 use crate::{patch, text};
@@ -21,7 +22,7 @@ pub struct Effects {
     /// The same for what would be lost, with git's own steps among them.
     pub acts: Vec<Act>,
     /// Each copy with its source, so that `cp .env a; cat a` reads both.
-    pub copies: Vec<(PathBuf, PathBuf)>,
+    pub copies: Vec<(PathBuf, PathBuf, Option<usize>)>,
     pub finder: Paths,
     pub unsure: Option<String>,
     /// The place of the command at hand.
@@ -58,8 +59,8 @@ impl Effects {
         match target {
             Target::File(path) | Target::IfItExists(path) => {
                 let copy =
-                    self.copies.iter().rfind(|(copy, _)| copy == path && effect == Effect::Read);
-                copy.inspect(|(_, source)| finder.name(source));
+                    self.copies.iter().rfind(|(copy, ..)| copy == path && effect == Effect::Read);
+                copy.inspect(|(_, source, _)| finder.name(source));
                 match target {
                     Target::File(_) => finder.name(path),
                     _ => finder.name_if_it_exists(path),
@@ -72,9 +73,7 @@ impl Effects {
             }
             // A search of all files names only its folder, as `grep -r` does.
             Target::Below { folder, globs, .. } if !effect.writes() => {
-                if effect == Effect::Name
-                    || globs.iter().all(|it| it.ends_with('*') && it.len() <= 2)
-                {
+                if effect == Effect::Name || globs.iter().all(|it| usage::is_for_all_files(it)) {
                     finder.name(folder);
                 } else {
                     finder.below(folder, globs);
@@ -174,7 +173,7 @@ impl Effects {
             }
             let (from, to) = (source.to_owned(), copy.clone());
             self.acts.extend((copying == Copying::Content).then_some(Act::Copy { from, to }));
-            self.copies.push((copy, source.to_owned()));
+            self.copies.push((copy, source.to_owned(), self.command));
         }
     }
 

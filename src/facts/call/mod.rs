@@ -92,7 +92,8 @@ pub fn describe(tool: &Tool, context: &Context) -> Tool {
     }
     facts.stash = stash_of(&effects.acts);
     let text = crate::os::paths::text;
-    facts.copies = effects.copies.iter().map(|(copy, source)| (text(copy), text(source))).collect();
+    facts.copies =
+        effects.copies.iter().map(|(copy, source, by)| (text(copy), text(source), *by)).collect();
     Tool { facts: Some(Facts { files: effects.files, ..facts }.into()), ..tool }
 }
 

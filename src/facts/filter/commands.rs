@@ -43,16 +43,19 @@ impl CommandPattern {
                 return Err("it starts with an option, not with a program");
             }
             Some(program) if program.contains('/') => {
-                return Err("a program goes by its name, without a folder");
+                return Err("a program must be named without its folder");
             }
             _ if text.contains(['|', '&', ';', '<', '>', '"', '\'', '`']) => {
-                return Err("it is more than the words of one command");
+                return Err("it must be the words of a single command");
             }
             _ => {}
         }
         for choice in words.flat_map(choices) {
             if choice.is_empty() || choice.contains(['{', '}']) {
-                return Err("braces must hold a whole word's choices, with no blank or empty one");
+                return Err(
+                    "braces must surround a whole word, and no choice in them may be empty or \
+                     contain a space",
+                );
             }
             if choice.contains('[') && choice != "[" && glob::Pattern::new(choice).is_err() {
                 return Err("a bracket is not paired");

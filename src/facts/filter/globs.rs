@@ -47,6 +47,8 @@ pub struct Place<'a> {
     pub cwd: &'a Path,
     pub places: &'a Places<'a>,
     pub record: &'a dyn Record,
+    /// Those that the session knows of.
+    pub secret_files: &'a [PathBuf],
 }
 
 /// The texts that one with choices in braces stands for. `None` if they are too many.
@@ -241,6 +243,7 @@ mod tests {
                         workdir,
                         cwd: workdir,
                         record: &(),
+                        secret_files: &[],
                         places: &Places::new(&env, workdir.into(), Vec::new()),
                     },
                 )

@@ -180,12 +180,24 @@ impl Filters {
                 && facts.files.iter().all(is_fine);
             return Cover::of(vec![is_covered]);
         };
-        let mut covered = commands
-            .iter()
-            .map(|it| {
-                it.only_reads && !self.excepts(it) && it.folder.as_deref().is_some_and(is_inside)
-            })
-            .collect_vec();
+        // A search of a whole folder reads the secret files in it without naming them.
+        let reaches_a_secret = |command: usize, own_folder: &Path| {
+            let reads = |it: &&Use| it.command == Some(command) && it.effect == Effect::Read;
+            let mut folders =
+                facts.files.iter().filter(reads).map(|it| it.path.as_ref()).collect_vec();
+            folders.extend(folders.is_empty().then_some(own_folder));
+            let mut excepted =
+                place.secret_files.iter().filter(|it| self.except.matches(it, place));
+            let real = |path: &Path| place.places.real.of(path);
+            excepted.any(|file| folders.iter().any(|folder| real(file).starts_with(real(folder))))
+        };
+        let is_covered = |(command, it): (usize, &Invocation)| {
+            let is_harmless = |folder: &Path| {
+                is_inside(folder) && !(it.shows_hidden && reaches_a_secret(command, folder))
+            };
+            it.only_reads && !self.excepts(it) && it.folder.as_deref().is_some_and(is_harmless)
+        };
+        let mut covered = commands.iter().enumerate().map(is_covered).collect_vec();
         for file in &facts.files {
             match file.command {
                 Some(command) => covered[command] = covered[command] && is_fine(file),
@@ -221,10 +233,13 @@ impl<'a> Search<'a> {
     fn reads(&self) -> Vec<String> {
         let fits = |path: &&str| self.fits(&self.filters.reads, path);
         // A copy under a name that the filter does not match could be read at will.
-        let unguarded = self.facts.copies.iter().filter(|(copy, _)| !fits(&copy.as_str()));
+        let unguarded = self.facts.copies.iter().filter(|(copy, _, command)| {
+            !fits(&copy.as_str())
+                && command.is_none_or(|it| !self.filters.excepts(&self.commands[it]))
+        });
         let shown = self.files(|file| file.effect == Effect::Read);
         shown
-            .chain(unguarded.map(|(_, source)| source.as_str()))
+            .chain(unguarded.map(|(_, source, _)| source.as_str()))
             .filter(fits)
             .map(str::to_owned)
             .collect()

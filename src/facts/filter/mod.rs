@@ -43,8 +43,9 @@ pub struct Expression(String, OnceLock<Result<Regex, String>>);
 
 impl Expression {
     pub fn compiled(&self) -> Result<&Regex, &String> {
-        let why =
-            |error| format!("`{}` is no regular expression: {error}", text::one_line(&self.0, 60));
+        let why = |error| {
+            format!("`{}` is not a regular expression: {error}", text::one_line(&self.0, 60))
+        };
         self.1.get_or_init(|| Regex::new(&self.0).map_err(why)).as_ref()
     }
 }

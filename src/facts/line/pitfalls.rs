@@ -19,7 +19,7 @@ const PASTED: [(&[char], &str); 3] = [
         "a no-break space, which a shell takes for part of a word",
     ),
     (&['“', '”', '‘', '’'], "a curly quote, which quotes nothing"),
-    (&['–', '—'], "a long dash, which starts no option"),
+    (&['–', '—'], "a long dash, which does not start an option"),
 ];
 
 /// `is_posix` says that plain `sh` reads the script.

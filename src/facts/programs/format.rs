@@ -44,6 +44,7 @@ pub enum Kind {
     InPlace,
     InPlaceSuffix,
     Recursive,
+    ShowsHidden,
     Keeps,
     Removes,
     Mirrors,

@@ -78,7 +78,7 @@ pub fn files_in(root: &Path) -> Vec<(PathBuf, Result<format::File, Problem>)> {
         let file = bytes.and_then(|bytes| format::parse(name, &text::decode_script(&bytes)));
         let file = file.map_err(|why| {
             let cause = format!("_programs/{name}.toml: {}", text::one_line(&why, 400));
-            Problem::new(cause, "mend it; until then the file is ignored")
+            Problem::new(cause, "correct it; until then the file is ignored")
         });
         (!name.starts_with('.')).then(|| (path.clone(), file))
     };

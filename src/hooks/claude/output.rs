@@ -139,8 +139,9 @@ impl Input {
             Some(Some(other)) if other != name => {
                 Some(format!("it answered for {other}, not for {name}"))
             }
-            _ => schema::wrong_field(name, &answer)
-                .map(|field| format!("its JSON is not what Claude Code takes: `{field}` is wrong")),
+            _ => schema::wrong_field(name, &answer).map(|field| {
+                format!("its JSON is not in Claude Code's format: `{field}` is wrong")
+            }),
         };
         if meant.flatten().as_deref() != Some(name) {
             answer.shift_remove(SPECIFIC);
@@ -308,7 +309,7 @@ fn is_same<T: Serialize + DeserializeOwned + PartialEq>(
 fn report_dropped<'a>(answer: &mut ScriptAnswer, names: impl Iterator<Item = &'a String>) {
     let names = itertools::join(names.map(|name| format!("`{name}`")), ", ");
     if !names.is_empty() {
-        answer.notices.push(format!("this agent has nothing like {names} in its answer"));
+        answer.notices.push(format!("this agent does not support {names}"));
     }
 }
 

@@ -38,6 +38,7 @@ fn with_place<T>(
         cwd: payload.cwd,
         places: &runner.places,
         record: &*runner.record,
+        secret_files: payload.secrets.files(),
     })
 }
 
@@ -54,7 +55,7 @@ pub fn inputs(runner: &Runner, script: &Script, payload: &Payload) -> Result<Inp
         let mut matched = matched.ok_or_else(|| RunResult::FilteredOut("its filters".into()))?;
         if matched.values.iter().any(|value| value.len() > CommandLine::ALL[0].max_bytes()) {
             matched = Matched {
-                unsure: Some("too much matches to be listed".into()),
+                unsure: Some("the list of matches is too long to pass to the script".into()),
                 ..Matched::default()
             };
         }
@@ -98,7 +99,7 @@ fn secrets_in(runner: &Runner, payload: &Payload) -> Option<Matched> {
         let start = Some(payload.start).filter(|start| !start.starts_with(&runner.project));
         let start = start.map_or(runner.project.clone(), |it| Repository::project_of(env, it));
         let found = secrets::search(&[&start, &runner.project], env.home().ok(), state).files;
-        if !found.iter().all(|file| secrets.has_file(file)) {
+        if !found.iter().all(|file| secrets.files().contains(file)) {
             secrets = Cow::Owned(secrets.into_owned().with_files(found));
         }
     }

@@ -378,8 +378,8 @@ impl GateResult {
         };
         self.replies.iter_mut().for_each(|reply| reply.allow = false);
         let words = format!(
-            "it passed, but could not run in full, so it approves nothing ({line}); see `tenter \
-             list`"
+            "it exited with 0, but a part of it failed to run, so its approval does not count \
+             ({line}); see `tenter list`"
         );
         self.notice.get_or_insert(signed(gate, &words));
     }

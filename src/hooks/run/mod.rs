@@ -261,11 +261,12 @@ impl<'a> Runner<'a> {
         if let Some(chain) = self.env.var(CHAIN_VARIABLE) {
             for scripts in [&mut plan.gates, &mut plan.asyncs, &mut plan.catch_alls] {
                 let ancestors = scripts.extract_if(.., |script| chain.contains(&script.identity()));
-                plan.skipped.extend(
-                    ancestors.map(|script| {
-                        Run::skipped(&script, "it started this agent or event itself")
-                    }),
-                );
+                plan.skipped.extend(ancestors.map(|script| {
+                    Run::skipped(
+                        &script,
+                        "it would run again for an agent or event that it started",
+                    )
+                }));
             }
         }
         if let Some(name) = self.only {

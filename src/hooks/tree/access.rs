@@ -191,7 +191,7 @@ impl Tree {
         let name = |path| shown(env, path);
         let (cause, hint) = match &self.presence {
             Presence::Dangling(link) => {
-                (format!("{} is a link to nothing", name(link)), "mend or remove the link")
+                (format!("{} is a link to nothing", name(link)), "repair or remove the link")
             }
             Presence::NoFolder => {
                 (format!("{} is not a folder", name(&self.dir)), "put the folder in its place")

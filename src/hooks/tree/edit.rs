@@ -161,7 +161,7 @@ fn renamed(path: &Path, enable: bool) -> Result<PathBuf, Problem> {
     if let Some(folder) =
         path.ancestors().skip(1).find(|folder| folder.file_name().is_some_and(is_off_name))
     {
-        let cause = format!("its folder {} is off", folder.display());
+        let cause = format!("its folder {} is switched off", folder.display());
         return Err(Problem::new(cause, "take the `_` off the folder's name"));
     }
     let name = path.file_name().unwrap_or_default();

@@ -60,7 +60,7 @@ impl<'a> Program<'a> {
             && path.metadata().is_ok_and(|meta| files::mode(&meta) & 0o111 == 0)
         {
             let hint = format!("run `chmod +x {}`", text::shell_word(&text::path_line(path, 400)));
-            return Err(Problem::new("it has no run bit", hint));
+            return Err(Problem::new("it is not executable", hint));
         }
         // On Windows these two cannot be started in any other way.
         let is_fixed = cfg!(windows) && (script.is_batch_file() || script.extension() == "ps1");

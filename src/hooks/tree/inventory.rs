@@ -148,7 +148,9 @@ fn list(dir: &Path) -> TreeFiles {
             if seen > MAX_ENTRIES {
                 let cause =
                     format!("it has over {MAX_ENTRIES} files, so not all are listed and checked");
-                listing.problems.push(Problem::new(cause, "move what is no hook out of the tree"));
+                listing
+                    .problems
+                    .push(Problem::new(cause, "move files that are not hooks out of the tree"));
                 return listing;
             }
             if name.as_encoded_bytes().starts_with(b".")
@@ -164,8 +166,10 @@ fn list(dir: &Path) -> TreeFiles {
             } else if path.iter().count() < deepest {
                 folders.push_back(path);
             } else if !path.iter().any(is_off_name) {
-                let cause =
-                    format!("{} lies too deep, so nothing in it runs", text::path_line(&path, 400));
+                let cause = format!(
+                    "{} is nested too deeply, so nothing in it runs",
+                    text::path_line(&path, 400)
+                );
                 listing.problems.push(Problem::new(
                     cause,
                     format!("nest at most {MAX_NARROWING} sub-folders, or move it into `_lib/`"),
@@ -212,8 +216,8 @@ fn examine(env: &Env, mut script: Script, agents: &[&str]) -> Option<Item> {
 fn misplaced(event: &str) -> Option<Problem> {
     let shown = text::one_line(event, 80);
     if event.is_empty() {
-        let hint = "move it into one (`tenter events`), or into `_lib/`";
-        return Some(Problem::new("it is in no event's folder, so it never runs", hint));
+        let hint = "move it into the folder of an event from `tenter events`, or into `_lib/`";
+        return Some(Problem::new("it is not in an event's folder, so it never runs", hint));
     }
     if let Some(meant) = meant_event(event) {
         let hint = format!("did you mean `{meant}`? Rename the folder");
@@ -248,7 +252,7 @@ fn contradictory(narrowed: &[String], agents: &[&str]) -> Option<Problem> {
         let first = named.next()?;
         let second = named.find(|other| *other != first)?;
         let cause = format!("no event is both `{first}` and `{second}`, so it never runs");
-        Some(Problem::new(cause, "put a copy into each, side by side"))
+        Some(Problem::new(cause, "put a copy into each of the two folders, and do not nest them"))
     })
 }
 

@@ -120,17 +120,18 @@ impl Options {
             }
             "payload" if value.eq_ignore_ascii_case("stdin") => self.hides_payload = true,
             "payload" => return Err(wrong("is not known", "stdin")),
-            "lock" if value.is_empty() => return Err(wrong("names no lock", "tests")),
+            "lock" if value.is_empty() => return Err(wrong("does not name a lock", "tests")),
             "lock" => self.lock = Some(value.to_owned()),
             "mode" if value.eq_ignore_ascii_case("warn") => self.on_trial = true,
             "mode" if value.eq_ignore_ascii_case("final") => self.is_final = true,
-            "mode" => return Err(wrong("is no mode", "warn` or `mode=final")),
+            "mode" => return Err(wrong("is not a mode", "warn` or `mode=final")),
             "needs" if value.eq_ignore_ascii_case("trust") => self.needs_trust = true,
             "needs" => return Err(wrong("is not known", "trust")),
             "onfailure" if value.eq_ignore_ascii_case("block") => self.fails_closed = true,
             "onfailure" => return Err(wrong("is not known", "block")),
             "format" => {
-                self.format = parse_format(value).ok_or_else(|| wrong("is no format", "claude"))?;
+                self.format =
+                    parse_format(value).ok_or_else(|| wrong("is not a format", "claude"))?;
             }
             _ => {
                 let hint = match text::closest(name, KNOWN.split(' ')) {
@@ -186,12 +187,12 @@ impl Options {
         }
         if !filters.except.is_empty() && !filters.takes_files() {
             add(
-                "`except` takes paths out of a filter for files, and it has none",
-                "add one, or remove it",
+                "`except` narrows a filter for files, and this script has no such filter",
+                "add such a filter, or remove `except`",
             );
         }
         for why in filters.expressions().filter_map(|expression| expression.compiled().err()) {
-            add(why, "put a `\\` before a sign that is meant as text");
+            add(why, "put a `\\` before each special character that is meant as text");
         }
         if self.on_trial && mode != Mode::Sync {
             add(
@@ -215,7 +216,11 @@ impl Options {
                 );
                 let hint =
                     if named.is_some() { &hint } else { "see the events in docs/migrating.md" };
-                add("no such event of Claude Code's comes in this folder, so it never runs", hint);
+                add(
+                    "that event of Claude Code does not belong to this folder, so the script never \
+                     runs",
+                    hint,
+                );
             }
             _ => {}
         }

@@ -221,7 +221,7 @@ pub fn find(
     while let Some((folder, depth)) = folders.pop() {
         let entries = files::if_present(fs::read_dir(&folder))?;
         if entries.is_none() && event != "all" && folder.is_symlink() {
-            return Err(io::Error::other("it is a link to no folder"));
+            return Err(io::Error::other("it is a link that does not lead to a folder"));
         }
         for entry in entries.into_iter().flatten() {
             let entry = entry?;

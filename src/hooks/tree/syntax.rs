@@ -59,8 +59,8 @@ pub fn problems(env: &Env, path: &Path, is_helper: bool) -> Vec<Problem> {
         let line = lines.position(|(bare, whole)| bare != whole).unwrap_or(0) + 1;
         if source != clean || text::bom_length(&bytes) > 0 {
             let cause = format!(
-                "line {line}: a shell takes its CRLF line ends or its byte order mark for part of \
-                 a word"
+                "line {line}: it has CRLF line ends or a byte order mark, which a shell reads as \
+                 part of a word"
             );
             problems.push(Problem::new(
                 cause,
@@ -97,5 +97,5 @@ fn check(env: &Env, program: &str, arguments: &[&str], source: &str) -> Option<P
     let rest = parts.join(":");
     let cause = said.lines().find(|line| line.starts_with("SyntaxError")).unwrap_or(&rest);
     let cause = format!("line {line}: {program} cannot read it: {}", text::one_line(cause, 200));
-    Some(Problem::new(cause, "mend that line"))
+    Some(Problem::new(cause, "correct that line"))
 }

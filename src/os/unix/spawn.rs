@@ -136,11 +136,3 @@ pub unsafe fn prepare_process() {
         }
     }
 }
-
-/// The standard library starts scripts with `posix_spawn` only if it finds this function, and a
-/// static link keeps it only if the binary names it. The alternative, `fork`, is slower.
-#[cfg(target_env = "gnu")]
-pub const SPAWN_IN_A_FOLDER: SpawnAction = libc::posix_spawn_file_actions_addchdir_np;
-#[cfg(target_env = "gnu")]
-pub type SpawnAction =
-    unsafe extern "C" fn(*mut libc::posix_spawn_file_actions_t, *const libc::c_char) -> libc::c_int;

@@ -66,14 +66,16 @@ fn check_agent(
                 check.problems.extend(obstacles);
                 check.notes.extend(note.into_iter().chain((agent.remarks)(site)));
             }
-            Err(error) if installed => check.problems.push(Problem::of(&error, "mend that file")),
+            Err(error) if installed => {
+                check.problems.push(Problem::of(&error, "correct that file"));
+            }
             Ok(None) | Err(_) => {}
         }
     }
     check.problems.dedup();
     if installed && !connected {
         let hint = format!("run `tenter connect {}`", agent.name);
-        check.notes.push(Problem::new("no hook runs under it", hint));
+        check.notes.push(Problem::new("no hook runs for this agent", hint));
     }
     if version.zip(agent.tested).is_some_and(|(version, tested)| version < tested) {
         let cause = "it is older than the version tested, and may lack events";
@@ -140,7 +142,7 @@ fn judge_proof(
         Standing::Fails => {
             let cause =
                 format!("these checks failed in its last proof: {}", last.failed.join(", "));
-            check.problems.push(Problem::new(cause, format!("mend the cause, and {again}")));
+            check.problems.push(Problem::new(cause, format!("remove the cause, and {again}")));
             ("fails", ", failed its proof")
         }
     }

@@ -54,7 +54,8 @@ fn trees(env: &Env) -> Vec<Check> {
     };
     match scripts::trees(env) {
         Ok(trees) if trees.is_empty() => {
-            let check = Check::new("none here", "`tenter rule` and `tenter recipe add` add some");
+            let check =
+                Check::new("none here", "add some with `tenter rule` or `tenter recipe add`");
             vec![check.with(scripts::homeless(env))]
         }
         Ok(trees) => trees.into_iter().map(check).collect(),

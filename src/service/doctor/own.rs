@@ -51,7 +51,7 @@ fn state(env: &Env, store: &Store) -> Check {
         let folder = env.pretty(first.parent().unwrap_or(first));
         let files = text::count(store.damaged().len(), "file");
         let cause = format!("{files} set aside as damaged, such as {}", env.pretty(first));
-        let hint = format!("the other sessions are whole; remove {folder} to clear this");
+        let hint = format!("the other sessions are not affected; remove {folder} to clear this");
         check.problems.push(Problem::new(cause, hint));
     }
     let soon = Time::now().plus(Duration::from_mins(5));

@@ -76,7 +76,7 @@ fn check_daemon(env: &Env) -> Check {
     }
     let log = std::fs::read_to_string(&paths.log).unwrap_or_default();
     check.with(log.lines().find(|line| !line.is_empty()).map(|line| {
-        let hint = "mend that, then run `tenter daemon start`";
+        let hint = "remove the cause, then run `tenter daemon start`";
         Problem::new(format!("its last run failed: {line}"), hint)
     }))
 }

@@ -73,7 +73,7 @@ impl Approvals {
                 }
                 let (what, mut rule) = suggest(env, call, entry);
                 if let Some(gate) = gate {
-                    rule = Err(format!("{gate} asks, and no rule outvotes a gate"));
+                    rule = Err(format!("{gate} asks about it, and a rule cannot override that"));
                 } else if !agent.abilities.accepts().allow {
                     rule = Err(format!("no rule can approve a call under {}", agent.title));
                 }

@@ -165,7 +165,10 @@ impl Filter {
 
 fn off(history: &History) -> Option<Problem> {
     let (cause, hint) = if history.settings.is_unknown {
-        ("no event is kept while config.toml has a mistake", "`tenter doctor` names it")
+        (
+            "no event is kept while config.toml has a mistake",
+            "run `tenter doctor` to find the mistake",
+        )
     } else {
         ("the history is off", "set `keep` under `[history]` in config.toml")
     };

@@ -73,7 +73,7 @@ impl PastTurn {
         if let Some(call) = entry.despite.and(entry.tool.as_ref()).map(history::Call::summary)
             && let Some(blocked) = self.blocked.iter_mut().rfind(|blocked| **blocked == call)
         {
-            blocked.push_str(" (ran all the same)");
+            blocked.push_str(" (ran anyway)");
         }
         match (entry.event, &entry.tool) {
             ("tool_use" | "mcp_call" | "permission_request", Some(call)) if is_blocked => {

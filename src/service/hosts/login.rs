@@ -71,7 +71,9 @@ pub(super) fn is_mark(line: &str) -> bool {
 pub(super) fn why_it_ended(code: Option<i32>, said: &[String]) -> String {
     let said = said.iter().filter(|line| !line.trim().is_empty() && !is_mark(line)).collect_vec();
     match said.iter().find(|line| line.starts_with("error:")).or(said.last()) {
-        _ if code == Some(NOT_FOUND) => "tenter is not on the PATH of a command there".to_owned(),
+        _ if code == Some(NOT_FOUND) => {
+            "tenter is not on the PATH that remote commands get there".to_owned()
+        }
         Some(complaint) => text::one_line(complaint, 200),
         None => "the connection was closed".to_owned(),
     }

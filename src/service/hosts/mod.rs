@@ -135,6 +135,7 @@ impl Hosts {
 
 fn unreachable(Link { name, command }: &Link, cause: &str) -> Problem {
     let way = if command.is_empty() { format!("ssh {name}") } else { text::shell_line(command) };
-    let hint = format!("`{way} tenter status` must work without a question");
+    let hint =
+        format!("`{way} tenter status` must work without asking for a password or anything else");
     Problem::new(format!("{name} is out of reach: {cause}"), hint)
 }

@@ -33,7 +33,7 @@ pub fn locate(env: &Env, links: &[Link], name: &str) -> Result<Option<(Link, Str
         }
         ref many => {
             let some = many.iter().take(6).map(|it| format!("{}:{}", it.row.host, it.row.id));
-            let cause = format!("{name:?} fits {} sessions", many.len());
+            let cause = format!("{name:?} matches {} sessions", many.len());
             Err(Problem::new(cause, format!("name one by its id: {}", some.format(", "))))
         }
     }

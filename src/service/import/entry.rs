@@ -81,8 +81,11 @@ fn malformed(why: &str) -> String {
 
 fn read(name: &str, group: &Value, hook: &Value) -> Result<ImportedHook, String> {
     let event = name.parse::<ClaudeEvent>().map_err(|_| match name {
-        "Notification" => "Tenter's `alert` comes at other moments; write a script for that",
-        "PreCompact" => "Tenter's `compact` comes after the compaction",
+        "Notification" => {
+            "the closest event, `alert`, fires at different moments, so it needs a \
+         script of its own"
+        }
+        "PreCompact" => "Tenter's `compact` fires only after the compaction",
         _ => "Tenter has no such event",
     })?;
     match hook["type"].as_str() {
@@ -93,10 +96,10 @@ fn read(name: &str, group: &Value, hook: &Value) -> Result<ImportedHook, String>
         _ => return Err(malformed(r#"it needs `"type": "command"`, spelt just so"#)),
     }
     if let Some(field) = unknown_field(hook, &HOOK_FIELDS) {
-        return Err(format!("Tenter has nothing like its `{field}`"));
+        return Err(format!("Tenter does not support its `{field}`"));
     }
     if let Some(field) = unknown_field(group, &GROUP_FIELDS) {
-        return Err(format!("Tenter has nothing like its group's `{field}`"));
+        return Err(format!("Tenter does not support its group's `{field}`"));
     }
     if hook.get("async").is_some_and(|flag| !flag.is_boolean()) {
         return Err(malformed("`async` must be true or false"));
@@ -108,7 +111,7 @@ fn read(name: &str, group: &Value, hook: &Value) -> Result<ImportedHook, String>
         return Err(malformed("`onFailure` must be `block` or `continue`"));
     }
     if hook.get("shell").is_some_and(|shell| shell != "bash") {
-        return Err("it needs another shell than `sh`".to_owned());
+        return Err("it needs a shell other than `sh`".to_owned());
     }
     let timeout = match hook.get("timeout").map(Value::as_f64) {
         Some(Some(seconds)) if seconds > 0.0 => Some(seconds),

@@ -115,7 +115,7 @@ fn ignore_file(tree: &Path) -> Result<PathBuf, Problem> {
     let path = tree.with_file_name(".gitignore");
     if path.is_symlink() {
         let cause = format!("{} is a link", path.display());
-        return Err(Problem::new(cause, "put the file itself there"));
+        return Err(Problem::new(cause, "replace the link with the file itself"));
     }
     Ok(path)
 }
@@ -153,7 +153,7 @@ fn read(site: &Site, project: &Path) -> Result<Vec<SettingsFile>> {
     for path in paths {
         if site.project.is_some_and(|root| !files::resolve(&path).starts_with(root)) {
             let cause = format!("{} leads out of the project through a link", env.pretty(&path));
-            bail!(Problem::new(cause, "put the file itself there"));
+            bail!(Problem::new(cause, "replace the link with the file itself"));
         }
         sources.extend(SettingsFile::read(site, &path)?);
     }

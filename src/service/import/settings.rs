@@ -113,7 +113,7 @@ fn read_text(env: &Env, path: &Path) -> Result<Option<String>, Problem> {
 
 fn flawed(env: &Env, path: &Path, flaw: &Flaw) -> Problem {
     let cause = format!("{}:{}: {}", env.pretty(path), flaw.line, flaw.cause);
-    Problem::new(cause, "mend that line and import again; the file was left as it is")
+    Problem::new(cause, "correct that line and import again; the file was left as it is")
 }
 
 fn flaw_at_key(text: &str, key: &str, cause: &str) -> Flaw {

@@ -86,7 +86,7 @@ pub static ALL: [Check; 7] = [
         claim: "a failed end-of-turn gate sends the agent back",
         gate: Some(("agent_complete", "", Act::BlocksOnce)),
         steps: &[],
-        judge: |stage, check| Outcome::of(check.was_heard(stage), "the turn ended all the same"),
+        judge: |stage, check| Outcome::of(check.was_heard(stage), "the turn ended anyway"),
     },
     Check {
         name: "status",
@@ -182,7 +182,7 @@ impl Check {
     fn blocked_call(&self, stage: &Stage, files: [&str; 2], effect: &str) -> Outcome {
         match files.map(|name| stage.project.join(name).exists()) {
             [_, true] => Outcome::Fails(effect.to_owned()),
-            [false, _] => Outcome::Unknown("a call that no gate stops had no effect either".into()),
+            [false, _] => Outcome::Unknown("even a call that no gate blocks had no effect".into()),
             _ => Outcome::of(self.was_heard(stage), "the model was not told why"),
         }
     }

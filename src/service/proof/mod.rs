@@ -127,7 +127,7 @@ impl Proof {
 
         let mut covered = Vec::new();
         for check in &checks::ALL {
-            let unable = (!check.is_for(agent)).then_some("this agent lets no hook do that");
+            let unable = (!check.is_for(agent)).then_some("this agent's hooks cannot do that");
             match plan.lacks.get(check.name).map(String::as_str).or(unable) {
                 Some(why) => self.outcomes.push((check, Outcome::NotCovered(why.to_owned()))),
                 None => covered.push(check),
@@ -177,6 +177,7 @@ fn ended(env: &Env, Ran { exit, printed }: &Ran, when: &str) -> Problem {
         last = last.replace(&*home.to_string_lossy(), "~");
     }
     let said = if last.is_empty() { last } else { format!(": {}", text::one_line(&last, 400)) };
-    let hint = "it starts with an empty home and none of your variables, which a wrapper may need";
+    let hint = "the proof starts it with an empty home and without your variables; if you use a \
+        wrapper, it may need them";
     Problem::new(format!("it {how} {when}{said}"), hint)
 }

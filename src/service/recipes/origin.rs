@@ -140,7 +140,7 @@ fn read_tree(root: &Path) -> Result<Snapshot> {
                 "{} is a link that leads out of the recipe",
                 link.path().strip_prefix(&tree)?.display()
             );
-            bail!(Problem::new(cause, "put the file itself there"));
+            bail!(Problem::new(cause, "replace the link with the file itself"));
         }
         for (path, content, is_executable) in
             Snapshot::read(&folder).with_context(|| format!("cannot read {name}"))?.files()

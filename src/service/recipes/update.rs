@@ -52,7 +52,7 @@ fn updates_in(env: &Env, tree: &Tree, name: Option<&str>) -> Result<Vec<Result<C
     origins.retain(|origin, marked| name.is_none_or(|name| is_called(env, origin, marked, name)));
     found.extend(origins.iter().map(|(word, marked)| {
         let origin = Origin::named(env, word)?;
-        let origin = origin.with_context(|| format!("{word:?} is no folder or git URL"))?;
+        let origin = origin.with_context(|| format!("{word:?} is not a folder or a git URL"))?;
         Ok(update(tree, &origin.fetch(None)?, &copies, &bases::of_marked(env, &origin, marked)))
     }));
     Ok(found)
@@ -133,7 +133,7 @@ fn drop_the_rest(change: &mut Change, copies: &Snapshot, bases: &Bases) {
             continue;
         }
         let cause = format!("{} no longer has {}", recipe.name, tree.dir.join(path).display());
-        let or_else = if recipe.mark.is_some() { "its last line" } else { "rename it" };
+        let or_else = if recipe.mark.is_some() { "delete its last line" } else { "rename it" };
         let hint = format!("remove your copy, or {or_else} to make it your own");
         left.push(Problem::new(cause, hint));
     }
@@ -188,7 +188,7 @@ fn unmerged(copy: &Path, recipe: &str, has_base: bool) -> Problem {
     } else {
         let why =
             format!("{copy} was edited, and the version that it was copied from is not known");
-        (why, "take what you want of the difference above")
+        (why, "copy what you want from the difference above")
     };
     let hint = format!("{choice}, or save your edits and run `tenter recipe add --force {recipe}`");
     Problem::new(format!("{why}, so it stays as it was"), hint)

@@ -51,8 +51,8 @@ pub(super) fn read(env: &Env, project: &Path, since: Time) -> Result<Past> {
             }
         })?;
     let apart = [
-        (cut, "stored cut", "the history keeps 16 KiB of a field"),
-        (foreign, "made by no agent that this Tenter knows", ""),
+        (cut, "too long to be stored whole", "the history keeps 16 KiB of a field"),
+        (foreign, "made by an agent that this version of Tenter does not know", ""),
     ];
     let apart = apart.into_iter().filter(|(calls, ..)| *calls > 0);
     past.left_out.extend(apart.map(|(calls, how, why)| {

@@ -68,8 +68,8 @@ pub fn choose(
             let hint = "`tenter list` shows the scripts, and `tenter recipe list` the recipes";
             bail!(Problem::new(format!("no script, recipe or file is called {name:?}"), hint));
         } else {
-            let cause = format!("{name:?} is no gate of `tool_use`");
-            bail!(Problem::new(cause, "only those can be replayed"));
+            let cause = format!("{name:?} is not a gate for `tool_use`");
+            bail!(Problem::new(cause, "only gates for `tool_use` can be replayed"));
         }
     }
     for (script, _) in &mut chosen {

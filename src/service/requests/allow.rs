@@ -97,8 +97,8 @@ pub fn allow(env: &Env, name: &str, for_session: bool) -> Result<Allowed> {
     let is_new = store.update(&record.id, |Record { session, .. }| {
         if for_session { session.rest_gate(id) } else { session.allow(id, Time::now()) }
     });
-    if is_new.context("cannot keep the pass")? != Some(true) {
-        let hint = "that works once; if the call is blocked again, allow that block";
+    if is_new.context("cannot save the pass")? != Some(true) {
+        let hint = "a pass works once; if the call is blocked again, allow the new block";
         bail!(Problem::new(format!("`{summary}` has already been allowed"), hint));
     }
     // The call's text is the model's own, and an agent would act on an `@file` in a prompt.

@@ -38,10 +38,10 @@ pub fn find(store: &Store, name: &str) -> Result<(Record, Request), Problem> {
         return match store.whole_row(&record).request {
             Some(request) => Ok((record, request)),
             None if record.state().is_dialog() => Err(Problem::new(
-                format!("no hook has told what the dialog in session {} is for", record.id),
+                format!("Tenter does not know what the dialog in session {} asks", record.id),
                 format!("answer it in its pane: `tenter jump {}`", record.id),
             )),
-            None => Err(late(&format!("session {} waits for no answer", record.id))),
+            None => Err(late(&format!("session {} is not waiting for an answer", record.id))),
         };
     }
     let found = store.current().into_iter().find_map(|record| {
@@ -110,7 +110,7 @@ impl Answering<'_> {
                 let is_new = Time::now().since(record.session.since()) < DRAWN_WITHIN;
                 self.step(record, &mut first_seen).map(|step| (step, is_new))
             });
-            match step.context("cannot keep the answer")?.unwrap_or_else(|| Err(closed(self.id)))? {
+            match step.context("cannot save the answer")?.unwrap_or_else(|| Err(closed(self.id)))? {
                 (Step::Left { is_complete }, _) => {
                     return if is_complete { self.await_waiter() } else { Ok(()) };
                 }
@@ -191,7 +191,7 @@ impl Answering<'_> {
         let (terminal, rules) = match (actions::keyboard(self.env, record), self.rules) {
             (Ok(terminal), Some(rules)) => (terminal, rules),
             (Err(problem), _) => return Ok(Step::NotYet(problem)),
-            (_, None) => return Err(in_its_pane("Tenter does not know its screen")),
+            (_, None) => return Err(in_its_pane("Tenter cannot read this agent's screen")),
         };
         let dialog = self.dialog(&*terminal);
         let by_keys = record.session.requests().filter(|request| {
@@ -207,7 +207,9 @@ impl Answering<'_> {
                 (_, Some(it)) => {
                     format!("the screen shows the dialog of request {it}, not of {id}")
                 }
-                _ => format!("the dialog on the screen is not clearly that of request {id}"),
+                _ => format!(
+                    "Tenter cannot tell whether the dialog on the screen belongs to request {id}"
+                ),
             })));
         };
         let keys = rules.keys().of(dialog, &request, self.choice).map_err(in_its_pane)?;

@@ -166,7 +166,8 @@ impl Topic {
             return Ok(time);
         }
         let said = last_line(&output.stderr);
-        let said = receipt["error"].as_str().or(said.as_deref()).unwrap_or("it is no ntfy server");
+        let said =
+            receipt["error"].as_str().or(said.as_deref()).unwrap_or("it is not an ntfy server");
         let hint = match (receipt["code"].as_u64(), receipt["http"].as_u64()) {
             (Some(DAILY_LIMIT), _) => {
                 "wait until midnight UTC, use a server of your own, or raise `shortest_turn` under \

@@ -73,7 +73,7 @@ pub fn problems_of(env: &Env, tree: &Tree, path: &Path) -> Result<Vec<Problem>> 
         let own = items.iter().find(|item| item.script.path == path);
         problems.extend(own.iter().flat_map(|item| item.problems.clone()));
         if own.is_none() || path.file_name().is_some_and(is_off_name) {
-            let cause = "a file of this name is no hook, so it never runs";
+            let cause = "Tenter ignores files with such a name, so it never runs";
             problems.push(Problem::new(cause, "rename it"));
         }
         problems.extend(tree.obstacle(env));

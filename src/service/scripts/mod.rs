@@ -105,7 +105,10 @@ fn not_honoured(item: &Item, agent: &Agent) -> Option<Problem> {
         _ => return None,
     };
     let see = format!("see `tenter events --agent {}`", agent.name);
-    Some(Problem::new(cause, format!("move it into a sub-folder for each agent that can; {see}")))
+    Some(Problem::new(
+        cause,
+        format!("move it into a sub-folder for each agent that supports it; {see}"),
+    ))
 }
 
 /// The scripts to be switched to `enable`. `words` name one, by event and name or by name alone, or
@@ -145,7 +148,7 @@ pub fn find(
     if found.len() > 1 && !found.iter().all(|(_, item)| is_part(item)) {
         let paths = found.iter().map(|(_, item)| env.relative(&item.script.path)).join(" and ");
         bail!(Problem::new(
-            format!("{name:?} fits {paths}"),
+            format!("{name:?} matches {paths}"),
             "name the event too, or give the path"
         ));
     }

@@ -20,6 +20,7 @@ use crate::text;
 #[command(group(clap::ArgGroup::new("files").multiple(true)))]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Rule {
+    /// What to call the rule, such as `use-pnpm`
     name: String,
     /// Stop the call, and tell the model why
     #[arg(long, group = "policy")]
@@ -74,7 +75,7 @@ impl Rule {
         let name = self.name.trim_start_matches("sync-").trim_end_matches(".sh");
         if text::safe_name(name) != name {
             bail!(Problem::usage(
-                format!("{:?} is no name for a rule", self.name),
+                format!("{:?} cannot be the name of a rule", self.name),
                 "use letters, digits and `-`, as in `no-npm`"
             ));
         }
@@ -123,7 +124,7 @@ impl Rule {
             .iter()
             .filter(|_| filters.except_runs.is_empty())
             .filter_map(|pattern| pattern.sample().map(str::to_owned));
-        let does = if self.block { "forbids this" } else { "wants your word on this" };
+        let does = if self.block { "forbids this" } else { "asks you to confirm this" };
         let usual = format!("The rule {name} {does}.");
         let reason = text::shell_word(self.reason.as_ref().unwrap_or(&usual));
         let (word, action) = if self.block {

@@ -48,6 +48,6 @@ fn set(env: &Env, name: &str, until: Option<Time>) -> Result<String> {
     let id = store.find(name)?.id;
     let kept = store
         .update_or_successor(&id, |record| record.off_until = until)
-        .context("cannot keep the switch")?;
+        .context("cannot save the setting")?;
     kept.with_context(|| format!("session {id} has ended")).map(|()| id)
 }

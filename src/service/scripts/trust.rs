@@ -29,7 +29,7 @@ impl<'a> Review<'a> {
         }
         let files = Snapshot::read(&tree.dir).map_err(|error| {
             let cause = format!("cannot read {}: {error}", tree.dir.display());
-            Problem::new(cause, "mend or remove that file")
+            Problem::new(cause, "make that file readable, or remove it")
         })?;
         Ok(Self { tree, files, is_live: live.unwrap_or(tree.is_live()) })
     }

@@ -47,7 +47,7 @@ pub fn explain(env: &Env, name: Option<&str>, events: usize) -> Result<Explanati
         lines.iter().rfind(|line| line.id == NO_SESSION && line.id != id && line.fault.is_some());
     let stray = stray.filter(|_| name.is_none()).and_then(|line| {
         let cause = format!("at {}: {}", line.time, line.fault.as_ref()?);
-        Some(Problem::new(cause, "`tenter why none` has all such"))
+        Some(Problem::new(cause, "`tenter why none` lists all events that belong to no session"))
     });
     lines.retain(|line| {
         line.id == id && (line.event.is_some() || line.told.is_some() || line.fault.is_some())

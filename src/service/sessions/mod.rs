@@ -117,7 +117,9 @@ pub fn list(env: &Env, hosts: &[Link], whole: bool) -> Result<Listing, Problem> 
     if whole {
         let complete = |rows: &mut [Row]| {
             let mut describer = Describer::new(env);
-            rows.iter_mut().for_each(|row| describer.complete(row));
+            for row in rows {
+                describer.complete(row);
+            }
         };
         if rows.len() > FEW_SESSIONS {
             let half = rows.len() / 2;
@@ -167,7 +169,7 @@ pub fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
         return Some(Problem::new(format!("{} is not connected", agent.title), hint));
     };
     let hint =
-        "some agents call the first one with the first prompt; if it has had one, restart it";
+        "some agents call no hook before the first prompt; if you have sent one, restart the agent";
     let obstacle = (agent.obstacles)(site, cwd).into_iter().next();
     obstacle.or(Some(Problem::new("none of its hooks has arrived", hint)))
 }

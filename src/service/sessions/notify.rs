@@ -90,5 +90,5 @@ pub fn post(env: &Env, notification: &Notification) -> Result<(), Problem> {
         return Ok(());
     }
     let cause = "there is no desktop, tmux client or terminal to show it";
-    Err(Problem::new(cause, "`tenter doctor` names the channels"))
+    Err(Problem::new(cause, "`tenter doctor` shows how alerts can reach you"))
 }

@@ -43,6 +43,9 @@ pub fn purge(env: &Env) -> Result<Leftovers> {
     for tree in approved_trees(env.state_dir()?) {
         trust::remove_copies(&tree, |_| true);
         remove_logs(&tree);
+        if let Some(git) = Repository::containing(&tree).and_then(|it| it.common_dir) {
+            let _ = fs::remove_file(git.join(trust::TOKEN_FILE));
+        }
     }
     for marker in files::paths_in(&std::env::temp_dir()) {
         if marker.file_name().is_some_and(|name| name.to_string_lossy().starts_with(alarm::TOLD)) {

@@ -35,13 +35,13 @@ pub fn mute(env: &Env, session: &SessionInfo, muted: bool) -> Result<()> {
     } else {
         Store::open(env)?.update_or_successor(id, |record| record.muted = muted).map(drop)
     }
-    .context("cannot keep the mute")
+    .context("cannot mute the session")
 }
 
 pub fn mark_seen(env: &Env, SessionInfo { row, link, .. }: &SessionInfo) -> Result<()> {
-    anyhow::ensure!(link.is_none(), "a stop on another machine is seen by jumping to it");
+    anyhow::ensure!(link.is_none(), "to mark a session on another machine as seen, jump to it");
     mark_seen_if(&Store::open(env)?, &row.id, |stored| stored.row().since == row.since)
-        .context("cannot keep the mark")
+        .context("cannot mark the session as seen")
 }
 
 /// A later stop than the one that the user saw stays unseen.
@@ -129,7 +129,8 @@ pub fn press_interrupt(env: &Env, record: &Record) -> Result<(), Problem> {
         Problem::new(cause, "do it in its pane")
     };
     let keys = book.of_record(record).map(Rules::keys).filter(|keys| !keys.interrupt.is_empty());
-    let keys = keys.ok_or_else(|| failed("Tenter knows no key for it"))?;
+    let keys =
+        keys.ok_or_else(|| failed("Tenter does not know which key interrupts this agent"))?;
     dialogs::interrupt(&*terminal, keys).map_err(|error| failed(&error.to_string()))
 }
 

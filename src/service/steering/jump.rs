@@ -94,8 +94,7 @@ fn tab_of(env: &Env, record: &Record) -> Result<Result<Tab, Problem>, Problem> {
         None => record.find_agent().filter(|_| !record.served),
     };
     let tab = process.map(|process| Tab::of(env, &process)).transpose()?.flatten();
-    let cause =
-        format!("session {} is in no terminal that Tenter can bring to the front", record.id);
+    let cause = format!("Tenter cannot bring the terminal of session {} to the front", record.id);
     let hint = if has_relay(record) { "run `tenter jump` in a terminal" } else { USE_THE_RELAY };
     Ok(tab.ok_or_else(|| Problem::new(cause, hint)))
 }

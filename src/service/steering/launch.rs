@@ -158,7 +158,7 @@ pub fn to_resume(env: &Env, name: &str) -> Result<(Record, &'static Agent, Vec<S
     let record = Store::open(env)?.find(name)?;
     let unknown = || {
         let hint = "connect it with `tenter connect`, or use its own way to resume";
-        Problem::new("the agent never said which session this was", hint)
+        Problem::new("the agent never reported its own id for this session", hint)
     };
     let session = record.session_id.as_deref().filter(|id| !id.starts_with('-'));
     let (agent, session) = record.agent.as_deref().zip(session).ok_or_else(unknown)?;

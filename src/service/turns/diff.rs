@@ -74,7 +74,7 @@ pub fn diff(
         return Ok(diff);
     };
     if !super::working_folder(env).is_some_and(|cwd| cwd.starts_with(top)) {
-        diff.notes.push(format!("the paths are those in {}", env.pretty(top)));
+        diff.notes.push(format!("the paths are relative to {}", env.pretty(top)));
     }
     for (project, layers) in &found {
         let prefix = Name::of(top, &project.root).unwrap_or_default();

@@ -37,11 +37,12 @@ fn no_checkpoint(env: &Env, whose: &str, folder: Option<&Path>) -> Problem {
     });
     let hint = match refusal {
         _ if !HistorySettings::load(env).checkpoints => {
-            "they are off: see `[history]` in config.toml"
+            "checkpoints are switched off; see `[history]` in config.toml"
         }
         Some(refusal) => &refusal.sentence(),
         None => {
-            "one is taken at each prompt of a connected agent; `tenter status` lists the sessions"
+            "a checkpoint is taken at each prompt of a connected agent; `tenter status` lists the \
+             sessions"
         }
     };
     Problem::new(format!("{whose} has no checkpoint"), hint)

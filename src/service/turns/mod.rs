@@ -114,7 +114,7 @@ impl SessionTurns<'_> {
         let (id, all) = (&self.id, turns.len());
         let number = match span {
             _ if all == 0 => bail!(Problem::new(
-                format!("each turn of session {id} that has a checkpoint is undone"),
+                format!("all turns of session {id} that have a checkpoint are already undone"),
                 "`tenter undo --redo` brings the last one back"
             )),
             Span::Last(number) if number > all => {

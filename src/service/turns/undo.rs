@@ -175,7 +175,8 @@ impl Proposal {
             let mut limits = Vec::new();
             if earlier.is_none() {
                 let moved = words::head(project.parts_of(&id, &times), Some(project.head_now()));
-                let stay = |moved| format!("Commits stay: {moved}, and only the files go back.");
+                let stay =
+                    |moved| format!("Only the files go back, and the commits stay: {moved}.");
                 let blind_spots = words::blind_spots(&project.blind_spots());
                 limits.extend(moved.map(stay));
                 limits.extend(blind_spots.filter(|_| names.is_none()));

@@ -126,7 +126,7 @@ impl Unread {
         let lines = |number| (number > 0).then(|| text::count(number, "line"));
         let damaged = lines(self.damaged).map(|lines| {
             let cause = format!("{lines} of the history could not be read");
-            Problem::new(cause, "a full disk or a power cut leaves such")
+            Problem::new(cause, "a full disk or a power cut can cause this")
         });
         let newer = lines(self.newer).map(|lines| {
             Problem::new(format!("a newer Tenter wrote {lines} of the history"), stored::UPDATE)

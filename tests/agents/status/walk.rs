@@ -123,6 +123,10 @@ impl<'a> Walk<'a> {
     fn fires_once(&self, event: &str, steps: impl FnOnce()) -> Value {
         let before = self.lab.fired(event).len();
         steps();
+        self.has_fired_once(event, before)
+    }
+
+    fn has_fired_once(&self, event: &str, before: usize) -> Value {
         let fired = self.lab.wait_until_fired(event, before + 1).pop().unwrap();
         let table = self.lab.tenter(&["events", "--agent", self.lab.agent.name(), "--json"]).json();
         let declared =
@@ -208,20 +212,17 @@ impl<'a> Walk<'a> {
     }
 
     fn escape(&self) {
-        self.fires_once("agent_cancelled", || {
-            self.interrupt_a_reply();
-            // Now and then Copilot leaves no mark, which the screen alone cannot tell from an end.
-            while self.lab.agent == Agent::Copilot
-                && self.way == Way::ScreenOnly
-                && self.lacks_its_mark()
-            {
-                self.expect("an unmarked interrupt", "finished");
-                self.interrupt_a_reply();
-            }
-            // An interrupt leaves no mark on Oh-My-Pi's screen.
-            let is_unmarked = self.lab.agent == Agent::Omp && self.way == Way::ScreenOnly;
-            self.expect("Esc", if is_unmarked { "finished" } else { "interrupted" });
-        });
+        let before = self.lab.fired("agent_cancelled").len();
+        self.interrupt_a_reply();
+        let agent = Some(self.lab.agent).filter(|_| self.way == Way::ScreenOnly);
+        // Now and then Copilot leaves no mark, and the screen alone then shows a turn that ended.
+        if agent == Some(Agent::Copilot) && self.lacks_its_mark() {
+            self.expect("an unmarked interrupt", "finished");
+        } else {
+            // Oh-My-Pi never leaves one, but its plugin fires the event.
+            self.expect("Esc", if agent == Some(Agent::Omp) { "finished" } else { "interrupted" });
+            self.has_fired_once("agent_cancelled", before);
+        }
         self.ui.return_to_prompt();
     }
 

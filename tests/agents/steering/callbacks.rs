@@ -99,7 +99,7 @@ fn from_codex_s_sandbox_the_hook_sets_it() {
     let ui = lab.open();
     write_reminder(&lab, "");
     ui.submit("RUN ./remind; cat said");
-    ui.wait_for("the advice", || lab.model_saw("must stand in the command line itself"));
+    ui.wait_for("the advice", || lab.model_saw("write it directly in the command line"));
     assert!(lab.callbacks().is_empty());
     ui.wait_until_ready();
     ui.submit("RUN ../bin/tenter callback set --after 1s 'SAY woken'");

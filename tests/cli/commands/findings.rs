@@ -10,28 +10,28 @@ fn install(sandbox: &Sandbox, agent: &str, version: &str) {
 #[test]
 fn a_script_that_would_not_do_its_job_is_named_by_both() {
     let late = format!("{}# tenter: timeout=5", "\n".repeat(10));
-    for (script, source, said) in [
-        ("tool_uses/a.sh", "", "did you mean `tool_use`"),
-        ("PreToolUse/a.sh", "", "did you mean `tool_use`"),
-        ("a.sh", "", "in no event's folder"),
-        ("my event/a.sh", "", "not an event name"),
-        ("tool_use/shel/a.sh", "", "did you mean `shell`"),
-        ("user_message/shell/a.sh", "", "matches nothing"),
-        ("tool_use/sync_a.sh", "", "close to `sync-`"),
-        ("tool_use/Sync-a.sh", "", "close to `sync-`"),
-        ("tool_use/10-sync-a.sh", "", "close to `sync-`"),
-        ("all/sync-a.sh", "", "blocks nothing"),
-        ("tool_use/a.sh", "#!/bin/nonesuch", "/bin/nonesuch is not installed"),
-        ("tool_use/a.ps1", "", "pwsh is not installed"),
-        ("tool_use/a", "#!/bin/sh", "chmod +x"),
-        ("tool_use/a.sh", "# tenter: timout=5", "did you mean `timeout`"),
-        ("tool_use/a.sh", "# tenter: timeout=soon", "timeout=60"),
-        ("tool_use/a.sh", &late, "first 10 lines"),
+    for (script, source) in [
+        ("tool_uses/a.sh", ""),
+        ("PreToolUse/a.sh", ""),
+        ("a.sh", ""),
+        ("my event/a.sh", ""),
+        ("tool_use/shel/a.sh", ""),
+        ("user_message/shell/a.sh", ""),
+        ("tool_use/sync_a.sh", ""),
+        ("tool_use/Sync-a.sh", ""),
+        ("tool_use/10-sync-a.sh", ""),
+        ("all/sync-a.sh", ""),
+        ("tool_use/a.sh", "#!/bin/nonesuch"),
+        ("tool_use/a.ps1", ""),
+        ("tool_use/a", "#!/bin/sh"),
+        ("tool_use/a.sh", "# tenter: timout=5"),
+        ("tool_use/a.sh", "# tenter: timeout=soon"),
+        ("tool_use/a.sh", &late),
     ] {
         let sandbox = Sandbox::with_live_tree();
         sandbox.write(format!(".tenter/hooks/{script}"), source);
-        sandbox.tenter(&["list"]).ok().saying(&[script, said, "hint:"]);
-        sandbox.tenter(&["doctor"]).exits(1).saying(&[script, said, "1 problem."]);
+        sandbox.tenter(&["list"]).ok().matches_snapshot();
+        sandbox.tenter(&["doctor"]).exits(1).findings_match_snapshot();
     }
 }
 
@@ -62,10 +62,10 @@ fn a_sound_tree_has_no_findings() {
 #[test]
 fn a_tree_that_awaits_trust_is_named_by_both() {
     let sandbox = Sandbox::new();
-    for (source, said) in [("exit 0", "is not trusted"), ("exit 1", "has changed")] {
+    for source in ["exit 0", "exit 1"] {
         sandbox.project_hook("tool_use/sync-a.sh", source);
-        sandbox.tenter(&["list"]).ok().saying(&[said, "tenter trust"]);
-        sandbox.tenter(&["doctor"]).exits(1).saying(&[said, "tenter trust"]);
+        sandbox.tenter(&["list"]).ok().matches_snapshot();
+        sandbox.tenter(&["doctor"]).exits(1).findings_match_snapshot();
         sandbox.tenter(&["trust"]).ok();
     }
 }
@@ -79,30 +79,22 @@ fn what_a_connected_agent_cannot_honour_is_named() {
     assert!(!sandbox.tenter(&["list"]).says("hint:"));
 
     sandbox.tenter(&["connect", "gemini", "codex", "pi"]).ok();
-    let said = [
-        "Gemini CLI cannot be stopped at permission_request",
-        "Pi has no permission_request",
-        "Codex waits only 3 s",
-    ];
-    assert_eq!(
-        sandbox.tenter(&["list"]).ok().saying(&said).stdout.matches("Codex waits").count(),
-        1
-    );
-    sandbox.tenter(&["doctor"]).exits(1).saying(&said);
+    sandbox.tenter(&["list"]).ok().matches_snapshot();
+    sandbox.tenter(&["doctor"]).exits(1).findings_match_snapshot();
 }
 
 #[test]
 fn hooks_that_are_connected_but_not_active_are_never_just_called_connected() {
-    for (agent, file, content, cause) in [
-        ("claude", ".claude/settings.json", r#"{"disableAllHooks": true}"#, "disableAllHooks"),
-        ("codex", ".codex/config.toml", "", "reviewed"),
-        ("codex", ".codex/config.toml", "[features]\nhooks = false\n", "[features]"),
-        ("gemini", ".gemini/trustedFolders.json", "{}", "does not trust"),
+    for (agent, file, content) in [
+        ("claude", ".claude/settings.json", r#"{"disableAllHooks": true}"#),
+        ("codex", ".codex/config.toml", ""),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false\n"),
+        ("gemini", ".gemini/trustedFolders.json", "{}"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(sandbox.home.join(file), content);
-        sandbox.tenter(&["connect", agent]).ok().saying(&["not active", cause, "hint:"]);
-        sandbox.tenter(&["doctor"]).exits(1).saying(&["not active", cause]);
+        sandbox.tenter(&["connect", agent]).ok().matches_snapshot();
+        sandbox.tenter(&["doctor"]).exits(1).saying(&["not active"]).findings_match_snapshot();
     }
 }
 
@@ -129,7 +121,7 @@ fn doctor_notes_an_agent_older_than_the_one_tested() {
     let sandbox = Sandbox::new();
     install(&sandbox, "claude", "2.0.1");
     sandbox.tenter(&["connect"]).ok();
-    sandbox.tenter(&["doctor"]).ok().saying(&["older than the version tested"]);
+    sandbox.tenter(&["doctor"]).ok().findings_match_snapshot();
 }
 
 #[test]
@@ -139,5 +131,5 @@ fn a_damaged_record_is_set_aside_and_named_and_its_session_goes_on() {
     sandbox.at_start();
     sandbox.shell("for record in ~/.local/state/tenter/records/*.json; do : >$record; done");
     sandbox.at_prompt().assert_blocks("sync-a.sh");
-    sandbox.tenter(&["doctor"]).exits(1).saying(&["set aside as damaged"]);
+    sandbox.tenter(&["doctor"]).exits(1).findings_match_snapshot();
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::process::Stdio;
 
-use crate::scene::assert_has;
+use crate::scene::{assert_has, until};
 use crate::support::sandbox::repository;
 use crate::support::{Sandbox, Tmux};
 
@@ -54,13 +54,10 @@ fn the_overview_has_every_command_once() {
 
 fn reference() -> String {
     let mut page = "# Commands\n\n<!-- Generated from the definitions: UPDATE_DOCS=1 cargo test \
-        --test cli reference -->\n\nExit codes: 0 is fine, 1 is blocked or failed, 2 is wrong \
-        usage.\n\n| command | what it does |\n|---|---|\n"
+        --test cli reference -->\n\nA command exits with 0 if all is well, 1 if it is blocked or \
+        fails, and 2 for wrong usage. The [README](../README.md) and `tenter --help` give an \
+        overview.\n"
         .to_owned();
-    for command in commands() {
-        writeln!(page, "| [`{0}`](#{0}) | {1} |", command.get_name(), command.get_about().unwrap())
-            .unwrap();
-    }
     for command in commands() {
         let name = command.get_name().to_owned();
         let about = command.get_long_about().or(command.get_about()).unwrap().to_string();
@@ -112,43 +109,43 @@ fn man_pages_and_completions_cover_every_command() {
 fn wrong_usage_exits_with_2_and_says_what_to_do() {
     let sandbox = Sandbox::with_live_tree();
     let deep = "[".repeat(200);
-    for (args, said) in [
-        (&["lst"][..], "'list'"),
-        (&["emit"], "<EVENT>"),
-        (&["emit", "../x"], "use a letter"),
-        (&["emit", "all"], "reserved"),
-        (&["test", "logs"], "reserved"),
-        (&["list", "--event", "a/b"], "use a letter"),
-        (&["install", "tool_use/../..", "x"], "use a letter"),
-        (&["emit", "x", "--data", "{a:1}"], "quote it for the shell"),
-        (&["test", "x", "--data", ""], "is not JSON"),
-        (&["emit", "x", "--data", &deep], "limit of 128"),
-        (&["test", "compact", "--command", "ls"], "does not fit compact"),
-        (&["connect", "codx"], "did you mean `codex`"),
-        (&["events", "--agent", "x"], "the agents are claude"),
-        (&["run", "vim"], "the agents are claude"),
-        (&["disconnect", "--purge", "claude"], "cannot be used with"),
-        (&["get", "tool"], "only inside a hook script"),
-        (&["reply", "--allow"], "only inside a gate"),
-        (&["reply"], "--context"),
+    for args in [
+        &["lst"][..],
+        &["emit"],
+        &["emit", "../x"],
+        &["emit", "all"],
+        &["test", "logs"],
+        &["list", "--event", "a/b"],
+        &["install", "tool_use/../..", "x"],
+        &["emit", "x", "--data", "{a:1}"],
+        &["test", "x", "--data", ""],
+        &["emit", "x", "--data", &deep],
+        &["test", "compact", "--command", "ls"],
+        &["connect", "codx"],
+        &["events", "--agent", "x"],
+        &["run", "vim"],
+        &["disconnect", "--purge", "claude"],
+        &["get", "tool"],
+        &["reply", "--allow"],
+        &["reply"],
     ] {
-        assert_eq!(sandbox.tenter(args).exits(2).saying(&[said]).stdout, "");
+        assert_eq!(sandbox.tenter(args).exits(2).matches_snapshot().stdout, "");
     }
 }
 
 #[test]
 fn a_failure_exits_with_1_and_names_its_mend() {
     let sandbox = Sandbox::new();
-    for (args, said) in [
-        (&["trust"][..], "tenter rule"),
-        (&["install", "tool_use", "gone.sh"], "cannot read gone.sh"),
-        (&["disable", "gone.sh"], "tenter list"),
-        (&["test", "tool_use", "gone.sh"], "tenter list --event tool_use"),
-        (&["why", "nobody"], "tenter status"),
-        (&["connect"], "no agent was found"),
-        (&["run", "codex"], "install Codex"),
+    for args in [
+        &["trust"][..],
+        &["install", "tool_use", "gone.sh"],
+        &["disable", "gone.sh"],
+        &["test", "tool_use", "gone.sh"],
+        &["why", "nobody"],
+        &["connect"],
+        &["run", "codex"],
     ] {
-        sandbox.tenter(args).exits(1).saying(&["error:", "hint:", said]);
+        sandbox.tenter(args).exits(1).matches_snapshot();
     }
 }
 
@@ -199,4 +196,16 @@ fn a_closed_pipe_is_success_but_hides_no_block() {
             sandbox.tenter_with(args).into_command().stdout(writer).stderr(Stdio::null()).status();
         assert_eq!(status.unwrap().code(), Some(code), "{args:?}");
     }
+}
+
+#[test]
+fn a_silent_command_shows_its_progress_on_a_terminal_and_leaves_no_trace_of_it() {
+    let sandbox = Sandbox::with_live_tree();
+    sandbox.project_hook("deploy/sync-slow.sh", &format!("{}; echo no >&2; exit 1", until("go")));
+    let pane = Tmux::start(&sandbox).new_window();
+    pane.enter("clear; tenter emit deploy");
+    pane.wait_for_text("Running the scripts… ");
+    sandbox.write(sandbox.home.join("go"), "");
+    pane.wait_for_text("blocked:");
+    assert_eq!(pane.screen().lines().next(), Some("blocked: sync-slow.sh: no"));
 }

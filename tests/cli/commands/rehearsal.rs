@@ -10,15 +10,10 @@ fn test_waits_for_async_scripts_shows_each_ones_output_and_touches_no_status() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-a.sh", "echo \"judged $TENTER_COMMAND\"");
     sandbox.project_hook("tool_use/b.sh", "sleep 0.2; echo late >&2; exit 5");
-    sandbox.tenter(&["test", "tool_use"]).ok().saying(&[
-        "│ judged git status",
-        "exit 5",
-        "│ late",
-        "passed",
-    ]);
+    sandbox.tenter(&["test", "tool_use"]).ok().matches_snapshot();
     assert!(!sandbox.state("records").exists() && sandbox.event_names().is_empty());
 
-    assert!(!sandbox.tenter(&["test", "tool_use", "b"]).ok().saying(&["late"]).says("judged"));
+    assert!(!sandbox.tenter(&["test", "tool_use", "b"]).ok().matches_snapshot().says("judged"));
 }
 
 #[test]
@@ -50,20 +45,10 @@ fn test_shows_the_verdict_as_the_named_agent_would_take_it() {
     let sandbox = Sandbox::with_live_tree();
     sandbox
         .project_hook("tool_use/sync-a.sh", "tenter reply --ask sure --context hint --command ls");
-    sandbox.tenter(&["test", "tool_use"]).ok().saying(&[
-        "asks the user: sync-a.sh: sure",
-        "context: hint",
-        "rewritten: ls",
-    ]);
-    sandbox
-        .tenter(&["test", "tool_use", "--agent", "codex"])
-        .ok()
-        .saying(&["asks the user: sync-a.sh: sure"]);
+    sandbox.tenter(&["test", "tool_use"]).ok().matches_snapshot();
+    sandbox.tenter(&["test", "tool_use", "--agent", "codex"]).ok().matches_snapshot();
     sandbox.project_hook("tool_use/sync-a.sh", "tenter reply --allow");
-    sandbox
-        .tenter(&["test", "tool_use", "--agent", "gemini"])
-        .ok()
-        .saying(&["cannot approve a call under Gemini"]);
+    sandbox.tenter(&["test", "tool_use", "--agent", "gemini"]).ok().matches_snapshot();
 }
 
 #[test]
@@ -87,14 +72,14 @@ fn a_misspelt_event_is_named() {
     let sandbox = Sandbox::with_live_tree();
     for args in [&["emit", "tool_uze"][..], &["test", "tool_uze"], &["list", "--event", "tool_uze"]]
     {
-        sandbox.tenter(args).ok().saying(&["did you mean `tool_use`"]);
+        sandbox.tenter(args).ok().matches_snapshot();
     }
 }
 
 #[test]
 fn why_shows_each_script_and_what_the_agent_was_told() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.tenter(&["why"]).ok().saying(&["No event has arrived", "tenter doctor"]);
+    sandbox.tenter(&["why"]).ok().matches_snapshot();
     sandbox.project_hook("tool_use/sync-a.sh", &refuse("no"));
     sandbox.project_hook("tool_use/b.sh", "");
     sandbox.at_prompt();
@@ -110,5 +95,5 @@ fn why_shows_each_script_and_what_the_agent_was_told() {
         "skipped: a gate failed",
         r#""permissionDecision":"deny""#,
     ]);
-    sandbox.tenter(&["why"]).ok().saying(&["claude  later"]);
+    sandbox.tenter(&["why"]).ok().matches_snapshot();
 }

@@ -8,8 +8,8 @@ use crate::support::Sandbox;
 #[test]
 fn init_makes_a_live_tree_with_a_folder_for_each_event_and_keeps_what_is_there() {
     let sandbox = Sandbox::new();
-    sandbox.tenter(&["list"]).ok().saying(&["tenter rule"]);
-    sandbox.tenter(&["init"]).ok().saying(&["Made .tenter/hooks"]);
+    sandbox.tenter(&["list"]).ok().matches_snapshot();
+    sandbox.tenter(&["init"]).ok().matches_snapshot();
     let events = sandbox.tenter(&["events", "--json"]).ok().json();
     assert_eq!(events.as_array().unwrap().len(), 19);
     for name in events.as_array().unwrap().iter().map(|event| event["name"].as_str().unwrap()) {
@@ -22,7 +22,7 @@ fn init_makes_a_live_tree_with_a_folder_for_each_event_and_keeps_what_is_there()
         );
     }
     sandbox.project_hook("tool_use/sync-a.sh", &refuse("no"));
-    sandbox.tenter(&["init"]).ok().saying(&["already there"]);
+    sandbox.tenter(&["init"]).ok().matches_snapshot();
     sandbox.before_command("ls").assert_blocks("no");
 }
 
@@ -30,7 +30,7 @@ fn init_makes_a_live_tree_with_a_folder_for_each_event_and_keeps_what_is_there()
 fn with_user_both_init_and_install_leave_the_project_alone() {
     let sandbox = Sandbox::new();
     sandbox.write("a.sh", refuse("no"));
-    sandbox.tenter(&["init", "--user"]).ok().saying(&["~/.config/tenter/hooks"]);
+    sandbox.tenter(&["init", "--user"]).ok().matches_snapshot();
     sandbox.tenter(&["install", "--user", "--sync", "tool_use", "a.sh"]).ok();
     sandbox.before_command_in("..").assert_blocks("no");
     assert!(!sandbox.exists(".tenter"));
@@ -47,12 +47,12 @@ fn install_makes_the_tree_at_the_root_and_replaces_nothing_unasked() {
             .cwd("sub")
             .run()
     };
-    install(&[]).ok().saying(&["tool_use/shell/sync-guard (a gate)"]);
+    install(&[]).ok().matches_snapshot();
     install(&[]).ok();
     sandbox.before_command("ls").assert_blocks("one");
 
     sandbox.write("sub/guard", "#!/bin/sh\necho two; exit 1");
-    install(&[]).exits(1).saying(&["--force"]);
+    install(&[]).exits(1).matches_snapshot();
     sandbox.before_command("ls").assert_blocks("one");
     install(&["--force"]).ok();
     sandbox.before_command("ls").assert_blocks("two");
@@ -63,8 +63,8 @@ fn install_says_at_once_if_the_script_would_never_run() {
     let sandbox = Sandbox::new();
     sandbox.write("a.sh", "");
     sandbox.write("a.md", "");
-    sandbox.tenter(&["install", "PreToolUse", "a.sh"]).ok().saying(&["did you mean `tool_use`"]);
-    sandbox.tenter(&["install", "tool_use", "a.md"]).ok().saying(&["never runs"]);
+    sandbox.tenter(&["install", "PreToolUse", "a.sh"]).ok().matches_snapshot();
+    sandbox.tenter(&["install", "tool_use", "a.md"]).ok().matches_snapshot();
 }
 
 #[test]
@@ -73,14 +73,14 @@ fn disable_and_enable_rename_the_one_script_that_is_meant() {
     for event in ["tool_use/shell", "user_message"] {
         sandbox.project_hook(&format!("{event}/sync-a.sh"), &refuse("no"));
     }
-    sandbox.tenter(&["disable", "sync-a"]).exits(1).saying(&["name the event too"]);
-    sandbox.tenter(&["disable", "tool_use", "sync-a"]).ok().saying(&["shell/_sync-a.sh is off"]);
-    sandbox.tenter(&["disable", "tool_use/shell/sync-a.sh"]).ok().saying(&["already off"]);
+    sandbox.tenter(&["disable", "sync-a"]).exits(1).matches_snapshot();
+    sandbox.tenter(&["disable", "tool_use", "sync-a"]).ok().matches_snapshot();
+    sandbox.tenter(&["disable", "tool_use/shell/sync-a.sh"]).ok().matches_snapshot();
     sandbox.before_command("ls").assert_silent();
     sandbox.at_prompt().assert_blocks("no");
 
     let twin = sandbox.project_hook("tool_use/shell/sync-a.sh", "exit 0");
-    sandbox.tenter(&["enable", "tool_use", "sync-a.sh"]).exits(1).saying(&["in the way"]);
+    sandbox.tenter(&["enable", "tool_use", "sync-a.sh"]).exits(1).matches_snapshot();
     std::fs::remove_file(twin).unwrap();
     sandbox.tenter(&["enable", "sync-a.sh"]).ok();
     sandbox.before_command("ls").assert_blocks("no");

@@ -18,20 +18,20 @@ fn parsed(sandbox: &Sandbox, file: &str) -> Value {
 
 #[test]
 fn a_config_that_its_agent_would_reject_is_untouched_and_the_line_is_named() {
-    for (agent, file, content, place) in [
-        ("claude", CLAUDE, &b"{\n  \"a\": 1,\n  \"b\": [1,]\n}"[..], "settings.json:3"),
-        ("claude", CLAUDE, b"{\n  // mine\n  \"a\": 1\n}", "settings.json:2"),
-        ("claude", CLAUDE, b"{\n  \"hooks\": []\n}", "settings.json:2"),
-        ("claude", CLAUDE, b"\n\n[]", "settings.json:3"),
-        ("claude", CLAUDE, b"{\n\"a\": \"\xe9\"}", "settings.json:2"),
-        ("gemini", GEMINI, b"{\r\n  \"a\": 1\r\n  \"b\": 2}", "settings.json:2"),
-        ("codex", CODEX_HOOKS, b"{\"hooks\": {\n\"Stop\": {}}}", "hooks.json:2"),
-        ("codex", CODEX_CONFIG, b"a = 1\nb = \n", "config.toml:2"),
+    for (agent, file, content) in [
+        ("claude", CLAUDE, &b"{\n  \"a\": 1,\n  \"b\": [1,]\n}"[..]),
+        ("claude", CLAUDE, b"{\n  // mine\n  \"a\": 1\n}"),
+        ("claude", CLAUDE, b"{\n  \"hooks\": []\n}"),
+        ("claude", CLAUDE, b"\n\n[]"),
+        ("claude", CLAUDE, b"{\n\"a\": \"\xe9\"}"),
+        ("gemini", GEMINI, b"{\r\n  \"a\": 1\r\n  \"b\": 2}"),
+        ("codex", CODEX_HOOKS, b"{\"hooks\": {\n\"Stop\": {}}}"),
+        ("codex", CODEX_CONFIG, b"a = 1\nb = \n"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(file, content);
         let before = sandbox.inventory_of("$HOME");
-        sandbox.tenter(&["connect", agent]).exits(1).saying(&[place, "left as it is"]);
+        sandbox.tenter(&["connect", agent]).exits(1).matches_snapshot();
         assert_eq!(sandbox.inventory_of("$HOME"), before);
     }
 }
@@ -40,10 +40,7 @@ fn a_config_that_its_agent_would_reject_is_untouched_and_the_line_is_named() {
 fn one_broken_config_keeps_no_other_agent_from_connecting() {
     let sandbox = Sandbox::new();
     sandbox.write(CLAUDE, "{");
-    sandbox
-        .tenter(&["connect", "claude", "codex"])
-        .exits(1)
-        .saying(&["Claude Code was not connected", "Codex: connected"]);
+    sandbox.tenter(&["connect", "claude", "codex"]).exits(1).matches_snapshot();
 }
 
 #[test]
@@ -102,7 +99,7 @@ fn codex_hooks_keep_their_places_and_disconnect_warns_if_it_must_move_one() {
             && stop[2] == group("after")
     );
 
-    sandbox.tenter(&["disconnect", "codex"]).ok().saying(&["your Stop hooks", "review them again"]);
+    sandbox.tenter(&["disconnect", "codex"]).ok().matches_snapshot();
 }
 
 #[test]
@@ -154,6 +151,6 @@ fn a_config_that_its_owner_made_read_only_is_left_alone() {
     let sandbox = Sandbox::new();
     sandbox.write(CLAUDE, "{}");
     sandbox.shell("chmod 444 ~/.claude/settings.json");
-    sandbox.tenter(&["connect", "claude"]).exits(1).saying(&["read-only", "make it"]);
+    sandbox.tenter(&["connect", "claude"]).exits(1).matches_snapshot();
     assert_eq!(sandbox.read(CLAUDE), "{}");
 }

@@ -137,10 +137,9 @@ fn a_dry_run_makes_no_copy_and_purge_removes_it() {
 
     at_home(&sandbox, &format!("{IN_NPX} connect claude; {IN_NPX} connect claude"))
         .ok()
-        .saying(&["is up to date", "already connected"]);
+        .matches_snapshot();
     at_home(&sandbox, &format!("{COPY} disconnect --purge --dry-run; test -x {COPY}")).ok();
-    let output =
-        at_home(&sandbox, &format!("{COPY} disconnect --purge")).ok().saying(&["with the copy"]);
+    let output = at_home(&sandbox, &format!("{COPY} disconnect --purge")).ok().matches_snapshot();
     assert!(!output.says("this program"), "{output}");
     assert!(!sandbox.state("").exists() && !sandbox.home.join(".claude").exists());
 }
@@ -153,7 +152,7 @@ fn any_connect_updates_an_older_or_broken_copy_and_doctor_tells_until_then() {
         let sandbox = connected_from_npx();
         sandbox.script(sandbox.home.join(COPY), copy);
         at_home(&sandbox, &format!("{IN_NPX} doctor")).saying(&[note, "tenter connect claude"]);
-        sandbox.tenter(&["connect", "pi"]).ok().saying(&["Updated the copy"]);
+        sandbox.tenter(&["connect", "pi"]).ok().matches_snapshot();
         at_home(&sandbox, &format!("cmp {COPY} {IN_NPX}")).ok();
         let output = at_home(&sandbox, &format!("{IN_NPX} doctor | grep -A2 'Claude Code'")).ok();
         assert!(output.says("connected and active") && !output.says("its entry"), "{output}");
@@ -190,7 +189,7 @@ fn doctor_does_not_run_what_a_projects_entry_names() {
         (".claude/settings.local.json", sandbox.script("other", "touch \"$HOME/ran\""));
     let own = sandbox.bin.join("tenter");
     sandbox.write(file, sandbox.read(file).replace(own.to_str().unwrap(), other.to_str().unwrap()));
-    sandbox.tenter(&["doctor"]).saying(&["calls another tenter"]);
+    sandbox.tenter(&["doctor"]).findings_match_snapshot();
     assert!(!sandbox.home.join("ran").exists());
 }
 
@@ -200,7 +199,7 @@ fn no_entry_is_written_if_the_copy_cannot_be() {
     sandbox.write(sandbox.state("bin"), "in the way");
     at_home(&sandbox, &format!("put {IN_NPX}; {IN_NPX} connect claude"))
         .exits(1)
-        .saying(&["cannot keep a copy of tenter", "XDG_STATE_HOME"]);
+        .matches_snapshot();
     assert!(!sandbox.home.join(".claude").exists());
 }
 

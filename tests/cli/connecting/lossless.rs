@@ -197,12 +197,12 @@ fn tables_that_the_agent_has_written_anew_are_still_found() {
     let rewritten =
         sandbox.read(&path).replace("\n\n", "\n").replace(" = ", "=") + "[later]\nb=2\n";
     sandbox.write(&path, rewritten);
-    sandbox.tenter(&["connect", "kimi"]).ok().saying(&["already connected"]);
+    sandbox.tenter(&["connect", "kimi"]).ok().matches_snapshot();
     sandbox.tenter(&["disconnect", "kimi"]).ok();
     assert_eq!(sandbox.read(&path), "a=1\n[later]\nb=2\n");
 
     sandbox.write(&path, "hooks = []\n");
-    sandbox.tenter(&["connect", "kimi"]).exits(1).saying(&["config.toml:1", "[[hooks]]"]);
+    sandbox.tenter(&["connect", "kimi"]).exits(1).matches_snapshot();
 }
 
 #[test]

@@ -51,10 +51,7 @@ fn a_dry_run_and_a_second_run_change_nothing_and_disconnect_undoes_all() {
 fn with_no_name_connect_takes_the_installed_agents() {
     let sandbox = Sandbox::new();
     sandbox.script(sandbox.bin.join("gemini"), "echo 1.0.0");
-    sandbox
-        .tenter(&["connect"])
-        .ok()
-        .saying(&["Gemini CLI: connected", "wrote ~/.gemini/settings.json"]);
+    sandbox.tenter(&["connect"]).ok().matches_snapshot();
     assert_eq!(sandbox.shell("ls -A ~"), ".gemini\n.gitconfig\n.local\n");
 }
 
@@ -91,7 +88,9 @@ fn variables_move_the_config() {
 fn purge_reaches_every_project_removes_the_state_and_says_what_it_left() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.user_hook("tool_use/a.sh", "");
-    let before = everything(&sandbox);
+    let inventory = everything(&sandbox);
+    let before: String =
+        inventory.split_inclusive('\n').filter(|line| !line.contains(".git/tenter-id")).collect();
     for_all(&sandbox, &["connect"]).ok();
     for_all(&sandbox, &["connect", "--local"]).ok();
     let purge = |flags: &[&str]| {
@@ -120,10 +119,7 @@ fn purge_names_an_entry_that_it_cannot_reach() {
         .env("CLAUDE_CONFIG_DIR", sandbox.home.join("office"))
         .run()
         .ok();
-    sandbox
-        .tenter(&["disconnect", "--purge"])
-        .ok()
-        .saying(&["~/office/settings.json", "has Tenter's entry"]);
+    sandbox.tenter(&["disconnect", "--purge"]).ok().matches_snapshot();
 }
 
 #[test]
@@ -131,7 +127,7 @@ fn local_warns_of_a_file_that_git_tracks() {
     let sandbox = Sandbox::new();
     sandbox.write(".gemini/settings.json", "{}");
     sandbox.shell("git add -A");
-    sandbox.tenter(&["connect", "--local", "gemini"]).ok().saying(&["git tracks"]);
+    sandbox.tenter(&["connect", "--local", "gemini"]).ok().matches_snapshot();
 }
 
 #[test]
@@ -171,11 +167,10 @@ fn the_entry_survives_an_upgrade_and_does_nothing_once_the_binary_is_gone() {
 #[test]
 fn local_says_so_of_an_agent_that_reads_no_hooks_from_a_project() {
     let sandbox = Sandbox::new();
-    let words = ["Kimi Code reads no hooks from a project", "tenter connect kimi"];
-    sandbox.tenter(&["connect", "--local", "kimi"]).exits(1).saying(&words);
+    sandbox.tenter(&["connect", "--local", "kimi"]).exits(1).matches_snapshot();
     for name in ["kimi", "gemini"] {
         sandbox.script(sandbox.bin.join(name), "echo 1.0.0");
     }
-    sandbox.tenter(&["connect", "--local"]).ok().saying(&words);
+    sandbox.tenter(&["connect", "--local"]).ok().matches_snapshot();
     assert!(sandbox.exists(".gemini/settings.json") && !sandbox.home.join(".kimi-code").exists());
 }

@@ -52,14 +52,14 @@ fn a_typed_agent_has_the_relay_whatever_the_startup_file_holds_and_that_comes_ba
         let text = if shell == "fish" { "set fish_greeting\nreturn" } else { text };
         sandbox.write(&real, text);
 
-        sandbox.tenter(&["connect", "pi", "--shell"]).ok().saying(&["Your shell: connected"]);
-        sandbox.tenter(&["connect", "--shell"]).ok().saying(&["Your shell: already connected"]);
+        sandbox.tenter(&["connect", "pi", "--shell"]).ok().matches_snapshot();
+        sandbox.tenter(&["connect", "--shell"]).ok().matches_snapshot();
         let (pane, alias) = (open(&sandbox), if shell == "fish" { "" } else { "--from-alias|" });
         let typed = typing(&sandbox, &pane, "pi -- 'a b' '' --help --strict");
         assert_eq!(typed, format!("relayed|{alias}--|a b||--help|--strict|7"), "{shell}");
         assert_eq!(typing(&sandbox, &pane, "command pi"), "|7", "{shell}");
 
-        sandbox.tenter(&["disconnect"]).ok().saying(&["Your shell: disconnected"]);
+        sandbox.tenter(&["disconnect"]).ok().matches_snapshot();
         assert!(link.is_symlink() && sandbox.read(&real) == text, "{}", sandbox.read(&real));
         assert!(!sandbox.home.join(".config/fish/conf.d/tenter.fish").exists());
     }
@@ -89,10 +89,10 @@ fn zsh_s_own_folder_is_found_and_a_function_of_the_user_s_stays() {
     assert_eq!(typing(&sandbox, &open(&sandbox), "pi"), "5");
 
     sandbox.set_env("SHELL", "/bin/csh");
-    sandbox.tenter(&["connect", "pi", "--shell"]).exits(1).saying(&["not bash, zsh or fish"]);
+    sandbox.tenter(&["connect", "pi", "--shell"]).exits(1).matches_snapshot();
     sandbox.tenter(&["disconnect", "--shell"]).ok();
     assert!(!sandbox.home.join("zsh").exists() && !sandbox.home.join(".zshrc").exists());
-    sandbox.tenter(&["connect", "pi"]).ok().saying(&["already connected"]);
+    sandbox.tenter(&["connect", "pi"]).ok().matches_snapshot();
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn a_windows_script_is_skipped() {
         sandbox.project_hook(&format!("tool_use/{name}"), &refuse("ran"));
     }
     sandbox.before_command("ls").assert_silent();
-    sandbox.tenter(&["list"]).ok().saying(&["skipped  tool_use/sync-a.bat  Windows-only"]);
+    sandbox.tenter(&["list"]).ok().matches_snapshot();
 }
 
 #[test]

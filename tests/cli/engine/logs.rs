@@ -72,7 +72,7 @@ fn async_output_is_logged_while_the_script_runs_and_logs_follows_it() {
 #[test]
 fn logs_shows_the_last_lines_or_one_sessions() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.tenter(&["logs"]).ok().saying(&["No script has run"]);
+    sandbox.tenter(&["logs"]).ok().matches_snapshot();
     sandbox.project_hook("deploy/sync-a.sh", "echo in-$2");
     for session in ["one", "two"] {
         sandbox.tenter(&["emit", "deploy", "--session", session]).ok();

@@ -139,8 +139,8 @@ fn a_message_that_names_no_event_gets_a_complaint_and_exit_0() {
         }
     }
     sandbox.tenter(&["why"]).ok().saying(&["not valid JSON", "it names no event, so no gate ran"]);
-    sandbox.tenter(&["hook", "cladue"]).ok().saying(&["did you mean `claude`"]);
-    sandbox.tenter(&["hook"]).ok().saying(&["unknown agent"]);
+    sandbox.tenter(&["hook", "cladue"]).ok().matches_snapshot();
+    sandbox.tenter(&["hook"]).ok().matches_snapshot();
 }
 
 #[test]

@@ -219,7 +219,7 @@ fn a_script_that_causes_its_own_event_does_not_recurse() {
     assert_eq!(sandbox.wait_for_notes(2), ["ping", "pong"]);
     assert_has(
         &sandbox.results().join("\n"),
-        &["ping/a.sh: skipped: it started this agent or event itself"],
+        &["ping/a.sh: skipped: it would run again for an agent or event that it started"],
     );
 }
 

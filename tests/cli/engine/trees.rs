@@ -187,7 +187,7 @@ fn a_mistake_in_the_settings_is_named_once_and_switches_no_gate_off() {
         first.0
     );
     assert_eq!(sandbox.before_command("ls").notice(), "");
-    sandbox.tenter(&["doctor"]).exits(1).saying(&["config.toml:2"]);
+    sandbox.tenter(&["doctor"]).exits(1).findings_match_snapshot();
 }
 
 #[test]

@@ -49,13 +49,13 @@ fn a_cloned_tree_blocks_nothing_runs_nothing_and_is_mentioned_once() {
     sandbox.before_command("ls").assert_silent();
     assert!(sandbox.results().iter().all(|result| result.ends_with("awaits `tenter trust`")));
     for command in ["emit", "test"] {
-        sandbox.tenter(&[command, "tool_use"]).exits(1).saying(&["is not trusted", "tenter trust"]);
+        sandbox.tenter(&[command, "tool_use"]).exits(1).matches_snapshot();
     }
-    sandbox.tenter(&["init"]).ok().saying(&["is not trusted"]);
+    sandbox.tenter(&["init"]).ok().matches_snapshot();
     sandbox.before_command("ls").assert_silent();
     assert!(sandbox.notes().is_empty() && !sandbox.exists(".tenter/sessions"));
 
-    sandbox.tenter(&["trust"]).ok().saying(&["=== tool_use/sync-a.sh (new)", "+echo \"ran\""]);
+    sandbox.tenter(&["trust"]).ok().matches_snapshot();
     sandbox.before_command("ls").assert_blocks("sync-a.sh");
 }
 
@@ -68,7 +68,7 @@ fn after_a_change_the_approved_copy_runs_until_the_difference_is_approved() {
     answer.assert_blocks("first");
     assert_has(answer.notice(), &["has changed (tool_use/sync-a.sh)", "tenter trust"]);
 
-    sandbox.tenter(&["trust"]).ok().saying(&["(changed)", "-echo 'first'", "+echo 'second'"]);
+    sandbox.tenter(&["trust"]).ok().matches_snapshot();
     sandbox.before_command("ls").assert_blocks("second");
 }
 
@@ -125,24 +125,24 @@ fn running_a_pinned_tree_or_editing_beside_it_is_no_change() {
         "import sys\nsys.path.append('.tenter/hooks/_lib')\nimport helper\n",
     );
     sandbox.shell("tenter trust; tenter emit deploy; touch .tenter/hooks/deploy/sync-a.py~");
-    sandbox.tenter(&["list"]).ok().saying(&["(pinned)"]);
+    sandbox.tenter(&["list"]).ok().matches_snapshot();
 }
 
 #[test]
 fn live_trust_runs_the_users_edits_until_the_tree_is_pinned_or_forgotten() {
     let sandbox = pinned();
-    sandbox.tenter(&["trust", "--live"]).ok().saying(&["is live"]);
+    sandbox.tenter(&["trust", "--live"]).ok().matches_snapshot();
     sandbox.project_hook(GATE, &refuse("second"));
     sandbox.before_command("ls").assert_blocks("second");
 
-    sandbox.tenter(&["trust"]).ok().saying(&["already live"]);
+    sandbox.tenter(&["trust"]).ok().matches_snapshot();
     sandbox.tenter(&["trust", "--pin"]).ok();
     sandbox.project_hook(GATE, &refuse("third"));
     sandbox.before_command("ls").assert_blocks("second");
 
-    sandbox.tenter(&["untrust"]).ok().saying(&["no longer trusted"]);
+    sandbox.tenter(&["untrust"]).ok().matches_snapshot();
     assert_eq!(sandbox.before_command("ls").decision(), "pass");
-    sandbox.tenter(&["untrust"]).ok().saying(&["Nothing here was trusted"]);
+    sandbox.tenter(&["untrust"]).ok().matches_snapshot();
 }
 
 #[test]
@@ -159,8 +159,8 @@ fn a_pin_holds_in_worktrees_but_not_in_a_clone() {
         "git add -A; git commit -qm hooks; git worktree add -q ../side; git clone -q . ../clone",
     );
     let emit_in = |folder| sandbox.tenter_with(&["emit", "tool_use"]).cwd(folder).run().exits(1);
-    emit_in("../side").saying(&["sync-a.sh: first"]);
-    emit_in("../clone").saying(&["is not trusted"]);
+    emit_in("../side").matches_snapshot();
+    emit_in("../clone").matches_snapshot();
 }
 
 #[test]
@@ -204,11 +204,7 @@ fn trust_shows_all_that_would_run_as_plain_text() {
         ".tenter/hooks/tool_use/c.sh",
         format!("#{}\nhidden behind zeros\n", "\0".repeat(40)),
     );
-    sandbox.tenter(&["trust"]).ok().saying(&[
-        "evil #␛[2K␍",
-        "saved by Notepad",
-        "hidden behind zeros",
-    ]);
+    sandbox.tenter(&["trust"]).ok().matches_snapshot();
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn a_worktree_whose_branch_has_no_tree_gets_the_main_worktrees() {
         let answer = sandbox.before_command_in("../side");
         answer.assert_blocks(&format!("first in {}/side", sandbox.root.display()));
         assert_eq!(answer.notice(), "");
-        sandbox.tenter_with(&["list", "--check"]).cwd("../side").run().ok().saying(&["sync-a.sh"]);
+        sandbox.tenter_with(&["list", "--check"]).cwd("../side").run().ok().matches_snapshot();
     }
     assert_has(with_a_bare_worktree("").before_command_in("../side").notice(), &["is not trusted"]);
 }

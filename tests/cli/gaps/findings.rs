@@ -14,11 +14,11 @@ fn list_names_the_line_at_which_a_script_or_a_helper_goes_wrong() {
         ("tool_use/sync-a.js", "let a;\nlet b = ;\n", "line 2: node cannot read it: SyntaxError"),
         ("tool_use/sync-a.sh", "true\n[[ $1 = a ]] && exit 1\nexit 0\n", "line 2: `[[` needs Bash"),
         ("tool_use/sync-a.sh", "#!/bin/bash\n\nexit\u{a0}1\n", "line 3: it has a no-break space"),
-        ("_lib/a.sh", "# helpers\nword=a\r\n", "_lib/a.sh: line 2: a shell takes its CRLF"),
-        ("_lib/a.sh", "\u{feff}word=a\n", "_lib/a.sh: line 1: a shell takes"),
+        ("_lib/a.sh", "# helpers\nword=a\r\n", "_lib/a.sh: line 2: it has CRLF"),
+        ("_lib/a.sh", "\u{feff}word=a\n", "_lib/a.sh: line 1: it has CRLF"),
         ("_lib/a.sh", "f() {\n", "_lib/a.sh: line 2: bash cannot read it"),
         ("tool_use/shell/edit/sync-a.sh", "", "no event is both `shell` and `edit`"),
-        ("tool_use/shell/claude/shell/claude/sync-a.sh", "", "lies too deep"),
+        ("tool_use/shell/claude/shell/claude/sync-a.sh", "", "nested too deeply"),
     ] {
         let sandbox = Sandbox::with_live_tree();
         sandbox.write(format!(".tenter/hooks/{file}"), content);
@@ -55,7 +55,7 @@ fn a_gate_whose_shell_stumbled_is_not_passed_in_silence() {
     sandbox.project_hook("tool_use/sync-a.sh", "#!/bin/dash\n[[ a ]] && exit 1\nexit 0");
     assert_has(
         sandbox.before_command("ls").notice(),
-        &["sync-a.sh", "could not run in full", "[[: not found"],
+        &["sync-a.sh", "failed to run", "[[: not found"],
     );
 }
 

@@ -76,7 +76,7 @@ fn a_file_that_a_newer_tenter_connected_is_not_changed() {
     let (settings, content) =
         (sandbox.shell("cat ~/.claude/settings.json"), make_newer(&sandbox, "connections/*"));
     for command in ["disconnect", "connect"] {
-        sandbox.tenter(&[command, "claude"]).exits(1).saying(&["a newer Tenter wrote it"]);
+        sandbox.tenter(&[command, "claude"]).exits(1).matches_snapshot();
     }
     assert_eq!(sandbox.shell("cat ~/.claude/settings.json"), settings);
     assert_left_alone(&sandbox, "connections/*", &content);
@@ -296,7 +296,7 @@ mod second_release {
     fn its_approval_its_blocked_call_and_the_base_of_its_recipe_hold() {
         let (sandbox, _namespace) = Sandbox::upgraded_from("1b54e77");
         let id = sandbox.shell("ls ~/.local/state/tenter/calls/*");
-        in_shop(&sandbox, &format!("tenter allow {}", id.trim())).ok().saying(&["deploy now"]);
+        in_shop(&sandbox, &format!("tenter allow {}", id.trim())).ok().matches_snapshot();
         assert_eq!(call(&sandbox, "deploy now").reason(), "");
         in_shop(&sandbox, "echo 'exit 0' >.tenter/hooks/tool_use/sync-deploy.sh").ok();
         call(&sandbox, "deploy now").assert_blocks("not-today");
@@ -334,8 +334,10 @@ mod second_release {
             .ok()
             .saying(&["tenter-audit", "tenter-collisions"]);
         assert_eq!(listing(), before);
+        in_shop(&sandbox, "test -f .git/tenter-id").ok();
         sandbox.tenter(&["disconnect", "--purge"]).ok();
 
+        in_shop(&sandbox, "test ! -e .git/tenter-id").ok();
         assert_eq!(
             listing(),
             "../side/.tenter: hooks .tenter: hooks /mnt/home/.local/state: other\n"

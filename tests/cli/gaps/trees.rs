@@ -32,7 +32,7 @@ fn a_folder_of_gates_that_is_a_link_to_nothing_blocks_like_one_that_is_closed() 
     for folder in ["tool_use", "tool_use/shell"] {
         let sandbox = Sandbox::with_live_tree();
         sandbox.shell(&format!("rm -rf .tenter/hooks/{folder}; ln -s gone .tenter/hooks/{folder}"));
-        sandbox.before_command("ls").assert_blocks("a link to no folder");
+        sandbox.before_command("ls").assert_blocks("does not lead to a folder");
         sandbox.tenter(&["list", "--check"]).exits(1).saying(&[folder]);
     }
 }
@@ -57,7 +57,7 @@ fn without_home_the_user_is_told_that_their_hooks_do_not_run() {
         sandbox.before_command("ls").notice(),
         &["your own hooks do not run", "HOME is not set"],
     );
-    sandbox.tenter(&["list", "--check"]).exits(1).saying(&["your own hooks do not run"]);
+    sandbox.tenter(&["list", "--check"]).exits(1).matches_snapshot();
 }
 
 #[cfg(target_os = "linux")]

@@ -136,12 +136,12 @@ fn a_rehearsal_agrees_with_the_agent() {
     sandbox.project_hook("permission_request/sync-a.sh", &refuse("no"));
     let test = |event, agent| sandbox.tenter(&["test", event, "--agent", agent]);
     test("tool_use", "claude").exits(1);
-    test("tool_use", "gemini").ok().saying(&["nothing fits its `match`"]);
+    test("tool_use", "gemini").ok().matches_snapshot();
     test("permission_request", "claude").exits(1);
-    test("permission_request", "gemini").ok().saying(&["only a warning"]);
-    test("permission_request", "pi").ok().saying(&["Pi has no permission_request"]);
+    test("permission_request", "gemini").ok().matches_snapshot();
+    test("permission_request", "pi").ok().matches_snapshot();
 
     sandbox.project_hook("tool_use/sync-a.sh", "tenter reply --allow");
-    test("tool_use", "claude").ok().saying(&["allowed"]);
-    test("tool_use", "gemini").ok().saying(&["cannot approve"]);
+    test("tool_use", "claude").ok().matches_snapshot();
+    test("tool_use", "gemini").ok().matches_snapshot();
 }

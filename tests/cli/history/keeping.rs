@@ -90,7 +90,7 @@ fn rehearsals_are_not_kept_and_emitted_events_are() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook("tool_use/sync-a.sh", "exit 0");
     sandbox.tenter(&["test", "tool_use", "--command", "ls"]).ok();
-    sandbox.tenter(&["history"]).ok().saying(&["no event yet"]);
+    sandbox.tenter(&["history"]).ok().matches_snapshot();
 
     for data in [r#"{"stage": "live"}"#, r#"{"verdict": "block", "at": "noon"}"#, "[1]"] {
         sandbox.tenter(&["emit", "deployed", "--data", data]).ok();
@@ -111,7 +111,7 @@ fn keep_zero_switches_it_off_and_removes_it() {
     configure(&sandbox, "[history]\nkeep = \"0s\"");
     sandbox.before_command("second");
     assert!(!sandbox.shell(&format!("cat {FILES}")).contains("second"));
-    assert_eq!(sandbox.tenter(&["history"]).ok().saying(&["the history is off"]).stdout, "");
+    assert_eq!(sandbox.tenter(&["history"]).ok().matches_snapshot().stdout, "");
     sandbox.at_start();
     assert_eq!(sandbox.shell("ls ~/.local/state/tenter/history"), "");
 }
@@ -156,10 +156,8 @@ fn a_mistake_in_the_settings_removes_nothing_and_switches_nothing_back_on() {
     sandbox.set_clock("2026-06-01 12:00:00");
     configure(&sandbox, "[history]\nkeep = \"a year\"");
     sandbox.before_command("new");
-    assert!(
-        !sandbox.tenter(&["history"]).ok().saying(&["old", "no event is kept while"]).says("new")
-    );
-    sandbox.tenter(&["doctor"]).saying(&["config.toml", "a year"]);
+    assert!(!sandbox.tenter(&["history"]).ok().matches_snapshot().says("new"));
+    sandbox.tenter(&["doctor"]).findings_match_snapshot();
 
     configure(&sandbox, "[history]\nkeep = \"0s\"\n[alerts]\nno_such_setting = 1");
     sandbox.before_command("private");
@@ -185,7 +183,7 @@ fn a_torn_line_costs_only_itself_and_a_newer_line_is_named() {
         );
     }
     sandbox.shell(&format!("for file in {FILES}; do :; done; echo '{{\"v\":2,\"x\":1}}' >>$file"));
-    sandbox.tenter(&["history"]).ok().saying(&["third", "a newer Tenter wrote 1 line"]);
+    sandbox.tenter(&["history"]).ok().matches_snapshot();
 }
 
 #[test]

@@ -74,20 +74,17 @@ fn times_are_in_the_users_zone() {
     sandbox.set_env("TZ", "JST-9");
     sandbox.set_clock("2026-02-10 23:00:00");
     let listed = sandbox.tenter(&["history", "--since", "today", "--until", "12:00"]).ok();
-    assert_eq!(listed.saying(&["2026-02-10 08:30:00", "echo block"]).stdout.lines().count(), 1);
+    assert_eq!(listed.matches_snapshot().stdout.lines().count(), 1);
 }
 
 #[test]
 fn bad_filters_are_named() {
     let sandbox = Sandbox::new();
     sandbox.before_command("ls");
-    sandbox
-        .tenter(&["history", "--since", "lunch"])
-        .exits(2)
-        .saying(&["\"lunch\" is not a time", "2h"]);
-    sandbox.tenter(&["history", "--agent", "cladue"]).exits(2).saying(&["cladue", "claude"]);
+    sandbox.tenter(&["history", "--since", "lunch"]).exits(2).matches_snapshot();
+    sandbox.tenter(&["history", "--agent", "cladue"]).exits(2).matches_snapshot();
     assert_eq!(
-        sandbox.tenter(&["history", "--session", "zeta"]).ok().saying(&["No event fits"]).stdout,
+        sandbox.tenter(&["history", "--session", "zeta"]).ok().matches_snapshot().stdout,
         ""
     );
 }
@@ -129,7 +126,7 @@ fn a_terminal_gets_the_last_events_and_a_command_stays_text() {
     }
     let pane = Tmux::start(&sandbox).new_window();
     pane.enter("tenter history");
-    pane.wait_for_text("These are the last");
+    pane.wait_for_text("These are the latest");
     assert!(
         pane.history().contains("echo 0 ␛]2;")
             && !pane.history().contains("oldest")

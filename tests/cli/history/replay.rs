@@ -53,7 +53,7 @@ fn it_shows_the_calls_whose_verdict_would_differ_and_the_dialogs_spared() {
             "git push: pass to ask"
         ]
     );
-    assert_has(&totals, &["4 would differ", "1 of 2 approval dialogs would have been spared"]);
+    assert_has(&totals, &["4 would differ", "spared 1 of 2 approval dialogs"]);
     sandbox.tenter(&["replay"]).ok().saying(&["Would be blocked", "npm i", "use-pnpm"]);
     assert_eq!(replay(&sandbox, &["sync-pnpm.sh"]).0, ["npm i: pass to block"]);
     assert_has(&replay(&sandbox, &["--since", "2999-01-01"]).1, &["No past call"]);
@@ -126,8 +126,8 @@ fn a_gate_can_be_tried_before_it_is_on() {
         ["npm i: pass to block", "make: pass to block"]
     );
     assert_eq!(replay(&sandbox, &["allow-read-only"]).0, ["ls: pass to allow"]);
-    sandbox.tenter(&["replay", "nonesuch"]).exits(1).saying(&["nonesuch", "tenter list"]);
-    sandbox.tenter(&["replay", "tests"]).exits(1).saying(&["no gate of `tool_use`"]);
+    sandbox.tenter(&["replay", "nonesuch"]).exits(1).matches_snapshot();
+    sandbox.tenter(&["replay", "tests"]).exits(1).matches_snapshot();
 }
 
 #[test]
@@ -135,8 +135,8 @@ fn an_untrusted_gate_does_not_run_and_is_named() {
     let sandbox = Sandbox::new();
     sandbox.before_command("ls");
     sandbox.project_hook("tool_use/sync-a.sh", &note("ran"));
-    sandbox.tenter(&["replay"]).ok().saying(&["tenter trust"]);
-    sandbox.tenter(&["replay", "sync-a.sh"]).exits(1).saying(&["tenter trust"]);
+    sandbox.tenter(&["replay"]).ok().matches_snapshot();
+    sandbox.tenter(&["replay", "sync-a.sh"]).exits(1).matches_snapshot();
     assert_eq!(sandbox.notes(), [""; 0]);
 }
 
@@ -149,7 +149,7 @@ fn calls_that_were_stored_cut_are_counted_apart() {
     sandbox.project_hook("tool_use/sync-a.sh", &blocking("npm"));
     let (rows, said) = replay(&sandbox, &[]);
     assert_eq!(rows, ["npm [hidden by Tenter: token]: pass to block", "npm i: pass to block"]);
-    assert_has(&said, &["Replayed 2 calls:", "1 call stored cut"]);
+    assert_has(&said, &["Replayed 2 calls:", "1 call too long to be stored whole"]);
 }
 
 #[test]

@@ -116,3 +116,18 @@ fn the_rule_beside_a_frequent_approval_spares_it_and_nothing_else() {
     assert_eq!(sandbox.before_command("cargo publish").decision(), "pass");
     assert_eq!(sandbox.before_file_tool("Write", "Cargo.toml").decision(), "pass");
 }
+
+#[test]
+fn a_call_whose_input_looks_like_the_end_of_a_line_s_first_part_is_counted() {
+    let sandbox = Sandbox::new();
+    let input = json!({"runs": [], "tool": {"name": "x"}});
+    sandbox.claude_sends("PreToolUse", json!({"tool_name": "mcp__a__b", "tool_input": input}));
+    // The last release wrote the call before `runs`.
+    sandbox.shell(
+        "cd ~/.local/state/tenter/history; for file in *; do
+             jq -c '.runs as $runs | del(.runs) | .runs = $runs' $file >../old; cat ../old >>$file
+         done",
+    );
+    let summary = sandbox.tenter(&["history", "--summary", "--json"]).ok();
+    assert_eq!((&summary.json()["days"][0]["calls"], summary.stderr.as_str()), (&json!(2), ""));
+}

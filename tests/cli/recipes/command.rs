@@ -18,7 +18,7 @@ fn every_script_in_the_folder_is_listed_shown_and_installs_without_a_problem() {
         let shown = sandbox.tenter(&["recipe", "show", inside.to_str().unwrap()]).ok().stdout;
         assert_eq!(shown, sandbox.read(script));
     }
-    sandbox.tenter(&["recipe", "show", "protect-secrets-output"]).ok().saying(&["#!/bin/sh"]);
+    sandbox.tenter(&["recipe", "show", "protect-secrets-output"]).ok().matches_snapshot();
     let [first, again] = ["session_start", "compact"].map(|event| {
         sandbox.read(repository(&format!("recipes/git-context/{event}/sync-git-context.sh")))
     });
@@ -38,7 +38,7 @@ fn every_script_in_the_folder_is_listed_shown_and_installs_without_a_problem() {
         .saying(&["Kimi Code cannot be stopped at tool_result"]);
     sandbox.tenter(&["disconnect", "kimi"]).ok();
     sandbox.tenter(&["list", "--check"]).ok();
-    sandbox.tenter(&["test"]).ok().saying(&["examples, all right"]);
+    sandbox.tenter(&["test"]).ok().matches_snapshot();
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn adding_again_keeps_the_users_edits() {
     let sandbox = with_recipe("guard-commands");
     sandbox.tenter(&["recipe", "add", "guard-commands"]).ok();
     sandbox.write(GUARD, "# mine\n");
-    assert!(sandbox.tenter(&["recipe", "add", "audit", "guard-commands"]).exits(1).says("--force"));
+    sandbox.tenter(&["recipe", "add", "audit", "guard-commands"]).exits(1).matches_snapshot();
     assert_eq!(sandbox.read(GUARD), "# mine\n");
     assert!(!sandbox.exists(".tenter/hooks/all/audit.sh"));
 
@@ -57,12 +57,7 @@ fn adding_again_keeps_the_users_edits() {
 #[test]
 fn a_wrong_name_gets_the_right_one() {
     let sandbox = Sandbox::new();
-    assert!(
-        sandbox
-            .tenter(&["recipe", "add", "secrets"])
-            .exits(2)
-            .says("did you mean `protect-secrets`?")
-    );
+    sandbox.tenter(&["recipe", "add", "secrets"]).exits(2).matches_snapshot();
     assert!(!sandbox.exists(".tenter"));
 }
 

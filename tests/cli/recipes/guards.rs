@@ -83,6 +83,24 @@ fn allow_read_only_approves_nothing_that_writes() {
 }
 
 #[test]
+fn allow_read_only_approves_no_search_that_would_print_a_secret_file() {
+    let sandbox = with_recipe("allow-read-only");
+    sandbox.write("app/.env", "API_KEY=made-up-Key-4711");
+    sandbox.write("src/a.ts", "");
+    for (expected, commands) in [
+        ("pass", "grep -r KEY .; grep -rn KEY; cd app && grep -r KEY; grep -d recurse KEY app"),
+        ("pass", "rg -uu KEY; rg --hidden KEY src app; diff -r src app; grep -r --include=* KEY ."),
+        ("allow", "grep -r KEY src; cd src && grep -r KEY; grep -rl KEY; rg KEY .; git grep KEY"),
+        ("allow", "grep -r --include='*.ts' KEY ."),
+    ] {
+        for command in commands.split("; ") {
+            let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
+            assert_eq!(sandbox.claude_sends("PreToolUse", call).decision(), expected, "{command}");
+        }
+    }
+}
+
+#[test]
 fn allow_read_only_looks_at_the_folder_and_variables_that_a_tool_adds() {
     let sandbox = with_recipe("allow-read-only");
     for (input, expected) in [
@@ -238,10 +256,10 @@ fn protect_secrets_hides_a_printed_key_and_keeps_its_mark_out_of_files() {
     assert_eq!(shown, "[hidden by Tenter: API_KEY] fill-this-in");
     let write =
         json!({"tool_name": "Write", "tool_input": {"file_path": "settings.py", "content": shown}});
-    sandbox.claude_sends("PreToolUse", write).assert_blocks("the mark of a hidden secret");
+    sandbox.claude_sends("PreToolUse", write).assert_blocks("with the placeholder");
     sandbox
         .before_command(&format!("echo {shown} >settings.py"))
-        .assert_blocks("the mark of a hidden secret");
+        .assert_blocks("with the placeholder");
     sandbox.before_command(&format!("grep -F {shown} settings.py")).assert_silent();
 }
 

@@ -27,7 +27,7 @@ fn code_from_elsewhere_is_shown_and_needs_a_yes() {
     let commit = sandbox.shell("git -C ../team rev-parse v1");
     publish(&sandbox, &GATE.replace("first", "second"));
     let at_tag = format!("{url}@v1");
-    sandbox.tenter(&["recipe", "add", &at_tag]).exits(1).saying(&["+echo first", "--yes"]);
+    sandbox.tenter(&["recipe", "add", &at_tag]).exits(1).matches_snapshot();
     assert!(!sandbox.exists(".tenter"));
     let pane = Tmux::start(&sandbox).new_window();
     pane.enter(&format!("tenter recipe add {at_tag}"));
@@ -42,7 +42,7 @@ fn code_from_elsewhere_is_shown_and_needs_a_yes() {
         sandbox.read(".tenter/hooks/_lib/words.json") == "[1]"
             && !sandbox.exists(".tenter/hooks/docs")
     );
-    sandbox.tenter(&["recipe", "update"]).ok().saying(&["up to date"]);
+    sandbox.tenter(&["recipe", "update"]).ok().matches_snapshot();
     sandbox.shell("mv ../team ../gone");
     sandbox.before_command("npm i").assert_blocks("first");
     sandbox.tenter(&["recipe", "update"]).exits(1).saying(&["cannot fetch"]);
@@ -75,7 +75,7 @@ fn an_update_keeps_edits_and_leaves_a_conflict_as_it_was() {
         let mine = sandbox.read(COPY).replace("second", "mine");
         sandbox.write(COPY, &mine);
         publish(&sandbox, &GATE.replace("first", "third"));
-        sandbox.tenter(&["recipe", "update"]).exits(1).saying(&["conflict", "--force"]);
+        sandbox.tenter(&["recipe", "update"]).exits(1).matches_snapshot();
         assert_eq!(sandbox.read(COPY), mine);
     }
 }
@@ -83,17 +83,11 @@ fn an_update_keeps_edits_and_leaves_a_conflict_as_it_was() {
 #[test]
 fn a_wrong_origin_is_named_and_nothing_is_copied() {
     let (sandbox, url) = with_origin();
-    sandbox
-        .tenter(&["recipe", "add", &format!("{url}@v9"), "-y"])
-        .exits(1)
-        .saying(&["no branch, tag or commit \"v9\""]);
-    sandbox.tenter(&["recipe", "add", "../team/docs", "-y"]).exits(1).saying(&["holds no hooks"]);
-    sandbox.tenter(&["recipe", "add", "../none", "-y"]).exits(2).saying(&["there is no folder"]);
+    sandbox.tenter(&["recipe", "add", &format!("{url}@v9"), "-y"]).exits(1).matches_snapshot();
+    sandbox.tenter(&["recipe", "add", "../team/docs", "-y"]).exits(1).matches_snapshot();
+    sandbox.tenter(&["recipe", "add", "../none", "-y"]).exits(2).matches_snapshot();
     sandbox.shell("ln -s ~/.gitconfig ../team/_lib/taken");
-    sandbox
-        .tenter(&["recipe", "add", "../team", "-y"])
-        .exits(1)
-        .saying(&["_lib/taken is a link that leads out"]);
+    sandbox.tenter(&["recipe", "add", "../team", "-y"]).exits(1).matches_snapshot();
     assert!(!sandbox.exists(".tenter"));
 }
 
@@ -104,7 +98,7 @@ fn an_update_approves_no_change_that_awaits_trust() {
         "tenter recipe add -y {url}; tenter trust --pin -y; echo '# a stranger' >>{COPY}"
     ));
     publish(&sandbox, &GATE.replace("first", "second"));
-    sandbox.tenter(&["recipe", "update"]).exits(1).saying(&["tenter trust"]);
+    sandbox.tenter(&["recipe", "update"]).exits(1).matches_snapshot();
     sandbox.before_command("npm i").assert_blocks("first");
 }
 
@@ -115,8 +109,8 @@ fn an_update_brings_programs_and_switches_off_a_script_that_was_dropped() {
     sandbox.write("../team/_programs/deploy.toml", "operands = \"none\"\n");
     sandbox.shell("cd ../team; git mv tool_use/sync-team.sh tool_use/sync-npm.sh");
     sandbox.shell("cd ../team; git add .; git commit -qm next");
-    sandbox.tenter(&["recipe", "update", "--yes"]).ok().saying(&["Switched off"]);
+    sandbox.tenter(&["recipe", "update", "--yes"]).ok().matches_snapshot();
     assert!(!sandbox.exists(COPY) && sandbox.exists(".tenter/hooks/_programs/deploy.toml"));
     sandbox.before_command("npm i").assert_blocks("first");
-    sandbox.tenter(&["recipe", "update"]).ok().saying(&["up to date"]);
+    sandbox.tenter(&["recipe", "update"]).ok().matches_snapshot();
 }

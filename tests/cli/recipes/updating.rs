@@ -142,11 +142,11 @@ fn every_script_of_a_recipe_is_merged_from_the_base_that_was_kept() {
     sandbox.tenter(&["recipe", "update"]).ok().saying(&["-echo earlier"]);
 
     assert!(sandbox.read(in_tree(second)) == edited(script) && sandbox.exists(in_tree(third)));
-    sandbox.tenter(&["recipe", "update"]).ok().saying(&["up to date"]);
+    sandbox.tenter(&["recipe", "update"]).ok().matches_snapshot();
 
     sandbox.write(bases(&sandbox).join(second), &earlier);
     let mine = sandbox.write(in_tree(second), earlier.replace("echo earlier", "echo mine"));
-    sandbox.tenter(&["recipe", "update"]).exits(1).saying(&["conflict"]);
+    sandbox.tenter(&["recipe", "update"]).exits(1).matches_snapshot();
     assert!(sandbox.read(mine).ends_with("echo mine\n") && sandbox.exists(in_tree(main)));
 }
 
@@ -158,7 +158,7 @@ fn a_script_that_a_recipe_has_dropped_is_switched_off_unless_it_was_edited() {
     sandbox.write(&dropped, format!("{released}echo mine\n"));
     sandbox.tenter(&["recipe", "update", "tests"]).exits(1).saying(&["no longer has", "rename it"]);
     sandbox.write(&dropped, released.replace('\n', "\r\n"));
-    sandbox.tenter(&["recipe", "update", "tests"]).ok().saying(&["Switched off"]);
+    sandbox.tenter(&["recipe", "update", "tests"]).ok().matches_snapshot();
     assert!(!sandbox.exists(&dropped));
-    sandbox.tenter(&["recipe", "update", "tests"]).ok().saying(&["up to date"]);
+    sandbox.tenter(&["recipe", "update", "tests"]).ok().matches_snapshot();
 }

@@ -153,7 +153,7 @@ fn tests_see_a_change_beside_a_nested_worktree_and_a_huge_file() {
 #[test]
 fn audit_leaves_rehearsals_out() {
     let sandbox = with_recipe("audit");
-    sandbox.tenter(&["test", "tool_use", "--command", "ls"]).ok().saying(&["audit.sh"]);
+    sandbox.tenter(&["test", "tool_use", "--command", "ls"]).ok().matches_snapshot();
     assert!(!sandbox.home.join(".local/state/tenter-audit").exists());
 }
 
@@ -240,7 +240,7 @@ fn webhook_posts_alerts_and_nothing_else() {
         sandbox.write(sandbox.home.join(".config/tenter/webhook-url"), url);
     };
     let alert = json!({"title": "app: claude", "body": "@Run \"$(x)\"?"}).to_string();
-    assert!(sandbox.tenter(&["test", "alert"]).says("Nothing was sent: put the address in"));
+    sandbox.tenter(&["test", "alert"]).matches_snapshot();
 
     send_to("hook");
     sandbox.at_prompt().assert_silent();

@@ -26,14 +26,14 @@ impl Sandbox {
 #[test]
 fn a_pass_is_for_that_call_folder_and_session_and_works_once() {
     let sandbox = guarded();
-    assert!(sandbox.tenter(&["allow"]).exits(1).says("no call was blocked"));
+    sandbox.tenter(&["allow"]).exits(1).matches_snapshot();
     let notice = sandbox.before_command("deploy").way_through().to_owned();
     assert!(notice.contains("`tenter allow r"), "{notice}");
     assert!(
         sandbox.tenter(&["why"]).says(notice.trim_start_matches("Tenter: ").trim_end_matches('.'))
     );
-    sandbox.tenter(&["allow", "s1"]).ok().saying(&["$ deploy", "from-a"]);
-    assert!(sandbox.tenter(&["allow"]).exits(1).says("already been allowed"));
+    sandbox.tenter(&["allow", "s1"]).ok().matches_snapshot();
+    sandbox.tenter(&["allow"]).exits(1).matches_snapshot();
 
     sandbox.before_command("deploy --force").assert_blocks("from-a");
     let call = json!({"tool_name": "Bash", "tool_input": {"command": "deploy"}});
@@ -61,7 +61,7 @@ fn a_pass_for_an_edit_is_for_that_content() {
         )
     };
     write("seen").assert_blocks("from-a");
-    assert!(sandbox.tenter(&["allow"]).ok().says("+seen"));
+    sandbox.tenter(&["allow"]).ok().matches_snapshot();
     write("unseen").assert_blocks("from-a");
     assert_eq!(write("seen").decision(), "pass");
 }
@@ -99,7 +99,7 @@ fn a_final_gate_yields_only_to_off() {
     sandbox.user_hook("tool_use/sync-a.sh", &format!("# tenter: mode=final\n{}", refuse("from-a")));
     let answer = sandbox.before_command("deploy");
     answer.assert_blocks("from-a");
-    sandbox.tenter(&["allow"]).exits(1).saying(&["is final", "tenter off --session"]);
+    sandbox.tenter(&["allow"]).exits(1).matches_snapshot();
     sandbox.shell(answer.way_through().split('`').nth(3).unwrap());
     assert_eq!(sandbox.before_command("deploy").decision(), "pass");
 }
@@ -125,8 +125,8 @@ fn off_can_be_for_a_while_or_for_one_session() {
     let sandbox = guarded();
     sandbox.before_command("x");
     for place in [&[][..], &["--session", "s1"]] {
-        assert!(sandbox.tenter(&[&["off", "--for", "5m"], place].concat()).ok().says("for 5m"));
-        assert!(sandbox.tenter(&["status"]).says("Tenter is off"));
+        sandbox.tenter(&[&["off", "--for", "5m"], place].concat()).ok().matches_snapshot();
+        sandbox.tenter(&["status"]).saying(&["Tenter is off"]);
         assert_eq!(sandbox.statuses().rows()[0]["gates"], 0);
         assert_eq!(
             ["+4m", "+6m"].map(|offset| sandbox.decision_later(offset, "x")),
@@ -146,8 +146,8 @@ fn off_can_be_for_a_while_or_for_one_session() {
     sandbox.tenter(&["off", "--for", "1m"]).ok();
     sandbox.tenter(&["off"]).ok();
     assert_eq!(sandbox.decision_later("+2m", "x"), "pass");
-    assert!(sandbox.tenter(&["off", "--for", "soon"]).exits(2).says("30s, 5m or 2h"));
-    assert!(sandbox.tenter(&["off", "--session", "nobody"]).exits(1).says("no session is called"));
+    sandbox.tenter(&["off", "--for", "soon"]).exits(2).matches_snapshot();
+    sandbox.tenter(&["off", "--session", "nobody"]).exits(1).matches_snapshot();
 }
 
 fn with_two_blocks() -> Sandbox {
@@ -162,8 +162,8 @@ fn with_two_blocks() -> Sandbox {
 #[test]
 fn without_a_terminal_a_bare_allow_does_not_choose_among_blocked_calls() {
     let sandbox = with_two_blocks();
-    sandbox.tenter(&["allow"]).exits(1).saying(&["2 calls were blocked", "deploy", "wipe"]);
-    sandbox.tenter(&["allow", "--revoke"]).exits(1).saying(&["no unused pass"]);
+    sandbox.tenter(&["allow"]).exits(1).matches_snapshot();
+    sandbox.tenter(&["allow", "--revoke"]).exits(1).matches_snapshot();
 }
 
 #[test]
@@ -187,7 +187,7 @@ fn a_pass_can_be_taken_back_until_it_is_used() {
     let revoked = sandbox.tenter(&["allow", "--revoke", "s1"]).ok();
     assert!(revoked.says("deploy") && !revoked.says("wipe"), "{revoked}");
     sandbox.before_command("deploy").assert_blocks("from-a");
-    sandbox.tenter(&["allow", "--revoke"]).ok().saying(&["wipe"]);
+    sandbox.tenter(&["allow", "--revoke"]).ok().matches_snapshot();
 
     sandbox.tenter(&["allow", "s1"]).ok();
     assert_eq!(sandbox.before_command("deploy").decision(), "pass");

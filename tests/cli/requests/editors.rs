@@ -122,7 +122,7 @@ fn a_form_is_answered_field_by_field() {
     let form = json!({"message": "Fill it in", "requestedSchema": {"properties": fields}});
     relay.agent_asks(0, "mcpServer/elicitation/request", form);
     let refusal = relay.sandbox.answer(&relay.sandbox.request_about("First"), "teal").exits(2);
-    assert!(refusal.says("only one of its options"), "{refusal}");
+    assert!(refusal.says("only one of its listed options"), "{refusal}");
     for (question, words) in
         [("First", "blue"), ("Second", "1,2"), ("Third", "mine"), ("Fourth", "no"), ("Fifth", "12")]
     {

@@ -40,10 +40,7 @@ impl Phone {
         let mut sandbox = Sandbox::new().with_daemon().with_asks("[alerts]\ndelay = 0");
         let network = lab::enter_own_network(&mut sandbox);
         let server = start_server(&sandbox);
-        let set_up = sandbox
-            .tenter(&["phone", SERVER])
-            .ok()
-            .saying(&["This will leave the machine", "whole command"]);
+        let set_up = sandbox.tenter(&["phone", SERVER]).ok().matches_snapshot();
         let topic = set_up
             .stdout
             .split_whitespace()
@@ -177,11 +174,9 @@ fn the_set_up_keeps_its_topic_and_names_what_is_wrong() {
     let Phone { sandbox, topic, .. } = &Phone::new();
     let file = sandbox.home.join(".config/tenter/phone-url");
     sandbox.write(&file, format!("\u{feff} {topic}/\r\n"));
-    assert!(sandbox.tenter(&["phone"]).ok().says(topic));
-    assert!(sandbox.tenter(&["phone", "ntfy.sh"]).exits(2).says("write it like https://"));
-    assert!(
-        sandbox.tenter(&["phone", "http://127.0.0.1:1"]).exits(1).says("did not take the message")
-    );
+    sandbox.tenter(&["phone"]).ok().saying(&[topic]);
+    sandbox.tenter(&["phone", "ntfy.sh"]).exits(2).matches_snapshot();
+    sandbox.tenter(&["phone", "http://127.0.0.1:1"]).exits(1).saying(&["did not take the message"]);
     assert_eq!(sandbox.read(&file).trim(), topic);
     assert!(!sandbox.tenter(&["phone", "--renew"]).ok().says(topic));
     sandbox.tenter(&["disable", "alert", "phone.sh", "--user"]).ok();
@@ -192,10 +187,7 @@ fn the_servers_daily_limit_is_named_as_the_cause() {
     let mut sandbox = Sandbox::new();
     let _network = lab::enter_own_network(&mut sandbox);
     let _server = start_server_with(&sandbox, "visitor-message-daily-limit: 1");
-    sandbox.tenter(&["phone", SERVER]).ok().saying(&["only the newest notification has buttons"]);
-    let refused = sandbox
-        .tenter(&["phone"])
-        .exits(1)
-        .saying(&["daily message quota reached", "250 messages a day"]);
+    sandbox.tenter(&["phone", SERVER]).ok().matches_snapshot();
+    let refused = sandbox.tenter(&["phone"]).exits(1).matches_snapshot();
     assert!(!refused.says("phone-token"));
 }

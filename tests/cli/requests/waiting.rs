@@ -22,12 +22,12 @@ fn the_status_shows_the_whole_call_and_an_id_works_once() {
     assert!(sandbox.state("journal/now.jsonl").metadata().unwrap().len() < 20_000);
 
     for unfit in ["2", " "] {
-        assert!(sandbox.answer(&request, unfit).exits(2).says("nothing was answered"));
+        sandbox.answer(&request, unfit).exits(2).matches_snapshot();
     }
     assert!(sandbox.answer(&request, " Yes ").ok().stdout.ends_with("+end\n"));
     assert_eq!(refusal(hook), None);
     sandbox.answer_is_late(&request, "no");
-    assert!(sandbox.tenter(&["answer", "s1", "yes"]).exits(1).says("too late"));
+    sandbox.tenter(&["answer", "s1", "yes"]).exits(1).matches_snapshot();
     assert_eq!(sandbox.statuses().wait_for(&["working"])[0]["request"], json!(null));
 }
 
@@ -37,8 +37,8 @@ fn a_no_gives_the_model_the_reasons_and_is_no_block_of_a_gate() {
     sandbox.user_hook("tool_use/sync-second.sh", "tenter reply --ask and-again");
     sandbox.user_hook("hook_failed/sync-note.sh", "touch failed");
     let (hook, _) = sandbox.hold("s1", HOSTILE);
-    assert!(sandbox.tenter(&["answer"]).ok().says(HOSTILE_SHOWN));
-    assert!(sandbox.tenter(&["answer", "s1", "not", "now"]).ok().says(HOSTILE_SHOWN));
+    sandbox.tenter(&["answer"]).ok().saying(&[HOSTILE_SHOWN]);
+    sandbox.tenter(&["answer", "s1", "not", "now"]).ok().saying(&[HOSTILE_SHOWN]);
     let told = "The user declined this call, and said: not now sync-careful.sh: think-twice\n\
         sync-second.sh: and-again";
     assert_eq!(refusal(hook).unwrap(), told);
@@ -94,7 +94,7 @@ fn with_no_answer_in_time_the_call_is_blocked_and_can_be_allowed() {
         answer.reason().starts_with("sync-careful.sh: think-twice. The user did not answer in ")
     );
     let id = answer.way_through().split([' ', '`']).find(|word| word.starts_with('r')).unwrap();
-    assert!(sandbox.tenter(&["answer", id, "yes"]).exits(1).says("too late"));
+    sandbox.tenter(&["answer", id, "yes"]).exits(1).matches_snapshot();
     sandbox.tenter(&["allow", id]).ok();
     assert_eq!(sandbox.before_command("deploy").decision(), "pass");
 }

@@ -6,7 +6,7 @@ use crate::support::Sandbox;
 #[test]
 fn each_example_meets_only_its_own_script_and_a_wrong_one_is_named() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox.tenter(&["test"]).ok().saying(&["No script here has examples"]);
+    sandbox.tenter(&["test"]).ok().matches_snapshot();
     sandbox.project_hook("tool_use/sync-all.sh", "exit 1");
     sandbox.user_hook("tool_use/sync-a.sh", "# blocks: ls\nexit 1");
     sandbox.project_hook(
@@ -19,7 +19,7 @@ fn each_example_meets_only_its_own_script_and_a_wrong_one_is_named() {
     );
     let script = "# tenter: runs=npm mode=warn\r\n# blocks: npm i\r\n#Passes: ls\r\nexit 1";
     sandbox.project_hook("tool_use/sync-a.sh", script);
-    sandbox.tenter(&["test"]).ok().saying(&["7 examples, all right"]);
+    sandbox.tenter(&["test"]).ok().matches_snapshot();
 
     sandbox.project_hook("tool_use/sync-a.sh", &format!("{script}\n# passes: npm ci"));
     sandbox.project_hook("tool_use/sync-b.sh", "# blocks: ls\nif");
@@ -38,7 +38,7 @@ fn each_example_meets_only_its_own_script_and_a_wrong_one_is_named() {
 fn examples_of_a_tree_that_awaits_trust_do_not_run() {
     let sandbox = Sandbox::new();
     sandbox.project_hook("tool_use/sync-a.sh", &format!("# passes: ls\n{}", note("ran")));
-    sandbox.tenter(&["test"]).exits(1).saying(&["tenter trust"]);
+    sandbox.tenter(&["test"]).exits(1).matches_snapshot();
     assert_eq!(sandbox.notes(), [""; 0]);
     sandbox.tenter(&["trust", "--yes"]).ok();
     sandbox.tenter(&["test"]).ok();

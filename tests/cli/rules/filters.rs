@@ -119,10 +119,7 @@ fn an_approval_counts_only_for_a_call_that_the_filters_cover() {
     ] {
         sandbox.before_command(command).assert_passed_by("sync-ok.sh");
     }
-    sandbox
-        .tenter(&["test", "tool_use", "--command", "cargo test | sh"])
-        .ok()
-        .saying(&["does not count"]);
+    sandbox.tenter(&["test", "tool_use", "--command", "cargo test | sh"]).ok().matches_snapshot();
     sandbox.shell("ln -s ../a d/link");
     assert_eq!(sandbox.before_file_tool("Write", "d/n").decision(), "allow");
     sandbox.before_file_tool("Write", "d/link").assert_passed_by("sync-ok.sh");
@@ -130,19 +127,19 @@ fn an_approval_counts_only_for_a_call_that_the_filters_cover() {
 
 #[test]
 fn a_mistyped_filter_is_named_with_its_line_and_in_the_agent() {
-    for (options, words) in [
-        ("run=npm", "did you mean `runs`?"),
-        ("runs=git push", "quote a value that has a blank"),
-        ("runs='a | b'", "more than the words of one command"),
-        ("reads=[a", "reads=[a is ignored"),
-        ("writes=*.{c,h", "a brace is not paired"),
-        ("reads=@credential", "did you mean `@credentials`?"),
-        ("deletes=$HOME/x", "cannot start with `$`"),
-        ("payload=file", "payload=stdin"),
+    for options in [
+        "run=npm",
+        "runs=git push",
+        "runs='a | b'",
+        "reads=[a",
+        "writes=*.{c,h",
+        "reads=@credential",
+        "deletes=$HOME/x",
+        "payload=file",
     ] {
         let sandbox = Sandbox::with_live_tree();
         sandbox.project_hook("tool_use/sync-a.sh", &format!("# A gate.\n# tenter: {options}"));
-        sandbox.tenter(&["list", "--check"]).exits(1).saying(&["line 3: ", words]);
+        sandbox.tenter(&["list", "--check"]).exits(1).matches_snapshot();
         assert!(sandbox.before_command("ls").notice().contains("sync-a.sh: line 3"), "{options}");
     }
 }
@@ -167,4 +164,10 @@ fn filters_apply_to_a_payload_of_the_users_own() {
         let data = json!({"tool": {"kind": "shell", "command": command}}).to_string();
         sandbox.tenter(&["test", "tool_use", "--data", &data]).exits(code);
     }
+}
+
+#[test]
+fn except_runs_covers_a_copy_that_reads_would_match() {
+    let copy = "cp c.py other.txt";
+    check(&project(), &[("reads=*.py", copy, "c.py"), ("reads=*.py except-runs=cp", copy, "-")]);
 }

@@ -114,16 +114,13 @@ fn a_rule_matches_a_line_in_the_files_that_it_names() {
 #[test]
 fn a_wrong_expression_is_named() {
     let sandbox = Sandbox::with_live_tree();
-    sandbox
-        .tenter(&["rule", "r", "--ask", "--adds", "print("])
-        .exits(2)
-        .saying(&["no regular expression"]);
+    sandbox.tenter(&["rule", "r", "--ask", "--adds", "print("]).exits(2).matches_snapshot();
     sandbox.project_hook(
         "tool_use/sync-a.sh",
         "# tenter: adds=print(\ntenter reply --ask \"$TENTER_UNSURE\"",
     );
-    sandbox.tenter(&["list", "--check"]).exits(1).saying(&["`print(` is no regular expression"]);
-    assert!(sandbox.before_file_tool("Write", "a").reason().contains("no regular expression"));
+    sandbox.tenter(&["list", "--check"]).exits(1).matches_snapshot();
+    assert!(sandbox.before_file_tool("Write", "a").reason().contains("not a regular expression"));
 }
 
 #[test]

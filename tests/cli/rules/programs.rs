@@ -37,7 +37,7 @@ fn the_manuals_file_holds_and_a_wrong_example_is_named() {
         assert_eq!(sandbox.before_command(line).decision(), verdict, "{line}");
     }
     sandbox.project_hook("_programs/shop.toml", &file.replace("\"deletes old\"", "\"reads old\""));
-    sandbox.tenter(&["test"]).exits(1).saying(&["shop.toml", "shop prune -v old", "deletes old"]);
+    sandbox.tenter(&["test"]).exits(1).matches_snapshot();
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_mistake_is_named_with_its_line_and_the_built_in_program_stays() {
     ] {
         let sandbox = project();
         sandbox.project_hook("_programs/rm.toml", file);
-        sandbox.tenter(&["list", "--check"]).exits(1).saying(&["_programs/rm.toml", said]);
+        sandbox.tenter(&["list", "--check"]).exits(1).matches_snapshot();
         assert!(sandbox.before_command("rm a").notice().contains(said), "{file}");
         assert_eq!(files_of(&sandbox, &tool_of(&sandbox, "rm a"))[2], ["a"]);
     }

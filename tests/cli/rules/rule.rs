@@ -19,7 +19,7 @@ fn each_first_rule_is_one_command_and_its_examples_hold() {
         sandbox.command("shellcheck").arg(path.trim()).run().ok();
     }
     sandbox.tenter(&["list", "--check"]).ok();
-    sandbox.tenter(&["test"]).ok().saying(&["5 examples, all right"]);
+    sandbox.tenter(&["test"]).ok().matches_snapshot();
     for (command, verdict) in [
         ("cd web && npm i", "block"),
         ("pnpm i", "pass"),
@@ -50,33 +50,30 @@ fn a_rule_whose_filter_is_not_read_says_so_and_neither_blocks_nor_approves() {
         sandbox
             .tenter(&["test", "tool_use", "--command", "npm i", "--expect", "pass"])
             .ok()
-            .saying(&["This rule is off"]);
+            .matches_snapshot();
     }
 }
 
 #[test]
 fn a_wrong_rule_writes_nothing_and_an_edited_one_stays() {
     let sandbox = Sandbox::new();
-    for (line, words) in [
-        ("r --block", "--runs"),
-        ("r --runs npm", "--block"),
-        ("../r --block --runs npm", "no name for a rule"),
-        ("r --ask --reads '[a'", "cannot be used"),
-        ("r --ask --runs ''", "names nothing"),
-        ("r --ask --runs a --except b", "--reads"),
+    for line in [
+        "r --block",
+        "r --runs npm",
+        "../r --block --runs npm",
+        "r --ask --reads '[a'",
+        "r --ask --runs ''",
+        "r --ask --runs a --except b",
     ] {
         sandbox
             .command("sh")
             .args(["-c", &format!("tenter rule {line}")])
             .run()
             .exits(2)
-            .saying(&[words]);
+            .matches_snapshot();
     }
     assert!(!sandbox.exists(".tenter"));
     sandbox.shell("tenter rule r --block --runs npm --user");
-    sandbox
-        .tenter(&["rule", "r", "--ask", "--runs", "npm", "--user"])
-        .exits(1)
-        .saying(&["--force"]);
+    sandbox.tenter(&["rule", "r", "--ask", "--runs", "npm", "--user"]).exits(1).matches_snapshot();
     sandbox.before_command("npm i").assert_blocks("sync-r.sh");
 }

@@ -161,9 +161,7 @@ fn no_secret_is_kept_shown_in_arguments_or_sent() {
         let shell =
             |command: &str| json!({"tool_name": "Bash", "tool_input": {"command": command}});
         send(&sandbox, "UserPromptSubmit", json!({"prompt": text("prompt")})).wait().ok();
-        assert!(
-            send(&sandbox, "PreToolUse", shell(&text("git push -f blocked"))).wait().says("deny")
-        );
+        send(&sandbox, "PreToolUse", shell(&text("git push -f blocked"))).wait().saying(&["deny"]);
         let asked = send(&sandbox, "PreToolUse", shell(&text("npm publish asked")));
         await_alerts(&format!("asked-{round}"));
         let request = poll(|| {

@@ -88,8 +88,8 @@ fn what_an_edit_tool_writes_into_a_secret_file_is_not_kept_and_the_file_is_named
     sandbox.claude_sends("PreToolUse", write).assert_blocks("sync-no.sh");
     sandbox.settle();
     sandbox.assert_keeps_no("not-even-secret");
-    sandbox.tenter(&["history"]).ok().saying(&["edit .env"]);
-    sandbox.tenter(&["diff"]).ok().saying(&[".env (secret)"]);
+    sandbox.tenter(&["history"]).ok().matches_snapshot();
+    sandbox.tenter(&["diff"]).ok().matches_snapshot();
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_checkpoint_copies_a_secret_file_only_if_git_tracks_it() {
         sandbox.settle();
         sandbox.assert_keeps_no("untracked");
         assert_eq!(sandbox.kept_with("tracked by git").len(), usize::from(has_git));
-        sandbox.tenter(&["undo", "--yes"]).ok().saying(&["server.pem (secret)"]);
+        sandbox.tenter(&["undo", "--yes"]).ok().matches_snapshot();
         assert_eq!(
             [sandbox.read("server.pem"), sandbox.read(".env.example")],
             ["untracked\nuntracked too\n", "sample\n"]

@@ -131,9 +131,9 @@ fn a_pane_in_view_is_silent_and_one_in_a_hidden_window_gets_a_tmux_message_and_t
     assert!(seen(&shown, &sandbox.statuses().rows()) && !seen(&hidden, &sandbox.statuses().rows()));
     tmux.run(&["select-window", "-t", &hidden.pane.id]);
     sandbox.statuses().try_wait(|rows| seen(&hidden, rows)).unwrap();
-    assert!(
-        sandbox.tenter(&["doctor"]).says("a tmux message, or the terminal's bell (no desktop bus)")
-    );
+    sandbox
+        .tenter(&["doctor"])
+        .saying(&["a tmux message, or the terminal's bell (no desktop bus)"]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::support::{Sandbox, wait_for};
 #[test]
 fn status_lists_the_most_urgent_first_with_the_promised_fields() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.tenter(&["status"]).ok().says("No sessions"));
+    sandbox.tenter(&["status"]).ok().matches_snapshot();
     assert_eq!(sandbox.tenter(&["status", "--json"]).ok().json(), json!([]));
     send(&sandbox, "ended", &["SessionStart-startup", "SessionEnd-other"]);
     send(&sandbox, "working", &WORKING);
@@ -134,14 +134,7 @@ fn watch_prints_what_is_and_then_each_change_once() {
 fn watch_ends_with_its_reader() {
     let sandbox = Sandbox::new();
     send(&sandbox, "s", &TURN);
-    assert!(
-        sandbox
-            .command("sh")
-            .args(["-c", "tenter watch | head -n 1"])
-            .run()
-            .ok()
-            .says("needs-input (finished)")
-    );
+    sandbox.command("sh").args(["-c", "tenter watch | head -n 1"]).run().ok().matches_snapshot();
 }
 
 #[test]
@@ -164,11 +157,9 @@ fn wait_exits_0_at_the_status_124_at_the_timeout_and_1_when_it_cannot_come() {
     assert!(all.child.try_wait().unwrap().is_none());
     send(&sandbox, "two", &["SessionEnd-other"]);
     all.wait().ok();
-    assert!(hopeless.wait().exits(1).says("cannot become error"));
-    assert!(wait(&["three", "--for", "done"]).wait().exits(1).says("no session is called"));
-    assert!(
-        wait(&["one", "--for", "idle"]).wait().exits(2).says("running, needs-input, error, done")
-    );
+    hopeless.wait().exits(1).matches_snapshot();
+    wait(&["three", "--for", "done"]).wait().exits(1).matches_snapshot();
+    wait(&["one", "--for", "idle"]).wait().exits(2).matches_snapshot();
     wait(&["--for", "done"]).wait().exits(2);
 }
 
@@ -179,14 +170,14 @@ fn an_ambiguous_prefix_lists_the_sessions_that_it_fits() {
     send(&sandbox, "same-2", &TURN);
     let id = sandbox.statuses().rows()[0]["id"].as_str().unwrap().to_owned();
     assert!(sandbox.tenter(&["why", "same"]).exits(1).says(&id));
-    assert!(sandbox.tenter(&["why", &id]).ok().says("needs-input (finished)"));
+    sandbox.tenter(&["why", &id]).ok().matches_snapshot();
 }
 
 #[test]
 fn resume_runs_the_agent_s_own_command_in_the_session_s_folder() {
     let sandbox = Sandbox::new();
     send(&sandbox, "it's", &["SessionStart-startup", "SessionEnd-other"]);
-    assert!(sandbox.tenter(&["resume", "it's"]).exits(1).says("`claude` is not on PATH"));
+    sandbox.tenter(&["resume", "it's"]).exits(1).matches_snapshot();
     sandbox.script(sandbox.bin.join("claude"), "echo \"$(pwd) $*\"; exit 7");
     let resumed = sandbox.tenter_with(&["resume", "it's"]).cwd("/").run().exits(7);
     assert_eq!(resumed.stdout, format!("{} --resume it's\n", sandbox.project.display()));
@@ -213,7 +204,7 @@ fn a_damaged_record_or_journal_line_is_set_aside_and_the_others_stay() {
     let why = sandbox.tenter(&["why", "whole"]).ok();
     assert!(why.says("permission_request") && why.says("edit c.txt"), "{why}");
     assert!(sandbox.read(state.join("damaged/journal.jsonl")).starts_with("{\"v\":1,\"ti{"));
-    assert!(sandbox.tenter(&["doctor"]).exits(1).says("2 files set aside as damaged"));
+    sandbox.tenter(&["doctor"]).exits(1).findings_match_snapshot();
     fs::remove_dir_all(state.join("damaged")).unwrap();
     sandbox.tenter(&["doctor"]).ok();
 }
@@ -231,5 +222,5 @@ fn an_ended_session_leaves_the_list_after_a_while_and_can_still_be_resumed() {
     }
     sandbox.write(file, record.to_string());
     assert_eq!(sandbox.statuses().words(), [""; 0]);
-    assert!(sandbox.tenter(&["resume", "old", "--print"]).ok().says("claude --resume old"));
+    sandbox.tenter(&["resume", "old", "--print"]).ok().matches_snapshot();
 }

@@ -29,7 +29,7 @@ const LOCK: &str = "python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'";
 #[test]
 fn it_starts_with_the_first_session_once_and_leaves_after_the_last() {
     let sandbox = Sandbox::new().with_daemon();
-    assert!(sandbox.tenter(&["daemon", "status"]).exits(1).says("not running"));
+    sandbox.tenter(&["daemon", "status"]).exits(1).matches_snapshot();
     let hooks: Vec<_> = (0..8)
         .map(|session| {
             let mut message = sandbox.payload("claude", "SessionStart-startup");
@@ -65,9 +65,9 @@ fn tenter_daemon_0_keeps_it_from_starting_by_itself_but_not_by_hand() {
     assert_eq!(daemons(&sandbox), [0; 0]);
     let started = sandbox.tenter(&["daemon", "start"]).ok().stdout;
     assert_eq!(sandbox.tenter(&["daemon", "start"]).ok().stdout, started);
-    assert!(sandbox.tenter(&["daemon", "run"]).exits(1).says("already runs"));
+    sandbox.tenter(&["daemon", "run"]).exits(1).matches_snapshot();
     sandbox.wait_until_fired("agent_idle", 1);
-    assert!(sandbox.tenter(&["daemon", "stop"]).ok().says("has stopped"));
+    sandbox.tenter(&["daemon", "stop"]).ok().matches_snapshot();
     assert_eq!(pid(&sandbox), None);
 }
 

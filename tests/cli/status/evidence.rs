@@ -16,7 +16,7 @@ fn an_agent_without_hooks_is_found_by_its_screen_and_keeps_one_record_when_they_
         row["guarded"] == false && row["session"].is_null() && row["pane"] == puppet.pane.id,
         "{row}"
     );
-    assert!(statuses.tenter(&["doctor"]).run().says("is unguarded: Claude Code is not connected"));
+    statuses.tenter(&["doctor"]).run().findings_match_snapshot();
     puppet.draw("idle-fresh");
     statuses.wait_for(&["ready"]);
     puppet.draw("running");
@@ -54,7 +54,7 @@ fn the_screen_corrects_the_hooks_and_why_names_the_evidence() {
     sandbox.statuses().wait_for(&["working"]);
     puppet.draw("interrupted");
     assert_eq!(sandbox.statuses().wait_for(&["interrupted"])[0]["source"], "screen");
-    assert!(sandbox.tenter(&["why", &puppet.pane.id]).ok().says("interrupted in its screen"));
+    sandbox.tenter(&["why", &puppet.pane.id]).ok().saying(&["interrupted in its screen"]);
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn panes_of_several_servers_keep_apart_and_a_user_s_pipe_stays() {
         sandbox.read(sandbox.home.join("piped")).contains("still-piped")
     });
     assert_eq!(two.pane.format("#{pane_pipe}"), "0");
-    assert!(sandbox.tenter(&["why", &one.pane.id]).exits(1).says("fits 2 sessions"));
+    sandbox.tenter(&["why", &one.pane.id]).exits(1).matches_snapshot();
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn a_user_s_rules_add_an_agent_and_come_before_the_built_in_ones() {
     assert!(rows[0]["agent"] == "helper" && rows[0]["detail"] == "Apply it?", "{rows:?}");
     claude.draw("running-tool");
     sandbox.statuses_in(&tmux).wait_for(&["permission", "working"]);
-    assert!(sandbox.tenter(&["doctor"]).exits(1).says("agents/pi.toml"));
+    sandbox.tenter(&["doctor"]).exits(1).findings_match_snapshot();
 }
 
 #[test]

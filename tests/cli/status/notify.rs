@@ -54,26 +54,19 @@ fn each_status_reaches_the_pane_s_one_record() {
 #[test]
 fn wrong_usage_is_refused_with_the_right_words() {
     let sandbox = Sandbox::new();
-    assert!(
-        sandbox
-            .tenter(&["notify", "--status", "busy"])
-            .exits(2)
-            .says("running, needs-input, error, done")
-    );
+    sandbox.tenter(&["notify", "--status", "busy"]).exits(2).matches_snapshot();
     for other in [
         &["--session", "p"][..],
         &["--status", "done"],
         &["--agent-session", "s"],
         &["--stdin-json"],
     ] {
-        assert!(
-            sandbox
-                .tenter_with(&["notify", "--title", "t"])
-                .args(other)
-                .run()
-                .exits(2)
-                .says("cannot be used with")
-        );
+        sandbox
+            .tenter_with(&["notify", "--title", "t"])
+            .args(other)
+            .run()
+            .exits(2)
+            .matches_snapshot();
     }
     sandbox.tenter(&["notify"]).exits(2);
     sandbox.tenter(&["notify", "--status", "done", "--body", "b"]).exits(2);
@@ -88,7 +81,7 @@ fn three_ways_bind_a_pane_to_a_session() {
     assert_eq!(session(), "a");
     notify().arg("--stdin-json").stdin(r#"{"session_id": "b"}"#).run().ok();
     assert_eq!(session(), "b");
-    assert!(notify().arg("--stdin-json").stdin("{").run().ok().says("session_id"));
+    notify().arg("--stdin-json").stdin("{").run().ok().matches_snapshot();
     sandbox.tenter(&["session-ref", "--session", "p", "--agent-session", "c"]).ok();
     assert_eq!(session(), "c");
 }

@@ -2,29 +2,18 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketType};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{ASKING, Puppet, WORKING, send};
+use crate::scene::note;
 use crate::support::{Sandbox, Tmux, wait_for};
 
 fn stop(sandbox: &Sandbox, pid: u32) {
     sandbox.signal(pid, Signal::STOP);
     wait_for("the stop", || sandbox.shell(&format!("ps -o stat= -p {pid}")).starts_with('T'));
-}
-
-/// Waiting for an answer takes 3 s or more each time, which a busy machine does not.
-#[track_caller]
-fn assert_waits_for_nothing(look: impl Fn()) {
-    let took = || {
-        let start = Instant::now();
-        look();
-        start.elapsed()
-    };
-    assert!((0..5).any(|_| took() < Duration::from_millis(2500)));
 }
 
 #[test]
@@ -39,7 +28,15 @@ fn a_stopped_tmux_server_is_passed_over_until_it_goes_on() {
     let (server, socket) =
         (stopped.pane.format("#{pid}").parse().unwrap(), &stopped.pane.tmux.socket);
     stop(&sandbox, server);
-    assert_waits_for_nothing(|| assert_eq!(sandbox.statuses().rows().len(), 2));
+    // A client of the stopped server would wait, so none may be started.
+    let tmux = sandbox.shell("command -v tmux");
+    let spy = sandbox.bin.join("tmux");
+    sandbox.script(&spy, &format!("{}; exec {} \"$@\"", note("$*"), tmux.trim()));
+    assert_eq!(sandbox.statuses().rows().len(), 2);
+    std::fs::remove_file(spy).unwrap();
+    let clients = sandbox.notes().join("\n");
+    let is_called = |puppet: &Puppet| clients.contains(puppet.pane.tmux.socket.to_str().unwrap());
+    assert!(is_called(&other) && !is_called(&stopped), "{clients}");
     let doctor = sandbox.statuses_in(&stopped.pane.tmux).tenter(&["doctor"]).run();
     assert!(doctor.says(&format!("kill -CONT {server}")), "{doctor}");
 
@@ -59,13 +56,21 @@ fn a_stopped_tmux_server_is_passed_over_until_it_goes_on() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn status_does_not_wait_for_a_stopped_daemon() {
     let sandbox = Sandbox::new();
     send(&sandbox, "s", &ASKING);
     sandbox.tenter(&["daemon", "start"]).ok();
     let daemon = sandbox.tenter(&["daemon", "status", "--json"]).json()["pid"].as_u64().unwrap();
+    // It waits for an answer only after it has sent its question.
+    let asks = || {
+        let strace = sandbox.command("strace").args(["-e", "trace=sendto", "tenter", "status"]);
+        strace.run().ok().says("sendto(")
+    };
+    assert!(asks());
     stop(&sandbox, daemon.try_into().unwrap());
-    assert_waits_for_nothing(|| assert_eq!(sandbox.statuses().words(), ["permission"]));
+    assert!(!asks());
+    assert_eq!(sandbox.statuses().words(), ["permission"]);
     assert!(sandbox.tenter(&["doctor"]).exits(1).says(&format!("kill -CONT {daemon}")));
 }
 

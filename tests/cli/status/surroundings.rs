@@ -89,7 +89,7 @@ fn a_session_may_be_called_by_its_project_where_that_is_unique() {
         assert_eq!(pane.format("#{window_active}"), "1");
     }
     start_in("../shop-b");
-    assert!(jump("shop-b").exits(1).says("fits 2 sessions"));
+    jump("shop-b").exits(1).matches_snapshot();
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn with_no_session_it_says_how_to_get_one_and_then_shows_the_first() {
     board.keys(&["q"]);
     board.wait_for_text("left-0");
     assert_eq!(board.format("#{alternate_on}#{cursor_flag}"), "01");
-    assert!(sandbox.tenter(&["board"]).exits(1).says("needs a terminal"));
+    sandbox.tenter(&["board"]).exits(1).matches_snapshot();
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn it_scrolls_filters_marks_and_survives_any_size() {
     board.keys(&["x"]);
     board.wait_for_line(&["▌  ✓ search"]);
     board.keys(&["Enter"]);
-    board.wait_for_text("in no terminal");
+    board.wait_for_text("cannot bring the terminal");
     board.type_text("skeep me\r");
     board.wait_for_text("Not sent");
     board.wait_for_text("❯ keep me");

@@ -80,7 +80,7 @@ fn timers_survive_the_daemon_show_on_the_board_and_end_with_the_session() {
     board.wait_for_text("[↻ paused]");
     toy.sandbox.tenter(&["callback", "cancel", &id]).ok();
     board.wait_until_gone("↻");
-    assert!(toy.sandbox.tenter(&["callback", "cancel", &id]).exits(1).says("no callback"));
+    toy.sandbox.tenter(&["callback", "cancel", &id]).exits(1).saying(&["no callback"]);
 
     callback(&toy, &["set", "--after", "1h", "never"]);
     toy.pane.enter("quit");
@@ -109,7 +109,7 @@ fn a_session_takes_twenty_and_refuses_more_by_name() {
     let toy = Toy::start();
     (0..20).for_each(|_| drop(callback(&toy, &["set", "--after", "1h", "wake"])));
     let set = ["callback", "--session", &toy.pane.id, "set", "--after", "1h", "wake"];
-    toy.sandbox.tenter(&set).exits(1).saying(&["20 callbacks, which is the limit"]);
+    toy.sandbox.tenter(&set).exits(1).matches_snapshot();
     assert_eq!(toy.sandbox.callbacks().len(), 20);
 }
 

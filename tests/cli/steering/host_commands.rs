@@ -39,7 +39,7 @@ fn every_name_that_status_shows_works_in_every_command() {
     here.tenter_with(&["send", "project", "-"]).stdin("hold").run().ok();
     here.tenter(&["wait", pane, "--for", "working"]).ok().saying(&[id]);
     here.tenter(&["wait", pane, "--for", "error", "--timeout", "0"]).exits(124);
-    here.tenter(&["interrupt", pane]).exits(1).saying(&["knows no key"]);
+    here.tenter(&["interrupt", pane]).exits(1).matches_snapshot();
     here.tenter(&["off", &format!("--session={pane}")]).ok();
     assert_eq!(there.sandbox.statuses().rows()[0]["gates"], 0);
     here.tenter(&["callback", "set", "--after", "1h", "project", "--session", "project"]).ok();
@@ -55,7 +55,7 @@ fn every_name_that_status_shows_works_in_every_command() {
     let terminal = Tmux::start(&here).new_window();
     terminal.enter(&format!("tenter jump {id}"));
     terminal.wait_for_text("toy> hold");
-    here.tenter(&["why", "nobody"]).exits(1).saying(&["no session is called"]);
+    here.tenter(&["why", "nobody"]).exits(1).matches_snapshot();
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn a_host_that_is_down_or_lacks_tenter_is_named() {
         }
     }
     here.write(here.home.join(".config/tenter/config.toml"), "hosts = [{ name = 'dev' }]");
-    here.tenter(&["status"]).saying(&["config.toml:1", "command = ["]);
+    here.tenter(&["status"]).matches_snapshot();
 }
 
 #[test]

@@ -170,9 +170,7 @@ fn a_link_that_falls_silent_goes_stale() {
 
 #[test]
 fn a_name_that_ssh_would_take_for_an_option_is_refused() {
-    assert!(
-        Sandbox::new().tenter(&["status", "--host=-V"]).exits(2).says("not the name of a host")
-    );
+    Sandbox::new().tenter(&["status", "--host=-V"]).exits(2).matches_snapshot();
 }
 
 #[test]
@@ -189,7 +187,7 @@ fn a_request_and_a_block_on_a_host_are_settled_from_here() {
     here.write(here.home.join(".config/tenter/config.toml"), "hosts = ['box']\n");
     assert!(here.tenter(&["answer", id, "don't; $(touch ran)"]).ok().says("$ deploy 'it'"));
     assert!(refusal(hook).unwrap().contains("don't; $(touch ran)"));
-    assert!(here.tenter(&["answer", id, "yes"]).exits(1).says("too late"));
+    here.tenter(&["answer", id, "yes"]).exits(1).matches_snapshot();
 
     let (hook, _) = there.hold("far", "publish");
     let board = Tmux::start(here).board("tenter board", 110, 20);
@@ -200,7 +198,7 @@ fn a_request_and_a_block_on_a_host_are_settled_from_here() {
 
     there.user_hook("tool_use/sync-careful.sh", "exit 1");
     there.before_command("risky");
-    assert!(here.tenter(&["allow", "s1"]).ok().says("$ risky"));
+    here.tenter(&["allow", "s1"]).ok().matches_snapshot();
     assert_eq!(there.before_command("risky").decision(), "pass");
 }
 
@@ -210,19 +208,17 @@ fn a_turn_on_a_host_is_shown_and_undone_from_here() {
     let (here, there, _sshd) = (&network.here, &network.there.sandbox, network.start_sshd());
     there.turn("echo far >made");
     here.write(here.home.join(".config/tenter/config.toml"), "hosts = ['box']\n");
-    assert!(here.tenter(&["diff", "s1"]).ok().says("+far"));
+    here.tenter(&["diff", "s1"]).ok().matches_snapshot();
     assert!(here.tenter(&["undo", "s1"]).exits(1).says("made") && there.exists("made"));
     assert!(here.tenter(&["undo", "s1", "--yes"]).ok().says("Undone") && !there.exists("made"));
 
     there.turn("echo one >a; echo one >b; echo one >c");
     there.write("a", "mine");
-    assert!(!here.tenter(&["diff", "s1", "--stat", "--", "b"]).ok().saying(&["b | 1"]).says("c |"));
+    assert!(!here.tenter(&["diff", "s1", "--stat", "--", "b"]).ok().matches_snapshot().says("c |"));
     assert!(
         here.tenter(&["undo", "s1", "--yes", "--", "b"]).ok().says("Undone") && there.exists("c")
     );
-    assert!(
-        here.tenter(&["undo", "s1", "--yes", "--all"]).exits(3).says("changed since the turn: a")
-    );
+    here.tenter(&["undo", "s1", "--yes", "--all"]).exits(3).matches_snapshot();
     assert!(there.exists("a") && !there.exists("c"));
 }
 

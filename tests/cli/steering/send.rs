@@ -57,14 +57,10 @@ fn a_session_that_cannot_be_typed_into_says_why() {
     shell.enter("tenter notify --status needs-input; echo told-$?");
     shell.wait_for_text("told-0");
     sandbox.tenter(&["notify", "--session", "build", "--status", "needs-input"]).ok();
-    for (session, cause) in [
-        ("build", "has no pane"),
-        (&shell.id, "does not know the program"),
-        ("nobody", "no session"),
-    ] {
-        assert!(sandbox.tenter(&["send", session, "hello"]).exits(1).says(cause), "{session}");
+    for session in ["build", &shell.id, "nobody"] {
+        sandbox.tenter(&["send", session, "hello"]).exits(1).matches_snapshot();
     }
-    assert!(sandbox.tenter(&["send", "build", " "]).exits(2).says("empty"));
+    sandbox.tenter(&["send", "build", " "]).exits(2).matches_snapshot();
 }
 
 #[test]

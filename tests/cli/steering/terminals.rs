@@ -25,7 +25,7 @@ fn with_agent() -> (Sandbox, Tmux, Pane) {
 #[test]
 fn where_no_row_fits_it_attaches_at_a_size_that_fits_both() {
     let (sandbox, tmux, agent) = with_agent();
-    sandbox.tenter(&["jump"]).exits(1).saying(&["run `tenter jump` in a terminal"]);
+    sandbox.tenter(&["jump"]).exits(1).matches_snapshot();
     let visitor = tmux.new_window();
     visitor.resize(60, 12);
     visitor.enter("stty -g >before; tenter jump; stty -g >after; echo left$?");
@@ -60,7 +60,7 @@ fn a_row_of_the_user_s_gets_the_tab_s_variables_as_text() {
     let shown = format!("--tab=$(touch ran) 7|{}|", agent.format("#{pane_tty}"));
     assert_eq!(sandbox.read(sandbox.home.join("shown")), shown);
     row("'{UNSET}'");
-    sandbox.tenter(&["jump"]).exits(1).saying(&["Mine did not show the tab: UNSET", "set it"]);
+    sandbox.tenter(&["jump"]).exits(1).matches_snapshot();
     row("nonsense");
-    sandbox.tenter(&["jump", "project"]).exits(1).saying(&["terminals.toml:4"]);
+    sandbox.tenter(&["jump", "project"]).exits(1).matches_snapshot();
 }

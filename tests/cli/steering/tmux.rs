@@ -82,7 +82,7 @@ fn outside_tmux_a_jump_attaches_and_the_board_comes_back_after_it() {
     let (tmux, outside) = (Tmux::start(&sandbox), Tmux::start(&sandbox));
     let pane = tmux.new_window();
     tell(&pane, "needs-input");
-    assert!(sandbox.tenter(&["jump"]).exits(1).says("attach -t"));
+    sandbox.tenter(&["jump"]).exits(1).saying(&["attach -t"]);
     let board = outside.board("TMUX= tenter board", 100, 20);
     board.keys(&["Enter"]);
     board.wait_for("the client", || tmux.pane_in_view() == pane.id);

@@ -35,7 +35,8 @@ fn old_turns_give_way_to_max_size_and_the_last_can_be_undone() {
         assert!(bytes_in(&sandbox.state("checkpoints")) < 1100 << 10);
     }
     assert!(notices.len() == 1 && notices[0].contains("older turns in"), "{notices:?}");
-    sandbox.assert_refuses(&["--turns", "6"], &["has checkpoints of only", "max_size"]);
+    // How many turns fit depends on how well git packs them.
+    sandbox.undo(&["--turns", "6"]).exits(1).saying(&["has checkpoints of only", "max_size"]);
     sandbox.undo(&[]).ok();
     sandbox.shell("cmp a ../last");
 }
@@ -53,7 +54,7 @@ fn turns_older_than_keep_go_with_their_content() {
     sandbox.start_commands_through(["faketime", "-f", "+40d"].map(str::to_owned).into());
     sandbox.turn("echo three >a");
     assert!(!sandbox.shell(objects).contains("old-secret"));
-    sandbox.assert_refuses(&["--turns", "2"], &["only 1 turn"]);
+    sandbox.assert_refuses(&["--turns", "2"]);
     sandbox.undo(&[]).ok();
     assert_eq!(sandbox.lines("a"), ["two"]);
 }
@@ -118,7 +119,7 @@ fn a_project_that_gave_way_to_another_says_so_once() {
         "TZ=UTC touch -t {earlier} ~/.local/state/tenter/checkpoints/*/turns.json"
     ));
     turn_with_notices(&sandbox, "s2", "../other", "echo 1 >a");
-    sandbox.assert_refuses(&["s1"], &["no checkpoint", "max_size"]);
+    sandbox.assert_refuses(&["s1"]);
     assert!(turn_with_notices(&sandbox, "s3", ".", "echo 3 >a")[0].contains("older turns in"));
     assert_eq!(turn_with_notices(&sandbox, "s4", ".", "echo 4 >a"), [""; 0]);
 }
@@ -131,6 +132,6 @@ fn the_largest_files_are_left_out_of_a_project_that_does_not_fit() {
     assert!(
         turn_with_notices(&sandbox, "s1", ".", "rm medium large")[0].contains("the largest 1 file")
     );
-    sandbox.undo(&[]).ok().saying(&["large (too large)"]);
+    sandbox.undo(&[]).ok().matches_snapshot();
     assert!(sandbox.exists("medium"));
 }

@@ -160,10 +160,10 @@ fn the_files_of_a_turn_in_a_large_project_are_listed_although_its_end_did_not_wa
         sandbox.turn(&format!("echo new >{name}"));
         sandbox.tenter(&["diff"]).ok().saying(&[name]);
     }
-    sandbox.tenter(&["history", "--turns"]).ok().saying(&["first", "second"]);
+    sandbox.tenter(&["history", "--turns"]).ok().matches_snapshot();
 
     sandbox.shell("rm ~/.local/state/tenter/checkpoints/*/owners-*");
-    sandbox.tenter(&["history", "--turns"]).saying(&["is missing"]);
+    sandbox.tenter(&["history", "--turns"]).matches_snapshot();
 }
 
 #[test]

@@ -40,9 +40,9 @@ fn the_home_folder_is_not_copied_but_a_repository_below_it_is() {
     sandbox.shell(
         "cd; git init -q; echo private >diary; git init -q code/shop; echo one >code/shop/a",
     );
-    assert_told_once(&notices_of_two_turns(&sandbox, &sandbox.home), "~ is no project");
+    assert_told_once(&notices_of_two_turns(&sandbox, &sandbox.home), "~ is not a project");
     assert!(!sandbox.state("checkpoints").exists());
-    sandbox.tenter_with(&["undo"]).cwd(&sandbox.home).run().exits(1).saying(&["~ is no project"]);
+    sandbox.tenter_with(&["undo"]).cwd(&sandbox.home).run().exits(1).matches_snapshot();
 
     let (file, here) = (sandbox.home.join("code/shop/a"), json!({"cwd": sandbox.home}));
     sandbox.claude_sends("UserPromptSubmit", here.clone()).assert_silent();
@@ -58,7 +58,10 @@ fn the_home_folder_is_not_copied_but_a_repository_below_it_is() {
 fn a_folder_that_many_programs_share_is_not_copied() {
     for folder in ["..", "../tmp"] {
         let sandbox = Sandbox::new();
-        assert_told_once(&notices_of_two_turns(&sandbox, &sandbox.path(folder)), "is no project");
+        assert_told_once(
+            &notices_of_two_turns(&sandbox, &sandbox.path(folder)),
+            "is not a project",
+        );
     }
 }
 
@@ -71,7 +74,7 @@ fn a_folder_with_too_many_files_is_looked_at_once() {
         seq 5100 | xargs touch); for n in $(seq 199); do cp -al 0 $n; done";
     let _disk = isolate(&mut sandbox, fill);
     let mut notices = notices_of_two_turns(&sandbox, &sandbox.project);
-    sandbox.undo(&[]).exits(1).saying(&["more than 250,000"]);
+    sandbox.undo(&[]).exits(1).matches_snapshot();
     let message =
         json!({"hook_event_name": "UserPromptSubmit", "session_id": "s1", "cwd": sandbox.project});
     let trace = ["-f", "-e", "statx", "-o", "../trace", "tenter", "hook", "claude"];
@@ -101,7 +104,7 @@ fn without_git() {
     let mut sandbox = Sandbox::with_checkpoints();
     sandbox.set_env("PATH", sandbox.bin.clone());
     assert_told_once(&notices_of_two_turns(&sandbox, &sandbox.project), "git is not installed");
-    sandbox.undo(&[]).exits(1).saying(&["git is not installed"]);
+    sandbox.undo(&[]).exits(1).matches_snapshot();
 }
 
 #[cfg(target_os = "linux")]
@@ -165,7 +168,7 @@ fn on_a_disk_that_hangs_the_turn_goes_on_without_a_checkpoint() {
     wrap_git(&sandbox, &until("go"));
     assert_told_once(&notices_of_two_turns(&sandbox, &sandbox.project), "took too long");
     sandbox.shell("touch ~/go");
-    sandbox.assert_refuses(&["--all"], &["took too long"]);
+    sandbox.assert_refuses(&["--all"]);
     sandbox.turn("echo two >a");
     sandbox.undo(&[]).ok();
     assert_eq!(sandbox.lines("a"), ["one"]);

@@ -68,7 +68,7 @@ fn an_only_copy_is_followed_through_later_turns() {
         for code in turns {
             sandbox.turn(code);
         }
-        sandbox.undo(&["--all"]).ok().saying(&["only copy"]);
+        sandbox.undo(&["--all"]).ok().matches_snapshot();
         assert!(sandbox.exists("m"), "{turns:?}");
         sandbox.undo(&["--", "m"]).ok();
         assert!(!sandbox.exists("m"));
@@ -108,9 +108,8 @@ fn changes_to_what_is_left_out_are_named() {
     let sandbox =
         with(&format!("{FORTY}; {BIG}; echo old >x.log; echo same >y.log; echo A=1 >.env"));
     sandbox.turn("echo newer >x.log; echo row >>big.csv; echo more >>data/7.csv; echo B=2 >>.env");
-    let names = [".env (secret), big.csv (too large), data/7.csv (ignored), x.log (ignored)"];
-    assert!(!sandbox.tenter(&["diff"]).ok().saying(&names).says("y.log"));
-    sandbox.undo(&[]).ok().saying(&names);
+    sandbox.tenter(&["diff"]).ok().matches_snapshot();
+    sandbox.undo(&[]).ok().matches_snapshot();
     assert_eq!(sandbox.lines("x.log"), ["newer"]);
 }
 
@@ -119,16 +118,11 @@ fn nothing_is_claimed_about_the_inside_of_a_vast_ignored_folder() {
     let sandbox = with(VAST);
     sandbox.turn("echo more >>data/x/y/7.csv");
     for said in [sandbox.tenter(&["diff"]), sandbox.undo(&["--dry-run"])] {
-        assert!(
-            !said
-                .ok()
-                .saying(&["No checkpoint covers what is inside data/"])
-                .says("No file was changed")
-        );
+        assert!(!said.ok().matches_snapshot().says("No file was changed"));
     }
     sandbox.turn_of("s1", || sandbox.edits("s1", "data/x/y/7.csv", "other"));
-    sandbox.undo(&[]).ok().saying(&["data/x/y/7.csv (ignored)"]);
-    sandbox.undo(&["--", "data/x/y/7.csv"]).ok().saying(&["data/x/y/7.csv (ignored)"]);
+    sandbox.undo(&[]).ok().matches_snapshot();
+    sandbox.undo(&["--", "data/x/y/7.csv"]).ok().matches_snapshot();
 }
 
 #[test]
@@ -142,8 +136,8 @@ fn a_file_that_the_turn_made_ignored_goes_back_and_is_not_copied_from_then_on() 
 
     sandbox.turn(turn);
     sandbox.turn("echo later >notes");
-    sandbox.undo(&[]).ok().saying(&["notes (ignored)"]);
-    sandbox.assert_refuses(&["--turns=3"], &["only 1 turn"]);
+    sandbox.undo(&[]).ok().matches_snapshot();
+    sandbox.assert_refuses(&["--turns=3"]);
 }
 
 #[test]
@@ -177,7 +171,7 @@ fn nothing_that_the_repository_configures_is_run() {
         "touch ~/quiet; echo two >a; echo two >b; git -c core.fsmonitor= add a b; touch \
         -t 203701010000 b; rm ~/quiet",
     );
-    sandbox.tenter(&["diff"]).ok().saying(&["+two"]);
+    sandbox.tenter(&["diff"]).ok().matches_snapshot();
     sandbox.undo(&[]).ok();
     assert!(!sandbox.home.join("ran").exists());
     assert_eq!(sandbox.shell("git -c core.fsmonitor= diff --cached --name-only"), "");
@@ -187,7 +181,7 @@ fn nothing_that_the_repository_configures_is_run() {
 fn ignored_files_in_a_folder_that_was_a_file_stay_in_its_way_until_they_are_moved() {
     let sandbox = with(":");
     sandbox.turn("rm a; mkdir a; echo 1 >a/1.log; echo two >b");
-    sandbox.undo(&[]).saying(&["These stay as they are", ": a"]);
+    sandbox.undo(&[]).matches_snapshot();
     assert_eq!(sandbox.shell("cat a/1.log b; mv a ../moved"), "1\none\n");
     sandbox.undo(&["--", "a"]).ok();
     assert_eq!(sandbox.lines("a"), ["one"]);

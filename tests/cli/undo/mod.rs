@@ -102,11 +102,10 @@ impl Sandbox {
     }
 
     #[track_caller]
-    fn assert_refuses(&self, more: &[&str], cause: &[&str]) {
+    fn assert_refuses(&self, more: &[&str]) {
         let before = self.tree();
-        for flag in ["--yes", "--dry-run"] {
-            self.tenter_with(&["undo", flag]).args(more).run().exits(1).saying(cause);
-        }
+        let undo = |flag| self.tenter_with(&["undo", flag]).args(more).run().exits(1);
+        assert_eq!(undo("--yes").matches_snapshot().stderr, undo("--dry-run").stderr);
         assert_eq!(self.tree(), before);
     }
 }

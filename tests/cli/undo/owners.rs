@@ -20,10 +20,7 @@ fn the_users_edits_during_a_turn_stay_and_are_named() {
     let diff = sandbox.tenter(&["diff"]).ok();
     assert!(!diff.stdout.contains("mine") && diff.stdout.contains("+new"), "{diff}");
 
-    let undo = sandbox
-        .undo(&[])
-        .ok()
-        .saying(&["not changed by the agent: after, b, before, d/gone, during, mine"]);
+    let undo = sandbox.undo(&[]).ok().matches_snapshot();
     let (sure, probable) = undo.stdout.split_once("probably").unwrap();
     assert!(
         sure.contains("change back  a\n  change back  c\n")
@@ -65,7 +62,7 @@ fn a_file_that_both_have_changed_stays_and_undo_exits_3() {
             });
         });
         let both = sandbox.read("a");
-        sandbox.undo(&["s1"]).exits(3).saying(&["changed by the agent and also by", ": a\n"]);
+        sandbox.undo(&["s1"]).exits(3).matches_snapshot();
         assert_eq!([sandbox.read("a"), sandbox.read("b")], [&both, "one\n"], "{number}");
     }
 }
@@ -107,13 +104,13 @@ fn a_file_that_changed_between_the_turns_or_since_the_undo_stays() {
     sandbox.turn("echo two >a");
     sandbox.write("a", "mine\n");
     sandbox.turn("echo three >>a");
-    sandbox.tenter(&["diff", "--all"]).ok().saying(&["+two", "+three", "more than one patch"]);
-    sandbox.undo(&["--turns", "2", "--dry-run"]).ok().saying(&["also by someone else: a"]);
+    sandbox.tenter(&["diff", "--all"]).ok().matches_snapshot();
+    sandbox.undo(&["--turns", "2", "--dry-run"]).ok().matches_snapshot();
     sandbox.undo(&[]).ok();
     assert_eq!(sandbox.read("a"), "mine\n");
 
     sandbox.write("a", "mine again\n");
-    sandbox.undo(&["--redo"]).exits(3).saying(&["changed since the undo: a"]);
+    sandbox.undo(&["--redo"]).exits(3).matches_snapshot();
     sandbox.shell("mv a aside");
     sandbox.undo(&["--redo"]).ok();
     assert_eq!(sandbox.shell("cat a aside"), "mine\nthree\nmine again\n");
@@ -167,7 +164,7 @@ fn an_edit_after_the_agent_was_killed_stays() {
     let agent = sandbox.script("../claude", &format!("{}; rm a; kill -9 $$", turn.join("; ")));
     sandbox.command(agent).run();
     sandbox.shell("echo mine >b");
-    sandbox.undo(&[]).ok().saying(&["not changed by the agent: b"]);
+    sandbox.undo(&[]).ok().matches_snapshot();
     assert_eq!(sandbox.shell("cat a b"), "one\nmine\n");
 }
 
@@ -227,11 +224,7 @@ fn two_agents_share_a_folder() {
         });
         // The other is still at work, in a command.
         sandbox.within_call(bash("s2", "make"), || {
-            sandbox.undo(&["s1"]).ok().saying(&[
-                "changed by session",
-                ": b, named, second",
-                "ran too: either",
-            ]);
+            sandbox.undo(&["s1"]).ok().matches_snapshot();
         });
     });
     assert_eq!(sandbox.shell("cat a b; ls"), "one\nof s2a\nb\neither\nnamed\nsecond\n");
@@ -251,7 +244,7 @@ fn an_edit_by_a_session_of_another_project_is_not_taken_for_the_commands() {
             sandbox.within_call(call, || drop(sandbox.write("b", "theirs")));
         });
     });
-    sandbox.undo(&["s1"]).ok().saying(&["changed by session"]);
+    sandbox.undo(&["s1"]).ok().matches_snapshot();
     assert_eq!(sandbox.read("b"), "theirs");
 }
 

@@ -8,9 +8,9 @@ fn all_is_the_whole_session() {
     sandbox.turn("echo two >a");
     sandbox.turn_of("s2", || sandbox.edits("s2", "theirs", "of s2"));
     sandbox.turn("echo three >a; echo new >c");
-    let diff = sandbox.tenter(&["diff", "--all"]).ok().saying(&["-one\n+three", "+new"]);
+    let diff = sandbox.tenter(&["diff", "--all"]).ok().matches_snapshot();
     assert!(!diff.says("theirs"), "{diff}");
-    sandbox.undo(&["--all"]).ok().saying(&["Undo 2 turns"]);
+    sandbox.undo(&["--all"]).ok().matches_snapshot();
     assert_eq!(sandbox.shell("cat a; ls"), "one\na\nb\ntheirs\n");
     sandbox.tenter(&["undo", "--all", "--turns", "2"]).exits(2);
 }
@@ -41,7 +41,7 @@ fn a_named_path_goes_back_alone_and_whoever_changed_it() {
     sandbox.undo(&["--all", "--", "a"]).ok();
     sandbox.undo(&["--all"]).ok();
     assert_eq!(sandbox.shell("cat a b dd d/*"), "one\nmine\none\none\nmine\n");
-    sandbox.undo(&["--", "/etc/hosts"]).exits(2).saying(&["outside the project"]);
+    sandbox.undo(&["--", "/etc/hosts"]).exits(2).matches_snapshot();
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_path_that_an_undo_has_left_goes_back_to_before_the_same_turn() {
     sandbox.turn("echo two >a");
     sandbox.turn("echo three >a; echo three >b");
     sandbox.write("a", "mine\n");
-    sandbox.undo(&[]).exits(3).saying(&["tenter undo -- PATH"]);
+    sandbox.undo(&[]).exits(3).matches_snapshot();
     sandbox.undo(&["--", "a"]).ok();
     assert_eq!(sandbox.shell("cat a b"), "two\none\n");
     for wanted in ["mine\none\n", "mine\nthree\n"] {

@@ -25,7 +25,7 @@ fn a_session_is_followed_into_a_worktree_that_it_enters() {
 
         let top = if folder.starts_with("..") { ".." } else { "." };
         sandbox.shell(&format!("tenter diff | (cd {top}; git apply -R --check)"));
-        sandbox.tenter(&["diff", "--stat"]).ok().saying(&["b | 2", "/a | 2"]);
+        sandbox.tenter(&["diff", "--stat"]).ok().matches_snapshot();
         sandbox.undo(&[]).ok();
         assert_same(&tree_of(&worktree), &before);
         assert_eq!(sandbox.lines("b"), ["one"]);
@@ -149,7 +149,7 @@ fn a_nested_repository_that_was_moved_goes_back_whole() {
     let before = sandbox.tree();
     sandbox.turn("mkdir apps; mv shop apps/store; echo two >apps/store/a");
     let after = sandbox.tree();
-    sandbox.undo(&[]).ok().saying(&["move back  shop/.git"]);
+    sandbox.undo(&[]).ok().matches_snapshot();
     assert_same(&sandbox.tree(), &before);
     sandbox.undo(&["--redo"]).ok();
     assert_same(&sandbox.tree(), &after);

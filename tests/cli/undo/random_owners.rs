@@ -202,7 +202,9 @@ impl Scene {
         let run =
             if run.code == -1 && (!is_partial.is_empty() || !has_begun) { plain() } else { run };
         assert!(
-            [-1, 0, 3].contains(&run.code) || run.says("nothing to redo") || run.says("is undone"),
+            [-1, 0, 3].contains(&run.code)
+                || run.says("nothing to redo")
+                || run.says("already undone"),
             "{run}"
         );
         run

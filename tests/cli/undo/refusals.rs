@@ -10,21 +10,21 @@ fn the_agent_is_still_at_work() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.turn("echo two >a");
     sandbox.at_prompt();
-    sandbox.assert_refuses(&[], &["still at work", "tenter interrupt"]);
+    sandbox.assert_refuses(&[]);
     sandbox.claude_sends(
         "PermissionRequest",
         json!({"tool_name": "Bash", "tool_input": {"command": "ls"}}),
     );
-    sandbox.assert_refuses(&[], &["still at work"]);
+    sandbox.assert_refuses(&[]);
 }
 
 #[test]
 fn checkpoints_are_off() {
     let sandbox = Sandbox::with_checkpoints();
-    sandbox.assert_refuses(&[], &["has no checkpoint", "at each prompt"]);
+    sandbox.assert_refuses(&[]);
     configure(&sandbox, "[history]\ncheckpoints = false");
     sandbox.turn("echo two >a");
-    sandbox.assert_refuses(&[], &["has no checkpoint", "they are off"]);
+    sandbox.assert_refuses(&[]);
     configure(&sandbox, "[history]\ncheckpoints = no");
     assert!(sandbox.at_prompt().notice().contains("cannot be undone"));
     assert!(!sandbox.state("checkpoints").exists() && !sandbox.state("call-times").exists());
@@ -37,7 +37,7 @@ fn a_part_of_the_checkpoint_is_lost() {
         sandbox.write("a", "two");
         sandbox.turn("echo three >a");
         sandbox.shell(&format!("rm -f ~/.local/state/tenter/checkpoints/*/{lost}"));
-        sandbox.assert_refuses(&[], &["is missing"]);
+        sandbox.assert_refuses(&[]);
         sandbox.turn("echo four >a; echo four >b");
         sandbox.undo(&[]).ok();
         assert_eq!(sandbox.shell("cat a b"), "three\none\n");
@@ -55,8 +55,8 @@ fn the_list_of_files_is_damaged_during_a_turn() {
         "echo two >b; truncate -s -9 ~/.local/state/tenter/checkpoints/*/listing",
     );
     assert!(sandbox.at_stop().notice().contains("cannot be undone"));
-    sandbox.assert_refuses(&[], &["cannot be undone", "--turns 2"]);
-    sandbox.undo(&["--turns", "2"]).ok().saying(&["is left out"]);
+    sandbox.assert_refuses(&[]);
+    sandbox.undo(&["--turns", "2"]).ok().matches_snapshot();
     assert_eq!(sandbox.shell("cat a b"), "one\ntwo\n");
 }
 
@@ -78,7 +78,7 @@ fn a_turn_without_a_checkpoint_does_not_make_undo_take_the_one_before() {
     );
     sandbox.runs("s1", "./script", "rm ~/broken; echo two >b");
     sandbox.at_stop();
-    sandbox.assert_refuses(&[], &["cannot be undone", "git failed"]);
+    sandbox.assert_refuses(&[]);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn checkpoints_of_a_newer_tenter_are_left_alone() {
     let all = || sandbox.inventory_of("$(echo ~/.local/state/tenter/checkpoints/*/)");
     sandbox.shell("perl -pi -e 's/\"v\":2/\"v\":3/' ~/.local/state/tenter/check*/*/turns.json");
     let before = all();
-    sandbox.assert_refuses(&[], &["newer Tenter"]);
+    sandbox.assert_refuses(&[]);
     assert!(sandbox.at_prompt().notice().contains("newer Tenter"));
     assert_eq!(all(), before);
 }

@@ -22,15 +22,14 @@ fn undo_gives_the_files_before_and_writes_nothing_of_the_users_repository() {
     );
     let after = sandbox.tree();
 
-    let list = ["change back  a", "to mode 644", "delete       c/d/e", "bring back   keys/k"];
-    sandbox.tenter(&["undo", "--dry-run"]).ok().saying(&list);
-    sandbox.tenter(&["undo"]).exits(1).saying(&["--yes"]);
+    sandbox.tenter(&["undo", "--dry-run"]).ok().matches_snapshot();
+    sandbox.tenter(&["undo"]).exits(1).matches_snapshot();
     assert_same(&sandbox.tree(), &after);
-    sandbox.undo(&[]).ok().saying(&list);
+    sandbox.undo(&[]).ok().matches_snapshot();
     assert_same(&sandbox.tree(), &before);
     sandbox.undo(&["--redo"]).ok();
     assert_same(&sandbox.tree(), &after);
-    sandbox.assert_refuses(&["--redo"], &["nothing to redo"]);
+    sandbox.assert_refuses(&["--redo"]);
 }
 
 #[test]
@@ -40,7 +39,7 @@ fn each_undo_goes_further_back_and_each_redo_reverses_the_last() {
         sandbox.turn(&format!("echo {word} >a"));
     }
     sandbox.write("b", "the user's, since");
-    sandbox.assert_refuses(&["--turns", "5"], &["only 4 turns", "--turns 4"]);
+    sandbox.assert_refuses(&["--turns", "5"]);
     for (flags, word) in
         [("", "four"), ("--turns=2", "two"), ("", "one"), ("--redo", "two"), ("--redo", "four")]
     {
@@ -73,15 +72,14 @@ fn diff_is_a_patch_of_those_turns_alone() {
     sandbox.turn("echo two >a");
     sandbox.write("b", "the user's\n");
     sandbox.turn("echo new >c; chmod 600 b");
-    let last =
-        sandbox.tenter(&["diff"]).ok().saying(&["+new", "the mode of b went from 644 to 600"]);
+    let last = sandbox.tenter(&["diff"]).ok().matches_snapshot();
     assert!(!last.says("two") && !last.says("user's"), "{last}");
     sandbox.shell("tenter diff s1 --turns 2 | git apply --reverse");
     assert_eq!(sandbox.shell("git status --short"), " M b\n");
 
     sandbox.at_prompt();
     sandbox.edits("s1", "a", "so far\n");
-    sandbox.tenter_with(&["diff"]).cwd(".git").run().ok().saying(&["+so far"]);
+    sandbox.tenter_with(&["diff"]).cwd(".git").run().ok().matches_snapshot();
 }
 
 #[test]
@@ -95,7 +93,7 @@ fn a_turn_ends_when_the_agent_stops_for_good_and_begins_only_if_its_prompt_is_ta
             &format!("grep -q second a || {{ {}; }}", refuse("red")),
         );
         sandbox.at_stop().assert_blocks("red");
-        sandbox.assert_refuses(&[], &["still at work"]);
+        sandbox.assert_refuses(&[]);
         sandbox.edits("s1", "a", "second try");
         sandbox.claude_sends("Stop", json!({"stop_hook_active": true})).assert_silent();
         let other = sandbox.user_hook(&format!("user_message/{name}"), &refuse("not-now"));
@@ -128,7 +126,7 @@ fn a_turn_that_fails_or_whose_agent_quits_can_be_undone() {
 fn commits_stay_and_that_is_said() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.turn("echo two >a; git commit -qam second");
-    sandbox.undo(&[]).ok().saying(&["Commits stay"]);
+    sandbox.undo(&[]).ok().matches_snapshot();
     assert_eq!(sandbox.shell("cat a; git log --format=%s"), "one\nsecond\nfirst\n");
 }
 
@@ -137,11 +135,7 @@ fn a_patch_of_an_image_applies_and_a_summary_counts_lines() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("head -c 3000 /dev/urandom >logo.png; git add .; git commit -qm logo");
     sandbox.turn("head -c 3000 /dev/urandom >logo.png; printf '\\0new' >icon.png; echo two >>a");
-    sandbox.tenter(&["diff", "--stat"]).ok().saying(&[
-        "a        |   1 +",
-        "logo.png | Bin",
-        "3 files changed",
-    ]);
+    sandbox.tenter(&["diff", "--stat"]).ok().matches_snapshot();
     assert_eq!(sandbox.shell("tenter diff | git apply -R; git status --short"), "");
 }
 
@@ -209,7 +203,7 @@ fn the_end_of_a_turn_has_the_files_that_commands_wrote() {
 #[test]
 fn a_copy_of_the_old_recipe_takes_no_second_checkpoint() {
     let sandbox = Sandbox::with_checkpoints();
-    sandbox.tenter(&["recipe", "add", "checkpoint"]).ok().saying(&["built in"]);
+    sandbox.tenter(&["recipe", "add", "checkpoint"]).ok().matches_snapshot();
     for event in ["user_message", "agent_complete"] {
         let trace = "exec strace -f -e execve,openat -o ~/trace tenter checkpoint";
         sandbox.user_hook(
@@ -220,7 +214,7 @@ fn a_copy_of_the_old_recipe_takes_no_second_checkpoint() {
     sandbox.turn("echo two >a");
     let trace = sandbox.read("../home/trace");
     assert!(trace.contains("exited with 0") && !trace.contains("checkpoints/"), "{trace}");
-    sandbox.assert_refuses(&["--turns", "2"], &["only 1 turn"]);
+    sandbox.assert_refuses(&["--turns", "2"]);
     sandbox.undo(&[]).ok();
     assert_eq!(sandbox.lines("a"), ["one"]);
 }
@@ -230,10 +224,10 @@ fn a_checkpoint_by_hand_is_gone_back_to_and_one_is_written_out() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("mkdir sub; echo one >sub/c; ln -s a link; echo KEY=1 >.env");
     let before = sandbox.files();
-    sandbox.tenter(&["checkpoint"]).ok().saying(&["Took a checkpoint"]);
+    sandbox.tenter(&["checkpoint"]).ok().matches_snapshot();
     sandbox.shell("echo two >a; rm -r b sub; echo new >made");
     sandbox.tenter(&["diff"]).ok().saying(&["+two", "+new"]);
-    sandbox.undo(&[]).ok().saying(&["since the checkpoint"]);
+    sandbox.undo(&[]).ok().matches_snapshot();
     assert_same(&sandbox.files(), &before);
 
     sandbox.turn("echo three >a; rm link; echo new >made");
@@ -244,7 +238,7 @@ fn a_checkpoint_by_hand_is_gone_back_to_and_one_is_written_out() {
         &tree_of(&sandbox.root.join("copy")),
         &before.into_iter().filter(|(name, _)| name != ".env").collect(),
     );
-    sandbox.tenter(&["checkpoint", "--write-to", "../copy"]).exits(1).saying(&["is not empty"]);
+    sandbox.tenter(&["checkpoint", "--write-to", "../copy"]).exits(1).matches_snapshot();
 }
 
 #[test]

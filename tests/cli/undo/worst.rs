@@ -72,7 +72,7 @@ fn a_branch_stays_where_it_is_and_that_is_said() {
     let sandbox = Sandbox::with_checkpoints();
     sandbox.shell("git switch -qc other; echo other >a; git commit -qam other; git switch -q main");
     sandbox.turn("git switch -q other; echo two >b");
-    sandbox.undo(&[]).ok().saying(&["from main to other"]);
+    sandbox.undo(&[]).ok().matches_snapshot();
     assert_eq!(
         sandbox.shell("git branch --show-current; git switch -q main; git status --short; cat a b"),
         "other\none\none\n"

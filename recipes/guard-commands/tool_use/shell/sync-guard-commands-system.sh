@@ -6,7 +6,6 @@
 # tenter: runs="{mkfs*,mke2fs,mkswap,newfs*,wipefs,blkdiscard,*fdisk,*gdisk,parted} ** /dev/*"
 # tenter: runs="diskutil {erase*,secureErase,zeroDisk,randomDisk,partitionDisk,reformat}"
 # tenter: runs="diskutil {apfs,ap,coreStorage,cs} {delete*,erase*},Format-Volume,Clear-Disk"
-# tenter: runs="{chmod,chown,chgrp,setfacl} {-R,--recursive} ** {/,/bin,/etc,/usr,/var,/lib,/home}"
 # tenter: except=@project,@scratch except-runs="{*fdisk,*gdisk,parted} {-l,--list},parted ** print"
 # blocks: dd if=/dev/zero of=/dev/sda
 # blocks: sudo mv /etc/hosts hosts.old

@@ -57,6 +57,7 @@ impl Walker {
                 lead,
                 spelling,
                 only_reads,
+                shows_hidden: usage.shows_hidden,
                 is_fixed,
             });
         }

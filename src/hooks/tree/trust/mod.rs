@@ -25,6 +25,7 @@ use project::{Project, Signs};
 
 pub use git::LONGEST_CHECKOUT;
 pub use live::{Ledger, Site};
+pub use project::TOKEN_FILE;
 pub use snapshot::{Snapshot, is_leftover};
 pub use work::Work;
 pub use working_copy::{Seen, remove_copies};

@@ -11,7 +11,7 @@ use crate::os::{birth, files};
 use crate::text;
 
 /// In git's folder, which no clone copies.
-const TOKEN_FILE: &str = "tenter-id";
+pub const TOKEN_FILE: &str = "tenter-id";
 
 #[derive(Debug, Clone)]
 pub struct Project {

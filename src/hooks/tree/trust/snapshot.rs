@@ -195,7 +195,9 @@ impl Snapshot {
             let change = match (before, after) {
                 (None, _) => "new",
                 (_, None) => "removed",
-                (Some(before), Some(after)) if before.bytes == after.bytes => "run bit changed",
+                (Some(before), Some(after)) if before.bytes == after.bytes => {
+                    "executable bit changed"
+                }
                 _ => "changed",
             };
             let _ = writeln!(diff, "=== {} ({change})", text::path_line(path, 300));

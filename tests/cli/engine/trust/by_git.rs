@@ -42,7 +42,7 @@ fn a_script_that_git_brings_waits_for_trust_and_is_named_once() {
         assert_eq!(ran, "a", "{way}");
         assert_has(&told, &["by git (tool_use/sync-b.sh)", "tenter trust"]);
         assert_eq!(turn_in(&sandbox, ""), ("a".to_owned(), String::new()), "{way}");
-        sandbox.tenter(&["trust"]).ok().saying(&["sync-b.sh (new)", "is live"]);
+        sandbox.tenter(&["trust"]).ok().matches_snapshot();
         assert_eq!(turn_in(&sandbox, "").0, "a theirs", "{way}");
     }
 }
@@ -204,7 +204,7 @@ fn a_worktree_also_runs_the_main_ones_scripts_that_its_branch_never_had() {
         );
         sandbox.before_command_in("../side").assert_blocks("no-ls");
         assert_eq!(sandbox.notes(), ["a", "main"], "{mode}");
-        sandbox.tenter_with(&["list"]).cwd("../side").run().ok().saying(&["sync-z.sh"]);
+        sandbox.tenter_with(&["list"]).cwd("../side").run().ok().matches_snapshot();
 
         sandbox.shell("cd ../side; tenter disable sync-z.sh; tenter disable sync-a.sh");
         assert_eq!(turn_in(&sandbox, "../side").0, "main", "{mode}");

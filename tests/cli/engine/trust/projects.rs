@@ -72,12 +72,12 @@ fn a_user_script_that_needs_trust_waits_in_each_project_until_that_is_approved()
         "rm -r .tenter; tenter untrust; git commit -q --allow-empty -m x; git worktree add -q \
          ../side",
     );
-    sandbox.tenter(&["trust"]).ok().saying(&["sync-a.sh may run the code of"]);
+    sandbox.tenter(&["trust"]).ok().matches_snapshot();
     let ran = ["", "../side", "../tmp"].map(|folder| turn_in(&sandbox, folder).0);
     assert_eq!(ran, ["tools plain", "tools plain", "tools plain"]);
     sandbox.shell("git init -q ../other");
     assert_eq!(turn_in(&sandbox, "../other").0, "plain");
-    sandbox.tenter(&["untrust"]).ok().saying(&["no longer trusted"]);
+    sandbox.tenter(&["untrust"]).ok().matches_snapshot();
     assert_eq!(turn_in(&sandbox, "").0, "plain");
 }
 
