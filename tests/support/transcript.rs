@@ -13,21 +13,19 @@ use tenter::text::shell_word;
 use super::sandbox::{Output, repository};
 
 /// What differs from one run or machine to the next.
-static UNSTEADY: LazyLock<[(Regex, &str); 12]> = LazyLock::new(|| {
+static UNSTEADY: LazyLock<[(Regex, &str); 11]> = LazyLock::new(|| {
     [
         (r"(/private)?/var/tmp/tenter-\w{6}", "[ROOT]"),
         (r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?Z?", "[TIME]"),
         (r"\b\d+ ms\b", "[N] ms"),
         (r"\(\d+ s\)", "([N] s)"),
-        (r"  +\d+s\b", "  [N]s"),
+        (r"(?m) [ \d]\ds(  |$)", "  Ns$1"),
         (r"\b[rb][0-9a-f]{6}\b", "[ID]"),
         (r"\b[0-9a-f]{10}\b", "[SESSION]"),
         (r"\b[0-9a-f]{12,}\b", "[HASH]"),
         (r"\b(pid|process|-CONT) +\d+", "$1 [PID]"),
         (r"\[\d+\] (start|out|err|end):", "[PID] $1:"),
         (r"127\.0\.0\.1:\d{4,}", "127.0.0.1:[PORT]"),
-        // Columns are as wide as what the others replace.
-        (r"([^\s>])   +", "$1  "),
     ]
     .map(|(pattern, mark)| (Regex::new(pattern).unwrap(), mark))
 });

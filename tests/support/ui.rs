@@ -1,14 +1,12 @@
 //! An agent's UI in a tmux pane, used as a person would.
 
 use std::ops::Deref;
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
 use super::agent::Agent;
 use super::tmux::{Pane, SHELL_PROMPT};
 
-/// An agent may drop keys that come while it starts or redraws. They are sent again after this
-/// long.
-const RESEND_AFTER: Duration = Duration::from_secs(3);
 /// Agents take keys that follow each other faster than this for a paste or an escape sequence.
 const KEY_GAP: Duration = Duration::from_millis(200);
 
@@ -39,6 +37,8 @@ impl Ui {
         // The second is Hermes's other UI, `--tui`.
         (screen.contains(self.agent.facts().ready) || screen.contains("─ ready │"))
             && !self.is_busy()
+            // Gemini draws its input box before it reads keys, and sets the title afterwards.
+            && (self.agent != Agent::Gemini || self.title() != self.format("#{host}"))
     }
 
     /// Makes it show why a call has failed, which Kimi folds away.
@@ -54,13 +54,11 @@ impl Ui {
         let shown = || letters(&self.screen()).matches(&letters(text)).count();
         let (before, blank) = (shown(), self.cursor());
         let typed = || shown() > before || (shown() > 0 && self.cursor() != blank);
-        self.insist("the typed text", typed, |again| {
-            if again {
-                self.discard_draft();
-            }
-            self.type_text(text);
-        });
+        self.wait_until_listening();
+        self.type_text(text);
+        self.wait_for("the typed text", typed);
         std::thread::sleep(KEY_GAP);
+        self.wait_until_listening();
         // What stands above the input box may change while Enter is lost, so it does not count.
         let draft = || {
             let screen = letters(&self.screen());
@@ -69,7 +67,8 @@ impl Ui {
         };
         let unsent = draft();
         let is_taken = || unsent.1.is_none() || draft() != unsent;
-        self.insist("Enter to be taken", is_taken, |_| self.keys(&["Enter"]));
+        self.keys(&["Enter"]);
+        self.wait_for("Enter to be taken", is_taken);
     }
 
     /// Sends `SAY word` and waits for the end of that turn.
@@ -116,18 +115,14 @@ impl Ui {
         self.format("#{cursor_x}")
     }
 
-    /// Does `act` until `done`. It is told whether this is a repeat.
+    /// An agent draws a box before it has set up that box's keys, and drops what comes in between.
+    /// It is through with that once its main thread sleeps.
     #[track_caller]
-    pub fn insist(&self, what: &str, done: impl Fn() -> bool, act: impl Fn(bool)) {
-        act(false);
-        let mut last = Instant::now();
-        self.wait_for(what, || {
-            let done = done();
-            if !done && last.elapsed() > RESEND_AFTER {
-                act(true);
-                last = Instant::now();
-            }
-            done
+    fn wait_until_listening(&self) {
+        let terminal = self.format("#{pane_tty}");
+        self.wait_for("the agent to sleep", || {
+            let states = printed_by("ps", &["-o", "stat=", "-t", &terminal]);
+            !states.lines().any(|state| state.trim_start().starts_with(['R', 'D']))
         });
     }
 
@@ -143,7 +138,9 @@ impl Ui {
     #[track_caller]
     pub fn answer(&self, text: &str, keys: &[&str]) {
         self.wait_for_text(text);
-        self.insist("the dialog to close", || !self.screen().contains(text), |_| self.press(keys));
+        self.wait_until_listening();
+        self.press(keys);
+        self.wait_until_gone(text);
     }
 
     #[track_caller]
@@ -165,14 +162,18 @@ impl Ui {
     }
 
     pub fn interrupt(&self) {
-        let press = |_| self.press(self.agent.facts().interrupt);
-        if self.agent != Agent::Hermes {
-            return press(false);
+        if self.agent == Agent::Hermes {
+            // While Hermes prints, its terminal would turn Ctrl-C into a signal, which it ignores.
+            // After printing it restores the earlier settings, so ours must be among those.
+            let terminal = self.format("#{pane_tty}");
+            let stty = |args: &[&str]| printed_by("stty", &[&["-F", &terminal], args].concat());
+            self.wait_for("Ctrl-C to be a plain key", || {
+                stty(&["intr", "undef"]);
+                let settings = stty(&["-a"]);
+                settings.contains("intr = <undef>") && settings.contains("-icanon")
+            });
         }
-        // While Hermes prints, its terminal turns Ctrl-C into a signal, which it ignores.
-        let taken = || self.screen().matches("Interrupting agent").count();
-        let before = taken();
-        self.insist("the interrupt", || taken() > before || self.is_ready(), press);
+        self.press(self.agent.facts().interrupt);
     }
 
     #[track_caller]
@@ -210,6 +211,11 @@ impl Ui {
         self.wait_for("the shell", || self.format("#{pane_current_command}") == "bash");
         self.wait_for_text(SHELL_PROMPT);
     }
+}
+
+fn printed_by(program: &str, args: &[&str]) -> String {
+    let output = Command::new(program).args(args).env_clear().output().unwrap();
+    String::from_utf8(output.stdout).unwrap()
 }
 
 /// Wrapping adds blanks and borders, so texts are compared by their letters and digits.

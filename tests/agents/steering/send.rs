@@ -1,7 +1,5 @@
 //! `send` types into an idle agent's empty input box, and nowhere else.
 
-use std::cell::Cell;
-
 use crate::support::{Agent, Lab, Ui};
 use crate::{on_agents, peculiar_to};
 
@@ -99,15 +97,13 @@ fn into_the_other_interface_of_hermes() {
 
 peculiar_to!(Claude, claude_s_suggestion_is_no_draft);
 fn claude_s_suggestion_is_no_draft() {
-    let lab = Lab::connected(Agent::Claude).with_daemon();
+    // Without hooks, since Claude drops a suggestion that comes before its `Stop` hook has ended.
+    let lab = Lab::new(Agent::Claude).with_daemon();
     let ui = lab.launch().env("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "true").open();
     ui.say("one");
-    // Claude drops a suggestion that comes before its `Stop` hook has ended, and the mock is quick.
-    let (suggests, turns) =
-        (|| ui.screen().replace('\u{a0}', " ").contains("─\n❯ ok\n─"), Cell::new(1));
-    ui.insist("a suggestion", suggests, |_| {
-        ui.say(&format!("turn{}", turns.replace(turns.get() + 1)));
-    });
+    ui.say("two");
+    ui.wait_for("a suggestion", || ui.screen().replace('\u{a0}', " ").contains("─\n❯ ok\n─"));
+    lab.statuses_in(lab.tmux()).wait_for(&["ready"]);
     send(&lab, &ui, &ui.id, "SAY three");
     ui.wait_for("the prompt", || lab.model_saw("SAY three"));
 }
