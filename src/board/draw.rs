@@ -39,7 +39,17 @@ pub fn board(frame: &mut Frame, model: &mut Model, now: Time) {
     frame.render_widget(Paragraph::new(footer), bottom);
     model.shows_preview = false;
     if model.mode == Focus::Help {
-        frame.render_widget(Paragraph::new(help()), body);
+        let [keys, signs] = help();
+        // Side by side, they fit a terminal of 24 rows.
+        let layout = if body.width >= 2 * HELP_WIDTH {
+            Layout::horizontal([HELP_WIDTH; 2])
+        } else {
+            let rows = u16::try_from(keys.len() + 1).unwrap_or(u16::MAX);
+            Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)])
+        };
+        let [first, second] = layout.areas(body);
+        frame.render_widget(Paragraph::new(keys), first);
+        frame.render_widget(Paragraph::new(signs), second);
     } else if let Focus::Pages(session, top, shown) = &mut model.mode {
         let width = body.width.saturating_sub(FRAME_WIDTH).into();
         if let Page::Diff(patch) | Page::Undo(patch, _) = shown {
@@ -255,7 +265,10 @@ fn header(model: &Model, width: usize) -> Vec<Line<'static>> {
     lines
 }
 
-fn help() -> Vec<Line<'static>> {
+const HELP_WIDTH: u16 = 34;
+
+/// The keys, and the signs.
+fn help() -> [Vec<Line<'static>>; 2] {
     const SIGNS: [(&str, &str); 5] = [
         ("●", "not seen yet"),
         ("unguarded", "gates do not hold"),
@@ -266,7 +279,7 @@ fn help() -> Vec<Line<'static>> {
     let line = |(key, words): (&str, &'static str)| {
         Line::from(vec![format!(" {key:<9} ").bold(), words.into()])
     };
-    HELP.map(line).into_iter().chain([Line::default()]).chain(SIGNS.map(line)).collect()
+    [HELP.map(line).into(), SIGNS.map(line).into()]
 }
 
 fn nothing(model: &Model) -> Vec<Line<'static>> {

@@ -168,7 +168,7 @@ pub fn keep_copy(env: &Env, binary: &Binary, dry_run: bool) -> Result<()> {
     };
     let copy = paint(PLAIN, env.pretty(&private_copy::path(env)?));
     if let Some(risk) = binary.risk {
-        say!("This tenter is in {risk}, so agents call a copy of it.");
+        out::styled(PLAIN, format!("This tenter is in {risk}, so agents call a copy of it."));
     }
     match update {
         Update::Made => {

@@ -81,5 +81,5 @@ fn print_abilities(agent: &Agent) {
         say!("Replies that it does not accept: {}", lacking.join(", "));
     }
     let routes = abilities.routes().map(|(kind, route)| format!("{kind} ({route})")).join(", ");
-    say!("Requests that `tenter answer` can answer{mark}: {routes}");
+    out::styled(PLAIN, format!("Requests that `tenter answer` can answer{mark}: {routes}"));
 }

@@ -130,16 +130,23 @@ fn line_of(
         _ if entry.held_ms > 0 => (WARN, "confirmed"),
         _ => (PLAIN, ""),
     };
-    lines.format(&[
-        (DIM, &entry.at.local_text(), 0),
+    let (about, verdict) = (entry.about(), format!("{verdict} {reason}"));
+    let parts = [
+        (DIM, &*entry.at.local_text(), 0),
         (PLAIN, &projects[entry.project.as_ref()], 12),
         (PLAIN, &text::one_line(entry.agent.as_deref().unwrap_or("-"), 12), 8),
         (DIM, entry.id.unwrap_or("-"), 10),
         (BOLD, entry.event, 18),
-        (PLAIN, &entry.about(), 0),
-        (style, format!("{verdict} {reason}").trim(), 0),
+        (PLAIN, &about, 0),
+        (style, verdict.trim(), 0),
         (DIM, if entry.truncated { "(stored cut)" } else { "" }, 0),
-    ])
+    ];
+    // The first five columns leave a narrow terminal no room for the rest.
+    let (head, rest) = parts.split_at(if lines.is_narrow { 5 } else { parts.len() });
+    match lines.format(rest) {
+        rest if rest.is_empty() => lines.format(head),
+        rest => format!("{}\n  {rest}", lines.format(head)),
+    }
 }
 
 fn print_sessions(env: &Env, args: &Args) -> Result<Vec<Problem>> {

@@ -90,7 +90,7 @@ fn print_items(items: &[Item]) {
             (DIM, note),
         ]
     };
-    for (line, item) in out::columns(items.iter().map(row)).iter().zip(items) {
+    for (line, item) in out::cut_columns(2, items.iter().map(row)).iter().zip(items) {
         say!("  {line}");
         item.problems.iter().for_each(|problem| out::finding("    ", WARN, problem));
     }

@@ -47,6 +47,7 @@ mod standing;
 mod status;
 mod summary;
 mod switch;
+mod table;
 mod test;
 mod toggle;
 mod trust;

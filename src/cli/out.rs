@@ -2,15 +2,16 @@
 
 use std::borrow::Borrow;
 use std::fmt::{self, Display};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
-use textwrap::WordSplitter;
+use textwrap::{WordSeparator, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
 use super::progress;
+pub use super::table::{Cell, columns, cut_columns, descriptions, headed_table, table};
 use crate::config::Env;
 use crate::os::tty;
 use crate::problem::Problem;
@@ -93,26 +94,47 @@ pub fn has_colour() -> bool {
     AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
 }
 
-/// A text after its label, broken between words to fit the terminal.
-pub fn wrapped((label_style, label): (Style, &str), style: Style, words: &str) {
-    let room = tty::width().unwrap_or(usize::MAX).saturating_sub(label.width()).max(20);
-    // A path or a command must stay in one piece, to be copied.
+/// A text after its label, broken between words to fit `width`.
+fn fitted(
+    width: Option<usize>,
+    (label_style, label): (Style, &str),
+    style: Style,
+    words: &str,
+) -> String {
+    let room = width.unwrap_or(usize::MAX).saturating_sub(label.width()).max(20);
+    // A path must stay in one piece, to be copied.
     let options = textwrap::Options::new(room).break_words(false);
     let options = options.word_splitter(WordSplitter::NoHyphenation);
+    let options = options.word_separator(WordSeparator::AsciiSpace);
     let parts = textwrap::wrap(words, options).into_iter().map(|part| paint(style, part));
     let gap = format!("\n{}", " ".repeat(label.width()));
-    say!("{}{}", paint(label_style, label), parts.collect::<Vec<_>>().join(&gap));
+    let label = if label.is_empty() { String::new() } else { paint(label_style, label) };
+    label + &parts.collect::<Vec<_>>().join(&gap)
+}
+
+pub fn wrapped(label: (Style, &str), style: Style, words: &str) {
+    say!("{}", fitted(tty::width(), label, style, words));
+}
+
+/// The same on stderr. A program that reads it gets the text as it is.
+fn wrapped_aside((style, label): (Style, &str), words: &str) {
+    match tty::width().filter(|_| io::stderr().is_terminal()) {
+        None => aside(labelled(style, label, words)),
+        width => aside(fitted(width, (style, &format!("{label} ")), PLAIN, words)),
+    }
 }
 
 /// Many lines, in few writes.
 pub struct Lines {
     text: String,
     has_colour: bool,
+    pub is_narrow: bool,
 }
 
 impl Lines {
     pub fn new() -> Self {
-        Self { text: String::new(), has_colour: has_colour() }
+        let is_narrow = tty::width().is_some_and(|width| width < 100);
+        Self { text: String::new(), has_colour: has_colour(), is_narrow }
     }
 
     /// Each part with its style and its least width.
@@ -148,14 +170,14 @@ pub fn aside(words: impl Display) {
 }
 
 pub fn error(problem: &Problem) {
-    aside(labelled(BAD.bold(), "error:", &problem.cause));
+    wrapped_aside((BAD.bold(), "error:"), &problem.cause);
     if !problem.hint.is_empty() {
-        aside(labelled(BOLD, " hint:", &problem.hint));
+        wrapped_aside((BOLD, " hint:"), &problem.hint);
     }
 }
 
 pub fn warning(words: impl Display) {
-    aside(labelled(WARN.bold(), "warning:", words));
+    wrapped_aside((WARN.bold(), "warning:"), &words.to_string());
 }
 
 pub fn warnings(problems: impl IntoIterator<Item = impl Borrow<Problem>>) {
@@ -168,11 +190,11 @@ pub fn or_error<T>(result: anyhow::Result<T>, what: impl Display) -> Option<T> {
 }
 
 pub fn blocked(reason: &str) {
-    aside(labelled(BAD.bold(), "blocked:", reason));
+    wrapped_aside((BAD.bold(), "blocked:"), reason);
 }
 
 pub fn styled(style: Style, words: impl Display) {
-    say!("{}", paint(style, words));
+    wrapped((PLAIN, ""), style, &words.to_string());
 }
 
 /// A problem inside a listing.
@@ -189,14 +211,14 @@ pub fn findings(problems: impl IntoIterator<Item = Problem>) {
 
 /// Something to know, which needs no mending.
 pub fn note(indent: &str, note: &Problem) {
-    say!("{indent}{}", labelled(WARN, "note:", note.sentence()));
+    wrapped((WARN, &format!("{indent}note: ")), PLAIN, &note.sentence());
 }
 
 pub fn indented(indent: &str, style: Style, words: &str) {
     lines(words.lines().map(|text| format!("{indent}{}", paint(style, text))));
 }
 
-fn lines(lines: impl Iterator<Item = String>) {
+pub fn lines(lines: impl Iterator<Item = String>) {
     let lines: Vec<String> = lines.collect();
     if !lines.is_empty() {
         say!("{}", lines.join("\n"));
@@ -214,41 +236,4 @@ pub fn diff(diff: &str) {
         };
         paint(style, text)
     }));
-}
-
-pub type Cell = (Style, String);
-
-pub fn columns(rows: impl IntoIterator<Item = Vec<Cell>>) -> Vec<String> {
-    let rows: Vec<Vec<Cell>> = rows.into_iter().collect();
-    let width = |column: usize| {
-        let cells = rows.iter().filter_map(|row| row.get(column));
-        cells.map(|(_, text)| text::printable(text).width()).max().unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-    let render = |row: &Vec<Cell>| {
-        let used = row.iter().rposition(|(_, text)| !text.is_empty()).map_or(0, |last| last + 1);
-        let mut line = String::new();
-        for (column, (style, text)) in
-            row[..used].iter().enumerate().filter(|(at, _)| widths[*at] > 0)
-        {
-            let gap = widths[column] - text::printable(text).width() + 2;
-            line += &paint(*style, text);
-            line += &" ".repeat(if column + 1 == used { 0 } else { gap });
-        }
-        line
-    };
-    rows.iter().map(render).collect()
-}
-
-pub fn table(indent: &str, rows: impl IntoIterator<Item = Vec<Cell>>) {
-    lines(columns(rows).into_iter().map(|line| format!("{indent}{line}")));
-}
-
-/// `names` has a comma between two columns.
-pub fn heading(names: &str) -> Vec<Cell> {
-    names.split(',').map(|name| (DIM, name.trim().to_owned())).collect()
-}
-
-pub fn headed_table(names: &str, rows: impl IntoIterator<Item = Vec<Cell>>) {
-    table("", std::iter::once(heading(names)).chain(rows));
 }

@@ -1,7 +1,7 @@
 use anyhow::{Context, Result};
 
 use super::input;
-use super::out::{BOLD, PLAIN, paint};
+use super::out::{self, BOLD, PLAIN, paint};
 use crate::config::Env;
 use crate::hooks::tree::edit;
 use crate::problem::Problem;
@@ -30,11 +30,12 @@ pub struct Args {
     pub send: bool,
 }
 
-const WHAT_LEAVES: &str = "\
-  - each alert: the project's name, the agent, and the start of its last words or its error
-  - for a request: the whole command or diff, up to 1,000 bytes, or the question
-Secrets that Tenter knows are hidden first. The server can read all of it. Whoever knows the
-topic's address can read it too, and can approve your agents' calls.";
+const WHAT_LEAVES: [&str; 2] = [
+    "each alert: the project's name, the agent, and the start of its last words or its error",
+    "for a request: the whole command or diff, up to 1,000 bytes, or the question",
+];
+const WHO_READS_IT: &str = "Secrets that Tenter knows are hidden first. The server can read all of \
+    it. Whoever knows the topic's address can read it too, and can approve your agents' calls.";
 
 pub fn run(env: &Env, args: &Args) -> Result<()> {
     if args.send {
@@ -46,7 +47,11 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         return topic.send(env, &alert.context("stdin is not the payload of an `alert`")?);
     }
     let topic = Topic::choose(env, args.server.as_deref(), args.renew)?;
-    say!("This will leave the machine, for {}:\n  {WHAT_LEAVES}", paint(BOLD, &topic.server));
+    say!("This will leave the machine, for {}:", paint(BOLD, &topic.server));
+    for what in WHAT_LEAVES {
+        out::wrapped((PLAIN, "  - "), PLAIN, what);
+    }
+    out::styled(PLAIN, WHO_READS_IT);
     input::require_yes(args.yes, "Go on?", "nothing was set up")?;
     topic.publish("Tenter", "Your agents' alerts will arrive here.", &[])?;
     topic.save(env)?;
@@ -57,7 +62,7 @@ pub fn run(env: &Env, args: &Args) -> Result<()> {
         }
     }
     say!("\nIn the ntfy app, subscribe to {}", paint(BOLD, topic.address()));
-    say!("On an iPhone, only the newest notification has buttons; the app has them for all.");
+    say!("On an iPhone, only the newest notification has buttons. The app has them all.");
     say!("`tenter disable alert phone.sh --user` stops it.");
     Ok(())
 }

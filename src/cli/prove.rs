@@ -17,7 +17,7 @@ use crate::problem::Problem;
 use crate::service::proof::{self, Check, Outcome, Proof, Standing};
 
 const NOT_COVERED: &str = "Not covered: your own scripts, an agent's UI and its dialogs, editors, \
-    subagents and MCP\ntools, other hooks and plugins, and whether an agent trusts this folder.";
+    subagents and MCP tools, other hooks and plugins, and whether an agent trusts this folder.";
 
 pub fn run(env: &Env, agents: &[&Agent], as_json: bool) -> Result<ExitCode> {
     let (is_interrupted, mut worst) = (tty::catch_interrupts_and_hang_ups()?, Standing::Holds);

@@ -103,14 +103,10 @@ fn list(env: &Env, as_json: bool) -> Result<()> {
         return Ok(());
     }
     let row = |recipe: &Recipe| {
-        let mark = if is_added(recipe) { "added" } else { "" };
-        vec![
-            (BOLD, recipe.name.clone()),
-            (GOOD, mark.to_owned()),
-            (PLAIN, recipe.summary().to_owned()),
-        ]
+        let (style, mark) = if is_added(recipe) { (GOOD, "added") } else { (BOLD, "") };
+        ((style, format!("{:15}  {mark}", recipe.name)), recipe.summary().to_owned())
     };
-    out::table("", built_in::ALL.iter().map(row));
+    out::descriptions("", built_in::ALL.iter().map(row).collect());
     say!(
         "\n{}",
         paint(DIM, "`tenter recipe show NAME` prints one; `tenter recipe add NAME` copies it.")

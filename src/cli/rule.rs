@@ -12,6 +12,7 @@ use crate::service::setup::connections;
 /// The gate is a plain script, which is yours to edit. It applies to a call that any of its filters
 /// matches.
 #[derive(clap::Args)]
+#[command(override_usage = "tenter rule [OPTIONS] <NAME> <--block|--ask|--allow> <FILTER>...")]
 #[command(
     after_help = "Examples:\n  tenter rule use-pnpm --block --runs npm --reason 'This project \
     uses pnpm.'\n  tenter rule keys --block --reads '*.pem' --except tests/"

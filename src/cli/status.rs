@@ -3,13 +3,11 @@ use std::process::ExitCode;
 use anstyle::Style;
 use anyhow::Result;
 use itertools::Itertools;
-use unicode_width::UnicodeWidthStr;
 
 use super::hosts;
 use super::out::{self, BAD, DIM, GOOD, PLAIN, WARN, folder_name};
 use crate::config::Env;
 use crate::event::{State, Status, Time};
-use crate::os::tty;
 use crate::problem::Problem;
 use crate::service::sessions::{self, Listing};
 use crate::store::{Row, deliveries};
@@ -114,18 +112,7 @@ fn print_table(env: &Env, rows: &[Row]) {
             (PLAIN, row.detail.clone()),
         ]
     };
-    let mut table = vec![out::heading("ID, AGENT, FOLDER, PANE, STATUS, FOR, DETAIL")];
-    table.extend(rows.iter().map(cells));
-    if let Some(width) = tty::width() {
-        let used: usize = (0..6)
-            .map(|column| table.iter().map(|row| row[column].1.width() + 2).max().unwrap_or(0))
-            .sum();
-        let room = width.saturating_sub(used).max(16);
-        for (_, detail) in table.iter_mut().filter_map(|row| row.last_mut()) {
-            *detail = text::fit(detail, room);
-        }
-    }
-    out::table("", table);
+    out::headed_table("ID, AGENT, FOLDER, PANE, STATUS, FOR, DETAIL", rows.iter().map(cells));
     if rows.iter().any(|row| row.request.is_some()) {
         out::styled(DIM, "`tenter answer` shows the open requests, and how to answer each");
     }

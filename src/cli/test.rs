@@ -159,7 +159,12 @@ fn print_call(env: &Env, event: &str, tool: Option<&Tool>) {
 }
 
 pub fn print_runs(runs: &[Run]) {
-    let row = |run: &Run| {
+    // The usual guards alone would fill a screen with scripts that had nothing to do.
+    const FEW: usize = 3;
+    let skipped = runs.iter().filter(|run| run.is_skipped()).counts_by(Run::summary);
+    let is_one_of_many = |run: &&Run| skipped.get(&run.summary()).is_some_and(|all| *all > FEW);
+    let (many, runs): (Vec<&Run>, Vec<&Run>) = runs.iter().partition(is_one_of_many);
+    let row = |run: &&Run| {
         let style = match run.result {
             RunResult::Ended(Exit::Code(0)) => GOOD,
             RunResult::Skipped(_) | RunResult::FilteredOut(_) | RunResult::Started => DIM,
@@ -178,6 +183,10 @@ pub fn print_runs(runs: &[Run]) {
         for (text, style) in [(&run.stdout, PLAIN), (&run.stderr, WARN)] {
             out::indented(&format!("    {} ", paint(DIM, "│")), style, text);
         }
+    }
+    for why in many.into_iter().map(Run::summary).unique() {
+        let words = format!("{} more scripts {}", skipped[&why], why.replace(" its ", " their "));
+        say!("  {}", paint(DIM, words));
     }
 }
 

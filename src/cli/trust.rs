@@ -77,11 +77,8 @@ fn approve(env: &Env, tree: &Tree, args: &Args) -> Result<bool> {
     let state = match (news, review.is_live) {
         (None, true) => "already live, and no change waits",
         (None, false) => "already approved",
-        (_, true) => {
-            "live: your own edits run at once, and changes by git or an agent wait for your \
-             approval"
-        }
-        (_, false) => "approved. After a change, this version runs until you approve again",
+        (_, true) => "live. Your own edits run at once, and others' need approval",
+        (_, false) => "approved. This version runs until you approve a change",
     };
     say!("{name} is {state}.");
     Ok(true)

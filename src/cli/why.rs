@@ -112,9 +112,8 @@ fn print_status(env: &Env, record: &Record, row: &Row) {
         ("gates", note(row.has_no_gate(), no_gates)),
         ("unguarded", row.unguarded.clone().or(note(!row.guarded, unguarded))),
     ];
-    let cells =
-        |(name, fact): (&str, Option<String>)| Some(vec![(DIM, name.to_owned()), (PLAIN, fact?)]);
-    out::table("  ", facts.into_iter().filter_map(cells));
+    let row = |(name, fact): (&str, Option<String>)| Some(((DIM, name.to_owned()), fact?));
+    out::descriptions("  ", facts.into_iter().filter_map(row).collect());
 }
 
 fn print_line(line: &Line) {

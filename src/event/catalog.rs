@@ -25,7 +25,7 @@ const fn event(
 #[rustfmt::skip]
 pub const CATALOG: &[EventInfo] = &[
     event("session_start", "a session is new or resumed", &["source"],
-        "refuses prompts until it passes"),
+        "refuses prompts until fixed"),
     event("session_end", "the session is over", &["reason"], ""),
     event("session_clear", "the user cleared the session", &[], ""),
     event("user_message", "the user sent a prompt", &["prompt"], "refuses the prompt"),

@@ -61,7 +61,11 @@ pub fn run_for(session: &SessionInfo, args: &[&str], input: &str) -> Result<Said
     let [printed, aside] =
         [text::decode(&stdout), aside.into()].map(|said| text::printable(&said).into_owned());
     let host = session.link.as_ref().map(|link| format!("{}: ", link.name)).unwrap_or_default();
-    ensure!(matches!(code, 0 | 3), "{host}{}", aside.trim().trim_start_matches("error: "));
+    ensure!(
+        matches!(code, 0 | 3),
+        "{host}{}",
+        aside.trim().trim_start_matches("error: ").replace("\n hint:", ";")
+    );
     Ok(Said { printed, aside, has_left_some: code == 3 })
 }
 

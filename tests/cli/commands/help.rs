@@ -209,3 +209,28 @@ fn a_silent_command_shows_its_progress_on_a_terminal_and_leaves_no_trace_of_it()
     pane.wait_for_text("blocked:");
     assert_eq!(pane.screen().lines().next(), Some("blocked: sync-slow.sh: no"));
 }
+
+#[test]
+fn no_word_is_broken_on_a_terminal_of_80_columns() {
+    let sandbox = Sandbox::new();
+    sandbox.tenter(&["connect", "claude", "--guards"]).ok();
+    sandbox.before_command("git push --force origin a-branch-with-a-rather-long-name");
+    let pane = Tmux::start(&sandbox).new_window();
+    pane.resize(80, 24);
+    for command in [
+        "status",
+        "list",
+        "events",
+        "events --agent codex",
+        "recipe list",
+        "history --sessions",
+        "test tool_use --command 'git push -f'",
+        "send s1 hello",
+    ] {
+        pane.enter(&format!("clear; tenter {command}; echo \"end of\" {}", command.len()));
+        pane.wait_for_text(&format!("end of {}", command.len()));
+        // This joins the lines that the terminal has broken.
+        let screen = pane.tmux.run(&["capture-pane", "-p", "-J", "-t", &pane.id]);
+        assert!(screen.lines().all(|line| line.trim_end().chars().count() <= 80), "{screen}");
+    }
+}
