@@ -9,7 +9,7 @@ use crate::config::Env;
 use crate::service::setup::standing::{Standing, standing};
 
 pub fn run(env: &Env) -> Result<()> {
-    let Standing { connected, others, gates, sessions, next } = standing(env)?;
+    let Standing { connected, inactive, others, gates, sessions, next } = standing(env)?;
     let titles = |agents: &[&Agent]| agents.iter().map(|agent| agent.title).join(", ");
     let waiting = sessions.iter().filter(|row| row.needs_user()).count();
     let lines = [
@@ -17,6 +17,7 @@ pub fn run(env: &Env) -> Result<()> {
             "Connected",
             if connected.is_empty() { "no agent".to_owned() } else { titles(&connected) },
         ),
+        ("Not active", titles(&inactive)),
         ("Not connected", titles(&others)),
         ("Gates here", gates.to_string()),
         ("Sessions", format!("{} open, {waiting} waiting for you", sessions.len())),

@@ -48,6 +48,12 @@ fn a_bare_tenter_names_the_next_step() {
 }
 
 #[test]
+fn a_bare_tenter_names_an_agent_whose_hooks_would_not_run() {
+    let commands = ["tenter connect claude codex --guards >/dev/null; tenter"];
+    insta::assert_snapshot!(transcript(&with_claude(), commands));
+}
+
+#[test]
 fn flags_take_the_steps_without_a_terminal_and_disconnect_takes_the_skill_back() {
     let sandbox = with_claude();
     let commands = [

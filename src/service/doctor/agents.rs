@@ -148,6 +148,15 @@ fn judge_proof(
     }
 }
 
+/// What keeps a connected agent from running hooks in `cwd`.
+pub fn obstacle(env: &Env, agent: &Agent, cwd: &Path) -> Option<Problem> {
+    let (binary, root) = (env.binary().ok()?, Repository::root_of(cwd));
+    let examined = agent.sites(env, &binary, &root).map(|site| examine(agent, &site, cwd));
+    let firsts = examined.into_iter().flatten().flatten().map(|(all, _)| all.into_iter().next());
+    // One entry that works is enough.
+    firsts.collect::<Option<Vec<_>>>()?.into_iter().next()
+}
+
 /// If the site is connected: what keeps its hooks from running, and a note.
 fn examine(
     agent: &Agent,

@@ -5,6 +5,7 @@ mod status;
 use anyhow::Result;
 use serde::Serialize;
 
+pub use self::agents::obstacle;
 use super::scripts::{self, Survey};
 use crate::config::Env;
 use crate::hooks::tree::inventory::Item;

@@ -8,11 +8,13 @@ use crate::agents;
 use crate::config::Env;
 use crate::event::Status;
 use crate::hooks::tree::{self, edit};
-use crate::service::sessions;
+use crate::service::{doctor, sessions};
 use crate::store::Row;
 
 pub struct Standing {
     pub connected: Vec<&'static Agent>,
+    /// Those that are connected, and still run no hook here.
+    pub inactive: Vec<&'static Agent>,
     /// Those that are installed, and not connected.
     pub others: Vec<&'static Agent>,
     pub gates: usize,
@@ -32,6 +34,8 @@ pub fn standing(env: &Env) -> Result<Standing> {
     let mut sessions = sessions::list(env, &[], false)?.rows;
     sessions.retain(|row| row.status != Status::Done);
     let untrusted = || users().find_map(|agent| tree::awaiting_trust(env, &trees, agent));
+    let obstacle = |agent: &&'static Agent| Some((*agent, doctor::obstacle(env, agent, &cwd)?));
+    let (inactive, obstacles): (Vec<_>, Vec<_>) = connected.iter().filter_map(obstacle).unzip();
     let next = if let Some(problem) = env.off_problem().or_else(untrusted) {
         problem.sentence()
     } else if connected.is_empty() && others.is_empty() {
@@ -40,6 +44,8 @@ pub fn standing(env: &Env) -> Result<Standing> {
         "Run `tenter connect` to set Tenter up, or watch `tenter demo` first.".to_owned()
     } else if sessions.iter().any(Row::needs_user) {
         "Run `tenter board` to see who needs you.".to_owned()
+    } else if let Some(obstacle) = obstacles.first() {
+        obstacle.sentence()
     } else if sessions.iter().any(|row| row.unguarded.is_some()) {
         "A session is unguarded. `tenter status` says why.".to_owned()
     } else if gates == 0 {
@@ -49,5 +55,5 @@ pub fn standing(env: &Env) -> Result<Standing> {
     } else {
         "Nobody needs you. `tenter board` follows the agents at work.".to_owned()
     };
-    Ok(Standing { connected, others, gates, sessions, next })
+    Ok(Standing { connected, inactive, others, gates, sessions, next })
 }
