@@ -278,9 +278,13 @@ fn install_sh_puts_tenter_on_path_and_refuses_a_damaged_archive() {
     let lab = user_of_packages();
     shell(&lab, r#"cp -r "$NEWER" ~/damaged; echo more >>"$(echo ~/damaged/*.tar.gz)""#);
     shell(&lab, r#"sh "$THIS/install.sh""#);
-    let damaged = "TENTER_DOWNLOAD_URL=file://$HOME/damaged sh ~/damaged/install.sh";
-    let refusal = lab.command("sh").args(["-c", damaged]).run().exits(1);
-    assert!(refusal.says("checksum mismatch"), "{refusal}");
+    shell(&lab, "mkdir ~/mac; ln -s /usr/bin/* ~/mac; rm ~/mac/sha256sum");
+    for path in ["$PATH", "~/mac"] {
+        let damaged =
+            format!("PATH={path} TENTER_DOWNLOAD_URL=file://$HOME/damaged sh ~/damaged/install.sh");
+        let refusal = lab.command("sh").args(["-c", &damaged]).run().exits(1);
+        assert!(refusal.says("checksum mismatch"), "{refusal}");
+    }
     let in_a_new_terminal = lab.command("bash").args(["-lc", "tenter --version"]).run().ok();
     assert_eq!(in_a_new_terminal.stdout, format!("tenter {VERSION}\n"));
 }
