@@ -11,13 +11,13 @@ use super::stage::{Project, home_for, shell};
 use super::{board, checkpoints, history};
 use crate::support::{Sandbox, Tmux, wait_for};
 
-const ROUNDS: usize = 21;
+const ROUNDS: usize = 11;
 /// Each round runs them in this order, so each finds what it needs and the last leaves all as it
 /// was. `S` is the session of the large project, and `T` is a stand-in for an agent in tmux.
 const COMMANDS: &str = "; --help; status; status --json; status --format tmux; why S; \
     wait S --for needs-input; answer; allow S; history -n 50; history --blocked; \
     history --sessions; history --turns -n 25; history --summary; logs; list; events; doctor; \
-    test; test tool_use --command 'git push'; emit deploy; replay --since 1d; diff S; \
+    test; test tool_use --command 'git push'; emit deploy; replay guard-commands; diff S; \
     undo S --yes; undo S --yes --redo; checkpoint; init; trust --yes; \
     rule no-npm --block --runs npm --force; disable no-npm; enable no-npm; \
     install deploy ../note.sh --force; recipe list; recipe add lint; recipe update --yes; \
@@ -36,15 +36,17 @@ fn send(sandbox: &Sandbox, session: &str, folder: &str, recording: &str) {
 }
 
 /// A turn that changes some files, and in which a call is blocked.
-fn take_a_turn(project: &Project, times: usize) {
+fn take_a_turn(project: &Project, times: usize, round: usize) {
     let sandbox = project.sandbox;
     send(sandbox, "S", "large", "UserPromptSubmit");
     send(sandbox, "S", "large", "PreToolUse-Bash");
     let files = (0..5 * times).map(|number| checkpoints::name_of(number * 97)).join(" ");
     shell(sandbox, "large", &format!("for file in {files}; do echo more >>$file; done"));
     send(sandbox, "S", "large", "PostToolUse-Bash");
+    // `allow` has let the last round's command through.
+    let push = format!("git push --force origin b{round}");
     let call = json!({"hook_event_name": "PreToolUse", "session_id": "S", "tool_name": "Bash",
-        "cwd": sandbox.path("large"), "tool_input": {"command": "git push --force"}});
+        "cwd": sandbox.path("large"), "tool_input": {"command": push}});
     assert!(sandbox.hook("claude", &call).says("deny"));
     send(sandbox, "S", "large", "Stop");
 }
@@ -66,7 +68,7 @@ fn set_up(sandbox: &Sandbox, times: usize) -> Project<'_> {
             send(sandbox, &folder[3..], &folder, name);
         }
     }
-    for name in ["UserPromptSubmit", "SessionEnd"] {
+    for name in ["UserPromptSubmit", "SessionEnd-other"] {
         send(sandbox, "ended", "large", name);
     }
     sandbox.write(sandbox.home.join(".config/tenter/agents/toy.toml"), TOY);
@@ -88,8 +90,8 @@ fn measure(times: usize) -> BTreeMap<String, f64> {
     toy.wait_for_text("toy>");
 
     let mut all = BTreeMap::<String, Vec<Duration>>::new();
-    for _ in 0..ROUNDS {
-        take_a_turn(&project, times);
+    for round in 0..ROUNDS {
+        take_a_turn(&project, times, round);
         let mut note = |name: &str, took| all.entry(name.to_owned()).or_default().push(took);
         for line in COMMANDS.split("; ") {
             let words = shlex::split(&line.replace(" T", &format!(" {}", toy.id))).unwrap();

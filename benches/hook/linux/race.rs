@@ -101,7 +101,7 @@ pub fn time(command: &mut Command, message: &str) -> (Duration, String) {
     let status = child.wait().unwrap();
     let took = start.elapsed();
 
-    assert!(status.success(), "{}: {status} {output}", command.get_program().display());
+    assert!(status.success(), "{:?}: {status} {output}", command.get_args());
     (took, output)
 }
 
