@@ -8,7 +8,7 @@ use tenter::store::history::{Entry, Line, Search};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let search = Search::new("a\"b").unwrap();
     search.is_in(bytes);
-    if let Ok(entry) = Entry::parse(bytes) {
+    for entry in Entry::parse(bytes).into_iter().chain(Entry::skim(bytes)) {
         let _ = (entry.about(), entry.runs());
     }
     if let Ok(value) = serde_json::from_slice::<&RawValue>(bytes) {

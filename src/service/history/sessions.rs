@@ -103,8 +103,8 @@ pub fn list(env: &Env, filter: &Filter) -> Result<(Vec<PastSession>, Vec<Problem
         let Some(id) = entry.id else { return };
         let session = sessions.entry(id.to_owned()).or_insert_with(|| PastSession {
             id: id.to_owned(),
-            agent: entry.agent.clone(),
-            session: entry.session.clone(),
+            agent: entry.agent.as_deref().map(str::to_owned),
+            session: entry.session.as_deref().map(str::to_owned),
             project: entry.project.to_string(),
             first: entry.at,
             ..PastSession::default()

@@ -184,8 +184,8 @@ pub fn list(
             latest.insert(id.to_owned(), turns.len());
             turns.push(PastTurn {
                 id: id.to_owned(),
-                agent: entry.agent.clone(),
-                session: entry.session.clone(),
+                agent: entry.agent.as_deref().map(str::to_owned),
+                session: entry.session.as_deref().map(str::to_owned),
                 project: entry.project.to_string(),
                 first: entry.at,
                 last: entry.at,

@@ -100,7 +100,7 @@ fn rebuild(env: &Env, entry: &Entry) -> Option<PastCall> {
         stored.paths.into_iter().for_each(|path| tool.add_path(path));
     }
     let (session, subagent, model) =
-        (entry.session.clone(), entry.subagent.clone(), payload.string("model"));
+        (payload.string("session"), payload.string("subagent"), payload.string("model"));
     let time = Time::parse(&payload.text("time")).filter(|_| entry.held_ms > 0).unwrap_or(entry.at);
     Some(PastCall { agent, session, subagent, model, time, cwd, tool: tool.into() })
 }

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::event::{Run, State, Time, Tool, ToolKind};
 use crate::json::{Object, string_of};
-use crate::text;
+use crate::{stored, text};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub struct Entry<'a> {
     /// The whole line.
     #[serde(skip)]
@@ -19,9 +19,9 @@ pub struct Entry<'a> {
     pub event: &'a str,
     /// Tenter's id of its session.
     pub id: Option<&'a str>,
-    pub agent: Option<String>,
-    pub session: Option<String>,
-    pub subagent: Option<String>,
+    pub agent: Option<Cow<'a, str>>,
+    pub session: Option<Cow<'a, str>>,
+    pub subagent: Option<Cow<'a, str>>,
     #[serde(borrow)]
     pub project: Cow<'a, str>,
     pub verdict: &'a str,
@@ -41,8 +41,12 @@ pub struct Entry<'a> {
     /// `block`, for the result of a call that ran although it was blocked.
     pub despite: Option<&'a str>,
     pub tool: Option<Call>,
-    #[serde(borrow)]
-    pub(super) runs: &'a RawValue,
+    #[serde(borrow, deserialize_with = "as_json")]
+    pub(super) runs: &'a str,
+}
+
+fn as_json<'a, D: Deserializer<'a>>(value: D) -> Result<&'a str, D::Error> {
+    <&RawValue>::deserialize(value).map(RawValue::get)
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -66,7 +70,20 @@ impl Call {
     }
 }
 
+/// Why a line is no entry.
+#[derive(Debug)]
+pub enum Flaw {
+    Damaged,
+    Newer,
+}
+
 impl<'a> Entry<'a> {
+    pub fn parse(line: &'a [u8]) -> Result<Self, Flaw> {
+        stored::check(line).map_err(|_| Flaw::Newer)?;
+        let json = str::from_utf8(line).map_err(|_| Flaw::Damaged)?;
+        Ok(Self { json, ..serde_json::from_str(json).map_err(|_| Flaw::Damaged)? })
+    }
+
     /// Whether a gate blocked it, or it tells that such a block was not heeded.
     pub fn is_about_a_block(&self) -> bool {
         self.verdict == "block" || self.despite.is_some()
@@ -78,7 +95,10 @@ impl<'a> Entry<'a> {
     }
 
     pub fn runs(&self) -> Vec<Run> {
-        serde_json::from_str(self.runs.get()).unwrap_or_default()
+        match self.runs {
+            "[]" => Vec::new(),
+            runs => serde_json::from_str(runs).unwrap_or_default(),
+        }
     }
 
     /// What the event is about, in a few words.

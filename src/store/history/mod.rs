@@ -6,6 +6,7 @@
 mod entry;
 mod line;
 mod search;
+mod skim;
 
 use std::fs;
 use std::io::{self, Seek, Write};

@@ -5,12 +5,13 @@ use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::panic::resume_unwind;
 use std::path::Path;
-use std::sync::{LazyLock, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
-use aho_corasick::AhoCorasick;
-use memchr::memmem::Finder;
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 
+use super::entry::Flaw;
 use super::{Entry, History, Segment};
 use crate::event::Time;
 use crate::json;
@@ -37,7 +38,7 @@ pub struct Query<'a> {
     pub search: Option<&'a Search>,
     /// The newest first.
     pub backwards: bool,
-    /// Entries may lack their `tool`, `truncated` and `hidden`, which is about twice as fast.
+    /// Entries may lack their `tool`, `truncated` and `hidden`, which is much faster.
     pub skims: bool,
 }
 
@@ -57,43 +58,41 @@ impl Query<'_> {
         let mut from = 0;
         let ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
         let lines = ends.map(|end| &bytes[std::mem::replace(&mut from, end + 1)..end]);
-        let with_start = |line| (line, self.skims.then(|| start_of(line)).flatten());
-        let mut lines: Vec<_> = lines.filter(|line| !line.is_empty()).map(with_start).collect();
+        let mut lines: Vec<_> = lines.filter(|line| self.may_ask_for(line)).collect();
         if self.backwards {
             lines.reverse();
         }
-        let entries = lines.iter().filter_map(|(line, start)| self.entry(line, start.as_deref()));
+        let entries = lines.into_iter().map(|line| {
+            let skimmed = self.skims.then(|| Entry::skim(line)).flatten();
+            skimmed.map_or_else(|| Entry::parse(line), Ok)
+        });
         take(&entries.collect::<Vec<_>>())
     }
 
-    /// `None` if the line is not asked for.
-    fn entry<'a>(&self, line: &'a [u8], start: Option<&'a str>) -> Option<Result<Entry<'a>, Flaw>> {
+    /// A damaged line counts, so that it is reported.
+    fn may_ask_for(&self, line: &[u8]) -> bool {
         let fits = |at: Time, event: &[u8]| {
             (self.since..self.until).contains(&at)
                 && event.starts_with(self.event.as_bytes())
                 && self.search.is_none_or(|search| search.is_in(line))
         };
         match head(line) {
-            Some((at, event)) => fits(at, event).then(|| {
-                let skimmed =
-                    start.and_then(|start| Entry::read(start, str::from_utf8(line).ok()?));
-                skimmed.map_or_else(|| Entry::parse(line), Ok)
-            }),
-            None => Some(Entry::parse(line)).filter(|entry| {
-                entry.as_ref().map_or(true, |entry| fits(entry.at, entry.event.as_bytes()))
-            }),
+            Some((at, event)) => fits(at, event),
+            None if line.is_empty() => false,
+            None => Entry::parse(line).map_or(true, |entry| fits(entry.at, entry.event.as_bytes())),
         }
     }
 }
 
 /// A text that one of an event's fields must contain, whatever the case of its ASCII letters.
-pub struct Search(AhoCorasick);
+pub struct Search(Regex);
 
 impl Search {
     pub fn new(text: &str) -> anyhow::Result<Self> {
         let literal = serde_json::to_string(text)?;
         let quoted = &literal[1..literal.len() - 1];
-        Ok(Self(AhoCorasick::builder().ascii_case_insensitive(true).build([quoted])?))
+        let ascii = syntax::Config::new().case_insensitive(true).unicode(false);
+        Ok(Self(Regex::builder().syntax(ascii).build(&regex_lite::escape(quoted))?))
     }
 
     pub fn is_in(&self, line: &[u8]) -> bool {
@@ -133,31 +132,6 @@ impl Unread {
         });
         damaged.into_iter().chain(newer).collect()
     }
-}
-
-/// Why a line is no entry.
-pub enum Flaw {
-    Damaged,
-    Newer,
-}
-
-impl<'a> Entry<'a> {
-    pub fn parse(line: &'a [u8]) -> Result<Self, Flaw> {
-        stored::check(line).map_err(|_| Flaw::Newer)?;
-        str::from_utf8(line).ok().and_then(|json| Self::read(json, json)).ok_or(Flaw::Damaged)
-    }
-
-    /// `fields` are all those of `json`, or its first ones.
-    fn read(fields: &'a str, json: &'a str) -> Option<Self> {
-        Some(Self { json, ..serde_json::from_str(fields).ok()? })
-    }
-}
-
-/// The fields before the call, as an object of their own.
-fn start_of(line: &[u8]) -> Option<String> {
-    static CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#"],"tool":{"#));
-    let end = CALL.find(line).filter(|_| line.ends_with(b"}"))?;
-    String::from_utf8([&line[..end], b"]}"].concat()).ok()
 }
 
 /// A line's time and what follows from its event's name on, told without parsing it.
