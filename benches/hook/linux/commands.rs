@@ -6,8 +6,8 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::race::{median, time, verdict};
-use super::stage::{Project, home_for, shell};
+use super::race::{Race, median, time, verdict};
+use super::stage::{Project, home_for, shell, start_daemon};
 use super::{board, checkpoints, history};
 use crate::support::{Sandbox, Tmux, wait_for};
 
@@ -51,6 +51,18 @@ fn take_a_turn(project: &Project, times: usize, round: usize) {
     send(sandbox, "S", "large", "Stop");
 }
 
+/// They work, ask or have finished.
+fn add_sessions(sandbox: &Sandbox, count: usize, folders: usize) {
+    for number in 0..count {
+        let folder = format!("../project-{}", number % folders);
+        sandbox.stage_branch(&folder[3..], "main");
+        let last = ["PreToolUse-Bash", "PermissionRequest-Bash", "Stop"][number % 3];
+        for name in ["UserPromptSubmit", last] {
+            send(sandbox, &format!("session-{number}"), &folder, name);
+        }
+    }
+}
+
 fn set_up(sandbox: &Sandbox, times: usize) -> Project<'_> {
     let project = checkpoints::repository(sandbox, 2000 * times);
     shell(sandbox, "", "tenter recipe add --user guard-commands guard-services protect-secrets");
@@ -59,15 +71,7 @@ fn set_up(sandbox: &Sandbox, times: usize) -> Project<'_> {
     history::fill(&project, 10_000 * times as u64);
     let config = sandbox.home.join(".config/tenter/config.toml");
     sandbox.write(&config, sandbox.read(&config) + "\n[alerts]\nchannel = 'none'\n");
-    // Each in a repository of its own: working, asking or finished.
-    for number in 0..20 * times {
-        let folder = format!("../project-{number}");
-        sandbox.stage_branch(&folder[3..], "main");
-        let last = ["PreToolUse-Bash", "PermissionRequest-Bash", "Stop"][number % 3];
-        for name in ["UserPromptSubmit", last] {
-            send(sandbox, &folder[3..], &folder, name);
-        }
-    }
+    add_sessions(sandbox, 20 * times, 20 * times);
     for name in ["UserPromptSubmit", "SessionEnd-other"] {
         send(sandbox, "ended", "large", name);
     }
@@ -110,15 +114,28 @@ fn measure(times: usize) -> BTreeMap<String, f64> {
     all.into_iter().map(|(name, times)| (name, median(in_ms(times)))).collect()
 }
 
+fn json_against_table(folders: usize) -> f64 {
+    let sandbox = home_for("STATIC");
+    start_daemon(&sandbox);
+    shell(&sandbox, "", "tenter recipe add --user guard-commands guard-services protect-secrets");
+    add_sessions(&sandbox, 200, folders);
+    let mut race = Race::default();
+    for words in [&["status"][..], &["status", "--json"]] {
+        race.enter(&words.join(" "), sandbox.tenter_with(words).into_command(), [String::new()]);
+    }
+    let ms = race.run(100);
+    ms["status --json"] / ms["status"]
+}
+
 pub fn report() {
     let [usual, large] = [1, 10].map(measure);
     println!("\nEvery command, in ms:\n\n| command | usual | ten times |\n|---|---|---|");
     for (name, ms) in large.iter().sorted_by(|a, b| b.1.total_cmp(a.1)) {
         println!("| `{name}` | {:.1} | {ms:.1} |", usual[name]);
     }
-    let ratio = large["status --json"] / large["status"];
-    println!(
-        "\n`status --json` of 200 sessions takes {ratio:.2} times `status`; target 1.3, {}.",
-        verdict(ratio <= 1.3)
-    );
+    println!("\n| 200 sessions | `status --json` in times `status` | target |\n|---|---|---|");
+    for folders in [10, 200] {
+        let ratio = json_against_table(folders);
+        println!("| in {folders} repositories | {ratio:.2} | 1.3, {} |", verdict(ratio <= 1.3));
+    }
 }

@@ -40,6 +40,7 @@ pub fn report() {
         });
 
         sandbox.script(&gate, super::stage::NO_OP);
+        shell(&sandbox, event, "tenter trust --live --yes");
         let mut race = Race::default();
         for (size, message) in ["small", "large"].into_iter().zip(messages) {
             race.enter(size, project.hook(), [message.clone(), message]);
