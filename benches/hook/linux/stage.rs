@@ -15,9 +15,11 @@ pub fn program(name: &str) -> PathBuf {
     std::env::var_os(format!("BENCH_{name}")).expect("run this through scripts/bench").into()
 }
 
+/// Installs it anew, since its start depends on how it came into the page cache.
 pub fn use_binary(sandbox: &Sandbox, build: &str) {
-    std::fs::remove_file(sandbox.bin.join("tenter")).unwrap();
-    sandbox.link("tenter", program(build));
+    let binary = sandbox.bin.join("tenter");
+    std::fs::remove_file(&binary).unwrap();
+    std::fs::copy(program(build), binary).unwrap();
 }
 
 pub fn home_for(build: &str) -> Sandbox {
@@ -29,11 +31,8 @@ pub fn home_for(build: &str) -> Sandbox {
 /// With a copy of the static build that has left the page cache, as after a reboot. Linux reads it
 /// back in smaller pieces than it was written in, which cost more to map at every start.
 pub fn home_after_a_reboot() -> Sandbox {
-    let sandbox = Sandbox::new().with_daemon();
-    let binary = sandbox.bin.join("tenter");
-    std::fs::remove_file(&binary).unwrap();
-    std::fs::copy(program("STATIC"), &binary).unwrap();
-    let file = std::fs::File::open(binary).unwrap();
+    let sandbox = home_for("STATIC");
+    let file = std::fs::File::open(sandbox.bin.join("tenter")).unwrap();
     file.sync_all().unwrap();
     rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
     sandbox
