@@ -36,7 +36,7 @@ pub fn report() {
         sandbox.script(&gate, SIZE_OF_THE_PAYLOAD);
         let [small, large] = messages.each_ref().map(|message| {
             sandbox.write("message", message);
-            peak_mb(&sandbox, event)
+            peak_mb(&sandbox, event).iter().sum::<f64>()
         });
 
         sandbox.script(&gate, super::stage::NO_OP);
@@ -67,17 +67,20 @@ fn report_dense_json(sandbox: &Sandbox) {
         "tool_input": {"rows": vec![0; 2_500_000]}});
     sandbox.write("message", message.to_string());
     sandbox.script("dense/.tenter/hooks/tool_use/sync-a", SIZE_OF_THE_PAYLOAD);
-    let ratio = peak_mb(sandbox, "dense") / 5.0;
+    let [process, payload] = peak_mb(sandbox, "dense").map(|mb| mb / 5.0);
     println!(
-        "\nA message of 5 MB of dense JSON takes {ratio:.1} times its size in memory; target 4, {}.",
-        verdict(ratio <= 4.0)
+        "\nA message of 5 MB of dense JSON takes {process:.1} times its size in the hook's memory; \
+         target 4, {}. A script's payload file adds {payload:.1} times.",
+        verdict(process <= 4.0)
     );
 }
 
-/// The file that scripts read the payload from is in memory too, though in no process's.
-fn peak_mb(sandbox: &Sandbox, project: &str) -> f64 {
+/// The hook's own, and that of the file in memory from which scripts read the payload.
+fn peak_mb(sandbox: &Sandbox, project: &str) -> [f64; 2] {
+    // A session's first call also takes a checkpoint.
+    shell(sandbox, project, "tenter hook claude <../message");
     let line = "cat ../message | /usr/bin/time -f %M -o peak tenter hook claude; cat peak size";
     let printed = shell(sandbox, project, line);
     let numbers: Vec<f64> = printed.lines().map(|line| line.parse().unwrap()).collect();
-    (numbers[0] * 1024.0 + numbers[1]) / MB
+    [numbers[0] * 1024.0 / MB, numbers[1] / MB]
 }
