@@ -164,22 +164,18 @@ pub fn print_runs(runs: &[Run]) {
     let skipped = runs.iter().filter(|run| run.is_skipped()).counts_by(Run::summary);
     let is_one_of_many = |run: &&Run| skipped.get(&run.summary()).is_some_and(|all| *all > FEW);
     let (many, runs): (Vec<&Run>, Vec<&Run>) = runs.iter().partition(is_one_of_many);
-    let row = |run: &&Run| {
+    let kind = |run: &Run| if run.mode == Mode::Sync { "gate" } else { "async" };
+    let kinds = runs.iter().map(|run| kind(run).len()).max().unwrap_or(0);
+    let names = runs.iter().map(|run| run.script.chars().count()).max().unwrap_or(0);
+    for run in runs {
         let style = match run.result {
             RunResult::Ended(Exit::Code(0)) => GOOD,
             RunResult::Skipped(_) | RunResult::FilteredOut(_) | RunResult::Started => DIM,
             _ => BAD,
         };
-        let kind = if run.mode == Mode::Sync { "gate" } else { "async" };
+        let label = format!("  {:kinds$}  {:names$}  ", kind(run), run.script);
         let took = run.ms.map(|ms| format!(" ({ms} ms)")).unwrap_or_default();
-        vec![
-            (DIM, kind.to_owned()),
-            (PLAIN, run.script.clone()),
-            (style, format!("{}{took}", run.summary())),
-        ]
-    };
-    for (line, run) in out::columns(runs.iter().map(row)).iter().zip(runs) {
-        say!("  {line}");
+        out::wrapped((PLAIN, &label), style, &format!("{}{took}", run.summary()));
         for (text, style) in [(&run.stdout, PLAIN), (&run.stderr, WARN)] {
             out::indented(&format!("    {} ", paint(DIM, "│")), style, text);
         }
