@@ -296,6 +296,8 @@ mod second_release {
     fn its_approval_its_blocked_call_and_the_base_of_its_recipe_hold() {
         let (sandbox, _namespace) = Sandbox::upgraded_from("1b54e77");
         let id = sandbox.shell("ls ~/.local/state/tenter/calls/*");
+        // A session that has been silent for a day would be put away.
+        assert_eq!(call(&sandbox, "ls").reason(), "");
         in_shop(&sandbox, &format!("tenter allow {}", id.trim())).ok().matches_snapshot();
         assert_eq!(call(&sandbox, "deploy now").reason(), "");
         in_shop(&sandbox, "echo 'exit 0' >.tenter/hooks/tool_use/sync-deploy.sh").ok();
