@@ -121,12 +121,13 @@ fn is_npms_global(folder: &Path) -> bool {
 }
 
 /// As in Homebrew's Cellar, the Nix store, nvm and pyenv. mise and asdf also allow `22` and
-/// `latest`.
+/// `latest`. A release's unpacked archive has no version in its name.
 fn is_versioned(folder: &Path) -> bool {
     let manages =
         |parent: &Path| ["mise", "asdf", ".asdf"].iter().any(|name| is_named(parent, name));
     folder.file_name().is_some_and(|name| Version::find_in(&name.to_string_lossy()).is_some())
         || (is_named(folder, "installs") && folder.parent().is_some_and(manages))
+        || (folder.join("THIRD-PARTY-NOTICES").is_file() && folder.join(file_name()).is_file())
 }
 
 fn is_venv(folder: &Path) -> bool {
