@@ -103,7 +103,7 @@ fn claude_s_suggestion_is_no_draft() {
     ui.say("one");
     ui.say("two");
     ui.wait_for("a suggestion", || ui.screen().replace('\u{a0}', " ").contains("─\n❯ ok\n─"));
-    lab.statuses_in(lab.tmux()).wait_for(&["ready"]);
+    lab.statuses_in(lab.tmux()).wait_for(&["finished"]);
     send(&lab, &ui, &ui.id, "SAY three");
     ui.wait_for("the prompt", || lab.model_saw("SAY three"));
 }
