@@ -35,6 +35,17 @@ pub enum Stash {
     BroughtBack(i64),
 }
 
+/// Which files below its folders a search may print, without naming them.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    #[default]
+    None,
+    Visible,
+    /// Hidden files too.
+    Unignored,
+    All,
+}
+
 /// One command of a line, with the values of the variables that were followed.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Invocation {
@@ -45,8 +56,7 @@ pub struct Invocation {
     pub lead: usize,
     pub spelling: Spelling,
     pub only_reads: bool,
-    /// It may print any file below its folders, hidden and ignored ones too.
-    pub shows_hidden: bool,
+    pub reach: Reach,
     /// Its words are what the program gets: none is a glob or an expansion.
     pub is_fixed: bool,
 }

@@ -2,9 +2,9 @@
 
 use super::line::{Copying, Destination, Word, is_stream};
 use super::options::{Arguments, Given};
-use super::programs::{Kind, Language, Operand, Special};
+use super::programs::{Kind, Language, Operand, Searches, Special};
 use super::special::{self, git::Step};
-use crate::event::Effect;
+use crate::event::{Effect, Reach};
 use crate::text::lists;
 
 /// The files below some folders whose names fit one of some globs.
@@ -59,8 +59,7 @@ pub struct Usage {
     pub runs: Vec<Runs>,
     /// That of what it runs aside.
     pub only_reads: bool,
-    /// It may print any file below its folders, hidden and ignored ones too.
-    pub shows_hidden: bool,
+    pub reach: Reach,
     /// The files whose names are all that it prints, and those that it gives to what it runs.
     pub prints: Option<Naming>,
     pub feeds: Option<Naming>,
@@ -80,10 +79,7 @@ impl Usage {
     pub fn of(arguments: &Arguments) -> Self {
         let program = &arguments.program;
         let mut usage = Self { only_reads: program.only_reads, ..Self::default() };
-        usage.shows_hidden = arguments.has_any(&[Kind::ShowsHidden])
-            && !arguments.has_any(&[Kind::OnlyLists, Kind::PrintsNames])
-            // The files that a narrower glob picks are listed one by one.
-            && arguments.values(Kind::Globs).all(|glob| is_for_all_files(&glob.text));
+        usage.reach = reach(arguments);
         if arguments.special != Some(Special::Find) {
             usage.only_reads &= arguments.is_exact || program.takes_any_word();
             arguments.options.iter().for_each(|option| usage.take_option(arguments, option));
@@ -99,7 +95,7 @@ impl Usage {
         self.files.extend(other.files);
         self.runs.extend(other.runs);
         self.only_reads &= other.only_reads;
-        self.shows_hidden |= other.shows_hidden;
+        self.reach = self.reach.max(other.reach);
     }
 
     pub fn add(&mut self, effect: Effect, word: &Word) {
@@ -312,6 +308,22 @@ impl Usage {
         };
         self.runs.extend(runs);
         self.only_reads &= matches!(self.runs[..], [] | [Runs::Command(_)]);
+    }
+}
+
+fn reach(arguments: &Arguments) -> Reach {
+    let globs = || arguments.values(Kind::Globs).filter(|glob| !glob.text.starts_with('!'));
+    let takes_all = globs().any(|glob| is_for_all_files(&glob.text));
+    // The files that a narrower glob picks are listed one by one.
+    let is_narrow = globs().next().is_some() && !takes_all;
+    match arguments.program.searches {
+        _ if is_narrow || arguments.only_lists() => Reach::None,
+        _ if arguments.has_any(&[Kind::ShowsHidden]) => Reach::All,
+        None => Reach::None,
+        // What a glob picks is searched even if it is ignored.
+        Some(searches) if takes_all || searches == Searches::All => Reach::All,
+        Some(Searches::Visible) if !arguments.has_any(&[Kind::Types]) => Reach::Visible,
+        Some(_) => Reach::Unignored,
     }
 }
 

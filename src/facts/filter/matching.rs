@@ -1,12 +1,13 @@
 //! Holds a script's filters against a call, and tells the script what matched.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 use itertools::Itertools;
 
 use super::{CommandPattern, Expression, Filters, Globs, Place};
-use crate::event::{Effect, Facts, Invocation, Loss, Tool, ToolKind, Use};
+use crate::event::{Effect, Facts, Invocation, Loss, Reach, Tool, ToolKind, Use};
 use crate::facts::call::{self, fitting};
 use crate::facts::programs::base_name;
 use crate::os::paths;
@@ -171,29 +172,32 @@ impl Filters {
             let real = place.places.real.of(path);
             is_inside(path) && ![path, &real].into_iter().dedup().any(is_excepted)
         };
+        // A search of a whole folder reads the secret files in it without naming them.
+        let shows_a_secret = |command: Option<usize>, own_folder: &Path, reach: Reach| {
+            let reads = |it: &&Use| it.command == command && it.effect == Effect::Read;
+            let mut folders =
+                facts.files.iter().filter(reads).map(|it| it.path.as_ref()).collect_vec();
+            folders.extend(folders.is_empty().then_some(own_folder));
+            let real = |path: &Path| place.places.real.of(path);
+            let excepted = place.secret_files.iter().filter(|it| self.except.matches(it, place));
+            let excepted = LazyCell::new(|| excepted.map(|file| real(file)).collect_vec());
+            reach != Reach::None
+                && folders.iter().any(|folder| search_reaches(&real(folder), reach, &excepted))
+        };
         let Some(commands) = facts.commands.as_ref().filter(|_| facts.is_plain) else {
             let is_for_reading = matches!(tool.kind, ToolKind::Read | ToolKind::Search);
             let places =
                 tool.paths.iter().map(Path::new).chain(tool.paths.is_empty().then_some(place.cwd));
+            let searches = tool.kind == ToolKind::Search && !tool.shows_only_names;
             let is_covered = is_for_reading
                 && places.into_iter().all(is_inside)
-                && facts.files.iter().all(is_fine);
+                && facts.files.iter().all(is_fine)
+                && !(searches && shows_a_secret(None, place.cwd, Reach::Unignored));
             return Cover::of(vec![is_covered]);
-        };
-        // A search of a whole folder reads the secret files in it without naming them.
-        let reaches_a_secret = |command: usize, own_folder: &Path| {
-            let reads = |it: &&Use| it.command == Some(command) && it.effect == Effect::Read;
-            let mut folders =
-                facts.files.iter().filter(reads).map(|it| it.path.as_ref()).collect_vec();
-            folders.extend(folders.is_empty().then_some(own_folder));
-            let mut excepted =
-                place.secret_files.iter().filter(|it| self.except.matches(it, place));
-            let real = |path: &Path| place.places.real.of(path);
-            excepted.any(|file| folders.iter().any(|folder| real(file).starts_with(real(folder))))
         };
         let is_covered = |(command, it): (usize, &Invocation)| {
             let is_harmless = |folder: &Path| {
-                is_inside(folder) && !(it.shows_hidden && reaches_a_secret(command, folder))
+                is_inside(folder) && !shows_a_secret(Some(command), folder, it.reach)
             };
             it.only_reads && !self.excepts(it) && it.folder.as_deref().is_some_and(is_harmless)
         };
@@ -207,6 +211,18 @@ impl Filters {
         }
         Cover::of(covered)
     }
+}
+
+/// Whether a search of `folder` goes through one of `files`, by ripgrep's own rules.
+fn search_reaches(folder: &Path, reach: Reach, files: &[PathBuf]) -> bool {
+    let mut rules = LazyCell::new(|| {
+        let mut walk = WalkBuilder::new(folder);
+        // Git reads no `.ignore`.
+        walk.hidden(reach == Reach::Visible).ignore(reach == Reach::Visible);
+        walk.build_matchers().remove(0)
+    });
+    let mut below = files.iter().filter_map(|file| file.strip_prefix(folder).ok());
+    below.any(|file| reach == Reach::All || !rules.matched(file, false).is_ignore())
 }
 
 impl<'a> Search<'a> {

@@ -64,6 +64,7 @@ pub enum Kind {
     Overwrites,
     Uploads,
     Globs,
+    Types,
     List,
     Folder,
     Into,
@@ -92,6 +93,14 @@ pub enum Special {
     Xargs,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, BorshSerialize, BorshDeserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Searches {
+    Visible,
+    Unignored,
+    All,
+}
+
 type Options = BTreeMap<Kind, String>;
 
 fn kind_in(options: &Options, name: &str) -> Option<Kind> {
@@ -116,6 +125,7 @@ pub struct Program {
     pub unless: Vec<String>,
     pub risky_words: String,
     pub prints_names: bool,
+    pub searches: Option<Searches>,
     pub language: Option<Language>,
     pub elsewhere: bool,
     pub too_wide: bool,

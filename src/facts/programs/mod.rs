@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use borsh::BorshDeserialize;
 use itertools::Itertools;
 
-pub use format::{Kind, Language, Operand, Program, Special};
+pub use format::{Kind, Language, Operand, Program, Searches, Special};
 
 use crate::os::files;
 use crate::problem::Problem;

@@ -87,16 +87,43 @@ fn allow_read_only_approves_no_search_that_would_print_a_secret_file() {
     let sandbox = with_recipe("allow-read-only");
     sandbox.write("app/.env", "API_KEY=made-up-Key-4711");
     sandbox.write("src/a.ts", "");
-    for (expected, commands) in [
-        ("pass", "grep -r KEY .; grep -rn KEY; cd app && grep -r KEY; grep -d recurse KEY app"),
-        ("pass", "rg -uu KEY; rg --hidden KEY src app; diff -r src app; grep -r --include=* KEY ."),
-        ("allow", "grep -r KEY src; cd src && grep -r KEY; grep -rl KEY; rg KEY .; git grep KEY"),
-        ("allow", "grep -r --include='*.ts' KEY ."),
-    ] {
+    let check = |expected: &str, commands: &str| {
         for command in commands.split("; ") {
             let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
             assert_eq!(sandbox.claude_sends("PreToolUse", call).decision(), expected, "{command}");
         }
+    };
+    check("pass", "git grep KEY; rg -t sh KEY");
+    check("allow", "rg KEY .; ag KEY");
+
+    sandbox.shell("git init -q; echo .env >>.gitignore");
+    check("pass", "grep -r KEY .; grep -rn KEY; cd app && grep -r KEY; grep -d recurse KEY app");
+    check("pass", "rg -uu KEY; rg --hidden KEY src app; diff -r src app; grep -r --include=* KEY");
+    check("pass", "ack KEY; ag -u KEY; rg -uu -g '!dist' KEY; rg -g '*' KEY");
+    check("pass", "git grep --no-index KEY; git grep --untracked --no-exclude-standard KEY");
+    check("allow", "grep -r KEY src; cd src && grep -r KEY; grep -rl KEY; ack -l KEY; ack KEY src");
+    check("allow", "rg KEY .; rg -t sh KEY; git grep KEY; grep -r --include='*.ts' KEY .");
+
+    sandbox.write("app/secrets.toml", "key = 'made-up-Key-4712'");
+    sandbox.claude_sends("UserPromptSubmit", json!({"prompt": "Go on"}));
+    check("pass", "rg KEY; ag KEY app; rg -g '!dist' KEY; git grep KEY; cd app && rg KEY");
+    check("allow", "rg KEY src; rg -l KEY; rg --files; rg -g '*.ts' KEY");
+}
+
+#[test]
+fn only_reads_matches_no_search_tool_that_would_print_a_secret_file() {
+    let sandbox = with_recipe("allow-read-only");
+    sandbox.shell("cd .tenter/hooks/tool_use; mv shell/* .");
+    sandbox.write("app/prod.env", "API_KEY=made-up-Key-4711");
+    sandbox.write("src/a.ts", "");
+    for (tool, input, expected) in [
+        ("Grep", json!({"pattern": "KEY"}), "pass"),
+        ("Grep", json!({"pattern": "KEY", "path": "app"}), "pass"),
+        ("Grep", json!({"pattern": "KEY", "path": "src"}), "allow"),
+        ("Glob", json!({"pattern": "*.ts"}), "allow"),
+    ] {
+        let call = json!({"tool_name": tool, "tool_input": input});
+        assert_eq!(sandbox.claude_sends("PreToolUse", call).decision(), expected, "{input}");
     }
 }
 

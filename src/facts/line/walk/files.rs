@@ -57,7 +57,7 @@ impl Walker {
                 lead,
                 spelling,
                 only_reads,
-                shows_hidden: usage.shows_hidden,
+                reach: usage.reach,
                 is_fixed,
             });
         }
