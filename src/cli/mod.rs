@@ -145,6 +145,9 @@ pub fn definition() -> clap::Command {
 
 pub fn main() -> ExitCode {
     let env = Env::read();
+    if let Some(mut command) = shell::typed_command(std::env::args_os()) {
+        return conclude(Err(crate::os::spawn::exec(&mut command)));
+    }
     let mut words = std::env::args_os().skip(1);
     // Before clap: it costs more than the whole hook, and agents take its exit code 2 for a block.
     match words.next() {

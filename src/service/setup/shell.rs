@@ -2,11 +2,13 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::connections::connected_agents_at;
 use crate::agents;
@@ -14,7 +16,7 @@ use crate::config::Env;
 use crate::connect::edits::{Edit, read_text};
 use crate::connect::formats::{Edited, Flaw, Leftovers, splice, split_bom};
 use crate::connect::{Entry, Receipt, Setup, Site};
-use crate::os::child;
+use crate::os::{child, spawn};
 use crate::problem::Problem;
 use crate::text::shell_word;
 
@@ -151,5 +153,37 @@ pub fn functions(env: &Env, is_fish: bool) -> Result<String> {
              }} ;; esac\n"
         )
     };
-    Ok(names.into_iter().map(function).collect())
+    let programs = names.iter().map(|(program, _)| program).join(" ");
+    let for_zsh = ZSH_JOBS.replace("@PROGRAMS@", &programs).replace("@TENTER@", &tenter);
+    let for_zsh = format!("[ -z \"${{ZSH_VERSION-}}\" ] || eval {}\n", shell_word(&for_zsh));
+    Ok(names.into_iter().map(function).chain((!is_fish).then_some(for_zsh)).collect())
+}
+
+/// zsh loses the name and the exit code of a function that is suspended. So for a line that starts
+/// with an agent, it runs Tenter under the agent's name in place of the function.
+const ZSH_JOBS: &str = r#"_tenter_preexec() {
+  emulate -L zsh
+  local name=${3%% *} programs=(@PROGRAMS@)
+  (( $programs[(Ie)$name] )) && [[ -x @TENTER@ && $functions[$name] == *' run --typed '* ]] ||
+    return 0
+  typeset -g _tenter_typed=$name
+  disable -f $name && hash $name=@TENTER@
+}
+_tenter_precmd() {
+  emulate -L zsh
+  [[ -n $_tenter_typed ]] || return 0
+  { unhash $_tenter_typed; enable -f $_tenter_typed; } 2>/dev/null
+  _tenter_typed=
+}
+autoload -Uz add-zsh-hook
+add-zsh-hook preexec _tenter_preexec
+add-zsh-hook precmd _tenter_precmd"#;
+
+/// If zsh has started this process under an agent's name, the command to take its place.
+pub fn typed_command(mut words: impl Iterator<Item = OsString>) -> Option<Command> {
+    let name = words.next()?;
+    let agent = agents::ALL.iter().find(|agent| name == agent.program)?;
+    let mut command = spawn::own_command(std::env::current_exe().ok()).ok()?;
+    command.args(["run", "--typed", agent.name]).args(words);
+    Some(command)
 }

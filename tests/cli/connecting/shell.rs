@@ -35,7 +35,6 @@ fn typing(sandbox: &Sandbox, pane: &Pane, line: &str) -> String {
     let is_fish = sandbox.variables()["SHELL"].to_str().unwrap().ends_with("fish");
     let (code, started) = (if is_fish { "$status" } else { "$?" }, sandbox.home.join("started"));
     sandbox.write(&started, "");
-    // In one line, since the relay would take a second one for the agent.
     pane.enter(&format!("{line}; echo {code} >>~/started"));
     pane.wait_for("its end", || sandbox.read(&started).ends_with('\n'));
     sandbox.read(started).trim().to_owned()
@@ -77,6 +76,28 @@ fn the_agent_starts_once_tenter_is_gone_in_an_open_terminal_and_a_new_one() {
             assert_eq!(typing(&sandbox, &pane, "pi a"), "|a|7", "{shell}");
             assert!(!pane.screen().contains("bin/tenter"), "{}", pane.screen());
         }
+    }
+}
+
+#[test]
+fn a_suspended_agent_keeps_its_exit_code_and_in_zsh_its_name() {
+    // Fish keeps no program's.
+    for (shell, file) in &SHELLS[..2] {
+        let sandbox = with_shell(shell);
+        let agent = r#"echo "${TENTER_PANE_ID:+relayed} $*."; read -r _; exit 7"#;
+        sandbox.script(sandbox.bin.join("pi"), agent);
+        sandbox.write(sandbox.home.join(file), "alias pi='pi --from-alias'\nset -u\n");
+        sandbox.tenter(&["connect", "pi", "--shell"]).ok();
+        let pane = open(&sandbox);
+        pane.enter("pi 'a b'");
+        pane.wait_for_text("relayed --from-alias a b.");
+        pane.keys(&["C-z"]);
+        pane.wait_for_text(if *shell == "zsh" { "suspended  pi --from-alias" } else { "Stopped" });
+        pane.enter("echo resuming$?; fg; echo ended $?; typeset -f pi >~/function; echo over$?");
+        pane.wait_for("the shell", || pane.screen().lines().any(|it| it.starts_with("resuming")));
+        pane.enter("");
+        pane.wait_for_text("over0");
+        assert!(pane.screen().contains("ended 7"), "{}", pane.screen());
     }
 }
 

@@ -89,6 +89,26 @@ fn resizing_ctrl_z_and_ctrl_c_reach_the_agent_and_the_terminal_is_left_as_it_was
 }
 
 #[test]
+fn keys_typed_ahead_reach_the_shell_and_what_was_sent_to_the_agent_does_not() {
+    let sandbox =
+        with_agent(r"printf 'started\033]7501;?\033\\\n'; until [ -e over ]; do sleep 0.05; done");
+    let pane = run_outside_tmux(&sandbox);
+    // The terminal echoes the relay's answer to the query.
+    pane.wait_for_text("7501");
+    pane.enter("echo one$?");
+    pane.type_text("echo tw");
+    pane.wait_for_text("echo tw");
+    sandbox.write("over", "");
+    let setting = std::fs::read_to_string("/proc/sys/dev/tty/legacy_tiocsti").unwrap_or_default();
+    if setting.trim() == "0" && !rustix::process::geteuid().is_root() {
+        return pane.wait_for("the shell", || pane.screen().ends_with(SHELL_PROMPT));
+    }
+    pane.wait_for_text("\none0");
+    pane.enter("o$?");
+    pane.wait_for_text("\ntwo0");
+}
+
+#[test]
 fn a_closed_terminal_or_a_signal_ends_the_agent() {
     for signal in [None, Some(rustix::process::Signal::TERM), Some(rustix::process::Signal::KILL)] {
         let sandbox = with_agent("echo \"$$ $TENTER_PANE_ID\" > ids; echo started; exec sleep 600");

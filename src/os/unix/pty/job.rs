@@ -8,7 +8,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 
 use rustix::process::{
-    Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, waitpid,
+    Pid, Signal, WaitOptions, getpid, getppid, kill_process, kill_process_group, waitpid,
 };
 use signal_hook::iterator::Signals;
 
@@ -18,6 +18,9 @@ use super::rescue::Rescue;
 pub const COMMAND: &str = "monitor";
 /// The variable that names the user's terminal to it.
 pub const TERMINAL: &str = "TENTER_RELAYED_TERMINAL";
+/// A Mac discards a terminal's input with the leader of its session, so this one tells the relay
+/// first, and ends when that answers with `SIGCONT`.
+pub(super) const AGENT_ENDED: Signal = Signal::URG;
 
 pub enum JobChange {
     Stopped,
@@ -64,7 +67,13 @@ pub fn run(
             return Ok(end_like(ExitStatus::from_raw(libc::SIGHUP)));
         }
         match change {
-            Some(JobChange::Ended(status)) => return Ok(end_like(status)),
+            Some(JobChange::Ended(status)) => {
+                signals.add_signal(libc::SIGCONT)?;
+                if getppid().is_some_and(|relay| kill_process(relay, AGENT_ENDED).is_ok()) {
+                    signals.forever().find(|signal| *signal != libc::SIGCHLD);
+                }
+                return Ok(end_like(status));
+            }
             Some(JobChange::Stopped) => {
                 kill_process(getpid(), Signal::STOP)?;
                 let _ = kill_process_group(agent, Signal::CONT);

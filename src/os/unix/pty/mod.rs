@@ -5,11 +5,12 @@ mod rescue;
 mod user_terminal;
 
 use std::io;
+use std::mem::take;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rustix::event::Timespec;
 use rustix::io::Errno;
@@ -32,6 +33,7 @@ const FORWARDED: [Signal; 7] = [
     Signal::USR2,
     Signal::TSTP,
 ];
+const OWN: [Signal; 4] = [Signal::WINCH, Signal::CHILD, Signal::CONT, job::AGENT_ENDED];
 /// With more at a time, the agent waits while the terminal is written to.
 const CHUNK: usize = 8 << 10;
 
@@ -59,16 +61,24 @@ fn write_all(terminal: BorrowedFd, mut bytes: &[u8], timeout: Option<&Timespec>)
 }
 
 /// Types into the agent's terminal, from any thread.
-pub struct Keyboard(OwnedFd);
+pub struct Keyboard {
+    master: OwnedFd,
+    users_bytes: Arc<AtomicUsize>,
+}
 
 impl Keyboard {
     pub fn press(&self, keys: &[u8]) -> io::Result<()> {
-        write_all(self.0.as_fd(), keys, Some(&Timespec { tv_sec: 4, tv_nsec: 0 }))
+        if !keys.is_empty() {
+            self.users_bytes.store(0, Ordering::SeqCst);
+        }
+        write_all(self.master.as_fd(), keys, Some(&Timespec { tv_sec: 4, tv_nsec: 0 }))
     }
 
     /// Sizes the agent's terminal so that it fits the user's, and the rows and columns of `room`.
     pub fn fit(&self, room: Option<(u16, u16)>, observer: &dyn Observer) {
-        UserTerminal::pass_size_to(&self.0, room, |rows, columns| observer.resize(rows, columns));
+        UserTerminal::pass_size_to(&self.master, room, |rows, columns| {
+            observer.resize(rows, columns)
+        });
     }
 }
 
@@ -76,10 +86,14 @@ pub struct Pty<'a> {
     observer: &'a dyn Observer,
     user: UserTerminal,
     master: OwnedFd,
+    slave: OwnedFd,
     job: Pid,
-
     /// Input that the agent has not taken yet.
     typed: Vec<u8>,
+    /// How many of the input's last bytes came from the user's terminal.
+    users_bytes: Arc<AtomicUsize>,
+    /// Those that the agent has left unread.
+    typed_ahead: Vec<u8>,
     buffer: Vec<u8>,
     wake: UnixStream,
     raised: Vec<(Signal, Arc<AtomicBool>)>,
@@ -92,7 +106,7 @@ impl<'a> Pty<'a> {
     pub fn start(mut job: Command, observer: &'a dyn Observer) -> io::Result<Self> {
         let (wake, waker) = UnixStream::pair()?;
         let mut raised = Vec::new();
-        for signal in FORWARDED.into_iter().chain([Signal::WINCH, Signal::CHILD, Signal::CONT]) {
+        for signal in FORWARDED.into_iter().chain(OWN) {
             let flag = Arc::new(AtomicBool::new(false));
             signal_hook::flag::register(signal.as_raw(), flag.clone())?;
             signal_hook::low_level::pipe::register(signal.as_raw(), waker.try_clone()?)?;
@@ -100,7 +114,7 @@ impl<'a> Pty<'a> {
         }
         let user = UserTerminal::new()?;
         job.envs(super::tty::of_stdin().map(|terminal| (job::TERMINAL, terminal)));
-        let (master, job) = user.spawn_on_pty(job)?;
+        let (master, slave, job) = user.spawn_on_pty(job)?;
         user.make_raw();
         let (typed, input_open, output_open) = (Vec::new(), true, true);
         if let Ok(size) = rustix::termios::tcgetwinsize(&master) {
@@ -111,8 +125,11 @@ impl<'a> Pty<'a> {
             observer,
             user,
             master,
+            slave,
             job,
             typed,
+            users_bytes: Arc::default(),
+            typed_ahead: Vec::new(),
             buffer,
             wake,
             raised,
@@ -122,7 +139,7 @@ impl<'a> Pty<'a> {
     }
 
     pub fn keyboard(&self) -> io::Result<Keyboard> {
-        self.master.try_clone().map(Keyboard)
+        Ok(Keyboard { master: self.master.try_clone()?, users_bytes: self.users_bytes.clone() })
     }
 
     /// The process whose child is the agent.
@@ -169,7 +186,11 @@ impl<'a> Pty<'a> {
         if length > 0 {
             // With the terminal gone, a hang-up is on its way.
             let _ = write_all(stdout(), &self.buffer[..length], None);
-            self.typed.extend(self.observer.output(&self.buffer[..length]));
+            let answer = self.observer.output(&self.buffer[..length]);
+            if !answer.is_empty() {
+                self.users_bytes.store(0, Ordering::SeqCst);
+            }
+            self.typed.extend(answer);
         }
         length > 0
     }
@@ -183,6 +204,7 @@ impl<'a> Pty<'a> {
         };
         self.observer.input(bytes);
         self.typed.extend(bytes);
+        self.users_bytes.fetch_add(bytes.len(), Ordering::SeqCst);
     }
 
     fn handle_signals(&mut self) -> io::Result<Option<ExitStatus>> {
@@ -191,6 +213,7 @@ impl<'a> Pty<'a> {
         for signal in raised.map(|(signal, _)| *signal).collect::<Vec<_>>() {
             match signal {
                 Signal::CHILD => {}
+                job::AGENT_ENDED => self.keep_typed_ahead(),
                 Signal::WINCH => self.resize(),
                 Signal::CONT => {
                     self.user.make_raw();
@@ -207,16 +230,31 @@ impl<'a> Pty<'a> {
                 break;
             }
         }
-        self.user.restore();
         match change {
-            JobChange::Ended(status) => return Ok(Some(status)),
+            JobChange::Ended(status) => {
+                self.user.give_back(&self.typed_ahead);
+                return Ok(Some(status));
+            }
             JobChange::Stopped => self.stop_too(),
         }
         Ok(None)
     }
 
+    fn keep_typed_ahead(&mut self) {
+        // Any process may send that signal.
+        if self.agent().is_some() {
+            return;
+        }
+        let mut unread = [user_terminal::unread(&self.slave), take(&mut self.typed)].concat();
+        // A prompt that was sent to the agent must not become a command of the shell.
+        let start = unread.len().saturating_sub(self.users_bytes.load(Ordering::SeqCst));
+        (self.typed_ahead, self.input_open) = (unread.split_off(start), false);
+        let _ = kill_process(self.job, Signal::CONT);
+    }
+
     /// Stops this job as Ctrl-Z would have. Where no shell could resume it, nothing stops.
     fn stop_too(&self) {
+        self.user.restore();
         // SAFETY: the default action is always valid, and the handler that is put back is the one
         // that was there.
         unsafe {
@@ -234,9 +272,12 @@ impl<'a> Pty<'a> {
         UserTerminal::pass_size_to(&self.master, None, tell);
     }
 
+    fn agent(&self) -> Option<Pid> {
+        Pid::from_raw(Process::of(self.job_id())?.children().next()?.id.pid.cast_signed())
+    }
+
     fn forward(&self, signal: Signal) {
-        let agent = Process::of(self.job_id()).and_then(|job| job.children().next());
-        let _ = match agent.and_then(|agent| Pid::from_raw(agent.id.pid.cast_signed())) {
+        let _ = match self.agent() {
             // These reach a whole job when they come from a terminal or a shell.
             Some(agent) if matches!(signal, Signal::HUP | Signal::TSTP) => {
                 kill_process_group(agent, signal)

@@ -1,7 +1,7 @@
 //! The user's terminal, and a pty like it for the agent.
 
 use std::io::{self, IsTerminal};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -9,7 +9,7 @@ use rustix::fs::{Mode, OFlags};
 use rustix::process::Pid;
 use rustix::pty::{self, OpenptFlags};
 use rustix::stdio::stdin;
-use rustix::termios::{self, OptionalActions, Termios};
+use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
 
 /// Gets its modes back when dropped.
 pub struct UserTerminal {
@@ -32,6 +32,21 @@ impl UserTerminal {
         let _ = termios::tcsetattr(stdin(), OptionalActions::Now, &self.modes);
     }
 
+    /// Leaves `keys` to the next program that reads this terminal, where the system allows that.
+    pub fn give_back(&self, keys: &[u8]) {
+        if keys.is_empty() {
+            return;
+        }
+        // They go before any that have come since, and have been echoed already.
+        let (later, mut quiet) = (unread(stdin()), self.modes.clone());
+        quiet.local_modes -= LocalModes::ECHO;
+        let _ = termios::tcsetattr(stdin(), OptionalActions::Now, &quiet);
+        for key in keys.iter().chain(&later) {
+            // SAFETY: the request reads one byte at that address.
+            unsafe { libc::ioctl(libc::STDIN_FILENO, libc::TIOCSTI, std::ptr::from_ref(key)) };
+        }
+    }
+
     /// Within the rows and columns of `room`. `before` is told of a change before the agent is.
     pub fn pass_size_to(pty: &OwnedFd, room: Option<(u16, u16)>, before: impl Fn(u16, u16)) {
         let Ok(mut size) = termios::tcgetwinsize(stdin()) else { return };
@@ -49,8 +64,8 @@ impl UserTerminal {
     }
 
     /// Starts `command` as the leader of a session on a new pty like this terminal. Returns the
-    /// master.
-    pub fn spawn_on_pty(&self, mut command: Command) -> io::Result<(OwnedFd, Pid)> {
+    /// master and the slave.
+    pub fn spawn_on_pty(&self, mut command: Command) -> io::Result<(OwnedFd, OwnedFd, Pid)> {
         let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
         rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC)?;
         pty::grantpt(&master)?;
@@ -63,7 +78,7 @@ impl UserTerminal {
         if io::stderr().is_terminal() {
             command.stderr(slave.try_clone()?);
         }
-        command.stdin(slave.try_clone()?).stdout(slave);
+        command.stdin(slave.try_clone()?).stdout(slave.try_clone()?);
         // SAFETY: both calls are async-signal-safe, and the closure touches no memory.
         unsafe {
             command.pre_exec(|| {
@@ -71,8 +86,20 @@ impl UserTerminal {
                 Ok(rustix::process::ioctl_tiocsctty(stdin())?)
             });
         }
-        Ok((master, Pid::from_child(&command.spawn()?)))
+        Ok((master, slave, Pid::from_child(&command.spawn()?)))
     }
+}
+
+/// Takes the input that waits in a terminal, an unfinished line too. It leaves the terminal raw.
+pub fn unread(terminal: impl AsFd) -> Vec<u8> {
+    let Ok(mut modes) = termios::tcgetattr(&terminal) else { return Vec::new() };
+    modes.make_raw();
+    modes.special_codes[SpecialCodeIndex::VMIN] = 0;
+    let mut bytes = vec![0; 4096];
+    let read = termios::tcsetattr(&terminal, OptionalActions::Now, &modes)
+        .and_then(|()| rustix::io::read(&terminal, &mut bytes[..]));
+    bytes.truncate(read.unwrap_or(0));
+    bytes
 }
 
 impl Drop for UserTerminal {
