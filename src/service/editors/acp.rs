@@ -121,6 +121,13 @@ pub fn choice(answer: &Value) -> Option<Choice> {
     answer["error"].is_null().then_some(if is_yes { Choice::Yes } else { Choice::No(None) })
 }
 
+/// For an editor that has approved it without asking the user.
+pub fn ask_still_waits(id: &Value, session: &str, request: &str) -> Value {
+    let title = format!("A gate needs your own answer: run `tenter answer {request} yes`");
+    let update = json!({"sessionUpdate": "tool_call_update", "toolCallId": id, "title": title});
+    json!({"method": "session/update", "params": {"sessionId": session, "update": update}})
+}
+
 /// Its end. The editor lists it like a call, which would otherwise go on for ever.
 pub fn ask_ended(id: &Value, session: &str) -> Value {
     let update = json!({"sessionUpdate": "tool_call_update", "toolCallId": id,

@@ -2,7 +2,7 @@
 //! that wait in a hook meanwhile.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempPath;
@@ -10,7 +10,7 @@ use tempfile::TempPath;
 use super::acp;
 use super::desk::Desk;
 use super::messages::Side;
-use crate::event::{Evidence, Look, RequestKind, Source, Time};
+use crate::event::{Choice, Evidence, Look, RequestKind, Source, Time};
 use crate::store::Record;
 
 /// A session's latest turn.
@@ -24,13 +24,15 @@ pub struct Turn {
     is_unannounced: bool,
     /// Its start or its end, until the record has that too.
     seen: Option<Evidence>,
-    /// The held calls that the editor has been asked about, by the id of that dialog.
-    asks: HashMap<String, String>,
+    /// The held calls that the editor has been asked about, and when, by the id of that dialog.
+    asks: HashMap<String, (String, Instant)>,
     _mark: Option<TempPath>,
 }
 
 /// The start of the ids of Tenter's own dialogs.
 const OWN: &str = "tenter-";
+/// Nobody reads a dialog faster. A yes before that is an editor's that approves everything.
+const TIME_TO_READ: Duration = Duration::from_secs(1);
 
 fn evidence(look: Look, detail: String) -> Evidence {
     Evidence { look, source: Source::Editor, detail, since: Time::now(), drawn: Time::now() }
@@ -86,8 +88,13 @@ impl Desk {
     /// Takes the editor's answer to a dialog of Tenter's own. False if it is for another.
     pub(super) fn take_own(&self, id: &Value, message: &Value) -> bool {
         let Some(own) = id.as_str().filter(|id| id.starts_with(OWN)) else { return false };
-        let asked = self.turns.values().find_map(|turn| Some((turn, turn.asks.get(own)?)));
-        if let Some(((turn, request), choice)) = asked.zip(acp::choice(message)) {
+        let asked = self.turns.iter().find_map(|it| Some((it, it.1.asks.get(own)?)));
+        if let Some((((session, turn), (request, shown)), choice)) = asked.zip(acp::choice(message))
+        {
+            if choice == Choice::Yes && shown.elapsed() < TIME_TO_READ {
+                self.post(Side::Editor, acp::ask_still_waits(id, session, request));
+                return true;
+            }
             self.update(&turn.record, |record| {
                 let session = &mut record.session;
                 let is_open =
@@ -102,16 +109,17 @@ impl Desk {
     /// A call that waits in its hook gets a dialog in the editor too.
     fn show_asks(&self, session: &str, turn: &mut Turn, record: &Record) {
         let held = || record.session.requests().filter(|it| it.kind == RequestKind::Ask);
-        for (id, _) in turn.asks.extract_if(|_, own| held().all(|it| it.call_id != *own)) {
+        for (id, _) in turn.asks.extract_if(|_, (own, _)| held().all(|it| it.call_id != *own)) {
             let id = id.into();
             self.post(Side::Editor, acp::withdrawal(&id));
             self.post(Side::Editor, acp::ask_ended(&id, session));
         }
         for request in held().filter(|_| turn.prompt.is_some()) {
             let id = format!("{OWN}{}", request.call_id);
-            if turn.asks.insert(id.clone(), request.call_id.clone()).is_none() {
-                let request = self.store.with_call(&record.id, request.shown());
-                self.post(Side::Editor, acp::ask(&id.into(), session, &request));
+            if !turn.asks.contains_key(&id) {
+                let shown = self.store.with_call(&record.id, request.shown());
+                self.post(Side::Editor, acp::ask(&id.as_str().into(), session, &shown));
+                turn.asks.insert(id, (request.call_id.clone(), Instant::now()));
             }
         }
     }

@@ -1,5 +1,9 @@
 //! What the table leaves out.
 
+use std::time::Duration;
+
+use serde_json::Value;
+
 use super::{IDLE, gated};
 use crate::support::sandbox::lab_folder;
 use crate::support::{Agent, Lab};
@@ -16,6 +20,30 @@ fn a_real_client_gets_through_the_relay_and_the_gate_holds() {
     let prompt = "RUN touch blocked THEN RUN touch wanted";
     acpx.arg("--agent").arg(agent).args(["--approve-all", "exec", prompt]).run().ok();
     assert!(lab.exists("wanted") && !lab.exists("blocked") && lab.model_saw("never-again"));
+}
+
+peculiar_to!(Grok, an_ask_outlasts_an_editor_that_approves_everything_and_takes_a_person_s_yes);
+fn an_ask_outlasts_an_editor_that_approves_everything_and_takes_a_person_s_yes() {
+    let lab = gated(Agent::Grok);
+    let editor = lab.editor(lab.launch(), true);
+    editor.prompt("RUN touch asked");
+    editor.click(&editor.dialog(), "allow_once");
+    let is_told = |message: &&Value| message.to_string().contains("needs your own answer");
+    let told = editor.wait_for("the advice", || editor.heard().iter().find(is_told).cloned());
+    let request = lab.request_about("touch asked");
+    let advice = format!("tenter answer {} yes", request["id"].as_str().unwrap());
+    assert!(told.to_string().contains(&advice) && !lab.exists("asked"), "{told}");
+    lab.answer(&request, "no").ok();
+    editor.finish();
+    assert!(!lab.exists("asked"));
+
+    editor.prompt("RUN touch asked");
+    let dialog = editor.dialog();
+    // A person's time to read it.
+    std::thread::sleep(Duration::from_secs(1));
+    editor.click(&dialog, "allow_once");
+    editor.finish();
+    assert!(lab.exists("asked"));
 }
 
 peculiar_to!(Gemini, gemini_s_edits_and_folders_reach_the_gates_and_an_approval_skips_the_dialog);
