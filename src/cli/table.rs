@@ -61,7 +61,8 @@ pub fn table(indent: &str, rows: impl IntoIterator<Item = Vec<Cell>>) {
 pub fn descriptions(indent: &str, rows: Vec<(Cell, String)>) {
     let width = rows.iter().map(|((_, name), _)| name.width()).max().unwrap_or(0);
     for ((style, name), words) in rows {
-        out::wrapped((style, &format!("{indent}{name:width$}  ")), PLAIN, &words);
+        let gap = " ".repeat(width - name.width());
+        out::wrapped((style, &format!("{indent}{name}{gap}  ")), PLAIN, &words);
     }
 }
 

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
 use super::out::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARN, labelled, paint};
 use crate::adapter::Agent;
@@ -166,14 +167,15 @@ pub fn print_runs(runs: &[Run]) {
     let (many, runs): (Vec<&Run>, Vec<&Run>) = runs.iter().partition(is_one_of_many);
     let kind = |run: &Run| if run.mode == Mode::Sync { "gate" } else { "async" };
     let kinds = runs.iter().map(|run| kind(run).len()).max().unwrap_or(0);
-    let names = runs.iter().map(|run| run.script.chars().count()).max().unwrap_or(0);
+    let names = runs.iter().map(|run| run.script.width()).max().unwrap_or(0);
     for run in runs {
         let style = match run.result {
             RunResult::Ended(Exit::Code(0)) => GOOD,
             RunResult::Skipped(_) | RunResult::FilteredOut(_) | RunResult::Started => DIM,
             _ => BAD,
         };
-        let label = format!("  {:kinds$}  {:names$}  ", kind(run), run.script);
+        let gap = " ".repeat(names - run.script.width());
+        let label = format!("  {:kinds$}  {}{gap}  ", kind(run), run.script);
         let took = run.ms.map(|ms| format!(" ({ms} ms)")).unwrap_or_default();
         out::wrapped((PLAIN, &label), style, &format!("{}{took}", run.summary()));
         for (text, style) in [(&run.stdout, PLAIN), (&run.stderr, WARN)] {

@@ -20,7 +20,9 @@ impl<'a> Entry<'a> {
         loop {
             let name = take_text(&mut rest, ',')?;
             if name == "runs" {
-                return Some(Self { runs: rest.strip_prefix(':')?, ..entry });
+                let texts = [entry.event, entry.verdict, &entry.project];
+                let is_whole = entry.at != Time::default() && !texts.contains(&"");
+                return Some(Self { runs: rest.strip_prefix(':').filter(|_| is_whole)?, ..entry });
             }
             let Some(text) = take_text(&mut rest, ':') else {
                 let word = rest.split_at(rest.bytes().position(|byte| byte == b',')?);
@@ -94,6 +96,10 @@ mod tests {
             let parsed = Entry { tool: None, ..Entry::parse(line.as_bytes()).unwrap() };
             let skimmed = Entry::skim(line.as_bytes());
             prop_assert_eq!(format!("{skimmed:?}"), format!("{:?}", is_plain.then_some(parsed)));
+            for needed in [r#""at":7,"#, r#""event":"tool_use","#, r#""project":"/a","#,
+                r#""verdict":"pass","#] {
+                prop_assert!(Entry::skim(line.replace(needed, "").as_bytes()).is_none());
+            }
         }
     }
 }
