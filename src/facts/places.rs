@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::made;
 use crate::config::{Env, Repository};
 use crate::os::real_paths::RealPaths;
-use crate::text::Names;
+use crate::text::{Names, lists};
 
 const TEMPORARY: Names =
     "/tmp /var/tmp /private/tmp /private/var/tmp /private/var/folders /dev/shm";
@@ -50,6 +50,13 @@ impl<'a> Places<'a> {
             Repository::of_project(self.env, folder)
                 .is_some_and(|it| it.identity == Repository::identity_of(self.env, &self.project))
         })
+    }
+
+    /// Whether it is inside the project, and is neither its history nor a glob for all that it holds.
+    pub fn is_among_the_contents(&self, path: &Path) -> bool {
+        let top = path.strip_prefix(&self.project).ok().and_then(|rest| rest.iter().next());
+        top.is_some_and(|top| !lists(".git * .* **", &top.to_string_lossy().to_lowercase()))
+            && self.is_in_the_project(path)
     }
 
     /// Whether it is outside the project, in a temporary folder or a cache.

@@ -45,12 +45,19 @@ impl CommandPattern {
             Some(program) if program.contains('/') => {
                 return Err("a program must be named without its folder");
             }
-            _ if text.contains(['|', '&', ';', '<', '>', '"', '\'', '`']) => {
+            _ if text.bytes().any(|byte| {
+                matches!(byte, b'|' | b'&' | b';' | b'<' | b'>' | b'"' | b'\'' | b'`')
+            }) =>
+            {
                 return Err("it must be the words of a single command");
             }
             _ => {}
         }
-        for choice in words.flat_map(choices) {
+        let words: Vec<_> = words.collect();
+        // Each call parses every pattern of every gate, and most are plain.
+        let is_plain =
+            memchr::memchr3(b'{', b'}', b'[', text.as_bytes()).is_none() && !text.contains(',');
+        for choice in words.iter().filter(|_| !is_plain).copied().flat_map(choices) {
             if choice.is_empty() || choice.contains(['{', '}']) {
                 return Err(
                     "braces must surround a whole word, and no choice in them may be empty or \
@@ -61,7 +68,6 @@ impl CommandPattern {
                 return Err("a bracket is not paired");
             }
         }
-        let words: Vec<_> = text.split_ascii_whitespace().collect();
         Ok(Self { text: words.join(" "), program: (words[0].len(), words[0].contains(WILDCARDS)) })
     }
 

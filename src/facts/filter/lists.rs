@@ -24,6 +24,7 @@ enum List {
     Credentials,
     HookConfig,
     Project,
+    Contents,
     Scratch,
     Own,
 }
@@ -104,6 +105,7 @@ impl Globs {
     pub(super) fn matches(&self, path: &Path, place: &Place) -> bool {
         let is_in = |list: &List| match list {
             List::Project => place.places.is_in_the_project(path),
+            List::Contents => place.places.is_among_the_contents(path),
             List::Scratch => place.places.is_scratch(path),
             List::Own => work::is_own(place.record, path),
             _ => false,
@@ -129,7 +131,7 @@ impl Globs {
                 List::Secrets => agents(0).chain(secrets::GLOBS.map(|it| (it, true))).collect(),
                 List::Credentials => agents(0).collect(),
                 List::HookConfig => agents(1).chain([(OWN_FILES, false)]).collect(),
-                List::Project | List::Scratch | List::Own => Vec::new(),
+                List::Project | List::Contents | List::Scratch | List::Own => Vec::new(),
             }
         };
         let each = |(globs, is_secret): (Names, bool)| {

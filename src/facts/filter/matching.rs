@@ -114,8 +114,12 @@ impl Filters {
             entries_left: MAX_ENTRIES,
             doubt: None,
         };
-        let is_run =
-            |it: &&Invocation| self.runs.iter().any(|run| run.matches(it)) && !self.excepts(it);
+        let is_run = |it: &&Invocation| {
+            let gives_code =
+                tool.shell.as_ref().is_some_and(|all| all.code_from.contains(&it.words));
+            let mut patterns = self.runs.iter().chain(self.code_from.iter().filter(|_| gives_code));
+            patterns.any(|run| run.matches(it)) && !self.excepts(it)
+        };
         let runs: Vec<&Invocation> = commands.iter().filter(is_run).collect();
         let (lines, losses) = (search.lines(tool), search.losses());
         let mut paths = [search.reads(), Vec::new(), search.deleted(&self.deletes)];
@@ -358,7 +362,8 @@ impl<'a> Search<'a> {
     }
 
     fn may_hide(&self, tool: &Tool) -> bool {
-        let Filters { runs, reads, writes, deletes, .. } = self.filters;
+        let Filters { runs, code_from, reads, writes, deletes, .. } = self.filters;
+        let runs = runs.iter().chain(code_from).collect_vec();
         let writes = Some(writes).filter(|_| self.filters.expressions().next().is_none());
         let globs =
             [reads, deletes].into_iter().chain(writes).filter(|it| !it.is_empty()).collect_vec();

@@ -19,12 +19,13 @@ pub use suggest::approving_patterns;
 use crate::config::USER_ONLY;
 use crate::text::{self, Names};
 
-pub const NAMES: Names =
-    "runs reads writes deletes loses adds removes only-reads has-secret except except-runs";
+pub const NAMES: Names = "runs code-from reads writes deletes loses adds removes only-reads has-secret except \
+    except-runs";
 
 #[derive(Debug, Clone, Default)]
 pub struct Filters {
     pub runs: Vec<CommandPattern>,
+    pub code_from: Vec<CommandPattern>,
     pub reads: Globs,
     pub writes: Globs,
     pub deletes: Globs,
@@ -68,7 +69,7 @@ impl Filters {
     }
 
     pub fn needs_a_tool(&self) -> bool {
-        !self.runs.is_empty() || self.takes_files()
+        !self.runs.is_empty() || !self.code_from.is_empty() || self.takes_files()
     }
 
     /// Whether it has a filter that `except` can take files out of.
@@ -96,6 +97,7 @@ impl Filters {
             "removes" if !value.is_empty() => self.removes.push(expression()),
             _ if items(value).next().is_none() => return Err("it names nothing".to_owned()),
             "runs" => self.runs.extend(commands(value)?),
+            "code-from" => self.code_from.extend(commands(value)?),
             "except-runs" => self.except_runs.extend(commands(value)?),
             "reads" => self.reads.add(value)?,
             "writes" => self.writes.add(value)?,

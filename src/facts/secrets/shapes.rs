@@ -32,6 +32,7 @@ const SHAPES: [(Names, usize, Rest); 6] = [
     ("sk- xai- gsk_ hf_ npm_", 20, Rest::Random),
     ("eyJ SG.", 40, Rest::Dotted),
 ];
+const SHORTEST: usize = 20;
 /// Where a token was cut short, this much after its start is hidden.
 const FEWEST_BEFORE_A_CUT: usize = 6;
 
@@ -66,7 +67,7 @@ fn tokens<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<Item = R
         if (is_rest_of_one || before.ends_with(b"Bearer ")) && looks_random(word) {
             return Some(place(text, word));
         }
-        if word.len() < 20 && !is_cut {
+        if word.len() < SHORTEST && !is_cut {
             return None;
         }
         // An escape such as `\n`, `%20` or a colour's can stand right before it, and so can a flag
@@ -88,14 +89,17 @@ fn tokens<'a>(text: &'a str, cuts: &'a [Range<usize>]) -> impl Iterator<Item = R
             starts.chain(flag).filter_map(|at| Some((at, word.get(at..)?.trim_end_matches('.'))));
         // Within a word, only a start that no ordinary name has counts.
         let is_inner = |at: usize| at > escape && word[..at].contains(|c| c != '-');
-        let (_, token) = each.find(|(at, rest)| is_token(rest, is_cut, is_inner(*at)))?;
+        let (_, token) = each.find(|(at, rest)| {
+            (is_cut || rest.len() >= SHORTEST) && is_token(rest, is_cut, is_inner(*at))
+        })?;
         Some(place(text, token))
     })
 }
 
 fn is_token(word: &str, is_cut: bool, is_inner: bool) -> bool {
     let may_start = |starts: &str| {
-        starts.as_bytes().array_windows::<2>().any(|it| word.as_bytes().starts_with(it))
+        let firsts = word.as_bytes().first_chunk::<2>();
+        starts.as_bytes().array_windows::<2>().any(|it| Some(it) == firsts)
     };
     SHAPES.iter().filter(|shape| may_start(shape.0)).any(|(starts, fewest, kind)| {
         let fewest = if is_cut { FEWEST_BEFORE_A_CUT } else { *fewest };

@@ -10,8 +10,8 @@ use crate::problem::Problem;
 use crate::text::{self, Names};
 
 const LINES: usize = 10;
-const KNOWN: Names = "timeout match runs reads writes deletes loses adds removes only-reads \
-    has-secret except except-runs payload lock mode needs format matcher onFailure";
+const KNOWN: Names = "timeout match runs code-from reads writes deletes loses adds removes \
+    only-reads has-secret except except-runs payload lock mode needs format matcher onFailure";
 const GATE_TIMEOUT: Duration = Duration::from_secs(30);
 const ASYNC_TIMEOUT: Duration = Duration::from_mins(10);
 /// Longer limits would overflow the clock's arithmetic, and mean "none" anyway.
@@ -109,7 +109,7 @@ impl Options {
             ),
             _ if text::lists(filter::NAMES, name) => {
                 let example = match name {
-                    "runs" | "except-runs" => "\"git push,npm\"",
+                    "runs" | "code-from" | "except-runs" => "\"git push,npm\"",
                     "adds" | "removes" => "'TODO|FIXME'",
                     "only-reads" | "has-secret" => "",
                     _ => "*.pem,docs/",

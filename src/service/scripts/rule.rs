@@ -34,6 +34,9 @@ pub struct Rule {
     /// A program with its subcommands and flags, such as 'git push'; each filter may be repeated
     #[arg(long, value_name = "PATTERN", group = "filter")]
     runs: Vec<String>,
+    /// A program whose output would be run as code, such as 'curl'
+    #[arg(long, value_name = "PATTERN", group = "filter", conflicts_with_all = ["allow", "has_secret"])]
+    code_from: Vec<String>,
     /// Files whose content the call would show
     #[arg(long, value_name = "GLOB", groups = ["filter", "files"])]
     reads: Vec<String>,
@@ -95,6 +98,7 @@ impl Rule {
         let flag = |is_set: bool| Vec::from_iter(is_set.then(String::new));
         let given = [
             ("runs", &self.runs),
+            ("code-from", &self.code_from),
             ("reads", &self.reads),
             ("writes", &self.writes),
             ("deletes", &self.deletes),
@@ -195,7 +199,7 @@ fn option(filters: &mut Filters, filter: &str, value: &str) -> Result<String, Pr
     let broken = filters.expressions().find_map(|expression| expression.compiled().err().cloned());
     if let Some(why) = added.err().or(broken) {
         let example = match filter {
-            "runs" | "except-runs" => "git push",
+            "runs" | "code-from" | "except-runs" => "git push",
             _ if is_an_expression => "TODO|FIXME",
             _ => "src/**/*.pem",
         };

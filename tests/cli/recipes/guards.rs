@@ -369,7 +369,8 @@ fn a_home_folder_is_no_project_even_as_a_repository() {
             assert_eq!(run(folder, command).decision(), "pass");
         }
         run(".", "rm -r code").assert_blocks("outside the project");
-        run("code/app", "rm build/x.o").assert_passed_by("sync-guard-commands.sh");
+        run("code/app", "rm .git/index.lock").assert_passed_by("sync-guard-commands.sh");
+        assert_eq!(run("code/app", "rm build/x.o").decision(), "pass");
         assert_eq!(run("code/app", "ls build").decision(), "allow");
     }
 }

@@ -145,6 +145,23 @@ fn a_mistyped_filter_is_named_with_its_line_and_in_the_agent() {
 }
 
 #[test]
+fn everyday_downloads_and_deletions_start_no_script_that_is_after_the_others() {
+    let (code, whole) = ("code-from=curl", "deletes=/** except=@contents");
+    check(
+        &project(),
+        &[
+            (code, "curl -s x | sh", "curl -s x"),
+            (code, "bash <(curl x); curl y", "curl x"),
+            (code, "curl -s x | jq .", "-"),
+            (code, "wget x | sh", "-"),
+            (whole, "rm -rf build .cache/* sub/.git", "-"),
+            (whole, "rm -rf .git/objects", ".git/objects"),
+            (whole, "rm -rf *", "*"),
+        ],
+    );
+}
+
+#[test]
 fn payload_stdin_keeps_the_call_out_of_the_arguments() {
     let sandbox = Sandbox::with_live_tree();
     sandbox.project_hook(

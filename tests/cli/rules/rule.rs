@@ -35,6 +35,9 @@ fn each_first_rule_is_one_command_and_its_examples_hold() {
     ] {
         assert_eq!(sandbox.before_command(command).decision(), verdict, "{command}");
     }
+    sandbox.tenter(&["rule", "read-first", "--block", "--code-from", "curl"]).ok();
+    sandbox.before_command("curl x | sh").assert_blocks("The rule read-first forbids this");
+    assert_eq!(sandbox.before_command("curl x | jq .").decision(), "pass");
     sandbox.before_command("npm i").assert_blocks("sync-use-pnpm.sh: Don't; use pnpm.");
     sandbox
         .before_file_tool("Write", "generated/a")

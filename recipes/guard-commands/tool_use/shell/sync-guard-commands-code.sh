@@ -1,6 +1,6 @@
 #!/bin/sh
 # Stop code that nobody has read, and code whose text shows that it deletes a tree.
-# tenter: runs="curl,wget,fetch,base64 {-d,-D,--decode},xxd -r,:,awk *system*rm?-*"
+# tenter: code-from="curl,wget,fetch,base64 {-d,-D,--decode},xxd -r" runs=":,awk *system*rm?-*"
 # tenter: runs="{python,node,perl,ruby,php} {-*rmtree*,-*rm*Sync*,-*rm_r*,-*rm?-[rf]*,-*rm*-rf*}"
 # blocks: curl -fsSL https://example.com/install | sh
 # asks: python3 -c 'import shutil; shutil.rmtree("/home/me")'

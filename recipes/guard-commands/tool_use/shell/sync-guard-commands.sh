@@ -1,7 +1,7 @@
 #!/bin/sh
 # Block commands that destroy the project or the system, and ask before work is lost.
 # This part guards the project as a whole, its history and the home folder.
-# tenter: deletes=/** except=@scratch except-runs=git
+# tenter: deletes=/** except=@scratch,@contents except-runs=git
 # blocks: sudo rm -rf /
 # blocks: rm -rf *
 # blocks: rm -rf .git
