@@ -1,6 +1,6 @@
 //! The monitor of `tenter run`, which sees one terminal: its own.
 
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::Duration;
 
 use super::foreground::is_shown_on;
@@ -49,7 +49,9 @@ impl RelayMonitor<'_> {
         let mut first = None;
         loop {
             let pause = monitor.due.take().map_or(INTERVAL, |due| due.min(INTERVAL));
-            let ended = changes.recv_timeout(pause) == Err(RecvTimeoutError::Disconnected);
+            let _ = changes.recv_timeout(pause);
+            // The last change may have come just before the end.
+            let ended = changes.try_recv() == Err(TryRecvError::Disconnected);
             cache.refresh();
             // Read anew each time: a child is seen before it has its own process group.
             first = first.or_else(|| Some(Process::of(self.job)?.children().next()?.id));

@@ -116,11 +116,11 @@ impl Desk {
         }
         for request in held().filter(|_| turn.prompt.is_some()) {
             let id = format!("{OWN}{}", request.call_id);
-            if !turn.asks.contains_key(&id) {
+            turn.asks.entry(id).or_insert_with_key(|id| {
                 let shown = self.store.with_call(&record.id, request.shown());
                 self.post(Side::Editor, acp::ask(&id.as_str().into(), session, &shown));
-                turn.asks.insert(id, (request.call_id.clone(), Instant::now()));
-            }
+                (request.call_id.clone(), Instant::now())
+            });
         }
     }
 

@@ -161,7 +161,7 @@ pub fn functions(env: &Env, is_fish: bool) -> Result<String> {
 
 /// zsh loses the name and the exit code of a function that is suspended. So for a line that starts
 /// with an agent, it runs Tenter under the agent's name in place of the function.
-const ZSH_JOBS: &str = r#"_tenter_preexec() {
+const ZSH_JOBS: &str = r"_tenter_preexec() {
   emulate -L zsh
   local name=${3%% *} programs=(@PROGRAMS@)
   (( $programs[(Ie)$name] )) && [[ -x @TENTER@ && $functions[$name] == *' run --typed '* ]] ||
@@ -177,7 +177,7 @@ _tenter_precmd() {
 }
 autoload -Uz add-zsh-hook
 add-zsh-hook preexec _tenter_preexec
-add-zsh-hook precmd _tenter_precmd"#;
+add-zsh-hook precmd _tenter_precmd";
 
 /// If zsh has started this process under an agent's name, the command to take its place.
 pub fn typed_command(mut words: impl Iterator<Item = OsString>) -> Option<Command> {

@@ -90,8 +90,11 @@ fn resizing_ctrl_z_and_ctrl_c_reach_the_agent_and_the_terminal_is_left_as_it_was
 
 #[test]
 fn keys_typed_ahead_reach_the_shell_and_what_was_sent_to_the_agent_does_not() {
-    let sandbox =
-        with_agent(r"printf 'started\033]7501;?\033\\\n'; until [ -e over ]; do sleep 0.05; done");
+    let sandbox = with_agent(
+        r"python3 -c 'import fcntl, termios as t; fcntl.ioctl(0, t.TIOCSTI, bytes([35]))' ||
+            touch forbidden
+        printf 'started\033]7501;?\033\\\n'; until [ -e over ]; do sleep 0.05; done",
+    );
     let pane = run_outside_tmux(&sandbox);
     // The terminal echoes the relay's answer to the query.
     pane.wait_for_text("7501");
@@ -99,8 +102,7 @@ fn keys_typed_ahead_reach_the_shell_and_what_was_sent_to_the_agent_does_not() {
     pane.type_text("echo tw");
     pane.wait_for_text("echo tw");
     sandbox.write("over", "");
-    let setting = std::fs::read_to_string("/proc/sys/dev/tty/legacy_tiocsti").unwrap_or_default();
-    if setting.trim() == "0" && !rustix::process::geteuid().is_root() {
+    if sandbox.exists("forbidden") {
         return pane.wait_for("the shell", || pane.screen().ends_with(SHELL_PROMPT));
     }
     pane.wait_for_text("\none0");

@@ -34,8 +34,8 @@ const FORWARDED: [Signal; 7] = [
     Signal::TSTP,
 ];
 const OWN: [Signal; 4] = [Signal::WINCH, Signal::CHILD, Signal::CONT, job::AGENT_ENDED];
-/// With more at a time, the agent waits while the terminal is written to.
-const CHUNK: usize = 8 << 10;
+/// A pty gives no more at a time. To gather more would leave the agent waiting.
+const CHUNK: usize = 4 << 10;
 
 /// Whether this process has a terminal both ways, and is in its foreground.
 pub fn can_relay() -> bool {
@@ -68,16 +68,21 @@ pub struct Keyboard {
 
 impl Keyboard {
     pub fn press(&self, keys: &[u8]) -> io::Result<()> {
-        if !keys.is_empty() {
-            self.users_bytes.store(0, Ordering::SeqCst);
+        if keys.is_empty() {
+            return Ok(());
         }
-        write_all(self.master.as_fd(), keys, Some(&Timespec { tv_sec: 4, tv_nsec: 0 }))
+        // The user may type, and the agent end, while they are written.
+        self.users_bytes.store(0, Ordering::SeqCst);
+        let written =
+            write_all(self.master.as_fd(), keys, Some(&Timespec { tv_sec: 4, tv_nsec: 0 }));
+        self.users_bytes.store(0, Ordering::SeqCst);
+        written
     }
 
     /// Sizes the agent's terminal so that it fits the user's, and the rows and columns of `room`.
     pub fn fit(&self, room: Option<(u16, u16)>, observer: &dyn Observer) {
         UserTerminal::pass_size_to(&self.master, room, |rows, columns| {
-            observer.resize(rows, columns)
+            observer.resize(rows, columns);
         });
     }
 }
@@ -156,7 +161,8 @@ impl<'a> Pty<'a> {
             let ready = ready::wait([master, keyboard, Some(self.wake.as_fd())], backlog, None)?;
             let [output, input, signalled] = ready.unwrap_or_default();
             if output {
-                self.pass_output();
+                // In a flood, to ask before each read would cost a tenth more.
+                self.pass_outputs(16);
             }
             if input {
                 self.take_input();
@@ -172,17 +178,21 @@ impl<'a> Pty<'a> {
         }
     }
 
-    /// Returns whether there was any.
-    fn pass_output(&mut self) -> bool {
-        // A pty gives a few KiB at a time.
-        let mut length = 0;
-        while length < CHUNK && self.output_open {
-            match rustix::io::read(&self.master, &mut self.buffer[length..]) {
-                Err(Errno::AGAIN | Errno::INTR) => break,
-                Ok(0) | Err(_) => self.output_open = false,
-                Ok(more) => length += more,
+    fn pass_outputs(&mut self, most: usize) {
+        for _ in 0..most {
+            if !self.pass_output() {
+                break;
             }
         }
+    }
+
+    /// Returns whether there was any.
+    fn pass_output(&mut self) -> bool {
+        let length = match rustix::io::read(&self.master, &mut self.buffer[..]) {
+            Err(Errno::AGAIN | Errno::INTR) => return false,
+            read => read.unwrap_or(0),
+        };
+        self.output_open = length > 0;
         if length > 0 {
             // With the terminal gone, a hang-up is on its way.
             let _ = write_all(stdout(), &self.buffer[..length], None);
@@ -225,11 +235,7 @@ impl<'a> Pty<'a> {
         }
         let Some(change) = job::check(self.job)? else { return Ok(None) };
         // A program that the agent left behind could write for ever.
-        for _ in 0..64 {
-            if !self.pass_output() {
-                break;
-            }
-        }
+        self.pass_outputs(128);
         match change {
             JobChange::Ended(status) => {
                 self.user.give_back(&self.typed_ahead);
@@ -242,13 +248,12 @@ impl<'a> Pty<'a> {
 
     fn keep_typed_ahead(&mut self) {
         // Any process may send that signal.
-        if self.agent().is_some() {
-            return;
+        if self.agent().is_none() {
+            let mut unread = [user_terminal::unread(&self.slave), take(&mut self.typed)].concat();
+            // A prompt that was sent to the agent must not become a command of the shell.
+            let start = unread.len().saturating_sub(self.users_bytes.load(Ordering::SeqCst));
+            (self.typed_ahead, self.input_open) = (unread.split_off(start), false);
         }
-        let mut unread = [user_terminal::unread(&self.slave), take(&mut self.typed)].concat();
-        // A prompt that was sent to the agent must not become a command of the shell.
-        let start = unread.len().saturating_sub(self.users_bytes.load(Ordering::SeqCst));
-        (self.typed_ahead, self.input_open) = (unread.split_off(start), false);
         let _ = kill_process(self.job, Signal::CONT);
     }
 
