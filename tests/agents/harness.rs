@@ -63,7 +63,8 @@ pub fn main() -> ! {
             trial.with_ignored_flag(is_repeat || !(is_essential || agent.facts().is_core))
         }));
     }
-    trials.sort_by(|a, b| a.name().cmp(b.name()));
+    // In a fixed but mixed order, tests that wait for one build do not take all threads at once.
+    trials.sort_by_cached_key(|trial| crc32fast::hash(trial.name().as_bytes()));
     let mut arguments = Arguments::from_args();
     // The tests wait for much of their time, so one more than there are cores keeps these busy.
     arguments

@@ -183,6 +183,8 @@ impl Ui {
         match self.agent {
             Agent::Copilot => self.wait_for_text("MCP Servers reloaded"),
             Agent::Kimi => self.wait_for_text("Started a new session"),
+            // It only takes its replies off the screen.
+            Agent::Gemini => self.wait_until_gone("✦"),
             _ => {}
         }
         if let Some(dialog) = self.agent.facts().clear_dialog {
