@@ -41,7 +41,8 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
 }
 
 fn show_all(env: &Env, hosts: &[Link]) -> Result<ExitCode> {
-    let Listing { rows, down } = sessions::list(env, hosts, true)?;
+    let Listing { rows, down } = sessions::list(env, hosts, false)?;
+    let rows: Vec<_> = rows.into_iter().map(|row| sessions::with_call(env, row)).collect();
     let waiting: Vec<_> =
         rows.iter().filter_map(|row| Some((row, row.request.as_ref()?))).collect();
     if waiting.is_empty() && down.is_empty() {

@@ -2,11 +2,12 @@
 
 use std::borrow::Borrow;
 use std::fmt::{self, Display};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
+use serde::{Serialize, Serializer};
 use textwrap::{WordSeparator, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
@@ -64,16 +65,37 @@ pub fn raw(bytes: &[u8]) {
     checked(progress::hidden(|| stdout.write_all(bytes).and_then(|()| stdout.flush())));
 }
 
-pub fn json(value: &impl serde::Serialize) {
-    json_text(serde_json::to_string_pretty(value));
+/// Prints JSON in pieces that end between its characters, as serde's writes do.
+struct JsonOut;
+
+impl Write for JsonOut {
+    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+        raw(text::printable_json(str::from_utf8(piece).map_err(io::Error::other)?).as_bytes());
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
-fn json_text(json: serde_json::Result<String>) {
-    raw((text::printable_json(&json.unwrap_or_default()) + "\n").as_bytes());
+fn json_by(write: impl FnOnce(&mut BufWriter<JsonOut>) -> serde_json::Result<()>) {
+    let mut out = BufWriter::with_capacity(32 << 10, JsonOut);
+    let written = write(&mut out).map_err(io::Error::from);
+    checked(written.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush()));
 }
 
-pub fn json_line(value: &impl serde::Serialize) {
-    json_text(serde_json::to_string(value));
+pub fn json(value: &impl Serialize) {
+    json_by(|out| serde_json::to_writer_pretty(out, value));
+}
+
+/// Only one item is in memory at a time.
+pub fn json_list(items: impl Iterator<Item = impl Serialize>) {
+    json_by(|out| serde_json::Serializer::pretty(out).collect_seq(items));
+}
+
+pub fn json_line(value: &impl Serialize) {
+    json_by(|out| serde_json::to_writer(out, value));
 }
 
 /// Styled text. Whoever wrote the text, it cannot steer the terminal.

@@ -47,8 +47,9 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
         out::raw(format!("{}\n", status_line(env, &rows, &down)).as_bytes());
         return Ok(ExitCode::SUCCESS);
     }
+    let warnings = sessions::warnings(env, &rows)?;
     if args.json {
-        out::json(&rows);
+        out::json_list(rows.into_iter().map(|row| sessions::with_call(env, row)));
     } else if !rows.is_empty() {
         print_table(env, &rows);
     } else if down.is_empty() {
@@ -57,7 +58,7 @@ pub fn run(env: &Env, args: &Args) -> Result<ExitCode> {
     if let Some(words) = env.off_problem().map(|problem| problem.sentence()) {
         if args.json { out::warning(words) } else { out::styled(WARN, words) }
     }
-    out::warnings(sessions::warnings(env, &rows)?.into_iter().chain(deliveries::problems(env)));
+    out::warnings(warnings.into_iter().chain(deliveries::problems(env)));
     Ok(hosts::name_those_down(&down))
 }
 

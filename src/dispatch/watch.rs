@@ -3,7 +3,7 @@
 use super::Dispatcher;
 use crate::adapter::Agent;
 use crate::event::{Failure, Report, Route, Time};
-use crate::hooks::tree::{self, Tree};
+use crate::hooks::tree::{self, Gates, Tree};
 use crate::problem::Problem;
 use crate::session::Cause;
 
@@ -93,7 +93,7 @@ impl Dispatcher<'_> {
     }
 
     fn has_gates(&self, agent: &Agent, events: &[&str]) -> bool {
-        let has = |tree: &Tree| tree.count_gates(agent.name, events) > 0;
+        let has = |tree: &Tree| Gates::of([tree]).count(agent, events) > 0;
         self.runner.trees().iter().any(has)
     }
 

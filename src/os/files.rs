@@ -66,11 +66,11 @@ pub fn create_private(path: &Path) -> io::Result<File> {
 
 /// Reads up to `limit` bytes of a regular file. A pipe or a device would hang the reader.
 pub fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    read_part(path, |_| 0, limit)
+    Ok(read_part(path, |_| 0, limit)?.0)
 }
 
 pub fn read_tail(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    read_part(path, |length| length.saturating_sub(limit), limit)
+    Ok(read_part(path, |length| length.saturating_sub(limit), limit)?.0)
 }
 
 pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
@@ -83,7 +83,11 @@ pub fn open_regular(path: &Path) -> io::Result<(File, fs::Metadata)> {
 }
 
 /// `start` gets the file's length.
-pub fn read_part(path: &Path, start: impl Fn(u64) -> u64, limit: u64) -> io::Result<Vec<u8>> {
+pub fn read_part(
+    path: &Path,
+    start: impl Fn(u64) -> u64,
+    limit: u64,
+) -> io::Result<(Vec<u8>, fs::Metadata)> {
     let (mut file, metadata) = open_regular(path)?;
     let start = start(metadata.len());
     if start > 0 {
@@ -92,7 +96,7 @@ pub fn read_part(path: &Path, start: impl Fn(u64) -> u64, limit: u64) -> io::Res
     let length = metadata.len().saturating_sub(start).min(limit);
     let mut bytes = Vec::with_capacity(usize::try_from(length).unwrap_or(0));
     file.take(length).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    Ok((bytes, metadata))
 }
 
 /// Takes the lock at `path`, which lasts until the file is dropped or its process dies.

@@ -113,7 +113,11 @@ impl Store {
 /// As a tree, dense arguments would take fifty times their size, so they become the text of their
 /// JSON.
 fn read(path: &Path) -> Option<Arc<Value>> {
-    let tool = stored::read::<StoredCall<Box<RawValue>>>(path)?.tool;
+    let bytes = files::read_regular(path, u64::MAX).ok()?;
+    if bytes.len() <= json::MAX_ITEMS {
+        return Some(stored::parse::<StoredCall<_>>(&bytes).ok()?.tool);
+    }
+    let tool = stored::parse::<StoredCall<Box<RawValue>>>(&bytes).ok()?.tool;
     let value = |name: &str, raw: &RawValue| match name {
         "input" if json::is_dense(raw) => Some(json!({"json": raw.get()})),
         _ => serde_json::from_str(raw.get()).ok(),

@@ -114,11 +114,14 @@ fn measure(times: usize) -> BTreeMap<String, f64> {
     all.into_iter().map(|(name, times)| (name, median(in_ms(times)))).collect()
 }
 
-fn json_against_table(folders: usize) -> f64 {
+fn json_against_table(folders: usize, with_trees: bool) -> f64 {
     let sandbox = home_for("STATIC");
     start_daemon(&sandbox);
     shell(&sandbox, "", "tenter recipe add --user guard-commands guard-services protect-secrets");
     add_sessions(&sandbox, 200, folders);
+    for number in (0..folders).filter(|_| with_trees) {
+        shell(&sandbox, &format!("../project-{number}"), "tenter rule npm --block --runs npm");
+    }
     let mut race = Race::default();
     for words in [&["status"][..], &["status", "--json"]] {
         race.enter(&words.join(" "), sandbox.tenter_with(words).into_command(), [String::new()]);
@@ -135,7 +138,9 @@ pub fn report() {
     }
     println!("\n| 200 sessions | `status --json` in times `status` | target |\n|---|---|---|");
     for folders in [10, 200] {
-        let ratio = json_against_table(folders);
+        let ratio = json_against_table(folders, false);
         println!("| in {folders} repositories | {ratio:.2} | 1.3, {} |", verdict(ratio <= 1.3));
+        let ratio = json_against_table(folders, true);
+        println!("| the same, each with a gate of its own | {ratio:.2} | |");
     }
 }

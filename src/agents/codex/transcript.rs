@@ -18,7 +18,7 @@ const WRITTEN_WITHIN: Duration = Duration::from_secs(1);
 
 /// That of the Codex which began the session.
 pub fn version(json: &Object) -> Option<Version> {
-    let start = files::read_part(json.string("transcript_path")?.as_ref(), |_| 0, 4096).ok()?;
+    let start = files::read_regular(json.string("transcript_path")?.as_ref(), 4096).ok()?;
     Version::find_in(String::from_utf8_lossy(&start).split_once(r#""cli_version":"#)?.1)
 }
 

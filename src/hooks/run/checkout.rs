@@ -1,7 +1,7 @@
 //! Git replaces a file by removing it and writing it anew. In between, a live tree lacks that gate
 //! or has an empty one, so an event that passed during a checkout is looked at again.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{Payload, Plan, Runner};
@@ -9,7 +9,6 @@ use crate::hooks::tree::Tree;
 use crate::hooks::tree::script::Script;
 use crate::hooks::tree::trust::LONGEST_CHECKOUT;
 use crate::os::files;
-use crate::text;
 
 /// Longer than a file's time can lag behind the clock.
 const LAG: Duration = Duration::from_millis(50);
@@ -18,10 +17,7 @@ const LAG: Duration = Duration::from_millis(50);
 pub type Stamps = Vec<(PathBuf, Option<u64>)>;
 
 pub fn stamps(plan: &Plan) -> Stamps {
-    let stamp = |path: &Path| {
-        path.metadata().ok().map(|file| text::fingerprint(&files::stamp(path, &file)))
-    };
-    let own = |gate: &Script| (gate.tree == gate.source).then(|| stamp(&gate.path)).flatten();
+    let own = |gate: &Script| (gate.tree == gate.source).then(|| gate.stamp()).flatten();
     plan.gates.iter().map(|gate| (gate.path.clone(), own(gate))).collect()
 }
 

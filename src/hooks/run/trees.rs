@@ -77,6 +77,7 @@ impl Runner<'_> {
         }
         let tool = payload.tool();
         let narrowing = Narrowing {
+            any_agent: false,
             names: [payload.agent, tool.map(|tool| tool.kind.name()), payload.status()],
             any_kind: self.damage.is_some() && tool.is_some_and(|tool| tool.name.is_empty()),
         };

@@ -1,6 +1,7 @@
 //! Which hook trees apply to a folder, and which version of each may run.
 
 mod access;
+mod count;
 pub mod edit;
 pub mod interpreter;
 pub mod inventory;
@@ -16,15 +17,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::adapter::Agent;
 use crate::config::{Env, Repository};
-use crate::event::Mode;
 use crate::os::files;
 use crate::problem::Problem;
-use script::Narrowing;
 use trust::{Approval, Ledger, Seen, Trust};
 
 pub use access::{Access, shown};
+pub use count::{Gates, awaiting_trust, gates_in};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -284,55 +283,4 @@ impl Tree {
             .filter(|_| self.looked.access.get() == Some(&Access::Live))
             .map(Repository::git_dir)
     }
-
-    /// How many gates of `events` can run from here under `agent`. One on trial stops nothing.
-    pub fn count_gates(&self, agent: &str, events: &[&str]) -> usize {
-        if self.may_run() { self.gates_once_trusted(agent, events) } else { 0 }
-    }
-
-    fn gates_once_trusted(&self, agent: &str, events: &[&str]) -> usize {
-        let narrowing = Narrowing { names: [Some(agent), None, None], any_kind: true };
-        let find = |tree: &Self| -> Vec<_> {
-            events
-                .iter()
-                .filter(|_| tree.may_run() || tree.dir == self.dir)
-                .flat_map(|event| script::find(tree, tree.running_dir(), event, &narrowing))
-                .flatten()
-                .collect()
-        };
-        let mut inherited = self.in_the_main_worktree().map(find).unwrap_or_default();
-        self.keep_inherited(&mut inherited, |script| script);
-        let gates =
-            find(self).into_iter().chain(inherited).filter(|script| script.mode == Mode::Sync);
-        gates.filter(|gate| !gate.is_windows_only() && !gate.options().on_trial).count()
-    }
-}
-
-/// How many gates apply to `agent` in `cwd`.
-pub fn gates_in(env: &Env, agent: &Agent, cwd: &Path) -> usize {
-    if env.is_off() { 0 } else { own_gates(env, agent) + project_gates(env, agent, cwd) }
-}
-
-/// Those of the user's tree, which are the same in every folder.
-pub fn own_gates(env: &Env, agent: &Agent) -> usize {
-    Tree::user(env, Path::new("")).map_or(0, |tree| tree.count_gates(agent.name, &agent.events()))
-}
-
-pub fn project_gates(env: &Env, agent: &Agent, cwd: &Path) -> usize {
-    let cwd = files::resolve(&files::respell(cwd));
-    let trees = Tree::above(env, &cwd, Repository::containing(&cwd).as_ref());
-    let trees = trees.iter().filter(|tree| tree.has_a_version());
-    trees.map(|tree| tree.count_gates(agent.name, &agent.events())).sum()
-}
-
-/// The first of `trees` that has gates, and that the user has neither approved nor declined.
-pub fn awaiting_trust(env: &Env, trees: &[Tree], agent: &Agent) -> Option<Problem> {
-    let tree = trees.iter().find(|tree| {
-        matches!(tree.approval, Ok(None))
-            && tree.trust.as_ref().is_ok_and(|trust| !trust.is_declined())
-            && tree.gates_once_trusted(agent.name, &agent.events()) > 0
-    })?;
-    let cause = format!("{} is not trusted, so its gates do not run", shown(env, &tree.dir));
-    let hint = "approve them with `tenter trust`, or work without them after `tenter untrust`";
-    Some(Problem::new(cause, hint))
 }

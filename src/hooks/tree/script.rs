@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::options::Options;
 use super::{Access, Layout, Tree, trust};
+use crate::agents;
 use crate::event::{Mode, Status, ToolKind};
 use crate::os::{files, paths};
 use crate::text;
@@ -45,9 +46,15 @@ pub struct Script {
     found: Option<Instant>,
     /// This and the next are shared by all clones.
     #[serde(skip)]
-    head: Arc<OnceLock<Result<Vec<u8>, String>>>,
+    head: Arc<OnceLock<Result<Head, String>>>,
     #[serde(skip)]
     options: Arc<OnceLock<Options>>,
+}
+
+#[derive(Debug)]
+struct Head {
+    bytes: Vec<u8>,
+    file: fs::Metadata,
 }
 
 impl Script {
@@ -92,9 +99,20 @@ impl Script {
 
     /// The start of the file, or why it cannot be read.
     pub fn head(&self) -> Result<&[u8], &String> {
-        let read =
-            || files::read_regular(&self.path, HEAD_BYTES).map_err(|error| error.to_string());
-        self.head.get_or_init(read).as_deref()
+        self.read().map(|head| &head.bytes[..])
+    }
+
+    /// Tells a change to the file since it was read.
+    pub fn stamp(&self) -> Option<u64> {
+        Some(text::fingerprint(&files::stamp(&self.path, &self.read().ok()?.file)))
+    }
+
+    fn read(&self) -> Result<&Head, &String> {
+        let read = || match files::read_part(&self.path, |_| 0, HEAD_BYTES) {
+            Ok((bytes, file)) => Ok(Head { bytes, file }),
+            Err(error) => Err(error.to_string()),
+        };
+        self.head.get_or_init(read).as_ref()
     }
 
     /// All of the file.
@@ -199,11 +217,13 @@ pub struct Narrowing<'a> {
     pub names: [Option<&'a str>; MAX_NARROWING],
     /// The tool is not known, so any kind's gates may be the right ones.
     pub any_kind: bool,
+    pub any_agent: bool,
 }
 
 impl Narrowing<'_> {
     fn admits(&self, folder: &OsStr) -> bool {
         self.names.iter().flatten().any(|name| folder == *name)
+            || (self.any_agent && agents::ALL.iter().any(|agent| folder == agent.name))
             || (self.any_kind
                 && ToolKind::NAMES.iter().chain(&Status::NAMES).any(|kind| folder == *kind))
     }

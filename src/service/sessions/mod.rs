@@ -2,6 +2,7 @@
 
 pub mod explain;
 pub(super) mod feed;
+mod gates;
 pub mod notify;
 pub mod overview;
 pub mod preview;
@@ -28,8 +29,6 @@ use crate::store::{Cache, Record, Row, Store, TurnChanges};
 
 /// A turn without a word from its agent for this long may be stuck.
 const SILENCE: Duration = Duration::from_mins(10);
-/// For more than these, a second thread saves more time than its start takes.
-const FEW_SESSIONS: usize = 30;
 /// How soon a change of branch or of gates shows.
 const BRANCH_AGE: Duration = Duration::from_secs(3);
 
@@ -110,28 +109,11 @@ pub struct Listing {
     pub down: Vec<(String, Problem)>,
 }
 
-/// The sessions of this machine and of `hosts`. To make them `whole` reads the trees of each
+/// The sessions of this machine and of `hosts`. To count their `gates` reads the trees of each
 /// folder.
-pub fn list(env: &Env, hosts: &[Link], whole: bool) -> Result<Listing, Problem> {
-    let (mut hosts, mut rows) = (Hosts::follow(hosts), feed::rows(env)?);
-    if whole {
-        let complete = |rows: &mut [Row]| {
-            let mut describer = Describer::new(env);
-            for row in rows {
-                describer.complete(row);
-            }
-        };
-        if rows.len() > FEW_SESSIONS {
-            let half = rows.len() / 2;
-            let (first, second) = rows.split_at_mut(half);
-            std::thread::scope(|scope| {
-                scope.spawn(|| complete(second));
-                complete(first);
-            });
-        } else {
-            complete(&mut rows);
-        }
-    }
+pub fn list(env: &Env, hosts: &[Link], gates: bool) -> Result<Listing, Problem> {
+    let mut hosts = Hosts::follow(hosts);
+    let mut rows = if gates { gates::rows(env)? } else { feed::rows(env)? };
     if !hosts.is_empty() {
         hosts.settle();
         let current = hosts.sessions().filter(|session| !session.stale);
@@ -139,6 +121,17 @@ pub fn list(env: &Env, hosts: &[Link], whole: bool) -> Result<Listing, Problem> 
         rows.sort_by_cached_key(Row::urgency);
     }
     Ok(Listing { down: hosts.down().collect(), rows })
+}
+
+/// With its request's whole call, which a row of another machine has already.
+pub fn with_call(env: &Env, mut row: Row) -> Row {
+    if let Some(request) = row.request.take_if(|request| request.tool.is_none()) {
+        row.request = Some(match Store::open(env) {
+            Ok(store) => store.with_call(&row.id, request),
+            Err(_) => request,
+        });
+    }
+    row
 }
 
 /// What may make `rows` wrong or incomplete.
@@ -178,9 +171,7 @@ pub fn why_unguarded(env: &Env, row: &Row) -> Option<Problem> {
 struct Describer<'a> {
     env: &'a Env,
     places: HashMap<String, (String, Option<String>)>,
-    /// By agent and folder. Those of the user's tree have no folder.
-    gates: HashMap<(&'static str, Option<String>), usize>,
-    is_off: bool,
+    gates: gates::Counter<'a>,
     /// With their calls, by id.
     requests: HashMap<String, Request>,
     /// By the id of a blocked call.
@@ -190,8 +181,8 @@ struct Describer<'a> {
 
 impl<'a> Describer<'a> {
     fn new(env: &'a Env) -> Self {
-        let (places, gates, requests, calls) = Default::default();
-        Self { env, places, gates, is_off: env.is_off(), requests, calls, read: Instant::now() }
+        let (places, requests, calls) = Default::default();
+        Self { env, places, gates: gates::Counter::new(env), requests, calls, read: Instant::now() }
     }
 
     /// Adds what no record has: the count of gates, and the request's whole call.
@@ -199,25 +190,13 @@ impl<'a> Describer<'a> {
         if self.read.elapsed() > BRANCH_AGE {
             *self = Self::new(self.env);
         }
-        if row.gates.is_none() {
-            row.gates = Some(self.count_gates(row));
-        }
+        self.gates.count(row);
         if let Some((request, store)) = row.request.as_mut().zip(Store::open(self.env).ok()) {
             let known = self.requests.entry(request.id.clone());
             let Request { tool, tool_hidden, .. } =
                 known.or_insert_with(|| store.with_call(&row.id, request.clone()));
             (request.tool, request.tool_hidden) = (tool.clone(), tool_hidden.clone());
         }
-    }
-
-    /// It is worked out when it is shown, as the folders may change at any time.
-    fn count_gates(&mut self, row: &Row) -> usize {
-        let agent = row.agent.as_deref().and_then(|name| agents::find(name).ok());
-        let Some(agent) = agent.filter(|_| !self.is_off) else { return 0 };
-        let own = self.gates.entry((agent.name, None));
-        let own = *own.or_insert_with(|| tree::own_gates(self.env, agent));
-        let here = self.gates.entry((agent.name, Some(row.cwd.clone())));
-        own + *here.or_insert_with(|| tree::project_gates(self.env, agent, Path::new(&row.cwd)))
     }
 
     /// With details, if it is given the row's record.

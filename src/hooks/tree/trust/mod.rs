@@ -32,6 +32,7 @@ pub use working_copy::{Seen, remove_copies};
 
 /// Beyond this, the oldest approved versions are forgotten.
 const MAX_VERSIONS: usize = 200;
+const FOLDER: &str = "trust";
 const DECLINED: &str = "declined.json";
 /// The version of a tree without files.
 const EMPTY: &str = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
@@ -80,9 +81,14 @@ impl Trust {
         repository: Option<&Repository>,
     ) -> Result<Self, Problem> {
         let state = env.state_dir()?;
-        let folder = state.join("trust").join(text::digest(&paths::key(identity), 32));
+        let folder = state.join(FOLDER).join(text::digest(&paths::key(identity), 32));
         let (project, work) = (Project::of(base, repository), Work::in_state(state));
         Ok(Self { identity: identity.to_owned(), folder, project, work })
+    }
+
+    /// Whether no project at all has been approved, so that no project's script may run.
+    pub fn is_unused(env: &Env) -> bool {
+        env.state_dir().is_ok_and(|state| !state.join(FOLDER).exists())
     }
 
     /// That of the project which `folder` is in: whether the user's scripts may run its tools. It
