@@ -166,9 +166,9 @@ fn wait_exits_0_at_the_status_124_at_the_timeout_and_1_when_it_cannot_come() {
 #[test]
 fn an_ambiguous_prefix_lists_the_sessions_that_it_fits() {
     let sandbox = Sandbox::new();
-    send(&sandbox, "same-1", &TURN);
     send(&sandbox, "same-2", &TURN);
     let id = sandbox.statuses().rows()[0]["id"].as_str().unwrap().to_owned();
+    send(&sandbox, "same-1", &TURN);
     assert!(sandbox.tenter(&["why", "same"]).exits(1).says(&id));
     sandbox.tenter(&["why", &id]).ok().matches_snapshot();
 }
