@@ -165,7 +165,8 @@ impl<'a> Wires<'a> {
                 continue;
             }
             let start = self.number(READ, &agent);
-            let bytes = files::read_part(&log, |_| start, MAX_NEW_BYTES).map(|it| it.0).unwrap_or_default();
+            let bytes =
+                files::read_part(&log, |_| start, MAX_NEW_BYTES).map(|it| it.0).unwrap_or_default();
             let (mut calls, mut step, mut at) = (HashMap::new(), Vec::new(), start);
             let lines = bytes.split_inclusive(|byte| *byte == b'\n');
             for line in lines.take_while(|line| line.ends_with(b"\n")) {
