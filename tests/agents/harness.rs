@@ -66,9 +66,9 @@ pub fn main() -> ! {
     // In a fixed but mixed order, tests that wait for one build do not take all threads at once.
     trials.sort_by_cached_key(|trial| crc32fast::hash(trial.name().as_bytes()));
     let mut arguments = Arguments::from_args();
-    // The tests wait for much of their time, so one more than there are cores keeps these busy.
+    // The tests wait for much of their time, so it takes two for each core to keep these busy.
     arguments
         .test_threads
-        .get_or_insert(std::thread::available_parallelism().map_or(1, usize::from) + 1);
+        .get_or_insert(std::thread::available_parallelism().map_or(1, usize::from) * 2);
     libtest_mimic::run(&arguments, trials).exit()
 }
