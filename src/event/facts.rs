@@ -57,6 +57,8 @@ pub struct Invocation {
     pub spelling: Spelling,
     pub only_reads: bool,
     pub reach: Reach,
+    /// The search starts in its own folder, whichever other files it reads.
+    pub searches_here: bool,
     /// Its words are what the program gets: none is a glob or an expansion.
     pub is_fixed: bool,
 }

@@ -52,7 +52,7 @@ impl<'a> Places<'a> {
         })
     }
 
-    /// Whether it is inside the project, and is neither its history nor a glob for all that it holds.
+    /// Whether it is inside the project, and is neither its history nor a glob for all of it.
     pub fn is_among_the_contents(&self, path: &Path) -> bool {
         let top = path.strip_prefix(&self.project).ok().and_then(|rest| rest.iter().next());
         top.is_some_and(|top| !lists(".git * .* **", &top.to_string_lossy().to_lowercase()))

@@ -60,6 +60,7 @@ pub struct Usage {
     /// That of what it runs aside.
     pub only_reads: bool,
     pub reach: Reach,
+    pub searches_here: bool,
     /// The files whose names are all that it prints, and those that it gives to what it runs.
     pub prints: Option<Naming>,
     pub feeds: Option<Naming>,
@@ -96,6 +97,7 @@ impl Usage {
         self.runs.extend(other.runs);
         self.only_reads &= other.only_reads;
         self.reach = self.reach.max(other.reach);
+        self.searches_here |= other.searches_here;
     }
 
     pub fn add(&mut self, effect: Effect, word: &Word) {
@@ -189,6 +191,14 @@ impl Usage {
                 Operand::Deletes => self.add(deletion, word),
                 _ => {}
             }
+        }
+        self.searches_here = named.is_empty();
+        if arguments.special == Some(Special::Git) && self.reach != Reach::None {
+            // Git expands these itself, and some lead out of the folder.
+            let is_glob = |word: &Word| word.text.contains(['*', '?', '[']);
+            let leaves = |it: &Word| it.text.starts_with(':') || it.text.contains("..");
+            self.searches_here |= named.iter().any(is_glob);
+            self.only_reads &= !named.iter().any(leaves);
         }
         let globs: Vec<String> = arguments.values(Kind::Globs).map(|it| it.text.clone()).collect();
         let kind = program.operands[0];

@@ -177,17 +177,19 @@ impl Filters {
             is_inside(path) && ![path, &real].into_iter().dedup().any(is_excepted)
         };
         // A search of a whole folder reads the secret files in it without naming them.
-        let shows_a_secret = |command: Option<usize>, own_folder: &Path, reach: Reach| {
-            let reads = |it: &&Use| it.command == command && it.effect == Effect::Read;
-            let mut folders =
-                facts.files.iter().filter(reads).map(|it| it.path.as_ref()).collect_vec();
-            folders.extend(folders.is_empty().then_some(own_folder));
-            let real = |path: &Path| place.places.real.of(path);
-            let excepted = place.secret_files.iter().filter(|it| self.except.matches(it, place));
-            let excepted = LazyCell::new(|| excepted.map(|file| real(file)).collect_vec());
-            reach != Reach::None
-                && folders.iter().any(|folder| search_reaches(&real(folder), reach, &excepted))
-        };
+        let shows_a_secret =
+            |command: Option<usize>, own_folder: &Path, reach: Reach, here: bool| {
+                let reads = |it: &&Use| it.command == command && it.effect == Effect::Read;
+                let mut folders =
+                    facts.files.iter().filter(reads).map(|it| it.path.as_ref()).collect_vec();
+                folders.extend((here || folders.is_empty()).then_some(own_folder));
+                let real = |path: &Path| place.places.real.of(path);
+                let excepted =
+                    place.secret_files.iter().filter(|it| self.except.matches(it, place));
+                let excepted = LazyCell::new(|| excepted.map(|file| real(file)).collect_vec());
+                reach != Reach::None
+                    && folders.iter().any(|folder| search_reaches(&real(folder), reach, &excepted))
+            };
         let Some(commands) = facts.commands.as_ref().filter(|_| facts.is_plain) else {
             let is_for_reading = matches!(tool.kind, ToolKind::Read | ToolKind::Search);
             let places =
@@ -196,12 +198,14 @@ impl Filters {
             let is_covered = is_for_reading
                 && places.into_iter().all(is_inside)
                 && facts.files.iter().all(is_fine)
-                && !(searches && shows_a_secret(None, place.cwd, Reach::Unignored));
+                && !(searches
+                    && shows_a_secret(None, place.cwd, Reach::Unignored, tool.paths.is_empty()));
             return Cover::of(vec![is_covered]);
         };
         let is_covered = |(command, it): (usize, &Invocation)| {
             let is_harmless = |folder: &Path| {
-                is_inside(folder) && !shows_a_secret(Some(command), folder, it.reach)
+                is_inside(folder)
+                    && !shows_a_secret(Some(command), folder, it.reach, it.searches_here)
             };
             it.only_reads && !self.excepts(it) && it.folder.as_deref().is_some_and(is_harmless)
         };

@@ -19,8 +19,8 @@ pub use suggest::approving_patterns;
 use crate::config::USER_ONLY;
 use crate::text::{self, Names};
 
-pub const NAMES: Names = "runs code-from reads writes deletes loses adds removes only-reads has-secret except \
-    except-runs";
+pub const NAMES: Names = "runs code-from reads writes deletes loses adds removes only-reads \
+    has-secret except except-runs";
 
 #[derive(Debug, Clone, Default)]
 pub struct Filters {

@@ -35,7 +35,8 @@ pub struct Rule {
     #[arg(long, value_name = "PATTERN", group = "filter")]
     runs: Vec<String>,
     /// A program whose output would be run as code, such as 'curl'
-    #[arg(long, value_name = "PATTERN", group = "filter", conflicts_with_all = ["allow", "has_secret"])]
+    #[arg(long, value_name = "PATTERN", group = "filter")]
+    #[arg(conflicts_with_all = ["allow", "has_secret"])]
     code_from: Vec<String>,
     /// Files whose content the call would show
     #[arg(long, value_name = "GLOB", groups = ["filter", "files"])]

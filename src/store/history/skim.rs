@@ -92,7 +92,8 @@ mod tests {
                 json!(session),
                 json!(subagent),
             ).replace([' ', '\n'], "");
-            let is_plain = !session.contains(['"', '\\']) && (more.is_empty() || more.contains("ok"));
+            let is_plain =
+                !session.contains(['"', '\\']) && (more.is_empty() || more.contains("ok"));
             let parsed = Entry { tool: None, ..Entry::parse(line.as_bytes()).unwrap() };
             let skimmed = Entry::skim(line.as_bytes());
             prop_assert_eq!(format!("{skimmed:?}"), format!("{:?}", is_plain.then_some(parsed)));

@@ -107,6 +107,9 @@ fn allow_read_only_approves_no_search_that_would_print_a_secret_file() {
     sandbox.write("app/secrets.toml", "key = 'made-up-Key-4712'");
     sandbox.claude_sends("UserPromptSubmit", json!({"prompt": "Go on"}));
     check("pass", "rg KEY; ag KEY app; rg -g '!dist' KEY; git grep KEY; cd app && rg KEY");
+    check("pass", "rg -f src/a.ts; grep -rf src/a.ts; git grep -f src/a.ts; grep -r KEY <src/a.ts");
+    check("pass", "git grep KEY -- src '*.toml'; git grep KEY src :/app; cd src && git grep K :/");
+    check("allow", "rg -f src/a.ts src; git grep KEY -- src; cd src && git grep KEY -- '*.ts'");
     check("allow", "rg KEY src; rg -l KEY; rg --files; rg -g '*.ts' KEY");
 }
 

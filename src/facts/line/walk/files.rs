@@ -58,6 +58,7 @@ impl Walker {
                 spelling,
                 only_reads,
                 reach: usage.reach,
+                searches_here: usage.searches_here,
                 is_fixed,
             });
         }
