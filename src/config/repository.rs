@@ -22,6 +22,9 @@ impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(|root| {
             let kind = fs::symlink_metadata(root.join(".git")).ok()?.file_type();
+            // Git passes over a folder without one too. Sandboxes leave such folders behind.
+            (!kind.is_dir() || fs::symlink_metadata(root.join(".git/HEAD")).is_ok())
+                .then_some(())?;
             let (identity, common_dir) = match kind.is_file().then(|| worktree_owner(root)) {
                 Some(Some(common)) => {
                     let main = common.parent().filter(|_| common.ends_with(".git"));
