@@ -163,6 +163,8 @@ impl Arguments {
                 return self.command = all.to_vec();
             } else {
                 self.operands.push(word.clone());
+                let option = self.options.last().filter(|_| may_be_a_value);
+                self.spelling.options.extend(option.map(|it| format!("{}={text}", it.name)));
                 let spelled = (vec![text.to_owned()], std::mem::take(&mut may_be_a_value));
                 self.spelling.operands.push(spelled);
                 has_options &= !self.program.options_first;

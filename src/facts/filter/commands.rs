@@ -152,7 +152,14 @@ fn has_operands(wanted: &[&str], given: &[(Vec<String>, bool)]) -> bool {
 fn has_flag(wanted: &str, Spelling { options, .. }: &Spelling) -> bool {
     choices(wanted).any(|flag| {
         let is_bundle = !flag.starts_with("--") && (3..=4).contains(&flag.len());
-        options.iter().any(|option| fits(flag, option) || abbreviates(option, flag))
+        let is_short_for_it = |option: &str| match (option.split_once('='), flag.split_once('=')) {
+            (Some(given), Some((name, value))) => {
+                abbreviates(given.0, name) && fits(value, given.1)
+            }
+            (_, Some(_)) => false,
+            (_, None) => abbreviates(option, flag),
+        };
+        options.iter().any(|option| fits(flag, option) || is_short_for_it(option))
             || (is_bundle && flag.chars().skip(1).all(|it| options.contains(&format!("-{it}"))))
     })
 }

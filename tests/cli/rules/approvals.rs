@@ -39,6 +39,19 @@ fn a_line_is_approved_if_each_of_its_commands_is() {
 }
 
 #[test]
+fn an_option_with_a_value_approves_no_other_value() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("tenter rule dev --allow --runs 'deploy --stage=dev'");
+    let rows = [
+        ("allow", "deploy --stage=dev"),
+        ("allow", "deploy --stage dev"),
+        ("pass", "deploy --stage=live"),
+        ("pass", "deploy --stage live --from dev"),
+    ];
+    check(&sandbox, &rows);
+}
+
+#[test]
 fn only_a_gate_that_approves_counts_for_the_commands_that_only_read() {
     let sandbox = Sandbox::new();
     sandbox
