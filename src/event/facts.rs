@@ -36,7 +36,7 @@ pub enum Stash {
 }
 
 /// Which files below its folders a search may print, without naming them.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
     #[default]
     None,
@@ -44,6 +44,17 @@ pub enum Reach {
     /// Hidden files too.
     Unignored,
     All,
+    /// Those in git's answers.
+    Git(Vec<GitQuery>),
+}
+
+/// Arguments for git.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GitQuery {
+    /// It lists files.
+    Names(Vec<String>),
+    /// It lists entries of the index, which count if their files have changed.
+    Changed(Vec<String>),
 }
 
 /// One command of a line, with the values of the variables that were followed.

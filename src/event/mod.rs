@@ -18,7 +18,9 @@ use serde::Serialize;
 
 pub use call_text::call_text;
 pub use catalog::{CATALOG, EventInfo, check_name, info};
-pub use facts::{ChangedLines, Effect, Facts, Invocation, Loss, Reach, Spelling, Stash, Use};
+pub use facts::{
+    ChangedLines, Effect, Facts, GitQuery, Invocation, Loss, Reach, Spelling, Stash, Use,
+};
 pub use report::{Accepts, Report};
 pub use request::{Choice, Question, Request, RequestKind, Route};
 pub use run::{Mode, Run, RunResult};

@@ -22,7 +22,7 @@ use crate::os;
 use crate::os::process::Process;
 use crate::text;
 
-pub use files::{GLOBS, is_harmless, is_secret_file, may_name_a_file, named_in};
+pub use files::{GLOBS, has_plain_names, is_harmless, is_secret_file, may_name_a_file, named_in};
 pub use json::Writer;
 pub use search::{Found, files_in, search, stamp};
 pub use values::{Value, values_in};

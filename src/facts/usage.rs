@@ -96,7 +96,7 @@ impl Usage {
         self.files.extend(other.files);
         self.runs.extend(other.runs);
         self.only_reads &= other.only_reads;
-        self.reach = self.reach.max(other.reach);
+        self.reach = other.reach.max(self.reach.clone());
         self.searches_here |= other.searches_here;
     }
 
@@ -193,13 +193,6 @@ impl Usage {
             }
         }
         self.searches_here = named.is_empty();
-        if arguments.special == Some(Special::Git) && self.reach != Reach::None {
-            // Git expands these itself, and some lead out of the folder.
-            let is_glob = |word: &Word| word.text.contains(['*', '?', '[']);
-            let leaves = |it: &Word| it.text.starts_with(':') || it.text.contains("..");
-            self.searches_here |= named.iter().any(is_glob);
-            self.only_reads &= !named.iter().any(leaves);
-        }
         let globs: Vec<String> = arguments.values(Kind::Globs).map(|it| it.text.clone()).collect();
         let kind = program.operands[0];
         // As `fd -x` does.
@@ -332,8 +325,8 @@ fn reach(arguments: &Arguments) -> Reach {
         None => Reach::None,
         // What a glob picks is searched even if it is ignored.
         Some(searches) if takes_all || searches == Searches::All => Reach::All,
-        Some(Searches::Visible) if !arguments.has_any(&[Kind::Types]) => Reach::Visible,
-        Some(_) => Reach::Unignored,
+        Some(_) if arguments.has_any(&[Kind::Types]) => Reach::Unignored,
+        Some(_) => Reach::Visible,
     }
 }
 

@@ -14,7 +14,7 @@
 
 if [ "$TENTER_MATCH" ]; then
   printf '%s\n' "$TENTER_MATCH may hold secrets." >&2
-  echo "Load it without showing it, as \`source\` does, or ask the user for what you need." >&2
+  echo "Load it with \`source\`, list its names with \`cut -d= -f1\`, or ask the user." >&2
   exit 1
 elif [ "$TENTER_NAMES_SECRET" ]; then
   printf %s "This may show $TENTER_NAMES_SECRET, and could not be checked: $TENTER_UNSURE." |

@@ -9,8 +9,8 @@ use super::paths::Paths;
 use crate::config::Repository;
 use crate::event::{Effect, Use};
 use crate::facts::line::{Copying, Destination, Target, Touch};
-use crate::facts::usage;
 use crate::facts::work::Act;
+use crate::facts::{secrets, usage};
 use crate::os::{files, paths};
 use crate::{patch, text};
 
@@ -50,20 +50,28 @@ impl Effects {
     pub fn add(&mut self, Touch { effect, target, command }: &Touch) {
         self.command = *command;
         self.find(*effect, target);
-        self.finder.take().iter().for_each(|path| self.note(*effect, path.as_ref()));
+        // The line may have changed the file by the time that it reads it.
+        let is_as_it_was = || self.files.iter().all(|it| !it.effect.writes());
+        let effect = match target {
+            Target::NamesIn(path) if is_as_it_was() && secrets::has_plain_names(path) => {
+                Effect::Name
+            }
+            _ => *effect,
+        };
+        self.finder.take().iter().for_each(|path| self.note(effect, path.as_ref()));
     }
 
     /// Leaves the files that it finds with the finder.
     fn find(&mut self, effect: Effect, target: &Target) {
         let finder = &mut self.finder;
         match target {
-            Target::File(path) | Target::IfItExists(path) => {
+            Target::File(path) | Target::NamesIn(path) | Target::IfItExists(path) => {
                 let copy =
                     self.copies.iter().rfind(|(copy, ..)| copy == path && effect == Effect::Read);
                 copy.inspect(|(_, source, _)| finder.name(source));
                 match target {
-                    Target::File(_) => finder.name(path),
-                    _ => finder.name_if_it_exists(path),
+                    Target::IfItExists(_) => finder.name_if_it_exists(path),
+                    _ => finder.name(path),
                 }
             }
             Target::Climbing(path) => finder.name_beyond_a_link(path),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use itertools::Itertools;
 
-use super::{CommandPattern, Expression, Filters, Globs, Place};
+use super::{CommandPattern, Expression, Filters, Globs, Place, reach};
 use crate::event::{Effect, Facts, Invocation, Loss, Reach, Tool, ToolKind, Use};
 use crate::facts::call::{self, fitting};
 use crate::facts::programs::base_name;
@@ -177,19 +177,21 @@ impl Filters {
             is_inside(path) && ![path, &real].into_iter().dedup().any(is_excepted)
         };
         // A search of a whole folder reads the secret files in it without naming them.
-        let shows_a_secret =
-            |command: Option<usize>, own_folder: &Path, reach: Reach, here: bool| {
-                let reads = |it: &&Use| it.command == command && it.effect == Effect::Read;
-                let mut folders =
-                    facts.files.iter().filter(reads).map(|it| it.path.as_ref()).collect_vec();
-                folders.extend((here || folders.is_empty()).then_some(own_folder));
-                let real = |path: &Path| place.places.real.of(path);
-                let excepted =
-                    place.secret_files.iter().filter(|it| self.except.matches(it, place));
-                let excepted = LazyCell::new(|| excepted.map(|file| real(file)).collect_vec());
-                reach != Reach::None
-                    && folders.iter().any(|folder| search_reaches(&real(folder), reach, &excepted))
-            };
+        let shows_a_secret = |command: Option<usize>, own_folder: &Path, reach: &Reach, here| {
+            let (counts, real) = (|it: &Path| self.except.matches(it, place), &place.places.real);
+            if let Reach::Git(queries) = reach {
+                return !self.except.is_empty()
+                    && queries.iter().any(|query| reach::by_git(own_folder, query, counts));
+            }
+            let reads = |it: &&Use| it.command == command && it.effect == Effect::Read;
+            let mut folders =
+                facts.files.iter().filter(reads).map(|it| it.path.as_ref()).collect_vec();
+            folders.extend((here || folders.is_empty()).then_some(own_folder));
+            let excepted = place.secret_files.iter().filter(|it| counts(it));
+            let excepted = LazyCell::new(|| excepted.map(|file| real.of(file)).collect_vec());
+            *reach != Reach::None
+                && folders.iter().any(|folder| reach::by_search(&real.of(folder), reach, &excepted))
+        };
         let Some(commands) = facts.commands.as_ref().filter(|_| facts.is_plain) else {
             let is_for_reading = matches!(tool.kind, ToolKind::Read | ToolKind::Search);
             let places =
@@ -199,13 +201,13 @@ impl Filters {
                 && places.into_iter().all(is_inside)
                 && facts.files.iter().all(is_fine)
                 && !(searches
-                    && shows_a_secret(None, place.cwd, Reach::Unignored, tool.paths.is_empty()));
+                    && shows_a_secret(None, place.cwd, &Reach::Unignored, tool.paths.is_empty()));
             return Cover::of(vec![is_covered]);
         };
         let is_covered = |(command, it): (usize, &Invocation)| {
             let is_harmless = |folder: &Path| {
                 is_inside(folder)
-                    && !shows_a_secret(Some(command), folder, it.reach, it.searches_here)
+                    && !shows_a_secret(Some(command), folder, &it.reach, it.searches_here)
             };
             it.only_reads && !self.excepts(it) && it.folder.as_deref().is_some_and(is_harmless)
         };
@@ -219,18 +221,6 @@ impl Filters {
         }
         Cover::of(covered)
     }
-}
-
-/// Whether a search of `folder` goes through one of `files`, by ripgrep's own rules.
-fn search_reaches(folder: &Path, reach: Reach, files: &[PathBuf]) -> bool {
-    let mut rules = LazyCell::new(|| {
-        let mut walk = WalkBuilder::new(folder);
-        // Git reads no `.ignore`.
-        walk.hidden(reach == Reach::Visible).ignore(reach == Reach::Visible);
-        walk.build_matchers().remove(0)
-    });
-    let mut below = files.iter().filter_map(|file| file.strip_prefix(folder).ok());
-    below.any(|file| reach == Reach::All || !rules.matched(file, false).is_ignore())
 }
 
 impl<'a> Search<'a> {

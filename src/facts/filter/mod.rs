@@ -4,6 +4,7 @@ mod commands;
 mod globs;
 mod lists;
 mod matching;
+mod reach;
 mod suggest;
 
 use std::sync::OnceLock;

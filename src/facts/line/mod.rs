@@ -100,6 +100,8 @@ pub enum Copying {
 pub enum Target {
     File(PathBuf),
     IfItExists(PathBuf),
+    /// Of each line in it, what stands before the first `=`.
+    NamesIn(PathBuf),
     Glob(PathBuf),
     /// With its `..` left in.
     Climbing(PathBuf),

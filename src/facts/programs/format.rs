@@ -97,7 +97,6 @@ pub enum Special {
 #[serde(rename_all = "kebab-case")]
 pub enum Searches {
     Visible,
-    Unignored,
     All,
 }
 

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+
+use super::{Secrets, shapes, values_in};
 use crate::os::{files, paths};
-use crate::text::{self, Names};
+use crate::text::{self, Names, lists};
 
 /// In any folder. A name has at most one `*`.
 const NAMES: Names = ".env .env.* .env-* *.env .envrc .dev.vars .dev.vars.* .secrets secrets.toml \
@@ -18,6 +21,8 @@ pub const GLOBS: [Names; 3] = [NAMES, PLACES, "~/.npmrc"];
 /// Those in the home folder whose values can be read.
 pub(super) const READ_AT_HOME: Names =
     ".aws/credentials .npmrc .netrc .pgpass .my.cnf .pypirc .git-credentials";
+/// Those whose lines are `NAME=VALUE`.
+const SETTINGS: Names = ".env .env.* .env-* *.env .envrc .dev.vars .dev.vars.* .secrets .npmrc";
 /// Keys, which have no names and values. Those in text are known by their shape.
 pub(super) const KEYS: Names = "*.pem *.p12 *.pfx *.jks id_*";
 
@@ -63,6 +68,29 @@ pub fn is_harmless(path: &Path) -> bool {
             && files::read_regular(path, 1 << 20).is_ok_and(is_public))
 }
 
+/// Whether it is a secret file of `NAME=VALUE` lines, and has nothing secret before each line's
+/// first `=`. The later lines of a long value would be, and so may a comment.
+pub fn has_plain_names(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let bytes = is_among(SETTINGS, &name).then(|| files::read_regular(path, 1 << 20).ok());
+    let Some(bytes) = bytes.flatten().filter(|bytes| bytes.len() < 1 << 20) else { return false };
+    let is_whole = |line: &str| {
+        let is_closed =
+            |quote| line.replace(&format!("\\{quote}"), "").matches(quote).count() % 2 == 0;
+        line.is_empty()
+            || line.starts_with(['#', ';'])
+            || (line.contains('=')
+                && !line.ends_with('\\')
+                && ['"', '\'', '`'].map(is_closed) == [true; 3])
+    };
+    let text = text::decode(&bytes);
+    let names = text.lines().filter_map(|line| line.split('=').next()).join("\n");
+    text.lines().map(str::trim).all(is_whole)
+        && values_in(&names).is_empty()
+        && Secrets::default().names_in(&names).is_empty()
+        && !names.split(|c: char| !c.is_alphanumeric()).any(shapes::looks_random)
+}
+
 pub fn is_secret_file(path: &Path) -> bool {
     is_listed(path, NAMES, PLACES) && !is_exempt(path)
 }
@@ -86,9 +114,11 @@ pub fn may_name_a_file(text: &str) -> bool {
 }
 
 /// The first word of a call's text that names a secret file. `item.key` is code, unless `cwd` has
-/// such a file.
+/// such a file. What the shell loads, it does not show.
 pub fn named_in<'a>(text: &'a str, cwd: &Path) -> Option<&'a str> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/*~".contains(c));
+    let words = [""].into_iter().chain(words.filter(|word| !word.is_empty())).tuple_windows();
+    let words = words.filter(|(before, _)| !lists("source --env-file", before)).map(|it| it.1);
     // More than fit into any command that a script is given.
     let names = words.filter(|word| word.contains(['.', '_', '/'])).take(100_000);
     names.filter(|word| is_secret_file(word.as_ref())).find(|word| {

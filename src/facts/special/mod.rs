@@ -2,6 +2,8 @@
 
 mod find;
 pub mod git;
+pub mod masks;
+pub mod patches;
 mod scripts;
 
 use super::line::{Copying, Destination, PLACEHOLDER, Word};

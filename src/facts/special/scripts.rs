@@ -9,7 +9,7 @@ use crate::facts::programs::{Kind, Operand};
 use crate::facts::usage::{Naming, Usage};
 
 /// `None` if it is in a file, or known only at run time.
-fn script_of(arguments: &Arguments) -> Option<String> {
+pub(super) fn script_of(arguments: &Arguments) -> Option<String> {
     let operand =
         arguments.operands.first().filter(|_| arguments.operand_kind(0) == Operand::Pattern);
     let parts = arguments.values(Kind::Pattern).chain(operand).map(Word::texts);

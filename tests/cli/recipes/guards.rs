@@ -83,54 +83,6 @@ fn allow_read_only_approves_nothing_that_writes() {
 }
 
 #[test]
-fn allow_read_only_approves_no_search_that_would_print_a_secret_file() {
-    let sandbox = with_recipe("allow-read-only");
-    sandbox.write("app/.env", "API_KEY=made-up-Key-4711");
-    sandbox.write("src/a.ts", "");
-    let check = |expected: &str, commands: &str| {
-        for command in commands.split("; ") {
-            let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
-            assert_eq!(sandbox.claude_sends("PreToolUse", call).decision(), expected, "{command}");
-        }
-    };
-    check("pass", "git grep KEY; rg -t sh KEY");
-    check("allow", "rg KEY .; ag KEY");
-
-    sandbox.shell("git init -q; echo .env >>.gitignore");
-    check("pass", "grep -r KEY .; grep -rn KEY; cd app && grep -r KEY; grep -d recurse KEY app");
-    check("pass", "rg -uu KEY; rg --hidden KEY src app; diff -r src app; grep -r --include=* KEY");
-    check("pass", "ack KEY; ag -u KEY; rg -uu -g '!dist' KEY; rg -g '*' KEY");
-    check("pass", "git grep --no-index KEY; git grep --untracked --no-exclude-standard KEY");
-    check("allow", "grep -r KEY src; cd src && grep -r KEY; grep -rl KEY; ack -l KEY; ack KEY src");
-    check("allow", "rg KEY .; rg -t sh KEY; git grep KEY; grep -r --include='*.ts' KEY .");
-
-    sandbox.write("app/secrets.toml", "key = 'made-up-Key-4712'");
-    sandbox.claude_sends("UserPromptSubmit", json!({"prompt": "Go on"}));
-    check("pass", "rg KEY; ag KEY app; rg -g '!dist' KEY; git grep KEY; cd app && rg KEY");
-    check("pass", "rg -f src/a.ts; grep -rf src/a.ts; git grep -f src/a.ts; grep -r KEY <src/a.ts");
-    check("pass", "git grep KEY -- src '*.toml'; git grep KEY src :/app; cd src && git grep K :/");
-    check("allow", "rg -f src/a.ts src; git grep KEY -- src; cd src && git grep KEY -- '*.ts'");
-    check("allow", "rg KEY src; rg -l KEY; rg --files; rg -g '*.ts' KEY");
-}
-
-#[test]
-fn only_reads_matches_no_search_tool_that_would_print_a_secret_file() {
-    let sandbox = with_recipe("allow-read-only");
-    sandbox.shell("cd .tenter/hooks/tool_use; mv shell/* .");
-    sandbox.write("app/prod.env", "API_KEY=made-up-Key-4711");
-    sandbox.write("src/a.ts", "");
-    for (tool, input, expected) in [
-        ("Grep", json!({"pattern": "KEY"}), "pass"),
-        ("Grep", json!({"pattern": "KEY", "path": "app"}), "pass"),
-        ("Grep", json!({"pattern": "KEY", "path": "src"}), "allow"),
-        ("Glob", json!({"pattern": "*.ts"}), "allow"),
-    ] {
-        let call = json!({"tool_name": tool, "tool_input": input});
-        assert_eq!(sandbox.claude_sends("PreToolUse", call).decision(), expected, "{input}");
-    }
-}
-
-#[test]
 fn allow_read_only_looks_at_the_folder_and_variables_that_a_tool_adds() {
     let sandbox = with_recipe("allow-read-only");
     for (input, expected) in [
@@ -278,11 +230,10 @@ fn protect_secrets_hides_a_printed_key_and_keeps_its_mark_out_of_files() {
     let sandbox = with_recipe("protect-secrets");
     sandbox.write(".env", "API_KEY=dummy-value");
     sandbox.write(".env.example", "API_KEY=fill-this-in");
-    let result = json!({"tool_name": "Bash", "tool_input": {"command": "grep -rn API_KEY \
-        ."}, "tool_response": {"stdout": "dummy-value fill-this-in"}});
-    let shown =
-        sandbox.claude_sends("PostToolUse", result).0["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
-            .take();
+    let result = json!({"tool_name": "Bash", "tool_input": {"command": "grep -rn API_KEY ."},
+        "tool_response": {"stdout": "dummy-value fill-this-in"}});
+    let mut answer = sandbox.claude_sends("PostToolUse", result).0;
+    let shown = answer["hookSpecificOutput"]["updatedToolOutput"]["stdout"].take();
     assert_eq!(shown, "[hidden by Tenter: API_KEY] fill-this-in");
     let write =
         json!({"tool_name": "Write", "tool_input": {"file_path": "settings.py", "content": shown}});

@@ -5,6 +5,7 @@ mod guards;
 mod packages;
 mod protect_tests;
 mod sharing;
+mod unnamed;
 mod updating;
 mod work;
 mod workflow;

@@ -13,7 +13,8 @@ use crate::facts::line::word::{Word, printed};
 use crate::facts::line::{PLACEHOLDER, resolve};
 use crate::facts::options::Arguments;
 use crate::facts::programs::{self, Language, Special, base_name};
-use crate::facts::special::git;
+use crate::facts::special::masks::{self, Shows};
+use crate::facts::special::{git, patches};
 use crate::facts::usage::{Naming, Runs, Usage};
 use crate::text::{Names, lists, shell_line};
 
@@ -56,16 +57,14 @@ impl Walker {
             "cat" if operands().next().is_none() => self.stdin.text.clone(),
             _ => printed(name, words),
         };
+        let is_plain = usage.only_reads && argv.iter().all(|word| !word.unknown);
+        self.shows = if is_plain { masks::shows(&arguments) } else { Shows::Anything };
         self.names = match (name, &arguments.operands[..]) {
             ("cat", [list]) => Some(Naming::Listed(list.clone())),
             ("head" | "tail" | "sort" | "uniq" | "grep", [] | [_])
                 if self.stdin.names.is_some() =>
             {
-                self.stdin
-                    .names
-                    .as_ref()
-                    .filter(|_| arguments.program.only_reads)
-                    .and_then(|names| narrowed(names).filter(|_| keeps_lines(&arguments)))
+                self.stdin.names.as_ref().filter(|_| keeps_lines(&arguments)).and_then(narrowed)
             }
             _ => usage.prints.take().filter(|_| folders.is_empty()),
         };
@@ -140,6 +139,12 @@ impl Walker {
                 usage.runs.push(Runs::Code(Language::Shell, vec![code.clone()]));
             }
             _ => {}
+        }
+        if let Some(reach) = patches::reach(argv, &arguments, &folder).filter(|_| usage.only_reads)
+        {
+            // Git is asked about one form of the command.
+            usage.only_reads = argv.iter().all(|it| it.texts().is_none_or(|all| all.len() == 1));
+            usage.reach = usage.reach.max(reach);
         }
         usage.only_reads &= !arguments.program.is_steered_from(&folder, self.home.as_deref());
         (arguments, usage)
@@ -287,9 +292,8 @@ impl Walker {
 /// Whether a filter in a pipe prints only whole lines of its input.
 fn keeps_lines(arguments: &Arguments) -> bool {
     let has_no_file = arguments.operands.len() == usize::from(arguments.name == "grep");
-    let is_plain = |name: &str| lists("-n -v -E -F -i -u", name) || name[1..].parse::<u8>().is_ok();
     let numbers_lines = arguments.name == "grep" && arguments.has("-n");
-    has_no_file && !numbers_lines && arguments.options.iter().all(|option| is_plain(&option.name))
+    has_no_file && !numbers_lines && masks::shows(arguments) == Shows::WholeLines
 }
 
 /// What is left of these names after such a filter.

@@ -57,7 +57,7 @@ impl Walker {
                 lead,
                 spelling,
                 only_reads,
-                reach: usage.reach,
+                reach: usage.reach.clone(),
                 searches_here: usage.searches_here,
                 is_fixed,
             });

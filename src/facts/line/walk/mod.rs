@@ -15,9 +15,10 @@ use brush_parser::ast::{
 
 use super::variables::{Kind, MAX_VALUES, Value, Variables};
 use super::word::Word;
-use super::{Mention, ParsedLine, Start, limits, parse, resolve};
+use super::{Mention, ParsedLine, Start, Target, Touch, limits, parse, resolve};
 use crate::event::Effect;
 use crate::facts::programs::Programs;
+use crate::facts::special::masks::Shows;
 use crate::facts::usage::Naming;
 
 /// No system takes a longer path.
@@ -50,6 +51,7 @@ pub struct Walker {
     stdin: Stdin,
     /// What the last command printed, where that can be told.
     pub(super) stdout: Option<String>,
+    shows: Shows,
     pub(super) variables: Variables,
     /// How many words so far have an expansion left as written.
     pub(super) unknown_words: usize,
@@ -162,17 +164,38 @@ impl Walker {
     }
 
     fn pipeline(&mut self, pipeline: &ast::Pipeline) -> Option<()> {
+        // From here on, the files that were read have reached the pipe whole, and nothing else.
+        let mut unshown = self.line.touched.len();
         if let [command] = pipeline.seq.as_slice() {
-            return self.command(command);
+            return self.stage(command, &mut unshown);
         }
         let outer = self.stdin.clone();
         let first = self.line.commands.len();
         for command in &pipeline.seq {
-            self.subshell(|walker| walker.command(command))?;
+            self.subshell(|walker| walker.stage(command, &mut unshown))?;
             let (text, names) = (self.stdout.clone(), self.names.take());
             self.stdin = Stdin { text, names, file: None, from: first..self.line.commands.len() };
         }
         self.stdin = outer;
+        Some(())
+    }
+
+    /// One command of a pipeline, which may drop the values in what those before it have read.
+    fn stage(&mut self, command: &ast::Command, unshown: &mut usize) -> Option<()> {
+        let before = self.line.invocations.len();
+        self.command(command)?;
+        let is_alone = self.line.invocations.len() == before + 1 && redirects_only_errors(command);
+        if is_alone && self.shows == Shows::WholeLines {
+            return Some(());
+        }
+        if is_alone && self.shows == Shows::Names {
+            for Touch { effect, target, .. } in &mut self.line.touched[*unshown..] {
+                if let (Effect::Read, Target::File(path)) = (*effect, &*target) {
+                    *target = Target::NamesIn(path.clone());
+                }
+            }
+        }
+        *unshown = self.line.touched.len();
         Some(())
     }
 
@@ -474,6 +497,16 @@ impl Walker {
             }
         }
     }
+}
+
+/// Whether it is a simple command whose input and output are the pipes around it.
+fn redirects_only_errors(command: &ast::Command) -> bool {
+    let ast::Command::Simple(simple) = command else { return false };
+    let is_plain = |item: &Item| {
+        matches!(item, Item::Word(_) | Item::AssignmentWord(..))
+            || matches!(item, Item::IoRedirect(IoRedirect::File(Some(2), ..)))
+    };
+    simple.prefix.is_none() && simple.suffix.iter().flat_map(|suffix| &suffix.0).all(is_plain)
 }
 
 /// The `1` of `2>&1` or the `-` of `>&-`. Anything else after `>&` names a file.
