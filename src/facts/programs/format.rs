@@ -90,6 +90,7 @@ pub enum Special {
     Tar,
     Compress,
     Patch,
+    Printf,
     Xargs,
 }
 

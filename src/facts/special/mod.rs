@@ -21,6 +21,7 @@ pub fn refine(arguments: &Arguments, usage: &mut Usage) {
         Some(Special::Tar) => tar(arguments, usage),
         Some(Special::Compress) => compress(arguments, usage),
         Some(Special::Patch) => patch(arguments, usage),
+        Some(Special::Printf) => scripts::printf(arguments, usage),
         Some(Special::Xargs) => xargs(arguments, usage),
         None => {}
     }

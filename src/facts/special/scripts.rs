@@ -30,6 +30,22 @@ pub fn awk(arguments: &Arguments, usage: &mut Usage) {
     }
 }
 
+/// `%n` sets a variable. Zsh evaluates what it prints as a number, which can also run a command.
+pub fn printf(arguments: &Arguments, usage: &mut Usage) {
+    let Some((format, values)) = arguments.operands.split_first() else { return };
+    let is_number = |value: &Word| !value.unknown && value.text.parse::<f64>().is_ok();
+    let letters = if values.iter().all(is_number) { "sbqcdiufxX" } else { "sbqc" };
+    let is_plain = |format: &String| {
+        let format = format.replace("%%", "");
+        let starts = format.split('%').skip(1);
+        let mut kinds = starts.map(|it| it.trim_start_matches(|c| "-+ #.0123456789".contains(c)));
+        // Zsh takes `\x25` for a `%`.
+        kinds.all(|kind| kind.starts_with(|c| letters.contains(c)))
+            && !["\\x", "\\u", "\\U", "\\45", "\\045"].iter().any(|it| format.contains(it))
+    };
+    usage.only_reads &= format.texts().is_some_and(|formats| formats.iter().all(is_plain));
+}
+
 pub fn sed(arguments: &Arguments, usage: &mut Usage) {
     let is_understood = script_of(arguments).and_then(|script| read_sed(&script, usage)).is_some();
     usage.only_reads &= is_understood;

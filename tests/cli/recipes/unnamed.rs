@@ -25,8 +25,8 @@ fn allow_read_only_approves_no_search_that_would_print_a_secret_file() {
     check("allow", "grep -r KEY src; cd src && grep -r KEY; grep -rl KEY; ack -l KEY; ack KEY src");
     check("allow", "rg KEY .; rg -t sh KEY; git grep KEY; grep -r --include='*.ts' KEY .");
 
-    sandbox.write("app/secrets.toml", "key = 'made-up-Key-4712'");
-    sandbox.shell("git add app");
+    sandbox.write("app/secrets.toml", "KEY = 'made-up-Key-4712'");
+    sandbox.shell("echo KEY >src/a.ts; git add app");
     sandbox.claude_sends("UserPromptSubmit", json!({"prompt": "Go on"}));
     check("pass", "rg KEY; ag KEY app; rg -g '!dist' KEY; git grep KEY; cd app && rg KEY");
     check("pass", "rg -f src/a.ts; grep -rf src/a.ts; git grep -f src/a.ts; grep -r KEY <src/a.ts");

@@ -330,7 +330,7 @@ fn thousands_of_files_cost_no_process_each_and_hide_none() {
 fn an_empty_git_folder_is_no_repository() {
     let sandbox = super::with_recipe("guard-commands");
     sandbox.shell("git init -q; mkdir -p sub/.git; echo 1 >sub/a; git add sub/a; git commit -qm a");
-    sandbox.before_command("cd sub && git branch -D none").assert_silent();
     sandbox.write("sub/a", "mine");
+    sandbox.before_command("cd sub && git branch -D none").assert_silent();
     assert_eq!(sandbox.before_command("cd sub && git checkout .").decision(), "ask");
 }

@@ -80,7 +80,8 @@ impl Walker {
             "cd" if words.is_empty() => {
                 self.enter(self.variable("HOME").as_deref().map(Word::literal).as_ref());
             }
-            "cd" | "pushd" => self.enter(operands().next()),
+            // With two, zsh replaces the first by the second in the folder's path.
+            "cd" | "pushd" => self.enter(operands().exactly_one().ok()),
             "popd" => self.enter(None),
             _ => {}
         }
@@ -195,6 +196,8 @@ impl Walker {
         };
         usage.only_reads &= !argv[0].text.contains('/')
             && !program.risky_words.split_whitespace().any(is_risky)
+            && (program.risky_words.is_empty()
+                || !arguments.has_any(&[programs::Kind::PatternFile]))
             && (hidden.is_none() || takes_any_word)
             && match fed {
                 None => program.harmless || !is_open,
@@ -206,7 +209,8 @@ impl Walker {
             "git" if argv.iter().any(|word| word.text.starts_with("alias.")) => {
                 Some("is given an alias")
             }
-            "alias" | "shopt" | "setopt" if argv.len() > 1 => {
+            "hash" if argv.iter().all(|word| !word.text.contains('/')) => None,
+            "alias" | "hash" | "shopt" | "setopt" if argv.len() > 1 => {
                 Some("changes how later words are read")
             }
             _ => None,
