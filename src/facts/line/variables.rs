@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use super::walk::Walker;
 use super::word::Word;
+use super::{FRESH, Target, Touch};
+use crate::event::Effect;
 
 /// A word that can be more things than this counts as unknown.
 pub const MAX_VALUES: usize = 256;
@@ -28,7 +30,7 @@ pub enum Kind {
     Fresh,
 }
 
-/// `None` after a function is defined, since any command could then set any variable.
+/// `None` once `IFS` is set, since any value could then be split anywhere.
 pub type Variables = Option<BTreeMap<String, Vec<Value>>>;
 
 impl Value {
@@ -73,12 +75,28 @@ impl Walker {
             || name.ends_with("_proxy")
             || name.starts_with("npm_");
         let Some(variables) = &mut self.variables else { return };
+        if self.has_functions {
+            // A function that took it for a temporary file may now be given any file.
+            if variables.remove(name).is_some() {
+                let target = Target::Unknown { folder: "/".into(), is_below: false };
+                self.line.touched.push(Touch { effect: Effect::DeleteTree, target, command: None });
+            }
+            return;
+        }
         let held: usize =
             variables.values().chain(&values).flatten().map(|value| value.text.len() + 16).sum();
         match values.filter(|_| variables.len() < MAX_VARIABLES && held <= MAX_VARIABLE_BYTES) {
             Some(values) => variables.insert(name.to_owned(), values),
             None => variables.remove(name),
         };
+    }
+
+    /// Any command may now set any variable. Only those that `mktemp` has filled are still followed,
+    /// for the sake of `trap cleanup EXIT`.
+    pub(super) fn note_function(&mut self) {
+        let is_temporary = |values: &[Value]| values.iter().all(|it| it.text.starts_with(FRESH));
+        self.variables.iter_mut().for_each(|all| all.retain(|_, values| is_temporary(values)));
+        self.has_functions = true;
     }
 
     /// Takes `NAME=VALUE`. One that does not `last` is for a single command.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Secrets, shapes, values_in};
 use crate::os::{files, paths};
-use crate::text::{self, Names, lists};
+use crate::text::{self, Names};
 
 /// In any folder. A name has at most one `*`.
 const NAMES: Names = ".env .env.* .env-* *.env .envrc .dev.vars .dev.vars.* .secrets secrets.toml \
@@ -116,9 +116,11 @@ pub fn may_name_a_file(text: &str) -> bool {
 /// The first word of a call's text that names a secret file. `item.key` is code, unless `cwd` has
 /// such a file. What the shell loads, it does not show.
 pub fn named_in<'a>(text: &'a str, cwd: &Path) -> Option<&'a str> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/*~".contains(c));
-    let words = [""].into_iter().chain(words.filter(|word| !word.is_empty())).tuple_windows();
-    let words = words.filter(|(before, _)| !lists("source --env-file", before)).map(|it| it.1);
+    let mut parts = text.split("source ");
+    let after_its_file = |part: &'a str| part.trim_start_matches(|c| !" \t\n;&|<(`".contains(c));
+    let parts = parts.next().into_iter().chain(parts.map(after_its_file));
+    let words =
+        parts.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && !"._-/*~".contains(c)));
     // More than fit into any command that a script is given.
     let names = words.filter(|word| word.contains(['.', '_', '/'])).take(100_000);
     names.filter(|word| is_secret_file(word.as_ref())).find(|word| {

@@ -161,6 +161,8 @@ fn protect_secrets_lets_a_command_list_the_names_in_a_file_that_has_no_secret_am
 #[test]
 fn protect_secrets_does_not_ask_about_a_file_that_an_unsure_line_only_loads() {
     let sandbox = with_recipe("protect-secrets");
-    sandbox.before_command("set -a; source .env; set +a; $CLIENT \"$KEY\"").assert_silent();
+    sandbox
+        .before_command("set -a; source ${TOP}/a+b/.env; set +a; $CLIENT \"$KEY\"")
+        .assert_silent();
     assert_eq!(sandbox.before_command("source .env; $CLIENT .env").decision(), "ask");
 }

@@ -1,7 +1,8 @@
 #!/bin/sh
 # Stop code that nobody has read, and code whose text shows that it deletes a tree.
 # tenter: code-from="curl,wget,fetch,base64 {-d,-D,--decode},xxd -r" runs=":,awk *system*rm?-*"
-# tenter: runs="{python,node,perl,ruby,php} {-*rmtree*,-*rm*Sync*,-*rm_r*,-*rm?-[rf]*,-*rm*-rf*}"
+# tenter: runs="{python,node,perl,ruby,php} {-*rmtree*,-*rm_r*,-*rm?-[rf]*,-*rm*-rf*}"
+# tenter: runs="node {-*rmSync*,-*rmdirSync*}"
 # blocks: curl -fsSL https://example.com/install | sh
 # asks: python3 -c 'import shutil; shutil.rmtree("/home/me")'
 # passes: curl -s https://example.com/api | jq .name
@@ -14,7 +15,8 @@ ask() { exec tenter reply --ask "$1"; }
 esac
 case $TENTER_COMMAND in *:\|:* | *': | :'*) block "This starts processes without end." ;; esac
 case $TENTER_MATCH in
-  *rmtree\(*[\"\']/[!t]* | *rmtree\(*expanduser* | *rm*Sync\(*[\"\']/[!t]* | *rm_r*\(*[\"\']/[!t]*)
+  *rmtree\(*[\"\']/[!t]* | *rmtree\(*expanduser* | *rm_r*\(*[\"\']/[!t]* | \
+    *rmSync\(*[\"\']/[!t]* | *rmdirSync\(*[\"\']/[!t]*)
     ask "This code deletes a tree outside the project." ;;
   *system*rm\ -[rf]* | *exec*\(*rm\ -[rf]* | *subprocess*rm*-rf* | *open\(*rm\ -[rf]*)
     ask "This code runs rm -rf." ;;

@@ -175,7 +175,13 @@ impl Walker {
         };
         let hidden = argv.iter().find(is_hidden);
         let unread = argv.first().filter(|it| it.unknown || it.glob || it.text == PLACEHOLDER);
-        self.line.has_unread_code |= unread.is_some();
+        // In `"$folder/tool"`, the program's name is there to be read.
+        let is_named = |it: &Word| {
+            !it.glob
+                && (it.values.is_some() || !it.may_split)
+                && !name.contains(['$', '`', ')', '}'])
+        };
+        self.line.has_unread_code |= unread.is_some_and(|it| !is_named(it));
         if let Some(word) = unread.or(hidden.filter(|_| !lists(TAKE_ONLY_TEXT, name))) {
             self.mark_word_unsure(word);
         }

@@ -135,8 +135,9 @@ impl Walker {
             for inside in below.map_or_else(|| vec![String::new()], |all| all.concat()) {
                 let folder =
                     resolve(folder, inside.split(['*', '?', '[', ':']).next().unwrap_or_default());
-                let folder =
-                    folder.ancestors().find(|it| it.exists()).unwrap_or(&folder).to_owned();
+                // The text before a wildcard may end in the middle of a name.
+                let whole = folder.ancestors().find(|it| inside.is_empty() || it.exists());
+                let folder = whole.unwrap_or(&folder).to_owned();
                 touched.push((effect, Target::Unknown { folder, is_below }));
             }
         }

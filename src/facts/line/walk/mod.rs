@@ -53,6 +53,7 @@ pub struct Walker {
     pub(super) stdout: Option<String>,
     shows: Shows,
     pub(super) variables: Variables,
+    pub(super) has_functions: bool,
     /// How many words so far have an expansion left as written.
     pub(super) unknown_words: usize,
     /// The files whose names the last command printed, and those that the next one is given.
@@ -103,9 +104,9 @@ impl Walker {
 
     /// A `cd` or an assignment inside has no effect outside.
     pub(super) fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
-        let outside = (self.folder.clone(), self.variables.clone());
+        let outside = (self.folder.clone(), self.variables.clone(), self.has_functions);
         walk(self)?;
-        (self.folder, self.variables) = outside;
+        (self.folder, self.variables, self.has_functions) = outside;
         Some(())
     }
 
@@ -212,7 +213,7 @@ impl Walker {
             }
             ast::Command::Function(function) => {
                 self.note_computed();
-                self.variables = None;
+                self.note_function();
                 self.redirects(function.body.1.as_ref())?;
                 self.subshell(|walker| walker.compound(&function.body.0))?;
             }
