@@ -111,13 +111,13 @@ impl Effects {
                             finder.name_if_it_exists(&files::normalise(&folder.join(it)));
                         });
                     }
-                    None => self
-                        .find(effect, &Target::Unknown { folder: folder.clone(), is_below: false }),
+                    None => self.find(effect, &Target::unknown(folder)),
                 }
             }
-            Target::Unknown { folder, is_below } => {
+            Target::Unknown { folder, is_below, end } => {
                 let (folder, takes_folders) = (folder.clone(), effect == Effect::DeleteTree);
-                let act = Act::Unknown { folder, is_below: *is_below, takes_folders };
+                let act =
+                    Act::Unknown { folder, is_below: *is_below, takes_folders, end: end.clone() };
                 let destroys =
                     matches!(effect, Effect::Overwrite | Effect::Delete | Effect::DeleteTree);
                 self.acts.extend(destroys.then_some(act));

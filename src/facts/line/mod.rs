@@ -120,6 +120,8 @@ pub enum Target {
     Unknown {
         folder: PathBuf,
         is_below: bool,
+        /// How the name of each ends, or that of a folder that it is in.
+        end: String,
     },
     Git {
         folder: PathBuf,
@@ -141,6 +143,13 @@ pub enum Target {
         folder: PathBuf,
         text: Result<String, PathBuf>,
     },
+}
+
+impl Target {
+    /// Any files, of a command that runs in `folder`.
+    pub fn unknown(folder: &Path) -> Self {
+        Self::Unknown { folder: folder.to_owned(), is_below: false, end: String::new() }
+    }
 }
 
 /// An absolute path that a line may touch.

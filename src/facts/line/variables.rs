@@ -78,7 +78,7 @@ impl Walker {
         if self.has_functions {
             // A function that took it for a temporary file may now be given any file.
             if variables.remove(name).is_some() {
-                let target = Target::Unknown { folder: "/".into(), is_below: false };
+                let target = Target::unknown("/".as_ref());
                 self.line.touched.push(Touch { effect: Effect::DeleteTree, target, command: None });
             }
             return;

@@ -26,6 +26,9 @@ pub struct Word {
     pub glob: bool,
     /// All that it can be at run time, where that can be told.
     pub values: Option<Vec<Value>>,
+    /// Where it cannot: all that it can start with, and how it ends.
+    pub starts: Vec<Value>,
+    pub end: String,
     /// The commands, by their place in the line, that run inside this word.
     pub substitutions: Range<usize>,
 }
@@ -61,7 +64,7 @@ impl Word {
         } else {
             Some(Value::one(text, kind))
         };
-        Self { text: text.to_owned(), values, ..self.clone() }
+        Self { text: text.to_owned(), values, starts: Vec::new(), ..self.clone() }
     }
 }
 
@@ -191,6 +194,11 @@ impl Walker {
         let followed =
             followed.and_then(|values| if quoted { Some(values) } else { unquoted(values) });
         let ends = value.as_deref().map(|text| Value::one(text, Kind::Text)).or(followed);
+        match (ends.as_deref(), &mut word.values) {
+            (None, Some(starts)) => word.starts = std::mem::take(starts),
+            (Some([Value { text, kind: Kind::Text }]), None) => word.end.push_str(text),
+            _ => word.end.clear(),
+        }
         word.values =
             word.values.take().zip(ends).and_then(|(starts, ends)| Value::join(starts, &ends));
         word.unknown |= value.is_none();
@@ -207,6 +215,8 @@ impl Walker {
         let [command] = &self.line.commands[first..] else { return Some(None) };
         Some(match command[0].as_str() {
             "mktemp" => Some(Value::one(super::FRESH, Kind::Fresh)),
+            "uuidgen" => Some(Value::one("0", Kind::Fresh)),
+            "date" if is_to_the_second(&command[1..]) => Some(Value::one("0", Kind::Fresh)),
             "pwd" => self.variable("PWD").map(|folder| Value::one(&folder, Kind::Text)),
             // `printf` is read only roughly.
             "cat" | "echo" if self.unknown_words == unknown_before => {
@@ -215,6 +225,12 @@ impl Walker {
             _ => None,
         })
     }
+}
+
+/// Whether `date` prints the present second, as a word that names no folder.
+fn is_to_the_second(arguments: &[String]) -> bool {
+    let Ok(format) = arguments.iter().filter(|it| *it != "-u").exactly_one() else { return false };
+    ["%s", "%S", "%T"].iter().any(|it| format.contains(it)) && !format.contains(['/', ' ', '$'])
 }
 
 /// Outside quotes a value is taken for a glob, and split at blanks into words that are not

@@ -40,6 +40,8 @@ pub enum Act {
         folder: PathBuf,
         is_below: bool,
         takes_folders: bool,
+        /// How the name of each ends, or that of a folder that it is in.
+        end: String,
     },
     Git {
         folder: PathBuf,
@@ -137,8 +139,8 @@ pub fn losses(acts: &[Act], places: &Places, record: &dyn Record) -> Losses {
             Act::File(effect @ (Effect::Delete | Effect::DeleteTree), path, _) => {
                 search.delete(&places.real.of_entry(path), *effect == Effect::DeleteTree);
             }
-            Act::Unknown { folder, is_below, takes_folders } => {
-                search.delete_unknown(&places.real.of(folder), *is_below || !takes_folders);
+            Act::Unknown { folder, is_below, takes_folders, end } => {
+                search.delete_unknown(&places.real.of(folder), *is_below || !takes_folders, end);
             }
             Act::Git { folder, step } => search.take_step(&places.real.of(folder), step),
             Act::File(..) | Act::Copy { .. } => {}
@@ -183,8 +185,10 @@ impl Search<'_> {
     }
 
     /// Files that nobody can name are harmless if they are in `folder`, and that holds no work.
-    fn delete_unknown(&mut self, folder: &Path, stays_there: bool) {
-        if !stays_there || !self.aside(|search| search.delete(folder, true)).is_empty() {
+    fn delete_unknown(&mut self, folder: &Path, stays_there: bool, end: &str) {
+        let end = end.to_lowercase();
+        let fits = |loss: &Loss| loss.what.to_lowercase().split('/').any(|it| it.ends_with(&end));
+        if !stays_there || self.aside(|search| search.delete(folder, true)).iter().any(fits) {
             self.doubt("it destroys files whose names are known only at run time");
         }
     }

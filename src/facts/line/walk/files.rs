@@ -23,6 +23,37 @@ fn is_no_work(word: &Word) -> bool {
     (word.text.starts_with("/tmp/") && !word.text.contains("..")) || made::is_usually_made(last)
 }
 
+/// As much as can be told of files whose names are known only at run time.
+fn unknown_targets(effect: Effect, naming: &Naming, place: (&Path, bool)) -> Vec<Target> {
+    let ((folder, is_known), mut end, mut is_below) = (place, "", false);
+    let starts = match naming {
+        Naming::Among(folders) if is_known => {
+            let all: Option<Vec<_>> = folders.iter().map(Word::texts).collect();
+            is_below = all.is_some();
+            all.unwrap_or_default().concat()
+        }
+        // An empty variable turns a tree's name into that of a larger one.
+        Naming::File(word) | Naming::Copy(_, word, ..)
+            if effect != Effect::DeleteTree && !word.text.contains("..") =>
+        {
+            end = word.end.rsplit(['/', '*', '?', ']']).next().unwrap_or_default();
+            end = if end == "." { "" } else { end };
+            let folder_of =
+                |it: &Value| it.text[..it.text.rfind('/').map_or(0, |at| at + 1)].into();
+            word.starts.iter().map(folder_of).collect()
+        }
+        _ => Vec::new(),
+    };
+    let below = |start: &str| {
+        let (fixed, _) = start.split_once(['*', '?', '[', ':']).unwrap_or((start, ""));
+        let folder = resolve(folder, fixed);
+        // The text before a wildcard may end in the middle of a name.
+        let whole = folder.ancestors().find(|it| fixed == start || it.exists());
+        Target::Unknown { folder: whole.unwrap_or(&folder).to_owned(), is_below, end: end.into() }
+    };
+    starts.iter().map(String::as_str).chain(starts.is_empty().then_some("")).map(below).collect()
+}
+
 impl Walker {
     /// Notes one form of the command for each value that a followed variable can have.
     pub(super) fn note_invocations(
@@ -78,7 +109,14 @@ impl Walker {
 
     /// `fed` are the files whose names the command is given by `find` or `xargs`.
     pub(super) fn note_files(&mut self, usage: &mut Usage, fed: Option<&Naming>) {
-        let place = (&*self.entered(usage), self.is_in_a_known_folder(usage));
+        // As in a loop over repositories.
+        let (folders, is_known) = match &usage.folders[..] {
+            [word] if let Some(all) = word.texts().filter(|all| all.len() > 1) => {
+                let all = all.iter().map(|text| resolve(&self.folder.path, text)).collect();
+                (all, self.knows_its_folder() && !usage.has_other_folder && !word.glob)
+            }
+            _ => (vec![self.entered(usage)], self.is_in_a_known_folder(usage)),
+        };
         let command = self.line.invocations.len().checked_sub(1);
         for (effect, naming) in std::mem::take(&mut usage.files) {
             let naming = match (&naming, fed) {
@@ -89,7 +127,9 @@ impl Walker {
                 }
                 _ => &naming,
             };
-            self.note_naming(effect, naming, place, command);
+            for folder in &folders {
+                self.note_naming(effect, naming, (folder, is_known), command);
+            }
         }
     }
 
@@ -127,19 +167,8 @@ impl Walker {
         };
         // What goes on another machine is worth a word only if it is a whole tree.
         if is_unknown && effect.writes() && (!self.is_elsewhere || effect == Effect::DeleteTree) {
-            let below = match naming {
-                Naming::Among(folders) if is_known => folders.iter().map(Word::texts).collect(),
-                _ => None,
-            };
-            let is_below = Option::<Vec<_>>::is_some(&below);
-            for inside in below.map_or_else(|| vec![String::new()], |all| all.concat()) {
-                let folder =
-                    resolve(folder, inside.split(['*', '?', '[', ':']).next().unwrap_or_default());
-                // The text before a wildcard may end in the middle of a name.
-                let whole = folder.ancestors().find(|it| inside.is_empty() || it.exists());
-                let folder = whole.unwrap_or(&folder).to_owned();
-                touched.push((effect, Target::Unknown { folder, is_below }));
-            }
+            let targets = unknown_targets(effect, naming, (folder, is_known));
+            touched.extend(targets.into_iter().map(|target| (effect, target)));
         }
         if self.line.touched.len() >= limits::MAX_MENTIONS {
             return self.mark_unsure("it has too many words that may be files");

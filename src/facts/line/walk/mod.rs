@@ -314,7 +314,7 @@ impl Walker {
             if let Item::AssignmentWord(_, assignment) = item {
                 self.line.dynamic = true;
                 self.line.has_hidden_state |= simple.word_or_name.is_some();
-                let word = self.word(&assignment.value)?;
+                let word = self.word(&with_home(&assignment.value))?;
                 if simple.word_or_name.is_none() {
                     self.assign(&word, true);
                 } else {
@@ -367,7 +367,7 @@ impl Walker {
             Item::Word(word) => self.argument(&word.value),
             Item::AssignmentWord(_, word) => {
                 self.note_assignment(&word.value);
-                self.argument(&word.value)
+                self.argument(&with_home(&word.value))
             }
             Item::ProcessSubstitution(kind, subshell) => {
                 let substitutions = self.process_substitution(subshell)?;
@@ -497,6 +497,14 @@ impl Walker {
                 }
             }
         }
+    }
+}
+
+/// The parser leaves the `~` of `NAME=~/file` as text.
+fn with_home(assignment: &str) -> String {
+    match assignment.split_once('=').and_then(|(name, it)| Some((name, it.strip_prefix("~/")?))) {
+        Some((name, rest)) => format!("{name}=\"$HOME\"/{rest}"),
+        None => assignment.to_owned(),
     }
 }
 
