@@ -114,11 +114,14 @@ pub fn may_name_a_file(text: &str) -> bool {
 }
 
 /// The first word of a call's text that names a secret file. `item.key` is code, unless `cwd` has
-/// such a file. What the shell loads, it does not show.
+/// such a file. A file that is loaded is not shown.
 pub fn named_in<'a>(text: &'a str, cwd: &Path) -> Option<&'a str> {
-    let mut parts = text.split("source ");
-    let after_its_file = |part: &'a str| part.trim_start_matches(|c| !" \t\n;&|<(`".contains(c));
-    let parts = parts.next().into_iter().chain(parts.map(after_its_file));
+    let without_files = |text: &'a str, loader| {
+        let mut parts = text.split(loader);
+        let after_its_file = |it: &'a str| it.trim_start_matches(|c| !" \t\n;&|<(`".contains(c));
+        parts.next().into_iter().chain(parts.map(after_its_file))
+    };
+    let parts = without_files(text, "source ").flat_map(|it| without_files(it, "--env-file "));
     let words =
         parts.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && !"._-/*~".contains(c)));
     // More than fit into any command that a script is given.

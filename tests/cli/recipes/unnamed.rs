@@ -164,5 +164,6 @@ fn protect_secrets_does_not_ask_about_a_file_that_an_unsure_line_only_loads() {
     sandbox
         .before_command("set -a; source ${TOP}/a+b/.env; set +a; $CLIENT \"$KEY\"")
         .assert_silent();
+    sandbox.before_command("kill $(cat pid); docker run --env-file .env shop").assert_silent();
     assert_eq!(sandbox.before_command("source .env; $CLIENT .env").decision(), "ask");
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Ask before a command reaches what others rely on: the history, the remote, or their processes.
 # tenter: runs="git push {-d,--delete,--prune},git push ** :?*,git {filter-branch,filter-repo}"
-# tenter: runs="git reflog {expire,delete},git gc {--prune=now,--prune=all},git prune"
+# tenter: runs="git reflog {expire,delete},git gc --prune=*,git prune"
 # tenter: runs="pkill,killall,kill ** *pgrep*,tmux kill-server,tmux kill-session -a"
 # tenter: runs="chmod {-R,--recursive} {777,0777,a+rwx}"
 # tenter: except-runs="* {--dry-run,--help},git {push,prune} -n,tmux {-L,-S},{pkill,kill} -0"
