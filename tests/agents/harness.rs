@@ -15,13 +15,18 @@ pub struct Test {
     pub path: &'static str,
     pub applies: fn(Agent) -> bool,
     pub run: fn(Agent),
+    pub is_seldom: bool,
 }
 
 inventory::collect!(Test);
 
 /// Runs `fn test(agent: Agent)` on every agent, or on those whose declared facts meet a condition.
+/// With `seldom` before its name, it is left out of the default run on every agent.
 #[macro_export]
 macro_rules! on_agents {
+    (seldom $test:ident, $applies:expr) => {
+        $crate::on_agents!(@named $test, $applies, $test, true);
+    };
     ($test:ident) => {
         $crate::on_agents!($test, |_| true);
     };
@@ -29,10 +34,14 @@ macro_rules! on_agents {
         $crate::on_agents!(@named $test, $applies, $test);
     };
     (@named $name:ident, $applies:expr, $run:expr) => {
+        $crate::on_agents!(@named $name, $applies, $run, false);
+    };
+    (@named $name:ident, $applies:expr, $run:expr, $is_seldom:expr) => {
         inventory::submit!($crate::harness::Test {
             path: concat!(module_path!(), "::", stringify!($name)),
             applies: $applies,
             run: $run,
+            is_seldom: $is_seldom,
         });
     };
 }
@@ -44,11 +53,15 @@ macro_rules! peculiar_to {
         $crate::on_agents!(@named $test, |agent| agent == $crate::support::Agent::$agent,
             |_| $test());
     };
+    ($agent:ident, seldom $test:ident) => {
+        $crate::on_agents!(@named $test, |agent| agent == $crate::support::Agent::$agent,
+            |_| $test(), true);
+    };
 }
 
 pub fn main() -> ! {
     let mut trials = Vec::new();
-    for Test { path, applies, run } in inventory::iter::<Test> {
+    for Test { path, applies, run, is_seldom } in inventory::iter::<Test> {
         let path = path.trim_start_matches("agents::");
         let module = path.split("::").next().unwrap();
         assert!(Agent::ALL.into_iter().any(applies), "{path} applies to no agent");
@@ -60,7 +73,8 @@ pub fn main() -> ! {
             // Kilo takes many seconds to start, and has OpenCode's plugin.
             let is_repeat = agent == Agent::Kilo && SHARED_BY_FORKS.contains(&module);
             let is_essential = ESSENTIAL.split(' ').any(|start| path.starts_with(start));
-            trial.with_ignored_flag(is_repeat || !(is_essential || agent.facts().is_core))
+            let is_usual = is_essential || agent.facts().is_core;
+            trial.with_ignored_flag(*is_seldom || is_repeat || !is_usual)
         }));
     }
     // In a fixed but mixed order, tests that wait for one build do not take all threads at once.
