@@ -126,10 +126,6 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
                 input.object("result").string("response").unwrap_or_else(|| input.prose("result"));
             return Decoded::new(Accepts::BLOCK, [Report::SubagentStopped { message: result }]);
         }
-        "invoke_agent" => {
-            let name = input.string("agent_name").unwrap_or_else(|| SUBAGENT.to_owned());
-            memory.insert(SUBAGENT.to_owned(), name);
-        }
         _ if tool.workdir.is_some() => {
             memory.insert(folder_key(&tool), input.text("dir_path"));
         }
@@ -144,6 +140,14 @@ fn tool_call(message: &Message, accepts: Accepts, memory: &mut Memory) -> Decode
         _ => {}
     }
     Decoded::new(Accepts { ask: has_ui(), ..accepts }, [Report::ToolCall(Arc::new(tool))])
+}
+
+/// No message follows a blocked call, so a subagent is at work only once its call has passed.
+pub fn admit(call: &Tool, memory: &mut Memory) {
+    if call.name == "invoke_agent" {
+        let name = call.input.as_deref().and_then(|input| Object::of(input).string("agent_name"));
+        memory.insert(SUBAGENT.to_owned(), name.unwrap_or_else(|| SUBAGENT.to_owned()));
+    }
 }
 
 /// Without a UI, Gemini waits for ever for the answer to an "ask". With `-p` it reads keys too, for

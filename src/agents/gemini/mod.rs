@@ -10,8 +10,12 @@ use super::described::gemini as described;
 use crate::adapter::Agent;
 use crate::adapter::dialect::Dialect;
 
-const DIALECT: Dialect =
-    Dialect { decode: decode::decode, answer: editor::answer, ..described::DIALECT };
+const DIALECT: Dialect = Dialect {
+    decode: decode::decode,
+    admitted: decode::admit,
+    answer: editor::answer,
+    ..described::DIALECT
+};
 
 /// It cannot be launched with hooks: the only settings file that a variable can add must belong to
 /// root.

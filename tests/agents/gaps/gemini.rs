@@ -143,3 +143,66 @@ fn a_replaced_output_is_all_that_the_model_gets() {
     assert_hidden(&lab, &["SHELL", "BLOCKED", "READ", "FOUND", "SERVED"]);
     assert!(lab.model_saw("the-gate-objects"));
 }
+
+peculiar_to!(Gemini, seldom only_a_subagent_that_was_let_start_has_calls);
+fn only_a_subagent_that_was_let_start_has_calls() {
+    let lab = Traced::connected(Agent::Gemini);
+    let _gate = lab.gate("tool_use/agent", &refuse_if_it_holds("never"));
+    let invoke = |prompt| ("invoke_agent", json!({"agent_name": "generalist", "prompt": prompt}));
+    let run = |command| ("run_shell_command", json!({"command": command}));
+
+    lab.headless(&calling(&[
+        invoke("RUN touch never"),
+        run("touch between"),
+        invoke("RUN touch inside"),
+        run("touch after"),
+    ]))
+    .ok();
+
+    let caller = |file| {
+        let command = format!("touch {file}");
+        lab.wait("tool_use", |call| call["tool"]["command"] == command)["subagent"].clone()
+    };
+    assert_eq!(
+        ["between", "inside", "after"].map(caller),
+        [Value::Null, json!("generalist"), Value::Null]
+    );
+}
+
+peculiar_to!(Gemini, seldom an_automatic_compression_is_not_told);
+fn an_automatic_compression_is_not_told() {
+    let lab = Traced::connected(Agent::Gemini);
+    let file = lab.home.join(".gemini/settings.json");
+    let mut settings: Value = serde_json::from_str(&lab.read(&file)).unwrap();
+    settings["model"] = json!({"compressionThreshold": 1e-7});
+    lab.write(file, settings.to_string());
+    let ui = lab.open();
+
+    ui.say("first");
+    ui.say("second");
+
+    assert!(lab.model_saw("<state_snapshot>"), "Gemini has asked for no summary");
+    assert!(lab.events("compact").is_empty());
+}
+
+peculiar_to!(Gemini, seldom a_failed_model_call_is_told_only_in_the_ui_and_without_its_text);
+fn a_failed_model_call_is_told_only_in_the_ui_and_without_its_text() {
+    let lab = Traced::connected(Agent::Gemini);
+
+    assert!(lab.headless("FAIL 400").says("scripted failure"));
+    assert!(lab.events("api_error").is_empty());
+
+    lab.open().submit("FAIL 400");
+    assert_eq!(lab.wait("api_error", |_| true)["error"], "the model call failed");
+}
+
+peculiar_to!(Gemini, seldom only_an_unquoted_script_loses_its_shell);
+fn only_an_unquoted_script_loses_its_shell() {
+    let lab = Traced::connected(Agent::Gemini);
+    let _gate = lab.gate("tool_use", r#"echo "$TENTER_COMMAND" >>judged"#);
+
+    lab.headless("RUN sh -c touch bare THEN RUN sh -c 'touch quoted'").ok();
+
+    assert!(lab.exists("bare") && lab.exists("quoted"));
+    assert_eq!(lab.lines("judged"), ["touch bare", "sh -c 'touch quoted'"]);
+}
