@@ -272,7 +272,9 @@ function attach({ client, directory, worktree }) {
    */
   async function judgeFailure(session, tool, part) {
     const [outer, field] = placeOfFailure(part.state);
-    const fields = { ...setup, tool, text: outer[field] };
+    // An interrupted call may have done its work.
+    const ok = part.state.metadata?.interrupted ? undefined : false;
+    const fields = { ...setup, ok, tool, text: outer[field] };
     const { output } = await send(session, "tool.error", fields);
     if (output === undefined) return undefined;
     outer[field] = output;

@@ -3,9 +3,9 @@ use std::fs;
 use serde_json::json;
 
 use super::files::{assert_hidden, calling, hide_keys, protect, serve_files};
-use crate::peculiar_to;
 use crate::support::{Agent, Lab, wait_for};
-use crate::trace::{Traced, refuse_if_it_holds};
+use crate::trace::{Traced, demand, refuse, refuse_if_it_holds};
+use crate::{on_agents, peculiar_to};
 
 fn with_served_files() -> Traced {
     let lab = Traced::connected(Agent::OpenCode);
@@ -170,4 +170,109 @@ fn a_hook_that_dies_at_each_end_of_a_turn_does_not_keep_it_going() {
 
     assert!(output.says("killed by SIGKILL"), "{output}");
     assert_eq!(lab.lines("runs").len(), 1);
+}
+
+on_agents!(quirk_a_failed_or_rejected_edit_is_not_ok, Agent::is_opencode);
+fn quirk_a_failed_or_rejected_edit_is_not_ok(agent: Agent) {
+    let lab = Traced::connected(agent);
+    lab.link_rustfmt();
+    lab.tenter(&["recipe", "add", "format"]).ok();
+    lab.write("Cargo.toml", "[package]\n");
+    lab.write("a.rs", "fn main( ){ }");
+    let edit = |old| ("edit", json!({"filePath": "a.rs", "oldString": old, "newString": "new"}));
+
+    lab.headless(&calling(&[edit("absent")])).ok();
+    let end = lab.only("agent_complete");
+    let rules = format!("{}_PERMISSION", agent.name().to_uppercase());
+    lab.launch().env(&rules, r#"{"edit": "ask"}"#).headless(&calling(&[edit("main")]));
+
+    lab.only("permission_request");
+    assert_eq!(lab.read("a.rs"), "fn main( ){ }");
+    assert_eq!(end["paths"], json!([]));
+    let results = lab.events("tool_result");
+    assert_eq!(results.iter().map(|result| &result["ok"]).collect::<Vec<_>>(), [false, false]);
+}
+
+on_agents!(quirk_a_new_session_is_a_clear_if_the_last_is_idle, Agent::is_opencode);
+fn quirk_a_new_session_is_a_clear_if_the_last_is_idle(agent: Agent) {
+    let lab = Traced::connected(agent);
+    let ui = lab.open();
+    let clear = |old_text| {
+        ui.clear();
+        ui.wait_until_gone(old_text);
+        ui.wait_until_ready();
+    };
+    assert!(lab.events("session_start").is_empty());
+    ui.say("one");
+
+    clear("end-of-one");
+    assert!(lab.events("session_clear").is_empty());
+    ui.submit("RUN touch started; sleep 600");
+    ui.wait_for("the command", || lab.exists("started"));
+    clear("touch started");
+    ui.say("three");
+
+    let starts = lab.events("session_start");
+    let sources: Vec<_> = starts.iter().map(|start| &start["source"]).collect();
+    assert_eq!(sources, ["startup", "clear", "startup"]);
+    assert_eq!(lab.only("session_clear")["session"], starts[1]["session"]);
+}
+
+on_agents!(quirk_the_dialog_is_open_while_its_gates_run, Agent::is_opencode);
+fn quirk_the_dialog_is_open_while_its_gates_run(agent: Agent) {
+    let lab = Traced::connected(agent);
+    let body = "touch judging; until test -e go; do sleep 0.1; done; tenter reply --allow";
+    let _gate = lab.gate("permission_request", &format!("# tenter: timeout=600\n{body}"));
+    let ui = lab.launch().asking().open();
+
+    ui.submit("RUN touch made");
+    ui.wait_for("the gate", || lab.exists("judging"));
+    ui.wait_for_permission_dialog();
+
+    assert!(lab.seen("permission_request").is_empty() && !lab.exists("made"));
+    lab.write("go", "");
+    ui.wait_for("the command", || lab.exists("made"));
+}
+
+on_agents!(quirk_a_run_rejects_what_no_gate_allows, Agent::is_opencode);
+fn quirk_a_run_rejects_what_no_gate_allows(agent: Agent) {
+    let lab = Traced::connected(agent);
+    let allow = "case $TENTER_COMMAND in *allowed) tenter reply --allow;; esac";
+    let _gate = lab.gate("permission_request", allow);
+
+    let output = lab.launch().asking().headless("RUN touch allowed THEN RUN touch other");
+
+    assert!(lab.exists("allowed") && !lab.exists("other"), "{output}");
+    assert!(output.says("(touch allowed); auto-rejecting"), "{output}");
+}
+
+on_agents!(quirk_only_kilos_run_stores_why_it_was_sent_back, Agent::is_opencode);
+fn quirk_only_kilos_run_stores_why_it_was_sent_back(agent: Agent) {
+    let lab = Traced::connected(agent);
+    let _gate = lab.gate("agent_complete", &demand("tests"));
+    lab.headless("SAY ready").ok();
+    assert!(lab.model_saw("lacks-tests"));
+
+    lab.launch().args(&["--continue"]).headless("SAY resumed").ok();
+
+    let last = lab.requests().pop().unwrap().to_string();
+    assert!(last.contains("SAY ready") && last.contains("SAY resumed"));
+    assert_eq!(last.contains("lacks-tests"), agent == Agent::Kilo);
+}
+
+peculiar_to!(OpenCode, quirk_a_server_runs_the_gates_of_its_clients);
+fn quirk_a_server_runs_the_gates_of_its_clients() {
+    let lab = Traced::connected(Agent::OpenCode);
+    let _calls = lab.gate("tool_use", &format!("echo $SIDE >side; {}", refuse("not-here")));
+    let _prompts = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
+    let server = lab.launch().env("SIDE", "server").command(&["serve", "--port", "4096"]).spawn();
+    wait_for("the server", || server.stdout().contains("listening"));
+    let client = || lab.launch().env("SIDE", "client").args(&["--attach", "http://127.0.0.1:4096"]);
+
+    let call = client().headless("RUN touch made").ok();
+    let prompt = client().headless("SAY hunter2").exits(1);
+
+    assert_eq!(lab.lines("side"), ["server"]);
+    assert!(call.says("not-here") && !prompt.says("holds-a-key"), "{call}{prompt}");
+    assert!(!lab.exists("made") && !lab.model_saw("hunter2"));
 }
