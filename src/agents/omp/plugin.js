@@ -186,6 +186,30 @@ function jobsOf(message) {
 }
 
 /**
+ * Oh-My-Pi's own object for the session.
+ * @param {Host} pi
+ * @param {Context} ctx
+ */
+function innerSession(pi, ctx) {
+  const isOurs = (/** @type {any} */ one) =>
+    one.session?.sessionId === ctx.sessionManager.getSessionId();
+  return pi.pi.AgentRegistry.global().list().find(isOurs)?.session;
+}
+
+/**
+ * Oh-My-Pi sends the first prompt to a model for a title before `before_agent_start` can refuse it.
+ * This hands each such request to `hold` instead.
+ * @type {(pi: Host, ctx: Context, hold: (request: () => void) => void) => void}
+ */
+function holdTitles(pi, ctx, hold) {
+  const inner = innerSession(pi, ctx);
+  const request = inner && Object.getPrototypeOf(inner).maybeStartTitleGeneration;
+  if (!request) return;
+  inner.maybeStartTitleGeneration =
+    (/** @type {unknown[]} */ ...args) => hold(() => request.apply(inner, args));
+}
+
+/**
  * Takes a refused prompt out of the queue, if it was typed during a turn. After an abort Oh-My-Pi
  * would put it back, and try it again without end.
  * @param {Host} pi
@@ -193,9 +217,7 @@ function jobsOf(message) {
  * @param {string} prompt Several queued ones may be joined in it.
  */
 function unqueue(pi, ctx, prompt) {
-  const isOurs = (/** @type {any} */ one) =>
-    one.session?.sessionId === ctx.sessionManager.getSessionId();
-  const agent = pi.pi.AgentRegistry.global().list().find(isOurs)?.session.agent;
+  const agent = innerSession(pi, ctx)?.agent;
   /** @type {any[][]} */
   const queues = agent ? [agent.peekSteeringQueue(), agent.peekFollowUpQueue()] : [];
   const isRefused = (/** @type {any} */ message) =>
@@ -215,6 +237,8 @@ function attach(pi) {
   let session = "";
   /** Whether the end of this run has been reported. */
   let stopped = false;
+  /** @type {(() => void) | undefined} Asks for a title, once the prompt has passed the gates. */
+  let requestTitle;
   /** @type {string[]} Texts that return in `before_agent_start` and are no new prompt there. */
   const known = [];
   /** @type {string[]} */
@@ -253,6 +277,7 @@ function attach(pi) {
       root = shared.roots.get(manager.getHeader()?.parentSession) ?? shared.roots.get("newest");
     } else {
       shared.roots.set("newest", session);
+      void guarded(holdTitles)(pi, ctx, (request) => (requestTitle = request));
     }
     if (manager.getSessionFile()) shared.roots.set(manager.getSessionFile(), root ?? session);
     return report(event, ctx, { reason: event.reason, resumed: hasHistory(ctx) });
@@ -287,6 +312,8 @@ function attach(pi) {
     return undefined;
   });
   gate("before_agent_start", (_answer, _event, ctx) => ctx.abort(), async (event, ctx) => {
+    const title = requestTitle;
+    requestTitle = undefined;
     if (!root && !known.some((text) => event.prompt.trim() === text)) {
       const answer =
         show(ctx, await carrier.send({ ...head(event.type, ctx), text: event.prompt }));
@@ -294,6 +321,7 @@ function attach(pi) {
       known.push(event.prompt.trim());
       if (answer.context) context.push(answer.context);
     }
+    if (title) void guarded(title)();
     if (!root && ctx.hasUI)
       carrier.awaitCallback(head(event.type, ctx), (text) => pi.sendUserMessage(text));
     return contextMessage(context);

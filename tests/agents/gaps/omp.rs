@@ -156,3 +156,56 @@ fn a_follow_up_is_judged() {
     assert!(!lab.model_saw("hunter2"));
     assert_eq!(lab.events("hook_failed").len(), 1, "it is refused once, and not tried again");
 }
+
+peculiar_to!(Omp, quirk_a_clear_keeps_the_sessions_id);
+fn quirk_a_clear_keeps_the_sessions_id() {
+    let lab = Traced::connected(Agent::Omp);
+    let ui = lab.open();
+    ui.say("one");
+
+    ui.submit("/clear");
+    ui.wait_until_gone("end-of-one");
+    ui.say("two");
+
+    let session = &lab.only("session_start")["session"];
+    assert_eq!(&lab.only("session_clear")["session"], session);
+    assert_eq!(&lab.wait("user_message", |it| it.to_string().contains("two"))["session"], session);
+    assert!(lab.events("session_end").is_empty());
+}
+
+peculiar_to!(Omp, quirk_a_command_is_judged_only_if_it_becomes_a_prompt);
+fn quirk_a_command_is_judged_only_if_it_becomes_a_prompt() {
+    let lab = Traced::connected(Agent::Omp);
+    lab.write(".omp/commands/errand.md", "---\ndescription: d\n---\nSAY $ARGUMENTS\n");
+    let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
+    let ui = lab.open();
+
+    for (typed, judged) in [("/errand hunter2", "SAY hunter2"), ("$5 hunter2", "$5 hunter2")] {
+        ui.submit(typed);
+        lab.wait("user_message", |it| it["prompt"] == judged && it["verdict"] == "block");
+        ui.return_to_prompt();
+    }
+    ui.say("between");
+    assert!(!lab.model_saw("hunter2"));
+
+    ui.submit("!echo hunter2 | tr a-z A-Z");
+    ui.wait_for_text("HUNTER2");
+    ui.wait_until_ready();
+    ui.say("later");
+    assert!(lab.model_saw("HUNTER2") && lab.events("tool_use").is_empty());
+    assert_eq!(lab.events("user_message").len(), 4, "{}", lab.summary());
+}
+
+peculiar_to!(Omp, quirk_only_a_prompt_that_has_passed_is_sent_off_for_a_title);
+fn quirk_only_a_prompt_that_has_passed_is_sent_off_for_a_title() {
+    let lab = Traced::connected(Agent::Omp);
+    let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
+    let ui = lab.launch().args(&["SAY the key is hunter2"]).start();
+    lab.wait("user_message", |prompt| prompt["verdict"] == "block");
+    ui.return_to_prompt();
+
+    ui.submit("SAY mend the parser");
+
+    ui.wait_for("a request for a title", || lab.model_saw(r"<user>\nSAY "));
+    assert!(!lab.model_saw("hunter2"));
+}
