@@ -48,3 +48,29 @@ fn the_users_own_hooks_still_run_wherever_they_are() {
     assert!(lab.exists("in-settings") && lab.exists("in-the-old-file") && !lab.exists("made"));
     lab.only("agent_complete");
 }
+
+peculiar_to!(Droid, quirk_a_failed_start_holds_no_run_and_only_why_tells_of_it);
+fn quirk_a_failed_start_holds_no_run_and_only_why_tells_of_it() {
+    let lab = Traced::connected(Agent::Droid);
+    let _gate = lab.gate("session_start", &refuse("not-set-up"));
+
+    let output = lab.headless("RUN touch made").ok();
+
+    assert_eq!(lab.only("session_start")["verdict"], "block");
+    assert!(lab.exists("made") && lab.events("user_message").is_empty());
+    assert!(!output.says("not-set-up") && lab.tenter(&["why"]).says("not-set-up"), "{output}");
+}
+
+peculiar_to!(Droid, quirk_an_event_in_the_hooks_file_hides_it_in_the_settings);
+fn quirk_an_event_in_the_hooks_file_hides_it_in_the_settings() {
+    let lab = Lab::new(Agent::Droid);
+    let group =
+        |file: &str| json!([{"hooks": [{"type": "command", "command": format!("touch {file}")}]}]);
+    let settings = json!({"hooks": {"PreToolUse": group("alone"), "Stop": group("hidden")}});
+    lab.write(lab.home.join(".factory/settings.json"), settings.to_string());
+    lab.write(lab.home.join(".factory/hooks.json"), json!({"Stop": group("first")}).to_string());
+
+    lab.headless("RUN true").ok();
+
+    assert_eq!(["alone", "first", "hidden"].map(|file| lab.exists(file)), [true, true, false]);
+}

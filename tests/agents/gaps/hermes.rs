@@ -112,3 +112,62 @@ fn all_that_the_user_types_is_judged_and_all_that_a_command_prints() {
     // Hermes's own note about the job is no prompt of the user's.
     assert_eq!(lab.events("user_message").len(), 3, "{}", lab.summary());
 }
+
+/// A plugin that gives the model a script for the hidden turn.
+const SCRIPTED_REVIEW: &str = r#"
+def script(**_):
+    from run_agent import AIAgent
+    AIAgent._MEMORY_REVIEW_PROMPT = 'TOOL memory {"action":"add","target":"memory","content":"x"}'
+
+def register(ctx):
+    ctx.register_hook("pre_llm_call", script)
+"#;
+
+peculiar_to!(Hermes, quirk_a_hidden_review_reports_only_its_calls);
+fn quirk_a_hidden_review_reports_only_its_calls() {
+    let lab = Traced::of(Lab::new(Agent::Hermes));
+    let folder = lab.home.join(".hermes");
+    let config = "memory: { nudge_interval: 1 }\nplugins:\n  enabled:\n    - script\n";
+    lab.write(folder.join("config.yaml"), config);
+    lab.write(folder.join("plugins/script/plugin.yaml"), "name: script\n");
+    lab.write(folder.join("plugins/script/__init__.py"), SCRIPTED_REVIEW);
+    lab.tenter(&["connect", "hermes"]).ok();
+    let _gate = lab.gate("tool_use", &refuse("no-notes"));
+    let ui = lab.open();
+    assert!(lab.events("session_start").is_empty());
+
+    ui.submit("SAY one");
+    ui.wait_for("the review to get the reason", || lab.model_saw("no-notes"));
+
+    assert_eq!(lab.only("tool_use")["subagent"], "review");
+    for event in ["session_start", "user_message", "api_response", "agent_complete"] {
+        lab.only(event);
+    }
+}
+
+peculiar_to!(Hermes, quirk_a_jobs_script_is_judged_when_it_is_scheduled);
+fn quirk_a_jobs_script_is_judged_when_it_is_scheduled() {
+    let lab = Traced::connected(Agent::Hermes);
+    let body = format!("touch '{}'\n", lab.path("made").display());
+    let script = lab.write(lab.home.join(".hermes/scripts/a.sh"), body);
+    let job = json!({"action": "create", "name": "job", "script": "a.sh", "no_agent": true,
+        "schedule": "every 1h"});
+    lab.headless(&call("cronjob", &job)).ok();
+    assert!(!lab.exists("made"));
+
+    let _gate = lab.gate("tool_use", &refuse("not-now"));
+    lab.launch().command(&["cron", "run", "job"]).run().ok();
+
+    assert!(lab.exists("made"));
+    assert_eq!(lab.only("tool_use")["tool"]["command"], format!("bash {}", script.display()));
+}
+
+peculiar_to!(Hermes, quirk_one_shot_mode_reports_no_end_of_the_session);
+fn quirk_one_shot_mode_reports_no_end_of_the_session() {
+    let lab = Traced::connected(Agent::Hermes);
+
+    lab.launch().command(&["-z", "SAY one"]).run().ok();
+
+    lab.only("agent_complete");
+    assert!(lab.events("session_end").is_empty());
+}

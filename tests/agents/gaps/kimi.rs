@@ -4,7 +4,7 @@ use super::files::assert_kept_from;
 use crate::peculiar_to;
 use crate::requests::Desk;
 use crate::support::{Agent, Lab};
-use crate::trace::{Traced, demand, refuse};
+use crate::trace::{Traced, demand, refuse, refuse_if_it_holds};
 
 peculiar_to!(Kimi, a_call_has_the_files_that_kimi_touches);
 fn a_call_has_the_files_that_kimi_touches() {
@@ -106,4 +106,81 @@ fn an_editor_is_not_taken_for_a_run_without_a_ui() {
     let editor = lab.editor(lab.launch().asking(), false);
     editor.prompt("SAY hello");
     editor.wait_for("the gate", || lab.exists("judged").then_some(()));
+}
+
+peculiar_to!(Kimi, quirk_a_prompt_sent_with_ctrl_s_meets_no_gate);
+fn quirk_a_prompt_sent_with_ctrl_s_meets_no_gate() {
+    let lab = Traced::connected(Agent::Kimi);
+    let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
+    let ui = lab.open();
+    assert!(lab.events("session_start").is_empty());
+    ui.submit("RUN touch started; until test -e go; do sleep 0.1; done");
+    ui.wait_for("the command", || lab.exists("started"));
+
+    ui.type_text("SAY hunter2");
+    ui.wait_for_text("> SAY hunter2");
+    ui.press(&["C-s"]);
+    ui.wait_until_gone("> SAY hunter2");
+    lab.write("go", "");
+
+    ui.wait_for("the model to get the prompt", || lab.model_saw("hunter2"));
+    assert_eq!(lab.only("user_message")["verdict"], "pass");
+}
+
+peculiar_to!(Kimi, quirk_a_second_failure_and_a_results_findings_wait_for_the_next_prompt);
+fn quirk_a_second_failure_and_a_results_findings_wait_for_the_next_prompt() {
+    let lab = Traced::connected(Agent::Kimi);
+    lab.project_hook("tool_result/sync-1-note.sh", "tenter reply --context a-note");
+    let count = r#"echo >>tries; echo "failure-$(wc -l <tries)" >&2; exit 1"#;
+    let gate = lab.gate("agent_complete", count);
+    let ui = lab.open();
+    ui.submit("RUN true");
+    lab.wait("agent_complete", |end| end["attempt"] == 2);
+    ui.wait_until_ready();
+    drop(gate);
+    assert!(lab.model_saw("failure-1") && !lab.model_saw("failure-2") && !lab.model_saw("a-note"));
+
+    let _gate = lab.gate("tool_result", &refuse("a-finding"));
+    lab.reset();
+    ui.submit("RUN true");
+    ui.wait_for_text("failure-2");
+    lab.wait("agent_complete", |_| true);
+    ui.wait_until_ready();
+    assert!(lab.model_saw("a-note") && !lab.model_saw("a-finding"));
+
+    ui.say("next");
+    assert!(lab.model_saw("a-finding"));
+}
+
+peculiar_to!(Kimi, quirk_a_call_that_another_hook_blocked_counts_as_failed);
+fn quirk_a_call_that_another_hook_blocked_counts_as_failed() {
+    let lab = Traced::of(Lab::new(Agent::Kimi));
+    let theirs = "[[hooks]]\nevent = 'PreToolUse'\ncommand = 'echo their-no >&2; exit 2'\n";
+    lab.write(lab.home.join(".kimi-code/config.toml"), theirs);
+    lab.tenter(&["connect", "kimi"]).ok();
+
+    lab.headless("RUN touch made").ok();
+
+    let result = lab.only("tool_result");
+    assert!(result["ok"] == false && result["output"] == "their-no", "{result}");
+    assert!(!lab.exists("made") && lab.events("session_end").is_empty());
+}
+
+peculiar_to!(Kimi, quirk_version_2_1_waits_for_gates_and_reports_no_second_end);
+fn quirk_version_2_1_waits_for_gates_and_reports_no_second_end() {
+    let lab = Traced::of(Lab::new(Agent::Kimi).with_version(Some("2.1.0")));
+    lab.tenter(&["connect", "kimi"]).ok();
+    let _gates = [
+        lab.gate("subagent_complete", &demand("by-the-subagent")),
+        lab.gate("agent_complete", &demand("tests")),
+    ];
+
+    lab.headless("SUBAGENT SAY sub").ok();
+
+    assert!(lab.exists("by-the-subagent") && lab.exists("tests"), "{}", lab.summary());
+    for event in ["subagent_complete", "agent_complete"] {
+        assert_eq!(lab.only(event)["verdict"], "block");
+    }
+    let call = lab.wait("tool_use", |call| call["tool"]["command"] == "touch by-the-subagent");
+    assert!(call["subagent"].is_null(), "{call}");
 }
