@@ -98,6 +98,96 @@ fn connect_follows_a_moved_config_and_disconnect_ends_it(agent: Agent) {
     assert!(lab.exists("made") && lab.events("tool_use").is_empty());
 }
 
+on_agents!(seldom connect_follows_a_moved_base_folder, Agent::is_opencode);
+fn connect_follows_a_moved_base_folder(agent: Agent) {
+    let mut lab = Lab::new(agent);
+    let moved = lab.root.join("moved");
+    lab.set_env("XDG_CONFIG_HOME", &moved);
+    let lab = Traced::of(lab);
+
+    lab.tenter(&["connect", agent.name()]).ok();
+
+    assert!(moved.join(agent.name()).join("plugin/tenter.js").exists());
+    assert_gated_once(&lab, |prompt| lab.headless(prompt));
+}
+
+/// Connects an agent whose config is to be in `folder`, and not in `usual`.
+#[track_caller]
+fn assert_connected_in(lab: Lab, usual: &str, folder: &str) {
+    // The launch script writes the lab's settings to the usual place.
+    lab.launch().command(&["--version"]).run();
+    let copy = format!("mkdir -p ~/{folder} && cp ~/{usual}/*.y*ml ~/{folder}");
+    lab.command("sh").args(["-c", &copy]).run().ok();
+    let lab = Traced::of(lab);
+
+    let output = lab.tenter(&["connect", lab.agent.name()]).ok();
+
+    assert!(output.says(&format!("~/{folder}/")), "{output}");
+    assert_gated_once(&lab, |prompt| lab.headless(prompt));
+}
+
+peculiar_to!(Omp, seldom connect_follows_the_root_and_the_profile_of_omp);
+fn connect_follows_the_root_and_the_profile_of_omp() {
+    for (variable, value, folder) in [
+        ("PI_CONFIG_DIR", ".moved", ".moved/agent"),
+        ("OMP_PROFILE", "office", ".omp/profiles/office/agent"),
+    ] {
+        let mut lab = Lab::new(Agent::Omp);
+        lab.set_env(variable, value);
+        assert_connected_in(lab, ".omp/agent", folder);
+    }
+}
+
+peculiar_to!(Hermes, seldom connect_follows_the_active_profile_of_hermes);
+fn connect_follows_the_active_profile_of_hermes() {
+    let lab = Lab::new(Agent::Hermes);
+    lab.write(lab.home.join(".hermes/active_profile"), "office\n");
+    assert_connected_in(lab, ".hermes", ".hermes/profiles/office");
+}
+
+on_agents!(seldom a_projects_entry_counts_as_active_only_once_the_agent_loads_it, |agent| {
+    [Agent::Pi, Agent::Copilot, Agent::Grok, Agent::Hermes].contains(&agent)
+});
+fn a_projects_entry_counts_as_active_only_once_the_agent_loads_it(agent: Agent) {
+    let lab = Traced::of(Lab::new(agent));
+    lab.tenter(&["connect", "--local", agent.name()]).ok();
+
+    lab.launch().untrusted().headless("RUN touch unguarded").ok();
+    assert!(lab.exists("unguarded") && lab.events("tool_use").is_empty(), "{}", lab.summary());
+    assert!(lab.tenter(&["doctor"]).exits(1).says("not active"));
+
+    // The launch scripts of Copilot and Grok trust the folder.
+    let (mut launch, mut doctor) = (lab.launch(), lab.tenter_with(&["doctor"]));
+    for (name, value) in agent.facts().project_files.1 {
+        (launch, doctor) = (launch.env(name, value), doctor.env(name, value));
+    }
+    if agent == Agent::Copilot {
+        // Copilot has put comments into it, so the script would leave it alone.
+        fs::remove_file(lab.home.join(".copilot/config.json")).unwrap();
+    } else if agent == Agent::Pi {
+        let ui = lab.launch().start();
+        ui.answer("Trust project folder?", &["Enter"]);
+        ui.wait_until_ready();
+        ui.quit();
+    }
+    assert_gated_once(&lab, |prompt| launch.headless(prompt));
+    let doctor = doctor.run();
+    assert!(!doctor.says("not active"), "{doctor}");
+}
+
+on_agents!(seldom claudes_entry_for_the_user_serves_grok_but_not_copilot, |agent| {
+    [Agent::Copilot, Agent::Grok].contains(&agent)
+});
+fn claudes_entry_for_the_user_serves_grok_but_not_copilot(agent: Agent) {
+    let lab = Traced::of(Lab::new(agent));
+    let _gate = lab.gate("tool_use", &refuse("not-here"));
+    lab.tenter(&["connect", "claude"]).ok();
+
+    lab.headless("RUN touch made").ok();
+
+    assert_eq!(lab.exists("made"), agent == Agent::Copilot);
+}
+
 on_agents!(the_agent_survives_an_upgrade_and_a_deleted_binary);
 fn the_agent_survives_an_upgrade_and_a_deleted_binary(agent: Agent) {
     let lab = Traced::of(Lab::new(agent));
@@ -344,6 +434,21 @@ on_agents!(the_model_is_told_of_the_skill, |agent| agent != Agent::Hermes);
 fn the_model_is_told_of_the_skill(agent: Agent) {
     let lab = Lab::new(agent);
     lab.tenter(&["connect", agent.name(), "--skill"]).ok();
+    lab.headless("SAY hello").ok();
+    assert!(lab.model_saw("tenter-hooks"));
+}
+
+peculiar_to!(Hermes, seldom hermes_finds_the_skill_only_in_a_folder_of_its_own);
+fn hermes_finds_the_skill_only_in_a_folder_of_its_own() {
+    let lab = Lab::new(Agent::Hermes);
+    lab.tenter(&["connect", "claude", "hermes", "--skill"]).ok();
+    let skill = |folder: &str| lab.home.join(folder).join("skills/tenter-hooks/SKILL.md");
+    assert!(skill(".agents").exists() && skill(".claude").exists());
+
+    lab.headless("SAY hello").ok();
+    assert!(!lab.model_saw("tenter-hooks"));
+
+    lab.write(skill(".hermes"), lab.read(skill(".agents")));
     lab.headless("SAY hello").ok();
     assert!(lab.model_saw("tenter-hooks"));
 }

@@ -231,3 +231,63 @@ fn the_approval_of_one_write_is_none_of_a_subagents_write_to_that_file() {
     ui.wait_for_words("Are you sure?");
     assert_eq!(lab.read("shared.txt"), "main\n");
 }
+
+peculiar_to!(Claude, seldom an_api_error_fires_only_after_the_last_retry);
+fn an_api_error_fires_only_after_the_last_retry() {
+    let lab = Traced::connected(Agent::Claude);
+    let ui = lab.launch().env("CLAUDE_CODE_MAX_RETRIES", "2").open();
+
+    ui.submit("STUMBLE 500");
+    assert_eq!(lab.wait("agent_complete", |_| true)["message"], "recovered");
+    assert!(lab.events("api_error").is_empty());
+
+    ui.wait_until_ready();
+    let before = lab.requests().len();
+    ui.submit("FAIL 500");
+    lab.wait("api_error", |_| true);
+    assert!(lab.requests().len() >= before + 3);
+    lab.only("api_error");
+}
+
+peculiar_to!(Claude, seldom without_a_ui_no_reason_or_notice_of_a_turn_is_printed);
+fn without_a_ui_no_reason_or_notice_of_a_turn_is_printed() {
+    let lab = Traced::connected(Agent::Claude);
+    for event in ["session_start", "user_message", "tool_use", "tool_result", "agent_complete"] {
+        lab.project_hook(&format!("{event}/sync-a.sh"), "tenter reply --notice from-a-hook");
+    }
+    let once = format!("mkdir $1 || exit 0; {}", refuse("from-a-hook"));
+    let _gates = ["tool_use", "tool_result", "agent_complete"].map(|event| lab.gate(event, &once));
+
+    let output = lab.headless("RUN true THEN RUN true").ok();
+
+    assert_eq!(lab.events("hook_failed").len(), 3, "{}", lab.summary());
+    assert!(!output.says("from-a-hook"), "{output}");
+}
+
+peculiar_to!(Claude, seldom the_result_of_an_edit_is_not_replaced_and_the_user_is_told);
+fn the_result_of_an_edit_is_not_replaced_and_the_user_is_told() {
+    let lab = Traced::connected(Agent::Claude);
+    let _gate = lab.gate("tool_result/edit", "tenter reply --output in-its-place");
+    let file = lab.write("notes", "old\n");
+
+    lab.headless(&steps(&[
+        ("Read", json!({"file_path": file})),
+        ("Edit", json!({"file_path": file, "old_string": "old", "new_string": "new"})),
+    ]))
+    .ok();
+
+    assert!(lab.read(file) == "new\n" && !lab.model_saw("in-its-place"));
+    assert!(lab.tenter(&["why"]).says("the model got it as it was"));
+}
+
+peculiar_to!(Claude, seldom an_older_version_warns_once_of_events_that_it_does_not_know);
+fn an_older_version_warns_once_of_events_that_it_does_not_know() {
+    let lab = Lab::connected(Agent::Claude).with_version(Some("2.1.200"));
+
+    let ui = lab.launch().start();
+    ui.answer("Unknown hook event", &["Enter"]);
+    let settings = lab.home.join(".claude/settings.json");
+    ui.wait_for("the events to go", || !lab.read(&settings).contains("PreSkillShell"));
+
+    assert!(!lab.open().history().contains("Unknown hook event"));
+}

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::files::{assert_hidden, calling, hide_keys, protect, serve_files};
 use crate::peculiar_to;
-use crate::support::Agent;
+use crate::support::{Agent, Lab};
 use crate::trace::{Traced, refuse};
 
 /// A model that calls its tools from a script.
@@ -163,4 +163,86 @@ fn a_replaced_output_is_all_that_the_model_gets() {
 
     assert_hidden(&lab, &["SHELL", "BLOCKED", "SCRIPT", "SERVED", "LONG"]);
     assert!(lab.model_saw("the-gate-objects"));
+}
+
+peculiar_to!(Codex, seldom a_new_conversation_looks_like_a_fresh_start);
+fn a_new_conversation_looks_like_a_fresh_start() {
+    let lab = Traced::connected(Agent::Codex);
+    let ui = lab.open();
+    ui.say("before");
+    lab.reset();
+
+    ui.submit("/new");
+    ui.answer("Where should the new conversation run?", &["Enter"]);
+    ui.wait_until_ready();
+    ui.say("after");
+
+    assert_eq!(lab.only("session_start")["source"], "startup");
+    assert!(lab.events("session_clear").is_empty());
+}
+
+peculiar_to!(Codex, seldom a_patch_through_the_shell_is_two_calls_with_one_result_at_most);
+fn a_patch_through_the_shell_is_two_calls_with_one_result_at_most() {
+    for (version, when_alone) in [(None, "tool_result edit\n"), (Some("0.160.0"), "")] {
+        let lab = Lab::new(Agent::Codex).with_version(version);
+        lab.tenter(&["connect", "codex"]).ok();
+        for event in ["tool_use", "tool_result"] {
+            lab.user_hook(&format!("{event}/sync-note.sh"), "echo $1 $TENTER_TOOL >>noted");
+        }
+        for (before, file, result) in
+            [("", "alone", when_alone), ("true && ", "behind", "tool_result shell\n")]
+        {
+            lab.write("noted", "");
+            lab.headless(&calling(&[patch_line(before, file, "")])).ok();
+            assert!(lab.exists(file));
+            assert_eq!(lab.read("noted"), format!("tool_use shell\ntool_use edit\n{result}"));
+        }
+    }
+}
+
+peculiar_to!(Codex, seldom what_is_typed_into_a_running_program_meets_no_gate);
+fn what_is_typed_into_a_running_program_meets_no_gate() {
+    let lab = Traced::connected(Agent::Codex);
+    let typing = "const { session_id } = await tools.exec_command({ cmd: 'sh', tty: true, \
+        yield_time_ms: 250 }); await tools.write_stdin({ session_id, chars: 'touch typed; \
+        exit\\n', yield_time_ms: 9000 })";
+
+    lab.launch().args(&SCRIPTING).headless(&calling(&[("exec", json!(typing))])).ok();
+
+    assert!(lab.exists("typed"));
+    let tool = &lab.only("tool_use")["tool"];
+    assert!(tool["command"] == "sh" && tool["unsure"].is_string(), "{tool}");
+}
+
+peculiar_to!(Codex, seldom the_gates_of_an_interrupt_and_an_exit_end_before_codex_ends_them);
+fn the_gates_of_an_interrupt_and_an_exit_end_before_codex_ends_them() {
+    let lab = Traced::connected(Agent::Codex);
+    let _gates = ["agent_cancelled", "session_end"].map(|event| lab.gate(event, "exec sleep 600"));
+    let assert_cut_short = |event: &str| {
+        let failure = lab.wait("hook_failed", |failure| failure["failed_event"] == event);
+        assert!(failure.to_string().contains("timed out after"), "{failure}");
+    };
+    let ui = lab.open();
+    ui.submit("SLOW 100");
+    ui.wait_for_streaming();
+
+    ui.interrupt();
+    assert_cut_short("agent_cancelled");
+
+    ui.return_to_prompt();
+    ui.quit();
+    assert_cut_short("session_end");
+}
+
+peculiar_to!(Codex, seldom before_the_review_the_end_of_a_turn_is_told_but_not_blocked);
+fn before_the_review_the_end_of_a_turn_is_told_but_not_blocked() {
+    let lab = Traced::connected(Agent::Codex);
+    lab.expect_unguarded();
+    let _gate = lab.gate("agent_complete", &refuse("go-on"));
+
+    let output = lab.launch().unreviewed().headless("SAY ready").ok();
+
+    assert_eq!(lab.wait("agent_complete", |_| true)["verdict"], "block");
+    assert!(!lab.model_saw("go-on") && lab.events("user_message").is_empty());
+    assert!(!output.says("hook"), "{output}");
 }

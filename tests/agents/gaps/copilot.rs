@@ -3,7 +3,7 @@ use serde_json::json;
 use super::files::{assert_hidden, assert_kept_from, calling, hide_keys};
 use crate::peculiar_to;
 use crate::support::{Agent, Lab};
-use crate::trace::{Traced, refuse};
+use crate::trace::{Traced, refuse, refuse_if_it_holds};
 
 peculiar_to!(Copilot, a_call_has_the_files_that_copilot_touches);
 fn a_call_has_the_files_that_copilot_touches() {
@@ -59,4 +59,25 @@ fn a_call_is_denied_when_its_hook_is_killed() {
     lab.user_hook("tool_use/sync-kill.sh", "kill -9 $PPID");
     lab.headless("RUN touch made").ok();
     assert!(!lab.exists("made"));
+}
+
+peculiar_to!(Copilot, seldom a_prompt_is_judged_during_the_last_reply_but_not_during_a_call);
+fn a_prompt_is_judged_during_the_last_reply_but_not_during_a_call() {
+    let lab = Traced::connected(Agent::Copilot);
+    let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
+    let ui = lab.open();
+    let steer = |turn: &str, prompt| {
+        ui.submit(turn);
+        ui.wait_for("the turn to be held", || lab.exists("held"));
+        ui.submit(prompt);
+        std::fs::remove_file(lab.path("held")).unwrap();
+    };
+
+    steer(&format!("AWAIT {} SAY last", lab.path("held").display()), "SAY hunter2");
+    lab.wait("user_message", |prompt| prompt["verdict"] == "block");
+    ui.return_to_prompt();
+    assert!(!lab.model_saw("hunter2"));
+
+    steer("RUN touch held; while test -e held; do sleep 0.1; done", "SAY hunter2-again");
+    ui.wait_for("the prompt to reach the model", || lab.model_saw("hunter2-again"));
 }

@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::files::{assert_hidden, assert_kept_from, calling, hide_keys, protect};
 use crate::peculiar_to;
@@ -97,4 +97,34 @@ fn a_cut_result_is_marked_and_a_replacement_that_fails_is_told() {
     assert!(read["tool"]["unsure"].as_str().unwrap().contains("first 128 KiB"), "{}", read["tool"]);
     assert!(read["output"].as_str().unwrap().contains("hidden-READ"));
     assert!(lab.model_saw("READ-KEY") && lab.tenter(&["why"]).says("the model got it as it was"));
+}
+
+peculiar_to!(Grok, seldom context_waits_for_a_tool_call);
+fn context_waits_for_a_tool_call() {
+    let lab = Traced::connected(Agent::Grok);
+    let gate = lab.gate("user_message", "tenter reply --context take-note");
+    let ui = lab.open();
+
+    ui.say("first");
+    drop(gate);
+    ui.say("second");
+    assert!(!lab.model_saw("take-note"));
+
+    ui.submit("RUN true");
+    ui.wait_for("the context to reach the model", || lab.model_saw("take-note"));
+}
+
+peculiar_to!(Grok, seldom a_cut_output_is_recovered_up_to_16_mib);
+fn a_cut_output_is_recovered_up_to_16_mib() {
+    let lab = Lab::connected(Agent::Grok);
+    lab.user_hook("tool_result/sync-note.sh", "cat >result");
+    for (bytes, is_whole) in [(16 << 20, true), ((16 << 20) + 4, false)] {
+        // Of plain ASCII, Grok keeps so little that its hook's message is never cut.
+        lab.headless(&format!("RUN yes 日本語の文 | head -c {bytes}")).ok();
+
+        let result: Value = serde_json::from_str(&lab.read("result")).unwrap();
+        assert_eq!(result.get("ok"), Some(&Value::Null));
+        assert!(result["tool"]["unsure"].is_string());
+        assert_eq!(result["output"].as_str().unwrap().len() >= bytes, is_whole, "{bytes}");
+    }
 }

@@ -15,3 +15,4 @@ mod opencode;
 mod pi;
 mod plugins;
 mod qwen;
+mod timing;
