@@ -49,8 +49,8 @@ fn the_users_own_hooks_still_run_wherever_they_are() {
     lab.only("agent_complete");
 }
 
-peculiar_to!(Droid, quirk_a_failed_start_holds_no_run_and_only_why_tells_of_it);
-fn quirk_a_failed_start_holds_no_run_and_only_why_tells_of_it() {
+peculiar_to!(Droid, seldom a_failed_start_holds_no_run_and_only_why_tells_of_it);
+fn a_failed_start_holds_no_run_and_only_why_tells_of_it() {
     let lab = Traced::connected(Agent::Droid);
     let _gate = lab.gate("session_start", &refuse("not-set-up"));
 
@@ -61,8 +61,8 @@ fn quirk_a_failed_start_holds_no_run_and_only_why_tells_of_it() {
     assert!(!output.says("not-set-up") && lab.tenter(&["why"]).says("not-set-up"), "{output}");
 }
 
-peculiar_to!(Droid, quirk_an_event_in_the_hooks_file_hides_it_in_the_settings);
-fn quirk_an_event_in_the_hooks_file_hides_it_in_the_settings() {
+peculiar_to!(Droid, seldom an_event_in_the_hooks_file_hides_it_in_the_settings);
+fn an_event_in_the_hooks_file_hides_it_in_the_settings() {
     let lab = Lab::new(Agent::Droid);
     let group =
         |file: &str| json!([{"hooks": [{"type": "command", "command": format!("touch {file}")}]}]);

@@ -123,8 +123,8 @@ def register(ctx):
     ctx.register_hook("pre_llm_call", script)
 "#;
 
-peculiar_to!(Hermes, quirk_a_hidden_review_reports_only_its_calls);
-fn quirk_a_hidden_review_reports_only_its_calls() {
+peculiar_to!(Hermes, seldom a_hidden_review_reports_only_its_calls);
+fn a_hidden_review_reports_only_its_calls() {
     let lab = Traced::of(Lab::new(Agent::Hermes));
     let folder = lab.home.join(".hermes");
     let config = "memory: { nudge_interval: 1 }\nplugins:\n  enabled:\n    - script\n";
@@ -145,8 +145,8 @@ fn quirk_a_hidden_review_reports_only_its_calls() {
     }
 }
 
-peculiar_to!(Hermes, quirk_a_jobs_script_is_judged_when_it_is_scheduled);
-fn quirk_a_jobs_script_is_judged_when_it_is_scheduled() {
+peculiar_to!(Hermes, seldom a_jobs_script_is_judged_when_it_is_scheduled);
+fn a_jobs_script_is_judged_when_it_is_scheduled() {
     let lab = Traced::connected(Agent::Hermes);
     let body = format!("touch '{}'\n", lab.path("made").display());
     let script = lab.write(lab.home.join(".hermes/scripts/a.sh"), body);
@@ -162,8 +162,8 @@ fn quirk_a_jobs_script_is_judged_when_it_is_scheduled() {
     assert_eq!(lab.only("tool_use")["tool"]["command"], format!("bash {}", script.display()));
 }
 
-peculiar_to!(Hermes, quirk_one_shot_mode_reports_no_end_of_the_session);
-fn quirk_one_shot_mode_reports_no_end_of_the_session() {
+peculiar_to!(Hermes, seldom one_shot_mode_reports_no_end_of_the_session);
+fn one_shot_mode_reports_no_end_of_the_session() {
     let lab = Traced::connected(Agent::Hermes);
 
     lab.launch().command(&["-z", "SAY one"]).run().ok();

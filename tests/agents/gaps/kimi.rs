@@ -108,8 +108,8 @@ fn an_editor_is_not_taken_for_a_run_without_a_ui() {
     editor.wait_for("the gate", || lab.exists("judged").then_some(()));
 }
 
-peculiar_to!(Kimi, quirk_a_prompt_sent_with_ctrl_s_meets_no_gate);
-fn quirk_a_prompt_sent_with_ctrl_s_meets_no_gate() {
+peculiar_to!(Kimi, seldom a_prompt_sent_with_ctrl_s_meets_no_gate);
+fn a_prompt_sent_with_ctrl_s_meets_no_gate() {
     let lab = Traced::connected(Agent::Kimi);
     let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
     let ui = lab.open();
@@ -127,8 +127,8 @@ fn quirk_a_prompt_sent_with_ctrl_s_meets_no_gate() {
     assert_eq!(lab.only("user_message")["verdict"], "pass");
 }
 
-peculiar_to!(Kimi, quirk_a_second_failure_and_a_results_findings_wait_for_the_next_prompt);
-fn quirk_a_second_failure_and_a_results_findings_wait_for_the_next_prompt() {
+peculiar_to!(Kimi, seldom a_second_failure_and_a_results_findings_wait_for_the_next_prompt);
+fn a_second_failure_and_a_results_findings_wait_for_the_next_prompt() {
     let lab = Traced::connected(Agent::Kimi);
     lab.project_hook("tool_result/sync-1-note.sh", "tenter reply --context a-note");
     let count = r#"echo >>tries; echo "failure-$(wc -l <tries)" >&2; exit 1"#;
@@ -152,8 +152,8 @@ fn quirk_a_second_failure_and_a_results_findings_wait_for_the_next_prompt() {
     assert!(lab.model_saw("a-finding"));
 }
 
-peculiar_to!(Kimi, quirk_a_call_that_another_hook_blocked_counts_as_failed);
-fn quirk_a_call_that_another_hook_blocked_counts_as_failed() {
+peculiar_to!(Kimi, seldom a_call_that_another_hook_blocked_counts_as_failed);
+fn a_call_that_another_hook_blocked_counts_as_failed() {
     let lab = Traced::of(Lab::new(Agent::Kimi));
     let theirs = "[[hooks]]\nevent = 'PreToolUse'\ncommand = 'echo their-no >&2; exit 2'\n";
     lab.write(lab.home.join(".kimi-code/config.toml"), theirs);
@@ -166,8 +166,8 @@ fn quirk_a_call_that_another_hook_blocked_counts_as_failed() {
     assert!(!lab.exists("made") && lab.events("session_end").is_empty());
 }
 
-peculiar_to!(Kimi, quirk_version_2_1_waits_for_gates_and_reports_no_second_end);
-fn quirk_version_2_1_waits_for_gates_and_reports_no_second_end() {
+peculiar_to!(Kimi, seldom version_2_1_waits_for_gates_and_reports_no_second_end);
+fn version_2_1_waits_for_gates_and_reports_no_second_end() {
     let lab = Traced::of(Lab::new(Agent::Kimi).with_version(Some("2.1.0")));
     lab.tenter(&["connect", "kimi"]).ok();
     let _gates = [

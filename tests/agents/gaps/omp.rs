@@ -157,8 +157,8 @@ fn a_follow_up_is_judged() {
     assert_eq!(lab.events("hook_failed").len(), 1, "it is refused once, and not tried again");
 }
 
-peculiar_to!(Omp, quirk_a_clear_keeps_the_sessions_id);
-fn quirk_a_clear_keeps_the_sessions_id() {
+peculiar_to!(Omp, seldom a_clear_keeps_the_sessions_id);
+fn a_clear_keeps_the_sessions_id() {
     let lab = Traced::connected(Agent::Omp);
     let ui = lab.open();
     ui.say("one");
@@ -173,8 +173,8 @@ fn quirk_a_clear_keeps_the_sessions_id() {
     assert!(lab.events("session_end").is_empty());
 }
 
-peculiar_to!(Omp, quirk_a_command_is_judged_only_if_it_becomes_a_prompt);
-fn quirk_a_command_is_judged_only_if_it_becomes_a_prompt() {
+peculiar_to!(Omp, seldom a_command_is_judged_only_if_it_becomes_a_prompt);
+fn a_command_is_judged_only_if_it_becomes_a_prompt() {
     let lab = Traced::connected(Agent::Omp);
     lab.write(".omp/commands/errand.md", "---\ndescription: d\n---\nSAY $ARGUMENTS\n");
     let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
@@ -196,8 +196,8 @@ fn quirk_a_command_is_judged_only_if_it_becomes_a_prompt() {
     assert_eq!(lab.events("user_message").len(), 4, "{}", lab.summary());
 }
 
-peculiar_to!(Omp, quirk_only_a_prompt_that_has_passed_is_sent_off_for_a_title);
-fn quirk_only_a_prompt_that_has_passed_is_sent_off_for_a_title() {
+peculiar_to!(Omp, only_a_prompt_that_has_passed_is_sent_off_for_a_title);
+fn only_a_prompt_that_has_passed_is_sent_off_for_a_title() {
     let lab = Traced::connected(Agent::Omp);
     let _gate = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
     let ui = lab.launch().args(&["SAY the key is hunter2"]).start();

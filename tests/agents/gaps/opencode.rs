@@ -172,8 +172,8 @@ fn a_hook_that_dies_at_each_end_of_a_turn_does_not_keep_it_going() {
     assert_eq!(lab.lines("runs").len(), 1);
 }
 
-on_agents!(quirk_a_failed_or_rejected_edit_is_not_ok, Agent::is_opencode);
-fn quirk_a_failed_or_rejected_edit_is_not_ok(agent: Agent) {
+on_agents!(seldom a_failed_or_rejected_edit_is_not_ok, Agent::is_opencode);
+fn a_failed_or_rejected_edit_is_not_ok(agent: Agent) {
     let lab = Traced::connected(agent);
     lab.link_rustfmt();
     lab.tenter(&["recipe", "add", "format"]).ok();
@@ -193,8 +193,8 @@ fn quirk_a_failed_or_rejected_edit_is_not_ok(agent: Agent) {
     assert_eq!(results.iter().map(|result| &result["ok"]).collect::<Vec<_>>(), [false, false]);
 }
 
-on_agents!(quirk_a_new_session_is_a_clear_if_the_last_is_idle, Agent::is_opencode);
-fn quirk_a_new_session_is_a_clear_if_the_last_is_idle(agent: Agent) {
+on_agents!(seldom a_new_session_is_a_clear_if_the_last_is_idle, Agent::is_opencode);
+fn a_new_session_is_a_clear_if_the_last_is_idle(agent: Agent) {
     let lab = Traced::connected(agent);
     let ui = lab.open();
     let clear = |old_text| {
@@ -218,8 +218,8 @@ fn quirk_a_new_session_is_a_clear_if_the_last_is_idle(agent: Agent) {
     assert_eq!(lab.only("session_clear")["session"], starts[1]["session"]);
 }
 
-on_agents!(quirk_the_dialog_is_open_while_its_gates_run, Agent::is_opencode);
-fn quirk_the_dialog_is_open_while_its_gates_run(agent: Agent) {
+on_agents!(seldom the_dialog_is_open_while_its_gates_run, Agent::is_opencode);
+fn the_dialog_is_open_while_its_gates_run(agent: Agent) {
     let lab = Traced::connected(agent);
     let body = "touch judging; until test -e go; do sleep 0.1; done; tenter reply --allow";
     let _gate = lab.gate("permission_request", &format!("# tenter: timeout=600\n{body}"));
@@ -234,8 +234,8 @@ fn quirk_the_dialog_is_open_while_its_gates_run(agent: Agent) {
     ui.wait_for("the command", || lab.exists("made"));
 }
 
-on_agents!(quirk_a_run_rejects_what_no_gate_allows, Agent::is_opencode);
-fn quirk_a_run_rejects_what_no_gate_allows(agent: Agent) {
+on_agents!(seldom a_run_rejects_what_no_gate_allows, Agent::is_opencode);
+fn a_run_rejects_what_no_gate_allows(agent: Agent) {
     let lab = Traced::connected(agent);
     let allow = "case $TENTER_COMMAND in *allowed) tenter reply --allow;; esac";
     let _gate = lab.gate("permission_request", allow);
@@ -246,8 +246,8 @@ fn quirk_a_run_rejects_what_no_gate_allows(agent: Agent) {
     assert!(output.says("(touch allowed); auto-rejecting"), "{output}");
 }
 
-on_agents!(quirk_only_kilos_run_stores_why_it_was_sent_back, Agent::is_opencode);
-fn quirk_only_kilos_run_stores_why_it_was_sent_back(agent: Agent) {
+on_agents!(seldom only_kilos_run_stores_why_it_was_sent_back, Agent::is_opencode);
+fn only_kilos_run_stores_why_it_was_sent_back(agent: Agent) {
     let lab = Traced::connected(agent);
     let _gate = lab.gate("agent_complete", &demand("tests"));
     lab.headless("SAY ready").ok();
@@ -260,8 +260,8 @@ fn quirk_only_kilos_run_stores_why_it_was_sent_back(agent: Agent) {
     assert_eq!(last.contains("lacks-tests"), agent == Agent::Kilo);
 }
 
-peculiar_to!(OpenCode, quirk_a_server_runs_the_gates_of_its_clients);
-fn quirk_a_server_runs_the_gates_of_its_clients() {
+peculiar_to!(OpenCode, seldom a_server_runs_the_gates_of_its_clients);
+fn a_server_runs_the_gates_of_its_clients() {
     let lab = Traced::connected(Agent::OpenCode);
     let _calls = lab.gate("tool_use", &format!("echo $SIDE >side; {}", refuse("not-here")));
     let _prompts = lab.gate("user_message", &refuse_if_it_holds("hunter2"));
