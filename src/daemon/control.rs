@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::DaemonFiles;
+use super::gates::Counts;
 use super::wake::Wake;
 use crate::config::Env;
 use crate::event::Time;
@@ -30,6 +31,9 @@ pub enum Request {
     /// The same, and asks for the sessions.
     Rows {
         tmux: Option<PathBuf>,
+        /// The caller's config folder, if it wants the counts of gates that are known.
+        #[serde(default)]
+        config: Option<PathBuf>,
     },
     Stop,
 }
@@ -54,13 +58,18 @@ struct Shared {
     servers: HashSet<Option<PathBuf>>,
 }
 
-pub(super) fn serve(path: &Path, store: Store, waker: Sender<Wake>) -> io::Result<()> {
+pub(super) fn serve(env: &Env, path: &Path, store: Store, waker: Sender<Wake>) -> io::Result<()> {
     let (cache, reloaded) = (Cache::new(store), Instant::now());
     let shared = Mutex::new(Shared { cache, reloaded, servers: HashSet::new() });
     let (pid, version) = (std::process::id(), env!("CARGO_PKG_VERSION").to_owned());
     let about = Response { pid, version, started: Time::now(), rows: Vec::new() };
-    socket::serve(path, move |request| {
-        Ok(Response { rows: respond(request, &shared, &waker), ..about.clone() })
+    let counts = Counts::new(env);
+    socket::serve(path, move |request: Request| {
+        let mut rows = respond(request.clone(), &shared, &waker);
+        if let Request::Rows { config: Some(config), .. } = request {
+            counts.fill(&mut rows, &config);
+        }
+        Ok(Response { rows, ..about.clone() })
     })
 }
 
@@ -70,7 +79,7 @@ fn respond(request: Request, shared: &Mutex<Shared>, waker: &Sender<Wake>) -> Ve
     match request {
         Request::About => {}
         Request::Stop => drop(waker.send(Wake::Stop)),
-        Request::Watch { tmux } | Request::Rows { tmux } => {
+        Request::Watch { tmux } | Request::Rows { tmux, .. } => {
             let (looked, done) = mpsc::channel();
             let is_new = shared().servers.insert(tmux.clone());
             let _ = waker.send(Wake::Wanted { tmux, looked: is_new.then_some(looked) });

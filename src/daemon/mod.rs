@@ -4,6 +4,7 @@
 mod announce;
 mod callbacks;
 pub mod control;
+mod gates;
 mod launch;
 mod stops;
 mod tmux_options;
@@ -57,7 +58,7 @@ pub fn run(env: &Env, first_linger: Duration) -> Result<End> {
     let store = Store::open(env)?;
     let (waker, wake_ups) = mpsc::channel();
     let _watcher = wake::on_journal(&store, waker.clone());
-    control::serve(&paths.socket, store.clone(), waker.clone())
+    control::serve(env, &paths.socket, store.clone(), waker.clone())
         .with_context(|| format!("cannot listen on {}", paths.socket.display()))?;
     std::sync::LazyLock::force(&announce::STARTED);
     let mut daemon = Daemon {

@@ -1,6 +1,7 @@
 //! The operating system. No other folder uses `rustix`, `libc`, `windows_sys` or `std::os`.
 
 pub mod birth;
+pub mod changes;
 pub mod child;
 pub mod files;
 pub mod git;

@@ -141,6 +141,7 @@ pub fn report() {
         let ratio = json_against_table(folders, false);
         println!("| in {folders} repositories | {ratio:.2} | 1.3, {} |", verdict(ratio <= 1.3));
         let ratio = json_against_table(folders, true);
-        println!("| the same, each with a gate of its own | {ratio:.2} | |");
+        let met = verdict(ratio <= 1.3);
+        println!("| the same, each with a gate of its own | {ratio:.2} | 1.3, {met} |");
     }
 }

@@ -4,11 +4,13 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::script::{self, Narrowing, Script};
-use super::{Tree, shown};
+use super::trust::TOKEN_FILE;
+use super::{Access, Tree, shown};
 use crate::adapter::Agent;
 use crate::agents;
 use crate::config::{Env, Repository};
 use crate::event::{CATALOG, Mode};
+use crate::os::changes::Changes;
 use crate::os::files;
 use crate::problem::Problem;
 
@@ -26,6 +28,39 @@ impl Gates {
         let cwd = files::resolve(&files::respell(cwd));
         let trees = Tree::above(env, &cwd, Repository::containing(&cwd).as_ref());
         Self::of(trees.iter().filter(|tree| tree.has_a_version()))
+    }
+
+    /// Those of the projects of `cwd`, or else the user's own. `None` unless `changes` will tell
+    /// when they are others.
+    pub fn followed(
+        env: &Env,
+        cwd: Option<&Path>,
+        key: &str,
+        changes: &mut Changes,
+    ) -> Option<Self> {
+        let has_scripts = |folder: &Path| !folder.ends_with("hooks/logs");
+        let Some(cwd) = cwd else {
+            changes.follow(key, &env.config_dir().ok()?.join("hooks"), has_scripts)?;
+            return Some(Self::own(env));
+        };
+        for base in cwd.ancestors() {
+            for sign in ["HEAD", TOKEN_FILE] {
+                changes.follow_name(key, &base.join(".git").join(sign))?;
+            }
+        }
+        let repository = Repository::containing(cwd);
+        for tree in Tree::candidates(env, cwd, repository.as_ref()) {
+            changes.follow(key, &tree.dir, has_scripts)?;
+            changes.follow(key, &tree.identity, has_scripts)?;
+            changes.follow(key, tree.trust().ok()?.folder(), |_| false)?;
+        }
+        // They are read only now, so that no change falls in between.
+        let trees = Tree::above(env, cwd, repository.as_ref());
+        let mut versions = trees.iter().flat_map(Tree::after_the_main_worktrees);
+        // A checkout that is under way may end without another change to the tree.
+        versions
+            .all(|tree| !matches!(tree.access(), Access::Changed(_) | Access::Unknown(_)))
+            .then(|| Self::of(trees.iter().filter(|tree| tree.has_a_version())))
     }
 
     /// Those that may run.

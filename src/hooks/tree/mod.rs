@@ -252,13 +252,21 @@ impl Tree {
         (user.chain(trees).collect(), project)
     }
 
-    fn above(env: &Env, folder: &Path, repository: Option<&Repository>) -> Vec<Self> {
+    /// Each tree that could apply to `folder`.
+    fn candidates<'a>(
+        env: &'a Env,
+        folder: &'a Path,
+        repository: Option<&'a Repository>,
+    ) -> impl Iterator<Item = Self> + use<'a> {
         let top = repository.map_or(folder, |repository| &repository.root);
-        let holders = folder.ancestors().take_while(|base| base.starts_with(top));
-        let candidates = holders.flat_map(|base| {
-            [Layout::Tenter, Layout::Scorpiox]
-                .map(|layout| Self::project(env, base, layout, repository).or_the_main_worktrees())
-        });
+        let holders = folder.ancestors().take_while(move |base| base.starts_with(top));
+        holders.flat_map(move |base| {
+            [Layout::Tenter, Layout::Scorpiox].map(|it| Self::project(env, base, it, repository))
+        })
+    }
+
+    fn above(env: &Env, folder: &Path, repository: Option<&Repository>) -> Vec<Self> {
+        let candidates = Self::candidates(env, folder, repository).map(Self::or_the_main_worktrees);
         // Deleting a tree is a change like any other.
         candidates
             .filter(|tree| {

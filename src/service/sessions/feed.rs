@@ -1,5 +1,6 @@
 //! True statuses for the commands that show them: from the daemon, else by looking for themselves.
 
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -20,9 +21,15 @@ const HANDOVER: Duration = Duration::from_secs(2);
 
 /// All sessions now, the most urgent first.
 pub fn rows(env: &Env) -> Result<Vec<Row>, Problem> {
+    rows_with(env, None)
+}
+
+/// With the counts of gates that the daemon knows, if the user's tree is in `config`.
+pub(super) fn rows_with(env: &Env, config: Option<&Path>) -> Result<Vec<Row>, Problem> {
+    let request = Request::Rows { tmux: env.tmux_socket(), config: config.map(Path::to_owned) };
     let (paths, start) = (DaemonFiles::of(env)?, Instant::now());
     loop {
-        match control::ask(env, &Request::Rows { tmux: env.tmux_socket() }) {
+        match control::ask(env, &request) {
             Ok(reply) => return Ok(reply.rows),
             Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => break,
             Err(_) => {}

@@ -56,27 +56,25 @@ impl<'a> Counter<'a> {
 
 /// This machine's sessions, with their counts.
 pub fn rows(env: &Env) -> Result<Vec<Row>, Problem> {
-    thread::scope(|scope| {
-        // The user's tree is read while the daemon answers.
-        let counter = scope.spawn(|| Counter::new(env));
-        let mut rows = feed::rows(env)?;
-        let mut counter = counter.join().unwrap_or_else(|panic| resume_unwind(panic));
-        if let Some(known) = &mut counter.by_folder {
-            let mut folders = rows.iter().map(|row| row.cwd.clone()).unique().collect_vec();
-            let read = |folders: Vec<String>| {
-                let gates = |it: String| (it.clone(), Gates::of_projects(env, it.as_ref()));
-                folders.into_iter().map(gates).collect_vec()
-            };
-            if folders.len() > FEW_FOLDERS {
-                let second_half = folders.split_off(folders.len() / 2);
-                let other = scope.spawn(move || read(second_half));
-                known.extend(read(folders));
-                known.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            }
-        }
-        for row in &mut rows {
-            counter.count(row);
-        }
-        Ok(rows)
-    })
+    let mut rows = feed::rows_with(env, env.config_dir().ok().filter(|_| !env.is_off()))?;
+    let uncounted = rows.iter().filter(|row| row.gates.is_none());
+    let mut folders = uncounted.map(|row| row.cwd.clone()).unique().collect_vec();
+    if folders.is_empty() {
+        return Ok(rows);
+    }
+    let mut counter = Counter::new(env);
+    if let Some(known) = counter.by_folder.as_mut().filter(|_| folders.len() > FEW_FOLDERS) {
+        let read = |folders: Vec<String>| {
+            let gates = |it: String| (it.clone(), Gates::of_projects(env, it.as_ref()));
+            folders.into_iter().map(gates).collect_vec()
+        };
+        let second_half = folders.split_off(folders.len() / 2);
+        thread::scope(|scope| {
+            let other = scope.spawn(move || read(second_half));
+            known.extend(read(folders));
+            known.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        });
+    }
+    rows.iter_mut().for_each(|row| counter.count(row));
+    Ok(rows)
 }

@@ -92,6 +92,44 @@ fn doctor_in_the_home_folder_takes_no_entry_for_a_projects() {
     assert!(!doctor.says("incomplete") && !doctor.says("--local"), "{doctor}");
 }
 
+/// The daemon remembers a count only on Linux. It tells by its own answer when it has one.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_count_that_the_daemon_remembers_follows_each_change_at_once() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("git init -q; git commit -qm one --allow-empty; git worktree add -q ../side");
+    sandbox.at_start();
+    let side = json!({"session_id": "side", "cwd": sandbox.root.join("side")});
+    sandbox.claude_sends("SessionStart", side);
+    let daemon = sandbox.tenter_with(&["daemon", "run", "--linger", "600"]).spawn();
+    let counted = || {
+        let rows = sandbox.tenter(&["status", "--json"]).ok().json();
+        rows.as_array().unwrap().iter().map(|row| row["gates"].clone()).collect::<Vec<_>>()
+    };
+    let is_remembered = || {
+        let traced = "strace -f -e trace=%file tenter status --json 2>&1 >/dev/null";
+        !sandbox.shell(traced).contains("/hooks")
+    };
+    let gate = ".tenter/hooks/tool_use/shell/sync-a.sh";
+    for (change, count) in [
+        (&*format!("mkdir -p .tenter/hooks/tool_use/shell; echo : >{gate}"), 0),
+        ("tenter trust --live --yes", 1),
+        (&format!("echo '# tenter: mode=warn' >{gate}"), 0),
+        (&format!("echo : >{gate}"), 1),
+        ("mkdir -p ~/.config/tenter/hooks/user_message", 1),
+        ("echo : >~/.config/tenter/hooks/user_message/sync-b.sh", 2),
+        ("mv .tenter/hooks/tool_use/shell .tenter/hooks/tool_use/codex", 1),
+        ("mv .tenter/hooks/tool_use/codex .tenter/hooks/tool_use/claude", 2),
+        ("tenter untrust", 1),
+        ("mv ~/.config ~/elsewhere", 0),
+    ] {
+        wait_for("the daemon to know the count", is_remembered);
+        sandbox.shell(change);
+        assert_eq!(counted(), [count; 2], "after {change}");
+    }
+    drop(daemon);
+}
+
 #[test]
 fn status_counts_the_gates_that_apply_and_the_board_marks_a_session_without_any() {
     let sandbox = Sandbox::new();

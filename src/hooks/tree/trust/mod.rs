@@ -86,6 +86,10 @@ impl Trust {
         Ok(Self { identity: identity.to_owned(), folder, project, work })
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Whether no project at all has been approved, so that no project's script may run.
     pub fn is_unused(env: &Env) -> bool {
         env.state_dir().is_ok_and(|state| !state.join(FOLDER).exists())
