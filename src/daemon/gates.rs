@@ -15,6 +15,8 @@ use crate::store::Row;
 
 /// Nothing tells of what another machine changes on a shared disk.
 const MAX_AGE: Duration = Duration::from_secs(60);
+/// The caller counts the same folders now, and needs the cores for it.
+const CALLERS_TURN: Duration = Duration::from_millis(100);
 /// The key of the user's own tree. The others are folders.
 const OWN: &str = "";
 
@@ -60,7 +62,12 @@ impl Counts {
         let missing = keys.filter(|key| !counts.contains_key(*key)).unique();
         let (missing, this) = (missing.map(str::to_owned).collect_vec(), self.clone());
         if !missing.is_empty() && cfg!(target_os = "linux") {
-            std::thread::spawn(move || missing.into_iter().for_each(|key| this.count(key)));
+            std::thread::spawn(move || {
+                std::thread::sleep(CALLERS_TURN);
+                for key in missing {
+                    this.count(key);
+                }
+            });
         }
     }
 
