@@ -22,9 +22,11 @@ impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(|root| {
             let kind = fs::symlink_metadata(root.join(".git")).ok()?.file_type();
-            // Git passes over a folder without one too. Sandboxes leave such folders behind.
-            (!kind.is_dir() || fs::symlink_metadata(root.join(".git/HEAD")).is_ok())
-                .then_some(())?;
+            // Sandboxes leave empty ones behind, which git passes over too.
+            let is_empty = kind.is_dir()
+                && !root.join(".git/HEAD").exists()
+                && fs::read_dir(root.join(".git")).is_ok_and(|mut all| all.next().is_none());
+            (!is_empty).then_some(())?;
             let (identity, common_dir) = match kind.is_file().then(|| worktree_owner(root)) {
                 Some(Some(common)) => {
                     let main = common.parent().filter(|_| common.ends_with(".git"));

@@ -14,7 +14,7 @@ use crate::os::changes::Changes;
 use crate::store::Row;
 
 /// Nothing tells of what another machine changes on a shared disk.
-const MAX_AGE: Duration = Duration::from_secs(60);
+const MAX_AGE: Duration = Duration::from_mins(1);
 /// The caller counts the same folders now, and needs the cores for it.
 const CALLERS_TURN: Duration = Duration::from_millis(100);
 /// The key of the user's own tree. The others are folders.

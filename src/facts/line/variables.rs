@@ -91,8 +91,8 @@ impl Walker {
         };
     }
 
-    /// Any command may now set any variable. Only those that `mktemp` has filled are still followed,
-    /// for the sake of `trap cleanup EXIT`.
+    /// Any command may now set any variable. Only those that `mktemp` has filled are still
+    /// followed, for the sake of `trap cleanup EXIT`.
     pub(super) fn note_function(&mut self) {
         let is_temporary = |values: &[Value]| values.iter().all(|it| it.text.starts_with(FRESH));
         self.variables.iter_mut().for_each(|all| all.retain(|_, values| is_temporary(values)));

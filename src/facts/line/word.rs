@@ -64,7 +64,8 @@ impl Word {
         } else {
             Some(Value::one(text, kind))
         };
-        Self { text: text.to_owned(), values, starts: Vec::new(), ..self.clone() }
+        let (starts, end) = Default::default();
+        Self { text: text.to_owned(), values, starts, end, ..self.clone() }
     }
 }
 

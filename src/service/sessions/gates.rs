@@ -1,5 +1,5 @@
-//! A row's count of gates. It is worked out when it is shown, as the folders may change at any
-//! time.
+//! A row's count of gates. The folders may change at any time, so it is worked out when it is
+//! shown, unless the daemon knows that they have not.
 
 use std::collections::HashMap;
 use std::panic::resume_unwind;
@@ -75,6 +75,8 @@ pub fn rows(env: &Env) -> Result<Vec<Row>, Problem> {
             known.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
         });
     }
-    rows.iter_mut().for_each(|row| counter.count(row));
+    for row in &mut rows {
+        counter.count(row);
+    }
     Ok(rows)
 }

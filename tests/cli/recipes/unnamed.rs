@@ -136,6 +136,7 @@ fn protect_secrets_lets_a_command_list_the_names_in_a_file_that_has_no_secret_am
         "grep -o 'leak.*' .env | cut -d= -f1",
         "cat .env | tr = ' ' | cut -d= -f1",
         "cat .env | tee /dev/stderr | cut -d= -f1",
+        "uniq .env copy | cut -d= -f1",
         "cat .env >&2 | cut -d= -f1",
         "cat .env | { cat; cut -d= -f1; }",
         "cat .env | cut -d= -f1 \"$(cat)\"",

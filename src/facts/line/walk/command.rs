@@ -57,7 +57,8 @@ impl Walker {
             "cat" if operands().next().is_none() => self.stdin.text.clone(),
             _ => printed(name, words),
         };
-        let is_plain = usage.only_reads && argv.iter().all(|word| !word.unknown);
+        let only_reads = self.line.invocations.last().is_some_and(|it| it.only_reads);
+        let is_plain = only_reads && argv.iter().all(|word| !word.unknown);
         self.shows = if is_plain { masks::shows(&arguments) } else { Shows::Anything };
         self.names = match (name, &arguments.operands[..]) {
             ("cat", [list]) => Some(Naming::Listed(list.clone())),
