@@ -185,6 +185,7 @@ SECTIONS { .text.hot : {
 .text.*_RINvMsi_NtNtNtCs*_5alloc11collections5btree3mapINtB*_8BTreeMapNtNtB*_6string6StringB*_E6removeeE*
 .text.*_RINvMsj_NtCs*_5alloc3vecINtB*_3VecNtNtB*_6string6StringE14extend_trustedINtNtCs*_4core6option8IntoIterB*_EE*
 .text.*_RINvMsj_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_3std4path7PathBufE14extend_trustedINtNtCs*_4core6option8IntoIterB*_EE*
+.text.*_RINvMsm_NtCs*_4core5arrayANtNtNtCs*_6tenter5hooks4tree6Layoutj2_7try_mapINtNtNtB*_3ops9try_trait17NeverShortCircuitNtB*_4TreeEINtB*_7WrappedB*_B*_NCNCNvMs0_B*_B*_10candidatess0_00EEB*_
 .text.*_RINvMsm_NtCs*_4core5arrayARINtNtB*_6option6OptionNtNtCs*_5alloc6string6StringEj3_7try_mapINtNtNtB*_3ops9try_trait17NeverShortCircuitB*_EINtB*_7WrappedB*_B*_NvYB*_NtNtB*_5clone5Clone5cloneEE*
 .text.*_RINvMsm_NtCs*_4core5arrayARej2_7try_mapINtNtNtB*_3ops9try_trait17NeverShortCircuitNtNtCs*_3std4path7PathBufEINtB*_7WrappedB*_B*_NCNvNtNtCs*_6tenter5store7journal5paths0EEB*_
 .text.*_RINvMsx_NtNtCs*_4core3str7patternNtB*_14TwoWaySearcher9next_backNtB*_9MatchOnlyE*
@@ -234,7 +235,7 @@ SECTIONS { .text.hot : {
 .text.*_RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_3std4sync9once_lock8OnceLockTINtNtCs*_5alloc3vec3VecNtNtNtNtCs*_6tenter5facts7secrets6values5ValueEIB*_NtNtB*_6string6StringEEEEB*_
 .text.*_RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters5chain5ChainINtNtB*_10filter_map9FilterMapNtNtCs*_3std3env6VarsOsNCNCNvMs0_NtNtCs*_6tenter5facts7secretsNtB*_7Secrets4read00EINtNtNtCs*_5alloc3vec9into_iter8IntoIterTNtNtB*_6string6StringB*_EEEEB*_
 .text.*_RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters5chain5ChainINtNtB*_6filter6FilterINtNtB*_6result8IntoIterNtNtNtCs*_6tenter5hooks4tree4TreeENCNvMs0_B*_B*_17find_with_projects2_0EINtNtNtCs*_5alloc3vec9into_iter8IntoIterB*_EEEB*_
-.text.*_RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters6filter6FilterINtNtB*_7flatten7FlatMapINtNtB*_10take_while9TakeWhileNtNtCs*_3std4path9AncestorsNCNvMs0_NtNtCs*_6tenter5hooks4treeNtB*_4Tree5aboves_0EAB*_j2_NCB*_s0_0ENCB*_s1_0EEB*_
+.text.*_RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlatMapINtNtB*_10take_while9TakeWhileNtNtCs*_3std4path9AncestorsNCNvMs0_NtNtCs*_6tenter5hooks4treeNtB*_4Tree10candidatess_0EAB*_j2_NCB*_s0_0EEB*_
 .text.*_RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlattenINtNtB*_6option8IntoIterNtNtCs*_6memchr6memmem8FindIterEEE*
 .text.*_RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5error5ErrorE*
 .text.*_RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_10serde_json5error9ErrorCodeE*
@@ -333,6 +334,7 @@ SECTIONS { .text.hot : {
 .text.*_RINvXNvXNvNtNtCs*_6tenter7session5callss_1__NtB*_5CallsNtNtCs*_10serde_core2de11Deserialize11deserializeNtB*_14___FieldVisitorNtB*_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEB*_
 .text.*_RINvXNvXNvNtNtCs*_6tenter7session5turnss1_1__NtB*_4LifeNtNtCs*_10serde_core2de11Deserialize11deserializeNtB*_14___FieldVisitorNtB*_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEB*_
 .text.*_RINvXNvXNvNtNtNtCs*_6tenter5hooks4tree5trusts_1__NtB*_8ApprovalNtNtCs*_10serde_core2de11Deserialize11deserializeNtB*_14___FieldVisitorNtB*_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEB*_
+.text.*_RINvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_7flatten7FlatMapINtNtB*_10take_while9TakeWhileNtNtCs*_3std4path9AncestorsNCNvMs0_NtNtCs*_6tenter5hooks4treeNtB*_4Tree10candidatess_0EAB*_j2_NCB*_s0_0ENvB*_21or_the_main_worktreesENtNtNtB*_6traits8iterator8Iterator8try_folduNCINvNvB*_4find5checkB*_QNCNvB*_5above0E0INtNtNtB*_3ops12control_flow11ControlFlowB*_EEB*_
 .text.*_RINvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtNtCs*_6tenter5hooks4tree4TreeENvMs0_B*_B*_24after_the_main_worktreesENtNtNtB*_6traits8iterator8Iterator8try_folduNCINvNvMsg_NtB*_7flattenINtB*_13FlattenCompatppE13iter_try_fold7flattenINtNtB*_5chain5ChainINtNtB*_6option8IntoIterRB*_EINtNtNtB*_5array4iter8IntoIterB*_Kj1_EEuINtNtNtB*_3ops12control_flow11ControlFlowNtNtCs*_3std4path7PathBufENCINvNvXsi_B*_B*_B*_8try_fold7flattenB*_uB*_NCINvNvB*_8find_map5checkB*_B*_QNvB*_7git_dirE0E0E0B*_EB*_
 .text.*_RINvXs1h_NtCs*_3std4pathNtB*_4PathNtNtCs*_4core4hash4Hash4hashNtNtNtB*_4hash6random13DefaultHasherE*
 .text.*_RINvXs4_NtNtCs*_10serde_core2de5implsNtB*_13StringVisitorNtB*_7Visitor9visit_strNtNtCs*_10serde_json5error5ErrorEB*_
@@ -775,8 +777,7 @@ SECTIONS { .text.hot : {
 .text.*_RNvXs1_NtNtCs*_6tenter7adapter7dialectNtB*_7DialectNtB*_8Protocol6decode
 .text.*_RNvXs1_NtNtCs*_6tenter7adapter7dialectNtB*_7DialectNtB*_8Protocol6origin
 .text.*_RNvXs1_NtNtCs*_6tenter7adapter7dialectNtB*_7DialectNtB*_8Protocol8admitted
-.text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCINvNvNtNtNtNtB*_4iter6traits8iterator8Iterator4find5checkNtNtNtCs*_6tenter5hooks4tree4TreeQNCNvMs0_B*_B*_5aboves1_0E0INtB*_5FnMutTuB*_EE8call_mutB*_
-.text.*_RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtB*_10take_while9TakeWhileNtNtCs*_3std4path9AncestorsNCNvMs0_NtNtCs*_6tenter5hooks4treeNtB*_4Tree5aboves_0EAB*_j2_NCB*_s0_0ENCB*_s1_0ENtNtNtB*_6traits8iterator8Iterator4nextB*_
+.text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCINvNtNtNtB*_4iter8adapters3map12map_try_foldNtNtNtCs*_6tenter5hooks4tree4TreeB*_uINtNtB*_12control_flow11ControlFlowB*_ENvMs0_B*_B*_21or_the_main_worktreesNCINvNvNtNtNtB*_6traits8iterator8Iterator4find5checkB*_QNCNvB*_5above0E0E0INtB*_5FnMutTuB*_EE8call_mutB*_
 .text.*_RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapNtNtNtB*_3str4iter15SplitWhitespaceINtNtB*_5chain5ChainINtNtNtB*_7sources4once4OncecENtB*_5CharsENCNvNtCs*_6tenter4text8one_lines_0ENtNtNtB*_6traits8iterator8Iterator4nextB*_
 .text.*_RNvXs1i_NtCs*_4core3fmtReNtB*_7Display3fmt*
 .text.*_RNvXs2_NtNtCs*_3std4hash6randomNtB*_13DefaultHasherNtNtCs*_4core4hash6Hasher5write.*
@@ -864,7 +865,6 @@ SECTIONS { .text.hot : {
 .text.*_ZN106_$LT$serde..private..de..content..ContentDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
 .text.*_ZN106_$LT$serde..private..de..content..ContentDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
 .text.*_ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-.text.*_ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text.*_ZN108_$LT$itertools..unique_impl..UniqueBy$LT$I$C$V$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text.*_ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text.*_ZN109_$LT$serde..private..de..content..ContentRefDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
@@ -939,9 +939,9 @@ SECTIONS { .text.hot : {
 .text.*_ZN4core3ptr218drop_in_place$LT$alloc..vec..Vec$LT$$LP$tenter..hooks..tree..script..Script$C$core..option..Option$LT$alloc..string..String$GT$$C$alloc..vec..Vec$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$RP$$GT$$GT$17h*
 .text.*_ZN4core3ptr305drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..filter..Filter$LT$core..result..IntoIter$LT$tenter..hooks..tree..Tree$GT$$C$tenter..hooks..tree..Tree..find_with_project..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$alloc..vec..into_iter..IntoIter$LT$tenter..hooks..tree..Tree$GT$$GT$$GT$17h*
 .text.*_ZN4core3ptr323drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..filter_map..FilterMap$LT$std..env..VarsOs$C$tenter..facts..secrets..Secrets..read..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$alloc..vec..into_iter..IntoIter$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$GT$$GT$17h*
+.text.*_ZN4core3ptr325drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..take_while..TakeWhile$LT$std..path..Ancestors$C$tenter..hooks..tree..Tree..candidates..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$$u5b$tenter..hooks..tree..Tree$u3b$$u20$2$u5d$$C$tenter..hooks..tree..Tree..candidates..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
 .text.*_ZN4core3ptr41drop_in_place$LT$tenter..event..Event$GT$17h*
 .text.*_ZN4core3ptr41drop_in_place$LT$tenter..json..Object$GT$17h*
-.text.*_ZN4core3ptr423drop_in_place$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..take_while..TakeWhile$LT$std..path..Ancestors$C$tenter..hooks..tree..Tree..above..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$$u5b$tenter..hooks..tree..Tree$u3b$$u20$2$u5d$$C$tenter..hooks..tree..Tree..above..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tenter..hooks..tree..Tree..above..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
 .text.*_ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
 .text.*_ZN4core3ptr44drop_in_place$LT$tenter..adapter..Origin$GT$17h*
 .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
@@ -1554,7 +1554,6 @@ SECTIONS { .text.hot : {
 .text.*_RINvNtNtNtNtCs*_6tenter5hooks4tree6script8any_path9serializeQINtNtCs*_10serde_json3ser10SerializerQINtNtNtNtCs*_3std2io8buffered9bufwriter9BufWriterQNtNtNtB*_2os7scratch7ScratchEEEB*_
 .text.*_RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readINtB*_4TakeNtNtB*_2fs4FileEE*
 .text.*_RINvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_5chain5ChainINtNtB*_10filter_map9FilterMapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterNtNtNtCs*_6tenter5facts7options5GivenENCNvMB*_NtB*_9Arguments6values0ENCB*_s_0EINtNtB*_6option8IntoIterRNtNtNtB*_4line4word4WordEENvMB*_B*_5textsEINtB*_6OptionNtNtB*_7convert10InfallibleEENtNtNtB*_6traits8iterator8Iterator8try_folduNCINvNvB*_12try_for_each4callINtNtCs*_5alloc3vec3VecNtNtB*_6string6StringEINtNtNtB*_3ops12control_flow11ControlFlowB*_ENcNtB*_5Break0E0B*_EB*_
-.text.*_RINvXNvMNtCs*_5alloc5sliceSp9to_vec_inNtNtNtNtCs*_6tenter5facts4line4word4WordNtB*_10ConvertVec6to_vecNtNtB*_5alloc6GlobalEB*_
 .text.*_RINvXNvNtCs*_6tenter5event1__NtB*_5EventNtNtCs*_10serde_core3ser9Serialize9serializeINtNtNtCs*_5serde7private3ser17FlatMapSerializerINtB*_19FlatMapSerializeMapINtNtCs*_10serde_json3ser8CompoundINtNtNtNtB*_5hooks3run7payload7OneLineQQINtNtNtNtCs*_3std2io8buffered9bufwriter9BufWriterQNtNtNtB*_2os7scratch7ScratchEENtB*_16CompactFormatterEEEEB*_
 .text.*_RINvXNvNtCs*_6tenter5event1__NtB*_5EventNtNtCs*_10serde_core3ser9Serialize9serializeINtNtNtCs*_5serde7private3ser17FlatMapSerializerINtB*_19FlatMapSerializeMapINtNtCs*_10serde_json3ser8CompoundINtNtNtNtB*_5hooks3run7payload7OneLineQQNtNtB*_9json_scan6CopierENtB*_16CompactFormatterEEEEB*_
 .text.*_RINvXNvNtNtCs*_6tenter5event3runs0_1__NtB*_3RunNtNtCs*_10serde_core3ser9Serialize9serializeQINtNtCs*_10serde_json3ser10SerializerQNtNtNtNtB*_5facts7secrets4json6WriterEEB*_
@@ -1574,7 +1573,6 @@ SECTIONS { .text.hot : {
 .text.*_RINvXs1_NtCs*_5borsh2debNtB*_16BorshDeserialize18deserialize_readerRShE*
 .text.*_RINvXs2_NtCs*_5borsh2deINtNtCs*_4core6option6OptionNtNtNtNtCs*_6tenter5facts8programs6format7SpecialENtB*_16BorshDeserialize18deserialize_readerRShEB*_
 .text.*_RINvXs2_NtCs*_5borsh2deINtNtCs*_4core6option6OptionNtNtNtNtCs*_6tenter5facts8programs6format8LanguageENtB*_16BorshDeserialize18deserialize_readerRShEB*_
-.text.*_RINvXs2_NtCs*_5borsh2deINtNtCs*_4core6option6OptionNtNtNtNtCs*_6tenter5facts8programs6format8SearchesENtB*_16BorshDeserialize18deserialize_readerRShEB*_
 .text.*_RINvXs4_NtCs*_5borsh2deNtNtCs*_5alloc6string6StringNtB*_16BorshDeserialize18deserialize_readerRShE*
 .text.*_RINvXs4_NtNtCs*_5alloc3vec9into_iterINtB*_8IntoIterNtNtNtCs*_6tenter5event5facts4LossENtNtNtNtCs*_4core4iter6traits8iterator8Iterator8try_folduNCINvNvB*_8find_map5checkB*_B*_NCNvXs2_NtCs*_9itertools11unique_implINtB*_6UniqueB*_EB*_4next0E0INtNtNtB*_3ops12control_flow11ControlFlowB*_EEB*_
 .text.*_RINvXs4_NtNtCs*_5alloc3vec9into_iterINtB*_8IntoIterReENtNtNtNtCs*_4core4iter6traits8iterator8Iterator8try_folduQNCINvNtNtB*_8adapters3map12map_try_foldB*_INtNtB*_6result6ResultNtNtNtNtCs*_6tenter5facts6filter8commands14CommandPatternB*_EuINtNtNtB*_3ops12control_flow11ControlFlowIB*_B*_EENvMB*_B*_5parseNCINvXB*_INtB*_12GenericShuntINtB*_3MapINtNtB*_7flatten7FlatMapINtNtB*_6filter6FilterIB*_INtNtNtB*_3str4iter5SplitNCINvNtB*_4text20split_outside_bracesNCNvB*_5items0E0ENvMB*_e4trimENCB*_s_0EINtB*_3VecB*_ENCNvB*_8commands0EB*_EIB*_NtNtB*_7convert10InfallibleB*_EEB*_8try_folduNCINvNvB*_12try_for_each4callB*_B*_NcNtB*_5Break0E0B*_E0E0B*_EB*_
@@ -1665,6 +1663,7 @@ SECTIONS { .text.hot : {
 .text.*_RNCNvMNtNtNtNtCs*_6tenter5facts4line4walk7commandNtB*_6Walker8usage_of0B*_
 .text.*_RNCNvMsC_NtCs*_10regex_lite6stringNtB*_12RegexBuilder5build0B*_
 .text.*_RNCNvNtNtNtCs*_12brush_parser6parser3peg12token_parser17___parse_io_numbers_0B*_
+.text.*_RNCNvNtNtNtCs*_6tenter5facts7special5masks5shows0B*_
 .text.*_RNCNvNtNtNtCs*_6tenter5hooks3run6filter8by_matchs2_0B*_
 .text.*_RNCNvNtNtNtCs*_6tenter5hooks3run7shorten8argument0B*_
 .text.*_RNcNtNtNtCs*_12brush_parser3ast5AndOr3And0
@@ -1728,6 +1727,7 @@ SECTIONS { .text.hot : {
 .text.*_RNvMNtNtNtCs*_6tenter5facts4line4walkNtB*_6Walker16knows_its_folder
 .text.*_RNvMNtNtNtCs*_6tenter5facts4line4walkNtB*_6Walker4item
 .text.*_RNvMNtNtNtCs*_6tenter5facts4line4walkNtB*_6Walker4list
+.text.*_RNvMNtNtNtCs*_6tenter5facts4line4walkNtB*_6Walker5stage
 .text.*_RNvMNtNtNtCs*_6tenter5facts4line4walkNtB*_6Walker6script
 .text.*_RNvMNtNtNtCs*_6tenter5facts4line4walkNtB*_6Walker7command
 .text.*_RNvMNtNtNtCs*_6tenter5facts4line4walkNtB*_6Walker7mention
@@ -1775,6 +1775,7 @@ SECTIONS { .text.hot : {
 .text.*_RNvMs0_NtCs*_10regex_lite4poolINtB*_4PoolNtNtB*_6pikevm5CacheINtNtCs*_5alloc5boxed3BoxDINtNtNtCs*_4core3ops8function2FnuEp6OutputB*_NtNtB*_6marker4SyncNtNtNtB*_5panic11unwind_safe10UnwindSafeNtB*_4SendNtB*_13RefUnwindSafeEL_EE9put_valueB*_
 .text.*_RNvMs0_NtCs*_5which6finderINtB*_17WhichFindIteratorRNtNtB*_3sys7RealSysNtB*_4NoopE8new_path*
 .text.*_RNvMs0_NtNtCs*_6tenter5event4toolNtB*_4Tool13without_lines
+.text.*_RNvMs0_NtNtCs*_6tenter5facts7secretsNtB*_7Secrets8names_in
 .text.*_RNvMs0_NtNtCs*_6tenter5facts8programsNtNtB*_6format7Program14takes_a_script
 .text.*_RNvMs0_NtNtNtCs*_5alloc11collections5btree3fixINtNtB*_4node7NodeRefNtNtB*_6marker5OwnedNtNtNtNtCs*_6tenter5facts8programs6format4KindNtNtB*_6string6StringNtB*_14LeafOrInternalE29fix_right_border_of_plentifulB*_
 .text.*_RNvMs0_NtNtNtCs*_6tenter5facts6filter8matchingNtB*_6Search4fits
@@ -1793,7 +1794,6 @@ SECTIONS { .text.hot : {
 .text.*_RNvMs1_NtCs*_12brush_parser9tokenizerNtB*_15TokenParseState11append_char
 .text.*_RNvMs1_NtCs*_12brush_parser9tokenizerNtB*_15TokenParseState21delimit_current_token
 .text.*_RNvMs1_NtCs*_12brush_parser9tokenizerNtB*_15TokenParseState3pop
-.text.*_RNvMs1_NtCs*_4core6optionINtB*_6OptionRNtNtNtNtCs*_6tenter5facts4line4word4WordE6clonedB*_
 .text.*_RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapRNtNtCs*_5alloc6string6StringuNtNtNtCs*_3std4hash6random11RandomStateE6insert*
 .text.*_RNvMs2_NtCs*_10regex_lite6pikevmNtB*_5Cache3new
 .text.*_RNvMs2_NtCs*_11peg_runtime5errorNtB*_10ErrorState22mark_failure_slow_path
@@ -1826,13 +1826,13 @@ SECTIONS { .text.hot : {
 .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_12brush_parser4word19WordPieceWithSourceE8grow_oneB*_
 .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_13saphyr_parser7scanner5TokenE8grow_one*
 .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_3std7process5ChildE8grow_one*
+.text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_6tenter5event5AlertE8grow_oneB*_
 .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_6tenter7connect5EntryE8grow_oneB*_
-.text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_6tenter10checkpoint5index6StagedE8grow_oneB*_
-.text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_6tenter10checkpoint7listing4NodeE8grow_oneB*_
+.text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_6tenter7connect6ChangeE8grow_oneB*_
 .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_6tenter5event3run3RunE8grow_oneB*_
 .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_6tenter5event4time4TimeE8grow_oneB*_
-.text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_6tenter8dispatch6replay8PastCallE8grow_oneB*_
-.text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtNtCs*_6tenter5hooks4tree6script6ScriptE8grow_oneB*_
+.text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_6tenter5event5facts10InvocationE8grow_oneB*_
+.text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_6tenter5facts5usage4RunsE8grow_oneB*_
 .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecPaE8grow_one*
 .text.*_RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVechE8grow_oneB*_
 .text.*_RNvMs4_NtCs*_10regex_lite3nfaNtB*_8Compiler16check_size_limit
@@ -2025,6 +2025,8 @@ SECTIONS { .text.hot : {
 .text.*_RNvNtNtNtCs*_6tenter5facts7special3git3git
 .text.*_RNvNtNtNtCs*_6tenter5facts7special3git4show
 .text.*_RNvNtNtNtCs*_6tenter5facts7special3git5steps
+.text.*_RNvNtNtNtCs*_6tenter5facts7special5masks12drops_values
+.text.*_RNvNtNtNtCs*_6tenter5facts7special5masks5shows
 .text.*_RNvNtNtNtCs*_6tenter5facts7special7scripts9script_of
 .text.*_RNvNtNtNtCs*_6tenter5facts8programs6format7kind_in
 .text.*_RNvNtNtNtCs*_6tenter5hooks3run3log10open_below
@@ -2051,6 +2053,7 @@ SECTIONS { .text.hot : {
 .text.*_RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_10take_while9TakeWhileINtNtB*_7flatten7FlattenINtNtB*_6option8IntoIterNtNtCs*_3std2fs7ReadDirEENCNCNvMNtNtNtCs*_6tenter5facts4call5pathsNtB*_5Paths7entries00ENCB*_s_0EINtNtB*_6result6ResultNtNtB*_7convert10InfallibleNtNtNtB*_2io5error5ErrorEENtNtNtB*_6traits8iterator8Iterator4nextB*_
 .text.*_RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_7flatten7FlatMapINtNtB*_6filter6FilterIB*_INtNtNtB*_3str4iter5SplitNCINvNtCs*_6tenter4text20split_outside_bracesNCNvNtNtB*_5facts6filter5items0E0ENvMB*_e4trimENCB*_s_0EINtNtCs*_5alloc3vec3VecReENCNvB*_8commands0ENvMNtB*_8commandsNtB*_14CommandPattern5parseEINtNtB*_6result6ResultNtNtB*_7convert10InfallibleB*_EENtNtNtB*_6traits8iterator8Iterator4nextB*_
 .text.*_RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtNtNtCs*_6tenter5hooks4tree6script6ScriptENCNvMs_NtB*_3runNtB*_6Runner15drop_idle_gatess_0EINtNtB*_6option6OptionNtNtB*_7convert10InfallibleEENtNtNtB*_6traits8iterator8Iterator4nextB*_
+.text.*_RNvXNtNtCs*_5alloc3vec14spec_from_iterINtB*_3VecReEINtB*_12SpecFromIterB*_INtNtNtCs*_4core3str4iter5SplitcEE9from_iter*
 .text.*_RNvXNtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecNtNtB*_6string6StringEINtB*_18SpecFromIterNestedB*_INtNtNtNtCs*_4core4iter8adapters3map3MapINtNtB*_10filter_map9FilterMapIB*_INtNtB*_6filter6FilterIB*_IB*_INtNtNtB*_5slice4iter4IterNtNtNtCs*_6tenter5event5facts3UseENCNvMs0_NtNtNtB*_5facts6filter8matchingNtB*_6Search5files0ENCB*_s_0ENCNvB*_7deleteds_0EINvMs16_NtCs*_3std4pathNtB*_4Path3neweEENCB*_s0_0ENCB*_s1_0EE9from_iterB*_
 .text.*_RNvXNtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecNtNtB*_6string6StringEINtB*_18SpecFromIterNestedB*_INtNtNtNtCs*_4core4iter8adapters6cloned6ClonedINtNtCs*_9itertools11unique_impl6UniqueINtNtB*_5chain5ChainINtNtNtB*_5slice4iter4IterB*_EB*_EEEE9from_iter*
 .text.*_RNvXNtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecNtNtNtNtCs*_6tenter5facts6filter5lists4GlobEINtB*_18SpecFromIterNestedB*_INtNtNtNtCs*_4core4iter8adapters7flatten7FlatMapIB*_INtNtNtB*_5slice4iter4IterNtB*_4ListEIB*_TRebEENCNvMs_B*_NtB*_5Globs3all0EINtNtB*_10filter_map9FilterMapNtNtNtB*_3str4iter20SplitAsciiWhitespaceNCNCB*_s_00ENCB*_s_0EE9from_iterB*_
@@ -2085,7 +2088,7 @@ SECTIONS { .text.hot : {
 .text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCINvNtNtNtB*_4iter8adapters3map12map_try_foldReB*_uINtNtB*_12control_flow11ControlFlowB*_ENCNvMNtNtNtCs*_6tenter5hooks4tree8launcherNtB*_8Language2ofs_0NCINvNvNtNtNtB*_6traits8iterator8Iterator4find5checkB*_NCB*_s0_0E0E0INtB*_5FnMutTuB*_EE8call_mutB*_
 .text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCINvNtNtNtB*_4iter8adapters6filter15filter_try_foldRNtNtNtNtCs*_6tenter5facts4line9variables5ValueuINtNtB*_12control_flow11ControlFlowTNtNtCs*_3std4path7PathBufNtB*_4KindEENCNCNvMNtNtB*_4walk5filesNtB*_6Walker7targets00NCINvNtB*_3map12map_try_foldB*_B*_uB*_NCB*_s_0NCINvNvNtNtNtB*_6traits8iterator8Iterator4find5checkB*_QNCB*_s0_0E0E0E0INtB*_5FnMutTuB*_EE8call_mutB*_
 .text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCINvNtNtNtB*_4iter8adapters6filter15filter_try_foldTRNtNtCs*_5alloc6string6StringbEuINtNtB*_12control_flow11ControlFlowB*_ENCNvMNtNtCs*_6tenter8dispatch11checkpointsNtB*_10Dispatcher8named_bys1_0NCINvNvNtNtNtB*_6traits8iterator8Iterator4find5checkB*_NCNvXs_NtCs*_9itertools11unique_implINtB*_8UniqueByINtB*_6FilterINtNtB*_5chain5ChainINtNtB*_3map3MapIB*_INtNtNtB*_5slice4iter4IterB*_EB*_ENCB*_s_0EIB*_IB*_IB*_B*_NCB*_0EB*_ENCB*_s0_0EEB*_EB*_NCB*_s2_0EB*_4next0E0E0INtB*_5FnMutTuB*_EE8call_mutB*_
-.text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCINvNvNtNtNtNtB*_4iter6traits8iterator8Iterator3any5checkRNtNtNtNtCs*_6tenter5facts4line9variables5ValueNCNvMNtNtB*_4walk7commandNtB*_6Walker11check_wordss2_0E0INtB*_5FnMutTuB*_EE8call_mutB*_
+.text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCINvNvNtNtNtNtB*_4iter6traits8iterator8Iterator3any5checkRNtNtNtNtCs*_6tenter5facts4line9variables5ValueNCNvMNtNtB*_4walk7commandNtB*_6Walker11check_wordss4_0E0INtB*_5FnMutTuB*_EE8call_mutB*_
 .text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCINvNvXs0_NtNtNtB*_4iter8adapters10take_whileINtB*_9TakeWhileppENtNtNtB*_6traits8iterator8Iterator8try_fold5checkINtNtB*_6result6ResultNtNtCs*_3std2fs8DirEntryNtNtNtB*_2io5error5ErrorEuINtNtB*_12control_flow11ControlFlowIB*_NtNtB*_4path7PathBufEENCNCNvMNtNtNtCs*_6tenter5facts4call5pathsNtB*_5Paths7entries00NCINvNtB*_3map12map_try_foldB*_IB*_B*_B*_EuB*_NCB*_s_0NCINvXB*_INtB*_12GenericShuntINtB*_3MapIB*_INtNtB*_7flatten7FlattenINtNtB*_6option8IntoIterNtB*_7ReadDirEEB*_EB*_EIB*_NtNtB*_7convert10InfallibleB*_EEB*_8try_folduNCINvNvB*_12try_for_each4callB*_B*_NcNtB*_5Break0E0B*_E0E0E0INtB*_5FnMutTuB*_EE8call_mutB*_
 .text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCNCNvMs_NtNtCs*_6tenter5hooks3runNtB*_6Runner8programs0s0_0INtB*_5FnMutTRRNtNtB*_4tree4TreeEE8call_mutB*_
 .text.*_RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCNCNvMs_NtNtNtCs*_6tenter5facts6filter5listsNtB*_5Globs3alls_00INtB*_5FnMutTReEE8call_mutB*_
@@ -2098,6 +2101,7 @@ SECTIONS { .text.hot : {
 .text.*_RNvXs2_Cs*_10utf8_charsINtB*_5CharsINtNtNtNtCs*_3std2io8buffered9bufreader9BufReaderRShEENtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
 .text.*_RNvXs2_Cs*_16percent_encodingINtNtCs*_5alloc6borrow3CowShEINtNtCs*_4core7convert4FromNtB*_13PercentDecodeE4from
 .text.*_RNvXs2_NtCs*_11peg_runtime3streNtB*_10ParseSlice11parse_slice
+.text.*_RNvXs2_NtNtNtCs*_6tenter5facts4line4wordNtB*_4WordNtNtCs*_4core5clone5Clone5clone
 .text.*_RNvXs2_NtNtNtCs*_6tenter5hooks4tree6accessNtB*_6AccessNtNtCs*_4core3cmp9PartialEq2eq
 .text.*_RNvXs3_NtCs*_9once_cell3impNtB*_5GuardNtNtNtCs*_4core3ops4drop4Drop4drop
 .text.*_RNvXs3_NtNtNtNtNtCs*_3std3sys7process4unix6common13cstring_arrayNtB*_12CStringArrayNtNtNtCs*_4core3ops4drop4Drop4drop
@@ -2122,11 +2126,13 @@ SECTIONS { .text.hot : {
 .text.*_RNvXsB_NtCs*_5alloc6stringlNtB*_8ToString9to_string*
 .text.*_RNvXsH_NtNtCs*_4core3str4iterINtB*_14SplitInclusivecENtNtNtNtB*_4iter6traits8iterator8Iterator4next*
 .text.*_RNvXsX_NtNtCs*_4core3str4iterINtB*_5SplitNCINvNtCs*_6tenter4text20split_outside_bracesNCNvNtNtB*_5facts6filter5items0E0ENtNtNtNtB*_4iter6traits8iterator8Iterator4nextB*_
+.text.*_RNvXsX_NtNtCs*_4core3str4iterINtB*_5SplitcENtNtNtNtB*_4iter6traits8iterator8Iterator4next*
 .text.*_RNvXsY_NtCs*_5alloc4syncINtB*_3ArcINtNtNtCs*_3std4sync9once_lock8OnceLockINtNtCs*_4core6result6ResultNtNtNtNtCs*_6tenter5hooks4tree6script4HeadNtNtB*_6string6StringEEENtNtB*_7default7Default7defaultB*_
 .text.*_RNvXsY_NtCs*_5alloc4syncINtB*_3ArcINtNtNtCs*_3std4sync9once_lock8OnceLockNtNtNtNtCs*_6tenter5hooks4tree7options7OptionsEENtNtCs*_4core7default7Default7defaultB*_
 .text.*_RNvXsY_NtCs*_5alloc4syncINtB*_3ArcINtNtNtNtCs*_3std11collections4hash3map7HashMapNtNtB*_6string6StringIB*_NtNtNtNtCs*_6tenter5facts8programs6format7ProgramEEENtNtCs*_4core7default7Default7defaultB*_
 .text.*_RNvXs_NtCs*_5ahash12random_stateNtB*_19DefaultRandomSourceNtB*_12RandomSource15gen_hasher_seed
 .text.*_RNvXs_NtNtCs*_4core3str7patternNtB*_12CharSearcherNtB*_8Searcher10next_match
+.text.*_RNvXs_NtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecNtNtB*_6string6StringEINtB*_18SpecFromIterNestedB*_INtNtNtNtCs*_4core4iter8adapters3map3MapINtNtNtB*_5slice4iter4IterNtNtNtNtCs*_6tenter5facts4line4word4WordENvMB*_B*_10first_textEE9from_iterB*_
 .text.*_RNvXs_NtNtNtCs*_4core4iter8adapters4takeINtB*_4TakeINtNtCs*_9itertools11unique_impl8UniqueByINtNtB*_6filter6FilterINtNtB*_5chain5ChainINtNtB*_3map3MapIB*_INtNtNtB*_5slice4iter4IterNtNtCs*_5alloc6string6StringEB*_ENCNvMNtNtCs*_6tenter8dispatch11checkpointsNtB*_10Dispatcher8named_bys_0EIB*_IB*_IB*_B*_NCB*_0EB*_ENCB*_s0_0EENCB*_s1_0ERB*_NCB*_s2_0EENtNtNtB*_6traits8iterator8Iterator9size_hintB*_
 .text.*_RNvXs_NtNtNtCs*_4core4iter8adapters6clonedINtB*_6ClonedINtNtCs*_9itertools11unique_impl6UniqueINtNtB*_3map3MapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterNtNtNtCs*_6tenter5event5facts3UseENCNCNvNtNtB*_5facts4call9add_filess_00ENCB*_s_0EEENtNtNtB*_6traits8iterator8Iterator4nextB*_
 .text.*_RNvXs_NtNtNtCs*_4core4iter8adapters6clonedINtB*_6ClonedINtNtCs*_9itertools11unique_impl6UniqueINtNtB*_5chain5ChainINtNtNtB*_5slice4iter4IterNtNtCs*_5alloc6string6StringEB*_EEENtNtNtB*_6traits8iterator8Iterator4next*
@@ -2138,6 +2144,7 @@ SECTIONS { .text.hot : {
 .text.*_RNvXsa_NtCs*_5alloc3vecINtB*_3VecIB*_NtNtB*_6string6StringEENtNtCs*_4core5clone5Clone5clone*
 .text.*_RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_12brush_parser4word19WordPieceWithSourceENtNtCs*_4core5clone5Clone5cloneB*_
 .text.*_RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_6tenter7problem7ProblemENtNtCs*_4core5clone5Clone5cloneB*_
+.text.*_RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtNtNtCs*_6tenter5facts4line4word4WordENtNtCs*_4core5clone5Clone5cloneB*_
 .text.*_RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtNtNtCs*_6tenter5facts4line9variables5ValueENtNtCs*_4core5clone5Clone5cloneB*_
 .text.*_RNvXsb_NtCs*_5alloc6borrowINtB*_3CoweENtNtCs*_4core3fmt7Display3fmt*
 .text.*_RNvXsc_NtNtCs*_6tenter5event4toolNtB*_4ToolNtNtCs*_4core5clone5Clone5clone
@@ -2473,7 +2480,6 @@ SECTIONS { .text.hot : {
 .text.*_ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
 .text.*_ZN4core5slice5index5range17h*
 .text.*_ZN4core6option15Option$LT$T$GT$6filter17h*
-.text.*_ZN4core6option19Option$LT$$RF$T$GT$6cloned17h*
 .text.*_ZN4glob21parse_char_specifiers17h*
 .text.*_ZN4glob7Pattern12matches_from17h*
 .text.*_ZN4glob7Pattern17matches_path_with17h*
@@ -2566,6 +2572,7 @@ SECTIONS { .text.hot : {
 .text.*_ZN6tenter5facts4line4walk6Walker16knows_its_folder17h*
 .text.*_ZN6tenter5facts4line4walk6Walker4item17h*
 .text.*_ZN6tenter5facts4line4walk6Walker4list17h*
+.text.*_ZN6tenter5facts4line4walk6Walker5stage17h*
 .text.*_ZN6tenter5facts4line4walk6Walker6script17h*
 .text.*_ZN6tenter5facts4line4walk6Walker7command17h*
 .text.*_ZN6tenter5facts4line4walk6Walker7mention17h*
@@ -2645,9 +2652,13 @@ SECTIONS { .text.hot : {
 .text.*_ZN6tenter5facts7secrets6values6quoted17h*
 .text.*_ZN6tenter5facts7secrets6values7is_word17h*
 .text.*_ZN6tenter5facts7secrets6values9values_in17h*
+.text.*_ZN6tenter5facts7secrets7Secrets8names_in17h*
 .text.*_ZN6tenter5facts7special3git3git17h*
 .text.*_ZN6tenter5facts7special3git4show17h*
 .text.*_ZN6tenter5facts7special3git5steps17h*
+.text.*_ZN6tenter5facts7special5masks12drops_values17h*
+.text.*_ZN6tenter5facts7special5masks5shows17h*
+.text.*_ZN6tenter5facts7special5masks5shows28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text.*_ZN6tenter5facts7special7scripts9script_of17h*
 .text.*_ZN6tenter5facts8programs58_$LT$impl$u20$tenter..facts..programs..format..Program$GT$14takes_a_script17h*
 .text.*_ZN6tenter5facts8programs6format7Program6option17h*
@@ -2705,6 +2716,7 @@ SECTIONS { .text.hot : {
 .text.*_ZN6tenter6config3env3Env14path_with_self17h*
 .text.*_ZN6tenter6config3env3Env5which17h*
 .text.*_ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+.text.*_ZN70_$LT$tenter..facts..line..word..Word$u20$as$u20$core..clone..Clone$GT$5clone17h*
 .text.*_ZN71_$LT$tenter..facts..line..walk..Stdin$u20$as$u20$core..clone..Clone$GT$5clone17h*
 .text.*_ZN72_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$borsh..de..BorshDeserialize$GT$18deserialize_reader17h*
 .text.*_ZN74_$LT$tenter..hooks..tree..script..Script$u20$as$u20$core..clone..Clone$GT$5clone17h*
@@ -2717,10 +2729,10 @@ SECTIONS { .text.hot : {
 .text.*_ZN84_$LT$core..array..drain..Drain$LT$T$C$_$C$F$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text.*_ZN85_$LT$utf8_chars..Chars$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text.*_ZN87_$LT$I$u20$as$u20$core..iter..traits..iterator..Iterator..advance_by..SpecAdvanceBy$GT$15spec_advance_by17h*
-.text.*_ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*
 .text.*_ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text.*_ZN94_$LT$ahash..random_state..DefaultRandomSource$u20$as$u20$ahash..random_state..RandomSource$GT$15gen_hasher_seed17h*
 .text.*_ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+.text.*_ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
 .text.*_ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text.*_ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
 .text.*_ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
