@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use super::Walker;
 use crate::event::{Effect, Invocation};
 use crate::facts::line::variables::{Kind, Value};
-use crate::facts::line::{FRESH, PLACEHOLDER, Target, Touch, Word, limits, resolve};
+use crate::facts::line::{FRESH, Mention, PLACEHOLDER, Target, Touch, Word, limits, resolve};
 use crate::facts::made;
 use crate::facts::options::Arguments;
 use crate::facts::usage::{Found, Naming, Usage};
+
+/// No system takes a longer path.
+const MAX_PATH_BYTES: usize = 4096;
 
 /// To write there changes no file.
 pub fn is_stream(path: &Path) -> bool {
@@ -55,6 +58,37 @@ fn unknown_targets(effect: Effect, naming: &Naming, place: (&Path, bool)) -> Vec
 }
 
 impl Walker {
+    /// After a `cd` that cannot be told, the last known folder is the best guess, and a safe one:
+    /// an argument counts only if the file exists.
+    pub(super) fn mention(&mut self, word: &Word) {
+        if self.is_elsewhere {
+            return;
+        }
+        let may_be_a_file =
+            |value: &&Value| value.kind != Kind::Fresh && value.text.len() <= MAX_PATH_BYTES;
+        for Value { text, kind } in word.values.iter().flatten().filter(may_be_a_file) {
+            if self.line.mentions.len() >= limits::MAX_MENTIONS {
+                return self.mark_unsure("it has too many words that may be files");
+            }
+            // As in `if=FILE`, `--config=FILE` and curl's `@FILE`.
+            let value = text.split_once('=').map(|(_, value)| value);
+            let upload = value.unwrap_or(text).strip_prefix('@');
+            for text in
+                [Some(text.as_str()), value, upload].into_iter().flatten().filter(|t| !t.is_empty())
+            {
+                let path = resolve(&self.folder.path, text);
+                self.line.mentions.push(if *kind == Kind::Glob {
+                    Mention::Glob(path)
+                } else {
+                    Mention::Argument(path)
+                });
+                if text.split('/').any(|part| part == "..") {
+                    self.line.mentions.push(Mention::Climbing(self.folder.path.join(text)));
+                }
+            }
+        }
+    }
+
     /// Notes one form of the command for each value that a followed variable can have.
     pub(super) fn note_invocations(
         &mut self,
@@ -180,9 +214,7 @@ impl Walker {
     fn targets(&mut self, effect: Effect, naming: &Naming, folder: &Path) -> Vec<Target> {
         let paths = |word: &Word| -> Vec<(PathBuf, Kind)> {
             let values = word.values.iter().flatten().filter(|Value { text, .. }| {
-                !text.is_empty()
-                    && text.len() <= super::MAX_PATH_BYTES
-                    && !text.contains(PLACEHOLDER)
+                !text.is_empty() && text.len() <= MAX_PATH_BYTES && !text.contains(PLACEHOLDER)
             });
             let paths = values.map(|Value { text, kind }| (resolve(folder, text), *kind));
             paths.filter(|(path, _)| !path.starts_with(FRESH) && !is_stream(path)).collect()

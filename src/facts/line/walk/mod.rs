@@ -2,6 +2,7 @@
 
 mod command;
 mod files;
+mod redirects;
 
 pub use files::is_stream;
 
@@ -9,20 +10,17 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use brush_parser::ast::{
-    self, CommandPrefixOrSuffixItem as Item, CompoundCommand, ExtendedTestExpr, IoFileRedirectKind,
-    IoFileRedirectTarget, IoRedirect,
+    self, CommandPrefixOrSuffixItem as Item, CompoundCommand, ExtendedTestExpr,
 };
 
+use self::redirects::redirects_only_errors;
 use super::variables::{Kind, MAX_VALUES, Value, Variables};
 use super::word::Word;
-use super::{Mention, ParsedLine, Start, Target, Touch, limits, parse, resolve};
+use super::{ParsedLine, Start, Target, Touch, limits, parse};
 use crate::event::Effect;
 use crate::facts::programs::Programs;
 use crate::facts::special::masks::Shows;
 use crate::facts::usage::Naming;
-
-/// No system takes a longer path.
-const MAX_PATH_BYTES: usize = 4096;
 
 /// What a command reads from a pipe, a heredoc or a substitution.
 #[derive(Default, Clone)]
@@ -338,23 +336,6 @@ impl Walker {
         self.run(&argv)
     }
 
-    /// Corrects what has been noted of a command's redirects and substitutions, from `first` on.
-    fn weigh_redirects(&mut self, argv: &[Word], first: usize) {
-        let (name, touched) =
-            (argv.first().map_or("", |word| &word.text), &mut self.line.touched[first..]);
-        // A heredoc that `cat` writes is an edit, and what `export` is given is shown to nobody.
-        let (from, to) = match name {
-            "cat" if argv.len() == 1 && self.stdin.text.is_some() => {
-                (Effect::Overwrite, Effect::Write)
-            }
-            "export" if argv.len() > 1 && touched.iter().all(|touch| !touch.effect.writes()) => {
-                (Effect::Read, Effect::Name)
-            }
-            _ => return,
-        };
-        touched.iter_mut().filter(|touch| touch.effect == from).for_each(|touch| touch.effect = to);
-    }
-
     fn note_assignment(&mut self, assignment: &str) {
         if assignment.starts_with("HOME=") {
             self.home = None;
@@ -388,116 +369,6 @@ impl Walker {
         self.subshell(|walker| walker.nested(|walker| walker.list(&subshell.list)))?;
         Some(first..self.line.commands.len())
     }
-
-    fn redirects(&mut self, redirects: Option<&ast::RedirectList>) -> Option<()> {
-        redirects.iter().flat_map(|list| &list.0).try_for_each(|redirect| self.redirect(redirect))
-    }
-
-    fn redirect(&mut self, redirect: &IoRedirect) -> Option<()> {
-        let data = match redirect {
-            IoRedirect::HereDocument(_, here) if here.requires_expansion => {
-                parse::ends_as_in_bash(here).then_some(())?;
-                self.expanding_text(&here.doc.value)?
-            }
-            IoRedirect::HereDocument(_, here) => Word::literal(&here.doc.value),
-            IoRedirect::HereString(_, word) => self.word(&word.value)?,
-            IoRedirect::OutputAndError(target, appends) => {
-                return self.redirect_file(
-                    target,
-                    if *appends { Effect::Write } else { Effect::Overwrite },
-                );
-            }
-            IoRedirect::File(_, kind, target) => {
-                let effect = match kind {
-                    IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput => Effect::Read,
-                    IoFileRedirectKind::Append | IoFileRedirectKind::ReadAndWrite => Effect::Write,
-                    _ => Effect::Overwrite,
-                };
-                let writes = effect.writes();
-                return match target {
-                    IoFileRedirectTarget::Fd(_) => Some(()),
-                    IoFileRedirectTarget::Duplicate(word) if is_descriptor(&word.value) => Some(()),
-                    IoFileRedirectTarget::Filename(word)
-                    | IoFileRedirectTarget::Duplicate(word) => self.redirect_file(word, effect),
-                    IoFileRedirectTarget::ProcessSubstitution(_, subshell) => {
-                        let from = self.process_substitution(subshell)?;
-                        self.line.has_hidden_state |= writes;
-                        if !writes {
-                            self.stdin =
-                                Stdin { text: self.stdout.take(), from, ..Stdin::default() };
-                        }
-                        Some(())
-                    }
-                };
-            }
-        };
-        self.stdin = Stdin { text: Some(data.text), from: data.substitutions, ..Stdin::default() };
-        Some(())
-    }
-
-    fn redirect_file(&mut self, target: &ast::Word, effect: Effect) -> Option<()> {
-        let word = self.word(&target.value)?;
-        let (writes, folder) = (effect.writes(), self.folder.path.clone());
-        let is_known = self.knows_its_folder();
-        self.note_naming(effect, &Naming::File(word.clone()), (&folder, is_known), None);
-        if !writes {
-            let names = Some(Naming::Listed(word.clone()));
-            self.stdin = Stdin { file: Some(word.clone()), names, ..Stdin::default() };
-        }
-        let is_placed = self.folder.certain || word.text.starts_with('/');
-        if writes {
-            self.line.writes.push(if is_placed && !word.unknown {
-                resolve(&folder, &word.text).to_string_lossy().into_owned()
-            } else {
-                word.text.clone()
-            });
-        }
-        match &word.values {
-            Some(values) if is_placed => {
-                let files = values.iter().filter(|value| value.kind == Kind::Text);
-                self.line
-                    .mentions
-                    .extend(files.map(|value| Mention::Redirect(resolve(&folder, &value.text))));
-                if word.glob || word.unknown || word.text.contains("..") {
-                    self.mention(&word);
-                }
-            }
-            Some(_) => self.mention(&word),
-            None => self.mark_word_unsure(&word),
-        }
-        Some(())
-    }
-
-    /// After a `cd` that cannot be told, the last known folder is the best guess, and a safe one:
-    /// an argument counts only if the file exists.
-    fn mention(&mut self, word: &Word) {
-        if self.is_elsewhere {
-            return;
-        }
-        let may_be_a_file =
-            |value: &&Value| value.kind != Kind::Fresh && value.text.len() <= MAX_PATH_BYTES;
-        for Value { text, kind } in word.values.iter().flatten().filter(may_be_a_file) {
-            if self.line.mentions.len() >= limits::MAX_MENTIONS {
-                return self.mark_unsure("it has too many words that may be files");
-            }
-            // As in `if=FILE`, `--config=FILE` and curl's `@FILE`.
-            let value = text.split_once('=').map(|(_, value)| value);
-            let upload = value.unwrap_or(text).strip_prefix('@');
-            for text in
-                [Some(text.as_str()), value, upload].into_iter().flatten().filter(|t| !t.is_empty())
-            {
-                let path = resolve(&self.folder.path, text);
-                self.line.mentions.push(if *kind == Kind::Glob {
-                    Mention::Glob(path)
-                } else {
-                    Mention::Argument(path)
-                });
-                if text.split('/').any(|part| part == "..") {
-                    self.line.mentions.push(Mention::Climbing(self.folder.path.join(text)));
-                }
-            }
-        }
-    }
 }
 
 /// The parser leaves the `~` of `NAME=~/file` as text.
@@ -506,19 +377,4 @@ fn with_home(assignment: &str) -> String {
         Some((name, rest)) => format!("{name}=\"$HOME\"/{rest}"),
         None => assignment.to_owned(),
     }
-}
-
-/// Whether it is a simple command whose input and output are the pipes around it.
-fn redirects_only_errors(command: &ast::Command) -> bool {
-    let ast::Command::Simple(simple) = command else { return false };
-    let is_plain = |item: &Item| {
-        matches!(item, Item::Word(_) | Item::AssignmentWord(..))
-            || matches!(item, Item::IoRedirect(IoRedirect::File(Some(2), ..)))
-    };
-    simple.prefix.is_none() && simple.suffix.iter().flat_map(|suffix| &suffix.0).all(is_plain)
-}
-
-/// The `1` of `2>&1` or the `-` of `>&-`. Anything else after `>&` names a file.
-fn is_descriptor(word: &str) -> bool {
-    word.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit())
 }
