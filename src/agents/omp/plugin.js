@@ -289,7 +289,8 @@ function attach(pi) {
     await start(event, ctx);
   }
 
-  on("session_start", start);
+  // Not waited for: Oh-My-Pi would drop Enter meanwhile. A prompt stands in line behind it.
+  on("session_start", (event, ctx) => void guarded(start)(event, ctx));
   on("session_switch", change);
   on("session_branch", change);
   on("session_shutdown", (event, ctx) => {

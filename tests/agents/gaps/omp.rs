@@ -209,3 +209,19 @@ fn only_a_prompt_that_has_passed_is_sent_off_for_a_title() {
     ui.wait_for("a request for a title", || lab.model_saw(r"<user>\nSAY "));
     assert!(!lab.model_saw("hunter2"));
 }
+
+peculiar_to!(Omp, a_prompt_that_is_sent_during_a_slow_start_waits_for_its_gate);
+fn a_prompt_that_is_sent_during_a_slow_start_waits_for_its_gate() {
+    let lab = Traced::connected(Agent::Omp);
+    let body = "touch judging; until test -e go; do sleep 0.1; done; tenter reply --context set-up";
+    let _gate = lab.gate("session_start", &format!("# tenter: timeout=600\n{body}"));
+    let ui = lab.open();
+    ui.wait_for("the gate", || lab.exists("judging"));
+
+    ui.submit("SAY early");
+    lab.write("go", "");
+
+    lab.wait("agent_complete", |_| true);
+    let first = lab.requests().into_iter().find(|it| it["tools"].is_array()).unwrap().to_string();
+    assert!(first.contains("SAY early") && first.contains("set-up"), "{first}");
+}
