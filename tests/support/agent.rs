@@ -84,11 +84,13 @@ pub struct Facts {
     pub slow_gate: u32,
     /// Every test runs on it by default. Other agents get the most important ones.
     pub is_core: bool,
-    pub interrupt: &'static [&'static str],
+    pub interrupt: &'static str,
     pub quit: &'static str,
     pub clear: &'static str,
     /// Text of a dialog that follows `clear`; Enter confirms it.
     pub clear_dialog: Option<&'static str>,
+    /// What it shows once the new session stands. The others take the old one off the screen.
+    pub cleared: Option<&'static str>,
     pub compact: &'static str,
     /// A file under the home folder and what it needs for the MCP server `lab`; `{command}` is its
     /// program.

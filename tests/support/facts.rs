@@ -35,10 +35,11 @@ const USUAL: Facts = Facts {
     before_questions: None,
     form: None,
     has_subagents: true,
-    interrupt: &["Escape"],
+    interrupt: "Escape",
     quit: "/exit",
     clear: "/clear",
     clear_dialog: None,
+    cleared: None,
     compact: "/compact",
     mcp: (".claude.json", MCP_SERVERS),
     has_background_subagents: false,
@@ -124,7 +125,7 @@ pub const GEMINI: Facts = Facts {
     form: Some(("ask_user", r#""type":"choice""#)),
     unattended: &["--approval-mode", "yolo"],
     ready: "Type your message",
-    busy: &["esc to cancel", "Executing Hook"],
+    busy: &["esc to cancel", "Executing Hook", "Compressing chat history"],
     permission: Some(Permission { dialog: "Allow once", ..ASKS_BY_DEFAULT }),
     quit: "/quit",
     compact: "/compress",
@@ -151,7 +152,6 @@ pub const OPENCODE: Facts = Facts {
         dialog: "Permission required",
         ..ASKS_BY_DEFAULT
     }),
-    interrupt: &["Escape", "Escape"],
     clear: "/new",
     mcp: (
         ".config/opencode/opencode.json",
@@ -179,6 +179,7 @@ pub const PI: Facts = Facts {
     has_subagents: false,
     quit: "/quit",
     clear: "/new",
+    cleared: Some("New session started"),
     mcp: (
         ".pi/agent/mcp.json",
         r#"{"mcpServers": {"lab": {"command": "{command}", "exposure": "direct"}}}"#,
@@ -210,6 +211,7 @@ pub const OMP: Facts = Facts {
         ..ASKS_BY_DEFAULT
     }),
     clear: "/new",
+    cleared: Some("New session started"),
     mcp: (".omp/agent/mcp.json", MCP_SERVERS),
     has_background_subagents: true,
     has_plugin: true,
@@ -234,9 +236,10 @@ pub const HERMES: Facts = Facts {
         goes_on: true,
         ..ASKS_BY_DEFAULT
     }),
-    interrupt: &["C-c"],
+    interrupt: "C-c",
     clear: "/new",
     clear_dialog: Some("Approve Once"),
+    cleared: Some("New session started"),
     compact: "/compress",
     mcp: (".hermes/config.yaml", "\nmcp_servers: { lab: { command: \"{command}\" } }\n"),
     has_background_subagents: true,
@@ -262,7 +265,8 @@ pub const COPILOT: Facts = Facts {
         r"│ Do you want to run this command? │\n│ ❯ 1. Yes │\n│ enter to select · esc to ",
         r"cancel │\n╰────────╯",
     ),
-    interrupt: &["C-c"],
+    interrupt: "C-c",
+    cleared: Some("MCP Servers reloaded"),
     mcp: (
         ".copilot/mcp-config.json",
         r#"{"mcpServers": {"lab": {"command": "{command}", "args": [], "tools": ["*"]}}}"#,
@@ -320,6 +324,7 @@ pub const KIMI: Facts = Facts {
         r"↑/↓ select · 1/2/3/4 choose\n──────────────"
     ),
     form: Some(("AskUserQuestion", r#""multi_select":false"#)),
+    cleared: Some("Started a new session"),
     mcp: (".kimi-code/mcp.json", MCP_SERVERS),
     starts_late: true,
     has_project_hooks: false,
@@ -337,7 +342,7 @@ pub const GROK: Facts = Facts {
     unattended: &["--always-approve"],
     headless_tells: &[],
     ready: "│ ❯",
-    busy: &["[stop]"],
+    busy: &["[stop]", "Starting session"],
     permission: Some(Permission {
         // It asks only about commands that it finds dangerous, and its first option approves all
         // from then on.
@@ -349,7 +354,7 @@ pub const GROK: Facts = Facts {
     }),
     imitation: r"┃  2 (○) Yes, proceed\n┃\n1/4:select  │  Tab:next option",
     form: Some(("ask_user_question", r#""multi_select":false"#)),
-    interrupt: &["C-c"],
+    interrupt: "C-c",
     quit: "/quit",
     clear: "/new",
     mcp: (".grok/config.toml", "\n[mcp_servers.lab]\ncommand = \"{command}\"\n"),

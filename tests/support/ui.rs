@@ -161,7 +161,13 @@ impl Ui {
         }
     }
 
+    #[track_caller]
     pub fn interrupt(&self) {
+        if self.agent.is_opencode() {
+            // Two that it reads at once are one other key.
+            self.press(&["Escape"]);
+            self.wait_for_text("again to interrupt");
+        }
         if self.agent == Agent::Hermes {
             // While Hermes prints, its terminal would turn Ctrl-C into a signal, which it ignores.
             // After printing it restores the earlier settings, so ours must be among those.
@@ -173,37 +179,43 @@ impl Ui {
                 settings.contains("intr = <undef>") && settings.contains("-icanon")
             });
         }
-        self.press(self.agent.facts().interrupt);
+        self.press(&[self.agent.facts().interrupt]);
     }
 
+    /// Starts a new session in place of the one that shows `old_text`, and waits until the agent
+    /// takes a prompt. Its old input box looks ready too, but drops what is typed.
     #[track_caller]
-    pub fn clear(&self) {
+    pub fn clear(&self, old_text: &str) {
+        self.wait_for_text(old_text);
         self.submit(self.agent.facts().clear);
-        // These drop what is typed until they have said so.
-        match self.agent {
-            Agent::Copilot => self.wait_for_text("MCP Servers reloaded"),
-            Agent::Kimi => self.wait_for_text("Started a new session"),
-            // It only takes its replies off the screen.
-            Agent::Gemini => self.wait_until_gone("✦"),
-            _ => {}
-        }
+        let mut sign = self.agent.facts().cleared;
         if let Some(dialog) = self.agent.facts().clear_dialog {
-            // Hermes's other UI has its own dialog.
+            // Hermes's other UI has its own dialog, and empties the screen.
             let other = "Start a new session?";
             self.wait_for("a dialog", || {
                 [dialog, other].iter().any(|text| self.screen().contains(text))
             });
             if self.screen().contains(other) {
                 self.answer(other, &["y"]);
+                sign = None;
             } else {
                 self.answer(dialog, &["Enter"]);
             }
         }
+        match sign {
+            Some(text) => self.wait_for_text(text),
+            None => self.wait_until_gone(old_text),
+        }
+        self.wait_until_ready();
     }
 
     #[track_caller]
     pub fn compact(&self) {
         self.submit(self.agent.facts().compact);
+        if self.agent == Agent::Copilot {
+            // It shows no sign of work meanwhile.
+            self.wait_for_text("Compaction completed");
+        }
     }
 
     /// Leaves the agent and waits for the shell.

@@ -226,8 +226,7 @@ pub fn a_clear_starts_a_new_session(bench: &Bench) {
     bench.turn("SAY before");
     let old = lab.only("agent_complete")["session"].clone();
     lab.reset();
-    ui.clear();
-    ui.wait_until_ready();
+    ui.clear("SAY before");
     bench.turn("SAY after");
     let new = &lab.only("agent_complete")["session"];
     assert_ne!(new, &old);

@@ -197,19 +197,14 @@ on_agents!(seldom a_new_session_is_a_clear_if_the_last_is_idle, Agent::is_openco
 fn a_new_session_is_a_clear_if_the_last_is_idle(agent: Agent) {
     let lab = Traced::connected(agent);
     let ui = lab.open();
-    let clear = |old_text| {
-        ui.clear();
-        ui.wait_until_gone(old_text);
-        ui.wait_until_ready();
-    };
     assert!(lab.events("session_start").is_empty());
     ui.say("one");
 
-    clear("end-of-one");
+    ui.clear("end-of-one");
     assert!(lab.events("session_clear").is_empty());
     ui.submit("RUN touch started; sleep 600");
     ui.wait_for("the command", || lab.exists("started"));
-    clear("touch started");
+    ui.clear("touch started");
     ui.say("three");
 
     let starts = lab.events("session_start");

@@ -24,8 +24,7 @@ fn a_start_or_a_clear_is_told_at_once_or_with_the_next_prompt(agent: Agent) {
     };
     assert_told("session_start", agent.facts().starts_late);
 
-    ui.clear();
-    ui.wait_until_ready();
+    ui.clear("end-of-session_start");
     assert_told("session_clear", [Codex, Copilot, Grok].contains(&agent));
 }
 
