@@ -156,4 +156,7 @@ pub struct Evidence {
     pub since: Time,
     /// When what the sensor reads last changed in any way.
     pub drawn: Time,
+    /// The screen is one that no turn can show.
+    #[serde(skip)]
+    pub no_turn: bool,
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{AgentPane, Monitor};
 use crate::config::Env;
-use crate::event::{Evidence, Look, Route, Source, Time};
+use crate::event::{Evidence, Look, Route, Source, State, Time};
 use crate::os::files;
 use crate::os::process::Namespace;
 use crate::session::weigh;
@@ -34,6 +34,7 @@ impl Reading {
         terminal: Option<&AgentPane>,
         file: Option<&(String, Time)>,
         reports: bool,
+        is_at_work: bool,
     ) -> Option<Evidence> {
         let texts = [
             file.map(|(text, _)| text),
@@ -56,19 +57,23 @@ impl Reading {
         let sightings = matches.chain([report]);
         let sources = [Source::File, Source::Title, Source::Screen, Source::Osc];
         let all = sightings.zip(sources).filter_map(|(sighting, source)| {
-            sighting.map(|(look, detail)| Evidence { look, source, detail, since: now, drawn })
+            let (look, detail) = sighting?;
+            Some(Evidence { look, source, detail, since: now, drawn, no_turn: false })
         });
         let mut all: Vec<Evidence> = all.collect();
         let says_working = |source| {
             all.iter().position(|seen| seen.source == source && seen.look == Look::Working)
         };
-        if let (Some(spinner), None) = (says_working(Source::Title), says_working(Source::Screen))
-            && terminal.is_some_and(|own| rules.shows_no_turn(&own.screen))
-        {
+        let spinner = says_working(Source::Title);
+        let no_turn = (is_at_work || spinner.is_some())
+            && says_working(Source::Screen).is_none()
+            && terminal.is_some_and(|own| rules.shows_no_turn(&own.screen));
+        if let Some(spinner) = spinner.filter(|_| no_turn) {
             all.remove(spinner);
         }
         let mut weighed = weigh(all);
         if let Some(evidence) = &mut weighed {
+            evidence.no_turn = no_turn && spinner.is_none();
             // What has not changed since before the first look has lasted all that time.
             evidence.since = match &self.evidence {
                 None => drawn.min(now),
@@ -115,7 +120,8 @@ impl Monitor<'_> {
         let file = reports.then(|| status_file(self.env, rules, record)).flatten();
         let key = terminal.map(|terminal| terminal.lead.id).or(record.process)?.pid;
         (terminal.is_some() || file.is_some()).then(|| {
-            self.readings.entry(key).or_default().read(rules, terminal, file.as_ref(), reports)
+            let reading = self.readings.entry(key).or_default();
+            reading.read(rules, terminal, file.as_ref(), reports, record.state() == State::Working)
         })?
     }
 

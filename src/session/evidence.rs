@@ -88,7 +88,7 @@ impl Tracker {
         // dialog.
         let is_bare = look == Look::Idle && evidence.source == Source::Screen;
         let is_at_work = turn == State::Working && self.turn.source == Source::Hook;
-        let hooks_stand = dialog.map_or(is_at_work, |open| !open.sighted);
+        let hooks_stand = dialog.map_or(is_at_work && !evidence.no_turn, |open| !open.sighted);
         match dialog {
             _ if turn.is_over() || !self.held.is_empty() || (is_bare && hooks_stand) => None,
             Some(open) if open.is_followed() && look == Look::Working => None,

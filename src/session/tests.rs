@@ -44,7 +44,7 @@ impl Story {
 }
 
 fn seen(look: Look, source: Source, since: Time) -> Evidence {
-    Evidence { look, source, detail: String::new(), since, drawn: since }
+    Evidence { look, source, detail: String::new(), since, drawn: since, no_turn: false }
 }
 
 fn stop() -> Report {

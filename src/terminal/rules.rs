@@ -40,7 +40,7 @@ struct RuleFile {
     empty_input: Vec<Rule>,
     /// How a hint in the input box looks, if not just faint.
     hint_styles: Option<Vec<HintStyle>>,
-    /// Screens that show that a spinner in the title is no turn.
+    /// Screens that no turn can show, whatever the title or the last hook says.
     no_turn: Vec<Rule>,
     keys: Option<Keys>,
 }

@@ -35,7 +35,8 @@ const OWN: &str = "tenter-";
 const TIME_TO_READ: Duration = Duration::from_secs(1);
 
 fn evidence(look: Look, detail: String) -> Evidence {
-    Evidence { look, source: Source::Editor, detail, since: Time::now(), drawn: Time::now() }
+    let now = Time::now();
+    Evidence { look, source: Source::Editor, detail, since: now, drawn: now, no_turn: false }
 }
 
 impl Desk {

@@ -111,6 +111,19 @@ fn a_notice_waits_for_the_end_of_the_turn() {
     assert!(history.find("finished").unwrap() < history.find("take-note").unwrap(), "{history}");
 }
 
+peculiar_to!(Qwen, an_interrupt_before_the_first_word_of_a_session_is_seen);
+fn an_interrupt_before_the_first_word_of_a_session_is_seen() {
+    let lab = Lab::connected(Agent::Qwen).with_daemon();
+    let (ui, statuses) = (lab.open(), lab.statuses_in(lab.tmux()));
+    ui.submit(&format!("AWAIT {} SAY never", lab.path("asked").display()));
+    ui.wait_for("the model", || lab.exists("asked"));
+    statuses.wait_for(&["working"]);
+
+    ui.interrupt();
+
+    statuses.wait_for(&["interrupted"]);
+}
+
 peculiar_to!(Qwen, seldom an_interrupted_prompt_returns_to_the_box_and_keeps_send_waiting);
 fn an_interrupted_prompt_returns_to_the_box_and_keeps_send_waiting() {
     let lab = Lab::connected(Agent::Qwen).with_daemon();
