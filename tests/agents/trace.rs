@@ -100,14 +100,15 @@ impl Traced {
         }
     }
 
-    /// Waits until Tenter runs nothing but `tenter run`.
+    /// Waits until Tenter runs nothing that could start a script.
     pub fn settle(&self) {
         let binary = Path::new(env!("CARGO_BIN_EXE_tenter")).canonicalize().unwrap();
         let is_at_work = |pid: &u32| {
             fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|program| program == binary)
                 && !matches!(
-                    self.read(format!("/proc/{pid}/cmdline")).split('\0').nth(1),
-                    Some("run" | tenter::model::COMMAND)
+                    self.read(format!("/proc/{pid}/cmdline")).split('\0').collect::<Vec<_>>()[..],
+                    // The carrier of callbacks stays for ten seconds after each prompt.
+                    [_, "run" | tenter::model::COMMAND, ..] | [_, "hook", _, "--wake", ..]
                 )
         };
         // A process can hand over to another between the listing and the look, so it takes two in a
