@@ -6,7 +6,7 @@ use crate::inside;
 use crate::support::tree::bytes_in;
 
 #[test]
-fn logs_and_state_stay_bounded_over_100_000_events() {
+fn logs_and_state_stay_bounded_over_20_000_events() {
     inside::a_sandbox(|env| {
         let claude = tenter::agents::find("claude").unwrap();
         inside::write(
@@ -19,12 +19,19 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
             "[history]\nmax_size = '2 MiB'\ncheckpoints = false",
         );
         let cwd = env.cwd().unwrap();
-        let folders = [env.home().unwrap().join(".local/state"), cwd.join(".tenter")];
-        let mut sizes = Vec::new();
-        for number in 1..=100_000 {
+        let state = env.state_dir().unwrap();
+        // In MiB. Each would grow to about twice its bound if nothing were removed.
+        let bounds = [
+            (state.join("history"), 3),
+            (state.join("journal"), 5),
+            (state.join("records"), 4),
+            (state.to_owned(), 12),
+            (cwd.join(".tenter"), 10),
+        ];
+        for number in 1..=20_000 {
             // One session lasts throughout, and 3,000 come and go. A script runs now and then.
             let session =
-                if number % 2500 < 100 { "long".to_owned() } else { format!("s{}", number / 32) };
+                if number % 500 < 20 { "long".to_owned() } else { format!("s{}", number / 6) };
             let (event, tool) = match number % 100 {
                 0 => ("PreToolUse", "Bash"),
                 1..10 => ("PostToolUse", "Write"),
@@ -34,18 +41,16 @@ fn logs_and_state_stay_bounded_over_100_000_events() {
             let message = json!({"session_id": session, "cwd": cwd, "hook_event_name": event,
                 "tool_name": tool, "tool_input": input});
             assert_eq!(inside::hook(env, claude, &message), None);
-            if number % 10_000 == 0 {
-                sizes.push(folders.each_ref().map(|folder| bytes_in(folder) >> 10));
+            if number % 2000 == 0 {
+                for (folder, bound) in &bounds {
+                    let size = bytes_in(folder);
+                    assert!(size > 0 && size < bound << 20, "{size} bytes in {}", folder.display());
+                }
             }
         }
-        assert!(
-            sizes.iter().all(|[state, logs]| *state < 20 << 10 && *logs < 10 << 10),
-            "{sizes:?}"
-        );
         let count = |folder: std::path::PathBuf| std::fs::read_dir(folder).unwrap().count();
         assert!(
-            count(env.state_dir().unwrap().join("records")) < 3 * 1100
-                && count(cwd.join(".tenter/sessions")) < 60
+            count(state.join("records")) < 3 * 1100 && count(cwd.join(".tenter/sessions")) < 60
         );
     });
 }
