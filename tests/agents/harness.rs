@@ -9,7 +9,12 @@ use crate::support::Agent;
 const ESSENTIAL: &str = "together tools prompts gaps abilities requests census owners older \
     unguarded editors proof::the_proof_holds";
 
-const SHARED_BY_FORKS: [&str; 4] = ["tools", "prompts", "requests", "editors"];
+/// Those among them that mostly repeat `abilities`, the proof or the relay's test, and so run by
+/// default on the core agents alone.
+const REPEATS: &str = "tools::an_allowed_command_runs tools::a_rewritten_command \
+    prompts::context_reaches prompts::a_refused_prompt requests::a_blocked_call editors::as_it_is";
+
+const SHARED_BY_FORKS: &str = "together tools prompts gaps::plugins requests owners editors";
 
 pub struct Test {
     pub path: &'static str,
@@ -63,7 +68,7 @@ pub fn main() -> ! {
     let mut trials = Vec::new();
     for Test { path, applies, run, is_seldom } in inventory::iter::<Test> {
         let path = path.trim_start_matches("agents::");
-        let module = path.split("::").next().unwrap();
+        let is_in = |list: &str| list.split(' ').any(|start| path.starts_with(start));
         assert!(Agent::ALL.into_iter().any(applies), "{path} applies to no agent");
         trials.extend(Agent::ALL.into_iter().filter(|agent| applies(*agent)).map(|agent| {
             let trial = Trial::test(format!("{path}::{agent}"), move || {
@@ -71,9 +76,8 @@ pub fn main() -> ! {
                 Ok(())
             });
             // Kilo takes many seconds to start, and has OpenCode's plugin.
-            let is_repeat = agent == Agent::Kilo && SHARED_BY_FORKS.contains(&module);
-            let is_essential = ESSENTIAL.split(' ').any(|start| path.starts_with(start));
-            let is_usual = is_essential || agent.facts().is_core;
+            let is_repeat = agent == Agent::Kilo && is_in(SHARED_BY_FORKS);
+            let is_usual = agent.facts().is_core || (is_in(ESSENTIAL) && !is_in(REPEATS));
             trial.with_ignored_flag(*is_seldom || is_repeat || !is_usual)
         }));
     }
