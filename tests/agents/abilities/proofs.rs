@@ -201,7 +201,8 @@ pub fn a_subagent_is_sent_back(bench: &Bench) {
 pub fn an_interrupt_is_reported(bench: &Bench) {
     bench.expect("observes");
     bench.submit("SLOW 100");
-    bench.ui().wait_for_streaming();
+    // The subagent's shorter reply may still be on the screen.
+    bench.ui().wait_for_text("tick11");
     bench.ui().interrupt();
     bench.lab.wait("agent_cancelled", |_| true);
     bench.ui().return_to_prompt();
